@@ -1,0 +1,40 @@
+package dev.tenon.engine;
+
+import dev.tenon.join.spec.Pipeline;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One pipeline in one process. It is thread-safe, owns no thread, and holds nothing that the store does not. Any method
+ * may throw, or fail its future with, a {@link Refusal}; all but {@link #submit} block.
+ */
+public interface Engine {
+    Pipeline pipeline();
+
+    /** Checks that the stored state fits the pipeline, and creates it if there is none. The others do this if need be. */
+    void open();
+
+    /**
+     * Commits the inputs, in their order, and starts to send their output. After a refusal some may be committed;
+     * giving them all again is safe.
+     *
+     * @return completes, never exceptionally, once the sink has answered; what it did not take stays in the outbox
+     */
+    CompletableFuture<Void> ingest(List<Input> inputs);
+
+    /**
+     * Like {@link #ingest}, but on the engine's executor, where calls made at the same time share a commit. Completes
+     * once the inputs are committed and the sink has answered or has had a second to.
+     */
+    CompletableFuture<Void> submit(List<Input> inputs);
+
+    /**
+     * Advances the watermark, emits and evicts what is due, and drains the outbox.
+     *
+     * @throws Refusal if the sink has not accepted everything within the time limit; progress is kept
+     */
+    void tick(Duration timeLimit);
+
+    Status status();
+}

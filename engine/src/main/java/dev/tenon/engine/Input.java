@@ -1,0 +1,31 @@
+package dev.tenon.engine;
+
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.TableChange;
+import org.jspecify.annotations.Nullable;
+
+/** One thing that arrives at a feed, already decoded. */
+public sealed interface Input {
+    Feed feed();
+
+    /**
+     * A stream row, with a value for each declared column. The engine rejects it if its time is NULL or too far ahead.
+     *
+     * @param raw the UTF-8 text that it was read from, where that is at hand
+     */
+    record StreamRow(Source feed, Origin origin, @Nullable Object[] values, byte @Nullable [] raw) implements Input {}
+
+    /** A change to a table. */
+    record Change(Table feed, Origin origin, TableChange change) implements Input {}
+
+    /** Something that could not be read. It goes to the rejected output. */
+    record Unreadable(Feed feed, Origin origin, String reason, String raw) implements Input {}
+
+    /** A lane has nothing before {@code nextOffset} but what has been given, as after a transaction's marker. */
+    record Advance(Feed feed, Lane lane, long nextOffset) implements Input {}
+
+    /** The feed will give no more: it holds the watermark back no longer, and a table is ready. */
+    record End(Feed feed) implements Input {}
+}

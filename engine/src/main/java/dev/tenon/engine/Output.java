@@ -1,0 +1,26 @@
+package dev.tenon.engine;
+
+import java.util.HexFormat;
+import java.util.OptionalLong;
+
+/**
+ * A result, or the report of a late or rejected row.
+ *
+ * @param digest derived from the rows that a result joins, or from the input that is reported
+ * @param timeMicros a result's event time: that of the first relation that has one in this row
+ * @param json the data, one JSON object in UTF-8
+ */
+public record Output(Kind kind, long digest, OptionalLong timeMicros, byte[] json) {
+    /** Which output this belongs to. */
+    public enum Kind {
+        RESULT,
+        LATE,
+        REJECTED
+    }
+
+    /** The CloudEvents id: ASCII, and the same each time that this output is sent. */
+    public String id() {
+        String digits = HexFormat.of().toHexDigits(digest);
+        return timeMicros.isPresent() ? digits + "-" + Long.toHexString(timeMicros.getAsLong()) : digits;
+    }
+}

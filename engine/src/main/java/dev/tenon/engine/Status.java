@@ -1,0 +1,55 @@
+package dev.tenon.engine;
+
+import dev.tenon.join.plan.Side;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline as its store has it.
+ *
+ * @param waitingFor the feed that holds the watermark back, or a table that is not ready
+ * @param stopped why the pipeline has stopped, if it has
+ * @param unmatched those of the results in which a join found no partner
+ * @param setAside outputs that the sink refused for good
+ */
+public record Status(
+        String name,
+        OptionalLong watermarkMicros,
+        @Nullable String waitingFor,
+        @Nullable String stopped,
+        long stateRows,
+        long stateBytes,
+        long results,
+        long unmatched,
+        long expressionFailures,
+        long outboxPages,
+        long outboxBytes,
+        long setAside,
+        Map<String, FeedStatus> sources,
+        Map<String, FeedStatus> tables,
+        List<Kept> kept) {
+    /**
+     * One source or table.
+     *
+     * @param ready false for a table whose snapshot is not complete
+     * @param offsets for each lane, the next offset to read
+     */
+    public record FeedStatus(
+            long accepted,
+            long duplicate,
+            long late,
+            long rejected,
+            OptionalLong watermarkMicros,
+            boolean ready,
+            boolean ended,
+            Map<String, Long> offsets) {
+        public long received() {
+            return accepted + duplicate + late + rejected;
+        }
+    }
+
+    /** The rows that one side of a join keeps; joins count from 0. */
+    public record Kept(int join, Side side, long rows, long bytes) {}
+}

@@ -1,0 +1,24 @@
+package dev.tenon.join.expr;
+
+import dev.tenon.join.value.Type;
+import org.jspecify.annotations.Nullable;
+
+/** A typed SQL expression over the slots of a row. It is immutable and never throws on a row's values. */
+public interface Expr {
+    Type type();
+
+    /** The value, or NULL. A failure, such as a division by zero, gives NULL and is counted. */
+    @Nullable
+    Object evaluate(@Nullable Object[] row, Failures failures);
+
+    /** The expression in one fixed spelling, with the user's names, for people to read. */
+    String sql();
+
+    /** Like {@link #sql}, but with each relation's position for its alias: what stored state is checked against. */
+    String signature();
+
+    /** Whether a condition is true; NULL is not. */
+    default boolean holds(@Nullable Object[] row, Failures failures) {
+        return evaluate(row, failures) instanceof Boolean truth && truth;
+    }
+}

@@ -1,0 +1,14 @@
+package dev.tenon.join.expr;
+
+/** Counts the expressions that failed on a row. Not thread-safe. */
+public final class Failures {
+    private long count;
+
+    public void add() {
+        count++;
+    }
+
+    public long count() {
+        return count;
+    }
+}

@@ -1,0 +1,14 @@
+package dev.tenon.join.plan;
+
+import dev.tenon.join.expr.Expr;
+
+/**
+ * One equality of a join's key. Both expressions have one type, or are a long and a decimal.
+ *
+ * @param nullSafe whether NULL equals NULL
+ */
+public record KeyPart(Expr left, Expr right, boolean nullSafe) {
+    public Expr of(Side side) {
+        return side == Side.LEFT ? left : right;
+    }
+}

@@ -1,0 +1,37 @@
+package dev.tenon.join.spec;
+
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.value.Type;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A declared column.
+ *
+ * @param epochUnit the unit of a timestamp that is given as a number
+ * @param format a {@link java.time.format.DateTimeFormatter} pattern for a timestamp or date
+ */
+public record Column(
+        String name,
+        Type type,
+        Reads reads,
+        ChronoUnit epochUnit,
+        @Nullable String format) {
+    /** Where a column's value comes from. */
+    public sealed interface Reads {}
+
+    /** A field of the data; more than one name leads into nested objects. */
+    public record Field(List<String> path) implements Reads {}
+
+    /** A CloudEvents attribute, or Kafka's {@code key} or {@code timestamp}. */
+    public record Attribute(String name) implements Reads {}
+
+    /** SQL whose slots are the feed's columns, by position. It reads no computed column that comes after it. */
+    public record Computed(Expr expr) implements Reads {}
+
+    /** A column that reads the field of its own name. */
+    public static Column of(String name, Type type) {
+        return new Column(name, type, new Field(List.of(name)), ChronoUnit.MILLIS, null);
+    }
+}

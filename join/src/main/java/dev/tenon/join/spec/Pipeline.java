@@ -1,0 +1,33 @@
+package dev.tenon.join.spec;
+
+import dev.tenon.join.plan.Plan;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A pipeline file, checked and planned.
+ *
+ * @param deduplicate how long an event's id is remembered, at the least
+ * @param abandonAfter how long state outlives its need when no tick comes
+ */
+public record Pipeline(
+        String name,
+        List<Source> sources,
+        List<Table> tables,
+        Plan plan,
+        To to,
+        Duration deduplicate,
+        Duration abandonAfter) {
+    /** The sources, then the tables. */
+    public List<Feed> feeds() {
+        List<Feed> feeds = new ArrayList<>(sources);
+        feeds.addAll(tables);
+        return feeds;
+    }
+
+    public Optional<Feed> feed(String feedName) {
+        return feeds().stream().filter(feed -> feed.name().equals(feedName)).findFirst();
+    }
+}
