@@ -1,0 +1,15 @@
+package dev.tenon.functions;
+
+import dev.tenon.functions.cli.Cli;
+import dev.tenon.functions.cli.Terminal;
+import io.quarkus.runtime.annotations.QuarkusMain;
+
+/** The entry point. The command line is read before Quarkus boots, so that only {@code serve} pays for it. */
+@QuarkusMain
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(Cli.execute(Terminal.system(), arguments));
+    }
+}

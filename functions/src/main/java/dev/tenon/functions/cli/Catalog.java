@@ -1,0 +1,19 @@
+package dev.tenon.functions.cli;
+
+import java.util.Locale;
+
+/** Every command, in the order of {@code tenon --help}. */
+enum Catalog {
+    COMPLETION;
+
+    /** A switch, so that a call loads the classes of its own command alone. */
+    Subcommand create() {
+        return switch (this) {
+            case COMPLETION -> new CompletionCommand();
+        };
+    }
+
+    String word() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,62 @@
+package dev.tenon.functions.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Refusal;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+
+/** Puts what was thrown into words for the user. {@code TENON_DEBUG} adds the stack trace. */
+public final class Errors {
+    private Errors() {}
+
+    /** Prints the message and returns the exit status. */
+    static int report(Throwable thrown, Terminal terminal) {
+        Throwable cause = unwrap(thrown);
+        if (isClosedPipe(cause)) {
+            return 0;
+        }
+        terminal.say(describe(cause));
+        if (terminal.variable("TENON_DEBUG").isPresent()) {
+            thrown.printStackTrace(terminal.err());
+        }
+        return cause instanceof Failure failure ? failure.exitStatus() : Failure.FAILED;
+    }
+
+    /** What a future's failure was caused by. */
+    public static Throwable unwrap(Throwable thrown) {
+        boolean wrapper = thrown instanceof CompletionException || thrown instanceof ExecutionException;
+        Throwable cause = thrown.getCause();
+        return wrapper && cause != null ? unwrap(cause) : thrown;
+    }
+
+    /** Whether the reader of standard output has gone, as {@code head} does when it has enough. */
+    public static boolean isClosedPipe(Throwable thrown) {
+        Throwable cause = thrown instanceof UncheckedIOException unchecked ? unchecked.getCause() : thrown;
+        return cause instanceof IOException && String.valueOf(cause.getMessage()).contains("Broken pipe");
+    }
+
+    /** One message, without a password. */
+    public static String describe(Throwable thrown) {
+        return Secrets.mask(words(unwrap(thrown)));
+    }
+
+    private static String words(Throwable cause) {
+        if (cause instanceof NoSuchFileException missing) {
+            return missing.getFile() + ": there is no such file or directory";
+        } else if (cause instanceof AccessDeniedException denied) {
+            return denied.getFile() + ": permission denied";
+        } else if (cause instanceof UncheckedIOException unchecked && String.valueOf(unchecked.getCause()).equals(unchecked.getMessage())) {
+            return words(requireNonNull(unchecked.getCause()));
+        } else if (cause instanceof Failure || cause instanceof Refusal || cause instanceof IOException || cause instanceof UncheckedIOException) {
+            return String.valueOf(cause.getMessage());
+        } else if (cause instanceof OutOfMemoryError) {
+            return "out of memory: keep the state in Redis (--redis URL), tighten the join's bound, or raise the heap (JAVA_OPTS=-Xmx4g)";
+        }
+        return "a fault in Tenon itself: " + cause + "\n  please report it; TENON_DEBUG=1 shows where it happened";
+    }
+}

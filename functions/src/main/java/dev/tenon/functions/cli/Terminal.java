@@ -1,0 +1,67 @@
+package dev.tenon.functions.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What a command has of the world around it.
+ *
+ * @param out the command's answer; unbuffered, and a failed write throws
+ * @param err progress, warnings and errors
+ * @param interactive whether a person is watching {@code err}
+ */
+public record Terminal(OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive) {
+    /** This process's streams, in UTF-8 whatever the locale. */
+    public static Terminal system() {
+        return new Terminal(
+                new FileOutputStream(FileDescriptor.out),
+                new PrintStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.err)), true, UTF_8),
+                System.getenv(),
+                standardErrorIsATerminal() && !"dumb".equals(System.getenv("TERM")));
+    }
+
+    private static boolean standardErrorIsATerminal() {
+        try {
+            // System.console() looks at standard input and output, which are often pipes here.
+            String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
+            return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
+        } catch (IOException noProcFileSystem) {
+            return System.console() != null;
+        }
+    }
+
+    /** Writes to standard output. */
+    public void print(String text) {
+        try {
+            out.write(text.getBytes(UTF_8));
+            out.flush();
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot write to standard output: " + e.getMessage(), e);
+        }
+    }
+
+    /** Writes a line about the command's work to standard error. */
+    public void say(String message) {
+        err.println("tenon: " + Secrets.mask(message));
+    }
+
+    public void warn(String message) {
+        say("warning: " + message);
+    }
+
+    /** An environment variable; one that is set to nothing counts as not set. */
+    public Optional<String> variable(String name) {
+        return Optional.ofNullable(environment.get(name)).filter(value -> !value.isBlank());
+    }
+}
