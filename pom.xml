@@ -14,6 +14,7 @@
   </licenses>
 
   <modules>
+    <module>testkit</module>
     <module>join</module>
     <module>sql</module>
     <module>engine</module>
@@ -69,6 +70,11 @@
       <dependency>
         <groupId>dev.tenon</groupId>
         <artifactId>tenon-connectors</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tenon</groupId>
+        <artifactId>tenon-testkit</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

@@ -1,0 +1,46 @@
+# `make help` lists the targets; docs/development.md says more. Further targets live in make/*.mk.
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+.SUFFIXES:
+
+MVN ?= $(if $(shell command -v mvn),mvn,./mvnw)
+MAVEN = $(MVN) --batch-mode --no-transfer-progress
+
+APP := functions/target/quarkus-app
+BUILT := $(APP)/quarkus-run.jar
+MODULES := $(filter-out bench testkit,$(patsubst %/src/main,%,$(wildcard */src/main)))
+# Folders are listed too: removing a file changes its folder's time.
+SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main) ! -name '* *')
+SCRIPTS = bin/tenon $(wildcard scripts/* .ci/run .ci/*.sh .ci/checks/* examples/*/demo)
+
+.PHONY: help build test lint format clean
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
+
+build: $(BUILT) ## Build bin/tenon, if a source has changed
+	@:
+
+$(BUILT): $(SOURCES)
+	@echo "Building Tenon" >&2
+	@$(MAVEN) --quiet --projects functions --also-make -DskipTests package >&2
+	@touch $@
+
+# The linters see only what is compiled, so classes left by a plain build go first.
+test: lint ## Check format and lint, then run every test
+	@scripts/tool redis-server >/dev/null
+	@rm -rf */target/*classes */target/surefire-reports src/test/target
+	$(MAVEN) -Plint package
+
+lint: ## Check the format, and lint the shell scripts
+	@"$$(scripts/tool shellcheck)" --external-sources $(SCRIPTS)
+	$(MAVEN) --quiet spotless:check
+
+format: ## Format the Java code
+	$(MAVEN) --quiet spotless:apply
+
+include $(wildcard make/*.mk)
+
+clean: ## Remove all that was built
+	rm -rf build target */target src/test/target
