@@ -14,7 +14,7 @@ MODULES := $(filter-out bench testkit,$(patsubst %/src/main,%,$(wildcard */src/m
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main) ! -name '* *')
 SCRIPTS = bin/tenon $(wildcard scripts/* .ci/run .ci/*.sh .ci/checks/* examples/*/demo)
 
-.PHONY: help build test lint format clean
+.PHONY: help build test test-only lint format clean
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
@@ -32,6 +32,10 @@ test: lint ## Check format and lint, then run every test
 	@scripts/tool redis-server >/dev/null
 	@rm -rf */target/*classes */target/surefire-reports src/test/target
 	$(MAVEN) -Plint package
+
+test-only: build ## Run some tests, with no lint: TESTS='RunTest,Timeline*' [PROPS=-Dname=value]
+	$(if $(TESTS),,$(error name the tests, as in: make test-only TESTS=RunTest))
+	set -f; $(MAVEN) -Dtest='$(TESTS)' $(PROPS) test
 
 lint: ## Check the format, and lint the shell scripts
 	@"$$(scripts/tool shellcheck)" --external-sources $(SCRIPTS)

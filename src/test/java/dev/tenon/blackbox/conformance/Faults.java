@@ -1,0 +1,15 @@
+package dev.tenon.blackbox.conformance;
+
+/** How the cases are played. {@code replicas} above 1 and {@code kills} need Redis. */
+record Faults(int replicas, boolean redelivery, boolean kills, long seed) {
+    private static final long SEED = Long.getLong("conformance.seed", 1);
+
+    static Faults inMemory() {
+        return new Faults(1, false, false, SEED);
+    }
+
+    static Faults onRedis() {
+        return new Faults(
+                Integer.getInteger("conformance.replicas", 2), true, Boolean.getBoolean("conformance.kills"), SEED);
+    }
+}
