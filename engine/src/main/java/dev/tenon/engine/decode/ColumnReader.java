@@ -1,0 +1,222 @@
+package dev.tenon.engine.decode;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Schema;
+import dev.tenon.join.value.Timestamps;
+import dev.tenon.join.value.Type;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Converts values to one column's type, or refuses them where something would be lost. Thread-safe. */
+public final class ColumnReader {
+    /** So many characters of a number always fit in a long. */
+    private static final int SHORT_NUMBER_CHARS = 18;
+
+    private final int position;
+    private final Column column;
+    private final Type type;
+    private final Set<String> nulls;
+    private final Json json;
+    private final Complaints complaints;
+    private final NumberReader numbers;
+    private final TimeReader times;
+
+    /** Whether settings have a say in what a value means, so that it must be read as text. */
+    private final boolean needsText;
+
+    ColumnReader(Schema schema, int position, Json json, Limits limits) {
+        this.position = position;
+        this.column = schema.columns().get(position);
+        this.type = column.type();
+        this.nulls = schema.nulls();
+        this.json = json;
+        this.complaints = new Complaints(column);
+        this.numbers = new NumberReader(complaints, limits);
+        this.times = new TimeReader(column, schema.timezone(), numbers);
+        this.needsText = times.hasFormat() || !nulls.isEmpty();
+    }
+
+    /** The column's place in a row. */
+    public int position() {
+        return position;
+    }
+
+    public Column column() {
+        return column;
+    }
+
+    /** The names that lead to the column's field; none if it reads no field. */
+    public List<String> path() {
+        return column.reads() instanceof Column.Field field ? field.path() : List.of();
+    }
+
+    /** A refusal that names this column and the value. */
+    public BadRow refuse(String value, String cause, String fix) {
+        return complaints.of(value, cause, fix);
+    }
+
+    /** Consumes the value at the parser's token. */
+    public @Nullable Object fromJson(JsonParser parser) throws IOException, BadRow {
+        JsonToken token = parser.currentToken();
+        if (token == JsonToken.VALUE_STRING) {
+            Long time = type == Type.TIMESTAMP && !needsText
+                    ? times.quickly(parser.getTextCharacters(), parser.getTextOffset(), parser.getTextLength())
+                    : null;
+            return time != null ? time : fromString(parser.getText());
+        }
+        if (token.isNumeric()) {
+            Object quick = needsText ? null : shortNumber(parser, token == JsonToken.VALUE_NUMBER_INT);
+            return quick != null ? quick : fromNumber(parser.getText());
+        }
+        if (token == JsonToken.VALUE_NULL) {
+            return null;
+        }
+        if (token.isBoolean() && type == Type.BOOLEAN) {
+            return token == JsonToken.VALUE_TRUE;
+        }
+        String text = json.compact(parser);
+        if (type != Type.STRING && type != Type.JSON) {
+            throw complaints.wrongType(text);
+        }
+        return text;
+    }
+
+    /** The usual numbers, straight from the parser's buffer. Null leaves the rest to {@link #fromNumber}. */
+    private @Nullable Object shortNumber(JsonParser parser, boolean whole) throws IOException, BadRow {
+        int length = parser.getTextLength();
+        if (type == Type.DOUBLE) {
+            double number = parser.getDoubleValue();
+            return number != 0 && Double.isFinite(number) ? number : null;
+        }
+        if (length > SHORT_NUMBER_CHARS) {
+            return null;
+        }
+        if (type == Type.DECIMAL) {
+            return shortDecimal(parser.getTextCharacters(), parser.getTextOffset(), length);
+        }
+        if (whole && type == Type.LONG) {
+            return parser.getLongValue();
+        }
+        return whole && type == Type.TIMESTAMP ? times.fromCount(parser.getLongValue()) : null;
+    }
+
+    private static @Nullable BigDecimal shortDecimal(char[] text, int start, int length) {
+        boolean negative = text[start] == '-';
+        long unscaled = 0;
+        int scale = 0;
+        for (int i = negative ? 1 : 0; i < length; i++) {
+            char c = text[start + i];
+            if (c == '.') {
+                scale = length - i - 1;
+            } else if (c >= '0' && c <= '9') {
+                unscaled = unscaled * 10 + (c - '0');
+            } else {
+                return null;
+            }
+        }
+        return BigDecimal.valueOf(negative ? -unscaled : unscaled, scale);
+    }
+
+    private @Nullable Object fromNumber(String text) throws BadRow {
+        if (isListedNull(text)) {
+            return null;
+        }
+        if (type == Type.JSON) {
+            return Numbers.isPlain(text) ? text : json.quote(text);
+        }
+        return type == Type.DATE && !times.hasFormat() ? Long.valueOf(times.fromNumber(text)) : convert(text, Notation.UNKNOWN);
+    }
+
+    /** The value of a JSON string. */
+    public @Nullable Object fromString(String text) throws BadRow {
+        if (isListedNull(text)) {
+            return null;
+        }
+        return type == Type.STRING ? text : type == Type.JSON ? json.quote(text) : convert(text.strip(), Notation.UNKNOWN);
+    }
+
+    /** The value of text that has no type of its own, such as an attribute. A JSON column parses it. */
+    public @Nullable Object fromText(String text) throws BadRow {
+        return type == Type.JSON && !isListedNull(text) ? parsed(text) : fromString(text);
+    }
+
+    /** The value of a cell of a CSV file. */
+    public @Nullable Object fromCell(String cell, Notation notation) throws BadRow {
+        if (cell.isEmpty() || isListedNull(cell)) {
+            return null;
+        }
+        if (type == Type.STRING) {
+            return cell;
+        }
+        String text = cell.strip();
+        if (isUsualNull(text) || isListedNull(text)) {
+            return null;
+        }
+        boolean numeric = type == Type.LONG || type == Type.DOUBLE || type == Type.DECIMAL;
+        return convert(numeric ? numbers.plain(text, notation) : text, notation);
+    }
+
+    /** A value that already has a type, as one of this column's. */
+    public @Nullable Object fromValue(Type from, Object value) throws BadRow {
+        if (from == type) {
+            return value instanceof BigDecimal number ? numbers.checked(number) : value;
+        }
+        return switch (from) {
+            case TIMESTAMP -> fromString(Timestamps.print((Long) value));
+            case DATE -> fromString(Timestamps.printDate((Long) value));
+            case DECIMAL -> fromNumber(numbers.checked((BigDecimal) value).toPlainString());
+            case LONG, DOUBLE -> fromNumber(value.toString());
+            case STRING, BOOLEAN, JSON -> fromText(value.toString());
+        };
+    }
+
+    private boolean isListedNull(String text) {
+        return needsText && nulls.contains(text);
+    }
+
+    private static boolean isUsualNull(String text) {
+        return text.isEmpty()
+                || (text.charAt(0) > '9' && (text.equals("NA") || text.equalsIgnoreCase("NULL") || text.equals("\\N")));
+    }
+
+    private @Nullable Object convert(String text, Notation notation) throws BadRow {
+        return switch (type) {
+            case STRING -> text;
+            case LONG -> Long.valueOf(numbers.toLong(text));
+            case DOUBLE -> Double.valueOf(numbers.toDouble(text));
+            case DECIMAL -> numbers.toDecimal(text);
+            case BOOLEAN -> Boolean.valueOf(truth(text));
+            case TIMESTAMP, DATE -> times.fromText(text, notation);
+            case JSON -> parsed(text);
+        };
+    }
+
+    private boolean truth(String text) throws BadRow {
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "true", "t", "yes", "y", "1", "1.0" -> true;
+            case "false", "f", "no", "n", "0", "0.0" -> false;
+            default -> throw complaints.wrongType(text);
+        };
+    }
+
+    /** Text that is not JSON is a JSON string, unless it sets out to be an object or an array. */
+    private @Nullable String parsed(String text) throws BadRow {
+        try (JsonParser parser = json.parser(text)) {
+            JsonToken first = parser.nextToken();
+            String value = first == null ? json.quote(text) : json.compact(parser);
+            Json.expectEnd(parser);
+            return first == JsonToken.VALUE_NULL ? null : value;
+        } catch (IOException | BadRow e) {
+            if (text.startsWith("{") || text.startsWith("[")) {
+                throw complaints.of(text, "is not valid JSON, or is over a limit", "correct the value, or declare the column as string");
+            }
+            return json.quote(text);
+        }
+    }
+}

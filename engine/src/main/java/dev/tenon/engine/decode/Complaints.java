@@ -1,0 +1,32 @@
+package dev.tenon.engine.decode;
+
+import dev.tenon.join.spec.Column;
+
+/** Words the refusals of one column's values. */
+record Complaints(Column column) {
+    private static final int SHOWN_CHARS = 60;
+
+    BadRow of(String value, String cause, String fix) {
+        return new BadRow(message(value, cause, fix));
+    }
+
+    BadRow ambiguous(String value, String cause, String fix) {
+        return new BadRow(message(value, cause, fix), true);
+    }
+
+    BadRow wrongType(String value) {
+        boolean meansNothing = value.length() <= SHOWN_CHARS
+                && value.strip().matches("(?i)|-+|\\?|#?n/?a|nan|nat|nil|none|null|\\\\n");
+        return of(
+                value,
+                "is not a " + column.type().label(),
+                meansNothing
+                        ? "if it stands for no value, add: nulls: ['" + value + "']"
+                        : "correct the value, or declare the column as string");
+    }
+
+    private String message(String value, String cause, String fix) {
+        String shown = value.length() <= SHOWN_CHARS ? value : value.substring(0, SHOWN_CHARS) + "...";
+        return "column " + column.name() + ": \"" + shown.replaceAll("\\p{Cc}", " ") + "\" " + cause + "; " + fix;
+    }
+}

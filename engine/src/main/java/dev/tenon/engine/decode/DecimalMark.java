@@ -1,0 +1,48 @@
+package dev.tenon.engine.decode;
+
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** What stands between a number's whole part and its fraction. The other mark may group its thousands. */
+public enum DecimalMark {
+    POINT('.', ','),
+    COMMA(',', '.');
+
+    private static final int LONGEST = 2000;
+
+    private final char mark;
+    private final Pattern spelling;
+
+    DecimalMark(char mark, char grouping) {
+        this.mark = mark;
+        String group = "[" + grouping + " '\u2019\u00a0\u202f]";
+        String whole = "\\d*|[1-9]\\d{0,2}(?:" + group + "\\d{3}){1,20}|[1-9]\\d?(?:,\\d\\d){1,20},\\d{3}(?![,\\d])";
+        this.spelling = Pattern.compile("[-+\u2212]?(?=.?\\d)(?:" + whole + ")(?:[" + mark + "]\\d*)?(?:[eE][-+]?\\d+)?");
+    }
+
+    /** The mark that this number must have been written with, if only one of them fits it. */
+    public static Optional<DecimalMark> shownBy(String text) {
+        boolean point = POINT.fits(text);
+        return point == COMMA.fits(text) ? Optional.empty() : Optional.of(point ? POINT : COMMA);
+    }
+
+    boolean fits(String text) {
+        return text.length() <= LONGEST && spelling.matcher(text).matches();
+    }
+
+    /** A number that {@link #fits}, with a point and no grouping. */
+    String plain(String text) {
+        StringBuilder plain = new StringBuilder(text.length());
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c == mark) {
+                plain.append('.');
+            } else if (c == '\u2212') {
+                plain.append('-');
+            } else if (c == '-' || c == '+' || Character.isLetterOrDigit(c)) {
+                plain.append(c);
+            }
+        }
+        return plain.toString();
+    }
+}

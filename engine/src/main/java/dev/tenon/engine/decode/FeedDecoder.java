@@ -1,0 +1,31 @@
+package dev.tenon.engine.decode;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Turns what any transport delivers into an input. It is thread-safe, and bad data gives {@link Input.Unreadable}. */
+public interface FeedDecoder {
+    /** For a transport whose records have no attributes. */
+    Function<String, @Nullable String> NO_ATTRIBUTES = name -> null;
+
+    /**
+     * Decodes one record of JSON.
+     *
+     * @param data UTF-8 text, which the input may keep: do not change it afterwards
+     * @param attributes the record's attributes, by their names in lower case
+     */
+    Input decode(Origin origin, byte[] data, Function<String, @Nullable String> attributes);
+
+    /** The reader of the feed's columns, for a transport whose records are not JSON. */
+    RowDecoder rows();
+
+    /**
+     * The input for a plain row that has been read by {@link #rows}.
+     *
+     * @param raw the record's text, asked for only if the row cannot be accepted
+     */
+    Input row(Origin origin, @Nullable Object[] values, Supplier<String> raw);
+}

@@ -1,0 +1,146 @@
+package dev.tenon.engine.decode;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.StreamWriteConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.io.JsonEOFException;
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.StringWriter;
+import org.jspecify.annotations.Nullable;
+
+/** Parses JSON within the limits, and puts what is wrong with it into users' words. Thread-safe. */
+public final class Json {
+    private static final int EXCERPT_BYTES = 1 << 16;
+    private static final int BYTE_ORDER_MARK_BYTES = 3;
+
+    private final JsonFactory factory;
+    private final Limits limits;
+
+    public Json(Limits limits) {
+        this.limits = limits;
+        this.factory = JsonFactory.builder()
+                .disable(JsonFactory.Feature.CHARSET_DETECTION)
+                .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
+                .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS) // as Python writes them
+                .streamReadConstraints(StreamReadConstraints.builder()
+                        .maxNestingDepth(limits.jsonDepth())
+                        .maxNumberLength(limits.digits())
+                        .maxStringLength(Integer.MAX_VALUE)
+                        .build())
+                .streamWriteConstraints(StreamWriteConstraints.builder()
+                        .maxNestingDepth(limits.jsonDepth())
+                        .build())
+                .build();
+    }
+
+    /** Where the text starts, after any byte-order mark. */
+    public static int start(byte[] data) {
+        boolean marked = data.length >= BYTE_ORDER_MARK_BYTES
+                && data[0] == (byte) 0xEF
+                && data[1] == (byte) 0xBB
+                && data[2] == (byte) 0xBF;
+        return marked ? BYTE_ORDER_MARK_BYTES : 0;
+    }
+
+    /** As much of a record as a report shows. */
+    public static String excerpt(byte[] data) {
+        return new String(data, 0, Math.min(data.length, EXCERPT_BYTES), UTF_8);
+    }
+
+    /** A parser whose byte offsets count from {@code start}. */
+    public JsonParser parser(byte[] data, int start, int end) throws IOException {
+        return factory.createParser(data, start, end - start);
+    }
+
+    JsonParser parser(InputStream in) throws IOException {
+        return factory.createParser(in);
+    }
+
+    JsonParser parser(String text) throws IOException {
+        return factory.createParser(text);
+    }
+
+    /** Consumes the value at the parser's token, and gives it without white space, its numbers as they were written. */
+    public String compact(JsonParser parser) throws IOException {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator out = factory.createGenerator(text)) {
+            int depth = 0;
+            do {
+                JsonToken token = parser.currentToken();
+                if (!token.isNumeric()) {
+                    out.copyCurrentEvent(parser);
+                } else if (Numbers.isPlain(parser.getText())) {
+                    out.writeNumber(parser.getText());
+                } else {
+                    out.writeString(parser.getText());
+                }
+                depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
+            } while (depth > 0 && parser.nextToken() != null);
+        }
+        return text.toString();
+    }
+
+    String quote(String text) {
+        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
+    }
+
+    /** Checks that a record starts as an object. */
+    public static void expectObject(@Nullable JsonToken first) throws BadRow {
+        if (first == null) {
+            throw new BadRow("the record is empty; send one JSON object");
+        }
+        if (first != JsonToken.START_OBJECT) {
+            String found = first == JsonToken.START_ARRAY ? "an array" : first == JsonToken.VALUE_NULL ? "null" : "a single value";
+            throw new BadRow("the record is " + found + ", not a JSON object; send one object for each row");
+        }
+    }
+
+    /** Checks that nothing follows the record's object. */
+    public static void expectEnd(JsonParser parser) throws BadRow {
+        try {
+            if (parser.nextToken() == null) {
+                return;
+            }
+        } catch (IOException e) {
+            throw trailingText();
+        }
+        throw trailingText();
+    }
+
+    private static BadRow trailingText() {
+        return new BadRow("there is more text after the JSON object; send one object for each row");
+    }
+
+    /** The reason for a parser's failure. */
+    public BadRow explain(IOException failure) {
+        String message = String.valueOf(
+                failure instanceof JsonProcessingException json ? json.getOriginalMessage() : failure.getMessage());
+        if (failure instanceof StreamConstraintsException && message.contains("nesting")) {
+            return new BadRow("the JSON is nested more than %s levels deep; raise %s if that is meant"
+                    .formatted(limits.jsonDepth(), Limits.JSON_DEPTH));
+        }
+        if (failure instanceof StreamConstraintsException && message.startsWith("Number")) {
+            return new BadRow("a number has more than %s digits; raise %s if that is meant"
+                    .formatted(limits.digits(), Limits.DIGITS));
+        }
+        if (failure instanceof JsonEOFException || message.contains("end-of-input")) {
+            return new BadRow("not valid JSON: it ends before the object does; see whether the record was cut short");
+        }
+        JsonLocation at = failure instanceof JsonProcessingException json ? json.getLocation() : null;
+        String place = at == null || at.getByteOffset() < 0 ? "" : " near byte " + (at.getByteOffset() + 1);
+        String cause = message.replaceFirst("(?s)(: enable `| \\(for \\w+ starting| \\(not recognized as|, from `).*", "");
+        return new BadRow("not valid JSON" + place + ": " + cause + "; send one JSON object in UTF-8");
+    }
+}

@@ -1,0 +1,171 @@
+package dev.tenon.engine.decode;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Failures;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Schema;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a record into a value for each of a schema's columns. Thread-safe. */
+public final class RowDecoder {
+    /** Stands in {@link #decode(List, int[], Notation)} for a column that has no cell. */
+    public static final int NO_CELL = -1;
+
+    /** For a row of which every column counts. */
+    public static final IntPredicate ALL_COLUMNS = position -> true;
+
+    private final Limits limits;
+    private final Json json;
+    private final ColumnReader[] columns;
+    private final ColumnReader[] fromAttributes;
+    private final ColumnReader[] computed;
+    private final FieldTree fields;
+    private final LongAdder failedExpressions = new LongAdder();
+
+    @SuppressWarnings("ThreadLocalUsage") // a parser belongs to this decoder's limits, and decoders last for the run
+    private final ThreadLocal<StandingParser> parsers;
+
+    public RowDecoder(Schema schema) {
+        this(schema, Limits.fromEnvironment());
+    }
+
+    public RowDecoder(Schema schema, Limits limits) {
+        Json json = new Json(limits);
+        this.limits = limits;
+        this.json = json;
+        this.columns = IntStream.range(0, schema.columns().size())
+                .mapToObj(position -> new ColumnReader(schema, position, json, limits))
+                .toArray(ColumnReader[]::new);
+        this.fromAttributes = reading(columns, Column.Attribute.class);
+        this.computed = reading(columns, Column.Computed.class);
+        this.fields = new FieldTree(json, List.of(columns));
+        this.parsers = ThreadLocal.withInitial(() -> new StandingParser(json));
+    }
+
+    private static ColumnReader[] reading(ColumnReader[] columns, Class<? extends Column.Reads> kind) {
+        return Stream.of(columns).filter(reader -> kind.isInstance(reader.column().reads())).toArray(ColumnReader[]::new);
+    }
+
+    public Limits limits() {
+        return limits;
+    }
+
+    public Json json() {
+        return json;
+    }
+
+    public List<ColumnReader> columns() {
+        return List.of(columns);
+    }
+
+    /** How often a computed column has been NULL because its expression failed. */
+    public long failedExpressions() {
+        return failedExpressions.sum();
+    }
+
+    /** Reads one JSON object. */
+    public @Nullable Object[] decode(byte[] data, Function<String, @Nullable String> attributes) throws BadRow {
+        @Nullable Object[] row = read(data, Json.start(data), data.length, attributes, Encoding.PLAIN, ALL_COLUMNS);
+        compute(row);
+        return row;
+    }
+
+    /**
+     * Reads one record of text cells.
+     *
+     * @param cellOfColumn for each column, the position of its cell, or {@link #NO_CELL}
+     */
+    public @Nullable Object[] decode(List<String> cells, int[] cellOfColumn, Notation notation) throws BadRow {
+        @Nullable Object[] row = new Object[columns.length];
+        for (int i = 0; i < row.length; i++) {
+            int cell = cellOfColumn[i];
+            if (cell != NO_CELL && cell < cells.size()) {
+                row[i] = columns[i].fromCell(cells.get(cell), notation);
+            }
+        }
+        compute(row);
+        return row;
+    }
+
+    /**
+     * Reads the JSON object in a part of the data, and leaves the computed columns to {@link #compute}.
+     *
+     * @param needed the columns whose bad values refuse the row; in the others they are NULL
+     */
+    public @Nullable Object[] read(
+            byte[] data,
+            int start,
+            int end,
+            Function<String, @Nullable String> attributes,
+            Encoding encoding,
+            IntPredicate needed)
+            throws BadRow {
+        @Nullable Object[] row = new Object[columns.length];
+        if (!readQuickly(data, start, end, encoding, row)) {
+            readCarefully(data, start, end, encoding, row);
+        }
+        for (int i = 0; i < row.length; i++) {
+            if (row[i] instanceof BadRow refusal) {
+                if (needed.test(i)) {
+                    throw refusal;
+                }
+                row[i] = null;
+            }
+        }
+        for (ColumnReader column : fromAttributes) {
+            String name = ((Column.Attribute) column.column().reads()).name();
+            String text = attributes.apply(name.toLowerCase(Locale.ROOT));
+            row[column.position()] = text == null ? null : column.fromText(text);
+        }
+        return row;
+    }
+
+    /** Fills in a row's computed columns. */
+    public void compute(@Nullable Object[] row) throws BadRow {
+        for (ColumnReader column : computed) {
+            Expr expr = ((Column.Computed) column.column().reads()).expr();
+            Failures failures = new Failures();
+            Object value = expr.evaluate(row, failures);
+            if (failures.count() > 0) {
+                failedExpressions.add(failures.count());
+            }
+            row[column.position()] = value == null ? null : column.fromValue(expr.type(), value);
+        }
+    }
+
+    /** False if the record is not one well-formed object. */
+    private boolean readQuickly(byte[] data, int start, int end, Encoding encoding, @Nullable Object[] row) {
+        StandingParser standing = parsers.get();
+        try {
+            JsonParser parser = standing.begin(data, start, end);
+            if (parser.nextToken() != JsonToken.START_OBJECT) {
+                return false;
+            }
+            fields.readObject(parser, encoding, row);
+            return standing.end(parser);
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    /** With a parser of the record's own, which can tell where in it the fault is. */
+    private void readCarefully(byte[] data, int start, int end, Encoding encoding, @Nullable Object[] row) throws BadRow {
+        try (JsonParser parser = json.parser(data, start, end)) {
+            Json.expectObject(parser.nextToken());
+            fields.readObject(parser, encoding, row);
+            Json.expectEnd(parser);
+        } catch (IOException e) {
+            throw json.explain(e);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package dev.tenon.engine.decode;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.join.spec.Source;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes the rows of a stream. */
+public final class SourceDecoder implements FeedDecoder {
+    private final Source source;
+    private final RowDecoder rows;
+
+    public SourceDecoder(Source source) {
+        this(source, Limits.fromEnvironment());
+    }
+
+    public SourceDecoder(Source source, Limits limits) {
+        this.source = source;
+        this.rows = new RowDecoder(source.schema(), limits);
+    }
+
+    @Override
+    public Input decode(Origin origin, byte[] data, Function<String, @Nullable String> attributes) {
+        try {
+            return new Input.StreamRow(source, origin, rows.decode(data, attributes), data);
+        } catch (BadRow e) {
+            return new Input.Unreadable(source, origin, e.reason(), Json.excerpt(data));
+        }
+    }
+
+    @Override
+    public RowDecoder rows() {
+        return rows;
+    }
+
+    @Override
+    public Input row(Origin origin, @Nullable Object[] values, Supplier<String> raw) {
+        boolean timeless = source.time().isPresent() && values[source.time().getAsInt()] == null;
+        return new Input.StreamRow(source, origin, values, timeless ? raw.get().getBytes(UTF_8) : null);
+    }
+}
