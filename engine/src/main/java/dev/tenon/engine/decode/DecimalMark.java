@@ -16,7 +16,8 @@ public enum DecimalMark {
     DecimalMark(char mark, char grouping) {
         this.mark = mark;
         String group = "[" + grouping + " '\u2019\u00a0\u202f]";
-        String whole = "\\d*|[1-9]\\d{0,2}(?:" + group + "\\d{3}){1,20}|[1-9]\\d?(?:,\\d\\d){1,20},\\d{3}(?![,\\d])";
+        String lakhs = "|[1-9]\\d?(?:,\\d\\d){1,20},\\d{3}";
+        String whole = "\\d*|[1-9]\\d{0,2}(?:" + group + "\\d{3}){1,20}" + (mark == '.' ? lakhs : "");
         this.spelling = Pattern.compile("[-+\u2212]?(?=.?\\d)(?:" + whole + ")(?:[" + mark + "]\\d*)?(?:[eE][-+]?\\d+)?");
     }
 

@@ -1,0 +1,17 @@
+package dev.tenon.cdc;
+
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.SourceDecoder;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+
+/** Chooses the decoder for a feed. */
+public final class Decoders {
+    private Decoders() {}
+
+    /** Rows for a source; change events or plain rows for a table. */
+    public static FeedDecoder of(Feed feed) {
+        return feed instanceof Table table ? new ChangeDecoder(table) : new SourceDecoder((Source) feed);
+    }
+}

@@ -1,0 +1,94 @@
+package dev.tenon.cdc;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.join.table.LogPosition;
+import dev.tenon.join.table.TableChange;
+import dev.tenon.join.value.Timestamps;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Debezium says about where and when a change was made.
+ *
+ * @param fields the members of an event's {@code source}, by name
+ */
+record SourceBlock(Function<String, @Nullable String> fields) {
+    static final SourceBlock ABSENT = new SourceBlock(name -> null);
+
+    private static final Pattern FILE_NUMBER = Pattern.compile("\\d{1,18}$");
+    private static final Pattern POSTGRES_LSN = Pattern.compile("(\\p{XDigit}{1,7})/(\\p{XDigit}{1,8})");
+    private static final Pattern SQL_SERVER_LSN = Pattern.compile("(\\p{XDigit}{8}):(\\p{XDigit}{8}):(\\p{XDigit}{4})");
+
+    /** In Debezium's CloudEvents format, {@code source.ts_ms} is the attribute {@code iodebeziumtsms}. */
+    static SourceBlock ofAttributes(Function<String, @Nullable String> attributes) {
+        return new SourceBlock(name -> attributes.apply("iodebezium" + name.replace("_", "")));
+    }
+
+    OptionalLong timeMicros() throws BadRow {
+        String text = fields.apply("ts_ms");
+        if (text == null) {
+            return OptionalLong.empty();
+        }
+        OptionalLong millis = number("ts_ms");
+        if (millis.isEmpty()
+                || millis.getAsLong() < Timestamps.MIN_MICROS / 1000
+                || millis.getAsLong() > Timestamps.MAX_MICROS / 1000) {
+            throw new BadRow("source.ts_ms is not a time in the years 0001 to 9999; give it in epoch milliseconds");
+        }
+        return OptionalLong.of(millis.getAsLong() * 1000);
+    }
+
+    /** Old MySQL connectors give snapshot rows the op {@code c}, and an incremental snapshot's rows are changes. */
+    TableChange.Snapshot snapshot(String op) {
+        return switch (Objects.requireNonNullElse(fields.apply("snapshot"), "").toLowerCase(Locale.ROOT)) {
+            case "last", "last_in_data_collection" -> TableChange.Snapshot.LAST_ROW;
+            case "true", "first", "first_in_data_collection" -> TableChange.Snapshot.ROW;
+            case "incremental" -> TableChange.Snapshot.NO;
+            default -> op.equals("r") ? TableChange.Snapshot.ROW : TableChange.Snapshot.NO;
+        };
+    }
+
+    LogPosition position() {
+        OptionalLong lsn = number("lsn");
+        if (lsn.isPresent()) {
+            return new LogPosition(0, lsn.getAsLong(), 0);
+        }
+        OptionalLong pos = number("pos");
+        if (pos.isPresent()) {
+            Matcher file = matcher(FILE_NUMBER, "file");
+            return new LogPosition(file.find() ? Long.parseLong(file.group()) : 0, pos.getAsLong(), number("row").orElse(0));
+        }
+        Matcher postgres = matcher(POSTGRES_LSN, "lsn");
+        if (postgres.matches()) {
+            return new LogPosition(0, hex(postgres, 1) << 32 | hex(postgres, 2), 0);
+        }
+        Matcher sqlServer = matcher(SQL_SERVER_LSN, "change_lsn");
+        if (sqlServer.matches()) {
+            return new LogPosition(hex(sqlServer, 1), hex(sqlServer, 2) << 16 | hex(sqlServer, 3), number("event_serial_no").orElse(0));
+        }
+        OptionalLong oracle = number("scn");
+        return oracle.isPresent() ? new LogPosition(0, oracle.getAsLong(), 0) : LogPosition.UNKNOWN;
+    }
+
+    private Matcher matcher(Pattern pattern, String name) {
+        return pattern.matcher(Objects.requireNonNullElse(fields.apply(name), ""));
+    }
+
+    private static long hex(Matcher parts, int group) {
+        return Long.parseLong(parts.group(group), 16);
+    }
+
+    private OptionalLong number(String name) {
+        String text = fields.apply(name);
+        try {
+            return text == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(text));
+        } catch (NumberFormatException e) {
+            return OptionalLong.empty();
+        }
+    }
+}
