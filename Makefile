@@ -12,7 +12,7 @@ BUILT := $(APP)/quarkus-run.jar
 MODULES := $(filter-out bench testkit,$(patsubst %/src/main,%,$(wildcard */src/main)))
 # Folders are listed too: removing a file changes its folder's time.
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main) ! -name '* *')
-SCRIPTS = bin/tenon $(wildcard scripts/* .ci/run .ci/*.sh .ci/checks/* examples/*/demo)
+SCRIPTS = bin/tenon $(wildcard scripts/* .ci/run .ci/checks/* examples/*/demo)
 
 .PHONY: help build test test-only lint format clean
 
@@ -24,14 +24,14 @@ build: $(BUILT) ## Build bin/tenon, if a source has changed
 
 $(BUILT): $(SOURCES)
 	@echo "Building Tenon" >&2
-	@$(MAVEN) --quiet --projects functions --also-make -DskipTests package >&2
+	@$(MAVEN) --quiet --projects functions --also-make -Dmaven.test.skip package >&2
 	@touch $@
 
 # The linters see only what is compiled, so classes left by a plain build go first.
 test: lint ## Check format and lint, then run every test
 	@scripts/tool redis-server >/dev/null
 	@rm -rf */target/*classes */target/surefire-reports src/test/target
-	$(MAVEN) -Plint package
+	$(MAVEN) -Plint,bench package
 
 test-only: build ## Run some tests, with no lint: TESTS='RunTest,Timeline*' [PROPS=-Dname=value]
 	$(if $(TESTS),,$(error name the tests, as in: make test-only TESTS=RunTest))
@@ -39,10 +39,10 @@ test-only: build ## Run some tests, with no lint: TESTS='RunTest,Timeline*' [PRO
 
 lint: ## Check the format, and lint the shell scripts
 	@"$$(scripts/tool shellcheck)" --external-sources $(SCRIPTS)
-	$(MAVEN) --quiet spotless:check
+	$(MAVEN) --quiet -Pbench spotless:check
 
 format: ## Format the Java code
-	$(MAVEN) --quiet spotless:apply
+	$(MAVEN) --quiet -Pbench spotless:apply
 
 include $(wildcard make/*.mk)
 

@@ -1,0 +1,15 @@
+.PHONY: bench bench-heap
+
+BENCH_JAR := bench/target/tenon-bench.jar
+JAVA = $(if $(JAVA_HOME),"$(JAVA_HOME)/bin/java",java)
+BENCH = $(JAVA) -XX:+UseSerialGC -cp '$(BENCH_JAR):bench/target/lib/*'
+
+$(BENCH_JAR): pom.xml bench/pom.xml $(shell find bench/src/main testkit/src/main)
+	@$(MAVEN) --quiet -Pbench --projects bench --also-make -Dmaven.test.skip package >&2
+	@touch $@
+
+bench: build $(BENCH_JAR) ## Measure events per CPU-second and Redis bytes per row (ORDERS=1000000 RUNS=3)
+	@$(BENCH) dev.tenon.bench.CostBench $(or $(ORDERS),1000000) $(or $(RUNS),3)
+
+bench-heap: build $(BENCH_JAR) ## Join ten million orders in a small heap (ORDERS=10000000 HEAP=256m)
+	@$(BENCH) dev.tenon.bench.HeapBench $(or $(ORDERS),10000000) $(or $(HEAP),256m)
