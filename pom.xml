@@ -149,6 +149,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>bench</module>
+      </modules>
+    </profile>
     <!-- Error Prone on all code, NullAway on the source alone; any finding fails the build. -->
     <profile>
       <id>lint</id>

@@ -1,0 +1,94 @@
+package dev.tenon.bench;
+
+import dev.tenon.testkit.Await;
+import dev.tenon.testkit.Child;
+import dev.tenon.testkit.Project;
+import dev.tenon.testkit.RedisServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Runs {@code bin/tenon run} over a workload, checks its results, and says what it cost. */
+record Runner(Workload workload, String javaOptions) {
+    private static final String LAUNCHER = Project.root().resolve("bin/tenon").toString();
+
+    /** The shell's {@code times} is the portable way to learn the CPU time of a process that has ended. */
+    private static final String TIMED = "\"$@\"; status=$?; times >times; exit $status";
+
+    private static final Pattern MINUTES_AND_SECONDS = Pattern.compile("(\\d+)m([\\d.,]+)s");
+
+    Runner(Workload workload) {
+        this(workload, "");
+    }
+
+    Cost inMemory(Query query) throws IOException {
+        return run(query, List.of());
+    }
+
+    Cost onRedis(Query query) throws IOException {
+        try (RedisServer redis = RedisServer.start("--appendonly", "yes")) {
+            double before = cpuSecondsOf(redis);
+            Cost tenon = run(query, List.of("--redis", redis.url()));
+            return tenon.plus(new Cost(0, cpuSecondsOf(redis) - before, 0));
+        }
+    }
+
+    /** The launcher with these arguments; its output goes to NAME.out and NAME.err in the workload's folder. */
+    ProcessBuilder tenon(String name, String... arguments) {
+        ProcessBuilder builder = new ProcessBuilder(LAUNCHER)
+                .directory(workload.folder().toFile())
+                .redirectOutput(workload.folder().resolve(name + ".out").toFile())
+                .redirectError(workload.folder().resolve(name + ".err").toFile());
+        builder.command().addAll(List.of(arguments));
+        builder.environment().keySet().removeAll(List.of("TENON_REDIS", "K_SINK"));
+        builder.environment().merge("TENON_JAVA_OPTS", javaOptions, (users, ours) -> users + " " + ours);
+        return builder;
+    }
+
+    IllegalStateException failureOf(String name) {
+        try {
+            return new IllegalStateException("tenon " + name + " failed:\n"
+                    + Files.readString(workload.folder().resolve(name + ".err")));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private Cost run(Query query, List<String> options) throws IOException {
+        ProcessBuilder builder = tenon("run", "run", workload.pipeline(query).toString());
+        builder.command().addAll(0, List.of("sh", "-c", TIMED, "sh"));
+        builder.command().addAll(options);
+        query.sources()
+                .forEach(source -> builder.command().addAll(List.of("--input", source + "=" + workload.file(source))));
+        long started = System.nanoTime();
+        try (Child child = Child.start(builder)) {
+            if (child.process().onExit().join().exitValue() != 0) {
+                throw failureOf("run");
+            }
+        }
+        double wallSeconds = (System.nanoTime() - started) / 1e9;
+        query.check(workload.folder().resolve("run.out"), workload);
+        String childrenTimes =
+                Files.readAllLines(workload.folder().resolve("times")).get(1);
+        double cpuSeconds = MINUTES_AND_SECONDS
+                .matcher(childrenTimes)
+                .results()
+                .mapToDouble(time -> Integer.parseInt(time.group(1)) * 60.0
+                        + Double.parseDouble(time.group(2).replace(',', '.')))
+                .sum();
+        return new Cost(cpuSeconds, 0, wallSeconds);
+    }
+
+    /** With its children, which rewrite the append-only file and are counted only once they have ended. */
+    private static double cpuSecondsOf(RedisServer redis) {
+        Await.until(
+                "Redis has rewritten its append-only file",
+                () -> redis.info("aof_rewrite_in_progress").equals("0"));
+        return Stream.of("user", "sys", "user_children", "sys_children")
+                .mapToDouble(part -> Double.parseDouble(redis.info("used_cpu_" + part)))
+                .sum();
+    }
+}

@@ -1,0 +1,88 @@
+package dev.tenon.bench;
+
+import dev.tenon.testkit.Scratch;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.function.Function;
+
+/** Orders and payments as JSON Lines files, in a folder of their own. */
+record Workload(Path folder, int orders, int payments) {
+    static final String PIPELINE_NAME = "bench";
+
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
+    private static final Map<String, String> COLUMNS = Map.of(
+            "orders", "{order_id: string, customer_id: long, amount: decimal, ts: timestamp}",
+            "payments", "{payment_id: string, order_id: string, ts: timestamp}");
+
+    private record Line(Instant written, String text) {}
+
+    static Workload generate(int orders) throws IOException {
+        Path folder = Scratch.folder("bench");
+        write(folder.resolve("orders.jsonl"), orders, Workload::orderLine);
+        return new Workload(folder, orders, write(folder.resolve("payments.jsonl"), orders, Workload::paymentLine));
+    }
+
+    long events() {
+        return (long) orders + payments;
+    }
+
+    Path file(String source) {
+        return folder.resolve(source + ".jsonl");
+    }
+
+    /** Its sources are CloudEvents, so that {@code serve} can take it too; {@code run} is given the files. */
+    Path pipeline(Query query) throws IOException {
+        StringBuilder text = new StringBuilder("name: " + PIPELINE_NAME + "\nsources:\n");
+        for (String source : query.sources()) {
+            text.append("  %s: {columns: %s, time: ts, watermark: %dms, from: {cloudevents: {type: %s}}}\n"
+                    .formatted(source, COLUMNS.get(source), Order.DISORDER_MILLIS, source));
+        }
+        return Files.writeString(
+                folder.resolve(query + ".yaml"),
+                text.append("query: ").append(query.sql()).append('\n'));
+    }
+
+    private static Optional<Line> orderLine(Order order) {
+        return Optional.of(new Line(
+                order.orderWritten(),
+                "{\"order_id\":\"" + order.id() + "\",\"customer_id\":" + order.customer() + ",\"amount\":"
+                        + order.amount() + ",\"ts\":\"" + TIME.format(order.placed()) + "\"}\n"));
+    }
+
+    private static Optional<Line> paymentLine(Order order) {
+        if (!order.isPaid()) {
+            return Optional.empty();
+        }
+        return Optional.of(new Line(
+                order.paymentWritten(),
+                "{\"payment_id\":\"" + order.paymentId() + "\",\"order_id\":\"" + order.id() + "\",\"ts\":\""
+                        + TIME.format(order.paid()) + "\"}\n"));
+    }
+
+    /** No line is written before its order was placed, so the queue holds a minute of lines at most. */
+    private static int write(Path file, int orders, Function<Order, Optional<Line>> lineOf) throws IOException {
+        Queue<Line> pending = new PriorityQueue<>(Comparator.comparing(Line::written));
+        int lines = 0;
+        try (Writer out = Files.newBufferedWriter(file)) {
+            for (int number = 0; number < orders; number++) {
+                lineOf.apply(new Order(number)).ifPresent(pending::add);
+                Instant upTo = number == orders - 1 ? Instant.MAX : new Order(number).placed();
+                for (; !pending.isEmpty() && pending.element().written().isBefore(upTo); lines++) {
+                    out.write(pending.remove().text());
+                }
+            }
+        }
+        return lines;
+    }
+}
