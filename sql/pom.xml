@@ -14,5 +14,9 @@
       <groupId>dev.tenon</groupId>
       <artifactId>tenon-join</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -11,5 +11,6 @@ public enum ErrorCode {
     UNSET_VARIABLE,
     UNSUPPORTED,
     BAD_SQL,
+    UNBOUNDED_STATE,
     FEEDS_ITSELF
 }

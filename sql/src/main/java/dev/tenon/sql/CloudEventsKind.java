@@ -1,0 +1,42 @@
+package dev.tenon.sql;
+
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.To;
+import java.util.List;
+
+/** {@code cloudevents: {type: shop.order.placed}}. */
+final class CloudEventsKind implements FromReader, ToReader {
+    static final List<String> TICK_TYPES = List.of("dev.tenon.tick", "dev.knative.sources.ping");
+    static final List<String> SIDE_OUTPUT_TYPES = List.of("dev.tenon.late", "dev.tenon.rejected");
+
+    @Override
+    public From from(Value settings) {
+        Mapping filter = settings.mapping().allow("type", "source", "subject");
+        return new From.CloudEvents(
+                notATick(filter.required("type", "shop.order.placed")),
+                filter.optional("source").map(Value::text).orElse(null),
+                filter.optional("subject").map(Value::text).orElse(null));
+    }
+
+    @Override
+    public To to(Value settings) {
+        Value value = settings.mapping().allow("type").required("type", "shop.order.settled");
+        String type = notATick(value);
+        if (SIDE_OUTPUT_TYPES.contains(type)) {
+            throw value.isNot("free for results: it marks late or rejected rows", "choose a type of your own");
+        }
+        if (!type.matches("[!-~]+")) {
+            throw value.isNot("a type that can be sent in a header", "use ASCII without spaces: shop.order.settled");
+        }
+        return new To.CloudEvents(type);
+    }
+
+    private static String notATick(Value value) {
+        String type = value.text();
+        if (TICK_TYPES.contains(type)) {
+            throw value.error(ErrorCode.FEEDS_ITSELF,
+                    "events of type %s are ticks, which carry no rows".formatted(value.written()), "choose a type of your own");
+        }
+        return type;
+    }
+}

@@ -1,0 +1,49 @@
+package dev.tenon.sql;
+
+import dev.tenon.sql.query.QueryError;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Plans SQL that stands in a pipeline file, and moves a fault in it to the file's own line and column. */
+final class EmbeddedSql {
+    private EmbeddedSql() {}
+
+    /** A fault that lies with one of the declared feeds is reported at its declaration. */
+    static <T> T plan(Value value, Map<String, Value> feeds, Function<String, T> planner) {
+        try {
+            return planner.apply(value.text());
+        } catch (QueryError error) {
+            throw inFile(value, error.feed() == null ? null : feeds.get(error.feed()), error);
+        }
+    }
+
+    private static PipelineError inFile(Value value, @Nullable Value feed, QueryError error) {
+        Substitution sql = Substitution.of(value);
+        ErrorCode code = codeOf(error.code());
+        String cause = sql.conceal(error.cause());
+        List<String> fixes = error.fixes().stream().map(sql::conceal).toList();
+        if (feed != null) {
+            return feed.errorAtKey(code, cause, fixes.toArray(String[]::new));
+        }
+        int index = sql.fileIndex(error.offset());
+        Location location = value.document().locate(index);
+        List<String> excerpt = value.document().excerpt(index, sql.fileIndex(0), sql.fileIndex(sql.text().length()));
+        // The planner might quote any piece of the variable's value, so none of its words are passed on.
+        return sql.variableAt(error.offset())
+                .map(variable -> new PipelineError(code, location,
+                        "the value of %s is not valid at this place in the SQL".formatted(variable), excerpt,
+                        List.of("it may be a secret, so it is not shown; write it in place of ${%s} to see why".formatted(variable))))
+                .orElseGet(() -> new PipelineError(code, location, cause, excerpt, fixes));
+    }
+
+    private static ErrorCode codeOf(QueryError.Code code) {
+        return switch (code) {
+            case SYNTAX, UNKNOWN_NAME, AMBIGUOUS_NAME, WRONG_TYPE, NO_KEY, EMPTY_BOUND, TOO_LARGE -> ErrorCode.BAD_SQL;
+            case UNSUPPORTED -> ErrorCode.UNSUPPORTED;
+            case UNBOUNDED_STATE -> ErrorCode.UNBOUNDED_STATE;
+            case MISSING_DECLARATION -> ErrorCode.MISSING_KEY;
+        };
+    }
+}

@@ -1,0 +1,123 @@
+package dev.tenon.sql;
+
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Schema;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.value.Type;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/** Reads a source or a table. */
+final class FeedReader {
+    private static final List<String> SOURCE_KEYS =
+            List.of("columns", "time", "watermark", "idle", "max-ahead", "timezone", "nulls", "from");
+    private static final List<String> TABLE_KEYS =
+            List.of("columns", "key", "time", "watermark", "idle", "timezone", "nulls", "from");
+    private static final Duration DEFAULT_MAX_AHEAD = Duration.ofHours(1);
+
+    private FeedReader() {}
+
+    static Source source(String name, Value value) {
+        Mapping source = value.mapping().allow(SOURCE_KEYS);
+        Schema schema = schema(source);
+        OptionalInt time = time(source, schema);
+        Optional<Value> watermark = source.optional("watermark");
+        if (watermark.isPresent() && time.isEmpty()) {
+            String example = schema.columns().stream().filter(column -> column.type() == Type.TIMESTAMP)
+                    .map(Column::name).findFirst().orElse("COLUMN");
+            throw watermark.get().errorAtKey(ErrorCode.MISSING_KEY,
+                    "%s has a watermark, but no time for it to follow".formatted(value.name()),
+                    "name its event-time column: time: " + example);
+        }
+        return new Source(
+                name,
+                schema,
+                time,
+                watermark.map(Value::duration).orElse(null),
+                source.optional("idle").map(Value::positiveDuration).orElse(null),
+                source.optional("max-ahead").map(Value::duration).orElse(DEFAULT_MAX_AHEAD),
+                source.optional("from").map(Kinds::from).orElse(null));
+    }
+
+    static Table table(String name, Value value) {
+        Mapping table = value.mapping().allow(TABLE_KEYS);
+        Schema schema = schema(table);
+        return new Table(
+                name,
+                schema,
+                key(table.required("key", "[" + schema.columns().get(0).name() + "]"), schema),
+                time(table, schema),
+                table.optional("watermark").map(Value::duration)
+                        .or(() -> table.optional("from").map(Kinds::tableWatermark)).orElse(Duration.ZERO),
+                table.optional("idle").map(Value::positiveDuration).orElse(null),
+                table.optional("from").map(Kinds::from).orElse(null));
+    }
+
+    private static Schema schema(Mapping feed) {
+        return new Schema(
+                ColumnReader.columns(feed.required("columns", "{id: string, ts: timestamp}")),
+                feed.optional("timezone").map(FeedReader::zone).orElse(ZoneOffset.UTC),
+                feed.optional("nulls").map(Value::list).orElse(List.of()).stream()
+                        .map(Value::textOrEmpty).collect(Collectors.toUnmodifiableSet()));
+    }
+
+    private static ZoneId zone(Value value) {
+        try {
+            return ZoneId.of(value.text().strip()).normalized();
+        } catch (DateTimeException e) {
+            throw value.isNot("a time zone",
+                    Spelling.nearest(value.scalar().getValue(), new TreeSet<>(ZoneId.getAvailableZoneIds()))
+                            .map(zone -> "did you mean " + zone + "?")
+                            .orElse("write a name such as America/New_York, or an offset such as +01:00"));
+        }
+    }
+
+    private static OptionalInt time(Mapping feed, Schema schema) {
+        Value value = feed.optional("time").orElse(null);
+        if (value == null) {
+            return OptionalInt.empty();
+        }
+        int position = position(value, schema);
+        Column column = schema.columns().get(position);
+        if (column.type() != Type.TIMESTAMP) {
+            throw value.error("the time column %s is a %s, not a timestamp".formatted(value.written(), column.type().label()),
+                    "declare it as timestamp, which also reads dates and epoch milliseconds",
+                    "or, for other units: timestamp(seconds), timestamp(micros) or timestamp(nanos)");
+        }
+        return OptionalInt.of(position);
+    }
+
+    private static List<Integer> key(Value value, Schema schema) {
+        List<Integer> key = new ArrayList<>();
+        for (Value item : value.list()) {
+            int position = position(item, schema);
+            if (key.contains(position)) {
+                throw item.error("%s names %s twice".formatted(value.name(), item.written()), "remove one");
+            }
+            key.add(position);
+        }
+        if (key.isEmpty()) {
+            throw value.error(value.name() + " is empty", "name the columns that tell one row from another");
+        }
+        return List.copyOf(key);
+    }
+
+    private static int position(Value reference, Schema schema) {
+        List<String> names = schema.columns().stream().map(Column::name).toList();
+        String name = reference.text();
+        List<String> matches = names.contains(name) ? List.of(name) : names.stream().filter(name::equalsIgnoreCase).toList();
+        if (matches.size() != 1) {
+            throw reference.isNot("one of its columns", Spelling.suggest(reference.scalar().getValue(), names, "the columns are"));
+        }
+        return names.indexOf(matches.get(0));
+    }
+}

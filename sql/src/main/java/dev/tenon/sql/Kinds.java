@@ -1,0 +1,82 @@
+package dev.tenon.sql;
+
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.To;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.Tag;
+
+/** The kinds of {@code from} and {@code to}, each with its reader. */
+final class Kinds {
+    private static final Map<String, FromReader> FROM = new TreeMap<>();
+    private static final Map<String, ToReader> TO = new TreeMap<>();
+
+    static {
+        FROM.put("cloudevents", new CloudEventsKind());
+        FROM.put("file", new FileKind());
+
+        TO.put("cloudevents", new CloudEventsKind());
+        TO.put("console", Kinds::console);
+        TO.put("file", new FileKind());
+    }
+
+    /** Names that are no misspelling, whether or not they have a reader. */
+    private static final Set<String> RESERVED_FROM = Set.of("kafka", "socket", "rate", "delta", "postgres", "mysql");
+
+    private static final Set<String> RESERVED_TO = Set.of("kafka", "delta");
+
+    private record Chosen<R>(R reader, Value settings) {}
+
+    private Kinds() {}
+
+    static From from(Value value) {
+        Chosen<FromReader> kind = choose(value, FROM, RESERVED_FROM);
+        return kind.reader().from(kind.settings());
+    }
+
+    static Duration tableWatermark(Value from) {
+        return choose(from, FROM, RESERVED_FROM).reader().tableWatermark();
+    }
+
+    static To to(Value value) {
+        Chosen<ToReader> kind = choose(value, TO, RESERVED_TO);
+        return kind.reader().to(kind.settings());
+    }
+
+    private static To console(Value settings) {
+        settings.mapping().allow();
+        return new To.Console();
+    }
+
+    private static <R> Chosen<R> choose(Value value, Map<String, R> readers, Set<String> reserved) {
+        String kinds = String.join(", ", readers.keySet());
+        Map<String, Value> entries = value.isMapping() || value.isList() ? value.mapping().entries() : bareName(value);
+        if (entries.size() != 1) {
+            throw value.error("%s must name exactly one of: %s".formatted(value.name(), kinds),
+                    "put the settings inside the kind, as in {file: {path: orders.csv}}");
+        }
+        Map.Entry<String, Value> entry = entries.entrySet().iterator().next();
+        R reader = readers.get(entry.getKey());
+        if (reader != null) {
+            return new Chosen<>(reader, entry.getValue());
+        }
+        if (reserved.contains(entry.getKey())) {
+            throw entry.getValue().errorAtKey(ErrorCode.UNSUPPORTED,
+                    entry.getKey() + " is not supported by this version", "use one of: " + kinds);
+        }
+        throw entry.getValue().errorAtKey(ErrorCode.UNKNOWN_KEY,
+                "unknown kind \"%s\" in %s".formatted(entry.getKey(), value.name()),
+                Spelling.suggest(entry.getKey(), readers.keySet(), "write {KIND: {...}} with one of"));
+    }
+
+    /** Takes {@code to: console} for {@code to: {console: {}}}. */
+    private static Map<String, Value> bareName(Value value) {
+        ScalarNode name = value.scalar();
+        ScalarNode none = new ScalarNode(Tag.NULL, "", name.getStartMark(), name.getEndMark(), ScalarStyle.PLAIN);
+        return Map.of(name.getValue(), value.child(name.getValue(), none, name));
+    }
+}

@@ -1,0 +1,47 @@
+package dev.tenon.sql;
+
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.To;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Refuses a pipeline that would read its own output. */
+final class Loops {
+    private Loops() {}
+
+    /** The value is the feed's {@code from}. */
+    static void refuse(Pipeline pipeline, Feed feed, Value place) {
+        if (feed.from() instanceof From.CloudEvents filter && takesEventsOf(pipeline, filter)) {
+            String narrow = "take only another sender's events: add source to this cloudevents";
+            if (pipeline.to() instanceof To.CloudEvents to && to.type().equals(filter.type())) {
+                throw loop(place, feed, "results", "give to.cloudevents another type", "or " + narrow);
+            }
+            if (CloudEventsKind.SIDE_OUTPUT_TYPES.contains(filter.type())) {
+                throw loop(place, feed, "late or rejected rows", narrow);
+            }
+        }
+        if (feed.from() instanceof From.File in && pipeline.to() instanceof To.File out && isSameFile(in.path(), out.path())) {
+            throw loop(place, feed, "results", "give to.file another path");
+        }
+    }
+
+    /** Output has this source and no subject. */
+    private static boolean takesEventsOf(Pipeline pipeline, From.CloudEvents filter) {
+        return filter.subject() == null && (filter.source() == null || filter.source().equals("/tenon/" + pipeline.name()));
+    }
+
+    private static boolean isSameFile(String one, String other) {
+        try {
+            return Files.isSameFile(Path.of(one).toAbsolutePath().normalize(), Path.of(other).toAbsolutePath().normalize());
+        } catch (IOException oneIsMissing) {
+            return false;
+        }
+    }
+
+    private static PipelineError loop(Value place, Feed feed, String output, String... fixes) {
+        return place.error(ErrorCode.FEEDS_ITSELF, "%s would read this pipeline's own %s".formatted(feed.name(), output), fixes);
+    }
+}

@@ -1,0 +1,80 @@
+package dev.tenon.sql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.spec.To;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Reads the top level of a pipeline file. */
+final class PipelineReader {
+    private static final List<String> KEYS =
+            List.of("name", "sources", "tables", "query", "to", "retention", "deduplicate", "abandon-after");
+    private static final Duration DEFAULT_DEDUPLICATE = Duration.ofMinutes(15);
+    private static final Duration DEFAULT_ABANDON_AFTER = Duration.ofDays(7);
+
+    private PipelineReader() {}
+
+    static Pipeline read(Mapping file) {
+        file.allow(KEYS);
+        String name = name(file.required("name", "paid-orders"));
+        Value sourcesValue = file.required("sources", "{orders: {columns: {id: string, ts: timestamp}}}");
+        Map<String, Value> declaredSources = sourcesValue.mapping().entries();
+        if (declaredSources.isEmpty()) {
+            throw sourcesValue.error("a pipeline needs at least one source", "add one: orders: {columns: {id: string}}");
+        }
+        Map<String, Value> declaredTables = file.optional("tables").map(tables -> tables.mapping().entries()).orElse(Map.of());
+        Map<String, Value> declared = distinctFeeds(List.of(declaredSources, declaredTables));
+        List<Source> sources = declaredSources.entrySet().stream()
+                .map(entry -> FeedReader.source(entry.getKey(), entry.getValue())).toList();
+        List<Table> tables = declaredTables.entrySet().stream()
+                .map(entry -> FeedReader.table(entry.getKey(), entry.getValue())).toList();
+        Duration retention = file.optional("retention").map(Value::positiveDuration).orElse(null);
+        Value query = file.required("query", "SELECT * FROM " + sources.get(0).name());
+
+        Pipeline pipeline = new Pipeline(
+                name,
+                sources,
+                tables,
+                EmbeddedSql.plan(query, declared, sql -> QueryPlanner.plan(sql, sources, tables, retention)),
+                file.optional("to").map(Kinds::to).orElseGet(To.Console::new),
+                file.optional("deduplicate").map(Value::duration).orElse(DEFAULT_DEDUPLICATE),
+                file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER));
+        for (Feed feed : pipeline.feeds()) {
+            requireNonNull(declared.get(feed.name())).mapping().optional("from")
+                    .ifPresent(from -> Loops.refuse(pipeline, feed, from));
+        }
+        return pipeline;
+    }
+
+    private static String name(Value value) {
+        String name = value.text();
+        if (!name.matches("[a-z][a-z0-9-]*")) {
+            throw value.isNot("a pipeline's name", "use a-z, 0-9 and -, and start with a letter: paid-orders");
+        }
+        return name;
+    }
+
+    /** SQL ignores case, so names that differ only in case would be one name. */
+    private static Map<String, Value> distinctFeeds(List<Map<String, Value>> sections) {
+        Map<String, Value> feeds = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        sections.forEach(section -> section.forEach((name, value) -> {
+            if (name.isBlank() || name.contains("=")) {
+                throw value.errorAtKey(ErrorCode.BAD_VALUE,
+                        "the name of a source or table cannot be empty or hold =", "rename it");
+            }
+            Value other = feeds.put(name, value);
+            if (other != null) {
+                throw value.errorAtKey(ErrorCode.DUPLICATE_KEY,
+                        "%s has the same name as %s".formatted(value.name(), other.name()), "rename one of them");
+            }
+        }));
+        return feeds;
+    }
+}

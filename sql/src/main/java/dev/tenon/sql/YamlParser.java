@@ -1,0 +1,107 @@
+package dev.tenon.sql;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.composer.Composer;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.parser.ParserImpl;
+import org.yaml.snakeyaml.reader.StreamReader;
+import org.yaml.snakeyaml.resolver.Resolver;
+
+/** Turns text into YAML nodes, which keep their places and leave every scalar as text. */
+final class YamlParser {
+    private static final int MAX_ALIASES = 50;
+    private static final int MAX_DEPTH = 20;
+
+    private YamlParser() {}
+
+    static Mapping parse(Document document) {
+        if (document.text().length() > FileText.MAX_BYTES) {
+            throw FileText.tooLarge(document.fileName());
+        }
+        refuseControlCharacters(document);
+        if (!(compose(document) instanceof MappingNode root)) {
+            throw new PipelineError(ErrorCode.BAD_YAML, document.locate(0),
+                    "this is not a pipeline file, which has the keys name, sources and query",
+                    "write a first one from sample data: tenon init FILE...");
+        }
+        return new Value(document, root, "", root).mapping();
+    }
+
+    private static @Nullable Node compose(Document document) {
+        LoaderOptions options = new LoaderOptions();
+        options.setMaxAliasesForCollections(MAX_ALIASES);
+        options.setNestingDepthLimit(MAX_DEPTH);
+        try {
+            StreamReader reader = new StreamReader(withoutJsonTabs(document.text()));
+            return new Composer(new ParserImpl(reader, options), new Resolver(), options).getSingleNode();
+        } catch (MarkedYAMLException e) {
+            throw syntaxError(document, e);
+        } catch (YAMLException e) {
+            throw new PipelineError(ErrorCode.BAD_YAML, Location.wholeFile(document.fileName()),
+                    "this YAML cannot be read: " + e.getMessage(),
+                    "use at most %d aliases and %d levels".formatted(MAX_ALIASES, MAX_DEPTH));
+        }
+    }
+
+    private static void refuseControlCharacters(Document document) {
+        String text = document.text();
+        for (int at = 0; at < text.length(); at = text.offsetByCodePoints(at, 1)) {
+            if (!StreamReader.isPrintable(text.codePointAt(at))) {
+                throw new PipelineError(ErrorCode.BAD_YAML, document.locate(at),
+                        "the character U+%04X is not text".formatted(text.codePointAt(at)),
+                        "remove it, or check that this is the pipeline file");
+            }
+        }
+    }
+
+    /** JSON may have tabs between its tokens, where YAML may not. Every character keeps its place. */
+    private static String withoutJsonTabs(String text) {
+        if (!text.stripLeading().startsWith("{")) {
+            return text;
+        }
+        char[] chars = text.toCharArray();
+        boolean quoted = false;
+        boolean escaped = false;
+        for (int at = 0; at < chars.length; at++) {
+            if (chars[at] == '"' && !escaped) {
+                quoted = !quoted;
+            } else if (chars[at] == '\t' && !quoted) {
+                chars[at] = ' ';
+            }
+            escaped = chars[at] == '\\' && !escaped;
+        }
+        return new String(chars);
+    }
+
+    private static PipelineError syntaxError(Document document, MarkedYAMLException e) {
+        int index = e.getProblemMark() == null ? 0 : document.indexOf(e.getProblemMark());
+        String problem = String.valueOf(e.getProblem()).replaceAll("\\s+", " ");
+        String context = Objects.requireNonNullElse(e.getContext(), "");
+        int opened = e.getContextMark() == null ? 0 : document.locate(e.getContextMark()).line();
+        String fix;
+        if (document.text().startsWith("\t", index)) {
+            problem = "it has a tab here";
+            fix = "indent with spaces";
+        } else if (document.text().startsWith("${", index - 1)) {
+            problem = "between braces or brackets, ${...} needs quotes";
+            fix = "write it as \"${NAME}\"";
+        } else if (context.contains("single document")) {
+            problem = "a second document starts here";
+            fix = "give each pipeline a file of its own";
+        } else if (context.contains("double-quoted") && problem.contains("escape")) {
+            fix = "put text with backslashes in single quotes";
+        } else if (context.contains("flow") || context.contains("quoted")) {
+            fix = "check the commas, and close the bracket or quote that opens on line " + opened;
+        } else if (context.contains("simple key")) {
+            fix = "on line %d, write key: value, or indent the line if it continues the one above".formatted(opened);
+        } else {
+            fix = "check the indentation, and put quotes around a value that holds \": \" or starts with a symbol";
+        }
+        return new PipelineError(ErrorCode.BAD_YAML, document.locate(index), "this is not valid YAML: " + problem, fix);
+    }
+}
