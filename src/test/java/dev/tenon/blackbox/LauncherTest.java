@@ -1,0 +1,73 @@
+package dev.tenon.blackbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.testkit.Project;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The script bin/tenon. */
+class LauncherTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void withNoBuildItSaysMakeBuild() throws IOException {
+        Path launcher = Files.createDirectory(folder.resolve("bin")).resolve("tenon");
+        Files.copy(Project.root().resolve("bin/tenon"), launcher, StandardCopyOption.COPY_ATTRIBUTES);
+        Files.createFile(folder.resolve("Makefile"));
+
+        assertThat(Command.of(launcher, "--version").run().expectStatus(1).err())
+                .contains("make build");
+    }
+
+    @Test
+    void aJavaHomeWithNoJavaIsNamed() {
+        assertThat(Command.tenon("--version")
+                        .env("JAVA_HOME", folder.toString())
+                        .run()
+                        .expectStatus(1)
+                        .err())
+                .contains("JAVA_HOME is " + folder);
+    }
+
+    @Test
+    void argumentsArriveWholeAndOnlyShortCommandsGoWithoutTheOptimisingCompiler() throws IOException {
+        Path java = Files.createDirectories(folder.resolve("a jdk/bin")).resolve("java");
+        Files.writeString(java, "#!/bin/sh\nprintf '%s\\n' \"$@\"\n");
+        assertThat(java.toFile().setExecutable(true)).isTrue();
+
+        assertThat(javaArguments("explain", "a b", "*"))
+                .contains("-XX:TieredStopAtLevel=1", "-Xmx99m", "-Da=b")
+                .endsWith("explain", "a b", "*");
+        assertThat(javaArguments("run")).contains("-XX:+UseSerialGC").doesNotContain("-XX:TieredStopAtLevel=1");
+        assertThat(javaArguments("serve")).contains("-XX:+UseSerialGC").doesNotContain("-XX:TieredStopAtLevel=1");
+    }
+
+    @Test
+    void theUsersOptionsWinAndTheJvmsOwnOutputStaysOffStandardOutput() {
+        Outcome outcome = Command.tenon("--version")
+                .env("TENON_JAVA_OPTS", "-XX:+UseParallelGC -Xmx32m -XX:+PrintCommandLineFlags")
+                .run()
+                .expectSuccess();
+
+        assertThat(outcome.out().lines()).singleElement().asString().startsWith("tenon ");
+        assertThat(outcome.err()).contains("-XX:+UseParallelGC", "-XX:MaxHeapSize=33554432");
+    }
+
+    private List<String> javaArguments(Object... arguments) {
+        return Command.tenon(arguments)
+                .env("JAVA_HOME", folder.resolve("a jdk").toString())
+                .env("TENON_JAVA_OPTS", "-Xmx99m -Da=b")
+                .run()
+                .expectSuccess()
+                .out()
+                .lines()
+                .toList();
+    }
+}
