@@ -14,5 +14,10 @@
       <groupId>dev.tenon</groupId>
       <artifactId>tenon-engine</artifactId>
     </dependency>
+    <dependency>
+      <groupId>de.siegmar</groupId>
+      <artifactId>fastcsv</artifactId>
+      <version>4.1.0</version>
+    </dependency>
   </dependencies>
 </project>

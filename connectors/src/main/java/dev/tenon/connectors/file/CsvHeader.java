@@ -1,0 +1,138 @@
+package dev.tenon.connectors.file;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * The line that names a CSV file's columns, and what it shows of how the file is written.
+ *
+ * @param endIndex how many lines of the file there are up to its end
+ * @param padded whether spaces follow the separators
+ * @param names without the spaces around them, or empty ones at the end
+ */
+record CsvHeader(long number, int endIndex, String text, char separator, boolean padded, List<String> names) {
+    /** A title, and notes, may come first. */
+    private static final int SEARCHED_LINES = 100;
+
+    private static final int MAX_LINES = 50;
+    private static final int SHOWN_NAMES = 30;
+    private static final Pattern SEPARATOR_LINE = Pattern.compile("(?i)\"?sep=([^\"\\w])\"?[,;\\t]*");
+
+    /** The first line that names all these columns, taken from the lines. Empty if the file has no text. */
+    static Optional<CsvHeader> naming(List<String> columns, InputFile file, TextLines lines) {
+        CsvHeader best = null;
+        for (Iterator<CsvHeader> candidates = candidates(file, lines).iterator(); candidates.hasNext(); ) {
+            CsvHeader candidate = candidates.next();
+            int missing = candidate.missing(columns).size();
+            if (missing == 0) {
+                lines.skip(candidate.endIndex);
+                return Optional.of(candidate);
+            }
+            if (best == null || missing < best.missing(columns).size() || (best.names.size() == 1 && missing == best.missing(columns).size() && candidate.names.size() > 1)) {
+                best = candidate;
+            }
+        }
+        if (best != null) {
+            throw best.lacking(columns, file);
+        }
+        return Optional.empty();
+    }
+
+    /** With no columns to go by: the first line that is as wide as most lines are. */
+    static Optional<CsvHeader> guess(InputFile file, TextLines lines) {
+        List<CsvHeader> candidates = candidates(file, lines).toList();
+        Map<String, Long> shapes = candidates.stream().collect(Collectors.groupingBy(CsvHeader::shape, Collectors.counting()));
+        Optional<CsvHeader> header = candidates.stream()
+                .max(Comparator.<CsvHeader>comparingLong(line -> line.names.size() == 1 ? 0 : shapes.getOrDefault(line.shape(), 0L))
+                        .thenComparingInt(line -> line.names.size())
+                        .thenComparingLong(line -> -line.number))
+                .flatMap(usual -> candidates.stream()
+                        .filter(line -> line.separator == usual.separator && line.names.size() >= usual.names.size())
+                        .findFirst());
+        header.ifPresent(found -> lines.skip(found.endIndex));
+        return header;
+    }
+
+    private String shape() {
+        return separator + ":" + names.size();
+    }
+
+    /** Each of the first lines, as each separator would split it. A line is read only when it is asked for. */
+    private static Stream<CsvHeader> candidates(InputFile file, TextLines lines) {
+        TextLines.Text first = lines.peek(0);
+        Matcher declared = SEPARATOR_LINE.matcher(first == null ? "" : first.text());
+        boolean isDeclared = declared.matches();
+        String separators = isDeclared ? declared.group(1) : file.extension().equals("tsv") ? "\t,;|" : ",;\t|";
+        return IntStream.range(isDeclared ? 1 : 0, SEARCHED_LINES).boxed().flatMap(index -> splits(lines, index, separators, file));
+    }
+
+    private static Stream<CsvHeader> splits(TextLines lines, int index, String separators, InputFile file) {
+        TextLines.Text line = lines.peek(index);
+        if (line == null) {
+            return Stream.empty();
+        }
+        if (line.text().length() > 1 << 20 || line.tooLong()) {
+            if (index == 0) {
+                throw new FileError(file.label(), line.number(), "this line is too long for a header", "check that this is a CSV file");
+            }
+            return Stream.empty();
+        }
+        List<CsvHeader> splits = new ArrayList<>();
+        for (char separator : separators.toCharArray()) {
+            CsvSyntax.Split record = new CsvSyntax(separator, true, cell -> true).read(line, lines, index + 1, MAX_LINES);
+            if (record.cells() != null && !record.isBlank()) {
+                List<String> names = new ArrayList<>(record.cells().stream().map(String::strip).toList());
+                while (names.get(names.size() - 1).isEmpty()) {
+                    names.remove(names.size() - 1);
+                }
+                boolean padded = separator != ' ' && record.text().contains(separator + " ")
+                        && !Pattern.compile(Pattern.quote(String.valueOf(separator)) + "[^ ]").matcher(record.text()).find();
+                splits.add(new CsvHeader(line.number(), index + record.lineCount(), record.text(), separator, padded, List.copyOf(names)));
+            }
+        }
+        return splits.stream().sorted(Comparator.comparingInt(split -> -split.names.size()));
+    }
+
+    /** The cells that are called so: exactly, or else but for case, or else but for spaces and the like. */
+    List<Integer> cellsCalled(String column) {
+        String essence = Names.essence(column);
+        return Stream.<Predicate<String>>of(column::equals, column::equalsIgnoreCase, name -> Names.essence(name).equals(essence))
+                .map(fits -> IntStream.range(0, names.size()).filter(cell -> fits.test(names.get(cell))).boxed().toList())
+                .filter(cells -> !cells.isEmpty())
+                .findFirst()
+                .orElse(List.of());
+    }
+
+    private List<String> missing(List<String> columns) {
+        return columns.stream().filter(column -> cellsCalled(column).isEmpty()).toList();
+    }
+
+    private FileError lacking(List<String> columns, InputFile file) {
+        List<String> missing = missing(columns);
+        List<String> unused = new ArrayList<>(names);
+        columns.forEach(column -> cellsCalled(column).forEach(cell -> unused.remove(names.get(cell))));
+        List<String> fixes = new ArrayList<>();
+        for (String column : missing) {
+            Names.nearest(column, unused).ifPresent(near -> fixes.add("for " + column + ", did you mean " + shown(near) + "?"));
+        }
+        fixes.add("the header has: " + names.stream().limit(SHOWN_NAMES).map(CsvHeader::shown).collect(Collectors.joining(", ")) + (names.size() > SHOWN_NAMES ? ", ..." : ""));
+        fixes.add(missing.size() == columns.size()
+                ? "start the file with a line of column names, or declare the columns that it has"
+                : "rename or remove the column in the pipeline file, or give its name in the header as its path");
+        return new FileError(file.label(), number, "the header has no column " + String.join(", ", missing), String.join("\n  ", fixes));
+    }
+
+    private static String shown(String name) {
+        return name.substring(0, Math.min(name.length(), 60)).replaceAll("\\p{Cc}", " ");
+    }
+}

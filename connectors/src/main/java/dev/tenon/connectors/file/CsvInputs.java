@@ -1,0 +1,151 @@
+package dev.tenon.connectors.file;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.ColumnReader;
+import dev.tenon.engine.decode.DateOrder;
+import dev.tenon.engine.decode.DecimalMark;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.Notation;
+import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Feed;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The records of a CSV or TSV file, decoded. */
+final class CsvInputs implements Inputs {
+    /** How many rows are enough to show how numbers are written, or that a date's order was no accident. */
+    private static final int TELLING_ROWS = 10_000;
+
+    private final Feed feed;
+    private final Lane lane;
+    private final FeedDecoder decoder;
+    private final InputFile file;
+    private final int[] cellOfColumn;
+    private final CsvHeader header;
+    private final CsvRecords records;
+
+    /** A pipe cannot be read twice, so it has only its rows so far to show. */
+    private final Evidence soFar;
+
+    private final Notation notation;
+    private long rowCount;
+
+    private CsvInputs(Feed feed, Lane lane, FeedDecoder decoder, InputFile file, TextLines lines, CsvHeader header) {
+        this.feed = feed;
+        this.lane = lane;
+        this.decoder = decoder;
+        this.file = file;
+        this.header = header;
+        this.cellOfColumn = decoder.rows().columns().stream().mapToInt(column -> cellOf(column, header, file)).toArray();
+        BitSet wanted = new BitSet();
+        IntStream.of(cellOfColumn).filter(cell -> cell != RowDecoder.NO_CELL).forEach(wanted::set);
+        this.records = new CsvRecords(lines, header, wanted::get);
+        this.soFar = new Evidence(header.separator());
+        this.notation = file.isRegular() ? new SecondReading() : soFar;
+    }
+
+    static Inputs open(Feed feed, Lane lane, FeedDecoder decoder, InputFile file, Lines bytes) {
+        TextLines lines = new TextLines(bytes);
+        Optional<CsvHeader> header = CsvHeader.naming(headings(decoder), file, lines);
+        return header.isEmpty() ? () -> null : new CsvInputs(feed, lane, decoder, file, lines, header.get());
+    }
+
+    private static List<String> headings(FeedDecoder decoder) {
+        return decoder.rows().columns().stream().filter(column -> !column.path().isEmpty()).map(CsvInputs::heading).toList();
+    }
+
+    private static String heading(ColumnReader column) {
+        return String.join(".", column.path());
+    }
+
+    private static int cellOf(ColumnReader column, CsvHeader header, InputFile file) {
+        if (column.path().isEmpty()) {
+            return RowDecoder.NO_CELL;
+        }
+        List<Integer> cells = header.cellsCalled(heading(column));
+        if (cells.size() > 1) {
+            throw new FileError(file.label(), header.number(), "the header has %s columns called %s".formatted(cells.size(), heading(column)), "rename all but one of them");
+        }
+        return cells.get(0);
+    }
+
+    @Override
+    public @Nullable Input next() {
+        CsvRecords.Row row = records.next();
+        if (row == null) {
+            return null;
+        }
+        Origin origin = new Origin.Offset(lane, row.number());
+        if (row.problem() != null) {
+            return new Input.Unreadable(feed, origin, row.problem(), row.text());
+        }
+        if (!file.isRegular() && rowCount++ < TELLING_ROWS) {
+            observe(row, soFar);
+        }
+        try {
+            return decoder.row(origin, decoder.rows().decode(row.cells(), cellOfColumn, notation), row::text);
+        } catch (BadRow e) {
+            if (e.ambiguous()) {
+                int fix = e.reason().lastIndexOf("; ");
+                throw new FileError(file.label(), row.number(), e.reason().substring(0, fix), e.reason().substring(fix + 2));
+            }
+            return new Input.Unreadable(feed, origin, e.reason(), row.text());
+        }
+    }
+
+    private void observe(CsvRecords.Row row, Evidence evidence) {
+        for (int i = 0; i < cellOfColumn.length && row.problem() == null; i++) {
+            Column column = feed.schema().columns().get(i);
+            if (cellOfColumn[i] != RowDecoder.NO_CELL && column.format() == null) {
+                evidence.observe(column.type(), row.cells().get(cellOfColumn[i]));
+            }
+        }
+    }
+
+    /** Reads the file again from its start, once, for each question that a value raises. */
+    private final class SecondReading implements Notation {
+        private @Nullable Evidence ofNumbers;
+        private @Nullable Evidence ofDates;
+
+        @Override
+        public Optional<DecimalMark> decimalMark() {
+            if (ofNumbers == null) {
+                ofNumbers = readOnFrom(evidence -> true);
+            }
+            return ofNumbers.decimalMark();
+        }
+
+        @Override
+        public Optional<DateOrder> dateOrder() {
+            if (ofDates == null) {
+                ofDates = readOnFrom(Evidence::hasSeenDateOrder);
+            }
+            return ofDates.dateOrder();
+        }
+
+        private Evidence readOnFrom(Predicate<Evidence> enough) {
+            Evidence evidence = new Evidence(header.separator());
+            Limits limits = decoder.rows().limits();
+            try (Unpacker again = new Unpacker(file, limits)) {
+                TextLines lines = new TextLines(new Lines(again, limits));
+                IntStream.range(0, header.endIndex()).forEach(line -> lines.take());
+                CsvRecords rows = new CsvRecords(lines, header, cell -> true);
+                int left = TELLING_ROWS;
+                for (CsvRecords.Row row = rows.next(); row != null && left > 0; row = rows.next()) {
+                    observe(row, evidence);
+                    left -= enough.test(evidence) ? 1 : 0;
+                }
+            }
+            return evidence;
+        }
+    }
+}

@@ -1,0 +1,103 @@
+package dev.tenon.connectors.file;
+
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers lines into records for one separator. A CSV parser gives up at a stray quote, or takes the rest of the file
+ * for one cell; checking the quotes first confines the harm to one line.
+ */
+final class CsvSyntax {
+    /**
+     * A record, from the line of this number on.
+     *
+     * @param cells null if its quotes do not pair
+     */
+    record Split(long number, int lineCount, String text, @Nullable List<String> cells) {
+        boolean isBlank() {
+            if (cells == null) {
+                return false;
+            }
+            for (String cell : cells) {
+                if (!cell.isBlank() && !cell.equals("\u001a")) { // DOS ends a file with Ctrl-Z
+                    return false;
+                }
+            }
+            return true;
+        }
+    }
+
+    private enum Quotes {
+        PAIRED,
+        OPEN,
+        STRAY
+    }
+
+    private final char separator;
+    private final boolean padded;
+    private final Pattern padding;
+    private final CellSplitter splitter;
+
+    /** With {@code padded}, spaces around separators are not part of the cells. */
+    CsvSyntax(char separator, boolean padded, IntPredicate wantedCells) {
+        this.separator = separator;
+        this.padded = padded;
+        this.padding = Pattern.compile("(\"[^\"]*+\")|^ ++|(?<! ) *+(" + Pattern.quote(String.valueOf(separator)) + "|$) *+|(" + Pattern.quote(String.valueOf(separator)) + ") *+");
+        this.splitter = new CellSplitter(separator, wantedCells);
+    }
+
+    /** The record that starts with this line, and may go on for {@code maxLines} of those from {@code following} on. */
+    Split read(TextLines.Text first, TextLines lines, int following, int maxLines) {
+        String text = first.text();
+        int lineCount = 1;
+        Quotes quotes = first.tooLong() ? Quotes.STRAY : scan(text, false);
+        if (quotes == Quotes.OPEN) {
+            StringBuilder whole = new StringBuilder(text);
+            while (quotes == Quotes.OPEN && lineCount <= maxLines && whole.length() <= lines.bytes().maxBytes()) {
+                TextLines.Text line = lines.peek(following + lineCount - 1);
+                if (line == null || line.tooLong()) {
+                    break;
+                }
+                whole.append('\n').append(line.text());
+                quotes = scan(line.text(), true);
+                lineCount++;
+            }
+            text = whole.toString();
+        }
+        if (quotes == Quotes.PAIRED) {
+            String bare = padded ? padding.matcher(text).replaceAll("$1$2$3") : text;
+            if (!padded || scan(bare, false) == Quotes.PAIRED) {
+                return new Split(first.number(), lineCount, text, splitter.split(bare));
+            }
+        }
+        // Many TSV files quote nothing, so that a quote in them is only a character.
+        boolean literal = separator == '\t' && !first.tooLong();
+        return new Split(first.number(), 1, first.text(), literal ? List.of(first.text().split("\t", 100_000)) : null);
+    }
+
+    private Quotes scan(String line, boolean startsInQuotes) {
+        boolean open = startsInQuotes;
+        for (int at = line.indexOf('"'); at >= 0; at = line.indexOf('"', at + 1)) {
+            if (!open) {
+                open = bordersCell(line, at, -1);
+            } else if (at + 1 < line.length() && line.charAt(at + 1) == '"') {
+                at++;
+            } else if (bordersCell(line, at, 1)) {
+                open = false;
+            } else {
+                return Quotes.STRAY;
+            }
+        }
+        return open ? Quotes.OPEN : Quotes.PAIRED;
+    }
+
+    private boolean bordersCell(String line, int quote, int step) {
+        int at = quote + step;
+        while (padded && at >= 0 && at < line.length() && line.charAt(at) == ' ') {
+            at += step;
+        }
+        return at < 0 || at == line.length() || line.charAt(at) == separator;
+    }
+}

@@ -1,0 +1,32 @@
+package dev.tenon.connectors.file;
+
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.util.Locale;
+
+/** A file cannot be read or written any further. The message is for the user: the place and the cause, then the fix. */
+public final class FileError extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    FileError(String place, String cause, String fix) {
+        super(place + ": " + cause + "\n  " + fix);
+    }
+
+    FileError(String file, long line, String cause, String fix) {
+        this(file + ":" + line, cause, fix);
+    }
+
+    /** What the system said, without Java's words for it. */
+    static String reason(IOException failure) {
+        if (failure instanceof NoSuchFileException) {
+            return "no such file or directory";
+        }
+        if (failure instanceof AccessDeniedException) {
+            return "permission denied";
+        }
+        String said = failure instanceof FileSystemException system ? system.getReason() : failure.getMessage();
+        return said == null ? "input or output failed" : said.toLowerCase(Locale.ROOT);
+    }
+}

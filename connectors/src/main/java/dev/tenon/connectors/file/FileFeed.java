@@ -1,0 +1,85 @@
+package dev.tenon.connectors.file;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.join.spec.Feed;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Streams the records of a file, a pipe or standard input to one thread. A bad record is an {@link Input.Unreadable}, and
+ * reading goes on; a bad file is a {@link FileError}.
+ */
+public final class FileFeed implements AutoCloseable {
+    private final InputFile file;
+    private final Lane lane;
+    private final Unpacker bytes;
+    private final Inputs inputs;
+
+    private FileFeed(InputFile file, Lane lane, Unpacker bytes, Inputs inputs) {
+        this.file = file;
+        this.lane = lane;
+        this.bytes = bytes;
+        this.inputs = inputs;
+    }
+
+    /**
+     * Opens a file and checks its header. For a pipe this does not wait, and a bad header is reported by {@link #next}.
+     *
+     * @param path {@code -} is standard input
+     */
+    public static FileFeed open(Feed feed, String path, FeedDecoder decoder) {
+        return open(feed, InputFile.find(path), decoder);
+    }
+
+    static FileFeed open(Feed feed, InputFile file, FeedDecoder decoder) {
+        Lane lane = new Lane(file.name(), true);
+        Unpacker bytes = new Unpacker(file, decoder.rows().limits());
+        Supplier<Inputs> opener = () -> {
+            Lines lines = new Lines(bytes, decoder.rows().limits());
+            return JsonRecords.isJson(file, lines)
+                    ? new JsonInputs(feed, lane, decoder, lines, new JsonRecords(file.label(), lines))
+                    : CsvInputs.open(feed, lane, decoder, file, lines);
+        };
+        try {
+            return new FileFeed(file, lane, bytes, file.isRegular() ? opener.get() : Pump.start(file.label(), opener, bytes::textBytesRead));
+        } catch (FileError e) {
+            bytes.close();
+            throw e;
+        }
+    }
+
+    /** The next record, whose offset is its line; null at the end. It never gives {@link Input.End}. */
+    public @Nullable Input next() {
+        return inputs.next();
+    }
+
+    /** False when {@link #next} would wait for a pipe. */
+    public boolean ready() {
+        return !(inputs instanceof Pump pump) || pump.ready();
+    }
+
+    public Lane lane() {
+        return lane;
+    }
+
+    /** How much of the file has been read, before any unpacking. Any thread may ask. */
+    public long bytesRead() {
+        return bytes.storedBytesRead();
+    }
+
+    /** Empty for a pipe. */
+    public OptionalLong size() {
+        return file.size();
+    }
+
+    @Override
+    public void close() {
+        if (inputs instanceof Pump pump) {
+            pump.stop();
+        }
+        bytes.close();
+    }
+}

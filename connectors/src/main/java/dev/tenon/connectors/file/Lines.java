@@ -1,0 +1,140 @@
+package dev.tenon.connectors.file;
+
+import dev.tenon.engine.decode.Limits;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a file's bytes line by line, or one by one, and counts the lines. A line ends in LF, CRLF or CR. */
+final class Lines {
+    static final int END = -1;
+
+    private static final int BLOCK_BYTES = 1 << 16;
+    private static final int SHOWN_BYTES = 1000;
+
+    /**
+     * A record's text, and the line on which it starts.
+     *
+     * @param tooLong whether it is over the limit, so that only its beginning is here
+     */
+    record Line(long number, byte[] bytes, boolean tooLong) {
+        boolean isBlank() {
+            for (byte b : bytes) {
+                if (b != ' ' && b != '\t' && b != '\u001a') { // DOS ends a file with Ctrl-Z
+                    return false;
+                }
+            }
+            return !tooLong;
+        }
+    }
+
+    private final Unpacker source;
+    private final int maxBytes;
+    private byte[] buffer = new byte[BLOCK_BYTES];
+    private int next;
+    private int end;
+    private boolean ended;
+    private long number = 1;
+    private boolean afterReturn;
+
+    Lines(Unpacker source, Limits limits) {
+        this.source = source;
+        this.maxBytes = limits.lineBytes();
+    }
+
+    int maxBytes() {
+        return maxBytes;
+    }
+
+    String tooLongReason() {
+        return "the record is longer than %s bytes; raise %s if that is meant".formatted(maxBytes, Limits.LINE_BYTES);
+    }
+
+    /** The number of the line that the next byte is on. */
+    long number() {
+        return number;
+    }
+
+    /** A byte that has not been taken yet, or {@link #END}. */
+    int peek(int ahead) {
+        while (next + ahead >= end) {
+            if (!fill()) {
+                return END;
+            }
+        }
+        return buffer[next + ahead] & 0xFF;
+    }
+
+    int take() {
+        int b = peek(0);
+        if (b != END) {
+            next++;
+            number += b == '\r' || (b == '\n' && !afterReturn) ? 1 : 0;
+            afterReturn = b == '\r';
+        }
+        return b;
+    }
+
+    
+
+    /** The next line without its end; null at the end of the file. */
+    @Nullable
+    Line line() {
+        if (afterReturn && peek(0) == '\n') {
+            take();
+        }
+        int length = 0;
+        do {
+            length = lineEnd(next + length) - next;
+            if (length > maxBytes) {
+                return skipLongLine();
+            }
+        } while (next + length == end && fill());
+        if (next == end) {
+            return null;
+        }
+        Line line = new Line(number, Arrays.copyOfRange(buffer, next, next + length), false);
+        next += length;
+        afterReturn = false;
+        take();
+        return line;
+    }
+
+    private int lineEnd(int from) {
+        byte[] bytes = buffer;
+        for (int at = from; at < end; at++) {
+            if (bytes[at] <= '\r' && (bytes[at] == '\n' || bytes[at] == '\r')) {
+                return at;
+            }
+        }
+        return end;
+    }
+
+    private Line skipLongLine() {
+        Line line = new Line(number, Arrays.copyOfRange(buffer, next, next + Math.min(SHOWN_BYTES, maxBytes)), true);
+        do {
+            next = lineEnd(next);
+        } while (next == end && fill());
+        afterReturn = false;
+        take();
+        return line;
+    }
+
+    private boolean fill() {
+        if (ended) {
+            return false;
+        }
+        if (end == buffer.length) {
+            int kept = end - next;
+            int room = (int) Math.min(kept * 2L, (long) Math.max(kept, maxBytes) + BLOCK_BYTES);
+            byte[] target = room > buffer.length ? new byte[room] : buffer;
+            System.arraycopy(buffer, next, target, 0, kept);
+            buffer = target;
+            next = 0;
+            end = kept;
+        }
+        int count = source.read(buffer, end, buffer.length - end);
+        ended = count < 0;
+        end += Math.max(count, 0);
+        return !ended;
+    }
+}

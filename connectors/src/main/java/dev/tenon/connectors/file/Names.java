@@ -1,0 +1,49 @@
+package dev.tenon.connectors.file;
+
+import java.text.Normalizer;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** Compares the names that people type. */
+final class Names {
+    private static final int LONGEST_COMPARED = 100;
+    private static final Pattern NOISE = Pattern.compile("[\\s\\h_\\-\\p{Cf}]+");
+
+    private Names() {}
+
+    /** What is left of a name without its case, spaces, hyphens and underscores. */
+    static String essence(String name) {
+        return NOISE.matcher(Normalizer.normalize(name, Normalizer.Form.NFKC)).replaceAll("").toLowerCase(Locale.ROOT);
+    }
+
+    /** The candidate that is most like the wanted name, if any is like it. */
+    static Optional<String> nearest(String wanted, Collection<String> candidates) {
+        String target = essence(wanted);
+        return candidates.stream()
+                .filter(candidate -> !essence(candidate).isEmpty() && candidate.length() <= LONGEST_COMPARED)
+                .filter(candidate -> isLike(target, essence(candidate)))
+                .min(Comparator.comparingInt(candidate -> edits(target, essence(candidate))));
+    }
+
+    private static boolean isLike(String a, String b) {
+        return a.contains(b) || b.contains(a) || edits(a, b) <= (Math.max(a.length(), b.length()) + 1) / 2;
+    }
+
+    private static int edits(String a, String b) {
+        int[] above = IntStream.rangeClosed(0, b.length()).toArray();
+        for (int i = 1; i <= a.length(); i++) {
+            int[] row = new int[b.length() + 1];
+            row[0] = i;
+            for (int j = 1; j <= b.length(); j++) {
+                int replace = above[j - 1] + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
+                row[j] = Math.min(replace, Math.min(above[j], row[j - 1]) + 1);
+            }
+            above = row;
+        }
+        return above[b.length()];
+    }
+}

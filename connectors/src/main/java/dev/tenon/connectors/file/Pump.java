@@ -1,0 +1,106 @@
+package dev.tenon.connectors.file;
+
+import dev.tenon.engine.Input;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a pipe on a thread of its own, so that its reader can tell whether the next record is there. */
+final class Pump implements Inputs {
+    private static final int MAX_WAITING_INPUTS = 4096;
+    private static final int MAX_WAITING_BYTES = 4 << 20;
+
+    private final String file;
+    private final Thread thread;
+    private Deque<Input> taken = new ArrayDeque<>();
+
+    // Guarded by this.
+    private Deque<Input> waiting = new ArrayDeque<>();
+    private long bytesWhenTaken;
+    private long bytes;
+    private boolean ended;
+    private @Nullable Throwable failure;
+
+    private Pump(String file, Supplier<Inputs> opener, LongSupplier bytesRead) {
+        this.file = file;
+        thread = new Thread(() -> pump(opener, bytesRead), "tenon-read " + file);
+        thread.setDaemon(true);
+    }
+
+    static Pump start(String file, Supplier<Inputs> opener, LongSupplier bytesRead) {
+        Pump pump = new Pump(file, opener, bytesRead);
+        pump.thread.start();
+        return pump;
+    }
+
+    private void pump(Supplier<Inputs> opener, LongSupplier bytesRead) {
+        try {
+            Inputs inputs = opener.get();
+            for (Input input = inputs.next(); input != null; input = inputs.next()) {
+                offer(input, bytesRead.getAsLong());
+            }
+            end(null);
+        } catch (InterruptedException stopped) {
+            end(null);
+        } catch (RuntimeException | Error e) {
+            end(e);
+        }
+    }
+
+    private synchronized void offer(Input input, long bytesRead) throws InterruptedException {
+        while (!waiting.isEmpty() && (waiting.size() >= MAX_WAITING_INPUTS || bytes - bytesWhenTaken > MAX_WAITING_BYTES)) {
+            wait();
+        }
+        waiting.add(input);
+        bytes = bytesRead;
+        notifyAll();
+    }
+
+    private synchronized void end(@Nullable Throwable cause) {
+        ended = true;
+        failure = cause;
+        notifyAll();
+    }
+
+    /** Whether {@link #next} would return at once. */
+    boolean ready() {
+        return !taken.isEmpty() || hasNews();
+    }
+
+    private synchronized boolean hasNews() {
+        return ended || !waiting.isEmpty();
+    }
+
+    @Override
+    public @Nullable Input next() {
+        if (taken.isEmpty()) {
+            takeWaiting();
+        }
+        return taken.poll();
+    }
+
+    private synchronized void takeWaiting() {
+        try {
+            while (!hasNews()) {
+                wait();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new FileError(file, "reading was interrupted", "run again");
+        }
+        if (waiting.isEmpty() && failure != null) {
+            throw failure instanceof FileError error ? error : new IllegalStateException("reading " + file + " failed", failure);
+        }
+        Deque<Input> empty = taken;
+        taken = waiting;
+        waiting = empty;
+        bytesWhenTaken = bytes;
+        notifyAll();
+    }
+
+    void stop() {
+        thread.interrupt();
+    }
+}

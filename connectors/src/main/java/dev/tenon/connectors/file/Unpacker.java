@@ -1,0 +1,201 @@
+package dev.tenon.connectors.file;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.decode.Limits;
+import java.io.ByteArrayInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.PushbackInputStream;
+import java.io.Reader;
+import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a file's text as bytes: gunzipped, without a byte-order mark, and in UTF-8 where it was in UTF-16. */
+final class Unpacker implements AutoCloseable {
+    private static final int BLOCK_BYTES = 1 << 16;
+private static final int SIGNATURE_BYTES = 4;
+
+    /** Below this, any expansion is harmless. */
+    private static final long FREELY_UNPACKED_BYTES = 32 << 20;
+
+    private static final Map<String, String> OTHER_FORMATS = Map.of(
+            "504b0304", "a zip archive or an Excel workbook",
+            "d0cf11e0", "an Excel workbook",
+            "50415231", "a Parquet file",
+            "4f626a01", "an Avro file",
+            "28b52ffd", "compressed with zstd",
+            "fd377a58", "compressed with xz",
+            "425a6839", "compressed with bzip2",
+            "fffe0000", "in UTF-32",
+            "0000feff", "in UTF-32");
+
+    private final InputFile file;
+    private final Limits limits;
+    private final AtomicLong storedBytes = new AtomicLong();
+    private volatile @Nullable InputStream stored;
+    private @Nullable InputStream text;
+    private long textBytes;
+
+    Unpacker(InputFile file, Limits limits) {
+        this.file = file;
+        this.limits = limits;
+    }
+
+    /** How much of the file, as it is stored, has been read. Any thread may ask. */
+    long storedBytesRead() {
+        return storedBytes.get();
+    }
+
+    long textBytesRead() { return textBytes; }
+
+/** Reads at least one byte, and waits for no more; -1 at the end. */
+    int read(byte[] into, int at, int room) {
+        try {
+            if (text == null) {
+                text = open();
+            }
+            int count = text.read(into, at, room);
+            textBytes += Math.max(count, 0);
+            if (textBytes > FREELY_UNPACKED_BYTES && textBytes / limits.gzipRatio() > storedBytes.get()) {
+                throw new FileError(
+                        file.label(),
+                        "it unpacks to more than " + limits.gzipRatio() + " times its size",
+                        "raise " + Limits.GZIP_RATIO + " if that is meant");
+            }
+            return count;
+        } catch (EOFException e) {
+            throw new FileError(file.label(), "the gzip data is cut short", "copy or write the file again, to its end");
+        } catch (ZipException e) {
+            throw new FileError(file.label(), "the gzip data is damaged (" + FileError.reason(e) + ")", "copy or write the file again");
+        } catch (IOException e) {
+            throw new FileError(file.label(), "it cannot be read: " + FileError.reason(e), "check the file, and run again");
+        }
+    }
+
+    private InputStream open() throws IOException {
+        InputStream opened = file.opener().open();
+        stored = opened;
+        PushbackInputStream in = peekable(new Counted(opened));
+        if (signature(in).startsWith("1f8b")) {
+            in = peekable(new GZIPInputStream(in, BLOCK_BYTES));
+        }
+        String signature = signature(in);
+        String other = OTHER_FORMATS.get(signature);
+        if (other != null) {
+            throw new FileError(file.label(), "this is " + other, "save it as CSV or JSON Lines in UTF-8, plain or gzipped");
+        }
+        if (signature.startsWith("efbbbf")) {
+            in.skipNBytes(3);
+        } else if (signature.matches("(fffe|feff).*")) {
+            return new Recoded(in, StandardCharsets.UTF_16);
+        } else if (signature.matches("(?!00)..00(?!00)..00")) {
+            return new Recoded(in, StandardCharsets.UTF_16LE);
+        } else if (signature.matches("00(?!00)..00(?!00)..")) {
+            return new Recoded(in, StandardCharsets.UTF_16BE);
+        }
+        return in;
+    }
+
+    
+
+    /** Unlike the plain kind, it does not wait for more once it has bytes to give. */
+    private static PushbackInputStream peekable(InputStream source) {
+        return new PushbackInputStream(source, SIGNATURE_BYTES) {
+            @Override
+            public int read(byte[] into, int at, int room) throws IOException {
+                return super.read(into, at, pos < buf.length ? Math.min(room, buf.length - pos) : room);
+            }
+        };
+    }
+
+    private static String signature(PushbackInputStream in) throws IOException {
+        byte[] first = in.readNBytes(SIGNATURE_BYTES);
+        in.unread(first);
+        return HexFormat.of().formatHex(first);
+    }
+
+    @Override
+    public void close() {
+        InputStream opened = stored;
+        try {
+            if (opened != null && opened != System.in) {
+                opened.close();
+            }
+        } catch (IOException e) {
+            throw new FileError(file.label(), "it cannot be closed: " + FileError.reason(e), "check the file system");
+        }
+    }
+
+    private abstract static class Blocks extends InputStream {
+        @Override
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+        }
+
+        @Override
+        public abstract int read(byte[] into, int at, int room) throws IOException;
+    }
+
+    private final class Counted extends Blocks {
+        private final InputStream in;
+
+        Counted(InputStream in) {
+            this.in = in;
+        }
+
+        @Override
+        public int read(byte[] into, int at, int room) throws IOException {
+            int count = in.read(into, at, room);
+            storedBytes.addAndGet(Math.max(count, 0));
+            return count;
+        }
+
+        /** Gzip looks for a further member only while bytes are available, and would end early on a slow pipe. */
+        @Override
+        public int available() {
+            return 1;
+        }
+    }
+
+    private static final class Recoded extends Blocks {
+        private final Reader reader;
+        private final char[] chars = new char[BLOCK_BYTES];
+        private ByteBuffer pending = ByteBuffer.allocate(0);
+
+        Recoded(InputStream in, Charset charset) {
+            // With no bytes said to be available, a reader returns what it has rather than wait for more.
+            InputStream unhurried = new Blocks() {
+                @Override
+                public int read(byte[] into, int at, int room) throws IOException {
+                    return in.read(into, at, room);
+                }
+            };
+            this.reader = new InputStreamReader(unhurried, charset);
+        }
+
+        @Override
+        public int read(byte[] into, int at, int room) throws IOException {
+            if (!pending.hasRemaining()) {
+                int count = reader.read(chars);
+                if (count < 0) {
+                    return -1;
+                }
+                pending = ByteBuffer.wrap(new String(chars, 0, count).getBytes(UTF_8));
+            }
+            int count = Math.min(room, pending.remaining());
+            pending.get(into, at, count);
+            return count;
+        }
+    }
+}
