@@ -1,0 +1,62 @@
+package dev.tenon.sql.explain;
+
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.value.Durations;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Says what a pipeline will do: its plan as a tree, then how it treats time. */
+public final class Explain {
+    private Explain() {}
+
+    /** Whole lines of text. */
+    public static String of(Pipeline pipeline) {
+        Plan plan = pipeline.plan();
+        List<String> notes = new ArrayList<>();
+        notes.add("select: " + plan.select().stream().map(Explain::selected).collect(Collectors.joining(", ")));
+        if (plan.where() != null) {
+            notes.add("where: " + plan.where().sql());
+        }
+        return new Tree("pipeline " + pipeline.name(), notes, List.of(chain(plan))).draw()
+                + "\n"
+                + new Tree("time", TimeNotes.of(pipeline), List.of()).draw();
+    }
+
+    private static String selected(Plan.Selected field) {
+        String sql = field.expr().sql();
+        return sql.equals(field.name()) || sql.matches("\\w+\\." + Pattern.quote(field.name())) ? sql : sql + " AS " + field.name();
+    }
+
+    private static Tree chain(Plan plan) {
+        Tree tree = relation(plan.relations().get(0));
+        for (int index = 0; index < plan.joins().size(); index++) {
+            JoinNotes join = new JoinNotes(plan, index);
+            tree = new Tree(join.title(), join.notes(), List.of(tree, relation(plan.relations().get(index + 1))));
+        }
+        return tree;
+    }
+
+    private static Tree relation(Relation relation) {
+        Feed feed = relation.feed();
+        List<String> facts = new ArrayList<>();
+        if (feed instanceof Table table) {
+            facts.add("key " + table.key().stream().map(position -> Names.column(feed, position)).collect(Collectors.joining(" and ")));
+        }
+        feed.time().ifPresent(position -> facts.add("time " + Names.column(feed, position)));
+        Duration watermark = feed.watermark();
+        if (watermark != null && (feed instanceof Source || !watermark.isZero())) {
+            facts.add("watermark " + Durations.format(watermark));
+        }
+        String title = (feed instanceof Table ? "table " : "source ") + Names.relation(relation)
+                + (facts.isEmpty() ? "" : " (" + String.join(", ", facts) + ")");
+        return new Tree(title, relation.filter() == null ? List.of() : List.of("filter: " + relation.filter().sql()), List.of());
+    }
+}

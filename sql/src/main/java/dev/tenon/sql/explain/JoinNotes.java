@@ -1,0 +1,200 @@
+package dev.tenon.sql.explain;
+
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.JoinType;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Feed;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** One join of a plan in plain words: what matches, how long each side is kept, and when rows come out. */
+final class JoinNotes {
+    private final Plan plan;
+    private final int index;
+    private final Join join;
+    private final List<String> notes = new ArrayList<>();
+
+    JoinNotes(Plan plan, int index) {
+        this.plan = plan;
+        this.index = index;
+        this.join = plan.joins().get(index);
+        matching();
+        keeping();
+        output();
+    }
+
+    String title() {
+        String type = switch (join.type()) {
+            case INNER, LEFT, RIGHT, FULL -> join.type().name();
+            case SEMI, ANTI -> "LEFT " + join.type().name();
+        };
+        return type + " JOIN (" + join.form().getClass().getSimpleName().toLowerCase(Locale.ROOT) + ")";
+    }
+
+    List<String> notes() {
+        return List.copyOf(notes);
+    }
+
+    private void matching() {
+        notes.add("key: " + join.key().stream()
+                .map(part -> part.left().sql() + (part.nullSafe() ? " <=> " : " = ") + part.right().sql())
+                .collect(Collectors.joining(" AND ")));
+        if (join.form() instanceof Form.Interval interval) {
+            notes.add("bound: " + bound(interval));
+        } else if (join.form() instanceof Form.Window window) {
+            notes.add("bound: %s and %s lie in the same window of %s; windows are aligned to the epoch, in UTC"
+                    .formatted(slot(window.leftTimeSlot()), slot(window.rightTimeSlot()), Names.span(window.sizeMicros())));
+        } else if (join.form() instanceof Form.Temporal temporal) {
+            notes.add("bound: %s as it was at %s".formatted(rows(Side.RIGHT), slot(temporal.leftTimeSlot())));
+        }
+        String further = Stream.of(join.left().canMatch(), join.right().canMatch(), join.condition())
+                .filter(Objects::nonNull).map(Expr::sql)
+                .map(sql -> sql.contains(" OR ") ? "(" + sql + ")" : sql).collect(Collectors.joining(" AND "));
+        if (!further.isEmpty()) {
+            notes.add("condition: " + further);
+        }
+    }
+
+    private String bound(Form.Interval interval) {
+        String left = slot(interval.leftTimeSlot());
+        String right = slot(interval.rightTimeSlot());
+        long low = interval.bound().lowMicros();
+        long high = interval.bound().highMicros();
+        if (low == high) {
+            return right + " = " + shifted(left, low);
+        }
+        return (isStrict(-low) ? shifted(left, low - 1) + " < " : shifted(left, low) + " <= ")
+                + right
+                + (isStrict(high) ? " < " + shifted(left, high + 1) : " <= " + shifted(left, high));
+    }
+
+    private void keeping() {
+        if (join.form() instanceof Form.Interval interval) {
+            keepUntil(Side.LEFT, interval.leftTimeSlot(), interval.bound().highMicros(), 0);
+            keepUntil(Side.RIGHT, interval.rightTimeSlot(), -interval.bound().lowMicros(), interval.leftLagMicros());
+        } else if (join.form() instanceof Form.Window window) {
+            keepForWindow(Side.LEFT, window, 0);
+            keepForWindow(Side.RIGHT, window, window.leftLagMicros());
+        } else if (join.form() instanceof Form.Retention retention) {
+            for (Side side : Side.values()) {
+                keep(side, "for %s of wall-clock time after it arrives".formatted(Names.span(retention.keepMicros())));
+            }
+        } else if (join.form() instanceof Form.Temporal temporal) {
+            keep(Side.LEFT, "until the watermark of %s passes %s".formatted(rightFeed().name(), slot(temporal.leftTimeSlot())));
+            notes.add("keeps: a version of a row of %s until the watermark passes %s, and the newest for ever%s"
+                    .formatted(rightFeed().name(), shifted("the next version's time", temporal.leftLagMicros()), lag(temporal.leftLagMicros())));
+        } else {
+            notes.add("keeps: all of %s, as it stands; a row of %s waits only until the table is ready".formatted(rightFeed().name(), rows(Side.LEFT)));
+            notes.add(lookupWarning());
+        }
+    }
+
+    private void keepUntil(Side side, int timeSlot, long reachMicros, long lagMicros) {
+        long offset = reachMicros + lagMicros;
+        boolean strict = isStrict(offset);
+        long shown = strict ? offset + 1 : offset;
+        keep(side, "until the watermark %s %s: %s%s".formatted(
+                strict ? "reaches" : "passes", shifted(slot(timeSlot), shown), inAll("about", shown), lag(lagMicros)));
+    }
+
+    private void keepForWindow(Side side, Form.Window window, long lagMicros) {
+        keep(side, "until the watermark reaches %s: %s%s".formatted(
+                shifted("the end of its window", roundedUp(lagMicros)), inAll("up to", window.sizeMicros() + roundedUp(lagMicros)), lag(lagMicros)));
+    }
+
+    private void keep(Side side, String howLong) {
+        notes.add("keeps: a row of %s %s%s".formatted(
+                rows(side), howLong, join.type().endsAtFirstMatch(side) ? "; or until its first partner comes" : ""));
+        List<Integer> stored = join.input(side).storedSlots();
+        if (!stored.isEmpty()) {
+            notes.add("stores: " + stored.stream().map(this::slot).collect(Collectors.joining(", ")));
+        }
+    }
+
+    /** How long a row that arrives in order is kept, when all sources keep pace with each other. */
+    private String inAll(String roughly, long offsetMicros) {
+        long delay = TimeNotes.delayMicros(plan);
+        if (offsetMicros + delay <= 0) {
+            return "in general, until the next tick";
+        }
+        return "%s %s of event time".formatted(roughly, Names.span(offsetMicros + delay))
+                + (delay == 0 ? "" : ", with the watermark's delay");
+    }
+
+    private static String lag(long micros) {
+        return micros <= 0 ? "" : " (of which %s because an earlier join can hold its partner that long)".formatted(Names.span(roundedUp(micros)));
+    }
+
+    private String lookupWarning() {
+        Relation first = plan.relations().get(0);
+        String time = first.timeSlot().isPresent() ? slot(first.timeSlot().getAsInt()) : "<the stream's time>";
+        return ("warning: if %1$s changes while the pipeline runs, a row of %2$s can outrun the insert that it needs, and miss it;"
+                        + " to wait for the table, join on its key with %1$s FOR SYSTEM_TIME AS OF %3$s")
+                .formatted(rightFeed().name(), rows(Side.LEFT), time);
+    }
+
+    private void output() {
+        boolean lookup = join.form() instanceof Form.Lookup;
+        String due = lookup ? "at once" : "when it is no longer kept";
+        String matchDue = join.form() instanceof Form.Temporal ? "at the tick that ends its wait" : "at once";
+        String match = switch (join.type()) {
+            case INNER, LEFT, RIGHT, FULL -> "a match comes out " + matchDue;
+            case SEMI -> "a row of %s comes out once, at its first match".formatted(rows(Side.LEFT));
+            case ANTI -> "a row of %s that has a partner does not come out".formatted(rows(Side.LEFT));
+        };
+        notes.add("matched: " + match);
+        if (!join.type().emitsUnmatched(Side.LEFT) && !join.type().emitsUnmatched(Side.RIGHT)) {
+            notes.add("unmatched: a row without a partner does not come out");
+        }
+        for (Side side : Side.values()) {
+            if (join.type().emitsUnmatched(side)) {
+                notes.add("unmatched: a row of %s comes out %s%s".formatted(
+                        rows(side), due, join.type() == JoinType.ANTI ? "" : ", with NULL for " + rows(side.other())));
+            }
+        }
+    }
+
+    /** What a side's rows are made of, as in {@code orders+payments}; an alias tells two mentions of a feed apart. */
+    private String rows(Side side) {
+        IntStream positions = side == Side.RIGHT
+                ? IntStream.of(index + 1)
+                : IntStream.rangeClosed(0, index).filter(at -> at == 0 || !plan.joins().get(at - 1).type().endsAtFirstMatch(Side.LEFT));
+        return positions.mapToObj(plan.relations()::get)
+                .map(relation -> isMentionedTwice(relation.feed()) ? Names.relation(relation) : relation.feed().name())
+                .collect(Collectors.joining("+"));
+    }
+
+    private boolean isMentionedTwice(Feed feed) {
+        return plan.relations().stream().filter(relation -> relation.feed().name().equals(feed.name())).count() > 1;
+    }
+
+    private Feed rightFeed() {
+        return plan.relations().get(index + 1).feed();
+    }
+
+    private String slot(int slot) {
+        return Names.slot(plan, slot);
+    }
+
+    private static String shifted(String time, long micros) {
+        return micros == 0 ? time : time + (micros < 0 ? " - " : " + ") + Names.span(Math.abs(micros));
+    }
+
+    /** The planner writes "before x" as "at most x less a microsecond". */
+    private static boolean isStrict(long upperBoundMicros) {
+        return Math.floorMod(upperBoundMicros, 1000) == 999;
+    }
+
+    private static long roundedUp(long micros) {
+        return isStrict(micros) ? micros + 1 : micros;
+    }
+}

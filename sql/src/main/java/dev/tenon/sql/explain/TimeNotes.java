@@ -1,0 +1,108 @@
+package dev.tenon.sql.explain;
+
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.value.Durations;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A pipeline's watermark, late rows and quiet feeds, in plain words. */
+final class TimeNotes {
+    private TimeNotes() {}
+
+    static List<String> of(Pipeline pipeline) {
+        Plan plan = pipeline.plan();
+        List<String> notes = new ArrayList<>();
+        List<Feed> feeds = watermarked(plan);
+        if (feeds.isEmpty()) {
+            notes.add("late: no row is late, because no join waits for event time");
+        } else {
+            notes.add("watermark: the newest event time less its delay, taking the least of "
+                    + Names.listed(feeds.stream().map(feed -> feed.name() + " (" + Durations.format(delay(feed)) + ")").toList()));
+            notes.addAll(late(plan, feeds));
+            notes.addAll(quiet(feeds));
+        }
+        pipeline.feeds().stream()
+                .filter(feed -> plan.relations().stream().noneMatch(relation -> relation.feed().name().equals(feed.name())))
+                .forEach(feed -> notes.add("unused: the query does not read " + feed.name()));
+        return notes;
+    }
+
+    /** How far the watermark trails the newest event when all feeds keep pace. */
+    static long delayMicros(Plan plan) {
+        return watermarked(plan).stream().mapToLong(feed -> Durations.micros(delay(feed))).max().orElse(0);
+    }
+
+    private static Duration delay(Feed feed) {
+        return Objects.requireNonNullElse(feed.watermark(), Duration.ZERO);
+    }
+
+    private static List<Feed> watermarked(Plan plan) {
+        if (timedForms(plan, 0).findAny().isEmpty()) {
+            return List.of();
+        }
+        return IntStream.range(0, plan.relations().size())
+                .filter(at -> plan.relations().get(at).feed() instanceof Source source
+                        ? source.watermark() != null
+                        : plan.joins().get(at - 1).form() instanceof Form.Temporal)
+                .mapToObj(at -> plan.relations().get(at).feed())
+                .distinct()
+                .toList();
+    }
+
+    /** The joins on event time that a relation's rows pass through. */
+    private static Stream<Form> timedForms(Plan plan, int relation) {
+        return plan.joins().stream().skip(Math.max(0, relation - 1)).map(Join::form)
+                .filter(form -> !(form instanceof Form.Lookup || form instanceof Form.Retention));
+    }
+
+    private static List<String> late(Plan plan, List<Feed> feeds) {
+        Map<String, List<String>> sourcesByRule = new LinkedHashMap<>();
+        for (Feed feed : feeds) {
+            if (feed instanceof Source) {
+                String rule = feedsOnlyWindows(plan, feed) ? "its window has ended" : "its time is before the watermark";
+                sourcesByRule.computeIfAbsent(rule, any -> new ArrayList<>()).add(feed.name());
+            }
+        }
+        return sourcesByRule.entrySet().stream()
+                .map(rule -> "late: a row of %s is late if, when it arrives, %s; it joins nothing and goes to the late output"
+                        .formatted(String.join(" or ", rule.getValue()), rule.getKey()))
+                .toList();
+    }
+
+    private static boolean feedsOnlyWindows(Plan plan, Feed feed) {
+        List<Form> forms = IntStream.range(0, plan.relations().size())
+                .filter(at -> plan.relations().get(at).feed().equals(feed)).boxed()
+                .flatMap(at -> timedForms(plan, at)).toList();
+        return !forms.isEmpty() && forms.stream().allMatch(form -> form instanceof Form.Window);
+    }
+
+    private static List<String> quiet(List<Feed> feeds) {
+        List<String> notes = new ArrayList<>();
+        List<String> waitedFor = new ArrayList<>();
+        for (Feed feed : feeds) {
+            Duration idle = feed.idle();
+            if (idle == null) {
+                waitedFor.add(feed.name());
+            } else {
+                notes.add("idle: once %s has been quiet for %s, its watermark moves on with the clock".formatted(feed.name(), Durations.spell(idle)));
+            }
+        }
+        if (!waitedFor.isEmpty()) {
+            notes.add(("idle: while %s is quiet, the watermark stands still: kept rows stay, and unmatched rows wait."
+                            + " To move on, add idle: 2m. A file that has ended holds nothing back")
+                    .formatted(String.join(" or ", waitedFor)));
+        }
+        return notes;
+    }
+}
