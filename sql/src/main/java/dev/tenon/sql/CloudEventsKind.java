@@ -34,8 +34,10 @@ final class CloudEventsKind implements FromReader, ToReader {
     private static String notATick(Value value) {
         String type = value.text();
         if (TICK_TYPES.contains(type)) {
-            throw value.error(ErrorCode.FEEDS_ITSELF,
-                    "events of type %s are ticks, which carry no rows".formatted(value.written()), "choose a type of your own");
+            throw value.error(
+                    ErrorCode.FEEDS_ITSELF,
+                    "events of type %s are ticks, which carry no rows".formatted(value.written()),
+                    "choose a type of your own");
         }
         return type;
     }

@@ -25,7 +25,9 @@ final class ColumnReader {
                 settings.optional("expr").ifPresent(formula -> formulas.put(columns.size(), formula));
                 columns.add(longForm(name, settings));
             } else if (declared.isAbsent()) {
-                throw declared.errorAtKey(ErrorCode.MISSING_KEY, "the column \"%s\" has no type".formatted(name),
+                throw declared.errorAtKey(
+                        ErrorCode.MISSING_KEY,
+                        "the column \"%s\" has no type".formatted(name),
                         "write a colon, a space and a type after its name, as in id: string");
             } else {
                 DeclaredType type = DeclaredType.read(declared);
@@ -35,8 +37,9 @@ final class ColumnReader {
         if (columns.isEmpty()) {
             throw value.error(value.name() + " is empty", "declare at least one, as in {id: string}");
         }
-        formulas.forEach((position, formula) ->
-                columns.set(position, computed(columns, position, formula, formulas.tailMap(position).keySet())));
+        formulas.forEach((position, formula) -> columns.set(
+                position,
+                computed(columns, position, formula, formulas.tailMap(position).keySet())));
         return List.copyOf(columns);
     }
 
@@ -46,17 +49,27 @@ final class ColumnReader {
         for (String other : List.of("path", "attribute", "format")) {
             refuseBoth(settings, other, "expr");
         }
-        Column.Reads reads = settings.optional("attribute").map(ColumnReader::attribute)
-                .orElseGet(() -> new Column.Field(settings.optional("path").map(ColumnReader::path).orElse(List.of(name))));
-        return new Column(name, type.type(), reads, type.epochUnit(),
-                settings.optional("format").map(format -> format(format, type.type())).orElse(null));
+        Column.Reads reads = settings.optional("attribute")
+                .map(ColumnReader::attribute)
+                .orElseGet(() -> new Column.Field(
+                        settings.optional("path").map(ColumnReader::path).orElse(List.of(name))));
+        return new Column(
+                name,
+                type.type(),
+                reads,
+                type.epochUnit(),
+                settings.optional("format")
+                        .map(format -> format(format, type.type()))
+                        .orElse(null));
     }
 
     private static void refuseBoth(Mapping settings, String one, String other) {
         if (settings.optional(one).isPresent()) {
             settings.optional(other).ifPresent(value -> {
-                throw value.errorAtKey(ErrorCode.BAD_VALUE,
-                        "a column cannot have both %s and %s".formatted(one, other), "remove one, or declare two columns");
+                throw value.errorAtKey(
+                        ErrorCode.BAD_VALUE,
+                        "a column cannot have both %s and %s".formatted(one, other),
+                        "remove one, or declare two columns");
             });
         }
     }
@@ -64,7 +77,8 @@ final class ColumnReader {
     private static Column.Reads attribute(Value value) {
         String name = value.text().toLowerCase(Locale.ROOT);
         if (!name.matches("[a-z0-9]+")) {
-            throw value.isNot("an attribute's name", "use letters and digits alone, with no ce- before them: time, subject, id");
+            throw value.isNot(
+                    "an attribute's name", "use letters and digits alone, with no ce- before them: time, subject, id");
         }
         return new Column.Attribute(name);
     }
@@ -76,7 +90,9 @@ final class ColumnReader {
         }
         List<String> names = List.of(value.text().replaceFirst("^\\$\\.", "").split("\\.", -1));
         if (names.stream().anyMatch(name -> name.isEmpty() || name.matches(".*\\[(\\d+|\\*)]"))) {
-            throw value.isNot("a path through nested objects", "join field names with dots: customer.address.city",
+            throw value.isNot(
+                    "a path through nested objects",
+                    "join field names with dots: customer.address.city",
                     "or list names that hold dots or brackets themselves: [customer, \"e.mail\"]");
         }
         return names;
@@ -84,19 +100,24 @@ final class ColumnReader {
 
     private static String format(Value value, Type type) {
         if (type != Type.TIMESTAMP && type != Type.DATE) {
-            throw value.errorAtKey(ErrorCode.BAD_VALUE, "only a timestamp or a date has a format", "remove it, or change the type");
+            throw value.errorAtKey(
+                    ErrorCode.BAD_VALUE, "only a timestamp or a date has a format", "remove it, or change the type");
         }
         String pattern = value.text();
         try {
             DateTimeFormatter.ofPattern(pattern, Locale.ROOT);
         } catch (IllegalArgumentException e) {
-            throw value.isNot("a date pattern",
+            throw value.isNot(
+                    "a date pattern",
                     "write one such as \"dd/MM/yyyy HH:mm:ss\", with other letters in single quotes: \"yyyy-MM-dd'T'HH:mm\"");
         }
         String letters = pattern.replaceAll("'[^']*'", "");
-        if (letters.contains("%") || (letters.contains("Y") && !letters.contains("w"))
-                || (letters.contains("D") && letters.contains("M")) || (letters.contains("h") && !letters.matches(".*[aB].*"))) {
-            throw value.isNot("a pattern that names one moment",
+        if (letters.contains("%")
+                || (letters.contains("Y") && !letters.contains("w"))
+                || (letters.contains("D") && letters.contains("M"))
+                || (letters.contains("h") && !letters.matches(".*[aB].*"))) {
+            throw value.isNot(
+                    "a pattern that names one moment",
                     "write yyyy for the year, MM the month, dd the day, HH the hour (or hh with a for AM/PM), mm the minute");
         }
         return pattern;
@@ -104,14 +125,16 @@ final class ColumnReader {
 
     private static Column computed(List<Column> columns, int position, Value formula, Set<Integer> notYetComputed) {
         Column column = columns.get(position);
-        Expr expr = EmbeddedSql.plan(formula, Map.of(), sql -> QueryPlanner.cast(QueryPlanner.expression(sql, columns), column.type()));
+        Expr expr = EmbeddedSql.plan(
+                formula, Map.of(), sql -> QueryPlanner.cast(QueryPlanner.expression(sql, columns), column.type()));
         // With the later ones under names that SQL cannot spell, only a formula that reads them fails.
         List<Column> known = new ArrayList<>(columns);
         notYetComputed.forEach(later -> known.set(later, Column.of("\0" + later, Type.STRING)));
         try {
             QueryPlanner.expression(formula.text(), known);
         } catch (QueryError e) {
-            throw formula.error("the expr of %s reads itself, or a computed column that comes after it".formatted(column.name()),
+            throw formula.error(
+                    "the expr of %s reads itself, or a computed column that comes after it".formatted(column.name()),
                     "declare the columns that it reads first; to read the field of its own name, add a column with that path");
         }
         return new Column(column.name(), column.type(), new Column.Computed(expr), column.epochUnit(), null);

@@ -26,9 +26,11 @@ record DeclaredType(Type type, ChronoUnit epochUnit) {
             }
         }
         List<String> labels = Stream.of(Type.values()).map(Type::label).toList();
-        throw value.isNot("a type", name.matches("(array|map|struct|row|object|list)\\b.*")
-                ? "declare it as json, or read one field of it: {type: string, path: customer.name}"
-                : Spelling.suggest(value.scalar().getValue(), labels, "the types are"));
+        throw value.isNot(
+                "a type",
+                name.matches("(array|map|struct|row|object|list)\\b.*")
+                        ? "declare it as json, or read one field of it: {type: string, path: customer.name}"
+                        : Spelling.suggest(value.scalar().getValue(), labels, "the types are"));
     }
 
     private static ChronoUnit unit(String name, Value value) {
@@ -44,12 +46,32 @@ record DeclaredType(Type type, ChronoUnit epochUnit) {
     private static List<String> sqlNames(Type type) {
         return switch (type) {
             case STRING -> List.of("varchar", "nvarchar", "char", "character", "character varying", "text", "uuid");
-            case LONG -> List.of("bigint", "int", "integer", "smallint", "tinyint", "short", "byte", "int2", "int4", "int8", "int32", "int64");
+            case LONG ->
+                List.of(
+                        "bigint",
+                        "int",
+                        "integer",
+                        "smallint",
+                        "tinyint",
+                        "short",
+                        "byte",
+                        "int2",
+                        "int4",
+                        "int8",
+                        "int32",
+                        "int64");
             case DOUBLE -> List.of("double precision", "float", "real", "float4", "float8", "float64");
             case DECIMAL -> List.of("numeric", "dec", "number");
             case BOOLEAN -> List.of("bool");
-            case TIMESTAMP -> List.of("timestamptz", "timestamp_ltz", "timestamp_ntz", "datetime",
-                    "timestamp with time zone", "timestamp with local time zone", "timestamp without time zone");
+            case TIMESTAMP ->
+                List.of(
+                        "timestamptz",
+                        "timestamp_ltz",
+                        "timestamp_ntz",
+                        "datetime",
+                        "timestamp with time zone",
+                        "timestamp with local time zone",
+                        "timestamp without time zone");
             case DATE -> List.of();
             case JSON -> List.of("jsonb", "variant");
         };

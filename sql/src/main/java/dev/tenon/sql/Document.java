@@ -9,7 +9,27 @@ record Document(String fileName, String text, Map<String, String> environment) {
     private static final int EXCERPT_REACH = 70;
 
     Document {
-        text = (text.startsWith("\uFEFF") ? text.substring(1) : text).replace("\r\n", "\n").replace('\r', '\n');
+        text = (text.startsWith("\uFEFF") ? text.substring(1) : text)
+                .replace("\r\n", "\n")
+                .replace('\r', '\n');
+        text = text.stripLeading().startsWith("{") ? jsonAsYaml(text) : text;
+    }
+
+    /** JSON may have tabs between its tokens and may escape a slash; the parser's YAML 1.1 allows neither. */
+    private static String jsonAsYaml(String json) {
+        StringBuilder yaml = new StringBuilder(json.length());
+        boolean quoted = false;
+        boolean escaped = false;
+        for (int at = 0; at < json.length(); at++) {
+            char next = json.charAt(at);
+            quoted ^= next == '"' && !escaped;
+            if (quoted && escaped && next == '/') {
+                yaml.setLength(yaml.length() - 1);
+            }
+            yaml.append(next == '\t' && !quoted ? ' ' : next);
+            escaped = next == '\\' && !escaped;
+        }
+        return yaml.toString();
     }
 
     int indexOf(Mark mark) {

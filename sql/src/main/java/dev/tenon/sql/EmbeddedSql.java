@@ -29,12 +29,17 @@ final class EmbeddedSql {
         }
         int index = sql.fileIndex(error.offset());
         Location location = value.document().locate(index);
-        List<String> excerpt = value.document().excerpt(index, sql.fileIndex(0), sql.fileIndex(sql.text().length()));
+        List<String> excerpt = value.document()
+                .excerpt(index, sql.fileIndex(0), sql.fileIndex(sql.text().length()));
         // The planner might quote any piece of the variable's value, so none of its words are passed on.
         return sql.variableAt(error.offset())
-                .map(variable -> new PipelineError(code, location,
-                        "the value of %s is not valid at this place in the SQL".formatted(variable), excerpt,
-                        List.of("it may be a secret, so it is not shown; write it in place of ${%s} to see why".formatted(variable))))
+                .map(variable -> new PipelineError(
+                        code,
+                        location,
+                        "the value of %s is not valid at this place in the SQL".formatted(variable),
+                        excerpt,
+                        List.of("it may be a secret, so it is not shown; write it in place of ${%s} to see why"
+                                .formatted(variable))))
                 .orElseGet(() -> new PipelineError(code, location, cause, excerpt, fixes));
     }
 

@@ -32,11 +32,17 @@ final class FeedReader {
         OptionalInt time = time(source, schema);
         Optional<Value> watermark = source.optional("watermark");
         if (watermark.isPresent() && time.isEmpty()) {
-            String example = schema.columns().stream().filter(column -> column.type() == Type.TIMESTAMP)
-                    .map(Column::name).findFirst().orElse("COLUMN");
-            throw watermark.get().errorAtKey(ErrorCode.MISSING_KEY,
-                    "%s has a watermark, but no time for it to follow".formatted(value.name()),
-                    "name its event-time column: time: " + example);
+            String example = schema.columns().stream()
+                    .filter(column -> column.type() == Type.TIMESTAMP)
+                    .map(Column::name)
+                    .findFirst()
+                    .orElse("COLUMN");
+            throw watermark
+                    .get()
+                    .errorAtKey(
+                            ErrorCode.MISSING_KEY,
+                            "%s has a watermark, but no time for it to follow".formatted(value.name()),
+                            "name its event-time column: time: " + example);
         }
         return new Source(
                 name,
@@ -56,8 +62,10 @@ final class FeedReader {
                 schema,
                 key(table.required("key", "[" + schema.columns().get(0).name() + "]"), schema),
                 time(table, schema),
-                table.optional("watermark").map(Value::duration)
-                        .or(() -> table.optional("from").map(Kinds::tableWatermark)).orElse(Duration.ZERO),
+                table.optional("watermark")
+                        .map(Value::duration)
+                        .or(() -> table.optional("from").map(Kinds::tableWatermark))
+                        .orElse(Duration.ZERO),
                 table.optional("idle").map(Value::positiveDuration).orElse(null),
                 table.optional("from").map(Kinds::from).orElse(null));
     }
@@ -67,14 +75,16 @@ final class FeedReader {
                 ColumnReader.columns(feed.required("columns", "{id: string, ts: timestamp}")),
                 feed.optional("timezone").map(FeedReader::zone).orElse(ZoneOffset.UTC),
                 feed.optional("nulls").map(Value::list).orElse(List.of()).stream()
-                        .map(Value::textOrEmpty).collect(Collectors.toUnmodifiableSet()));
+                        .map(Value::textOrEmpty)
+                        .collect(Collectors.toUnmodifiableSet()));
     }
 
     private static ZoneId zone(Value value) {
         try {
             return ZoneId.of(value.text().strip()).normalized();
         } catch (DateTimeException e) {
-            throw value.isNot("a time zone",
+            throw value.isNot(
+                    "a time zone",
                     Spelling.nearest(value.scalar().getValue(), new TreeSet<>(ZoneId.getAvailableZoneIds()))
                             .map(zone -> "did you mean " + zone + "?")
                             .orElse("write a name such as America/New_York, or an offset such as +01:00"));
@@ -89,7 +99,9 @@ final class FeedReader {
         int position = position(value, schema);
         Column column = schema.columns().get(position);
         if (column.type() != Type.TIMESTAMP) {
-            throw value.error("the time column %s is a %s, not a timestamp".formatted(value.written(), column.type().label()),
+            throw value.error(
+                    "the time column %s is a %s, not a timestamp"
+                            .formatted(value.written(), column.type().label()),
                     "declare it as timestamp, which also reads dates and epoch milliseconds",
                     "or, for other units: timestamp(seconds), timestamp(micros) or timestamp(nanos)");
         }
@@ -114,9 +126,12 @@ final class FeedReader {
     private static int position(Value reference, Schema schema) {
         List<String> names = schema.columns().stream().map(Column::name).toList();
         String name = reference.text();
-        List<String> matches = names.contains(name) ? List.of(name) : names.stream().filter(name::equalsIgnoreCase).toList();
+        List<String> matches = names.contains(name)
+                ? List.of(name)
+                : names.stream().filter(name::equalsIgnoreCase).toList();
         if (matches.size() != 1) {
-            throw reference.isNot("one of its columns", Spelling.suggest(reference.scalar().getValue(), names, "the columns are"));
+            throw reference.isNot(
+                    "one of its columns", Spelling.suggest(reference.scalar().getValue(), names, "the columns are"));
         }
         return names.indexOf(matches.get(0));
     }

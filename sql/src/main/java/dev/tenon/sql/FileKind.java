@@ -18,7 +18,10 @@ final class FileKind implements FromReader, ToReader {
 
     private static String path(Value settings) {
         return settings.isMapping() || settings.isAbsent()
-                ? settings.mapping().allow("path").required("path", "orders.jsonl").path()
+                ? settings.mapping()
+                        .allow("path")
+                        .required("path", "orders.jsonl")
+                        .path()
                 : settings.path();
     }
 }

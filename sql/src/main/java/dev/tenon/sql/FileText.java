@@ -42,8 +42,11 @@ final class FileText {
     }
 
     static PipelineError tooLarge(String fileName) {
-        return new PipelineError(ErrorCode.UNREADABLE_FILE, Location.wholeFile(fileName),
-                "a pipeline file holds at most 1 MB", "if this is data, write a pipeline for it: tenon init " + fileName);
+        return new PipelineError(
+                ErrorCode.UNREADABLE_FILE,
+                Location.wholeFile(fileName),
+                "a pipeline file holds at most 1 MB",
+                "if this is data, write a pipeline for it: tenon init " + fileName);
     }
 
     private static PipelineError unreadable(Path file, String cause, String fix) {

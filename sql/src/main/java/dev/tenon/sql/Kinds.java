@@ -54,9 +54,11 @@ final class Kinds {
 
     private static <R> Chosen<R> choose(Value value, Map<String, R> readers, Set<String> reserved) {
         String kinds = String.join(", ", readers.keySet());
-        Map<String, Value> entries = value.isMapping() || value.isList() ? value.mapping().entries() : bareName(value);
+        Map<String, Value> entries =
+                value.isMapping() || value.isList() ? value.mapping().entries() : bareName(value);
         if (entries.size() != 1) {
-            throw value.error("%s must name exactly one of: %s".formatted(value.name(), kinds),
+            throw value.error(
+                    "%s must name exactly one of: %s".formatted(value.name(), kinds),
                     "put the settings inside the kind, as in {file: {path: orders.csv}}");
         }
         Map.Entry<String, Value> entry = entries.entrySet().iterator().next();
@@ -65,12 +67,17 @@ final class Kinds {
             return new Chosen<>(reader, entry.getValue());
         }
         if (reserved.contains(entry.getKey())) {
-            throw entry.getValue().errorAtKey(ErrorCode.UNSUPPORTED,
-                    entry.getKey() + " is not supported by this version", "use one of: " + kinds);
+            throw entry.getValue()
+                    .errorAtKey(
+                            ErrorCode.UNSUPPORTED,
+                            entry.getKey() + " is not supported by this version",
+                            "use one of: " + kinds);
         }
-        throw entry.getValue().errorAtKey(ErrorCode.UNKNOWN_KEY,
-                "unknown kind \"%s\" in %s".formatted(entry.getKey(), value.name()),
-                Spelling.suggest(entry.getKey(), readers.keySet(), "write {KIND: {...}} with one of"));
+        throw entry.getValue()
+                .errorAtKey(
+                        ErrorCode.UNKNOWN_KEY,
+                        "unknown kind \"%s\" in %s".formatted(entry.getKey(), value.name()),
+                        Spelling.suggest(entry.getKey(), readers.keySet(), "write {KIND: {...}} with one of"));
     }
 
     /** Takes {@code to: console} for {@code to: {console: {}}}. */

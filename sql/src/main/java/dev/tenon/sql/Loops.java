@@ -23,25 +23,31 @@ final class Loops {
                 throw loop(place, feed, "late or rejected rows", narrow);
             }
         }
-        if (feed.from() instanceof From.File in && pipeline.to() instanceof To.File out && isSameFile(in.path(), out.path())) {
+        if (feed.from() instanceof From.File in
+                && pipeline.to() instanceof To.File out
+                && isSameFile(in.path(), out.path())) {
             throw loop(place, feed, "results", "give to.file another path");
         }
     }
 
     /** Output has this source and no subject. */
     private static boolean takesEventsOf(Pipeline pipeline, From.CloudEvents filter) {
-        return filter.subject() == null && (filter.source() == null || filter.source().equals("/tenon/" + pipeline.name()));
+        return filter.subject() == null
+                && (filter.source() == null || filter.source().equals("/tenon/" + pipeline.name()));
     }
 
     private static boolean isSameFile(String one, String other) {
         try {
-            return Files.isSameFile(Path.of(one).toAbsolutePath().normalize(), Path.of(other).toAbsolutePath().normalize());
+            return Files.isSameFile(
+                    Path.of(one).toAbsolutePath().normalize(),
+                    Path.of(other).toAbsolutePath().normalize());
         } catch (IOException oneIsMissing) {
             return false;
         }
     }
 
     private static PipelineError loop(Value place, Feed feed, String output, String... fixes) {
-        return place.error(ErrorCode.FEEDS_ITSELF, "%s would read this pipeline's own %s".formatted(feed.name(), output), fixes);
+        return place.error(
+                ErrorCode.FEEDS_ITSELF, "%s would read this pipeline's own %s".formatted(feed.name(), output), fixes);
     }
 }

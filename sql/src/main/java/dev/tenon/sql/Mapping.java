@@ -57,8 +57,12 @@ final class Mapping {
 
     /** The example is a value to show in the fix. */
     Value required(String key, String example) {
-        return optional(key).orElseThrow(() -> entries.getOrDefault(key, self).errorAtKey(ErrorCode.MISSING_KEY,
-                "%s has no %s".formatted(self.name(), key), "add, for example: %s: %s".formatted(key, example)));
+        return optional(key)
+                .orElseThrow(() -> entries.getOrDefault(key, self)
+                        .errorAtKey(
+                                ErrorCode.MISSING_KEY,
+                                "%s has no %s".formatted(self.name(), key),
+                                "add, for example: %s: %s".formatted(key, example)));
     }
 
     /** Every entry, in the file's order: for a mapping whose keys the user chooses. */
@@ -76,8 +80,10 @@ final class Mapping {
         if (value.isAbsent() && self.node() instanceof MappingNode node && node.getFlowStyle() == FlowStyle.FLOW) {
             fixes.add("between braces, a value that holds a comma needs quotes, and a colon needs a space after it");
         }
-        return value.errorAtKey(ErrorCode.UNKNOWN_KEY,
-                "unknown key \"%s\" in %s".formatted(key, self.name()), fixes.toArray(String[]::new));
+        return value.errorAtKey(
+                ErrorCode.UNKNOWN_KEY,
+                "unknown key \"%s\" in %s".formatted(key, self.name()),
+                fixes.toArray(String[]::new));
     }
 
     /** A mapping's own keys win over those that it merges with {@code <<}, and an earlier merge over a later. */
@@ -92,9 +98,11 @@ final class Mapping {
             Value value = self.child(key.getValue(), tuple.getValueNode(), key);
             Node first = seen.put(key.getValue(), key);
             if (first != null) {
-                throw value.errorAtKey(ErrorCode.DUPLICATE_KEY,
+                throw value.errorAtKey(
+                        ErrorCode.DUPLICATE_KEY,
                         "%s is given twice in %s".formatted(key.getValue(), self.name()),
-                        "remove this one, or the one on line " + self.document().locate(first.getStartMark()).line());
+                        "remove this one, or the one on line "
+                                + self.document().locate(first.getStartMark()).line());
             }
             if (key.getTag().equals(Tag.MERGE)) {
                 merges.add(value);
@@ -108,8 +116,10 @@ final class Mapping {
     private void merge(Value merge, int depth) {
         for (Node node : merge.node() instanceof SequenceNode list ? list.getValue() : List.of(merge.node())) {
             if (!(node instanceof MappingNode mapping) || depth > MAX_MERGE_DEPTH) {
-                throw merge.errorAtKey(ErrorCode.BAD_YAML,
-                        "<< merges mappings, at most %d deep".formatted(MAX_MERGE_DEPTH), "write the keys out");
+                throw merge.errorAtKey(
+                        ErrorCode.BAD_YAML,
+                        "<< merges mappings, at most %d deep".formatted(MAX_MERGE_DEPTH),
+                        "write the keys out");
             }
             collect(mapping.getValue(), depth);
         }
@@ -121,11 +131,18 @@ final class Mapping {
         for (NodeTuple tuple : tuples) {
             int last = whole.size() - 1;
             if (last >= 0
-                    && tuple.getKeyNode() instanceof ScalarNode tail && tail.getValue().matches("\\d+ *\\)")
-                    && tuple.getValueNode() instanceof ScalarNode none && none.getValue().isEmpty()
-                    && whole.get(last).getValueNode() instanceof ScalarNode head && head.getValue().matches("\\w+ *\\( *\\d+")) {
-                Node joined = new ScalarNode(Tag.STR, head.getValue() + "," + tail.getValue(),
-                        head.getStartMark(), tail.getEndMark(), ScalarStyle.PLAIN);
+                    && tuple.getKeyNode() instanceof ScalarNode tail
+                    && tail.getValue().matches("\\d+ *\\)")
+                    && tuple.getValueNode() instanceof ScalarNode none
+                    && none.getValue().isEmpty()
+                    && whole.get(last).getValueNode() instanceof ScalarNode head
+                    && head.getValue().matches("\\w+ *\\( *\\d+")) {
+                Node joined = new ScalarNode(
+                        Tag.STR,
+                        head.getValue() + "," + tail.getValue(),
+                        head.getStartMark(),
+                        tail.getEndMark(),
+                        ScalarStyle.PLAIN);
                 whole.set(last, new NodeTuple(whole.get(last).getKeyNode(), joined));
             } else {
                 whole.add(tuple);

@@ -27,15 +27,21 @@ final class PipelineReader {
         Value sourcesValue = file.required("sources", "{orders: {columns: {id: string, ts: timestamp}}}");
         Map<String, Value> declaredSources = sourcesValue.mapping().entries();
         if (declaredSources.isEmpty()) {
-            throw sourcesValue.error("a pipeline needs at least one source", "add one: orders: {columns: {id: string}}");
+            throw sourcesValue.error(
+                    "a pipeline needs at least one source", "add one: orders: {columns: {id: string}}");
         }
-        Map<String, Value> declaredTables = file.optional("tables").map(tables -> tables.mapping().entries()).orElse(Map.of());
+        Map<String, Value> declaredTables = file.optional("tables")
+                .map(tables -> tables.mapping().entries())
+                .orElse(Map.of());
         Map<String, Value> declared = distinctFeeds(List.of(declaredSources, declaredTables));
         List<Source> sources = declaredSources.entrySet().stream()
-                .map(entry -> FeedReader.source(entry.getKey(), entry.getValue())).toList();
+                .map(entry -> FeedReader.source(entry.getKey(), entry.getValue()))
+                .toList();
         List<Table> tables = declaredTables.entrySet().stream()
-                .map(entry -> FeedReader.table(entry.getKey(), entry.getValue())).toList();
-        Duration retention = file.optional("retention").map(Value::positiveDuration).orElse(null);
+                .map(entry -> FeedReader.table(entry.getKey(), entry.getValue()))
+                .toList();
+        Duration retention =
+                file.optional("retention").map(Value::positiveDuration).orElse(null);
         Value query = file.required("query", "SELECT * FROM " + sources.get(0).name());
 
         Pipeline pipeline = new Pipeline(
@@ -47,7 +53,9 @@ final class PipelineReader {
                 file.optional("deduplicate").map(Value::duration).orElse(DEFAULT_DEDUPLICATE),
                 file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER));
         for (Feed feed : pipeline.feeds()) {
-            requireNonNull(declared.get(feed.name())).mapping().optional("from")
+            requireNonNull(declared.get(feed.name()))
+                    .mapping()
+                    .optional("from")
                     .ifPresent(from -> Loops.refuse(pipeline, feed, from));
         }
         return pipeline;
@@ -66,13 +74,15 @@ final class PipelineReader {
         Map<String, Value> feeds = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         sections.forEach(section -> section.forEach((name, value) -> {
             if (name.isBlank() || name.contains("=")) {
-                throw value.errorAtKey(ErrorCode.BAD_VALUE,
-                        "the name of a source or table cannot be empty or hold =", "rename it");
+                throw value.errorAtKey(
+                        ErrorCode.BAD_VALUE, "the name of a source or table cannot be empty or hold =", "rename it");
             }
             Value other = feeds.put(name, value);
             if (other != null) {
-                throw value.errorAtKey(ErrorCode.DUPLICATE_KEY,
-                        "%s has the same name as %s".formatted(value.name(), other.name()), "rename one of them");
+                throw value.errorAtKey(
+                        ErrorCode.DUPLICATE_KEY,
+                        "%s has the same name as %s".formatted(value.name(), other.name()),
+                        "rename one of them");
             }
         }));
         return feeds;

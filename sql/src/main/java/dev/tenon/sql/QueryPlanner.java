@@ -1,10 +1,10 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.spec.Table;
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
 import dev.tenon.join.value.Type;
 import java.lang.reflect.InvocationTargetException;
 import java.time.Duration;
@@ -31,7 +31,10 @@ final class QueryPlanner {
     private static Object call(String name, @Nullable Object... arguments) {
         try {
             return Stream.of(Class.forName("dev.tenon.sql.query.QueryPlanner").getMethods())
-                    .filter(method -> method.getName().equals(name)).findFirst().orElseThrow().invoke(null, arguments);
+                    .filter(method -> method.getName().equals(name))
+                    .findFirst()
+                    .orElseThrow()
+                    .invoke(null, arguments);
         } catch (InvocationTargetException e) {
             throw e.getCause() instanceof RuntimeException fault ? fault : new IllegalStateException(e);
         } catch (ReflectiveOperationException e) {

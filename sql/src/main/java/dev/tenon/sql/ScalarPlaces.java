@@ -26,7 +26,11 @@ final class ScalarPlaces {
         boolean quoted = style == ScalarStyle.SINGLE_QUOTED || style == ScalarStyle.DOUBLE_QUOTED;
         int end = value.document().indexOf(scalar.getEndMark()) - (quoted ? 1 : 0);
         int at = contentStart(text, value.document().indexOf(scalar.getStartMark()), style);
-        long toSkip = scalar.getValue().substring(0, offset).chars().filter(c -> BLANKS.indexOf(c) < 0).count();
+        long toSkip = scalar.getValue()
+                .substring(0, offset)
+                .chars()
+                .filter(c -> BLANKS.indexOf(c) < 0)
+                .count();
         int afterLast = Math.min(at, end);
         while (at < end) {
             Spelt spelt = spelt(text, at, style);

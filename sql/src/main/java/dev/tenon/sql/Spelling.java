@@ -12,7 +12,8 @@ final class Spelling {
 
     /** A fix that names the nearest of the known names or, where none is near, lists them all after a lead-in. */
     static String suggest(String written, Collection<String> known, String leadIn) {
-        return nearest(written, known).map(name -> "did you mean " + name + "?")
+        return nearest(written, known)
+                .map(name -> "did you mean " + name + "?")
                 .orElseGet(() -> leadIn + ": " + String.join(", ", known));
     }
 
@@ -37,7 +38,10 @@ final class Spelling {
             for (int j = 1; j <= to.length(); j++) {
                 int replace = previous[j - 1] + (from.charAt(i - 1) == to.charAt(j - 1) ? 0 : 1);
                 current[j] = Math.min(replace, Math.min(previous[j], current[j - 1]) + 1);
-                if (i > 1 && j > 1 && from.charAt(i - 1) == to.charAt(j - 2) && from.charAt(i - 2) == to.charAt(j - 1)) {
+                if (i > 1
+                        && j > 1
+                        && from.charAt(i - 1) == to.charAt(j - 2)
+                        && from.charAt(i - 2) == to.charAt(j - 1)) {
                     current[j] = Math.min(current[j], twoBack[j - 2] + 1);
                 }
             }

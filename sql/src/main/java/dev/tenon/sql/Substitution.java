@@ -48,19 +48,25 @@ final class Substitution {
 
     /** The variable whose value holds a character of the text. */
     Optional<String> variableAt(int offset) {
-        return filled.stream().filter(span -> span.start() <= offset && offset < span.end())
-                .map(Filled::variable).findFirst();
+        return filled.stream()
+                .filter(span -> span.start() <= offset && offset < span.end())
+                .map(Filled::variable)
+                .findFirst();
     }
 
     /** Puts each variable's name back where a message about the text quotes its value. */
     String conceal(String message) {
         String concealed = message;
-        for (Filled span : filled.stream().sorted(Comparator.comparingInt(span -> span.start() - span.end())).toList()) {
+        for (Filled span : filled.stream()
+                .sorted(Comparator.comparingInt(span -> span.start() - span.end()))
+                .toList()) {
             String secret = text.substring(span.start(), span.end()).strip();
             if (!secret.isEmpty()) {
                 // A letter or two would also be found inside the message's own words.
-                String pattern = secret.length() > 3 ? Pattern.quote(secret) : "(?<!\\w)" + Pattern.quote(secret) + "(?!\\w)";
-                concealed = concealed.replaceAll("(?iu)" + pattern, Matcher.quoteReplacement("${" + span.variable() + "}"));
+                String pattern =
+                        secret.length() > 3 ? Pattern.quote(secret) : "(?<!\\w)" + Pattern.quote(secret) + "(?!\\w)";
+                concealed =
+                        concealed.replaceAll("(?iu)" + pattern, Matcher.quoteReplacement("${" + span.variable() + "}"));
             }
         }
         return concealed;
@@ -86,8 +92,12 @@ final class Substitution {
         Matcher opening = OPENING.matcher(written).region(start, limit);
         int close = closingBrace(start, limit);
         if (!opening.lookingAt() || close < 0 || depth > MAX_DEPTH) {
-            throw error(ErrorCode.BAD_VALUE, start, "this ${ does not start a variable",
-                    "write ${NAME} or ${NAME:default}", "or, for the characters themselves: $${");
+            throw error(
+                    ErrorCode.BAD_VALUE,
+                    start,
+                    "this ${ does not start a variable",
+                    "write ${NAME} or ${NAME:default}",
+                    "or, for the characters themselves: $${");
         }
         String name = opening.group(1);
         String found = value.document().environment().get(name);
@@ -97,7 +107,10 @@ final class Substitution {
         } else if (opening.group(2).equals(":")) {
             expand(opening.end(), close, depth + 1);
         } else {
-            throw error(ErrorCode.UNSET_VARIABLE, start, "the environment variable %s is not set".formatted(name),
+            throw error(
+                    ErrorCode.UNSET_VARIABLE,
+                    start,
+                    "the environment variable %s is not set".formatted(name),
                     "set it, or give a default: ${%s:default}".formatted(name));
         }
         return close + 1;
@@ -121,6 +134,7 @@ final class Substitution {
     }
 
     private PipelineError error(ErrorCode code, int writtenOffset, String cause, String... fixes) {
-        return new PipelineError(code, value.document().locate(ScalarPlaces.fileIndex(value, writtenOffset)), cause, fixes);
+        return new PipelineError(
+                code, value.document().locate(ScalarPlaces.fileIndex(value, writtenOffset)), cause, fixes);
     }
 }

@@ -30,7 +30,8 @@ record Value(Document document, Node node, String keys, Node keyNode) {
     }
 
     boolean isAbsent() {
-        return node instanceof ScalarNode scalar && scalar.isPlain()
+        return node instanceof ScalarNode scalar
+                && scalar.isPlain()
                 && List.of("", "~", "null").contains(scalar.getValue());
     }
 
@@ -57,8 +58,10 @@ record Value(Document document, Node node, String keys, Node keyNode) {
     }
 
     Duration duration() {
-        return Durations.parse(text()).orElseThrow(() -> isNot("a duration",
-                "write a number and a unit, up to 100 years: 500ms, 5s, 30m, 2h, 7d or 30 minutes"));
+        return Durations.parse(text())
+                .orElseThrow(() -> isNot(
+                        "a duration",
+                        "write a number and a unit, up to 100 years: 500ms, 5s, 30m, 2h, 7d or 30 minutes"));
     }
 
     Duration positiveDuration() {
@@ -94,7 +97,9 @@ record Value(Document document, Node node, String keys, Node keyNode) {
     String path() {
         String path = text();
         try {
-            return path.equals("-") ? path : Path.of(document.fileName()).resolveSibling(path).toString();
+            return path.equals("-")
+                    ? path
+                    : Path.of(document.fileName()).resolveSibling(path).toString();
         } catch (InvalidPathException e) {
             throw isNot("a path that this system can open", "check its characters, and that the locale is UTF-8");
         }
@@ -103,7 +108,9 @@ record Value(Document document, Node node, String keys, Node keyNode) {
     /** The items of a list; a lone value is a list of one. */
     List<Value> list() {
         return node instanceof SequenceNode list
-                ? list.getValue().stream().map(item -> new Value(document, item, keys, item)).toList()
+                ? list.getValue().stream()
+                        .map(item -> new Value(document, item, keys, item))
+                        .toList()
                 : List.of(this);
     }
 
@@ -115,7 +122,8 @@ record Value(Document document, Node node, String keys, Node keyNode) {
         if (isAbsent()) {
             return new Mapping(this, List.of());
         }
-        throw error("%s must be a mapping, but is %s".formatted(name(), isList() ? "a list" : "a single value"),
+        throw error(
+                "%s must be a mapping, but is %s".formatted(name(), isList() ? "a list" : "a single value"),
                 "write it as {key: value, ...}, or as one indented key: value on each line");
     }
 
@@ -123,7 +131,8 @@ record Value(Document document, Node node, String keys, Node keyNode) {
         if (node instanceof ScalarNode scalar) {
             return scalar;
         }
-        throw error("%s must be a single value, but is %s".formatted(name(), isList() ? "a list" : "a mapping"),
+        throw error(
+                "%s must be a single value, but is %s".formatted(name(), isList() ? "a list" : "a mapping"),
                 "if it is meant as text, put quotes around it");
     }
 

@@ -25,7 +25,9 @@ final class YamlParser {
         }
         refuseControlCharacters(document);
         if (!(compose(document) instanceof MappingNode root)) {
-            throw new PipelineError(ErrorCode.BAD_YAML, document.locate(0),
+            throw new PipelineError(
+                    ErrorCode.BAD_YAML,
+                    document.locate(0),
                     "this is not a pipeline file, which has the keys name, sources and query",
                     "write a first one from sample data: tenon init FILE...");
         }
@@ -37,12 +39,14 @@ final class YamlParser {
         options.setMaxAliasesForCollections(MAX_ALIASES);
         options.setNestingDepthLimit(MAX_DEPTH);
         try {
-            StreamReader reader = new StreamReader(withoutJsonTabs(document.text()));
+            StreamReader reader = new StreamReader(document.text());
             return new Composer(new ParserImpl(reader, options), new Resolver(), options).getSingleNode();
         } catch (MarkedYAMLException e) {
             throw syntaxError(document, e);
         } catch (YAMLException e) {
-            throw new PipelineError(ErrorCode.BAD_YAML, Location.wholeFile(document.fileName()),
+            throw new PipelineError(
+                    ErrorCode.BAD_YAML,
+                    Location.wholeFile(document.fileName()),
                     "this YAML cannot be read: " + e.getMessage(),
                     "use at most %d aliases and %d levels".formatted(MAX_ALIASES, MAX_DEPTH));
         }
@@ -52,37 +56,22 @@ final class YamlParser {
         String text = document.text();
         for (int at = 0; at < text.length(); at = text.offsetByCodePoints(at, 1)) {
             if (!StreamReader.isPrintable(text.codePointAt(at))) {
-                throw new PipelineError(ErrorCode.BAD_YAML, document.locate(at),
+                throw new PipelineError(
+                        ErrorCode.BAD_YAML,
+                        document.locate(at),
                         "the character U+%04X is not text".formatted(text.codePointAt(at)),
                         "remove it, or check that this is the pipeline file");
             }
         }
     }
 
-    /** JSON may have tabs between its tokens, where YAML may not. Every character keeps its place. */
-    private static String withoutJsonTabs(String text) {
-        if (!text.stripLeading().startsWith("{")) {
-            return text;
-        }
-        char[] chars = text.toCharArray();
-        boolean quoted = false;
-        boolean escaped = false;
-        for (int at = 0; at < chars.length; at++) {
-            if (chars[at] == '"' && !escaped) {
-                quoted = !quoted;
-            } else if (chars[at] == '\t' && !quoted) {
-                chars[at] = ' ';
-            }
-            escaped = chars[at] == '\\' && !escaped;
-        }
-        return new String(chars);
-    }
-
     private static PipelineError syntaxError(Document document, MarkedYAMLException e) {
         int index = e.getProblemMark() == null ? 0 : document.indexOf(e.getProblemMark());
         String problem = String.valueOf(e.getProblem()).replaceAll("\\s+", " ");
         String context = Objects.requireNonNullElse(e.getContext(), "");
-        int opened = e.getContextMark() == null ? 0 : document.locate(e.getContextMark()).line();
+        int opened = e.getContextMark() == null
+                ? 0
+                : document.locate(e.getContextMark()).line();
         String fix;
         if (document.text().startsWith("\t", index)) {
             problem = "it has a tab here";

@@ -53,7 +53,8 @@ public final class Durations {
             if (unit.isEmpty()) {
                 return Optional.empty();
             }
-            total = total.add(new BigDecimal(part.group(1)).multiply(BigDecimal.valueOf(unit.get().micros())));
+            total = total.add(new BigDecimal(part.group(1))
+                    .multiply(BigDecimal.valueOf(unit.get().micros())));
             at = part.end();
         } while (at < lower.length());
         if (total.stripTrailingZeros().scale() > 0 || total.compareTo(BigDecimal.valueOf(micros(LONGEST))) > 0) {
@@ -81,7 +82,9 @@ public final class Durations {
     }
 
     private static Optional<Unit> unit(String name) {
-        return Stream.concat(UNITS.stream(), Stream.of(WEEK)).filter(unit -> unit.isCalled(name)).findFirst();
+        return Stream.concat(UNITS.stream(), Stream.of(WEEK))
+                .filter(unit -> unit.isCalled(name))
+                .findFirst();
     }
 
     private static String print(Duration duration, String separator, BiFunction<Long, Unit, String> part) {

@@ -32,14 +32,19 @@ public final class Explain {
 
     private static String selected(Plan.Selected field) {
         String sql = field.expr().sql();
-        return sql.equals(field.name()) || sql.matches("\\w+\\." + Pattern.quote(field.name())) ? sql : sql + " AS " + field.name();
+        return sql.equals(field.name()) || sql.matches("\\w+\\." + Pattern.quote(field.name()))
+                ? sql
+                : sql + " AS " + field.name();
     }
 
     private static Tree chain(Plan plan) {
         Tree tree = relation(plan.relations().get(0));
         for (int index = 0; index < plan.joins().size(); index++) {
             JoinNotes join = new JoinNotes(plan, index);
-            tree = new Tree(join.title(), join.notes(), List.of(tree, relation(plan.relations().get(index + 1))));
+            tree = new Tree(
+                    join.title(),
+                    join.notes(),
+                    List.of(tree, relation(plan.relations().get(index + 1))));
         }
         return tree;
     }
@@ -48,15 +53,24 @@ public final class Explain {
         Feed feed = relation.feed();
         List<String> facts = new ArrayList<>();
         if (feed instanceof Table table) {
-            facts.add("key " + table.key().stream().map(position -> Names.column(feed, position)).collect(Collectors.joining(" and ")));
+            facts.add("key "
+                    + table.key().stream()
+                            .map(position -> Names.column(feed, position))
+                            .collect(Collectors.joining(" and ")));
         }
         feed.time().ifPresent(position -> facts.add("time " + Names.column(feed, position)));
         Duration watermark = feed.watermark();
         if (watermark != null && (feed instanceof Source || !watermark.isZero())) {
             facts.add("watermark " + Durations.format(watermark));
         }
-        String title = (feed instanceof Table ? "table " : "source ") + Names.relation(relation)
+        String title = (feed instanceof Table ? "table " : "source ")
+                + Names.relation(relation)
                 + (facts.isEmpty() ? "" : " (" + String.join(", ", facts) + ")");
-        return new Tree(title, relation.filter() == null ? List.of() : List.of("filter: " + relation.filter().sql()), List.of());
+        return new Tree(
+                title,
+                relation.filter() == null
+                        ? List.of()
+                        : List.of("filter: " + relation.filter().sql()),
+                List.of());
     }
 }

@@ -45,20 +45,28 @@ final class JoinNotes {
     }
 
     private void matching() {
-        notes.add("key: " + join.key().stream()
-                .map(part -> part.left().sql() + (part.nullSafe() ? " <=> " : " = ") + part.right().sql())
-                .collect(Collectors.joining(" AND ")));
+        notes.add("key: "
+                + join.key().stream()
+                        .map(part -> part.left().sql()
+                                + (part.nullSafe() ? " <=> " : " = ")
+                                + part.right().sql())
+                        .collect(Collectors.joining(" AND ")));
         if (join.form() instanceof Form.Interval interval) {
             notes.add("bound: " + bound(interval));
         } else if (join.form() instanceof Form.Window window) {
             notes.add("bound: %s and %s lie in the same window of %s; windows are aligned to the epoch, in UTC"
-                    .formatted(slot(window.leftTimeSlot()), slot(window.rightTimeSlot()), Names.span(window.sizeMicros())));
+                    .formatted(
+                            slot(window.leftTimeSlot()),
+                            slot(window.rightTimeSlot()),
+                            Names.span(window.sizeMicros())));
         } else if (join.form() instanceof Form.Temporal temporal) {
             notes.add("bound: %s as it was at %s".formatted(rows(Side.RIGHT), slot(temporal.leftTimeSlot())));
         }
         String further = Stream.of(join.left().canMatch(), join.right().canMatch(), join.condition())
-                .filter(Objects::nonNull).map(Expr::sql)
-                .map(sql -> sql.contains(" OR ") ? "(" + sql + ")" : sql).collect(Collectors.joining(" AND "));
+                .filter(Objects::nonNull)
+                .map(Expr::sql)
+                .map(sql -> sql.contains(" OR ") ? "(" + sql + ")" : sql)
+                .collect(Collectors.joining(" AND "));
         if (!further.isEmpty()) {
             notes.add("condition: " + further);
         }
@@ -89,11 +97,17 @@ final class JoinNotes {
                 keep(side, "for %s of wall-clock time after it arrives".formatted(Names.span(retention.keepMicros())));
             }
         } else if (join.form() instanceof Form.Temporal temporal) {
-            keep(Side.LEFT, "until the watermark of %s passes %s".formatted(rightFeed().name(), slot(temporal.leftTimeSlot())));
-            notes.add("keeps: a version of a row of %s until the watermark passes %s, and the newest for ever%s"
-                    .formatted(rightFeed().name(), shifted("the next version's time", temporal.leftLagMicros()), lag(temporal.leftLagMicros())));
+            keep(
+                    Side.LEFT,
+                    "until the watermark of %s passes %s".formatted(rightFeed().name(), slot(temporal.leftTimeSlot())));
+            notes.add("kept: a version of a row of %s until the watermark passes %s%s; the newest version stays"
+                    .formatted(
+                            rightFeed().name(),
+                            shifted("the next version's time", temporal.leftLagMicros()),
+                            lag(temporal.leftLagMicros())));
         } else {
-            notes.add("keeps: all of %s, as it stands; a row of %s waits only until the table is ready".formatted(rightFeed().name(), rows(Side.LEFT)));
+            notes.add("kept: all of %s, as it stands; a row of %s waits only until the table is ready"
+                    .formatted(rightFeed().name(), rows(Side.LEFT)));
             notes.add(lookupWarning());
         }
     }
@@ -102,21 +116,35 @@ final class JoinNotes {
         long offset = reachMicros + lagMicros;
         boolean strict = isStrict(offset);
         long shown = strict ? offset + 1 : offset;
-        keep(side, "until the watermark %s %s: %s%s".formatted(
-                strict ? "reaches" : "passes", shifted(slot(timeSlot), shown), inAll("about", shown), lag(lagMicros)));
+        keep(
+                side,
+                "until the watermark %s %s: %s%s"
+                        .formatted(
+                                strict ? "reaches" : "passes",
+                                shifted(slot(timeSlot), shown),
+                                inAll("about", shown),
+                                lag(lagMicros)));
     }
 
     private void keepForWindow(Side side, Form.Window window, long lagMicros) {
-        keep(side, "until the watermark reaches %s: %s%s".formatted(
-                shifted("the end of its window", roundedUp(lagMicros)), inAll("up to", window.sizeMicros() + roundedUp(lagMicros)), lag(lagMicros)));
+        keep(
+                side,
+                "until the watermark reaches %s: %s%s"
+                        .formatted(
+                                shifted("the end of its window", roundedUp(lagMicros)),
+                                inAll("up to", window.sizeMicros() + roundedUp(lagMicros)),
+                                lag(lagMicros)));
     }
 
     private void keep(Side side, String howLong) {
-        notes.add("keeps: a row of %s %s%s".formatted(
-                rows(side), howLong, join.type().endsAtFirstMatch(side) ? "; or until its first partner comes" : ""));
+        notes.add("kept: a row of %s %s%s"
+                .formatted(
+                        rows(side),
+                        howLong,
+                        join.type().endsAtFirstMatch(side) ? "; or until its first partner comes" : ""));
         List<Integer> stored = join.input(side).storedSlots();
         if (!stored.isEmpty()) {
-            notes.add("stores: " + stored.stream().map(this::slot).collect(Collectors.joining(", ")));
+            notes.add("stored: " + stored.stream().map(this::slot).collect(Collectors.joining(", ")));
         }
     }
 
@@ -131,7 +159,9 @@ final class JoinNotes {
     }
 
     private static String lag(long micros) {
-        return micros <= 0 ? "" : " (of which %s because an earlier join can hold its partner that long)".formatted(Names.span(roundedUp(micros)));
+        return micros <= 0
+                ? ""
+                : ", since an earlier join can hold its partner for %s".formatted(Names.span(roundedUp(micros)));
     }
 
     private String lookupWarning() {
@@ -157,8 +187,11 @@ final class JoinNotes {
         }
         for (Side side : Side.values()) {
             if (join.type().emitsUnmatched(side)) {
-                notes.add("unmatched: a row of %s comes out %s%s".formatted(
-                        rows(side), due, join.type() == JoinType.ANTI ? "" : ", with NULL for " + rows(side.other())));
+                notes.add("unmatched: a row of %s comes out %s%s"
+                        .formatted(
+                                rows(side),
+                                due,
+                                join.type() == JoinType.ANTI ? "" : ", with NULL for " + rows(side.other())));
             }
         }
     }
@@ -167,14 +200,22 @@ final class JoinNotes {
     private String rows(Side side) {
         IntStream positions = side == Side.RIGHT
                 ? IntStream.of(index + 1)
-                : IntStream.rangeClosed(0, index).filter(at -> at == 0 || !plan.joins().get(at - 1).type().endsAtFirstMatch(Side.LEFT));
-        return positions.mapToObj(plan.relations()::get)
-                .map(relation -> isMentionedTwice(relation.feed()) ? Names.relation(relation) : relation.feed().name())
+                : IntStream.rangeClosed(0, index)
+                        .filter(at ->
+                                at == 0 || !plan.joins().get(at - 1).type().endsAtFirstMatch(Side.LEFT));
+        return positions
+                .mapToObj(plan.relations()::get)
+                .map(relation -> isMentionedTwice(relation.feed())
+                        ? Names.relation(relation)
+                        : relation.feed().name())
                 .collect(Collectors.joining("+"));
     }
 
     private boolean isMentionedTwice(Feed feed) {
-        return plan.relations().stream().filter(relation -> relation.feed().name().equals(feed.name())).count() > 1;
+        return plan.relations().stream()
+                        .filter(relation -> relation.feed().name().equals(feed.name()))
+                        .count()
+                > 1;
     }
 
     private Feed rightFeed() {

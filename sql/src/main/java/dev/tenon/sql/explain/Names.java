@@ -25,7 +25,8 @@ final class Names {
         for (Relation relation : plan.relations()) {
             int index = slot - relation.firstSlot();
             if (index >= 0 && index < relation.columns().size()) {
-                return relation.alias() + "." + column(relation.feed(), relation.columns().get(index));
+                return relation.alias() + "."
+                        + column(relation.feed(), relation.columns().get(index));
             }
         }
         throw new IllegalArgumentException("no relation has slot " + slot);

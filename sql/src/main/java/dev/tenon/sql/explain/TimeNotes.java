@@ -28,19 +28,25 @@ final class TimeNotes {
             notes.add("late: no row is late, because no join waits for event time");
         } else {
             notes.add("watermark: the newest event time less its delay, taking the least of "
-                    + Names.listed(feeds.stream().map(feed -> feed.name() + " (" + Durations.format(delay(feed)) + ")").toList()));
+                    + Names.listed(feeds.stream()
+                            .map(feed -> feed.name() + " (" + Durations.format(delay(feed)) + ")")
+                            .toList()));
             notes.addAll(late(plan, feeds));
             notes.addAll(quiet(feeds));
         }
         pipeline.feeds().stream()
-                .filter(feed -> plan.relations().stream().noneMatch(relation -> relation.feed().name().equals(feed.name())))
+                .filter(feed -> plan.relations().stream()
+                        .noneMatch(relation -> relation.feed().name().equals(feed.name())))
                 .forEach(feed -> notes.add("unused: the query does not read " + feed.name()));
         return notes;
     }
 
     /** How far the watermark trails the newest event when all feeds keep pace. */
     static long delayMicros(Plan plan) {
-        return watermarked(plan).stream().mapToLong(feed -> Durations.micros(delay(feed))).max().orElse(0);
+        return watermarked(plan).stream()
+                .mapToLong(feed -> Durations.micros(delay(feed)))
+                .max()
+                .orElse(0);
     }
 
     private static Duration delay(Feed feed) {
@@ -62,7 +68,9 @@ final class TimeNotes {
 
     /** The joins on event time that a relation's rows pass through. */
     private static Stream<Form> timedForms(Plan plan, int relation) {
-        return plan.joins().stream().skip(Math.max(0, relation - 1)).map(Join::form)
+        return plan.joins().stream()
+                .skip(Math.max(0, relation - 1))
+                .map(Join::form)
                 .filter(form -> !(form instanceof Form.Lookup || form instanceof Form.Retention));
     }
 
@@ -70,20 +78,24 @@ final class TimeNotes {
         Map<String, List<String>> sourcesByRule = new LinkedHashMap<>();
         for (Feed feed : feeds) {
             if (feed instanceof Source) {
-                String rule = feedsOnlyWindows(plan, feed) ? "its window has ended" : "its time is before the watermark";
+                String rule =
+                        feedsOnlyWindows(plan, feed) ? "its window has ended" : "its time is before the watermark";
                 sourcesByRule.computeIfAbsent(rule, any -> new ArrayList<>()).add(feed.name());
             }
         }
         return sourcesByRule.entrySet().stream()
-                .map(rule -> "late: a row of %s is late if, when it arrives, %s; it joins nothing and goes to the late output"
-                        .formatted(String.join(" or ", rule.getValue()), rule.getKey()))
+                .map(rule ->
+                        "late: a row of %s is late if, when it arrives, %s; it joins nothing and goes to the late output"
+                                .formatted(String.join(" or ", rule.getValue()), rule.getKey()))
                 .toList();
     }
 
     private static boolean feedsOnlyWindows(Plan plan, Feed feed) {
         List<Form> forms = IntStream.range(0, plan.relations().size())
-                .filter(at -> plan.relations().get(at).feed().equals(feed)).boxed()
-                .flatMap(at -> timedForms(plan, at)).toList();
+                .filter(at -> plan.relations().get(at).feed().equals(feed))
+                .boxed()
+                .flatMap(at -> timedForms(plan, at))
+                .toList();
         return !forms.isEmpty() && forms.stream().allMatch(form -> form instanceof Form.Window);
     }
 
@@ -95,7 +107,8 @@ final class TimeNotes {
             if (idle == null) {
                 waitedFor.add(feed.name());
             } else {
-                notes.add("idle: once %s has been quiet for %s, its watermark moves on with the clock".formatted(feed.name(), Durations.spell(idle)));
+                notes.add("idle: once %s has been quiet for %s, its watermark moves on with the clock"
+                        .formatted(feed.name(), Durations.spell(idle)));
             }
         }
         if (!waitedFor.isEmpty()) {
