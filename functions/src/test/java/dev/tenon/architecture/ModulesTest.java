@@ -44,11 +44,11 @@ class ModulesTest {
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', textBlock = """
             join       | ''          | ''
-            sql        | join        | org.antlr org.yaml org.snakeyaml
+            sql        | join        | org.yaml.snakeyaml
             engine     | join        | com.fasterxml.jackson
             state      | join engine | io.vertx io.quarkus.redis
             cdc        | join engine | com.fasterxml.jackson
-            connectors | join engine | com.fasterxml.jackson
+            connectors | join engine | com.fasterxml.jackson de.siegmar.fastcsv
             """)
     void aModuleImportsOnlyTheseModulesAndLibraries(String module, String modules, String libraries) {
         classes()
