@@ -1,0 +1,52 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Slot;
+import dev.tenon.join.expr.Spelling;
+import dev.tenon.join.plan.JoinType;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Source;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A query whose names are looked up, in the order in which it runs. Conditions are split at their ANDs.
+ *
+ * @param relations without filters as yet
+ */
+record BoundQuery(List<Relation> relations, List<Step> steps, List<Expr> where, List<Plan.Selected> select) {
+    /** One join; {@code asOf} is set for a temporal join, and {@code written} is for errors. */
+    record Step(JoinType type, List<Expr> on, @Nullable Slot asOf, Select.Link written) {
+        Step with(JoinType newType, List<Expr> newOn) {
+            return new Step(newType, newOn, asOf, written);
+        }
+    }
+
+    /** The slot of a source's event time; null for a table, or a source without one. */
+    @Nullable
+    Slot time(int position) {
+        Relation relation = relations.get(position);
+        return relation.feed() instanceof Source source && source.time().isPresent()
+                ? slot(relation, position, source.time().getAsInt())
+                : null;
+    }
+
+    boolean isTime(Expr expr) {
+        return expr instanceof Slot slot && slot.equals(time(slot.relation()));
+    }
+
+    /** A column that the relation does not keep gets an index that no row has. */
+    static Slot slot(Relation relation, int position, int column) {
+        Column declared = relation.feed().schema().columns().get(column);
+        int kept = Collections.binarySearch(relation.columns(), column);
+        return new Slot(
+                kept < 0 ? -1 : relation.firstSlot() + kept,
+                declared.type(),
+                position,
+                declared.name(),
+                Spelling.name(relation.alias()) + "." + Spelling.name(declared.name()));
+    }
+}

@@ -1,0 +1,144 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.join.expr.Arithmetic;
+import dev.tenon.join.expr.Call;
+import dev.tenon.join.expr.Casts;
+import dev.tenon.join.expr.Coercion;
+import dev.tenon.join.expr.Comparisons;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Functions;
+import dev.tenon.join.expr.Like;
+import dev.tenon.join.expr.Logic;
+import dev.tenon.join.expr.Misuse;
+import dev.tenon.join.expr.Op;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Turns an expression as written into a typed one. */
+final class ExpressionBinder {
+    private final Scope scope;
+    private final QueryLimits limits;
+
+    ExpressionBinder(Scope scope, QueryLimits limits) {
+        this.scope = scope;
+        this.limits = limits;
+    }
+
+    Expr value(Node node) {
+        try {
+            return Coercion.value(bind(node, 1));
+        } catch (Misuse e) {
+            throw located(e, node);
+        }
+    }
+
+    Expr condition(Node node) {
+        try {
+            return Coercion.condition(bind(node, 1));
+        } catch (Misuse e) {
+            throw located(e, node);
+        }
+    }
+
+    private static QueryError located(Misuse misuse, Node node) {
+        return new QueryError(QueryError.Code.WRONG_TYPE, node.offset(), misuse.reason(), misuse.fix());
+    }
+
+    private Expr bind(Node node, int depth) {
+        limits.checkDepth(depth, node.offset());
+        try {
+            Expr bound;
+            if (node instanceof Node.Literal literal) {
+                bound = literal.value();
+            } else if (node instanceof Node.Name name) {
+                bound = scope.field(name).value();
+            } else if (node instanceof Node.Operation operation) {
+                bound = operate(operation.operator(), bindAll(operation.operands(), depth));
+            } else if (node instanceof Node.Invocation call) {
+                checkFunction(call);
+                bound = Functions.call(call.name(), bindAll(call.arguments(), depth));
+            } else {
+                Node.Cast cast = (Node.Cast) node;
+                Expr operand = bind(cast.operand(), depth + 1);
+                bound = convert(cast, operand);
+                if (cast.lenient()) {
+                    bound = Casts.attempt(operand, value -> convert(cast, value));
+                }
+            }
+            limits.checkTerms(bound instanceof Call call ? call.size() : 1, node.offset());
+            return bound;
+        } catch (Misuse e) {
+            throw located(e, node);
+        }
+    }
+
+    private List<Expr> bindAll(List<Node> nodes, int depth) {
+        List<Expr> bound = new ArrayList<>();
+        for (Node node : nodes) {
+            bound.add(bind(node, depth + 1));
+        }
+        return bound;
+    }
+
+    private static Expr convert(Node.Cast cast, Expr operand) {
+        return cast.digits().isEmpty()
+                ? Casts.cast(operand, cast.type())
+                : Casts.decimal(operand, cast.digits().get(0), cast.digits().get(1));
+    }
+
+    private static void checkFunction(Node.Invocation call) {
+        Unsupported.checkRepeatable(call.name(), call.offset());
+        if (call.name().equals("UNIX_TIMESTAMP") && call.arguments().isEmpty()) {
+            throw Unsupported.unrepeatable(call.name(), call.offset());
+        }
+        if (!Functions.names().contains(call.name())) {
+            throw new QueryError(
+                    QueryError.Code.UNKNOWN_NAME,
+                    call.offset(),
+                    "there is no function " + call.name(),
+                    Names.nearest(call.name(), Functions.names())
+                            .map(near -> "did you mean " + near + "?")
+                            .orElse("docs/sql.md lists the functions"));
+        }
+    }
+
+    private static Expr operate(Node.Operator operator, List<Expr> operands) {
+        Expr first = operands.get(0);
+        Expr last = operands.get(operands.size() - 1);
+        return switch (operator) {
+            case OR -> Logic.or(operands);
+            case AND -> Logic.and(operands);
+            case NOT -> Logic.not(first);
+            case EQUAL -> Comparisons.compare(Op.EQUAL, first, last);
+            case NOT_EQUAL -> Comparisons.notEqual(first, last);
+            case NULL_SAFE_EQUAL -> Comparisons.compare(Op.NULL_SAFE_EQUAL, first, last);
+            case LESS -> Comparisons.compare(Op.LESS, first, last);
+            case AT_MOST -> Comparisons.compare(Op.AT_MOST, first, last);
+            case GREATER -> Comparisons.compare(Op.GREATER, first, last);
+            case AT_LEAST -> Comparisons.compare(Op.AT_LEAST, first, last);
+            case IS_NULL -> Comparisons.isNull(first);
+            case BETWEEN ->
+                Logic.and(List.of(
+                        Comparisons.compare(Op.AT_LEAST, first, operands.get(1)),
+                        Comparisons.compare(Op.AT_MOST, first, last)));
+            case IN -> Comparisons.in(operands);
+            case LIKE -> Like.of(first, operands.get(1), last, false);
+            case ILIKE -> Like.of(first, operands.get(1), last, true);
+            case PLUS -> Arithmetic.plus(first, last);
+            case MINUS -> Arithmetic.minus(first, last);
+            case TIMES -> Arithmetic.times(first, last);
+            case DIVIDE -> Arithmetic.divide(first, last);
+            case INTEGER_DIVIDE -> Arithmetic.integerDivide(first, last);
+            case REMAINDER -> Arithmetic.remainder(first, last);
+            case NEGATE -> Arithmetic.negate(first);
+            case CASE -> Logic.choose(operands);
+            case SIMPLE_CASE -> {
+                List<Expr> parts = new ArrayList<>(operands.subList(1, operands.size()));
+                for (int i = 0; i < parts.size() - 1; i += 2) {
+                    parts.set(i, Comparisons.compare(Op.EQUAL, first, parts.get(i)));
+                }
+                yield Logic.choose(parts);
+            }
+        };
+    }
+}

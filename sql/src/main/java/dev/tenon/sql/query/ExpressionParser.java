@@ -1,0 +1,274 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.join.expr.Constant;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.sql.query.Node.Invocation;
+import dev.tenon.sql.query.Node.Literal;
+import dev.tenon.sql.query.Node.Operation;
+import dev.tenon.sql.query.Node.Operator;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Reads expressions. Each method reads one level of precedence, from the loosest to the tightest. */
+final class ExpressionParser {
+    /** The only words that cannot be a column's name without quotes or a qualifier. */
+    private static final Set<String> RESERVED =
+            Set.of("FROM", "WHERE", "JOIN", "ON", "AND", "OR", "AS", "WHEN", "THEN", "ELSE", "DISTINCT");
+
+    private static final String CASE_FORM = "CASE WHEN condition THEN value ELSE other END";
+
+    private final Tokens tokens;
+    private final QueryLimits limits;
+    private final CallParser calls;
+    private int depth;
+
+    ExpressionParser(Tokens tokens, QueryLimits limits) {
+        this.tokens = tokens;
+        this.limits = limits;
+        this.calls = new CallParser(tokens, this);
+    }
+
+    Node expression() {
+        List<Node> operands = new ArrayList<>();
+        do {
+            operands.add(conjunction());
+        } while (tokens.take("OR"));
+        return operands.size() == 1 ? operands.get(0) : new Operation(Operator.OR, operands, operands.get(0).offset());
+    }
+
+    private Node conjunction() {
+        List<Node> operands = new ArrayList<>();
+        do {
+            operands.add(negation());
+        } while (tokens.take("AND"));
+        return operands.size() == 1 ? operands.get(0) : new Operation(Operator.AND, operands, operands.get(0).offset());
+    }
+
+    private Node negation() {
+        int offset = tokens.peek().offset();
+        if (!tokens.take("NOT")) {
+            return predicate();
+        }
+        limits.checkDepth(++depth, offset);
+        Node operand = negation();
+        depth--;
+        return operation(Operator.NOT, offset, operand);
+    }
+
+    private Node predicate() {
+        Node node = sum();
+        for (Node longer = test(node); longer != null; longer = test(node)) {
+            node = longer;
+        }
+        return node;
+    }
+
+    /** Reads what is asked of a value, if anything is. */
+    private @Nullable Node test(Node value) {
+        int offset = tokens.peek().offset();
+        Operator comparison = switch (tokens.peek().key()) {
+            case "=", "==" -> Operator.EQUAL;
+            case "<>", "!=" -> Operator.NOT_EQUAL;
+            case "<=>" -> Operator.NULL_SAFE_EQUAL;
+            case "<" -> Operator.LESS;
+            case "<=" -> Operator.AT_MOST;
+            case ">" -> Operator.GREATER;
+            case ">=" -> Operator.AT_LEAST;
+            default -> null;
+        };
+        if (comparison != null) {
+            tokens.next();
+            return operation(comparison, offset, value, sum());
+        }
+        if (tokens.take("IS")) {
+            return is(value, offset);
+        }
+        if (!tokens.take("NOT")) {
+            return membership(value, offset);
+        }
+        Node test = membership(value, offset);
+        if (test == null) {
+            throw tokens.expected("IN, BETWEEN or LIKE after NOT", "to test for a value, write IS NOT NULL");
+        }
+        return operation(Operator.NOT, offset, test);
+    }
+
+    private Node is(Node value, int offset) {
+        boolean negated = tokens.take("NOT");
+        Node test;
+        if (tokens.take("NULL") || tokens.take("UNKNOWN")) {
+            test = operation(Operator.IS_NULL, offset, value);
+        } else if (tokens.peek().is("TRUE") || tokens.peek().is("FALSE")) {
+            test = operation(Operator.NULL_SAFE_EQUAL, offset, value, primary());
+        } else if (tokens.take("DISTINCT", "FROM")) {
+            test = operation(Operator.NULL_SAFE_EQUAL, offset, value, sum());
+            negated = !negated;
+        } else {
+            throw tokens.expected("NULL, TRUE, FALSE or DISTINCT FROM after IS", "to compare two values, write =");
+        }
+        return negated ? operation(Operator.NOT, offset, test) : test;
+    }
+
+    private @Nullable Node membership(Node value, int offset) {
+        if (tokens.take("BETWEEN")) {
+            if (tokens.peek().is("SYMMETRIC")) {
+                throw Unsupported.of(offset, "BETWEEN SYMMETRIC", "write BETWEEN, with the lower end first");
+            }
+            Node low = sum();
+            tokens.expect("AND", "value BETWEEN low AND high");
+            return operation(Operator.BETWEEN, offset, value, low, sum());
+        }
+        if (tokens.take("IN")) {
+            tokens.expect("(", "value IN (1, 2, 3)");
+            List<Node> operands = new ArrayList<>(List.of(value));
+            limits.checkDepth(++depth, offset);
+            do {
+                operands.add(expression());
+            } while (tokens.take(","));
+            depth--;
+            tokens.expect(")", "value IN (1, 2, 3)");
+            return new Operation(Operator.IN, operands, offset);
+        }
+        if (tokens.peek().is("LIKE") || tokens.peek().is("ILIKE")) {
+            Operator like = Operator.valueOf(tokens.next().key());
+            Node pattern = sum();
+            Node escape = tokens.take("ESCAPE") ? sum() : new Literal(Constant.of("\\"), offset);
+            return operation(like, offset, value, pattern, escape);
+        }
+        if (tokens.peek().is("SIMILAR") && tokens.peek(1).is("TO")) {
+            throw Unsupported.of(offset, "SIMILAR TO", "use LIKE, or RLIKE with a regular expression");
+        }
+        if (tokens.take("RLIKE") || tokens.take("REGEXP")) {
+            return new Invocation("RLIKE", List.of(value, sum()), offset);
+        }
+        return null;
+    }
+
+    /** An expression without comparisons or logic. */
+    Node sum() {
+        Node node = product();
+        while (true) {
+            int offset = tokens.peek().offset();
+            if (tokens.take("+")) {
+                node = operation(Operator.PLUS, offset, node, product());
+            } else if (tokens.take("-")) {
+                node = operation(Operator.MINUS, offset, node, product());
+            } else if (tokens.peek().is("||")) {
+                List<Node> parts = new ArrayList<>(List.of(node));
+                while (tokens.take("||")) {
+                    parts.add(product());
+                }
+                node = new Invocation("CONCAT", parts, offset);
+            } else {
+                return node;
+            }
+        }
+    }
+
+    private Node product() {
+        Node node = signed();
+        while (true) {
+            Operator operator = switch (tokens.peek().key()) {
+                case "*" -> Operator.TIMES;
+                case "/" -> Operator.DIVIDE;
+                case "%" -> Operator.REMAINDER;
+                case "DIV" -> Operator.INTEGER_DIVIDE;
+                default -> null;
+            };
+            if (operator == null) {
+                return node;
+            }
+            node = operation(operator, tokens.next().offset(), node, signed());
+        }
+    }
+
+    private Node signed() {
+        int offset = tokens.peek().offset();
+        limits.checkDepth(++depth, offset);
+        Node node;
+        if (tokens.peek().is("-") && tokens.peek(1).kind() == Token.Kind.NUMBER && !tokens.peek(2).is("::")) {
+            // Read as one, since the least long has no positive twin.
+            tokens.next();
+            node = new Literal(Literals.number("-" + tokens.next().text(), offset), offset);
+        } else if (tokens.take("-")) {
+            node = operation(Operator.NEGATE, offset, signed());
+        } else if (tokens.take("+")) {
+            node = signed();
+        } else {
+            node = primary();
+            while (tokens.take("::")) {
+                node = calls.castTo(node, false, offset);
+            }
+        }
+        depth--;
+        return node;
+    }
+
+    private Node primary() {
+        Token first = tokens.peek();
+        Expr literal = Literals.read(tokens);
+        if (literal != null) {
+            return new Literal(literal, first.offset());
+        }
+        if (first.is("SELECT") || (first.is("EXISTS") && tokens.peek(1).is("("))) {
+            throw Unsupported.subquery(first.offset());
+        }
+        if (tokens.take("(")) {
+            Node inner = expression();
+            if (tokens.peek().is(",")) {
+                throw Unsupported.of(first.offset(), "a row of values", "compare each value, and join the comparisons with AND");
+            }
+            tokens.expect(")", "a ) for each (");
+            return inner;
+        }
+        if (tokens.take("CASE")) {
+            return caseOf(first.offset());
+        }
+        if (!first.isName() || RESERVED.contains(first.key())) {
+            throw tokens.expected(
+                    "a value",
+                    first.isName()
+                            ? "add the value that is missing; a column of this name needs backticks"
+                            : "write a column, a literal or a function here");
+        }
+        tokens.next();
+        return tokens.take("(") ? calls.call(first) : name(first);
+    }
+
+    private Node name(Token first) {
+        if (!tokens.take(".")) {
+            return new Node.Name(null, first);
+        }
+        Token column = tokens.name("a column's name after the dot", "put an unusual name in backticks");
+        if (tokens.peek().is(".")) {
+            throw Unsupported.of(
+                    first.offset(),
+                    "a name of three parts",
+                    "declare a nested field as a column with path:, or write JSON_VALUE(column, '$.field')");
+        }
+        return new Node.Name(first, column);
+    }
+
+    private Node caseOf(int offset) {
+        boolean simple = !tokens.peek().is("WHEN");
+        List<Node> parts = new ArrayList<>();
+        if (simple) {
+            parts.add(expression());
+        }
+        do {
+            tokens.expect("WHEN", CASE_FORM);
+            parts.add(expression());
+            tokens.expect("THEN", CASE_FORM);
+            parts.add(expression());
+        } while (tokens.peek().is("WHEN"));
+        parts.add(tokens.take("ELSE") ? expression() : new Literal(Constant.NULL, offset));
+        tokens.expect("END", CASE_FORM);
+        return new Operation(simple ? Operator.SIMPLE_CASE : Operator.CASE, parts, offset);
+    }
+
+    private static Node operation(Operator operator, int offset, Node... operands) {
+        return new Operation(operator, List.of(operands), offset);
+    }
+}

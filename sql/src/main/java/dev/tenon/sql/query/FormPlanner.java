@@ -1,0 +1,177 @@
+package dev.tenon.sql.query;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.join.expr.Call;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Interval;
+import dev.tenon.join.expr.Op;
+import dev.tenon.join.expr.Slot;
+import dev.tenon.join.plan.ChainTimes;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.KeyPart;
+import dev.tenon.join.plan.TimeBound;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the form of each join of a chain, from left to right. */
+final class FormPlanner {
+    /** {@code ensured} holds the conjuncts that the form makes true, and that need no test. */
+    record Choice(Form form, Set<Expr> ensured) {}
+
+    private final BoundQuery query;
+    private final @Nullable Duration retention;
+
+    /** Null where the first source has no watermark, and after a retention join: rows can then be of any age. */
+    private @Nullable ChainTimes times;
+
+    private boolean retained;
+
+    FormPlanner(BoundQuery query, @Nullable Duration retention) {
+        this.query = query;
+        this.retention = retention;
+        Slot first = watermarkedTime(0);
+        this.times = first == null ? null : new ChainTimes(first.index());
+    }
+
+    /** Plans the join that adds the relation at this position. */
+    Choice next(int right, OnClause on) {
+        StateErrors errors = new StateErrors(query, right);
+        return query.relations().get(right).feed() instanceof Table table
+                ? new Choice(withTable(table, right, errors), Set.of())
+                : withSource(right, on, errors);
+    }
+
+    private @Nullable Slot watermarkedTime(int position) {
+        return query.relations().get(position).feed().watermark() == null ? null : query.time(position);
+    }
+
+    private Form withTable(Table table, int right, StateErrors errors) {
+        BoundQuery.Step step = query.steps().get(right - 1);
+        List<Expr> key = TableKey.of(table, step.on(), right);
+        Slot asOf = step.asOf();
+        if (asOf == null) {
+            return new Form.Lookup(key);
+        }
+        if (key == null) {
+            throw TableKey.incomplete(table, query, right);
+        }
+        if (retained) {
+            throw errors.temporalAfterRetention();
+        }
+        if (times == null) {
+            Source first = (Source) query.relations().get(0).feed();
+            throw StateErrors.undeclared(first, null, step.written().offset(), "a temporal join needs it", List.of());
+        }
+        Form form = new Form.Temporal(asOf.index(), key, times.lagMicros(asOf.index()));
+        times.hold(asOf.index(), 0);
+        return form;
+    }
+
+    private Choice withSource(int right, OnClause on, StateErrors errors) {
+        Slot rightTime = watermarkedTime(right);
+        ChainTimes known = times;
+        if (known == null || rightTime == null) {
+            return retainOr(() -> errors.undeclared(known == null ? 0 : right));
+        }
+        Map<Expr, TimeConstraint> constraints = new LinkedHashMap<>();
+        for (Expr conjunct : on.both()) {
+            TimeConstraint constraint = TimeConstraint.of(conjunct, query, right);
+            if (constraint != null) {
+                constraints.put(conjunct, constraint);
+            }
+        }
+        Slot anchor = anchor(constraints.values(), known);
+        TimeRange range = rangeFrom(anchor, constraints.values(), known);
+        if (range.width() < 0) {
+            throw errors.emptyBound(anchor, rightTime);
+        }
+        Choice window = window(right, rightTime, on, known);
+        if (window != null) {
+            return window;
+        }
+        if (!range.isClosed()) {
+            return retainOr(() -> errors.unbounded(anchor, rightTime, range));
+        }
+        TimeBound bound = new TimeBound(range.low().getAsLong(), range.high().getAsLong());
+        Form form = new Form.Interval(anchor.index(), rightTime.index(), bound, known.lagMicros(anchor.index()));
+        known.join(anchor.index(), rightTime.index(), bound);
+        constraints.values().removeIf(constraint -> !constraint.exact() || !constraint.left().equals(anchor));
+        return new Choice(form, constraints.keySet());
+    }
+
+    private Choice retainOr(Supplier<QueryError> refusal) {
+        if (retention == null) {
+            throw refusal.get();
+        }
+        times = null;
+        retained = true;
+        return new Choice(new Form.Retention(TimeUnit.MICROSECONDS.convert(retention)), Set.of());
+    }
+
+    /** Of the left time columns that are compared, the one that gives the narrowest bound; the earlier on a tie. */
+    private Slot anchor(Collection<TimeConstraint> constraints, ChainTimes known) {
+        Slot best = null;
+        long bestWidth = Long.MAX_VALUE;
+        Set<Slot> seen = new HashSet<>();
+        for (TimeConstraint constraint : constraints) {
+            Slot candidate = constraint.left();
+            if (seen.add(candidate)) {
+                long width = rangeFrom(candidate, constraints, known).width();
+                if (best == null || width < bestWidth || (width == bestWidth && candidate.index() < best.index())) {
+                    best = candidate;
+                    bestWidth = width;
+                }
+            }
+        }
+        return best != null ? best : requireNonNull(query.time(0));
+    }
+
+    /** A limit on another left column reaches the anchor through the bounds of the earlier joins. */
+    private static TimeRange rangeFrom(Slot anchor, Collection<TimeConstraint> constraints, ChainTimes known) {
+        TimeRange range = TimeRange.OPEN;
+        for (TimeConstraint constraint : constraints) {
+            int other = constraint.left().index();
+            range = range.and(constraint.range().plus(
+                    -known.distanceMicros(anchor.index(), other), known.distanceMicros(other, anchor.index())));
+        }
+        return range;
+    }
+
+    /** The smallest window that the two sides' times must share, if there is one. */
+    private @Nullable Choice window(int right, Slot rightTime, OnClause on, ChainTimes known) {
+        Form.Window smallest = null;
+        Set<Expr> ensured = Set.of();
+        for (Expr conjunct : on.both()) {
+            KeyPart equality = OnClause.equality(conjunct, right);
+            if (equality != null
+                    && equality.left() instanceof Call one
+                    && equality.right() instanceof Call other
+                    && one.op() == Op.TUMBLE
+                    && other.op() == Op.TUMBLE
+                    && one.arguments().get(0) instanceof Slot leftTime
+                    && query.isTime(leftTime)
+                    && one.arguments().get(1) instanceof Interval size
+                    && other.arguments().equals(List.of(rightTime, size))
+                    && size.micros() < (smallest == null ? TimeRange.WIDEST_MICROS : smallest.sizeMicros())) {
+                smallest = new Form.Window(leftTime.index(), rightTime.index(), size.micros(), known.lagMicros(leftTime.index()));
+                ensured = Set.of(conjunct);
+            }
+        }
+        if (smallest == null) {
+            return null;
+        }
+        known.joinInWindow(smallest.leftTimeSlot(), smallest.rightTimeSlot(), smallest.sizeMicros());
+        return new Choice(smallest, ensured);
+    }
+}

@@ -1,0 +1,75 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.join.expr.Coercion;
+import dev.tenon.join.expr.Constant;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Misuse;
+import dev.tenon.join.value.Type;
+import java.math.BigDecimal;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Reads values that are written out. */
+final class Literals {
+    private static final int MAX_NUMBER_CHARS = 1000;
+
+    private Literals() {}
+
+    /** The literal that comes next; null, with nothing read, if none does. */
+    static @Nullable Expr read(Tokens tokens) {
+        Token first = tokens.peek();
+        if (first.kind() == Token.Kind.STRING) {
+            return Constant.of(tokens.next().text());
+        }
+        if (first.kind() == Token.Kind.NUMBER) {
+            return number(tokens.next().text(), first.offset());
+        }
+        if (tokens.take("NULL")) {
+            return Constant.NULL;
+        }
+        if (tokens.take("TRUE") || tokens.take("FALSE")) {
+            return new Constant(Type.BOOLEAN, first.is("TRUE"));
+        }
+        if ((first.is("TIMESTAMP") || first.is("DATE")) && tokens.peek(1).kind() == Token.Kind.STRING) {
+            try {
+                return Coercion.literal(Type.valueOf(tokens.next().key()), tokens.next().text());
+            } catch (Misuse e) {
+                throw new QueryError(QueryError.Code.WRONG_TYPE, first.offset(), e.reason(), e.fix());
+            }
+        }
+        return Intervals.read(tokens);
+    }
+
+    /** As in Spark: a point makes a decimal, an exponent a double, and L, D and BD name the type. */
+    static Expr number(String written, int offset) {
+        String text = written.toUpperCase(Locale.ROOT);
+        String suffix = text.endsWith("BD") ? "BD" : text.endsWith("D") ? "D" : text.endsWith("L") ? "L" : "";
+        try {
+            if (text.length() > MAX_NUMBER_CHARS) {
+                throw notANumber("of over " + MAX_NUMBER_CHARS + " digits", offset);
+            }
+            BigDecimal value = new BigDecimal(text.substring(0, text.length() - suffix.length()));
+            if (Math.abs((long) value.scale()) > MAX_NUMBER_CHARS || value.precision() > MAX_NUMBER_CHARS) {
+                throw notANumber(written, offset);
+            }
+            if (suffix.equals("D") || (suffix.isEmpty() && text.contains("E"))) {
+                if (Double.isInfinite(value.doubleValue())) {
+                    throw notANumber(written, offset);
+                }
+                return new Constant(Type.DOUBLE, value.doubleValue());
+            }
+            boolean fits = suffix.isEmpty() && !text.contains(".") && value.toBigInteger().bitLength() < Long.SIZE;
+            return fits || suffix.equals("L") ? Constant.of(value.longValueExact()) : new Constant(Type.DECIMAL, value);
+        } catch (NumberFormatException | ArithmeticException e) {
+            throw notANumber(written, offset);
+        }
+    }
+
+    private static QueryError notANumber(String written, int offset) {
+        return new QueryError(
+                QueryError.Code.SYNTAX,
+                offset,
+                "the number " + written + " cannot be read",
+                "write a number as 42, 4.2 or 4.2e3, a length of time as INTERVAL '30' MINUTE, and a name that starts with a digit in backticks");
+    }
+}

@@ -1,0 +1,60 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.value.Type;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An expression as it is written, before its names are looked up. */
+sealed interface Node {
+    /** Where an error about it points. */
+    int offset();
+
+    record Literal(Expr value, int offset) implements Node {}
+
+    record Name(@Nullable Token qualifier, Token name) implements Node {
+        @Override
+        public int offset() {
+            return (qualifier == null ? name : qualifier).offset();
+        }
+    }
+
+    record Operation(Operator operator, List<Node> operands, int offset) implements Node {}
+
+    /** The name is in upper case. */
+    record Invocation(String name, List<Node> arguments, int offset) implements Node {}
+
+    /** {@code digits} is a decimal's precision and scale, or empty; a lenient cast's failure is not counted. */
+    record Cast(Node operand, Type type, List<Integer> digits, boolean lenient, int offset) implements Node {}
+
+    enum Operator {
+        OR,
+        AND,
+        NOT,
+        EQUAL,
+        NOT_EQUAL,
+        NULL_SAFE_EQUAL,
+        LESS,
+        AT_MOST,
+        GREATER,
+        AT_LEAST,
+        IS_NULL,
+        /** The value, the lower end, the upper end. */
+        BETWEEN,
+        IN,
+        /** The text, the pattern, the escape character. */
+        LIKE,
+        ILIKE,
+        PLUS,
+        MINUS,
+        TIMES,
+        DIVIDE,
+        INTEGER_DIVIDE,
+        REMAINDER,
+        NEGATE,
+        /** Each condition and its value, then the ELSE. */
+        CASE,
+        /** The value that is compared, then each candidate and its value, then the ELSE. */
+        SIMPLE_CASE
+    }
+}

@@ -1,0 +1,202 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Slot;
+import dev.tenon.join.expr.Spelling;
+import dev.tenon.join.plan.JoinType;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.value.Type;
+import dev.tenon.sql.query.BoundQuery.Step;
+import dev.tenon.sql.query.Select.Link;
+import dev.tenon.sql.query.Select.Mention;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Looks up a query's feeds and columns, and gives a slot to each column that it needs. */
+final class QueryBinder {
+    private final Select select;
+    private final QueryLimits limits;
+    private final List<Feed> feeds = new ArrayList<>();
+
+    /** Whether a table is written first, and so changes places with the source that it is joined with. */
+    private final boolean swapped;
+
+    QueryBinder(Select select, List<Feed> declared, QueryLimits limits) {
+        this.select = select;
+        this.limits = limits;
+        for (Mention mention : select.from()) {
+            feeds.add(feed(mention.name(), declared));
+        }
+        this.swapped = feeds.get(0) instanceof Table;
+        if (swapped) {
+            checkSwap();
+        }
+    }
+
+    /** Binds twice: with every column, to see which are read, and then with those alone. */
+    BoundQuery bind() {
+        BoundQuery wide = bindWith(layout(null));
+        BitSet read = Exprs.slots(wide.where());
+        for (Step step : wide.steps()) {
+            read.or(Exprs.slots(step.on()));
+        }
+        read.or(Exprs.slots(wide.select().stream().map(Plan.Selected::expr).toList()));
+        for (int position = 0; position < feeds.size(); position++) {
+            Slot time = wide.time(position);
+            if (time != null) {
+                read.set(time.index());
+            }
+        }
+        return bindWith(layout(read));
+    }
+
+    /** Turns a written position into a running one, and back. */
+    private int moved(int position) {
+        return swapped && position < 2 ? 1 - position : position;
+    }
+
+    private List<Relation> layout(@Nullable BitSet read) {
+        List<Relation> relations = new ArrayList<>();
+        int wideSlot = 0;
+        int firstSlot = 0;
+        for (int position = 0; position < feeds.size(); position++) {
+            Feed feed = feeds.get(moved(position));
+            List<Integer> columns = new ArrayList<>();
+            for (int column = 0; column < feed.schema().columns().size(); column++) {
+                if (read == null || read.get(wideSlot + column)) {
+                    columns.add(column);
+                }
+            }
+            String alias = select.from().get(moved(position)).alias().text();
+            relations.add(new Relation(alias, feed, firstSlot, List.copyOf(columns), null));
+            wideSlot += feed.schema().columns().size();
+            firstSlot += columns.size();
+        }
+        return relations;
+    }
+
+    private BoundQuery bindWith(List<Relation> relations) {
+        Scope scope = new Scope();
+        ExpressionBinder binder = new ExpressionBinder(scope, limits);
+        List<Step> steps = new ArrayList<>();
+        enter(scope, relations, 0);
+        for (int right = 1; right < feeds.size(); right++) {
+            enter(scope, relations, right);
+            Link link = select.links().get(right - 1);
+            List<Expr> on = link.on() != null ? Exprs.conjuncts(binder.condition(link.on())) : scope.merge(link.using(), link.type());
+            JoinType type = moved(right) != right && link.type() == JoinType.RIGHT ? JoinType.LEFT : link.type();
+            Slot asOf = asOf(select.from().get(moved(right)), right, binder, relations);
+            if (relations.get(right).feed() instanceof Table table) {
+                checkTableJoin(type, table, asOf != null, link);
+            }
+            steps.add(new Step(type, on, asOf, link));
+            if (type.endsAtFirstMatch(Side.LEFT)) {
+                scope.hideLast();
+            }
+        }
+        List<Expr> where = select.where() == null ? List.of() : Exprs.conjuncts(binder.condition(select.where()));
+        return new BoundQuery(relations, steps, where, SelectList.bind(select.items(), scope, binder));
+    }
+
+    private void enter(Scope scope, List<Relation> relations, int written) {
+        Mention mention = select.from().get(written);
+        Relation relation = relations.get(moved(written));
+        if (mention.asOf() != null && relation.feed() instanceof Source source) {
+            throw new QueryError(
+                    QueryError.Code.UNSUPPORTED,
+                    mention.name().offset(),
+                    "FOR SYSTEM_TIME needs a table, and " + source.name() + " is a source",
+                    "declare " + source.name() + " under tables:, with a key");
+        }
+        List<Scope.Field> fields = new ArrayList<>();
+        for (int column = 0; column < relation.feed().schema().columns().size(); column++) {
+            Slot slot = BoundQuery.slot(relation, moved(written), column);
+            fields.add(new Scope.Field(relation.alias(), slot.column(), slot));
+        }
+        scope.add(mention.alias(), relation.feed().name(), fields);
+    }
+
+    private static @Nullable Slot asOf(Mention mention, int position, ExpressionBinder binder, List<Relation> relations) {
+        Node node = mention.asOf();
+        if (node == null || (node instanceof Node.Invocation call && call.name().equals("PROCTIME") && call.arguments().isEmpty())) {
+            return null;
+        }
+        Expr time = binder.value(node);
+        if (time instanceof Slot slot && slot.relation() < position && relations.get(slot.relation()).feed() instanceof Source source) {
+            if (source.time().isEmpty() && slot.type() == Type.TIMESTAMP) {
+                throw StateErrors.undeclared(source, slot.column(), node.offset(), "a temporal join needs it", List.of());
+            }
+            if (relations.get(slot.relation()).timeSlot().equals(OptionalInt.of(slot.index()))) {
+                return slot;
+            }
+        }
+        Relation first = relations.get(0);
+        throw new QueryError(
+                QueryError.Code.UNSUPPORTED,
+                node.offset(),
+                "AS OF needs the time column of a source that is joined earlier, and " + time.sql() + " is not one",
+                first.feed().time().isPresent()
+                        ? "write AS OF " + BoundQuery.slot(first, 0, first.feed().time().getAsInt()).sql()
+                        : "give " + first.feed().name() + " a time: and a watermark:, and name that column",
+                "or, for the table as it stands, remove FOR SYSTEM_TIME AS OF");
+    }
+
+    private static void checkTableJoin(JoinType type, Table table, boolean temporal, Link link) {
+        if (type.emitsUnmatched(Side.RIGHT)) {
+            throw new QueryError(
+                    QueryError.Code.UNSUPPORTED,
+                    link.offset(),
+                    "a " + type + " JOIN cannot give the unmatched rows of " + table.name() + ", because a table's row may always match later",
+                    "write JOIN or LEFT JOIN");
+        }
+        if (temporal && type.endsAtFirstMatch(Side.LEFT)) {
+            throw Unsupported.of(
+                    link.offset(),
+                    "a temporal " + type + " JOIN",
+                    type == JoinType.SEMI
+                            ? "write JOIN, which finds at most one version"
+                            : "write LEFT JOIN, and in the WHERE ask that the table's key IS NULL");
+        }
+    }
+
+    private void checkSwap() {
+        boolean possible = feeds.size() > 1
+                && feeds.get(1) instanceof Source
+                && List.of(JoinType.INNER, JoinType.RIGHT).contains(select.links().get(0).type());
+        if (!possible) {
+            throw new QueryError(
+                    QueryError.Code.UNSUPPORTED,
+                    select.from().get(0).name().offset(),
+                    feeds.get(0).name() + " is a table, and results come only from the rows of a source",
+                    "start the FROM with a source, then JOIN " + Spelling.name(feeds.get(0).name()));
+        }
+    }
+
+    private static Feed feed(Token name, List<Feed> declared) {
+        List<Feed> found = Names.matching(name.text(), declared, Feed::name);
+        if (found.size() == 1) {
+            return found.get(0);
+        }
+        if (found.isEmpty()) {
+            throw new QueryError(
+                    QueryError.Code.UNKNOWN_NAME,
+                    name.offset(),
+                    "there is no source or table " + name.text(),
+                    Names.suggest(name.text(), declared.stream().map(Feed::name).toList()));
+        }
+        throw new QueryError(
+                QueryError.Code.AMBIGUOUS_NAME,
+                name.offset(),
+                "more than one source or table is called " + name.text(),
+                "write it in its own case: " + found.stream().map(Feed::name).collect(Collectors.joining(" or ")));
+    }
+}

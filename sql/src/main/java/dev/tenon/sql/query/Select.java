@@ -1,0 +1,20 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.join.plan.JoinType;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A query as it is written. {@code links.get(i)} joins {@code from.get(i + 1)} to all before it. */
+record Select(List<Item> items, List<Mention> from, List<Link> links, @Nullable Node where) {
+    sealed interface Item {}
+
+    record Star(@Nullable Token qualifier) implements Item {}
+
+    record Value(Node node, @Nullable Token alias) implements Item {}
+
+    /** {@code asOf} is what follows {@code FOR SYSTEM_TIME AS OF}. */
+    record Mention(Token name, Token alias, @Nullable Node asOf) {}
+
+    /** {@code offset} is that of the ON or USING, or without either of the JOIN or comma. */
+    record Link(JoinType type, @Nullable Node on, List<Token> using, int offset) {}
+}

@@ -1,0 +1,126 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.join.expr.Call;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Interval;
+import dev.tenon.join.expr.Op;
+import dev.tenon.join.expr.Slot;
+import dev.tenon.join.expr.Unit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A comparison, read as a limit on the right side's time less one time column of the left.
+ *
+ * @param exact whether the range says all that the comparison does; one with months only encloses it
+ */
+record TimeConstraint(Slot left, TimeRange range, boolean exact) {
+    /** Null where the conjunct is no such comparison. */
+    static @Nullable TimeConstraint of(Expr conjunct, BoundQuery query, int right) {
+        if (!(conjunct instanceof Call call)) {
+            return null;
+        }
+        Op op = call.op();
+        List<Expr> sides = call.arguments();
+        if (op == Op.NOT && sides.get(0) instanceof Call negated && isOrdering(negated.op())) {
+            op = opposite(negated.op());
+            sides = negated.arguments();
+        }
+        try {
+            if (op == Op.EQUAL || op == Op.NULL_SAFE_EQUAL) {
+                // A source's time is never NULL, so <=> says what = does.
+                return both(
+                        atMost(sides.get(0), 1, sides.get(1), false, query, right),
+                        atMost(sides.get(1), 1, sides.get(0), false, query, right));
+            }
+            if (!isOrdering(op)) {
+                return null;
+            }
+            boolean strict = op == Op.LESS || op == Op.GREATER;
+            Expr lesser = sides.get(op == Op.LESS || op == Op.AT_MOST ? 0 : 1);
+            Expr greater = sides.get(op == Op.LESS || op == Op.AT_MOST ? 1 : 0);
+            if (lesser instanceof Call abs && abs.op() == Op.ABS) {
+                Expr gap = abs.arguments().get(0);
+                return both(atMost(gap, 1, greater, strict, query, right), atMost(gap, -1, greater, strict, query, right));
+            }
+            return atMost(lesser, 1, greater, strict, query, right);
+        } catch (ArithmeticException e) {
+            // Too wide to be a bound: it stays a plain condition.
+            return null;
+        }
+    }
+
+    private static boolean isOrdering(Op op) {
+        return op == Op.LESS || op == Op.AT_MOST || op == Op.GREATER || op == Op.AT_LEAST;
+    }
+
+    private static Op opposite(Op op) {
+        if (op == Op.LESS || op == Op.AT_MOST) {
+            return op == Op.LESS ? Op.AT_LEAST : Op.GREATER;
+        }
+        return op == Op.GREATER ? Op.AT_MOST : Op.LESS;
+    }
+
+    private static @Nullable TimeConstraint both(@Nullable TimeConstraint one, @Nullable TimeConstraint other) {
+        return one == null || other == null || !one.left.equals(other.left)
+                ? null
+                : new TimeConstraint(one.left, one.range.and(other.range), one.exact && other.exact);
+    }
+
+    /** Reads {@code sign * lesser <= greater} by moving every term to the left. */
+    private static @Nullable TimeConstraint atMost(
+            Expr lesser, int sign, Expr greater, boolean strict, BoundQuery query, int right) {
+        Sum sum = new Sum(query);
+        if (!sum.add(lesser, sign) || !sum.add(greater, -1) || sum.times.size() != 2) {
+            return null;
+        }
+        Integer rightSign = sum.times.remove(query.time(right));
+        Map.Entry<Slot, Integer> left = sum.times.entrySet().iterator().next();
+        if (rightSign == null || Math.abs(rightSign) != 1 || left.getValue() != -rightSign) {
+            return null;
+        }
+        long limit = Math.subtractExact(strict ? -1 : 0, sum.leastMicros);
+        if (Math.absExact(limit) > TimeRange.WIDEST_MICROS) {
+            return null;
+        }
+        return new TimeConstraint(
+                left.getKey(), rightSign > 0 ? TimeRange.atMost(limit) : TimeRange.atLeast(-limit), sum.exact);
+    }
+
+    /** Time columns, each with a factor, plus a constant. */
+    private static final class Sum {
+        private final BoundQuery query;
+        private final Map<Slot, Integer> times = new HashMap<>();
+        private long leastMicros;
+        private boolean exact = true;
+
+        Sum(BoundQuery query) {
+            this.query = query;
+        }
+
+        /** False for an expression that is not such a sum. */
+        boolean add(Expr term, int sign) {
+            if (term instanceof Interval interval) {
+                long months = Math.multiplyExact(interval.months(), sign);
+                long monthsMicros = Math.multiplyExact(months, (months > 0 ? 28 : 31) * Unit.DAY.micros());
+                leastMicros = Math.addExact(leastMicros, Math.addExact(monthsMicros, Math.multiplyExact(interval.micros(), sign)));
+                exact &= months == 0;
+                return true;
+            }
+            if (term instanceof Slot slot) {
+                times.put(slot, times.getOrDefault(slot, 0) + sign);
+                return query.isTime(slot);
+            }
+            if (!(term instanceof Call call)) {
+                return false;
+            }
+            List<Expr> parts = call.arguments();
+            if (call.op() == Op.PLUS || call.op() == Op.MINUS) {
+                return add(parts.get(0), sign) && add(parts.get(1), call.op() == Op.PLUS ? sign : -sign);
+            }
+            return call.op() == Op.NEGATE && add(parts.get(0), -sign);
+        }
+    }
+}

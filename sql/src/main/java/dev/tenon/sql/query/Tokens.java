@@ -1,0 +1,61 @@
+package dev.tenon.sql.query;
+
+import java.util.List;
+
+/** A parser's place in the tokens. */
+final class Tokens {
+    private final List<Token> all;
+    private int at;
+
+    Tokens(String sql) {
+        this.all = Lexer.tokens(sql);
+    }
+
+    Token peek() {
+        return peek(0);
+    }
+
+    Token peek(int ahead) {
+        return all.get(Math.min(at + ahead, all.size() - 1));
+    }
+
+    Token next() {
+        Token token = peek();
+        at++;
+        return token;
+    }
+
+    boolean atEnd() {
+        return peek().kind() == Token.Kind.END;
+    }
+
+    /** Passes these keywords or symbols if all of them come next. */
+    boolean take(String... keys) {
+        for (int i = 0; i < keys.length; i++) {
+            if (!peek(i).is(keys[i])) {
+                return false;
+            }
+        }
+        at += keys.length;
+        return true;
+    }
+
+    /** {@code form} shows how the whole construct is written. */
+    void expect(String key, String form) {
+        if (!take(key)) {
+            throw expected(Character.isLetter(key.charAt(0)) ? key : "\"" + key + "\"", "write " + form);
+        }
+    }
+
+    Token name(String what, String fix) {
+        if (!peek().isName()) {
+            throw expected(what, fix);
+        }
+        return next();
+    }
+
+    QueryError expected(String what, String fix) {
+        return new QueryError(
+                QueryError.Code.SYNTAX, peek().offset(), "expected " + what + ", but found " + peek().describe(), fix);
+    }
+}
