@@ -38,7 +38,8 @@ public final class ChangeDecoder implements FeedDecoder {
         this.table = table;
         this.decoder = new RowDecoder(table.schema(), limits);
         this.rows = new TableRows(table, decoder);
-        this.readsOp = decoder.columns().stream().anyMatch(column -> column.path().equals(List.of("op")));
+        this.readsOp =
+                decoder.columns().stream().anyMatch(column -> column.path().equals(List.of("op")));
     }
 
     @Override
@@ -47,13 +48,19 @@ public final class ChangeDecoder implements FeedDecoder {
     }
 
     /** Decodes a Kafka record. Its key names the row for a tombstone, and for a delete whose {@code before} does not. */
-    public Input decode(Origin origin, byte @Nullable [] key, byte @Nullable [] value, Function<String, @Nullable String> attributes) {
+    public Input decode(
+            Origin origin,
+            byte @Nullable [] key,
+            byte @Nullable [] value,
+            Function<String, @Nullable String> attributes) {
         byte[] data = value == null ? new byte[0] : value;
         byte[] usableKey = key == null || Members.Span.of(key).isVoid() ? null : key;
         try {
-            return new Input.Change(table, origin, change(Message.unwrap(data, attributes, decoder.json()), usableKey, origin));
+            return new Input.Change(
+                    table, origin, change(Message.unwrap(data, attributes, decoder.json()), usableKey, origin));
         } catch (BadRow e) {
-            return new Input.Unreadable(table, origin, e.reason(), Json.excerpt(data.length == 0 && key != null ? key : data));
+            return new Input.Unreadable(
+                    table, origin, e.reason(), Json.excerpt(data.length == 0 && key != null ? key : data));
         }
     }
 
@@ -76,7 +83,8 @@ public final class ChangeDecoder implements FeedDecoder {
         String op = message.attributes().apply("iodebeziumop");
         if (body != null && isEnvelope(body)) {
             Members.Span source = body.object("source");
-            SourceBlock block = source == null ? SourceBlock.ABSENT : new SourceBlock(Members.of(source, decoder.json())::text);
+            SourceBlock block =
+                    source == null ? SourceBlock.ABSENT : new SourceBlock(Members.of(source, decoder.json())::text);
             return event(requireNonNull(body.text("op")), block, message, key);
         }
         if (op != null && (body != null || op.equals("t") || op.equals("m"))) {
@@ -85,14 +93,18 @@ public final class ChangeDecoder implements FeedDecoder {
         if (body == null) {
             return key == null
                     ? new TableChange.Nothing()
-                    : new TableChange.Delete(keyed(rows.ofKey(key, message.attributes())), OptionalLong.empty(), LogPosition.UNKNOWN);
+                    : new TableChange.Delete(
+                            keyed(rows.ofKey(key, message.attributes())), OptionalLong.empty(), LogPosition.UNKNOWN);
         }
         Optional<TableChange> notice = notice(body);
         if (notice.isPresent()) {
             return notice.get();
         }
         if ("true".equals(body.text("__deleted"))) { // as Debezium's flattening of events marks a delete
-            return delete(rows.deleted(body.span(), message.schema(), message.attributes()), OptionalLong.empty(), position(origin));
+            return delete(
+                    rows.deleted(body.span(), message.schema(), message.attributes()),
+                    OptionalLong.empty(),
+                    position(origin));
         }
         return plainRow(rows.whole(body.span(), message.schema(), message.attributes()), origin);
     }
@@ -166,18 +178,21 @@ public final class ChangeDecoder implements FeedDecoder {
         return origin instanceof Origin.Offset record ? new LogPosition(0, record.offset(), 0) : LogPosition.UNKNOWN;
     }
 
-    private TableChange upsert(@Nullable Object[] values, OptionalLong logTime, LogPosition position, TableChange.Snapshot snapshot)
+    private TableChange upsert(
+            @Nullable Object[] values, OptionalLong logTime, LogPosition position, TableChange.Snapshot snapshot)
             throws BadRow {
         OptionalLong time = table.time().isPresent() ? ownTime(values) : logTime;
         if (table.time().isPresent() && time.isEmpty()) {
-            throw new BadRow("column %s: it is NULL, but it is the table's time; give every row a time".formatted(name(table.time().getAsInt())));
+            throw new BadRow("column %s: it is NULL, but it is the table's time; give every row a time"
+                    .formatted(name(table.time().getAsInt())));
         }
         return new TableChange.Upsert(keyed(values), time, position, snapshot);
     }
 
     /** A deleted row's time column tells when its last version began, so the log's time counts where it is later. */
     private TableChange delete(@Nullable Object[] values, OptionalLong logTime, LogPosition position) throws BadRow {
-        OptionalLong time = LongStream.concat(logTime.stream(), ownTime(values).stream()).max();
+        OptionalLong time =
+                LongStream.concat(logTime.stream(), ownTime(values).stream()).max();
         return new TableChange.Delete(keyed(values), time, position);
     }
 
@@ -192,8 +207,9 @@ public final class ChangeDecoder implements FeedDecoder {
     private @Nullable Object[] keyed(@Nullable Object[] values) throws BadRow {
         OptionalInt missing = missingKeyColumn(values);
         if (missing.isPresent()) {
-            throw new BadRow("column %s: it has no value, but it is part of the table's key; give every row a key, or correct the table's key"
-                    .formatted(name(missing.getAsInt())));
+            throw new BadRow(
+                    "column %s: it has no value, but it is part of the table's key; give every row a key, or correct the table's key"
+                            .formatted(name(missing.getAsInt())));
         }
         return values;
     }

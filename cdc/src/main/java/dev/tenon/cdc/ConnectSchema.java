@@ -45,9 +45,10 @@ record ConnectSchema(String field, String name, OptionalInt scale, List<ConnectS
                 case "field" -> field = parser.getValueAsString("");
                 case "name" -> name = parser.getValueAsString("");
                 case "parameters" -> scale = read(parser).scale();
-                case "scale" -> scale = parser.getText().matches("-?\\d{1,9}")
-                        ? OptionalInt.of(Integer.parseInt(parser.getText()))
-                        : OptionalInt.empty();
+                case "scale" ->
+                    scale = parser.getText().matches("-?\\d{1,9}")
+                            ? OptionalInt.of(Integer.parseInt(parser.getText()))
+                            : OptionalInt.empty();
                 case "fields" -> {
                     while (token == JsonToken.START_ARRAY && parser.nextToken() != JsonToken.END_ARRAY) {
                         fields.add(read(parser));
@@ -73,7 +74,9 @@ record ConnectSchema(String field, String name, OptionalInt scale, List<ConnectS
         return fields.stream()
                 .filter(member -> member.field.equals(wanted))
                 .findFirst()
-                .or(() -> fields.stream().filter(member -> member.field.equalsIgnoreCase(wanted)).findFirst())
+                .or(() -> fields.stream()
+                        .filter(member -> member.field.equalsIgnoreCase(wanted))
+                        .findFirst())
                 .orElse(NONE);
     }
 

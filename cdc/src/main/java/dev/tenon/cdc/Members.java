@@ -30,7 +30,8 @@ final class Members {
             while (from < to && Character.isWhitespace(data[to - 1])) {
                 to--;
             }
-            return from == to || (to - from == "null".length() && new String(data, from, to - from, UTF_8).equals("null"));
+            return from == to
+                    || (to - from == "null".length() && new String(data, from, to - from, UTF_8).equals("null"));
         }
     }
 

@@ -35,7 +35,8 @@ record Message(@Nullable Members body, Members.@Nullable Span schema, Function<S
             return this;
         }
         if (body.has("data_base64")) {
-            throw new BadRow("the event's data is not JSON; set data.serializer.type=json in Debezium's CloudEvents converter");
+            throw new BadRow(
+                    "the event's data is not JSON; set data.serializer.type=json in Debezium's CloudEvents converter");
         }
         Map<String, String> own = new HashMap<>();
         for (String name : body.names()) {
@@ -45,6 +46,9 @@ record Message(@Nullable Members body, Members.@Nullable Span schema, Function<S
             }
         }
         Members.Span data = body.object("data");
-        return new Message(data == null ? null : Members.of(data, json), null, name -> own.containsKey(name) ? own.get(name) : attributes.apply(name));
+        return new Message(
+                data == null ? null : Members.of(data, json),
+                null,
+                name -> own.containsKey(name) ? own.get(name) : attributes.apply(name));
     }
 }

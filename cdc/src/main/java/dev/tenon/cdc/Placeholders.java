@@ -18,7 +18,10 @@ final class Placeholders {
 
     /** For text, bytea (base64, hex), arrays of text, bytea, integers and UUIDs, and hstore. */
     private static final Set<String> SPELLINGS = Stream.concat(
-                    Stream.of(TEXT, Base64.getEncoder().encodeToString(BYTES), HexFormat.of().formatHex(BYTES))
+                    Stream.of(
+                                    TEXT,
+                                    Base64.getEncoder().encodeToString(BYTES),
+                                    HexFormat.of().formatHex(BYTES))
                             .flatMap(text -> Stream.of(text, "[\"" + text + "\"]")),
                     Stream.of(
                             Arrays.toString(BYTES).replace(" ", ""),

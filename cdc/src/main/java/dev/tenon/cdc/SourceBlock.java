@@ -61,7 +61,10 @@ record SourceBlock(Function<String, @Nullable String> fields) {
         OptionalLong pos = number("pos");
         if (pos.isPresent()) {
             Matcher file = matcher(FILE_NUMBER, "file");
-            return new LogPosition(file.find() ? Long.parseLong(file.group()) : 0, pos.getAsLong(), number("row").orElse(0));
+            return new LogPosition(
+                    file.find() ? Long.parseLong(file.group()) : 0,
+                    pos.getAsLong(),
+                    number("row").orElse(0));
         }
         Matcher postgres = matcher(POSTGRES_LSN, "lsn");
         if (postgres.matches()) {
@@ -69,7 +72,10 @@ record SourceBlock(Function<String, @Nullable String> fields) {
         }
         Matcher sqlServer = matcher(SQL_SERVER_LSN, "change_lsn");
         if (sqlServer.matches()) {
-            return new LogPosition(hex(sqlServer, 1), hex(sqlServer, 2) << 16 | hex(sqlServer, 3), number("event_serial_no").orElse(0));
+            return new LogPosition(
+                    hex(sqlServer, 1),
+                    hex(sqlServer, 2) << 16 | hex(sqlServer, 3),
+                    number("event_serial_no").orElse(0));
         }
         OptionalLong oracle = number("scn");
         return oracle.isPresent() ? new LogPosition(0, oracle.getAsLong(), 0) : LogPosition.UNKNOWN;

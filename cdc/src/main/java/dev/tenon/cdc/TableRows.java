@@ -46,13 +46,15 @@ final class TableRows {
 
     /** All the columns of a row. */
     @Nullable
-    Object[] whole(Members.Span row, Members.@Nullable Span schema, Function<String, @Nullable String> attributes) throws BadRow {
+    Object[] whole(Members.Span row, Members.@Nullable Span schema, Function<String, @Nullable String> attributes)
+            throws BadRow {
         return read(row, encoding(schema, valueSchema), attributes, RowDecoder.ALL_COLUMNS);
     }
 
     /** A deleted row, of which a database may give only the key right. */
     @Nullable
-    Object[] deleted(Members.Span row, Members.@Nullable Span schema, Function<String, @Nullable String> attributes) throws BadRow {
+    Object[] deleted(Members.Span row, Members.@Nullable Span schema, Function<String, @Nullable String> attributes)
+            throws BadRow {
         return read(row, encoding(schema, valueSchema), attributes, identifying);
     }
 
@@ -76,8 +78,9 @@ final class TableRows {
 
     private @Nullable Object[] ofLoneKey(String text, Function<String, @Nullable String> attributes) throws BadRow {
         if (table.key().size() != 1) {
-            throw new BadRow("the record's key is a single value, but the table's key has %s columns; send the key as a JSON object"
-                    .formatted(table.key().size()));
+            throw new BadRow(
+                    "the record's key is a single value, but the table's key has %s columns; send the key as a JSON object"
+                            .formatted(table.key().size()));
         }
         @Nullable Object[] values = read(Members.Span.of("{}".getBytes(UTF_8)), schemaless, attributes, identifying);
         ColumnReader column = decoder.columns().get(table.key().get(0));
@@ -99,7 +102,8 @@ final class TableRows {
         }
     }
 
-    private Encoding encoding(Members.@Nullable Span schema, AtomicReference<@Nullable KnownSchema> last) throws BadRow {
+    private Encoding encoding(Members.@Nullable Span schema, AtomicReference<@Nullable KnownSchema> last)
+            throws BadRow {
         if (schema == null) {
             return schemaless;
         }
@@ -114,7 +118,8 @@ final class TableRows {
         return known.encoding();
     }
 
-    private @Nullable Object[] read(Members.Span row, Encoding encoding, Function<String, @Nullable String> attributes, IntPredicate needed)
+    private @Nullable Object[] read(
+            Members.Span row, Encoding encoding, Function<String, @Nullable String> attributes, IntPredicate needed)
             throws BadRow {
         @Nullable Object[] values = decoder.read(row.data(), row.start(), row.end(), attributes, encoding, needed);
         if (Arrays.asList(values).contains(TableChange.Unavailable.VALUE)) {

@@ -1,5 +1,7 @@
 package dev.tenon.connectors.file;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -12,6 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The line that names a CSV file's columns, and what it shows of how the file is written.
@@ -25,25 +28,36 @@ record CsvHeader(long number, int endIndex, String text, char separator, boolean
     private static final int SEARCHED_LINES = 100;
 
     private static final int MAX_LINES = 50;
+    private static final int MAX_CHARS = 1 << 19;
     private static final int SHOWN_NAMES = 30;
     private static final Pattern SEPARATOR_LINE = Pattern.compile("(?i)\"?sep=([^\"\\w])\"?[,;\\t]*");
+    private static final Pattern NO_DATA = Pattern.compile("(?i)[\\s,;|\"\\x1a]*+(sep=.*)?");
 
     /** The first line that names all these columns, taken from the lines. Empty if the file has no text. */
     static Optional<CsvHeader> naming(List<String> columns, InputFile file, TextLines lines) {
+        Comparator<CsvHeader> likelier = Comparator.<CsvHeader>comparingInt(
+                        line -> line.missing(columns).size())
+                .thenComparing(line -> line.names.size() == 1);
         CsvHeader best = null;
         for (Iterator<CsvHeader> candidates = candidates(file, lines).iterator(); candidates.hasNext(); ) {
             CsvHeader candidate = candidates.next();
-            int missing = candidate.missing(columns).size();
-            if (missing == 0) {
+            if (candidate.missing(columns).isEmpty()) {
                 lines.skip(candidate.endIndex);
                 return Optional.of(candidate);
             }
-            if (best == null || missing < best.missing(columns).size() || (best.names.size() == 1 && missing == best.missing(columns).size() && candidate.names.size() > 1)) {
-                best = candidate;
-            }
+            best = best == null || likelier.compare(candidate, best) < 0 ? candidate : best;
         }
         if (best != null) {
             throw best.lacking(columns, file);
+        }
+        for (TextLines.Text line = lines.take(); line != null; line = lines.take()) {
+            if (!NO_DATA.matcher(line.text()).matches()) {
+                throw new FileError(
+                        file.label(),
+                        line.number(),
+                        "no header was found",
+                        "start the file with a line of column names, with their quotes in pairs");
+            }
         }
         return Optional.empty();
     }
@@ -51,9 +65,11 @@ record CsvHeader(long number, int endIndex, String text, char separator, boolean
     /** With no columns to go by: the first line that is as wide as most lines are. */
     static Optional<CsvHeader> guess(InputFile file, TextLines lines) {
         List<CsvHeader> candidates = candidates(file, lines).toList();
-        Map<String, Long> shapes = candidates.stream().collect(Collectors.groupingBy(CsvHeader::shape, Collectors.counting()));
+        Map<String, Long> shapes =
+                candidates.stream().collect(Collectors.groupingBy(CsvHeader::shape, Collectors.counting()));
         Optional<CsvHeader> header = candidates.stream()
-                .max(Comparator.<CsvHeader>comparingLong(line -> line.names.size() == 1 ? 0 : shapes.getOrDefault(line.shape(), 0L))
+                .max(Comparator.<CsvHeader>comparingLong(
+                                line -> line.names.size() == 1 ? 0 : shapes.getOrDefault(line.shape(), 0L))
                         .thenComparingInt(line -> line.names.size())
                         .thenComparingLong(line -> -line.number))
                 .flatMap(usual -> candidates.stream()
@@ -73,31 +89,45 @@ record CsvHeader(long number, int endIndex, String text, char separator, boolean
         Matcher declared = SEPARATOR_LINE.matcher(first == null ? "" : first.text());
         boolean isDeclared = declared.matches();
         String separators = isDeclared ? declared.group(1) : file.extension().equals("tsv") ? "\t,;|" : ",;\t|";
-        return IntStream.range(isDeclared ? 1 : 0, SEARCHED_LINES).boxed().flatMap(index -> splits(lines, index, separators, file));
+        return IntStream.range(isDeclared ? 1 : 0, SEARCHED_LINES)
+                .takeWhile(index -> isShort(lines.peek(index), index, file))
+                .boxed()
+                .flatMap(index -> splits(lines, index, separators));
     }
 
-    private static Stream<CsvHeader> splits(TextLines lines, int index, String separators, InputFile file) {
-        TextLines.Text line = lines.peek(index);
-        if (line == null) {
-            return Stream.empty();
+    private static boolean isShort(TextLines.@Nullable Text line, int index, InputFile file) {
+        boolean tooLong = line != null && (line.tooLong() || line.text().length() > MAX_CHARS);
+        if (tooLong && index == 0) {
+            throw new FileError(file.label(), 1, "this line is too long for a header", "check that this is a CSV file");
         }
-        if (line.text().length() > 1 << 20 || line.tooLong()) {
-            if (index == 0) {
-                throw new FileError(file.label(), line.number(), "this line is too long for a header", "check that this is a CSV file");
-            }
-            return Stream.empty();
-        }
+        return line != null && !tooLong;
+    }
+
+    private static Stream<CsvHeader> splits(TextLines lines, int index, String separators) {
+        TextLines.Text line = requireNonNull(lines.peek(index));
         List<CsvHeader> splits = new ArrayList<>();
-        for (char separator : separators.toCharArray()) {
-            CsvSyntax.Split record = new CsvSyntax(separator, true, cell -> true).read(line, lines, index + 1, MAX_LINES);
+        for (int i = 0; i < separators.length(); i++) {
+            char separator = separators.charAt(i);
+            CsvSyntax.Split record =
+                    new CsvSyntax(separator, separator != ' ', cell -> true).read(line, lines, index + 1, MAX_LINES);
             if (record.cells() != null && !record.isBlank()) {
-                List<String> names = new ArrayList<>(record.cells().stream().map(String::strip).toList());
+                List<String> names = new ArrayList<>(
+                        record.cells().stream().map(String::strip).toList());
                 while (names.get(names.size() - 1).isEmpty()) {
                     names.remove(names.size() - 1);
                 }
-                boolean padded = separator != ' ' && record.text().contains(separator + " ")
-                        && !Pattern.compile(Pattern.quote(String.valueOf(separator)) + "[^ ]").matcher(record.text()).find();
-                splits.add(new CsvHeader(line.number(), index + record.lineCount(), record.text(), separator, padded, List.copyOf(names)));
+                boolean padded = separator != ' '
+                        && record.text().contains(separator + " ")
+                        && !Pattern.compile(Pattern.quote(String.valueOf(separator)) + "[^ ]")
+                                .matcher(record.text())
+                                .find();
+                splits.add(new CsvHeader(
+                        line.number(),
+                        index + record.lineCount(),
+                        record.text(),
+                        separator,
+                        padded,
+                        List.copyOf(names)));
             }
         }
         return splits.stream().sorted(Comparator.comparingInt(split -> -split.names.size()));
@@ -106,8 +136,14 @@ record CsvHeader(long number, int endIndex, String text, char separator, boolean
     /** The cells that are called so: exactly, or else but for case, or else but for spaces and the like. */
     List<Integer> cellsCalled(String column) {
         String essence = Names.essence(column);
-        return Stream.<Predicate<String>>of(column::equals, column::equalsIgnoreCase, name -> Names.essence(name).equals(essence))
-                .map(fits -> IntStream.range(0, names.size()).filter(cell -> fits.test(names.get(cell))).boxed().toList())
+        return Stream.<Predicate<String>>of(
+                        column::equals,
+                        column::equalsIgnoreCase,
+                        name -> Names.essence(name).equals(essence))
+                .map(fits -> IntStream.range(0, names.size())
+                        .filter(cell -> fits.test(names.get(cell)))
+                        .boxed()
+                        .toList())
                 .filter(cells -> !cells.isEmpty())
                 .findFirst()
                 .orElse(List.of());
@@ -123,13 +159,21 @@ record CsvHeader(long number, int endIndex, String text, char separator, boolean
         columns.forEach(column -> cellsCalled(column).forEach(cell -> unused.remove(names.get(cell))));
         List<String> fixes = new ArrayList<>();
         for (String column : missing) {
-            Names.nearest(column, unused).ifPresent(near -> fixes.add("for " + column + ", did you mean " + shown(near) + "?"));
+            Names.nearest(column, unused)
+                    .ifPresent(near -> fixes.add("for " + column + ", did you mean " + shown(near) + "?"));
         }
-        fixes.add("the header has: " + names.stream().limit(SHOWN_NAMES).map(CsvHeader::shown).collect(Collectors.joining(", ")) + (names.size() > SHOWN_NAMES ? ", ..." : ""));
-        fixes.add(missing.size() == columns.size()
-                ? "start the file with a line of column names, or declare the columns that it has"
-                : "rename or remove the column in the pipeline file, or give its name in the header as its path");
-        return new FileError(file.label(), number, "the header has no column " + String.join(", ", missing), String.join("\n  ", fixes));
+        fixes.add("the header has: "
+                + names.stream().limit(SHOWN_NAMES).map(CsvHeader::shown).collect(Collectors.joining(", "))
+                + (names.size() > SHOWN_NAMES ? ", ..." : ""));
+        fixes.add(
+                missing.size() == columns.size()
+                        ? "start the file with a line of column names, or declare the columns that it has"
+                        : "rename or remove the column in the pipeline file, or give its name in the header as its path");
+        return new FileError(
+                file.label(),
+                number,
+                "the header has no column " + String.join(", ", missing),
+                String.join("\n  ", fixes));
     }
 
     private static String shown(String name) {

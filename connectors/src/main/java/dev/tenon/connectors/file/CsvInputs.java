@@ -45,7 +45,9 @@ final class CsvInputs implements Inputs {
         this.decoder = decoder;
         this.file = file;
         this.header = header;
-        this.cellOfColumn = decoder.rows().columns().stream().mapToInt(column -> cellOf(column, header, file)).toArray();
+        this.cellOfColumn = decoder.rows().columns().stream()
+                .mapToInt(column -> cellOf(column, header, file))
+                .toArray();
         BitSet wanted = new BitSet();
         IntStream.of(cellOfColumn).filter(cell -> cell != RowDecoder.NO_CELL).forEach(wanted::set);
         this.records = new CsvRecords(lines, header, wanted::get);
@@ -60,7 +62,10 @@ final class CsvInputs implements Inputs {
     }
 
     private static List<String> headings(FeedDecoder decoder) {
-        return decoder.rows().columns().stream().filter(column -> !column.path().isEmpty()).map(CsvInputs::heading).toList();
+        return decoder.rows().columns().stream()
+                .filter(column -> !column.path().isEmpty())
+                .map(CsvInputs::heading)
+                .toList();
     }
 
     private static String heading(ColumnReader column) {
@@ -73,7 +78,11 @@ final class CsvInputs implements Inputs {
         }
         List<Integer> cells = header.cellsCalled(heading(column));
         if (cells.size() > 1) {
-            throw new FileError(file.label(), header.number(), "the header has %s columns called %s".formatted(cells.size(), heading(column)), "rename all but one of them");
+            throw new FileError(
+                    file.label(),
+                    header.number(),
+                    "the header has %s columns called %s".formatted(cells.size(), heading(column)),
+                    "rename all but one of them");
         }
         return cells.get(0);
     }
@@ -96,7 +105,11 @@ final class CsvInputs implements Inputs {
         } catch (BadRow e) {
             if (e.ambiguous()) {
                 int fix = e.reason().lastIndexOf("; ");
-                throw new FileError(file.label(), row.number(), e.reason().substring(0, fix), e.reason().substring(fix + 2));
+                throw new FileError(
+                        file.label(),
+                        row.number(),
+                        e.reason().substring(0, fix),
+                        e.reason().substring(fix + 2));
             }
             return new Input.Unreadable(feed, origin, e.reason(), row.text());
         }

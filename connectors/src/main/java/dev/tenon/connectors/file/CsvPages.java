@@ -71,7 +71,9 @@ final class CsvPages implements FileSink.Pages {
     private static @Nullable String cell(JsonParser parser, byte[] json) throws IOException {
         JsonToken token = parser.nextToken();
         if (token.isScalarValue()) {
-            return token == JsonToken.VALUE_NULL ? null : token == JsonToken.VALUE_STRING ? harmless(parser.getText()) : parser.getText();
+            return token == JsonToken.VALUE_NULL
+                    ? null
+                    : token == JsonToken.VALUE_STRING ? harmless(parser.getText()) : parser.getText();
         }
         int start = (int) parser.currentTokenLocation().getByteOffset();
         int end = (int) parser.skipChildren().currentTokenLocation().getByteOffset() + 1;

@@ -15,7 +15,11 @@ final class CsvRecords {
      *
      * @param problem why it has no cell for each name of the header, if it has not
      */
-    record Row(long number, String text, List<String> cells, @Nullable String problem) {}
+    record Row(
+            long number,
+            String text,
+            List<String> cells,
+            @Nullable String problem) {}
 
     private final TextLines lines;
     private final CsvHeader header;
@@ -45,7 +49,11 @@ final class CsvRecords {
             // Files that were put end to end repeat their header.
             if (!record.isBlank() && !record.text().equals(header.text())) {
                 List<String> cells = Objects.requireNonNullElse(record.cells(), List.of());
-                return new Row(record.number(), record.text(), cells, line.tooLong() ? lines.bytes().tooLongReason() : problem(record.cells()));
+                return new Row(
+                        record.number(),
+                        record.text(),
+                        cells,
+                        line.tooLong() ? lines.bytes().tooLongReason() : problem(record.cells()));
             }
         }
         return null;
@@ -56,10 +64,18 @@ final class CsvRecords {
             return "a quoted cell is not closed where it should be; end it with a quote, and double each quote inside it";
         }
         int width = header.names().size();
-        if (cells.size() == width || (cells.size() > width && cells.subList(width, cells.size()).stream().allMatch(String::isBlank))) {
+        if (cells.size() == width
+                || (cells.size() > width
+                        && cells.subList(width, cells.size()).stream().allMatch(String::isBlank))) {
             return null;
         }
         return "the row has %s %s, but the header has %s; %s"
-                .formatted(cells.size(), cells.size() == 1 ? "cell" : "cells", width, cells.size() < width ? "give it a cell for each column" : "put quotes around a cell that holds the separator");
+                .formatted(
+                        cells.size(),
+                        cells.size() == 1 ? "cell" : "cells",
+                        width,
+                        cells.size() < width
+                                ? "give it a cell for each column"
+                                : "put quotes around a cell that holds the separator");
     }
 }

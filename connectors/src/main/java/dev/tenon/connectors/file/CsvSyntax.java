@@ -2,7 +2,6 @@ package dev.tenon.connectors.file;
 
 import java.util.List;
 import java.util.function.IntPredicate;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +14,11 @@ final class CsvSyntax {
      *
      * @param cells null if its quotes do not pair
      */
-    record Split(long number, int lineCount, String text, @Nullable List<String> cells) {
+    record Split(
+            long number,
+            int lineCount,
+            String text,
+            @Nullable List<String> cells) {
         boolean isBlank() {
             if (cells == null) {
                 return false;
@@ -37,14 +40,12 @@ final class CsvSyntax {
 
     private final char separator;
     private final boolean padded;
-    private final Pattern padding;
     private final CellSplitter splitter;
 
     /** With {@code padded}, spaces around separators are not part of the cells. */
     CsvSyntax(char separator, boolean padded, IntPredicate wantedCells) {
         this.separator = separator;
         this.padded = padded;
-        this.padding = Pattern.compile("(\"[^\"]*+\")|^ ++|(?<! ) *+(" + Pattern.quote(String.valueOf(separator)) + "|$) *+|(" + Pattern.quote(String.valueOf(separator)) + ") *+");
         this.splitter = new CellSplitter(separator, wantedCells);
     }
 
@@ -55,7 +56,9 @@ final class CsvSyntax {
         Quotes quotes = first.tooLong() ? Quotes.STRAY : scan(text, false);
         if (quotes == Quotes.OPEN) {
             StringBuilder whole = new StringBuilder(text);
-            while (quotes == Quotes.OPEN && lineCount <= maxLines && whole.length() <= lines.bytes().maxBytes()) {
+            while (quotes == Quotes.OPEN
+                    && lineCount <= maxLines
+                    && whole.length() <= lines.bytes().maxBytes()) {
                 TextLines.Text line = lines.peek(following + lineCount - 1);
                 if (line == null || line.tooLong()) {
                     break;
@@ -67,14 +70,31 @@ final class CsvSyntax {
             text = whole.toString();
         }
         if (quotes == Quotes.PAIRED) {
-            String bare = padded ? padding.matcher(text).replaceAll("$1$2$3") : text;
-            if (!padded || scan(bare, false) == Quotes.PAIRED) {
-                return new Split(first.number(), lineCount, text, splitter.split(bare));
-            }
+            return new Split(first.number(), lineCount, text, splitter.split(padded ? unpadded(text) : text));
         }
         // Many TSV files quote nothing, so that a quote in them is only a character.
         boolean literal = separator == '\t' && !first.tooLong();
-        return new Split(first.number(), 1, first.text(), literal ? List.of(first.text().split("\t", 100_000)) : null);
+        return new Split(
+                first.number(), 1, first.text(), literal ? List.of(first.text().split("\t", 100_000)) : null);
+    }
+
+    /** A record whose quotes pair, without the spaces around its cells. */
+    private String unpadded(String text) {
+        StringBuilder bare = new StringBuilder(text.length());
+        for (int start = 0; start <= text.length(); ) {
+            while (start < text.length() && text.charAt(start) == ' ') {
+                start++;
+            }
+            int end = start;
+            while (text.startsWith("\"", end)) { // a doubled quote ends one quoted run and starts the next
+                end = text.indexOf('"', end + 1) + 1;
+            }
+            int cellEnd = text.indexOf(separator, end);
+            end = cellEnd < 0 ? text.length() : cellEnd;
+            bare.append(text.substring(start, end).stripTrailing()).append(separator);
+            start = end + 1;
+        }
+        return bare.substring(0, bare.length() - 1);
     }
 
     private Quotes scan(String line, boolean startsInQuotes) {

@@ -44,7 +44,11 @@ public final class FileFeed implements AutoCloseable {
                     : CsvInputs.open(feed, lane, decoder, file, lines);
         };
         try {
-            return new FileFeed(file, lane, bytes, file.isRegular() ? opener.get() : Pump.start(file.label(), opener, bytes::textBytesRead));
+            return new FileFeed(
+                    file,
+                    lane,
+                    bytes,
+                    file.isRegular() ? opener.get() : Pump.start(file.label(), opener, bytes::textBytesRead));
         } catch (FileError e) {
             bytes.close();
             throw e;

@@ -32,8 +32,11 @@ public sealed interface FileSample {
         Limits limits = Limits.fromEnvironment();
         try (Unpacker bytes = new Unpacker(file, limits)) {
             Lines lines = new Lines(bytes, limits);
-            Predicate<List<?>> wantsMore = records -> records.size() < maxRecords && (records.isEmpty() || bytes.textBytesRead() < 16 << 20);
-            return JsonRecords.isJson(file, lines) ? json(new JsonRecords(file.label(), lines), wantsMore) : cells(file, new TextLines(lines), wantsMore);
+            Predicate<List<?>> wantsMore =
+                    records -> records.size() < maxRecords && (records.isEmpty() || bytes.textBytesRead() < 16 << 20);
+            return JsonRecords.isJson(file, lines)
+                    ? json(new JsonRecords(file.label(), lines), wantsMore)
+                    : cells(file, new TextLines(lines), wantsMore);
         }
     }
 

@@ -85,9 +85,11 @@ public final class FileSink implements Sink, AutoCloseable {
             csv.header(names);
             return new FileSink(path, out, csv, true);
         } catch (InvalidPathException e) {
-            throw new FileError(path, "this is not a valid path here", "if it has letters beyond ASCII, set LC_ALL=C.UTF-8");
+            throw new FileError(
+                    path, "this is not a valid path here", "if it has letters beyond ASCII, set LC_ALL=C.UTF-8");
         } catch (IOException e) {
-            throw new FileError(path, "it cannot be written: " + FileError.reason(e), "name a file that this user may write");
+            throw new FileError(
+                    path, "it cannot be written: " + FileError.reason(e), "name a file that this user may write");
         }
     }
 
@@ -116,11 +118,16 @@ public final class FileSink implements Sink, AutoCloseable {
                 failure = unwritable(requireNonNull(e.getCause()));
             }
         }
-        return failure == null ? CompletableFuture.completedFuture(Delivery.ACCEPTED) : CompletableFuture.failedFuture(failure);
+        return failure == null
+                ? CompletableFuture.completedFuture(Delivery.ACCEPTED)
+                : CompletableFuture.failedFuture(failure);
     }
 
     private FileError unwritable(IOException cause) {
-        return new FileError(label, "it cannot be written: " + FileError.reason(cause), "check that its reader still runs, and that the disk has room");
+        return new FileError(
+                label,
+                "it cannot be written: " + FileError.reason(cause),
+                "check that its reader still runs, and that the disk has room");
     }
 
     @Override

@@ -33,7 +33,8 @@ record InputFile(String label, String name, OptionalLong size, Opener opener) {
                 throw new FileError(path, "no such file", suggestion(file));
             }
             if (Files.isDirectory(file)) {
-                throw new FileError(path, "this is a directory", "name a file in it, or pipe its files to standard input (-)");
+                throw new FileError(
+                        path, "this is a directory", "name a file in it, or pipe its files to standard input (-)");
             }
             if (!Files.isReadable(file)) {
                 throw new FileError(path, "permission denied", "let this user read the file");
@@ -41,17 +42,21 @@ record InputFile(String label, String name, OptionalLong size, Opener opener) {
             OptionalLong size = Files.isRegularFile(file) ? OptionalLong.of(Files.size(file)) : OptionalLong.empty();
             return new InputFile(path, String.valueOf(file.getFileName()), size, () -> new FileInputStream(path));
         } catch (InvalidPathException e) {
-            throw new FileError(path, "this is not a valid path here", "if it has letters beyond ASCII, set LC_ALL=C.UTF-8");
+            throw new FileError(
+                    path, "this is not a valid path here", "if it has letters beyond ASCII, set LC_ALL=C.UTF-8");
         } catch (IOException e) {
             throw new FileError(path, FileError.reason(e), "check the path");
         }
     }
 
     private static String suggestion(Path missing) {
-        String[] neighbours = missing.toAbsolutePath().resolveSibling("").toFile().list();
-        return Names.nearest(String.valueOf(missing.getFileName()), neighbours == null ? List.of() : List.of(neighbours))
+        String[] neighbours =
+                missing.toAbsolutePath().resolveSibling("").toFile().list();
+        return Names.nearest(
+                        String.valueOf(missing.getFileName()), neighbours == null ? List.of() : List.of(neighbours))
                 .map(name -> "did you mean " + missing.resolveSibling(name) + "?")
-                .orElse("check the path; it was sought at " + missing.toAbsolutePath().normalize());
+                .orElse("check the path; it was sought at "
+                        + missing.toAbsolutePath().normalize());
     }
 
     boolean isRegular() {

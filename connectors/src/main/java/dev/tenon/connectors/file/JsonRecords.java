@@ -92,7 +92,8 @@ final class JsonRecords {
             lines.take();
         }
         if (inArray) {
-            throw new FileError(file, lines.number(), "the file ends before its array does", "see whether it was cut short");
+            throw new FileError(
+                    file, lines.number(), "the file ends before its array does", "see whether it was cut short");
         }
         return null;
     }
@@ -105,7 +106,11 @@ final class JsonRecords {
         while (!ended) {
             int b = lines.take();
             if (b == Lines.END) {
-                throw new FileError(file, start, "the record that starts here is never closed", "add its missing bracket, or see whether the file was cut short");
+                throw new FileError(
+                        file,
+                        start,
+                        "the record that starts here is never closed",
+                        "add its missing bracket, or see whether the file was cut short");
             }
             if (text.size() <= lines.maxBytes()) {
                 text.write(b);
@@ -116,11 +121,15 @@ final class JsonRecords {
         lastNumber = Math.max(start, lastNumber + 1);
         boolean tooLong = text.size() > lines.maxBytes();
         byte[] bytes = text.toByteArray();
-        return new Lines.Line(lastNumber, tooLong ? Arrays.copyOf(bytes, Math.min(bytes.length, SHOWN_BYTES)) : bytes, tooLong);
+        return new Lines.Line(
+                lastNumber, tooLong ? Arrays.copyOf(bytes, Math.min(bytes.length, SHOWN_BYTES)) : bytes, tooLong);
     }
 
     private static boolean endsScalar(int following, Nesting nesting) {
-        return following == Lines.END || following == '\n' || following == '\r' || (!nesting.inString && ",]{".indexOf(following) >= 0);
+        return following == Lines.END
+                || following == '\n'
+                || following == '\r'
+                || (!nesting.inString && ",]{".indexOf(following) >= 0);
     }
 
     private static final class Nesting {

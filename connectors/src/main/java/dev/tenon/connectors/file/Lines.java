@@ -74,8 +74,6 @@ final class Lines {
         return b;
     }
 
-    
-
     /** The next line without its end; null at the end of the file. */
     @Nullable
     Line line() {

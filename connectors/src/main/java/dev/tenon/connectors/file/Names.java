@@ -17,7 +17,9 @@ final class Names {
 
     /** What is left of a name without its case, spaces, hyphens and underscores. */
     static String essence(String name) {
-        return NOISE.matcher(Normalizer.normalize(name, Normalizer.Form.NFKC)).replaceAll("").toLowerCase(Locale.ROOT);
+        return NOISE.matcher(Normalizer.normalize(name, Normalizer.Form.NFKC))
+                .replaceAll("")
+                .toLowerCase(Locale.ROOT);
     }
 
     /** The candidate that is most like the wanted name, if any is like it. */

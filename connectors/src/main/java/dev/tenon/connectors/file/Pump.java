@@ -50,7 +50,8 @@ final class Pump implements Inputs {
     }
 
     private synchronized void offer(Input input, long bytesRead) throws InterruptedException {
-        while (!waiting.isEmpty() && (waiting.size() >= MAX_WAITING_INPUTS || bytes - bytesWhenTaken > MAX_WAITING_BYTES)) {
+        while (!waiting.isEmpty()
+                && (waiting.size() >= MAX_WAITING_INPUTS || bytes - bytesWhenTaken > MAX_WAITING_BYTES)) {
             wait();
         }
         waiting.add(input);
@@ -91,7 +92,9 @@ final class Pump implements Inputs {
             throw new FileError(file, "reading was interrupted", "run again");
         }
         if (waiting.isEmpty() && failure != null) {
-            throw failure instanceof FileError error ? error : new IllegalStateException("reading " + file + " failed", failure);
+            throw failure instanceof FileError error
+                    ? error
+                    : new IllegalStateException("reading " + file + " failed", failure);
         }
         Deque<Input> empty = taken;
         taken = waiting;

@@ -12,7 +12,7 @@ final class TextLines {
     private final Lines lines;
     private final List<Text> ahead = new ArrayList<>();
     private int taken;
-private long lastNumber;
+    private long lastNumber;
 
     TextLines(Lines lines) {
         this.lines = lines;
@@ -23,7 +23,9 @@ private long lastNumber;
     }
 
     /** The number of the last line that has been looked at. */
-    long lastNumber() { return lastNumber; }
+    long lastNumber() {
+        return lastNumber;
+    }
 
     /** A line that has not been taken yet; null beyond the end. */
     @Nullable
@@ -59,8 +61,10 @@ private long lastNumber;
 
     private @Nullable Text read() {
         Lines.Line line = lines.line();
-        if (line == null) { return null; }
-lastNumber = line.number();
-return new Text(line.number(), Utf8.decode(line.bytes()), line.tooLong());
+        if (line == null) {
+            return null;
+        }
+        lastNumber = line.number();
+        return new Text(line.number(), Utf8.decode(line.bytes()), line.tooLong());
     }
 }

@@ -3,7 +3,6 @@ package dev.tenon.connectors.file;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.decode.Limits;
-import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Gives a file's text as bytes: gunzipped, without a byte-order mark, and in UTF-8 where it was in UTF-16. */
 final class Unpacker implements AutoCloseable {
     private static final int BLOCK_BYTES = 1 << 16;
-private static final int SIGNATURE_BYTES = 4;
+    private static final int SIGNATURE_BYTES = 4;
 
     /** Below this, any expansion is harmless. */
     private static final long FREELY_UNPACKED_BYTES = 32 << 20;
@@ -56,9 +55,11 @@ private static final int SIGNATURE_BYTES = 4;
         return storedBytes.get();
     }
 
-    long textBytesRead() { return textBytes; }
+    long textBytesRead() {
+        return textBytes;
+    }
 
-/** Reads at least one byte, and waits for no more; -1 at the end. */
+    /** Reads at least one byte, and waits for no more; -1 at the end. */
     int read(byte[] into, int at, int room) {
         try {
             if (text == null) {
@@ -76,9 +77,13 @@ private static final int SIGNATURE_BYTES = 4;
         } catch (EOFException e) {
             throw new FileError(file.label(), "the gzip data is cut short", "copy or write the file again, to its end");
         } catch (ZipException e) {
-            throw new FileError(file.label(), "the gzip data is damaged (" + FileError.reason(e) + ")", "copy or write the file again");
+            throw new FileError(
+                    file.label(),
+                    "the gzip data is damaged (" + FileError.reason(e) + ")",
+                    "copy or write the file again");
         } catch (IOException e) {
-            throw new FileError(file.label(), "it cannot be read: " + FileError.reason(e), "check the file, and run again");
+            throw new FileError(
+                    file.label(), "it cannot be read: " + FileError.reason(e), "check the file, and run again");
         }
     }
 
@@ -92,7 +97,8 @@ private static final int SIGNATURE_BYTES = 4;
         String signature = signature(in);
         String other = OTHER_FORMATS.get(signature);
         if (other != null) {
-            throw new FileError(file.label(), "this is " + other, "save it as CSV or JSON Lines in UTF-8, plain or gzipped");
+            throw new FileError(
+                    file.label(), "this is " + other, "save it as CSV or JSON Lines in UTF-8, plain or gzipped");
         }
         if (signature.startsWith("efbbbf")) {
             in.skipNBytes(3);
@@ -105,8 +111,6 @@ private static final int SIGNATURE_BYTES = 4;
         }
         return in;
     }
-
-    
 
     /** Unlike the plain kind, it does not wait for more once it has bytes to give. */
     private static PushbackInputStream peekable(InputStream source) {

@@ -130,7 +130,9 @@ public final class ColumnReader {
         if (type == Type.JSON) {
             return Numbers.isPlain(text) ? text : json.quote(text);
         }
-        return type == Type.DATE && !times.hasFormat() ? Long.valueOf(times.fromNumber(text)) : convert(text, Notation.UNKNOWN);
+        return type == Type.DATE && !times.hasFormat()
+                ? Long.valueOf(times.fromNumber(text))
+                : convert(text, Notation.UNKNOWN);
     }
 
     /** The value of a JSON string. */
@@ -138,7 +140,9 @@ public final class ColumnReader {
         if (isListedNull(text)) {
             return null;
         }
-        return type == Type.STRING ? text : type == Type.JSON ? json.quote(text) : convert(text.strip(), Notation.UNKNOWN);
+        return type == Type.STRING
+                ? text
+                : type == Type.JSON ? json.quote(text) : convert(text.strip(), Notation.UNKNOWN);
     }
 
     /** The value of text that has no type of its own, such as an attribute. A JSON column parses it. */
@@ -214,7 +218,10 @@ public final class ColumnReader {
             return first == JsonToken.VALUE_NULL ? null : value;
         } catch (IOException | BadRow e) {
             if (text.startsWith("{") || text.startsWith("[")) {
-                throw complaints.of(text, "is not valid JSON, or is over a limit", "correct the value, or declare the column as string");
+                throw complaints.of(
+                        text,
+                        "is not valid JSON, or is over a limit",
+                        "correct the value, or declare the column as string");
             }
             return json.quote(text);
         }

@@ -15,6 +15,12 @@ record Complaints(Column column) {
     }
 
     BadRow wrongType(String value) {
+        if (value.length() <= SHOWN_CHARS && value.matches("-?\\p{Sc}.*\\d|.*\\d\\h?[\\p{Sc}%]")) {
+            return of(
+                    value,
+                    "has a unit, which a " + column.type().label() + " would lose",
+                    "write the bare number, or declare the column as string");
+        }
         boolean meansNothing = value.length() <= SHOWN_CHARS
                 && value.strip().matches("(?i)|-+|\\?|#?n/?a|nan|nat|nil|none|null|\\\\n");
         return of(

@@ -39,7 +39,8 @@ public enum DateOrder {
         boolean padded = parts.group(1).length() == 2 && parts.group(3).length() == 2;
         String day = padded ? "dd" : "d";
         String month = padded ? "MM" : "M";
-        String date = String.join(parts.group(2), this == DAY_FIRST ? day : month, this == DAY_FIRST ? month : day, "yyyy");
+        String date =
+                String.join(parts.group(2), this == DAY_FIRST ? day : month, this == DAY_FIRST ? month : day, "yyyy");
         String time = Objects.requireNonNullElse(parts.group(5), "");
         boolean halfDays = time.toUpperCase(Locale.ROOT).matches(".*[AP]M.*");
         return date

@@ -18,7 +18,8 @@ public enum DecimalMark {
         String group = "[" + grouping + " '\u2019\u00a0\u202f]";
         String lakhs = "|[1-9]\\d?(?:,\\d\\d){1,20},\\d{3}";
         String whole = "\\d*|[1-9]\\d{0,2}(?:" + group + "\\d{3}){1,20}" + (mark == '.' ? lakhs : "");
-        this.spelling = Pattern.compile("[-+\u2212]?(?=.?\\d)(?:" + whole + ")(?:[" + mark + "]\\d*)?(?:[eE][-+]?\\d+)?");
+        this.spelling =
+                Pattern.compile("[-+\u2212]?(?=.?\\d)(?:" + whole + ")(?:[" + mark + "]\\d*)?(?:[eE][-+]?\\d+)?");
     }
 
     /** The mark that this number must have been written with, if only one of them fits it. */

@@ -29,23 +29,32 @@ final class FieldTree {
     private final Map<String, FieldTree[]> byName = new HashMap<>();
 
     FieldTree(Json json, List<ColumnReader> readers) {
-        this(json, "", 0, 0, readers.stream().filter(reader -> !reader.path().isEmpty()).toList());
+        this(
+                json,
+                "",
+                0,
+                0,
+                readers.stream().filter(reader -> !reader.path().isEmpty()).toList());
     }
 
     private FieldTree(Json json, String name, int position, int depth, List<ColumnReader> readers) {
         this.json = json;
         this.name = name.intern(); // as the parser's names are, which makes them quick to compare
         this.position = position;
-        this.columns = readers.stream().filter(reader -> reader.path().size() == depth).toArray(ColumnReader[]::new);
+        this.columns =
+                readers.stream().filter(reader -> reader.path().size() == depth).toArray(ColumnReader[]::new);
         List<FieldTree> below = new ArrayList<>();
         readers.stream()
                 .filter(reader -> reader.path().size() > depth)
-                .collect(Collectors.groupingBy(reader -> reader.path().get(depth), LinkedHashMap::new, Collectors.toList()))
+                .collect(Collectors.groupingBy(
+                        reader -> reader.path().get(depth), LinkedHashMap::new, Collectors.toList()))
                 .forEach((field, group) -> below.add(new FieldTree(json, field, below.size(), depth + 1, group)));
         this.children = below.toArray(NONE);
         for (FieldTree child : children) {
             String folded = fold(child.name);
-            FieldTree[] alike = below.stream().filter(other -> fold(other.name).equals(folded)).toArray(FieldTree[]::new);
+            FieldTree[] alike = below.stream()
+                    .filter(other -> fold(other.name).equals(folded))
+                    .toArray(FieldTree[]::new);
             byName.put(child.name, alike);
             byName.put(folded, alike);
         }

@@ -102,7 +102,9 @@ public final class Json {
             throw new BadRow("the record is empty; send one JSON object");
         }
         if (first != JsonToken.START_OBJECT) {
-            String found = first == JsonToken.START_ARRAY ? "an array" : first == JsonToken.VALUE_NULL ? "null" : "a single value";
+            String found = first == JsonToken.START_ARRAY
+                    ? "an array"
+                    : first == JsonToken.VALUE_NULL ? "null" : "a single value";
             throw new BadRow("the record is " + found + ", not a JSON object; send one object for each row");
         }
     }
@@ -140,7 +142,8 @@ public final class Json {
         }
         JsonLocation at = failure instanceof JsonProcessingException json ? json.getLocation() : null;
         String place = at == null || at.getByteOffset() < 0 ? "" : " near byte " + (at.getByteOffset() + 1);
-        String cause = message.replaceFirst("(?s)(: enable `| \\(for \\w+ starting| \\(not recognized as|, from `).*", "");
+        String cause =
+                message.replaceFirst("(?s)(: enable `| \\(for \\w+ starting| \\(not recognized as|, from `).*", "");
         return new BadRow("not valid JSON" + place + ": " + cause + "; send one JSON object in UTF-8");
     }
 }

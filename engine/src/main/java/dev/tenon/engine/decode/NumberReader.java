@@ -2,9 +2,12 @@ package dev.tenon.engine.decode;
 
 import java.math.BigDecimal;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** Reads one column's longs, doubles and decimals from text. Only a double is ever rounded. */
 final class NumberReader {
+    private static final Pattern ACCOUNTING = Pattern.compile("^(?:\\((\\d[^()]*)\\)|(\\d.*)-)$");
+
     private final Complaints complaints;
     private final Limits limits;
 
@@ -14,22 +17,42 @@ final class NumberReader {
     }
 
     /** A number as people write it, such as 1.234,50, in its plain spelling. Any other text is left as it is. */
-    String plain(String text, Notation notation) throws BadRow {
-        if (Numbers.isPlain(text)) {
-            boolean grouped = Numbers.mayBeGrouped(text) && notation.decimalMark().equals(Optional.of(DecimalMark.COMMA));
+    String plain(String written, Notation notation) throws BadRow {
+        boolean usual = Numbers.isPlain(written);
+        String text = usual ? written : withLeadingSign(narrow(written));
+        if (usual || Numbers.isPlain(text)) {
+            boolean grouped =
+                    Numbers.mayBeGrouped(text) && notation.decimalMark().equals(Optional.of(DecimalMark.COMMA));
             return grouped ? DecimalMark.COMMA.plain(text) : text;
         }
         boolean point = DecimalMark.POINT.fits(text);
         boolean comma = DecimalMark.COMMA.fits(text);
         if (!point || !comma || text.indexOf(',') < 0) {
-            return point ? DecimalMark.POINT.plain(text) : comma ? DecimalMark.COMMA.plain(text) : text;
+            return point ? DecimalMark.POINT.plain(text) : comma ? DecimalMark.COMMA.plain(text) : written;
         }
         return notation.decimalMark()
                 .orElseThrow(() -> complaints.of(
                         text,
-                        "is ambiguous: it could be " + DecimalMark.POINT.plain(text) + " or " + DecimalMark.COMMA.plain(text),
+                        "is ambiguous: it could be " + DecimalMark.POINT.plain(text) + " or "
+                                + DecimalMark.COMMA.plain(text),
                         "write numbers with a decimal point and no thousands separator"))
                 .plain(text);
+    }
+
+    /** East Asian keyboards give full-width digits and signs. */
+    private static String narrow(String text) {
+        char[] chars = text.toCharArray();
+        for (int i = 0; i < chars.length; i++) {
+            if (chars[i] >= '\uff01' && chars[i] <= '\uff5e') {
+                chars[i] = (char) (chars[i] - '\uff01' + '!');
+            }
+        }
+        return new String(chars);
+    }
+
+    /** Accountants write a negative number as (12.25) or 12.25-. */
+    private static String withLeadingSign(String text) {
+        return ACCOUNTING.matcher(text).replaceFirst("-$1$2");
     }
 
     long toLong(String text) throws BadRow {
@@ -84,12 +107,17 @@ final class NumberReader {
     }
 
     private BadRow exponentTooLarge(String text) {
-        return complaints.of(text, "has an exponent beyond " + limits.exponent(), "raise " + Limits.EXPONENT + " if that is meant");
+        return complaints.of(
+                text, "has an exponent beyond " + limits.exponent(), "raise " + Limits.EXPONENT + " if that is meant");
     }
 
     private void checkDigits(String text) throws BadRow {
-        if (text.length() > limits.digits() && text.chars().filter(Character::isDigit).count() > limits.digits()) {
-            throw complaints.of(text, "has more than " + limits.digits() + " digits", "raise " + Limits.DIGITS + " if that is meant");
+        if (text.length() > limits.digits()
+                && text.chars().filter(Character::isDigit).count() > limits.digits()) {
+            throw complaints.of(
+                    text,
+                    "has more than " + limits.digits() + " digits",
+                    "raise " + Limits.DIGITS + " if that is meant");
         }
     }
 }

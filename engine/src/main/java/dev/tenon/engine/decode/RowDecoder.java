@@ -53,7 +53,9 @@ public final class RowDecoder {
     }
 
     private static ColumnReader[] reading(ColumnReader[] columns, Class<? extends Column.Reads> kind) {
-        return Stream.of(columns).filter(reader -> kind.isInstance(reader.column().reads())).toArray(ColumnReader[]::new);
+        return Stream.of(columns)
+                .filter(reader -> kind.isInstance(reader.column().reads()))
+                .toArray(ColumnReader[]::new);
     }
 
     public Limits limits() {
@@ -159,7 +161,8 @@ public final class RowDecoder {
     }
 
     /** With a parser of the record's own, which can tell where in it the fault is. */
-    private void readCarefully(byte[] data, int start, int end, Encoding encoding, @Nullable Object[] row) throws BadRow {
+    private void readCarefully(byte[] data, int start, int end, Encoding encoding, @Nullable Object[] row)
+            throws BadRow {
         try (JsonParser parser = json.parser(data, start, end)) {
             Json.expectObject(parser.nextToken());
             fields.readObject(parser, encoding, row);

@@ -122,7 +122,8 @@ final class TimeReader {
     private Long compactDate(String digits) throws BadRow {
         Long day = Timestamps.parseDate(COMPACT_DATE.matcher(digits).replaceFirst("$1-$2-$3"));
         if (day == null) {
-            throw complaints.of(digits, "is not a date", "write it as 2024-03-04, or declare the column as timestamp or long");
+            throw complaints.of(
+                    digits, "is not a date", "write it as 2024-03-04, or declare the column as timestamp or long");
         }
         return day;
     }
@@ -159,7 +160,11 @@ final class TimeReader {
             return complaints.of(text, "has a time of day, which a date would lose", "declare the column as timestamp");
         }
         if (text.startsWith("0000-00-00")) {
-            return complaints.of(text, "is a zero date", "if it stands for no value, add: nulls: ['" + text.substring(0, Math.min(text.length(), 30)) + "']");
+            return complaints.of(
+                    text,
+                    "is a zero date",
+                    "if it stands for no value, add: nulls: ['" + text.substring(0, Math.min(text.length(), 30))
+                            + "']");
         }
         if (text.chars().noneMatch(Character::isDigit)) {
             return complaints.wrongType(text);
@@ -175,20 +180,29 @@ final class TimeReader {
             TemporalAccessor parts = pattern.parse(text);
             LocalDate day = LocalDate.from(parts);
             LocalTime time = parts.query(TemporalQueries.localTime());
-            if (time == null && (parts.isSupported(ChronoField.MINUTE_OF_HOUR) || parts.isSupported(ChronoField.HOUR_OF_AMPM))) {
-                throw complaints.of(text, "has no definite hour in the format " + column.format(), "write HH for the hours 0 to 23, or add a for AM and PM");
+            if (time == null
+                    && (parts.isSupported(ChronoField.MINUTE_OF_HOUR) || parts.isSupported(ChronoField.HOUR_OF_AMPM))) {
+                throw complaints.of(
+                        text,
+                        "has no definite hour in the format " + column.format(),
+                        "write HH for the hours 0 to 23, or add a for AM and PM");
             }
             ZoneId named = parts.query(TemporalQueries.zone());
             Instant instant = parts.isSupported(ChronoField.INSTANT_SECONDS)
                     ? Instant.from(parts)
-                    : day.atTime(time == null ? LocalTime.MIDNIGHT : time).atZone(named == null ? zone : named).toInstant();
+                    : day.atTime(time == null ? LocalTime.MIDNIGHT : time)
+                            .atZone(named == null ? zone : named)
+                            .toInstant();
             long micros = instant.getEpochSecond() * Timestamps.MICROS_PER_SECOND + instant.getNano() / 1000;
             if (!Timestamps.dateInRange(day.toEpochDay()) || (!isDate && !Timestamps.inRange(micros))) {
                 throw complaints.of(text, "is outside the years 0001 to 9999", "correct the value");
             }
             return isDate ? day.toEpochDay() : micros;
         } catch (DateTimeException e) {
-            throw complaints.of(text, "is not a " + column.type().label() + " in the format " + column.format(), "correct the value or the format");
+            throw complaints.of(
+                    text,
+                    "is not a " + column.type().label() + " in the format " + column.format(),
+                    "correct the value or the format");
         }
     }
 }

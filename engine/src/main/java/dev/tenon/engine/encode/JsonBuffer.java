@@ -3,14 +3,13 @@ package dev.tenon.engine.encode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.join.value.Timestamps;
+import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.HexFormat;
 
 /** A growing buffer of UTF-8 JSON text. Not thread-safe. */
 final class JsonBuffer {
-    private static final int LONGEST_LONG = 20;
-    private static final int LONGEST_ESCAPE = 6;
-    private static final int CHUNK_CHARS = 1024;
+    private static final int LONG_DIGITS = 19;
     private static final HexFormat HEX = HexFormat.of();
 
     private byte[] bytes = new byte[256];
@@ -41,23 +40,41 @@ final class JsonBuffer {
     }
 
     JsonBuffer number(long value) {
-        if (value == Long.MIN_VALUE) {
-            return raw(Long.toString(value));
+        return value == Long.MIN_VALUE ? raw(Long.toString(value)) : scaled(value, 0);
+    }
+
+    /** The exact digits, with no exponent. */
+    JsonBuffer decimal(BigDecimal value) {
+        int scale = value.scale();
+        if (scale < 0 || scale >= LONG_DIGITS || value.precision() >= LONG_DIGITS) {
+            return raw(value.toPlainString());
         }
-        reserve(LONGEST_LONG);
-        if (value < 0) {
+        return scaled(value.scaleByPowerOfTen(scale).longValue(), scale);
+    }
+
+    private JsonBuffer scaled(long unscaled, int scale) {
+        reserve(LONG_DIGITS + 2);
+        if (unscaled < 0) {
             bytes[size++] = '-';
         }
-        long rest = Math.abs(value);
+        long rest = Math.abs(unscaled);
         int digits = 1;
-        for (long power = 10; digits < 19 && rest >= power; power *= 10) {
+        for (long power = 10; digits < LONG_DIGITS && rest >= power; power *= 10) {
             digits++;
         }
-        for (int at = size + digits - 1; at >= size; at--) {
-            bytes[at] = (byte) ('0' + rest % 10);
-            rest /= 10;
+        int start = size;
+        size += scale == 0 ? digits : Math.max(digits, scale + 1) + 1;
+        int point = scale == 0 ? size : size - scale - 1;
+        byte[] out = bytes;
+        for (int at = size - 1; at >= start; at--) {
+            if (at == point) {
+                out[at] = '.';
+            } else {
+                long tens = rest / 10;
+                out[at] = (byte) ('0' + (rest - tens * 10));
+                rest = tens;
+            }
         }
-        size += digits;
         return this;
     }
 
@@ -75,30 +92,36 @@ final class JsonBuffer {
 
     JsonBuffer string(String text) {
         raw('"');
-        int next = 0;
+        int next = copyPlain(text, 0);
         while (next < text.length()) {
-            int end = Math.min(text.length(), next + CHUNK_CHARS);
-            reserve((end - next) * LONGEST_ESCAPE);
-            while (next < end) {
-                char c = text.charAt(next);
-                if (c >= ' ' && c < 0x80 && c != '"' && c != '\\') {
-                    bytes[size++] = (byte) c;
-                    next++;
-                } else {
-                    int codePoint = text.codePointAt(next);
-                    special(codePoint);
-                    next += Character.charCount(codePoint);
-                }
-            }
+            int codePoint = text.codePointAt(next);
+            special(codePoint);
+            next = copyPlain(text, next + Character.charCount(codePoint));
         }
         return raw('"');
+    }
+
+    /** Copies characters that stand for themselves in one byte, and returns the position of the first other one. */
+    private int copyPlain(String text, int start) {
+        reserve(text.length() - start);
+        byte[] out = bytes;
+        int shift = size - start;
+        int next = start;
+        for (; next < text.length(); next++) {
+            char c = text.charAt(next);
+            if (c < ' ' || c >= 0x80 || c == '"' || c == '\\') {
+                break;
+            }
+            out[next + shift] = (byte) c;
+        }
+        size = next + shift;
+        return next;
     }
 
     private void special(int codePoint) {
         int letter = "\"\\\n\r\t".indexOf(codePoint);
         if (letter >= 0) {
-            bytes[size++] = '\\';
-            bytes[size++] = (byte) "\"\\nrt".charAt(letter);
+            raw('\\').raw("\"\\nrt".charAt(letter));
         } else if (codePoint < ' ' || (codePoint >= Character.MIN_SURROGATE && codePoint <= Character.MAX_SURROGATE)) {
             raw("\\u" + HEX.toHexDigits((char) codePoint));
         } else {

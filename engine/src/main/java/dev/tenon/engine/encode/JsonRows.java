@@ -47,7 +47,7 @@ public final class JsonRows {
             case STRING -> out.string((String) value);
             case LONG -> out.number((Long) value);
             case DOUBLE -> Double.isFinite((Double) value) ? out.raw(value.toString()) : out.string(value.toString());
-            case DECIMAL -> out.raw(((BigDecimal) value).toPlainString());
+            case DECIMAL -> out.decimal((BigDecimal) value);
             case BOOLEAN, JSON -> out.raw(value.toString());
             case TIMESTAMP -> out.timestamp((Long) value);
             case DATE -> out.date((Long) value);
@@ -71,11 +71,16 @@ public final class JsonRows {
     }
 
     private static JsonBuffer report(String source, String id) {
-        return new JsonBuffer().raw("{\"source\":").string(source).raw(",\"id\":").string(id);
+        return new JsonBuffer()
+                .raw("{\"source\":")
+                .string(source)
+                .raw(",\"id\":")
+                .string(id);
     }
 
     private static String capped(String raw) {
-        byte[] bytes = raw.substring(0, Math.min(raw.length(), MAX_RAW_BYTES + 1)).getBytes(UTF_8);
+        byte[] bytes =
+                raw.substring(0, Math.min(raw.length(), MAX_RAW_BYTES + 1)).getBytes(UTF_8);
         if (bytes.length <= MAX_RAW_BYTES) {
             return raw;
         }

@@ -7,6 +7,7 @@ import java.time.LocalTime;
 import java.time.Month;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -19,8 +20,9 @@ import org.jspecify.annotations.Nullable;
 final class TimeSpellings {
     private static final int LONGEST = 100;
     private static final String WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?";
-    private static final String CLOCK = "(?<hour>\\d{1,2}):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d+))?)?"
-            + " ?(?<half>[ap]m)?";
+    private static final String CLOCK =
+            "(?<hour>\\d{1,2}):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d+))?)?"
+                    + " ?(?<half>[ap]m)?";
     private static final String ZONE = " ?(?<zone>[a-z+-][^ \\[]*)?(?: UTC|\\[[^\\]]+\\])?";
     private static final String TIME = "(?:(?:T|_|:|,? +(?:at )?)" + CLOCK + ZONE + ")?";
     private static final String DAY = "(?<day>\\d{1,2})(?:st|nd|rd|th)?";
@@ -49,7 +51,7 @@ final class TimeSpellings {
             String zone = parts.group("zone");
             LocalDateTime local = local(parts);
             long seconds = local.atZone(zone == null ? defaultZone : zone(zone)).toEpochSecond();
-            return seconds * Timestamps.MICROS_PER_SECOND + local.getNano() / 1000;
+            return seconds * Timestamps.MICROS_PER_SECOND + local.get(ChronoField.MICRO_OF_SECOND);
         } catch (DateTimeException e) {
             return null;
         }

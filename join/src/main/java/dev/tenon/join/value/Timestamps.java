@@ -163,7 +163,9 @@ public final class Timestamps {
         if (at == end) {
             seconds = zone instanceof ZoneOffset offset
                     ? seconds - offset.getTotalSeconds()
-                    : LocalDateTime.ofEpochSecond(seconds, 0, ZoneOffset.UTC).atZone(zone).toEpochSecond();
+                    : LocalDateTime.ofEpochSecond(seconds, 0, ZoneOffset.UTC)
+                            .atZone(zone)
+                            .toEpochSecond();
         } else if (at + 6 == end && (text[at] == '+' || text[at] == '-') && text[at + 3] == ':') {
             int hours = two(text, at + 1);
             int minutes = two(text, at + 4);
@@ -186,7 +188,11 @@ public final class Timestamps {
         if ((century | ofCentury) < 0 || text[at + 4] != '-' || text[at + 7] != '-') {
             return NOT_A_DAY;
         }
-        if (year < 1 || month < 1 || month > 12 || day < 1 || (day > 28 && day > Month.of(month).length(Year.isLeap(year)))) {
+        if (year < 1
+                || month < 1
+                || month > 12
+                || day < 1
+                || (day > 28 && day > Month.of(month).length(Year.isLeap(year)))) {
             return NOT_A_DAY;
         }
         int marchYear = month <= 2 ? year - 1 : year;

@@ -1,0 +1,224 @@
+package dev.tenon.cdc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Schema;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.LogPosition;
+import dev.tenon.join.table.TableChange;
+import dev.tenon.join.table.TableChange.Snapshot;
+import dev.tenon.join.value.Type;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ChangeDecoderTest {
+    private static final Origin LINE_7 = new Origin.Offset(new Lane("f", true), 7);
+    private static final String SOURCE = "'source':{'ts_ms':5,'lsn':90,'snapshot':'false'}";
+    private static final OptionalLong TIME = OptionalLong.of(5000);
+    private static final LogPosition POSITION = new LogPosition(0, 90, 0);
+
+    private ChangeDecoder decoder = decoder(Type.STRING, OptionalInt.empty());
+    private Map<String, String> attributes = Map.of();
+
+    private static ChangeDecoder decoder(Type type, OptionalInt time) {
+        Schema schema = Schema.of(List.of(Column.of("id", Type.LONG), Column.of("v", type)));
+        return new ChangeDecoder(new Table("t", schema, List.of(0), time, Duration.ZERO, null, null));
+    }
+
+    private static byte[] bytes(String json) {
+        return json == null ? null : json.replace('\'', '"').getBytes(UTF_8);
+    }
+
+    private Input input(String key, String value) {
+        return decoder.decode(LINE_7, bytes(key), bytes(value), attributes::get);
+    }
+
+    private TableChange change(String key, String value) {
+        Input input = input(key, value);
+        assertThat(input).isInstanceOf(Input.Change.class);
+        return ((Input.Change) input).change();
+    }
+
+    private TableChange.Upsert upsert(String value) {
+        return (TableChange.Upsert) change(null, value);
+    }
+
+    private String reason(String value) {
+        return ((Input.Unreadable) input(null, value)).reason();
+    }
+
+    private static void same(TableChange actual, TableChange expected) {
+        assertThat(actual).hasSameClassAs(expected).usingRecursiveComparison().isEqualTo(expected);
+    }
+
+    @Test
+    void everyFormOfAnEventGivesTheSameChange() {
+        TableChange expected = new TableChange.Upsert(new Object[] {1L, "a"}, TIME, POSITION, Snapshot.NO);
+        String rows = "'before':null,'after':{'id':1,'v':'a'}";
+        String plain = "{" + rows + "," + SOURCE + ",'op':'u','ts_ms':999}";
+        same(upsert(plain), expected);
+        same(upsert("{'schema':{'type':'struct'},'payload':" + plain + "}"), expected);
+        same(
+                upsert(
+                        "{'specversion':'1.0','type':'x','source':'/db','iodebeziumop':'u','iodebeziumtsms':'5','iodebeziumlsn':'90','data':{'schema':{},'payload':{"
+                                + rows + "}}}"),
+                expected);
+        attributes = Map.of("iodebeziumop", "u", "iodebeziumtsms", "5", "iodebeziumlsn", "90");
+        same(upsert("{" + rows + "}"), expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "r,first,ROW",
+        "r,true,ROW",
+        "c,true,ROW",
+        "r,first_in_data_collection,ROW",
+        "r,last,LAST_ROW",
+        "r,last_in_data_collection,LAST_ROW",
+        "r,incremental,NO",
+        "c,false,NO"
+    })
+    void knowsSnapshotRows(String op, String snapshot, Snapshot expected) {
+        assertThat(upsert("{'op':'" + op + "','after':{'id':1},'source':{'snapshot':'" + snapshot + "'}}")
+                        .snapshot())
+                .isEqualTo(expected);
+    }
+
+    @Test
+    void readsEachDatabasesPosition() {
+        String event = "{'op':'c','after':{'id':1},'source':{";
+        assertThat(upsert(event + "'file':'db2-bin.000012','pos':154,'row':3}}").position())
+                .isEqualTo(new LogPosition(12, 154, 3));
+        assertThat(upsert(event + "'change_lsn':'00000027:00000001:0005','event_serial_no':2}}")
+                        .position())
+                .isEqualTo(new LogPosition(39, 65_541, 2));
+        assertThat(upsert(event + "'scn':'77'}}").position()).isEqualTo(new LogPosition(0, 77, 0));
+        assertThat(upsert(event + "}}").position()).isEqualTo(LogPosition.UNKNOWN);
+    }
+
+    @Test
+    void aDeleteNeedsOnlyItsKeyFromBeforeOrFromKafka() {
+        decoder = decoder(Type.DECIMAL, OptionalInt.empty());
+        TableChange expected = new TableChange.Delete(new Object[] {1L, null}, TIME, POSITION);
+        String nameless = "{'op':'d','before':null,'after':null," + SOURCE + "}";
+        same(change(null, "{'op':'d','before':{'id':1,'v':'AA=='}," + SOURCE + "}"), expected);
+        same(change("{'id':1}", nameless), expected);
+        assertThat(reason(nameless)).contains("does not name its row");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"{'id':1}", "{'schema':{},'payload':{'id':1}}", "{'schema':{},'payload':1}", "1", "'1'"})
+    void aTombstoneDeletesItsKey(String key) {
+        same(
+                change(key, null),
+                new TableChange.Delete(new Object[] {1L, null}, OptionalLong.empty(), LogPosition.UNKNOWN));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "null",
+                "{'schema':null,'payload':null}",
+                "{'ts_ms':5}",
+                "{'schema':{},'payload':{'ts_ms':5}}",
+                "{'type':'STARTED','aggregate_type':'Initial Snapshot','additional_data':{}}",
+                "{'type':'COMPLETED','aggregate_type':'Incremental Snapshot','additional_data':{}}",
+                "{'status':'BEGIN','id':'1','event_count':null,'data_collections':null}",
+                "{'source':{},'ddl':'DROP TABLE x'}"
+            })
+    void someEventsChangeNothing(String event) {
+        assertThat(change(null, event)).isEqualTo(new TableChange.Nothing());
+    }
+
+    @Test
+    void readsEventsWithoutRows() {
+        assertThat(change(null, "{'op':'t'," + SOURCE + "}")).isEqualTo(new TableChange.Truncate(TIME, POSITION));
+        assertThat(change(null, "{'op':'m','ts_ms':999," + SOURCE + "}")).isEqualTo(new TableChange.Heartbeat(5000));
+        assertThat(change(null, "{'type':'COMPLETED','aggregate_type':'Initial Snapshot','additional_data':{}}"))
+                .isEqualTo(new TableChange.SnapshotComplete());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            DECIMAL   | org.apache.kafka.connect.data.Decimal | 'EtaH'                     | 123.4567
+            STRING    | org.apache.kafka.connect.data.Decimal | '/w=='                     | -0.0001
+            DECIMAL   | org.apache.kafka.connect.data.Decimal | 1.5                        | 1.5
+            DECIMAL   | io.debezium.data.VariableScaleDecimal | {'scale':3,'value':'fQ=='} | 0.125
+            DATE      | io.debezium.time.Date                 | 18460                      | 18460
+            TIMESTAMP | io.debezium.time.Date                 | 1                          | 86400000000
+            TIMESTAMP | io.debezium.time.Timestamp            | 7                          | 7000
+            TIMESTAMP | io.debezium.time.MicroTimestamp       | 1595008822123456           | 1595008822123456
+            TIMESTAMP | io.debezium.time.NanoTimestamp        | 7000                       | 7
+            STRING    | io.debezium.time.MicroTimestamp       | 1595008822123456           | 2020-07-17T18:00:22.123456Z
+            STRING    | io.debezium.time.MicroTime            | 64822000000                | 18:00:22
+            JSON      | io.debezium.data.Json                 | '[1, 2]'                   | [1,2]
+            """)
+    void decodesLogicalTypesByTheSchema(Type type, String logical, String value, String expected) {
+        decoder = decoder(type, OptionalInt.empty());
+        String schema = "{'fields':[{'field':'after','fields':[{'field':'V','name':'" + logical
+                + "','parameters':{'scale':'4'}}]}]}";
+        assertThat(upsert("{'payload':{'op':'c','after':{'id':1,'V':" + value + "}},'schema':" + schema + "}")
+                        .values()[1])
+                .hasToString(expected);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "'__debezium_unavailable_value'",
+                "'X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=='",
+                "['__debezium_unavailable_value']"
+            })
+    void anUnavailableValueIsMarkedInAColumnOfAnyType(String placeholder) {
+        for (Type type : Type.values()) {
+            decoder = decoder(type, OptionalInt.empty());
+            assertThat(upsert("{'op':'u','after':{'id':1,'v':" + placeholder + "}}")
+                            .values())
+                    .containsExactly(1L, TableChange.Unavailable.VALUE);
+        }
+    }
+
+    @Test
+    void rejectsWhatCannotBeApplied() {
+        decoder = decoder(Type.DECIMAL, OptionalInt.empty());
+        assertThat(reason("{'op':'c','after':{'id':1,'v':'EtaH'}}")).contains("column v", "decimal.handling.mode");
+        assertThat(reason("{'op':'c','after':{'v':1}}")).contains("column id", "key");
+        assertThat(reason("{'op':'u','after':null}")).contains("has no row");
+        assertThat(reason("{'op':'x','after':{'id':1}}")).contains("op is unknown");
+        assertThat(reason("{'op':'c','after':{'id':1},'source':{'ts_ms':'soon'}}"))
+                .contains("source.ts_ms");
+        assertThat(reason("{'op':")).contains("not valid JSON");
+    }
+
+    @Test
+    void aPlainRowIsASnapshotRowAtItsLine() {
+        same(
+                upsert("{'id':1,'v':'a','op':'add','payload':{'id':2}}"),
+                new TableChange.Upsert(
+                        new Object[] {1L, "a"}, OptionalLong.empty(), new LogPosition(0, 7, 0), Snapshot.ROW));
+        assertThat(change(null, "{'id':1,'__deleted':'true'}")).isInstanceOf(TableChange.Delete.class);
+    }
+
+    @Test
+    void theTablesTimeColumnDatesAChange() {
+        decoder = decoder(Type.TIMESTAMP, OptionalInt.of(1));
+        assertThat(upsert("{'op':'u','after':{'id':1,'v':2}," + SOURCE + "}").time())
+                .hasValue(2000);
+        assertThat(reason("{'op':'u','after':{'id':1}," + SOURCE + "}")).contains("column v", "time");
+        assertThat(((TableChange.Delete) change(null, "{'op':'d','before':{'id':1,'v':2}," + SOURCE + "}")).time())
+                .isEqualTo(TIME);
+    }
+}
