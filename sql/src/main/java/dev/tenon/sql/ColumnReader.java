@@ -4,7 +4,8 @@ import dev.tenon.join.expr.Expr;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.value.Type;
 import dev.tenon.sql.query.QueryError;
-import java.time.format.DateTimeFormatter;
+import dev.tenon.sql.query.QueryPlanner;
+import java.time.format.DateTimeFormatterBuilder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -105,7 +106,7 @@ final class ColumnReader {
         }
         String pattern = value.text();
         try {
-            DateTimeFormatter.ofPattern(pattern, Locale.ROOT);
+            new DateTimeFormatterBuilder().appendPattern(pattern);
         } catch (IllegalArgumentException e) {
             throw value.isNot(
                     "a date pattern",

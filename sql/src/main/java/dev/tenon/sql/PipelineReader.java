@@ -7,6 +7,7 @@ import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.spec.To;
+import dev.tenon.sql.query.QueryPlanner;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -28,7 +28,8 @@ class PipelineErrorTest {
     private static final String GOOD = FEEDS + "query: SELECT id FROM orders\nto: console\n";
 
     private static PipelineError errorOf(String text) {
-        PipelineError error = catchThrowableOfType(PipelineError.class, () -> PipelineFile.parse("p.yaml", text, ENVIRONMENT));
+        PipelineError error =
+                catchThrowableOfType(PipelineError.class, () -> PipelineFile.parse("p.yaml", text, ENVIRONMENT));
         assertThat(error).isNotNull();
         return error;
     }
@@ -58,46 +59,64 @@ class PipelineErrorTest {
 
     @Test
     void refusesToReadItsOwnResults() {
-        assertThat(errorOf(GOOD.replace("console", "{cloudevents: {type: placed}}")).code()).isEqualTo(ErrorCode.FEEDS_ITSELF);
-        String files = GOOD.replace("cloudevents: {type: placed}", "file: a.jsonl").replace("console", "{file: ./a.jsonl}");
+        assertThat(errorOf(GOOD.replace("console", "{cloudevents: {type: placed}}"))
+                        .code())
+                .isEqualTo(ErrorCode.FEEDS_ITSELF);
+        String files =
+                GOOD.replace("cloudevents: {type: placed}", "file: a.jsonl").replace("console", "{file: ./a.jsonl}");
         assertThat(errorOf(files).cause()).isEqualTo("orders would read this pipeline's own results");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "|\n  SELECT id,\n\n     wrong\n  FROM orders",
-        "|-2 # wide\n    SELECT '😀' AS a, wrong FROM orders",
-        ">\n  SELECT id,\n  ts,\n\n    wrong\n  FROM orders",
-        "SELECT id,\n    ts, wrong\n  FROM orders",
-        "'SELECT ''it''''s'' AS a,\n   wrong FROM orders'",
-        "\"SELECT\\t'\\u00e9\\U0001F600\\\"\\x20' AS a,\\n\\\n   \\ wrong FROM orders\"",
-        "&q !!str |\n  SELECT wrong FROM orders",
-        "|\n  SELECT ${LINES} AS a, '${UNSET:$${}}' AS b,\n    wrong FROM orders",
-        "SELECT ${UNSET:wrong} FROM orders"
-    })
+    @ValueSource(
+            strings = {
+                "|\n  SELECT id,\n\n     wrong\n  FROM orders",
+                "|-2 # wide\n    SELECT '😀' AS a, wrong FROM orders",
+                ">\n  SELECT id,\n  ts,\n\n    wrong\n  FROM orders",
+                "SELECT id,\n    ts, wrong\n  FROM orders",
+                "'SELECT ''it''''s'' AS a,\n   wrong FROM orders'",
+                "\"SELECT\\t'\\u00e9\\U0001F600\\\"\\x20' AS a,\\n\\\n   \\ wrong FROM orders\"",
+                "&q !!str |\n  SELECT wrong FROM orders",
+                "|\n  SELECT ${LINES} AS a, '${UNSET:$${}}' AS b,\n    wrong FROM orders",
+                "SELECT ${UNSET:wrong} FROM orders"
+            })
     void aFaultInSqlHasTheFilesLineAndColumn(String query) {
         String text = FEEDS + "query: " + query + "\n";
         List<String> before = List.of(text.substring(0, text.indexOf("wrong")).split("\n", -1));
-        Location expected = new Location("p.yaml", before.size(), (int) before.get(before.size() - 1).codePoints().count() + 1);
+        Location expected = new Location(
+                "p.yaml",
+                before.size(),
+                (int) before.get(before.size() - 1).codePoints().count() + 1);
         assertThat(errorOf(text).location()).isEqualTo(expected);
         assertThat(errorOf(text.replace("\n", "\r\n")).location()).isEqualTo(expected);
     }
 
     @Test
     void showsTheLineOfSqlWithACaret() {
-        assertThat(errorOf(FEEDS + "query: |\n  SELECT id, wrong\n  FROM orders\n").getMessage().lines())
+        assertThat(errorOf(FEEDS + "query: |\n  SELECT id, wrong\n  FROM orders\n")
+                        .getMessage()
+                        .lines())
                 .containsSequence("  | SELECT id, wrong", "  |            ^");
     }
 
     @Test
     void sqlThatEndsTooSoonIsFaultedAtItsEnd() {
-        assertThat(errorOf(FEEDS + "query: |\n  SELECT id FROM\n\nto: console\n").location()).hasToString("p.yaml:9:17");
+        assertThat(errorOf(FEEDS + "query: |\n  SELECT id FROM\n\nto: console\n")
+                        .location())
+                .hasToString("p.yaml:9:17");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"SELECT ${SECRET} FROM orders", "SELECT x${SECRET} FROM orders", "SELECT CAST(id AS ${SECRET}) FROM orders"})
+    @ValueSource(
+            strings = {
+                "SELECT ${SECRET} FROM orders",
+                "SELECT x${SECRET} FROM orders",
+                "SELECT CAST(id AS ${SECRET}) FROM orders"
+            })
     void neverShowsAVariablesValue(String query) {
-        assertThat(errorOf(FEEDS + "query: " + query).getMessage()).contains("${SECRET}").doesNotContainIgnoringCase("hunter2");
+        assertThat(errorOf(FEEDS + "query: " + query).getMessage())
+                .contains("${SECRET}")
+                .doesNotContainIgnoringCase("hunter2");
     }
 
     @Test
@@ -105,8 +124,14 @@ class PipelineErrorTest {
         String text = FEEDS + "query: SELECT a.id FROM orders a JOIN orders b ON a.id = b.id AND b.ts >= a.ts";
         PipelineError error = errorOf(text);
         assertThat(error.code()).isEqualTo(ErrorCode.UNBOUNDED_STATE);
-        String fixed = text + " " + error.fixes().get(0).substring(error.fixes().get(0).indexOf("AND"));
-        assertThat(PipelineFile.parse("p.yaml", fixed, Map.of()).plan().joins().get(0).form()).isInstanceOf(Form.Interval.class);
+        String fixed =
+                text + " " + error.fixes().get(0).substring(error.fixes().get(0).indexOf("AND"));
+        assertThat(PipelineFile.parse("p.yaml", fixed, Map.of())
+                        .plan()
+                        .joins()
+                        .get(0)
+                        .form())
+                .isInstanceOf(Form.Interval.class);
     }
 
     @Test
@@ -126,6 +151,7 @@ class PipelineErrorTest {
     @Test
     void aMissingFileIsNamed(@TempDir Path folder) {
         Path file = folder.resolve("none.yaml");
-        assertThatThrownBy(() -> PipelineFile.load(file, Map.of())).hasMessageStartingWith(file + ": there is no such file");
+        assertThatThrownBy(() -> PipelineFile.load(file, Map.of()))
+                .hasMessageStartingWith(file + ": there is no such file");
     }
 }

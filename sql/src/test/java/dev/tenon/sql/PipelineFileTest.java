@@ -53,17 +53,26 @@ class PipelineFileTest {
     }
 
     private static List<Column> columns(String columns) {
-        return parse("{name: p, query: SELECT * FROM s, sources: {s: {columns: {" + columns + "}}}}").sources().get(0).schema().columns();
+        return parse("{name: p, query: SELECT * FROM s, sources: {s: {columns: {" + columns + "}}}}")
+                .sources()
+                .get(0)
+                .schema()
+                .columns();
     }
 
     @Test
     void readsEverySettingAndLeavesScalarsAsText() {
         Pipeline pipeline = parse(SHOP);
         List<Column> orderColumns = List.of(
-                Column.of("id", Type.STRING), Column.of("amount", Type.DECIMAL), Column.of("tax", Type.DECIMAL), Column.of("no", Type.LONG),
+                Column.of("id", Type.STRING),
+                Column.of("amount", Type.DECIMAL),
+                Column.of("tax", Type.DECIMAL),
+                Column.of("no", Type.LONG),
                 new Column("ts", Type.TIMESTAMP, new Column.Field(List.of("ts")), ChronoUnit.SECONDS, null));
         Source orders = pipeline.sources().get(0);
-        assertThat(orders.schema()).isEqualTo(new Schema(orderColumns, ZoneId.of("Europe/Zurich"), Set.of("NA", "no", "010", "NULL", "", "é")));
+        assertThat(orders.schema())
+                .isEqualTo(new Schema(
+                        orderColumns, ZoneId.of("Europe/Zurich"), Set.of("NA", "no", "010", "NULL", "", "é")));
         assertThat(orders.time()).hasValue(4);
         assertThat(orders.watermark()).hasSeconds(5);
         assertThat(orders.idle()).hasMinutes(2);
@@ -79,16 +88,27 @@ class PipelineFileTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"UTF-8, true", "UTF-8, false", "UTF-16LE, true", "UTF-16LE, false", "UTF-16BE, true", "UTF-16BE, false", "ISO-8859-1, false"})
+    @CsvSource({
+        "UTF-8, true",
+        "UTF-8, false",
+        "UTF-16LE, true",
+        "UTF-16LE, false",
+        "UTF-16BE, true",
+        "UTF-16BE, false",
+        "ISO-8859-1, false"
+    })
     void loadsAFileHoweverItWasSaved(Charset charset, boolean mark, @TempDir Path folder) throws IOException {
-        Path file = Files.writeString(folder.resolve("p.yaml"), (mark ? "\uFEFF" : "") + SHOP.replace("\n", "\r\n"), charset);
-        assertThat(PipelineFile.load(file, Map.of()).sources()).isEqualTo(parse(SHOP).sources());
+        Path file = Files.writeString(
+                folder.resolve("p.yaml"), (mark ? "\uFEFF" : "") + SHOP.replace("\n", "\r\n"), charset);
+        assertThat(PipelineFile.load(file, Map.of()).sources())
+                .isEqualTo(parse(SHOP).sources());
     }
 
     @Test
     void readsJsonWithTabsAndEscapes() {
-        Pipeline pipeline = parse("{\n\t\"name\":\t\"p\",\n\t\"tables\":null,\"sources\":{\"s\":{\"columns\":{\"a\\/\\ud83d\\ude00\":\"long\"}}},"
-                + "\"query\":\"SELECT *\\nFROM s\"\n}");
+        Pipeline pipeline = parse(
+                "{\n\t\"name\":\t\"p\",\n\t\"tables\":null,\"sources\":{\"s\":{\"columns\":{\"a\\/\\ud83d\\ude00\":\"long\"}}},"
+                        + "\"query\":\"SELECT *\\nFROM s\"\n}");
         assertThat(pipeline.sources().get(0).schema().columns()).containsExactly(Column.of("a/😀", Type.LONG));
     }
 
@@ -106,9 +126,14 @@ class PipelineFileTest {
                 city: {type: string, path: customer.city}, dotted: {type: string, path: [a.b, c]},
                 sent: {type: timestamp, attribute: time}, day: {type: date, format: dd/MM/yyyy}""");
         Expr digit = ((Column.Computed) columns.get(0).reads()).expr();
-        assertThat(digit.evaluate(new Object[] {null, null, 47L}, new Failures())).isEqualTo("7");
-        assertThat(columns.subList(3, 6)).extracting(Column::reads).containsExactly(
-                new Column.Field(List.of("customer", "city")), new Column.Field(List.of("a.b", "c")), new Column.Attribute("time"));
+        assertThat(digit.evaluate(new Object[] {null, null, 47L}, new Failures()))
+                .isEqualTo("7");
+        assertThat(columns.subList(3, 6))
+                .extracting(Column::reads)
+                .containsExactly(
+                        new Column.Field(List.of("customer", "city")),
+                        new Column.Field(List.of("a.b", "c")),
+                        new Column.Attribute("time"));
         assertThat(columns.get(6).format()).isEqualTo("dd/MM/yyyy");
     }
 
@@ -127,7 +152,10 @@ class PipelineFileTest {
             $${SET} $5             | ${SET} $5
             """)
     void fillsInVariablesAsText(String written, String filled) {
-        assertThat(parse(SHOP.replace("subject: on", "subject: '" + written + "'")).sources().get(0).from())
+        assertThat(parse(SHOP.replace("subject: on", "subject: '" + written + "'"))
+                        .sources()
+                        .get(0)
+                        .from())
                 .isEqualTo(new From.CloudEvents("placed", null, filled));
     }
 
@@ -141,12 +169,17 @@ class PipelineFileTest {
                 query: SELECT * FROM b
                 to: console
                 """);
-        assertThat(pipeline.sources()).extracting(Source::watermark).containsExactly(Duration.ofSeconds(5), Duration.ofSeconds(9));
+        assertThat(pipeline.sources())
+                .extracting(Source::watermark)
+                .containsExactly(Duration.ofSeconds(5), Duration.ofSeconds(9));
     }
 
     @Test
     void anotherPipelinesLateRowsCanBeRead() {
-        assertThat(parse(SHOP.replace("type: placed, subject: on", "type: dev.tenon.late, source: /tenon/other")).sources().get(0).from())
+        assertThat(parse(SHOP.replace("type: placed, subject: on", "type: dev.tenon.late, source: /tenon/other"))
+                        .sources()
+                        .get(0)
+                        .from())
                 .isEqualTo(new From.CloudEvents("dev.tenon.late", "/tenon/other", null));
     }
 }

@@ -1,0 +1,112 @@
+package dev.tenon.sql.explain;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.sql.PipelineFile;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class ExplainTest {
+    private static final String FEEDS = """
+            name: shop
+            retention: 24h
+            sources:
+              orders: {columns: {id: long, customer: long, note: string, ts: timestamp}, time: ts, watermark: 5s, idle: 2m}
+              payments: {columns: {id: long, amount: decimal, ts: timestamp}, time: ts, watermark: 10s}
+              parcels: {columns: {id: long, ts: timestamp}, time: ts, watermark: 0s}
+            tables:
+              customers: {columns: {id: long, tier: string}, key: [id]}
+            """;
+    private static final String PAID =
+            " payments p ON p.id = o.id AND p.ts BETWEEN o.ts AND o.ts + INTERVAL '30' MINUTE";
+
+    private static String explain(String query) {
+        return Explain.of(PipelineFile.parse("p.yaml", FEEDS + "query: " + query, Map.of()));
+    }
+
+    /** The text without its drawing and line breaks. */
+    private static String words(String joins) {
+        return explain("SELECT o.id FROM orders o " + joins).replaceAll("\n[| ]*", " ");
+    }
+
+    @Test
+    void drawsThePlanAsATree() {
+        assertThat(explain("SELECT o.id, p.amount AS paid FROM orders o LEFT JOIN" + PAID + " AND p.amount > 0"))
+                .isEqualTo("""
+                pipeline shop
+                | select: o.id, p.amount AS paid
+                `- LEFT JOIN (interval)
+                   | key: o.id = p.id
+                   | bound: o.ts <= p.ts <= o.ts + 30 minutes
+                   | condition: p.amount > 0
+                   | kept: a row of orders until the watermark passes o.ts + 30 minutes: about 30 minutes 10
+                   |   seconds of event time, with the watermark's delay
+                   | stored: o.id, o.ts
+                   | kept: a row of payments until the watermark passes p.ts: about 10 seconds of event time, with
+                   |   the watermark's delay
+                   | stored: p.id, p.amount, p.ts
+                   | matched: a match comes out at once
+                   | unmatched: a row of orders comes out when it is no longer kept, with NULL for payments
+                   +- source orders o (time ts, watermark 5s)
+                   `- source payments p (time ts, watermark 10s)
+
+                time
+                  watermark: the newest event time less its delay, taking the least of orders (5s) and payments
+                    (10s)
+                  late: a row of orders or payments is late if, when it arrives, its time is before the watermark;
+                    it joins nothing and goes to the late output
+                  idle: once orders has been quiet for 2 minutes, its watermark moves on with the clock
+                  idle: while payments is quiet, the watermark stands still: kept rows stay, and unmatched rows
+                    wait. To move on, add idle: 2m. A file that has ended holds nothing back
+                  unused: the query does not read parcels
+                  unused: the query does not read customers
+                """);
+    }
+
+    @Test
+    void aChainKeepsTheLastSideForAsLongAsTheFirstJoinHoldsRows() {
+        assertThat(
+                        words(
+                                "LEFT JOIN" + PAID
+                                        + " JOIN parcels s ON s.id = o.id AND s.ts BETWEEN o.ts + INTERVAL '10' MINUTE AND o.ts + INTERVAL '1' DAY"))
+                .contains("a row of orders+payments until the watermark passes o.ts + 1 day:")
+                .contains("a row of parcels until the watermark passes s.ts + 20 minutes: about 20 minutes 10 seconds")
+                .contains("an earlier join can hold its partner for 30 minutes");
+    }
+
+    @Test
+    void strictBoundsAreShownAsTheyWereWritten() {
+        assertThat(words(
+                        "LEFT ANTI JOIN payments p ON p.id = o.id AND p.ts > o.ts AND p.ts < o.ts + INTERVAL '1' HOUR"))
+                .contains(
+                        "bound: o.ts < p.ts < o.ts + 1 hour",
+                        "until the watermark reaches o.ts + 1 hour",
+                        "or until its first partner comes");
+    }
+
+    @Test
+    void windowsAreAlignedAndJudgeLatenessByTheirEnd() {
+        assertThat(
+                        words(
+                                "FULL JOIN payments p ON p.id = o.id AND TUMBLE(o.ts, INTERVAL '1' HOUR) = TUMBLE(p.ts, INTERVAL '1' HOUR)"))
+                .contains(
+                        "aligned to the epoch, in UTC",
+                        "its window has ended",
+                        "a row of payments comes out when it is no longer kept, with NULL for orders");
+    }
+
+    @Test
+    void aLookupCanMissAndATemporalJoinWaits() {
+        assertThat(words("JOIN customers c ON c.id = o.customer"))
+                .contains("can outrun the insert", "customers FOR SYSTEM_TIME AS OF o.ts", "no row is late");
+        assertThat(words("JOIN customers FOR SYSTEM_TIME AS OF o.ts AS c ON c.id = o.customer"))
+                .contains("until the watermark of customers passes o.ts", "while customers is quiet")
+                .doesNotContain("outrun");
+    }
+
+    @Test
+    void retentionGoesByTheWallClock() {
+        assertThat(words("JOIN payments p ON p.id = o.id"))
+                .contains("for 1 day of wall-clock time after it arrives", "no row is late");
+    }
+}
