@@ -1,14 +1,17 @@
 package dev.tenon.functions.cli;
 
+import dev.tenon.functions.init.InitCommand;
 import java.util.Locale;
 
 /** Every command, in the order of {@code tenon --help}. */
 enum Catalog {
+    INIT,
     COMPLETION;
 
     /** A switch, so that a call loads the classes of its own command alone. */
     Subcommand create() {
         return switch (this) {
+            case INIT -> new InitCommand();
             case COMPLETION -> new CompletionCommand();
         };
     }

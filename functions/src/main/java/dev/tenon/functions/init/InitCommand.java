@@ -1,0 +1,57 @@
+package dev.tenon.functions.init;
+
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.Subcommand;
+import dev.tenon.functions.cli.Terminal;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon init}. */
+@RegisterForReflection
+@Command(
+        header = "Writes a first pipeline file from sample data.",
+        description =
+                "Guesses the columns, the time, the watermark, the key and the time bound, and marks each guess with a comment.",
+        footer = {"  tenon init orders.csv payments.jsonl customers.csv -o shop.yaml", "  tenon run shop.yaml"})
+public final class InitCommand implements Subcommand {
+    @Parameters(
+            arity = "1..*",
+            paramLabel = "FILE",
+            description = "CSV, TSV or JSON, gzipped or not. The first that has times leads the join.")
+    List<Path> files = new ArrayList<>();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "Write to this new file, not to standard output.")
+    @Nullable
+    Path output;
+
+    @Override
+    public void run(Terminal terminal) throws IOException {
+        if (output == null) {
+            terminal.print(Init.fromFiles(files, Path.of(""), Instant.now()));
+            return;
+        }
+        if (Files.exists(output, LinkOption.NOFOLLOW_LINKS)) {
+            throw Failure.wrongCall(output + " already exists: choose another name, or remove it first");
+        }
+        Path folder = output.toAbsolutePath().resolveSibling("");
+        if (!Files.isDirectory(folder)) {
+            throw Failure.wrongCall("there is no folder " + folder + ": create it first");
+        }
+        Files.writeString(output, Init.fromFiles(files, folder, Instant.now()), StandardOpenOption.CREATE_NEW);
+        terminal.say("wrote %1$s; check its comments, then: tenon run %1$s".formatted(output));
+    }
+}

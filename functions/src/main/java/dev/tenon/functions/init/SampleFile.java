@@ -1,0 +1,62 @@
+package dev.tenon.functions.init;
+
+import dev.tenon.cdc.Decoders;
+import dev.tenon.connectors.file.FileFeed;
+import dev.tenon.connectors.file.FileSample;
+import dev.tenon.engine.Input;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.join.spec.Feed;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+
+/** A file as a sample, with the path by which the pipeline file reaches it. */
+record SampleFile(Path file, String pathInPipeline) implements Sample {
+    private static final int SCANNED_RECORDS = 100_000;
+
+    static SampleFile of(Path file, Path folder) throws IOException {
+        if (!Files.isRegularFile(file)) {
+            throw Failure.wrongCall(
+                    Files.exists(file) || file.toString().equals("-")
+                            ? file
+                                    + " is not a plain file, which init reads more than once: save a sample to a file, and name that"
+                            : file + ": there is no such file");
+        }
+        // Real folders, because .. does not lead back through a symbolic link.
+        Path real = file.toAbsolutePath().resolveSibling("").toRealPath().resolve(file.getFileName());
+        Path base = folder.toRealPath();
+        return new SampleFile(
+                file, (file.isAbsolute() && !real.startsWith(base) ? file : base.relativize(real)).toString());
+    }
+
+    @Override
+    public String name() {
+        return file.getFileName().toString().replaceFirst("(?i)(\\.(csv|tsv|txt|jsonl?|ndjson))?(\\.gz)?$", "");
+    }
+
+    @Override
+    public String from() {
+        return "{file: {path: " + Yaml.value(pathInPipeline) + "}}";
+    }
+
+    @Override
+    public void scan(Records records) {
+        FileSample sample = FileSample.read(file.toString(), SCANNED_RECORDS);
+        if (sample instanceof FileSample.Cells cells) {
+            records.header(cells.header());
+            cells.rows().forEach(records::cells);
+        } else {
+            ((FileSample.JsonTexts) sample).records().forEach(records::json);
+        }
+    }
+
+    @Override
+    public void decode(Feed feed, Consumer<Input> inputs) {
+        try (FileFeed reader = FileFeed.open(feed, file.toString(), Decoders.of(feed))) {
+            for (Input input = reader.next(); input != null; input = reader.next()) {
+                inputs.accept(input);
+            }
+        }
+    }
+}
