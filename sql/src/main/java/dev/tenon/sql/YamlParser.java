@@ -1,6 +1,8 @@
 package dev.tenon.sql;
 
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.composer.Composer;
@@ -16,6 +18,9 @@ import org.yaml.snakeyaml.resolver.Resolver;
 final class YamlParser {
     private static final int MAX_ALIASES = 50;
     private static final int MAX_DEPTH = 20;
+
+    /** In an indentation, or after the colon of a key: what pasting from a web page leaves. */
+    private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)^ *+(?:[\\w-]++:)?\\xA0");
 
     private YamlParser() {}
 
@@ -72,6 +77,7 @@ final class YamlParser {
         int opened = e.getContextMark() == null
                 ? 0
                 : document.locate(e.getContextMark()).line();
+        Matcher noBreakSpace = NO_BREAK_SPACE.matcher(document.text());
         String fix;
         if (document.text().startsWith("\t", index)) {
             problem = "it has a tab here";
@@ -79,6 +85,13 @@ final class YamlParser {
         } else if (document.text().startsWith("${", index - 1)) {
             problem = "between braces or brackets, ${...} needs quotes";
             fix = "write it as \"${NAME}\"";
+        } else if (noBreakSpace.find()) {
+            index = noBreakSpace.end() - 1;
+            problem = "it has a no-break space here";
+            fix = "replace it with an ordinary space";
+        } else if (document.text().startsWith("```", index)) {
+            problem = "this line is a Markdown fence";
+            fix = "remove it, and the one at the end";
         } else if (context.contains("single document")) {
             problem = "a second document starts here";
             fix = "give each pipeline a file of its own";

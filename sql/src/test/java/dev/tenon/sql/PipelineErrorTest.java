@@ -47,6 +47,7 @@ class PipelineErrorTest {
             5s | ${SECRET} | 6:16: sources.orders.watermark is "${SECRET}", which is not a duration | write a number and a unit, up to 100 years: 500ms, 5s, 30m, 2h, 7d or 30 minutes
             placed | ${SECRET} | 7:33: this is not valid YAML: between braces or brackets, ${...} needs quotes | write it as "${NAME}"
             `    time` | `\ttime` | 5:1: this is not valid YAML: it has a tab here | indent with spaces
+            time: ts | time:\u00a0ts | 5:10: this is not valid YAML: it has a no-break space here | replace it with an ordinary space
             {type: placed} | {} | 7:12: sources.orders.from.cloudevents has no type | add, for example: type: shop.order.placed
             cloudevents | cloudevent | 7:12: unknown kind "cloudevent" in sources.orders.from | did you mean cloudevents?
             name: shop | name: My Shop | 1:7: name is "My Shop", which is not a pipeline's name | use a-z, 0-9 and -, and start with a letter: paid-orders
