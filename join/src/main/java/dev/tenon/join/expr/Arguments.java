@@ -30,7 +30,8 @@ record Arguments(String name, List<Expr> all) {
         if (get(index) instanceof Constant constant && constant.value() instanceof String text) {
             return text;
         }
-        throw new Misuse(name + " needs text in quotes in place of " + get(index).sql(), "for example " + example);
+        throw new Misuse(
+                name + " needs text in quotes in place of " + get(index).sql(), "for example " + example);
     }
 
     Expr unary(Type from, Type result, Body.Unary function) {

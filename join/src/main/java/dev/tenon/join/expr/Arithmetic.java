@@ -18,11 +18,15 @@ public final class Arithmetic {
             return TimeArithmetic.plus(left, right);
         }
         List<Expr> both = numbers(left, right);
-        return infix(Op.PLUS, "+", both, switch (both.get(0).type()) {
-            case LONG -> (a, b) -> Math.addExact((Long) a, (Long) b);
-            case DOUBLE -> (a, b) -> Numbers.finite((Double) a + (Double) b);
-            default -> (a, b) -> decimal(a).add(decimal(b));
-        });
+        return infix(
+                Op.PLUS,
+                "+",
+                both,
+                switch (both.get(0).type()) {
+                    case LONG -> (a, b) -> Math.addExact((Long) a, (Long) b);
+                    case DOUBLE -> (a, b) -> Numbers.finite((Double) a + (Double) b);
+                    default -> (a, b) -> decimal(a).add(decimal(b));
+                });
     }
 
     public static Expr minus(Expr left, Expr right) {
@@ -30,11 +34,15 @@ public final class Arithmetic {
             return TimeArithmetic.minus(left, right);
         }
         List<Expr> both = numbers(left, right);
-        return infix(Op.MINUS, "-", both, switch (both.get(0).type()) {
-            case LONG -> (a, b) -> Math.subtractExact((Long) a, (Long) b);
-            case DOUBLE -> (a, b) -> Numbers.finite((Double) a - (Double) b);
-            default -> (a, b) -> decimal(a).subtract(decimal(b));
-        });
+        return infix(
+                Op.MINUS,
+                "-",
+                both,
+                switch (both.get(0).type()) {
+                    case LONG -> (a, b) -> Math.subtractExact((Long) a, (Long) b);
+                    case DOUBLE -> (a, b) -> Numbers.finite((Double) a - (Double) b);
+                    default -> (a, b) -> decimal(a).subtract(decimal(b));
+                });
     }
 
     public static Expr times(Expr left, Expr right) {
@@ -42,11 +50,15 @@ public final class Arithmetic {
             return Interval.is(left) ? TimeArithmetic.times(left, right) : TimeArithmetic.times(right, left);
         }
         List<Expr> both = numbers(left, right);
-        return infix(Op.NULL_IF_ANY_IS, "*", both, switch (both.get(0).type()) {
-            case LONG -> (a, b) -> Math.multiplyExact((Long) a, (Long) b);
-            case DOUBLE -> (a, b) -> Numbers.finite((Double) a * (Double) b);
-            default -> (a, b) -> Numbers.bounded(decimal(a).multiply(decimal(b)));
-        });
+        return infix(
+                Op.NULL_IF_ANY_IS,
+                "*",
+                both,
+                switch (both.get(0).type()) {
+                    case LONG -> (a, b) -> Math.multiplyExact((Long) a, (Long) b);
+                    case DOUBLE -> (a, b) -> Numbers.finite((Double) a * (Double) b);
+                    default -> (a, b) -> Numbers.bounded(decimal(a).multiply(decimal(b)));
+                });
     }
 
     /** A double, unless the operands are decimals. */
@@ -85,11 +97,15 @@ public final class Arithmetic {
     /** Has the sign of the dividend. */
     public static Expr remainder(Expr left, Expr right) {
         List<Expr> both = numbers(left, right);
-        return infix(Op.NULL_IF_ANY_IS, "%", both, switch (both.get(0).type()) {
-            case LONG -> (a, b) -> (Long) a % (Long) b;
-            case DOUBLE -> (a, b) -> Numbers.finite((Double) a % (Double) b);
-            default -> (a, b) -> decimal(a).remainder(decimal(b));
-        });
+        return infix(
+                Op.NULL_IF_ANY_IS,
+                "%",
+                both,
+                switch (both.get(0).type()) {
+                    case LONG -> (a, b) -> (Long) a % (Long) b;
+                    case DOUBLE -> (a, b) -> Numbers.finite((Double) a % (Double) b);
+                    default -> (a, b) -> decimal(a).remainder(decimal(b));
+                });
     }
 
     public static Expr negate(Expr operand) {

@@ -18,7 +18,8 @@ public final class Coercion {
 
     /** An expression and its type, for a message. */
     static String describe(Expr expr) {
-        return expr.sql() + " is " + (Interval.is(expr) ? "an interval" : "a " + expr.type().label());
+        return expr.sql() + " is "
+                + (Interval.is(expr) ? "an interval" : "a " + expr.type().label());
     }
 
     /** Refuses an interval, which is not a value that can be stored or passed on. */

@@ -117,7 +117,7 @@ public final class Comparisons {
         return Call.of(Op.NULL_SAFE_EQUAL, Type.BOOLEAN, both, spelling, (row, failures) -> {
             Object a = left.evaluate(row, failures);
             Object b = right.evaluate(row, failures);
-            return a == null || b == null ? a == null && b == null : order.compare(a, b) == 0;
+            return (a == null || b == null) ? (a == null && b == null) : order.compare(a, b) == 0;
         });
     }
 }

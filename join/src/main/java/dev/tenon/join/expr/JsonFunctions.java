@@ -15,8 +15,12 @@ final class JsonFunctions {
         return switch (given.name()) {
             case "GET_JSON_OBJECT" -> at(given, Type.STRING, found -> found == null ? null : JsonText.unwrap(found));
             case "JSON_VALUE" ->
-                at(given, Type.STRING, found ->
-                        found == null || found.startsWith("{") || found.startsWith("[") ? null : JsonText.unwrap(found));
+                at(
+                        given,
+                        Type.STRING,
+                        found -> found == null || found.startsWith("{") || found.startsWith("[")
+                                ? null
+                                : JsonText.unwrap(found));
             case "JSON_QUERY" -> at(given, Type.JSON, found -> found);
             case "JSON_EXISTS" -> at(given, Type.BOOLEAN, found -> found != null);
             case "JSON_ARRAY_LENGTH" -> given.unary(Type.JSON, Type.LONG, json -> JsonText.length((String) json));
@@ -31,13 +35,14 @@ final class JsonFunctions {
 
     private static Expr at(Arguments given, Type result, Reading reading) {
         List<Object> path = path(given.literal(1, "'$.items[0].sku'"));
-        return given.binary(Type.JSON, Type.STRING, result, (json, unused) ->
-                reading.of(JsonText.find((String) json, path)));
+        return given.binary(
+                Type.JSON, Type.STRING, result, (json, unused) -> reading.of(JsonText.find((String) json, path)));
     }
 
     /** Each step is a field's name or an array's index. */
     private static List<Object> path(String text) {
-        Matcher step = Pattern.compile("\\.([^.\\[*]+)|\\[([0-9]{1,9})]|\\['([^']*)']").matcher(text);
+        Matcher step =
+                Pattern.compile("\\.([^.\\[*]+)|\\[([0-9]{1,9})]|\\['([^']*)']").matcher(text);
         List<Object> steps = new ArrayList<>();
         int at = text.startsWith("$") ? 1 : 0;
         while (at > 0 && step.region(at, text.length()).lookingAt()) {

@@ -26,10 +26,15 @@ public final class Like {
             body = Body.of(text, value -> matches(compiled, (String) value, anyCase));
         } else {
             body = Body.of(
-                    text, pattern, (value, p) -> matches(compile((String) p, escape, anyCase), (String) value, anyCase));
+                    text,
+                    pattern,
+                    (value, p) -> matches(compile((String) p, escape, anyCase), (String) value, anyCase));
         }
         Spelling spelling = Spelling.operator(
-                Spelling.COMPARISON, "", anyCase ? " ILIKE " : " LIKE ", escape == '\\' ? "" : " ESCAPE " + constant.sql());
+                Spelling.COMPARISON,
+                "",
+                anyCase ? " ILIKE " : " LIKE ",
+                escape == '\\' ? "" : " ESCAPE " + constant.sql());
         return Call.of(Op.NULL_IF_ANY_IS, Type.BOOLEAN, List.of(text, pattern), spelling, body);
     }
 
@@ -38,7 +43,8 @@ public final class Like {
             return compile(pattern, escape, anyCase);
         } catch (Failed e) {
             throw new Misuse(
-                    "in the pattern " + Spelling.quoted(pattern) + ", the escape character is not before %, _ or itself",
+                    "in the pattern " + Spelling.quoted(pattern)
+                            + ", the escape character is not before %, _ or itself",
                     "double it, or name another with ESCAPE '!'");
         }
     }
@@ -74,7 +80,8 @@ public final class Like {
                 afterRun = ++next;
                 runEnd = at;
             } else if (more
-                    && (pattern[next] == ANY_ONE || pattern[next] == (anyCase ? Character.toLowerCase(point) : point))) {
+                    && (pattern[next] == ANY_ONE
+                            || pattern[next] == (anyCase ? Character.toLowerCase(point) : point))) {
                 next++;
                 at += Character.charCount(point);
             } else if (afterRun >= 0) {

@@ -65,21 +65,33 @@ final class NumberFunctions {
             return Call.interval(Op.ABS, given.all(), Spelling.function(given.name(), 1), body);
         }
         Type type = Coercion.number(given.get(0)).type();
-        return given.unary(type, type, switch (type) {
-            case LONG -> value -> Math.absExact((Long) value);
-            case DOUBLE -> value -> Math.abs((Double) value);
-            default -> value -> ((BigDecimal) value).abs();
-        });
+        return given.unary(
+                type,
+                type,
+                switch (type) {
+                    case LONG -> value -> Math.absExact((Long) value);
+                    case DOUBLE -> value -> Math.abs((Double) value);
+                    default -> value -> ((BigDecimal) value).abs();
+                });
     }
 
     private static Expr round(Arguments given, RoundingMode mode) {
         Type type = Coercion.number(given.get(0)).type();
-        return given.withDefaults(2, Constant.of(0)).binary(type, LONG, type, switch (type) {
-            case LONG -> (value, places) -> round(BigDecimal.valueOf((Long) value), places, mode).longValueExact();
-            case DOUBLE ->
-                (value, places) -> Numbers.finite(round(BigDecimal.valueOf((Double) value), places, mode).doubleValue());
-            default -> (value, places) -> round((BigDecimal) value, places, mode);
-        });
+        return given.withDefaults(2, Constant.of(0))
+                .binary(
+                        type,
+                        LONG,
+                        type,
+                        switch (type) {
+                            case LONG ->
+                                (value, places) -> round(BigDecimal.valueOf((Long) value), places, mode)
+                                        .longValueExact();
+                            case DOUBLE ->
+                                (value, places) ->
+                                        Numbers.finite(round(BigDecimal.valueOf((Double) value), places, mode)
+                                                .doubleValue());
+                            default -> (value, places) -> round((BigDecimal) value, places, mode);
+                        });
     }
 
     /** Never adds digits. */
@@ -97,27 +109,38 @@ final class NumberFunctions {
         return switch (number.type()) {
             case LONG -> number;
             case DOUBLE -> given.unary(DOUBLE, LONG, x -> Numbers.truncate(function.applyAsDouble((Double) x)));
-            default -> given.unary(DECIMAL, DECIMAL, x -> Numbers.bounded((BigDecimal) x).setScale(0, mode));
+            default ->
+                given.unary(
+                        DECIMAL, DECIMAL, x -> Numbers.bounded((BigDecimal) x).setScale(0, mode));
         };
     }
 
     private static Expr positiveRemainder(Expr dividend, Expr divisor) {
         List<Expr> both = Arithmetic.numbers(dividend, divisor);
         Type type = both.get(0).type();
-        return new Arguments("PMOD", both).binary(type, type, type, switch (type) {
-            case LONG -> (a, b) -> {
-                long rest = (Long) a % (Long) b;
-                return rest < 0 ? Math.addExact(rest, (Long) b) % (Long) b : rest;
-            };
-            case DOUBLE -> (a, b) -> {
-                double rest = Numbers.finite((Double) a % (Double) b);
-                return rest < 0 ? (rest + (Double) b) % (Double) b : rest;
-            };
-            default -> (a, b) -> {
-                BigDecimal by = Numbers.bounded((BigDecimal) b);
-                BigDecimal rest = Numbers.bounded((BigDecimal) a).remainder(by);
-                return rest.signum() < 0 ? rest.add(by).remainder(by) : rest;
-            };
-        });
+        return new Arguments("PMOD", both)
+                .binary(
+                        type,
+                        type,
+                        type,
+                        switch (type) {
+                            case LONG ->
+                                (a, b) -> {
+                                    long rest = (Long) a % (Long) b;
+                                    return rest < 0 ? Math.addExact(rest, (Long) b) % (Long) b : rest;
+                                };
+                            case DOUBLE ->
+                                (a, b) -> {
+                                    double rest = Numbers.finite((Double) a % (Double) b);
+                                    return rest < 0 ? (rest + (Double) b) % (Double) b : rest;
+                                };
+                            default ->
+                                (a, b) -> {
+                                    BigDecimal by = Numbers.bounded((BigDecimal) b);
+                                    BigDecimal rest =
+                                            Numbers.bounded((BigDecimal) a).remainder(by);
+                                    return rest.signum() < 0 ? rest.add(by).remainder(by) : rest;
+                                };
+                        });
     }
 }

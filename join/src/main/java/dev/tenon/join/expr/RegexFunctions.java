@@ -44,7 +44,9 @@ final class RegexFunctions {
     private static Expr matching(
             Arguments given, List<Type> types, Type result, BiFunction<Matcher, Object[], Object> function) {
         Pattern pattern = compile(given.literal(1, "'[0-9]+'"));
-        if (given.name().equals("REGEXP_EXTRACT") && given.count() == 2 && pattern.matcher("").groupCount() == 0) {
+        if (given.name().equals("REGEXP_EXTRACT")
+                && given.count() == 2
+                && pattern.matcher("").groupCount() == 0) {
             throw new Misuse("this pattern has no group 1 to extract", "add a third argument, 0, for the whole match");
         }
         return given.variadic(types, result, values -> {

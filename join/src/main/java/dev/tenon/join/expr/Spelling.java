@@ -82,7 +82,9 @@ public final class Spelling {
 
     private static int precedenceOf(Expr expr) {
         if (expr instanceof Call call) {
-            return call.spelling().equals(UNSEEN) ? precedenceOf(call.arguments().get(0)) : call.spelling().precedence;
+            return call.spelling().equals(UNSEEN)
+                    ? precedenceOf(call.arguments().get(0))
+                    : call.spelling().precedence;
         }
         return CLOSED;
     }

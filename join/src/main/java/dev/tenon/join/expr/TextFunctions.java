@@ -27,40 +27,59 @@ final class TextFunctions {
             case "LTRIM" -> trim(given, true, false);
             case "RTRIM" -> trim(given, false, true);
             case "SUBSTRING" ->
-                given.variadic(List.of(STRING, LONG), STRING, v ->
-                        Text.substring((String) v[0], (Long) v[1], v.length > 2 ? (Long) v[2] : Long.MAX_VALUE));
+                given.variadic(
+                        List.of(STRING, LONG),
+                        STRING,
+                        v -> Text.substring((String) v[0], (Long) v[1], v.length > 2 ? (Long) v[2] : Long.MAX_VALUE));
             case "LEFT" -> given.binary(STRING, LONG, STRING, (text, n) -> Text.substring((String) text, 1, (Long) n));
             case "RIGHT" ->
-                given.binary(STRING, LONG, STRING, (text, n) ->
-                        (Long) n <= 0 ? "" : Text.substring((String) text, -(Long) n, Long.MAX_VALUE));
+                given.binary(
+                        STRING,
+                        LONG,
+                        STRING,
+                        (text, n) -> (Long) n <= 0 ? "" : Text.substring((String) text, -(Long) n, Long.MAX_VALUE));
             case "REPLACE" ->
-                given.variadic(List.of(STRING), STRING, v ->
-                        Text.replace((String) v[0], (String) v[1], v.length > 2 ? (String) v[2] : ""));
+                given.variadic(
+                        List.of(STRING),
+                        STRING,
+                        v -> Text.replace((String) v[0], (String) v[1], v.length > 2 ? (String) v[2] : ""));
             case "CONCAT" -> given.variadic(List.of(STRING), STRING, TextFunctions::concat);
             case "CONCAT_WS" -> concatWithSeparator(given);
             case "LPAD" -> pad(given, true);
             case "RPAD" -> pad(given, false);
             case "REPEAT" -> given.binary(STRING, LONG, STRING, (text, n) -> Text.repeat((String) text, (Long) n));
             case "REVERSE" ->
-                given.unary(STRING, STRING, text -> new StringBuilder((String) text).reverse().toString());
+                given.unary(
+                        STRING,
+                        STRING,
+                        text -> new StringBuilder((String) text).reverse().toString());
             case "INSTR" -> given.binary(STRING, STRING, LONG, (a, b) -> Text.locate((String) b, (String) a, 1));
             case "LOCATE" ->
-                given.variadic(List.of(STRING, STRING, LONG), LONG, v ->
-                        Text.locate((String) v[0], (String) v[1], v.length > 2 ? (Long) v[2] : 1));
+                given.variadic(
+                        List.of(STRING, STRING, LONG),
+                        LONG,
+                        v -> Text.locate((String) v[0], (String) v[1], v.length > 2 ? (Long) v[2] : 1));
             case "CONTAINS" -> given.binary(STRING, STRING, BOOLEAN, (a, b) -> ((String) a).contains((String) b));
             case "STARTSWITH" -> given.binary(STRING, STRING, BOOLEAN, (a, b) -> ((String) a).startsWith((String) b));
             case "ENDSWITH" -> given.binary(STRING, STRING, BOOLEAN, (a, b) -> ((String) a).endsWith((String) b));
             case "SPLIT_PART" ->
-                given.variadic(List.of(STRING, STRING, LONG), STRING, v ->
-                        Text.part((String) v[0], (String) v[1], (Long) v[2]));
+                given.variadic(
+                        List.of(STRING, STRING, LONG),
+                        STRING,
+                        v -> Text.part((String) v[0], (String) v[1], (Long) v[2]));
             case "SUBSTRING_INDEX" ->
-                given.variadic(List.of(STRING, STRING, LONG), STRING, v ->
-                        Text.parts((String) v[0], (String) v[1], (Long) v[2]));
+                given.variadic(
+                        List.of(STRING, STRING, LONG),
+                        STRING,
+                        v -> Text.parts((String) v[0], (String) v[1], (Long) v[2]));
             case "MD5" -> given.unary(STRING, STRING, text -> digest("MD5", text));
             case "SHA1" -> given.unary(STRING, STRING, text -> digest("SHA-1", text));
             case "SHA2" ->
-                given.binary(STRING, LONG, STRING, (text, bits) ->
-                        digest((Long) bits == 0 ? "SHA-256" : "SHA-" + bits, text));
+                given.binary(
+                        STRING,
+                        LONG,
+                        STRING,
+                        (text, bits) -> digest((Long) bits == 0 ? "SHA-256" : "SHA-" + bits, text));
             default -> null;
         };
     }
@@ -72,8 +91,10 @@ final class TextFunctions {
     }
 
     private static Expr pad(Arguments given, boolean start) {
-        return given.variadic(List.of(STRING, LONG, STRING), STRING, v ->
-                Text.pad((String) v[0], (Long) v[1], v.length > 2 ? (String) v[2] : " ", start));
+        return given.variadic(
+                List.of(STRING, LONG, STRING),
+                STRING,
+                v -> Text.pad((String) v[0], (Long) v[1], v.length > 2 ? (String) v[2] : " ", start));
     }
 
     private static String concat(Object[] values) {
@@ -94,7 +115,8 @@ final class TextFunctions {
             }
             StringJoiner joined = new StringJoiner(separator);
             for (Expr part : parts) {
-                if (part.evaluate(row, failures) instanceof String text && joined.add(text).length() > Text.MAX_CHARS) {
+                if (part.evaluate(row, failures) instanceof String text
+                        && joined.add(text).length() > Text.MAX_CHARS) {
                     failures.add();
                     return null;
                 }
@@ -105,7 +127,8 @@ final class TextFunctions {
 
     private static String digest(String algorithm, Object text) {
         try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance(algorithm).digest(((String) text).getBytes(UTF_8)));
+            return HexFormat.of()
+                    .formatHex(MessageDigest.getInstance(algorithm).digest(((String) text).getBytes(UTF_8)));
         } catch (NoSuchAlgorithmException e) {
             throw new Failed();
         }

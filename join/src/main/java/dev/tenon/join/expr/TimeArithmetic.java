@@ -39,7 +39,9 @@ final class TimeArithmetic {
     }
 
     static Expr times(Expr interval, Expr factor) {
-        if (interval instanceof Interval known && factor instanceof Constant c && c.value() instanceof Long n
+        if (interval instanceof Interval known
+                && factor instanceof Constant c
+                && c.value() instanceof Long n
                 && c.type() == Type.LONG) {
             return exactly(() -> known.times(n));
         }
@@ -115,8 +117,7 @@ final class TimeArithmetic {
         long months = by instanceof Interval known ? known.months() : 0;
         Binary move = months == 0
                 ? (micros, length) -> Times.checked(add(micros, length, sign))
-                : (micros, length) ->
-                        Times.checked(add(Times.plusMonths((Long) micros, months * sign), length, sign));
+                : (micros, length) -> Times.checked(add(Times.plusMonths((Long) micros, months * sign), length, sign));
         if (time.type() == Type.DATE && by instanceof Interval known && known.micros() % Unit.DAY.micros() == 0) {
             long day = Unit.DAY.micros();
             Body body = Body.of(time, by, (date, length) -> {

@@ -51,11 +51,20 @@ final class TimeFunctions {
             case "DATE_SUB" -> Arithmetic.minus(given.as(0, DATE), given.as(1, LONG));
             case "DATEDIFF" -> given.binary(DATE, DATE, LONG, (later, earlier) -> (Long) later - (Long) earlier);
             case "ADD_MONTHS" ->
-                given.binary(DATE, LONG, DATE, (day, months) -> Times.checkedDay(
-                        LocalDate.ofEpochDay((Long) day).plusMonths((Long) months).toEpochDay()));
+                given.binary(
+                        DATE,
+                        LONG,
+                        DATE,
+                        (day, months) -> Times.checkedDay(LocalDate.ofEpochDay((Long) day)
+                                .plusMonths((Long) months)
+                                .toEpochDay()));
             case "LAST_DAY" ->
-                given.unary(DATE, DATE, day ->
-                        LocalDate.ofEpochDay((Long) day).with(TemporalAdjusters.lastDayOfMonth()).toEpochDay());
+                given.unary(
+                        DATE,
+                        DATE,
+                        day -> LocalDate.ofEpochDay((Long) day)
+                                .with(TemporalAdjusters.lastDayOfMonth())
+                                .toEpochDay());
             case "DATE_FORMAT" -> format(given, TIMESTAMP, 1);
             case "FROM_UNIXTIME" ->
                 format(given.withDefaults(2, Constant.of("yyyy-MM-dd HH:mm:ss")), LONG, Unit.SECOND.micros());
@@ -68,9 +77,17 @@ final class TimeFunctions {
             case "TIMESTAMP_MILLIS" -> fromEpoch(given, Unit.MILLISECOND);
             case "TIMESTAMP_MICROS" -> fromEpoch(given, Unit.MICROSECOND);
             case "FROM_UTC_TIMESTAMP" ->
-                inZone(given, (time, zone) -> time.atOffset(ZoneOffset.UTC).atZoneSameInstant(zone).toLocalDateTime());
+                inZone(
+                        given,
+                        (time, zone) -> time.atOffset(ZoneOffset.UTC)
+                                .atZoneSameInstant(zone)
+                                .toLocalDateTime());
             case "TO_UTC_TIMESTAMP" ->
-                inZone(given, (time, zone) -> time.atZone(zone).withZoneSameInstant(ZoneOffset.UTC).toLocalDateTime());
+                inZone(
+                        given,
+                        (time, zone) -> time.atZone(zone)
+                                .withZoneSameInstant(ZoneOffset.UTC)
+                                .toLocalDateTime());
             default -> null;
         };
     }
@@ -90,8 +107,11 @@ final class TimeFunctions {
             case "DOY" -> Functions.call("DAYOFYEAR", time);
             case "EPOCH" -> Casts.cast(Interval.is(given.get(1)) ? given.get(1) : given.as(1, TIMESTAMP), DECIMAL);
             case "SECOND" ->
-                given.binary(STRING, TIMESTAMP, DECIMAL, (unused, micros) ->
-                        BigDecimal.valueOf(Math.floorMod((Long) micros, Unit.MINUTE.micros()), 6));
+                given.binary(
+                        STRING,
+                        TIMESTAMP,
+                        DECIMAL,
+                        (unused, micros) -> BigDecimal.valueOf(Math.floorMod((Long) micros, Unit.MINUTE.micros()), 6));
             default ->
                 throw new Misuse(
                         name + " is not a field of a time",
@@ -102,13 +122,17 @@ final class TimeFunctions {
     private static Unit unit(Arguments given) {
         String name = given.literal(0, "'HOUR'");
         return Unit.named(name)
-                .orElseThrow(() -> new Misuse(name + " is not a unit of time", "use one of " + UNITS + ", MICROSECOND"));
+                .orElseThrow(
+                        () -> new Misuse(name + " is not a unit of time", "use one of " + UNITS + ", MICROSECOND"));
     }
 
     private static Expr truncate(Arguments given, Unit unit) {
         if (unit.months() == 0 && unit != Unit.WEEK) {
-            return given.binary(STRING, TIMESTAMP, TIMESTAMP, (unused, micros) ->
-                    (Long) micros - Math.floorMod((Long) micros, unit.micros()));
+            return given.binary(
+                    STRING,
+                    TIMESTAMP,
+                    TIMESTAMP,
+                    (unused, micros) -> (Long) micros - Math.floorMod((Long) micros, unit.micros()));
         }
         return given.binary(STRING, TIMESTAMP, TIMESTAMP, (unused, micros) -> {
             LocalDate day = Times.calendar((Long) micros).toLocalDate();
@@ -135,8 +159,10 @@ final class TimeFunctions {
             Expr length = Arithmetic.times(new Interval(unit.months(), unit.micros()), count);
             return Arithmetic.plus(given.as(2, TIMESTAMP), length);
         }
-        return given.variadic(List.of(STRING, LONG, TIMESTAMP), TIMESTAMP, v ->
-                Times.plusMonths((Long) v[2], Math.multiplyExact((Long) v[1], unit.months())));
+        return given.variadic(
+                List.of(STRING, LONG, TIMESTAMP),
+                TIMESTAMP,
+                v -> Times.plusMonths((Long) v[2], Math.multiplyExact((Long) v[1], unit.months())));
     }
 
     private static Expr difference(Arguments given, Unit unit) {
@@ -157,8 +183,12 @@ final class TimeFunctions {
 
     private static Expr format(Arguments given, Type from, long microsEach) {
         DateTimeFormatter pattern = pattern(given);
-        return given.binary(from, STRING, STRING, (time, unused) ->
-                pattern.format(Times.calendar(Math.multiplyExact((Long) time, microsEach)).atZone(ZoneOffset.UTC)));
+        return given.binary(
+                from,
+                STRING,
+                STRING,
+                (time, unused) -> pattern.format(Times.calendar(Math.multiplyExact((Long) time, microsEach))
+                        .atZone(ZoneOffset.UTC)));
     }
 
     private static Expr parse(Arguments given) {
@@ -180,8 +210,12 @@ final class TimeFunctions {
 
     private static Expr inZone(Arguments given, BiFunction<LocalDateTime, ZoneId, LocalDateTime> move) {
         ZoneId fixed = given.get(1) instanceof Constant c && c.value() instanceof String name ? zone(name) : null;
-        return given.binary(TIMESTAMP, STRING, TIMESTAMP, (time, name) -> Times.micros(
-                move.apply(Times.calendar((Long) time), fixed != null ? fixed : ZoneId.of((String) name))));
+        return given.binary(
+                TIMESTAMP,
+                STRING,
+                TIMESTAMP,
+                (time, name) -> Times.micros(
+                        move.apply(Times.calendar((Long) time), fixed != null ? fixed : ZoneId.of((String) name))));
     }
 
     private static ZoneId zone(String name) {

@@ -39,7 +39,8 @@ final class Times {
     }
 
     static long micros(LocalDateTime time) {
-        return checked(Math.multiplyExact(time.toEpochSecond(ZoneOffset.UTC), 1_000_000) + time.get(ChronoField.MICRO_OF_SECOND));
+        return checked(Math.multiplyExact(time.toEpochSecond(ZoneOffset.UTC), 1_000_000)
+                + time.get(ChronoField.MICRO_OF_SECOND));
     }
 
     static long plusMonths(long micros, long months) {

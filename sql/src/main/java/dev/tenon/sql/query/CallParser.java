@@ -42,7 +42,8 @@ final class CallParser {
                 yield new Invocation(name, more(arguments, "IN", "FROM"), offset);
             }
             case "SUBSTRING", "SUBSTR" -> new Invocation(name, more(first(), "FROM", "FOR"), offset);
-            case "TIMESTAMPADD", "TIMESTAMPDIFF", "DATEADD", "DATE_ADD", "DATEDIFF", "DATE_DIFF" -> counted(name, offset);
+            case "TIMESTAMPADD", "TIMESTAMPDIFF", "DATEADD", "DATE_ADD", "DATEDIFF", "DATE_DIFF" ->
+                counted(name, offset);
             case "WINDOW", "TUMBLE" -> window(name, offset);
             case "FLOOR" -> {
                 List<Node> arguments = first();
@@ -65,7 +66,8 @@ final class CallParser {
 
     /** Adds the remaining arguments. A keyword may stand for the comma of its position. */
     private List<Node> more(List<Node> arguments, String... keywords) {
-        while (tokens.take(",") || (arguments.size() <= keywords.length && tokens.take(keywords[arguments.size() - 1]))) {
+        while (tokens.take(",")
+                || (arguments.size() <= keywords.length && tokens.take(keywords[arguments.size() - 1]))) {
             arguments.add(expressions.expression());
         }
         return arguments;
@@ -73,7 +75,9 @@ final class CallParser {
 
     /** A unit or a field, with or without quotes. */
     private Node word() {
-        Token word = tokens.peek().kind() == Token.Kind.STRING ? tokens.next() : tokens.name("a unit", "write one such as HOUR");
+        Token word = tokens.peek().kind() == Token.Kind.STRING
+                ? tokens.next()
+                : tokens.name("a unit", "write one such as HOUR");
         return new Literal(Constant.of(word.text().toUpperCase(Locale.ROOT)), word.offset());
     }
 
@@ -108,7 +112,9 @@ final class CallParser {
     }
 
     private Node trim(int offset) {
-        boolean named = !tokens.peek(1).is(")") && !tokens.peek(1).is(".") && !tokens.peek(1).is(",");
+        boolean named = !tokens.peek(1).is(")")
+                && !tokens.peek(1).is(".")
+                && !tokens.peek(1).is(",");
         String name = "TRIM";
         if (named && !tokens.take("BOTH")) {
             name = tokens.take("LEADING") ? "LTRIM" : tokens.take("TRAILING") ? "RTRIM" : name;
@@ -148,7 +154,8 @@ final class CallParser {
         List<Integer> sizes = new ArrayList<>();
         if (tokens.take("(")) {
             do {
-                if (tokens.peek().kind() != Token.Kind.NUMBER || !tokens.peek().text().matches("[0-9]{1,9}")) {
+                if (tokens.peek().kind() != Token.Kind.NUMBER
+                        || !tokens.peek().text().matches("[0-9]{1,9}")) {
                     throw tokens.expected("a number of digits", "write DECIMAL(10, 2)");
                 }
                 sizes.add(Integer.valueOf(tokens.next().text()));

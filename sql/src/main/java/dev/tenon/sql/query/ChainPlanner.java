@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes the plan of a bound query: each join's key and conditions, then the slots that its kept rows need. */
 final class ChainPlanner {
-    private record Draft(JoinType type, Form form, List<KeyPart> key, List<Expr> condition, List<Expr> left, List<Expr> right) {}
+    private record Draft(
+            JoinType type, Form form, List<KeyPart> key, List<Expr> condition, List<Expr> left, List<Expr> right) {}
 
     private ChainPlanner() {}
 

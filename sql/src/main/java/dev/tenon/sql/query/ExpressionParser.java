@@ -35,7 +35,9 @@ final class ExpressionParser {
         do {
             operands.add(conjunction());
         } while (tokens.take("OR"));
-        return operands.size() == 1 ? operands.get(0) : new Operation(Operator.OR, operands, operands.get(0).offset());
+        return operands.size() == 1
+                ? operands.get(0)
+                : new Operation(Operator.OR, operands, operands.get(0).offset());
     }
 
     private Node conjunction() {
@@ -43,7 +45,9 @@ final class ExpressionParser {
         do {
             operands.add(negation());
         } while (tokens.take("AND"));
-        return operands.size() == 1 ? operands.get(0) : new Operation(Operator.AND, operands, operands.get(0).offset());
+        return operands.size() == 1
+                ? operands.get(0)
+                : new Operation(Operator.AND, operands, operands.get(0).offset());
     }
 
     private Node negation() {
@@ -188,7 +192,9 @@ final class ExpressionParser {
         int offset = tokens.peek().offset();
         limits.checkDepth(++depth, offset);
         Node node;
-        if (tokens.peek().is("-") && tokens.peek(1).kind() == Token.Kind.NUMBER && !tokens.peek(2).is("::")) {
+        if (tokens.peek().is("-")
+                && tokens.peek(1).kind() == Token.Kind.NUMBER
+                && !tokens.peek(2).is("::")) {
             // Read as one, since the least long has no positive twin.
             tokens.next();
             node = new Literal(Literals.number("-" + tokens.next().text(), offset), offset);
@@ -218,7 +224,8 @@ final class ExpressionParser {
         if (tokens.take("(")) {
             Node inner = expression();
             if (tokens.peek().is(",")) {
-                throw Unsupported.of(first.offset(), "a row of values", "compare each value, and join the comparisons with AND");
+                throw Unsupported.of(
+                        first.offset(), "a row of values", "compare each value, and join the comparisons with AND");
             }
             tokens.expect(")", "a ) for each (");
             return inner;

@@ -79,8 +79,20 @@ final class Exprs {
         return switch (call.op()) {
             case NULL_AWARE, IS_NULL, NULL_SAFE_EQUAL -> false;
             case AND, OR -> nulls == call.arguments().size();
-            case NOT, EQUAL, LESS, AT_MOST, GREATER, AT_LEAST, PLUS, MINUS, NEGATE, ABS, TUMBLE, WIDEN, NULL_IF_FIRST_IS, NULL_IF_ANY_IS ->
-                nulls > 0;
+            case NOT,
+                    EQUAL,
+                    LESS,
+                    AT_MOST,
+                    GREATER,
+                    AT_LEAST,
+                    PLUS,
+                    MINUS,
+                    NEGATE,
+                    ABS,
+                    TUMBLE,
+                    WIDEN,
+                    NULL_IF_FIRST_IS,
+                    NULL_IF_ANY_IS -> nulls > 0;
         };
     }
 }

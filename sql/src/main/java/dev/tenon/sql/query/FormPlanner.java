@@ -106,7 +106,10 @@ final class FormPlanner {
         TimeBound bound = new TimeBound(range.low().getAsLong(), range.high().getAsLong());
         Form form = new Form.Interval(anchor.index(), rightTime.index(), bound, known.lagMicros(anchor.index()));
         known.join(anchor.index(), rightTime.index(), bound);
-        constraints.values().removeIf(constraint -> !constraint.exact() || !constraint.left().equals(anchor));
+        constraints
+                .values()
+                .removeIf(
+                        constraint -> !constraint.exact() || !constraint.left().equals(anchor));
         return new Choice(form, constraints.keySet());
     }
 
@@ -142,8 +145,9 @@ final class FormPlanner {
         TimeRange range = TimeRange.OPEN;
         for (TimeConstraint constraint : constraints) {
             int other = constraint.left().index();
-            range = range.and(constraint.range().plus(
-                    -known.distanceMicros(anchor.index(), other), known.distanceMicros(other, anchor.index())));
+            range = range.and(constraint
+                    .range()
+                    .plus(-known.distanceMicros(anchor.index(), other), known.distanceMicros(other, anchor.index())));
         }
         return range;
     }
@@ -164,7 +168,8 @@ final class FormPlanner {
                     && one.arguments().get(1) instanceof Interval size
                     && other.arguments().equals(List.of(rightTime, size))
                     && size.micros() < (smallest == null ? TimeRange.WIDEST_MICROS : smallest.sizeMicros())) {
-                smallest = new Form.Window(leftTime.index(), rightTime.index(), size.micros(), known.lagMicros(leftTime.index()));
+                smallest = new Form.Window(
+                        leftTime.index(), rightTime.index(), size.micros(), known.lagMicros(leftTime.index()));
                 ensured = Set.of(conjunct);
             }
         }

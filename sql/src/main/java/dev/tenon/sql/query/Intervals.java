@@ -55,7 +55,8 @@ final class Intervals {
 
     private static boolean startsPart(Tokens tokens, int ahead) {
         int amount = tokens.peek(ahead).is("-") || tokens.peek(ahead).is("+") ? ahead + 1 : ahead;
-        return isAmount(tokens.peek(amount)) && Unit.named(tokens.peek(amount + 1).key()).isPresent();
+        return isAmount(tokens.peek(amount))
+                && Unit.named(tokens.peek(amount + 1).key()).isPresent();
     }
 
     private void readPart(Tokens tokens) {
@@ -101,18 +102,22 @@ final class Intervals {
         }
         BigDecimal count = new BigDecimal(amount);
         try {
-            months = Math.addExact(months, count.multiply(BigDecimal.valueOf(unit.months())).longValueExact());
-            micros = Math.addExact(micros, count.multiply(BigDecimal.valueOf(unit.micros())).longValueExact());
+            months = Math.addExact(
+                    months, count.multiply(BigDecimal.valueOf(unit.months())).longValueExact());
+            micros = Math.addExact(
+                    micros, count.multiply(BigDecimal.valueOf(unit.micros())).longValueExact());
         } catch (ArithmeticException e) {
             throw new QueryError(
                     QueryError.Code.SYNTAX,
                     offset,
-                    amount + " " + unit + " is too long, or is not a whole number of " + (unit.months() == 0 ? "microseconds" : "months"),
+                    amount + " " + unit + " is too long, or is not a whole number of "
+                            + (unit.months() == 0 ? "microseconds" : "months"),
                     FIX);
         }
     }
 
     private QueryError unreadable(String text) {
-        return new QueryError(QueryError.Code.SYNTAX, offset, Constant.of(text).sql() + " is not a length of time", FIX);
+        return new QueryError(
+                QueryError.Code.SYNTAX, offset, Constant.of(text).sql() + " is not a length of time", FIX);
     }
 }

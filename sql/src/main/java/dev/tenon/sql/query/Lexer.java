@@ -107,12 +107,15 @@ final class Lexer {
                 QueryError.Code.SYNTAX,
                 start,
                 "this quote is never closed",
-                "end it with " + quote + (backslashEscapes ? "; inside it, write '' for a quote and \\\\ for a backslash" : ""));
+                "end it with " + quote
+                        + (backslashEscapes ? "; inside it, write '' for a quote and \\\\ for a backslash" : ""));
     }
 
     private String escape() {
         char c = sql.charAt(at++);
-        if (c == 'u' && at + 4 <= sql.length() && sql.substring(at, at + 4).chars().allMatch(HexFormat::isHexDigit)) {
+        if (c == 'u'
+                && at + 4 <= sql.length()
+                && sql.substring(at, at + 4).chars().allMatch(HexFormat::isHexDigit)) {
             at += 4;
             return String.valueOf((char) HexFormat.fromHexDigits(sql, at - 4, at));
         }

@@ -32,7 +32,8 @@ final class Literals {
         }
         if ((first.is("TIMESTAMP") || first.is("DATE")) && tokens.peek(1).kind() == Token.Kind.STRING) {
             try {
-                return Coercion.literal(Type.valueOf(tokens.next().key()), tokens.next().text());
+                return Coercion.literal(
+                        Type.valueOf(tokens.next().key()), tokens.next().text());
             } catch (Misuse e) {
                 throw new QueryError(QueryError.Code.WRONG_TYPE, first.offset(), e.reason(), e.fix());
             }
@@ -58,7 +59,9 @@ final class Literals {
                 }
                 return new Constant(Type.DOUBLE, value.doubleValue());
             }
-            boolean fits = suffix.isEmpty() && !text.contains(".") && value.toBigInteger().bitLength() < Long.SIZE;
+            boolean fits = suffix.isEmpty()
+                    && !text.contains(".")
+                    && value.toBigInteger().bitLength() < Long.SIZE;
             return fits || suffix.equals("L") ? Constant.of(value.longValueExact()) : new Constant(Type.DECIMAL, value);
         } catch (NumberFormatException | ArithmeticException e) {
             throw notANumber(written, offset);

@@ -30,7 +30,8 @@ record OnClause(List<Expr> left, List<Expr> right, List<Expr> both) {
             for (int first = 0; first < 2; first++) {
                 Expr leftValue = call.arguments().get(first);
                 Expr rightValue = call.arguments().get(1 - first);
-                if (!Exprs.relations(leftValue).get(right) && Exprs.relations(rightValue).nextSetBit(0) == right) {
+                if (!Exprs.relations(leftValue).get(right)
+                        && Exprs.relations(rightValue).nextSetBit(0) == right) {
                     return new KeyPart(leftValue, rightValue, call.op() == Op.NULL_SAFE_EQUAL);
                 }
             }

@@ -27,8 +27,11 @@ final class Pushdown {
         for (Expr conjunct : query.where()) {
             BitSet read = Exprs.relations(conjunct);
             int last = read.length() - 1;
-            boolean neverPadded = last > lastPadding && (last == 0 || !steps.get(last - 1).type().emitsUnmatched(Side.LEFT));
-            if (read.cardinality() == 1 && neverPadded && query.relations().get(last).feed() instanceof Source) {
+            boolean neverPadded = last > lastPadding
+                    && (last == 0 || !steps.get(last - 1).type().emitsUnmatched(Side.LEFT));
+            if (read.cardinality() == 1
+                    && neverPadded
+                    && query.relations().get(last).feed() instanceof Source) {
                 filters.computeIfAbsent(last, unused -> new ArrayList<>()).add(conjunct);
                 continue;
             }
@@ -42,7 +45,8 @@ final class Pushdown {
         List<Relation> relations = new ArrayList<>();
         for (Relation relation : query.relations()) {
             Expr filter = Exprs.allOf(filters.getOrDefault(relations.size(), List.of()));
-            relations.add(new Relation(relation.alias(), relation.feed(), relation.firstSlot(), relation.columns(), filter));
+            relations.add(
+                    new Relation(relation.alias(), relation.feed(), relation.firstSlot(), relation.columns(), filter));
         }
         return new BoundQuery(List.copyOf(relations), steps, where, query.select());
     }

@@ -92,7 +92,9 @@ final class QueryBinder {
         for (int right = 1; right < feeds.size(); right++) {
             enter(scope, relations, right);
             Link link = select.links().get(right - 1);
-            List<Expr> on = link.on() != null ? Exprs.conjuncts(binder.condition(link.on())) : scope.merge(link.using(), link.type());
+            List<Expr> on = link.on() != null
+                    ? Exprs.conjuncts(binder.condition(link.on()))
+                    : scope.merge(link.using(), link.type());
             JoinType type = moved(right) != right && link.type() == JoinType.RIGHT ? JoinType.LEFT : link.type();
             Slot asOf = asOf(select.from().get(moved(right)), right, binder, relations);
             if (relations.get(right).feed() instanceof Table table) {
@@ -125,15 +127,22 @@ final class QueryBinder {
         scope.add(mention.alias(), relation.feed().name(), fields);
     }
 
-    private static @Nullable Slot asOf(Mention mention, int position, ExpressionBinder binder, List<Relation> relations) {
+    private static @Nullable Slot asOf(
+            Mention mention, int position, ExpressionBinder binder, List<Relation> relations) {
         Node node = mention.asOf();
-        if (node == null || (node instanceof Node.Invocation call && call.name().equals("PROCTIME") && call.arguments().isEmpty())) {
+        if (node == null
+                || (node instanceof Node.Invocation call
+                        && call.name().equals("PROCTIME")
+                        && call.arguments().isEmpty())) {
             return null;
         }
         Expr time = binder.value(node);
-        if (time instanceof Slot slot && slot.relation() < position && relations.get(slot.relation()).feed() instanceof Source source) {
+        if (time instanceof Slot slot
+                && slot.relation() < position
+                && relations.get(slot.relation()).feed() instanceof Source source) {
             if (source.time().isEmpty() && slot.type() == Type.TIMESTAMP) {
-                throw StateErrors.undeclared(source, slot.column(), node.offset(), "a temporal join needs it", List.of());
+                throw StateErrors.undeclared(
+                        source, slot.column(), node.offset(), "a temporal join needs it", List.of());
             }
             if (relations.get(slot.relation()).timeSlot().equals(OptionalInt.of(slot.index()))) {
                 return slot;
@@ -145,7 +154,9 @@ final class QueryBinder {
                 node.offset(),
                 "AS OF needs the time column of a source that is joined earlier, and " + time.sql() + " is not one",
                 first.feed().time().isPresent()
-                        ? "write AS OF " + BoundQuery.slot(first, 0, first.feed().time().getAsInt()).sql()
+                        ? "write AS OF "
+                                + BoundQuery.slot(first, 0, first.feed().time().getAsInt())
+                                        .sql()
                         : "give " + first.feed().name() + " a time: and a watermark:, and name that column",
                 "or, for the table as it stands, remove FOR SYSTEM_TIME AS OF");
     }
@@ -155,7 +166,8 @@ final class QueryBinder {
             throw new QueryError(
                     QueryError.Code.UNSUPPORTED,
                     link.offset(),
-                    "a " + type + " JOIN cannot give the unmatched rows of " + table.name() + ", because a table's row may always match later",
+                    "a " + type + " JOIN cannot give the unmatched rows of " + table.name()
+                            + ", because a table's row may always match later",
                     "write JOIN or LEFT JOIN");
         }
         if (temporal && type.endsAtFirstMatch(Side.LEFT)) {
@@ -171,13 +183,15 @@ final class QueryBinder {
     private void checkSwap() {
         boolean possible = feeds.size() > 1
                 && feeds.get(1) instanceof Source
-                && List.of(JoinType.INNER, JoinType.RIGHT).contains(select.links().get(0).type());
+                && List.of(JoinType.INNER, JoinType.RIGHT)
+                        .contains(select.links().get(0).type());
         if (!possible) {
             throw new QueryError(
                     QueryError.Code.UNSUPPORTED,
                     select.from().get(0).name().offset(),
                     feeds.get(0).name() + " is a table, and results come only from the rows of a source",
-                    "start the FROM with a source, then JOIN " + Spelling.name(feeds.get(0).name()));
+                    "start the FROM with a source, then JOIN "
+                            + Spelling.name(feeds.get(0).name()));
         }
     }
 

@@ -35,7 +35,10 @@ record QueryLimits(int maxBytes, int maxDepth) {
     void checkSize(String sql) {
         if (sql.length() > maxBytes || sql.getBytes(UTF_8).length > maxBytes) {
             throw new QueryError(
-                    QueryError.Code.TOO_LARGE, 0, "the SQL is over " + maxBytes + " bytes", "shorten it, or raise " + BYTES);
+                    QueryError.Code.TOO_LARGE,
+                    0,
+                    "the SQL is over " + maxBytes + " bytes",
+                    "shorten it, or raise " + BYTES);
         }
     }
 

@@ -24,11 +24,52 @@ import org.jspecify.annotations.Nullable;
 final class QueryParser {
     /** Words that are an alias only after AS, so that {@code a ANTI JOIN b} is never an inner join of "ANTI". */
     private static final Set<String> NO_BARE_ALIAS = Set.of(
-            "SELECT", "FROM", "WHERE", "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "OUTER", "SEMI", "ANTI", "CROSS",
-            "NATURAL", "ASOF", "LATERAL", "ON", "USING", "FOR", "GROUP", "ORDER", "SORT", "CLUSTER", "DISTRIBUTE",
-            "HAVING", "QUALIFY", "WINDOW", "LIMIT", "OFFSET", "FETCH", "UNION", "INTERSECT", "EXCEPT", "MINUS", "PIVOT",
-            "UNPIVOT", "TABLESAMPLE", "MATCH_RECOGNIZE", "INTO", "NOT", "NULL", "ISNULL", "NOTNULL", "CASE", "WHEN",
-            "THEN", "ELSE");
+            "SELECT",
+            "FROM",
+            "WHERE",
+            "JOIN",
+            "INNER",
+            "LEFT",
+            "RIGHT",
+            "FULL",
+            "OUTER",
+            "SEMI",
+            "ANTI",
+            "CROSS",
+            "NATURAL",
+            "ASOF",
+            "LATERAL",
+            "ON",
+            "USING",
+            "FOR",
+            "GROUP",
+            "ORDER",
+            "SORT",
+            "CLUSTER",
+            "DISTRIBUTE",
+            "HAVING",
+            "QUALIFY",
+            "WINDOW",
+            "LIMIT",
+            "OFFSET",
+            "FETCH",
+            "UNION",
+            "INTERSECT",
+            "EXCEPT",
+            "MINUS",
+            "PIVOT",
+            "UNPIVOT",
+            "TABLESAMPLE",
+            "MATCH_RECOGNIZE",
+            "INTO",
+            "NOT",
+            "NULL",
+            "ISNULL",
+            "NOTNULL",
+            "CASE",
+            "WHEN",
+            "THEN",
+            "ELSE");
 
     private static final List<String> JOIN_WORDS = List.of("LEFT", "RIGHT", "FULL", "INNER", "SEMI", "ANTI", "OUTER");
 
@@ -59,9 +100,13 @@ final class QueryParser {
         tokens.expect("SELECT", "SELECT columns FROM source JOIN other ON ...");
         if (tokens.peek().is("DISTINCT")) {
             throw Unsupported.of(
-                    tokens.peek().offset(), "DISTINCT", "remove it; for one result for each left row, use LEFT SEMI JOIN");
+                    tokens.peek().offset(),
+                    "DISTINCT",
+                    "remove it; for one result for each left row, use LEFT SEMI JOIN");
         }
-        if (tokens.peek().is("ALL") && !tokens.peek(1).is("FROM") && (tokens.peek(1).isName() || tokens.peek(1).is("*"))) {
+        if (tokens.peek().is("ALL")
+                && !tokens.peek(1).is("FROM")
+                && (tokens.peek(1).isName() || tokens.peek(1).is("*"))) {
             tokens.next();
         }
         List<Item> items = new ArrayList<>();
@@ -82,7 +127,8 @@ final class QueryParser {
     private void end(boolean mayJoin) {
         Unsupported.checkClause(tokens.peek());
         if (tokens.take(";") && !tokens.atEnd()) {
-            throw Unsupported.of(tokens.peek().offset(), "a second statement", "give each SELECT a pipeline of its own");
+            throw Unsupported.of(
+                    tokens.peek().offset(), "a second statement", "give each SELECT a pipeline of its own");
         }
         if (!tokens.atEnd()) {
             throw tokens.expected(
@@ -92,7 +138,11 @@ final class QueryParser {
     }
 
     private Item item() {
-        Token qualifier = tokens.peek().isName() && tokens.peek(1).is(".") && tokens.peek(2).is("*") ? tokens.next() : null;
+        Token qualifier = tokens.peek().isName()
+                        && tokens.peek(1).is(".")
+                        && tokens.peek(2).is("*")
+                ? tokens.next()
+                : null;
         if (qualifier == null ? tokens.take("*") : tokens.take(".", "*")) {
             if (tokens.peek().is("EXCEPT")) {
                 throw Unsupported.of(tokens.peek().offset(), "* EXCEPT", "list the columns that you want");
@@ -104,7 +154,10 @@ final class QueryParser {
 
     private @Nullable Token alias() {
         if (tokens.take("AS")) {
-            if (!tokens.peek().isName() || (tokens.peek().is("FROM") && !tokens.peek(1).is("FROM") && tokens.peek(1).isName())) {
+            if (!tokens.peek().isName()
+                    || (tokens.peek().is("FROM")
+                            && !tokens.peek(1).is("FROM")
+                            && tokens.peek(1).isName())) {
                 throw tokens.expected("a name after AS", "write a word, or any text in backticks");
             }
             return tokens.next();
@@ -117,7 +170,8 @@ final class QueryParser {
         if (first.is("(")) {
             throw tokens.peek(1).is("SELECT") || tokens.peek(1).is("WITH")
                     ? Unsupported.subquery(first.offset())
-                    : Unsupported.of(first.offset(), "a join in parentheses", "write the joins as one chain, left to right");
+                    : Unsupported.of(
+                            first.offset(), "a join in parentheses", "write the joins as one chain, left to right");
         }
         if (first.is("LATERAL")) {
             Unsupported.checkClause(first);
@@ -147,7 +201,10 @@ final class QueryParser {
 
     /** {@code FROM orders LETF JOIN payments} is, to the letter, an inner join of orders under the alias LETF. */
     private void checkNotAMisspeltJoin(@Nullable Token alias) {
-        if (alias != null && tokens.peek().is("JOIN") && alias.kind() == Token.Kind.WORD && !tokens.peek(-2).is("AS")) {
+        if (alias != null
+                && tokens.peek().is("JOIN")
+                && alias.kind() == Token.Kind.WORD
+                && !tokens.peek(-2).is("AS")) {
             for (String word : JOIN_WORDS) {
                 if (alias.key().length() >= word.length() && Names.distance(alias.key(), word) == 1) {
                     throw new QueryError(
@@ -218,7 +275,9 @@ final class QueryParser {
             type = JoinType.SEMI;
         } else if (tokens.take("LEFT", "ANTI") || tokens.take("ANTI")) {
             type = JoinType.ANTI;
-        } else if (tokens.peek().is("LEFT") || tokens.peek().is("RIGHT") || tokens.peek().is("FULL")) {
+        } else if (tokens.peek().is("LEFT")
+                || tokens.peek().is("RIGHT")
+                || tokens.peek().is("FULL")) {
             type = JoinType.valueOf(tokens.next().key());
             tokens.take("OUTER");
         } else if (tokens.peek().is("OUTER")) {

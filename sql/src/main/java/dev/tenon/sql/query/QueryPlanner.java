@@ -56,6 +56,9 @@ public final class QueryPlanner {
     /** Only where the limit on depth has been raised beyond what the stack holds. */
     private static QueryError tooDeep() {
         return new QueryError(
-                QueryError.Code.TOO_LARGE, 0, "the SQL is nested too deeply for the stack", "simplify it, or give Java a larger -Xss");
+                QueryError.Code.TOO_LARGE,
+                0,
+                "the SQL is nested too deeply for the stack",
+                "simplify it, or give Java a larger -Xss");
     }
 }

@@ -9,7 +9,6 @@ import dev.tenon.join.expr.Op;
 import dev.tenon.join.expr.Slot;
 import dev.tenon.join.expr.Spelling;
 import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Column;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,7 +44,8 @@ final class Scope {
                     QueryError.Code.AMBIGUOUS_NAME,
                     alias.offset(),
                     "the name " + alias.text() + " is used twice in this FROM",
-                    "give each its own alias, as in " + Spelling.name(feed) + " AS " + Spelling.name(alias.text() + "2"));
+                    "give each its own alias, as in " + Spelling.name(feed) + " AS "
+                            + Spelling.name(alias.text() + "2"));
         }
         members.add(new Member(alias.text(), feed, fields));
         open.addAll(fields);
@@ -58,14 +58,18 @@ final class Scope {
      */
     List<Expr> merge(List<Token> names, JoinType type) {
         Member right = members.get(members.size() - 1);
-        List<Field> left = List.copyOf(open.subList(0, open.size() - right.fields().size()));
+        List<Field> left =
+                List.copyOf(open.subList(0, open.size() - right.fields().size()));
         List<Expr> equalities = new ArrayList<>();
         for (Token name : names) {
             Field first = find(name, left, "the left side of this join");
             Field second = find(name, right.fields(), right.feed());
             if (!open.remove(first) || !open.remove(second)) {
                 throw new QueryError(
-                        QueryError.Code.AMBIGUOUS_NAME, name.offset(), name.text() + " is in this USING twice", "remove one");
+                        QueryError.Code.AMBIGUOUS_NAME,
+                        name.offset(),
+                        name.text() + " is in this USING twice",
+                        "remove one");
             }
             try {
                 Expr equality = Comparisons.compare(Op.EQUAL, first.value(), second.value());
@@ -75,7 +79,11 @@ final class Scope {
                 open.add(equalities.size(), new Field(first.owner(), first.name(), merged));
                 equalities.add(equality);
             } catch (Misuse e) {
-                throw new QueryError(QueryError.Code.WRONG_TYPE, name.offset(), e.reason(), "write ON in place of USING, and " + e.fix());
+                throw new QueryError(
+                        QueryError.Code.WRONG_TYPE,
+                        name.offset(),
+                        e.reason(),
+                        "write ON in place of USING, and " + e.fix());
             }
         }
         return equalities;
@@ -128,17 +136,22 @@ final class Scope {
         } else if (members.isEmpty()) {
             fix = "write the column's name alone";
         } else {
-            fix = Names.suggest(alias.text(), members.stream().map(Member::alias).toList());
+            fix = Names.suggest(
+                    alias.text(), members.stream().map(Member::alias).toList());
         }
         throw new QueryError(
-                QueryError.Code.UNKNOWN_NAME, alias.offset(), "nothing is called " + alias.text() + " at this point of the query", fix);
+                QueryError.Code.UNKNOWN_NAME,
+                alias.offset(),
+                "nothing is called " + alias.text() + " at this point of the query",
+                fix);
     }
 
     private static QueryError notVisible(Token name, Member member) {
         return new QueryError(
                 QueryError.Code.UNKNOWN_NAME,
                 name.offset(),
-                "the columns of " + member.alias() + " can be used only in its ON, since a semi or anti join gives the left side alone",
+                "the columns of " + member.alias()
+                        + " can be used only in its ON, since a semi or anti join gives the left side alone",
                 "to read them, write JOIN or LEFT JOIN");
     }
 
@@ -152,13 +165,16 @@ final class Scope {
                     QueryError.Code.AMBIGUOUS_NAME,
                     name.offset(),
                     place + " has more than one column " + name.text(),
-                    "say which: " + found.stream().map(field -> field.value().sql()).collect(Collectors.joining(" or ")));
+                    "say which: "
+                            + found.stream().map(field -> field.value().sql()).collect(Collectors.joining(" or ")));
         }
         List<String> fixes = new ArrayList<>();
         fixes.add(Names.suggest(name.text(), fields.stream().map(Field::name).toList()));
         if (name.kind() == Token.Kind.QUOTED_NAME) {
-            fixes.add("or, if this is text, use single quotes: " + Constant.of(name.text()).sql());
+            fixes.add("or, if this is text, use single quotes: "
+                    + Constant.of(name.text()).sql());
         }
-        throw new QueryError(QueryError.Code.UNKNOWN_NAME, name.offset(), place + " has no column " + name.text(), fixes, null);
+        throw new QueryError(
+                QueryError.Code.UNKNOWN_NAME, name.offset(), place + " has no column " + name.text(), fixes, null);
     }
 }

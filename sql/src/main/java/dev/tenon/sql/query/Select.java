@@ -5,7 +5,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A query as it is written. {@code links.get(i)} joins {@code from.get(i + 1)} to all before it. */
-record Select(List<Item> items, List<Mention> from, List<Link> links, @Nullable Node where) {
+record Select(
+        List<Item> items,
+        List<Mention> from,
+        List<Link> links,
+        @Nullable Node where) {
     sealed interface Item {}
 
     record Star(@Nullable Token qualifier) implements Item {}

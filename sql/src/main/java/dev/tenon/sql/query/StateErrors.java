@@ -43,7 +43,9 @@ final class StateErrors {
             for (int j = 0; j < added.feed().schema().columns().size(); j++) {
                 Slot one = BoundQuery.slot(first, 0, i);
                 Slot other = BoundQuery.slot(added, right, j);
-                if (one.column().equalsIgnoreCase(other.column()) && one.type() == other.type() && one.type() != Type.TIMESTAMP) {
+                if (one.column().equalsIgnoreCase(other.column())
+                        && one.type() == other.type()
+                        && one.type() != Type.TIMESTAMP) {
                     return other.sql() + " = " + one.sql();
                 }
             }
@@ -59,11 +61,13 @@ final class StateErrors {
         String likely = null;
         for (int column = 0; column < source.schema().columns().size(); column++) {
             Slot slot = BoundQuery.slot(relation, position, column);
-            if (slot.type() == Type.TIMESTAMP && (likely == null || (slot.index() >= 0 && compared.get(slot.index())))) {
+            if (slot.type() == Type.TIMESTAMP
+                    && (likely == null || (slot.index() >= 0 && compared.get(slot.index())))) {
                 likely = slot.column();
             }
         }
-        return undeclared(source, likely, link.offset(), "the rows of this join would be kept for ever", List.of(RETENTION));
+        return undeclared(
+                source, likely, link.offset(), "the rows of this join would be kept for ever", List.of(RETENTION));
     }
 
     static QueryError undeclared(
@@ -71,13 +75,15 @@ final class StateErrors {
         List<String> fixes = new ArrayList<>();
         String place = "add to the source " + source.name() + ": ";
         if (source.time().isEmpty()) {
-            fixes.add(place + (likelyTime == null ? "a timestamp column, and time: with its name" : "time: " + likelyTime));
+            fixes.add(place
+                    + (likelyTime == null ? "a timestamp column, and time: with its name" : "time: " + likelyTime));
         }
         if (source.watermark() == null) {
             fixes.add(place + "watermark: 5s");
         }
         fixes.addAll(otherFixes);
-        String cause = source.name() + " has no " + (source.time().isEmpty() ? "time" : "watermark") + ", and " + consequence;
+        String cause =
+                source.name() + " has no " + (source.time().isEmpty() ? "time" : "watermark") + ", and " + consequence;
         return new QueryError(QueryError.Code.MISSING_DECLARATION, offset, cause, fixes, source.name());
     }
 
@@ -88,13 +94,17 @@ final class StateErrors {
         String bound;
         if (range.low().isPresent()) {
             cause = "rows of %s would be kept for ever, because %s has no upper bound".formatted(left, rightTime.sql());
-            bound = rightTime.sql() + " <= " + shifted(leftTime, (Math.max(range.low().getAsLong(), 0) / hour + 1) * hour);
+            bound = rightTime.sql() + " <= "
+                    + shifted(leftTime, (Math.max(range.low().getAsLong(), 0) / hour + 1) * hour);
         } else if (range.high().isPresent()) {
-            cause = "rows of %s would be kept for ever, because %s has no lower bound".formatted(feed(right).name(), rightTime.sql());
-            bound = rightTime.sql() + " >= " + shifted(leftTime, (Math.min(range.high().getAsLong(), 0) / hour - 1) * hour);
+            cause = "rows of %s would be kept for ever, because %s has no lower bound"
+                    .formatted(feed(right).name(), rightTime.sql());
+            bound = rightTime.sql() + " >= "
+                    + shifted(leftTime, (Math.min(range.high().getAsLong(), 0) / hour - 1) * hour);
         } else {
-            cause = "rows of both sides would be kept for ever, because nothing bounds %s by %s, the sources' time columns"
-                    .formatted(rightTime.sql(), leftTime.sql());
+            cause =
+                    "rows of both sides would be kept for ever, because nothing bounds %s by %s, the sources' time columns"
+                            .formatted(rightTime.sql(), leftTime.sql());
             bound = rightTime.sql() + " BETWEEN " + leftTime.sql() + " AND " + shifted(leftTime, hour);
         }
         return new QueryError(QueryError.Code.UNBOUNDED_STATE, link.offset(), cause, addition() + bound, RETENTION);

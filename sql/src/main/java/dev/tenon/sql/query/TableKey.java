@@ -36,16 +36,19 @@ final class TableKey {
         for (int column : table.key()) {
             Column declared = table.schema().columns().get(column);
             if (valueOf(declared, step.on(), right) == null) {
-                String name = BoundQuery.slot(query.relations().get(right), right, column).sql();
+                String name = BoundQuery.slot(query.relations().get(right), right, column)
+                        .sql();
                 missing.add(name);
-                fixes.add("compare " + name + " itself, by =, with a " + declared.type().label() + " from the left side; CAST that side if need be");
+                fixes.add("compare " + name + " itself, by =, with a "
+                        + declared.type().label() + " from the left side; CAST that side if need be");
             }
         }
         fixes.add("or, for the table as it stands, remove FOR SYSTEM_TIME AS OF");
         return new QueryError(
                 QueryError.Code.NO_KEY,
                 step.written().offset(),
-                "a temporal join needs the whole key of " + table.name() + ", and this one does not fix " + String.join(" or ", missing),
+                "a temporal join needs the whole key of " + table.name() + ", and this one does not fix "
+                        + String.join(" or ", missing),
                 fixes,
                 null);
     }

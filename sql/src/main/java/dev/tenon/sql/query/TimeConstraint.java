@@ -43,7 +43,8 @@ record TimeConstraint(Slot left, TimeRange range, boolean exact) {
             Expr greater = sides.get(op == Op.LESS || op == Op.AT_MOST ? 1 : 0);
             if (lesser instanceof Call abs && abs.op() == Op.ABS) {
                 Expr gap = abs.arguments().get(0);
-                return both(atMost(gap, 1, greater, strict, query, right), atMost(gap, -1, greater, strict, query, right));
+                return both(
+                        atMost(gap, 1, greater, strict, query, right), atMost(gap, -1, greater, strict, query, right));
             }
             return atMost(lesser, 1, greater, strict, query, right);
         } catch (ArithmeticException e) {
@@ -105,7 +106,8 @@ record TimeConstraint(Slot left, TimeRange range, boolean exact) {
             if (term instanceof Interval interval) {
                 long months = Math.multiplyExact(interval.months(), sign);
                 long monthsMicros = Math.multiplyExact(months, (months > 0 ? 28 : 31) * Unit.DAY.micros());
-                leastMicros = Math.addExact(leastMicros, Math.addExact(monthsMicros, Math.multiplyExact(interval.micros(), sign)));
+                leastMicros = Math.addExact(
+                        leastMicros, Math.addExact(monthsMicros, Math.multiplyExact(interval.micros(), sign)));
                 exact &= months == 0;
                 return true;
             }

@@ -21,7 +21,9 @@ record TimeRange(OptionalLong low, OptionalLong high) {
     TimeRange and(TimeRange other) {
         return new TimeRange(
                 low.isEmpty() || (other.low.isPresent() && other.low.getAsLong() > low.getAsLong()) ? other.low : low,
-                high.isEmpty() || (other.high.isPresent() && other.high.getAsLong() < high.getAsLong()) ? other.high : high);
+                high.isEmpty() || (other.high.isPresent() && other.high.getAsLong() < high.getAsLong())
+                        ? other.high
+                        : high);
     }
 
     /** The range of this difference plus another that lies in [least, most]. */

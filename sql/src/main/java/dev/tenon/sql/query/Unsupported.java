@@ -6,13 +6,46 @@ import java.util.Set;
 final class Unsupported {
     private static final String AGGREGATE_LATER = "join here, and aggregate the results where they are sent";
     private static final Set<String> AGGREGATES = Set.of(
-            "COUNT", "SUM", "AVG", "MEAN", "MIN", "MAX", "MIN_BY", "MAX_BY", "FIRST", "LAST", "FIRST_VALUE", "LAST_VALUE",
-            "ANY_VALUE", "COUNT_IF", "COLLECT", "COLLECT_LIST", "COLLECT_SET", "ARRAY_AGG", "LISTAGG", "STRING_AGG",
-            "STDDEV", "VARIANCE", "MEDIAN", "PERCENTILE", "APPROX_COUNT_DISTINCT", "BOOL_AND", "BOOL_OR");
+            "COUNT",
+            "SUM",
+            "AVG",
+            "MEAN",
+            "MIN",
+            "MAX",
+            "MIN_BY",
+            "MAX_BY",
+            "FIRST",
+            "LAST",
+            "FIRST_VALUE",
+            "LAST_VALUE",
+            "ANY_VALUE",
+            "COUNT_IF",
+            "COLLECT",
+            "COLLECT_LIST",
+            "COLLECT_SET",
+            "ARRAY_AGG",
+            "LISTAGG",
+            "STRING_AGG",
+            "STDDEV",
+            "VARIANCE",
+            "MEDIAN",
+            "PERCENTILE",
+            "APPROX_COUNT_DISTINCT",
+            "BOOL_AND",
+            "BOOL_OR");
     private static final Set<String> RANKS = Set.of("ROW_NUMBER", "RANK", "DENSE_RANK", "NTILE", "LAG", "LEAD");
     private static final Set<String> CLOCKS = Set.of(
-            "NOW", "CURRENT_TIMESTAMP", "CURRENT_DATE", "CURRENT_TIME", "LOCALTIMESTAMP", "LOCALTIME", "CURDATE",
-            "GETDATE", "SYSDATE", "CURRENT_ROW_TIMESTAMP", "PROCTIME");
+            "NOW",
+            "CURRENT_TIMESTAMP",
+            "CURRENT_DATE",
+            "CURRENT_TIME",
+            "LOCALTIMESTAMP",
+            "LOCALTIME",
+            "CURDATE",
+            "GETDATE",
+            "SYSDATE",
+            "CURRENT_ROW_TIMESTAMP",
+            "PROCTIME");
     private static final Set<String> DICE = Set.of("RAND", "RANDN", "RANDOM", "RAND_INTEGER", "UUID");
 
     private Unsupported() {}
@@ -22,7 +55,10 @@ final class Unsupported {
     }
 
     static QueryError subquery(int offset) {
-        return of(offset, "a subquery", "write it as a join: LEFT SEMI JOIN for IN and EXISTS, LEFT ANTI JOIN for NOT EXISTS");
+        return of(
+                offset,
+                "a subquery",
+                "write it as a join: LEFT SEMI JOIN for IN and EXISTS, LEFT ANTI JOIN for NOT EXISTS");
     }
 
     static QueryError over(int offset) {
@@ -43,7 +79,10 @@ final class Unsupported {
             case "UNION", "INTERSECT", "EXCEPT", "MINUS" ->
                 of(token.offset(), token.key(), "give each SELECT a pipeline of its own");
             case "WITH" ->
-                of(token.offset(), "WITH (a common table expression)", "write one SELECT; name a derived value with expr: in its source's columns");
+                of(
+                        token.offset(),
+                        "WITH (a common table expression)",
+                        "write one SELECT; name a derived value with expr: in its source's columns");
             case "CROSS" -> of(token.offset(), "CROSS JOIN", "write JOIN, with an equality in its ON");
             case "NATURAL" -> of(token.offset(), "NATURAL JOIN", "name the columns: JOIN ... USING (column)");
             case "ASOF" -> of(token.offset(), "ASOF JOIN", "declare a table, and join it FOR SYSTEM_TIME AS OF a time");

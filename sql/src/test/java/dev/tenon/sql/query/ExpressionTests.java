@@ -1,0 +1,106 @@
+package dev.tenon.sql.query;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.tenon.join.expr.Constant;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Failures;
+import dev.tenon.join.expr.Functions;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.value.Timestamps;
+import dev.tenon.join.value.Type;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvFileSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ExpressionTests {
+    static final List<Column> COLUMNS = List.of(
+            Column.of("n", Type.LONG),
+            Column.of("s", Type.STRING),
+            Column.of("d", Type.DECIMAL),
+            Column.of("x", Type.DOUBLE),
+            Column.of("ts", Type.TIMESTAMP),
+            Column.of("day", Type.DATE),
+            Column.of("j", Type.JSON),
+            Column.of("none", Type.LONG));
+    static final Object[] ROW = {
+        7L,
+        "a😀c",
+        new BigDecimal("2.50"),
+        -2.5,
+        Timestamps.parse("2024-01-31T10:20:30.5Z", ZoneOffset.UTC),
+        Timestamps.parseDate("2024-01-31"),
+        "{\"a\":{\"b\":[1,\"x,]\\\"\",{\"c\":null}]},\"e\":\"\\u00e9\"}",
+        null
+    };
+
+    @ParameterizedTest(name = "{0}")
+    @CsvFileSource(resources = "expressions.txt", delimiterString = " => ", quoteCharacter = '~')
+    void meansWhatTheManualSays(String sql, String expected) {
+        Expr expr = QueryPlanner.expression(sql, COLUMNS);
+        assertThat(outcome(expr)).isEqualTo(expected);
+        assertThat(outcome(QueryPlanner.expression(expr.sql(), COLUMNS)))
+                .as(expr.sql())
+                .isEqualTo(expected);
+    }
+
+    private static String outcome(Expr expr) {
+        Failures failures = new Failures();
+        String value = new Constant(expr.type(), expr.evaluate(ROW, failures)).sql();
+        return failures.count() == 0 ? value : value + ", counted " + failures.count();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"hour", "time", "value", "next", "date", "timestamp", "interval", "end", "left", "order", "count"
+            })
+    void everydayWordsAreNames(String word) {
+        Expr expr = QueryPlanner.expression(word + " - 1 + " + word, List.of(Column.of(word, Type.LONG)));
+        assertThat(expr.evaluate(new Object[] {5L}, new Failures())).isEqualTo(9L);
+    }
+
+    @Test
+    void anExactNameWinsOverOneInAnotherCase() {
+        List<Column> columns = List.of(Column.of("id", Type.LONG), Column.of("ID", Type.STRING));
+        assertThat(QueryPlanner.expression("ID", columns).type()).isEqualTo(Type.STRING);
+        assertThatThrownBy(() -> QueryPlanner.expression("Id", columns))
+                .hasMessage("this feed has more than one column Id");
+    }
+
+    @Test
+    void likeAgreesWithARegularExpression() {
+        long seed = 11;
+        Random random = new Random(seed);
+        Expr like =
+                QueryPlanner.expression("a LIKE b", List.of(Column.of("a", Type.STRING), Column.of("b", Type.STRING)));
+        for (int i = 0; i < 5000; i++) {
+            String text = word(random, List.of("a", "b", "😀"));
+            String pattern = word(random, List.of("a", "😀", "%", "%", "_"));
+            assertThat(like.evaluate(new Object[] {text, pattern}, new Failures()))
+                    .as("seed %d: %s LIKE %s", seed, text, pattern)
+                    .isEqualTo(text.matches(pattern.replace("%", ".*").replace('_', '.')));
+        }
+    }
+
+    private static String word(Random random, List<String> letters) {
+        return random.ints(random.nextInt(6), 0, letters.size())
+                .mapToObj(letters::get)
+                .collect(Collectors.joining());
+    }
+
+    @Test
+    void theManualNamesEveryFunction() throws IOException {
+        List<String> words = List.of(Files.readString(Path.of("../docs/sql.md")).split("\\W+", -1));
+        assertThat(words).containsAll(Functions.names());
+    }
+}
