@@ -117,8 +117,10 @@ final class JsonText {
                 quoted ^= c == '"';
             } else if (c == '{' || c == '[') {
                 depth++;
-            } else if (c == '}' || c == ']' ? depth-- == 0 : depth == 0 && (c == ',' || c == ':')) {
+            } else if (depth == 0 && ",:]}".indexOf(c) >= 0) {
                 break;
+            } else if (c == '}' || c == ']') {
+                depth--;
             }
         }
         return i;

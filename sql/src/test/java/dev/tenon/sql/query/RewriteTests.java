@@ -64,7 +64,7 @@ class RewriteTests {
         List<Object[]> expected = place(rows, List.of(0, 1, 2, 3, 4), 0, wide.size());
         for (int right = 1; right < 4; right++) {
             String alias = "abcd".substring(right, right + 1);
-            JoinType type = JoinType.values()[random.nextInt(JoinType.values().length)];
+            JoinType type = pick(random, List.of(JoinType.values()));
             String on =
                     "%1$s.k = %2$s.k AND %1$s.ts > %3$s.ts - INTERVAL 9 SECONDS AND %1$s.ts <= %4$s.ts + INTERVAL %5$d SECONDS"
                             .formatted(
@@ -197,7 +197,7 @@ class RewriteTests {
         return pick(random, WHERES).formatted(pick(random, aliases), pick(random, aliases));
     }
 
-    private static String pick(Random random, List<String> choices) {
+    private static <T> T pick(Random random, List<T> choices) {
         return choices.get(random.nextInt(choices.size()));
     }
 }
