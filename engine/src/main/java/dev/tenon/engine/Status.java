@@ -1,8 +1,11 @@
 package dev.tenon.engine;
 
 import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +33,11 @@ public record Status(
         Map<String, FeedStatus> sources,
         Map<String, FeedStatus> tables,
         List<Kept> kept) {
+    /** The figures of one of the pipeline's feeds. */
+    public FeedStatus feed(Feed feed) {
+        return Objects.requireNonNull((feed instanceof Table ? tables : sources).get(feed.name()));
+    }
+
     /**
      * One source or table.
      *

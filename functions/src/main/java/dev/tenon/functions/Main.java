@@ -1,6 +1,7 @@
 package dev.tenon.functions;
 
 import dev.tenon.functions.cli.Cli;
+import dev.tenon.functions.cli.StopSignal;
 import dev.tenon.functions.cli.Terminal;
 import io.quarkus.runtime.annotations.QuarkusMain;
 
@@ -10,6 +11,6 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        System.exit(Cli.execute(Terminal.system(), arguments));
+        StopSignal.exit(Cli.execute(Terminal.system(), arguments));
     }
 }

@@ -6,13 +6,13 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import picocli.CommandLine;
 import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.UnmatchedArgumentException;
-import picocli.CommandLine;
 
 /** Reads the command line, runs its command, and turns whatever goes wrong into a message and an exit status. */
 public final class Cli {
@@ -50,7 +50,8 @@ public final class Cli {
         } else if (call.commandSpec().userObject() instanceof Subcommand subcommand) {
             subcommand.run(terminal);
         } else {
-            throw Failure.wrongCall("name a command\n" + command.getUsageMessage(Ansi.OFF).stripTrailing());
+            throw Failure.wrongCall(
+                    "name a command\n" + command.getUsageMessage(Ansi.OFF).stripTrailing());
         }
     }
 
@@ -68,34 +69,48 @@ public final class Cli {
         // Each of picocli's optional converters loads a part of the JDK that no option here needs.
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
         CommandSpec root = CommandSpec.create().name("tenon").addOption(helpOption());
-        root.addOption(OptionSpec.builder("-V", "--version").versionHelp(true).description("Prints the version.").build());
+        root.addOption(OptionSpec.builder("-V", "--version")
+                .versionHelp(true)
+                .description("Prints the version.")
+                .build());
         root.usageMessage()
                 .header("SQL joins over event streams.")
                 .synopsisSubcommandLabel("COMMAND")
                 .commandListHeading("%nCommands:%n")
                 .footerHeading("%nExamples:%n")
                 .footer(
-                        "  tenon init orders.csv payments.jsonl > pipeline.yaml",
+                        "  tenon init orders.csv payments.jsonl -o pipeline.yaml",
                         "  tenon run pipeline.yaml",
                         "  tenon run --help");
         CommandLine line = new CommandLine(root);
         for (Catalog entry : commands) {
             CommandLine command = new CommandLine(entry.create());
             command.getCommandSpec().addOption(helpOption());
-            command.getCommandSpec().usageMessage().footerHeading("%nExamples:%n").sortOptions(false).sortSynopsis(false);
+            command.getCommandSpec()
+                    .usageMessage()
+                    .footerHeading("%nExamples:%n")
+                    .sortOptions(false)
+                    .sortSynopsis(false);
             line.addSubcommand(entry.word(), command);
         }
-        return line.setExpandAtFiles(false).setUsageHelpWidth(100).setUsageHelpLongOptionsMaxWidth(30).setSeparator("=");
+        return line.setExpandAtFiles(false)
+                .setUsageHelpWidth(100)
+                .setUsageHelpLongOptionsMaxWidth(30)
+                .setSeparator("=");
     }
 
     private static OptionSpec helpOption() {
-        return OptionSpec.builder("-h", "--help").usageHelp(true).description("Prints this help.").build();
+        return OptionSpec.builder("-h", "--help")
+                .usageHelp(true)
+                .description("Prints this help.")
+                .build();
     }
 
     private static String describe(ParameterException wrong) {
         CommandSpec command = wrong.getCommandLine().getCommandSpec();
         String message = String.valueOf(wrong.getMessage());
-        if (wrong instanceof UnmatchedArgumentException unmatched && !unmatched.getUnmatched().isEmpty()) {
+        if (wrong instanceof UnmatchedArgumentException unmatched
+                && !unmatched.getUnmatched().isEmpty()) {
             // The first alone: what follows an unknown option may be a password.
             String first = unmatched.getUnmatched().get(0);
             if (unmatched.isUnknownOption()) {

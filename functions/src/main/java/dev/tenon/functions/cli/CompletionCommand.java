@@ -9,7 +9,10 @@ import picocli.CommandLine.Parameters;
 @RegisterForReflection
 @Command(
         header = "Prints a script that completes commands and options in bash and zsh.",
-        footer = {"  source <(tenon completion bash)      # in ~/.bashrc", "  source <(tenon completion zsh)       # in ~/.zshrc"})
+        footer = {
+            "  source <(tenon completion bash)      # in ~/.bashrc",
+            "  source <(tenon completion zsh)       # in ~/.zshrc"
+        })
 final class CompletionCommand implements Subcommand {
     @Parameters(arity = "0..1", paramLabel = "bash|zsh", description = "The shell; one script serves both.")
     String shell = "bash";

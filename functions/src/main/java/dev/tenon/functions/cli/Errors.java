@@ -2,11 +2,14 @@ package dev.tenon.functions.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.connectors.file.FileError;
 import dev.tenon.engine.Refusal;
+import dev.tenon.sql.PipelineError;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
+import java.util.Locale;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 
@@ -19,6 +22,11 @@ public final class Errors {
         Throwable cause = unwrap(thrown);
         if (isClosedPipe(cause)) {
             return 0;
+        }
+        if (cause instanceof PipelineError) {
+            // It starts with FILE:LINE:COLUMN, where editors look for it.
+            terminal.err().println(Secrets.mask(String.valueOf(cause.getMessage())));
+            return Failure.WRONG_CALL;
         }
         terminal.say(describe(cause));
         if (terminal.variable("TENON_DEBUG").isPresent()) {
@@ -36,8 +44,10 @@ public final class Errors {
 
     /** Whether the reader of standard output has gone, as {@code head} does when it has enough. */
     public static boolean isClosedPipe(Throwable thrown) {
-        Throwable cause = thrown instanceof UncheckedIOException unchecked ? unchecked.getCause() : thrown;
-        return cause instanceof IOException && String.valueOf(cause.getMessage()).contains("Broken pipe");
+        String message = String.valueOf(thrown.getMessage()).toLowerCase(Locale.ROOT);
+        return (thrown instanceof FileError || thrown instanceof UncheckedIOException)
+                && message.contains("standard output")
+                && message.contains("broken pipe");
     }
 
     /** One message, without a password. */
@@ -50,12 +60,17 @@ public final class Errors {
             return missing.getFile() + ": there is no such file or directory";
         } else if (cause instanceof AccessDeniedException denied) {
             return denied.getFile() + ": permission denied";
-        } else if (cause instanceof UncheckedIOException unchecked && String.valueOf(unchecked.getCause()).equals(unchecked.getMessage())) {
+        } else if (cause instanceof UncheckedIOException unchecked
+                && String.valueOf(unchecked.getCause()).equals(unchecked.getMessage())) {
             return words(requireNonNull(unchecked.getCause()));
-        } else if (cause instanceof Failure || cause instanceof Refusal || cause instanceof IOException || cause instanceof UncheckedIOException) {
+        } else if (cause instanceof Failure
+                || cause instanceof FileError
+                || cause instanceof Refusal
+                || cause instanceof IOException
+                || cause instanceof UncheckedIOException) {
             return String.valueOf(cause.getMessage());
         } else if (cause instanceof OutOfMemoryError) {
-            return "out of memory: keep the state in Redis (--redis URL), tighten the join's bound, or raise the heap (JAVA_OPTS=-Xmx4g)";
+            return "out of memory: keep the state in Redis (--redis URL), tighten the join's bound, or raise the heap (TENON_JAVA_OPTS=-Xmx4g)";
         }
         return "a fault in Tenon itself: " + cause + "\n  please report it; TENON_DEBUG=1 shows where it happened";
     }

@@ -31,13 +31,16 @@ public record Terminal(OutputStream out, PrintStream err, Map<String, String> en
                 standardErrorIsATerminal() && !"dumb".equals(System.getenv("TERM")));
     }
 
+    @SuppressWarnings("SystemConsoleNull")
     private static boolean standardErrorIsATerminal() {
         try {
             // System.console() looks at standard input and output, which are often pipes here.
             String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
             return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
         } catch (IOException noProcFileSystem) {
-            return System.console() != null;
+            // Java 22 to 24 have a console even without a terminal.
+            int java = Runtime.version().feature();
+            return (java < 22 || java > 24) && System.console() != null;
         }
     }
 

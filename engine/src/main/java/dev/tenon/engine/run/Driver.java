@@ -1,0 +1,92 @@
+package dev.tenon.engine.run;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Refusal;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+
+/** Takes one pipeline through a run: it feeds the engine what a merge reads, and is its coordinator. */
+public final class Driver {
+    private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
+    private static final long BUSY_TICK_MICROS = 200_000;
+    private static final long QUIET_TICK_MICROS = 1_000_000;
+    private static final long NAP_MICROS = 100_000;
+
+    private final Engine engine;
+    private final Clock clock;
+    private final Patience patience;
+    private final Runnable checkpoint;
+    private long lastTickMicros;
+    private long inputsSinceTick;
+
+    /** The checkpoint is run between steps, and may throw to end the run. */
+    public Driver(Engine engine, Clock clock, Patience patience, Runnable checkpoint) {
+        this.engine = engine;
+        this.clock = clock;
+        this.patience = patience;
+        this.checkpoint = checkpoint;
+        lastTickMicros = clock.nowMicros();
+    }
+
+    /** Reads the merge to its end. When that ends every feed, all that was unmatched has come out on return. */
+    public void read(Merge merge) throws IOException {
+        while (!merge.isFinished()) {
+            List<Input> batch = merge.take();
+            if (!batch.isEmpty()) {
+                ingest(batch);
+            }
+            checkpoint.run();
+            if (isTickDue()) {
+                tick();
+            }
+        }
+        tick();
+    }
+
+    /** Ticks, while pumps feed the engine, until the checkpoint throws. */
+    public void tickForEver() {
+        while (true) {
+            clock.sleep(NAP_MICROS);
+            checkpoint.run();
+            if (isTickDue()) {
+                tick();
+            }
+        }
+    }
+
+    private void ingest(List<Input> batch) {
+        patience.call(() -> {
+                    try {
+                        return engine.ingest(batch);
+                    } catch (Refusal refusal) {
+                        if (refusal.reason() == Refusal.Reason.SINK_BEHIND
+                                || refusal.reason() == Refusal.Reason.STATE_FULL) {
+                            // Nobody else ticks, and only a tick makes room.
+                            engine.tick(TICK_LIMIT);
+                        }
+                        throw refusal;
+                    }
+                })
+                .join();
+        inputsSinceTick += batch.size();
+    }
+
+    private boolean isTickDue() {
+        long elapsedMicros = clock.nowMicros() - lastTickMicros;
+        return inputsSinceTick >= Merge.BATCH_INPUTS
+                || elapsedMicros >= (inputsSinceTick > 0 ? BUSY_TICK_MICROS : QUIET_TICK_MICROS);
+    }
+
+    /** Returns once all that is due has been accepted by the sink. */
+    public void tick() {
+        patience.call(() -> {
+            engine.tick(TICK_LIMIT);
+            return true;
+        });
+        inputsSinceTick = 0;
+        lastTickMicros = clock.nowMicros();
+    }
+}

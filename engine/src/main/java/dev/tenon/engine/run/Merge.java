@@ -1,0 +1,180 @@
+package dev.tenon.engine.run;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Input;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.TimeBound;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.TableChange;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads several feeds as one, in batches: tables first, then sources by event time, so that what a join keeps follows
+ * its bound and not the files' size. Each feed's inputs keep their order and are followed by its {@link Input.End}.
+ */
+public final class Merge implements AutoCloseable {
+    static final int BATCH_INPUTS = 8_000;
+    private static final long BATCH_BYTES = 8L << 20;
+    private static final long NAP_MICROS = 2_000;
+    private static final int NAPS_IN_A_BATCH = 10;
+
+    private record Cursor(InputReader reader, Observed observed) {}
+
+    private final List<Cursor> tables = new ArrayList<>();
+    private final List<Cursor> sources = new ArrayList<>();
+    private final List<Observed> observed = new ArrayList<>();
+    private final long reachMicros;
+    private final Clock clock;
+    private int turn;
+
+    public Merge(Pipeline pipeline, List<InputReader> readers, Clock clock) {
+        this(readers, reachMicros(pipeline), clock);
+    }
+
+    /** While the source that is furthest behind has nothing ready, the others are read up to the reach ahead of it. */
+    Merge(List<InputReader> readers, long reachMicros, Clock clock) {
+        this.reachMicros = reachMicros;
+        this.clock = clock;
+        for (InputReader reader : readers) {
+            Cursor cursor = new Cursor(reader, new Observed(reader.feed(), clock));
+            (reader.feed() instanceof Table ? tables : sources).add(cursor);
+            observed.add(cursor.observed());
+        }
+    }
+
+    /** How far ahead of a row its partners, and the rows that let its watermark pass, can lie. */
+    private static long reachMicros(Pipeline pipeline) {
+        long reach = 0;
+        for (Source source : pipeline.sources()) {
+            Duration disorder = source.watermark();
+            reach = Math.max(reach, disorder == null ? 0 : TimeUnit.MICROSECONDS.convert(disorder));
+        }
+        for (Join join : pipeline.plan().joins()) {
+            if (join.form() instanceof Form.Interval interval) {
+                TimeBound bound = interval.bound();
+                reach = saturatedSum(reach, Math.max(Math.abs(bound.lowMicros()), Math.abs(bound.highMicros())));
+            } else if (join.form() instanceof Form.Window window) {
+                reach = saturatedSum(reach, window.sizeMicros());
+            } else if (join.form() instanceof Form.Retention) {
+                return Long.MAX_VALUE;
+            }
+        }
+        return reach;
+    }
+
+    static long saturatedSum(long value, long notNegative) {
+        return value > Long.MAX_VALUE - notNegative ? Long.MAX_VALUE : value + notNegative;
+    }
+
+    public boolean isFinished() {
+        return tables.isEmpty() && sources.isEmpty();
+    }
+
+    /** One for each reader, in their order. */
+    public List<Observed> observed() {
+        return Collections.unmodifiableList(observed);
+    }
+
+    /** The next batch. It is short, or empty, when a pipe has had nothing ready for a moment. */
+    public List<Input> take() throws IOException {
+        List<Input> batch = new ArrayList<>();
+        long bytes = 0;
+        int naps = 0;
+        while (batch.size() < BATCH_INPUTS && bytes < BATCH_BYTES && !isFinished()) {
+            List<Cursor> open = tables.isEmpty() ? sources : tables;
+            Cursor cursor = choose(open);
+            if (cursor != null) {
+                Input input = read(cursor, open);
+                batch.add(input);
+                bytes += size(input);
+            } else if (naps++ < NAPS_IN_A_BATCH) {
+                clock.sleep(NAP_MICROS);
+            } else {
+                break;
+            }
+        }
+        return batch;
+    }
+
+    private static Input read(Cursor cursor, List<Cursor> open) throws IOException {
+        Input input = cursor.reader().next();
+        if (input == null) {
+            open.remove(cursor);
+            cursor.reader().close();
+            return new Input.End(cursor.reader().feed());
+        }
+        cursor.observed().note(input);
+        return input;
+    }
+
+    private @Nullable Cursor choose(List<Cursor> open) {
+        long least = furthestBehind(open).observed().positionMicros();
+        Cursor next = nextReady(open, least);
+        return next != null
+                ? next
+                : nextReady(open, reachMicros == Long.MAX_VALUE ? Long.MAX_VALUE : saturatedSum(least, reachMicros));
+    }
+
+    /** Takes turns among the feeds that have no time or are not past the limit. */
+    private @Nullable Cursor nextReady(List<Cursor> open, long limitMicros) {
+        for (int tried = 0; tried < open.size(); tried++) {
+            turn = turn + 1 < open.size() ? turn + 1 : 0;
+            Cursor cursor = open.get(turn);
+            if (cursor.observed().positionMicros() <= limitMicros
+                    && cursor.reader().ready()) {
+                return cursor;
+            }
+        }
+        return null;
+    }
+
+    /** Among the feeds that have a time, if any has. */
+    private static Cursor furthestBehind(List<Cursor> open) {
+        Cursor behind = open.get(0);
+        for (int i = 1; i < open.size(); i++) {
+            Observed other = open.get(i).observed();
+            if (other.isTimed()
+                    && (!behind.observed().isTimed()
+                            || other.positionMicros() < behind.observed().positionMicros())) {
+                behind = open.get(i);
+            }
+        }
+        return behind;
+    }
+
+    private static long size(Input input) {
+        if (input instanceof Input.StreamRow row) {
+            byte[] raw = row.raw();
+            return raw != null ? raw.length : textSize(row.values());
+        } else if (input instanceof Input.Change change && change.change() instanceof TableChange.Upsert upsert) {
+            return textSize(upsert.values());
+        }
+        return input instanceof Input.Unreadable bad ? bad.raw().length() : 0;
+    }
+
+    private static long textSize(@Nullable Object[] values) {
+        long size = 0;
+        for (Object value : values) {
+            size += value instanceof String text ? text.length() : 0;
+        }
+        return size;
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (List<Cursor> open : List.of(tables, sources)) {
+            while (!open.isEmpty()) {
+                open.remove(0).reader().close();
+            }
+        }
+    }
+}

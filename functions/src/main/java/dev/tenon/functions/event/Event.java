@@ -1,0 +1,56 @@
+package dev.tenon.functions.event;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A CloudEvent, in whichever mode it came.
+ *
+ * @param attributes all of them, extensions too, by lower-case name; id, source and type are never missing
+ * @param data empty where the event has none
+ */
+public record Event(Map<String, String> attributes, byte[] data) {
+    public static final String TICK = "dev.tenon.tick";
+    public static final String PING = "dev.knative.sources.ping";
+
+    public String id() {
+        return requireNonNull(attributes.get("id"));
+    }
+
+    public String source() {
+        return requireNonNull(attributes.get("source"));
+    }
+
+    public String type() {
+        return requireNonNull(attributes.get("type"));
+    }
+
+    public boolean isTick() {
+        return TICK.equals(type()) || PING.equals(type());
+    }
+
+    /**
+     * Checks the attributes that every CloudEvent 1.0 has.
+     *
+     * @param place how the sender would name an attribute
+     */
+    static void checkRequired(Function<String, @Nullable String> attributes, UnaryOperator<String> place) {
+        for (String name : List.of("specversion", "id", "source", "type")) {
+            String value = attributes.apply(name);
+            if (value == null || value.isEmpty()) {
+                throw new BadEvent("not a CloudEvent: " + place.apply(name)
+                        + " is missing; an event needs specversion (1.0), id, source and type");
+            }
+        }
+        String version = requireNonNull(attributes.apply("specversion"));
+        if (!version.equals("1.0")) {
+            throw new BadEvent(
+                    "not a CloudEvent 1.0: " + place.apply("specversion") + " is " + BadEvent.quote(version));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package dev.tenon.functions.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.Optional;
+
+/** An attribute's value as an HTTP header carries it. */
+public final class HeaderValues {
+    private HeaderValues() {}
+
+    /** Undoes percent-encoding. Many senders do not encode, so a value that is not validly encoded is taken as it is. */
+    public static String decode(String header) {
+        if (isPlain(header)) {
+            return header;
+        }
+        // The server reads a header as Latin-1, so these are the bytes that were sent.
+        byte[] sent = header.getBytes(StandardCharsets.ISO_8859_1);
+        return unescape(sent).flatMap(HeaderValues::utf8).or(() -> utf8(sent)).orElse(header);
+    }
+
+    /** Printable ASCII. Spaces inside a value stay, since Knative's own readers do not decode. */
+    public static String encode(String value) {
+        StringBuilder header = new StringBuilder();
+        byte[] bytes = value.getBytes(UTF_8);
+        for (int i = 0; i < bytes.length; i++) {
+            boolean innerSpace = bytes[i] == ' ' && i > 0 && i < bytes.length - 1;
+            if (innerSpace || (bytes[i] > ' ' && bytes[i] < 0x7f && bytes[i] != '%' && bytes[i] != '"')) {
+                header.append((char) bytes[i]);
+            } else {
+                header.append('%').append(HexFormat.of().withUpperCase().toHexDigits(bytes[i]));
+            }
+        }
+        return header.toString();
+    }
+
+    private static boolean isPlain(String header) {
+        for (int i = 0; i < header.length(); i++) {
+            if (header.charAt(i) == '%' || header.charAt(i) > 0x7f) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static Optional<byte[]> unescape(byte[] sent) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream(sent.length);
+        int at = 0;
+        while (at < sent.length) {
+            if (sent[at] != '%') {
+                bytes.write(sent[at++]);
+            } else if (at + 2 < sent.length
+                    && HexFormat.isHexDigit(sent[at + 1])
+                    && HexFormat.isHexDigit(sent[at + 2])) {
+                bytes.write(HexFormat.fromHexDigit(sent[at + 1]) * 16 + HexFormat.fromHexDigit(sent[at + 2]));
+                at += 3;
+            } else {
+                return Optional.empty();
+            }
+        }
+        return Optional.of(bytes.toByteArray());
+    }
+
+    private static Optional<String> utf8(byte[] bytes) {
+        try {
+            return Optional.of(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString());
+        } catch (CharacterCodingException notUtf8) {
+            return Optional.empty();
+        }
+    }
+}

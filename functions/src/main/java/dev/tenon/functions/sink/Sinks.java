@@ -1,0 +1,136 @@
+package dev.tenon.functions.sink;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.connectors.file.FileSink;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Sink;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.To;
+import io.vertx.core.Vertx;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Makes each pipeline's sink, and closes them all. A new kind of {@code to} is one more case in {@link #results}. */
+public final class Sinks implements AutoCloseable {
+    private static final Sink PENDING = (sequence, outputs) -> CompletableFuture.completedFuture(new Sink.Delivery(
+            outputs, List.of(), "K_SINK is not set, so output waits; bind the Service to a sink with a SinkBinding"));
+
+    private final Terminal terminal;
+    private final Supplier<Vertx> vertx;
+    private final Consumer<Throwable> onBroken;
+    private final List<FileSink> files = new ArrayList<>();
+    private final Sink standardOutput;
+    private final Sink standardError;
+    private @Nullable EventPoster poster;
+
+    /**
+     * Opens nothing until it is asked for a sink.
+     *
+     * @param vertx asked only if events are posted
+     * @param onBroken told when a file or stream can no longer be written, which no retry mends
+     */
+    public Sinks(Terminal terminal, Supplier<Vertx> vertx, Consumer<Throwable> onBroken) {
+        this.terminal = terminal;
+        this.vertx = vertx;
+        this.onBroken = onBroken;
+        standardOutput = watched(FileSink.of(terminal.out(), "standard output"));
+        standardError = this::sayEach;
+    }
+
+    /**
+     * Late and rejected rows go to their files; or else with the results, if those are posted; or else to the samples.
+     *
+     * @param append whether earlier output of this state is in the files already
+     */
+    public Sink forRun(
+            Pipeline pipeline,
+            @Nullable String lateFile,
+            @Nullable String rejectedFile,
+            Samples samples,
+            boolean append) {
+        Optional<Sink> posted = pipeline.to() instanceof To.CloudEvents ? events(pipeline) : Optional.empty();
+        Sink rest = posted.orElse(samples);
+        Sink late = lateFile == null ? rest : file(lateFile, List.of(), append);
+        Sink rejected = rejectedFile == null
+                ? rest
+                : rejectedFile.equals(lateFile) ? late : file(rejectedFile, List.of(), append);
+        return new SplitSink(results(pipeline, posted.orElse(standardOutput), append), late, rejected);
+    }
+
+    /** Without {@code K_SINK}, events are printed; but under Knative a binding is on its way, and they wait for it. */
+    public Sink forServe(Pipeline pipeline, boolean append) {
+        Optional<Sink> posted = events(pipeline);
+        if (posted.isPresent() && pipeline.to() instanceof To.Console) {
+            terminal.warn(pipeline.name()
+                    + " prints its results; to post them to K_SINK, add: to: {cloudevents: {type: TYPE}}");
+        }
+        Optional<Sink> events = posted.or(() -> terminal.variable("K_SERVICE").map(service -> PENDING));
+        Sink reports = (pipeline.to() instanceof To.CloudEvents ? events : posted).orElse(standardError);
+        return new SplitSink(results(pipeline, events.orElse(standardOutput), append), reports, reports);
+    }
+
+    private Sink results(Pipeline pipeline, Sink events, boolean append) {
+        To to = pipeline.to();
+        if (to instanceof To.CloudEvents) {
+            return events;
+        } else if (to instanceof To.File file) {
+            return file(
+                    file.path(),
+                    pipeline.plan().select().stream().map(Plan.Selected::name).toList(),
+                    append);
+        } else if (to instanceof To.Console) {
+            return standardOutput;
+        }
+        throw new IllegalStateException("no sink for " + to.getClass().getSimpleName());
+    }
+
+    private Optional<Sink> events(Pipeline pipeline) {
+        if (poster == null) {
+            poster = SinkBinding.of(terminal)
+                    .map(binding -> new EventPoster(vertx.get(), binding))
+                    .orElse(null);
+        }
+        String resultType = pipeline.to() instanceof To.CloudEvents to ? to.type() : "";
+        return Optional.ofNullable(poster).map(shared -> new EventSink(shared, pipeline.name(), resultType));
+    }
+
+    private Sink file(String path, List<String> header, boolean append) {
+        if (path.equals("-")) {
+            return standardOutput;
+        }
+        FileSink file = append ? FileSink.append(path, header) : FileSink.create(path, header);
+        files.add(file);
+        return watched(file);
+    }
+
+    private Sink watched(Sink sink) {
+        return (sequence, outputs) -> sink.send(sequence, outputs).whenComplete((delivery, thrown) -> {
+            if (thrown != null) {
+                onBroken.accept(thrown);
+            }
+        });
+    }
+
+    private CompletableFuture<Sink.Delivery> sayEach(long sequence, List<Output> reports) {
+        for (Output report : reports) {
+            terminal.err()
+                    .println("tenon: " + report.kind().name().toLowerCase(Locale.ROOT) + ": "
+                            + new String(report.json(), UTF_8));
+        }
+        return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
+    }
+
+    @Override
+    public void close() {
+        files.forEach(FileSink::close);
+    }
+}

@@ -1,0 +1,46 @@
+package dev.tenon.functions.sink;
+
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Sink;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** Gives each kind of output to its own sink. */
+record SplitSink(Sink results, Sink late, Sink rejected) implements Sink {
+    @Override
+    public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
+        if (outputs.stream().allMatch(output -> output.kind() == Output.Kind.RESULT)) {
+            return results.send(sequence, outputs);
+        }
+        // A sink that takes several kinds still gets one page for one sequence number.
+        Map<Sink, List<Output>> pages = new LinkedHashMap<>();
+        for (Output output : outputs) {
+            pages.computeIfAbsent(sinkOf(output.kind()), sink -> new ArrayList<>())
+                    .add(output);
+        }
+        CompletableFuture<Delivery> all = CompletableFuture.completedFuture(Delivery.ACCEPTED);
+        for (Map.Entry<Sink, List<Output>> page : pages.entrySet()) {
+            all = all.thenCombine(page.getKey().send(sequence, page.getValue()), SplitSink::both);
+        }
+        return all;
+    }
+
+    private Sink sinkOf(Output.Kind kind) {
+        return switch (kind) {
+            case RESULT -> results;
+            case LATE -> late;
+            case REJECTED -> rejected;
+        };
+    }
+
+    private static Delivery both(Delivery one, Delivery other) {
+        return new Delivery(
+                Stream.concat(one.retry().stream(), other.retry().stream()).toList(),
+                Stream.concat(one.refused().stream(), other.refused().stream()).toList(),
+                one.problem().isEmpty() ? other.problem() : one.problem());
+    }
+}

@@ -1,0 +1,85 @@
+package dev.tenon.functions.wiring;
+
+import dev.tenon.cdc.Decoders;
+import dev.tenon.connectors.file.FileError;
+import dev.tenon.connectors.file.FileFeed;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.run.InputReader;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.join.spec.Feed;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** A file, a pipe or standard input as an {@link InputReader}. */
+public final class FileReader implements InputReader {
+    private final Feed feed;
+    private final String path;
+    private final FileFeed file;
+
+    private FileReader(Feed feed, String path, FileFeed file) {
+        this.feed = feed;
+        this.path = path;
+        this.file = file;
+    }
+
+    /** A file that is missing, or whose header does not fit the feed, is a wrong call. */
+    static FileReader open(Feed feed, String path) {
+        try {
+            return new FileReader(feed, path, FileFeed.open(feed, path, Decoders.of(feed)));
+        } catch (FileError error) {
+            throw Failure.wrongCall(String.valueOf(error.getMessage()));
+        }
+    }
+
+    @Override
+    public Feed feed() {
+        return feed;
+    }
+
+    public String path() {
+        return path;
+    }
+
+    public Lane lane() {
+        return file.lane();
+    }
+
+    /** Empty for a pipe. */
+    public OptionalLong size() {
+        return file.size();
+    }
+
+    public long bytesRead() {
+        return file.bytesRead();
+    }
+
+    @Override
+    public @Nullable Input next() {
+        return file.next();
+    }
+
+    @Override
+    public boolean ready() {
+        return file.ready();
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+
+    /**
+     * The reader to use on state that has these offsets. A file resumes where it was left. A pipe need not give the
+     * same rows again, so it gets a lane of its own and nothing of it is skipped.
+     */
+    public InputReader after(Map<String, Long> offsets) {
+        if (size().isPresent() || !offsets.containsKey(lane().name())) {
+            return this;
+        }
+        return new Relabelled(
+                this, new Lane(lane().name() + "#" + (offsets.size() + 1), true), UnaryOperator.identity());
+    }
+}

@@ -1,0 +1,79 @@
+package dev.tenon.functions.wiring;
+
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.To;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The files that a command reads and writes, kept so that it writes over none that it needs. */
+public final class FileUses {
+    private record Use(String purpose, boolean writes) {}
+
+    private final Map<Object, Use> uses = new HashMap<>();
+    private @Nullable String standardInputReader;
+
+    public void reads(String path, String purpose) {
+        if (!path.equals("-")) {
+            add(path, new Use(purpose, false));
+        } else if (standardInputReader == null) {
+            standardInputReader = purpose;
+            // The shell may have opened a file as standard input.
+            add("/dev/stdin", new Use(purpose, false));
+        } else {
+            throw Failure.wrongCall("standard input can be read only once, not as %s and as %s: give one of them a file"
+                    .formatted(standardInputReader, purpose));
+        }
+    }
+
+    public void writes(String path, String purpose) {
+        if (!path.equals("-")) {
+            add(path, new Use(purpose, true));
+        }
+    }
+
+    /** The pipeline's file, and where its results go. */
+    public void addPipeline(Path file, Pipeline pipeline) {
+        reads(file.toString(), "the pipeline file");
+        if (pipeline.to() instanceof To.File to) {
+            writes(to.path(), "the results of " + pipeline.name());
+        }
+    }
+
+    private void add(String path, Use use) {
+        Use earlier = identity(path).map(file -> uses.putIfAbsent(file, use)).orElse(null);
+        if (earlier != null && (earlier.writes() || use.writes())) {
+            throw Failure.wrongCall("%s is named for %s and for %s, and would be overwritten: name another file"
+                    .formatted(path, earlier.purpose(), use.purpose()));
+        }
+    }
+
+    /** The same for all names of one file, links too; empty for a device or pipe, which is not overwritten. */
+    private static Optional<Object> identity(String path) {
+        try {
+            Path file = Path.of(path).toAbsolutePath();
+            if (!Files.exists(file)) {
+                Path folder = file.getParent();
+                return Optional.of(
+                        folder != null && Files.exists(folder)
+                                ? folder.toRealPath().resolve(file.getFileName())
+                                : file.normalize());
+            }
+            BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
+            if (!attributes.isRegularFile()) {
+                return Optional.empty();
+            }
+            return Optional.of(attributes.fileKey() != null ? attributes.fileKey() : file.toRealPath());
+        } catch (IOException | InvalidPathException unusable) {
+            // Whoever opens it reports why.
+            return Optional.empty();
+        }
+    }
+}

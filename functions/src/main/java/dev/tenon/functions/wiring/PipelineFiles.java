@@ -1,0 +1,36 @@
+package dev.tenon.functions.wiring;
+
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.sql.PipelineFile;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Loads the pipeline files that a command names. */
+public final class PipelineFiles {
+    private PipelineFiles() {}
+
+    public static Pipeline load(Path file, Terminal terminal) {
+        return PipelineFile.load(file, terminal.environment());
+    }
+
+    /** Refuses two pipelines of one name, which would share their state. */
+    public static List<Pipeline> loadAll(List<Path> files, Terminal terminal) {
+        Map<String, Path> named = new HashMap<>();
+        List<Pipeline> pipelines = new ArrayList<>();
+        for (Path file : files) {
+            Pipeline pipeline = load(file, terminal);
+            Path earlier = named.put(pipeline.name(), file);
+            if (earlier != null) {
+                throw Failure.wrongCall("%s and %s both have the name %s: give each pipeline its own"
+                        .formatted(earlier, file, pipeline.name()));
+            }
+            pipelines.add(pipeline);
+        }
+        return pipelines;
+    }
+}
