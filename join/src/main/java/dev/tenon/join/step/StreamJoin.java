@@ -1,0 +1,141 @@
+package dev.tenon.join.step;
+
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.JoinType;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.plan.TimeBound;
+import dev.tenon.join.time.Times;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The decisions of an interval, window or retention join. One algorithm serves both sides. */
+public final class StreamJoin {
+    /** A row that can match, with its key, its time in this join, and the times that its partners can have. */
+    public record Arrival(Side side, Row row, Key key, long time, long firstPartner, long lastPartner) {}
+
+    /** What becomes of a row once it has met the other side. */
+    public enum Fate {
+        KEEP_UNMATCHED,
+        KEEP_MATCHED,
+        DONE
+    }
+
+    private final Join join;
+    private final Relation right;
+
+    public StreamJoin(Join join, Relation right) {
+        this.join = join;
+        this.right = right;
+    }
+
+    public JoinType type() {
+        return join.type();
+    }
+
+    /** Null for a row that can never match; it is not kept, and goes to {@link #leave} at once. */
+    public @Nullable Arrival arrival(Side side, Row row, long nowMicros, Failures failures) {
+        Expr canMatch = join.input(side).canMatch();
+        if (canMatch != null && !canMatch.holds(row.slots(), failures)) {
+            return null;
+        }
+        Key key = Key.of(join.key(), side, row, failures);
+        if (key == null) {
+            return null;
+        }
+        if (join.form() instanceof Form.Interval interval) {
+            int slot = side == Side.LEFT ? interval.leftTimeSlot() : interval.rightTimeSlot();
+            TimeBound bound = interval.bound();
+            return row.slots()[slot] instanceof Long time
+                    ? new Arrival(side, row, key, time, bound.firstPartner(side, time), bound.lastPartner(side, time))
+                    : null;
+        }
+        if (join.form() instanceof Form.Window window) {
+            int slot = side == Side.LEFT ? window.leftTimeSlot() : window.rightTimeSlot();
+            if (!(row.slots()[slot] instanceof Long time)) {
+                return null;
+            }
+            long start = Times.windowStart(time, window.sizeMicros());
+            return new Arrival(side, row, key, start, start, start);
+        }
+        return new Arrival(side, row, key, nowMicros, Times.BEGINNING, Times.END);
+    }
+
+    /**
+     * Joins a row with the other side.
+     *
+     * @param candidates the other side's rows in the partners' span; those of other keys are passed over
+     * @param keepFrom rows of the arrival's side before this time have had their last partner
+     */
+    public Fate meet(
+            Arrival arrival, List<? extends Kept> candidates, long keepFrom, Failures failures, Consumer<Row> out) {
+        Side side = arrival.side();
+        JoinType type = join.type();
+        boolean marksOther = type.emitsUnmatched(side.other()) || type.endsAtFirstMatch(side.other());
+        boolean matched = false;
+        for (int i = 0; i < candidates.size() && !(matched && type.endsAtFirstMatch(side)); i++) {
+            Kept candidate = candidates.get(i);
+            if (pair(arrival, candidate.row(), failures, out)) {
+                matched = true;
+                if (marksOther && !candidate.matched()) {
+                    candidate.markMatched();
+                }
+            }
+        }
+        if (matched && type.endsAtFirstMatch(side)) {
+            return Fate.DONE;
+        }
+        if (arrival.time() >= keepFrom) {
+            return matched ? Fate.KEEP_MATCHED : Fate.KEEP_UNMATCHED;
+        }
+        if (!matched) {
+            leave(side, arrival.row(), out);
+        }
+        return Fate.DONE;
+    }
+
+    /** A row that has found no partner, and never will. */
+    public void leave(Side side, Row row, Consumer<Row> out) {
+        if (join.type().emitsUnmatched(side)) {
+            out.accept(row.alone(side, true));
+        }
+    }
+
+    /**
+     * The time before which a side's rows are due.
+     *
+     * @param progress the watermark to which the earlier joins are swept; for a retention join, the wall clock
+     */
+    public long keepFrom(Side side, long progress) {
+        if (join.form() instanceof Form.Interval interval) {
+            long earliestToCome = side == Side.LEFT ? progress : progress - interval.leftLagMicros();
+            return interval.bound().firstPartner(side.other(), earliestToCome);
+        }
+        if (join.form() instanceof Form.Window window) {
+            long earliestToCome = side == Side.LEFT ? progress : progress - window.leftLagMicros();
+            return Times.windowStart(earliestToCome, window.sizeMicros());
+        }
+        return progress - ((Form.Retention) join.form()).keepMicros() + 1;
+    }
+
+    private boolean pair(Arrival arrival, Row other, Failures failures, Consumer<Row> out) {
+        // The kept row's failures were counted when it arrived.
+        if (!arrival.key().equals(Key.of(join.key(), arrival.side().other(), other, new Failures()))) {
+            return false;
+        }
+        Row left = arrival.side() == Side.LEFT ? arrival.row() : other;
+        Row both = left.with(arrival.side() == Side.LEFT ? other : arrival.row(), right);
+        Expr condition = join.condition();
+        if (condition != null && !condition.holds(both.slots(), failures)) {
+            return false;
+        }
+        if (join.type() != JoinType.ANTI) {
+            out.accept(join.type() == JoinType.SEMI ? left.alone(Side.LEFT, false) : both);
+        }
+        return true;
+    }
+}

@@ -1,0 +1,128 @@
+package dev.tenon.join.step;
+
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.JoinType;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.time.Times;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The decisions of a lookup or temporal join. */
+public final class TableJoin {
+    /**
+     * A row that can match.
+     *
+     * @param tableKey the one table row that it can match, where the ON fixes it
+     * @param asOf the time of the version that it needs
+     */
+    public record Probe(Row row, Key key, @Nullable Key tableKey, long asOf) {}
+
+    private final Join join;
+    private final Relation right;
+    private final Table table;
+    private final int width;
+    private final @Nullable List<Expr> tableKey;
+
+    public TableJoin(Join join, Relation right, int width) {
+        this.join = join;
+        this.right = right;
+        this.table = (Table) right.feed();
+        this.width = width;
+        this.tableKey = join.form() instanceof Form.Temporal temporal
+                ? temporal.tableKey()
+                : ((Form.Lookup) join.form()).tableKey();
+    }
+
+    public Table table() {
+        return table;
+    }
+
+    public boolean isTemporal() {
+        return join.form() instanceof Form.Temporal;
+    }
+
+    /** Whether candidates are found by {@link #indexKey}, since the ON does not fix the table's key. */
+    public boolean needsIndex() {
+        return tableKey == null;
+    }
+
+    /** The join key of a table row; null if it can match nothing. */
+    public @Nullable Key indexKey(@Nullable Object[] values) {
+        return Key.of(join.key(), Side.RIGHT, Row.of(0, right, values, width), new Failures());
+    }
+
+    /** The earliest version that a row can still ask for, once the chain is swept to this watermark. */
+    public long earliestNeeded(long watermark) {
+        return join.form() instanceof Form.Temporal temporal ? watermark - temporal.leftLagMicros() : Times.END;
+    }
+
+    /** Null for a row that can never match; it goes to {@link #leave} at once. */
+    public @Nullable Probe probe(Row row, Failures failures) {
+        Expr canMatch = join.left().canMatch();
+        if (canMatch != null && !canMatch.holds(row.slots(), failures)) {
+            return null;
+        }
+        Key key = Key.of(join.key(), Side.LEFT, row, failures);
+        if (key == null) {
+            return null;
+        }
+        if (join.form() instanceof Form.Temporal temporal) {
+            return row.slots()[temporal.leftTimeSlot()] instanceof Long time
+                    ? new Probe(row, key, tableKeyOf(row), time)
+                    : null;
+        }
+        return new Probe(row, key, tableKeyOf(row), Times.END);
+    }
+
+    /** Joins a row with the table rows that may match it, each given as the values of the declared columns. */
+    public void meet(Probe probe, List<@Nullable Object[]> candidates, Failures failures, Consumer<Row> out) {
+        boolean matched = false;
+        for (@Nullable Object[] values : candidates) {
+            Row other = Row.of(Key.ofColumns(table.key(), values).digest(), right, values, width);
+            Row both = probe.row().with(other, right);
+            if (!probe.key().equals(Key.of(join.key(), Side.RIGHT, other, failures))
+                    || !holds(join.right().canMatch(), both, failures)
+                    || !holds(join.condition(), both, failures)) {
+                continue;
+            }
+            matched = true;
+            if (join.type().endsAtFirstMatch(Side.LEFT)) {
+                break;
+            }
+            out.accept(both);
+        }
+        if (!matched) {
+            leave(probe.row(), out);
+        } else if (join.type() == JoinType.SEMI) {
+            out.accept(probe.row().alone(Side.LEFT, false));
+        }
+    }
+
+    /** A row that has found no partner. */
+    public void leave(Row row, Consumer<Row> out) {
+        if (join.type().emitsUnmatched(Side.LEFT)) {
+            out.accept(row.alone(Side.LEFT, true));
+        }
+    }
+
+    private @Nullable Key tableKeyOf(Row row) {
+        if (tableKey == null) {
+            return null;
+        }
+        @Nullable Object[] values = new Object[tableKey.size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = tableKey.get(i).evaluate(row.slots(), new Failures());
+        }
+        return Key.ofValues(values);
+    }
+
+    private static boolean holds(@Nullable Expr condition, Row row, Failures failures) {
+        return condition == null || condition.holds(row.slots(), failures);
+    }
+}
