@@ -1,5 +1,6 @@
 package dev.tenon.engine;
 
+import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import java.time.Duration;
 import java.util.List;
@@ -35,6 +36,9 @@ public interface Engine {
      * @throws Refusal if the sink has not accepted everything within the time limit; progress is kept
      */
     void tick(Duration timeLimit);
+
+    /** Has each tick ask how much of a feed is unread. Every replica that ticks must watch a feed that has a backlog. */
+    void watch(Feed feed, Backlog backlog);
 
     Status status();
 }

@@ -1,0 +1,10 @@
+package dev.tenon.engine;
+
+import java.util.Map;
+import java.util.Optional;
+
+/** The port through which a tick learns whether a feed has unread records, which hold its watermark back. */
+public interface Backlog {
+    /** For each lane, the offset after its last record, as of now; empty if that cannot be learnt at present. */
+    Optional<Map<String, Long>> endOffsets();
+}

@@ -1,0 +1,83 @@
+package dev.tenon.engine;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Lets requests that come while a commit is under way share the next one. It uses a thread only while it has work. */
+final class GroupCommit {
+    private static final int MAX_INPUTS = 4096;
+
+    private record Request(List<Input> inputs, CompletableFuture<Void> done) {}
+
+    private final Function<List<Input>, CompletableFuture<Void>> ingest;
+    private final Executor executor;
+    private final Queue<Request> waiting = new ConcurrentLinkedQueue<>();
+    private final AtomicBoolean running = new AtomicBoolean();
+
+    GroupCommit(Function<List<Input>, CompletableFuture<Void>> ingest, Executor executor) {
+        this.ingest = ingest;
+        this.executor = executor;
+    }
+
+    CompletableFuture<Void> submit(List<Input> inputs) {
+        Request request = new Request(inputs, new CompletableFuture<>());
+        waiting.add(request);
+        schedule();
+        return request.done();
+    }
+
+    private void schedule() {
+        if (!waiting.isEmpty() && running.compareAndSet(false, true)) {
+            executor.execute(this::commitWaiting);
+        }
+    }
+
+    private void commitWaiting() {
+        try {
+            List<Request> group = new ArrayList<>();
+            int size = 0;
+            for (Request next;
+                    size < MAX_INPUTS && (next = waiting.poll()) != null;
+                    size += next.inputs().size()) {
+                group.add(next);
+            }
+            commit(group);
+        } finally {
+            running.set(false);
+            schedule();
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The requests' own futures carry the outcome.
+    private void commit(List<Request> group) {
+        List<Input> inputs = new ArrayList<>();
+        group.forEach(request -> inputs.addAll(request.inputs()));
+        try {
+            ingest.apply(inputs)
+                    .completeOnTimeout(null, 1, TimeUnit.SECONDS)
+                    .thenRun(() -> group.forEach(request -> request.done().complete(null)));
+        } catch (RuntimeException | Error failure) {
+            boolean someMayPass = failure instanceof Refusal refusal
+                    && (refusal.reason() == Refusal.Reason.STATE_FULL
+                            || refusal.reason() == Refusal.Reason.SINK_BEHIND);
+            Map<String, List<Request>> byFeed = group.stream()
+                    .collect(Collectors.groupingBy(request -> request.inputs().isEmpty()
+                            ? ""
+                            : request.inputs().get(0).feed().name()));
+            if (someMayPass && byFeed.size() > 1) {
+                byFeed.values().forEach(this::commit);
+            } else {
+                group.forEach(request -> request.done().completeExceptionally(failure));
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+package dev.tenon.engine;
+
+import dev.tenon.engine.header.BufferState;
+import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.Definition;
+import dev.tenon.engine.header.FeedState;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.work.Session;
+import dev.tenon.engine.work.Watermarks;
+import dev.tenon.engine.work.Work;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Reads a {@link Status} off the header. */
+final class Statuses {
+    private Statuses() {}
+
+    static Status of(Pipeline pipeline, Session.View view, Watermarks watermarks) {
+        Header header = view.header();
+        Feed waitingFor = watermarks.waitingFor(header);
+        return new Status(
+                pipeline.name(),
+                Times.known(header.watermark == Times.END ? header.greatestTime() : header.watermark),
+                waitingFor == null ? null : waitingFor.name(),
+                view.stopped(),
+                Work.keptRows(header),
+                Work.keptBytes(header),
+                header.number(Counts.RESULTS),
+                header.number(Counts.UNMATCHED),
+                header.number(Counts.EXPRESSION_FAILURES),
+                view.outbox().pages(),
+                view.outbox().bytes(),
+                view.outbox().setAside(),
+                feeds(header, pipeline.sources()),
+                feeds(header, pipeline.tables()),
+                kept(header, pipeline.plan()));
+    }
+
+    private static Map<String, Status.FeedStatus> feeds(Header header, List<? extends Feed> feeds) {
+        Map<String, Status.FeedStatus> all = new LinkedHashMap<>();
+        for (Feed feed : feeds) {
+            FeedState state = header.feed(feed);
+            Map<String, Long> offsets = new TreeMap<>();
+            state.lanes.forEach((name, lane) -> offsets.put(name, lane.nextOffset));
+            all.put(
+                    feed.name(),
+                    new Status.FeedStatus(
+                            state.accepted,
+                            state.duplicate,
+                            state.late,
+                            state.rejected,
+                            Times.known(state.progress.watermark),
+                            !(feed instanceof Table table) || header.table(table).ready,
+                            state.progress.ended,
+                            offsets));
+        }
+        return all;
+    }
+
+    private static List<Status.Kept> kept(Header header, Plan plan) {
+        List<Status.Kept> kept = new ArrayList<>();
+        for (int join = 0; join < plan.joins().size(); join++) {
+            for (Side side : Side.values()) {
+                if (side == Side.LEFT || plan.relations().get(join + 1).feed() instanceof Source) {
+                    BufferState buffer = header.buffer(Definition.bufferName(join, side));
+                    kept.add(new Status.Kept(join, side, buffer.rows(), buffer.bytes()));
+                }
+            }
+        }
+        return kept;
+    }
+}

@@ -1,0 +1,34 @@
+package dev.tenon.engine.format;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which slot of a row each stored value belongs to. Stored rows keep their layout when the query changes, so the two
+ * orders can differ.
+ *
+ * @param slots for each stored value its slot, or {@link #UNUSED}
+ * @param width how many slots a row has
+ */
+public record Layout(int[] slots, int width) {
+    public static final int UNUSED = -1;
+    public static final Layout EMPTY = new Layout(new int[0], 0);
+
+    public void write(ByteWriter out, @Nullable Object[] row, long ownTime) {
+        for (int slot : slots) {
+            ValueCodec.write(out, slot == UNUSED ? null : row[slot], ownTime);
+        }
+    }
+
+    /** Reads values up to a position; those that an older row lacks are NULL. */
+    public @Nullable Object[] read(ByteReader in, int end, long ownTime) {
+        @Nullable Object[] row = new Object[width];
+        for (int i = 0; i < slots.length && in.position() < end; i++) {
+            Object value = ValueCodec.read(in, ownTime);
+            if (slots[i] != UNUSED) {
+                row[slots[i]] = value;
+            }
+        }
+        in.seek(end);
+        return row;
+    }
+}

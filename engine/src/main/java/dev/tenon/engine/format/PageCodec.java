@@ -1,0 +1,62 @@
+package dev.tenon.engine.format;
+
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Refusal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+
+/** The stored form of a page of the outbox. */
+public final class PageCodec {
+    private static final int FORMAT = 1;
+    private static final int RESULT = 0;
+    private static final int LATE = 1;
+    private static final int REJECTED = 2;
+    private static final int KIND_BITS = 0x07;
+    private static final int HAS_TIME = 0x08;
+
+    private PageCodec() {}
+
+    public static byte[] encode(List<Output> outputs) {
+        int size = 16;
+        for (Output output : outputs) {
+            size += output.json().length + 24;
+        }
+        ByteWriter out = new ByteWriter(size).oneByte(FORMAT);
+        for (Output output : outputs) {
+            int kind = switch (output.kind()) {
+                case RESULT -> RESULT;
+                case LATE -> LATE;
+                case REJECTED -> REJECTED;
+            };
+            boolean hasTime = output.timeMicros().isPresent();
+            out.oneByte(hasTime ? kind | HAS_TIME : kind).eightBytes(output.digest());
+            if (hasTime) {
+                out.eightBytes(output.timeMicros().getAsLong());
+            }
+            out.sized(output.json());
+        }
+        return out.toArray();
+    }
+
+    public static List<Output> decode(byte[] page) {
+        ByteReader in = new ByteReader(page);
+        if (in.oneByte() != FORMAT) {
+            throw new Refusal(Refusal.Reason.STOPPED, "the outbox was written by a later Tenon; run that version");
+        }
+        List<Output> outputs = new ArrayList<>();
+        while (in.hasMore()) {
+            int tag = in.oneByte();
+            Output.Kind kind = switch (tag & KIND_BITS) {
+                case RESULT -> Output.Kind.RESULT;
+                case LATE -> Output.Kind.LATE;
+                case REJECTED -> Output.Kind.REJECTED;
+                default -> throw new IllegalStateException("unknown output tag " + tag);
+            };
+            long digest = in.eightBytes();
+            OptionalLong time = (tag & HAS_TIME) != 0 ? OptionalLong.of(in.eightBytes()) : OptionalLong.empty();
+            outputs.add(new Output(kind, digest, time, in.sized()));
+        }
+        return outputs;
+    }
+}

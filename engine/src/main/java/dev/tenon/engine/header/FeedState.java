@@ -1,0 +1,27 @@
+package dev.tenon.engine.header;
+
+import dev.tenon.join.time.FeedProgress;
+import dev.tenon.join.time.Times;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What the header knows of a source or table: its counts, its lanes and its progress. */
+public final class FeedState {
+    /** How far a file or partition has been read. */
+    public static final class LaneState {
+        public long nextOffset;
+        public long greatest = Times.BEGINNING;
+        public boolean isFile;
+    }
+
+    public final FeedProgress progress = new FeedProgress();
+    public final Map<String, LaneState> lanes = new TreeMap<>();
+    public long accepted;
+    public long duplicate;
+    public long late;
+    public long rejected;
+
+    public LaneState lane(String name) {
+        return lanes.computeIfAbsent(name, unused -> new LaneState());
+    }
+}

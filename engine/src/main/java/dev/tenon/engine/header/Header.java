@@ -1,0 +1,81 @@
+package dev.tenon.engine.header;
+
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.time.DelayLine;
+import dev.tenon.join.time.Times;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** All of a pipeline's state but its rows and outbox. It is small, and every commit writes it whole. */
+public final class Header {
+    /** Tells this state from one that was created later under the same name. */
+    public long incarnation;
+
+    /** Whether the state was started afresh on purpose, so that a replica that knew an earlier one may go on. */
+    public boolean reset;
+
+    /** Counts commits. */
+    public long version;
+
+    public int shards = 1;
+
+    /** The digest of the stored definition, which says what the rows mean. */
+    public long definition;
+
+    /** Why the pipeline has stopped, if it has. */
+    public @Nullable String stopped;
+
+    public long watermark = Times.BEGINNING;
+
+    /** The wall-clock time up to which running time has been counted. */
+    public long tickedAt = Times.BEGINNING;
+
+    /** When the TTL of the buffered rows runs out. */
+    public long expiresAt;
+
+    public long lastGeneration;
+    public long lastPage;
+
+    /** For the ids seen up to each wall-clock time, the greatest event time among their rows. */
+    public final DelayLine seenIds = new DelayLine();
+
+    public final Map<String, FeedState> feeds = new TreeMap<>();
+    public final Map<String, TableState> tables = new TreeMap<>();
+    public final Map<String, BufferState> buffers = new TreeMap<>();
+
+    /** Named numbers. A release that does not know a name keeps it as it is. */
+    public final Map<String, Long> numbers = new TreeMap<>();
+
+    public FeedState feed(Feed feed) {
+        return feeds.computeIfAbsent(feed.name(), unused -> new FeedState());
+    }
+
+    public TableState table(Table table) {
+        return tables.computeIfAbsent(table.name(), unused -> new TableState());
+    }
+
+    public BufferState buffer(String name) {
+        return buffers.computeIfAbsent(name, unused -> new BufferState());
+    }
+
+    public long number(String name) {
+        return numbers.getOrDefault(name, 0L);
+    }
+
+    public void count(String name, long more) {
+        if (more != 0) {
+            numbers.merge(name, more, Long::sum);
+        }
+    }
+
+    /** The greatest event time that any feed has accepted. */
+    public long greatestTime() {
+        long greatest = Times.BEGINNING;
+        for (FeedState feed : feeds.values()) {
+            greatest = Math.max(greatest, feed.progress.greatest);
+        }
+        return greatest;
+    }
+}

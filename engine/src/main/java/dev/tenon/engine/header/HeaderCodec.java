@@ -1,0 +1,166 @@
+package dev.tenon.engine.header;
+
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.format.ByteReader;
+import dev.tenon.engine.format.ByteWriter;
+import dev.tenon.engine.format.HistoryCodec;
+import dev.tenon.join.time.DelayLine;
+import dev.tenon.join.time.FeedProgress;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** The stored form of the header. Its first byte is the format version of the pipeline's whole state. */
+public final class HeaderCodec {
+    public static final int FORMAT = 1;
+
+    private HeaderCodec() {}
+
+    public static byte[] encode(Header header) {
+        ByteWriter out = new ByteWriter(1024).oneByte(FORMAT);
+        out.eightBytes(header.incarnation).flag(header.reset).unsigned(header.version);
+        out.unsigned(header.shards).eightBytes(header.definition).text(header.stopped == null ? "" : header.stopped);
+        out.signed(header.watermark).signed(header.tickedAt).signed(header.expiresAt);
+        out.unsigned(header.lastGeneration).unsigned(header.lastPage);
+        write(out, header.seenIds);
+        out.each(header.feeds.entrySet(), feed -> write(out.text(feed.getKey()), feed.getValue()));
+        out.each(header.tables.entrySet(), table -> write(out.text(table.getKey()), table.getValue()));
+        out.each(header.buffers.entrySet(), buffer -> write(out.text(buffer.getKey()), buffer.getValue()));
+        out.each(header.numbers.entrySet(), number -> out.text(number.getKey()).signed(number.getValue()));
+        return out.toArray();
+    }
+
+    public static Header decode(byte[] bytes) {
+        ByteReader in = new ByteReader(bytes);
+        int format = in.oneByte();
+        if (format != FORMAT) {
+            throw new Refusal(
+                    Refusal.Reason.STOPPED,
+                    "the state has format %d, and this Tenon reads up to %d; run the later Tenon that wrote it"
+                            .formatted(format, FORMAT));
+        }
+        Header header = new Header();
+        header.incarnation = in.eightBytes();
+        header.reset = in.flag();
+        header.version = in.unsigned();
+        header.shards = in.count();
+        header.definition = in.eightBytes();
+        String stopped = in.text();
+        header.stopped = stopped.isEmpty() ? null : stopped;
+        header.watermark = in.signed();
+        header.tickedAt = in.signed();
+        header.expiresAt = in.signed();
+        header.lastGeneration = in.unsigned();
+        header.lastPage = in.unsigned();
+        read(in, header.seenIds);
+        readNamed(in, header.feeds, () -> readFeed(in));
+        readNamed(in, header.tables, () -> readTable(in));
+        readNamed(in, header.buffers, () -> readBuffer(in));
+        readNamed(in, header.numbers, in::signed);
+        return header;
+    }
+
+    private static <T> void readNamed(ByteReader in, Map<String, T> into, Supplier<T> readValue) {
+        for (int left = in.count(); left > 0; left--) {
+            into.put(in.text(), readValue.get());
+        }
+    }
+
+    private static void write(ByteWriter out, DelayLine line) {
+        out.each(line.samples(), sample -> out.signed(sample.at()).signed(sample.value()));
+    }
+
+    private static void read(ByteReader in, DelayLine line) {
+        line.samples().addAll(in.each(() -> new DelayLine.Sample(in.signed(), in.signed())));
+    }
+
+    private static void write(ByteWriter out, FeedState feed) {
+        FeedProgress progress = feed.progress;
+        out.unsigned(feed.accepted).unsigned(feed.duplicate).unsigned(feed.late).unsigned(feed.rejected);
+        out.signed(progress.greatest).signed(progress.reached).signed(progress.watermark);
+        out.signed(progress.runningMicros).signed(progress.quietMicros).signed(progress.deliveredAt);
+        write(out.flag(progress.ended), progress.recent);
+        out.each(feed.lanes.entrySet(), entry -> {
+            FeedState.LaneState lane = entry.getValue();
+            out.text(entry.getKey())
+                    .signed(lane.nextOffset)
+                    .signed(lane.greatest)
+                    .flag(lane.isFile);
+        });
+    }
+
+    private static FeedState readFeed(ByteReader in) {
+        FeedState feed = new FeedState();
+        FeedProgress progress = feed.progress;
+        feed.accepted = in.unsigned();
+        feed.duplicate = in.unsigned();
+        feed.late = in.unsigned();
+        feed.rejected = in.unsigned();
+        progress.greatest = in.signed();
+        progress.reached = in.signed();
+        progress.watermark = in.signed();
+        progress.runningMicros = in.signed();
+        progress.quietMicros = in.signed();
+        progress.deliveredAt = in.signed();
+        progress.ended = in.flag();
+        read(in, progress.recent);
+        readNamed(in, feed.lanes, () -> {
+            FeedState.LaneState lane = new FeedState.LaneState();
+            lane.nextOffset = in.signed();
+            lane.greatest = in.signed();
+            lane.isFile = in.flag();
+            return lane;
+        });
+        return feed;
+    }
+
+    private static void write(ByteWriter out, TableState table) {
+        out.flag(table.ready)
+                .flag(table.snapshotOver)
+                .signed(table.snapshotTime)
+                .signed(table.earliestNeeded);
+        out.eightBytes(table.changedBy).each(table.truncates, moment -> HistoryCodec.write(out, moment));
+    }
+
+    private static TableState readTable(ByteReader in) {
+        TableState table = new TableState();
+        table.ready = in.flag();
+        table.snapshotOver = in.flag();
+        table.snapshotTime = in.signed();
+        table.earliestNeeded = in.signed();
+        table.changedBy = in.eightBytes();
+        table.truncates.addAll(in.each(() -> HistoryCodec.readMoment(in)));
+        return table;
+    }
+
+    private static void write(ByteWriter out, BufferState buffer) {
+        out.signed(buffer.keepFrom).each(buffer.generations, each -> {
+            out.unsigned(each.number)
+                    .unsigned(each.buckets)
+                    .unsigned(each.capacity)
+                    .signed(each.baseTime);
+            out.unsigned(each.added).unsigned(each.live).unsigned(each.bytes);
+            out.signed(each.minTime).signed(each.maxTime);
+            out.signed(each.sweptTo).signed(each.sweepingTo).unsigned(each.sweptBuckets);
+            out.eightBytes(each.changedBy);
+        });
+    }
+
+    private static BufferState readBuffer(ByteReader in) {
+        BufferState buffer = new BufferState();
+        buffer.keepFrom = in.signed();
+        buffer.generations.addAll(in.each(() -> {
+            Generation generation = new Generation(in.unsigned(), in.count(), in.unsigned(), in.signed());
+            generation.added = in.unsigned();
+            generation.live = in.unsigned();
+            generation.bytes = in.unsigned();
+            generation.minTime = in.signed();
+            generation.maxTime = in.signed();
+            generation.sweptTo = in.signed();
+            generation.sweepingTo = in.signed();
+            generation.sweptBuckets = in.count();
+            generation.changedBy = in.eightBytes();
+            return generation;
+        }));
+        return buffer;
+    }
+}

@@ -1,0 +1,230 @@
+package dev.tenon.engine.kept;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.format.ByteReader;
+import dev.tenon.engine.format.ByteWriter;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * The rows of one generation whose keys share a hash. Its stored head lists the chunks, with their times and matched
+ * flags, and holds the newest chunk itself; so adding a row or marking one writes one small field.
+ */
+final class Bucket {
+    /** Large enough that a field's overhead in Redis is small; small enough to rewrite for one event. */
+    private static final int SEAL_BYTES = 768;
+
+    private static final int FILTER_WORDS = 64;
+
+    /** Past this many chunks a key is hot, and passing over chunks by time beats scanning prints. */
+    private static final int MANY_CHUNKS = 64;
+
+    final int number;
+    final List<Chunk> chunks = new ArrayList<>();
+
+    /** The {@link GenerationCopy#epoch} at which the head was known to be current. */
+    int epoch;
+
+    boolean dirty;
+
+    /** What {@link #weight} gave when it was last accounted for. */
+    long accountedWeight;
+
+    /** How many chunks are only in the store. */
+    int absent;
+
+    /** Once the bucket is swept to {@link #nextTimeFrom}, no kept row is earlier than this. */
+    long nextTime = Times.BEGINNING;
+
+    long nextTimeFrom = Times.BEGINNING;
+
+    private int rows;
+    private char[] prints = new char[16];
+    private final long[] filter = new long[FILTER_WORDS];
+
+    Bucket(int number) {
+        this.number = number;
+    }
+
+    /** Never zero, which stands for a row that is not indexed. */
+    static char printOf(long digest) {
+        return (char) Math.max(1, digest >>> 48);
+    }
+
+    Chunk append(ByteWriter row, char print, long time) {
+        Chunk tail = chunks.isEmpty() ? null : chunks.get(chunks.size() - 1);
+        if (tail != null && !tail.sealed && tail.rows == Chunk.MAX_ROWS) {
+            tail.seal();
+        }
+        if (tail == null || tail.sealed) {
+            tail = new Chunk(rows);
+            tail.indexed = true;
+            chunks.add(tail);
+        }
+        tail.append(row, time);
+        note(rows++, print);
+        nextTime = Math.min(nextTime, time);
+        return tail;
+    }
+
+    /** Adds the indexed chunks that hold this print and may hold a time in the span. */
+    void chunksWith(char print, long from, long to, List<Chunk> found) {
+        long bits = filterBits(print);
+        if ((filter[print >>> 10] & bits) != bits || chunks.isEmpty()) {
+            return;
+        }
+        if (chunks.size() > MANY_CHUNKS) {
+            for (Chunk chunk : chunks) {
+                if (chunk.overlaps(from, to) && indexOf(print, chunk.first, chunk.first + chunk.rows) >= 0) {
+                    found.add(chunk);
+                }
+            }
+            return;
+        }
+        int ordinal = indexOf(print, chunks.get(0).first, rows);
+        while (ordinal >= 0) {
+            Chunk chunk = chunkAtOrBefore(ordinal);
+            if (ordinal < chunk.first + chunk.rows && chunk.overlaps(from, to)) {
+                found.add(chunk);
+            }
+            ordinal = indexOf(print, Math.max(ordinal + 1, chunk.first + chunk.rows), rows);
+        }
+    }
+
+    /** Takes a chunk's bytes from the store. */
+    void fill(Chunk chunk, byte[] bytes) {
+        chunk.bytes = bytes;
+        absent--;
+        if (!chunk.indexed) {
+            for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {
+                note(chunk.first + cursor.index, cursor.print);
+            }
+            chunk.indexed = true;
+        }
+    }
+
+    /** Keeps the prints, which say when a chunk is worth fetching again. */
+    void forgetBytes() {
+        for (Chunk chunk : chunks) {
+            if (chunk.stored && chunk.bytes != null) {
+                chunk.bytes = null;
+                absent++;
+            }
+        }
+    }
+
+    long weight() {
+        long weight = 8L * FILTER_WORDS + 160 + 2L * prints.length;
+        for (Chunk chunk : chunks) {
+            weight += 80 + (chunk.bytes == null ? 0 : chunk.bytes.length);
+        }
+        return weight;
+    }
+
+    static byte[] headField(int bucket) {
+        return new ByteWriter(12).oneByte('h').unsigned(bucket).toArray();
+    }
+
+    byte[] fieldOf(Chunk chunk) {
+        return new ByteWriter(24)
+                .oneByte('c')
+                .unsigned(number)
+                .unsigned(chunk.first)
+                .toArray();
+    }
+
+    /** Adds the head, and the chunks that are not stored yet, each as a field and its value. */
+    void write(long baseTime, ByteWriter head, List<byte[]> fieldsAndValues) {
+        head.clear().unsigned(rows).unsigned(chunks.size());
+        for (Chunk chunk : chunks) {
+            if (!chunk.sealed && chunk.size >= SEAL_BYTES) {
+                chunk.seal();
+            }
+            head.unsigned(chunk.first).unsigned(chunk.rows).unsigned(chunk.size);
+            head.signed(chunk.minTime - baseTime).unsigned(chunk.maxTime - chunk.minTime);
+            head.unsigned(chunk.matched).flag(chunk.sealed);
+            if (!chunk.sealed) {
+                head.raw(requireNonNull(chunk.bytes), 0, chunk.size);
+            } else if (!chunk.stored) {
+                fieldsAndValues.add(fieldOf(chunk));
+                fieldsAndValues.add(requireNonNull(chunk.bytes));
+                chunk.stored = true;
+            }
+        }
+        fieldsAndValues.add(headField(number));
+        fieldsAndValues.add(head.toArray());
+    }
+
+    /** Takes the stored head, keeping the copies of sealed chunks that it still lists. */
+    void read(long baseTime, byte[] head) {
+        List<Chunk> known = List.copyOf(chunks);
+        int knownAt = 0;
+        chunks.clear();
+        absent = 0;
+        nextTime = Times.BEGINNING;
+        ByteReader in = new ByteReader(head);
+        rows = in.count();
+        if (prints.length < rows) {
+            prints = Arrays.copyOf(prints, rows + rows / 4);
+        }
+        for (int left = in.count(); left > 0; left--) {
+            int first = in.count();
+            while (knownAt < known.size() && known.get(knownAt).first < first) {
+                knownAt++;
+            }
+            boolean isKnown = knownAt < known.size() && known.get(knownAt).first == first && known.get(knownAt).sealed;
+            Chunk chunk = isKnown ? known.get(knownAt) : new Chunk(first);
+            chunk.rows = in.count();
+            chunk.size = in.count();
+            chunk.minTime = baseTime + in.signed();
+            chunk.maxTime = chunk.minTime + in.unsigned();
+            chunk.matched = in.unsigned();
+            chunk.sealed = in.flag();
+            chunk.stored = chunk.sealed;
+            chunks.add(chunk);
+            absent += chunk.bytes == null ? 1 : 0;
+            if (!chunk.sealed) {
+                fill(chunk, in.raw(chunk.size));
+            }
+        }
+    }
+
+    private void note(int ordinal, char print) {
+        if (ordinal >= prints.length) {
+            prints = Arrays.copyOf(prints, ordinal + ordinal / 2 + 1);
+        }
+        prints[ordinal] = print;
+        filter[print >>> 10] |= filterBits(print);
+    }
+
+    private static long filterBits(char print) {
+        return 1L << (print & 63) | 1L << (print >>> 4 & 63);
+    }
+
+    private int indexOf(char print, int from, int to) {
+        char[] all = prints;
+        for (int ordinal = from; ordinal < to; ordinal++) {
+            if (all[ordinal] == print) {
+                return ordinal;
+            }
+        }
+        return -1;
+    }
+
+    private Chunk chunkAtOrBefore(int ordinal) {
+        int low = 0;
+        int high = chunks.size() - 1;
+        while (low < high) {
+            int middle = (low + high + 1) >>> 1;
+            if (chunks.get(middle).first <= ordinal) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        return chunks.get(low);
+    }
+}

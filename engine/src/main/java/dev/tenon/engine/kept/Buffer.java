@@ -1,0 +1,286 @@
+package dev.tenon.engine.kept;
+
+import dev.tenon.engine.format.ByteWriter;
+import dev.tenon.engine.format.Layout;
+import dev.tenon.engine.header.BufferState;
+import dev.tenon.engine.header.Generation;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.store.Store;
+import dev.tenon.join.step.Kept;
+import dev.tenon.join.step.Row;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rows kept by key and time: one side of a join, the rows that wait for a table, or the ids that have been seen.
+ *
+ * <p>To read or add, first want the heads, fetch, want the chunks, and fetch again; each fetch serves a whole batch.
+ */
+public final class Buffer implements Cached {
+    private static final int ROWS_PER_BUCKET = 512;
+    private static final long LEAST_CAPACITY = 4096;
+    private static final long GREATEST_CAPACITY = 1 << 21;
+
+    private final String name;
+    private final Layout layout;
+    private final boolean matchEndsRow;
+    private final long extraTtlMicros;
+    private final List<GenerationCopy> copies = new ArrayList<>();
+    private final List<Chunk> scratchChunks = new ArrayList<>();
+    private final ByteWriter packed = new ByteWriter(128);
+    private final ByteWriter scratch = new ByteWriter(128);
+    private BufferState state = new BufferState();
+
+    /**
+     * @param matchEndsRow whether a row that is marked as matched is kept no longer
+     * @param extraTtlMicros how much longer than the header's expiry its maps live
+     */
+    public Buffer(String name, Layout layout, boolean matchEndsRow, long extraTtlMicros) {
+        this.name = name;
+        this.layout = layout;
+        this.matchEndsRow = matchEndsRow;
+        this.extraTtlMicros = extraTtlMicros;
+    }
+
+    /** Lines the copies up with a header that was just loaded. */
+    public void follow(Header header) {
+        state = header.buffer(name);
+        Map<Long, GenerationCopy> known = new HashMap<>();
+        copies.forEach(copy -> known.put(copy.generation.number, copy));
+        copies.clear();
+        for (Generation generation : state.generations) {
+            GenerationCopy copy = known.computeIfAbsent(generation.number, number -> new GenerationCopy(generation));
+            copy.follow(generation);
+            copies.add(copy);
+        }
+    }
+
+    public long keepFrom() {
+        return state.keepFrom;
+    }
+
+    /** Whether nothing need be fetched, whatever is read or added. */
+    public boolean isWhole() {
+        for (GenerationCopy copy : copies) {
+            if (!copy.whole) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Makes room for up to so many rows, of about this time. Call it before {@link #wantToAdd}. */
+    public void open(Transaction transaction, int rows, long time) {
+        Generation last = copies.isEmpty() ? null : copies.get(copies.size() - 1).generation;
+        if (last != null && last.live > 0 && last.added < last.capacity && last.added + rows <= 2 * last.capacity) {
+            return;
+        }
+        // Half of what is kept gives about three generations. Stragglers that pin old ones make the next larger.
+        long floor = LEAST_CAPACITY << Math.min(10, Math.max(0, copies.size() - 4) / 2);
+        long capacity = Math.max(rows, Math.min(GREATEST_CAPACITY, Math.max(floor, state.rows() / 2)));
+        Generation generation = new Generation(
+                ++transaction.header().lastGeneration, (int) (capacity / ROWS_PER_BUCKET), capacity, time);
+        state.generations.add(generation);
+        copies.add(new GenerationCopy(generation));
+    }
+
+    public void wantToAdd(long digest) {
+        GenerationCopy last = copies.get(copies.size() - 1);
+        last.wantHead(last.bucketOf(digest));
+    }
+
+    public void wantHeads(long digest, long from, long to) {
+        for (GenerationCopy copy : copies) {
+            if (overlaps(copy.generation, from, to)) {
+                copy.wantHead(copy.bucketOf(digest));
+            }
+        }
+    }
+
+    public void wantChunks(Transaction transaction, long digest, long from, long to) {
+        for (GenerationCopy copy : copies) {
+            if (copy.whole || !overlaps(copy.generation, from, to)) {
+                continue;
+            }
+            Bucket bucket = copy.bucket(copy.bucketOf(digest));
+            if (bucket.absent == 0) {
+                continue;
+            }
+            scratchChunks.clear();
+            bucket.chunksWith(Bucket.printOf(digest), from, to, scratchChunks);
+            for (Chunk chunk : bucket.chunks) {
+                if (!chunk.indexed && chunk.overlaps(from, to)) {
+                    scratchChunks.add(chunk);
+                }
+            }
+            for (Chunk chunk : scratchChunks) {
+                copy.wantChunk(transaction, bucket, chunk);
+            }
+        }
+    }
+
+    /** Queues the reads of all that is wanted. */
+    public void request(Transaction transaction) {
+        for (GenerationCopy copy : copies) {
+            copy.request(transaction);
+        }
+    }
+
+    /** Adds the kept rows in a span of time that may have this key; a few have another. */
+    public void find(long digest, long from, long to, List<Kept> found) {
+        char print = Bucket.printOf(digest);
+        for (int i = 0; i < copies.size(); i++) {
+            GenerationCopy copy = copies.get(i);
+            Generation generation = copy.generation;
+            if (!overlaps(generation, from, to)) {
+                continue;
+            }
+            Bucket bucket = copy.bucket(copy.bucketOf(digest));
+            long first = Math.max(from, generation.sweptTo(bucket.number));
+            scratchChunks.clear();
+            bucket.chunksWith(print, first, to, scratchChunks);
+            for (int c = 0; c < scratchChunks.size(); c++) {
+                Chunk chunk = scratchChunks.get(c);
+                for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {
+                    if (cursor.print == print && !(matchEndsRow && chunk.isMatched(cursor.index))) {
+                        long time = cursor.time(generation.baseTime);
+                        if (time >= first && time <= to) {
+                            found.add(new Found(cursor.row(time, layout), copy, bucket, chunk, cursor.index));
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    public void add(long digest, long time, Row row, boolean matched) {
+        GenerationCopy copy = copies.get(copies.size() - 1);
+        Generation generation = copy.generation;
+        Bucket bucket = copy.bucket(copy.bucketOf(digest));
+        char print = Bucket.printOf(digest);
+        Chunk.pack(packed, scratch, row, print, time, generation.baseTime, layout);
+        Chunk chunk = bucket.append(packed, print, time);
+        if (matched) {
+            chunk.matched |= 1L << (chunk.rows - 1);
+        }
+        copy.changed(bucket);
+        generation.added++;
+        generation.live++;
+        generation.bytes += packed.size();
+        generation.minTime = Math.min(generation.minTime, time);
+        generation.maxTime = Math.max(generation.maxTime, time);
+    }
+
+    /**
+     * Makes the rows before a time due, and removes as many as the transaction has room for.
+     *
+     * @param unmatched is given each removed row that was never matched; null if nobody needs them
+     * @return whether none is left
+     */
+    public boolean sweep(Transaction transaction, long keepFrom, @Nullable Consumer<Row> unmatched) {
+        state.keepFrom = Math.max(state.keepFrom, keepFrom);
+        Sweep sweep = new Sweep(transaction, layout, matchEndsRow, unmatched);
+        for (GenerationCopy copy : copies) {
+            if (!sweep.run(copy, state.keepFrom)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Gives every stored map the header's expiry. */
+    public void renew(Transaction transaction) {
+        for (GenerationCopy copy : copies) {
+            transaction.write(new Store.Expire(copy.generation.map(), transaction.header().expiresAt + extraTtlMicros));
+        }
+    }
+
+    /** Lets go of every row, unread. */
+    public void clear() {
+        state.generations.forEach(generation -> generation.live = 0);
+    }
+
+    @Override
+    public void flush(Transaction transaction) {
+        for (GenerationCopy copy : copies) {
+            if (copy.generation.live > 0) {
+                copy.flush(transaction, transaction.header().expiresAt + extraTtlMicros);
+            } else if (copy.isStored()) {
+                transaction.write(new Store.Drop(copy.generation.map()));
+            }
+        }
+        state.generations.removeIf(generation -> generation.live == 0);
+    }
+
+    @Override
+    public void committed(long stamp) {
+        copies.removeIf(copy -> copy.generation.live == 0);
+        copies.forEach(copy -> copy.committed(stamp));
+    }
+
+    @Override
+    public void discard() {
+        copies.removeIf(copy -> !copy.isStored());
+        copies.forEach(GenerationCopy::discard);
+    }
+
+    @Override
+    public long weight() {
+        long weight = 0;
+        for (GenerationCopy copy : copies) {
+            weight += copy.weight();
+        }
+        return weight;
+    }
+
+    @Override
+    public void trim(long bytes) {
+        long left = bytes;
+        for (boolean printsToo : new boolean[] {false, true}) {
+            for (GenerationCopy copy : copies) {
+                left = copy.trim(left, printsToo);
+            }
+        }
+    }
+
+    private static boolean overlaps(Generation generation, long from, long to) {
+        return generation.live > 0 && generation.minTime <= to && generation.maxTime >= from;
+    }
+
+    private final class Found implements Kept {
+        private final Row row;
+        private final GenerationCopy copy;
+        private final Bucket bucket;
+        private final Chunk chunk;
+        private final int index;
+
+        Found(Row row, GenerationCopy copy, Bucket bucket, Chunk chunk, int index) {
+            this.row = row;
+            this.copy = copy;
+            this.bucket = bucket;
+            this.chunk = chunk;
+            this.index = index;
+        }
+
+        @Override
+        public Row row() {
+            return row;
+        }
+
+        @Override
+        public boolean matched() {
+            return chunk.isMatched(index);
+        }
+
+        @Override
+        public void markMatched() {
+            chunk.matched |= 1L << index;
+            copy.changed(bucket);
+            copy.generation.live -= matchEndsRow ? 1 : 0;
+        }
+    }
+}

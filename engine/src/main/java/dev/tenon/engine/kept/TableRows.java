@@ -1,0 +1,248 @@
+package dev.tenon.engine.kept;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.format.HistoryCodec;
+import dev.tenon.engine.format.Layout;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.header.TableState;
+import dev.tenon.engine.store.Store;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.step.TableJoin;
+import dev.tenon.join.table.History;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A table's rows, each with its versions, and the indexes of the lookups that do not go by its key. */
+public final class TableRows implements Cached {
+    /** No key is stored as this. Its absence tells a map that has vanished from one that lacks a row. */
+    private static final byte[] WITNESS = {31};
+
+    private static final int ENTRY_WEIGHT = 240;
+
+    private final Table table;
+    private final String map;
+    private final Layout layout;
+    private final Map<Integer, TableJoin> joins;
+    private final Map<Key, History> histories = new HashMap<>();
+    private final Set<Key> dirty = new LinkedHashSet<>();
+    private final Map<String, Map<Key, Boolean>> indexChanges = new LinkedHashMap<>();
+    private TableState state = new TableState();
+    private long changedBy = Store.NO_STATE;
+    private long weight;
+
+    /** @param joins those that read this table, by their place in the chain */
+    public TableRows(Table table, Layout layout, Map<Integer, TableJoin> joins) {
+        this.table = table;
+        this.map = "table:" + table.name();
+        this.layout = layout;
+        this.joins = joins;
+    }
+
+    /** Lines the copy up with a header that was just loaded. */
+    public void follow(Header header) {
+        state = header.table(table);
+        if (state.changedBy != changedBy) {
+            changedBy = state.changedBy;
+            trim(weight);
+        }
+    }
+
+    public TableState state() {
+        return state;
+    }
+
+    /** Fetches the rows that are not at hand. */
+    public void fetch(Transaction transaction, Collection<Key> keys) {
+        Set<Key> missing = new LinkedHashSet<>();
+        for (Key key : keys) {
+            if (!histories.containsKey(key)) {
+                missing.add(key);
+            }
+        }
+        weight += (long) missing.size() * ENTRY_WEIGHT;
+        transaction.hold((long) missing.size() * ENTRY_WEIGHT);
+        if (missing.isEmpty() || changedBy == Store.NO_STATE) {
+            missing.forEach(key -> histories.put(key, new History(List.of())));
+            return;
+        }
+        List<byte[]> fields = new ArrayList<>(List.of(WITNESS));
+        missing.forEach(key -> fields.add(HistoryCodec.encode(key)));
+        transaction.request(new Store.Read(map, fields), values -> {
+            Iterator<byte @Nullable []> next = values.iterator();
+            if (next.next() == null) {
+                throw new Abort(Abort.Reason.STATE_LOST, "the rows of " + table.name());
+            }
+            for (Key key : missing) {
+                byte[] bytes = next.next();
+                weight += bytes == null ? 0 : 4L * bytes.length;
+                histories.put(key, HistoryCodec.decode(bytes, layout));
+            }
+        });
+        transaction.fetch();
+    }
+
+    /** For each join key, the keys of the rows that may have it. */
+    public Map<Key, Set<Key>> indexed(Transaction transaction, int join, Collection<Key> joinKeys) {
+        Map<Key, Set<Key>> found = new LinkedHashMap<>();
+        for (Key joinKey : joinKeys) {
+            found.computeIfAbsent(joinKey, unused -> {
+                String index = indexMap(join, joinKey);
+                Set<Key> keys = new LinkedHashSet<>(
+                        indexChanges.getOrDefault(index, Map.of()).keySet());
+                transaction.request(new Store.Read(index, List.of()), fields -> {
+                    for (byte[] field : fields) {
+                        keys.add(HistoryCodec.decodeKey(
+                                requireNonNull(field), table.key().size()));
+                    }
+                });
+                return keys;
+            });
+        }
+        transaction.fetch();
+        return found;
+    }
+
+    /** A fetched row as it was at a time; null if it was not there. */
+    public History.@Nullable Version at(Key key, long timeMicros) {
+        return history(key).at(timeMicros, state.truncates);
+    }
+
+    /** Adds a version to a fetched row; returns false if it was there already. */
+    public boolean add(Key key, History.Version version) {
+        History history = history(key);
+        History.Version before = history.at(Times.END, List.of());
+        if (!history.add(version)) {
+            return false;
+        }
+        History.Version after = history.at(Times.END, List.of());
+        joins.forEach((position, join) -> {
+            if (join.needsIndex()) {
+                reindex(position, key, indexKey(join, before), indexKey(join, after));
+            }
+        });
+        dirty.add(key);
+        weight += 64 + 40L * layout.width();
+        return true;
+    }
+
+    /** Lets versions go that no row can ask for, now that the whole chain is swept to this watermark. */
+    public void sweptTo(long watermark) {
+        long earliest = Times.END;
+        for (TableJoin join : joins.values()) {
+            earliest = Math.min(earliest, join.earliestNeeded(watermark));
+        }
+        state.earliestNeeded = Math.max(state.earliestNeeded, earliest);
+        while (state.truncates.size() > 1 && state.truncates.get(1).timeMicros() <= state.earliestNeeded) {
+            state.truncates.remove(0);
+        }
+    }
+
+    @Override
+    public void flush(Transaction transaction) {
+        if (dirty.isEmpty()) {
+            return;
+        }
+        boolean keepsVersions = joins.values().stream().anyMatch(TableJoin::isTemporal);
+        List<byte[]> fieldsAndValues = new ArrayList<>();
+        if (changedBy == Store.NO_STATE) {
+            fieldsAndValues.addAll(List.of(WITNESS, WITNESS));
+        }
+        for (Key key : dirty) {
+            History history = history(key);
+            history.prune(keepsVersions ? state.earliestNeeded : Times.END);
+            fieldsAndValues.add(HistoryCodec.encode(key));
+            fieldsAndValues.add(HistoryCodec.encode(history, layout));
+        }
+        transaction.write(new Store.Put(map, fieldsAndValues));
+        indexChanges.forEach((index, changes) -> flushIndex(transaction, index, changes));
+        state.changedBy = transaction.stamp();
+    }
+
+    @Override
+    public void committed(long stamp) {
+        if (!dirty.isEmpty()) {
+            changedBy = stamp;
+        }
+        dirty.clear();
+        indexChanges.clear();
+    }
+
+    @Override
+    public void discard() {
+        dirty.forEach(histories::remove);
+        dirty.clear();
+        indexChanges.clear();
+    }
+
+    @Override
+    public long weight() {
+        return weight;
+    }
+
+    @Override
+    public void trim(long bytes) {
+        long keep = bytes >= weight ? 0 : (long) (histories.size() * (1 - (double) bytes / weight));
+        for (Iterator<Key> keys = histories.keySet().iterator(); histories.size() > keep; keys.remove()) {
+            keys.next();
+        }
+        weight = Math.max(0, weight - bytes);
+    }
+
+    private History history(Key key) {
+        return requireNonNull(histories.get(key), "the row was not fetched");
+    }
+
+    private static @Nullable Key indexKey(TableJoin join, History.@Nullable Version version) {
+        return version == null ? null : join.indexKey(requireNonNull(version.values()));
+    }
+
+    private void reindex(int join, Key key, @Nullable Key before, @Nullable Key after) {
+        if (Objects.equals(before, after)) {
+            return;
+        }
+        if (before != null) {
+            indexChanges
+                    .computeIfAbsent(indexMap(join, before), unused -> new LinkedHashMap<>())
+                    .put(key, false);
+        }
+        if (after != null) {
+            indexChanges
+                    .computeIfAbsent(indexMap(join, after), unused -> new LinkedHashMap<>())
+                    .put(key, true);
+        }
+    }
+
+    private static void flushIndex(Transaction transaction, String index, Map<Key, Boolean> changes) {
+        List<byte[]> added = new ArrayList<>();
+        List<byte[]> removed = new ArrayList<>();
+        changes.forEach((key, present) -> {
+            if (present) {
+                added.addAll(List.of(HistoryCodec.encode(key), new byte[0]));
+            } else {
+                removed.add(HistoryCodec.encode(key));
+            }
+        });
+        if (!added.isEmpty()) {
+            transaction.write(new Store.Put(index, added));
+        }
+        if (!removed.isEmpty()) {
+            transaction.write(new Store.Remove(index, removed));
+        }
+    }
+
+    private static String indexMap(int join, Key joinKey) {
+        return "index:" + join + ":" + Long.toHexString(joinKey.digest());
+    }
+}

@@ -1,0 +1,131 @@
+package dev.tenon.engine.kept;
+
+import dev.tenon.engine.Output;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.store.Store;
+import dev.tenon.join.expr.Failures;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The work between a load and a commit: the header as it will be, the reads still to make, and the effects so far. */
+public final class Transaction {
+    private static final long MAX_HELD_BYTES = 24L << 20;
+
+    private final Store store;
+    private final long loadedStamp;
+    private final long stamp;
+    private final Header header;
+    private final long nowMicros;
+    private final int maxRows;
+    private final Failures failures = new Failures();
+    private final List<Store.Read> reads = new ArrayList<>();
+    private final List<Consumer<List<byte @Nullable []>>> readers = new ArrayList<>();
+    private final List<Store.Write> writes = new ArrayList<>();
+    private final List<Output> outputs = new ArrayList<>();
+    private long heldBytes;
+    private int rowsSwept;
+    private boolean evenWhenFull;
+
+    public Transaction(Store store, long loadedStamp, long stamp, Header header, long nowMicros, int maxRows) {
+        this.store = store;
+        this.loadedStamp = loadedStamp;
+        this.stamp = stamp;
+        this.header = header;
+        this.nowMicros = nowMicros;
+        this.maxRows = maxRows;
+    }
+
+    public Header header() {
+        return header;
+    }
+
+    /** The stamp that the commit will leave. */
+    public long stamp() {
+        return stamp;
+    }
+
+    public long nowMicros() {
+        return nowMicros;
+    }
+
+    /** How many inputs to take, or rows to sweep. */
+    public int maxRows() {
+        return maxRows;
+    }
+
+    public Failures failures() {
+        return failures;
+    }
+
+    public List<Store.Write> writes() {
+        return writes;
+    }
+
+    public List<Output> outputs() {
+        return outputs;
+    }
+
+    /** Has the commit go on when the store is out of memory, since it lets memory be freed. */
+    public Transaction evenWhenFull() {
+        evenWhenFull = true;
+        return this;
+    }
+
+    public boolean goesOnWhenFull() {
+        return evenWhenFull;
+    }
+
+    /** Queues a read for the next {@link #fetch}. */
+    public void request(Store.Read read, Consumer<List<byte @Nullable []>> reader) {
+        reads.add(read);
+        readers.add(reader);
+    }
+
+    /** Makes all queued reads in one round trip. */
+    public void fetch() {
+        if (reads.isEmpty()) {
+            return;
+        }
+        List<List<byte @Nullable []>> values = store.load(loadedStamp, List.copyOf(reads));
+        if (values == null) {
+            throw new Abort(Abort.Reason.CONFLICT, "");
+        }
+        for (int i = 0; i < values.size(); i++) {
+            readers.get(i).accept(values.get(i));
+        }
+        reads.clear();
+        readers.clear();
+    }
+
+    public void write(Store.Write write) {
+        writes.add(write);
+    }
+
+    public void emit(Output output) {
+        hold(output.json().length + 64L);
+        outputs.add(output);
+    }
+
+    /** Accounts for memory. One row's work cannot be divided, so it goes on whatever its size. */
+    public void hold(long bytes) {
+        heldBytes += bytes;
+        if (heldBytes > MAX_HELD_BYTES && maxRows > 1) {
+            throw new Abort(Abort.Reason.TOO_LARGE, "");
+        }
+    }
+
+    /** Whether twice as much work would have fitted too. */
+    public boolean wasLight() {
+        return heldBytes < MAX_HELD_BYTES / 3;
+    }
+
+    void swept(long rows) {
+        rowsSwept += (int) rows;
+    }
+
+    boolean maySweepMore() {
+        return rowsSwept < maxRows;
+    }
+}

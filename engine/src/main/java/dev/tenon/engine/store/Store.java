@@ -1,0 +1,103 @@
+package dev.tenon.engine.store;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pipeline's state: a header, named maps of bytes, and an outbox. It knows nothing of joins.
+ *
+ * <p>Each commit gives the state a new stamp, and holds only if the stamp that it was worked out from is still current.
+ * So commits are serial, whoever makes them. Calls block, and throw {@link dev.tenon.engine.Refusal} when the store
+ * fails; a commit that throws may or may not have happened.
+ */
+public interface Store {
+    /** The stamp of a state that does not exist. */
+    long NO_STATE = 0;
+
+    /**
+     * Reads the header.
+     *
+     * @param turnMicros if positive, also tries to reserve the next commit for this long. Turns only save wasted work
+     *     between replicas; nothing depends on them for being right.
+     */
+    Head head(long replica, long turnMicros);
+
+    /** Gives up a turn without a commit. */
+    void passTurn(long replica);
+
+    /** For each read, its values; null if the state's stamp is no longer the one given. */
+    @Nullable
+    List<List<byte @Nullable []>> load(long stamp, List<Read> reads);
+
+    /** Applies all of the commit and ends the turn, or does nothing; gives the outbox's new size, or null for nothing. */
+    @Nullable
+    OutboxSize commit(Commit commit);
+
+    /** Claims up to {@code maxPages} of the pages up to a sequence number whose claim has run out, oldest first. */
+    Claimed claim(long upToSequence, int maxPages, long claimMicros);
+
+    /** Extends the claim on those of these pages that are still there. */
+    void extendClaims(List<Long> sequences, long claimMicros);
+
+    /** Records what became of claimed pages, and ends their claims. */
+    OutboxSize settle(List<Settled> pages);
+
+    /** Removes everything that the pipeline has stored. */
+    void erase();
+
+    /**
+     * @param header null if there is no state
+     * @param nowMicros the store's clock, which all replicas share
+     * @param hasTurn whether the turn that was asked for was given
+     */
+    record Head(long stamp, byte @Nullable [] header, long nowMicros, boolean hasTurn, OutboxSize outbox) {}
+
+    /** @param setAside how many outputs the sink has refused for good */
+    record OutboxSize(long pages, long bytes, long setAside) {}
+
+    /** Fields of a map, each giving its value or null; with no fields, the names of all of the map's fields. */
+    record Read(String map, List<byte[]> fields) {}
+
+    /** Packed outputs. */
+    record Page(long sequence, byte[] bytes) {}
+
+    /** @param othersLeft whether pages up to the sequence number remain besides these */
+    record Claimed(List<Page> pages, boolean othersLeft) {}
+
+    /**
+     * @param remainder what is still to be sent, in place of the page; null removes the page
+     * @param refused packed outputs to set aside
+     */
+    record Settled(long sequence, byte @Nullable [] remainder, byte @Nullable [] refused, int refusedCount) {}
+
+    /**
+     * @param pages added to the outbox, claimed by the committer for {@code claimMicros}
+     * @param evenWhenFull for work that frees memory in the end, and so must go on when the store has none left
+     */
+    record Commit(
+            long replica,
+            long expectedStamp,
+            long newStamp,
+            byte[] header,
+            List<Write> writes,
+            List<Page> pages,
+            long claimMicros,
+            boolean evenWhenFull) {}
+
+    /** A change to one map. A commit's writes apply in order. */
+    sealed interface Write {
+        String map();
+    }
+
+    /** Sets fields; the list holds each field followed by its value. */
+    record Put(String map, List<byte[]> fieldsAndValues) implements Write {}
+
+    /** Removes fields. */
+    record Remove(String map, List<byte[]> fields) implements Write {}
+
+    /** Removes a whole map. */
+    record Drop(String map) implements Write {}
+
+    /** Has a map removed at a time of the store's clock. */
+    record Expire(String map, long atMicros) implements Write {}
+}

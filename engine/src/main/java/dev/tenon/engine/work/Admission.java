@@ -1,0 +1,244 @@
+package dev.tenon.engine.work;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.header.FeedState;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Digests;
+import dev.tenon.join.time.Lateness;
+import dev.tenon.join.time.Times;
+import dev.tenon.join.value.Durations;
+import dev.tenon.join.value.Timestamps;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each input of one transaction its verdict, once: seen before, rejected, late or accepted. */
+final class Admission {
+    private final Transaction transaction;
+    private final Header header;
+    private final Chain chain;
+    private final SeenIds seenIds;
+    private final Lateness lateness;
+    private final List<Chain.Accepted> rows = new ArrayList<>();
+    private final List<Input.Change> changes = new ArrayList<>();
+    private final Map<Feed, Arrivals> feeds = new IdentityHashMap<>();
+
+    /** What is looked up once for a feed or lane, not once for each row. */
+    private record Arrivals(FeedState state, long digest, boolean judged, long delayMicros, Map<Lane, OnLane> lanes) {}
+
+    private record OnLane(FeedState.LaneState state, long digest) {}
+
+    Admission(Transaction transaction, Chain chain, SeenIds seenIds, Lateness lateness) {
+        this.transaction = transaction;
+        this.header = transaction.header();
+        this.chain = chain;
+        this.seenIds = seenIds;
+        this.lateness = lateness;
+    }
+
+    void admit(List<Input> inputs) {
+        long[] eventIds = new long[inputs.size()];
+        int events = 0;
+        for (Input input : inputs) {
+            if (isRemembered(input)) {
+                eventIds[events++] = eventDigest(input);
+            }
+        }
+        seenIds.fetch(transaction, Arrays.copyOf(eventIds, events));
+        int event = 0;
+        for (Input input : inputs) {
+            if (isRemembered(input)) {
+                admitEvent(input, eventIds[event++]);
+            } else {
+                admitOther(input);
+            }
+        }
+        passOn();
+        if (events > 0) {
+            seenIds.checkpoint(transaction);
+        }
+    }
+
+    private void admitEvent(Input input, long digest) {
+        Arrivals feed = arrivalsOf(input.feed());
+        if (seenIds.add(transaction, digest)) {
+            judge(input, feed, digest, null);
+        } else {
+            feed.state().duplicate++;
+        }
+    }
+
+    private void admitOther(Input input) {
+        Arrivals feed = arrivalsOf(input.feed());
+        if (input instanceof Input.End) {
+            passOn();
+            feed.state().progress.ended = true;
+            if (input.feed() instanceof Table table) {
+                header.table(table).ready = true;
+                header.table(table).snapshotOver = true;
+            }
+        } else if (input instanceof Input.Advance advance) {
+            FeedState.LaneState lane = onLane(feed, advance.lane()).state();
+            lane.nextOffset = Math.max(lane.nextOffset, advance.nextOffset());
+        } else if (originOf(input) instanceof Origin.Offset offset) {
+            OnLane lane = onLane(feed, offset.lane());
+            if (offset.offset() >= lane.state().nextOffset) {
+                lane.state().nextOffset = offset.offset() + 1;
+                judge(input, feed, Digests.combine(lane.digest(), offset.offset()), lane.state());
+            }
+        } else {
+            judge(input, feed, 0, null);
+        }
+    }
+
+    private void judge(Input input, Arrivals feed, long id, FeedState.@Nullable LaneState lane) {
+        if (input instanceof Input.StreamRow row) {
+            feed.state().progress.delivered(transaction.nowMicros());
+            judgeRow(row, feed, id, lane);
+        } else if (input instanceof Input.Change change) {
+            if (!rows.isEmpty()) {
+                passOn();
+            }
+            changes.add(change);
+        } else if (input instanceof Input.Unreadable unreadable) {
+            feed.state().progress.delivered(transaction.nowMicros());
+            reject(input, id, unreadable.reason(), unreadable.raw());
+        }
+    }
+
+    private void judgeRow(Input.StreamRow row, Arrivals feed, long id, FeedState.@Nullable LaneState lane) {
+        Source source = row.feed();
+        if (source.time().isPresent()) {
+            if (!(row.values()[source.time().getAsInt()] instanceof Long time)) {
+                reject(row, id, timeName(source) + " is missing or NULL; every row needs its event time", rawOf(row));
+                return;
+            }
+            if (time - transaction.nowMicros() > Times.micros(source.maxAhead())) {
+                reject(row, id, tooFarAhead(source, time), rawOf(row));
+                return;
+            }
+            long watermark = lane != null && lane.isFile
+                    ? Math.max(header.watermark, lane.greatest - feed.delayMicros())
+                    : header.watermark;
+            if (feed.judged() && lateness.isLate(source, time, watermark)) {
+                feed.state().late++;
+                long shown = watermark == Times.END ? header.greatestTime() : watermark;
+                byte[] json = JsonRows.late(source.name(), row.origin().id(), jsonOf(row), shown);
+                transaction.emit(new Output(Output.Kind.LATE, id, OptionalLong.empty(), json));
+                return;
+            }
+            feed.state().progress.greatest = Math.max(feed.state().progress.greatest, time);
+            if (lane != null) {
+                lane.greatest = Math.max(lane.greatest, time);
+            }
+        }
+        feed.state().accepted++;
+        if (!changes.isEmpty()) {
+            passOn();
+        }
+        rows.add(new Chain.Accepted(source, id, row.values()));
+    }
+
+    /** Rows and changes take turns, so that a lookup sees the table as it stood when its row came. */
+    private void passOn() {
+        if (!rows.isEmpty()) {
+            chain.arrive(transaction, rows);
+            rows.clear();
+        }
+        if (!changes.isEmpty()) {
+            TableChanges.apply(transaction, chain, changes);
+            changes.clear();
+        }
+    }
+
+    private void reject(Input input, long id, String reason, String raw) {
+        header.feed(input.feed()).rejected++;
+        byte[] json = JsonRows.rejected(
+                input.feed().name(), requireNonNull(originOf(input)).id(), reason, raw);
+        transaction.emit(new Output(Output.Kind.REJECTED, id, OptionalLong.empty(), json));
+    }
+
+    private long eventDigest(Input input) {
+        Origin.Event event = (Origin.Event) requireNonNull(originOf(input));
+        long sender = Digests.combine(arrivalsOf(input.feed()).digest(), Digests.of(event.source()));
+        long digest = Digests.combine(sender, Digests.of(event.id()));
+        // Debezium gives several rows one id.
+        return input instanceof Input.Unreadable unreadable && input.feed() instanceof Table
+                ? Digests.combine(digest, Digests.of(unreadable.raw()))
+                : digest;
+    }
+
+    private Arrivals arrivalsOf(Feed feed) {
+        Arrivals arrivals = feeds.get(feed);
+        if (arrivals == null) {
+            arrivals = new Arrivals(
+                    header.feed(feed),
+                    Digests.of(feed.name()),
+                    lateness.inWatermark(feed),
+                    Times.micros(feed.watermark()),
+                    new IdentityHashMap<>());
+            feeds.put(feed, arrivals);
+        }
+        return arrivals;
+    }
+
+    private static OnLane onLane(Arrivals feed, Lane lane) {
+        OnLane known = feed.lanes().get(lane);
+        if (known == null) {
+            known = new OnLane(feed.state().lane(lane.name()), Digests.combine(feed.digest(), Digests.of(lane.name())));
+            known.state().isFile = lane.judgesOwnLateness();
+            feed.lanes().put(lane, known);
+        }
+        return known;
+    }
+
+    private static boolean isRemembered(Input input) {
+        return !(input instanceof Input.Change) && originOf(input) instanceof Origin.Event;
+    }
+
+    private static @Nullable Origin originOf(Input input) {
+        if (input instanceof Input.StreamRow row) {
+            return row.origin();
+        } else if (input instanceof Input.Change change) {
+            return change.origin();
+        }
+        return input instanceof Input.Unreadable unreadable ? unreadable.origin() : null;
+    }
+
+    private static String tooFarAhead(Source source, long time) {
+        return "%s is %s, more than %s ahead of the clock; check the sender's clock and the column's unit, or raise max-ahead"
+                .formatted(timeName(source), Timestamps.print(time), Durations.format(source.maxAhead()));
+    }
+
+    private static String timeName(Source source) {
+        return source.schema().columns().get(source.time().getAsInt()).name();
+    }
+
+    private static String rawOf(Input.StreamRow row) {
+        return new String(row.raw() == null ? jsonOf(row) : row.raw(), UTF_8);
+    }
+
+    private static byte[] jsonOf(Input.StreamRow row) {
+        List<Column> columns = row.feed().schema().columns();
+        return new JsonRows(
+                        columns.stream().map(Column::name).toList(),
+                        columns.stream().map(Column::type).toList())
+                .encode(row.values());
+    }
+}

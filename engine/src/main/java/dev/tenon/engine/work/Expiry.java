@@ -1,0 +1,65 @@
+package dev.tenon.engine.work;
+
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Buffer;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.TimeBound;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.time.Times;
+import dev.tenon.join.value.Durations;
+import dev.tenon.join.value.Timestamps;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The TTL of buffered rows. Sweeps evict; the TTL only collects the state of a pipeline that nobody ticks any more. */
+final class Expiry {
+    private final Duration abandonAfter;
+    private final long lifeMicros;
+
+    /** Added to each renewal, so that most ticks need not make one. */
+    private final long slackMicros;
+
+    Expiry(Pipeline pipeline) {
+        long need = pipeline.feeds().stream()
+                .mapToLong(feed -> Times.micros(feed.watermark()))
+                .max()
+                .orElse(0);
+        need += pipeline.plan().joins().stream()
+                .mapToLong(join -> spanOf(join.form()))
+                .max()
+                .orElse(0);
+        this.abandonAfter = pipeline.abandonAfter();
+        this.lifeMicros = need + Times.micros(abandonAfter);
+        this.slackMicros = Times.micros(abandonAfter) / 64;
+    }
+
+    /** Why the pipeline must stop, if rows may have expired: going on would report their partners as unmatched. */
+    @Nullable
+    String problem(Header header, long nowMicros) {
+        if (nowMicros < header.expiresAt || Work.keptRows(header) == 0) {
+            return null;
+        }
+        return "its buffered rows expired at %s, after more than abandon-after (%s) without a tick; %s"
+                .formatted(Timestamps.print(header.expiresAt), Durations.format(abandonAfter), Session.START_AFRESH);
+    }
+
+    void renew(Transaction transaction, List<Buffer> buffers) {
+        long least = transaction.nowMicros() + lifeMicros;
+        if (transaction.header().expiresAt < least) {
+            transaction.header().expiresAt = least + slackMicros;
+            buffers.forEach(buffer -> buffer.renew(transaction));
+        }
+    }
+
+    private static long spanOf(Form form) {
+        if (form instanceof Form.Interval interval) {
+            TimeBound bound = interval.bound();
+            return Math.max(0, Math.max(bound.highMicros(), interval.leftLagMicros() - bound.lowMicros()));
+        } else if (form instanceof Form.Window window) {
+            return window.sizeMicros() + window.leftLagMicros();
+        }
+        return form instanceof Form.Retention retention ? retention.keepMicros() : 0;
+    }
+}

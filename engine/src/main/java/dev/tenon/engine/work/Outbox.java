@@ -1,0 +1,206 @@
+package dev.tenon.engine.work;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.format.PageCodec;
+import dev.tenon.engine.store.Store;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends committed output. Whoever commits a page claims it, sends it and removes it; a page whose claim has run out,
+ * because the sink failed or its sender died, is taken over by the next request or tick.
+ */
+public final class Outbox {
+    static final long CLAIM_MICROS = 5_000_000;
+
+    private static final int PAGE_BYTES = 256 << 10;
+    private static final int PAGES_AT_ONCE = 8;
+    private static final int SINK_ATTEMPTS = 4;
+    private static final long RESCUE_EVERY_MICROS = 1_000_000;
+
+    /** A page, unpacked. */
+    public record Batch(long sequence, List<Output> outputs) {
+        Store.Page page() {
+            return new Store.Page(sequence, PageCodec.encode(outputs));
+        }
+    }
+
+    /** @param broken whether the sink failed outright, so that trying again at once is of no use */
+    private record Sent(Store.Settled settled, String problem, boolean broken) {}
+
+    private final Store store;
+    private final Sink sink;
+    private final Clock clock;
+    private final Executor executor;
+    private final Consumer<Store.OutboxSize> onSize;
+    private final AtomicLong inFlight = new AtomicLong();
+    private volatile long rescueAfter = Long.MIN_VALUE;
+
+    public Outbox(Store store, Sink sink, Clock clock, Executor executor, Consumer<Store.OutboxSize> onSize) {
+        this.store = store;
+        this.sink = sink;
+        this.clock = clock;
+        this.executor = executor;
+        this.onSize = onSize;
+    }
+
+    static List<Batch> paginate(List<Output> outputs, LongSupplier nextSequence) {
+        List<Batch> pages = new ArrayList<>();
+        int first = 0;
+        long bytes = 0;
+        for (int i = 0; i < outputs.size(); i++) {
+            bytes += outputs.get(i).json().length;
+            if (bytes >= PAGE_BYTES || i == outputs.size() - 1) {
+                pages.add(new Batch(nextSequence.getAsLong(), outputs.subList(first, i + 1)));
+                first = i + 1;
+                bytes = 0;
+            }
+        }
+        return pages;
+    }
+
+    /** Sends a commit's pages, and now and then a few that others have left. The future never fails. */
+    public CompletableFuture<Void> publish(Session.Committed<?> committed) {
+        List<Batch> pages = new ArrayList<>();
+        try {
+            if (committed.outbox().pages() > inFlight.get() + committed.pages().size()
+                    && clock.nowMicros() >= rescueAfter) {
+                rescueAfter = clock.nowMicros() + RESCUE_EVERY_MICROS;
+                pages.addAll(unpack(store.claim(committed.lastPage(), PAGES_AT_ONCE, CLAIM_MICROS)));
+            }
+        } catch (Refusal refusal) {
+            // The commit stands; a later request or tick sends what is left.
+        }
+        pages.addAll(committed.pages());
+        return send(pages).handle((sent, failure) -> null);
+    }
+
+    /** Sends a commit's pages and waits for the sink; returns whether it has taken them all. */
+    public boolean publishAndWait(Session.Committed<?> committed, long deadline) {
+        return await(send(committed.pages()), deadline).stream()
+                .allMatch(sent -> sent.settled().remainder() == null);
+    }
+
+    /** Returns once no page up to this one is left, whoever has claimed it. */
+    public void drain(long upToSequence, long deadline) {
+        int failures = 0;
+        long pause = 500;
+        while (true) {
+            Store.Claimed claimed = store.claim(upToSequence, PAGES_AT_ONCE, CLAIM_MICROS);
+            Optional<Sent> failed = await(send(unpack(claimed)), deadline).stream()
+                    .filter(sent -> sent.settled().remainder() != null)
+                    .findFirst();
+            if (failed.isPresent()) {
+                if (failed.get().broken() || ++failures == SINK_ATTEMPTS) {
+                    throw behind(failed.get().problem());
+                }
+                clock.sleep(50_000L << failures);
+            } else if (!claimed.othersLeft()) {
+                return;
+            } else if (claimed.pages().isEmpty()) {
+                clock.sleep(pause);
+                pause = Math.min(pause * 2, 50_000);
+            }
+            if (clock.nowMicros() >= deadline) {
+                throw behind("time ran out");
+            }
+        }
+    }
+
+    private CompletableFuture<List<Sent>> send(List<Batch> pages) {
+        if (pages.isEmpty()) {
+            return CompletableFuture.completedFuture(List.of());
+        }
+        inFlight.addAndGet(pages.size());
+        List<CompletableFuture<Sent>> each = pages.stream().map(this::send).toList();
+        CompletableFuture<Void> all = CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new));
+        Function<@Nullable Void, List<Sent>> settle = unused -> {
+            inFlight.addAndGet(-pages.size());
+            List<Sent> sent = each.stream().map(CompletableFuture::join).toList();
+            onSize.accept(store.settle(sent.stream().map(Sent::settled).toList()));
+            return sent;
+        };
+        if (all.isDone()) {
+            return all.thenApply(settle);
+        }
+        keepClaimed(pages.stream().map(Batch::sequence).toList(), all);
+        return all.thenApplyAsync(settle, executor);
+    }
+
+    private CompletableFuture<Sent> send(Batch page) {
+        return CompletableFuture.completedFuture(page)
+                .thenCompose(unused -> sink.send(page.sequence(), page.outputs()))
+                .handle((delivery, failure) -> {
+                    if (failure != null) {
+                        Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);
+                        Store.Settled kept = new Store.Settled(page.sequence(), pack(page.outputs()), null, 0);
+                        return new Sent(kept, String.valueOf(cause.getMessage()), true);
+                    }
+                    Store.Settled settled = new Store.Settled(
+                            page.sequence(),
+                            pack(delivery.retry()),
+                            pack(delivery.refused()),
+                            delivery.refused().size());
+                    return new Sent(settled, delivery.problem(), false);
+                });
+    }
+
+    /** A slow sink must not look like a dead sender, or its pages would be sent twice. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A failed extension only lets the claim run out.
+    private void keepClaimed(List<Long> sequences, CompletableFuture<Void> sending) {
+        sending.thenApply(unused -> true)
+                .completeOnTimeout(false, CLAIM_MICROS / 4, TimeUnit.MICROSECONDS)
+                .thenAccept(answered -> {
+                    if (!answered) {
+                        keepClaimed(sequences, sending);
+                        CompletableFuture.runAsync(() -> store.extendClaims(sequences, CLAIM_MICROS), executor);
+                    }
+                });
+    }
+
+    private List<Sent> await(CompletableFuture<List<Sent>> sending, long deadline) {
+        try {
+            return sending.get(Math.max(0, deadline - clock.nowMicros()), TimeUnit.MICROSECONDS);
+        } catch (ExecutionException failure) {
+            if (failure.getCause() instanceof RuntimeException cause) {
+                throw cause;
+            }
+            throw new IllegalStateException(failure);
+        } catch (TimeoutException timeout) {
+            throw behind("time ran out");
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw behind("Tenon is shutting down");
+        }
+    }
+
+    private static List<Batch> unpack(Store.Claimed claimed) {
+        return claimed.pages().stream()
+                .map(page -> new Batch(page.sequence(), PageCodec.decode(page.bytes())))
+                .toList();
+    }
+
+    private static byte @Nullable [] pack(List<Output> outputs) {
+        return outputs.isEmpty() ? null : PageCodec.encode(outputs);
+    }
+
+    private static Refusal behind(String problem) {
+        return new Refusal(
+                Refusal.Reason.SINK_BEHIND, "the sink has not taken all output, which stays in the outbox: " + problem);
+    }
+}

@@ -1,0 +1,101 @@
+package dev.tenon.engine.work;
+
+import dev.tenon.engine.format.Layout;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Buffer;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.step.Kept;
+import dev.tenon.join.step.Row;
+import dev.tenon.join.time.DelayLine;
+import dev.tenon.join.time.Lateness;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The digests of the events that have come, kept until a repeat would be late and {@code deduplicate} has gone by. */
+final class SeenIds {
+    static final String BUFFER = "ids";
+
+    private static final Object[] NO_SLOTS = {};
+
+    private final Buffer buffer;
+    private final long keepMicros;
+    private final Lateness lateness;
+    private final List<Kept> found = new ArrayList<>();
+
+    SeenIds(Pipeline pipeline, Lateness lateness) {
+        this.keepMicros = Times.micros(pipeline.deduplicate());
+        this.buffer = new Buffer(BUFFER, Layout.EMPTY, false, keepMicros);
+        this.lateness = lateness;
+    }
+
+    Buffer buffer() {
+        return buffer;
+    }
+
+    /** Ids whose TTL has run out are simply forgotten. */
+    void forgetIfExpired(Transaction transaction) {
+        if (transaction.nowMicros() >= transaction.header().expiresAt + keepMicros) {
+            buffer.clear();
+        }
+    }
+
+    void fetch(Transaction transaction, long[] digests) {
+        if (digests.length == 0) {
+            return;
+        }
+        buffer.open(transaction, digests.length, arrival(transaction));
+        if (buffer.isWhole()) {
+            return;
+        }
+        for (long digest : digests) {
+            buffer.wantToAdd(digest);
+            buffer.wantHeads(digest, Times.BEGINNING, Times.END);
+        }
+        buffer.request(transaction);
+        transaction.fetch();
+        for (long digest : digests) {
+            buffer.wantChunks(transaction, digest, Times.BEGINNING, Times.END);
+        }
+        buffer.request(transaction);
+        transaction.fetch();
+    }
+
+    /** Remembers a fetched digest; returns false if it has been seen before. */
+    boolean add(Transaction transaction, long digest) {
+        found.clear();
+        buffer.find(digest, Times.BEGINNING, Times.END, found);
+        for (Kept kept : found) {
+            if (kept.row().id() == digest) {
+                return false;
+            }
+        }
+        buffer.add(digest, arrival(transaction), new Row(digest, NO_SLOTS, false), false);
+        return true;
+    }
+
+    /** Notes how far event time had got with the ids so far, once a batch's rows have been accepted. */
+    void checkpoint(Transaction transaction) {
+        Header header = transaction.header();
+        header.seenIds.add(arrival(transaction), header.greatestTime(), keepMicros);
+    }
+
+    /** Returns false if more is due than the transaction has room for. */
+    boolean sweep(Transaction transaction) {
+        Header header = transaction.header();
+        long arrivedBy = transaction.nowMicros() - Math.max(1, keepMicros);
+        DelayLine.Sample ripe = header.seenIds.takeRipe(sample -> sample.at() <= arrivedBy
+                && (sample.value() == Times.BEGINNING || lateness.allLateUpTo(sample.value(), header.watermark)));
+        return buffer.sweep(transaction, ripe == null ? Times.BEGINNING : ripe.at() + 1, null);
+    }
+
+    /** After every checkpoint, even if the clock stands still or steps back, so that none speaks for a later id. */
+    private long arrival(Transaction transaction) {
+        List<DelayLine.Sample> samples = transaction.header().seenIds.samples();
+        long afterLast = samples.isEmpty()
+                ? buffer.keepFrom()
+                : samples.get(samples.size() - 1).at() + 1;
+        return Math.max(transaction.nowMicros(), afterLast);
+    }
+}

@@ -1,0 +1,339 @@
+package dev.tenon.engine.work;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.Definition;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.header.HeaderCodec;
+import dev.tenon.engine.kept.Abort;
+import dev.tenon.engine.kept.Cached;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.store.Store;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Digests;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One replica's hold on a pipeline's state: it runs transactions, one at a time, until they commit. Alone, it commits
+ * on what it remembers, in one round trip. Once it has seen another replica's commit, it takes turns.
+ */
+public final class Session {
+    static final String START_AFRESH =
+            "to start afresh, stop its replicas and run: tenon drop PIPELINE --redis URL --yes";
+
+    private static final int MAX_ROWS = 1 << 14;
+    private static final int MAX_CONFLICTS = 12;
+    private static final long TURN_MICROS = 1_000_000;
+    private static final long MAX_WAIT_MICROS = 15_000_000;
+    private static final long SHARED_FOR_MICROS = 30_000_000;
+
+    /** What a transaction gave, and the pages that it put into the outbox, claimed. */
+    public record Committed<T>(T value, List<Outbox.Batch> pages, long lastPage, Store.OutboxSize outbox) {}
+
+    /** A header for reading only. */
+    public record View(
+            Header header,
+            Store.OutboxSize outbox,
+            @Nullable String stopped) {}
+
+    private final Pipeline pipeline;
+    private final Store store;
+    private final Clock clock;
+    private final Watermarks watermarks;
+    private final Definition wanted;
+    private final long replica = newStamp();
+    private final ReentrantLock lock = new ReentrantLock(true);
+    private final CopyBudget budget = new CopyBudget();
+
+    private byte @Nullable [] stored;
+    private long stamp = Store.NO_STATE;
+    private @Nullable Work work;
+    private long workDefinition;
+    private @Nullable String lost;
+    private boolean stale = true;
+    private boolean hasTurn;
+    private long sharedUntil = Long.MIN_VALUE;
+    private long clockOffset;
+    private int maxRows = MAX_ROWS;
+    private volatile long upSince;
+    private volatile Store.OutboxSize outbox = new Store.OutboxSize(0, 0, 0);
+
+    public Session(Pipeline pipeline, Store store, Clock clock, Watermarks watermarks) {
+        this.pipeline = pipeline;
+        this.store = store;
+        this.clock = clock;
+        this.watermarks = watermarks;
+        this.wanted = Definition.of(pipeline);
+        this.upSince = clock.nowMicros();
+    }
+
+    /** Since when, by the store's clock, this replica has been able to take events. For use in a transaction. */
+    public long upSince() {
+        return upSince + clockOffset;
+    }
+
+    public void wasRefusing() {
+        upSince = clock.nowMicros();
+    }
+
+    /** As last heard. */
+    public Store.OutboxSize outbox() {
+        return outbox;
+    }
+
+    public void heard(Store.OutboxSize size) {
+        outbox = size;
+    }
+
+    /** The state as the store has it now. It writes nothing. */
+    public View view() {
+        return locked(() -> {
+            accept(store.head(replica, 0));
+            Header header = stored == null ? new Header() : HeaderCodec.decode(stored);
+            String expired = stored == null ? null : new Expiry(pipeline).problem(header, now());
+            String stopped = lost != null ? lost : header.stopped != null ? header.stopped : expired;
+            return new View(header, outbox, stopped);
+        });
+    }
+
+    /**
+     * Runs the body, as often as it takes, and commits what it did.
+     *
+     * @param mustBeCurrent for a body that may write nothing, so that no commit would show that its header was stale
+     */
+    public <T> Committed<T> transact(boolean mustBeCurrent, BiFunction<Transaction, Work, T> body) {
+        return locked(() -> {
+            stale |= mustBeCurrent;
+            int conflicts = 0;
+            while (conflicts < MAX_CONFLICTS) {
+                try {
+                    refresh(conflicts);
+                    return attempt(body);
+                } catch (Abort abort) {
+                    if (abort.reason() == Abort.Reason.CONFLICT) {
+                        conflicts++;
+                        stale = true;
+                        sharedUntil = clock.nowMicros() + SHARED_FOR_MICROS;
+                    } else if (abort.reason() == Abort.Reason.TOO_LARGE) {
+                        maxRows = Math.max(1, maxRows / 4);
+                    } else {
+                        lost = "part of its state has vanished from the store: " + abort.getMessage() + "; "
+                                + START_AFRESH;
+                    }
+                }
+            }
+            throw busy();
+        });
+    }
+
+    private <T> T locked(Supplier<T> action) {
+        lock.lock();
+        try {
+            T result = action.get();
+            passTurn();
+            return result;
+        } catch (Refusal refusal) {
+            stale = true;
+            if (refusal.reason() == Refusal.Reason.STATE_UNREACHABLE) {
+                wasRefusing();
+            } else {
+                passTurn();
+            }
+            throw refusal;
+        } finally {
+            hasTurn = false;
+            lock.unlock();
+        }
+    }
+
+    private void passTurn() {
+        if (hasTurn) {
+            store.passTurn(replica);
+        }
+    }
+
+    private void refresh(int conflicts) {
+        long start = clock.nowMicros();
+        if (start >= sharedUntil) {
+            if (stale) {
+                accept(store.head(replica, 0));
+            }
+            return;
+        }
+        // A turn that ran out before its commit was too short for the work.
+        long turnMicros = TURN_MICROS << Math.min(3, Math.max(0, conflicts - 1));
+        for (long pause = 200; ; pause = Math.min(pause * 3 / 2, 4000)) {
+            Store.Head head = store.head(replica, turnMicros);
+            if (head.hasTurn()) {
+                hasTurn = true;
+                accept(head);
+                return;
+            }
+            if (clock.nowMicros() - start > MAX_WAIT_MICROS) {
+                throw busy();
+            }
+            clock.sleep(pause);
+        }
+    }
+
+    private void accept(Store.Head head) {
+        clockOffset = head.nowMicros() - clock.nowMicros();
+        outbox = head.outbox();
+        if (head.stamp() != stamp && stored != null) {
+            sharedUntil = clock.nowMicros() + SHARED_FOR_MICROS;
+            noticeLoss(HeaderCodec.decode(stored), head.header() == null ? null : HeaderCodec.decode(head.header()));
+        }
+        stamp = head.stamp();
+        stored = head.header();
+        stale = false;
+    }
+
+    private void noticeLoss(Header known, @Nullable Header found) {
+        if (found != null && found.incarnation != known.incarnation && found.reset) {
+            lost = null;
+            work = null;
+        } else if (found == null || found.incarnation != known.incarnation) {
+            lost = "its state has vanished from the store, which was emptied or replaced; " + START_AFRESH;
+        } else if (found.version <= known.version) {
+            lost = "its state has gone back in time, as after a failover or a restore from an old copy; "
+                    + START_AFRESH;
+        }
+    }
+
+    private <T> Committed<T> attempt(BiFunction<Transaction, Work, T> body) {
+        Header header = stored == null ? new Header() : HeaderCodec.decode(stored);
+        Transaction transaction = new Transaction(store, stamp, newStamp(), header, now(), maxRows);
+        if (stored == null) {
+            header.incarnation = newStamp();
+        }
+        if (lost != null && header.stopped == null) {
+            // Stored, so that replicas that never saw the earlier state stop too.
+            header.stopped = lost;
+            transaction.evenWhenFull();
+            commit(transaction, List.of());
+        }
+        if (header.stopped != null) {
+            throw new Refusal(Refusal.Reason.STOPPED, pipeline.name() + " has stopped: " + header.stopped);
+        }
+        Work current = workFor(transaction);
+        boolean done = false;
+        try {
+            current.follow(header);
+            current.begin(transaction);
+            T value = body.apply(transaction, current);
+            current.copies().forEach(copy -> copy.flush(transaction));
+            header.count(Counts.EXPRESSION_FAILURES, transaction.failures().count());
+            List<Outbox.Batch> pages = Outbox.paginate(transaction.outputs(), () -> ++header.lastPage);
+            Store.OutboxSize size = commit(transaction, pages);
+            current.copies().forEach(copy -> copy.committed(transaction.stamp()));
+            done = true;
+            maxRows = transaction.wasLight() ? Math.min(MAX_ROWS, maxRows * 2) : maxRows;
+            return new Committed<>(value, pages, header.lastPage, size);
+        } finally {
+            if (!done) {
+                current.copies().forEach(Cached::discard);
+            }
+            budget.settle(current.copies());
+        }
+    }
+
+    private Store.OutboxSize commit(Transaction transaction, List<Outbox.Batch> pages) {
+        Header header = transaction.header();
+        if (transaction.writes().isEmpty() && Arrays.equals(HeaderCodec.encode(header), stored)) {
+            return outbox;
+        }
+        header.version++;
+        byte[] bytes = HeaderCodec.encode(header);
+        Store.OutboxSize size = store.commit(new Store.Commit(
+                replica,
+                stamp,
+                transaction.stamp(),
+                bytes,
+                transaction.writes(),
+                pages.stream().map(Outbox.Batch::page).toList(),
+                Outbox.CLAIM_MICROS,
+                transaction.goesOnWhenFull()));
+        if (size == null) {
+            throw new Abort(Abort.Reason.CONFLICT, "");
+        }
+        hasTurn = false;
+        stamp = transaction.stamp();
+        stored = bytes;
+        outbox = size;
+        return size;
+    }
+
+    /** Holds the query against the stored definition whenever that is not the one last seen. */
+    private Work workFor(Transaction transaction) {
+        Header header = transaction.header();
+        if (work != null && header.definition == workDefinition) {
+            return work;
+        }
+        Definition definition = stored == null ? wanted : fitted(transaction);
+        if (definition.digest() != header.definition) {
+            header.definition = definition.digest();
+            transaction.write(new Store.Put(Definition.MAP, List.of(Definition.FIELD, definition.encode())));
+        }
+        workDefinition = header.definition;
+        work = new Work(pipeline, definition, watermarks);
+        return work;
+    }
+
+    private Definition fitted(Transaction transaction) {
+        Header header = transaction.header();
+        List<Definition> found = new ArrayList<>();
+        transaction.request(new Store.Read(Definition.MAP, List.of(Definition.FIELD)), values -> {
+            byte[] bytes = values.get(0);
+            if (bytes == null) {
+                throw new Abort(Abort.Reason.STATE_LOST, "its definition");
+            }
+            found.add(Definition.decode(bytes));
+        });
+        transaction.fetch();
+        Set<String> filled = new HashSet<>(header.buffers.keySet());
+        filled.removeIf(name -> header.buffer(name).rows() == 0);
+        for (Table table : pipeline.tables()) {
+            if (header.table(table).changedBy != Store.NO_STATE) {
+                filled.add(Definition.layoutName(table));
+            }
+        }
+        Definition.Fit fit = found.get(0).fit(wanted, name -> !filled.contains(name));
+        if (fit instanceof Definition.Misfit misfit) {
+            throw new Refusal(
+                    Refusal.Reason.STOPPED,
+                    "%s does not fit its stored state: %s\n  undo the change, or give the pipeline another name\n  or, %s"
+                            .formatted(pipeline.name(), String.join("; ", misfit.reasons()), START_AFRESH));
+        }
+        return ((Definition.Fits) fit).definition();
+    }
+
+    private long now() {
+        return clock.nowMicros() + clockOffset;
+    }
+
+    private Refusal busy() {
+        return new Refusal(
+                Refusal.Reason.BUSY, "other replicas keep the state of " + pipeline.name() + " busy; try again");
+    }
+
+    private static long newStamp() {
+        return new SplittableRandom(
+                        System.nanoTime() ^ ThreadLocalRandom.current().nextLong() ^ PROCESS)
+                .nextLong(1, Long.MAX_VALUE);
+    }
+
+    /** Two replicas that start in the same instant must not draw the same stamps. */
+    private static final long PROCESS = Digests.of(ProcessHandle.current().pid() + " " + System.getenv("HOSTNAME"));
+}

@@ -1,0 +1,149 @@
+package dev.tenon.engine.work;
+
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.header.FeedState;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.time.FeedProgress;
+import dev.tenon.join.time.Lateness;
+import dev.tenon.join.time.Times;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Works the pipeline's watermark out from its feeds' progress. */
+public final class Watermarks {
+    /**
+     * What a look at a feed's backlog showed.
+     *
+     * @param readUpTo the greatest time before which none of its lanes has unread records, disorder aside
+     * @param behind whether it has unread records, and so is not idle
+     */
+    public record Reading(long readUpTo, boolean behind) {
+        /** @param feed as it stood before the end offsets were asked for; a later state could be ahead of them */
+        public static Reading of(FeedState feed, Optional<Map<String, Long>> endOffsets) {
+            if (endOffsets.isEmpty()) {
+                return new Reading(Times.BEGINNING, true);
+            }
+            long readUpTo = feed.progress.greatest;
+            boolean behind = false;
+            for (Map.Entry<String, Long> end : endOffsets.get().entrySet()) {
+                FeedState.LaneState lane = feed.lane(end.getKey());
+                if (lane.nextOffset < end.getValue()) {
+                    behind = true;
+                    readUpTo = Math.min(readUpTo, lane.greatest);
+                }
+            }
+            return new Reading(readUpTo, behind);
+        }
+    }
+
+    private final Pipeline pipeline;
+    private final Settings settings;
+    private final Lateness lateness;
+    private final List<Feed> feeds;
+    private final long redeliveryMicros;
+
+    public Watermarks(Pipeline pipeline, Settings settings) {
+        this.pipeline = pipeline;
+        this.settings = settings;
+        this.lateness = new Lateness(pipeline.plan());
+        this.feeds = pipeline.feeds().stream().filter(lateness::inWatermark).toList();
+        this.redeliveryMicros = Times.micros(settings.redeliveryWindow());
+    }
+
+    Lateness lateness() {
+        return lateness;
+    }
+
+    /**
+     * @param upSince since when this process has been able to take events
+     * @param admits whether a feed's events are being taken; time in which they are refused is not running time
+     */
+    void advance(Transaction transaction, Map<String, Reading> readings, long upSince, Predicate<Feed> admits) {
+        Header header = transaction.header();
+        long now = transaction.nowMicros();
+        long period = Times.micros(settings.tickPeriod());
+        boolean onSchedule = period > 0 && header.tickedAt >= now - period - period / 2;
+        long since = onSchedule ? header.tickedAt : Math.max(header.tickedAt, upSince);
+        long least = Times.END;
+        long most = Times.BEGINNING;
+        boolean allEnded = true;
+        for (Feed feed : feeds) {
+            FeedProgress progress = header.feed(feed).progress;
+            Reading reading = readings.getOrDefault(feed.name(), new Reading(progress.greatest, false));
+            if (reading.behind()) {
+                progress.deliveredAt = now;
+                progress.quietMicros = 0;
+            }
+            progress.advance(feed, reading.readUpTo(), admits.test(feed) ? since : now, now, redeliveryMicros);
+            if (holdsBack(header, feed)) {
+                least = Math.min(least, isReady(header, feed) ? progress.watermark : Times.BEGINNING);
+            }
+            most = Math.max(most, progress.watermark);
+            allEnded &= progress.ended;
+            if (feed.idle() != null || redeliveryMicros > 0) {
+                header.tickedAt = Math.max(header.tickedAt, now);
+            }
+        }
+        if (!feeds.isEmpty()) {
+            header.watermark = Math.max(header.watermark, least == Times.END && !allEnded ? most : least);
+        }
+    }
+
+    /** The time before which a ready table's versions are all known. */
+    long completeBefore(Header header, Table table) {
+        FeedProgress progress = header.feed(table).progress;
+        if (progress.ended) {
+            return Times.END;
+        }
+        return Math.max(header.watermark, holdsBack(header, table) ? progress.watermark : header.greatestTime() + 1);
+    }
+
+    /** The wall clock, as retention goes by it: it stands still while files are read, and runs out when they have. */
+    long retentionClock(Transaction transaction) {
+        boolean allEnded = true;
+        for (Relation relation : pipeline.plan().relations()) {
+            FeedState state = transaction.header().feed(relation.feed());
+            if (relation.feed() instanceof Source && !state.progress.ended) {
+                allEnded = false;
+                if (state.lanes.values().stream().anyMatch(lane -> lane.isFile)) {
+                    return Times.BEGINNING;
+                }
+            }
+        }
+        return allEnded ? Times.END : transaction.nowMicros();
+    }
+
+    /** A table that rows wait for, or else the feed that is furthest behind. */
+    public @Nullable Feed waitingFor(Header header) {
+        for (Relation relation : pipeline.plan().relations()) {
+            if (!isReady(header, relation.feed())) {
+                return relation.feed();
+            }
+        }
+        return feeds.stream()
+                .filter(feed -> holdsBack(header, feed))
+                .min(Comparator.comparingLong(feed -> {
+                    FeedProgress progress = header.feed(feed).progress;
+                    return Math.max(progress.reached, progress.greatest - Times.micros(feed.watermark()));
+                }))
+                .orElse(null);
+    }
+
+    private boolean holdsBack(Header header, Feed feed) {
+        return !isReady(header, feed) || header.feed(feed).progress.holdsBack(feed, redeliveryMicros);
+    }
+
+    private static boolean isReady(Header header, Feed feed) {
+        return !(feed instanceof Table table) || header.table(table).ready;
+    }
+}
