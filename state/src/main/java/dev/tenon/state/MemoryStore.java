@@ -1,0 +1,168 @@
+package dev.tenon.state;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.store.Store;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** One pipeline's state in memory. It behaves as the one in Redis does, turns, claims and TTLs included. */
+final class MemoryStore implements Store {
+    private static final class Fields {
+        final Map<ByteBuffer, byte[]> values = new HashMap<>();
+        long expiresAt = Long.MAX_VALUE;
+    }
+
+    private record Held(byte[] bytes, long claimedUntil) {}
+
+    private final Clock clock;
+    private final Map<String, Fields> maps = new HashMap<>();
+    private final NavigableMap<Long, Held> pages = new TreeMap<>();
+    private long stamp = NO_STATE;
+    private byte @Nullable [] header;
+    private long turn;
+    private long turnUntil = Long.MIN_VALUE;
+    private long outboxBytes;
+    private long setAside;
+
+    MemoryStore(Clock clock) {
+        this.clock = clock;
+    }
+
+    @Override
+    public synchronized Head head(long replica, long turnMicros) {
+        boolean hasTurn = turnMicros > 0 && !isAnothersTurn(replica);
+        if (hasTurn) {
+            turn = replica;
+            turnUntil = clock.nowMicros() + turnMicros;
+        }
+        return new Head(stamp, header, clock.nowMicros(), hasTurn, outboxSize());
+    }
+
+    @Override
+    public synchronized void passTurn(long replica) {
+        if (turn == replica) {
+            turnUntil = Long.MIN_VALUE;
+        }
+    }
+
+    @Override
+    public synchronized @Nullable List<List<byte @Nullable []>> load(long expectedStamp, List<Read> reads) {
+        if (expectedStamp != stamp) {
+            return null;
+        }
+        List<List<byte @Nullable []>> all = new ArrayList<>();
+        for (Read read : reads) {
+            Fields fields = live(read.map());
+            Map<ByteBuffer, byte[]> values = fields == null ? Map.of() : fields.values;
+            List<byte @Nullable []> found = new ArrayList<>();
+            if (read.fields().isEmpty()) {
+                values.keySet().forEach(field -> found.add(field.array()));
+            }
+            read.fields().forEach(field -> found.add(values.get(ByteBuffer.wrap(field))));
+            all.add(found);
+        }
+        return all;
+    }
+
+    @Override
+    public synchronized @Nullable OutboxSize commit(Commit commit) {
+        if (commit.expectedStamp() != stamp || isAnothersTurn(commit.replica())) {
+            return null;
+        }
+        stamp = commit.newStamp();
+        header = commit.header();
+        turnUntil = Long.MIN_VALUE;
+        for (Page page : commit.pages()) {
+            hold(page.sequence(), page.bytes(), clock.nowMicros() + commit.claimMicros());
+        }
+        commit.writes().forEach(this::apply);
+        return outboxSize();
+    }
+
+    @Override
+    public synchronized Claimed claim(long upToSequence, int maxPages, long claimMicros) {
+        Map<Long, Held> pending = pages.headMap(upToSequence, true);
+        List<Page> claimed = pending.entrySet().stream()
+                .filter(page -> page.getValue().claimedUntil() <= clock.nowMicros())
+                .limit(maxPages)
+                .map(page -> new Page(page.getKey(), page.getValue().bytes()))
+                .toList();
+        extendClaims(claimed.stream().map(Page::sequence).toList(), claimMicros);
+        return new Claimed(claimed, pending.size() > claimed.size());
+    }
+
+    @Override
+    public synchronized void extendClaims(List<Long> sequences, long claimMicros) {
+        for (long sequence : sequences) {
+            pages.computeIfPresent(sequence, (unused, held) -> new Held(held.bytes(), clock.nowMicros() + claimMicros));
+        }
+    }
+
+    @Override
+    public synchronized OutboxSize settle(List<Settled> settled) {
+        for (Settled page : settled) {
+            Held held = pages.remove(page.sequence());
+            if (held != null) {
+                outboxBytes -= held.bytes().length;
+                setAside += page.refusedCount();
+                if (page.remainder() != null) {
+                    hold(page.sequence(), page.remainder(), Long.MIN_VALUE);
+                }
+            }
+        }
+        return outboxSize();
+    }
+
+    @Override
+    public synchronized void erase() {
+        maps.clear();
+        pages.clear();
+        stamp = NO_STATE;
+        header = null;
+        outboxBytes = 0;
+        setAside = 0;
+    }
+
+    private void apply(Write write) {
+        Fields fields = live(write.map());
+        if (write instanceof Put put) {
+            Map<ByteBuffer, byte[]> values = maps.computeIfAbsent(put.map(), unused -> new Fields()).values;
+            for (Iterator<byte[]> next = put.fieldsAndValues().iterator(); next.hasNext(); ) {
+                values.put(ByteBuffer.wrap(next.next()), next.next());
+            }
+        } else if (write instanceof Remove remove && fields != null) {
+            remove.fields().forEach(field -> fields.values.remove(ByteBuffer.wrap(field)));
+            if (fields.values.isEmpty()) {
+                maps.remove(write.map());
+            }
+        } else if (write instanceof Expire expire && fields != null) {
+            fields.expiresAt = expire.atMicros();
+        } else if (write instanceof Drop) {
+            maps.remove(write.map());
+        }
+    }
+
+    private @Nullable Fields live(String map) {
+        return maps.computeIfPresent(map, (unused, fields) -> fields.expiresAt > clock.nowMicros() ? fields : null);
+    }
+
+    private void hold(long sequence, byte[] bytes, long claimedUntil) {
+        pages.put(sequence, new Held(bytes, claimedUntil));
+        outboxBytes += bytes.length;
+    }
+
+    private boolean isAnothersTurn(long replica) {
+        return turn != replica && turnUntil > clock.nowMicros();
+    }
+
+    private OutboxSize outboxSize() {
+        return new OutboxSize(pages.size(), outboxBytes, setAside);
+    }
+}

@@ -1,0 +1,32 @@
+package dev.tenon.state;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.store.Stores;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** State that lives and dies with the process. */
+public final class MemoryStores implements Stores {
+    private final Clock clock;
+    private final Map<String, Store> stores = new ConcurrentHashMap<>();
+
+    public MemoryStores(Clock clock) {
+        this.clock = clock;
+    }
+
+    @Override
+    public Store of(String pipelineName) {
+        return stores.computeIfAbsent(pipelineName, unused -> new MemoryStore(clock));
+    }
+
+    @Override
+    public void check() {
+        // Memory is always in reach, and evicts nothing.
+    }
+
+    @Override
+    public void close() {
+        stores.clear();
+    }
+}

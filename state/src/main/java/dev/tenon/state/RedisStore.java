@@ -1,0 +1,210 @@
+package dev.tenon.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.store.Store;
+import io.vertx.redis.client.Command;
+import io.vertx.redis.client.Request;
+import io.vertx.redis.client.Response;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** One pipeline's state in Redis. Its keys share a hash tag, so that one script can commit to them all. */
+final class RedisStore implements Store {
+    private static final String SCRIPT = readScript();
+    private static final String SCRIPT_SHA = sha1(SCRIPT);
+    private static final byte[] NOTHING = {};
+
+    private final RedisLink link;
+    private final String prefix;
+
+    RedisStore(RedisLink link, String pipelineName) {
+        this.link = link;
+        this.prefix = "tenon:{" + pipelineName + "}:";
+    }
+
+    @Override
+    public Head head(long replica, long turnMicros) {
+        Response head = requireNonNull(
+                call("head", List.of(), script -> script.arg(replica).arg(turnMicros / 1000)));
+        return new Head(
+                head.get(0).toLong(),
+                bytesOf(head.get(1)),
+                head.get(2).toLong() * 1_000_000 + head.get(3).toLong(),
+                head.get(4).toLong() == 1,
+                outboxSize(head.get(5)));
+    }
+
+    @Override
+    public void passTurn(long replica) {
+        call("passTurn", List.of(), script -> script.arg(replica));
+    }
+
+    /** Needs no script: a stamp never comes back, so if it still holds after the reads, it held all through them. */
+    @Override
+    public @Nullable List<List<byte @Nullable []>> load(long stamp, List<Read> reads) {
+        List<Request> requests = new ArrayList<>();
+        for (Read read : reads) {
+            Request request = Request.cmd(read.fields().isEmpty() ? Command.HKEYS : Command.HMGET)
+                    .arg(prefix + read.map());
+            read.fields().forEach(request::arg);
+            requests.add(request);
+        }
+        requests.add(Request.cmd(Command.HGET).arg(prefix + "head").arg("stamp"));
+        List<Response> replies = link.sendAll(requests);
+        Response current = replies.get(reads.size());
+        if ((current == null ? NO_STATE : current.toLong()) != stamp) {
+            return null;
+        }
+        List<List<byte @Nullable []>> all = new ArrayList<>();
+        for (Response reply : replies.subList(0, reads.size())) {
+            List<byte @Nullable []> values = new ArrayList<>(reply.size());
+            for (int i = 0; i < reply.size(); i++) {
+                values.add(bytesOf(reply.get(i)));
+            }
+            all.add(values);
+        }
+        return all;
+    }
+
+    @Override
+    public @Nullable OutboxSize commit(Commit commit) {
+        Response size = call("commit", commit.writes(), script -> {
+            script.arg(commit.replica())
+                    .arg(commit.expectedStamp())
+                    .arg(commit.newStamp())
+                    .arg(commit.header());
+            script.arg(commit.evenWhenFull() ? 1 : 0)
+                    .arg(commit.claimMicros() / 1000)
+                    .arg(commit.pages().size());
+            commit.pages().forEach(page -> script.arg(page.sequence()).arg(page.bytes()));
+            commit.writes().forEach(write -> add(script, write));
+        });
+        return size == null ? null : outboxSize(size);
+    }
+
+    @Override
+    public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
+        Response reply = requireNonNull(call(
+                "claim",
+                List.of(),
+                script -> script.arg(upToSequence).arg(maxPages).arg(claimMicros / 1000)));
+        List<Page> pages = new ArrayList<>();
+        for (Response page : reply.get(1)) {
+            byte[] bytes = bytesOf(page.get(1));
+            if (bytes == null) {
+                throw new Refusal(
+                        Refusal.Reason.STOPPED,
+                        "output that was not sent yet has vanished from Redis (" + prefix + "outbox)");
+            }
+            pages.add(new Page(page.get(0).toLong(), bytes));
+        }
+        return new Claimed(pages, reply.get(0).toLong() > 0);
+    }
+
+    @Override
+    public void extendClaims(List<Long> sequences, long claimMicros) {
+        call("extendClaims", List.of(), script -> {
+            script.arg(claimMicros / 1000);
+            sequences.forEach(sequence -> script.arg(sequence.longValue()));
+        });
+    }
+
+    @Override
+    public OutboxSize settle(List<Settled> pages) {
+        return outboxSize(requireNonNull(call(
+                "settle",
+                List.of(),
+                script -> pages.forEach(page -> script.arg(page.sequence())
+                        .arg(Objects.requireNonNullElse(page.remainder(), NOTHING))
+                        .arg(Objects.requireNonNullElse(page.refused(), NOTHING))
+                        .arg(page.refusedCount())))));
+    }
+
+    /** The head goes last: were it gone while rows remained, a new state would take them for its own. */
+    @Override
+    public void erase() {
+        String cursor = "0";
+        do {
+            Response found = requireNonNull(link.send(Request.cmd(Command.SCAN)
+                    .arg(cursor)
+                    .arg("MATCH")
+                    .arg(prefix + "*")
+                    .arg("COUNT")
+                    .arg(1000)));
+            cursor = found.get(0).toString();
+            Request unlink = Request.cmd(Command.UNLINK).arg(prefix + "outbox");
+            for (Response key : found.get(1)) {
+                if (!key.toString().equals(prefix + "head")) {
+                    unlink.arg(key.toBytes());
+                }
+            }
+            link.send(unlink);
+        } while (!cursor.equals("0"));
+        link.send(Request.cmd(Command.UNLINK).arg(prefix + "head"));
+    }
+
+    private @Nullable Response call(String operation, List<Write> writes, Consumer<Request> arguments) {
+        UnaryOperator<Request> complete = script -> {
+            script.arg(4 + writes.size());
+            List.of("head", "outbox", "claims", "aside").forEach(name -> script.arg(prefix + name));
+            writes.forEach(write -> script.arg(prefix + write.map()));
+            arguments.accept(script.arg(operation));
+            return script;
+        };
+        return link.sendScript(
+                complete.apply(Request.cmd(Command.EVALSHA).arg(SCRIPT_SHA)),
+                () -> complete.apply(Request.cmd(Command.EVAL).arg(SCRIPT)));
+    }
+
+    private static void add(Request script, Write write) {
+        if (write instanceof Put put) {
+            script.arg("HSET").arg(put.fieldsAndValues().size());
+            put.fieldsAndValues().forEach(script::arg);
+        } else if (write instanceof Remove remove) {
+            script.arg("HDEL").arg(remove.fields().size());
+            remove.fields().forEach(script::arg);
+        } else if (write instanceof Expire expire) {
+            script.arg("PEXPIREAT").arg(1).arg(expire.atMicros() / 1000 + 1);
+        } else {
+            script.arg("UNLINK").arg(0);
+        }
+    }
+
+    private static OutboxSize outboxSize(Response size) {
+        return new OutboxSize(
+                size.get(0).toLong(), size.get(1).toLong(), size.get(2).toLong());
+    }
+
+    private static byte @Nullable [] bytesOf(@Nullable Response value) {
+        return value == null ? null : value.toBytes();
+    }
+
+    private static String readScript() {
+        try (InputStream in = requireNonNull(RedisStore.class.getResourceAsStream("store.lua"))) {
+            return new String(in.readAllBytes(), UTF_8);
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    private static String sha1(String text) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(text.getBytes(UTF_8)));
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new IllegalStateException(impossible);
+        }
+    }
+}

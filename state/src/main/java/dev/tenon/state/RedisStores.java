@@ -1,0 +1,73 @@
+package dev.tenon.state;
+
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.store.Stores;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import io.vertx.redis.client.Command;
+import io.vertx.redis.client.Request;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** State in Redis, shared by any number of replicas. */
+public final class RedisStores implements Stores {
+    private static final Pattern POLICY = Pattern.compile("maxmemory_policy:(\\S+)");
+
+    private final RedisLink link;
+    private final @Nullable Vertx ownVertx;
+
+    private RedisStores(RedisLink link, @Nullable Vertx ownVertx) {
+        this.link = link;
+        this.ownVertx = ownVertx;
+    }
+
+    /**
+     * Connects on first use, and again after a failure.
+     *
+     * @throws IllegalArgumentException if the URL is not a Redis URL
+     */
+    public static RedisStores connect(Vertx vertx, String url) {
+        return new RedisStores(new RedisLink(vertx, url), null);
+    }
+
+    /** For a command that does not boot Quarkus. */
+    public static RedisStores connect(String url) {
+        RedisLink.addressOf(url);
+        System.setProperty("vertx.disableDnsResolver", "true"); // the JDK's resolver starts faster
+        Vertx vertx = Vertx.vertx(new VertxOptions()
+                .setEventLoopPoolSize(1)
+                .setUseDaemonThread(true)
+                .setFileSystemOptions(new FileSystemOptions()
+                        .setClassPathResolvingEnabled(false)
+                        .setFileCachingEnabled(false)));
+        return new RedisStores(new RedisLink(vertx, url), vertx);
+    }
+
+    @Override
+    public Store of(String pipelineName) {
+        return new RedisStore(link, pipelineName);
+    }
+
+    @Override
+    public void check() {
+        Matcher policy = POLICY.matcher(
+                String.valueOf(link.send(Request.cmd(Command.INFO).arg("memory"))));
+        if (policy.find() && !policy.group(1).equals("noeviction")) {
+            throw new Refusal(
+                    Refusal.Reason.STOPPED,
+                    "Redis at %s has maxmemory-policy %s, which can drop buffered rows; set maxmemory-policy to noeviction"
+                            .formatted(link.address(), policy.group(1)));
+        }
+    }
+
+    @Override
+    public void close() {
+        link.close();
+        if (ownVertx != null) {
+            ownVertx.close();
+        }
+    }
+}
