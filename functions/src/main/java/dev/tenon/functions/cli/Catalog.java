@@ -2,19 +2,28 @@ package dev.tenon.functions.cli;
 
 import dev.tenon.functions.init.InitCommand;
 import dev.tenon.functions.inspect.ExplainCommand;
+import dev.tenon.functions.operate.DropCommand;
+import dev.tenon.functions.run.RunCommand;
+import dev.tenon.functions.serve.ServeCommand;
 import java.util.Locale;
 
 /** Every command, in the order of {@code tenon --help}. */
 enum Catalog {
     INIT,
+    RUN,
+    SERVE,
     EXPLAIN,
+    DROP,
     COMPLETION;
 
     /** A switch, so that a call loads the classes of its own command alone. */
     Subcommand create() {
         return switch (this) {
             case INIT -> new InitCommand();
+            case RUN -> new RunCommand();
+            case SERVE -> new ServeCommand();
             case EXPLAIN -> new ExplainCommand();
+            case DROP -> new DropCommand();
             case COMPLETION -> new CompletionCommand();
         };
     }

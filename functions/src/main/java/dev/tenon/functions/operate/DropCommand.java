@@ -1,0 +1,109 @@
+package dev.tenon.functions.operate;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.store.Stores;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.Sizes;
+import dev.tenon.functions.cli.Subcommand;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.PipelineFiles;
+import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.join.spec.Pipeline;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon drop}. */
+@RegisterForReflection
+@Command(
+        header = "Removes all that a pipeline has stored in Redis.",
+        description = "Stop the pipeline's replicas first. This cannot be undone.",
+        footer = {
+            "  tenon drop paid-orders.yaml --redis redis://localhost:6379 --dry-run",
+            "  tenon drop paid-orders --redis redis://localhost:6379 --yes"
+        })
+public final class DropCommand implements Subcommand {
+    private static final Sink NOWHERE = (sequence, outputs) ->
+            CompletableFuture.completedFuture(new Sink.Delivery(outputs, List.of(), "drop sends nothing"));
+
+    @Parameters(paramLabel = "PIPELINE", description = "The pipeline file, or the pipeline's name.")
+    String target = "";
+
+    @Mixin
+    RedisOption redis = new RedisOption();
+
+    @Option(names = "--yes", description = "Removes it.")
+    boolean yes;
+
+    @Option(names = "--dry-run", description = "Prints what would be removed, and removes nothing.")
+    boolean dryRun;
+
+    @Override
+    public void run(Terminal terminal) {
+        boolean isName = target.matches("[a-z][a-z0-9-]*") && !Files.isRegularFile(Path.of(target));
+        Optional<Pipeline> pipeline =
+                isName ? Optional.empty() : Optional.of(PipelineFiles.load(Path.of(target), terminal));
+        String name = pipeline.map(Pipeline::name).orElse(target);
+        StateLocation state = redis.location(terminal);
+        if (!state.isShared()) {
+            throw Failure.wrongCall("drop needs the Redis that holds the state: add --redis URL, or set TENON_REDIS");
+        }
+        try (Stores stores = state.connect()) {
+            Store store = stores.of(name);
+            Store.Head head = store.head(0, 0);
+            if (head.header() == null && head.outbox().pages() == 0) {
+                terminal.print("%s has no state in %s\n".formatted(name, state));
+                if (yes && !dryRun) {
+                    // Rows can outlive a header that was deleted by hand.
+                    store.erase();
+                }
+                return;
+            }
+            terminal.print(
+                    "drop removes the state of %s from %s:\n  %s\n  its watermark, its tables, the ids that it has seen, and its place in each file\n  %s of output that the sink has not taken\n"
+                            .formatted(
+                                    name,
+                                    state,
+                                    pipeline.flatMap(known -> keptRows(known, store))
+                                            .orElse("its buffered rows"),
+                                    Sizes.format(head.outbox().bytes())));
+            if (dryRun) {
+                return;
+            }
+            if (!yes) {
+                throw Failure.wrongCall("nothing was removed: add --yes to remove it");
+            }
+            store.erase();
+            terminal.print("dropped " + name + "\n");
+        }
+    }
+
+    /** Empty where the state no longer fits the pipeline, which is a common reason to drop it. */
+    private static Optional<String> keptRows(Pipeline pipeline, Store store) {
+        try {
+            long rows = new StoreEngine(pipeline, store, NOWHERE, Clock.SYSTEM, Settings.DEFAULT, Runnable::run)
+                    .status()
+                    .stateRows();
+            return Optional.of(String.format(Locale.ROOT, "%,d buffered %s", rows, rows == 1 ? "row" : "rows"));
+        } catch (Refusal refusal) {
+            if (refusal.reason() != Refusal.Reason.STOPPED) {
+                throw refusal;
+            }
+            return Optional.empty();
+        }
+    }
+}

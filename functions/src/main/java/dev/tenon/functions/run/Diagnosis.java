@@ -1,0 +1,129 @@
+package dev.tenon.functions.run;
+
+import dev.tenon.engine.Status;
+import dev.tenon.engine.run.Observed;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.value.Durations;
+import dev.tenon.join.value.Timestamps;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Names the likely cause when a feed's rows are mostly lost, or its times are not what they seem. */
+final class Diagnosis {
+    /** Fewer lost rows than this may be chance, unless they are all that there was. */
+    private static final long FEW = 5;
+    /** The years 2001 to 2100 in epoch seconds. */
+    private static final long FIRST_SECOND = 1_000_000_000L;
+
+    private static final long LAST_SECOND = 4_100_000_000L;
+
+    private static final long END_OF_1970_MICROS = 365 * Timestamps.MICROS_PER_DAY;
+
+    private Diagnosis() {}
+
+    /** Warnings, if any are due. */
+    static List<String> of(Observed seen, Status.FeedStatus counts) {
+        String name = seen.feed().name();
+        long rows = counts.received() - counts.duplicate();
+        List<String> warnings = new ArrayList<>();
+        if (isMost(counts.rejected(), rows)) {
+            warnings.add("%s OF THE %s ROWS OF %s WERE REJECTED\n  %s"
+                    .formatted(Summary.count(counts.rejected()), Summary.count(rows), name, whyRejected(seen)));
+        }
+        if (seen.feed() instanceof Source && isMost(counts.late(), rows)) {
+            warnings.add(
+                    "%s OF THE %s ROWS OF %s WERE LATE\n  its file is not sorted by %s: a row is up to %s behind an earlier one\n  sort the file, or give %s: watermark: %s"
+                            .formatted(
+                                    Summary.count(counts.late()),
+                                    Summary.count(rows),
+                                    name,
+                                    timeColumn(seen).name(),
+                                    Durations.format(Durations.ofMicros(seen.disorderMicros())),
+                                    name,
+                                    Durations.format(roundedUp(seen.disorderMicros()))));
+        }
+        seen.greatestMicros().ifPresent(greatest -> {
+            Column time = timeColumn(seen);
+            if (greatest < END_OF_1970_MICROS) {
+                likelyUnit(greatest, time)
+                        .ifPresent(type -> warnings.add("the times of %s end at %s: its numbers were read as %s\n  %s"
+                                .formatted(
+                                        name,
+                                        Timestamps.print(greatest),
+                                        unitName(time.epochUnit()),
+                                        declare(time, type))));
+            }
+        });
+        return warnings;
+    }
+
+    private static boolean isMost(long lost, long rows) {
+        return 2 * lost > rows && (lost >= FEW || lost == rows);
+    }
+
+    private static String whyRejected(Observed seen) {
+        if (seen.unreadable() >= Math.max(seen.withoutTime(), seen.tooFarAhead())) {
+            return seen.unreadable() > 0
+                    ? "the first because " + seen.firstReason()
+                    : "--rejected FILE gives each one's reason";
+        }
+        Column time = timeColumn(seen);
+        if (seen.withoutTime() > seen.tooFarAhead()) {
+            return "they have no %s: check that the column has the name of the file's field, or give it a path"
+                    .formatted(time.name());
+        }
+        long first = seen.firstTooFarAheadMicros();
+        return "their times are ahead of the clock, such as %s\n  %s"
+                .formatted(
+                        Timestamps.print(first),
+                        likelyUnit(first, time)
+                                .map(type -> declare(time, type))
+                                .orElse("if they are right, raise the source's max-ahead"));
+    }
+
+    /** The unit in which the number that gave this time would be a time of this century. */
+    private static Optional<ChronoUnit> likelyUnit(long micros, Column time) {
+        double number = micros * 1000.0 / time.epochUnit().getDuration().toNanos();
+        return Stream.of(ChronoUnit.SECONDS, ChronoUnit.MILLIS, ChronoUnit.MICROS, ChronoUnit.NANOS)
+                .filter(unit -> unit != time.epochUnit())
+                .filter(unit -> {
+                    double seconds = number * unit.getDuration().toNanos() / 1e9;
+                    return seconds >= FIRST_SECOND && seconds <= LAST_SECOND;
+                })
+                .findFirst();
+    }
+
+    private static String declare(Column time, ChronoUnit unit) {
+        return "if they are %s, declare: %s: %s"
+                .formatted(
+                        unitName(unit),
+                        time.name(),
+                        unit == ChronoUnit.MILLIS
+                                ? "timestamp"
+                                : "timestamp(" + unit.name().toLowerCase(Locale.ROOT) + ")");
+    }
+
+    private static String unitName(ChronoUnit unit) {
+        return unit == ChronoUnit.SECONDS ? "seconds" : unit.name().toLowerCase(Locale.ROOT) + "econds";
+    }
+
+    /** To a whole number of the largest unit that fits twice. */
+    static Duration roundedUp(long micros) {
+        for (ChronoUnit unit : List.of(ChronoUnit.DAYS, ChronoUnit.HOURS, ChronoUnit.MINUTES)) {
+            if (micros >= 2 * Durations.micros(unit.getDuration())) {
+                return unit.getDuration().multipliedBy(-Math.floorDiv(-micros, Durations.micros(unit.getDuration())));
+            }
+        }
+        return Duration.ofSeconds(-Math.floorDiv(-micros, 1_000_000));
+    }
+
+    private static Column timeColumn(Observed seen) {
+        return seen.feed().schema().columns().get(seen.feed().time().orElseThrow());
+    }
+}

@@ -1,0 +1,209 @@
+package dev.tenon.functions.run;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.run.Driver;
+import dev.tenon.engine.run.InputReader;
+import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.run.Patience;
+import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.store.Stores;
+import dev.tenon.functions.cli.Errors;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.StopSignal;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.sink.Samples;
+import dev.tenon.functions.sink.Sinks;
+import dev.tenon.functions.wiring.FileReader;
+import dev.tenon.functions.wiring.Inlet;
+import dev.tenon.functions.wiring.Inlets;
+import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.functions.wiring.Workers;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.value.Durations;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** One {@code tenon run}: wires the feeds, the state and the sinks, drives them, and reports. */
+final class Run implements Patience.Listener {
+    private static final Duration PATIENCE = Duration.ofSeconds(90);
+
+    /** What the command line asks for; {@code origins} has each feed's {@code from} by its name. */
+    record Request(
+            Path file,
+            Pipeline pipeline,
+            Map<String, From> origins,
+            @Nullable String late,
+            @Nullable String rejected,
+            StateLocation state) {}
+
+    /** Unwinds the run after a signal. */
+    private static final class Interrupted extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
+    private final Request request;
+    private final Pipeline pipeline;
+    private final Terminal terminal;
+    private final List<FileReader> files = new ArrayList<>();
+    private final List<Pump> pumps = new ArrayList<>();
+    private final Samples samples = new Samples();
+    private final AtomicReference<@Nullable Throwable> broken = new AtomicReference<>();
+    private final Progress progress;
+    private final StopSignal signal = StopSignal.watch();
+
+    Run(Request request, Terminal terminal) {
+        this.request = request;
+        this.pipeline = request.pipeline();
+        this.terminal = terminal;
+        progress = new Progress(terminal, files);
+    }
+
+    void execute() throws IOException {
+        try (signal;
+                Stores stores = request.state().connect();
+                Sinks sinks = new Sinks(terminal, Run::newVertx, this::breakOff)) {
+            openFeeds();
+            stores.check();
+            // The files of the output are opened only once it is known whether they are to be kept.
+            DeferredSink sink = new DeferredSink();
+            Engine engine = new StoreEngine(
+                    pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, Settings.DEFAULT, Workers.pool("join"));
+            engine.open();
+            Status before = engine.status();
+            if (isFinished(before)) {
+                terminal.say(
+                        "%s has already finished in %s, with %,d results, so nothing was read\n  to start afresh: tenon drop %s --redis %s --yes"
+                                .formatted(
+                                        pipeline.name(),
+                                        request.state(),
+                                        before.results(),
+                                        request.file(),
+                                        request.state()));
+                return;
+            }
+            boolean resumes =
+                    pipeline.feeds().stream().anyMatch(feed -> before.feed(feed).received() > 0);
+            if (resumes) {
+                terminal.say("going on from the state of %s in %s; the summary counts the earlier runs too"
+                        .formatted(pipeline.name(), request.state()));
+            }
+            sink.target = sinks.forRun(pipeline, request.late(), request.rejected(), samples, resumes);
+            drive(engine, before);
+        } finally {
+            progress.clear();
+            files.forEach(FileReader::close);
+        }
+    }
+
+    private void openFeeds() {
+        for (Feed feed : pipeline.feeds()) {
+            Inlet inlet = Inlets.open(feed, requireNonNull(request.origins().get(feed.name())));
+            if (inlet instanceof Inlet.Read read) {
+                files.add(read.reader());
+            } else if (inlet instanceof Inlet.Pushed pushed) {
+                pumps.add(pushed.pump());
+            }
+        }
+    }
+
+    /** A run that died in its last tick has ended its feeds, but still owes output. */
+    private boolean isFinished(Status status) {
+        return pipeline.feeds().stream().allMatch(feed -> status.feed(feed).ended())
+                && status.stateRows() == 0
+                && status.outboxPages() == 0;
+    }
+
+    private void drive(Engine engine, Status before) throws IOException {
+        List<InputReader> readers = files.stream()
+                .filter(file -> !before.feed(file.feed()).ended())
+                .map(file -> file.after(before.feed(file.feed()).offsets()))
+                .toList();
+        boolean whole = false;
+        try (Merge merge = new Merge(pipeline, readers, Clock.SYSTEM)) {
+            Driver driver = new Driver(engine, Clock.SYSTEM, new Patience(engine, Clock.SYSTEM, PATIENCE, this), () -> {
+                beforeRetry();
+                progress.show(merge.observed());
+            });
+            try {
+                pumps.forEach(pump -> pump.start(engine, this::breakOff));
+                driver.read(merge);
+                if (!pumps.isEmpty()) {
+                    driver.tickForEver();
+                }
+                whole = true;
+            } catch (Interrupted stop) {
+                whole = !pumps.isEmpty();
+            } finally {
+                pumps.forEach(Pump::close);
+                progress.clear();
+            }
+            new Summary(pipeline, engine.status(), merge.observed(), samples).print(terminal, progress.elapsed());
+        }
+        if (!whole) {
+            throw Failure.failed("interrupted before the end of the input, so results are missing"
+                    + (request.state().isShared() ? ": run again to go on" : ""));
+        }
+    }
+
+    private void breakOff(Throwable cause) {
+        broken.compareAndSet(null, cause);
+    }
+
+    @Override
+    public void beforeRetry() {
+        Throwable cause = broken.get();
+        if (cause != null) {
+            throw new CompletionException(Errors.unwrap(cause));
+        }
+        if (signal.isReceived()) {
+            throw new Interrupted();
+        }
+    }
+
+    @Override
+    public void stalled(Refusal refusal) {
+        progress.clear();
+        terminal.warn(Errors.describe(refusal) + "\n  trying again for up to " + Durations.spell(PATIENCE));
+    }
+
+    private static Vertx newVertx() {
+        // Without these, Vert.x leaves a cache folder behind.
+        FileSystemOptions noFiles =
+                new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false);
+        return Vertx.vertx(new VertxOptions()
+                .setEventLoopPoolSize(1)
+                .setUseDaemonThread(true)
+                .setFileSystemOptions(noFiles));
+    }
+
+    private static final class DeferredSink implements Sink {
+        volatile @Nullable Sink target;
+
+        @Override
+        public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
+            return requireNonNull(target).send(sequence, outputs);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package dev.tenon.functions.serve;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Refusal;
+import dev.tenon.functions.cli.Errors;
+import dev.tenon.functions.wiring.Workers;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Ticks every pipeline, each on its own, so that one that is stopped or slow does not keep the others from it. */
+final class Coordinator implements AutoCloseable {
+    private static final Duration TICK_LIMIT = Duration.ofSeconds(10);
+    /** A pipeline whose turn comes after the limit, behind slow ones, still gets this long. */
+    private static final Duration LEAST_TURN = Duration.ofMillis(250);
+
+    private static final Duration REPLY_LIMIT = Duration.ofSeconds(25);
+    private static final long STOP_SECONDS = 5;
+
+    private final List<Ticker> tickers;
+    private final Executor workers;
+    /** Pipelines whose last tick failed share these, or a few with a dead sink would hold every worker. */
+    private final Semaphore longTurnsInTrouble = new Semaphore(Workers.THREADS / 2);
+
+    private final Consumer<String> warnings;
+    private final ScheduledExecutorService timer = Workers.timer("timer");
+
+    Coordinator(Collection<Engine> engines, Executor workers, Consumer<String> warnings) {
+        this.workers = workers;
+        this.warnings = warnings;
+        tickers = engines.stream().map(Ticker::new).toList();
+    }
+
+    /** Completes once every pipeline has finished a tick that began after this call; fails if any of those did. */
+    CompletableFuture<Void> tickAll() {
+        Refusal outOfTime = new Refusal(
+                Refusal.Reason.BUSY, "the tick ran out of time; its progress is kept, and the next goes on from there");
+        return CompletableFuture.allOf(tickers.stream().map(Ticker::request).toArray(CompletableFuture<?>[]::new))
+                .orTimeout(REPLY_LIMIT.toMillis(), TimeUnit.MILLISECONDS)
+                .exceptionallyCompose(thrown ->
+                        CompletableFuture.failedFuture(thrown instanceof TimeoutException ? outOfTime : thrown));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A ticker reports its own failures.
+    void tickEvery(Duration period) {
+        timer.scheduleWithFixedDelay(
+                () -> tickers.forEach(Ticker::request), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** Gives the ticks under way a moment to finish, so that what they have sent is not sent again. */
+    @Override
+    public void close() {
+        timer.shutdownNow();
+        CompletableFuture.allOf(tickers.stream().map(Ticker::last).toArray(CompletableFuture<?>[]::new))
+                .completeOnTimeout(null, STOP_SECONDS, TimeUnit.SECONDS)
+                .exceptionally(reported -> null)
+                .join();
+    }
+
+    /** One pipeline's ticks: one at a time, and all who ask during one share the next. */
+    private final class Ticker {
+        private final Engine engine;
+        private @Nullable CompletableFuture<Void> running;
+        private @Nullable CompletableFuture<Void> next;
+        private Refusal.@Nullable Reason reported;
+
+        Ticker(Engine engine) {
+            this.engine = engine;
+        }
+
+        synchronized CompletableFuture<Void> request() {
+            CompletableFuture<Void> answer = next;
+            if (answer == null) {
+                answer = new CompletableFuture<>();
+                next = answer;
+                if (running == null) {
+                    schedule();
+                }
+            }
+            return answer;
+        }
+
+        synchronized CompletableFuture<Void> last() {
+            return next != null ? next : running != null ? running : CompletableFuture.completedFuture(null);
+        }
+
+        private void schedule() {
+            long askedNanos = System.nanoTime();
+            workers.execute(() -> tick(TICK_LIMIT.minusNanos(System.nanoTime() - askedNanos)));
+        }
+
+        private synchronized CompletableFuture<Void> begin() {
+            CompletableFuture<Void> answer = requireNonNull(next);
+            running = answer;
+            next = null;
+            return answer;
+        }
+
+        private void tick(Duration timeLeft) {
+            CompletableFuture<Void> answer = begin();
+            boolean troubled = reported != null;
+            boolean crowded = troubled && !longTurnsInTrouble.tryAcquire();
+            try {
+                engine.tick(crowded || timeLeft.compareTo(LEAST_TURN) < 0 ? LEAST_TURN : timeLeft);
+                reported = null;
+                answer.complete(null);
+            } catch (RuntimeException thrown) {
+                report(thrown);
+                answer.completeExceptionally(thrown);
+            } finally {
+                if (troubled && !crowded) {
+                    longTurnsInTrouble.release();
+                }
+                end();
+            }
+        }
+
+        private synchronized void end() {
+            running = null;
+            if (next != null) {
+                schedule();
+            }
+        }
+
+        /** Once for each spell of trouble, not once a second. */
+        private void report(RuntimeException thrown) {
+            Refusal.Reason reason = thrown instanceof Refusal refusal ? refusal.reason() : Refusal.Reason.STOPPED;
+            if (reason != reported) {
+                reported = reason;
+                warnings.accept(
+                        "a tick of " + engine.pipeline().name() + " did not finish: " + Errors.describe(thrown));
+            }
+        }
+    }
+}

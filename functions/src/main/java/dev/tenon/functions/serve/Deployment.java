@@ -1,0 +1,25 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.engine.Settings;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.join.spec.Pipeline;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What {@code serve} was asked to do.
+ *
+ * @param address where it listens, for the user
+ * @param tickEvery empty where all ticks come from outside
+ */
+record Deployment(
+        List<Pipeline> pipelines,
+        Role role,
+        Settings settings,
+        Optional<Duration> tickEvery,
+        StateLocation state,
+        String address,
+        long maxRequestBytes,
+        Terminal terminal) {}

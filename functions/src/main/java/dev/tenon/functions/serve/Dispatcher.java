@@ -1,0 +1,114 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.cdc.Decoders;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.functions.event.BadEvent;
+import dev.tenon.functions.event.Event;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** Finds, by its type, the feeds that take an event, and gives it to their engines. */
+final class Dispatcher {
+    private static final int TYPES_SHOWN = 8;
+
+    private record Taker(Engine engine, From.CloudEvents filter, FeedDecoder decoder) {
+        boolean takes(Event event) {
+            return (filter.source() == null || filter.source().equals(event.source()))
+                    && (filter.subject() == null
+                            || filter.subject().equals(event.attributes().get("subject")));
+        }
+    }
+
+    private final Map<String, List<Taker>> byType = new LinkedHashMap<>();
+    private final Role role;
+    private final Supplier<CompletableFuture<Void>> tick;
+
+    Dispatcher(Collection<Engine> engines, Role role, Supplier<CompletableFuture<Void>> tick) {
+        this.role = role;
+        this.tick = tick;
+        for (Engine engine : engines) {
+            for (Feed feed : engine.pipeline().feeds()) {
+                if (feed.from() instanceof From.CloudEvents filter) {
+                    byType.computeIfAbsent(filter.type(), type -> new ArrayList<>())
+                            .add(new Taker(engine, filter, Decoders.of(feed)));
+                }
+            }
+        }
+    }
+
+    /**
+     * Commits the events, then ticks if any of them is a tick.
+     *
+     * @throws BadEvent before anything is committed, if nothing takes one of them
+     */
+    CompletableFuture<Void> accept(List<Event> events) {
+        Map<Engine, List<Input>> inputs = new LinkedHashMap<>();
+        boolean ticks = false;
+        for (Event event : events) {
+            if (event.isTick()) {
+                ticks = true;
+            } else {
+                decode(event, inputs);
+            }
+        }
+        List<CompletableFuture<Void>> commits = new ArrayList<>();
+        inputs.forEach((engine, batch) -> commits.add(engine.submit(batch)));
+        CompletableFuture<Void> committed = CompletableFuture.allOf(commits.toArray(CompletableFuture<?>[]::new));
+        return ticks ? committed.thenCompose(done -> tick.get()) : committed;
+    }
+
+    private void decode(Event event, Map<Engine, List<Input>> inputs) {
+        if (!role.takesRows()) {
+            throw new BadEvent(
+                    "no source takes events of type %s here: this replica has --role %s, and takes ticks alone"
+                            .formatted(BadEvent.quote(event.type()), role.word()));
+        }
+        Origin origin = new Origin.Event(event.source(), event.id());
+        boolean taken = false;
+        for (Taker taker : byType.getOrDefault(event.type(), List.of())) {
+            if (taker.takes(event)) {
+                taken = true;
+                inputs.computeIfAbsent(taker.engine(), engine -> new ArrayList<>())
+                        .add(taker.decoder().decode(origin, event.data(), event.attributes()::get));
+            }
+        }
+        if (!taken) {
+            throw new BadEvent(whyNotTaken(event));
+        }
+    }
+
+    private String whyNotTaken(Event event) {
+        String start = "no source takes the event %s of type %s"
+                .formatted(BadEvent.quote(event.id()), BadEvent.quote(event.type()));
+        List<Taker> near = byType.get(event.type());
+        if (near != null) {
+            From.CloudEvents filter = near.get(0).filter();
+            boolean sourceDiffers = filter.source() != null && !filter.source().equals(event.source());
+            String attribute = sourceDiffers ? "source" : "subject";
+            String given = event.attributes().get(attribute);
+            return "%s: its %s is %s, and from.cloudevents asks for \"%s\""
+                    .formatted(
+                            start,
+                            attribute,
+                            given == null ? "missing" : BadEvent.quote(given),
+                            sourceDiffers ? filter.source() : filter.subject());
+        }
+        if (byType.isEmpty()) {
+            return start + ": no source or table here has from.cloudevents";
+        }
+        return start + ": the types served here are "
+                + byType.keySet().stream().limit(TYPES_SHOWN).collect(Collectors.joining(", "))
+                + (byType.size() > TYPES_SHOWN ? " and " + (byType.size() - TYPES_SHOWN) + " more" : "");
+    }
+}

@@ -1,0 +1,47 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.functions.event.BinaryMode;
+import dev.tenon.functions.event.Event;
+import io.quarkus.funqy.Funq;
+import io.quarkus.funqy.knative.events.CloudEvent;
+import io.quarkus.funqy.knative.events.CloudEventMapping;
+import io.quarkus.vertx.http.runtime.CurrentVertxRequest;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.List;
+
+/** The Funqy functions. {@link FrontRoute} passes them binary-mode events that it has checked. */
+@Singleton
+public class Functions {
+    private final Service service;
+    private final CurrentVertxRequest request;
+
+    Functions(Service service, CurrentVertxRequest request) {
+        this.service = service;
+        this.request = request;
+    }
+
+    /** The join step: commits an event to every source and table that takes it. */
+    @Funq
+    @CloudEventMapping(trigger = "*")
+    public Uni<Void> join(CloudEvent<byte[]> event) {
+        // Attributes come from the headers: Funqy's are not percent-decoded, and its time is no longer the text sent.
+        Event received = BinaryMode.read(request.getCurrent().request().headers(), event.data());
+        return Uni.createFrom().completionStage(service.accept(List.of(received)));
+    }
+
+    /** The coordinator: advances each watermark, emits and evicts what is due, and drains the outboxes. */
+    @Funq
+    @CloudEventMapping(trigger = Event.TICK)
+    public Uni<Void> coordinate(CloudEvent<byte[]> tick) {
+        return Uni.createFrom()
+                .completionStage(() -> service.ready().coordinator().tickAll());
+    }
+
+    /** The coordinator, as a PingSource calls it. */
+    @Funq
+    @CloudEventMapping(trigger = Event.PING)
+    public Uni<Void> coordinateOnPing(CloudEvent<byte[]> ping) {
+        return coordinate(ping);
+    }
+}

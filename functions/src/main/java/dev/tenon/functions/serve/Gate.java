@@ -1,0 +1,75 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.engine.Refusal;
+import dev.tenon.functions.cli.Errors;
+import dev.tenon.functions.cli.Sizes;
+import dev.tenon.functions.event.BadEvent;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.Optional;
+
+/** Sees each request first, before its body is read, and last, if it fails. */
+@Singleton
+final class Gate {
+    private final Optional<Token> token;
+    private final Deployment deployment;
+
+    Gate(Service service) {
+        deployment = service.deployment();
+        token = deployment.terminal().variable("TENON_TOKEN").map(Token::new);
+    }
+
+    void register(@Observes Router router) {
+        router.route().order(Integer.MIN_VALUE).handler(this::admit).failureHandler(this::explain);
+    }
+
+    private void admit(RoutingContext request) {
+        if (token.isPresent()
+                && !StatusRoutes.isHealth(request.normalizedPath())
+                && !token.get().isIn(request.request().getHeader(HttpHeaders.AUTHORIZATION))) {
+            request.response().putHeader("WWW-Authenticate", "Bearer");
+            Replies.text(
+                    request, 401, "a token is needed: send the server's TENON_TOKEN as Authorization: Bearer TOKEN");
+            request.request().resume();
+            return;
+        }
+        String mediaType = FrontRoute.mediaType(request);
+        if (mediaType.startsWith("application/x-www-form-urlencoded") || mediaType.startsWith("multipart/")) {
+            // This is what curl -d says of any body, and Vert.x would take it apart as a form.
+            request.request().headers().remove(HttpHeaders.CONTENT_TYPE);
+        }
+        request.next();
+    }
+
+    private void explain(RoutingContext request) {
+        Throwable cause = request.failure();
+        while (cause != null && !(cause instanceof BadEvent || cause instanceof Refusal) && cause.getCause() != null) {
+            cause = cause.getCause();
+        }
+        if (request.response().closed() || request.response().headWritten()) {
+            return;
+        }
+        if (cause instanceof BadEvent) {
+            Replies.text(request, 400, String.valueOf(cause.getMessage()));
+        } else if (cause instanceof Refusal refusal) {
+            request.response().putHeader("Retry-After", refusal.reason() == Refusal.Reason.STOPPED ? "60" : "1");
+            Replies.text(request, 503, Errors.describe(refusal));
+        } else if (request.statusCode() == 413) {
+            Replies.text(
+                    request,
+                    413,
+                    "the request is over the limit of " + Sizes.format(deployment.maxRequestBytes())
+                            + ": send less at a time, or raise --max-event-size");
+        } else if (request.statusCode() / 100 == 4) {
+            Replies.text(request, request.statusCode(), "the request is not one that this server can read");
+        } else {
+            deployment
+                    .terminal()
+                    .say(cause == null ? "a request failed with " + request.statusCode() : Errors.describe(cause));
+            Replies.text(request, 500, "the request failed; the server's log says why");
+        }
+    }
+}

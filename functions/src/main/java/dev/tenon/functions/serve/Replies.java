@@ -1,0 +1,41 @@
+package dev.tenon.functions.serve;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.ext.web.RoutingContext;
+import java.util.concurrent.CompletableFuture;
+
+/** The forms that a reply takes. */
+final class Replies {
+    private Replies() {}
+
+    /** No body and no {@code ce-} header, since a broker would read either as an event. */
+    static void whenDone(RoutingContext request, CompletableFuture<Void> work) {
+        Future.fromCompletionStage(work, request.vertx().getOrCreateContext())
+                .onSuccess(done -> request.response().setStatusCode(204).end())
+                .onFailure(request::fail);
+    }
+
+    static void text(RoutingContext request, int status, String message) {
+        send(request, status, "text/plain; charset=utf-8", (message + "\n").getBytes(UTF_8));
+    }
+
+    static void json(RoutingContext request, byte[] json) {
+        send(request, 200, "application/json", json);
+    }
+
+    static void notFound(RoutingContext request) {
+        text(request, 404, "there is no such route: POST events to /, or GET /pipelines, /q/health or /q/metrics");
+    }
+
+    private static void send(RoutingContext request, int status, String contentType, byte[] body) {
+        request.response()
+                .setStatusCode(status)
+                .putHeader(HttpHeaders.CONTENT_TYPE, contentType)
+                .putHeader("X-Content-Type-Options", "nosniff")
+                .end(Buffer.buffer(body));
+    }
+}

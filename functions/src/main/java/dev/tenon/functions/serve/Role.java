@@ -1,0 +1,34 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.functions.cli.Failure;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The part of the work that a process does. */
+enum Role {
+    /** Everything. */
+    ALL,
+    /** Takes events and ticks, and has no timer. */
+    JOIN,
+    /** Takes ticks alone. */
+    COORDINATOR;
+
+    static Role parse(String word) {
+        for (Role role : values()) {
+            if (role.word().equals(word)) {
+                return role;
+            }
+        }
+        throw Failure.wrongCall("there is no --role " + word + ": choose one of "
+                + Stream.of(values()).map(Role::word).collect(Collectors.joining(", ")));
+    }
+
+    String word() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    boolean takesRows() {
+        return this != COORDINATOR;
+    }
+}

@@ -1,0 +1,195 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.engine.Settings;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.Sizes;
+import dev.tenon.functions.cli.Subcommand;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.FileUses;
+import dev.tenon.functions.wiring.PipelineFiles;
+import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.value.Durations;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon serve}. */
+@RegisterForReflection
+@Command(
+        header = "Serves pipelines as functions that take CloudEvents over HTTP.",
+        description =
+                "Output is posted to K_SINK, or printed if that is not set. With TENON_TOKEN set, every request but those for health needs it as a Bearer token.",
+        footer = {
+            "  tenon serve paid-orders.yaml --port 8080",
+            "  K_SINK=http://localhost:9000 tenon serve pipelines/*.yaml --redis redis://localhost:6379"
+        })
+public final class ServeCommand implements Subcommand {
+    private static final int LAST_PORT = 65_535;
+    private static final long LARGEST_REQUEST_BYTES = 1L << 30;
+
+    @Parameters(arity = "1..*", paramLabel = "PIPELINE", description = "Pipeline files.")
+    List<Path> files = new ArrayList<>();
+
+    @Option(names = "--port", paramLabel = "N", description = "The port; 0 takes a free one. Default: PORT, or 8080.")
+    @Nullable
+    String port;
+
+    @Option(
+            names = "--host",
+            paramLabel = "ADDRESS",
+            description = "The address to listen on. Default: 127.0.0.1, or 0.0.0.0 under Knative.")
+    @Nullable
+    String host;
+
+    @Mixin
+    RedisOption redis = new RedisOption();
+
+    @Option(
+            names = "--role",
+            paramLabel = "ROLE",
+            description = "all (the default), join (has no timer) or coordinator (takes ticks alone).")
+    String role = "all";
+
+    @Option(
+            names = "--tick-every",
+            paramLabel = "DURATION|never",
+            description = "How often this process ticks by itself. Default: 1s.")
+    @Nullable
+    String tickEvery;
+
+    @Option(
+            names = "--tick-period",
+            paramLabel = "DURATION",
+            description =
+                    "How often ticks come from outside, to a process that may sleep between them. Such a gap counts as running time.")
+    String tickPeriod = "0s";
+
+    @Option(
+            names = "--redelivery-window",
+            paramLabel = "DURATION",
+            description = "Holds the watermark back this long, so that a broker's retry is not late. Default: 0s.")
+    String redeliveryWindow = "0s";
+
+    @Option(
+            names = "--max-state",
+            paramLabel = "SIZE",
+            description =
+                    "Past this much state in a pipeline, events get 503, but for those that let the watermark move. Default: no limit.")
+    @Nullable
+    String maxState;
+
+    @Option(
+            names = "--max-event-size",
+            paramLabel = "SIZE",
+            description = "The largest event or batch; a larger one gets 413. Default: 10MB.")
+    String maxEventSize = "10MB";
+
+    @Override
+    public void run(Terminal terminal) throws IOException {
+        Role part = Role.parse(role);
+        Optional<Duration> timer = timer(part);
+        Settings settings = settings();
+        long maxRequestBytes = Sizes.parse("--max-event-size", maxEventSize);
+        if (maxRequestBytes > LARGEST_REQUEST_BYTES) {
+            throw Failure.wrongCall("--max-event-size can be " + Sizes.format(LARGEST_REQUEST_BYTES) + " at most");
+        }
+        List<Pipeline> pipelines = PipelineFiles.loadAll(files, terminal);
+        pipelines.forEach(ServeCommand::checkFeeds);
+        checkFiles(pipelines);
+        InetSocketAddress address = freeAddress(terminal);
+        String ip = address.getAddress().getHostAddress();
+        String shown = "http://" + (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + address.getPort();
+        Server.run(
+                new Deployment(
+                        pipelines, part, settings, timer, redis.location(terminal), shown, maxRequestBytes, terminal),
+                address);
+    }
+
+    private static void checkFeeds(Pipeline pipeline) {
+        for (Feed feed : pipeline.feeds()) {
+            if (feed.from() == null) {
+                throw Failure.wrongCall("%s: nothing feeds %s\n  add to it: from: {cloudevents: {type: %s.%s}}"
+                        .formatted(pipeline.name(), feed.name(), pipeline.name(), feed.name()));
+            }
+        }
+    }
+
+    private void checkFiles(List<Pipeline> pipelines) {
+        FileUses uses = new FileUses();
+        for (int i = 0; i < pipelines.size(); i++) {
+            uses.addPipeline(files.get(i), pipelines.get(i));
+            for (Feed feed : pipelines.get(i).feeds()) {
+                if (feed.from() instanceof From.File input) {
+                    uses.reads(input.path(), "the input " + feed.name());
+                }
+            }
+        }
+    }
+
+    private Optional<Duration> timer(Role part) {
+        if ("never".equals(tickEvery) || (tickEvery == null && part == Role.JOIN)) {
+            return Optional.empty();
+        }
+        if (part == Role.JOIN) {
+            throw Failure.wrongCall(
+                    "a replica with --role join has no timer: leave out --tick-every, or use --role all");
+        }
+        Duration every = duration("--tick-every", tickEvery == null ? "1s" : tickEvery);
+        if (every.toMillis() < 1) {
+            throw Failure.wrongCall("--tick-every must be 1ms or more, or never");
+        }
+        return Optional.of(every);
+    }
+
+    private Settings settings() {
+        return new Settings(
+                duration("--redelivery-window", redeliveryWindow),
+                duration("--tick-period", tickPeriod),
+                maxState == null ? Settings.DEFAULT.maxStateBytes() : Sizes.parse("--max-state", maxState),
+                Settings.DEFAULT.maxOutboxBytes());
+    }
+
+    private static Duration duration(String option, String text) {
+        return Durations.parse(text)
+                .orElseThrow(() -> Failure.wrongCall(
+                        option + " " + text + " is not a duration: write one such as 500ms, 5s or 10m"));
+    }
+
+    /** Tried here, since Quarkus would find out only after its boot, and answer with a stack trace. */
+    private InetSocketAddress freeAddress(Terminal terminal) {
+        String name = host != null ? host : terminal.variable("K_SERVICE").isPresent() ? "0.0.0.0" : "127.0.0.1";
+        String digits = port != null ? port : terminal.variable("PORT").orElse("8080");
+        if (!digits.matches("\\d{1,5}") || Integer.parseInt(digits) > LAST_PORT) {
+            throw Failure.wrongCall((port != null ? "--port " : "PORT ") + digits
+                    + " is not a port: give a number from 0 to " + LAST_PORT);
+        }
+        try (ServerSocket probe = new ServerSocket()) {
+            InetAddress ip = InetAddress.getAllByName(name)[0];
+            probe.setReuseAddress(true);
+            probe.bind(new InetSocketAddress(ip, Integer.parseInt(digits)));
+            return new InetSocketAddress(ip, probe.getLocalPort());
+        } catch (UnknownHostException unknown) {
+            throw Failure.wrongCall(
+                    "--host " + name + " is not an address: give one of this machine's, or 0.0.0.0 for all");
+        } catch (IOException taken) {
+            throw Failure.failed("cannot listen on %s, port %s: %s\n  choose another with --port or --host"
+                    .formatted(name, digits, taken.getMessage()));
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package dev.tenon.functions.serve;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.StopSignal;
+import io.quarkus.runtime.Quarkus;
+import io.quarkus.runtime.QuarkusApplication;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.vertx.core.Vertx;
+import jakarta.enterprise.event.Observes;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** Boots Quarkus around a {@link Service}, and ties the two lives together. */
+@Singleton
+public final class Server implements QuarkusApplication {
+    /** Quarkus makes the beans, and can be handed nothing but through a static field. */
+    private static volatile @Nullable Service current;
+
+    /** Returns when the process has been told to stop and has finished its open requests. */
+    static void run(Deployment deployment, InetSocketAddress address) {
+        System.setProperty("quarkus.http.host", address.getAddress().getHostAddress());
+        System.setProperty("quarkus.http.port", Integer.toString(address.getPort()));
+        System.setProperty("quarkus.http.limits.max-body-size", Long.toString(deployment.maxRequestBytes()));
+        StopSignal signal = StopSignal.watch();
+        try (signal) {
+            Service service = new Service(deployment, () -> Quarkus.asyncExit(1));
+            current = service;
+            Quarkus.run(Server.class, (status, thrown) -> {
+                if (thrown != null) {
+                    service.fail(Failure.failed("the server did not start: " + thrown.getMessage()));
+                }
+                // In a native image, this is also how a signal arrives.
+                Quarkus.asyncExit();
+            });
+            service.throwIfFailed();
+        }
+    }
+
+    @Produces
+    @Singleton
+    static Service service() {
+        return requireNonNull(current);
+    }
+
+    /** Before the port opens, so that a replica's first event is not refused. */
+    void start(@Observes StartupEvent event, Vertx vertx) {
+        service().start(vertx);
+    }
+
+    /** After the last open request has been answered. */
+    void stop(@Observes ShutdownEvent event) {
+        service().close();
+    }
+
+    @Override
+    public int run(String... arguments) {
+        Service service = service();
+        if (!service.hasFailed()) {
+            service.announce();
+            Quarkus.waitForExit();
+        }
+        return 0;
+    }
+}

@@ -1,0 +1,194 @@
+package dev.tenon.functions.serve;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.store.Stores;
+import dev.tenon.functions.cli.Errors;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.event.Event;
+import dev.tenon.functions.sink.Sinks;
+import dev.tenon.functions.wiring.Workers;
+import dev.tenon.join.spec.Pipeline;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** The pipelines that one process serves, from their wiring to their end. */
+final class Service implements AutoCloseable {
+    private static final long RETRY_MILLIS = 500;
+
+    /** What exists once there is a Vert.x to build it on. */
+    record Parts(Stores stores, Map<String, Engine> engines, Dispatcher dispatcher, Coordinator coordinator) {}
+
+    private final Deployment deployment;
+    private final Terminal terminal;
+    private final Runnable exit;
+    private final Deque<AutoCloseable> toClose = new ArrayDeque<>();
+    private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+    private volatile @Nullable Parts parts;
+    private volatile @Nullable String notReady = "the server is starting";
+    private volatile boolean closed;
+
+    /** {@code exit} asks the server to shut down. */
+    Service(Deployment deployment, Runnable exit) {
+        this.deployment = deployment;
+        this.terminal = deployment.terminal();
+        this.exit = exit;
+    }
+
+    Deployment deployment() {
+        return deployment;
+    }
+
+    /** Wires and opens every pipeline. While Redis is out of reach, that goes on in the background. */
+    void start(Vertx vertx) {
+        try {
+            Parts wired = wire(vertx);
+            parts = wired;
+            if (!tryToOpen(wired)) {
+                terminal.warn(notReady + "\n  until it is back, the server is not ready and events get 503");
+                Workers.start("open", () -> keepTrying(wired));
+            }
+        } catch (IOException | RuntimeException thrown) {
+            failure.compareAndSet(null, thrown);
+        }
+    }
+
+    private Parts wire(Vertx vertx) throws IOException {
+        Stores stores = own(deployment.state().connect(vertx));
+        Sinks sinks = own(new Sinks(terminal, () -> vertx, this::fail));
+        Executor workers = Workers.pool("join");
+        Map<String, Engine> engines = new LinkedHashMap<>();
+        for (Pipeline pipeline : deployment.pipelines()) {
+            Sink sink = sinks.forServe(pipeline, deployment.state().isShared());
+            engines.put(
+                    pipeline.name(),
+                    new StoreEngine(
+                            pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, deployment.settings(), workers));
+        }
+        Coordinator coordinator = own(new Coordinator(engines.values(), Workers.pool("tick"), terminal::warn));
+        Dispatcher dispatcher = new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll);
+        return new Parts(stores, engines, dispatcher, coordinator);
+    }
+
+    private boolean tryToOpen(Parts wired) throws IOException {
+        try {
+            wired.stores().check();
+            wired.engines().values().forEach(Engine::open);
+            for (Engine engine : wired.engines().values()) {
+                TableFiles.load(engine, terminal);
+            }
+            Map<Pump, Engine> pumps = new LinkedHashMap<>();
+            if (deployment.role().takesRows()) {
+                for (Engine engine : wired.engines().values()) {
+                    ServedFeeds.pumps(engine, terminal).forEach(pump -> pumps.put(pump, engine));
+                }
+            }
+            pumps.forEach((pump, engine) -> own(pump).start(engine, this::fail));
+        } catch (Refusal refusal) {
+            if (refusal.reason() == Refusal.Reason.STOPPED) {
+                throw refusal;
+            }
+            notReady = Errors.describe(refusal);
+            return false;
+        }
+        deployment.tickEvery().ifPresent(wired.coordinator()::tickEvery);
+        notReady = null;
+        return true;
+    }
+
+    private void keepTrying(Parts wired) {
+        try {
+            while (!closed) {
+                Clock.SYSTEM.sleep(TimeUnit.MILLISECONDS.toMicros(RETRY_MILLIS));
+                if (tryToOpen(wired)) {
+                    terminal.say("state is in reach: ready");
+                    return;
+                }
+            }
+        } catch (IOException | RuntimeException thrown) {
+            fail(thrown);
+        }
+    }
+
+    void announce() {
+        if (!deployment.state().isShared()) {
+            terminal.warn("state is held in memory and will not outlive this process; keep it with --redis URL");
+        }
+        List<Pipeline> pipelines = deployment.pipelines();
+        terminal.say("serving %s at %s"
+                .formatted(
+                        pipelines.size() == 1 ? pipelines.get(0).name() : pipelines.size() + " pipelines",
+                        deployment.address()));
+    }
+
+    /** The parts, once every pipeline is open; a {@link Refusal} before. */
+    Parts ready() {
+        String reason = notReady;
+        if (reason != null) {
+            throw new Refusal(Refusal.Reason.STATE_UNREACHABLE, reason);
+        }
+        return requireNonNull(parts);
+    }
+
+    /** Hands events to the join step and ticks to the coordinator. Never blocks or throws. */
+    CompletableFuture<Void> accept(List<Event> events) {
+        try {
+            return ready().dispatcher().accept(events);
+        } catch (RuntimeException thrown) {
+            return CompletableFuture.failedFuture(thrown);
+        }
+    }
+
+    /** Ends the process, which then reports the first such cause. */
+    void fail(Throwable cause) {
+        if (!closed && failure.compareAndSet(null, cause)) {
+            exit.run();
+        }
+    }
+
+    boolean hasFailed() {
+        return failure.get() != null;
+    }
+
+    void throwIfFailed() {
+        Throwable cause = failure.get();
+        if (cause != null) {
+            throw new CompletionException(cause);
+        }
+    }
+
+    private synchronized <T extends AutoCloseable> T own(T part) {
+        toClose.push(part);
+        return part;
+    }
+
+    /** Closes the parts, last made first: feeds, ticks, sinks, state. */
+    @Override
+    public synchronized void close() {
+        closed = true;
+        while (!toClose.isEmpty()) {
+            try {
+                toClose.pop().close();
+            } catch (Exception thrown) {
+                failure.compareAndSet(null, thrown);
+            }
+        }
+    }
+}

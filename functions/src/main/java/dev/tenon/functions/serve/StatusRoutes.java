@@ -1,0 +1,78 @@
+package dev.tenon.functions.serve;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Engine;
+import dev.tenon.functions.event.BadEvent;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.Set;
+
+/** What can be read over HTTP. These handlers ask the store, so they run on worker threads. */
+@Singleton
+final class StatusRoutes {
+    private static final String METRICS = "/q/metrics";
+    private static final String PIPELINES = "/pipelines";
+    private static final Set<String> HEALTH =
+            Set.of("/q/health", "/q/health/", "/q/health/live", "/q/health/ready", "/q/health/started");
+    private static final int BEFORE_QUARKUS = 0;
+
+    private final Service service;
+
+    StatusRoutes(Service service) {
+        this.service = service;
+    }
+
+    /** All else is answered by the front route, since Funqy would call a function for any path that names one. */
+    static boolean serves(HttpMethod method, String path) {
+        return method.equals(HttpMethod.GET)
+                && (isHealth(path) || path.equals(METRICS) || path.matches(PIPELINES + "(/[^/]+)?/?"));
+    }
+
+    static boolean isHealth(String path) {
+        return HEALTH.contains(path);
+    }
+
+    void register(@Observes Router router, MeterRegistry registry) {
+        Metrics metrics = new Metrics(registry);
+        router.get(PIPELINES).order(BEFORE_QUARKUS).blockingHandler(this::list, false);
+        router.get(PIPELINES + "/:name").order(BEFORE_QUARKUS).blockingHandler(this::one, false);
+        router.get(METRICS)
+                .order(BEFORE_QUARKUS)
+                .blockingHandler(
+                        request -> {
+                            metrics.refresh(
+                                    service.deployment().pipelines(),
+                                    name -> requireNonNull(
+                                                    service.ready().engines().get(name))
+                                            .status());
+                            request.next();
+                        },
+                        false);
+    }
+
+    private void list(RoutingContext request) {
+        Replies.json(
+                request,
+                StatusJson.of(service.ready().engines().values().stream()
+                        .map(Engine::status)
+                        .toList()));
+    }
+
+    private void one(RoutingContext request) {
+        String name = request.pathParam("name");
+        Engine engine = service.ready().engines().get(name);
+        if (engine == null) {
+            Replies.text(
+                    request,
+                    404,
+                    "no pipeline " + BadEvent.quote(name) + " is served here; GET /pipelines lists those that are");
+        } else {
+            Replies.json(request, StatusJson.of(engine.status()));
+        }
+    }
+}

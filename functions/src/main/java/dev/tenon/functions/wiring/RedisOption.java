@@ -1,0 +1,22 @@
+package dev.tenon.functions.wiring;
+
+import dev.tenon.functions.cli.Terminal;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** {@code --redis}, for every command that touches state. */
+@RegisterForReflection
+public final class RedisOption {
+    @Option(
+            names = "--redis",
+            paramLabel = "URL",
+            description = "The Redis that holds the state, such as redis://localhost:6379. Default: TENON_REDIS.")
+    @Nullable
+    String url;
+
+    public StateLocation location(Terminal terminal) {
+        return new StateLocation(
+                url != null ? url : terminal.variable("TENON_REDIS").orElse(null));
+    }
+}

@@ -1,0 +1,48 @@
+package dev.tenon.functions.wiring;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.store.Stores;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.Secrets;
+import dev.tenon.state.MemoryStores;
+import dev.tenon.state.RedisStores;
+import io.vertx.core.Vertx;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Where state is held: in a Redis, or else in this process. */
+public final class StateLocation {
+    private final @Nullable String redisUrl;
+
+    StateLocation(@Nullable String redisUrl) {
+        this.redisUrl = redisUrl;
+    }
+
+    /** Whether the state outlives this process. */
+    public boolean isShared() {
+        return redisUrl != null;
+    }
+
+    /** For a command that has no Vert.x. */
+    public Stores connect() {
+        return connect(RedisStores::connect);
+    }
+
+    public Stores connect(Vertx vertx) {
+        return connect(url -> RedisStores.connect(vertx, url));
+    }
+
+    private Stores connect(Function<String, Stores> redis) {
+        try {
+            return redisUrl == null ? new MemoryStores(Clock.SYSTEM) : redis.apply(redisUrl);
+        } catch (IllegalArgumentException badUrl) {
+            throw Failure.wrongCall(String.valueOf(badUrl.getMessage()));
+        }
+    }
+
+    /** Safe to show. */
+    @Override
+    public String toString() {
+        return redisUrl == null ? "memory" : Secrets.mask(redisUrl);
+    }
+}
