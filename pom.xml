@@ -163,7 +163,7 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
+              <failOnWarning>${lint.strict}</failOnWarning>
               <showWarnings>true</showWarnings>
               <annotationProcessorPaths>
                 <path>
@@ -207,6 +207,8 @@
       <properties>
         <!-- Rows and stored bytes are arrays inside records, which are never compared. -->
         <lint.waived>-Xep:ArrayRecordComponent:OFF</lint.waived>
+        <!-- Set it to false to see the findings of all modules in one build. -->
+        <lint.strict>true</lint.strict>
       </properties>
     </profile>
   </profiles>

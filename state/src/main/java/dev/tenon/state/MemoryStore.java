@@ -1,8 +1,9 @@
 package dev.tenon.state;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.store.Store;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** One pipeline's state in memory. It behaves as the one in Redis does, turns, claims and TTLs included. */
 final class MemoryStore implements Store {
     private static final class Fields {
-        final Map<ByteBuffer, byte[]> values = new HashMap<>();
+        final Map<String, byte[]> values = new HashMap<>();
         long expiresAt = Long.MAX_VALUE;
     }
 
@@ -60,12 +61,12 @@ final class MemoryStore implements Store {
         List<List<byte @Nullable []>> all = new ArrayList<>();
         for (Read read : reads) {
             Fields fields = live(read.map());
-            Map<ByteBuffer, byte[]> values = fields == null ? Map.of() : fields.values;
+            Map<String, byte[]> values = fields == null ? Map.of() : fields.values;
             List<byte @Nullable []> found = new ArrayList<>();
             if (read.fields().isEmpty()) {
-                values.keySet().forEach(field -> found.add(field.array()));
+                values.keySet().forEach(field -> found.add(field.getBytes(ISO_8859_1)));
             }
-            read.fields().forEach(field -> found.add(values.get(ByteBuffer.wrap(field))));
+            read.fields().forEach(field -> found.add(values.get(nameOf(field))));
             all.add(found);
         }
         return all;
@@ -133,12 +134,12 @@ final class MemoryStore implements Store {
     private void apply(Write write) {
         Fields fields = live(write.map());
         if (write instanceof Put put) {
-            Map<ByteBuffer, byte[]> values = maps.computeIfAbsent(put.map(), unused -> new Fields()).values;
+            Map<String, byte[]> values = maps.computeIfAbsent(put.map(), unused -> new Fields()).values;
             for (Iterator<byte[]> next = put.fieldsAndValues().iterator(); next.hasNext(); ) {
-                values.put(ByteBuffer.wrap(next.next()), next.next());
+                values.put(nameOf(next.next()), next.next());
             }
         } else if (write instanceof Remove remove && fields != null) {
-            remove.fields().forEach(field -> fields.values.remove(ByteBuffer.wrap(field)));
+            remove.fields().forEach(field -> fields.values.remove(nameOf(field)));
             if (fields.values.isEmpty()) {
                 maps.remove(write.map());
             }
@@ -156,6 +157,11 @@ final class MemoryStore implements Store {
     private void hold(long sequence, byte[] bytes, long claimedUntil) {
         pages.put(sequence, new Held(bytes, claimedUntil));
         outboxBytes += bytes.length;
+    }
+
+    /** One character for each byte: arrays cannot be keys. */
+    private static String nameOf(byte[] field) {
+        return new String(field, ISO_8859_1);
     }
 
     private boolean isAnothersTurn(long replica) {

@@ -25,7 +25,7 @@ public final class ValueCodec {
 
     private ValueCodec() {}
 
-    /** @param ownTime the time that is stored beside the value, and so need not be repeated */
+    /** A value equal to {@code ownTime}, which is stored beside it, is not repeated. */
     public static void write(ByteWriter out, @Nullable Object value, long ownTime) {
         if (value instanceof String text) {
             byte[] bytes = text.getBytes(UTF_8);
@@ -73,8 +73,8 @@ public final class ValueCodec {
         }
         return switch (tag) {
             case NULL -> null;
-            case FALSE -> Boolean.FALSE;
-            case TRUE -> Boolean.TRUE;
+            case FALSE -> false;
+            case TRUE -> true;
             case OWN_TIME -> Long.valueOf(ownTime);
             case LONG -> Long.valueOf(in.signed());
             case DOUBLE -> Double.valueOf(Double.longBitsToDouble(in.eightBytes()));

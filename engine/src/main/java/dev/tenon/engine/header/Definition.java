@@ -30,9 +30,11 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
     /** The map, and its field, in which it is stored. */
     public static final String MAP = "definition";
 
-    public static final byte[] FIELD = {'d'};
+    public static byte[] field() {
+        return new byte[] {'d'};
+    }
 
-    /** @param signature what is compared; {@code text} is for people */
+    /** The signature is compared; the text is for people. */
     public record Trait(String signature, String text) {}
 
     /** The outcome of holding a query against stored state. */
@@ -70,7 +72,7 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
         return new Definition(Traits.of(pipeline), layouts);
     }
 
-    /** @param isEmpty whether a buffer or table has no rows, so that it may gain columns */
+    /** Holds a query against this state, in which only an empty buffer or table may gain columns. */
     public Fit fit(Definition wanted, Predicate<String> isEmpty) {
         List<String> reasons = new ArrayList<>();
         wanted.traits.forEach((name, trait) -> {

@@ -53,7 +53,7 @@ final class GenerationCopy {
     }
 
     int bucketOf(long digest) {
-        return (int) ((digest & 0xFFFFFFFFL) * buckets.length >>> 32);
+        return (int) (((digest & 0xFFFFFFFFL) * buckets.length) >>> 32);
     }
 
     /** A bucket whose head has been fetched. */

@@ -46,13 +46,15 @@ public interface Store {
     void erase();
 
     /**
+     * The state as it stands.
+     *
      * @param header null if there is no state
      * @param nowMicros the store's clock, which all replicas share
      * @param hasTurn whether the turn that was asked for was given
      */
     record Head(long stamp, byte @Nullable [] header, long nowMicros, boolean hasTurn, OutboxSize outbox) {}
 
-    /** @param setAside how many outputs the sink has refused for good */
+    /** What waits to be sent, and how many outputs the sink has refused for good. */
     record OutboxSize(long pages, long bytes, long setAside) {}
 
     /** Fields of a map, each giving its value or null; with no fields, the names of all of the map's fields. */
@@ -61,16 +63,20 @@ public interface Store {
     /** Packed outputs. */
     record Page(long sequence, byte[] bytes) {}
 
-    /** @param othersLeft whether pages up to the sequence number remain besides these */
+    /** Claimed pages, and whether others up to the sequence number remain. */
     record Claimed(List<Page> pages, boolean othersLeft) {}
 
     /**
+     * What became of a page.
+     *
      * @param remainder what is still to be sent, in place of the page; null removes the page
      * @param refused packed outputs to set aside
      */
     record Settled(long sequence, byte @Nullable [] remainder, byte @Nullable [] refused, int refusedCount) {}
 
     /**
+     * A guard and its effects.
+     *
      * @param pages added to the outbox, claimed by the committer for {@code claimMicros}
      * @param evenWhenFull for work that frees memory in the end, and so must go on when the store has none left
      */

@@ -4,7 +4,7 @@ package dev.tenon.engine.store;
 public interface Stores extends AutoCloseable {
     Store of(String pipelineName);
 
-    /** @throws dev.tenon.engine.Refusal if it cannot be reached, or could drop state */
+    /** Throws a {@link dev.tenon.engine.Refusal} if it cannot be reached, or could drop state. */
     void check();
 
     @Override

@@ -24,7 +24,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -37,10 +36,11 @@ final class Admission {
     private final Lateness lateness;
     private final List<Chain.Accepted> rows = new ArrayList<>();
     private final List<Input.Change> changes = new ArrayList<>();
-    private final Map<Feed, Arrivals> feeds = new IdentityHashMap<>();
+    private final IdentityHashMap<Feed, Arrivals> feeds = new IdentityHashMap<>();
 
     /** What is looked up once for a feed or lane, not once for each row. */
-    private record Arrivals(FeedState state, long digest, boolean judged, long delayMicros, Map<Lane, OnLane> lanes) {}
+    private record Arrivals(
+            FeedState state, long digest, boolean judged, long delayMicros, IdentityHashMap<Lane, OnLane> lanes) {}
 
     private record OnLane(FeedState.LaneState state, long digest) {}
 

@@ -13,13 +13,13 @@ import dev.tenon.engine.store.Store;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.SplittableRandom;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -38,6 +38,12 @@ public final class Session {
     private static final long TURN_MICROS = 1_000_000;
     private static final long MAX_WAIT_MICROS = 15_000_000;
     private static final long SHARED_FOR_MICROS = 30_000_000;
+
+    /** Tells this process's stamps from every other's, without the start-up cost of a secure random source. */
+    private static final long PROCESS = Digests.of("%s %s %s %s"
+            .formatted(System.getenv("HOSTNAME"), ProcessHandle.current().pid(), System.nanoTime(), Instant.now()));
+
+    private static final AtomicLong STAMPS = new AtomicLong();
 
     /** What a transaction gave, and the pages that it put into the outbox, claimed. */
     public record Committed<T>(T value, List<Outbox.Batch> pages, long lastPage, Store.OutboxSize outbox) {}
@@ -284,7 +290,7 @@ public final class Session {
         Definition definition = stored == null ? wanted : fitted(transaction);
         if (definition.digest() != header.definition) {
             header.definition = definition.digest();
-            transaction.write(new Store.Put(Definition.MAP, List.of(Definition.FIELD, definition.encode())));
+            transaction.write(new Store.Put(Definition.MAP, List.of(Definition.field(), definition.encode())));
         }
         workDefinition = header.definition;
         work = new Work(pipeline, definition, watermarks);
@@ -294,7 +300,7 @@ public final class Session {
     private Definition fitted(Transaction transaction) {
         Header header = transaction.header();
         List<Definition> found = new ArrayList<>();
-        transaction.request(new Store.Read(Definition.MAP, List.of(Definition.FIELD)), values -> {
+        transaction.request(new Store.Read(Definition.MAP, List.of(Definition.field())), values -> {
             byte[] bytes = values.get(0);
             if (bytes == null) {
                 throw new Abort(Abort.Reason.STATE_LOST, "its definition");
@@ -329,11 +335,6 @@ public final class Session {
     }
 
     private static long newStamp() {
-        return new SplittableRandom(
-                        System.nanoTime() ^ ThreadLocalRandom.current().nextLong() ^ PROCESS)
-                .nextLong(1, Long.MAX_VALUE);
+        return Math.max(1, Digests.combine(PROCESS, STAMPS.incrementAndGet()) >>> 1);
     }
-
-    /** Two replicas that start in the same instant must not draw the same stamps. */
-    private static final long PROCESS = Digests.of(ProcessHandle.current().pid() + " " + System.getenv("HOSTNAME"));
 }

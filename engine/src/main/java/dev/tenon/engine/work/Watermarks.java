@@ -28,7 +28,7 @@ public final class Watermarks {
      * @param behind whether it has unread records, and so is not idle
      */
     public record Reading(long readUpTo, boolean behind) {
-        /** @param feed as it stood before the end offsets were asked for; a later state could be ahead of them */
+        /** Takes the feed as it stood before the end offsets were asked for; a later state could be ahead of them. */
         public static Reading of(FeedState feed, Optional<Map<String, Long>> endOffsets) {
             if (endOffsets.isEmpty()) {
                 return new Reading(Times.BEGINNING, true);
