@@ -40,6 +40,7 @@ public final class Session {
     private static final long SHARED_FOR_MICROS = 30_000_000;
 
     /** Tells this process's stamps from every other's, without the start-up cost of a secure random source. */
+    @SuppressWarnings("TimeInStaticInitializer") // The moment of loading is the point.
     private static final long PROCESS = Digests.of("%s %s %s %s"
             .formatted(System.getenv("HOSTNAME"), ProcessHandle.current().pid(), System.nanoTime(), Instant.now()));
 

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.engine.Clock;
+import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
+import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import java.time.Duration;
 import java.util.List;
@@ -70,6 +72,11 @@ class PatienceTest implements Clock, Engine, Patience.Listener {
     @Override
     public void stalled(Refusal refusal) {
         stalls++;
+    }
+
+    @Override
+    public void watch(Feed feed, Backlog backlog) {
+        throw new UnsupportedOperationException();
     }
 
     @Override
