@@ -1,5 +1,6 @@
 package dev.tenon.functions.cli;
 
+import dev.tenon.functions.check.CheckCommand;
 import dev.tenon.functions.init.InitCommand;
 import dev.tenon.functions.inspect.ExplainCommand;
 import dev.tenon.functions.operate.DropCommand;
@@ -13,6 +14,7 @@ enum Catalog {
     RUN,
     SERVE,
     EXPLAIN,
+    CHECK,
     DROP,
     COMPLETION;
 
@@ -23,6 +25,7 @@ enum Catalog {
             case RUN -> new RunCommand();
             case SERVE -> new ServeCommand();
             case EXPLAIN -> new ExplainCommand();
+            case CHECK -> new CheckCommand();
             case DROP -> new DropCommand();
             case COMPLETION -> new CompletionCommand();
         };

@@ -1,0 +1,70 @@
+package dev.tenon.functions.check;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.store.Stores;
+import dev.tenon.functions.wiring.Engines;
+import dev.tenon.functions.wiring.Inlet;
+import dev.tenon.functions.wiring.Inlets;
+import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.To;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** All that a pipeline connects to. */
+final class Checks {
+    private Checks() {}
+
+    static List<Check> of(Pipeline pipeline, StateLocation state) {
+        List<Check> checks = new ArrayList<>();
+        if (state.isShared()) {
+            checks.add(Check.of("state: Redis at " + state, () -> stateProblems(pipeline, state)));
+        }
+        for (Feed feed : pipeline.feeds()) {
+            if (feed.from() instanceof From.File file && !file.path().equals("-")) {
+                checks.add(Check.of(feed.name() + ": " + file.path(), () -> inputProblems(feed, file)));
+            }
+        }
+        if (pipeline.to() instanceof To.File file) {
+            checks.add(Check.of("output: " + file.path(), () -> outputProblems(Path.of(file.path()))));
+        }
+        return checks;
+    }
+
+    private static List<String> stateProblems(Pipeline pipeline, StateLocation state) {
+        try (Stores stores = state.connect()) {
+            stores.check();
+            String stopped = Engines.forReading(pipeline, stores.of(pipeline.name())).status().stopped();
+            return stopped == null ? List.of() : List.of(pipeline.name() + " has stopped: " + stopped);
+        }
+    }
+
+    private static List<String> inputProblems(Feed feed, From.File file) {
+        Path path = Path.of(file.path());
+        // To open a pipe would wait for its writer, and take rows from it.
+        boolean isPipe = Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path);
+        if (!isPipe && Inlets.open(feed, file) instanceof Inlet.Read read) {
+            read.reader().close();
+        }
+        return List.of();
+    }
+
+    private static List<String> outputProblems(Path file) {
+        if (Files.isDirectory(file)) {
+            return List.of("it is a folder: give to.file the path of a file");
+        }
+        Path nearest = file.toAbsolutePath();
+        while (!Files.exists(nearest)) {
+            nearest = requireNonNull(nearest.getParent());
+        }
+        boolean isInTheWay = !Files.exists(file) && !Files.isDirectory(nearest);
+        return Files.isWritable(nearest) && !isInTheWay
+                ? List.of()
+                : List.of("cannot write to " + nearest + ": check its permissions, or give to.file another path");
+    }
+}

@@ -1,0 +1,23 @@
+package dev.tenon.functions.wiring;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.store.Store;
+import dev.tenon.join.spec.Pipeline;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Engines for commands that look at a pipeline's state and do not run it. */
+public final class Engines {
+    private static final Sink NOWHERE = (sequence, outputs) ->
+            CompletableFuture.completedFuture(new Sink.Delivery(outputs, List.of(), "this command sends nothing"));
+
+    private Engines() {}
+
+    public static Engine forReading(Pipeline pipeline, Store store) {
+        return new StoreEngine(pipeline, store, NOWHERE, Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
+    }
+}
