@@ -11,6 +11,7 @@ import java.util.Set;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.wait.strategy.AbstractWaitStrategy;
+import org.testcontainers.images.builder.Transferable;
 
 /** A server in a container. Its port is the same inside and on loopback, so its address outlives a restart. */
 final class ContainerDaemon implements Daemon {
@@ -38,6 +39,10 @@ final class ContainerDaemon implements Daemon {
             case "" -> Docker.ANSWERS;
             default -> throw new IllegalStateException("TENON_SERVERS is " + choice + ": set it to local or docker");
         };
+    }
+
+    void addFile(String path, String text) {
+        container.withCopyToContainer(Transferable.of(text), path);
     }
 
     @Override

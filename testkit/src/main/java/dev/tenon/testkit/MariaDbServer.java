@@ -1,0 +1,37 @@
+package dev.tenon.testkit;
+
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A real MariaDB, with a binary log of rows, in UTC. */
+public final class MariaDbServer extends SqlServer {
+    private static final String IMAGE = "mariadb:10.11";
+    private static @Nullable MariaDbServer shared;
+
+    private MariaDbServer(List<String> extraSettings) {
+        super("mysql", "mariadb", "mysql", port -> daemon(port, extraSettings));
+    }
+
+    /** Each setting overrides the server's, as in {@code default-time-zone=+05:30} or {@code binlog-format=MIXED}. */
+    public static MariaDbServer start(String... extraSettings) {
+        return new MariaDbServer(List.of(extraSettings));
+    }
+
+    /** One server for the whole JVM. Give each test a fresh database, and neither kill nor close it. */
+    public static synchronized MariaDbServer shared() {
+        if (shared == null) {
+            shared = start();
+        }
+        return shared;
+    }
+
+    private static Daemon daemon(int port, List<String> extraSettings) {
+        if (ContainerDaemon.wanted()) {
+            return MySqlFamily.container(IMAGE, port, extraSettings);
+        }
+        Path folder = Scratch.folder("mariadb");
+        return MySqlFamily.local(folder, "mariadbd", port, extraSettings)
+                .prepare(MySqlFamily.command("mariadb-install-db", folder, "--skip-test-db", "--skip-name-resolve"));
+    }
+}
