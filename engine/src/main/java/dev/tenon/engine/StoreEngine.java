@@ -2,6 +2,7 @@ package dev.tenon.engine;
 
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Outbox;
 import dev.tenon.engine.work.Session;
@@ -36,11 +37,22 @@ public final class StoreEngine implements Engine {
 
     /** @param executor runs shared commits, and the store calls that follow a sink's answer */
     public StoreEngine(Pipeline pipeline, Store store, Sink sink, Clock clock, Settings settings, Executor executor) {
+        this(pipeline, store, sink, clock, settings, executor, Tuning.DEFAULT);
+    }
+
+    public StoreEngine(
+            Pipeline pipeline,
+            Store store,
+            Sink sink,
+            Clock clock,
+            Settings settings,
+            Executor executor,
+            Tuning tuning) {
         this.pipeline = pipeline;
         this.clock = clock;
         this.settings = settings;
         this.watermarks = new Watermarks(pipeline, settings);
-        this.session = new Session(pipeline, store, clock, watermarks);
+        this.session = new Session(pipeline, store, clock, watermarks, tuning);
         this.outbox = new Outbox(store, sink, clock, executor, session::heard);
         this.groupCommit = new GroupCommit(this::ingest, executor);
     }

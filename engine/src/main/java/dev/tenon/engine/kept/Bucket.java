@@ -14,8 +14,6 @@ import java.util.List;
  * flags, and holds the newest chunk itself; so adding a row or marking one writes one small field.
  */
 final class Bucket {
-    /** Large enough that a field's overhead in Redis is small; small enough to rewrite for one event. */
-    private static final int SEAL_BYTES = 768;
 
     private static final int FILTER_WORDS = 64;
 
@@ -137,10 +135,10 @@ final class Bucket {
     }
 
     /** Adds the head, and the chunks that are not stored yet, each as a field and its value. */
-    void write(long baseTime, ByteWriter head, List<byte[]> fieldsAndValues) {
+    void write(long baseTime, int sealBytes, ByteWriter head, List<byte[]> fieldsAndValues) {
         head.clear().unsigned(rows).unsigned(chunks.size());
         for (Chunk chunk : chunks) {
-            if (!chunk.sealed && chunk.size >= SEAL_BYTES) {
+            if (!chunk.sealed && chunk.size >= sealBytes) {
                 chunk.seal();
             }
             head.unsigned(chunk.first).unsigned(chunk.rows).unsigned(chunk.size);

@@ -21,8 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <p>To read or add, first want the heads, fetch, want the chunks, and fetch again; each fetch serves a whole batch.
  */
 public final class Buffer implements Cached {
-    private static final int ROWS_PER_BUCKET = 512;
-    private static final long LEAST_CAPACITY = 4096;
+
     private static final long GREATEST_CAPACITY = 1 << 21;
 
     private final String name;
@@ -34,6 +33,8 @@ public final class Buffer implements Cached {
     private final ByteWriter packed = new ByteWriter(128);
     private final ByteWriter scratch = new ByteWriter(128);
     private BufferState state = new BufferState();
+    /** Whether this transaction may add rows. */
+    private boolean adding;
 
     /**
      * @param matchEndsRow whether a row that is marked as matched is kept no longer
@@ -49,6 +50,7 @@ public final class Buffer implements Cached {
     /** Lines the copies up with a header that was just loaded. */
     public void follow(Header header) {
         state = header.buffer(name);
+        adding = false;
         Map<Long, GenerationCopy> known = new HashMap<>();
         copies.forEach(copy -> known.put(copy.generation.number, copy));
         copies.clear();
@@ -75,15 +77,17 @@ public final class Buffer implements Cached {
 
     /** Makes room for up to so many rows, of about this time. Call it before {@link #wantToAdd}. */
     public void open(Transaction transaction, int rows, long time) {
+        adding = true;
         Generation last = copies.isEmpty() ? null : copies.get(copies.size() - 1).generation;
         if (last != null && last.live > 0 && last.added < last.capacity && last.added + rows <= 2 * last.capacity) {
             return;
         }
         // Half of what is kept gives about three generations. Stragglers that pin old ones make the next larger.
-        long floor = LEAST_CAPACITY << Math.min(10, Math.max(0, copies.size() - 4) / 2);
+        Tuning tuning = transaction.tuning();
+        long floor = tuning.leastCapacity() << Math.min(10, Math.max(0, copies.size() - 4) / 2);
         long capacity = Math.max(rows, Math.min(GREATEST_CAPACITY, Math.max(floor, state.rows() / 2)));
         Generation generation = new Generation(
-                ++transaction.header().lastGeneration, (int) (capacity / ROWS_PER_BUCKET), capacity, time);
+                ++transaction.header().lastGeneration, (int) (capacity / tuning.rowsPerBucket()), capacity, time);
         state.generations.add(generation);
         copies.add(new GenerationCopy(generation));
     }
@@ -95,7 +99,7 @@ public final class Buffer implements Cached {
 
     public void wantHeads(long digest, long from, long to) {
         for (GenerationCopy copy : copies) {
-            if (overlaps(copy.generation, from, to)) {
+            if (mayBeSearched(copy, from, to)) {
                 copy.wantHead(copy.bucketOf(digest));
             }
         }
@@ -103,7 +107,7 @@ public final class Buffer implements Cached {
 
     public void wantChunks(Transaction transaction, long digest, long from, long to) {
         for (GenerationCopy copy : copies) {
-            if (copy.whole || !overlaps(copy.generation, from, to)) {
+            if (copy.whole || !mayBeSearched(copy, from, to)) {
                 continue;
             }
             Bucket bucket = copy.bucket(copy.bucketOf(digest));
@@ -245,6 +249,11 @@ public final class Buffer implements Cached {
                 left = copy.trim(left, printsToo);
             }
         }
+    }
+
+    /** The newest generation's span grows as a batch adds to it, so it can come to overlap after the fetch. */
+    private boolean mayBeSearched(GenerationCopy copy, long from, long to) {
+        return overlaps(copy.generation, from, to) || (adding && copy == copies.get(copies.size() - 1));
     }
 
     private static boolean overlaps(Generation generation, long from, long to) {

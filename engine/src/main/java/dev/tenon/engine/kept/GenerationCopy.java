@@ -58,6 +58,19 @@ final class GenerationCopy {
 
     /** A bucket whose head has been fetched. */
     Bucket bucket(int number) {
+        if (!isCurrent(number)) {
+            // Taken for empty, it would be written over the rows that are stored.
+            throw new IllegalStateException("the bucket was not fetched");
+        }
+        return anyCopyOf(number);
+    }
+
+    private boolean isCurrent(int number) {
+        Bucket bucket = buckets[number];
+        return whole || (bucket != null && bucket.epoch == epoch);
+    }
+
+    private Bucket anyCopyOf(int number) {
         Bucket bucket = buckets[number];
         if (bucket == null) {
             bucket = new Bucket(number);
@@ -68,8 +81,7 @@ final class GenerationCopy {
     }
 
     void wantHead(int number) {
-        Bucket bucket = buckets[number];
-        if (!whole && (bucket == null || bucket.epoch != epoch)) {
+        if (!isCurrent(number)) {
             wantedHeads.set(number);
         }
     }
@@ -98,7 +110,7 @@ final class GenerationCopy {
             Iterator<byte @Nullable []> next = values.iterator();
             present(next.next());
             for (int number : heads) {
-                Bucket bucket = bucket(number);
+                Bucket bucket = anyCopyOf(number);
                 byte[] head = next.next();
                 if (head != null) {
                     bucket.read(generation.baseTime, head);
@@ -149,7 +161,7 @@ final class GenerationCopy {
         }
         ByteWriter scratch = new ByteWriter(2048);
         for (Bucket bucket : dirty) {
-            bucket.write(generation.baseTime, scratch, fieldsAndValues);
+            bucket.write(generation.baseTime, transaction.tuning().sealBytes(), scratch, fieldsAndValues);
             account(bucket);
         }
         transaction.write(new Store.Put(generation.map(), fieldsAndValues));

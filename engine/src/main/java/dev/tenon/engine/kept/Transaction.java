@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The work between a load and a commit: the header as it will be, the reads still to make, and the effects so far. */
 public final class Transaction {
-    private static final long MAX_HELD_BYTES = 24L << 20;
 
     private final Store store;
     private final long loadedStamp;
@@ -19,6 +18,7 @@ public final class Transaction {
     private final Header header;
     private final long nowMicros;
     private final int maxRows;
+    private final Tuning tuning;
     private final Failures failures = new Failures();
     private final List<Store.Read> reads = new ArrayList<>();
     private final List<Consumer<List<byte @Nullable []>>> readers = new ArrayList<>();
@@ -28,13 +28,15 @@ public final class Transaction {
     private int rowsSwept;
     private boolean evenWhenFull;
 
-    public Transaction(Store store, long loadedStamp, long stamp, Header header, long nowMicros, int maxRows) {
+    public Transaction(
+            Store store, long loadedStamp, long stamp, Header header, long nowMicros, int maxRows, Tuning tuning) {
         this.store = store;
         this.loadedStamp = loadedStamp;
         this.stamp = stamp;
         this.header = header;
         this.nowMicros = nowMicros;
         this.maxRows = maxRows;
+        this.tuning = tuning;
     }
 
     public Header header() {
@@ -111,14 +113,18 @@ public final class Transaction {
     /** Accounts for memory. One row's work cannot be divided, so it goes on whatever its size. */
     public void hold(long bytes) {
         heldBytes += bytes;
-        if (heldBytes > MAX_HELD_BYTES && maxRows > 1) {
+        if (heldBytes > tuning.maxHeldBytes() && maxRows > 1) {
             throw new Abort(Abort.Reason.TOO_LARGE, "");
         }
     }
 
     /** Whether twice as much work would have fitted too. */
     public boolean wasLight() {
-        return heldBytes < MAX_HELD_BYTES / 3;
+        return heldBytes < tuning.maxHeldBytes() / 3;
+    }
+
+    Tuning tuning() {
+        return tuning;
     }
 
     void swept(long rows) {

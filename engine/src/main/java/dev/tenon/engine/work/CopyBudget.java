@@ -12,17 +12,21 @@ final class CopyBudget {
     private static final Cleaner CLEANER = Cleaner.create();
 
     private final AtomicLong own = new AtomicLong();
+    private final long ownLimitBytes;
 
-    CopyBudget() {
+    CopyBudget(long ownLimitBytes) {
+        this.ownLimitBytes = ownLimitBytes;
         AtomicLong share = own;
         CLEANER.register(this, () -> TOTAL.addAndGet(-share.get()));
     }
 
-    /** Accounts for one pipeline's copies, and trims them if the process has too many. */
+    /** Accounts for one pipeline's copies, and trims them if it or the process has too many. */
     void settle(List<Cached> copies) {
         long total = account(copies);
-        if (total > LIMIT_BYTES) {
-            double share = 1 - 0.85 * LIMIT_BYTES / total;
+        double fits =
+                Math.min((double) LIMIT_BYTES / Math.max(1, total), (double) ownLimitBytes / Math.max(1, own.get()));
+        if (fits < 1) {
+            double share = 1 - 0.85 * fits;
             copies.forEach(copy -> copy.trim((long) (copy.weight() * share)));
             account(copies);
         }

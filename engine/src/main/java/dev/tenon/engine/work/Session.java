@@ -9,6 +9,7 @@ import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.kept.Abort;
 import dev.tenon.engine.kept.Cached;
 import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.store.Store;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Table;
@@ -33,7 +34,6 @@ public final class Session {
     static final String START_AFRESH =
             "to start afresh, stop its replicas and run: tenon drop PIPELINE --redis URL --yes";
 
-    private static final int MAX_ROWS = 1 << 14;
     private static final int MAX_CONFLICTS = 12;
     private static final long TURN_MICROS = 1_000_000;
     private static final long MAX_WAIT_MICROS = 15_000_000;
@@ -62,7 +62,8 @@ public final class Session {
     private final Definition wanted;
     private final long replica = newStamp();
     private final ReentrantLock lock = new ReentrantLock(true);
-    private final CopyBudget budget = new CopyBudget();
+    private final Tuning tuning;
+    private final CopyBudget budget;
 
     private byte @Nullable [] stored;
     private long stamp = Store.NO_STATE;
@@ -73,15 +74,18 @@ public final class Session {
     private boolean hasTurn;
     private long sharedUntil = Long.MIN_VALUE;
     private long clockOffset;
-    private int maxRows = MAX_ROWS;
+    private int maxRows;
     private volatile long upSince;
     private volatile Store.OutboxSize outbox = new Store.OutboxSize(0, 0, 0);
 
-    public Session(Pipeline pipeline, Store store, Clock clock, Watermarks watermarks) {
+    public Session(Pipeline pipeline, Store store, Clock clock, Watermarks watermarks, Tuning tuning) {
         this.pipeline = pipeline;
         this.store = store;
         this.clock = clock;
         this.watermarks = watermarks;
+        this.tuning = tuning;
+        this.budget = new CopyBudget(tuning.maxCopyBytes());
+        this.maxRows = tuning.maxRows();
         this.wanted = Definition.of(pipeline);
         this.upSince = clock.nowMicros();
     }
@@ -221,7 +225,7 @@ public final class Session {
 
     private <T> Committed<T> attempt(BiFunction<Transaction, Work, T> body) {
         Header header = stored == null ? new Header() : HeaderCodec.decode(stored);
-        Transaction transaction = new Transaction(store, stamp, newStamp(), header, now(), maxRows);
+        Transaction transaction = new Transaction(store, stamp, newStamp(), header, now(), maxRows, tuning);
         if (stored == null) {
             header.incarnation = newStamp();
         }
@@ -246,7 +250,7 @@ public final class Session {
             Store.OutboxSize size = commit(transaction, pages);
             current.copies().forEach(copy -> copy.committed(transaction.stamp()));
             done = true;
-            maxRows = transaction.wasLight() ? Math.min(MAX_ROWS, maxRows * 2) : maxRows;
+            maxRows = transaction.wasLight() ? Math.min(tuning.maxRows(), maxRows * 2) : maxRows;
             return new Committed<>(value, pages, header.lastPage, size);
         } finally {
             if (!done) {
