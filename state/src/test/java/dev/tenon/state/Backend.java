@@ -1,0 +1,65 @@
+package dev.tenon.state;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.store.Store;
+import dev.tenon.testkit.RedisServer;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The stores that timelines and the simulation run on. */
+public enum Backend {
+    MEMORY,
+    REDIS;
+
+    private static final AtomicLong NAMES = new AtomicLong();
+    private static RedisStores redis;
+
+    public static String freshName() {
+        return "test-" + NAMES.incrementAndGet();
+    }
+
+    /** A store that goes by the test's clock. */
+    public Store open(String name, Clock clock) {
+        return this == MEMORY
+                ? new MemoryStores(clock).of(name)
+                : onClock(sharedRedis().of(name), clock);
+    }
+
+    public static synchronized RedisStores sharedRedis() {
+        if (redis == null) {
+            redis = RedisStores.connect(RedisServer.shared().url());
+        }
+        return redis;
+    }
+
+    /**
+     * Redis times turns and claims by its own clock, which a test cannot move. So here everyone has the turn, and claims
+     * run out at once: the worst that a clock could do. StoreTest has the real ones.
+     */
+    public static Store onClock(Store store, Clock clock) {
+        return new ForwardingStore(store) {
+            @Override
+            public Head head(long replica, long turnMicros) {
+                Head head = super.head(replica, 0);
+                return new Head(head.stamp(), head.header(), clock.nowMicros(), turnMicros > 0, head.outbox());
+            }
+
+            @Override
+            public OutboxSize commit(Commit commit) {
+                return super.commit(new Commit(
+                        commit.replica(),
+                        commit.expectedStamp(),
+                        commit.newStamp(),
+                        commit.header(),
+                        commit.writes(),
+                        commit.pages(),
+                        0,
+                        commit.evenWhenFull()));
+            }
+
+            @Override
+            public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
+                return super.claim(upToSequence, maxPages, 0);
+            }
+        };
+    }
+}

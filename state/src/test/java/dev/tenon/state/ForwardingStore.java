@@ -1,0 +1,65 @@
+package dev.tenon.state;
+
+import dev.tenon.engine.store.Store;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Passes each call on to another store, by way of {@link #call}. */
+public class ForwardingStore implements Store {
+    private final Store store;
+
+    public ForwardingStore(Store store) {
+        this.store = store;
+    }
+
+    protected <T> T call(Supplier<T> call) {
+        return call.get();
+    }
+
+    @Override
+    public Head head(long replica, long turnMicros) {
+        return call(() -> store.head(replica, turnMicros));
+    }
+
+    @Override
+    public void passTurn(long replica) {
+        run(() -> store.passTurn(replica));
+    }
+
+    @Override
+    public List<List<byte[]>> load(long stamp, List<Read> reads) {
+        return call(() -> store.load(stamp, reads));
+    }
+
+    @Override
+    public OutboxSize commit(Commit commit) {
+        return call(() -> store.commit(commit));
+    }
+
+    @Override
+    public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
+        return call(() -> store.claim(upToSequence, maxPages, claimMicros));
+    }
+
+    @Override
+    public void extendClaims(List<Long> sequences, long claimMicros) {
+        run(() -> store.extendClaims(sequences, claimMicros));
+    }
+
+    @Override
+    public OutboxSize settle(List<Settled> pages) {
+        return call(() -> store.settle(pages));
+    }
+
+    @Override
+    public void erase() {
+        run(store::erase);
+    }
+
+    private void run(Runnable call) {
+        call(() -> {
+            call.run();
+            return null;
+        });
+    }
+}
