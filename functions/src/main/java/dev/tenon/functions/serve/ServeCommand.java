@@ -87,6 +87,12 @@ public final class ServeCommand implements Subcommand {
     String redeliveryWindow = "0s";
 
     @Option(
+            names = "--deduplicate",
+            paramLabel = "DURATION",
+            description = "Remembers event ids at least this long, whatever a pipeline's own deduplicate says.")
+    String deduplicate = "0s";
+
+    @Option(
             names = "--max-state",
             paramLabel = "SIZE",
             description =
@@ -109,7 +115,10 @@ public final class ServeCommand implements Subcommand {
         if (maxRequestBytes > LARGEST_REQUEST_BYTES) {
             throw Failure.wrongCall("--max-event-size can be " + Sizes.format(LARGEST_REQUEST_BYTES) + " at most");
         }
-        List<Pipeline> pipelines = PipelineFiles.loadAll(files, terminal);
+        Duration remembered = duration("--deduplicate", deduplicate);
+        List<Pipeline> pipelines = PipelineFiles.loadAll(files, terminal).stream()
+                .map(pipeline -> pipeline.deduplicatingAtLeast(remembered))
+                .toList();
         pipelines.forEach(ServeCommand::checkFeeds);
         checkFiles(pipelines);
         InetSocketAddress address = freeAddress(terminal);

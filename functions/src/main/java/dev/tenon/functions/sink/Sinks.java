@@ -73,7 +73,9 @@ public final class Sinks implements AutoCloseable {
             terminal.warn(pipeline.name()
                     + " prints its results; to post them to K_SINK, add: to: {cloudevents: {type: TYPE}}");
         }
-        Optional<Sink> events = posted.or(() -> terminal.variable("K_SERVICE").map(service -> PENDING));
+        Optional<Sink> events = posted.or(() -> terminal.variable("K_SERVICE")
+                .or(() -> terminal.variable("TENON_AWAIT_SINK"))
+                .map(set -> PENDING));
         Sink reports = (pipeline.to() instanceof To.CloudEvents ? events : posted).orElse(standardError);
         return new SplitSink(results(pipeline, events.orElse(standardOutput), append), reports, reports);
     }

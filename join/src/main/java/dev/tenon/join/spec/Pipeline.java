@@ -27,6 +27,12 @@ public record Pipeline(
         return feeds;
     }
 
+    public Pipeline deduplicatingAtLeast(Duration least) {
+        return deduplicate.compareTo(least) >= 0
+                ? this
+                : new Pipeline(name, sources, tables, plan, to, least, abandonAfter);
+    }
+
     public Optional<Feed> feed(String feedName) {
         return feeds().stream().filter(feed -> feed.name().equals(feedName)).findFirst();
     }
