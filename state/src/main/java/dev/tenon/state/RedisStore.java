@@ -138,12 +138,9 @@ final class RedisStore implements Store {
     public void erase() {
         String cursor = "0";
         do {
-            Response found = requireNonNull(link.send(Request.cmd(Command.SCAN)
-                    .arg(cursor)
-                    .arg("MATCH")
-                    .arg(prefix + "*")
-                    .arg("COUNT")
-                    .arg(1000)));
+            String from = cursor;
+            Response found = requireNonNull(
+                    call("scan", List.of(), script -> script.arg(from).arg(prefix + "*")));
             cursor = found.get(0).toString();
             Request unlink = Request.cmd(Command.UNLINK).arg(prefix + "outbox");
             for (Response key : found.get(1)) {

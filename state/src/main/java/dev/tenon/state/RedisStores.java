@@ -6,8 +6,6 @@ import dev.tenon.engine.store.Stores;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
-import io.vertx.redis.client.Command;
-import io.vertx.redis.client.Request;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -53,14 +51,15 @@ public final class RedisStores implements Stores {
 
     @Override
     public void check() {
-        Matcher policy = POLICY.matcher(
-                String.valueOf(link.send(Request.cmd(Command.INFO).arg("memory"))));
-        if (policy.find() && !policy.group(1).equals("noeviction")) {
-            throw new Refusal(
-                    Refusal.Reason.STOPPED,
-                    "Redis at %s has maxmemory-policy %s, which can drop buffered rows; set maxmemory-policy to noeviction"
-                            .formatted(link.address(), policy.group(1)));
-        }
+        link.memoryInfo().forEach((address, info) -> {
+            Matcher policy = POLICY.matcher(info);
+            if (policy.find() && !policy.group(1).equals("noeviction")) {
+                throw new Refusal(
+                        Refusal.Reason.STOPPED,
+                        "Redis at %s has maxmemory-policy %s, which can drop buffered rows; set maxmemory-policy to noeviction"
+                                .formatted(address, policy.group(1)));
+            }
+        });
     }
 
     @Override

@@ -133,4 +133,9 @@ function operations.settle()
   return outboxSize()
 end
 
+-- In a script, so that a cluster's client sends it to the node that has the pipeline.
+function operations.scan(cursor, pattern)
+  return redis.call('SCAN', cursor, 'MATCH', pattern, 'COUNT', 1000)
+end
+
 return operations[ARGV[1]](unpack(ARGV, 2, math.min(#ARGV, 8)))
