@@ -86,8 +86,10 @@ final class RedisLink {
     }
 
     void close() {
+        if (client != named) {
+            client.close();
+        }
         named.close();
-        client.close();
     }
 
     /** A redirect comes before anything is done, so the call can be made again, once the client knows of the move. */
