@@ -22,10 +22,10 @@ help: ## List these targets
 build: $(BUILT) ## Build bin/tenon, if a source has changed
 	@:
 
+# Maven writes the jar anew each time. To touch it afterwards would outdate the class archive.
 $(BUILT): $(SOURCES)
 	@echo "Building Tenon" >&2
 	@$(MAVEN) --quiet --projects functions --also-make -Dmaven.test.skip package >&2
-	@touch $@
 
 # The linters see only what is compiled, so classes left by a plain build go first.
 test: lint ## Check format and lint, then run every test

@@ -74,6 +74,29 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <id>class-archive</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${project.parent.basedir}/bin/tenon</executable>
+              <commandlineArgs>--make-archive</commandlineArgs>
+              <environmentVariables>
+                <TENON_NATIVE>0</TENON_NATIVE>
+              </environmentVariables>
+              <!-- Without an archive Tenon only starts more slowly. StartTest fails, though. -->
+              <successCodes>0,1</successCodes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>

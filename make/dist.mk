@@ -5,10 +5,12 @@ DIST ?= build
 PREFIX ?= /usr/local
 
 # Lays out bin/tenon and lib/tenon, where the launcher looks for the application, under the folder $(1).
+# A class archive fits only the place where it was made.
 define lay_out
 	mkdir -p "$(1)/bin" "$(1)/lib"
 	rm -rf "$(1)/lib/tenon" "$(1)/bin/tenon"
 	cp -R $(APP) "$(1)/lib/tenon"
+	rm -rf "$(1)/lib/tenon"/classes-*
 	cp bin/tenon "$(1)/bin/tenon"
 	chmod -R a+rX "$(1)/lib/tenon" "$(1)/bin/tenon"
 endef
@@ -25,4 +27,5 @@ dist: build ## Pack build/tenon-VERSION.tar.gz, which runs anywhere with only a 
 install: INTO = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 install: build ## Install as PREFIX/bin/tenon and PREFIX/lib/tenon (PREFIX=/usr/local)
 	@$(call lay_out,$(INTO))
+	@$(if $(DESTDIR),:,"$(INTO)/bin/tenon" --make-archive || :)
 	@echo "Installed $(INTO)/bin/tenon"

@@ -28,6 +28,7 @@ class DistributionTest {
         Path link = Files.createSymbolicLink(folder.resolve("tenon"), links.resolve("relative"));
 
         Outcome outcome = Command.of(link, "run", "my tools/examples/shop/pipeline.yaml")
+                .env("TENON_CACHE", "/dev/null")
                 .in(folder)
                 .run()
                 .expectSuccess();

@@ -63,6 +63,7 @@ class LauncherTest {
     private List<String> javaArguments(Object... arguments) {
         return Command.tenon(arguments)
                 .env("JAVA_HOME", folder.resolve("a jdk").toString())
+                .env("TENON_CACHE", "/dev/null")
                 .env("TENON_JAVA_OPTS", "-Xmx99m -Da=b")
                 .run()
                 .expectSuccess()

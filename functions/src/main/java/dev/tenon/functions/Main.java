@@ -3,14 +3,20 @@ package dev.tenon.functions;
 import dev.tenon.functions.cli.Cli;
 import dev.tenon.functions.cli.StopSignal;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.training.Training;
 import io.quarkus.runtime.annotations.QuarkusMain;
+import java.io.IOException;
 
 /** The entry point. The command line is read before Quarkus boots, so that only {@code serve} pays for it. */
 @QuarkusMain
 public final class Main {
     private Main() {}
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws IOException {
+        if (Boolean.getBoolean("tenon.training")) {
+            Training.run();
+            StopSignal.exit(0);
+        }
         StopSignal.exit(Cli.execute(Terminal.system(), arguments));
     }
 }
