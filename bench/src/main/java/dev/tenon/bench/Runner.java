@@ -29,7 +29,7 @@ record Runner(Workload workload, String javaOptions) {
     }
 
     Cost onRedis(Query query) throws IOException {
-        try (RedisServer redis = RedisServer.start("--appendonly", "yes")) {
+        try (RedisServer redis = RedisServer.local("--appendonly", "yes")) {
             double before = cpuSecondsOf(redis);
             Cost tenon = run(query, List.of("--redis", redis.url()));
             return tenon.plus(new Cost(0, cpuSecondsOf(redis) - before, 0));

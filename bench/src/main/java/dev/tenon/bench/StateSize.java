@@ -29,7 +29,7 @@ record StateSize(long rows, long bytes) {
         Workload workload = runner.workload();
         String pipeline = workload.pipeline(Query.JOIN).toString();
         int port = Scratch.port();
-        try (RedisServer redis = RedisServer.start("--appendonly", "yes")) {
+        try (RedisServer redis = RedisServer.local("--appendonly", "yes")) {
             long empty = usedMemory(redis);
             long rows;
             try (Child run = Child.start(runner.tenon(

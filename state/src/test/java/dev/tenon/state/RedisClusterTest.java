@@ -38,7 +38,7 @@ class RedisClusterTest {
     static void startCluster() {
         for (int i = 0; i < 3; i++) {
             String bus = String.valueOf(Scratch.port());
-            RedisServer master = RedisServer.start("--cluster-enabled", "yes", "--cluster-port", bus);
+            RedisServer master = RedisServer.local("--cluster-enabled", "yes", "--cluster-port", bus);
             MASTERS.add(master);
             master.cli("CLUSTER", "SET-CONFIG-EPOCH", String.valueOf(i + 1));
             master.cli(

@@ -2,31 +2,38 @@ package dev.tenon.testkit;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A real Redis on a free loopback port. It keeps nothing on disk unless started with {@code --appendonly yes}. */
 public final class RedisServer implements AutoCloseable {
+    private static final String IMAGE = "redis:7.2-alpine";
     private static @Nullable RedisServer shared;
 
     private final int port = Scratch.port();
-    private final Path folder = Scratch.folder("redis");
-    private final Path log = folder.resolve("redis.log");
-    private final List<String> command = new ArrayList<>();
-    private Child child;
+    private final Daemon daemon;
 
-    private RedisServer(String... extraArgs) {
-        command.addAll(List.of(Project.tool("redis-server"), "--bind", "127.0.0.1", "--port", String.valueOf(port)));
-        command.addAll(List.of("--dir", folder.toString(), "--save", ""));
-        command.addAll(List.of(extraArgs));
-        child = launch();
+    private RedisServer(boolean inContainer, String... extraArgs) {
+        List<String> options = new ArrayList<>(List.of("--port", String.valueOf(port), "--save", ""));
+        options.addAll(List.of(extraArgs));
+        if (inContainer) {
+            daemon = new ContainerDaemon(IMAGE, port, Map.of(), options);
+        } else {
+            options.addAll(0, List.of(Project.tool("redis-server"), "--bind", "127.0.0.1"));
+            daemon = new LocalDaemon(Scratch.folder("redis"), options);
+        }
+        restart();
     }
 
     public static RedisServer start(String... extraArgs) {
-        return new RedisServer(extraArgs);
+        return new RedisServer(ContainerDaemon.wanted(), extraArgs);
+    }
+
+    /** Never in a container: for one that is measured, or that must reach other servers on loopback. */
+    public static RedisServer local(String... extraArgs) {
+        return new RedisServer(false, extraArgs);
     }
 
     /** One server for the whole JVM. Give each test a pipeline name of its own, and neither kill nor close it. */
@@ -45,8 +52,9 @@ public final class RedisServer implements AutoCloseable {
         return port;
     }
 
+    /** Only of a server from {@link #local}. */
     public ProcessHandle process() {
-        return child.process().toHandle();
+        return ((LocalDaemon) daemon).process();
     }
 
     /** Runs one command. The reply has one value to a line, and is empty for nil; an error reply throws. */
@@ -70,31 +78,18 @@ public final class RedisServer implements AutoCloseable {
 
     /** Ends the server as a crash would, with SIGKILL. */
     public void kill() {
-        child.close();
+        daemon.kill();
     }
 
     /** Starts it again on the same port and folder, after a kill if it still runs. */
     public void restart() {
         kill();
-        child = launch();
+        daemon.startUntil("Redis", this::answers);
     }
 
     @Override
     public void close() {
-        kill();
-        Scratch.remove(folder);
-    }
-
-    private Child launch() {
-        Child started = Child.start(
-                new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()));
-        Await.until(
-                "Redis answers on port " + port,
-                () -> answers() || !started.process().isAlive());
-        if (!started.process().isAlive()) {
-            throw new IllegalStateException("Redis did not start:\n" + logText());
-        }
-        return started;
+        daemon.close();
     }
 
     private boolean answers() {
@@ -104,14 +99,6 @@ public final class RedisServer implements AutoCloseable {
         } catch (IOException e) {
             // A server that asks for a password is up; one that is loading its data is not.
             return String.valueOf(e.getMessage()).startsWith("NOAUTH");
-        }
-    }
-
-    private String logText() {
-        try {
-            return Files.readString(log);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
     }
 }
