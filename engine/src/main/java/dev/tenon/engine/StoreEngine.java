@@ -26,6 +26,9 @@ import java.util.concurrent.Executor;
 
 /** The engine: each batch of inputs, and each step of a tick, is one guarded commit to the store. */
 public final class StoreEngine implements Engine {
+    /** For this long after a feed was refused for room, its sender may be waiting to try again: it is not idle. */
+    private static final long RETRY_MICROS = 60_000_000;
+
     private final Pipeline pipeline;
     private final Clock clock;
     private final Settings settings;
@@ -33,6 +36,7 @@ public final class StoreEngine implements Engine {
     private final Session session;
     private final Outbox outbox;
     private final GroupCommit groupCommit;
+    private final Map<String, Long> refusedUntil = new ConcurrentHashMap<>();
     private final Map<Feed, Backlog> backlogs = new ConcurrentHashMap<>();
 
     /** @param executor runs shared commits, and the store calls that follow a sink's answer */
@@ -74,6 +78,18 @@ public final class StoreEngine implements Engine {
 
     @Override
     public CompletableFuture<Void> ingest(List<Input> inputs) {
+        try {
+            return commitAll(inputs);
+        } catch (Refusal refusal) {
+            if (refusal.reason() == Refusal.Reason.STATE_FULL) {
+                long until = clock.nowMicros() + RETRY_MICROS;
+                inputs.forEach(input -> refusedUntil.put(input.feed().name(), until));
+            }
+            throw refusal;
+        }
+    }
+
+    private CompletableFuture<Void> commitAll(List<Input> inputs) {
         List<CompletableFuture<Void>> published = new ArrayList<>();
         for (int done = 0; done < inputs.size(); ) {
             List<Input> rest = inputs.subList(done, inputs.size());
@@ -98,12 +114,18 @@ public final class StoreEngine implements Engine {
     public void tick(Duration timeLimit) {
         long deadline = clock.nowMicros() + Times.micros(timeLimit);
         Map<String, Watermarks.Reading> readings = readBacklogs();
-        if (isSinkBehind()) {
+        boolean wasBehind = isSinkBehind();
+        if (wasBehind) {
             session.wasRefusing();
             outbox.drain(session.view().header().lastPage, deadline);
         }
         Session.Committed<Boolean> swept = session.transact(true, (transaction, work) -> {
-            work.advance(transaction, readings, session.upSince(), feed -> hasRoom(transaction.header(), feed));
+            // Decided for all feeds first: moving one changes which is waited for.
+            List<Feed> taken = pipeline.feeds().stream()
+                    .filter(feed -> feed instanceof Table || !(wasBehind || isSinkBehind()))
+                    .filter(feed -> hadRoom(transaction.header(), feed))
+                    .toList();
+            work.advance(transaction, readings, session.upSince(), taken::contains);
             return work.sweep(transaction.evenWhenFull());
         });
         while (true) {
@@ -162,6 +184,12 @@ public final class StoreEngine implements Engine {
         if (sources.stream().allMatch(source -> movesWatermark(header, source))) {
             transaction.evenWhenFull();
         }
+    }
+
+    /** Only a refused commit shows that the store itself is full. */
+    private boolean hadRoom(Header header, Feed feed) {
+        boolean refused = clock.nowMicros() < refusedUntil.getOrDefault(feed.name(), Long.MIN_VALUE);
+        return refused ? movesWatermark(header, feed) : hasRoom(header, feed);
     }
 
     private boolean hasRoom(Header header, Feed feed) {

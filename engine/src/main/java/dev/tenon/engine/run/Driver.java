@@ -33,6 +33,7 @@ public final class Driver {
 
     /** Reads the merge to its end. When that ends every feed, all that was unmatched has come out on return. */
     public void read(Merge merge) throws IOException {
+        merge.watchedBy(engine);
         while (!merge.isFinished()) {
             List<Input> batch = merge.take();
             if (!batch.isEmpty()) {

@@ -1,6 +1,7 @@
 package dev.tenon.engine.run;
 
 import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
@@ -27,7 +28,7 @@ public final class Merge implements AutoCloseable {
     private static final long NAP_MICROS = 2_000;
     private static final int NAPS_IN_A_BATCH = 10;
 
-    private record Cursor(InputReader reader, Observed observed) {}
+    private record Cursor(InputReader reader, Observed observed, Unread unread) {}
 
     private final List<Cursor> tables = new ArrayList<>();
     private final List<Cursor> sources = new ArrayList<>();
@@ -45,7 +46,7 @@ public final class Merge implements AutoCloseable {
         this.reachMicros = reachMicros;
         this.clock = clock;
         for (InputReader reader : readers) {
-            Cursor cursor = new Cursor(reader, new Observed(reader.feed(), clock));
+            Cursor cursor = new Cursor(reader, new Observed(reader.feed(), clock), new Unread());
             (reader.feed() instanceof Table ? tables : sources).add(cursor);
             observed.add(cursor.observed());
         }
@@ -75,6 +76,15 @@ public final class Merge implements AutoCloseable {
         return value > Long.MAX_VALUE - notNegative ? Long.MAX_VALUE : value + notNegative;
     }
 
+    /** Keeps a source that only waits for its turn from counting as idle. */
+    void watchedBy(Engine engine) {
+        for (Cursor cursor : sources) {
+            if (cursor.reader().feed().idle() != null) {
+                engine.watch(cursor.reader().feed(), cursor.unread());
+            }
+        }
+    }
+
     public boolean isFinished() {
         return tables.isEmpty() && sources.isEmpty();
     }
@@ -102,6 +112,7 @@ public final class Merge implements AutoCloseable {
                 break;
             }
         }
+        sources.forEach(cursor -> cursor.unread().report(cursor.reader().ready()));
         return batch;
     }
 
@@ -109,10 +120,12 @@ public final class Merge implements AutoCloseable {
         Input input = cursor.reader().next();
         if (input == null) {
             open.remove(cursor);
+            cursor.unread().report(false);
             cursor.reader().close();
             return new Input.End(cursor.reader().feed());
         }
         cursor.observed().note(input);
+        cursor.unread().note(input);
         return input;
     }
 

@@ -15,7 +15,6 @@ import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Row;
 import dev.tenon.join.step.TableJoin;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -92,9 +91,7 @@ final class Chain {
             }
         }
         long watermark = transaction.header().watermark;
-        if (watermark != Times.BEGINNING) {
-            tables.values().forEach(table -> table.sweptTo(watermark));
-        }
+        tables.values().forEach(table -> table.sweptTo(watermark));
         return true;
     }
 
