@@ -1,0 +1,130 @@
+package dev.tenon.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.store.Stores;
+import dev.tenon.testkit.Await;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The store port's guards, turns, claims and TTLs, by each store's own clock. */
+@ParameterizedClass
+@EnumSource(Backend.class)
+class StoreTest {
+    private static final long HOUR = 3600 * ManualClock.SECOND;
+    private static final byte[] BYTES = {0, -1, 2};
+    private static final List<Store.Read> READ = List.of(new Store.Read("m", List.of(BYTES)));
+
+    private final Stores stores;
+    private final String name = Backend.freshName();
+    private final Store store;
+
+    StoreTest(Backend backend) {
+        stores = backend == Backend.MEMORY ? new MemoryStores(Clock.SYSTEM) : Backend.sharedRedis();
+        store = stores.of(name);
+    }
+
+    @Test
+    void aStaleStampNeitherReadsNorWrites() {
+        assertThat(commit(1, Store.NO_STATE, Long.MAX_VALUE)).isNotNull();
+        assertThat(commit(1, Long.MAX_VALUE - 1, 5, put())).isNull();
+        assertThat(store.load(Long.MAX_VALUE - 1, READ)).isNull();
+        assertThat(store.load(Long.MAX_VALUE, READ).get(0)).containsOnlyNulls();
+    }
+
+    @Test
+    void aTurnKeepsOthersOutUntilItIsUsedOrPassed() {
+        assertThat(store.head(1, HOUR).hasTurn()).isTrue();
+        assertThat(commit(2, Store.NO_STATE, 5)).isNull();
+        store.passTurn(2);
+        assertThat(store.head(2, HOUR).hasTurn()).isFalse();
+        assertThat(commit(1, Store.NO_STATE, 5)).isNotNull();
+        assertThat(store.head(2, HOUR).hasTurn()).isTrue();
+        store.passTurn(2);
+        assertThat(commit(1, 5, 6)).isNotNull();
+    }
+
+    @Test
+    void aDeadReplicasTurnRunsOut() {
+        store.head(1, 20_000);
+        Await.until("the turn has run out", () -> store.head(2, HOUR).hasTurn());
+    }
+
+    @Test
+    void aPageIsClaimedByOneSenderUntilItsClaimRunsOut() {
+        commitPages(20_000, 9, 10, 11);
+        store.extendClaims(List.of(9L, 12L), HOUR);
+        List<Store.Page> taken = new ArrayList<>();
+        Await.until(
+                "a claim has run out",
+                () -> taken.addAll(store.claim(10, 8, HOUR).pages()));
+        assertThat(taken).extracting(Store.Page::sequence).containsExactly(10L);
+        assertThat(store.claim(10, 8, HOUR)).isEqualTo(new Store.Claimed(List.of(), true));
+        assertThat(store.claim(8, 8, HOUR).othersLeft()).isFalse();
+    }
+
+    @Test
+    void settlingFreesARemainderAtOnceAndCountsOnce() {
+        commitPages(HOUR, 1, 2);
+        Store.Settled refused = new Store.Settled(1, null, BYTES, 4);
+        store.settle(List.of(refused, new Store.Settled(2, new byte[] {7}, null, 0)));
+        assertThat(store.settle(List.of(refused))).isEqualTo(new Store.OutboxSize(1, 1, 4));
+        assertThat(store.claim(2, 8, HOUR).pages().get(0).bytes()).containsExactly(7);
+    }
+
+    @Test
+    void aMapExpiresByTheStoresClock() {
+        commit(
+                1,
+                Store.NO_STATE,
+                5,
+                put(),
+                new Store.Expire("m", store.head(1, 0).nowMicros() + HOUR));
+        assertThat(store.load(5, READ).get(0).get(0)).isEqualTo(BYTES);
+        commit(1, 5, 6, new Store.Expire("m", store.head(1, 0).nowMicros() + 20_000));
+        Await.until("the map has expired", () -> store.load(6, READ).get(0).get(0) == null);
+    }
+
+    @Test
+    void oneWriteMayHoldMoreValuesThanLuaUnpacks() {
+        List<byte[]> values = IntStream.range(0, 20_002)
+                .mapToObj(i -> String.valueOf(i).getBytes(UTF_8))
+                .toList();
+        commit(1, Store.NO_STATE, 5, new Store.Put("m", values), new Store.Remove("m", values.subList(0, 20_000)));
+        assertThat(store.load(5, List.of(new Store.Read("m", List.of()))).get(0))
+                .containsExactly(values.get(20_000));
+    }
+
+    @Test
+    void erasingLeavesOtherPipelinesAlone() {
+        Store other = stores.of(name + "-2");
+        other.commit(new Store.Commit(1, Store.NO_STATE, 9, BYTES, List.of(put()), List.of(), 0, false));
+        commit(1, Store.NO_STATE, 5, put());
+        store.erase();
+        assertThat(store.load(Store.NO_STATE, READ).get(0)).containsOnlyNulls();
+        assertThat(other.load(9, READ).get(0).get(0)).isEqualTo(BYTES);
+    }
+
+    private static Store.Write put() {
+        return new Store.Put("m", List.of(BYTES, BYTES));
+    }
+
+    private Store.OutboxSize commit(long replica, long expected, long stamp, Store.Write... writes) {
+        return store.commit(new Store.Commit(replica, expected, stamp, BYTES, List.of(writes), List.of(), 0, false));
+    }
+
+    private void commitPages(long claimMicros, long... sequences) {
+        List<Store.Page> pages = Arrays.stream(sequences)
+                .mapToObj(sequence -> new Store.Page(sequence, BYTES))
+                .toList();
+        store.commit(new Store.Commit(1, Store.NO_STATE, 5, BYTES, List.of(), pages, claimMicros, false));
+    }
+}

@@ -1,0 +1,113 @@
+package dev.tenon.state.timeline;
+
+import static dev.tenon.state.timeline.Event.ready;
+import static dev.tenon.state.timeline.Event.row;
+import static dev.tenon.state.timeline.Event.snapshot;
+import static dev.tenon.state.timeline.Queries.LEFT_JOIN;
+import static dev.tenon.state.timeline.Queries.LOOKUP;
+import static dev.tenon.state.timeline.Queries.file;
+import static dev.tenon.state.timeline.Queries.idleAfter;
+
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.Status;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Full state, and sinks that do not take what they are given. */
+class LimitsTest extends OnBothStores {
+    @Test
+    void fullStateAdmitsOnlyTheSourceThatTheWatermarkWaitsForAndRecovers() {
+        timeline(file(LEFT_JOIN))
+                .with(new Settings(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
+                .send(Stream.concat(
+                        IntStream.range(0, 100).mapToObj(i -> row("b" + i, 0)),
+                        Stream.of(row("b-on", 20).key(2L))))
+                .expectRefusal(it -> it.send(row("b-more", 21)), Refusal.Reason.STATE_FULL, "500 bytes", "--max-state")
+                .send(row("a1", 20).key(3L))
+                .tick()
+                .expectStateRows(2)
+                .crashAndRestart()
+                .send(row("b-more", 21))
+                .expectCounts("b", 102, 0, 0, 0);
+    }
+
+    @Test
+    void fullStateAdmitsTableChanges() {
+        timeline(file(LOOKUP))
+                .with(new Settings(Duration.ZERO, Duration.ZERO, 1, Long.MAX_VALUE))
+                .send(row("a1", 0))
+                .expectRefusal(it -> it.send(row("a2", 0)), Refusal.Reason.STATE_FULL, "over its limit")
+                .send(snapshot(1, "ann", 0), ready())
+                .tick()
+                .expect("a1 ann")
+                .send(row("a2", 0))
+                .expect("a2 ann");
+    }
+
+    @Test
+    void aSourceThatIsRefusedForRoomIsNotIdle() {
+        timeline(idleAfter("5s", file(LEFT_JOIN)))
+                .with(new Settings(Duration.ZERO, Duration.ZERO, 1, Long.MAX_VALUE))
+                .send(row("a1", 0), row("b1", 2))
+                .expect("a1 b1")
+                .after(60)
+                .tick()
+                .expectWatermark(2);
+    }
+
+    @Test
+    void aSinkThatIsDownFillsTheOutboxAndGetsEverythingAfterwards() {
+        Timeline timeline =
+                timeline(file(LEFT_JOIN)).with(new Settings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60));
+        timeline.sink = outputs -> {
+            throw new IllegalStateException("connection refused");
+        };
+        timeline.send(row("a1", 0), row("b1", 0))
+                .send(row("b2", 0))
+                .expectRefusal(it -> it.send(row("b3", 0)), Refusal.Reason.SINK_BEHIND, "outbox is full")
+                .crashAndRestart()
+                .expectRefusal(it -> it.send(row("b3", 0)), Refusal.Reason.SINK_BEHIND, "outbox is full")
+                .expectRefusal(Timeline::tick, Refusal.Reason.SINK_BEHIND, "connection refused")
+                .expectNothing()
+                .then(() -> timeline.sink = outputs -> Sink.Delivery.ACCEPTED)
+                .tick()
+                .expect("a1 b1", "a1 b2")
+                .expectStatus(Status::outboxBytes, 0)
+                .send(row("b3", 0))
+                .expect("a1 b3");
+    }
+
+    @Test
+    void aRequestTakesOverWhatAnEarlierOneLeft() {
+        Timeline timeline = timeline(file(LEFT_JOIN));
+        timeline.sink = outputs -> new Sink.Delivery(outputs.subList(1, outputs.size()), List.of(), "busy");
+        timeline.send(row("a1", 0), row("b1", 0), row("b2", 0))
+                .expect("a1 b1")
+                .then(() -> timeline.sink = outputs -> Sink.Delivery.ACCEPTED)
+                .after(1)
+                .send(row("b2", 0))
+                .expect("a1 b2")
+                .expectStatus(Status::outboxPages, 0);
+    }
+
+    @Test
+    void anOutputThatIsRefusedForGoodIsSetAsideAndBlocksNothing() {
+        Timeline timeline = timeline(file(LEFT_JOIN));
+        timeline.sink = outputs -> new Sink.Delivery(
+                List.of(),
+                outputs.stream()
+                        .filter(output -> Timeline.describe(output).equals("a1 b1"))
+                        .toList(),
+                "400");
+        timeline.send(row("a1", 0), row("b1", 0), row("b2", 0))
+                .tick()
+                .expect("a1 b2")
+                .expectStatus(Status::setAside, 1)
+                .expectStatus(Status::outboxPages, 0);
+    }
+}

@@ -1,0 +1,18 @@
+package dev.tenon.state.timeline;
+
+import dev.tenon.state.Backend;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Runs each test in memory and on Redis. */
+@ParameterizedClass
+@EnumSource(Backend.class)
+abstract class OnBothStores {
+    @Parameter
+    Backend backend;
+
+    Timeline timeline(String file) {
+        return Timeline.on(backend, file);
+    }
+}
