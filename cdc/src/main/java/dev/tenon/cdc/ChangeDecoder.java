@@ -178,7 +178,7 @@ public final class ChangeDecoder implements FeedDecoder {
         return origin instanceof Origin.Offset record ? new LogPosition(0, record.offset(), 0) : LogPosition.UNKNOWN;
     }
 
-    private TableChange upsert(
+    TableChange.Upsert upsert(
             @Nullable Object[] values, OptionalLong logTime, LogPosition position, TableChange.Snapshot snapshot)
             throws BadRow {
         OptionalLong time = table.time().isPresent() ? ownTime(values) : logTime;
@@ -190,7 +190,7 @@ public final class ChangeDecoder implements FeedDecoder {
     }
 
     /** A deleted row's time column tells when its last version began, so the log's time counts where it is later. */
-    private TableChange delete(@Nullable Object[] values, OptionalLong logTime, LogPosition position) throws BadRow {
+    TableChange.Delete delete(@Nullable Object[] values, OptionalLong logTime, LogPosition position) throws BadRow {
         OptionalLong time =
                 LongStream.concat(logTime.stream(), ownTime(values).stream()).max();
         return new TableChange.Delete(keyed(values), time, position);

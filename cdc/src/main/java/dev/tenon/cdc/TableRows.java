@@ -1,5 +1,7 @@
 package dev.tenon.cdc;
 
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Schema;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.decode.BadRow;
@@ -28,7 +30,8 @@ final class TableRows {
         }
     }
 
-    private final Table table;
+    private final Schema declared;
+    private final List<Integer> keyColumns;
     private final RowDecoder decoder;
     private final Encoding schemaless;
     private final IntPredicate identifying;
@@ -37,11 +40,12 @@ final class TableRows {
     private final AtomicReference<@Nullable KnownSchema> valueSchema = new AtomicReference<>();
     private final AtomicReference<@Nullable KnownSchema> keySchema = new AtomicReference<>();
 
-    TableRows(Table table, RowDecoder decoder) {
-        this.table = table;
+    TableRows(Feed feed, RowDecoder decoder) {
+        this.declared = feed.schema();
+        this.keyColumns = feed instanceof Table table ? table.key() : List.of();
         this.decoder = decoder;
-        this.schemaless = new DebeziumEncoding(decoder, table.schema().timezone(), ConnectSchema.NONE);
-        this.identifying = table.key()::contains;
+        this.schemaless = new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE);
+        this.identifying = keyColumns::contains;
     }
 
     /** All the columns of a row. */
@@ -77,13 +81,13 @@ final class TableRows {
     }
 
     private @Nullable Object[] ofLoneKey(String text, Function<String, @Nullable String> attributes) throws BadRow {
-        if (table.key().size() != 1) {
+        if (keyColumns.size() != 1) {
             throw new BadRow(
                     "the record's key is a single value, but the table's key has %s columns; send the key as a JSON object"
-                            .formatted(table.key().size()));
+                            .formatted(keyColumns.size()));
         }
         @Nullable Object[] values = read(Members.Span.of("{}".getBytes(UTF_8)), schemaless, attributes, identifying);
-        ColumnReader column = decoder.columns().get(table.key().get(0));
+        ColumnReader column = decoder.columns().get(keyColumns.get(0));
         if (!column.path().isEmpty()) {
             values[column.position()] = column.fromText(unquoted(text));
         }
@@ -112,7 +116,7 @@ final class TableRows {
             ConnectSchema row = ConnectSchema.parse(schema, decoder.json()).row();
             known = new KnownSchema(
                     Arrays.copyOfRange(schema.data(), schema.start(), schema.end()),
-                    new DebeziumEncoding(decoder, table.schema().timezone(), row));
+                    new DebeziumEncoding(decoder, declared.timezone(), row));
             last.set(known);
         }
         return known.encoding();
@@ -132,7 +136,7 @@ final class TableRows {
 
     /** A column that is computed from an unavailable one keeps its earlier value too. */
     private void computeAroundUnavailable(@Nullable Object[] values) throws BadRow {
-        List<Column> columns = table.schema().columns();
+        List<Column> columns = declared.columns();
         List<Integer> unavailable = new ArrayList<>();
         for (int i = 0; i < values.length; i++) {
             if (values[i] == TableChange.Unavailable.VALUE) {

@@ -40,5 +40,8 @@ public interface Engine {
     /** Has each tick ask how much of a feed is unread. Every replica that ticks must watch a feed that has a backlog. */
     void watch(Feed feed, Backlog backlog);
 
+    /** A new term of the named lease, not yet held. */
+    Lease lease(String name);
+
     Status status();
 }

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param stopped why the pipeline has stopped, if it has
  * @param unmatched those of the results in which a join found no partner
  * @param setAside outputs that the sink refused for good
+ * @param beforeSnapshot rows of a temporal join that were older than the snapshot whose values they got
+ * @param slotLags by the name of a feed that is read through a replication slot
  */
 public record Status(
         String name,
@@ -32,7 +34,9 @@ public record Status(
         long setAside,
         Map<String, FeedStatus> sources,
         Map<String, FeedStatus> tables,
-        List<Kept> kept) {
+        List<Kept> kept,
+        long beforeSnapshot,
+        Map<String, SlotLag> slotLags) {
     /** The figures of one of the pipeline's feeds. */
     public FeedStatus feed(Feed feed) {
         return Objects.requireNonNull((feed instanceof Table ? tables : sources).get(feed.name()));
@@ -57,6 +61,9 @@ public record Status(
             return accepted + duplicate + late + rejected;
         }
     }
+
+    /** How much of its log a database keeps because the pipeline has not confirmed it. */
+    public record SlotLag(long bytes, long measuredAtMicros) {}
 
     /** The rows that one side of a join keeps; joins count from 0. */
     public record Kept(int join, Side side, long rows, long bytes) {}

@@ -43,7 +43,20 @@ final class Statuses {
                 view.outbox().setAside(),
                 feeds(header, pipeline.sources()),
                 feeds(header, pipeline.tables()),
-                kept(header, pipeline.plan()));
+                kept(header, pipeline.plan()),
+                header.number(Counts.BEFORE_SNAPSHOT),
+                slotLags(header, pipeline));
+    }
+
+    private static Map<String, Status.SlotLag> slotLags(Header header, Pipeline pipeline) {
+        Map<String, Status.SlotLag> lags = new LinkedHashMap<>();
+        for (Feed feed : pipeline.feeds()) {
+            Long bytes = header.numbers.get(Counts.SLOT_LAG + feed.name());
+            if (bytes != null) {
+                lags.put(feed.name(), new Status.SlotLag(bytes, header.number(Counts.SLOT_LAG_AT + feed.name())));
+            }
+        }
+        return lags;
     }
 
     private static Map<String, Status.FeedStatus> feeds(Header header, List<? extends Feed> feeds) {

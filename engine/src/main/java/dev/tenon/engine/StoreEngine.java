@@ -77,9 +77,18 @@ public final class StoreEngine implements Engine {
     }
 
     @Override
+    public Lease lease(String name) {
+        return new StoreLease(name, session, this::ingest);
+    }
+
+    @Override
     public CompletableFuture<Void> ingest(List<Input> inputs) {
+        return ingest(inputs, StoreLease.Guard.NONE);
+    }
+
+    private CompletableFuture<Void> ingest(List<Input> inputs, StoreLease.Guard guard) {
         try {
-            return commitAll(inputs);
+            return commitAll(inputs, guard);
         } catch (Refusal refusal) {
             if (refusal.reason() == Refusal.Reason.STATE_FULL) {
                 long until = clock.nowMicros() + RETRY_MICROS;
@@ -89,16 +98,22 @@ public final class StoreEngine implements Engine {
         }
     }
 
-    private CompletableFuture<Void> commitAll(List<Input> inputs) {
+    private CompletableFuture<Void> commitAll(List<Input> inputs, StoreLease.Guard guard) {
         List<CompletableFuture<Void>> published = new ArrayList<>();
         for (int done = 0; done < inputs.size(); ) {
             List<Input> rest = inputs.subList(done, inputs.size());
             Session.Committed<Integer> committed = session.transact(isSinkBehind(), (transaction, work) -> {
                 List<Input> batch = rest.subList(0, Math.min(rest.size(), transaction.maxRows()));
+                if (!guard.admits(transaction, batch.size() == rest.size())) {
+                    return 0;
+                }
                 checkRoom(transaction, batch);
                 work.ingest(transaction, batch);
                 return batch.size();
             });
+            if (committed.value() == 0) {
+                throw new Lease.Lost();
+            }
             published.add(outbox.publish(committed));
             done += committed.value();
         }

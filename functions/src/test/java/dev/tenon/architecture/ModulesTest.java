@@ -47,7 +47,7 @@ class ModulesTest {
             sql        | join        | org.yaml.snakeyaml
             engine     | join        | com.fasterxml.jackson
             state      | join engine | io.vertx io.quarkus.redis
-            cdc        | join engine | com.fasterxml.jackson
+            cdc        | join engine | com.fasterxml.jackson io.debezium org.apache.kafka org.postgresql com.mysql org.mariadb
             connectors | join engine | com.fasterxml.jackson de.siegmar.fastcsv
             """)
     void aModuleImportsOnlyTheseModulesAndLibraries(String module, String modules, String libraries) {

@@ -1,5 +1,10 @@
 package dev.tenon.sql;
 
+import java.util.stream.IntStream;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.TableShape;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Schema;
 import dev.tenon.join.spec.Source;
@@ -26,9 +31,9 @@ final class FeedReader {
 
     private FeedReader() {}
 
-    static Source source(String name, Value value) {
+    static Source source(String name, Value value, TableShape.@Nullable Reader shapes) {
         Mapping source = value.mapping().allow(SOURCE_KEYS);
-        Schema schema = schema(source);
+        Schema schema = schema(source, shape(source, List.of("columns"), shapes));
         OptionalInt time = time(source, schema);
         Optional<Value> watermark = source.optional("watermark");
         if (watermark.isPresent() && time.isEmpty()) {
@@ -54,13 +59,14 @@ final class FeedReader {
                 source.optional("from").map(Kinds::from).orElse(null));
     }
 
-    static Table table(String name, Value value) {
+    static Table table(String name, Value value, TableShape.@Nullable Reader shapes) {
         Mapping table = value.mapping().allow(TABLE_KEYS);
-        Schema schema = schema(table);
+        TableShape shape = shape(table, List.of("columns", "key"), shapes);
+        Schema schema = schema(table, shape);
         return new Table(
                 name,
                 schema,
-                key(table.required("key", "[" + schema.columns().get(0).name() + "]"), schema),
+                shape != null && table.optional("key").isEmpty() ? primaryKey(value, shape, schema) : key(table.required("key", "[" + schema.columns().get(0).name() + "]"), schema),
                 time(table, schema),
                 table.optional("watermark")
                         .map(Value::duration)
@@ -70,9 +76,47 @@ final class FeedReader {
                 table.optional("from").map(Kinds::from).orElse(null));
     }
 
-    private static Schema schema(Mapping feed) {
+    /** Null unless the feed comes from a database and leaves one of these keys to it. */
+    private static @Nullable TableShape shape(Mapping feed, List<String> keys, TableShape.@Nullable Reader shapes) {
+        boolean isComplete = keys.stream().allMatch(key -> feed.optional(key).isPresent());
+        return shapes != null && !isComplete && feed.optional("from").map(Kinds::from).orElse(null) instanceof From.Database table
+                ? shapes.of(table)
+                : null;
+    }
+
+    private static List<Integer> primaryKey(Value table, TableShape shape, Schema schema) {
+        if (shape.primaryKey().isEmpty()) {
+            From.Database from = (From.Database) Kinds.from(table.mapping().required("from", ""));
+            throw table.errorAtKey(
+                    ErrorCode.MISSING_KEY,
+                    "%s names no key, and %s has no primary key".formatted(table.name(), from.qualifiedName()),
+                    "give it one: ALTER TABLE %s ADD PRIMARY KEY (%s);".formatted(from.quotedName(), from.address().quote(shape.columns().get(0).name())),
+                    "or name the columns that tell one row from another: key: [%s]".formatted(schema.columns().get(0).name()));
+        }
+        List<Integer> key = new ArrayList<>();
+        for (String name : shape.primaryKey()) {
+            key.add(positionReading(schema, name::equals)
+                    .or(() -> positionReading(schema, name::equalsIgnoreCase))
+                    .orElseThrow(() -> table.errorAtKey(
+                            ErrorCode.MISSING_KEY,
+                            "the columns of %s lack %s, which is part of the table's primary key".formatted(table.name(), name),
+                            "add it to them, or name another key")));
+        }
+        return List.copyOf(key);
+    }
+
+    private static Optional<Integer> positionReading(Schema schema, Predicate<String> isField) {
+        return IntStream.range(0, schema.columns().size())
+                .boxed()
+                .filter(position -> schema.columns().get(position).reads() instanceof Column.Field field
+                        && field.path().size() == 1
+                        && isField.test(field.path().get(0)))
+                .findFirst();
+    }
+
+    private static Schema schema(Mapping feed, @Nullable TableShape shape) {
         return new Schema(
-                ColumnReader.columns(feed.required("columns", "{id: string, ts: timestamp}")),
+                shape != null && feed.optional("columns").isEmpty() ? shape.columns() : ColumnReader.columns(feed.required("columns", "{id: string, ts: timestamp}")),
                 feed.optional("timezone").map(FeedReader::zone).orElse(ZoneOffset.UTC),
                 feed.optional("nulls").map(Value::list).orElse(List.of()).stream()
                         .map(Value::textOrEmpty)

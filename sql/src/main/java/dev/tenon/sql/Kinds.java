@@ -19,13 +19,15 @@ final class Kinds {
         FROM.put("cloudevents", new CloudEventsKind());
         FROM.put("file", new FileKind());
 
+        FROM.put("mysql", DatabaseKind.MYSQL);
+        FROM.put("postgres", DatabaseKind.POSTGRES);
         TO.put("cloudevents", new CloudEventsKind());
         TO.put("console", Kinds::console);
         TO.put("file", new FileKind());
     }
 
     /** Names that are no misspelling, whether or not they have a reader. */
-    private static final Set<String> RESERVED_FROM = Set.of("kafka", "socket", "rate", "delta", "postgres", "mysql");
+    private static final Set<String> RESERVED_FROM = Set.of("kafka", "socket", "rate", "delta");
 
     private static final Set<String> RESERVED_TO = Set.of("kafka", "delta");
 

@@ -1,5 +1,7 @@
 package dev.tenon.sql;
 
+import org.jspecify.annotations.Nullable;
+import dev.tenon.join.spec.TableShape;
 import dev.tenon.join.spec.Pipeline;
 import java.nio.file.Path;
 import java.util.Map;
@@ -9,11 +11,16 @@ public final class PipelineFile {
     private PipelineFile() {}
 
     public static Pipeline load(Path file, Map<String, String> environment) {
-        return parse(file.toString(), FileText.read(file), environment);
+        return load(file, environment, null);
+    }
+
+    /** @param shapes is asked only for a database's table whose columns or key the file leaves out */
+    public static Pipeline load(Path file, Map<String, String> environment, TableShape.@Nullable Reader shapes) {
+        return PipelineReader.read(YamlParser.parse(new Document(file.toString(), FileText.read(file), environment)), shapes);
     }
 
     /** Relative paths in the text are resolved against the folder of {@code fileName}. */
     public static Pipeline parse(String fileName, String text, Map<String, String> environment) {
-        return PipelineReader.read(YamlParser.parse(new Document(fileName, text, environment)));
+        return PipelineReader.read(YamlParser.parse(new Document(fileName, text, environment)), null);
     }
 }

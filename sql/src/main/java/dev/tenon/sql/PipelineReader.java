@@ -1,5 +1,7 @@
 package dev.tenon.sql;
 
+import org.jspecify.annotations.Nullable;
+import dev.tenon.join.spec.TableShape;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.join.spec.Feed;
@@ -22,7 +24,7 @@ final class PipelineReader {
 
     private PipelineReader() {}
 
-    static Pipeline read(Mapping file) {
+    static Pipeline read(Mapping file, TableShape.@Nullable Reader shapes) {
         file.allow(KEYS);
         String name = name(file.required("name", "paid-orders"));
         Value sourcesValue = file.required("sources", "{orders: {columns: {id: string, ts: timestamp}}}");
@@ -36,10 +38,10 @@ final class PipelineReader {
                 .orElse(Map.of());
         Map<String, Value> declared = distinctFeeds(List.of(declaredSources, declaredTables));
         List<Source> sources = declaredSources.entrySet().stream()
-                .map(entry -> FeedReader.source(entry.getKey(), entry.getValue()))
+                .map(entry -> FeedReader.source(entry.getKey(), entry.getValue(), shapes))
                 .toList();
         List<Table> tables = declaredTables.entrySet().stream()
-                .map(entry -> FeedReader.table(entry.getKey(), entry.getValue()))
+                .map(entry -> FeedReader.table(entry.getKey(), entry.getValue(), shapes))
                 .toList();
         Duration retention =
                 file.optional("retention").map(Value::positiveDuration).orElse(null);

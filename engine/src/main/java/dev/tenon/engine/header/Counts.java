@@ -9,5 +9,10 @@ public final class Counts {
     /** Rows of a temporal join that were older than the table's snapshot, and so got the snapshot's values. */
     public static final String BEFORE_SNAPSHOT = "beforeSnapshot";
 
+    /** Followed by a feed's name: the bytes of log that its replication slot keeps, and when that was measured. */
+    public static final String SLOT_LAG = "slotLag:";
+
+    public static final String SLOT_LAG_AT = "slotLagAt:";
+
     private Counts() {}
 }

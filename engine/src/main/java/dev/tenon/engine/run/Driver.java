@@ -1,5 +1,6 @@
 package dev.tenon.engine.run;
 
+import java.util.function.Supplier;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -49,7 +50,12 @@ public final class Driver {
 
     /** Ticks, while pumps feed the engine, until the checkpoint throws. */
     public void tickForEver() {
-        while (true) {
+        tickUntil(() -> false);
+    }
+
+    /** Like {@link #tickForEver}, until the condition holds. It may ask the engine. */
+    public void tickUntil(Supplier<Boolean> condition) {
+        while (!patience.call(condition)) {
             clock.sleep(NAP_MICROS);
             checkpoint.run();
             if (isTickDue()) {
@@ -58,7 +64,8 @@ public final class Driver {
         }
     }
 
-    private void ingest(List<Input> batch) {
+    /** Commits inputs, waiting out refusals that pass. */
+    public void ingest(List<Input> batch) {
         patience.call(() -> {
                     try {
                         return engine.ingest(batch);

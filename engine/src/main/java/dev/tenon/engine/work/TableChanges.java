@@ -36,6 +36,9 @@ final class TableChanges {
                 toFetch.computeIfAbsent(chain.rowsOf(change.feed()), unused -> new ArrayList<>())
                         .add(key);
             }
+            if (change.change() instanceof TableChange.Move move) {
+                requireNonNull(toFetch.get(chain.rowsOf(change.feed()))).add(Key.ofColumns(change.feed().key(), move.from().values()));
+            }
         }
         toFetch.forEach((rows, wanted) -> rows.fetch(transaction, wanted));
         for (int i = 0; i < changes.size(); i++) {
@@ -44,6 +47,9 @@ final class TableChanges {
     }
 
     private static @Nullable Key keyOf(Input.Change input) {
+        if (input.change() instanceof TableChange.Move move) {
+            return Key.ofColumns(input.feed().key(), move.to().values());
+        }
         if (input.change() instanceof TableChange.Upsert upsert) {
             return Key.ofColumns(input.feed().key(), upsert.values());
         }
@@ -75,6 +81,10 @@ final class TableChanges {
             isNew = rows.add(
                     requireNonNull(key), new History.Version(new Moment(time.orElse(now), delete.position()), null));
             table.snapshotOver = true;
+        } else if (change instanceof TableChange.Move move) {
+            time = move.to().time();
+            isNew = move(rows, move, Key.ofColumns(input.feed().key(), move.from().values()), requireNonNull(key), now);
+            table.snapshotOver = true;
         } else if (change instanceof TableChange.Truncate truncate) {
             // With no time, in the first snapshot, it clears what an interrupted attempt at that snapshot left.
             time = truncate.time();
@@ -95,6 +105,22 @@ final class TableChanges {
         // A lane's reader knows where its records end, and says when the table is ready.
         table.ready |= table.snapshotOver && input.origin() instanceof Origin.Event;
         count(feed, input, time, isNew, now);
+    }
+
+    private static boolean move(TableRows rows, TableChange.Move move, Key oldKey, Key newKey, long nowMicros) {
+        History.Version old = rows.at(oldKey, Times.END);
+        @Nullable Object[] values = move.to().values().clone();
+        for (int i = 0; old != null && i < values.length; i++) {
+            if (values[i] == TableChange.Unavailable.VALUE) {
+                values[i] = requireNonNull(old.values())[i];
+            }
+        }
+        if (!oldKey.equals(newKey)) {
+            Moment gone = new Moment(move.from().time().orElse(nowMicros), move.from().position());
+            rows.add(oldKey, new History.Version(gone, null));
+        }
+        Moment from = new Moment(move.to().time().orElse(nowMicros), move.to().position());
+        return rows.add(newKey, new History.Version(from, values));
     }
 
     private static boolean inFirstSnapshot(TableState table, TableChange.Upsert row) {

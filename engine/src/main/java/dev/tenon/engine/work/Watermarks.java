@@ -1,5 +1,6 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.join.spec.From;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
@@ -79,7 +80,9 @@ public final class Watermarks {
         boolean allEnded = true;
         for (Feed feed : feeds) {
             FeedProgress progress = header.feed(feed).progress;
-            Reading reading = readings.getOrDefault(feed.name(), new Reading(progress.greatest, false));
+            Reading reading = awaitsSnapshot(header, feed)
+                    ? new Reading(Times.BEGINNING, true)
+                    : readings.getOrDefault(feed.name(), new Reading(progress.greatest, false));
             if (reading.behind()) {
                 progress.deliveredAt = now;
                 progress.quietMicros = 0;
@@ -137,6 +140,12 @@ public final class Watermarks {
                     return Math.max(progress.reached, progress.greatest - Times.micros(feed.watermark()));
                 }))
                 .orElse(null);
+    }
+
+    /** A database's snapshot is not in time order. Its reader marks the end by advancing a lane. */
+    private static boolean awaitsSnapshot(Header header, Feed feed) {
+        FeedState state = header.feed(feed);
+        return feed instanceof Source && feed.from() instanceof From.Database && state.lanes.isEmpty() && !state.progress.ended;
     }
 
     private boolean holdsBack(Header header, Feed feed) {

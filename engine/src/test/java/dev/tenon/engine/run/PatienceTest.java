@@ -1,5 +1,6 @@
 package dev.tenon.engine.run;
 
+import dev.tenon.engine.Lease;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -82,7 +83,7 @@ class PatienceTest implements Clock, Engine, Patience.Listener {
     @Override
     public Status status() {
         return new Status(
-                "p", OptionalLong.empty(), null, null, 0, 0, results, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of());
+                "p", OptionalLong.empty(), null, null, 0, 0, results, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of(), 0, Map.of());
     }
 
     @Override
@@ -92,6 +93,11 @@ class PatienceTest implements Clock, Engine, Patience.Listener {
 
     @Override
     public void open() {}
+
+    @Override
+    public Lease lease(String name) {
+        throw new UnsupportedOperationException();
+    }
 
     @Override
     public CompletableFuture<Void> ingest(List<Input> inputs) {

@@ -25,6 +25,7 @@ final class Checks {
         if (state.isShared()) {
             checks.add(Check.of("state: Redis at " + state, () -> stateProblems(pipeline, state)));
         }
+        checks.addAll(DatabaseChecks.of(pipeline, state));
         for (Feed feed : pipeline.feeds()) {
             if (feed.from() instanceof From.File file && !file.path().equals("-")) {
                 checks.add(Check.of(feed.name() + ": " + file.path(), () -> inputProblems(feed, file)));

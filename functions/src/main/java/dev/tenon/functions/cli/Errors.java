@@ -1,5 +1,6 @@
 package dev.tenon.functions.cli;
 
+import dev.tenon.cdc.DatabaseError;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.connectors.file.FileError;
@@ -66,6 +67,7 @@ public final class Errors {
         } else if (cause instanceof Failure
                 || cause instanceof FileError
                 || cause instanceof Refusal
+                || cause instanceof DatabaseError
                 || cause instanceof IOException
                 || cause instanceof UncheckedIOException) {
             return String.valueOf(cause.getMessage());

@@ -1,5 +1,6 @@
 package dev.tenon.functions.operate;
 
+import dev.tenon.functions.wiring.Engines;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Settings;
@@ -30,16 +31,13 @@ import picocli.CommandLine.Parameters;
 /** {@code tenon drop}. */
 @RegisterForReflection
 @Command(
-        header = "Removes all that a pipeline has stored in Redis.",
+        header = "Removes all that a pipeline has stored in Redis, and its replication slots.",
         description = "Stop the pipeline's replicas first. This cannot be undone.",
         footer = {
             "  tenon drop paid-orders.yaml --redis redis://localhost:6379 --dry-run",
             "  tenon drop paid-orders --redis redis://localhost:6379 --yes"
         })
 public final class DropCommand implements Subcommand {
-    private static final Sink NOWHERE = (sequence, outputs) ->
-            CompletableFuture.completedFuture(new Sink.Delivery(outputs, List.of(), "drop sends nothing"));
-
     @Parameters(paramLabel = "PIPELINE", description = "The pipeline file, or the pipeline's name.")
     String target = "";
 
@@ -65,7 +63,8 @@ public final class DropCommand implements Subcommand {
         try (Stores stores = state.connect()) {
             Store store = stores.of(name);
             Store.Head head = store.head(0, 0);
-            if (head.header() == null && head.outbox().pages() == 0) {
+            DatabaseLeftovers leftovers = new DatabaseLeftovers(pipeline, store);
+            if (head.header() == null && head.outbox().pages() == 0 && leftovers.isEmpty()) {
                 terminal.print("%s has no state in %s\n".formatted(name, state));
                 if (yes && !dryRun) {
                     // Rows can outlive a header that was deleted by hand.
@@ -81,12 +80,14 @@ public final class DropCommand implements Subcommand {
                                     pipeline.flatMap(known -> keptRows(known, store))
                                             .orElse("its buffered rows"),
                                     Sizes.format(head.outbox().bytes())));
+            leftovers.show(terminal);
             if (dryRun) {
                 return;
             }
             if (!yes) {
                 throw Failure.wrongCall("nothing was removed: add --yes to remove it");
             }
+            leftovers.remove();
             store.erase();
             terminal.print("dropped " + name + "\n");
         }
@@ -95,7 +96,7 @@ public final class DropCommand implements Subcommand {
     /** Empty where the state no longer fits the pipeline, which is a common reason to drop it. */
     private static Optional<String> keptRows(Pipeline pipeline, Store store) {
         try {
-            long rows = new StoreEngine(pipeline, store, NOWHERE, Clock.SYSTEM, Settings.DEFAULT, Runnable::run)
+            long rows = Engines.forReading(pipeline, store)
                     .status()
                     .stateRows();
             return Optional.of(String.format(Locale.ROOT, "%,d buffered %s", rows, rows == 1 ? "row" : "rows"));

@@ -140,6 +140,8 @@ final class Run implements Patience.Listener {
                 .filter(file -> !before.feed(file.feed()).ended())
                 .map(file -> file.after(before.feed(file.feed()).offsets()))
                 .toList();
+        LiveFeeds live = new LiveFeeds(request, terminal);
+        boolean isEndless = !pumps.isEmpty() || live.isEndless();
         boolean whole = false;
         try (Merge merge = new Merge(pipeline, readers, Clock.SYSTEM)) {
             Driver driver = new Driver(engine, Clock.SYSTEM, new Patience(engine, Clock.SYSTEM, PATIENCE, this), () -> {
@@ -147,16 +149,19 @@ final class Run implements Patience.Listener {
                 progress.show(merge.observed());
             });
             try {
+                live.start(engine, driver, this::breakOff);
                 pumps.forEach(pump -> pump.start(engine, this::breakOff));
                 driver.read(merge);
-                if (!pumps.isEmpty()) {
+                if (isEndless) {
                     driver.tickForEver();
                 }
+                live.finish(engine, driver);
                 whole = true;
             } catch (Interrupted stop) {
-                whole = !pumps.isEmpty();
+                whole = isEndless;
             } finally {
                 pumps.forEach(Pump::close);
+                live.close();
                 progress.clear();
             }
             new Summary(pipeline, engine.status(), merge.observed(), samples).print(terminal, progress.elapsed());

@@ -19,6 +19,10 @@ record Summary(Pipeline pipeline, Status status, List<Observed> observed, Sample
         for (Observed feed : observed) {
             Diagnosis.of(feed, status.feed(feed.feed())).forEach(terminal::warn);
         }
+        if (status.beforeSnapshot() > 0) {
+            terminal.warn("%s %s older than the snapshot of a table, and got the snapshot's values, not those of their own time"
+                    .formatted(count(status.beforeSnapshot()), status.beforeSnapshot() == 1 ? "row was" : "rows were"));
+        }
         if (status.setAside() > 0) {
             terminal.warn(
                     "the sink refused %s outputs for good; they were set aside".formatted(count(status.setAside())));

@@ -12,7 +12,9 @@ enum Role {
     /** Takes events and ticks, and has no timer. */
     JOIN,
     /** Takes ticks alone. */
-    COORDINATOR;
+    COORDINATOR,
+    /** Reads the databases, and has no timer. */
+    CDC;
 
     static Role parse(String word) {
         for (Role role : values()) {
@@ -29,6 +31,14 @@ enum Role {
     }
 
     boolean takesRows() {
-        return this != COORDINATOR;
+        return this == ALL || this == JOIN;
+    }
+
+    boolean readsDatabases() {
+        return this == ALL || this == CDC;
+    }
+
+    boolean hasTimer() {
+        return this == ALL || this == COORDINATOR;
     }
 }

@@ -63,7 +63,7 @@ public final class ServeCommand implements Subcommand {
     @Option(
             names = "--role",
             paramLabel = "ROLE",
-            description = "all (the default), join (has no timer) or coordinator (takes ticks alone).")
+            description = "all (the default), join (has no timer), coordinator (takes ticks alone) or cdc (reads the databases).")
     String role = "all";
 
     @Option(
@@ -152,12 +152,12 @@ public final class ServeCommand implements Subcommand {
     }
 
     private Optional<Duration> timer(Role part) {
-        if ("never".equals(tickEvery) || (tickEvery == null && part == Role.JOIN)) {
+        if ("never".equals(tickEvery) || (tickEvery == null && !part.hasTimer())) {
             return Optional.empty();
         }
-        if (part == Role.JOIN) {
+        if (!part.hasTimer()) {
             throw Failure.wrongCall(
-                    "a replica with --role join has no timer: leave out --tick-every, or use --role all");
+                    "a replica with --role " + part.word() + " has no timer: leave out --tick-every, or use --role all");
         }
         Duration every = duration("--tick-every", tickEvery == null ? "1s" : tickEvery);
         if (every.toMillis() < 1) {

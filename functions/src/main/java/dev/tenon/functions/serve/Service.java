@@ -1,5 +1,6 @@
 package dev.tenon.functions.serve;
 
+import dev.tenon.functions.wiring.DatabaseFeeds;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Clock;
@@ -98,6 +99,12 @@ final class Service implements AutoCloseable {
             if (deployment.role().takesRows()) {
                 for (Engine engine : wired.engines().values()) {
                     ServedFeeds.pumps(engine, terminal).forEach(pump -> pumps.put(pump, engine));
+                }
+            }
+            if (deployment.role().readsDatabases()) {
+                for (Engine engine : wired.engines().values()) {
+                    DatabaseFeeds.pumps(DatabaseFeeds.captures(engine.pipeline()), deployment.state(), true, terminal)
+                            .forEach(pump -> pumps.put(pump, engine));
                 }
             }
             pumps.forEach((pump, engine) -> own(pump).start(engine, this::fail));

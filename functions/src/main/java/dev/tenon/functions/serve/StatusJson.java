@@ -57,13 +57,14 @@ final class StatusJson {
         json.writeNumberField("results", status.results());
         json.writeNumberField("unmatched", status.unmatched());
         json.writeNumberField("expressionFailures", status.expressionFailures());
+        json.writeNumberField("beforeSnapshot", status.beforeSnapshot());
         json.writeObjectFieldStart("outbox");
         json.writeNumberField("pages", status.outboxPages());
         json.writeNumberField("bytes", status.outboxBytes());
         json.writeNumberField("setAside", status.setAside());
         json.writeEndObject();
-        writeFeeds("sources", status.sources(), json);
-        writeFeeds("tables", status.tables(), json);
+        writeFeeds("sources", status.sources(), status.slotLags(), json);
+        writeFeeds("tables", status.tables(), status.slotLags(), json);
         json.writeEndObject();
     }
 
@@ -84,7 +85,7 @@ final class StatusJson {
         json.writeEndObject();
     }
 
-    private static void writeFeeds(String field, Map<String, Status.FeedStatus> feeds, JsonGenerator json)
+    private static void writeFeeds(String field, Map<String, Status.FeedStatus> feeds, Map<String, Status.SlotLag> slotLags, JsonGenerator json)
             throws IOException {
         json.writeObjectFieldStart(field);
         for (Map.Entry<String, Status.FeedStatus> entry : feeds.entrySet()) {
@@ -98,6 +99,11 @@ final class StatusJson {
             writeWatermark(feed.watermarkMicros(), json);
             json.writeBooleanField("ready", feed.ready());
             json.writeBooleanField("ended", feed.ended());
+            Status.SlotLag lag = slotLags.get(entry.getKey());
+            if (lag != null) {
+                json.writeNumberField("slotLagBytes", lag.bytes());
+                json.writeStringField("slotLagMeasuredAt", Timestamps.print(lag.measuredAtMicros()));
+            }
             json.writeEndObject();
         }
         json.writeEndObject();

@@ -10,6 +10,9 @@ public sealed interface Inlet {
     /** They are read to their end. */
     record Read(FileReader reader) implements Inlet {}
 
+    /** They are read with the other tables of their database, by a pump of {@link DatabaseFeeds}. */
+    record Captured() implements Inlet {}
+
     /** They are pushed for as long as the process runs. */
     record Pushed(Pump pump) implements Inlet {}
 }

@@ -13,6 +13,8 @@ public final class Inlets {
             return new Inlet.Read(FileReader.open(feed, file.path()));
         } else if (from instanceof From.CloudEvents) {
             return new Inlet.Posted();
+        } else if (from instanceof From.Database) {
+            return new Inlet.Captured();
         }
         throw new IllegalStateException("no inlet for " + from.getClass().getSimpleName());
     }

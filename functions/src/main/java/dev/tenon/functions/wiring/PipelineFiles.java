@@ -1,5 +1,6 @@
 package dev.tenon.functions.wiring;
 
+import dev.tenon.cdc.Databases;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.join.spec.Pipeline;
@@ -15,7 +16,7 @@ public final class PipelineFiles {
     private PipelineFiles() {}
 
     public static Pipeline load(Path file, Terminal terminal) {
-        return PipelineFile.load(file, terminal.environment());
+        return PipelineFile.load(file, terminal.environment(), table -> Databases.load().shape(table));
     }
 
     /** Refuses two pipelines of one name, which would share their state. */

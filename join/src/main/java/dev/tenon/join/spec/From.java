@@ -1,5 +1,6 @@
 package dev.tenon.join.spec;
 
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Where a feed's rows come from. */
@@ -7,6 +8,29 @@ public sealed interface From {
     /** Events posted over HTTP whose attributes equal those given. */
     record CloudEvents(
             String type, @Nullable String source, @Nullable String subject) implements From {}
+
+    /**
+     * A table of a database, read by change data capture.
+     *
+     * @param schema in MySQL, the database that holds the table
+     * @param options for Debezium
+     */
+    record Database(DatabaseAddress address, String schema, String table, Map<String, String> options) implements From {
+        public String qualifiedName() {
+            return schema + "." + table;
+        }
+
+        /** For use in SQL. */
+        public String quotedName() {
+            return address.quote(schema) + "." + address.quote(table);
+        }
+
+        /** Leaves out the options, which may hold secrets. */
+        @Override
+        public String toString() {
+            return qualifiedName() + " in " + address;
+        }
+    }
 
     /** A file; {@code -} is standard input. A relative path is already resolved against the pipeline file. */
     record File(String path) implements From {}

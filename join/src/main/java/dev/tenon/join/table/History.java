@@ -49,7 +49,7 @@ public final class History {
         }
         Version version = versions.get(index);
         for (Moment truncate : truncates) {
-            if (truncate.timeMicros() <= timeMicros && version.from().compareTo(truncate) < 0) {
+            if (truncate.timeMicros() <= timeMicros && clears(truncate, version.from())) {
                 return null;
             }
         }
@@ -89,6 +89,12 @@ public final class History {
                 suppliers.get(0, oldest).stream().mapToObj(versions::get).toList();
         versions.subList(0, oldest).clear();
         versions.addAll(0, needed);
+    }
+
+    /** One without a time clears an interrupted snapshot, whose rows may have times of their own. */
+    private static boolean clears(Moment truncate, Moment version) {
+        boolean byPosition = truncate.timeMicros() == Times.BEGINNING && !version.position().equals(LogPosition.UNKNOWN);
+        return byPosition ? version.position().compareTo(truncate.position()) < 0 : version.compareTo(truncate) < 0;
     }
 
     private int supplierOf(int index, int column) {

@@ -15,6 +15,9 @@ public sealed interface TableChange {
     /** A row is gone. Only the key's columns of {@code values} are read. */
     record Delete(@Nullable Object[] values, OptionalLong time, LogPosition position) implements TableChange {}
 
+    /** A row's key has changed. Its unavailable values are those that it had under the old key. */
+    record Move(Delete from, Upsert to) implements TableChange {}
+
     /** All rows from before this time and position are gone. */
     record Truncate(OptionalLong time, LogPosition position) implements TableChange {}
 

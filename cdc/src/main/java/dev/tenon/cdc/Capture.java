@@ -1,0 +1,63 @@
+package dev.tenon.cdc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.join.spec.DatabaseAddress;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The feeds of one pipeline that come from one database, and so share a connector.
+ *
+ * @param name that of its lease and notes. It holds no host or user, so the pipeline's place outlives a change of those.
+ */
+public record Capture(String pipeline, String name, List<Feed> feeds) {
+    /** The note that says how to remove by hand what a capture has made in its database. */
+    public static final String CLEANUP_NOTE = "cleanup";
+
+    /** One for each database that these feeds name. */
+    public static List<Capture> of(String pipeline, List<Feed> feeds) {
+        Map<String, List<Feed>> byDatabase = new LinkedHashMap<>();
+        for (Feed feed : feeds) {
+            if (feed.from() instanceof From.Database table) {
+                byDatabase.computeIfAbsent(table.address().toString(), unused -> new ArrayList<>()).add(feed);
+            }
+        }
+        Map<String, Integer> namesakes = new HashMap<>();
+        List<Capture> captures = new ArrayList<>();
+        for (List<Feed> shared : byDatabase.values()) {
+            DatabaseAddress address = tableOf(shared.get(0)).address();
+            String name = (address.isPostgres() ? "postgres:" : "mysql:") + address.database();
+            int count = namesakes.merge(name, 1, Integer::sum);
+            captures.add(new Capture(pipeline, count == 1 ? name : name + ":" + count, List.copyOf(shared)));
+        }
+        return captures;
+    }
+
+    public static From.Database tableOf(Feed feed) {
+        return (From.Database) requireNonNull(feed.from());
+    }
+
+    public DatabaseAddress address() {
+        return tableOf(feeds.get(0)).address();
+    }
+
+    /** The options of all its feeds. */
+    public Map<String, String> options() {
+        Map<String, String> options = new HashMap<>();
+        feeds.forEach(feed -> options.putAll(tableOf(feed).options()));
+        return options;
+    }
+
+    /** Each table once. */
+    public List<From.Database> tables() {
+        Map<String, From.Database> tables = new LinkedHashMap<>();
+        feeds.forEach(feed -> tables.putIfAbsent(tableOf(feed).quotedName(), tableOf(feed)));
+        return List.copyOf(tables.values());
+    }
+}

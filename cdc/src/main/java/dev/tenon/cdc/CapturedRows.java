@@ -1,0 +1,42 @@
+package dev.tenon.cdc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.LogPosition;
+import dev.tenon.join.table.TableChange;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes rows that come straight from a connector: each as JSON, beside its Kafka Connect schema. */
+public final class CapturedRows {
+    /** A row as it was before or after a change. */
+    public record Image(byte[] json, byte[] schema) {}
+
+    private final TableRows rows;
+    private final @Nullable ChangeDecoder changes;
+
+    public CapturedRows(Feed feed) {
+        this.rows = new TableRows(feed, new RowDecoder(feed.schema()));
+        this.changes = feed instanceof Table table ? new ChangeDecoder(table) : null;
+    }
+
+    public @Nullable Object[] values(Image row) throws BadRow {
+        return rows.whole(Members.Span.of(row.json()), Members.Span.of(row.schema()), name -> null);
+    }
+
+    /** For a table. */
+    public TableChange.Upsert upsert(Image row, long timeMicros, LogPosition position, TableChange.Snapshot snapshot)
+            throws BadRow {
+        return requireNonNull(changes).upsert(values(row), OptionalLong.of(timeMicros), position, snapshot);
+    }
+
+    /** For a table. */
+    public TableChange.Delete delete(Image row, long timeMicros, LogPosition position) throws BadRow {
+        @Nullable Object[] values = rows.deleted(Members.Span.of(row.json()), Members.Span.of(row.schema()), name -> null);
+        return requireNonNull(changes).delete(values, OptionalLong.of(timeMicros), position);
+    }
+}

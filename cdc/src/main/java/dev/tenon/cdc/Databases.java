@@ -1,0 +1,49 @@
+package dev.tenon.cdc;
+
+import dev.tenon.engine.run.Pump;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.TableShape;
+import java.util.List;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.function.Consumer;
+
+/**
+ * All that Tenon does with a live database. It is found as a service, so that no driver and nothing of Debezium is
+ * loaded, or reachable in a native image, without need. Any method may throw a {@link DatabaseError}.
+ */
+public interface Databases {
+    static Databases load() {
+        return ServiceLoader.load(Databases.class, Databases.class.getClassLoader())
+                .findFirst()
+                .orElseThrow(() -> DatabaseError.lasting(
+                        "this build of Tenon cannot read databases: use the one for the JVM, with --role cdc"));
+    }
+
+    TableShape shape(From.Database table);
+
+    /** Up to so many of a table's rows, each as a JSON object. */
+    List<String> sample(From.Database table, int maxRows);
+
+    /**
+     * What keeps a capture from running, each with the statement that fixes it. It changes nothing.
+     *
+     * @param notes those of its lease; none if it has never run
+     */
+    List<String> problems(Capture capture, Map<String, String> notes);
+
+    /** Snapshots the tables and then follows the log, whenever it holds the capture's lease. */
+    Pump pump(Capture capture, Mode mode, Consumer<String> warn);
+
+    /** What the capture has made in its database, such as {@code the slot tenon_orders_1a2b3c}. */
+    List<String> leftovers(Capture capture);
+
+    /** Removes the leftovers. */
+    void remove(Capture capture);
+
+    /**
+     * @param isTrial the state ends with the process, so the slot does too
+     * @param waitsAtStart a database that is out of reach at the start is waited for, as it is later
+     */
+    record Mode(boolean isTrial, boolean waitsAtStart) {}
+}

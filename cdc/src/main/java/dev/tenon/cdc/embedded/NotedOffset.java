@@ -1,0 +1,59 @@
+package dev.tenon.cdc.embedded;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.apache.kafka.connect.runtime.WorkerConfig;
+import org.apache.kafka.connect.storage.OffsetBackingStore;
+import org.apache.kafka.connect.util.Callback;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells Debezium, which makes it by name, where to start. It stores nothing: an offset is committed with the changes
+ * before Debezium hears of it, and each start is a new engine.
+ */
+public final class NotedOffset implements OffsetBackingStore {
+    static final String SETTING = "offset.storage.tenon.start";
+
+    private String offset = "";
+
+    @Override
+    public void configure(WorkerConfig config) {
+        offset = String.valueOf(config.originals().getOrDefault(SETTING, ""));
+    }
+
+    /** A connector has one partition. */
+    @Override
+    public Future<Map<ByteBuffer, ByteBuffer>> get(Collection<ByteBuffer> partitions) {
+        Map<ByteBuffer, ByteBuffer> offsets = new HashMap<>();
+        if (!offset.isEmpty()) {
+            partitions.forEach(partition -> offsets.put(partition, ByteBuffer.wrap(offset.getBytes(UTF_8))));
+        }
+        return CompletableFuture.completedFuture(offsets);
+    }
+
+    @Override
+    public Future<Void> set(Map<ByteBuffer, ByteBuffer> offsets, @Nullable Callback<Void> callback) {
+        if (callback != null) {
+            callback.onCompletion(null, null);
+        }
+        return CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public Set<Map<String, Object>> connectorPartitions(String connector) {
+        return Set.of();
+    }
+
+    @Override
+    public void start() {}
+
+    @Override
+    public void stop() {}
+}

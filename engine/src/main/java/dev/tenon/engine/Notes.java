@@ -1,0 +1,65 @@
+package dev.tenon.engine;
+
+import dev.tenon.engine.kept.Tuning;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Abort;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.store.Store;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The notes of all of a pipeline's leases: one map of text, whose fields are {@code LEASE/NOTE}. */
+public final class Notes {
+    private static final String MAP = "notes";
+    private static final int MAX_TRIES = 20;
+
+    private Notes() {}
+
+    /** Each lease's notes, by its name. It needs no pipeline, so it also reads state that fits none. */
+    public static Map<String, Map<String, String>> of(Store store) {
+        for (int tries = 0; tries < MAX_TRIES; tries++) {
+            Store.Head head = store.head(0, 0);
+            if (head.header() == null) {
+                return Map.of();
+            }
+            try {
+                return read(new Transaction(store, head.stamp(), head.stamp(), new Header(), head.nowMicros(), 1, Tuning.DEFAULT));
+            } catch (Abort changed) {
+                // A replica has committed meanwhile.
+            }
+        }
+        throw new Refusal(Refusal.Reason.BUSY, "its replicas keep the pipeline's state busy; try again");
+    }
+
+    static Map<String, Map<String, String>> read(Transaction transaction) {
+        List<byte[]> fields = new ArrayList<>();
+        transaction.request(new Store.Read(MAP, List.of()), all -> all.forEach(field -> fields.add(requireNonNull(field))));
+        transaction.fetch();
+        Map<String, Map<String, String>> notes = new TreeMap<>();
+        for (byte[] field : fields) {
+            String name = new String(field, UTF_8);
+            int slash = name.lastIndexOf('/');
+            transaction.request(new Store.Read(MAP, List.of(field)), values -> notes
+                    .computeIfAbsent(name.substring(0, slash), unused -> new TreeMap<>())
+                    .put(name.substring(slash + 1), new String(requireNonNull(values.get(0)), UTF_8)));
+        }
+        transaction.fetch();
+        return notes;
+    }
+
+    static void write(Transaction transaction, String lease, Map<String, String> notes) {
+        List<byte[]> fieldsAndValues = new ArrayList<>();
+        notes.forEach((note, text) -> {
+            fieldsAndValues.add((lease + "/" + note).getBytes(UTF_8));
+            fieldsAndValues.add(text.getBytes(UTF_8));
+        });
+        if (!notes.isEmpty()) {
+            transaction.write(new Store.Put(MAP, fieldsAndValues));
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package dev.tenon.engine;
+
+import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.work.Session;
+import dev.tenon.join.time.Times;
+import dev.tenon.join.spec.Feed;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** A lease whose holder and end are numbers of the header. Commits are serial, so a check in one is a fence. */
+final class StoreLease implements Lease {
+    /** Commits inputs, asking a guard in each transaction. */
+    interface Ingester {
+        CompletableFuture<Void> ingest(List<Input> inputs, Guard guard);
+    }
+
+    /** Sees each transaction of an ingest first, and may add to it. */
+    interface Guard {
+        Guard NONE = (transaction, isLast) -> true;
+
+        boolean admits(Transaction transaction, boolean isLast);
+    }
+
+    private final String name;
+    private final String holderNumber;
+    private final String untilNumber;
+    private final Session session;
+    private final Ingester ingester;
+    private final long token = UUID.randomUUID().getLeastSignificantBits() >>> 1 | 1;
+    private volatile boolean taken;
+
+    StoreLease(String name, Session session, Ingester ingester) {
+        this.name = name;
+        this.holderNumber = "lease:" + name + ":holder";
+        this.untilNumber = "lease:" + name + ":until";
+        this.session = session;
+        this.ingester = ingester;
+    }
+
+    @Override
+    public boolean hold(Duration length) {
+        boolean held = session.transact(true, (transaction, work) -> {
+                    Header header = transaction.evenWhenFull().header();
+                    if (!isHeld(transaction) && (taken || header.number(untilNumber) > transaction.nowMicros())) {
+                        return false;
+                    }
+                    header.numbers.put(holderNumber, token);
+                    header.numbers.put(untilNumber, transaction.nowMicros() + Times.micros(length));
+                    return true;
+                })
+                .value();
+        if (held) {
+            taken = true;
+        }
+        return held;
+    }
+
+    @Override
+    public void release() {
+        whileHeld(transaction -> {
+            transaction.header().numbers.remove(holderNumber);
+            transaction.header().numbers.remove(untilNumber);
+        });
+    }
+
+    @Override
+    public void reportSlotLag(List<Feed> feeds, long bytes) {
+        whileHeld(transaction -> {
+            for (Feed feed : feeds) {
+                transaction.header().numbers.put(Counts.SLOT_LAG + feed.name(), bytes);
+                transaction.header().numbers.put(Counts.SLOT_LAG_AT + feed.name(), transaction.nowMicros());
+            }
+        });
+    }
+
+    @Override
+    public Map<String, String> notes() {
+        return session.transact(true, (transaction, work) -> Notes.read(transaction).getOrDefault(name, Map.of()))
+                .value();
+    }
+
+    @Override
+    public CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> notes) {
+        if (inputs.isEmpty()) {
+            if (!whileHeld(transaction -> Notes.write(transaction, name, notes))) {
+                throw new Lost();
+            }
+            return CompletableFuture.completedFuture(null);
+        }
+        return ingester.ingest(inputs, (transaction, isLast) -> {
+            if (isHeld(transaction) && isLast) {
+                Notes.write(transaction, name, notes);
+            }
+            return isHeld(transaction);
+        });
+    }
+
+    private boolean whileHeld(Consumer<Transaction> change) {
+        return session.transact(true, (transaction, work) -> {
+                    boolean held = isHeld(transaction);
+                    if (held) {
+                        change.accept(transaction.evenWhenFull());
+                    }
+                    return held;
+                })
+                .value();
+    }
+
+    private boolean isHeld(Transaction transaction) {
+        return transaction.header().number(holderNumber) == token;
+    }
+}
