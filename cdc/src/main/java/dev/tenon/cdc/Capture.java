@@ -25,7 +25,9 @@ public record Capture(String pipeline, String name, List<Feed> feeds) {
         Map<String, List<Feed>> byDatabase = new LinkedHashMap<>();
         for (Feed feed : feeds) {
             if (feed.from() instanceof From.Database table) {
-                byDatabase.computeIfAbsent(table.address().toString(), unused -> new ArrayList<>()).add(feed);
+                byDatabase
+                        .computeIfAbsent(table.address().toString(), unused -> new ArrayList<>())
+                        .add(feed);
             }
         }
         Map<String, Integer> namesakes = new HashMap<>();

@@ -36,7 +36,8 @@ public final class CapturedRows {
 
     /** For a table. */
     public TableChange.Delete delete(Image row, long timeMicros, LogPosition position) throws BadRow {
-        @Nullable Object[] values = rows.deleted(Members.Span.of(row.json()), Members.Span.of(row.schema()), name -> null);
+        @Nullable
+        Object[] values = rows.deleted(Members.Span.of(row.json()), Members.Span.of(row.schema()), name -> null);
         return requireNonNull(changes).delete(values, OptionalLong.of(timeMicros), position);
     }
 }

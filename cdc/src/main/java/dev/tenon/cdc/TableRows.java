@@ -1,7 +1,5 @@
 package dev.tenon.cdc;
 
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Schema;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.decode.BadRow;
@@ -10,6 +8,8 @@ import dev.tenon.engine.decode.Encoding;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Schema;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;
 import java.util.ArrayList;

@@ -1,12 +1,12 @@
 package dev.tenon.engine;
 
-import dev.tenon.engine.kept.Tuning;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Abort;
 import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.store.Store;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,8 @@ public final class Notes {
                 return Map.of();
             }
             try {
-                return read(new Transaction(store, head.stamp(), head.stamp(), new Header(), head.nowMicros(), 1, Tuning.DEFAULT));
+                return read(new Transaction(
+                        store, head.stamp(), head.stamp(), new Header(), head.nowMicros(), 1, Tuning.DEFAULT));
             } catch (Abort changed) {
                 // A replica has committed meanwhile.
             }
@@ -38,15 +39,17 @@ public final class Notes {
 
     static Map<String, Map<String, String>> read(Transaction transaction) {
         List<byte[]> fields = new ArrayList<>();
-        transaction.request(new Store.Read(MAP, List.of()), all -> all.forEach(field -> fields.add(requireNonNull(field))));
+        transaction.request(
+                new Store.Read(MAP, List.of()), all -> all.forEach(field -> fields.add(requireNonNull(field))));
         transaction.fetch();
         Map<String, Map<String, String>> notes = new TreeMap<>();
         for (byte[] field : fields) {
             String name = new String(field, UTF_8);
             int slash = name.lastIndexOf('/');
-            transaction.request(new Store.Read(MAP, List.of(field)), values -> notes
-                    .computeIfAbsent(name.substring(0, slash), unused -> new TreeMap<>())
-                    .put(name.substring(slash + 1), new String(requireNonNull(values.get(0)), UTF_8)));
+            transaction.request(
+                    new Store.Read(MAP, List.of(field)),
+                    values -> notes.computeIfAbsent(name.substring(0, slash), unused -> new TreeMap<>())
+                            .put(name.substring(slash + 1), new String(requireNonNull(values.get(0)), UTF_8)));
         }
         transaction.fetch();
         return notes;

@@ -4,8 +4,8 @@ import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.work.Session;
-import dev.tenon.join.time.Times;
 import dev.tenon.join.spec.Feed;
+import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -81,7 +81,8 @@ final class StoreLease implements Lease {
 
     @Override
     public Map<String, String> notes() {
-        return session.transact(true, (transaction, work) -> Notes.read(transaction).getOrDefault(name, Map.of()))
+        return session.transact(
+                        true, (transaction, work) -> Notes.read(transaction).getOrDefault(name, Map.of()))
                 .value();
     }
 

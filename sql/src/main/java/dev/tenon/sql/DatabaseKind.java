@@ -1,10 +1,10 @@
 package dev.tenon.sql;
 
-import java.util.List;
 import dev.tenon.join.spec.DatabaseAddress;
 import dev.tenon.join.spec.From;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
@@ -73,7 +73,11 @@ final class DatabaseKind implements FromReader {
             if (RESERVED.matcher(name).matches()) {
                 throw setting.errorAtKey(ErrorCode.BAD_VALUE, "Tenon sets the option " + name + " itself", "remove it");
             }
-            options.put(name, name.equals("snapshot.mode") ? setting.oneOf(List.of("initial", "no_data")) : setting.textOrEmpty());
+            options.put(
+                    name,
+                    name.equals("snapshot.mode")
+                            ? setting.oneOf(List.of("initial", "no_data"))
+                            : setting.textOrEmpty());
         });
         return Map.copyOf(options);
     }

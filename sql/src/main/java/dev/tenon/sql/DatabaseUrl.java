@@ -54,7 +54,8 @@ public final class DatabaseUrl {
         String password =
                 Objects.requireNonNullElse(parameters.remove("password"), login.length > 1 ? decoded(login[1]) : "");
         String database = decoded(Objects.requireNonNullElse(parts.group("database"), ""));
-        return new DatabaseAddress(product, parts.group("host"), port, database, user, password, Map.copyOf(parameters));
+        return new DatabaseAddress(
+                product, parts.group("host"), port, database, user, password, Map.copyOf(parameters));
     }
 
     /**

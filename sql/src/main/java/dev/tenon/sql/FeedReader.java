@@ -1,14 +1,11 @@
 package dev.tenon.sql;
 
-import java.util.stream.IntStream;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.TableShape;
 import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Schema;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
+import dev.tenon.join.spec.TableShape;
 import dev.tenon.join.value.Type;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -19,7 +16,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a source or a table. */
 final class FeedReader {
@@ -66,7 +66,12 @@ final class FeedReader {
         return new Table(
                 name,
                 schema,
-                shape != null && table.optional("key").isEmpty() ? primaryKey(value, shape, schema) : key(table.required("key", "[" + schema.columns().get(0).name() + "]"), schema),
+                shape != null && table.optional("key").isEmpty()
+                        ? primaryKey(value, shape, schema)
+                        : key(
+                                table.required(
+                                        "key", "[" + schema.columns().get(0).name() + "]"),
+                                schema),
                 time(table, schema),
                 table.optional("watermark")
                         .map(Value::duration)
@@ -79,7 +84,9 @@ final class FeedReader {
     /** Null unless the feed comes from a database and leaves one of these keys to it. */
     private static @Nullable TableShape shape(Mapping feed, List<String> keys, TableShape.@Nullable Reader shapes) {
         boolean isComplete = keys.stream().allMatch(key -> feed.optional(key).isPresent());
-        return shapes != null && !isComplete && feed.optional("from").map(Kinds::from).orElse(null) instanceof From.Database table
+        return shapes != null
+                        && !isComplete
+                        && feed.optional("from").map(Kinds::from).orElse(null) instanceof From.Database table
                 ? shapes.of(table)
                 : null;
     }
@@ -90,8 +97,12 @@ final class FeedReader {
             throw table.errorAtKey(
                     ErrorCode.MISSING_KEY,
                     "%s names no key, and %s has no primary key".formatted(table.name(), from.qualifiedName()),
-                    "give it one: ALTER TABLE %s ADD PRIMARY KEY (%s);".formatted(from.quotedName(), from.address().quote(shape.columns().get(0).name())),
-                    "or name the columns that tell one row from another: key: [%s]".formatted(schema.columns().get(0).name()));
+                    "give it one: ALTER TABLE %s ADD PRIMARY KEY (%s);"
+                            .formatted(
+                                    from.quotedName(),
+                                    from.address().quote(shape.columns().get(0).name())),
+                    "or name the columns that tell one row from another: key: [%s]"
+                            .formatted(schema.columns().get(0).name()));
         }
         List<Integer> key = new ArrayList<>();
         for (String name : shape.primaryKey()) {
@@ -99,7 +110,8 @@ final class FeedReader {
                     .or(() -> positionReading(schema, name::equalsIgnoreCase))
                     .orElseThrow(() -> table.errorAtKey(
                             ErrorCode.MISSING_KEY,
-                            "the columns of %s lack %s, which is part of the table's primary key".formatted(table.name(), name),
+                            "the columns of %s lack %s, which is part of the table's primary key"
+                                    .formatted(table.name(), name),
                             "add it to them, or name another key")));
         }
         return List.copyOf(key);
@@ -116,7 +128,9 @@ final class FeedReader {
 
     private static Schema schema(Mapping feed, @Nullable TableShape shape) {
         return new Schema(
-                shape != null && feed.optional("columns").isEmpty() ? shape.columns() : ColumnReader.columns(feed.required("columns", "{id: string, ts: timestamp}")),
+                shape != null && feed.optional("columns").isEmpty()
+                        ? shape.columns()
+                        : ColumnReader.columns(feed.required("columns", "{id: string, ts: timestamp}")),
                 feed.optional("timezone").map(FeedReader::zone).orElse(ZoneOffset.UTC),
                 feed.optional("nulls").map(Value::list).orElse(List.of()).stream()
                         .map(Value::textOrEmpty)

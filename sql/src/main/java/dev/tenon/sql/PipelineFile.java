@@ -1,10 +1,10 @@
 package dev.tenon.sql;
 
-import org.jspecify.annotations.Nullable;
-import dev.tenon.join.spec.TableShape;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.TableShape;
 import java.nio.file.Path;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Reads, checks and plans a pipeline file. Every fault is a {@link PipelineError}. */
 public final class PipelineFile {
@@ -16,7 +16,8 @@ public final class PipelineFile {
 
     /** @param shapes is asked only for a database's table whose columns or key the file leaves out */
     public static Pipeline load(Path file, Map<String, String> environment, TableShape.@Nullable Reader shapes) {
-        return PipelineReader.read(YamlParser.parse(new Document(file.toString(), FileText.read(file), environment)), shapes);
+        return PipelineReader.read(
+                YamlParser.parse(new Document(file.toString(), FileText.read(file), environment)), shapes);
     }
 
     /** Relative paths in the text are resolved against the folder of {@code fileName}. */

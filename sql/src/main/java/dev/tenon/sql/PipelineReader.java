@@ -1,19 +1,19 @@
 package dev.tenon.sql;
 
-import org.jspecify.annotations.Nullable;
-import dev.tenon.join.spec.TableShape;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
+import dev.tenon.join.spec.TableShape;
 import dev.tenon.join.spec.To;
 import dev.tenon.sql.query.QueryPlanner;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the top level of a pipeline file. */
 final class PipelineReader {

@@ -25,7 +25,11 @@ final class Batches implements DebeziumEngine.ChangeConsumer<ChangeEvent<SourceR
     private @Nullable Place last;
     private volatile boolean hasAdvanced;
 
-    Batches(Translator translator, boolean hasSnapshot, List<String> history, BiConsumer<List<Input>, Map<String, String>> commit) {
+    Batches(
+            Translator translator,
+            boolean hasSnapshot,
+            List<String> history,
+            BiConsumer<List<Input>, Map<String, String>> commit) {
         this.translator = translator;
         this.hasSnapshot = hasSnapshot;
         this.history = history;
@@ -39,7 +43,10 @@ final class Batches implements DebeziumEngine.ChangeConsumer<ChangeEvent<SourceR
     }
 
     @Override
-    public void handleBatch(List<ChangeEvent<SourceRecord, SourceRecord>> events, DebeziumEngine.RecordCommitter<ChangeEvent<SourceRecord, SourceRecord>> committer) throws InterruptedException {
+    public void handleBatch(
+            List<ChangeEvent<SourceRecord, SourceRecord>> events,
+            DebeziumEngine.RecordCommitter<ChangeEvent<SourceRecord, SourceRecord>> committer)
+            throws InterruptedException {
         List<Input> inputs = new ArrayList<>();
         Place safe = null;
         for (ChangeEvent<SourceRecord, SourceRecord> event : events) {
@@ -75,7 +82,10 @@ final class Batches implements DebeziumEngine.ChangeConsumer<ChangeEvent<SourceR
     }
 
     private static boolean isPastSnapshot(SourceRecord record, @Nullable Change change) {
-        return change != null ? !change.op().equals("r") : !record.sourceOffset().containsKey("snapshot") || Boolean.TRUE.equals(record.sourceOffset().get("snapshot_completed"));
+        return change != null
+                ? !change.op().equals("r")
+                : !record.sourceOffset().containsKey("snapshot")
+                        || Boolean.TRUE.equals(record.sourceOffset().get("snapshot_completed"));
     }
 
     private void store(List<Input> inputs, @Nullable Map<String, ?> offset, long timeMicros) {

@@ -1,13 +1,12 @@
 package dev.tenon.cdc.embedded;
 
-import java.util.concurrent.Future;
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.cdc.Databases;
-import dev.tenon.engine.run.Pump;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.run.Pump;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +14,7 @@ import java.util.Locale;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -105,7 +105,8 @@ final class CapturePump implements Pump {
     private void readUnder(Lease lease, Engine engine) {
         AtomicBoolean lost = new AtomicBoolean();
         ScheduledExecutorService renewer = Executors.newSingleThreadScheduledExecutor(CapturePump::daemon);
-        Future<?> renewals = renewer.scheduleWithFixedDelay(() -> renew(lease, lost), RENEW_MILLIS, RENEW_MILLIS, TimeUnit.MILLISECONDS);
+        Future<?> renewals = renewer.scheduleWithFixedDelay(
+                () -> renew(lease, lost), RENEW_MILLIS, RENEW_MILLIS, TimeUnit.MILLISECONDS);
         Term term = new Term(capture, engine, lease, warn, () -> lost.get() || closing.getCount() == 0);
         try (Log log = Log.open(capture, trial)) {
             hasConnected = true;

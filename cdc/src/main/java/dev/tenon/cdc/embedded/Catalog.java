@@ -33,17 +33,25 @@ final class Catalog {
     }
 
     static String missing(From.Database table) {
-        return "%s has no table %s\n  check its name, whose case counts; a view cannot be read%s".formatted(
-                table.address(), table.qualifiedName(),
-                table.address().isPostgres() ? "" : "\n  or, if the user may not see it: GRANT SELECT ON %s TO %s;"
-                        .formatted(table.quotedName(), table.address().quote(table.address().user())));
+        return "%s has no table %s\n  check its name, whose case counts; a view cannot be read%s"
+                .formatted(
+                        table.address(),
+                        table.qualifiedName(),
+                        table.address().isPostgres()
+                                ? ""
+                                : "\n  or, if the user may not see it: GRANT SELECT ON %s TO %s;"
+                                        .formatted(
+                                                table.quotedName(),
+                                                table.address()
+                                                        .quote(table.address().user())));
     }
 
     /** A PostgreSQL table's number; none if there is no such table. */
     static String oid(Sql sql, From.Database table) {
         return sql.value(
                 "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE nspname = ? AND relname = ? AND relkind IN ('r', 'p')",
-                table.schema(), table.table());
+                table.schema(),
+                table.table());
     }
 
     /** The columns of the index that a PostgreSQL table has named as its replica identity. */

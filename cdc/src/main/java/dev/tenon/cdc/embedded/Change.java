@@ -25,11 +25,14 @@ record Change(SourceRecord record, Struct value, Struct source) {
     }
 
     boolean isOf(From.Database table) {
-        return table.table().equals(source.getString("table")) && table.schema().equals(source.getString(isPostgres() ? "schema" : "db"));
+        return table.table().equals(source.getString("table"))
+                && table.schema().equals(source.getString(isPostgres() ? "schema" : "db"));
     }
 
     boolean isHeartbeat() {
-        return isPostgres() ? op().equals("m") : !op().equals("r") && MySqlLog.HEARTBEAT_TABLE.equals(source.getString("table"));
+        return isPostgres()
+                ? op().equals("m")
+                : !op().equals("r") && MySqlLog.HEARTBEAT_TABLE.equals(source.getString("table"));
     }
 
     long timeMicros() {
@@ -41,7 +44,10 @@ record Change(SourceRecord record, Struct value, Struct source) {
             return new LogPosition(0, source.getInt64("lsn"), 0);
         }
         String file = source.getString("file");
-        return new LogPosition(Long.parseLong(file.substring(file.lastIndexOf('.') + 1)), source.getInt64("pos"), source.getInt32("row"));
+        return new LogPosition(
+                Long.parseLong(file.substring(file.lastIndexOf('.') + 1)),
+                source.getInt64("pos"),
+                source.getInt32("row"));
     }
 
     /** What Debezium cannot safely resume in the middle of: a transaction of PostgreSQL, an event of MySQL. */

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** One run of Debezium's engine, from a stored place until it fails or is stopped. */
 final class Connector {
     /** Settings of the log's that are only defaults, which an option may replace. */
-    private static final Set<String> DEFAULTS = Set.of("database.server.id", "status.update.interval.ms", "interval.handling.mode", "enable.time.adjuster");
+    private static final Set<String> DEFAULTS =
+            Set.of("database.server.id", "status.update.interval.ms", "interval.handling.mode", "enable.time.adjuster");
 
     private final String id = UUID.randomUUID().toString();
     private final DebeziumEngine<ChangeEvent<SourceRecord, SourceRecord>> engine;
@@ -27,13 +28,15 @@ final class Connector {
     private volatile @Nullable Throwable failure;
 
     Connector(Capture capture, Map<String, String> ofLog, Progress progress, List<String> history, Batches batches) {
-        // The drivers read times through the JVM's zone, whose gaps would shift some. Nothing else in Tenon asks for it.
+        // The drivers read times through the JVM's zone, whose gaps would shift some. Nothing else in Tenon asks for
+        // it.
         TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
         engine = DebeziumEngine.create(Connect.class)
                 .using(settings(capture, ofLog, progress))
                 .using(Connector.class.getClassLoader())
                 .using(OffsetCommitPolicy.always())
-                .using((boolean success, String message, Throwable error) -> failure = error != null ? error : new IllegalStateException(message))
+                .using((boolean success, String message, Throwable error) ->
+                        failure = error != null ? error : new IllegalStateException(message))
                 .notifying(batches)
                 .build();
         NotedHistory.register(id, history);
@@ -49,9 +52,11 @@ final class Connector {
         settings.put("decimal.handling.mode", "string");
         settings.put("skipped.operations", "none");
         settings.put("extended.headers.enabled", "false");
-        Sql.driverSettings(capture.address(), Map.of()).forEach((name, value) -> settings.put("database." + name, value));
+        Sql.driverSettings(capture.address(), Map.of())
+                .forEach((name, value) -> settings.put("database." + name, value));
         settings.putAll(capture.options());
-        ofLog.forEach((name, value) -> settings.merge(name, value, (option, ours) -> DEFAULTS.contains(name) ? option : ours));
+        ofLog.forEach((name, value) ->
+                settings.merge(name, value, (option, ours) -> DEFAULTS.contains(name) ? option : ours));
         settings.put("name", capture.pipeline());
         settings.put("topic.prefix", "tenon");
         // Connectors whose metrics have the same names wait for each other.

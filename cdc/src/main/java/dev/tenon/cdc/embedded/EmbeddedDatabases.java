@@ -22,7 +22,8 @@ public final class EmbeddedDatabases implements Databases {
     @Override
     public List<String> sample(From.Database table, int maxRows) {
         try (Sql sql = Sql.connect(table.address(), table.options())) {
-            TableShape shape = Catalog.shape(sql, table).orElseThrow(() -> DatabaseError.lasting(Catalog.missing(table)));
+            TableShape shape =
+                    Catalog.shape(sql, table).orElseThrow(() -> DatabaseError.lasting(Catalog.missing(table)));
             return Sampler.rows(sql, table, shape, maxRows);
         }
     }

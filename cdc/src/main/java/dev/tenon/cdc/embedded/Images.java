@@ -27,6 +27,8 @@ final class Images {
         }
         return new CapturedRows.Image(
                 converter.fromConnectData("", row.schema(), row),
-                schemas.computeIfAbsent(row.schema(), schema -> converter.asJsonSchema(schema).toString().getBytes(UTF_8)));
+                schemas.computeIfAbsent(
+                        row.schema(),
+                        schema -> converter.asJsonSchema(schema).toString().getBytes(UTF_8)));
     }
 }

@@ -16,14 +16,16 @@ import java.util.stream.Stream;
 /** Keeps Debezium and the drivers quiet, with Quarkus or without, but for the warnings that a user can act on. */
 final class Logs extends Handler {
     /** Warnings that every healthy run gives, or about a failure that the pump reports itself. */
-    private static final Pattern NOISE = Pattern.compile("(?is).*(is deprecated|Snapshot was (interrupted|not completed)"
-            + "|Unable to (un)?register|Unexpected error while attempting|Failed to (flush|commit)|Flush of the offsets"
-            + "|Cannot parse column default|Unexpected default value|Going to restart|Couldn't commit processed log"
-            + "|Exception while closing|has been interrupted|Streaming has already stopped).*");
+    private static final Pattern NOISE =
+            Pattern.compile("(?is).*(is deprecated|is already mapped|a valid topic name|Snapshot was (interrupted|not completed)"
+                    + "|Unable to (un)?register|Unexpected error while attempting|Failed to (flush|commit)|Flush of the offsets"
+                    + "|Cannot parse column default|Unexpected default value|Going to restart|Couldn't commit processed log"
+                    + "|Exception while closing|has been interrupted|Streaming has already stopped).*");
 
     private static final Logs HANDLER = new Logs();
     /** Held here, since a logger that nobody holds forgets its settings. */
-    private static final List<Logger> LOGGERS = Stream.of("io.debezium", "org.apache.kafka.connect", "com.github.shyiko", "org.postgresql", "org.mariadb")
+    private static final List<Logger> LOGGERS = Stream.of(
+                    "io.debezium", "org.apache.kafka.connect", "com.github.shyiko", "org.postgresql", "org.mariadb")
             .map(Logger::getLogger)
             .toList();
 
@@ -60,7 +62,8 @@ final class Logs extends Handler {
     /** An error ends the connector, and is reported once, by the pump. */
     @Override
     public void publish(LogRecord record) {
-        if (record.getLevel().intValue() != Level.WARNING.intValue() || !String.valueOf(record.getLoggerName()).startsWith("io.debezium")) {
+        if (record.getLevel().intValue() != Level.WARNING.intValue()
+                || !String.valueOf(record.getLoggerName()).startsWith("io.debezium")) {
             return;
         }
         String message = masked(new SimpleFormatter().formatMessage(record), secrets);

@@ -25,16 +25,19 @@ final class MySqlLog implements Log {
     MySqlLog(Sql sql, Capture capture) {
         this.sql = sql;
         this.capture = capture;
-        this.heartbeats = new From.Database(capture.address(), capture.tables().get(0).schema(), HEARTBEAT_TABLE, Map.of());
+        this.heartbeats =
+                new From.Database(capture.address(), capture.tables().get(0).schema(), HEARTBEAT_TABLE, Map.of());
         // A pipeline's name needs no escaping.
-        this.row = "'" + capture.pipeline().substring(0, Math.min(capture.pipeline().length(), 190)) + "'";
+        this.row = "'"
+                + capture.pipeline().substring(0, Math.min(capture.pipeline().length(), 190)) + "'";
     }
 
     @Override
     public List<String> problems() {
         List<String> problems = new ArrayList<>();
         if (!sql.value("SELECT @@global.log_bin + 0").equals("1")) {
-            problems.add("the binary log is off; add this to the server's configuration, and restart it:\n  [mysqld]\n  log-bin = binlog\n  binlog-format = ROW");
+            problems.add(
+                    "the binary log is off; add this to the server's configuration, and restart it:\n  [mysqld]\n  log-bin = binlog\n  binlog-format = ROW");
         }
         setting("binlog_format", "ROW").ifPresent(problems::add);
         setting("binlog_row_image", "FULL").ifPresent(problems::add);
@@ -42,20 +45,27 @@ final class MySqlLog implements Log {
         setting("log_bin_compress", "OFF").ifPresent(problems::add);
         String account = sql.value("SELECT CURRENT_USER()");
         int at = account.lastIndexOf('@');
-        String user = sql.address().quote(account.substring(0, at)) + "@" + sql.address().quote(account.substring(at + 1));
+        String user = sql.address().quote(account.substring(0, at)) + "@"
+                + sql.address().quote(account.substring(at + 1));
         List<String> lacking = lackingPrivileges();
         if (!lacking.isEmpty()) {
-            problems.add("the user may not read the log:\n  GRANT %s ON *.* TO %s;".formatted(String.join(", ", lacking), user));
+            problems.add("the user may not read the log:\n  GRANT %s ON *.* TO %s;"
+                    .formatted(String.join(", ", lacking), user));
         }
         for (From.Database table : capture.tables()) {
             if (sql.isDenied("SELECT * FROM " + table.quotedName())) {
-                problems.add("the user may not read %s:\n  GRANT SELECT ON %s TO %s;".formatted(table.qualifiedName(), table.quotedName(), user));
+                problems.add("the user may not read %s:\n  GRANT SELECT ON %s TO %s;"
+                        .formatted(table.qualifiedName(), table.quotedName(), user));
             } else if (Catalog.shape(sql, table).isEmpty()) {
                 problems.add(Catalog.missing(table));
             }
         }
-        if (sql.isDenied(beating()) || sql.isDenied("SELECT * FROM " + heartbeats.quotedName()) || (!hasHeartbeats() && sql.isDenied(creation()))) {
-            problems.add("the user may not write heartbeats:\n  GRANT CREATE, SELECT, INSERT, UPDATE, DELETE ON %s TO %s;".formatted(heartbeats.quotedName(), user));
+        if (sql.isDenied(beating())
+                || sql.isDenied("SELECT * FROM " + heartbeats.quotedName())
+                || (!hasHeartbeats() && sql.isDenied(creation()))) {
+            problems.add(
+                    "the user may not write heartbeats:\n  GRANT CREATE, SELECT, INSERT, UPDATE, DELETE ON %s TO %s;"
+                            .formatted(heartbeats.quotedName(), user));
         }
         return problems;
     }
@@ -66,12 +76,17 @@ final class MySqlLog implements Log {
                 .map(variable -> variable.get(1))
                 .filter(value -> !value.equalsIgnoreCase(needed))
                 .findFirst()
-                .map(value -> "%s is %s, so the log does not hold whole rows; run this, put it in the server's configuration too, and have its clients reconnect:\n  SET GLOBAL %s = '%s';".formatted(name, value, name, needed));
+                .map(value ->
+                        "%s is %s, so the log does not hold whole rows; run this, put it in the server's configuration too, and have its clients reconnect:\n  SET GLOBAL %s = '%s';"
+                                .formatted(name, value, name, needed));
     }
 
     private List<String> lackingPrivileges() {
         List<String> grants = sql.column("SHOW GRANTS");
-        String global = grants.stream().filter(grant -> grant.contains(" ON *.* ")).map(grant -> grant.substring(0, grant.indexOf(" ON *.* "))).collect(Collectors.joining());
+        String global = grants.stream()
+                .filter(grant -> grant.contains(" ON *.* "))
+                .map(grant -> grant.substring(0, grant.indexOf(" ON *.* ")))
+                .collect(Collectors.joining());
         if (global.contains("ALL PRIVILEGES")) {
             return List.of();
         }
@@ -83,7 +98,8 @@ final class MySqlLog implements Log {
             lacking.add("REPLICATION CLIENT");
         }
         // A snapshot starts under a lock, on the server or else on the tables.
-        boolean mayLock = global.contains("RELOAD") || grants.stream().anyMatch(grant -> grant.contains("LOCK TABLES") || grant.contains("ALL PRIVILEGES"));
+        boolean mayLock = global.contains("RELOAD")
+                || grants.stream().anyMatch(grant -> grant.contains("LOCK TABLES") || grant.contains("ALL PRIVILEGES"));
         if (!mayLock && !"none".equals(capture.options().get("snapshot.locking.mode"))) {
             lacking.add("RELOAD");
         }
@@ -111,11 +127,23 @@ final class MySqlLog implements Log {
         List<From.Database> tables = new ArrayList<>(capture.tables());
         tables.add(heartbeats);
         Map<String, String> settings = new HashMap<>();
-        settings.put("connector.class", isMariaDb ? "io.debezium.connector.mariadb.MariaDbConnector" : "io.debezium.connector.mysql.MySqlConnector");
+        settings.put(
+                "connector.class",
+                isMariaDb
+                        ? "io.debezium.connector.mariadb.MariaDbConnector"
+                        : "io.debezium.connector.mysql.MySqlConnector");
         // The server drops a reader when another comes with its id.
-        settings.put("database.server.id", String.valueOf(ThreadLocalRandom.current().nextLong(1 << 20, Integer.MAX_VALUE)));
-        settings.put("database.include.list", tables.stream().map(table -> Log.exactly(table.schema())).distinct().collect(Collectors.joining(",")));
-        settings.put("table.include.list", tables.stream().map(table -> Log.exactly(table.qualifiedName())).collect(Collectors.joining(",")));
+        settings.put(
+                "database.server.id", String.valueOf(ThreadLocalRandom.current().nextLong(1 << 20, Integer.MAX_VALUE)));
+        settings.put(
+                "database.include.list",
+                tables.stream()
+                        .map(table -> Log.exactly(table.schema()))
+                        .distinct()
+                        .collect(Collectors.joining(",")));
+        settings.put(
+                "table.include.list",
+                tables.stream().map(table -> Log.exactly(table.qualifiedName())).collect(Collectors.joining(",")));
         settings.put("include.schema.changes", "false");
         settings.put("schema.history.internal", NotedHistory.class.getName());
         settings.put("schema.history.internal.store.only.captured.tables.ddl", "true");
@@ -158,7 +186,9 @@ final class MySqlLog implements Log {
 
     @Override
     public List<String> leftovers() {
-        return hasHeartbeats() && !sql.value("SELECT 1 FROM %s WHERE pipeline = %s".formatted(heartbeats.quotedName(), row)).isEmpty()
+        return hasHeartbeats()
+                        && !sql.value("SELECT 1 FROM %s WHERE pipeline = %s".formatted(heartbeats.quotedName(), row))
+                                .isEmpty()
                 ? List.of("its row of " + heartbeats.qualifiedName())
                 : List.of();
     }
@@ -180,11 +210,13 @@ final class MySqlLog implements Log {
     }
 
     private String creation() {
-        return "CREATE TABLE IF NOT EXISTS %s (pipeline VARCHAR(190) PRIMARY KEY, beats BIGINT NOT NULL)".formatted(heartbeats.quotedName());
+        return "CREATE TABLE IF NOT EXISTS %s (pipeline VARCHAR(190) PRIMARY KEY, beats BIGINT NOT NULL)"
+                .formatted(heartbeats.quotedName());
     }
 
     private String beating() {
-        return "INSERT INTO %s VALUES (%s, 1) ON DUPLICATE KEY UPDATE beats = beats + 1".formatted(heartbeats.quotedName(), row);
+        return "INSERT INTO %s VALUES (%s, 1) ON DUPLICATE KEY UPDATE beats = beats + 1"
+                .formatted(heartbeats.quotedName(), row);
     }
 
     @Override

@@ -15,13 +15,13 @@ import org.apache.kafka.connect.util.Callback;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells Debezium, which makes it by name, where to start. It stores nothing: an offset is committed with the changes
- * before Debezium hears of it, and each start is a new engine.
+ * Tells Debezium, which makes it by name, where to start. It only remembers later offsets, which were committed with
+ * their changes before Debezium heard of them, and which it reads back to confirm them to the database.
  */
 public final class NotedOffset implements OffsetBackingStore {
     static final String SETTING = "offset.storage.tenon.start";
 
-    private String offset = "";
+    private volatile String offset = "";
 
     @Override
     public void configure(WorkerConfig config) {
@@ -40,6 +40,8 @@ public final class NotedOffset implements OffsetBackingStore {
 
     @Override
     public Future<Void> set(Map<ByteBuffer, ByteBuffer> offsets, @Nullable Callback<Void> callback) {
+        offsets.values()
+                .forEach(bytes -> offset = UTF_8.decode(bytes.duplicate()).toString());
         if (callback != null) {
             callback.onCompletion(null, null);
         }

@@ -18,6 +18,7 @@ final class PostgresLog implements Log {
     private static final String MESSAGE_PREFIX = "tenon";
     /** Leaves room for the rest of a name in PostgreSQL's 63 bytes. */
     private static final int PIPELINE_CHARS = 40;
+
     private static final int RELEASE_TRIES = 50;
     private static final long RELEASE_PAUSE_MICROS = 100_000;
 
@@ -34,9 +35,10 @@ final class PostgresLog implements Log {
         this.isTrial = !trial.isEmpty();
         // Slots are named across a server's databases, so the name has a digest of the database's.
         String pipeline = capture.pipeline().replace('-', '_');
-        this.ownName = "tenon_%s_%06x".formatted(
-                pipeline.substring(0, Math.min(pipeline.length(), PIPELINE_CHARS)),
-                Digests.of(capture.pipeline() + " " + capture.name()) & 0xffffff);
+        this.ownName = "tenon_%s_%06x"
+                .formatted(
+                        pipeline.substring(0, Math.min(pipeline.length(), PIPELINE_CHARS)),
+                        Digests.of(capture.pipeline() + " " + capture.name()) & 0xffffff);
         this.slot = isTrial ? ownName + "_t" + trial : capture.options().getOrDefault("slot.name", ownName);
         this.lastingPublication = capture.options().getOrDefault("publication.name", ownName);
     }
@@ -54,11 +56,13 @@ final class PostgresLog implements Log {
         if (found.isEmpty()) {
             return Optional.of("the replication slot " + slot + " has gone");
         } else if (found.get(0).get(0).equals("lost")) {
-            return Optional.of("the replication slot " + slot + " fell further behind than max_slot_wal_keep_size allows");
+            return Optional.of(
+                    "the replication slot " + slot + " fell further behind than max_slot_wal_keep_size allows");
         } else if (!exists(publication())) {
             return Optional.of("the publication " + publication() + " has gone");
         }
-        long reached = Math.max(offset.path("lsn").asLong(), offset.path("lsn_commit").asLong());
+        long reached =
+                Math.max(offset.path("lsn").asLong(), offset.path("lsn_commit").asLong());
         return offset.has("lsn") && Long.parseLong(found.get(0).get(1)) > reached
                 ? Optional.of("the replication slot " + slot + " has been read further than this state knows")
                 : Optional.empty();
@@ -98,7 +102,11 @@ final class PostgresLog implements Log {
         settings.put("publication.name", publication());
         settings.put("publication.autocreate.mode", "disabled");
         settings.put("message.prefix.include.list", MESSAGE_PREFIX);
-        settings.put("table.include.list", capture.tables().stream().map(table -> Log.exactly(table.qualifiedName())).collect(Collectors.joining(",")));
+        settings.put(
+                "table.include.list",
+                capture.tables().stream()
+                        .map(table -> Log.exactly(table.qualifiedName()))
+                        .collect(Collectors.joining(",")));
         settings.put("lsn.flush.mode", "connector");
         settings.put("status.update.interval.ms", "1000");
         settings.put("interval.handling.mode", "string");
@@ -113,14 +121,17 @@ final class PostgresLog implements Log {
 
     @Override
     public OptionalLong slotLagBytes() {
-        String bytes = sql.value("SELECT pg_current_wal_lsn() - confirmed_flush_lsn FROM pg_replication_slots WHERE slot_name = ?", slot);
+        String bytes = sql.value(
+                "SELECT pg_current_wal_lsn() - confirmed_flush_lsn FROM pg_replication_slots WHERE slot_name = ?",
+                slot);
         return bytes.isEmpty() ? OptionalLong.empty() : OptionalLong.of(Math.max(0, Long.parseLong(bytes)));
     }
 
     @Override
     public List<String> leftovers() {
         List<String> leftovers = new ArrayList<>();
-        if (!sql.value("SELECT 1 FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()", slot).isEmpty()) {
+        if (!sql.value("SELECT 1 FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()", slot)
+                .isEmpty()) {
             leftovers.add("the replication slot " + slot);
         }
         if (owns(ownName)) {
@@ -144,15 +155,15 @@ final class PostgresLog implements Log {
 
     @Override
     public String removal() {
-        return "SELECT pg_drop_replication_slot('%s'); DROP PUBLICATION IF EXISTS %s;".formatted(slot, isTrial ? slot : ownName);
+        return "SELECT pg_drop_replication_slot('%s'); DROP PUBLICATION IF EXISTS %s;"
+                .formatted(slot, isTrial ? slot : ownName);
     }
 
     /** A trial holds an advisory lock on its name for as long as it lives. */
     private List<String> deadTrials() {
         return sql.column("""
                 SELECT name FROM (SELECT slot_name AS name FROM pg_replication_slots WHERE database = current_database()
-                  UNION SELECT pubname FROM pg_publication) names WHERE starts_with(name, ?) AND name <> ?""", ownName + "_t", slot)
-                .stream()
+                  UNION SELECT pubname FROM pg_publication) names WHERE starts_with(name, ?) AND name <> ?""", ownName + "_t", slot).stream()
                 .filter(name -> sql.isTrue("SELECT pg_try_advisory_xact_lock(hashtext(?))", name))
                 .toList();
     }
@@ -165,7 +176,9 @@ final class PostgresLog implements Log {
 
     private void awaitRelease(String name, boolean evict) {
         for (int tries = 0; tries < RELEASE_TRIES; tries++) {
-            String reader = sql.value("SELECT active_pid FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()", name);
+            String reader = sql.value(
+                    "SELECT active_pid FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()",
+                    name);
             if (reader.isEmpty()) {
                 return;
             }
@@ -174,13 +187,16 @@ final class PostgresLog implements Log {
             }
             Clock.SYSTEM.sleep(RELEASE_PAUSE_MICROS);
         }
-        String message = "%s: the replication slot %s is in use\n  stop the other pipeline called %s that reads this database, or rename one of them"
-                .formatted(capture.address(), name, capture.pipeline());
+        String message =
+                "%s: the replication slot %s is in use\n  stop the other pipeline called %s that reads this database, or rename one of them"
+                        .formatted(capture.address(), name, capture.pipeline());
         throw evict ? DatabaseError.passing(message) : DatabaseError.lasting(message);
     }
 
     private void dropSlot(String name) {
-        sql.rows("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()", name);
+        sql.rows(
+                "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()",
+                name);
     }
 
     private void dropPublication(String name) {

@@ -42,11 +42,17 @@ record Progress(Map<String, String> notes) {
         }
         JsonNode known = parse(notes.getOrDefault(TABLES, ""));
         return capture.feeds().stream()
-                .filter(feed -> !known.path(feed.name()).asText().equals(Capture.tableOf(feed).quotedName()))
+                .filter(feed -> !known.path(feed.name())
+                        .asText()
+                        .equals(Capture.tableOf(feed).quotedName()))
                 .findFirst()
-                .map(feed -> "%s now reads %s, which was not in the snapshot".formatted(feed.name(), Capture.tableOf(feed).qualifiedName()))
+                .map(feed -> "%s now reads %s, which was not in the snapshot"
+                        .formatted(feed.name(), Capture.tableOf(feed).qualifiedName()))
                 .or(() -> log.gap(parse(progress.offset())))
-                .map(cause -> List.of(cause + ", so changes would be missing; to take a new snapshot, stop the replicas and run:\n  tenon drop PIPELINE --redis URL --yes"))
+                .map(
+                        cause -> List.of(
+                                cause
+                                        + ", so changes would be missing; to take a new snapshot, stop the replicas and run:\n  tenon drop PIPELINE --redis URL --yes"))
                 .orElse(List.of());
     }
 
@@ -73,12 +79,17 @@ record Progress(Map<String, String> notes) {
     /** The notes with which a snapshot begins. */
     Map<String, String> nextAttempt(Capture capture, String removal) {
         Map<String, String> tables = new TreeMap<>();
-        capture.feeds().forEach(feed -> tables.put(feed.name(), Capture.tableOf(feed).quotedName()));
+        capture.feeds()
+                .forEach(feed -> tables.put(feed.name(), Capture.tableOf(feed).quotedName()));
         return Map.of(
-                FORMAT, THIS_FORMAT,
-                ATTEMPTS, String.valueOf(attempts() + 1),
-                TABLES, JSON.valueToTree(tables).toString(),
-                Capture.CLEANUP_NOTE, "in " + capture.address() + ": " + removal);
+                FORMAT,
+                THIS_FORMAT,
+                ATTEMPTS,
+                String.valueOf(attempts() + 1),
+                TABLES,
+                JSON.valueToTree(tables).toString(),
+                Capture.CLEANUP_NOTE,
+                "in " + capture.address() + ": " + removal);
     }
 
     /** The notes for a place to go on from; the history is given only if it has grown. */

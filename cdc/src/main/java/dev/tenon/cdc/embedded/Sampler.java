@@ -18,12 +18,15 @@ final class Sampler {
     static List<String> rows(Sql sql, From.Database table, TableShape shape, int maxRows) {
         List<Column> columns = shape.columns();
         String texts = columns.stream()
-                .map(column -> (sql.address().isPostgres() ? "to_json(%s) #>> '{}'" : column.type() == Type.BOOLEAN ? "%s + 0" : "CAST(%s AS CHAR)")
+                .map(column -> (sql.address().isPostgres()
+                                ? "to_json(%s) #>> '{}'"
+                                : column.type() == Type.BOOLEAN ? "%s + 0" : "CAST(%s AS CHAR)")
                         .formatted(sql.address().quote(column.name())))
                 .collect(Collectors.joining(", "));
         sql.run(sql.address().isPostgres() ? "SET TIME ZONE 'UTC'" : "SET time_zone = '+00:00'");
         List<String> rows = new ArrayList<>();
-        for (List<@Nullable String> row : sql.rowsWithNulls("SELECT %s FROM %s LIMIT %d".formatted(texts, table.quotedName(), maxRows))) {
+        for (List<@Nullable String> row :
+                sql.rowsWithNulls("SELECT %s FROM %s LIMIT %d".formatted(texts, table.quotedName(), maxRows))) {
             ObjectNode json = JsonNodeFactory.instance.objectNode();
             for (int i = 0; i < columns.size(); i++) {
                 json.put(columns.get(i).name(), row.get(i));

@@ -49,14 +49,23 @@ final class Sql implements AutoCloseable {
             properties.put("allowLocalInfile", "false");
         }
         properties.putAll(driverSettings(address, options));
-        String url = "jdbc:%s://%s:%d/%s".formatted(address.product().scheme(), address.host(), address.port(),
-                URLEncoder.encode(address.database(), UTF_8).replace("+", "%20"));
+        String url = "jdbc:%s://%s:%d/%s"
+                .formatted(
+                        address.product().scheme(),
+                        address.host(),
+                        address.port(),
+                        URLEncoder.encode(address.database(), UTF_8).replace("+", "%20"));
         Logs.quiet();
         try {
             return new Sql(address, requireNonNull(driver(address).connect(url, properties)));
         } catch (SQLException refused) {
-            String message = "cannot connect to %s: %s\n  %s".formatted(address, words(refused, address),
-                    isLasting(refused) ? "check the user, the password and the database in its url" : "check the host and port in its url, and that the server is up");
+            String message = "cannot connect to %s: %s\n  %s"
+                    .formatted(
+                            address,
+                            words(refused, address),
+                            isLasting(refused)
+                                    ? "check the user, the password and the database in its url"
+                                    : "check the host and port in its url, and that the server is up");
             throw isLasting(refused) ? DatabaseError.lasting(message) : DatabaseError.passing(message);
         }
     }
@@ -119,7 +128,9 @@ final class Sql implements AutoCloseable {
     /** Every value as text, and NULL as none. */
     List<List<String>> rows(String query, String... parameters) {
         return rowsWithNulls(query, parameters).stream()
-                .map(row -> row.stream().map(value -> Objects.requireNonNullElse(value, "")).toList())
+                .map(row -> row.stream()
+                        .map(value -> Objects.requireNonNullElse(value, ""))
+                        .toList())
                 .toList();
     }
 
@@ -168,7 +179,8 @@ final class Sql implements AutoCloseable {
     }
 
     private static String words(SQLException failure, DatabaseAddress address) {
-        return Logs.masked(String.valueOf(failure.getMessage()).lines().findFirst().orElse(""), List.of(address.password()));
+        return Logs.masked(
+                String.valueOf(failure.getMessage()).lines().findFirst().orElse(""), List.of(address.password()));
     }
 
     @Override

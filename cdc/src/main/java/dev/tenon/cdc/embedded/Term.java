@@ -1,7 +1,5 @@
 package dev.tenon.cdc.embedded;
 
-import java.sql.SQLException;
-import io.debezium.DebeziumException;
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.engine.Clock;
@@ -10,6 +8,8 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.run.Patience;
+import io.debezium.DebeziumException;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +61,11 @@ final class Term implements Patience.Listener {
         Progress progress = new Progress(lease.notes());
         List<String> problems = Progress.problems(capture, progress.notes(), log);
         if (!problems.isEmpty()) {
-            throw DatabaseError.lasting("%s cannot read %s:\n%s".formatted(capture.pipeline(), capture.address(), String.join("\n", problems).indent(2).stripTrailing()));
+            throw DatabaseError.lasting("%s cannot read %s:\n%s"
+                    .formatted(
+                            capture.pipeline(),
+                            capture.address(),
+                            String.join("\n", problems).indent(2).stripTrailing()));
         }
         // Only the holder may end another reader's connection, or drop the slot.
         commit(List.of(), Map.of());
@@ -141,7 +145,8 @@ final class Term implements Patience.Listener {
             return (RuntimeException) cause;
         }
         String words = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
-        return new Broken("%s cannot read %s: %s".formatted(capture.pipeline(), capture.address(), Logs.masked(words, CapturePump.secrets(capture))));
+        return new Broken("%s cannot read %s: %s"
+                .formatted(capture.pipeline(), capture.address(), Logs.masked(words, CapturePump.secrets(capture))));
     }
 
     @Override

@@ -11,7 +11,6 @@ import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
-import dev.tenon.join.time.Times;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
@@ -19,6 +18,7 @@ import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
 import dev.tenon.join.table.LogPosition;
 import dev.tenon.join.table.TableChange;
+import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -52,7 +52,9 @@ final class Translator {
      */
     Translator(Capture capture, long attempt, long latestMicros) {
         this.sender = capture.name();
-        this.targets = capture.feeds().stream().map(feed -> new Target(feed, Capture.tableOf(feed), new CapturedRows(feed))).toList();
+        this.targets = capture.feeds().stream()
+                .map(feed -> new Target(feed, Capture.tableOf(feed), new CapturedRows(feed)))
+                .toList();
         this.snapshotPosition = new LogPosition(0, attempt, 0);
         this.latestMicros = latestMicros;
     }
@@ -74,7 +76,9 @@ final class Translator {
         keylessRows.clear();
         List<Input> inputs = new ArrayList<>();
         toTables(new TableChange.SnapshotComplete(), inputs);
-        targets.stream().filter(target -> target.feed() instanceof Source).forEach(target -> inputs.add(new Input.Advance(target.feed(), SNAPSHOT, 1)));
+        targets.stream()
+                .filter(target -> target.feed() instanceof Source)
+                .forEach(target -> inputs.add(new Input.Advance(target.feed(), SNAPSHOT, 1)));
         return inputs;
     }
 
@@ -95,16 +99,21 @@ final class Translator {
         CapturedRows.Image before = oldRow == null ? null : images.of(oldRow);
         CapturedRows.Image after = newRow == null ? null : images.of(newRow);
         LogPosition position = inSnapshot ? snapshotPosition : change.position();
-        Origin origin = new Origin.Event(sender, inSnapshot ? snapshotId(change, requireNonNull(after)) : idAt(position));
+        Origin origin =
+                new Origin.Event(sender, inSnapshot ? snapshotId(change, requireNonNull(after)) : idAt(position));
         for (Target target : targets) {
             if (!change.isOf(target.table())) {
                 continue;
             }
             try {
                 if (target.feed() instanceof Table table) {
-                    inputs.add(new Input.Change(table, origin, tableChange(table, target.rows(), inSnapshot, before, after, time, position)));
+                    inputs.add(new Input.Change(
+                            table,
+                            origin,
+                            tableChange(table, target.rows(), inSnapshot, before, after, time, position)));
                 } else if (after != null && (inSnapshot || (change.op().equals("c") && !change.isHalfOfKeyChange()))) {
-                    inputs.add(new Input.StreamRow((Source) target.feed(), origin, target.rows().values(after), after.json()));
+                    inputs.add(new Input.StreamRow(
+                            (Source) target.feed(), origin, target.rows().values(after), after.json()));
                 }
             } catch (BadRow bad) {
                 byte[] raw = requireNonNull(after != null ? after : before).json();
@@ -113,18 +122,29 @@ final class Translator {
         }
     }
 
-    private static TableChange tableChange(Table table, CapturedRows rows, boolean inSnapshot,
-            CapturedRows.@Nullable Image before, CapturedRows.@Nullable Image after, long time, LogPosition position) throws BadRow {
+    private static TableChange tableChange(
+            Table table,
+            CapturedRows rows,
+            boolean inSnapshot,
+            CapturedRows.@Nullable Image before,
+            CapturedRows.@Nullable Image after,
+            long time,
+            LogPosition position)
+            throws BadRow {
         if (after == null) {
-            return before == null ? new TableChange.Truncate(OptionalLong.of(time), position) : rows.delete(before, time, position);
+            return before == null
+                    ? new TableChange.Truncate(OptionalLong.of(time), position)
+                    : rows.delete(before, time, position);
         }
-        TableChange.Upsert upsert = rows.upsert(after, time, position, inSnapshot ? TableChange.Snapshot.ROW : TableChange.Snapshot.NO);
+        TableChange.Upsert upsert =
+                rows.upsert(after, time, position, inSnapshot ? TableChange.Snapshot.ROW : TableChange.Snapshot.NO);
         if (before == null) {
             return upsert;
         }
         try {
             TableChange.Delete old = rows.delete(before, time, position);
-            boolean keepsKey = table.key().stream().allMatch(column -> Objects.equals(old.values()[column], upsert.values()[column]));
+            boolean keepsKey = table.key().stream()
+                    .allMatch(column -> Objects.equals(old.values()[column], upsert.values()[column]));
             return keepsKey ? upsert : new TableChange.Move(old, upsert);
         } catch (BadRow neverInTheTable) {
             return upsert;

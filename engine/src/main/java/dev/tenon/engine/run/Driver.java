@@ -1,6 +1,5 @@
 package dev.tenon.engine.run;
 
-import java.util.function.Supplier;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -8,6 +7,7 @@ import dev.tenon.engine.Refusal;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Takes one pipeline through a run: it feeds the engine what a merge reads, and is its coordinator. */
 public final class Driver {

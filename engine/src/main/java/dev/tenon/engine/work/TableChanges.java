@@ -37,7 +37,8 @@ final class TableChanges {
                         .add(key);
             }
             if (change.change() instanceof TableChange.Move move) {
-                requireNonNull(toFetch.get(chain.rowsOf(change.feed()))).add(Key.ofColumns(change.feed().key(), move.from().values()));
+                requireNonNull(toFetch.get(chain.rowsOf(change.feed())))
+                        .add(Key.ofColumns(change.feed().key(), move.from().values()));
             }
         }
         toFetch.forEach((rows, wanted) -> rows.fetch(transaction, wanted));
@@ -83,7 +84,8 @@ final class TableChanges {
             table.snapshotOver = true;
         } else if (change instanceof TableChange.Move move) {
             time = move.to().time();
-            isNew = move(rows, move, Key.ofColumns(input.feed().key(), move.from().values()), requireNonNull(key), now);
+            isNew = move(
+                    rows, move, Key.ofColumns(input.feed().key(), move.from().values()), requireNonNull(key), now);
             table.snapshotOver = true;
         } else if (change instanceof TableChange.Truncate truncate) {
             // With no time, in the first snapshot, it clears what an interrupted attempt at that snapshot left.
@@ -116,7 +118,8 @@ final class TableChanges {
             }
         }
         if (!oldKey.equals(newKey)) {
-            Moment gone = new Moment(move.from().time().orElse(nowMicros), move.from().position());
+            Moment gone =
+                    new Moment(move.from().time().orElse(nowMicros), move.from().position());
             rows.add(oldKey, new History.Version(gone, null));
         }
         Moment from = new Moment(move.to().time().orElse(nowMicros), move.to().position());

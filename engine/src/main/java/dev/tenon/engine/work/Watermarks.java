@@ -1,12 +1,12 @@
 package dev.tenon.engine.work;
 
-import dev.tenon.join.spec.From;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.plan.Relation;
 import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
@@ -145,7 +145,10 @@ public final class Watermarks {
     /** A database's snapshot is not in time order. Its reader marks the end by advancing a lane. */
     private static boolean awaitsSnapshot(Header header, Feed feed) {
         FeedState state = header.feed(feed);
-        return feed instanceof Source && feed.from() instanceof From.Database && state.lanes.isEmpty() && !state.progress.ended;
+        return feed instanceof Source
+                && feed.from() instanceof From.Database
+                && state.lanes.isEmpty()
+                && !state.progress.ended;
     }
 
     private boolean holdsBack(Header header, Feed feed) {

@@ -1,13 +1,13 @@
 package dev.tenon.engine.run;
 
-import dev.tenon.engine.Lease;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
 import dev.tenon.join.spec.Feed;
@@ -83,7 +83,23 @@ class PatienceTest implements Clock, Engine, Patience.Listener {
     @Override
     public Status status() {
         return new Status(
-                "p", OptionalLong.empty(), null, null, 0, 0, results, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of(), 0, Map.of());
+                "p",
+                OptionalLong.empty(),
+                null,
+                null,
+                0,
+                0,
+                results,
+                0,
+                0,
+                0,
+                0,
+                0,
+                Map.of(),
+                Map.of(),
+                List.of(),
+                0,
+                Map.of());
     }
 
     @Override

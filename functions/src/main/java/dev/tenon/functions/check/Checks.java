@@ -40,7 +40,9 @@ final class Checks {
     private static List<String> stateProblems(Pipeline pipeline, StateLocation state) {
         try (Stores stores = state.connect()) {
             stores.check();
-            String stopped = Engines.forReading(pipeline, stores.of(pipeline.name())).status().stopped();
+            String stopped = Engines.forReading(pipeline, stores.of(pipeline.name()))
+                    .status()
+                    .stopped();
             return stopped == null ? List.of() : List.of(pipeline.name() + " has stopped: " + stopped);
         }
     }

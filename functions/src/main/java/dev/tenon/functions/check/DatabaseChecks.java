@@ -21,7 +21,8 @@ final class DatabaseChecks {
     static List<Check> of(Pipeline pipeline, StateLocation state) {
         return DatabaseFeeds.captures(pipeline).stream()
                 .map(capture -> Check.of(
-                        capture.feeds().stream().map(Feed::name).collect(Collectors.joining(", ")) + ": " + capture.address(),
+                        capture.feeds().stream().map(Feed::name).collect(Collectors.joining(", ")) + ": "
+                                + capture.address(),
                         () -> Databases.load().problems(capture, notes(capture, state))))
                 .toList();
     }

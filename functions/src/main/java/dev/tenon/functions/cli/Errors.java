@@ -1,8 +1,8 @@
 package dev.tenon.functions.cli;
 
-import dev.tenon.cdc.DatabaseError;
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.cdc.DatabaseError;
 import dev.tenon.connectors.file.FileError;
 import dev.tenon.engine.Refusal;
 import dev.tenon.sql.PipelineError;

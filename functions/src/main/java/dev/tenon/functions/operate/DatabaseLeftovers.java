@@ -24,15 +24,19 @@ final class DatabaseLeftovers {
         captures = pipeline.map(DatabaseFeeds::captures).orElse(List.of());
         for (Capture capture : captures) {
             try {
-                Databases.load().leftovers(capture).forEach(leftover -> found.add(leftover + ", in " + capture.address()));
+                Databases.load()
+                        .leftovers(capture)
+                        .forEach(leftover -> found.add(leftover + ", in " + capture.address()));
             } catch (DatabaseError error) {
-                throw Failure.failed("%s\n  nothing was removed; to remove the state alone, give drop the name %s in place of the file"
-                        .formatted(error.getMessage(), capture.pipeline()));
+                throw Failure.failed(
+                        "%s\n  nothing was removed; to remove the state alone, give drop the name %s in place of the file"
+                                .formatted(error.getMessage(), capture.pipeline()));
             }
         }
         Notes.of(store).forEach((lease, notes) -> {
             String cleanup = notes.get(Capture.CLEANUP_NOTE);
-            if (cleanup != null && captures.stream().noneMatch(capture -> capture.name().equals(lease))) {
+            if (cleanup != null
+                    && captures.stream().noneMatch(capture -> capture.name().equals(lease))) {
                 byHand.add(cleanup);
             }
         });
@@ -47,8 +51,9 @@ final class DatabaseLeftovers {
             terminal.print("drop removes from its databases:\n  " + String.join("\n  ", found) + "\n");
         }
         if (!byHand.isEmpty()) {
-            terminal.warn("a database is tidied only if drop is given a pipeline file that names it, and a slot that stays fills its disk; run\n  "
-                    + String.join("\n  ", byHand));
+            terminal.warn(
+                    "a database is tidied only if drop is given a pipeline file that names it, and a slot that stays fills its disk; run\n  "
+                            + String.join("\n  ", byHand));
         }
     }
 

@@ -1,17 +1,13 @@
 package dev.tenon.functions.operate;
 
-import dev.tenon.functions.wiring.Engines;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
-import dev.tenon.engine.Settings;
-import dev.tenon.engine.Sink;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Sizes;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
@@ -19,10 +15,8 @@ import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -96,9 +90,7 @@ public final class DropCommand implements Subcommand {
     /** Empty where the state no longer fits the pipeline, which is a common reason to drop it. */
     private static Optional<String> keptRows(Pipeline pipeline, Store store) {
         try {
-            long rows = Engines.forReading(pipeline, store)
-                    .status()
-                    .stateRows();
+            long rows = Engines.forReading(pipeline, store).status().stateRows();
             return Optional.of(String.format(Locale.ROOT, "%,d buffered %s", rows, rows == 1 ? "row" : "rows"));
         } catch (Refusal refusal) {
             if (refusal.reason() != Refusal.Reason.STOPPED) {

@@ -26,7 +26,9 @@ final class LiveFeeds implements AutoCloseable {
     private final boolean keepsSlots;
 
     LiveFeeds(Run.Request request, Terminal terminal) {
-        feeds = request.pipeline().feeds().stream().filter(feed -> request.origins().get(feed.name()) instanceof From.Database).toList();
+        feeds = request.pipeline().feeds().stream()
+                .filter(feed -> request.origins().get(feed.name()) instanceof From.Database)
+                .toList();
         captures = Capture.of(request.pipeline().name(), feeds);
         pumps = DatabaseFeeds.pumps(captures, request.state(), false, terminal);
         keepsSlots = request.state().isShared();
@@ -39,7 +41,10 @@ final class LiveFeeds implements AutoCloseable {
     /** Returns once the tables are ready, so that the files' rows need not be kept meanwhile. */
     void start(Engine engine, Driver driver, Consumer<Throwable> onFailure) {
         pumps.forEach(pump -> pump.start(engine, onFailure));
-        await(engine, driver, status -> feeds.stream().allMatch(feed -> status.feed(feed).ready()));
+        await(
+                engine,
+                driver,
+                status -> feeds.stream().allMatch(feed -> status.feed(feed).ready()));
     }
 
     /** For after the files: ends the tables once they are known up to now, and has all that waited for them come out. */
@@ -49,9 +54,14 @@ final class LiveFeeds implements AutoCloseable {
         }
         long now = Clock.SYSTEM.nowMicros();
         Lateness lateness = new Lateness(engine.pipeline().plan());
-        await(engine, driver, status -> status.stateRows() == 0 || feeds.stream()
-                .filter(lateness::inWatermark)
-                .allMatch(feed -> status.feed(feed).watermarkMicros().orElse(Long.MIN_VALUE) >= now));
+        await(
+                engine,
+                driver,
+                status -> status.stateRows() == 0
+                        || feeds.stream()
+                                .filter(lateness::inWatermark)
+                                .allMatch(feed ->
+                                        status.feed(feed).watermarkMicros().orElse(Long.MIN_VALUE) >= now));
         close();
         driver.ingest(feeds.stream().<Input>map(Input.End::new).toList());
         driver.tick();

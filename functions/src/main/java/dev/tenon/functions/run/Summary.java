@@ -20,8 +20,11 @@ record Summary(Pipeline pipeline, Status status, List<Observed> observed, Sample
             Diagnosis.of(feed, status.feed(feed.feed())).forEach(terminal::warn);
         }
         if (status.beforeSnapshot() > 0) {
-            terminal.warn("%s %s older than the snapshot of a table, and got the snapshot's values, not those of their own time"
-                    .formatted(count(status.beforeSnapshot()), status.beforeSnapshot() == 1 ? "row was" : "rows were"));
+            terminal.warn(
+                    "%s %s older than the snapshot of a table, and got the snapshot's values, not those of their own time"
+                            .formatted(
+                                    count(status.beforeSnapshot()),
+                                    status.beforeSnapshot() == 1 ? "row was" : "rows were"));
         }
         if (status.setAside() > 0) {
             terminal.warn(

@@ -63,7 +63,8 @@ public final class ServeCommand implements Subcommand {
     @Option(
             names = "--role",
             paramLabel = "ROLE",
-            description = "all (the default), join (has no timer), coordinator (takes ticks alone) or cdc (reads the databases).")
+            description =
+                    "all (the default), join (has no timer), coordinator (takes ticks alone) or cdc (reads the databases).")
     String role = "all";
 
     @Option(
@@ -156,8 +157,8 @@ public final class ServeCommand implements Subcommand {
             return Optional.empty();
         }
         if (!part.hasTimer()) {
-            throw Failure.wrongCall(
-                    "a replica with --role " + part.word() + " has no timer: leave out --tick-every, or use --role all");
+            throw Failure.wrongCall("a replica with --role " + part.word()
+                    + " has no timer: leave out --tick-every, or use --role all");
         }
         Duration every = duration("--tick-every", tickEvery == null ? "1s" : tickEvery);
         if (every.toMillis() < 1) {

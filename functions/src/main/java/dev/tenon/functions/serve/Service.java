@@ -1,6 +1,5 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.functions.wiring.DatabaseFeeds;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Clock;
@@ -14,6 +13,7 @@ import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.event.Event;
 import dev.tenon.functions.sink.Sinks;
+import dev.tenon.functions.wiring.DatabaseFeeds;
 import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Pipeline;
 import io.vertx.core.Vertx;

@@ -85,7 +85,11 @@ final class StatusJson {
         json.writeEndObject();
     }
 
-    private static void writeFeeds(String field, Map<String, Status.FeedStatus> feeds, Map<String, Status.SlotLag> slotLags, JsonGenerator json)
+    private static void writeFeeds(
+            String field,
+            Map<String, Status.FeedStatus> feeds,
+            Map<String, Status.SlotLag> slotLags,
+            JsonGenerator json)
             throws IOException {
         json.writeObjectFieldStart(field);
         for (Map.Entry<String, Status.FeedStatus> entry : feeds.entrySet()) {

@@ -16,8 +16,11 @@ public final class DatabaseFeeds {
     }
 
     /** Not yet started: one for each database. */
-    public static List<Pump> pumps(List<Capture> captures, StateLocation state, boolean waitsAtStart, Terminal terminal) {
+    public static List<Pump> pumps(
+            List<Capture> captures, StateLocation state, boolean waitsAtStart, Terminal terminal) {
         Databases.Mode mode = new Databases.Mode(!state.isShared(), waitsAtStart);
-        return captures.stream().map(capture -> Databases.load().pump(capture, mode, terminal::warn)).toList();
+        return captures.stream()
+                .map(capture -> Databases.load().pump(capture, mode, terminal::warn))
+                .toList();
     }
 }

@@ -16,7 +16,8 @@ public final class PipelineFiles {
     private PipelineFiles() {}
 
     public static Pipeline load(Path file, Terminal terminal) {
-        return PipelineFile.load(file, terminal.environment(), table -> Databases.load().shape(table));
+        return PipelineFile.load(
+                file, terminal.environment(), table -> Databases.load().shape(table));
     }
 
     /** Refuses two pipelines of one name, which would share their state. */

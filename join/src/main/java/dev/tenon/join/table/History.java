@@ -93,7 +93,8 @@ public final class History {
 
     /** One without a time clears an interrupted snapshot, whose rows may have times of their own. */
     private static boolean clears(Moment truncate, Moment version) {
-        boolean byPosition = truncate.timeMicros() == Times.BEGINNING && !version.position().equals(LogPosition.UNKNOWN);
+        boolean byPosition =
+                truncate.timeMicros() == Times.BEGINNING && !version.position().equals(LogPosition.UNKNOWN);
         return byPosition ? version.position().compareTo(truncate.position()) < 0 : version.compareTo(truncate) < 0;
     }
 

@@ -1,0 +1,139 @@
+package dev.tenon.cdc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.engine.Notes;
+import dev.tenon.testkit.Await;
+import dev.tenon.testkit.MariaDbServer;
+import dev.tenon.testkit.MySqlServer;
+import dev.tenon.testkit.SqlServer;
+import java.util.List;
+import java.util.TimeZone;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Each server is at +08:00, and allows zero dates. */
+class MySqlTest {
+    private SqlServer server;
+    private String database;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mysql", "mariadb"})
+    void theLogIsReadExactly(String product) {
+        String[] settings = {"default-time-zone=+08:00", "sql-mode="};
+        try (SqlServer started =
+                product.equals("mysql") ? MySqlServer.start(settings) : MariaDbServer.start(settings)) {
+            server = started;
+            database = server.freshDatabase();
+            everyCommonTypeIsTheSameInTheSnapshotAndInTheLog();
+            changesFollowEachOtherThroughANewColumnAndARestart();
+            aZeroDateIsRejectedAndNotLate();
+            eachProblemComesWithAStatementThatFixesIt();
+        }
+    }
+
+    private void everyCommonTypeIsTheSameInTheSnapshotAndInTheLog() {
+        TimeZone.setDefault(TimeZone.getTimeZone("America/New_York"));
+        sql("""
+                CREATE TABLE kinds (id int PRIMARY KEY, big bigint unsigned, price decimal(22,2), ratio double, ok boolean,
+                  local datetime(6), zoned timestamp(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3), day date, old date, clock time, mood enum('calm', 'wild'),
+                  code varchar(2) DEFAULT 'xx', none varchar(2) DEFAULT 'xx')""", """
+                INSERT INTO kinds VALUES (1, 18446744073709551615, 12345678901234567890.10, 1.1, true,
+                  '2024-03-10 02:30:00.000001', '2024-03-10 10:30:00.5', '1970-01-01', '0001-01-01', '10:15:30', 'wild', 'zü', NULL)""");
+        String expected = "{'id':%d,'big':18446744073709551615,'price':12345678901234567890.10,'ratio':1.1,'ok':true,"
+                + "'local':'2024-03-10T02:30:00.000001Z','zoned':'2024-03-10T02:30:00.500Z','day':'1970-01-01','old':'0001-01-01',"
+                + "'clock':'10:15:30','mood':'wild','code':'zü','none':null}";
+        try (Rig rig = new Rig(Rig.lookup("mysql", server.url(database), "kinds", "t.*")).start(true)) {
+            assertThat(rig.row(1)).as("%s", rig.others).isEqualTo(expected.formatted(1));
+            sql("UPDATE kinds SET id = 2");
+            rig.awaitRow(2, expected.formatted(2));
+            assertThat(rig.row(1)).isEmpty();
+            assertThat(rig.warnings).isEmpty();
+        }
+    }
+
+    private void changesFollowEachOtherThroughANewColumnAndARestart() {
+        sql("CREATE TABLE `odd, name` (id int PRIMARY KEY, tier text)");
+        String text = Rig.lookup("mysql", "jdbc:" + server.url(database), "odd, name", "t.tier");
+        try (Rig rig = new Rig(text).start()) {
+            assertThat(rig.row(1)).isEmpty();
+            sql(
+                    "INSERT INTO `odd, name` VALUES (1, 'a'), (2, 'b')",
+                    "ALTER TABLE `odd, name` ADD extra int FIRST",
+                    "SET timestamp = unix_timestamp() - 60",
+                    "UPDATE `odd, name` SET tier = 'of an earlier statement' WHERE id = 1");
+            rig.awaitRow(1, "{'tier':'of an earlier statement'}");
+            long seen = rig.engine.status().tables().get("t").accepted();
+            rig.await("a heartbeat", () -> rig.engine.status().tables().get("t").accepted() > seen);
+        }
+        sql(
+                "TRUNCATE `odd, name`",
+                "INSERT INTO `odd, name` VALUES (0, 3, 'c'), (0, 4, 'd')",
+                "ALTER TABLE `odd, name` DROP extra",
+                "DELETE FROM `odd, name` WHERE id = 4",
+                "INSERT INTO `odd, name` VALUES (5, 'e')");
+        try (Rig rig = new Rig(text).start()) {
+            rig.awaitRow(5, "{'tier':'e'}");
+            assertThat(List.of(rig.row(1), rig.row(2), rig.row(3), rig.row(4)))
+                    .containsExactly("", "", "{'tier':'c'}", "");
+            assertThat(Notes.of(rig.store()).toString()).contains("odd, name").doesNotContain(SqlServer.PASSWORD);
+        }
+    }
+
+    private void aZeroDateIsRejectedAndNotLate() {
+        sql(
+                "CREATE TABLE orders (id int PRIMARY KEY, ts datetime NOT NULL, paid timestamp NOT NULL DEFAULT 0)",
+                "CREATE TABLE customers (id int PRIMARY KEY, tier text)",
+                "INSERT INTO customers VALUES (3, 'gold')",
+                "INSERT INTO orders VALUES (1, '0000-00-00 00:00:00', 0)");
+        String text = """
+                name: %1$s
+                sources:
+                  orders: {time: ts, watermark: 1s, from: {mysql: {url: "%2$s", table: orders}}}
+                tables:
+                  c: {watermark: 0s, from: {mysql: {url: "%2$s", table: customers}}}
+                query: SELECT o.id, o.paid, c.tier FROM orders o JOIN c FOR SYSTEM_TIME AS OF o.ts ON c.id = o.id
+                """.formatted(
+                Rig.newName(), server.url(database).replace("mysql:", "mariadb:") + "?allowPublicKeyRetrieval=true");
+        try (Rig rig = new Rig(text).start()) {
+            rig.await(
+                    "the snapshot", () -> rig.engine.status().tables().get("c").ready());
+            sql("INSERT INTO orders VALUES (2, '0000-00-00 00:00:00', 0), (3, utc_timestamp(), 0)");
+            rig.await("heartbeats pass the order", () -> !rig.results.isEmpty());
+            assertThat(rig.results).containsExactly("{\"id\":3,\"paid\":null,\"tier\":\"gold\"}");
+            assertThat(rig.others).hasSize(2).allMatch(row -> row.contains("ts is missing or NULL"));
+        }
+    }
+
+    private void eachProblemComesWithAStatementThatFixesIt() {
+        database = server.freshDatabase();
+        sql(
+                "CREATE TABLE customers (id int PRIMARY KEY, tier text)",
+                "INSERT INTO customers VALUES (1, 'gold')",
+                "CREATE USER reader IDENTIFIED BY 'hidden'",
+                "GRANT INSERT ON customers TO reader",
+                "SET GLOBAL binlog_row_image = 'MINIMAL'");
+        try (Rig rig = new Rig(Rig.lookup("mysql", server.url(database, "reader", "hidden"), "customers", "t.tier"))) {
+            assertThat(rig.problems())
+                    .hasSize(4)
+                    .allSatisfy(problem -> sql(problem.lines().toList().get(1)));
+            assertThat(rig.problems()).isEmpty();
+            assertThat(rig.start().row(1)).isEqualTo("{'tier':'gold'}");
+            rig.close();
+            sql("FLUSH BINARY LOGS");
+            Await.until("the old log can be purged", () -> {
+                List<String> logs = sql("SHOW BINARY LOGS")
+                        .lines()
+                        .map(line -> line.substring(0, line.indexOf('|')))
+                        .toList();
+                sql("PURGE BINARY LOGS TO '%s'".formatted(logs.get(logs.size() - 1)));
+                return !rig.problems().isEmpty();
+            });
+            assertThat(rig.problems().get(0)).contains("no longer has the binary log", "tenon drop");
+        }
+    }
+
+    private String sql(String... statements) {
+        return server.sql(database, statements);
+    }
+}

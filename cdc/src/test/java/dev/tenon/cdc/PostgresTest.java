@@ -1,0 +1,243 @@
+package dev.tenon.cdc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.tenon.testkit.Await;
+import dev.tenon.testkit.PostgresServer;
+import dev.tenon.testkit.SqlServer;
+import java.io.IOException;
+import java.io.StringReader;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.postgresql.PGConnection;
+
+class PostgresTest {
+    private static final String CUSTOMERS = "CREATE TABLE customers (id int PRIMARY KEY, tier text DEFAULT 'basic')";
+
+    private final PostgresServer server = PostgresServer.shared();
+    private final String database = server.freshDatabase();
+    private final String url = server.url(database);
+
+    @Test
+    void everyKindOfChangeReachesTheTable() {
+        String table = "\"Odd, \"\"name\"\"?\"";
+        sql(
+                "CREATE TABLE %s (id int PRIMARY KEY, tier text DEFAULT 'basic', bio text)".formatted(table),
+                "ALTER TABLE %s ALTER bio SET STORAGE EXTERNAL".formatted(table),
+                "INSERT INTO %s VALUES (1, 'gold', repeat('x', 9000)), (2, NULL, 'short')".formatted(table));
+        try (Rig rig = new Rig(Rig.lookup("postgres", url, table, "t.tier, LENGTH(t.bio) AS bio")).start()) {
+            assertThat(rig.row(1)).isEqualTo("{'tier':'gold','bio':9000}");
+            assertThat(rig.row(2)).isEqualTo("{'tier':null,'bio':5}");
+
+            sql("UPDATE %s SET tier = 'platinum' WHERE id = 1".formatted(table));
+            rig.awaitRow(1, "{'tier':'platinum','bio':9000}");
+
+            sql("DELETE FROM %s WHERE id = 2".formatted(table), "UPDATE %s SET id = 3 WHERE id = 1".formatted(table));
+            rig.awaitRow(3, "{'tier':'platinum','bio':9000}");
+            assertThat(rig.row(1) + rig.row(2)).isEmpty();
+
+            sql(
+                    "ALTER TABLE %s ADD extra int DEFAULT 7".formatted(table),
+                    "TRUNCATE " + table,
+                    "INSERT INTO %s (id) VALUES (4)".formatted(table));
+            rig.awaitRow(4, "{'tier':'basic','bio':null}");
+            assertThat(rig.row(3)).isEmpty();
+            assertThat(rig.warnings).isEmpty();
+            rig.close();
+
+            sql("UPDATE %s SET tier = 'while down'".formatted(table));
+            try (Rig again = new Rig(Rig.lookup("postgres", url, table, "t.tier, LENGTH(t.bio) AS bio")
+                            .replaceFirst("name: .*", "name: " + rig.pipeline.name()))
+                    .start()) {
+                again.awaitRow(4, "{'tier':'while down','bio':null}");
+            }
+        }
+    }
+
+    @Test
+    void everyCommonTypeIsTheSameInTheSnapshotAndInTheLog() {
+        sql("CREATE TYPE mood AS ENUM ('calm')", "CREATE DOMAIN cents AS bigint", """
+                CREATE TABLE kinds (id int PRIMARY KEY, big bigint, price numeric(22,2), free numeric, ratio real, ok boolean,
+                  local timestamp, millis timestamp(3), zoned timestamptz, day date, clock time, uid uuid, doc jsonb, mood mood,
+                  tags text[], raw bytea, code char(2), cents cents)""");
+        String insert = """
+                INSERT INTO kinds VALUES (%d, 9007199254740993, 12345678901234567890.10, 0.125, 1.1, true,
+                  '2024-03-10 02:30:00.000001', '2024-03-10 02:30:00.5', '2024-03-10 10:30:00+08', '1969-12-31', '10:15:30',
+                  'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{"a": [1.10]}', 'calm', '{x,y}', 'hi', 'zü', 5)""";
+        String expected =
+                "{'id':%d,'big':9007199254740993,'price':12345678901234567890.10,'free':0.125,'ratio':1.1,'ok':true,"
+                        + "'local':'2024-03-10T02:30:00.000001Z','millis':'2024-03-10T02:30:00.500Z','zoned':'2024-03-10T02:30:00Z',"
+                        + "'day':'1969-12-31','clock':'10:15:30','uid':'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11','doc':{'a':[1.10]},"
+                        + "'mood':'calm','tags':['x','y'],'raw':'aGk=','code':'zü','cents':5}";
+        sql(insert.formatted(1));
+        try (Rig rig = new Rig(Rig.lookup("postgres", url, "kinds", "t.*")).start(true)) {
+            assertThat(rig.row(1)).as("%s", rig.others).isEqualTo(expected.formatted(1));
+            sql(insert.formatted(2));
+            rig.awaitRow(2, expected.formatted(2));
+        }
+        assertThat(slotsAndPublications()).as("what a trial leaves").isEqualTo("0");
+    }
+
+    @Test
+    void aQuietDatabaseNeitherStallsATemporalJoinNorKeepsItsLog() {
+        sql(
+                CUSTOMERS,
+                "INSERT INTO customers VALUES (1, 'gold')",
+                "CREATE TABLE empty (id int PRIMARY KEY)",
+                "CREATE TABLE other (n int)");
+        String text = """
+                name: %1$s
+                sources:
+                  probes: {columns: {id: long, ts: timestamp}, time: ts, watermark: 1h}
+                tables:
+                  c: {from: {postgres: {url: "%2$s", table: public.customers}}}
+                  e: {from: {postgres: {url: "%2$s", table: empty}}}
+                query: |
+                  SELECT c.tier, e.id FROM probes p
+                  JOIN c FOR SYSTEM_TIME AS OF p.ts ON c.id = p.id LEFT JOIN e ON e.id = p.id
+                """.formatted(Rig.newName(), url);
+        try (Rig rig = new Rig(text)) {
+            rig.send("{\"id\":1,\"ts\":%d}".formatted(System.currentTimeMillis() - 60_000));
+            rig.start().await("the row that came before the snapshot", () -> !rig.results.isEmpty());
+            assertThat(rig.results).containsExactly("{\"tier\":\"gold\",\"id\":null}");
+            assertThat(rig.engine.status().beforeSnapshot()).isOne();
+            assertThat(slotsAndPublications()).isEqualTo("2");
+        }
+        try (Rig rig = new Rig(text).start()) {
+            rig.send("{\"id\":1,\"ts\":%d}".formatted(System.currentTimeMillis()));
+            rig.await("a row of now", () -> !rig.results.isEmpty());
+            String written = sql("INSERT INTO other SELECT generate_series(1, 10000)", "SELECT pg_current_wal_lsn()");
+            rig.await(
+                    "the slot moves on",
+                    () ->
+                            sql("SELECT confirmed_flush_lsn > '%s' FROM pg_replication_slots WHERE database = current_database()"
+                                            .formatted(written))
+                                    .equals("t"));
+            assertThat(rig.engine.status().slotLags()).containsOnlyKeys("c", "e");
+            assertThat(rig.problems()).isEmpty();
+        }
+    }
+
+    @Test
+    void aSnapshotThatIsTakenAgainLeavesNothingOfTheFirstAndAStaleReplicaStandsBy() {
+        sql(CUSTOMERS, "INSERT INTO customers SELECT generate_series(1, 9000), 'old'");
+        String text = Rig.lookup("postgres", url, "customers", "t.tier");
+        try (Rig first = new Rig(text).severAfter(1).start();
+                Rig second = new Rig(text)) {
+            Await.until("a part of the snapshot is stored", first::isSevered);
+            assertThat(second.engine.status().tables().get("t").ready()).isFalse();
+            sql("DELETE FROM customers WHERE id = 1", "UPDATE customers SET tier = 'new' WHERE id = 2");
+
+            second.start();
+            assertThat(List.of(second.row(1), second.row(2), second.row(9000)))
+                    .containsExactly("", "{'tier':'new'}", "{'tier':'old'}");
+
+            first.severAfter(Integer.MAX_VALUE);
+            Await.until("the first stands by", () -> first.warnings.toString().contains("stands by"));
+            assertThat(second.row(1)).isEmpty();
+
+            second.close();
+            sql("UPDATE customers SET tier = 'last' WHERE id = 2");
+            first.awaitRow(2, "{'tier':'last'}");
+        }
+    }
+
+    @Test
+    void aSourceGivesEachInsertOnceThroughRestarts() throws SQLException, IOException {
+        sql(
+                "CREATE TABLE orders (n int, ts timestamptz)",
+                "ALTER TABLE orders REPLICA IDENTITY FULL",
+                "INSERT INTO orders SELECT n / 2, date_trunc('hour', now()) - n / 2 * interval '1 minute' FROM generate_series(0, 4999) n");
+        String text = """
+                name: %s
+                sources:
+                  orders: {time: ts, watermark: 1s, from: {postgres: {url: "%s", table: orders}}}
+                query: |
+                  SELECT a.n FROM orders a LEFT SEMI JOIN orders b ON a.n = b.n AND a.ts = b.ts
+                """.formatted(Rig.newName(), url);
+        try (Rig rig = new Rig(text).start()) {
+            rig.await(
+                    "the snapshot, newest row first",
+                    () -> rig.engine.status().watermarkMicros().isPresent());
+            assertThat(rig.results).hasSize(5000);
+            assertThat(rig.others).isEmpty();
+        }
+        try (Connection connection = server.connect(database)) {
+            // The rows of a COPY share their positions in the log.
+            String rows =
+                    IntStream.rangeClosed(1, 5000).mapToObj(n -> -n + "\tnow\n").collect(Collectors.joining());
+            connection.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY orders FROM STDIN", new StringReader(rows));
+        }
+        sql(
+                "UPDATE orders SET n = n WHERE n = 1",
+                "DELETE FROM orders WHERE n = 2",
+                "INSERT INTO orders VALUES (-9999, now())");
+        try (Rig rig = new Rig(text).start()) {
+            rig.await("the first of a long transaction", () -> !rig.results.isEmpty());
+        }
+        try (Rig rig = new Rig(text).start()) {
+            sql("INSERT INTO orders VALUES (-10000, now())");
+            rig.await("the last insert", () -> rig.results.contains("{\"n\":-10000}"));
+            assertThat(rig.engine.status().sources().get("orders").accepted()).isEqualTo(10_002);
+            assertThat(rig.engine.status().results()).isEqualTo(10_002);
+        }
+    }
+
+    @Test
+    void aSlotThatHasGoneStopsThePipelineAndFreshStateTakesANewSnapshot() {
+        sql(CUSTOMERS, "INSERT INTO customers VALUES (1, 'gold')");
+        String text = Rig.lookup("postgres", url, "customers", "t.tier");
+        for (int life = 0; life < 2; life++) {
+            try (Rig rig = new Rig(text)) {
+                rig.store().erase();
+                assertThat(rig.start().row(1)).isEqualTo("{'tier':'gold'}");
+            }
+        }
+        try (Rig rig = new Rig(text)) {
+            Databases.load().remove(rig.capture());
+            assertThat(slotsAndPublications()).isEqualTo("0");
+            assertThat(rig.start().awaitFailure())
+                    .contains("has gone", "tenon drop")
+                    .doesNotContain(SqlServer.PASSWORD);
+        }
+    }
+
+    @Test
+    void eachProblemComesWithAStatementThatFixesIt() {
+        sql(
+                "CREATE SCHEMA shop",
+                "CREATE TABLE shop.customers (id int, tier text)",
+                "INSERT INTO shop.customers VALUES (1, 'gold')",
+                "CREATE ROLE \"Reader\" LOGIN PASSWORD 'p@ss/w:rd'");
+        String text = Rig.lookup("postgres", server.url(database, "Reader", "p@ss/w:rd"), "shop.customers", "t.tier");
+        assertThatThrownBy(() -> new Rig(text))
+                .hasMessageContaining("ALTER TABLE \"shop\".\"customers\" ADD PRIMARY KEY (\"id\");");
+        assertThatThrownBy(() -> new Rig(text.replace("w:rd", "wrong")))
+                .hasMessageContaining("authentication failed")
+                .hasMessageNotContaining("p@ss");
+        assertThatThrownBy(() -> new Rig(text.replace(".customers", ".nobody")))
+                .hasMessageContaining("has no table shop.nobody");
+
+        try (Rig rig = new Rig(text.replace("t: {", "t: {key: [id], "))) {
+            assertThat(rig.problems())
+                    .hasSize(5)
+                    .allSatisfy(problem -> sql(problem.lines().toList().get(1)));
+            assertThat(rig.problems()).isEmpty();
+            assertThat(rig.start().row(1)).isEqualTo("{'tier':'gold'}");
+        }
+    }
+
+    private String slotsAndPublications() {
+        return sql(
+                "SELECT (SELECT count(*) FROM pg_replication_slots WHERE database = current_database()) + (SELECT count(*) FROM pg_publication)");
+    }
+
+    private String sql(String... statements) {
+        return server.sql(database, statements);
+    }
+}
