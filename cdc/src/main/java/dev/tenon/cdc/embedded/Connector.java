@@ -49,6 +49,8 @@ final class Connector {
         Properties settings = new Properties();
         settings.put("poll.interval.ms", "20");
         settings.put("max.queue.size.in.bytes", String.valueOf(32 << 20));
+        // A new slot waits for every transaction that is open.
+        settings.put("task.management.timeout.ms", "180000");
         settings.put("decimal.handling.mode", "string");
         settings.put("skipped.operations", "none");
         settings.put("extended.headers.enabled", "false");

@@ -74,6 +74,10 @@ final class PostgresLog implements Log {
             sql.rows("SELECT pg_try_advisory_lock(hashtext(?))", slot);
         }
         deadTrials().forEach(this::removeTrial);
+        if (isOurs) {
+            // A stale reader's open snapshot would keep a new slot from being made.
+            sql.rows("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = ? AND datname = current_database() AND usename = current_user", slot);
+        }
         awaitRelease(slot, isOurs);
         if (!afresh) {
             return;
@@ -97,6 +101,7 @@ final class PostgresLog implements Log {
         Map<String, String> settings = new HashMap<>();
         settings.put("connector.class", "io.debezium.connector.postgresql.PostgresConnector");
         settings.put("database.dbname", capture.address().database());
+        settings.put("database.initial.statements", "SET application_name = " + capture.address().quote(slot));
         settings.put("plugin.name", "pgoutput");
         settings.put("slot.name", slot);
         settings.put("publication.name", publication());
