@@ -7,4 +7,13 @@ import java.util.Optional;
 public interface Backlog {
     /** For each lane, the offset after its last record, as of now; empty if that cannot be learnt at present. */
     Optional<Map<String, Long>> endOffsets();
+
+    /**
+     * What a tick asks. Earlier end offsets will do while no lane has passed them and some lane has not reached them.
+     *
+     * @param committed for each lane, the next offset to read
+     */
+    default Optional<Map<String, Long>> endOffsets(Map<String, Long> committed) {
+        return endOffsets();
+    }
 }

@@ -2,6 +2,7 @@ package dev.tenon.engine;
 
 import java.util.HexFormat;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A result, or the report of a late or rejected row.
@@ -9,8 +10,13 @@ import java.util.OptionalLong;
  * @param digest derived from the rows that a result joins, or from the input that is reported
  * @param timeMicros a result's event time: that of the first relation that has one in this row
  * @param json the data, one JSON object in UTF-8
+ * @param key the text of a result's key column, where the sink names one and it is not NULL
  */
-public record Output(Kind kind, long digest, OptionalLong timeMicros, byte[] json) {
+public record Output(Kind kind, long digest, OptionalLong timeMicros, byte[] json, byte @Nullable [] key) {
+    public Output(Kind kind, long digest, OptionalLong timeMicros, byte[] json) {
+        this(kind, digest, timeMicros, json, null);
+    }
+
     /** Which output this belongs to. */
     public enum Kind {
         RESULT,

@@ -47,6 +47,7 @@ public record Status(
      *
      * @param ready false for a table whose snapshot is not complete
      * @param offsets for each lane, the next offset to read
+     * @param greatestMicros for each lane that has given one, the greatest event time accepted
      */
     public record FeedStatus(
             long accepted,
@@ -56,7 +57,8 @@ public record Status(
             OptionalLong watermarkMicros,
             boolean ready,
             boolean ended,
-            Map<String, Long> offsets) {
+            Map<String, Long> offsets,
+            Map<String, Long> greatestMicros) {
         public long received() {
             return accepted + duplicate + late + rejected;
         }

@@ -63,8 +63,8 @@ final class Statuses {
         Map<String, Status.FeedStatus> all = new LinkedHashMap<>();
         for (Feed feed : feeds) {
             FeedState state = header.feed(feed);
-            Map<String, Long> offsets = new TreeMap<>();
-            state.lanes.forEach((name, lane) -> offsets.put(name, lane.nextOffset));
+            Map<String, Long> greatest = new TreeMap<>();
+            state.lanes.forEach((name, lane) -> Times.known(lane.greatest).ifPresent(time -> greatest.put(name, time)));
             all.put(
                     feed.name(),
                     new Status.FeedStatus(
@@ -75,7 +75,8 @@ final class Statuses {
                             Times.known(state.progress.watermark),
                             !(feed instanceof Table table) || header.table(table).ready,
                             state.progress.ended,
-                            offsets));
+                            state.offsets(),
+                            greatest));
         }
         return all;
     }

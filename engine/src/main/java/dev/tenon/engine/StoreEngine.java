@@ -1,5 +1,6 @@
 package dev.tenon.engine;
 
+import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.kept.Tuning;
@@ -169,8 +170,10 @@ public final class StoreEngine implements Engine {
         Map<String, Watermarks.Reading> readings = new HashMap<>();
         if (!backlogs.isEmpty()) {
             Header before = session.view().header();
-            backlogs.forEach((feed, backlog) ->
-                    readings.put(feed.name(), Watermarks.Reading.of(before.feed(feed), backlog.endOffsets())));
+            backlogs.forEach((feed, backlog) -> {
+                FeedState state = before.feed(feed);
+                readings.put(feed.name(), Watermarks.Reading.of(state, backlog.endOffsets(state.offsets())));
+            });
         }
         return readings;
     }

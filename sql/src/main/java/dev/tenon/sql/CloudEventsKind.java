@@ -1,5 +1,6 @@
 package dev.tenon.sql;
 
+import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.To;
 import java.util.List;
@@ -19,8 +20,11 @@ final class CloudEventsKind implements FromReader, ToReader {
     }
 
     @Override
-    public To to(Value settings) {
-        Value value = settings.mapping().allow("type").required("type", "shop.order.settled");
+    public To to(Value settings, Plan plan) {
+        return new To.CloudEvents(resultType(settings.mapping().allow("type").required("type", "shop.order.settled")));
+    }
+
+    static String resultType(Value value) {
         String type = notATick(value);
         if (SIDE_OUTPUT_TYPES.contains(type)) {
             throw value.isNot("free for results: it marks late or rejected rows", "choose a type of your own");
@@ -28,7 +32,7 @@ final class CloudEventsKind implements FromReader, ToReader {
         if (!type.matches("[!-~]+")) {
             throw value.isNot("a type that can be sent in a header", "use ASCII without spaces: shop.order.settled");
         }
-        return new To.CloudEvents(type);
+        return type;
     }
 
     private static String notATick(Value value) {

@@ -1,5 +1,6 @@
 package dev.tenon.sql;
 
+import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.To;
 
@@ -11,7 +12,7 @@ final class FileKind implements FromReader, ToReader {
     }
 
     @Override
-    public To to(Value settings) {
+    public To to(Value settings, Plan plan) {
         String path = path(settings);
         return path.equals("-") ? new To.Console() : new To.File(path);
     }

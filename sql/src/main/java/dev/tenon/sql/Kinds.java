@@ -1,5 +1,6 @@
 package dev.tenon.sql;
 
+import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.To;
 import java.time.Duration;
@@ -18,18 +19,20 @@ final class Kinds {
     static {
         FROM.put("cloudevents", new CloudEventsKind());
         FROM.put("file", new FileKind());
-
+        FROM.put("kafka", new KafkaKind());
         FROM.put("mysql", DatabaseKind.MYSQL);
         FROM.put("postgres", DatabaseKind.POSTGRES);
+
         TO.put("cloudevents", new CloudEventsKind());
         TO.put("console", Kinds::console);
         TO.put("file", new FileKind());
+        TO.put("kafka", new KafkaKind());
     }
 
     /** Names that are no misspelling, whether or not they have a reader. */
-    private static final Set<String> RESERVED_FROM = Set.of("kafka", "socket", "rate", "delta");
+    private static final Set<String> RESERVED_FROM = Set.of("socket", "rate", "delta");
 
-    private static final Set<String> RESERVED_TO = Set.of("kafka", "delta");
+    private static final Set<String> RESERVED_TO = Set.of("delta");
 
     private record Chosen<R>(R reader, Value settings) {}
 
@@ -44,12 +47,12 @@ final class Kinds {
         return choose(from, FROM, RESERVED_FROM).reader().tableWatermark();
     }
 
-    static To to(Value value) {
+    static To to(Value value, Plan plan) {
         Chosen<ToReader> kind = choose(value, TO, RESERVED_TO);
-        return kind.reader().to(kind.settings());
+        return kind.reader().to(kind.settings(), plan);
     }
 
-    private static To console(Value settings) {
+    private static To console(Value settings, Plan plan) {
         settings.mapping().allow();
         return new To.Console();
     }

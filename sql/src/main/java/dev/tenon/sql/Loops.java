@@ -23,6 +23,13 @@ final class Loops {
                 throw loop(place, feed, "late or rejected rows", narrow);
             }
         }
+        if (feed.from() instanceof From.Kafka in
+                && pipeline.to() instanceof To.Kafka out
+                && in.cluster().sharesBrokerWith(out.cluster())
+                && out.topics().contains(in.topic())) {
+            String output = in.topic().equals(out.topic()) ? "results" : "late or rejected rows";
+            throw loop(place, feed, output, "give to.kafka another topic");
+        }
         if (feed.from() instanceof From.File in
                 && pipeline.to() instanceof To.File out
                 && isSameFile(in.path(), out.path())) {

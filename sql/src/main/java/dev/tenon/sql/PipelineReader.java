@@ -2,6 +2,7 @@ package dev.tenon.sql;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
@@ -46,13 +47,14 @@ final class PipelineReader {
         Duration retention =
                 file.optional("retention").map(Value::positiveDuration).orElse(null);
         Value query = file.required("query", "SELECT * FROM " + sources.get(0).name());
+        Plan plan = EmbeddedSql.plan(query, declared, sql -> QueryPlanner.plan(sql, sources, tables, retention));
 
         Pipeline pipeline = new Pipeline(
                 name,
                 sources,
                 tables,
-                EmbeddedSql.plan(query, declared, sql -> QueryPlanner.plan(sql, sources, tables, retention)),
-                file.optional("to").map(Kinds::to).orElseGet(To.Console::new),
+                plan,
+                file.optional("to").map(to -> Kinds.to(to, plan)).orElseGet(To.Console::new),
                 file.optional("deduplicate").map(Value::duration).orElse(DEFAULT_DEDUPLICATE),
                 file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER));
         for (Feed feed : pipeline.feeds()) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.join.value.Type;
 import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,15 @@ public final class JsonRows {
             }
         }
         return out.raw('}').take();
+    }
+
+    /** One value as text: as {@link #encode} writes it, but with no quotes or escapes. */
+    public byte[] text(int column, Object value) {
+        if (types[column] == Type.STRING || types[column] == Type.JSON) {
+            return value.toString().getBytes(UTF_8);
+        }
+        byte[] json = write(types[column], value).take();
+        return json[0] == '"' ? Arrays.copyOfRange(json, 1, json.length - 1) : json;
     }
 
     private JsonBuffer write(Type type, Object value) {

@@ -14,13 +14,14 @@ public final class PageCodec {
     private static final int REJECTED = 2;
     private static final int KIND_BITS = 0x07;
     private static final int HAS_TIME = 0x08;
+    private static final int HAS_KEY = 0x10;
 
     private PageCodec() {}
 
     public static byte[] encode(List<Output> outputs) {
         int size = 16;
         for (Output output : outputs) {
-            size += output.json().length + 24;
+            size += output.json().length + (output.key() == null ? 0 : output.key().length) + 24;
         }
         ByteWriter out = new ByteWriter(size).oneByte(FORMAT);
         for (Output output : outputs) {
@@ -30,11 +31,16 @@ public final class PageCodec {
                 case REJECTED -> REJECTED;
             };
             boolean hasTime = output.timeMicros().isPresent();
-            out.oneByte(hasTime ? kind | HAS_TIME : kind).eightBytes(output.digest());
+            byte[] key = output.key();
+            out.oneByte(kind | (hasTime ? HAS_TIME : 0) | (key == null ? 0 : HAS_KEY))
+                    .eightBytes(output.digest());
             if (hasTime) {
                 out.eightBytes(output.timeMicros().getAsLong());
             }
             out.sized(output.json());
+            if (key != null) {
+                out.sized(key);
+            }
         }
         return out.toArray();
     }
@@ -55,7 +61,7 @@ public final class PageCodec {
             };
             long digest = in.eightBytes();
             OptionalLong time = (tag & HAS_TIME) != 0 ? OptionalLong.of(in.eightBytes()) : OptionalLong.empty();
-            outputs.add(new Output(kind, digest, time, in.sized()));
+            outputs.add(new Output(kind, digest, time, in.sized(), (tag & HAS_KEY) != 0 ? in.sized() : null));
         }
         return outputs;
     }

@@ -24,4 +24,11 @@ public final class FeedState {
     public LaneState lane(String name) {
         return lanes.computeIfAbsent(name, unused -> new LaneState());
     }
+
+    /** For each lane, the next offset to read. */
+    public Map<String, Long> offsets() {
+        Map<String, Long> offsets = new TreeMap<>();
+        lanes.forEach((name, lane) -> offsets.put(name, lane.nextOffset));
+        return offsets;
+    }
 }

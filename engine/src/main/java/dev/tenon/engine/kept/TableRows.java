@@ -137,6 +137,14 @@ public final class TableRows implements Cached {
         return true;
     }
 
+    /** Deletes a row whatever the times of its versions, as a tombstone does. */
+    public void bury(Key key, long nowMicros) {
+        History.Version tombstone = history(key).tombstone(nowMicros);
+        if (tombstone != null) {
+            add(key, tombstone);
+        }
+    }
+
     /** Lets versions go that no row can ask for, now that the whole chain is swept to this watermark. */
     public void sweptTo(long watermark) {
         long earliest = Times.END;

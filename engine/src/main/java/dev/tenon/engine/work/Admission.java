@@ -77,8 +77,16 @@ final class Admission {
 
     private void admitEvent(Input input, long digest) {
         Arrivals feed = arrivalsOf(input.feed());
+        FeedState.LaneState lane = null;
+        if (originOf(input) instanceof Origin.Offset offset) {
+            lane = onLane(feed, offset.lane()).state();
+            if (offset.offset() < lane.nextOffset) {
+                return;
+            }
+            lane.nextOffset = offset.offset() + 1;
+        }
         if (seenIds.add(transaction, digest)) {
-            judge(input, feed, digest, null);
+            judge(input, feed, digest, lane);
         } else {
             feed.state().duplicate++;
         }
@@ -175,7 +183,7 @@ final class Admission {
     }
 
     private long eventDigest(Input input) {
-        Origin.Event event = (Origin.Event) requireNonNull(originOf(input));
+        Origin.Event event = requireNonNull(eventOf(input));
         long sender = Digests.combine(arrivalsOf(input.feed()).digest(), Digests.of(event.source()));
         long digest = Digests.combine(sender, Digests.of(event.id()));
         // Debezium gives several rows one id.
@@ -209,7 +217,12 @@ final class Admission {
     }
 
     private static boolean isRemembered(Input input) {
-        return !(input instanceof Input.Change) && originOf(input) instanceof Origin.Event;
+        return !(input instanceof Input.Change) && eventOf(input) != null;
+    }
+
+    private static Origin.@Nullable Event eventOf(Input input) {
+        Origin origin = originOf(input);
+        return origin instanceof Origin.Offset offset ? offset.event() : (Origin.Event) origin;
     }
 
     private static @Nullable Origin originOf(Input input) {

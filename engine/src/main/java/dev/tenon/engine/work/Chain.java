@@ -38,7 +38,7 @@ final class Chain {
 
     Chain(Pipeline pipeline, Definition definition) {
         this.plan = pipeline.plan();
-        this.results = new Results(plan);
+        this.results = new Results(plan, pipeline.to());
         Map<Integer, TableJoin> tableJoins = new TreeMap<>();
         for (int i = 0; i < plan.joins().size(); i++) {
             Relation right = plan.relations().get(i + 1);

@@ -7,9 +7,11 @@ import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.To;
 import dev.tenon.join.step.Row;
 import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +21,10 @@ final class Results {
     private final Expr[] select;
     private final int[] timeSlots;
     private final JsonRows json;
+    private final OptionalInt keyColumn;
 
-    Results(Plan plan) {
+    Results(Plan plan, To to) {
+        this.keyColumn = to instanceof To.Kafka kafka ? kafka.key() : OptionalInt.empty();
         this.where = plan.where();
         this.select = plan.select().stream().map(Plan.Selected::expr).toArray(Expr[]::new);
         this.timeSlots = plan.relations().stream()
@@ -52,8 +56,13 @@ final class Results {
         for (int i = 0; i < select.length; i++) {
             values[i] = select[i].evaluate(row.slots(), transaction.failures());
         }
-        transaction.emit(new Output(Output.Kind.RESULT, row.id(), timeOf(row), json.encode(values)));
+        transaction.emit(new Output(Output.Kind.RESULT, row.id(), timeOf(row), json.encode(values), keyOf(values)));
         return true;
+    }
+
+    private byte @Nullable [] keyOf(@Nullable Object[] values) {
+        Object key = keyColumn.isPresent() ? values[keyColumn.getAsInt()] : null;
+        return key == null ? null : json.text(keyColumn.getAsInt(), key);
     }
 
     private OptionalLong timeOf(Row row) {

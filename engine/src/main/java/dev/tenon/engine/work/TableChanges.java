@@ -77,6 +77,8 @@ final class TableChanges {
             Moment from = new Moment(time.orElse(now), upsert.position());
             isNew = rows.add(requireNonNull(key), new History.Version(from, upsert.values()));
             table.snapshotOver = true;
+        } else if (change instanceof TableChange.Delete delete && delete.time().isEmpty() && isOfPartition(input)) {
+            rows.bury(requireNonNull(key), now);
         } else if (change instanceof TableChange.Delete delete) {
             time = delete.time();
             isNew = rows.add(
@@ -124,6 +126,11 @@ final class TableChanges {
         }
         Moment from = new Moment(move.to().time().orElse(nowMicros), move.to().position());
         return rows.add(newKey, new History.Version(from, values));
+    }
+
+    /** A partition has each key's changes in their order. */
+    private static boolean isOfPartition(Input.Change input) {
+        return input.origin() instanceof Origin.Offset offset && !offset.lane().judgesOwnLateness();
     }
 
     private static boolean inFirstSnapshot(TableState table, TableChange.Upsert row) {

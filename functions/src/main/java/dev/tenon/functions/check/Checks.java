@@ -31,6 +31,7 @@ final class Checks {
                 checks.add(Check.of(feed.name() + ": " + file.path(), () -> inputProblems(feed, file)));
             }
         }
+        checks.addAll(KafkaChecks.of(pipeline));
         if (pipeline.to() instanceof To.File file) {
             checks.add(Check.of("output: " + file.path(), () -> outputProblems(Path.of(file.path()))));
         }

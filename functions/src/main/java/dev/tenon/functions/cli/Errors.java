@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.connectors.file.FileError;
+import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.engine.Refusal;
 import dev.tenon.sql.PipelineError;
 import java.io.IOException;
@@ -66,6 +67,7 @@ public final class Errors {
             return words(requireNonNull(unchecked.getCause()));
         } else if (cause instanceof Failure
                 || cause instanceof FileError
+                || cause instanceof KafkaError
                 || cause instanceof Refusal
                 || cause instanceof DatabaseError
                 || cause instanceof IOException

@@ -28,8 +28,9 @@ public final class InitCommand implements Subcommand {
     @Parameters(
             arity = "1..*",
             paramLabel = "FILE",
-            description = "CSV, TSV or JSON, gzipped or not. The first that has times leads the join.")
-    List<Path> files = new ArrayList<>();
+            description =
+                    "CSV, TSV or JSON, gzipped or not, or a topic: kafka://HOST:PORT/TOPIC. The first that has times leads the join.")
+    List<String> inputs = new ArrayList<>();
 
     @Option(
             names = {"-o", "--output"},
@@ -41,7 +42,7 @@ public final class InitCommand implements Subcommand {
     @Override
     public void run(Terminal terminal) throws IOException {
         if (output == null) {
-            terminal.print(Init.fromFiles(files, Path.of(""), Instant.now()));
+            terminal.print(text(Path.of("")));
             return;
         }
         if (Files.exists(output, LinkOption.NOFOLLOW_LINKS)) {
@@ -51,7 +52,15 @@ public final class InitCommand implements Subcommand {
         if (!Files.isDirectory(folder)) {
             throw Failure.wrongCall("there is no folder " + folder + ": create it first");
         }
-        Files.writeString(output, Init.fromFiles(files, folder, Instant.now()), StandardOpenOption.CREATE_NEW);
+        Files.writeString(output, text(folder), StandardOpenOption.CREATE_NEW);
         terminal.say("wrote %1$s; check its comments, then: tenon run %1$s".formatted(output));
+    }
+
+    private String text(Path folder) throws IOException {
+        List<Sample> samples = new ArrayList<>();
+        for (String input : inputs) {
+            samples.add(SampleTopic.isAddress(input) ? SampleTopic.of(input) : SampleFile.of(Path.of(input), folder));
+        }
+        return Init.fromSamples(samples, Instant.now());
     }
 }

@@ -25,6 +25,7 @@ import dev.tenon.functions.sink.Sinks;
 import dev.tenon.functions.wiring.FileReader;
 import dev.tenon.functions.wiring.Inlet;
 import dev.tenon.functions.wiring.Inlets;
+import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Feed;
@@ -118,6 +119,8 @@ final class Run implements Patience.Listener {
     }
 
     private void openFeeds() {
+        KafkaFeeds.forRun(pipeline, request.origins(), request.state(), terminal)
+                .ifPresent(pumps::add);
         for (Feed feed : pipeline.feeds()) {
             Inlet inlet = Inlets.open(feed, requireNonNull(request.origins().get(feed.name())));
             if (inlet instanceof Inlet.Read read) {

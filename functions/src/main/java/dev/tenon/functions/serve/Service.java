@@ -14,6 +14,7 @@ import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.event.Event;
 import dev.tenon.functions.sink.Sinks;
 import dev.tenon.functions.wiring.DatabaseFeeds;
+import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Pipeline;
 import io.vertx.core.Vertx;
@@ -96,6 +97,14 @@ final class Service implements AutoCloseable {
                 TableFiles.load(engine, terminal);
             }
             Map<Pump, Engine> pumps = new LinkedHashMap<>();
+            for (Engine engine : wired.engines().values()) {
+                KafkaFeeds.forServe(
+                                engine.pipeline(),
+                                deployment.state(),
+                                deployment.role().takesRows(),
+                                terminal)
+                        .ifPresent(pump -> pumps.put(pump, engine));
+            }
             if (deployment.role().takesRows()) {
                 for (Engine engine : wired.engines().values()) {
                     ServedFeeds.pumps(engine, terminal).forEach(pump -> pumps.put(pump, engine));

@@ -3,6 +3,7 @@ package dev.tenon.functions.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.connectors.file.FileSink;
+import dev.tenon.connectors.kafka.KafkaSink;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.cli.Terminal;
@@ -28,6 +29,7 @@ public final class Sinks implements AutoCloseable {
     private final Supplier<Vertx> vertx;
     private final Consumer<Throwable> onBroken;
     private final List<FileSink> files = new ArrayList<>();
+    private final List<KafkaSink> topics = new ArrayList<>();
     private final Sink standardOutput;
     private final Sink standardError;
     private @Nullable EventPoster poster;
@@ -57,7 +59,7 @@ public final class Sinks implements AutoCloseable {
             @Nullable String rejectedFile,
             Samples samples,
             boolean append) {
-        Optional<Sink> posted = pipeline.to() instanceof To.CloudEvents ? events(pipeline) : Optional.empty();
+        Optional<Sink> posted = pipeline.to() instanceof To.CloudEvents ? events(pipeline) : topics(pipeline);
         Sink rest = posted.orElse(samples);
         Sink late = lateFile == null ? rest : file(lateFile, List.of(), append);
         Sink rejected = rejectedFile == null
@@ -68,7 +70,7 @@ public final class Sinks implements AutoCloseable {
 
     /** Without {@code K_SINK}, events are printed; but under Knative a binding is on its way, and they wait for it. */
     public Sink forServe(Pipeline pipeline, boolean append) {
-        Optional<Sink> posted = events(pipeline);
+        Optional<Sink> posted = topics(pipeline).or(() -> events(pipeline));
         if (posted.isPresent() && pipeline.to() instanceof To.Console) {
             terminal.warn(pipeline.name()
                     + " prints its results; to post them to K_SINK, add: to: {cloudevents: {type: TYPE}}");
@@ -82,7 +84,7 @@ public final class Sinks implements AutoCloseable {
 
     private Sink results(Pipeline pipeline, Sink events, boolean append) {
         To to = pipeline.to();
-        if (to instanceof To.CloudEvents) {
+        if (to instanceof To.CloudEvents || to instanceof To.Kafka) {
             return events;
         } else if (to instanceof To.File file) {
             return file(
@@ -93,6 +95,15 @@ public final class Sinks implements AutoCloseable {
             return standardOutput;
         }
         throw new IllegalStateException("no sink for " + to.getClass().getSimpleName());
+    }
+
+    private Optional<Sink> topics(Pipeline pipeline) {
+        if (pipeline.to() instanceof To.Kafka to) {
+            KafkaSink sink = new KafkaSink(pipeline.name(), to);
+            topics.add(sink);
+            return Optional.of(sink);
+        }
+        return Optional.empty();
     }
 
     private Optional<Sink> events(Pipeline pipeline) {
@@ -133,6 +144,7 @@ public final class Sinks implements AutoCloseable {
 
     @Override
     public void close() {
+        topics.forEach(KafkaSink::close);
         files.forEach(FileSink::close);
     }
 }

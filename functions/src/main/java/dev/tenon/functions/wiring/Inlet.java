@@ -7,6 +7,9 @@ public sealed interface Inlet {
     /** They are posted to {@code serve}. */
     record Posted() implements Inlet {}
 
+    /** They are read with the pipeline's other topics, by the pump of {@link KafkaFeeds}. */
+    record Subscribed() implements Inlet {}
+
     /** They are read to their end. */
     record Read(FileReader reader) implements Inlet {}
 

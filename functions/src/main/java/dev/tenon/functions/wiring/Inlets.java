@@ -11,6 +11,8 @@ public final class Inlets {
     public static Inlet open(Feed feed, From from) {
         if (from instanceof From.File file) {
             return new Inlet.Read(FileReader.open(feed, file.path()));
+        } else if (from instanceof From.Kafka) {
+            return new Inlet.Subscribed();
         } else if (from instanceof From.CloudEvents) {
             return new Inlet.Posted();
         } else if (from instanceof From.Database) {

@@ -34,4 +34,21 @@ public sealed interface From {
 
     /** A file; {@code -} is standard input. A relative path is already resolved against the pipeline file. */
     record File(String path) implements From {}
+
+    /**
+     * A Kafka topic.
+     *
+     * @param startMillis where a first run begins: at this record time, or at {@link #EARLIEST} or {@link #LATEST}
+     * @param skipsMissing whether to go on when the broker has deleted records that were not read
+     */
+    record Kafka(
+            KafkaCluster cluster,
+            String topic,
+            long startMillis,
+            @Nullable SchemaRegistry registry,
+            boolean skipsMissing)
+            implements From {
+        public static final long EARLIEST = Long.MIN_VALUE;
+        public static final long LATEST = Long.MAX_VALUE;
+    }
 }

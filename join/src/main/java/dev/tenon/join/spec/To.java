@@ -1,5 +1,8 @@
 package dev.tenon.join.spec;
 
+import java.util.List;
+import java.util.OptionalInt;
+
 /** Where output goes. */
 public sealed interface To {
     /** Events of this type, posted to {@code K_SINK}. */
@@ -10,4 +13,24 @@ public sealed interface To {
 
     /** Standard output. */
     record Console() implements To {}
+
+    /**
+     * A Kafka topic, and two beside it for late and rejected rows.
+     *
+     * @param key the position in the select list of the records' key
+     * @param type the CloudEvents type of a result
+     */
+    record Kafka(KafkaCluster cluster, String topic, OptionalInt key, String type) implements To {
+        public String lateTopic() {
+            return topic + ".late";
+        }
+
+        public String rejectedTopic() {
+            return topic + ".rejected";
+        }
+
+        public List<String> topics() {
+            return List.of(topic, lateTopic(), rejectedTopic());
+        }
+    }
 }

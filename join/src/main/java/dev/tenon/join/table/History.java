@@ -26,6 +26,26 @@ public final class History {
 
     /** Returns false if the change was there already. */
     public boolean add(Version version) {
+        int last = versions.size() - 1;
+        if (last >= 0
+                && versions.get(last).from().position().equals(LogPosition.TOMBSTONE)
+                && versions.get(last).from().compareTo(version.from()) > 0) {
+            versions.remove(last);
+            insert(version);
+            return true;
+        }
+        return insert(version);
+    }
+
+    /** The tombstone that deletes the row now; null if the row is not there. */
+    public @Nullable Version tombstone(long nowMicros) {
+        Version newest = at(Times.END, List.of());
+        return newest == null
+                ? null
+                : new Version(new Moment(Math.max(nowMicros, newest.from().timeMicros()), LogPosition.TOMBSTONE), null);
+    }
+
+    private boolean insert(Version version) {
         int after = firstWhere(each -> each.from().compareTo(version.from()) > 0);
         if (after == 0 || versions.get(after - 1).from().compareTo(version.from()) != 0) {
             versions.add(after, version);

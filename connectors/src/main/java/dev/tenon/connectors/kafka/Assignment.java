@@ -1,0 +1,134 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Status;
+import dev.tenon.join.time.Times;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * The partitions that this replica reads, and their fetching. A rebalance needs no hand-over: a reader starts at or
+ * before the offset in the state and leaves no gap, and the engine skips what another has committed meanwhile.
+ */
+final class Assignment implements ConsumerRebalanceListener {
+    /** A partition with this many records at hand is paused. */
+    private static final int ENOUGH_RECORDS = 1024;
+
+    private final Consumer<byte[], byte[]> consumer;
+    private final List<TopicFeed> topics;
+    private final Map<TopicPartition, List<Cursor>> cursors = new LinkedHashMap<>();
+    private final Set<TopicPartition> unplaced = new HashSet<>();
+
+    Assignment(Consumer<byte[], byte[]> consumer, List<TopicFeed> topics) {
+        this.consumer = consumer;
+        this.topics = topics;
+    }
+
+    /** Shares the partitions with the other members of the group. */
+    void join() {
+        consumer.subscribe(topics.stream().map(topic -> topic.from().topic()).collect(Collectors.toSet()), this);
+    }
+
+    /** Takes every partition, for a process whose state is its own. */
+    void takeAll() {
+        Set<TopicPartition> all = new HashSet<>();
+        topics.forEach(topic -> all.addAll(topic.ends().known().keySet()));
+        Set<TopicPartition> before = consumer.assignment();
+        if (!before.containsAll(all)) {
+            all.addAll(before);
+            consumer.assign(all);
+            all.removeAll(before);
+            onPartitionsAssigned(all);
+        }
+    }
+
+    @Override
+    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+        // Until its place is known, which takes the state.
+        partitions.forEach(partition -> consumer.seek(partition, 0));
+        consumer.pause(partitions);
+        unplaced.addAll(partitions);
+    }
+
+    @Override
+    public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+        partitions.forEach(cursors::remove);
+        partitions.forEach(unplaced::remove);
+    }
+
+    /** Forgets what was fetched of a partition, and reads on from the state. */
+    void placeAgain(TopicPartition partition) {
+        cursors.remove(partition);
+        onPartitionsAssigned(List.of(partition));
+    }
+
+    /** Gives new partitions their offsets from the state, where that has them. */
+    void place(Status status) {
+        for (Cursor cursor : cursors()) {
+            Long committed = cursor.topic().committed(status, cursor.partition());
+            if (committed == null || committed < cursor.committed()) {
+                // The state has been started afresh.
+                placeAgain(cursor.partition());
+            }
+        }
+        for (TopicPartition partition : List.copyOf(unplaced)) {
+            List<Cursor> placed = new ArrayList<>();
+            List<TopicFeed> readers = topics.stream()
+                    .filter(topic -> topic.from().topic().equals(partition.topic()))
+                    .toList();
+            for (TopicFeed topic : readers) {
+                Long committed = topic.committed(status, partition);
+                if (committed != null) {
+                    placed.add(new Cursor(topic, partition, committed));
+                }
+            }
+            if (placed.size() == readers.size()) {
+                consumer.seek(
+                        partition,
+                        placed.stream().mapToLong(Cursor::committed).min().orElseThrow());
+                cursors.put(partition, placed);
+                unplaced.remove(partition);
+            }
+        }
+    }
+
+    List<Cursor> cursors() {
+        return cursors.values().stream().flatMap(List::stream).toList();
+    }
+
+    /** Hands the cursors what has come, waiting this long if nothing has. */
+    void fetch(Duration wait) {
+        if (cursors.isEmpty() && unplaced.isEmpty() && consumer.subscription().isEmpty()) {
+            Clock.SYSTEM.sleep(Times.micros(wait));
+            return;
+        }
+        // The broker sits on a fetch of finished partitions alone, and the next fetch cannot overtake it.
+        boolean catchingUp = cursors().stream().anyMatch(Cursor::hasUnfetched);
+        List<TopicPartition> wanted = new ArrayList<>();
+        List<TopicPartition> paused = new ArrayList<>();
+        cursors.forEach((partition, readers) -> {
+            boolean needed = readers.stream()
+                    .anyMatch(cursor -> cursor.waiting() < ENOUGH_RECORDS && (cursor.hasUnfetched() || !catchingUp));
+            (needed ? wanted : paused).add(partition);
+        });
+        consumer.pause(paused);
+        consumer.resume(wanted);
+        ConsumerRecords<byte[], byte[]> records = consumer.poll(wait);
+        cursors.forEach((partition, readers) -> {
+            OffsetAndMetadata next = records.nextOffsets().get(partition);
+            readers.forEach(cursor -> cursor.fetched(records.records(partition), next == null ? 0 : next.offset()));
+        });
+    }
+}

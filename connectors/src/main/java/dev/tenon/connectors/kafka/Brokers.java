@@ -1,0 +1,193 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.join.spec.KafkaCluster;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.GroupNotEmptyException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+/** Questions to a cluster about its topics and groups. Thread-safe; each blocks, and may throw {@link KafkaError}. */
+public final class Brokers implements AutoCloseable {
+    private static final Duration TIME_LIMIT = Duration.ofSeconds(5);
+    private static final long RETRY_MICROS = 500_000;
+
+    private final KafkaCluster cluster;
+    private @Nullable Admin admin;
+    private boolean closed;
+
+    /** Connects when it is first asked. */
+    public Brokers(KafkaCluster cluster) {
+        this.cluster = cluster;
+    }
+
+    /** None if there is no such topic. */
+    List<TopicPartition> partitions(String topic) {
+        try {
+            return await(admin().describeTopics(List.of(topic)).allTopicNames(), UnknownTopicOrPartitionException.class)
+                    .values()
+                    .stream()
+                    .flatMap(description -> description.partitions().stream())
+                    .map(partition -> new TopicPartition(topic, partition.partition()))
+                    .toList();
+        } catch (UnknownTopicOrPartitionException missing) {
+            return List.of();
+        }
+    }
+
+    /** How many partitions a topic has, or 0 if it is missing. */
+    public int partitionCount(String topic) {
+        return partitions(topic).size();
+    }
+
+    /** As a reader of committed records sees them; -1 for a time that no record has reached. */
+    Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec which) {
+        Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+        partitions.forEach(partition -> asked.put(partition, which));
+        Map<TopicPartition, Long> offsets = new HashMap<>();
+        await(admin().listOffsets(asked, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+                        .all())
+                .forEach((partition, found) -> offsets.put(partition, found.offset()));
+        return offsets;
+    }
+
+    /** Makes a topic, with the cluster's defaults, unless it is there. */
+    void make(String topic) {
+        if (partitions(topic).isEmpty()) {
+            create(topic, false);
+        }
+    }
+
+    /** Throws unless the cluster would let this missing topic be made. */
+    public void checkCanMake(String topic) {
+        create(topic, true);
+    }
+
+    private void create(String topic, boolean dryRun) {
+        try {
+            NewTopic wanted = new NewTopic(topic, Optional.empty(), Optional.empty());
+            await(
+                    admin().createTopics(List.of(wanted), new CreateTopicsOptions().validateOnly(dryRun))
+                            .all(),
+                    ApiException.class);
+        } catch (TopicExistsException madeMeanwhile) {
+            // By another replica.
+        } catch (RetriableException | AuthenticationException thrown) {
+            throw Troubles.of(cluster, thrown);
+        } catch (ApiException refused) {
+            throw new KafkaError(
+                    "the topic %s is missing at %s and cannot be made: %s\n  make it: %s"
+                            .formatted(topic, cluster, refused.getMessage(), commandToMake(topic)),
+                    true);
+        }
+    }
+
+    /** Says that a topic to be read is not there. */
+    public String missing(String topic) {
+        return "there is no topic %s at %s\n  check its name, or make it: %s"
+                .formatted(topic, cluster, commandToMake(topic));
+    }
+
+    private String commandToMake(String topic) {
+        return "kafka-topics.sh --bootstrap-server %s --create --topic %s".formatted(cluster, topic);
+    }
+
+    /** Whether a replica with shared state has left offsets in this group. */
+    public boolean hasMirror(String group) {
+        Map<TopicPartition, OffsetAndMetadata> offsets =
+                await(admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
+        return offsets.values().stream().anyMatch(offset -> offset != null && Mirror.MARK.equals(offset.metadata()));
+    }
+
+    /** Returns false if the group still has members, once those that were killed have had time to lapse. */
+    public boolean deleteGroup(String group) {
+        long deadline = System.nanoTime() + 2 * TIME_LIMIT.toNanos();
+        while (!tryToDelete(group)) {
+            if (System.nanoTime() - deadline >= 0) {
+                return false;
+            }
+            Clock.SYSTEM.sleep(RETRY_MICROS);
+        }
+        return true;
+    }
+
+    private boolean tryToDelete(String group) {
+        try {
+            await(admin().deleteConsumerGroups(List.of(group)).all(), ApiException.class);
+            return true;
+        } catch (GroupIdNotFoundException gone) {
+            return true;
+        } catch (GroupNotEmptyException inUse) {
+            return false;
+        } catch (ApiException thrown) {
+            throw Troubles.of(cluster, thrown);
+        }
+    }
+
+    private <T> T await(KafkaFuture<T> future) {
+        return await(future, KafkaError.class);
+    }
+
+    /** An exception of the expected class is thrown as it is. */
+    private <T> T await(KafkaFuture<T> future, Class<? extends RuntimeException> expected) {
+        try {
+            return future.get(2 * TIME_LIMIT.toSeconds(), TimeUnit.SECONDS);
+        } catch (ExecutionException | TimeoutException thrown) {
+            throw expected.isInstance(thrown.getCause())
+                    ? expected.cast(thrown.getCause())
+                    : Troubles.of(cluster, thrown);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw shuttingDown();
+        }
+    }
+
+    private synchronized Admin admin() {
+        if (closed) {
+            throw shuttingDown();
+        }
+        if (admin == null) {
+            try {
+                admin = Clients.admin(cluster, TIME_LIMIT);
+            } catch (KafkaException thrown) {
+                throw Troubles.of(cluster, thrown);
+            }
+        }
+        return admin;
+    }
+
+    private static KafkaError shuttingDown() {
+        return new KafkaError("Tenon is shutting down", true);
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (admin != null) {
+            admin.close(Duration.ofMillis(1));
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.join.spec.KafkaCluster;
+import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
+import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaProducer;
+import io.smallrye.reactive.messaging.kafka.impl.RuntimeKafkaSourceConfiguration;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.RoundRobinAssignor;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes SmallRye's clients, each of which owns the thread that it runs on. They are used without channels: those need a
+ * container, resume partitions that pacing has paused, and cost a message and an acknowledgement for each record.
+ */
+final class Clients {
+    static final Duration CLOSE_LIMIT = Duration.ofSeconds(2);
+
+    private static final int POLL_RECORDS = 2048;
+
+    private Clients() {}
+
+    /** @param group null for a consumer that commits nothing */
+    static ReactiveKafkaConsumer<byte[], byte[]> consumer(KafkaCluster cluster, @Nullable String group) {
+        Map<String, Object> defaults = new HashMap<>(Map.of(
+                "max.poll.records",
+                POLL_RECORDS,
+                "fetch.max.wait.ms",
+                250,
+                "receive.buffer.bytes",
+                1 << 20,
+                "metadata.max.age.ms",
+                3000,
+                "allow.auto.create.topics",
+                false));
+        if (!"consumer".equalsIgnoreCase(cluster.options().get("group.protocol"))) {
+            // A needless rebalance harms nothing, while a dead replica's partitions hold the watermark.
+            defaults.put("session.timeout.ms", 6000);
+            defaults.put("heartbeat.interval.ms", 500);
+            defaults.put("partition.assignment.strategy", List.of(RoundRobinAssignor.class));
+        }
+        Map<String, Object> settings = settings(cluster, defaults);
+        settings.compute("group.id", (name, given) -> group);
+        settings.put("enable.auto.commit", false);
+        settings.put("auto.offset.reset", "none");
+        settings.put("isolation.level", "read_committed");
+        settings.put("key.deserializer", ByteArrayDeserializer.class.getName());
+        settings.put("value.deserializer", ByteArrayDeserializer.class.getName());
+        int closeMillis = (int) CLOSE_LIMIT.toMillis();
+        RuntimeKafkaSourceConfiguration channel =
+                new RuntimeKafkaSourceConfiguration("tenon", false, 1, 1, false, 1, POLL_RECORDS, closeMillis);
+        return new ReactiveKafkaConsumer<>(
+                settings, null, null, channel, true, 0, true, false, made -> {}, (thrown, fatal) -> {}, null);
+    }
+
+    static ReactiveKafkaProducer<byte[], byte[]> producer(KafkaCluster cluster) {
+        Map<String, Object> settings = settings(
+                cluster,
+                Map.of(
+                        "linger.ms", 5,
+                        "batch.size", 256 << 10,
+                        "buffer.memory", 64L << 20,
+                        "send.buffer.bytes", 1 << 20,
+                        "max.block.ms", 5000));
+        if (!settings.containsKey("request.timeout.ms")) {
+            settings.put("request.timeout.ms", 10_000);
+            settings.putIfAbsent("delivery.timeout.ms", 30_000);
+        }
+        settings.put("key.serializer", ByteArraySerializer.class.getName());
+        settings.put("value.serializer", ByteArraySerializer.class.getName());
+        return new ReactiveKafkaProducer<>(
+                settings, "tenon", (int) CLOSE_LIMIT.toMillis(), true, null, null, null, (made, given) -> {});
+    }
+
+    /** A client that could not be made, or whose broker is gone, may fail or hang here, and has nothing to save. */
+    static void close(Runnable client) {
+        CompletableFuture.runAsync(client)
+                .completeOnTimeout(null, 2 * CLOSE_LIMIT.toMillis(), TimeUnit.MILLISECONDS)
+                .exceptionally(thrown -> null)
+                .join();
+    }
+
+    static Admin admin(KafkaCluster cluster, Duration timeLimit) {
+        Map<String, Object> settings = settings(cluster, Map.of());
+        settings.put("request.timeout.ms", (int) timeLimit.toMillis());
+        settings.put("default.api.timeout.ms", (int) timeLimit.toMillis());
+        return Admin.create(settings);
+    }
+
+    private static Map<String, Object> settings(KafkaCluster cluster, Map<String, Object> defaults) {
+        Map<String, Object> settings = new HashMap<>(defaults);
+        settings.put("client.id", "tenon");
+        // Nobody reads the clients' own metrics, and JMX is slow to start.
+        settings.put("metric.reporters", "");
+        settings.put("enable.metrics.push", false);
+        settings.putAll(cluster.options());
+        settings.put("bootstrap.servers", cluster.bootstrap());
+        return settings;
+    }
+}

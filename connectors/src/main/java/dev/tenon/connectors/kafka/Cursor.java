@@ -1,0 +1,115 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Status;
+import dev.tenon.join.table.TableChange;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+
+/** One feed's place in a partition that this replica reads, with the records that are fetched and not yet committed. */
+final class Cursor {
+    private final TopicFeed topic;
+    private final TopicPartition partition;
+    private final Lane lane;
+    private final List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+    private int taken;
+    private long committed;
+    private long given;
+    private long fetched;
+    private long end;
+    private long reached = Times.BEGINNING;
+
+    Cursor(TopicFeed topic, TopicPartition partition, long committed) {
+        this.topic = topic;
+        this.partition = partition;
+        this.lane = topic.lane(partition);
+        this.committed = committed;
+        this.given = committed;
+        this.fetched = committed;
+    }
+
+    TopicFeed topic() {
+        return topic;
+    }
+
+    TopicPartition partition() {
+        return partition;
+    }
+
+    long committed() {
+        return committed;
+    }
+
+    /** The greatest event time given so far. */
+    long reached() {
+        return reached;
+    }
+
+    /** How many records are at hand. */
+    int waiting() {
+        return records.size() - taken;
+    }
+
+    /** Whether the broker is known to have more. */
+    boolean hasUnfetched() {
+        return fetched < end;
+    }
+
+    /** @param position the consumer's, which also passes the markers and aborted records of transactions */
+    void fetched(List<ConsumerRecord<byte[], byte[]>> more, long position) {
+        records.addAll(more);
+        fetched = Math.max(fetched, position);
+    }
+
+    /** Begins a batch, from what the state has now. */
+    void begin(Status status) {
+        reached = topic.reached(status, partition);
+        end = topic.ends().known().getOrDefault(partition, 0L);
+        taken = 0;
+        given = committed;
+    }
+
+    Input take(long nowMicros) {
+        ConsumerRecord<byte[], byte[]> record = records.get(taken);
+        Input input = topic.records().decode(lane, record);
+        taken++;
+        given = Math.max(given, record.offset() + 1);
+        reached = Math.max(reached, timeOf(input, nowMicros));
+        return input;
+    }
+
+    /** What passes offsets that have no record for a reader. */
+    Optional<Input> advance() {
+        if (waiting() > 0 || fetched <= given) {
+            return Optional.empty();
+        }
+        given = fetched;
+        return Optional.of(new Input.Advance(topic.feed(), lane, fetched));
+    }
+
+    /** All that was given since {@link #begin} is in the state. */
+    void commit() {
+        records.subList(0, taken).clear();
+        taken = 0;
+        committed = given;
+    }
+
+    private static long timeOf(Input input, long nowMicros) {
+        if (input instanceof Input.StreamRow row
+                && row.feed().time().isPresent()
+                && row.values()[row.feed().time().getAsInt()] instanceof Long time) {
+            return time <= nowMicros
+                            || time - nowMicros <= Times.micros(row.feed().maxAhead())
+                    ? time
+                    : Times.BEGINNING;
+        }
+        return input instanceof Input.Change change && change.change() instanceof TableChange.Upsert upsert
+                ? Math.min(nowMicros, upsert.time().orElse(Times.BEGINNING))
+                : Times.BEGINNING;
+    }
+}

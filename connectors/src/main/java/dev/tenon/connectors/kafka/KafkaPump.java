@@ -1,0 +1,173 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.run.Pump;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.time.Lateness;
+import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.common.KafkaException;
+
+/** All that one process reads from Kafka for one pipeline: a consumer for each cluster, and the backlog for ticks. */
+public final class KafkaPump implements Pump {
+    private static final long START_SECONDS = 10;
+    private static final long STOP_SECONDS = 8;
+
+    /**
+     * What the process is like.
+     *
+     * @param shared whether other replicas have the same state, and so share the partitions
+     * @param reads false for a process that only ticks
+     * @param waitsForBrokers whether brokers that do not answer at the start are waited for
+     */
+    public record Setup(
+            boolean shared,
+            boolean reads,
+            boolean waitsForBrokers,
+            Function<Feed, RecordDecoder> decoders,
+            Consumer<String> warnings) {}
+
+    private record Cluster(Subscription subscription, Brokers brokers, List<TopicFeed> topics) {}
+
+    private final List<Subscription> subscriptions;
+    private final Setup setup;
+    private final List<Cluster> clusters = new ArrayList<>();
+    private final CountDownLatch started;
+    private final CountDownLatch stopped;
+    private volatile boolean reading;
+    private volatile boolean closed;
+
+    public KafkaPump(List<Subscription> subscriptions, Setup setup) {
+        this.subscriptions = subscriptions;
+        this.setup = setup;
+        this.started = new CountDownLatch(subscriptions.size());
+        this.stopped = new CountDownLatch(subscriptions.size());
+    }
+
+    /** Waits a little for the partitions to get their starts, so that {@code latest} means before the process was ready. */
+    @Override
+    public void start(Engine engine, Consumer<Throwable> onFailure) {
+        Lateness lateness = new Lateness(engine.pipeline().plan());
+        for (Subscription subscription : subscriptions) {
+            Brokers brokers = new Brokers(subscription.cluster());
+            List<TopicFeed> topics = subscription.topics().stream()
+                    .map(topic -> new TopicFeed(
+                            topic, brokers, setup.decoders().apply(topic.feed()), lateness.inWatermark(topic.feed())))
+                    .toList();
+            topics.stream()
+                    .filter(topic -> lateness.inWatermark(topic.feed()))
+                    .forEach(topic -> engine.watch(topic.feed(), topic.ends()));
+            clusters.add(new Cluster(subscription, brokers, topics));
+        }
+        if (!setup.reads()) {
+            return;
+        }
+        reading = true;
+        for (Cluster cluster : clusters) {
+            Thread thread = new Thread(() -> run(engine, cluster, onFailure), "tenon-kafka");
+            thread.setDaemon(true);
+            thread.start();
+        }
+        if (subscriptions.stream()
+                .flatMap(subscription -> subscription.topics().stream())
+                .anyMatch(topic -> topic.from().startMillis() != From.Kafka.EARLIEST)) {
+            await(started, START_SECONDS);
+        }
+    }
+
+    private void run(Engine engine, Cluster cluster, Consumer<Throwable> onFailure) {
+        Complaints complaints = new Complaints(engine.pipeline().name(), message -> {
+            if (!closed) {
+                setup.warnings().accept(message);
+            }
+        });
+        Startup startup = new Startup(engine, cluster.brokers(), cluster.topics(), complaints);
+        try {
+            try {
+                prepare(cluster, startup, complaints);
+            } finally {
+                started.countDown();
+            }
+            if (!closed) {
+                read(engine, cluster, startup, complaints);
+            }
+        } catch (RuntimeException | Error thrown) {
+            if (!closed) {
+                onFailure.accept(
+                        thrown instanceof KafkaException
+                                ? Troubles.of(cluster.subscription().cluster(), thrown)
+                                : thrown);
+            }
+        } finally {
+            stopped.countDown();
+        }
+    }
+
+    private void prepare(Cluster cluster, Startup startup, Complaints complaints) {
+        long giveUpNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(START_SECONDS);
+        while (!closed) {
+            try {
+                if (setup.shared()) {
+                    startup.checkNotLost(cluster.subscription());
+                }
+                startup.keepUp();
+                return;
+            } catch (Refusal refusal) {
+                complaints.waitOut(new KafkaError(
+                        String.valueOf(refusal.getMessage()), refusal.reason() != Refusal.Reason.STOPPED));
+            } catch (KafkaError trouble) {
+                if (!setup.waitsForBrokers() && System.nanoTime() - giveUpNanos >= 0) {
+                    throw trouble;
+                }
+                complaints.waitOut(trouble);
+            }
+        }
+    }
+
+    private void read(Engine engine, Cluster cluster, Startup startup, Complaints complaints) {
+        Subscription subscription = cluster.subscription();
+        // A trial in memory must not move the offsets of the deployed pipeline.
+        String group = subscription.group() + (setup.shared() ? "" : ".memory");
+        Pacer pacer = new Pacer(
+                engine.pipeline(),
+                clusters.stream().flatMap(each -> each.topics().stream()).toList());
+        ReactiveKafkaConsumer<byte[], byte[]> client = Clients.consumer(subscription.cluster(), group);
+        try {
+            client.runOnPollingThread(consumer -> {
+                        Assignment assignment = new Assignment(consumer, cluster.topics());
+                        Mirror mirror = new Mirror(consumer, setup.shared());
+                        new Reader(engine, startup, assignment, mirror, pacer, complaints, () -> closed)
+                                .readUntilClosed(subscription.cluster(), setup.shared());
+                    })
+                    .await()
+                    .indefinitely();
+        } finally {
+            Clients.close(client::close);
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        // This also ends a question that a reader is waiting on.
+        clusters.forEach(cluster -> cluster.brokers().close());
+        if (reading) {
+            await(stopped, STOP_SECONDS);
+        }
+    }
+
+    private static void await(CountDownLatch latch, long seconds) {
+        try {
+            boolean unused = latch.await(seconds, TimeUnit.SECONDS);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

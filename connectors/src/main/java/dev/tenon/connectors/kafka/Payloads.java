@@ -1,0 +1,43 @@
+package dev.tenon.connectors.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.join.spec.SchemaRegistry;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Turns keys and values in the schema registry's wire format, a zero byte and a schema's id, into JSON. */
+final class Payloads {
+    private static final int PREFIX_BYTES = 5;
+
+    private final @Nullable Registry registry;
+
+    Payloads(@Nullable SchemaRegistry address) {
+        this.registry = address == null ? null : new Registry(address);
+    }
+
+    /** Any other value is returned as it is. */
+    byte @Nullable [] value(byte @Nullable [] value) throws BadRow {
+        if (value == null || value.length < PREFIX_BYTES || value[0] != 0) {
+            return value;
+        }
+        if (registry == null) {
+            throw new BadRow("the value starts with a zero byte, so it is not JSON;"
+                    + " if it is Avro or JSON Schema, add schema-registry: URL");
+        }
+        return registry.format(ByteBuffer.wrap(value).getInt(1)).toJson(value, PREFIX_BYTES);
+    }
+
+    /** A key that is one value is that value's text. One that only looks like the wire format stays as it is. */
+    byte @Nullable [] key(byte @Nullable [] key) {
+        if (registry == null || key == null || key.length < PREFIX_BYTES || key[0] != 0) {
+            return key;
+        }
+        try {
+            return AvroJson.unquoted(requireNonNull(value(key)));
+        } catch (BadRow notOfTheRegistry) {
+            return key;
+        }
+    }
+}

@@ -1,0 +1,159 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Status;
+import dev.tenon.join.spec.KafkaCluster;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+
+/** Moves one consumer's records into the engine, a batch at a time. It runs on the consumer's thread. */
+final class Reader {
+    private static final Duration POLL = Duration.ofMillis(20);
+    private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
+    private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
+    private static final long QUIET_ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long SECOND_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long RETRY_MICROS = 100_000;
+
+    private final Engine engine;
+    private final Startup startup;
+    private final Assignment assignment;
+    private final Mirror mirror;
+    private final Pacer pacer;
+    private final Complaints complaints;
+    private final BooleanSupplier closed;
+    private CompletableFuture<Void> sent = CompletableFuture.completedFuture(null);
+    private long inputsSinceTick;
+    private long mirroredNanos = System.nanoTime();
+    private long fullUntilNanos = System.nanoTime();
+
+    Reader(
+            Engine engine,
+            Startup startup,
+            Assignment assignment,
+            Mirror mirror,
+            Pacer pacer,
+            Complaints complaints,
+            BooleanSupplier closed) {
+        this.engine = engine;
+        this.startup = startup;
+        this.assignment = assignment;
+        this.mirror = mirror;
+        this.pacer = pacer;
+        this.complaints = complaints;
+        this.closed = closed;
+    }
+
+    /** Waits out trouble that passes, and throws any other. */
+    void readUntilClosed(KafkaCluster cluster, boolean shared) {
+        if (shared) {
+            assignment.join();
+        }
+        while (!closed.getAsBoolean()) {
+            try {
+                Status status = startup.keepUp();
+                if (!shared) {
+                    assignment.takeAll();
+                }
+                round(status);
+                complaints.allIsWell();
+            } catch (Refusal refusal) {
+                waitOut(refusal);
+            } catch (KafkaException | KafkaError thrown) {
+                complaints.waitOut(Troubles.of(cluster, thrown));
+            }
+        }
+        mirror.finish(assignment.cursors());
+        awaitSink();
+    }
+
+    private void round(Status status) {
+        assignment.place(status);
+        List<Cursor> cursors = assignment.cursors();
+        pacer.begin(status, cursors, System.nanoTime() - fullUntilNanos < 0);
+        List<Input> batch;
+        try {
+            batch = gather(cursors);
+        } catch (OffsetOutOfRangeException missing) {
+            missing.offsetOutOfRangePartitions().keySet().forEach(partition -> pass(partition, cursors));
+            return;
+        }
+        if (!batch.isEmpty()) {
+            awaitSink();
+            sent = engine.ingest(batch);
+            cursors.forEach(Cursor::commit);
+            pacer.commit();
+        }
+        if (System.nanoTime() - mirroredNanos >= SECOND_NANOS / 2) {
+            mirroredNanos = System.nanoTime();
+            mirror.update(assignment.cursors());
+        }
+        // At a rate that the timer keeps up with, the coordinator alone ticks.
+        boolean behind = cursors.stream().anyMatch(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched());
+        inputsSinceTick = behind ? inputsSinceTick + batch.size() : 0;
+        if (pacer.callsForTick(inputsSinceTick)) {
+            inputsSinceTick = 0;
+            awaitSink();
+            engine.tick(TICK_LIMIT);
+        }
+    }
+
+    /** Returns with a full batch, or shortly after its first input, or after a quiet spell. */
+    private List<Input> gather(List<Cursor> cursors) {
+        List<Input> batch = new ArrayList<>();
+        pacer.fill(batch);
+        boolean held = cursors.isEmpty() || cursors.stream().anyMatch(cursor -> cursor.waiting() > 0);
+        long deadline = System.nanoTime() + (held ? LINGER_NANOS : QUIET_ROUND_NANOS);
+        boolean lingers = false;
+        do {
+            if (!lingers && !batch.isEmpty()) {
+                lingers = true;
+                deadline = System.nanoTime() + LINGER_NANOS;
+            }
+            assignment.fetch(pacer.isFull(batch) ? Duration.ZERO : POLL);
+            pacer.fill(batch);
+        } while (!pacer.isFull(batch) && System.nanoTime() - deadline < 0 && !closed.getAsBoolean());
+        cursors.forEach(cursor -> cursor.advance().ifPresent(batch::add));
+        return batch;
+    }
+
+    /** Goes by the state: another replica may have read what is gone. */
+    private void pass(TopicPartition partition, List<Cursor> cursors) {
+        Status status = engine.status();
+        for (Cursor cursor : cursors) {
+            Long committed = cursor.topic().committed(status, partition);
+            if (cursor.partition().equals(partition) && committed != null) {
+                cursor.topic()
+                        .skipMissing(partition, committed, complaints::warn)
+                        .ifPresent(advance -> engine.ingest(List.of(advance)).join());
+            }
+        }
+        assignment.placeAgain(partition);
+    }
+
+    private void waitOut(Refusal refusal) {
+        if (refusal.reason() == Refusal.Reason.STOPPED) {
+            throw refusal;
+        }
+        complaints.waitsFor(refusal);
+        if (refusal.reason() == Refusal.Reason.STATE_FULL) {
+            fullUntilNanos = System.nanoTime() + SECOND_NANOS;
+        }
+        Clock.SYSTEM.sleep(RETRY_MICROS);
+    }
+
+    /** One batch's output is under way at a time, which is how a slow sink slows the reader. */
+    private void awaitSink() {
+        sent.copy().completeOnTimeout(null, 1, TimeUnit.SECONDS).join();
+    }
+}

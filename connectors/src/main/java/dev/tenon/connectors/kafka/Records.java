@@ -1,0 +1,70 @@
+package dev.tenon.connectors.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.Json;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.TableChange;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the records of one feed apart: key, value and headers. */
+record Records(Feed feed, Payloads payloads, RecordDecoder decoder) {
+    /** Throws {@link KafkaError} while the schema registry is out of reach; a bad record is unreadable. */
+    Input decode(Lane lane, ConsumerRecord<byte[], byte[]> record) {
+        Origin.Offset origin =
+                new Origin.Offset(lane, record.offset(), feed instanceof Source ? eventOf(record) : null);
+        byte[] value;
+        try {
+            value = payloads.value(record.value());
+        } catch (BadRow bad) {
+            return new Input.Unreadable(feed, origin, bad.reason(), Json.excerpt(record.value()));
+        }
+        byte[] key = feed instanceof Table ? payloads.key(record.key()) : null;
+        Input input = decoder.decode(origin, key, value, name -> attribute(payloads, record, name));
+        // A connector's notice says nothing of the other partitions.
+        return input instanceof Input.Change change && change.change() instanceof TableChange.SnapshotComplete
+                ? new Input.Change(change.feed(), origin, new TableChange.Nothing())
+                : input;
+    }
+
+    private static Origin.@Nullable Event eventOf(ConsumerRecord<byte[], byte[]> record) {
+        String id = header(record, "ce_id");
+        String source = id == null ? null : header(record, "ce_source");
+        return id == null || source == null ? null : new Origin.Event(source, id);
+    }
+
+    static @Nullable String attribute(Payloads payloads, ConsumerRecord<byte[], byte[]> record, String name) {
+        return switch (name) {
+            case "key" -> text(payloads.key(record.key()));
+            case "timestamp" -> record.timestamp() < 0 ? null : Long.toString(record.timestamp());
+            case "partition" -> Integer.toString(record.partition());
+            case "offset" -> Long.toString(record.offset());
+            case "datacontenttype" -> header(record, "content-type");
+            default -> {
+                String attribute = header(record, "ce_" + name);
+                yield attribute != null ? attribute : header(record, name);
+            }
+        };
+    }
+
+    private static @Nullable String header(ConsumerRecord<byte[], byte[]> record, String name) {
+        for (Header header : record.headers().toArray()) {
+            if (header.key().equalsIgnoreCase(name)) {
+                return text(header.value());
+            }
+        }
+        return null;
+    }
+
+    private static @Nullable String text(byte @Nullable [] bytes) {
+        return bytes == null ? null : new String(bytes, UTF_8);
+    }
+}

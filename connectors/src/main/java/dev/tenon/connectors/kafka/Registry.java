@@ -1,0 +1,133 @@
+package dev.tenon.connectors.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.join.spec.SchemaRegistry;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.NameValidator;
+import org.apache.avro.Schema;
+
+/** A client of a schema registry with Confluent's API. It serves one thread, and asks once for each schema. */
+public final class Registry {
+    private static final int TIME_LIMIT_MILLIS = 5000;
+    private static final int MAX_SCHEMAS = 10_000;
+    private static final int NO_SUCH_SCHEMA = 40403;
+
+    /** How the records of one schema are read. */
+    interface Format {
+        byte[] toJson(byte[] data, int start) throws BadRow;
+    }
+
+    private final SchemaRegistry registry;
+    private final ObjectMapper json = new ObjectMapper();
+    private final Map<Integer, Format> formats = new HashMap<>();
+
+    public Registry(SchemaRegistry registry) {
+        this.registry = registry;
+    }
+
+    /** Throws {@link KafkaError} unless a registry answers. */
+    public void check() {
+        get("/subjects");
+    }
+
+    /** Throws {@link KafkaError} if the registry does not say: that is no fault of the record's. */
+    Format format(int id) {
+        if (formats.size() >= MAX_SCHEMAS) {
+            formats.clear();
+        }
+        return formats.computeIfAbsent(id, this::fetch);
+    }
+
+    private Format fetch(int id) {
+        JsonNode answer = get("/schemas/ids/" + id);
+        if (!answer.has("schema")) {
+            return refusing("the registry at %s has no schema %d; check schema-registry".formatted(registry, id));
+        }
+        String type = answer.path("schemaType").asText("AVRO");
+        if (type.equals("JSON")) {
+            return (data, start) -> Arrays.copyOfRange(data, start, data.length);
+        } else if (!type.equals("AVRO")) {
+            return refusing("schema %d is %s; only Avro and JSON Schema are read".formatted(id, type));
+        }
+        try {
+            Schema.Parser parser = new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
+            return new AvroJson(parse(answer, parser, new HashSet<>()));
+        } catch (AvroRuntimeException invalid) {
+            return refusing("schema %d is not valid Avro: %s".formatted(id, invalid.getMessage()));
+        }
+    }
+
+    /** The schemas that it refers to come first. */
+    private Schema parse(JsonNode answer, Schema.Parser parser, Set<String> parsed) {
+        for (JsonNode reference : answer.path("references")) {
+            String subject =
+                    URLEncoder.encode(reference.path("subject").asText(), UTF_8).replace("+", "%20");
+            String path = "/subjects/%s/versions/%d"
+                    .formatted(subject, reference.path("version").asInt());
+            if (parsed.add(path)) {
+                parse(get(path), parser, parsed);
+            }
+        }
+        return parser.parse(answer.path("schema").asText());
+    }
+
+    private static Format refusing(String reason) {
+        return (data, start) -> {
+            throw new BadRow(reason);
+        };
+    }
+
+    private JsonNode get(String path) {
+        try {
+            HttpURLConnection request = (HttpURLConnection)
+                    URI.create(registry.address() + path).toURL().openConnection();
+            request.setConnectTimeout(TIME_LIMIT_MILLIS);
+            request.setReadTimeout(TIME_LIMIT_MILLIS);
+            request.setInstanceFollowRedirects(false);
+            request.setRequestProperty("Accept", "application/vnd.schemaregistry.v1+json, application/json");
+            registry.userInfo().ifPresent(user -> request.setRequestProperty("Authorization", basic(user)));
+            int status = request.getResponseCode();
+            try (InputStream body = status < 400 ? request.getInputStream() : request.getErrorStream()) {
+                String text = body == null ? "" : new String(body.readAllBytes(), UTF_8).strip();
+                JsonNode answer = json.readTree(text.startsWith("{") || text.startsWith("[") ? text : "null");
+                boolean answered = answer.isArray() || answer.has("schema");
+                if ((status == 200 && answered) || answer.path("error_code").asInt() == NO_SUCH_SCHEMA) {
+                    return answer;
+                }
+            }
+            throw trouble(
+                    status == 401 || status == 403
+                            ? "refuses the login; write its address as https://USER:PASSWORD@HOST"
+                            : "answers %s with status %d and no schema; check schema-registry".formatted(path, status));
+        } catch (IOException | IllegalArgumentException thrown) {
+            throw trouble("does not answer (%s); check schema-registry".formatted(thrown.getMessage()));
+        }
+    }
+
+    private static String basic(String userInfo) {
+        String escaped = userInfo.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25");
+        return "Basic "
+                + Base64.getEncoder()
+                        .encodeToString(URLDecoder.decode(escaped, UTF_8).getBytes(UTF_8));
+    }
+
+    private KafkaError trouble(String what) {
+        return new KafkaError("the schema registry at " + registry + " " + what, true);
+    }
+}

@@ -1,0 +1,94 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.Backlog;
+import java.util.HashMap;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Where the partitions of a topic end, for ticks and for pacing. A partition's lane is called TOPIC-NUMBER. */
+final class TopicEnds implements Backlog {
+    private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** @param ends none if the topic is missing */
+    record Look(long askedNanos, Map<TopicPartition, Long> ends) {
+        boolean isFresh() {
+            return System.nanoTime() - askedNanos < FRESH_NANOS;
+        }
+    }
+
+    private final Brokers brokers;
+    private final String topic;
+    private volatile @Nullable Look last;
+
+    TopicEnds(Brokers brokers, String topic) {
+        this.brokers = brokers;
+        this.topic = topic;
+    }
+
+    static String laneName(TopicPartition partition) {
+        return partition.topic() + "-" + partition.partition();
+    }
+
+    /** Whether these committed offsets have any of this topic. */
+    boolean isAmong(Map<String, Long> committed) {
+        return committed.containsKey(laneName(new TopicPartition(topic, 0)));
+    }
+
+    Look now() {
+        long askedNanos = System.nanoTime();
+        List<TopicPartition> partitions = brokers.partitions(topic);
+        Look look = new Look(
+                askedNanos, partitions.isEmpty() ? Map.of() : brokers.offsets(partitions, OffsetSpec.latest()));
+        last = look;
+        return look;
+    }
+
+    Look recent() {
+        Look look = last;
+        return look != null && look.isFresh() ? look : now();
+    }
+
+    /** As last heard, however long ago. */
+    Map<TopicPartition, Long> known() {
+        Look look = last;
+        return look == null ? Map.of() : look.ends();
+    }
+
+    @Override
+    public Optional<Map<String, Long>> endOffsets() {
+        try {
+            return Optional.of(byLane(now()));
+        } catch (KafkaError outOfReach) {
+            // The reader reports it.
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public Optional<Map<String, Long>> endOffsets(Map<String, Long> committed) {
+        Look look = last;
+        if (look != null && look.isFresh()) {
+            Map<String, Long> ends = byLane(look);
+            LongSummaryStatistics unread = ends.entrySet().stream()
+                    .mapToLong(end -> end.getValue() - committed.getOrDefault(end.getKey(), 0L))
+                    .summaryStatistics();
+            if (unread.getMin() >= 0 && unread.getMax() > 0 && ends.keySet().containsAll(committed.keySet())) {
+                return Optional.of(ends);
+            }
+        }
+        // A broker that is starting can deny a topic that has been read from.
+        return endOffsets().filter(ends -> !ends.isEmpty() || !isAmong(committed));
+    }
+
+    private static Map<String, Long> byLane(Look look) {
+        Map<String, Long> ends = new HashMap<>();
+        look.ends().forEach((partition, end) -> ends.put(laneName(partition), end));
+        return ends;
+    }
+}

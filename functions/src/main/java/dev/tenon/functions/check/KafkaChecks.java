@@ -1,0 +1,71 @@
+package dev.tenon.functions.check;
+
+import dev.tenon.connectors.kafka.Brokers;
+import dev.tenon.connectors.kafka.KafkaError;
+import dev.tenon.connectors.kafka.Registry;
+import dev.tenon.connectors.kafka.Subscription;
+import dev.tenon.functions.cli.Errors;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.KafkaCluster;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SchemaRegistry;
+import dev.tenon.join.spec.To;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The topics and schema registries of a pipeline. */
+final class KafkaChecks {
+    private KafkaChecks() {}
+
+    static List<Check> of(Pipeline pipeline) {
+        List<Check> checks = new ArrayList<>();
+        Set<SchemaRegistry> registries = new LinkedHashSet<>();
+        for (Subscription subscription : Subscription.of(pipeline, Feed::from)) {
+            for (Subscription.Topic topic : subscription.topics()) {
+                checks.add(Check.of(
+                        subject(topic.feed().name(), topic.from().topic(), subscription.cluster()),
+                        () -> inputProblems(subscription, topic.from().topic())));
+                Optional.ofNullable(topic.from().registry()).ifPresent(registries::add);
+            }
+        }
+        for (SchemaRegistry registry : registries) {
+            checks.add(Check.of("schemas: the registry at " + registry, () -> {
+                new Registry(registry).check();
+                return List.of();
+            }));
+        }
+        if (pipeline.to() instanceof To.Kafka to) {
+            checks.add(Check.of(subject("output", to.topic(), to.cluster()), () -> outputProblems(to)));
+        }
+        return checks;
+    }
+
+    private static String subject(String name, String topic, KafkaCluster cluster) {
+        return "%s: %s in Kafka at %s".formatted(name, topic, cluster);
+    }
+
+    private static List<String> inputProblems(Subscription subscription, String topic) {
+        try (Brokers brokers = new Brokers(subscription.cluster())) {
+            return brokers.partitionCount(topic) == 0 ? List.of(brokers.missing(topic)) : List.of();
+        }
+    }
+
+    private static List<String> outputProblems(To.Kafka to) {
+        List<String> problems = new ArrayList<>();
+        try (Brokers brokers = new Brokers(to.cluster())) {
+            for (String topic : to.topics()) {
+                if (brokers.partitionCount(topic) == 0) {
+                    try {
+                        brokers.checkCanMake(topic);
+                    } catch (KafkaError refused) {
+                        problems.add(Errors.describe(refused));
+                    }
+                }
+            }
+        }
+        return problems;
+    }
+}

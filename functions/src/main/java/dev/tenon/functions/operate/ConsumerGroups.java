@@ -1,0 +1,32 @@
+package dev.tenon.functions.operate;
+
+import dev.tenon.connectors.kafka.Brokers;
+import dev.tenon.connectors.kafka.Subscription;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+
+/** The consumer groups that mirror a pipeline's offsets. One that outlived its state would look like a loss. */
+final class ConsumerGroups {
+    private ConsumerGroups() {}
+
+    static void describe(Pipeline pipeline, Terminal terminal) {
+        for (Subscription subscription : Subscription.of(pipeline, Feed::from)) {
+            terminal.print("drop removes the consumer group %s from Kafka at %s\n"
+                    .formatted(subscription.group(), subscription.cluster()));
+        }
+    }
+
+    static void delete(Pipeline pipeline) {
+        for (Subscription subscription : Subscription.of(pipeline, Feed::from)) {
+            try (Brokers brokers = new Brokers(subscription.cluster())) {
+                if (!brokers.deleteGroup(subscription.group())) {
+                    throw Failure.failed(
+                            "the consumer group %s still has members: stop the replicas of %s, and drop it again"
+                                    .formatted(subscription.group(), pipeline.name()));
+                }
+            }
+        }
+    }
+}

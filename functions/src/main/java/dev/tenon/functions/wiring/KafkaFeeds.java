@@ -1,0 +1,84 @@
+package dev.tenon.functions.wiring;
+
+import dev.tenon.cdc.ChangeDecoder;
+import dev.tenon.connectors.kafka.KafkaPump;
+import dev.tenon.connectors.kafka.RecordDecoder;
+import dev.tenon.connectors.kafka.Subscription;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.SourceDecoder;
+import dev.tenon.engine.run.Pump;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.event.BadEvent;
+import dev.tenon.functions.event.Event;
+import dev.tenon.functions.event.StructuredMode;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Wires a pipeline's topics, which are read together so that they keep step. */
+public final class KafkaFeeds {
+    private KafkaFeeds() {}
+
+    /** For {@code run}; {@code origins} has each feed's {@code from} by its name. */
+    public static Optional<Pump> forRun(
+            Pipeline pipeline, Map<String, From> origins, StateLocation state, Terminal terminal) {
+        return pump(Subscription.of(pipeline, feed -> origins.get(feed.name())), state, true, false, terminal);
+    }
+
+    /** A replica that takes no rows has a pump too: its ticks must know what is unread. */
+    public static Optional<Pump> forServe(Pipeline pipeline, StateLocation state, boolean reads, Terminal terminal) {
+        return pump(Subscription.of(pipeline, Feed::from), state, reads, true, terminal);
+    }
+
+    private static Optional<Pump> pump(
+            List<Subscription> subscriptions, StateLocation state, boolean reads, boolean waits, Terminal terminal) {
+        return subscriptions.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new KafkaPump(
+                        subscriptions,
+                        new KafkaPump.Setup(state.isShared(), reads, waits, KafkaFeeds::decoder, terminal::warn)));
+    }
+
+    public static RecordDecoder decoder(Feed feed) {
+        if (feed instanceof Table table) {
+            return new ChangeDecoder(table)::decode;
+        }
+        SourceDecoder rows = new SourceDecoder((Source) feed);
+        return (origin, key, value, attributes) -> {
+            if (value == null) {
+                return new Input.Unreadable(
+                        feed, origin, "the record is a tombstone, which only a table takes: it has no value", "");
+            }
+            if (!isStructured(attributes)) {
+                return rows.decode(origin, value, attributes);
+            }
+            try {
+                Event event = StructuredMode.read(value, false).get(0);
+                return rows.decode(
+                        new Origin.Offset(origin.lane(), origin.offset(), new Origin.Event(event.source(), event.id())),
+                        event.data(),
+                        name -> event.attributes().containsKey(name)
+                                ? event.attributes().get(name)
+                                : attributes.apply(name));
+            } catch (BadEvent bad) {
+                return new Input.Unreadable(feed, origin, String.valueOf(bad.getMessage()), Json.excerpt(value));
+            }
+        };
+    }
+
+    /** Whether a record's value is a whole CloudEvent. */
+    public static boolean isStructured(Function<String, @Nullable String> attributes) {
+        String contentType = attributes.apply("datacontenttype");
+        return contentType != null && contentType.toLowerCase(Locale.ROOT).startsWith("application/cloudevents");
+    }
+}

@@ -1,0 +1,128 @@
+package dev.tenon.sql;
+
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.KafkaCluster;
+import dev.tenon.join.spec.SchemaRegistry;
+import dev.tenon.join.spec.To;
+import dev.tenon.join.value.Timestamps;
+import java.time.ZoneOffset;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** {@code kafka: {bootstrap: localhost:9092, topic: payments}}. */
+final class KafkaKind implements FromReader, ToReader {
+    private static final String DEFAULT_TYPE = "dev.tenon.result";
+    private static final int MAX_TOPIC_CHARS = 249;
+    private static final String BROKER = "(\\w+://)?[^\\s,/@]+:\\d{1,5}";
+
+    /** Settings on which the promise rests, each with what to do in its place. */
+    private static final Map<String, String> OWN_OPTIONS = Map.of(
+            "bootstrap.servers", "name the brokers in bootstrap",
+            "auto.offset.reset", "choose where to begin with start: earliest, latest or a time",
+            "enable.auto.commit", "remove it: offsets are committed with the state",
+            "isolation.level", "remove it: only committed records are read",
+            "key.deserializer", "remove it; for Avro or JSON Schema, add schema-registry: URL",
+            "value.deserializer", "remove it; for Avro or JSON Schema, add schema-registry: URL",
+            "key.serializer", "remove it: keys are written as text",
+            "value.serializer", "remove it: results are written as JSON",
+            "transactional.id", "remove it: a result that is sent again has the same ce_id");
+
+    @Override
+    public From from(Value value) {
+        Mapping settings =
+                value.mapping().allow("bootstrap", "topic", "start", "schema-registry", "missing-offsets", "options");
+        return new From.Kafka(
+                cluster(settings),
+                topic(settings, MAX_TOPIC_CHARS),
+                settings.optional("start").map(KafkaKind::start).orElse(From.Kafka.EARLIEST),
+                settings.optional("schema-registry").map(KafkaKind::registry).orElse(null),
+                settings.optional("missing-offsets")
+                        .map(choice -> choice.oneOf(List.of("stop", "skip")).equals("skip"))
+                        .orElse(false));
+    }
+
+    @Override
+    public To to(Value value, Plan plan) {
+        Mapping settings = value.mapping().allow("bootstrap", "topic", "key", "type", "options");
+        return new To.Kafka(
+                cluster(settings),
+                topic(settings, MAX_TOPIC_CHARS - ".rejected".length()),
+                settings.optional("key")
+                        .map(key -> OptionalInt.of(column(key, plan)))
+                        .orElse(OptionalInt.empty()),
+                settings.optional("type").map(CloudEventsKind::resultType).orElse(DEFAULT_TYPE));
+    }
+
+    private static KafkaCluster cluster(Mapping settings) {
+        Value bootstrap = settings.required("bootstrap", "localhost:9092");
+        String brokers =
+                bootstrap.list().stream().map(item -> item.text().strip()).collect(Collectors.joining(","));
+        if (!brokers.matches(BROKER + "(\\s*,\\s*" + BROKER + ")*")) {
+            throw bootstrap.error(
+                    bootstrap.name() + " is not a list of brokers",
+                    "write HOST:PORT, or several between quotes: \"one:9092,two:9092\"; credentials belong in options");
+        }
+        Map<String, String> options = new TreeMap<>();
+        settings.optional("options")
+                .ifPresent(given -> given.mapping().entries().forEach((name, option) -> {
+                    String fix = OWN_OPTIONS.get(name);
+                    if (fix != null) {
+                        throw option.errorAtKey(ErrorCode.BAD_VALUE, "Tenon sets " + name + " itself", fix);
+                    }
+                    options.put(name, option.textOrEmpty());
+                }));
+        return new KafkaCluster(brokers, Collections.unmodifiableMap(options));
+    }
+
+    private static String topic(Mapping settings, int maxChars) {
+        Value value = settings.required("topic", "payments");
+        String topic = value.text();
+        if (!topic.matches("(?!\\.\\.?$)[\\w.-]+") || topic.length() > maxChars) {
+            throw value.isNot("a topic's name", "use up to %d letters, digits, dots, _ and -".formatted(maxChars));
+        }
+        return topic;
+    }
+
+    private static long start(Value value) {
+        String text = value.text().strip();
+        if (text.equalsIgnoreCase("earliest")) {
+            return From.Kafka.EARLIEST;
+        } else if (text.equalsIgnoreCase("latest")) {
+            return From.Kafka.LATEST;
+        } else if (text.matches("\\d{12,14}")) {
+            return Long.parseLong(text);
+        }
+        Long micros = Timestamps.parse(text, ZoneOffset.UTC);
+        if (micros == null) {
+            throw value.isNot("a place to start", "write earliest, latest or a time, such as 2025-03-01T00:00:00Z");
+        }
+        return Math.max(0, micros / 1000);
+    }
+
+    private static SchemaRegistry registry(Value value) {
+        SchemaRegistry registry = new SchemaRegistry(value.text().strip().replaceFirst("/+$", ""));
+        if (!registry.address().matches("https?://[\\w.:\\[\\]-]+(/[\\w./~%-]*)?")) {
+            throw value.error(value.name() + " is not a URL", "write, for example: http://localhost:8081");
+        }
+        return registry;
+    }
+
+    private static int column(Value key, Plan plan) {
+        List<String> names = plan.select().stream().map(Plan.Selected::name).toList();
+        String name = key.text();
+        return names.contains(name)
+                ? names.indexOf(name)
+                : IntStream.range(0, names.size())
+                        .filter(position -> names.get(position).equalsIgnoreCase(name))
+                        .findFirst()
+                        .orElseThrow(() -> key.isNot(
+                                "a column of the result",
+                                Spelling.suggest(key.scalar().getValue(), names, "write one of")));
+    }
+}
