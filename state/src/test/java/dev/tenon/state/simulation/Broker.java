@@ -8,6 +8,7 @@ import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,11 +23,13 @@ final class Broker {
     private final Dice dice;
     private final int reorder;
     private final int maxBatch;
+    private final int inStepPercent;
     private final Set<Input> acknowledged = Collections.newSetFromMap(new IdentityHashMap<>());
 
     Broker(Scenario scenario, Dice dice) {
         this.scenario = scenario;
         this.dice = dice;
+        this.inStepPercent = dice.oneOf(0, 90, 90);
         this.reorder = dice.oneOf(0, 2, 6);
         this.maxBatch = dice.oneOf(1, 1, 4, 4, 12, 150);
     }
@@ -45,7 +48,7 @@ final class Broker {
         int size = dice.between(1, maxBatch);
         Set<Input> taken = Collections.newSetFromMap(new IdentityHashMap<>());
         for (int i = 0; i < size; i++) {
-            List<Input> queue = dice.pick(scenario.queues);
+            List<Input> queue = dice.percent(inStepPercent) ? furthestBehind() : dice.pick(scenario.queues);
             if (queue.isEmpty()) {
                 continue;
             }
@@ -101,6 +104,12 @@ final class Broker {
             return truncate.time();
         }
         return change instanceof TableChange.Heartbeat beat ? OptionalLong.of(beat.timeMicros()) : OptionalLong.empty();
+    }
+
+    /** Feeds that keep in step keep the watermark close behind the rows, where the bounds and lags are put to the test. */
+    private List<Input> furthestBehind() {
+        return Collections.min(
+                scenario.queues, Comparator.comparingDouble(queue -> (firstOpen(queue) + 1.0) / (queue.size() + 1)));
     }
 
     private int firstOpen(List<Input> queue) {

@@ -69,7 +69,7 @@ final class Scenario {
                             .formatted(
                                     feed,
                                     columns,
-                                    fromLog ? SOURCE_DISORDER_SECONDS : dice.oneOf(0, 2, 6, 20),
+                                    fromLog ? SOURCE_DISORDER_SECONDS : dice.oneOf(0, 2, 2, 4, 20),
                                     !fromLog && dice.percent(10) ? ", idle: 2s" : ""));
             }
         }
@@ -119,7 +119,7 @@ final class Scenario {
             }
         }
         changes.add(new TableChange.SnapshotComplete());
-        int count = changing ? dice.between(0, 30) : 0;
+        int count = changing ? dice.oneOf(0, 10, 40, 60) : 0;
         long time = 0;
         for (int i = 0; i < count; i++) {
             time = Math.max(time, timeNear(i * seconds / count / 2 * 2));

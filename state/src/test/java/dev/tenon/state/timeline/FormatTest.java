@@ -1,0 +1,167 @@
+package dev.tenon.state.timeline;
+
+import static dev.tenon.state.timeline.Event.end;
+import static dev.tenon.state.timeline.Event.ready;
+import static dev.tenon.state.timeline.Event.row;
+import static dev.tenon.state.timeline.Event.snapshot;
+import static dev.tenon.state.timeline.Event.truncate;
+import static dev.tenon.state.timeline.Event.update;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.store.Store;
+import dev.tenon.join.table.TableChange;
+import dev.tenon.state.Backend;
+import dev.tenon.state.ForwardingStore;
+import dev.tenon.state.ManualClock;
+import java.io.IOException;
+import java.io.InputStream;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * State that a release has written must open for ever, and give the same results under the same ids. A fixture of a
+ * released format is never written again. {@code -Dtenon.fixture=FILE} saves today's state, for a new format.
+ */
+class FormatTest extends OnBothStores {
+    private static final HexFormat HEX = HexFormat.of();
+    private static final String FILE = """
+            sources:
+              a:
+                columns: {id: string, k: long, v: string, ts: timestamp, n: decimal, f: double, yes: boolean}
+                time: ts
+                watermark: 0s
+              b: {columns: {id: string, k: long, v: string, ts: timestamp}, time: ts, watermark: 0s}
+            tables:
+              t: {columns: {id: string, k: long, v: string, ts: timestamp}, key: [k]}
+            query: |
+              SELECT a.id AS x, b.id AS y, t.id AS z, u.id AS w, LENGTH(a.v) AS size, a.n, a.f, a.yes
+              FROM a
+              LEFT JOIN b ON b.k = a.k AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '10' SECOND AND b.id <> 'b0'
+              LEFT JOIN t FOR SYSTEM_TIME AS OF a.ts ON t.k = a.k
+              LEFT JOIN t AS u ON u.v = t.v
+            """;
+
+    @Test
+    void stateOfFormatOneGoesOnAsTodaysDoes() throws IOException {
+        List<String> today = new ArrayList<>();
+        write(today);
+        if (System.getProperty("tenon.fixture") != null) {
+            Files.write(Path.of(System.getProperty("tenon.fixture")), today);
+        }
+        List<String> ids = goOnFrom(fixture("format-1.txt"));
+        assertThat(ids).isEqualTo(goOnFrom(today)).isEqualTo(fixture("format-1-ids.txt"));
+    }
+
+    /** Leaves sealed chunks, matched flags, waiting rows, versions, an index, seen ids, offsets and an unsent page. */
+    private void write(List<String> lines) {
+        ManualClock clock = new ManualClock();
+        Store recording = new ForwardingStore(Backend.MEMORY.open("fixture", clock)) {
+            @Override
+            public OutboxSize commit(Commit commit) {
+                lines.removeIf(line -> line.startsWith("head "));
+                lines.add("head " + commit.newStamp() + " " + HEX.formatHex(commit.header()));
+                commit.pages()
+                        .forEach(page -> lines.add("page " + page.sequence() + " " + HEX.formatHex(page.bytes())));
+                for (Write write : commit.writes()) {
+                    if (write instanceof Put put) {
+                        lines.add("put " + put.map() + " "
+                                + put.fieldsAndValues().stream()
+                                        .map(bytes -> "x" + HEX.formatHex(bytes))
+                                        .collect(Collectors.joining(" ")));
+                    }
+                }
+                return super.commit(commit);
+            }
+        };
+        Timeline timeline = new Timeline("fixture", recording, clock, FILE)
+                .send(
+                        snapshot(3, "gone", -60),
+                        ready(),
+                        truncate(-50),
+                        update(2, "bob", -40),
+                        update(1, "silver", "club", 0),
+                        update(1, "gold", TableChange.Unavailable.VALUE, 21))
+                .send(
+                        order("a1", 1, 20, "x", "1", true),
+                        order("a6", 1, 26, "é".repeat(100), "12.50", true),
+                        order("a2", 1, 31, "", "123456789012345678901234567890.5", false),
+                        order("a3", 2, 22, null, "0", true))
+                .send(IntStream.range(0, 50)
+                        .mapToObj(i -> row("b" + i, i < 3 ? 25 : 22)
+                                .key(i == 1 ? 1L : 3L)
+                                .onLine(i)))
+                .tick();
+        timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "busy");
+        lines.removeIf(line -> line.startsWith("page "));
+        timeline.send(order("a4", 1, 25, "x", "1", true), order("a-late", 1, 0, "x", "1", true));
+    }
+
+    private List<String> goOnFrom(List<String> lines) {
+        Timeline timeline = timeline(FILE);
+        restore(timeline.store, lines);
+        timeline.tick()
+                .expect("late a-late")
+                .send(order("a1", 1, 20, "again", "0", true), row("b1", 25).onLine(1))
+                .expectNothing()
+                .send(order("a5", 3, 25, "x", "1", true), row("b50", 40).onLine(50), end("a"), end("b"), end("t"))
+                .tick()
+                .expect(
+                        "a2 b50 gold gold 0 123456789012345678901234567890.5 0.25 false",
+                        "a3 NULL bob NULL NULL 0 0.25 true",
+                        "a4 b1 gold gold 1 1 0.25 true",
+                        "a5 b2 NULL NULL 1 1 0.25 true",
+                        "a6 NULL gold gold 100 12.50 0.25 true")
+                .expectStateRows(0)
+                .expectCounts("a", 6, 1, 1, 0);
+        return timeline.taken.stream().map(Output::id).sorted().toList();
+    }
+
+    private static void restore(Store store, List<String> lines) {
+        List<Store.Write> writes = new ArrayList<>();
+        List<Store.Page> pages = new ArrayList<>();
+        long stamp = Store.NO_STATE;
+        byte[] header = {};
+        for (String line : lines) {
+            String[] words = line.split(" ", -1);
+            switch (words[0]) {
+                case "head" -> {
+                    stamp = Long.parseLong(words[1]);
+                    header = HEX.parseHex(words[2]);
+                }
+                case "page" -> pages.add(new Store.Page(Long.parseLong(words[1]), HEX.parseHex(words[2])));
+                default ->
+                    writes.add(new Store.Put(
+                            words[1],
+                            Arrays.stream(words)
+                                    .skip(2)
+                                    .map(word -> HEX.parseHex(word.substring(1)))
+                                    .toList()));
+            }
+        }
+        store.commit(new Store.Commit(1, Store.NO_STATE, stamp, header, writes, pages, 0, false));
+    }
+
+    private static Event order(String id, long key, double seconds, String text, String number, boolean yes) {
+        Object[] values = {id, key, text, Event.micros(seconds), new BigDecimal(number), 0.25, yes};
+        return pipeline -> new Input.StreamRow(pipeline.sources().get(0), new Origin.Event("test", id), values, null);
+    }
+
+    private static List<String> fixture(String name) throws IOException {
+        try (InputStream in = FormatTest.class.getResourceAsStream(name)) {
+            return new String(in.readAllBytes(), UTF_8).lines().toList();
+        }
+    }
+}
