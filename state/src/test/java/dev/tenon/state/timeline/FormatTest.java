@@ -100,8 +100,8 @@ class FormatTest extends OnBothStores {
                         order("a2", 1, 31, "", "123456789012345678901234567890.5", false),
                         order("a3", 2, 22, null, "0", true))
                 .send(IntStream.range(0, 50)
-                        .mapToObj(i -> row("b" + i, i < 3 ? 25 : 22)
-                                .key(i == 1 ? 1L : 3L)
+                        .mapToObj(i -> row("b" + i, i < 48 ? 22 : 25)
+                                .key(i == 48 ? 1L : 3L)
                                 .onLine(i)))
                 .tick();
         timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "busy");
@@ -114,15 +114,15 @@ class FormatTest extends OnBothStores {
         restore(timeline.store, lines);
         timeline.tick()
                 .expect("late a-late")
-                .send(order("a1", 1, 20, "again", "0", true), row("b1", 25).onLine(1))
+                .send(order("a1", 1, 20, "again", "0", true), row("b48", 25).onLine(48))
                 .expectNothing()
                 .send(order("a5", 3, 25, "x", "1", true), row("b50", 40).onLine(50), end("a"), end("b"), end("t"))
                 .tick()
                 .expect(
                         "a2 b50 gold gold 0 123456789012345678901234567890.5 0.25 false",
                         "a3 NULL bob NULL NULL 0 0.25 true",
-                        "a4 b1 gold gold 1 1 0.25 true",
-                        "a5 b2 NULL NULL 1 1 0.25 true",
+                        "a4 b48 gold gold 1 1 0.25 true",
+                        "a5 b49 NULL NULL 1 1 0.25 true",
                         "a6 NULL gold gold 100 12.50 0.25 true")
                 .expectStateRows(0)
                 .expectCounts("a", 6, 1, 1, 0);
