@@ -19,6 +19,9 @@ final class Substitution {
     /** Where the environment's value of a variable lies in the text. */
     private record Filled(String variable, int start, int end) {}
 
+    /** A variable as it is written, from its dollar to its closing brace. */
+    record Use(String name, String written, boolean required) {}
+
     private final Value value;
     private final String written;
     private final StringBuilder text = new StringBuilder();
@@ -34,6 +37,25 @@ final class Substitution {
         Substitution substitution = new Substitution(value);
         substitution.expand(0, substitution.written.length(), 0);
         return substitution;
+    }
+
+    /** The variables that a scalar names, those inside defaults too. Nothing is looked up. */
+    static List<Use> uses(Value value) {
+        Substitution scalar = new Substitution(value);
+        String written = scalar.written;
+        List<Use> uses = new ArrayList<>();
+        int defaultEnd = 0;
+        Matcher opening = OPENING.matcher(written);
+        while (opening.find()) {
+            int start = opening.start();
+            int close = scalar.closingBrace(start, written.length());
+            if (close >= 0 && !written.startsWith("$", start - 1)) {
+                boolean required = opening.group(2).equals("}") && start >= defaultEnd;
+                uses.add(new Use(opening.group(1), written.substring(start, close + 1), required));
+                defaultEnd = Math.max(defaultEnd, close);
+            }
+        }
+        return uses;
     }
 
     String text() {

@@ -3,6 +3,8 @@ package dev.tenon.functions.cli;
 import dev.tenon.functions.check.CheckCommand;
 import dev.tenon.functions.init.InitCommand;
 import dev.tenon.functions.inspect.ExplainCommand;
+import dev.tenon.functions.knative.DeadLettersCommand;
+import dev.tenon.functions.knative.KnativeCommand;
 import dev.tenon.functions.operate.DropCommand;
 import dev.tenon.functions.run.RunCommand;
 import dev.tenon.functions.serve.ServeCommand;
@@ -15,6 +17,8 @@ enum Catalog {
     SERVE,
     EXPLAIN,
     CHECK,
+    KNATIVE,
+    DEAD_LETTERS,
     DROP,
     COMPLETION;
 
@@ -26,12 +30,14 @@ enum Catalog {
             case SERVE -> new ServeCommand();
             case EXPLAIN -> new ExplainCommand();
             case CHECK -> new CheckCommand();
+            case KNATIVE -> new KnativeCommand();
+            case DEAD_LETTERS -> new DeadLettersCommand();
             case DROP -> new DropCommand();
             case COMPLETION -> new CompletionCommand();
         };
     }
 
     String word() {
-        return name().toLowerCase(Locale.ROOT);
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 }

@@ -5,6 +5,7 @@ import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Sizes;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Addresses;
 import dev.tenon.functions.wiring.FileUses;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
@@ -14,10 +15,7 @@ import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.value.Durations;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
-import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,7 +38,6 @@ import picocli.CommandLine.Parameters;
             "  K_SINK=http://localhost:9000 tenon serve pipelines/*.yaml --redis redis://localhost:6379"
         })
 public final class ServeCommand implements Subcommand {
-    private static final int LAST_PORT = 65_535;
     private static final long LARGEST_REQUEST_BYTES = 1L << 30;
 
     @Parameters(arity = "1..*", paramLabel = "PIPELINE", description = "Pipeline files.")
@@ -122,7 +119,7 @@ public final class ServeCommand implements Subcommand {
                 .toList();
         pipelines.forEach(ServeCommand::checkFeeds);
         checkFiles(pipelines);
-        InetSocketAddress address = freeAddress(terminal);
+        InetSocketAddress address = Addresses.free(host, port, terminal);
         String ip = address.getAddress().getHostAddress();
         String shown = "http://" + (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + address.getPort();
         Server.run(
@@ -179,27 +176,5 @@ public final class ServeCommand implements Subcommand {
         return Durations.parse(text)
                 .orElseThrow(() -> Failure.wrongCall(
                         option + " " + text + " is not a duration: write one such as 500ms, 5s or 10m"));
-    }
-
-    /** Tried here, since Quarkus would find out only after its boot, and answer with a stack trace. */
-    private InetSocketAddress freeAddress(Terminal terminal) {
-        String name = host != null ? host : terminal.variable("K_SERVICE").isPresent() ? "0.0.0.0" : "127.0.0.1";
-        String digits = port != null ? port : terminal.variable("PORT").orElse("8080");
-        if (!digits.matches("\\d{1,5}") || Integer.parseInt(digits) > LAST_PORT) {
-            throw Failure.wrongCall((port != null ? "--port " : "PORT ") + digits
-                    + " is not a port: give a number from 0 to " + LAST_PORT);
-        }
-        try (ServerSocket probe = new ServerSocket()) {
-            InetAddress ip = InetAddress.getAllByName(name)[0];
-            probe.setReuseAddress(true);
-            probe.bind(new InetSocketAddress(ip, Integer.parseInt(digits)));
-            return new InetSocketAddress(ip, probe.getLocalPort());
-        } catch (UnknownHostException unknown) {
-            throw Failure.wrongCall(
-                    "--host " + name + " is not an address: give one of this machine's, or 0.0.0.0 for all");
-        } catch (IOException taken) {
-            throw Failure.failed("cannot listen on %s, port %s: %s\n  choose another with --port or --host"
-                    .formatted(name, digits, taken.getMessage()));
-        }
     }
 }

@@ -1,0 +1,183 @@
+package dev.tenon.functions.knative;
+
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.Sizes;
+import dev.tenon.functions.cli.Subcommand;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.join.value.Durations;
+import dev.tenon.sql.Outline;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon knative}. */
+@RegisterForReflection
+@Command(
+        header = "Prints the manifests that deploy a pipeline on Knative.",
+        description = "It reads no variable and makes no connection: each $${NAME} comes from a Secret in the cluster.",
+        footer = "  tenon knative paid-orders.yaml --image example.com/tenon:1 --namespace shop | kubectl apply -f -")
+public final class KnativeCommand implements Subcommand {
+    private static final String DESTINATION = "broker:NAME, ksvc:NAME, kafkasink:NAME or an HTTP address";
+
+    @Parameters(paramLabel = "PIPELINE", description = "The pipeline file.")
+    Path file = Path.of("");
+
+    @Option(
+            names = "--image",
+            required = true,
+            paramLabel = "IMAGE",
+            description = "Tenon's image, as the cluster pulls it.")
+    String image = "";
+
+    @Option(
+            names = "--jvm-image",
+            paramLabel = "IMAGE",
+            description = "The image for reading databases, if --image is the native one.")
+    @Nullable
+    String jvmImage;
+
+    @Option(
+            names = {"-n", "--namespace"},
+            paramLabel = "NAME",
+            description = "Default: the one that kubectl applies to.")
+    @Nullable
+    String namespace;
+
+    @Option(
+            names = "--broker",
+            paramLabel = "NAME",
+            description = "The Broker that events come from. Default: default.")
+    String broker = "default";
+
+    @Option(
+            names = "--redis-secret",
+            paramLabel = "NAME",
+            description = "The Secret whose key url holds the Redis URL. Default: tenon-redis.")
+    String redisSecret = "tenon-redis";
+
+    @Option(
+            names = "--secret",
+            paramLabel = "NAME",
+            description = "The Secret with a key for each of the pipeline's variables. Default: the pipeline's name.")
+    @Nullable
+    String secret;
+
+    @Option(
+            names = "--sink",
+            paramLabel = "SINK",
+            description = "Where output goes: " + DESTINATION + ". Default: the Broker.")
+    @Nullable
+    String sink;
+
+    @Option(
+            names = "--dead-letter",
+            paramLabel = "SINK",
+            description = "Where an event goes after its last attempt. Default: a Service that logs it.")
+    @Nullable
+    String deadLetter;
+
+    @Option(names = "--min-scale", paramLabel = "N", description = "The join function's fewest pods. Default: 0.")
+    int minScale;
+
+    @Option(names = "--max-scale", paramLabel = "N", description = "Its most pods; 0 is no limit. Default: 4.")
+    int maxScale = 4;
+
+    @Option(names = "--readers", paramLabel = "N", description = "The pods that read Kafka. Default: 1.")
+    int readers = 1;
+
+    @Option(names = "--memory", paramLabel = "SIZE", description = "Each pod's memory. Default: 512MB.")
+    String memory = "512MB";
+
+    @Option(
+            names = "--tick-period",
+            paramLabel = "DURATION",
+            description = "The time between ticks. Default: 2m, or 1s with Kafka, which keeps pods up anyway.")
+    @Nullable
+    String tickPeriod;
+
+    @Option(
+            names = "--retries",
+            paramLabel = "N",
+            description = "How often the Broker tries an event again. Default: 9.")
+    int retries = 9;
+
+    @Option(
+            names = "--backoff",
+            paramLabel = "DURATION",
+            description = "The wait between attempts, which doubles each time. Default: 200ms.")
+    String backoff = "200ms";
+
+    @Option(names = "--timeout", paramLabel = "DURATION", description = "The limit of one attempt. Default: 15s.")
+    String timeout = "15s";
+
+    @Override
+    public void run(Terminal terminal) throws IOException {
+        Outline outline = Outline.load(file);
+        if (outline.to().equals("file")) {
+            throw Failure.wrongCall(file + ": results go to a file, but a pod's files are read-only and end with it\n"
+                    + "  post them instead: to: {cloudevents: {type: " + outline.name() + ".result}}");
+        }
+        Options options = options(outline);
+        String manifests = YamlText.of(Manifests.of(outline, new Bundle(file, outline), options));
+        outline.warnings().forEach(terminal::warn);
+        if (outline.to().equals("console")) {
+            terminal.warn("results go to the pods' logs, which end with the pods\n"
+                    + "  to post them, add: to: {cloudevents: {type: " + outline.name() + ".result}}");
+        }
+        terminal.print(header(outline, options) + manifests);
+    }
+
+    private Options options(Outline outline) {
+        String period = Objects.requireNonNullElse(tickPeriod, Manifests.needsReader(outline) ? "1s" : "2m");
+        return new Options(
+                image("--image", image),
+                jvmImage == null ? image : image("--jvm-image", jvmImage),
+                namespace == null ? null : Names.label("--namespace", namespace),
+                Names.resource("--broker", broker),
+                Names.resource("--redis-secret", redisSecret),
+                secret == null ? new Names(outline.name()).whole() : Names.resource("--secret", secret),
+                sink == null ? Destinations.broker(broker) : Destinations.parse("--sink", sink),
+                deadLetter == null ? null : deadLetterSink(deadLetter),
+                new Options.Scale(minScale, maxScale, readers, Sizes.parse("--memory", memory)),
+                new TickPeriod(duration("--tick-period", period)),
+                new Delivery(retries, duration("--backoff", backoff), duration("--timeout", timeout)));
+    }
+
+    private Fields deadLetterSink(String text) {
+        if (text.equalsIgnoreCase("broker:" + broker)) {
+            throw Failure.wrongCall(
+                    "--dead-letter names the Broker that events come from, so they would circle for ever: name another sink");
+        }
+        return Destinations.parse("--dead-letter", text);
+    }
+
+    /** All the names in it have been checked, so none can end the comment. */
+    private static String header(Outline outline, Options options) {
+        StringBuilder header = new StringBuilder("# Made by tenon knative. Its namespace must hold:\n");
+        header.append("#   Broker %s, unless no event comes from it or goes to it\n".formatted(options.broker()));
+        header.append("#   Secret %s, with the key %s\n".formatted(options.redisSecret(), Pods.REDIS_KEY));
+        outline.variables()
+                .forEach((name, required) -> header.append("#   Secret %s, with the key %s%s\n"
+                        .formatted(options.secret(), name, required ? "" : ", unless its default will do")));
+        return header.toString();
+    }
+
+    private static String image(String option, String name) {
+        if (!name.matches("[A-Za-z0-9\\[][\\w.:/@\\]-]*") || name.contains("://")) {
+            throw Failure.wrongCall(option + " is not an image's name: give one such as example.com/tenon:1");
+        }
+        return name;
+    }
+
+    private static Duration duration(String option, String text) {
+        return Durations.parse(text)
+                .orElseThrow(() -> Failure.wrongCall(
+                        option + " " + text + " is not a duration: write one such as 500ms, 5s or 10m"));
+    }
+}

@@ -1,0 +1,201 @@
+package dev.tenon.functions.knative;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.join.spec.From;
+import dev.tenon.join.value.Durations;
+import dev.tenon.sql.Outline;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The resources that deploy one pipeline. */
+final class Manifests {
+    /** A request's limit, and a stopping pod's: Knative holds SIGTERM back for 30 s, and serve may need 30 more. */
+    private static final int TIMEOUT_SECONDS = 120;
+
+    private final Outline outline;
+    private final Options options;
+    private final Names names;
+    private final Bundle bundle;
+    private final String configMap;
+    private final Pods pods;
+    private final List<Outline.Entry> posted;
+    private final List<Fields> resources = new ArrayList<>();
+
+    private Manifests(Outline outline, Bundle bundle, Options options) {
+        this.outline = outline;
+        this.options = options;
+        this.bundle = bundle;
+        names = new Names(outline.name());
+        // Only a change to a Service's template makes a revision, and the old revision must keep its own file.
+        configMap = names.of(bundle.hash());
+        pods = new Pods(options, bundle.volume(configMap), outline.variables());
+        posted = outline.feeds().stream()
+                .filter(feed -> feed.from() instanceof From.CloudEvents)
+                .toList();
+    }
+
+    static List<Fields> of(Outline outline, Bundle bundle, Options options) {
+        Manifests manifests = new Manifests(outline, bundle, options);
+        bundle.into(manifests.add("v1", "ConfigMap", manifests.metadata(manifests.configMap)));
+        manifests.addJoin();
+        manifests.addCoordinator();
+        manifests.addAlwaysOn();
+        return manifests.resources;
+    }
+
+    private void addJoin() {
+        if (posted.isEmpty()) {
+            return;
+        }
+        String join = names.of("join");
+        addFunction(join, scale(options.scale().least(), options.scale().most()), serve("join"));
+        Fields deadLetterSink = options.deadLetterSink() != null ? options.deadLetterSink() : addDeadLetters();
+        for (Outline.Entry feed : posted) {
+            From.CloudEvents filter = filter(feed);
+            // Whichever Trigger brings an event, every feed that it matches takes it.
+            boolean ordered = posted.stream().anyMatch(other -> other.isTable() && overlap(filter, filter(other)));
+            Fields order = Fields.of("kafka.eventing.knative.dev/delivery.order", ordered ? "ordered" : "unordered");
+            Fields attributes = Fields.of("type", filter.type())
+                    .and("source", filter.source())
+                    .and("subject", filter.subject());
+            add(
+                            "eventing.knative.dev/v1",
+                            "Trigger",
+                            metadata(names.ofFeed(feed.name())).and("annotations", order))
+                    .and(
+                            "spec",
+                            Fields.of("broker", options.broker())
+                                    .and("filter", Fields.of("attributes", attributes))
+                                    .and("subscriber", Destinations.service(join))
+                                    .and("delivery", options.delivery().fields(deadLetterSink)));
+        }
+    }
+
+    /** Its pod lingers, since its log goes with it. */
+    private Fields addDeadLetters() {
+        String name = names.of("dead-letters");
+        addService(name, scale(0, 1).and("autoscaling.knative.dev/scale-down-delay", "1h"), pods.deadLetters());
+        return Destinations.service(name);
+    }
+
+    /** A Service of its own, so that ticks wake no join pod; the short window lets it sleep between them. */
+    private void addCoordinator() {
+        String coordinator = names.of("coordinator");
+        addFunction(
+                coordinator,
+                scale(0, 1).and("autoscaling.knative.dev/window", "10s"),
+                serve(
+                        "coordinator",
+                        "--tick-every",
+                        "never",
+                        "--tick-period",
+                        Durations.format(options.tickPeriod().length())));
+        add("sources.knative.dev/v1", "PingSource", metadata(names.of("tick")))
+                .and(
+                        "spec",
+                        Fields.of("schedule", options.tickPeriod().schedule())
+                                .and("sink", Destinations.service(coordinator)));
+    }
+
+    /** Feeds that Tenon pulls bring no request that would wake a pod. */
+    private void addAlwaysOn() {
+        if (needsReader(outline)) {
+            addDeployment(names.of("reader"), options.scale().readers(), options.image(), serve("join"));
+        }
+        if (outline.feeds().stream().anyMatch(Outline.Entry::isInDatabase)) {
+            addDeployment(names.of("cdc"), 1, options.jvmImage(), serve("cdc"));
+        }
+    }
+
+    /** A table's file needs none: whichever pod starts first loads it. */
+    static boolean needsReader(Outline outline) {
+        return outline.feeds().stream()
+                .anyMatch(feed -> !feed.isInDatabase()
+                        && !(feed.from() instanceof From.CloudEvents)
+                        && !(feed.isTable() && feed.from() instanceof From.File));
+    }
+
+    private List<String> serve(String role, String... more) {
+        List<String> arguments = new ArrayList<>(List.of("serve", bundle.pipelinePath(), "--role", role));
+        arguments.addAll(List.of(more));
+        if (!posted.isEmpty()) {
+            arguments.addAll(List.of(
+                    "--redelivery-window", Durations.format(options.delivery().redeliveryWindow()),
+                    "--deduplicate", Durations.format(options.delivery().deduplicate())));
+        }
+        return arguments;
+    }
+
+    private void addFunction(String name, Fields scale, List<String> arguments) {
+        addService(name, scale, pods.function(arguments));
+        addBinding("serving.knative.dev/v1", "Service", name);
+    }
+
+    private void addService(String name, Fields scale, Fields pod) {
+        Fields metadata =
+                metadata(name).and("labels", labels().and("networking.knative.dev/visibility", "cluster-local"));
+        Fields template = Fields.of("metadata", Fields.of("labels", labels()).and("annotations", scale))
+                .and("spec", pod.and("timeoutSeconds", TIMEOUT_SECONDS));
+        add("serving.knative.dev/v1", "Service", metadata).and("spec", Fields.of("template", template));
+    }
+
+    private void addDeployment(String name, int replicas, String image, List<String> arguments) {
+        Fields selected = labels().and("tenon.dev/workload", name);
+        Fields template =
+                Fields.of("metadata", Fields.of("labels", selected)).and("spec", pods.alwaysOn(image, arguments));
+        add("apps/v1", "Deployment", metadata(name))
+                .and(
+                        "spec",
+                        Fields.of("replicas", replicas)
+                                .and("selector", Fields.of("matchLabels", selected))
+                                .and("template", template));
+        addBinding("apps/v1", "Deployment", name);
+    }
+
+    /** Every role can make output. */
+    private void addBinding(String apiVersion, String kind, String name) {
+        add("sources.knative.dev/v1", "SinkBinding", metadata(name))
+                .and(
+                        "spec",
+                        Fields.of(
+                                        "subject",
+                                        Destinations.reference(apiVersion, kind, name)
+                                                .and("namespace", options.namespace()))
+                                .and("sink", options.sink()));
+    }
+
+    private Fields add(String apiVersion, String kind, Fields metadata) {
+        Fields resource = Fields.of("apiVersion", apiVersion).and("kind", kind).and("metadata", metadata);
+        resources.add(resource);
+        return resource;
+    }
+
+    private Fields metadata(String name) {
+        return Fields.of("name", name).and("namespace", options.namespace()).and("labels", labels());
+    }
+
+    private Fields labels() {
+        return Fields.of("app.kubernetes.io/name", "tenon").and("app.kubernetes.io/instance", names.whole());
+    }
+
+    private static Fields scale(int least, int most) {
+        return Fields.of("autoscaling.knative.dev/min-scale", Integer.toString(least))
+                .and("autoscaling.knative.dev/max-scale", Integer.toString(most));
+    }
+
+    private static From.CloudEvents filter(Outline.Entry feed) {
+        return (From.CloudEvents) requireNonNull(feed.from());
+    }
+
+    private static boolean overlap(From.CloudEvents one, From.CloudEvents other) {
+        return one.type().equals(other.type())
+                && agree(one.source(), other.source())
+                && agree(one.subject(), other.subject());
+    }
+
+    private static boolean agree(@Nullable String one, @Nullable String other) {
+        return one == null || other == null || one.equals(other);
+    }
+}

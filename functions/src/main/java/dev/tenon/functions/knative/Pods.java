@@ -1,0 +1,146 @@
+package dev.tenon.functions.knative;
+
+import dev.tenon.functions.cli.Failure;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/** The pods of a pipeline's workloads: locked down, probed, and given their settings from Secrets. */
+final class Pods {
+    static final String REDIS_KEY = "url";
+
+    private static final int PORT = 8080;
+    private static final Set<String> TAKEN_VARIABLES = Set.of(
+            "PORT",
+            "K_SERVICE",
+            "K_CONFIGURATION",
+            "K_REVISION",
+            "K_SINK",
+            "K_CE_OVERRIDES",
+            "K_CA_CERTS",
+            "TENON_REDIS",
+            "TENON_TOKEN",
+            "TENON_AWAIT_SINK",
+            "TENON_JAVA_OPTS",
+            "PATH",
+            "JAVA_HOME");
+
+    private final Options options;
+    private final Fields configMapVolume;
+    private final Map<String, Boolean> variables;
+
+    Pods(Options options, Fields configMapVolume, Map<String, Boolean> variables) {
+        this.options = options;
+        this.configMapVolume = configMapVolume;
+        this.variables = variables;
+        variables.keySet().forEach(Pods::checkVariable);
+    }
+
+    /** For a Knative Service, which fills in the probes' port and tries readiness many times a second. */
+    Fields function(List<String> arguments) {
+        return serving(container(options.image(), arguments)
+                .and("env", environment())
+                .and("readinessProbe", Fields.of("httpGet", Fields.of("path", "/q/health/ready")))
+                .and("livenessProbe", liveness(Fields.of("path", "/q/health/live"))));
+    }
+
+    /** For a Deployment, where no {@code K_SERVICE} tells Tenon that a sink is on its way. */
+    Fields alwaysOn(String image, List<String> arguments) {
+        List<Fields> environment = environment();
+        environment.add(Fields.of("name", "TENON_AWAIT_SINK").and("value", "true"));
+        List<String> listening = new ArrayList<>(arguments);
+        listening.addAll(List.of("--host", "0.0.0.0"));
+        Fields ready = Fields.of("path", "/q/health/ready").and("port", PORT);
+        return serving(container(image, listening)
+                        .and("env", environment)
+                        .and("readinessProbe", Fields.of("httpGet", ready).and("timeoutSeconds", 5))
+                        .and(
+                                "livenessProbe",
+                                liveness(Fields.of("path", "/q/health/live").and("port", PORT))))
+                .and("terminationGracePeriodSeconds", 60);
+    }
+
+    /** Needs neither the pipeline nor Redis, whose absence is the likeliest cause of a dead letter. */
+    Fields deadLetters() {
+        Fields health = Fields.of("path", DeadLettersCommand.HEALTH);
+        return pod(container(options.image(), List.of("dead-letters"))
+                .and("readinessProbe", Fields.of("httpGet", health))
+                .and("livenessProbe", liveness(health)));
+    }
+
+    private Fields serving(Fields container) {
+        return pod(container.and(
+                        "volumeMounts",
+                        List.of(
+                                Fields.of("name", "pipeline")
+                                        .and("mountPath", Bundle.FOLDER)
+                                        .and("readOnly", true),
+                                Fields.of("name", "tmp").and("mountPath", "/tmp"))))
+                .and(
+                        "volumes",
+                        List.of(
+                                Fields.of("name", "pipeline").and("configMap", configMapVolume),
+                                Fields.of("name", "tmp").and("emptyDir", new Fields())));
+    }
+
+    private static Fields pod(Fields container) {
+        return Fields.of("automountServiceAccountToken", false)
+                .and("enableServiceLinks", false)
+                .and("containers", List.of(container));
+    }
+
+    /** No limit on CPU: it would slow the start. */
+    private Fields container(String image, List<String> arguments) {
+        String memory = (options.scale().memoryBytes() >> 20) + "Mi";
+        return Fields.of("name", "tenon")
+                .and("image", image)
+                .and("args", arguments)
+                .and("ports", List.of(Fields.of("containerPort", PORT)))
+                .and(
+                        "resources",
+                        Fields.of("requests", Fields.of("cpu", "250m").and("memory", memory))
+                                .and("limits", Fields.of("memory", memory)))
+                .and(
+                        "securityContext",
+                        Fields.of("runAsNonRoot", true)
+                                .and("readOnlyRootFilesystem", true)
+                                .and("allowPrivilegeEscalation", false)
+                                .and("capabilities", Fields.of("drop", List.of("ALL")))
+                                .and("seccompProfile", Fields.of("type", "RuntimeDefault")));
+    }
+
+    private static Fields liveness(Fields request) {
+        return Fields.of("httpGet", request)
+                .and("initialDelaySeconds", 30)
+                .and("periodSeconds", 10)
+                .and("timeoutSeconds", 5)
+                .and("failureThreshold", 6);
+    }
+
+    private List<Fields> environment() {
+        List<Fields> environment = new ArrayList<>();
+        environment.add(fromSecret("TENON_REDIS", options.redisSecret(), REDIS_KEY, true));
+        variables.forEach((name, required) -> environment.add(fromSecret(name, options.secret(), name, required)));
+        return environment;
+    }
+
+    private static Fields fromSecret(String variable, String secret, String key, boolean required) {
+        Fields reference = Fields.of("name", secret).and("key", key).and("optional", required ? null : true);
+        return Fields.of("name", variable).and("valueFrom", Fields.of("secretKeyRef", reference));
+    }
+
+    private static void checkVariable(String name) {
+        if (TAKEN_VARIABLES.contains(name)) {
+            throw Failure.wrongCall(
+                    "the pipeline reads ${%s}, which has another meaning in a pod\n  rename it, as in ${MY_%s}"
+                            .formatted(name, name));
+        }
+        if (!name.matches("\\w+")) {
+            throw Failure.wrongCall(
+                    "the pipeline reads ${%s}, a name that the image's shell does not pass on\n  rename it, as in ${%s}"
+                            .formatted(name, name.replaceAll("\\W", "_").toUpperCase(Locale.ROOT)));
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package dev.tenon.sql;
+
+import dev.tenon.join.spec.From;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What it takes to deploy a pipeline file, read with no environment and no connection.
+ *
+ * @param text the file's, less the defaults that hold a password
+ * @param to the kind of its sink
+ * @param variables whether each must be set, by name
+ * @param warnings each with its place
+ */
+public record Outline(
+        String name, String text, List<Entry> feeds, String to, Map<String, Boolean> variables, List<String> warnings) {
+    static final List<String> DATABASES = List.of("postgres", "mysql");
+
+    /**
+     * A source or a table.
+     *
+     * @param kind that of its {@code from}
+     * @param from given for events and for a file, whose path is as it is written
+     */
+    public record Entry(
+            String name,
+            boolean isTable,
+            String kind,
+            @Nullable From from) {
+        public boolean isInDatabase() {
+            return DATABASES.contains(kind);
+        }
+    }
+
+    /** Checks the file as far as its variables allow. A password that is written in it is a {@link PipelineError}. */
+    public static Outline load(Path file) {
+        return new OutlineReader(file.toString(), FileText.read(file)).read();
+    }
+}

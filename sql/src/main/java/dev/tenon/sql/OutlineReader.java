@@ -1,0 +1,168 @@
+package dev.tenon.sql;
+
+import dev.tenon.join.spec.From;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.yaml.snakeyaml.nodes.Node;
+
+/** Reads an {@link Outline}. */
+final class OutlineReader {
+    private static final List<String> DURATION_KEYS =
+            List.of("watermark", "idle", "max-ahead", "retention", "deduplicate", "abandon-after");
+
+    private final Document document;
+    private final Mapping root;
+    private final List<Value> scalars = new ArrayList<>();
+    private final Set<Node> visited = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final List<String> warnings = new ArrayList<>();
+
+    OutlineReader(String fileName, String text) {
+        document = new Document(fileName, text, Map.of());
+        root = YamlParser.parse(document);
+        root.entries().values().forEach(this::collect);
+    }
+
+    Outline read() {
+        String text = WrittenPasswords.without(document, scalars, warnings::add);
+        check();
+        List<Outline.Entry> feeds = new ArrayList<>();
+        for (String section : List.of("sources", "tables")) {
+            root.optional(section)
+                    .ifPresent(declared -> declared.mapping()
+                            .entries()
+                            .forEach((name, feed) -> feeds.add(entry(name, section.equals("tables"), feed))));
+        }
+        String name = fixed(root.required("name", "paid-orders"), "the names in the manifests")
+                .text();
+        return new Outline(
+                name,
+                text,
+                feeds,
+                root.optional("to").map(OutlineReader::kind).orElse("console"),
+                new OutlineReader(document.fileName(), text).variables(),
+                warnings);
+    }
+
+    private void collect(Value value) {
+        if (!visited.add(value.node())) {
+            return;
+        }
+        if (value.isMapping()) {
+            value.mapping().entries().values().forEach(this::collect);
+        } else if (value.isList()) {
+            value.list().forEach(this::collect);
+        } else {
+            scalars.add(value);
+        }
+    }
+
+    private Map<String, Boolean> variables() {
+        Map<String, Boolean> required = new TreeMap<>();
+        for (Value scalar : scalars) {
+            Substitution.uses(scalar).forEach(use -> required.merge(use.name(), use.required(), Boolean::logicalOr));
+        }
+        return required;
+    }
+
+    /** Plans the pipeline with stand-ins for its variables. A fault that a stand-in may have caused is not the file's. */
+    private void check() {
+        Map<String, String> standIns = new HashMap<>();
+        for (Value scalar : scalars) {
+            Substitution.uses(scalar).stream()
+                    .filter(use -> !use.written().contains(":"))
+                    .forEach(use -> standIns.putIfAbsent(use.name(), standIn(scalar, use)));
+        }
+        try {
+            PipelineFile.parse(document.fileName(), document.text(), standIns);
+        } catch (PipelineError error) {
+            if (isLeftToADatabase(error)) {
+                warnings.add(
+                        "%s: the pipeline is not checked, since its database says what this leaves out\n  check it with tenon check"
+                                .formatted(error.location()));
+                return;
+            }
+            Value doubted = scalars.stream()
+                    .filter(scalar -> holds(scalar, error.location()))
+                    .filter(scalar ->
+                            Substitution.uses(scalar).stream().anyMatch(use -> standIns.containsKey(use.name())))
+                    .findFirst()
+                    .orElseThrow(() -> error);
+            warnings.add(
+                    "%s: the pipeline is not checked, since %s depends on a variable\n  set the variables, and check it with tenon explain"
+                            .formatted(error.location(), doubted.name()));
+        }
+    }
+
+    private boolean isLeftToADatabase(PipelineError error) {
+        return error.code() == ErrorCode.MISSING_KEY
+                && Stream.of("sources", "tables")
+                        .flatMap(section -> root.optional(section).stream())
+                        .flatMap(section -> section.mapping().entries().values().stream())
+                        .filter(feed -> Stream.of("columns", "key")
+                                .anyMatch(key -> error.cause().equals(feed.name() + " has no " + key)))
+                        .flatMap(feed -> feed.mapping().optional("from").stream())
+                        .anyMatch(from -> Outline.DATABASES.contains(kind(from)));
+    }
+
+    private boolean holds(Value scalar, Location place) {
+        Comparator<Location> order = Comparator.comparingInt(Location::line).thenComparingInt(Location::column);
+        return order.compare(document.locate(scalar.node().getStartMark()), place) <= 0
+                && order.compare(place, document.locate(scalar.node().getEndMark())) <= 0;
+    }
+
+    private static String standIn(Value scalar, Substitution.Use use) {
+        String key = scalar.keys().substring(scalar.keys().lastIndexOf('.') + 1);
+        if (!scalar.scalar().getValue().strip().equals(use.written())) {
+            return "1";
+        } else if (DURATION_KEYS.contains(key)) {
+            return "1h";
+        }
+        return switch (key) {
+            case "url" -> (scalar.keys().endsWith(".mysql.url") ? "mysql" : "postgresql") + "://user@host.invalid/db";
+            case "bootstrap" -> "host.invalid:9092";
+            case "schema-registry" -> "http://host.invalid";
+            case "topic", "table" -> use.name();
+            default -> "1";
+        };
+    }
+
+    private static Outline.Entry entry(String name, boolean isTable, Value feed) {
+        Value from = feed.mapping().required("from", "{cloudevents: {type: shop.order.placed}}");
+        String kind = kind(from);
+        Value settings = from.isMapping() ? from.mapping().entries().getOrDefault(kind, from) : from;
+        From known = null;
+        if (kind.equals("cloudevents")) {
+            settings.mapping().entries().values().forEach(value -> fixed(value, "the Trigger's filter"));
+            known = Kinds.from(from);
+        } else if (kind.equals("file")) {
+            Value path = settings.isMapping() ? settings.mapping().required("path", "orders.jsonl") : settings;
+            known = new From.File(
+                    fixed(path, "the file that goes into the ConfigMap").text());
+        }
+        return new Outline.Entry(name, isTable, kind, known);
+    }
+
+    private static String kind(Value value) {
+        return value.isMapping()
+                ? value.mapping().entries().keySet().stream().findFirst().orElse("")
+                : value.scalar().getValue();
+    }
+
+    private static Value fixed(Value value, String dependant) {
+        if (!Substitution.uses(value).isEmpty()) {
+            throw value.error(
+                    "%s holds a variable, whose value only the cluster knows, but it decides %s"
+                            .formatted(value.name(), dependant),
+                    "write the value out");
+        }
+        return value;
+    }
+}
