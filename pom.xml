@@ -155,6 +155,12 @@
         <module>bench</module>
       </modules>
     </profile>
+    <profile>
+      <id>bare</id>
+      <modules>
+        <module>bench/bare</module>
+      </modules>
+    </profile>
     <!-- Error Prone on all code, NullAway on the source alone; any finding fails the build. -->
     <profile>
       <id>lint</id>

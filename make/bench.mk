@@ -1,4 +1,4 @@
-.PHONY: bench bench-heap
+.PHONY: bench bench-heap bench-start
 
 BENCH_JAR := bench/target/tenon-bench.jar
 JAVA = $(if $(JAVA_HOME),"$(JAVA_HOME)/bin/java",java)
@@ -13,3 +13,11 @@ bench: build $(BENCH_JAR) ## Measure events per CPU-second and Redis bytes per r
 
 bench-heap: build $(BENCH_JAR) ## Join ten million orders in a small heap (ORDERS=10000000 HEAP=256m)
 	@$(BENCH) dev.tenon.bench.HeapBench $(or $(ORDERS),10000000) $(or $(HEAP),256m)
+
+BARE_JAR := bench/bare/target/quarkus-app/quarkus-run.jar
+
+$(BARE_JAR): pom.xml bench/bare/pom.xml $(shell find bench/bare/src)
+	@$(MAVEN) --quiet -Pbare --projects bench/bare --also-make -Dmaven.test.skip package >&2
+
+bench-start: build $(BENCH_JAR) $(BARE_JAR) ## Measure the cold start, beside a bare function (ROWS=1000000 RUNS=5)
+	@$(BENCH) dev.tenon.bench.StartBench $(or $(ROWS),1000000) $(or $(RUNS),5)

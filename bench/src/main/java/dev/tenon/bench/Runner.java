@@ -59,18 +59,24 @@ record Runner(Workload workload, String javaOptions) {
 
     private Cost run(Query query, List<String> options) throws IOException {
         ProcessBuilder builder = tenon("run", "run", workload.pipeline(query).toString());
-        builder.command().addAll(0, List.of("sh", "-c", TIMED, "sh"));
         builder.command().addAll(options);
         query.sources()
                 .forEach(source -> builder.command().addAll(List.of("--input", source + "=" + workload.file(source))));
+        Cost cost = timed("run", builder);
+        query.check(workload.folder().resolve("run.out"), workload);
+        return cost;
+    }
+
+    /** Runs to its end what {@link #tenon} gave for this name. */
+    Cost timed(String name, ProcessBuilder builder) throws IOException {
+        builder.command().addAll(0, List.of("sh", "-c", TIMED, "sh"));
         long started = System.nanoTime();
         try (Child child = Child.start(builder)) {
             if (child.process().onExit().join().exitValue() != 0) {
-                throw failureOf("run");
+                throw failureOf(name);
             }
         }
         double wallSeconds = (System.nanoTime() - started) / 1e9;
-        query.check(workload.folder().resolve("run.out"), workload);
         String childrenTimes =
                 Files.readAllLines(workload.folder().resolve("times")).get(1);
         double cpuSeconds = MINUTES_AND_SECONDS

@@ -53,11 +53,13 @@ record Workload(Path folder, int orders, int payments) {
                 text.append("query: ").append(query.sql()).append('\n'));
     }
 
+    static String json(Order order) {
+        return "{\"order_id\":\"" + order.id() + "\",\"customer_id\":" + order.customer() + ",\"amount\":"
+                + order.amount() + ",\"ts\":\"" + TIME.format(order.placed()) + "\"}";
+    }
+
     private static Optional<Line> orderLine(Order order) {
-        return Optional.of(new Line(
-                order.orderWritten(),
-                "{\"order_id\":\"" + order.id() + "\",\"customer_id\":" + order.customer() + ",\"amount\":"
-                        + order.amount() + ",\"ts\":\"" + TIME.format(order.placed()) + "\"}\n"));
+        return Optional.of(new Line(order.orderWritten(), json(order) + "\n"));
     }
 
     private static Optional<Line> paymentLine(Order order) {

@@ -1,0 +1,97 @@
+package dev.tenon.bench;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.tenon.testkit.Await;
+import dev.tenon.testkit.Child;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** A process that takes orders as CloudEvents: Tenon, or the bare function. */
+final class Served implements AutoCloseable {
+    private static final HttpClient HTTP = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .proxy(HttpClient.Builder.NO_PROXY)
+            .build();
+
+    private final int port;
+    private final long startedNanos = System.nanoTime();
+    private final Child child;
+
+    /** Returns once it listens. */
+    Served(ProcessBuilder command, int port, Path log) throws IOException {
+        this.port = port;
+        child = Child.start(command.redirectErrorStream(true).redirectOutput(log.toFile()));
+        Await.until(
+                "port " + port + " is open", () -> listens() || !child.process().isAlive());
+        if (!child.process().isAlive()) {
+            throw new IllegalStateException(command.command() + " ended:\n" + Files.readString(log));
+        }
+    }
+
+    Start costSoFar() throws IOException {
+        return Start.of(child.process(), startedNanos);
+    }
+
+    /** In binary mode, as a broker sends it. */
+    void post(Order order) throws IOException, InterruptedException {
+        send(request("/")
+                .headers("Content-Type", "application/json", "ce-specversion", "1.0", "ce-source", "/bench")
+                .headers("ce-type", "orders", "ce-id", order.id())
+                .POST(BodyPublishers.ofString(Workload.json(order))));
+    }
+
+    /** The orders with these numbers, as one batch. */
+    void post(IntStream numbers) throws IOException, InterruptedException {
+        String batch = numbers.mapToObj(Order::new)
+                .map(order -> "{\"specversion\":\"1.0\",\"source\":\"/bench\",\"type\":\"orders\",\"id\":\""
+                        + order.id() + "\",\"data\":" + Workload.json(order) + "}")
+                .collect(Collectors.joining(",", "[", "]"));
+        send(request("/")
+                .header("Content-Type", "application/cloudevents-batch+json")
+                .POST(BodyPublishers.ofString(batch)));
+    }
+
+    long bufferedRows() throws IOException, InterruptedException {
+        return new ObjectMapper()
+                .readTree(send(request("/pipelines/" + Workload.PIPELINE_NAME)))
+                .requiredAt("/state/rows")
+                .asLong();
+    }
+
+    private HttpRequest.Builder request(String path) {
+        return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
+                .timeout(Await.LIMIT);
+    }
+
+    private static String send(HttpRequest.Builder request) throws IOException, InterruptedException {
+        HttpResponse<String> reply = HTTP.send(request.build(), BodyHandlers.ofString());
+        if (reply.statusCode() / 100 != 2) {
+            throw new IllegalStateException("the reply was " + reply.statusCode() + ": " + reply.body());
+        }
+        return reply.body();
+    }
+
+    private boolean listens() {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+            return socket.isConnected();
+        } catch (IOException notYet) {
+            return false;
+        }
+    }
+
+    @Override
+    public void close() {
+        child.close();
+    }
+}

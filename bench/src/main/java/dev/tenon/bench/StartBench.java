@@ -1,0 +1,141 @@
+package dev.tenon.bench;
+
+import static java.nio.file.StandardOpenOption.APPEND;
+
+import com.sun.net.httpserver.HttpServer;
+import dev.tenon.testkit.Project;
+import dev.tenon.testkit.RedisServer;
+import dev.tenon.testkit.Scratch;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** {@code make bench-start}: from exec to the first committed event, beside a bare Funqy function. */
+public final class StartBench {
+    private static final int BATCH = 10_000;
+    private static final int SMALL_RUN_ORDERS = 100;
+
+    private final Runner runner = new Runner(Workload.generate(SMALL_RUN_ORDERS));
+    private final Path log = runner.workload().folder().resolve("served.log");
+    private final Path pipeline = runner.workload().folder().resolve("served.yaml");
+    private final String sinkUrl;
+
+    private StartBench(String sinkUrl) throws IOException {
+        this.sinkUrl = sinkUrl;
+        Files.copy(runner.workload().pipeline(Query.JOIN), pipeline);
+        Files.writeString(pipeline, "to: {cloudevents: {type: settled}}\n", APPEND);
+    }
+
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        HttpServer sink = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        sink.start();
+        try (RedisServer empty = RedisServer.start();
+                RedisServer full = RedisServer.start()) {
+            StartBench bench =
+                    new StartBench("http://127.0.0.1:" + sink.getAddress().getPort());
+            int runs = Integer.parseInt(arguments[1]);
+            bench.compareStarts(empty, full, Integer.parseInt(arguments[0]), runs);
+            bench.timeShortCommands(runs);
+        } finally {
+            sink.stop(0);
+        }
+    }
+
+    private void compareStarts(RedisServer empty, RedisServer full, int rows, int runs)
+            throws IOException, InterruptedException {
+        try (Served tenon = tenon(full)) {
+            for (int first = 0; first < rows; first += BATCH) {
+                tenon.post(IntStream.range(first, Math.min(rows, first + BATCH)));
+            }
+        }
+        List<Start> bare = new ArrayList<>();
+        List<Start> withNone = new ArrayList<>();
+        List<Start> withRows = new ArrayList<>();
+        // Turn by turn, so that a busy spell on the machine falls on all three.
+        for (int run = 0; run < runs; run++) {
+            bare.add(startBare(empty));
+            empty.cli("FLUSHALL");
+            withNone.add(startTenon(empty, 0));
+            withRows.add(startTenon(full, rows + run));
+        }
+        Table.say(
+                "From exec to the first committed event, median of %d; Java %s, %d cores.%n",
+                runs, Runtime.version().feature(), Runtime.getRuntime().availableProcessors());
+        Table.say("%-36s %7s %7s %12s", "", "CPU-s", "wall s", "resident MB");
+        Start yardstick = row("bare Funqy function, plain JVM", bare);
+        Start none = row("tenon serve, no rows buffered", withNone);
+        Start many = row("tenon serve, %,d rows buffered".formatted(rows), withRows);
+        Table.say(
+                "%nWith the rows, Tenon takes %.2f of the bare function's CPU (goal: 1 or less), %.2f of its own with none"
+                        + " (goal: 1), and %.0f MB (goal: under 160).",
+                many.cpuSeconds() / yardstick.cpuSeconds(),
+                many.cpuSeconds() / none.cpuSeconds(),
+                many.residentMegabytes());
+    }
+
+    private void timeShortCommands(int runs) throws IOException {
+        List<Cost> explains = new ArrayList<>();
+        List<Cost> smallRuns = new ArrayList<>();
+        for (int run = 0; run < runs; run++) {
+            explains.add(runner.timed("explain", runner.tenon("explain", "explain", pipeline.toString())));
+            smallRuns.add(runner.inMemory(Query.JOIN));
+        }
+        Table.say(
+                "tenon explain takes %.2f CPU-s, and tenon run over %d orders %.2f (goal: under 1 each).",
+                Start.median(explains, Cost::cpuSeconds), SMALL_RUN_ORDERS, Start.median(smallRuns, Cost::cpuSeconds));
+    }
+
+    private Start startTenon(RedisServer redis, int buffered) throws IOException, InterruptedException {
+        try (Served tenon = tenon(redis)) {
+            tenon.post(new Order(buffered));
+            Start cost = tenon.costSoFar();
+            long rows = tenon.bufferedRows();
+            if (rows != buffered + 1) {
+                throw new IllegalStateException("%d rows are buffered, not %d".formatted(rows, buffered + 1));
+            }
+            return cost;
+        }
+    }
+
+    private Served tenon(RedisServer redis) throws IOException {
+        int port = Scratch.port();
+        ProcessBuilder serve = runner.tenon(
+                "serve", "serve", pipeline.toString(), "--redis", redis.url(), "--port", String.valueOf(port));
+        serve.environment().put("K_SINK", sinkUrl);
+        return new Served(serve, port, log);
+    }
+
+    private Start startBare(RedisServer redis) throws IOException, InterruptedException {
+        int port = Scratch.port();
+        ProcessBuilder java = new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Dquarkus.http.port=" + port,
+                "-Dquarkus.redis.hosts=" + redis.url(),
+                "-jar",
+                Project.root()
+                        .resolve("bench/bare/target/quarkus-app/quarkus-run.jar")
+                        .toString());
+        try (Served bare = new Served(java, port, log)) {
+            Order order = new Order(0);
+            bare.post(order);
+            Start cost = bare.costSoFar();
+            if (!redis.cli("GET", order.id()).equals(Workload.json(order))) {
+                throw new IllegalStateException("the bare function did not store its event");
+            }
+            return cost;
+        }
+    }
+
+    private static Start row(String label, List<Start> starts) {
+        Start median = Start.median(starts);
+        Table.say(
+                "%-36s %7.2f %7.2f %12.0f",
+                label, median.cpuSeconds(), median.wallSeconds(), median.residentMegabytes());
+        return median;
+    }
+}
