@@ -119,6 +119,8 @@
         <version>3.14.0</version>
         <configuration>
           <parameters>true</parameters>
+          <!-- Otherwise each shape of string concatenation makes classes at its first use, which no archive holds. -->
+          <compilerArgument>-XDstringConcat=inline</compilerArgument>
         </configuration>
       </plugin>
       <plugin>

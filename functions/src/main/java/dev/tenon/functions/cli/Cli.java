@@ -68,6 +68,8 @@ public final class Cli {
     static CommandLine model(List<Catalog> commands) {
         // Each of picocli's optional converters loads a part of the JDK that no option here needs.
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
+        // To look for Groovy would open every jar.
+        System.setProperty("picocli.disable.closures", "true");
         CommandSpec root = CommandSpec.create().name("tenon").addOption(helpOption());
         root.addOption(OptionSpec.builder("-V", "--version")
                 .versionHelp(true)
