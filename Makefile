@@ -37,14 +37,17 @@ test-only: build ## Run some tests, with no lint: TESTS='RunTest,Timeline*' [PRO
 	$(if $(TESTS),,$(error name the tests, as in: make test-only TESTS=RunTest))
 	set -f; $(MAVEN) -Dtest='$(TESTS)' $(PROPS) test
 
-lint: ## Check the format, and lint the shell scripts
+lint: ## Check the format, and lint the shell scripts and the workflows
 	@"$$(scripts/tool shellcheck)" --external-sources $(SCRIPTS)
-	$(MAVEN) --quiet -Pbench spotless:check
+	@# Debian has no actionlint, so a machine without micromamba may lack it. CI does not.
+	@if actionlint=$$(scripts/tool actionlint); then "$$actionlint" .github/workflows/*.yml; \
+	else echo "The workflows were not checked." >&2; [ -z "$${CI:-}" ]; fi
+	$(MAVEN) --quiet -Pbench,bare spotless:check
 
 format: ## Format the Java code
-	$(MAVEN) --quiet -Pbench spotless:apply
+	$(MAVEN) --quiet -Pbench,bare spotless:apply
 
 include $(wildcard make/*.mk)
 
 clean: ## Remove all that was built
-	rm -rf build target */target src/test/target
+	rm -rf build target */target bench/bare/target src/test/target

@@ -9,7 +9,13 @@
   <artifactId>tenon-functions</artifactId>
   <description>The Funqy functions and the command line</description>
 
+  <!-- This is the order of the class path, whose jars are opened until a class is found: what every command needs goes first. -->
   <dependencies>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
+    </dependency>
     <dependency>
       <groupId>dev.tenon</groupId>
       <artifactId>tenon-sql</artifactId>
@@ -20,11 +26,11 @@
     </dependency>
     <dependency>
       <groupId>dev.tenon</groupId>
-      <artifactId>tenon-cdc</artifactId>
+      <artifactId>tenon-connectors</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.tenon</groupId>
-      <artifactId>tenon-connectors</artifactId>
+      <artifactId>tenon-cdc</artifactId>
     </dependency>
     <dependency>
       <groupId>io.quarkus</groupId>
@@ -41,11 +47,6 @@
     <dependency>
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-kafka-client</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
@@ -103,4 +104,17 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- What the image holds is set in application.properties. -->
+    <profile>
+      <id>native</id>
+      <properties>
+        <quarkus.native.enabled>true</quarkus.native.enabled>
+        <quarkus.package.jar.enabled>false</quarkus.package.jar.enabled>
+        <quarkus.package.output-name>tenon</quarkus.package.output-name>
+        <exec.skip>true</exec.skip>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -20,6 +20,7 @@ public final class Command {
         builder.environment().keySet().removeIf(Command::steersTenon);
         // Tests are short, and the optimising compiler would double their cost.
         env("TENON_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        env("TENON_NATIVE", System.getProperty("tenon.native", "0"));
     }
 
     public static Command tenon(Object... arguments) {

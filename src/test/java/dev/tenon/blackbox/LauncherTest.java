@@ -38,9 +38,7 @@ class LauncherTest {
 
     @Test
     void argumentsArriveWholeAndOnlyShortCommandsGoWithoutTheOptimisingCompiler() throws IOException {
-        Path java = Files.createDirectories(folder.resolve("a jdk/bin")).resolve("java");
-        Files.writeString(java, "#!/bin/sh\nprintf '%s\\n' \"$@\"\n");
-        assertThat(java.toFile().setExecutable(true)).isTrue();
+        script("a jdk/bin/java", "printf '%s\\n' \"$@\"");
 
         assertThat(javaArguments("explain", "a b", "*"))
                 .contains("-XX:TieredStopAtLevel=1", "-Xmx99m", "-Da=b")
@@ -58,6 +56,46 @@ class LauncherTest {
 
         assertThat(outcome.out().lines()).singleElement().asString().startsWith("tenon ");
         assertThat(outcome.err()).contains("-XX:+UseParallelGC", "-XX:MaxHeapSize=33554432");
+    }
+
+    @Test
+    void aNativeExecutableTakesTheJvmsPlaceWhenAskedFor() throws IOException {
+        Path launcher = Files.createDirectory(folder.resolve("bin")).resolve("tenon");
+        Files.copy(Project.root().resolve("bin/tenon"), launcher, StandardCopyOption.COPY_ATTRIBUTES);
+        Command command = Command.of(launcher, "explain", "a b").env("TENON_NATIVE", "1");
+        assertThat(command.run().expectStatus(1).err()).contains("make native");
+
+        Path executable = script("build/tenon-native", "printf '%s|' \"$@\"");
+
+        assertThat(command.run().expectSuccess().out()).isEqualTo("explain|a b|");
+        assertThat(command.env("TENON_NATIVE", executable.toString()).run().out())
+                .isEqualTo("explain|a b|");
+        assertThat(command.env("TENON_NATIVE", "yes").run().expectStatus(1).err())
+                .contains("TENON_NATIVE is yes");
+    }
+
+    @Test
+    void aNativeBuildTakesALocalBuilderOrElseAContainerOrElseSaysWhatItNeeds() throws IOException {
+        Path docker = script("path/docker", "exit 1");
+        Command choose = Command.of(Project.root().resolve("scripts/native-builder"))
+                .env("PATH", docker.getParent().toString())
+                .env("JAVA_HOME", "")
+                .env("GRAALVM_HOME", "");
+        assertThat(choose.run().expectStatus(1).err()).contains("GraalVM or Mandrel");
+
+        script("path/docker", "exit 0");
+        assertThat(choose.run().expectSuccess().out()).contains("container-build=true", "runtime=docker");
+
+        script("path/native-image", "exit 0");
+        assertThat(choose.run().expectSuccess().out()).contains("container-build=false");
+    }
+
+    private Path script(String name, String text) throws IOException {
+        Path file = folder.resolve(name);
+        Files.createDirectories(file.getParent());
+        Files.writeString(file, "#!/bin/sh\n" + text + "\n");
+        assertThat(file.toFile().setExecutable(true)).isTrue();
+        return file;
     }
 
     private List<String> javaArguments(Object... arguments) {

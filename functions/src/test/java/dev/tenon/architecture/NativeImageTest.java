@@ -1,0 +1,77 @@
+package dev.tenon.architecture;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.io.IOException;
+import java.io.Reader;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.util.List;
+import java.util.Properties;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** What a native image must be told. Each of these faults would show only when the executable runs. */
+class NativeImageTest {
+    private static final JavaClasses FUNCTIONS = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("dev.tenon.functions");
+    private static final Pattern SURROUNDINGS = Pattern.compile(
+            "java\\.lang\\.(System|Runtime|Process|Thread).*|java\\.(io|net|nio\\.file)\\..*|.*(Random|Executors|\\.now\\(|randomUUID).*");
+
+    @Test
+    void whatPicocliReadsIsOpenToReflection() {
+        List<JavaClass> read = FUNCTIONS.stream()
+                .filter(type -> Stream.concat(
+                                type.getAnnotations().stream(),
+                                type.getMembers().stream().flatMap(member -> member.getAnnotations().stream()))
+                        .anyMatch(annotation ->
+                                annotation.getRawType().getPackageName().equals("picocli")))
+                .toList();
+
+        assertThat(read).isNotEmpty().allMatch(type -> type.isAnnotatedWith(RegisterForReflection.class));
+    }
+
+    @Test
+    void classesThatTheBuildInitialisesReadNothingOfTheirSurroundings() {
+        List<String> used = FUNCTIONS.stream()
+                .filter(type -> type.getPackageName().startsWith("dev.tenon.functions.serve"))
+                .flatMap(type -> type.getStaticInitializer().stream())
+                .flatMap(initialiser -> initialiser.getAccessesFromSelf().stream())
+                .map(access -> access.getTarget().getFullName())
+                .toList();
+
+        assertThat(used).isNotEmpty().noneMatch(SURROUNDINGS.asMatchPredicate());
+        assertThat(used)
+                .as("classes that are initialised only when the executable starts")
+                .filteredOn(name -> name.startsWith("dev.tenon."))
+                .allMatch(name -> name.startsWith("dev.tenon.join.") || name.startsWith("dev.tenon.functions.serve."));
+    }
+
+    @Test
+    void everyResourceIsIncluded() throws IOException {
+        Properties settings = new Properties();
+        try (Reader text = Files.newBufferedReader(Path.of("src/main/resources/application.properties"))) {
+            settings.load(text);
+        }
+        PathMatcher included = FileSystems.getDefault()
+                .getPathMatcher(
+                        "glob:../*/src/main/*/{" + settings.getProperty("quarkus.native.resources.includes") + "}");
+        PathMatcher resources =
+                FileSystems.getDefault().getPathMatcher("glob:../*/src/main/{resources,filtered}/dev/**");
+
+        try (Stream<Path> files = Files.walk(Path.of(".."))) {
+            assertThat(files.filter(resources::matches).filter(Files::isRegularFile))
+                    .isNotEmpty()
+                    .allMatch(included::matches);
+        }
+    }
+}
