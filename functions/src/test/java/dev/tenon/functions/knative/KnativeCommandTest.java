@@ -286,7 +286,8 @@ class KnativeCommandTest {
         String kafka = "{kafka: {bootstrap: '${KAFKA}', topic: payments, options: {ssl.key.password: '${KEY}'}}}";
         print(shop(PAYMENTS, kafka), "--readers", "3");
         assertThat(names("Deployment")).containsExactly("shop-reader");
-        assertThat(find("Deployment", "shop-reader").at("/spec/replicas").asInt()).isEqualTo(3);
+        assertThat(find("Deployment", "shop-reader").at("/spec/replicas").asInt())
+                .isEqualTo(3);
         assertThat(names("Trigger")).containsExactly("shop-orders", "shop-customers");
         assertThat(arguments("shop-coordinator")).contains("--tick-period 1s");
 
@@ -299,7 +300,11 @@ class KnativeCommandTest {
 
     @Test
     void columnsThatAreLeftToADatabaseNeedNoConnection() throws IOException {
-        print(shop(CUSTOMERS, "{postgres: {url: '${DB}', table: public.c}}", "    columns: {id: long, tier: string}\n", ""));
+        print(shop(
+                CUSTOMERS,
+                "{postgres: {url: '${DB}', table: public.c}}",
+                "    columns: {id: long, tier: string}\n",
+                ""));
         assertThat(names("Deployment")).containsExactly("shop-cdc");
         assertThat(err.toString(UTF_8)).contains("not checked", "tenon check");
     }
