@@ -42,6 +42,12 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- What Debezium's parser of MySQL was made with; with another, it prints warnings. -->
+      <dependency>
+        <groupId>org.antlr</groupId>
+        <artifactId>antlr4-runtime</artifactId>
+        <version>4.10.1</version>
+      </dependency>
       <dependency>
         <groupId>dev.tenon</groupId>
         <artifactId>tenon-join</artifactId>

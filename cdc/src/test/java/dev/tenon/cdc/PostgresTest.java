@@ -198,6 +198,12 @@ class PostgresTest {
                 assertThat(rig.start().row(1)).isEqualTo("{'tier':'gold'}");
             }
         }
+        try (Rig rig = new Rig(text).start()) {
+            sql("UPDATE customers SET tier = 'running'");
+            rig.awaitRow(1, "{'tier':'running'}");
+            sql("DROP TABLE customers; " + CUSTOMERS);
+            assertThat(rig.awaitFailure()).contains("dropped and made again", "tenon drop");
+        }
         try (Rig rig = new Rig(text)) {
             Databases.load().remove(rig.capture());
             assertThat(slotsAndPublications()).isEqualTo("0");

@@ -32,7 +32,8 @@ public final class DatabaseUrl {
     public static DatabaseAddress parse(String url) {
         Matcher parts = WITHOUT_USER.matcher(url.strip());
         String[] login = {""};
-        if (!parts.matches()) {
+        // An @ can also be part of a parameter, as in JDBC's ?user=ann@example.
+        if (!parts.matches() || !url.matches("[^@]*|[^?]*\\?(.*&)?\\w+=[^&]*@.*")) {
             parts = WITH_USER.matcher(url.strip());
             if (!parts.matches()) {
                 throw new IllegalArgumentException("is not that of one PostgreSQL, MySQL or MariaDB server");

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the top level of a pipeline file. */
@@ -41,13 +42,25 @@ final class PipelineReader {
         List<Source> sources = declaredSources.entrySet().stream()
                 .map(entry -> FeedReader.source(entry.getKey(), entry.getValue(), shapes))
                 .toList();
-        List<Table> tables = declaredTables.entrySet().stream()
+        List<Table> whole = declaredTables.entrySet().stream()
                 .map(entry -> FeedReader.table(entry.getKey(), entry.getValue(), shapes))
                 .toList();
         Duration retention =
                 file.optional("retention").map(Value::positiveDuration).orElse(null);
         Value query = file.required("query", "SELECT * FROM " + sources.get(0).name());
-        Plan plan = EmbeddedSql.plan(query, declared, sql -> QueryPlanner.plan(sql, sources, tables, retention));
+
+        Function<List<Table>, Plan> planner =
+                tables -> EmbeddedSql.plan(query, declared, sql -> QueryPlanner.plan(sql, sources, tables, retention));
+        Plan first = planner.apply(whole);
+        List<Table> tables = whole.stream()
+                .map(table -> requireNonNull(declared.get(table.name()))
+                                .mapping()
+                                .optional("columns")
+                                .isPresent()
+                        ? table
+                        : UsedColumns.of(table, first))
+                .toList();
+        Plan plan = tables.equals(whole) ? first : planner.apply(tables);
 
         Pipeline pipeline = new Pipeline(
                 name,

@@ -16,8 +16,8 @@ import java.util.stream.Stream;
 /** Keeps Debezium and the drivers quiet, with Quarkus or without, but for the warnings that a user can act on. */
 final class Logs extends Handler {
     /** Warnings that every healthy run gives, or about a failure that the pump reports itself. */
-    private static final Pattern NOISE =
-            Pattern.compile("(?is).*(is deprecated|is already mapped|a valid topic name|Snapshot was (interrupted|not completed)"
+    private static final Pattern NOISE = Pattern.compile(
+            "(?is).*(is deprecated|is already mapped|a valid topic name|Snapshot was (interrupted|not completed)"
                     + "|Unable to (un)?register|Unexpected error while attempting|Failed to (flush|commit)|Flush of the offsets"
                     + "|Cannot parse column default|Unexpected default value|Going to restart|Couldn't commit processed log"
                     + "|Exception while closing|has been interrupted|Streaming has already stopped).*");

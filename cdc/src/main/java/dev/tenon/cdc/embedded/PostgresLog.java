@@ -58,8 +58,9 @@ final class PostgresLog implements Log {
         } else if (found.get(0).get(0).equals("lost")) {
             return Optional.of(
                     "the replication slot " + slot + " fell further behind than max_slot_wal_keep_size allows");
-        } else if (!exists(publication())) {
-            return Optional.of("the publication " + publication() + " has gone");
+        } else if (!new PostgresSetup(sql, capture, publication()).isPublished()) {
+            return Optional.of("the publication " + publication()
+                    + " has gone or lost a table, as when that is dropped and made again");
         }
         long reached =
                 Math.max(offset.path("lsn").asLong(), offset.path("lsn_commit").asLong());
@@ -76,7 +77,9 @@ final class PostgresLog implements Log {
         deadTrials().forEach(this::removeTrial);
         if (isOurs) {
             // A stale reader's open snapshot would keep a new slot from being made.
-            sql.rows("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = ? AND datname = current_database() AND usename = current_user", slot);
+            sql.rows(
+                    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = ? AND datname = current_database() AND usename = current_user",
+                    slot);
         }
         awaitRelease(slot, isOurs);
         if (!afresh) {
@@ -101,7 +104,9 @@ final class PostgresLog implements Log {
         Map<String, String> settings = new HashMap<>();
         settings.put("connector.class", "io.debezium.connector.postgresql.PostgresConnector");
         settings.put("database.dbname", capture.address().database());
-        settings.put("database.initial.statements", "SET application_name = " + capture.address().quote(slot));
+        settings.put(
+                "database.initial.statements",
+                "SET application_name = " + capture.address().quote(slot));
         settings.put("plugin.name", "pgoutput");
         settings.put("slot.name", slot);
         settings.put("publication.name", publication());

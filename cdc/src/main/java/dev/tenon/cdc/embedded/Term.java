@@ -1,5 +1,6 @@
 package dev.tenon.cdc.embedded;
 
+import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.engine.Clock;
@@ -24,6 +25,7 @@ final class Term implements Patience.Listener {
     private static final long BEAT_MICROS = 500_000;
     private static final long NAP_MICROS = 50_000;
     private static final int BEATS_PER_LAG = 4;
+    private static final int BEATS_PER_CHECK = 8;
     private static final int STOP_TRIES = 200;
 
     /** Debezium gave up, for a reason that the checks did not find. */
@@ -105,6 +107,12 @@ final class Term implements Patience.Listener {
             if (Clock.SYSTEM.nowMicros() >= nextBeat) {
                 log.beat();
                 nextBeat = Clock.SYSTEM.nowMicros() + BEAT_MICROS;
+                if (beats % BEATS_PER_CHECK == 0 && hasAdvanced()) {
+                    // Debezium does not notice a table that leaves the publication. The next start gives the fix.
+                    log.gap(MissingNode.getInstance()).ifPresent(cause -> {
+                        throw DatabaseError.passing(capture.address() + ": " + cause);
+                    });
+                }
                 if (beats++ % BEATS_PER_LAG == 0 || !hasAdvanced()) {
                     log.slotLagBytes().ifPresent(this::report);
                 }

@@ -3,6 +3,7 @@ package dev.tenon.functions.init;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.sql.DatabaseUrl;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,7 +30,7 @@ public final class InitCommand implements Subcommand {
             arity = "1..*",
             paramLabel = "FILE",
             description =
-                    "CSV, TSV or JSON, gzipped or not, or a topic: kafka://HOST:PORT/TOPIC. The first that has times leads the join.")
+                    "CSV, TSV or JSON, gzipped or not, a topic (kafka://HOST:PORT/TOPIC), or a table (postgresql://USER:PASSWORD@HOST/DB/TABLE, or mysql likewise). The first that has times leads the join.")
     List<String> inputs = new ArrayList<>();
 
     @Option(
@@ -57,9 +58,19 @@ public final class InitCommand implements Subcommand {
     }
 
     private String text(Path folder) throws IOException {
+        boolean onlyTables = inputs.stream().allMatch(DatabaseUrl::isOne);
         List<Sample> samples = new ArrayList<>();
         for (String input : inputs) {
-            samples.add(SampleTopic.isAddress(input) ? SampleTopic.of(input) : SampleFile.of(Path.of(input), folder));
+            if (DatabaseUrl.isOne(input)) {
+                samples.add(SampleTable.of(input, onlyTables && samples.isEmpty()));
+            } else if (SampleTopic.isAddress(input)) {
+                samples.add(SampleTopic.of(input));
+            } else if (input.contains("://")) {
+                // As a path it would lose a slash, and its password would no longer be masked.
+                throw Failure.wrongCall(input + " is no kind of address that init reads: see tenon init --help");
+            } else {
+                samples.add(SampleFile.of(Path.of(input), folder));
+            }
         }
         return Init.fromSamples(samples, Instant.now());
     }

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Collectors;
 
@@ -82,7 +83,12 @@ final class PipelineText {
                         .count()
                 == 1;
         lines.add(alone ? time : Yaml.commented(time, "the likeliest of several times"));
-        watermark(survey.trial().times(position));
+        if (survey.sample() instanceof SampleTable) {
+            // A table's rows lie in no order, so they say nothing of how its inserts will come.
+            lines.add(Yaml.commented("    watermark: 1m", "a guess: how long after its time a row may be committed"));
+        } else {
+            watermark(survey.trial().times(position));
+        }
         long ahead = survey.aheadMicros(position);
         if (ahead > Durations.micros(Duration.ofMinutes(30))) {
             lines.add(Yaml.commented(
@@ -101,11 +107,15 @@ final class PipelineText {
 
     private void table(Survey survey, int key) {
         columns(survey, survey.schema());
-        lines.add(Yaml.commented(
-                "    key: " + Yaml.list(List.of(survey.column(key).name())),
-                survey.changeEvents()
-                        ? "a guess: change events do not name the primary key"
-                        : "a table, as it has no time and this is unique"));
+        lines.add(
+                !survey.primaryKey().isEmpty()
+                        ? "    key: " + Yaml.list(survey.primaryKey())
+                        : Yaml.commented(
+                                "    key: "
+                                        + Yaml.list(List.of(survey.column(key).name())),
+                                survey.changeEvents()
+                                        ? "a guess: change events do not name the primary key"
+                                        : "a table, as it has no time and this is unique"));
         if (survey.trial().changeTimes().worstMicros() > 0) {
             watermark(survey.trial().changeTimes());
         }
@@ -144,6 +154,7 @@ final class PipelineText {
         String from = "    from: " + survey.sample().from();
         lines.add(survey.trial()
                 .unreadable()
+                .or(() -> survey.sample() instanceof SampleTable table ? Optional.of(table.advice()) : Optional.empty())
                 .map(remark -> Yaml.commented(from, remark))
                 .orElse(from));
     }

@@ -94,6 +94,7 @@ final class QueryText {
     private boolean isTemporal(Chain.Link link) {
         return link instanceof Chain.ToTable table
                 && table.key().right().changeEvents()
+                && table.key().right().primaryKey().size() <= 1
                 && table.tableKey() == table.key().rightColumn()
                 && chain.first().time().isPresent()
                 && !chain.needsRetention();

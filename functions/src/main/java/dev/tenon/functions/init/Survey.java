@@ -40,6 +40,13 @@ record Survey(
         Trial trial,
         long nowMicros) {
     static Survey of(String name, Sample sample, Instant now) throws IOException {
+        if (sample instanceof SampleTable table) {
+            List<Column> columns = table.shape().columns();
+            OptionalInt key = IntStream.range(0, columns.size())
+                    .filter(at -> table.key().contains(columns.get(at).name()))
+                    .findFirst();
+            return tried(name, sample, Schema.of(columns), new HashMap<>(), key, now);
+        }
         Fields fields = new Fields();
         sample.scan(fields);
         List<String> changed = fields.changedFields().orElse(List.of());
@@ -56,6 +63,13 @@ record Survey(
                 .filter(at -> byPosition.get(at).hasAmbiguousDates())
                 .forEach(at ->
                         notes.put(at, "day or month first? To say: {type: timestamp, format: \"dd/MM/yyyy HH:mm\"}"));
+        return tried(name, sample, schema, notes, changeKey, now);
+    }
+
+    private static Survey tried(
+            String name, Sample sample, Schema guessed, Map<Integer, String> notes, OptionalInt changeKey, Instant now)
+            throws IOException {
+        Schema schema = guessed;
         // Each round widens a column, and a string holds anything.
         while (true) {
             Trial trial = Trial.of(
@@ -135,6 +149,11 @@ record Survey(
 
     boolean changeEvents() {
         return changeKey.isPresent();
+    }
+
+    /** That of a database's table; none for other samples. */
+    List<String> primaryKey() {
+        return sample instanceof SampleTable table ? table.key() : List.of();
     }
 
     Column column(int position) {

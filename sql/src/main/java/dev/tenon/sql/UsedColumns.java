@@ -1,0 +1,37 @@
+package dev.tenon.sql;
+
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.Schema;
+import dev.tenon.join.spec.Table;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Narrows a table whose columns came from its database to those that are used. So a column that the database gains
+ * does not change the pipeline, and a value that nobody asked for cannot reject its row.
+ */
+final class UsedColumns {
+    private UsedColumns() {}
+
+    static Table of(Table table, Plan plan) {
+        Set<Integer> used = new TreeSet<>(table.key());
+        table.time().ifPresent(used::add);
+        plan.relations().stream()
+                .filter(relation -> relation.feed().name().equals(table.name()))
+                .forEach(relation -> used.addAll(relation.columns()));
+        if (used.size() == table.schema().columns().size()) {
+            return table;
+        }
+        List<Integer> kept = List.copyOf(used);
+        Schema all = table.schema();
+        return new Table(
+                table.name(),
+                new Schema(kept.stream().map(all.columns()::get).toList(), all.timezone(), all.nulls()),
+                table.key().stream().map(kept::indexOf).toList(),
+                table.time().stream().map(kept::indexOf).findFirst(),
+                table.watermark(),
+                table.idle(),
+                table.from());
+    }
+}

@@ -1,0 +1,74 @@
+package dev.tenon.state;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.store.Stores;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.sql.PipelineFile;
+import dev.tenon.testkit.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class LeaseTest {
+    private static final Duration LONG = Duration.ofHours(1);
+
+    private final Pipeline pipeline = PipelineFile.parse(
+            "p.yaml", "{name: lease-test, sources: {o: {columns: {n: long}}}, query: SELECT n FROM o}", Map.of());
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aHolderThatWasReplacedCanChangeNothing(boolean onRedis) {
+        try (Stores stores =
+                onRedis ? RedisStores.connect(RedisServer.shared().url()) : new MemoryStores(Clock.SYSTEM)) {
+            Engine one = replica(stores);
+            Engine other = replica(stores);
+            Lease stale = one.lease("db");
+            Lease next = other.lease("db");
+            assertThat(stale.hold(LONG)).isTrue();
+            stale.ingest(row("a"), Map.of("offset", "1")).join();
+            assertThat(next.hold(LONG)).isFalse();
+            assertThat(other.lease("another").hold(LONG)).isTrue();
+
+            assertThat(stale.hold(Duration.ZERO)).isTrue();
+            assertThat(next.hold(LONG)).isTrue();
+            assertThatThrownBy(
+                            () -> stale.ingest(row("b"), Map.of("offset", "2")).join())
+                    .isInstanceOf(Lease.Lost.class);
+            assertThatThrownBy(
+                            () -> stale.ingest(List.of(), Map.of("offset", "2")).join())
+                    .isInstanceOf(Lease.Lost.class);
+            stale.release();
+            assertThat(one.lease("db").hold(LONG)).isFalse();
+            assertThat(next.notes()).isEqualTo(Map.of("offset", "1"));
+            assertThat(other.status().results()).isOne();
+
+            next.release();
+            assertThat(stale.hold(LONG)).as("its place in the log is stale too").isFalse();
+            assertThat(one.lease("db").hold(LONG)).isTrue();
+        }
+    }
+
+    private Engine replica(Stores stores) {
+        Sink sink = (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
+        return new StoreEngine(
+                pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
+    }
+
+    private List<Input> row(String id) {
+        return List.of(
+                new Input.StreamRow(pipeline.sources().get(0), new Origin.Event("test", id), new Object[] {1L}, null));
+    }
+}
