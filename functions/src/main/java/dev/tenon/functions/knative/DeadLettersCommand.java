@@ -71,7 +71,8 @@ public final class DeadLettersCommand implements Subcommand {
     private static void answer(HttpExchange exchange, Terminal terminal) throws IOException {
         try (exchange) {
             if (!exchange.getRequestMethod().equals("POST")) {
-                exchange.sendResponseHeaders(exchange.getRequestURI().getPath().equals(HEALTH) ? 200 : 405, -1);
+                exchange.sendResponseHeaders(
+                        exchange.getRequestURI().getPath().matches(HEALTH + "(/ready|/live)?") ? 200 : 405, -1);
                 return;
             }
             byte[] body = exchange.getRequestBody().readNBytes(LARGEST_BYTES + 1);

@@ -79,6 +79,22 @@ class KnativeCommandTest {
     }
 
     @Test
+    void theRedisKeepsWhatItAcknowledges() throws IOException {
+        List<Object> documents = new ArrayList<>();
+        new Yaml()
+                .loadAll(Files.readString(PROJECT.resolve("knative/redis.yaml")))
+                .forEach(documents::add);
+        JsonNode redis = new ObjectMapper().valueToTree(documents.get(1));
+        assertThat(redis.findValue("args"))
+                .extracting(JsonNode::textValue)
+                .containsSequence("--appendonly", "yes", "--appendfsync", "always")
+                .containsSequence("--maxmemory-policy", "noeviction")
+                .containsSequence("--dir", redis.findValue("mountPath").asText());
+        assertThat(redis.at("/spec/volumeClaimTemplates/0/metadata/name"))
+                .isEqualTo(redis.findValue("volumeMounts").at("/0/name"));
+    }
+
+    @Test
     void aPipelineOfEventsHasNothingThatStaysUp() throws IOException {
         print(SHOP);
         assertThat(names("Deployment")).isEmpty();
