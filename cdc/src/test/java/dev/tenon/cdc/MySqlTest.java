@@ -55,8 +55,10 @@ class MySqlTest {
     private void changesFollowEachOtherThroughANewColumnAndARestart() {
         sql("CREATE TABLE `odd, name` (id int PRIMARY KEY, tier text)");
         String text = Rig.lookup("mysql", "jdbc:" + server.url(database), "odd, name", "t.tier");
+        new Rig(text).crashAtSnapshotEnd();
+        sql("INSERT INTO `odd, name` VALUES (9, 'while down')");
         try (Rig rig = new Rig(text).start()) {
-            assertThat(rig.row(1)).isEmpty();
+            rig.awaitRow(9, "{'tier':'while down'}");
             sql(
                     "INSERT INTO `odd, name` VALUES (1, 'a'), (2, 'b')",
                     "ALTER TABLE `odd, name` ADD extra int FIRST",

@@ -148,6 +148,19 @@ class PostgresTest {
     }
 
     @Test
+    void aCrashAtTheSnapshotsEndLosesNoChange() {
+        sql(CUSTOMERS, "INSERT INTO customers VALUES (1, 'gold'), (2, 'gold')");
+        String text = Rig.lookup("postgres", url, "customers", "t.tier");
+        new Rig(text).crashAtSnapshotEnd();
+        sql("DELETE FROM customers WHERE id = 1");
+        try (Rig rig = new Rig(text).start()) {
+            rig.awaitRow(1, "");
+            assertThat(rig.row(2)).isEqualTo("{'tier':'gold'}");
+            assertThat(rig.warnings).isEmpty();
+        }
+    }
+
+    @Test
     void aSourceGivesEachInsertOnceThroughRestarts() throws SQLException, IOException {
         sql(
                 "CREATE TABLE orders (n int, ts timestamptz)",

@@ -54,6 +54,8 @@ final class Rig implements AutoCloseable {
     final List<String> warnings = new CopyOnWriteArrayList<>();
     private final AtomicReference<Throwable> failure = new AtomicReference<>();
     private final AtomicInteger largeCommitsLeft = new AtomicInteger(Integer.MAX_VALUE);
+    private volatile boolean stopsAtFirstOffset;
+    private volatile boolean hasStoredOffset;
     private Pump pump;
 
     Rig(String text) {
@@ -116,6 +118,15 @@ final class Rig implements AutoCloseable {
         return this;
     }
 
+    /** Runs up to the commit that ends the snapshot, and stores no row or note after it. */
+    void crashAtSnapshotEnd() {
+        stopsAtFirstOffset = true;
+        start();
+        Await.until("the snapshot's end is stored", () -> hasStoredOffset);
+        close();
+        assertThat(Notes.of(store()).get(capture().name()).get("offset")).isNotEmpty();
+    }
+
     boolean isSevered() {
         return largeCommitsLeft.get() <= 0;
     }
@@ -167,7 +178,10 @@ final class Rig implements AutoCloseable {
     private Store severable(Store store) {
         return (Store) Proxy.newProxyInstance(
                 Store.class.getClassLoader(), new Class<?>[] {Store.class}, (proxy, method, arguments) -> {
-                    if (isSevered()) {
+                    boolean writes = arguments != null
+                            && arguments[0] instanceof Store.Commit commit
+                            && !commit.writes().isEmpty();
+                    if (isSevered() || (writes && stopsAtFirstOffset && hasStoredOffset)) {
                         throw new Refusal(Refusal.Reason.STATE_UNREACHABLE, "severed");
                     }
                     if (arguments != null
@@ -178,7 +192,12 @@ final class Rig implements AutoCloseable {
                         largeCommitsLeft.decrementAndGet();
                     }
                     try {
-                        return method.invoke(store, arguments);
+                        Object result = method.invoke(store, arguments);
+                        if (writes && stopsAtFirstOffset) {
+                            hasStoredOffset =
+                                    Notes.of(store).values().stream().anyMatch(notes -> notes.containsKey("offset"));
+                        }
+                        return result;
                     } catch (InvocationTargetException thrown) {
                         throw thrown.getCause();
                     }
