@@ -1,5 +1,6 @@
 package dev.tenon.functions.operate;
 
+import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.connectors.kafka.Brokers;
 import dev.tenon.connectors.kafka.Subscription;
 import dev.tenon.functions.cli.Failure;
@@ -26,6 +27,9 @@ final class ConsumerGroups {
                             "the consumer group %s still has members: stop the replicas of %s, and drop it again"
                                     .formatted(subscription.group(), pipeline.name()));
                 }
+            } catch (KafkaError error) {
+                throw Failure.failed("%s\n  to remove the state alone, give drop the name %s in place of the file"
+                        .formatted(error.getMessage(), pipeline.name()));
             }
         }
     }

@@ -57,11 +57,11 @@ public final class DropCommand implements Subcommand {
         try (Stores stores = state.connect()) {
             Store store = stores.of(name);
             Store.Head head = store.head(0, 0);
+            DatabaseLeftovers leftovers = new DatabaseLeftovers(pipeline, store);
             pipeline.ifPresent(known -> ConsumerGroups.describe(known, terminal));
             if (yes && !dryRun) {
                 pipeline.ifPresent(ConsumerGroups::delete);
             }
-            DatabaseLeftovers leftovers = new DatabaseLeftovers(pipeline, store);
             if (head.header() == null && head.outbox().pages() == 0 && leftovers.isEmpty()) {
                 terminal.print("%s has no state in %s\n".formatted(name, state));
                 if (yes && !dryRun) {
