@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a record, whose key and value are JSON or plain text by now, into an input of one feed. */
 public interface RecordDecoder {
-    /** @param attributes those of a binary CloudEvent, and the record's own, by their names in lower case */
+    /** The attributes are those of a binary CloudEvent, and the record's own, by their names in lower case. */
     Input decode(
             Origin.Offset origin,
             byte @Nullable [] key,
