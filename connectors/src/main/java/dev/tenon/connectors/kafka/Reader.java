@@ -21,7 +21,7 @@ final class Reader {
     private static final Duration POLL = Duration.ofMillis(20);
     private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
     private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
-    private static final long QUIET_ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long LONGEST_ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     private static final long SECOND_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long RETRY_MICROS = 100_000;
 
@@ -99,8 +99,7 @@ final class Reader {
             mirror.update(assignment.cursors());
         }
         // At a rate that the timer keeps up with, the coordinator alone ticks.
-        boolean behind = cursors.stream().anyMatch(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched());
-        inputsSinceTick = behind ? inputsSinceTick + batch.size() : 0;
+        inputsSinceTick = isBehind(cursors) ? inputsSinceTick + batch.size() : 0;
         if (pacer.callsForTick(inputsSinceTick)) {
             inputsSinceTick = 0;
             awaitSink();
@@ -108,23 +107,26 @@ final class Reader {
         }
     }
 
-    /** Returns with a full batch, or shortly after its first input, or after a quiet spell. */
+    /** Returns with a full batch, shortly after the last input of a backlog or the first of any, or out of time. */
     private List<Input> gather(List<Cursor> cursors) {
         List<Input> batch = new ArrayList<>();
+        long start = System.nanoTime();
+        long limit = cursors.isEmpty() || isBehind(cursors) ? LINGER_NANOS : LONGEST_ROUND_NANOS;
         pacer.fill(batch);
-        boolean held = cursors.isEmpty() || cursors.stream().anyMatch(cursor -> cursor.waiting() > 0);
-        long deadline = System.nanoTime() + (held ? LINGER_NANOS : QUIET_ROUND_NANOS);
-        boolean lingers = false;
         do {
-            if (!lingers && !batch.isEmpty()) {
-                lingers = true;
-                deadline = System.nanoTime() + LINGER_NANOS;
-            }
+            int before = batch.size();
             assignment.fetch(pacer.isFull(batch) ? Duration.ZERO : POLL);
             pacer.fill(batch);
-        } while (!pacer.isFull(batch) && System.nanoTime() - deadline < 0 && !closed.getAsBoolean());
+            if (batch.size() > before && (before == 0 || isBehind(cursors))) {
+                limit = Math.min(LONGEST_ROUND_NANOS, System.nanoTime() - start + LINGER_NANOS);
+            }
+        } while (!pacer.isFull(batch) && System.nanoTime() - start < limit && !closed.getAsBoolean());
         cursors.forEach(cursor -> cursor.advance().ifPresent(batch::add));
         return batch;
+    }
+
+    private static boolean isBehind(List<Cursor> cursors) {
+        return cursors.stream().anyMatch(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched());
     }
 
     /** Goes by the state: another replica may have read what is gone. */

@@ -1,7 +1,7 @@
 package dev.tenon.functions.operate;
 
-import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.connectors.kafka.Brokers;
+import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.connectors.kafka.Subscription;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
