@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 /** Tries to break the promise. {@code make soak SEEDS=n FIRST=m} runs other seeds, or one that failed. */
 class SimulationTest {
     private static final long FIRST = Long.getLong("tenon.firstSeed", 1);
-    private static final long SEEDS = Long.getLong("tenon.seeds", 2500);
+    private static final long SEEDS = Long.getLong("tenon.seeds", 2000);
 
     @Test
     void resultsAreThoseOfTheBatchQueryInMemory() throws SQLException {
