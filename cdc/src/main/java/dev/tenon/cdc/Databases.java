@@ -42,6 +42,8 @@ public interface Databases {
     void remove(Capture capture);
 
     /**
+     * How a pump behaves at its start and end.
+     *
      * @param isTrial the state ends with the process, so the slot does too
      * @param waitsAtStart a database that is out of reach at the start is waited for, as it is later
      */

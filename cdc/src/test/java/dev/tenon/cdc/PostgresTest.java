@@ -6,15 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.PostgresServer;
 import dev.tenon.testkit.SqlServer;
-import java.io.IOException;
-import java.io.StringReader;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.postgresql.PGConnection;
 
 class PostgresTest {
     private static final String CUSTOMERS = "CREATE TABLE customers (id int PRIMARY KEY, tier text DEFAULT 'basic')";
@@ -161,7 +154,7 @@ class PostgresTest {
     }
 
     @Test
-    void aSourceGivesEachInsertOnceThroughRestarts() throws SQLException, IOException {
+    void aSourceGivesEachInsertOnceThroughRestarts() {
         sql(
                 "CREATE TABLE orders (n int, ts timestamptz)",
                 "ALTER TABLE orders REPLICA IDENTITY FULL",
@@ -180,12 +173,11 @@ class PostgresTest {
             assertThat(rig.results).hasSize(5000);
             assertThat(rig.others).isEmpty();
         }
-        try (Connection connection = server.connect(database)) {
-            // The rows of a COPY share their positions in the log.
-            String rows =
-                    IntStream.rangeClosed(1, 5000).mapToObj(n -> -n + "\tnow\n").collect(Collectors.joining());
-            connection.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY orders FROM STDIN", new StringReader(rows));
-        }
+        // The rows of a COPY share their positions in the log.
+        String file = sql("SHOW data_directory") + "/orders.tsv";
+        sql(
+                "COPY (SELECT -n, now() FROM generate_series(1, 5000) n) TO '" + file + "'",
+                "COPY orders FROM '" + file + "'");
         sql(
                 "UPDATE orders SET n = n WHERE n = 1",
                 "DELETE FROM orders WHERE n = 2",

@@ -47,7 +47,7 @@ class ModulesTest {
             sql        | join        | org.yaml.snakeyaml
             engine     | join        | com.fasterxml.jackson
             state      | join engine | io.vertx io.quarkus.redis
-            cdc        | join engine | com.fasterxml.jackson io.debezium org.apache.kafka org.postgresql com.mysql org.mariadb
+            cdc        | join engine | com.fasterxml.jackson io.debezium org.apache.kafka
             connectors | join engine | com.fasterxml.jackson de.siegmar.fastcsv org.apache.kafka org.apache.avro io.smallrye io.vertx
             """)
     void aModuleImportsOnlyTheseModulesAndLibraries(String module, String modules, String libraries) {

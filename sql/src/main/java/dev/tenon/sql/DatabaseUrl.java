@@ -28,7 +28,7 @@ public final class DatabaseUrl {
         return Pattern.compile(SCHEME).matcher(text).lookingAt();
     }
 
-    /** @throws IllegalArgumentException with what is wrong, to follow "the URL" */
+    /** Throws an {@link IllegalArgumentException} with what is wrong, to follow "the URL". */
     public static DatabaseAddress parse(String url) {
         Matcher parts = WITHOUT_USER.matcher(url.strip());
         String[] login = {""};

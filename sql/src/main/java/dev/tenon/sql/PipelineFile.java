@@ -14,7 +14,7 @@ public final class PipelineFile {
         return load(file, environment, null);
     }
 
-    /** @param shapes is asked only for a database's table whose columns or key the file leaves out */
+    /** The reader is asked only for a database's table whose columns or key the file leaves out. */
     public static Pipeline load(Path file, Map<String, String> environment, TableShape.@Nullable Reader shapes) {
         return PipelineReader.read(
                 YamlParser.parse(new Document(file.toString(), FileText.read(file), environment)), shapes);

@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 
 /** One capture's dealings with its database's log, apart from reading it, which is Debezium's part. */
 interface Log extends AutoCloseable {
-    /** @param trial none, or what tells a trial's slot from the pipeline's own */
+    /** Connects. The trial is none, or what tells a trial's slot from the pipeline's own */
     static Log open(Capture capture, String trial) {
         Sql sql = Sql.connect(capture.address(), capture.options());
         return capture.address().isPostgres() ? new PostgresLog(sql, capture, trial) : new MySqlLog(sql, capture);

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.ServiceLoader;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -89,12 +90,14 @@ final class Sql implements AutoCloseable {
         return settings;
     }
 
-    private static Driver driver(DatabaseAddress address) throws SQLException {
-        return switch (address.product()) {
-            case POSTGRESQL -> new org.postgresql.Driver();
-            case MYSQL -> new com.mysql.cj.jdbc.Driver();
-            case MARIADB -> new org.mariadb.jdbc.Driver();
-        };
+    /** Each driver's package is named for its scheme. Only the one that is needed is made. */
+    private static Driver driver(DatabaseAddress address) {
+        return ServiceLoader.load(Driver.class, Sql.class.getClassLoader()).stream()
+                .filter(driver ->
+                        driver.type().getName().contains("." + address.product().scheme() + "."))
+                .findFirst()
+                .orElseThrow()
+                .get();
     }
 
     DatabaseAddress address() {
