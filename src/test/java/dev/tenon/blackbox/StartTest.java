@@ -21,7 +21,10 @@ import org.junit.jupiter.api.io.TempDir;
 class StartTest {
     private static final String ARCHIVE = "shared objects file";
     private static final String MAIN = "dev.tenon.functions.Main";
-    private static final String UNUSED = ".*\\.(debezium|kafka|hadoop|parquet|delta|postgresql|mysql|mariadb)\\..*";
+    private static final String UNUSED =
+            ".*\\.(debezium|cdc\\.embedded|kafka|avro|hadoop|parquet|delta|postgresql|mysql|mariadb)\\..*";
+    /** Tenon's own record, which finds that the pipeline has no topic. */
+    private static final String NO_TOPICS = "dev.tenon.connectors.kafka.Subscription";
 
     @TempDir
     Path folder;
@@ -48,7 +51,9 @@ class StartTest {
         }
 
         Map<String, String> loaded = loaded();
-        assertThat(loaded.keySet()).filteredOn(name -> name.matches(UNUSED)).isEmpty();
+        assertThat(loaded.keySet())
+                .filteredOn(name -> name.matches(UNUSED) && !name.startsWith(NO_TOPICS))
+                .isEmpty();
         assertThat(List.of(MAIN, "dev.tenon.state.RedisStore", "io.vertx.redis.client.impl.RESPParser"))
                 .allSatisfy(name -> assertThat(loaded.get(name)).as(name).startsWith(ARCHIVE));
         assertThat(loaded.values())
