@@ -157,6 +157,21 @@ class RunTest {
             Outcome again = run.run();
             assertThat(again.out()).isEmpty();
             assertThat(again.err()).contains("already", "afresh");
+
+            Files.copy(folder.resolve("orders.csv"), folder.resolve("tuesday.csv"));
+            Outcome other = Command.tenon(
+                            "run",
+                            "pipeline.yaml",
+                            "--input",
+                            "orders=tuesday.csv",
+                            "--input",
+                            "payments=payments.csv",
+                            "--redis",
+                            redis.url())
+                    .in(folder)
+                    .run()
+                    .expectStatus(1);
+            assertThat(other.err()).contains("tuesday.csv was not read", "afresh");
         }
     }
 

@@ -28,6 +28,7 @@ public final class ChangeDecoder implements FeedDecoder {
     private final Table table;
     private final RowDecoder decoder;
     private final TableRows rows;
+    private final TableFilter filter;
     private final boolean readsOp;
 
     public ChangeDecoder(Table table) {
@@ -38,6 +39,7 @@ public final class ChangeDecoder implements FeedDecoder {
         this.table = table;
         this.decoder = new RowDecoder(table.schema(), limits);
         this.rows = new TableRows(table, decoder);
+        this.filter = new TableFilter(table);
         this.readsOp =
                 decoder.columns().stream().anyMatch(column -> column.path().equals(List.of("op")));
     }
@@ -137,6 +139,9 @@ public final class ChangeDecoder implements FeedDecoder {
     }
 
     private TableChange event(String op, SourceBlock source, Message message, byte @Nullable [] key) throws BadRow {
+        if (!op.equals("m") && !filter.takes(source)) {
+            return new TableChange.Nothing();
+        }
         OptionalLong time = source.timeMicros();
         return switch (op) {
             case "r", "c", "u" -> upsert(after(message), time, source.position(), source.snapshot(op));

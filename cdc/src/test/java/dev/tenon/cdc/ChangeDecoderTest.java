@@ -221,4 +221,29 @@ class ChangeDecoderTest {
         assertThat(((TableChange.Delete) change(null, "{'op':'d','before':{'id':1,'v':2}," + SOURCE + "}")).time())
                 .isEqualTo(TIME);
     }
+
+    private static String rowOf(String table) {
+        return "{'op':'c','after':{'id':1},'source':{'db':'shop','schema':'public','table':'" + table + "'}}";
+    }
+
+    @Test
+    void aSecondDatabaseTableIsRejectedUnlessOneIsNamed() {
+        assertThat(change(null, rowOf("users"))).isInstanceOf(TableChange.Upsert.class);
+        assertThat(reason(rowOf("orders"))).contains("orders", "users", "source-table");
+        assertThat(change(null, rowOf("users"))).isInstanceOf(TableChange.Upsert.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"users", "USERS", "public.users", "shop.public.users", "user*"})
+    void aNamedDatabaseTableLeavesOthersOut(String name) {
+        Schema schema = Schema.of(List.of(Column.of("id", Type.LONG)));
+        decoder = new ChangeDecoder(
+                new Table("t", schema, List.of(0), OptionalInt.empty(), Duration.ZERO, null, null, name));
+        assertThat(change(null, rowOf("old_users"))).isInstanceOf(TableChange.Nothing.class);
+        assertThat(change(null, rowOf("users"))).isInstanceOf(TableChange.Upsert.class);
+        assertThat(change(null, "{'op':'m','source':{'ts_ms':5,'table':''}}"))
+                .isInstanceOf(TableChange.Heartbeat.class);
+        attributes = Map.of("iodebeziumop", "t", "iodebeziumtable", "orders");
+        assertThat(change(null, "{}")).isInstanceOf(TableChange.Nothing.class);
+    }
 }

@@ -26,7 +26,7 @@ final class FeedReader {
     private static final List<String> SOURCE_KEYS =
             List.of("columns", "time", "watermark", "idle", "max-ahead", "timezone", "nulls", "from");
     private static final List<String> TABLE_KEYS =
-            List.of("columns", "key", "time", "watermark", "idle", "timezone", "nulls", "from");
+            List.of("columns", "key", "time", "watermark", "idle", "timezone", "nulls", "source-table", "from");
     private static final Duration DEFAULT_MAX_AHEAD = Duration.ofHours(1);
 
     private FeedReader() {}
@@ -78,7 +78,8 @@ final class FeedReader {
                         .or(() -> table.optional("from").map(Kinds::tableWatermark))
                         .orElse(Duration.ZERO),
                 table.optional("idle").map(Value::positiveDuration).orElse(null),
-                table.optional("from").map(Kinds::from).orElse(null));
+                table.optional("from").map(Kinds::from).orElse(null),
+                table.optional("source-table").map(Value::text).orElse(null));
     }
 
     /** Null unless the feed comes from a database and leaves one of these keys to it. */

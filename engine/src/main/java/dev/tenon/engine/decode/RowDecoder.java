@@ -9,7 +9,6 @@ import dev.tenon.join.spec.Schema;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -30,7 +29,6 @@ public final class RowDecoder {
     private final ColumnReader[] fromAttributes;
     private final ColumnReader[] computed;
     private final FieldTree fields;
-    private final LongAdder failedExpressions = new LongAdder();
 
     @SuppressWarnings("ThreadLocalUsage") // a parser belongs to this decoder's limits, and decoders last for the run
     private final ThreadLocal<StandingParser> parsers;
@@ -68,11 +66,6 @@ public final class RowDecoder {
 
     public List<ColumnReader> columns() {
         return List.of(columns);
-    }
-
-    /** How often a computed column has been NULL because its expression failed. */
-    public long failedExpressions() {
-        return failedExpressions.sum();
     }
 
     /** Reads one JSON object. */
@@ -132,15 +125,11 @@ public final class RowDecoder {
         return row;
     }
 
-    /** Fills in a row's computed columns. */
+    /** Fills in a row's computed columns. Their failures are counted later, if the row is accepted. */
     public void compute(@Nullable Object[] row) throws BadRow {
         for (ColumnReader column : computed) {
             Expr expr = ((Column.Computed) column.column().reads()).expr();
-            Failures failures = new Failures();
-            Object value = expr.evaluate(row, failures);
-            if (failures.count() > 0) {
-                failedExpressions.add(failures.count());
-            }
+            Object value = expr.evaluate(row, new Failures());
             row[column.position()] = value == null ? null : column.fromValue(expr.type(), value);
         }
     }

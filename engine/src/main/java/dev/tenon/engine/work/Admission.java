@@ -157,6 +157,7 @@ final class Admission {
             }
         }
         feed.state().accepted++;
+        ComputedColumns.countFailures(source, row.values(), transaction.failures());
         if (!changes.isEmpty()) {
             passOn();
         }

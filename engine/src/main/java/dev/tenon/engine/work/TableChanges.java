@@ -106,6 +106,9 @@ final class TableChanges {
             table.snapshotOver = true;
             table.ready = true;
         }
+        if (isNew && change instanceof TableChange.Upsert upsert) {
+            ComputedColumns.countFailures(input.feed(), upsert.values(), transaction.failures());
+        }
         // A lane's reader knows where its records end, and says when the table is ready.
         table.ready |= table.snapshotOver && input.origin() instanceof Origin.Event;
         count(feed, input, time, isNew, now);

@@ -173,13 +173,12 @@ class RowDecoderTest {
     }
 
     @Test
-    void computesColumnsAndCountsFailures() {
+    void computesColumns() {
         RowDecoder decoder = decoder(
                 Column.of("a", Type.LONG),
                 column("b", Type.STRING, new Column.Computed(new SixOverFirst(Type.LONG, "", ""))));
         assertThat(read(decoder, "{\"a\":2,\"b\":9}")).isEqualTo("{\"a\":2,\"b\":\"3\"}");
         assertThat(read(decoder, "{\"a\":0}")).isEqualTo("{\"a\":0,\"b\":null}");
-        assertThat(decoder.failedExpressions()).isEqualTo(1);
     }
 
     @Test

@@ -4,17 +4,23 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads an event whose attributes are {@code ce-} headers and whose data is the body. */
 public final class BinaryMode {
     private static final String PREFIX = "ce-";
+    private static final Pattern COMPRESSED = Pattern.compile("(?i)\\b(gzip|deflate|br|zstd|compress)\\b");
 
     private BinaryMode() {}
 
     /** Throws {@link BadEvent} unless the headers, looked up without regard to case, are a CloudEvent's. */
     public static void check(Function<String, @Nullable String> headers) {
         Event.checkRequired(name -> headers.apply(PREFIX + name), name -> "the header " + PREFIX + name);
+        String encoding = headers.apply("content-encoding");
+        if (encoding != null && COMPRESSED.matcher(encoding).find()) {
+            throw new BadEvent("the body is compressed with " + BadEvent.quote(encoding) + "; send it uncompressed");
+        }
     }
 
     /** The event of a request that has passed {@link #check}. */

@@ -1,5 +1,6 @@
 package dev.tenon.functions.init;
 
+import dev.tenon.join.value.Timestamps;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -15,6 +16,9 @@ import java.util.stream.Stream;
  * @param unlinked the samples for which no key was found
  */
 record Chain(Survey first, List<Link> links, List<Survey> unlinked) {
+    /** A row that is referred to this long after its time is a thing, such as a customer, and not an event. */
+    private static final long LONG_LIVED_MICROS = 30 * Timestamps.MICROS_PER_DAY;
+
     /** How one sample joins. */
     sealed interface Link {
         KeyGuess key();
@@ -68,7 +72,11 @@ record Chain(Survey first, List<Link> links, List<Survey> unlinked) {
             return new ToTable(key, right.changeKey().orElseThrow());
         }
         if (right.time().isPresent()) {
-            return new ByTime(key, Gaps.between(key));
+            Optional<Gaps> gaps = Gaps.between(key);
+            boolean longLived = gaps.isPresent() && gaps.get().leastMicros() < -LONG_LIVED_MICROS;
+            return longLived && right.isUnique(key.rightColumn())
+                    ? new ToTable(key, key.rightColumn())
+                    : new ByTime(key, gaps);
         }
         return right.isUnique(key.rightColumn()) ? new ToTable(key, key.rightColumn()) : new ByRetention(key);
     }

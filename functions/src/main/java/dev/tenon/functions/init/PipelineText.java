@@ -115,7 +115,9 @@ final class PipelineText {
                                         + Yaml.list(List.of(survey.column(key).name())),
                                 survey.changeEvents()
                                         ? "a guess: change events do not name the primary key"
-                                        : "a table, as it has no time and this is unique"));
+                                        : survey.time().isPresent()
+                                                ? "a table, as this is unique and its rows are far older than their partners"
+                                                : "a table, as it has no time and this is unique"));
         if (survey.trial().changeTimes().worstMicros() > 0) {
             watermark(survey.trial().changeTimes());
         }

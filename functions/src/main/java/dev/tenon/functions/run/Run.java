@@ -31,6 +31,7 @@ import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Durations;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
@@ -93,6 +94,7 @@ final class Run implements Patience.Listener {
                     pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, Settings.DEFAULT, Workers.pool("join"));
             engine.open();
             Status before = engine.status();
+            files.forEach(file -> refuseIfAnotherEnded(file, before));
             if (isFinished(before)) {
                 terminal.say(
                         "%s has already finished in %s, with %,d results, so nothing was read\n  to start afresh: tenon drop %s --redis %s --yes"
@@ -128,6 +130,19 @@ final class Run implements Patience.Listener {
             } else if (inlet instanceof Inlet.Pushed pushed) {
                 pumps.add(pushed.pump());
             }
+        }
+    }
+
+    /** A source that has ended takes no more rows, so to go on would pass over this file as if it had been read. */
+    private void refuseIfAnotherEnded(FileReader file, Status before) {
+        Status.FeedStatus feed = before.feed(file.feed());
+        boolean isKnown = feed.offsets().isEmpty()
+                || feed.offsets().containsKey(file.lane().name());
+        if (file.feed() instanceof Source && feed.ended() && !isKnown) {
+            throw Failure.failed(
+                    "%s was not read: in %s, %s has already ended with another file\n  to start afresh: tenon drop %s --redis %s --yes"
+                            .formatted(
+                                    file.path(), request.state(), file.feed().name(), request.file(), request.state()));
         }
     }
 

@@ -93,4 +93,13 @@ class EventReadingTest {
     private static String dataOf(String body) {
         return new String(read(body, false).get(0).data(), UTF_8);
     }
+
+    @Test
+    void aCompressedBodyIsRefusedAndNotTakenForABadRow() {
+        Map<String, String> headers = Map.of(
+                "ce-specversion", "1.0", "ce-id", "1", "ce-source", "/s", "ce-type", "t", "content-encoding", "gzip");
+        assertThatThrownBy(() -> BinaryMode.check(headers::get))
+                .isInstanceOf(BadEvent.class)
+                .hasMessageContaining("send it uncompressed");
+    }
 }

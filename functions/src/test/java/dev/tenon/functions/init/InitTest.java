@@ -182,4 +182,14 @@ class InitTest {
                 .isInstanceOf(Failure.class)
                 .hasMessageContaining("already exists");
     }
+
+    @Test
+    void customersWithACreationTimeAreStillATable() throws IOException {
+        Pipeline pipeline = init(
+                "orders.csv",
+                ORDERS,
+                "customers.csv",
+                "id,name,created_at\n7,Ada,2020-01-01T00:00:00Z\n8,Bo,2019-05-01T00:00:00Z\n");
+        assertThat(pipeline.plan().joins().get(0).form()).as(yaml).isInstanceOf(Form.Lookup.class);
+    }
 }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Rows that change, each under its key.
  *
  * @param key the positions of the key's columns
+ * @param sourceTable the database table whose change events it takes, with {@code *} for any text
  */
 public record Table(
         String name,
@@ -17,5 +18,17 @@ public record Table(
         OptionalInt time,
         Duration watermark,
         @Nullable Duration idle,
-        @Nullable From from)
-        implements Feed {}
+        @Nullable From from,
+        @Nullable String sourceTable)
+        implements Feed {
+    public Table(
+            String name,
+            Schema schema,
+            List<Integer> key,
+            OptionalInt time,
+            Duration watermark,
+            @Nullable Duration idle,
+            @Nullable From from) {
+        this(name, schema, key, time, watermark, idle, from, null);
+    }
+}

@@ -175,7 +175,9 @@ final class JoinNotes {
     private void output() {
         boolean lookup = join.form() instanceof Form.Lookup;
         String due = lookup ? "at once" : "when it is no longer kept";
-        String matchDue = join.form() instanceof Form.Temporal ? "at the tick that ends its wait" : "at once";
+        String matchDue = join.form() instanceof Form.Temporal
+                ? "at the tick that ends its wait, or at once if that watermark has already passed its row"
+                : "at once";
         String match = switch (join.type()) {
             case INNER, LEFT, RIGHT, FULL -> "a match comes out " + matchDue;
             case SEMI -> "a row of %s comes out once, at its first match".formatted(rows(Side.LEFT));

@@ -26,7 +26,7 @@ final class Intervals {
             return null;
         }
         Intervals sum = new Intervals(tokens.next().offset());
-        if (tokens.peek().kind() == Token.Kind.STRING && !startsPart(tokens, 0)) {
+        if (tokens.peek().kind() != Token.Kind.NUMBER && !startsPart(tokens, 0)) {
             return spelt(tokens.next().text(), sum.offset);
         }
         do {
@@ -49,8 +49,11 @@ final class Intervals {
         return new Interval(sum.months, sum.micros);
     }
 
+    /** Spark also takes the amount in double quotes. */
     private static boolean isAmount(Token token) {
-        return token.kind() == Token.Kind.STRING || token.kind() == Token.Kind.NUMBER;
+        return token.kind() == Token.Kind.STRING
+                || token.kind() == Token.Kind.NUMBER
+                || (token.kind() == Token.Kind.QUOTED_NAME && token.text().matches("[-+]?\\d.*"));
     }
 
     private static boolean startsPart(Tokens tokens, int ahead) {

@@ -100,7 +100,10 @@ class ExplainTest {
         assertThat(words("JOIN customers c ON c.id = o.customer"))
                 .contains("can outrun the insert", "customers FOR SYSTEM_TIME AS OF o.ts", "no row is late");
         assertThat(words("JOIN customers FOR SYSTEM_TIME AS OF o.ts AS c ON c.id = o.customer"))
-                .contains("until the watermark of customers passes o.ts", "while customers is quiet")
+                .contains(
+                        "until the watermark of customers passes o.ts",
+                        "while customers is quiet",
+                        "at once if that watermark has already passed")
                 .doesNotContain("outrun");
     }
 

@@ -194,4 +194,13 @@ class QueryErrorTests {
         assertThatThrownBy(() -> QueryLimits.from(Map.of("TENON_MAX_SQL_BYTES", "1k")))
                 .hasMessage("TENON_MAX_SQL_BYTES is \"1k\", not a number from 1 to 999999999");
     }
+
+    @Test
+    void anIntervalMayBeInSparksDoubleQuotes() {
+        String join =
+                "SELECT o.ts FROM orders o JOIN orders p ON p.id = o.id AND p.ts BETWEEN o.ts AND o.ts + INTERVAL ";
+        Form expected = plan(join + "'10' SECOND").joins().get(0).form();
+        assertThat(plan(join + "\"10\" SECOND").joins().get(0).form()).isEqualTo(expected);
+        assertThat(plan(join + "\"10 seconds\"").joins().get(0).form()).isEqualTo(expected);
+    }
 }
