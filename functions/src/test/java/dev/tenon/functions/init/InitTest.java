@@ -172,7 +172,7 @@ class InitTest {
     void theOutputFileReachesItsSamplesAndIsNeverOverwritten() throws IOException {
         InitCommand command = new InitCommand();
         Path orders = Files.writeString(folder.resolve("orders.csv"), ORDERS);
-        command.files = List.of(Path.of("").toAbsolutePath().relativize(orders));
+        command.inputs = List.of(Path.of("").toAbsolutePath().relativize(orders).toString());
         command.output = Files.createDirectory(folder.resolve("conf")).resolve("p.yaml");
         Terminal terminal = new Terminal(
                 new ByteArrayOutputStream(), new PrintStream(new ByteArrayOutputStream()), Map.of(), false);
