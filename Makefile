@@ -42,12 +42,12 @@ lint: ## Check the format, and lint the shell scripts and the workflows
 	@# Debian has no actionlint, so a machine without micromamba may lack it. CI does not.
 	@if actionlint=$$(scripts/tool actionlint); then "$$actionlint" .github/workflows/*.yml; \
 	else echo "The workflows were not checked." >&2; [ -z "$${CI:-}" ]; fi
-	$(MAVEN) --quiet -Pbench,bare spotless:check
+	$(MAVEN) --quiet -Pbench,bare,peers spotless:check
 
 format: ## Format the Java code
-	$(MAVEN) --quiet -Pbench,bare spotless:apply
+	$(MAVEN) --quiet -Pbench,bare,peers spotless:apply
 
 include $(wildcard make/*.mk)
 
 clean: ## Remove all that was built
-	rm -rf build target */target bench/bare/target src/test/target
+	rm -rf build target */target bench/*/target bench/peers/*/target src/test/target

@@ -169,6 +169,12 @@
         <module>bench/bare</module>
       </modules>
     </profile>
+    <profile>
+      <id>peers</id>
+      <modules>
+        <module>bench/peers</module>
+      </modules>
+    </profile>
     <!-- Error Prone on all code, NullAway on the source alone; any finding fails the build. -->
     <profile>
       <id>lint</id>

@@ -7,9 +7,6 @@ import java.util.List;
 
 /** {@code make bench}: what the join costs, beside the same program only parsing and printing the same files. */
 public final class CostBench {
-    /** Several times the join's window, so that state has stopped growing. */
-    private static final int ORDERS_TO_STEADY_STATE = 300_000;
-
     private CostBench() {}
 
     public static void main(String[] arguments) throws IOException {
@@ -38,8 +35,7 @@ public final class CostBench {
                 "%nEach row is the median of %d. On Redis, the join runs at 1/%.1f of the parsing rate (goal: 1/6 or better).",
                 runs, median(onRedis).cpuSeconds() / median(parsing).cpuSeconds());
 
-        StateSize size =
-                StateSize.measure(new Runner(Workload.generate(Math.min(workload.orders(), ORDERS_TO_STEADY_STATE))));
+        StateSize size = StateSize.measure(workload.orders());
         Table.say(
                 "Redis holds %,d buffered rows in %,d bytes: %.0f bytes a row (goal: 150 or less).",
                 size.rows(), size.bytes(), size.bytesPerRow());

@@ -1,6 +1,5 @@
 package dev.tenon.bench;
 
-import dev.tenon.testkit.Await;
 import dev.tenon.testkit.Child;
 import dev.tenon.testkit.Project;
 import dev.tenon.testkit.RedisServer;
@@ -9,7 +8,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Runs {@code bin/tenon run} over a workload, checks its results, and says what it cost. */
 record Runner(Workload workload, String javaOptions) {
@@ -30,9 +28,9 @@ record Runner(Workload workload, String javaOptions) {
 
     Cost onRedis(Query query) throws IOException {
         try (RedisServer redis = RedisServer.local("--appendonly", "yes")) {
-            double before = cpuSecondsOf(redis);
+            double before = Usage.cpuSecondsOf(redis);
             Cost tenon = run(query, List.of("--redis", redis.url()));
-            return tenon.plus(new Cost(0, cpuSecondsOf(redis) - before, 0));
+            return tenon.plus(new Cost(0, Usage.cpuSecondsOf(redis) - before, 0));
         }
     }
 
@@ -86,15 +84,5 @@ record Runner(Workload workload, String javaOptions) {
                         + Double.parseDouble(time.group(2).replace(',', '.')))
                 .sum();
         return new Cost(cpuSeconds, 0, wallSeconds);
-    }
-
-    /** With its children, which rewrite the append-only file and are counted only once they have ended. */
-    private static double cpuSecondsOf(RedisServer redis) {
-        Await.until(
-                "Redis has rewritten its append-only file",
-                () -> redis.info("aof_rewrite_in_progress").equals("0"));
-        return Stream.of("user", "sys", "user_children", "sys_children")
-                .mapToDouble(part -> Double.parseDouble(redis.info("used_cpu_" + part)))
-                .sum();
     }
 }

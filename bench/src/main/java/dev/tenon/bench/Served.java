@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** A process that takes orders as CloudEvents: Tenon, or the bare function. */
-final class Served implements AutoCloseable {
+public final class Served implements AutoCloseable {
     private static final HttpClient HTTP = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
             .proxy(HttpClient.Builder.NO_PROXY)
@@ -29,7 +29,7 @@ final class Served implements AutoCloseable {
     private final Child child;
 
     /** Returns once it listens. */
-    Served(ProcessBuilder command, int port, Path log) throws IOException {
+    public Served(ProcessBuilder command, int port, Path log) throws IOException {
         this.port = port;
         child = Child.start(command.redirectErrorStream(true).redirectOutput(log.toFile()));
         Await.until(
@@ -39,8 +39,8 @@ final class Served implements AutoCloseable {
         }
     }
 
-    Start costSoFar() throws IOException {
-        return Start.of(child.process(), startedNanos);
+    public Usage costSoFar() throws IOException {
+        return Usage.of(child.process().toHandle(), startedNanos);
     }
 
     /** In binary mode, as a broker sends it. */
@@ -48,14 +48,14 @@ final class Served implements AutoCloseable {
         send(request("/")
                 .headers("Content-Type", "application/json", "ce-specversion", "1.0", "ce-source", "/bench")
                 .headers("ce-type", "orders", "ce-id", order.id())
-                .POST(BodyPublishers.ofString(Workload.json(order))));
+                .POST(BodyPublishers.ofString(order.json())));
     }
 
     /** The orders with these numbers, as one batch. */
     void post(IntStream numbers) throws IOException, InterruptedException {
         String batch = numbers.mapToObj(Order::new)
                 .map(order -> "{\"specversion\":\"1.0\",\"source\":\"/bench\",\"type\":\"orders\",\"id\":\""
-                        + order.id() + "\",\"data\":" + Workload.json(order) + "}")
+                        + order.id() + "\",\"data\":" + order.json() + "}")
                 .collect(Collectors.joining(",", "[", "]"));
         send(request("/")
                 .header("Content-Type", "application/cloudevents-batch+json")
@@ -92,6 +92,8 @@ final class Served implements AutoCloseable {
 
     @Override
     public void close() {
+        // With time to write a flight recording.
+        child.terminate();
         child.close();
     }
 }

@@ -53,9 +53,9 @@ public final class StartBench {
                 tenon.post(IntStream.range(first, Math.min(rows, first + BATCH)));
             }
         }
-        List<Start> bare = new ArrayList<>();
-        List<Start> withNone = new ArrayList<>();
-        List<Start> withRows = new ArrayList<>();
+        List<Usage> bare = new ArrayList<>();
+        List<Usage> withNone = new ArrayList<>();
+        List<Usage> withRows = new ArrayList<>();
         // Turn by turn, so that a busy spell on the machine falls on all three.
         for (int run = 0; run < runs; run++) {
             bare.add(startBare(empty));
@@ -67,9 +67,9 @@ public final class StartBench {
                 "From exec to the first committed event, median of %d; Java %s, %d cores.%n",
                 runs, Runtime.version().feature(), Runtime.getRuntime().availableProcessors());
         Table.say("%-36s %7s %7s %12s", "", "CPU-s", "wall s", "resident MB");
-        Start yardstick = row("bare Funqy function, plain JVM", bare);
-        Start none = row("tenon serve, no rows buffered", withNone);
-        Start many = row("tenon serve, %,d rows buffered".formatted(rows), withRows);
+        Usage yardstick = row("bare Funqy function, plain JVM", bare);
+        Usage none = row("tenon serve, no rows buffered", withNone);
+        Usage many = row("tenon serve, %,d rows buffered".formatted(rows), withRows);
         Table.say(
                 "%nWith the rows, Tenon takes %.2f of the bare function's CPU (goal: 1 or less), %.2f of its own with none"
                         + " (goal: 1), and %.0f MB (goal: under 160).",
@@ -87,13 +87,13 @@ public final class StartBench {
         }
         Table.say(
                 "tenon explain takes %.2f CPU-s, and tenon run over %d orders %.2f (goal: under 1 each).",
-                Start.median(explains, Cost::cpuSeconds), SMALL_RUN_ORDERS, Start.median(smallRuns, Cost::cpuSeconds));
+                Usage.median(explains, Cost::cpuSeconds), SMALL_RUN_ORDERS, Usage.median(smallRuns, Cost::cpuSeconds));
     }
 
-    private Start startTenon(RedisServer redis, int buffered) throws IOException, InterruptedException {
+    private Usage startTenon(RedisServer redis, int buffered) throws IOException, InterruptedException {
         try (Served tenon = tenon(redis)) {
             tenon.post(new Order(buffered));
-            Start cost = tenon.costSoFar();
+            Usage cost = tenon.costSoFar();
             long rows = tenon.bufferedRows();
             if (rows != buffered + 1) {
                 throw new IllegalStateException("%d rows are buffered, not %d".formatted(rows, buffered + 1));
@@ -110,7 +110,7 @@ public final class StartBench {
         return new Served(serve, port, log);
     }
 
-    private Start startBare(RedisServer redis) throws IOException, InterruptedException {
+    private Usage startBare(RedisServer redis) throws IOException, InterruptedException {
         int port = Scratch.port();
         ProcessBuilder java = new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -123,16 +123,16 @@ public final class StartBench {
         try (Served bare = new Served(java, port, log)) {
             Order order = new Order(0);
             bare.post(order);
-            Start cost = bare.costSoFar();
-            if (!redis.cli("GET", order.id()).equals(Workload.json(order))) {
+            Usage cost = bare.costSoFar();
+            if (!redis.cli("GET", order.id()).equals(order.json())) {
                 throw new IllegalStateException("the bare function did not store its event");
             }
             return cost;
         }
     }
 
-    private static Start row(String label, List<Start> starts) {
-        Start median = Start.median(starts);
+    private static Usage row(String label, List<Usage> starts) {
+        Usage median = Usage.median(starts);
         Table.say(
                 "%-36s %7.2f %7.2f %12.0f",
                 label, median.cpuSeconds(), median.wallSeconds(), median.residentMegabytes());

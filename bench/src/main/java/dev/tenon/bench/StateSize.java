@@ -18,14 +18,18 @@ import java.util.stream.Stream;
  * The growth of Redis's {@code used_memory}, keys, indexes and scripts included, in the middle of the join. The orders
  * come from a pipe that is held open, so that the run stands still with its window full.
  */
-record StateSize(long rows, long bytes) {
+public record StateSize(long rows, long bytes) {
+    /** Several times the join's window, so that state has stopped growing. */
+    private static final int ORDERS_TO_STEADY_STATE = 300_000;
+
     private static final Duration AT_REST_AFTER = Duration.ofSeconds(2);
 
-    double bytesPerRow() {
+    public double bytesPerRow() {
         return (double) bytes / rows;
     }
 
-    static StateSize measure(Runner runner) throws IOException {
+    public static StateSize measure(int orders) throws IOException {
+        Runner runner = new Runner(Workload.generate(Math.min(orders, ORDERS_TO_STEADY_STATE)));
         Workload workload = runner.workload();
         String pipeline = workload.pipeline(Query.JOIN).toString();
         int port = Scratch.port();

@@ -6,8 +6,6 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
@@ -19,8 +17,6 @@ import java.util.function.Function;
 record Workload(Path folder, int orders, int payments) {
     static final String PIPELINE_NAME = "bench";
 
-    private static final DateTimeFormatter TIME =
-            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
     private static final Map<String, String> COLUMNS = Map.of(
             "orders", "{order_id: string, customer_id: long, amount: decimal, ts: timestamp}",
             "payments", "{payment_id: string, order_id: string, ts: timestamp}");
@@ -53,23 +49,15 @@ record Workload(Path folder, int orders, int payments) {
                 text.append("query: ").append(query.sql()).append('\n'));
     }
 
-    static String json(Order order) {
-        return "{\"order_id\":\"" + order.id() + "\",\"customer_id\":" + order.customer() + ",\"amount\":"
-                + order.amount() + ",\"ts\":\"" + TIME.format(order.placed()) + "\"}";
-    }
-
     private static Optional<Line> orderLine(Order order) {
-        return Optional.of(new Line(order.orderWritten(), json(order) + "\n"));
+        return Optional.of(new Line(order.orderWritten(), order.json() + "\n"));
     }
 
     private static Optional<Line> paymentLine(Order order) {
         if (!order.isPaid()) {
             return Optional.empty();
         }
-        return Optional.of(new Line(
-                order.paymentWritten(),
-                "{\"payment_id\":\"" + order.paymentId() + "\",\"order_id\":\"" + order.id() + "\",\"ts\":\""
-                        + TIME.format(order.paid()) + "\"}\n"));
+        return Optional.of(new Line(order.paymentWritten(), order.paymentJson() + "\n"));
     }
 
     /** No line is written before its order was placed, so the queue holds a minute of lines at most. */

@@ -22,4 +22,9 @@ public class Bare {
         return redis.send(Request.cmd(Command.SET).arg(event.id()).arg(event.data()))
                 .replaceWithVoid();
     }
+
+    /** What Funqy itself costs for each event. */
+    @Funq
+    @CloudEventMapping(trigger = "any")
+    public void doNothing(CloudEvent<byte[]> event) {}
 }

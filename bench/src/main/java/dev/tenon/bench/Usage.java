@@ -1,18 +1,21 @@
 package dev.tenon.bench;
 
+import dev.tenon.testkit.Await;
+import dev.tenon.testkit.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /** What a process has cost since its exec. */
-record Start(double cpuSeconds, double wallSeconds, double residentMegabytes) {
+public record Usage(double cpuSeconds, double wallSeconds, double residentMegabytes) {
     /** Linux reports CPU time in these, whatever its timer's rate. */
     private static final double TICKS_PER_SECOND = 100;
 
     /** Of a process that still runs, with the children that it has waited for, such as the launcher's. */
-    static Start of(Process process, long startedNanos) throws IOException {
+    public static Usage of(ProcessHandle process, long startedNanos) throws IOException {
         double wallSeconds = (System.nanoTime() - startedNanos) / 1e9;
         Path proc = Path.of("/proc/" + process.pid());
         String stat = Files.readString(proc.resolve("stat"));
@@ -26,18 +29,28 @@ record Start(double cpuSeconds, double wallSeconds, double residentMegabytes) {
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
                 .findFirst()
                 .orElseThrow();
-        return new Start(ticks / TICKS_PER_SECOND, wallSeconds, peakKibibytes * 1024 / 1e6);
+        return new Usage(ticks / TICKS_PER_SECOND, wallSeconds, peakKibibytes * 1024 / 1e6);
+    }
+
+    /** With its children, which rewrite the append-only file and are counted only once they have ended. */
+    public static double cpuSecondsOf(RedisServer redis) {
+        Await.until(
+                "Redis has rewritten its append-only file",
+                () -> redis.info("aof_rewrite_in_progress").equals("0"));
+        return Stream.of("user", "sys", "user_children", "sys_children")
+                .mapToDouble(part -> Double.parseDouble(redis.info("used_cpu_" + part)))
+                .sum();
     }
 
     /** Of each measure by itself. */
-    static Start median(List<Start> starts) {
-        return new Start(
-                median(starts, Start::cpuSeconds),
-                median(starts, Start::wallSeconds),
-                median(starts, Start::residentMegabytes));
+    static Usage median(List<Usage> starts) {
+        return new Usage(
+                median(starts, Usage::cpuSeconds),
+                median(starts, Usage::wallSeconds),
+                median(starts, Usage::residentMegabytes));
     }
 
-    static <T> double median(List<T> runs, ToDoubleFunction<T> measure) {
+    public static <T> double median(List<T> runs, ToDoubleFunction<T> measure) {
         return runs.stream().mapToDouble(measure).sorted().toArray()[runs.size() / 2];
     }
 }

@@ -1,0 +1,17 @@
+name: http
+sources:
+  orders:
+    columns: {order_id: string, customer_id: long, amount: decimal, ts: timestamp}
+    time: ts
+    watermark: 5s
+    from: {cloudevents: {type: orders}}
+  payments:
+    columns: {payment_id: string, order_id: string, ts: timestamp}
+    time: ts
+    watermark: 5s
+    from: {cloudevents: {type: payments}}
+query: |
+  SELECT o.order_id, o.customer_id, o.amount, o.ts, p.payment_id
+  FROM orders o
+  LEFT JOIN payments p ON p.order_id = o.order_id AND p.ts BETWEEN o.ts AND o.ts + INTERVAL '60' SECOND
+to: {cloudevents: {type: settled}}

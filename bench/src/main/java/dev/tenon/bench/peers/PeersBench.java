@@ -1,0 +1,117 @@
+package dev.tenon.bench.peers;
+
+import dev.tenon.bench.StateSize;
+import dev.tenon.bench.peers.Measurement.Figure;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** {@code make bench-peers}: round by round, so that a busy spell on the machine falls on all engines. */
+public final class PeersBench implements AutoCloseable {
+    /** The first is more than any peer needs for the one-minute join. */
+    private static final List<Integer> HEAPS_MB = List.of(1024, 256, 128, 64, 32);
+
+    private static final int AMPLE_HEAP_MB = 4096;
+
+    private final Options options;
+    private @Nullable Broker broker;
+    private boolean allRight = true;
+
+    private PeersBench(Options options) {
+        this.options = options;
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        Options options;
+        try {
+            options = Options.parse(arguments);
+        } catch (IllegalArgumentException wrongCall) {
+            System.err.println(wrongCall.getMessage());
+            System.exit(2);
+            return;
+        }
+        Files.createDirectories(options.results().getParent());
+        boolean allRight;
+        try (PeersBench bench = new PeersBench(options)) {
+            for (int round = 0; round < options.runs(); round++) {
+                for (String workload : options.workloads()) {
+                    bench.run(workload);
+                }
+            }
+            allRight = bench.allRight;
+        }
+        System.exit(allRight ? 0 : 1);
+    }
+
+    private void run(String name) throws IOException {
+        switch (name) {
+            case Options.HTTP -> new HttpRuns(options).measure(this::record);
+            case Options.QUIET -> new QuietRuns(options).measure(this::record);
+            case Options.BYTES ->
+                record(new Measurement(name, Engine.TENON, options.orders())
+                        .with(
+                                Figure.BYTES_PER_ROW,
+                                StateSize.measure(options.orders()).bytesPerRow()));
+            case Options.MEMORY -> {
+                for (Engine engine : options.engines()) {
+                    shrinkHeap(engine);
+                }
+            }
+            default -> {
+                for (Workload workload : Workload.values()) {
+                    for (Engine engine : options.engines()) {
+                        if (workload.toString().equals(name) && workload.runsOn(engine)) {
+                            record(on(workload, engine).measure(name, AMPLE_HEAP_MB, Double.MAX_VALUE));
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /** Halves a peer's heap until it fails, or costs a fifth more CPU than with the largest. */
+    private void shrinkHeap(Engine engine) throws IOException {
+        double limit = Double.MAX_VALUE;
+        for (int heap : engine == Engine.TENON ? List.of(0) : HEAPS_MB) {
+            Measurement run = on(Workload.INTERVAL, engine).measure(Options.MEMORY, heap, limit);
+            if (limit == Double.MAX_VALUE) {
+                record(run);
+                limit = 1.2 * run.get(Figure.CPU_SECONDS);
+            } else {
+                // A heap that is too small is what is looked for, and no fault of the benchmark.
+                run.appendTo(options.results());
+            }
+            if (run.fault() != null) {
+                return;
+            }
+        }
+    }
+
+    private KafkaRun on(Workload workload, Engine engine) {
+        if (broker == null) {
+            broker = new Broker();
+        }
+        return new KafkaRun(broker, options, workload, engine);
+    }
+
+    private void record(Measurement run) {
+        try {
+            run.appendTo(options.results());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        if (run.fault() != null) {
+            allRight = false;
+            System.err.println("The run's output is in " + options.log(run.workload(), run.engine()));
+        }
+    }
+
+    @Override
+    public void close() {
+        if (broker != null) {
+            broker.close();
+        }
+    }
+}
