@@ -6,6 +6,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -14,9 +15,11 @@ import java.util.Map;
 import java.util.concurrent.CompletionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
@@ -28,11 +31,36 @@ public final class KafkaBroker implements AutoCloseable {
     private static @Nullable KafkaBroker shared;
 
     private final int port = Scratch.port();
+    private final String controller = "127.0.0.1:" + Scratch.port();
+    private final String guarded = "127.0.0.1:" + Scratch.port();
     private final Daemon daemon;
 
     private KafkaBroker(List<String> extraSettings) {
         daemon = ContainerDaemon.wanted() ? container(extraSettings) : local(extraSettings);
         restart();
+    }
+
+    private KafkaBroker(Certificate certificate, String user, String password) {
+        String listeners = "PLAINTEXT://%s,SASL_SSL://%s".formatted(bootstrap(), guarded);
+        String login = "listener.name.sasl_ssl.%s.sasl.jaas.config=org.apache.kafka.common.security.%s required%s;";
+        daemon = local(
+                List.of(
+                        "listeners=" + listeners + ",CONTROLLER://" + controller,
+                        "advertised.listeners=" + listeners,
+                        "listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
+                        "ssl.keystore.type=PKCS12",
+                        "ssl.keystore.location=" + certificate.store(),
+                        "ssl.keystore.password=" + Certificate.STORE_PASSWORD,
+                        "sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512",
+                        login.formatted("plain", "plain.PlainLoginModule", " user_%s=\"%s\"".formatted(user, password)),
+                        login.formatted("scram-sha-512", "scram.ScramLoginModule", "")),
+                "--add-scram=SCRAM-SHA-512=[name=%s,password=%s]".formatted(user, password));
+        restart();
+    }
+
+    /** A local broker that also listens at {@link #guardedBootstrap}, with TLS, for a user of SASL's PLAIN or SCRAM-SHA-512. */
+    public static KafkaBroker withLogin(Certificate certificate, String user, String password) {
+        return new KafkaBroker(certificate, user, password);
     }
 
     /** Each setting is a line of the broker's properties, such as {@code auto.create.topics.enable=false}. */
@@ -50,6 +78,11 @@ public final class KafkaBroker implements AutoCloseable {
 
     public String bootstrap() {
         return "127.0.0.1:" + port;
+    }
+
+    /** Only of a broker from {@link #withLogin}. */
+    public String guardedBootstrap() {
+        return guarded;
     }
 
     /** A new client, which the caller closes; so are the next two. */
@@ -72,6 +105,23 @@ public final class KafkaBroker implements AutoCloseable {
         }
     }
 
+    /** All that a topic holds now. */
+    public List<ConsumerRecord<String, String>> read(String topic) {
+        List<ConsumerRecord<String, String>> records = new ArrayList<>();
+        try (KafkaConsumer<String, String> consumer = consumer(
+                Map.of("auto.offset.reset", "earliest", "allow.auto.create.topics", false, "fetch.max.wait.ms", 10))) {
+            List<TopicPartition> partitions = consumer.partitionsFor(topic).stream()
+                    .map(partition -> new TopicPartition(topic, partition.partition()))
+                    .toList();
+            consumer.assign(partitions);
+            Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
+            while (ends.entrySet().stream().anyMatch(end -> consumer.position(end.getKey()) < end.getValue())) {
+                consumer.poll(Duration.ofMillis(100)).forEach(records::add);
+            }
+        }
+        return records;
+    }
+
     /** Ends the broker as a crash would, with SIGKILL. */
     public void kill() {
         daemon.kill();
@@ -88,7 +138,7 @@ public final class KafkaBroker implements AutoCloseable {
         daemon.close();
     }
 
-    private Daemon local(List<String> extraSettings) {
+    private Daemon local(List<String> extraSettings, String... formatOptions) {
         Path folder = Scratch.folder("kafka");
         String file = folder.resolve("server.properties").toString();
         List<String> lines = settings("127.0.0.1", extraSettings);
@@ -99,9 +149,10 @@ public final class KafkaBroker implements AutoCloseable {
             throw new UncheckedIOException(e);
         }
         String kafka = Project.tool("kafka");
-        return new LocalDaemon(folder, List.of(kafka, "kafka.Kafka", file))
-                .prepare(List.of(
-                        kafka, "kafka.tools.StorageTool", "format", "--cluster-id=" + Uuid.randomUuid(), "-c", file));
+        List<String> format = new ArrayList<>(
+                List.of(kafka, "kafka.tools.StorageTool", "format", "--cluster-id=" + Uuid.randomUuid(), "-c", file));
+        format.addAll(List.of(formatOptions));
+        return new LocalDaemon(folder, List.of(kafka, "kafka.Kafka", file)).prepare(format);
     }
 
     private Daemon container(List<String> extraSettings) {
@@ -115,7 +166,6 @@ public final class KafkaBroker implements AutoCloseable {
     }
 
     private List<String> settings(String listenOn, List<String> extraSettings) {
-        String controller = "127.0.0.1:" + Scratch.port();
         List<String> settings = new ArrayList<>(List.of(
                 "process.roles=broker,controller",
                 "node.id=1",

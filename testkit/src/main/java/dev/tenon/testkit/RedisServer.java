@@ -2,6 +2,8 @@ package dev.tenon.testkit;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +18,8 @@ public final class RedisServer implements AutoCloseable {
     private final Daemon daemon;
 
     private RedisServer(boolean inContainer, String... extraArgs) {
-        List<String> options = new ArrayList<>(List.of("--port", String.valueOf(port), "--save", ""));
+        List<String> options = new ArrayList<>(
+                List.of("--port", String.valueOf(port), "--save", "", "--repl-diskless-sync-delay", "0"));
         options.addAll(List.of(extraArgs));
         if (inContainer) {
             daemon = new ContainerDaemon(IMAGE, port, Map.of(), options);
@@ -25,6 +28,23 @@ public final class RedisServer implements AutoCloseable {
             daemon = new LocalDaemon(Scratch.folder("redis"), options);
         }
         restart();
+    }
+
+    private RedisServer(String sentinelSettings) {
+        Path folder = Scratch.folder("sentinel");
+        try {
+            Files.writeString(
+                    folder.resolve("sentinel.conf"), "bind 127.0.0.1\nport " + port + "\n" + sentinelSettings);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        daemon = new LocalDaemon(folder, List.of(Project.tool("redis-server"), "sentinel.conf", "--sentinel"));
+        restart();
+    }
+
+    /** A local sentinel, with these lines in its configuration file. */
+    public static RedisServer sentinel(String settings) {
+        return new RedisServer(settings);
     }
 
     public static RedisServer start(String... extraArgs) {
@@ -76,6 +96,51 @@ public final class RedisServer implements AutoCloseable {
                 .orElseThrow(() -> new IllegalArgumentException("INFO has no " + field));
     }
 
+    /** Only of a server from {@link #local}; the caller closes it. */
+    public RedisServer startReplica() {
+        return local("--replicaof", "127.0.0.1", String.valueOf(port));
+    }
+
+    /** Returns once so many replicas have had their first copy and acknowledge writes. */
+    public void awaitReplicas(int count) {
+        Await.until(
+                count + " replicas follow",
+                () -> cli("INFO", "replication")
+                                .lines()
+                                .filter(line -> line.contains("state=online"))
+                                .count()
+                        >= count);
+    }
+
+    /** Has this replica hear no more of its master, as if the network between them had failed, until {@link #rejoin}. */
+    public void cutOff() {
+        cli("CONFIG", "SET", "masterauth", "wrong");
+        cli("CLIENT", "KILL", "TYPE", "master");
+    }
+
+    public void rejoin() {
+        cli("CONFIG", "SET", "masterauth", "");
+    }
+
+    /** Freezes a server from {@link #local} while the action runs, with its connections open. */
+    public void pauseDuring(Runnable action) {
+        signal("STOP");
+        try {
+            action.run();
+        } finally {
+            signal("CONT");
+        }
+    }
+
+    private void signal(String name) {
+        try (Child kill = Child.start(new ProcessBuilder(
+                "sh", "-c", "kill -s " + name + " " + process().pid()))) {
+            if (kill.awaitExit() != 0) {
+                throw new IllegalStateException("Redis did not get SIG" + name);
+            }
+        }
+    }
+
     /** Ends the server as a crash would, with SIGKILL. */
     public void kill() {
         daemon.kill();
@@ -94,7 +159,7 @@ public final class RedisServer implements AutoCloseable {
 
     private boolean answers() {
         try {
-            Resp.call(port, "DBSIZE");
+            Resp.call(port, "PING");
             return true;
         } catch (IOException e) {
             // A server that asks for a password is up; one that is loading its data is not.
