@@ -18,6 +18,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -29,16 +30,30 @@ final class RedisStore implements Store {
 
     private final RedisLink link;
     private final String prefix;
+    /** The last stamp that enough replicas were found to have. */
+    private volatile long replicated = NO_STATE;
 
     RedisStore(RedisLink link, String pipelineName) {
         this.link = link;
         this.prefix = "tenon:{" + pipelineName + "}:";
     }
 
+    /**
+     * With {@code min-replicas}, the engine sees only stamps that the replicas have, whoever made them. So no duplicate,
+     * offset or output rests on a commit that a failover can lose, and to lose one does not look like going back in time.
+     */
     @Override
     public Head head(long replica, long turnMicros) {
-        Response head = requireNonNull(
-                call("head", List.of(), script -> script.arg(replica).arg(turnMicros / 1000)));
+        String known = link.waitsForReplicas() ? String.valueOf(replicated) : "";
+        Predicate<Response> isNew = reply -> reply.get(6).toLong() == 1;
+        Response head = requireNonNull(call(
+                "head",
+                List.of(),
+                script -> script.arg(replica).arg(turnMicros / 1000).arg(known),
+                isNew));
+        if (isNew.test(head)) {
+            replicated = head.get(0).toLong();
+        }
         return new Head(
                 head.get(0).toLong(),
                 bytesOf(head.get(1)),
@@ -63,7 +78,7 @@ final class RedisStore implements Store {
             requests.add(request);
         }
         requests.add(Request.cmd(Command.HGET).arg(prefix + "head").arg("stamp"));
-        List<Response> replies = link.sendAll(requests);
+        List<Response> replies = link.sendAll(prefix, requests);
         Response current = replies.get(reads.size());
         if ((current == null ? NO_STATE : current.toLong()) != stamp) {
             return null;
@@ -81,7 +96,7 @@ final class RedisStore implements Store {
 
     @Override
     public @Nullable OutboxSize commit(Commit commit) {
-        Response size = call("commit", commit.writes(), script -> {
+        Consumer<Request> arguments = script -> {
             script.arg(commit.replica())
                     .arg(commit.expectedStamp())
                     .arg(commit.newStamp())
@@ -91,8 +106,13 @@ final class RedisStore implements Store {
                     .arg(commit.pages().size());
             commit.pages().forEach(page -> script.arg(page.sequence()).arg(page.bytes()));
             commit.writes().forEach(write -> add(script, write));
-        });
-        return size == null ? null : outboxSize(size);
+        };
+        Response size = call("commit", commit.writes(), arguments, applied -> true);
+        if (size == null) {
+            return null;
+        }
+        replicated = commit.newStamp();
+        return outboxSize(size);
     }
 
     @Override
@@ -148,12 +168,17 @@ final class RedisStore implements Store {
                     unlink.arg(key.toBytes());
                 }
             }
-            link.send(unlink);
+            link.send(prefix, unlink);
         } while (!cursor.equals("0"));
-        link.send(Request.cmd(Command.UNLINK).arg(prefix + "head"));
+        link.send(prefix, Request.cmd(Command.UNLINK).arg(prefix + "head"));
     }
 
     private @Nullable Response call(String operation, List<Write> writes, Consumer<Request> arguments) {
+        return call(operation, writes, arguments, reply -> false);
+    }
+
+    private @Nullable Response call(
+            String operation, List<Write> writes, Consumer<Request> arguments, Predicate<Response> mustLast) {
         UnaryOperator<Request> complete = script -> {
             script.arg(4 + writes.size());
             List.of("head", "outbox", "claims", "aside").forEach(name -> script.arg(prefix + name));
@@ -162,8 +187,10 @@ final class RedisStore implements Store {
             return script;
         };
         return link.sendScript(
+                prefix,
                 complete.apply(Request.cmd(Command.EVALSHA).arg(SCRIPT_SHA)),
-                () -> complete.apply(Request.cmd(Command.EVAL).arg(SCRIPT)));
+                () -> complete.apply(Request.cmd(Command.EVAL).arg(SCRIPT)),
+                mustLast);
     }
 
     private static void add(Request script, Write write) {

@@ -25,15 +25,20 @@ public final class RedisStores implements Stores {
     /**
      * Connects on first use, and again after a failure.
      *
+     * @param minReplicas how many replicas must have a commit before it counts, unless the URL asks for more
      * @throws IllegalArgumentException if the URL is not a Redis URL
      */
-    public static RedisStores connect(Vertx vertx, String url) {
-        return new RedisStores(new RedisLink(vertx, url), null);
+    public static RedisStores connect(Vertx vertx, String url, int minReplicas) {
+        return new RedisStores(new RedisLink(vertx, RedisUrl.parse(url).withAtLeast(minReplicas)), null);
+    }
+
+    public static RedisStores connect(String url) {
+        return connect(url, 0);
     }
 
     /** For a command that does not boot Quarkus. */
-    public static RedisStores connect(String url) {
-        RedisLink.addressOf(url);
+    public static RedisStores connect(String url, int minReplicas) {
+        RedisUrl parsed = RedisUrl.parse(url).withAtLeast(minReplicas);
         System.setProperty("vertx.disableDnsResolver", "true"); // the JDK's resolver starts faster
         Vertx vertx = Vertx.vertx(new VertxOptions()
                 .setEventLoopPoolSize(1)
@@ -41,7 +46,7 @@ public final class RedisStores implements Stores {
                 .setFileSystemOptions(new FileSystemOptions()
                         .setClassPathResolvingEnabled(false)
                         .setFileCachingEnabled(false)));
-        return new RedisStores(new RedisLink(vertx, url), vertx);
+        return new RedisStores(new RedisLink(vertx, parsed), vertx);
     }
 
     @Override

@@ -25,7 +25,8 @@ end
 
 local operations = {}
 
-function operations.head(replica, turnMillis)
+-- replicated is the stamp that Redis's replicas are known to have, or empty if nobody waits for them.
+function operations.head(replica, turnMillis, replicated)
   local state = redis.call('HMGET', head, 'stamp', 'header', 'turn', 'turnUntil', 'next', 'nextUntil')
   local hasTurn = 0
   if turnMillis ~= '0' and not isAnothers(state[5], state[6], replica) then
@@ -38,7 +39,14 @@ function operations.head(replica, turnMillis)
       hasTurn = 1
     end
   end
-  return { state[1] or '0', state[2], time[1], time[2], hasTurn, outboxSize() }
+  local stamp, mustWait = state[1] or '0', 0
+  if replicated ~= '' and replicated ~= stamp and (turnMillis == '0' or hasTurn == 1) then
+    -- WAIT covers only what came before the caller's own last write.
+    goOnWhenFull()
+    redis.call('HSET', head, 'readBy', replica)
+    mustWait = 1
+  end
+  return { stamp, state[2], time[1], time[2], hasTurn, outboxSize(), mustWait }
 end
 
 function operations.passTurn(replica)

@@ -6,6 +6,7 @@ import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.FileUses;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.ReplicasOption;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
@@ -54,12 +55,19 @@ public final class RunCommand implements Subcommand {
     @Mixin
     RedisOption redis = new RedisOption();
 
+    @Mixin
+    ReplicasOption replicas = new ReplicasOption();
+
     @Override
     public void run(Terminal terminal) throws IOException {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
         Map<String, From> origins = origins(pipeline);
         checkFiles(pipeline, origins);
-        new Run(new Run.Request(file, pipeline, origins, late, rejected, redis.location(terminal)), terminal).execute();
+        new Run(
+                        new Run.Request(
+                                file, pipeline, origins, late, rejected, replicas.applyTo(redis.location(terminal))),
+                        terminal)
+                .execute();
     }
 
     /** Each feed's {@code from}, by its name, once {@code --input} has had its say. */

@@ -9,6 +9,7 @@ import dev.tenon.functions.wiring.Addresses;
 import dev.tenon.functions.wiring.FileUses;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.ReplicasOption;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
@@ -57,6 +58,9 @@ public final class ServeCommand implements Subcommand {
     @Mixin
     RedisOption redis = new RedisOption();
 
+    @Mixin
+    ReplicasOption replicas = new ReplicasOption();
+
     @Option(
             names = "--role",
             paramLabel = "ROLE",
@@ -99,6 +103,13 @@ public final class ServeCommand implements Subcommand {
     String maxState;
 
     @Option(
+            names = "--max-outbox",
+            paramLabel = "SIZE",
+            description = "Past this much output that the sink has not taken, events get 503. Default: 64MB.")
+    @Nullable
+    String maxOutbox;
+
+    @Option(
             names = "--max-event-size",
             paramLabel = "SIZE",
             description = "The largest event or batch; a larger one gets 413. Default: 10MB.")
@@ -124,7 +135,14 @@ public final class ServeCommand implements Subcommand {
         String shown = "http://" + (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + address.getPort();
         Server.run(
                 new Deployment(
-                        pipelines, part, settings, timer, redis.location(terminal), shown, maxRequestBytes, terminal),
+                        pipelines,
+                        part,
+                        settings,
+                        timer,
+                        replicas.applyTo(redis.location(terminal)),
+                        shown,
+                        maxRequestBytes,
+                        terminal),
                 address);
     }
 
@@ -169,7 +187,7 @@ public final class ServeCommand implements Subcommand {
                 duration("--redelivery-window", redeliveryWindow),
                 duration("--tick-period", tickPeriod),
                 maxState == null ? Settings.DEFAULT.maxStateBytes() : Sizes.parse("--max-state", maxState),
-                Settings.DEFAULT.maxOutboxBytes());
+                maxOutbox == null ? Settings.DEFAULT.maxOutboxBytes() : Sizes.parse("--max-outbox", maxOutbox));
     }
 
     private static Duration duration(String option, String text) {

@@ -17,6 +17,6 @@ public final class RedisOption {
 
     public StateLocation location(Terminal terminal) {
         return new StateLocation(
-                url != null ? url : terminal.variable("TENON_REDIS").orElse(null));
+                url != null ? url : terminal.variable("TENON_REDIS").orElse(null), 0);
     }
 }

@@ -13,9 +13,16 @@ import org.jspecify.annotations.Nullable;
 /** Where state is held: in a Redis, or else in this process. */
 public final class StateLocation {
     private final @Nullable String redisUrl;
+    private final int minReplicas;
 
-    StateLocation(@Nullable String redisUrl) {
+    StateLocation(@Nullable String redisUrl, int minReplicas) {
         this.redisUrl = redisUrl;
+        this.minReplicas = minReplicas;
+    }
+
+    /** The same place, where a commit counts once so many of Redis's replicas have it. */
+    StateLocation replicatedTo(int replicas) {
+        return new StateLocation(redisUrl, replicas);
     }
 
     /** Whether the state outlives this process. */
@@ -25,11 +32,11 @@ public final class StateLocation {
 
     /** For a command that has no Vert.x. */
     public Stores connect() {
-        return connect(RedisStores::connect);
+        return connect(url -> RedisStores.connect(url, minReplicas));
     }
 
     public Stores connect(Vertx vertx) {
-        return connect(url -> RedisStores.connect(vertx, url));
+        return connect(url -> RedisStores.connect(vertx, url, minReplicas));
     }
 
     private Stores connect(Function<String, Stores> redis) {

@@ -1,0 +1,63 @@
+package dev.tenon.state;
+
+import dev.tenon.engine.Refusal;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+
+/** Puts what went wrong with Redis into a cause and a fix. */
+final class RedisTrouble {
+    static final String FEW_REPLICAS = "its last commit has reached ";
+
+    private static final String TLS = "TLS failed: ";
+
+    private RedisTrouble() {}
+
+    static String wordsOf(Throwable failure) {
+        if (failure instanceof TimeoutException) {
+            return "no answer";
+        }
+        boolean isTls = false;
+        Throwable cause = failure;
+        for (; cause.getCause() != null; cause = cause.getCause()) {
+            isTls |= cause instanceof SSLException;
+        }
+        return isTls || cause instanceof SSLException ? TLS + cause.getMessage() : String.valueOf(failure.getMessage());
+    }
+
+    static Refusal refusal(String address, String problem) {
+        if (problem.contains("OOM ")) {
+            return new Refusal(
+                    Refusal.Reason.STATE_FULL,
+                    "Redis at " + address
+                            + " is out of memory; wait for the watermark to move, or raise its maxmemory");
+        }
+        // Redis repeats the arguments of a command that it does not know, and those of AUTH are secret.
+        String shown = problem.replaceAll(",? with args beginning with(?s).*", "");
+        return new Refusal(
+                Refusal.Reason.STATE_UNREACHABLE,
+                "Redis at %s %s (%s); %s"
+                        .formatted(
+                                address,
+                                problem.startsWith(FEW_REPLICAS) ? "lacks replicas" : "is out of reach",
+                                shown,
+                                fix(problem)));
+    }
+
+    private static String fix(String problem) {
+        if (problem.startsWith(FEW_REPLICAS)) {
+            return "nothing is taken until they are back: check them, or lower --min-replicas";
+        } else if (Stream.of("WRONGPASS", "NOAUTH", "NOPERM", "ACL ").anyMatch(problem::contains)) {
+            return problem.startsWith("sentinel ")
+                    ? "give the sentinels' login in the URL: ?sentinel-user=USER&sentinel-password=PASSWORD"
+                    : "check the user and password in the URL (redis://user:password@host:port), and the user's rights";
+        } else if (problem.startsWith(TLS)) {
+            return "check that the port speaks TLS and that its certificate names this host; give the URL ?ca=FILE for an authority of your own, and &cert=FILE&key=FILE if Redis asks for a client's certificate";
+        } else if (problem.contains("READONLY")) {
+            return "it is a replica: name the master in the URL, or its sentinels with redis+sentinel://";
+        } else if (Stream.of("ASK ", "TRYAGAIN").anyMatch(problem::startsWith)) {
+            return "the pipeline's slot is being moved: wait for that, or end a broken move with redis-cli --cluster fix";
+        }
+        return "check that it runs, and the URL in --redis or TENON_REDIS";
+    }
+}
