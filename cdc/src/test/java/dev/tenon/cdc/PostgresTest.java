@@ -194,14 +194,19 @@ class PostgresTest {
     }
 
     @Test
-    void aSlotThatHasGoneStopsThePipelineAndFreshStateTakesANewSnapshot() {
+    void aSlotWithoutItsStateOrAStateWithoutItsSlotStopsThePipeline() {
         sql(CUSTOMERS, "INSERT INTO customers VALUES (1, 'gold')");
         String text = Rig.lookup("postgres", url, "customers", "t.tier");
-        for (int life = 0; life < 2; life++) {
-            try (Rig rig = new Rig(text)) {
-                rig.store().erase();
-                assertThat(rig.start().row(1)).isEqualTo("{'tier':'gold'}");
-            }
+        try (Rig rig = new Rig(text).start()) {
+            assertThat(rig.row(1)).isEqualTo("{'tier':'gold'}");
+        }
+        try (Rig rig = new Rig(text)) {
+            rig.store().erase();
+            assertThat(rig.start().awaitFailure()).contains("is lost", "the replication slot", "tenon drop");
+            Databases.load().remove(rig.capture());
+        }
+        try (Rig rig = new Rig(text).start()) {
+            assertThat(rig.row(1)).isEqualTo("{'tier':'gold'}");
         }
         try (Rig rig = new Rig(text).start()) {
             sql("UPDATE customers SET tier = 'running'");

@@ -22,6 +22,9 @@ interface Log extends AutoCloseable {
     /** Why the log cannot be read on from an offset, which is a missing node if none was stored yet. */
     Optional<String> gap(JsonNode offset);
 
+    /** What only a state that has begun to read leaves in the database, if it is there. */
+    Optional<String> traceOfState();
+
     /**
      * Makes what the reading needs.
      *

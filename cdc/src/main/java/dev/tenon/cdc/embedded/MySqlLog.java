@@ -114,6 +114,12 @@ final class MySqlLog implements Log {
                 : Optional.of("the server no longer has the binary log " + file);
     }
 
+    /** A trial writes the same heartbeat row, so that proves nothing. */
+    @Override
+    public Optional<String> traceOfState() {
+        return Optional.empty();
+    }
+
     @Override
     public void prepare(boolean isOurs, boolean afresh) {
         if (!hasHeartbeats()) {

@@ -69,6 +69,12 @@ final class PostgresLog implements Log {
                 : Optional.empty();
     }
 
+    /** A slot that {@code slot.name} names may have been made by hand. */
+    @Override
+    public Optional<String> traceOfState() {
+        return slot.equals(ownName) && hasSlot() ? Optional.of("the replication slot " + slot) : Optional.empty();
+    }
+
     @Override
     public void prepare(boolean isOurs, boolean afresh) {
         if (isTrial) {
@@ -140,8 +146,7 @@ final class PostgresLog implements Log {
     @Override
     public List<String> leftovers() {
         List<String> leftovers = new ArrayList<>();
-        if (!sql.value("SELECT 1 FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()", slot)
-                .isEmpty()) {
+        if (hasSlot()) {
             leftovers.add("the replication slot " + slot);
         }
         if (owns(ownName)) {
@@ -213,6 +218,11 @@ final class PostgresLog implements Log {
         if (owns(name)) {
             sql.run("DROP PUBLICATION IF EXISTS " + capture.address().quote(name));
         }
+    }
+
+    private boolean hasSlot() {
+        return sql.isTrue(
+                "SELECT true FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()", slot);
     }
 
     private boolean exists(String publication) {

@@ -69,6 +69,9 @@ final class Term implements Patience.Listener {
                             capture.address(),
                             String.join("\n", problems).indent(2).stripTrailing()));
         }
+        if (progress.attempts() == 0) {
+            log.traceOfState().ifPresent(this::failAsLost);
+        }
         // Only the holder may end another reader's connection, or drop the slot.
         commit(List.of(), Map.of());
         log.prepare(progress.attempts() > 0, !progress.hasSnapshot());
@@ -94,6 +97,13 @@ final class Term implements Patience.Listener {
             ended = true;
             stop(connector, isTrial && isOver.getAsBoolean() ? log::remove : () -> {});
         }
+    }
+
+    /** An attempt is noted before its slot is made, so a slot with no note has outlived its state. */
+    private void failAsLost(String trace) {
+        throw DatabaseError.lasting(
+                "the state of %s is lost: %s has %s, but Redis knows nothing of it, so reading on would repeat or miss results\n  check that this is the right Redis, and that no other pipeline of this name reads the database\n  or, to start afresh: tenon drop PIPELINE_FILE --redis URL --yes"
+                        .formatted(capture.pipeline(), capture.address(), trace));
     }
 
     private void follow(Connector connector, Log log) {
