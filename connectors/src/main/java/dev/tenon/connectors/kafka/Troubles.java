@@ -8,6 +8,7 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 
 /** Puts the exceptions of Kafka's clients into words that hold no password. */
@@ -29,6 +30,12 @@ final class Troubles {
                     start
                             + " does not answer: check that it runs, that its advertised.listeners can be reached from here, and security.protocol in options",
                     true);
+        } else if (cause instanceof SslAuthenticationException) {
+            return new KafkaError(
+                    start + " and Tenon do not agree on TLS: "
+                            + masked(cluster, Objects.requireNonNullElse(cause.getCause(), cause))
+                            + "; check that its certificate names this host, and the ssl.truststore and ssl.keystore options",
+                    false);
         } else if (cause instanceof AuthenticationException) {
             return new KafkaError(start + " refuses the login: " + said + "; check the sasl and ssl options", false);
         } else if (cause instanceof AuthorizationException) {
