@@ -10,6 +10,10 @@
   <artifactId>tenon-blackbox</artifactId>
   <description>Black-box tests that drive bin/tenon</description>
 
+  <properties>
+    <test.classes>3</test.classes>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.tenon</groupId>
@@ -43,6 +47,21 @@
   <build>
     <testSourceDirectory>java</testSourceDirectory>
     <plugins>
+      <!-- These tests mostly wait for other processes, so classes run side by side. A class's tests take turns. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <properties>
+            <configurationParameters>
+              junit.jupiter.execution.parallel.enabled = true
+              junit.jupiter.execution.parallel.mode.classes.default = concurrent
+              junit.jupiter.execution.parallel.config.strategy = fixed
+              junit.jupiter.execution.parallel.config.fixed.parallelism = ${test.classes}
+              junit.jupiter.execution.parallel.config.fixed.max-pool-size = ${test.classes}
+            </configurationParameters>
+          </properties>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>

@@ -48,6 +48,7 @@ class StartTest {
             replica.post(Event.of("b", "2", "{\"k\": 1, \"ts\": 0}")).expectStatus(204);
             replica.tick().expectStatus(204);
             sink.await("start", 1);
+            replica.process().terminate().expectSuccess();
         }
 
         Map<String, String> loaded = loaded();

@@ -144,7 +144,10 @@ public final class Sinks implements AutoCloseable {
 
     @Override
     public void close() {
-        topics.forEach(KafkaSink::close);
+        // A method reference would load Kafka's classes even where there is no topic.
+        for (KafkaSink topic : topics) {
+            topic.close();
+        }
         files.forEach(FileSink::close);
     }
 }
