@@ -37,7 +37,7 @@ public final class Notes {
         throw new Refusal(Refusal.Reason.BUSY, "its replicas keep the pipeline's state busy; try again");
     }
 
-    static Map<String, Map<String, String>> read(Transaction transaction) {
+    public static Map<String, Map<String, String>> read(Transaction transaction) {
         List<byte[]> fields = new ArrayList<>();
         transaction.request(
                 new Store.Read(MAP, List.of()), all -> all.forEach(field -> fields.add(requireNonNull(field))));
@@ -55,7 +55,7 @@ public final class Notes {
         return notes;
     }
 
-    static void write(Transaction transaction, String lease, Map<String, String> notes) {
+    public static void write(Transaction transaction, String lease, Map<String, String> notes) {
         List<byte[]> fieldsAndValues = new ArrayList<>();
         notes.forEach((note, text) -> {
             fieldsAndValues.add((lease + "/" + note).getBytes(UTF_8));

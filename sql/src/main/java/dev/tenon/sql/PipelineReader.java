@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads the top level of a pipeline file. */
 final class PipelineReader {
     private static final List<String> KEYS =
-            List.of("name", "sources", "tables", "query", "to", "retention", "deduplicate", "abandon-after");
+            List.of("name", "sources", "tables", "query", "to", "retention", "deduplicate", "abandon-after", "shards");
+    private static final int MAX_SHARDS = 64;
     private static final Duration DEFAULT_DEDUPLICATE = Duration.ofMinutes(15);
     private static final Duration DEFAULT_ABANDON_AFTER = Duration.ofDays(7);
 
@@ -69,7 +70,10 @@ final class PipelineReader {
                 plan,
                 file.optional("to").map(to -> Kinds.to(to, plan)).orElseGet(To.Console::new),
                 file.optional("deduplicate").map(Value::duration).orElse(DEFAULT_DEDUPLICATE),
-                file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER));
+                file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER),
+                file.optional("shards")
+                        .map(shards -> (int) shards.wholeNumber(1, MAX_SHARDS))
+                        .orElse(1));
         for (Feed feed : pipeline.feeds()) {
             requireNonNull(declared.get(feed.name()))
                     .mapping()

@@ -25,6 +25,7 @@ final class MemoryStore implements Store {
     private final Clock clock;
     private final Map<String, Fields> maps = new HashMap<>();
     private final NavigableMap<Long, Held> pages = new TreeMap<>();
+    private final Map<Integer, Store> shards = new HashMap<>();
     private long stamp = NO_STATE;
     private byte @Nullable [] header;
     private long turn;
@@ -119,6 +120,11 @@ final class MemoryStore implements Store {
             }
         }
         return outboxSize();
+    }
+
+    @Override
+    public synchronized Store shard(int index, int count) {
+        return shards.computeIfAbsent(index, unused -> new MemoryStore(clock));
     }
 
     @Override

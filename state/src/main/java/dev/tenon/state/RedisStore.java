@@ -8,6 +8,7 @@ import dev.tenon.engine.store.Store;
 import io.vertx.redis.client.Command;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
+import io.vertx.redis.client.impl.ZModem;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -26,16 +27,19 @@ import org.jspecify.annotations.Nullable;
 final class RedisStore implements Store {
     private static final String SCRIPT = readScript();
     private static final String SCRIPT_SHA = sha1(SCRIPT);
+    private static final int CLUSTER_SLOTS = 16_384;
     private static final byte[] NOTHING = {};
 
     private final RedisLink link;
+    private final String tag;
     private final String prefix;
     /** The last stamp that enough replicas were found to have. */
     private volatile long replicated = NO_STATE;
 
-    RedisStore(RedisLink link, String pipelineName) {
+    RedisStore(RedisLink link, String tag) {
+        this.tag = tag;
         this.link = link;
-        this.prefix = "tenon:{" + pipelineName + "}:";
+        this.prefix = "tenon:{" + tag + "}:";
     }
 
     /**
@@ -151,6 +155,18 @@ final class RedisStore implements Store {
                         .arg(Objects.requireNonNullElse(page.remainder(), NOTHING))
                         .arg(Objects.requireNonNullElse(page.refused(), NOTHING))
                         .arg(page.refusedCount())))));
+    }
+
+    /** Its tag hashes into the middle of its share of a cluster's slots, so that equal masters get equal numbers of shards. */
+    @Override
+    public Store shard(int index, int count) {
+        for (int salt = 0; ; salt++) {
+            String salted = tag + "/" + index + "/" + salt;
+            int quarter = ZModem.generate(salted) * 4 * count / CLUSTER_SLOTS - 4 * index;
+            if (quarter == 1 || quarter == 2) {
+                return new RedisStore(link, salted);
+            }
+        }
     }
 
     /** The head goes last: were it gone while rows remained, a new state would take them for its own. */

@@ -57,6 +57,11 @@ public enum Backend {
             }
 
             @Override
+            public Store shard(int index, int count) {
+                return onClock(store.shard(index, count), clock);
+            }
+
+            @Override
             public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
                 return super.claim(upToSequence, maxPages, 0);
             }

@@ -51,6 +51,17 @@ public class ForwardingStore implements Store {
         return call(() -> store.settle(pages));
     }
 
+    /** Its calls go by way of this store's {@link #call}. */
+    @Override
+    public Store shard(int index, int count) {
+        return new ForwardingStore(store.shard(index, count)) {
+            @Override
+            protected <T> T call(Supplier<T> call) {
+                return ForwardingStore.this.call(call);
+            }
+        };
+    }
+
     @Override
     public void erase() {
         run(store::erase);

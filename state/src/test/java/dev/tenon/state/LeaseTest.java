@@ -20,17 +20,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LeaseTest {
     private static final Duration LONG = Duration.ofHours(1);
 
-    private final Pipeline pipeline = PipelineFile.parse(
-            "p.yaml", "{name: lease-test, sources: {o: {columns: {n: long}}}, query: SELECT n FROM o}", Map.of());
+    private Pipeline pipeline;
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aHolderThatWasReplacedCanChangeNothing(boolean onRedis) {
+    @CsvSource({"false, 1", "true, 1", "false, 3", "true, 3"})
+    void aHolderThatWasReplacedCanChangeNothing(boolean onRedis, int shards) {
+        pipeline = PipelineFile.parse(
+                "p.yaml",
+                "{name: lease-%d, shards: %<d, sources: {o: {columns: {n: long}}}, query: SELECT n FROM o}"
+                        .formatted(shards),
+                Map.of());
         try (Stores stores =
                 onRedis ? RedisStores.connect(RedisServer.shared().url()) : new MemoryStores(Clock.SYSTEM)) {
             Engine one = replica(stores);

@@ -1,5 +1,7 @@
 package dev.tenon.engine.header;
 
+import java.util.List;
+
 /** The names of the header's numbers. They are stored, so they never change. */
 public final class Counts {
     public static final String RESULTS = "results";
@@ -13,6 +15,9 @@ public final class Counts {
     public static final String SLOT_LAG = "slotLag:";
 
     public static final String SLOT_LAG_AT = "slotLagAt:";
+
+    /** Those that the shards of a divided state each count for themselves. */
+    public static final List<String> SUMMED = List.of(RESULTS, UNMATCHED, EXPRESSION_FAILURES, BEFORE_SNAPSHOT);
 
     private Counts() {}
 }

@@ -48,6 +48,13 @@ public final class Header {
     /** Named numbers. A release that does not know a name keeps it as it is. */
     public final Map<String, Long> numbers = new TreeMap<>();
 
+    /** By the number of the other shard. */
+    public final Map<Integer, Route> routes = new TreeMap<>();
+
+    public Route route(int shard) {
+        return routes.computeIfAbsent(shard, unused -> new Route());
+    }
+
     public FeedState feed(Feed feed) {
         return feeds.computeIfAbsent(feed.name(), unused -> new FeedState());
     }

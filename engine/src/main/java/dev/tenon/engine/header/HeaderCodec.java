@@ -26,6 +26,9 @@ public final class HeaderCodec {
         out.each(header.tables.entrySet(), table -> write(out.text(table.getKey()), table.getValue()));
         out.each(header.buffers.entrySet(), buffer -> write(out.text(buffer.getKey()), buffer.getValue()));
         out.each(header.numbers.entrySet(), number -> out.text(number.getKey()).signed(number.getValue()));
+        if (header.shards > 1) {
+            out.each(header.routes.entrySet(), route -> write(out.unsigned(route.getKey()), route.getValue()));
+        }
         return out.toArray();
     }
 
@@ -56,7 +59,25 @@ public final class HeaderCodec {
         readNamed(in, header.tables, () -> readTable(in));
         readNamed(in, header.buffers, () -> readBuffer(in));
         readNamed(in, header.numbers, in::signed);
+        for (int left = header.shards > 1 ? in.count() : 0; left > 0; left--) {
+            read(in, header.route(in.count()));
+        }
         return header;
+    }
+
+    private static void write(ByteWriter out, Route route) {
+        out.unsigned(route.sent).unsigned(route.cleared);
+        out.each(
+                route.received.endByStart().entrySet(),
+                range -> out.unsigned(range.getKey()).unsigned(range.getValue()));
+    }
+
+    private static void read(ByteReader in, Route route) {
+        route.sent = in.unsigned();
+        route.cleared = in.unsigned();
+        for (int left = in.count(); left > 0; left--) {
+            route.received.add(in.unsigned(), in.unsigned());
+        }
     }
 
     private static <T> void readNamed(ByteReader in, Map<String, T> into, Supplier<T> readValue) {

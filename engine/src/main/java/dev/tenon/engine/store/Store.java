@@ -42,7 +42,10 @@ public interface Store {
     /** Records what became of claimed pages, and ends their claims. */
     OutboxSize settle(List<Settled> pages);
 
-    /** Removes everything that the pipeline has stored. */
+    /** One part of a state that is divided: a store of its own, which may be on another server. */
+    Store shard(int index, int count);
+
+    /** Removes everything that this store has; a shard is erased by itself. */
     void erase();
 
     /**
@@ -55,7 +58,11 @@ public interface Store {
     record Head(long stamp, byte @Nullable [] header, long nowMicros, boolean hasTurn, OutboxSize outbox) {}
 
     /** What waits to be sent, and how many outputs the sink has refused for good. */
-    record OutboxSize(long pages, long bytes, long setAside) {}
+    record OutboxSize(long pages, long bytes, long setAside) {
+        public OutboxSize plus(OutboxSize other) {
+            return new OutboxSize(pages + other.pages, bytes + other.bytes, setAside + other.setAside);
+        }
+    }
 
     /** Fields of a map, each giving its value or null; with no fields, the names of all of the map's fields. */
     record Read(String map, List<byte[]> fields) {}

@@ -35,8 +35,10 @@ final class Chain {
     private final List<Stage> stages = new ArrayList<>();
     private final Map<String, TableRows> tables = new LinkedHashMap<>();
     private final Results results;
+    private final Placement placement;
 
-    Chain(Pipeline pipeline, Definition definition) {
+    Chain(Pipeline pipeline, Definition definition, Placement placement, HandOffs handOffs) {
+        this.placement = placement;
         this.plan = pipeline.plan();
         this.results = new Results(plan, pipeline.to());
         Map<Integer, TableJoin> tableJoins = new TreeMap<>();
@@ -55,8 +57,14 @@ final class Chain {
             TableJoin join = tableJoins.get(i);
             stages.add(
                     join == null
-                            ? new StreamStage(plan, i, definition)
-                            : new TableStage(join, i, rowsOf(join.table()), definition.layout(plan, i, Side.LEFT)));
+                            ? new StreamStage(plan, i, definition, placement, handOffs)
+                            : new TableStage(
+                                    join,
+                                    i,
+                                    rowsOf(join.table()),
+                                    definition.layout(plan, i, Side.LEFT),
+                                    placement,
+                                    handOffs));
         }
     }
 
@@ -68,40 +76,45 @@ final class Chain {
         return tables.values();
     }
 
+    Placement placement() {
+        return placement;
+    }
+
     TableRows rowsOf(Table table) {
         return requireNonNull(tables.get(table.name()));
     }
 
     void arrive(Transaction transaction, List<Accepted> rows) {
-        pass(transaction, 0, rowsOf(transaction, plan.relations().get(0), rows), rows);
+        pass(transaction, 0, rowsOf(transaction, plan.relations().get(0), rows), rows, List.of());
     }
 
-    /**
-     * Sweeps in chain order: a join's rows are due only once all that the earlier joins let go has reached it.
-     *
-     * @return false if more is due than one transaction has room for
-     */
-    boolean sweep(Transaction transaction, Watermarks watermarks) {
-        for (int i = 0; i < stages.size(); i++) {
-            List<Row> out = new ArrayList<>();
-            Stage.Swept swept = stages.get(i).sweep(transaction, watermarks, into(transaction, out));
-            pass(transaction, i + 1, out, List.of());
-            if (swept != Stage.Swept.ALL) {
-                return swept == Stage.Swept.HELD_BACK;
-            }
+    void receive(Transaction transaction, List<Handed> handed) {
+        pass(transaction, 0, List.of(), List.of(), handed);
+    }
+
+    /** A join's rows are due only once all that the earlier joins let go at this horizon has reached it. */
+    Swept sweep(Transaction transaction, int join, Horizon horizon) {
+        List<Row> out = new ArrayList<>();
+        Swept swept = stages.get(join).sweep(transaction, horizon, into(transaction, out));
+        pass(transaction, join + 1, out, List.of(), List.of());
+        if (swept == Swept.ALL && join == stages.size() - 1) {
+            tables.values().forEach(table -> table.sweptTo(horizon.watermark()));
         }
-        long watermark = transaction.header().watermark;
-        tables.values().forEach(table -> table.sweptTo(watermark));
-        return true;
+        return swept;
     }
 
-    private void pass(Transaction transaction, int firstJoin, List<Row> rows, List<Accepted> accepted) {
+    private void pass(
+            Transaction transaction, int firstJoin, List<Row> rows, List<Accepted> accepted, List<Handed> handed) {
         List<Row> left = rows;
         for (int i = firstJoin; i < stages.size(); i++) {
+            int join = i;
             List<Row> right = rowsOf(transaction, plan.relations().get(i + 1), accepted);
+            List<Handed> own = handed.isEmpty()
+                    ? handed
+                    : handed.stream().filter(each -> each.join() == join).toList();
             List<Row> out = new ArrayList<>();
-            if (!left.isEmpty() || !right.isEmpty()) {
-                stages.get(i).arrive(transaction, left, right, into(transaction, out));
+            if (!left.isEmpty() || !right.isEmpty() || !own.isEmpty()) {
+                stages.get(i).arrive(transaction, left, right, own, into(transaction, out));
             }
             left = out;
         }

@@ -173,7 +173,8 @@ public final class Outbox {
                 });
     }
 
-    private List<Sent> await(CompletableFuture<List<Sent>> sending, long deadline) {
+    /** Waits for the sink. */
+    public <T> T await(CompletableFuture<T> sending, long deadline) {
         try {
             return sending.get(Math.max(0, deadline - clock.nowMicros()), TimeUnit.MICROSECONDS);
         } catch (ExecutionException failure) {

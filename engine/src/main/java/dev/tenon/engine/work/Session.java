@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * on what it remembers, in one round trip. Once it has seen another replica's commit, it takes turns.
  */
 public final class Session {
-    static final String START_AFRESH =
+    public static final String START_AFRESH =
             "to start afresh, stop its replicas and run: tenon drop PIPELINE --redis URL --yes";
 
     private static final int MAX_CONFLICTS = 12;
@@ -59,6 +59,7 @@ public final class Session {
     private final Store store;
     private final Clock clock;
     private final Watermarks watermarks;
+    private final Placement placement;
     private final Definition wanted;
     private final long replica = newStamp();
     private final ReentrantLock lock = new ReentrantLock(true);
@@ -78,7 +79,9 @@ public final class Session {
     private volatile long upSince;
     private volatile Store.OutboxSize outbox = new Store.OutboxSize(0, 0, 0);
 
-    public Session(Pipeline pipeline, Store store, Clock clock, Watermarks watermarks, Tuning tuning) {
+    public Session(
+            Pipeline pipeline, Store store, Clock clock, Watermarks watermarks, Placement placement, Tuning tuning) {
+        this.placement = placement;
         this.pipeline = pipeline;
         this.store = store;
         this.clock = clock;
@@ -228,6 +231,7 @@ public final class Session {
         Transaction transaction = new Transaction(store, stamp, newStamp(), header, now(), maxRows, tuning);
         if (stored == null) {
             header.incarnation = newStamp();
+            header.shards = pipeline.shards();
         }
         if (lost != null && header.stopped == null) {
             // Stored, so that replicas that never saw the earlier state stop too.
@@ -289,7 +293,7 @@ public final class Session {
     /** Holds the query against the stored definition whenever that is not the one last seen. */
     private Work workFor(Transaction transaction) {
         Header header = transaction.header();
-        if (work != null && header.definition == workDefinition) {
+        if (work != null && header.definition == workDefinition && header.shards == pipeline.shards()) {
             return work;
         }
         Definition definition = stored == null ? wanted : fitted(transaction);
@@ -298,7 +302,7 @@ public final class Session {
             transaction.write(new Store.Put(Definition.MAP, List.of(Definition.field(), definition.encode())));
         }
         workDefinition = header.definition;
-        work = new Work(pipeline, definition, watermarks);
+        work = new Work(pipeline, definition, watermarks, placement);
         return work;
     }
 
@@ -320,7 +324,11 @@ public final class Session {
                 filled.add(Definition.layoutName(table));
             }
         }
-        Definition.Fit fit = found.get(0).fit(wanted, name -> !filled.contains(name));
+        // Shards read each other's rows, so they must all come to the same layouts.
+        Definition.Fit fit = header.shards == pipeline.shards()
+                ? found.get(0).fit(wanted, name -> header.shards == 1 && !filled.contains(name))
+                : new Definition.Misfit(
+                        List.of("shards was %d, and is now %d".formatted(header.shards, pipeline.shards())));
         if (fit instanceof Definition.Misfit misfit) {
             throw new Refusal(
                     Refusal.Reason.STOPPED,

@@ -8,19 +8,11 @@ import java.util.function.Consumer;
 
 /** One join of the chain, with the rows that it keeps. It fetches and stores; the join decides. */
 sealed interface Stage permits StreamStage, TableStage {
-    /** Joins rows that come from the chain so far, and rows of the join's own source. */
-    void arrive(Transaction transaction, List<Row> left, List<Row> right, Consumer<Row> out);
+    /** Joins rows that come from the chain so far, rows of the join's own source, and rows from other shards. */
+    void arrive(Transaction transaction, List<Row> left, List<Row> right, List<Handed> handed, Consumer<Row> out);
 
-    /** Lets due rows go, as far as the transaction has room. Earlier joins are swept to the header's watermark. */
-    Swept sweep(Transaction transaction, Watermarks watermarks, Consumer<Row> out);
+    /** Lets due rows go, as far as the transaction has room. Earlier joins are swept to the same horizon. */
+    Swept sweep(Transaction transaction, Horizon horizon, Consumer<Row> out);
 
     List<Buffer> buffers();
-
-    /** How a sweep ended. */
-    enum Swept {
-        ALL,
-        MORE_IS_DUE,
-        /** Rows wait for a table, and could reach later joins with any time. */
-        HELD_BACK
-    }
 }

@@ -19,11 +19,17 @@ import java.util.function.Function;
 /** A join of two streams. */
 final class StreamStage implements Stage {
     private final StreamJoin join;
+    private final int position;
+    private final Placement placement;
+    private final HandOffs handOffs;
     private final boolean byWallClock;
     private final Buffer leftRows;
     private final Buffer rightRows;
 
-    StreamStage(Plan plan, int position, Definition definition) {
+    StreamStage(Plan plan, int position, Definition definition, Placement placement, HandOffs handOffs) {
+        this.position = position;
+        this.placement = placement;
+        this.handOffs = handOffs;
         Join planned = plan.joins().get(position);
         this.join = new StreamJoin(planned, plan.relations().get(position + 1));
         this.byWallClock = planned.form() instanceof Form.Retention;
@@ -42,10 +48,11 @@ final class StreamStage implements Stage {
     }
 
     @Override
-    public void arrive(Transaction transaction, List<Row> left, List<Row> right, Consumer<Row> out) {
-        List<StreamJoin.Arrival> arrivals = new ArrayList<>(left.size() + right.size());
-        admit(transaction, Side.LEFT, left, arrivals, out);
-        admit(transaction, Side.RIGHT, right, arrivals, out);
+    public void arrive(
+            Transaction transaction, List<Row> left, List<Row> right, List<Handed> handed, Consumer<Row> out) {
+        List<StreamJoin.Arrival> arrivals = new ArrayList<>(left.size() + right.size() + handed.size());
+        admit(transaction, Side.LEFT, left, handed, arrivals, out);
+        admit(transaction, Side.RIGHT, right, handed, arrivals, out);
         if (!leftRows.isWhole() || !rightRows.isWhole()) {
             fetch(transaction, arrivals);
         }
@@ -56,8 +63,8 @@ final class StreamStage implements Stage {
     }
 
     @Override
-    public Swept sweep(Transaction transaction, Watermarks watermarks, Consumer<Row> out) {
-        long progress = byWallClock ? watermarks.retentionClock(transaction) : transaction.header().watermark;
+    public Swept sweep(Transaction transaction, Horizon horizon, Consumer<Row> out) {
+        long progress = byWallClock ? horizon.retentionClock() : horizon.watermark();
         if (progress == Times.BEGINNING) {
             return Swept.ALL;
         }
@@ -71,14 +78,26 @@ final class StreamStage implements Stage {
     }
 
     private void admit(
-            Transaction transaction, Side side, List<Row> rows, List<StreamJoin.Arrival> arrivals, Consumer<Row> out) {
+            Transaction transaction,
+            Side side,
+            List<Row> rows,
+            List<Handed> handed,
+            List<StreamJoin.Arrival> arrivals,
+            Consumer<Row> out) {
         int before = arrivals.size();
+        for (Handed each : handed) {
+            if (each.side() == side) {
+                arrivals.add(join.arrivalAgain(side, each.row(), transaction.nowMicros()));
+            }
+        }
         for (Row row : rows) {
             StreamJoin.Arrival arrival = join.arrival(side, row, transaction.nowMicros(), transaction.failures());
             if (arrival == null) {
                 join.leave(side, row, out);
-            } else {
+            } else if (placement.owns(arrival.key().digest())) {
                 arrivals.add(arrival);
+            } else {
+                handOffs.send(placement.ownerOf(arrival.key().digest()), new Handed(position, side, row));
             }
         }
         if (arrivals.size() > before) {

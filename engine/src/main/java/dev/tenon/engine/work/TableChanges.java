@@ -8,6 +8,7 @@ import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.TableState;
 import dev.tenon.engine.kept.TableRows;
 import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.table.History;
 import dev.tenon.join.table.Moment;
@@ -22,7 +23,10 @@ import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Applies a run of changes to their tables. */
+/**
+ * Applies a run of changes to their tables. Every shard is given every change, so that all agree on snapshots, truncates
+ * and time; each stores only the rows that it keeps, and counts only the changes that it owns.
+ */
 final class TableChanges {
     private TableChanges() {}
 
@@ -32,18 +36,43 @@ final class TableChanges {
         for (Input.Change change : changes) {
             Key key = keyOf(change);
             keys.add(key);
-            if (key != null) {
-                toFetch.computeIfAbsent(chain.rowsOf(change.feed()), unused -> new ArrayList<>())
-                        .add(key);
-            }
+            want(chain, change.feed(), key, toFetch);
             if (change.change() instanceof TableChange.Move move) {
-                requireNonNull(toFetch.get(chain.rowsOf(change.feed())))
-                        .add(Key.ofColumns(change.feed().key(), move.from().values()));
+                want(
+                        chain,
+                        change.feed(),
+                        Key.ofColumns(change.feed().key(), move.from().values()),
+                        toFetch);
             }
         }
         toFetch.forEach((rows, wanted) -> rows.fetch(transaction, wanted));
         for (int i = 0; i < changes.size(); i++) {
-            apply(transaction, chain.rowsOf(changes.get(i).feed()), changes.get(i), keys.get(i));
+            Table table = changes.get(i).feed();
+            apply(transaction, new Share(table, chain.rowsOf(table), chain.placement()), changes.get(i), keys.get(i));
+        }
+    }
+
+    /** A table's rows in one shard. A change to a row that is kept elsewhere passes for new. */
+    private record Share(Table table, TableRows rows, Placement placement) {
+        boolean keeps(Key key) {
+            return placement.keeps(table, key);
+        }
+
+        boolean add(Key key, History.Version version) {
+            return !keeps(key) || rows.add(key, version);
+        }
+
+        void bury(Key key, long nowMicros) {
+            if (keeps(key)) {
+                rows.bury(key, nowMicros);
+            }
+        }
+    }
+
+    private static void want(Chain chain, Table table, @Nullable Key key, Map<TableRows, List<Key>> toFetch) {
+        if (key != null && chain.placement().keeps(table, key)) {
+            toFetch.computeIfAbsent(chain.rowsOf(table), unused -> new ArrayList<>())
+                    .add(key);
         }
     }
 
@@ -59,8 +88,8 @@ final class TableChanges {
                 : null;
     }
 
-    private static void apply(Transaction transaction, TableRows rows, Input.Change input, @Nullable Key key) {
-        TableState table = rows.state();
+    private static void apply(Transaction transaction, Share rows, Input.Change input, @Nullable Key key) {
+        TableState table = rows.rows().state();
         FeedState feed = transaction.header().feed(input.feed());
         TableChange change = input.change();
         long now = transaction.nowMicros();
@@ -106,22 +135,24 @@ final class TableChanges {
             table.snapshotOver = true;
             table.ready = true;
         }
-        if (isNew && change instanceof TableChange.Upsert upsert) {
+        boolean isOwn = rows.placement().owns(key == null ? 0 : key.digest());
+        if (isOwn && isNew && change instanceof TableChange.Upsert upsert) {
             ComputedColumns.countFailures(input.feed(), upsert.values(), transaction.failures());
         }
         // A lane's reader knows where its records end, and says when the table is ready.
         table.ready |= table.snapshotOver && input.origin() instanceof Origin.Event;
-        count(feed, input, time, isNew, now);
+        if (isOwn) {
+            count(feed, change, time, isNew);
+        }
+        if (isNew) {
+            progress(feed, input, time, now);
+        }
     }
 
-    private static boolean move(TableRows rows, TableChange.Move move, Key oldKey, Key newKey, long nowMicros) {
-        History.Version old = rows.at(oldKey, Times.END);
-        @Nullable Object[] values = move.to().values().clone();
-        for (int i = 0; old != null && i < values.length; i++) {
-            if (values[i] == TableChange.Unavailable.VALUE) {
-                values[i] = requireNonNull(old.values())[i];
-            }
-        }
+    private static boolean move(Share rows, TableChange.Move move, Key oldKey, Key newKey, long nowMicros) {
+        History.Version old = rows.keeps(oldKey) ? rows.rows().at(oldKey, Times.END) : null;
+        @Nullable
+        Object[] values = move.completedBy(old == null ? null : old.values()).values();
         if (!oldKey.equals(newKey)) {
             Moment gone =
                     new Moment(move.from().time().orElse(nowMicros), move.from().position());
@@ -144,16 +175,17 @@ final class TableChanges {
         return !table.snapshotOver || noneYet || row.time().orElse(Times.END) <= table.snapshotTime;
     }
 
-    private static void count(FeedState feed, Input.Change input, OptionalLong time, boolean isNew, long nowMicros) {
+    private static void count(FeedState feed, TableChange change, OptionalLong time, boolean isNew) {
         if (!isNew) {
             feed.duplicate++;
-            return;
-        }
-        if (time.orElse(Times.END) < feed.progress.watermark && !(input.change() instanceof TableChange.Heartbeat)) {
+        } else if (time.orElse(Times.END) < feed.progress.watermark && !(change instanceof TableChange.Heartbeat)) {
             feed.late++;
         } else {
             feed.accepted++;
         }
+    }
+
+    private static void progress(FeedState feed, Input.Change input, OptionalLong time, long nowMicros) {
         if (!(input.change() instanceof TableChange.Nothing)) {
             feed.progress.delivered(nowMicros);
         }

@@ -28,8 +28,12 @@ final class TableStage implements Stage {
     private final int position;
     private final TableRows table;
     private final Buffer waiting;
+    private final Placement placement;
+    private final HandOffs handOffs;
 
-    TableStage(TableJoin join, int position, TableRows table, Layout layout) {
+    TableStage(TableJoin join, int position, TableRows table, Layout layout, Placement placement, HandOffs handOffs) {
+        this.placement = placement;
+        this.handOffs = handOffs;
         this.join = join;
         this.position = position;
         this.table = table;
@@ -42,17 +46,23 @@ final class TableStage implements Stage {
     }
 
     @Override
-    public void arrive(Transaction transaction, List<Row> left, List<Row> right, Consumer<Row> out) {
+    public void arrive(
+            Transaction transaction, List<Row> left, List<Row> right, List<Handed> handed, Consumer<Row> out) {
         List<TableJoin.Probe> now = new ArrayList<>();
         List<TableJoin.Probe> later = new ArrayList<>();
+        Consumer<TableJoin.Probe> sort = probe -> {
+            boolean isKnown = table.state().ready && (!join.isTemporal() || probe.asOf() < waiting.keepFrom());
+            (isKnown ? now : later).add(probe);
+        };
+        handed.forEach(each -> sort.accept(probeAgain(each.row())));
         for (Row row : left) {
             TableJoin.Probe probe = join.probe(row, transaction.failures());
             if (probe == null) {
                 join.leave(row, out);
-            } else if (table.state().ready && (!join.isTemporal() || probe.asOf() < waiting.keepFrom())) {
-                now.add(probe);
+            } else if (probe.tableKey() == null || placement.keeps(join.table(), probe.tableKey())) {
+                sort.accept(probe);
             } else {
-                later.add(probe);
+                handOffs.send(placement.ownerOf(probe.tableKey().digest()), new Handed(position, Side.LEFT, row));
             }
         }
         keep(transaction, later);
@@ -60,17 +70,21 @@ final class TableStage implements Stage {
     }
 
     @Override
-    public Swept sweep(Transaction transaction, Watermarks watermarks, Consumer<Row> out) {
-        if (!table.state().ready) {
+    public Swept sweep(Transaction transaction, Horizon horizon, Consumer<Row> out) {
+        Long completeBefore = horizon.tablesComplete().get(join.table().name());
+        if (completeBefore == null) {
             return Swept.HELD_BACK;
         }
-        long complete = join.isTemporal() ? watermarks.completeBefore(transaction.header(), join.table()) : Times.END;
+        long complete = join.isTemporal() ? completeBefore : Times.END;
         List<TableJoin.Probe> due = new ArrayList<>();
-        // Their failures were counted when they arrived.
-        boolean all =
-                waiting.sweep(transaction, complete, row -> due.add(requireNonNull(join.probe(row, new Failures()))));
+        boolean all = waiting.sweep(transaction, complete, row -> due.add(probeAgain(row)));
         meet(transaction, due, out);
         return all ? Swept.ALL : Swept.MORE_IS_DUE;
+    }
+
+    /** Its failures were counted when it arrived. */
+    private TableJoin.Probe probeAgain(Row row) {
+        return requireNonNull(join.probe(row, new Failures()));
     }
 
     private void keep(Transaction transaction, List<TableJoin.Probe> probes) {

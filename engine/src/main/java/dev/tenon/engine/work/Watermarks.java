@@ -1,5 +1,6 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
@@ -14,6 +15,7 @@ import dev.tenon.join.time.FeedProgress;
 import dev.tenon.join.time.Lateness;
 import dev.tenon.join.time.Times;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,7 +39,7 @@ public final class Watermarks {
             long readUpTo = feed.progress.greatest;
             boolean behind = false;
             for (Map.Entry<String, Long> end : endOffsets.get().entrySet()) {
-                FeedState.LaneState lane = feed.lane(end.getKey());
+                FeedState.LaneState lane = feed.lanes.getOrDefault(end.getKey(), new FeedState.LaneState());
                 if (lane.nextOffset < end.getValue()) {
                     behind = true;
                     readUpTo = Math.min(readUpTo, lane.greatest);
@@ -59,6 +61,16 @@ public final class Watermarks {
         this.lateness = new Lateness(pipeline.plan());
         this.feeds = pipeline.feeds().stream().filter(lateness::inWatermark).toList();
         this.redeliveryMicros = Times.micros(settings.redeliveryWindow());
+    }
+
+    /** By the feed's name. The header must have been read before this call. */
+    public static Map<String, Reading> read(Header header, Map<Feed, Backlog> backlogs) {
+        Map<String, Reading> readings = new HashMap<>();
+        backlogs.forEach((feed, backlog) -> {
+            FeedState state = header.feed(feed);
+            readings.put(feed.name(), Reading.of(state, backlog.endOffsets(state.offsets())));
+        });
+        return readings;
     }
 
     Lateness lateness() {
@@ -102,8 +114,18 @@ public final class Watermarks {
         }
     }
 
-    /** The time before which a ready table's versions are all known. */
-    long completeBefore(Header header, Table table) {
+    public Horizon horizon(Transaction transaction) {
+        Header header = transaction.header();
+        Map<String, Long> complete = new HashMap<>();
+        for (Table table : pipeline.tables()) {
+            if (isReady(header, table)) {
+                complete.put(table.name(), completeBefore(header, table));
+            }
+        }
+        return new Horizon(header.watermark, retentionClock(transaction), complete);
+    }
+
+    private long completeBefore(Header header, Table table) {
         FeedProgress progress = header.feed(table).progress;
         if (progress.ended) {
             return Times.END;
@@ -111,8 +133,8 @@ public final class Watermarks {
         return Math.max(header.watermark, holdsBack(header, table) ? progress.watermark : header.greatestTime() + 1);
     }
 
-    /** The wall clock, as retention goes by it: it stands still while files are read, and runs out when they have. */
-    long retentionClock(Transaction transaction) {
+    /** It stands still while files are read, and runs out when they have. */
+    private long retentionClock(Transaction transaction) {
         boolean allEnded = true;
         for (Relation relation : pipeline.plan().relations()) {
             FeedState state = transaction.header().feed(relation.feed());

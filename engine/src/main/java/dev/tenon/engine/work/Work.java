@@ -7,14 +7,20 @@ import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.Cached;
+import dev.tenon.engine.kept.TableRows;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.table.History;
+import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** What a transaction can do to a pipeline's state, under one definition of that state. */
 public final class Work {
@@ -22,11 +28,15 @@ public final class Work {
     private final SeenIds seenIds;
     private final Watermarks watermarks;
     private final Expiry expiry;
+    private final HandOffs handOffs;
+    private final int joins;
     private final List<Buffer> buffers = new ArrayList<>();
     private final List<Cached> copies = new ArrayList<>();
 
-    Work(Pipeline pipeline, Definition definition, Watermarks watermarks) {
-        this.chain = new Chain(pipeline, definition);
+    Work(Pipeline pipeline, Definition definition, Watermarks watermarks, Placement placement) {
+        this.joins = pipeline.plan().joins().size();
+        this.handOffs = new HandOffs(pipeline.plan(), definition, placement.here());
+        this.chain = new Chain(pipeline, definition, placement, handOffs);
         this.seenIds = new SeenIds(pipeline, watermarks.lateness());
         this.watermarks = watermarks;
         this.expiry = new Expiry(pipeline);
@@ -46,22 +56,61 @@ public final class Work {
     }
 
     public void ingest(Transaction transaction, List<Input> inputs) {
-        if (keptRows(transaction.header()) == 0) {
-            expiry.renew(transaction, buffers);
-        }
+        renewIfEmpty(transaction);
         new Admission(transaction, chain, seenIds, watermarks.lateness()).admit(inputs);
+    }
+
+    /** Joins rows from other shards. Returns false if the transaction had no room for them all. */
+    public boolean receive(Transaction transaction, List<Parcel> parcels) {
+        List<Handed> rows = new ArrayList<>();
+        boolean all = handOffs.open(transaction, parcels, rows);
+        if (!rows.isEmpty()) {
+            renewIfEmpty(transaction);
+            chain.receive(transaction, rows);
+        }
+        return all;
+    }
+
+    public HandOffs handOffs() {
+        return handOffs;
+    }
+
+    /** A table row's newest values; null if it is not there. */
+    public @Nullable Object @Nullable [] newest(Transaction transaction, Table table, Key key) {
+        TableRows rows = chain.rowsOf(table);
+        rows.fetch(transaction, List.of(key));
+        History.Version version = rows.at(key, Times.END);
+        return version == null ? null : version.values();
+    }
+
+    public void renew(Transaction transaction) {
+        expiry.renew(transaction, buffers);
     }
 
     /** See {@link Watermarks#advance}. */
     public void advance(
             Transaction transaction, Map<String, Watermarks.Reading> readings, long upSince, Predicate<Feed> admits) {
         watermarks.advance(transaction, readings, upSince, admits);
-        expiry.renew(transaction, buffers);
+        renew(transaction);
+    }
+
+    /** Sweeps all of a state that has one shard. Returns false if more is due than one transaction has room for. */
+    public boolean sweep(Transaction transaction) {
+        Horizon horizon = watermarks.horizon(transaction);
+        Swept swept = Swept.ALL;
+        for (int join = 0; join < joins && swept == Swept.ALL; join++) {
+            swept = sweep(transaction, join, horizon);
+        }
+        return swept != Swept.MORE_IS_DUE && sweepIds(transaction);
+    }
+
+    public Swept sweep(Transaction transaction, int join, Horizon horizon) {
+        return chain.sweep(transaction, join, horizon);
     }
 
     /** Returns false if more is due than one transaction has room for. */
-    public boolean sweep(Transaction transaction) {
-        return chain.sweep(transaction, watermarks) && seenIds.sweep(transaction);
+    public boolean sweepIds(Transaction transaction) {
+        return seenIds.sweep(transaction);
     }
 
     void follow(Header header) {
@@ -75,10 +124,17 @@ public final class Work {
             throw new Refusal(Refusal.Reason.STOPPED, "the pipeline has stopped: " + expired);
         }
         seenIds.forgetIfExpired(transaction);
+        handOffs.begin();
     }
 
     List<Cached> copies() {
         return copies;
+    }
+
+    private void renewIfEmpty(Transaction transaction) {
+        if (keptRows(transaction.header()) == 0) {
+            renew(transaction);
+        }
     }
 
     private static long sumOverJoins(Header header, ToLongFunction<BufferState> measure) {

@@ -1,6 +1,7 @@
 package dev.tenon.functions.operate;
 
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.state.Erasure;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Failure;
@@ -56,17 +57,18 @@ public final class DropCommand implements Subcommand {
         }
         try (Stores stores = state.connect()) {
             Store store = stores.of(name);
-            Store.Head head = store.head(0, 0);
+            Erasure erasure = new Erasure(store, pipeline.map(Pipeline::shards).orElse(1));
+            Optional<Store.OutboxSize> outbox = erasure.outbox();
             DatabaseLeftovers leftovers = new DatabaseLeftovers(pipeline, store);
             pipeline.ifPresent(known -> ConsumerGroups.describe(known, terminal));
             if (yes && !dryRun) {
                 pipeline.ifPresent(ConsumerGroups::delete);
             }
-            if (head.header() == null && head.outbox().pages() == 0 && leftovers.isEmpty()) {
+            if (outbox.isEmpty() && leftovers.isEmpty()) {
                 terminal.print("%s has no state in %s\n".formatted(name, state));
                 if (yes && !dryRun) {
                     // Rows can outlive a header that was deleted by hand.
-                    store.erase();
+                    erasure.erase();
                 }
                 return;
             }
@@ -77,7 +79,8 @@ public final class DropCommand implements Subcommand {
                                     state,
                                     pipeline.flatMap(known -> keptRows(known, store))
                                             .orElse("its buffered rows"),
-                                    Sizes.format(head.outbox().bytes())));
+                                    Sizes.format(
+                                            outbox.map(Store.OutboxSize::bytes).orElse(0L))));
             leftovers.show(terminal);
             if (dryRun) {
                 return;
@@ -86,7 +89,7 @@ public final class DropCommand implements Subcommand {
                 throw Failure.wrongCall("nothing was removed: add --yes to remove it");
             }
             leftovers.remove();
-            store.erase();
+            erasure.erase();
             terminal.print("dropped " + name + "\n");
         }
     }

@@ -2,6 +2,8 @@ package dev.tenon.join.plan;
 
 import dev.tenon.join.expr.Expr;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +21,17 @@ public record Plan(
         @Nullable Expr where,
         List<Selected> select,
         int width) {
+    /** The names of the tables that some join looks up by other columns than their key. */
+    public Set<String> tablesSearchedByIndex() {
+        Set<String> names = new TreeSet<>();
+        for (int i = 0; i < joins.size(); i++) {
+            if (joins.get(i).form() instanceof Form.Lookup lookup && lookup.tableKey() == null) {
+                names.add(relations.get(i + 1).feed().name());
+            }
+        }
+        return names;
+    }
+
     /** One field of a result. */
     public record Selected(String name, Expr expr) {}
 }

@@ -11,6 +11,7 @@ import java.util.Optional;
  *
  * @param deduplicate how long an event's id is remembered, at the least
  * @param abandonAfter how long state outlives its need when no tick comes
+ * @param shards how many parts the state is divided into, by key
  */
 public record Pipeline(
         String name,
@@ -19,7 +20,8 @@ public record Pipeline(
         Plan plan,
         To to,
         Duration deduplicate,
-        Duration abandonAfter) {
+        Duration abandonAfter,
+        int shards) {
     /** The sources, then the tables. */
     public List<Feed> feeds() {
         List<Feed> feeds = new ArrayList<>(sources);
@@ -30,7 +32,7 @@ public record Pipeline(
     public Pipeline deduplicatingAtLeast(Duration least) {
         return deduplicate.compareTo(least) >= 0
                 ? this
-                : new Pipeline(name, sources, tables, plan, to, least, abandonAfter);
+                : new Pipeline(name, sources, tables, plan, to, least, abandonAfter, shards);
     }
 
     public Optional<Feed> feed(String feedName) {

@@ -1,5 +1,7 @@
 package dev.tenon.join.step;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Form;
@@ -43,6 +45,15 @@ public final class StreamJoin {
         if (canMatch != null && !canMatch.holds(row.slots(), failures)) {
             return null;
         }
+        return place(side, row, nowMicros, failures);
+    }
+
+    /** For a row that {@link #arrival} has let in elsewhere, and that may have only its stored slots. */
+    public Arrival arrivalAgain(Side side, Row row, long nowMicros) {
+        return requireNonNull(place(side, row, nowMicros, new Failures()));
+    }
+
+    private @Nullable Arrival place(Side side, Row row, long nowMicros, Failures failures) {
         Key key = Key.of(join.key(), side, row, failures);
         if (key == null) {
             return null;

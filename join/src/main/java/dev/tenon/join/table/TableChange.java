@@ -16,7 +16,18 @@ public sealed interface TableChange {
     record Delete(@Nullable Object[] values, OptionalLong time, LogPosition position) implements TableChange {}
 
     /** A row's key has changed. Its unavailable values are those that it had under the old key. */
-    record Move(Delete from, Upsert to) implements TableChange {}
+    record Move(Delete from, Upsert to) implements TableChange {
+        /** The new row, given the old one's values if it was there. */
+        public Upsert completedBy(@Nullable Object @Nullable [] old) {
+            @Nullable Object[] values = to.values().clone();
+            for (int i = 0; old != null && i < values.length; i++) {
+                if (values[i] == Unavailable.VALUE) {
+                    values[i] = old[i];
+                }
+            }
+            return new Upsert(values, to.time(), to.position(), to.snapshot());
+        }
+    }
 
     /** All rows from before this time and position are gone. */
     record Truncate(OptionalLong time, LogPosition position) implements TableChange {}

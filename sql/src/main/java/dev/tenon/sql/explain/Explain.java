@@ -25,6 +25,12 @@ public final class Explain {
         if (plan.where() != null) {
             notes.add("where: " + plan.where().sql());
         }
+        if (pipeline.shards() > 1) {
+            notes.add("state: divided among %d shards, by each join's key".formatted(pipeline.shards()));
+            plan.tablesSearchedByIndex()
+                    .forEach(table -> notes.add(
+                            "each shard has the whole of %s, as it is not looked up by its key".formatted(table)));
+        }
         return new Tree("pipeline " + pipeline.name(), notes, List.of(chain(plan))).draw()
                 + "\n"
                 + new Tree("time", TimeNotes.of(pipeline), List.of()).draw();

@@ -19,18 +19,24 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Watches every commit and all that the sink takes, and holds them against the promise. */
 final class Ledger {
     private static final Pattern REPORTED = Pattern.compile("\"source\":\"(\\w+)\",\"id\":\"([^\"]+)\"");
 
+    /** The pipeline's own store: all of its state, unless it has shards. */
+    static final int LEAD = -1;
+
     private final Scenario scenario;
+    private final Map<Integer, Header> headers = new HashMap<>();
     private final Map<String, Output.Kind> verdicts = new HashMap<>();
     private final Map<String, List<Object[]>> accepted = new TreeMap<>();
     private final Map<String, Object[]> rowsById = new HashMap<>();
@@ -45,18 +51,20 @@ final class Ledger {
 
     Ledger(Scenario scenario) {
         this.scenario = scenario;
+        streamRows().forEach(row -> rowsById.put(row.values()[0].toString(), row.values()));
     }
 
     /** @param inputs what the committing replica has been given and has not committed yet; this takes off what it now has */
-    void committed(Store.Commit commit, Deque<Input> inputs) {
-        Header before = header;
-        header = HeaderCodec.decode(commit.header());
-        assertThat(header.watermark).as("the watermark").isGreaterThanOrEqualTo(before.watermark);
+    void committed(int shard, Store.Commit commit, Deque<Input> inputs) {
+        Header after = HeaderCodec.decode(commit.header());
+        Header before = Objects.requireNonNullElseGet(headers.put(shard, after), Header::new);
+        header = headers.get(LEAD);
+        assertThat(after.watermark).as("the watermark").isGreaterThanOrEqualTo(before.watermark);
         for (Store.Write write : commit.writes()) {
             if (write instanceof Store.Put) {
-                maps.add(write.map());
+                maps.add(write.map() + " " + shard);
             } else if (write instanceof Store.Drop) {
-                maps.remove(write.map());
+                maps.remove(write.map() + " " + shard);
             }
         }
         List<Output> outputs = commit.pages().stream()
@@ -69,14 +77,20 @@ final class Ledger {
                 reported.put(report.group(1) + " " + report.group(2), output.kind());
             }
         }
-        for (long left = received(header) - received(before); left > 0; ) {
+        if (scenario.shards > 1) {
+            // Which inputs a shard had is the engine's business. Ids are never forgotten here, so a report is final.
+            streamRows()
+                    .filter(row -> reported.containsKey(nameOf(row)))
+                    .forEach(row -> judged(row, reported, after.watermark));
+        }
+        for (long left = scenario.shards > 1 ? 0 : received(after) - received(before); left > 0; ) {
             Input input = inputs.remove();
             if (!(input instanceof Input.StreamRow row)) {
                 left--;
             } else if (!(row.origin() instanceof Origin.Offset at)
                     || at.offset() >= before.feed(row.feed()).lane(at.lane().name()).nextOffset) {
                 left--;
-                judged(row, reported);
+                judged(row, reported, after.watermark);
             }
         }
         outputs.forEach(this::made);
@@ -98,6 +112,7 @@ final class Ledger {
         assertThat(committed.size())
                 .as("outputs that the sink has after a tick")
                 .isEqualTo(taken.size());
+        streamRows().filter(row -> scenario.shards > 1).forEach(row -> judged(row, Map.of(), Long.MIN_VALUE));
         settledWatermark = header.watermark;
         settledResults = new HashSet<>(results.values());
     }
@@ -122,10 +137,11 @@ final class Ledger {
                 .as("what is left")
                 .isZero();
         assertThat(maps).noneMatch(map -> map.startsWith("rows:"));
-        assertThat(verdicts).hasSize((int) scenario.queues.stream()
-                .flatMap(List::stream)
-                .filter(Input.StreamRow.class::isInstance)
-                .count());
+        assertThat(verdicts).hasSize((int) streamRows().count());
+        headers.values()
+                .forEach(each -> assertThat(each.routes.values())
+                        .as("parcels left")
+                        .allMatch(route -> route.cleared == route.sent));
         status.sources().forEach((name, source) -> {
             assertThat(source.accepted())
                     .as("accepted by " + name)
@@ -142,8 +158,8 @@ final class Ledger {
         }
     }
 
-    private void judged(Input.StreamRow row, Map<String, Output.Kind> reported) {
-        String name = row.feed().name() + " " + row.origin().id();
+    private void judged(Input.StreamRow row, Map<String, Output.Kind> reported, long watermark) {
+        String name = nameOf(row);
         Output.Kind verdict = reported.getOrDefault(name, Output.Kind.RESULT);
         if (verdicts.putIfAbsent(name, verdict) != null) {
             return;
@@ -155,15 +171,25 @@ final class Ledger {
         Query.Link first = scenario.query.links().get(0);
         if (verdict != Output.Kind.REJECTED && scenario.query.links().size() == 1) {
             long lastChance = first.shape() == Query.Shape.WINDOW ? first.lastPartner(true, time) : time;
-            assertThat(verdict == Output.Kind.LATE).as("late: " + name).isEqualTo(lastChance < header.watermark);
+            assertThat(verdict == Output.Kind.LATE).as("late: " + name).isEqualTo(lastChance < watermark);
         } else if (verdict == Output.Kind.LATE) {
-            assertThat(time).as("the time of a late row").isLessThan(header.watermark);
+            assertThat(time).as("the time of a late row").isLessThan(watermark);
         }
         if (verdict == Output.Kind.RESULT) {
             accepted.computeIfAbsent(row.feed().name(), unused -> new ArrayList<>())
                     .add(row.values());
-            rowsById.put(row.values()[0].toString(), row.values());
         }
+    }
+
+    private Stream<Input.StreamRow> streamRows() {
+        return scenario.queues.stream()
+                .flatMap(List::stream)
+                .filter(Input.StreamRow.class::isInstance)
+                .map(Input.StreamRow.class::cast);
+    }
+
+    private static String nameOf(Input.StreamRow row) {
+        return row.feed().name() + " " + row.origin().id();
     }
 
     private void made(Output output) {

@@ -35,6 +35,8 @@ final class Scenario {
     /** The tables' rows, as the oracle takes them. */
     final Map<String, List<Object[]>> versions = new TreeMap<>();
 
+    final int shards;
+
     private final Dice dice;
     private final int keys;
     private final int seconds;
@@ -47,7 +49,8 @@ final class Scenario {
         boolean canExplode = query.has(Query.Shape.RETENTION) && query.links().size() > 1;
         keys = canExplode ? 8 : dice.oneOf(1, 2, 4, 8);
         seconds = keys < 4 && query.links().size() > 1 ? 80 : dice.oneOf(20, 40, 80);
-        fromLog = dice.percent(20);
+        shards = dice.percent(35) ? dice.oneOf(2, 3, 5) : 1;
+        fromLog = dice.percent(shards > 1 ? 35 : 20);
         pipeline = PipelineFile.parse("simulated.yaml", file(name), Map.of());
         for (Source source : pipeline.sources()) {
             produce(source, large ? dice.between(100, 200) : dice.between(0, 40));
@@ -73,9 +76,9 @@ final class Scenario {
                                     !fromLog && dice.percent(10) ? ", idle: 2s" : ""));
             }
         }
-        return "name: " + name + "\nabandon-after: 30d\n"
+        return "name: " + name + "\nabandon-after: 30d\nshards: " + shards + "\n"
                 + (query.has(Query.Shape.RETENTION) ? "retention: 10d\n" : "")
-                + "deduplicate: " + (query.judgesEverySource() && dice.percent(60) ? "1s" : "10d") + "\n"
+                + "deduplicate: " + (shards == 1 && query.judgesEverySource() && dice.percent(60) ? "1s" : "10d") + "\n"
                 + "sources:\n" + sources
                 + (tables.isEmpty() ? "" : "tables:\n" + tables)
                 + "query: |\n  " + query.sql() + "\n";

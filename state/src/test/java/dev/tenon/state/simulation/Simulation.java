@@ -186,17 +186,7 @@ final class Simulation {
         boolean dead;
 
         Replica() {
-            Store watched = new ForwardingStore(store) {
-                @Override
-                public OutboxSize commit(Commit commit) {
-                    OutboxSize size = super.commit(commit);
-                    if (size != null) {
-                        checking(() -> ledger.committed(commit, uncommitted));
-                    }
-                    return size;
-                }
-            };
-            Store faulty = new ForwardingStore(watched) {
+            Store faulty = new ForwardingStore(watched(store, Ledger.LEAD)) {
                 @Override
                 protected <T> T call(Supplier<T> call) {
                     hazard();
@@ -210,6 +200,24 @@ final class Simulation {
             if (scenario.fromLog) {
                 scenario.pipeline.sources().forEach(source -> engine.watch(source, broker.backlog(source)));
             }
+        }
+
+        private Store watched(Store part, int shard) {
+            return new ForwardingStore(part) {
+                @Override
+                public OutboxSize commit(Commit commit) {
+                    OutboxSize size = super.commit(commit);
+                    if (size != null) {
+                        checking(() -> ledger.committed(shard, commit, uncommitted));
+                    }
+                    return size;
+                }
+
+                @Override
+                public Store shard(int index, int count) {
+                    return watched(part.shard(index, count), index);
+                }
+            };
         }
 
         void deliver() {
@@ -239,6 +247,10 @@ final class Simulation {
         }
 
         private void hazard() {
+            // Shards make more calls for the same work, which could then never finish.
+            if (!dead && !dice.percent(100 / (2 * scenario.shards - 1))) {
+                return;
+            }
             dead |= dice.percent(faults.crash());
             if (dead) {
                 throw new Crash();

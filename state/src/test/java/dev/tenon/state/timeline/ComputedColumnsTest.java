@@ -8,7 +8,7 @@ import dev.tenon.join.table.TableChange;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 
-class ComputedColumnsTest extends OnBothStores {
+class ComputedColumnsTest extends WholeAndDivided {
     private static final String FILE = """
             sources:
               a: {columns: {k: long, share: {type: double, expr: 6 / k}}}

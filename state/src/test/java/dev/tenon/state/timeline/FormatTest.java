@@ -29,11 +29,12 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * State that a release has written must open for ever, and give the same results under the same ids. A fixture of a
- * released format is never written again. {@code -Dtenon.fixture=FILE} saves today's state, for a new format.
+ * released format is never written again. {@code -Dtenon.fixtures=FOLDER} saves today's state, for a new format.
  */
 class FormatTest extends OnBothStores {
     private static final HexFormat HEX = HexFormat.of();
@@ -54,30 +55,31 @@ class FormatTest extends OnBothStores {
               LEFT JOIN t AS u ON u.v = t.v
             """;
 
-    @Test
-    void stateOfFormatOneGoesOnAsTodaysDoes() throws IOException {
+    @ParameterizedTest
+    @CsvSource({"1, format-1.txt", "3, format-1-shards.txt"})
+    void stateOfFormatOneGoesOnAsTodaysDoes(int shards, String name) throws IOException {
         List<String> today = new ArrayList<>();
-        write(today);
-        if (System.getProperty("tenon.fixture") != null) {
-            Files.write(Path.of(System.getProperty("tenon.fixture")), today);
+        write(shards, today);
+        if (System.getProperty("tenon.fixtures") != null) {
+            Files.write(Path.of(System.getProperty("tenon.fixtures"), name), today);
         }
-        List<String> ids = goOnFrom(fixture("format-1.txt"));
-        assertThat(ids).isEqualTo(goOnFrom(today)).isEqualTo(fixture("format-1-ids.txt"));
+        List<String> ids = goOnFrom(shards, fixture(name));
+        assertThat(ids).isEqualTo(goOnFrom(shards, today)).isEqualTo(fixture("format-1-ids.txt"));
     }
 
-    /** Leaves sealed chunks, matched flags, waiting rows, versions, an index, seen ids, offsets and an unsent page. */
-    private void write(List<String> lines) {
-        ManualClock clock = new ManualClock();
-        Store recording = new ForwardingStore(Backend.MEMORY.open("fixture", clock)) {
+    /** @param prefix starts each line: nothing for the pipeline's own store, and "2:" for its shard 2 */
+    private static Store recording(Store store, String prefix, List<String> lines) {
+        return new ForwardingStore(store) {
             @Override
             public OutboxSize commit(Commit commit) {
-                lines.removeIf(line -> line.startsWith("head "));
-                lines.add("head " + commit.newStamp() + " " + HEX.formatHex(commit.header()));
+                lines.removeIf(line -> line.startsWith(prefix + "head "));
+                lines.add(prefix + "head " + commit.newStamp() + " " + HEX.formatHex(commit.header()));
                 commit.pages()
-                        .forEach(page -> lines.add("page " + page.sequence() + " " + HEX.formatHex(page.bytes())));
+                        .forEach(page ->
+                                lines.add(prefix + "page " + page.sequence() + " " + HEX.formatHex(page.bytes())));
                 for (Write write : commit.writes()) {
                     if (write instanceof Put put) {
-                        lines.add("put " + put.map() + " "
+                        lines.add(prefix + "put " + put.map() + " "
                                 + put.fieldsAndValues().stream()
                                         .map(bytes -> "x" + HEX.formatHex(bytes))
                                         .collect(Collectors.joining(" ")));
@@ -85,8 +87,22 @@ class FormatTest extends OnBothStores {
                 }
                 return super.commit(commit);
             }
+
+            @Override
+            public Store shard(int index, int count) {
+                return recording(store.shard(index, count), index + ":", lines);
+            }
         };
-        Timeline timeline = new Timeline("fixture", recording, clock, FILE)
+    }
+
+    /**
+     * Leaves sealed chunks, matched flags, waiting rows, versions, an index, seen ids, offsets and an unsent page; with
+     * shards, a parcel that has not arrived too.
+     */
+    private void write(int shards, List<String> lines) {
+        ManualClock clock = new ManualClock();
+        Store recording = recording(Backend.MEMORY.open("fixture", clock), "", lines);
+        Timeline timeline = new Timeline("fixture", recording, clock, FILE + "shards: " + shards)
                 .send(
                         snapshot(3, "gone", -60),
                         ready(),
@@ -105,13 +121,21 @@ class FormatTest extends OnBothStores {
                                 .onLine(i)))
                 .tick();
         timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "busy");
-        lines.removeIf(line -> line.startsWith("page "));
-        timeline.send(order("a4", 1, 25, "x", "1", true), order("a-late", 1, 0, "x", "1", true));
+        lines.removeIf(line -> line.matches("(\\d:)?page .*"));
+        timeline.send(order("a-late", 1, 0, "x", "1", true))
+                .failAfterCommits(1)
+                .sendOrFail(order("a4", 1, 25, "x", "1", true));
     }
 
-    private List<String> goOnFrom(List<String> lines) {
-        Timeline timeline = timeline(FILE);
-        restore(timeline.store, lines);
+    private List<String> goOnFrom(int shards, List<String> lines) {
+        Timeline timeline = timeline(FILE + "shards: " + shards);
+        lines.stream()
+                .collect(Collectors.groupingBy(line -> line.charAt(1) == ':' ? line.substring(0, 2) : ""))
+                .forEach((prefix, part) -> restore(
+                        prefix.isEmpty() ? timeline.store : timeline.store.shard(prefix.charAt(0) - '0', shards),
+                        part.stream()
+                                .map(line -> line.substring(prefix.length()))
+                                .toList()));
         timeline.tick()
                 .expect("late a-late")
                 .send(order("a1", 1, 20, "again", "0", true), row("b48", 25).onLine(48))

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Joins of two streams. */
-class JoinTest extends OnBothStores {
+class JoinTest extends WholeAndDivided {
     @Test
     void anUnmatchedRowLeavesOnlyWhenTheWatermarkIsPastItsLastPartner() {
         timeline(file(LEFT_JOIN))

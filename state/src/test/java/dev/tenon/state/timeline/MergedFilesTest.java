@@ -20,7 +20,7 @@ import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 
 /** The engine under the driver of a run over files. */
-class MergedFilesTest extends OnBothStores {
+class MergedFilesTest extends WholeAndDivided {
     @Test
     void aFileThatWaitsForItsTurnIsNotIdle() throws IOException {
         Timeline timeline = timeline(idleAfter("5s", file(LEFT_JOIN)));

@@ -26,7 +26,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** Lookups and temporal joins. */
-class TableTest extends OnBothStores {
+class TableTest extends WholeAndDivided {
     private static final Object UNCHANGED = TableChange.Unavailable.VALUE;
 
     @Test

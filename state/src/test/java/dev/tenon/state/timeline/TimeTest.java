@@ -25,7 +25,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 /** Watermarks, idleness, lateness and duplicates. */
-class TimeTest extends OnBothStores {
+class TimeTest extends WholeAndDivided {
     private static final String IDLE = idleAfter("5s", file(LEFT_JOIN));
 
     @Test

@@ -50,6 +50,7 @@ final class Timeline {
     private Settings settings = Settings.DEFAULT;
     private Pipeline pipeline;
     private int checked;
+    private long commitsUntilFailure = Long.MAX_VALUE;
 
     Timeline(String name, Store store, ManualClock clock, String file) {
         this.name = name;
@@ -75,12 +76,13 @@ final class Timeline {
     }
 
     Timeline crashAndRestart() {
+        commitsUntilFailure = Long.MAX_VALUE;
         engine = newReplica();
         return this;
     }
 
     Engine newReplica() {
-        return new StoreEngine(pipeline, new Metered(), this::deliver, clock, settings, Runnable::run);
+        return new StoreEngine(pipeline, new Metered(store), this::deliver, clock, settings, Runnable::run);
     }
 
     Timeline on(Engine replica) {
@@ -96,6 +98,21 @@ final class Timeline {
     Timeline send(Stream<? extends Event> events) {
         engine.ingest(events.<Input>map(event -> event.to(pipeline)).toList()).join();
         return this;
+    }
+
+    /** The store takes so many more commits, and then none until the next restart. */
+    Timeline failAfterCommits(int commits) {
+        commitsUntilFailure = commits;
+        return this;
+    }
+
+    Timeline sendOrFail(Event... events) {
+        try {
+            return send(events);
+        } catch (Refusal refusal) {
+            assertThat(commitsUntilFailure).as(refusal.getMessage()).isNegative();
+            return this;
+        }
     }
 
     Timeline tick() {
@@ -216,8 +233,16 @@ final class Timeline {
     }
 
     private final class Metered extends ForwardingStore {
-        Metered() {
-            super(Timeline.this.store);
+        private final Store metered;
+
+        Metered(Store metered) {
+            super(metered);
+            this.metered = metered;
+        }
+
+        @Override
+        public Store shard(int index, int count) {
+            return new Metered(metered.shard(index, count));
         }
 
         @Override
@@ -231,6 +256,9 @@ final class Timeline {
 
         @Override
         public OutboxSize commit(Commit commit) {
+            if (commitsUntilFailure-- <= 0) {
+                throw new Refusal(Refusal.Reason.STATE_UNREACHABLE, "the connection was lost");
+            }
             commit.writes()
                     .forEach(write -> bytesWritten += write instanceof Put put ? sizeOf(put.fieldsAndValues()) : 0);
             return super.commit(commit);

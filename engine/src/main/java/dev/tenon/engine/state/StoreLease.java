@@ -1,5 +1,8 @@
-package dev.tenon.engine;
+package dev.tenon.engine.state;
 
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
+import dev.tenon.engine.Notes;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
@@ -20,20 +23,13 @@ final class StoreLease implements Lease {
         CompletableFuture<Void> ingest(List<Input> inputs, Guard guard);
     }
 
-    /** Sees each transaction of an ingest first, and may add to it. */
-    interface Guard {
-        Guard NONE = (transaction, isLast) -> true;
-
-        boolean admits(Transaction transaction, boolean isLast);
-    }
-
     private final String name;
     private final String holderNumber;
     private final String untilNumber;
     private final Session session;
     private final Ingester ingester;
     private final long token = UUID.randomUUID().getLeastSignificantBits() >>> 1 | 1;
-    private volatile boolean taken;
+    private volatile long term;
 
     StoreLease(String name, Session session, Ingester ingester) {
         this.name = name;
@@ -45,20 +41,25 @@ final class StoreLease implements Lease {
 
     @Override
     public boolean hold(Duration length) {
-        boolean held = session.transact(true, (transaction, work) -> {
+        long heldAt = session.transact(true, (transaction, work) -> {
                     Header header = transaction.evenWhenFull().header();
-                    if (!isHeld(transaction) && (taken || header.number(untilNumber) > transaction.nowMicros())) {
-                        return false;
+                    if (!isHeld(transaction) && (term != 0 || header.number(untilNumber) > transaction.nowMicros())) {
+                        return 0L;
                     }
                     header.numbers.put(holderNumber, token);
                     header.numbers.put(untilNumber, transaction.nowMicros() + Times.micros(length));
-                    return true;
+                    return header.version + 1;
                 })
                 .value();
-        if (held) {
-            taken = true;
+        if (term == 0) {
+            term = heldAt;
         }
-        return held;
+        return heldAt != 0;
+    }
+
+    /** Greater than that of every earlier holder; zero until the lease has been held. */
+    long term() {
+        return term;
     }
 
     @Override

@@ -1,0 +1,173 @@
+package dev.tenon.engine.state;
+
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.Session;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Key;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A state divided by key among shards, each with its own commits and outbox. The pipeline's own store, the lead, has no
+ * rows: it has the watermark and the leases, and only ticks and readers of databases write to it.
+ */
+final class DividedState implements State {
+    /** In the lead: that every shard has been made. In a shard: the incarnation of its lead. */
+    private static final String MADE = "shards:made";
+
+    private final Surroundings around;
+    private final Session lead;
+    private final List<Shard> shards = new ArrayList<>();
+    private final Router router;
+    /** Replicas start their rounds at different shards, and so seldom wait for each other's turn. */
+    private final AtomicInteger firstShard = new AtomicInteger();
+
+    private volatile boolean opened;
+
+    DividedState(Surroundings around, Store store, Sink sink) {
+        this.around = around;
+        this.lead = around.session(store, 0);
+        this.router = new Router(around.pipeline());
+        int count = around.pipeline().shards();
+        for (int index = 0; index < count; index++) {
+            shards.add(new Shard(around, store.shard(index, count), sink, index, shards));
+        }
+    }
+
+    @Override
+    public void open() {
+        Header first = lead.transact(
+                        true, (transaction, work) -> transaction.evenWhenFull().header())
+                .value();
+        for (Shard shard : shards) {
+            shard.transact(true, (transaction, work) -> {
+                Header header = transaction.evenWhenFull().header();
+                if (header.number(MADE) == 0 && first.number(MADE) == 0 && header.definition == first.definition) {
+                    header.numbers.put(MADE, first.incarnation);
+                }
+                if (header.number(MADE) != first.incarnation) {
+                    throw new Refusal(
+                            Refusal.Reason.STOPPED, around.pipeline().name() + " has stopped: " + strayed(shard));
+                }
+                return true;
+            });
+        }
+        if (first.number(MADE) == 0) {
+            lead.transact(false, (transaction, work) -> {
+                transaction.evenWhenFull().header().numbers.put(MADE, 1L);
+                return true;
+            });
+        }
+        opened = true;
+    }
+
+    @Override
+    public CompletableFuture<Void> ingest(List<Input> inputs) {
+        return ingest(inputs, Guard.NONE);
+    }
+
+    private CompletableFuture<Void> ingest(List<Input> inputs, Guard guard) {
+        openOnce();
+        Shard any = shards.get(0);
+        if (any.room.isSinkBehind() || any.room.isOverLimit(any.known())) {
+            // Another replica may have made room.
+            shards.forEach(Shard::view);
+        }
+        Dispatch dispatch = new Dispatch(shards);
+        for (List<Input> run : router.runs(inputs)) {
+            if (router.needsOldRow(run.get(0))) {
+                for (Input half : router.halves(run.get(0), this::newest)) {
+                    spread(List.of(half), guard, dispatch);
+                }
+            } else {
+                spread(run, guard, dispatch);
+            }
+        }
+        return dispatch.published();
+    }
+
+    private void spread(List<Input> inputs, Guard guard, Dispatch dispatch) {
+        List<List<Input>> parts = router.divide(inputs);
+        int first = firstShard.addAndGet(inputs.size() | 1);
+        boolean anySeen = false;
+        for (int i = 0; i < shards.size(); i++) {
+            int index = Math.floorMod(first + i, shards.size());
+            anySeen |= shards.get(index).ingest(parts.get(index), guard, dispatch);
+        }
+        try {
+            dispatch.carry();
+            if (anySeen) {
+                // The first delivery may have died between two shards, and the answer to this one says that it is
+                // joined.
+                dispatch.recover(DividedTick.headers(shards));
+            }
+        } catch (Refusal refusal) {
+            shards.get(0).room.refused(inputs, refusal);
+            throw refusal;
+        }
+    }
+
+    private @Nullable Object @Nullable [] newest(int shard, Table table, Key key) {
+        return shards.get(shard)
+                .session
+                .transact(true, (transaction, work) -> Optional.ofNullable(work.newest(transaction, table, key)))
+                .value()
+                .orElse(null);
+    }
+
+    @Override
+    public void tick(Map<Feed, Backlog> backlogs, long deadline) {
+        openOnce();
+        new DividedTick(around, lead, shards, deadline).run(backlogs);
+    }
+
+    @Override
+    public Lease lease(String name) {
+        return new DividedLease(name, lead, shards, this::openOnce, this::ingest);
+    }
+
+    @Override
+    public Session.View view() {
+        Session.View first = lead.view();
+        Header header = first.header();
+        if (header.shards != shards.size()) {
+            return first;
+        }
+        List<Session.View> views = shards.stream().map(Shard::view).toList();
+        String stopped = first.stopped();
+        Store.OutboxSize outbox = first.outbox();
+        for (Shard shard : shards) {
+            Session.View view = views.get(shard.index());
+            boolean belongs = header.number(MADE) == 0 || view.header().number(MADE) == header.incarnation;
+            stopped = stopped != null ? stopped : belongs ? view.stopped() : strayed(shard);
+            outbox = outbox.plus(view.outbox());
+        }
+        List<Header> headers = views.stream().map(Session.View::header).toList();
+        Totals.foldProgress(around.pipeline(), headers, header);
+        Totals.addCounts(headers, header);
+        return new Session.View(header, outbox, stopped);
+    }
+
+    private void openOnce() {
+        if (!opened) {
+            open();
+        }
+    }
+
+    private static String strayed(Shard shard) {
+        return "shard %d does not belong with the rest of its state: one of them has vanished from the store, or was replaced; %s"
+                .formatted(shard.index(), Session.START_AFRESH);
+    }
+}

@@ -1,0 +1,125 @@
+package dev.tenon.engine.state;
+
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.work.Horizon;
+import dev.tenon.engine.work.Session;
+import dev.tenon.engine.work.Swept;
+import dev.tenon.engine.work.Watermarks;
+import dev.tenon.engine.work.Work;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+
+/**
+ * One tick of a divided state. The lead works out a watermark, and every shard stores it, so that no earlier row gets
+ * in. Then, join by join, all rows that are between shards arrive, and every shard sweeps. A rival's later watermark
+ * is never used: the earlier joins may not have been swept to it.
+ */
+final class DividedTick {
+    private final Surroundings around;
+    private final Session lead;
+    private final List<Shard> shards;
+    private final long deadline;
+    private final Dispatch dispatch;
+    /** What each shard's last commit of this tick left. */
+    private final List<Header> headers = new ArrayList<>();
+
+    private record Advanced(Header header, List<Header> shards, Horizon horizon) {}
+
+    DividedTick(Surroundings around, Session lead, List<Shard> shards, long deadline) {
+        this.around = around;
+        this.lead = lead;
+        this.shards = shards;
+        this.deadline = deadline;
+        this.dispatch = new Dispatch(shards);
+    }
+
+    /** Each shard's header as it is now. */
+    static List<Header> headers(List<Shard> shards) {
+        List<Header> headers = new ArrayList<>();
+        for (Shard shard : shards) {
+            Session.View view = shard.view();
+            if (view.stopped() != null) {
+                // Stores why, and throws.
+                shard.transact(false, (transaction, work) -> true);
+            }
+            headers.add(view.header());
+        }
+        return headers;
+    }
+
+    void run(Map<Feed, Backlog> backlogs) {
+        boolean wasBehind = false;
+        for (Shard shard : shards) {
+            wasBehind |= shard.relieve(deadline);
+        }
+        Advanced advanced = advance(backlogs, wasBehind);
+        headers.addAll(advanced.shards());
+        sweepEach((transaction, work) -> {
+            Totals.handDown(around.pipeline(), advanced.header(), transaction.header());
+            work.renew(transaction);
+            return work.sweepIds(transaction) ? Swept.ALL : Swept.MORE_IS_DUE;
+        });
+        int joins = around.pipeline().plan().joins().size();
+        boolean isHeldBack = false;
+        for (int i = 0; i < joins && !isHeldBack; i++) {
+            int join = i;
+            dispatch.recover(headers);
+            isHeldBack = sweepEach((transaction, work) -> work.sweep(transaction, join, advanced.horizon()));
+        }
+        for (Shard shard : shards) {
+            shard.outbox.drain(headers.get(shard.index()).lastPage, deadline);
+        }
+    }
+
+    /** The shards are read after the lead's clock, so that a pause between the two cannot pass for idleness. */
+    private Advanced advance(Map<Feed, Backlog> backlogs, boolean wasBehind) {
+        return lead.transact(true, (transaction, work) -> {
+                    List<Header> current = headers(shards);
+                    Header header = transaction.evenWhenFull().header();
+                    Totals.foldProgress(around.pipeline(), current, header);
+                    List<Feed> taken = around.pipeline().feeds().stream()
+                            .filter(feed -> feed instanceof Table || !wasBehind)
+                            .filter(feed -> shards.stream()
+                                    .allMatch(shard -> shard.room.took(current.get(shard.index()), feed)))
+                            .toList();
+                    long upSince = shards.stream()
+                            .mapToLong(shard -> shard.session.upSince())
+                            .reduce(lead.upSince(), Math::max);
+                    work.advance(transaction, Watermarks.read(header, backlogs), upSince, taken::contains);
+                    return new Advanced(header, current, around.watermarks().horizon(transaction));
+                })
+                .value();
+    }
+
+    /** Sweeps every shard until nothing is due; returns whether any is held back. */
+    private boolean sweepEach(BiFunction<Transaction, Work, Swept> sweep) {
+        boolean isHeldBack = false;
+        for (List<Shard> open = shards; !open.isEmpty(); ) {
+            List<Shard> unfinished = new ArrayList<>();
+            for (Shard shard : open) {
+                Shard.Done<Swept> done = dispatch.take(
+                        shard,
+                        shard.transact(false, (transaction, work) -> sweep.apply(transaction.evenWhenFull(), work)));
+                headers.set(shard.index(), done.header());
+                isHeldBack |= done.value() == Swept.HELD_BACK;
+                if (done.value() == Swept.MORE_IS_DUE) {
+                    unfinished.add(shard);
+                }
+            }
+            dispatch.carry();
+            shards.get(0).outbox.await(dispatch.published(), deadline);
+            if (!unfinished.isEmpty()) {
+                shards.forEach(shard -> shard.relieve(deadline));
+                around.checkTime(deadline);
+            }
+            open = unfinished;
+        }
+        return isHeldBack;
+    }
+}

@@ -1,0 +1,101 @@
+package dev.tenon.engine.state;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.work.Work;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Whether a shard may take events. The limits are on all shards together, as last seen, since one hands rows to another. */
+final class Room {
+    /** For this long after a feed was refused for room, its sender may be waiting to try again: it is not idle. */
+    private static final long RETRY_MICROS = 60_000_000;
+
+    private final Surroundings around;
+    private final Shard shard;
+    private final List<Shard> all;
+    private final Map<String, Long> refusedUntil = new ConcurrentHashMap<>();
+
+    Room(Surroundings around, Shard shard, List<Shard> all) {
+        this.around = around;
+        this.shard = shard;
+        this.all = all;
+    }
+
+    /** What lets the watermark move is always admitted, or full state would never be emptied. */
+    void check(Transaction transaction, List<Input> batch) {
+        Set<Feed> sources = Collections.newSetFromMap(new IdentityHashMap<>());
+        for (Input input : batch) {
+            if (input instanceof Input.StreamRow || input instanceof Input.Unreadable) {
+                sources.add(input.feed());
+            }
+        }
+        Header header = transaction.header();
+        if (!sources.isEmpty() && isSinkBehind()) {
+            shard.session.wasRefusing();
+            throw new Refusal(
+                    Refusal.Reason.SINK_BEHIND,
+                    "the outbox is full; events are taken again once the sink has caught up");
+        }
+        if (!sources.stream().allMatch(source -> hasRoom(header, source))) {
+            throw new Refusal(
+                    Refusal.Reason.STATE_FULL,
+                    "the state of %s is over its limit of %d bytes; wait for the watermark to move, or raise --max-state"
+                            .formatted(
+                                    around.pipeline().name(), around.settings().maxStateBytes()));
+        }
+        if (sources.stream().allMatch(source -> movesWatermark(header, source))) {
+            transaction.evenWhenFull();
+        }
+    }
+
+    void refused(List<Input> inputs, Refusal refusal) {
+        if (refusal.reason() == Refusal.Reason.STATE_FULL) {
+            long until = around.clock().nowMicros() + RETRY_MICROS;
+            inputs.forEach(input -> refusedUntil.put(input.feed().name(), until));
+        }
+    }
+
+    /** Whether a feed's events have been taken of late. Only a refused commit shows that the store itself is full. */
+    boolean took(Header header, Feed feed) {
+        if (feed instanceof Table) {
+            return true;
+        }
+        boolean refused = around.clock().nowMicros() < refusedUntil.getOrDefault(feed.name(), Long.MIN_VALUE);
+        return !isSinkBehind() && (refused ? movesWatermark(header, feed) : hasRoom(header, feed));
+    }
+
+    boolean isSinkBehind() {
+        long bytes = 0;
+        for (Shard each : all) {
+            bytes += each.session.outbox().bytes();
+        }
+        return bytes > around.settings().maxOutboxBytes();
+    }
+
+    /** @param header this shard's */
+    boolean isOverLimit(Header header) {
+        long bytes = 0;
+        for (Shard each : all) {
+            bytes += Work.keptBytes(each == shard ? header : each.known());
+        }
+        return bytes > around.settings().maxStateBytes();
+    }
+
+    private boolean hasRoom(Header header, Feed feed) {
+        return !isOverLimit(header) || movesWatermark(header, feed);
+    }
+
+    private boolean movesWatermark(Header header, Feed feed) {
+        Feed waitedFor = around.watermarks().waitingFor(header);
+        return feed instanceof Table || (waitedFor != null && waitedFor.name().equals(feed.name()));
+    }
+}

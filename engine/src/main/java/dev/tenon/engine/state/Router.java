@@ -1,0 +1,164 @@
+package dev.tenon.engine.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.work.Placement;
+import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Digests;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.step.Row;
+import dev.tenon.join.table.TableChange;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses the shard that gives an input its verdict. A repeat must come to the same one, so an event goes by its id. A
+ * partition's record can only repeat whole, and so goes straight to the shard of its first key.
+ */
+final class Router {
+    /** Reads a table row's newest values from a shard; null if it is not there. */
+    interface OldRows {
+        @Nullable
+        Object @Nullable [] newest(int shard, Table table, Key key);
+    }
+
+    private final Plan plan;
+    private final int shards;
+    private final Placement placement;
+    private final Map<String, Integer> firstRelations = new HashMap<>();
+    private final Set<String> lookedUp = new HashSet<>();
+
+    Router(Pipeline pipeline) {
+        this.plan = pipeline.plan();
+        this.shards = pipeline.shards();
+        this.placement = new Placement(pipeline, 0);
+        for (int i = 0; i < plan.joins().size(); i++) {
+            firstRelations.putIfAbsent(plan.relations().get(i).feed().name(), i);
+            firstRelations.putIfAbsent(plan.relations().get(i + 1).feed().name(), i + 1);
+            if (plan.joins().get(i).form() instanceof Form.Lookup) {
+                lookedUp.add(plan.relations().get(i + 1).feed().name());
+            }
+        }
+    }
+
+    /** Cuts a batch where an input must wait for those before it to have been through every shard. */
+    List<List<Input>> runs(List<Input> inputs) {
+        List<List<Input>> runs = new ArrayList<>();
+        int start = 0;
+        boolean anyRow = false;
+        for (int i = 0; i < inputs.size(); i++) {
+            Input input = inputs.get(i);
+            boolean overtakesLookup = anyRow
+                    && input instanceof Input.Change change
+                    && change.origin() instanceof Origin.Event
+                    && lookedUp.contains(change.feed().name());
+            if (i > start && (overtakesLookup || needsOldRow(input) || needsOldRow(inputs.get(start)))) {
+                runs.add(inputs.subList(start, i));
+                start = i;
+                anyRow = false;
+            }
+            anyRow |= input instanceof Input.StreamRow;
+        }
+        if (start < inputs.size()) {
+            runs.add(inputs.subList(start, inputs.size()));
+        }
+        return runs;
+    }
+
+    /** Whether this changes a row's key, and leaves out values that only the old key's shard has. */
+    boolean needsOldRow(Input input) {
+        return input instanceof Input.Change change
+                && change.change() instanceof TableChange.Move move
+                && placement.divides(change.feed())
+                && Arrays.asList(move.to().values()).contains(TableChange.Unavailable.VALUE)
+                && !Key.ofColumns(change.feed().key(), move.from().values())
+                        .equals(Key.ofColumns(change.feed().key(), move.to().values()));
+    }
+
+    /** The new row, then the end of the old one: after a crash between the two, its values are not needed again. */
+    List<Input> halves(Input input, OldRows oldRows) {
+        Input.Change change = (Input.Change) input;
+        TableChange.Move move = (TableChange.Move) change.change();
+        Key oldKey = Key.ofColumns(change.feed().key(), move.from().values());
+        TableChange.Upsert to =
+                move.completedBy(oldRows.newest(placement.ownerOf(oldKey.digest()), change.feed(), oldKey));
+        return List.of(
+                new Input.Change(change.feed(), change.origin(), to),
+                new Input.Change(change.feed(), change.origin(), move.from()));
+    }
+
+    /** For each shard, its inputs in their order. All shards learn how far each lane has got. */
+    List<List<Input>> divide(List<Input> inputs) {
+        List<List<Input>> parts = new ArrayList<>();
+        for (int i = 0; i < shards; i++) {
+            parts.add(new ArrayList<>(inputs.size() / shards + 16));
+        }
+        IdentityHashMap<Feed, Map<Lane, Origin.Offset>> lastOffsets = new IdentityHashMap<>();
+        List<Feed> feeds = new ArrayList<>();
+        for (Input input : inputs) {
+            Origin origin = input instanceof Input.StreamRow row
+                    ? row.origin()
+                    : input instanceof Input.Unreadable unreadable ? unreadable.origin() : null;
+            if (origin == null) {
+                parts.forEach(part -> part.add(input));
+                continue;
+            }
+            parts.get(placement.ownerOf(digestOf(input, origin))).add(input);
+            if (origin instanceof Origin.Offset offset) {
+                lastOffsets
+                        .computeIfAbsent(input.feed(), feed -> {
+                            feeds.add(feed);
+                            return new LinkedHashMap<>();
+                        })
+                        .merge(offset.lane(), offset, (one, other) -> one.offset() > other.offset() ? one : other);
+            }
+        }
+        for (Feed feed : feeds) {
+            requireNonNull(lastOffsets.get(feed))
+                    .forEach((lane, last) ->
+                            parts.forEach(part -> part.add(new Input.Advance(feed, lane, last.offset() + 1))));
+        }
+        return parts;
+    }
+
+    private long digestOf(Input input, Origin origin) {
+        // A file's lateness and a database's watermark go by the order of their rows, which only one shard can see.
+        if (input.feed().from() instanceof From.Database
+                || (origin instanceof Origin.Offset offset && offset.lane().judgesOwnLateness())) {
+            return Digests.of(input.feed().name());
+        }
+        if (origin instanceof Origin.Offset offset && offset.event() == null) {
+            Key key = input instanceof Input.StreamRow row ? firstKey(row) : null;
+            return key == null ? Digests.combine(0, offset.offset()) : key.digest();
+        }
+        return Digests.of(origin.id());
+    }
+
+    private @Nullable Key firstKey(Input.StreamRow input) {
+        Integer position = firstRelations.get(input.feed().name());
+        if (position == null) {
+            return null;
+        }
+        Row row = Row.of(0, plan.relations().get(position), input.values(), plan.width());
+        Side side = position == 0 ? Side.LEFT : Side.RIGHT;
+        return Key.of(plan.joins().get(Math.max(0, position - 1)).key(), side, row, new Failures());
+    }
+}

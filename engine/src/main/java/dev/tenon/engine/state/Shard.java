@@ -1,0 +1,130 @@
+package dev.tenon.engine.state;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.header.Route;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.Outbox;
+import dev.tenon.engine.work.Parcel;
+import dev.tenon.engine.work.Session;
+import dev.tenon.engine.work.Work;
+import dev.tenon.join.spec.Source;
+import java.util.List;
+import java.util.function.BiFunction;
+
+/** One store that holds rows and an outbox: all of a whole state, or one part of a divided one. */
+final class Shard {
+    /** A committed transaction, with the header that it left and the parcels that it sent. */
+    record Done<T>(T value, Header header, List<Parcel> parcels, boolean evenWhenFull) {}
+
+    final Session session;
+    final Outbox outbox;
+    final Room room;
+
+    private final Surroundings around;
+    private final int index;
+    private final List<Shard> all;
+    /** The latest header seen, which nothing changes any more. It may be stale. */
+    private volatile Header known = new Header();
+
+    /** @param all the state's shards by their numbers, once they have been made */
+    Shard(Surroundings around, Store store, Sink sink, int index, List<Shard> all) {
+        this.around = around;
+        this.index = index;
+        this.all = all;
+        this.session = around.session(store, index);
+        int count = around.pipeline().shards();
+        Sink numbered = (sequence, outputs) -> sink.send(sequence * count + index, outputs);
+        this.outbox = new Outbox(store, numbered, around.clock(), around.executor(), session::heard);
+        this.room = new Room(around, this, all);
+    }
+
+    int index() {
+        return index;
+    }
+
+    Header known() {
+        return known;
+    }
+
+    Session.View view() {
+        Session.View view = session.view();
+        known = view.header();
+        return view;
+    }
+
+    /** The first parcel from a shard, from this number on, that is not known to have arrived here. */
+    long awaitedFrom(int sender, long number) {
+        Route route = known.routes.get(sender);
+        return route == null ? number : route.nextAwaited(number);
+    }
+
+    /** See {@link Session#transact}. The caller publishes the output and carries the parcels. */
+    <T> Session.Committed<Done<T>> transact(boolean mustBeCurrent, BiFunction<Transaction, Work, T> body) {
+        Session.Committed<Done<T>> committed = session.transact(mustBeCurrent, (transaction, work) -> {
+            T value = body.apply(transaction, work);
+            transaction.header().routes.forEach((other, route) -> {
+                if (route.cleared < route.sent) {
+                    work.handOffs().clear(transaction, other, all.get(other).awaitedFrom(index, 0));
+                }
+            });
+            return new Done<>(
+                    value, transaction.header(), work.handOffs().dispatch(transaction), transaction.goesOnWhenFull());
+        });
+        known = committed.value().header();
+        return committed;
+    }
+
+    /** Commits the inputs in their order; returns whether any had been seen before. */
+    boolean ingest(List<Input> inputs, Guard guard, Dispatch dispatch) {
+        record Taken(int inputs, boolean anySeen) {}
+        boolean anySeen = false;
+        try {
+            for (int done = 0; done < inputs.size(); ) {
+                List<Input> rest = inputs.subList(done, inputs.size());
+                Taken taken = dispatch.take(this, transact(room.isSinkBehind(), (transaction, work) -> {
+                            List<Input> batch = rest.subList(0, Math.min(rest.size(), transaction.maxRows()));
+                            if (!guard.admits(transaction, batch.size() == rest.size())) {
+                                return new Taken(0, false);
+                            }
+                            room.check(transaction, batch);
+                            long before = duplicates(transaction.header());
+                            work.ingest(transaction, batch);
+                            return new Taken(batch.size(), duplicates(transaction.header()) > before);
+                        }))
+                        .value();
+                if (taken.inputs() == 0) {
+                    throw new Lease.Lost();
+                }
+                anySeen |= taken.anySeen();
+                done += taken.inputs();
+            }
+        } catch (Refusal refusal) {
+            room.refused(inputs, refusal);
+            throw refusal;
+        }
+        return anySeen;
+    }
+
+    /** Empties an outbox that is over its limit, before a sweep adds to it; returns whether it was. */
+    boolean relieve(long deadline) {
+        boolean wasBehind = room.isSinkBehind();
+        if (wasBehind) {
+            session.wasRefusing();
+            outbox.drain(view().header().lastPage, deadline);
+        }
+        return wasBehind;
+    }
+
+    private long duplicates(Header header) {
+        long duplicates = 0;
+        for (Source source : around.pipeline().sources()) {
+            duplicates += header.feed(source).duplicate;
+        }
+        return duplicates;
+    }
+}

@@ -1,0 +1,32 @@
+package dev.tenon.engine.state;
+
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.Session;
+import dev.tenon.join.spec.Feed;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** A pipeline's stored state, whole or divided, as one replica works on it. See {@link Engine} for what the calls do. */
+public sealed interface State permits WholeState, DividedState {
+    static State of(Surroundings surroundings, Store store, Sink sink) {
+        return surroundings.pipeline().shards() == 1
+                ? new WholeState(surroundings, store, sink)
+                : new DividedState(surroundings, store, sink);
+    }
+
+    void open();
+
+    CompletableFuture<Void> ingest(List<Input> inputs);
+
+    void tick(Map<Feed, Backlog> backlogs, long deadline);
+
+    Lease lease(String name);
+
+    /** With the figures of all shards in one header. */
+    Session.View view();
+}

@@ -1,0 +1,30 @@
+package dev.tenon.engine.state;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.kept.Tuning;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.Placement;
+import dev.tenon.engine.work.Session;
+import dev.tenon.engine.work.Watermarks;
+import dev.tenon.join.spec.Pipeline;
+import java.util.concurrent.Executor;
+
+/**
+ * What every part of one replica's engine shares.
+ *
+ * @param executor runs the store calls that follow a sink's answer
+ */
+public record Surroundings(
+        Pipeline pipeline, Watermarks watermarks, Clock clock, Settings settings, Executor executor, Tuning tuning) {
+    Session session(Store store, int shard) {
+        return new Session(pipeline, store, clock, watermarks, new Placement(pipeline, shard), tuning);
+    }
+
+    void checkTime(long deadline) {
+        if (clock.nowMicros() >= deadline) {
+            throw new Refusal(Refusal.Reason.BUSY, "more is due than one tick has time for; the next goes on with it");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package dev.tenon.engine.state;
+
+import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.FeedState;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.header.TableState;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.time.FeedProgress;
+import dev.tenon.join.time.Times;
+import java.util.HashSet;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Objects;
+import java.util.Set;
+
+/** Puts the shards' headers together in the lead's, and hands the lead's decisions down. */
+final class Totals {
+    private Totals() {}
+
+    /**
+     * A batch reaches the shards one after another, so the lead takes only the progress that all of them have made: a
+     * watermark from one that is ahead would pass rows that are still to reach the others.
+     */
+    static void foldProgress(Pipeline pipeline, List<Header> shards, Header lead) {
+        for (Feed feed : pipeline.feeds()) {
+            List<FeedState> parts = shards.stream()
+                    .map(shard -> shard.feeds.getOrDefault(feed.name(), new FeedState()))
+                    .toList();
+            FeedState whole = lead.feed(feed);
+            boolean inStep = foldLanes(parts, whole);
+            LongSummaryStatistics greatest =
+                    parts.stream().mapToLong(part -> part.progress.greatest).summaryStatistics();
+            // Every shard sees every change of a table, but only its own rows of a source.
+            long reached = feed instanceof Table
+                    ? greatest.getMin()
+                    : inStep
+                            ? greatest.getMax()
+                            : whole.lanes.values().stream()
+                                    .mapToLong(lane -> lane.greatest)
+                                    .reduce(Times.BEGINNING, Math::max);
+            FeedProgress progress = whole.progress;
+            progress.greatest = Math.max(progress.greatest, reached);
+            for (FeedState part : parts) {
+                if (part.progress.deliveredAt > progress.deliveredAt) {
+                    progress.delivered(part.progress.deliveredAt);
+                }
+            }
+            progress.ended = parts.stream().allMatch(part -> part.progress.ended);
+        }
+        for (Table table : pipeline.tables()) {
+            lead.table(table).ready =
+                    shards.stream().allMatch(shard -> shard.tables.getOrDefault(table.name(), new TableState()).ready);
+        }
+    }
+
+    /** Returns whether every shard has each lane at the same offset. */
+    private static boolean foldLanes(List<FeedState> parts, FeedState whole) {
+        Set<String> names = new HashSet<>();
+        parts.forEach(part -> names.addAll(part.lanes.keySet()));
+        boolean inStep = true;
+        for (String name : names) {
+            List<FeedState.LaneState> lanes = parts.stream()
+                    .map(part -> part.lanes.get(name))
+                    .filter(Objects::nonNull)
+                    .toList();
+            if (lanes.size() < parts.size()) {
+                inStep = false;
+                continue;
+            }
+            FeedState.LaneState merged = whole.lane(name);
+            merged.isFile = lanes.get(0).isFile;
+            merged.nextOffset =
+                    lanes.stream().mapToLong(lane -> lane.nextOffset).min().orElseThrow();
+            for (FeedState.LaneState lane : lanes) {
+                if (lane.nextOffset == merged.nextOffset) {
+                    merged.greatest = Math.max(merged.greatest, lane.greatest);
+                } else {
+                    inStep = false;
+                }
+            }
+        }
+        return inStep;
+    }
+
+    /** For a status; the result is never stored. */
+    static void addCounts(List<Header> shards, Header total) {
+        for (Header shard : shards) {
+            shard.feeds.forEach((name, part) -> {
+                FeedState sum = total.feeds.computeIfAbsent(name, unused -> new FeedState());
+                sum.accepted += part.accepted;
+                sum.duplicate += part.duplicate;
+                sum.late += part.late;
+                sum.rejected += part.rejected;
+            });
+            shard.buffers.forEach((name, part) -> total.buffer(name).generations.addAll(part.generations));
+            Counts.SUMMED.forEach(name -> total.count(name, shard.number(name)));
+        }
+    }
+
+    /** What a shard judges lateness by, and what tells it which source the watermark waits for. */
+    static void handDown(Pipeline pipeline, Header lead, Header shard) {
+        shard.watermark = Math.max(shard.watermark, lead.watermark);
+        for (Feed feed : pipeline.feeds()) {
+            FeedProgress whole = lead.feed(feed).progress;
+            FeedProgress part = shard.feed(feed).progress;
+            part.greatest = Math.max(part.greatest, whole.greatest);
+            part.reached = Math.max(part.reached, whole.reached);
+            part.watermark = Math.max(part.watermark, whole.watermark);
+            part.quietMicros = whole.quietMicros;
+        }
+    }
+}

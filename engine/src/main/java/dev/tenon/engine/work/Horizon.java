@@ -1,0 +1,11 @@
+package dev.tenon.engine.work;
+
+import java.util.Map;
+
+/**
+ * How far one tick sweeps. Every shard goes by the same one.
+ *
+ * @param retentionClock the wall clock, as retention goes by it
+ * @param tablesComplete for each ready table, the time before which its versions are all known
+ */
+public record Horizon(long watermark, long retentionClock, Map<String, Long> tablesComplete) {}

@@ -1,0 +1,21 @@
+package dev.tenon.state.timeline;
+
+import dev.tenon.state.Backend;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Runs each test in memory and on Redis, and again with the state divided among shards. */
+@ParameterizedClass
+@CsvSource({"MEMORY, 1", "REDIS, 1", "MEMORY, 3", "REDIS, 4"})
+abstract class WholeAndDivided {
+    @Parameter(0)
+    Backend backend;
+
+    @Parameter(1)
+    int shards;
+
+    Timeline timeline(String file) {
+        return Timeline.on(backend, "shards: " + shards + "\n" + file);
+    }
+}
