@@ -6,6 +6,8 @@ import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.training.Training;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** The entry point. The command line is read before Quarkus boots, so that only {@code serve} pays for it. */
 @QuarkusMain
@@ -13,6 +15,8 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) throws IOException {
+        // Until Quarkus boots, every level is on: libraries would format a trace of each record, for nobody to read.
+        Logger.getLogger("").setLevel(Level.WARNING);
         if (Boolean.getBoolean("tenon.training")) {
             Training.run();
             StopSignal.exit(0);
