@@ -4,6 +4,7 @@ import dev.tenon.engine.decode.BadRow;
 import dev.tenon.join.table.LogPosition;
 import dev.tenon.join.table.TableChange;
 import dev.tenon.join.value.Timestamps;
+import java.math.BigDecimal;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 record SourceBlock(Function<String, @Nullable String> fields) {
     static final SourceBlock ABSENT = new SourceBlock(name -> null);
 
+    private static final Pattern WITH_POINT = Pattern.compile("-?\\d{1,19}\\.\\d{1,19}(?:[eE]\\+?\\d{1,2})?");
     private static final Pattern FILE_NUMBER = Pattern.compile("\\d{1,18}$");
     private static final Pattern POSTGRES_LSN = Pattern.compile("(\\p{XDigit}{1,7})/(\\p{XDigit}{1,8})");
     private static final Pattern SQL_SERVER_LSN = Pattern.compile("(\\p{XDigit}{8}):(\\p{XDigit}{8}):(\\p{XDigit}{4})");
@@ -91,9 +93,14 @@ record SourceBlock(Function<String, @Nullable String> fields) {
 
     private OptionalLong number(String name) {
         String text = fields.apply(name);
+        if (text == null) {
+            return OptionalLong.empty();
+        }
         try {
-            return text == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(text));
-        } catch (NumberFormatException e) {
+            // A tool that took the number through a double writes it as 100.0 or 1.7408196E12.
+            boolean hasPoint = text.indexOf('.') > 0 && WITH_POINT.matcher(text).matches();
+            return OptionalLong.of(hasPoint ? new BigDecimal(text).longValueExact() : Long.parseLong(text));
+        } catch (NumberFormatException | ArithmeticException e) {
             return OptionalLong.empty();
         }
     }

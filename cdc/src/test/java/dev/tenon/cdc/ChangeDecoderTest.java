@@ -97,6 +97,14 @@ class ChangeDecoderTest {
     }
 
     @Test
+    void aTimeAndAPositionMayHavePassedThroughADouble() {
+        TableChange.Upsert change = upsert("{'op':'c','after':{'id':1},'source':{'ts_ms':5.0,'lsn':9.0E1}}");
+        assertThat(change.time()).isEqualTo(TIME);
+        assertThat(change.position()).isEqualTo(POSITION);
+        assertThat(reason("{'op':'c','after':{'id':1},'source':{'ts_ms':5.5}}")).contains("ts_ms");
+    }
+
+    @Test
     void readsEachDatabasesPosition() {
         String event = "{'op':'c','after':{'id':1},'source':{";
         assertThat(upsert(event + "'file':'db2-bin.000012','pos':154,'row':3}}").position())

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class JsonRecords {
     private static final int SNIFFED_BYTES = 1 << 20;
     private static final int SHOWN_BYTES = 1000;
+    private static final int MAX_PREAMBLE_LINES = 100;
 
     private final String file;
     private final Lines lines;
@@ -18,10 +19,19 @@ final class JsonRecords {
     private boolean inArray;
     private long lastNumber;
 
+    /** Lines before the first bracket, such as a comment: each is a bad record, and says nothing of the layout. */
+    private int preambleLines;
+
     JsonRecords(String file, Lines lines) {
         this.file = file;
         this.lines = lines;
         int first = afterSpace(lines, 0);
+        while (preambleLines < MAX_PREAMBLE_LINES
+                && lines.peek(first) != Lines.END
+                && "{[".indexOf(lines.peek(first)) < 0) {
+            preambleLines++;
+            first = afterSpace(lines, lineEnd(first));
+        }
         this.lineByLine = !startsArrayOfRows(first) && !spansLines(first);
     }
 
@@ -41,6 +51,14 @@ final class JsonRecords {
     private static int afterSpace(Lines lines, int from) {
         int at = from;
         while (at < SNIFFED_BYTES && isSpace(lines.peek(at))) {
+            at++;
+        }
+        return at;
+    }
+
+    private int lineEnd(int from) {
+        int at = from;
+        while (at < SNIFFED_BYTES && lines.peek(at) != Lines.END && lines.peek(at) != '\n' && lines.peek(at) != '\r') {
             at++;
         }
         return at;
@@ -72,7 +90,9 @@ final class JsonRecords {
 
     /** The next record; numbers rise even where records share a line. Null at the end. */
     Lines.@Nullable Line next() {
-        if (!lineByLine) {
+        if (preambleLines > 0) {
+            preambleLines--;
+        } else if (!lineByLine) {
             return nextValue();
         }
         Lines.Line line;

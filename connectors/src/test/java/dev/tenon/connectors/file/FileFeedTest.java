@@ -164,6 +164,19 @@ class FileFeedTest {
     }
 
     @Test
+    void textAroundAJsonArraySpoilsOnlyItself() throws IOException {
+        assertThat(read(
+                        "a.json",
+                        "// orders, [all]\r\n\r\n```json\r\n[\n" + ZOE.replace(",", ",\n") + ",\n" + BO + "\n]\n```\n"))
+                .containsExactly(
+                        "a.json:1 not valid JSON near byte 1",
+                        "a.json:3 not valid JSON near byte 1",
+                        ROWS.get(0),
+                        ROWS.get(1),
+                        "a.json:10 not valid JSON near byte 1");
+    }
+
+    @Test
     void aLongLineIsRejectedAndReadingGoesOn() throws IOException {
         limits = Limits.from(Map.of(Limits.LINE_BYTES, "100000"));
         String fits = "x".repeat(99_998);
