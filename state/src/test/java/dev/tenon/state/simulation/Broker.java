@@ -85,13 +85,13 @@ final class Broker {
     }
 
     /** A snapshot comes in order, and no change is later than its table's watermark allows. */
-    private static boolean mayOvertake(List<Input> queue, int at, int open) {
+    private boolean mayOvertake(List<Input> queue, int at, int open) {
         if (at <= open || !(queue.get(at).feed() instanceof Table)) {
             return true;
         }
         OptionalLong overtaken = changeTime(queue.get(open));
         return overtaken.isPresent()
-                && changeTime(queue.get(at)).getAsLong() - overtaken.getAsLong() <= Scenario.TABLE_DISORDER;
+                && changeTime(queue.get(at)).getAsLong() - overtaken.getAsLong() <= scenario.tableDisorder;
     }
 
     private static OptionalLong changeTime(Input input) {

@@ -22,7 +22,6 @@ import java.util.TreeMap;
 
 /** What a run is about: a query, its pipeline, and every input that will be delivered. */
 final class Scenario {
-    static final long TABLE_DISORDER = 3 * SECOND;
     private static final long FIRST_TIME = ManualClock.START - 3600 * SECOND;
     private static final int SOURCE_DISORDER_SECONDS = 4;
 
@@ -37,9 +36,16 @@ final class Scenario {
 
     final int shards;
 
+    /** With none, a change often comes exactly at its table's watermark. */
+    final long tableDisorder;
+
     private final Dice dice;
     private final int keys;
     private final int seconds;
+
+    /** Whether times fall on a few instants, so that rows, changes and a table's watermark often share one. */
+    private final boolean coarse;
+
     private long lastId;
 
     Scenario(Dice dice, String name) {
@@ -51,6 +57,8 @@ final class Scenario {
         seconds = keys < 4 && query.links().size() > 1 ? 80 : dice.oneOf(20, 40, 80);
         shards = dice.percent(35) ? dice.oneOf(2, 3, 5) : 1;
         fromLog = dice.percent(shards > 1 ? 35 : 20);
+        tableDisorder = dice.oneOf(0, 0, 3) * SECOND;
+        coarse = query.has(Query.Shape.TEMPORAL) && !fromLog && dice.percent(30);
         pipeline = PipelineFile.parse("simulated.yaml", file(name), Map.of());
         for (Source source : pipeline.sources()) {
             produce(source, large ? dice.between(100, 200) : dice.between(0, 40));
@@ -65,7 +73,7 @@ final class Scenario {
         for (String feed : query.feeds()) {
             switch (feed) {
                 case "t" ->
-                    tables.append("  t: {%s, key: [k], watermark: %ds}\n".formatted(columns, TABLE_DISORDER / SECOND));
+                    tables.append("  t: {%s, key: [k], watermark: %ds}\n".formatted(columns, tableDisorder / SECOND));
                 case "u" -> tables.append("  u: {%s, key: [id]}\n".formatted(columns));
                 default ->
                     sources.append("  %s: {%s, time: ts, watermark: %ds%s}\n"
@@ -161,7 +169,7 @@ final class Scenario {
 
     /** On a whole second or a microsecond beside it, where the bounds are. */
     private long timeNear(int second) {
-        return FIRST_TIME + second * SECOND + dice.oneOf(0, 0, 0, 0, -1, 1);
+        return FIRST_TIME + (coarse ? second / 8L * 8 * SECOND : second * SECOND + dice.oneOf(0, 0, 0, 0, -1, 1));
     }
 
     private Long key() {
