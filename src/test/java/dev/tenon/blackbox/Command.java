@@ -54,6 +54,12 @@ public final class Command {
         return this;
     }
 
+    /** The largest heap, such as {@code 256m}. */
+    public Command withHeap(String size) {
+        builder.environment().merge("TENON_JAVA_OPTS", " -Xmx" + size, String::concat);
+        return this;
+    }
+
     /** Runs it to its end, with nothing on standard input. */
     public Outcome run() {
         return start().finish();

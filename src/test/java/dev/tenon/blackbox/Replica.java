@@ -70,6 +70,14 @@ public final class Replica implements AutoCloseable {
         return post("/", event.binaryHeaders(), event.data());
     }
 
+    /** In binary mode, with no Content-Length. */
+    public Reply postChunked(Event event) {
+        HttpRequest.Builder request =
+                request("/").POST(BodyPublishers.fromPublisher(BodyPublishers.ofString(event.data())));
+        event.binaryHeaders().forEach(request::header);
+        return send(request);
+    }
+
     public Reply postStructured(Event event) {
         return post(
                 "/",

@@ -14,10 +14,25 @@ public final class Refusal extends RuntimeException {
     }
 
     private final Reason reason;
+    private final boolean overLimit;
 
     public Refusal(Reason reason, String message) {
+        this(reason, message, false);
+    }
+
+    private Refusal(Reason reason, String message, boolean overLimit) {
         super(message, null, false, false);
         this.reason = reason;
+        this.overLimit = overLimit;
+    }
+
+    /** State is full by a limit of Tenon's own, where only the watermark can make room. */
+    public static Refusal overLimit(String message) {
+        return new Refusal(Reason.STATE_FULL, message, true);
+    }
+
+    public boolean isOverLimit() {
+        return overLimit;
     }
 
     public Reason reason() {

@@ -35,7 +35,8 @@ public final class StoreEngine implements Engine {
             Settings settings,
             Executor executor,
             Tuning tuning) {
-        this.around = new Surroundings(pipeline, new Watermarks(pipeline, settings), clock, settings, executor, tuning);
+        Tuning sizes = tuning.withMaxKeyRows(settings.maxKeyRows());
+        this.around = new Surroundings(pipeline, new Watermarks(pipeline, settings), clock, settings, executor, sizes);
         this.state = State.of(around, store, sink);
         this.groupCommit = new GroupCommit(state::ingest, executor);
     }

@@ -2,6 +2,8 @@ package dev.tenon.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.join.spec.Limit;
+import dev.tenon.join.value.ByteSizes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -12,24 +14,25 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Map;
 
 /** A pipeline file's characters, in whichever encoding an editor saved them. */
 final class FileText {
-    static final int MAX_BYTES = 1 << 20;
 
     /** Latin-1, with the quotation marks and the euro sign that Windows adds. */
     private static final Charset WESTERN = Charset.forName("windows-1252");
 
     private FileText() {}
 
-    static String read(Path file) {
+    static String read(Path file, Map<String, String> environment) {
+        int maxBytes = Limit.PIPELINE_BYTES.intIn(environment);
         if (Files.isDirectory(file)) {
             throw unreadable(file, "this is a folder", "name the pipeline file itself");
         }
         try (InputStream in = Files.newInputStream(file)) {
-            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-            if (bytes.length > MAX_BYTES) {
-                throw tooLarge(file.toString());
+            byte[] bytes = in.readNBytes(maxBytes + 1);
+            if (bytes.length > maxBytes) {
+                throw tooLarge(file.toString(), maxBytes);
             }
             return decode(bytes);
         } catch (NoSuchFileException e) {
@@ -41,12 +44,13 @@ final class FileText {
         }
     }
 
-    static PipelineError tooLarge(String fileName) {
+    static PipelineError tooLarge(String fileName, int maxBytes) {
         return new PipelineError(
                 ErrorCode.UNREADABLE_FILE,
                 Location.wholeFile(fileName),
-                "a pipeline file holds at most 1 MB",
-                "if this is data, write a pipeline for it: tenon init " + fileName);
+                "a pipeline file holds at most " + ByteSizes.format(maxBytes),
+                "if this is data, write a pipeline for it: tenon init " + fileName,
+                "or raise " + Limit.PIPELINE_BYTES.variable());
     }
 
     private static PipelineError unreadable(Path file, String cause, String fix) {

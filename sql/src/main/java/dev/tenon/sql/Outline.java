@@ -36,6 +36,6 @@ public record Outline(
 
     /** Checks the file as far as its variables allow. A password that is written in it is a {@link PipelineError}. */
     public static Outline load(Path file) {
-        return new OutlineReader(file.toString(), FileText.read(file)).read();
+        return new OutlineReader(file.toString(), FileText.read(file, System.getenv())).read();
     }
 }

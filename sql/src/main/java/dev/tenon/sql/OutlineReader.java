@@ -1,6 +1,7 @@
 package dev.tenon.sql;
 
 import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Limit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -25,9 +26,18 @@ final class OutlineReader {
     private final List<String> warnings = new ArrayList<>();
 
     OutlineReader(String fileName, String text) {
-        document = new Document(fileName, text, Map.of());
+        document = new Document(fileName, text, limits());
         root = YamlParser.parse(document);
         root.entries().values().forEach(this::collect);
+    }
+
+    /** Of this process's variables, the limits alone: no other value may find its way into an outline. */
+    private static Map<String, String> limits() {
+        Map<String, String> limits = new HashMap<>();
+        for (Limit limit : List.of(Limit.PIPELINE_BYTES, Limit.YAML_ALIASES)) {
+            limits.put(limit.variable(), Long.toString(limit.in(System.getenv())));
+        }
+        return limits;
     }
 
     Outline read() {
@@ -74,7 +84,7 @@ final class OutlineReader {
 
     /** Plans the pipeline with stand-ins for its variables. A fault that a stand-in may have caused is not the file's. */
     private void check() {
-        Map<String, String> standIns = new HashMap<>();
+        Map<String, String> standIns = limits();
         for (Value scalar : scalars) {
             Substitution.uses(scalar).stream()
                     .filter(use -> !use.written().contains(":"))

@@ -17,7 +17,7 @@ public final class PipelineFile {
     /** The reader is asked only for a database's table whose columns or key the file leaves out. */
     public static Pipeline load(Path file, Map<String, String> environment, TableShape.@Nullable Reader shapes) {
         return PipelineReader.read(
-                YamlParser.parse(new Document(file.toString(), FileText.read(file), environment)), shapes);
+                YamlParser.parse(new Document(file.toString(), FileText.read(file, environment), environment)), shapes);
     }
 
     /** Relative paths in the text are resolved against the folder of {@code fileName}. */

@@ -1,5 +1,6 @@
 package dev.tenon.sql;
 
+import dev.tenon.join.spec.Limit;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,7 +17,6 @@ import org.yaml.snakeyaml.resolver.Resolver;
 
 /** Turns text into YAML nodes, which keep their places and leave every scalar as text. */
 final class YamlParser {
-    private static final int MAX_ALIASES = 50;
     private static final int MAX_DEPTH = 20;
 
     /** In an indentation, or after the colon of a key: what pasting from a web page leaves. */
@@ -25,8 +25,9 @@ final class YamlParser {
     private YamlParser() {}
 
     static Mapping parse(Document document) {
-        if (document.text().length() > FileText.MAX_BYTES) {
-            throw FileText.tooLarge(document.fileName());
+        int maxBytes = Limit.PIPELINE_BYTES.intIn(document.environment());
+        if (document.text().length() > maxBytes) {
+            throw FileText.tooLarge(document.fileName(), maxBytes);
         }
         refuseControlCharacters(document);
         if (!(compose(document) instanceof MappingNode root)) {
@@ -41,7 +42,9 @@ final class YamlParser {
 
     private static @Nullable Node compose(Document document) {
         LoaderOptions options = new LoaderOptions();
-        options.setMaxAliasesForCollections(MAX_ALIASES);
+        int maxAliases = Limit.YAML_ALIASES.intIn(document.environment());
+        options.setMaxAliasesForCollections(maxAliases);
+        options.setCodePointLimit(Integer.MAX_VALUE); // the file's size has been checked
         options.setNestingDepthLimit(MAX_DEPTH);
         try {
             StreamReader reader = new StreamReader(document.text());
@@ -49,11 +52,19 @@ final class YamlParser {
         } catch (MarkedYAMLException e) {
             throw syntaxError(document, e);
         } catch (YAMLException e) {
+            Location file = Location.wholeFile(document.fileName());
+            if (String.valueOf(e.getMessage()).contains("aliases")) {
+                throw new PipelineError(
+                        ErrorCode.BAD_YAML,
+                        file,
+                        "this YAML has more than %d aliases".formatted(maxAliases),
+                        "use fewer, or raise " + Limit.YAML_ALIASES.variable());
+            }
             throw new PipelineError(
                     ErrorCode.BAD_YAML,
-                    Location.wholeFile(document.fileName()),
+                    file,
                     "this YAML cannot be read: " + e.getMessage(),
-                    "use at most %d aliases and %d levels".formatted(MAX_ALIASES, MAX_DEPTH));
+                    "nest it at most %d levels deep".formatted(MAX_DEPTH));
         }
     }
 
@@ -92,6 +103,10 @@ final class YamlParser {
         } else if (document.text().startsWith("```", index)) {
             problem = "this line is a Markdown fence";
             fix = "remove it, and the one at the end";
+        } else if (problem.contains("undefined alias") || problem.contains("tag handle")) {
+            // The parser's words would repeat the value, which may be a password.
+            problem = "this value starts with * or !, and names no anchor or tag";
+            fix = "put quotes around it, or define the anchor above it";
         } else if (context.contains("single document")) {
             problem = "a second document starts here";
             fix = "give each pipeline a file of its own";

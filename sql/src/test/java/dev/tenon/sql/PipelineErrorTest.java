@@ -137,10 +137,12 @@ class PipelineErrorTest {
 
     @Test
     void limitsAliasesNestingAndSize() {
-        assertThat(errorOf("a: &a [x]\nb: [" + "*a,".repeat(51) + "]").code()).isEqualTo(ErrorCode.BAD_YAML);
+        assertThat(errorOf("a: &a [x]\nb: [" + "*a,".repeat(501) + "]"))
+                .hasMessageContainingAll("more than 500 aliases", "TENON_MAX_YAML_ALIASES");
         assertThat(errorOf("&a {<<: *a}").code()).isEqualTo(ErrorCode.BAD_YAML);
         assertThat(errorOf("a: " + "[".repeat(5000)).code()).isEqualTo(ErrorCode.BAD_YAML);
-        assertThat(errorOf("#".repeat(FileText.MAX_BYTES + 1)).cause()).isEqualTo("a pipeline file holds at most 1 MB");
+        assertThat(errorOf("#".repeat((2 << 20) + 1)))
+                .hasMessageContainingAll("at most 2 MB", "TENON_MAX_PIPELINE_BYTES");
     }
 
     @ParameterizedTest

@@ -23,8 +23,10 @@ import org.apache.kafka.common.TopicPartition;
  * before the offset in the state and leaves no gap, and the engine skips what another has committed meanwhile.
  */
 final class Assignment implements ConsumerRebalanceListener {
-    /** A partition with this many records at hand is paused. */
+    /** A partition with this many records or bytes at hand is paused. */
     private static final int ENOUGH_RECORDS = 1024;
+
+    private static final int ENOUGH_BYTES = 512 << 10;
 
     private final Consumer<byte[], byte[]> consumer;
     private final List<TopicFeed> topics;
@@ -120,7 +122,9 @@ final class Assignment implements ConsumerRebalanceListener {
         List<TopicPartition> paused = new ArrayList<>();
         cursors.forEach((partition, readers) -> {
             boolean needed = readers.stream()
-                    .anyMatch(cursor -> cursor.waiting() < ENOUGH_RECORDS && (cursor.hasUnfetched() || !catchingUp));
+                    .anyMatch(cursor -> cursor.waiting() < ENOUGH_RECORDS
+                            && cursor.waitingBytes() < ENOUGH_BYTES
+                            && (cursor.hasUnfetched() || !catchingUp));
             (needed ? wanted : paused).add(partition);
         });
         consumer.pause(paused);

@@ -40,6 +40,7 @@ final class Clients {
                 3000,
                 "allow.auto.create.topics",
                 false));
+        defaults.put("fetch.max.bytes", 16 << 20);
         if (!"consumer".equalsIgnoreCase(cluster.options().get("group.protocol"))) {
             // A needless rebalance harms nothing, while a dead replica's partitions hold the watermark.
             defaults.put("session.timeout.ms", 6000);

@@ -18,6 +18,8 @@ final class Cursor {
     private final Lane lane;
     private final List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
     private int taken;
+    private long waitingBytes;
+    private long takenBytes;
     private long committed;
     private long given;
     private long fetched;
@@ -55,6 +57,14 @@ final class Cursor {
         return records.size() - taken;
     }
 
+    long waitingBytes() {
+        return waitingBytes;
+    }
+
+    private static int sizeOf(ConsumerRecord<byte[], byte[]> record) {
+        return Math.max(0, record.serializedKeySize()) + Math.max(0, record.serializedValueSize());
+    }
+
     /** Whether the broker is known to have more. */
     boolean hasUnfetched() {
         return fetched < end;
@@ -63,6 +73,7 @@ final class Cursor {
     /** @param position the consumer's, which also passes the markers and aborted records of transactions */
     void fetched(List<ConsumerRecord<byte[], byte[]>> more, long position) {
         records.addAll(more);
+        more.forEach(record -> waitingBytes += sizeOf(record));
         fetched = Math.max(fetched, position);
     }
 
@@ -71,6 +82,8 @@ final class Cursor {
         reached = topic.reached(status, partition);
         end = topic.ends().known().getOrDefault(partition, 0L);
         taken = 0;
+        waitingBytes += takenBytes;
+        takenBytes = 0;
         given = committed;
     }
 
@@ -78,6 +91,8 @@ final class Cursor {
         ConsumerRecord<byte[], byte[]> record = records.get(taken);
         Input input = topic.records().decode(lane, record);
         taken++;
+        waitingBytes -= sizeOf(record);
+        takenBytes += sizeOf(record);
         given = Math.max(given, record.offset() + 1);
         reached = Math.max(reached, timeOf(input, nowMicros));
         return input;
@@ -96,6 +111,7 @@ final class Cursor {
     void commit() {
         records.subList(0, taken).clear();
         taken = 0;
+        takenBytes = 0;
         committed = given;
     }
 

@@ -25,6 +25,7 @@ final class Pacer {
     private static final int LEAST_BATCH = 2048;
 
     private static final int LARGEST_BATCH = 16_384;
+    private static final long BATCH_BYTES = 8L << 20;
 
     private final Pipeline pipeline;
     private final boolean usesEventTime;
@@ -36,6 +37,7 @@ final class Pacer {
     private long othersReached;
     private long takenAhead;
     private long aheadInBatch;
+    private long bytesInBatch;
 
     /** @param allTopics every Kafka feed of the pipeline, from whichever cluster */
     Pacer(Pipeline pipeline, List<TopicFeed> allTopics) {
@@ -53,6 +55,7 @@ final class Pacer {
                 pipeline.tables().stream().anyMatch(table -> !status.feed(table).ready());
         boolean sourcesWait = tableLoads && status.stateRows() >= LEAST_BATCH;
         aheadInBatch = 0;
+        bytesInBatch = 0;
         tables.clear();
         paced.clear();
         unpaced.clear();
@@ -89,7 +92,7 @@ final class Pacer {
     }
 
     boolean isFull(List<Input> batch) {
-        return batch.size() >= batchSize;
+        return batch.size() >= batchSize || bytesInBatch >= BATCH_BYTES;
     }
 
     /** Whether state has grown by enough that the timer's next tick is too long to wait for. */
@@ -110,13 +113,19 @@ final class Pacer {
         takenAhead += aheadInBatch;
     }
 
+    private void take(Cursor cursor, List<Input> batch, long nowMicros) {
+        long before = cursor.waitingBytes();
+        batch.add(cursor.take(nowMicros));
+        bytesInBatch += before - cursor.waitingBytes();
+    }
+
     private void inTurn(List<Cursor> cursors, List<Input> batch, long nowMicros) {
         int share = Math.max(1, batchSize / Math.max(1, cursors.size()) / 4);
         for (int before = -1; before < batch.size() && !isFull(batch); ) {
             before = batch.size();
             for (Cursor cursor : cursors) {
                 for (int left = Math.min(share, cursor.waiting()); left > 0 && !isFull(batch); left--) {
-                    batch.add(cursor.take(nowMicros));
+                    take(cursor, batch, nowMicros);
                 }
             }
         }
@@ -140,7 +149,7 @@ final class Pacer {
             } else {
                 aheadInBatch++;
             }
-            batch.add(least.take(nowMicros));
+            take(least, batch, nowMicros);
             if (least.waiting() > 0 || least.hasUnfetched()) {
                 unread.add(least);
             }

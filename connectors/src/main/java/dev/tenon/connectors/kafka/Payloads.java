@@ -3,6 +3,7 @@ package dev.tenon.connectors.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.join.spec.Limit;
 import dev.tenon.join.spec.SchemaRegistry;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Payloads {
     private static final int PREFIX_BYTES = 5;
 
+    private final long maxBytes = Limit.EVENT_BYTES.in(System.getenv());
     private final @Nullable Registry registry;
 
     Payloads(@Nullable SchemaRegistry address) {
@@ -19,6 +21,10 @@ final class Payloads {
 
     /** Any other value is returned as it is. */
     byte @Nullable [] value(byte @Nullable [] value) throws BadRow {
+        if (value != null && value.length > maxBytes) {
+            throw new BadRow("the record is longer than %s bytes; raise %s if that is meant"
+                    .formatted(maxBytes, Limit.EVENT_BYTES.variable()));
+        }
         if (value == null || value.length < PREFIX_BYTES || value[0] != 0) {
             return value;
         }

@@ -1,5 +1,6 @@
 package dev.tenon.engine.decode;
 
+import dev.tenon.join.spec.Limit;
 import java.util.Map;
 
 /**
@@ -12,13 +13,11 @@ import java.util.Map;
  * @param gzipRatio how many times its own size a gzipped file may unpack to
  */
 public record Limits(int jsonDepth, int digits, int exponent, int lineBytes, int gzipRatio) {
-    public static final String JSON_DEPTH = "TENON_MAX_JSON_DEPTH";
-    public static final String DIGITS = "TENON_MAX_DIGITS";
-    public static final String EXPONENT = "TENON_MAX_EXPONENT";
-    public static final String LINE_BYTES = "TENON_MAX_LINE_BYTES";
-    public static final String GZIP_RATIO = "TENON_MAX_GZIP_RATIO";
-
-    private static final int HIGHEST = 1 << 30;
+    public static final String JSON_DEPTH = Limit.JSON_DEPTH.variable();
+    public static final String DIGITS = Limit.DIGITS.variable();
+    public static final String EXPONENT = Limit.EXPONENT.variable();
+    public static final String LINE_BYTES = Limit.LINE_BYTES.variable();
+    public static final String GZIP_RATIO = Limit.GZIP_RATIO.variable();
 
     /**
      * The limits of this process.
@@ -32,23 +31,10 @@ public record Limits(int jsonDepth, int digits, int exponent, int lineBytes, int
     /** The limits that these variables set, and the defaults for the rest. */
     public static Limits from(Map<String, String> variables) {
         return new Limits(
-                read(variables, JSON_DEPTH, 500),
-                read(variables, DIGITS, 1000),
-                read(variables, EXPONENT, 1000),
-                read(variables, LINE_BYTES, 16 << 20),
-                read(variables, GZIP_RATIO, 500));
-    }
-
-    private static int read(Map<String, String> variables, String name, int fallback) {
-        String text = variables.getOrDefault(name, "").strip();
-        if (text.isEmpty()) {
-            return fallback;
-        }
-        long value = text.matches("\\d{1,10}") ? Long.parseLong(text) : 0;
-        if (value < 1 || value > HIGHEST) {
-            throw new IllegalArgumentException("%s is \"%s\"; set it to a whole number from 1 to %s (the default is %s)"
-                    .formatted(name, text, HIGHEST, fallback));
-        }
-        return (int) value;
+                Limit.JSON_DEPTH.intIn(variables),
+                Limit.DIGITS.intIn(variables),
+                Limit.EXPONENT.intIn(variables),
+                Limit.LINE_BYTES.intIn(variables),
+                Limit.GZIP_RATIO.intIn(variables));
     }
 }

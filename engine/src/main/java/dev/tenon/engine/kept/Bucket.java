@@ -40,6 +40,11 @@ final class Bucket {
     long nextTimeFrom = Times.BEGINNING;
 
     private int rows;
+
+    /** The latest time of its chunks, and how far any chunk lies behind those before it. */
+    private long maxTime = Times.BEGINNING;
+
+    private long disorder;
     private char[] prints = new char[16];
     private final long[] filter = new long[FILTER_WORDS];
 
@@ -60,9 +65,11 @@ final class Bucket {
         if (tail == null || tail.sealed) {
             tail = new Chunk(rows);
             tail.indexed = true;
+            tail.earlierMaxTime = maxTime;
             chunks.add(tail);
         }
         tail.append(row, time);
+        noteTimes(tail);
         note(rows++, print);
         nextTime = Math.min(nextTime, time);
         return tail;
@@ -75,7 +82,7 @@ final class Bucket {
             return;
         }
         if (chunks.size() > MANY_CHUNKS) {
-            for (Chunk chunk : chunks) {
+            for (Chunk chunk : near(from, to)) {
                 if (chunk.overlaps(from, to) && indexOf(print, chunk.first, chunk.first + chunk.rows) >= 0) {
                     found.add(chunk);
                 }
@@ -89,6 +96,48 @@ final class Bucket {
                 found.add(chunk);
             }
             ordinal = indexOf(print, Math.max(ordinal + 1, chunk.first + chunk.rows), rows);
+        }
+    }
+
+    /** Rows ever added, of all its keys. */
+    int rows() {
+        return rows;
+    }
+
+    /** One bit for each row of an indexed chunk that has this print. */
+    long rowsWith(char print, Chunk chunk) {
+        long found = 0;
+        for (int index = 0; index < chunk.rows; index++) {
+            found |= prints[chunk.first + index] == print ? 1L << index : 0;
+        }
+        return found;
+    }
+
+    /** A run of chunks outside which none holds a time in the span. It is short if rows came roughly in order. */
+    List<Chunk> near(long from, long to) {
+        int first = Math.max(0, firstWithEarlierRowFrom(from) - 1);
+        int end = to >= Times.END - disorder ? chunks.size() : firstWithEarlierRowFrom(to + disorder + 1);
+        return chunks.subList(first, Math.max(first, end));
+    }
+
+    private int firstWithEarlierRowFrom(long time) {
+        int low = 0;
+        int high = chunks.size();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (chunks.get(middle).earlierMaxTime >= time) {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
+        }
+        return low;
+    }
+
+    private void noteTimes(Chunk last) {
+        maxTime = Math.max(maxTime, last.maxTime);
+        if (last.earlierMaxTime > last.minTime) {
+            disorder = Math.max(disorder, last.earlierMaxTime - last.minTime);
         }
     }
 
@@ -162,6 +211,8 @@ final class Bucket {
         int knownAt = 0;
         chunks.clear();
         absent = 0;
+        maxTime = Times.BEGINNING;
+        disorder = 0;
         nextTime = Times.BEGINNING;
         ByteReader in = new ByteReader(head);
         rows = in.count();
@@ -179,6 +230,8 @@ final class Bucket {
             chunk.size = in.count();
             chunk.minTime = baseTime + in.signed();
             chunk.maxTime = chunk.minTime + in.unsigned();
+            chunk.earlierMaxTime = maxTime;
+            noteTimes(chunk);
             chunk.matched = in.unsigned();
             chunk.sealed = in.flag();
             chunk.stored = chunk.sealed;

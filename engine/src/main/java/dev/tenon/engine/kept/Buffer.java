@@ -7,6 +7,7 @@ import dev.tenon.engine.header.Generation;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.store.Store;
 import dev.tenon.join.step.Kept;
+import dev.tenon.join.step.Key;
 import dev.tenon.join.step.Row;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,6 +33,7 @@ public final class Buffer implements Cached {
     private final List<Chunk> scratchChunks = new ArrayList<>();
     private final ByteWriter packed = new ByteWriter(128);
     private final ByteWriter scratch = new ByteWriter(128);
+    private final KeyQuota quota = new KeyQuota(copies);
     private BufferState state = new BufferState();
     /** Whether this transaction may add rows. */
     private boolean adding;
@@ -51,6 +53,7 @@ public final class Buffer implements Cached {
     public void follow(Header header) {
         state = header.buffer(name);
         adding = false;
+        quota.begin(state.rows());
         Map<Long, GenerationCopy> known = new HashMap<>();
         copies.forEach(copy -> known.put(copy.generation.number, copy));
         copies.clear();
@@ -116,7 +119,7 @@ public final class Buffer implements Cached {
             }
             scratchChunks.clear();
             bucket.chunksWith(Bucket.printOf(digest), from, to, scratchChunks);
-            for (Chunk chunk : bucket.chunks) {
+            for (Chunk chunk : bucket.near(from, to)) {
                 if (!chunk.indexed && chunk.overlaps(from, to)) {
                     scratchChunks.add(chunk);
                 }
@@ -159,6 +162,11 @@ public final class Buffer implements Cached {
                 }
             }
         }
+    }
+
+    /** Throws a refusal if the key has as many rows here as one may have. Call it before each {@link #add}. */
+    public void checkRoom(Transaction transaction, Key key) {
+        quota.take(transaction, key, matchEndsRow);
     }
 
     public void add(long digest, long time, Row row, boolean matched) {

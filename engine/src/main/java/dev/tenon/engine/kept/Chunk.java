@@ -27,6 +27,9 @@ final class Chunk {
     long minTime = Times.END;
     long maxTime = Times.BEGINNING;
 
+    /** No row that came to the bucket before this chunk is later. */
+    long earlierMaxTime = Times.BEGINNING;
+
     /** One bit for each row. */
     long matched;
 

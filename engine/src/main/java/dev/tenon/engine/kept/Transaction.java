@@ -27,6 +27,7 @@ public final class Transaction {
     private long heldBytes;
     private int rowsSwept;
     private boolean evenWhenFull;
+    private boolean refusable;
 
     public Transaction(
             Store store, long loadedStamp, long stamp, Header header, long nowMicros, int maxRows, Tuning tuning) {
@@ -73,6 +74,15 @@ public final class Transaction {
     public Transaction evenWhenFull() {
         evenWhenFull = true;
         return this;
+    }
+
+    /** Says that its rows are new. Those that a tick or another shard passes on were accepted, and cannot be refused. */
+    public void takesNewRows() {
+        refusable = true;
+    }
+
+    boolean isRefusable() {
+        return refusable;
     }
 
     public boolean goesOnWhenFull() {

@@ -43,12 +43,11 @@ final class Room {
             shard.session.wasRefusing();
             throw new Refusal(
                     Refusal.Reason.SINK_BEHIND,
-                    "the outbox is full; events are taken again once the sink has caught up");
+                    "the outbox is full; events are taken again once the sink has caught up (TENON_MAX_OUTBOX_BYTES sets its size)");
         }
         if (!sources.stream().allMatch(source -> hasRoom(header, source))) {
-            throw new Refusal(
-                    Refusal.Reason.STATE_FULL,
-                    "the state of %s is over its limit of %d bytes; wait for the watermark to move, or raise --max-state"
+            throw Refusal.overLimit(
+                    "the state of %s is over its limit of %d bytes; wait for the watermark to move, or raise TENON_MAX_STATE_BYTES (--max-state)"
                             .formatted(
                                     around.pipeline().name(), around.settings().maxStateBytes()));
         }

@@ -136,6 +136,7 @@ final class StreamStage implements Stage {
         rowsOf(arrival.side().other()).find(digest, arrival.firstPartner(), arrival.lastPartner(), candidates);
         StreamJoin.Fate fate = join.meet(arrival, candidates, own.keepFrom(), transaction.failures(), out);
         if (fate != StreamJoin.Fate.DONE) {
+            own.checkRoom(transaction, arrival.key());
             own.add(digest, arrival.time(), arrival.row(), fate == StreamJoin.Fate.KEEP_MATCHED);
         }
     }

@@ -57,6 +57,7 @@ public final class Work {
 
     public void ingest(Transaction transaction, List<Input> inputs) {
         renewIfEmpty(transaction);
+        transaction.takesNewRows();
         new Admission(transaction, chain, seenIds, watermarks.lateness()).admit(inputs);
     }
 

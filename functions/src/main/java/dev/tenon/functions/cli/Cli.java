@@ -48,6 +48,7 @@ public final class Cli {
         } else if (whole.isUsageHelpRequested() || call.isUsageHelpRequested()) {
             terminal.print(command.getUsageMessage(Ansi.OFF));
         } else if (call.commandSpec().userObject() instanceof Subcommand subcommand) {
+            Sizes.checkLimits(terminal);
             subcommand.run(terminal);
         } else {
             throw Failure.wrongCall(

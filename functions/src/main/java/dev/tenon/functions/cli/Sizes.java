@@ -1,41 +1,46 @@
 package dev.tenon.functions.cli;
 
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.math.RoundingMode;
-import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import dev.tenon.join.spec.Limit;
+import dev.tenon.join.value.ByteSizes;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
-/** Amounts of bytes, as people write them. A unit is 1,024 of the one before, however it is spelt. */
+/** Sizes and limits on the command line, where a bad one is a wrong call. */
 public final class Sizes {
-    private static final String UNITS = "kmgt";
-    private static final Pattern SIZE = Pattern.compile("(\\d{1,19}(?:\\.\\d{1,9})?) ?(?:([kmgt])i?)?b?");
-
     private Sizes() {}
 
-    /** The bytes that an option's value names; a wrong call unless that is a size above zero. */
+    /** The bytes that an option's value names. */
     public static long parse(String option, String text) {
-        Matcher size = SIZE.matcher(text.strip().toLowerCase(Locale.ROOT));
-        if (size.matches()) {
-            int shift = size.group(2) == null ? 0 : 10 * (UNITS.indexOf(size.group(2)) + 1);
-            BigInteger bytes = new BigDecimal(size.group(1))
-                    .multiply(BigDecimal.valueOf(1L << shift))
-                    .toBigInteger();
-            if (bytes.signum() > 0 && bytes.bitLength() < Long.SIZE) {
-                return bytes.longValue();
-            }
-        }
-        throw Failure.wrongCall(option + " " + text + " is not a size: write one such as 512KB, 64MB or 2GB");
+        return ByteSizes.parse(text)
+                .orElseThrow(() -> Failure.wrongCall(
+                        option + " " + text + " is not a size: write one such as 512KB, 64MB or 2GB"));
     }
 
     public static String format(long bytes) {
-        int unit = Math.min(UNITS.length(), (Long.SIZE - 1 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10);
-        if (unit == 0) {
-            return bytes + " bytes";
+        return ByteSizes.format(bytes);
+    }
+
+    /** A limit as its option sets it, if that is given, or else its variable. */
+    public static long limit(Limit limit, String option, @Nullable String given, Terminal terminal) {
+        try {
+            return given == null ? limit.in(terminal.environment()) : limit.parse(option, given);
+        } catch (IllegalArgumentException wrong) {
+            throw Failure.wrongCall(String.valueOf(wrong.getMessage()));
         }
-        BigDecimal amount =
-                BigDecimal.valueOf(bytes).divide(BigDecimal.valueOf(1L << (10 * unit)), 1, RoundingMode.HALF_UP);
-        return amount.stripTrailingZeros().toPlainString() + " " + Character.toUpperCase(UNITS.charAt(unit - 1)) + "B";
+    }
+
+    /** Before a command starts, so that a mistyped limit does not wait for the first row that needs it. */
+    static void checkLimits(Terminal terminal) {
+        Set<String> known = new TreeSet<>();
+        for (Limit limit : Limit.values()) {
+            limit(limit, limit.variable(), null, terminal);
+            known.add(limit.variable());
+        }
+        for (String name : terminal.environment().keySet()) {
+            if (name.startsWith("TENON_MAX_") && !known.contains(name)) {
+                terminal.warn(name + " is no limit of Tenon's; these are: " + String.join(", ", known));
+            }
+        }
     }
 }

@@ -7,6 +7,9 @@ import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import dev.tenon.join.spec.Limit;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,7 +22,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads events in the JSON format. Their data is cut out of the body as it stands, so numbers keep their digits. */
 public final class StructuredMode {
-    private static final JsonFactory JSON = new JsonFactory();
+    /** Even a level that is passed over takes memory. */
+    private static final int SKIPPED_DEPTH = 10_000;
+
+    private static final int MAX_EVENTS = Limit.BATCH_EVENTS.intIn(System.getenv());
+
+    /** Data is only passed over here. Its decoder holds it to the limits, so that it is a rejected row, as in binary mode. */
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxNestingDepth(Math.max(SKIPPED_DEPTH, Limit.JSON_DEPTH.intIn(System.getenv()) + 2))
+                    .maxNumberLength(Integer.MAX_VALUE)
+                    .maxStringLength(Integer.MAX_VALUE)
+                    .build())
+            .build();
+
     private static final byte[] NO_DATA = {};
     private static final byte[] BYTE_ORDER_MARK = {(byte) 0xef, (byte) 0xbb, (byte) 0xbf};
 
@@ -45,6 +61,12 @@ public final class StructuredMode {
                         "not a CloudEvent: more follows the body's JSON value; send several events as one array, with Content-Type application/cloudevents-batch+json");
             }
             return events;
+        } catch (StreamConstraintsException excessive) {
+            throw new BadEvent(
+                    String.valueOf(excessive.getMessage()).contains("nesting")
+                            ? "the body is nested too deeply; raise " + Limit.JSON_DEPTH.variable()
+                                    + " if that is meant"
+                            : "not a CloudEvent: a field's name is too long");
         } catch (JsonProcessingException malformed) {
             JsonLocation at = malformed.getLocation();
             throw new BadEvent("not a CloudEvent: the body is not valid JSON"
@@ -67,6 +89,10 @@ public final class StructuredMode {
         }
         List<Event> events = new ArrayList<>();
         while (parser.nextToken() != JsonToken.END_ARRAY) {
+            if (events.size() == MAX_EVENTS) {
+                throw BadEvent.tooLarge("the batch has more than %d events: send fewer at a time, or raise %s"
+                        .formatted(MAX_EVENTS, Limit.BATCH_EVENTS.variable()));
+            }
             events.add(event(" of event " + (events.size() + 1) + " in the batch"));
         }
         return events;

@@ -23,6 +23,10 @@ final class Diagnosis {
 
     private static final long LAST_SECOND = 4_100_000_000L;
 
+    /** The years 2015 to 2035 as a spreadsheet counts days. */
+    private static final long FIRST_SERIAL_DAY = 42_005;
+
+    private static final long LAST_SERIAL_DAY = 49_674;
     private static final long END_OF_1970_MICROS = 365 * Timestamps.MICROS_PER_DAY;
 
     private Diagnosis() {}
@@ -50,7 +54,12 @@ final class Diagnosis {
         }
         seen.greatestMicros().ifPresent(greatest -> {
             Column time = timeColumn(seen);
-            if (greatest < END_OF_1970_MICROS) {
+            double number = numberOf(greatest, time);
+            if (number >= FIRST_SERIAL_DAY && number <= LAST_SERIAL_DAY) {
+                warnings.add(
+                        "the times of %s end at %s: its numbers were read as %s\n  if they are a spreadsheet's day numbers, format %s as a date there, and save the file again"
+                                .formatted(name, Timestamps.print(greatest), unitName(time.epochUnit()), time.name()));
+            } else if (greatest < END_OF_1970_MICROS) {
                 likelyUnit(greatest, time)
                         .ifPresent(type -> warnings.add("the times of %s end at %s: its numbers were read as %s\n  %s"
                                 .formatted(
@@ -89,7 +98,7 @@ final class Diagnosis {
 
     /** The unit in which the number that gave this time would be a time of this century. */
     private static Optional<ChronoUnit> likelyUnit(long micros, Column time) {
-        double number = micros * 1000.0 / time.epochUnit().getDuration().toNanos();
+        double number = numberOf(micros, time);
         return Stream.of(ChronoUnit.SECONDS, ChronoUnit.MILLIS, ChronoUnit.MICROS, ChronoUnit.NANOS)
                 .filter(unit -> unit != time.epochUnit())
                 .filter(unit -> {
@@ -97,6 +106,10 @@ final class Diagnosis {
                     return seconds >= FIRST_SECOND && seconds <= LAST_SECOND;
                 })
                 .findFirst();
+    }
+
+    private static double numberOf(long micros, Column time) {
+        return micros * 1000.0 / time.epochUnit().getDuration().toNanos();
     }
 
     private static String declare(Column time, ChronoUnit unit) {

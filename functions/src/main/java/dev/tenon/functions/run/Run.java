@@ -91,7 +91,12 @@ final class Run implements Patience.Listener {
             // The files of the output are opened only once it is known whether they are to be kept.
             DeferredSink sink = new DeferredSink();
             Engine engine = new StoreEngine(
-                    pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, Settings.DEFAULT, Workers.pool("join"));
+                    pipeline,
+                    stores.of(pipeline.name()),
+                    sink,
+                    Clock.SYSTEM,
+                    Settings.from(terminal.environment()),
+                    Workers.pool("join"));
             engine.open();
             Status before = engine.status();
             files.forEach(file -> refuseIfAnotherEnded(file, before));
@@ -207,6 +212,10 @@ final class Run implements Patience.Listener {
 
     @Override
     public void stalled(Refusal refusal) {
+        if (refusal.isOverLimit() && pumps.isEmpty()) {
+            // Only the rows that are refused could move the watermark.
+            throw refusal;
+        }
         progress.clear();
         terminal.warn(Errors.describe(refusal) + "\n  trying again for up to " + Durations.spell(PATIENCE));
     }

@@ -54,6 +54,7 @@ final class FrontRoute {
             body = Buffer.buffer();
             ((RoutingContextInternal) request).setBody(body);
         }
+        BodyRoom.wasRead(request, body.length());
         String mediaType = mediaType(request);
         switch (mediaType) {
             case "application/cloudevents+json" -> receiveStructured(request, body, false);

@@ -16,9 +16,11 @@ import java.util.Optional;
 final class Gate {
     private final Optional<Token> token;
     private final Deployment deployment;
+    private final BodyRoom room;
 
     Gate(Service service) {
         deployment = service.deployment();
+        room = new BodyRoom(deployment.maxRequestBytes());
         token = deployment.terminal().variable("TENON_TOKEN").map(Token::new);
     }
 
@@ -41,7 +43,7 @@ final class Gate {
             // This is what curl -d says of any body, and Vert.x would take it apart as a form.
             request.request().headers().remove(HttpHeaders.CONTENT_TYPE);
         }
-        request.next();
+        room.enter(request);
     }
 
     private void explain(RoutingContext request) {
@@ -52,8 +54,8 @@ final class Gate {
         if (request.response().closed() || request.response().headWritten()) {
             return;
         }
-        if (cause instanceof BadEvent) {
-            Replies.text(request, 400, String.valueOf(cause.getMessage()));
+        if (cause instanceof BadEvent bad) {
+            Replies.text(request, bad.status(), String.valueOf(cause.getMessage()));
         } else if (cause instanceof Refusal refusal) {
             request.response().putHeader("Retry-After", refusal.reason() == Refusal.Reason.STOPPED ? "60" : "1");
             Replies.text(request, 503, Errors.describe(refusal));
@@ -62,7 +64,7 @@ final class Gate {
                     request,
                     413,
                     "the request is over the limit of " + Sizes.format(deployment.maxRequestBytes())
-                            + ": send less at a time, or raise --max-event-size");
+                            + ": send less at a time, or raise TENON_MAX_EVENT_BYTES (--max-event-size)");
         } else if (request.statusCode() / 100 == 4) {
             Replies.text(request, request.statusCode(), "the request is not one that this server can read");
         } else {

@@ -12,6 +12,7 @@ import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.ReplicasOption;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Limit;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.value.Durations;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -39,7 +40,6 @@ import picocli.CommandLine.Parameters;
             "  K_SINK=http://localhost:9000 tenon serve pipelines/*.yaml --redis redis://localhost:6379"
         })
 public final class ServeCommand implements Subcommand {
-    private static final long LARGEST_REQUEST_BYTES = 1L << 30;
 
     @Parameters(arity = "1..*", paramLabel = "PIPELINE", description = "Pipeline files.")
     List<Path> files = new ArrayList<>();
@@ -98,7 +98,7 @@ public final class ServeCommand implements Subcommand {
             names = "--max-state",
             paramLabel = "SIZE",
             description =
-                    "Past this much state in a pipeline, events get 503, but for those that let the watermark move. Default: no limit.")
+                    "Past this much state in a pipeline, events get 503, but for those that let the watermark move. Default: TENON_MAX_STATE_BYTES, or no limit.")
     @Nullable
     String maxState;
 
@@ -112,18 +112,16 @@ public final class ServeCommand implements Subcommand {
     @Option(
             names = "--max-event-size",
             paramLabel = "SIZE",
-            description = "The largest event or batch; a larger one gets 413. Default: 10MB.")
-    String maxEventSize = "10MB";
+            description = "The largest event or batch; a larger one gets 413. Default: TENON_MAX_EVENT_BYTES, or 10MB.")
+    @Nullable
+    String maxEventSize;
 
     @Override
     public void run(Terminal terminal) throws IOException {
         Role part = Role.parse(role);
         Optional<Duration> timer = timer(part);
-        Settings settings = settings();
-        long maxRequestBytes = Sizes.parse("--max-event-size", maxEventSize);
-        if (maxRequestBytes > LARGEST_REQUEST_BYTES) {
-            throw Failure.wrongCall("--max-event-size can be " + Sizes.format(LARGEST_REQUEST_BYTES) + " at most");
-        }
+        Settings settings = settings(terminal);
+        long maxRequestBytes = Sizes.limit(Limit.EVENT_BYTES, "--max-event-size", maxEventSize, terminal);
         Duration remembered = duration("--deduplicate", deduplicate);
         List<Pipeline> pipelines = PipelineFiles.loadAll(files, terminal).stream()
                 .map(pipeline -> pipeline.deduplicatingAtLeast(remembered))
@@ -131,6 +129,11 @@ public final class ServeCommand implements Subcommand {
         pipelines.forEach(ServeCommand::checkFeeds);
         checkFiles(pipelines);
         InetSocketAddress address = Addresses.free(host, port, terminal);
+        if (!address.getAddress().isLoopbackAddress()
+                && terminal.variable("TENON_TOKEN").isEmpty()
+                && terminal.variable("K_SERVICE").isEmpty()) {
+            terminal.warn("anyone who can reach this address can send events: set TENON_TOKEN, or leave out --host");
+        }
         String ip = address.getAddress().getHostAddress();
         String shown = "http://" + (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + address.getPort();
         Server.run(
@@ -182,12 +185,13 @@ public final class ServeCommand implements Subcommand {
         return Optional.of(every);
     }
 
-    private Settings settings() {
+    private Settings settings(Terminal terminal) {
         return new Settings(
                 duration("--redelivery-window", redeliveryWindow),
                 duration("--tick-period", tickPeriod),
-                maxState == null ? Settings.DEFAULT.maxStateBytes() : Sizes.parse("--max-state", maxState),
-                maxOutbox == null ? Settings.DEFAULT.maxOutboxBytes() : Sizes.parse("--max-outbox", maxOutbox));
+                Sizes.limit(Limit.STATE_BYTES, "--max-state", maxState, terminal),
+                Sizes.limit(Limit.OUTBOX_BYTES, "--max-outbox", maxOutbox, terminal),
+                Limit.KEY_ROWS.in(terminal.environment()));
     }
 
     private static Duration duration(String option, String text) {

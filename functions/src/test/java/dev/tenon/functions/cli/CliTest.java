@@ -3,12 +3,14 @@ package dev.tenon.functions.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.join.spec.Limit;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -23,6 +25,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 class CliTest {
     private final ByteArrayOutputStream out = new ByteArrayOutputStream();
     private final ByteArrayOutputStream err = new ByteArrayOutputStream();
+
+    private Map<String, String> environment = Map.of();
 
     @TempDir
     Path folder;
@@ -72,7 +76,7 @@ class CliTest {
             serve @p.yaml --role boss                   | choose one of all, join, coordinator
             serve @p.yaml --role join --tick-every 1s   | has no timer
             serve @p.yaml --tick-every soon             | is not a duration
-            serve @p.yaml --max-state lots              | is not a size
+            serve @p.yaml --max-state lots              | set it to a size
             serve @p.yaml --port 70000                  | is not a port
             drop @p.yaml --yes                          | add --redis URL
             """)
@@ -109,6 +113,48 @@ class CliTest {
 
         assertThat(tenon("run @p.yaml")).isZero();
         assertThat(err.toString(UTF_8)).contains("1970-01-20", "ts: timestamp(seconds)");
+    }
+
+    @Test
+    void aSpreadsheetsDayNumbersAreNotTakenFor1970InSilence() throws IOException {
+        rows("a", 45_717);
+
+        assertThat(tenon("run @p.yaml")).isZero();
+        assertThat(err.toString(UTF_8)).contains("spreadsheet's day numbers", "format ts as a date");
+    }
+
+    @Test
+    void aMistypedLimitIsToldBeforeAnyWork() {
+        environment = Map.of("TENON_MAX_LINE_BYTES", "lots");
+        assertThat(tenon("explain @p.yaml")).isEqualTo(2);
+        environment = Map.of("TENON_MAX_LINE_BYTES", "1MB", "TENON_MAX_LINE", "5");
+        assertThat(tenon("explain @p.yaml")).isZero();
+        assertThat(err.toString(UTF_8))
+                .contains("TENON_MAX_LINE_BYTES is \"lots\"; set it to a size", "TENON_MAX_LINE is no limit");
+    }
+
+    @Test
+    void aKeyOverItsLimitEndsARunOverFiles() throws IOException {
+        environment = Map.of("TENON_MAX_KEY_ROWS", "2");
+        rows("a", 1_700_000_000_000L, 1_700_000_000_000L, 1_700_000_000_000L);
+
+        assertThat(tenon("run @p.yaml")).isOne();
+        assertThat(err.toString(UTF_8))
+                .contains("keeps 2 rows with the key (1", "TENON_MAX_KEY_ROWS")
+                .doesNotContain("trying again");
+    }
+
+    @ParameterizedTest
+    @EnumSource(Limit.class)
+    void theManualStatesEveryLimitWithItsDefault(Limit limit) {
+        String usual = limit.usual() == Long.MAX_VALUE
+                ? "none"
+                : limit.name().endsWith("BYTES")
+                        ? Sizes.format(limit.usual())
+                        : String.format(Locale.ROOT, "%,d", limit.usual());
+        assertThat(Path.of("../docs/limits.md"))
+                .content(UTF_8)
+                .contains("| `" + limit.variable() + "` | " + usual + " |");
     }
 
     @Test
@@ -163,6 +209,7 @@ class CliTest {
         String[] arguments = Stream.of(call.split(" "))
                 .map(word -> word.startsWith("@") ? folder + "/" + word.substring(1) : word)
                 .toArray(String[]::new);
-        return Cli.execute(new Terminal(standardOutput, new PrintStream(err, true, UTF_8), Map.of(), false), arguments);
+        return Cli.execute(
+                new Terminal(standardOutput, new PrintStream(err, true, UTF_8), environment, false), arguments);
     }
 }

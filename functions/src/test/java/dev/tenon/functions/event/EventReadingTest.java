@@ -58,8 +58,8 @@ class EventReadingTest {
                         "Base64",
                         HEAD + ",\"data\":1,\"data_base64\":\"\"}",
                         "given twice",
-                        HEAD + ",\"data\":" + "[".repeat(5000),
-                        "nesting")
+                        HEAD + ",\"data\":" + "[".repeat(50_000),
+                        "TENON_MAX_JSON_DEPTH")
                 .forEach((body, reason) -> assertThatThrownBy(() -> read(body, false))
                         .isInstanceOf(BadEvent.class)
                         .hasMessageContaining(reason));

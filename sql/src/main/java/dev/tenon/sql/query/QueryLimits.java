@@ -2,34 +2,20 @@ package dev.tenon.sql.query;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.join.spec.Limit;
 import java.util.Map;
 
 /** How large a query may be, so that no text exhausts the stack or the heap. */
 record QueryLimits(int maxBytes, int maxDepth) {
-    static final String BYTES = "TENON_MAX_SQL_BYTES";
-    static final String DEPTH = "TENON_MAX_SQL_DEPTH";
-    static final QueryLimits DEFAULT = new QueryLimits(1 << 20, 200);
+    static final String BYTES = Limit.SQL_BYTES.variable();
+    static final String DEPTH = Limit.SQL_DEPTH.variable();
+    static final QueryLimits DEFAULT = from(Map.of());
 
     /** With {@link TimeRange#WIDEST_MICROS}, this keeps every sum of bounds within a long. */
     static final int MAX_RELATIONS = 64;
 
     static QueryLimits from(Map<String, String> environment) {
-        return new QueryLimits(read(environment, BYTES, DEFAULT.maxBytes), read(environment, DEPTH, DEFAULT.maxDepth));
-    }
-
-    private static int read(Map<String, String> environment, String name, int usual) {
-        String text = environment.getOrDefault(name, "").strip();
-        if (text.isEmpty()) {
-            return usual;
-        }
-        if (!text.matches("[1-9][0-9]{0,8}")) {
-            throw new QueryError(
-                    QueryError.Code.TOO_LARGE,
-                    0,
-                    name + " is \"" + text + "\", not a number from 1 to 999999999",
-                    "set " + name + "=" + usual + ", or unset it");
-        }
-        return Integer.parseInt(text);
+        return new QueryLimits(Limit.SQL_BYTES.intIn(environment), Limit.SQL_DEPTH.intIn(environment));
     }
 
     void checkSize(String sql) {

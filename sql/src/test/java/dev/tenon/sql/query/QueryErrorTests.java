@@ -191,8 +191,6 @@ class QueryErrorTests {
         assertThatThrownBy(() ->
                         QueryPlanner.plan(sum, Shop.FEEDS, null, QueryLimits.from(Map.of("TENON_MAX_SQL_BYTES", "99"))))
                 .hasMessage("the SQL is over 99 bytes");
-        assertThatThrownBy(() -> QueryLimits.from(Map.of("TENON_MAX_SQL_BYTES", "1k")))
-                .hasMessage("TENON_MAX_SQL_BYTES is \"1k\", not a number from 1 to 999999999");
     }
 
     @Test

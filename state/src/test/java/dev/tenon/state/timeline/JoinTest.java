@@ -11,6 +11,7 @@ import dev.tenon.engine.Output;
 import java.math.BigDecimal;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -154,6 +155,28 @@ class JoinTest extends WholeAndDivided {
         assertThat(timeline.bytesRead)
                 .isPositive()
                 .isLessThan(timeline.engine.status().stateBytes() / 100);
+    }
+
+    @Test
+    void aHotKeyFindsEveryRowInRangeHoweverItsRowsWereOrdered() {
+        for (int disorder : new int[] {1, 300, 20_000}) {
+            Random random = new Random(disorder);
+            int[] times = IntStream.range(0, 12_000)
+                    .map(i -> i - random.nextInt(disorder))
+                    .toArray();
+            Timeline timeline = timeline(file(LEFT_JOIN))
+                    .send(IntStream.range(0, times.length).mapToObj(i -> row("b" + i, times[i])));
+            for (int probe = 0; probe < 40; probe++) {
+                int from = times[random.nextInt(times.length)] - 10 * (probe % 2);
+                String id = "a" + probe;
+                (probe == 20 ? timeline.crashAndRestart() : timeline)
+                        .send(row(id, from))
+                        .expect(IntStream.range(0, times.length)
+                                .filter(i -> times[i] >= from && times[i] <= from + 10)
+                                .mapToObj(i -> id + " b" + i)
+                                .toArray(String[]::new));
+            }
+        }
     }
 
     @Test

@@ -14,6 +14,7 @@ import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -34,6 +35,42 @@ class LimitsTest extends OnBothStores {
                 .crashAndRestart()
                 .send(row("b-more", 21))
                 .expectCounts("b", 102, 0, 0, 0);
+    }
+
+    @Test
+    void aFullKeyIsRefusedOnAnyReplicaWhileOthersPassAndUntilItsRowsAreDue() {
+        timeline(file(LEFT_JOIN))
+                .with(keyRows(50))
+                .send(IntStream.range(0, 50).mapToObj(i -> row("b" + i, i)))
+                .expectRefusal(
+                        it -> it.send(row("b50", 50)),
+                        Refusal.Reason.STATE_FULL,
+                        "50 rows",
+                        "key (1)",
+                        "TENON_MAX_KEY_ROWS")
+                .send(IntStream.range(0, 5000)
+                        .mapToObj(i -> row("b-other" + i, 50).key(10L + i)))
+                .crashAndRestart()
+                .expectRefusal(it -> it.send(row("b50", 50)), Refusal.Reason.STATE_FULL, "key (1)")
+                .send(row("a1", 2).key(2L))
+                .tick()
+                .send(row("b50", 50), row("b51", 50))
+                .expectRefusal(it -> it.send(row("b52", 50)), Refusal.Reason.STATE_FULL, "key (1)")
+                .expectCounts("b", 5052, 0, 0, 0);
+    }
+
+    @Test
+    void aFullKeyDoesNotStopATickFromPassingRowsOn() {
+        timeline(file(LEFT_JOIN + " LEFT JOIN c ON c.k = a.k * 0 AND c.ts BETWEEN a.ts AND a.ts + INTERVAL '1' HOUR"))
+                .with(keyRows(1))
+                .send(row("a1", 0), row("a2", 0).key(2L))
+                .send(row("a3", 20).key(3L), row("b1", 20), row("c1", 20).key(0L))
+                .tick()
+                .expect("a1 NULL", "a2 NULL");
+    }
+
+    private static Settings keyRows(long rows) {
+        return Settings.from(Map.of("TENON_MAX_KEY_ROWS", Long.toString(rows)));
     }
 
     @Test
