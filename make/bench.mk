@@ -1,4 +1,4 @@
-.PHONY: bench bench-heap bench-start
+.PHONY: bench bench-scale bench-heap bench-start
 
 BENCH_JAR := bench/target/tenon-bench.jar
 JAVA = $(if $(JAVA_HOME),"$(JAVA_HOME)/bin/java",java)
@@ -10,6 +10,9 @@ $(BENCH_JAR): pom.xml bench/pom.xml $(shell find bench/src/main testkit/src/main
 
 bench: build $(BENCH_JAR) ## Measure events per CPU-second and Redis bytes per row (ORDERS=1000000 RUNS=3)
 	@$(BENCH) dev.tenon.bench.CostBench $(or $(ORDERS),1000000) $(or $(RUNS),3)
+
+bench-scale: build $(BENCH_JAR) ## Compare a row's cost with ten times the rows, and with one key (ROWS=100000 RUNS=3)
+	@$(BENCH) dev.tenon.bench.ScaleBench $(or $(ROWS),100000) $(or $(RUNS),3)
 
 bench-heap: build $(BENCH_JAR) ## Join ten million orders in a small heap (ORDERS=10000000 HEAP=256m)
 	@$(BENCH) dev.tenon.bench.HeapBench $(or $(ORDERS),10000000) $(or $(HEAP),256m)

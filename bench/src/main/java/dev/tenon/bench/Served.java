@@ -1,5 +1,6 @@
 package dev.tenon.bench;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.Child;
@@ -57,16 +58,25 @@ public final class Served implements AutoCloseable {
                 .map(order -> "{\"specversion\":\"1.0\",\"source\":\"/bench\",\"type\":\"orders\",\"id\":\""
                         + order.id() + "\",\"data\":" + order.json() + "}")
                 .collect(Collectors.joining(",", "[", "]"));
+        postBatch(batch);
+    }
+
+    void postBatch(String batch) throws IOException, InterruptedException {
         send(request("/")
                 .header("Content-Type", "application/cloudevents-batch+json")
                 .POST(BodyPublishers.ofString(batch)));
     }
 
     long bufferedRows() throws IOException, InterruptedException {
-        return new ObjectMapper()
-                .readTree(send(request("/pipelines/" + Workload.PIPELINE_NAME)))
-                .requiredAt("/state/rows")
-                .asLong();
+        return status(Workload.PIPELINE_NAME).requiredAt("/state/rows").asLong();
+    }
+
+    JsonNode status(String pipeline) throws IOException, InterruptedException {
+        return new ObjectMapper().readTree(send(request("/pipelines/" + pipeline)));
+    }
+
+    ProcessHandle process() {
+        return child.process().toHandle();
     }
 
     private HttpRequest.Builder request(String path) {
