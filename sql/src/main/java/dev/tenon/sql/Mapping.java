@@ -82,8 +82,13 @@ final class Mapping {
         }
         return value.errorAtKey(
                 ErrorCode.UNKNOWN_KEY,
-                "unknown key \"%s\" in %s".formatted(key, self.name()),
+                "unknown key \"%s\" in %s".formatted(withoutValue(key), self.name()),
                 fixes.toArray(String[]::new));
+    }
+
+    /** A slip can run a key into its value, or make a key of a URL's tail; either may hold a password. */
+    private static String withoutValue(String key) {
+        return key.replaceFirst("(?s).*@", "...@").replaceFirst("(?s)([:=]).+", "$1...");
     }
 
     /** A mapping's own keys win over those that it merges with {@code <<}, and an earlier merge over a later. */

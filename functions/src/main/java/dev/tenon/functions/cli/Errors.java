@@ -8,6 +8,8 @@ import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.engine.Refusal;
 import dev.tenon.sql.PipelineError;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
@@ -32,7 +34,9 @@ public final class Errors {
         }
         terminal.say(describe(cause));
         if (terminal.variable("TENON_DEBUG").isPresent()) {
-            thrown.printStackTrace(terminal.err());
+            StringWriter trace = new StringWriter();
+            thrown.printStackTrace(new PrintWriter(trace));
+            terminal.err().print(Secrets.mask(trace.toString()));
         }
         return cause instanceof Failure failure ? failure.exitStatus() : Failure.FAILED;
     }

@@ -6,7 +6,8 @@ import java.util.regex.Pattern;
 public final class Secrets {
     // Up to the last @, since a password that was not percent-encoded may hold / and @ itself.
     private static final Pattern USER_INFO = Pattern.compile("://\\S{1,2000}@");
-    private static final Pattern PARAMETER = Pattern.compile("(?i)(password|token|secret)=[^&\\s]+");
+    private static final Pattern PARAMETER =
+            Pattern.compile("(?i)(password|pwd|token|secret) ?= ?(?:\"[^\"\\n]*\"|'[^'\\n]*'|[^&\\s]+)");
 
     private Secrets() {}
 
