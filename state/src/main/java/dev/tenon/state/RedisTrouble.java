@@ -1,6 +1,7 @@
 package dev.tenon.state;
 
 import dev.tenon.engine.Refusal;
+import java.nio.channels.ClosedChannelException;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
@@ -16,6 +17,9 @@ final class RedisTrouble {
     static String wordsOf(Throwable failure) {
         if (failure instanceof TimeoutException) {
             return "no answer";
+        }
+        if (failure instanceof ClosedChannelException || "CONNECTION_CLOSED".equals(failure.getMessage())) {
+            return "the connection was closed";
         }
         boolean isTls = false;
         Throwable cause = failure;
