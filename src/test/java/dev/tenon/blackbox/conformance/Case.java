@@ -54,6 +54,7 @@ final class Case {
     /** Writes its pipeline, fed by CloudEvents, as JSON, which is YAML too. */
     Path writePipeline(Path folder) throws IOException {
         ObjectNode pipeline = spec.required("pipeline").deepCopy();
+        pipeline.put("shards", faults.shards());
         pipeline.withObject("/to/cloudevents").put("type", RESULT);
         for (String section : List.of("sources", "tables")) {
             for (Map.Entry<String, JsonNode> feed : pipeline.path(section).properties()) {

@@ -8,6 +8,7 @@ import dev.tenon.blackbox.Event;
 import dev.tenon.blackbox.Replica;
 import dev.tenon.blackbox.Sink;
 import dev.tenon.testkit.Project;
+import dev.tenon.testkit.RedisCluster;
 import dev.tenon.testkit.RedisServer;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
@@ -46,6 +47,15 @@ class ConformanceTest {
     Stream<DynamicTest> onRedisWithReplicasAndRedelivery() throws IOException {
         try (RedisServer redis = RedisServer.start()) {
             return play(Faults.onRedis(), List.of("--redis", redis.url()));
+        }
+    }
+
+    @TestFactory
+    Stream<DynamicTest> inFourShardsOnACluster() throws IOException {
+        try (RedisCluster cluster = RedisCluster.start()) {
+            return play(
+                    Faults.onCluster(),
+                    List.of("--redis", cluster.nodes().get(0).url()));
         }
     }
 

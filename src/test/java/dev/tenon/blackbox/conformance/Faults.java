@@ -1,15 +1,19 @@
 package dev.tenon.blackbox.conformance;
 
 /** How the cases are played. {@code replicas} above 1 and {@code kills} need Redis. */
-record Faults(int replicas, boolean redelivery, boolean kills, long seed) {
+record Faults(int replicas, boolean redelivery, boolean kills, int shards, long seed) {
     private static final long SEED = Long.getLong("conformance.seed", 1);
 
     static Faults inMemory() {
-        return new Faults(1, false, false, SEED);
+        return new Faults(1, false, false, 1, SEED);
     }
 
     static Faults onRedis() {
         return new Faults(
-                Integer.getInteger("conformance.replicas", 2), true, Boolean.getBoolean("conformance.kills"), SEED);
+                Integer.getInteger("conformance.replicas", 2), true, Boolean.getBoolean("conformance.kills"), 1, SEED);
+    }
+
+    static Faults onCluster() {
+        return new Faults(2, true, Boolean.getBoolean("conformance.kills"), 4, SEED);
     }
 }

@@ -33,7 +33,7 @@ record Options(List<String> workloads, List<Engine> engines, int orders, int run
         return results.resolveSibling(workload + "." + engine + ".log");
     }
 
-    private static <T> List<T> choose(String variable, String words, List<T> known) {
+    static <T> List<T> choose(String variable, String words, List<T> known) {
         return Stream.of(words.strip().split("[ ,]+"))
                 .map(word -> known.stream()
                         .filter(choice -> choice.toString().equals(word))
@@ -43,7 +43,7 @@ record Options(List<String> workloads, List<Engine> engines, int orders, int run
                 .toList();
     }
 
-    private static int count(String variable, String digits, int least) {
+    static int count(String variable, String digits, int least) {
         if (!digits.matches("\\d{1,8}") || Integer.parseInt(digits) < least) {
             throw new IllegalArgumentException(
                     "%s is \"%s\"; give a whole number from %d to 99999999".formatted(variable, digits, least));
