@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * All that Tenon does with a live database. It is found as a service, so that no driver and nothing of Debezium is
@@ -28,9 +29,9 @@ public interface Databases {
     /**
      * What keeps a capture from running, each with the statement that fixes it. It changes nothing.
      *
-     * @param notes those of its lease; none if it has never run
+     * @param notes those of its lease as they are now, since a replica may be reading on; none if it has never run
      */
-    List<String> problems(Capture capture, Map<String, String> notes);
+    List<String> problems(Capture capture, Supplier<Map<String, String>> notes);
 
     /** Snapshots the tables and then follows the log, whenever it holds the capture's lease. */
     Pump pump(Capture capture, Mode mode, Consumer<String> warn);

@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.PostgresServer;
 import dev.tenon.testkit.SqlServer;
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Map;
+import java.util.Queue;
 import org.junit.jupiter.api.Test;
 
 class PostgresTest {
@@ -104,6 +107,7 @@ class PostgresTest {
         try (Rig rig = new Rig(text).start()) {
             rig.send("{\"id\":1,\"ts\":%d}".formatted(System.currentTimeMillis()));
             rig.await("a row of now", () -> !rig.results.isEmpty());
+            Queue<Map<String, String>> overtaken = new ArrayDeque<>(List.of(rig.notes()));
             String written = sql("INSERT INTO other SELECT generate_series(1, 10000)", "SELECT pg_current_wal_lsn()");
             rig.await(
                     "the slot moves on",
@@ -112,7 +116,10 @@ class PostgresTest {
                                             .formatted(written))
                                     .equals("t"));
             assertThat(rig.engine.status().slotLags()).containsOnlyKeys("c", "e");
-            assertThat(rig.problems()).isEmpty();
+            assertThat(Databases.load()
+                            .problems(rig.capture(), () -> overtaken.isEmpty() ? rig.notes() : overtaken.remove()))
+                    .as("a check during which the reader moves on")
+                    .isEmpty();
         }
     }
 

@@ -36,7 +36,6 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
@@ -98,8 +97,11 @@ final class Rig implements AutoCloseable {
     }
 
     List<String> problems() {
-        return DATABASES.problems(
-                capture(), Notes.of(store()).getOrDefault(capture().name(), Map.of()));
+        return DATABASES.problems(capture(), this::notes);
+    }
+
+    Map<String, String> notes() {
+        return Notes.of(store()).getOrDefault(capture().name(), Map.of());
     }
 
     Rig start() {
@@ -149,7 +151,8 @@ final class Rig implements AutoCloseable {
     }
 
     void awaitRow(long id, String expected) {
-        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
+        // Shortly before the wait would fail, so that the failure shows the row.
+        long deadline = System.nanoTime() + Await.LIMIT.minusSeconds(10).toNanos();
         await("row " + id, () -> row(id).equals(expected) || System.nanoTime() > deadline);
         assertThat(row(id)).as("rejected: %s; warnings: %s", others, warnings).isEqualTo(expected);
     }

@@ -9,6 +9,7 @@ import dev.tenon.join.spec.TableShape;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Databases by way of JDBC and Debezium's embedded engine. */
 public final class EmbeddedDatabases implements Databases {
@@ -29,7 +30,7 @@ public final class EmbeddedDatabases implements Databases {
     }
 
     @Override
-    public List<String> problems(Capture capture, Map<String, String> notes) {
+    public List<String> problems(Capture capture, Supplier<Map<String, String>> notes) {
         try (Log log = Log.open(capture, "")) {
             return Progress.problems(capture, notes, log);
         }

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** One capture's dealings with its database's log, apart from reading it, which is Debezium's part. */
@@ -19,8 +20,8 @@ interface Log extends AutoCloseable {
     /** What is not set up, each with the statement that fixes it. */
     List<String> problems();
 
-    /** Why the log cannot be read on from an offset, which is a missing node if none was stored yet. */
-    Optional<String> gap(JsonNode offset);
+    /** Why the log cannot be read on from the stored offset, which is a missing node if none was stored yet. */
+    Optional<String> gap(Supplier<JsonNode> stored);
 
     /** What only a state that has begun to read leaves in the database, if it is there. */
     Optional<String> traceOfState();

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** The binary log of MySQL or MariaDB, with a row of a table of Tenon's own for heartbeats. */
@@ -107,8 +108,8 @@ final class MySqlLog implements Log {
     }
 
     @Override
-    public Optional<String> gap(JsonNode offset) {
-        String file = offset.path("file").asText();
+    public Optional<String> gap(Supplier<JsonNode> stored) {
+        String file = stored.get().path("file").asText();
         return file.isEmpty() || sql.column("SHOW BINARY LOGS").contains(file)
                 ? Optional.empty()
                 : Optional.of("the server no longer has the binary log " + file);

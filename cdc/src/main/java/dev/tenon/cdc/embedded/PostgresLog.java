@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** A publication and a replication slot, with logical messages for heartbeats. */
@@ -49,7 +50,7 @@ final class PostgresLog implements Log {
     }
 
     @Override
-    public Optional<String> gap(JsonNode offset) {
+    public Optional<String> gap(Supplier<JsonNode> stored) {
         List<List<String>> found = sql.rows(
                 "SELECT wal_status, coalesce(confirmed_flush_lsn - '0/0', 0) FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()",
                 slot);
@@ -62,6 +63,8 @@ final class PostgresLog implements Log {
             return Optional.of("the publication " + publication()
                     + " has gone or lost a table, as when that is dropped and made again");
         }
+        // A reader stores a place before it confirms it, so the state must be asked after the slot.
+        JsonNode offset = stored.get();
         long reached =
                 Math.max(offset.path("lsn").asLong(), offset.path("lsn_commit").asLong());
         return offset.has("lsn") && Long.parseLong(found.get(0).get(1)) > reached

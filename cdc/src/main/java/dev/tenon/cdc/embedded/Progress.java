@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** How far a capture has come, as the notes of its lease have it. Their names are stored, so they never change. */
@@ -31,7 +32,8 @@ record Progress(Map<String, String> notes) {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     /** All that keeps a capture from starting or going on. */
-    static List<String> problems(Capture capture, Map<String, String> notes, Log log) {
+    static List<String> problems(Capture capture, Supplier<Map<String, String>> current, Log log) {
+        Map<String, String> notes = current.get();
         List<String> problems = log.problems();
         Progress progress = new Progress(notes);
         if (!notes.getOrDefault(FORMAT, THIS_FORMAT).equals(THIS_FORMAT)) {
@@ -48,7 +50,7 @@ record Progress(Map<String, String> notes) {
                 .findFirst()
                 .map(feed -> "%s now reads %s, which was not in the snapshot"
                         .formatted(feed.name(), Capture.tableOf(feed).qualifiedName()))
-                .or(() -> log.gap(parse(progress.offset())))
+                .or(() -> log.gap(() -> parse(current.get().getOrDefault(OFFSET, progress.offset()))))
                 .map(
                         cause -> List.of(
                                 cause

@@ -61,7 +61,7 @@ final class Term implements Patience.Listener {
     /** Returns when it is over. */
     void read(Log log, boolean isTrial) {
         Progress progress = new Progress(lease.notes());
-        List<String> problems = Progress.problems(capture, progress.notes(), log);
+        List<String> problems = Progress.problems(capture, progress::notes, log);
         if (!problems.isEmpty()) {
             throw DatabaseError.lasting("%s cannot read %s:\n%s"
                     .formatted(
@@ -119,7 +119,7 @@ final class Term implements Patience.Listener {
                 nextBeat = Clock.SYSTEM.nowMicros() + BEAT_MICROS;
                 if (beats % BEATS_PER_CHECK == 0 && hasAdvanced()) {
                     // Debezium does not notice a table that leaves the publication. The next start gives the fix.
-                    log.gap(MissingNode.getInstance()).ifPresent(cause -> {
+                    log.gap(MissingNode::getInstance).ifPresent(cause -> {
                         throw DatabaseError.passing(capture.address() + ": " + cause);
                     });
                 }

@@ -23,7 +23,7 @@ final class DatabaseChecks {
                 .map(capture -> Check.of(
                         capture.feeds().stream().map(Feed::name).collect(Collectors.joining(", ")) + ": "
                                 + capture.address(),
-                        () -> Databases.load().problems(capture, notes(capture, state))))
+                        () -> Databases.load().problems(capture, () -> notes(capture, state))))
                 .toList();
     }
 
