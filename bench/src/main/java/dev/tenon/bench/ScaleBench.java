@@ -68,7 +68,9 @@ public final class ScaleBench {
             serve.command().addAll(List.of("--tick-every", "never"));
             try (Served tenon = new Served(serve, port, folder.resolve("log"))) {
                 for (int i = 0; i < pipelines; i++) {
-                    costs.add(new ScaleBench(tenon, redis).measure("p" + i, shapes.get(i % shapes.size())));
+                    Shape shape = shapes.get(i % shapes.size());
+                    Shape warmUp = new Shape(shape.label(), rows / 2, shape.oneKey());
+                    costs.add(new ScaleBench(tenon, redis).measure("p" + i, i < shapes.size() ? warmUp : shape));
                 }
             }
         }

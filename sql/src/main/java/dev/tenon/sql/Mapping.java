@@ -1,5 +1,7 @@
 package dev.tenon.sql;
 
+import java.util.IdentityHashMap;
+import java.util.Set;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -30,6 +32,7 @@ final class Mapping {
 
     private final Value self;
     private final Map<String, Value> entries = new LinkedHashMap<>();
+    private final Set<Node> merged = Collections.newSetFromMap(new IdentityHashMap<>());
 
     Mapping(Value self, List<NodeTuple> tuples) {
         this.self = self;
@@ -126,7 +129,11 @@ final class Mapping {
                         "<< merges mappings, at most %d deep".formatted(MAX_MERGE_DEPTH),
                         "write the keys out");
             }
-            collect(mapping.getValue(), depth);
+            // Aliases can name one mapping millions of times, and it has nothing to add after the first.
+            if (!merged.contains(mapping)) {
+                collect(mapping.getValue(), depth);
+                merged.add(mapping);
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.tenon.sql;
 
+import org.junit.jupiter.api.Timeout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -172,6 +173,17 @@ class PipelineFileTest {
         assertThat(pipeline.sources())
                 .extracting(Source::watermark)
                 .containsExactly(Duration.ofSeconds(5), Duration.ofSeconds(9));
+    }
+
+    @Test
+    @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void mergesThatMultiplyAreReadOnceEach() {
+        StringBuilder file = new StringBuilder("name: p\nquery: SELECT k FROM a4\nsources:\n  a0: &a0 {columns: {k: long}}\n");
+        for (int level = 1; level <= 4; level++) {
+            file.append("  a%d: &a%<d {<<: [%s]}\n".formatted(level, ("*a" + (level - 1) + ",").repeat(1000)));
+        }
+        assertThat(PipelineFile.parse("p.yaml", file.toString(), Map.of("TENON_MAX_YAML_ALIASES", "4000")).plan().select())
+                .hasSize(1);
     }
 
     @Test

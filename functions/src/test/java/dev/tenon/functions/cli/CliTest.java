@@ -124,6 +124,20 @@ class CliTest {
     }
 
     @Test
+    void aDaysWindowEndsAtMidnightUtcWhateverTheSourcesZone() throws IOException {
+        Files.writeString(folder.resolve("a.csv"), "k,ts\n1,2024-01-15 18:30:00\n2,2024-01-15 19:30:00\n");
+        Files.writeString(folder.resolve("p.yaml"), """
+                name: p
+                sources:
+                  a: {columns: {k: long, ts: timestamp}, time: ts, watermark: 1s, timezone: America/New_York}
+                query: SELECT x.k, y.k AS other FROM a x JOIN a y ON TUMBLE(x.ts, INTERVAL '1' DAY) = TUMBLE(y.ts, INTERVAL '1' DAY)
+                """);
+
+        assertThat(tenon("run @p.yaml --input a=" + folder.resolve("a.csv"))).isZero();
+        assertThat(out.toString(UTF_8).lines()).containsExactlyInAnyOrder("{\"k\":1,\"other\":1}", "{\"k\":2,\"other\":2}");
+    }
+
+    @Test
     void aMistypedLimitIsToldBeforeAnyWork() {
         environment = Map.of("TENON_MAX_LINE_BYTES", "lots");
         assertThat(tenon("explain @p.yaml")).isEqualTo(2);
