@@ -1,6 +1,5 @@
 package dev.tenon.sql;
 
-import org.junit.jupiter.api.Timeout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -25,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -178,11 +178,14 @@ class PipelineFileTest {
     @Test
     @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
     void mergesThatMultiplyAreReadOnceEach() {
-        StringBuilder file = new StringBuilder("name: p\nquery: SELECT k FROM a4\nsources:\n  a0: &a0 {columns: {k: long}}\n");
+        StringBuilder file =
+                new StringBuilder("name: p\nquery: SELECT k FROM a4\nsources:\n  a0: &a0 {columns: {k: long}}\n");
         for (int level = 1; level <= 4; level++) {
             file.append("  a%d: &a%<d {<<: [%s]}\n".formatted(level, ("*a" + (level - 1) + ",").repeat(1000)));
         }
-        assertThat(PipelineFile.parse("p.yaml", file.toString(), Map.of("TENON_MAX_YAML_ALIASES", "4000")).plan().select())
+        assertThat(PipelineFile.parse("p.yaml", file.toString(), Map.of("TENON_MAX_YAML_ALIASES", "4000"))
+                        .plan()
+                        .select())
                 .hasSize(1);
     }
 

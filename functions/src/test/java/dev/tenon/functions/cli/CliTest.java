@@ -134,7 +134,8 @@ class CliTest {
                 """);
 
         assertThat(tenon("run @p.yaml --input a=" + folder.resolve("a.csv"))).isZero();
-        assertThat(out.toString(UTF_8).lines()).containsExactlyInAnyOrder("{\"k\":1,\"other\":1}", "{\"k\":2,\"other\":2}");
+        assertThat(out.toString(UTF_8).lines())
+                .containsExactlyInAnyOrder("{\"k\":1,\"other\":1}", "{\"k\":2,\"other\":2}");
     }
 
     @Test
