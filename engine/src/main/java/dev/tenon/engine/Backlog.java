@@ -8,6 +8,11 @@ public interface Backlog {
     /** For each lane, the offset after its last record, as of now; empty if that cannot be learnt at present. */
     Optional<Map<String, Long>> endOffsets();
 
+    /** What a status shows. It must not keep a server's reader waiting, so what was lately heard will do. */
+    default Optional<Map<String, Long>> recentEndOffsets() {
+        return endOffsets();
+    }
+
     /**
      * What a tick asks. Earlier end offsets will do while no lane has passed them and some lane has not reached them.
      *

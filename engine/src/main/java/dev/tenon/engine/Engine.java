@@ -1,5 +1,7 @@
 package dev.tenon.engine;
 
+import dev.tenon.engine.measure.Report;
+import dev.tenon.engine.measure.Trend;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import java.time.Duration;
@@ -44,4 +46,10 @@ public interface Engine {
     Lease lease(String name);
 
     Status status();
+
+    /** The status, with all else that is measured. It reads more than the header, and counts as a read. */
+    Report report();
+
+    /** The totals of the last half hour, oldest first. It counts as a read. */
+    List<Trend.Point> trend();
 }

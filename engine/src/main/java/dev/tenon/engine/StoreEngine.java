@@ -1,9 +1,14 @@
 package dev.tenon.engine;
 
 import dev.tenon.engine.kept.Tuning;
+import dev.tenon.engine.measure.Meter;
+import dev.tenon.engine.measure.Report;
+import dev.tenon.engine.measure.Reports;
+import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.state.State;
 import dev.tenon.engine.state.Surroundings;
 import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
@@ -20,6 +25,8 @@ public final class StoreEngine implements Engine {
     private final Surroundings around;
     private final State state;
     private final GroupCommit groupCommit;
+    private final Meter meter = new Meter();
+    private final Reports reports;
     private final Map<Feed, Backlog> backlogs = new ConcurrentHashMap<>();
 
     /** @param executor runs shared commits, and the store calls that follow a sink's answer */
@@ -36,9 +43,11 @@ public final class StoreEngine implements Engine {
             Executor executor,
             Tuning tuning) {
         Tuning sizes = tuning.withMaxKeyRows(settings.maxKeyRows());
-        this.around = new Surroundings(pipeline, new Watermarks(pipeline, settings), clock, settings, executor, sizes);
-        this.state = State.of(around, store, sink);
-        this.groupCommit = new GroupCommit(state::ingest, executor);
+        this.around =
+                new Surroundings(pipeline, new Watermarks(pipeline, settings), clock, settings, executor, sizes, meter);
+        this.state = State.of(around, meter.around(store), sink);
+        this.reports = new Reports(pipeline, meter.around(store), meter);
+        this.groupCommit = new GroupCommit(this::ingest, executor);
     }
 
     @Override
@@ -63,6 +72,7 @@ public final class StoreEngine implements Engine {
 
     @Override
     public CompletableFuture<Void> ingest(List<Input> inputs) {
+        meter.worked(inputs.size());
         return state.ingest(inputs);
     }
 
@@ -79,5 +89,19 @@ public final class StoreEngine implements Engine {
     @Override
     public Status status() {
         return Statuses.of(around.pipeline(), state.view(), around.watermarks());
+    }
+
+    @Override
+    public Report report() {
+        return meter.asRead(() -> {
+            Session.View view = state.view();
+            Status status = Statuses.of(around.pipeline(), view, around.watermarks());
+            return reports.of(status, view.header(), backlogs, around.clock().nowMicros());
+        });
+    }
+
+    @Override
+    public List<Trend.Point> trend() {
+        return meter.asRead(() -> reports.trend(around.clock().nowMicros()));
     }
 }

@@ -56,7 +56,7 @@ final class MemoryStore implements Store {
 
     @Override
     public synchronized @Nullable List<List<byte @Nullable []>> load(long expectedStamp, List<Read> reads) {
-        if (expectedStamp != stamp) {
+        if (expectedStamp != stamp && expectedStamp != ANY_STAMP) {
             return null;
         }
         List<List<byte @Nullable []>> all = new ArrayList<>();

@@ -84,7 +84,7 @@ final class RedisStore implements Store {
         requests.add(Request.cmd(Command.HGET).arg(prefix + "head").arg("stamp"));
         List<Response> replies = link.sendAll(prefix, requests);
         Response current = replies.get(reads.size());
-        if ((current == null ? NO_STATE : current.toLong()) != stamp) {
+        if (stamp != ANY_STAMP && (current == null ? NO_STATE : current.toLong()) != stamp) {
             return null;
         }
         List<List<byte @Nullable []>> all = new ArrayList<>();

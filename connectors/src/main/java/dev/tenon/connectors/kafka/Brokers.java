@@ -44,6 +44,11 @@ public final class Brokers implements AutoCloseable {
         this.cluster = cluster;
     }
 
+    /** By the name of each partition's lane, the offset after its last record. */
+    public Map<String, Long> endOffsets(String topic) {
+        return TopicEnds.byLane(new TopicEnds(this, topic).now());
+    }
+
     /** None if there is no such topic. */
     List<TopicPartition> partitions(String topic) {
         try {

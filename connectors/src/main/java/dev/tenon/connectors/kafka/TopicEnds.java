@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Where the partitions of a topic end, for ticks and for pacing. A partition's lane is called TOPIC-NUMBER. */
 final class TopicEnds implements Backlog {
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long RECENT_NANOS = TimeUnit.MINUTES.toNanos(2);
 
     /** @param ends none if the topic is missing */
     record Look(long askedNanos, Map<TopicPartition, Long> ends) {
@@ -61,6 +62,13 @@ final class TopicEnds implements Backlog {
     }
 
     @Override
+    public Optional<Map<String, Long>> recentEndOffsets() {
+        return Optional.ofNullable(last)
+                .filter(look -> System.nanoTime() - look.askedNanos() < RECENT_NANOS)
+                .map(TopicEnds::byLane);
+    }
+
+    @Override
     public Optional<Map<String, Long>> endOffsets() {
         try {
             return Optional.of(byLane(now()));
@@ -86,7 +94,7 @@ final class TopicEnds implements Backlog {
         return endOffsets().filter(ends -> !ends.isEmpty() || !isAmong(committed));
     }
 
-    private static Map<String, Long> byLane(Look look) {
+    static Map<String, Long> byLane(Look look) {
         Map<String, Long> ends = new HashMap<>();
         look.ends().forEach((partition, end) -> ends.put(laneName(partition), end));
         return ends;

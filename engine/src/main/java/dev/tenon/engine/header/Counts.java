@@ -16,6 +16,9 @@ public final class Counts {
 
     public static final String SLOT_LAG_AT = "slotLagAt:";
 
+    /** Starts the short names of what the package {@code measure} counts. Each shard counts these for itself. */
+    public static final String MEASURED = "#";
+
     /** Those that the shards of a divided state each count for themselves. */
     public static final List<String> SUMMED = List.of(RESULTS, UNMATCHED, EXPRESSION_FAILURES, BEFORE_SNAPSHOT);
 

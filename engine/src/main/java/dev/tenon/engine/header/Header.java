@@ -4,6 +4,7 @@ import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.time.DelayLine;
 import dev.tenon.join.time.Times;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,9 @@ public final class Header {
     /** Named numbers. A release that does not know a name keeps it as it is. */
     public final Map<String, Long> numbers = new TreeMap<>();
 
+    /** Named rows of counts. */
+    public final Map<String, long[]> histograms = new TreeMap<>();
+
     /** By the number of the other shard. */
     public final Map<Integer, Route> routes = new TreeMap<>();
 
@@ -75,6 +79,12 @@ public final class Header {
         if (more != 0) {
             numbers.merge(name, more, Long::sum);
         }
+    }
+
+    /** With at least so many buckets. */
+    public long[] histogram(String name, int buckets) {
+        return histograms.merge(
+                name, new long[buckets], (known, none) -> Arrays.copyOf(known, Math.max(buckets, known.length)));
     }
 
     /** The greatest event time that any feed has accepted. */

@@ -29,6 +29,11 @@ public final class HeaderCodec {
         if (header.shards > 1) {
             out.each(header.routes.entrySet(), route -> write(out.unsigned(route.getKey()), route.getValue()));
         }
+        if (!header.histograms.isEmpty()) {
+            out.each(
+                    header.histograms.entrySet(),
+                    histogram -> write(out.text(histogram.getKey()), histogram.getValue()));
+        }
         return out.toArray();
     }
 
@@ -62,7 +67,30 @@ public final class HeaderCodec {
         for (int left = header.shards > 1 ? in.count() : 0; left > 0; left--) {
             read(in, header.route(in.count()));
         }
+        if (in.hasMore()) {
+            readNamed(in, header.histograms, () -> readHistogram(in));
+        }
         return header;
+    }
+
+    /** Empty buckets at the end are left out. */
+    private static void write(ByteWriter out, long[] histogram) {
+        int length = histogram.length;
+        while (length > 0 && histogram[length - 1] == 0) {
+            length--;
+        }
+        out.unsigned(length);
+        for (int i = 0; i < length; i++) {
+            out.unsigned(histogram[i]);
+        }
+    }
+
+    private static long[] readHistogram(ByteReader in) {
+        long[] histogram = new long[in.count()];
+        for (int i = 0; i < histogram.length; i++) {
+            histogram[i] = in.unsigned();
+        }
+        return histogram;
     }
 
     private static void write(ByteWriter out, Route route) {

@@ -4,6 +4,7 @@ import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.kept.Tuning;
+import dev.tenon.engine.measure.Meter;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Placement;
 import dev.tenon.engine.work.Session;
@@ -17,9 +18,15 @@ import java.util.concurrent.Executor;
  * @param executor runs the store calls that follow a sink's answer
  */
 public record Surroundings(
-        Pipeline pipeline, Watermarks watermarks, Clock clock, Settings settings, Executor executor, Tuning tuning) {
+        Pipeline pipeline,
+        Watermarks watermarks,
+        Clock clock,
+        Settings settings,
+        Executor executor,
+        Tuning tuning,
+        Meter meter) {
     Session session(Store store, int shard) {
-        return new Session(pipeline, store, clock, watermarks, new Placement(pipeline, shard), tuning);
+        return new Session(pipeline, store, clock, watermarks, new Placement(pipeline, shard), tuning, meter);
     }
 
     void checkTime(long deadline) {

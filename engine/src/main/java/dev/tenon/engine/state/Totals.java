@@ -96,6 +96,13 @@ final class Totals {
             });
             shard.buffers.forEach((name, part) -> total.buffer(name).generations.addAll(part.generations));
             Counts.SUMMED.forEach(name -> total.count(name, shard.number(name)));
+            shard.numbers.forEach((name, part) -> total.count(name, name.startsWith(Counts.MEASURED) ? part : 0));
+            shard.histograms.forEach((name, part) -> {
+                long[] sum = total.histogram(name, part.length);
+                for (int i = 0; i < part.length; i++) {
+                    sum[i] += part[i];
+                }
+            });
         }
     }
 

@@ -14,6 +14,9 @@ public interface Store {
     /** The stamp of a state that does not exist. */
     long NO_STATE = 0;
 
+    /** For a {@link #load} that need not see one moment of the state, and so cannot be overtaken by a commit. */
+    long ANY_STAMP = -1;
+
     /**
      * Reads the header.
      *

@@ -11,11 +11,13 @@ import dev.tenon.engine.encode.JsonRows;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.measure.Disorder;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
+import dev.tenon.join.time.FeedProgress;
 import dev.tenon.join.time.Lateness;
 import dev.tenon.join.time.Times;
 import dev.tenon.join.value.Durations;
@@ -40,7 +42,13 @@ final class Admission {
 
     /** What is looked up once for a feed or lane, not once for each row. */
     private record Arrivals(
-            FeedState state, long digest, boolean judged, long delayMicros, IdentityHashMap<Lane, OnLane> lanes) {}
+            FeedState state,
+            long digest,
+            boolean judged,
+            long delayMicros,
+            long spanMicros,
+            Disorder disorder,
+            IdentityHashMap<Lane, OnLane> lanes) {}
 
     private record OnLane(FeedState.LaneState state, long digest) {}
 
@@ -141,6 +149,9 @@ final class Admission {
                 reject(row, id, tooFarAhead(source, time), rawOf(row));
                 return;
             }
+            if (feed.judged()) {
+                noteDisorder(feed, lane, time);
+            }
             long watermark = lane != null && lane.isFile
                     ? Math.max(header.watermark, lane.greatest - feed.delayMicros())
                     : header.watermark;
@@ -162,6 +173,17 @@ final class Admission {
             passOn();
         }
         rows.add(new Chain.Accepted(source, id, row.values()));
+    }
+
+    /** As if a tick came before every row. A partition with unread records holds the watermark at its own rows. */
+    private static void noteDisorder(Arrivals feed, FeedState.@Nullable LaneState lane, long time) {
+        FeedProgress progress = feed.state().progress;
+        long front =
+                Math.max(lane == null ? progress.greatest : lane.greatest, progress.watermark + feed.delayMicros());
+        if (time < front) {
+            long span = feed.spanMicros();
+            feed.disorder().note(front - (span == 1 ? time : Times.windowStart(time, span) + span - 1));
+        }
     }
 
     /** Rows and changes take turns, so that a lookup sees the table as it stood when its row came. */
@@ -201,6 +223,8 @@ final class Admission {
                     Digests.of(feed.name()),
                     lateness.inWatermark(feed),
                     Times.micros(feed.watermark()),
+                    lateness.spanMicros(feed),
+                    new Disorder(header, feed),
                     new IdentityHashMap<>());
             feeds.put(feed, arrivals);
         }

@@ -6,6 +6,8 @@ import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.TableRows;
 import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.measure.Flow;
+import dev.tenon.engine.measure.KeySample;
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.Relation;
@@ -34,6 +36,7 @@ final class Chain {
     private final Plan plan;
     private final List<Stage> stages = new ArrayList<>();
     private final Map<String, TableRows> tables = new LinkedHashMap<>();
+    private final List<Flow> flows = new ArrayList<>();
     private final Results results;
     private final Placement placement;
 
@@ -64,7 +67,9 @@ final class Chain {
                                     rowsOf(join.table()),
                                     definition.layout(plan, i, Side.LEFT),
                                     placement,
-                                    handOffs));
+                                    handOffs,
+                                    new KeySample(plan, i)));
+            flows.add(new Flow(i));
         }
     }
 
@@ -95,7 +100,9 @@ final class Chain {
     /** A join's rows are due only once all that the earlier joins let go at this horizon has reached it. */
     Swept sweep(Transaction transaction, int join, Horizon horizon) {
         List<Row> out = new ArrayList<>();
+        long matches = stages.get(join).matches();
         Swept swept = stages.get(join).sweep(transaction, horizon, into(transaction, out));
+        countOutput(transaction, join, matches, out);
         pass(transaction, join + 1, out, List.of(), List.of());
         if (swept == Swept.ALL && join == stages.size() - 1) {
             tables.values().forEach(table -> table.sweptTo(horizon.watermark()));
@@ -114,11 +121,19 @@ final class Chain {
                     : handed.stream().filter(each -> each.join() == join).toList();
             List<Row> out = new ArrayList<>();
             if (!left.isEmpty() || !right.isEmpty() || !own.isEmpty()) {
+                long matches = stages.get(i).matches();
+                flows.get(i).came(transaction.header(), left.size(), right.size());
                 stages.get(i).arrive(transaction, left, right, own, into(transaction, out));
+                countOutput(transaction, i, matches, out);
             }
             left = out;
         }
         results.emit(transaction, left);
+    }
+
+    private void countOutput(Transaction transaction, int join, long matchesBefore, List<Row> out) {
+        long matches = stages.get(join).matches() - matchesBefore;
+        flows.get(join).went(transaction.header(), plan.joins().get(join).type(), matches, out.size());
     }
 
     private List<Row> rowsOf(Transaction transaction, Relation relation, List<Accepted> accepted) {

@@ -10,6 +10,9 @@ import dev.tenon.engine.kept.Abort;
 import dev.tenon.engine.kept.Cached;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.kept.Tuning;
+import dev.tenon.engine.measure.Latest;
+import dev.tenon.engine.measure.Meter;
+import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.store.Store;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Table;
@@ -64,6 +67,7 @@ public final class Session {
     private final long replica = newStamp();
     private final ReentrantLock lock = new ReentrantLock(true);
     private final Tuning tuning;
+    private final Meter meter;
     private final CopyBudget budget;
 
     private byte @Nullable [] stored;
@@ -80,7 +84,14 @@ public final class Session {
     private volatile Store.OutboxSize outbox = new Store.OutboxSize(0, 0, 0);
 
     public Session(
-            Pipeline pipeline, Store store, Clock clock, Watermarks watermarks, Placement placement, Tuning tuning) {
+            Pipeline pipeline,
+            Store store,
+            Clock clock,
+            Watermarks watermarks,
+            Placement placement,
+            Tuning tuning,
+            Meter meter) {
+        this.meter = meter;
         this.placement = placement;
         this.pipeline = pipeline;
         this.store = store;
@@ -250,6 +261,7 @@ public final class Session {
             T value = body.apply(transaction, current);
             current.copies().forEach(copy -> copy.flush(transaction));
             header.count(Counts.EXPRESSION_FAILURES, transaction.failures().count());
+            Latest.keep(transaction);
             List<Outbox.Batch> pages = Outbox.paginate(transaction.outputs(), () -> ++header.lastPage);
             Store.OutboxSize size = commit(transaction, pages);
             current.copies().forEach(copy -> copy.committed(transaction.stamp()));
@@ -270,6 +282,8 @@ public final class Session {
             return outbox;
         }
         header.version++;
+        Trend.keep(transaction, stored);
+        Meter.Unstored cost = meter.moveTo(header);
         byte[] bytes = HeaderCodec.encode(header);
         Store.OutboxSize size = store.commit(new Store.Commit(
                 replica,
@@ -281,6 +295,7 @@ public final class Session {
                 Outbox.CLAIM_MICROS,
                 transaction.goesOnWhenFull()));
         if (size == null) {
+            meter.takeBack(cost);
             throw new Abort(Abort.Reason.CONFLICT, "");
         }
         hasTurn = false;

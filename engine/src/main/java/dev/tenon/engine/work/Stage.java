@@ -15,4 +15,7 @@ sealed interface Stage permits StreamStage, TableStage {
     Swept sweep(Transaction transaction, Horizon horizon, Consumer<Row> out);
 
     List<Buffer> buffers();
+
+    /** How many matches it has made in this process, committed or not. */
+    long matches();
 }

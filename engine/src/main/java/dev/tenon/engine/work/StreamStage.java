@@ -3,6 +3,7 @@ package dev.tenon.engine.work;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.measure.KeySample;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
@@ -22,6 +23,7 @@ final class StreamStage implements Stage {
     private final int position;
     private final Placement placement;
     private final HandOffs handOffs;
+    private final KeySample keys;
     private final boolean byWallClock;
     private final Buffer leftRows;
     private final Buffer rightRows;
@@ -30,6 +32,7 @@ final class StreamStage implements Stage {
         this.position = position;
         this.placement = placement;
         this.handOffs = handOffs;
+        this.keys = new KeySample(plan, position);
         Join planned = plan.joins().get(position);
         this.join = new StreamJoin(planned, plan.relations().get(position + 1));
         this.byWallClock = planned.form() instanceof Form.Retention;
@@ -43,6 +46,11 @@ final class StreamStage implements Stage {
     }
 
     @Override
+    public long matches() {
+        return join.matches();
+    }
+
+    @Override
     public List<Buffer> buffers() {
         return List.of(leftRows, rightRows);
     }
@@ -53,6 +61,7 @@ final class StreamStage implements Stage {
         List<StreamJoin.Arrival> arrivals = new ArrayList<>(left.size() + right.size() + handed.size());
         admit(transaction, Side.LEFT, left, handed, arrivals, out);
         admit(transaction, Side.RIGHT, right, handed, arrivals, out);
+        keys.offer(transaction, arrivals, StreamJoin.Arrival::key);
         if (!leftRows.isWhole() || !rightRows.isWhole()) {
             fetch(transaction, arrivals);
         }

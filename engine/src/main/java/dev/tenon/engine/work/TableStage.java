@@ -8,6 +8,7 @@ import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.TableRows;
 import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.measure.KeySample;
 import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.step.Key;
@@ -30,14 +31,28 @@ final class TableStage implements Stage {
     private final Buffer waiting;
     private final Placement placement;
     private final HandOffs handOffs;
+    private final KeySample keys;
 
-    TableStage(TableJoin join, int position, TableRows table, Layout layout, Placement placement, HandOffs handOffs) {
+    TableStage(
+            TableJoin join,
+            int position,
+            TableRows table,
+            Layout layout,
+            Placement placement,
+            HandOffs handOffs,
+            KeySample keys) {
+        this.keys = keys;
         this.placement = placement;
         this.handOffs = handOffs;
         this.join = join;
         this.position = position;
         this.table = table;
         this.waiting = new Buffer(Definition.bufferName(position, Side.LEFT), layout, false, 0);
+    }
+
+    @Override
+    public long matches() {
+        return join.matches();
     }
 
     @Override
@@ -65,6 +80,8 @@ final class TableStage implements Stage {
                 handOffs.send(placement.ownerOf(probe.tableKey().digest()), new Handed(position, Side.LEFT, row));
             }
         }
+        keys.offer(transaction, now, TableJoin.Probe::key);
+        keys.offer(transaction, later, TableJoin.Probe::key);
         keep(transaction, later);
         meet(transaction, now, out);
     }
@@ -110,14 +127,14 @@ final class TableStage implements Stage {
                         position,
                         probes.stream().map(TableJoin.Probe::key).toList())
                 : Map.of();
-        List<Key> keys = new ArrayList<>();
-        indexed.values().forEach(keys::addAll);
+        List<Key> wanted = new ArrayList<>();
+        indexed.values().forEach(wanted::addAll);
         for (TableJoin.Probe probe : probes) {
             if (probe.tableKey() != null) {
-                keys.add(probe.tableKey());
+                wanted.add(probe.tableKey());
             }
         }
-        table.fetch(transaction, keys);
+        table.fetch(transaction, wanted);
         List<@Nullable Object[]> candidates = new ArrayList<>();
         long beforeSnapshot = 0;
         for (TableJoin.Probe probe : probes) {

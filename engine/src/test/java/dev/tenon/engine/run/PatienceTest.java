@@ -10,6 +10,8 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.measure.Report;
+import dev.tenon.engine.measure.Trend;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import java.time.Duration;
@@ -77,6 +79,16 @@ class PatienceTest implements Clock, Engine, Patience.Listener {
 
     @Override
     public void watch(Feed feed, Backlog backlog) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Report report() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public List<Trend.Point> trend() {
         throw new UnsupportedOperationException();
     }
 

@@ -8,6 +8,7 @@ import dev.tenon.functions.knative.KnativeCommand;
 import dev.tenon.functions.operate.DropCommand;
 import dev.tenon.functions.run.RunCommand;
 import dev.tenon.functions.serve.ServeCommand;
+import dev.tenon.functions.status.StatusCommand;
 import java.util.Locale;
 
 /** Every command, in the order of {@code tenon --help}. */
@@ -17,6 +18,7 @@ enum Catalog {
     SERVE,
     EXPLAIN,
     CHECK,
+    STATUS,
     KNATIVE,
     DEAD_LETTERS,
     DROP,
@@ -30,6 +32,7 @@ enum Catalog {
             case SERVE -> new ServeCommand();
             case EXPLAIN -> new ExplainCommand();
             case CHECK -> new CheckCommand();
+            case STATUS -> new StatusCommand();
             case KNATIVE -> new KnativeCommand();
             case DEAD_LETTERS -> new DeadLettersCommand();
             case DROP -> new DropCommand();

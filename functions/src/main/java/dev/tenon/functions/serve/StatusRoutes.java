@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Engine;
 import dev.tenon.functions.event.BadEvent;
+import dev.tenon.functions.status.JsonObject;
+import dev.tenon.functions.status.StatusJson;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.ext.web.Router;
@@ -58,8 +60,8 @@ final class StatusRoutes {
     private void list(RoutingContext request) {
         Replies.json(
                 request,
-                StatusJson.of(service.ready().engines().values().stream()
-                        .map(Engine::status)
+                JsonObject.line(service.ready().engines().values().stream()
+                        .map(engine -> StatusJson.of(engine.report()))
                         .toList()));
     }
 
@@ -72,7 +74,7 @@ final class StatusRoutes {
                     404,
                     "no pipeline " + BadEvent.quote(name) + " is served here; GET /pipelines lists those that are");
         } else {
-            Replies.json(request, StatusJson.of(engine.status()));
+            Replies.json(request, JsonObject.line(StatusJson.of(engine.report())));
         }
     }
 }

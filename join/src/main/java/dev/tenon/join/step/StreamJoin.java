@@ -30,9 +30,16 @@ public final class StreamJoin {
     private final Join join;
     private final Relation right;
 
+    private long matches;
+
     public StreamJoin(Join join, Relation right) {
         this.join = join;
         this.right = right;
+    }
+
+    /** How many matches it has made so far. */
+    public long matches() {
+        return matches;
     }
 
     public JoinType type() {
@@ -144,6 +151,7 @@ public final class StreamJoin {
         if (condition != null && !condition.holds(both.slots(), failures)) {
             return false;
         }
+        matches++;
         if (join.type() != JoinType.ANTI) {
             out.accept(join.type() == JoinType.SEMI ? left.alone(Side.LEFT, false) : both);
         }

@@ -29,6 +29,8 @@ public final class TableJoin {
     private final int width;
     private final @Nullable List<Expr> tableKey;
 
+    private long matches;
+
     public TableJoin(Join join, Relation right, int width) {
         this.join = join;
         this.right = right;
@@ -37,6 +39,11 @@ public final class TableJoin {
         this.tableKey = join.form() instanceof Form.Temporal temporal
                 ? temporal.tableKey()
                 : ((Form.Lookup) join.form()).tableKey();
+    }
+
+    /** How many matches it has made so far. */
+    public long matches() {
+        return matches;
     }
 
     public Table table() {
@@ -92,6 +99,7 @@ public final class TableJoin {
                 continue;
             }
             matched = true;
+            matches++;
             if (join.type().endsAtFirstMatch(Side.LEFT)) {
                 break;
             }

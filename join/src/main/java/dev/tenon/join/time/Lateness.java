@@ -55,6 +55,12 @@ public final class Lateness {
         return false;
     }
 
+    /** A feed's row is late once the watermark has left the span of this length that its time lies in, or later. */
+    public long spanMicros(Feed feed) {
+        List<Long> sizes = windowSizes.getOrDefault(feed.name(), List.of());
+        return sizes.size() == 1 ? sizes.get(0) : 1;
+    }
+
     /** Whether every source's rows up to this time are late by now. */
     public boolean allLateUpTo(long time, long watermark) {
         return windowSizes.values().stream()

@@ -2,6 +2,7 @@ package dev.tenon.sql.explain;
 
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
@@ -34,6 +35,14 @@ public final class Explain {
         return new Tree("pipeline " + pipeline.name(), notes, List.of(chain(plan))).draw()
                 + "\n"
                 + new Tree("time", TimeNotes.of(pipeline), List.of()).draw();
+    }
+
+    /** One join in a few words: its type and form, its key, and what the rows of each side are made of. */
+    public record Outline(String title, String key, String left, String right) {}
+
+    public static Outline outline(Plan plan, int join) {
+        JoinNotes notes = new JoinNotes(plan, join);
+        return new Outline(notes.title(), notes.key(), notes.rows(Side.LEFT), notes.rows(Side.RIGHT));
     }
 
     private static String selected(Plan.Selected field) {

@@ -44,13 +44,16 @@ final class JoinNotes {
         return List.copyOf(notes);
     }
 
+    String key() {
+        return join.key().stream()
+                .map(part -> part.left().sql()
+                        + (part.nullSafe() ? " <=> " : " = ")
+                        + part.right().sql())
+                .collect(Collectors.joining(" AND "));
+    }
+
     private void matching() {
-        notes.add("key: "
-                + join.key().stream()
-                        .map(part -> part.left().sql()
-                                + (part.nullSafe() ? " <=> " : " = ")
-                                + part.right().sql())
-                        .collect(Collectors.joining(" AND ")));
+        notes.add("key: " + key());
         if (join.form() instanceof Form.Interval interval) {
             notes.add("bound: " + bound(interval));
         } else if (join.form() instanceof Form.Window window) {
@@ -199,7 +202,7 @@ final class JoinNotes {
     }
 
     /** What a side's rows are made of, as in {@code orders+payments}; an alias tells two mentions of a feed apart. */
-    private String rows(Side side) {
+    String rows(Side side) {
         IntStream positions = side == Side.RIGHT
                 ? IntStream.of(index + 1)
                 : IntStream.rangeClosed(0, index)

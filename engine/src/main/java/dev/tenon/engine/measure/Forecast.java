@@ -1,0 +1,101 @@
+package dev.tenon.engine.measure;
+
+import dev.tenon.engine.header.BufferState;
+import dev.tenon.engine.header.Definition;
+import dev.tenon.engine.header.Header;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.time.Lateness;
+import dev.tenon.join.time.Times;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+
+/**
+ * How large each side of a join gets when its sources keep pace: as many rows for each second as it has now, for as many
+ * seconds as the query keeps one. So it holds while the state is still filling, and while the watermark is stalled.
+ */
+final class Forecast {
+    private static final int LEAST_ROWS = 10;
+
+    private final Pipeline pipeline;
+    private final Header header;
+    private final long nowMicros;
+
+    Forecast(Pipeline pipeline, Header header, long nowMicros) {
+        this.pipeline = pipeline;
+        this.header = header;
+        this.nowMicros = nowMicros;
+    }
+
+    /** Empty for rows that wait for a table, and while there are too few to tell by. */
+    Optional<Report.Size> steady(int join, Side side) {
+        return steady(join, side, delayMicros(Map.of()));
+    }
+
+    /** By what share the state would grow if a source had this watermark; empty while there is no forecast. */
+    OptionalDouble growth(Source source, long watermarkMicros) {
+        long present = steadyBytes(delayMicros(Map.of()));
+        return present == 0
+                ? OptionalDouble.empty()
+                : OptionalDouble.of((double) steadyBytes(delayMicros(Map.of(source.name(), watermarkMicros))) / present
+                        - 1);
+    }
+
+    private long steadyBytes(long delayMicros) {
+        long bytes = 0;
+        for (int join = 0; join < pipeline.plan().joins().size(); join++) {
+            for (Side side : Side.values()) {
+                bytes += steady(join, side, delayMicros).map(Report.Size::bytes).orElse(0L);
+            }
+        }
+        return bytes;
+    }
+
+    private Optional<Report.Size> steady(int join, Side side, long delayMicros) {
+        BufferState buffer = header.buffer(Definition.bufferName(join, side));
+        if (buffer.rows() < LEAST_ROWS) {
+            return Optional.empty();
+        }
+        long oldest = buffer.generations.stream()
+                .mapToLong(each -> each.minTime)
+                .min()
+                .orElseThrow();
+        long newest = buffer.generations.stream()
+                .mapToLong(each -> each.maxTime)
+                .max()
+                .orElseThrow();
+        Form form = pipeline.plan().joins().get(join).form();
+        long keptMicros;
+        if (form instanceof Form.Interval interval) {
+            keptMicros = interval.bound().lastPartner(side, 0)
+                    + delayMicros
+                    + (side == Side.LEFT ? 0 : interval.leftLagMicros());
+        } else if (form instanceof Form.Window window) {
+            keptMicros = window.sizeMicros() + delayMicros + (side == Side.LEFT ? 0 : window.leftLagMicros());
+            // Its rows are kept under the start of their window.
+            newest = Math.min(newest + window.sizeMicros(), header.greatestTime());
+        } else if (form instanceof Form.Retention retention) {
+            keptMicros = retention.keepMicros();
+            newest = nowMicros;
+        } else {
+            return Optional.empty();
+        }
+        if (newest <= oldest) {
+            return Optional.empty();
+        }
+        double factor = (double) Math.max(0, keptMicros) / (newest - oldest);
+        return Optional.of(new Report.Size(Math.round(buffer.rows() * factor), Math.round(buffer.bytes() * factor)));
+    }
+
+    /** How far the pipeline's watermark trails its rows, with some feeds' watermarks replaced. */
+    private long delayMicros(Map<String, Long> replaced) {
+        return pipeline.feeds().stream()
+                .filter(new Lateness(pipeline.plan())::inWatermark)
+                .mapToLong(feed -> replaced.getOrDefault(feed.name(), Times.micros(feed.watermark())))
+                .max()
+                .orElse(0);
+    }
+}

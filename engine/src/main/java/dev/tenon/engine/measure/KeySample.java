@@ -1,0 +1,121 @@
+package dev.tenon.engine.measure;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.step.Digests;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.value.Type;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reservoir sample of the keys that come to one join. It has every key at first, and then ever fewer, down to one in
+ * 512; from there on, new keys push old ones out. Only the rows that are picked are looked at.
+ */
+public final class KeySample {
+    private static final int SIZE = 512;
+    private static final long RECENT_ROWS = 512L * SIZE;
+    private static final int MAX_CHARACTERS = 100;
+    private static final int SHOWN = 5;
+
+    /** In a sample, a key that was met less often may be there by chance. */
+    private static final int LEAST_SIGHTINGS = 4;
+
+    private final Ring ring;
+    private final String seenName;
+    private final List<Type> types;
+    private final JsonRows printer;
+
+    public KeySample(Plan plan, int join) {
+        ring = ring(join);
+        seenName = Counts.MEASURED + join + "k";
+        types = plan.joins().get(join).key().stream()
+                .map(part -> part.left().type())
+                .toList();
+        printer = new JsonRows(Collections.nCopies(types.size(), ""), types);
+    }
+
+    static Ring ring(int join) {
+        return new Ring("key" + join + ":", SIZE);
+    }
+
+    public <T> void offer(Transaction transaction, List<T> rows, Function<T, Key> keyOf) {
+        long before = transaction.header().number(seenName);
+        transaction.header().count(seenName, rows.size());
+        Map<Long, byte[]> picked = new HashMap<>();
+        for (int next = 0; next < rows.size(); ) {
+            long seen = before + next;
+            long random = Digests.combine(seen, 0) >>> 1;
+            // One row of each run is picked, so the work follows the picks and not the rows.
+            int run = (int) Math.max(1, Math.min(seen, RECENT_ROWS) / SIZE);
+            int index = next + (int) (random % run);
+            if (index < rows.size()) {
+                picked.put(seen < SIZE ? seen : (random >>> 32) % SIZE, text(keyOf.apply(rows.get(index))));
+            }
+            next += run;
+        }
+        ring.write(transaction, picked);
+    }
+
+    /** One shard's sample, and how many rows it stands for. */
+    record Part(List<byte[]> keys, long rows) {}
+
+    long seen(Header header) {
+        return header.number(seenName);
+    }
+
+    static List<Report.HotKey> hottest(List<Part> parts) {
+        double allRows = parts.stream().mapToLong(Part::rows).sum();
+        List<Report.HotKey> hot = new ArrayList<>();
+        Map<String, Double> shares = new TreeMap<>();
+        for (Part part : parts) {
+            int least = part.rows() <= SIZE ? 2 : LEAST_SIGHTINGS;
+            part.keys().stream()
+                    .collect(Collectors.groupingBy(key -> new String(key, UTF_8), Collectors.counting()))
+                    .forEach((key, count) -> {
+                        if (count >= least && part.rows() > 0) {
+                            shares.merge(key, count * part.rows() / (part.keys().size() * allRows), Double::sum);
+                        }
+                    });
+        }
+        shares.forEach((key, share) -> hot.add(new Report.HotKey(key, share)));
+        hot.sort(Comparator.comparingDouble(Report.HotKey::share).reversed());
+        return List.copyOf(hot.subList(0, Math.min(SHOWN, hot.size())));
+    }
+
+    private byte[] text(Key key) {
+        StringJoiner parts = new StringJoiner(", ");
+        for (int i = 0; i < key.size(); i++) {
+            parts.add(text(i, key.value(i)));
+        }
+        String text = parts.toString();
+        // The digest keeps long keys apart that begin alike.
+        return (text.length() > MAX_CHARACTERS
+                        ? text.substring(0, MAX_CHARACTERS) + "...#" + Long.toHexString(key.digest() >>> 40)
+                        : text)
+                .getBytes(UTF_8);
+    }
+
+    private String text(int part, @Nullable Object value) {
+        if (value == null) {
+            return "NULL";
+        }
+        // A key's numbers are in their canonical form, which need not be that of their type.
+        boolean isTime = types.get(part) == Type.TIMESTAMP || types.get(part) == Type.DATE;
+        return isTime ? new String(printer.text(part, value), UTF_8) : value.toString();
+    }
+}

@@ -1,0 +1,107 @@
+package dev.tenon.engine.measure;
+
+import dev.tenon.engine.store.Store;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Counts the commands that a store's calls take, and the bytes of their headers, fields, values and pages. */
+record MeteredStore(Store store, Meter meter) implements Store {
+    @Override
+    public Head head(long replica, long turnMicros) {
+        Head head = store.head(replica, turnMicros);
+        count(1, 0, size(head.header()));
+        return head;
+    }
+
+    @Override
+    public void passTurn(long replica) {
+        count(1, 0, 0);
+        store.passTurn(replica);
+    }
+
+    @Override
+    public @Nullable List<List<byte @Nullable []>> load(long stamp, List<Read> reads) {
+        List<List<byte @Nullable []>> values = store.load(stamp, reads);
+        long sent = 0;
+        long received = 0;
+        for (int i = 0; i < reads.size(); i++) {
+            sent += size(reads.get(i).fields());
+            received += values == null ? 0 : size(values.get(i));
+        }
+        // One more command checks the stamp.
+        count(reads.size() + 1, sent, received);
+        return values;
+    }
+
+    @Override
+    public @Nullable OutboxSize commit(Commit commit) {
+        long sent = commit.header().length + sizeOfPages(commit.pages());
+        for (Write write : commit.writes()) {
+            if (write instanceof Put put) {
+                sent += size(put.fieldsAndValues());
+            } else if (write instanceof Remove remove) {
+                sent += size(remove.fields());
+            }
+        }
+        count(1, sent, 0);
+        return store.commit(commit);
+    }
+
+    @Override
+    public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
+        Claimed claimed = store.claim(upToSequence, maxPages, claimMicros);
+        count(1, 0, sizeOfPages(claimed.pages()));
+        return claimed;
+    }
+
+    @Override
+    public void extendClaims(List<Long> sequences, long claimMicros) {
+        count(1, 0, 0);
+        store.extendClaims(sequences, claimMicros);
+    }
+
+    @Override
+    public OutboxSize settle(List<Settled> pages) {
+        count(
+                1,
+                pages.stream()
+                        .mapToLong(page -> size(page.remainder()) + size(page.refused()))
+                        .sum(),
+                0);
+        return store.settle(pages);
+    }
+
+    @Override
+    public Store shard(int index, int count) {
+        return new MeteredStore(store.shard(index, count), meter);
+    }
+
+    @Override
+    public void erase() {
+        store.erase();
+    }
+
+    private void count(int commands, long sent, long received) {
+        meter.spent(new Cost(0, commands, sent, received));
+    }
+
+    private static long sizeOfPages(List<Page> pages) {
+        long size = 0;
+        for (Page page : pages) {
+            size += page.bytes().length;
+        }
+        return size;
+    }
+
+    private static long size(List<? extends byte @Nullable []> values) {
+        long size = 0;
+        for (byte[] value : values) {
+            size += size(value);
+        }
+        return size;
+    }
+
+    private static long size(byte @Nullable [] value) {
+        return value == null ? 0 : value.length;
+    }
+}

@@ -1,0 +1,156 @@
+package dev.tenon.engine.measure;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.header.FeedState;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.header.HeaderCodec;
+import dev.tenon.engine.store.Store;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.time.Lateness;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what commits have measured. It writes nothing. */
+public final class Reports {
+    private static final double[] ADVISED_SHARES = {0.99, 0.999, 1};
+
+    private final Pipeline pipeline;
+    private final Store store;
+    private final Meter meter;
+
+    public Reports(Pipeline pipeline, Store store, Meter meter) {
+        this.pipeline = pipeline;
+        this.store = store;
+        this.meter = meter;
+    }
+
+    /** @param header with the figures of all shards */
+    public Report of(Status status, Header header, Map<Feed, Backlog> backlogs, long nowMicros) {
+        List<Ring> rings = new ArrayList<>(List.of(Latest.LATE, Latest.REJECTED));
+        IntStream.range(0, pipeline.plan().joins().size()).forEach(join -> rings.add(KeySample.ring(join)));
+        List<Samples> samples = shards().stream()
+                .map(shard -> new Samples(pipeline.shards() == 1 ? header : headerOf(shard), Ring.read(shard, rings)))
+                .toList();
+        Forecast forecast = new Forecast(pipeline, header, nowMicros);
+        Map<String, Report.FeedFigures> feeds = new LinkedHashMap<>();
+        pipeline.feeds().forEach(feed -> feeds.put(feed.name(), figures(feed, header, backlogs.get(feed), forecast)));
+        return new Report(
+                pipeline,
+                status,
+                nowMicros,
+                header.version == 0 ? 0 : header.shards,
+                feeds,
+                IntStream.range(0, pipeline.plan().joins().size())
+                        .mapToObj(join -> figures(join, header, forecast, samples))
+                        .toList(),
+                Meter.processing(header),
+                Meter.reads(header),
+                meter.unstoredReads(),
+                latest(Latest.LATE, samples),
+                latest(Latest.REJECTED, samples));
+    }
+
+    public List<Trend.Point> trend(long nowMicros) {
+        return Trend.read(shards(), nowMicros);
+    }
+
+    /** What one shard has. */
+    private record Samples(Header header, Map<Ring, List<byte[]>> rings) {
+        List<byte[]> of(Ring ring) {
+            return requireNonNull(rings.get(ring));
+        }
+    }
+
+    private List<Store> shards() {
+        int count = pipeline.shards();
+        return count == 1
+                ? List.of(store)
+                : IntStream.range(0, count)
+                        .mapToObj(index -> store.shard(index, count))
+                        .toList();
+    }
+
+    static Header headerOf(Store shard) {
+        byte[] stored = shard.head(0, 0).header();
+        return stored == null ? new Header() : HeaderCodec.decode(stored);
+    }
+
+    private static List<Report.Dropped> latest(Ring ring, List<Samples> samples) {
+        return Latest.read(
+                samples.stream().flatMap(shard -> shard.of(ring).stream()).toList());
+    }
+
+    private Report.FeedFigures figures(Feed feed, Header header, @Nullable Backlog backlog, Forecast forecast) {
+        FeedState state = header.feed(feed);
+        Map<String, Long> committed = state.offsets();
+        Optional<Map<String, Long>> ends = backlog == null ? Optional.empty() : backlog.recentEndOffsets();
+        OptionalLong unread = ends.stream()
+                .mapToLong(known -> known.entrySet().stream()
+                        .mapToLong(end -> Math.max(0, end.getValue() - committed.getOrDefault(end.getKey(), 0L)))
+                        .sum())
+                .findFirst();
+        NavigableMap<Long, Long> kept = new TreeMap<>();
+        List<Report.Advice> advice = List.of();
+        if (feed instanceof Source source && new Lateness(pipeline.plan()).inWatermark(feed)) {
+            kept = new Disorder(header, feed).keptByWatermark(state.accepted + state.late);
+            advice = advice(source, kept, state.accepted + state.late, forecast);
+        }
+        return new Report.FeedFigures(
+                Times.known(state.progress.greatest),
+                Times.known(state.progress.deliveredAt),
+                ends.orElse(Map.of()),
+                unread,
+                kept,
+                advice);
+    }
+
+    private static List<Report.Advice> advice(
+            Source source, NavigableMap<Long, Long> kept, long rows, Forecast forecast) {
+        return DoubleStream.of(ADVISED_SHARES)
+                .boxed()
+                .flatMap(share -> kept.entrySet().stream()
+                        .filter(each -> rows > 0 && (double) each.getValue() / rows >= share)
+                        .limit(1))
+                .distinct()
+                .map(each -> new Report.Advice(
+                        each.getKey(), (double) each.getValue() / rows, forecast.growth(source, each.getKey())))
+                .toList();
+    }
+
+    private Report.JoinFigures figures(int join, Header header, Forecast forecast, List<Samples> samples) {
+        Flow flow = new Flow(join);
+        Map<Side, Long> rows = new EnumMap<>(Side.class);
+        Map<Side, Report.Size> steady = new EnumMap<>(Side.class);
+        for (Side side : Side.values()) {
+            rows.put(side, flow.rows(header, side));
+            forecast.steady(join, side).ifPresent(size -> steady.put(side, size));
+        }
+        KeySample keys = new KeySample(pipeline.plan(), join);
+        return new Report.JoinFigures(
+                pipeline.plan().joins().get(join).type(),
+                rows,
+                flow.matches(header),
+                flow.unmatched(header),
+                steady,
+                KeySample.hottest(samples.stream()
+                        .map(shard -> new KeySample.Part(shard.of(KeySample.ring(join)), keys.seen(shard.header())))
+                        .toList()));
+    }
+}

@@ -1,0 +1,115 @@
+package dev.tenon.functions.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.measure.Report;
+import dev.tenon.engine.store.Stores;
+import dev.tenon.functions.cli.Errors;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.StopSignal;
+import dev.tenon.functions.cli.Subcommand;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Engines;
+import dev.tenon.functions.wiring.PipelineFiles;
+import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.join.spec.Pipeline;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.nio.file.Path;
+import java.util.function.Supplier;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon status}. */
+@RegisterForReflection
+@Command(
+        header = "Says how far a running pipeline has got, what it keeps, and what it costs.",
+        description = "It reads the state, and writes nothing.",
+        footer = {
+            "  tenon status paid-orders.yaml --redis redis://localhost:6379",
+            "  tenon status paid-orders.yaml --watch",
+            "  tenon status paid-orders.yaml --json | jq .waitingFor"
+        })
+public final class StatusCommand implements Subcommand {
+    private static final long WATCH_EVERY_MICROS = 2_000_000;
+    private static final int LOOKS_FOR_A_SIGNAL = 20;
+    private static final String CLEAR_SCREEN = "\u001b[H\u001b[2J";
+
+    @Parameters(paramLabel = "PIPELINE", description = "The pipeline file.")
+    Path file = Path.of("");
+
+    @Mixin
+    RedisOption redis = new RedisOption();
+
+    @Option(names = "--watch", description = "Prints it anew every two seconds, until it is interrupted.")
+    boolean watch;
+
+    @Option(names = "--json", description = "Prints one line of JSON, as GET /pipelines/NAME does.")
+    boolean json;
+
+    @Override
+    @SuppressWarnings("try") // The brokers' ends are asked for by the engine.
+    public void run(Terminal terminal) {
+        Pipeline pipeline = PipelineFiles.load(file, terminal);
+        StateLocation state = redis.location(terminal);
+        if (!state.isShared()) {
+            throw Failure.wrongCall("status needs the Redis that holds the state: add --redis URL, or set TENON_REDIS");
+        }
+        try (Stores stores = state.connect()) {
+            Engine engine = Engines.forReading(pipeline, stores.of(pipeline.name()));
+            try (KafkaEnds ends = new KafkaEnds(engine, terminal)) {
+                if (watch) {
+                    watch(() -> look(engine, state), terminal);
+                } else {
+                    terminal.print(look(engine, state));
+                }
+            }
+        }
+    }
+
+    private String look(Engine engine, StateLocation state) {
+        Report report = engine.report();
+        Pipeline pipeline = engine.pipeline();
+        if (report.storedShards() == 0) {
+            throw Failure.failed(
+                    "%s has no state in %s: it has not run there, or was dropped; check the name and the URL"
+                            .formatted(pipeline.name(), state));
+        }
+        if (report.storedShards() != pipeline.shards()) {
+            throw Failure.failed("the state of %s has %s, and %s says %d: name the file that it runs with"
+                    .formatted(
+                            pipeline.name(), Figures.count(report.storedShards(), "shard"), file, pipeline.shards()));
+        }
+        return json ? new String(JsonObject.line(StatusJson.of(report)), UTF_8) : StatusText.of(report);
+    }
+
+    /** Goes on through an outage, which is when it is needed. */
+    @SuppressWarnings("SystemConsoleNull")
+    private void watch(Supplier<String> look, Terminal terminal) {
+        boolean redraws = !json && terminal.interactive() && System.console() != null;
+        String trouble = "";
+        try (StopSignal stop = StopSignal.watch()) {
+            while (!stop.isReceived()) {
+                try {
+                    String text = look.get();
+                    terminal.print(redraws ? CLEAR_SCREEN + text : json ? text : text + "\n");
+                    trouble = "";
+                } catch (Refusal | Failure failure) {
+                    String words = Errors.describe(failure);
+                    if (!words.equals(trouble)) {
+                        terminal.warn(words);
+                    }
+                    trouble = words;
+                }
+                for (int i = 0; i < LOOKS_FOR_A_SIGNAL && !stop.isReceived(); i++) {
+                    Clock.SYSTEM.sleep(WATCH_EVERY_MICROS / LOOKS_FOR_A_SIGNAL);
+                }
+            }
+        }
+    }
+}

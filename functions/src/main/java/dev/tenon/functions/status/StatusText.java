@@ -1,0 +1,225 @@
+package dev.tenon.functions.status;
+
+import static dev.tenon.functions.status.Figures.count;
+
+import dev.tenon.engine.Status;
+import dev.tenon.engine.measure.Cost;
+import dev.tenon.engine.measure.Report;
+import dev.tenon.functions.cli.Sizes;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.time.Lateness;
+import dev.tenon.join.time.Times;
+import dev.tenon.sql.explain.Explain;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A pipeline's report, for a person. */
+final class StatusText {
+    private static final String UNKNOWN = "-";
+    private static final int LABEL_WIDTH = 11;
+
+    private final Report report;
+    private final Status status;
+    private final List<String> lines = new ArrayList<>();
+
+    private StatusText(Report report) {
+        this.report = report;
+        this.status = report.status();
+    }
+
+    static String of(Report report) {
+        StatusText text = new StatusText(report);
+        text.summary();
+        text.feeds();
+        IntStream.range(0, report.joins().size()).forEach(text::join);
+        text.lateness();
+        text.cost();
+        return text.lines.stream().map(line -> Figures.printable(line) + "\n").collect(Collectors.joining());
+    }
+
+    private void summary() {
+        item("pipeline", status.name());
+        if (status.stopped() != null) {
+            item("stopped", status.stopped().lines().toList());
+        }
+        if (new Lateness(report.pipeline().plan()).usesEventTime()) {
+            OptionalLong watermark = status.watermarkMicros();
+            item(
+                    "watermark",
+                    watermark.isEmpty()
+                            ? "none yet"
+                            : "%s, %s behind the clock"
+                                    .formatted(Figures.time(watermark.getAsLong()), since(watermark)));
+        }
+        if (status.waitingFor() != null) {
+            item(
+                    "waits for",
+                    Stream.concat(Stream.of(status.waitingFor()), Sentences.waiting(report).stream())
+                            .toList());
+        }
+        item(
+                "results",
+                "%s, of which %s unmatched".formatted(count(status.results()), count(status.unmatched()))
+                        + also(status.expressionFailures(), "expression", "failed and gave NULL")
+                        + also(status.beforeSnapshot(), "row", "came from before a table's snapshot"));
+        item(
+                "state",
+                Figures.size(status.stateRows(), status.stateBytes())
+                        + report.steady()
+                                .map(size -> "; steady at about " + Figures.size(size.rows(), size.bytes()))
+                                .orElse(""));
+        item(
+                "outbox",
+                (status.outboxPages() == 0
+                                ? "empty"
+                                : "%s in %s, not yet taken by the sink"
+                                        .formatted(
+                                                Sizes.format(status.outboxBytes()),
+                                                count(status.outboxPages(), "page")))
+                        + also(status.setAside(), "output", "refused for good, and set aside"));
+    }
+
+    private void feeds() {
+        Columns table = new Columns(
+                "feed", "received", "accepted", "duplicate", "late", "rejected", "lag", "quiet for", "unread");
+        List<String> offsets = new ArrayList<>();
+        for (Feed feed : report.pipeline().feeds()) {
+            Status.FeedStatus counts = status.feed(feed);
+            Report.FeedFigures figures = report.feed(feed);
+            table.add(
+                    feed.name(),
+                    count(counts.received()),
+                    count(counts.accepted()),
+                    count(counts.duplicate()),
+                    count(counts.late()),
+                    count(counts.rejected()),
+                    since(figures.newestMicros()),
+                    counts.ended() ? "ended" : since(figures.deliveredMicros()),
+                    figures.unread().isPresent() ? count(figures.unread().getAsLong()) : UNKNOWN);
+            Map<String, Long> lanes = new TreeMap<>(counts.offsets());
+            figures.endOffsets().keySet().forEach(lane -> lanes.putIfAbsent(lane, 0L));
+            lanes.forEach((lane, next) -> {
+                Long end = figures.endOffsets().get(lane);
+                offsets.add("%s: %s at %d%s".formatted(feed.name(), lane, next, end == null ? "" : " of " + end));
+            });
+            Status.SlotLag slot = status.slotLags().get(feed.name());
+            if (slot != null) {
+                offsets.add("%s: its slot keeps %s of log".formatted(feed.name(), Sizes.format(slot.bytes())));
+            }
+        }
+        lines.add("");
+        lines.addAll(table.lines());
+        section("offsets", offsets);
+    }
+
+    private void join(int index) {
+        Report.JoinFigures join = report.joins().get(index);
+        Explain.Outline outline = Explain.outline(report.pipeline().plan(), index);
+        List<String> text = new ArrayList<>();
+        text.add(outline.title() + " on " + outline.key());
+        text.add(
+                join.matchRate().isEmpty()
+                        ? Sentences.matchRate(join)
+                        : "%s: %s with a partner, %s"
+                                .formatted(
+                                        Sentences.matchRate(join),
+                                        count(join.matches()),
+                                        join.countsUnmatched()
+                                                ? count(join.unmatched()) + " without"
+                                                : "from " + count(join.rows(Side.LEFT), "left row")));
+        for (Status.Kept kept : status.kept()) {
+            if (kept.join() == index) {
+                text.add("%s: %s came; keeps %s%s"
+                        .formatted(
+                                kept.side() == Side.LEFT ? outline.left() : outline.right(),
+                                count(join.rows(kept.side())),
+                                Figures.size(kept.rows(), kept.bytes()),
+                                report.steady(kept)
+                                        .map(size -> "; steady at about " + Figures.size(size.rows(), size.bytes()))
+                                        .orElse("")));
+            }
+        }
+        text.add("hottest keys: "
+                + (join.hotKeys().isEmpty()
+                        ? "none stands out"
+                        : join.hotKeys().stream()
+                                .map(hot -> "%s (%s)".formatted(hot.key(), Figures.percent(hot.share())))
+                                .collect(Collectors.joining(", "))));
+        section("join " + (index + 1), text);
+    }
+
+    private void lateness() {
+        List<String> text = new ArrayList<>();
+        for (Source source : report.pipeline().sources()) {
+            Status.FeedStatus counts = status.feed(source);
+            long rows = counts.accepted() + counts.late();
+            Report.FeedFigures figures = report.feed(source);
+            if (rows > 0 && !figures.keptByWatermark().isEmpty()) {
+                text.add("%s has a watermark of %s, and %s of its rows were late"
+                        .formatted(
+                                source.name(),
+                                Figures.span(Times.micros(source.watermark())),
+                                Figures.percent((double) counts.late() / rows)));
+                figures.advice().forEach(advice -> text.add("  " + Sentences.advice(advice)));
+            }
+        }
+        section("lateness", text);
+    }
+
+    private void cost() {
+        Columns table = new Columns("cost", "CPU-seconds", "Redis commands", "sent", "received");
+        cost(table, "processing", report.processing());
+        cost(table, "status and why", report.allReads());
+        lines.add("");
+        lines.addAll(table.lines());
+    }
+
+    private void cost(Columns table, String label, Cost cost) {
+        BiConsumer<String, Cost> row = (name, amount) -> table.add(
+                name,
+                String.format(Locale.ROOT, "%,.2f", amount.cpuMicros() / 1e6),
+                count(amount.commands()),
+                Sizes.format(amount.bytesSent()),
+                Sizes.format(amount.bytesReceived()));
+        row.accept(label, cost);
+        if (report.events() > 0) {
+            row.accept("  per million events", cost.perMillion(report.events()));
+        }
+    }
+
+    private String since(OptionalLong micros) {
+        return micros.isPresent() ? Figures.span(report.since(micros).getAsLong()) : UNKNOWN;
+    }
+
+    private static String also(long number, String noun, String what) {
+        return number == 0 ? "" : "; " + count(number, noun) + " " + what;
+    }
+
+    /** Left out if it has no text. */
+    private void section(String label, List<String> text) {
+        if (!text.isEmpty()) {
+            lines.add("");
+            item(label, text);
+        }
+    }
+
+    private void item(String label, String text) {
+        item(label, List.of(text));
+    }
+
+    private void item(String label, List<String> text) {
+        for (int i = 0; i < text.size(); i++) {
+            lines.add(("%-" + LABEL_WIDTH + "s%s").formatted(i == 0 ? label : "", text.get(i)));
+        }
+    }
+}
