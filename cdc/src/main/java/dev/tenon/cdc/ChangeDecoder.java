@@ -1,5 +1,6 @@
 package dev.tenon.cdc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Input;
@@ -59,7 +60,7 @@ public final class ChangeDecoder implements FeedDecoder {
         byte[] usableKey = key == null || Members.Span.of(key).isVoid() ? null : key;
         try {
             return new Input.Change(
-                    table, origin, change(Message.unwrap(data, attributes, decoder.json()), usableKey, origin));
+                    table, origin, change(Message.unwrap(data, attributes, decoder.json()), usableKey, origin), value);
         } catch (BadRow e) {
             return new Input.Unreadable(
                     table, origin, e.reason(), Json.excerpt(data.length == 0 && key != null ? key : data));
@@ -74,7 +75,11 @@ public final class ChangeDecoder implements FeedDecoder {
     @Override
     public Input row(Origin origin, @Nullable Object[] values, Supplier<String> raw) {
         try {
-            return new Input.Change(table, origin, plainRow(values, origin));
+            return new Input.Change(
+                    table,
+                    origin,
+                    plainRow(values, origin),
+                    table.schema().keepsText() ? raw.get().getBytes(UTF_8) : null);
         } catch (BadRow e) {
             return new Input.Unreadable(table, origin, e.reason(), raw.get());
         }

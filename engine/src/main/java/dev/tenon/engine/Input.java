@@ -17,8 +17,12 @@ public sealed interface Input {
      */
     record StreamRow(Source feed, Origin origin, @Nullable Object[] values, byte @Nullable [] raw) implements Input {}
 
-    /** A change to a table. */
-    record Change(Table feed, Origin origin, TableChange change) implements Input {}
+    /** A change to a table, with its text where that is at hand. */
+    record Change(Table feed, Origin origin, TableChange change, byte @Nullable [] raw) implements Input {
+        public Change(Table feed, Origin origin, TableChange change) {
+            this(feed, origin, change, null);
+        }
+    }
 
     /** Something that could not be read. It goes to the rejected output. */
     record Unreadable(Feed feed, Origin origin, String reason, String raw) implements Input {}

@@ -10,6 +10,14 @@ public sealed interface Origin {
     /** A CloudEvent. A source remembers its id; a table tells changes apart by key and position instead. */
     record Event(String source, String id) implements Origin {}
 
+    /** A record of a lane that is given again, once and in any order. It gets its old id, and moves no offset. */
+    record Restored(Offset original) implements Origin {
+        @Override
+        public String id() {
+            return original.id();
+        }
+    }
+
     /**
      * A record of a lane. Offsets rise, with gaps or without; one that is already committed is skipped.
      *

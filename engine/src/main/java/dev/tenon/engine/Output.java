@@ -5,7 +5,7 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A result, or the report of a late or rejected row.
+ * A result, the report of a late or rejected row, or a record for the archive.
  *
  * @param digest derived from the rows that a result joins, or from the input that is reported
  * @param timeMicros a result's event time: that of the first relation that has one in this row
@@ -21,7 +21,8 @@ public record Output(Kind kind, long digest, OptionalLong timeMicros, byte[] jso
     public enum Kind {
         RESULT,
         LATE,
-        REJECTED
+        REJECTED,
+        ARCHIVED
     }
 
     /** The CloudEvents id: ASCII, and the same each time that this output is sent. */

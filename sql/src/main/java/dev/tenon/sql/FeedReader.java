@@ -31,9 +31,10 @@ final class FeedReader {
 
     private FeedReader() {}
 
-    static Source source(String name, Value value, TableShape.@Nullable Reader shapes) {
+    static Source source(String name, Value value, boolean archived, TableShape.@Nullable Reader shapes) {
         Mapping source = value.mapping().allow(SOURCE_KEYS);
-        Schema schema = schema(source, shape(source, List.of("columns"), shapes));
+        Schema schema =
+                schema(source, shape(source, List.of("columns"), shapes)).keepingText(archived);
         OptionalInt time = time(source, schema);
         Optional<Value> watermark = source.optional("watermark");
         if (watermark.isPresent() && time.isEmpty()) {
@@ -59,10 +60,10 @@ final class FeedReader {
                 source.optional("from").map(Kinds::from).orElse(null));
     }
 
-    static Table table(String name, Value value, TableShape.@Nullable Reader shapes) {
+    static Table table(String name, Value value, boolean archived, TableShape.@Nullable Reader shapes) {
         Mapping table = value.mapping().allow(TABLE_KEYS);
         TableShape shape = shape(table, List.of("columns", "key"), shapes);
-        Schema schema = schema(table, shape);
+        Schema schema = schema(table, shape).keepingText(archived);
         return new Table(
                 name,
                 schema,

@@ -59,6 +59,13 @@ final class KafkaKind implements FromReader, ToReader {
                 settings.optional("type").map(CloudEventsKind::resultType).orElse(DEFAULT_TYPE));
     }
 
+    /** For a sink of something other than results. */
+    static To withDefaultType(To to, String type) {
+        return to instanceof To.Kafka kafka && kafka.type().equals(DEFAULT_TYPE)
+                ? new To.Kafka(kafka.cluster(), kafka.topic(), kafka.key(), type)
+                : to;
+    }
+
     private static KafkaCluster cluster(Mapping settings) {
         Value bootstrap = settings.required("bootstrap", "localhost:9092");
         String brokers =

@@ -7,6 +7,7 @@ import dev.tenon.join.spec.To;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /** Refuses a pipeline that would read its own output. */
 final class Loops {
@@ -37,13 +38,25 @@ final class Loops {
         }
     }
 
+    static boolean reads(Pipeline pipeline, @Nullable From from, To to) {
+        return (from instanceof From.File in && to instanceof To.File out && isSameFile(in.path(), out.path()))
+                || (from instanceof From.Kafka source
+                        && to instanceof To.Kafka sink
+                        && source.cluster().sharesBrokerWith(sink.cluster())
+                        && source.topic().equals(sink.topic()))
+                || (from instanceof From.CloudEvents filter
+                        && to instanceof To.CloudEvents events
+                        && takesEventsOf(pipeline, filter)
+                        && events.type().equals(filter.type()));
+    }
+
     /** Output has this source and no subject. */
     private static boolean takesEventsOf(Pipeline pipeline, From.CloudEvents filter) {
         return filter.subject() == null
                 && (filter.source() == null || filter.source().equals("/tenon/" + pipeline.name()));
     }
 
-    private static boolean isSameFile(String one, String other) {
+    static boolean isSameFile(String one, String other) {
         try {
             return Files.isSameFile(
                     Path.of(one).toAbsolutePath().normalize(),

@@ -11,11 +11,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param text the file's, less the defaults that hold a password
  * @param to the kind of its sink
+ * @param sides the kinds of its other sinks, by their keys
  * @param variables whether each must be set, by name
  * @param warnings each with its place
  */
 public record Outline(
-        String name, String text, List<Entry> feeds, String to, Map<String, Boolean> variables, List<String> warnings) {
+        String name,
+        String text,
+        List<Entry> feeds,
+        String to,
+        Map<String, String> sides,
+        Map<String, Boolean> variables,
+        List<String> warnings) {
     static final List<String> DATABASES = List.of("postgres", "mysql");
 
     /**

@@ -2,6 +2,7 @@ package dev.tenon.sql;
 
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Limit;
+import dev.tenon.join.spec.SideSink;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -17,7 +18,7 @@ import org.yaml.snakeyaml.nodes.Node;
 /** Reads an {@link Outline}. */
 final class OutlineReader {
     private static final List<String> DURATION_KEYS =
-            List.of("watermark", "idle", "max-ahead", "retention", "deduplicate", "abandon-after");
+            List.of("watermark", "idle", "max-ahead", "retention", "deduplicate", "abandon-after", "keep");
 
     private final Document document;
     private final Mapping root;
@@ -57,8 +58,17 @@ final class OutlineReader {
                 text,
                 feeds,
                 root.optional("to").map(OutlineReader::kind).orElse("console"),
+                sides(),
                 new OutlineReader(document.fileName(), text).variables(),
                 warnings);
+    }
+
+    private Map<String, String> sides() {
+        Map<String, String> kinds = new TreeMap<>();
+        for (SideSink.Role role : SideSink.Role.values()) {
+            root.optional(role.key()).ifPresent(side -> kinds.put(role.key(), kind(SideSinks.withoutKeep(side))));
+        }
+        return kinds;
     }
 
     private void collect(Value value) {

@@ -19,8 +19,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the top level of a pipeline file. */
 final class PipelineReader {
-    private static final List<String> KEYS =
-            List.of("name", "sources", "tables", "query", "to", "retention", "deduplicate", "abandon-after", "shards");
+    private static final List<String> KEYS = List.of(
+            "name",
+            "sources",
+            "tables",
+            "query",
+            "to",
+            "archive",
+            "late",
+            "rejected",
+            "retention",
+            "deduplicate",
+            "abandon-after",
+            "shards");
     private static final int MAX_SHARDS = 64;
     private static final Duration DEFAULT_DEDUPLICATE = Duration.ofMinutes(15);
     private static final Duration DEFAULT_ABANDON_AFTER = Duration.ofDays(7);
@@ -40,11 +51,12 @@ final class PipelineReader {
                 .map(tables -> tables.mapping().entries())
                 .orElse(Map.of());
         Map<String, Value> declared = distinctFeeds(List.of(declaredSources, declaredTables));
+        boolean archived = file.optional("archive").isPresent();
         List<Source> sources = declaredSources.entrySet().stream()
-                .map(entry -> FeedReader.source(entry.getKey(), entry.getValue(), shapes))
+                .map(entry -> FeedReader.source(entry.getKey(), entry.getValue(), archived, shapes))
                 .toList();
         List<Table> whole = declaredTables.entrySet().stream()
-                .map(entry -> FeedReader.table(entry.getKey(), entry.getValue(), shapes))
+                .map(entry -> FeedReader.table(entry.getKey(), entry.getValue(), archived, shapes))
                 .toList();
         Duration retention =
                 file.optional("retention").map(Value::positiveDuration).orElse(null);
@@ -73,7 +85,9 @@ final class PipelineReader {
                 file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER),
                 file.optional("shards")
                         .map(shards -> (int) shards.wholeNumber(1, MAX_SHARDS))
-                        .orElse(1));
+                        .orElse(1),
+                SideSinks.read(file, plan));
+        SideSinks.refuseClashes(file, pipeline);
         for (Feed feed : pipeline.feeds()) {
             requireNonNull(declared.get(feed.name()))
                     .mapping()

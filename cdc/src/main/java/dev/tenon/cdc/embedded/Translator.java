@@ -110,7 +110,8 @@ final class Translator {
                     inputs.add(new Input.Change(
                             table,
                             origin,
-                            tableChange(table, target.rows(), inSnapshot, before, after, time, position)));
+                            tableChange(table, target.rows(), inSnapshot, before, after, time, position),
+                            table.schema().keepsText() && after != null ? after.json() : null));
                 } else if (after != null && (inSnapshot || (change.op().equals("c") && !change.isHalfOfKeyChange()))) {
                     inputs.add(new Input.StreamRow(
                             (Source) target.feed(), origin, target.rows().values(after), after.json()));

@@ -79,21 +79,21 @@ public final class Brokers implements AutoCloseable {
         return offsets;
     }
 
-    /** Makes a topic, with the cluster's defaults, unless it is there. */
-    void make(String topic) {
+    /** Makes a topic, with the cluster's defaults but for these settings, unless it is there. */
+    void make(String topic, Map<String, String> settings) {
         if (partitions(topic).isEmpty()) {
-            create(topic, false);
+            create(topic, settings, false);
         }
     }
 
     /** Throws unless the cluster would let this missing topic be made. */
     public void checkCanMake(String topic) {
-        create(topic, true);
+        create(topic, Map.of(), true);
     }
 
-    private void create(String topic, boolean dryRun) {
+    private void create(String topic, Map<String, String> settings, boolean dryRun) {
         try {
-            NewTopic wanted = new NewTopic(topic, Optional.empty(), Optional.empty());
+            NewTopic wanted = new NewTopic(topic, Optional.empty(), Optional.empty()).configs(settings);
             await(
                     admin().createTopics(List.of(wanted), new CreateTopicsOptions().validateOnly(dryRun))
                             .all(),

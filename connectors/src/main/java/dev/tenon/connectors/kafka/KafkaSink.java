@@ -7,6 +7,7 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.join.spec.To;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaProducer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -35,17 +36,35 @@ public final class KafkaSink implements Sink, AutoCloseable {
     private final Header source;
     private final Map<Output.Kind, Target> targets = new EnumMap<>(Output.Kind.class);
     private final Brokers brokers;
+    private final Map<String, String> topicSettings;
     private final Set<String> present = ConcurrentHashMap.newKeySet();
     private @Nullable ReactiveKafkaProducer<byte[], byte[]> client;
 
     /** Connects when it first has something to send. */
     public KafkaSink(String pipeline, To.Kafka to) {
+        this(pipeline, to, Map.of());
+    }
+
+    /** For one kind of output other than results. An archive with no time to keep it must outlast Kafka's default. */
+    public static KafkaSink ofSide(String pipeline, To.Kafka to, Output.Kind kind, @Nullable Duration keep) {
+        String retention = keep != null ? Long.toString(keep.toMillis()) : kind == Output.Kind.ARCHIVED ? "-1" : null;
+        KafkaSink sink = new KafkaSink(
+                pipeline,
+                to,
+                retention == null ? Map.of() : Map.of("retention.ms", retention, "cleanup.policy", "delete"));
+        sink.targets.put(kind, new Target(to.topic(), header("ce_type", to.type())));
+        return sink;
+    }
+
+    private KafkaSink(String pipeline, To.Kafka to, Map<String, String> topicSettings) {
+        this.topicSettings = topicSettings;
         this.to = to;
         this.source = header("ce_source", "/tenon/" + pipeline);
         this.brokers = new Brokers(to.cluster());
         targets.put(Output.Kind.RESULT, new Target(to.topic(), header("ce_type", to.type())));
         targets.put(Output.Kind.LATE, new Target(to.lateTopic(), header("ce_type", "dev.tenon.late")));
         targets.put(Output.Kind.REJECTED, new Target(to.rejectedTopic(), header("ce_type", "dev.tenon.rejected")));
+        targets.put(Output.Kind.ARCHIVED, new Target(to.topic() + ".archive", header("ce_type", "dev.tenon.archive")));
     }
 
     @Override
@@ -97,7 +116,7 @@ public final class KafkaSink implements Sink, AutoCloseable {
 
     private void make(Producer<byte[], byte[]> producer, String topic) {
         try {
-            brokers.make(topic);
+            brokers.make(topic, topicSettings);
         } catch (KafkaError refused) {
             try {
                 // A broker may make on first use what it does not make on request.

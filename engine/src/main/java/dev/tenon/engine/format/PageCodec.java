@@ -12,6 +12,7 @@ public final class PageCodec {
     private static final int RESULT = 0;
     private static final int LATE = 1;
     private static final int REJECTED = 2;
+    private static final int ARCHIVED = 3;
     private static final int KIND_BITS = 0x07;
     private static final int HAS_TIME = 0x08;
     private static final int HAS_KEY = 0x10;
@@ -29,6 +30,7 @@ public final class PageCodec {
                 case RESULT -> RESULT;
                 case LATE -> LATE;
                 case REJECTED -> REJECTED;
+                case ARCHIVED -> ARCHIVED;
             };
             boolean hasTime = output.timeMicros().isPresent();
             byte[] key = output.key();
@@ -57,6 +59,7 @@ public final class PageCodec {
                 case RESULT -> Output.Kind.RESULT;
                 case LATE -> Output.Kind.LATE;
                 case REJECTED -> Output.Kind.REJECTED;
+                case ARCHIVED -> Output.Kind.ARCHIVED;
                 default -> throw new IllegalStateException("unknown output tag " + tag);
             };
             long digest = in.eightBytes();

@@ -7,6 +7,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
+import dev.tenon.engine.archive.Archiver;
 import dev.tenon.engine.encode.JsonRows;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
@@ -36,6 +37,7 @@ final class Admission {
     private final Chain chain;
     private final SeenIds seenIds;
     private final Lateness lateness;
+    private final @Nullable Archiver archiver;
     private final List<Chain.Accepted> rows = new ArrayList<>();
     private final List<Input.Change> changes = new ArrayList<>();
     private final IdentityHashMap<Feed, Arrivals> feeds = new IdentityHashMap<>();
@@ -52,12 +54,13 @@ final class Admission {
 
     private record OnLane(FeedState.LaneState state, long digest) {}
 
-    Admission(Transaction transaction, Chain chain, SeenIds seenIds, Lateness lateness) {
+    Admission(Transaction transaction, Chain chain, SeenIds seenIds, Lateness lateness, @Nullable Archiver archiver) {
         this.transaction = transaction;
         this.header = transaction.header();
         this.chain = chain;
         this.seenIds = seenIds;
         this.lateness = lateness;
+        this.archiver = archiver;
     }
 
     void admit(List<Input> inputs) {
@@ -118,6 +121,10 @@ final class Admission {
                 lane.state().nextOffset = offset.offset() + 1;
                 judge(input, feed, Digests.combine(lane.digest(), offset.offset()), lane.state());
             }
+        } else if (originOf(input) instanceof Origin.Restored restored) {
+            long lane = Digests.combine(
+                    feed.digest(), Digests.of(restored.original().lane().name()));
+            judge(input, feed, Digests.combine(lane, restored.original().offset()), null);
         } else {
             judge(input, feed, 0, null);
         }
@@ -132,6 +139,10 @@ final class Admission {
                 passOn();
             }
             changes.add(change);
+            // Every shard is given every change.
+            if (chain.placement().here() == 0) {
+                archive(input, id, OptionalLong.empty(), null);
+            }
         } else if (input instanceof Input.Unreadable unreadable) {
             feed.state().progress.delivered(transaction.nowMicros());
             reject(input, id, unreadable.reason(), unreadable.raw());
@@ -160,6 +171,7 @@ final class Admission {
                 long shown = watermark == Times.END ? header.greatestTime() : watermark;
                 byte[] json = JsonRows.late(source.name(), row.origin().id(), jsonOf(row), shown);
                 transaction.emit(new Output(Output.Kind.LATE, id, OptionalLong.empty(), json));
+                archive(row, id, OptionalLong.of(shown), null);
                 return;
             }
             feed.state().progress.greatest = Math.max(feed.state().progress.greatest, time);
@@ -168,6 +180,7 @@ final class Admission {
             }
         }
         feed.state().accepted++;
+        archive(row, id, OptionalLong.empty(), null);
         ComputedColumns.countFailures(source, row.values(), transaction.failures());
         if (!changes.isEmpty()) {
             passOn();
@@ -203,6 +216,13 @@ final class Admission {
         byte[] json = JsonRows.rejected(
                 input.feed().name(), requireNonNull(originOf(input)).id(), reason, raw);
         transaction.emit(new Output(Output.Kind.REJECTED, id, OptionalLong.empty(), json));
+        archive(input, id, OptionalLong.empty(), reason);
+    }
+
+    private void archive(Input input, long id, OptionalLong lateAt, @Nullable String reason) {
+        if (archiver != null) {
+            transaction.emit(Archiver.output(archiver.of(input, transaction.nowMicros(), lateAt, reason), id));
+        }
     }
 
     private long eventDigest(Input input) {
@@ -247,7 +267,9 @@ final class Admission {
 
     private static Origin.@Nullable Event eventOf(Input input) {
         Origin origin = originOf(input);
-        return origin instanceof Origin.Offset offset ? offset.event() : (Origin.Event) origin;
+        return origin instanceof Origin.Offset offset
+                ? offset.event()
+                : origin instanceof Origin.Event event ? event : null;
     }
 
     private static @Nullable Origin originOf(Input input) {

@@ -2,6 +2,7 @@ package dev.tenon.engine.work;
 
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.archive.Archiver;
 import dev.tenon.engine.header.BufferState;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.Header;
@@ -11,6 +12,7 @@ import dev.tenon.engine.kept.TableRows;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.table.History;
@@ -30,6 +32,7 @@ public final class Work {
     private final Expiry expiry;
     private final HandOffs handOffs;
     private final int joins;
+    private final @Nullable Archiver archiver;
     private final List<Buffer> buffers = new ArrayList<>();
     private final List<Cached> copies = new ArrayList<>();
 
@@ -39,6 +42,7 @@ public final class Work {
         this.chain = new Chain(pipeline, definition, placement, handOffs);
         this.seenIds = new SeenIds(pipeline, watermarks.lateness());
         this.watermarks = watermarks;
+        this.archiver = pipeline.side(SideSink.Role.ARCHIVE).isPresent() ? new Archiver() : null;
         this.expiry = new Expiry(pipeline);
         buffers.addAll(chain.buffers());
         buffers.add(seenIds.buffer());
@@ -58,7 +62,7 @@ public final class Work {
     public void ingest(Transaction transaction, List<Input> inputs) {
         renewIfEmpty(transaction);
         transaction.takesNewRows();
-        new Admission(transaction, chain, seenIds, watermarks.lateness()).admit(inputs);
+        new Admission(transaction, chain, seenIds, watermarks.lateness(), archiver).admit(inputs);
     }
 
     /** Joins rows from other shards. Returns false if the transaction had no room for them all. */

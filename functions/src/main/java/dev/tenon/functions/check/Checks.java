@@ -35,6 +35,11 @@ final class Checks {
         if (pipeline.to() instanceof To.File file) {
             checks.add(Check.of("output: " + file.path(), () -> outputProblems(Path.of(file.path()))));
         }
+        pipeline.sides().forEach((role, side) -> {
+            if (side.to() instanceof To.File file) {
+                checks.add(Check.of(role.key() + ": " + file.path(), () -> outputProblems(Path.of(file.path()))));
+            }
+        });
         return checks;
     }
 

@@ -38,8 +38,14 @@ final class KafkaChecks {
             }));
         }
         if (pipeline.to() instanceof To.Kafka to) {
-            checks.add(Check.of(subject("output", to.topic(), to.cluster()), () -> outputProblems(to)));
+            checks.add(Check.of(subject("output", to.topic(), to.cluster()), () -> outputProblems(to, to.topics())));
         }
+        pipeline.sides().forEach((role, side) -> {
+            if (side.to() instanceof To.Kafka to) {
+                checks.add(Check.of(
+                        subject(role.key(), to.topic(), to.cluster()), () -> outputProblems(to, List.of(to.topic()))));
+            }
+        });
         return checks;
     }
 
@@ -53,10 +59,10 @@ final class KafkaChecks {
         }
     }
 
-    private static List<String> outputProblems(To.Kafka to) {
+    private static List<String> outputProblems(To.Kafka to, List<String> topics) {
         List<String> problems = new ArrayList<>();
         try (Brokers brokers = new Brokers(to.cluster())) {
-            for (String topic : to.topics()) {
+            for (String topic : topics) {
                 if (brokers.partitionCount(topic) == 0) {
                     try {
                         brokers.checkCanMake(topic);

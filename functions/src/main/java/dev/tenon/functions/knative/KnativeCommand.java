@@ -123,6 +123,13 @@ public final class KnativeCommand implements Subcommand {
             throw Failure.wrongCall(file + ": results go to a file, but a pod's files are read-only and end with it\n"
                     + "  post them instead: to: {cloudevents: {type: " + outline.name() + ".result}}");
         }
+        outline.sides().forEach((key, kind) -> {
+            if (kind.equals("file")) {
+                throw Failure.wrongCall(
+                        "%s: %s goes to a file, but a pod's files are read-only and end with it\n  use a topic instead: %s: {kafka: {bootstrap: HOST:PORT, topic: %s.%s}}"
+                                .formatted(file, key, key, outline.name(), key));
+            }
+        });
         Options options = options(outline);
         String manifests = YamlText.of(Manifests.of(outline, new Bundle(file, outline), options));
         outline.warnings().forEach(terminal::warn);

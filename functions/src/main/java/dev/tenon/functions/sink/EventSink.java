@@ -1,5 +1,7 @@
 package dev.tenon.functions.sink;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.cli.Secrets;
@@ -7,6 +9,7 @@ import dev.tenon.functions.event.HeaderValues;
 import dev.tenon.join.value.Timestamps;
 import io.vertx.core.AsyncResult;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,12 +23,16 @@ final class EventSink implements Sink {
 
     private final EventPoster poster;
     private final String source;
-    private final String resultType;
+    private final Map<Output.Kind, String> types = new EnumMap<>(Output.Kind.class);
 
-    EventSink(EventPoster poster, String pipelineName, String resultType) {
+    /** The type is for the one kind of output that this sink was named for. */
+    EventSink(EventPoster poster, String pipelineName, Output.Kind kind, String type) {
         this.poster = poster;
         this.source = "/tenon/" + pipelineName;
-        this.resultType = HeaderValues.encode(resultType);
+        types.put(Output.Kind.LATE, "dev.tenon.late");
+        types.put(Output.Kind.REJECTED, "dev.tenon.rejected");
+        types.put(Output.Kind.ARCHIVED, "dev.tenon.archive");
+        types.put(kind, HeaderValues.encode(type));
     }
 
     /** As Knative retries, and a redirect too: it says that the address is wrong, not the event. */
@@ -44,13 +51,7 @@ final class EventSink implements Sink {
         Map<String, String> headers = new HashMap<>();
         headers.put("ce-id", output.id());
         headers.put("ce-source", source);
-        headers.put(
-                "ce-type",
-                switch (output.kind()) {
-                    case RESULT -> resultType;
-                    case LATE -> "dev.tenon.late";
-                    case REJECTED -> "dev.tenon.rejected";
-                });
+        headers.put("ce-type", requireNonNull(types.get(output.kind())));
         output.timeMicros().ifPresent(micros -> {
             if (Timestamps.inRange(micros)) {
                 headers.put("ce-time", Timestamps.print(micros));

@@ -3,17 +3,22 @@ package dev.tenon.functions.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.connectors.file.FileSink;
+import dev.tenon.connectors.file.RollingFile;
 import dev.tenon.connectors.kafka.KafkaSink;
+import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.To;
 import io.vertx.core.Vertx;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -30,6 +35,7 @@ public final class Sinks implements AutoCloseable {
     private final Consumer<Throwable> onBroken;
     private final List<FileSink> files = new ArrayList<>();
     private final List<KafkaSink> topics = new ArrayList<>();
+    private final Map<String, Sink> sideFiles = new HashMap<>();
     private final Sink standardOutput;
     private final Sink standardError;
     private @Nullable EventPoster poster;
@@ -49,7 +55,7 @@ public final class Sinks implements AutoCloseable {
     }
 
     /**
-     * Late and rejected rows go to their files; or else with the results, if those are posted; or else to the samples.
+     * Late and rejected rows go to these files, or the sinks that the pipeline names; or else with the results, if those are posted; or else to the samples.
      *
      * @param append whether earlier output of this state is in the files already
      */
@@ -61,11 +67,17 @@ public final class Sinks implements AutoCloseable {
             boolean append) {
         Optional<Sink> posted = pipeline.to() instanceof To.CloudEvents ? events(pipeline) : topics(pipeline);
         Sink rest = posted.orElse(samples);
-        Sink late = lateFile == null ? rest : file(lateFile, List.of(), append);
+        Sink late = lateFile == null
+                ? side(pipeline, SideSink.Role.LATE, rest, append, false)
+                : file(lateFile, List.of(), append);
         Sink rejected = rejectedFile == null
-                ? rest
+                ? side(pipeline, SideSink.Role.REJECTED, rest, append, false)
                 : rejectedFile.equals(lateFile) ? late : file(rejectedFile, List.of(), append);
-        return new SplitSink(results(pipeline, posted.orElse(standardOutput), append), late, rejected);
+        return new SplitSink(
+                results(pipeline, posted.orElse(standardOutput), append),
+                late,
+                rejected,
+                side(pipeline, SideSink.Role.ARCHIVE, standardError, true, false));
     }
 
     /** Without {@code K_SINK}, events are printed; but under Knative a binding is on its way, and they wait for it. */
@@ -75,11 +87,47 @@ public final class Sinks implements AutoCloseable {
             terminal.warn(pipeline.name()
                     + " prints its results; to post them to K_SINK, add: to: {cloudevents: {type: TYPE}}");
         }
-        Optional<Sink> events = posted.or(() -> terminal.variable("K_SERVICE")
-                .or(() -> terminal.variable("TENON_AWAIT_SINK"))
-                .map(set -> PENDING));
+        Optional<Sink> events = posted.or(this::awaited);
         Sink reports = (pipeline.to() instanceof To.CloudEvents ? events : posted).orElse(standardError);
-        return new SplitSink(results(pipeline, events.orElse(standardOutput), append), reports, reports);
+        return new SplitSink(
+                results(pipeline, events.orElse(standardOutput), append),
+                side(pipeline, SideSink.Role.LATE, reports, append, true),
+                side(pipeline, SideSink.Role.REJECTED, reports, append, true),
+                side(pipeline, SideSink.Role.ARCHIVE, standardError, true, true));
+    }
+
+    private Optional<Sink> awaited() {
+        return terminal.variable("K_SERVICE")
+                .or(() -> terminal.variable("TENON_AWAIT_SINK"))
+                .map(set -> PENDING);
+    }
+
+    private Sink side(Pipeline pipeline, SideSink.Role role, Sink otherwise, boolean append, boolean served) {
+        SideSink side = pipeline.sides().get(role);
+        if (side == null) {
+            return otherwise;
+        }
+        Output.Kind kind = switch (role) {
+            case ARCHIVE -> Output.Kind.ARCHIVED;
+            case LATE -> Output.Kind.LATE;
+            case REJECTED -> Output.Kind.REJECTED;
+        };
+        if (side.to() instanceof To.File file) {
+            return sideFiles.computeIfAbsent(
+                    file.path(),
+                    path -> role == SideSink.Role.ARCHIVE || side.keep() != null
+                            ? watched(new RollingFile(path, side.keep(), Clock.SYSTEM))
+                            : file(path, List.of(), append));
+        } else if (side.to() instanceof To.Kafka to) {
+            KafkaSink sink = KafkaSink.ofSide(pipeline.name(), to, kind, side.keep());
+            topics.add(sink);
+            return sink;
+        } else if (side.to() instanceof To.CloudEvents to) {
+            return events(pipeline, kind, to.type())
+                    .or(() -> served ? awaited() : Optional.empty())
+                    .orElse(standardError);
+        }
+        return standardOutput;
     }
 
     private Sink results(Pipeline pipeline, Sink events, boolean append) {
@@ -107,13 +155,17 @@ public final class Sinks implements AutoCloseable {
     }
 
     private Optional<Sink> events(Pipeline pipeline) {
+        return events(pipeline, Output.Kind.RESULT, pipeline.to() instanceof To.CloudEvents to ? to.type() : "");
+    }
+
+    private Optional<Sink> events(Pipeline pipeline, Output.Kind kind, String type) {
         if (poster == null) {
             poster = SinkBinding.of(terminal)
                     .map(binding -> new EventPoster(vertx.get(), binding))
                     .orElse(null);
         }
-        String resultType = pipeline.to() instanceof To.CloudEvents to ? to.type() : "";
-        return Optional.ofNullable(poster).map(shared -> new EventSink(shared, pipeline.name(), resultType));
+
+        return Optional.ofNullable(poster).map(shared -> new EventSink(shared, pipeline.name(), kind, type));
     }
 
     private Sink file(String path, List<String> header, boolean append) {

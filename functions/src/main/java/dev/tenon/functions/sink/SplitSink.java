@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** Gives each kind of output to its own sink. */
-record SplitSink(Sink results, Sink late, Sink rejected) implements Sink {
+record SplitSink(Sink results, Sink late, Sink rejected, Sink archive) implements Sink {
     @Override
     public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
         if (outputs.stream().allMatch(output -> output.kind() == Output.Kind.RESULT)) {
@@ -34,6 +34,7 @@ record SplitSink(Sink results, Sink late, Sink rejected) implements Sink {
             case RESULT -> results;
             case LATE -> late;
             case REJECTED -> rejected;
+            case ARCHIVED -> archive;
         };
     }
 

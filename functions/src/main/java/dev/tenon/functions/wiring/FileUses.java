@@ -9,8 +9,10 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The files that a command reads and writes, kept so that it writes over none that it needs. */
@@ -39,12 +41,19 @@ public final class FileUses {
         }
     }
 
-    /** The pipeline's file, and where its results go. */
+    /** The pipeline's file, and where its output goes. */
     public void addPipeline(Path file, Pipeline pipeline) {
         reads(file.toString(), "the pipeline file");
         if (pipeline.to() instanceof To.File to) {
             writes(to.path(), "the results of " + pipeline.name());
         }
+        // Late and rejected rows may share a file.
+        Set<String> sidePaths = new HashSet<>();
+        pipeline.sides().forEach((role, side) -> {
+            if (side.to() instanceof To.File to && sidePaths.add(to.path())) {
+                writes(to.path(), role.key() + " of " + pipeline.name());
+            }
+        });
     }
 
     private void add(String path, Use use) {

@@ -27,7 +27,8 @@ public record Relabelled(InputReader reader, Lane lane, UnaryOperator<TableChang
         if (input instanceof Input.StreamRow row) {
             return new Input.StreamRow(row.feed(), moved(row.origin()), row.values(), row.raw());
         } else if (input instanceof Input.Change change) {
-            return new Input.Change(change.feed(), moved(change.origin()), rewrite.apply(change.change()));
+            return new Input.Change(
+                    change.feed(), moved(change.origin()), rewrite.apply(change.change()), change.raw());
         } else if (input instanceof Input.Unreadable bad) {
             return new Input.Unreadable(bad.feed(), moved(bad.origin()), bad.reason(), bad.raw());
         }

@@ -4,6 +4,7 @@ import dev.tenon.join.plan.Plan;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -21,7 +22,8 @@ public record Pipeline(
         To to,
         Duration deduplicate,
         Duration abandonAfter,
-        int shards) {
+        int shards,
+        Map<SideSink.Role, SideSink> sides) {
     /** The sources, then the tables. */
     public List<Feed> feeds() {
         List<Feed> feeds = new ArrayList<>(sources);
@@ -32,7 +34,11 @@ public record Pipeline(
     public Pipeline deduplicatingAtLeast(Duration least) {
         return deduplicate.compareTo(least) >= 0
                 ? this
-                : new Pipeline(name, sources, tables, plan, to, least, abandonAfter, shards);
+                : new Pipeline(name, sources, tables, plan, to, least, abandonAfter, shards, sides);
+    }
+
+    public Optional<SideSink> side(SideSink.Role role) {
+        return Optional.ofNullable(sides.get(role));
     }
 
     public Optional<Feed> feed(String feedName) {

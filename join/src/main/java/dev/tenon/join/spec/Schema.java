@@ -10,8 +10,18 @@ import java.util.Set;
  *
  * @param timezone the zone of timestamps that name none
  * @param nulls spellings that are NULL in every column
+ * @param keepsText whether every row must come with the text that it was read from, for an archive
  */
-public record Schema(List<Column> columns, ZoneId timezone, Set<String> nulls) {
+public record Schema(List<Column> columns, ZoneId timezone, Set<String> nulls, boolean keepsText) {
+
+    public Schema(List<Column> columns, ZoneId timezone, Set<String> nulls) {
+        this(columns, timezone, nulls, false);
+    }
+
+    public Schema keepingText(boolean keeps) {
+        return new Schema(columns, timezone, nulls, keeps);
+    }
+
     public static Schema of(List<Column> columns) {
         return new Schema(columns, ZoneOffset.UTC, Set.of());
     }

@@ -229,6 +229,7 @@ final class Timeline {
             case RESULT -> String.join(" ", values);
             case LATE -> "late " + values.get(1);
             case REJECTED -> "rejected " + values.get(1);
+            case ARCHIVED -> "archived " + values.get(2);
         };
     }
 

@@ -1,0 +1,68 @@
+package dev.tenon.connectors.file;
+
+import dev.tenon.engine.decode.Limits;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Reads all of a file whose columns are not known, such as an output. A bad file is a {@link FileError}. */
+public final class FileScan {
+    /** An output can hold several inputs, or one twice and escaped. */
+    private static final int LINES_IN_AN_OUTPUT = 16;
+
+    /** Takes a file's records, each with its line. */
+    public interface Records {
+        /** UTF-8 that may not be valid JSON. */
+        void json(long line, byte[] text);
+
+        void cells(long line, List<String> names, List<String> cells);
+    }
+
+    private FileScan() {}
+
+    /** Takes every line that is not blank as it is, whatever it holds. */
+    public static void lines(String path, Consumer<byte[]> texts) {
+        Limits limits = limits();
+        try (Unpacker bytes = new Unpacker(InputFile.find(path), limits)) {
+            Lines lines = new Lines(bytes, limits);
+            for (Lines.Line line = lines.line(); line != null; line = lines.line()) {
+                if (!line.isBlank()) {
+                    texts.accept(line.bytes());
+                }
+            }
+        }
+    }
+
+    /** The path {@code -} is standard input. */
+    public static void read(String path, Records records) {
+        InputFile file = InputFile.find(path);
+        Limits limits = limits();
+        try (Unpacker bytes = new Unpacker(file, limits)) {
+            Lines lines = new Lines(bytes, limits);
+            if (JsonRecords.isJson(file, lines)) {
+                JsonRecords texts = new JsonRecords(file.label(), lines);
+                for (Lines.Line text = texts.next(); text != null; text = texts.next()) {
+                    records.json(text.number(), text.bytes());
+                }
+            } else {
+                TextLines text = new TextLines(lines);
+                CsvHeader.guess(file, text).ifPresent(header -> cells(file, header, text, records));
+            }
+        }
+    }
+
+    private static void cells(InputFile file, CsvHeader header, TextLines lines, Records records) {
+        CsvRecords rows = new CsvRecords(lines, header, cell -> true);
+        for (CsvRecords.Row row = rows.next(); row != null; row = rows.next()) {
+            if (row.problem() != null) {
+                throw new FileError(file.label(), row.number(), "this row cannot be read", row.problem());
+            }
+            records.cells(row.number(), header.names(), row.cells());
+        }
+    }
+
+    private static Limits limits() {
+        Limits usual = Limits.fromEnvironment();
+        int lineBytes = (int) Math.min(1 << 30, (long) usual.lineBytes() * LINES_IN_AN_OUTPUT);
+        return new Limits(usual.jsonDepth(), usual.digits(), usual.exponent(), lineBytes, usual.gzipRatio());
+    }
+}

@@ -1,0 +1,156 @@
+package dev.tenon.connectors.file;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Sink;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * JSON Lines that are only ever added to, a page in one write, so that several processes can share the file. With a time
+ * to keep them, the file is set aside once a day, and what was set aside is removed once all of it is that old.
+ */
+public final class RollingFile implements Sink {
+    private static final Pattern NAME = Pattern.compile("(?s)(.+?)((?:\\.[^.]+)??(?:\\.gz)?)");
+    private static final DateTimeFormatter STAMP =
+            DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss").withZone(ZoneOffset.UTC);
+
+    private final Path file;
+    private final @Nullable Duration keep;
+    private final Clock clock;
+    private long tidiedPeriod = Long.MIN_VALUE;
+
+    /** Throws {@link FileError} if the file cannot be written. */
+    public RollingFile(String path, @Nullable Duration keep, Clock clock) {
+        FileSink.append(path, List.of()).close();
+        this.file = Path.of(path).toAbsolutePath();
+        this.keep = keep;
+        this.clock = clock;
+    }
+
+    /** What was set aside, oldest first, and then the file itself; only those that exist. */
+    public static List<Path> parts(String path) {
+        Path file = Path.of(path).toAbsolutePath();
+        Matcher name = nameOf(file);
+        Pattern aside = Pattern.compile(
+                Pattern.quote(name.group(1)) + "\\.\\d{8}T\\d{6}-[0-9a-f]+" + Pattern.quote(name.group(2)));
+        String[] neighbours = file.resolveSibling("").toFile().list();
+        return Stream.concat(
+                        Stream.of(neighbours == null ? new String[0] : neighbours)
+                                .filter(aside.asMatchPredicate())
+                                .sorted()
+                                .map(file::resolveSibling),
+                        Stream.of(file).filter(Files::exists))
+                .toList();
+    }
+
+    @Override
+    public synchronized CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
+        try {
+            if (keep != null) {
+                tidy(keep);
+            }
+            Files.write(file, page(outputs), StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+            return CompletableFuture.completedFuture(Delivery.ACCEPTED);
+        } catch (IOException e) {
+            return CompletableFuture.failedFuture(new FileError(
+                    file.toString(), "it cannot be written: " + FileError.reason(e), "check that the disk has room"));
+        }
+    }
+
+    private byte[] page(List<Output> outputs) throws IOException {
+        ByteArrayOutputStream page = new ByteArrayOutputStream();
+        boolean zipped = file.toString().endsWith(".gz");
+        try (OutputStream out = zipped ? new GZIPOutputStream(page) : page) {
+            if (!zipped && endsInMidLine()) {
+                out.write('\n');
+            }
+            for (Output output : outputs) {
+                out.write(output.json());
+                out.write('\n');
+            }
+        }
+        return page.toByteArray();
+    }
+
+    /** As after a crash. The line that was cut is sent again, but must not spoil the next. */
+    private boolean endsInMidLine() throws IOException {
+        if (!Files.isRegularFile(file)) {
+            return false;
+        }
+        try (FileChannel channel = FileChannel.open(file)) {
+            ByteBuffer last = ByteBuffer.allocate(1);
+            return channel.size() > 0 && channel.read(last, channel.size() - 1) == 1 && last.get(0) != '\n';
+        } catch (NoSuchFileException setAsideByAnother) {
+            return false;
+        }
+    }
+
+    private void tidy(Duration keptFor) throws IOException {
+        long periodMillis = Math.max(1, Math.min(keptFor.toMillis(), TimeUnit.DAYS.toMillis(1)));
+        long nowMillis = clock.nowMicros() / 1000;
+        if (tidiedPeriod == nowMillis / periodMillis) {
+            return;
+        }
+        for (Path part : parts(file.toString())) {
+            try {
+                long writtenMillis = Files.getLastModifiedTime(part).toMillis();
+                if (writtenMillis < nowMillis - keptFor.toMillis()) {
+                    // The file itself goes by way of a name of its own, in case another has just written to it.
+                    Path old = part.equals(file) ? setAside(writtenMillis) : part;
+                    if (Files.getLastModifiedTime(old).toMillis() == writtenMillis) {
+                        Files.delete(old);
+                    }
+                } else if (part.equals(file)
+                        && writtenMillis / periodMillis < nowMillis / periodMillis
+                        && Files.size(file) > 0) {
+                    setAside(writtenMillis);
+                }
+            } catch (NoSuchFileException tidiedByAnother) {
+                // It is done.
+            }
+        }
+        tidiedPeriod = nowMillis / periodMillis;
+    }
+
+    /** The name is one that no other process chooses, since a move would replace its file. */
+    private Path setAside(long writtenMillis) throws IOException {
+        Matcher name = nameOf(file);
+        return Files.move(
+                file,
+                file.resolveSibling("%s.%s-%06x%s"
+                        .formatted(
+                                name.group(1),
+                                STAMP.format(Instant.ofEpochMilli(writtenMillis)),
+                                ThreadLocalRandom.current().nextInt(1 << 24),
+                                name.group(2))));
+    }
+
+    private static Matcher nameOf(Path file) {
+        Matcher name = NAME.matcher(String.valueOf(file.getFileName()));
+        if (!name.matches()) {
+            throw new IllegalStateException("no name in " + file);
+        }
+        return name;
+    }
+}

@@ -1,0 +1,169 @@
+package dev.tenon.connectors.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.To;
+import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ObjLongConsumer;
+import java.util.function.ToLongBiFunction;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what a topic holds now. It joins no group and commits nothing. Any method may throw {@link KafkaError}. */
+public final class TopicScan {
+    private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(60);
+
+    /**
+     * The offsets that a partition has.
+     *
+     * @param start where the feed's {@code start} lies, if that is a time; or else {@code first}
+     */
+    public record Held(int partition, long first, long start, long end) {}
+
+    /** A record's place, its value as JSON, and its attributes. */
+    public record Value(String place, byte[] json, Function<String, @Nullable String> attributes) {}
+
+    private final From.Kafka from;
+    private final Map<String, Held> held = new TreeMap<>();
+
+    /** Asks where the partitions begin and end. */
+    public TopicScan(From.Kafka from) {
+        this.from = from;
+        try (Brokers brokers = new Brokers(from.cluster())) {
+            List<TopicPartition> partitions = brokers.partitions(from.topic());
+            if (partitions.isEmpty()) {
+                return;
+            }
+            Map<TopicPartition, Long> firsts = brokers.offsets(partitions, OffsetSpec.earliest());
+            boolean startsAtATime =
+                    from.startMillis() != From.Kafka.EARLIEST && from.startMillis() != From.Kafka.LATEST;
+            Map<TopicPartition, Long> starts =
+                    startsAtATime ? brokers.offsets(partitions, OffsetSpec.forTimestamp(from.startMillis())) : firsts;
+            brokers.offsets(partitions, OffsetSpec.latest()).forEach((partition, end) -> {
+                long start = starts.getOrDefault(partition, 0L);
+                held.put(
+                        TopicEnds.laneName(partition),
+                        new Held(
+                                partition.partition(),
+                                firsts.getOrDefault(partition, 0L),
+                                start < 0 ? end : start,
+                                end));
+            });
+        }
+    }
+
+    /** All of a topic that a sink writes. */
+    public static TopicScan of(To.Kafka to) {
+        return new TopicScan(new From.Kafka(to.cluster(), to.topic(), From.Kafka.EARLIEST, null, false));
+    }
+
+    /** By the name of each partition's lane; none if the topic is missing. */
+    public Map<String, Held> held() {
+        return held;
+    }
+
+    /** Every record but the tombstones. */
+    public void values(Consumer<Value> values) {
+        Payloads payloads = new Payloads(from.registry());
+        read((lane, partition) -> partition.end(), record -> {
+            String place = "%s, partition %d, offset %d".formatted(record.topic(), record.partition(), record.offset());
+            try {
+                byte[] json = from.registry() == null ? record.value() : payloads.value(record.value());
+                if (json != null) {
+                    values.accept(new Value(place, json, name -> Records.attribute(payloads, record, name)));
+                }
+            } catch (BadRow bad) {
+                throw new KafkaError(place + ": " + bad.reason(), false);
+            }
+        });
+    }
+
+    /**
+     * A feed's inputs, each with its record's time in microseconds.
+     *
+     * @param end for a lane, the offset before which to stop
+     */
+    public void inputs(
+            Feed feed, RecordDecoder decoder, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs) {
+        Records records = new Records(feed, new Payloads(from.registry()), decoder);
+        Map<Integer, Lane> lanes = new HashMap<>();
+        held.forEach((name, partition) -> lanes.put(partition.partition(), new Lane(name, false)));
+        read(
+                end,
+                record -> inputs.accept(
+                        records.decode(requireNonNull(lanes.get(record.partition())), record),
+                        Math.max(0, record.timestamp()) * 1000));
+    }
+
+    private void read(ToLongBiFunction<String, Held> end, Consumer<ConsumerRecord<byte[], byte[]>> records) {
+        Map<TopicPartition, Held> wanted = new HashMap<>();
+        held.forEach((lane, all) -> {
+            long stop = Math.min(all.end(), end.applyAsLong(lane, all));
+            if (all.start() < stop) {
+                wanted.put(
+                        new TopicPartition(from.topic(), all.partition()),
+                        new Held(all.partition(), all.first(), all.start(), stop));
+            }
+        });
+        if (wanted.isEmpty()) {
+            return;
+        }
+        ReactiveKafkaConsumer<byte[], byte[]> client = Clients.consumer(from.cluster(), null);
+        try {
+            client.runOnPollingThread(consumer -> {
+                        fetch(consumer, wanted, records);
+                    })
+                    .await()
+                    .indefinitely();
+        } catch (KafkaException thrown) {
+            throw Troubles.of(from.cluster(), thrown);
+        } finally {
+            Clients.close(client::close);
+        }
+    }
+
+    private void fetch(
+            org.apache.kafka.clients.consumer.Consumer<byte[], byte[]> consumer,
+            Map<TopicPartition, Held> wanted,
+            Consumer<ConsumerRecord<byte[], byte[]>> records) {
+        consumer.assign(wanted.keySet());
+        wanted.forEach((partition, span) -> consumer.seek(partition, span.start()));
+        long heardNanos = System.nanoTime();
+        while (consumer.paused().size() < wanted.size()) {
+            ConsumerRecords<byte[], byte[]> fetched = consumer.poll(Duration.ofMillis(100));
+            wanted.forEach((partition, span) -> {
+                fetched.records(partition).stream()
+                        .filter(record -> record.offset() < span.end())
+                        .forEach(records);
+                if (consumer.position(partition) >= span.end()) {
+                    consumer.pause(List.of(partition));
+                }
+            });
+            if (!fetched.nextOffsets().isEmpty()) {
+                heardNanos = System.nanoTime();
+            } else if (System.nanoTime() - heardNanos > SILENCE_NANOS) {
+                throw new KafkaError(
+                        "Kafka at %s has sent nothing of the topic %s for a minute: check its brokers"
+                                .formatted(from.cluster(), from.topic()),
+                        true);
+            }
+        }
+    }
+}

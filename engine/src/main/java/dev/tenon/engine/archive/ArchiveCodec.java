@@ -1,0 +1,113 @@
+package dev.tenon.engine.archive;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Refusal;
+import dev.tenon.join.value.Timestamps;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.ZoneOffset;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** The stored form of an archive's record: one JSON object, without the fields that it has no value for. */
+public final class ArchiveCodec {
+    private static final String FORMAT = "1";
+
+    private ArchiveCodec() {}
+
+    public static byte[] encode(Archived record) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
+        try (JsonGenerator out = JsonFields.writer(bytes)) {
+            out.writeStartObject();
+            json(out, "format", FORMAT);
+            text(out, "source", record.source());
+            text(out, "id", record.origin().id());
+            Origin.Event event = record.event();
+            text(out, "sender", event == null ? null : event.source());
+            Origin.Offset offset = record.offset();
+            if (offset != null) {
+                text(
+                        out,
+                        offset.lane().judgesOwnLateness() ? "file" : "partition",
+                        offset.lane().name());
+                out.writeNumberField("offset", offset.offset());
+            }
+            time(out, "arrived", OptionalLong.of(record.arrivedMicros()));
+            text(out, "verdict", record.verdict().name().toLowerCase(Locale.ROOT));
+            time(out, "time", record.timeMicros());
+            time(out, "watermark", record.watermarkMicros());
+            text(out, "reason", record.reason());
+            json(out, "row", record.row());
+            json(out, "change", record.change());
+            text(out, "raw", record.raw());
+            out.writeEndObject();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteArray();
+    }
+
+    /** Empty for what is no record, such as a line that a crash cut short. */
+    public static Optional<Archived> decode(byte[] json) {
+        try {
+            JsonFields fields = JsonFields.of(json);
+            if (!fields.required("format").equals(FORMAT)) {
+                throw new Refusal(Refusal.Reason.STOPPED, "the archive was written by a later Tenon; run that version");
+            }
+            return Optional.of(new Archived(
+                    fields.required("source"),
+                    origin(fields),
+                    time(fields.text("arrived")).orElseThrow(IllegalArgumentException::new),
+                    Archived.Verdict.valueOf(fields.required("verdict").toUpperCase(Locale.ROOT)),
+                    time(fields.text("time")),
+                    time(fields.text("watermark")),
+                    fields.text("reason"),
+                    fields.text("row"),
+                    fields.text("change"),
+                    fields.text("raw")));
+        } catch (IllegalArgumentException damaged) {
+            return Optional.empty();
+        }
+    }
+
+    private static Origin origin(JsonFields fields) {
+        if (fields.text("offset") == null) {
+            return new Origin.Event(fields.required("sender"), fields.required("id"));
+        }
+        boolean isFile = fields.text("file") != null;
+        String sender = fields.text("sender");
+        return new Origin.Offset(
+                new Lane(fields.required(isFile ? "file" : "partition"), isFile),
+                Long.parseLong(fields.required("offset")),
+                sender == null ? null : new Origin.Event(sender, fields.required("id")));
+    }
+
+    private static OptionalLong time(@Nullable String text) {
+        Long micros = text == null ? null : Timestamps.parse(text, ZoneOffset.UTC);
+        return micros == null ? OptionalLong.empty() : OptionalLong.of(micros);
+    }
+
+    private static void time(JsonGenerator out, String name, OptionalLong micros) throws IOException {
+        if (micros.isPresent() && Timestamps.inRange(micros.getAsLong())) {
+            out.writeStringField(name, Timestamps.print(micros.getAsLong()));
+        }
+    }
+
+    private static void text(JsonGenerator out, String name, @Nullable String text) throws IOException {
+        if (text != null) {
+            out.writeStringField(name, text);
+        }
+    }
+
+    private static void json(JsonGenerator out, String name, @Nullable String json) throws IOException {
+        if (json != null) {
+            out.writeFieldName(name);
+            out.writeRawValue(json);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package dev.tenon.engine.archive;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.step.Digests;
+import dev.tenon.join.table.TableChange;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the records of an archive from inputs. An instance serves one thread at a time. */
+public final class Archiver {
+    private static final long SALT = Digests.of("archive");
+
+    private final Map<String, JsonRows> encoders = new HashMap<>();
+
+    /** The record as an output, whose id is not that of the same input's late or rejected report. */
+    public static Output output(Archived record, long inputDigest) {
+        byte[] json = ArchiveCodec.encode(record);
+        boolean isChange = record.change() != null;
+        // A change has no digest of its own, and its key keeps a table's changes in one partition.
+        long digest = isChange ? Digests.of(new String(json, UTF_8)) : inputDigest;
+        return new Output(
+                Output.Kind.ARCHIVED,
+                Digests.combine(SALT, digest),
+                OptionalLong.empty(),
+                json,
+                isChange ? record.source().getBytes(UTF_8) : null);
+    }
+
+    /** A row, a change, or something unreadable, with no verdict against it but that of its decoder. */
+    public Archived of(Input input, long nowMicros) {
+        return of(input, nowMicros, OptionalLong.empty(), input instanceof Input.Unreadable bad ? bad.reason() : null);
+    }
+
+    /**
+     * An input with the verdict on it.
+     *
+     * @param lateAt the watermark, if it is late
+     * @param reason why, if it is rejected
+     */
+    public Archived of(Input input, long nowMicros, OptionalLong lateAt, @Nullable String reason) {
+        Feed feed = input.feed();
+        Origin origin;
+        OptionalLong time = OptionalLong.empty();
+        String row = null;
+        String change = null;
+        String raw;
+        if (input instanceof Input.StreamRow streamRow) {
+            origin = streamRow.origin();
+            if (feed.time().isPresent() && streamRow.values()[feed.time().getAsInt()] instanceof Long micros) {
+                time = OptionalLong.of(micros);
+            }
+            row = json(feed, streamRow.values());
+            raw = text(streamRow.raw());
+        } else if (input instanceof Input.Change tableChange) {
+            origin = tableChange.origin();
+            ChangeForm.Written written = ChangeForm.write(tableChange.change(), values -> json(feed, values));
+            time = written.time();
+            row = written.row();
+            change = written.change();
+            raw = text(tableChange.raw());
+        } else {
+            origin = ((Input.Unreadable) input).origin();
+            raw = ((Input.Unreadable) input).raw();
+        }
+        Archived.Verdict verdict = reason != null
+                ? Archived.Verdict.REJECTED
+                : lateAt.isPresent() ? Archived.Verdict.LATE : Archived.Verdict.ACCEPTED;
+        return new Archived(feed.name(), origin, nowMicros, verdict, time, lateAt, reason, row, change, raw);
+    }
+
+    private String json(Feed feed, @Nullable Object[] values) {
+        List<Column> columns = feed.schema().columns();
+        JsonRows encoder = encoders.computeIfAbsent(feed.name(), unused -> encoder(columns));
+        if (!Arrays.asList(values).contains(TableChange.Unavailable.VALUE)) {
+            return new String(encoder.encode(values), UTF_8);
+        }
+        int[] given = IntStream.range(0, values.length)
+                .filter(position -> values[position] != TableChange.Unavailable.VALUE)
+                .toArray();
+        return new String(
+                encoder(IntStream.of(given).mapToObj(columns::get).toList())
+                        .encode(IntStream.of(given)
+                                .mapToObj(position -> values[position])
+                                .toArray()),
+                UTF_8);
+    }
+
+    private static JsonRows encoder(List<Column> columns) {
+        return new JsonRows(
+                columns.stream().map(Column::name).toList(),
+                columns.stream().map(Column::type).toList());
+    }
+
+    private static @Nullable String text(byte @Nullable [] raw) {
+        return raw == null ? null : new String(raw, UTF_8);
+    }
+}

@@ -1,0 +1,142 @@
+package dev.tenon.engine.archive;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.Encoding;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Schema;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.TableChange;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns one feed's archived records back into inputs, under the feed's present columns. A source's JSON is read anew, so
+ * an added or corrected column gets its values. All else, and what came from an attribute, is taken from the archived row.
+ */
+public final class Restorer {
+    private final Feed feed;
+    private final List<Column> columns;
+    private final RowDecoder declared;
+    private final RowDecoder plain;
+    private final Set<String> missing = new TreeSet<>();
+
+    public Restorer(Feed feed) {
+        this.feed = feed;
+        this.columns = feed.schema().columns();
+        this.declared = new RowDecoder(feed.schema());
+        this.plain = new RowDecoder(Schema.of(columns.stream()
+                .map(column -> Column.of(column.name(), column.type()))
+                .toList()));
+    }
+
+    /** The columns that some record so far had no value for, as they were declared after it was archived. */
+    public Set<String> missingColumns() {
+        return missing;
+    }
+
+    /** A row, a change, or {@link Input.Unreadable}. */
+    public Input restore(Archived record, Origin origin) {
+        String raw = record.raw();
+        try {
+            if (feed instanceof Table table && record.change() != null) {
+                return new Input.Change(table, origin, ChangeForm.read(record, this::tableRow));
+            } else if (feed instanceof Source source && (record.row() != null || isJson(raw))) {
+                return new Input.StreamRow(
+                        source, origin, sourceRow(record.row(), raw), raw == null ? null : raw.getBytes(UTF_8));
+            }
+            return unreadable(record, origin, String.valueOf(record.reason()));
+        } catch (BadRow bad) {
+            return unreadable(record, origin, bad.reason());
+        } catch (IllegalArgumentException damaged) {
+            return unreadable(record, origin, "its record in the archive is damaged");
+        }
+    }
+
+    private Input unreadable(Archived record, Origin origin, String reason) {
+        return new Input.Unreadable(feed, origin, reason, Objects.requireNonNullElse(record.raw(), ""));
+    }
+
+    /** A database's JSON has values in Debezium's encodings, which only its schema explains. */
+    private boolean isJson(@Nullable String raw) {
+        if (raw == null
+                || feed.from() instanceof From.Database
+                || !raw.stripLeading().startsWith("{")) {
+            return false;
+        }
+        try {
+            return !JsonFields.of(raw.getBytes(UTF_8)).names().isEmpty();
+        } catch (IllegalArgumentException notJson) {
+            return false;
+        }
+    }
+
+    private @Nullable Object[] sourceRow(@Nullable String row, @Nullable String raw) throws BadRow {
+        boolean readsAnew = isJson(raw);
+        IntPredicate fromRow = position -> columns.get(position).reads() instanceof Column.Attribute
+                || (!readsAnew && columns.get(position).reads() instanceof Column.Field);
+        @Nullable
+        Object[] values =
+                readsAnew ? read(declared, requireNonNull(raw), RowDecoder.ALL_COLUMNS) : new Object[columns.size()];
+        if (row != null && IntStream.range(0, values.length).anyMatch(fromRow)) {
+            @Nullable Object[] archived = read(plain, row, fromRow);
+            absent(row, archived)
+                    .filter(fromRow)
+                    .forEach(position -> missing.add(columns.get(position).name()));
+            IntStream.range(0, values.length)
+                    .filter(fromRow)
+                    .forEach(position -> values[position] = archived[position]);
+        }
+        declared.compute(values);
+        return values;
+    }
+
+    private @Nullable Object[] tableRow(String row, boolean partial) throws BadRow {
+        @Nullable Object[] values = read(plain, row, RowDecoder.ALL_COLUMNS);
+        for (int position : absent(row, values).toArray()) {
+            if (partial) {
+                values[position] = TableChange.Unavailable.VALUE;
+            } else {
+                missing.add(columns.get(position).name());
+            }
+        }
+        for (int position : ((Table) feed).key()) {
+            if (values[position] == null || values[position] == TableChange.Unavailable.VALUE) {
+                throw new BadRow("its record in the archive lacks the key "
+                        + columns.get(position).name());
+            }
+        }
+        return values;
+    }
+
+    /** The columns that a row does not name, as against those that it has as NULL. */
+    private IntStream absent(String row, @Nullable Object[] values) {
+        if (!Arrays.asList(values).contains(null)) {
+            return IntStream.empty();
+        }
+        Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        names.addAll(JsonFields.of(row.getBytes(UTF_8)).names());
+        return IntStream.range(0, values.length)
+                .filter(position -> !names.contains(columns.get(position).name()));
+    }
+
+    private static @Nullable Object[] read(RowDecoder decoder, String json, IntPredicate needed) throws BadRow {
+        byte[] data = json.getBytes(UTF_8);
+        return decoder.read(data, 0, data.length, FeedDecoder.NO_ATTRIBUTES, Encoding.PLAIN, needed);
+    }
+}

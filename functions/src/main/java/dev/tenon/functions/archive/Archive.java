@@ -1,0 +1,48 @@
+package dev.tenon.functions.archive;
+
+import dev.tenon.connectors.file.FileScan;
+import dev.tenon.connectors.file.RollingFile;
+import dev.tenon.connectors.kafka.TopicScan;
+import dev.tenon.engine.archive.ArchiveCodec;
+import dev.tenon.engine.archive.Archived;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SideSink;
+import dev.tenon.join.spec.To;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+
+/** A pipeline's archive, to be read back. */
+public record Archive(To place) {
+
+    /** Empty if the pipeline has none, or sends it where it cannot be read back. */
+    public static Optional<Archive> of(Pipeline pipeline) {
+        return pipeline.side(SideSink.Role.ARCHIVE)
+                .map(SideSink::to)
+                .filter(to -> to instanceof To.File || to instanceof To.Kafka)
+                .map(Archive::new);
+    }
+
+    /**
+     * Gives every record, in no fixed order. One that was sent again after a fault comes twice, the same in all its
+     * fields. {@link dev.tenon.engine.archive.Restorer} makes inputs of them.
+     *
+     * @return how many lines were no records; a crash can leave one that is cut short, and is followed by the whole one
+     */
+    public long read(Consumer<Archived> records) {
+        AtomicLong damaged = new AtomicLong();
+        Consumer<byte[]> texts = json -> ArchiveCodec.decode(json).ifPresentOrElse(records, damaged::incrementAndGet);
+        if (place instanceof To.File file) {
+            RollingFile.parts(file.path()).forEach(part -> FileScan.lines(part.toString(), texts));
+        } else if (place instanceof To.Kafka topic) {
+            TopicScan.of(topic).values(value -> texts.accept(value.json()));
+        }
+        return damaged.get();
+    }
+
+    /** Safe to show. */
+    @Override
+    public String toString() {
+        return place instanceof To.Kafka topic ? "the topic " + topic.topic() : ((To.File) place).path();
+    }
+}

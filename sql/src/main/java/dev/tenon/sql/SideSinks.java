@@ -1,0 +1,104 @@
+package dev.tenon.sql;
+
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SideSink;
+import dev.tenon.join.spec.To;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+
+/** Reads {@code archive}, {@code late} and {@code rejected}: each is a {@code to}, with {@code keep} beside its kind. */
+final class SideSinks {
+    private static final String KEEP = "keep";
+
+    private SideSinks() {}
+
+    static Map<SideSink.Role, SideSink> read(Mapping file, Plan plan) {
+        Map<SideSink.Role, SideSink> sinks = new EnumMap<>(SideSink.Role.class);
+        for (SideSink.Role role : SideSink.Role.values()) {
+            file.optional(role.key()).ifPresent(value -> sinks.put(role, sink(role, value, plan)));
+        }
+        return Collections.unmodifiableMap(sinks);
+    }
+
+    /** The archive is read back, so nothing else may be in it; and no sink may be what the pipeline reads. */
+    static void refuseClashes(Mapping file, Pipeline pipeline) {
+        pipeline.sides().forEach((role, sink) -> {
+            Value value = file.required(role.key(), "");
+            for (Feed feed : pipeline.feeds()) {
+                if (Loops.reads(pipeline, feed.from(), sink.to())) {
+                    throw value.error(
+                            ErrorCode.FEEDS_ITSELF,
+                            "%s would read this pipeline's own %s output".formatted(feed.name(), role.key()),
+                            "give %s another place".formatted(role.key()));
+                }
+            }
+            if (isSamePlace(sink.to(), pipeline.to())) {
+                throw shared(value, "the results");
+            }
+            pipeline.sides().forEach((otherRole, other) -> {
+                boolean mayShare = role != SideSink.Role.ARCHIVE && sink.equals(other);
+                if (otherRole.compareTo(role) > 0 && !mayShare && isSamePlace(sink.to(), other.to())) {
+                    throw shared(value, otherRole.key());
+                }
+            });
+        });
+    }
+
+    private static PipelineError shared(Value value, String other) {
+        return value.error("%s names the same place as %s".formatted(value.name(), other), "give it one of its own");
+    }
+
+    private static boolean isSamePlace(To one, To other) {
+        return (one instanceof To.File a && other instanceof To.File b && Loops.isSameFile(a.path(), b.path()))
+                || (one instanceof To.Kafka c
+                        && other instanceof To.Kafka d
+                        && c.cluster().sharesBrokerWith(d.cluster())
+                        && c.topic().equals(d.topic()));
+    }
+
+    private static SideSink sink(SideSink.Role role, Value value, Plan plan) {
+        Optional<Value> keep = value.isMapping() ? value.mapping().optional(KEEP) : Optional.empty();
+        To to = Kinds.to(withoutKeep(value), plan);
+        if (keep.isPresent() && !(to instanceof To.File || to instanceof To.Kafka)) {
+            throw keep.get()
+                    .errorAtKey(
+                            ErrorCode.BAD_VALUE,
+                            "keep is for a file or a topic, from which Tenon can have old rows removed",
+                            "remove it");
+        }
+        if (to instanceof To.Kafka kafka && kafka.key().isPresent()) {
+            throw value.error(value.name() + " has a key, which only results have", "remove it");
+        }
+        if (to instanceof To.File file
+                && (role == SideSink.Role.ARCHIVE || keep.isPresent())
+                && file.path().matches("(?is).*\\.[ct]sv(\\.gz)?")) {
+            throw value.error(
+                    value.name() + " is written as JSON Lines, but its path is that of a CSV file",
+                    "end the path in .jsonl or .jsonl.gz");
+        }
+        return new SideSink(
+                KafkaKind.withDefaultType(to, "dev.tenon." + role.key()),
+                keep.map(Value::positiveDuration).orElse(null));
+    }
+
+    static Value withoutKeep(Value value) {
+        if (!(value.node() instanceof MappingNode all)) {
+            return value;
+        }
+        List<NodeTuple> rest = all.getValue().stream()
+                .filter(entry -> !(entry.getKeyNode() instanceof ScalarNode key
+                        && key.getValue().equals(KEEP)))
+                .toList();
+        Node kind = new MappingNode(all.getTag(), true, rest, all.getStartMark(), all.getEndMark(), all.getFlowStyle());
+        return new Value(value.document(), kind, value.keys(), value.keyNode());
+    }
+}
