@@ -3,10 +3,8 @@ package dev.tenon.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.kept.Abort;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.engine.kept.Tuning;
+import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Store;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,25 +14,12 @@ import java.util.TreeMap;
 /** The notes of all of a pipeline's leases: one map of text, whose fields are {@code LEASE/NOTE}. */
 public final class Notes {
     private static final String MAP = "notes";
-    private static final int MAX_TRIES = 20;
 
     private Notes() {}
 
     /** Each lease's notes, by its name. It needs no pipeline, so it also reads state that fits none. */
     public static Map<String, Map<String, String>> of(Store store) {
-        for (int tries = 0; tries < MAX_TRIES; tries++) {
-            Store.Head head = store.head(0, 0);
-            if (head.header() == null) {
-                return Map.of();
-            }
-            try {
-                return read(new Transaction(
-                        store, head.stamp(), head.stamp(), new Header(), head.nowMicros(), 1, Tuning.DEFAULT));
-            } catch (Abort changed) {
-                // A replica has committed meanwhile.
-            }
-        }
-        throw new Refusal(Refusal.Reason.BUSY, "its replicas keep the pipeline's state busy; try again");
+        return new Records(store).read(Notes::read).orElse(Map.of());
     }
 
     public static Map<String, Map<String, String>> read(Transaction transaction) {

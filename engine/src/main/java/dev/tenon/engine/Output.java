@@ -22,7 +22,8 @@ public record Output(Kind kind, long digest, OptionalLong timeMicros, byte[] jso
         RESULT,
         LATE,
         REJECTED,
-        ARCHIVED
+        ARCHIVED,
+        EXPECTATION
     }
 
     /** The CloudEvents id: ASCII, and the same each time that this output is sent. */

@@ -10,6 +10,8 @@ public final class Refusal extends RuntimeException {
         STATE_FULL,
         SINK_BEHIND,
         BUSY,
+        /** By an expectation, until someone resumes it. */
+        PAUSED,
         STOPPED
     }
 

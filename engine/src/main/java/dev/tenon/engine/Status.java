@@ -1,6 +1,7 @@
 package dev.tenon.engine;
 
 import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
 import java.util.List;
@@ -36,7 +37,8 @@ public record Status(
         Map<String, FeedStatus> tables,
         List<Kept> kept,
         long beforeSnapshot,
-        Map<String, SlotLag> slotLags) {
+        Map<String, SlotLag> slotLags,
+        List<Expected> expectations) {
     /** The figures of one of the pipeline's feeds. */
     public FeedStatus feed(Feed feed) {
         return Objects.requireNonNull((feed instanceof Table ? tables : sources).get(feed.name()));
@@ -63,6 +65,14 @@ public record Status(
             return accepted + duplicate + late + rejected;
         }
     }
+
+    /**
+     * How one expectation has fared.
+     *
+     * @param breaches the rows that broke it or, for a rule that ticks judge, the spans and spells
+     * @param isFailing whether a rule that ticks judge was not met the last time
+     */
+    public record Expected(Expectation expectation, long breaches, boolean isFailing) {}
 
     /** How much of its log a database keeps because the pipeline has not confirmed it. */
     public record SlotLag(long bytes, long measuredAtMicros) {}

@@ -45,7 +45,13 @@ final class Statuses {
                 feeds(header, pipeline.tables()),
                 kept(header, pipeline.plan()),
                 header.number(Counts.BEFORE_SNAPSHOT),
-                slotLags(header, pipeline));
+                slotLags(header, pipeline),
+                pipeline.expectations().stream()
+                        .map(each -> new Status.Expected(
+                                each,
+                                header.number(Counts.BREACHES + each.id()),
+                                header.number(Counts.FAILING + each.id()) != 0))
+                        .toList());
     }
 
     private static Map<String, Status.SlotLag> slotLags(Header header, Pipeline pipeline) {

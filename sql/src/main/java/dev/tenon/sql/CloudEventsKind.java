@@ -8,7 +8,8 @@ import java.util.List;
 /** {@code cloudevents: {type: shop.order.placed}}. */
 final class CloudEventsKind implements FromReader, ToReader {
     static final List<String> TICK_TYPES = List.of("dev.tenon.tick", "dev.knative.sources.ping");
-    static final List<String> SIDE_OUTPUT_TYPES = List.of("dev.tenon.late", "dev.tenon.rejected");
+    static final List<String> SIDE_OUTPUT_TYPES =
+            List.of("dev.tenon.late", "dev.tenon.rejected", "dev.tenon.expectation");
 
     @Override
     public From from(Value settings) {

@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a source or a table. */
 final class FeedReader {
-    private static final List<String> SOURCE_KEYS =
-            List.of("columns", "time", "watermark", "idle", "max-ahead", "timezone", "nulls", "from");
+    private static final List<String> SOURCE_KEYS = List.of(
+            "columns", "time", "watermark", "idle", "max-ahead", "timezone", "nulls", "from", "expect", "new-fields");
     private static final List<String> TABLE_KEYS =
             List.of("columns", "key", "time", "watermark", "idle", "timezone", "nulls", "source-table", "from");
     private static final Duration DEFAULT_MAX_AHEAD = Duration.ofHours(1);
@@ -168,7 +168,7 @@ final class FeedReader {
         return OptionalInt.of(position);
     }
 
-    private static List<Integer> key(Value value, Schema schema) {
+    static List<Integer> key(Value value, Schema schema) {
         List<Integer> key = new ArrayList<>();
         for (Value item : value.list()) {
             int position = position(item, schema);
@@ -183,7 +183,7 @@ final class FeedReader {
         return List.copyOf(key);
     }
 
-    private static int position(Value reference, Schema schema) {
+    static int position(Value reference, Schema schema) {
         List<String> names = schema.columns().stream().map(Column::name).toList();
         String name = reference.text();
         List<String> matches = names.contains(name)

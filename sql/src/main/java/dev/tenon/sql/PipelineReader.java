@@ -31,7 +31,7 @@ final class PipelineReader {
             "retention",
             "deduplicate",
             "abandon-after",
-            "shards");
+            "shards", "expect");
     private static final int MAX_SHARDS = 64;
     private static final Duration DEFAULT_DEDUPLICATE = Duration.ofMinutes(15);
     private static final Duration DEFAULT_ABANDON_AFTER = Duration.ofDays(7);
@@ -75,6 +75,9 @@ final class PipelineReader {
                 .toList();
         Plan plan = tables.equals(whole) ? first : planner.apply(tables);
 
+        int shards = file.optional("shards")
+                .map(count -> (int) count.wholeNumber(1, MAX_SHARDS))
+                .orElse(1);
         Pipeline pipeline = new Pipeline(
                 name,
                 sources,
@@ -83,10 +86,8 @@ final class PipelineReader {
                 file.optional("to").map(to -> Kinds.to(to, plan)).orElseGet(To.Console::new),
                 file.optional("deduplicate").map(Value::duration).orElse(DEFAULT_DEDUPLICATE),
                 file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER),
-                file.optional("shards")
-                        .map(shards -> (int) shards.wholeNumber(1, MAX_SHARDS))
-                        .orElse(1),
-                SideSinks.read(file, plan));
+                shards, SideSinks.read(file, plan),
+                ExpectationReader.of(file, declared, sources, plan, shards));
         SideSinks.refuseClashes(file, pipeline);
         for (Feed feed : pipeline.feeds()) {
             requireNonNull(declared.get(feed.name()))

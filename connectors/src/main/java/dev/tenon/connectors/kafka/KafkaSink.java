@@ -65,6 +65,8 @@ public final class KafkaSink implements Sink, AutoCloseable {
         targets.put(Output.Kind.LATE, new Target(to.lateTopic(), header("ce_type", "dev.tenon.late")));
         targets.put(Output.Kind.REJECTED, new Target(to.rejectedTopic(), header("ce_type", "dev.tenon.rejected")));
         targets.put(Output.Kind.ARCHIVED, new Target(to.topic() + ".archive", header("ce_type", "dev.tenon.archive")));
+        targets.put(
+                Output.Kind.EXPECTATION, new Target(to.expectationTopic(), header("ce_type", "dev.tenon.expectation")));
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.tenon.engine.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.value.Type;
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -77,6 +78,24 @@ public final class JsonRows {
         JsonBuffer out = report(source, id);
         out.raw(",\"reason\":").string(reason);
         out.raw(",\"raw\":").string(capped(raw));
+        return out.raw('}').take();
+    }
+
+    /** The report of an expectation that is not met. The event's id and the row are there if one row broke it. */
+    public static byte[] breach(
+            Expectation expectation, String message, @Nullable String id, byte @Nullable [] rowJson) {
+        JsonBuffer out = new JsonBuffer().raw("{\"expectation\":").string(expectation.name());
+        if (expectation.source() != null) {
+            out.raw(",\"source\":").string(expectation.source());
+        }
+        out.raw(",\"otherwise\":").string(expectation.otherwise().word());
+        out.raw(",\"reason\":").string(message);
+        if (id != null) {
+            out.raw(",\"id\":").string(id);
+        }
+        if (rowJson != null) {
+            out.raw(",\"row\":").raw(rowJson);
+        }
         return out.raw('}').take();
     }
 

@@ -13,6 +13,7 @@ public final class PageCodec {
     private static final int LATE = 1;
     private static final int REJECTED = 2;
     private static final int ARCHIVED = 3;
+    private static final int EXPECTATION = 4;
     private static final int KIND_BITS = 0x07;
     private static final int HAS_TIME = 0x08;
     private static final int HAS_KEY = 0x10;
@@ -31,6 +32,7 @@ public final class PageCodec {
                 case LATE -> LATE;
                 case REJECTED -> REJECTED;
                 case ARCHIVED -> ARCHIVED;
+                case EXPECTATION -> EXPECTATION;
             };
             boolean hasTime = output.timeMicros().isPresent();
             byte[] key = output.key();
@@ -60,6 +62,7 @@ public final class PageCodec {
                 case LATE -> Output.Kind.LATE;
                 case REJECTED -> Output.Kind.REJECTED;
                 case ARCHIVED -> Output.Kind.ARCHIVED;
+                case EXPECTATION -> Output.Kind.EXPECTATION;
                 default -> throw new IllegalStateException("unknown output tag " + tag);
             };
             long digest = in.eightBytes();

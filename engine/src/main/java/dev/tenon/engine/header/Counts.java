@@ -18,9 +18,25 @@ public final class Counts {
 
     /** Starts the short names of what the package {@code measure} counts. Each shard counts these for itself. */
     public static final String MEASURED = "#";
+    /** The digest of the description that is stored beside the definition. */
+    public static final String REVISION = "revision";
+
+    public static final String PAUSED = "paused";
+    /** Followed by an expectation's id: how often it was not met, and the rows and NULLs that it has seen. */
+    public static final String BREACHES = "expect:breaches:";
+
+    public static final String JUDGED = "expect:rows:";
+    public static final String NULLS = "expect:nulls:";
+    /** Followed by the id of an expectation that was not met when a tick last judged it. */
+    public static final String FAILING = "expect:failing:";
 
     /** Those that the shards of a divided state each count for themselves. */
-    public static final List<String> SUMMED = List.of(RESULTS, UNMATCHED, EXPRESSION_FAILURES, BEFORE_SNAPSHOT);
+    private static final List<String> SUMMED = List.of(RESULTS, UNMATCHED, EXPRESSION_FAILURES, BEFORE_SNAPSHOT);
 
     private Counts() {}
+
+    /** Whether a divided state's figure is the sum of its shards'. */
+    public static boolean isSummed(String name) {
+        return SUMMED.contains(name) || name.startsWith(MEASURED) || name.startsWith("expect:");
+    }
 }

@@ -1,5 +1,7 @@
 package dev.tenon.engine.header;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.Layout;
@@ -12,6 +14,7 @@ import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +27,7 @@ import java.util.function.Predicate;
  * buffer and table stores. It is stored beside the rows, so that a changed query is never run on state that it does
  * not fit.
  *
- * @param layouts for each buffer and table, its stored columns in order; a blank one is no longer filled
+ * @param layouts for each buffer and table, its stored columns in order, as {@link StoredColumns} marks them
  */
 public record Definition(Map<String, Trait> traits, Map<String, List<String>> layouts) {
     /** The map, and its field, in which it is stored. */
@@ -37,21 +40,27 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
     /** The signature is compared; the text is for people. */
     public record Trait(String signature, String text) {}
 
-    /** The outcome of holding a query against stored state. */
-    public sealed interface Fit {}
-
-    /** The query can go on with this state, whose definition becomes the one given. */
-    public record Fits(Definition definition) implements Fit {}
-
-    /** It cannot; each reason names one change. */
-    public record Misfit(List<String> reasons) implements Fit {}
+    /**
+     * The outcome of holding a query against stored state.
+     *
+     * @param definition what the state's becomes, unless an edit needs a rebuild
+     */
+    public record Fit(Definition definition, List<Edit> edits) {
+        /** Each names one edit that needs a rebuild. */
+        public List<String> misfits() {
+            return edits.stream()
+                    .filter(edit -> edit.effect() == Edit.Effect.REBUILD)
+                    .map(Edit::text)
+                    .toList();
+        }
+    }
 
     public static String bufferName(int join, Side side) {
         return join + (side == Side.LEFT ? "L" : "R");
     }
 
-    public static String layoutName(Table table) {
-        return "table " + table.name();
+    public static String layoutName(String table) {
+        return "table " + table;
     }
 
     public static Definition of(Pipeline pipeline) {
@@ -68,37 +77,50 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
                 }
             }
         }
-        pipeline.tables().forEach(table -> layouts.put(layoutName(table), columnNames(table)));
+        pipeline.tables().forEach(table -> layouts.put(layoutName(table.name()), columnNames(table)));
+        layouts.put(
+                StoredColumns.DECLARED,
+                pipeline.sources().stream()
+                        .flatMap(source -> columnNames(source).stream())
+                        .map(StoredColumns::untyped)
+                        .sorted()
+                        .toList());
         return new Definition(Traits.of(pipeline), layouts);
     }
 
-    /** Holds a query against this state, in which only an empty buffer or table may gain columns. */
-    public Fit fit(Definition wanted, Predicate<String> isEmpty) {
-        List<String> reasons = new ArrayList<>();
-        wanted.traits.forEach((name, trait) -> {
-            Trait stored = traits.get(name);
-            if (stored != null && !stored.signature().equals(trait.signature())) {
-                reasons.add("%s was %s, and is now %s".formatted(name, stored.text(), trait.text()));
-            }
-        });
-        if (!reasons.isEmpty()) {
-            return new Misfit(reasons);
+    /**
+     * Holds a pipeline against this state.
+     *
+     * @param isEmpty whether a buffer or table has no rows, and so may have any columns
+     */
+    public Fit fit(Pipeline pipeline, int storedShards, Predicate<String> isEmpty) {
+        Definition wanted = of(pipeline);
+        List<Edit> edits = new ArrayList<>(editsOfTraits(wanted.traits.keySet(), wanted.traits));
+        if (storedShards != pipeline.shards()) {
+            edits.add(Edit.of(
+                    Edit.Effect.REBUILD,
+                    Edit.wasAndIs("shards", String.valueOf(storedShards), String.valueOf(pipeline.shards()))));
         }
-        Map<String, List<String>> merged = new TreeMap<>();
-        wanted.layouts.forEach((name, needed) -> {
-            List<String> stored = isEmpty.test(name) ? needed : layouts.getOrDefault(name, List.of());
-            needed.stream()
-                    .filter(column -> !stored.contains(column))
-                    .map(column -> "the stored rows lack the column " + column.replaceFirst("^\\d+ ", ""))
-                    .filter(reason -> !reasons.contains(reason))
-                    .forEach(reasons::add);
-            merged.put(
-                    name,
-                    stored.stream()
-                            .map(column -> needed.contains(column) ? column : "")
-                            .toList());
-        });
-        return reasons.isEmpty() ? new Fits(new Definition(wanted.traits, merged)) : new Misfit(reasons);
+        if (edits.stream().anyMatch(edit -> edit.effect() == Edit.Effect.REBUILD)) {
+            return new Fit(this, edits);
+        }
+        StoredColumns columns = new StoredColumns(layouts, slotNames(pipeline.plan()), storedShards, isEmpty);
+        Definition merged = new Definition(wanted.traits, columns.merge(wanted.layouts));
+        edits.addAll(columns.edits());
+        return new Fit(merged, edits);
+    }
+
+    /** How the named traits, where this definition has them, differ from another's. */
+    public List<Edit> editsOfTraits(Collection<String> names, Map<String, Trait> others) {
+        List<Edit> edits = new ArrayList<>();
+        for (String name : names) {
+            Trait stored = traits.get(name);
+            Trait other = requireNonNull(others.get(name));
+            if (stored != null && !stored.signature().equals(other.signature())) {
+                edits.add(Edit.ofTrait(name, stored, other));
+            }
+        }
+        return edits;
     }
 
     public Layout layout(Plan plan, int join, Side side) {
@@ -106,7 +128,7 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
     }
 
     public Layout layout(Table table) {
-        return layout(layoutName(table), columnNames(table));
+        return layout(layoutName(table.name()), columnNames(table));
     }
 
     /** Leaves out the traits' texts, so that another alias is no change. */
@@ -143,7 +165,12 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
 
     private Layout layout(String name, List<String> slotNames) {
         List<String> stored = layouts.getOrDefault(name, List.of());
-        return new Layout(stored.stream().mapToInt(slotNames::indexOf).toArray(), slotNames.size());
+        return new Layout(
+                stored.stream()
+                        .map(StoredColumns::nameOf)
+                        .mapToInt(slotNames::indexOf)
+                        .toArray(),
+                slotNames.size());
     }
 
     private static List<String> slotNames(Plan plan) {

@@ -1,11 +1,13 @@
 package dev.tenon.engine.header;
 
+import dev.tenon.engine.store.Store;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.time.DelayLine;
 import dev.tenon.join.time.Times;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -47,13 +49,27 @@ public final class Header {
     public final Map<String, BufferState> buffers = new TreeMap<>();
 
     /** Named numbers. A release that does not know a name keeps it as it is. */
-    public final Map<String, Long> numbers = new TreeMap<>();
+    public final NavigableMap<String, Long> numbers = new TreeMap<>();
 
     /** Named rows of counts. */
     public final Map<String, long[]> histograms = new TreeMap<>();
 
     /** By the number of the other shard. */
     public final Map<Integer, Route> routes = new TreeMap<>();
+
+    /** Whether it has stopped only until it is resumed. */
+    public boolean isPaused() {
+        return stopped != null && number(Counts.PAUSED) != 0;
+    }
+
+    /** By the name of a buffer, or of a table's layout. */
+    public boolean hasNoRowsIn(String name) {
+        BufferState buffer = buffers.get(name);
+        return (buffer == null || buffer.rows() == 0)
+                && tables.entrySet().stream()
+                        .noneMatch(table -> name.equals(Definition.layoutName(table.getKey()))
+                                && table.getValue().changedBy != Store.NO_STATE);
+    }
 
     public Route route(int shard) {
         return routes.computeIfAbsent(shard, unused -> new Route());

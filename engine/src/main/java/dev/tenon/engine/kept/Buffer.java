@@ -9,6 +9,7 @@ import dev.tenon.engine.store.Store;
 import dev.tenon.join.step.Kept;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.step.Row;
+import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Buffer implements Cached {
 
+    private static final Object[] NO_SLOTS = {};
     private static final long GREATEST_CAPACITY = 1 << 21;
 
     private final String name;
@@ -31,6 +33,7 @@ public final class Buffer implements Cached {
     private final long extraTtlMicros;
     private final List<GenerationCopy> copies = new ArrayList<>();
     private final List<Chunk> scratchChunks = new ArrayList<>();
+    private final List<Kept> scratchRows = new ArrayList<>();
     private final ByteWriter packed = new ByteWriter(128);
     private final ByteWriter scratch = new ByteWriter(128);
     private final KeyQuota quota = new KeyQuota(copies);
@@ -128,6 +131,44 @@ public final class Buffer implements Cached {
                 copy.wantChunk(transaction, bucket, chunk);
             }
         }
+    }
+
+    /** Opens the buffer for rows with these digests, and fetches all that it has of them, of any time. */
+    public void prepare(Transaction transaction, long[] digests, long time) {
+        if (digests.length == 0) {
+            return;
+        }
+        open(transaction, digests.length, time);
+        if (isWhole()) {
+            return;
+        }
+        for (long digest : digests) {
+            wantToAdd(digest);
+            wantHeads(digest, Times.BEGINNING, Times.END);
+        }
+        request(transaction);
+        transaction.fetch();
+        for (long digest : digests) {
+            wantChunks(transaction, digest, Times.BEGINNING, Times.END);
+        }
+        request(transaction);
+        transaction.fetch();
+    }
+
+    /** For a buffer of digests alone, each its row's id: whether it has this one in a span of time. */
+    public boolean holds(long digest, long from, long to) {
+        scratchRows.clear();
+        find(digest, from, to, scratchRows);
+        for (Kept kept : scratchRows) {
+            if (kept.row().id() == digest) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public void addDigest(long digest, long time) {
+        add(digest, time, new Row(digest, NO_SLOTS, false), false);
     }
 
     /** Queues the reads of all that is wanted. */

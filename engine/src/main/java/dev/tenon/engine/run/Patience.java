@@ -62,7 +62,7 @@ public final class Patience {
                 if (stalledMicros >= limitMicros) {
                     throw refusal;
                 }
-                if (stalledMicros >= QUIET_MICROS && !told) {
+                if ((stalledMicros >= QUIET_MICROS || refusal.reason() == Refusal.Reason.PAUSED) && !told) {
                     told = true;
                     listener.stalled(refusal);
                 }

@@ -5,6 +5,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.change.Revision;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Session;
@@ -48,8 +49,10 @@ final class DividedState implements State {
 
     @Override
     public void open() {
-        Header first = lead.transact(
-                        true, (transaction, work) -> transaction.evenWhenFull().header())
+        Header first = lead.transact(true, (transaction, work) -> {
+                    Revision.note(transaction.evenWhenFull(), around.pipeline());
+                    return transaction.header();
+                })
                 .value();
         for (Shard shard : shards) {
             shard.transact(true, (transaction, work) -> {
@@ -81,8 +84,10 @@ final class DividedState implements State {
     private CompletableFuture<Void> ingest(List<Input> inputs, Guard guard) {
         openOnce();
         Shard any = shards.get(0);
-        if (any.room.isSinkBehind() || any.room.isOverLimit(any.known())) {
-            // Another replica may have made room.
+        if (any.room.isSinkBehind()
+                || any.room.isOverLimit(any.known())
+                || shards.stream().anyMatch(shard -> shard.known().isPaused())) {
+            // Another replica may have made room, or someone has resumed the pipeline.
             shards.forEach(Shard::view);
         }
         Dispatch dispatch = new Dispatch(shards);

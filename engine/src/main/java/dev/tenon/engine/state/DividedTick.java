@@ -1,7 +1,9 @@
 package dev.tenon.engine.state;
 
 import dev.tenon.engine.Backlog;
+import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.header.Header;
+import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.work.Horizon;
 import dev.tenon.engine.work.Session;
@@ -44,7 +46,7 @@ final class DividedTick {
         List<Header> headers = new ArrayList<>();
         for (Shard shard : shards) {
             Session.View view = shard.view();
-            if (view.stopped() != null) {
+            if (view.stopped() != null && !view.header().isPaused()) {
                 // Stores why, and throws.
                 shard.transact(false, (transaction, work) -> true);
             }
@@ -60,6 +62,22 @@ final class DividedTick {
         }
         Advanced advanced = advance(backlogs, wasBehind);
         headers.addAll(advanced.shards());
+        if (isPaused(headers)) {
+            sweepEach((transaction, work) -> {
+                work.standStill(transaction);
+                return Swept.ALL;
+            });
+        } else {
+            sweep(advanced);
+            judgeExpectations(advanced.header());
+        }
+        for (Shard shard : shards) {
+            shard.outbox.drain(headers.get(shard.index()).lastPage, deadline);
+        }
+        headers.forEach(header -> Pause.check(around.pipeline(), header));
+    }
+
+    private void sweep(Advanced advanced) {
         sweepEach((transaction, work) -> {
             Totals.handDown(around.pipeline(), advanced.header(), transaction.header());
             work.renew(transaction);
@@ -72,9 +90,25 @@ final class DividedTick {
             dispatch.recover(headers);
             isHeldBack = sweepEach((transaction, work) -> work.sweep(transaction, join, advanced.horizon()));
         }
-        for (Shard shard : shards) {
-            shard.outbox.drain(headers.get(shard.index()).lastPage, deadline);
+    }
+
+    /** The first shard does it, as the lead has no outbox. */
+    private void judgeExpectations(Header progress) {
+        if (around.pipeline().expectations().isEmpty()) {
+            return;
         }
+        Header totals = HeaderCodec.decode(HeaderCodec.encode(progress));
+        Totals.addCounts(headers, totals);
+        Shard first = shards.get(0);
+        Shard.Done<Boolean> judged = dispatch.take(first, first.transact(true, (transaction, work) -> {
+            work.expectations().judge(transaction.evenWhenFull(), totals, around.watchingSince(lead));
+            return true;
+        }));
+        headers.set(0, judged.header());
+    }
+
+    private static boolean isPaused(List<Header> headers) {
+        return headers.stream().anyMatch(Header::isPaused);
     }
 
     /** The shards are read after the lead's clock, so that a pause between the two cannot pass for idleness. */
@@ -91,7 +125,11 @@ final class DividedTick {
                     long upSince = shards.stream()
                             .mapToLong(shard -> shard.session.upSince())
                             .reduce(lead.upSince(), Math::max);
-                    work.advance(transaction, Watermarks.read(header, backlogs), upSince, taken::contains);
+                    if (isPaused(current)) {
+                        work.standStill(transaction);
+                    } else {
+                        work.advance(transaction, Watermarks.read(header, backlogs), upSince, taken::contains);
+                    }
                     return new Advanced(header, current, around.watermarks().horizon(transaction));
                 })
                 .value();

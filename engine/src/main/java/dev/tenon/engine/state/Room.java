@@ -2,6 +2,7 @@ package dev.tenon.engine.state;
 
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.work.Work;
@@ -39,6 +40,9 @@ final class Room {
             }
         }
         Header header = transaction.header();
+        for (Shard each : all) {
+            Pause.check(around.pipeline(), each == shard ? header : each.known());
+        }
         if (!sources.isEmpty() && isSinkBehind()) {
             shard.session.wasRefusing();
             throw new Refusal(

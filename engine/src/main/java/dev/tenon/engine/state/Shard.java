@@ -4,6 +4,8 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.expect.Halt;
+import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.Route;
 import dev.tenon.engine.kept.Transaction;
@@ -14,12 +16,15 @@ import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Work;
 import dev.tenon.join.spec.Source;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 
 /** One store that holds rows and an outbox: all of a whole state, or one part of a divided one. */
 final class Shard {
     /** A committed transaction, with the header that it left and the parcels that it sent. */
     record Done<T>(T value, Header header, List<Parcel> parcels, boolean evenWhenFull) {}
+
+    private record Taken(int inputs, boolean anySeen) {}
 
     final Session session;
     final Outbox outbox;
@@ -65,6 +70,24 @@ final class Shard {
 
     /** See {@link Session#transact}. The caller publishes the output and carries the parcels. */
     <T> Session.Committed<Done<T>> transact(boolean mustBeCurrent, BiFunction<Transaction, Work, T> body) {
+        try {
+            return commit(mustBeCurrent, body);
+        } catch (Halt halt) {
+            throw stop(halt);
+        }
+    }
+
+    /** Stores the stop, and gives what to throw. */
+    private Refusal stop(Halt halt) {
+        Session.Committed<Done<Boolean>> stopped = commit(true, (transaction, work) -> {
+            halt.store(transaction);
+            return true;
+        });
+        outbox.publish(stopped).completeOnTimeout(null, 1, TimeUnit.SECONDS).join();
+        return Pause.refusal(around.pipeline(), stopped.value().header());
+    }
+
+    private <T> Session.Committed<Done<T>> commit(boolean mustBeCurrent, BiFunction<Transaction, Work, T> body) {
         Session.Committed<Done<T>> committed = session.transact(mustBeCurrent, (transaction, work) -> {
             T value = body.apply(transaction, work);
             transaction.header().routes.forEach((other, route) -> {
@@ -81,33 +104,42 @@ final class Shard {
 
     /** Commits the inputs in their order; returns whether any had been seen before. */
     boolean ingest(List<Input> inputs, Guard guard, Dispatch dispatch) {
-        record Taken(int inputs, boolean anySeen) {}
         boolean anySeen = false;
-        try {
-            for (int done = 0; done < inputs.size(); ) {
-                List<Input> rest = inputs.subList(done, inputs.size());
-                Taken taken = dispatch.take(this, transact(room.isSinkBehind(), (transaction, work) -> {
-                            List<Input> batch = rest.subList(0, Math.min(rest.size(), transaction.maxRows()));
-                            if (!guard.admits(transaction, batch.size() == rest.size())) {
-                                return new Taken(0, false);
-                            }
-                            room.check(transaction, batch);
-                            long before = duplicates(transaction.header());
-                            work.ingest(transaction, batch);
-                            return new Taken(batch.size(), duplicates(transaction.header()) > before);
-                        }))
-                        .value();
+        int most = inputs.size();
+        for (int done = 0; done < inputs.size(); ) {
+            List<Input> rest = inputs.subList(done, inputs.size());
+            try {
+                Taken taken = dispatch.take(this, take(rest, most, guard)).value();
                 if (taken.inputs() == 0) {
                     throw new Lease.Lost();
                 }
                 anySeen |= taken.anySeen();
                 done += taken.inputs();
+            } catch (Halt halt) {
+                // Halving finds the input that stops the pipeline, and commits all before it.
+                most = Math.min(most, rest.size()) / 2;
+                if (most == 0) {
+                    throw stop(halt);
+                }
+            } catch (Refusal refusal) {
+                room.refused(inputs, refusal);
+                throw refusal;
             }
-        } catch (Refusal refusal) {
-            room.refused(inputs, refusal);
-            throw refusal;
         }
         return anySeen;
+    }
+
+    private Session.Committed<Done<Taken>> take(List<Input> rest, int most, Guard guard) {
+        return commit(room.isSinkBehind() || known.isPaused(), (transaction, work) -> {
+            List<Input> batch = rest.subList(0, Math.min(Math.min(rest.size(), most), transaction.maxRows()));
+            if (!guard.admits(transaction, batch.size() == rest.size())) {
+                return new Taken(0, false);
+            }
+            room.check(transaction, batch);
+            long before = duplicates(transaction.header());
+            work.ingest(transaction, batch);
+            return new Taken(batch.size(), duplicates(transaction.header()) > before);
+        });
     }
 
     /** Empties an outbox that is over its limit, before a sweep adds to it; returns whether it was. */

@@ -10,6 +10,7 @@ import dev.tenon.engine.work.Placement;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.time.Times;
 import java.util.concurrent.Executor;
 
 /**
@@ -27,6 +28,11 @@ public record Surroundings(
         Meter meter) {
     Session session(Store store, int shard) {
         return new Session(pipeline, store, clock, watermarks, new Placement(pipeline, shard), tuning, meter);
+    }
+
+    /** From when a gap in a source is not Tenon's own: always, for a process that is meant to sleep between ticks. */
+    long watchingSince(Session session) {
+        return settings.tickPeriod().isZero() ? session.upSince() : Times.BEGINNING;
     }
 
     void checkTime(long deadline) {

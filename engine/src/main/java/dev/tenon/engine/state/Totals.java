@@ -95,8 +95,7 @@ final class Totals {
                 sum.rejected += part.rejected;
             });
             shard.buffers.forEach((name, part) -> total.buffer(name).generations.addAll(part.generations));
-            Counts.SUMMED.forEach(name -> total.count(name, shard.number(name)));
-            shard.numbers.forEach((name, part) -> total.count(name, name.startsWith(Counts.MEASURED) ? part : 0));
+            shard.numbers.forEach((name, number) -> total.count(name, Counts.isSummed(name) ? number : 0));
             shard.histograms.forEach((name, part) -> {
                 long[] sum = total.histogram(name, part.length);
                 for (int i = 0; i < part.length; i++) {

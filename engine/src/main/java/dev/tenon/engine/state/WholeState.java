@@ -4,15 +4,20 @@ import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.change.Revision;
+import dev.tenon.engine.expect.Pause;
+import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
+import dev.tenon.engine.work.Work;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 
 /** A state in one store, where one commit takes a batch through the whole chain. */
 final class WholeState implements State {
@@ -30,7 +35,10 @@ final class WholeState implements State {
 
     @Override
     public void open() {
-        session.transact(true, (transaction, work) -> transaction.evenWhenFull());
+        session.transact(true, (transaction, work) -> {
+            Revision.note(transaction.evenWhenFull(), around.pipeline());
+            return true;
+        });
     }
 
     @Override
@@ -49,27 +57,43 @@ final class WholeState implements State {
         Map<String, Watermarks.Reading> readings =
                 backlogs.isEmpty() ? Map.of() : Watermarks.read(session.view().header(), backlogs);
         boolean wasBehind = shard.relieve(deadline);
-        Session.Committed<Boolean> swept = session.transact(true, (transaction, work) -> {
+        Session.Committed<Shard.Done<Boolean>> swept = step((transaction, work) -> {
             // Decided for all feeds first: moving one changes which is waited for.
             List<Feed> taken = around.pipeline().feeds().stream()
                     .filter(feed ->
                             (feed instanceof Table || !wasBehind) && shard.room.took(transaction.header(), feed))
                     .toList();
             work.advance(transaction, readings, session.upSince(), taken::contains);
-            return work.sweep(transaction.evenWhenFull());
         });
         while (true) {
+            boolean isDone = swept.value().value();
             boolean allSent = shard.outbox.publishAndWait(swept, deadline);
-            if (!allSent
-                    || (swept.value() && swept.outbox().pages() > swept.pages().size())) {
+            if (!allSent || (isDone && swept.outbox().pages() > swept.pages().size())) {
                 shard.outbox.drain(swept.lastPage(), deadline);
             }
-            if (swept.value()) {
+            if (isDone) {
+                Pause.check(around.pipeline(), swept.value().header());
                 return;
             }
             around.checkTime(deadline);
-            swept = session.transact(true, (transaction, work) -> work.sweep(transaction.evenWhenFull()));
+            swept = step((transaction, work) -> {});
         }
+    }
+
+    /** One commit of a tick; gives whether it was the last. */
+    private Session.Committed<Shard.Done<Boolean>> step(BiConsumer<Transaction, Work> beforeSweep) {
+        return shard.transact(true, (transaction, work) -> {
+            if (transaction.evenWhenFull().header().isPaused()) {
+                work.standStill(transaction);
+                return true;
+            }
+            beforeSweep.accept(transaction, work);
+            boolean isDone = work.sweep(transaction);
+            if (isDone) {
+                work.expectations().judge(transaction, transaction.header(), around.watchingSince(session));
+            }
+            return isDone;
+        });
     }
 
     @Override

@@ -9,6 +9,9 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.archive.Archiver;
 import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.expect.Expectations;
+import dev.tenon.engine.expect.FieldWatch;
+import dev.tenon.engine.expect.RowRules;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
@@ -36,6 +39,7 @@ final class Admission {
     private final Header header;
     private final Chain chain;
     private final SeenIds seenIds;
+    private final Expectations expectations;
     private final Lateness lateness;
     private final @Nullable Archiver archiver;
     private final List<Chain.Accepted> rows = new ArrayList<>();
@@ -50,11 +54,14 @@ final class Admission {
             long delayMicros,
             long spanMicros,
             Disorder disorder,
-            IdentityHashMap<Lane, OnLane> lanes) {}
+            IdentityHashMap<Lane, OnLane> lanes,
+            @Nullable RowRules rules,
+            @Nullable FieldWatch fields) {}
 
     private record OnLane(FeedState.LaneState state, long digest) {}
 
-    Admission(Transaction transaction, Chain chain, SeenIds seenIds, Lateness lateness, @Nullable Archiver archiver) {
+    Admission(Transaction transaction, Chain chain, SeenIds seenIds, Expectations expectations, Lateness lateness, @Nullable Archiver archiver) {
+        this.expectations = expectations;
         this.transaction = transaction;
         this.header = transaction.header();
         this.chain = chain;
@@ -72,6 +79,7 @@ final class Admission {
             }
         }
         seenIds.fetch(transaction, Arrays.copyOf(eventIds, events));
+        expectations.fetch(transaction, inputs);
         int event = 0;
         for (Input input : inputs) {
             if (isRemembered(input)) {
@@ -133,6 +141,9 @@ final class Admission {
     private void judge(Input input, Arrivals feed, long id, FeedState.@Nullable LaneState lane) {
         if (input instanceof Input.StreamRow row) {
             feed.state().progress.delivered(transaction.nowMicros());
+            if (feed.fields() != null && row.raw() != null) {
+                feed.fields().see(transaction, row.origin().id(), row.raw());
+            }
             judgeRow(row, feed, id, lane);
         } else if (input instanceof Input.Change change) {
             if (!rows.isEmpty()) {
@@ -145,6 +156,13 @@ final class Admission {
             }
         } else if (input instanceof Input.Unreadable unreadable) {
             feed.state().progress.delivered(transaction.nowMicros());
+            if (feed.fields() != null) {
+                feed.fields()
+                        .see(
+                                transaction,
+                                unreadable.origin().id(),
+                                unreadable.raw().getBytes(UTF_8));
+            }
             reject(input, id, unreadable.reason(), unreadable.raw());
         }
     }
@@ -174,6 +192,12 @@ final class Admission {
                 archive(row, id, OptionalLong.of(shown), null);
                 return;
             }
+        }
+        if (feed.rules() != null && isQuarantined(row, feed.rules(), id)) {
+            return;
+        }
+        if (source.time().isPresent()) {
+            long time = (Long) requireNonNull(row.values()[source.time().getAsInt()]);
             feed.state().progress.greatest = Math.max(feed.state().progress.greatest, time);
             if (lane != null) {
                 lane.greatest = Math.max(lane.greatest, time);
@@ -197,6 +221,16 @@ final class Admission {
             long span = feed.spanMicros();
             feed.disorder().note(front - (span == 1 ? time : Times.windowStart(time, span) + span - 1));
         }
+    }
+
+    private boolean isQuarantined(Input.StreamRow row, RowRules rules, long id) {
+        long time = Expectations.timeOf(transaction, row);
+        String reason = rules.judge(
+                transaction, new RowRules.Judged(id, row.origin().id(), row.values(), time, () -> jsonOf(row)));
+        if (reason != null) {
+            reject(row, id, reason, rawOf(row));
+        }
+        return reason != null;
     }
 
     /** Rows and changes take turns, so that a lookup sees the table as it stood when its row came. */
@@ -245,7 +279,9 @@ final class Admission {
                     Times.micros(feed.watermark()),
                     lateness.spanMicros(feed),
                     new Disorder(header, feed),
-                    new IdentityHashMap<>());
+                    new IdentityHashMap<>(),
+                    expectations.of(feed),
+                    expectations.fieldsOf(feed));
             feeds.put(feed, arrivals);
         }
         return arrivals;

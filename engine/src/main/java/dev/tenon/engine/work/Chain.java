@@ -2,6 +2,7 @@ package dev.tenon.engine.work;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.engine.expect.RowRules;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.TableRows;
@@ -40,10 +41,15 @@ final class Chain {
     private final Results results;
     private final Placement placement;
 
-    Chain(Pipeline pipeline, Definition definition, Placement placement, HandOffs handOffs) {
+    Chain(
+            Pipeline pipeline,
+            Definition definition,
+            Placement placement,
+            HandOffs handOffs,
+            @Nullable RowRules resultRules) {
         this.placement = placement;
         this.plan = pipeline.plan();
-        this.results = new Results(plan, pipeline.to());
+        this.results = new Results(plan, pipeline.to(), resultRules);
         Map<Integer, TableJoin> tableJoins = new TreeMap<>();
         for (int i = 0; i < plan.joins().size(); i++) {
             Relation right = plan.relations().get(i + 1);

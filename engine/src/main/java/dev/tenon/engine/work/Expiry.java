@@ -53,6 +53,13 @@ final class Expiry {
         }
     }
 
+    /** How far behind the watermark a row can be, at any place in the chain. */
+    static long reachMicros(Pipeline pipeline) {
+        return pipeline.plan().joins().stream()
+                .mapToLong(join -> spanOf(join.form()))
+                .sum();
+    }
+
     private static long spanOf(Form form) {
         if (form instanceof Form.Interval interval) {
             TimeBound bound = interval.bound();

@@ -1,29 +1,41 @@
 package dev.tenon.engine.work;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.tenon.engine.Output;
+import dev.tenon.engine.change.Emission;
 import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.expect.RowRules;
 import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.To;
 import dev.tenon.join.step.Row;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** The end of the chain: the WHERE, the select list, and the result's JSON. */
+/** The end of the chain: the WHERE, the select list, the results' expectations, and their JSON. */
 final class Results {
+    private static final String REPORTED_AS = "results";
+
     private final @Nullable Expr where;
     private final Expr[] select;
     private final int[] timeSlots;
     private final JsonRows json;
     private final OptionalInt keyColumn;
+    private final @Nullable RowRules rules;
 
-    Results(Plan plan, To to) {
+    Results(Plan plan, To to, @Nullable RowRules rules) {
+        this.rules = rules;
         this.keyColumn = to instanceof To.Kafka kafka ? kafka.key() : OptionalInt.empty();
         this.where = plan.where();
         this.select = plan.select().stream().map(Plan.Selected::expr).toArray(Expr[]::new);
@@ -37,27 +49,59 @@ final class Results {
     }
 
     void emit(Transaction transaction, List<Row> rows) {
-        int before = transaction.outputs().size();
+        if (rows.isEmpty()) {
+            return;
+        }
+        Header header = transaction.header();
+        if (rules != null && rules.needsFetch()) {
+            List<@Nullable Object[]> all = new ArrayList<>();
+            rows.forEach(row -> all.add(selected(row, new Object[select.length], new Failures())));
+            rules.fetch(transaction, all, timeOf(rows.get(0)).orElse(transaction.nowMicros()));
+        }
+        Emission emission = Emission.of(header);
+        long latest = Times.BEGINNING;
+        long results = 0;
         long unmatched = 0;
         @Nullable Object[] values = new Object[select.length];
         for (Row row : rows) {
-            if (emit(transaction, row, values) && row.unmatched()) {
-                unmatched++;
+            if (where != null && !where.holds(row.slots(), transaction.failures())) {
+                continue;
+            }
+            OptionalLong time = timeOf(row);
+            latest = Math.max(latest, time.orElse(Times.BEGINNING));
+            if (emission.covers(time.orElse(Times.BEGINNING)) && emit(transaction, row, time, values)) {
+                results++;
+                unmatched += row.unmatched() ? 1 : 0;
             }
         }
-        transaction.header().count(Counts.RESULTS, transaction.outputs().size() - before);
-        transaction.header().count(Counts.UNMATCHED, unmatched);
+        Emission.noteResult(header, latest);
+        header.count(Counts.RESULTS, results);
+        header.count(Counts.UNMATCHED, unmatched);
     }
 
-    private boolean emit(Transaction transaction, Row row, @Nullable Object[] values) {
-        if (where != null && !where.holds(row.slots(), transaction.failures())) {
-            return false;
-        }
+    private boolean emit(Transaction transaction, Row row, OptionalLong time, @Nullable Object[] values) {
+        selected(row, values, transaction.failures());
+        Output result = new Output(Output.Kind.RESULT, row.id(), time, json.encode(values), keyOf(values));
+        String barred = rules == null
+                ? null
+                : rules.judge(
+                        transaction,
+                        new RowRules.Judged(
+                                row.id(), result.id(), values, time.orElse(transaction.nowMicros()), result::json));
+        transaction.emit(barred == null ? result : quarantined(result, barred));
+        return barred == null;
+    }
+
+    private static Output quarantined(Output result, String reason) {
+        byte[] report = JsonRows.rejected(REPORTED_AS, result.id(), reason, new String(result.json(), UTF_8));
+        return new Output(Output.Kind.REJECTED, result.digest(), OptionalLong.empty(), report);
+    }
+
+    private @Nullable Object[] selected(Row row, @Nullable Object[] values, Failures failures) {
         for (int i = 0; i < select.length; i++) {
-            values[i] = select[i].evaluate(row.slots(), transaction.failures());
+            values[i] = select[i].evaluate(row.slots(), failures);
         }
-        transaction.emit(new Output(Output.Kind.RESULT, row.id(), timeOf(row), json.encode(values), keyOf(values)));
-        return true;
+        return values;
     }
 
     private byte @Nullable [] keyOf(@Nullable Object[] values) {

@@ -5,24 +5,18 @@ import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.step.Kept;
-import dev.tenon.join.step.Row;
 import dev.tenon.join.time.DelayLine;
 import dev.tenon.join.time.Lateness;
 import dev.tenon.join.time.Times;
-import java.util.ArrayList;
 import java.util.List;
 
 /** The digests of the events that have come, kept until a repeat would be late and {@code deduplicate} has gone by. */
 final class SeenIds {
     static final String BUFFER = "ids";
 
-    private static final Object[] NO_SLOTS = {};
-
     private final Buffer buffer;
     private final long keepMicros;
     private final Lateness lateness;
-    private final List<Kept> found = new ArrayList<>();
 
     SeenIds(Pipeline pipeline, Lateness lateness) {
         this.keepMicros = Times.micros(pipeline.deduplicate());
@@ -42,37 +36,16 @@ final class SeenIds {
     }
 
     void fetch(Transaction transaction, long[] digests) {
-        if (digests.length == 0) {
-            return;
-        }
-        buffer.open(transaction, digests.length, arrival(transaction));
-        if (buffer.isWhole()) {
-            return;
-        }
-        for (long digest : digests) {
-            buffer.wantToAdd(digest);
-            buffer.wantHeads(digest, Times.BEGINNING, Times.END);
-        }
-        buffer.request(transaction);
-        transaction.fetch();
-        for (long digest : digests) {
-            buffer.wantChunks(transaction, digest, Times.BEGINNING, Times.END);
-        }
-        buffer.request(transaction);
-        transaction.fetch();
+        buffer.prepare(transaction, digests, arrival(transaction));
     }
 
     /** Remembers a fetched digest; returns false if it has been seen before. */
     boolean add(Transaction transaction, long digest) {
-        found.clear();
-        buffer.find(digest, Times.BEGINNING, Times.END, found);
-        for (Kept kept : found) {
-            if (kept.row().id() == digest) {
-                return false;
-            }
+        boolean isNew = !buffer.holds(digest, Times.BEGINNING, Times.END);
+        if (isNew) {
+            buffer.addDigest(digest, arrival(transaction));
         }
-        buffer.add(digest, arrival(transaction), new Row(digest, NO_SLOTS, false), false);
-        return true;
+        return isNew;
     }
 
     /** Notes how far event time had got with the ids so far, once a batch's rows have been accepted. */

@@ -15,14 +15,11 @@ import dev.tenon.engine.measure.Meter;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.store.Store;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
@@ -77,6 +74,7 @@ public final class Session {
     private @Nullable String lost;
     private boolean stale = true;
     private boolean hasTurn;
+    private boolean hasCommitted;
     private long sharedUntil = Long.MIN_VALUE;
     private long clockOffset;
     private int maxRows;
@@ -244,13 +242,14 @@ public final class Session {
             header.incarnation = newStamp();
             header.shards = pipeline.shards();
         }
-        if (lost != null && header.stopped == null) {
+        if (lost != null && (header.stopped == null || header.isPaused())) {
             // Stored, so that replicas that never saw the earlier state stop too.
             header.stopped = lost;
+            header.numbers.remove(Counts.PAUSED);
             transaction.evenWhenFull();
             commit(transaction, List.of());
         }
-        if (header.stopped != null) {
+        if (header.stopped != null && !header.isPaused()) {
             throw new Refusal(Refusal.Reason.STOPPED, pipeline.name() + " has stopped: " + header.stopped);
         }
         Work current = workFor(transaction);
@@ -266,6 +265,7 @@ public final class Session {
             Store.OutboxSize size = commit(transaction, pages);
             current.copies().forEach(copy -> copy.committed(transaction.stamp()));
             done = true;
+            hasCommitted = true;
             maxRows = transaction.wasLight() ? Math.min(tuning.maxRows(), maxRows * 2) : maxRows;
             return new Committed<>(value, pages, header.lastPage, size);
         } finally {
@@ -332,25 +332,17 @@ public final class Session {
             found.add(Definition.decode(bytes));
         });
         transaction.fetch();
-        Set<String> filled = new HashSet<>(header.buffers.keySet());
-        filled.removeIf(name -> header.buffer(name).rows() == 0);
-        for (Table table : pipeline.tables()) {
-            if (header.table(table).changedBy != Store.NO_STATE) {
-                filled.add(Definition.layoutName(table));
-            }
-        }
-        // Shards read each other's rows, so they must all come to the same layouts.
-        Definition.Fit fit = header.shards == pipeline.shards()
-                ? found.get(0).fit(wanted, name -> header.shards == 1 && !filled.contains(name))
-                : new Definition.Misfit(
-                        List.of("shards was %d, and is now %d".formatted(header.shards, pipeline.shards())));
-        if (fit instanceof Definition.Misfit misfit) {
+        Definition.Fit fit = found.get(0).fit(pipeline, header.shards, header::hasNoRowsIn);
+        if (!fit.misfits().isEmpty()) {
             throw new Refusal(
                     Refusal.Reason.STOPPED,
                     "%s does not fit its stored state: %s\n  undo the change, or give the pipeline another name\n  or, %s"
-                            .formatted(pipeline.name(), String.join("; ", misfit.reasons()), START_AFRESH));
+                            .formatted(pipeline.name(), String.join("; ", fit.misfits()), START_AFRESH));
         }
-        return ((Definition.Fits) fit).definition();
+        // In a rolling update the replicas would otherwise take turns at rewriting it, and at losing their copies.
+        boolean isOlder =
+                hasCommitted && fit.definition().layouts().equals(found.get(0).layouts());
+        return isOlder ? found.get(0) : fit.definition();
     }
 
     private long now() {
@@ -362,7 +354,7 @@ public final class Session {
                 Refusal.Reason.BUSY, "other replicas keep the state of " + pipeline.name() + " busy; try again");
     }
 
-    private static long newStamp() {
+    public static long newStamp() {
         return Math.max(1, Digests.combine(PROCESS, STAMPS.incrementAndGet()) >>> 1);
     }
 }

@@ -3,6 +3,7 @@ package dev.tenon.engine.work;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.archive.Archiver;
+import dev.tenon.engine.expect.Expectations;
 import dev.tenon.engine.header.BufferState;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.Header;
@@ -31,6 +32,7 @@ public final class Work {
     private final Watermarks watermarks;
     private final Expiry expiry;
     private final HandOffs handOffs;
+    private final Expectations expectations;
     private final int joins;
     private final @Nullable Archiver archiver;
     private final List<Buffer> buffers = new ArrayList<>();
@@ -39,13 +41,15 @@ public final class Work {
     Work(Pipeline pipeline, Definition definition, Watermarks watermarks, Placement placement) {
         this.joins = pipeline.plan().joins().size();
         this.handOffs = new HandOffs(pipeline.plan(), definition, placement.here());
-        this.chain = new Chain(pipeline, definition, placement, handOffs);
+        this.expectations = new Expectations(pipeline, watermarks.lateness(), Expiry.reachMicros(pipeline));
+        this.chain = new Chain(pipeline, definition, placement, handOffs, expectations.ofResults());
         this.seenIds = new SeenIds(pipeline, watermarks.lateness());
         this.watermarks = watermarks;
         this.archiver = pipeline.side(SideSink.Role.ARCHIVE).isPresent() ? new Archiver() : null;
         this.expiry = new Expiry(pipeline);
         buffers.addAll(chain.buffers());
         buffers.add(seenIds.buffer());
+        buffers.addAll(expectations.buffers());
         copies.addAll(buffers);
         copies.addAll(chain.tables());
     }
@@ -62,7 +66,7 @@ public final class Work {
     public void ingest(Transaction transaction, List<Input> inputs) {
         renewIfEmpty(transaction);
         transaction.takesNewRows();
-        new Admission(transaction, chain, seenIds, watermarks.lateness(), archiver).admit(inputs);
+        new Admission(transaction, chain, seenIds, expectations, watermarks.lateness(), archiver).admit(inputs);
     }
 
     /** Joins rows from other shards. Returns false if the transaction had no room for them all. */
@@ -76,6 +80,10 @@ public final class Work {
         return all;
     }
 
+    public Expectations expectations() {
+        return expectations;
+    }
+
     public HandOffs handOffs() {
         return handOffs;
     }
@@ -86,6 +94,14 @@ public final class Work {
         rows.fetch(transaction, List.of(key));
         History.Version version = rows.at(key, Times.END);
         return version == null ? null : version.values();
+    }
+
+    /** Keeps the rows alive through time that does not count as running time. */
+    public void standStill(Transaction transaction) {
+        renew(transaction);
+        if (transaction.header().tickedAt != Times.BEGINNING) {
+            transaction.header().tickedAt = Math.max(transaction.header().tickedAt, transaction.nowMicros());
+        }
     }
 
     public void renew(Transaction transaction) {
@@ -106,7 +122,9 @@ public final class Work {
         for (int join = 0; join < joins && swept == Swept.ALL; join++) {
             swept = sweep(transaction, join, horizon);
         }
-        return swept != Swept.MORE_IS_DUE && sweepIds(transaction);
+        return swept != Swept.MORE_IS_DUE
+                && sweepIds(transaction)
+                && (swept == Swept.HELD_BACK || expectations.sweep(transaction));
     }
 
     public Swept sweep(Transaction transaction, int join, Horizon horizon) {
@@ -129,6 +147,7 @@ public final class Work {
             throw new Refusal(Refusal.Reason.STOPPED, "the pipeline has stopped: " + expired);
         }
         seenIds.forgetIfExpired(transaction);
+        expectations.begin(transaction);
         handOffs.begin();
     }
 
@@ -145,7 +164,9 @@ public final class Work {
     private static long sumOverJoins(Header header, ToLongFunction<BufferState> measure) {
         long sum = 0;
         for (Map.Entry<String, BufferState> buffer : header.buffers.entrySet()) {
-            sum += buffer.getKey().equals(SeenIds.BUFFER) ? 0 : measure.applyAsLong(buffer.getValue());
+            sum += buffer.getKey().equals(SeenIds.BUFFER) || buffer.getKey().startsWith(Expectations.UNIQUE_BUFFER)
+                    ? 0
+                    : measure.applyAsLong(buffer.getValue());
         }
         return sum;
     }

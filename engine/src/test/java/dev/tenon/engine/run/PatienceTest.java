@@ -111,7 +111,8 @@ class PatienceTest implements Clock, Engine, Patience.Listener {
                 Map.of(),
                 List.of(),
                 0,
-                Map.of());
+                Map.of(),
+                List.of());
     }
 
     @Override

@@ -212,6 +212,9 @@ final class Run implements Patience.Listener {
 
     @Override
     public void stalled(Refusal refusal) {
+        if (refusal.reason() == Refusal.Reason.PAUSED) {
+            throw refusal;
+        }
         if (refusal.isOverLimit() && pumps.isEmpty()) {
             // Only the rows that are refused could move the watermark.
             throw refusal;

@@ -26,6 +26,15 @@ record Summary(Pipeline pipeline, Status status, List<Observed> observed, Sample
                                     count(status.beforeSnapshot()),
                                     status.beforeSnapshot() == 1 ? "row was" : "rows were"));
         }
+        for (Status.Expected each : status.expectations()) {
+            if (each.breaches() > 0) {
+                terminal.warn("the expectation %s of %s was not met %s"
+                        .formatted(
+                                each.expectation().name(),
+                                each.expectation().subject(),
+                                each.breaches() == 1 ? "once" : count(each.breaches()) + " times"));
+            }
+        }
         if (status.setAside() > 0) {
             terminal.warn(
                     "the sink refused %s outputs for good; they were set aside".formatted(count(status.setAside())));

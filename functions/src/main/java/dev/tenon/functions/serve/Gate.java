@@ -57,7 +57,14 @@ final class Gate {
         if (cause instanceof BadEvent bad) {
             Replies.text(request, bad.status(), String.valueOf(cause.getMessage()));
         } else if (cause instanceof Refusal refusal) {
-            request.response().putHeader("Retry-After", refusal.reason() == Refusal.Reason.STOPPED ? "60" : "1");
+            request.response()
+                    .putHeader(
+                            "Retry-After",
+                            switch (refusal.reason()) {
+                                case STOPPED -> "60";
+                                case PAUSED -> "10";
+                                case STATE_UNREACHABLE, STATE_FULL, SINK_BEHIND, BUSY -> "1";
+                            });
             Replies.text(request, 503, Errors.describe(refusal));
         } else if (request.statusCode() == 413) {
             Replies.text(

@@ -77,7 +77,8 @@ public final class Sinks implements AutoCloseable {
                 results(pipeline, posted.orElse(standardOutput), append),
                 late,
                 rejected,
-                side(pipeline, SideSink.Role.ARCHIVE, standardError, true, false));
+                side(pipeline, SideSink.Role.ARCHIVE, standardError, true, false),
+                new BreachLog(pipeline.name(), terminal, posted));
     }
 
     /** Without {@code K_SINK}, events are printed; but under Knative a binding is on its way, and they wait for it. */
@@ -93,7 +94,8 @@ public final class Sinks implements AutoCloseable {
                 results(pipeline, events.orElse(standardOutput), append),
                 side(pipeline, SideSink.Role.LATE, reports, append, true),
                 side(pipeline, SideSink.Role.REJECTED, reports, append, true),
-                side(pipeline, SideSink.Role.ARCHIVE, standardError, true, true));
+                side(pipeline, SideSink.Role.ARCHIVE, standardError, true, true),
+                new BreachLog(pipeline.name(), terminal, pipeline.to() instanceof To.CloudEvents ? events : posted));
     }
 
     private Optional<Sink> awaited() {

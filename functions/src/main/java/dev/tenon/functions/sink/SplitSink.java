@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** Gives each kind of output to its own sink. */
-record SplitSink(Sink results, Sink late, Sink rejected, Sink archive) implements Sink {
+record SplitSink(Sink results, Sink late, Sink rejected, Sink archive, Sink breaches) implements Sink {
     @Override
     public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
         if (outputs.stream().allMatch(output -> output.kind() == Output.Kind.RESULT)) {
@@ -35,6 +35,7 @@ record SplitSink(Sink results, Sink late, Sink rejected, Sink archive) implement
             case LATE -> late;
             case REJECTED -> rejected;
             case ARCHIVED -> archive;
+            case EXPECTATION -> breaches;
         };
     }
 

@@ -23,7 +23,8 @@ public record Pipeline(
         Duration deduplicate,
         Duration abandonAfter,
         int shards,
-        Map<SideSink.Role, SideSink> sides) {
+        Map<SideSink.Role, SideSink> sides,
+        List<Expectation> expectations) {
     /** The sources, then the tables. */
     public List<Feed> feeds() {
         List<Feed> feeds = new ArrayList<>(sources);
@@ -34,7 +35,7 @@ public record Pipeline(
     public Pipeline deduplicatingAtLeast(Duration least) {
         return deduplicate.compareTo(least) >= 0
                 ? this
-                : new Pipeline(name, sources, tables, plan, to, least, abandonAfter, shards, sides);
+                : new Pipeline(name, sources, tables, plan, to, least, abandonAfter, shards, sides, expectations);
     }
 
     public Optional<SideSink> side(SideSink.Role role) {

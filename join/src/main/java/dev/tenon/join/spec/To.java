@@ -29,6 +29,11 @@ public sealed interface To {
             return topic + ".rejected";
         }
 
+        /** Only a pipeline with expectations needs it. */
+        public String expectationTopic() {
+            return topic + ".expectation";
+        }
+
         public List<String> topics() {
             return List.of(topic, lateTopic(), rejectedTopic());
         }

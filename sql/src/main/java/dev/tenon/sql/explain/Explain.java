@@ -26,6 +26,13 @@ public final class Explain {
         if (plan.where() != null) {
             notes.add("where: " + plan.where().sql());
         }
+        pipeline.expectations()
+                .forEach(each -> notes.add("expects of %s, as %s: %s, otherwise: %s"
+                        .formatted(
+                                each.subject(),
+                                each.name(),
+                                each.rule().text(),
+                                each.otherwise().word())));
         if (pipeline.shards() > 1) {
             notes.add("state: divided among %d shards, by each join's key".formatted(pipeline.shards()));
             plan.tablesSearchedByIndex()

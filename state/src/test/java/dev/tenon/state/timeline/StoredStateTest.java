@@ -160,8 +160,9 @@ class StoredStateTest extends OnBothStores {
                 .send(row("a1", 0))
                 .restartAs(file(LEFT_JOIN).replace("b.k = a.k", "b.v = a.v"))
                 .expectRefusal(it -> it.engine.open(), STOPPED, "the key of join 1 was", "a.k", "a.v")
-                .restartAs(file(LEFT_JOIN.replace("'10'", "'20'")))
-                .expectRefusal(Timeline::tick, STOPPED, "the form of join 1")
+                .restartAs(file(
+                        LEFT_JOIN.replaceFirst("b.ts BETWEEN.*", "window(a.ts, '1 hour') = window(b.ts, '1 hour')")))
+                .expectRefusal(Timeline::tick, STOPPED, "the form of join 1 was an interval of 0s to 10s")
                 .restartAs(file(LEFT_JOIN.replace("LEFT", "FULL")))
                 .expectRefusal(Timeline::tick, STOPPED, "was LEFT, and is now FULL")
                 .restartAs(file(LEFT_JOIN.replace(" FROM", ", a.v FROM")))

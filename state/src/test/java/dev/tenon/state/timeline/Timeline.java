@@ -13,6 +13,8 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.expect.Pause;
+import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Store;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.PipelineFile;
@@ -96,7 +98,8 @@ final class Timeline {
     }
 
     Timeline send(Stream<? extends Event> events) {
-        engine.ingest(events.<Input>map(event -> event.to(pipeline)).toList()).join();
+        engine.ingest(events.<Input>map(event -> event.to(engine.pipeline())).toList())
+                .join();
         return this;
     }
 
@@ -113,6 +116,11 @@ final class Timeline {
             assertThat(commitsUntilFailure).as(refusal.getMessage()).isNegative();
             return this;
         }
+    }
+
+    Timeline resume(boolean accept) {
+        new Records(store).amendEach(transaction -> Pause.end(transaction, accept));
+        return this;
     }
 
     Timeline tick() {
@@ -230,6 +238,7 @@ final class Timeline {
             case LATE -> "late " + values.get(1);
             case REJECTED -> "rejected " + values.get(1);
             case ARCHIVED -> "archived " + values.get(2);
+            case EXPECTATION -> "unmet " + values.get(0);
         };
     }
 

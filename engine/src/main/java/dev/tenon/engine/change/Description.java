@@ -1,0 +1,177 @@
+package dev.tenon.engine.change;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.header.Definition;
+import dev.tenon.engine.header.Edit;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Expectation;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.spec.To;
+import dev.tenon.join.value.Durations;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The parts of a pipeline that may change under live state, in words. It is stored, and so holds no secret. */
+public final class Description {
+    private final Map<String, Definition.Trait> parts = new LinkedHashMap<>();
+
+    private Description() {}
+
+    /** By the name of each part. */
+    public static Map<String, Definition.Trait> of(Pipeline pipeline) {
+        Description all = new Description();
+        Plan plan = pipeline.plan();
+        all.parts.put(
+                "the select list",
+                new Definition.Trait(selectList(plan, Expr::signature), selectList(plan, Expr::sql)));
+        if (plan.where() != null) {
+            all.parts.put(
+                    "the WHERE",
+                    new Definition.Trait(plan.where().signature(), plan.where().sql()));
+        }
+        if (plan.joins().isEmpty() && plan.relations().get(0).filter() != null) {
+            Expr filter = requireNonNull(plan.relations().get(0).filter());
+            all.parts.put("the filter", new Definition.Trait(filter.signature(), filter.sql()));
+        }
+        for (Join join : plan.joins()) {
+            if (join.form() instanceof Form.Retention retention) {
+                all.put("retention", Durations.ofMicros(retention.keepMicros()));
+            }
+        }
+        pipeline.feeds().forEach(all::addFeed);
+        for (Expectation expectation : pipeline.expectations()) {
+            all.put(
+                    "the expectation %s of %s".formatted(expectation.name(), expectation.subject()),
+                    expectation.rule().text() + ", otherwise: "
+                            + expectation.otherwise().word());
+        }
+        all.put("the sink", describe(pipeline.to(), plan));
+        all.put("deduplicate", pipeline.deduplicate());
+        all.put("abandon-after", pipeline.abandonAfter());
+        return all.parts;
+    }
+
+    /** What differs; none of it needs a rebuild. */
+    public static List<Edit> edits(Map<String, Definition.Trait> before, Map<String, Definition.Trait> after) {
+        List<String> texts = new ArrayList<>();
+        after.forEach((name, part) -> {
+            Definition.Trait old = before.get(name);
+            if (old == null) {
+                texts.add("%s is new: %s".formatted(name, part.text()));
+            } else if (!old.signature().equals(part.signature())) {
+                texts.add(Edit.wasAndIs(name, old.text(), part.text()));
+            }
+        });
+        before.keySet().stream().filter(name -> !after.containsKey(name)).forEach(name -> texts.add(name + " is gone"));
+        return texts.stream().map(text -> Edit.of(Edit.Effect.COMPATIBLE, text)).toList();
+    }
+
+    private void addFeed(Feed feed) {
+        String of = " of " + feed.name();
+        feed.schema()
+                .columns()
+                .forEach(column -> put("the column " + feed.name() + "." + column.name(), describe(column)));
+        put("the watermark" + of, feed.watermark());
+        put("the idle time" + of, feed.idle());
+        put(
+                "the timezone" + of,
+                feed.schema().timezone().equals(ZoneOffset.UTC)
+                        ? ""
+                        : feed.schema().timezone().getId());
+        put("the nulls" + of, String.join(", ", new TreeSet<>(feed.schema().nulls())));
+        put("the input" + of, describe(feed.from()));
+        if (feed instanceof Source source) {
+            put("max-ahead" + of, source.maxAhead());
+        } else if (feed instanceof Table table) {
+            put("the source-table" + of, Objects.requireNonNullElse(table.sourceTable(), ""));
+        }
+    }
+
+    private void put(String name, @Nullable Duration duration) {
+        put(name, duration == null ? "" : Durations.format(duration));
+    }
+
+    private void put(String name, String text) {
+        if (!text.isEmpty()) {
+            parts.put(name, new Definition.Trait(text, text));
+        }
+    }
+
+    private static String selectList(Plan plan, Function<Expr, String> spell) {
+        return plan.select().stream()
+                .map(field -> {
+                    String sql = spell.apply(field.expr());
+                    return sql.equals(field.name()) || sql.endsWith("." + field.name())
+                            ? sql
+                            : sql + " AS " + field.name();
+                })
+                .collect(Collectors.joining(", "));
+    }
+
+    private static String describe(Column column) {
+        String text = column.type().label();
+        if (column.epochUnit() != ChronoUnit.MILLIS) {
+            text += "(" + column.epochUnit().toString().toLowerCase(Locale.ROOT) + ")";
+        }
+        if (column.reads() instanceof Column.Computed computed) {
+            text += " from " + computed.expr().sql();
+        } else if (column.reads() instanceof Column.Attribute attribute) {
+            text += " from the attribute " + attribute.name();
+        } else if (column.reads() instanceof Column.Field field && !field.path().equals(List.of(column.name()))) {
+            text += " from " + String.join(".", field.path());
+        }
+        return column.format() == null ? text : text + " in the format " + column.format();
+    }
+
+    /** A path depends on where a command is run from, so only its last name counts. */
+    private static String describe(@Nullable From from) {
+        if (from instanceof From.CloudEvents events) {
+            return "events of the type " + events.type()
+                    + (events.source() == null ? "" : " from " + events.source())
+                    + (events.subject() == null ? "" : " about " + events.subject());
+        } else if (from instanceof From.File file) {
+            return "the file " + Path.of(file.path()).getFileName();
+        } else if (from instanceof From.Kafka kafka) {
+            return "the topic " + kafka.topic();
+        } else if (from instanceof From.Database table) {
+            return "the table " + table.qualifiedName();
+        }
+        return from == null ? "" : from.getClass().getSimpleName().toLowerCase(Locale.ROOT);
+    }
+
+    private static String describe(To to, Plan plan) {
+        if (to instanceof To.CloudEvents events) {
+            return "events of the type " + events.type();
+        } else if (to instanceof To.File file) {
+            return "the file " + Path.of(file.path()).getFileName();
+        } else if (to instanceof To.Kafka kafka) {
+            return "the topic " + kafka.topic()
+                    + (kafka.key().isPresent()
+                            ? ", keyed by "
+                                    + plan.select().get(kafka.key().getAsInt()).name()
+                            : "");
+        }
+        return to.getClass().getSimpleName().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,109 @@
+package dev.tenon.engine.change;
+
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.format.ByteReader;
+import dev.tenon.engine.format.ByteWriter;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.store.Store;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
+
+/** The record of a pipeline's definitions and of the decisions about it. Each entry is committed with what it tells of. */
+public final class Journal {
+    private static final String MAP = "journal";
+    private static final String ENTRIES = "journal:entries";
+    private static final int KEPT = 1000;
+    private static final int FORMAT = 1;
+
+    /** What an entry tells of. The names are stored. */
+    public enum Kind {
+        DEFINITION,
+        STOP,
+        RESUME,
+        CUTOVER,
+        RESET,
+        REFRESH
+    }
+
+    /**
+     * One entry.
+     *
+     * @param kind the name of a {@link Kind} in lower case, or of one that a later release has
+     * @param offsets by feed and lane, the next offset to read
+     */
+    public record Entry(
+            long atMicros,
+            String kind,
+            List<String> lines,
+            OptionalLong watermarkMicros,
+            Map<String, Map<String, Long>> offsets) {}
+
+    private Journal() {}
+
+    public static void add(Transaction transaction, Kind kind, List<String> lines) {
+        Header header = transaction.header();
+        long number = header.number(ENTRIES);
+        header.count(ENTRIES, 1);
+        ByteWriter out = new ByteWriter(256).oneByte(FORMAT);
+        out.signed(transaction.nowMicros())
+                .text(kind.name().toLowerCase(Locale.ROOT))
+                .each(lines, out::text);
+        out.signed(header.watermark == Times.END ? header.greatestTime() : header.watermark);
+        out.each(
+                header.feeds.entrySet(),
+                feed -> out.text(feed.getKey())
+                        .each(
+                                feed.getValue().offsets().entrySet(),
+                                lane -> out.text(lane.getKey()).signed(lane.getValue())));
+        transaction.write(new Store.Put(MAP, List.of(field(number), out.toArray())));
+        if (number >= KEPT) {
+            transaction.write(new Store.Remove(MAP, List.of(field(number - KEPT))));
+        }
+    }
+
+    /** Those of one store, oldest first. */
+    public static List<Entry> read(Transaction transaction) {
+        long count = transaction.header().number(ENTRIES);
+        List<byte[]> fields = LongStream.range(Math.max(0, count - KEPT), count)
+                .mapToObj(Journal::field)
+                .toList();
+        List<Entry> entries = new ArrayList<>();
+        if (!fields.isEmpty()) {
+            transaction.request(
+                    new Store.Read(MAP, fields),
+                    values -> values.stream()
+                            .filter(Objects::nonNull)
+                            .map(Journal::decode)
+                            .forEach(entries::add));
+            transaction.fetch();
+        }
+        return entries;
+    }
+
+    private static Entry decode(byte[] bytes) {
+        ByteReader in = new ByteReader(bytes);
+        if (in.oneByte() != FORMAT) {
+            throw new Refusal(Refusal.Reason.STOPPED, "the history was written by a later Tenon; run that version");
+        }
+        Entry entry = new Entry(in.signed(), in.text(), in.each(in::text), Times.known(in.signed()), new TreeMap<>());
+        for (int feeds = in.count(); feeds > 0; feeds--) {
+            String feed = in.text();
+            for (int lanes = in.count(); lanes > 0; lanes--) {
+                entry.offsets().computeIfAbsent(feed, unused -> new TreeMap<>()).put(in.text(), in.signed());
+            }
+        }
+        return entry;
+    }
+
+    private static byte[] field(long number) {
+        return new ByteWriter(10).unsigned(number).toArray();
+    }
+}

@@ -1,0 +1,95 @@
+package dev.tenon.engine.change;
+
+import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.Definition;
+import dev.tenon.engine.header.Edit;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.store.Store;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.value.Timestamps;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** One definition of a pipeline, whole: what its stored rows depend on, and the rest. */
+public record Revision(Definition definition, int shards, Map<String, Definition.Trait> description) {
+    private static final byte[] FIELD = {'r'};
+
+    public static Revision of(Pipeline pipeline) {
+        return new Revision(Definition.of(pipeline), pipeline.shards(), Description.of(pipeline));
+    }
+
+    /** Each edit that leads from this revision to a pipeline. */
+    public List<Edit> editsTo(Pipeline pipeline, Predicate<String> isEmpty) {
+        List<Edit> edits =
+                new ArrayList<>(definition.fit(pipeline, shards, isEmpty).edits());
+        edits.addAll(Description.edits(description, Description.of(pipeline)));
+        return edits;
+    }
+
+    /** As a replica last opened the state with it, but with the rows' present layouts; empty if there is no state. */
+    public static Optional<Revision> running(Transaction transaction) {
+        Optional<Definition> rows = read(transaction, Definition.field());
+        return rows.map(stored -> new Revision(
+                stored,
+                transaction.header().shards,
+                read(transaction, FIELD).map(Definition::traits).orElse(Map.of()).entrySet().stream()
+                        .filter(part -> !stored.traits().containsKey(part.getKey()))
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, Map.Entry::getValue, (one, other) -> one, LinkedHashMap::new))));
+    }
+
+    /** Stores the pipeline's description, with an entry in the journal, unless it is the last one stored. */
+    public static void note(Transaction transaction, Pipeline pipeline) {
+        Map<String, Definition.Trait> parts =
+                new LinkedHashMap<>(Definition.of(pipeline).traits());
+        Set<String> ofRows = Set.copyOf(parts.keySet());
+        parts.putAll(Description.of(pipeline));
+        Definition now = new Definition(parts, Map.of());
+        if (transaction.header().number(Counts.REVISION) == now.digest()) {
+            return;
+        }
+        Optional<Definition> before =
+                transaction.header().number(Counts.REVISION) == 0 ? Optional.empty() : read(transaction, FIELD);
+        List<String> lines = new ArrayList<>();
+        if (before.isEmpty()) {
+            parts.forEach((name, part) -> {
+                if (!part.signature().isEmpty()) {
+                    lines.add(name + ": " + Edit.readable(part));
+                }
+            });
+        } else {
+            List<Edit> edits = new ArrayList<>(
+                    before.get().editsOfTraits(ofRows.stream().sorted().toList(), parts));
+            edits.addAll(Description.edits(without(before.get().traits(), ofRows), without(parts, ofRows)));
+            edits.forEach(edit -> lines.add(edit.text()));
+            Edit.exactFrom(edits, transaction.header().greatestTime())
+                    .ifPresent(time -> lines.add("results are exact from event time " + Timestamps.print(time)));
+        }
+        transaction.header().numbers.put(Counts.REVISION, now.digest());
+        transaction.write(new Store.Put(Definition.MAP, List.of(FIELD, now.encode())));
+        Journal.add(transaction, Journal.Kind.DEFINITION, lines);
+    }
+
+    private static Map<String, Definition.Trait> without(Map<String, Definition.Trait> parts, Set<String> names) {
+        Map<String, Definition.Trait> rest = new LinkedHashMap<>(parts);
+        rest.keySet().removeAll(names);
+        return rest;
+    }
+
+    private static Optional<Definition> read(Transaction transaction, byte[] field) {
+        List<Definition> found = new ArrayList<>();
+        transaction.request(
+                new Store.Read(Definition.MAP, List.of(field)),
+                values -> Optional.ofNullable(values.get(0))
+                        .map(Definition::decode)
+                        .ifPresent(found::add));
+        transaction.fetch();
+        return found.stream().findFirst();
+    }
+}

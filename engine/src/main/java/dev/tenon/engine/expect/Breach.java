@@ -1,0 +1,44 @@
+package dev.tenon.engine.expect;
+
+import dev.tenon.engine.Output;
+import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.spec.Expectation;
+import dev.tenon.join.step.Digests;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One time that an expectation was not met.
+ *
+ * @param digest of the row or the moment, so that the same breach has the same id
+ * @param eventId that of the input, where one row broke it
+ * @param row that row as JSON
+ */
+public record Breach(
+        Expectation expectation,
+        long digest,
+        String how,
+        @Nullable String eventId,
+        byte @Nullable [] row) {
+    /** Names the rule, what it is about, and how it was broken. */
+    public String message() {
+        return "the expectation %s of %s is not met: %s".formatted(expectation.name(), expectation.subject(), how);
+    }
+
+    void count(Header header) {
+        header.count(Counts.BREACHES + expectation.id(), 1);
+    }
+
+    /** Counts it, and sends its event. */
+    void report(Transaction transaction) {
+        count(transaction.header());
+        transaction.emit(new Output(
+                Output.Kind.EXPECTATION,
+                Digests.combine(Digests.of(expectation.id()), digest),
+                OptionalLong.empty(),
+                JsonRows.breach(expectation, message(), eventId, row)));
+    }
+}

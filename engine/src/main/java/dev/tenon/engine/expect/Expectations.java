@@ -1,0 +1,146 @@
+package dev.tenon.engine.expect;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Buffer;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.spec.Expectation;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.time.Lateness;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A pipeline's expectations, with what they keep. */
+public final class Expectations {
+    /** Starts the names of the buffers that hold no rows of a join. */
+    public static final String UNIQUE_BUFFER = "unique:";
+
+    private final Pipeline pipeline;
+    private final long reachMicros;
+    private final Lateness lateness;
+    private final Map<String, RowRules> bySource = new HashMap<>();
+    private final Map<String, FieldWatch> watches = new HashMap<>();
+    private final @Nullable RowRules ofResults;
+
+    /** @param reachMicros how far behind the watermark a row or a result can be */
+    public Expectations(Pipeline pipeline, Lateness lateness, long reachMicros) {
+        this.pipeline = pipeline;
+        this.lateness = lateness;
+        this.reachMicros = reachMicros;
+        for (Source source : pipeline.sources()) {
+            List<Expectation> own = about(source.name());
+            if (!own.isEmpty()) {
+                bySource.put(source.name(), new RowRules(own));
+            }
+            own.stream()
+                    .filter(expectation -> expectation.rule() instanceof Expectation.SameFields)
+                    .forEach(expectation -> watches.put(source.name(), new FieldWatch(expectation, source)));
+        }
+        this.ofResults = about(null).isEmpty() ? null : new RowRules(about(null));
+    }
+
+    public @Nullable RowRules of(Feed feed) {
+        return feed instanceof Source ? bySource.get(feed.name()) : null;
+    }
+
+    public @Nullable FieldWatch fieldsOf(Feed feed) {
+        return feed instanceof Source ? watches.get(feed.name()) : null;
+    }
+
+    public @Nullable RowRules ofResults() {
+        return ofResults;
+    }
+
+    /** Fetches what the sources' rules need to judge a batch. */
+    public void fetch(Transaction transaction, List<Input> inputs) {
+        bySource.forEach((source, rules) -> {
+            if (!rules.needsFetch()) {
+                return;
+            }
+            List<@Nullable Object[]> rows = new ArrayList<>();
+            long time = 0;
+            for (Input input : inputs) {
+                if (input instanceof Input.StreamRow row && row.feed().name().equals(source)) {
+                    rows.add(row.values());
+                    time = timeOf(transaction, row);
+                }
+            }
+            rules.fetch(transaction, rows, time);
+        });
+    }
+
+    /** A row's event time or, if it has none, that of its arrival. */
+    public static long timeOf(Transaction transaction, Input.StreamRow row) {
+        OptionalInt column = row.feed().time();
+        return column.isPresent() && row.values()[column.getAsInt()] instanceof Long time
+                ? time
+                : transaction.nowMicros();
+    }
+
+    public List<Buffer> buffers() {
+        return Stream.concat(bySource.values().stream(), Stream.ofNullable(ofResults))
+                .flatMap(rules -> rules.uniques().stream())
+                .map(unique -> unique.buffer)
+                .toList();
+    }
+
+    /** Forgets values whose TTL has run out, and those of rules that are gone, whose TTL nobody renews. */
+    public void begin(Transaction transaction) {
+        Header header = transaction.header();
+        header.buffers
+                .keySet()
+                .removeIf(name -> name.startsWith(UNIQUE_BUFFER)
+                        && pipeline.expectations().stream()
+                                .noneMatch(each -> each.rule() instanceof Expectation.Unique rule
+                                        && Uniqueness.nameOf(each, rule).equals(name)));
+        if (transaction.nowMicros() >= header.expiresAt) {
+            buffers().forEach(Buffer::clear);
+        }
+    }
+
+    /** See {@link TimedRules#judge}. */
+    public void judge(Transaction transaction, Header totals, long upSince) {
+        if (!pipeline.expectations().isEmpty()) {
+            TimedRules.judge(transaction, pipeline, totals, upSince);
+        }
+    }
+
+    /** Comes after the joins' sweeps. Returns false if more is due than the transaction has room for. */
+    public boolean sweep(Transaction transaction) {
+        boolean all = ofResults == null
+                || sweep(
+                        transaction,
+                        ofResults,
+                        pipeline.plan().relations().get(0).feed());
+        for (Source source : pipeline.sources()) {
+            RowRules rules = of(source);
+            all &= rules == null || sweep(transaction, rules, source);
+        }
+        return all;
+    }
+
+    private boolean sweep(Transaction transaction, RowRules rules, Feed timed) {
+        Header header = transaction.header();
+        long reached = timed.time().isEmpty()
+                ? transaction.nowMicros()
+                : lateness.inWatermark(timed)
+                        ? header.watermark
+                        : header.feed(timed).progress.greatest - Times.micros(timed.watermark());
+        return rules.uniques().stream().allMatch(unique -> unique.sweep(transaction, reached - reachMicros));
+    }
+
+    private List<Expectation> about(@Nullable String source) {
+        return pipeline.expectations().stream()
+                .filter(each -> Objects.equals(each.source(), source))
+                .toList();
+    }
+}

@@ -1,0 +1,89 @@
+package dev.tenon.engine.expect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.change.Journal;
+import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.spec.Expectation;
+import dev.tenon.join.spec.Pipeline;
+import java.util.List;
+import java.util.Optional;
+
+/** A stop by an expectation. Unlike one for lost state, it leaves the state whole, and {@code resume} ends it. */
+public final class Pause {
+    /** The digest of the row at which it stopped, by the id of the expectation. */
+    static final String STOPPED_AT = "stoppedAt:";
+
+    private static final String WAIVED = "waived:";
+    private static final long QUARANTINE = 1;
+    private static final long ACCEPT = 2;
+    private static final int SHOWN_CHARACTERS = 300;
+
+    private Pause() {}
+
+    static void begin(Transaction transaction, Breach breach) {
+        String row = breach.row() == null ? "" : new String(breach.row(), UTF_8);
+        String shown = row.length() > SHOWN_CHARACTERS ? row.substring(0, SHOWN_CHARACTERS) + "..." : row;
+        Header header = transaction.evenWhenFull().header();
+        header.stopped = breach.message() + (row.isEmpty() ? "" : ", in " + shown);
+        header.numbers.put(Counts.PAUSED, 1L);
+        breach.report(transaction);
+        Journal.add(transaction, Journal.Kind.STOP, List.of(header.stopped));
+    }
+
+    /** Throws while the pipeline is paused. */
+    public static void check(Pipeline pipeline, Header header) {
+        if (header.isPaused()) {
+            throw refusal(pipeline, header);
+        }
+    }
+
+    public static Refusal refusal(Pipeline pipeline, Header header) {
+        return new Refusal(
+                Refusal.Reason.PAUSED,
+                "%s has stopped: %s\n  nothing is lost; mend the data or the rule, and with state in Redis go on with: tenon resume PIPELINE --redis URL"
+                        .formatted(pipeline.name(), header.stopped));
+    }
+
+    /**
+     * Ends a pause, if there is one, and gives its reason.
+     *
+     * @param accept whether the row at which it stopped counts when it comes again; if not, it is quarantined
+     */
+    public static Optional<String> end(Transaction transaction, boolean accept) {
+        Header header = transaction.evenWhenFull().header();
+        if (!header.isPaused()) {
+            return Optional.empty();
+        }
+        String reason = requireNonNull(header.stopped);
+        String outcome = "went on";
+        for (String name : List.copyOf(header.numbers.keySet())) {
+            if (name.startsWith(STOPPED_AT)) {
+                long row = requireNonNull(header.numbers.remove(name));
+                header.numbers.put(waiver(name.substring(STOPPED_AT.length()), row), accept ? ACCEPT : QUARANTINE);
+                outcome += "; the row at which it stopped is " + (accept ? "accepted" : "quarantined");
+            }
+        }
+        header.stopped = null;
+        header.numbers.remove(Counts.PAUSED);
+        header.numbers.keySet().removeIf(name -> name.startsWith(TimedRules.SINCE) || name.startsWith(Counts.FAILING));
+        Journal.add(transaction, Journal.Kind.RESUME, List.of(outcome));
+        return Optional.of(reason);
+    }
+
+    /** What a row that breaks a rule of {@code fail} gets: the same, unless {@link #end} has decided otherwise. */
+    static Expectation.Otherwise outcome(Header header, Breach breach) {
+        Long waived = header.numbers.remove(waiver(breach.expectation().id(), breach.digest()));
+        return waived == null
+                ? Expectation.Otherwise.FAIL
+                : waived == ACCEPT ? Expectation.Otherwise.WARN : Expectation.Otherwise.QUARANTINE;
+    }
+
+    private static String waiver(String expectation, long row) {
+        return WAIVED + Long.toHexString(row) + ":" + expectation;
+    }
+}

@@ -1,0 +1,123 @@
+package dev.tenon.engine.expect;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.spec.Expectation;
+import dev.tenon.join.value.Durations;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The expectations that look at each row of one source, or at each result. */
+public final class RowRules {
+    /**
+     * A row to judge.
+     *
+     * @param time its event time, or when it arrived
+     */
+    public record Judged(
+            long digest, String eventId, @Nullable Object[] values, long time, Supplier<byte[]> json) {}
+
+    private final List<Expectation> expectations;
+    private final Map<String, Uniqueness> uniques = new LinkedHashMap<>();
+
+    RowRules(List<Expectation> expectations) {
+        this.expectations = expectations;
+        for (Expectation expectation : expectations) {
+            if (expectation.rule() instanceof Expectation.Unique unique) {
+                uniques.put(expectation.name(), new Uniqueness(expectation, unique));
+            }
+        }
+    }
+
+    Collection<Uniqueness> uniques() {
+        return uniques.values();
+    }
+
+    public boolean needsFetch() {
+        return !uniques.isEmpty();
+    }
+
+    /** Comes before {@link #judge}, with all the rows that it may be given. */
+    public void fetch(Transaction transaction, List<@Nullable Object[]> rows, long time) {
+        uniques.values().forEach(unique -> unique.fetch(transaction, rows, time));
+    }
+
+    /**
+     * Gives the reason if the row is to be quarantined, and otherwise takes it as accepted.
+     *
+     * @throws Halt if the pipeline is to stop before it
+     */
+    public @Nullable String judge(Transaction transaction, Judged row) {
+        List<Breach> warnings = new ArrayList<>(0);
+        List<Breach> failures = new ArrayList<>(0);
+        List<Breach> quarantines = new ArrayList<>(0);
+        for (Expectation expectation : expectations) {
+            String how = fault(transaction, expectation, row);
+            if (how != null) {
+                Breach breach = new Breach(
+                        expectation,
+                        row.digest(),
+                        how,
+                        row.eventId(),
+                        row.json().get());
+                switch (expectation.otherwise()) {
+                    case WARN -> warnings.add(breach);
+                    case QUARANTINE -> quarantines.add(breach);
+                    case FAIL -> failures.add(breach);
+                }
+            }
+        }
+        // A breach that stopped the pipeline was counted and reported then.
+        Breach barring = quarantines.isEmpty() ? null : quarantines.get(0);
+        for (Breach breach : failures) {
+            Expectation.Otherwise outcome = Pause.outcome(transaction.header(), breach);
+            if (outcome == Expectation.Otherwise.FAIL) {
+                throw new Halt(
+                        breach, Map.of(Pause.STOPPED_AT + breach.expectation().id(), row.digest()));
+            }
+            barring = outcome == Expectation.Otherwise.QUARANTINE ? breach : barring;
+        }
+        quarantines.forEach(breach -> breach.count(transaction.header()));
+        warnings.forEach(breach -> breach.report(transaction));
+        if (barring != null) {
+            return barring.message();
+        }
+        accept(transaction.header(), row);
+        return null;
+    }
+
+    private @Nullable String fault(Transaction transaction, Expectation expectation, Judged row) {
+        if (expectation.rule() instanceof Expectation.Check check) {
+            Object truth = check.condition().evaluate(row.values(), transaction.failures());
+            return Objects.equals(truth, true)
+                    ? null
+                    : check.condition().sql() + (truth == null ? " is NULL" : " is false");
+        }
+        return expectation.rule() instanceof Expectation.Unique unique
+                        && requireNonNull(uniques.get(expectation.name())).isRepeat(row.values(), row.time())
+                ? "another row within %s has the same %s"
+                        .formatted(Durations.format(unique.within()), String.join(" and ", unique.names()))
+                : null;
+    }
+
+    private void accept(Header header, Judged row) {
+        uniques.values().forEach(unique -> unique.add(row.values(), row.time()));
+        for (Expectation expectation : expectations) {
+            if (!(expectation.rule() instanceof Expectation.RowRule)) {
+                header.count(Counts.JUDGED + expectation.id(), 1);
+            }
+            if (expectation.rule() instanceof Expectation.NullRate rate && row.values()[rate.column()] == null) {
+                header.count(Counts.NULLS + expectation.id(), 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,186 @@
+package dev.tenon.engine.expect;
+
+import dev.tenon.engine.header.Counts;
+import dev.tenon.engine.header.FeedState;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.spec.Expectation;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.time.Times;
+import dev.tenon.join.value.Durations;
+import java.math.BigDecimal;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The expectations that a tick judges, by the wall clock and the counts so far. */
+final class TimedRules {
+    /** When a rule's current span began; and the rows and NULLs that had been counted by then. */
+    static final String SINCE = "since:";
+
+    private static final String ROWS_BEFORE = "rowsBefore:";
+    private static final String NULLS_BEFORE = "nullsBefore:";
+
+    private final Transaction transaction;
+    private final Header header;
+    private final Header totals;
+    private final Expectation expectation;
+    private final List<FeedState> feeds;
+    private final long now;
+
+    private TimedRules(Transaction transaction, Pipeline pipeline, Header totals, Expectation expectation) {
+        this.transaction = transaction;
+        this.header = transaction.header();
+        this.totals = totals;
+        this.expectation = expectation;
+        this.feeds = pipeline.sources().stream()
+                .filter(source -> expectation.source() == null || source.name().equals(expectation.source()))
+                .map(totals::feed)
+                .toList();
+        this.now = transaction.nowMicros();
+    }
+
+    /**
+     * @param totals has the counts of all shards
+     * @param upSince a gap or a shortfall from before this time may be Tenon's own
+     */
+    static void judge(Transaction transaction, Pipeline pipeline, Header totals, long upSince) {
+        for (Expectation expectation : pipeline.expectations()) {
+            TimedRules rules = new TimedRules(transaction, pipeline, totals, expectation);
+            if (expectation.rule() instanceof Expectation.NullRate rate) {
+                rules.nullRate(rate);
+            } else if (expectation.rule() instanceof Expectation.Volume volume) {
+                rules.volume(volume, upSince);
+            } else if (expectation.rule() instanceof Expectation.Freshness freshness) {
+                rules.freshness(freshness, upSince);
+            } else if (expectation.rule() instanceof Expectation.Lag lag) {
+                rules.lag(lag, upSince);
+            }
+        }
+    }
+
+    private void nullRate(Expectation.NullRate rate) {
+        long rows = rowsInSpan();
+        boolean isOver =
+                header.numbers.containsKey(SINCE + expectation.id()) && spanMicros() >= Times.micros(rate.over());
+        if (rows > 0 && (isOver || hasEnded())) {
+            long nulls = nulls() - header.number(NULLS_BEFORE + expectation.id());
+            boolean isBroken =
+                    BigDecimal.valueOf(nulls * 100).compareTo(rate.maxPercent().multiply(BigDecimal.valueOf(rows))) > 0;
+            decide(
+                    isBroken,
+                    () -> "%s is NULL in %d of %d rows, more than %s%%"
+                            .formatted(
+                                    rate.name(), nulls, rows, rate.maxPercent().toPlainString()));
+            beginSpan();
+        } else if (rows == 0 && isOver) {
+            // The next span begins with the next row, so a quiet pipeline need not commit.
+            header.numbers.remove(SINCE + expectation.id());
+        } else if (rows > 0) {
+            header.numbers.putIfAbsent(SINCE + expectation.id(), now);
+        }
+    }
+
+    private void volume(Expectation.Volume volume, long upSince) {
+        long rows = rowsInSpan();
+        header.numbers.putIfAbsent(SINCE + expectation.id(), now);
+        if (readsFiles() || spanMicros() < Times.micros(volume.over())) {
+            return;
+        }
+        // A tick that comes late has seen a longer span.
+        double scale = (double) spanMicros() / Times.micros(volume.over());
+        boolean tooFew = rows < volume.min() && now - upSince >= spanMicros();
+        decide(
+                tooFew || rows > volume.max() * scale,
+                () -> "%d rows came in %s, %s"
+                        .formatted(
+                                rows,
+                                rounded(spanMicros()),
+                                tooFew ? "fewer than " + volume.min() : "more than " + volume.max()));
+        beginSpan();
+    }
+
+    private void freshness(Expectation.Freshness freshness, long upSince) {
+        if (rowsInSpan() > 0 || !header.numbers.containsKey(SINCE + expectation.id())) {
+            beginSpan();
+            decide(false, () -> "");
+        } else if (!hasEnded()
+                && !isFailing()
+                && Math.min(spanMicros(), now - upSince) > Times.micros(freshness.limit())) {
+            decide(true, () -> "no row has come for " + rounded(spanMicros()));
+        }
+    }
+
+    private void lag(Expectation.Lag lag, long upSince) {
+        long reached = expectation.source() == null ? totals.watermark : feeds.get(0).progress.greatest;
+        if (reached == Times.BEGINNING || readsFiles()) {
+            return;
+        }
+        boolean isBroken = now - reached > Times.micros(lag.limit());
+        header.numbers.putIfAbsent(SINCE + expectation.id(), now);
+        // A pipeline that has just been started or resumed must get the time to catch up.
+        boolean mayCatchUp = expectation.otherwise() == Expectation.Otherwise.FAIL
+                && Math.min(spanMicros(), now - upSince) <= Times.micros(lag.limit());
+        if (!isBroken || (!isFailing() && !mayCatchUp)) {
+            decide(
+                    isBroken,
+                    () -> "event time is %s behind the clock, more than %s"
+                            .formatted(rounded(now - reached), Durations.format(lag.limit())));
+        }
+    }
+
+    private void decide(boolean isBroken, Supplier<String> how) {
+        if (!isBroken) {
+            header.numbers.remove(Counts.FAILING + expectation.id());
+            return;
+        }
+        header.numbers.put(Counts.FAILING + expectation.id(), 1L);
+        Breach breach = new Breach(expectation, now, how.get(), null, null);
+        if (expectation.otherwise() == Expectation.Otherwise.FAIL && header.stopped == null) {
+            Pause.begin(transaction, breach);
+        } else {
+            breach.report(transaction);
+        }
+    }
+
+    private boolean isFailing() {
+        return header.number(Counts.FAILING + expectation.id()) != 0;
+    }
+
+    private void beginSpan() {
+        header.numbers.put(SINCE + expectation.id(), now);
+        header.numbers.merge(ROWS_BEFORE + expectation.id(), rows(), Math::max);
+        header.numbers.merge(NULLS_BEFORE + expectation.id(), nulls(), Math::max);
+    }
+
+    private long spanMicros() {
+        return now - header.number(SINCE + expectation.id());
+    }
+
+    private long rowsInSpan() {
+        return Math.max(0, rows() - header.number(ROWS_BEFORE + expectation.id()));
+    }
+
+    private long rows() {
+        return totals.number(Counts.JUDGED + expectation.id());
+    }
+
+    private long nulls() {
+        return totals.number(Counts.NULLS + expectation.id());
+    }
+
+    private boolean hasEnded() {
+        return feeds.stream().allMatch(feed -> feed.progress.ended);
+    }
+
+    /** How fast a file is read, and how long after it was written, says nothing about its rows. */
+    private boolean readsFiles() {
+        return hasEnded()
+                || feeds.stream().flatMap(feed -> feed.lanes.values().stream()).anyMatch(lane -> lane.isFile);
+    }
+
+    private static String rounded(long micros) {
+        return Durations.format(
+                Durations.ofMicros(micros).truncatedTo(micros < 1_000_000 ? ChronoUnit.MILLIS : ChronoUnit.SECONDS));
+    }
+}

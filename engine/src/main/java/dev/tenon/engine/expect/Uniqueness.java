@@ -1,0 +1,56 @@
+package dev.tenon.engine.expect;
+
+import dev.tenon.engine.format.Layout;
+import dev.tenon.engine.kept.Buffer;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.spec.Expectation;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.time.Times;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The digests of the values that a rule of {@code unique} has seen, by their rows' times. */
+final class Uniqueness {
+    final Buffer buffer;
+
+    private final Expectation.Unique rule;
+    private final long withinMicros;
+
+    Uniqueness(Expectation expectation, Expectation.Unique rule) {
+        this.rule = rule;
+        this.withinMicros = Times.micros(rule.within());
+        this.buffer = new Buffer(nameOf(expectation, rule), Layout.EMPTY, false, 0);
+    }
+
+    static String nameOf(Expectation expectation, Expectation.Unique rule) {
+        return Expectations.UNIQUE_BUFFER + expectation.id() + rule.names();
+    }
+
+    void fetch(Transaction transaction, List<@Nullable Object[]> rows, long time) {
+        buffer.prepare(transaction, rows.stream().mapToLong(this::digestOf).toArray(), time);
+    }
+
+    /** As in SQL, values with a NULL among them equal no others. */
+    boolean isRepeat(@Nullable Object[] values, long time) {
+        return !hasNull(values) && buffer.holds(digestOf(values), time - withinMicros, time + withinMicros);
+    }
+
+    void add(@Nullable Object[] values, long time) {
+        if (!hasNull(values) && time >= buffer.keepFrom()) {
+            buffer.addDigest(digestOf(values), time);
+        }
+    }
+
+    /** @param earliestToCome no row that is still to be judged has an earlier time */
+    boolean sweep(Transaction transaction, long earliestToCome) {
+        return buffer.sweep(transaction, earliestToCome - withinMicros, null);
+    }
+
+    private boolean hasNull(@Nullable Object[] values) {
+        return rule.columns().stream().anyMatch(column -> values[column] == null);
+    }
+
+    private long digestOf(@Nullable Object[] values) {
+        return Key.ofColumns(rule.columns(), values).digest();
+    }
+}
