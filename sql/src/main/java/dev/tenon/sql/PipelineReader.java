@@ -31,7 +31,8 @@ final class PipelineReader {
             "retention",
             "deduplicate",
             "abandon-after",
-            "shards", "expect");
+            "shards",
+            "expect");
     private static final int MAX_SHARDS = 64;
     private static final Duration DEFAULT_DEDUPLICATE = Duration.ofMinutes(15);
     private static final Duration DEFAULT_ABANDON_AFTER = Duration.ofDays(7);
@@ -86,7 +87,8 @@ final class PipelineReader {
                 file.optional("to").map(to -> Kinds.to(to, plan)).orElseGet(To.Console::new),
                 file.optional("deduplicate").map(Value::duration).orElse(DEFAULT_DEDUPLICATE),
                 file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER),
-                shards, SideSinks.read(file, plan),
+                shards,
+                SideSinks.read(file, plan),
                 ExpectationReader.of(file, declared, sources, plan, shards));
         SideSinks.refuseClashes(file, pipeline);
         for (Feed feed : pipeline.feeds()) {

@@ -60,7 +60,13 @@ final class Admission {
 
     private record OnLane(FeedState.LaneState state, long digest) {}
 
-    Admission(Transaction transaction, Chain chain, SeenIds seenIds, Expectations expectations, Lateness lateness, @Nullable Archiver archiver) {
+    Admission(
+            Transaction transaction,
+            Chain chain,
+            SeenIds seenIds,
+            Expectations expectations,
+            Lateness lateness,
+            @Nullable Archiver archiver) {
         this.expectations = expectations;
         this.transaction = transaction;
         this.header = transaction.header();

@@ -1,5 +1,9 @@
 package dev.tenon.functions.cli;
 
+import dev.tenon.functions.change.CutoverCommand;
+import dev.tenon.functions.change.DiffCommand;
+import dev.tenon.functions.change.HistoryCommand;
+import dev.tenon.functions.change.ResumeCommand;
 import dev.tenon.functions.check.CheckCommand;
 import dev.tenon.functions.init.InitCommand;
 import dev.tenon.functions.inspect.ExplainCommand;
@@ -19,6 +23,10 @@ enum Catalog {
     EXPLAIN,
     CHECK,
     STATUS,
+    RESUME,
+    DIFF,
+    HISTORY,
+    CUTOVER,
     KNATIVE,
     DEAD_LETTERS,
     DROP,
@@ -33,6 +41,10 @@ enum Catalog {
             case EXPLAIN -> new ExplainCommand();
             case CHECK -> new CheckCommand();
             case STATUS -> new StatusCommand();
+            case RESUME -> new ResumeCommand();
+            case DIFF -> new DiffCommand();
+            case HISTORY -> new HistoryCommand();
+            case CUTOVER -> new CutoverCommand();
             case KNATIVE -> new KnativeCommand();
             case DEAD_LETTERS -> new DeadLettersCommand();
             case DROP -> new DropCommand();

@@ -9,13 +9,11 @@ import dev.tenon.functions.cli.Sizes;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.Engines;
-import dev.tenon.functions.wiring.PipelineFiles;
+import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
 import picocli.CommandLine.Command;
@@ -47,14 +45,10 @@ public final class DropCommand implements Subcommand {
 
     @Override
     public void run(Terminal terminal) {
-        boolean isName = target.matches("[a-z][a-z0-9-]*") && !Files.isRegularFile(Path.of(target));
-        Optional<Pipeline> pipeline =
-                isName ? Optional.empty() : Optional.of(PipelineFiles.load(Path.of(target), terminal));
-        String name = pipeline.map(Pipeline::name).orElse(target);
-        StateLocation state = redis.location(terminal);
-        if (!state.isShared()) {
-            throw Failure.wrongCall("drop needs the Redis that holds the state: add --redis URL, or set TENON_REDIS");
-        }
+        NamedPipeline named = NamedPipeline.of(target, terminal);
+        Optional<Pipeline> pipeline = named.pipeline();
+        String name = named.name();
+        StateLocation state = redis.shared(terminal, "drop");
         try (Stores stores = state.connect()) {
             Store store = stores.of(name);
             Erasure erasure = new Erasure(store, pipeline.map(Pipeline::shards).orElse(1));

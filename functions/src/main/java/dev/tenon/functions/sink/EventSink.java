@@ -32,6 +32,7 @@ final class EventSink implements Sink {
         types.put(Output.Kind.LATE, "dev.tenon.late");
         types.put(Output.Kind.REJECTED, "dev.tenon.rejected");
         types.put(Output.Kind.ARCHIVED, "dev.tenon.archive");
+        types.put(Output.Kind.EXPECTATION, "dev.tenon.expectation");
         types.put(kind, HeaderValues.encode(type));
     }
 

@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 
 /** Numbers, spans and users' text as a status shows them. */
-final class Figures {
+public final class Figures {
     private static final long SECOND = 1_000_000;
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
@@ -40,7 +40,7 @@ final class Figures {
         return Durations.format(Durations.ofMicros(micros / unit * unit));
     }
 
-    static String time(long micros) {
+    public static String time(long micros) {
         // Once every feed has ended, the watermark lies beyond all times.
         return Timestamps.print(Math.max(Timestamps.MIN_MICROS, Math.min(Timestamps.MAX_MICROS, micros)));
     }
@@ -50,7 +50,7 @@ final class Figures {
     }
 
     /** With nothing in it that a terminal would act on. */
-    static String printable(String text) {
+    public static String printable(String text) {
         return UNPRINTABLE
                 .matcher(text)
                 .replaceAll(found -> "\\\\u%04x".formatted(found.group().codePointAt(0)));

@@ -56,10 +56,7 @@ public final class StatusCommand implements Subcommand {
     @SuppressWarnings("try") // The brokers' ends are asked for by the engine.
     public void run(Terminal terminal) {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
-        StateLocation state = redis.location(terminal);
-        if (!state.isShared()) {
-            throw Failure.wrongCall("status needs the Redis that holds the state: add --redis URL, or set TENON_REDIS");
-        }
+        StateLocation state = redis.shared(terminal, "status");
         try (Stores stores = state.connect()) {
             Engine engine = Engines.forReading(pipeline, stores.of(pipeline.name()));
             try (KafkaEnds ends = new KafkaEnds(engine, terminal)) {

@@ -1,5 +1,6 @@
 package dev.tenon.functions.wiring;
 
+import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,16 @@ public final class RedisOption {
             description = "The Redis that holds the state, such as redis://localhost:6379. Default: TENON_REDIS.")
     @Nullable
     String url;
+
+    /** For a command that looks at a running pipeline. */
+    public StateLocation shared(Terminal terminal, String command) {
+        StateLocation state = location(terminal);
+        if (!state.isShared()) {
+            throw Failure.wrongCall(
+                    command + " needs the Redis that holds the state: add --redis URL, or set TENON_REDIS");
+        }
+        return state;
+    }
 
     public StateLocation location(Terminal terminal) {
         return new StateLocation(

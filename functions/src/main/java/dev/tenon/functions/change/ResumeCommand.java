@@ -1,0 +1,75 @@
+package dev.tenon.functions.change;
+
+import dev.tenon.engine.expect.Pause;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.state.Records;
+import dev.tenon.engine.store.Stores;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.JsonOption;
+import dev.tenon.functions.cli.Subcommand;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.status.JsonObject;
+import dev.tenon.functions.wiring.NamedPipeline;
+import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.StateLocation;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon resume}. */
+@RegisterForReflection
+@Command(
+        header = "Goes on with a pipeline that an expectation has stopped.",
+        description =
+                "The row at which it stopped goes to the rejected output when it comes again. The next row that breaks the rule stops it again.",
+        footer = "  tenon resume paid-orders.yaml --redis redis://localhost:6379")
+public final class ResumeCommand implements Subcommand {
+    @Parameters(paramLabel = "PIPELINE", description = "The pipeline file, or the pipeline's name.")
+    String target = "";
+
+    @Mixin
+    RedisOption redis = new RedisOption();
+
+    @Option(names = "--accept", description = "Lets the row at which it stopped count, in place of rejecting it.")
+    boolean accept;
+
+    @Mixin
+    JsonOption format = new JsonOption();
+
+    @Override
+    public void run(Terminal terminal) {
+        NamedPipeline named = NamedPipeline.of(target, terminal);
+        StateLocation state = redis.shared(terminal, "resume");
+        try (Stores stores = state.connect()) {
+            Records records = new Records(stores.of(named.name()));
+            List<Header> headers = records.readEach(Transaction::header);
+            if (headers.isEmpty()) {
+                throw named.hasNoStateIn(state);
+            }
+            for (Header header : headers) {
+                if (header.stopped != null && !header.isPaused()) {
+                    throw Failure.failed("%s cannot be resumed: %s".formatted(named.name(), header.stopped));
+                }
+            }
+            List<String> reasons = records.amendEach(transaction -> Pause.end(transaction, accept)).stream()
+                    .flatMap(Optional::stream)
+                    .toList();
+            List<String> lines = new ArrayList<>();
+            reasons.forEach(reason -> lines.add("it had stopped because " + reason));
+            lines.add(named.name() + (reasons.isEmpty() ? " has not stopped" : " goes on"));
+            format.answer(
+                    terminal,
+                    lines,
+                    new JsonObject()
+                            .put("name", named.name())
+                            .put("resumed", !reasons.isEmpty())
+                            .put("reasons", reasons));
+        }
+    }
+}
