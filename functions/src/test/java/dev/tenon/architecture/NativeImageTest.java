@@ -24,6 +24,7 @@ class NativeImageTest {
     private static final JavaClasses FUNCTIONS = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("dev.tenon.functions");
+    private static final String BEAN = "jakarta\\.(inject|enterprise)\\..*|.*\\.QuarkusMain";
     private static final Pattern SURROUNDINGS = Pattern.compile(
             "java\\.lang\\.(System|Runtime|Process|Thread).*|java\\.(io|net|nio\\.file)\\..*|.*(Random|Executors|\\.now\\(|randomUUID).*");
 
@@ -56,15 +57,29 @@ class NativeImageTest {
                 .allMatch(name -> name.startsWith("dev.tenon.join.") || name.startsWith("dev.tenon.functions.serve."));
     }
 
+    /** Quarkus makes an object of the class NAME_Bean for each during the build, and the image holds it. */
+    @Test
+    void everyBeanIsInitialisedByTheBuild() throws IOException {
+        String option = "--initialize-at-build-time=";
+        List<String> initialised = Stream.of(
+                        setting("quarkus.native.additional-build-args").split(",", -1))
+                .filter(argument -> argument.startsWith(option))
+                .map(argument -> argument.substring(option.length()))
+                .toList();
+
+        assertThat(FUNCTIONS.stream()
+                        .filter(type -> type.getAnnotations().stream()
+                                .anyMatch(annotation ->
+                                        annotation.getRawType().getName().matches(BEAN))))
+                .isNotEmpty()
+                .allMatch(type ->
+                        initialised.contains(type.getPackageName()) || initialised.contains(type.getName() + "_Bean"));
+    }
+
     @Test
     void everyResourceIsIncluded() throws IOException {
-        Properties settings = new Properties();
-        try (Reader text = Files.newBufferedReader(Path.of("src/main/resources/application.properties"))) {
-            settings.load(text);
-        }
         PathMatcher included = FileSystems.getDefault()
-                .getPathMatcher(
-                        "glob:../*/src/main/*/{" + settings.getProperty("quarkus.native.resources.includes") + "}");
+                .getPathMatcher("glob:../*/src/main/*/{" + setting("quarkus.native.resources.includes") + "}");
         PathMatcher resources =
                 FileSystems.getDefault().getPathMatcher("glob:../*/src/main/{resources,filtered}/dev/**");
 
@@ -73,5 +88,13 @@ class NativeImageTest {
                     .isNotEmpty()
                     .allMatch(included::matches);
         }
+    }
+
+    private static String setting(String name) throws IOException {
+        Properties settings = new Properties();
+        try (Reader text = Files.newBufferedReader(Path.of("src/main/resources/application.properties"))) {
+            settings.load(text);
+        }
+        return settings.getProperty(name);
     }
 }
