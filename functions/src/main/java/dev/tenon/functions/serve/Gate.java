@@ -60,11 +60,9 @@ final class Gate {
             request.response()
                     .putHeader(
                             "Retry-After",
-                            switch (refusal.reason()) {
-                                case STOPPED -> "60";
-                                case PAUSED -> "10";
-                                case STATE_UNREACHABLE, STATE_FULL, SINK_BEHIND, BUSY -> "1";
-                            });
+                            refusal.reason() == Refusal.Reason.STOPPED
+                                    ? "60"
+                                    : refusal.reason() == Refusal.Reason.PAUSED ? "10" : "1");
             Replies.text(request, 503, Errors.describe(refusal));
         } else if (request.statusCode() == 413) {
             Replies.text(
