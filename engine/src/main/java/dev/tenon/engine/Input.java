@@ -3,6 +3,7 @@ package dev.tenon.engine;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Trace;
 import dev.tenon.join.table.TableChange;
 import org.jspecify.annotations.Nullable;
 
@@ -10,12 +11,26 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Input {
     Feed feed();
 
+    /** The trace that it came with, which passes to the output that it causes. */
+    default @Nullable Trace trace() {
+        return null;
+    }
+
     /**
      * A stream row, with a value for each declared column. The engine rejects it if its time is NULL or too far ahead.
      *
      * @param raw the UTF-8 text that it was read from, where that is at hand
      */
-    record StreamRow(Source feed, Origin origin, @Nullable Object[] values, byte @Nullable [] raw) implements Input {}
+    record StreamRow(
+            Source feed,
+            Origin origin,
+            @Nullable Object[] values,
+            byte @Nullable [] raw,
+            @Nullable Trace trace) implements Input {
+        public StreamRow(Source feed, Origin origin, @Nullable Object[] values, byte @Nullable [] raw) {
+            this(feed, origin, values, raw, null);
+        }
+    }
 
     /** A change to a table, with its text where that is at hand. */
     record Change(Table feed, Origin origin, TableChange change, byte @Nullable [] raw) implements Input {
@@ -25,7 +40,16 @@ public sealed interface Input {
     }
 
     /** Something that could not be read. It goes to the rejected output. */
-    record Unreadable(Feed feed, Origin origin, String reason, String raw) implements Input {}
+    record Unreadable(
+            Feed feed,
+            Origin origin,
+            String reason,
+            String raw,
+            @Nullable Trace trace) implements Input {
+        public Unreadable(Feed feed, Origin origin, String reason, String raw) {
+            this(feed, origin, reason, raw, null);
+        }
+    }
 
     /** A lane has nothing before {@code nextOffset} but what has been given, as after a transaction's marker. */
     record Advance(Feed feed, Lane lane, long nextOffset) implements Input {}

@@ -52,7 +52,8 @@ class KafkaSourceTest {
     void transactionsEventsBadRecordsAndNewPartitions() {
         BROKER.createTopic("story-orders", 3);
         BROKER.createTopic("story-payments", 2);
-        send("story-orders", 0, null, row("plain", "10:00"));
+        String trace = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01";
+        send("story-orders", 0, null, row("plain", "10:00"), "traceparent", trace);
         send("story-orders", 0, null, "{'id': oops");
         send("story-orders", 0, "gone", null);
         String[] binary = {"ce_specversion", "1.0", "ce_id", "e1", "ce_source", "/shop", "ce_type", "order"};
@@ -84,6 +85,11 @@ class KafkaSourceTest {
             assertThat(Stream.of("ce_specversion", "ce_source", "ce_type", "content-type")
                             .map(name -> header(results.get(0), name)))
                     .containsExactly("1.0", "/tenon/story", "shop.settled", "application/json");
+            assertThat(results)
+                    .filteredOn(result -> result.headers().lastHeader("traceparent") != null)
+                    .extracting(result ->
+                            result.key() + " " + header(result, "traceparent") + " " + header(result, "ce_traceparent"))
+                    .containsExactly("plain " + trace + " " + trace);
             assertThat(Topics.awaitRecords("story-out.rejected", 2))
                     .extracting(
                             report -> header(report, "ce_type") + " " + Json.brief(Json.parse(report.value()), "id"))
@@ -93,6 +99,8 @@ class KafkaSourceTest {
             assertThat(Json.brief(status.at("/sources/orders"), "accepted", "duplicate", "rejected"))
                     .isEqualTo("4 1 2");
             Await.until("markers are no lag", () -> Topics.mirrored("tenon-story") == 7 + 6);
+            assertThat(Json.brief(replica.status("story").at("/sources/orders"), "unread"))
+                    .isEqualTo("0");
 
             send("story-orders", 1, null, row("slow", "10:58"));
             assertThat(Topics.awaitRecords("story-out.late", 1).get(0).value())
@@ -104,6 +112,12 @@ class KafkaSourceTest {
             assertThat(Topics.awaitRecords("story-out", 4).get(3).key()).isEqualTo("last");
             replica.process().terminate().expectSuccess();
         }
+
+        send("story-orders", 2, null, row("unread", "11:01"));
+        Topics.flush();
+        assertThat(Topics.withRedis("status", pipeline).run().expectSuccess().out())
+                .contains("orders: story-orders-0 at 7 of 7", "orders: story-orders-2 at 0 of 1")
+                .containsPattern("\\norders .* 1\\n");
     }
 
     @Test

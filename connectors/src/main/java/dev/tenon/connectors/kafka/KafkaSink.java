@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.join.spec.To;
+import dev.tenon.join.step.Trace;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaProducer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -138,6 +139,10 @@ public final class KafkaSink implements Sink, AutoCloseable {
                 .add(source)
                 .add(target.type())
                 .add(CONTENT_TYPE);
+        Trace trace = output.trace();
+        if (trace != null) {
+            record.headers().add(header(Trace.NAME, trace.text())).add(header("ce_" + Trace.NAME, trace.text()));
+        }
         return record;
     }
 

@@ -10,6 +10,7 @@ import dev.tenon.engine.decode.Json;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Trace;
 import dev.tenon.join.table.TableChange;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
@@ -47,12 +48,16 @@ record Records(Feed feed, Payloads payloads, RecordDecoder decoder) {
             case "timestamp" -> record.timestamp() < 0 ? null : Long.toString(record.timestamp());
             case "partition" -> Integer.toString(record.partition());
             case "offset" -> Long.toString(record.offset());
+            case Trace.NAME -> attributeOrHeader(record, "ce_" + Trace.NAME, name);
             case "datacontenttype" -> header(record, "content-type");
-            default -> {
-                String attribute = header(record, "ce_" + name);
-                yield attribute != null ? attribute : header(record, name);
-            }
+            default -> attributeOrHeader(record, "ce_" + name, name);
         };
+    }
+
+    private static @Nullable String attributeOrHeader(
+            ConsumerRecord<byte[], byte[]> record, String attribute, String header) {
+        String value = header(record, attribute);
+        return value != null ? value : header(record, header);
     }
 
     private static @Nullable String header(ConsumerRecord<byte[], byte[]> record, String name) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.step.Trace;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,10 +26,11 @@ public final class SourceDecoder implements FeedDecoder {
 
     @Override
     public Input decode(Origin origin, byte[] data, Function<String, @Nullable String> attributes) {
+        Trace trace = Trace.parse(attributes.apply(Trace.NAME));
         try {
-            return new Input.StreamRow(source, origin, rows.decode(data, attributes), data);
+            return new Input.StreamRow(source, origin, rows.decode(data, attributes), data, trace);
         } catch (BadRow e) {
-            return new Input.Unreadable(source, origin, e.reason(), Json.excerpt(data));
+            return new Input.Unreadable(source, origin, e.reason(), Json.excerpt(data), trace);
         }
     }
 

@@ -33,6 +33,13 @@ public final class ByteReader {
         return bytes[position++] & 0xFF;
     }
 
+    /** Passes the next byte if it is this one. */
+    public boolean skipIf(int value) {
+        boolean found = (bytes[position] & 0xFF) == value;
+        position += found ? 1 : 0;
+        return found;
+    }
+
     public boolean flag() {
         return oneByte() != 0;
     }

@@ -1,5 +1,7 @@
 package dev.tenon.engine.format;
 
+import dev.tenon.join.step.Row;
+import dev.tenon.join.step.Trace;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,19 @@ public record Layout(int[] slots, int width) {
         for (int slot : slots) {
             ValueCodec.write(out, slot == UNUSED ? null : row[slot], ownTime);
         }
+    }
+
+    /** A stream row, which {@link #readRow} reads. */
+    public void write(ByteWriter out, @Nullable Trace trace, @Nullable Object[] row, long ownTime) {
+        if (trace != null) {
+            TraceCodec.write(out.oneByte(ValueCodec.TRACE), trace);
+        }
+        write(out, row, ownTime);
+    }
+
+    public Row readRow(ByteReader in, int end, long ownTime, long id, boolean unmatched) {
+        Trace trace = in.position() < end && in.skipIf(ValueCodec.TRACE) ? TraceCodec.read(in) : null;
+        return new Row(id, read(in, end, ownTime), unmatched, trace);
     }
 
     /** Reads values up to a position; those that an older row lacks are NULL. */

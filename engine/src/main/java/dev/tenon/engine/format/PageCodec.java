@@ -2,6 +2,7 @@ package dev.tenon.engine.format;
 
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Refusal;
+import dev.tenon.join.step.Trace;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
@@ -17,6 +18,7 @@ public final class PageCodec {
     private static final int KIND_BITS = 0x07;
     private static final int HAS_TIME = 0x08;
     private static final int HAS_KEY = 0x10;
+    private static final int HAS_TRACE = 0x20;
 
     private PageCodec() {}
 
@@ -36,7 +38,8 @@ public final class PageCodec {
             };
             boolean hasTime = output.timeMicros().isPresent();
             byte[] key = output.key();
-            out.oneByte(kind | (hasTime ? HAS_TIME : 0) | (key == null ? 0 : HAS_KEY))
+            Trace trace = output.trace();
+            out.oneByte(kind | (hasTime ? HAS_TIME : 0) | (key == null ? 0 : HAS_KEY) | (trace == null ? 0 : HAS_TRACE))
                     .eightBytes(output.digest());
             if (hasTime) {
                 out.eightBytes(output.timeMicros().getAsLong());
@@ -44,6 +47,9 @@ public final class PageCodec {
             out.sized(output.json());
             if (key != null) {
                 out.sized(key);
+            }
+            if (trace != null) {
+                TraceCodec.write(out, trace);
             }
         }
         return out.toArray();
@@ -67,7 +73,9 @@ public final class PageCodec {
             };
             long digest = in.eightBytes();
             OptionalLong time = (tag & HAS_TIME) != 0 ? OptionalLong.of(in.eightBytes()) : OptionalLong.empty();
-            outputs.add(new Output(kind, digest, time, in.sized(), (tag & HAS_KEY) != 0 ? in.sized() : null));
+            byte[] json = in.sized();
+            byte[] key = (tag & HAS_KEY) != 0 ? in.sized() : null;
+            outputs.add(new Output(kind, digest, time, json, key, (tag & HAS_TRACE) != 0 ? TraceCodec.read(in) : null));
         }
         return outputs;
     }

@@ -18,6 +18,9 @@ public final class ValueCodec {
     private static final int WIDE_DECIMAL = 6;
     private static final int LONG_TEXT = 7;
     private static final int UNAVAILABLE = 8;
+
+    /** No value: a trace follows, and then a row's values. */
+    static final int TRACE = 9;
     /** Plus the scale, from 0 to 31. */
     private static final int DECIMAL = 32;
     /** Plus the length in bytes, from 0 to 191. */

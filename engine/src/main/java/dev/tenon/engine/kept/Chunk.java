@@ -6,6 +6,7 @@ import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.join.step.Row;
+import dev.tenon.join.step.Trace;
 import dev.tenon.join.time.Times;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Up to 64 packed rows of one bucket. Once sealed, its bytes never change, so a copy of them is never stale.
  *
  * <p>A row is: its length, doubled, plus one if it is unmatched from an earlier join; two bytes of its key's digest; its
- * time, less the generation's base; its id; its values.
+ * time, less the generation's base; its id; its trace, if it has one; its values.
  */
 final class Chunk {
     static final int MAX_ROWS = Long.SIZE;
@@ -80,7 +81,9 @@ final class Chunk {
                 .oneByte(print >>> 8)
                 .signed(time - baseTime)
                 .eightBytes(row.id());
-        layout.write(scratch, row.slots(), time);
+        // A broker may give every event a trace, and one that nobody records is not worth its room.
+        Trace trace = row.trace();
+        layout.write(scratch, trace != null && trace.isSampled() ? trace : null, row.slots(), time);
         out.clear().unsigned(scratch.size() * 2L + (row.unmatched() ? 1 : 0)).raw(scratch.array(), 0, scratch.size());
     }
 
@@ -116,7 +119,7 @@ final class Chunk {
         }
 
         Row row(long time, Layout layout) {
-            return new Row(in.eightBytes(), layout.read(in, end, time), unmatched);
+            return layout.readRow(in, end, time, in.eightBytes(), unmatched);
         }
     }
 }

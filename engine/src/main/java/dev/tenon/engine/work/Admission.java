@@ -194,7 +194,7 @@ final class Admission {
                 feed.state().late++;
                 long shown = watermark == Times.END ? header.greatestTime() : watermark;
                 byte[] json = JsonRows.late(source.name(), row.origin().id(), jsonOf(row), shown);
-                transaction.emit(new Output(Output.Kind.LATE, id, OptionalLong.empty(), json));
+                transaction.emit(Output.report(Output.Kind.LATE, id, json, row.trace()));
                 archive(row, id, OptionalLong.of(shown), null);
                 return;
             }
@@ -215,7 +215,7 @@ final class Admission {
         if (!changes.isEmpty()) {
             passOn();
         }
-        rows.add(new Chain.Accepted(source, id, row.values()));
+        rows.add(new Chain.Accepted(source, id, row.values(), row.trace()));
     }
 
     /** As if a tick came before every row. A partition with unread records holds the watermark at its own rows. */
@@ -255,7 +255,7 @@ final class Admission {
         header.feed(input.feed()).rejected++;
         byte[] json = JsonRows.rejected(
                 input.feed().name(), requireNonNull(originOf(input)).id(), reason, raw);
-        transaction.emit(new Output(Output.Kind.REJECTED, id, OptionalLong.empty(), json));
+        transaction.emit(Output.report(Output.Kind.REJECTED, id, json, input.trace()));
         archive(input, id, OptionalLong.empty(), reason);
     }
 

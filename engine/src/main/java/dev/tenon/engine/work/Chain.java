@@ -18,6 +18,7 @@ import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Row;
 import dev.tenon.join.step.TableJoin;
+import dev.tenon.join.step.Trace;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -32,7 +33,11 @@ final class Chain {
     private static final int ROW_WEIGHT = 96;
 
     /** A row that is neither late nor rejected, with the values of its source's declared columns. */
-    record Accepted(Source source, long id, @Nullable Object[] values) {}
+    record Accepted(
+            Source source,
+            long id,
+            @Nullable Object[] values,
+            @Nullable Trace trace) {}
 
     private final Plan plan;
     private final List<Stage> stages = new ArrayList<>();
@@ -150,7 +155,7 @@ final class Chain {
             if (each.source().name().equals(feed)) {
                 Row row = Row.of(each.id(), relation, each.values(), plan.width());
                 if (filter == null || filter.holds(row.slots(), transaction.failures())) {
-                    rows.add(row);
+                    rows.add(row.tracedBy(each.trace()));
                 }
             }
         }

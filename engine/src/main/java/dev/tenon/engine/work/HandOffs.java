@@ -20,7 +20,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One shard's end of the traffic between shards. Rows leave in the commit that made them, and the commit that takes
@@ -146,7 +145,7 @@ public final class HandOffs {
 
     private void pack(Handed handed, ByteWriter out, ByteWriter values) {
         Row row = handed.row();
-        layout(handed.join(), handed.side()).write(values.clear(), row.slots(), Times.BEGINNING);
+        layout(handed.join(), handed.side()).write(values.clear(), row.trace(), row.slots(), Times.BEGINNING);
         out.unsigned(handed.join() * 4L + (handed.side() == Side.RIGHT ? 2 : 0) + (row.unmatched() ? 1 : 0));
         out.eightBytes(row.id()).unsigned(values.size()).raw(values.array(), 0, values.size());
     }
@@ -156,8 +155,8 @@ public final class HandOffs {
         Side side = (tag & 2) == 0 ? Side.LEFT : Side.RIGHT;
         long id = in.eightBytes();
         int size = in.count();
-        @Nullable Object[] slots = layout(tag / 4, side).read(in, in.position() + size, Times.BEGINNING);
-        return new Handed(tag / 4, side, new Row(id, slots, (tag & 1) != 0));
+        Row row = layout(tag / 4, side).readRow(in, in.position() + size, Times.BEGINNING, id, (tag & 1) != 0);
+        return new Handed(tag / 4, side, row);
     }
 
     private Layout layout(int join, Side side) {

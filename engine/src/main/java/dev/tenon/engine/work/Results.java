@@ -81,7 +81,7 @@ final class Results {
 
     private boolean emit(Transaction transaction, Row row, OptionalLong time, @Nullable Object[] values) {
         selected(row, values, transaction.failures());
-        Output result = new Output(Output.Kind.RESULT, row.id(), time, json.encode(values), keyOf(values));
+        Output result = new Output(Output.Kind.RESULT, row.id(), time, json.encode(values), keyOf(values), row.trace());
         String barred = rules == null
                 ? null
                 : rules.judge(
@@ -94,7 +94,7 @@ final class Results {
 
     private static Output quarantined(Output result, String reason) {
         byte[] report = JsonRows.rejected(REPORTED_AS, result.id(), reason, new String(result.json(), UTF_8));
-        return new Output(Output.Kind.REJECTED, result.digest(), OptionalLong.empty(), report);
+        return Output.report(Output.Kind.REJECTED, result.digest(), report, result.trace());
     }
 
     private @Nullable Object[] selected(Row row, @Nullable Object[] values, Failures failures) {

@@ -2,6 +2,8 @@ package dev.tenon.functions.event;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.join.step.Trace;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -28,6 +30,16 @@ public record Event(Map<String, String> attributes, byte[] data) {
 
     public String type() {
         return requireNonNull(attributes.get("type"));
+    }
+
+    /** With the {@code traceparent} header of its request, unless it has that attribute of its own. */
+    public Event tracedBy(@Nullable String header) {
+        if (header == null || attributes.containsKey(Trace.NAME)) {
+            return this;
+        }
+        Map<String, String> traced = new HashMap<>(attributes);
+        traced.put(Trace.NAME, header);
+        return new Event(traced, data);
     }
 
     public boolean isTick() {

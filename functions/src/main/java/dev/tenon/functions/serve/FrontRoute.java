@@ -3,6 +3,7 @@ package dev.tenon.functions.serve;
 import dev.tenon.functions.event.BadEvent;
 import dev.tenon.functions.event.BinaryMode;
 import dev.tenon.functions.event.StructuredMode;
+import dev.tenon.join.step.Trace;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
@@ -12,6 +13,8 @@ import io.vertx.ext.web.impl.RoutingContextInternal;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
  * Stands before Funqy, which takes no batches, reads a structured event's numbers through doubles, and would call a
@@ -83,11 +86,16 @@ final class FrontRoute {
     }
 
     private void receiveStructured(RoutingContext request, Buffer body, boolean batch) {
+        String trace = request.request().getHeader(Trace.NAME);
+        Supplier<CompletableFuture<Void>> accept =
+                () -> service.accept(StructuredMode.read(body.getBytes(), batch).stream()
+                        .map(event -> event.tracedBy(trace))
+                        .toList());
         if (body.length() <= LARGEST_ON_EVENT_LOOP) {
-            Replies.whenDone(request, service.accept(StructuredMode.read(body.getBytes(), batch)));
+            Replies.whenDone(request, accept.get());
         } else {
             request.vertx()
-                    .executeBlocking(() -> service.accept(StructuredMode.read(body.getBytes(), batch)), false)
+                    .executeBlocking(accept::get, false)
                     .onSuccess(accepted -> Replies.whenDone(request, accepted))
                     .onFailure(request::fail);
         }

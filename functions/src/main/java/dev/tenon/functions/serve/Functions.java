@@ -2,11 +2,13 @@ package dev.tenon.functions.serve;
 
 import dev.tenon.functions.event.BinaryMode;
 import dev.tenon.functions.event.Event;
+import dev.tenon.join.step.Trace;
 import io.quarkus.funqy.Funq;
 import io.quarkus.funqy.knative.events.CloudEvent;
 import io.quarkus.funqy.knative.events.CloudEventMapping;
 import io.quarkus.vertx.http.runtime.CurrentVertxRequest;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.MultiMap;
 import jakarta.inject.Singleton;
 import java.util.List;
 
@@ -26,7 +28,8 @@ public class Functions {
     @CloudEventMapping(trigger = "*")
     public Uni<Void> join(CloudEvent<byte[]> event) {
         // Attributes come from the headers: Funqy's are not percent-decoded, and its time is no longer the text sent.
-        Event received = BinaryMode.read(request.getCurrent().request().headers(), event.data());
+        MultiMap headers = request.getCurrent().request().headers();
+        Event received = BinaryMode.read(headers, event.data()).tracedBy(headers.get(Trace.NAME));
         return Uni.createFrom().completionStage(service.accept(List.of(received)));
     }
 

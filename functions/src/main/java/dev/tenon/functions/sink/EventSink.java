@@ -6,6 +6,7 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.cli.Secrets;
 import dev.tenon.functions.event.HeaderValues;
+import dev.tenon.join.step.Trace;
 import dev.tenon.join.value.Timestamps;
 import io.vertx.core.AsyncResult;
 import java.util.ArrayList;
@@ -58,6 +59,11 @@ final class EventSink implements Sink {
                 headers.put("ce-time", Timestamps.print(micros));
             }
         });
+        Trace trace = output.trace();
+        if (trace != null) {
+            headers.put(Trace.NAME, trace.text());
+            headers.put("ce-" + Trace.NAME, trace.text());
+        }
         return headers;
     }
 

@@ -10,8 +10,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id derived from the inputs that it joins, whatever their order of arrival
  * @param unmatched whether some join has let it through without a partner
+ * @param trace that of the last of its inputs that had one
  */
-public record Row(long id, @Nullable Object[] slots, boolean unmatched) {
+public record Row(
+        long id,
+        @Nullable Object[] slots,
+        boolean unmatched,
+        @Nullable Trace trace) {
+    public Row(long id, @Nullable Object[] slots, boolean unmatched) {
+        this(id, slots, unmatched, null);
+    }
+
     /** A feed's row as one relation of the plan sees it. */
     public static Row of(long id, Relation relation, @Nullable Object[] values, int width) {
         @Nullable Object[] slots = new Object[width];
@@ -22,17 +31,22 @@ public record Row(long id, @Nullable Object[] slots, boolean unmatched) {
         return new Row(id, slots, false);
     }
 
+    /** With another trace, if there is one. */
+    public Row tracedBy(@Nullable Trace later) {
+        return later == null ? this : new Row(id, slots, unmatched, later);
+    }
+
     /** This row, of the left side, beside a row of the right relation. */
     Row with(Row right, Relation relation) {
         @Nullable Object[] both = slots.clone();
         int first = relation.firstSlot();
         System.arraycopy(right.slots, first, both, first, relation.columns().size());
-        return new Row(Digests.combine(id, right.id), both, unmatched);
+        return new Row(Digests.combine(id, right.id), both, unmatched, trace == null ? right.trace : trace);
     }
 
     /** This row as it leaves a join without the other side's columns. */
     Row alone(Side side, boolean withoutPartner) {
         long aloneId = side == Side.LEFT ? Digests.combine(id, 0) : Digests.combine(0, id);
-        return new Row(aloneId, slots, unmatched || withoutPartner);
+        return new Row(aloneId, slots, unmatched || withoutPartner, trace);
     }
 }

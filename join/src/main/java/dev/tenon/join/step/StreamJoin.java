@@ -153,7 +153,8 @@ public final class StreamJoin {
         }
         matches++;
         if (join.type() != JoinType.ANTI) {
-            out.accept(join.type() == JoinType.SEMI ? left.alone(Side.LEFT, false) : both);
+            Row joined = join.type() == JoinType.SEMI ? left.alone(Side.LEFT, false) : both;
+            out.accept(joined.tracedBy(arrival.row().trace()));
         }
         return true;
     }
