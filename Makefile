@@ -42,10 +42,10 @@ lint: ## Check the format, and lint the shell scripts and the workflows
 	@# Debian has no actionlint, so a machine without micromamba may lack it. CI does not.
 	@if actionlint=$$(scripts/tool actionlint); then "$$actionlint" .github/workflows/*.yml; \
 	else echo "The workflows were not checked." >&2; [ -z "$${CI:-}" ]; fi
-	$(MAVEN) --quiet -Pbench,bare,peers spotless:check
+	$(MAVEN) --quiet -Pbench,bare,micro,peers spotless:check
 
 format: ## Format the Java code
-	$(MAVEN) --quiet -Pbench,bare,peers spotless:apply
+	$(MAVEN) --quiet -Pbench,bare,micro,peers spotless:apply
 
 include $(wildcard make/*.mk)
 

@@ -170,6 +170,12 @@
       </modules>
     </profile>
     <profile>
+      <id>micro</id>
+      <modules>
+        <module>bench/micro</module>
+      </modules>
+    </profile>
+    <profile>
       <id>peers</id>
       <modules>
         <module>bench/peers</module>

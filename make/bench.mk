@@ -1,4 +1,4 @@
-.PHONY: bench bench-scale bench-heap bench-start
+.PHONY: bench bench-scale bench-heap bench-start bench-micro
 
 BENCH_JAR := bench/target/tenon-bench.jar
 JAVA = $(if $(JAVA_HOME),"$(JAVA_HOME)/bin/java",java)
@@ -24,3 +24,9 @@ $(BARE_JAR): pom.xml bench/bare/pom.xml $(shell find bench/bare/src)
 
 bench-start: build $(BENCH_JAR) $(BARE_JAR) ## Measure the cold start, beside a bare function (ROWS=1000000 RUNS=5)
 	@$(BENCH) dev.tenon.bench.StartBench $(or $(ROWS),1000000) $(or $(RUNS),5)
+
+# `make test` does not fetch JMH, so these are linted here.
+bench-micro: ## Time the decoder, the join step and the row format with JMH (JMH='Decoder -prof gc')
+	@$(MAVEN) --quiet -Plint,micro --projects bench/micro --also-make -Dmaven.test.skip package >&2
+	@$(JAVA) -XX:+UseSerialGC -cp 'bench/micro/target/tenon-bench-micro.jar:bench/micro/target/lib/*' \
+		org.openjdk.jmh.Main -bm avgt -tu ns -f 1 -wi 3 -w 1 -i 5 -r 1 -foe true $(JMH)

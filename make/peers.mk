@@ -18,3 +18,7 @@ bench-peers: build $(BENCH_JAR) $(PEERS:%=bench/peers/%/target/built) $(if $(fin
 	@bin/tenon --make-archive
 	@$(BENCH) dev.tenon.bench.peers.PeersBench \
 		'$(WORKLOADS)' '$(ENGINES)' '$(or $(ORDERS),3000000)' '$(or $(RUNS),3)' '$(RESULTS)'
+	@$(MAKE) --no-print-directory bench-report
+
+bench-report: $(BENCH_JAR) ## Print the ratios in RESULTS, and draw them (CHART=build/peers/performance.svg)
+	@$(BENCH) dev.tenon.bench.peers.Report '$(RESULTS)' '$(or $(CHART),$(dir $(RESULTS))performance.svg)'

@@ -10,11 +10,12 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Ticks off one run's results against those that are due. No run has a crash, so a repeat is a fault too. */
+/** Ticks off one run's results against those that are due. Delivery is at least once, so repeats are only counted. */
 final class Checker {
     private final long[] due;
     private final BitSet seen = new BitSet();
     private int right;
+    private int repeats;
     private @Nullable String firstFault;
 
     Checker(Stream<Fingerprint> results) {
@@ -33,7 +34,7 @@ final class Checker {
         if (position < 0) {
             note("a wrong result", result);
         } else if (seen.get(position)) {
-            note("a repeated result", result);
+            repeats++;
         } else {
             seen.set(position);
             right++;
@@ -49,6 +50,10 @@ final class Checker {
     /** The share of the results that has come, from 0 to 1. */
     synchronized double progress() {
         return (double) right / due.length;
+    }
+
+    synchronized int repeats() {
+        return repeats;
     }
 
     synchronized boolean isDecided() {

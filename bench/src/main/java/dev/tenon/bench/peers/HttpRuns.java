@@ -93,7 +93,7 @@ final class HttpRuns {
                 return run.with(Figure.PACED_EVENTS_PER_SECOND, pacedPerSecond)
                         .with(Figure.MEDIAN_MILLIS, latencies.millis(0.5))
                         .with(Figure.P99_MILLIS, latencies.millis(0.99))
-                        .with(checker.fault());
+                        .checkedBy(checker);
             }
         }
     }

@@ -58,7 +58,7 @@ final class KafkaRun {
                 }
             }
             readToTheEnd(results);
-            return (engine == Engine.TENON ? run : run.with(Figure.HEAP_MB, heapMegabytes)).with(checker.fault());
+            return (engine == Engine.TENON ? run : run.with(Figure.HEAP_MB, heapMegabytes)).checkedBy(checker);
         } finally {
             broker.keepOnlyInputs();
             Scratch.remove(folder);

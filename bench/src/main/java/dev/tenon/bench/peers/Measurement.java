@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One run, and one line of the results file. */
@@ -38,7 +37,8 @@ record Measurement(
         PACED_EVENTS_PER_SECOND,
         MEDIAN_MILLIS,
         P99_MILLIS,
-        CORES
+        CORES,
+        REPEATED_RESULTS
     }
 
     Measurement(Object workload, Object engine, int orders) {
@@ -52,8 +52,12 @@ record Measurement(
         return new Measurement(workload, engine, orders, more, fault);
     }
 
-    Measurement with(Optional<String> newFault) {
-        return new Measurement(workload, engine, orders, figures, newFault.orElse(fault));
+    Measurement withFault(@Nullable String newFault) {
+        return new Measurement(workload, engine, orders, figures, newFault);
+    }
+
+    Measurement checkedBy(Checker checker) {
+        return with(Figure.REPEATED_RESULTS, checker.repeats()).withFault(checker.fault().orElse(null));
     }
 
     double get(Figure figure) {
@@ -61,9 +65,7 @@ record Measurement(
     }
 
     void appendTo(Path file) throws IOException {
-        String line = JSON.writeValueAsString(this);
-        System.err.println(line);
-        Files.writeString(file, line + "\n", CREATE, APPEND);
+        Files.writeString(file, JSON.writeValueAsString(this) + "\n", CREATE, APPEND);
     }
 
     static List<Measurement> read(Path file) throws IOException {

@@ -71,7 +71,7 @@ public final class PeersBench implements AutoCloseable {
         }
     }
 
-    /** Halves a peer's heap until it fails, or costs a fifth more CPU than with the largest. */
+    /** Shrinks a peer's heap until it fails, or costs a fifth more CPU than with the largest. */
     private void shrinkHeap(Engine engine) throws IOException {
         double limit = Double.MAX_VALUE;
         for (int heap : engine == Engine.TENON ? List.of(0) : HEAPS_MB) {
@@ -81,7 +81,7 @@ public final class PeersBench implements AutoCloseable {
                 limit = 1.2 * run.get(Figure.CPU_SECONDS);
             } else {
                 // A heap that is too small is what is looked for, and no fault of the benchmark.
-                run.appendTo(options.results());
+                append(run);
             }
             if (run.fault() != null) {
                 return;
@@ -96,12 +96,17 @@ public final class PeersBench implements AutoCloseable {
         return new KafkaRun(broker, options, workload, engine);
     }
 
-    private void record(Measurement run) {
+    private void append(Measurement run) {
+        System.err.println(run);
         try {
             run.appendTo(options.results());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    private void record(Measurement run) {
+        append(run);
         if (run.fault() != null) {
             allRight = false;
             System.err.println("The run's output is in " + options.log(run.workload(), run.engine()));

@@ -12,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -45,18 +44,14 @@ record QuietRuns(Options options) {
                 .topics().stream()
                         .map(topic -> topic.event().apply(order.number()))
                         .toList();
-        List<Checker> checkers = IntStream.range(0, pipelines)
-                .mapToObj(pipeline -> new Checker(Stream.of(Payments.result(order))))
-                .toList();
-        AtomicInteger results = new AtomicInteger();
+        Checker checker = new Checker(IntStream.range(0, pipelines).mapToObj(number -> Payments.result(order).with("pipeline", number)));
         int port = Scratch.port();
         Path log = options.log(Options.QUIET, name(pipelines));
         ProcessBuilder command = serve(pipelines, port);
         try (Wire wire = new Wire(
                         port,
                         UnaryOperator.identity(),
-                        result -> checkers.get(results.getAndIncrement() % pipelines)
-                                .check(result));
+                        checker::check);
                 Meter meter = Meter.withRedis(command, log)) {
             command.environment().put("K_SINK", wire.sinkUrl());
             try (Served served = new Served(command, port, log)) {
@@ -71,11 +66,9 @@ record QuietRuns(Options options) {
                 wire.postAll(events.subList(1, 2));
                 Await.until(
                         "each pipeline has matched its order",
-                        () -> checkers.stream().allMatch(Checker::isDecided));
+                        checker::isDecided);
                 return run.with(Figure.CORES, cores)
-                        .with(checkers.stream()
-                                .flatMap(checker -> checker.fault().stream())
-                                .findFirst());
+                        .checkedBy(checker);
             }
         }
     }
@@ -87,7 +80,7 @@ record QuietRuns(Options options) {
         for (int number = 0; number < pipelines; number++) {
             Path file = folder.resolve(number + ".yaml");
             command.command()
-                    .add(Files.writeString(file, text.replace("name: http", "name: quiet-" + number))
+                    .add(Files.writeString(file, text.replace("name: http", "name: quiet-" + number).replace("SELECT ", "SELECT " + number + " AS pipeline, "))
                             .toString());
         }
         return command;

@@ -1,0 +1,41 @@
+package dev.tenon.micro;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.step.Kept;
+import dev.tenon.join.step.Row;
+import dev.tenon.join.step.StreamJoin;
+import dev.tenon.join.time.Times;
+import java.util.List;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.infra.Blackhole;
+
+/** A payment arrives and meets its order, which has been found for it. */
+@State(Scope.Thread)
+public class JoinStepBench {
+    private final StreamJoin join = new StreamJoin(Sample.PLAN.joins().get(0), Sample.PAYMENTS);
+    private final Row payment = Sample.row(Sample.PAYMENTS, Sample.PAYMENT);
+    private final List<Kept> orders = List.of(new Unmatched(Sample.row(Sample.ORDERS, Sample.ORDER)));
+    private final Failures failures = new Failures();
+
+    @Benchmark
+    public StreamJoin.Fate match(Blackhole results) {
+        StreamJoin.Arrival arrival = requireNonNull(join.arrival(Side.RIGHT, payment, 0, failures));
+        return join.meet(arrival, orders, Times.BEGINNING, failures, results::consume);
+    }
+
+    /** Forgets its matches, so that each call does the same. */
+    private record Unmatched(Row row) implements Kept {
+        @Override
+        public boolean matched() {
+            return false;
+        }
+
+        @Override
+        public void markMatched() {}
+    }
+}

@@ -1,0 +1,35 @@
+package dev.tenon.micro;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.format.ByteReader;
+import dev.tenon.engine.format.ByteWriter;
+import dev.tenon.engine.format.Layout;
+import dev.tenon.join.step.Row;
+import java.util.stream.IntStream;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
+
+/** An order's values to their stored bytes, and back. */
+@State(Scope.Thread)
+public class RowFormatBench {
+    private final Row order = Sample.row(Sample.ORDERS, Sample.ORDER);
+    private final long time =
+            (Long) requireNonNull(order.slots()[Sample.ORDERS.timeSlot().orElseThrow()]);
+    private final Layout layout =
+            new Layout(IntStream.range(0, Sample.ORDERS.columns().size()).toArray(), Sample.PLAN.width());
+    private final ByteWriter out = new ByteWriter(64);
+    private final byte[] stored = write().toArray();
+
+    @Benchmark
+    public ByteWriter write() {
+        layout.write(out.clear(), order.slots(), time);
+        return out;
+    }
+
+    @Benchmark
+    public Object read() {
+        return layout.read(new ByteReader(stored), stored.length, time);
+    }
+}

@@ -1,0 +1,35 @@
+package dev.tenon.micro;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.step.Row;
+import dev.tenon.sql.PipelineFile;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** One order and its payment, in the pipeline of the HTTP workload. */
+final class Sample {
+    static final Plan PLAN = PipelineFile.load(Path.of("bench/peers/workloads/http.yaml"), Map.of())
+            .plan();
+    static final Relation ORDERS = PLAN.relations().get(0);
+    static final Relation PAYMENTS = PLAN.relations().get(1);
+    static final String ORDER = """
+            {"order_id":"o-100000001","customer_id":48213,"amount":129.95,"ts":"2024-03-01T00:00:00.001Z"}""";
+    static final String PAYMENT = """
+            {"payment_id":"p-100000001","order_id":"o-100000001","ts":"2024-03-01T00:00:31.250Z"}""";
+
+    private Sample() {}
+
+    static Row row(Relation relation, String json) {
+        try {
+            RowDecoder decoder = new RowDecoder(relation.feed().schema());
+            return Row.of(json.hashCode(), relation, decoder.decode(json.getBytes(UTF_8), name -> null), PLAN.width());
+        } catch (BadRow bad) {
+            throw new IllegalStateException(bad);
+        }
+    }
+}
