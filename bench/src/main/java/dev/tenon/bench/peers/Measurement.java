@@ -57,7 +57,8 @@ record Measurement(
     }
 
     Measurement checkedBy(Checker checker) {
-        return with(Figure.REPEATED_RESULTS, checker.repeats()).withFault(checker.fault().orElse(null));
+        return with(Figure.REPEATED_RESULTS, checker.repeats())
+                .withFault(checker.fault().orElse(null));
     }
 
     double get(Figure figure) {

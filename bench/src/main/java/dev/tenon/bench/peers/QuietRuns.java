@@ -16,7 +16,6 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** One process with one pipeline, then with a thousand. Each keeps an order and is ticked, but gets no events. */
 record QuietRuns(Options options) {
@@ -44,14 +43,12 @@ record QuietRuns(Options options) {
                 .topics().stream()
                         .map(topic -> topic.event().apply(order.number()))
                         .toList();
-        Checker checker = new Checker(IntStream.range(0, pipelines).mapToObj(number -> Payments.result(order).with("pipeline", number)));
+        Checker checker = new Checker(IntStream.range(0, pipelines)
+                .mapToObj(number -> Payments.result(order).with("pipeline", number)));
         int port = Scratch.port();
         Path log = options.log(Options.QUIET, name(pipelines));
         ProcessBuilder command = serve(pipelines, port);
-        try (Wire wire = new Wire(
-                        port,
-                        UnaryOperator.identity(),
-                        checker::check);
+        try (Wire wire = new Wire(port, UnaryOperator.identity(), checker::check);
                 Meter meter = Meter.withRedis(command, log)) {
             command.environment().put("K_SINK", wire.sinkUrl());
             try (Served served = new Served(command, port, log)) {
@@ -64,11 +61,8 @@ record QuietRuns(Options options) {
                 double cores = (meter.cpuSeconds(after) - cpuBefore) / (after.wallSeconds() - before.wallSeconds());
                 Measurement run = meter.read(new Measurement(Options.QUIET, name(pipelines), 1), after, 1);
                 wire.postAll(events.subList(1, 2));
-                Await.until(
-                        "each pipeline has matched its order",
-                        checker::isDecided);
-                return run.with(Figure.CORES, cores)
-                        .checkedBy(checker);
+                Await.until("each pipeline has matched its order", checker::isDecided);
+                return run.with(Figure.CORES, cores).checkedBy(checker);
             }
         }
     }
@@ -80,7 +74,10 @@ record QuietRuns(Options options) {
         for (int number = 0; number < pipelines; number++) {
             Path file = folder.resolve(number + ".yaml");
             command.command()
-                    .add(Files.writeString(file, text.replace("name: http", "name: quiet-" + number).replace("SELECT ", "SELECT " + number + " AS pipeline, "))
+                    .add(Files.writeString(
+                                    file,
+                                    text.replace("name: http", "name: quiet-" + number)
+                                            .replace("SELECT ", "SELECT " + number + " AS pipeline, "))
                             .toString());
         }
         return command;

@@ -6,7 +6,6 @@ import dev.tenon.bench.peers.Measurement.Figure;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
