@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
@@ -35,7 +36,7 @@ final class FeedFaults {
         kafka = stage.own(KafkaBroker.start());
         postgres = stage.own(starting.join());
         redis = stage.own(RedisServer.start());
-        producer = kafka.producer(Map.of("linger.ms", 0, "delivery.timeout.ms", Integer.MAX_VALUE));
+        producer = kafka.producer(Map.of("max.block.ms", Integer.MAX_VALUE, "delivery.timeout.ms", Integer.MAX_VALUE));
         stage.own(() -> producer.close(Duration.ZERO));
         kafka.createTopic("orders", 3);
         kafka.createTopic("results", 1);
@@ -96,14 +97,16 @@ final class FeedFaults {
 
     private void deliver(List<Event> events) {
         List<String> payments = new ArrayList<>();
+        List<Future<?>> orders = new ArrayList<>();
         for (Event event : events) {
             if (event.type().equals(Traffic.ORDER)) {
-                var unused = producer.send(new ProducerRecord<>("orders", event.id(), event.data()));
+                orders.add(producer.send(new ProducerRecord<>("orders", event.id(), event.data())));
             } else {
                 payments.add(event.data());
             }
         }
         producer.flush();
+        assertThat(orders).allSatisfy(Future::get);
         Await.until("PostgreSQL takes the payments", () -> tryToInsert(payments));
     }
 

@@ -6,6 +6,7 @@ import dev.tenon.testkit.Await;
 import dev.tenon.testkit.RedisCluster;
 import dev.tenon.testkit.RedisSentinels;
 import dev.tenon.testkit.RedisServer;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 
@@ -81,16 +82,29 @@ final class RedisFaults {
         stage.senders.awaitRefusal("0 of the 1 replicas");
         master.kill();
         replicas.forEach(RedisServer::rejoin);
+        Await.until("a replica takes over", () -> replicas.stream().anyMatch(replica -> says(replica, "role:master")));
+        // Any sooner, it would be a second master with a replica of its own, which --min-replicas 1 cannot tell.
         Await.until(
-                "a replica takes over",
-                () -> replicas.stream().anyMatch(replica -> replica.info("role").equals("master")));
+                "no replica waits for the old master",
+                () -> replicas.stream().allMatch(replica -> hasLeft(replica, replicas)));
         master.restart();
         stage.awaitProgress();
         Await.until("the old master follows", () -> replicas.stream().anyMatch(next -> follows(master, next)));
     }
 
+    private static boolean hasLeft(RedisServer replica, List<RedisServer> successors) {
+        return says(replica, "role:master") || successors.stream().anyMatch(next -> follows(replica, next));
+    }
+
     private static boolean follows(RedisServer server, RedisServer master) {
-        List<String> lines = server.cli("INFO", "replication").lines().toList();
-        return lines.contains("master_port:" + master.port()) && lines.contains("master_link_status:up");
+        return says(server, "master_port:" + master.port(), "master_link_status:up");
+    }
+
+    private static boolean says(RedisServer server, String... lines) {
+        try {
+            return server.cli("INFO", "replication").lines().toList().containsAll(List.of(lines));
+        } catch (UncheckedIOException disconnectedBySentinel) {
+            return false;
+        }
     }
 }

@@ -122,10 +122,10 @@ final class Stage implements AutoCloseable {
             return watermark.isTextual() && Instant.parse(watermark.asText()).isAfter(end);
         });
         Await.until("all output is sent", () -> replicas.get(0).tick().isSuccess());
-        for (JsonNode source : status().required("sources")) {
-            assertThat(Json.brief(source, "late", "rejected"))
-                    .as("late, rejected")
-                    .isEqualTo("0 0");
+        for (String type : List.of(Traffic.ORDER, Traffic.PAYMENT)) {
+            assertThat(Json.brief(status().at("/sources/" + type + "s"), "accepted", "late", "rejected"))
+                    .as("accepted, late and rejected " + type + "s")
+                    .isEqualTo((traffic().count(type) + 1) + " 0 0");
         }
     }
 

@@ -82,6 +82,13 @@ final class Traffic implements AutoCloseable {
                 .toList();
     }
 
+    /** How many events of a type have been offered, but for the last. */
+    long count(String type) {
+        return List.copyOf(offered).stream()
+                .filter(event -> event.type().equals(type))
+                .count();
+    }
+
     @Override
     public void close() {
         stopping = true;
