@@ -56,7 +56,7 @@ public final class Restorer {
         try {
             if (feed instanceof Table table && record.change() != null) {
                 return new Input.Change(table, origin, ChangeForm.read(record, this::tableRow));
-            } else if (feed instanceof Source source && (record.row() != null || isJson(raw))) {
+            } else if (feed instanceof Source source && (record.row() != null || (isJson(raw) && !readsAttributes()))) {
                 return new Input.StreamRow(
                         source, origin, sourceRow(record.row(), raw), raw == null ? null : raw.getBytes(UTF_8));
             }
@@ -66,6 +66,10 @@ public final class Restorer {
         } catch (IllegalArgumentException damaged) {
             return unreadable(record, origin, "its record in the archive is damaged");
         }
+    }
+
+    private boolean readsAttributes() {
+        return columns.stream().anyMatch(column -> column.reads() instanceof Column.Attribute);
     }
 
     private Input unreadable(Archived record, Origin origin, String reason) {

@@ -5,6 +5,7 @@ import dev.tenon.functions.change.DiffCommand;
 import dev.tenon.functions.change.HistoryCommand;
 import dev.tenon.functions.change.ResumeCommand;
 import dev.tenon.functions.check.CheckCommand;
+import dev.tenon.functions.compare.CompareCommand;
 import dev.tenon.functions.init.InitCommand;
 import dev.tenon.functions.inspect.ExplainCommand;
 import dev.tenon.functions.knative.DeadLettersCommand;
@@ -29,6 +30,7 @@ enum Catalog {
     CUTOVER,
     KNATIVE,
     DEAD_LETTERS,
+    COMPARE,
     DROP,
     COMPLETION;
 
@@ -47,6 +49,7 @@ enum Catalog {
             case CUTOVER -> new CutoverCommand();
             case KNATIVE -> new KnativeCommand();
             case DEAD_LETTERS -> new DeadLettersCommand();
+            case COMPARE -> new CompareCommand();
             case DROP -> new DropCommand();
             case COMPLETION -> new CompletionCommand();
         };

@@ -1,0 +1,127 @@
+package dev.tenon.functions.compare;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.connectors.file.FileScan;
+import dev.tenon.connectors.kafka.TopicScan;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.PipelineFiles;
+import dev.tenon.join.spec.KafkaCluster;
+import dev.tenon.join.spec.To;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The rows that an output holds, wherever it is. */
+public record Rows(To place) {
+    private static final Pattern TOPIC = Pattern.compile("kafka://([^/@\\s]+)/([\\w.-]+)");
+
+    /**
+     * A row, and the CloudEvent that it came as.
+     *
+     * @param eventId empty if it came as none
+     */
+    public record Row(ObjectNode fields, String eventId) {}
+
+    /** A file, {@code kafka://HOST:PORT/TOPIC}, or a pipeline file, which stands for its {@code to}. */
+    static Rows named(String text, Terminal terminal) {
+        Matcher topic = TOPIC.matcher(text);
+        To place;
+        if (topic.matches()) {
+            place = new To.Kafka(new KafkaCluster(topic.group(1), Map.of()), topic.group(2), OptionalInt.empty(), "");
+        } else if (text.startsWith("kafka:")) {
+            throw Failure.wrongCall(
+                    "a topic is named as kafka://HOST:PORT/TOPIC; for one that needs a login, name the pipeline file that writes it");
+        } else if (text.matches("(?is).*\\.ya?ml")) {
+            place = PipelineFiles.load(Path.of(text), terminal).to();
+        } else {
+            place = new To.File(text);
+        }
+        Rows rows = of(place)
+                .orElseThrow(() -> Failure.wrongCall(text
+                        + " sends its results where they cannot be read back: name a file or a topic that has them"));
+        if (!text.equals("-") && !rows.exists()) {
+            throw Failure.wrongCall(rows + " does not exist: check its name");
+        }
+        return rows;
+    }
+
+    /** Empty for a sink that keeps nothing. */
+    public static Optional<Rows> of(To place) {
+        return place instanceof To.File || place instanceof To.Kafka ? Optional.of(new Rows(place)) : Optional.empty();
+    }
+
+    public boolean exists() {
+        return place instanceof To.Kafka topic
+                ? !TopicScan.of(topic).held().isEmpty()
+                : Files.exists(Path.of(((To.File) place).path()));
+    }
+
+    /** Whether its values have lost their types. */
+    boolean isText() {
+        return place instanceof To.File file && file.path().matches("(?is).*\\.[ct]sv(\\.gz)?");
+    }
+
+    /**
+     * Gives every row.
+     *
+     * @param damaged is given the place of each record that is no JSON object
+     */
+    public void read(Consumer<Row> rows, Consumer<String> damaged) {
+        if (place instanceof To.Kafka topic) {
+            TopicScan.of(topic).values(value -> {
+                String id = value.attributes().apply("id");
+                row(value.json(), id == null ? "" : eventId(value.attributes().apply("source"), id))
+                        .ifPresentOrElse(rows, () -> damaged.accept(value.place()));
+            });
+            return;
+        }
+        FileScan.read(((To.File) place).path(), new FileScan.Records() {
+            @Override
+            public void json(long line, byte[] text) {
+                row(text, "").ifPresentOrElse(rows, () -> damaged.accept(Rows.this + ":" + line));
+            }
+
+            @Override
+            public void cells(long line, List<String> names, List<String> cells) {
+                ObjectNode fields = JsonNodeFactory.instance.objectNode();
+                for (int i = 0; i < names.size(); i++) {
+                    fields.put(names.get(i), cells.get(i).isEmpty() ? null : cells.get(i));
+                }
+                rows.accept(new Row(fields, ""));
+            }
+        });
+    }
+
+    private static Optional<Row> row(byte[] json, String eventId) {
+        if (!(Canonical.parse(json) instanceof ObjectNode fields)) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                fields.has("specversion") && fields.hasNonNull("id") && fields.get("data") instanceof ObjectNode data
+                        ? new Row(
+                                data,
+                                eventId(
+                                        fields.path("source").asText(),
+                                        fields.get("id").asText()))
+                        : new Row(fields, eventId));
+    }
+
+    private static String eventId(@Nullable String source, String id) {
+        return source + " " + id;
+    }
+
+    /** Safe to show. */
+    @Override
+    public String toString() {
+        return place instanceof To.Kafka topic ? "the topic " + topic.topic() : ((To.File) place).path();
+    }
+}
