@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses a pipeline that would read its own output. */
-final class Loops {
+public final class Loops {
     private Loops() {}
 
     /** The value is the feed's {@code from}. */
@@ -38,7 +38,8 @@ final class Loops {
         }
     }
 
-    static boolean reads(Pipeline pipeline, @Nullable From from, To to) {
+    /** Whether a feed would read what this pipeline sends to a sink. */
+    public static boolean reads(Pipeline pipeline, @Nullable From from, To to) {
         return (from instanceof From.File in && to instanceof To.File out && isSameFile(in.path(), out.path()))
                 || (from instanceof From.Kafka source
                         && to instanceof To.Kafka sink

@@ -19,12 +19,12 @@ public final class FileScan {
 
     private FileScan() {}
 
-    /** Takes every line that is not blank as it is, whatever it holds. */
-    public static void lines(String path, Consumer<byte[]> texts) {
+    /** Takes every line that is not blank as it is, whatever it holds, up to a line number. */
+    public static void lines(String path, long lastLine, Consumer<byte[]> texts) {
         Limits limits = limits();
         try (Unpacker bytes = new Unpacker(InputFile.find(path), limits)) {
             Lines lines = new Lines(bytes, limits);
-            for (Lines.Line line = lines.line(); line != null; line = lines.line()) {
+            for (Lines.Line line = lines.line(); line != null && line.number() <= lastLine; line = lines.line()) {
                 if (!line.isBlank()) {
                     texts.accept(line.bytes());
                 }

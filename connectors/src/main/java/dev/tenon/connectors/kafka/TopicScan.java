@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads what a topic holds now. It joins no group and commits nothing. Any method may throw {@link KafkaError}. */
 public final class TopicScan {
+    /** So many offsets are likely to have a record among them. */
+    public static final int FIRST_FEW = 16;
+
     private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(60);
 
     /**
@@ -81,8 +84,13 @@ public final class TopicScan {
 
     /** Every record but the tombstones. */
     public void values(Consumer<Value> values) {
+        values(Long.MAX_VALUE, values);
+    }
+
+    /** Those among so many first offsets of each partition. */
+    public void values(long offsets, Consumer<Value> values) {
         Payloads payloads = new Payloads(from.registry());
-        read((lane, partition) -> partition.end(), record -> {
+        read((lane, partition) -> partition.start() + Math.min(offsets, partition.end()), record -> {
             String place = "%s, partition %d, offset %d".formatted(record.topic(), record.partition(), record.offset());
             try {
                 byte[] json = from.registry() == null ? record.value() : payloads.value(record.value());

@@ -58,6 +58,10 @@ public final class Emission {
         emission.switches.forEach((time, on) -> header.numbers.put(SWITCH + time, on ? 1L : 0L));
     }
 
+    public static void copy(Header from, Header to) {
+        to.numbers.putAll(stored(from));
+    }
+
     /** The latest event time of a result that has been sent or withheld: up to there, it is too late to switch. */
     public static long latestResult(Header header) {
         return header.numbers.getOrDefault(LATEST, Times.BEGINNING);

@@ -50,18 +50,31 @@ public final class Journal {
 
     public static void add(Transaction transaction, Kind kind, List<String> lines) {
         Header header = transaction.header();
-        long number = header.number(ENTRIES);
-        header.count(ENTRIES, 1);
+        Map<String, Map<String, Long>> offsets = new TreeMap<>();
+        header.feeds.forEach((name, feed) -> offsets.put(name, feed.offsets()));
+        long watermark = header.watermark == Times.END ? header.greatestTime() : header.watermark;
+        add(
+                transaction,
+                new Entry(
+                        transaction.nowMicros(),
+                        kind.name().toLowerCase(Locale.ROOT),
+                        lines,
+                        Times.known(watermark),
+                        offsets));
+    }
+
+    /** Also for an entry of an earlier state. */
+    public static void add(Transaction transaction, Entry entry) {
+        long number = transaction.header().number(ENTRIES);
+        transaction.header().count(ENTRIES, 1);
         ByteWriter out = new ByteWriter(256).oneByte(FORMAT);
-        out.signed(transaction.nowMicros())
-                .text(kind.name().toLowerCase(Locale.ROOT))
-                .each(lines, out::text);
-        out.signed(header.watermark == Times.END ? header.greatestTime() : header.watermark);
+        out.signed(entry.atMicros()).text(entry.kind()).each(entry.lines(), out::text);
+        out.signed(entry.watermarkMicros().orElse(Times.BEGINNING));
         out.each(
-                header.feeds.entrySet(),
+                entry.offsets().entrySet(),
                 feed -> out.text(feed.getKey())
                         .each(
-                                feed.getValue().offsets().entrySet(),
+                                feed.getValue().entrySet(),
                                 lane -> out.text(lane.getKey()).signed(lane.getValue())));
         transaction.write(new Store.Put(MAP, List.of(field(number), out.toArray())));
         if (number >= KEPT) {

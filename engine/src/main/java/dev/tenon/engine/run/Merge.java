@@ -53,7 +53,7 @@ public final class Merge implements AutoCloseable {
     }
 
     /** How far ahead of a row its partners, and the rows that let its watermark pass, can lie. */
-    private static long reachMicros(Pipeline pipeline) {
+    public static long reachMicros(Pipeline pipeline) {
         long reach = 0;
         for (Source source : pipeline.sources()) {
             Duration disorder = source.watermark();

@@ -217,6 +217,10 @@ public final class Session {
         if (head.stamp() != stamp && stored != null) {
             sharedUntil = clock.nowMicros() + SHARED_FOR_MICROS;
             noticeLoss(HeaderCodec.decode(stored), head.header() == null ? null : HeaderCodec.decode(head.header()));
+        } else if (lost != null && stored == null && head.header() != null) {
+            // It may have looked between the end of one state and the start of the next.
+            lost = HeaderCodec.decode(head.header()).reset ? null : lost;
+            work = null;
         }
         stamp = head.stamp();
         stored = head.header();

@@ -9,8 +9,10 @@ import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.To;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 
 /** A pipeline's archive, to be read back. */
 public record Archive(To place) {
@@ -30,12 +32,23 @@ public record Archive(To place) {
      * @return how many lines were no records; a crash can leave one that is cut short, and is followed by the whole one
      */
     public long read(Consumer<Archived> records) {
+        return read(Long.MAX_VALUE, records);
+    }
+
+    /** Reads only the first few records of each part. */
+    public OptionalLong oldestArrival() {
+        LongStream.Builder arrivals = LongStream.builder();
+        read(TopicScan.FIRST_FEW, record -> arrivals.add(record.arrivedMicros()));
+        return arrivals.build().min();
+    }
+
+    private long read(long firstOfEachPart, Consumer<Archived> records) {
         AtomicLong damaged = new AtomicLong();
         Consumer<byte[]> texts = json -> ArchiveCodec.decode(json).ifPresentOrElse(records, damaged::incrementAndGet);
         if (place instanceof To.File file) {
-            RollingFile.parts(file.path()).forEach(part -> FileScan.lines(part.toString(), texts));
+            RollingFile.parts(file.path()).forEach(part -> FileScan.lines(part.toString(), firstOfEachPart, texts));
         } else if (place instanceof To.Kafka topic) {
-            TopicScan.of(topic).values(value -> texts.accept(value.json()));
+            TopicScan.of(topic).values(firstOfEachPart, value -> texts.accept(value.json()));
         }
         return damaged.get();
     }

@@ -11,6 +11,9 @@ import dev.tenon.functions.inspect.ExplainCommand;
 import dev.tenon.functions.knative.DeadLettersCommand;
 import dev.tenon.functions.knative.KnativeCommand;
 import dev.tenon.functions.operate.DropCommand;
+import dev.tenon.functions.rebuild.RefreshCommand;
+import dev.tenon.functions.rebuild.ReplayCommand;
+import dev.tenon.functions.rebuild.ResetCommand;
 import dev.tenon.functions.run.RunCommand;
 import dev.tenon.functions.serve.ServeCommand;
 import dev.tenon.functions.status.StatusCommand;
@@ -31,6 +34,9 @@ enum Catalog {
     KNATIVE,
     DEAD_LETTERS,
     COMPARE,
+    REPLAY,
+    RESET,
+    REFRESH,
     DROP,
     COMPLETION;
 
@@ -50,6 +56,9 @@ enum Catalog {
             case KNATIVE -> new KnativeCommand();
             case DEAD_LETTERS -> new DeadLettersCommand();
             case COMPARE -> new CompareCommand();
+            case REPLAY -> new ReplayCommand();
+            case RESET -> new ResetCommand();
+            case REFRESH -> new RefreshCommand();
             case DROP -> new DropCommand();
             case COMPLETION -> new CompletionCommand();
         };

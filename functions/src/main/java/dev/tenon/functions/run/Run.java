@@ -15,6 +15,7 @@ import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.run.Merge;
 import dev.tenon.engine.run.Patience;
 import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.state.Past;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Failure;
@@ -33,9 +34,6 @@ import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Durations;
-import io.vertx.core.Vertx;
-import io.vertx.core.VertxOptions;
-import io.vertx.core.file.FileSystemOptions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -85,7 +83,7 @@ final class Run implements Patience.Listener {
     void execute() throws IOException {
         try (signal;
                 Stores stores = request.state().connect();
-                Sinks sinks = new Sinks(terminal, Run::newVertx, this::breakOff)) {
+                Sinks sinks = new Sinks(terminal, Workers::newVertx, this::breakOff)) {
             openFeeds();
             stores.check();
             // The files of the output are opened only once it is known whether they are to be kept.
@@ -113,11 +111,12 @@ final class Run implements Patience.Listener {
             }
             boolean resumes =
                     pipeline.feeds().stream().anyMatch(feed -> before.feed(feed).received() > 0);
+            boolean appends = resumes || Past.wasReset(stores.of(pipeline.name()));
             if (resumes) {
                 terminal.say("going on from the state of %s in %s; the summary counts the earlier runs too"
                         .formatted(pipeline.name(), request.state()));
             }
-            sink.target = sinks.forRun(pipeline, request.late(), request.rejected(), samples, resumes);
+            sink.target = sinks.forRun(pipeline, request.late(), request.rejected(), samples, appends);
             drive(engine, before);
         } finally {
             progress.clear();
@@ -221,16 +220,6 @@ final class Run implements Patience.Listener {
         }
         progress.clear();
         terminal.warn(Errors.describe(refusal) + "\n  trying again for up to " + Durations.spell(PATIENCE));
-    }
-
-    private static Vertx newVertx() {
-        // Without these, Vert.x leaves a cache folder behind.
-        FileSystemOptions noFiles =
-                new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false);
-        return Vertx.vertx(new VertxOptions()
-                .setEventLoopPoolSize(1)
-                .setUseDaemonThread(true)
-                .setFileSystemOptions(noFiles));
     }
 
     private static final class DeferredSink implements Sink {

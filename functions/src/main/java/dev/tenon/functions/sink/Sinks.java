@@ -98,6 +98,19 @@ public final class Sinks implements AutoCloseable {
                 new BreachLog(pipeline.name(), terminal, pipeline.to() instanceof To.CloudEvents ? events : posted));
     }
 
+    /** Takes results to this place, and drops all else. */
+    public Sink forResults(Pipeline pipeline, To place) {
+        Sink dropped = (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
+        Pipeline redirected = pipeline.sendingTo(place);
+        Optional<Sink> posted = place instanceof To.CloudEvents ? events(redirected) : topics(redirected);
+        return new SplitSink(
+                results(redirected, posted.orElse(standardOutput), false), dropped, dropped, dropped, dropped);
+    }
+
+    public Sink forArchive(Pipeline pipeline) {
+        return side(pipeline, SideSink.Role.ARCHIVE, standardError, true, false);
+    }
+
     private Optional<Sink> awaited() {
         return terminal.variable("K_SERVICE")
                 .or(() -> terminal.variable("TENON_AWAIT_SINK"))

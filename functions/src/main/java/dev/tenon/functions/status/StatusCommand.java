@@ -12,6 +12,7 @@ import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.StopSignal;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.rebuild.Reach;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
@@ -19,6 +20,7 @@ import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Supplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -37,6 +39,7 @@ import picocli.CommandLine.Parameters;
         })
 public final class StatusCommand implements Subcommand {
     private static final long WATCH_EVERY_MICROS = 2_000_000;
+    private static final long REACH_EVERY_MICROS = 60_000_000;
     private static final int LOOKS_FOR_A_SIGNAL = 20;
     private static final String CLEAR_SCREEN = "\u001b[H\u001b[2J";
 
@@ -49,8 +52,13 @@ public final class StatusCommand implements Subcommand {
     @Option(names = "--watch", description = "Prints it anew every two seconds, until it is interrupted.")
     boolean watch;
 
-    @Option(names = "--json", description = "Prints one line of JSON, as GET /pipelines/NAME does.")
+    @Option(
+            names = "--json",
+            description = "Prints one line of JSON, as GET /pipelines/NAME does, and how far back it can be replayed.")
     boolean json;
+
+    private List<Reach> reaches = List.of();
+    private long reachedMicros;
 
     @Override
     @SuppressWarnings("try") // The brokers' ends are asked for by the engine.
@@ -82,7 +90,27 @@ public final class StatusCommand implements Subcommand {
                     .formatted(
                             pipeline.name(), Figures.count(report.storedShards(), "shard"), file, pipeline.shards()));
         }
-        return json ? new String(JsonObject.line(StatusJson.of(report)), UTF_8) : StatusText.of(report);
+        if (reaches.isEmpty() || report.nowMicros() - reachedMicros > REACH_EVERY_MICROS) {
+            reaches = Reach.of(
+                    pipeline,
+                    source -> !report.feed(source).endOffsets().isEmpty()
+                            || report.status().feed(source).offsets().isEmpty());
+            reachedMicros = report.nowMicros();
+        }
+        return json
+                ? new String(JsonObject.line(StatusJson.of(report).put("replay", replay())), UTF_8)
+                : StatusText.of(report, reaches);
+    }
+
+    private JsonObject replay() {
+        JsonObject sources = new JsonObject();
+        reaches.forEach(reach -> sources.put(
+                reach.source(),
+                new JsonObject()
+                        .put("whole", reach.whole())
+                        .time("sourceFrom", reach.sourceMicros())
+                        .time("archiveFrom", reach.archiveMicros())));
+        return sources;
     }
 
     /** Goes on through an outage, which is when it is needed. */

@@ -6,6 +6,7 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Cost;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.functions.cli.Sizes;
+import dev.tenon.functions.rebuild.Reach;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
@@ -37,10 +38,15 @@ final class StatusText {
         this.status = report.status();
     }
 
-    static String of(Report report) {
+    static String of(Report report, List<Reach> reaches) {
         StatusText text = new StatusText(report);
         text.summary();
         text.feeds();
+        text.item(
+                "replay",
+                reaches.stream()
+                        .map(reach -> reach.source() + ": " + reach.words())
+                        .toList());
         IntStream.range(0, report.joins().size()).forEach(text::join);
         text.lateness();
         text.cost();

@@ -26,7 +26,7 @@ public final class FileReader implements InputReader {
     }
 
     /** A file that is missing, or whose header does not fit the feed, is a wrong call. */
-    static FileReader open(Feed feed, String path) {
+    public static FileReader open(Feed feed, String path) {
         try {
             return new FileReader(feed, path, FileFeed.open(feed, path, Decoders.of(feed)));
         } catch (FileError error) {

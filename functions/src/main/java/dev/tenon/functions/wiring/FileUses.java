@@ -1,6 +1,7 @@
 package dev.tenon.functions.wiring;
 
 import dev.tenon.functions.cli.Failure;
+import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.To;
 import java.io.IOException;
@@ -39,6 +40,15 @@ public final class FileUses {
         if (!path.equals("-")) {
             add(path, new Use(purpose, true));
         }
+    }
+
+    /** Each feed's {@code from}, by its name. */
+    public void addInputs(Map<String, From> origins) {
+        origins.forEach((name, from) -> {
+            if (from instanceof From.File input) {
+                reads(input.path(), "the input " + name);
+            }
+        });
     }
 
     /** The pipeline's file, and where its output goes. */

@@ -1,5 +1,8 @@
 package dev.tenon.functions.wiring;
 
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -30,6 +33,17 @@ public final class Workers {
 
     public static void start(String name, Runnable task) {
         threads(name).newThread(task).start();
+    }
+
+    /** For a command that has none. */
+    public static Vertx newVertx() {
+        // Without these, Vert.x leaves a cache folder behind.
+        FileSystemOptions noFiles =
+                new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false);
+        return Vertx.vertx(new VertxOptions()
+                .setEventLoopPoolSize(1)
+                .setUseDaemonThread(true)
+                .setFileSystemOptions(noFiles));
     }
 
     private static ThreadFactory threads(String name) {

@@ -38,6 +38,18 @@ public record Pipeline(
                 : new Pipeline(name, sources, tables, plan, to, least, abandonAfter, shards, sides, expectations);
     }
 
+    /** For going through its past again: nothing is archived or reported twice, and the wall clock judges nothing. */
+    public Pipeline forItsPast() {
+        List<Expectation> ofRows = expectations.stream()
+                .filter(each -> each.rule() instanceof Expectation.RowRule)
+                .toList();
+        return new Pipeline(name, sources, tables, plan, to, deduplicate, abandonAfter, shards, Map.of(), ofRows);
+    }
+
+    public Pipeline sendingTo(To place) {
+        return new Pipeline(name, sources, tables, plan, place, deduplicate, abandonAfter, shards, sides, expectations);
+    }
+
     public Optional<SideSink> side(SideSink.Role role) {
         return Optional.ofNullable(sides.get(role));
     }

@@ -1,0 +1,119 @@
+package dev.tenon.engine.state;
+
+import dev.tenon.engine.Notes;
+import dev.tenon.engine.change.Emission;
+import dev.tenon.engine.change.Journal;
+import dev.tenon.engine.header.FeedState;
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.Work;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Table;
+import java.util.List;
+import java.util.Map;
+
+/** What a stored state tells of its pipeline's past, whether or not it fits the pipeline as it is now. */
+public final class Past {
+    /** Followed by a feed's name: how many inputs an earlier state had. With = and a lane's name: its offset there. */
+    private static final String BEFORE = "before:";
+
+    private final Header header;
+    private final Header anyShard;
+    private final boolean exists;
+    private final long unsentBytes;
+    private final List<Journal.Entry> journal;
+    private final Map<String, Map<String, String>> notes;
+
+    public Past(Pipeline pipeline, Store store) {
+        Records records = new Records(store);
+        List<Header> headers = records.readEach(Transaction::header);
+        exists = !headers.isEmpty();
+        header = exists ? headers.get(0) : new Header();
+        anyShard = exists ? headers.get(headers.size() - 1) : header;
+        if (headers.size() > 1) {
+            Totals.foldProgress(pipeline, headers.subList(1, headers.size()), header);
+            Totals.addCounts(headers.subList(1, headers.size()), header);
+        }
+        unsentBytes = new Erasure(store, pipeline.shards())
+                .outbox()
+                .map(Store.OutboxSize::bytes)
+                .orElse(0L);
+        journal = records.history();
+        notes = Notes.of(store);
+    }
+
+    /** Whether the state in this store was started afresh on purpose, so that its output is to be added to. */
+    public static boolean wasReset(Store store) {
+        return new Records(store)
+                .read(transaction -> transaction.header().reset)
+                .orElse(false);
+    }
+
+    public boolean exists() {
+        return exists;
+    }
+
+    /** The inputs that were archived, if there was an archive; or those of a state before a reset, if it had more. */
+    public long inputs(Feed feed) {
+        FeedState state = header.feed(feed);
+        long own = state.accepted + state.late + state.rejected + (feed instanceof Table ? state.duplicate : 0);
+        return Math.max(own, header.number(BEFORE + feed.name()));
+    }
+
+    /** For each lane, the next offset to read. */
+    public Map<String, Long> offsets(Feed feed) {
+        return header.feed(feed).offsets();
+    }
+
+    /** For each lane, the furthest that it has been read, before any reset. */
+    public Map<String, Long> furthest(Feed feed) {
+        Map<String, Long> furthest = offsets(feed);
+        String prefix = BEFORE + feed.name() + "=";
+        header.numbers
+                .subMap(prefix, prefix + Character.MAX_VALUE)
+                .forEach((name, offset) -> furthest.merge(name.substring(prefix.length()), offset, Math::max));
+        return furthest;
+    }
+
+    public boolean hasEnded(Feed feed) {
+        return header.feed(feed).progress.ended;
+    }
+
+    public long watermarkMicros() {
+        return header.watermark;
+    }
+
+    public long bufferedRows() {
+        return Work.keptRows(header);
+    }
+
+    public long unsentBytes() {
+        return unsentBytes;
+    }
+
+    public Map<String, String> notes(String lease) {
+        return notes.getOrDefault(lease, Map.of());
+    }
+
+    /** Has a new state remember how far this one came. */
+    void leaveMarks(Pipeline pipeline, Header heir) {
+        for (Feed feed : pipeline.feeds()) {
+            heir.numbers.put(BEFORE + feed.name(), inputs(feed));
+            furthest(feed).forEach((lane, offset) -> heir.numbers.put(BEFORE + feed.name() + "=" + lane, offset));
+        }
+    }
+
+    static void forgetMarks(Header header) {
+        header.numbers.keySet().removeIf(name -> name.startsWith(BEFORE));
+    }
+
+    void leaveCutovers(Header heir) {
+        Emission.copy(anyShard, heir);
+    }
+
+    List<Journal.Entry> journal() {
+        return journal;
+    }
+}

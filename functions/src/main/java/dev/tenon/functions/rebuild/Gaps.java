@@ -1,0 +1,113 @@
+package dev.tenon.functions.rebuild;
+
+import dev.tenon.connectors.kafka.TopicScan;
+import dev.tenon.engine.state.Past;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+
+/** Judges whether what is left of a feed is all that the state and the target were made from. */
+record Gaps(Past past, Coverage target) {
+
+    Optional<String> ofFile(Feed feed, String path, Tally tally) {
+        long read = past.furthest(feed).entrySet().stream()
+                .filter(lane -> tally.offsets.containsKey(lane.getKey()) || tally.offsets.isEmpty())
+                .mapToLong(lane -> lane.getValue() - 1)
+                .max()
+                .orElse(0);
+        long last = tally.offsets.values().stream()
+                .mapToLong(LongSummaryStatistics::getMax)
+                .max()
+                .orElse(0);
+        if (feed instanceof Table || target.hasTimesOf(feed) || last >= read) {
+            return target.beyond(feed, tally);
+        }
+        return Optional.of("%s was read up to line %d, and now ends at line %d".formatted(path, read, last));
+    }
+
+    /** Offsets have holes of their own, so only the state's count can prove that no record is missing. */
+    Optional<String> ofTopic(Feed feed, Map<String, TopicScan.Held> partitions, Tally tally) {
+        List<String> findings = new ArrayList<>();
+        boolean endsEarly = false;
+        Map<String, Long> furthest = past.furthest(feed);
+        Set<String> lanes = new TreeSet<>(partitions.keySet());
+        lanes.addAll(furthest.keySet());
+        for (String lane : lanes) {
+            TopicScan.Held held = partitions.get(lane);
+            long read = furthest.getOrDefault(lane, 0L);
+            long first = held == null || held.end() < read
+                    ? read
+                    : furthest.containsKey(lane) ? Math.min(read, held.first()) : held.first();
+            LongSummaryStatistics archived = tally.archivedOffsets.get(lane);
+            gone(lane, 0, archived == null ? first : Math.min(first, archived.getMin()), findings);
+            if (archived != null) {
+                endsEarly |= gone(lane, archived.getMax() + 1, first, findings);
+            }
+        }
+        boolean anyDeleted = !findings.isEmpty() || partitions.values().stream().anyMatch(held -> held.first() > 0);
+        // A table's count has one more, for the note that it is ready.
+        long lacking = anyDeleted ? past.inputs(feed) - tally.arrivals - (feed instanceof Table ? 1 : 0) : 0;
+        boolean cannotCount = past.inputs(feed) == 0 && target.mayHoldRows();
+        Optional<String> beyond = target.beyond(feed, tally);
+        if (lacking <= 0
+                && beyond.isEmpty()
+                && !(cannotCount
+                        && !past.exists()
+                        && (endsEarly || (!findings.isEmpty() && !target.hasTimesOf(feed))))) {
+            return Optional.empty();
+        }
+        if (lacking > 0) {
+            findings.add(0, lacking(feed, lacking));
+        }
+        beyond.ifPresent(findings::add);
+        return Optional.of(String.join("; ", findings));
+    }
+
+    Optional<String> ofArchive(Feed feed, Tally tally) {
+        List<String> findings = new ArrayList<>();
+        if (tally.arrivals < past.inputs(feed)) {
+            findings.add(lacking(feed, past.inputs(feed) - tally.arrivals));
+        } else if (tally.arrivals == 0 && !past.exists() && target.mayHoldRows()) {
+            findings.add("nothing of it is kept anywhere");
+        }
+        target.beyond(feed, tally).ifPresent(findings::add);
+        return findings.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", findings));
+    }
+
+    /** For a feed of which there is only what it holds now. */
+    Optional<String> ofSnapshot(Feed feed, Plan plan) {
+        boolean needsVersions = IntStream.range(0, plan.joins().size())
+                .anyMatch(join -> plan.joins().get(join).form() instanceof Form.Temporal
+                        && plan.relations().get(join + 1).feed().name().equals(feed.name()));
+        if (!target.mayHoldRows() || (feed instanceof Table && !needsVersions)) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                feed instanceof Table
+                        ? "a new snapshot lacks the earlier versions of its rows, which the temporal join needs"
+                        : "a new snapshot lacks the rows that were deleted, and has the others as they are now");
+    }
+
+    private String lacking(Feed feed, long rows) {
+        return String.format(
+                Locale.ROOT,
+                "%,d of the %,d inputs that it has had %s gone",
+                rows,
+                past.inputs(feed),
+                rows == 1 ? "is" : "are");
+    }
+
+    private static boolean gone(String lane, long from, long to, List<String> findings) {
+        return from < to && findings.add("%s no longer has the offsets %d to %d".formatted(lane, from, to - 1));
+    }
+}

@@ -1,0 +1,253 @@
+package dev.tenon.functions.rebuild;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.cdc.Capture;
+import dev.tenon.connectors.kafka.TopicScan;
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.archive.Archived;
+import dev.tenon.engine.archive.Archiver;
+import dev.tenon.engine.state.Past;
+import dev.tenon.functions.archive.Archive;
+import dev.tenon.functions.cli.Meter;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.compare.DiskSort;
+import dev.tenon.functions.compare.Span;
+import dev.tenon.functions.wiring.FileReader;
+import dev.tenon.functions.wiring.KafkaFeeds;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.TableChange;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.ToLongBiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what the feeds and the archive still hold of a pipeline's past, and readies it to be read. */
+final class Holdings implements AutoCloseable {
+
+    /** What the past is wanted for. */
+    enum Purpose {
+        REFRESH,
+        /** Reads no further than the pipeline has, so that its output can be compared. */
+        REHEARSAL,
+        /** Takes sources from the archive alone, and ends every feed. */
+        REPLAY
+    }
+
+    /** @param origins each feed's {@code from} by its name, where it has one */
+    record Request(Pipeline pipeline, Map<String, From> origins, Purpose purpose, Span span, boolean withLate) {}
+
+    private final Request request;
+    private final Pipeline pipeline;
+    private final Past past;
+    private final Gaps gaps;
+    private final Terminal terminal;
+    private final Map<String, SortedInputs> sorted = new HashMap<>();
+    private final Map<String, Supply> supplies = new HashMap<>();
+    private final List<Capture> continued = new ArrayList<>();
+    private final List<Capture> snapshots = new ArrayList<>();
+
+    Holdings(Request request, Past past, Coverage target, Terminal terminal) {
+        this.request = request;
+        this.pipeline = request.pipeline();
+        this.past = past;
+        this.gaps = new Gaps(past, target);
+        this.terminal = terminal;
+    }
+
+    /** Reads all of it through, and changes nothing. One for each feed. */
+    List<Supply> gather() {
+        for (Feed feed : pipeline.feeds()) {
+            boolean isArchivedOnly = feed instanceof Source && request.purpose() == Purpose.REPLAY;
+            if (!isArchivedOnly && from(feed) instanceof From.File file && Files.isRegularFile(Path.of(file.path()))) {
+                supplies.put(feed.name(), ofFile(feed, file));
+            }
+            if (!supplies.containsKey(feed.name()) || supply(feed).gap().isPresent()) {
+                sorted.put(
+                        feed.name(),
+                        new SortedInputs(
+                                feed, DiskSort.oneOf(pipeline.feeds().size()), request.span(), request.withLate()));
+            }
+        }
+        if (!sorted.isEmpty()) {
+            Archive.of(pipeline).ifPresent(this::read);
+        }
+        for (Feed feed : pipeline.feeds()) {
+            SortedInputs inputs = sorted.get(feed.name());
+            if (inputs != null) {
+                boolean readsTopic = feed instanceof Table || request.purpose() != Purpose.REPLAY;
+                Supply found = readsTopic && from(feed) instanceof From.Kafka topic
+                        ? ofTopic(feed, topic, inputs)
+                        : ofArchive(feed, inputs);
+                supplies.merge(
+                        feed.name(), found, (file, archive) -> archive.gap().isEmpty() ? archive : file);
+            }
+        }
+        if (request.purpose() != Purpose.REPLAY) {
+            Capture.of(
+                            pipeline.name(),
+                            pipeline.feeds().stream()
+                                    .filter(feed -> from(feed) instanceof From.Database)
+                                    .toList())
+                    .forEach(this::decide);
+        }
+        return pipeline.feeds().stream().map(this::supply).toList();
+    }
+
+    /** The databases whose changes the archive has, so that their logs are read on from where they were left. */
+    List<Capture> continued() {
+        return continued;
+    }
+
+    /** The databases of which a new snapshot is taken. */
+    List<Capture> snapshots() {
+        return snapshots;
+    }
+
+    /** What only topics have. */
+    void unarchived(Consumer<Archived> records) {
+        sorted.values().forEach(inputs -> inputs.unarchived(records));
+    }
+
+    private void read(Archive archive) {
+        try (Meter meter = new Meter(terminal, "reading " + archive, 0)) {
+            long damaged = archive.read(record -> {
+                meter.step();
+                Optional.ofNullable(sorted.get(record.source())).ifPresent(inputs -> inputs.add(record, true));
+            });
+            if (damaged > 0) {
+                terminal.warn("%s has %,d lines that are no records, such as a crash leaves; they were passed over"
+                        .formatted(archive, damaged));
+            }
+        }
+    }
+
+    private Supply ofFile(Feed feed, From.File file) {
+        Tally tally = new Tally();
+        Supplier<FileReader> opener = () -> FileReader.open(feed, file.path());
+        try (FileReader reader = opener.get();
+                Meter meter = new Meter(terminal, "reading " + file.path(), 0)) {
+            for (Input input = reader.next(); input != null; input = reader.next()) {
+                meter.step();
+                tally.note(input);
+                Tally.note(Tally.offsetOf(input), tally.offsets);
+            }
+        }
+        return new Supply(
+                feed,
+                "from %s: %s".formatted(file.path(), tally.words()),
+                tally.given,
+                opener::get,
+                List.of(new Input.End(feed)),
+                gaps.ofFile(feed, file.path(), tally));
+    }
+
+    private Supply ofTopic(Feed feed, From.Kafka from, SortedInputs inputs) {
+        TopicScan topic = new TopicScan(from);
+        Map<String, Long> furthest = past.furthest(feed);
+        ToLongBiFunction<String, TopicScan.Held> end =
+                (lane, held) -> request.purpose() == Purpose.REHEARSAL && !furthest.isEmpty()
+                        ? Math.min(held.end(), furthest.getOrDefault(lane, 0L))
+                        : held.end();
+        Archiver archiver = new Archiver();
+        long now = Clock.SYSTEM.nowMicros();
+        try (Meter meter = new Meter(terminal, "reading the topic " + from.topic(), 0)) {
+            topic.inputs(feed, KafkaFeeds.decoder(feed), end, (input, micros) -> {
+                meter.step();
+                inputs.add(archiver.of(input, micros > 0 ? micros : now), false);
+            });
+        }
+        Tally tally = inputs.tally(furthest);
+        List<Input> closing = new ArrayList<>();
+        topic.held()
+                .forEach((lane, held) ->
+                        closing.add(new Input.Advance(feed, new Lane(lane, false), end.applyAsLong(lane, held))));
+        if (feed instanceof Table table) {
+            closing.add(new Input.Change(
+                    table, new Origin.Event("kafka", from.topic()), new TableChange.SnapshotComplete()));
+        }
+        String place = tally.fromArchive == 0
+                ? "the topic " + from.topic()
+                : tally.fromArchive == tally.given ? "the archive" : "the archive and the topic " + from.topic();
+        return sorted(feed, place, inputs, tally, closing, gaps.ofTopic(feed, topic.held(), tally));
+    }
+
+    private Supply ofArchive(Feed feed, SortedInputs inputs) {
+        Tally tally = inputs.tally(Map.of());
+        List<Input> closing = new ArrayList<>();
+        past.furthest(feed)
+                .forEach((lane, offset) -> closing.add(new Input.Advance(feed, new Lane(lane, false), offset)));
+        if (past.hasEnded(feed) || from(feed) instanceof From.File) {
+            closing.add(new Input.End(feed));
+        }
+        Optional<String> gap = gaps.ofArchive(feed, tally);
+        if (from(feed) instanceof From.File file && tally.arrivals == 0 && request.purpose() != Purpose.REPLAY) {
+            gap = Optional.of(file.path() + " is not a file that can be read again");
+        }
+        return sorted(feed, Archive.of(pipeline).isPresent() ? "the archive" : "nowhere", inputs, tally, closing, gap);
+    }
+
+    private Supply sorted(
+            Feed feed, String place, SortedInputs inputs, Tally tally, List<Input> closing, Optional<String> gap) {
+        Set<String> columns = new TreeSet<>(inputs.missingColumns());
+        return new Supply(
+                feed,
+                "from %s: %s".formatted(place, tally.words()),
+                tally.given,
+                inputs::reader,
+                request.purpose() == Purpose.REPLAY ? List.of(new Input.End(feed)) : closing,
+                gap.or(() -> Optional.of("the archive has no values for " + String.join(", ", columns))
+                        .filter(words -> !columns.isEmpty())));
+    }
+
+    private void decide(Capture capture) {
+        if (!past.notes(capture.name()).isEmpty()
+                && capture.feeds().stream()
+                        .map(this::supply)
+                        .allMatch(supply -> supply.gap().isEmpty() && supply.rows() > 0)) {
+            continued.add(capture);
+            return;
+        }
+        snapshots.add(capture);
+        for (Feed feed : capture.feeds()) {
+            supplies.put(
+                    feed.name(),
+                    new Supply(
+                            feed,
+                            "from a new snapshot of " + Capture.tableOf(feed),
+                            0,
+                            null,
+                            List.of(),
+                            gaps.ofSnapshot(feed, pipeline.plan())));
+        }
+    }
+
+    private Supply supply(Feed feed) {
+        return requireNonNull(supplies.get(feed.name()));
+    }
+
+    private @Nullable From from(Feed feed) {
+        return request.origins().get(feed.name());
+    }
+
+    @Override
+    public void close() {
+        sorted.values().forEach(SortedInputs::close);
+    }
+}

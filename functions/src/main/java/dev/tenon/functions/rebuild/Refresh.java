@@ -1,0 +1,158 @@
+package dev.tenon.functions.rebuild;
+
+import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.Databases;
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.archive.Archiver;
+import dev.tenon.engine.change.Journal;
+import dev.tenon.engine.state.Erasure;
+import dev.tenon.engine.state.Past;
+import dev.tenon.engine.state.Restart;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.store.Stores;
+import dev.tenon.engine.work.Session;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.compare.Differences;
+import dev.tenon.functions.compare.Reconciliation;
+import dev.tenon.functions.compare.Rows;
+import dev.tenon.functions.compare.Span;
+import dev.tenon.functions.operate.ConsumerGroups;
+import dev.tenon.functions.sink.Sinks;
+import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.functions.wiring.Workers;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SideSink;
+import dev.tenon.join.spec.To;
+import dev.tenon.join.step.Digests;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+/** A refresh whose plan stands. It is executed, or rehearsed under another name. */
+record Refresh(
+        Pipeline pipeline,
+        StateLocation state,
+        Stores stores,
+        Past past,
+        Holdings holdings,
+        List<Supply> supplies,
+        Terminal terminal,
+        Answer answer,
+        long startNanos) {
+    private static final int ARCHIVED_AT_ONCE = 256;
+
+    void execute() throws IOException {
+        ConsumerGroups.release(pipeline);
+        Target target = new Target(pipeline);
+        archiveTheRest();
+        holdings.snapshots().forEach(capture -> Databases.load().remove(capture));
+        Restart restart = new Restart(pipeline, stores.of(pipeline.name()), Journal.Kind.REFRESH);
+        Status status = rebuild(restart, target.draft(), !state.isShared());
+        target.finish();
+        restart.finish(answer.lines());
+        answer.text("refreshed %s: %s\n".formatted(pipeline.name(), outcome(status)));
+        answer.end(true);
+    }
+
+    void rehearse(Path folder) throws IOException {
+        To.File scratch = new Target(pipeline).scratchIn(folder);
+        // No pipeline can have this name.
+        Store store = stores.of(pipeline.name() + ".rehearsal." + Long.toHexString(Session.newStamp()));
+        try {
+            Status status = rebuild(new Restart(pipeline, store, Journal.Kind.REFRESH), scratch, true);
+            answer.text("rehearsed: %s\n".formatted(outcome(status)));
+        } finally {
+            new Erasure(store, pipeline.shards()).erase();
+        }
+        Optional<Differences> differences = Rows.of(pipeline.to())
+                .filter(real -> !Target.isDevice(pipeline.to()) && real.exists())
+                .map(real -> new Reconciliation(real, new Rows(scratch), List.of(), Span.ALL, null).run(terminal));
+        answer.text(differences
+                .map(Differences::text)
+                .orElse("there is no target that can be read back, so nothing was compared\n"));
+        answer.json().set("comparison", differences.map(Differences::json).orElse(null));
+        answer.end(false);
+        if (differences.filter(found -> !found.isEqual()).isPresent()) {
+            throw Failure.failed("a refresh would change the target");
+        } else if (supplies.stream().anyMatch(supply -> supply.gap().isPresent())) {
+            throw Failure.failed("a refresh would be refused");
+        }
+    }
+
+    private Status rebuild(Restart restart, To place, boolean isTrial) throws IOException {
+        try (Reprocessing work = new Reprocessing(terminal);
+                Sinks sinks = new Sinks(terminal, Workers::newVertx, work::breakOff)) {
+            Sink sink = sinks.forResults(pipeline, place);
+            Engine engine = restart.begin(
+                    past,
+                    holdings.continued().stream().map(Capture::name).collect(Collectors.toSet()),
+                    store -> new StoreEngine(
+                            pipeline.forItsPast(),
+                            store,
+                            sink,
+                            Clock.SYSTEM,
+                            Settings.from(terminal.environment()),
+                            Workers.pool("join")));
+
+            Databases.Mode mode = new Databases.Mode(isTrial, false);
+            return work.run(
+                    engine,
+                    supplies,
+                    holdings.snapshots().stream()
+                            .map(capture -> Databases.load().pump(capture, mode, terminal::warn))
+                            .toList());
+        }
+    }
+
+    /** The new state will have passed these records, so no replica would archive them. */
+    private void archiveTheRest() {
+        if (pipeline.side(SideSink.Role.ARCHIVE).isEmpty()) {
+            return;
+        }
+        try (Sinks sinks = new Sinks(terminal, Workers::newVertx, broken -> {})) {
+            Sink archive = sinks.forArchive(pipeline);
+            List<Output> page = new ArrayList<>();
+            holdings.unarchived(record -> {
+                page.add(Archiver.output(record, Digests.of(record.source() + " " + record.origin())));
+                if (page.size() == ARCHIVED_AT_ONCE) {
+                    send(page, archive);
+                }
+            });
+            send(page, archive);
+        }
+    }
+
+    private static void send(List<Output> page, Sink archive) {
+        Sink.Delivery delivery = page.isEmpty()
+                ? Sink.Delivery.ACCEPTED
+                : archive.send(0, List.copyOf(page)).join();
+        if (!delivery.retry().isEmpty()) {
+            throw Failure.failed("the archive cannot be written, so the state and the target were left as they are: "
+                    + delivery.problem());
+        }
+        page.clear();
+    }
+
+    private String outcome(Status status) {
+        double seconds = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos) / 1000.0;
+        answer.json().put("results", status.results()).put("seconds", seconds);
+        return String.format(
+                Locale.ROOT,
+                "%,d results, %s; recovery took %.1f s",
+                status.results(),
+                Reprocessing.outcome(pipeline, status, answer.json()),
+                seconds);
+    }
+}

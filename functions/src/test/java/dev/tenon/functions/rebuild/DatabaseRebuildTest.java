@@ -1,0 +1,56 @@
+package dev.tenon.functions.rebuild;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.functions.archive.Desk;
+import dev.tenon.testkit.PostgresServer;
+import java.nio.file.Path;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DatabaseRebuildTest {
+    private static final PostgresServer SERVER = PostgresServer.shared();
+
+    @Test
+    void aTableComesFromTheArchiveAndItsLogIsReadOnOrElseFromANewSnapshot(@TempDir Path folder) {
+        String database = SERVER.freshDatabase();
+        SERVER.sql(
+                database, "CREATE TABLE t (k int PRIMARY KEY, v text)", "INSERT INTO t VALUES (1, 'one'), (2, 'two')");
+        Desk desk = new Desk(folder).write("p.yaml", """
+                name: %s
+                sources:
+                  a: {columns: {k: long}, from: {cloudevents: {type: a}}}
+                tables:
+                  t: {columns: {k: long, v: string}, key: [k], from: {postgres: {url: "%s", table: public.t}}}
+                query: SELECT t.v FROM a LEFT JOIN t ON t.k = a.k
+                to: {file: out.jsonl}
+                archive: {file: all.jsonl}
+                """.formatted(Live.freshName(), SERVER.url(database)));
+        String refresh = "refresh @p.yaml --yes" + Live.REDIS;
+        try (Live live = new Live(desk.pipeline("p.yaml"))) {
+            live.tickUntil(status -> status.tables().get("t").ready()).post("a", "1", "{'k':1}");
+        }
+        SERVER.sql(database, "UPDATE t SET v = 'uno' WHERE k = 1");
+
+        assertThat(desk.tenon(refresh).succeeded().out()).contains("t: from the archive");
+        assertThat(desk.read("out.jsonl")).containsExactly("{\"v\":\"one\"}");
+        try (Live live = new Live(desk.pipeline("p.yaml"))) {
+            live.tickUntil(status -> desk.read("all.jsonl").stream()
+                    .anyMatch(record -> record.contains("uno") && record.contains("\"upsert\"")));
+        }
+
+        desk.write(
+                "all.jsonl",
+                desk.read("all.jsonl").stream()
+                        .filter(record -> !record.contains("two"))
+                        .collect(Collectors.joining("\n")));
+        assertThat(desk.tenon(refresh).succeeded().out()).contains("t: from a new snapshot");
+        assertThat(desk.read("out.jsonl")).containsExactly("{\"v\":\"uno\"}");
+
+        desk.tenon("reset @p.yaml --yes" + Live.REDIS).succeeded();
+        assertThat(SERVER.sql(database, "SELECT count(*) FROM pg_replication_slots WHERE database = current_database()")
+                        .strip())
+                .isEqualTo("0");
+    }
+}

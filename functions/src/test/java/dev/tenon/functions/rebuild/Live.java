@@ -1,0 +1,105 @@
+package dev.tenon.functions.rebuild;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.cdc.Decoders;
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.store.Stores;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.sink.Sinks;
+import dev.tenon.functions.wiring.DatabaseFeeds;
+import dev.tenon.functions.wiring.KafkaFeeds;
+import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.functions.wiring.Workers;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.state.RedisStores;
+import dev.tenon.testkit.Await;
+import dev.tenon.testkit.RedisServer;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+
+/** A replica in this process, on the shared Redis, with the sinks and pumps that {@code serve} gives it. */
+final class Live implements AutoCloseable {
+    static final String REDIS = " --redis " + RedisServer.shared().url();
+    static final Stores STORES = RedisStores.connect(RedisServer.shared().url());
+    private static final Terminal QUIET = new Terminal(
+            OutputStream.nullOutputStream(), new PrintStream(OutputStream.nullOutputStream()), Map.of(), false);
+
+    final Engine engine;
+    private final Pipeline pipeline;
+    private final Sinks sinks;
+    private final List<Pump> pumps = new ArrayList<>();
+    private final AtomicReference<Throwable> failure = new AtomicReference<>();
+
+    Live(Pipeline pipeline) {
+        this.pipeline = pipeline;
+        StateLocation state = new RedisOption()
+                .location(new Terminal(
+                        QUIET.out(),
+                        QUIET.err(),
+                        Map.of("TENON_REDIS", RedisServer.shared().url()),
+                        false));
+        sinks = new Sinks(QUIET, Workers::newVertx, failure::set);
+        engine = new StoreEngine(
+                pipeline,
+                STORES.of(pipeline.name()),
+                sinks.forServe(pipeline, true),
+                Clock.SYSTEM,
+                Settings.DEFAULT,
+                Runnable::run);
+        engine.open();
+        KafkaFeeds.forServe(pipeline, state, true, QUIET).ifPresent(pumps::add);
+        pumps.addAll(DatabaseFeeds.pumps(DatabaseFeeds.captures(pipeline), state, true, QUIET));
+        pumps.forEach(pump -> pump.start(engine, failure::set));
+    }
+
+    static String freshName() {
+        return "p-" + UUID.randomUUID().toString().substring(0, 8);
+    }
+
+    /** Single quotes become double. */
+    Live post(String feed, String id, String json) {
+        Input input = Decoders.of(pipeline.feed(feed).orElseThrow())
+                .decode(
+                        new Origin.Event("/test", id),
+                        json.replace('\'', '"').getBytes(UTF_8),
+                        FeedDecoder.NO_ATTRIBUTES);
+        engine.ingest(List.of(input)).join();
+        return this;
+    }
+
+    Live tick() {
+        engine.tick(Await.LIMIT);
+        return this;
+    }
+
+    Live tickUntil(Predicate<Status> condition) {
+        Await.until("the replica has got there", () -> {
+            assertThat(failure.get()).isNull();
+            return condition.test(tick().engine.status());
+        });
+        return tick();
+    }
+
+    @Override
+    public void close() {
+        pumps.forEach(Pump::close);
+        sinks.close();
+    }
+}
