@@ -1,5 +1,7 @@
 package dev.tenon.functions.rebuild;
 
+import dev.tenon.connectors.file.FileError;
+import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Meter;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.compare.Canonical;
@@ -56,6 +58,9 @@ record Coverage(OptionalLong rows, Map<String, LongSummaryStatistics> times) {
             };
             // A damaged target is a reason to refresh, not an obstacle.
             target.filter(Rows::exists).ifPresent(held -> held.read(noter, place -> rows.incrementAndGet()));
+        } catch (FileError damaged) {
+            terminal.warn("the target is damaged, so only what comes before this counts: " + Errors.describe(damaged));
+            rows.incrementAndGet();
         }
         return new Coverage(OptionalLong.of(rows.get()), times);
     }

@@ -29,7 +29,7 @@ final class Tally {
 
     void note(Input input) {
         given++;
-        timeOf(input).ifPresent(times::accept);
+        timeOf(input).ifPresent(times);
     }
 
     static OptionalLong timeOf(Input input) {
