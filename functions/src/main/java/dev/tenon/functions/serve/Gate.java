@@ -31,6 +31,7 @@ final class Gate {
     private void admit(RoutingContext request) {
         if (token.isPresent()
                 && !StatusRoutes.isHealth(request.normalizedPath())
+                && !Page.serves(request.request().method(), request.normalizedPath())
                 && !token.get().isIn(request.request().getHeader(HttpHeaders.AUTHORIZATION))) {
             request.response().putHeader("WWW-Authenticate", "Bearer");
             Replies.text(

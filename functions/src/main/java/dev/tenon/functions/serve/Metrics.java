@@ -3,137 +3,88 @@ package dev.tenon.functions.serve;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Refusal;
-import dev.tenon.engine.Status;
+import dev.tenon.engine.measure.Report;
+import dev.tenon.functions.status.MetricSamples;
 import dev.tenon.join.spec.Pipeline;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
-import java.util.function.ToLongFunction;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Collectors;
 
-/** Each pipeline's status as meters. They are made at the first scrape, and cost nothing between scrapes. */
+/** Each pipeline's report as meters. They are made when a scrape first finds them, and cost nothing between scrapes. */
 final class Metrics {
-    /** A pipeline as the last scrape that reached its store found it. */
-    private static final class Reading {
-        volatile @Nullable Status status;
-        volatile boolean up;
-    }
+    private static final String COUNTER = "_total";
+
+    private record Series(String pipeline, String name, List<String> labels) {}
 
     private final MeterRegistry registry;
-    private final Map<String, Reading> readings = new HashMap<>();
+    private final Map<Series, Double> values = new ConcurrentHashMap<>();
 
     Metrics(MeterRegistry registry) {
         this.registry = registry;
     }
 
-    synchronized void refresh(List<Pipeline> pipelines, Function<String, Status> statusOf) {
+    synchronized void refresh(List<Pipeline> pipelines, Function<String, Report> reportOf) {
         boolean reachable = true;
         for (Pipeline pipeline : pipelines) {
-            Reading reading = readings.computeIfAbsent(pipeline.name(), this::registerUp);
+            boolean up = false;
             try {
                 // After one failure the others are not asked, or each would wait out its own timeout.
-                reading.up = reachable && read(reading, statusOf.apply(pipeline.name()));
+                up = reachable && read(reportOf.apply(pipeline.name()));
             } catch (Refusal refusal) {
-                reading.up = false;
                 reachable = refusal.reason() != Refusal.Reason.STATE_UNREACHABLE;
             }
+            set(
+                    pipeline.name(),
+                    new MetricSamples.Sample(
+                            "tenon_up",
+                            "1 if the state is in reach and the pipeline has not stopped",
+                            List.of(),
+                            up ? 1 : 0));
         }
     }
 
-    private boolean read(Reading reading, Status status) {
-        boolean first = reading.status == null;
-        reading.status = status;
-        if (first) {
-            register(reading, status);
+    private boolean read(Report report) {
+        String pipeline = report.status().name();
+        Set<Series> found = MetricSamples.of(report).stream()
+                .map(sample -> set(pipeline, sample))
+                .collect(Collectors.toSet());
+        // What is no longer known must not pass for current.
+        values.replaceAll((series, value) ->
+                series.pipeline().equals(pipeline) && !series.labels().isEmpty() && !found.contains(series)
+                        ? Double.NaN
+                        : value);
+        return report.status().stopped() == null;
+    }
+
+    private Series set(String pipeline, MetricSamples.Sample sample) {
+        Series series = new Series(pipeline, sample.name(), sample.labels());
+        if (values.put(series, sample.value()) == null) {
+            register(series, sample.help());
         }
-        return status.stopped() == null;
+        return series;
     }
 
-    private Reading registerUp(String pipeline) {
-        Reading reading = new Reading();
-        Gauge.builder("tenon.up", reading, last -> last.up ? 1 : 0)
-                .tag("pipeline", pipeline)
-                .description("1 if the state is in reach and the pipeline has not stopped")
-                .register(registry);
-        return reading;
-    }
-
-    private void register(Reading reading, Status first) {
-        Tags tags = Tags.of("pipeline", first.name());
-        counter("tenon.results", "Results", tags, reading, Status::results);
-        counter("tenon.unmatched", "Results in which a join found no partner", tags, reading, Status::unmatched);
-        counter(
-                "tenon.expression.failures",
-                "Expressions that failed and gave NULL",
-                tags,
-                reading,
-                Status::expressionFailures);
-        counter("tenon.set.aside", "Outputs that the sink refused for good", tags, reading, Status::setAside);
-        gauge("tenon.state.rows", "Buffered stream rows", tags, reading, Status::stateRows);
-        gauge("tenon.state.bytes", "Size of the state", tags, reading, Status::stateBytes);
-        gauge("tenon.outbox.bytes", "Output that the sink has not yet taken", tags, reading, Status::outboxBytes);
-        gauge(
-                "tenon.watermark.seconds",
-                "The watermark, in seconds since the epoch",
-                tags,
-                reading,
-                status -> seconds(status.watermarkMicros()));
-        first.sources()
-                .keySet()
-                .forEach(name -> registerFeed(
-                        tags.and("feed", name),
-                        reading,
-                        status -> requireNonNull(status.sources().get(name))));
-        first.tables()
-                .keySet()
-                .forEach(name -> registerFeed(
-                        tags.and("feed", name),
-                        reading,
-                        status -> requireNonNull(status.tables().get(name))));
-    }
-
-    private void registerFeed(Tags tags, Reading reading, Function<Status, Status.FeedStatus> feed) {
-        Map<String, ToLongFunction<Status.FeedStatus>> outcomes = Map.of(
-                "accepted", Status.FeedStatus::accepted,
-                "duplicate", Status.FeedStatus::duplicate,
-                "late", Status.FeedStatus::late,
-                "rejected", Status.FeedStatus::rejected);
-        outcomes.forEach((outcome, count) -> counter(
-                "tenon.events",
-                "Rows and changes received, by what became of them",
-                tags.and("outcome", outcome),
-                reading,
-                status -> count.applyAsLong(feed.apply(status))));
-        gauge(
-                "tenon.feed.watermark.seconds",
-                "A feed's own watermark, in seconds since the epoch",
-                tags,
-                reading,
-                status -> seconds(feed.apply(status).watermarkMicros()));
-    }
-
-    private static double seconds(OptionalLong micros) {
-        return micros.isPresent() ? micros.getAsLong() / 1e6 : Double.NaN;
-    }
-
-    private void counter(String name, String help, Tags tags, Reading reading, ToDoubleFunction<Status> value) {
-        FunctionCounter.builder(name, reading, last -> value.applyAsDouble(requireNonNull(last.status)))
-                .tags(tags)
-                .description(help)
-                .register(registry);
-    }
-
-    private void gauge(String name, String help, Tags tags, Reading reading, ToDoubleFunction<Status> value) {
-        Gauge.builder(name, reading, last -> value.applyAsDouble(requireNonNull(last.status)))
-                .tags(tags)
-                .description(help)
-                .register(registry);
+    private void register(Series series, String help) {
+        Tags tags = Tags.of(series.labels().toArray(String[]::new)).and("pipeline", series.pipeline());
+        ToDoubleFunction<Map<Series, Double>> value = all -> requireNonNull(all.get(series));
+        if (series.name().endsWith(COUNTER)) {
+            FunctionCounter.builder(series.name(), values, value)
+                    .tags(tags)
+                    .description(help)
+                    .register(registry);
+        } else {
+            Gauge.builder(series.name(), values, value)
+                    .tags(tags)
+                    .description(help)
+                    .register(registry);
+        }
     }
 }

@@ -28,10 +28,10 @@ final class Replies {
     }
 
     static void notFound(RoutingContext request) {
-        text(request, 404, "there is no such route: POST events to /, or GET /pipelines, /q/health or /q/metrics");
+        text(request, 404, "there is no such route: POST events to /, or GET /ui, /pipelines, /q/health or /q/metrics");
     }
 
-    private static void send(RoutingContext request, int status, String contentType, byte[] body) {
+    static void send(RoutingContext request, int status, String contentType, byte[] body) {
         request.response()
                 .setStatusCode(status)
                 .putHeader(HttpHeaders.CONTENT_TYPE, contentType)

@@ -13,6 +13,7 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Set;
+import java.util.function.Function;
 
 /** What can be read over HTTP. These handlers ask the store, so they run on worker threads. */
 @Singleton
@@ -21,7 +22,7 @@ final class StatusRoutes {
     private static final String PIPELINES = "/pipelines";
     private static final Set<String> HEALTH =
             Set.of("/q/health", "/q/health/", "/q/health/live", "/q/health/ready", "/q/health/started");
-    private static final int BEFORE_QUARKUS = 0;
+    static final int BEFORE_QUARKUS = 0;
 
     private final Service service;
 
@@ -32,7 +33,10 @@ final class StatusRoutes {
     /** All else is answered by the front route, since Funqy would call a function for any path that names one. */
     static boolean serves(HttpMethod method, String path) {
         return method.equals(HttpMethod.GET)
-                && (isHealth(path) || path.equals(METRICS) || path.matches(PIPELINES + "(/[^/]+)?/?"));
+                && (isHealth(path)
+                        || Page.serves(method, path)
+                        || path.equals(METRICS)
+                        || path.matches(PIPELINES + "(/[^/]+(/trend)?)?/?"));
     }
 
     static boolean isHealth(String path) {
@@ -42,7 +46,8 @@ final class StatusRoutes {
     void register(@Observes Router router, MeterRegistry registry) {
         Metrics metrics = new Metrics(registry);
         router.get(PIPELINES).order(BEFORE_QUARKUS).blockingHandler(this::list, false);
-        router.get(PIPELINES + "/:name").order(BEFORE_QUARKUS).blockingHandler(this::one, false);
+        ofOne(router, "", engine -> StatusJson.of(engine.report()));
+        ofOne(router, "/trend", engine -> StatusJson.of(engine.trend()));
         router.get(METRICS)
                 .order(BEFORE_QUARKUS)
                 .blockingHandler(
@@ -51,7 +56,7 @@ final class StatusRoutes {
                                     service.deployment().pipelines(),
                                     name -> requireNonNull(
                                                     service.ready().engines().get(name))
-                                            .status());
+                                            .report());
                             request.next();
                         },
                         false);
@@ -65,7 +70,13 @@ final class StatusRoutes {
                         .toList()));
     }
 
-    private void one(RoutingContext request) {
+    private void ofOne(Router router, String path, Function<Engine, Object> json) {
+        router.get(PIPELINES + "/:name" + path)
+                .order(BEFORE_QUARKUS)
+                .blockingHandler(request -> one(request, json), false);
+    }
+
+    private void one(RoutingContext request, Function<Engine, Object> json) {
         String name = request.pathParam("name");
         Engine engine = service.ready().engines().get(name);
         if (engine == null) {
@@ -74,7 +85,7 @@ final class StatusRoutes {
                     404,
                     "no pipeline " + BadEvent.quote(name) + " is served here; GET /pipelines lists those that are");
         } else {
-            Replies.json(request, JsonObject.line(StatusJson.of(engine.report())));
+            Replies.json(request, JsonObject.line(json.apply(engine)));
         }
     }
 }

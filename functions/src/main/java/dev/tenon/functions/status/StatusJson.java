@@ -6,6 +6,7 @@ import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.join.plan.JoinType;
 import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.time.Times;
@@ -28,13 +29,15 @@ public final class StatusJson {
     public static JsonObject of(Report report) {
         Status status = report.status();
         Pipeline pipeline = report.pipeline();
+        Waiting waiting = Waiting.of(report);
         return new JsonObject()
                 .put("name", status.name())
                 .put("at", Figures.time(report.nowMicros()))
                 .time("watermark", status.watermarkMicros())
                 .seconds("watermarkLagSeconds", report.since(status.watermarkMicros()))
                 .put("waitingFor", status.waitingFor())
-                .put("waiting", Sentences.waiting(report))
+                .put("waiting", waiting.sentences())
+                .put("stalled", waiting.isStalled())
                 .put("stopped", status.stopped())
                 .put("state", state(report))
                 .put("results", status.results())
@@ -58,6 +61,11 @@ public final class StatusJson {
                         "joins",
                         IntStream.range(0, report.joins().size())
                                 .mapToObj(join -> join(report, join))
+                                .toList())
+                .put(
+                        "expectations",
+                        status.expectations().stream()
+                                .map(StatusJson::expectation)
                                 .toList())
                 .put(
                         "cost",
@@ -192,6 +200,17 @@ public final class StatusJson {
                                 .map(hot ->
                                         new JsonObject().put("key", hot.key()).put("share", hot.share()))
                                 .toList());
+    }
+
+    private static JsonObject expectation(Status.Expected expected) {
+        Expectation expectation = expected.expectation();
+        return new JsonObject()
+                .put("name", expectation.name())
+                .put("source", expectation.source())
+                .put("rule", expectation.rule().text())
+                .put("otherwise", expectation.otherwise().word())
+                .put("breaches", expected.breaches())
+                .put("failing", expected.isFailing());
     }
 
     private static JsonObject cost(Cost cost, long events) {

@@ -8,6 +8,7 @@ import dev.tenon.engine.measure.Report;
 import dev.tenon.functions.cli.Sizes;
 import dev.tenon.functions.rebuild.Reach;
 import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.time.Lateness;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
@@ -49,6 +51,7 @@ final class StatusText {
                         .toList());
         IntStream.range(0, report.joins().size()).forEach(text::join);
         text.lateness();
+        text.expectations();
         text.cost();
         return text.lines.stream().map(line -> Figures.printable(line) + "\n").collect(Collectors.joining());
     }
@@ -70,7 +73,7 @@ final class StatusText {
         if (status.waitingFor() != null) {
             item(
                     "waits for",
-                    Stream.concat(Stream.of(status.waitingFor()), Sentences.waiting(report).stream())
+                    Stream.concat(Stream.of(status.waitingFor()), Waiting.of(report).sentences().stream())
                             .toList());
         }
         item(
@@ -180,6 +183,25 @@ final class StatusText {
             }
         }
         section("lateness", text);
+    }
+
+    private void expectations() {
+        section(
+                "expects",
+                status.expectations().stream().map(StatusText::expectation).toList());
+    }
+
+    private static String expectation(Status.Expected expected) {
+        Expectation expectation = expected.expectation();
+        String breaches = expected.breaches() == 0 ? "never broken" : "broken " + count(expected.breaches(), "time");
+        return "%s, of %s (%s; otherwise %s): %s%s"
+                .formatted(
+                        expectation.name(),
+                        Objects.requireNonNullElse(expectation.source(), "the results"),
+                        expectation.rule().text(),
+                        expectation.otherwise().word(),
+                        expected.isFailing() ? "NOT MET, " : "",
+                        breaches);
     }
 
     private void cost() {

@@ -1,0 +1,84 @@
+package dev.tenon.functions.status;
+
+import dev.tenon.engine.measure.Report;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.time.Times;
+import dev.tenon.join.value.Durations;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.ToLongFunction;
+
+/**
+ * Why the watermark is where it is and, if that looks like a stall, what to do.
+ *
+ * @param sentences none if it waits for nothing
+ */
+record Waiting(boolean isStalled, List<String> sentences) {
+    /** A watermark that trails by less than this is taken to be on its way. */
+    private static final long STALL_MICROS = TimeUnit.MINUTES.toMicros(1);
+
+    static Waiting of(Report report) {
+        return Optional.ofNullable(report.status().waitingFor())
+                .flatMap(report.pipeline()::feed)
+                .map(feed -> of(report, feed))
+                .orElse(new Waiting(false, List.of()));
+    }
+
+    private static Waiting of(Report report, Feed feed) {
+        Report.FeedFigures figures = report.feed(feed);
+        String name = feed.name();
+        if (!report.status().feed(feed).ready()) {
+            return stalled("the snapshot of " + name + " is not complete, and rows wait for it");
+        }
+        if (figures.unread().orElse(0) > 0) {
+            String records = Figures.count(figures.unread().getAsLong(), "record");
+            return new Waiting(false, List.of(name + " has " + records + " still to be read"));
+        }
+        if (figures.newestMicros().isEmpty()) {
+            return stalled(
+                    name + " has had no " + (feed instanceof Table ? "change or heartbeat" : "row") + " yet",
+                    fix(feed));
+        }
+        long newest = figures.newestMicros().getAsLong();
+        long due = newest - Times.micros(feed.watermark());
+        long watermark = report.status().watermarkMicros().orElse(Times.BEGINNING);
+        if (due - watermark > STALL_MICROS) {
+            return stalled(
+                    "the rows of %s allow a watermark of %s, which no tick has set yet"
+                            .formatted(name, Figures.time(due)),
+                    "if that lasts, check that a coordinator runs and gets its ticks, and its --redelivery-window");
+        }
+        String facts = "%s has got to %s, and last delivered %s ago"
+                .formatted(
+                        name,
+                        Figures.time(newest),
+                        Figures.span(report.since(figures.deliveredMicros()).orElse(0)));
+        ToLongFunction<Feed> reached =
+                other -> report.feed(other).newestMicros().orElse(Times.BEGINNING);
+        return report.pipeline().sources().stream()
+                .filter(other -> reached.applyAsLong(other) - Times.micros(other.watermark())
+                        > Math.max(newest, watermark) + STALL_MICROS)
+                .max(Comparator.comparingLong(reached))
+                .map(other -> stalled(
+                        "%s; %s is %s ahead of it"
+                                .formatted(facts, other.name(), Figures.span(reached.applyAsLong(other) - newest)),
+                        fix(feed)))
+                .orElse(new Waiting(false, List.of(facts)));
+    }
+
+    private static Waiting stalled(String... sentences) {
+        return new Waiting(true, List.of(sentences));
+    }
+
+    private static String fix(Feed feed) {
+        Duration idle = feed.idle();
+        return "check what sends " + feed.name() + "; "
+                + (idle == null
+                        ? "if it is often this quiet, give it a line such as idle: 2m"
+                        : "the watermark goes on without it once it has been quiet for " + Durations.format(idle));
+    }
+}
