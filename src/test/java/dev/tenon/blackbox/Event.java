@@ -15,7 +15,7 @@ public record Event(String type, String source, String id, String data) {
         return of("dev.tenon.tick", UUID.randomUUID().toString(), "{}");
     }
 
-    Map<String, String> binaryHeaders() {
+    public Map<String, String> binaryHeaders() {
         return Map.of(
                 "Content-Type",
                 "application/json",
@@ -29,7 +29,7 @@ public record Event(String type, String source, String id, String data) {
                 id);
     }
 
-    JsonNode structured() {
+    public JsonNode structured() {
         ObjectNode event = Json.object()
                 .put("specversion", "1.0")
                 .put("type", type)

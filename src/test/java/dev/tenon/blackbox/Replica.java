@@ -16,6 +16,7 @@ import java.net.http.HttpResponse.BodyHandlers;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One {@code tenon serve} on a free port: {@code Replica.start(Command.tenon("serve", file).env("K_SINK",
@@ -30,6 +31,7 @@ public final class Replica implements AutoCloseable {
     private final Command command;
     private final int port;
     private Running process;
+    private @Nullable String token;
 
     private Replica(Command command, int port) {
         this.command = command;
@@ -53,6 +55,12 @@ public final class Replica implements AutoCloseable {
         assertThat(process.isAlive())
                 .withFailMessage(() -> "serve ended:\n" + process.err())
                 .isTrue();
+        return this;
+    }
+
+    /** Has every request from now on bear this token. */
+    public Replica bearing(String secret) {
+        token = secret;
         return this;
     }
 
@@ -139,7 +147,10 @@ public final class Replica implements AutoCloseable {
                 .timeout(Await.LIMIT);
     }
 
-    private static Reply send(HttpRequest.Builder request) {
+    private Reply send(HttpRequest.Builder request) {
+        if (token != null) {
+            request.header("Authorization", "Bearer " + token);
+        }
         try {
             HttpResponse<String> response = HTTP.send(request.build(), BodyHandlers.ofString());
             return new Reply(response.statusCode(), response.body(), response.headers());

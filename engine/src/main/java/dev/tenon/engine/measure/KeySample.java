@@ -32,7 +32,9 @@ public final class KeySample {
     private static final int MAX_CHARACTERS = 100;
     private static final int SHOWN = 5;
 
-    /** In a sample, a key that was met less often may be there by chance. */
+    private static final int MORE_THAN_A_PAIR = 3;
+
+/** In a sample, a key that was met less often may be there by chance. */
     private static final int LEAST_SIGHTINGS = 4;
 
     private final Ring ring;
@@ -83,7 +85,7 @@ public final class KeySample {
         List<Report.HotKey> hot = new ArrayList<>();
         Map<String, Double> shares = new TreeMap<>();
         for (Part part : parts) {
-            int least = part.rows() <= SIZE ? 2 : LEAST_SIGHTINGS;
+            int least = part.rows() <= SIZE ? MORE_THAN_A_PAIR : LEAST_SIGHTINGS;
             part.keys().stream()
                     .collect(Collectors.groupingBy(key -> new String(key, UTF_8), Collectors.counting()))
                     .forEach((key, count) -> {
