@@ -79,7 +79,8 @@ class MonitoringTest {
             replica.tick().expectSuccess();
 
             String stalled = tenon("status").run().expectSuccess().out();
-            assertThat(general(stalled).lines()).as(stalled)
+            assertThat(general(stalled).lines())
+                    .as(stalled)
                     .containsSubsequence(general(documented()).lines().toList());
             assertThat(sink.take("paid-orders")).hasSize(81 + 3);
 

@@ -34,7 +34,7 @@ public final class KeySample {
 
     private static final int MORE_THAN_A_PAIR = 3;
 
-/** In a sample, a key that was met less often may be there by chance. */
+    /** In a sample, a key that was met less often may be there by chance. */
     private static final int LEAST_SIGHTINGS = 4;
 
     private final Ring ring;
