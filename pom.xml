@@ -21,6 +21,7 @@
     <module>state</module>
     <module>cdc</module>
     <module>connectors</module>
+    <module>delta</module>
     <module>functions</module>
     <module>src/test</module>
   </modules>
@@ -76,6 +77,11 @@
       <dependency>
         <groupId>dev.tenon</groupId>
         <artifactId>tenon-connectors</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tenon</groupId>
+        <artifactId>tenon-delta</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

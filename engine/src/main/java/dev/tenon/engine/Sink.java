@@ -1,6 +1,7 @@
 package dev.tenon.engine;
 
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** The port through which committed output leaves. It may be called from several threads. */
@@ -10,6 +11,20 @@ public interface Sink {
      * a bounded time; if it fails, the whole page stays in the outbox.
      */
     CompletableFuture<Delivery> send(long sequence, List<Output> outputs);
+
+    /**
+     * The sink for the pages of one outbox. Each shard has its own, and so has a state that is started afresh; within one,
+     * a sequence number is never used twice. A sink that wraps another must pass this call on, and {@link #settled} too.
+     */
+    default Sink of(long outbox) {
+        return this;
+    }
+
+    /**
+     * Hears, at the end of a tick, that every page up to these sequence numbers, by outbox, has been taken by some
+     * replica's sink. One that comes after this is a repeat. It does not block.
+     */
+    default void settled(Map<Long, Long> sequences) {}
 
     /**
      * What became of a page. Outputs that are in neither list have been accepted.

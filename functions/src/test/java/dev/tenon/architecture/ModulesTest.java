@@ -37,7 +37,7 @@ class ModulesTest {
     void everyClassBelongsToAModule() {
         classes()
                 .should()
-                .resideInAnyPackage(packagesOf("join sql engine state cdc connectors functions", ""))
+                .resideInAnyPackage(packagesOf("join sql engine state cdc connectors delta functions", ""))
                 .check(TENON);
     }
 
@@ -48,6 +48,7 @@ class ModulesTest {
             engine     | join        | com.fasterxml.jackson
             state      | join engine | io.vertx io.quarkus.redis
             cdc        | join engine | com.fasterxml.jackson io.debezium org.apache.kafka
+            delta      | join engine | com.fasterxml.jackson io.delta.kernel
             connectors | join engine | com.fasterxml.jackson de.siegmar.fastcsv org.apache.kafka org.apache.avro io.smallrye io.vertx
             """)
     void aModuleImportsOnlyTheseModulesAndLibraries(String module, String modules, String libraries) {

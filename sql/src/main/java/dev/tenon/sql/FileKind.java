@@ -17,7 +17,7 @@ final class FileKind implements FromReader, ToReader {
         return path.equals("-") ? new To.Console() : new To.File(path);
     }
 
-    private static String path(Value settings) {
+    static String path(Value settings) {
         return settings.isMapping() || settings.isAbsent()
                 ? settings.mapping()
                         .allow("path")

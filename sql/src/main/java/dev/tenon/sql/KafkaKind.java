@@ -120,7 +120,7 @@ final class KafkaKind implements FromReader, ToReader {
         return registry;
     }
 
-    private static int column(Value key, Plan plan) {
+    static int column(Value key, Plan plan) {
         List<String> names = plan.select().stream().map(Plan.Selected::name).toList();
         String name = key.text();
         return names.contains(name)

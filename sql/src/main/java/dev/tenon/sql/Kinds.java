@@ -18,6 +18,7 @@ final class Kinds {
 
     static {
         FROM.put("cloudevents", new CloudEventsKind());
+        FROM.put("delta", new DeltaKind());
         FROM.put("file", new FileKind());
         FROM.put("kafka", new KafkaKind());
         FROM.put("mysql", DatabaseKind.MYSQL);
@@ -25,14 +26,13 @@ final class Kinds {
 
         TO.put("cloudevents", new CloudEventsKind());
         TO.put("console", Kinds::console);
+        TO.put("delta", new DeltaKind());
         TO.put("file", new FileKind());
         TO.put("kafka", new KafkaKind());
     }
 
     /** Names that are no misspelling, whether or not they have a reader. */
-    private static final Set<String> RESERVED_FROM = Set.of("socket", "rate", "delta");
-
-    private static final Set<String> RESERVED_TO = Set.of("delta");
+    private static final Set<String> RESERVED_FROM = Set.of("socket", "rate");
 
     private record Chosen<R>(R reader, Value settings) {}
 
@@ -48,7 +48,7 @@ final class Kinds {
     }
 
     static To to(Value value, Plan plan) {
-        Chosen<ToReader> kind = choose(value, TO, RESERVED_TO);
+        Chosen<ToReader> kind = choose(value, TO, Set.of());
         return kind.reader().to(kind.settings(), plan);
     }
 

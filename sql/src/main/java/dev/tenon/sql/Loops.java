@@ -36,6 +36,11 @@ public final class Loops {
                 && isSameFile(in.path(), out.path())) {
             throw loop(place, feed, "results", "give to.file another path");
         }
+        if (feed.from() instanceof From.Delta in
+                && pipeline.to() instanceof To.Delta out
+                && isSameFile(in.path(), out.path())) {
+            throw loop(place, feed, "results", "give to.delta another path");
+        }
     }
 
     /** Whether a feed would read what this pipeline sends to a sink. */

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param text the file's, less the defaults that hold a password
  * @param to the kind of its sink
  * @param sides the kinds of its other sinks, by their keys
+ * @param deltaPaths those of the Delta tables that it reads and writes, as they are written
  * @param variables whether each must be set, by name
  * @param warnings each with its place
  */
@@ -21,6 +22,7 @@ public record Outline(
         List<Entry> feeds,
         String to,
         Map<String, String> sides,
+        List<String> deltaPaths,
         Map<String, Boolean> variables,
         List<String> warnings) {
     static final List<String> DATABASES = List.of("postgres", "mysql");

@@ -17,8 +17,8 @@ import org.yaml.snakeyaml.nodes.Node;
 
 /** Reads an {@link Outline}. */
 final class OutlineReader {
-    private static final List<String> DURATION_KEYS =
-            List.of("watermark", "idle", "max-ahead", "retention", "deduplicate", "abandon-after", "keep");
+    private static final List<String> DURATION_KEYS = List.of(
+            "watermark", "idle", "max-ahead", "retention", "deduplicate", "abandon-after", "keep", "commit-every");
 
     private final Document document;
     private final Mapping root;
@@ -59,6 +59,10 @@ final class OutlineReader {
                 feeds,
                 root.optional("to").map(OutlineReader::kind).orElse("console"),
                 sides(),
+                scalars.stream()
+                        .filter(scalar -> scalar.keys().matches("(to|.*\\.from)\\.delta\\.path"))
+                        .map(scalar -> scalar.scalar().getValue())
+                        .toList(),
                 new OutlineReader(document.fileName(), text).variables(),
                 warnings);
     }

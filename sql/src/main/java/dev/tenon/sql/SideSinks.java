@@ -68,6 +68,10 @@ final class SideSinks {
     private static SideSink sink(SideSink.Role role, Value value, Plan plan) {
         Optional<Value> keep = value.isMapping() ? value.mapping().optional(KEEP) : Optional.empty();
         To to = Kinds.to(withoutKeep(value), plan);
+        if (to instanceof To.Delta) {
+            throw value.error(
+                    ErrorCode.UNSUPPORTED, value.name() + " cannot be a Delta table", "use a file, a topic or events");
+        }
         if (keep.isPresent() && !(to instanceof To.File || to instanceof To.Kafka)) {
             throw keep.get()
                     .errorAtKey(

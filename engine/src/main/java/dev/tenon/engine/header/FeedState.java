@@ -1,5 +1,6 @@
 package dev.tenon.engine.header;
 
+import dev.tenon.engine.Lane;
 import dev.tenon.join.time.FeedProgress;
 import dev.tenon.join.time.Times;
 import java.util.Map;
@@ -23,6 +24,12 @@ public final class FeedState {
 
     public LaneState lane(String name) {
         return lanes.computeIfAbsent(name, unused -> new LaneState());
+    }
+
+    /** What the feed's reader has said by way of {@link Lane#READ_UP_TO}; the end of time if it has not. */
+    public long readUpTo() {
+        LaneState lane = lanes.get(Lane.READ_UP_TO.name());
+        return lane == null ? Times.END : Lane.timeAt(lane.nextOffset);
     }
 
     /** For each lane, the next offset to read. */

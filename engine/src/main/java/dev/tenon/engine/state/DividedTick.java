@@ -74,6 +74,7 @@ final class DividedTick {
         for (Shard shard : shards) {
             shard.outbox.drain(headers.get(shard.index()).lastPage, deadline);
         }
+        shards.get(0).reportDrained(headers);
         headers.forEach(header -> Pause.check(around.pipeline(), header));
     }
 

@@ -15,7 +15,9 @@ import dev.tenon.engine.work.Parcel;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Work;
 import dev.tenon.join.spec.Source;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 
@@ -32,6 +34,7 @@ final class Shard {
 
     private final Surroundings around;
     private final int index;
+    private final Sink sink;
     private final List<Shard> all;
     /** The latest header seen, which nothing changes any more. It may be stale. */
     private volatile Header known = new Header();
@@ -42,10 +45,24 @@ final class Shard {
         this.index = index;
         this.all = all;
         this.session = around.session(store, index);
-        int count = around.pipeline().shards();
-        Sink numbered = (sequence, outputs) -> sink.send(sequence * count + index, outputs);
+        this.sink = sink;
+        Sink numbered = (sequence, outputs) -> sink.of(known.incarnation).send(numbered(sequence), outputs);
         this.outbox = new Outbox(store, numbered, around.clock(), around.executor(), session::heard);
         this.room = new Room(around, this, all);
+    }
+
+    private long numbered(long sequence) {
+        return sequence * around.pipeline().shards() + index;
+    }
+
+    /** Tells the sink that no page which these headers, one for each shard, know of is left in an outbox. */
+    void reportDrained(List<Header> headers) {
+        Map<Long, Long> sequences = new HashMap<>();
+        for (Shard shard : all) {
+            Header header = headers.get(shard.index);
+            sequences.put(header.incarnation, shard.numbered(header.lastPage));
+        }
+        sink.settled(sequences);
     }
 
     int index() {

@@ -35,7 +35,7 @@ final class WholeState implements State {
 
     @Override
     public void open() {
-        session.transact(true, (transaction, work) -> {
+        shard.transact(true, (transaction, work) -> {
             Revision.note(transaction.evenWhenFull(), around.pipeline());
             return true;
         });
@@ -72,6 +72,7 @@ final class WholeState implements State {
                 shard.outbox.drain(swept.lastPage(), deadline);
             }
             if (isDone) {
+                shard.reportDrained(List.of(swept.value().header()));
                 Pause.check(around.pipeline(), swept.value().header());
                 return;
             }

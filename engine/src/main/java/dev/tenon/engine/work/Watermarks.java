@@ -99,7 +99,8 @@ public final class Watermarks {
                 progress.deliveredAt = now;
                 progress.quietMicros = 0;
             }
-            progress.advance(feed, reading.readUpTo(), admits.test(feed) ? since : now, now, redeliveryMicros);
+            long readUpTo = Math.min(reading.readUpTo(), header.feed(feed).readUpTo());
+            progress.advance(feed, readUpTo, admits.test(feed) ? since : now, now, redeliveryMicros);
             if (holdsBack(header, feed)) {
                 least = Math.min(least, isReady(header, feed) ? progress.watermark : Times.BEGINNING);
             }

@@ -2,6 +2,7 @@ package dev.tenon.functions.check;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.Inlet;
@@ -29,11 +30,19 @@ final class Checks {
         for (Feed feed : pipeline.feeds()) {
             if (feed.from() instanceof From.File file && !file.path().equals("-")) {
                 checks.add(Check.of(feed.name() + ": " + file.path(), () -> inputProblems(feed, file)));
+            } else if (feed.from() instanceof From.Delta from) {
+                checks.add(Check.of(
+                        feed.name() + ": the Delta table " + from.path(),
+                        () -> DeltaTables.load().problems(feed, from)));
             }
         }
         checks.addAll(KafkaChecks.of(pipeline));
         if (pipeline.to() instanceof To.File file) {
             checks.add(Check.of("output: " + file.path(), () -> outputProblems(Path.of(file.path()))));
+        } else if (pipeline.to() instanceof To.Delta to) {
+            checks.add(Check.of(
+                    "output: the Delta table " + to.path(),
+                    () -> DeltaTables.load().problems(DeltaTables.Target.ofResults(pipeline, to))));
         }
         pipeline.sides().forEach((role, side) -> {
             if (side.to() instanceof To.File file) {

@@ -10,6 +10,7 @@ import dev.tenon.functions.init.InitCommand;
 import dev.tenon.functions.inspect.ExplainCommand;
 import dev.tenon.functions.knative.DeadLettersCommand;
 import dev.tenon.functions.knative.KnativeCommand;
+import dev.tenon.functions.operate.CompactCommand;
 import dev.tenon.functions.operate.DropCommand;
 import dev.tenon.functions.rebuild.RefreshCommand;
 import dev.tenon.functions.rebuild.ReplayCommand;
@@ -38,6 +39,7 @@ enum Catalog {
     RESET,
     REFRESH,
     DROP,
+    COMPACT,
     COMPLETION;
 
     /** A switch, so that a call loads the classes of its own command alone. */
@@ -60,6 +62,7 @@ enum Catalog {
             case RESET -> new ResetCommand();
             case REFRESH -> new RefreshCommand();
             case DROP -> new DropCommand();
+            case COMPACT -> new CompactCommand();
             case COMPLETION -> new CompletionCommand();
         };
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.connectors.file.FileError;
 import dev.tenon.connectors.kafka.KafkaError;
+import dev.tenon.delta.DeltaError;
 import dev.tenon.engine.Refusal;
 import dev.tenon.sql.PipelineError;
 import java.io.IOException;
@@ -75,7 +76,8 @@ public final class Errors {
                 || cause instanceof Refusal
                 || cause instanceof DatabaseError
                 || cause instanceof IOException
-                || cause instanceof UncheckedIOException) {
+                || cause instanceof UncheckedIOException
+                || cause instanceof DeltaError) {
             return String.valueOf(cause.getMessage());
         } else if (cause instanceof OutOfMemoryError) {
             return "out of memory: keep the state in Redis (--redis URL), tighten the join's bound, or raise the heap (TENON_JAVA_OPTS=-Xmx4g)";

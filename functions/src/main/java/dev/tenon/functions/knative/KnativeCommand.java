@@ -38,7 +38,7 @@ public final class KnativeCommand implements Subcommand {
     @Option(
             names = "--jvm-image",
             paramLabel = "IMAGE",
-            description = "The image for reading databases, if --image is the native one.")
+            description = "The image for databases and Delta tables, if --image is the native one.")
     @Nullable
     String jvmImage;
 
@@ -81,6 +81,13 @@ public final class KnativeCommand implements Subcommand {
             description = "Where an event goes after its last attempt. Default: a Service that logs it.")
     @Nullable
     String deadLetter;
+
+    @Option(
+            names = "--delta-claim",
+            paramLabel = "NAME",
+            description = "The PersistentVolumeClaim that holds the Delta tables. It is mounted at /delta.")
+    @Nullable
+    String deltaClaim;
 
     @Option(names = "--min-scale", paramLabel = "N", description = "The join function's fewest pods. Default: 0.")
     int minScale;
@@ -151,9 +158,26 @@ public final class KnativeCommand implements Subcommand {
                 secret == null ? new Names(outline.name()).whole() : Names.resource("--secret", secret),
                 sink == null ? Destinations.broker(broker) : Destinations.parse("--sink", sink),
                 deadLetter == null ? null : deadLetterSink(deadLetter),
+                outline.deltaPaths().isEmpty() ? null : deltaClaim(outline),
                 new Options.Scale(minScale, maxScale, readers, Sizes.parse("--memory", memory)),
                 new TickPeriod(duration("--tick-period", period)),
                 new Delivery(retries, duration("--backoff", backoff), duration("--timeout", timeout)));
+    }
+
+    private String deltaClaim(Outline outline) {
+        for (String path : outline.deltaPaths()) {
+            if (!path.startsWith("${") && !Path.of(path).normalize().startsWith(Pods.DELTA_FOLDER)) {
+                throw Failure.wrongCall(
+                        "%s: the Delta table %s is not on the volume that the pods share\n  give it a path under %s, or one that starts with a variable"
+                                .formatted(file, path, Pods.DELTA_FOLDER));
+            }
+        }
+        if (deltaClaim == null) {
+            throw Failure.wrongCall(
+                    file
+                            + " uses Delta tables, which all pods must reach: add --delta-claim NAME, a ReadWriteMany PersistentVolumeClaim");
+        }
+        return Names.resource("--delta-claim", deltaClaim);
     }
 
     private Fields deadLetterSink(String text) {
@@ -169,6 +193,10 @@ public final class KnativeCommand implements Subcommand {
         StringBuilder header = new StringBuilder("# Made by tenon knative. Its namespace must hold:\n");
         header.append("#   Broker %s, unless no event comes from it or goes to it\n".formatted(options.broker()));
         header.append("#   Secret %s, with the key %s\n".formatted(options.redisSecret(), Pods.REDIS_KEY));
+        if (options.deltaClaim() != null) {
+            header.append(
+                    "#   PersistentVolumeClaim %s, which all pods can write to\n".formatted(options.deltaClaim()));
+        }
         outline.variables()
                 .forEach((name, required) -> header.append("#   Secret %s, with the key %s%s\n"
                         .formatted(options.secret(), name, required ? "" : ", unless its default will do")));

@@ -102,7 +102,7 @@ final class Manifests {
     /** Feeds that Tenon pulls bring no request that would wake a pod. */
     private void addAlwaysOn() {
         if (needsReader(outline)) {
-            addDeployment(names.of("reader"), options.scale().readers(), options.image(), serve("join"));
+            addDeployment(names.of("reader"), options.scale().readers(), options.joinImage(), serve("join"));
         }
         if (outline.feeds().stream().anyMatch(Outline.Entry::isInDatabase)) {
             addDeployment(names.of("cdc"), 1, options.jvmImage(), serve("cdc"));

@@ -10,6 +10,7 @@ import java.util.Set;
 /** The pods of a pipeline's workloads: locked down, probed, and given their settings from Secrets. */
 final class Pods {
     static final String REDIS_KEY = "url";
+    static final String DELTA_FOLDER = "/delta";
 
     private static final int PORT = 8080;
     private static final Set<String> TAKEN_VARIABLES = Set.of(
@@ -40,7 +41,7 @@ final class Pods {
 
     /** For a Knative Service, which fills in the probes' port and tries readiness many times a second. */
     Fields function(List<String> arguments) {
-        return serving(container(options.image(), arguments)
+        return serving(container(options.joinImage(), arguments)
                 .and("env", environment())
                 .and("readinessProbe", Fields.of("httpGet", Fields.of("path", "/q/health/ready")))
                 .and("livenessProbe", liveness(Fields.of("path", "/q/health/live"))));
@@ -71,18 +72,18 @@ final class Pods {
     }
 
     private Fields serving(Fields container) {
-        return pod(container.and(
-                        "volumeMounts",
-                        List.of(
-                                Fields.of("name", "pipeline")
-                                        .and("mountPath", Bundle.FOLDER)
-                                        .and("readOnly", true),
-                                Fields.of("name", "tmp").and("mountPath", "/tmp"))))
-                .and(
-                        "volumes",
-                        List.of(
-                                Fields.of("name", "pipeline").and("configMap", configMapVolume),
-                                Fields.of("name", "tmp").and("emptyDir", new Fields())));
+        List<Fields> mounts = new ArrayList<>(List.of(
+                Fields.of("name", "pipeline").and("mountPath", Bundle.FOLDER).and("readOnly", true),
+                Fields.of("name", "tmp").and("mountPath", "/tmp")));
+        List<Fields> volumes = new ArrayList<>(List.of(
+                Fields.of("name", "pipeline").and("configMap", configMapVolume),
+                Fields.of("name", "tmp").and("emptyDir", new Fields())));
+        if (options.deltaClaim() != null) {
+            mounts.add(Fields.of("name", "delta").and("mountPath", DELTA_FOLDER));
+            volumes.add(Fields.of("name", "delta")
+                    .and("persistentVolumeClaim", Fields.of("claimName", options.deltaClaim())));
+        }
+        return pod(container.and("volumeMounts", mounts)).and("volumes", volumes);
     }
 
     private static Fields pod(Fields container) {

@@ -93,7 +93,7 @@ record Refresh(
 
     private Status rebuild(Restart restart, To place, boolean isTrial) throws IOException {
         try (Reprocessing work = new Reprocessing(terminal);
-                Sinks sinks = new Sinks(terminal, Workers::newVertx, work::breakOff)) {
+                Sinks sinks = new Sinks(terminal, state, Workers::newVertx, work::breakOff)) {
             Sink sink = sinks.forResults(pipeline, place);
             Engine engine = restart.begin(
                     past,
@@ -121,7 +121,7 @@ record Refresh(
         if (pipeline.side(SideSink.Role.ARCHIVE).isEmpty()) {
             return;
         }
-        try (Sinks sinks = new Sinks(terminal, Workers::newVertx, broken -> {})) {
+        try (Sinks sinks = new Sinks(terminal, state, Workers::newVertx, broken -> {})) {
             Sink archive = sinks.forArchive(pipeline);
             List<Output> page = new ArrayList<>();
             holdings.unarchived(record -> {

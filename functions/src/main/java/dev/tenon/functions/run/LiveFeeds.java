@@ -10,15 +10,17 @@ import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.DatabaseFeeds;
+import dev.tenon.functions.wiring.DeltaFeeds;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.time.Lateness;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** A run's feeds from databases. Tables alone do not make it endless: they are followed for as long as its files need. */
+/** A run's feeds from databases and Delta tables. Tables alone do not make it endless: they are followed for as long as its files need. */
 final class LiveFeeds implements AutoCloseable {
     private final List<Feed> feeds;
     private final List<Capture> captures;
@@ -27,10 +29,12 @@ final class LiveFeeds implements AutoCloseable {
 
     LiveFeeds(Run.Request request, Terminal terminal) {
         feeds = request.pipeline().feeds().stream()
-                .filter(feed -> request.origins().get(feed.name()) instanceof From.Database)
+                .filter(feed -> request.origins().get(feed.name()) instanceof From.Database
+                        || request.origins().get(feed.name()) instanceof From.Delta)
                 .toList();
         captures = Capture.of(request.pipeline().name(), feeds);
-        pumps = DatabaseFeeds.pumps(captures, request.state(), false, terminal);
+        pumps = new ArrayList<>(DatabaseFeeds.pumps(captures, request.state(), false, terminal));
+        DeltaFeeds.forRun(request.pipeline(), request.origins(), terminal).ifPresent(pumps::add);
         keepsSlots = request.state().isShared();
     }
 

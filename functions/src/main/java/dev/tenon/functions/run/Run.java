@@ -33,6 +33,7 @@ import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.To;
 import dev.tenon.join.value.Durations;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -83,7 +84,7 @@ final class Run implements Patience.Listener {
     void execute() throws IOException {
         try (signal;
                 Stores stores = request.state().connect();
-                Sinks sinks = new Sinks(terminal, Workers::newVertx, this::breakOff)) {
+                Sinks sinks = new Sinks(terminal, request.state(), Workers::newVertx, this::breakOff)) {
             openFeeds();
             stores.check();
             // The files of the output are opened only once it is known whether they are to be kept.
@@ -99,6 +100,11 @@ final class Run implements Patience.Listener {
             Status before = engine.status();
             files.forEach(file -> refuseIfAnotherEnded(file, before));
             if (isFinished(before)) {
+                if (pipeline.to() instanceof To.Delta) {
+                    // A run that died after its last tick has left results staged.
+                    sink.target = sinks.forRun(pipeline, null, null, samples, true);
+                    engine.tick(PATIENCE);
+                }
                 terminal.say(
                         "%s has already finished in %s, with %,d results, so nothing was read\n  to start afresh: tenon drop %s --redis %s --yes"
                                 .formatted(
@@ -228,6 +234,16 @@ final class Run implements Patience.Listener {
         @Override
         public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
             return requireNonNull(target).send(sequence, outputs);
+        }
+
+        @Override
+        public Sink of(long outbox) {
+            return requireNonNull(target).of(outbox);
+        }
+
+        @Override
+        public void settled(Map<Long, Long> sequences) {
+            requireNonNull(target).settled(sequences);
         }
     }
 }

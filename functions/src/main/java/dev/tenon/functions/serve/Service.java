@@ -14,6 +14,7 @@ import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.event.Event;
 import dev.tenon.functions.sink.Sinks;
 import dev.tenon.functions.wiring.DatabaseFeeds;
+import dev.tenon.functions.wiring.DeltaFeeds;
 import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Pipeline;
@@ -74,7 +75,7 @@ final class Service implements AutoCloseable {
 
     private Parts wire(Vertx vertx) throws IOException {
         Stores stores = own(deployment.state().connect(vertx));
-        Sinks sinks = own(new Sinks(terminal, () -> vertx, this::fail));
+        Sinks sinks = own(new Sinks(terminal, deployment.state(), () -> vertx, this::fail));
         Executor workers = Workers.pool("join");
         Map<String, Engine> engines = new LinkedHashMap<>();
         for (Pipeline pipeline : deployment.pipelines()) {
@@ -103,6 +104,8 @@ final class Service implements AutoCloseable {
                                 deployment.state(),
                                 deployment.role().takesRows(),
                                 terminal)
+                        .ifPresent(pump -> pumps.put(pump, engine));
+                DeltaFeeds.forServe(engine.pipeline(), deployment.role().takesRows(), terminal)
                         .ifPresent(pump -> pumps.put(pump, engine));
             }
             if (deployment.role().takesRows()) {

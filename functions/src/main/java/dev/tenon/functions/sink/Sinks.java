@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.connectors.file.FileSink;
 import dev.tenon.connectors.file.RollingFile;
 import dev.tenon.connectors.kafka.KafkaSink;
+import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
@@ -31,11 +33,13 @@ public final class Sinks implements AutoCloseable {
             outputs, List.of(), "K_SINK is not set, so output waits; bind the Service to a sink with a SinkBinding"));
 
     private final Terminal terminal;
+    private final StateLocation state;
     private final Supplier<Vertx> vertx;
     private final Consumer<Throwable> onBroken;
     private final List<FileSink> files = new ArrayList<>();
     private final List<KafkaSink> topics = new ArrayList<>();
     private final Map<String, Sink> sideFiles = new HashMap<>();
+    private final List<Runnable> lastCommits = new ArrayList<>();
     private final Sink standardOutput;
     private final Sink standardError;
     private @Nullable EventPoster poster;
@@ -46,7 +50,8 @@ public final class Sinks implements AutoCloseable {
      * @param vertx asked only if events are posted
      * @param onBroken told when a file or stream can no longer be written, which no retry mends
      */
-    public Sinks(Terminal terminal, Supplier<Vertx> vertx, Consumer<Throwable> onBroken) {
+    public Sinks(Terminal terminal, StateLocation state, Supplier<Vertx> vertx, Consumer<Throwable> onBroken) {
+        this.state = state;
         this.terminal = terminal;
         this.vertx = vertx;
         this.onBroken = onBroken;
@@ -154,6 +159,11 @@ public final class Sinks implements AutoCloseable {
                     file.path(),
                     pipeline.plan().select().stream().map(Plan.Selected::name).toList(),
                     append);
+        } else if (to instanceof To.Delta delta) {
+            DeltaTables.TableSink table = DeltaTables.load()
+                    .sink(DeltaTables.Target.ofResults(pipeline, delta), !state.isShared(), terminal::warn, onBroken);
+            lastCommits.add(table::close);
+            return table;
         } else if (to instanceof To.Console) {
             return standardOutput;
         }
@@ -216,5 +226,6 @@ public final class Sinks implements AutoCloseable {
             topic.close();
         }
         files.forEach(FileSink::close);
+        lastCommits.forEach(Runnable::run);
     }
 }

@@ -29,6 +29,17 @@ record SplitSink(Sink results, Sink late, Sink rejected, Sink archive, Sink brea
         return all;
     }
 
+    @Override
+    public Sink of(long outbox) {
+        Sink bound = results.of(outbox);
+        return bound.equals(results) ? this : new SplitSink(bound, late, rejected, archive, breaches);
+    }
+
+    @Override
+    public void settled(Map<Long, Long> sequences) {
+        results.settled(sequences);
+    }
+
     private Sink sinkOf(Output.Kind kind) {
         return switch (kind) {
             case RESULT -> results;

@@ -7,7 +7,7 @@ public sealed interface Inlet {
     /** They are posted to {@code serve}. */
     record Posted() implements Inlet {}
 
-    /** They are read with the pipeline's other topics, by the pump of {@link KafkaFeeds}. */
+    /** They are read with the pipeline's others of their kind, by the pump of {@link KafkaFeeds} or {@link DeltaFeeds}. */
     record Subscribed() implements Inlet {}
 
     /** They are read to their end. */

@@ -11,7 +11,7 @@ public final class Inlets {
     public static Inlet open(Feed feed, From from) {
         if (from instanceof From.File file) {
             return new Inlet.Read(FileReader.open(feed, file.path()));
-        } else if (from instanceof From.Kafka) {
+        } else if (from instanceof From.Kafka || from instanceof From.Delta) {
             return new Inlet.Subscribed();
         } else if (from instanceof From.CloudEvents) {
             return new Inlet.Posted();

@@ -128,7 +128,8 @@ final class Checklist {
     private void volumes(JsonNode volumes, JsonNode mounts) {
         List<String> names = new ArrayList<>();
         for (JsonNode volume : volumes) {
-            only(volume, "name configMap secret projected emptyDir");
+            // A claim needs two of Serving's features, which docs/delta.md names.
+            only(volume, "name configMap secret projected emptyDir persistentVolumeClaim");
             names.add(volume.get("name").asText());
             if (volume.has("configMap")) {
                 exists("ConfigMap", volume.at("/configMap/name").asText());

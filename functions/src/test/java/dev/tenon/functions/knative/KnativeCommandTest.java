@@ -69,6 +69,24 @@ class KnativeCommandTest {
     }
 
     @Test
+    void deltaTablesNeedAClaimWhichEveryPodThatJoinsOrTicksMountsOnTheJvm() throws IOException {
+        Path astray = shop(PAYMENTS, "{delta: {path: lake/payments}}");
+        assertThatThrownBy(() -> print(astray, "--delta-claim", "lake")).hasMessageContaining("a path under /delta");
+        Path pipeline = shop(PAYMENTS, "{delta: {path: /delta/payments}}");
+        assertThatThrownBy(() -> print(pipeline)).hasMessageContaining("add --delta-claim NAME");
+
+        print(pipeline, "--delta-claim", "lake", "--jvm-image", "dev.local/tenon:jvm");
+        assertThat(resources)
+                .filteredOn(resource -> resource.findValues("args").toString().contains("serve"))
+                .hasSize(3)
+                .allSatisfy(workload -> {
+                    assertThat(workload.findValuesAsText("claimName")).containsExactly("lake");
+                    assertThat(workload.findValuesAsText("mountPath")).contains("/delta");
+                    assertThat(workload.findValuesAsText("image")).containsExactly("dev.local/tenon:jvm");
+                });
+    }
+
+    @Test
     void theShopsManifestsAreCurrent() throws IOException {
         print(SHOP);
         assertThat(PROJECT.resolve("knative/shop.yaml"))

@@ -55,7 +55,7 @@ final class Live implements AutoCloseable {
                         QUIET.err(),
                         Map.of("TENON_REDIS", RedisServer.shared().url()),
                         false));
-        sinks = new Sinks(QUIET, Workers::newVertx, failure::set);
+        sinks = new Sinks(QUIET, state, Workers::newVertx, failure::set);
         engine = new StoreEngine(
                 pipeline,
                 STORES.of(pipeline.name()),

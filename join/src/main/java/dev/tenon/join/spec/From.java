@@ -1,6 +1,7 @@
 package dev.tenon.join.spec;
 
 import java.util.Map;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Where a feed's rows come from. */
@@ -29,6 +30,18 @@ public sealed interface From {
         @Override
         public String toString() {
             return qualifiedName() + " in " + address;
+        }
+    }
+
+    /**
+     * A Delta table in a folder. A first run begins with the snapshot, unless a version or a time is given.
+     *
+     * @param skipsChanges whether a source passes over commits that update or delete rows
+     */
+    record Delta(String path, OptionalLong startingVersion, OptionalLong startingMicros, boolean skipsChanges)
+            implements From {
+        public Delta(String path) {
+            this(path, OptionalLong.empty(), OptionalLong.empty(), false);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.tenon.join.spec;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
 
@@ -10,6 +11,14 @@ public sealed interface To {
 
     /** A file. A relative path is already resolved against the pipeline file. */
     record File(String path) implements To {}
+
+    /**
+     * A Delta table in a folder.
+     *
+     * @param partitionBy names of the select list
+     * @param commitEvery how long results are gathered for one commit
+     */
+    record Delta(String path, List<String> partitionBy, Duration commitEvery) implements To {}
 
     /** Standard output. */
     record Console() implements To {}

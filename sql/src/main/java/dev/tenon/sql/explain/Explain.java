@@ -33,6 +33,7 @@ public final class Explain {
                                 each.name(),
                                 each.rule().text(),
                                 each.otherwise().word())));
+        notes.addAll(DeltaNotes.of(pipeline));
         if (pipeline.shards() > 1) {
             notes.add("state: divided among %d shards, by each join's key".formatted(pipeline.shards()));
             plan.tablesSearchedByIndex()

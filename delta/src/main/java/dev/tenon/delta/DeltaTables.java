@@ -1,0 +1,95 @@
+package dev.tenon.delta;
+
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.run.Pump;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.To;
+import java.util.List;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.function.Consumer;
+
+/**
+ * All that Tenon does with Delta tables. It is found as a service, so that nothing of Delta Kernel, Parquet or Hadoop is
+ * loaded, or reachable in a native image, without need. Any method may throw a {@link DeltaError}.
+ */
+public interface DeltaTables {
+    static DeltaTables load() {
+        return ServiceLoader.load(DeltaTables.class, DeltaTables.class.getClassLoader())
+                .findFirst()
+                .orElseThrow(() -> new DeltaError("this build of Tenon has no Delta Lake: use the one for the JVM"));
+    }
+
+    /** Follows all of a pipeline's Delta feeds, in step, whenever it holds their lease. Its start has ticks watch them. */
+    Pump pump(Map<Feed, From.Delta> feeds, Mode mode, Consumer<String> warn);
+
+    /** Where a table ends at each call. A feed has been read that far once its offsets have reached these. */
+    Backlog backlog(String path);
+
+    /**
+     * Makes the table if there is none.
+     *
+     * @param isTrial the state ends with the process, so that nobody else will commit what this sink has taken
+     * @param onBroken told when a commit fails
+     */
+    TableSink sink(Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken);
+
+    /** What keeps a feed from being read as it is declared. */
+    List<String> problems(Feed feed, From.Delta from);
+
+    /** What keeps results from being written. It changes nothing. */
+    List<String> problems(Target target);
+
+    /** Gives each row of the newest version as a JSON object, and returns that version. */
+    long read(String path, Consumer<byte[]> rows);
+
+    /** The least version from which every commit, and each file that it added, is still there; 0 if nothing is gone. */
+    long earliestReplayableVersion(String path);
+
+    /** Deletes every row in one commit, and all that is staged. Does nothing where there is no table. */
+    void clear(String path);
+
+    /** Merges, in each partition, the files that are under half of the target size. */
+    Compaction compact(String path, long targetBytes);
+
+    /** Commits all that any sink has staged, which is safe once their states are gone. Returns the number of rows. */
+    long commitStaged(String path);
+
+    /**
+     * A table, and the fields of the JSON objects that go into it.
+     *
+     * @param writer a pipeline's name, under which pages are staged and their transactions kept
+     */
+    record Target(String writer, List<Column> columns, To.Delta to) {
+        public static Target ofResults(Pipeline pipeline, To.Delta to) {
+            return new Target(
+                    pipeline.name(),
+                    pipeline.plan().select().stream()
+                            .map(column ->
+                                    Column.of(column.name(), column.expr().type()))
+                            .toList(),
+                    to);
+        }
+    }
+
+    /** A sink that commits, when it is closed, what it has gathered. */
+    interface TableSink extends Sink, AutoCloseable {
+        @Override
+        void close();
+    }
+
+    /**
+     * How a pump behaves.
+     *
+     * @param reads false for a replica that only ticks
+     * @param waitsAtStart a table that is not there yet is waited for
+     */
+    record Mode(boolean reads, boolean waitsAtStart) {}
+
+    /** So many files were replaced by so many, in this version. */
+    record Compaction(int removed, int added, long version) {}
+}

@@ -1,0 +1,143 @@
+package dev.tenon.delta.kernel;
+
+import dev.tenon.delta.DeltaError;
+import io.delta.kernel.Operation;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.data.Row;
+import io.delta.kernel.internal.actions.SetTransaction;
+import io.delta.kernel.internal.actions.SingleAction;
+import io.delta.kernel.internal.util.Utils;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves staged pages into the table, each exactly once. A commit has, for each outbox, a transaction whose version is the
+ * last page in it; a page up to that is a repeat. Any number of processes may do this at once.
+ */
+final class Committer {
+    /** Rows are sorted into partitions in memory, so many bytes of their text at a time. */
+    private static final long SORTED_BYTES =
+            Math.min(64L << 20, Runtime.getRuntime().maxMemory() / 32);
+
+    private final Folder table;
+    private final Staging staging;
+    private long rows;
+
+    Committer(Folder table, Staging staging) {
+        this.table = table;
+        this.staging = staging;
+    }
+
+    /**
+     * Returns the number of rows that it added.
+     *
+     * @param isSettled picks pages before which their outbox has none that is still to be staged
+     */
+    long commit(Predicate<Staging.Page> isSettled) throws IOException {
+        while (true) {
+            // The snapshot first: if another commits and deletes pages after it, the commit below finds out.
+            Snapshot snapshot = table.latest();
+            List<Staging.Page> pages =
+                    staging.pages().stream().filter(isSettled).toList();
+            Map<Long, Long> done = committed(snapshot, pages);
+            List<Staging.Page> fresh = pages.stream()
+                    .filter(page -> page.sequence() > done.getOrDefault(page.outbox(), -1L))
+                    .toList();
+            rows = 0;
+            if (fresh.isEmpty()
+                    || tryToCommit(
+                            snapshot, fresh, later -> committed(later, pages).equals(done))) {
+                Staging.delete(pages);
+                return rows;
+            }
+        }
+    }
+
+    private Map<Long, Long> committed(Snapshot snapshot, List<Staging.Page> pages) {
+        Map<Long, Long> sequences = new HashMap<>();
+        pages.forEach(page -> sequences.computeIfAbsent(
+                page.outbox(),
+                outbox -> snapshot.getLatestTransactionVersion(table.kernel(), staging.transactionId(outbox))
+                        .orElse(-1L)));
+        return sequences;
+    }
+
+    private boolean tryToCommit(Snapshot snapshot, List<Staging.Page> pages, Predicate<Snapshot> stillHolds)
+            throws IOException {
+        TableWriter writer = new TableWriter(table);
+        try {
+            write(snapshot, pages, writer);
+        } catch (UncheckedIOException failed) {
+            writer.discard();
+            if (pages.stream().allMatch(page -> Files.exists(page.file()))) {
+                throw failed;
+            }
+            return false;
+        }
+        Map<Long, Long> last = new TreeMap<>();
+        pages.forEach(page -> last.merge(page.outbox(), page.sequence(), Math::max));
+        List<Row> transactions = new ArrayList<>();
+        last.forEach((outbox, sequence) -> transactions.add(SingleAction.createTxnSingleAction(
+                new SetTransaction(staging.transactionId(outbox), sequence, Optional.of(System.currentTimeMillis()))
+                        .toRow())));
+        return writer.commit(snapshot, Operation.STREAMING_UPDATE, transactions, stillHolds)
+                .isPresent();
+    }
+
+    private void write(Snapshot snapshot, List<Staging.Page> pages, TableWriter writer) throws IOException {
+        ResultRows values = new ResultRows(snapshot);
+        if (snapshot.getPartitionColumnNames().isEmpty()) {
+            writer.append(
+                    snapshot,
+                    Map.of(),
+                    Utils.toCloseableIterator(pages.iterator()).map(page -> values.batch(rowsOf(page, values))));
+            return;
+        }
+        for (Iterator<Staging.Page> rest = pages.iterator(); rest.hasNext(); ) {
+            Map<List<@Nullable Object>, List<@Nullable Object[]>> partitions = new LinkedHashMap<>();
+            for (long bytes = 0; bytes < SORTED_BYTES && rest.hasNext(); ) {
+                Staging.Page page = rest.next();
+                bytes += page.bytes();
+                for (@Nullable Object[] row : rowsOf(page, values)) {
+                    partitions
+                            .computeIfAbsent(values.partitionOf(row), unused -> new ArrayList<>())
+                            .add(row);
+                }
+            }
+            for (var partition : partitions.entrySet()) {
+                writer.append(
+                        snapshot,
+                        values.literals(partition.getKey()),
+                        Utils.singletonCloseableIterator(values.batch(partition.getValue())));
+            }
+        }
+    }
+
+    private List<@Nullable Object[]> rowsOf(Staging.Page page, ResultRows values) {
+        try {
+            Staging.Results results = Staging.read(page);
+            List<@Nullable Object[]> converted = new ArrayList<>(results.rows().size());
+            results.rows().forEach(json -> converted.add(values.of(json, results.jsonColumns())));
+            rows += converted.size();
+            return converted;
+        } catch (ResultRows.Misfit misfit) {
+            throw new DeltaError(
+                    "the results in %s no longer fit the table: %s\n  undo the change to the table's schema"
+                            .formatted(page.file(), misfit.getMessage()),
+                    misfit);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,227 @@
+package dev.tenon.delta.kernel;
+
+import dev.tenon.delta.DeltaTables;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.run.Pump;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.time.Lateness;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows a pipeline's Delta tables while it holds their lease. Tables come first, and then the source that has reached
+ * the least event time, so that catching up keeps state small.
+ */
+final class DeltaPump implements Pump {
+    private static final Duration LEASE = Duration.ofSeconds(6);
+    private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
+    private static final long RENEW_MILLIS = 1000;
+    private static final long POLL_MILLIS = 100;
+    private static final long STANDBY_MILLIS = 500;
+    private static final long CLOSE_MILLIS = 20_000;
+
+    private record Followed(Feed feed, From.Delta from, Tail tail) {}
+
+    private final List<Followed> feeds = new ArrayList<>();
+    private final DeltaTables.Mode mode;
+    private final Consumer<String> warn;
+    private final Set<String> warned = new HashSet<>();
+    private final CountDownLatch closing = new CountDownLatch(1);
+    private @Nullable Thread thread;
+    private long inputsSinceTick;
+
+    DeltaPump(Map<Feed, From.Delta> tables, DeltaTables.Mode mode, Consumer<String> warn) {
+        tables.forEach((feed, from) -> feeds.add(new Followed(feed, from, new Tail(new Folder(from.path())))));
+        this.mode = mode;
+        this.warn = warn;
+    }
+
+    @Override
+    public void start(Engine engine, Consumer<Throwable> onFailure) {
+        if (!mode.waitsAtStart()) {
+            feeds.forEach(followed -> followed.tail().latest());
+        }
+        feeds.forEach(followed -> engine.watch(followed.feed(), followed.tail()));
+        if (mode.reads()) {
+            thread = daemon(() -> {
+                try {
+                    do {
+                        attempt(engine);
+                    } while (!isClosedAfter(STANDBY_MILLIS));
+                } catch (RuntimeException | Error failure) {
+                    onFailure.accept(failure);
+                }
+            });
+            thread.start();
+        }
+    }
+
+    private void attempt(Engine engine) {
+        for (Followed followed : feeds) {
+            if (mode.waitsAtStart() && !new Folder(followed.from().path()).exists()) {
+                warnOnce("%s waits for a Delta table to appear in %s"
+                        .formatted(followed.feed().name(), followed.from().path()));
+                return;
+            }
+        }
+        try {
+            Lease lease = engine.lease("delta");
+            if (lease.hold(LEASE)) {
+                readUnder(lease, engine);
+            }
+        } catch (Lease.Lost lost) {
+            warnOnce("%s stands by: %s reading its Delta tables"
+                    .formatted(engine.pipeline().name(), lost.getMessage()));
+        } catch (Refusal refusal) {
+            waitOut(refusal);
+        }
+    }
+
+    private void readUnder(Lease lease, Engine engine) {
+        AtomicBoolean lost = new AtomicBoolean();
+        ScheduledExecutorService renewer = Executors.newSingleThreadScheduledExecutor(DeltaPump::daemon);
+        Future<?> renewals = renewer.scheduleWithFixedDelay(
+                () -> unlessRefused(() -> lost.compareAndSet(false, !lease.hold(LEASE))),
+                RENEW_MILLIS,
+                RENEW_MILLIS,
+                TimeUnit.MILLISECONDS);
+        List<Follower> followers = new ArrayList<>();
+        try {
+            Status stored = engine.status();
+            Lateness lateness = new Lateness(engine.pipeline().plan());
+            for (Followed each : feeds) {
+                Feed feed = each.feed();
+                followers.add(new Follower(
+                        feed, each.from(), each.tail(), lateness.inWatermark(feed), stored.feed(feed), this::warnOnce));
+            }
+            boolean tablesAreReady = false;
+            for (boolean busy = true; !isClosedAfter(busy ? 0 : POLL_MILLIS); ) {
+                if (lost.get()) {
+                    throw new Lease.Lost();
+                }
+                busy = feedTables(followers, lease);
+                tablesAreReady = tablesAreReady
+                        || engine.status().tables().values().stream().allMatch(Status.FeedStatus::ready);
+                busy = busy || (tablesAreReady && feedASource(followers, lease, engine));
+            }
+        } finally {
+            renewals.cancel(false);
+            renewer.shutdown();
+            followers.forEach(Follower::close);
+            unlessRefused(lease::release);
+        }
+    }
+
+    /** Returns whether a table has more to give. */
+    private boolean feedTables(List<Follower> followers, Lease lease) {
+        boolean isBehind = false;
+        for (Follower follower : followers) {
+            if (follower.feed() instanceof Table) {
+                isBehind |= commit(follower, lease) && follower.isBehind();
+            }
+        }
+        return isBehind;
+    }
+
+    /** Returns whether any had something that the engine took. Among equals they take turns. */
+    private boolean feedASource(List<Follower> followers, Lease lease, Engine engine) {
+        followers.sort(Comparator.comparingLong(Follower::readUpTo));
+        for (Follower follower : followers) {
+            if (follower.feed() instanceof Source && commit(follower, lease)) {
+                followers.remove(follower);
+                followers.add(follower);
+                // At a rate that the timer keeps up with, the coordinator alone ticks.
+                if (inputsSinceTick >= Follower.BATCH_ROWS && follower.isBehind()) {
+                    inputsSinceTick = 0;
+                    unlessRefused(() -> engine.tick(TICK_LIMIT));
+                }
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean commit(Follower follower, Lease lease) {
+        List<Input> batch = follower.batch();
+        if (batch.isEmpty()) {
+            return false;
+        }
+        try {
+            lease.ingest(batch, Map.of()).join();
+        } catch (Refusal refusal) {
+            waitOut(refusal);
+            return false;
+        }
+        follower.committed();
+        inputsSinceTick += batch.size();
+        return true;
+    }
+
+    private void waitOut(Refusal refusal) {
+        if (refusal.reason() == Refusal.Reason.STOPPED) {
+            throw refusal;
+        }
+        warnOnce("reading Delta tables has to wait: " + refusal.getMessage());
+    }
+
+    private static void unlessRefused(Runnable call) {
+        try {
+            call.run();
+        } catch (Refusal refusal) {
+            // The call will be made again, and trouble that lasts shows at the next commit.
+        }
+    }
+
+    private void warnOnce(String message) {
+        if (closing.getCount() > 0 && warned.add(message)) {
+            warn.accept(message);
+        }
+    }
+
+    private boolean isClosedAfter(long millis) {
+        try {
+            return closing.await(millis, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return true;
+        }
+    }
+
+    static Thread daemon(Runnable task) {
+        Thread thread = new Thread(task, "tenon-delta");
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    @Override
+    public void close() {
+        closing.countDown();
+        try {
+            if (thread != null) {
+                thread.join(CLOSE_MILLIS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

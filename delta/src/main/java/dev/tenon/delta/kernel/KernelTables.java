@@ -1,0 +1,101 @@
+package dev.tenon.delta.kernel;
+
+import dev.tenon.delta.DeltaTables;
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.run.Pump;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.internal.util.Utils;
+import io.delta.kernel.utils.CloseableIterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.stream.Stream;
+
+/** Delta tables by way of Delta Kernel. */
+public final class KernelTables implements DeltaTables {
+    /** They log each snapshot and file, and warn of what is thrown anyway. Held here, as a logger is kept only weakly. */
+    private static final List<Logger> LIBRARIES = Stream.of("io.delta", "org.apache.parquet", "org.apache.hadoop")
+            .map(Logger::getLogger)
+            .toList();
+
+    public KernelTables() {
+        LIBRARIES.forEach(logger -> logger.setLevel(Level.OFF));
+    }
+
+    @Override
+    public Pump pump(Map<Feed, From.Delta> feeds, Mode mode, Consumer<String> warn) {
+        return new DeltaPump(feeds, mode, warn);
+    }
+
+    @Override
+    public Backlog backlog(String path) {
+        return new Tail(new Folder(path));
+    }
+
+    @Override
+    public TableSink sink(Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken) {
+        return new StagingSink(target, isTrial, warn, onBroken);
+    }
+
+    @Override
+    public List<String> problems(Feed feed, From.Delta from) {
+        Folder table = new Folder(from.path());
+        return table.attempt("read", () -> {
+            Versions versions = new Versions(table, feed, from, false);
+            Snapshot latest = table.latest();
+            versions.start(latest);
+            return versions.missingColumns(latest);
+        });
+    }
+
+    @Override
+    public List<String> problems(Target target) {
+        Folder table = new Folder(target.to().path());
+        return table.attempt("write to", new ResultSchema(table, target)::problems);
+    }
+
+    @Override
+    public long read(String path, Consumer<byte[]> rows) {
+        Folder table = new Folder(path);
+        Snapshot snapshot = table.attempt("read", table::latest);
+        CloseableIterator<byte[]> each =
+                table.attempt("read", () -> Rows.whole(table, snapshot).json(table.files(snapshot)));
+        try {
+            // What the consumer throws is no trouble of the table's.
+            while (table.attempt("read", each::hasNext)) {
+                rows.accept(table.attempt("read", each::next));
+            }
+        } finally {
+            Utils.closeCloseablesSilently(each);
+        }
+        return snapshot.getVersion();
+    }
+
+    @Override
+    public long earliestReplayableVersion(String path) {
+        Folder table = new Folder(path);
+        return table.attempt("read", table::earliestReplayableVersion);
+    }
+
+    @Override
+    public void clear(String path) {
+        Folder table = new Folder(path);
+        table.attempt("clear", () -> table.exists() && Upkeep.clear(table));
+    }
+
+    @Override
+    public Compaction compact(String path, long targetBytes) {
+        Folder table = new Folder(path, Long.MAX_VALUE);
+        return table.attempt("compact", () -> Upkeep.compact(table, targetBytes));
+    }
+
+    @Override
+    public long commitStaged(String path) {
+        Folder table = new Folder(path);
+        return table.attempt("write to", () -> Upkeep.commitStaged(table));
+    }
+}

@@ -1,0 +1,52 @@
+package dev.tenon.delta.kernel;
+
+import dev.tenon.engine.Lane;
+import dev.tenon.join.step.Digests;
+import io.delta.kernel.Snapshot;
+import java.util.HexFormat;
+
+/**
+ * A place in a table, as the offset of its lane: the version in the high decimal digits, and the row in the low ten.
+ *
+ * @param inSnapshot whether the rows are all that the table had at that version, not those that the version changed
+ */
+record Position(long version, boolean inSnapshot, long row) {
+    private static final String LANE_PREFIX = "delta-";
+    private static final long PER_VERSION = 10_000_000_000L;
+    private static final long MAX_ROWS = PER_VERSION / 2;
+
+    Position {
+        if (row >= MAX_ROWS) {
+            throw new IllegalArgumentException("version %d has over %,d rows".formatted(version, MAX_ROWS));
+        }
+    }
+
+    static Position before(long version) {
+        return new Position(version, false, 0);
+    }
+
+    static Position of(long offset) {
+        return new Position(offset / PER_VERSION, offset % PER_VERSION >= MAX_ROWS, offset % MAX_ROWS);
+    }
+
+    /** It is named after the table's id, so that a table that was made anew is not taken for the old one. */
+    static Lane laneOf(Snapshot snapshot) {
+        return new Lane(
+                LANE_PREFIX
+                        + HexFormat.of().toHexDigits((int)
+                                Digests.of(snapshot.getMetadata().getId())),
+                false);
+    }
+
+    static boolean isTableLane(String name) {
+        return name.startsWith(LANE_PREFIX);
+    }
+
+    long offset() {
+        return version * PER_VERSION + (inSnapshot ? MAX_ROWS : 0) + row;
+    }
+
+    Position atRow(long other) {
+        return new Position(version, inSnapshot, other);
+    }
+}

@@ -1,0 +1,192 @@
+package dev.tenon.delta.kernel;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.tenon.join.value.Timestamps;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.data.ColumnVector;
+import io.delta.kernel.data.FilteredColumnarBatch;
+import io.delta.kernel.defaults.internal.data.DefaultColumnarBatch;
+import io.delta.kernel.defaults.internal.data.vector.DefaultGenericVector;
+import io.delta.kernel.expressions.Literal;
+import io.delta.kernel.types.BooleanType;
+import io.delta.kernel.types.DataType;
+import io.delta.kernel.types.DateType;
+import io.delta.kernel.types.DecimalType;
+import io.delta.kernel.types.DoubleType;
+import io.delta.kernel.types.IntegerType;
+import io.delta.kernel.types.LongType;
+import io.delta.kernel.types.StringType;
+import io.delta.kernel.types.StructField;
+import io.delta.kernel.types.StructType;
+import io.delta.kernel.types.TimestampType;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Turns results into the values of a table's columns, as Kernel takes them. Thread-safe. */
+final class ResultRows {
+    /** A folder's name holds 255 bytes, and a character that is escaped takes three. */
+    private static final int MAX_FOLDER_BYTES = 255;
+
+    /** A result that the table cannot hold. */
+    static final class Misfit extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Misfit(String message) {
+            super(message, null, false, false);
+        }
+    }
+
+    private final List<StructField> fields;
+    private final Map<String, Integer> positions = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final List<String> partitions;
+
+    ResultRows(Snapshot snapshot) {
+        fields = snapshot.getSchema().fields();
+        fields.forEach(field -> positions.put(field.getName(), positions.size()));
+        partitions = snapshot.getPartitionColumnNames();
+    }
+
+    /** @param jsonColumns those whose values are kept as JSON text */
+    @Nullable
+    Object[] of(byte[] json, Set<String> jsonColumns) {
+        @Nullable Object[] values = new Object[fields.size()];
+        try (JsonParser parser = RowJson.JSON.createParser(json)) {
+            parser.nextToken();
+            for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+                Integer position = positions.get(name);
+                if (position == null) {
+                    throw new Misfit("the table has no column " + name);
+                }
+                if (parser.nextToken() != JsonToken.VALUE_NULL) {
+                    values[position] = jsonColumns.contains(name)
+                            ? jsonText(parser, json)
+                            : value(fields.get(position), parser.getText());
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        for (int i = 0; i < values.length; i++) {
+            if (values[i] instanceof String text
+                    && partitions.contains(fields.get(i).getName())) {
+                values[i] = partitionValue(fields.get(i).getName(), text);
+            }
+            if (values[i] == null && !fields.get(i).isNullable()) {
+                throw new Misfit(fields.get(i).getName() + " is NULL, which its column does not allow");
+            }
+        }
+        return values;
+    }
+
+    /** Delta takes the empty string for NULL there. */
+    private static @Nullable String partitionValue(String column, String text) {
+        String folder = column + "=" + text;
+        long escaped = folder.chars()
+                .filter(c -> c < 128 && !Character.isLetterOrDigit(c))
+                .count();
+        if (folder.getBytes(UTF_8).length + 2 * escaped > MAX_FOLDER_BYTES || text.indexOf(0) >= 0) {
+            throw new Misfit(column + " is too long for the name of a partition's folder, or has a NUL in it");
+        }
+        return text.isEmpty() ? null : text;
+    }
+
+    private static String jsonText(JsonParser parser, byte[] json) throws IOException {
+        if (!parser.currentToken().isStructStart() && parser.currentToken() != JsonToken.VALUE_STRING) {
+            return parser.getText();
+        }
+        int start = (int) parser.currentTokenLocation().getByteOffset();
+        parser.skipChildren().finishToken();
+        return new String(json, start, (int) parser.currentLocation().getByteOffset() - start, UTF_8);
+    }
+
+    private static Object value(StructField field, String text) {
+        DataType type = field.getDataType();
+        Object value;
+        try {
+            value = parse(type, text);
+        } catch (NumberFormatException outOfRange) {
+            value = null;
+        }
+        if (value == null) {
+            throw new Misfit("%s is %s, which does not fit its column of %s".formatted(field.getName(), text, type));
+        }
+        return value;
+    }
+
+    private static @Nullable Object parse(DataType type, String text) {
+        if (type instanceof StringType) {
+            return text;
+        } else if (type instanceof LongType) {
+            return Long.valueOf(text);
+        } else if (type instanceof TimestampType) {
+            return Timestamps.parse(text, ZoneOffset.UTC);
+        } else if (type instanceof DecimalType decimal) {
+            BigDecimal number = new BigDecimal(text).setScale(decimal.getScale(), RoundingMode.HALF_UP);
+            return number.precision() <= decimal.getPrecision() ? number : null;
+        } else if (type instanceof DoubleType) {
+            return Double.valueOf(text);
+        } else if (type instanceof IntegerType) {
+            return Integer.valueOf(text);
+        } else if (type instanceof DateType) {
+            Long days = Timestamps.parseDate(text);
+            return days == null ? null : Integer.valueOf(days.intValue());
+        }
+        return type instanceof BooleanType ? Boolean.valueOf(text) : null;
+    }
+
+    /** The partition that a row belongs to: its value for each partition column. */
+    List<@Nullable Object> partitionOf(@Nullable Object[] row) {
+        List<@Nullable Object> values = new ArrayList<>(partitions.size());
+        partitions.forEach(name -> values.add(row[requireNonNull(positions.get(name))]));
+        return values;
+    }
+
+    Map<String, Literal> literals(List<@Nullable Object> partition) {
+        Map<String, Literal> literals = new HashMap<>();
+        for (int i = 0; i < partitions.size(); i++) {
+            DataType type =
+                    fields.get(requireNonNull(positions.get(partitions.get(i)))).getDataType();
+            literals.put(partitions.get(i), literal(type, partition.get(i)));
+        }
+        return literals;
+    }
+
+    private static Literal literal(DataType type, @Nullable Object value) {
+        if (value instanceof String text) {
+            return Literal.ofString(text);
+        } else if (value instanceof Long number) {
+            return Literal.ofLong(number);
+        } else if (value instanceof Integer number) {
+            return type instanceof DateType ? Literal.ofDate(number) : Literal.ofInt(number);
+        }
+        return value instanceof Boolean truth ? Literal.ofBoolean(truth) : Literal.ofNull(type);
+    }
+
+    FilteredColumnarBatch batch(List<@Nullable Object[]> rows) {
+        ColumnVector[] columns = new ColumnVector[fields.size()];
+        for (int i = 0; i < columns.length; i++) {
+            @Nullable Object[] values = new Object[rows.size()];
+            for (int row = 0; row < values.length; row++) {
+                values[row] = rows.get(row)[i];
+            }
+            columns[i] = DefaultGenericVector.fromArray(fields.get(i).getDataType(), values);
+        }
+        return new FilteredColumnarBatch(
+                new DefaultColumnarBatch(rows.size(), new StructType(fields), columns), Optional.empty());
+    }
+}

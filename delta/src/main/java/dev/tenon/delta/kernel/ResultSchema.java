@@ -1,0 +1,139 @@
+package dev.tenon.delta.kernel;
+
+import dev.tenon.delta.DeltaError;
+import dev.tenon.delta.DeltaTables;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.value.Type;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.types.BooleanType;
+import io.delta.kernel.types.DataType;
+import io.delta.kernel.types.DateType;
+import io.delta.kernel.types.DecimalType;
+import io.delta.kernel.types.DoubleType;
+import io.delta.kernel.types.IntegerType;
+import io.delta.kernel.types.LongType;
+import io.delta.kernel.types.StringType;
+import io.delta.kernel.types.StructField;
+import io.delta.kernel.types.StructType;
+import io.delta.kernel.types.TimestampType;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** The table that a pipeline's results need. */
+final class ResultSchema {
+    /** What Spark gives a decimal whose digits it does not know. */
+    private static final DecimalType DECIMAL = new DecimalType(38, 18);
+
+    private static final Pattern UNSEEN = Pattern.compile("[._].*|lost\\+found");
+
+    private final Folder table;
+    private final List<Column> select;
+    private final List<String> partitionBy;
+
+    ResultSchema(Folder table, DeltaTables.Target target) {
+        this.table = table;
+        this.select = target.columns();
+        this.partitionBy = target.to().partitionBy();
+    }
+
+    /** The table, which is made if need be. */
+    Snapshot open() throws IOException {
+        List<String> problems = problems();
+        if (problems.isEmpty() && !table.exists()) {
+            StructType schema = new StructType();
+            for (Column column : select) {
+                schema = schema.add(column.name(), typeOf(column.type()));
+            }
+            new TableWriter(table).create(schema, partitionBy);
+            // Another replica may have been first.
+            problems = problems();
+        }
+        if (!problems.isEmpty()) {
+            throw new DeltaError(String.join("\n", problems));
+        }
+        return table.latest();
+    }
+
+    Set<String> jsonColumns() {
+        return select.stream()
+                .filter(column -> column.type() == Type.JSON)
+                .map(Column::name)
+                .collect(Collectors.toSet());
+    }
+
+    List<String> problems() throws IOException {
+        Path nearest = table.path().toAbsolutePath();
+        while (!Files.exists(nearest)) {
+            nearest = Durable.folderOf(nearest);
+        }
+        if (!Files.isDirectory(nearest) || !Files.isWritable(nearest)) {
+            return List.of(nearest
+                    + " is not a folder that can be written to: check its permissions, or give to.delta another path");
+        }
+        boolean hasFiles = !LocalFiles.names(table.path()).stream().allMatch(UNSEEN.asMatchPredicate());
+        if (table.exists()) {
+            return misfits(table.latest());
+        }
+        return hasFiles
+                ? List.of(
+                        table.path()
+                                + " has files, but is no Delta table: give to.delta an empty folder, or one that is not there yet")
+                : List.of();
+    }
+
+    private List<String> misfits(Snapshot snapshot) {
+        TableWriter.checkWritable(table, snapshot);
+        Map<String, StructField> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        snapshot.getSchema().fields().forEach(field -> fields.put(field.getName(), field));
+        List<String> problems = new ArrayList<>();
+        for (Column column : select) {
+            StructField field = fields.remove(column.name());
+            Type type = column.type();
+            if (field == null) {
+                problems.add("%s has no column %s: add it to the table, or leave it out of the select list"
+                        .formatted(table.path(), column.name()));
+            } else if (!fits(type, field.getDataType())) {
+                problems.add("the result's %s is a %s, but in %s it is %s: CAST it, or give to.delta another path"
+                        .formatted(column.name(), type.label(), table.path(), field.getDataType()));
+            }
+        }
+        for (StructField field : fields.values()) {
+            if (!field.isNullable() || field.getDataType().isNested()) {
+                problems.add("%s needs a value for %s: add it to the select list, or give to.delta another path"
+                        .formatted(table.path(), field.getName()));
+            }
+        }
+        List<String> partitions = snapshot.getPartitionColumnNames();
+        if (!String.join(",", partitions).equalsIgnoreCase(String.join(",", partitionBy))) {
+            problems.add("%s has other partitions: write partition-by: [%s], or give to.delta another path"
+                    .formatted(table.path(), String.join(", ", partitions)));
+        }
+        return problems;
+    }
+
+    private static boolean fits(Type type, DataType column) {
+        return column.equivalent(typeOf(type))
+                || (type == Type.DECIMAL && column instanceof DecimalType)
+                || (type == Type.LONG && column instanceof IntegerType);
+    }
+
+    private static DataType typeOf(Type type) {
+        return switch (type) {
+            case STRING, JSON -> StringType.STRING;
+            case LONG -> LongType.LONG;
+            case DOUBLE -> DoubleType.DOUBLE;
+            case DECIMAL -> DECIMAL;
+            case BOOLEAN -> BooleanType.BOOLEAN;
+            case TIMESTAMP -> TimestampType.TIMESTAMP;
+            case DATE -> DateType.DATE;
+        };
+    }
+}

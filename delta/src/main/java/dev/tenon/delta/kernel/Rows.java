@@ -1,0 +1,102 @@
+package dev.tenon.delta.kernel;
+
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.value.Type;
+import io.delta.kernel.Scan;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.data.FilteredColumnarBatch;
+import io.delta.kernel.data.Row;
+import io.delta.kernel.engine.FileReadResult;
+import io.delta.kernel.internal.data.ScanStateRow;
+import io.delta.kernel.internal.util.Utils;
+import io.delta.kernel.types.StructField;
+import io.delta.kernel.types.StructType;
+import io.delta.kernel.utils.CloseableIterator;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Reads some columns of a table's files, with their partition values, under their logical names. */
+final class Rows {
+    private final Folder table;
+    private final Row scanState;
+    private final StructType physical;
+    private final Predicate<String> holdsJson;
+
+    private Rows(Folder table, Snapshot schema, List<StructField> fields, Predicate<String> holdsJson) {
+        this.table = table;
+        this.holdsJson = holdsJson;
+        scanState = schema.getScanBuilder()
+                .withReadSchema(new StructType(fields))
+                .build()
+                .getScanState(table.kernel());
+        physical = ScanStateRow.getPhysicalDataReadSchema(scanState);
+    }
+
+    static Rows whole(Folder table, Snapshot schema) {
+        return new Rows(table, schema, schema.getSchema().fields(), name -> false);
+    }
+
+    /** Only the fields that these columns read. */
+    static Rows of(Folder table, Snapshot schema, List<Column> columns) {
+        List<StructField> all = schema.getSchema().fields();
+        List<StructField> fields = new ArrayList<>(all);
+        fields.removeIf(field -> columns.stream().noneMatch(column -> reads(column, field.getName())));
+        Predicate<StructField> isInFiles =
+                field -> !schema.getPartitionColumnNames().contains(field.getName());
+        if (fields.stream().noneMatch(isInFiles)) {
+            // Something must say how many rows a file has.
+            all.stream().filter(isInFiles).findFirst().ifPresent(fields::add);
+        }
+        return new Rows(table, schema, fields, name -> columns.stream().anyMatch(column -> readsJson(column, name)));
+    }
+
+    static boolean reads(Column column, String name) {
+        return column.reads() instanceof Column.Field field
+                && (field.path().get(0).equalsIgnoreCase(name)
+                        || String.join(".", field.path()).equalsIgnoreCase(name));
+    }
+
+    private static boolean readsJson(Column column, String name) {
+        return column.reads() instanceof Column.Field field
+                && field.path().get(0).equalsIgnoreCase(name)
+                && (column.type() == Type.JSON || field.path().size() > 1);
+    }
+
+    /** Each file is opened when its turn comes. */
+    CloseableIterator<FilteredColumnarBatch> batches(List<DataFile> files) {
+        return Utils.toCloseableIterator(files.iterator()).flatMap(this::open);
+    }
+
+    CloseableIterator<byte[]> json(List<DataFile> files) {
+        return batches(files)
+                .flatMap(batch ->
+                        Utils.toCloseableIterator(RowJson.of(batch, holdsJson).iterator()));
+    }
+
+    void each(List<DataFile> files, Consumer<byte[]> action) throws IOException {
+        try (CloseableIterator<byte[]> rows = json(files)) {
+            rows.forEachRemaining(action);
+        }
+    }
+
+    private CloseableIterator<FilteredColumnarBatch> open(DataFile file) {
+        try {
+            return Scan.transformPhysicalData(
+                    table.kernel(),
+                    scanState,
+                    file.scanRow(),
+                    table.kernel()
+                            .getParquetHandler()
+                            .readParquetFiles(
+                                    Utils.singletonCloseableIterator(file.status()), physical, Optional.empty())
+                            .map(FileReadResult::getData));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

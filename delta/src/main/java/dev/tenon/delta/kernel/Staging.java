@@ -1,0 +1,124 @@
+package dev.tenon.delta.kernel;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.delta.DeltaError;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Results that wait for a commit: a file for each page of an outbox, in a folder of the table that its readers pass over.
+ * A file's first line has the format's version and the names of the JSON columns; each further line is a result.
+ */
+final class Staging {
+    static final String FOLDER = "_tenon";
+
+    private static final String FORMAT = "1";
+    private static final Pattern PAGE = Pattern.compile("([0-9a-f]{16})-(\\d+)\\.staged");
+    private static final Duration DRAFTS_LAST = Duration.ofHours(1);
+
+    /** One staged page. */
+    record Page(long outbox, long sequence, Path file, long bytes, long stagedMillis) {}
+
+    /** A page's contents. */
+    record Results(Set<String> jsonColumns, List<byte[]> rows) {}
+
+    private final Path folder;
+    private final String pipeline;
+
+    Staging(Folder table, String pipeline) {
+        this.folder = table.path().resolve(FOLDER).resolve(pipeline);
+        this.pipeline = pipeline;
+    }
+
+    /** That of each pipeline that has written to a table. */
+    static List<Staging> all(Folder table) throws IOException {
+        return LocalFiles.names(table.path().resolve(FOLDER)).stream()
+                .map(name -> new Staging(table, name))
+                .toList();
+    }
+
+    Path folder() {
+        return folder;
+    }
+
+    /** The id under which the table's log says how far an outbox has been committed. */
+    String transactionId(long outbox) {
+        return "tenon/" + pipeline + "/" + HexFormat.of().toHexDigits(outbox);
+    }
+
+    /** A page that is staged again replaces itself. */
+    void put(long outbox, long sequence, Results results) throws IOException {
+        try (Durable.Draft draft =
+                Durable.draft(folder.resolve(HexFormat.of().toHexDigits(outbox) + "-" + sequence + ".staged"))) {
+            draft.out().write((FORMAT + " " + String.join(" ", results.jsonColumns()) + "\n").getBytes(UTF_8));
+            for (byte[] row : results.rows()) {
+                draft.out().write(row);
+                draft.out().write('\n');
+            }
+            draft.publish(true);
+        }
+    }
+
+    /** In the order of their sequence numbers. Drafts that a killed process left are deleted on the way. */
+    List<Page> pages() throws IOException {
+        List<Page> pages = new ArrayList<>();
+        for (String name : LocalFiles.names(folder)) {
+            Path file = folder.resolve(name);
+            Matcher page = PAGE.matcher(name);
+            try {
+                BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
+                long millis = attributes.lastModifiedTime().toMillis();
+                if (page.matches()) {
+                    pages.add(new Page(
+                            HexFormat.fromHexDigitsToLong(page.group(1)),
+                            Long.parseLong(page.group(2)),
+                            file,
+                            attributes.size(),
+                            millis));
+                } else if (name.endsWith(Durable.DRAFT_SUFFIX)
+                        && System.currentTimeMillis() - millis > DRAFTS_LAST.toMillis()) {
+                    Files.delete(file);
+                }
+            } catch (NoSuchFileException committedOrRenamed) {
+                // By another thread or replica.
+            }
+        }
+        pages.sort(Comparator.comparingLong(Page::sequence));
+        return pages;
+    }
+
+    static Results read(Page page) throws IOException {
+        byte[] bytes = Files.readAllBytes(page.file());
+        List<byte[]> lines = new ArrayList<>();
+        for (int start = 0, end = 0; end < bytes.length; end++) {
+            if (bytes[end] == '\n') {
+                lines.add(Arrays.copyOfRange(bytes, start, end));
+                start = end + 1;
+            }
+        }
+        List<String> header = List.of((lines.isEmpty() ? "" : new String(lines.remove(0), UTF_8)).split(" ", -1));
+        if (!header.get(0).equals(FORMAT)) {
+            throw new DeltaError(page.file() + " is damaged, or was written by a later Tenon; run that version");
+        }
+        return new Results(Set.copyOf(header.subList(1, header.size())), lines);
+    }
+
+    static void delete(List<Page> pages) throws IOException {
+        for (Page page : pages) {
+            Files.deleteIfExists(page.file());
+        }
+    }
+}

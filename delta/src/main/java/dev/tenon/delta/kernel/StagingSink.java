@@ -1,0 +1,161 @@
+package dev.tenon.delta.kernel;
+
+import dev.tenon.delta.DeltaError;
+import dev.tenon.delta.DeltaTables;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Sink;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * Takes a page by staging it, so that no tick or reader waits for a commit. Pages come in any order and from any replica;
+ * only a tick knows up to where there is no gap, so it is a tick that lets them be committed.
+ */
+final class StagingSink implements DeltaTables.TableSink {
+    private final Folder table;
+    private final Staging staging;
+    private final ResultRows values;
+    private final Set<String> jsonColumns;
+    private final long everyMillis;
+    private final boolean isTrial;
+    private final Consumer<String> warn;
+    private final Consumer<Throwable> onBroken;
+    private final long openedMillis = System.currentTimeMillis();
+    private final ExecutorService committing = Executors.newSingleThreadExecutor(DeltaPump::daemon);
+    private final AtomicBoolean isQueued = new AtomicBoolean();
+    private final AtomicBoolean hasRefused = new AtomicBoolean();
+    private final Map<Long, Long> settled = new ConcurrentHashMap<>();
+    private final Set<Long> outboxes = ConcurrentHashMap.newKeySet();
+    private volatile long dueMillis;
+    private boolean hasLookedForStrays;
+    private boolean isClosed;
+
+    StagingSink(DeltaTables.Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken) {
+        table = new Folder(target.to().path());
+        staging = new Staging(table, target.writer());
+        ResultSchema schema = new ResultSchema(table, target);
+        values = new ResultRows(table.attempt("write to", schema::open));
+        jsonColumns = schema.jsonColumns();
+        everyMillis = target.to().commitEvery().toMillis();
+        this.isTrial = isTrial;
+        this.warn = warn;
+        this.onBroken = onBroken;
+    }
+
+    @Override
+    public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
+        throw new IllegalStateException("a Delta table takes a page only with its outbox, by Sink.of");
+    }
+
+    @Override
+    public Sink of(long outbox) {
+        outboxes.add(outbox);
+        return (sequence, outputs) -> {
+            try {
+                return CompletableFuture.completedFuture(
+                        table.attempt("write to", () -> stage(outbox, sequence, outputs)));
+            } catch (DeltaError error) {
+                onBroken.accept(error);
+                return CompletableFuture.failedFuture(error);
+            }
+        };
+    }
+
+    private Delivery stage(long outbox, long sequence, List<Output> outputs) throws IOException {
+        List<byte[]> rows = new ArrayList<>();
+        List<Output> refused = new ArrayList<>();
+        String problem = "";
+        for (Output output : outputs) {
+            try {
+                values.of(output.json(), jsonColumns);
+                rows.add(output.json());
+            } catch (ResultRows.Misfit misfit) {
+                refused.add(output);
+                problem = "%s cannot hold a result: %s".formatted(table.path(), misfit.getMessage());
+            }
+        }
+        if (!rows.isEmpty()) {
+            staging.put(outbox, sequence, new Staging.Results(jsonColumns, rows));
+        }
+        if (!refused.isEmpty() && !hasRefused.getAndSet(true)) {
+            warn.accept(problem + "\n  such results are set aside; change the query, or the column");
+        }
+        return new Delivery(List.of(), refused, problem);
+    }
+
+    @Override
+    public void settled(Map<Long, Long> sequences) {
+        sequences.forEach((outbox, sequence) -> settled.merge(outbox, sequence, Math::max));
+        if (System.currentTimeMillis() >= dueMillis && !isQueued.getAndSet(true)) {
+            committing.execute(() -> {
+                isQueued.set(false);
+                try {
+                    table.attempt("write to", this::commitIfDue);
+                } catch (RuntimeException | Error failure) {
+                    onBroken.accept(failure);
+                }
+            });
+        }
+    }
+
+    /** Goes by the age of the oldest page, which every replica sees alike, and which outlasts a restart. */
+    private synchronized long commitIfDue() throws IOException {
+        if (isClosed) {
+            return 0;
+        }
+        List<Staging.Page> pages = staging.pages();
+        reportStrays(pages);
+        Predicate<Staging.Page> isSettled = settledNow();
+        OptionalLong oldest = pages.stream()
+                .filter(isSettled)
+                .mapToLong(Staging.Page::stagedMillis)
+                .min();
+        if (oldest.isEmpty()) {
+            return 0;
+        }
+        dueMillis = oldest.getAsLong() + everyMillis;
+        return System.currentTimeMillis() >= dueMillis ? new Committer(table, staging).commit(isSettled) : 0;
+    }
+
+    /** A copy, taken before the pages are listed: a later tick vouches for pages that the list may lack. */
+    private Predicate<Staging.Page> settledNow() {
+        Map<Long, Long> sequences = Map.copyOf(settled);
+        return page -> page.sequence() <= sequences.getOrDefault(page.outbox(), -1L);
+    }
+
+    private void reportStrays(List<Staging.Page> pages) {
+        if (!hasLookedForStrays
+                && pages.stream()
+                        .anyMatch(page -> !settled.containsKey(page.outbox()) && page.stagedMillis() < openedMillis)) {
+            warn.accept(
+                    "%s holds results that an earlier state of this pipeline never committed\n  to add them: tenon compact %s --commit-staged; or delete them"
+                            .formatted(staging.folder(), table.path()));
+        }
+        hasLookedForStrays = true;
+    }
+
+    @Override
+    public synchronized void close() {
+        isClosed = true;
+        dueMillis = Long.MAX_VALUE;
+        committing.shutdown();
+        Predicate<Staging.Page> isSettled = isTrial ? page -> outboxes.contains(page.outbox()) : settledNow();
+        table.attempt("write to", () -> {
+            List<Staging.Page> pages = staging.pages();
+            hasLookedForStrays |= settled.isEmpty();
+            reportStrays(pages);
+            return pages.stream().anyMatch(isSettled) ? new Committer(table, staging).commit(isSettled) : 0L;
+        });
+    }
+}

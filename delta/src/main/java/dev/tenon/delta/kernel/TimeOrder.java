@@ -1,0 +1,102 @@
+package dev.tenon.delta.kernel;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Schema;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.time.Times;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.utils.CloseableIterator;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/**
+ * A first pass over the times in a version's files. It puts the files in the order of their earliest rows, and knows for
+ * any point how early a row may still come, so that the watermark can move during a large version and make no row late.
+ */
+final class TimeOrder {
+    private static final int BLOCK_ROWS = 256;
+
+    /** Rows that follow each other, and the earliest time among them. */
+    private record Block(int rows, long earliest) {}
+
+    private record Surveyed(DataFile file, List<Block> blocks, long earliest) {}
+
+    private final List<DataFile> files = new ArrayList<>();
+    /** By a block's first row, the earliest time in it or after it. */
+    private final NavigableMap<Long, Long> earliestFrom = new TreeMap<>();
+
+    TimeOrder(Folder table, Snapshot schema, Source source, List<DataFile> unordered) throws IOException {
+        int position = source.time().orElseThrow();
+        Column time = source.schema().columns().get(position);
+        boolean isComputed = time.reads() instanceof Column.Computed;
+        Schema needed = isComputed
+                ? source.schema()
+                : new Schema(
+                        List.of(time),
+                        source.schema().timezone(),
+                        source.schema().nulls());
+        Rows rows = Rows.of(table, schema, needed.columns());
+        RowDecoder decoder = new RowDecoder(needed);
+        List<Surveyed> surveyed = new ArrayList<>();
+        for (DataFile file : unordered) {
+            try (CloseableIterator<byte[]> each = rows.json(List.of(file))) {
+                surveyed.add(survey(file, each.map(json -> timeOf(decoder, json, isComputed ? position : 0))));
+            }
+        }
+        surveyed.sort(Comparator.comparingLong(Surveyed::earliest));
+        long row = 0;
+        for (Surveyed file : surveyed) {
+            files.add(file.file());
+            for (Block block : file.blocks()) {
+                earliestFrom.put(row, block.earliest());
+                row += block.rows();
+            }
+        }
+        long earliest = Times.END;
+        for (Map.Entry<Long, Long> block : earliestFrom.descendingMap().entrySet()) {
+            earliest = Math.min(earliest, block.getValue());
+            block.setValue(earliest);
+        }
+    }
+
+    private static Surveyed survey(DataFile file, Iterator<Long> times) {
+        List<Block> blocks = new ArrayList<>();
+        while (times.hasNext()) {
+            int rows = 0;
+            long earliest = Times.END;
+            for (; rows < BLOCK_ROWS && times.hasNext(); rows++) {
+                earliest = Math.min(earliest, times.next());
+            }
+            blocks.add(new Block(rows, earliest));
+        }
+        return new Surveyed(
+                file, blocks, blocks.stream().mapToLong(Block::earliest).min().orElse(Times.END));
+    }
+
+    private static long timeOf(RowDecoder decoder, byte[] json, int position) {
+        try {
+            return decoder.decode(json, FeedDecoder.NO_ATTRIBUTES)[position] instanceof Long time ? time : Times.END;
+        } catch (BadRow rejectedLater) {
+            return Times.END;
+        }
+    }
+
+    List<DataFile> files() {
+        return files;
+    }
+
+    /** No row from this one on is earlier. */
+    long earliestFrom(long row) {
+        Map.Entry<Long, Long> block = earliestFrom.floorEntry(row);
+        return block == null ? Times.END : block.getValue();
+    }
+}

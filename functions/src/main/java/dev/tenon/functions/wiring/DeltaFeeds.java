@@ -1,0 +1,45 @@
+package dev.tenon.functions.wiring;
+
+import dev.tenon.delta.DeltaTables;
+import dev.tenon.engine.run.Pump;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The feeds that come from Delta tables. A pipeline that has none loads nothing that reads them. */
+public final class DeltaFeeds {
+    private DeltaFeeds() {}
+
+    /** For {@code run}; {@code origins} has each feed's {@code from} by its name. */
+    public static Optional<Pump> forRun(Pipeline pipeline, Map<String, From> origins, Terminal terminal) {
+        return pump(pipeline, feed -> origins.get(feed.name()), true, false, terminal);
+    }
+
+    /** A replica that takes no rows has a pump too: its ticks must know what is unread. */
+    public static Optional<Pump> forServe(Pipeline pipeline, boolean reads, Terminal terminal) {
+        return pump(pipeline, Feed::from, reads, true, terminal);
+    }
+
+    private static Optional<Pump> pump(
+            Pipeline pipeline,
+            Function<Feed, @Nullable From> origins,
+            boolean reads,
+            boolean waits,
+            Terminal terminal) {
+        Map<Feed, From.Delta> feeds = new LinkedHashMap<>();
+        for (Feed feed : pipeline.feeds()) {
+            if (origins.apply(feed) instanceof From.Delta from) {
+                feeds.put(feed, from);
+            }
+        }
+        return feeds.isEmpty()
+                ? Optional.empty()
+                : Optional.of(DeltaTables.load().pump(feeds, new DeltaTables.Mode(reads, waits), terminal::warn));
+    }
+}

@@ -1,0 +1,118 @@
+package dev.tenon.sql;
+
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.To;
+import dev.tenon.join.value.Timestamps;
+import dev.tenon.join.value.Type;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** {@code delta: {path: lake/orders}}. */
+final class DeltaKind implements FromReader, ToReader {
+    private static final Duration DEFAULT_COMMIT_EVERY = Duration.ofSeconds(10);
+    private static final Pattern URL = Pattern.compile("[a-zA-Z][\\w+.-]+:/.*");
+    private static final Pattern COLUMN_NAME = Pattern.compile("[^ ,;{}()\\n\\t=]+");
+
+    @Override
+    public From from(Value value) {
+        Mapping settings =
+                value.mapping().allow("path", "starting-version", "starting-timestamp", "skip-change-commits");
+        Optional<Value> version = settings.optional("starting-version");
+        Optional<Value> time = settings.optional("starting-timestamp");
+        if (version.isPresent() && time.isPresent()) {
+            throw time.get()
+                    .errorAtKey(
+                            ErrorCode.BAD_VALUE,
+                            "starting-version and starting-timestamp both say where to begin",
+                            "remove one");
+        }
+        return new From.Delta(
+                path(settings),
+                version.stream()
+                        .mapToLong(given -> given.wholeNumber(0, 900_000_000))
+                        .findFirst(),
+                time.stream().mapToLong(DeltaKind::micros).findFirst(),
+                settings.optional("skip-change-commits").map(Value::flag).orElse(false));
+    }
+
+    /** A commit is dated a moment before it can be seen. */
+    @Override
+    public Duration tableWatermark() {
+        return Duration.ofSeconds(1);
+    }
+
+    @Override
+    public To to(Value value, Plan plan) {
+        Mapping settings = value.mapping().allow("path", "partition-by", "commit-every");
+        checkNames(value, plan);
+        return new To.Delta(
+                path(settings),
+                settings.optional("partition-by")
+                        .map(columns -> partitions(columns, plan))
+                        .orElse(List.of()),
+                settings.optional("commit-every").map(Value::duration).orElse(DEFAULT_COMMIT_EVERY));
+    }
+
+    private static String path(Mapping settings) {
+        Value path = settings.required("path", "lake/orders");
+        if (URL.matcher(path.text()).matches()) {
+            throw path.error(
+                    ErrorCode.UNSUPPORTED,
+                    path.name() + " is a URL, but Tenon reaches Delta tables only as folders",
+                    "write the path of a folder, on a local disk or a mounted volume");
+        }
+        return path.path();
+    }
+
+    private static long micros(Value value) {
+        Long micros = Timestamps.parse(value.text().strip(), ZoneOffset.UTC);
+        if (micros == null) {
+            throw value.isNot("a time", "write, for example: 2025-03-01T00:00:00Z");
+        }
+        return micros;
+    }
+
+    private static void checkNames(Value place, Plan plan) {
+        Set<String> seen = new HashSet<>();
+        for (Plan.Selected column : plan.select()) {
+            if (!COLUMN_NAME.matcher(column.name()).matches()
+                    || !seen.add(column.name().toLowerCase(Locale.ROOT))) {
+                throw place.errorAtKey(
+                        ErrorCode.BAD_VALUE,
+                        "a Delta table cannot have the result's column \"%s\"".formatted(column.name()),
+                        "name it with AS: without spaces or any of ,;{}()= and unlike the others in more than case");
+            }
+        }
+    }
+
+    private static List<String> partitions(Value value, Plan plan) {
+        List<String> names = value.list().stream()
+                .map(item -> partition(item, plan))
+                .distinct()
+                .toList();
+        if (names.size() == plan.select().size()) {
+            throw value.error(
+                    value.name() + " names every column of the result", "leave one out, for the files to hold");
+        }
+        return names;
+    }
+
+    /** A partition's value is text in the log, which readers agree on for these types alone. */
+    private static String partition(Value item, Plan plan) {
+        Plan.Selected column = plan.select().get(KafkaKind.column(item, plan));
+        Type type = column.expr().type();
+        if (!Set.of(Type.STRING, Type.LONG, Type.DATE, Type.BOOLEAN).contains(type)) {
+            throw item.error(
+                    "%s is a %s, which cannot name a partition".formatted(column.name(), type.label()),
+                    "use a string, long, date or boolean; for days, select CAST(ts AS DATE) AS day");
+        }
+        return column.name();
+    }
+}
