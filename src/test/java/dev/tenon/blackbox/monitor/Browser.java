@@ -48,6 +48,7 @@ final class Browser implements AutoCloseable {
                 .putArray("args");
         List.of(
                         "--headless",
+                        "--hide-scrollbars",
                         "--disable-gpu",
                         "--disable-quic",
                         "--disable-dev-shm-usage",
@@ -118,10 +119,14 @@ final class Browser implements AutoCloseable {
         post("/goog/cdp/execute", request);
     }
 
-    /** The whole page, as a PNG. */
-    byte[] screenshot(int width) {
+    /** The page down to the end of an element, as a PNG. */
+    byte[] screenshot(int width, String last) {
         resize(width, 100);
-        resize(width, evaluate("document.documentElement.scrollHeight").asInt());
+        resize(
+                width,
+                evaluate("scrollY + 12 + document.querySelector('%s').getBoundingClientRect().bottom".formatted(last))
+                        .asInt());
+        evaluate("scrollTo(0, 0)");
         return Base64.getDecoder()
                 .decode(call("GET", session + "/screenshot", null).asText());
     }

@@ -66,6 +66,7 @@ class MonitoringTest {
     @Test
     void aStalledWatermarkIsSeenExplainedAndEnded() throws IOException {
         Files.writeString(folder.resolve("paid-orders.yaml"), PIPELINE);
+        assertThat(tenon("status").run().expectStatus(1).err()).contains("paid-orders has no state in redis://");
         try (Sink sink = Sink.start();
                 Replica replica = Replica.start(tenon("serve", "--tick-every", "never")
                         .env("K_SINK", sink.url())

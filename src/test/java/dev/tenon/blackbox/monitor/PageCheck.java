@@ -96,7 +96,7 @@ class PageCheck {
             browser.awaitText("#story li", "o1");
             Path screenshot = Path.of(System.getProperty("page.screenshot", Project.root() + "/build/ui.png"));
             Files.createDirectories(screenshot.getParent());
-            Files.write(screenshot, browser.screenshot(1280));
+            Files.write(screenshot, browser.screenshot(1280, "#why"));
 
             rowsStayText(browser, replica);
             browser.resize(400, 800);

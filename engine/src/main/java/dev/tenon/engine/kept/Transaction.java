@@ -28,6 +28,7 @@ public final class Transaction {
     private int rowsSwept;
     private boolean evenWhenFull;
     private boolean refusable;
+    private boolean leavesRowsOut;
 
     public Transaction(
             Store store, long loadedStamp, long stamp, Header header, long nowMicros, int maxRows, Tuning tuning) {
@@ -68,6 +69,11 @@ public final class Transaction {
 
     public List<Output> outputs() {
         return outputs;
+    }
+
+    /** Whether any of its outputs reports a late or rejected row. */
+    public boolean leavesRowsOut() {
+        return leavesRowsOut;
     }
 
     /** Has the commit go on when the store is out of memory, since it lets memory be freed. */
@@ -118,6 +124,7 @@ public final class Transaction {
     public void emit(Output output) {
         hold(output.json().length + 64L);
         outputs.add(output);
+        leavesRowsOut |= output.kind() == Output.Kind.LATE || output.kind() == Output.Kind.REJECTED;
     }
 
     /** Accounts for memory. One row's work cannot be divided, so it goes on whatever its size. */

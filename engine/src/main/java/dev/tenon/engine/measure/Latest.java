@@ -28,6 +28,9 @@ public final class Latest {
 
     /** Keeps the last of those that the transaction has emitted. */
     public static void keep(Transaction transaction) {
+        if (!transaction.leavesRowsOut()) {
+            return;
+        }
         List<Output> late = new ArrayList<>();
         List<Output> rejected = new ArrayList<>();
         for (Output output : transaction.outputs()) {

@@ -78,6 +78,7 @@ class CliTest {
             serve @p.yaml --tick-every soon             | is not a duration
             serve @p.yaml --max-state lots              | set it to a size
             serve @p.yaml --port 70000                  | is not a port
+            status @p.yaml --watch                      | add --redis URL
             drop @p.yaml --yes                          | add --redis URL
             """)
     void aWrongCallExitsWith2AndSaysWhy(String call, String reason) {

@@ -5,7 +5,7 @@ import { bytes, count, span } from "./figures.js";
 /** @typedef {import("./panels.js").Status} Status */
 
 const BOX = { width: 216, height: 84, lowHeight: 66, padding: 12, line: 18, characters: 33 };
-const GAP = { across: 116, down: 40 };
+const GAP = { across: 106, down: 40 };
 const LOW = BOX.height + GAP.down;
 
 /** @type {(column: number) => number} */
@@ -34,10 +34,10 @@ function feedBox(status, name, column, isLow) {
   const feed = status.sources[name] ?? status.tables[name];
   const awaited = status.waitingFor === name;
   const kind = name in status.sources ? "source" : "table";
-  return box(awaited ? "awaited" : "", column, isLow ? LOW : (BOX.height - BOX.lowHeight) / 2, BOX.lowHeight, [
+  return box(awaited && status.stalled ? "awaited" : "", column, isLow ? LOW : (BOX.height - BOX.lowHeight) / 2, BOX.lowHeight, [
     name,
-    awaited ? `${kind}, waited for` : kind,
-    `${count(feed.late)} late · ${count(feed.rejected)} rejected · lag ${span(feed.lagSeconds)}`,
+    [kind, ...(feed.lagSeconds === null ? [] : [`lag ${span(feed.lagSeconds)}`]), ...(awaited ? ["waited for"] : [])].join(" · "),
+    `${count(feed.late)} late · ${count(feed.rejected)} rejected`,
   ]);
 }
 
