@@ -17,8 +17,11 @@ import java.util.TreeMap;
 final class ColumnReader {
     private ColumnReader() {}
 
-    static List<Column> columns(Value value) {
-        List<Column> columns = new ArrayList<>();
+    /** The given columns come first, but for those whose names are declared. */
+    static List<Column> columns(Value value, List<Column> given) {
+        List<Column> columns = new ArrayList<>(given);
+        columns.removeIf(
+                column -> value.mapping().entries().keySet().stream().anyMatch(column.name()::equalsIgnoreCase));
         TreeMap<Integer, Value> formulas = new TreeMap<>();
         value.mapping().entries().forEach((name, declared) -> {
             if (declared.isMapping()) {

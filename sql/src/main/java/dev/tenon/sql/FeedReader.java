@@ -33,9 +33,11 @@ final class FeedReader {
 
     static Source source(String name, Value value, boolean archived, TableShape.@Nullable Reader shapes) {
         Mapping source = value.mapping().allow(SOURCE_KEYS);
+        From from = source.optional("from").map(Kinds::from).orElse(null);
         Schema schema =
-                schema(source, shape(source, List.of("columns"), shapes)).keepingText(archived);
-        OptionalInt time = time(source, schema);
+                schema(source, from, shape(source, List.of("columns"), shapes)).keepingText(archived);
+        OptionalInt arrival = LearningKinds.arrival(from, schema);
+        OptionalInt time = source.optional("time").isPresent() ? time(source, schema) : arrival;
         Optional<Value> watermark = source.optional("watermark");
         if (watermark.isPresent() && time.isEmpty()) {
             String example = schema.columns().stream()
@@ -54,16 +56,23 @@ final class FeedReader {
                 name,
                 schema,
                 time,
-                watermark.map(Value::duration).orElse(null),
+                watermark.map(Value::duration).orElse(time.isPresent() && time.equals(arrival) ? Duration.ZERO : null),
                 source.optional("idle").map(Value::positiveDuration).orElse(null),
                 source.optional("max-ahead").map(Value::duration).orElse(DEFAULT_MAX_AHEAD),
-                source.optional("from").map(Kinds::from).orElse(null));
+                from);
     }
 
     static Table table(String name, Value value, boolean archived, TableShape.@Nullable Reader shapes) {
         Mapping table = value.mapping().allow(TABLE_KEYS);
+        table.optional("from")
+                .filter(from -> !LearningKinds.columnsOf(Kinds.from(from)).isEmpty())
+                .ifPresent(from -> {
+                    throw from.error(
+                            "a socket or a rate cannot feed a table, which would never be complete",
+                            "declare %s under sources, or read it from a file".formatted(name));
+                });
         TableShape shape = shape(table, List.of("columns", "key"), shapes);
-        Schema schema = schema(table, shape).keepingText(archived);
+        Schema schema = schema(table, null, shape).keepingText(archived);
         return new Table(
                 name,
                 schema,
@@ -128,11 +137,12 @@ final class FeedReader {
                 .findFirst();
     }
 
-    private static Schema schema(Mapping feed, @Nullable TableShape shape) {
+    private static Schema schema(Mapping feed, @Nullable From from, @Nullable TableShape shape) {
+        List<Column> given = LearningKinds.columnsOf(from);
         return new Schema(
-                shape != null && feed.optional("columns").isEmpty()
-                        ? shape.columns()
-                        : ColumnReader.columns(feed.required("columns", "{id: string, ts: timestamp}")),
+                feed.optional("columns").isEmpty() && (shape != null || LearningKinds.needsNoColumns(from))
+                        ? (shape == null ? given : shape.columns())
+                        : ColumnReader.columns(feed.required("columns", "{id: string, ts: timestamp}"), given),
                 feed.optional("timezone").map(FeedReader::zone).orElse(ZoneOffset.UTC),
                 feed.optional("nulls").map(Value::list).orElse(List.of()).stream()
                         .map(Value::textOrEmpty)

@@ -5,7 +5,6 @@ import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.To;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
 import org.yaml.snakeyaml.nodes.ScalarNode;
@@ -23,6 +22,8 @@ final class Kinds {
         FROM.put("kafka", new KafkaKind());
         FROM.put("mysql", DatabaseKind.MYSQL);
         FROM.put("postgres", DatabaseKind.POSTGRES);
+        FROM.put("rate", LearningKinds::rate);
+        FROM.put("socket", LearningKinds::socket);
 
         TO.put("cloudevents", new CloudEventsKind());
         TO.put("console", Kinds::console);
@@ -31,24 +32,21 @@ final class Kinds {
         TO.put("kafka", new KafkaKind());
     }
 
-    /** Names that are no misspelling, whether or not they have a reader. */
-    private static final Set<String> RESERVED_FROM = Set.of("socket", "rate");
-
     private record Chosen<R>(R reader, Value settings) {}
 
     private Kinds() {}
 
     static From from(Value value) {
-        Chosen<FromReader> kind = choose(value, FROM, RESERVED_FROM);
+        Chosen<FromReader> kind = choose(value, FROM);
         return kind.reader().from(kind.settings());
     }
 
     static Duration tableWatermark(Value from) {
-        return choose(from, FROM, RESERVED_FROM).reader().tableWatermark();
+        return choose(from, FROM).reader().tableWatermark();
     }
 
     static To to(Value value, Plan plan) {
-        Chosen<ToReader> kind = choose(value, TO, Set.of());
+        Chosen<ToReader> kind = choose(value, TO);
         return kind.reader().to(kind.settings(), plan);
     }
 
@@ -57,7 +55,7 @@ final class Kinds {
         return new To.Console();
     }
 
-    private static <R> Chosen<R> choose(Value value, Map<String, R> readers, Set<String> reserved) {
+    private static <R> Chosen<R> choose(Value value, Map<String, R> readers) {
         String kinds = String.join(", ", readers.keySet());
         Map<String, Value> entries =
                 value.isMapping() || value.isList() ? value.mapping().entries() : bareName(value);
@@ -70,13 +68,6 @@ final class Kinds {
         R reader = readers.get(entry.getKey());
         if (reader != null) {
             return new Chosen<>(reader, entry.getValue());
-        }
-        if (reserved.contains(entry.getKey())) {
-            throw entry.getValue()
-                    .errorAtKey(
-                            ErrorCode.UNSUPPORTED,
-                            entry.getKey() + " is not supported by this version",
-                            "use one of: " + kinds);
         }
         throw entry.getValue()
                 .errorAtKey(

@@ -1,11 +1,6 @@
 package dev.tenon.connectors.file;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.StreamReadConstraints;
 import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import de.siegmar.fastcsv.writer.QuoteStrategies;
@@ -20,15 +15,6 @@ import org.jspecify.annotations.Nullable;
 /** Writes outputs as rows of CSV, below a header of their names. */
 final class CsvPages implements FileSink.Pages {
     private static final Pattern FORMULA = Pattern.compile("(?s)[\\t\\r].*|\\s*+(?![-+]\\d++(\\.\\d++)?$)[=+\\-@].*");
-
-    /** What is parsed here is our own output, which has passed the limits on its way in. */
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .streamReadConstraints(StreamReadConstraints.builder()
-                    .maxNestingDepth(Integer.MAX_VALUE)
-                    .maxNumberLength(Integer.MAX_VALUE)
-                    .maxStringLength(Integer.MAX_VALUE)
-                    .build())
-            .build();
 
     private final CsvWriter writer;
     private boolean hasHeader;
@@ -53,31 +39,18 @@ final class CsvPages implements FileSink.Pages {
     @Override
     public void write(List<Output> outputs) throws IOException {
         for (Output output : outputs) {
-            List<String> names = new ArrayList<>();
-            List<@Nullable String> cells = new ArrayList<>();
-            try (JsonParser parser = JSON.createParser(output.json())) {
-                parser.nextToken();
-                for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-                    names.add(name);
-                    cells.add(cell(parser, output.json()));
-                }
+            List<Cell> cells = Cell.of(output);
+            if (!hasHeader) {
+                header(cells.stream().map(Cell::name).toList());
             }
-            header(names);
-            writer.writeRecord(cells);
+            List<@Nullable String> texts = new ArrayList<>();
+            for (Cell cell : cells) {
+                String text = cell.text();
+                texts.add(text != null && cell.token() == JsonToken.VALUE_STRING ? harmless(text) : text);
+            }
+            writer.writeRecord(texts);
         }
         writer.flush();
-    }
-
-    private static @Nullable String cell(JsonParser parser, byte[] json) throws IOException {
-        JsonToken token = parser.nextToken();
-        if (token.isScalarValue()) {
-            return token == JsonToken.VALUE_NULL
-                    ? null
-                    : token == JsonToken.VALUE_STRING ? harmless(parser.getText()) : parser.getText();
-        }
-        int start = (int) parser.currentTokenLocation().getByteOffset();
-        int end = (int) parser.skipChildren().currentTokenLocation().getByteOffset() + 1;
-        return new String(json, start, end - start, UTF_8);
     }
 
     /** A spreadsheet shows text that starts with an apostrophe, and does not run it. */

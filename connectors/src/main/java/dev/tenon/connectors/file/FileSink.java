@@ -53,6 +53,23 @@ public final class FileSink implements Sink, AutoCloseable {
         return new FileSink(label, out, jsonLines(out), false);
     }
 
+    /** Like {@link #of}, but a table for each page. */
+    public static FileSink tables(OutputStream out, String label, String title) {
+        return new FileSink(label, out, new TablePages(out, title), false);
+    }
+
+    /** Like {@link #of}, but CSV, whose header is written at once. */
+    public static FileSink csv(OutputStream out, String label, List<String> names) {
+        CsvPages csv = new CsvPages(out, ',', false);
+        FileSink sink = new FileSink(label, out, csv, false);
+        try {
+            csv.header(names);
+        } catch (IOException e) {
+            throw sink.unwritable(e);
+        }
+        return sink;
+    }
+
     /**
      * Replaces a file, with CSV or TSV if its extension says so and else with JSON Lines; gzipped if it ends in .gz.
      *

@@ -7,10 +7,10 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 
 /** A record that is not valid UTF-8 is taken to be in Latin-1, as Windows extends it. */
-final class Utf8 {
+public final class Utf8 {
     private Utf8() {}
 
-    static String decode(byte[] bytes) {
+    public static String decode(byte[] bytes) {
         String text = new String(bytes, UTF_8);
         return text.indexOf('\ufffd') < 0 || isValid(bytes) ? text : new String(bytes, Charset.forName("windows-1252"));
     }

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  * Reads several feeds as one, in batches: tables first, then sources by event time, so that what a join keeps follows
  * its bound and not the files' size. Each feed's inputs keep their order and are followed by its {@link Input.End}.
  */
-public final class Merge implements AutoCloseable {
-    static final int BATCH_INPUTS = 8_000;
+public final class Merge implements Batches {
+    public static final int BATCH_INPUTS = 8_000;
     private static final long BATCH_BYTES = 8L << 20;
     private static final long NAP_MICROS = 2_000;
     private static final int NAPS_IN_A_BATCH = 10;
@@ -85,6 +85,7 @@ public final class Merge implements AutoCloseable {
         }
     }
 
+    @Override
     public boolean isFinished() {
         return tables.isEmpty() && sources.isEmpty();
     }
@@ -95,6 +96,7 @@ public final class Merge implements AutoCloseable {
     }
 
     /** The next batch. It is short, or empty, when a pipe has had nothing ready for a moment. */
+    @Override
     public List<Input> take() throws IOException {
         List<Input> batch = new ArrayList<>();
         long bytes = 0;

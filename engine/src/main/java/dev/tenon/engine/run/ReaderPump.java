@@ -11,18 +11,18 @@ import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Pushes what a merge reads to an engine that something else ticks. */
+/** Pushes batches to an engine that something else ticks. */
 public final class ReaderPump implements Pump {
     private static final long STOP_MILLIS = 5_000;
 
-    private final Merge merge;
+    private final Batches batches;
     private final Clock clock;
     private final Consumer<Refusal> onStall;
     private volatile boolean closed;
     private @Nullable Thread thread;
 
-    public ReaderPump(Merge merge, Clock clock, Consumer<Refusal> onStall) {
-        this.merge = merge;
+    public ReaderPump(Batches batches, Clock clock, Consumer<Refusal> onStall) {
+        this.batches = batches;
         this.clock = clock;
         this.onStall = onStall;
     }
@@ -39,7 +39,7 @@ public final class ReaderPump implements Pump {
                         }
                     }
                 },
-                "tenon-files-" + engine.pipeline().name());
+                "tenon-reader-" + engine.pipeline().name());
         reading.setDaemon(true);
         reading.start();
         thread = reading;
@@ -59,9 +59,13 @@ public final class ReaderPump implements Pump {
                 onStall.accept(refusal);
             }
         });
-        try (merge) {
-            while (!closed && !merge.isFinished()) {
-                List<Input> batch = merge.take();
+        try (batches) {
+            patience.call(() -> {
+                batches.begin(engine);
+                return true;
+            });
+            while (!closed && !batches.isFinished()) {
+                List<Input> batch = batches.take();
                 if (!batch.isEmpty()) {
                     patience.call(() -> engine.ingest(batch)).join();
                 }

@@ -2,6 +2,7 @@ package dev.tenon.functions.check;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.connectors.learning.SocketRows;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.wiring.Engines;
@@ -12,6 +13,7 @@ import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.To;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,6 +36,8 @@ final class Checks {
                 checks.add(Check.of(
                         feed.name() + ": the Delta table " + from.path(),
                         () -> DeltaTables.load().problems(feed, from)));
+            } else if (feed.from() instanceof From.Socket server) {
+                checks.add(Check.of(feed.name() + ": " + server, () -> socketProblems(server)));
             }
         }
         checks.addAll(KafkaChecks.of(pipeline));
@@ -70,6 +74,16 @@ final class Checks {
             read.reader().close();
         }
         return List.of();
+    }
+
+    private static List<String> socketProblems(From.Socket server) {
+        try {
+            SocketRows.connect(server).close();
+            return List.of();
+        } catch (IOException refused) {
+            return List.of("cannot connect (%s): start something that listens there, such as: nc -lk %d"
+                    .formatted(refused.getMessage(), server.port()));
+        }
     }
 
     private static List<String> outputProblems(Path file) {

@@ -2,6 +2,7 @@ package dev.tenon.functions.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.join.value.ScreenText;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -21,21 +22,33 @@ import java.util.Optional;
  * @param err progress, warnings and errors
  * @param interactive whether a person is watching {@code err}
  */
-public record Terminal(OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive) {
+public record Terminal(
+        OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive, Printing printing) {
+    /** With standard output going to a pipe. */
+    public Terminal(OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive) {
+        this(out, err, environment, interactive, Printing.PIPED);
+    }
+
     /** This process's streams, in UTF-8 whatever the locale. */
     public static Terminal system() {
         return new Terminal(
                 new FileOutputStream(FileDescriptor.out),
                 new PrintStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.err)), true, UTF_8),
                 System.getenv(),
-                standardErrorIsATerminal() && !"dumb".equals(System.getenv("TERM")));
+                isATerminal(2) && !"dumb".equals(System.getenv("TERM")),
+                isATerminal(1) ? Printing.ON_SCREEN : Printing.PIPED);
+    }
+
+    public Terminal printingAs(Printing.Format format) {
+        return new Terminal(out, err, environment, interactive, new Printing(format, printing.onScreen()));
     }
 
     @SuppressWarnings("SystemConsoleNull")
-    private static boolean standardErrorIsATerminal() {
+    private static boolean isATerminal(int descriptor) {
         try {
             // System.console() looks at standard input and output, which are often pipes here.
-            String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
+            String device = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
+                    .toString();
             return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
         } catch (IOException noProcFileSystem) {
             // Java 22 to 24 have a console even without a terminal.
@@ -56,7 +69,7 @@ public record Terminal(OutputStream out, PrintStream err, Map<String, String> en
 
     /** Writes a line about the command's work to standard error. */
     public void say(String message) {
-        err.println("tenon: " + Secrets.mask(message));
+        err.println("tenon: " + ScreenText.harmless(Secrets.mask(message)));
     }
 
     public void warn(String message) {

@@ -134,7 +134,7 @@ final class Run implements Patience.Listener {
         KafkaFeeds.forRun(pipeline, request.origins(), request.state(), terminal)
                 .ifPresent(pumps::add);
         for (Feed feed : pipeline.feeds()) {
-            Inlet inlet = Inlets.open(feed, requireNonNull(request.origins().get(feed.name())));
+            Inlet inlet = Inlets.open(feed, requireNonNull(request.origins().get(feed.name())), terminal);
             if (inlet instanceof Inlet.Read read) {
                 files.add(read.reader());
             } else if (inlet instanceof Inlet.Pushed pushed) {

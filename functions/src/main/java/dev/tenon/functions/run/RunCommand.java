@@ -4,6 +4,7 @@ import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.FileUses;
+import dev.tenon.functions.wiring.FormatOption;
 import dev.tenon.functions.wiring.InputOption;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
@@ -14,6 +15,7 @@ import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -24,7 +26,7 @@ import picocli.CommandLine.Parameters;
 /** {@code tenon run}. */
 @RegisterForReflection
 @Command(
-        header = "Joins files to their end, and prints the results as JSON Lines.",
+        header = "Joins files to their end, and prints the results.",
         description =
                 "Files are .jsonl, .json, .csv or .tsv, each also gzipped. With --redis, a run that was interrupted goes on where it stopped.",
         footer = {
@@ -52,6 +54,9 @@ public final class RunCommand implements Subcommand {
     @Mixin
     ReplicasOption replicas = new ReplicasOption();
 
+    @Mixin
+    FormatOption format = new FormatOption();
+
     @Override
     public void run(Terminal terminal) throws IOException {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
@@ -60,7 +65,7 @@ public final class RunCommand implements Subcommand {
         new Run(
                         new Run.Request(
                                 file, pipeline, origins, late, rejected, replicas.applyTo(redis.location(terminal))),
-                        terminal)
+                        format.applyTo(terminal, List.of(pipeline)))
                 .execute();
     }
 

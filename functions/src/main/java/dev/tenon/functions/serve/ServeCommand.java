@@ -7,6 +7,7 @@ import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.Addresses;
 import dev.tenon.functions.wiring.FileUses;
+import dev.tenon.functions.wiring.FormatOption;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.ReplicasOption;
@@ -60,6 +61,9 @@ public final class ServeCommand implements Subcommand {
 
     @Mixin
     ReplicasOption replicas = new ReplicasOption();
+
+    @Mixin
+    FormatOption format = new FormatOption();
 
     @Option(
             names = "--role",
@@ -145,7 +149,7 @@ public final class ServeCommand implements Subcommand {
                         replicas.applyTo(redis.location(terminal)),
                         shown,
                         maxRequestBytes,
-                        terminal),
+                        format.applyTo(terminal, pipelines)),
                 address);
     }
 

@@ -34,7 +34,7 @@ final class ServedFeeds {
             if (feed instanceof Table && from instanceof From.File) {
                 continue;
             }
-            Inlet inlet = Inlets.open(feed, from);
+            Inlet inlet = Inlets.open(feed, from, terminal);
             if (inlet instanceof Inlet.Pushed pushed) {
                 pumps.add(pushed.pump());
             } else if (inlet instanceof Inlet.Read read) {

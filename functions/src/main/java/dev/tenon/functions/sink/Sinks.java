@@ -15,6 +15,7 @@ import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.To;
+import dev.tenon.join.value.ScreenText;
 import io.vertx.core.Vertx;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,7 +56,7 @@ public final class Sinks implements AutoCloseable {
         this.terminal = terminal;
         this.vertx = vertx;
         this.onBroken = onBroken;
-        standardOutput = watched(FileSink.of(terminal.out(), "standard output"));
+        standardOutput = watched(Console.jsonLines(terminal));
         standardError = this::sayEach;
     }
 
@@ -79,7 +80,7 @@ public final class Sinks implements AutoCloseable {
                 ? side(pipeline, SideSink.Role.REJECTED, rest, append, false)
                 : rejectedFile.equals(lateFile) ? late : file(rejectedFile, List.of(), append);
         return new SplitSink(
-                results(pipeline, posted.orElse(standardOutput), append),
+                results(pipeline, posted, append),
                 late,
                 rejected,
                 side(pipeline, SideSink.Role.ARCHIVE, standardError, true, false),
@@ -96,7 +97,7 @@ public final class Sinks implements AutoCloseable {
         Optional<Sink> events = posted.or(this::awaited);
         Sink reports = (pipeline.to() instanceof To.CloudEvents ? events : posted).orElse(standardError);
         return new SplitSink(
-                results(pipeline, events.orElse(standardOutput), append),
+                results(pipeline, events, append),
                 side(pipeline, SideSink.Role.LATE, reports, append, true),
                 side(pipeline, SideSink.Role.REJECTED, reports, append, true),
                 side(pipeline, SideSink.Role.ARCHIVE, standardError, true, true),
@@ -108,8 +109,7 @@ public final class Sinks implements AutoCloseable {
         Sink dropped = (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         Pipeline redirected = pipeline.sendingTo(place);
         Optional<Sink> posted = place instanceof To.CloudEvents ? events(redirected) : topics(redirected);
-        return new SplitSink(
-                results(redirected, posted.orElse(standardOutput), false), dropped, dropped, dropped, dropped);
+        return new SplitSink(results(redirected, posted, false), dropped, dropped, dropped, dropped);
     }
 
     public Sink forArchive(Pipeline pipeline) {
@@ -150,10 +150,10 @@ public final class Sinks implements AutoCloseable {
         return standardOutput;
     }
 
-    private Sink results(Pipeline pipeline, Sink events, boolean append) {
+    private Sink results(Pipeline pipeline, Optional<Sink> events, boolean append) {
         To to = pipeline.to();
         if (to instanceof To.CloudEvents || to instanceof To.Kafka) {
-            return events;
+            return events.orElseGet(() -> printed(pipeline));
         } else if (to instanceof To.File file) {
             return file(
                     file.path(),
@@ -165,9 +165,13 @@ public final class Sinks implements AutoCloseable {
             lastCommits.add(table::close);
             return table;
         } else if (to instanceof To.Console) {
-            return standardOutput;
+            return printed(pipeline);
         }
         throw new IllegalStateException("no sink for " + to.getClass().getSimpleName());
+    }
+
+    private Sink printed(Pipeline pipeline) {
+        return Console.formatted(terminal, pipeline).map(this::watched).orElse(standardOutput);
     }
 
     private Optional<Sink> topics(Pipeline pipeline) {
@@ -214,7 +218,7 @@ public final class Sinks implements AutoCloseable {
         for (Output report : reports) {
             terminal.err()
                     .println("tenon: " + report.kind().name().toLowerCase(Locale.ROOT) + ": "
-                            + new String(report.json(), UTF_8));
+                            + ScreenText.harmless(new String(report.json(), UTF_8)));
         }
         return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
     }

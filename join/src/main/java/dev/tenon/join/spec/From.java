@@ -45,6 +45,17 @@ public sealed interface From {
         }
     }
 
+    /** The lines that a TCP server sends, as text or as JSON objects. */
+    record Socket(String host, int port, boolean isJson) implements From {
+        @Override
+        public String toString() {
+            return host + ":" + port;
+        }
+    }
+
+    /** A counter that keeps pace with the clock. */
+    record Rate(int rowsPerSecond) implements From {}
+
     /** A file; {@code -} is standard input. A relative path is already resolved against the pipeline file. */
     record File(String path) implements From {}
 

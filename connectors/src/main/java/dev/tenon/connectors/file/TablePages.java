@@ -1,0 +1,86 @@
+package dev.tenon.connectors.file;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.Output;
+import dev.tenon.join.value.ScreenText;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Draws each page of results as a table of its own. */
+final class TablePages implements FileSink.Pages {
+    /** A wider cell juts out, so that one long value does not pad every row. */
+    private static final int WIDEST_COLUMN = 60;
+
+    private record Shown(String text, int width, boolean isNumber) {
+        static Shown of(String raw, boolean isNumber) {
+            String text = ScreenText.oneLine(raw);
+            return new Shown(text, ScreenText.width(text), isNumber);
+        }
+
+        String paddedTo(int columns) {
+            String padding = " ".repeat(Math.max(0, columns - width));
+            return isNumber ? padding + text : text + padding;
+        }
+    }
+
+    private final OutputStream out;
+    private final String title;
+    private long batches;
+
+    TablePages(OutputStream out, String title) {
+        this.out = out;
+        this.title = title;
+    }
+
+    @Override
+    public void write(List<Output> outputs) throws IOException {
+        // Output that was made before an edit of the query has other columns, and gets a table of its own.
+        Map<List<String>, List<List<Shown>>> tables = new LinkedHashMap<>();
+        for (Output output : outputs) {
+            List<Cell> cells = Cell.of(output);
+            tables.computeIfAbsent(cells.stream().map(Cell::name).toList(), names -> new ArrayList<>())
+                    .add(cells.stream()
+                            .map(cell -> Shown.of(
+                                    Objects.requireNonNullElse(cell.text(), "NULL"),
+                                    cell.token().isNumeric()))
+                            .toList());
+        }
+        StringBuilder text = new StringBuilder();
+        tables.forEach((names, rows) ->
+                draw(names.stream().map(name -> Shown.of(name, false)).toList(), rows, text));
+        out.write(text.toString().getBytes(UTF_8));
+        out.flush();
+    }
+
+    private void draw(List<Shown> header, List<List<Shown>> rows, StringBuilder text) {
+        int[] widths = header.stream().mapToInt(Shown::width).toArray();
+        for (List<Shown> row : rows) {
+            Arrays.setAll(
+                    widths,
+                    at -> Math.max(
+                            widths[at], Math.min(WIDEST_COLUMN, row.get(at).width())));
+        }
+        String rule = Arrays.stream(widths)
+                .mapToObj(width -> "-".repeat(width + 2))
+                .collect(Collectors.joining("+", "+", "+\n"));
+        text.append(title).append(", batch ").append(++batches).append('\n');
+        text.append(rule).append(line(header, widths)).append(rule);
+        rows.forEach(row -> text.append(line(row, widths)));
+        text.append(rule).append('\n');
+    }
+
+    private static String line(List<Shown> cells, int[] widths) {
+        return IntStream.range(0, widths.length)
+                .mapToObj(at -> cells.get(at).paddedTo(widths[at]))
+                .collect(Collectors.joining(" | ", "| ", " |\n"));
+    }
+}

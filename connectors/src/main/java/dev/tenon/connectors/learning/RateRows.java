@@ -1,0 +1,69 @@
+package dev.tenon.connectors.learning;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.SourceDecoder;
+import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.run.Batches;
+import dev.tenon.engine.run.Merge;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.value.Timestamps;
+import dev.tenon.join.value.Type;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A counter. Its values are the offsets of a lane, so a later run goes on with the next, and replicas share one count. */
+public final class RateRows implements Batches {
+    private static final Lane LANE = new Lane("rate", false);
+    private static final long NAP_MICROS = 100_000;
+    private static final long SECOND = Timestamps.MICROS_PER_SECOND;
+
+    private final Source source;
+    private final int perSecond;
+    private final Clock clock;
+    private final SourceDecoder decoder;
+    private final JsonRows json = new JsonRows(List.of("value", "timestamp"), List.of(Type.LONG, Type.TIMESTAMP));
+    private long firstValue;
+    private long startMicros;
+    private long made;
+
+    public RateRows(Source source, From.Rate rate, Clock clock) {
+        this.source = source;
+        this.perSecond = rate.rowsPerSecond();
+        this.clock = clock;
+        this.decoder = new SourceDecoder(source);
+    }
+
+    @Override
+    public void begin(Engine engine) {
+        firstValue = engine.status().feed(source).offsets().getOrDefault(LANE.name(), 0L);
+        startMicros = clock.nowMicros();
+    }
+
+    /** Rows that fell due while the engine was busy come at once, each with the time at which it was due. */
+    @Override
+    public List<Input> take() {
+        if (nextMicros() > clock.nowMicros()) {
+            clock.sleep(NAP_MICROS);
+        }
+        long nowMicros = clock.nowMicros();
+        List<Input> rows = new ArrayList<>();
+        for (; nextMicros() <= nowMicros && rows.size() < Merge.BATCH_INPUTS; made++) {
+            long value = firstValue + made;
+            rows.add(decoder.decode(
+                    new Origin.Offset(LANE, value),
+                    json.encode(new Object[] {value, nextMicros()}),
+                    FeedDecoder.NO_ATTRIBUTES));
+        }
+        return rows;
+    }
+
+    private long nextMicros() {
+        return startMicros + made / perSecond * SECOND + made % perSecond * SECOND / perSecond;
+    }
+}
