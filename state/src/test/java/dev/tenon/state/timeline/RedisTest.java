@@ -68,7 +68,7 @@ class RedisTest {
         assertThat(redis.cli("TTL", prefix + "head")).isEqualTo("-1");
         timeline.send(end("a"), end("b")).tick().expect("a1 NULL");
         assertThat(redis.cli("KEYS", prefix + "*").lines())
-                .containsExactlyInAnyOrder(prefix + "head", prefix + "definition");
+                .containsExactlyInAnyOrder(prefix + "head", prefix + "definition", prefix + "samples");
     }
 
     @Test
