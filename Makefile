@@ -50,4 +50,4 @@ format: ## Format the Java code
 include $(wildcard make/*.mk)
 
 clean: ## Remove all that was built
-	rm -rf build target */target bench/*/target bench/peers/*/target src/test/target
+	rm -rf build target */target bench/*/target delta/spark/target bench/peers/*/target src/test/target

@@ -187,6 +187,12 @@
         <module>bench/peers</module>
       </modules>
     </profile>
+    <profile>
+      <id>spark</id>
+      <modules>
+        <module>delta/spark</module>
+      </modules>
+    </profile>
     <!-- Error Prone on all code, NullAway on the source alone; any finding fails the build. -->
     <profile>
       <id>lint</id>

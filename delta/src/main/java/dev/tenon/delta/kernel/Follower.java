@@ -119,7 +119,8 @@ final class Follower implements AutoCloseable {
             throw versions.replaced();
         }
         long bytes = 0;
-        for (int steps = 0; position.version() <= latest.getVersion(); steps++) {
+        int steps = 0;
+        while (position.version() <= latest.getVersion()) {
             if (steps >= BATCH_ROWS || bytes >= BATCH_BYTES) {
                 return false;
             }
@@ -128,6 +129,10 @@ final class Follower implements AutoCloseable {
             }
             if (lot.inputs().hasNext()) {
                 Lot.Numbered next = lot.inputs().next();
+                if (next.row() < position.row()) {
+                    // Committed before a restart. An empty batch would look like the table's end.
+                    continue;
+                }
                 bytes += next.bytes();
                 take(next, now);
             } else {
@@ -135,6 +140,7 @@ final class Follower implements AutoCloseable {
                 position = Position.before(position.version() + 1);
                 readUpTo = Math.max(readUpTo, greatest);
             }
+            steps++;
         }
         if (feed instanceof Table keyed) {
             caughtUp(keyed, now);
@@ -143,7 +149,7 @@ final class Follower implements AutoCloseable {
     }
 
     private void take(Lot.Numbered next, long nowMicros) {
-        position = position.atRow(Math.max(position.row(), next.row() + 1));
+        position = position.atRow(next.row() + 1);
         Input input = next.input();
         if (input != null) {
             batch.add(input);

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param earliestFrom for a row's number, a time that no row from it on is before
  */
 record Lot(CloseableIterator<Numbered> inputs, LongUnaryOperator earliestFrom) {
-    /** @param input null for a row that has been committed before, or that changes nothing */
+    /** @param input null for a row that changes nothing */
     record Numbered(long row, int bytes, @Nullable Input input) {}
 
     /** Makes an input of a row. */
@@ -22,23 +22,23 @@ record Lot(CloseableIterator<Numbered> inputs, LongUnaryOperator earliestFrom) {
         Input of(Origin origin, byte[] json);
     }
 
-    /** Gives rows their offsets, and drops those before a position. */
+    /** Gives rows their offsets. */
     static final class Numbering {
         private final Lane lane;
-        private final Position start;
+        private final Position version;
         private long next;
 
-        Numbering(Lane lane, Position start) {
+        Numbering(Lane lane, Position version) {
             this.lane = lane;
-            this.start = start;
+            this.version = version;
         }
 
         CloseableIterator<Numbered> of(CloseableIterator<byte[]> rows, Reading reading) {
             return rows.map(json -> {
                 long row = next++;
                 Input input =
-                        reading.of(new Origin.Offset(lane, start.atRow(row).offset()), json);
-                return new Numbered(row, json.length, row < start.row() ? null : input);
+                        reading.of(new Origin.Offset(lane, version.atRow(row).offset()), json);
+                return new Numbered(row, json.length, input);
             });
         }
     }

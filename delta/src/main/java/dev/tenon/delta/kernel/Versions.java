@@ -86,7 +86,7 @@ final class Versions {
         lastCommitMicros = Math.max(lastCommitMicros, micros);
     }
 
-    /** The rest of the version that a position is in. */
+    /** The whole of the version that a position is in. */
     Lot open(Lane lane, Position position, Snapshot latest) throws IOException {
         Commit commit = contents(position, latest);
         Snapshot columns = requireNonNull(schema);

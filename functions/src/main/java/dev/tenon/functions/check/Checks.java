@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.connectors.learning.SocketRows;
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.engine.Refusal;
 import dev.tenon.engine.store.Stores;
+import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.Inlet;
 import dev.tenon.functions.wiring.Inlets;
@@ -35,7 +37,8 @@ final class Checks {
             } else if (feed.from() instanceof From.Delta from) {
                 checks.add(Check.of(
                         feed.name() + ": the Delta table " + from.path(),
-                        () -> DeltaTables.load().problems(feed, from)));
+                        () -> DeltaTables.load()
+                                .problems(feed, hasBegun(pipeline, feed, state) ? new From.Delta(from.path()) : from)));
             } else if (feed.from() instanceof From.Socket server) {
                 checks.add(Check.of(feed.name() + ": " + server, () -> socketProblems(server)));
             }
@@ -63,6 +66,19 @@ final class Checks {
                     .status()
                     .stopped();
             return stopped == null ? List.of() : List.of(pipeline.name() + " has stopped: " + stopped);
+        }
+    }
+
+    /** Where a feed was to start counts no longer once it has. Redis has a check of its own. */
+    private static boolean hasBegun(Pipeline pipeline, Feed feed, StateLocation state) {
+        try (Stores stores = state.connect()) {
+            return !Engines.forReading(pipeline, stores.of(pipeline.name()))
+                    .status()
+                    .feed(feed)
+                    .offsets()
+                    .isEmpty();
+        } catch (Refusal | Failure outOfReach) {
+            return false;
         }
     }
 
