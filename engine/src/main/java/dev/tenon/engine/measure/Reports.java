@@ -41,7 +41,7 @@ public final class Reports {
         this.meter = meter;
     }
 
-    /** @param header with the figures of all shards */
+    /** The header must have the figures of all shards. */
     public Report of(Status status, Header header, Map<Feed, Backlog> backlogs, long nowMicros) {
         List<Ring> rings = new ArrayList<>(List.of(Latest.LATE, Latest.REJECTED));
         IntStream.range(0, pipeline.plan().joins().size()).forEach(join -> rings.add(KeySample.ring(join)));
