@@ -216,11 +216,14 @@ final class Holdings implements AutoCloseable {
                         .filter(words -> !columns.isEmpty())));
     }
 
+    /** More inputs than the state has had are those of an earlier snapshot, whose deleted rows would come back. */
+    private boolean isWhollyArchived(Feed feed) {
+        return supply(feed).gap().isEmpty()
+                && requireNonNull(sorted.get(feed.name())).tally(Map.of()).arrivals == past.inputs(feed);
+    }
+
     private void decide(Capture capture) {
-        if (!past.notes(capture.name()).isEmpty()
-                && capture.feeds().stream()
-                        .map(this::supply)
-                        .allMatch(supply -> supply.gap().isEmpty() && supply.rows() > 0)) {
+        if (!past.notes(capture.name()).isEmpty() && capture.feeds().stream().allMatch(this::isWhollyArchived)) {
             continued.add(capture);
             return;
         }

@@ -1,6 +1,7 @@
 package dev.tenon.functions.rebuild;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
@@ -12,17 +13,20 @@ import dev.tenon.functions.compare.DiskSort;
 import dev.tenon.functions.compare.Span;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
 import dev.tenon.join.time.Times;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +45,22 @@ final class SortedInputs implements AutoCloseable {
 
     /** The best of an input's copies. */
     private record Item(Archived record, byte rank, int arrivals) {}
+
+    /** A change that came as an event has no id of its own. Its copy has the same bytes, and so the same time of arrival. */
+    private static final class Resent implements Predicate<DiskSort.Entry> {
+        private final Set<ByteBuffer> ofOneCommit = new HashSet<>();
+        private long commitMicros;
+
+        @Override
+        public boolean test(DiskSort.Entry entry) {
+            long arrived = ByteBuffer.wrap(entry.key()).getLong(entry.key().length - Long.BYTES);
+            if (arrived != commitMicros) {
+                commitMicros = arrived;
+                ofOneCommit.clear();
+            }
+            return !ofOneCommit.add(ByteBuffer.wrap(entry.value()));
+        }
+    }
 
     private final Feed feed;
     private final DiskSort sort;
@@ -164,7 +184,11 @@ final class SortedInputs implements AutoCloseable {
     private Supplier<@Nullable Item> items() {
         DiskSort.Cursor cursor = sort.sorted();
         AtomicReference<DiskSort.@Nullable Entry> ahead = new AtomicReference<>(cursor.next());
+        Resent resent = new Resent();
         return () -> {
+            while (feed instanceof Table && ahead.get() != null && resent.test(requireNonNull(ahead.get()))) {
+                ahead.set(cursor.next());
+            }
             DiskSort.Entry best = ahead.get();
             if (best == null) {
                 return null;

@@ -32,6 +32,7 @@ class DatabaseRebuildTest {
             live.tickUntil(status -> status.tables().get("t").ready()).post("a", "1", "{'k':1}");
         }
         SERVER.sql(database, "UPDATE t SET v = 'uno' WHERE k = 1");
+        desk.write("all.jsonl", (String.join("\n", desk.read("all.jsonl")) + "\n").repeat(2));
 
         assertThat(desk.tenon(refresh).succeeded().out()).contains("t: from the archive");
         assertThat(desk.read("out.jsonl")).containsExactly("{\"v\":\"one\"}");
@@ -47,6 +48,8 @@ class DatabaseRebuildTest {
                         .collect(Collectors.joining("\n")));
         assertThat(desk.tenon(refresh).succeeded().out()).contains("t: from a new snapshot");
         assertThat(desk.read("out.jsonl")).containsExactly("{\"v\":\"uno\"}");
+
+        assertThat(desk.tenon(refresh.replace("--yes", "--dry-run")).out()).contains("t: from a new snapshot");
 
         desk.tenon("reset @p.yaml --yes" + Live.REDIS).succeeded();
         assertThat(SERVER.sql(database, "SELECT count(*) FROM pg_replication_slots WHERE database = current_database()")
