@@ -46,6 +46,9 @@ public final class Loops {
     /** Whether a feed would read what this pipeline sends to a sink. */
     public static boolean reads(Pipeline pipeline, @Nullable From from, To to) {
         return (from instanceof From.File in && to instanceof To.File out && isSameFile(in.path(), out.path()))
+                || (from instanceof From.Delta read
+                        && to instanceof To.Delta written
+                        && isSameFile(read.path(), written.path()))
                 || (from instanceof From.Kafka source
                         && to instanceof To.Kafka sink
                         && source.cluster().sharesBrokerWith(sink.cluster())

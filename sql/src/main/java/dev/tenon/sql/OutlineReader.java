@@ -60,7 +60,7 @@ final class OutlineReader {
                 root.optional("to").map(OutlineReader::kind).orElse("console"),
                 sides(),
                 scalars.stream()
-                        .filter(scalar -> scalar.keys().matches("(to|.*\\.from)\\.delta\\.path"))
+                        .filter(scalar -> scalar.keys().matches("(to|archive|late|rejected|.*\\.from)\\.delta\\.path"))
                         .map(scalar -> scalar.scalar().getValue())
                         .toList(),
                 new OutlineReader(document.fileName(), text).variables(),

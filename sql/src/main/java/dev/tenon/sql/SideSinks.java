@@ -45,7 +45,8 @@ final class SideSinks {
                 throw shared(value, "the results");
             }
             pipeline.sides().forEach((otherRole, other) -> {
-                boolean mayShare = role != SideSink.Role.ARCHIVE && sink.equals(other);
+                boolean mayShare =
+                        role != SideSink.Role.ARCHIVE && sink.equals(other) && !(sink.to() instanceof To.Delta);
                 if (otherRole.compareTo(role) > 0 && !mayShare && isSamePlace(sink.to(), other.to())) {
                     throw shared(value, otherRole.key());
                 }
@@ -59,6 +60,7 @@ final class SideSinks {
 
     private static boolean isSamePlace(To one, To other) {
         return (one instanceof To.File a && other instanceof To.File b && Loops.isSameFile(a.path(), b.path()))
+                || (one instanceof To.Delta e && other instanceof To.Delta f && Loops.isSameFile(e.path(), f.path()))
                 || (one instanceof To.Kafka c
                         && other instanceof To.Kafka d
                         && c.cluster().sharesBrokerWith(d.cluster())
@@ -68,9 +70,8 @@ final class SideSinks {
     private static SideSink sink(SideSink.Role role, Value value, Plan plan) {
         Optional<Value> keep = value.isMapping() ? value.mapping().optional(KEEP) : Optional.empty();
         To to = Kinds.to(withoutKeep(value), plan);
-        if (to instanceof To.Delta) {
-            throw value.error(
-                    ErrorCode.UNSUPPORTED, value.name() + " cannot be a Delta table", "use a file, a topic or events");
+        if (to instanceof To.Delta table && !table.partitionBy().isEmpty()) {
+            throw value.error(value.name() + " has partition-by, which is for results", "remove it");
         }
         if (keep.isPresent() && !(to instanceof To.File || to instanceof To.Kafka)) {
             throw keep.get()

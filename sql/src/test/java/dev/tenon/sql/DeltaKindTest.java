@@ -44,7 +44,7 @@ class DeltaKindTest {
             path: in | id, ts            | to: {delta: {path: out, partition-by: [ts]}}   | CAST(ts AS DATE)
             path: in | id                | to: {delta: {path: out, partition-by: [id]}}   | names every column
             path: in | id, ts            | to: {delta: {path: out, partition-by: [idd]}}  | did you mean
-            path: in | id                | late: {delta: {path: out}}                     | cannot be a Delta table
+            path: in | id                | late: {delta: {path: out}, keep: 1d}           | keep is for a file
             """)
     void aWrongSettingIsRefusedWithItsFix(String from, String select, String to, String message) {
         assertThatThrownBy(() -> parse(from, select, to))

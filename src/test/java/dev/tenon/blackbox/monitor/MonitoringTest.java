@@ -232,7 +232,8 @@ class MonitoringTest {
     }
 
     private static JsonNode timeless(JsonNode status) {
-        for (String name : List.of("at", "watermarkLagSeconds", "lagSeconds", "quietSeconds", "waiting", "reads")) {
+        for (String name :
+                List.of("at", "watermarkLagSeconds", "lagSeconds", "quietSeconds", "waiting", "reads", "replay")) {
             status.findParents(name).forEach(parent -> ((ObjectNode) parent).remove(name));
         }
         return status;

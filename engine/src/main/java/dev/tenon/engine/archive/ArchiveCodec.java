@@ -4,11 +4,14 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Refusal;
+import dev.tenon.join.spec.Column;
 import dev.tenon.join.value.Timestamps;
+import dev.tenon.join.value.Type;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.ZoneOffset;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -16,6 +19,24 @@ import org.jspecify.annotations.Nullable;
 
 /** The stored form of an archive's record: one JSON object, without the fields that it has no value for. */
 public final class ArchiveCodec {
+    /** The fields, for a place that has a schema. */
+    public static final List<Column> COLUMNS = List.of(
+            Column.of("format", Type.LONG),
+            Column.of("source", Type.STRING),
+            Column.of("id", Type.STRING),
+            Column.of("sender", Type.STRING),
+            Column.of("file", Type.STRING),
+            Column.of("partition", Type.STRING),
+            Column.of("offset", Type.LONG),
+            Column.of("arrived", Type.TIMESTAMP),
+            Column.of("verdict", Type.STRING),
+            Column.of("time", Type.TIMESTAMP),
+            Column.of("watermark", Type.TIMESTAMP),
+            Column.of("reason", Type.STRING),
+            Column.of("row", Type.JSON),
+            Column.of("change", Type.JSON),
+            Column.of("raw", Type.STRING));
+
     private static final String FORMAT = "1";
 
     private ArchiveCodec() {}

@@ -3,16 +3,18 @@ package dev.tenon.functions.archive;
 import dev.tenon.connectors.file.FileScan;
 import dev.tenon.connectors.file.RollingFile;
 import dev.tenon.connectors.kafka.TopicScan;
+import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.archive.ArchiveCodec;
 import dev.tenon.engine.archive.Archived;
+import dev.tenon.functions.compare.Rows;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.To;
+import java.util.LongSummaryStatistics;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.stream.LongStream;
 
 /** A pipeline's archive, to be read back. */
 public record Archive(To place) {
@@ -21,7 +23,7 @@ public record Archive(To place) {
     public static Optional<Archive> of(Pipeline pipeline) {
         return pipeline.side(SideSink.Role.ARCHIVE)
                 .map(SideSink::to)
-                .filter(to -> to instanceof To.File || to instanceof To.Kafka)
+                .filter(to -> to instanceof To.File || to instanceof To.Kafka || to instanceof To.Delta)
                 .map(Archive::new);
     }
 
@@ -35,11 +37,11 @@ public record Archive(To place) {
         return read(Long.MAX_VALUE, records);
     }
 
-    /** Reads only the first few records of each part. */
+    /** Reads only the first few records of each file or partition, but all of a Delta table. */
     public OptionalLong oldestArrival() {
-        LongStream.Builder arrivals = LongStream.builder();
-        read(TopicScan.FIRST_FEW, record -> arrivals.add(record.arrivedMicros()));
-        return arrivals.build().min();
+        LongSummaryStatistics arrivals = new LongSummaryStatistics();
+        read(TopicScan.FIRST_FEW, record -> arrivals.accept(record.arrivedMicros()));
+        return arrivals.getCount() == 0 ? OptionalLong.empty() : OptionalLong.of(arrivals.getMin());
     }
 
     private long read(long firstOfEachPart, Consumer<Archived> records) {
@@ -49,6 +51,8 @@ public record Archive(To place) {
             RollingFile.parts(file.path()).forEach(part -> FileScan.lines(part.toString(), firstOfEachPart, texts));
         } else if (place instanceof To.Kafka topic) {
             TopicScan.of(topic).values(firstOfEachPart, value -> texts.accept(value.json()));
+        } else if (place instanceof To.Delta table && new Rows(table).exists()) {
+            DeltaTables.load().read(table.path(), texts);
         }
         return damaged.get();
     }
@@ -56,6 +60,6 @@ public record Archive(To place) {
     /** Safe to show. */
     @Override
     public String toString() {
-        return place instanceof To.Kafka topic ? "the topic " + topic.topic() : ((To.File) place).path();
+        return new Rows(place).toString();
     }
 }

@@ -7,6 +7,7 @@ import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.sink.SideColumns;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.Inlet;
 import dev.tenon.functions.wiring.Inlets;
@@ -54,6 +55,10 @@ final class Checks {
         pipeline.sides().forEach((role, side) -> {
             if (side.to() instanceof To.File file) {
                 checks.add(Check.of(role.key() + ": " + file.path(), () -> outputProblems(Path.of(file.path()))));
+            } else if (side.to() instanceof To.Delta to) {
+                checks.add(Check.of(
+                        role.key() + ": the Delta table " + to.path(),
+                        () -> DeltaTables.load().problems(SideColumns.target(pipeline, role, to))));
             }
         });
         return checks;

@@ -23,10 +23,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * Spells values so that equal ones are the same text: fields in any order, a missing field and a NULL, 1.0 and 1, and one
  * instant in any zone.
- *
- * @param asText whether a value is also equal to its own text, as it must be for CSV
  */
-public record Canonical(boolean asText) {
+public record Canonical(Types types) {
+    /** Which values keep their types where they are stored; the others are equal to their own text. */
+    enum Types {
+        ALL,
+        ALL_BUT_JSON,
+        NONE
+    }
+
     private static final Pattern NUMBER = Pattern.compile("-?(0|[1-9]\\d{0,999})(\\.\\d{1,999})?([eE][-+]?\\d{1,4})?");
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
@@ -77,17 +82,21 @@ public record Canonical(boolean asText) {
         if (time.isPresent()) {
             return "@" + time.getAsLong();
         }
-        return asText ? ofText(value.asText()) : value.isTextual() ? quoted(value.textValue()) : value.asText();
+        String text = value.asText();
+        JsonNode nested = types != Types.ALL && (text.startsWith("{") || text.startsWith("["))
+                ? parse(text.getBytes(UTF_8))
+                : null;
+        if (nested != null) {
+            return of(nested);
+        }
+        return types == Types.NONE ? ofText(text) : value.isTextual() ? quoted(text) : text;
     }
 
     private String ofText(String text) {
         if (NUMBER.matcher(text).matches()) {
             return new BigDecimal(text).stripTrailingZeros().toString();
         }
-        JsonNode nested = text.startsWith("{") || text.startsWith("[") ? parse(text.getBytes(UTF_8)) : null;
-        if (nested != null) {
-            return new Canonical(false).of(nested);
-        }
+
         // An apostrophe keeps a spreadsheet from running a cell.
         return text.isEmpty() ? "" : quoted(text.matches("(?s)'[\\s=+\\-@].*") ? text.substring(1) : text);
     }

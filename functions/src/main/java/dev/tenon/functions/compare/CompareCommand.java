@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         header = "Reconciles two outputs, and exits 0 only if they are equal.",
         description =
-                "Each is a file, kafka://HOST:PORT/TOPIC, or a pipeline file, which stands for its target. The order of rows does not count.",
+                "Each is a file, a Delta table, kafka://HOST:PORT/TOPIC, or a pipeline file, which stands for its target. The order of rows does not count.",
         footer = {
             "  tenon compare old.jsonl new.csv --key order_id",
             "  tenon compare old.yaml kafka://localhost:9092/settled --from 2025-03-01 --to 2025-03-02"

@@ -6,6 +6,7 @@ import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Meter;
 import dev.tenon.functions.cli.Terminal;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +25,7 @@ public record Reconciliation(
     private static final String SEPARATOR = "\0";
 
     public Differences run(Terminal terminal) {
-        Canonical canonical = new Canonical(first.isText() || second.isText());
+        Canonical canonical = new Canonical(Collections.max(List.of(first.types(), second.types())));
         try (DiskSort sort = DiskSort.oneOf(1)) {
             Columns columns = new Columns(key, span, timeColumn);
             for (int side = 0; side < 2; side++) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tenon.connectors.file.FileScan;
 import dev.tenon.connectors.kafka.TopicScan;
+import dev.tenon.delta.DeltaTables;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.PipelineFiles;
@@ -11,6 +12,7 @@ import dev.tenon.join.spec.KafkaCluster;
 import dev.tenon.join.spec.To;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,7 +33,7 @@ public record Rows(To place) {
      */
     public record Row(ObjectNode fields, String eventId) {}
 
-    /** A file, {@code kafka://HOST:PORT/TOPIC}, or a pipeline file, which stands for its {@code to}. */
+    /** A file, a Delta table's folder, {@code kafka://HOST:PORT/TOPIC}, or a pipeline file, which stands for its {@code to}. */
     static Rows named(String text, Terminal terminal) {
         Matcher topic = TOPIC.matcher(text);
         To place;
@@ -42,12 +44,16 @@ public record Rows(To place) {
                     "a topic is named as kafka://HOST:PORT/TOPIC; for one that needs a login, name the pipeline file that writes it");
         } else if (text.matches("(?is).*\\.ya?ml")) {
             place = PipelineFiles.load(Path.of(text), terminal).to();
+        } else if (Files.isDirectory(Path.of(text, "_delta_log"))) {
+            place = new To.Delta(text, List.of(), Duration.ZERO);
         } else {
             place = new To.File(text);
         }
         Rows rows = of(place)
-                .orElseThrow(() -> Failure.wrongCall(text
-                        + " sends its results where they cannot be read back: name a file or a topic that has them"));
+                .orElseThrow(
+                        () -> Failure.wrongCall(
+                                text
+                                        + " sends its results where they cannot be read back: name a file, topic or table that has them"));
         if (!text.equals("-") && !rows.exists()) {
             throw Failure.wrongCall(rows + " does not exist: check its name");
         }
@@ -56,18 +62,22 @@ public record Rows(To place) {
 
     /** Empty for a sink that keeps nothing. */
     public static Optional<Rows> of(To place) {
-        return place instanceof To.File || place instanceof To.Kafka ? Optional.of(new Rows(place)) : Optional.empty();
+        return place instanceof To.File || place instanceof To.Kafka || place instanceof To.Delta
+                ? Optional.of(new Rows(place))
+                : Optional.empty();
     }
 
     public boolean exists() {
         return place instanceof To.Kafka topic
                 ? !TopicScan.of(topic).held().isEmpty()
-                : Files.exists(Path.of(((To.File) place).path()));
+                : Files.exists(Path.of(toString(), place instanceof To.Delta ? "_delta_log" : ""));
     }
 
-    /** Whether its values have lost their types. */
-    boolean isText() {
-        return place instanceof To.File file && file.path().matches("(?is).*\\.[ct]sv(\\.gz)?");
+    Canonical.Types types() {
+        if (place instanceof To.File file && file.path().matches("(?is).*\\.[ct]sv(\\.gz)?")) {
+            return Canonical.Types.NONE;
+        }
+        return place instanceof To.Delta ? Canonical.Types.ALL_BUT_JSON : Canonical.Types.ALL;
     }
 
     /**
@@ -82,6 +92,12 @@ public record Rows(To place) {
                 row(value.json(), id == null ? "" : eventId(value.attributes().apply("source"), id))
                         .ifPresentOrElse(rows, () -> damaged.accept(value.place()));
             });
+            return;
+        } else if (place instanceof To.Delta table) {
+            DeltaTables.load()
+                    .read(
+                            table.path(),
+                            json -> row(json, "").ifPresentOrElse(rows, () -> damaged.accept(table.path())));
             return;
         }
         FileScan.read(((To.File) place).path(), new FileScan.Records() {
@@ -122,6 +138,8 @@ public record Rows(To place) {
     /** Safe to show. */
     @Override
     public String toString() {
-        return place instanceof To.Kafka topic ? "the topic " + topic.topic() : ((To.File) place).path();
+        return place instanceof To.Kafka topic
+                ? "the topic " + topic.topic()
+                : place instanceof To.Delta table ? table.path() : ((To.File) place).path();
     }
 }

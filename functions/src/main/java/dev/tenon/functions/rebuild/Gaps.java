@@ -5,6 +5,7 @@ import dev.tenon.engine.state.Past;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,6 +83,20 @@ record Gaps(Past past, Coverage target) {
         }
         target.beyond(feed, tally).ifPresent(findings::add);
         return findings.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", findings));
+    }
+
+    /** The tally is of the table's newest version. */
+    Optional<String> ofDelta(Feed feed, From.Delta from, long earliestVersion, Tally tally, Plan plan) {
+        if (from.startingVersion().isPresent() || from.startingMicros().isPresent()) {
+            // The first version of a starting time is not known here.
+            return Optional.of("its versions before %d have been vacuumed".formatted(earliestVersion))
+                    .filter(words -> earliestVersion > from.startingVersion().orElse(0));
+        } else if (feed instanceof Table) {
+            return ofSnapshot(feed, plan);
+        }
+        return tally.given < past.inputs(feed)
+                ? Optional.of(lacking(feed, past.inputs(feed) - tally.given))
+                : target.beyond(feed, tally);
     }
 
     /** For a feed of which there is only what it holds now. */

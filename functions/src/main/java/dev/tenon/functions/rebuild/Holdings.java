@@ -3,15 +3,19 @@ package dev.tenon.functions.rebuild;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.Decoders;
 import dev.tenon.connectors.kafka.TopicScan;
+import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.archive.Archived;
 import dev.tenon.engine.archive.Archiver;
+import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.state.Past;
 import dev.tenon.functions.archive.Archive;
+import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Meter;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.compare.DiskSort;
@@ -77,6 +81,8 @@ final class Holdings implements AutoCloseable {
             boolean isArchivedOnly = feed instanceof Source && request.purpose() == Purpose.REPLAY;
             if (!isArchivedOnly && from(feed) instanceof From.File file && Files.isRegularFile(Path.of(file.path()))) {
                 supplies.put(feed.name(), ofFile(feed, file));
+            } else if (request.purpose() != Purpose.REPLAY && from(feed) instanceof From.Delta table) {
+                supplies.put(feed.name(), ofDelta(feed, table));
             }
             if (!supplies.containsKey(feed.name()) || supply(feed).gap().isPresent()) {
                 sorted.put(
@@ -96,7 +102,9 @@ final class Holdings implements AutoCloseable {
                         ? ofTopic(feed, topic, inputs)
                         : ofArchive(feed, inputs);
                 supplies.merge(
-                        feed.name(), found, (file, archive) -> archive.gap().isEmpty() ? archive : file);
+                        feed.name(),
+                        found,
+                        (own, archive) -> archive.gap().isEmpty() && archive.rows() > 0 ? archive : own);
             }
         }
         if (request.purpose() != Purpose.REPLAY) {
@@ -118,6 +126,14 @@ final class Holdings implements AutoCloseable {
     /** The databases of which a new snapshot is taken. */
     List<Capture> snapshots() {
         return snapshots;
+    }
+
+    /** By their names, the feeds that are read from their Delta tables. */
+    Map<String, From> followedTables() {
+        Map<String, From> followed = new HashMap<>(request.origins());
+        followed.keySet()
+                .removeIf(name -> requireNonNull(supplies.get(name)).until().isEmpty());
+        return followed;
     }
 
     /** What only topics have. */
@@ -156,6 +172,26 @@ final class Holdings implements AutoCloseable {
                 opener::get,
                 List.of(new Input.End(feed)),
                 gaps.ofFile(feed, file.path(), tally));
+    }
+
+    private Supply ofDelta(Feed feed, From.Delta from) {
+        DeltaTables tables = DeltaTables.load();
+        Tally tally = new Tally();
+        FeedDecoder decoder = Decoders.of(feed);
+        Origin anywhere = new Origin.Event("", "");
+        try (Meter meter = new Meter(terminal, "reading " + from.path(), 0)) {
+            tables.read(from.path(), json -> {
+                meter.step();
+                tally.note(decoder.decode(anywhere, json, FeedDecoder.NO_ATTRIBUTES));
+            });
+        }
+        return Supply.followed(
+                feed,
+                "from the Delta table %s, which has %s".formatted(from.path(), tally.words()),
+                tables.backlog(from.path())
+                        .endOffsets()
+                        .orElseThrow(() -> Failure.failed(from.path() + " has changed while it was read: try again")),
+                gaps.ofDelta(feed, from, tables.earliestReplayableVersion(from.path()), tally, pipeline.plan()));
     }
 
     private Supply ofTopic(Feed feed, From.Kafka from, SortedInputs inputs) {
@@ -231,12 +267,10 @@ final class Holdings implements AutoCloseable {
         for (Feed feed : capture.feeds()) {
             supplies.put(
                     feed.name(),
-                    new Supply(
+                    Supply.followed(
                             feed,
                             "from a new snapshot of " + Capture.tableOf(feed),
-                            0,
-                            null,
-                            List.of(),
+                            Map.of(),
                             gaps.ofSnapshot(feed, pipeline.plan())));
         }
     }

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.connectors.file.FileError;
 import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.connectors.kafka.TopicScan;
+import dev.tenon.delta.DeltaError;
+import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Refusal;
 import dev.tenon.functions.archive.Archive;
@@ -42,7 +44,7 @@ public record Reach(String source, boolean whole, OptionalLong sourceMicros, Opt
                     ? ""
                     : "; the archive has what arrived since "
                             + Timestamps.print(archived.getAsLong() / 1_000_000 * 1_000_000);
-        } catch (KafkaError | FileError | Refusal unreadable) {
+        } catch (KafkaError | DeltaError | FileError | Refusal unreadable) {
             archive = "; the archive cannot be read";
         }
         List<Reach> all = new ArrayList<>();
@@ -59,6 +61,14 @@ public record Reach(String source, boolean whole, OptionalLong sourceMicros, Opt
                 return isInReach ? ofTopic(source, topic) : without(source, false, "its topic is out of reach");
             } catch (KafkaError trouble) {
                 return without(source, false, "its topic is out of reach");
+            }
+        } else if (source.from() instanceof From.Delta table) {
+            try {
+                long version = DeltaTables.load().earliestReplayableVersion(table.path());
+                return without(
+                        source, version == 0, "its table's present rows, and its commits from version " + version);
+            } catch (DeltaError trouble) {
+                return without(source, false, "its table cannot be read");
             }
         } else if (source.from() instanceof From.File file && Files.isRegularFile(Path.of(file.path()))) {
             return without(source, true, "from the start of its file");

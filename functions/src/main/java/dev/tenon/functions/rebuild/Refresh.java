@@ -11,6 +11,7 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.archive.Archiver;
 import dev.tenon.engine.change.Journal;
+import dev.tenon.engine.run.Pump;
 import dev.tenon.engine.state.Erasure;
 import dev.tenon.engine.state.Past;
 import dev.tenon.engine.state.Restart;
@@ -25,6 +26,7 @@ import dev.tenon.functions.compare.Rows;
 import dev.tenon.functions.compare.Span;
 import dev.tenon.functions.operate.ConsumerGroups;
 import dev.tenon.functions.sink.Sinks;
+import dev.tenon.functions.wiring.DeltaFeeds;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Pipeline;
@@ -36,8 +38,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
 /** A refresh whose plan stands. It is executed, or rehearsed under another name. */
@@ -53,13 +57,13 @@ record Refresh(
         long startNanos) {
     private static final int ARCHIVED_AT_ONCE = 256;
 
-    void execute() throws IOException {
+    void execute(Target target) throws IOException {
         ConsumerGroups.release(pipeline);
-        Target target = new Target(pipeline);
+
         archiveTheRest();
         holdings.snapshots().forEach(capture -> Databases.load().remove(capture));
         Restart restart = new Restart(pipeline, stores.of(pipeline.name()), Journal.Kind.REFRESH);
-        Status status = rebuild(restart, target.draft(), !state.isShared());
+        Status status = rebuild(restart, target.draft(), target::begin, !state.isShared());
         target.finish();
         restart.finish(answer.lines());
         answer.text("refreshed %s: %s\n".formatted(pipeline.name(), outcome(status)));
@@ -67,18 +71,19 @@ record Refresh(
     }
 
     void rehearse(Path folder) throws IOException {
-        To.File scratch = new Target(pipeline).scratchIn(folder);
+        Rows scratch = Target.scratch(pipeline, folder);
         // No pipeline can have this name.
         Store store = stores.of(pipeline.name() + ".rehearsal." + Long.toHexString(Session.newStamp()));
         try {
-            Status status = rebuild(new Restart(pipeline, store, Journal.Kind.REFRESH), scratch, true);
+            Status status =
+                    rebuild(new Restart(pipeline, store, Journal.Kind.REFRESH), scratch.place(), () -> {}, true);
             answer.text("rehearsed: %s\n".formatted(outcome(status)));
         } finally {
             new Erasure(store, pipeline.shards()).erase();
         }
         Optional<Differences> differences = Rows.of(pipeline.to())
                 .filter(real -> !Target.isDevice(pipeline.to()) && real.exists())
-                .map(real -> new Reconciliation(real, new Rows(scratch), List.of(), Span.ALL, null).run(terminal));
+                .map(real -> new Reconciliation(real, scratch, List.of(), Span.ALL, null).run(terminal));
         answer.text(differences
                 .map(Differences::text)
                 .orElse("there is no target that can be read back, so nothing was compared\n"));
@@ -91,7 +96,7 @@ record Refresh(
         }
     }
 
-    private Status rebuild(Restart restart, To place, boolean isTrial) throws IOException {
+    private Status rebuild(Restart restart, To place, Runnable clear, boolean isTrial) throws IOException {
         try (Reprocessing work = new Reprocessing(terminal);
                 Sinks sinks = new Sinks(terminal, state, Workers::newVertx, work::breakOff)) {
             Sink sink = sinks.forResults(pipeline, place);
@@ -106,13 +111,12 @@ record Refresh(
                             Settings.from(terminal.environment()),
                             Workers.pool("join")));
 
+            clear.run();
             Databases.Mode mode = new Databases.Mode(isTrial, false);
-            return work.run(
-                    engine,
-                    supplies,
-                    holdings.snapshots().stream()
-                            .map(capture -> Databases.load().pump(capture, mode, terminal::warn))
-                            .toList());
+            List<Pump> pumps = new ArrayList<>();
+            holdings.snapshots().forEach(capture -> pumps.add(Databases.load().pump(capture, mode, terminal::warn)));
+            DeltaFeeds.forRun(pipeline, holdings.followedTables(), terminal).ifPresent(pumps::add);
+            return work.run(engine, supplies, pumps);
         }
     }
 
@@ -122,22 +126,27 @@ record Refresh(
             return;
         }
         try (Sinks sinks = new Sinks(terminal, state, Workers::newVertx, broken -> {})) {
-            Sink archive = sinks.forArchive(pipeline);
+            Sink whole = sinks.forArchive(pipeline);
+            // A table takes pages by their numbers in an outbox, once it hears that they are complete.
+            long outbox = Session.newStamp();
+            AtomicLong pages = new AtomicLong();
+            Sink archive = whole.of(outbox);
             List<Output> page = new ArrayList<>();
             holdings.unarchived(record -> {
                 page.add(Archiver.output(record, Digests.of(record.source() + " " + record.origin())));
                 if (page.size() == ARCHIVED_AT_ONCE) {
-                    send(page, archive);
+                    send(pages.incrementAndGet(), page, archive);
                 }
             });
-            send(page, archive);
+            send(pages.incrementAndGet(), page, archive);
+            whole.settled(Map.of(outbox, pages.get()));
         }
     }
 
-    private static void send(List<Output> page, Sink archive) {
+    private static void send(long sequence, List<Output> page, Sink archive) {
         Sink.Delivery delivery = page.isEmpty()
                 ? Sink.Delivery.ACCEPTED
-                : archive.send(0, List.copyOf(page)).join();
+                : archive.send(sequence, List.copyOf(page)).join();
         if (!delivery.retry().isEmpty()) {
             throw Failure.failed("the archive cannot be written, so the state and the target were left as they are: "
                     + delivery.problem());

@@ -7,6 +7,7 @@ import dev.tenon.functions.archive.Archive;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.compare.Differences;
 import dev.tenon.functions.compare.Span;
 import dev.tenon.functions.wiring.FileUses;
 import dev.tenon.functions.wiring.InputOption;
@@ -15,6 +16,7 @@ import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.To;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -78,14 +80,15 @@ public final class RefreshCommand implements Subcommand {
             try (Holdings holdings = new Holdings(
                     new Holdings.Request(pipeline, origins, purpose, Span.ALL, withLate), past, coverage, terminal)) {
                 List<Supply> supplies = holdings.gather();
-                Answer answer = plan(pipeline, supplies, past, coverage, terminal);
+                Target target = Target.of(pipeline);
+                Answer answer = plan(pipeline, target, supplies, past, coverage, terminal);
                 refuseLoss(pipeline, supplies, answer, terminal);
                 Refresh refresh =
                         new Refresh(pipeline, state, stores, past, holdings, supplies, terminal, answer, startNanos);
                 if (rehearse != null && !consent.dryRun) {
                     refresh.rehearse(rehearse);
                 } else if (consent.isGiven(answer)) {
-                    refresh.execute();
+                    refresh.execute(target);
                 }
             }
         }
@@ -96,7 +99,7 @@ public final class RefreshCommand implements Subcommand {
         uses.addInputs(origins);
         uses.addPipeline(file, pipeline);
         if (rehearse != null) {
-            String scratch = new Target(pipeline).scratchIn(rehearse).path();
+            String scratch = Target.scratch(pipeline, rehearse).toString();
             uses.writes(scratch, "--rehearse");
             if (Files.exists(Path.of(scratch))) {
                 throw Failure.wrongCall(scratch + " is there already: remove it, or give --rehearse another folder");
@@ -108,7 +111,8 @@ public final class RefreshCommand implements Subcommand {
         }
     }
 
-    private Answer plan(Pipeline pipeline, List<Supply> supplies, Past past, Coverage coverage, Terminal terminal)
+    private Answer plan(
+            Pipeline pipeline, Target target, List<Supply> supplies, Past past, Coverage coverage, Terminal terminal)
             throws IOException {
         Answer answer = new Answer(
                 terminal,
@@ -116,16 +120,15 @@ public final class RefreshCommand implements Subcommand {
                 pipeline,
                 (rehearse == null ? "refresh of " : "rehearsal of a refresh of ") + pipeline.name());
         supplies.forEach(supply -> answer.plan(supply.feed().name(), supply.words()));
-        Target target = new Target(pipeline);
+
         if (rehearse != null) {
             answer.plan(
                     "target",
-                    "%s; the real state and target are only read"
-                            .formatted(target.scratchIn(rehearse).path()));
+                    "%s; the real state and target are only read".formatted(Target.scratch(pipeline, rehearse)));
             return answer;
         }
         answer.plan("state", ResetCommand.erased(past));
-        answer.plan("target", target.plan(coverage));
+        answer.plan("target", target.plan(Differences.rows(coverage.rows().orElse(0))));
         List<String> dependants = Dependants.of(pipeline, file, terminal);
         dependants.forEach(answer.json().putArray("dependants")::add);
         answer.plan(
@@ -154,7 +157,11 @@ public final class RefreshCommand implements Subcommand {
                             .formatted(
                                     gaps,
                                     Archive.of(pipeline)
-                                            .map(archive -> "put what is missing back into the archive, " + archive)
+                                            .map(archive -> "put what is missing back into the archive, " + archive
+                                                    + (archive.place() instanceof To.Delta
+                                                            ? "; what a killed replica left staged: tenon compact "
+                                                                    + archive + " --commit-staged"
+                                                            : ""))
                                             .orElse(
                                                     "there is no archive to fill the gap: if there was one, name it in the pipeline's archive key")));
         }

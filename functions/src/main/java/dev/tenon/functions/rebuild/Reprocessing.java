@@ -61,7 +61,8 @@ final class Reprocessing implements Patience.Listener, AutoCloseable {
         Patience patience = new Patience(engine, Clock.SYSTEM, PATIENCE, this);
         Driver driver = new Driver(engine, Clock.SYSTEM, patience, this::beforeRetry);
         List<Feed> followed = supplies.stream()
-                .filter(supply -> supply.reader() == null)
+                .filter(supply -> supply.reader() == null
+                        && (supply.feed() instanceof Table || supply.until().isEmpty()))
                 .map(Supply::feed)
                 .toList();
         long startMicros = Clock.SYSTEM.nowMicros();
@@ -73,6 +74,8 @@ final class Reprocessing implements Patience.Listener, AutoCloseable {
                 beforeRetry();
             }
             read(engine.pipeline(), supplies, driver);
+            driver.tickUntil(() ->
+                    supplies.stream().allMatch(supply -> supply.until().isEmpty() || supply.isRead(engine.status())));
             Lateness lateness = new Lateness(engine.pipeline().plan());
             driver.tickUntil(() -> followed.stream()
                     .filter(feed -> feed instanceof Table && lateness.inWatermark(feed))

@@ -158,7 +158,7 @@ public final class ResetCommand implements Subcommand {
         Answer answer = new Answer(terminal, consent.json, pipeline, "reset of " + pipeline.name());
         rewinds.forEach(rewind -> answer.plan(rewind.feed().name(), rewind.words()));
         answer.plan("state", source == null ? erased(past) : "is kept, with its watermark and buffered rows");
-        answer.plan("target", new Target(pipeline).name() + " is kept, and added to");
+        answer.plan("target", Target.nameOf(pipeline.to()) + " is kept, and added to");
         String dropped = pipeline.to() instanceof To.Kafka || pipeline.to() instanceof To.CloudEvents
                 ? "under its old id, by which a reader can drop it"
                 : "with nothing to tell it from the first";

@@ -43,11 +43,12 @@ record Rewind(Feed feed, Map<Lane, Long> offsets, String words, boolean isPossib
                 && from instanceof From.File file
                 && !file.path().equals("-")) {
             return ofFile(feed, file, time.getAsLong(), before);
-        } else if (time.isPresent() && (from instanceof From.Database || !before.isEmpty())) {
+        } else if (time.isPresent()
+                && (from instanceof From.Database || from instanceof From.Delta || !before.isEmpty())) {
             throw Failure.wrongCall("%s can only go back to its start: leave --to out%s"
                     .formatted(
                             feed.name(),
-                            from instanceof From.Database
+                            from instanceof From.Database || from instanceof From.Delta
                                     ? ""
                                     : ", or name its file with --input " + feed.name() + "=FILE"));
         } else if (from instanceof From.Database) {

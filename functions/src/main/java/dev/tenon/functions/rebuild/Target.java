@@ -1,6 +1,7 @@
 package dev.tenon.functions.rebuild;
 
-import dev.tenon.functions.compare.Differences;
+import dev.tenon.delta.DeltaTables;
+import dev.tenon.engine.Clock;
 import dev.tenon.functions.compare.Rows;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.To;
@@ -8,10 +9,24 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** Where a pipeline's results go, as a refresh replaces them. */
-record Target(Pipeline pipeline) {
+sealed interface Target {
+
+    static Target of(Pipeline pipeline) {
+        To to = pipeline.to();
+        if (to instanceof To.File file && !isDevice(file)) {
+            return new File(Path.of(file.path()));
+        } else if (to instanceof To.Delta table) {
+            boolean fits = !new Rows(table).exists()
+                    || DeltaTables.load()
+                            .problems(DeltaTables.Target.ofResults(pipeline, table))
+                            .isEmpty();
+            return fits ? new Table(table) : new OtherTable(table, Long.toString(Clock.SYSTEM.nowMicros() / 1000));
+        }
+        return new Stream(to, nameOf(to));
+    }
 
     /** Such as /dev/stdout, which keeps nothing. */
     static boolean isDevice(To to) {
@@ -20,52 +35,108 @@ record Target(Pipeline pipeline) {
                 && !Files.isRegularFile(Path.of(file.path()));
     }
 
-    String name() {
-        return Rows.of(pipeline.to())
-                .map(Rows::toString)
-                .orElse(pipeline.to() instanceof To.CloudEvents ? "K_SINK" : "standard output");
+    static String nameOf(To to) {
+        return Rows.of(to).map(Rows::toString).orElse(to instanceof To.CloudEvents ? "K_SINK" : "standard output");
+    }
+
+    /** A place of the same kind, if it can be, in another folder. */
+    static Rows scratch(Pipeline pipeline, Path folder) {
+        UnaryOperator<String> moved = path -> folder.resolve(
+                        Path.of(path).toAbsolutePath().normalize().getFileName())
+                .toString();
+        if (pipeline.to() instanceof To.Delta table) {
+            return new Rows(at(moved.apply(table.path()), table));
+        }
+        return new Rows(new To.File(moved.apply(
+                pipeline.to() instanceof To.File file && !isDevice(file) ? file.path() : pipeline.name() + ".jsonl")));
+    }
+
+    private static To.Delta at(String path, To.Delta like) {
+        return new To.Delta(path, like.partitionBy(), like.commitEvery());
     }
 
     /** What its readers see meanwhile. */
-    String plan(Coverage held) {
-        if (file().isPresent()) {
+    String plan(String rows);
+
+    /** The place that the refresh writes to. */
+    To draft();
+
+    /** Called once replicas can no longer add to it. */
+    default void begin() {}
+
+    /** Called once the draft is complete. */
+    default void finish() throws IOException {}
+
+    /** A file. */
+    record File(Path path) implements Target {
+        @Override
+        public String plan(String rows) {
             return "%s has %s, which readers see until the new ones are complete; then the file is written anew"
-                    .formatted(name(), Differences.rows(held.rows().orElse(0)));
+                    .formatted(path, rows);
         }
-        return "%s cannot be cleared: readers get every result again, under its old id, and none is taken back"
-                .formatted(name());
-    }
 
-    /** The place that a refresh writes to. */
-    To draft() {
-        return file().<To>map(path -> new To.File(draft(path).toString())).orElse(pipeline.to());
-    }
+        @Override
+        public To.File draft() {
+            return new To.File(
+                    path.resolveSibling(".refresh-" + path.getFileName()).toString());
+        }
 
-    /** Copies, since a process that holds the file open would go on writing to one that had been replaced. */
-    void finish() throws IOException {
-        if (file().isPresent()) {
-            Path path = file().get();
+        /** Copies, since a process that holds the file open would go on writing to one that had been replaced. */
+        @Override
+        public void finish() throws IOException {
             try (OutputStream out = Files.newOutputStream(path)) {
-                Files.copy(draft(path), out);
+                Files.copy(Path.of(draft().path()), out);
             }
-            Files.delete(draft(path));
+            Files.delete(Path.of(draft().path()));
         }
     }
 
-    /** A place of the same format, if it can be, in another folder. */
-    To.File scratchIn(Path folder) {
-        return new To.File(folder.resolve(
-                        file().map(path -> String.valueOf(path.getFileName())).orElse(pipeline.name() + ".jsonl"))
-                .toString());
+    /** A Delta table that can take the new results. */
+    record Table(To.Delta draft) implements Target {
+        @Override
+        public String plan(String rows) {
+            return "%s has %s, which one commit deletes; readers see it empty and then filling, and those that follow it stop at the delete"
+                    .formatted(draft.path(), rows);
+        }
+
+        @Override
+        public void begin() {
+            DeltaTables.load().clear(draft.path());
+        }
     }
 
-    private Optional<Path> file() {
-        return pipeline.to() instanceof To.File file && !isDevice(file)
-                ? Optional.of(Path.of(file.path()))
-                : Optional.empty();
+    /** A Delta table with other columns or partitions than the new results. */
+    record OtherTable(To.Delta table, String suffix) implements Target {
+        @Override
+        public String plan(String rows) {
+            return "%s has %s in another layout, which readers see until a new table is complete and takes its place; the old one is kept as %s"
+                    .formatted(table.path(), rows, beside("before").getFileName());
+        }
+
+        @Override
+        public To draft() {
+            return at(beside("refresh").toString(), table);
+        }
+
+        @Override
+        public void finish() throws IOException {
+            Path draft = beside("refresh");
+            Files.move(Path.of(table.path()), beside("before"));
+            Files.move(draft, Path.of(table.path()));
+        }
+
+        private Path beside(String word) {
+            Path path = Path.of(table.path()).toAbsolutePath().normalize();
+            return path.resolveSibling(path.getFileName() + "." + word + "-" + suffix);
+        }
     }
 
-    private static Path draft(Path file) {
-        return file.resolveSibling(".refresh-" + file.getFileName());
+    /** What cannot be cleared. */
+    record Stream(To draft, String name) implements Target {
+        @Override
+        public String plan(String rows) {
+            return name
+                    + " cannot be cleared: readers get every result again, under its old id, and none is taken back";
+        }
     }
 }

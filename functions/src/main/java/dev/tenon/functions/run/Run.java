@@ -100,7 +100,8 @@ final class Run implements Patience.Listener {
             Status before = engine.status();
             files.forEach(file -> refuseIfAnotherEnded(file, before));
             if (isFinished(before)) {
-                if (pipeline.to() instanceof To.Delta) {
+                if (pipeline.to() instanceof To.Delta
+                        || pipeline.sides().values().stream().anyMatch(side -> side.to() instanceof To.Delta)) {
                     // A run that died after its last tick has left results staged.
                     sink.target = sinks.forRun(pipeline, null, null, samples, true);
                     engine.tick(PATIENCE);

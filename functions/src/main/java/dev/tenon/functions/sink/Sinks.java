@@ -142,6 +142,8 @@ public final class Sinks implements AutoCloseable {
             KafkaSink sink = KafkaSink.ofSide(pipeline.name(), to, kind, side.keep());
             topics.add(sink);
             return sink;
+        } else if (side.to() instanceof To.Delta to) {
+            return table(SideColumns.target(pipeline, role, to));
         } else if (side.to() instanceof To.CloudEvents to) {
             return events(pipeline, kind, to.type())
                     .or(() -> served ? awaited() : Optional.empty())
@@ -160,10 +162,7 @@ public final class Sinks implements AutoCloseable {
                     pipeline.plan().select().stream().map(Plan.Selected::name).toList(),
                     append);
         } else if (to instanceof To.Delta delta) {
-            DeltaTables.TableSink table = DeltaTables.load()
-                    .sink(DeltaTables.Target.ofResults(pipeline, delta), !state.isShared(), terminal::warn, onBroken);
-            lastCommits.add(table::close);
-            return table;
+            return table(DeltaTables.Target.ofResults(pipeline, delta));
         } else if (to instanceof To.Console) {
             return printed(pipeline);
         }
@@ -172,6 +171,12 @@ public final class Sinks implements AutoCloseable {
 
     private Sink printed(Pipeline pipeline) {
         return Console.formatted(terminal, pipeline).map(this::watched).orElse(standardOutput);
+    }
+
+    private Sink table(DeltaTables.Target target) {
+        DeltaTables.TableSink table = DeltaTables.load().sink(target, !state.isShared(), terminal::warn, onBroken);
+        lastCommits.add(table::close);
+        return table;
     }
 
     private Optional<Sink> topics(Pipeline pipeline) {

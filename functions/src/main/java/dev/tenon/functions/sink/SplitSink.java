@@ -31,13 +31,12 @@ record SplitSink(Sink results, Sink late, Sink rejected, Sink archive, Sink brea
 
     @Override
     public Sink of(long outbox) {
-        Sink bound = results.of(outbox);
-        return bound.equals(results) ? this : new SplitSink(bound, late, rejected, archive, breaches);
+        return new SplitSink(results.of(outbox), late.of(outbox), rejected.of(outbox), archive.of(outbox), breaches);
     }
 
     @Override
     public void settled(Map<Long, Long> sequences) {
-        results.settled(sequences);
+        Stream.of(results, late, rejected, archive).forEach(sink -> sink.settled(sequences));
     }
 
     private Sink sinkOf(Output.Kind kind) {

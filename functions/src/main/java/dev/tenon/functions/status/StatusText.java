@@ -44,15 +44,16 @@ final class StatusText {
         StatusText text = new StatusText(report);
         text.summary();
         text.feeds();
+
+        IntStream.range(0, report.joins().size()).forEach(text::join);
+        text.lateness();
+        text.expectations();
+        text.cost();
         text.item(
                 "replay",
                 reaches.stream()
                         .map(reach -> reach.source() + ": " + reach.words())
                         .toList());
-        IntStream.range(0, report.joins().size()).forEach(text::join);
-        text.lateness();
-        text.expectations();
-        text.cost();
         return text.lines.stream().map(line -> Figures.printable(line) + "\n").collect(Collectors.joining());
     }
 

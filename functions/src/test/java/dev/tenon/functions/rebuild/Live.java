@@ -17,6 +17,7 @@ import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.sink.Sinks;
 import dev.tenon.functions.wiring.DatabaseFeeds;
+import dev.tenon.functions.wiring.DeltaFeeds;
 import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
@@ -66,6 +67,7 @@ final class Live implements AutoCloseable {
         engine.open();
         KafkaFeeds.forServe(pipeline, state, true, QUIET).ifPresent(pumps::add);
         pumps.addAll(DatabaseFeeds.pumps(DatabaseFeeds.captures(pipeline), state, true, QUIET));
+        DeltaFeeds.forServe(pipeline, true, QUIET).ifPresent(pumps::add);
         pumps.forEach(pump -> pump.start(engine, failure::set));
     }
 
