@@ -144,7 +144,7 @@ class RunTest {
                     .mapToLong(key -> Long.parseLong(redis.cli("MEMORY", "USAGE", key, "SAMPLES", "0")))
                     .sum();
             assertThat(bytesLeft)
-                    .as("bytes left in Redis: the counters, and no rows")
+                    .as("bytes left in Redis: the counters and samples, and no rows")
                     .isBetween(1L, 10_000L);
             try (Replica replica = Replica.start(
                     Command.tenon("serve", "pipeline.yaml", "--redis", redis.url(), "--tick-every", "never")

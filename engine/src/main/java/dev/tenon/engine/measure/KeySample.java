@@ -52,7 +52,7 @@ public final class KeySample {
     }
 
     static Ring ring(int join) {
-        return new Ring("key" + join + ":", SIZE);
+        return new Ring("keys:" + join, SIZE);
     }
 
     public <T> void offer(Transaction transaction, List<T> rows, Function<T, Key> keyOf) {

@@ -1,6 +1,5 @@
 package dev.tenon.engine.measure;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.kept.Transaction;
@@ -11,43 +10,54 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.LongStream;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A fixed number of fields of one stored map, which commits overwrite without reading them. So a ring costs the header
- * nothing, and a replica no round trip.
+ * A fixed number of stored fields, which commits overwrite without reading them. So a ring costs the header nothing,
+ * and a replica no round trip.
  */
 record Ring(String name, int size) {
-    private static final String MAP = "samples";
+    /** Redis packs a map of no more fields than this into far less memory. */
+    private static final int PLACES_IN_A_MAP = 128;
 
     /** Each value goes to the place that its number comes to, counted round the ring. */
     void write(Transaction transaction, Map<Long, byte[]> values) {
-        List<byte[]> fieldsAndValues = new ArrayList<>();
-        values.forEach((number, value) -> Collections.addAll(fieldsAndValues, field(number % size), value));
-        if (!values.isEmpty()) {
-            transaction.write(new Store.Put(MAP, fieldsAndValues));
-        }
+        Map<String, List<byte[]>> byMap = new TreeMap<>();
+        values.forEach((number, value) -> {
+            int place = (int) (number % size);
+            Collections.addAll(byMap.computeIfAbsent(map(place), unused -> new ArrayList<>()), field(place), value);
+        });
+        byMap.forEach((map, fieldsAndValues) -> transaction.write(new Store.Put(map, fieldsAndValues)));
     }
 
     /** For each ring, what it holds, in no order. Commits go on meanwhile. */
     static Map<Ring, List<byte[]>> read(Store store, List<Ring> rings) {
-        List<Store.Read> reads = rings.stream()
-                .map(ring -> new Store.Read(
-                        MAP,
-                        LongStream.range(0, ring.size).mapToObj(ring::field).toList()))
-                .toList();
+        List<Store.Read> reads = new ArrayList<>();
+        List<Ring> readFor = new ArrayList<>();
+        for (Ring ring : rings) {
+            for (int first = 0; first < ring.size; first += PLACES_IN_A_MAP) {
+                IntStream places = IntStream.range(first, Math.min(ring.size, first + PLACES_IN_A_MAP));
+                reads.add(new Store.Read(
+                        ring.map(first), places.mapToObj(Ring::field).toList()));
+                readFor.add(ring);
+            }
+        }
         List<List<byte @Nullable []>> values = requireNonNull(store.load(Store.ANY_STAMP, reads));
         Map<Ring, List<byte[]>> held = new HashMap<>();
-        for (int i = 0; i < rings.size(); i++) {
-            held.put(
-                    rings.get(i),
-                    values.get(i).stream().filter(Objects::nonNull).toList());
+        for (int i = 0; i < reads.size(); i++) {
+            held.computeIfAbsent(readFor.get(i), unused -> new ArrayList<>())
+                    .addAll(values.get(i).stream().filter(Objects::nonNull).toList());
         }
         return held;
     }
 
-    private byte[] field(long place) {
-        return (name + place).getBytes(UTF_8);
+    private String map(int place) {
+        return name + ":" + place / PLACES_IN_A_MAP;
+    }
+
+    private static byte[] field(int place) {
+        return new byte[] {(byte) (place % PLACES_IN_A_MAP)};
     }
 }

@@ -68,7 +68,8 @@ class RedisTest {
         assertThat(redis.cli("TTL", prefix + "head")).isEqualTo("-1");
         timeline.send(end("a"), end("b")).tick().expect("a1 NULL");
         assertThat(redis.cli("KEYS", prefix + "*").lines())
-                .containsExactlyInAnyOrder(prefix + "head", prefix + "definition", prefix + "samples");
+                .containsExactlyInAnyOrder(
+                        prefix + "head", prefix + "definition", prefix + "keys:0:0", prefix + "trend:0");
     }
 
     @Test
