@@ -5,6 +5,7 @@ import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Trace;
 import dev.tenon.join.table.TableChange;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One thing that arrives at a feed, already decoded. */
@@ -53,6 +54,15 @@ public sealed interface Input {
 
     /** A lane has nothing before {@code nextOffset} but what has been given, as after a transaction's marker. */
     record Advance(Feed feed, Lane lane, long nextOffset) implements Input {}
+
+    /** Goes before the further rows of a file whose lane may have been dropped, with the greatest time that it had. */
+    record Resume(Feed feed, Lane lane, long greatestMicros) implements Input {}
+
+    /** Drops a feed's file lanes, and {@link Lane#READ_UP_TO}, but for these. Their records must never be given again. */
+    record KeepLanes(Feed feed, Set<String> names) implements Input {}
+
+    /** The feed has no more for now: it still holds the watermark back, but a table is ready. */
+    record Lull(Feed feed) implements Input {}
 
     /** The feed will give no more: it holds the watermark back no longer, and a table is ready. */
     record End(Feed feed) implements Input {}

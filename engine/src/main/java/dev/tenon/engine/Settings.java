@@ -2,6 +2,7 @@ package dev.tenon.engine;
 
 import dev.tenon.join.spec.Limit;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Map;
 
 /**
@@ -20,6 +21,12 @@ public record Settings(
 
     public Settings(Duration redeliveryWindow, Duration tickPeriod, long maxStateBytes, long maxOutboxBytes) {
         this(redeliveryWindow, tickPeriod, maxStateBytes, maxOutboxBytes, Limit.KEY_ROWS.usual());
+    }
+
+    /** For a run that first takes all that has come since the last: none of the time between them was time behind. */
+    public Settings countingEveryGap() {
+        return new Settings(
+                redeliveryWindow, ChronoUnit.CENTURIES.getDuration(), maxStateBytes, maxOutboxBytes, maxKeyRows);
     }
 
     /** The limits that these variables set, and the defaults for all else. */

@@ -4,10 +4,12 @@ import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +46,37 @@ public record Status(
         return Objects.requireNonNull((feed instanceof Table ? tables : sources).get(feed.name()));
     }
 
+    /** The same, but counting only the rows and results that have come since an earlier status. */
+    public Status since(Status earlier) {
+        return new Status(
+                name,
+                watermarkMicros,
+                waitingFor,
+                stopped,
+                stateRows,
+                stateBytes,
+                results - earlier.results,
+                unmatched - earlier.unmatched,
+                expressionFailures - earlier.expressionFailures,
+                outboxPages,
+                outboxBytes,
+                setAside - earlier.setAside,
+                since(sources, earlier.sources),
+                since(tables, earlier.tables),
+                kept,
+                beforeSnapshot - earlier.beforeSnapshot,
+                slotLags,
+                IntStream.range(0, expectations.size())
+                        .mapToObj(i -> expectations.get(i).since(earlier.expectations.get(i)))
+                        .toList());
+    }
+
+    private static Map<String, FeedStatus> since(Map<String, FeedStatus> feeds, Map<String, FeedStatus> earlier) {
+        Map<String, FeedStatus> all = new LinkedHashMap<>();
+        feeds.forEach((name, feed) -> all.put(name, feed.since(Objects.requireNonNull(earlier.get(name)))));
+        return all;
+    }
+
     /**
      * One source or table.
      *
@@ -64,6 +97,19 @@ public record Status(
         public long received() {
             return accepted + duplicate + late + rejected;
         }
+
+        private FeedStatus since(FeedStatus earlier) {
+            return new FeedStatus(
+                    accepted - earlier.accepted,
+                    duplicate - earlier.duplicate,
+                    late - earlier.late,
+                    rejected - earlier.rejected,
+                    watermarkMicros,
+                    ready,
+                    ended,
+                    offsets,
+                    greatestMicros);
+        }
     }
 
     /**
@@ -72,7 +118,11 @@ public record Status(
      * @param breaches the rows that broke it or, for a rule that ticks judge, the spans and spells
      * @param isFailing whether a rule that ticks judge was not met the last time
      */
-    public record Expected(Expectation expectation, long breaches, boolean isFailing) {}
+    public record Expected(Expectation expectation, long breaches, boolean isFailing) {
+        private Expected since(Expected earlier) {
+            return new Expected(expectation, breaches - earlier.breaches, isFailing);
+        }
+    }
 
     /** How much of its log a database keeps because the pipeline has not confirmed it. */
     public record SlotLag(long bytes, long measuredAtMicros) {}

@@ -65,6 +65,16 @@ public final class StoreEngine implements Engine {
         backlogs.put(feed, backlog);
     }
 
+    /** Says whether this engine's ticks let a {@code retention} run out. Until it is said, they do unless files are read. */
+    public void letRetentionRun(boolean runs) {
+        around.watermarks().setRetentionClock(runs ? Watermarks.RetentionClock.RUNS : Watermarks.RetentionClock.STANDS);
+    }
+
+    /** The greatest time of a feed's rows, changes and heartbeats. */
+    public long greatestMicros(Feed feed) {
+        return state.view().header().feed(feed).progress.greatest;
+    }
+
     @Override
     public Lease lease(String name) {
         return state.lease(name);

@@ -2,6 +2,7 @@ package dev.tenon.sql;
 
 import dev.tenon.join.spec.From;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param to the kind of its sink
  * @param sides the kinds of its other sinks, by their keys
  * @param deltaPaths those of the Delta tables that it reads and writes, as they are written
+ * @param outputFiles the paths of the files that it writes, as they are written
+ * @param abandonAfter null if a variable decides it
  * @param variables whether each must be set, by name
  * @param warnings each with its place
  */
@@ -23,6 +26,8 @@ public record Outline(
         String to,
         Map<String, String> sides,
         List<String> deltaPaths,
+        List<String> outputFiles,
+        @Nullable Duration abandonAfter,
         Map<String, Boolean> variables,
         List<String> warnings) {
     static final List<String> DATABASES = List.of("postgres", "mysql");

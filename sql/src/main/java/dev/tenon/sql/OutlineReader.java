@@ -3,6 +3,7 @@ package dev.tenon.sql;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Limit;
 import dev.tenon.join.spec.SideSink;
+import dev.tenon.join.value.Durations;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -59,12 +60,24 @@ final class OutlineReader {
                 feeds,
                 root.optional("to").map(OutlineReader::kind).orElse("console"),
                 sides(),
-                scalars.stream()
-                        .filter(scalar -> scalar.keys().matches("(to|archive|late|rejected|.*\\.from)\\.delta\\.path"))
-                        .map(scalar -> scalar.scalar().getValue())
-                        .toList(),
+                written("(to|archive|late|rejected|.*\\.from)\\.delta\\.path"),
+                written("[a-z]+\\.file(\\.path)?"),
+                root.optional("abandon-after").isEmpty()
+                        ? PipelineReader.DEFAULT_ABANDON_AFTER
+                        : written("abandon-after").stream()
+                                .flatMap(each -> Durations.parse(each).stream())
+                                .findFirst()
+                                .orElse(null),
                 new OutlineReader(document.fileName(), text).variables(),
                 warnings);
+    }
+
+    /** The values whose keys match, with their variables left in. */
+    private List<String> written(String keys) {
+        return scalars.stream()
+                .filter(scalar -> scalar.keys().matches(keys))
+                .map(scalar -> scalar.scalar().getValue())
+                .toList();
     }
 
     private Map<String, String> sides() {

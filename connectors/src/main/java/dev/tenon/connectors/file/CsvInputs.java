@@ -90,6 +90,9 @@ final class CsvInputs implements Inputs {
     @Override
     public @Nullable Input next() {
         CsvRecords.Row row = records.next();
+        while (row != null && file.portion().skips(row.number())) {
+            row = records.next();
+        }
         if (row == null) {
             return null;
         }

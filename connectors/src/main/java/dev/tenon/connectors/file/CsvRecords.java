@@ -41,6 +41,10 @@ final class CsvRecords {
             boolean mayGoOn = line.number() >= searchedUpTo;
             long lastSeen = lines.lastNumber();
             CsvSyntax.Split record = syntax.read(line, lines, 0, mayGoOn ? MAX_LINES : 0);
+            Portion portion = lines.bytes().portion();
+            if (syntax.ranOut() && !portion.skips(line.number()) && portion.awaitsRestInDoubt()) {
+                return null;
+            }
             if (record.lineCount() > 1) {
                 lines.skip(record.lineCount() - 1);
             } else if (lines.lastNumber() > lastSeen) {

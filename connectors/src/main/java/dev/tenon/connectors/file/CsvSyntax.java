@@ -41,6 +41,7 @@ final class CsvSyntax {
     private final char separator;
     private final boolean padded;
     private final CellSplitter splitter;
+    private boolean ranOut;
 
     /** With {@code padded}, spaces around separators are not part of the cells. */
     CsvSyntax(char separator, boolean padded, IntPredicate wantedCells) {
@@ -53,6 +54,7 @@ final class CsvSyntax {
     Split read(TextLines.Text first, TextLines lines, int following, int maxLines) {
         String text = first.text();
         int lineCount = 1;
+        ranOut = false;
         Quotes quotes = first.tooLong() ? Quotes.STRAY : scan(text, false);
         if (quotes == Quotes.OPEN) {
             StringBuilder whole = new StringBuilder(text);
@@ -61,6 +63,7 @@ final class CsvSyntax {
                     && whole.length() <= lines.bytes().maxBytes()) {
                 TextLines.Text line = lines.peek(following + lineCount - 1);
                 if (line == null || line.tooLong()) {
+                    ranOut = line == null;
                     break;
                 }
                 whole.append('\n').append(line.text());
@@ -76,6 +79,11 @@ final class CsvSyntax {
         boolean literal = separator == '\t' && !first.tooLong();
         return new Split(
                 first.number(), 1, first.text(), literal ? List.of(first.text().split("\t", 100_000)) : null);
+    }
+
+    /** Whether the file ended inside a quoted cell of the record that was read last. */
+    boolean ranOut() {
+        return ranOut;
     }
 
     /** A record whose quotes pair, without the spaces around its cells. */

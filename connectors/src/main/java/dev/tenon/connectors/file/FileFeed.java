@@ -35,7 +35,10 @@ public final class FileFeed implements AutoCloseable {
     }
 
     static FileFeed open(Feed feed, InputFile file, FeedDecoder decoder) {
-        Lane lane = new Lane(file.name(), true);
+        return open(feed, file, new Lane(file.name(), true), decoder);
+    }
+
+    static FileFeed open(Feed feed, InputFile file, Lane lane, FeedDecoder decoder) {
         Unpacker bytes = new Unpacker(file, decoder.rows().limits());
         Supplier<Inputs> opener = () -> {
             Lines lines = new Lines(bytes, decoder.rows().limits());

@@ -6,6 +6,7 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
@@ -94,6 +95,10 @@ public final class FileSink implements Sink, AutoCloseable {
             OutputStream stored = Files.newOutputStream(file, StandardOpenOption.CREATE, mode);
             boolean hasHeader = Files.size(file) > 0;
             String name = path.toLowerCase(Locale.ROOT);
+            if (hasHeader && !name.endsWith(".gz") && endsInMidLine(file)) {
+                // A run was killed as it wrote; that output comes again, on a line of its own.
+                stored.write('\n');
+            }
             OutputStream out = name.endsWith(".gz") ? new GZIPOutputStream(stored, BUFFER_BYTES, true) : stored;
             if (!name.matches("(?s).*\\.[ct]sv(\\.gz)?")) {
                 return new FileSink(path, out, jsonLines(out), true);
@@ -107,6 +112,16 @@ public final class FileSink implements Sink, AutoCloseable {
         } catch (IOException e) {
             throw new FileError(
                     path, "it cannot be written: " + FileError.reason(e), "name a file that this user may write");
+        }
+    }
+
+    private static boolean endsInMidLine(Path file) throws IOException {
+        if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
+            return false;
+        }
+        try (InputStream bytes = Files.newInputStream(file)) {
+            bytes.skipNBytes(Files.size(file) - 1);
+            return bytes.read() != '\n';
         }
     }
 

@@ -17,7 +17,11 @@ import java.util.OptionalLong;
  * @param name without its directory
  * @param size known only of a regular file, which alone can be read twice and never blocks
  */
-record InputFile(String label, String name, OptionalLong size, Opener opener) {
+record InputFile(String label, String name, OptionalLong size, Opener opener, Portion portion) {
+    InputFile(String label, String name, OptionalLong size, Opener opener) {
+        this(label, name, size, opener, Portion.all());
+    }
+
     /** Opens the bytes; for a pipe, this may wait. */
     interface Opener {
         InputStream open() throws IOException;
@@ -29,12 +33,14 @@ record InputFile(String label, String name, OptionalLong size, Opener opener) {
         }
         try {
             Path file = Path.of(path);
+            if (FileSet.isMany(path)) {
+                throw new FileError(
+                        path,
+                        Files.isDirectory(file) ? "this is a directory" : "no such file",
+                        "name one file here: only tenon run reads a folder or a glob");
+            }
             if (!Files.exists(file)) {
                 throw new FileError(path, "no such file", suggestion(file));
-            }
-            if (Files.isDirectory(file)) {
-                throw new FileError(
-                        path, "this is a directory", "name a file in it, or pipe its files to standard input (-)");
             }
             if (!Files.isReadable(file)) {
                 throw new FileError(path, "permission denied", "let this user read the file");

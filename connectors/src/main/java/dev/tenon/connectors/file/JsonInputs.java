@@ -14,6 +14,9 @@ record JsonInputs(Feed feed, Lane lane, FeedDecoder decoder, Lines lines, JsonRe
     @Override
     public @Nullable Input next() {
         Lines.Line record = records.next();
+        while (record != null && lines.portion().skips(record.number())) {
+            record = records.next();
+        }
         if (record == null) {
             return null;
         }

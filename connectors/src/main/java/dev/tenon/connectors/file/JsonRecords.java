@@ -99,7 +99,25 @@ final class JsonRecords {
         do {
             line = lines.line();
         } while (line != null && line.isBlank());
-        return line;
+        boolean isCut = line != null && (lines.lacksBreak() || mayOpenALongerRecord(line)) && !isClosed(line);
+        return isCut && lines.portion().awaitsRest() ? null : line;
+    }
+
+    /** A first line that nothing follows does not show whether records span lines. */
+    private boolean mayOpenALongerRecord(Lines.Line line) {
+        return line.number() == 1
+                && "{[".indexOf(line.bytes()[0]) >= 0
+                && lines.peek(afterSpace(lines, 0)) == Lines.END;
+    }
+
+    private static boolean isClosed(Lines.Line line) {
+        Nesting nesting = new Nesting();
+        for (byte b : line.bytes()) {
+            if (nesting.closedBy(b)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private Lines.@Nullable Line nextValue() {
@@ -111,21 +129,23 @@ final class JsonRecords {
             }
             lines.take();
         }
-        if (inArray) {
+        if (inArray && !lines.portion().awaitsRest()) {
             throw new FileError(
                     file, lines.number(), "the file ends before its array does", "see whether it was cut short");
         }
         return null;
     }
 
-    private Lines.Line value(boolean bracketed) {
+    private Lines.@Nullable Line value(boolean bracketed) {
         long start = lines.number();
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         Nesting nesting = new Nesting();
         boolean ended = false;
         while (!ended) {
             int b = lines.take();
-            if (b == Lines.END) {
+            if (b == Lines.END && lines.portion().awaitsRest()) {
+                return null;
+            } else if (b == Lines.END) {
                 throw new FileError(
                         file,
                         start,

@@ -35,10 +35,20 @@ final class Lines {
     private boolean ended;
     private long number = 1;
     private boolean afterReturn;
+    private boolean lacksBreak;
 
     Lines(Unpacker source, Limits limits) {
         this.source = source;
         this.maxBytes = limits.lineBytes();
+    }
+
+    Portion portion() {
+        return source.portion();
+    }
+
+    /** Whether the last line that was given ended with the file, and not with a line break. */
+    boolean lacksBreak() {
+        return lacksBreak;
     }
 
     int maxBytes() {
@@ -93,7 +103,7 @@ final class Lines {
         Line line = new Line(number, Arrays.copyOfRange(buffer, next, next + length), false);
         next += length;
         afterReturn = false;
-        take();
+        lacksBreak = take() == END;
         return line;
     }
 
@@ -113,7 +123,7 @@ final class Lines {
             next = lineEnd(next);
         } while (next == end && fill());
         afterReturn = false;
-        take();
+        lacksBreak = take() == END;
         return line;
     }
 

@@ -61,7 +61,8 @@ final class TextLines {
 
     private @Nullable Text read() {
         Lines.Line line = lines.line();
-        if (line == null) {
+        if (line == null
+                || (lines.lacksBreak() && !line.isBlank() && lines.portion().awaitsRestInDoubt())) {
             return null;
         }
         lastNumber = line.number();

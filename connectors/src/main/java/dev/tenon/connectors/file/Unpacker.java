@@ -55,6 +55,10 @@ final class Unpacker implements AutoCloseable {
         return storedBytes.get();
     }
 
+    Portion portion() {
+        return file.portion();
+    }
+
     long textBytesRead() {
         return textBytes;
     }
@@ -75,6 +79,9 @@ final class Unpacker implements AutoCloseable {
             }
             return count;
         } catch (EOFException e) {
+            if (portion().awaitsRest()) {
+                return -1;
+            }
             throw new FileError(file.label(), "the gzip data is cut short", "copy or write the file again, to its end");
         } catch (ZipException e) {
             throw new FileError(

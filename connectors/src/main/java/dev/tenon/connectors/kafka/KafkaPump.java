@@ -1,5 +1,6 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.run.Pump;
@@ -8,9 +9,12 @@ import dev.tenon.join.spec.From;
 import dev.tenon.join.time.Lateness;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
@@ -26,11 +30,15 @@ public final class KafkaPump implements Pump {
      * @param shared whether other replicas have the same state, and so share the partitions
      * @param reads false for a process that only ticks
      * @param waitsForBrokers whether brokers that do not answer at the start are waited for
+     * @param isAlone whether it takes every partition, without a word with its group
+     * @param sourcesWait true while only tables are to be read
      */
     public record Setup(
             boolean shared,
             boolean reads,
             boolean waitsForBrokers,
+            boolean isAlone,
+            BooleanSupplier sourcesWait,
             Function<Feed, RecordDecoder> decoders,
             Consumer<String> warnings) {}
 
@@ -137,19 +145,35 @@ public final class KafkaPump implements Pump {
         String group = subscription.group() + (setup.shared() ? "" : ".memory");
         Pacer pacer = new Pacer(
                 engine.pipeline(),
-                clusters.stream().flatMap(each -> each.topics().stream()).toList());
+                clusters.stream().flatMap(each -> each.topics().stream()).toList(),
+                setup.sourcesWait());
         ReactiveKafkaConsumer<byte[], byte[]> client = Clients.consumer(subscription.cluster(), group);
         try {
             client.runOnPollingThread(consumer -> {
                         Assignment assignment = new Assignment(consumer, cluster.topics());
                         Mirror mirror = new Mirror(consumer, setup.shared());
                         new Reader(engine, startup, assignment, mirror, pacer, complaints, () -> closed)
-                                .readUntilClosed(subscription.cluster(), setup.shared());
+                                .readUntilClosed(subscription.cluster(), !setup.isAlone());
                     })
                     .await()
                     .indefinitely();
         } finally {
             Clients.close(client::close);
+        }
+    }
+
+    @Override
+    public Map<Feed, Backlog> backlogs() {
+        Map<Feed, Backlog> backlogs = new HashMap<>();
+        clusters.forEach(cluster -> cluster.topics().forEach(topic -> backlogs.put(topic.feed(), topic.ends())));
+        return backlogs;
+    }
+
+    @Override
+    public void stopReading() {
+        closed = true;
+        if (reading) {
+            await(stopped, STOP_SECONDS);
         }
     }
 

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -30,6 +31,7 @@ final class Pacer {
     private final Pipeline pipeline;
     private final boolean usesEventTime;
     private final List<TopicFeed> allTopics;
+    private final BooleanSupplier tablesGoFirst;
     private final List<Cursor> tables = new ArrayList<>();
     private final List<Cursor> paced = new ArrayList<>();
     private final List<Cursor> unpaced = new ArrayList<>();
@@ -40,7 +42,8 @@ final class Pacer {
     private long bytesInBatch;
 
     /** @param allTopics every Kafka feed of the pipeline, from whichever cluster */
-    Pacer(Pipeline pipeline, List<TopicFeed> allTopics) {
+    Pacer(Pipeline pipeline, List<TopicFeed> allTopics, BooleanSupplier tablesGoFirst) {
+        this.tablesGoFirst = tablesGoFirst;
         this.pipeline = pipeline;
         this.usesEventTime = new Lateness(pipeline.plan()).usesEventTime();
         this.allTopics = allTopics;
@@ -53,7 +56,7 @@ final class Pacer {
                 : LARGEST_BATCH;
         boolean tableLoads =
                 pipeline.tables().stream().anyMatch(table -> !status.feed(table).ready());
-        boolean sourcesWait = tableLoads && status.stateRows() >= LEAST_BATCH;
+        boolean sourcesWait = tablesGoFirst.getAsBoolean() || (tableLoads && status.stateRows() >= LEAST_BATCH);
         aheadInBatch = 0;
         bytesInBatch = 0;
         tables.clear();

@@ -1,6 +1,7 @@
 package dev.tenon.delta.kernel;
 
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
@@ -26,6 +27,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,6 +76,11 @@ final class DeltaPump implements Pump {
             });
             thread.start();
         }
+    }
+
+    @Override
+    public Map<Feed, Backlog> backlogs() {
+        return feeds.stream().collect(Collectors.toMap(Followed::feed, Followed::tail));
     }
 
     private void attempt(Engine engine) {

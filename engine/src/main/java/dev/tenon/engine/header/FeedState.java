@@ -4,6 +4,7 @@ import dev.tenon.engine.Lane;
 import dev.tenon.join.time.FeedProgress;
 import dev.tenon.join.time.Times;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** What the header knows of a source or table: its counts, its lanes and its progress. */
@@ -24,6 +25,13 @@ public final class FeedState {
 
     public LaneState lane(String name) {
         return lanes.computeIfAbsent(name, unused -> new LaneState());
+    }
+
+    /** Of the lanes that a reader of files makes, keeps only these. */
+    public void keepLanes(Set<String> names) {
+        lanes.entrySet()
+                .removeIf(lane -> !names.contains(lane.getKey())
+                        && (lane.getValue().isFile || lane.getKey().equals(Lane.READ_UP_TO.name())));
     }
 
     /** What the feed's reader has said by way of {@link Lane#READ_UP_TO}; the end of time if it has not. */

@@ -7,6 +7,8 @@ import dev.tenon.engine.Refusal;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Takes one pipeline through a run: it feeds the engine what a merge reads, and is its coordinator. */
@@ -20,6 +22,7 @@ public final class Driver {
     private final Clock clock;
     private final Patience patience;
     private final Runnable checkpoint;
+    private Function<List<Input>, CompletableFuture<Void>> commit;
     private long lastTickMicros;
     private long inputsSinceTick;
 
@@ -29,7 +32,13 @@ public final class Driver {
         this.clock = clock;
         this.patience = patience;
         this.checkpoint = checkpoint;
+        commit = engine::ingest;
         lastTickMicros = clock.nowMicros();
+    }
+
+    /** Has inputs committed by something other than the engine itself, such as a lease. */
+    public void commitThrough(Function<List<Input>, CompletableFuture<Void>> other) {
+        commit = other;
     }
 
     /** Reads the merge to its end. When that ends every feed, all that was unmatched has come out on return. */
@@ -64,11 +73,19 @@ public final class Driver {
         }
     }
 
+    /** Like {@link #tickUntil}, with no tick. */
+    public void waitUntil(Supplier<Boolean> condition) {
+        while (!patience.call(condition)) {
+            clock.sleep(NAP_MICROS);
+            checkpoint.run();
+        }
+    }
+
     /** Commits inputs, waiting out refusals that pass. */
     public void ingest(List<Input> batch) {
         patience.call(() -> {
                     try {
-                        return engine.ingest(batch);
+                        return commit.apply(batch);
                     } catch (Refusal refusal) {
                         if (refusal.reason() == Refusal.Reason.SINK_BEHIND
                                 || refusal.reason() == Refusal.Reason.STATE_FULL) {

@@ -77,7 +77,7 @@ public final class Merge implements Batches {
     }
 
     /** Keeps a source that only waits for its turn from counting as idle. */
-    void watchedBy(Engine engine) {
+    public void watchedBy(Engine engine) {
         for (Cursor cursor : sources) {
             if (cursor.reader().feed().idle() != null) {
                 engine.watch(cursor.reader().feed(), cursor.unread());

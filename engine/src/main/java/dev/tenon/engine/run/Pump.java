@@ -1,6 +1,9 @@
 package dev.tenon.engine.run;
 
+import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
+import dev.tenon.join.spec.Feed;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** The port to a feed that pushes its inputs to an engine from a thread of its own. It never ticks. */
@@ -11,6 +14,16 @@ public interface Pump extends AutoCloseable {
      * @param onFailure is told when the pump has given up
      */
     void start(Engine engine, Consumer<Throwable> onFailure);
+
+    /** Where its feeds end, once it has been started; none for a feed that has no end to ask for. */
+    default Map<Feed, Backlog> backlogs() {
+        return Map.of();
+    }
+
+    /** Like {@link #close}, but its backlogs still answer. */
+    default void stopReading() {
+        close();
+    }
 
     /** Stops, and waits a bounded time for the batch in hand to be committed. */
     @Override

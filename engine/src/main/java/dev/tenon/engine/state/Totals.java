@@ -59,6 +59,7 @@ final class Totals {
     private static boolean foldLanes(List<FeedState> parts, FeedState whole) {
         Set<String> names = new HashSet<>();
         parts.forEach(part -> names.addAll(part.lanes.keySet()));
+        whole.lanes.keySet().retainAll(names);
         boolean inStep = true;
         for (String name : names) {
             List<FeedState.LaneState> lanes = parts.stream()

@@ -119,9 +119,9 @@ final class Admission {
 
     private void admitOther(Input input) {
         Arrivals feed = arrivalsOf(input.feed());
-        if (input instanceof Input.End) {
+        if (input instanceof Input.End || input instanceof Input.Lull) {
             passOn();
-            feed.state().progress.ended = true;
+            feed.state().progress.ended |= input instanceof Input.End;
             if (input.feed() instanceof Table table) {
                 header.table(table).ready = true;
                 header.table(table).snapshotOver = true;
@@ -129,6 +129,13 @@ final class Admission {
         } else if (input instanceof Input.Advance advance) {
             FeedState.LaneState lane = onLane(feed, advance.lane()).state();
             lane.nextOffset = Math.max(lane.nextOffset, advance.nextOffset());
+        } else if (input instanceof Input.Resume resume) {
+            FeedState.LaneState lane = onLane(feed, resume.lane()).state();
+            lane.greatest = Math.max(lane.greatest, resume.greatestMicros());
+        } else if (input instanceof Input.KeepLanes kept) {
+            passOn();
+            feed.state().keepLanes(kept.names());
+            feed.lanes().clear();
         } else if (originOf(input) instanceof Origin.Offset offset) {
             OnLane lane = onLane(feed, offset.lane());
             if (offset.offset() >= lane.state().nextOffset) {

@@ -49,11 +49,19 @@ public final class Watermarks {
         }
     }
 
+    /** How the clock of retention goes in this process, while a source has not ended. */
+    public enum RetentionClock {
+        STANDS_FOR_FILES,
+        STANDS,
+        RUNS
+    }
+
     private final Pipeline pipeline;
     private final Settings settings;
     private final Lateness lateness;
     private final List<Feed> feeds;
     private final long redeliveryMicros;
+    private volatile RetentionClock retention = RetentionClock.STANDS_FOR_FILES;
 
     public Watermarks(Pipeline pipeline, Settings settings) {
         this.pipeline = pipeline;
@@ -71,6 +79,10 @@ public final class Watermarks {
             readings.put(feed.name(), Reading.of(state, backlog.endOffsets(state.offsets())));
         });
         return readings;
+    }
+
+    public void setRetentionClock(RetentionClock clock) {
+        retention = clock;
     }
 
     Lateness lateness() {
@@ -141,7 +153,9 @@ public final class Watermarks {
             FeedState state = transaction.header().feed(relation.feed());
             if (relation.feed() instanceof Source && !state.progress.ended) {
                 allEnded = false;
-                if (state.lanes.values().stream().anyMatch(lane -> lane.isFile)) {
+                if (retention == RetentionClock.STANDS
+                        || (retention == RetentionClock.STANDS_FOR_FILES
+                                && state.lanes.values().stream().anyMatch(lane -> lane.isFile))) {
                     return Times.BEGINNING;
                 }
             }

@@ -9,8 +9,7 @@ import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.sink.SideColumns;
 import dev.tenon.functions.wiring.Engines;
-import dev.tenon.functions.wiring.Inlet;
-import dev.tenon.functions.wiring.Inlets;
+import dev.tenon.functions.wiring.FileReader;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
@@ -91,8 +90,8 @@ final class Checks {
         Path path = Path.of(file.path());
         // To open a pipe would wait for its writer, and take rows from it.
         boolean isPipe = Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path);
-        if (!isPipe && Inlets.open(feed, file) instanceof Inlet.Read read) {
-            read.reader().close();
+        if (!isPipe) {
+            FileReader.tryEach(feed, file.path());
         }
         return List.of();
     }

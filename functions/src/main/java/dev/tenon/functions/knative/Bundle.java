@@ -2,6 +2,7 @@ package dev.tenon.functions.knative;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.connectors.file.FileSet;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.join.spec.From;
 import dev.tenon.sql.Outline;
@@ -28,6 +29,9 @@ final class Bundle {
 
     private static final String TOO_LARGE = "which holds about 180 KB of files in all";
 
+    private static final String ON_A_CLAIM =
+            "give a path under " + Pods.DATA_FOLDER + ", with --schedule and --data-claim";
+
     private final String text;
     private final Path home;
     /** In Base64, by their paths below {@link #FOLDER}. */
@@ -35,7 +39,8 @@ final class Bundle {
 
     private int room;
 
-    Bundle(Path file, Outline outline) {
+    /** @param hasDataClaim whether the files under {@link Pods#DATA_FOLDER} are on a volume */
+    Bundle(Path file, Outline outline, boolean hasDataClaim) {
         text = outline.text();
         room = ROOM_BYTES - jsonBytes(text);
         if (room < 0) {
@@ -43,7 +48,7 @@ final class Bundle {
         }
         Map<String, Path> paths = new LinkedHashMap<>();
         for (Outline.Entry feed : outline.feeds()) {
-            if (feed.from() instanceof From.File from) {
+            if (feed.from() instanceof From.File from && !(hasDataClaim && Pods.isOnDataClaim(from.path()))) {
                 paths.put(feed.name(), relative(feed.name(), from.path()));
             }
         }
@@ -88,7 +93,9 @@ final class Bundle {
         if (files.containsKey(path)) {
             return;
         }
-        if (!Files.isRegularFile(file)) {
+        if (FileSet.isMany(file.toString())) {
+            throw cannotCarry(feed, file, "a ConfigMap takes no folder or glob", ON_A_CLAIM);
+        } else if (!Files.isRegularFile(file)) {
             throw cannotCarry(feed, file, "there is no such file", "check the path");
         }
         try (InputStream in = Files.newInputStream(file)) {
@@ -124,7 +131,7 @@ final class Bundle {
                 feed,
                 written,
                 "a pod cannot have it at that path",
-                "give the direct path from the pipeline file's folder");
+                "give the direct path from the pipeline file's folder\n  or " + ON_A_CLAIM);
     }
 
     private static long climb(Path path) {

@@ -10,11 +10,14 @@ import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** {@code tenon knative}. */
 @RegisterForReflection
@@ -24,6 +27,20 @@ import picocli.CommandLine.Parameters;
         footer = "  tenon knative paid-orders.yaml --image example.com/tenon:1 --namespace shop | kubectl apply -f -")
 public final class KnativeCommand implements Subcommand {
     private static final String DESTINATION = "broker:NAME, ksvc:NAME, kafkasink:NAME or an HTTP address";
+
+    private static final List<String> OF_SERVICES = List.of(
+            "--dead-letter",
+            "--min-scale",
+            "--max-scale",
+            "--readers",
+            "--tick-period",
+            "--retries",
+            "--backoff",
+            "--timeout");
+
+    @Spec
+    @Nullable
+    CommandSpec spec;
 
     @Parameters(paramLabel = "PIPELINE", description = "The pipeline file.")
     Path file = Path.of("");
@@ -89,6 +106,20 @@ public final class KnativeCommand implements Subcommand {
     @Nullable
     String deltaClaim;
 
+    @Option(
+            names = "--schedule",
+            paramLabel = "CRON",
+            description = "Prints a CronJob that runs it with --available-now, such as '0 * * * *', in UTC.")
+    @Nullable
+    String schedule;
+
+    @Option(
+            names = "--data-claim",
+            paramLabel = "NAME",
+            description = "The PersistentVolumeClaim that holds a CronJob's files. It is mounted at /data.")
+    @Nullable
+    String dataClaim;
+
     @Option(names = "--min-scale", paramLabel = "N", description = "The join function's fewest pods. Default: 0.")
     int minScale;
 
@@ -126,6 +157,50 @@ public final class KnativeCommand implements Subcommand {
     @Override
     public void run(Terminal terminal) throws IOException {
         Outline outline = Outline.load(file);
+        Options options = options(outline);
+        if (options.schedule() != null) {
+            checkScheduled(outline, options.schedule());
+        } else if (dataClaim != null) {
+            throw Failure.wrongCall("--data-claim is for a CronJob: add --schedule CRON");
+        } else {
+            refuseOutputFiles(outline);
+        }
+        print(outline, options, terminal);
+    }
+
+    private void checkScheduled(Outline outline, Schedule when) {
+        for (String option : OF_SERVICES) {
+            if (spec != null && spec.commandLine().getParseResult().hasMatchedOption(option)) {
+                throw Failure.wrongCall(option + " has no meaning for a CronJob: leave it out, or --schedule");
+            }
+        }
+        for (Outline.Entry feed : outline.feeds()) {
+            if (!List.of("file", "kafka", "delta").contains(feed.kind()) && !(feed.isTable() && feed.isInDatabase())) {
+                throw Failure.wrongCall(
+                        "%s: %s comes from %s, which has no end for a scheduled run to stop at\n  feed it from kafka, delta or files, or leave --schedule out"
+                                .formatted(file, feed.name(), feed.kind()));
+            }
+        }
+        for (String path : outline.outputFiles()) {
+            if (!path.equals("-") && (dataClaim == null || !Pods.isOnDataClaim(path))) {
+                throw Failure.wrongCall(
+                        "%s: %s would end with its pod\n  give it a path under %s, and add --data-claim NAME, a PersistentVolumeClaim"
+                                .formatted(file, path, Pods.DATA_FOLDER));
+            }
+        }
+        Duration life = outline.abandonAfter();
+        if (life != null && when.longestGap().compareTo(life) >= 0) {
+            throw Failure.wrongCall(
+                    "--schedule leaves up to %s between runs, but the rows that %s keeps expire after %s\n  run it more often, or allow for missed runs, at the top of the file: abandon-after: %s"
+                            .formatted(
+                                    Durations.format(when.longestGap()),
+                                    file,
+                                    Durations.format(life),
+                                    Durations.format(when.longestGap().multipliedBy(3))));
+        }
+    }
+
+    private void refuseOutputFiles(Outline outline) {
         if (outline.to().equals("file")) {
             throw Failure.wrongCall(file + ": results go to a file, but a pod's files are read-only and end with it\n"
                     + "  post them instead: to: {cloudevents: {type: " + outline.name() + ".result}}");
@@ -137,8 +212,10 @@ public final class KnativeCommand implements Subcommand {
                                 .formatted(file, key, key, outline.name(), key));
             }
         });
-        Options options = options(outline);
-        String manifests = YamlText.of(Manifests.of(outline, new Bundle(file, outline), options));
+    }
+
+    private void print(Outline outline, Options options, Terminal terminal) throws IOException {
+        String manifests = YamlText.of(Manifests.of(outline, new Bundle(file, outline, dataClaim != null), options));
         outline.warnings().forEach(terminal::warn);
         if (outline.to().equals("console")) {
             terminal.warn("results go to the pods' logs, which end with the pods\n"
@@ -159,6 +236,8 @@ public final class KnativeCommand implements Subcommand {
                 sink == null ? Destinations.broker(broker) : Destinations.parse("--sink", sink),
                 deadLetter == null ? null : deadLetterSink(deadLetter),
                 outline.deltaPaths().isEmpty() ? null : deltaClaim(outline),
+                dataClaim == null ? null : Names.resource("--data-claim", dataClaim),
+                schedule == null ? null : Schedule.parse(schedule),
                 new Options.Scale(minScale, maxScale, readers, Sizes.parse("--memory", memory)),
                 new TickPeriod(duration("--tick-period", period)),
                 new Delivery(retries, duration("--backoff", backoff), duration("--timeout", timeout)));
@@ -191,7 +270,12 @@ public final class KnativeCommand implements Subcommand {
     /** All the names in it have been checked, so none can end the comment. */
     private static String header(Outline outline, Options options) {
         StringBuilder header = new StringBuilder("# Made by tenon knative. Its namespace must hold:\n");
-        header.append("#   Broker %s, unless no event comes from it or goes to it\n".formatted(options.broker()));
+        if (options.schedule() == null || Manifests.postsEvents(outline)) {
+            header.append("#   Broker %s, unless no event comes from it or goes to it\n".formatted(options.broker()));
+        }
+        if (options.dataClaim() != null) {
+            header.append("#   PersistentVolumeClaim %s, with its files\n".formatted(options.dataClaim()));
+        }
         header.append("#   Secret %s, with the key %s\n".formatted(options.redisSecret(), Pods.REDIS_KEY));
         if (options.deltaClaim() != null) {
             header.append(

@@ -14,6 +14,8 @@ final class Manifests {
     /** A request's limit, and a stopping pod's: Knative holds SIGTERM back for 30 s, and serve may need 30 more. */
     private static final int TIMEOUT_SECONDS = 120;
 
+    private static final int JOB_RETRIES = 2;
+
     private final Outline outline;
     private final Options options;
     private final Names names;
@@ -39,10 +41,49 @@ final class Manifests {
     static List<Fields> of(Outline outline, Bundle bundle, Options options) {
         Manifests manifests = new Manifests(outline, bundle, options);
         bundle.into(manifests.add("v1", "ConfigMap", manifests.metadata(manifests.configMap)));
-        manifests.addJoin();
-        manifests.addCoordinator();
-        manifests.addAlwaysOn();
+        if (options.schedule() != null) {
+            manifests.addCronJob(options.schedule());
+        } else {
+            manifests.addJoin();
+            manifests.addCoordinator();
+            manifests.addAlwaysOn();
+        }
         return manifests.resources;
+    }
+
+    /** A binding finds the Jobs by their labels, since each has a name of its own. */
+    private void addCronJob(Schedule schedule) {
+        String name = names.ofCronJob();
+        Fields selected = labels().and("tenon.dev/workload", name);
+        boolean readsDatabase = outline.feeds().stream().anyMatch(Outline.Entry::isInDatabase);
+        Fields pod = pods.job(
+                readsDatabase ? options.jvmImage() : options.joinImage(),
+                List.of("run", bundle.pipelinePath(), "--available-now"));
+        Fields job = Fields.of("backoffLimit", JOB_RETRIES)
+                .and(
+                        "template",
+                        Fields.of("metadata", Fields.of("labels", selected)).and("spec", pod));
+        add("batch/v1", "CronJob", metadata(name))
+                .and(
+                        "spec",
+                        Fields.of("schedule", schedule.text())
+                                .and("timeZone", "Etc/UTC")
+                                .and("concurrencyPolicy", "Forbid")
+                                .and(
+                                        "jobTemplate",
+                                        Fields.of("metadata", Fields.of("labels", selected))
+                                                .and("spec", job)));
+        if (postsEvents(outline)) {
+            addBinding(
+                    name,
+                    Fields.of("apiVersion", "batch/v1")
+                            .and("kind", "Job")
+                            .and("selector", Fields.of("matchLabels", selected)));
+        }
+    }
+
+    static boolean postsEvents(Outline outline) {
+        return outline.to().equals("cloudevents") || outline.sides().containsValue("cloudevents");
     }
 
     private void addJoin() {
@@ -156,13 +197,14 @@ final class Manifests {
 
     /** Every role can make output. */
     private void addBinding(String apiVersion, String kind, String name) {
+        addBinding(name, Destinations.reference(apiVersion, kind, name));
+    }
+
+    private void addBinding(String name, Fields subject) {
         add("sources.knative.dev/v1", "SinkBinding", metadata(name))
                 .and(
                         "spec",
-                        Fields.of(
-                                        "subject",
-                                        Destinations.reference(apiVersion, kind, name)
-                                                .and("namespace", options.namespace()))
+                        Fields.of("subject", subject.and("namespace", options.namespace()))
                                 .and("sink", options.sink()));
     }
 

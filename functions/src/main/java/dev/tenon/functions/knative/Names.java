@@ -11,18 +11,28 @@ import java.util.Locale;
 /** Names for a pipeline's resources: DNS labels that start with a letter, and differ where what they name does. */
 record Names(String pipeline) {
     private static final int LONGEST = 63;
+    private static final int LONGEST_OF_CRON_JOB = 52;
     private static final int HASH_BYTES = 4;
     private static final String LABEL = "[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?";
 
     /** The pipeline's own, as a label's value and as its Secret's name. */
     String whole() {
-        return pipeline.matches(LABEL) ? pipeline : shortened(pipeline, pipeline, "");
+        return pipeline.matches(LABEL) ? pipeline : shortened(pipeline, pipeline, "", LONGEST);
     }
 
     /** For a part that Tenon names, such as {@code join}. */
     String of(String part) {
+        return of(part, LONGEST);
+    }
+
+    /** A CronJob's leaves room for the time that its Jobs add. */
+    String ofCronJob() {
+        return of("run", LONGEST_OF_CRON_JOB);
+    }
+
+    private String of(String part, int longest) {
         String name = pipeline + "-" + part;
-        return name.length() <= LONGEST ? name : shortened(pipeline, pipeline, "-" + part);
+        return name.length() <= longest ? name : shortened(pipeline, pipeline, "-" + part, longest);
     }
 
     /** A dash in a feed's name also earns a hash, or pipeline a with feed b-c would be pipeline a-b with feed c. */
@@ -30,7 +40,11 @@ record Names(String pipeline) {
         String name = pipeline + "-" + feed;
         return feed.matches("[a-z0-9]+") && name.length() <= LONGEST
                 ? name
-                : shortened(name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-"), pipeline + "/" + feed, "");
+                : shortened(
+                        name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-"),
+                        pipeline + "/" + feed,
+                        "",
+                        LONGEST);
     }
 
     static String hash(String text) {
@@ -60,9 +74,9 @@ record Names(String pipeline) {
         return name;
     }
 
-    private static String shortened(String readable, String identity, String suffix) {
+    private static String shortened(String readable, String identity, String suffix, int longest) {
         String end = "-" + hash(identity) + suffix;
-        return readable.substring(0, Math.min(readable.length(), LONGEST - end.length()))
+        return readable.substring(0, Math.min(readable.length(), longest - end.length()))
                         .replaceAll("-+$", "")
                 + end;
     }

@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param secret holds the pipeline's variables
  * @param deadLetterSink null for a Service of Tenon's own
  * @param deltaClaim the PersistentVolumeClaim that holds the Delta tables; null if there are none
+ * @param dataClaim the one that holds a CronJob's files
+ * @param schedule null unless the pipeline is deployed as a CronJob
  */
 record Options(
         String image,
@@ -22,6 +24,8 @@ record Options(
         Fields sink,
         @Nullable Fields deadLetterSink,
         @Nullable String deltaClaim,
+        @Nullable String dataClaim,
+        @Nullable Schedule schedule,
         Scale scale,
         TickPeriod tickPeriod,
         Delivery delivery) {

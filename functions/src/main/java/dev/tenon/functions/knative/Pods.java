@@ -6,13 +6,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The pods of a pipeline's workloads: locked down, probed, and given their settings from Secrets. */
 final class Pods {
     static final String REDIS_KEY = "url";
     static final String DELTA_FOLDER = "/delta";
+    static final String DATA_FOLDER = "/data";
 
     private static final int PORT = 8080;
+    private static final Fields AWAIT_SINK =
+            Fields.of("name", "TENON_AWAIT_SINK").and("value", "true");
     private static final Set<String> TAKEN_VARIABLES = Set.of(
             "PORT",
             "K_SERVICE",
@@ -50,7 +54,7 @@ final class Pods {
     /** For a Deployment, where no {@code K_SERVICE} tells Tenon that a sink is on its way. */
     Fields alwaysOn(String image, List<String> arguments) {
         List<Fields> environment = environment();
-        environment.add(Fields.of("name", "TENON_AWAIT_SINK").and("value", "true"));
+        environment.add(AWAIT_SINK);
         List<String> listening = new ArrayList<>(arguments);
         listening.addAll(List.of("--host", "0.0.0.0"));
         Fields ready = Fields.of("path", "/q/health/ready").and("port", PORT);
@@ -61,6 +65,19 @@ final class Pods {
                                 "livenessProbe",
                                 liveness(Fields.of("path", "/q/health/live").and("port", PORT))))
                 .and("terminationGracePeriodSeconds", 60);
+    }
+
+    /** For a Job, which listens to nothing. A failed attempt gets a new pod, so that its log stays. */
+    Fields job(String image, List<String> arguments) {
+        List<Fields> environment = environment();
+        environment.add(AWAIT_SINK);
+        return serving(container(image, arguments, null).and("env", environment))
+                .and("restartPolicy", "Never")
+                .and("terminationGracePeriodSeconds", 60);
+    }
+
+    static boolean isOnDataClaim(String path) {
+        return path.matches(DATA_FOLDER + "(/.*)?") && !path.matches(".*/\\.\\.(/.*)?");
     }
 
     /** Needs neither the pipeline nor Redis, whose absence is the likeliest cause of a dead letter. */
@@ -83,6 +100,11 @@ final class Pods {
             volumes.add(Fields.of("name", "delta")
                     .and("persistentVolumeClaim", Fields.of("claimName", options.deltaClaim())));
         }
+        if (options.dataClaim() != null) {
+            mounts.add(Fields.of("name", "data").and("mountPath", DATA_FOLDER));
+            volumes.add(Fields.of("name", "data")
+                    .and("persistentVolumeClaim", Fields.of("claimName", options.dataClaim())));
+        }
         return pod(container.and("volumeMounts", mounts)).and("volumes", volumes);
     }
 
@@ -92,13 +114,17 @@ final class Pods {
                 .and("containers", List.of(container));
     }
 
-    /** No limit on CPU: it would slow the start. */
     private Fields container(String image, List<String> arguments) {
+        return container(image, arguments, List.of(Fields.of("containerPort", PORT)));
+    }
+
+    /** No limit on CPU: it would slow the start. */
+    private Fields container(String image, List<String> arguments, @Nullable List<Fields> ports) {
         String memory = (options.scale().memoryBytes() >> 20) + "Mi";
         return Fields.of("name", "tenon")
                 .and("image", image)
                 .and("args", arguments)
-                .and("ports", List.of(Fields.of("containerPort", PORT)))
+                .and("ports", ports)
                 .and(
                         "resources",
                         Fields.of("requests", Fields.of("cpu", "250m").and("memory", memory))

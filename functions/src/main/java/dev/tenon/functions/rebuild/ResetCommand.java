@@ -1,6 +1,7 @@
 package dev.tenon.functions.rebuild;
 
 import dev.tenon.cdc.Databases;
+import dev.tenon.connectors.file.FolderFeed;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.change.Journal;
@@ -95,6 +96,9 @@ public final class ResetCommand implements Subcommand {
             stores.check();
             Store store = stores.of(pipeline.name());
             Past past = new Past(pipeline, store);
+            if (source != null || time.isPresent()) {
+                feeds.forEach(feed -> refuseIfBookmarked(feed, past));
+            }
             List<Rewind> rewinds = feeds.stream()
                     .map(feed -> Rewind.of(feed, origins.get(feed.name()), time, past, terminal))
                     .toList();
@@ -115,6 +119,14 @@ public final class ResetCommand implements Subcommand {
             }
             answer.text("reset %s\n".formatted(pipeline.name()));
             answer.end(true);
+        }
+    }
+
+    private static void refuseIfBookmarked(Feed feed, Past past) {
+        if (feed instanceof Source && past.offsets(feed).containsKey(FolderFeed.RUNS.name())) {
+            throw Failure.wrongCall(
+                    "%s is read from a folder or on a schedule, and can only go back to its start with all else: leave --source and --to out"
+                            .formatted(feed.name()));
         }
     }
 

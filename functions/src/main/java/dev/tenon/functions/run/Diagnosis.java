@@ -4,6 +4,7 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.run.Observed;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.time.Times;
 import dev.tenon.join.value.Durations;
 import dev.tenon.join.value.Timestamps;
 import java.time.Duration;
@@ -40,7 +41,12 @@ final class Diagnosis {
             warnings.add("%s OF THE %s ROWS OF %s WERE REJECTED\n  %s"
                     .formatted(Summary.count(counts.rejected()), Summary.count(rows), name, whyRejected(seen)));
         }
-        if (seen.feed() instanceof Source && isMost(counts.late(), rows)) {
+        boolean isMostlyLate = seen.feed() instanceof Source && isMost(counts.late(), rows);
+        if (isMostlyLate && seen.disorderMicros() <= Times.micros(seen.feed().watermark())) {
+            warnings.add(
+                    "%s OF THE %s ROWS OF %s WERE LATE\n  they are behind the watermark that earlier runs reached\n  give %s a watermark that covers how far a new file can lag behind the others"
+                            .formatted(Summary.count(counts.late()), Summary.count(rows), name, name));
+        } else if (isMostlyLate) {
             warnings.add(
                     "%s OF THE %s ROWS OF %s WERE LATE\n  its file is not sorted by %s: a row is up to %s behind an earlier one\n  sort the file, or give %s: watermark: %s"
                             .formatted(

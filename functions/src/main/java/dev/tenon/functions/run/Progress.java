@@ -42,7 +42,7 @@ final class Progress {
     }
 
     private String share() {
-        if (files.stream().anyMatch(file -> file.size().isEmpty())) {
+        if (files.isEmpty() || files.stream().anyMatch(file -> file.size().isEmpty())) {
             return "";
         }
         long size = files.stream().mapToLong(file -> file.size().orElse(0)).sum();

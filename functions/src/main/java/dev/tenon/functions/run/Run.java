@@ -2,6 +2,7 @@ package dev.tenon.functions.run;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.connectors.file.FileSet;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Output;
@@ -13,6 +14,7 @@ import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.run.Observed;
 import dev.tenon.engine.run.Patience;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.engine.state.Past;
@@ -39,6 +41,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -48,7 +51,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One {@code tenon run}: wires the feeds, the state and the sinks, drives them, and reports. */
 final class Run implements Patience.Listener {
-    private static final Duration PATIENCE = Duration.ofSeconds(90);
+    static final Duration PATIENCE = Duration.ofSeconds(90);
 
     /** What the command line asks for; {@code origins} has each feed's {@code from} by its name. */
     record Request(
@@ -57,7 +60,8 @@ final class Run implements Patience.Listener {
             Map<String, From> origins,
             @Nullable String late,
             @Nullable String rejected,
-            StateLocation state) {}
+            StateLocation state,
+            boolean availableNow) {}
 
     /** Unwinds the run after a signal. */
     private static final class Interrupted extends RuntimeException {
@@ -68,11 +72,16 @@ final class Run implements Patience.Listener {
     private final Pipeline pipeline;
     private final Terminal terminal;
     private final List<FileReader> files = new ArrayList<>();
+    /** The paths of the feeds that {@link TrackedFiles} reads. */
+    private final Map<Feed, String> folders = new LinkedHashMap<>();
+
     private final List<Pump> pumps = new ArrayList<>();
     private final Samples samples = new Samples();
     private final AtomicReference<@Nullable Throwable> broken = new AtomicReference<>();
     private final Progress progress;
     private final StopSignal signal = StopSignal.watch();
+    private List<Observed> observed = List.of();
+    private Runnable checkpoint = this::beforeRetry;
 
     Run(Request request, Terminal terminal) {
         this.request = request;
@@ -89,52 +98,129 @@ final class Run implements Patience.Listener {
             stores.check();
             // The files of the output are opened only once it is known whether they are to be kept.
             DeferredSink sink = new DeferredSink();
-            Engine engine = new StoreEngine(
+            Settings settings = Settings.from(terminal.environment());
+            StoreEngine engine = new StoreEngine(
                     pipeline,
                     stores.of(pipeline.name()),
                     sink,
                     Clock.SYSTEM,
-                    Settings.from(terminal.environment()),
+                    request.availableNow() ? settings.countingEveryGap() : settings,
                     Workers.pool("join"));
             engine.open();
-            Status before = engine.status();
-            files.forEach(file -> refuseIfAnotherEnded(file, before));
-            if (isFinished(before)) {
-                if (pipeline.to() instanceof To.Delta
-                        || pipeline.sides().values().stream().anyMatch(side -> side.to() instanceof To.Delta)) {
-                    // A run that died after its last tick has left results staged.
-                    sink.target = sinks.forRun(pipeline, null, null, samples, true);
-                    engine.tick(PATIENCE);
+            trackFilesOfEarlierRuns(engine.status());
+            try (RunLease lease = new RunLease(engine)) {
+                Patience patience = new Patience(engine, Clock.SYSTEM, PATIENCE, this);
+                Driver driver = new Driver(engine, Clock.SYSTEM, patience, () -> checkpoint.run());
+                if ((request.availableNow() || !folders.isEmpty()) && !lease.take(driver)) {
+                    giveWay();
+                    return;
                 }
-                terminal.say(
-                        "%s has already finished in %s, with %,d results, so nothing was read\n  to start afresh: tenon drop %s --redis %s --yes"
-                                .formatted(
-                                        pipeline.name(),
-                                        request.state(),
-                                        before.results(),
-                                        request.file(),
-                                        request.state()));
-                return;
+                try (TrackedFiles tracked =
+                        new TrackedFiles(engine, driver, patience, lease, terminal, request.availableNow())) {
+                    checkpoint = () -> {
+                        tracked.settle();
+                        lease.check();
+                        beforeRetry();
+                        progress.show(observed);
+                    };
+                    if (request.availableNow()) {
+                        ScheduledRun run = new ScheduledRun(request, engine, driver, tracked, terminal);
+                        Status before = run.begin();
+                        sink.target = sinks.forRun(pipeline, request.late(), request.rejected(), samples, true);
+                        tracked.survey(folders, before);
+                        run.takeWhatHasCome(checkpoint, this::breakOff, feeds -> observed = feeds);
+                        progress.clear();
+                        Summary summary = new Summary(pipeline, engine.status().since(before), observed, samples);
+                        summary.sayWhatIsKept(terminal);
+                        summary.print(terminal, progress.elapsed());
+                    } else {
+                        readToTheEnd(engine, driver, tracked, sinks, sink, Past.wasReset(stores.of(pipeline.name())));
+                    }
+                }
             }
-            boolean resumes =
-                    pipeline.feeds().stream().anyMatch(feed -> before.feed(feed).received() > 0);
-            boolean appends = resumes || Past.wasReset(stores.of(pipeline.name()));
-            if (resumes) {
-                terminal.say("going on from the state of %s in %s; the summary counts the earlier runs too"
-                        .formatted(pipeline.name(), request.state()));
-            }
-            sink.target = sinks.forRun(pipeline, request.late(), request.rejected(), samples, appends);
-            drive(engine, before);
+        } catch (Interrupted stop) {
+            throw interrupted();
         } finally {
             progress.clear();
             files.forEach(FileReader::close);
         }
     }
 
+    private void readToTheEnd(
+            Engine engine, Driver driver, TrackedFiles tracked, Sinks sinks, DeferredSink sink, boolean wasReset)
+            throws IOException {
+        Status before = engine.status();
+        files.forEach(file -> refuseIfAnotherEnded(file, before));
+        if (isFinished(before)) {
+            if (pipeline.to() instanceof To.Delta
+                    || pipeline.sides().values().stream().anyMatch(side -> side.to() instanceof To.Delta)) {
+                // A run that died after its last tick has left results staged.
+                sink.target = sinks.forRun(pipeline, null, null, samples, true);
+                engine.tick(PATIENCE);
+            }
+            terminal.say(
+                    "%s has already finished in %s, with %,d results, so nothing was read\n  to start afresh: tenon drop %s --redis %s --yes"
+                            .formatted(
+                                    pipeline.name(),
+                                    request.state(),
+                                    before.results(),
+                                    request.file(),
+                                    request.state()));
+            return;
+        }
+        boolean resumes =
+                pipeline.feeds().stream().anyMatch(feed -> before.feed(feed).received() > 0);
+        if (resumes) {
+            terminal.say("going on from the state of %s in %s; the summary counts the earlier runs too"
+                    .formatted(pipeline.name(), request.state()));
+        }
+        folders.keySet().removeIf(feed -> before.feed(feed).ended());
+        tracked.survey(folders, before);
+        sink.target = sinks.forRun(pipeline, request.late(), request.rejected(), samples, resumes || wasReset);
+        drive(engine, driver, tracked, before);
+    }
+
+    /** On a schedule this is no failure: the next run takes what the other has left. */
+    private void giveWay() {
+        String message =
+                "another run of %s is at work in %s, so nothing was read".formatted(pipeline.name(), request.state());
+        if (!request.availableNow()) {
+            throw Failure.failed(message + ": wait for it to end");
+        }
+        terminal.say(message);
+    }
+
+    private void trackFilesOfEarlierRuns(Status stored) {
+        for (FileReader file : List.copyOf(files)) {
+            if (file.size().isPresent() && TrackedFiles.isTracked(stored.feed(file.feed()))) {
+                file.close();
+                files.remove(file);
+                folders.put(file.feed(), file.path());
+            }
+        }
+    }
+
     private void openFeeds() {
+        for (Feed feed : pipeline.feeds()) {
+            if (request.origins().get(feed.name()) instanceof From.File from
+                    && (request.availableNow() || FileSet.isMany(from.path()))) {
+                folders.put(feed, from.path());
+                if (!request.availableNow() && FileReader.tryEach(feed, from.path()) == 0) {
+                    throw Failure.wrongCall(
+                            "%s: no file is there for %s\n  of a folder, the .jsonl, .json, .csv and .tsv files are read; name others with a glob, such as 'logs/*.log'"
+                                    .formatted(from.path(), feed.name()));
+                }
+            }
+        }
+        if (request.availableNow()) {
+            return;
+        }
         KafkaFeeds.forRun(pipeline, request.origins(), request.state(), terminal)
                 .ifPresent(pumps::add);
         for (Feed feed : pipeline.feeds()) {
+            if (folders.containsKey(feed)) {
+                continue;
+            }
             Inlet inlet = Inlets.open(feed, requireNonNull(request.origins().get(feed.name())), terminal);
             if (inlet instanceof Inlet.Read read) {
                 files.add(read.reader());
@@ -164,20 +250,19 @@ final class Run implements Patience.Listener {
                 && status.outboxPages() == 0;
     }
 
-    private void drive(Engine engine, Status before) throws IOException {
-        List<InputReader> readers = files.stream()
+    private void drive(Engine engine, Driver driver, TrackedFiles tracked, Status before) throws IOException {
+        List<InputReader> readers = new ArrayList<>(tracked.sources());
+        files.stream()
                 .filter(file -> !before.feed(file.feed()).ended())
                 .map(file -> file.after(before.feed(file.feed()).offsets()))
-                .toList();
+                .forEach(readers::add);
         LiveFeeds live = new LiveFeeds(request, terminal);
         boolean isEndless = !pumps.isEmpty() || live.isEndless();
         boolean whole = false;
         try (Merge merge = new Merge(pipeline, readers, Clock.SYSTEM)) {
-            Driver driver = new Driver(engine, Clock.SYSTEM, new Patience(engine, Clock.SYSTEM, PATIENCE, this), () -> {
-                beforeRetry();
-                progress.show(merge.observed());
-            });
+            observed = merge.observed();
             try {
+                tracked.loadTables(checkpoint);
                 live.start(engine, driver, this::breakOff);
                 pumps.forEach(pump -> pump.start(engine, this::breakOff));
                 driver.read(merge);
@@ -196,9 +281,13 @@ final class Run implements Patience.Listener {
             new Summary(pipeline, engine.status(), merge.observed(), samples).print(terminal, progress.elapsed());
         }
         if (!whole) {
-            throw Failure.failed("interrupted before the end of the input, so results are missing"
-                    + (request.state().isShared() ? ": run again to go on" : ""));
+            throw interrupted();
         }
+    }
+
+    private Failure interrupted() {
+        return Failure.failed("interrupted before the end of the input, so results are missing"
+                + (request.state().isShared() ? ": run again to go on" : ""));
     }
 
     private void breakOff(Throwable cause) {

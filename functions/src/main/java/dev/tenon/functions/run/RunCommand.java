@@ -9,6 +9,7 @@ import dev.tenon.functions.wiring.InputOption;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.ReplicasOption;
+import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
@@ -28,10 +29,11 @@ import picocli.CommandLine.Parameters;
 @Command(
         header = "Joins files to their end, and prints the results.",
         description =
-                "Files are .jsonl, .json, .csv or .tsv, each also gzipped. With --redis, a run that was interrupted goes on where it stopped.",
+                "Files are .jsonl, .json, .csv or .tsv, each also gzipped. With --redis, a run that was interrupted goes on where it stopped. An input may be a folder or a glob.",
         footer = {
             "  tenon run paid-orders.yaml --input orders=orders.csv --input payments=payments.jsonl.gz",
-            "  tail -f payments.jsonl | tenon run paid-orders.yaml --input payments=- --late late.jsonl"
+            "  tail -f payments.jsonl | tenon run paid-orders.yaml --input payments=- --late late.jsonl",
+            "  tenon run paid-orders.yaml --input 'orders=in/*.csv' --redis redis://localhost:6379 --available-now"
         })
 public final class RunCommand implements Subcommand {
     @Parameters(paramLabel = "PIPELINE", description = "The pipeline file.")
@@ -48,6 +50,12 @@ public final class RunCommand implements Subcommand {
     @Nullable
     String rejected;
 
+    @Option(
+            names = "--available-now",
+            description =
+                    "Takes what has come since the last run, keeps unmatched rows in Redis for the next, and exits.")
+    boolean availableNow;
+
     @Mixin
     RedisOption redis = new RedisOption();
 
@@ -62,9 +70,12 @@ public final class RunCommand implements Subcommand {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
         Map<String, From> origins = origins(pipeline);
         checkFiles(pipeline, origins);
+        StateLocation state = availableNow ? redis.shared(terminal, "--available-now") : redis.location(terminal);
+        if (availableNow) {
+            CatchUp.refuseEndless(pipeline, origins);
+        }
         new Run(
-                        new Run.Request(
-                                file, pipeline, origins, late, rejected, replicas.applyTo(redis.location(terminal))),
+                        new Run.Request(file, pipeline, origins, late, rejected, replicas.applyTo(state), availableNow),
                         format.applyTo(terminal, List.of(pipeline)))
                 .execute();
     }

@@ -6,6 +6,7 @@ import dev.tenon.engine.run.Observed;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.sink.Samples;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.value.Durations;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -40,6 +41,18 @@ record Summary(Pipeline pipeline, Status status, List<Observed> observed, Sample
                     "the sink refused %s outputs for good; they were set aside".formatted(count(status.setAside())));
         }
         terminal.say(line(elapsed));
+    }
+
+    /** For a run that others follow. */
+    void sayWhatIsKept(Terminal terminal) {
+        if (status.stateRows() > 0) {
+            terminal.say("%s %s kept for the next run, which must come within %s%s"
+                    .formatted(
+                            count(status.stateRows()),
+                            status.stateRows() == 1 ? "row is" : "rows are",
+                            Durations.format(pipeline.abandonAfter()),
+                            status.waitingFor() == null ? "" : "; the watermark waits for " + status.waitingFor()));
+        }
     }
 
     private String line(Duration elapsed) {

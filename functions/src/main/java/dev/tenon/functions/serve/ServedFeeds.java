@@ -2,6 +2,7 @@ package dev.tenon.functions.serve;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.connectors.file.FolderFeed;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Status;
@@ -10,6 +11,7 @@ import dev.tenon.engine.run.Merge;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.engine.run.ReaderPump;
 import dev.tenon.functions.cli.Errors;
+import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.Inlet;
 import dev.tenon.functions.wiring.Inlets;
@@ -44,6 +46,11 @@ final class ServedFeeds {
                     terminal.warn("%s: %s was read to its end before, so %s is not read again"
                             .formatted(
                                     pipeline.name(), feed.name(), read.reader().path()));
+                } else if (stored.offsets().containsKey(FolderFeed.RUNS.name())) {
+                    read.reader().close();
+                    throw Failure.failed(
+                            "%s: only tenon run knows how far its earlier runs have read %s\n  go on with tenon run --available-now, or start afresh with tenon drop"
+                                    .formatted(pipeline.name(), read.reader().path()));
                 } else {
                     readers.add(read.reader().after(stored.offsets()));
                 }

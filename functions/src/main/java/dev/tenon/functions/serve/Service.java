@@ -16,6 +16,7 @@ import dev.tenon.functions.sink.Sinks;
 import dev.tenon.functions.wiring.DatabaseFeeds;
 import dev.tenon.functions.wiring.DeltaFeeds;
 import dev.tenon.functions.wiring.KafkaFeeds;
+import dev.tenon.functions.wiring.TableFiles;
 import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Pipeline;
 import io.vertx.core.Vertx;

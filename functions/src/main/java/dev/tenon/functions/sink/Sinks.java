@@ -71,7 +71,10 @@ public final class Sinks implements AutoCloseable {
             @Nullable String rejectedFile,
             Samples samples,
             boolean append) {
-        Optional<Sink> posted = pipeline.to() instanceof To.CloudEvents ? events(pipeline) : topics(pipeline);
+        Optional<Sink> posted = pipeline.to() instanceof To.CloudEvents
+                ? events(pipeline)
+                        .or(() -> terminal.variable("TENON_AWAIT_SINK").map(set -> PENDING))
+                : topics(pipeline);
         Sink rest = posted.orElse(samples);
         Sink late = lateFile == null
                 ? side(pipeline, SideSink.Role.LATE, rest, append, false)

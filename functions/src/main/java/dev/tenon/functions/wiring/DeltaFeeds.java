@@ -1,6 +1,9 @@
 package dev.tenon.functions.wiring;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.engine.Backlog;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.join.spec.Feed;
@@ -24,6 +27,11 @@ public final class DeltaFeeds {
     /** A replica that takes no rows has a pump too: its ticks must know what is unread. */
     public static Optional<Pump> forServe(Pipeline pipeline, boolean reads, Terminal terminal) {
         return pump(pipeline, Feed::from, reads, true, terminal);
+    }
+
+    /** Where the table of a feed that comes from one ends. */
+    public static Backlog backlog(Feed feed) {
+        return DeltaTables.load().backlog(((From.Delta) requireNonNull(feed.from())).path());
     }
 
     private static Optional<Pump> pump(

@@ -3,11 +3,13 @@ package dev.tenon.functions.wiring;
 import dev.tenon.cdc.Decoders;
 import dev.tenon.connectors.file.FileError;
 import dev.tenon.connectors.file.FileFeed;
+import dev.tenon.connectors.file.FileSet;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.join.spec.Feed;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.UnaryOperator;
@@ -29,6 +31,17 @@ public final class FileReader implements InputReader {
     public static FileReader open(Feed feed, String path) {
         try {
             return new FileReader(feed, path, FileFeed.open(feed, path, Decoders.of(feed)));
+        } catch (FileError error) {
+            throw Failure.wrongCall(String.valueOf(error.getMessage()));
+        }
+    }
+
+    /** Opens each file of a folder or glob, or a lone file, and returns how many there are. */
+    public static int tryEach(Feed feed, String path) {
+        try {
+            List<FileSet.Member> files = FileSet.list(path);
+            files.forEach(file -> open(feed, file.path().toString()).close());
+            return files.size();
         } catch (FileError error) {
             throw Failure.wrongCall(String.valueOf(error.getMessage()));
         }

@@ -1,5 +1,6 @@
 package dev.tenon.functions.wiring;
 
+import dev.tenon.connectors.file.FileSet;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
@@ -21,10 +22,13 @@ public final class FileUses {
     private record Use(String purpose, boolean writes) {}
 
     private final Map<Object, Use> uses = new HashMap<>();
+    private final Map<String, String> folders = new HashMap<>();
     private @Nullable String standardInputReader;
 
     public void reads(String path, String purpose) {
-        if (!path.equals("-")) {
+        if (FileSet.isMany(path)) {
+            folders.put(path, purpose);
+        } else if (!path.equals("-")) {
             add(path, new Use(purpose, false));
         } else if (standardInputReader == null) {
             standardInputReader = purpose;
@@ -36,9 +40,17 @@ public final class FileUses {
         }
     }
 
+    /** For after all that is read has been named. */
     public void writes(String path, String purpose) {
         if (!path.equals("-")) {
             add(path, new Use(purpose, true));
+            folders.forEach((folder, reader) -> {
+                if (FileSet.wouldTake(folder, path)) {
+                    throw Failure.wrongCall(
+                            "%s is named for %s, but would be read as part of %s, %s: name a file elsewhere"
+                                    .formatted(path, purpose, reader, folder));
+                }
+            });
         }
     }
 

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -40,13 +41,32 @@ public final class KafkaFeeds {
         return pump(Subscription.of(pipeline, Feed::from), state, reads, true, terminal);
     }
 
+    /** A run that has the lease need not wait for its group to give it the partitions. */
+    public static Optional<Pump> forScheduledRun(
+            Pipeline pipeline, Map<String, From> origins, BooleanSupplier sourcesWait, Terminal terminal) {
+        List<Subscription> subscriptions = Subscription.of(pipeline, feed -> origins.get(feed.name()));
+        return subscriptions.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new KafkaPump(
+                        subscriptions,
+                        new KafkaPump.Setup(
+                                true, true, false, true, sourcesWait, KafkaFeeds::decoder, terminal::warn)));
+    }
+
     private static Optional<Pump> pump(
             List<Subscription> subscriptions, StateLocation state, boolean reads, boolean waits, Terminal terminal) {
         return subscriptions.isEmpty()
                 ? Optional.empty()
                 : Optional.of(new KafkaPump(
                         subscriptions,
-                        new KafkaPump.Setup(state.isShared(), reads, waits, KafkaFeeds::decoder, terminal::warn)));
+                        new KafkaPump.Setup(
+                                state.isShared(),
+                                reads,
+                                waits,
+                                !state.isShared(),
+                                () -> false,
+                                KafkaFeeds::decoder,
+                                terminal::warn)));
     }
 
     public static RecordDecoder decoder(Feed feed) {

@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A folder in which commands are run in this process. An @ in a call or a file stands for the folder. */
+/** A folder in which commands are run in this process. An @ in a call or a file stands for the folder; @@ starts a word with an @. */
 public final class Desk {
     /** What a command left. The folder is cut out of its text. */
     public record Done(int status, String out, String err) {
@@ -74,7 +74,7 @@ public final class Desk {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         ByteArrayOutputStream err = new ByteArrayOutputStream();
         String[] arguments = Stream.of(call.split(" "))
-                .map(word -> word.replace("@", folder + "/"))
+                .map(word -> word.startsWith("@@") ? word.substring(1) : word.replace("@", folder + "/"))
                 .toArray(String[]::new);
         int status = Cli.execute(new Terminal(out, new PrintStream(err, true, UTF_8), Map.of(), false), arguments);
         return new Done(

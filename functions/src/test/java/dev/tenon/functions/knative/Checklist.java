@@ -38,6 +38,7 @@ final class Checklist {
             case "ConfigMap" -> assertThat(resource.toString().length()).isLessThan(256 * 1024);
             case "Service" -> service(resource);
             case "Deployment" -> deployment(resource);
+            case "CronJob" -> cronJob(resource);
             case "Trigger" -> trigger(resource);
             case "PingSource" -> ping(spec);
             case "SinkBinding" -> binding(resource);
@@ -94,8 +95,25 @@ final class Checklist {
         isBound(deployment);
     }
 
+    private void cronJob(JsonNode cronJob) {
+        assertThat(name(cronJob)).hasSizeLessThanOrEqualTo(52);
+        assertThat(cronJob.at("/spec/concurrencyPolicy").asText()).isEqualTo("Forbid");
+        JsonNode pod = cronJob.at("/spec/jobTemplate/spec/template/spec");
+        assertThat(pod.get("restartPolicy").asText()).isEqualTo("Never");
+        only(lockedDown(pod), "name image args env resources securityContext volumeMounts");
+    }
+
     /** Returns its container. */
     private JsonNode pod(JsonNode pod) {
+        JsonNode container = lockedDown(pod);
+        assertThat(container.get("ports")).hasToString("[{\"containerPort\":8080}]");
+        for (String probe : List.of("readinessProbe", "livenessProbe")) {
+            only(container.get(probe), "httpGet initialDelaySeconds periodSeconds timeoutSeconds failureThreshold");
+        }
+        return container;
+    }
+
+    private JsonNode lockedDown(JsonNode pod) {
         assertThat(pod.get("automountServiceAccountToken").asText()).isEqualTo("false");
         assertThat(pod.get("containers")).hasSize(1);
         JsonNode container = pod.at("/containers/0");
@@ -105,7 +123,6 @@ final class Checklist {
         assertThat(container.get("name").asText()).isNotEqualTo("queue-proxy");
         assertThat(container.get("args"))
                 .allMatch(word -> word.isTextual() && !word.asText().contains("$"));
-        assertThat(container.get("ports")).hasToString("[{\"containerPort\":8080}]");
         assertThat(container.at("/resources/limits/memory").asText()).matches("\\d+Mi");
         for (JsonNode variable : container.path("env")) {
             assertThat(variable.get("name").asText())
@@ -118,9 +135,6 @@ final class Checklist {
         assertThat(security.get("allowPrivilegeEscalation").asText()).isEqualTo("false");
         assertThat(security.at("/capabilities/drop/0").asText()).isEqualTo("ALL");
         assertThat(security.at("/seccompProfile/type").asText()).isEqualTo("RuntimeDefault");
-        for (String probe : List.of("readinessProbe", "livenessProbe")) {
-            only(container.get(probe), "httpGet initialDelaySeconds periodSeconds timeoutSeconds failureThreshold");
-        }
         volumes(pod.path("volumes"), container.path("volumeMounts"));
         return container;
     }
@@ -181,9 +195,16 @@ final class Checklist {
     private void binding(JsonNode binding) {
         only(binding.get("spec"), "subject sink");
         JsonNode subject = binding.at("/spec/subject");
-        only(subject, "apiVersion kind name namespace");
         assertThat(subject.path("namespace")).isEqualTo(binding.at("/metadata/namespace"));
-        exists(subject.get("kind").asText(), subject.get("name").asText());
+        if (subject.has("selector")) {
+            only(subject, "apiVersion kind selector namespace");
+            assertThat(all)
+                    .anyMatch(other ->
+                            other.at("/spec/jobTemplate/metadata/labels").equals(subject.at("/selector/matchLabels")));
+        } else {
+            only(subject, "apiVersion kind name namespace");
+            exists(subject.get("kind").asText(), subject.get("name").asText());
+        }
         destination(binding.at("/spec/sink"));
     }
 

@@ -61,7 +61,7 @@ class KnativeCommandTest {
     @ParameterizedTest
     @MethodSource("examples")
     void everyExamplePassesTheChecklist(Path example) throws IOException {
-        print(example, "--namespace", "shop");
+        print(example, "--namespace", "shop", "--delta-claim", "lake");
         assertThat(resources)
                 .isNotEmpty()
                 .allMatch(

@@ -1,0 +1,67 @@
+package dev.tenon.connectors.file;
+
+/**
+ * How far a file has been read, and what it was like then.
+ *
+ * @param lane the name in its rows' ids, which a new name for the file does not change
+ * @param checksum of its first {@code bytes}
+ * @param greatestMicros the greatest event time before {@code nextLine}
+ * @param isWhole whether all of those bytes have been read
+ */
+record Bookmark(
+        String lane,
+        String identity,
+        long bytes,
+        long modifiedMillis,
+        long checksum,
+        long nextLine,
+        long greatestMicros,
+        boolean isWhole) {
+    private static final String FORMAT = "1";
+
+    static Bookmark parse(String file, String note) {
+        String[] fields = note.split("\0", -1);
+        if (!fields[0].equals(FORMAT)) {
+            throw new FileError(file, "its position was stored by a later release of Tenon", "use that one");
+        }
+        return new Bookmark(
+                fields[1],
+                fields[2],
+                Long.parseLong(fields[3]),
+                Long.parseLong(fields[4]),
+                Long.parseLong(fields[5]),
+                Long.parseLong(fields[6]),
+                Long.parseLong(fields[7]),
+                fields[8].equals("1"));
+    }
+
+    String note() {
+        return String.join(
+                "\0",
+                FORMAT,
+                lane,
+                identity,
+                Long.toString(bytes),
+                Long.toString(modifiedMillis),
+                Long.toString(checksum),
+                Long.toString(nextLine),
+                Long.toString(greatestMicros),
+                isWhole ? "1" : "0");
+    }
+
+    Bookmark at(long line, long micros, boolean whole) {
+        return new Bookmark(
+                lane,
+                identity,
+                bytes,
+                modifiedMillis,
+                checksum,
+                Math.max(nextLine, line),
+                Math.max(greatestMicros, micros),
+                whole);
+    }
+
+    boolean isOf(FileSet.Member file) {
+        return bytes == file.bytes() && modifiedMillis == file.modifiedMillis() && identity.equals(file.identity());
+    }
+}

@@ -1,0 +1,157 @@
+package dev.tenon.connectors.file;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.Status;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.time.Times;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One feed's bookmarks, which are stored as notes. It tells new, grown, renamed and replaced files apart. */
+final class Bookmarks {
+    private final String prefix;
+    private final long run;
+    private final Consumer<String> warn;
+    private final Map<String, Bookmark> byNote = new HashMap<>();
+    private final Map<String, List<Bookmark>> byIdentity = new HashMap<>();
+    private final Set<String> lanesInUse = new HashSet<>();
+    private final Map<String, String> changed = new HashMap<>();
+
+    /** @param run differs from that of every earlier run */
+    Bookmarks(Feed feed, Map<String, String> notes, Status.FeedStatus stored, long run, Consumer<String> warn) {
+        this.prefix = URLEncoder.encode(feed.name(), UTF_8) + ":";
+        this.run = run;
+        this.warn = warn;
+        notes.forEach((name, note) -> {
+            if (name.startsWith(prefix)) {
+                Bookmark noted = Bookmark.parse(feed.name(), note);
+                // A run that was killed has left its place in a lane, which is about to go.
+                Bookmark mark = noted.at(
+                        stored.offsets().getOrDefault(noted.lane(), 0L),
+                        stored.greatestMicros().getOrDefault(noted.lane(), Times.BEGINNING),
+                        noted.isWhole());
+                if (!mark.equals(noted)) {
+                    changed.put(name, mark.note());
+                }
+                byNote.put(name, mark);
+                if (mark.nextLine() > 0) {
+                    byIdentity
+                            .computeIfAbsent(mark.identity(), unused -> new ArrayList<>())
+                            .add(mark);
+                }
+            }
+        });
+    }
+
+    /** The files that may have unread records, each with where to go on. */
+    Map<FileSet.Member, Bookmark> unread(List<FileSet.Member> files) {
+        List<FileSet.Member> touched = new ArrayList<>();
+        for (FileSet.Member file : files) {
+            Bookmark known = byNote.get(noteOf(file));
+            if (known == null || !known.isWhole() || !known.isOf(file) || !lanesInUse.add(known.lane())) {
+                touched.add(file);
+            }
+        }
+        Map<FileSet.Member, Bookmark> unread = new LinkedHashMap<>();
+        for (FileSet.Member file : touched) {
+            try {
+                Bookmark mark = place(file);
+                put(file, mark);
+                unread.put(file, mark);
+            } catch (IOException e) {
+                throw new FileError(
+                        file.path().toString(),
+                        "it cannot be read: " + FileError.reason(e),
+                        "check the file, and run again");
+            }
+        }
+        return unread;
+    }
+
+    private Bookmark place(FileSet.Member file) throws IOException {
+        Bookmark earlier = earlierStateOf(file);
+        Bookmark namesake = byNote.get(noteOf(file));
+        boolean isSameSize = earlier != null && earlier.bytes() == file.bytes();
+        Bookmark start = new Bookmark(
+                earlier != null ? earlier.lane() : namesake != null ? file.name() + "#" + run : file.name(),
+                file.identity(),
+                file.bytes(),
+                file.modifiedMillis(),
+                earlier != null && isSameSize ? earlier.checksum() : FirstBytes.checksum(file.path(), file.bytes()),
+                0,
+                Times.BEGINNING,
+                false);
+        lanesInUse.add(start.lane());
+        if (earlier == null) {
+            if (namesake != null && namesake.nextLine() > 0) {
+                warn.accept(
+                        file.path() + " was replaced, cut short or edited, so it is read from its start as a new file"
+                                + "\n  any row in it that was read before comes a second time");
+            }
+            return start;
+        }
+        if (earlier.isWhole() && !isSameSize && goesOnInMidLine(file, earlier.bytes())) {
+            warn.accept("%s:%d was taken as whole, but has been added to since; what was added to that line is not read"
+                    .formatted(file.path(), earlier.nextLine() - 1));
+        }
+        return start.at(earlier.nextLine(), earlier.greatestMicros(), false);
+    }
+
+    /** The furthest bookmark, under this name or an earlier one, of bytes that the file still starts with. */
+    private @Nullable Bookmark earlierStateOf(FileSet.Member file) throws IOException {
+        List<Bookmark> candidates = new ArrayList<>(byIdentity.getOrDefault(file.identity(), List.of()));
+        Bookmark namesake = byNote.get(noteOf(file));
+        if (namesake != null && !candidates.contains(namesake)) {
+            candidates.add(namesake);
+        }
+        candidates.sort(Comparator.comparingLong(Bookmark::nextLine).reversed());
+        for (Bookmark mark : candidates) {
+            if (!lanesInUse.contains(mark.lane())
+                    && mark.bytes() <= file.bytes()
+                    && mark.checksum() == FirstBytes.checksum(file.path(), mark.bytes())) {
+                return mark;
+            }
+        }
+        return null;
+    }
+
+    private static boolean goesOnInMidLine(FileSet.Member file, long oldBytes) throws IOException {
+        if (oldBytes == 0 || !file.name().matches("(?is).*\\.[ct]sv")) {
+            return false;
+        }
+        try (InputStream bytes = Files.newInputStream(file.path())) {
+            bytes.skipNBytes(oldBytes - 1);
+            int last = bytes.read();
+            int next = bytes.read();
+            return last > '\r' && next > '\r';
+        }
+    }
+
+    void put(FileSet.Member file, Bookmark mark) {
+        changed.put(noteOf(file), mark.note());
+    }
+
+    /** The notes that have changed since the last call. */
+    Map<String, String> takeChanges() {
+        Map<String, String> notes = Map.copyOf(changed);
+        changed.clear();
+        return notes;
+    }
+
+    private String noteOf(FileSet.Member file) {
+        return prefix + URLEncoder.encode(file.name(), UTF_8);
+    }
+}

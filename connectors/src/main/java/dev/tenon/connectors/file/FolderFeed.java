@@ -1,0 +1,151 @@
+package dev.tenon.connectors.file;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.run.InputReader;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.time.Times;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads what a {@link FileSet} holds beyond its bookmarks, merging a source's files by event time. A file has a lane only
+ * while it is read; then its place moves to a note, which no commit has to write again. So its owner must commit
+ * {@link #takeNotes} and then {@link #tidy}, before the first input and after each batch.
+ */
+public final class FolderFeed implements InputReader {
+    /** Has no records, and counts the runs. It shows that a feed's positions are in notes. */
+    public static final Lane RUNS = new Lane("runs/", true);
+
+    /** Further files wait, and hold the watermark back meanwhile. */
+    private static final int MAX_OPEN_FILES = 128;
+
+    private static final int INPUTS_BETWEEN_ADVANCES = 1000;
+    private static final Duration SETTLING = Duration.ofMinutes(10);
+    private static final Comparator<UnreadPart> EARLIEST_FIRST =
+            Comparator.comparingLong(UnreadPart::reachedMicros).thenComparing(part -> part.file.name());
+
+    private final Feed feed;
+    private final Consumer<String> warn;
+    private final long run;
+    private final Bookmarks bookmarks;
+    private final Deque<UnreadPart> waiting = new ArrayDeque<>();
+    private final PriorityQueue<UnreadPart> open = new PriorityQueue<>(EARLIEST_FIRST);
+    private final Set<String> unfinishedLanes = new HashSet<>();
+    private int untilAdvance;
+
+    /** Only the feed's own notes among those given count. */
+    public FolderFeed(Feed feed, Map<String, String> notes, Status.FeedStatus stored, Consumer<String> warn) {
+        this.feed = feed;
+        this.warn = warn;
+        run = stored.offsets().getOrDefault(RUNS.name(), 0L) + 1;
+        bookmarks = new Bookmarks(feed, notes, stored, run, warn);
+    }
+
+    /** What must be committed first of all, so that no later run has this one's number. */
+    public Input begin() {
+        return new Input.Advance(feed, RUNS, run);
+    }
+
+    /** Finds what is unread. If the files may grow, a last record that is not whole is left for a later run. */
+    public void survey(List<FileSet.Member> files, FeedDecoder decoder, boolean mayGrow, Clock clock) {
+        long nowMicros = clock.nowMicros();
+        List<UnreadPart> parts = new ArrayList<>();
+        bookmarks.unread(files).forEach((file, mark) -> {
+            boolean isSettled = nowMicros - file.modifiedMillis() * 1000 >= Times.micros(SETTLING);
+            Portion.End end = !mayGrow ? Portion.End.FINAL : isSettled ? Portion.End.SETTLED : Portion.End.GROWING;
+            UnreadPart part = new UnreadPart(feed, decoder, file, mark, end, nowMicros);
+            if (part.survey()) {
+                parts.add(part);
+                unfinishedLanes.add(part.lane.name());
+            } else {
+                finish(part);
+            }
+        });
+        parts.sort(EARLIEST_FIRST);
+        waiting.addAll(parts);
+    }
+
+    /** Whether any record is still to be given. */
+    public boolean hasUnread() {
+        return !waiting.isEmpty() || !open.isEmpty();
+    }
+
+    /** The bookmarks that have changed since the last call. They hold once all inputs given so far are committed. */
+    public Map<String, String> takeNotes() {
+        return bookmarks.takeChanges();
+    }
+
+    /** Drops the lanes of the files that are finished. */
+    public Input tidy() {
+        Set<String> kept = new HashSet<>(unfinishedLanes);
+        kept.add(RUNS.name());
+        if (hasUnread()) {
+            kept.add(Lane.READ_UP_TO.name());
+        }
+        return new Input.KeepLanes(feed, kept);
+    }
+
+    @Override
+    public Feed feed() {
+        return feed;
+    }
+
+    @Override
+    public @Nullable Input next() {
+        if (!hasUnread()) {
+            return null;
+        }
+        long openMicros = open.isEmpty() ? Times.END : open.element().reachedMicros();
+        long waitingMicros = waiting.isEmpty() ? Times.END : waiting.element().reachedMicros();
+        if (untilAdvance-- == 0 && feed instanceof Source && feed.time().isPresent()) {
+            untilAdvance = INPUTS_BETWEEN_ADVANCES;
+            return new Input.Advance(feed, Lane.READ_UP_TO, Lane.offsetAt(Math.min(openMicros, waitingMicros)));
+        }
+        boolean opens = waitingMicros < openMicros && open.size() < MAX_OPEN_FILES;
+        UnreadPart part = opens ? waiting.remove() : open.remove();
+        try {
+            Input input = opens ? part.open() : part.next();
+            if (part.hasNext()) {
+                open.add(part);
+            } else {
+                finish(part);
+            }
+            return input;
+        } catch (FileError e) {
+            part.close();
+            throw e;
+        }
+    }
+
+    private void finish(UnreadPart part) {
+        part.close();
+        Bookmark end = part.end();
+        bookmarks.put(part.file, end);
+        unfinishedLanes.remove(part.lane.name());
+        if (!end.isWhole()) {
+            warn.accept(part.file.path()
+                    + " ends in a record that may still be being written, which is left for a later run"
+                    + "\n  if the file is complete, close that record and end it with a line break");
+        }
+    }
+
+    @Override
+    public void close() {
+        open.forEach(UnreadPart::close);
+    }
+}

@@ -1,0 +1,126 @@
+package dev.tenon.connectors.file;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.time.Times;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** The records of one file between its bookmark and where it ended when it was listed. It is open only while it is read. */
+final class UnreadPart {
+    final FileSet.Member file;
+    final Lane lane;
+
+    private final Feed feed;
+    private final FeedDecoder decoder;
+    private final Bookmark start;
+    private final Portion portion;
+    private final long nowMicros;
+    private @Nullable FileFeed records;
+    private @Nullable Input head;
+    private long nextLine;
+    private long reachedMicros;
+
+    UnreadPart(Feed feed, FeedDecoder decoder, FileSet.Member file, Bookmark start, Portion.End end, long nowMicros) {
+        this.feed = feed;
+        this.decoder = decoder;
+        this.file = file;
+        this.start = start;
+        this.nowMicros = nowMicros;
+        lane = new Lane(start.lane(), true);
+        portion = new Portion(start.nextLine(), end);
+        reachedMicros = start.greatestMicros();
+    }
+
+    /** Finds the first event time, and returns whether there is any record. */
+    boolean survey() {
+        try (FileFeed first = openFile()) {
+            Input input = first.next();
+            boolean hasAny = input != null;
+            while (input != null
+                    && timeOf(input) == Times.BEGINNING
+                    && !(input instanceof Input.Change)
+                    && feed.time().isPresent()) {
+                input = first.next();
+            }
+            reachedMicros = Math.max(reachedMicros, input == null ? Times.BEGINNING : timeOf(input));
+            return hasAny;
+        }
+    }
+
+    /** The greatest event time up to its next record. A later row that is not late lies within the watermark of this. */
+    long reachedMicros() {
+        return reachedMicros;
+    }
+
+    /** Gives what must go before its records. */
+    Input open() {
+        records = openFile();
+        head = records.next();
+        return new Input.Resume(feed, lane, start.greatestMicros());
+    }
+
+    boolean hasNext() {
+        return head != null;
+    }
+
+    Input next() {
+        Input input = requireNonNull(head);
+        nextLine = lineOf(input) + 1;
+        head = requireNonNull(records).next();
+        if (head != null) {
+            reachedMicros = Math.max(reachedMicros, timeOf(head));
+        }
+        return input;
+    }
+
+    /** For when all its records have been taken. */
+    Bookmark end() {
+        return start.at(nextLine, reachedMicros, !portion.isCut());
+    }
+
+    void close() {
+        if (records != null) {
+            records.close();
+            records = null;
+        }
+    }
+
+    private FileFeed openFile() {
+        InputFile input = new InputFile(
+                file.path().toString(), file.name(), OptionalLong.of(file.bytes()), this::openBytes, portion);
+        return FileFeed.open(feed, input, lane, decoder);
+    }
+
+    private InputStream openBytes() throws IOException {
+        FileSet.Member now = FileSet.member(file.path(), file.name());
+        if (!now.identity().equals(file.identity()) || now.bytes() < file.bytes()) {
+            throw new FileError(file.path().toString(), "it was replaced during the run", "run again");
+        }
+        return new FirstBytes(file.path(), file.bytes());
+    }
+
+    /** The beginning of time for a record that has none, or that will be rejected for it. */
+    private long timeOf(Input input) {
+        return input instanceof Input.StreamRow row
+                        && feed.time().isPresent()
+                        && row.values()[feed.time().getAsInt()] instanceof Long time
+                        && time - nowMicros <= Times.micros(row.feed().maxAhead())
+                ? time
+                : Times.BEGINNING;
+    }
+
+    private static long lineOf(Input input) {
+        Origin origin = input instanceof Input.StreamRow row
+                ? row.origin()
+                : input instanceof Input.Change change ? change.origin() : ((Input.Unreadable) input).origin();
+        return ((Origin.Offset) origin).offset();
+    }
+}
