@@ -124,6 +124,15 @@ class ServeTest {
         replica.post("/join", headers("x"), "{}").expectStatus(404);
         replica.get("/coordinate").expectStatus(404);
         replica.get("/pipelines/other").expectStatus(404);
+        replica.get("/pipelines/other/why?key=1").expectStatus(404);
+        assertThat(replica.get("/pipelines/shop/why").expectStatus(400).body()).contains("?key=VALUE");
+        assertThat(replica.get("/pipelines/shop/why?key=tier%3Dgold")
+                        .expectStatus(400)
+                        .body())
+                .contains("customer, amount");
+        JsonNode why = replica.get("/pipelines/shop/why?key=1%20x").json();
+        assertThat(why.required("key").asText()).isEqualTo("1 x");
+        assertThat(why.requiredAt("/story/0").asText()).isEqualTo("No row of orders was found with customer '1 x'.");
     }
 
     private static void outputWaitsForASinkThatIsDown(Replica replica, Sink sink) {
@@ -144,7 +153,12 @@ class ServeTest {
         try (Replica replica = Replica.start(
                 serve("--host", "127.0.0.1").env("TENON_TOKEN", "hunter2").env("K_SERVICE", "shop"))) {
             replica.awaitReady().get("/q/health").expectSuccess();
-            for (String path : List.of("/pipelines", "/pipelines/shop", "/q/metrics", "/q/health/../metrics")) {
+            for (String path : List.of(
+                    "/pipelines",
+                    "/pipelines/shop",
+                    "/pipelines/shop/why?key=1",
+                    "/q/metrics",
+                    "/q/health/../metrics")) {
                 replica.get(path).expectStatus(401);
             }
             replica.tick().expectStatus(401);

@@ -2,11 +2,13 @@ package dev.tenon.engine;
 
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
+import dev.tenon.engine.store.Store;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /**
  * One pipeline in one process. It is thread-safe, owns no thread, and holds nothing that the store does not. Any method
@@ -52,4 +54,7 @@ public interface Engine {
 
     /** The totals of the last half hour, oldest first. It counts as a read. */
     List<Trend.Point> trend();
+
+    /** Runs a reader that writes nothing to the store, and counts what it takes as a read. */
+    <T> T read(Function<Store, T> reader);
 }

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 
 /** The engine: each batch of inputs, and each step of a tick, is a guarded commit to the store. */
 public final class StoreEngine implements Engine {
@@ -26,6 +27,7 @@ public final class StoreEngine implements Engine {
     private final State state;
     private final GroupCommit groupCommit;
     private final Meter meter = new Meter();
+    private final Store store;
     private final Reports reports;
     private final Map<Feed, Backlog> backlogs = new ConcurrentHashMap<>();
 
@@ -45,8 +47,9 @@ public final class StoreEngine implements Engine {
         Tuning sizes = tuning.withMaxKeyRows(settings.maxKeyRows());
         this.around =
                 new Surroundings(pipeline, new Watermarks(pipeline, settings), clock, settings, executor, sizes, meter);
-        this.state = State.of(around, meter.around(store), sink);
-        this.reports = new Reports(pipeline, meter.around(store), meter);
+        this.store = meter.around(store);
+        this.state = State.of(around, this.store, sink);
+        this.reports = new Reports(pipeline, this.store, meter);
         this.groupCommit = new GroupCommit(this::ingest, executor);
     }
 
@@ -108,6 +111,11 @@ public final class StoreEngine implements Engine {
             Status status = Statuses.of(around.pipeline(), view, around.watermarks());
             return reports.of(status, view.header(), backlogs, around.clock().nowMicros());
         });
+    }
+
+    @Override
+    public <T> T read(Function<Store, T> reader) {
+        return meter.asRead(() -> reader.apply(store));
     }
 
     @Override

@@ -208,7 +208,8 @@ public final class TableRows implements Cached {
         weight = Math.max(0, weight - bytes);
     }
 
-    private History history(Key key) {
+    /** The versions of a fetched row. */
+    public History history(Key key) {
         return requireNonNull(histories.get(key), "the row was not fetched");
     }
 

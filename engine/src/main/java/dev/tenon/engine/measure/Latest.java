@@ -104,7 +104,7 @@ public final class Latest {
                 atMicros,
                 fields.getOrDefault("source", ""),
                 fields.getOrDefault("id", ""),
-                fields.getOrDefault("reason", "behind the watermark" + (watermark == null ? "" : " " + watermark)),
+                fields.getOrDefault("reason", Report.Dropped.BEHIND + (watermark == null ? "" : " " + watermark)),
                 fields.getOrDefault("row", fields.getOrDefault("raw", "")));
     }
 }

@@ -7,6 +7,8 @@ import dev.tenon.join.plan.JoinType;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.value.Timestamps;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -137,5 +139,16 @@ public record Report(
     public record HotKey(String key, double share) {}
 
     /** A late or rejected row; long texts are cut. */
-    public record Dropped(long atMicros, String source, String id, String reason, String text) {}
+    public record Dropped(long atMicros, String source, String id, String reason, String text) {
+        /** Starts a late row's reason. */
+        static final String BEHIND = "behind the watermark";
+
+        /** What a late row was behind; empty for a rejected row, or where the report was cut before that. */
+        public OptionalLong watermarkMicros() {
+            Long micros = reason.startsWith(BEHIND + " ")
+                    ? Timestamps.parse(reason.substring(BEHIND.length() + 1), ZoneOffset.UTC)
+                    : null;
+            return micros == null ? OptionalLong.empty() : OptionalLong.of(micros);
+        }
+    }
 }

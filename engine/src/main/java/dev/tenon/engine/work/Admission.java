@@ -143,9 +143,7 @@ final class Admission {
                 judge(input, feed, Digests.combine(lane.digest(), offset.offset()), lane.state());
             }
         } else if (originOf(input) instanceof Origin.Restored restored) {
-            long lane = Digests.combine(
-                    feed.digest(), Digests.of(restored.original().lane().name()));
-            judge(input, feed, Digests.combine(lane, restored.original().offset()), null);
+            judge(input, feed, RowIds.ofRecord(feed.digest(), restored.original()), null);
         } else {
             judge(input, feed, 0, null);
         }
@@ -274,8 +272,7 @@ final class Admission {
 
     private long eventDigest(Input input) {
         Origin.Event event = requireNonNull(eventOf(input));
-        long sender = Digests.combine(arrivalsOf(input.feed()).digest(), Digests.of(event.source()));
-        long digest = Digests.combine(sender, Digests.of(event.id()));
+        long digest = RowIds.ofEvent(arrivalsOf(input.feed()).digest(), event);
         // Debezium gives several rows one id.
         return input instanceof Input.Unreadable unreadable && input.feed() instanceof Table
                 ? Digests.combine(digest, Digests.of(unreadable.raw()))

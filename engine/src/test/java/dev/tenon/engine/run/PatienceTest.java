@@ -12,6 +12,7 @@ import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
+import dev.tenon.engine.store.Store;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import java.time.Duration;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 class PatienceTest implements Clock, Engine, Patience.Listener {
@@ -84,6 +86,11 @@ class PatienceTest implements Clock, Engine, Patience.Listener {
 
     @Override
     public Report report() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public <T> T read(Function<Store, T> reader) {
         throw new UnsupportedOperationException();
     }
 

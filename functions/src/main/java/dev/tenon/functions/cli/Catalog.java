@@ -18,6 +18,7 @@ import dev.tenon.functions.rebuild.ResetCommand;
 import dev.tenon.functions.run.RunCommand;
 import dev.tenon.functions.serve.ServeCommand;
 import dev.tenon.functions.status.StatusCommand;
+import dev.tenon.functions.why.WhyCommand;
 import java.util.Locale;
 
 /** Every command, in the order of {@code tenon --help}. */
@@ -28,6 +29,7 @@ enum Catalog {
     EXPLAIN,
     CHECK,
     STATUS,
+    WHY,
     RESUME,
     DIFF,
     HISTORY,
@@ -51,6 +53,7 @@ enum Catalog {
             case EXPLAIN -> new ExplainCommand();
             case CHECK -> new CheckCommand();
             case STATUS -> new StatusCommand();
+            case WHY -> new WhyCommand();
             case RESUME -> new ResumeCommand();
             case DIFF -> new DiffCommand();
             case HISTORY -> new HistoryCommand();

@@ -13,7 +13,7 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 
 /** What can be read over HTTP. These handlers ask the store, so they run on worker threads. */
 @Singleton
@@ -36,7 +36,7 @@ final class StatusRoutes {
                 && (isHealth(path)
                         || Page.serves(method, path)
                         || path.equals(METRICS)
-                        || path.matches(PIPELINES + "(/[^/]+(/trend)?)?/?"));
+                        || path.matches(PIPELINES + "(/[^/]+(/trend|/why)?)?/?"));
     }
 
     static boolean isHealth(String path) {
@@ -46,8 +46,9 @@ final class StatusRoutes {
     void register(@Observes Router router, MeterRegistry registry) {
         Metrics metrics = new Metrics(registry);
         router.get(PIPELINES).order(BEFORE_QUARKUS).blockingHandler(this::list, false);
-        ofOne(router, "", engine -> StatusJson.of(engine.report()));
-        ofOne(router, "/trend", engine -> StatusJson.of(engine.trend()));
+        ofOne(router, "", (engine, request) -> StatusJson.of(engine.report()));
+        ofOne(router, "/trend", (engine, request) -> StatusJson.of(engine.trend()));
+        ofOne(router, "/why", new WhyRoute()::answer);
         router.get(METRICS)
                 .order(BEFORE_QUARKUS)
                 .blockingHandler(
@@ -70,13 +71,13 @@ final class StatusRoutes {
                         .toList()));
     }
 
-    private void ofOne(Router router, String path, Function<Engine, Object> json) {
+    private void ofOne(Router router, String path, BiFunction<Engine, RoutingContext, Object> json) {
         router.get(PIPELINES + "/:name" + path)
                 .order(BEFORE_QUARKUS)
                 .blockingHandler(request -> one(request, json), false);
     }
 
-    private void one(RoutingContext request, Function<Engine, Object> json) {
+    private void one(RoutingContext request, BiFunction<Engine, RoutingContext, Object> json) {
         String name = request.pathParam("name");
         Engine engine = service.ready().engines().get(name);
         if (engine == null) {
@@ -85,7 +86,7 @@ final class StatusRoutes {
                     404,
                     "no pipeline " + BadEvent.quote(name) + " is served here; GET /pipelines lists those that are");
         } else {
-            Replies.json(request, JsonObject.line(json.apply(engine)));
+            Replies.json(request, JsonObject.line(json.apply(engine, request)));
         }
     }
 }

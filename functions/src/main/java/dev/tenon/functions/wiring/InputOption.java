@@ -43,6 +43,10 @@ public final class InputOption {
         return origins;
     }
 
+    public boolean isGiven() {
+        return !inputs.isEmpty();
+    }
+
     /** A shell leaves the tilde of {@code NAME=~/FILE} alone, unless it is bash. */
     private static String atHome(String path) {
         return path.startsWith("~/") ? System.getProperty("user.home") + path.substring(1) : path;

@@ -26,6 +26,11 @@ public final class RedisOption {
         return state;
     }
 
+    /** Whether it is on the command line. */
+    public boolean isGiven() {
+        return url != null;
+    }
+
     public StateLocation location(Terminal terminal) {
         return new StateLocation(
                 url != null ? url : terminal.variable("TENON_REDIS").orElse(null), 0);

@@ -54,6 +54,11 @@ public record Pipeline(
         return Optional.ofNullable(sides.get(role));
     }
 
+    /** For a trial in memory: with another plan and these expectations, in one shard, and with no side outputs. */
+    public Pipeline cutDown(Plan other, List<Expectation> some) {
+        return new Pipeline(name, sources, tables, other, to, deduplicate, abandonAfter, 1, Map.of(), some);
+    }
+
     public Optional<Feed> feed(String feedName) {
         return feeds().stream().filter(feed -> feed.name().equals(feedName)).findFirst();
     }

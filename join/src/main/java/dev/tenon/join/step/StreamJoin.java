@@ -60,7 +60,8 @@ public final class StreamJoin {
         return requireNonNull(place(side, row, nowMicros, new Failures()));
     }
 
-    private @Nullable Arrival place(Side side, Row row, long nowMicros, Failures failures) {
+    /** Like {@link #arrival}, with no regard to its own side's part of the ON. */
+    public @Nullable Arrival place(Side side, Row row, long nowMicros, Failures failures) {
         Key key = Key.of(join.key(), side, row, failures);
         if (key == null) {
             return null;

@@ -1,0 +1,78 @@
+package dev.tenon.engine.why;
+
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.DryRun;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Table;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the story of some rows. It takes them through the chain once more, join by join, each time with only the rows that
+ * share a key with them; and the joins' own classes say what matches.
+ */
+public final class Inquiry {
+    /** How many rows of each source are told, unless the user says. */
+    public static final int USUAL_LIMIT = 10;
+
+    private static final int MAX_ROWS = 200_000;
+
+    /** What all parts of an inquiry work with. There is no state in one over files. */
+    record Case(
+            Pipeline pipeline,
+            Question question,
+            Evidence evidence,
+            @Nullable LiveState state,
+            DryRun dryRun,
+            Draft draft) {
+        Plan plan() {
+            return pipeline.plan();
+        }
+
+        /** Keeps a key with very many rows from filling the memory. */
+        void checkRoom(int rows) {
+            if (rows > MAX_ROWS) {
+                throw new BadQuestion("%s leads to more than %s rows or pairs: ask for fewer, by COLUMN=VALUE%s"
+                        .formatted(question.words(), Words.number(MAX_ROWS), Question.columnsToName(plan())));
+            }
+        }
+    }
+
+    private Inquiry() {}
+
+    /**
+     * Answers a question.
+     *
+     * @param state null for files that are read to their end
+     * @param store any; it is not touched
+     * @param limit how many rows of each source are told
+     */
+    public static Story of(
+            Pipeline pipeline,
+            Question question,
+            Evidence evidence,
+            @Nullable LiveState state,
+            Store store,
+            int limit) {
+        Plan plan = pipeline.plan();
+        Case inquiry = new Case(pipeline, question, evidence, state, new DryRun(pipeline, store), new Draft(plan));
+        Gathering gathering = new Gathering(inquiry);
+        List<Link> left = gathering.first();
+        for (int join = 0; join < plan.joins().size(); join++) {
+            left = join == 0 ? left : gathering.withKept(join, left);
+            if (plan.relations().get(join + 1).feed() instanceof Table) {
+                left = new TableStep(inquiry, join).pass(left);
+            } else {
+                List<Link> right = gathering.right(join, left);
+                left = new StreamStep(inquiry, join)
+                        .pass(join == 0 ? gathering.withPartnersOf(right, left) : left, right);
+            }
+        }
+        left.stream().filter(link -> link.barred() == null).forEach(new Ending(inquiry)::tell);
+        List<String> remarks = new ArrayList<>(evidence.remarks());
+        remarks.addAll(state == null ? List.of() : state.remarks());
+        return inquiry.draft().finish(question, limit, remarks);
+    }
+}

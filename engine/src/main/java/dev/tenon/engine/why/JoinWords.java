@@ -1,0 +1,65 @@
+package dev.tenon.engine.why;
+
+import dev.tenon.join.expr.Failures;
+import dev.tenon.join.expr.Slot;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.JoinType;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.step.Row;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What is said alike of a join of streams and of one with a table. */
+final class JoinWords {
+    /** How many partners of one row are named, and as many that it missed. */
+    static final int MAX_NAMED = 3;
+
+    private JoinWords() {}
+
+    /** Why a row can match nothing at all. */
+    static String cannotMatch(Join join, Side side, Row row) {
+        return Words.failing(join.input(side).canMatch(), row.slots())
+                .or(() -> join.key().stream()
+                        .filter(part -> !part.nullSafe() && part.of(side).evaluate(row.slots(), new Failures()) == null)
+                        .map(part -> part.of(side))
+                        .map(key -> "its key %s is NULL%s"
+                                .formatted(key.sql(), key instanceof Slot ? "" : Words.read(row.slots(), key)))
+                        .findFirst())
+                .orElse("its time is NULL, as an earlier join found it no partner");
+    }
+
+    /** Why two rows do not match, though their times fit. */
+    static String mismatch(Join join, Relation relation, Row left, Row right) {
+        @Nullable Object[] both = left.slots().clone();
+        System.arraycopy(
+                right.slots(),
+                relation.firstSlot(),
+                both,
+                relation.firstSlot(),
+                relation.columns().size());
+        return Words.failing(join.condition(), both)
+                .or(() -> join.key().stream()
+                        .filter(part -> {
+                            Key own = Key.of(List.of(part), Side.LEFT, left, new Failures());
+                            return own == null || !own.equals(Key.of(List.of(part), Side.RIGHT, right, new Failures()));
+                        })
+                        .map(part -> "%s = %s is not true%s"
+                                .formatted(
+                                        part.left().sql(),
+                                        part.right().sql(),
+                                        Words.read(both, part.left(), part.right())))
+                        .findFirst())
+                .orElse("the ON is not true");
+    }
+
+    /** What follows for a row that is left without a partner. */
+    static String withoutPartner(JoinType type, Side side) {
+        return !type.emitsUnmatched(side)
+                ? "it gives no result"
+                : type == JoinType.ANTI
+                        ? "the anti join lets it through"
+                        : "it goes on alone, with NULLs for the other side";
+    }
+}

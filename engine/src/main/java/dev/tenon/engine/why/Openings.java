@@ -1,0 +1,211 @@
+package dev.tenon.engine.why;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.kept.BufferScan;
+import dev.tenon.engine.work.RowIds;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.step.Row;
+import dev.tenon.join.time.Lateness;
+import dev.tenon.join.time.Times;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Begins a row's story: which row it is, and whether it was let into the joins. */
+final class Openings {
+    private final Inquiry.Case inquiry;
+    private final Plan plan;
+    private final Draft draft;
+
+    Openings(Inquiry.Case inquiry) {
+        this.inquiry = inquiry;
+        this.plan = inquiry.plan();
+        this.draft = inquiry.draft();
+    }
+
+    /** Empty for what could not be read. */
+    Optional<Link> of(int position, Seen seen, @Nullable Wanted subjects, List<Wanted> wanted) {
+        Relation relation = plan.relations().get(position);
+        Feed feed = relation.feed();
+        String name = Words.name(feed, seen.origin());
+        if (seen.input() instanceof Input.Unreadable bad) {
+            unreadable(position, name, bad, seen, subjects, wanted);
+            return Optional.empty();
+        }
+        @Nullable Object[] values = ((Input.StreamRow) seen.input()).values();
+        Row row = Row.of(RowIds.of(feed, seen.origin()), relation, values, plan.width());
+        OptionalLong time = timeOf(relation, row);
+        Optional<String> filtered = Words.failing(relation.filter(), row.slots());
+        String barred = seen.lateAt().isPresent()
+                ? "was late"
+                : seen.reason() != null
+                        ? "was rejected"
+                        : filtered.map(why -> "fails the WHERE: " + why).orElse(null);
+        Tale tale = null;
+        if (subjects != null && subjects.isIn(values)) {
+            String kind = name.endsWith(" of " + Words.relation(plan, position))
+                    ? " has "
+                    : " is a row of %s with ".formatted(Words.relation(plan, position));
+            tale = draft.begin(
+                    position,
+                    name,
+                    time,
+                    Words.capital(name) + kind + Words.columns(feed, IntStream.range(0, values.length), values) + ".");
+            if (seen.lateAt().isPresent() && time.isPresent()) {
+                late(tale, feed, seen, time.getAsLong());
+            } else if (seen.reason() != null) {
+                tale.say(Story.Outcome.REJECTED, "It was rejected: " + seen.reason() + ".");
+            } else if (barred != null) {
+                tale.say(Story.Outcome.FILTERED, "It " + barred + ".");
+            }
+        }
+        return Optional.of(new Link(row, name, tale, barred, Link.Reached.at(seen.arrived()), false, null));
+    }
+
+    /** A source's row that is on no record but the state. */
+    Link ofKept(int position, BufferScan.Found found, @Nullable Object[] values, boolean isSubject) {
+        Relation relation = plan.relations().get(position);
+        OptionalLong time = timeOf(relation, found.row());
+        String name = "a row of " + Words.relation(plan, position);
+        Tale tale = null;
+        if (isSubject) {
+            IntStream stored = storedSlots(Math.max(0, position - 1), position == 0 ? Side.LEFT : Side.RIGHT)
+                    .map(slot -> relation.columns().get(slot - relation.firstSlot()));
+            tale = draft.begin(
+                    position,
+                    name,
+                    time,
+                    "The state keeps %s with %s.".formatted(name, Words.columns(relation.feed(), stored, values)));
+        }
+        return new Link(found.row(), name, tale, null, Link.Reached.UNKNOWN, true, found);
+    }
+
+    /** A row that has come through earlier joins, from a subject that is on no record or is among these. */
+    Link ofKeptLater(int position, int join, BufferScan.Found found, List<Link> firsts) {
+        String kept = "the join with %s keeps a row with %s."
+                .formatted(Words.relation(plan, join + 1), slots(join, found.row()));
+        int end = plan.relations().get(1).firstSlot();
+        Tale origin = firsts.stream()
+                .filter(first -> storedSlots(join, Side.LEFT)
+                        .filter(slot -> slot < end)
+                        .allMatch(slot -> Objects.equals(
+                                first.row().slots()[slot], found.row().slots()[slot])))
+                .map(Link::tale)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+        String name = "a row of " + Words.relation(plan, position);
+        Tale tale = origin != null
+                ? origin.say("Further on, " + kept)
+                : draft.begin(
+                        position, name, timeOf(plan.relations().get(position), found.row()), "In the state, " + kept);
+        return new Link(found.row(), name, tale, null, Link.Reached.UNKNOWN, true, found);
+    }
+
+    private void unreadable(
+            int position,
+            String name,
+            Input.Unreadable bad,
+            Seen seen,
+            @Nullable Wanted subjects,
+            List<Wanted> wanted) {
+        String text = Words.text(bad.raw().strip());
+        String verdict = seen.lateAt().isPresent()
+                ? "was late"
+                : "was rejected: " + Objects.requireNonNullElse(seen.reason(), bad.reason());
+        Optional<Key> mentioned = subjects == null ? Optional.empty() : subjects.mentionedIn(bad.raw());
+        if (subjects != null && mentioned.isPresent()) {
+            draft.begin(
+                            position,
+                            name,
+                            OptionalLong.empty(),
+                            "%s mentions %s: %s".formatted(Words.capital(name), subjects.words(mentioned.get()), text))
+                    .say(
+                            seen.lateAt().isPresent() ? Story.Outcome.LATE : Story.Outcome.REJECTED,
+                            "It " + verdict + ".");
+        } else {
+            wanted.forEach(each ->
+                    each.mentionedIn(bad.raw()).ifPresent(key -> mention(draft, name, each.words(key), verdict)));
+        }
+    }
+
+    /** Of something unreadable that may have been a partner. */
+    static void mention(Draft draft, String name, String key, String verdict) {
+        draft.nearMiss(name, () -> "Near miss: %s mentions %s, but %s.".formatted(name, key, verdict));
+    }
+
+    private void late(Tale tale, Feed feed, Seen seen, long time) {
+        long watermark = seen.lateAt().getAsLong();
+        long span = new Lateness(plan).spanMicros(feed);
+        long lastInTime = Times.windowStart(time, span) + span - 1;
+        if (watermark <= lastInTime) {
+            tale.say(Story.Outcome.LATE, "It was late: it came when all input had ended.");
+            return;
+        }
+        long behind = watermark - lastInTime;
+        String ended = span == 1 ? "" : "its window ended at %s, and ".formatted(Words.time(lastInTime + 1, time));
+        tale.say(
+                Story.Outcome.LATE,
+                "It was late by %s, so it took no part in the join: %sthe watermark was at %s when it came%s."
+                        .formatted(
+                                Words.span(span == 1 ? behind : behind - 1),
+                                ended,
+                                Words.time(watermark, time),
+                                seen.arrived().isPresent()
+                                        ? ", at " + Words.time(seen.arrived().getAsLong() / 1_000_000 * 1_000_000, time)
+                                                + " by the clock"
+                                        : ""));
+        long delay = Times.micros(feed.watermark());
+        long enough = Times.windowStart(behind + 999_999, 1_000_000);
+        tale.say(
+                inquiry.state() == null
+                        ? "An earlier row of its file is dated %s. With a watermark of %s on %s, in place of %s, it would have been in time."
+                                .formatted(
+                                        Words.time(watermark + delay, time),
+                                        Words.span(delay + enough),
+                                        feed.name(),
+                                        Words.span(delay))
+                        : "With each source's watermark %s longer, it would have been in time."
+                                .formatted(Words.span(enough)));
+    }
+
+    private String slots(int join, Row row) {
+        return plan.relations().subList(0, join + 1).stream()
+                .flatMap(relation -> storedSlots(join, Side.LEFT)
+                        .filter(slot -> slot >= relation.firstSlot()
+                                && slot
+                                        < relation.firstSlot()
+                                                + relation.columns().size())
+                        .filter(slot -> row.slots()[slot] != null)
+                        .mapToObj(slot -> {
+                            Column column = relation.feed()
+                                    .schema()
+                                    .columns()
+                                    .get(relation.columns().get(slot - relation.firstSlot()));
+                            return relation.alias() + "." + column.name() + " "
+                                    + Words.value(column.type(), row.slots()[slot]);
+                        }))
+                .collect(Collectors.joining(", "));
+    }
+
+    private IntStream storedSlots(int join, Side side) {
+        return plan.joins().get(join).input(side).storedSlots().stream().mapToInt(Integer::intValue);
+    }
+
+    private static OptionalLong timeOf(Relation relation, Row row) {
+        OptionalInt slot = relation.timeSlot();
+        return slot.isPresent() && row.slots()[slot.getAsInt()] instanceof Long time
+                ? OptionalLong.of(time)
+                : OptionalLong.empty();
+    }
+}

@@ -1,0 +1,110 @@
+package dev.tenon.engine.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.step.StreamJoin;
+import dev.tenon.join.time.Times;
+import java.util.Set;
+
+/** How a join of streams treats time, in words. */
+final class StreamWords {
+    private final Plan plan;
+    private final int position;
+    private final Join planned;
+    private final StreamJoin join;
+
+    StreamWords(Plan plan, int position, StreamJoin join) {
+        this.plan = plan;
+        this.position = position;
+        this.planned = plan.joins().get(position);
+        this.join = join;
+    }
+
+    /** Where a side's partners come from. */
+    String other(Side side) {
+        return side == Side.LEFT
+                ? Words.relation(plan, position + 1)
+                : position == 0 ? Words.relation(plan, 0) : "the join with " + Words.relation(plan, position);
+    }
+
+    /** A row's own time, where a window join has that of its window. */
+    long timeOf(StreamJoin.Arrival arrival) {
+        return planned.form() instanceof Form.Window window
+                ? (Long) requireNonNull(arrival.row()
+                        .slots()[arrival.side() == Side.LEFT ? window.leftTimeSlot() : window.rightTimeSlot()])
+                : arrival.time();
+    }
+
+    /** The partner that a row needs. */
+    String sought(StreamJoin.Arrival arrival) {
+        long time = arrival.time();
+        Side side = arrival.side();
+        String key = position == 0
+                ? ""
+                : " with " + Wanted.ofKey(plan, position, Side.RIGHT, Set.of()).words(arrival.key());
+        String partner = "a partner in " + other(side) + key;
+        if (planned.form() instanceof Form.Window window) {
+            return "%s in its window, from %s until %s"
+                    .formatted(
+                            partner,
+                            Words.time(time, timeOf(arrival)),
+                            Words.time(time + window.sizeMicros(), timeOf(arrival)));
+        }
+        return planned.form() instanceof Form.Interval
+                ? "%s dated from %s to %s"
+                        .formatted(
+                                partner,
+                                Words.time(arrival.firstPartner(), time),
+                                Words.time(arrival.lastPartner(), time))
+                : partner;
+    }
+
+    /** When a kept row is let go. */
+    String until(StreamJoin.Arrival arrival) {
+        long due = dueAt(arrival);
+        if (planned.form() instanceof Form.Retention) {
+            return "until its retention runs out at " + Words.time(Times.windowStart(due, 1_000_000)) + " by the clock";
+        }
+        return planned.form() instanceof Form.Window && due % 1000 == 0
+                ? "until the watermark reaches " + Words.time(due, timeOf(arrival))
+                : "until the watermark passes " + Words.time(due - 1, timeOf(arrival));
+    }
+
+    /** By how much another row lies outside a row's span. */
+    String outside(StreamJoin.Arrival own, StreamJoin.Arrival other) {
+        boolean isEarly = other.time() < own.firstPartner();
+        long time = timeOf(other);
+        if (planned.form() instanceof Form.Window window) {
+            long after = time - own.time() - window.sizeMicros();
+            return "is in another window: "
+                    + (isEarly
+                            ? Words.span(own.time() - time) + " before this one starts"
+                            : after == 0
+                                    ? "the one that starts as this one ends"
+                                    : Words.span(after) + " after this one ends");
+        }
+        return "is outside the bound: it is dated "
+                + (isEarly
+                        ? Words.span(own.firstPartner() - time) + " before the bound starts"
+                        : Words.span(time - own.lastPartner()) + " after the bound ends");
+    }
+
+    /** The least progress at which the join lets the row go. Asking the join keeps its arithmetic in one place. */
+    private long dueAt(StreamJoin.Arrival arrival) {
+        long low = Times.BEGINNING / 2;
+        long high = Times.END / 2;
+        while (low < high) {
+            long middle = low + (high - low) / 2;
+            if (join.keepFrom(arrival.side(), middle) > arrival.time()) {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
+        }
+        return low;
+    }
+}

@@ -1,0 +1,158 @@
+package dev.tenon.engine.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.work.DryRun;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.step.TableJoin;
+import dev.tenon.join.table.History;
+import dev.tenon.join.table.Moment;
+import dev.tenon.join.table.TableChange;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of a table that some probes can meet, with the versions that the evidence and the state have of them. */
+final class TableExcerpt {
+    /** A row as it stood from a time of the wall clock on; no version means that it was not there. */
+    record Stood(long since, History.@Nullable Version version) {}
+
+    private final Inquiry.Case inquiry;
+    private final Table table;
+    private final Wanted wanted;
+    private final Search search;
+    private final Set<Key> keys = new LinkedHashSet<>();
+    private final Map<Key, Set<Key>> byJoinKey = new HashMap<>();
+    private final Map<Key, History> histories = new HashMap<>();
+    private final Map<Key, List<Stood>> stood = new HashMap<>();
+    private final Set<Moment> truncates = new TreeSet<>();
+
+    TableExcerpt(Inquiry.Case inquiry, int position, TableJoin join, List<TableJoin.Probe> probes) {
+        this.inquiry = inquiry;
+        this.table = join.table();
+        this.wanted = Wanted.ofKey(
+                inquiry.plan(),
+                position,
+                Side.RIGHT,
+                probes.stream().map(TableJoin.Probe::key).collect(Collectors.toSet()));
+        this.search = new Search(table, List.of(wanted), inquiry.draft());
+        probes.stream().map(TableJoin.Probe::tableKey).filter(Objects::nonNull).forEach(keys::add);
+        LiveState state = inquiry.state();
+        if (join.needsIndex()) {
+            inquiry.evidence()
+                    .changes(table, (input, arrived) -> valuesOf(input).ifPresent(this::index));
+            keys.addAll(state == null ? Set.of() : state.indexed(table, position, wanted.keys()));
+        }
+        replay();
+        if (state != null) {
+            addStored(state, join.needsIndex());
+        }
+    }
+
+    /** The keys of the rows that a probe may match. */
+    Collection<Key> candidates(TableJoin.Probe probe) {
+        return probe.tableKey() != null ? List.of(probe.tableKey()) : byJoinKey.getOrDefault(probe.key(), Set.of());
+    }
+
+    List<History.Version> versions(Key key) {
+        return requireNonNull(histories.get(key)).versions();
+    }
+
+    History.@Nullable Version at(Key key, long timeMicros) {
+        return requireNonNull(histories.get(key)).at(timeMicros, List.copyOf(truncates));
+    }
+
+    /** What a lookup would have met, in the order of the changes' arrival; empty if the evidence has none. */
+    List<Stood> stood(Key key) {
+        return stood.getOrDefault(key, List.of());
+    }
+
+    private void index(@Nullable Object[] values) {
+        Key joinKey = wanted.keyOf(values);
+        if (joinKey != null && wanted.keys().contains(joinKey)) {
+            Key key = Key.ofColumns(table.key(), values);
+            keys.add(key);
+            byJoinKey.computeIfAbsent(joinKey, unused -> new LinkedHashSet<>()).add(key);
+            inquiry.checkRoom(keys.size());
+        }
+    }
+
+    private void replay() {
+        Set<Key> touched = new HashSet<>();
+        DryRun.PartOfTable part = inquiry.dryRun().partOf(table, key -> {
+            if (keys.contains(key)) {
+                touched.add(key);
+            }
+            return keys.contains(key);
+        });
+        inquiry.evidence().changes(table, (input, arrived) -> {
+            if (input instanceof Input.Change change) {
+                valuesOf(input).ifPresent(values -> search.takes(values, () -> Words.name(table, change.origin())));
+                part.apply(change, arrived);
+                // Rows wait for a snapshot, and for a table's file.
+                boolean isBeforeRows = change.origin() instanceof Origin.Offset offset
+                        && offset.lane().judgesOwnLateness();
+                for (Key key : change.change() instanceof TableChange.Truncate ? stood.keySet() : touched) {
+                    History.Version now = part.rows().at(key, Times.END);
+                    boolean isSnapshot = now != null && now.from().timeMicros() == Times.BEGINNING;
+                    stood.computeIfAbsent(key, unused -> new ArrayList<>())
+                            .add(new Stood(isBeforeRows || isSnapshot ? Times.BEGINNING : arrived, now));
+                }
+                touched.clear();
+            } else if (input instanceof Input.Unreadable bad) {
+                wanted.mentionedIn(bad.raw())
+                        .ifPresent(key -> Openings.mention(
+                                inquiry.draft(),
+                                Words.name(table, bad.origin()),
+                                wanted.words(key),
+                                "was rejected: " + bad.reason()));
+            }
+        });
+        keys.forEach(
+                key -> histories.put(key, stood.containsKey(key) ? part.rows().history(key) : new History(List.of())));
+        truncates.addAll(part.rows().state().truncates);
+    }
+
+    private void addStored(LiveState state, boolean byIndex) {
+        truncates.addAll(state.table(table).truncates);
+        Set<Key> asked = new LinkedHashSet<>(keys);
+        keys.forEach(key -> asked.addAll(byIndex ? List.of() : Likeness.guesses(key)));
+        state.histories(table, asked).forEach((key, stored) -> {
+            History known = histories.get(key);
+            if (known != null) {
+                stored.versions().forEach(known::add);
+            }
+            History.Version newest = stored.at(Times.END, List.copyOf(truncates));
+            if (newest != null
+                    && search.takes(requireNonNull(newest.values()), () -> "a row of " + table.name())
+                    && byIndex) {
+                index(newest.values());
+            }
+        });
+    }
+
+    private static Optional<@Nullable Object[]> valuesOf(Input input) {
+        TableChange change = input instanceof Input.Change tableChange ? tableChange.change() : null;
+        return (change instanceof TableChange.Move move ? move.to() : change) instanceof TableChange.Upsert upsert
+                ? Optional.of(Arrays.stream(upsert.values())
+                        .map(value -> value == TableChange.Unavailable.VALUE ? null : value)
+                        .toArray())
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,286 @@
+package dev.tenon.engine.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.JoinType;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.step.Row;
+import dev.tenon.join.step.TableJoin;
+import dev.tenon.join.table.History;
+import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Tells what a lookup or a temporal join makes of some rows. */
+final class TableStep {
+    private final Inquiry.Case inquiry;
+    private final int position;
+    private final Join planned;
+    private final Relation right;
+    private final TableJoin join;
+    private final Table table;
+    private final List<Link> out = new ArrayList<>();
+
+    TableStep(Inquiry.Case inquiry, int position) {
+        this.inquiry = inquiry;
+        this.position = position;
+        this.planned = inquiry.plan().joins().get(position);
+        this.right = inquiry.plan().relations().get(position + 1);
+        this.join = new TableJoin(planned, right, inquiry.plan().width());
+        this.table = join.table();
+    }
+
+    /** Gives the rows that go on to the next join. */
+    List<Link> pass(List<Link> links) {
+        record Due(Link link, Tale tale, TableJoin.Probe probe) {}
+        List<Due> due = new ArrayList<>();
+        for (Link link : links) {
+            Tale tale = link.tale();
+            if (tale == null || link.barred() != null) {
+                continue;
+            }
+            TableJoin.Probe probe = join.probe(link.row(), new Failures());
+            if (probe == null) {
+                tale.unmatched(
+                        table.name(),
+                        "It can match nothing in %s: %s. So %s."
+                                .formatted(
+                                        table.name(),
+                                        JoinWords.cannotMatch(planned, Side.LEFT, link.row()),
+                                        JoinWords.withoutPartner(planned.type(), Side.LEFT)));
+                join.leave(link.row(), row -> out.add(link.next(row, tale, link.reached())));
+            } else if (!waits(link, tale, probe)) {
+                due.add(new Due(link, tale, probe));
+            }
+        }
+        if (!due.isEmpty()) {
+            TableExcerpt rows = new TableExcerpt(
+                    inquiry, position, join, due.stream().map(Due::probe).toList());
+            due.forEach(each -> meet(each.link(), each.tale(), each.probe(), rows));
+            remarkOnLateChanges();
+        }
+        return out;
+    }
+
+    private boolean waits(Link link, Tale tale, TableJoin.Probe probe) {
+        LiveState state = inquiry.state();
+        if (state == null) {
+            return false;
+        }
+        if (!state.table(table).ready || (link.stored() != null && !join.isTemporal())) {
+            tale.waiting(
+                    table.name(),
+                    "It is still waiting for %s, until the table's snapshot is complete and a tick has come."
+                            .formatted(table.name()));
+            return true;
+        }
+        if (join.isTemporal() && (link.stored() != null || probe.asOf() >= state.keepFrom(position, Side.LEFT))) {
+            tale.waiting(
+                    table.name(),
+                    "It is still waiting for %s, until the table's watermark passes %s: a change may yet come that is dated before that. %s"
+                            .formatted(table.name(), Words.time(probe.asOf()), state.watermark(probe.asOf())));
+            return true;
+        }
+        return false;
+    }
+
+    private void meet(Link link, Tale tale, TableJoin.Probe probe, TableExcerpt rows) {
+        Map<Key, History.Version> partners = new LinkedHashMap<>();
+        List<String> misses = new ArrayList<>();
+        for (Key key : rows.candidates(probe)) {
+            History.Version version = versionMet(link, probe, key, rows);
+            if (version == null) {
+                if (isForgotten(probe, key, rows)) {
+                    tale.say(
+                            Story.Outcome.UNKNOWN,
+                            "What it met in %s cannot be known: the versions of that time have left the state."
+                                    .formatted(table.name()));
+                    return;
+                }
+                misses.add(absence(link, probe, key, rows));
+            } else if (matches(probe, version)) {
+                partners.put(key, version);
+            } else {
+                Row other = Row.of(
+                        0,
+                        right,
+                        requireNonNull(version.values()),
+                        inquiry.plan().width());
+                misses.add("%s fails the ON: %s."
+                        .formatted(
+                                Words.capital(describe(probe, key, version, rows)),
+                                JoinWords.mismatch(planned, right, link.row(), other)));
+            }
+        }
+        List<Tale> places = new ArrayList<>();
+        partners.forEach((key, version) -> places.add(
+                places.size() >= JoinWords.MAX_NAMED
+                        ? tale.untold()
+                        : tale.say(
+                                Story.Outcome.MATCHED,
+                                "It matched " + describe(probe, key, version, rows)
+                                        + (planned.type() == JoinType.ANTI
+                                                ? ", so the anti join gives no result for it."
+                                                : "."))));
+        if (partners.isEmpty()) {
+            tale.unmatched(
+                    table.name(),
+                    "It did not find a partner in %s with %s%s, so %s."
+                            .formatted(
+                                    table.name(),
+                                    Wanted.ofKey(inquiry.plan(), position, Side.RIGHT, Set.of())
+                                            .words(probe.key()),
+                                    join.isTemporal() ? " as of " + Words.time(probe.asOf()) : "",
+                                    JoinWords.withoutPartner(planned.type(), Side.LEFT)));
+        } else if (partners.size() > JoinWords.MAX_NAMED) {
+            tale.say("It matched %s more.".formatted(Words.number(partners.size() - JoinWords.MAX_NAMED)));
+        }
+        misses.stream().limit(JoinWords.MAX_NAMED).forEach(tale::say);
+        doubt(link, probe, rows).ifPresent(tale::say);
+        Link.Reached when = join.isTemporal() ? link.reached().orLater() : link.reached();
+        Iterator<Tale> place = places.size() > 1 && planned.type() != JoinType.SEMI
+                ? places.iterator()
+                : Stream.generate(() -> tale).iterator();
+        List<@Nullable Object[]> values = new ArrayList<>();
+        partners.values().forEach(version -> values.add(requireNonNull(version.values())));
+        join.meet(probe, values, new Failures(), row -> out.add(link.next(row, place.next(), when)));
+        inquiry.checkRoom(out.size());
+    }
+
+    private boolean matches(TableJoin.Probe probe, History.Version version) {
+        long before = join.matches();
+        join.meet(probe, Collections.singletonList(requireNonNull(version.values())), new Failures(), row -> {});
+        return join.matches() > before;
+    }
+
+    /** A lookup met the row as it stood when the probe came. */
+    private History.@Nullable Version versionMet(Link link, TableJoin.Probe probe, Key key, TableExcerpt rows) {
+        if (join.isTemporal() || rows.stood(key).isEmpty()) {
+            return rows.at(key, probe.asOf());
+        }
+        History.Version met = null;
+        for (TableExcerpt.Stood stood : rows.stood(key)) {
+            met = stood.since() <= link.reached().latest() ? stood.version() : met;
+        }
+        return met;
+    }
+
+    private boolean isForgotten(TableJoin.Probe probe, Key key, TableExcerpt rows) {
+        LiveState state = inquiry.state();
+        return state != null
+                && rows.stood(key).isEmpty()
+                && probe.asOf() < state.table(table).earliestNeeded
+                && rows.versions(key).stream()
+                        .findFirst()
+                        .filter(oldest -> oldest.from().timeMicros() > probe.asOf())
+                        .isPresent();
+    }
+
+    private String absence(Link link, TableJoin.Probe probe, Key key, TableExcerpt rows) {
+        String row = "row with " + keyWords(key);
+        List<History.Version> versions = rows.versions(key);
+        if (versions.isEmpty()) {
+            return "The table has never had a " + row + ".";
+        }
+        List<TableExcerpt.Stood> stood = rows.stood(key);
+        if (!join.isTemporal()
+                && !stood.isEmpty()
+                && stood.get(0).since() > link.reached().latest()) {
+            return "The table got its %s only %s after this row had come; a result is never revised."
+                    .formatted(
+                            row,
+                            Words.roughSpan(
+                                    stood.get(0).since() - link.reached().latest()));
+        }
+        History.Version last = versions.stream()
+                .filter(each -> each.from().timeMicros() <= probe.asOf())
+                .reduce((earlier, later) -> later)
+                .orElse(null);
+        if (last == null) {
+            long first = versions.get(0).from().timeMicros();
+            return "The table's %s has no version for that time: its first is dated %s, %s later."
+                    .formatted(row, Words.time(first, probe.asOf()), Words.span(first - probe.asOf()));
+        }
+        return last.values() == null
+                ? "The table's %s was deleted at %s."
+                        .formatted(row, Words.time(last.from().timeMicros(), probe.asOf()))
+                : "The table's %s had been removed by then.".formatted(row);
+    }
+
+    /** What cannot be known of a live lookup. */
+    private Optional<String> doubt(Link link, TableJoin.Probe probe, TableExcerpt rows) {
+        if (join.isTemporal() || inquiry.state() == null) {
+            return Optional.empty();
+        }
+        Link.Reached reached = link.reached();
+        Collection<Key> keys = rows.candidates(probe);
+        if (inquiry.evidence().equals(Evidence.NONE)
+                || keys.stream()
+                        .anyMatch(key ->
+                                rows.stood(key).isEmpty() && !rows.versions(key).isEmpty())) {
+            return Optional.of(
+                    "That goes by the table as it stands now. How it stood when the row came is on no record.");
+        }
+        return keys.stream()
+                .flatMap(key -> rows.stood(key).stream())
+                .map(TableExcerpt.Stood::since)
+                .filter(since -> since != Times.BEGINNING && since >= reached.earliest() && since <= reached.latest())
+                .max(Long::compare)
+                .map(since ->
+                        "That is, if the row came to this join after the change that arrived at %s; which was first is on no record."
+                                .formatted(Words.time(since)));
+    }
+
+    private void remarkOnLateChanges() {
+        LiveState state = inquiry.state();
+        long late = state == null || !join.isTemporal()
+                ? 0
+                : state.status().feed(table).late();
+        if (late > 0) {
+            inquiry.draft()
+                    .remark(
+                            "The table %s has had %s. This story counts them in, but a result that was made before one came has the older values."
+                                    .formatted(table.name(), Words.count(late, "late change")));
+        }
+    }
+
+    private String describe(TableJoin.Probe probe, Key key, History.Version version, TableExcerpt rows) {
+        @Nullable Object[] values = requireNonNull(version.values());
+        IntStream shown = IntStream.concat(
+                        table.key().stream().mapToInt(Integer::intValue),
+                        right.columns().stream().mapToInt(Integer::intValue))
+                .distinct();
+        String row = "the row of %s with %s".formatted(table.name(), Words.columns(table, shown, values));
+        if (!join.isTemporal()) {
+            return row;
+        }
+        long from = version.from().timeMicros();
+        String until = rows.versions(key).stream()
+                .map(each -> each.from().timeMicros())
+                .filter(time -> time > probe.asOf())
+                .findFirst()
+                .map(time -> " until " + Words.time(time, probe.asOf()))
+                .orElse("");
+        return "%s (its version from %s%s)"
+                .formatted(row, from == Times.BEGINNING ? "the snapshot" : Words.time(from, probe.asOf()), until);
+    }
+
+    private String keyWords(Key key) {
+        return Wanted.ofColumns(table, table.key(), key).words(key);
+    }
+}

@@ -1,0 +1,39 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.why.BadQuestion;
+import dev.tenon.engine.why.Inquiry;
+import dev.tenon.engine.why.Question;
+import dev.tenon.functions.event.BadEvent;
+import dev.tenon.functions.status.JsonObject;
+import dev.tenon.functions.why.Stories;
+import io.vertx.ext.web.RoutingContext;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+
+/** {@code GET /pipelines/NAME/why?key=VALUE}. */
+final class WhyRoute {
+    /** A story can take a read of the whole archive, and the worker threads are also those of events. */
+    private final Semaphore room = new Semaphore(1);
+
+    JsonObject answer(Engine engine, RoutingContext request) {
+        List<String> key = request.queryParam("key");
+        String limit = request.queryParam("limit").stream().findFirst().orElse(String.valueOf(Inquiry.USUAL_LIMIT));
+        if (key.isEmpty() || !limit.matches("\\d{1,4}")) {
+            throw new BadEvent(
+                    "ask for ?key=VALUE or ?key=COLUMN=VALUE, and with &limit=N for up to 9999 rows of each source");
+        }
+        if (!room.tryAcquire()) {
+            throw new Refusal(Refusal.Reason.BUSY, "this replica is answering another question of why; try again");
+        }
+        try {
+            return Stories.json(
+                    key, Stories.live(engine, Question.of(engine.pipeline().plan(), key), Integer.parseInt(limit)));
+        } catch (BadQuestion bad) {
+            throw new BadEvent(String.valueOf(bad.getMessage()));
+        } finally {
+            room.release();
+        }
+    }
+}

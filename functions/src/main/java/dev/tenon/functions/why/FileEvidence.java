@@ -1,0 +1,172 @@
+package dev.tenon.functions.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.archive.JsonFields;
+import dev.tenon.engine.why.Evidence;
+import dev.tenon.engine.why.Search;
+import dev.tenon.engine.why.Seen;
+import dev.tenon.engine.work.RowIds;
+import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.wiring.FileReader;
+import dev.tenon.functions.wiring.Inlet;
+import dev.tenon.functions.wiring.Inlets;
+import dev.tenon.join.expr.Constant;
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Relation;
+import dev.tenon.join.spec.Expectation;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.value.Timestamps;
+import dev.tenon.join.value.Type;
+import dev.tenon.state.MemoryStores;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
+
+/**
+ * A pipeline's files. Each source is given to a real engine, whose plan lets no row into a join: so its verdicts are those
+ * of a run, and it keeps no rows.
+ */
+final class FileEvidence implements Evidence {
+    private static final int BATCH_ROWS = 4_000;
+    private static final Duration TICK_LIMIT = Duration.ofMinutes(1);
+
+    private final Pipeline pipeline;
+    private final Map<String, String> paths;
+    private final Set<String> remarks = new LinkedHashSet<>();
+
+    /** @param paths by the feed's name */
+    FileEvidence(Pipeline pipeline, Map<String, String> paths) {
+        this.pipeline = pipeline;
+        this.paths = paths;
+        // So that a file that is missing is reported, even if the story does not lead to it.
+        pipeline.feeds().forEach(feed -> open(feed).close());
+    }
+
+    @Override
+    public void rows(Source source, Search search, Consumer<Seen> found) {
+        Map<Long, Output> reports = new ConcurrentHashMap<>();
+        Sink sink = (sequence, outputs) -> {
+            outputs.forEach(output -> reports.put(output.digest(), output));
+            return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
+        };
+        Engine engine = new StoreEngine(
+                judgeOf(source),
+                new MemoryStores(Clock.SYSTEM).of(pipeline.name()),
+                sink,
+                Clock.SYSTEM,
+                Settings.DEFAULT,
+                Runnable::run);
+        engine.ingest(pipeline.feeds().stream()
+                        .filter(feed -> !feed.equals(source))
+                        .<Input>map(Input.End::new)
+                        .toList())
+                .join();
+        try (FileReader file = open(source)) {
+            for (List<Input> batch = take(file); !batch.isEmpty(); batch = take(file)) {
+                engine.ingest(batch).join();
+                batch.stream().filter(search::takes).forEach(input -> found.accept(seen(input, reports)));
+                reports.clear();
+                engine.tick(TICK_LIMIT);
+            }
+        }
+    }
+
+    @Override
+    public void changes(Table table, ObjLongConsumer<Input> changes) {
+        long now = Clock.SYSTEM.nowMicros();
+        try (FileReader file = open(table)) {
+            for (Input input = file.next(); input != null; input = file.next()) {
+                changes.accept(input, now);
+            }
+        }
+    }
+
+    @Override
+    public List<String> remarks() {
+        return List.copyOf(remarks);
+    }
+
+    private Pipeline judgeOf(Source source) {
+        Plan plan = pipeline.plan();
+        List<Relation> closed = plan.relations().stream()
+                .map(each -> new Relation(
+                        each.alias(), each.feed(), each.firstSlot(), each.columns(), new Constant(Type.BOOLEAN, false)))
+                .toList();
+        List<Expectation> quarantining = new ArrayList<>();
+        for (Expectation each : pipeline.expectations()) {
+            if (source.name().equals(each.source())
+                    && each.rule() instanceof Expectation.RowRule
+                    && each.otherwise() != Expectation.Otherwise.WARN) {
+                quarantining.add(
+                        new Expectation(each.name(), each.source(), each.rule(), Expectation.Otherwise.QUARANTINE));
+                if (each.otherwise() == Expectation.Otherwise.FAIL) {
+                    remarks.add(
+                            "A run stops at a row that breaks the expectation %s. This story goes on, as after tenon resume, with such rows rejected."
+                                    .formatted(each.name()));
+                }
+            }
+        }
+        return pipeline.cutDown(
+                new Plan(closed, plan.joins(), plan.where(), plan.select(), plan.width()), quarantining);
+    }
+
+    private static Seen seen(Input input, Map<Long, Output> reports) {
+        Origin origin = input instanceof Input.StreamRow row ? row.origin() : ((Input.Unreadable) input).origin();
+        Output report = reports.get(RowIds.of(input.feed(), origin));
+        JsonFields fields = report == null ? null : JsonFields.of(report.json());
+        String watermark = fields == null ? null : fields.text("watermark");
+        return new Seen(
+                input,
+                origin,
+                watermark == null
+                        ? OptionalLong.empty()
+                        : OptionalLong.of(requireNonNull(Timestamps.parse(watermark, ZoneOffset.UTC))),
+                fields == null ? null : fields.text("reason"),
+                OptionalLong.empty());
+    }
+
+    private static List<Input> take(FileReader file) {
+        List<Input> batch = new ArrayList<>();
+        for (Input input; batch.size() < BATCH_ROWS && (input = file.next()) != null; ) {
+            batch.add(input);
+        }
+        return batch;
+    }
+
+    private FileReader open(Feed feed) {
+        String path = requireNonNull(paths.get(feed.name()));
+        if (path.equals("-")
+                || (Files.exists(Path.of(path))
+                        && !Files.isRegularFile(Path.of(path))
+                        && !Files.isDirectory(Path.of(path)))) {
+            throw Failure.wrongCall(
+                    "why may read %s more than once, which a pipe does not allow: save it to a file first"
+                            .formatted(feed.name()));
+        }
+        return ((Inlet.Read) Inlets.open(feed, new From.File(path))).reader();
+    }
+}

@@ -1,0 +1,75 @@
+package dev.tenon.functions.why;
+
+import dev.tenon.connectors.file.FileError;
+import dev.tenon.connectors.kafka.KafkaError;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.measure.Report;
+import dev.tenon.engine.why.Evidence;
+import dev.tenon.engine.why.Inquiry;
+import dev.tenon.engine.why.LiveState;
+import dev.tenon.engine.why.Question;
+import dev.tenon.engine.why.Story;
+import dev.tenon.functions.archive.Archive;
+import dev.tenon.functions.cli.Errors;
+import dev.tenon.functions.status.JsonObject;
+import dev.tenon.join.spec.Pipeline;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The story of a key in a running pipeline, and any story as JSON. */
+public final class Stories {
+    private Stories() {}
+
+    /** From the state, and from the archive if there is one that can be read. */
+    public static Story live(Engine engine, Question question, int limit) {
+        Pipeline pipeline = engine.pipeline();
+        return engine.read(store -> {
+            Report report = engine.report();
+            LiveState state = new LiveState(report, store);
+            Evidence evidence = Archive.of(pipeline)
+                    .<Evidence>map(archive -> new ArchiveEvidence(archive, report.status()))
+                    .orElse(Evidence.NONE);
+            try {
+                return Inquiry.of(pipeline, question, evidence, state, store, limit);
+            } catch (FileError | KafkaError unreadable) {
+                return Inquiry.of(pipeline, question, Evidence.NONE, state, store, limit)
+                        .withRemark("The archive could not be read: "
+                                + Errors.describe(unreadable).replaceAll("\\s*\n\\s*", "; "));
+            }
+        });
+    }
+
+    public static JsonObject json(List<String> key, Story story) {
+        Map<String, Map<String, Long>> counts = new LinkedHashMap<>();
+        story.counts()
+                .forEach((source, outcomes) -> outcomes.forEach(
+                        (outcome, rows) -> counts.computeIfAbsent(source, unused -> new LinkedHashMap<>())
+                                .put(outcome.word(), rows)));
+        return new JsonObject()
+                .put("key", String.join(",", key))
+                .put(
+                        "story",
+                        sentences(story.paragraphs().stream()
+                                .flatMap(List::stream)
+                                .toList()))
+                .put("counts", counts)
+                .put(
+                        "rows",
+                        story.rows().stream()
+                                .map(row -> new JsonObject()
+                                        .put("source", row.relation())
+                                        .put("name", row.name())
+                                        .time("time", row.timeMicros())
+                                        .put("outcome", row.outcome().word())
+                                        .put("story", sentences(row.lines())))
+                                .toList())
+                .put("results", story.results().size())
+                .put("nearMisses", story.nearMisses())
+                .put("remarks", story.remarks());
+    }
+
+    private static List<String> sentences(List<Story.Line> lines) {
+        return lines.stream().map(Story.Line::text).toList();
+    }
+}
