@@ -1,5 +1,7 @@
 package dev.tenon.engine.why;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.DryRun;
 import dev.tenon.join.plan.Plan;
@@ -63,7 +65,11 @@ public final class Inquiry {
         for (int join = 0; join < plan.joins().size(); join++) {
             left = join == 0 ? left : gathering.withKept(join, left);
             if (plan.relations().get(join + 1).feed() instanceof Table) {
-                left = new TableStep(inquiry, join).pass(left);
+                TableStep step = new TableStep(inquiry, join);
+                if (join == 0 && left.isEmpty() && question.isByKey()) {
+                    requireNonNull(question.subjects().get(0)).keys().forEach(step::remarkOn);
+                }
+                left = step.pass(left);
             } else {
                 List<Link> right = gathering.right(join, left);
                 left = new StreamStep(inquiry, join)

@@ -3,8 +3,10 @@ package dev.tenon.engine.why;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.join.expr.Failures;
+import dev.tenon.join.expr.Slot;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.JoinType;
+import dev.tenon.join.plan.KeyPart;
 import dev.tenon.join.plan.Relation;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Table;
@@ -22,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -75,6 +78,36 @@ final class TableStep {
             remarkOnLateChanges();
         }
         return out;
+    }
+
+    /** For a key of this join that no row was found with: what a row would meet now. */
+    void remarkOn(Key key) {
+        List<KeyPart> parts = planned.key();
+        Object[] own = table.key().stream()
+                .flatMap(column -> IntStream.range(0, parts.size())
+                        .filter(i -> parts.get(i).right() instanceof Slot slot
+                                && right.columns()
+                                        .get(slot.index() - right.firstSlot())
+                                        .equals(column))
+                        .limit(1)
+                        .mapToObj(key::value))
+                .toArray();
+        if (!join.needsIndex() && own.length < table.key().size()) {
+            return;
+        }
+        Row none = new Row(0, new Object[inquiry.plan().width()], false);
+        TableJoin.Probe probe = new TableJoin.Probe(none, key, join.needsIndex() ? null : Key.ofValues(own), Times.END);
+        TableExcerpt rows = new TableExcerpt(inquiry, position, join, List.of(probe));
+        String held = rows.candidates(probe).stream()
+                .flatMap(each -> Stream.ofNullable(rows.at(each, Times.END))
+                        .map(version -> describe(probe, each, version, rows)))
+                .limit(JoinWords.MAX_NAMED)
+                .collect(Collectors.joining("; "));
+        inquiry.draft()
+                .remark(
+                        held.isEmpty()
+                                ? "As it stands, %s has no row with that key.".formatted(table.name())
+                                : "As the table stands, that key leads to " + held + ".");
     }
 
     private boolean waits(Link link, Tale tale, TableJoin.Probe probe) {

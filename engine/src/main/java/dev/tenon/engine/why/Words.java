@@ -24,18 +24,19 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Values, times, names and conditions as a story has them. */
-final class Words {
+public final class Words {
     private static final int LONGEST_VALUE = 80;
     private static final int LONGEST_TEXT = 300;
     private static final int MAX_COLUMNS = 12;
 
     private Words() {}
 
-    static String number(long number) {
+    public static String number(long number) {
         return String.format(Locale.ROOT, "%,d", number);
     }
 
-    static String count(long number, String noun) {
+    /** As in "1 row" and "2 rows". */
+    public static String count(long number, String noun) {
         return number(number) + " " + noun + (number == 1 ? "" : "s");
     }
 
@@ -48,7 +49,8 @@ final class Words {
         return span(Math.max(1000, Times.windowStart(micros, 1000)));
     }
 
-    static String time(long micros) {
+    public static String time(long micros) {
+        // Once every feed has ended, the watermark lies beyond all times.
         return Timestamps.print(Math.max(Timestamps.MIN_MICROS, Math.min(Timestamps.MAX_MICROS, micros)));
     }
 

@@ -1,12 +1,11 @@
 package dev.tenon.functions.status;
 
+import dev.tenon.engine.why.Words;
 import dev.tenon.functions.cli.Sizes;
 import dev.tenon.join.value.Durations;
-import dev.tenon.join.value.Timestamps;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
-import java.util.Locale;
 import java.util.regex.Pattern;
 
 /** Numbers, spans and users' text as a status shows them. */
@@ -17,12 +16,12 @@ public final class Figures {
     private Figures() {}
 
     static String count(long number) {
-        return String.format(Locale.ROOT, "%,d", number);
+        return Words.number(number);
     }
 
     /** As in "1 row" and "2 rows". */
     static String count(long number, String noun) {
-        return count(number) + " " + noun + (number == 1 ? "" : "s");
+        return Words.count(number, noun);
     }
 
     /** Rounded down, so that 100% means all; a small share keeps a digit. */
@@ -41,8 +40,7 @@ public final class Figures {
     }
 
     public static String time(long micros) {
-        // Once every feed has ended, the watermark lies beyond all times.
-        return Timestamps.print(Math.max(Timestamps.MIN_MICROS, Math.min(Timestamps.MAX_MICROS, micros)));
+        return Words.time(micros);
     }
 
     static String size(long rows, long bytes) {

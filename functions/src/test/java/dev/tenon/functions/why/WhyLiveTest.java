@@ -93,6 +93,18 @@ class WhyLiveTest {
                         "It is still waiting for a partner in b with v 7");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"k", "id"})
+    void aLookupKeepsNoRowsButItsTableCanBeAsked(String column) {
+        Rig rig = rig("SELECT a.k, t.v FROM a JOIN t ON t.%s = a.k".formatted(column), "shards: 3")
+                .send(change("r", "x", "x", 7, 0))
+                .send("a1", "x", 1, 1);
+
+        assertThat(rig.told("x"))
+                .contains("No row of a was found", "that key leads to the row of t with k 'x', ", "v 7.");
+        assertThat(rig.told("y")).contains("As it stands, t has no row with that key.");
+    }
+
     @Test
     void theArchiveKnowsWhenRowsAndChangesCame() {
         Rig rig = rig(LOOKUP, "retention: 5s", ARCHIVE)
