@@ -12,6 +12,7 @@ import dev.tenon.join.time.Times;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.OptionalLong;
 
 /**
  * How large each side of a join gets when its sources keep pace: as many rows for each second as it has now, for as many
@@ -32,15 +33,16 @@ final class Forecast {
 
     /** Empty for rows that wait for a table, and while there are too few to tell by. */
     Optional<Report.Size> steady(int join, Side side) {
-        return steady(join, side, delayMicros(Map.of()));
+        return steady(join, side, delayMicros(pipeline, Map.of()));
     }
 
     /** By what share the state would grow if a source had this watermark; empty while there is no forecast. */
     OptionalDouble growth(Source source, long watermarkMicros) {
-        long present = steadyBytes(delayMicros(Map.of()));
+        long present = steadyBytes(delayMicros(pipeline, Map.of()));
         return present == 0
                 ? OptionalDouble.empty()
-                : OptionalDouble.of((double) steadyBytes(delayMicros(Map.of(source.name(), watermarkMicros))) / present
+                : OptionalDouble.of((double) steadyBytes(delayMicros(pipeline, Map.of(source.name(), watermarkMicros)))
+                                / present
                         - 1);
     }
 
@@ -68,30 +70,37 @@ final class Forecast {
                 .max()
                 .orElseThrow();
         Form form = pipeline.plan().joins().get(join).form();
-        long keptMicros;
-        if (form instanceof Form.Interval interval) {
-            keptMicros = interval.bound().lastPartner(side, 0)
-                    + delayMicros
-                    + (side == Side.LEFT ? 0 : interval.leftLagMicros());
-        } else if (form instanceof Form.Window window) {
-            keptMicros = window.sizeMicros() + delayMicros + (side == Side.LEFT ? 0 : window.leftLagMicros());
+        OptionalLong keptMicros = keptMicros(form, side, delayMicros);
+        if (form instanceof Form.Window window) {
             // Its rows are kept under the start of their window.
             newest = Math.min(newest + window.sizeMicros(), header.greatestTime());
-        } else if (form instanceof Form.Retention retention) {
-            keptMicros = retention.keepMicros();
+        } else if (form instanceof Form.Retention) {
             newest = nowMicros;
-        } else {
+        }
+        if (keptMicros.isEmpty() || newest <= oldest) {
             return Optional.empty();
         }
-        if (newest <= oldest) {
-            return Optional.empty();
-        }
-        double factor = (double) Math.max(0, keptMicros) / (newest - oldest);
+        double factor = (double) Math.max(0, keptMicros.getAsLong()) / (newest - oldest);
         return Optional.of(new Report.Size(Math.round(buffer.rows() * factor), Math.round(buffer.bytes() * factor)));
     }
 
+    /** How long a join of two streams keeps a row at most; empty for a join with a table. */
+    static OptionalLong keptMicros(Form form, Side side, long delayMicros) {
+        if (form instanceof Form.Interval interval) {
+            return OptionalLong.of(interval.bound().lastPartner(side, 0)
+                    + delayMicros
+                    + (side == Side.LEFT ? 0 : interval.leftLagMicros()));
+        } else if (form instanceof Form.Window window) {
+            return OptionalLong.of(
+                    window.sizeMicros() + delayMicros + (side == Side.LEFT ? 0 : window.leftLagMicros()));
+        }
+        return form instanceof Form.Retention retention
+                ? OptionalLong.of(retention.keepMicros())
+                : OptionalLong.empty();
+    }
+
     /** How far the pipeline's watermark trails its rows, with some feeds' watermarks replaced. */
-    private long delayMicros(Map<String, Long> replaced) {
+    static long delayMicros(Pipeline pipeline, Map<String, Long> replaced) {
         return pipeline.feeds().stream()
                 .filter(new Lateness(pipeline.plan())::inWatermark)
                 .mapToLong(feed -> replaced.getOrDefault(feed.name(), Times.micros(feed.watermark())))
