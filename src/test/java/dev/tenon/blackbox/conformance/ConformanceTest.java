@@ -34,6 +34,7 @@ class ConformanceTest {
     private final ExecutorService senders = Executors.newFixedThreadPool(8);
     private final List<Replica> replicas = new ArrayList<>();
     private final Sink sink = Sink.start();
+    private Runnable serverCrash = () -> {};
 
     @TempDir
     Path folder;
@@ -47,6 +48,23 @@ class ConformanceTest {
     Stream<DynamicTest> onRedisWithReplicasAndRedelivery() throws IOException {
         try (RedisServer redis = RedisServer.start()) {
             return play(Faults.onRedis(), List.of("--redis", redis.url()));
+        }
+    }
+
+    @TestFactory
+    Stream<DynamicTest> onKvrocks() throws IOException {
+        return playOnDurable(RedisServer.kvrocks());
+    }
+
+    @TestFactory
+    Stream<DynamicTest> onValkey() throws IOException {
+        return playOnDurable(RedisServer.valkey());
+    }
+
+    private Stream<DynamicTest> playOnDurable(RedisServer server) throws IOException {
+        try (server) {
+            serverCrash = server::restart;
+            return play(Faults.onOtherServer(), List.of("--redis", server.url()));
         }
     }
 
@@ -90,7 +108,7 @@ class ConformanceTest {
         return cases.stream().map(each -> DynamicTest.dynamicTest(each.title(), each::verdict));
     }
 
-    /** With kills, even steps lose a replica among their events, and odd steps during their tick. */
+    /** With kills, even steps lose a replica among their events, and odd steps during their tick; a durable server dies too. */
     private void sendAndTick(List<Case> cases, int step, Faults faults, Random random) {
         Broker broker = new Broker(replicas);
         List<CompletableFuture<Void>> sending = cases.stream()
@@ -112,6 +130,7 @@ class ConformanceTest {
 
     private void crashOne(Random random) {
         LockSupport.parkNanos(Duration.ofMillis(random.nextInt(10, 200)).toNanos());
+        serverCrash.run();
         replicas.get(random.nextInt(replicas.size())).restart();
     }
 

@@ -13,6 +13,12 @@ record Faults(int replicas, boolean redelivery, boolean kills, int shards, long 
                 Integer.getInteger("conformance.replicas", 2), true, Boolean.getBoolean("conformance.kills"), 1, SEED);
     }
 
+    /** Without kills, one replica: a second costs a JVM, and shows nothing of the server. */
+    static Faults onOtherServer() {
+        boolean kills = Boolean.getBoolean("conformance.kills");
+        return new Faults(kills ? 2 : 1, true, kills, 1, SEED);
+    }
+
     static Faults onCluster() {
         return new Faults(2, true, Boolean.getBoolean("conformance.kills"), 4, SEED);
     }

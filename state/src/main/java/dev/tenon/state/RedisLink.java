@@ -5,10 +5,10 @@ import dev.tenon.engine.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.redis.client.Command;
-import io.vertx.redis.client.Redis;
 import io.vertx.redis.client.RedisConnection;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
+import io.vertx.redis.client.ResponseType;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -45,7 +45,7 @@ final class RedisLink {
 
     @Nullable
     Response send(String prefix, Request request) {
-        return call(prefix, redis -> redis.send(request));
+        return call(prefix, node -> nodes.pool(node).send(request));
     }
 
     /**
@@ -57,12 +57,12 @@ final class RedisLink {
     Response sendScript(String prefix, Request bySha, Supplier<Request> withText, Predicate<Response> mustLast) {
         return call(
                 prefix,
-                redis -> redis.connect()
-                        .compose(connection -> connection
-                                .send(bySha)
+                node -> nodes.pool(node)
+                        .connect()
+                        .compose(connection -> runWhole(node, connection, bySha)
                                 .recover(failure ->
                                         String.valueOf(failure.getMessage()).startsWith("NOSCRIPT")
-                                                ? connection.send(withText.get())
+                                                ? runWhole(node, connection, withText.get())
                                                 : Future.failedFuture(failure))
                                 .compose(reply -> waitsForReplicas() && reply != null && mustLast.test(reply)
                                         ? awaitReplicas(connection).map(reply)
@@ -72,7 +72,7 @@ final class RedisLink {
 
     /** In order, on one connection. */
     List<Response> sendAll(String prefix, List<Request> requests) {
-        return call(prefix, redis -> redis.batch(requests));
+        return call(prefix, node -> nodes.pool(node).batch(requests));
     }
 
     /** The text of {@code INFO memory} from the server or, in a cluster, from each node that answers, by address. */
@@ -92,6 +92,19 @@ final class RedisLink {
         nodes.close();
     }
 
+    /** Kvrocks stores a script's writes one by one, so that a crash can leave half of them; a transaction's, at once. */
+    private Future<Response> runWhole(String node, RedisConnection connection, Request script) {
+        return nodes.isKvrocks(node, connection)
+                .compose(isKvrocks -> !isKvrocks
+                        ? connection.send(script)
+                        : connection
+                                .batch(List.of(Request.cmd(Command.MULTI), script, Request.cmd(Command.EXEC)))
+                                .map(replies -> replies.get(2).get(0))
+                                .compose(reply -> reply != null && reply.type() == ResponseType.ERROR
+                                        ? Future.failedFuture(reply.toString())
+                                        : Future.succeededFuture(reply)));
+    }
+
     /** It covers the connection's last write and, as replication keeps the order, all that came before that. */
     private Future<Void> awaitReplicas(RedisConnection connection) {
         return connection
@@ -103,10 +116,10 @@ final class RedisLink {
     }
 
     /** A server that turns a call away has done nothing of it, so the call can be made again. */
-    private <T> T call(String prefix, Function<Redis, Future<T>> request) {
+    private <T> T call(String prefix, Function<String, Future<T>> request) {
         for (int tries = 1; ; tries++) {
             String node = await(nodes.ownerOf(prefix), null);
-            Future<T> reply = request.apply(nodes.pool(node));
+            Future<T> reply = request.apply(node);
             String error = await(reply.map("").otherwise(failure -> String.valueOf(failure.getMessage())), node);
             if (error.startsWith("MOVED") && tries < MAX_TRIES) {
                 await(nodes.moved(prefix, node, error), node);

@@ -173,19 +173,22 @@ final class RedisStore implements Store {
     @Override
     public void erase() {
         String cursor = "0";
+        Request unlink = Request.cmd(Command.UNLINK).arg(prefix + "outbox");
         do {
             String from = cursor;
             Response found = requireNonNull(
                     call("scan", List.of(), script -> script.arg(from).arg(prefix + "*")));
             cursor = found.get(0).toString();
-            Request unlink = Request.cmd(Command.UNLINK).arg(prefix + "outbox");
+            // One page behind: Kvrocks skips a key if the one that its cursor stands on has gone.
+            link.send(prefix, unlink);
+            unlink = Request.cmd(Command.UNLINK).arg(prefix + "outbox");
             for (Response key : found.get(1)) {
                 if (!key.toString().equals(prefix + "head")) {
                     unlink.arg(key.toBytes());
                 }
             }
-            link.send(prefix, unlink);
         } while (!cursor.equals("0"));
+        link.send(prefix, unlink);
         link.send(prefix, Request.cmd(Command.UNLINK).arg(prefix + "head"));
     }
 

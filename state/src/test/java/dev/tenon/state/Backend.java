@@ -2,16 +2,22 @@ package dev.tenon.state;
 
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.store.Store;
+import dev.tenon.engine.store.Stores;
 import dev.tenon.testkit.RedisServer;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The stores that timelines and the simulation run on. */
 public enum Backend {
     MEMORY,
-    REDIS;
+    REDIS,
+    VALKEY,
+    KVROCKS;
 
     private static final AtomicLong NAMES = new AtomicLong();
-    private static RedisStores redis;
+    private static final Map<Backend, RedisServer> SERVERS = new ConcurrentHashMap<>();
+    private static final Map<Backend, Stores> CONNECTED = new ConcurrentHashMap<>();
 
     public static String freshName() {
         return "test-" + NAMES.incrementAndGet();
@@ -19,16 +25,25 @@ public enum Backend {
 
     /** A store that goes by the test's clock. */
     public Store open(String name, Clock clock) {
-        return this == MEMORY
-                ? new MemoryStores(clock).of(name)
-                : onClock(sharedRedis().of(name), clock);
+        Store store = stores(clock).of(name);
+        return this == MEMORY ? store : onClock(store, clock);
     }
 
-    public static synchronized RedisStores sharedRedis() {
-        if (redis == null) {
-            redis = RedisStores.connect(RedisServer.shared().url());
-        }
-        return redis;
+    /** A server's go by its own clock. */
+    public Stores stores(Clock clock) {
+        return this == MEMORY
+                ? new MemoryStores(clock)
+                : CONNECTED.computeIfAbsent(this, backend -> RedisStores.connect(server().url()));
+    }
+
+    /** One for the whole JVM. */
+    RedisServer server() {
+        return SERVERS.computeIfAbsent(this, backend -> switch (backend) {
+            case MEMORY -> throw new IllegalStateException("memory has no server");
+            case REDIS -> RedisServer.shared();
+            case VALKEY -> RedisServer.valkey();
+            case KVROCKS -> RedisServer.kvrocks();
+        });
     }
 
     /**

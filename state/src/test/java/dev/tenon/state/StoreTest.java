@@ -28,7 +28,7 @@ class StoreTest {
     private final Store store;
 
     StoreTest(Backend backend) {
-        stores = backend == Backend.MEMORY ? new MemoryStores(Clock.SYSTEM) : Backend.sharedRedis();
+        stores = backend.stores(Clock.SYSTEM);
         store = stores.of(name);
     }
 

@@ -42,6 +42,26 @@ public final class RedisServer implements AutoCloseable {
         restart();
     }
 
+    private RedisServer(String program, List<String> settings) {
+        List<String> command =
+                new ArrayList<>(List.of(Project.tool(program), "--bind", "127.0.0.1", "--port", String.valueOf(port)));
+        command.addAll(settings);
+        daemon = new LocalDaemon(Scratch.folder(program), command);
+        restart();
+    }
+
+    /** A local Valkey that keeps its writes through a kill. */
+    public static RedisServer valkey() {
+        return new RedisServer("valkey-server", List.of("--save", "", "--appendonly", "yes"));
+    }
+
+    /** A local Apache Kvrocks. */
+    public static RedisServer kvrocks(String... extraArgs) {
+        List<String> settings = new ArrayList<>(List.of("--dir", "data", "--log-dir", "stdout", "--workers", "2"));
+        settings.addAll(List.of(extraArgs));
+        return new RedisServer("kvrocks", settings);
+    }
+
     /** A local sentinel, with these lines in its configuration file. */
     public static RedisServer sentinel(String settings) {
         return new RedisServer(settings);

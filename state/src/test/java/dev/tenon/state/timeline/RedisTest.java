@@ -151,7 +151,12 @@ class RedisTest {
         };
         ExecutorService threads = Executors.newCachedThreadPool();
         List<Engine> replicas = Stream.<Engine>generate(() -> new StoreEngine(
-                        pipeline, Backend.sharedRedis().of(name), sink, Clock.SYSTEM, Settings.DEFAULT, threads))
+                        pipeline,
+                        Backend.REDIS.stores(Clock.SYSTEM).of(name),
+                        sink,
+                        Clock.SYSTEM,
+                        Settings.DEFAULT,
+                        threads))
                 .limit(2)
                 .toList();
         List<CompletableFuture<Void>> replies = new ArrayList<>();
