@@ -2,6 +2,9 @@ package dev.tenon.functions.why;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.cdc.Decoders;
+import dev.tenon.connectors.file.FileSet;
+import dev.tenon.connectors.file.FolderFeed;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -9,28 +12,30 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.archive.JsonFields;
+import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.why.Evidence;
 import dev.tenon.engine.why.Search;
 import dev.tenon.engine.why.Seen;
 import dev.tenon.engine.work.RowIds;
 import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.FileReader;
-import dev.tenon.functions.wiring.Inlet;
-import dev.tenon.functions.wiring.Inlets;
 import dev.tenon.join.expr.Constant;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.Relation;
 import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.value.Timestamps;
 import dev.tenon.join.value.Type;
 import dev.tenon.state.MemoryStores;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -63,7 +68,7 @@ final class FileEvidence implements Evidence {
         this.pipeline = pipeline;
         this.paths = paths;
         // So that a file that is missing is reported, even if the story does not lead to it.
-        pipeline.feeds().forEach(feed -> open(feed).close());
+        pipeline.feeds().forEach(this::check);
     }
 
     @Override
@@ -85,24 +90,18 @@ final class FileEvidence implements Evidence {
                         .<Input>map(Input.End::new)
                         .toList())
                 .join();
-        try (FileReader file = open(source)) {
-            for (List<Input> batch = take(file); !batch.isEmpty(); batch = take(file)) {
-                engine.ingest(batch).join();
-                batch.stream().filter(search::takes).forEach(input -> found.accept(seen(input, reports)));
-                reports.clear();
-                engine.tick(TICK_LIMIT);
-            }
-        }
+        read(source, batch -> {
+            engine.ingest(batch).join();
+            batch.stream().filter(search::takes).forEach(input -> found.accept(seen(input, reports)));
+            reports.clear();
+            engine.tick(TICK_LIMIT);
+        });
     }
 
     @Override
     public void changes(Table table, ObjLongConsumer<Input> changes) {
         long now = Clock.SYSTEM.nowMicros();
-        try (FileReader file = open(table)) {
-            for (Input input = file.next(); input != null; input = file.next()) {
-                changes.accept(input, now);
-            }
-        }
+        read(table, batch -> batch.forEach(input -> changes.accept(input, now)));
     }
 
     @Override
@@ -149,24 +148,42 @@ final class FileEvidence implements Evidence {
                 OptionalLong.empty());
     }
 
-    private static List<Input> take(FileReader file) {
-        List<Input> batch = new ArrayList<>();
-        for (Input input; batch.size() < BATCH_ROWS && (input = file.next()) != null; ) {
-            batch.add(input);
+    private void read(Feed feed, Consumer<List<Input>> batches) {
+        try (InputReader reader = open(feed)) {
+            List<Input> batch = new ArrayList<>();
+            for (Input input = reader.next(); input != null; input = reader.next()) {
+                batch.add(input);
+                if (batch.size() == BATCH_ROWS) {
+                    batches.accept(batch);
+                    batch = new ArrayList<>();
+                }
+            }
+            batches.accept(batch);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        return batch;
     }
 
-    private FileReader open(Feed feed) {
+    private InputReader open(Feed feed) {
+        String path = requireNonNull(paths.get(feed.name()));
+        if (!FileSet.isMany(path)) {
+            return FileReader.open(feed, path);
+        }
+        Status fresh = Engines.forReading(pipeline, new MemoryStores(Clock.SYSTEM).of(pipeline.name()))
+                .status();
+        FolderFeed folder = new FolderFeed(feed, Map.of(), fresh.feed(feed), remarks::add);
+        folder.survey(FileSet.list(path), Decoders.of(feed), false, Clock.SYSTEM);
+        return folder;
+    }
+
+    private void check(Feed feed) {
         String path = requireNonNull(paths.get(feed.name()));
         if (path.equals("-")
-                || (Files.exists(Path.of(path))
-                        && !Files.isRegularFile(Path.of(path))
-                        && !Files.isDirectory(Path.of(path)))) {
+                || (!FileSet.isMany(path) && Files.exists(Path.of(path)) && !Files.isRegularFile(Path.of(path)))) {
             throw Failure.wrongCall(
                     "why may read %s more than once, which a pipe does not allow: save it to a file first"
                             .formatted(feed.name()));
         }
-        return ((Inlet.Read) Inlets.open(feed, new From.File(path))).reader();
+        FileReader.tryEach(feed, path);
     }
 }

@@ -82,6 +82,21 @@ class WhyFilesTest {
     }
 
     @Test
+    void inAGlobARowIsJudgedByItsOwnFile() {
+        desk.write("p.yaml", Rig.file(LEFT_JOIN))
+                .lines("a.jsonl", row("a1", "x", 1, 10))
+                .lines("b-1.jsonl", row("b1", "y", 1, 50), row("b2", "x", 1, 11))
+                .lines("b-2.jsonl", row("b3", "x", 1, 12));
+
+        assertThat(desk.tenon("run @p.yaml --input b=@b-*.jsonl").lines())
+                .containsExactly("{\"a\":\"a1\",\"b\":\"b3\"}");
+        assertThat(why("--key x --input b=@b-*.jsonl"))
+                .contains(
+                        "  It matched b-2.jsonl:1 (00:00:12).",
+                        "  b-1.jsonl:2 (00:00:11) would have matched, but was late.");
+    }
+
+    @Test
     void aTablesVersionsAreTold() {
         desk.write(
                         "p.yaml",
