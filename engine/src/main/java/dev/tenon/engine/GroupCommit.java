@@ -9,7 +9,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -17,19 +16,12 @@ import java.util.stream.Collectors;
 final class GroupCommit {
     private static final int MAX_INPUTS = 4096;
 
-    /** After a commit of this many requests, more are likely to be on their way. Fewer senders never wait. */
-    private static final int CROWD = 8;
-
-    private static final long PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
-    private static final int MOST_PAUSES = 6;
-
     private record Request(List<Input> inputs, CompletableFuture<Void> done) {}
 
     private final Function<List<Input>, CompletableFuture<Void>> ingest;
     private final Executor executor;
     private final Queue<Request> waiting = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean running = new AtomicBoolean();
-    private volatile boolean crowded;
 
     GroupCommit(Function<List<Input>, CompletableFuture<Void>> ingest, Executor executor) {
         this.ingest = ingest;
@@ -51,30 +43,17 @@ final class GroupCommit {
 
     private void commitWaiting() {
         try {
-            List<Request> group = gather();
-            crowded = group.size() >= CROWD;
-            commit(group);
-        } finally {
-            running.set(false);
-            schedule();
-        }
-    }
-
-    /** A commit costs as much as dozens of events, so in a crowd it waits a little while they keep coming. */
-    private List<Request> gather() {
-        List<Request> group = new ArrayList<>();
-        int size = 0;
-        for (int pauses = crowded ? MOST_PAUSES : 0; ; pauses--) {
-            int before = group.size();
+            List<Request> group = new ArrayList<>();
+            int size = 0;
             for (Request next;
                     size < MAX_INPUTS && (next = waiting.poll()) != null;
                     size += next.inputs().size()) {
                 group.add(next);
             }
-            if (pauses == 0 || group.size() == before || size >= MAX_INPUTS) {
-                return group;
-            }
-            LockSupport.parkNanos(PAUSE_NANOS);
+            commit(group);
+        } finally {
+            running.set(false);
+            schedule();
         }
     }
 
