@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class RedisNodes {
     private static final int SILENT_SECONDS = 60;
     private static final int CONNECT_MILLIS = 3000;
-    private static final int ASK_SECONDS = 5;
+    private static final int ASK_SECONDS = 9;
 
     private final Vertx vertx;
     private final RedisUrl url;
