@@ -92,8 +92,12 @@ class PageCheck {
 
             trade(replica, Long.getLong("page.seconds", 16));
             showsTheFigures(browser, replica);
-            browser.enter("#key", "o1");
-            browser.awaitText("#story li", "o1");
+            browser.enter("#key", "o" + orders);
+            Await.until(
+                    "an answer comes",
+                    () -> !browser.texts("#story li, #story .bad").isEmpty());
+            assertThat(browser.texts("#story .bad")).isEmpty();
+            assertThat(browser.texts("#story li")).anyMatch(sentence -> sentence.contains("orders"));
             Path screenshot = Path.of(System.getProperty("page.screenshot", Project.root() + "/build/ui.png"));
             Files.createDirectories(screenshot.getParent());
             Files.write(screenshot, browser.screenshot(1280, "#why"));
