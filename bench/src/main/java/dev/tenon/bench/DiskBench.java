@@ -48,8 +48,8 @@ public final class DiskBench {
             redisPeak = Long.parseLong(redis.info("used_memory_peak")) / MB;
         }
         try (RedisServer kvrocks = RedisServer.kvrocks(
-                "--rocksdb.block_cache_size", String.valueOf(capMegabytes / 8),
-                "--rocksdb.write_buffer_size", String.valueOf(capMegabytes / 8),
+                "--rocksdb.block_cache_size", String.valueOf(capMegabytes / 10),
+                "--rocksdb.write_buffer_size", String.valueOf(capMegabytes / 10),
                 "--rocksdb.max_write_buffer_number", "2",
                 "--rocksdb.wal_ttl_seconds", "0",
                 "--rocksdb.wal_size_limit_mb", "0")) {
