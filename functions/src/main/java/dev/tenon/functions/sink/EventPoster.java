@@ -69,7 +69,9 @@ final class EventPoster {
 
     /** Gives the reply's status, or fails, within two timeouts: one for a connection, one for the exchange. */
     Future<Integer> post(Map<String, String> attributeHeaders, byte[] data) {
-        return client.request(new RequestOptions(target).setConnectTimeout(TIMEOUT_MILLIS))
+        // A client that the shutdown has closed throws; as a failure, that leaves the event in the outbox.
+        return Future.<Void>succeededFuture()
+                .compose(unused -> client.request(new RequestOptions(target).setConnectTimeout(TIMEOUT_MILLIS)))
                 .compose(request -> {
                     request.headers().addAll(commonHeaders).addAll(attributeHeaders);
                     return exchange(request, data);
