@@ -62,7 +62,10 @@ class StrangersTest {
                                 .env("AWAY", Integer.toString(Scratch.port()))
                                 .env("PW", PASSWORD))) {
             replica.awaitReady();
-            assertThat(replica.process().err()).contains("http://127.0.0.1:" + replica.port());
+            // The port opens a moment before that is said.
+            Await.until(
+                    "it says that it listens on loopback alone",
+                    () -> replica.process().err().contains("http://127.0.0.1:" + replica.port()));
 
             List<String> keys = List.of("k", "tenon:{one-b}:head", "}:rows:1", "../one-b", "*");
             for (String key : keys) {
