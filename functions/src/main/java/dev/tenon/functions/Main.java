@@ -1,5 +1,6 @@
 package dev.tenon.functions;
 
+import io.quarkus.runtime.ImageMode;
 import dev.tenon.functions.cli.Cli;
 import dev.tenon.functions.cli.StopSignal;
 import dev.tenon.functions.cli.Terminal;
@@ -15,12 +16,21 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) throws IOException {
-        // Until Quarkus boots, every level is on: libraries would format a trace of each record, for nobody to read.
-        Logger.getLogger("").setLevel(Level.WARNING);
+        silenceTraces();
         if (Boolean.getBoolean("tenon.training")) {
             Training.run();
             StopSignal.exit(0);
         }
         StopSignal.exit(Cli.execute(Terminal.system(), arguments));
+    }
+
+    /** Until Quarkus boots, every level is on: libraries would format a trace of each record, for nobody to read. */
+    private static void silenceTraces() {
+        if (ImageMode.current().isNativeImage()) {
+            Logger.getLogger("").setLevel(Level.WARNING);
+        } else {
+            // To ask for a logger would start the log manager, which opens every jar.
+            System.getProperties().putIfAbsent("logging.initial-configurator.min-level", "WARNING");
+        }
     }
 }

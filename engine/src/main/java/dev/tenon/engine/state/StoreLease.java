@@ -12,7 +12,7 @@ import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
+
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -28,7 +28,7 @@ final class StoreLease implements Lease {
     private final String untilNumber;
     private final Session session;
     private final Ingester ingester;
-    private final long token = UUID.randomUUID().getLeastSignificantBits() >>> 1 | 1;
+    private final long token = Session.newStamp();
     private volatile long term;
 
     StoreLease(String name, Session session, Ingester ingester) {
