@@ -3,10 +3,12 @@ package dev.tenon.engine;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.store.Store;
+import dev.tenon.engine.store.Stores;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
@@ -41,6 +43,19 @@ public interface Engine {
      */
     void tick(Duration timeLimit);
 
+    /** A tick that nobody waits for. With shards, it is left out if another has moved the watermark since the last. */
+    default void tickOnTimer(Duration timeLimit) {
+        tick(timeLimit);
+    }
+
+    /**
+     * The stamp that the last tick found, if it had nothing to do, and a tick now would have nothing either unless the
+     * state has another. It does not block. Those who tick many pipelines ask {@link Stores#stamps} for all at once.
+     */
+    default OptionalLong restingStamp() {
+        return OptionalLong.empty();
+    }
+
     /** Has each tick ask how much of a feed is unread. Every replica that ticks must watch a feed that has a backlog. */
     void watch(Feed feed, Backlog backlog);
 
@@ -48,6 +63,11 @@ public interface Engine {
     Lease lease(String name);
 
     Status status();
+
+    /** Like {@link #status}, but may lack what other replicas have committed since this one last did. */
+    default Status lastStatus() {
+        return status();
+    }
 
     /** The status, with all else that is measured. It reads more than the header, and counts as a read. */
     Report report();

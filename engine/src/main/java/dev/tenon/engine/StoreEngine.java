@@ -16,6 +16,7 @@ import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -100,8 +101,23 @@ public final class StoreEngine implements Engine {
     }
 
     @Override
+    public void tickOnTimer(Duration timeLimit) {
+        state.tickOnTimer(backlogs, around.clock().nowMicros() + Times.micros(timeLimit));
+    }
+
+    @Override
+    public OptionalLong restingStamp() {
+        return backlogs.isEmpty() ? state.restingStamp() : OptionalLong.empty();
+    }
+
+    @Override
     public Status status() {
         return Statuses.of(around.pipeline(), state.view(), around.watermarks());
+    }
+
+    @Override
+    public Status lastStatus() {
+        return Statuses.of(around.pipeline(), state.lastView(), around.watermarks());
     }
 
     @Override

@@ -1,10 +1,10 @@
 package dev.tenon.functions;
 
-import io.quarkus.runtime.ImageMode;
 import dev.tenon.functions.cli.Cli;
 import dev.tenon.functions.cli.StopSignal;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.training.Training;
+import io.quarkus.runtime.ImageMode;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
 import java.util.logging.Level;

@@ -3,8 +3,10 @@ package dev.tenon.state;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.store.Stores;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 
 /** State that lives and dies with the process. */
 public final class MemoryStores implements Stores {
@@ -18,6 +20,13 @@ public final class MemoryStores implements Stores {
     @Override
     public Store of(String pipelineName) {
         return stores.computeIfAbsent(pipelineName, unused -> new MemoryStore(clock));
+    }
+
+    @Override
+    public Map<String, Long> stamps(List<String> pipelineNames) {
+        return pipelineNames.stream()
+                .collect(Collectors.toMap(
+                        name -> name, name -> of(name).head(0, 0).stamp()));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.tenon.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
 import io.vertx.core.Future;
@@ -9,10 +11,14 @@ import io.vertx.redis.client.RedisConnection;
 import io.vertx.redis.client.Request;
 import io.vertx.redis.client.Response;
 import io.vertx.redis.client.ResponseType;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -27,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RedisLink {
     private static final long TIME_LIMIT_SECONDS = 10;
+    private static final long TRY_LIMIT_SECONDS = 1;
     private static final long REPLICAS_LIMIT_MILLIS = 2000;
     private static final int MAX_TRIES = 20;
     private static final long MOVING_PAUSE_MICROS = 50_000;
@@ -73,6 +80,37 @@ final class RedisLink {
     /** In order, on one connection. */
     List<Response> sendAll(String prefix, List<Request> requests) {
         return call(prefix, node -> nodes.pool(node).batch(requests));
+    }
+
+    /**
+     * One request for each prefix, in one round trip to each server, with no second try. A server that is slow, fails or
+     * has lost one of the prefixes gives null for all of its own.
+     */
+    List<@Nullable Response> tryEach(List<String> prefixes, Function<String, Request> request) {
+        Map<String, List<Integer>> byNode = new HashMap<>();
+        for (int i = 0; i < prefixes.size(); i++) {
+            String node = nodes.knownOwnerOf(prefixes.get(i));
+            if (node != null) {
+                byNode.computeIfAbsent(node, unused -> new ArrayList<>()).add(i);
+            }
+        }
+        Map<String, CompletableFuture<List<Response>>> asked = new HashMap<>();
+        byNode.forEach((node, places) -> asked.put(
+                node,
+                nodes.pool(node)
+                        .batch(places.stream().map(prefixes::get).map(request).toList())
+                        .otherwise(List.of())
+                        .toCompletionStage()
+                        .toCompletableFuture()
+                        .completeOnTimeout(List.of(), TRY_LIMIT_SECONDS, TimeUnit.SECONDS)));
+        List<@Nullable Response> replies = new ArrayList<>(Collections.nCopies(prefixes.size(), null));
+        byNode.forEach((node, places) -> {
+            List<Response> answers = requireNonNull(asked.get(node)).join();
+            for (int i = 0; i < answers.size(); i++) {
+                replies.set(places.get(i), answers.get(i));
+            }
+        });
+        return replies;
     }
 
     /** The text of {@code INFO memory} from the server or, in a cluster, from each node that answers, by address. */

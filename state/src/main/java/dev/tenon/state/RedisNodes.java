@@ -57,6 +57,13 @@ final class RedisNodes {
         return owner != null ? Future.succeededFuture(owner) : entry();
     }
 
+    /** Null if a server would have to be asked. */
+    @Nullable
+    String knownOwnerOf(String prefix) {
+        String owner = ownersByPrefix.get(prefix);
+        return owner != null ? owner : entry;
+    }
+
     Future<String> entry() {
         String known = entry;
         return known != null ? Future.succeededFuture(known) : findEntry().onSuccess(found -> entry = found);

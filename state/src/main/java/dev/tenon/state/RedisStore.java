@@ -39,7 +39,15 @@ final class RedisStore implements Store {
     RedisStore(RedisLink link, String tag) {
         this.tag = tag;
         this.link = link;
-        this.prefix = "tenon:{" + tag + "}:";
+        this.prefix = prefixOf(tag);
+    }
+
+    static String prefixOf(String tag) {
+        return "tenon:{" + tag + "}:";
+    }
+
+    static Request readStamp(String prefix) {
+        return Request.cmd(Command.HGET).arg(prefix + "head").arg("stamp");
     }
 
     /**
@@ -81,7 +89,7 @@ final class RedisStore implements Store {
             read.fields().forEach(request::arg);
             requests.add(request);
         }
-        requests.add(Request.cmd(Command.HGET).arg(prefix + "head").arg("stamp"));
+        requests.add(readStamp(prefix));
         List<Response> replies = link.sendAll(prefix, requests);
         Response current = replies.get(reads.size());
         if (stamp != ANY_STAMP && (current == null ? NO_STATE : current.toLong()) != stamp) {

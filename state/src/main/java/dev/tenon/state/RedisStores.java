@@ -6,6 +6,10 @@ import dev.tenon.engine.store.Stores;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
+import io.vertx.redis.client.Response;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +56,20 @@ public final class RedisStores implements Stores {
     @Override
     public Store of(String pipelineName) {
         return new RedisStore(link, pipelineName);
+    }
+
+    @Override
+    public Map<String, Long> stamps(List<String> pipelineNames) {
+        List<@Nullable Response> replies =
+                link.tryEach(pipelineNames.stream().map(RedisStore::prefixOf).toList(), RedisStore::readStamp);
+        Map<String, Long> stamps = new HashMap<>();
+        for (int i = 0; i < replies.size(); i++) {
+            Response stamp = replies.get(i);
+            if (stamp != null) {
+                stamps.put(pipelineNames.get(i), stamp.toLong());
+            }
+        }
+        return stamps;
     }
 
     @Override

@@ -45,6 +45,10 @@ public final class Transaction {
         return header;
     }
 
+    public long loadedStamp() {
+        return loadedStamp;
+    }
+
     /** The stamp that the commit will leave. */
     public long stamp() {
         return stamp;

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -59,26 +60,27 @@ public final class Driver {
 
     /** Ticks, while pumps feed the engine, until the checkpoint throws. */
     public void tickForEver() {
-        tickUntil(() -> false);
+        napUntil(() -> false, () -> tick(engine::tickOnTimer));
     }
 
     /** Like {@link #tickForEver}, until the condition holds. It may ask the engine. */
     public void tickUntil(Supplier<Boolean> condition) {
+        napUntil(condition, this::tick);
+    }
+
+    private void napUntil(Supplier<Boolean> condition, Runnable tick) {
         while (!patience.call(condition)) {
             clock.sleep(NAP_MICROS);
             checkpoint.run();
             if (isTickDue()) {
-                tick();
+                tick.run();
             }
         }
     }
 
     /** Like {@link #tickUntil}, with no tick. */
     public void waitUntil(Supplier<Boolean> condition) {
-        while (!patience.call(condition)) {
-            clock.sleep(NAP_MICROS);
-            checkpoint.run();
-        }
+        napUntil(condition, () -> {});
     }
 
     /** Commits inputs, waiting out refusals that pass. */
@@ -107,8 +109,12 @@ public final class Driver {
 
     /** Returns once all that is due has been accepted by the sink. */
     public void tick() {
+        tick(engine::tick);
+    }
+
+    private void tick(Consumer<Duration> tick) {
         patience.call(() -> {
-            engine.tick(TICK_LIMIT);
+            tick.accept(TICK_LIMIT);
             return true;
         });
         inputsSinceTick = 0;

@@ -24,7 +24,8 @@ final class Dispatch {
     private static final int PARCELS_AT_ONCE = 16;
 
     private final List<Shard> shards;
-    private final List<CompletableFuture<Void>> published = new ArrayList<>();
+    private final List<CompletableFuture<Boolean>> published = new ArrayList<>();
+    private final Map<Shard, CompletableFuture<Boolean>> lastPublished = new HashMap<>();
     private final NavigableMap<Integer, List<Parcel>> parcels = new TreeMap<>();
     private long parcelBytes;
     /** Rows get into a full store only by way of work that may itself. */
@@ -35,7 +36,9 @@ final class Dispatch {
     }
 
     <T> Shard.Done<T> take(Shard shard, Session.Committed<Shard.Done<T>> committed) {
-        published.add(shard.outbox.publish(committed));
+        CompletableFuture<Boolean> publishing = shard.outbox.publish(committed);
+        published.add(publishing);
+        lastPublished.put(shard, publishing);
         evenWhenFull &= committed.value().evenWhenFull();
         committed.value().parcels().forEach(this::add);
         return committed.value();
@@ -44,6 +47,12 @@ final class Dispatch {
     /** Completes, never exceptionally, once the sink has answered for all that was taken. */
     CompletableFuture<Void> published() {
         return CompletableFuture.allOf(published.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Whether a shard's outbox has been seen empty since the last of its commits that was taken. */
+    boolean leftEmpty(Shard shard) {
+        CompletableFuture<Boolean> last = lastPublished.get(shard);
+        return last != null && last.getNow(false);
     }
 
     /** Carries the parcels, and those that they lead to. What a failure leaves undone, {@link #recover} finds. */

@@ -16,8 +16,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,8 +33,8 @@ final class DividedState implements State {
     private final Session lead;
     private final List<Shard> shards = new ArrayList<>();
     private final Router router;
-    /** Replicas start their rounds at different shards, and so seldom wait for each other's turn. */
-    private final AtomicInteger firstShard = new AtomicInteger();
+    /** The watermark as the timer last left it; empty if its tick failed. */
+    private volatile OptionalLong timedWatermark = OptionalLong.empty();
 
     private volatile boolean opened;
 
@@ -105,11 +106,9 @@ final class DividedState implements State {
 
     private void spread(List<Input> inputs, Guard guard, Dispatch dispatch) {
         List<List<Input>> parts = router.divide(inputs);
-        int first = firstShard.addAndGet(inputs.size() | 1);
         boolean anySeen = false;
-        for (int i = 0; i < shards.size(); i++) {
-            int index = Math.floorMod(first + i, shards.size());
-            anySeen |= shards.get(index).ingest(parts.get(index), guard, dispatch);
+        for (Shard shard : around.shuffled(shards)) {
+            anySeen |= shard.ingest(parts.get(shard.index()), guard, dispatch);
         }
         try {
             dispatch.carry();
@@ -138,6 +137,23 @@ final class DividedState implements State {
         new DividedTick(around, lead, shards, deadline).run(backlogs);
     }
 
+    /** A tick costs several calls to every shard, and one that another has made since the last will do. */
+    @Override
+    public void tickOnTimer(Map<Feed, Backlog> backlogs, long deadline) {
+        long watermark = lead.view().header().watermark;
+        if (timedWatermark.orElse(watermark) == watermark) {
+            timedWatermark = OptionalLong.empty();
+            tick(backlogs, deadline);
+            watermark = lead.lastView().header().watermark;
+        }
+        timedWatermark = OptionalLong.of(watermark);
+    }
+
+    @Override
+    public OptionalLong restingStamp() {
+        return OptionalLong.empty();
+    }
+
     @Override
     public Lease lease(String name) {
         return new DividedLease(name, lead, shards, this::openOnce, this::ingest);
@@ -145,12 +161,20 @@ final class DividedState implements State {
 
     @Override
     public Session.View view() {
-        Session.View first = lead.view();
+        return total(lead.view(), Shard::view);
+    }
+
+    @Override
+    public Session.View lastView() {
+        return total(lead.view(), shard -> shard.session.lastView());
+    }
+
+    private Session.View total(Session.View first, Function<Shard, Session.View> viewOf) {
         Header header = first.header();
         if (header.shards != shards.size()) {
             return first;
         }
-        List<Session.View> views = shards.stream().map(Shard::view).toList();
+        List<Session.View> views = shards.stream().map(viewOf).toList();
         String stopped = first.stopped();
         Store.OutboxSize outbox = first.outbox();
         for (Shard shard : shards) {

@@ -72,7 +72,9 @@ final class DividedTick {
             judgeExpectations(advanced.header());
         }
         for (Shard shard : shards) {
-            shard.outbox.drain(headers.get(shard.index()).lastPage, deadline);
+            if (!dispatch.leftEmpty(shard)) {
+                shard.outbox.drain(headers.get(shard.index()).lastPage, deadline);
+            }
         }
         shards.get(0).reportDrained(headers);
         headers.forEach(header -> Pause.check(around.pipeline(), header));
@@ -139,12 +141,12 @@ final class DividedTick {
     /** Sweeps every shard until nothing is due; returns whether any is held back. */
     private boolean sweepEach(BiFunction<Transaction, Work, Swept> sweep) {
         boolean isHeldBack = false;
-        for (List<Shard> open = shards; !open.isEmpty(); ) {
+        for (List<Shard> open = around.shuffled(shards); !open.isEmpty(); ) {
             List<Shard> unfinished = new ArrayList<>();
             for (Shard shard : open) {
                 Shard.Done<Swept> done = dispatch.take(
                         shard,
-                        shard.transact(false, (transaction, work) -> sweep.apply(transaction.evenWhenFull(), work)));
+                        shard.transactAsSeen((transaction, work) -> sweep.apply(transaction.evenWhenFull(), work)));
                 headers.set(shard.index(), done.header());
                 isHeldBack |= done.value() == Swept.HELD_BACK;
                 if (done.value() == Swept.MORE_IS_DUE) {

@@ -94,18 +94,31 @@ final class Shard {
         }
     }
 
+    /** See {@link Session#transactAsSeen}. */
+    <T> Session.Committed<Done<T>> transactAsSeen(BiFunction<Transaction, Work, T> body) {
+        try {
+            return noted(session.transactAsSeen(withHandOffs(body)));
+        } catch (Halt halt) {
+            throw stop(halt);
+        }
+    }
+
     /** Stores the stop, and gives what to throw. */
     private Refusal stop(Halt halt) {
         Session.Committed<Done<Boolean>> stopped = commit(true, (transaction, work) -> {
             halt.store(transaction);
             return true;
         });
-        outbox.publish(stopped).completeOnTimeout(null, 1, TimeUnit.SECONDS).join();
+        outbox.publish(stopped).completeOnTimeout(false, 1, TimeUnit.SECONDS).join();
         return Pause.refusal(around.pipeline(), stopped.value().header());
     }
 
     private <T> Session.Committed<Done<T>> commit(boolean mustBeCurrent, BiFunction<Transaction, Work, T> body) {
-        Session.Committed<Done<T>> committed = session.transact(mustBeCurrent, (transaction, work) -> {
+        return noted(session.transact(mustBeCurrent, withHandOffs(body)));
+    }
+
+    private <T> BiFunction<Transaction, Work, Done<T>> withHandOffs(BiFunction<Transaction, Work, T> body) {
+        return (transaction, work) -> {
             T value = body.apply(transaction, work);
             transaction.header().routes.forEach((other, route) -> {
                 if (route.cleared < route.sent) {
@@ -114,7 +127,10 @@ final class Shard {
             });
             return new Done<>(
                     value, transaction.header(), work.handOffs().dispatch(transaction), transaction.goesOnWhenFull());
-        });
+        };
+    }
+
+    private <T> Session.Committed<Done<T>> noted(Session.Committed<Done<T>> committed) {
         known = committed.value().header();
         return committed;
     }

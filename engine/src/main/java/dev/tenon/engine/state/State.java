@@ -9,6 +9,7 @@ import dev.tenon.engine.work.Session;
 import dev.tenon.join.spec.Feed;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
 /** A pipeline's stored state, whole or divided, as one replica works on it. See {@link Engine} for what the calls do. */
@@ -25,8 +26,16 @@ public sealed interface State permits WholeState, DividedState {
 
     void tick(Map<Feed, Backlog> backlogs, long deadline);
 
+    default void tickOnTimer(Map<Feed, Backlog> backlogs, long deadline) {
+        tick(backlogs, deadline);
+    }
+
+    OptionalLong restingStamp();
+
     Lease lease(String name);
 
     /** With the figures of all shards in one header. */
     Session.View view();
+
+    Session.View lastView();
 }

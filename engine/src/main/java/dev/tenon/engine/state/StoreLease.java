@@ -12,7 +12,6 @@ import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 

@@ -10,7 +10,12 @@ import dev.tenon.engine.work.Placement;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.step.Digests;
 import dev.tenon.join.time.Times;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
 import java.util.concurrent.Executor;
 
 /**
@@ -33,6 +38,13 @@ public record Surroundings(
     /** From when a gap in a source is not Tenon's own: always, for a process that is meant to sleep between ticks. */
     long watchingSince(Session session) {
         return settings.tickPeriod().isZero() ? session.upSince() : Times.BEGINNING;
+    }
+
+    /** Replicas that went through the shards in one order would queue behind each other all the way. */
+    List<Shard> shuffled(List<Shard> shards) {
+        List<Shard> order = new ArrayList<>(shards);
+        Collections.shuffle(order, new Random(Digests.combine(0, clock.nowMicros())));
+        return order;
     }
 
     void checkTime(long deadline) {

@@ -16,8 +16,10 @@ import dev.tenon.join.spec.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** A state in one store, where one commit takes a batch through the whole chain. */
 final class WholeState implements State {
@@ -25,12 +27,18 @@ final class WholeState implements State {
     private final List<Shard> shards = new ArrayList<>();
     private final Shard shard;
     private final Session session;
+    private final boolean mayRest;
+    private volatile @Nullable Rest rest;
+
+    /** What one commit of a tick did. */
+    private record Step(boolean isLast, @Nullable Rest rest) {}
 
     WholeState(Surroundings around, Store store, Sink sink) {
         this.around = around;
         this.shard = new Shard(around, store, sink, 0, shards);
         shards.add(shard);
         this.session = shard.session;
+        this.mayRest = Rest.isPossible(around);
     }
 
     @Override
@@ -54,10 +62,11 @@ final class WholeState implements State {
 
     @Override
     public void tick(Map<Feed, Backlog> backlogs, long deadline) {
+        rest = null;
         Map<String, Watermarks.Reading> readings =
                 backlogs.isEmpty() ? Map.of() : Watermarks.read(session.view().header(), backlogs);
         boolean wasBehind = shard.relieve(deadline);
-        Session.Committed<Shard.Done<Boolean>> swept = step((transaction, work) -> {
+        Session.Committed<Shard.Done<Step>> swept = step((transaction, work) -> {
             // Decided for all feeds first: moving one changes which is waited for.
             List<Feed> taken = around.pipeline().feeds().stream()
                     .filter(feed ->
@@ -65,8 +74,10 @@ final class WholeState implements State {
                     .toList();
             work.advance(transaction, readings, session.upSince(), taken::contains);
         });
+        // Only a commit that both advanced and swept shows that there was nothing to do.
+        Rest found = swept.value().value().rest();
         while (true) {
-            boolean isDone = swept.value().value();
+            boolean isDone = swept.value().value().isLast();
             boolean allSent = shard.outbox.publishAndWait(swept, deadline);
             if (!allSent || (isDone && swept.outbox().pages() > swept.pages().size())) {
                 shard.outbox.drain(swept.lastPage(), deadline);
@@ -74,6 +85,7 @@ final class WholeState implements State {
             if (isDone) {
                 shard.reportDrained(List.of(swept.value().header()));
                 Pause.check(around.pipeline(), swept.value().header());
+                rest = swept.outbox().pages() == 0 ? found : null;
                 return;
             }
             around.checkTime(deadline);
@@ -81,19 +93,29 @@ final class WholeState implements State {
         }
     }
 
-    /** One commit of a tick; gives whether it was the last. */
-    private Session.Committed<Shard.Done<Boolean>> step(BiConsumer<Transaction, Work> beforeSweep) {
+    @Override
+    public OptionalLong restingStamp() {
+        Rest known = rest;
+        // A tick that did something has itself left another stamp.
+        return known != null
+                        && known.stamp() == session.stamp()
+                        && around.clock().nowMicros() < known.untilMicros()
+                ? OptionalLong.of(known.stamp())
+                : OptionalLong.empty();
+    }
+
+    private Session.Committed<Shard.Done<Step>> step(BiConsumer<Transaction, Work> beforeSweep) {
         return shard.transact(true, (transaction, work) -> {
             if (transaction.evenWhenFull().header().isPaused()) {
                 work.standStill(transaction);
-                return true;
+                return new Step(true, null);
             }
             beforeSweep.accept(transaction, work);
             boolean isDone = work.sweep(transaction);
             if (isDone) {
                 work.expectations().judge(transaction, transaction.header(), around.watchingSince(session));
             }
-            return isDone;
+            return new Step(isDone, isDone && mayRest ? Rest.of(around, transaction, work) : null);
         });
     }
 
@@ -105,5 +127,10 @@ final class WholeState implements State {
     @Override
     public Session.View view() {
         return session.view();
+    }
+
+    @Override
+    public Session.View lastView() {
+        return session.lastView();
     }
 }

@@ -53,6 +53,10 @@ final class Expiry {
         }
     }
 
+    long nextRenewalMicros(Header header) {
+        return header.expiresAt - lifeMicros;
+    }
+
     /** How far behind the watermark a row can be, at any place in the chain. */
     static long reachMicros(Pipeline pipeline) {
         return pipeline.plan().joins().stream()

@@ -43,6 +43,9 @@ public final class Outbox {
     /** @param broken whether the sink failed outright, so that trying again at once is of no use */
     private record Sent(Store.Settled settled, String problem, boolean broken) {}
 
+    /** @param leftEmpty whether the store then had no page, of this replica or another */
+    private record Round(List<Sent> sent, boolean leftEmpty) {}
+
     private final Store store;
     private final Sink sink;
     private final Clock clock;
@@ -74,8 +77,11 @@ public final class Outbox {
         return pages;
     }
 
-    /** Sends a commit's pages, and now and then a few that others have left. The future never fails. */
-    public CompletableFuture<Void> publish(Session.Committed<?> committed) {
+    /**
+     * Sends a commit's pages, and now and then a few that others have left. The future never fails; it says whether the
+     * outbox has been seen empty since the commit.
+     */
+    public CompletableFuture<Boolean> publish(Session.Committed<?> committed) {
         List<Batch> pages = new ArrayList<>();
         try {
             if (committed.outbox().pages() > inFlight.get() + committed.pages().size()
@@ -87,12 +93,13 @@ public final class Outbox {
             // The commit stands; a later request or tick sends what is left.
         }
         pages.addAll(committed.pages());
-        return send(pages).handle((sent, failure) -> null);
+        return send(pages)
+                .handle((round, failure) -> committed.outbox().pages() == 0 || (failure == null && round.leftEmpty()));
     }
 
     /** Sends a commit's pages and waits for the sink; returns whether it has taken them all. */
     public boolean publishAndWait(Session.Committed<?> committed, long deadline) {
-        return await(send(committed.pages()), deadline).stream()
+        return await(send(committed.pages()), deadline).sent().stream()
                 .allMatch(sent -> sent.settled().remainder() == null);
     }
 
@@ -102,7 +109,7 @@ public final class Outbox {
         long pause = 500;
         while (true) {
             Store.Claimed claimed = store.claim(upToSequence, PAGES_AT_ONCE, CLAIM_MICROS);
-            Optional<Sent> failed = await(send(unpack(claimed)), deadline).stream()
+            Optional<Sent> failed = await(send(unpack(claimed)), deadline).sent().stream()
                     .filter(sent -> sent.settled().remainder() != null)
                     .findFirst();
             if (failed.isPresent()) {
@@ -122,18 +129,20 @@ public final class Outbox {
         }
     }
 
-    private CompletableFuture<List<Sent>> send(List<Batch> pages) {
+    private CompletableFuture<Round> send(List<Batch> pages) {
         if (pages.isEmpty()) {
-            return CompletableFuture.completedFuture(List.of());
+            return CompletableFuture.completedFuture(new Round(List.of(), false));
         }
         inFlight.addAndGet(pages.size());
         List<CompletableFuture<Sent>> each = pages.stream().map(this::send).toList();
         CompletableFuture<Void> all = CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new));
-        Function<@Nullable Void, List<Sent>> settle = unused -> {
+        Function<@Nullable Void, Round> settle = unused -> {
             inFlight.addAndGet(-pages.size());
             List<Sent> sent = each.stream().map(CompletableFuture::join).toList();
-            onSize.accept(store.settle(sent.stream().map(Sent::settled).toList()));
-            return sent;
+            Store.OutboxSize left =
+                    store.settle(sent.stream().map(Sent::settled).toList());
+            onSize.accept(left);
+            return new Round(sent, left.pages() == 0);
         };
         if (all.isDone()) {
             return all.thenApply(settle);

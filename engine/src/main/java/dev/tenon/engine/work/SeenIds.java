@@ -63,6 +63,15 @@ final class SeenIds {
         return buffer.sweep(transaction, ripe == null ? Times.BEGINNING : ripe.at() + 1, null);
     }
 
+    /** When the clock next lets ids go. Those that it has let go already wait for the watermark. */
+    long nextSweepMicros(Transaction transaction) {
+        return transaction.header().seenIds.samples().stream()
+                .mapToLong(sample -> sample.at() + Math.max(1, keepMicros))
+                .filter(due -> due > transaction.nowMicros())
+                .min()
+                .orElse(Times.END);
+    }
+
     /** After every checkpoint, even if the clock stands still or steps back, so that none speaks for a later id. */
     private long arrival(Transaction transaction) {
         List<DelayLine.Sample> samples = transaction.header().seenIds.samples();

@@ -36,6 +36,9 @@ public final class Session {
 
     private static final int MAX_CONFLICTS = 12;
     private static final long TURN_MICROS = 1_000_000;
+    /** Well under the time for which the store keeps a place in the queue. */
+    private static final long LONGEST_PAUSE_MICROS = 12_000;
+
     private static final long MAX_WAIT_MICROS = 15_000_000;
     private static final long SHARED_FOR_MICROS = 30_000_000;
 
@@ -68,7 +71,7 @@ public final class Session {
     private final CopyBudget budget;
 
     private byte @Nullable [] stored;
-    private long stamp = Store.NO_STATE;
+    private volatile long stamp = Store.NO_STATE;
     private @Nullable Work work;
     private long workDefinition;
     private @Nullable String lost;
@@ -78,6 +81,11 @@ public final class Session {
     private long sharedUntil = Long.MIN_VALUE;
     private long clockOffset;
     private int maxRows;
+    private long lastTurnMicros;
+
+    /** Heard with the stamp. The answer to a sender may be older than a commit that this replica has seen. */
+    private Store.OutboxSize outboxAtStamp = new Store.OutboxSize(0, 0, 0);
+
     private volatile long upSince;
     private volatile Store.OutboxSize outbox = new Store.OutboxSize(0, 0, 0);
 
@@ -116,6 +124,11 @@ public final class Session {
         return outbox;
     }
 
+    /** As last heard. */
+    public long stamp() {
+        return stamp;
+    }
+
     public void heard(Store.OutboxSize size) {
         outbox = size;
     }
@@ -124,11 +137,20 @@ public final class Session {
     public View view() {
         return locked(() -> {
             accept(store.head(replica, 0));
-            Header header = stored == null ? new Header() : HeaderCodec.decode(stored);
-            String expired = stored == null ? null : new Expiry(pipeline).problem(header, now());
-            String stopped = lost != null ? lost : header.stopped != null ? header.stopped : expired;
-            return new View(header, outbox, stopped);
+            return known();
         });
+    }
+
+    /** The state as this replica last saw it. It asks the store only if there is doubt of that. */
+    public View lastView() {
+        return locked(() -> stale ? view() : known());
+    }
+
+    private View known() {
+        Header header = stored == null ? new Header() : HeaderCodec.decode(stored);
+        String expired = stored == null ? null : new Expiry(pipeline).problem(header, now());
+        String stopped = lost != null ? lost : header.stopped != null ? header.stopped : expired;
+        return new View(header, outbox, stopped);
     }
 
     /**
@@ -137,13 +159,28 @@ public final class Session {
      * @param mustBeCurrent for a body that may write nothing, so that no commit would show that its header was stale
      */
     public <T> Committed<T> transact(boolean mustBeCurrent, BiFunction<Transaction, Work, T> body) {
+        return transact(mustBeCurrent, /* triesWithoutTurn= */ false, body);
+    }
+
+    /** For a state that was seen a moment ago: a turn is taken only once another replica is found to have come between. */
+    public <T> Committed<T> transactAsSeen(BiFunction<Transaction, Work, T> body) {
+        return transact(/* mustBeCurrent= */ false, /* triesWithoutTurn= */ true, body);
+    }
+
+    private <T> Committed<T> transact(
+            boolean mustBeCurrent, boolean triesWithoutTurn, BiFunction<Transaction, Work, T> body) {
         return locked(() -> {
             stale |= mustBeCurrent;
             int conflicts = 0;
             while (conflicts < MAX_CONFLICTS) {
                 try {
-                    refresh(conflicts);
-                    return attempt(body);
+                    if (stale || !triesWithoutTurn) {
+                        refresh(conflicts);
+                    }
+                    long start = clock.nowMicros();
+                    Committed<T> committed = attempt(body);
+                    lastTurnMicros = clock.nowMicros() - start;
+                    return committed;
                 } catch (Abort abort) {
                     if (abort.reason() == Abort.Reason.CONFLICT) {
                         conflicts++;
@@ -197,7 +234,9 @@ public final class Session {
         }
         // A turn that ran out before its commit was too short for the work.
         long turnMicros = TURN_MICROS << Math.min(3, Math.max(0, conflicts - 1));
-        for (long pause = 200; ; pause = Math.min(pause * 3 / 2, 4000)) {
+        // Another's turn is likely to be as long as this replica's last, and to ask is not free.
+        long firstPause = Math.max(200, Math.min(lastTurnMicros / 2, LONGEST_PAUSE_MICROS));
+        for (long pause = firstPause; ; pause = Math.min(pause * 3 / 2, Math.max(firstPause, 4000))) {
             Store.Head head = store.head(replica, turnMicros);
             if (head.hasTurn()) {
                 hasTurn = true;
@@ -214,6 +253,7 @@ public final class Session {
     private void accept(Store.Head head) {
         clockOffset = head.nowMicros() - clock.nowMicros();
         outbox = head.outbox();
+        outboxAtStamp = head.outbox();
         if (head.stamp() != stamp && stored != null) {
             sharedUntil = clock.nowMicros() + SHARED_FOR_MICROS;
             noticeLoss(HeaderCodec.decode(stored), head.header() == null ? null : HeaderCodec.decode(head.header()));
@@ -283,7 +323,7 @@ public final class Session {
     private Store.OutboxSize commit(Transaction transaction, List<Outbox.Batch> pages) {
         Header header = transaction.header();
         if (transaction.writes().isEmpty() && Arrays.equals(HeaderCodec.encode(header), stored)) {
-            return outbox;
+            return outboxAtStamp;
         }
         header.version++;
         Trend.keep(transaction, stored);
@@ -306,6 +346,7 @@ public final class Session {
         stamp = transaction.stamp();
         stored = bytes;
         outbox = size;
+        outboxAtStamp = size;
         return size;
     }
 

@@ -136,6 +136,11 @@ public final class Work {
         return seenIds.sweep(transaction);
     }
 
+    /** When, by the store's clock, TTLs are next to be renewed or ids forgotten. */
+    public long nextChoreMicros(Transaction transaction) {
+        return Math.min(expiry.nextRenewalMicros(transaction.header()), seenIds.nextSweepMicros(transaction));
+    }
+
     void follow(Header header) {
         buffers.forEach(buffer -> buffer.follow(header));
         chain.tables().forEach(table -> table.follow(header));

@@ -4,11 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.wiring.Workers;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
@@ -27,7 +31,13 @@ final class Coordinator implements AutoCloseable {
     private static final Duration REPLY_LIMIT = Duration.ofSeconds(25);
     private static final long STOP_SECONDS = 5;
 
+    private enum Cause {
+        REQUEST,
+        TIMER
+    }
+
     private final List<Ticker> tickers;
+    private final Stores stores;
     private final Executor workers;
     /** Pipelines whose last tick failed share these, or a few with a dead sink would hold every worker. */
     private final Semaphore longTurnsInTrouble = new Semaphore(Workers.THREADS / 2);
@@ -35,7 +45,8 @@ final class Coordinator implements AutoCloseable {
     private final Consumer<String> warnings;
     private final ScheduledExecutorService timer = Workers.timer("timer");
 
-    Coordinator(Collection<Engine> engines, Executor workers, Consumer<String> warnings) {
+    Coordinator(Collection<Engine> engines, Stores stores, Executor workers, Consumer<String> warnings) {
+        this.stores = stores;
         this.workers = workers;
         this.warnings = warnings;
         tickers = engines.stream().map(Ticker::new).toList();
@@ -45,7 +56,7 @@ final class Coordinator implements AutoCloseable {
     CompletableFuture<Void> tickAll() {
         Refusal outOfTime = new Refusal(
                 Refusal.Reason.BUSY, "the tick ran out of time; its progress is kept, and the next goes on from there");
-        return CompletableFuture.allOf(tickers.stream().map(Ticker::request).toArray(CompletableFuture<?>[]::new))
+        return tickAllThatMayHaveWork(Cause.REQUEST)
                 .orTimeout(REPLY_LIMIT.toMillis(), TimeUnit.MILLISECONDS)
                 .exceptionallyCompose(thrown ->
                         CompletableFuture.failedFuture(thrown instanceof TimeoutException ? outOfTime : thrown));
@@ -54,14 +65,43 @@ final class Coordinator implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // A ticker reports its own failures.
     void tickEvery(Duration period) {
         timer.scheduleWithFixedDelay(
-                () -> tickers.forEach(Ticker::request), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+                () -> tickAllThatMayHaveWork(Cause.TIMER), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** Pipelines at rest share one look at the store, which shows those that another replica has changed. */
+    private CompletableFuture<Void> tickAllThatMayHaveWork(Cause cause) {
+        List<CompletableFuture<Void>> ticks = new ArrayList<>();
+        Map<Ticker, Long> resting = new LinkedHashMap<>();
+        for (Ticker ticker : tickers) {
+            ticker.engine
+                    .restingStamp()
+                    .ifPresentOrElse(stamp -> resting.put(ticker, stamp), () -> ticks.add(ticker.request(cause)));
+        }
+        if (!resting.isEmpty()) {
+            ticks.add(CompletableFuture.completedFuture(resting)
+                    .thenComposeAsync(unused -> tickTheChanged(resting, cause), workers));
+        }
+        return allOf(ticks);
+    }
+
+    private CompletableFuture<Void> tickTheChanged(Map<Ticker, Long> resting, Cause cause) {
+        Map<String, Long> stamps =
+                stores.stamps(resting.keySet().stream().map(Ticker::name).toList());
+        return allOf(resting.entrySet().stream()
+                .filter(rest -> !rest.getValue().equals(stamps.get(rest.getKey().name())))
+                .map(rest -> rest.getKey().request(cause))
+                .toList());
+    }
+
+    private static CompletableFuture<Void> allOf(List<CompletableFuture<Void>> ticks) {
+        return CompletableFuture.allOf(ticks.toArray(CompletableFuture<?>[]::new));
     }
 
     /** Gives the ticks under way a moment to finish, so that what they have sent is not sent again. */
     @Override
     public void close() {
         timer.shutdownNow();
-        CompletableFuture.allOf(tickers.stream().map(Ticker::last).toArray(CompletableFuture<?>[]::new))
+        allOf(tickers.stream().map(Ticker::last).toList())
                 .completeOnTimeout(null, STOP_SECONDS, TimeUnit.SECONDS)
                 .exceptionally(reported -> null)
                 .join();
@@ -72,13 +112,20 @@ final class Coordinator implements AutoCloseable {
         private final Engine engine;
         private @Nullable CompletableFuture<Void> running;
         private @Nullable CompletableFuture<Void> next;
+        private boolean nextIsAwaited;
+        private boolean runningIsAwaited;
         private Refusal.@Nullable Reason reported;
 
         Ticker(Engine engine) {
             this.engine = engine;
         }
 
-        synchronized CompletableFuture<Void> request() {
+        String name() {
+            return engine.pipeline().name();
+        }
+
+        synchronized CompletableFuture<Void> request(Cause cause) {
+            nextIsAwaited |= cause == Cause.REQUEST;
             CompletableFuture<Void> answer = next;
             if (answer == null) {
                 answer = new CompletableFuture<>();
@@ -102,7 +149,9 @@ final class Coordinator implements AutoCloseable {
         private synchronized CompletableFuture<Void> begin() {
             CompletableFuture<Void> answer = requireNonNull(next);
             running = answer;
+            runningIsAwaited = nextIsAwaited;
             next = null;
+            nextIsAwaited = false;
             return answer;
         }
 
@@ -111,7 +160,12 @@ final class Coordinator implements AutoCloseable {
             boolean troubled = reported != null;
             boolean crowded = troubled && !longTurnsInTrouble.tryAcquire();
             try {
-                engine.tick(crowded || timeLeft.compareTo(LEAST_TURN) < 0 ? LEAST_TURN : timeLeft);
+                Duration limit = crowded || timeLeft.compareTo(LEAST_TURN) < 0 ? LEAST_TURN : timeLeft;
+                if (runningIsAwaited) {
+                    engine.tick(limit);
+                } else {
+                    engine.tickOnTimer(limit);
+                }
                 reported = null;
                 answer.complete(null);
             } catch (RuntimeException thrown) {
@@ -137,8 +191,7 @@ final class Coordinator implements AutoCloseable {
             Refusal.Reason reason = thrown instanceof Refusal refusal ? refusal.reason() : Refusal.Reason.STOPPED;
             if (reason != reported) {
                 reported = reason;
-                warnings.accept(
-                        "a tick of " + engine.pipeline().name() + " did not finish: " + Errors.describe(thrown));
+                warnings.accept("a tick of " + name() + " did not finish: " + Errors.describe(thrown));
             }
         }
     }

@@ -86,7 +86,7 @@ final class Service implements AutoCloseable {
                     new StoreEngine(
                             pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, deployment.settings(), workers));
         }
-        Coordinator coordinator = own(new Coordinator(engines.values(), Workers.pool("tick"), terminal::warn));
+        Coordinator coordinator = own(new Coordinator(engines.values(), stores, Workers.pool("tick"), terminal::warn));
         Dispatcher dispatcher = new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll);
         return new Parts(stores, engines, dispatcher, coordinator);
     }

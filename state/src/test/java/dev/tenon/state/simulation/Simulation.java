@@ -21,6 +21,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -114,8 +115,15 @@ final class Simulation {
     }
 
     private void calmTick() {
-        dice.pick(replicas).engine.tick(Duration.ofMinutes(1));
+        tickUnlessResting(dice.pick(replicas).engine, Duration.ofMinutes(1));
         rethrow();
+    }
+
+    /** As the coordinator does. */
+    private void tickUnlessResting(Engine engine, Duration timeLimit) {
+        if (!engine.restingStamp().equals(OptionalLong.of(store.head(0, 0).stamp()))) {
+            engine.tick(timeLimit);
+        }
     }
 
     private void step() {
@@ -128,7 +136,7 @@ final class Simulation {
         replica.busy = true;
         try {
             if (dice.percent(tickPercent)) {
-                replica.engine.tick(Duration.ofSeconds(dice.oneOf(0, 20, 20, 20)));
+                tickUnlessResting(replica.engine, Duration.ofSeconds(dice.oneOf(0, 20, 20, 20)));
             } else {
                 replica.deliver();
             }

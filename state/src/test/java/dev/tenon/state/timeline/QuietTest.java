@@ -1,0 +1,87 @@
+package dev.tenon.state.timeline;
+
+import static dev.tenon.state.timeline.Event.row;
+import static dev.tenon.state.timeline.Queries.LEFT_JOIN;
+import static dev.tenon.state.timeline.Queries.file;
+import static dev.tenon.state.timeline.Queries.idleAfter;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Which ticks may be left out. */
+class QuietTest extends OnBothStores {
+    private static final Duration LIMIT = Duration.ofMinutes(1);
+
+    @Test
+    void aPipelineRestsOnceATickHasFoundNothingToDo() {
+        Timeline timeline = timeline(file(LEFT_JOIN)).send(row("a1", 0)).tickAt(1);
+        assertThat(timeline.engine.restingStamp()).isEmpty();
+
+        assertThat(timeline.tick().after(59).engine.restingStamp())
+                .hasValue(timeline.store.head(0, 0).stamp());
+        assertThat(timeline.after(1).engine.restingStamp()).isEmpty();
+        assertThat(timeline.tick().engine.restingStamp()).isPresent();
+        assertThat(timeline.send(row("b1", 2)).engine.restingStamp()).isEmpty();
+    }
+
+    @Test
+    void itWakesToForgetIdsAndToRenewTtls() {
+        Timeline ids = ticked(timeline(file(LEFT_JOIN, "deduplicate: 20s")));
+        assertThat(ids.after(19).engine.restingStamp()).isPresent();
+        assertThat(ids.after(2).engine.restingStamp()).isEmpty();
+
+        Timeline ttls = ticked(timeline(file(LEFT_JOIN, "abandon-after: 640s")));
+        assertThat(ttls.after(9).engine.restingStamp()).isPresent();
+        assertThat(ttls.after(2).engine.restingStamp()).isEmpty();
+    }
+
+    @Test
+    void oneThatCountsTimeNeverRests() {
+        Settings withWindow = new Settings(Duration.ofSeconds(5), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE);
+        assertThat(List.of(
+                        timeline(idleAfter("1h", file(LEFT_JOIN))),
+                        timeline(file("SELECT a.id AS x, b.id AS y FROM a JOIN b ON b.k = a.k", "retention: 1h")),
+                        timeline(file(LEFT_JOIN)).with(withWindow)))
+                .allSatisfy(timeline ->
+                        assertThat(ticked(timeline).engine.restingStamp()).isEmpty());
+    }
+
+    @Test
+    void unsentOutputKeepsItAwake() {
+        Timeline timeline = ticked(timeline(file(LEFT_JOIN)));
+        timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "down");
+        timeline.send(row("b1", 2));
+        for (int tick = 0; tick < 2; tick++) {
+            timeline.expectRefusal(Timeline::tick, Refusal.Reason.SINK_BEHIND, "down");
+            assertThat(timeline.engine.restingStamp()).isEmpty();
+        }
+    }
+
+    @Test
+    void withShardsTheTimerLeavesTheTicksToAnotherReplicaUntilThatStops() {
+        Timeline timeline = timeline(file(LEFT_JOIN, "shards: 3")).send(row("a1", 0));
+        Engine other = timeline.newReplica();
+        other.tickOnTimer(LIMIT);
+
+        timeline.tickAt(1).send(row("a-at-20", 20).key(-1L), row("b-at-20", 20).key(-2L));
+        other.tickOnTimer(LIMIT);
+        timeline.expectWatermark(1).expectNothing();
+
+        other.tickOnTimer(LIMIT);
+        timeline.expectWatermark(20).expect("a1 NULL");
+
+        timeline.send(row("a-at-30", 30).key(-1L), row("b-at-30", 30).key(-2L));
+        other.tickOnTimer(LIMIT);
+        timeline.expectWatermark(30);
+    }
+
+    private static Timeline ticked(Timeline timeline) {
+        return timeline.send(row("a1", 0)).tickAt(1).tick();
+    }
+}
