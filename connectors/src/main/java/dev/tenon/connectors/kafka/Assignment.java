@@ -24,7 +24,7 @@ import org.apache.kafka.common.TopicPartition;
  */
 final class Assignment implements ConsumerRebalanceListener {
     /** A partition with this many records or bytes at hand is paused. */
-    private static final int ENOUGH_RECORDS = 1024;
+    private static final int ENOUGH_RECORDS = 512;
 
     private static final int ENOUGH_BYTES = 512 << 10;
 

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class Clients {
     static final Duration CLOSE_LIMIT = Duration.ofSeconds(2);
 
-    private static final int POLL_RECORDS = 2048;
+    private static final int POLL_RECORDS = 1024;
 
     private Clients() {}
 
@@ -41,6 +41,8 @@ final class Clients {
                 "allow.auto.create.topics",
                 false));
         defaults.put("fetch.max.bytes", 16 << 20);
+        // What is fetched ahead outlives the young collections.
+        defaults.put("max.partition.fetch.bytes", 512 << 10);
         if (!"consumer".equalsIgnoreCase(cluster.options().get("group.protocol"))) {
             // A needless rebalance harms nothing, while a dead replica's partitions hold the watermark.
             defaults.put("session.timeout.ms", 6000);

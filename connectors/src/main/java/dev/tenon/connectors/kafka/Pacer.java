@@ -8,11 +8,13 @@ import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.time.Lateness;
 import dev.tenon.join.time.Times;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.TopicPartition;
 
@@ -22,12 +24,35 @@ import org.apache.kafka.common.TopicPartition;
  * No replica waits for ever, since whichever has the least partition of all is never held.
  */
 final class Pacer {
-    /** State exceeds its steady size by a batch or two, so batches are large only where it is. */
+    /** State exceeds its steady size by a few batches, so batches are large only where it is. */
     private static final int LEAST_BATCH = 2048;
 
-    private static final int LARGEST_BATCH = 16_384;
-    private static final long BATCH_BYTES = 8L << 20;
+    /** A batch of this size is garbage before the collector has to copy it twice. */
+    private static final int USUAL_BATCH = 4096;
 
+    /** A commit rewrites the heads of most buckets, and their number grows with the rows. */
+    private static final int KEPT_ROWS_FOR_AN_INPUT = 64;
+
+    private static final int LARGEST_FOR_MANY_ROWS = 16_384;
+    private static final int BATCH_FOR_A_SHARD = 2048;
+
+    /** Among replicas, a commit also has to take a turn and fetch what the others have added. */
+    private static final int BATCH_FOR_A_SHARED_SHARD = 4096;
+
+    /** An input takes about a kilobyte on its way through. */
+    private static final long LARGEST_BATCH =
+            Math.min(65_536, Runtime.getRuntime().maxMemory() / 4096);
+
+    private static final int BATCHES_FOR_A_TICK = 4;
+    private static final long BATCH_BYTES = Math.max(8L << 20, 256 * LARGEST_BATCH);
+
+    /** With less, replicas would take turns instead of working at the same time. */
+    private static final int BATCHES_AHEAD = 2;
+
+    /** So many inputs, from partitions that had reached up to this time, were taken ahead of other replicas. */
+    private record Lead(long reached, long inputs) {}
+
+    private final Queue<Lead> leads = new ArrayDeque<>();
     private final Pipeline pipeline;
     private final boolean usesEventTime;
     private final List<TopicFeed> allTopics;
@@ -36,10 +61,13 @@ final class Pacer {
     private final List<Cursor> paced = new ArrayList<>();
     private final List<Cursor> unpaced = new ArrayList<>();
     private int batchSize = LEAST_BATCH;
+    private long inputsForTick = LEAST_BATCH;
     private long othersReached;
     private long takenAhead;
     private long aheadInBatch;
+    private long reachedInBatch;
     private long bytesInBatch;
+    private boolean awaitsFetch;
 
     /** @param allTopics every Kafka feed of the pipeline, from whichever cluster */
     Pacer(Pipeline pipeline, List<TopicFeed> allTopics, BooleanSupplier tablesGoFirst) {
@@ -51,9 +79,9 @@ final class Pacer {
 
     /** @param stateIsFull whether the engine takes only what lets the watermark move */
     void begin(Status status, List<Cursor> cursors, boolean stateIsFull) {
-        batchSize = usesEventTime
-                ? (int) Math.max(LEAST_BATCH, Math.min(LARGEST_BATCH, status.stateRows() / 2))
-                : LARGEST_BATCH;
+        long overshoot = usesEventTime ? Math.max(LEAST_BATCH, status.stateRows() / 2) : LARGEST_BATCH;
+        batchSize = (int) Math.min(overshoot, cheapestBatch(status.stateRows(), cursors));
+        inputsForTick = Math.min(overshoot, (long) BATCHES_FOR_A_TICK * batchSize);
         boolean tableLoads =
                 pipeline.tables().stream().anyMatch(table -> !status.feed(table).ready());
         boolean sourcesWait = tablesGoFirst.getAsBoolean() || (tableLoads && status.stateRows() >= LEAST_BATCH);
@@ -71,6 +99,18 @@ final class Pacer {
             }
         }
         othersReached = stateIsFull || sourcesWait ? Times.END : othersReached(status, cursors);
+        leads.removeIf(lead -> lead.reached() <= othersReached);
+        takenAhead = leads.stream().mapToLong(Lead::inputs).sum();
+    }
+
+    private long cheapestBatch(long keptRows, List<Cursor> cursors) {
+        long partitions = allTopics.stream()
+                .mapToLong(topic -> topic.ends().known().size())
+                .sum();
+        long forAShard = cursors.size() < partitions ? BATCH_FOR_A_SHARED_SHARD : BATCH_FOR_A_SHARD;
+        long forRows = Math.min(LARGEST_FOR_MANY_ROWS, keptRows / KEPT_ROWS_FOR_AN_INPUT);
+        long forShards = Math.min(LARGEST_BATCH, forAShard * pipeline.shards());
+        return Math.max(USUAL_BATCH, Math.max(forRows, forShards));
     }
 
     private long othersReached(Status status, List<Cursor> cursors) {
@@ -98,9 +138,14 @@ final class Pacer {
         return batch.size() >= batchSize || bytesInBatch >= BATCH_BYTES;
     }
 
+    /** Whether the batch goes on with records that the broker has, and is about to give. */
+    boolean awaitsFetch() {
+        return awaitsFetch;
+    }
+
     /** Whether state has grown by enough that the timer's next tick is too long to wait for. */
     boolean callsForTick(long inputsSinceTick) {
-        return usesEventTime && inputsSinceTick >= batchSize;
+        return usesEventTime && inputsSinceTick >= inputsForTick;
     }
 
     /** Adds what may go now. A table that is looked up comes first, so that rows see it at its newest. */
@@ -113,7 +158,9 @@ final class Pacer {
 
     /** The batch is in the state. */
     void commit() {
-        takenAhead += aheadInBatch;
+        if (aheadInBatch > 0) {
+            leads.add(new Lead(reachedInBatch, aheadInBatch));
+        }
     }
 
     private void take(Cursor cursor, List<Input> batch, long nowMicros) {
@@ -140,17 +187,20 @@ final class Pacer {
         paced.stream()
                 .filter(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched())
                 .forEach(unread::add);
+        awaitsFetch = false;
         while (!unread.isEmpty() && !isFull(batch)) {
             Cursor least = unread.remove();
             if (least.waiting() == 0) {
+                awaitsFetch = true;
                 return;
             }
-            if (least.reached() <= othersReached) {
-                takenAhead = 0;
-            } else if (takenAhead + aheadInBatch >= batchSize) {
-                return;
-            } else {
+            if (least.reached() > othersReached) {
+                // This batch does not count: one that was cut short would cost as many commits as a full one.
+                if (takenAhead >= (long) BATCHES_AHEAD * batchSize) {
+                    return;
+                }
                 aheadInBatch++;
+                reachedInBatch = least.reached();
             }
             take(least, batch, nowMicros);
             if (least.waiting() > 0 || least.hasUnfetched()) {

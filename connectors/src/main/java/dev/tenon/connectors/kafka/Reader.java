@@ -18,10 +18,11 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Moves one consumer's records into the engine, a batch at a time. It runs on the consumer's thread. */
 final class Reader {
-    private static final Duration POLL = Duration.ofMillis(20);
+    private static final long LONGEST_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
     private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
-    private static final long LONGEST_ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final int LINGERS_IN_A_ROUND = 10;
+    private static final int MOST_LINGERING_SHARDS = 4;
     private static final long SECOND_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long RETRY_MICROS = 100_000;
 
@@ -32,7 +33,15 @@ final class Reader {
     private final Pacer pacer;
     private final Complaints complaints;
     private final BooleanSupplier closed;
+
+    /** A batch costs a commit in every shard, so more shards make it worth a longer wait. */
+    private final long lingerNanos;
+
     private CompletableFuture<Void> sent = CompletableFuture.completedFuture(null);
+    /** How long to wait for other replicas before the state is read again. It grows while they are waited for. */
+    private long patienceNanos;
+
+    private boolean hasJustCommitted;
     private long inputsSinceTick;
     private long mirroredNanos = System.nanoTime();
     private long fullUntilNanos = System.nanoTime();
@@ -52,6 +61,9 @@ final class Reader {
         this.pacer = pacer;
         this.complaints = complaints;
         this.closed = closed;
+        this.lingerNanos =
+                LINGER_NANOS * Math.min(MOST_LINGERING_SHARDS, engine.pipeline().shards());
+        this.patienceNanos = lingerNanos;
     }
 
     /** Waits out trouble that passes, and throws any other. */
@@ -61,7 +73,10 @@ final class Reader {
         }
         while (!closed.getAsBoolean()) {
             try {
-                Status status = startup.keepUp();
+                // A commit has just shown the state of every shard.
+                boolean isInformed = hasJustCommitted;
+                hasJustCommitted = false;
+                Status status = startup.keepUp(isInformed ? engine.lastStatus() : engine.status());
                 if (!shared) {
                     assignment.takeAll();
                 }
@@ -93,6 +108,7 @@ final class Reader {
             sent = engine.ingest(batch);
             cursors.forEach(Cursor::commit);
             pacer.commit();
+            hasJustCommitted = true;
         }
         if (System.nanoTime() - mirroredNanos >= SECOND_NANOS / 2) {
             mirroredNanos = System.nanoTime();
@@ -111,16 +127,19 @@ final class Reader {
     private List<Input> gather(List<Cursor> cursors) {
         List<Input> batch = new ArrayList<>();
         long start = System.nanoTime();
-        long limit = cursors.isEmpty() || isBehind(cursors) ? LINGER_NANOS : LONGEST_ROUND_NANOS;
+        long longest = LINGERS_IN_A_ROUND * lingerNanos;
+        long limit = cursors.isEmpty() || isBehind(cursors) ? patienceNanos : longest;
         pacer.fill(batch);
         do {
             int before = batch.size();
-            assignment.fetch(pacer.isFull(batch) ? Duration.ZERO : POLL);
+            long leftNanos = Math.min(LONGEST_POLL_NANOS, limit - (System.nanoTime() - start));
+            assignment.fetch(Duration.ofMillis(pacer.isFull(batch) ? 0 : Math.max(0, leftNanos) / 1_000_000 + 1));
             pacer.fill(batch);
             if (batch.size() > before && (before == 0 || isBehind(cursors))) {
-                limit = Math.min(LONGEST_ROUND_NANOS, System.nanoTime() - start + LINGER_NANOS);
+                limit = pacer.awaitsFetch() ? longest : Math.min(longest, System.nanoTime() - start + lingerNanos);
             }
         } while (!pacer.isFull(batch) && System.nanoTime() - start < limit && !closed.getAsBoolean());
+        patienceNanos = batch.isEmpty() && !cursors.isEmpty() ? Math.min(longest / 2, 2 * patienceNanos) : lingerNanos;
         cursors.forEach(cursor -> cursor.advance().ifPresent(batch::add));
         return batch;
     }

@@ -40,9 +40,12 @@ final class Startup {
                 .allMatch(topic -> status.feed(topic.feed()).offsets().isEmpty());
     }
 
+    void keepUp() {
+        keepUp(engine.status());
+    }
+
     /** Returns the status, with that done. */
-    Status keepUp() {
-        Status status = engine.status();
+    Status keepUp(Status status) {
         List<Input> inputs = new ArrayList<>();
         for (TopicFeed topic : topics) {
             inputs.addAll(topic.starts(status));
