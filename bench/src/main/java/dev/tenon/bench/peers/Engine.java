@@ -1,6 +1,8 @@
 package dev.tenon.bench.peers;
 
 import dev.tenon.testkit.Project;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,6 +51,9 @@ enum Engine {
                 "-XX:+UseParallelGC",
                 "-XX:+ExitOnOutOfMemoryError",
                 "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"));
+        if (hasHugePagesOnRequest()) {
+            command.add("-XX:+UseTransparentHugePages");
+        }
         Stream.of(
                         "java.lang",
                         "java.lang.invoke",
@@ -61,6 +66,16 @@ enum Engine {
         command.addAll(List.of("-cp", target + "/classes:" + target + "/lib/*", "dev.tenon.peers." + main));
         command.addAll(List.of(arguments));
         return new ProcessBuilder(command);
+    }
+
+    /** As {@code bin/tenon} asks for them, so do the peers. */
+    private static boolean hasHugePagesOnRequest() {
+        try {
+            return Files.readString(Path.of("/sys/kernel/mm/transparent_hugepage/enabled"))
+                    .contains("[madvise]");
+        } catch (IOException notLinux) {
+            return false;
+        }
     }
 
     @Override
