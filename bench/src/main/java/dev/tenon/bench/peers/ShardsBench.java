@@ -4,43 +4,58 @@ import dev.tenon.bench.Usage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /** {@code make bench-shards}: what an event costs as shards and replicas are added, against the first layout named. */
 public final class ShardsBench {
     private ShardsBench() {}
 
     public static void main(String[] arguments) throws IOException {
-        Workload workload = Options.choose("WORKLOAD", arguments[0], List.of(Workload.values()))
-                .get(0);
-        if (!arguments[1].matches("[1-9]\\d?x[1-9]( [1-9]\\d?x[1-9])*")) {
-            System.err.println("LAYOUTS is a list of SHARDSxREPLICAS, such as '1x1 16x4'");
+        Workload workload;
+        List<Layout> layouts;
+        int orders;
+        int rounds;
+        try {
+            workload = Options.choose("WORKLOAD", arguments[0], List.of(Workload.values()))
+                    .get(0);
+            layouts = Stream.of(arguments[1].strip().split("[ ,]+"))
+                    .map(Layout::parse)
+                    .toList();
+            orders = Options.count("ORDERS", arguments[2], 1000);
+            rounds = Options.count("RUNS", arguments[3], 1);
+        } catch (IllegalArgumentException wrongCall) {
+            System.err.println(wrongCall.getMessage());
             System.exit(2);
+            return;
         }
-        int orders = Options.count("ORDERS", arguments[2], 1000);
-        Map<String, List<ShardsRun.Figures>> runs = new LinkedHashMap<>();
-        try (Broker broker = new Broker()) {
-            for (int round = Options.count("RUNS", arguments[3], 1); round > 0; round--) {
-                for (String layout : arguments[1].split(" ", -1)) {
-                    String[] counts = layout.split("x", -1);
+        Map<Layout, List<ShardsRun.Figures>> runs = new LinkedHashMap<>();
+        // Each replica pays for its own start and compiling, so each is given as many orders.
+        Map<Integer, Broker> byReplicas = new HashMap<>();
+        try {
+            for (int round = 0; round < rounds; round++) {
+                for (Layout layout : layouts) {
+                    Broker broker = byReplicas.computeIfAbsent(layout.replicas(), unused -> new Broker());
                     try (ShardsRun run = new ShardsRun(broker)) {
-                        ShardsRun.Figures figures =
-                                run.measure(workload, orders, Integer.parseInt(counts[0]), Integer.parseInt(counts[1]));
+                        ShardsRun.Figures figures = run.measure(workload, orders * layout.replicas(), layout);
                         System.err.println(layout + " " + figures);
                         runs.computeIfAbsent(layout, unused -> new ArrayList<>())
                                 .add(figures);
                     }
                 }
             }
+        } finally {
+            byReplicas.values().forEach(Broker::close);
         }
         report(runs);
     }
 
-    private static void report(Map<String, List<ShardsRun.Figures>> runs) {
+    private static void report(Map<Layout, List<ShardsRun.Figures>> runs) {
         List<ShardsRun.Figures> first = runs.values().iterator().next();
         System.out.println(
                 "| shards x replicas | CPU for an event, µs | once warm | masters' CPU, most/least | masters' input, most/least |");

@@ -21,6 +21,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 /** Some replicas of Tenon on one workload, with its state in some shards on a Redis Cluster of three masters. */
 final class ShardsRun implements AutoCloseable {
     private static final long PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(3);
+    private static final Duration POLL = Duration.ofMillis(100);
 
     /**
      * @param warmMicros CPU for an event once half of the results have come
@@ -34,9 +35,11 @@ final class ShardsRun implements AutoCloseable {
             List<Double> masterSeconds,
             List<Double> masterMegabytes) {}
 
+    private record Output(String topic, KafkaConsumer<byte[], byte[]> results, Checker checker) {}
+
     private final RedisCluster cluster = RedisCluster.start();
     private final Path folder = Scratch.folder("shards");
-    private final String outputTopic = "results-" + System.currentTimeMillis();
+    private final List<Output> outputs = new ArrayList<>();
     private final List<Child> replicas = new ArrayList<>();
     private final Broker broker;
 
@@ -45,54 +48,66 @@ final class ShardsRun implements AutoCloseable {
         cluster.nodes().forEach(master -> master.cli("CONFIG", "SET", "appendonly", "yes"));
     }
 
-    Figures measure(Workload workload, int orders, int shards, int replicaCount) throws IOException {
+    Figures measure(Workload workload, int orders, Layout layout) throws IOException {
         Data data = workload.data(orders);
-        Checker checker = new Checker(data.results());
-        long events = broker.load(data.topics());
-        Path pipeline = Files.writeString(
+        long events = broker.load(data.topics()) * layout.pipelines();
+        Path file = Files.writeString(
                 folder.resolve("pipeline.yaml"),
-                "shards: " + shards + "\n" + Files.readString(Workload.file(workload + ".yaml")));
-        try (KafkaConsumer<byte[], byte[]> results = broker.watch(outputTopic)) {
-            while (replicas.size() < replicaCount) {
+                "shards: " + layout.shards() + "\n" + Files.readString(Workload.file(workload + ".yaml")));
+        while (outputs.size() < layout.pipelines()) {
+            String topic = "results-" + outputs.size() + "-" + System.currentTimeMillis();
+            outputs.add(new Output(topic, broker.watch(topic), new Checker(data.results())));
+        }
+        for (Output output : outputs) {
+            for (int replica = 0; replica < layout.replicas(); replica++) {
                 ProcessBuilder command = Engine.tenon(
                         "run",
-                        pipeline.toString(),
+                        file.toString(),
                         "--redis",
                         cluster.nodes().get(0).url());
-                command.environment().putAll(Map.of("KAFKA", broker.bootstrap(), "OUT_TOPIC", outputTopic));
+                command.environment().putAll(Map.of("KAFKA", broker.bootstrap(), "OUT_TOPIC", output.topic()));
                 replicas.add(Child.start(command.inheritIO()));
             }
-            follow(results, checker, () -> checker.progress() >= 0.5);
-            double halfway = checker.progress();
-            double halfwaySeconds = sum(replicaSeconds())
-                    + sum(cpuSeconds(cluster.nodes().stream().map(RedisServer::process)));
-            follow(results, checker, checker::isDecided);
-            checker.fault().ifPresent(fault -> {
-                throw new IllegalStateException(fault);
-            });
-            List<Double> replicaSeconds = replicaSeconds();
-            List<Double> masterSeconds =
-                    cluster.nodes().stream().map(Usage::cpuSecondsOf).toList();
-            double seconds = sum(replicaSeconds) + sum(masterSeconds);
-            return new Figures(
-                    1e6 * seconds / events,
-                    1e6 * (seconds - halfwaySeconds) / events / (1 - halfway),
-                    replicaSeconds,
-                    masterSeconds,
-                    cluster.nodes().stream()
-                            .map(master -> Long.parseLong(master.info("total_net_input_bytes")) / 1e6)
-                            .toList());
         }
+        follow(() -> progress() >= 0.5);
+        double halfway = progress();
+        double halfwaySeconds =
+                sum(replicaSeconds()) + sum(cpuSeconds(cluster.nodes().stream().map(RedisServer::process)));
+        follow(() -> outputs.stream().allMatch(output -> output.checker().isDecided()));
+        outputs.forEach(output -> output.checker().fault().ifPresent(fault -> {
+            throw new IllegalStateException(fault);
+        }));
+        List<Double> replicaSeconds = replicaSeconds();
+        List<Double> masterSeconds =
+                cluster.nodes().stream().map(Usage::cpuSecondsOf).toList();
+        double seconds = sum(replicaSeconds) + sum(masterSeconds);
+        return new Figures(
+                1e6 * seconds / events,
+                1e6 * (seconds - halfwaySeconds) / events / (1 - halfway),
+                replicaSeconds,
+                masterSeconds,
+                cluster.nodes().stream()
+                        .map(master -> Long.parseLong(master.info("total_net_input_bytes")) / 1e6)
+                        .toList());
     }
 
-    private void follow(KafkaConsumer<byte[], byte[]> results, Checker checker, BooleanSupplier enough) {
+    private double progress() {
+        return outputs.stream()
+                .mapToDouble(output -> output.checker().progress())
+                .average()
+                .orElseThrow();
+    }
+
+    private void follow(BooleanSupplier enough) {
         long progressed = System.nanoTime();
         while (!enough.getAsBoolean()
                 && System.nanoTime() - progressed < PATIENCE_NANOS
                 && replicas.stream().allMatch(replica -> replica.process().isAlive())) {
-            ConsumerRecords<byte[], byte[]> records = results.poll(Duration.ofMillis(100));
-            records.forEach(record -> checker.check(record.value()));
-            progressed = records.isEmpty() ? progressed : System.nanoTime();
+            for (Output output : outputs) {
+                ConsumerRecords<byte[], byte[]> records = output.results().poll(POLL.dividedBy(outputs.size()));
+                records.forEach(record -> output.checker().check(record.value()));
+                progressed = records.isEmpty() ? progressed : System.nanoTime();
+            }
         }
     }
 
@@ -116,6 +131,7 @@ final class ShardsRun implements AutoCloseable {
     public void close() {
         // With time to write a flight recording.
         replicas.forEach(Child::terminate);
+        outputs.forEach(output -> output.results().close());
         cluster.close();
         broker.keepOnlyInputs();
         Scratch.remove(folder);
