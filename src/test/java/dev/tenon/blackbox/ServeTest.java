@@ -229,7 +229,9 @@ class ServeTest {
                         .out())
                 .contains("drop removes");
         assertThat(redis.cli("DBSIZE")).isNotEqualTo("0");
-        drop.with("--yes").run().expectSuccess();
+        String answer = drop.with("--yes", "--json").run().expectSuccess().out();
+        assertThat(Json.brief(Json.parse(answer), "pipeline", "hasState", "dropped"))
+                .isEqualTo("shop true true");
         assertThat(redis.cli("DBSIZE")).isEqualTo("0");
 
         redis.cli("CONFIG", "SET", "maxmemory-policy", "allkeys-lru", "maxmemory", "1gb");

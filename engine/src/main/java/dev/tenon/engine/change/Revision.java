@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /** One definition of a pipeline, whole: what its stored rows depend on, and the rest. */
 public record Revision(Definition definition, int shards, Map<String, Definition.Trait> description) {
@@ -38,10 +37,9 @@ public record Revision(Definition definition, int shards, Map<String, Definition
         return rows.map(stored -> new Revision(
                 stored,
                 transaction.header().shards,
-                read(transaction, FIELD).map(Definition::traits).orElse(Map.of()).entrySet().stream()
-                        .filter(part -> !stored.traits().containsKey(part.getKey()))
-                        .collect(Collectors.toMap(
-                                Map.Entry::getKey, Map.Entry::getValue, (one, other) -> one, LinkedHashMap::new))));
+                without(
+                        read(transaction, FIELD).map(Definition::traits).orElse(Map.of()),
+                        stored.traits().keySet())));
     }
 
     /** Stores the pipeline's description, with an entry in the journal, unless it is the last one stored. */

@@ -5,6 +5,7 @@ import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.JsonOption;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.compare.Span;
 import dev.tenon.functions.status.JsonObject;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.RedisOption;
@@ -12,7 +13,6 @@ import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.value.Timestamps;
 import io.quarkus.runtime.annotations.RegisterForReflection;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -83,7 +83,7 @@ public final class CutoverCommand implements Subcommand {
                 throw Failure.failed("%s has not taken over from another pipeline, so there is nothing to roll back"
                         .formatted(fresh.name()));
             }
-            long time = at == null ? fresh.tookOverAt().orElseThrow() : timeOf(at);
+            long time = at == null ? fresh.tookOverAt().orElseThrow() : Span.time("--at", at);
             handOver(rollback ? fresh : old, rollback ? old : fresh, time, terminal);
         }
     }
@@ -136,14 +136,5 @@ public final class CutoverCommand implements Subcommand {
                     .formatted(named.name(), first.get().name()));
         }
         return party;
-    }
-
-    private static long timeOf(String text) {
-        Long time = Timestamps.parse(text, ZoneOffset.UTC);
-        if (time == null) {
-            throw Failure.wrongCall(
-                    "--at is \"%s\", which is not a time: write it as 2025-06-01T00:00:00Z".formatted(text));
-        }
-        return time;
     }
 }

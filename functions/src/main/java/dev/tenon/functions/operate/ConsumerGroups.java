@@ -4,20 +4,12 @@ import dev.tenon.connectors.kafka.Brokers;
 import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.connectors.kafka.Subscription;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.functions.cli.Terminal;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 
 /** The consumer groups that mirror a pipeline's offsets. One that outlived its state would look like a loss. */
 public final class ConsumerGroups {
     private ConsumerGroups() {}
-
-    static void describe(Pipeline pipeline, Terminal terminal) {
-        for (Subscription subscription : Subscription.of(pipeline, Feed::from)) {
-            terminal.print("drop removes the consumer group %s from Kafka at %s\n"
-                    .formatted(subscription.group(), subscription.cluster()));
-        }
-    }
 
     static void delete(Pipeline pipeline) {
         try {

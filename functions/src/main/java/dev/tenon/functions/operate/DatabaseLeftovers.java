@@ -12,6 +12,7 @@ import dev.tenon.join.spec.Pipeline;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What a pipeline has made in its databases, for {@code drop}. */
 final class DatabaseLeftovers {
@@ -46,10 +47,20 @@ final class DatabaseLeftovers {
         return found.isEmpty();
     }
 
-    void show(Terminal terminal) {
-        if (!found.isEmpty()) {
-            terminal.print("drop removes from its databases:\n  " + String.join("\n  ", found) + "\n");
-        }
+    List<String> found() {
+        return found;
+    }
+
+    List<String> plan() {
+        return found.isEmpty()
+                ? List.of()
+                : Stream.concat(
+                                Stream.of("drop removes from its databases:"),
+                                found.stream().map(leftover -> "  " + leftover))
+                        .toList();
+    }
+
+    void warnOfTheRest(Terminal terminal) {
         if (!byHand.isEmpty()) {
             terminal.warn(
                     "a database is tidied only if drop is given a pipeline file that names it, and a slot that stays fills its disk; run\n  "

@@ -1,19 +1,25 @@
 package dev.tenon.functions.operate;
 
+import dev.tenon.connectors.kafka.Subscription;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.state.Erasure;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.cli.JsonOption;
 import dev.tenon.functions.cli.Sizes;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.status.JsonObject;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import picocli.CommandLine.Command;
@@ -43,6 +49,9 @@ public final class DropCommand implements Subcommand {
     @Option(names = "--dry-run", description = "Prints what would be removed, and removes nothing.")
     boolean dryRun;
 
+    @Mixin
+    JsonOption json = new JsonOption();
+
     @Override
     public void run(Terminal terminal) {
         NamedPipeline named = NamedPipeline.of(target, terminal);
@@ -54,45 +63,60 @@ public final class DropCommand implements Subcommand {
             Erasure erasure = new Erasure(store, pipeline.map(Pipeline::shards).orElse(1));
             Optional<Store.OutboxSize> outbox = erasure.outbox();
             DatabaseLeftovers leftovers = new DatabaseLeftovers(pipeline, store);
-            pipeline.ifPresent(known -> ConsumerGroups.describe(known, terminal));
-            if (yes && !dryRun) {
+            List<Subscription> groups =
+                    pipeline.map(known -> Subscription.of(known, Feed::from)).orElse(List.of());
+            boolean removes = yes && !dryRun;
+            boolean hasAny = outbox.isPresent() || !leftovers.isEmpty();
+            Optional<Long> rows = hasAny ? pipeline.flatMap(known -> keptRows(known, store)) : Optional.empty();
+            long unsentBytes = outbox.map(Store.OutboxSize::bytes).orElse(0L);
+
+            List<String> lines = new ArrayList<>();
+            groups.forEach(group -> lines.add(
+                    "drop removes the consumer group %s from Kafka at %s".formatted(group.group(), group.cluster())));
+            lines.addAll(hasAny ? plan(name, state, rows, unsentBytes) : List.of(name + " has no state in " + state));
+            lines.addAll(leftovers.plan());
+            leftovers.warnOfTheRest(terminal);
+            if (removes) {
                 pipeline.ifPresent(ConsumerGroups::delete);
-            }
-            if (outbox.isEmpty() && leftovers.isEmpty()) {
-                terminal.print("%s has no state in %s\n".formatted(name, state));
-                if (yes && !dryRun) {
-                    // Rows can outlive a header that was deleted by hand.
-                    erasure.erase();
+                if (hasAny) {
+                    leftovers.remove();
+                    lines.add("dropped " + name);
                 }
-                return;
+                // Also without a header: rows can outlive one that was deleted by hand.
+                erasure.erase();
             }
-            terminal.print(
-                    "drop removes the state of %s from %s:\n  %s\n  its watermark, its tables, the ids that it has seen, and its place in each file\n  %s of output that the sink has not taken\n"
-                            .formatted(
-                                    name,
-                                    state,
-                                    pipeline.flatMap(known -> keptRows(known, store))
-                                            .orElse("its buffered rows"),
-                                    Sizes.format(
-                                            outbox.map(Store.OutboxSize::bytes).orElse(0L))));
-            leftovers.show(terminal);
-            if (dryRun) {
-                return;
-            }
-            if (!yes) {
+            json.answer(
+                    terminal,
+                    lines,
+                    new JsonObject()
+                            .put("pipeline", name)
+                            .put("hasState", outbox.isPresent())
+                            .put("rows", rows.orElse(null))
+                            .put("unsentBytes", unsentBytes)
+                            .put(
+                                    "consumerGroups",
+                                    groups.stream().map(Subscription::group).toList())
+                            .put("inDatabases", leftovers.found())
+                            .put("dropped", removes));
+            if (hasAny && !yes && !dryRun) {
                 throw Failure.wrongCall("nothing was removed: add --yes to remove it");
             }
-            leftovers.remove();
-            erasure.erase();
-            terminal.print("dropped " + name + "\n");
         }
     }
 
+    private static List<String> plan(String name, StateLocation state, Optional<Long> rows, long unsentBytes) {
+        return List.of(
+                "drop removes the state of %s from %s:".formatted(name, state),
+                rows.map(count -> String.format(Locale.ROOT, "  %,d buffered %s", count, count == 1 ? "row" : "rows"))
+                        .orElse("  its buffered rows"),
+                "  its watermark, its tables, the ids that it has seen, and its place in each file",
+                "  %s of output that the sink has not taken".formatted(Sizes.format(unsentBytes)));
+    }
+
     /** Empty where the state no longer fits the pipeline, which is a common reason to drop it. */
-    private static Optional<String> keptRows(Pipeline pipeline, Store store) {
+    private static Optional<Long> keptRows(Pipeline pipeline, Store store) {
         try {
-            long rows = Engines.forReading(pipeline, store).status().stateRows();
-            return Optional.of(String.format(Locale.ROOT, "%,d buffered %s", rows, rows == 1 ? "row" : "rows"));
+            return Optional.of(Engines.forReading(pipeline, store).status().stateRows());
         } catch (Refusal refusal) {
             if (refusal.reason() != Refusal.Reason.STOPPED) {
                 throw refusal;

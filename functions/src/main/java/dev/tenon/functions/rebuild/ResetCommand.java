@@ -88,10 +88,7 @@ public final class ResetCommand implements Subcommand {
         Map<String, From> origins = inputs.origins(pipeline);
         OptionalLong time = to == null ? OptionalLong.empty() : OptionalLong.of(Span.time("--to", to));
         List<Feed> feeds = source == null ? pipeline.feeds() : List.of(sourceCalled(source, pipeline));
-        StateLocation state = redis.location(terminal);
-        if (!state.isShared()) {
-            throw Failure.wrongCall("reset needs the Redis that holds the state: add --redis URL, or set TENON_REDIS");
-        }
+        StateLocation state = redis.shared(terminal, "reset");
         try (Stores stores = state.connect()) {
             stores.check();
             Store store = stores.of(pipeline.name());
