@@ -14,6 +14,7 @@ import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.PipelineFile;
+import dev.tenon.testkit.Await;
 import dev.tenon.testkit.RedisServer;
 import java.time.Duration;
 import java.util.List;
@@ -47,7 +48,8 @@ class LeaseTest {
             assertThat(other.lease("another").hold(LONG)).isTrue();
 
             assertThat(stale.hold(Duration.ZERO)).isTrue();
-            assertThat(next.hold(LONG)).isTrue();
+            // Each replica reckons Redis's clock to the millisecond, so two may differ by one.
+            Await.until("the lease has run out", () -> next.hold(LONG));
             assertThatThrownBy(
                             () -> stale.ingest(row("b"), Map.of("offset", "2")).join())
                     .isInstanceOf(Lease.Lost.class);
