@@ -6,26 +6,20 @@ import dev.tenon.cdc.Databases;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.run.HeldLease;
 import dev.tenon.engine.run.Pump;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Waits for a capture's lease, reads the log while it holds it, and starts again after passing trouble. */
 final class CapturePump implements Pump {
-    private static final Duration LEASE = Duration.ofSeconds(6);
-    private static final long RENEW_MILLIS = 1000;
     private static final long STANDBY_MILLIS = 500;
     private static final long RETRY_MILLIS = 1000;
     private static final long CLOSE_MILLIS = 20_000;
@@ -79,7 +73,7 @@ final class CapturePump implements Pump {
     private long attempt(Engine engine) {
         try {
             Lease lease = engine.lease(capture.name());
-            if (!lease.hold(LEASE)) {
+            if (!lease.hold(HeldLease.LENGTH)) {
                 return STANDBY_MILLIS;
             }
             readUnder(lease, engine);
@@ -103,40 +97,21 @@ final class CapturePump implements Pump {
     }
 
     private void readUnder(Lease lease, Engine engine) {
-        AtomicBoolean lost = new AtomicBoolean();
-        ScheduledExecutorService renewer = Executors.newSingleThreadScheduledExecutor(CapturePump::daemon);
-        Future<?> renewals = renewer.scheduleWithFixedDelay(
-                () -> renew(lease, lost), RENEW_MILLIS, RENEW_MILLIS, TimeUnit.MILLISECONDS);
-        Term term = new Term(capture, engine, lease, warn, () -> lost.get() || closing.getCount() == 0);
-        try (Log log = Log.open(capture, trial)) {
+        HeldLease held = new HeldLease(lease);
+        Term term = new Term(capture, engine, lease, warn, () -> held.isLost() || closing.getCount() == 0);
+        try (held;
+                Log log = Log.open(capture, trial)) {
             hasConnected = true;
             trialRemoval = mode.isTrial() ? log.removal() : "";
             term.read(log, mode.isTrial());
-            if (lost.get()) {
+            if (held.isLost()) {
                 throw new Lease.Lost();
             }
         } finally {
-            renewals.cancel(false);
-            renewer.shutdown();
             if (term.hasAdvanced()) {
                 breaks = 0;
                 lastWarning = "";
             }
-            try {
-                lease.release();
-            } catch (Refusal outOfReach) {
-                // It runs out by itself.
-            }
-        }
-    }
-
-    private static void renew(Lease lease, AtomicBoolean lost) {
-        try {
-            if (!lease.hold(LEASE)) {
-                lost.set(true);
-            }
-        } catch (Refusal refusal) {
-            // Nothing can be committed meanwhile, and each commit checks the lease.
         }
     }
 

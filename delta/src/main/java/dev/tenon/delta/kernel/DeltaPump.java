@@ -7,6 +7,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.run.HeldLease;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
@@ -21,11 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -35,9 +32,7 @@ import org.jspecify.annotations.Nullable;
  * the least event time, so that catching up keeps state small.
  */
 final class DeltaPump implements Pump {
-    private static final Duration LEASE = Duration.ofSeconds(6);
     private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
-    private static final long RENEW_MILLIS = 1000;
     private static final long POLL_MILLIS = 100;
     private static final long STANDBY_MILLIS = 500;
     private static final long CLOSE_MILLIS = 20_000;
@@ -93,7 +88,7 @@ final class DeltaPump implements Pump {
         }
         try {
             Lease lease = engine.lease("delta");
-            if (lease.hold(LEASE)) {
+            if (lease.hold(HeldLease.LENGTH)) {
                 readUnder(lease, engine);
             }
         } catch (Lease.Lost lost) {
@@ -105,15 +100,8 @@ final class DeltaPump implements Pump {
     }
 
     private void readUnder(Lease lease, Engine engine) {
-        AtomicBoolean lost = new AtomicBoolean();
-        ScheduledExecutorService renewer = Executors.newSingleThreadScheduledExecutor(DeltaPump::daemon);
-        Future<?> renewals = renewer.scheduleWithFixedDelay(
-                () -> unlessRefused(() -> lost.compareAndSet(false, !lease.hold(LEASE))),
-                RENEW_MILLIS,
-                RENEW_MILLIS,
-                TimeUnit.MILLISECONDS);
         List<Follower> followers = new ArrayList<>();
-        try {
+        try (HeldLease held = new HeldLease(lease)) {
             Status stored = engine.status();
             Lateness lateness = new Lateness(engine.pipeline().plan());
             for (Followed each : feeds) {
@@ -123,7 +111,7 @@ final class DeltaPump implements Pump {
             }
             boolean tablesAreReady = false;
             for (boolean busy = true; !isClosedAfter(busy ? 0 : POLL_MILLIS); ) {
-                if (lost.get()) {
+                if (held.isLost()) {
                     throw new Lease.Lost();
                 }
                 busy = feedTables(followers, lease);
@@ -132,10 +120,7 @@ final class DeltaPump implements Pump {
                 busy = busy || (tablesAreReady && feedASource(followers, lease, engine));
             }
         } finally {
-            renewals.cancel(false);
-            renewer.shutdown();
             followers.forEach(Follower::close);
-            unlessRefused(lease::release);
         }
     }
 
@@ -160,7 +145,7 @@ final class DeltaPump implements Pump {
                 // At a rate that the timer keeps up with, the coordinator alone ticks.
                 if (inputsSinceTick >= Follower.BATCH_ROWS && follower.isBehind()) {
                     inputsSinceTick = 0;
-                    unlessRefused(() -> engine.tick(TICK_LIMIT));
+                    tick(engine);
                 }
                 return true;
             }
@@ -191,9 +176,9 @@ final class DeltaPump implements Pump {
         warnOnce("reading Delta tables has to wait: " + refusal.getMessage());
     }
 
-    private static void unlessRefused(Runnable call) {
+    private static void tick(Engine engine) {
         try {
-            call.run();
+            engine.tick(TICK_LIMIT);
         } catch (Refusal refusal) {
             // The call will be made again, and trouble that lasts shows at the next commit.
         }

@@ -3,29 +3,22 @@ package dev.tenon.functions.run;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
-import dev.tenon.engine.Refusal;
 import dev.tenon.engine.run.Driver;
+import dev.tenon.engine.run.HeldLease;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.functions.wiring.Workers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The sole right to take a pipeline's input, for as long as one run lasts. */
 final class RunLease implements AutoCloseable {
-    private static final Duration LENGTH = Duration.ofSeconds(6);
-    private static final long RENEW_MILLIS = 1000;
     /** Long enough for the lease of a run that was killed to end. */
-    private static final Duration WAIT = LENGTH.plusSeconds(2);
+    private static final Duration WAIT = HeldLease.LENGTH.plusSeconds(2);
 
     private final Lease lease;
-    private final ScheduledExecutorService renewer = Workers.timer("lease");
-    private volatile boolean isHeld;
-    private volatile boolean isLost;
+    private volatile @Nullable HeldLease held;
 
     RunLease(Engine engine) {
         lease = engine.lease("run");
@@ -36,26 +29,17 @@ final class RunLease implements AutoCloseable {
         long giveUpNanos = System.nanoTime() + WAIT.toNanos();
         driver.waitUntil(() -> {
             boolean isLastTry = System.nanoTime() - giveUpNanos >= 0;
-            isHeld = lease.hold(LENGTH);
-            return isHeld || isLastTry;
+            if (lease.hold(HeldLease.LENGTH)) {
+                held = new HeldLease(lease);
+            }
+            return held != null || isLastTry;
         });
-        if (isHeld) {
-            Future<?> unused =
-                    renewer.scheduleWithFixedDelay(this::renew, RENEW_MILLIS, RENEW_MILLIS, TimeUnit.MILLISECONDS);
-        }
-        return isHeld;
-    }
-
-    private synchronized void renew() {
-        try {
-            isLost |= isHeld && !lease.hold(LENGTH);
-        } catch (Refusal refusal) {
-            // Nothing can be committed meanwhile, and each commit checks the lease.
-        }
+        return held != null;
     }
 
     void check() {
-        if (isLost) {
+        HeldLease taken = held;
+        if (taken != null && taken.isLost()) {
             throw lost();
         }
     }
@@ -79,14 +63,10 @@ final class RunLease implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        renewer.shutdown();
-        try {
-            if (isHeld) {
-                isHeld = false;
-                lease.release();
-            }
-        } catch (Refusal outOfReach) {
-            // It runs out by itself.
+        HeldLease taken = held;
+        held = null;
+        if (taken != null) {
+            taken.close();
         }
     }
 }
