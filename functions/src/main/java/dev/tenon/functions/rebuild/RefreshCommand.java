@@ -69,8 +69,11 @@ public final class RefreshCommand implements Subcommand {
     public void run(Terminal terminal) throws IOException {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
         Map<String, From> origins = inputs.origins(pipeline);
-        StateLocation state = redis.location(terminal);
-        check(pipeline, origins, state);
+        boolean readsOnlyFiles =
+                pipeline.feeds().stream().allMatch(feed -> origins.get(feed.name()) instanceof From.File);
+        StateLocation state =
+                rehearse != null || readsOnlyFiles ? redis.location(terminal) : redis.shared(terminal, "refresh");
+        checkFiles(pipeline, origins);
         try (Stores stores = state.connect()) {
             stores.check();
             Past past = new Past(pipeline, stores.of(pipeline.name()));
@@ -94,7 +97,7 @@ public final class RefreshCommand implements Subcommand {
         }
     }
 
-    private void check(Pipeline pipeline, Map<String, From> origins, StateLocation state) {
+    private void checkFiles(Pipeline pipeline, Map<String, From> origins) {
         FileUses uses = new FileUses();
         uses.addInputs(origins);
         uses.addPipeline(file, pipeline);
@@ -104,10 +107,6 @@ public final class RefreshCommand implements Subcommand {
             if (Files.exists(Path.of(scratch))) {
                 throw Failure.wrongCall(scratch + " is there already: remove it, or give --rehearse another folder");
             }
-        } else if (!state.isShared()
-                && !pipeline.feeds().stream().allMatch(feed -> origins.get(feed.name()) instanceof From.File)) {
-            throw Failure.wrongCall(
-                    "refresh needs the Redis that holds the state: add --redis URL, or set TENON_REDIS");
         }
     }
 
