@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -28,10 +29,10 @@ final class Topics {
     static final KafkaBroker BROKER = KafkaBroker.shared();
     static final Admin ADMIN = BROKER.admin();
 
-    private static final KafkaProducer<byte[], byte[]> PRODUCER = new KafkaProducer<>(
-            Map.of("bootstrap.servers", BROKER.bootstrap(), "batch.size", 1 << 18, "metadata.max.age.ms", 500),
-            new ByteArraySerializer(),
-            new ByteArraySerializer());
+    private static final KafkaProducer<byte[], byte[]> PRODUCER =
+            BROKER.producer(Map.of("batch.size", 1 << 18, "metadata.max.age.ms", 500), new ByteArraySerializer());
+
+    private static final AtomicReference<@Nullable Exception> FIRST_FAILURE = new AtomicReference<>();
 
     private Topics() {}
 
@@ -56,15 +57,24 @@ final class Topics {
         for (int i = 0; i < headers.length; i += 2) {
             record.headers().add(headers[i], headers[i + 1].getBytes(UTF_8));
         }
-        var unused = PRODUCER.send(record);
+        send(record);
     }
 
     static void sendAt(String topic, Instant timestamp, String value) {
-        var unused = PRODUCER.send(new ProducerRecord<>(topic, 0, timestamp.toEpochMilli(), null, bytes(value)));
+        send(new ProducerRecord<>(topic, 0, timestamp.toEpochMilli(), null, bytes(value)));
     }
 
+    private static void send(ProducerRecord<byte[], byte[]> record) {
+        var unused = PRODUCER.send(record, (metadata, failure) -> FIRST_FAILURE.compareAndSet(null, failure));
+    }
+
+    /** Fails if the broker has not taken a record, so that its absence is not laid at Tenon's door. */
     static void flush() {
         PRODUCER.flush();
+        Exception failure = FIRST_FAILURE.getAndSet(null);
+        if (failure != null) {
+            throw new AssertionError("the broker did not take a test's record", failure);
+        }
     }
 
     private static byte @Nullable [] bytes(@Nullable Object data) {

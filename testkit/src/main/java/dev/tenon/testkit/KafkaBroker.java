@@ -21,6 +21,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.serialization.Serializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.jspecify.annotations.Nullable;
@@ -85,13 +86,20 @@ public final class KafkaBroker implements AutoCloseable {
         return guarded;
     }
 
-    /** A new client, which the caller closes; so are the next two. */
+    /** A new client, which the caller closes; so are the producers and the consumer. */
     public Admin admin() {
         return Admin.create(client(Map.of()));
     }
 
     public KafkaProducer<String, String> producer(Map<String, ?> settings) {
-        return new KafkaProducer<>(client(settings), new StringSerializer(), new StringSerializer());
+        return producer(settings, new StringSerializer());
+    }
+
+    public <T> KafkaProducer<T, T> producer(Map<String, ?> settings, Serializer<T> serializer) {
+        Map<String, Object> all = client(settings);
+        // A new partition can refuse the first batch and take the second, and then never takes the first (KAFKA-15591).
+        all.put("max.in.flight.requests.per.connection", 1);
+        return new KafkaProducer<>(all, serializer, serializer);
     }
 
     public KafkaConsumer<String, String> consumer(Map<String, ?> settings) {

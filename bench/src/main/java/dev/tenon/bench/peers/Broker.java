@@ -24,8 +24,7 @@ final class Broker implements AutoCloseable {
     // The rows' times are long past, so the broker must not apply a peer's retention to its changelogs.
     private final KafkaBroker kafka =
             KafkaBroker.start("log.initial.task.delay.ms=86400000", "log.retention.check.interval.ms=86400000");
-    private final Producer<String, String> producer =
-            kafka.producer(Map.of("linger.ms", 100, "batch.size", 65_536, "max.in.flight.requests.per.connection", 1));
+    private final Producer<String, String> producer = kafka.producer(Map.of("linger.ms", 100, "batch.size", 65_536));
     private final Map<String, Long> sizes = new HashMap<>();
     private long sentinels;
 

@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 public final class Brokers implements AutoCloseable {
     private static final Duration TIME_LIMIT = Duration.ofSeconds(5);
     private static final long RETRY_MICROS = 500_000;
+    private static final long NEW_TOPIC_MICROS = 20_000;
 
     private final KafkaCluster cluster;
     private @Nullable Admin admin;
@@ -83,6 +84,15 @@ public final class Brokers implements AutoCloseable {
     void make(String topic, Map<String, String> settings) {
         if (partitions(topic).isEmpty()) {
             create(topic, settings, false);
+            awaitLeaders(topic);
+        }
+    }
+
+    /** A partition that refuses a first batch, and is ready for the second, refuses the first until it expires (KAFKA-15591). */
+    private void awaitLeaders(String topic) {
+        long deadline = System.nanoTime() + TIME_LIMIT.toNanos();
+        while (endOffsets(topic).isEmpty() && System.nanoTime() - deadline < 0) {
+            Clock.SYSTEM.sleep(NEW_TOPIC_MICROS);
         }
     }
 
