@@ -31,7 +31,7 @@ $(BUILT): $(SOURCES)
 test: lint ## Check format and lint, then run every test
 	@scripts/tool redis-server >/dev/null
 	@rm -rf */target/*classes */target/surefire-reports src/test/target
-	$(MAVEN) -Plint,bench package
+	$(MAVEN) --threads 2 -Pparallel,lint,bench package
 
 test-only: build ## Run some tests, with no lint: TESTS='RunTest,Timeline*' [PROPS=-Dname=value]
 	$(if $(TESTS),,$(error name the tests, as in: make test-only TESTS=RunTest))

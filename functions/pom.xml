@@ -9,6 +9,11 @@
   <artifactId>tenon-functions</artifactId>
   <description>The Funqy functions and the command line</description>
 
+  <properties>
+    <!-- Test classes share two JVMs, each with servers of its own. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <!-- This is the order of the class path, whose jars are opened until a class is found: what every command needs goes first. -->
   <dependencies>
     <dependency>

@@ -9,6 +9,11 @@
   <artifactId>tenon-state</artifactId>
   <description>The store port, in memory and in Redis</description>
 
+  <properties>
+    <!-- Test classes share two JVMs, each with servers of its own. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.tenon</groupId>

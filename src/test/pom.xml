@@ -70,4 +70,26 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- When modules are built side by side, these tests wait for bin/tenon. None of its classes comes with that. -->
+    <profile>
+      <id>parallel</id>
+      <dependencies>
+        <dependency>
+          <groupId>dev.tenon</groupId>
+          <artifactId>tenon-functions</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>
