@@ -5,7 +5,7 @@ import dev.tenon.functions.cli.Terminal;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.UnknownHostException;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +23,8 @@ public final class Addresses {
             throw Failure.wrongCall((port != null ? "--port " : "PORT ") + digits
                     + " is not a port: give a number from 0 to " + LAST_PORT);
         }
-        try (ServerSocket probe = new ServerSocket()) {
+        // A ServerSocket would listen, and whoever waits for the port would take the server to be up.
+        try (Socket probe = new Socket()) {
             InetAddress ip = InetAddress.getAllByName(name)[0];
             probe.setReuseAddress(true);
             probe.bind(new InetSocketAddress(ip, Integer.parseInt(digits)));
