@@ -4,9 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.Child;
+import dev.tenon.testkit.Scratch;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -34,7 +33,8 @@ public final class Served implements AutoCloseable {
         this.port = port;
         child = Child.start(command.redirectErrorStream(true).redirectOutput(log.toFile()));
         Await.until(
-                "port " + port + " is open", () -> listens() || !child.process().isAlive());
+                "port " + port + " is open",
+                () -> Scratch.isOpen(port) || !child.process().isAlive());
         if (!child.process().isAlive()) {
             throw new IllegalStateException(command.command() + " ended:\n" + Files.readString(log));
         }
@@ -90,14 +90,6 @@ public final class Served implements AutoCloseable {
             throw new IllegalStateException("the reply was " + reply.statusCode() + ": " + reply.body());
         }
         return reply.body();
-    }
-
-    private boolean listens() {
-        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
-            return socket.isConnected();
-        } catch (IOException notYet) {
-            return false;
-        }
     }
 
     @Override

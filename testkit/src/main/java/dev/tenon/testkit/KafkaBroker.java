@@ -2,8 +2,6 @@ package dev.tenon.testkit;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -198,9 +196,7 @@ public final class KafkaBroker implements AutoCloseable {
     }
 
     private boolean answers() {
-        try {
-            new Socket(InetAddress.getLoopbackAddress(), port).close();
-        } catch (IOException e) {
+        if (!Scratch.isOpen(port)) {
             return false;
         }
         try (Admin admin = Admin.create(client(Map.of("request.timeout.ms", 2000, "default.api.timeout.ms", 2000)))) {

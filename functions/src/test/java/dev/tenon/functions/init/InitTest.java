@@ -1,11 +1,11 @@
 package dev.tenon.functions.init;
 
+import static dev.tenon.functions.cli.Terminals.QUIET;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.engine.Input;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.functions.cli.Terminal;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.TimeBound;
@@ -16,9 +16,7 @@ import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Type;
 import dev.tenon.sql.PipelineFile;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -174,13 +172,9 @@ class InitTest {
         Path orders = Files.writeString(folder.resolve("orders.csv"), ORDERS);
         command.inputs = List.of(Path.of("").toAbsolutePath().relativize(orders).toString());
         command.output = Files.createDirectory(folder.resolve("conf")).resolve("p.yaml");
-        Terminal terminal = new Terminal(
-                new ByteArrayOutputStream(), new PrintStream(new ByteArrayOutputStream()), Map.of(), false);
-        command.run(terminal);
+        command.run(QUIET);
         assertThat(Files.readString(command.output)).contains("{path: ../orders.csv}");
-        assertThatThrownBy(() -> command.run(terminal))
-                .isInstanceOf(Failure.class)
-                .hasMessageContaining("already exists");
+        assertThatThrownBy(() -> command.run(QUIET)).isInstanceOf(Failure.class).hasMessageContaining("already exists");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.tenon.functions.rebuild;
 
+import static dev.tenon.functions.cli.Terminals.QUIET;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -26,8 +27,6 @@ import dev.tenon.join.spec.Pipeline;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.RedisServer;
-import java.io.OutputStream;
-import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -39,8 +38,6 @@ import java.util.function.Predicate;
 final class Live implements AutoCloseable {
     static final String REDIS = " --redis " + RedisServer.shared().url();
     static final Stores STORES = RedisStores.connect(RedisServer.shared().url());
-    private static final Terminal QUIET = new Terminal(
-            OutputStream.nullOutputStream(), new PrintStream(OutputStream.nullOutputStream()), Map.of(), false);
 
     final Engine engine;
     private final Pipeline pipeline;
