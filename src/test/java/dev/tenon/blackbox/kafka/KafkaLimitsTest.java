@@ -36,4 +36,29 @@ class KafkaLimitsTest {
             assertThat(run.out()).hasLineCount(170);
         }
     }
+
+    /** Until Quarkus boots, which it never does for `run`, its log keeps what libraries trace. */
+    @Test
+    void resultsThatTheBrokerHasTakenAreNotKeptInMemory() {
+        int records = 6000;
+        Topics.BROKER.createTopic("plenty", 1);
+        String record = "{'pad':'" + "x".repeat(25_000) + "'}";
+        for (int i = 0; i < records; i++) {
+            Topics.send("plenty", 0, null, record);
+        }
+        Topics.flush();
+        Path pipeline = Topics.pipeline("""
+                name: plenty
+                sources:
+                  a: {columns: {pad: string}, from: {kafka: {bootstrap: BROKER, topic: plenty}}}
+                query: SELECT pad FROM a
+                to: {kafka: {bootstrap: BROKER, topic: plenty-out}}
+                """);
+        Topics.BROKER.createTopic("plenty-out", 1);
+
+        try (Running run = Topics.withRedis("run", pipeline).withHeap("128m").start()) {
+            Await.until("the topic is read", () -> Topics.mirrored("tenon-plenty") == records || !run.isAlive());
+            assertThat(run.terminate().expectSuccess().err()).contains("6,000 read");
+        }
+    }
 }

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.RoundRobinAssignor;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -23,15 +25,40 @@ import org.jspecify.annotations.Nullable;
 final class Clients {
     static final Duration CLOSE_LIMIT = Duration.ofSeconds(2);
 
-    private static final int POLL_RECORDS = 1024;
+    /** How much a consumer takes at once. What is fetched ahead of a small batch outlives the young collections. */
+    enum Appetite {
+        SMALL(256, 128 << 10),
+        LARGE(1024, 512 << 10);
+
+        private final int records;
+        private final int partitionBytes;
+
+        Appetite(int records, int partitionBytes) {
+            this.records = records;
+            this.partitionBytes = partitionBytes;
+        }
+    }
+
+    /** Held here, since a logger that nobody holds forgets its level. */
+    private static final Logger KAFKA_LOG = Logger.getLogger("org.apache.kafka");
+
+    static {
+        // Where Quarkus has not booted, it would keep thousands of the clients' traces, each with its batch of records.
+        KAFKA_LOG.setLevel(Level.OFF);
+    }
 
     private Clients() {}
 
     /** @param group null for a consumer that commits nothing */
     static ReactiveKafkaConsumer<byte[], byte[]> consumer(KafkaCluster cluster, @Nullable String group) {
+        return consumer(cluster, group, Appetite.LARGE);
+    }
+
+    static ReactiveKafkaConsumer<byte[], byte[]> consumer(
+            KafkaCluster cluster, @Nullable String group, Appetite appetite) {
         Map<String, Object> defaults = new HashMap<>(Map.of(
                 "max.poll.records",
-                POLL_RECORDS,
+                appetite.records,
                 "fetch.max.wait.ms",
                 250,
                 "receive.buffer.bytes",
@@ -41,8 +68,7 @@ final class Clients {
                 "allow.auto.create.topics",
                 false));
         defaults.put("fetch.max.bytes", 16 << 20);
-        // What is fetched ahead outlives the young collections.
-        defaults.put("max.partition.fetch.bytes", 512 << 10);
+        defaults.put("max.partition.fetch.bytes", appetite.partitionBytes);
         if (!"consumer".equalsIgnoreCase(cluster.options().get("group.protocol"))) {
             // A needless rebalance harms nothing, while a dead replica's partitions hold the watermark.
             defaults.put("session.timeout.ms", 6000);
@@ -58,7 +84,7 @@ final class Clients {
         settings.put("value.deserializer", ByteArrayDeserializer.class.getName());
         int closeMillis = (int) CLOSE_LIMIT.toMillis();
         RuntimeKafkaSourceConfiguration channel =
-                new RuntimeKafkaSourceConfiguration("tenon", false, 1, 1, false, 1, POLL_RECORDS, closeMillis);
+                new RuntimeKafkaSourceConfiguration("tenon", false, 1, 1, false, 1, appetite.records, closeMillis);
         return new ReactiveKafkaConsumer<>(
                 settings, null, null, channel, true, 0, true, false, made -> {}, (thrown, fatal) -> {}, null);
     }

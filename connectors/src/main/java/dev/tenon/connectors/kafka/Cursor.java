@@ -5,18 +5,25 @@ import dev.tenon.engine.Lane;
 import dev.tenon.engine.Status;
 import dev.tenon.join.table.TableChange;
 import dev.tenon.join.time.Times;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
 /** One feed's place in a partition that this replica reads, with the records that are fetched and not yet committed. */
 final class Cursor {
+    private record Decoded(Input input, long offset, int bytes) {}
+
     private final TopicFeed topic;
     private final TopicPartition partition;
     private final Lane lane;
-    private final List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+    private final Queue<ConsumerRecord<byte[], byte[]>> records = new ArrayDeque<>();
+    /** These come before the records. They take their place, since a batch that holds both outlives more collections. */
+    private final List<Decoded> decoded = new ArrayList<>();
+
     private int taken;
     private long waitingBytes;
     private long takenBytes;
@@ -54,7 +61,7 @@ final class Cursor {
 
     /** How many records are at hand. */
     int waiting() {
-        return records.size() - taken;
+        return records.size() + decoded.size() - taken;
     }
 
     long waitingBytes() {
@@ -88,14 +95,17 @@ final class Cursor {
     }
 
     Input take(long nowMicros) {
-        ConsumerRecord<byte[], byte[]> record = records.get(taken);
-        Input input = topic.records().decode(lane, record);
-        taken++;
-        waitingBytes -= sizeOf(record);
-        takenBytes += sizeOf(record);
-        given = Math.max(given, record.offset() + 1);
-        reached = Math.max(reached, timeOf(input, nowMicros));
-        return input;
+        if (taken == decoded.size()) {
+            ConsumerRecord<byte[], byte[]> record = records.element();
+            decoded.add(new Decoded(topic.records().decode(lane, record), record.offset(), sizeOf(record)));
+            records.remove();
+        }
+        Decoded next = decoded.get(taken++);
+        waitingBytes -= next.bytes();
+        takenBytes += next.bytes();
+        given = Math.max(given, next.offset() + 1);
+        reached = Math.max(reached, timeOf(next.input(), nowMicros));
+        return next.input();
     }
 
     /** What passes offsets that have no record for a reader. */
@@ -109,7 +119,7 @@ final class Cursor {
 
     /** All that was given since {@link #begin} is in the state. */
     void commit() {
-        records.subList(0, taken).clear();
+        decoded.subList(0, taken).clear();
         taken = 0;
         takenBytes = 0;
         committed = given;

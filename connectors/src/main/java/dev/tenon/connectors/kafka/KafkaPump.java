@@ -147,7 +147,8 @@ public final class KafkaPump implements Pump {
                 engine.pipeline(),
                 clusters.stream().flatMap(each -> each.topics().stream()).toList(),
                 setup.sourcesWait());
-        ReactiveKafkaConsumer<byte[], byte[]> client = Clients.consumer(subscription.cluster(), group);
+        Clients.Appetite appetite = engine.pipeline().shards() == 1 ? Clients.Appetite.SMALL : Clients.Appetite.LARGE;
+        ReactiveKafkaConsumer<byte[], byte[]> client = Clients.consumer(subscription.cluster(), group, appetite);
         try {
             client.runOnPollingThread(consumer -> {
                         Assignment assignment = new Assignment(consumer, cluster.topics());

@@ -37,7 +37,7 @@ final class Pacer {
     private static final int BATCH_FOR_A_SHARD = 2048;
 
     /** Among replicas, a commit also has to take a turn and fetch what the others have added. */
-    private static final int BATCH_FOR_A_SHARED_SHARD = 4096;
+    private static final int BATCH_FOR_A_SHARED_SHARD = 3072;
 
     /** An input takes about a kilobyte on its way through. */
     private static final long LARGEST_BATCH =
@@ -81,7 +81,9 @@ final class Pacer {
     void begin(Status status, List<Cursor> cursors, boolean stateIsFull) {
         long overshoot = usesEventTime ? Math.max(LEAST_BATCH, status.stateRows() / 2) : LARGEST_BATCH;
         batchSize = (int) Math.min(overshoot, cheapestBatch(status.stateRows(), cursors));
-        inputsForTick = Math.min(overshoot, (long) BATCHES_FOR_A_TICK * batchSize);
+        long fewBatches = (long) BATCHES_FOR_A_TICK * batchSize;
+        // With shards, a tick makes as many calls as several batches do.
+        inputsForTick = pipeline.shards() > 1 && batchSize > USUAL_BATCH ? fewBatches : Math.min(overshoot, fewBatches);
         boolean tableLoads =
                 pipeline.tables().stream().anyMatch(table -> !status.feed(table).ready());
         boolean sourcesWait = tablesGoFirst.getAsBoolean() || (tableLoads && status.stateRows() >= LEAST_BATCH);
