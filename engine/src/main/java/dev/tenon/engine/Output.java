@@ -1,5 +1,7 @@
 package dev.tenon.engine;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.tenon.join.step.Trace;
 import java.util.HexFormat;
 import java.util.OptionalLong;
@@ -21,6 +23,8 @@ public record Output(
         byte[] json,
         byte @Nullable [] key,
         @Nullable Trace trace) {
+    private static final int DIGITS = Long.SIZE / 4;
+
     public Output(Kind kind, long digest, OptionalLong timeMicros, byte[] json) {
         this(kind, digest, timeMicros, json, null, null);
     }
@@ -45,7 +49,25 @@ public record Output(
 
     /** The CloudEvents id: ASCII, and the same each time that this output is sent. */
     public String id() {
-        String digits = HexFormat.of().toHexDigits(digest);
-        return timeMicros.isPresent() ? digits + "-" + Long.toHexString(timeMicros.getAsLong()) : digits;
+        return new String(idBytes(), ISO_8859_1);
+    }
+
+    /** The digest's 16 hexadecimal digits and, if there is a time, a hyphen and the time's, without leading zeros. */
+    public byte[] idBytes() {
+        long time = timeMicros.orElse(0);
+        int timeDigits = timeMicros.isPresent() ? Math.max(1, DIGITS - Long.numberOfLeadingZeros(time) / 4) : 0;
+        byte[] id = new byte[timeDigits == 0 ? DIGITS : DIGITS + 1 + timeDigits];
+        putDigits(id, 0, DIGITS, digest);
+        if (timeDigits > 0) {
+            id[DIGITS] = '-';
+            putDigits(id, DIGITS + 1, timeDigits, time);
+        }
+        return id;
+    }
+
+    private static void putDigits(byte[] id, int from, int digits, long value) {
+        for (int i = 0; i < digits; i++) {
+            id[from + digits - 1 - i] = (byte) HexFormat.of().toLowHexDigit((int) (value >>> 4 * i));
+        }
     }
 }

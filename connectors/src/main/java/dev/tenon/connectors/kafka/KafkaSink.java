@@ -135,7 +135,7 @@ public final class KafkaSink implements Sink, AutoCloseable {
         ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(target.topic(), output.key(), output.json());
         record.headers()
                 .add(VERSION)
-                .add(new RecordHeader("ce_id", output.id().getBytes(US_ASCII)))
+                .add(new RecordHeader("ce_id", output.idBytes()))
                 .add(source)
                 .add(target.type())
                 .add(CONTENT_TYPE);
