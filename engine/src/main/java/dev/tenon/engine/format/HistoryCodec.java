@@ -46,8 +46,12 @@ public final class HistoryCodec {
     }
 
     public static History decode(byte @Nullable [] bytes, Layout layout) {
+        return decode(new ByteReader(bytes == null ? new byte[0] : bytes), layout);
+    }
+
+    /** Reads to the reader's end. */
+    public static History decode(ByteReader in, Layout layout) {
         List<History.Version> versions = new ArrayList<>(1);
-        ByteReader in = new ByteReader(bytes == null ? new byte[0] : bytes);
         while (in.hasMore()) {
             Moment from = readMoment(in);
             int length = in.count();

@@ -2,6 +2,7 @@ package dev.tenon.engine.kept;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.HistoryCodec;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.header.Header;
@@ -29,18 +30,23 @@ public final class TableRows implements Cached {
     /** No key is stored as this. Its absence tells a map that has vanished from one that lacks a row. */
     private static final byte[] WITNESS = {31};
 
+    private static final byte[] NO_VERSIONS = {};
     private static final int ENTRY_WEIGHT = 240;
 
     private final Table table;
     private final String map;
     private final Layout layout;
     private final Map<Integer, TableJoin> joins;
-    private final Map<Key, History> histories = new HashMap<>();
+    private final PackedRows copies = new PackedRows();
+    /** The rows that this transaction has fetched. */
+    private Map<Key, History> histories = new HashMap<>();
+
     private final Set<Key> dirty = new LinkedHashSet<>();
     private final Map<String, Map<Key, Boolean>> indexChanges = new LinkedHashMap<>();
     private TableState state = new TableState();
     private long changedBy = Store.NO_STATE;
-    private long weight;
+    /** What the commit writes: for each dirty key in turn, its field and its value. */
+    private List<byte[]> written = List.of();
 
     /** @param joins those that read this table, by their place in the chain */
     public TableRows(Table table, Layout layout, Map<Integer, TableJoin> joins) {
@@ -55,7 +61,7 @@ public final class TableRows implements Cached {
         state = header.table(table);
         if (state.changedBy != changedBy) {
             changedBy = state.changedBy;
-            trim(weight);
+            trim(weight());
         }
     }
 
@@ -65,29 +71,35 @@ public final class TableRows implements Cached {
 
     /** Fetches the rows that are not at hand. */
     public void fetch(Transaction transaction, Collection<Key> keys) {
-        Set<Key> missing = new LinkedHashSet<>();
+        List<Key> missing = new ArrayList<>();
+        List<byte[]> fields = new ArrayList<>(List.of(WITNESS));
+        int before = histories.size();
         for (Key key : keys) {
-            if (!histories.containsKey(key)) {
+            histories.computeIfAbsent(key, unused -> {
+                byte[] field = HistoryCodec.encode(key);
+                ByteReader copy = copies.get(key.digest(), field);
+                if (copy != null) {
+                    return HistoryCodec.decode(copy, layout);
+                }
                 missing.add(key);
-            }
+                fields.add(field);
+                return new History(List.of());
+            });
         }
-        weight += (long) missing.size() * ENTRY_WEIGHT;
-        transaction.hold((long) missing.size() * ENTRY_WEIGHT);
+        transaction.hold((long) (histories.size() - before) * ENTRY_WEIGHT);
         if (missing.isEmpty() || changedBy == Store.NO_STATE) {
-            missing.forEach(key -> histories.put(key, new History(List.of())));
             return;
         }
-        List<byte[]> fields = new ArrayList<>(List.of(WITNESS));
-        missing.forEach(key -> fields.add(HistoryCodec.encode(key)));
         transaction.request(new Store.Read(map, fields), values -> {
-            Iterator<byte @Nullable []> next = values.iterator();
-            if (next.next() == null) {
+            if (values.get(0) == null) {
                 throw new Abort(Abort.Reason.STATE_LOST, "the rows of " + table.name());
             }
-            for (Key key : missing) {
-                byte[] bytes = next.next();
-                weight += bytes == null ? 0 : 4L * bytes.length;
-                histories.put(key, HistoryCodec.decode(bytes, layout));
+            for (int i = 0; i < missing.size(); i++) {
+                byte[] bytes = values.get(i + 1);
+                copies.put(missing.get(i).digest(), fields.get(i + 1), bytes == null ? NO_VERSIONS : bytes);
+                if (bytes != null) {
+                    histories.put(missing.get(i), HistoryCodec.decode(bytes, layout));
+                }
             }
         });
         transaction.fetch();
@@ -133,7 +145,6 @@ public final class TableRows implements Cached {
             }
         });
         dirty.add(key);
-        weight += 64 + 40L * layout.width();
         return true;
     }
 
@@ -167,12 +178,14 @@ public final class TableRows implements Cached {
         if (changedBy == Store.NO_STATE) {
             fieldsAndValues.addAll(List.of(WITNESS, WITNESS));
         }
+        int first = fieldsAndValues.size();
         for (Key key : dirty) {
             History history = history(key);
             history.prune(keepsVersions ? state.earliestNeeded : Times.END);
             fieldsAndValues.add(HistoryCodec.encode(key));
             fieldsAndValues.add(HistoryCodec.encode(history, layout));
         }
+        written = fieldsAndValues.subList(first, fieldsAndValues.size());
         transaction.write(new Store.Put(map, fieldsAndValues));
         indexChanges.forEach((index, changes) -> flushIndex(transaction, index, changes));
         state.changedBy = transaction.stamp();
@@ -183,29 +196,28 @@ public final class TableRows implements Cached {
         if (!dirty.isEmpty()) {
             changedBy = stamp;
         }
-        dirty.clear();
-        indexChanges.clear();
+        Iterator<byte[]> next = written.iterator();
+        dirty.forEach(key -> copies.put(key.digest(), next.next(), next.next()));
+        discard();
     }
 
     @Override
     public void discard() {
-        dirty.forEach(histories::remove);
+        // To clear it would keep the room of the largest batch, and take as long for the least.
+        histories = new HashMap<>();
+        written = List.of();
         dirty.clear();
         indexChanges.clear();
     }
 
     @Override
     public long weight() {
-        return weight;
+        return copies.weight();
     }
 
     @Override
     public void trim(long bytes) {
-        long keep = bytes >= weight ? 0 : (long) (histories.size() * (1 - (double) bytes / weight));
-        for (Iterator<Key> keys = histories.keySet().iterator(); histories.size() > keep; keys.remove()) {
-            keys.next();
-        }
-        weight = Math.max(0, weight - bytes);
+        copies.trim(bytes);
     }
 
     /** The versions of a fetched row. */
