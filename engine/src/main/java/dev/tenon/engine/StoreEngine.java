@@ -6,6 +6,7 @@ import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Reports;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.state.State;
+import dev.tenon.engine.state.Strides;
 import dev.tenon.engine.state.Surroundings;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Session;
@@ -46,8 +47,15 @@ public final class StoreEngine implements Engine {
             Executor executor,
             Tuning tuning) {
         Tuning sizes = tuning.withMaxKeyRows(settings.maxKeyRows());
-        this.around =
-                new Surroundings(pipeline, new Watermarks(pipeline, settings), clock, settings, executor, sizes, meter);
+        this.around = new Surroundings(
+                pipeline,
+                new Watermarks(pipeline, settings),
+                clock,
+                settings,
+                executor,
+                sizes,
+                meter,
+                new Strides(clock));
         this.store = meter.around(store);
         this.state = State.of(around, this.store, sink);
         this.reports = new Reports(pipeline, this.store, meter);
@@ -92,6 +100,7 @@ public final class StoreEngine implements Engine {
 
     @Override
     public CompletableFuture<Void> submit(List<Input> inputs) {
+        around.strides().requestCame();
         return groupCommit.submit(inputs);
     }
 

@@ -6,7 +6,6 @@ import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.join.time.Times;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -14,8 +13,6 @@ import java.util.List;
  * flags, and holds the newest chunk itself; so adding a row or marking one writes one small field.
  */
 final class Bucket {
-
-    private static final int FILTER_WORDS = 64;
 
     /** Past this many chunks a key is hot, and passing over chunks by time beats scanning prints. */
     private static final int MANY_CHUNKS = 64;
@@ -45,16 +42,10 @@ final class Bucket {
     private long maxTime = Times.BEGINNING;
 
     private long disorder;
-    private char[] prints = new char[16];
-    private final long[] filter = new long[FILTER_WORDS];
+    private final Prints prints = new Prints();
 
     Bucket(int number) {
         this.number = number;
-    }
-
-    /** Never zero, which stands for a row that is not indexed. */
-    static char printOf(long digest) {
-        return (char) Math.max(1, digest >>> 48);
     }
 
     Chunk append(ByteWriter row, char print, long time) {
@@ -68,34 +59,33 @@ final class Bucket {
             tail.earlierMaxTime = maxTime;
             chunks.add(tail);
         }
+        prints.note(rows++, print, tail.size);
         tail.append(row, time);
         noteTimes(tail);
-        note(rows++, print);
         nextTime = Math.min(nextTime, time);
         return tail;
     }
 
     /** Adds the indexed chunks that hold this print and may hold a time in the span. */
     void chunksWith(char print, long from, long to, List<Chunk> found) {
-        long bits = filterBits(print);
-        if ((filter[print >>> 10] & bits) != bits || chunks.isEmpty()) {
+        if (!prints.mayHave(print) || chunks.isEmpty()) {
             return;
         }
         if (chunks.size() > MANY_CHUNKS) {
             for (Chunk chunk : near(from, to)) {
-                if (chunk.overlaps(from, to) && indexOf(print, chunk.first, chunk.first + chunk.rows) >= 0) {
+                if (chunk.overlaps(from, to) && prints.next(print, chunk.first, chunk.first + chunk.rows) >= 0) {
                     found.add(chunk);
                 }
             }
             return;
         }
-        int ordinal = indexOf(print, chunks.get(0).first, rows);
+        int ordinal = prints.next(print, chunks.get(0).first, rows);
         while (ordinal >= 0) {
             Chunk chunk = chunkAtOrBefore(ordinal);
             if (ordinal < chunk.first + chunk.rows && chunk.overlaps(from, to)) {
                 found.add(chunk);
             }
-            ordinal = indexOf(print, Math.max(ordinal + 1, chunk.first + chunk.rows), rows);
+            ordinal = prints.next(print, Math.max(ordinal + 1, chunk.first + chunk.rows), rows);
         }
     }
 
@@ -107,10 +97,16 @@ final class Bucket {
     /** One bit for each row of an indexed chunk that has this print. */
     long rowsWith(char print, Chunk chunk) {
         long found = 0;
-        for (int index = 0; index < chunk.rows; index++) {
-            found |= prints[chunk.first + index] == print ? 1L << index : 0;
+        int end = chunk.first + chunk.rows;
+        for (int at = prints.next(print, chunk.first, end); at >= 0; at = prints.next(print, at + 1, end)) {
+            found |= 1L << (at - chunk.first);
         }
         return found;
+    }
+
+    /** See {@link Prints#placeOf}. */
+    int placeOf(Chunk chunk, int index) {
+        return prints.placeOf(chunk.first + index);
     }
 
     /** A run of chunks outside which none holds a time in the span. It is short if rows came roughly in order. */
@@ -147,7 +143,7 @@ final class Bucket {
         absent--;
         if (!chunk.indexed) {
             for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {
-                note(chunk.first + cursor.index, cursor.print);
+                prints.note(chunk.first + cursor.index, cursor.print, cursor.place);
             }
             chunk.indexed = true;
         }
@@ -164,7 +160,7 @@ final class Bucket {
     }
 
     long weight() {
-        long weight = 8L * FILTER_WORDS + 160 + 2L * prints.length;
+        long weight = 192 + prints.weight();
         for (Chunk chunk : chunks) {
             weight += 80 + (chunk.bytes == null ? 0 : chunk.bytes.length);
         }
@@ -216,9 +212,7 @@ final class Bucket {
         nextTime = Times.BEGINNING;
         ByteReader in = new ByteReader(head);
         rows = in.count();
-        if (prints.length < rows) {
-            prints = Arrays.copyOf(prints, rows + rows / 4);
-        }
+        prints.makeRoom(rows);
         for (int left = in.count(); left > 0; left--) {
             int first = in.count();
             while (knownAt < known.size() && known.get(knownAt).first < first) {
@@ -243,39 +237,17 @@ final class Bucket {
         }
     }
 
-    private void note(int ordinal, char print) {
-        if (ordinal >= prints.length) {
-            prints = Arrays.copyOf(prints, ordinal + ordinal / 2 + 1);
-        }
-        prints[ordinal] = print;
-        filter[print >>> 10] |= filterBits(print);
-    }
-
-    private static long filterBits(char print) {
-        return 1L << (print & 63) | 1L << (print >>> 4 & 63);
-    }
-
-    private int indexOf(char print, int from, int to) {
-        char[] all = prints;
-        for (int ordinal = from; ordinal < to; ordinal++) {
-            if (all[ordinal] == print) {
-                return ordinal;
-            }
-        }
-        return -1;
-    }
-
+    /** Chunks are of much the same size, so a guess is near, and touches fewer of them than halving would. */
     private Chunk chunkAtOrBefore(int ordinal) {
-        int low = 0;
-        int high = chunks.size() - 1;
-        while (low < high) {
-            int middle = (low + high + 1) >>> 1;
-            if (chunks.get(middle).first <= ordinal) {
-                low = middle;
-            } else {
-                high = middle - 1;
-            }
+        int first = chunks.get(0).first;
+        int at = (int) ((long) (ordinal - first) * chunks.size() / (rows - first));
+        Chunk chunk = chunks.get(at);
+        while (chunk.first > ordinal) {
+            chunk = chunks.get(--at);
         }
-        return chunks.get(low);
+        while (ordinal >= chunk.first + chunk.rows && at + 1 < chunks.size() && chunks.get(at + 1).first <= ordinal) {
+            chunk = chunks.get(++at);
+        }
+        return chunk;
     }
 }

@@ -92,8 +92,8 @@ public final class Buffer implements Cached {
         Tuning tuning = transaction.tuning();
         long floor = tuning.leastCapacity() << Math.min(10, Math.max(0, copies.size() - 4) / 2);
         long capacity = Math.max(rows, Math.min(GREATEST_CAPACITY, Math.max(floor, state.rows() / 2)));
-        Generation generation = new Generation(
-                ++transaction.header().lastGeneration, (int) (capacity / tuning.rowsPerBucket()), capacity, time);
+        Generation generation =
+                new Generation(++transaction.header().lastGeneration, tuning.buckets(capacity, rows), capacity, time);
         state.generations.add(generation);
         copies.add(new GenerationCopy(generation));
     }
@@ -121,7 +121,7 @@ public final class Buffer implements Cached {
                 continue;
             }
             scratchChunks.clear();
-            bucket.chunksWith(Bucket.printOf(digest), from, to, scratchChunks);
+            bucket.chunksWith(Prints.of(digest), from, to, scratchChunks);
             for (Chunk chunk : bucket.near(from, to)) {
                 if (!chunk.indexed && chunk.overlaps(from, to)) {
                     scratchChunks.add(chunk);
@@ -180,7 +180,7 @@ public final class Buffer implements Cached {
 
     /** Adds the kept rows in a span of time that may have this key; a few have another. */
     public void find(long digest, long from, long to, List<Kept> found) {
-        char print = Bucket.printOf(digest);
+        char print = Prints.of(digest);
         for (int i = 0; i < copies.size(); i++) {
             GenerationCopy copy = copies.get(i);
             Generation generation = copy.generation;
@@ -193,12 +193,14 @@ public final class Buffer implements Cached {
             bucket.chunksWith(print, first, to, scratchChunks);
             for (int c = 0; c < scratchChunks.size(); c++) {
                 Chunk chunk = scratchChunks.get(c);
-                for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {
-                    if (cursor.print == print && !(matchEndsRow && chunk.isMatched(cursor.index))) {
-                        long time = cursor.time(generation.baseTime);
-                        if (time >= first && time <= to) {
-                            found.add(new Found(cursor.row(time, layout), copy, bucket, chunk, cursor.index));
-                        }
+                Chunk.Cursor cursor = new Chunk.Cursor(chunk);
+                long rows = bucket.rowsWith(print, chunk) & ~(matchEndsRow ? chunk.matched : 0);
+                for (; rows != 0; rows &= rows - 1) {
+                    int index = Long.numberOfTrailingZeros(rows);
+                    cursor.skipTo(index, bucket.placeOf(chunk, index));
+                    long time = cursor.time(generation.baseTime);
+                    if (time >= first && time <= to) {
+                        found.add(new Found(cursor.row(time, layout), copy, bucket, chunk, index));
                     }
                 }
             }
@@ -214,7 +216,7 @@ public final class Buffer implements Cached {
         GenerationCopy copy = copies.get(copies.size() - 1);
         Generation generation = copy.generation;
         Bucket bucket = copy.bucket(copy.bucketOf(digest));
-        char print = Bucket.printOf(digest);
+        char print = Prints.of(digest);
         Chunk.pack(packed, scratch, row, print, time, generation.baseTime, layout);
         Chunk chunk = bucket.append(packed, print, time);
         if (matched) {

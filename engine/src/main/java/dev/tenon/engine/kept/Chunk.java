@@ -94,6 +94,9 @@ final class Chunk {
         private int end;
         private boolean unmatched;
         int index = -1;
+        /** Where the row begins. */
+        int place;
+
         char print;
 
         Cursor(Chunk chunk) {
@@ -105,12 +108,24 @@ final class Chunk {
             if (++index == rows) {
                 return false;
             }
-            in.seek(end);
+            place = end;
+            in.seek(place);
             long length = in.unsigned();
             unmatched = (length & 1) != 0;
             end = in.position() + (int) (length >>> 1);
             print = (char) (in.oneByte() | in.oneByte() << 8);
             return true;
+        }
+
+        /** Goes on to a later row, given its place as {@link Prints} has it. */
+        void skipTo(int later, int notedPlace) {
+            if (notedPlace != Prints.FAR) {
+                index = later - 1;
+                end = notedPlace;
+            }
+            while (index < later) {
+                next();
+            }
         }
 
         /** Once for each row, before {@link #row}. */

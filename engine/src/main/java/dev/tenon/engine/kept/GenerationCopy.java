@@ -161,7 +161,7 @@ final class GenerationCopy {
         }
         ByteWriter scratch = new ByteWriter(2048);
         for (Bucket bucket : dirty) {
-            bucket.write(generation.baseTime, transaction.tuning().sealBytes(), scratch, fieldsAndValues);
+            bucket.write(generation.baseTime, transaction.tuning().sealBytesOf(generation), scratch, fieldsAndValues);
             account(bucket);
         }
         transaction.write(new Store.Put(generation.map(), fieldsAndValues));

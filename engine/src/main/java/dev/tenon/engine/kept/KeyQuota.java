@@ -87,7 +87,7 @@ final class KeyQuota {
             Bucket bucket = bucketOf(copy, digest);
             for (Chunk chunk : bucket.chunks) {
                 long gone = (matchEndsRow ? chunk.matched : 0) | sweptRows(copy.generation, bucket, chunk);
-                rows += Long.bitCount(bucket.rowsWith(Bucket.printOf(digest), chunk) & ~gone);
+                rows += Long.bitCount(bucket.rowsWith(Prints.of(digest), chunk) & ~gone);
             }
         }
         return rows;

@@ -59,7 +59,7 @@ final class Sweep {
         fetch(copy);
         long due = 0;
         int last = first;
-        for (; last < end && due < transaction.maxRows(); last++) {
+        for (; last < end && due < transaction.rowsToSweep(); last++) {
             Bucket bucket = copy.bucket(last);
             if (!hasDue(bucket, generation)) {
                 continue;

@@ -25,6 +25,7 @@ public final class Transaction {
     private final List<Store.Write> writes = new ArrayList<>();
     private final List<Output> outputs = new ArrayList<>();
     private long heldBytes;
+    private int rowsToSweep;
     private int rowsSwept;
     private boolean evenWhenFull;
     private boolean refusable;
@@ -38,6 +39,7 @@ public final class Transaction {
         this.header = header;
         this.nowMicros = nowMicros;
         this.maxRows = maxRows;
+        this.rowsToSweep = maxRows;
         this.tuning = tuning;
     }
 
@@ -61,6 +63,10 @@ public final class Transaction {
     /** How many inputs to take, or rows to sweep. */
     public int maxRows() {
         return maxRows;
+    }
+
+    public void sweepAtMost(int rows) {
+        rowsToSweep = Math.min(rowsToSweep, rows);
     }
 
     public Failures failures() {
@@ -148,11 +154,15 @@ public final class Transaction {
         return tuning;
     }
 
+    int rowsToSweep() {
+        return rowsToSweep;
+    }
+
     void swept(long rows) {
         rowsSwept += (int) rows;
     }
 
     boolean maySweepMore() {
-        return rowsSwept < maxRows;
+        return rowsSwept < rowsToSweep;
     }
 }

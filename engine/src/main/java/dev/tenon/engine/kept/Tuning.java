@@ -1,5 +1,7 @@
 package dev.tenon.engine.kept;
 
+import dev.tenon.engine.header.Generation;
+
 /**
  * The sizes by which work and stored rows are divided. No result depends on them, and replicas need not agree on them.
  * Tests make them small, so that a few rows take the paths that millions do.
@@ -22,9 +24,22 @@ public record Tuning(
         long maxKeyRows) {
     public static final Tuning DEFAULT = new Tuning(1 << 14, 24L << 20, 512, 4096, 768, Long.MAX_VALUE);
 
+    private static final int FEW_ROWS_PART = 8;
+    private static final int FINER = 4;
+
     public Tuning(
             int maxRows, long maxHeldBytes, int rowsPerBucket, long leastCapacity, int sealBytes, long maxCopyBytes) {
         this(maxRows, maxHeldBytes, rowsPerBucket, leastCapacity, sealBytes, maxCopyBytes, Long.MAX_VALUE);
+    }
+
+    /** Single events each rewrite a head of their own, so a generation that a few rows open has shorter ones. */
+    int buckets(long capacity, int firstRows) {
+        boolean fine = firstRows < rowsPerBucket / FEW_ROWS_PART;
+        return (int) (capacity / rowsPerBucket) * (fine ? FINER : 1);
+    }
+
+    int sealBytesOf(Generation generation) {
+        return generation.capacity / generation.buckets < rowsPerBucket ? sealBytes / 2 : sealBytes;
     }
 
     public Tuning withMaxKeyRows(long rows) {

@@ -30,7 +30,8 @@ public record Surroundings(
         Settings settings,
         Executor executor,
         Tuning tuning,
-        Meter meter) {
+        Meter meter,
+        Strides strides) {
     Session session(Store store, int shard) {
         return new Session(pipeline, store, clock, watermarks, new Placement(pipeline, shard), tuning, meter);
     }

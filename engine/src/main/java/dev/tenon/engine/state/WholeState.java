@@ -63,10 +63,11 @@ final class WholeState implements State {
     @Override
     public void tick(Map<Feed, Backlog> backlogs, long deadline) {
         rest = null;
+        long began = around.clock().nowMicros();
         Map<String, Watermarks.Reading> readings =
                 backlogs.isEmpty() ? Map.of() : Watermarks.read(session.view().header(), backlogs);
         boolean wasBehind = shard.relieve(deadline);
-        Session.Committed<Shard.Done<Step>> swept = step((transaction, work) -> {
+        Session.Committed<Shard.Done<Step>> swept = step(began, (transaction, work) -> {
             // Decided for all feeds first: moving one changes which is waited for.
             List<Feed> taken = around.pipeline().feeds().stream()
                     .filter(feed ->
@@ -89,7 +90,7 @@ final class WholeState implements State {
                 return;
             }
             around.checkTime(deadline);
-            swept = step((transaction, work) -> {});
+            swept = step(began, (transaction, work) -> {});
         }
     }
 
@@ -104,11 +105,15 @@ final class WholeState implements State {
                 : OptionalLong.empty();
     }
 
-    private Session.Committed<Shard.Done<Step>> step(BiConsumer<Transaction, Work> beforeSweep) {
+    private Session.Committed<Shard.Done<Step>> step(long began, BiConsumer<Transaction, Work> beforeSweep) {
         return shard.transact(true, (transaction, work) -> {
             if (transaction.evenWhenFull().header().isPaused()) {
                 work.standStill(transaction);
                 return new Step(true, null);
+            }
+            // Among replicas, each further commit would take a turn, and fetch the heads again.
+            if (session.isAlone()) {
+                transaction.sweepAtMost(around.strides().rows(began));
             }
             beforeSweep.accept(transaction, work);
             boolean isDone = work.sweep(transaction);

@@ -129,6 +129,11 @@ public final class Session {
         return stamp;
     }
 
+    /** Whether no other replica's commit has been seen of late. For use in a transaction. */
+    public boolean isAlone() {
+        return clock.nowMicros() >= sharedUntil;
+    }
+
     public void heard(Store.OutboxSize size) {
         outbox = size;
     }

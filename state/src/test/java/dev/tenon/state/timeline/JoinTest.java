@@ -228,4 +228,20 @@ class JoinTest extends WholeAndDivided {
                 .expect("a2 NULL")
                 .expectStateRows(0);
     }
+
+    @Test
+    void rowsAreFoundBehindLargeOnesInTheirChunk() {
+        String large = "x".repeat(40_000);
+        timeline(Queries.file("SELECT a.id AS x, b.id AS y FROM a JOIN b ON a.v <> b.v AND " + Queries.WITHIN_TEN))
+                .send(
+                        row("a1", 0).value(large),
+                        row("a2", 0).value(large),
+                        row("a3", 0).value(large),
+                        row("a4", 0).value("small"))
+                .send(row("b1", 1).value("other"))
+                .expect("a1 b1", "a2 b1", "a3 b1", "a4 b1")
+                .crashAndRestart()
+                .send(row("b2", 1).value("other"))
+                .expect("a1 b2", "a2 b2", "a3 b2", "a4 b2");
+    }
 }
