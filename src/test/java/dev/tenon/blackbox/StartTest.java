@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.testkit.Await;
+import dev.tenon.testkit.KafkaBroker;
 import dev.tenon.testkit.Project;
 import dev.tenon.testkit.RedisServer;
 import java.io.IOException;
@@ -14,6 +15,8 @@ import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -61,6 +64,27 @@ class StartTest {
                 .filteredOn(source -> source.endsWith(".jar"))
                 .as("classes that the training missed")
                 .hasSizeLessThan(loaded.size() / 20);
+    }
+
+    @Test
+    void theOtherCommandsHaveAnArchiveWithKafkaInIt() throws IOException {
+        Path pipeline = Files.writeString(
+                folder.resolve("start.yaml"), """
+                name: start
+                sources:
+                  a: {columns: {k: long}, from: {kafka: {bootstrap: "%s", topic: start}}}
+                query: SELECT k FROM a
+                """.formatted(KafkaBroker.shared().bootstrap()));
+        KafkaBroker.shared().createTopic("start", 1);
+        try (var producer = KafkaBroker.shared().producer(Map.of())) {
+            var unused = producer.send(new ProducerRecord<>("start", "{\"k\": 1}"));
+        }
+        try (Running run = logged(Command.tenon("run", pipeline)).start()) {
+            Await.until("the record is read", () -> !run.out().isEmpty() || !run.isAlive());
+            run.terminate().expectSuccess();
+        }
+
+        assertThat(loaded().get(KafkaConsumer.class.getName())).startsWith(ARCHIVE);
     }
 
     @Test

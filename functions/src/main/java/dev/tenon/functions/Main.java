@@ -1,6 +1,7 @@
 package dev.tenon.functions;
 
 import dev.tenon.functions.cli.Cli;
+import dev.tenon.functions.cli.HeapRoom;
 import dev.tenon.functions.cli.StopSignal;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.training.Training;
@@ -17,10 +18,14 @@ public final class Main {
 
     public static void main(String[] arguments) throws IOException {
         silenceTraces();
-        if (Boolean.getBoolean("tenon.training")) {
-            Training.run();
+        // As Quarkus has it. Netty would else take 4 MB at a time for Redis's small buffers.
+        System.getProperties().putIfAbsent("io.netty.allocator.maxOrder", "3");
+        String training = System.getProperty("tenon.training");
+        if (training != null) {
+            Training.run(/* serves= */ training.equals("serve"));
             StopSignal.exit(0);
         }
+        HeapRoom.watch();
         StopSignal.exit(Cli.execute(Terminal.system(), arguments));
     }
 

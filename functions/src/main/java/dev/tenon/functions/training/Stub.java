@@ -18,7 +18,11 @@ final class Stub implements AutoCloseable {
     }
 
     String url(String scheme) {
-        return scheme + "://" + Training.LOOPBACK + ":" + listener.getLocalPort();
+        return scheme + "://" + address();
+    }
+
+    String address() {
+        return Training.LOOPBACK + ":" + listener.getLocalPort();
     }
 
     private void accept() {

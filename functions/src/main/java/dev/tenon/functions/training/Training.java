@@ -2,6 +2,7 @@ package dev.tenon.functions.training;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.connectors.kafka.Rehearsal;
 import dev.tenon.functions.cli.Cli;
 import dev.tenon.functions.cli.Terminal;
 import io.quarkus.runtime.Quarkus;
@@ -58,17 +59,24 @@ public final class Training {
 
     private Training() {}
 
-    public static void run() throws IOException {
+    /** @param serves whether the archive is for {@code serve}, or for the other commands */
+    public static void run(boolean serves) throws IOException {
         Files.writeString(Path.of("p.yaml"), PIPELINE);
         Files.writeString(Path.of("orders.csv"), "id,customer,amount,ts\na,1,1.50,2020-01-01T10:00:00Z\n");
         Files.writeString(Path.of("payments.jsonl"), row("b", 10) + "\n");
         Files.writeString(Path.of("customers.jsonl"), """
                 {"op":"r","after":{"id":1,"tier":"gold"},"source":{"ts_ms":0,"lsn":1,"snapshot":"last"}}
                 """);
-        succeed("--help", Map.of());
-        succeed("explain p.yaml", Map.of());
-        succeed(RUN, Map.of());
-        serve();
+        if (serves) {
+            serve();
+        } else {
+            succeed("--help", Map.of());
+            succeed("explain p.yaml", Map.of());
+            succeed(RUN, Map.of());
+            try (Stub kafka = new Stub("")) {
+                Rehearsal.run(kafka.address());
+            }
+        }
         // The run fails on these replies, but by then the client has connected, called a script and read each type.
         try (Stub redis = new Stub("*4\r\n$6\r\nserver\r\n+redis\r\n$5\r\nproto\r\n:2\r\n")) {
             execute(RUN + " --redis " + redis.url("redis"), Map.of());

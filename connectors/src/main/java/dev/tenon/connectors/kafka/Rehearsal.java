@@ -1,0 +1,44 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.join.spec.KafkaCluster;
+import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
+import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaProducer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Starts each kind of client once, so that a class archive can have its classes. */
+public final class Rehearsal {
+    private static final String TOPIC = "rehearsal";
+    private static final Duration PATIENCE = Duration.ofMillis(100);
+
+    private Rehearsal() {}
+
+    /** Nothing need answer at the address. */
+    public static void run(String address) {
+        KafkaCluster cluster = new KafkaCluster(address, Map.of("max.block.ms", Long.toString(PATIENCE.toMillis())));
+        Admin admin = Clients.admin(cluster, PATIENCE);
+        var unused = admin.describeTopics(List.of(TOPIC));
+
+        ReactiveKafkaConsumer<byte[], byte[]> reader = Clients.consumer(cluster, TOPIC);
+        reader.runOnPollingThread(consumer -> {
+                    consumer.subscribe(List.of(TOPIC));
+                    consumer.poll(PATIENCE);
+                })
+                .await()
+                .indefinitely();
+
+        ReactiveKafkaProducer<byte[], byte[]> writer = Clients.producer(cluster);
+        writer.runOnSendingThread(producer -> {
+                    var neverAnswered = producer.send(new ProducerRecord<>(TOPIC, new byte[0]));
+                })
+                .await()
+                .indefinitely();
+
+        admin.close(PATIENCE);
+        Clients.close(reader::close);
+        Clients.close(writer::close);
+    }
+}
