@@ -25,7 +25,7 @@ enum Engine {
         String tables = Workload.file("tables.sql").toString();
         String query = Workload.file(workload + ".sql").toString();
         return switch (this) {
-            case TENON -> tenon("serve", Workload.file(workload + ".yaml").toString(), "--port", "0");
+            case TENON -> tenon("run", Workload.file(workload + ".yaml").toString());
             case FLINK_SQL -> peer("flink", heapMegabytes, "FlinkSql", "hashmap", tables, query);
             case FLINK_SQL_ROCKSDB -> peer("flink", heapMegabytes, "FlinkSql", "rocksdb", tables, query);
             case FLINK_HANDWRITTEN -> peer("flink", heapMegabytes, "FlinkHandwritten");

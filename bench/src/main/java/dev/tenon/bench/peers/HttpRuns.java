@@ -30,7 +30,9 @@ final class HttpRuns {
     private static final int FEWER_ORDERS = 10;
 
     private static final long LEAD_NANOS = 1_000_000_000;
-    private static final double SHARE_AT_FULL_LOAD = 0.85;
+    private static final double SHARE_AT_FULL_LOAD = 0.8;
+    /** Of the paced events. Both ends compile their code for the new load meanwhile. */
+    private static final double UNTIMED_SHARE = 0.25;
 
     private final Options options;
     private final int orders;
@@ -85,7 +87,7 @@ final class HttpRuns {
                 Measurement run = fullLoad(name, wire, meter, served);
                 long start = System.nanoTime() + LEAD_NANOS;
                 IntToLongFunction dueNanos = index -> start + (long) (index * 1e9 / pacedPerSecond);
-                latencies.expect(paced, dueNanos);
+                latencies.expect(paced, (int) (paced.size() * UNTIMED_SHARE), dueNanos);
                 wire.postPaced(paced, dueNanos);
                 wire.postAll(
                         data.topics().stream().map(topic -> topic.sentinel(0)).toList());

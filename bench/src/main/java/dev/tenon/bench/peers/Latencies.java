@@ -21,10 +21,10 @@ final class Latencies {
     private final Map<String, Long> dueNanosByOrder = new HashMap<>();
     private final List<Long> nanos = new ArrayList<>();
 
-    synchronized void expect(List<Event> events, IntToLongFunction dueNanos) {
+    synchronized void expect(List<Event> events, int firstTimed, IntToLongFunction dueNanos) {
         for (int index = 0; index < events.size(); index++) {
             Event event = events.get(index);
-            if (event.type().equals("payments")) {
+            if (event.type().equals("payments") && index >= firstTimed) {
                 dueNanosByOrder.put(event.key(), dueNanos.applyAsLong(index));
             } else {
                 dueNanosByOrder.remove(event.key());

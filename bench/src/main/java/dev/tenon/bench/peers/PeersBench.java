@@ -5,17 +5,23 @@ import dev.tenon.bench.peers.Measurement.Figure;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** {@code make bench-peers}: round by round, so that a busy spell on the machine falls on all engines. */
 public final class PeersBench implements AutoCloseable {
-    /** The first is more than any peer needs for the one-minute join. */
-    private static final List<Integer> HEAPS_MB = List.of(1024, 256, 128, 64, 32);
+    private static final List<Integer> HEAPS_MB = List.of(32, 64, 128, 256, 512, 1024);
 
     private static final int AMPLE_HEAP_MB = 4096;
 
     private final Options options;
+    /** Each engine's latest run of {@code interval} on the ample heap. */
+    private final Map<Engine, Measurement> ample = new EnumMap<>(Engine.class);
+    /** Later rounds go straight to it. */
+    private final Map<Engine, Integer> leastHeaps = new EnumMap<>(Engine.class);
+
     private @Nullable Broker broker;
     private boolean allRight = true;
 
@@ -56,14 +62,14 @@ public final class PeersBench implements AutoCloseable {
                                 StateSize.measure(options.orders()).bytesPerRow()));
             case Options.MEMORY -> {
                 for (Engine engine : options.engines()) {
-                    shrinkHeap(engine);
+                    measureMemory(engine);
                 }
             }
             default -> {
                 for (Workload workload : Workload.values()) {
                     for (Engine engine : options.engines()) {
                         if (workload.toString().equals(name) && workload.runsOn(engine)) {
-                            record(on(workload, engine).measure(name, AMPLE_HEAP_MB, Double.MAX_VALUE));
+                            measureSpeed(workload, engine);
                         }
                     }
                 }
@@ -71,20 +77,34 @@ public final class PeersBench implements AutoCloseable {
         }
     }
 
-    /** Shrinks a peer's heap until it fails, or costs a fifth more CPU than with the largest. */
-    private void shrinkHeap(Engine engine) throws IOException {
-        double limit = Double.MAX_VALUE;
-        for (int heap : engine == Engine.TENON ? List.of(0) : HEAPS_MB) {
-            Measurement run = on(Workload.INTERVAL, engine).measure(Options.MEMORY, heap, limit);
-            if (limit == Double.MAX_VALUE) {
-                record(run);
-                limit = 1.2 * run.get(Figure.CPU_SECONDS);
-            } else {
+    private void measureSpeed(Workload workload, Engine engine) throws IOException {
+        Measurement run = on(workload, engine).measure(workload.toString(), AMPLE_HEAP_MB, Double.MAX_VALUE);
+        record(run);
+        if (workload == Workload.INTERVAL && run.fault() == null) {
+            ample.put(engine, run);
+        }
+    }
+
+    /** Grows a peer's heap until it finishes with at most a fifth more CPU than on the ample one. */
+    private void measureMemory(Engine engine) throws IOException {
+        if (engine == Engine.TENON) {
+            record(on(Workload.INTERVAL, engine).measure(Options.MEMORY, 0, Double.MAX_VALUE));
+            return;
+        }
+        if (!ample.containsKey(engine)) {
+            measureSpeed(Workload.INTERVAL, engine);
+        }
+        Measurement best = ample.get(engine);
+        for (int heap : HEAPS_MB) {
+            if (best != null && heap >= leastHeaps.getOrDefault(engine, 0)) {
+                Measurement run =
+                        on(Workload.INTERVAL, engine).measure(Options.MEMORY, heap, 1.2 * best.get(Figure.CPU_SECONDS));
                 // A heap that is too small is what is looked for, and no fault of the benchmark.
                 append(run);
-            }
-            if (run.fault() != null) {
-                return;
+                if (run.fault() == null) {
+                    leastHeaps.put(engine, heap);
+                    return;
+                }
             }
         }
     }
