@@ -40,9 +40,9 @@ class KafkaLimitsTest {
     /** Until Quarkus boots, which it never does for `run`, its log keeps what libraries trace. */
     @Test
     void resultsThatTheBrokerHasTakenAreNotKeptInMemory() {
-        int records = 6000;
+        int records = 200_000;
         Topics.BROKER.createTopic("plenty", 1);
-        String record = "{'pad':'" + "x".repeat(25_000) + "'}";
+        String record = "{'pad':'" + "x".repeat(100) + "'}";
         for (int i = 0; i < records; i++) {
             Topics.send("plenty", 0, null, record);
         }
@@ -56,9 +56,9 @@ class KafkaLimitsTest {
                 """);
         Topics.BROKER.createTopic("plenty-out", 1);
 
-        try (Running run = Topics.withRedis("run", pipeline).withHeap("128m").start()) {
+        try (Running run = Topics.withRedis("run", pipeline).withHeap("80m").start()) {
             Await.until("the topic is read", () -> Topics.mirrored("tenon-plenty") == records || !run.isAlive());
-            assertThat(run.terminate().expectSuccess().err()).contains("6,000 read");
+            assertThat(run.terminate().expectSuccess().err()).contains("200,000 read");
         }
     }
 }

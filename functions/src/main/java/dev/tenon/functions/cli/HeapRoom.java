@@ -18,8 +18,10 @@ public final class HeapRoom {
     private static final long MIDDLING_BYTES = 512L << 20;
 
     private static final int LEAST_FREE_PERCENT = 30;
-    /** The JVM refuses more than its {@code MaxHeapFreeRatio}. */
     private static final int MOST_FREE_PERCENT = 70;
+    private static final int MOST_FREE_PERCENT_FOR_LARGE_BATCHES = 85;
+
+    private static volatile int mostFreePercent = MOST_FREE_PERCENT;
 
     private HeapRoom() {}
 
@@ -32,21 +34,26 @@ public final class HeapRoom {
         }
     }
 
+    /** A batch that outlasts the young generation is copied whole, so these pay for a larger one. */
+    public static void expectLargeBatches() {
+        mostFreePercent = MOST_FREE_PERCENT_FOR_LARGE_BATCHES;
+    }
+
     private static void follow(long smallBytes) {
         long outgrown = smallBytes;
         while (true) {
             LockSupport.parkNanos(PERIOD_NANOS);
             long size = Runtime.getRuntime().totalMemory();
             if (size > outgrown) {
-                ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
-                        .setVMOption("MinHeapFreeRatio", Long.toString(freePercent(size)));
+                int most = mostFreePercent;
+                long free =
+                        Math.max(LEAST_FREE_PERCENT, Math.min(most, 100 * MIDDLING_BYTES / (MIDDLING_BYTES + size)));
+                HotSpotDiagnosticMXBean jvm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+                // In this order, since the least may never be above the most.
+                jvm.setVMOption("MaxHeapFreeRatio", Integer.toString(most));
+                jvm.setVMOption("MinHeapFreeRatio", Long.toString(free));
                 outgrown = size;
             }
         }
-    }
-
-    private static long freePercent(long heapBytes) {
-        long percent = 100 * MIDDLING_BYTES / (MIDDLING_BYTES + heapBytes);
-        return Math.max(LEAST_FREE_PERCENT, Math.min(MOST_FREE_PERCENT, percent));
     }
 }

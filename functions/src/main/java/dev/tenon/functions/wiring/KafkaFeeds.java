@@ -9,6 +9,7 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.run.Pump;
+import dev.tenon.functions.cli.HeapRoom;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.event.BadEvent;
 import dev.tenon.functions.event.Event;
@@ -33,24 +34,32 @@ public final class KafkaFeeds {
     /** For {@code run}; {@code origins} has each feed's {@code from} by its name. */
     public static Optional<Pump> forRun(
             Pipeline pipeline, Map<String, From> origins, StateLocation state, Terminal terminal) {
-        return pump(Subscription.of(pipeline, feed -> origins.get(feed.name())), state, true, false, terminal);
+        return pump(subscriptions(pipeline, feed -> origins.get(feed.name())), state, true, false, terminal);
     }
 
     /** A replica that takes no rows has a pump too: its ticks must know what is unread. */
     public static Optional<Pump> forServe(Pipeline pipeline, StateLocation state, boolean reads, Terminal terminal) {
-        return pump(Subscription.of(pipeline, Feed::from), state, reads, true, terminal);
+        return pump(subscriptions(pipeline, Feed::from), state, reads, true, terminal);
     }
 
     /** A run that has the lease need not wait for its group to give it the partitions. */
     public static Optional<Pump> forScheduledRun(
             Pipeline pipeline, Map<String, From> origins, BooleanSupplier sourcesWait, Terminal terminal) {
-        List<Subscription> subscriptions = Subscription.of(pipeline, feed -> origins.get(feed.name()));
+        List<Subscription> subscriptions = subscriptions(pipeline, feed -> origins.get(feed.name()));
         return subscriptions.isEmpty()
                 ? Optional.empty()
                 : Optional.of(new KafkaPump(
                         subscriptions,
                         new KafkaPump.Setup(
                                 true, true, false, true, sourcesWait, KafkaFeeds::decoder, terminal::warn)));
+    }
+
+    private static List<Subscription> subscriptions(Pipeline pipeline, Function<Feed, @Nullable From> origins) {
+        List<Subscription> subscriptions = Subscription.of(pipeline, origins);
+        if (!subscriptions.isEmpty() && pipeline.shards() > 1) {
+            HeapRoom.expectLargeBatches();
+        }
+        return subscriptions;
     }
 
     private static Optional<Pump> pump(
