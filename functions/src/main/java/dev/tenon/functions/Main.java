@@ -18,8 +18,8 @@ public final class Main {
 
     public static void main(String[] arguments) throws IOException {
         silenceTraces();
-        // As Quarkus has it. Netty would else take 4 MB at a time for Redis's small buffers.
-        System.getProperties().putIfAbsent("io.netty.allocator.maxOrder", "3");
+        // Netty's pools then grow by 1 MB at a time and not by 4, which still holds a usual commit.
+        System.getProperties().putIfAbsent("io.netty.allocator.maxOrder", "7");
         String training = System.getProperty("tenon.training");
         if (training != null) {
             Training.run(/* serves= */ training.equals("serve"));
