@@ -15,15 +15,22 @@ import java.util.stream.Collectors;
 /** Lets requests that come while a commit is under way share the next one. It uses a thread only while it has work. */
 final class GroupCommit {
     private static final int MAX_INPUTS = 4096;
+    /** A commit costs as much as several requests, so while they overlap, a small group waits a moment for more. */
+    private static final long LINGER_MICROS = 400;
+
+    private static final int SMALL_GROUP = 8;
 
     private record Request(List<Input> inputs, CompletableFuture<Void> done) {}
 
     private final Function<List<Input>, CompletableFuture<Void>> ingest;
     private final Executor executor;
+    private final Clock clock;
     private final Queue<Request> waiting = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean running = new AtomicBoolean();
+    private volatile boolean lastWasShared;
 
-    GroupCommit(Function<List<Input>, CompletableFuture<Void>> ingest, Executor executor) {
+    GroupCommit(Function<List<Input>, CompletableFuture<Void>> ingest, Executor executor, Clock clock) {
+        this.clock = clock;
         this.ingest = ingest;
         this.executor = executor;
     }
@@ -44,17 +51,28 @@ final class GroupCommit {
     private void commitWaiting() {
         try {
             List<Request> group = new ArrayList<>();
-            int size = 0;
-            for (Request next;
-                    size < MAX_INPUTS && (next = waiting.poll()) != null;
-                    size += next.inputs().size()) {
-                group.add(next);
+            int inputs = gather(group, 0);
+            if (lastWasShared && inputs < SMALL_GROUP) {
+                clock.sleep(LINGER_MICROS);
+                gather(group, inputs);
             }
+            lastWasShared = group.size() > 1;
             commit(group);
         } finally {
             running.set(false);
             schedule();
         }
+    }
+
+    /** Takes waiting requests into a group of so many inputs, and gives how many it then has. */
+    private int gather(List<Request> group, int before) {
+        int inputs = before;
+        for (Request next;
+                inputs < MAX_INPUTS && (next = waiting.poll()) != null;
+                inputs += next.inputs().size()) {
+            group.add(next);
+        }
+        return inputs;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The requests' own futures carry the outcome.

@@ -59,7 +59,7 @@ public final class StoreEngine implements Engine {
         this.store = meter.around(store);
         this.state = State.of(around, this.store, sink);
         this.reports = new Reports(pipeline, this.store, meter);
-        this.groupCommit = new GroupCommit(this::ingest, executor);
+        this.groupCommit = new GroupCommit(this::ingest, executor, clock);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.tenon.engine.kept;
 
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** The index of one bucket: by each row's ordinal, two bytes of its key's digest and its place in its chunk. */
 final class Prints {
@@ -8,10 +9,12 @@ final class Prints {
     static final int FAR = Character.MAX_VALUE;
 
     private static final int FILTER_WORDS = 64;
+    private static final int FEW_ROWS = 64;
     private static final long LOW_BITS = 0x0001_0001_0001_0001L;
     private static final long ALL_BUT_HIGH_BITS = 0x7FFF_7FFF_7FFF_7FFFL;
 
-    private final long[] filter = new long[FILTER_WORDS];
+    /** Null while the rows are so few that to search them is as quick. */
+    private long @Nullable [] filter;
     /** Four to a word, so that they are compared four at a time. */
     private long[] words = new long[4];
 
@@ -34,13 +37,20 @@ final class Prints {
         int shift = Character.SIZE * (ordinal & 3);
         words[ordinal >>> 2] = (words[ordinal >>> 2] & ~(0xFFFFL << shift)) | (long) print << shift;
         places[ordinal] = (char) Math.min(FAR, place);
-        filter[print >>> 10] |= filterBits(print);
+        if (filter != null) {
+            admit(filter, print);
+        } else if (ordinal >= FEW_ROWS) {
+            filter = new long[FILTER_WORDS];
+            for (int each = 0; each < places.length; each++) {
+                admit(filter, (char) (words[each >>> 2] >>> Character.SIZE * (each & 3)));
+            }
+        }
     }
 
     /** False for most prints that no row has. */
     boolean mayHave(char print) {
         long bits = filterBits(print);
-        return (filter[print >>> 10] & bits) == bits;
+        return filter == null || (filter[print >>> 10] & bits) == bits;
     }
 
     /** The first ordinal with this print, from one up to another; -1 if there is none. */
@@ -67,7 +77,11 @@ final class Prints {
     }
 
     long weight() {
-        return 8L * FILTER_WORDS + 4L * places.length;
+        return (filter == null ? 0 : 8L * FILTER_WORDS) + 4L * places.length;
+    }
+
+    private static void admit(long[] filter, char print) {
+        filter[print >>> 10] |= filterBits(print);
     }
 
     private static long filterBits(char print) {

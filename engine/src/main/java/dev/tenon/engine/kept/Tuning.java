@@ -25,7 +25,7 @@ public record Tuning(
     public static final Tuning DEFAULT = new Tuning(1 << 14, 24L << 20, 512, 4096, 768, Long.MAX_VALUE);
 
     private static final int FEW_ROWS_PART = 8;
-    private static final int FINER = 4;
+    private static final int FINER = 16;
 
     public Tuning(
             int maxRows, long maxHeldBytes, int rowsPerBucket, long leastCapacity, int sealBytes, long maxCopyBytes) {
@@ -35,11 +35,11 @@ public record Tuning(
     /** Single events each rewrite a head of their own, so a generation that a few rows open has shorter ones. */
     int buckets(long capacity, int firstRows) {
         boolean fine = firstRows < rowsPerBucket / FEW_ROWS_PART;
-        return (int) (capacity / rowsPerBucket) * (fine ? FINER : 1);
+        return (int) (capacity / rowsPerBucket) * (fine ? Math.min(FINER, rowsPerBucket) : 1);
     }
 
     int sealBytesOf(Generation generation) {
-        return generation.capacity / generation.buckets < rowsPerBucket ? sealBytes / 2 : sealBytes;
+        return generation.capacity / generation.buckets < rowsPerBucket ? sealBytes / 3 : sealBytes;
     }
 
     public Tuning withMaxKeyRows(long rows) {

@@ -14,7 +14,7 @@ class PrintsTest {
     void theNextRowWithAPrintIsTheOneThatAPlainSearchFinds() {
         for (int seed = 0; seed < 300; seed++) {
             Random random = new Random(seed);
-            char[] plain = new char[1 + random.nextInt(40)];
+            char[] plain = new char[1 + random.nextInt(130)];
             Prints prints = new Prints();
             prints.makeRoom(plain.length);
             for (int notes = 0; notes < plain.length; notes++) {
