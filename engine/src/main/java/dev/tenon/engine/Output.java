@@ -67,7 +67,7 @@ public record Output(
 
     private static void putDigits(byte[] id, int from, int digits, long value) {
         for (int i = 0; i < digits; i++) {
-            id[from + digits - 1 - i] = (byte) HexFormat.of().toLowHexDigit((int) (value >>> 4 * i));
+            id[from + digits - 1 - i] = (byte) HexFormat.of().toLowHexDigit((int) (value >>> (4 * i)));
         }
     }
 }

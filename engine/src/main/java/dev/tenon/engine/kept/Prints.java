@@ -42,7 +42,7 @@ final class Prints {
         } else if (ordinal >= FEW_ROWS) {
             filter = new long[FILTER_WORDS];
             for (int each = 0; each < places.length; each++) {
-                admit(filter, (char) (words[each >>> 2] >>> Character.SIZE * (each & 3)));
+                admit(filter, (char) (words[each >>> 2] >>> (Character.SIZE * (each & 3))));
             }
         }
     }
@@ -57,7 +57,7 @@ final class Prints {
     int next(char print, int from, int to) {
         long[] all = words;
         long wanted = print * LOW_BITS;
-        long unpassed = -1L << Character.SIZE * (from & 3);
+        long unpassed = -1L << (Character.SIZE * (from & 3));
         for (int word = from >>> 2, end = (to + 3) >>> 2; word < end; word++) {
             long difference = all[word] ^ wanted;
             // Leaves the high bit of each quarter that is zero.
