@@ -48,6 +48,8 @@ enum Engine {
                 JAVA,
                 "-Xms" + heapMegabytes + "m",
                 "-Xmx" + heapMegabytes + "m",
+                // By default it is the heap's size, and Flink would fail on a small heap for that alone.
+                "-XX:MaxDirectMemorySize=1g",
                 "-XX:+UseParallelGC",
                 "-XX:+ExitOnOutOfMemoryError",
                 "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"));

@@ -85,6 +85,8 @@ final class HttpRuns {
             command.environment().put("K_SINK", wire.sinkUrl());
             try (Served served = new Served(command, port, log)) {
                 Measurement run = fullLoad(name, wire, meter, served);
+                // Now, so that a long pause of this process is not taken for latency.
+                System.gc();
                 long start = System.nanoTime() + LEAD_NANOS;
                 IntToLongFunction dueNanos = index -> start + (long) (index * 1e9 / pacedPerSecond);
                 latencies.expect(paced, (int) (paced.size() * UNTIMED_SHARE), dueNanos);
