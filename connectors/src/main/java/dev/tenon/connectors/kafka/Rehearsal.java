@@ -32,7 +32,7 @@ public final class Rehearsal {
 
         ReactiveKafkaProducer<byte[], byte[]> writer = Clients.producer(cluster);
         writer.runOnSendingThread(producer -> {
-                    var neverAnswered = producer.send(new ProducerRecord<>(TOPIC, new byte[0]));
+                    var unusedAnswer = producer.send(new ProducerRecord<>(TOPIC, new byte[0]));
                 })
                 .await()
                 .indefinitely();
