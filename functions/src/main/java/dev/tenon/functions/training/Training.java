@@ -59,7 +59,7 @@ public final class Training {
 
     private Training() {}
 
-    /** @param serves whether the archive is for {@code serve}, or for the other commands */
+    /** Trains the server, or else the other commands. */
     public static void run(boolean serves) throws IOException {
         Files.writeString(Path.of("p.yaml"), PIPELINE);
         Files.writeString(Path.of("orders.csv"), "id,customer,amount,ts\na,1,1.50,2020-01-01T10:00:00Z\n");
