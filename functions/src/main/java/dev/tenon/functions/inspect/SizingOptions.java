@@ -75,6 +75,9 @@ final class SizingOptions {
                     .formatted(first.getKey()));
         }
         List<Sizing.Part> parts = new Sizing(pipeline, perSecond, sizes).parts();
+        if (parts.stream().anyMatch(part -> part.join() == 0)) {
+            notes.add("events that come singly, not in batches, take a quarter more than this");
+        }
         double total = parts.stream().mapToDouble(Sizing.Part::bytes).sum();
         return Stream.concat(parts.stream().map(SizingOptions::line), notes.stream())
                 .collect(Collectors.joining(
