@@ -45,10 +45,6 @@ public final class HistoryCodec {
         return out.toArray();
     }
 
-    public static History decode(byte @Nullable [] bytes, Layout layout) {
-        return decode(new ByteReader(bytes == null ? new byte[0] : bytes), layout);
-    }
-
     /** Reads to the reader's end. */
     public static History decode(ByteReader in, Layout layout) {
         List<History.Version> versions = new ArrayList<>(1);

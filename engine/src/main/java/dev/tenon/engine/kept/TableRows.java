@@ -98,7 +98,7 @@ public final class TableRows implements Cached {
                 byte[] bytes = values.get(i + 1);
                 copies.put(missing.get(i).digest(), fields.get(i + 1), bytes == null ? NO_VERSIONS : bytes);
                 if (bytes != null) {
-                    histories.put(missing.get(i), HistoryCodec.decode(bytes, layout));
+                    histories.put(missing.get(i), HistoryCodec.decode(new ByteReader(bytes), layout));
                 }
             }
         });
