@@ -230,18 +230,18 @@ public final class Session {
     }
 
     private void refresh(int conflicts) {
-        long start = clock.nowMicros();
-        if (start >= sharedUntil) {
+        if (isAlone()) {
             if (stale) {
                 accept(store.head(replica, 0));
             }
             return;
         }
+        long start = clock.nowMicros();
         // A turn that ran out before its commit was too short for the work.
         long turnMicros = TURN_MICROS << Math.min(3, Math.max(0, conflicts - 1));
         // Another's turn is likely to be as long as this replica's last, and to ask is not free.
         long firstPause = Math.max(200, Math.min(lastTurnMicros / 2, LONGEST_PAUSE_MICROS));
-        for (long pause = firstPause; ; pause = Math.min(pause * 3 / 2, Math.max(firstPause, 4000))) {
+        for (long pause = firstPause; ; pause = Math.min(pause * 3 / 2, LONGEST_PAUSE_MICROS)) {
             Store.Head head = store.head(replica, turnMicros);
             if (head.hasTurn()) {
                 hasTurn = true;
