@@ -26,13 +26,15 @@ final class HttpRuns {
     static final String NO_JOIN = "tenon-no-join";
     static final String BARE = "bare-function";
 
-    /** A request costs about as much as ten records of Kafka. */
-    private static final int FEWER_ORDERS = 10;
+    /** A request costs many times as much as a record of Kafka. */
+    private static final int FEWER_ORDERS = 8;
 
     private static final long LEAD_NANOS = 1_000_000_000;
-    private static final double SHARE_AT_FULL_LOAD = 0.8;
+    /** The rest last long enough for Redis to rewrite its append-only file more than once. */
+    private static final double SHARE_AT_FULL_LOAD = 0.64;
+
     /** Of the paced events. Both ends compile their code for the new load meanwhile. */
-    private static final double UNTIMED_SHARE = 0.25;
+    private static final double UNTIMED_SHARE = 0.11;
 
     private final Options options;
     private final int orders;

@@ -95,8 +95,11 @@ public final class PeersBench implements AutoCloseable {
             measureSpeed(Workload.INTERVAL, engine);
         }
         Measurement best = ample.get(engine);
+        if (best == null) {
+            return;
+        }
         for (int heap : HEAPS_MB) {
-            if (best != null && heap >= leastHeaps.getOrDefault(engine, 0)) {
+            if (heap >= leastHeaps.getOrDefault(engine, 0)) {
                 Measurement run =
                         on(Workload.INTERVAL, engine).measure(Options.MEMORY, heap, 1.2 * best.get(Figure.CPU_SECONDS));
                 // A heap that is too small is what is looked for, and no fault of the benchmark.
