@@ -43,7 +43,7 @@ public interface Engine {
      */
     void tick(Duration timeLimit);
 
-    /** A tick that nobody waits for. With shards, it is left out if another has moved the watermark since the last. */
+    /** A tick that nobody waits for. With shards, it may be left out while other replicas or a reader are ticking. */
     default void tickOnTimer(Duration timeLimit) {
         tick(timeLimit);
     }

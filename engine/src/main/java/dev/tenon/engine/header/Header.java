@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** All of a pipeline's state but its rows and outbox. It is small, and every commit writes it whole. */
 public final class Header {
+    /** The state stays in the format that it was made in. */
+    public int format = HeaderCodec.FORMAT;
+
     /** Tells this state from one that was created later under the same name. */
     public long incarnation;
 

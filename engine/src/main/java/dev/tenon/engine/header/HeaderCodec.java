@@ -11,12 +11,15 @@ import java.util.function.Supplier;
 
 /** The stored form of the header. Its first byte is the format version of the pipeline's whole state. */
 public final class HeaderCodec {
-    public static final int FORMAT = 1;
+    /** Format 1 differs only in which shard has a key. */
+    public static final int KEYS_AS_IN_KAFKA = 2;
+
+    public static final int FORMAT = KEYS_AS_IN_KAFKA;
 
     private HeaderCodec() {}
 
     public static byte[] encode(Header header) {
-        ByteWriter out = new ByteWriter(1024).oneByte(FORMAT);
+        ByteWriter out = new ByteWriter(1024).oneByte(header.format);
         out.eightBytes(header.incarnation).flag(header.reset).unsigned(header.version);
         out.unsigned(header.shards).eightBytes(header.definition).text(header.stopped == null ? "" : header.stopped);
         out.signed(header.watermark).signed(header.tickedAt).signed(header.expiresAt);
@@ -40,13 +43,14 @@ public final class HeaderCodec {
     public static Header decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
         int format = in.oneByte();
-        if (format != FORMAT) {
+        if (format < 1 || format > FORMAT) {
             throw new Refusal(
                     Refusal.Reason.STOPPED,
                     "the state has format %d, and this Tenon reads up to %d; run the later Tenon that wrote it"
                             .formatted(format, FORMAT));
         }
         Header header = new Header();
+        header.format = format;
         header.incarnation = in.eightBytes();
         header.reset = in.flag();
         header.version = in.unsigned();

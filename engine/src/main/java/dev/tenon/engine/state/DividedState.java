@@ -6,6 +6,7 @@ import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.change.Revision;
+import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Session;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -29,19 +31,24 @@ final class DividedState implements State {
     /** In the lead: that every shard has been made. In a shard: the incarnation of its lead. */
     private static final String MADE = "shards:made";
 
+    /** Unread records with which a reader is sure to be calling for ticks itself. */
+    private static final long LONG_BACKLOG = 100_000;
+
+    private static final int MOST_TICKS_LEFT_TO_READERS = 4;
+
     private final Surroundings around;
     private final Session lead;
     private final List<Shard> shards = new ArrayList<>();
-    private final Router router;
     /** The watermark as the timer last left it; empty if its tick failed. */
     private volatile OptionalLong timedWatermark = OptionalLong.empty();
 
+    private volatile boolean ingestedSinceTimer;
+    private final AtomicInteger ticksLeftToReaders = new AtomicInteger();
     private volatile boolean opened;
 
     DividedState(Surroundings around, Store store, Sink sink) {
         this.around = around;
         this.lead = around.session(store, 0);
-        this.router = new Router(around.pipeline());
         int count = around.pipeline().shards();
         for (int index = 0; index < count; index++) {
             shards.add(new Shard(around, store.shard(index, count), sink, index, shards));
@@ -60,6 +67,7 @@ final class DividedState implements State {
                 Header header = transaction.evenWhenFull().header();
                 if (header.number(MADE) == 0 && first.number(MADE) == 0 && header.definition == first.definition) {
                     header.numbers.put(MADE, first.incarnation);
+                    header.format = first.format;
                 }
                 if (header.number(MADE) != first.incarnation) {
                     throw new Refusal(
@@ -91,20 +99,22 @@ final class DividedState implements State {
             // Another replica may have made room, or someone has resumed the pipeline.
             shards.forEach(Shard::view);
         }
+        Router router = new Router(around.pipeline(), any.known());
         Dispatch dispatch = new Dispatch(shards);
         for (List<Input> run : router.runs(inputs)) {
             if (router.needsOldRow(run.get(0))) {
                 for (Input half : router.halves(run.get(0), this::newest)) {
-                    spread(List.of(half), guard, dispatch);
+                    spread(router, List.of(half), guard, dispatch);
                 }
             } else {
-                spread(run, guard, dispatch);
+                spread(router, run, guard, dispatch);
             }
         }
+        ingestedSinceTimer = true;
         return dispatch.published();
     }
 
-    private void spread(List<Input> inputs, Guard guard, Dispatch dispatch) {
+    private void spread(Router router, List<Input> inputs, Guard guard, Dispatch dispatch) {
         List<List<Input>> parts = router.divide(inputs);
         boolean anySeen = false;
         for (Shard shard : around.shuffled(shards)) {
@@ -137,9 +147,18 @@ final class DividedState implements State {
         new DividedTick(around, lead, shards, deadline).run(backlogs);
     }
 
-    /** A tick costs several calls to every shard, and one that another has made since the last will do. */
+    /**
+     * A tick costs several calls to every shard, so one that another has made since the last will do. So will, for a
+     * while, those of a reader that is catching up.
+     */
     @Override
     public void tickOnTimer(Map<Feed, Backlog> backlogs, long deadline) {
+        boolean isCatchingUp = ingestedSinceTimer && unread(backlogs) >= LONG_BACKLOG;
+        ingestedSinceTimer = false;
+        if (isCatchingUp && ticksLeftToReaders.incrementAndGet() <= MOST_TICKS_LEFT_TO_READERS) {
+            return;
+        }
+        ticksLeftToReaders.set(0);
         long watermark = lead.view().header().watermark;
         if (timedWatermark.orElse(watermark) == watermark) {
             timedWatermark = OptionalLong.empty();
@@ -147,6 +166,20 @@ final class DividedState implements State {
             watermark = lead.lastView().header().watermark;
         }
         timedWatermark = OptionalLong.of(watermark);
+    }
+
+    /** By what was last heard, with no call to a broker or the store. */
+    private long unread(Map<Feed, Backlog> backlogs) {
+        Map<String, FeedState> feeds = shards.get(0).known().feeds;
+        long unread = 0;
+        for (Map.Entry<Feed, Backlog> backlog : backlogs.entrySet()) {
+            Map<String, Long> read =
+                    feeds.getOrDefault(backlog.getKey().name(), new FeedState()).offsets();
+            unread += backlog.getValue().recentEndOffsets().orElse(Map.of()).entrySet().stream()
+                    .mapToLong(end -> Math.max(0, end.getValue() - read.getOrDefault(end.getKey(), 0L)))
+                    .sum();
+        }
+        return unread;
     }
 
     @Override

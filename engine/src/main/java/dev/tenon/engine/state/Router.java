@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.header.Header;
 import dev.tenon.engine.work.Placement;
 import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Form;
@@ -46,10 +47,11 @@ final class Router {
     private final Map<String, Integer> firstRelations = new HashMap<>();
     private final Set<String> lookedUp = new HashSet<>();
 
-    Router(Pipeline pipeline) {
+    /** @param header of any shard */
+    Router(Pipeline pipeline, Header header) {
         this.plan = pipeline.plan();
         this.shards = pipeline.shards();
-        this.placement = new Placement(pipeline, 0);
+        this.placement = new Placement(pipeline, 0).follow(header);
         for (int i = 0; i < plan.joins().size(); i++) {
             firstRelations.putIfAbsent(plan.relations().get(i).feed().name(), i);
             firstRelations.putIfAbsent(plan.relations().get(i + 1).feed().name(), i + 1);
@@ -98,8 +100,7 @@ final class Router {
         Input.Change change = (Input.Change) input;
         TableChange.Move move = (TableChange.Move) change.change();
         Key oldKey = Key.ofColumns(change.feed().key(), move.from().values());
-        TableChange.Upsert to =
-                move.completedBy(oldRows.newest(placement.ownerOf(oldKey.digest()), change.feed(), oldKey));
+        TableChange.Upsert to = move.completedBy(oldRows.newest(placement.ownerOf(oldKey), change.feed(), oldKey));
         return List.of(
                 new Input.Change(change.feed(), change.origin(), to),
                 new Input.Change(change.feed(), change.origin(), move.from()));
@@ -121,7 +122,7 @@ final class Router {
                 parts.forEach(part -> part.add(input));
                 continue;
             }
-            parts.get(placement.ownerOf(digestOf(input, origin))).add(input);
+            parts.get(judgeOf(input, origin)).add(input);
             if (origin instanceof Origin.Offset offset) {
                 lastOffsets
                         .computeIfAbsent(input.feed(), feed -> {
@@ -139,17 +140,17 @@ final class Router {
         return parts;
     }
 
-    private long digestOf(Input input, Origin origin) {
+    private int judgeOf(Input input, Origin origin) {
         // A file's lateness and a database's watermark go by the order of their rows, which only one shard can see.
         if (input.feed().from() instanceof From.Database
                 || (origin instanceof Origin.Offset offset && offset.lane().judgesOwnLateness())) {
-            return Digests.of(input.feed().name());
+            return placement.ownerOf(Digests.of(input.feed().name()));
         }
         if (origin instanceof Origin.Offset offset && offset.event() == null) {
             Key key = input instanceof Input.StreamRow row ? firstKey(row) : null;
-            return key == null ? Digests.combine(0, offset.offset()) : key.digest();
+            return key == null ? placement.ownerOf(Digests.combine(0, offset.offset())) : placement.ownerOf(key);
         }
-        return Digests.of(origin.id());
+        return placement.ownerOf(Digests.of(origin.id()));
     }
 
     private @Nullable Key firstKey(Input.StreamRow input) {

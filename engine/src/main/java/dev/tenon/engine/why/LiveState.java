@@ -136,22 +136,19 @@ public final class LiveState {
 
     /** Each key's stored versions. */
     Map<Key, History> histories(Table table, Collection<Key> keys) {
-        Placement placement = new Placement(pipeline, 0);
+        Placement placement = new Placement(pipeline, 0).follow(header());
         Map<Key, History> histories = new HashMap<>();
-        keys.stream()
-                .collect(Collectors.groupingBy(key -> placement.ownerOf(key.digest())))
-                .forEach((owner, own) -> {
-                    Part part = parts.get(owner);
-                    TableRows rows = rowsIn(part, table);
-                    try {
-                        rows.fetch(part.reads(), own);
-                    } catch (Abort lost) {
-                        throw new Refusal(
-                                Refusal.Reason.STOPPED,
-                                "the rows of " + table.name() + " have vanished from the store");
-                    }
-                    own.forEach(key -> histories.put(key, rows.history(key)));
-                });
+        keys.stream().collect(Collectors.groupingBy(placement::ownerOf)).forEach((owner, own) -> {
+            Part part = parts.get(owner);
+            TableRows rows = rowsIn(part, table);
+            try {
+                rows.fetch(part.reads(), own);
+            } catch (Abort lost) {
+                throw new Refusal(
+                        Refusal.Reason.STOPPED, "the rows of " + table.name() + " have vanished from the store");
+            }
+            own.forEach(key -> histories.put(key, rows.history(key)));
+        });
         return histories;
     }
 

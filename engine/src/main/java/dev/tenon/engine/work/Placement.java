@@ -1,5 +1,7 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.engine.header.Header;
+import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Key;
@@ -7,12 +9,13 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Which shard has what, as seen from one of them. Stored rows depend on it, so it never changes. */
+/** Which shard has what, as seen from one of them. Stored rows depend on it, so a state keeps its first rule. */
 public final class Placement {
     private final int shards;
     private final int here;
     private final Set<String> copiedTables;
     private final @Nullable Predicate<Key> only;
+    private boolean followsPartitions;
 
     public Placement(Pipeline pipeline, int here) {
         this(pipeline, here, null);
@@ -30,13 +33,34 @@ public final class Placement {
         return here;
     }
 
+    /** Takes the rule of this state. */
+    public Placement follow(Header header) {
+        followsPartitions = header.format >= HeaderCodec.KEYS_AS_IN_KAFKA;
+        return this;
+    }
+
+    /**
+     * A text or a whole number lies as it would in a topic with a partition for each shard. Where topics are keyed by
+     * it, replicas then work in shards of their own, and need not fetch each other's rows.
+     */
+    public int ownerOf(Key key) {
+        if (shards == 1) {
+            return 0;
+        }
+        Object sole = followsPartitions && key.size() == 1 ? key.value(0) : null;
+        return sole instanceof String || sole instanceof Long
+                ? KafkaHash.of(sole.toString()) % shards
+                : ownerOf(key.digest());
+    }
+
     /** Goes by bits that choose neither a bucket nor a print. */
     public int ownerOf(long digest) {
         return (int) (((digest >>> 32 & 0xFFFF) * shards) >>> 16);
     }
 
-    boolean owns(long digest) {
-        return ownerOf(digest) == here;
+    /** What has no key is the first shard's. */
+    boolean owns(@Nullable Key key) {
+        return (key == null ? 0 : ownerOf(key)) == here;
     }
 
     /** False for a table that is looked up by other columns than its key: each shard has the whole of it. */
@@ -45,6 +69,6 @@ public final class Placement {
     }
 
     boolean keeps(Table table, Key key) {
-        return only != null ? only.test(key) : owns(key.digest()) || !divides(table);
+        return only != null ? only.test(key) : owns(key) || !divides(table);
     }
 }

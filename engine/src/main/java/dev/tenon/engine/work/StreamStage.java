@@ -103,10 +103,10 @@ final class StreamStage implements Stage {
             StreamJoin.Arrival arrival = join.arrival(side, row, transaction.nowMicros(), transaction.failures());
             if (arrival == null) {
                 join.leave(side, row, out);
-            } else if (placement.owns(arrival.key().digest())) {
+            } else if (placement.owns(arrival.key())) {
                 arrivals.add(arrival);
             } else {
-                handOffs.send(placement.ownerOf(arrival.key().digest()), new Handed(position, side, row));
+                handOffs.send(placement.ownerOf(arrival.key()), new Handed(position, side, row));
             }
         }
         if (arrivals.size() > before) {

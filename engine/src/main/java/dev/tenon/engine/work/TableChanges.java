@@ -135,7 +135,7 @@ final class TableChanges {
             table.snapshotOver = true;
             table.ready = true;
         }
-        boolean isOwn = rows.placement().owns(key == null ? 0 : key.digest());
+        boolean isOwn = rows.placement().owns(key);
         if (isOwn && isNew && change instanceof TableChange.Upsert upsert) {
             ComputedColumns.countFailures(input.feed(), upsert.values(), transaction.failures());
         }

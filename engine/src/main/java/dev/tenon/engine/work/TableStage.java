@@ -77,7 +77,7 @@ final class TableStage implements Stage {
             } else if (probe.tableKey() == null || placement.keeps(join.table(), probe.tableKey())) {
                 sort.accept(probe);
             } else {
-                handOffs.send(placement.ownerOf(probe.tableKey().digest()), new Handed(position, Side.LEFT, row));
+                handOffs.send(placement.ownerOf(probe.tableKey()), new Handed(position, Side.LEFT, row));
             }
         }
         keys.offer(transaction, now, TableJoin.Probe::key);

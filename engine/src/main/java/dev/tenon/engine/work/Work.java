@@ -142,6 +142,7 @@ public final class Work {
     }
 
     void follow(Header header) {
+        chain.placement().follow(header);
         buffers.forEach(buffer -> buffer.follow(header));
         chain.tables().forEach(table -> table.follow(header));
     }

@@ -13,6 +13,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.store.Store;
 import dev.tenon.join.table.TableChange;
 import dev.tenon.state.Backend;
@@ -56,11 +57,11 @@ class FormatTest extends OnBothStores {
             """;
 
     @ParameterizedTest
-    @CsvSource({"1, format-1.txt", "3, format-1-shards.txt"})
-    void stateOfFormatOneGoesOnAsTodaysDoes(int shards, String name) throws IOException {
+    @CsvSource({"1, 1, format-1.txt", "1, 3, format-1-shards.txt", "2, 1, format-2.txt", "2, 3, format-2-shards.txt"})
+    void stateOfEachFormatGoesOnAsTodaysDoes(int format, int shards, String name) throws IOException {
         List<String> today = new ArrayList<>();
         write(shards, today);
-        if (System.getProperty("tenon.fixtures") != null) {
+        if (format == HeaderCodec.FORMAT && System.getProperty("tenon.fixtures") != null) {
             Files.write(Path.of(System.getProperty("tenon.fixtures"), name), today);
         }
         List<String> ids = goOnFrom(shards, fixture(name));

@@ -12,6 +12,8 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 /** Which ticks may be left out. */
@@ -79,6 +81,32 @@ class QuietTest extends OnBothStores {
         timeline.send(row("a-at-30", 30).key(-1L), row("b-at-30", 30).key(-2L));
         other.tickOnTimer(LIMIT);
         timeline.expectWatermark(30);
+    }
+
+    @Test
+    void withShardsTheTimerLeavesAFewTicksToAReaderThatIsCatchingUp() {
+        Timeline timeline = behindBy(1_000_000);
+        for (int second = 1; second <= 4; second++) {
+            readAndTickOnTimer(timeline, second).expectWatermark(0);
+        }
+        readAndTickOnTimer(timeline, 5).expectWatermark(5);
+
+        readAndTickOnTimer(timeline, 6).expectWatermark(5);
+        timeline.engine.tickOnTimer(LIMIT);
+        timeline.expectWatermark(6);
+
+        readAndTickOnTimer(behindBy(1000), 1).expectWatermark(1);
+    }
+
+    private Timeline behindBy(long records) {
+        Timeline timeline = timeline(file(LEFT_JOIN, "shards: 3"));
+        timeline.engine.watch(timeline.engine.pipeline().sources().get(0), () -> Optional.of(Map.of("p", records)));
+        return timeline.send(row("a0", 0).inPartition("p", 0), row("b0", 100)).tick();
+    }
+
+    private static Timeline readAndTickOnTimer(Timeline timeline, int second) {
+        timeline.send(row("a" + second, second).inPartition("p", second)).engine.tickOnTimer(LIMIT);
+        return timeline;
     }
 
     private static Timeline ticked(Timeline timeline) {

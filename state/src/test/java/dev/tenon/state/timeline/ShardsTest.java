@@ -14,6 +14,8 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.state.Erasure;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.KafkaHash;
 import dev.tenon.engine.work.Work;
 import dev.tenon.join.table.LogPosition;
 import dev.tenon.join.table.TableChange;
@@ -83,6 +85,19 @@ class ShardsTest extends OnBothStores {
             assertThat(Work.keptRows(header)).isBetween(900L, 1100L);
             assertThat(header.feeds.get("a").accepted).isBetween(900L, 1100L);
         }
+    }
+
+    @Test
+    void theKeysOfOnePartitionLieInShardsOfTheirOwn() {
+        Timeline timeline = timeline(file(LEFT_JOIN, FOUR))
+                .send(LongStream.range(0, 400)
+                        .filter(key -> KafkaHash.of(Long.toString(key)) % 2 == 1)
+                        .mapToObj(key -> row("a" + key, 0).key(key).inPartition("p1", key)));
+        assertThat(IntStream.range(0, 4).filter(shard -> {
+                    Store.Head head = timeline.store.shard(shard, 4).head(0, 0);
+                    return Work.keptRows(HeaderCodec.decode(head.header())) > 0;
+                }))
+                .containsExactly(1, 3);
     }
 
     @Test
