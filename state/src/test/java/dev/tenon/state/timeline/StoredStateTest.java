@@ -111,9 +111,9 @@ class StoredStateTest extends OnBothStores {
         byte[] later = timeline.store.head(0, 0).header().clone();
         later[0]++;
         timeline.tamper(new Store.Head(7, later, 0, false, null))
-                .expectRefusal(Timeline::tick, STOPPED, "format 2", "later Tenon")
+                .expectRefusal(Timeline::tick, STOPPED, "format " + later[0], "later Tenon")
                 .crashAndRestart()
-                .expectRefusal(Timeline::tick, STOPPED, "format 2");
+                .expectRefusal(Timeline::tick, STOPPED, "format " + later[0]);
         assertThat(timeline.store.head(0, 0).header()).isEqualTo(later);
     }
 
