@@ -117,8 +117,16 @@ final class DividedState implements State {
     private void spread(Router router, List<Input> inputs, Guard guard, Dispatch dispatch) {
         List<List<Input>> parts = router.divide(inputs);
         boolean anySeen = false;
-        for (Shard shard : around.shuffled(shards)) {
-            anySeen |= shard.ingest(parts.get(shard.index()), guard, dispatch);
+        try {
+            for (Shard shard : around.shuffled(shards)) {
+                anySeen |= shard.ingest(parts.get(shard.index()), guard, dispatch);
+            }
+        } catch (Refusal refusal) {
+            if (refusal.reason() == Refusal.Reason.PAUSED) {
+                // The rows before the stop count, and no tick carries them until the pipeline is resumed.
+                dispatch.carry();
+            }
+            throw refusal;
         }
         try {
             dispatch.carry();

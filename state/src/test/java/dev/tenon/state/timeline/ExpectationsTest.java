@@ -11,6 +11,8 @@ import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.state.Records;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ExpectationsTest extends WholeAndDivided {
@@ -84,6 +86,22 @@ class ExpectationsTest extends WholeAndDivided {
                     .map(Journal.Entry::kind)
                     .contains("stop", "resume");
         }
+    }
+
+    @Test
+    void theRowsBeforeAStopAreJoinedWhateverTheirKeys() {
+        Timeline timeline = expecting(GOOD + ", otherwise: fail")
+                .send(LongStream.range(0, 12).mapToObj(key -> row("b" + key, 0).key(key)));
+        Stream<Event> lines = LongStream.rangeClosed(0, 12)
+                .mapToObj(key -> row("a" + key, 0)
+                        .key(key)
+                        .value(key < 12 ? "ok" : "bad")
+                        .onLine(key));
+        timeline.expectRefusal(it -> it.send(lines), PAUSED, "good")
+                .expect(Stream.concat(
+                                Stream.of("unmet good"),
+                                LongStream.range(0, 12).mapToObj(key -> "a" + key + " b" + key))
+                        .toArray(String[]::new));
     }
 
     @Test
