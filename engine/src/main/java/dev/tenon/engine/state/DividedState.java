@@ -42,7 +42,6 @@ final class DividedState implements State {
     /** The watermark as the timer last left it; empty if its tick failed. */
     private volatile OptionalLong timedWatermark = OptionalLong.empty();
 
-    private volatile boolean ingestedSinceTimer;
     private final AtomicInteger ticksLeftToReaders = new AtomicInteger();
     private volatile boolean opened;
 
@@ -110,7 +109,6 @@ final class DividedState implements State {
                 spread(router, run, guard, dispatch);
             }
         }
-        ingestedSinceTimer = true;
         return dispatch.published();
     }
 
@@ -161,9 +159,7 @@ final class DividedState implements State {
      */
     @Override
     public void tickOnTimer(Map<Feed, Backlog> backlogs, long deadline) {
-        boolean isCatchingUp = ingestedSinceTimer && unread(backlogs) >= LONG_BACKLOG;
-        ingestedSinceTimer = false;
-        if (isCatchingUp && ticksLeftToReaders.incrementAndGet() <= MOST_TICKS_LEFT_TO_READERS) {
+        if (isCatchingUp(backlogs) && ticksLeftToReaders.incrementAndGet() <= MOST_TICKS_LEFT_TO_READERS) {
             return;
         }
         ticksLeftToReaders.set(0);
@@ -174,6 +170,11 @@ final class DividedState implements State {
             watermark = lead.lastView().header().watermark;
         }
         timedWatermark = OptionalLong.of(watermark);
+    }
+
+    /** A reader that is refused calls for no ticks, and only a tick makes room. */
+    private boolean isCatchingUp(Map<Feed, Backlog> backlogs) {
+        return unread(backlogs) >= LONG_BACKLOG && shards.stream().noneMatch(shard -> shard.room.isShort());
     }
 
     /** By what was last heard, with no call to a broker or the store. */

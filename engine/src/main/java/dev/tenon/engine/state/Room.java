@@ -76,6 +76,12 @@ final class Room {
         return !isSinkBehind() && (refused ? movesWatermark(header, feed) : hasRoom(header, feed));
     }
 
+    /** Whether events are being refused for room, or lately were. */
+    boolean isShort() {
+        long now = around.clock().nowMicros();
+        return isSinkBehind() || refusedUntil.values().stream().anyMatch(until -> now < until);
+    }
+
     boolean isSinkBehind() {
         long bytes = 0;
         for (Shard each : all) {

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Which ticks may be left out. */
@@ -85,21 +86,29 @@ class QuietTest extends OnBothStores {
 
     @Test
     void withShardsTheTimerLeavesAFewTicksToAReaderThatIsCatchingUp() {
-        Timeline timeline = behindBy(1_000_000);
+        Timeline timeline = behindBy(1_000_000, Long.MAX_VALUE);
         for (int second = 1; second <= 4; second++) {
             readAndTickOnTimer(timeline, second).expectWatermark(0);
         }
         readAndTickOnTimer(timeline, 5).expectWatermark(5);
 
         readAndTickOnTimer(timeline, 6).expectWatermark(5);
-        timeline.engine.tickOnTimer(LIMIT);
-        timeline.expectWatermark(6);
 
-        readAndTickOnTimer(behindBy(1000), 1).expectWatermark(1);
+        readAndTickOnTimer(behindBy(1000, Long.MAX_VALUE), 1).expectWatermark(1);
     }
 
-    private Timeline behindBy(long records) {
-        Timeline timeline = timeline(file(LEFT_JOIN, "shards: 3"));
+    @Test
+    void theTimerLeavesNoTickToAReaderThatIsRefusedForRoom() {
+        Timeline timeline = behindBy(1_000_000, 200)
+                .send(IntStream.rangeClosed(1, 50).mapToObj(i -> row("a" + i, 1).inPartition("p", i)))
+                .expectRefusal(it -> it.send(row("b1", 101)), Refusal.Reason.STATE_FULL, "--max-state");
+        timeline.engine.tickOnTimer(LIMIT);
+        timeline.expectWatermark(1);
+    }
+
+    private Timeline behindBy(long records, long maxStateBytes) {
+        Timeline timeline = timeline(file(LEFT_JOIN, "shards: 3"))
+                .with(new Settings(Duration.ZERO, Duration.ZERO, maxStateBytes, Long.MAX_VALUE));
         timeline.engine.watch(timeline.engine.pipeline().sources().get(0), () -> Optional.of(Map.of("p", records)));
         return timeline.send(row("a0", 0).inPartition("p", 0), row("b0", 100)).tick();
     }
