@@ -11,6 +11,7 @@ import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.Side;
+import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
@@ -43,6 +44,7 @@ final class Router {
 
     private final Plan plan;
     private final int shards;
+    private final boolean mayStop;
     private final Placement placement;
     private final Map<String, Integer> firstRelations = new HashMap<>();
     private final Set<String> lookedUp = new HashSet<>();
@@ -51,6 +53,7 @@ final class Router {
     Router(Pipeline pipeline, Header header) {
         this.plan = pipeline.plan();
         this.shards = pipeline.shards();
+        this.mayStop = pipeline.expectations().stream().anyMatch(it -> it.otherwise() == Expectation.Otherwise.FAIL);
         this.placement = new Placement(pipeline, 0).follow(header);
         for (int i = 0; i < plan.joins().size(); i++) {
             firstRelations.putIfAbsent(plan.relations().get(i).feed().name(), i);
@@ -66,18 +69,26 @@ final class Router {
         List<List<Input>> runs = new ArrayList<>();
         int start = 0;
         boolean anyRow = false;
+        boolean anyLookedUp = false;
         for (int i = 0; i < inputs.size(); i++) {
             Input input = inputs.get(i);
+            boolean isLookedUp = input instanceof Input.Change
+                    && lookedUp.contains(input.feed().name());
             boolean overtakesLookup = anyRow
+                    && isLookedUp
                     && input instanceof Input.Change change
-                    && change.origin() instanceof Origin.Event
-                    && lookedUp.contains(change.feed().name());
-            if (i > start && (overtakesLookup || needsOldRow(input) || needsOldRow(inputs.get(start)))) {
+                    && change.origin() instanceof Origin.Event;
+            // A stop ends a run midway, when only some shards have its changes.
+            boolean mayMissChange = mayStop && anyLookedUp && input instanceof Input.StreamRow;
+            if (i > start
+                    && (overtakesLookup || mayMissChange || needsOldRow(input) || needsOldRow(inputs.get(start)))) {
                 runs.add(inputs.subList(start, i));
                 start = i;
                 anyRow = false;
+                anyLookedUp = false;
             }
             anyRow |= input instanceof Input.StreamRow;
+            anyLookedUp |= isLookedUp;
         }
         if (start < inputs.size()) {
             runs.add(inputs.subList(start, inputs.size()));

@@ -105,6 +105,25 @@ class ExpectationsTest extends WholeAndDivided {
     }
 
     @Test
+    void theRowsBeforeAStopSeeTheTableChangesBeforeThem() {
+        String file = file(Queries.LOOKUP).replace("0s}", "0s, expect: [{" + GOOD + ", otherwise: fail}]}");
+        Stream<Event> changes = LongStream.range(0, 12).mapToObj(key -> Event.update(key, "t" + key, 1));
+        Stream<Event> lines = LongStream.rangeClosed(0, 12)
+                .mapToObj(key -> row("a" + key, 0)
+                        .key(key)
+                        .value(key < 12 ? "ok" : "bad")
+                        .onLine(key));
+        timeline(file)
+                .send(Event.ready())
+                .tick()
+                .expectRefusal(it -> it.send(Stream.concat(changes, lines)), PAUSED, "good")
+                .expect(Stream.concat(
+                                Stream.of("unmet good"),
+                                LongStream.range(0, 12).mapToObj(key -> "a" + key + " t" + key))
+                        .toArray(String[]::new));
+    }
+
+    @Test
     void aPauseNeitherExpiresRowsNorCountsAsIdleness() {
         Timeline timeline = timeline(
                         Queries.idleAfter("5s", onA("expect: [{" + GOOD + ", otherwise: fail}]")) + "abandon-after: 1h")
