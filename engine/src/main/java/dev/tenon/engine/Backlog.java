@@ -13,6 +13,11 @@ public interface Backlog {
         return endOffsets();
     }
 
+    /** The records after these offsets, by what was lately heard; 0 where offsets do not count records. */
+    default long recordsAfter(Map<String, Long> committed) {
+        return 0;
+    }
+
     /**
      * What a tick asks. Earlier end offsets will do while no lane has passed them and some lane has not reached them.
      *

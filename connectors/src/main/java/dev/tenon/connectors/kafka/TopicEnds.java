@@ -69,6 +69,13 @@ final class TopicEnds implements Backlog {
     }
 
     @Override
+    public long recordsAfter(Map<String, Long> committed) {
+        return recentEndOffsets().orElse(Map.of()).entrySet().stream()
+                .mapToLong(end -> Math.max(0, end.getValue() - committed.getOrDefault(end.getKey(), 0L)))
+                .sum();
+    }
+
+    @Override
     public Optional<Map<String, Long>> endOffsets() {
         try {
             return Optional.of(byLane(now()));

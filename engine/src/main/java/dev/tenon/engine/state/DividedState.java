@@ -13,12 +13,14 @@ import dev.tenon.engine.work.Session;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Key;
+import dev.tenon.join.time.Lateness;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +40,7 @@ final class DividedState implements State {
 
     private final Surroundings around;
     private final Session lead;
+    private final boolean usesEventTime;
     private final List<Shard> shards = new ArrayList<>();
     /** The watermark as the timer last left it; empty if its tick failed. */
     private volatile OptionalLong timedWatermark = OptionalLong.empty();
@@ -48,6 +51,7 @@ final class DividedState implements State {
     DividedState(Surroundings around, Store store, Sink sink) {
         this.around = around;
         this.lead = around.session(store, 0);
+        this.usesEventTime = new Lateness(around.pipeline().plan()).usesEventTime();
         int count = around.pipeline().shards();
         for (int index = 0; index < count; index++) {
             shards.add(new Shard(around, store.shard(index, count), sink, index, shards));
@@ -123,6 +127,9 @@ final class DividedState implements State {
             if (refusal.reason() == Refusal.Reason.PAUSED) {
                 // The rows before the stop count, and no tick carries them until the pipeline is resumed.
                 dispatch.carry();
+                dispatch.published()
+                        .completeOnTimeout(null, 1, TimeUnit.SECONDS)
+                        .join();
             }
             throw refusal;
         }
@@ -162,7 +169,6 @@ final class DividedState implements State {
         if (isCatchingUp(backlogs) && ticksLeftToReaders.incrementAndGet() <= MOST_TICKS_LEFT_TO_READERS) {
             return;
         }
-        ticksLeftToReaders.set(0);
         long watermark = lead.view().header().watermark;
         if (timedWatermark.orElse(watermark) == watermark) {
             timedWatermark = OptionalLong.empty();
@@ -170,11 +176,15 @@ final class DividedState implements State {
             watermark = lead.lastView().header().watermark;
         }
         timedWatermark = OptionalLong.of(watermark);
+        // Not after a failure: a tick that is left out would pass for the end of the trouble.
+        ticksLeftToReaders.set(0);
     }
 
-    /** A reader that is refused calls for no ticks, and only a tick makes room. */
+    /** A reader calls for ticks only to move a watermark, and not while it is refused, when only a tick makes room. */
     private boolean isCatchingUp(Map<Feed, Backlog> backlogs) {
-        return unread(backlogs) >= LONG_BACKLOG && shards.stream().noneMatch(shard -> shard.room.isShort());
+        return usesEventTime
+                && unread(backlogs) >= LONG_BACKLOG
+                && shards.stream().noneMatch(shard -> shard.room.isShort());
     }
 
     /** By what was last heard, with no call to a broker or the store. */
@@ -184,9 +194,7 @@ final class DividedState implements State {
         for (Map.Entry<Feed, Backlog> backlog : backlogs.entrySet()) {
             Map<String, Long> read =
                     feeds.getOrDefault(backlog.getKey().name(), new FeedState()).offsets();
-            unread += backlog.getValue().recentEndOffsets().orElse(Map.of()).entrySet().stream()
-                    .mapToLong(end -> Math.max(0, end.getValue() - read.getOrDefault(end.getKey(), 0L)))
-                    .sum();
+            unread += backlog.getValue().recordsAfter(read);
         }
         return unread;
     }

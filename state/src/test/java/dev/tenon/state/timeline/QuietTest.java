@@ -6,6 +6,7 @@ import static dev.tenon.state.timeline.Queries.file;
 import static dev.tenon.state.timeline.Queries.idleAfter;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Settings;
@@ -106,10 +107,53 @@ class QuietTest extends OnBothStores {
         timeline.expectWatermark(1);
     }
 
+    @Test
+    void theTimerLeavesNoTickToAReaderWhoseOffsetsAreNotCounts() {
+        Timeline timeline = behindBy(0, Long.MAX_VALUE);
+        timeline.engine.watch(timeline.engine.pipeline().sources().get(0), () -> Optional.of(Map.of("p", 1L << 40)));
+        readAndTickOnTimer(timeline, 1).expectWatermark(1);
+    }
+
+    @Test
+    void theTimerLeavesNoTickToAReaderWithNoWatermarkToMove() {
+        Timeline timeline =
+                timeline(file("SELECT a.id AS x, b.id AS y FROM a JOIN b ON b.k = a.k", "retention: 1h", "shards: 3"));
+        timeline.engine.watch(timeline.engine.pipeline().sources().get(0), new Partition(1_000_000));
+        timeline.send(row("a1", 0).inPartition("p", 0)).tick().expectStateRows(1);
+        timeline.after(7200).engine.tickOnTimer(LIMIT);
+        timeline.expectStateRows(0);
+    }
+
+    @Test
+    void theTimerLeavesNoTickOutWhileTicksFail() {
+        Timeline timeline = timeline(
+                ExpectationsTest.onA("expect: [{name: good, check: \"v <> 'bad'\", otherwise: fail}]") + "shards: 3");
+        timeline.engine.watch(timeline.engine.pipeline().sources().get(0), new Partition(1_000_000));
+        timeline.expectRefusal(it -> it.send(row("a1", 0).value("bad")), Refusal.Reason.PAUSED, "good");
+        for (int leftOut = 0; leftOut < 4; leftOut++) {
+            timeline.engine.tickOnTimer(LIMIT);
+        }
+        for (int tick = 0; tick < 2; tick++) {
+            timeline.expectRefusal(it -> it.engine.tickOnTimer(LIMIT), Refusal.Reason.PAUSED, "good");
+        }
+    }
+
+    private record Partition(long end) implements Backlog {
+        @Override
+        public Optional<Map<String, Long>> endOffsets() {
+            return Optional.of(Map.of("p", end));
+        }
+
+        @Override
+        public long recordsAfter(Map<String, Long> committed) {
+            return end - committed.getOrDefault("p", 0L);
+        }
+    }
+
     private Timeline behindBy(long records, long maxStateBytes) {
         Timeline timeline = timeline(file(LEFT_JOIN, "shards: 3"))
                 .with(new Settings(Duration.ZERO, Duration.ZERO, maxStateBytes, Long.MAX_VALUE));
-        timeline.engine.watch(timeline.engine.pipeline().sources().get(0), () -> Optional.of(Map.of("p", records)));
+        timeline.engine.watch(timeline.engine.pipeline().sources().get(0), new Partition(records));
         return timeline.send(row("a0", 0).inPartition("p", 0), row("b0", 100)).tick();
     }
 
