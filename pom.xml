@@ -18,6 +18,7 @@
     <module>join</module>
     <module>sql</module>
     <module>engine</module>
+    <module>formats</module>
     <module>state</module>
     <module>cdc</module>
     <module>connectors</module>
@@ -63,6 +64,11 @@
       <dependency>
         <groupId>dev.tenon</groupId>
         <artifactId>tenon-engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tenon</groupId>
+        <artifactId>tenon-formats</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -7,7 +7,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>tenon-cdc</artifactId>
-  <description>Turns Debezium's events into table changes</description>
+  <description>Reads live databases with embedded Debezium</description>
 
   <properties>
     <!-- These tests mostly wait for servers. Each JVM starts its own, so two do not meet. -->
@@ -18,7 +18,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.tenon</groupId>
-      <artifactId>tenon-engine</artifactId>
+      <artifactId>tenon-formats</artifactId>
     </dependency>
     <dependency>
       <groupId>io.debezium</groupId>

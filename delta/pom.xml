@@ -19,7 +19,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.tenon</groupId>
-      <artifactId>tenon-engine</artifactId>
+      <artifactId>tenon-formats</artifactId>
     </dependency>
     <dependency>
       <groupId>io.delta</groupId>

@@ -37,19 +37,20 @@ class ModulesTest {
     void everyClassBelongsToAModule() {
         classes()
                 .should()
-                .resideInAnyPackage(packagesOf("join sql engine state cdc connectors delta functions", ""))
+                .resideInAnyPackage(packagesOf("join sql engine formats state cdc connectors delta functions", ""))
                 .check(TENON);
     }
 
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', textBlock = """
-            join       | ''          | ''
-            sql        | join        | org.yaml.snakeyaml
-            engine     | join        | com.fasterxml.jackson
-            state      | join engine | io.vertx io.quarkus.redis org.h2.mvstore
-            cdc        | join engine | com.fasterxml.jackson io.debezium org.apache.kafka org.postgresql com.github.shyiko
-            delta      | join engine | com.fasterxml.jackson io.delta.kernel
-            connectors | join engine | com.fasterxml.jackson de.siegmar.fastcsv org.apache.kafka org.apache.avro io.smallrye io.vertx
+            join       | ''                  | ''
+            sql        | join                | org.yaml.snakeyaml
+            engine     | join                | com.fasterxml.jackson
+            formats    | join engine         | com.fasterxml.jackson de.siegmar.fastcsv org.apache.avro
+            state      | join engine         | io.vertx io.quarkus.redis org.h2.mvstore
+            cdc        | join engine formats | com.fasterxml.jackson io.debezium org.apache.kafka org.postgresql com.github.shyiko
+            delta      | join engine formats | com.fasterxml.jackson io.delta.kernel
+            connectors | join engine formats | com.fasterxml.jackson de.siegmar.fastcsv org.apache.kafka org.apache.avro io.smallrye io.vertx
             """)
     void aModuleImportsOnlyTheseModulesAndLibraries(String module, String modules, String libraries) {
         classes()

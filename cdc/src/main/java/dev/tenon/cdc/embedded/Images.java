@@ -2,7 +2,7 @@ package dev.tenon.cdc.embedded;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.cdc.CapturedRows;
+import dev.tenon.formats.debezium.CapturedRows;
 import dev.tenon.join.spec.Feed;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -2,12 +2,12 @@ package dev.tenon.cdc.embedded;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.cdc.CapturedRows;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.formats.debezium.CapturedRows;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.step.Digests;

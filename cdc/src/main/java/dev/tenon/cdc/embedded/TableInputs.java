@@ -1,10 +1,10 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.cdc.CapturedRows;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.formats.debezium.CapturedRows;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.ChangeSource;
 import dev.tenon.join.table.LogPosition;

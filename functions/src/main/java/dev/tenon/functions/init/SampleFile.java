@@ -1,6 +1,5 @@
 package dev.tenon.functions.init;
 
-import dev.tenon.cdc.Decoders;
 import dev.tenon.connectors.file.FileEncoding;
 import dev.tenon.connectors.file.FileError;
 import dev.tenon.connectors.file.FileFeed;
@@ -8,6 +7,8 @@ import dev.tenon.connectors.file.FileSample;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.state.Records;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.join.spec.Feed;
 import java.io.IOException;

@@ -3,11 +3,12 @@ package dev.tenon.functions.init;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.cdc.Databases;
-import dev.tenon.cdc.Decoders;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.state.Records;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;

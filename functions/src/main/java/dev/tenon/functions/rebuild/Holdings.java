@@ -3,7 +3,6 @@ package dev.tenon.functions.rebuild;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
-import dev.tenon.cdc.Decoders;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
@@ -11,6 +10,7 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.archive.Archived;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.state.Past;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.archive.Archive;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Meter;

@@ -1,6 +1,5 @@
 package dev.tenon.functions.run;
 
-import dev.tenon.cdc.Decoders;
 import dev.tenon.connectors.file.FileError;
 import dev.tenon.connectors.file.FileSet;
 import dev.tenon.connectors.file.FolderFeed;
@@ -12,6 +11,7 @@ import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.run.Merge;
 import dev.tenon.engine.run.Patience;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.FileReader;
 import dev.tenon.functions.wiring.TableFiles;

@@ -1,10 +1,10 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.cdc.Decoders;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.event.BadEvent;
 import dev.tenon.functions.event.Event;
 import dev.tenon.join.spec.Feed;

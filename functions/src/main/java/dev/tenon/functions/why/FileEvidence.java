@@ -2,7 +2,6 @@ package dev.tenon.functions.why;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.cdc.Decoders;
 import dev.tenon.connectors.file.FileSet;
 import dev.tenon.connectors.file.FolderFeed;
 import dev.tenon.engine.Clock;
@@ -20,6 +19,7 @@ import dev.tenon.engine.why.Evidence;
 import dev.tenon.engine.why.Search;
 import dev.tenon.engine.why.Seen;
 import dev.tenon.engine.work.RowIds;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.FileReader;

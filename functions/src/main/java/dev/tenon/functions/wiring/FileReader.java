@@ -1,12 +1,12 @@
 package dev.tenon.functions.wiring;
 
-import dev.tenon.cdc.Decoders;
 import dev.tenon.connectors.file.FileError;
 import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.connectors.file.FileSet;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.run.InputReader;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.join.spec.Feed;
 import java.util.List;

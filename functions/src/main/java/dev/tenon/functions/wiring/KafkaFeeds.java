@@ -1,7 +1,5 @@
 package dev.tenon.functions.wiring;
 
-import dev.tenon.cdc.ChangeDecoder;
-import dev.tenon.cdc.EnvelopeDecoder;
 import dev.tenon.connectors.kafka.KafkaPump;
 import dev.tenon.connectors.kafka.RecordDecoder;
 import dev.tenon.connectors.kafka.Subscription;
@@ -9,6 +7,8 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.run.Pump;
+import dev.tenon.formats.debezium.ChangeDecoder;
+import dev.tenon.formats.debezium.EnvelopeDecoder;
 import dev.tenon.functions.cli.HeapRoom;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.event.BadEvent;

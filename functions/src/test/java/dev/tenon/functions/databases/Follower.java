@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.tenon.cdc.Decoders;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Origin;
@@ -17,6 +16,7 @@ import dev.tenon.engine.header.TableState;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Stores;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.DatabaseFeeds;

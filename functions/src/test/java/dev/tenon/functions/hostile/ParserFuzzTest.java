@@ -3,11 +3,11 @@ package dev.tenon.functions.hostile;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.cdc.ChangeDecoder;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
+import dev.tenon.formats.debezium.ChangeDecoder;
 import dev.tenon.functions.event.BadEvent;
 import dev.tenon.functions.event.HeaderValues;
 import dev.tenon.functions.event.StructuredMode;

@@ -6,12 +6,12 @@ import static dev.tenon.functions.kafka.TestTopic.BROKER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.cdc.Decoders;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;

@@ -4,7 +4,6 @@ import static dev.tenon.functions.cli.Terminals.QUIET;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.cdc.Decoders;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Origin;
@@ -16,6 +15,7 @@ import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.engine.store.Stores;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.functions.wiring.RedisOption;

@@ -5,7 +5,6 @@ import static dev.tenon.functions.run.Job.row;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.cdc.Decoders;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Settings;
@@ -14,6 +13,7 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.store.Stores;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;

@@ -2,7 +2,6 @@ package dev.tenon.functions.why;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.cdc.Decoders;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -17,6 +16,7 @@ import dev.tenon.engine.store.Stores;
 import dev.tenon.engine.why.Inquiry;
 import dev.tenon.engine.why.Question;
 import dev.tenon.engine.why.Story;
+import dev.tenon.formats.Decoders;
 import dev.tenon.functions.archive.Archive;
 import dev.tenon.join.spec.Limit;
 import dev.tenon.join.spec.Pipeline;

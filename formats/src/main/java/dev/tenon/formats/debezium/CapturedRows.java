@@ -1,0 +1,63 @@
+package dev.tenon.formats.debezium;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.ChangeSource;
+import dev.tenon.join.table.LogPosition;
+import dev.tenon.join.table.TableChange;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes rows that come straight from a connector: each as JSON, beside its Kafka Connect schema. */
+public final class CapturedRows {
+    /** Stands for a value that the database left out. A row could hold Debezium's own placeholder as its text, but not this one. */
+    public static final String UNAVAILABLE = "unavailable " + UUID.randomUUID();
+
+    /** A row as it was before or after a change. */
+    public record Image(byte[] json, byte[] schema) {}
+
+    private final TableRows rows;
+    private final List<Integer> key;
+    private final @Nullable ChangeDecoder changes;
+
+    public CapturedRows(Feed feed) {
+        this.rows = new TableRows(feed, new RowDecoder(feed.schema()), UNAVAILABLE::equals);
+        this.key = feed instanceof Table table ? table.key() : List.of();
+        this.changes = feed instanceof Table table ? new ChangeDecoder(table) : null;
+    }
+
+    public @Nullable Object[] values(Image row) throws BadRow {
+        return rows.whole(Members.Span.of(row.json()), Members.Span.of(row.schema()), name -> null);
+    }
+
+    /** Whether a table's row has NULL in its key. */
+    public boolean lacksKey(Image row) {
+        try {
+            @Nullable
+            Object[] values = rows.deleted(Members.Span.of(row.json()), Members.Span.of(row.schema()), name -> null);
+            return key.stream().anyMatch(column -> values[column] == null);
+        } catch (BadRow unreadableKey) {
+            return false;
+        }
+    }
+
+    /** For a table. */
+    public TableChange.Upsert upsert(Image row, long timeMicros, LogPosition position, TableChange.Snapshot snapshot)
+            throws BadRow {
+        return requireNonNull(changes)
+                .upsert(values(row), ChangeSource.at(position, OptionalLong.of(timeMicros)), snapshot);
+    }
+
+    /** For a table. */
+    public TableChange.Delete delete(Image row, long timeMicros, LogPosition position) throws BadRow {
+        @Nullable
+        Object[] values = rows.deleted(Members.Span.of(row.json()), Members.Span.of(row.schema()), name -> null);
+        return requireNonNull(changes).delete(values, ChangeSource.at(position, OptionalLong.of(timeMicros)));
+    }
+}

@@ -1,0 +1,248 @@
+package dev.tenon.formats.debezium;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.ChangeSource;
+import dev.tenon.join.table.LogPosition;
+import dev.tenon.join.table.TableChange;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes what arrives at a table: Debezium's events in any of their JSON forms, or plain rows. */
+public final class ChangeDecoder implements FeedDecoder {
+    private static final Pattern OF_JSON = Pattern.compile("[{}\"]");
+    private static final Pattern OF_EVENT =
+            Pattern.compile("\"(op|before|after|payload|iodebeziumop)\"\\s*:|\"schema\"\\s*:\\s*\\{|(?<!\\w)(?i:"
+                    + String.join("|", Event.MARKS) + ")\\b");
+
+    private static final Pattern OF_ROWS = Pattern.compile("\"(before|after)\"\\s*:\\s*\\{");
+    private static final String NO_OP =
+            "the record has no key, and no op to make it a change; give it an op of r, c, u or d";
+
+    private final Table table;
+    private final RowDecoder decoder;
+    private final TableRows rows;
+    private final RecordKeys keys;
+    private final RowChanges changes;
+    private final RecentDeletes deletes = new RecentDeletes();
+    private final @Nullable Pattern sourceTable;
+    private final boolean readsOp;
+
+    private volatile boolean hasSeenEvent;
+    private volatile boolean hasSeenPlainRow;
+
+    public ChangeDecoder(Table table) {
+        this(table, Limits.fromEnvironment());
+    }
+
+    public ChangeDecoder(Table table, Limits limits) {
+        this.table = table;
+        this.decoder = new RowDecoder(table.schema(), limits);
+        this.rows = new TableRows(table, decoder);
+        this.keys = new RecordKeys(table, decoder, rows);
+        this.changes = new RowChanges(table, decoder.json(), rows, keys);
+        this.sourceTable = table.sourceTablePattern();
+        this.readsOp =
+                decoder.columns().stream().anyMatch(column -> column.path().equals(List.of("op")));
+    }
+
+    @Override
+    public Input decode(Origin origin, byte[] data, Function<String, @Nullable String> attributes) {
+        return decode(origin, null, data, attributes);
+    }
+
+    /** Decodes a Kafka record. Its key names the row for a tombstone, and for a delete whose {@code before} does not. */
+    public Input decode(
+            Origin origin,
+            byte @Nullable [] key,
+            byte @Nullable [] value,
+            Function<String, @Nullable String> attributes) {
+        byte[] data = value == null ? new byte[0] : value;
+        Event event = null;
+        String name = null;
+        try {
+            RecordKey parsed = keys.parse(key);
+            Message message = Message.unwrap(data, keys.attributes(parsed, attributes), decoder.json());
+            event = Event.of(message, readsOp, decoder.json());
+            name = tableOf(event, key, parsed);
+            TableChange notice = event.isPlain() && message.body() != null ? notice(message.body()) : null;
+            return new Input.Change(table, origin, notice != null ? notice : change(event, name, key, parsed), value);
+        } catch (BadRow e) {
+            String raw = Json.excerpt(data.length == 0 && key != null ? key : data);
+            boolean isChange = event == null ? mayBeChange(origin, raw) : !event.isPlain() || !origin.isInFile();
+            return new Input.Unreadable(table, origin, e.reason(), raw).as(isChange, name);
+        } catch (RowChanges.KeylessRow e) {
+            boolean isBrokenEvent = event != null && event.isPlain() && hasRowInside(event);
+            return new Input.Unreadable(
+                            table, origin, isBrokenEvent ? NO_OP : String.valueOf(e.getMessage()), Json.excerpt(data))
+                    .as(isBrokenEvent, name);
+        }
+    }
+
+    @Override
+    public RowDecoder rows() {
+        return decoder;
+    }
+
+    @Override
+    public Input row(Origin origin, @Nullable Object[] values, Supplier<String> raw) {
+        try {
+            return changeOf(
+                    origin,
+                    changes.upsert(values, ChangeSource.NONE, OptionalLong.empty(), TableChange.Snapshot.PLAIN),
+                    raw);
+        } catch (BadRow e) {
+            return new Input.Unreadable(table, origin, e.reason(), raw.get());
+        }
+    }
+
+    @Override
+    public Input row(Origin origin, @Nullable Object[] values, Map<String, String> added, Supplier<String> raw) {
+        Event event = Event.flat(added::get, null, null, NO_ATTRIBUTES);
+        String name = event.source().table();
+        try {
+            rows.markUnavailable(values);
+            TableChange change = isLeftOut(name)
+                    ? new TableChange.Nothing()
+                    : switch (event.op()) {
+                        case "r", "c", "u", Event.UNKNOWN_OP -> changes.put(event, values, null);
+                        case "d" -> changes.remove(event, values);
+                        default -> withoutRow(event);
+                    };
+            return changeOf(origin, change, raw);
+        } catch (BadRow | RowChanges.KeylessRow e) {
+            return new Input.Unreadable(table, origin, String.valueOf(e.getMessage()), raw.get())
+                    .as(e instanceof BadRow && !event.isPlain(), name);
+        }
+    }
+
+    private Input changeOf(Origin origin, TableChange change, Supplier<String> raw) {
+        return new Input.Change(
+                table, origin, change, table.schema().keepsText() ? raw.get().getBytes(UTF_8) : null);
+    }
+
+    /** A file may hold plain rows, or lines that are no JSON at all, such as a comment. */
+    @Override
+    public boolean mayBeChange(Origin origin, String text) {
+        return !origin.isInFile()
+                || (hasSeenEvent && OF_JSON.matcher(text).find())
+                || (!hasSeenPlainRow && OF_EVENT.matcher(text).find());
+    }
+
+    /** For a record that was taken for a plain row, and has no key. */
+    private boolean hasRowInside(Event event) {
+        return event.after() != null && OF_ROWS.matcher(event.after().text()).find();
+    }
+
+    /** What a connector says about itself. Its plain heartbeat has its own clock, which must not move a watermark. */
+    private static @Nullable TableChange notice(Members body) {
+        if (body.has("aggregate_type") && body.has("additional_data")) {
+            boolean complete = "Initial Snapshot".equals(body.text("aggregate_type"))
+                    && ("COMPLETED".equals(body.text("type")) || "SKIPPED".equals(body.text("type")));
+            return complete ? new TableChange.SnapshotComplete() : new TableChange.Nothing();
+        }
+        boolean heartbeat = body.names().size() == 1 && body.has("ts_ms");
+        boolean transaction = body.has("status") && body.has("event_count") && body.has("data_collections");
+        boolean schemaChange = body.has("ddl") && body.object("source") != null;
+        return heartbeat || transaction || schemaChange ? new TableChange.Nothing() : null;
+    }
+
+    private @Nullable String tableOf(Event event, byte @Nullable [] key, @Nullable RecordKey parsed) {
+        String name = event.source().table();
+        if (name != null || key == null || !event.isTombstone()) {
+            return name;
+        }
+        RecentDeletes.Delete delete = deletes.of(key);
+        return delete != null ? delete.table() : parsed instanceof RecordKey.Fields fields ? fields.table() : null;
+    }
+
+    private boolean isLeftOut(@Nullable String name) {
+        return sourceTable != null && name != null && !sourceTable.matcher(name).matches();
+    }
+
+    private TableChange change(Event event, @Nullable String name, byte @Nullable [] key, @Nullable RecordKey parsed)
+            throws BadRow, RowChanges.KeylessRow {
+        if (event.isTombstone()) {
+            return key == null || parsed == null || isLeftOut(name)
+                    ? new TableChange.Nothing()
+                    : tombstone(event, name, key, parsed);
+        }
+        hasSeenEvent |= !event.isPlain();
+        if (key != null && event.op().equals("d")) {
+            deletes.add(key, new RecentDeletes.Delete(name, null, false));
+        } else if (key != null) {
+            deletes.forget(key);
+        }
+        if (isLeftOut(name) && !event.op().equals("m")) {
+            return new TableChange.Nothing();
+        }
+        TableChange change = switch (event.op()) {
+            case "r", "c", "u", Event.UNKNOWN_OP -> changes.put(event, parsed);
+            case "d" -> delete(event, key, parsed);
+            default -> withoutRow(event);
+        };
+        hasSeenPlainRow |= event.isPlain();
+        return change;
+    }
+
+    private static TableChange withoutRow(Event event) throws BadRow {
+        ChangeSource source = event.source().read(event.op());
+        return switch (event.op()) {
+            case "t" -> new TableChange.Truncate(source);
+            case "m" ->
+                source.logTime().isPresent()
+                        ? new TableChange.Heartbeat(source.logTime().getAsLong())
+                        : new TableChange.Nothing();
+            default -> throw new BadRow("the change's op is unknown; it must be r, c, u, d, t or m");
+        };
+    }
+
+    private TableChange delete(Event event, byte @Nullable [] key, @Nullable RecordKey parsed) throws BadRow {
+        TableChange change = changes.remove(event, parsed);
+        if (key != null && parsed != null) {
+            boolean namesRow = change instanceof TableChange.Delete delete
+                    && keys.observe(parsed, delete.values(), event.attributes()).equals(RecordKeys.Fit.SAME);
+            deletes.add(key, new RecentDeletes.Delete(event.source().table(), change, namesRow));
+        }
+        return change;
+    }
+
+    private TableChange tombstone(Event event, @Nullable String name, byte[] key, RecordKey parsed) throws BadRow {
+        RecentDeletes.Delete before = deletes.of(key);
+        if (before != null && before.change() != null && !before.namesRow()) {
+            // The delete has done the work, and another row may have taken the table's key since.
+            return new TableChange.Nothing();
+        }
+        String millis = event.attributes().apply("timestamp");
+        return new TableChange.Tombstone(
+                before != null && before.change() instanceof TableChange.Delete delete
+                        ? delete.values()
+                        : changes.keyed(keys.rowOf(parsed, event.attributes())),
+                millis != null && millis.matches("\\d{1,14}")
+                        ? OptionalLong.of(Long.parseLong(millis) * 1000)
+                        : OptionalLong.empty(),
+                new ChangeSource(name, LogPosition.UNKNOWN, OptionalLong.empty(), OptionalLong.empty()));
+    }
+
+    TableChange.Upsert upsert(@Nullable Object[] values, ChangeSource source, TableChange.Snapshot snapshot)
+            throws BadRow {
+        return changes.upsert(values, source, source.logTime(), snapshot);
+    }
+
+    TableChange.Delete delete(@Nullable Object[] values, ChangeSource source) throws BadRow {
+        return changes.delete(values, source, source.logTime());
+    }
+}

@@ -1,0 +1,216 @@
+package dev.tenon.formats.debezium;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.ColumnReader;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.engine.decode.SourceDecoder;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.step.Digests;
+import dev.tenon.join.step.Trace;
+import dev.tenon.join.table.TableChange;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes what arrives at a source: plain rows, or rows in an {@link Envelope}. Of a table's changes, only inserts are rows. */
+public final class EnvelopeDecoder implements FeedDecoder {
+    /** What a flattened event's op is read from. */
+    private static final List<String> OP_FIELDS = List.of("__op", "__deleted");
+
+    private static final Map<String, String> CHANGES = Map.of("u", "an update", "d", "a delete", "t", "a truncate");
+    private static final byte[] NO_FIELDS = {'{', '}'};
+
+    private final Source source;
+    private final SourceDecoder plain;
+    private final Json json;
+    private final TableRows rows;
+    private final TableRows envelopes;
+    private final List<List<String>> paths;
+
+    /** Whether a column has the op of a flattened event, so that the query can tell the changes apart. */
+    private final boolean readsAddedOp;
+
+    public EnvelopeDecoder(Source source) {
+        this.source = source;
+        this.plain = new SourceDecoder(source);
+        this.json = plain.rows().json();
+        this.rows = new TableRows(source, plain.rows());
+        this.envelopes = new TableRows(source, plain.rows(), Placeholders::match, schema -> schema);
+        this.paths = plain.rows().columns().stream()
+                .map(ColumnReader::path)
+                .filter(path -> !path.isEmpty())
+                .toList();
+        this.readsAddedOp = plain.rows().columns().stream()
+                .map(reader -> reader.column().reads() instanceof Column.Attribute attribute
+                        ? attribute.name()
+                        : String.join(".", reader.path()))
+                .anyMatch(name -> OP_FIELDS.contains(name.toLowerCase(Locale.ROOT)));
+    }
+
+    @Override
+    public Input decode(Origin origin, byte[] data, Function<String, @Nullable String> attributes) {
+        if (!mayBeEnvelope(data, attributes)) {
+            return plain.decode(origin, data, attributes);
+        }
+        SourceMessage unwrapped;
+        try {
+            unwrapped = SourceMessage.unwrap(data, attributes, paths, json);
+        } catch (BadRow bad) {
+            return unreadable(origin, bad.reason(), data, attributes);
+        }
+        Message message = unwrapped.message();
+        Origin own = unwrapped.event() == null ? origin : carrying(origin, unwrapped.event());
+        try {
+            return decode(own, message, data);
+        } catch (BadRow bad) {
+            return unreadable(own, bad.reason(), data, message.attributes());
+        }
+    }
+
+    /** A Kafka record with no value. */
+    public Input tombstone(Origin origin) {
+        return source.skipsChanges()
+                ? new Input.Skipped(source, origin)
+                : new Input.Unreadable(
+                        source, origin, "the record is a tombstone, which only a table takes: it has no value", "");
+    }
+
+    /** Spares plain rows a second parsing. */
+    private static boolean mayBeEnvelope(byte[] data, Function<String, @Nullable String> attributes) {
+        String text = new String(data, ISO_8859_1);
+        return text.contains("\"op\"")
+                || text.contains("\"payload\"")
+                || text.contains("\"specversion\"")
+                || text.contains("\"" + ADDED_PREFIX)
+                || attributes.apply(Event.OP_ATTRIBUTE) != null
+                || attributes.apply("__op") != null;
+    }
+
+    private Input decode(Origin origin, Message message, byte[] record) throws BadRow {
+        Members body = message.body();
+        Event event = Event.of(message, false, json);
+        boolean isFlat = event.isPlain() || event.source().isFlattened();
+        if (isFlat && body == null) {
+            return paths.isEmpty() ? plain.decode(origin, NO_FIELDS, message.attributes()) : tombstone(origin);
+        } else if (isFlat && body != null && (readsAddedOp || !CHANGES.containsKey(event.op()))) {
+            return whole(origin, body, message);
+        } else if (!isFlat && body != null && Envelope.DEBEZIUM.isReadBy(paths, body, rowOf(event))) {
+            return whole(origin, body, message);
+        }
+        Origin own = ofRow(origin, event);
+        Members.Span after = event.after();
+        if (CHANGES.containsKey(event.op())) {
+            return leavesColumnsAlone(event)
+                    ? new Input.Skipped(source, own)
+                    : change(own, event.op(), Json.excerpt(record));
+        } else if (event.op().equals("m")) {
+            return new Input.Skipped(source, own);
+        } else if (after == null || !(event.op().equals("c") || event.op().equals("r"))) {
+            throw new BadRow("the change has no row to insert; its op must be c or r, and its after an object");
+        }
+        boolean isEncoded = event.schema() != null || event.source().isOfConnector();
+        return isEncoded
+                ? decoded(own, rows.after(after, event), message)
+                : plain.decode(own, after.bytes(), message.attributes());
+    }
+
+    private @Nullable Members rowOf(Event event) throws BadRow {
+        Members.Span row = event.after() != null ? event.after() : event.before();
+        return row == null ? null : Members.of(row, json);
+    }
+
+    /** Reads what is left of a record as the row. */
+    private Input whole(Origin origin, Members body, Message message) throws BadRow {
+        return message.schema() == null
+                ? plain.decode(origin, body.span().bytes(), message.attributes())
+                : decoded(origin, envelopes.whole(body.span(), message.schema(), message.attributes()), message);
+    }
+
+    /** Such a row has no text: an archive reads text anew as plain JSON, and would misread the connector's encodings. */
+    private Input decoded(Origin origin, @Nullable Object[] values, Message message) throws BadRow {
+        int unavailable = Arrays.asList(values).indexOf(TableChange.Unavailable.VALUE);
+        if (unavailable >= 0) {
+            throw new BadRow("column %s: Debezium has left its value out; give the database table REPLICA IDENTITY FULL"
+                    .formatted(source.schema().columns().get(unavailable).name()));
+        }
+        return new Input.StreamRow(source, origin, values, null, traceOf(message.attributes()));
+    }
+
+    private boolean leavesColumnsAlone(Event event) {
+        if (!event.op().equals("u") || event.before() == null || event.after() == null) {
+            return false;
+        }
+        try {
+            @Nullable Object[] before = rows.after(event.before(), event);
+            @Nullable Object[] after = rows.after(event.after(), event);
+            return IntStream.range(0, after.length)
+                    .allMatch(i -> after[i] == TableChange.Unavailable.VALUE || Objects.equals(before[i], after[i]));
+        } catch (BadRow cannotCompare) {
+            return false;
+        }
+    }
+
+    private Input change(Origin origin, String op, String raw) {
+        String reason = "it is %s, and a source takes only inserts".formatted(CHANGES.get(op));
+        return source.skipsChanges()
+                ? new Input.Skipped(source, origin)
+                : new Input.Unreadable(source, origin, reason, raw).as(true, null);
+    }
+
+    /** Debezium gives one id to all the CloudEvents of a snapshot or a statement, so the row is made part of it. */
+    private static Origin ofRow(Origin origin, Event event) {
+        Origin.Event sent = origin instanceof Origin.Offset offset
+                ? offset.event()
+                : origin instanceof Origin.Event own ? own : null;
+        Members.Span row = event.after() != null ? event.after() : event.before();
+        if (sent == null || row == null || event.attributes().apply(Event.OP_ATTRIBUTE) == null) {
+            return origin;
+        }
+        String digest = Long.toHexString(Digests.of(event.op() + row.text()));
+        return carrying(origin, new Origin.Event(sent.source(), sent.id() + "#" + digest));
+    }
+
+    private static Origin carrying(Origin origin, Origin.Event event) {
+        return origin instanceof Origin.Offset offset
+                ? new Origin.Offset(offset.lane(), offset.offset(), event)
+                : event;
+    }
+
+    private Input unreadable(
+            Origin origin, String reason, byte[] record, Function<String, @Nullable String> attributes) {
+        return new Input.Unreadable(source, origin, reason, Json.excerpt(record), traceOf(attributes));
+    }
+
+    private static @Nullable Trace traceOf(Function<String, @Nullable String> attributes) {
+        return Trace.parse(attributes.apply(Trace.NAME));
+    }
+
+    @Override
+    public RowDecoder rows() {
+        return plain.rows();
+    }
+
+    @Override
+    public Input row(Origin origin, @Nullable Object[] values, Supplier<String> raw) {
+        return plain.row(origin, values, raw);
+    }
+
+    @Override
+    public Input row(Origin origin, @Nullable Object[] values, Map<String, String> added, Supplier<String> raw) {
+        String op = Event.flat(added::get, null, null, NO_ATTRIBUTES).op();
+        return CHANGES.containsKey(op) && !readsAddedOp ? change(origin, op, raw.get()) : row(origin, values, raw);
+    }
+}

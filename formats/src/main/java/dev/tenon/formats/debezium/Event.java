@@ -1,0 +1,178 @@
+package dev.tenon.formats.debezium;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.Json;
+import dev.tenon.join.table.TableChange;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A change event in any of its forms, or a plain row, taken apart. Its rows are not read yet.
+ *
+ * @param op Debezium's, or {@link #UNKNOWN_OP}
+ */
+record Event(
+        String op,
+        SourceBlock source,
+        Members.@Nullable Span before,
+        Members.@Nullable Span after,
+        Members.@Nullable Span schema,
+        Function<String, @Nullable String> attributes) {
+    /** For a row that does not say whether it is new. */
+    static final String UNKNOWN_OP = "?";
+
+    /** Where Debezium's own CloudEvents have the op. */
+    static final String OP_ATTRIBUTE = "iodebeziumop";
+
+    /** The fields or headers by which a flattened event is known. */
+    static final List<String> MARKS = Stream.concat(
+                    Stream.of("op", "deleted"),
+                    Stream.of("table", "ts_ms", "snapshot", "lsn", "pos", "change_lsn", "scn")
+                            .flatMap(name -> Stream.of(name, "source_" + name)))
+            .map(name -> FeedDecoder.ADDED_PREFIX + name)
+            .toList();
+
+    private static final Set<String> TRUE = Set.of("true", "t", "1", "yes", "y");
+
+    /** @param readsOp whether the table has a column named op, so that a plain row has that field */
+    static Event of(Message message, boolean readsOp, Json json) throws BadRow {
+        Members body = message.body();
+        if (body != null && isEnvelope(body, readsOp)) {
+            Members.Span source = body.object("source");
+            return whole(
+                    requireNonNull(body.text("op")),
+                    source == null
+                            ? SourceBlock.ABSENT
+                            : new SourceBlock(Members.of(source, json)::text, body::text, false),
+                    message);
+        }
+        String op = message.attributes().apply(OP_ATTRIBUTE);
+        if (op != null && (body != null || op.equals("t") || op.equals("m"))) {
+            return whole(op, SourceBlock.ofAttributes(message.attributes()), message);
+        }
+        boolean hasHeaders = isMarked(message.attributes());
+        Map<String, String> fields = body == null ? Map.of() : addedTo(body);
+        Function<String, @Nullable String> added = name -> {
+            String text = fields.get(name);
+            return text != null || !hasHeaders
+                    ? text
+                    : header(message.attributes().apply(name), json);
+        };
+        return flat(added, body == null ? null : body.span(), message.schema(), message.attributes());
+    }
+
+    /** By their names in lower case. */
+    private static Map<String, String> addedTo(Members row) {
+        Map<String, String> added = new HashMap<>();
+        for (String name : row.names()) {
+            String text = name.startsWith(FeedDecoder.ADDED_PREFIX) ? row.text(name) : null;
+            if (text != null) {
+                added.put(name.toLowerCase(Locale.ROOT), text);
+            }
+        }
+        return added;
+    }
+
+    private static Event whole(String op, SourceBlock source, Message message) {
+        Members body = message.body();
+        return new Event(
+                op,
+                source,
+                body == null ? null : body.object("before"),
+                body == null ? null : body.object("after"),
+                message.schema(),
+                message.attributes());
+    }
+
+    /** A row, with what Debezium's ExtractNewRecordState may have added to it. That of a delete is the old one. */
+    static Event flat(
+            Function<String, @Nullable String> added,
+            Members.@Nullable Span row,
+            Members.@Nullable Span schema,
+            Function<String, @Nullable String> attributes) {
+        if (!isMarked(added)) {
+            return new Event(UNKNOWN_OP, SourceBlock.ABSENT, null, row, schema, attributes);
+        }
+        String deleted = Objects.requireNonNullElse(added.apply("__deleted"), "");
+        String op = TRUE.contains(deleted.strip().toLowerCase(Locale.ROOT))
+                ? "d"
+                : Objects.requireNonNullElse(added.apply("__op"), UNKNOWN_OP);
+        boolean isDelete = op.equals("d");
+        return new Event(
+                op, SourceBlock.flattened(added), isDelete ? row : null, isDelete ? null : row, schema, attributes);
+    }
+
+    private static boolean isMarked(Function<String, @Nullable String> added) {
+        for (String name : MARKS) {
+            if (added.apply(name) != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Kafka Connect writes a header as bare text, or with the JSON converter as JSON. */
+    private static @Nullable String header(@Nullable String text, Json json) {
+        if (text == null || text.equals("null")) {
+            return null;
+        }
+        String object = text.startsWith("\"") ? "{\"payload\":" + text + "}" : text;
+        try {
+            return object.startsWith("{")
+                    ? Members.of(Members.Span.of(object.getBytes(UTF_8)), json).text("payload")
+                    : text;
+        } catch (BadRow notJson) {
+            return text;
+        }
+    }
+
+    /** A plain row may have a field named op too. */
+    private static boolean isEnvelope(Members body, boolean readsOp) {
+        String op = body.text("op");
+        if (op == null) {
+            return false;
+        }
+        boolean hasRow = body.object("after") != null || body.object("before") != null;
+        boolean hasSource = body.object("source") != null;
+        if (readsOp) {
+            return op.length() == 1 && (hasRow || (hasSource && (op.equals("t") || op.equals("m"))));
+        }
+        return hasRow || body.isNull("after") || body.isNull("before") || (hasSource && op.length() == 1);
+    }
+
+    /** Whether it is a row, or a tombstone, with no word of a change. */
+    boolean isPlain() {
+        return op.equals(UNKNOWN_OP) && !source.isFlattened();
+    }
+
+    /** A record with no value is a delete of its own only where its headers place it. */
+    boolean isTombstone() {
+        boolean isEmpty = before == null && after == null;
+        return isEmpty && (isPlain() || (source.isFlattened() && !(op.equals("d") && source.isPlaced())));
+    }
+
+    TableChange.Snapshot snapshot() {
+        return op.equals(UNKNOWN_OP) && !source.isPlaced() ? TableChange.Snapshot.PLAIN : source.snapshot(op);
+    }
+
+    /** Whether it brings a row that the database table did not have before. */
+    boolean isNewRow() {
+        return (op.equals("c") || snapshot().isMarked() || op.equals("r")) && !source.isIncremental();
+    }
+
+    /** Whether it is an update of a PostgreSQL table that logs no old rows, and so no unchanged large values. */
+    boolean mayOmitValues() {
+        return op.equals("u") && before == null && !source.isFlattened() && source.isOfPostgres();
+    }
+}

@@ -1,0 +1,82 @@
+package dev.tenon.formats.debezium;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.Json;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record with its wrappers taken off: the structured CloudEvent, and Kafka Connect's schema and payload.
+ *
+ * @param body null for a tombstone
+ */
+record Message(@Nullable Members body, Members.@Nullable Span schema, Function<String, @Nullable String> attributes) {
+    static Message unwrap(byte[] data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
+        return of(data, attributes, json)
+                .outOfWrapper(json)
+                .outOfCloudEvent(json)
+                .outOfWrapper(json);
+    }
+
+    /** With its wrappers still on. */
+    static Message of(byte[] data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
+        Members.Span span = Members.Span.of(data);
+        return new Message(span.isVoid() ? null : Members.of(span, json), null, attributes);
+    }
+
+    Message outOfWrapper(Json json) throws BadRow {
+        if (body == null || !body.isWrapper()) {
+            return this;
+        }
+        Members.Span payload = body.object("payload");
+        return new Message(payload == null ? null : Members.of(payload, json), body.object("schema"), attributes);
+    }
+
+    private Message outOfCloudEvent(Json json) throws BadRow {
+        if (body == null || !body.has("specversion") || !body.has("type") || body.text("data") != null) {
+            return this;
+        }
+        Message data = dataOfCloudEvent(body, json);
+        if (data.body() == null && body.has("data_base64")) {
+            throw new BadRow(
+                    "the event's data is not JSON; set data.serializer.type=json in Debezium's CloudEvents converter");
+        }
+        return data;
+    }
+
+    /** The data, with the event's attributes. It has no body unless it is a JSON object. */
+    Message dataOfCloudEvent(Members event, Json json) throws BadRow {
+        Map<String, String> own = new HashMap<>();
+        for (String name : event.names()) {
+            String text = event.text(name);
+            if (text != null) {
+                own.put(name.toLowerCase(Locale.ROOT), text);
+            }
+        }
+        Members.Span data = event.object("data");
+        return new Message(
+                data == null ? objectInText(event, json) : Members.of(data, json),
+                null,
+                name -> own.containsKey(name) ? own.get(name) : attributes.apply(name));
+    }
+
+    /** Senders that are handed bytes put them in a string, whatever they hold. */
+    private static @Nullable Members objectInText(Members event, Json json) {
+        String text = event.text("data");
+        String base64 = event.text("data_base64");
+        try {
+            byte[] data = text != null
+                    ? text.getBytes(UTF_8)
+                    : base64 == null ? null : Base64.getMimeDecoder().decode(base64);
+            return data == null ? null : Members.of(Members.Span.of(data), json);
+        } catch (BadRow | IllegalArgumentException notAnObject) {
+            return null;
+        }
+    }
+}

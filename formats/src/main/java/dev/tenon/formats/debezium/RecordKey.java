@@ -1,0 +1,125 @@
+package dev.tenon.formats.debezium;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.Json;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A Kafka record's key, taken apart. */
+sealed interface RecordKey {
+    /** Debezium adds this to a key when it routes several tables to one topic. It holds the table's own topic. */
+    String PHYSICAL_TABLE = "__dbz__physicalTableIdentifier";
+
+    Pattern STRUCT_FIELD = Pattern.compile(",(?=[\\p{L}_][\\p{L}\\p{N}_$]*=)");
+
+    /** A JSON object, with its schema or without, or a struct as Kafka Connect's StringConverter prints it. */
+    record Fields(Members members, Members.@Nullable Span schema) implements RecordKey {
+        /** The database table, from a topic's name such as {@code prefix.public.customers}. */
+        @Nullable
+        String table() {
+            String[] parts =
+                    Objects.requireNonNullElse(members.text(PHYSICAL_TABLE), "").split("\\.", -1);
+            return parts.length < 3 ? null : parts[parts.length - 2] + "." + parts[parts.length - 1];
+        }
+    }
+
+    /**
+     * One value, in each reading that its bytes allow.
+     *
+     * @param binary the text of the number or the UUID that they would be
+     */
+    record Single(@Nullable String text, @Nullable String binary) implements RecordKey {}
+
+    /** Null if it is empty, or JSON's null. */
+    static @Nullable RecordKey of(byte[] key, Json json) {
+        String text = text(key);
+        if (key.length == 0 || "null".equals(text)) {
+            return null;
+        } else if (text == null) {
+            return new Single(null, binary(key));
+        }
+        try {
+            if (text.startsWith("Struct{") && text.endsWith("}")) {
+                return new Fields(object(structAsJson(text), json), null);
+            } else if (text.stripLeading().startsWith("{")) {
+                return ofObject(object(text, json), json);
+            } else if (text.startsWith("\"")) {
+                return new Single(object("{\"key\":" + text + "}", json).text("key"), binary(key));
+            }
+        } catch (BadRow notJson) {
+            return new Single(text, binary(key));
+        }
+        return new Single(text, binary(key));
+    }
+
+    static Single ofBinary(byte[] key) {
+        return new Single(null, binary(key));
+    }
+
+    private static @Nullable RecordKey ofObject(Members members, Json json) throws BadRow {
+        String single = members.text("payload");
+        if (single != null && members.has("schema") && members.names().size() == 2) {
+            return new Single(single, null);
+        } else if (!members.isWrapper()) {
+            return new Fields(members, null);
+        }
+        Members.Span payload = members.object("payload");
+        return payload == null ? null : new Fields(Members.of(payload, json), members.object("schema"));
+    }
+
+    private static Members object(String text, Json json) throws BadRow {
+        return Members.of(Members.Span.of(text.getBytes(UTF_8)), json);
+    }
+
+    /** Nothing is escaped in {@code Struct{id=5,name=Ada}}, so a comma ends a value only before a name and a =. */
+    private static String structAsJson(String text) {
+        StringJoiner fields = new StringJoiner(",", "{", "}");
+        for (String field : STRUCT_FIELD.split(text.substring("Struct{".length(), text.length() - 1), -1)) {
+            int sign = field.indexOf('=');
+            String value = field.substring(sign + 1);
+            if (sign > 0) {
+                fields.add(quoted(field.substring(0, sign)) + ":"
+                        + (value.matches("0|-?[1-9]\\d{0,18}") ? value : quoted(value)));
+            }
+        }
+        return fields.toString();
+    }
+
+    private static String quoted(String text) {
+        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
+    }
+
+    /** Null unless the bytes are UTF-8 with no control character but tabs and line breaks. */
+    private static @Nullable String text(byte[] key) {
+        for (byte each : key) {
+            if (each >= 0 && each < ' ' && each != '\t' && each != '\n' && each != '\r') {
+                return null;
+            }
+        }
+        try {
+            return UTF_8.newDecoder().decode(ByteBuffer.wrap(key)).toString();
+        } catch (CharacterCodingException notText) {
+            return null;
+        }
+    }
+
+    private static @Nullable String binary(byte[] key) {
+        return switch (key.length) {
+            case Short.BYTES, Integer.BYTES, Long.BYTES -> new BigInteger(key).toString();
+            case 2 * Long.BYTES -> {
+                ByteBuffer halves = ByteBuffer.wrap(key);
+                yield new UUID(halves.getLong(), halves.getLong()).toString();
+            }
+            default -> null;
+        };
+    }
+}

@@ -1,0 +1,265 @@
+package dev.tenon.formats.debezium;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.ColumnReader;
+import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.join.spec.ChangeFormat;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.value.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Relates the keys of Kafka records to a table's key. Thread-safe.
+ *
+ * <p>The bytes {@code 1234} are also a binary integer. They are read as text, which is right after a restart too,
+ * because a row whose binary key looks like that is refused until the table says {@code record-key: binary}.
+ */
+final class RecordKeys {
+    /**
+     * How a row's record key, which Debezium takes from the primary key, compares with the table's key.
+     *
+     * @param holdsKey whether the table's key is part of it, and so cannot change in an update
+     * @param hasMore whether it has other parts, so that two rows may share the table's key
+     */
+    record Fit(boolean holdsKey, boolean hasMore) {
+        static final Fit SAME = new Fit(true, false);
+        static final Fit OTHER = new Fit(false, true);
+    }
+
+    private final Table table;
+    private final RowDecoder decoder;
+    private final TableRows rows;
+    private final ChangeFormat.RecordKey setting;
+
+    /** The columns that make up the table's key, with those that they are computed from in place of computed ones. */
+    private final List<ColumnReader> inputs = new ArrayList<>();
+
+    private final @Nullable ColumnReader ofAttribute;
+
+    private volatile boolean hasSeenBinary;
+    private volatile boolean hasSeenOtherKey;
+
+    RecordKeys(Table table, RowDecoder decoder, TableRows rows) {
+        this.table = table;
+        this.decoder = decoder;
+        this.rows = rows;
+        this.setting = table.format().recordKey();
+        table.key().forEach(position -> addInputs(decoder.columns().get(position)));
+        this.ofAttribute = inputs.stream()
+                .filter(input -> input.column().reads() instanceof Column.Attribute attribute
+                        && attribute.name().equalsIgnoreCase("key"))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private void addInputs(ColumnReader column) {
+        if (!(column.column().reads() instanceof Column.Computed)) {
+            inputs.add(column);
+            return;
+        }
+        for (ColumnReader other : decoder.columns()) {
+            boolean mayBeRead =
+                    other.position() < column.position() || !(other.column().reads() instanceof Column.Computed);
+            if (mayBeRead && TableRows.isComputedFrom(column.column(), other.column())) {
+                addInputs(other);
+            }
+        }
+    }
+
+    /** Null where the record has none that counts. */
+    @Nullable
+    RecordKey parse(byte @Nullable [] key) {
+        if (key == null || key.length == 0 || setting == ChangeFormat.RecordKey.IGNORED) {
+            return null;
+        }
+        if (setting == ChangeFormat.RecordKey.BINARY) {
+            return RecordKey.ofBinary(key);
+        }
+        RecordKey parsed = RecordKey.of(key, decoder.json());
+        return setting == ChangeFormat.RecordKey.TEXT && parsed instanceof RecordKey.Single single
+                ? new RecordKey.Single(single.text() == null ? new String(key, UTF_8) : single.text(), null)
+                : parsed;
+    }
+
+    /** Gives a key's column that reads the attribute {@code key} the text of a binary one. */
+    Function<String, @Nullable String> attributes(@Nullable RecordKey key, Function<String, @Nullable String> given)
+            throws BadRow {
+        if (ofAttribute == null || !(key instanceof RecordKey.Single single) || single.binary() == null) {
+            return given;
+        }
+        boolean isBinary = isBinary(single, ofAttribute);
+        hasSeenBinary |= isBinary;
+        return name -> isBinary && name.equals("key") ? single.binary() : given.apply(name);
+    }
+
+    /** Compares a row with its own record's key, which shows what a tombstone's key would mean. */
+    Fit observe(RecordKey key, @Nullable Object[] values, Function<String, @Nullable String> attributes) throws BadRow {
+        if (ofAttribute != null) {
+            return Fit.SAME;
+        } else if (key instanceof RecordKey.Fields fields) {
+            Fit fit = new Fit(isIn(fields), hasMore(fields));
+            if (fit.holdsKey() && !names(fields, values, attributes)) {
+                hasSeenOtherKey = true;
+            }
+            return fit;
+        }
+        RecordKey.Single single = (RecordKey.Single) key;
+        ColumnReader column = decoder.columns().get(table.key().get(0));
+        Object ofText = ofText(single, column);
+        if (table.key().size() == 1 && isSame(ofText, column, values)) {
+            return Fit.SAME;
+        } else if (table.key().size() == 1 && isSame(ofBinary(single, column), column, values)) {
+            hasSeenBinary = true;
+            if (ofText != null) {
+                throw twoReadings(single);
+            }
+            return Fit.SAME;
+        }
+        hasSeenOtherKey = true;
+        return Fit.OTHER;
+    }
+
+    /** The row that a key names, with values in the columns of the table's key. */
+    @Nullable
+    Object[] rowOf(RecordKey key, Function<String, @Nullable String> attributes) throws BadRow {
+        @Nullable
+        Object[] values = key instanceof RecordKey.Fields fields
+                ? rowOf(fields, attributes)
+                : rowOf((RecordKey.Single) key, attributes);
+        if (hasSeenOtherKey && setting == ChangeFormat.RecordKey.DETECTED) {
+            throw new BadRow(
+                    "the record's key is to name the deleted row, but other rows came under keys that are not their (%s); declare the key that the records have, as in {type: string, attribute: key}, or to pass over tombstones add: record-key: ignored"
+                            .formatted(keyNames()));
+        }
+        return values;
+    }
+
+    private @Nullable Object[] rowOf(RecordKey.Fields key, Function<String, @Nullable String> attributes)
+            throws BadRow {
+        List<String> lacking = lacking(key);
+        if (!lacking.isEmpty()) {
+            throw new BadRow(
+                    "the record's key has the fields (%s), and not %s, so it names no row; make those fields the table's key, or to pass over tombstones add: record-key: ignored"
+                            .formatted(String.join(", ", key.members().names()), String.join(", ", lacking)));
+        }
+        return rows.ofKey(key.members().span(), key.schema(), attributes);
+    }
+
+    private @Nullable Object[] rowOf(RecordKey.Single key, Function<String, @Nullable String> attributes)
+            throws BadRow {
+        @Nullable Object[] values = rows.ofKey(Members.Span.of("{}".getBytes(UTF_8)), null, attributes);
+        if (inputs.stream().allMatch(input -> input.path().isEmpty())) {
+            return values;
+        } else if (table.key().size() != 1) {
+            throw new BadRow(
+                    "the record's key is a single value, but the table's key has %s columns; send the key as a JSON object"
+                            .formatted(table.key().size()));
+        }
+        ColumnReader column = decoder.columns().get(table.key().get(0));
+        if (isBinary(key, column)) {
+            values[column.position()] = ofBinary(key, column);
+        } else if (key.text() != null) {
+            values[column.position()] = column.fromText(key.text());
+        } else {
+            throw new BadRow("the record's key is neither text nor a binary %s; if it is Avro, add schema-registry: URL"
+                    .formatted(column.column().type() == Type.STRING ? "number or UUID" : "number of 2, 4 or 8 bytes"));
+        }
+        return values;
+    }
+
+    private boolean isBinary(RecordKey.Single key, ColumnReader column) throws BadRow {
+        if (ofBinary(key, column) == null) {
+            return false;
+        } else if (key.text() == null) {
+            return true;
+        }
+        // Text is the likelier reading until a row has shown binary keys, and binary from then on.
+        boolean readsAsText = ofText(key, column) != null;
+        if (readsAsText == hasSeenBinary) {
+            throw twoReadings(key);
+        }
+        return hasSeenBinary;
+    }
+
+    private static BadRow twoReadings(RecordKey.Single key) {
+        return new BadRow(
+                "the record's key could be the text \"%s\" or the binary %s; say which the topic has with record-key: text or record-key: binary on the table"
+                        .formatted(String.valueOf(key.text()).replaceAll("\\p{Cc}", " "), key.binary()));
+    }
+
+    private static @Nullable Object ofText(RecordKey.Single key, ColumnReader column) {
+        try {
+            return key.text() == null ? null : column.fromText(key.text());
+        } catch (BadRow ofAnotherType) {
+            return null;
+        }
+    }
+
+    private static @Nullable Object ofBinary(RecordKey.Single key, ColumnReader column) {
+        try {
+            // A double's eight bytes are not a whole number's.
+            return key.binary() == null || column.column().type() == Type.DOUBLE ? null : column.fromText(key.binary());
+        } catch (BadRow ofAnotherType) {
+            return null;
+        }
+    }
+
+    private boolean isSame(@Nullable Object value, ColumnReader column, @Nullable Object[] values) {
+        @Nullable Object[] named = new Object[values.length];
+        named[column.position()] = value;
+        return haveOneKey(named, values);
+    }
+
+    private boolean names(
+            RecordKey.Fields key, @Nullable Object[] values, Function<String, @Nullable String> attributes) {
+        try {
+            return haveOneKey(rows.ofKey(key.members().span(), key.schema(), attributes), values);
+        } catch (BadRow unreadable) {
+            return false;
+        }
+    }
+
+    boolean haveOneKey(@Nullable Object[] row, @Nullable Object[] other) {
+        return Key.ofColumns(table.key(), row).equals(Key.ofColumns(table.key(), other));
+    }
+
+    /** The fields of the table's key that a record's key does not have. */
+    private List<String> lacking(RecordKey.Fields key) {
+        return inputs.stream()
+                .filter(input -> !input.path().isEmpty())
+                .map(input -> input.path().get(0))
+                .filter(field -> key.members().find(field) == null)
+                .toList();
+    }
+
+    /** Whether the table's key is among these fields. */
+    boolean isIn(RecordKey.Fields key) {
+        return lacking(key).isEmpty();
+    }
+
+    private boolean hasMore(RecordKey.Fields key) {
+        return key.members().names().stream()
+                .anyMatch(field -> !field.equals(RecordKey.PHYSICAL_TABLE) && !isOfKey(key.members(), field));
+    }
+
+    /** Whether the table's key reads this one of an object's fields. */
+    boolean isOfKey(Members object, String field) {
+        return inputs.stream()
+                .anyMatch(input -> !input.path().isEmpty()
+                        && field.equals(object.find(input.path().get(0))));
+    }
+
+    String keyNames() {
+        return table.key().stream()
+                .map(position -> table.schema().columns().get(position).name())
+                .collect(Collectors.joining(", "));
+    }
+}

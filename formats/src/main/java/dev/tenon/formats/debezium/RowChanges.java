@@ -1,0 +1,195 @@
+package dev.tenon.formats.debezium;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.Json;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.ChangeSource;
+import dev.tenon.join.table.TableChange;
+import dev.tenon.join.value.Timestamps;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a table's changes from the rows of its events. Thread-safe. */
+record RowChanges(Table table, Json json, TableRows rows, RecordKeys keys) {
+    /** A row that the table cannot hold, and that takes the place of none that it holds. */
+    static final class KeylessRow extends Exception {
+        private static final long serialVersionUID = 1;
+
+        KeylessRow(BadRow refusal) {
+            super(refusal.reason(), null, false, false);
+        }
+    }
+
+    /**
+     * What an event tells of the row before it.
+     *
+     * @param values null if that row had no key, so that the table never held it
+     */
+    private record OldRow(@Nullable Object @Nullable [] values) {}
+
+    /** For an insert, an update, a snapshot's row or a plain row. */
+    TableChange put(Event event, @Nullable RecordKey key) throws BadRow, KeylessRow {
+        if (event.after() == null) {
+            throw new BadRow("the change has no row; give the new values as an object in \"after\"");
+        }
+        return put(event, rows.after(event.after(), event), key);
+    }
+
+    TableChange put(Event event, @Nullable Object[] values, @Nullable RecordKey key) throws BadRow, KeylessRow {
+        ChangeSource source = event.source().read(event.op());
+        OptionalLong logTime = timeOf(event, source);
+        boolean isUpdate = event.op().equals("u");
+        OldRow old = isUpdate ? replaced(event, key) : null;
+        TableChange.Delete removal = old == null || old.values() == null ? null : delete(old.values(), source, logTime);
+        OptionalInt missing = missingKeyColumn(values);
+        if (missing.isPresent()) {
+            boolean isNull = values[missing.getAsInt()] == null;
+            if (isNull && removal != null) {
+                return removal;
+            }
+            BadRow refusal = lacksKey(missing.getAsInt());
+            if (isNull && (!isUpdate || old != null)) {
+                throw new KeylessRow(refusal);
+            }
+            throw refusal;
+        }
+        TableChange.Upsert row = upsert(values, source, logTime, event.snapshot());
+        RecordKeys.Fit fit = fit(event, key, values);
+        if (isUpdate && old == null && !fit.holdsKey()) {
+            throw new BadRow(
+                    "the update does not give the old row, and the table's key, (%s), is not in the record's key, so a change of it would go unseen; make the database's primary key the table's key, or send whole events of a table with REPLICA IDENTITY FULL; if that key never changes, add: record-key: ignored"
+                            .formatted(keys.keyNames()));
+        }
+        boolean moves = removal != null && !keys.haveOneKey(removal.values(), values);
+        boolean takesKey = event.isNewRow() || moves || (old != null && removal == null);
+        TableChange.Upsert upsert = takesKey && fit.hasMore() ? row.needingFreeKey() : row;
+        return removal != null && moves ? new TableChange.Move(removal, upsert) : upsert;
+    }
+
+    /** A single value that a person chose as a record's key says nothing of any primary key. */
+    private RecordKeys.Fit fit(Event event, @Nullable RecordKey key, @Nullable Object[] values) throws BadRow {
+        RecordKeys.Fit fit = key == null ? RecordKeys.Fit.SAME : keys.observe(key, values, event.attributes());
+        return key instanceof RecordKey.Fields || event.source().isOfConnector() ? fit : RecordKeys.Fit.SAME;
+    }
+
+    /** Gives {@link TableChange.Nothing} if the table never held the row. */
+    TableChange remove(Event event, @Nullable RecordKey key) throws BadRow {
+        ChangeSource source = event.source().read(event.op());
+        OldRow old = oldRow(event, key);
+        if (old != null) {
+            return old.values() == null
+                    ? new TableChange.Nothing()
+                    : delete(old.values(), source, timeOf(event, source));
+        } else if (key != null && !(key instanceof RecordKey.Fields fields && !keys.isIn(fields))) {
+            return delete(keys.rowOf(key, event.attributes()), source, timeOf(event, source));
+        }
+        throw new BadRow(
+                "the delete does not name its row: \"before\" lacks the table's key, (%s); make the database's primary key the table's key, or in PostgreSQL give the table REPLICA IDENTITY FULL"
+                        .formatted(keys.keyNames()));
+    }
+
+    /** For a delete whose row has been read already. */
+    TableChange remove(Event event, @Nullable Object[] values) throws BadRow {
+        ChangeSource source = event.source().read(event.op());
+        return delete(values, source, timeOf(event, source));
+    }
+
+    private @Nullable OldRow replaced(Event event, @Nullable RecordKey key) {
+        try {
+            return oldRow(event, key);
+        } catch (BadRow keyIsUnreadable) {
+            return new OldRow(null);
+        }
+    }
+
+    /** Null if the event does not tell. */
+    private @Nullable OldRow oldRow(Event event, @Nullable RecordKey key) throws BadRow {
+        if (event.before() == null) {
+            return null;
+        }
+        @Nullable Object[] values = rows.before(event.before(), event);
+        boolean hasKey = missingKeyColumn(values).isEmpty();
+        if (hasKey && !event.source().isOfPostgres()) {
+            return new OldRow(values);
+        }
+        Members before = Members.of(event.before(), json);
+        if (event.source().isOfPostgres()
+                && !OldRows.holdsKey(
+                        before,
+                        event.after() == null ? null : Members.of(event.after(), json),
+                        field -> keys.isOfKey(before, field),
+                        key instanceof RecordKey.Fields fields ? fields.members() : null)) {
+            return null;
+        } else if (hasKey) {
+            return new OldRow(values);
+        }
+        boolean isNull = before.names().stream().anyMatch(field -> keys.isOfKey(before, field) && before.isNull(field));
+        return isNull && event.source().isOfConnector() ? new OldRow(null) : null;
+    }
+
+    private static OptionalLong timeOf(Event event, ChangeSource source) throws BadRow {
+        return source.logTime().isPresent() ? source.logTime() : event.source().approximateTime();
+    }
+
+    /**
+     * A change whose time column holds infinity has no time of its own: every later version would be raised to that.
+     * Plain rows are ordered by that column, so theirs stays.
+     */
+    TableChange.Upsert upsert(
+            @Nullable Object[] values, ChangeSource source, OptionalLong logTime, TableChange.Snapshot snapshot)
+            throws BadRow {
+        OptionalLong time = table.time().isPresent() ? table.ownTime(values) : logTime;
+        if (table.time().isPresent() && time.isEmpty()) {
+            throw new BadRow("column %s: it is NULL, but it is the table's time; give every row a time"
+                    .formatted(name(table.time().getAsInt())));
+        }
+        boolean isUndated = snapshot != TableChange.Snapshot.PLAIN && hasInfiniteTime(values);
+        return new TableChange.Upsert(keyed(values), isUndated ? OptionalLong.empty() : time, source, snapshot);
+    }
+
+    /** A deleted row's time column tells when its last version began, so the log's time counts where it is later. */
+    TableChange.Delete delete(@Nullable Object[] values, ChangeSource source, OptionalLong logTime) throws BadRow {
+        @Nullable Object[] dated = values;
+        if (hasInfiniteTime(values) && !table.key().contains(table.time().getAsInt())) {
+            dated = values.clone();
+            dated[table.time().getAsInt()] = null;
+        }
+        OptionalLong time = LongStream.concat(logTime.stream(), table.ownTime(dated).stream())
+                .max();
+        return new TableChange.Delete(keyed(dated), time, source);
+    }
+
+    private boolean hasInfiniteTime(@Nullable Object[] values) {
+        return table.ownTime(values).orElse(0) >= Timestamps.MAX_DAY * Timestamps.MICROS_PER_DAY;
+    }
+
+    @Nullable
+    Object[] keyed(@Nullable Object[] values) throws BadRow {
+        OptionalInt missing = missingKeyColumn(values);
+        if (missing.isPresent()) {
+            throw lacksKey(missing.getAsInt());
+        }
+        return values;
+    }
+
+    private BadRow lacksKey(int position) {
+        return new BadRow(
+                "column %s: it has no value, but it is part of the table's key; give every row a key, or correct the table's key"
+                        .formatted(name(position)));
+    }
+
+    private OptionalInt missingKeyColumn(@Nullable Object[] values) {
+        for (int position : table.key()) {
+            if (values[position] == null || values[position] == TableChange.Unavailable.VALUE) {
+                return OptionalInt.of(position);
+            }
+        }
+        return OptionalInt.empty();
+    }
+
+    private String name(int position) {
+        return table.schema().columns().get(position).name();
+    }
+}

@@ -1,0 +1,253 @@
+package dev.tenon.formats.debezium;
+
+import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.ColumnReader;
+import dev.tenon.engine.decode.Names;
+import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Schema;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.TableChange;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the rows inside a table's events. Thread-safe. */
+final class TableRows {
+    private record KnownSchema(byte[] text, DebeziumEncoding encoding) {
+        boolean is(Members.Span schema) {
+            return Arrays.equals(text, 0, text.length, schema.data(), schema.start(), schema.end());
+        }
+    }
+
+    private final Schema declared;
+    private final UnaryOperator<ConnectSchema> rowSchema;
+    private final RowDecoder decoder;
+    private final List<ColumnReader> columns;
+    private final IntPredicate identifying;
+    private final Predicate<String> isPlaceholder;
+
+    /** If so, a row with none of the columns is refused for its lack of a key, which need not stop the table. */
+    private final boolean hasKeyInFields;
+
+    private final Ambiguities ambiguities;
+    private final DebeziumEncoding handWritten;
+    private final DebeziumEncoding unexplained;
+
+    // Every event repeats its schema, so the last one is kept, for values and for keys.
+    private final AtomicReference<@Nullable KnownSchema> valueSchema = new AtomicReference<>();
+    private final AtomicReference<@Nullable KnownSchema> keySchema = new AtomicReference<>();
+
+    TableRows(Feed feed, RowDecoder decoder) {
+        this(feed, decoder, Placeholders::match);
+    }
+
+    /** @param isPlaceholder tells the text that stands for a value which the database left out */
+    TableRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder) {
+        this(feed, decoder, isPlaceholder, ConnectSchema::row);
+    }
+
+    /** @param rowSchema finds the schema of what the columns read in that of a record */
+    TableRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder, UnaryOperator<ConnectSchema> rowSchema) {
+        this.isPlaceholder = isPlaceholder;
+        this.rowSchema = rowSchema;
+        this.declared = feed.schema();
+        this.decoder = decoder;
+        this.columns = decoder.columns();
+        this.identifying = feed instanceof Table table ? table.key()::contains : position -> false;
+        this.hasKeyInFields = columns.stream()
+                .anyMatch(column ->
+                        identifying.test(column.position()) && !(column.column().reads() instanceof Column.Attribute));
+        this.ambiguities = new Ambiguities(declared.timezone(), feed.format().hasTextDecimals());
+        this.handWritten = new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, null, isPlaceholder);
+        this.unexplained =
+                new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, ambiguities, isPlaceholder);
+    }
+
+    /** All the columns of a row; those that it lacks are NULL. */
+    @Nullable
+    Object[] whole(Members.Span row, Members.@Nullable Span schema, Function<String, @Nullable String> attributes)
+            throws BadRow {
+        return read(row, encoding(schema, valueSchema), attributes, RowDecoder.ALL_COLUMNS);
+    }
+
+    /** A deleted row, of which a database may give only the key right. */
+    @Nullable
+    Object[] deleted(Members.Span row, Members.@Nullable Span schema, Function<String, @Nullable String> attributes)
+            throws BadRow {
+        return read(row, encoding(schema, valueSchema), attributes, identifying);
+    }
+
+    /** The row that the fields of a Kafka record's key name. */
+    @Nullable
+    Object[] ofKey(Members.Span key, Members.@Nullable Span schema, Function<String, @Nullable String> attributes)
+            throws BadRow {
+        return read(key, encoding(schema, keySchema), attributes, identifying);
+    }
+
+    /** An event's old row, as {@link #deleted} reads it. */
+    @Nullable
+    Object[] before(Members.Span row, Event event) throws BadRow {
+        return readOf(event, row, identifying);
+    }
+
+    /** An event's new row. A connector gives every column that the database table has. */
+    @Nullable
+    Object[] after(Members.Span row, Event event) throws BadRow {
+        @Nullable Object[] values = readOf(event, row, RowDecoder.ALL_COLUMNS);
+        DebeziumEncoding encoding = encoding(event.schema(), valueSchema);
+        boolean isComplete =
+                !event.isPlain() && (encoding.hasSchema() || event.source().isOfConnector());
+        Members fields = null;
+        for (ColumnReader column : columns) {
+            if (isComplete
+                    && values[column.position()] == null
+                    && !column.path().isEmpty()) {
+                fields = fields == null ? Members.of(row, decoder.json()) : fields;
+                checkIsNull(column, fields, event, encoding.schemaOf(column));
+            }
+        }
+        return values;
+    }
+
+    private void checkIsNull(ColumnReader column, Members fields, Event event, ConnectSchema schema) throws BadRow {
+        String name = column.column().name();
+        String field = column.path().get(0);
+        if (fields.find(field) == null && !column.column().isOptional()) {
+            List<String> unused = fields.names().stream()
+                    .filter(other -> columns.stream().noneMatch(each -> reads(each, other)))
+                    .toList();
+            throw new BadRow(
+                    "column %s: the change%s has no field %s%s; correct the column's name or path, or if the database table may lack it, declare it as {type: %s, optional: true}"
+                            .formatted(
+                                    name,
+                                    event.source().table() == null
+                                            ? ""
+                                            : " of " + event.source().table(),
+                                    field,
+                                    Names.nearest(field, unused)
+                                            .map(near -> " (the nearest is " + near + ")")
+                                            .orElse(""),
+                                    column.column().type().label()));
+        } else if (event.mayOmitValues() && Placeholders.lackFor(schema)) {
+            throw new BadRow(
+                    "column %s: it is NULL, which is also how Debezium gives a large array of this type that did not change; give the database table REPLICA IDENTITY FULL"
+                            .formatted(name));
+        }
+    }
+
+    private static boolean reads(ColumnReader column, String field) {
+        return !column.path().isEmpty() && Names.match(field, column.path().get(0));
+    }
+
+    private @Nullable Object[] readOf(Event event, Members.Span row, IntPredicate needed) throws BadRow {
+        DebeziumEncoding encoding = encoding(event.schema(), valueSchema);
+        if (encoding.hasSchema() || !event.source().isOfConnector()) {
+            return read(row, encoding, event.attributes(), needed);
+        }
+        boolean wasSettled = ambiguities.hasTextDecimals();
+        try {
+            return read(row, unexplained, event.attributes(), needed);
+        } catch (BadRow refusal) {
+            if (wasSettled || !ambiguities.hasTextDecimals()) {
+                throw refusal;
+            }
+            // Another value of this row has shown how decimals are written.
+            return read(row, unexplained, event.attributes(), needed);
+        }
+    }
+
+    private DebeziumEncoding encoding(Members.@Nullable Span schema, AtomicReference<@Nullable KnownSchema> last)
+            throws BadRow {
+        if (schema == null) {
+            return handWritten;
+        }
+        KnownSchema known = last.get();
+        if (known == null || !known.is(schema)) {
+            ConnectSchema row = rowSchema.apply(ConnectSchema.parse(schema, decoder.json()));
+            known = new KnownSchema(
+                    Arrays.copyOfRange(schema.data(), schema.start(), schema.end()),
+                    new DebeziumEncoding(decoder, declared.timezone(), row, null, isPlaceholder));
+            last.set(known);
+        }
+        return known.encoding();
+    }
+
+    private @Nullable Object[] read(
+            Members.Span row,
+            DebeziumEncoding encoding,
+            Function<String, @Nullable String> attributes,
+            IntPredicate needed)
+            throws BadRow {
+        @Nullable
+        Object[] values = needed.equals(RowDecoder.ALL_COLUMNS) && !hasKeyInFields
+                ? decoder.readWhole(row.data(), row.start(), row.end(), attributes, encoding)
+                : decoder.read(row.data(), row.start(), row.end(), attributes, encoding, needed);
+        markInsideUnavailable(row, values);
+        compute(values);
+        return values;
+    }
+
+    /** A path into an hstore that is unavailable finds nothing, since its placeholder is an object too. */
+    private void markInsideUnavailable(Members.Span row, @Nullable Object[] values) throws BadRow {
+        Members fields = null;
+        for (ColumnReader column : columns) {
+            if (values[column.position()] == null && column.path().size() > 1) {
+                fields = fields == null ? Members.of(row, decoder.json()) : fields;
+                String field = fields.find(column.path().get(0));
+                Members.Span object = field == null ? null : fields.object(field);
+                if (object != null && Placeholders.match(object)) {
+                    values[column.position()] = TableChange.Unavailable.VALUE;
+                }
+            }
+        }
+    }
+
+    /** Marks the placeholders in a row that was read from cells of text. */
+    void markUnavailable(@Nullable Object[] values) throws BadRow {
+        for (int i = 0; i < values.length; i++) {
+            if (values[i] instanceof String text && Placeholders.match(text.replaceAll("^\"|\"$", ""))) {
+                values[i] = TableChange.Unavailable.VALUE;
+            }
+        }
+        compute(values);
+    }
+
+    /** A column that is computed from an unavailable one keeps its earlier value too. */
+    private void compute(@Nullable Object[] values) throws BadRow {
+        List<Integer> unavailable = new ArrayList<>();
+        for (int i = 0; i < values.length; i++) {
+            if (values[i] == TableChange.Unavailable.VALUE) {
+                unavailable.add(i);
+                values[i] = null;
+            }
+        }
+        decoder.compute(values);
+        for (int i = 0; i < values.length && !unavailable.isEmpty(); i++) {
+            Column column = declared.columns().get(i);
+            if (unavailable.stream()
+                    .anyMatch(input -> isComputedFrom(column, declared.columns().get(input)))) {
+                unavailable.add(i);
+            }
+        }
+        unavailable.forEach(position -> values[position] = TableChange.Unavailable.VALUE);
+    }
+
+    static boolean isComputedFrom(Column column, Column input) {
+        if (!(column.reads() instanceof Column.Computed computed)) {
+            return false;
+        }
+        String outsideLiterals = computed.expr().sql().replaceAll("'[^']*'", "");
+        return Pattern.compile("(?<!\\w)" + Pattern.quote(input.name()) + "(?![\\w(])", Pattern.CASE_INSENSITIVE)
+                .matcher(outsideLiterals)
+                .find();
+    }
+}
