@@ -2,9 +2,7 @@ package dev.tenon.cdc;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.spec.DatabaseAddress;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -24,7 +22,7 @@ public record Capture(String pipeline, String name, List<Feed> feeds) {
     public static List<Capture> of(String pipeline, List<Feed> feeds) {
         Map<String, List<Feed>> byDatabase = new LinkedHashMap<>();
         for (Feed feed : feeds) {
-            if (feed.from() instanceof From.Database table) {
+            if (feed.from() instanceof DatabaseTable table) {
                 byDatabase
                         .computeIfAbsent(table.address().toString(), unused -> new ArrayList<>())
                         .add(feed);
@@ -41,8 +39,8 @@ public record Capture(String pipeline, String name, List<Feed> feeds) {
         return captures;
     }
 
-    public static From.Database tableOf(Feed feed) {
-        return (From.Database) requireNonNull(feed.from());
+    public static DatabaseTable tableOf(Feed feed) {
+        return (DatabaseTable) requireNonNull(feed.from());
     }
 
     public DatabaseAddress address() {
@@ -57,8 +55,8 @@ public record Capture(String pipeline, String name, List<Feed> feeds) {
     }
 
     /** Each table once. */
-    public List<From.Database> tables() {
-        Map<String, From.Database> tables = new LinkedHashMap<>();
+    public List<DatabaseTable> tables() {
+        Map<String, DatabaseTable> tables = new LinkedHashMap<>();
         feeds.forEach(feed -> tables.putIfAbsent(tableOf(feed).quotedName(), tableOf(feed)));
         return List.copyOf(tables.values());
     }

@@ -1,7 +1,6 @@
 package dev.tenon.cdc;
 
 import dev.tenon.engine.run.Pump;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.TableShape;
 import java.util.List;
 import java.util.Map;
@@ -21,10 +20,10 @@ public interface Databases {
                         "this build of Tenon cannot read databases: use the one for the JVM, with --role cdc"));
     }
 
-    TableShape shape(From.Database table);
+    TableShape shape(DatabaseTable table);
 
     /** Up to so many of a table's rows, each as a JSON object. */
-    List<String> sample(From.Database table, int maxRows);
+    List<String> sample(DatabaseTable table, int maxRows);
 
     /**
      * What keeps a capture from running, each with the statement that fixes it. It changes nothing.

@@ -17,9 +17,11 @@ import dev.tenon.engine.run.Pump;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.store.Stores;
+import dev.tenon.join.spec.CatalogTable;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
+import dev.tenon.sql.Kinds;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.Await;
@@ -49,6 +51,8 @@ import java.util.stream.LongStream;
 
 /** One replica of a pipeline in this JVM, on a real Redis, with its database's pump. Its source is called probes. */
 final class Rig implements AutoCloseable {
+    static final Kinds KINDS =
+            new Kinds(Map.of("postgres", DatabaseConnector::postgres, "mysql", DatabaseConnector::mysql));
     private static final Stores STORES =
             RedisStores.connect(RedisServer.shared().url());
     private static final Databases DATABASES = Databases.load();
@@ -69,7 +73,7 @@ final class Rig implements AutoCloseable {
         this.text = text;
         try {
             Path file = Files.writeString(Scratch.folder("cdc").resolve("pipeline.yaml"), text);
-            pipeline = PipelineFile.load(file, Map.of(), DATABASES::shape);
+            pipeline = PipelineFile.load(file, Map.of(), KINDS, CatalogTable::shape);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

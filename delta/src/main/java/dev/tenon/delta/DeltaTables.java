@@ -6,10 +6,8 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Table;
-import dev.tenon.join.spec.To;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -29,7 +27,7 @@ public interface DeltaTables {
     }
 
     /** Follows all of a pipeline's Delta feeds, in step, whenever it holds their lease. Its start has ticks watch them. */
-    Pump pump(Map<Feed, From.Delta> feeds, Mode mode, Consumer<String> warn);
+    Pump pump(Map<Feed, DeltaFrom> feeds, Mode mode, Consumer<String> warn);
 
     /** Where a table ends at each call. A feed has been read that far once its offsets have reached these. */
     Backlog backlog(String path);
@@ -43,13 +41,13 @@ public interface DeltaTables {
     TableSink sink(Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken);
 
     /** What keeps a feed from being read as it is declared, on from what a state has of it. */
-    List<String> problems(Feed feed, From.Delta from, Status.FeedStatus stored);
+    List<String> problems(Feed feed, DeltaFrom from, Status.FeedStatus stored);
 
     /** The rows of the newest version at which a table's load would stop: one that cannot be read, or two with one key. */
     List<String> flaws(Table table, String path);
 
     /** Throws unless the newest version has the feed's columns, with types that it can take. */
-    void checkColumns(Feed feed, From.Delta from);
+    void checkColumns(Feed feed, DeltaFrom from);
 
     /** What keeps results from being written. It changes nothing. */
     List<String> problems(Target target);
@@ -80,8 +78,8 @@ public interface DeltaTables {
      * @param writer a pipeline's name, under which pages are staged and their transactions kept
      * @param input a digest of the files that a run reads, which its commits record
      */
-    record Target(String writer, List<Column> columns, To.Delta to, OptionalLong input) {
-        public Target(String writer, List<Column> columns, To.Delta to) {
+    record Target(String writer, List<Column> columns, DeltaTo to, OptionalLong input) {
+        public Target(String writer, List<Column> columns, DeltaTo to) {
             this(writer, columns, to, OptionalLong.empty());
         }
 
@@ -89,7 +87,7 @@ public interface DeltaTables {
             return new Target(writer, columns, to, digest);
         }
 
-        public static Target ofResults(Pipeline pipeline, To.Delta to) {
+        public static Target ofResults(Pipeline pipeline, DeltaTo to) {
             return new Target(
                     pipeline.name(),
                     pipeline.plan().select().stream()

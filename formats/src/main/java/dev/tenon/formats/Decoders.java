@@ -5,8 +5,8 @@ import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.formats.debezium.ChangeDecoder;
 import dev.tenon.formats.debezium.EnvelopeDecoder;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
 
 /** Chooses the decoder for a feed. */
@@ -18,7 +18,7 @@ public final class Decoders {
         if (feed instanceof Table table) {
             return new ChangeDecoder(table);
         }
-        return feed.from() instanceof From.Delta
+        return feed.comesFrom(SourceKind.VERSIONED_TABLE)
                 ? new SourceDecoder((Source) feed)
                 : new EnvelopeDecoder((Source) feed);
     }

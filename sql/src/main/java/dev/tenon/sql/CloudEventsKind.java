@@ -1,19 +1,27 @@
 package dev.tenon.sql;
 
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.ConnectorSyntax;
 import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Setting;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.To;
 import java.util.List;
 
 /** {@code cloudevents: {type: shop.order.placed}}. */
-final class CloudEventsKind implements FromReader, ToReader {
+final class CloudEventsKind implements ConnectorSyntax.OfSource, ConnectorSyntax.OfSink {
     static final List<String> TICK_TYPES = List.of("dev.tenon.tick", "dev.knative.sources.ping");
     static final List<String> SIDE_OUTPUT_TYPES =
             List.of("dev.tenon.late", "dev.tenon.rejected", "dev.tenon.expectation");
 
     @Override
-    public From from(Value settings) {
-        Mapping filter = settings.mapping().allow("type", "source", "subject");
+    public SourceKind kind() {
+        return SourceKind.EVENTS;
+    }
+
+    @Override
+    public From parseFrom(Setting settings) {
+        Mapping filter = ((Value) settings).mapping().allow("type", "source", "subject");
         return new From.CloudEvents(
                 notATick(filter.required("type", "shop.order.placed")),
                 filter.optional("source").map(Value::text).orElse(null),
@@ -21,8 +29,11 @@ final class CloudEventsKind implements FromReader, ToReader {
     }
 
     @Override
-    public To to(Value settings, Plan plan) {
-        return new To.CloudEvents(resultType(settings.mapping().allow("type").required("type", "shop.order.settled")));
+    public To parseTo(Setting settings, Plan plan) {
+        return new To.CloudEvents(settings.mapping()
+                .allow("type")
+                .required("type", "shop.order.settled")
+                .resultType());
     }
 
     static String resultType(Value value) {

@@ -1,10 +1,12 @@
 package dev.tenon.sql;
 
+import dev.tenon.join.spec.CatalogTable;
 import dev.tenon.join.spec.ChangeFormat;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Schema;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.spec.TableShape;
 import dev.tenon.join.spec.TextFormat;
@@ -60,12 +62,12 @@ final class FeedReader {
 
     private FeedReader() {}
 
-    static Source source(String name, Value value, boolean archived, TableShape.@Nullable Reader shapes) {
+    static Source source(String name, Value value, boolean archived, Kinds kinds, TableShape.@Nullable Reader shapes) {
         Mapping source = value.mapping().allow(SOURCE_KEYS);
-        From from = source.optional("from").map(Kinds::from).orElse(null);
-        Schema schema =
-                schema(source, from, shape(source, List.of("columns"), shapes)).keepingText(archived);
-        OptionalInt arrival = LearningKinds.arrival(from, schema);
+        From from = source.optional("from").map(kinds::from).orElse(null);
+        Schema schema = schema(source, from, shape(source, from, List.of("columns"), shapes))
+                .keepingText(archived);
+        OptionalInt arrival = arrival(from, schema);
         OptionalInt time = source.optional("time").isPresent() ? time(source, schema) : arrival;
         Optional<Value> watermark = source.optional("watermark");
         if (watermark.isPresent() && time.isEmpty()) {
@@ -93,9 +95,25 @@ final class FeedReader {
                 skipsChanges(source, from));
     }
 
+    /** The column that holds each row's arrival, which is never out of order. */
+    private static OptionalInt arrival(@Nullable From from, Schema schema) {
+        List<Column.Reads> stamps = builtInColumns(from).stream()
+                .filter(column -> column.type() == Type.TIMESTAMP)
+                .map(Column::reads)
+                .toList();
+        return IntStream.range(0, schema.columns().size())
+                .filter(position -> schema.columns().get(position).type() == Type.TIMESTAMP
+                        && stamps.contains(schema.columns().get(position).reads()))
+                .findFirst();
+    }
+
+    private static List<Column> builtInColumns(@Nullable From from) {
+        return from == null ? List.of() : from.builtInColumns();
+    }
+
     private static boolean skipsChanges(Mapping source, @Nullable From from) {
         Optional<Value> skips = source.optional("skip-changes");
-        if (skips.isPresent() && (from instanceof From.Database || from instanceof From.Delta)) {
+        if (skips.isPresent() && from != null && from.kind().isTable()) {
             throw skips.get()
                     .errorAtKey(
                             ErrorCode.BAD_VALUE,
@@ -105,22 +123,24 @@ final class FeedReader {
         return skips.map(Value::flag).orElse(false);
     }
 
-    static Table table(String name, Value value, boolean archived, TableShape.@Nullable Reader shapes) {
+    static Table table(String name, Value value, boolean archived, Kinds kinds, TableShape.@Nullable Reader shapes) {
         Mapping table = value.mapping().allow(TABLE_KEYS);
-        table.optional("from")
-                .filter(from -> !LearningKinds.columnsOf(Kinds.from(from)).isEmpty())
-                .ifPresent(from -> {
-                    throw from.error(
+        From from = table.optional("from").map(kinds::from).orElse(null);
+        if (from != null && from.kind() == SourceKind.STREAM) {
+            throw table.required("from", "")
+                    .error(
                             "a socket or a rate cannot feed a table, which would never be complete",
                             "declare %s under sources, or read it from a file".formatted(name));
-                });
-        TableShape shape = shape(table, List.of("columns", "key"), shapes);
+        }
+        TableShape shape = shape(table, from, List.of("columns", "key"), shapes);
         Schema schema = schema(table, null, shape).keepingText(archived);
         return new Table(
                 name,
                 schema,
-                shape != null && table.optional("key").isEmpty()
-                        ? primaryKey(value, shape, schema)
+                shape != null
+                                && from instanceof CatalogTable known
+                                && table.optional("key").isEmpty()
+                        ? primaryKey(value, known, shape, schema)
                         : key(
                                 table.required(
                                         "key", "[" + schema.columns().get(0).name() + "]"),
@@ -128,10 +148,9 @@ final class FeedReader {
                 time(table, schema),
                 table.optional("watermark")
                         .map(Value::duration)
-                        .or(() -> table.optional("from").map(Kinds::tableWatermark))
-                        .orElse(Duration.ZERO),
+                        .orElse(from == null ? Duration.ZERO : from.tableWatermark()),
                 table.optional("idle").map(Value::positiveDuration).orElse(null),
-                table.optional("from").map(Kinds::from).orElse(null),
+                from,
                 table.optional("source-table").map(Value::text).orElse(null),
                 changeFormat(table));
     }
@@ -148,25 +167,19 @@ final class FeedReader {
     }
 
     /** Null unless the feed comes from a database and leaves one of these keys to it. */
-    private static @Nullable TableShape shape(Mapping feed, List<String> keys, TableShape.@Nullable Reader shapes) {
+    private static @Nullable TableShape shape(
+            Mapping feed, @Nullable From from, List<String> keys, TableShape.@Nullable Reader shapes) {
         boolean isComplete = keys.stream().allMatch(key -> feed.optional(key).isPresent());
-        return shapes != null
-                        && !isComplete
-                        && feed.optional("from").map(Kinds::from).orElse(null) instanceof From.Database table
-                ? shapes.of(table)
-                : null;
+        return shapes != null && !isComplete && from instanceof CatalogTable table ? shapes.of(table) : null;
     }
 
-    private static List<Integer> primaryKey(Value table, TableShape shape, Schema schema) {
+    private static List<Integer> primaryKey(Value table, CatalogTable from, TableShape shape, Schema schema) {
         if (shape.primaryKey().isEmpty()) {
-            From.Database from = (From.Database) Kinds.from(table.mapping().required("from", ""));
             throw table.errorAtKey(
                     ErrorCode.MISSING_KEY,
                     "%s names no key, and %s has no primary key".formatted(table.name(), from.qualifiedName()),
-                    "give it one: ALTER TABLE %s ADD PRIMARY KEY (%s);"
-                            .formatted(
-                                    from.quotedName(),
-                                    from.address().quote(shape.columns().get(0).name())),
+                    "give it one: "
+                            + from.addKeyStatement(shape.columns().get(0).name()),
                     "or name the columns that tell one row from another: key: [%s]"
                             .formatted(schema.columns().get(0).name()));
         }
@@ -193,9 +206,9 @@ final class FeedReader {
     }
 
     private static Schema schema(Mapping feed, @Nullable From from, @Nullable TableShape shape) {
-        List<Column> given = LearningKinds.columnsOf(from);
+        List<Column> given = builtInColumns(from);
         return new Schema(
-                feed.optional("columns").isEmpty() && (shape != null || LearningKinds.needsNoColumns(from))
+                feed.optional("columns").isEmpty() && (shape != null || (from != null && !from.needsColumns()))
                         ? (shape == null ? given : shape.columns())
                         : ColumnReader.columns(feed.required("columns", "{id: string, ts: timestamp}"), given),
                 feed.optional("timezone").map(FeedReader::zone).orElse(ZoneOffset.UTC),

@@ -1,19 +1,27 @@
 package dev.tenon.sql;
 
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.ConnectorSyntax;
 import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Setting;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.To;
 
 /** {@code file: {path: orders.csv}}, or just {@code file: orders.csv}. */
-final class FileKind implements FromReader, ToReader {
+final class FileKind implements ConnectorSyntax.OfSource, ConnectorSyntax.OfSink {
     @Override
-    public From from(Value settings) {
-        return new From.File(path(settings));
+    public SourceKind kind() {
+        return SourceKind.FILE;
     }
 
     @Override
-    public To to(Value settings, Plan plan) {
-        String path = path(settings);
+    public From parseFrom(Setting settings) {
+        return new From.File(path((Value) settings));
+    }
+
+    @Override
+    public To parseTo(Setting settings, Plan plan) {
+        String path = path((Value) settings);
         return path.equals("-") ? new To.Console() : new To.File(path);
     }
 

@@ -1,79 +1,77 @@
 package dev.tenon.sql;
 
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.ConnectorSyntax;
 import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Setting;
 import dev.tenon.join.spec.To;
-import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
-/** The kinds of {@code from} and {@code to}, each with its reader. */
-final class Kinds {
-    private static final Map<String, FromReader> FROM = new TreeMap<>();
-    private static final Map<String, ToReader> TO = new TreeMap<>();
+/** The kinds that {@code from} and {@code to} may name: events, files, the console, and the connectors that are given. */
+public final class Kinds {
+    public static final Kinds BUILT_IN = new Kinds(Map.of());
 
-    static {
-        FROM.put("cloudevents", new CloudEventsKind());
-        FROM.put("delta", new DeltaKind());
-        FROM.put("file", new FileKind());
-        FROM.put("kafka", new KafkaKind());
-        FROM.put("mysql", DatabaseKind.MYSQL);
-        FROM.put("postgres", DatabaseKind.POSTGRES);
-        FROM.put("rate", LearningKinds::rate);
-        FROM.put("socket", LearningKinds::socket);
+    private final Map<String, Supplier<? extends ConnectorSyntax>> byName = new TreeMap<>();
 
-        TO.put("cloudevents", new CloudEventsKind());
-        TO.put("console", Kinds::console);
-        TO.put("delta", new DeltaKind());
-        TO.put("file", new FileKind());
-        TO.put("kafka", new KafkaKind());
+    /** A connector is made only when a file names it. */
+    public Kinds(Map<String, ? extends Supplier<? extends ConnectorSyntax>> connectors) {
+        byName.putAll(connectors);
+        byName.put("cloudevents", CloudEventsKind::new);
+        byName.put("console", () -> (ConnectorSyntax.OfSink) Kinds::console);
+        byName.put("file", FileKind::new);
     }
 
-    private record Chosen<R>(R reader, Value settings) {}
-
-    private Kinds() {}
-
-    static From from(Value value) {
-        Chosen<FromReader> kind = choose(value, FROM);
-        return kind.reader().from(kind.settings());
+    From from(Value value) {
+        Map.Entry<ConnectorSyntax.OfSource, Value> chosen = choose(value, ConnectorSyntax.OfSource.class);
+        return chosen.getKey().parseFrom(chosen.getValue());
     }
 
-    static Duration tableWatermark(Value from) {
-        return choose(from, FROM).reader().tableWatermark();
+    To to(Value value, Plan plan) {
+        Map.Entry<ConnectorSyntax.OfSink, Value> chosen = choose(value, ConnectorSyntax.OfSink.class);
+        return chosen.getKey().parseTo(chosen.getValue(), plan);
     }
 
-    static To to(Value value, Plan plan) {
-        Chosen<ToReader> kind = choose(value, TO);
-        return kind.reader().to(kind.settings(), plan);
+    <S extends ConnectorSyntax> Optional<S> named(String name, Class<S> part) {
+        return Optional.ofNullable(byName.get(name))
+                .map(Supplier::get)
+                .filter(part::isInstance)
+                .map(part::cast);
     }
 
-    private static To console(Value settings, Plan plan) {
+    private static To console(Setting settings, Plan plan) {
         settings.mapping().allow();
         return new To.Console();
     }
 
-    private static <R> Chosen<R> choose(Value value, Map<String, R> readers) {
-        String kinds = String.join(", ", readers.keySet());
+    private <S extends ConnectorSyntax> Map.Entry<S, Value> choose(Value value, Class<S> part) {
         Map<String, Value> entries =
                 value.isMapping() || value.isList() ? value.mapping().entries() : bareName(value);
         if (entries.size() != 1) {
             throw value.error(
-                    "%s must name exactly one of: %s".formatted(value.name(), kinds),
+                    "%s must name exactly one of: %s".formatted(value.name(), String.join(", ", names(part))),
                     "put the settings inside the kind, as in {file: {path: orders.csv}}");
         }
-        Map.Entry<String, Value> entry = entries.entrySet().iterator().next();
-        R reader = readers.get(entry.getKey());
-        if (reader != null) {
-            return new Chosen<>(reader, entry.getValue());
-        }
-        throw entry.getValue()
-                .errorAtKey(
+        String name = entries.keySet().iterator().next();
+        Value settings = entries.values().iterator().next();
+        S syntax = named(name, part)
+                .orElseThrow(() -> settings.errorAtKey(
                         ErrorCode.UNKNOWN_KEY,
-                        "unknown kind \"%s\" in %s".formatted(entry.getKey(), value.name()),
-                        Spelling.suggest(entry.getKey(), readers.keySet(), "write {KIND: {...}} with one of"));
+                        "unknown kind \"%s\" in %s".formatted(name, value.name()),
+                        Spelling.suggest(name, names(part), "write {KIND: {...}} with one of")));
+        return Map.entry(syntax, settings);
+    }
+
+    private List<String> names(Class<? extends ConnectorSyntax> part) {
+        return byName.keySet().stream()
+                .filter(name -> named(name, part).isPresent())
+                .toList();
     }
 
     /** Takes {@code to: console} for {@code to: {console: {}}}. */

@@ -7,6 +7,7 @@ import dev.tenon.join.spec.To;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses a pipeline that would read its own output. */
@@ -24,39 +25,26 @@ public final class Loops {
                 throw loop(place, feed, "late or rejected rows", narrow);
             }
         }
-        if (feed.from() instanceof From.Kafka in
-                && pipeline.to() instanceof To.Kafka out
-                && in.cluster().sharesBrokerWith(out.cluster())
-                && out.topics().contains(in.topic())) {
-            String output = in.topic().equals(out.topic()) ? "results" : "late or rejected rows";
-            throw loop(place, feed, output, "give to.kafka another topic");
-        }
-        if (feed.from() instanceof From.File in
-                && pipeline.to() instanceof To.File out
-                && isSameFile(in.path(), out.path())) {
-            throw loop(place, feed, "results", "give to.file another path");
-        }
-        if (feed.from() instanceof From.Delta in
-                && pipeline.to() instanceof To.Delta out
-                && isSameFile(in.path(), out.path())) {
-            throw loop(place, feed, "results", "give to.delta another path");
+        To to = pipeline.to();
+        From from = feed.from();
+        boolean readsResults = reads(pipeline, from, to);
+        if (readsResults || (from != null && from.readsReportsOf(to))) {
+            throw loop(
+                    place,
+                    feed,
+                    readsResults ? "results" : "late or rejected rows",
+                    "give to.%s another %s".formatted(to.connector(), to.placeKey()));
         }
     }
 
     /** Whether a feed would read what this pipeline sends to a sink. */
     public static boolean reads(Pipeline pipeline, @Nullable From from, To to) {
-        return (from instanceof From.File in && to instanceof To.File out && isSameFile(in.path(), out.path()))
-                || (from instanceof From.Delta read
-                        && to instanceof To.Delta written
-                        && isSameFile(read.path(), written.path()))
-                || (from instanceof From.Kafka source
-                        && to instanceof To.Kafka sink
-                        && source.cluster().sharesBrokerWith(sink.cluster())
-                        && source.topic().equals(sink.topic()))
-                || (from instanceof From.CloudEvents filter
-                        && to instanceof To.CloudEvents events
-                        && takesEventsOf(pipeline, filter)
-                        && events.type().equals(filter.type()));
+        if (from instanceof From.CloudEvents filter && to instanceof To.CloudEvents events) {
+            return takesEventsOf(pipeline, filter) && events.type().equals(filter.type());
+        }
+        return from != null
+                && (from.reads(to)
+                        || (from.connector().equals(to.connector()) && isSameFile(from.localPath(), to.localPath())));
     }
 
     /** Output has this source and no subject. */
@@ -65,11 +53,13 @@ public final class Loops {
                 && (filter.source() == null || filter.source().equals("/tenon/" + pipeline.name()));
     }
 
-    static boolean isSameFile(String one, String other) {
+    static boolean isSameFile(Optional<String> one, Optional<String> other) {
         try {
-            return Files.isSameFile(
-                    Path.of(one).toAbsolutePath().normalize(),
-                    Path.of(other).toAbsolutePath().normalize());
+            return one.isPresent()
+                    && other.isPresent()
+                    && Files.isSameFile(
+                            Path.of(one.get()).toAbsolutePath().normalize(),
+                            Path.of(other.get()).toAbsolutePath().normalize());
         } catch (IOException oneIsMissing) {
             return false;
         }

@@ -1,5 +1,6 @@
 package dev.tenon.sql;
 
+import dev.tenon.join.spec.Setting;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -18,16 +19,8 @@ import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
-/**
- * Typed access to a YAML mapping. Name its keys first, so that a misspelt one is not reported as missing:
- *
- * <pre>{@code
- * Mapping settings = value.mapping().allow("topic", "poll");
- * String topic = settings.required("topic", "orders").text();
- * Duration poll = settings.optional("poll").map(Value::duration).orElse(DEFAULT_POLL);
- * }</pre>
- */
-final class Mapping {
+/** Typed access to a YAML mapping. */
+final class Mapping implements Setting.Keys {
     private static final int MAX_MERGE_DEPTH = 4;
 
     private final Value self;
@@ -39,8 +32,8 @@ final class Mapping {
         collect(tuples, 0);
     }
 
-    /** Refuses every key but these. */
-    Mapping allow(String... keys) {
+    @Override
+    public Mapping allow(String... keys) {
         return allow(List.of(keys));
     }
 
@@ -53,13 +46,13 @@ final class Mapping {
         return this;
     }
 
-    /** Empty where the key is left out or has no value. */
-    Optional<Value> optional(String key) {
+    @Override
+    public Optional<Value> optional(String key) {
         return Optional.ofNullable(entries.get(key)).filter(value -> !value.isAbsent());
     }
 
-    /** The example is a value to show in the fix. */
-    Value required(String key, String example) {
+    @Override
+    public Value required(String key, String example) {
         return optional(key)
                 .orElseThrow(() -> entries.getOrDefault(key, self)
                         .errorAtKey(
@@ -68,8 +61,8 @@ final class Mapping {
                                 "add, for example: %s: %s".formatted(key, example)));
     }
 
-    /** Every entry, in the file's order: for a mapping whose keys the user chooses. */
-    Map<String, Value> entries() {
+    @Override
+    public Map<String, Value> entries() {
         return Collections.unmodifiableMap(entries);
     }
 

@@ -1,6 +1,7 @@
 package dev.tenon.sql;
 
 import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.SourceKind;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -30,7 +31,6 @@ public record Outline(
         @Nullable Duration abandonAfter,
         Map<String, Boolean> variables,
         List<String> warnings) {
-    static final List<String> DATABASES = List.of("postgres", "mysql");
 
     /**
      * A source or a table.
@@ -42,14 +42,15 @@ public record Outline(
             String name,
             boolean isTable,
             String kind,
+            SourceKind sourceKind,
             @Nullable From from) {
         public boolean isInDatabase() {
-            return DATABASES.contains(kind);
+            return sourceKind == SourceKind.DATABASE;
         }
     }
 
     /** Checks the file as far as its variables allow. A password that is written in it is a {@link PipelineError}. */
-    public static Outline load(Path file) {
-        return new OutlineReader(file.toString(), FileText.read(file, System.getenv())).read();
+    public static Outline load(Path file, Kinds kinds) {
+        return new OutlineReader(file.toString(), FileText.read(file, System.getenv()), kinds).read();
     }
 }

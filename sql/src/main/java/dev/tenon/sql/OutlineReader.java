@@ -1,8 +1,10 @@
 package dev.tenon.sql;
 
+import dev.tenon.join.spec.ConnectorSyntax;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Limit;
 import dev.tenon.join.spec.SideSink;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.value.Durations;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,16 +20,18 @@ import org.yaml.snakeyaml.nodes.Node;
 
 /** Reads an {@link Outline}. */
 final class OutlineReader {
-    private static final List<String> DURATION_KEYS = List.of(
-            "watermark", "idle", "max-ahead", "retention", "deduplicate", "abandon-after", "keep", "commit-every");
+    private static final List<String> DURATION_KEYS =
+            List.of("watermark", "idle", "max-ahead", "retention", "deduplicate", "abandon-after", "keep");
 
     private final Document document;
+    private final Kinds kinds;
     private final Mapping root;
     private final List<Value> scalars = new ArrayList<>();
     private final Set<Node> visited = Collections.newSetFromMap(new IdentityHashMap<>());
     private final List<String> warnings = new ArrayList<>();
 
-    OutlineReader(String fileName, String text) {
+    OutlineReader(String fileName, String text, Kinds kinds) {
+        this.kinds = kinds;
         document = new Document(fileName, text, limits());
         root = YamlParser.parse(document);
         root.entries().values().forEach(this::collect);
@@ -68,7 +72,7 @@ final class OutlineReader {
                                 .flatMap(each -> Durations.parse(each).stream())
                                 .findFirst()
                                 .orElse(null),
-                new OutlineReader(document.fileName(), text).variables(),
+                new OutlineReader(document.fileName(), text, kinds).variables(),
                 warnings);
     }
 
@@ -81,11 +85,11 @@ final class OutlineReader {
     }
 
     private Map<String, String> sides() {
-        Map<String, String> kinds = new TreeMap<>();
+        Map<String, String> sides = new TreeMap<>();
         for (SideSink.Role role : SideSink.Role.values()) {
-            root.optional(role.key()).ifPresent(side -> kinds.put(role.key(), kind(SideSinks.withoutKeep(side))));
+            root.optional(role.key()).ifPresent(side -> sides.put(role.key(), kind(SideSinks.withoutKeep(side))));
         }
-        return kinds;
+        return sides;
     }
 
     private void collect(Value value) {
@@ -118,7 +122,7 @@ final class OutlineReader {
                     .forEach(use -> standIns.putIfAbsent(use.name(), standIn(scalar, use)));
         }
         try {
-            PipelineFile.parse(document.fileName(), document.text(), standIns);
+            PipelineFile.parse(document.fileName(), document.text(), standIns, kinds);
         } catch (PipelineError error) {
             if (isLeftToADatabase(error)) {
                 warnings.add(
@@ -146,7 +150,14 @@ final class OutlineReader {
                         .filter(feed -> Stream.of("columns", "key")
                                 .anyMatch(key -> error.cause().equals(feed.name() + " has no " + key)))
                         .flatMap(feed -> feed.mapping().optional("from").stream())
-                        .anyMatch(from -> Outline.DATABASES.contains(kind(from)));
+                        .anyMatch(from -> sourceKind(kind(from)) == SourceKind.DATABASE);
+    }
+
+    /** A name that is unknown has been reported, unless a variable ended the check before it. */
+    private SourceKind sourceKind(String name) {
+        return kinds.named(name, ConnectorSyntax.OfSource.class)
+                .map(ConnectorSyntax.OfSource::kind)
+                .orElse(SourceKind.STREAM);
     }
 
     private boolean holds(Value scalar, Location place) {
@@ -155,36 +166,33 @@ final class OutlineReader {
                 && order.compare(place, document.locate(scalar.node().getEndMark())) <= 0;
     }
 
-    private static String standIn(Value scalar, Substitution.Use use) {
-        String key = scalar.keys().substring(scalar.keys().lastIndexOf('.') + 1);
+    private String standIn(Value scalar, Substitution.Use use) {
+        String[] keys = scalar.keys().split("\\.", -1);
+        String key = keys[keys.length - 1];
         if (!scalar.scalar().getValue().strip().equals(use.written())) {
             return "1";
         } else if (DURATION_KEYS.contains(key)) {
             return "1h";
         }
-        return switch (key) {
-            case "url" -> (scalar.keys().endsWith(".mysql.url") ? "mysql" : "postgresql") + "://user@host.invalid/db";
-            case "bootstrap" -> "host.invalid:9092";
-            case "schema-registry" -> "http://host.invalid";
-            case "topic", "table" -> use.name();
-            default -> "1";
-        };
+        return kinds.named(keys[Math.max(0, keys.length - 2)], ConnectorSyntax.class)
+                .flatMap(connector -> connector.standIn(key, use.name()))
+                .orElse("1");
     }
 
-    private static Outline.Entry entry(String name, boolean isTable, Value feed) {
+    private Outline.Entry entry(String name, boolean isTable, Value feed) {
         Value from = feed.mapping().required("from", "{cloudevents: {type: shop.order.placed}}");
         String kind = kind(from);
         Value settings = from.isMapping() ? from.mapping().entries().getOrDefault(kind, from) : from;
         From known = null;
         if (kind.equals("cloudevents")) {
             settings.mapping().entries().values().forEach(value -> fixed(value, "the Trigger's filter"));
-            known = Kinds.from(from);
+            known = kinds.from(from);
         } else if (kind.equals("file")) {
             Value path = settings.isMapping() ? settings.mapping().required("path", "orders.jsonl") : settings;
             known = new From.File(
                     fixed(path, "the file that goes into the ConfigMap").text());
         }
-        return new Outline.Entry(name, isTable, kind, known);
+        return new Outline.Entry(name, isTable, kind, sourceKind(kind), known);
     }
 
     private static String kind(Value value) {

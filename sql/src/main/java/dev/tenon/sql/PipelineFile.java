@@ -10,18 +10,27 @@ import org.jspecify.annotations.Nullable;
 public final class PipelineFile {
     private PipelineFile() {}
 
+    /** For a file that names only the built-in kinds. */
     public static Pipeline load(Path file, Map<String, String> environment) {
-        return load(file, environment, null);
+        return load(file, environment, Kinds.BUILT_IN, null);
     }
 
     /** The reader is asked only for a database's table whose columns or key the file leaves out. */
-    public static Pipeline load(Path file, Map<String, String> environment, TableShape.@Nullable Reader shapes) {
+    public static Pipeline load(
+            Path file, Map<String, String> environment, Kinds kinds, TableShape.@Nullable Reader shapes) {
         return PipelineReader.read(
-                YamlParser.parse(new Document(file.toString(), FileText.read(file, environment), environment)), shapes);
+                YamlParser.parse(new Document(file.toString(), FileText.read(file, environment), environment)),
+                kinds,
+                shapes);
+    }
+
+    /** For a text that names only the built-in kinds. */
+    public static Pipeline parse(String fileName, String text, Map<String, String> environment) {
+        return parse(fileName, text, environment, Kinds.BUILT_IN);
     }
 
     /** Relative paths in the text are resolved against the folder of {@code fileName}. */
-    public static Pipeline parse(String fileName, String text, Map<String, String> environment) {
-        return PipelineReader.read(YamlParser.parse(new Document(fileName, text, environment)), null);
+    public static Pipeline parse(String fileName, String text, Map<String, String> environment, Kinds kinds) {
+        return PipelineReader.read(YamlParser.parse(new Document(fileName, text, environment)), kinds, null);
     }
 }

@@ -39,7 +39,7 @@ final class PipelineReader {
 
     private PipelineReader() {}
 
-    static Pipeline read(Mapping file, TableShape.@Nullable Reader shapes) {
+    static Pipeline read(Mapping file, Kinds kinds, TableShape.@Nullable Reader shapes) {
         file.allow(KEYS);
         String name = name(file.required("name", "paid-orders"));
         Value sourcesValue = file.required("sources", "{orders: {columns: {id: string, ts: timestamp}}}");
@@ -54,10 +54,10 @@ final class PipelineReader {
         Map<String, Value> declared = distinctFeeds(List.of(declaredSources, declaredTables));
         boolean archived = file.optional("archive").isPresent();
         List<Source> sources = declaredSources.entrySet().stream()
-                .map(entry -> FeedReader.source(entry.getKey(), entry.getValue(), archived, shapes))
+                .map(entry -> FeedReader.source(entry.getKey(), entry.getValue(), archived, kinds, shapes))
                 .toList();
         List<Table> whole = declaredTables.entrySet().stream()
-                .map(entry -> FeedReader.table(entry.getKey(), entry.getValue(), archived, shapes))
+                .map(entry -> FeedReader.table(entry.getKey(), entry.getValue(), archived, kinds, shapes))
                 .toList();
         Duration retention =
                 file.optional("retention").map(Value::positiveDuration).orElse(null);
@@ -84,11 +84,11 @@ final class PipelineReader {
                 sources,
                 tables,
                 plan,
-                file.optional("to").map(to -> Kinds.to(to, plan)).orElseGet(To.Console::new),
+                file.optional("to").map(to -> kinds.to(to, plan)).orElseGet(To.Console::new),
                 file.optional("deduplicate").map(Value::duration).orElse(DEFAULT_DEDUPLICATE),
                 file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER),
                 shards,
-                SideSinks.read(file, plan),
+                SideSinks.read(file, kinds, plan),
                 ExpectationReader.of(file, declared, sources, plan, shards));
         SideSinks.refuseClashes(file, pipeline);
         for (Feed feed : pipeline.feeds()) {

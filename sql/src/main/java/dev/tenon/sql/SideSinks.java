@@ -21,10 +21,10 @@ final class SideSinks {
 
     private SideSinks() {}
 
-    static Map<SideSink.Role, SideSink> read(Mapping file, Plan plan) {
+    static Map<SideSink.Role, SideSink> read(Mapping file, Kinds kinds, Plan plan) {
         Map<SideSink.Role, SideSink> sinks = new EnumMap<>(SideSink.Role.class);
         for (SideSink.Role role : SideSink.Role.values()) {
-            file.optional(role.key()).ifPresent(value -> sinks.put(role, sink(role, value, plan)));
+            file.optional(role.key()).ifPresent(value -> sinks.put(role, sink(role, value, kinds, plan)));
         }
         return Collections.unmodifiableMap(sinks);
     }
@@ -45,8 +45,9 @@ final class SideSinks {
                 throw shared(value, "the results");
             }
             pipeline.sides().forEach((otherRole, other) -> {
-                boolean mayShare =
-                        role != SideSink.Role.ARCHIVE && sink.equals(other) && !(sink.to() instanceof To.Delta);
+                boolean mayShare = role != SideSink.Role.ARCHIVE
+                        && sink.equals(other)
+                        && !sink.to().isTable();
                 if (otherRole.compareTo(role) > 0 && !mayShare && isSamePlace(sink.to(), other.to())) {
                     throw shared(value, otherRole.key());
                 }
@@ -59,15 +60,11 @@ final class SideSinks {
     }
 
     private static boolean isSamePlace(To one, To other) {
-        return (one instanceof To.File a && other instanceof To.File b && Loops.isSameFile(a.path(), b.path()))
-                || (one instanceof To.Delta e && other instanceof To.Delta f && Loops.isSameFile(e.path(), f.path()))
-                || (one instanceof To.Kafka c
-                        && other instanceof To.Kafka d
-                        && c.cluster().sharesBrokerWith(d.cluster())
-                        && c.topic().equals(d.topic()));
+        return one.sharesPlaceWith(other)
+                || (one.connector().equals(other.connector()) && Loops.isSameFile(one.localPath(), other.localPath()));
     }
 
-    private static SideSink sink(SideSink.Role role, Value value, Plan plan) {
+    private static SideSink sink(SideSink.Role role, Value value, Kinds kinds, Plan plan) {
         if (role != SideSink.Role.ARCHIVE && !value.isMapping() && !value.isList()) {
             // Of the kinds, only the console can be named with no settings.
             if (value.text().equals("discard")) {
@@ -80,20 +77,15 @@ final class SideSinks {
             }
         }
         Optional<Value> keep = value.isMapping() ? value.mapping().optional(KEEP) : Optional.empty();
-        To to = Kinds.to(withoutKeep(value), plan);
-        if (to instanceof To.Delta table && !table.partitionBy().isEmpty()) {
-            throw value.error(value.name() + " has partition-by, which is for results", "remove it");
-        }
-        if (keep.isPresent() && !(to instanceof To.File || to instanceof To.Kafka)) {
+        To to = kinds.to(withoutKeep(value), plan).forSide(role, value);
+        if (keep.isPresent() && !to.canExpireRows()) {
             throw keep.get()
                     .errorAtKey(
                             ErrorCode.BAD_VALUE,
                             "keep is for a file or a topic, from which Tenon can have old rows removed",
                             "remove it");
         }
-        if (to instanceof To.Kafka kafka && kafka.key().isPresent()) {
-            throw value.error(value.name() + " has a key, which only results have", "remove it");
-        }
+
         if (to instanceof To.File file
                 && (role == SideSink.Role.ARCHIVE || keep.isPresent())
                 && file.path().matches("(?is).*\\.[ct]sv(\\.gz)?")) {
@@ -101,9 +93,7 @@ final class SideSinks {
                     value.name() + " is written as JSON Lines, but its path is that of a CSV file",
                     "end the path in .jsonl or .jsonl.gz");
         }
-        return new SideSink(
-                KafkaKind.withDefaultType(to, "dev.tenon." + role.key()),
-                keep.map(Value::positiveDuration).orElse(null));
+        return new SideSink(to, keep.map(Value::positiveDuration).orElse(null));
     }
 
     static Value withoutKeep(Value value) {

@@ -1,11 +1,14 @@
 package dev.tenon.sql;
 
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.Setting;
 import dev.tenon.join.value.Durations;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.ScalarNode;
@@ -18,9 +21,9 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
  * @param keys the keys that lead here, such as {@code sources.orders.time}
  * @param keyNode the last of them
  */
-record Value(Document document, Node node, String keys, Node keyNode) {
-    /** What a message calls this value. */
-    String name() {
+record Value(Document document, Node node, String keys, Node keyNode) implements Setting {
+    @Override
+    public String name() {
         return keys.isEmpty() ? "the pipeline" : keys;
     }
 
@@ -43,13 +46,13 @@ record Value(Document document, Node node, String keys, Node keyNode) {
         return node instanceof SequenceNode;
     }
 
-    /** The text, with variables filled in; it may be empty. */
-    String textOrEmpty() {
+    @Override
+    public String textOrEmpty() {
         return Substitution.of(this).text();
     }
 
-    /** The text, with variables filled in; it is not blank. */
-    String text() {
+    @Override
+    public String text() {
         String text = textOrEmpty();
         if (text.isBlank()) {
             throw error(name() + " is empty", "give it a value");
@@ -57,7 +60,8 @@ record Value(Document document, Node node, String keys, Node keyNode) {
         return text;
     }
 
-    Duration duration() {
+    @Override
+    public Duration duration() {
         return Durations.parse(text())
                 .orElseThrow(() -> isNot(
                         "a duration",
@@ -72,7 +76,8 @@ record Value(Document document, Node node, String keys, Node keyNode) {
         return duration;
     }
 
-    long wholeNumber(long least, long most) {
+    @Override
+    public long wholeNumber(long least, long most) {
         String digits = text().strip();
         if (digits.matches("-?\\d{1,18}") && Long.parseLong(digits) >= least && Long.parseLong(digits) <= most) {
             return Long.parseLong(digits);
@@ -80,12 +85,13 @@ record Value(Document document, Node node, String keys, Node keyNode) {
         throw isNot("a whole number in range", "write one from %d to %d".formatted(least, most));
     }
 
-    boolean flag() {
+    @Override
+    public boolean flag() {
         return oneOf(List.of("true", "false")).equals("true");
     }
 
-    /** One of some lower-case words, written in any case. */
-    String oneOf(List<String> words) {
+    @Override
+    public String oneOf(List<String> words) {
         String word = text().strip().toLowerCase(Locale.ROOT);
         if (!words.contains(word)) {
             throw isNot("known", Spelling.suggest(scalar().getValue(), words, "write one of"));
@@ -93,8 +99,8 @@ record Value(Document document, Node node, String keys, Node keyNode) {
         return word;
     }
 
-    /** A path, resolved against the pipeline file's folder; {@code -} stays as it is. */
-    String path() {
+    @Override
+    public String path() {
         String path = text();
         try {
             return path.equals("-")
@@ -105,8 +111,8 @@ record Value(Document document, Node node, String keys, Node keyNode) {
         }
     }
 
-    /** The items of a list; a lone value is a list of one. */
-    List<Value> list() {
+    @Override
+    public List<Value> list() {
         return node instanceof SequenceNode list
                 ? list.getValue().stream()
                         .map(item -> new Value(document, item, keys, item))
@@ -114,8 +120,8 @@ record Value(Document document, Node node, String keys, Node keyNode) {
                 : List.of(this);
     }
 
-    /** The keys below this value; a key with no value has none. */
-    Mapping mapping() {
+    @Override
+    public Mapping mapping() {
         if (node instanceof MappingNode mapping) {
             return new Mapping(this, mapping.getValue());
         }
@@ -125,6 +131,25 @@ record Value(Document document, Node node, String keys, Node keyNode) {
         throw error(
                 "%s must be a mapping, but is %s".formatted(name(), isList() ? "a list" : "a single value"),
                 "write it as {key: value, ...}, or as one indented key: value on each line");
+    }
+
+    @Override
+    public int resultColumn(Plan plan) {
+        List<String> names = plan.select().stream().map(Plan.Selected::name).toList();
+        String name = text();
+        return names.contains(name)
+                ? names.indexOf(name)
+                : IntStream.range(0, names.size())
+                        .filter(position -> names.get(position).equalsIgnoreCase(name))
+                        .findFirst()
+                        .orElseThrow(() -> isNot(
+                                "a column of the result",
+                                Spelling.suggest(scalar().getValue(), names, "write one of")));
+    }
+
+    @Override
+    public String resultType() {
+        return CloudEventsKind.resultType(this);
     }
 
     ScalarNode scalar() {
@@ -140,17 +165,23 @@ record Value(Document document, Node node, String keys, Node keyNode) {
         return new Value(document, child, keys.isEmpty() ? key : keys + "." + key, childKey);
     }
 
-    /** Says that this text is not what it should be, such as "a duration". */
-    PipelineError isNot(String expected, String... fixes) {
+    @Override
+    public PipelineError isNot(String expected, String... fixes) {
         return error("%s is %s, which is not %s".formatted(name(), written(), expected), fixes);
     }
 
-    PipelineError error(String cause, String... fixes) {
+    @Override
+    public PipelineError error(String cause, String... fixes) {
         return error(ErrorCode.BAD_VALUE, cause, fixes);
     }
 
     PipelineError error(ErrorCode code, String cause, String... fixes) {
         return new PipelineError(code, document.locate(node.getStartMark()), cause, fixes);
+    }
+
+    @Override
+    public PipelineError errorAtKey(String cause, String... fixes) {
+        return errorAtKey(ErrorCode.BAD_VALUE, cause, fixes);
     }
 
     PipelineError errorAtKey(ErrorCode code, String cause, String... fixes) {

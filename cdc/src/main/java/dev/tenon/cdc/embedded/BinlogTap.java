@@ -14,8 +14,8 @@ import com.github.shyiko.mysql.binlog.event.TransactionPayloadEventData;
 import com.github.shyiko.mysql.binlog.event.UpdateRowsEventData;
 import com.github.shyiko.mysql.binlog.event.WriteRowsEventData;
 import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.table.LogPosition;
 import java.io.Serializable;
 import java.util.Collection;
@@ -41,9 +41,9 @@ final class BinlogTap implements BinaryLogClient.EventListener {
     private final Consumer<Notice> notices;
     private final Map<Long, TableMapEventData> mapped = new HashMap<>();
     /** The tables that the transaction has written to. */
-    private final Set<From.Database> written = new LinkedHashSet<>();
+    private final Set<DatabaseTable> written = new LinkedHashSet<>();
     /** Those of each XA transaction that is prepared, by its id. */
-    private final Map<String, Set<From.Database>> prepared = new HashMap<>();
+    private final Map<String, Set<DatabaseTable>> prepared = new HashMap<>();
 
     private final Set<Notice> announced = new HashSet<>();
     private String file = "";
@@ -159,7 +159,7 @@ final class BinlogTap implements BinaryLogClient.EventListener {
             announce(written, Drift.Kind.CHANGES, "changes of %s have been logged and then rolled back");
         }
         for (Feed feed : feeds) {
-            From.Database table = Capture.tableOf(feed);
+            DatabaseTable table = Capture.tableOf(feed);
             Statements.onTable(statement, database, table, catalog.columnsBehind(feed))
                     .ifPresent(drift -> announce(new Notice.Unlogged(table, drift)));
         }
@@ -173,7 +173,7 @@ final class BinlogTap implements BinaryLogClient.EventListener {
         if (statement.has(1, "END")) {
             prepared.put(id, Set.copyOf(written));
         } else if (statement.has(1, "ROLLBACK")) {
-            Set<From.Database> tables = prepared.remove(id);
+            Set<DatabaseTable> tables = prepared.remove(id);
             announce(
                     tables == null ? tables() : tables,
                     Drift.Kind.CHANGES,
@@ -186,7 +186,7 @@ final class BinlogTap implements BinaryLogClient.EventListener {
         }
     }
 
-    private void announce(Collection<From.Database> tables, Drift.Kind kind, String cause) {
+    private void announce(Collection<DatabaseTable> tables, Drift.Kind kind, String cause) {
         tables.forEach(table ->
                 announce(new Notice.Unlogged(table, new Drift(kind, cause.replace("%s", table.qualifiedName())))));
     }
@@ -198,11 +198,11 @@ final class BinlogTap implements BinaryLogClient.EventListener {
         }
     }
 
-    private List<From.Database> tables() {
+    private List<DatabaseTable> tables() {
         return feeds.stream().map(Capture::tableOf).toList();
     }
 
-    static boolean is(TableMapEventData mapping, From.Database table) {
+    static boolean is(TableMapEventData mapping, DatabaseTable table) {
         return table.table().equals(mapping.getTable()) && table.schema().equals(mapping.getDatabase());
     }
 }

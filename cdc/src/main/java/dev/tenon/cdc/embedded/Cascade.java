@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import java.io.Serializable;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
  * @param updated the places of the parent's columns whose updates can
  * @param width how many columns the parent has
  */
-record Cascade(From.Database child, From.Database parent, boolean onDelete, Set<Integer> updated, int width) {
+record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<Integer> updated, int width) {
     /** A table as {@code SHOW CREATE TABLE} and the list of its columns give it. */
     record Definition(String ddl, List<String> columns) {
         /** Some of its columns, and all those from which they are generated. */
@@ -69,14 +69,14 @@ record Cascade(From.Database child, From.Database parent, boolean onDelete, Set<
      * @param definitions empty for a table that is missing or cannot be seen
      */
     static List<Cascade> into(
-            From.Database child, List<String> columns, Function<From.Database, Optional<Definition>> definitions) {
-        From.Database plain = new From.Database(child.address(), child.schema(), child.table(), Map.of());
+            DatabaseTable child, List<String> columns, Function<DatabaseTable, Optional<Definition>> definitions) {
+        DatabaseTable plain = new DatabaseTable(child.address(), child.schema(), child.table(), Map.of());
         Interest own = new Interest();
         own.add(true, columns);
-        Map<From.Database, Interest> parents = new LinkedHashMap<>();
-        Deque<Map.Entry<From.Database, Interest>> open = new ArrayDeque<>(List.of(Map.entry(plain, own)));
+        Map<DatabaseTable, Interest> parents = new LinkedHashMap<>();
+        Deque<Map.Entry<DatabaseTable, Interest>> open = new ArrayDeque<>(List.of(Map.entry(plain, own)));
         while (!open.isEmpty()) {
-            Map.Entry<From.Database, Interest> next = open.remove();
+            Map.Entry<DatabaseTable, Interest> next = open.remove();
             Interest interest = next.getValue();
             SqlWords ddl = SqlWords.of(
                     definitions.apply(next.getKey()).map(Definition::ddl).orElse(""));
@@ -93,7 +93,7 @@ record Cascade(From.Database child, From.Database parent, boolean onDelete, Set<
                         && (clause.contains("ON", "UPDATE", "CASCADE") || clause.contains("ON", "UPDATE", "SET"));
                 if (deletes || updates) {
                     List<String> name = target.name(next.getKey().schema());
-                    From.Database parent = new From.Database(child.address(), name.get(0), name.get(1), Map.of());
+                    DatabaseTable parent = new DatabaseTable(child.address(), name.get(0), name.get(1), Map.of());
                     Interest above = parents.computeIfAbsent(parent, unused -> new Interest());
                     if (above.add(
                             deletes, updates ? target.from(target.nameLength()).list() : List.of())) {
@@ -108,10 +108,10 @@ record Cascade(From.Database child, From.Database parent, boolean onDelete, Set<
     }
 
     private static Cascade of(
-            From.Database child,
-            From.Database parent,
+            DatabaseTable child,
+            DatabaseTable parent,
             Interest interest,
-            Function<From.Database, Optional<Definition>> definitions) {
+            Function<DatabaseTable, Optional<Definition>> definitions) {
         List<String> columns =
                 definitions.apply(parent).map(Definition::columns).orElse(List.of());
         Set<Integer> updated = IntStream.range(0, columns.size())

@@ -1,7 +1,7 @@
 package dev.tenon.cdc.embedded;
 
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.TableShape;
 import dev.tenon.join.value.Type;
 import java.util.List;
@@ -28,11 +28,11 @@ final class Catalog {
     private Catalog() {}
 
     /** Empty if there is no such table. */
-    static Optional<TableShape> shape(Sql sql, From.Database table) {
+    static Optional<TableShape> shape(Sql sql, DatabaseTable table) {
         return sql.address().isPostgres() ? inPostgres(sql, table) : inMySql(sql, table);
     }
 
-    static String missing(From.Database table) {
+    static String missing(DatabaseTable table) {
         return "%s has no table %s\n  check its name, whose case counts; a view cannot be read%s"
                 .formatted(
                         table.address(),
@@ -47,7 +47,7 @@ final class Catalog {
     }
 
     /** A PostgreSQL table's number; none if there is no such table. */
-    static String oid(Sql sql, From.Database table) {
+    static String oid(Sql sql, DatabaseTable table) {
         return sql.value(
                 "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE nspname = ? AND relname = ? AND relkind IN ('r', 'p')",
                 table.schema(),
@@ -55,7 +55,7 @@ final class Catalog {
     }
 
     /** A query that has a row if two rows of a table agree in some values, none of which is NULL. */
-    static String secondRows(From.Database table, List<String> values) {
+    static String secondRows(DatabaseTable table, List<String> values) {
         return "SELECT 1 FROM %s WHERE %s GROUP BY %s HAVING count(*) > 1 LIMIT 1"
                 .formatted(
                         table.quotedName(),
@@ -63,7 +63,7 @@ final class Catalog {
                         String.join(", ", values));
     }
 
-    private static Optional<TableShape> inPostgres(Sql sql, From.Database table) {
+    private static Optional<TableShape> inPostgres(Sql sql, DatabaseTable table) {
         String oid = oid(sql, table);
         if (oid.isEmpty()) {
             return Optional.empty();
@@ -87,7 +87,7 @@ final class Catalog {
         };
     }
 
-    private static Optional<TableShape> inMySql(Sql sql, From.Database table) {
+    private static Optional<TableShape> inMySql(Sql sql, DatabaseTable table) {
         List<Column> columns = sql.rows(MYSQL_COLUMNS, table.schema(), table.table()).stream()
                 .filter(row -> row.get(3).equals(table.schema()) && row.get(4).equals(table.table()))
                 .map(row -> Column.of(row.get(0), mySqlType(row.get(1), row.get(2))))

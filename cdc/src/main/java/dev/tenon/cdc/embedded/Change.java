@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.table.LogPosition;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param id the same whenever it is read again
  */
 record Change(
-        From.Database table,
+        DatabaseTable table,
         Kind kind,
         @Nullable Struct before,
         @Nullable Struct after,

@@ -10,7 +10,7 @@ import com.github.shyiko.mysql.binlog.event.WriteRowsEventData;
 import com.github.shyiko.mysql.binlog.event.deserialization.ColumnType;
 import com.github.shyiko.mysql.binlog.event.deserialization.TableMapEventDataDeserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -27,11 +27,11 @@ final class CompressedColumns extends TableMapEventDataDeserializer {
     private static final byte COMPRESSED_BLOB = (byte) 140;
     private static final byte COMPRESSED_VARCHAR = (byte) 141;
 
-    private final List<From.Database> tables;
+    private final List<DatabaseTable> tables;
     /** The places of such columns in the tables that are read, by the log's number for the table. */
     private final Map<Long, BitSet> places = new HashMap<>();
 
-    CompressedColumns(List<From.Database> tables) {
+    CompressedColumns(List<DatabaseTable> tables) {
         this.tables = tables;
     }
 

@@ -3,7 +3,7 @@ package dev.tenon.cdc.embedded;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.table.LogPosition;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -43,10 +43,10 @@ final class Cursor {
 
     private final Place stored;
     private final boolean isPostgres;
-    private final Map<List<String>, From.Database> tables = new HashMap<>();
+    private final Map<List<String>, DatabaseTable> tables = new HashMap<>();
     private final LongPredicate isOwnHeartbeat;
     private final Listener listener;
-    private final IdentityHashMap<From.Database, Count> counts = new IdentityHashMap<>();
+    private final IdentityHashMap<DatabaseTable, Count> counts = new IdentityHashMap<>();
     private long generation;
     private Place current;
     private Map<String, Long> done;
@@ -65,7 +65,7 @@ final class Cursor {
         this.isPostgres = capture.address().isPostgres();
         this.isOwnHeartbeat = isOwnHeartbeat;
         this.listener = listener;
-        for (From.Database table : capture.tables()) {
+        for (DatabaseTable table : capture.tables()) {
             tables.put(List.of(table.schema(), table.table()), table);
             tables.put(List.of(PgOutput.garbled(table.schema()), PgOutput.garbled(table.table())), table);
         }
@@ -166,7 +166,7 @@ final class Cursor {
             }
             return;
         }
-        From.Database table =
+        DatabaseTable table =
                 tables.get(Arrays.asList(source.getString(isPostgres ? "schema" : "db"), source.getString("table")));
         Struct before = (Struct) value.getWithoutDefault("before");
         if (table == null || isPassingOver) {
@@ -188,7 +188,7 @@ final class Cursor {
     }
 
     private void count(
-            From.Database table,
+            DatabaseTable table,
             Change.Kind kind,
             @Nullable Struct before,
             @Nullable Struct after,

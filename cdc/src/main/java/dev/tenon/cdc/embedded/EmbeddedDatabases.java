@@ -2,10 +2,10 @@ package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.cdc.Databases;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.spec.TableShape;
@@ -18,14 +18,14 @@ import java.util.function.Supplier;
 /** Databases by way of JDBC and Debezium's embedded engine. */
 public final class EmbeddedDatabases implements Databases {
     @Override
-    public TableShape shape(From.Database table) {
+    public TableShape shape(DatabaseTable table) {
         try (Sql sql = Sql.connect(table.address(), table.options())) {
             return Catalog.shape(sql, table).orElseThrow(() -> DatabaseError.lasting(Catalog.missing(table)));
         }
     }
 
     @Override
-    public List<String> sample(From.Database table, int maxRows) {
+    public List<String> sample(DatabaseTable table, int maxRows) {
         try (Sql sql = Sql.connect(table.address(), table.options())) {
             TableShape shape =
                     Catalog.shape(sql, table).orElseThrow(() -> DatabaseError.lasting(Catalog.missing(table)));

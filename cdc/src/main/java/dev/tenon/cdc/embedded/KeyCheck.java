@@ -1,7 +1,7 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.spec.Table;
 import java.util.List;
 import java.util.function.Predicate;
@@ -26,7 +26,7 @@ record KeyCheck(boolean keepsVersions, boolean hasSecondRows) {
     }
 
     static String problem(Table table, Inspection.Found found) {
-        From.Database from = Capture.tableOf(table);
+        DatabaseTable from = Capture.tableOf(table);
         String key = table.key().stream()
                 .map(position -> table.schema().columns().get(position).name())
                 .collect(Collectors.joining(", "));

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;
@@ -157,7 +157,7 @@ final class Load implements AutoCloseable {
 
     /** Empty for a record of another table. */
     private Optional<Struct> rowOf(Feed feed, SourceRecord record, Function<Struct, List<String>> lacking) {
-        From.Database table = Capture.tableOf(feed);
+        DatabaseTable table = Capture.tableOf(feed);
         Struct value = (Struct) record.value();
         Struct source = value.getStruct("source");
         if (!table.table().equals(source.getString("table"))

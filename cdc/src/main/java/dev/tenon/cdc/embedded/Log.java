@@ -1,9 +1,9 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.cdc.Databases;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -96,7 +96,7 @@ interface Log extends AutoCloseable {
     boolean broughtRows(Feed feed, String member);
 
     /** Whether two rows of a table agree in these columns. */
-    boolean hasSecondRows(From.Database table, List<String> columns, Runnable checkWanted);
+    boolean hasSecondRows(DatabaseTable table, List<String> columns, Runnable checkWanted);
 
     /** Starts to read the changes of some feeds from a place. The history grows as it reads. */
     Connector stream(

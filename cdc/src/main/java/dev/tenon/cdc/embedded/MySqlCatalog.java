@@ -2,8 +2,8 @@ package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
@@ -40,7 +40,7 @@ final class MySqlCatalog {
     private final Capture capture;
     private final Needs needs;
     private final MySqlSetup setup;
-    private final Map<From.Database, Optional<Cascade.Definition>> definitions = new LinkedHashMap<>();
+    private final Map<DatabaseTable, Optional<Cascade.Definition>> definitions = new LinkedHashMap<>();
     private final Map<String, List<String>> columnsBehind = new ConcurrentHashMap<>();
     private volatile List<Cascade> cascades = List.of();
 
@@ -68,7 +68,7 @@ final class MySqlCatalog {
     }
 
     /** Empty if the table is missing or cannot be seen. */
-    Optional<String> ddl(From.Database table) {
+    Optional<String> ddl(DatabaseTable table) {
         try {
             return Optional.of(sql.rows("SHOW CREATE TABLE " + table.quotedName())
                             .get(0)
@@ -89,7 +89,7 @@ final class MySqlCatalog {
         List<Cascade> all = new ArrayList<>();
         Map<String, Inspection.Found> found = new HashMap<>();
         for (Feed feed : capture.feeds()) {
-            From.Database table = Capture.tableOf(feed);
+            DatabaseTable table = Capture.tableOf(feed);
             Consumer<String> report = text -> problems.add(new Problem(Problem.Kind.ROWS, List.of(feed), text));
             Cascade.Definition definition = definition(table).orElse(null);
             if (sql.isDenied("SELECT * FROM " + table.quotedName())) {
@@ -122,7 +122,7 @@ final class MySqlCatalog {
     }
 
     private static Optional<String> unfollowable(Feed feed, String ddl) {
-        From.Database table = Capture.tableOf(feed);
+        DatabaseTable table = Capture.tableOf(feed);
         Matcher engine = UNLOGGED_ENGINE.matcher(ddl);
         if (engine.find() && feed instanceof Table) {
             return Optional.of(
@@ -137,7 +137,7 @@ final class MySqlCatalog {
     }
 
     private Inspection.Found found(Feed feed, Cascade.Definition definition, List<String> read, List<Cascade> into) {
-        From.Database table = Capture.tableOf(feed);
+        DatabaseTable table = Capture.tableOf(feed);
         Map<String, List<String>> indexes = new LinkedHashMap<>();
         sql.rows(UNIQUE_KEYS, table.schema(), table.table())
                 .forEach(row -> indexes.computeIfAbsent(row.get(0), unused -> new ArrayList<>())
@@ -164,9 +164,9 @@ final class MySqlCatalog {
                 signature, definition.columns(), uniqueKeys, indexes.containsKey("PRIMARY"), into.isEmpty() && isExact);
     }
 
-    private Optional<Cascade.Definition> definition(From.Database table) {
+    private Optional<Cascade.Definition> definition(DatabaseTable table) {
         return definitions.computeIfAbsent(
-                new From.Database(table.address(), table.schema(), table.table(), Map.of()), unused -> {
+                new DatabaseTable(table.address(), table.schema(), table.table(), Map.of()), unused -> {
                     List<String> names =
                             columns(table).stream().map(column -> column.get(0)).toList();
                     return ddl(table).filter(ddl -> !names.isEmpty()).map(ddl -> new Cascade.Definition(ddl, names));
@@ -174,13 +174,13 @@ final class MySqlCatalog {
     }
 
     /** The catalog may compare names without their case. */
-    private List<List<String>> columns(From.Database table) {
+    private List<List<String>> columns(DatabaseTable table) {
         return sql.rows(COLUMNS, table.schema(), table.table()).stream()
                 .filter(row -> row.get(4).equals(table.schema()) && row.get(5).equals(table.table()))
                 .toList();
     }
 
-    private String grant(From.Database table) {
+    private String grant(DatabaseTable table) {
         return "GRANT SELECT ON %s TO %s;".formatted(table.quotedName(), setup.user());
     }
 }

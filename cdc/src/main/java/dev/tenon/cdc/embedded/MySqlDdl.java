@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import io.debezium.connector.mariadb.antlr.MariaDbAntlrDdlParser;
 import io.debezium.connector.mariadb.charset.MariaDbCharsetRegistry;
 import io.debezium.connector.mysql.antlr.MySqlAntlrDdlParser;
@@ -62,7 +62,7 @@ final class MySqlDdl implements DdlParser {
     }
 
     /** For a connector that reads these tables, and has not yet begun. */
-    static void install(RelationalDatabaseSchema schema, List<From.Database> tables) {
+    static void install(RelationalDatabaseSchema schema, List<DatabaseTable> tables) {
         Internals.replace(
                 schema,
                 "ddlParser",

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.cdc.Databases;
 import dev.tenon.engine.Clock;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import io.debezium.config.Field;
 import io.debezium.connector.common.BaseSourceTask;
 import io.debezium.connector.mariadb.MariaDbConnectorConfig;
@@ -47,7 +47,7 @@ final class MySqlLog implements Log {
     private final MySqlSetup setup;
     private final MySqlCatalog catalog;
     private final BinlogPlaces places;
-    private final From.Database heartbeats;
+    private final DatabaseTable heartbeats;
     private final String row;
     private String version = "";
     private long nextVersion;
@@ -62,7 +62,7 @@ final class MySqlLog implements Log {
         this.catalog = new MySqlCatalog(sql, capture, needs, setup);
         this.places = new BinlogPlaces(sql, setup);
         this.heartbeats =
-                new From.Database(capture.address(), capture.tables().get(0).schema(), HEARTBEAT_TABLE, Map.of());
+                new DatabaseTable(capture.address(), capture.tables().get(0).schema(), HEARTBEAT_TABLE, Map.of());
         // A pipeline's name needs no escaping.
         this.row = "'"
                 + capture.pipeline().substring(0, Math.min(capture.pipeline().length(), 190)) + "'";
@@ -143,7 +143,7 @@ final class MySqlLog implements Log {
     }
 
     @Override
-    public boolean hasSecondRows(From.Database table, List<String> columns, Runnable checkWanted) {
+    public boolean hasSecondRows(DatabaseTable table, List<String> columns, Runnable checkWanted) {
         // Tenon tells keys apart that a collation does not.
         List<String> bytes = columns.stream()
                 .map(column -> "CAST(%s AS BINARY)".formatted(capture.address().quote(column)))
@@ -158,7 +158,7 @@ final class MySqlLog implements Log {
             Map<String, Progress.Followed> followed,
             List<String> history,
             Holder holder) {
-        List<From.Database> tables = Stream.concat(feeds.stream().map(Capture::tableOf), Stream.of(heartbeats))
+        List<DatabaseTable> tables = Stream.concat(feeds.stream().map(Capture::tableOf), Stream.of(heartbeats))
                 .toList();
         Map<String, String> settings = settings(tables, Patterns.columns(feeds, needs::readsAll));
         settings.computeIfPresent(
@@ -210,7 +210,7 @@ final class MySqlLog implements Log {
         AtomicReference<@Nullable Place> place = new AtomicReference<>();
         AtomicLong time = new AtomicLong();
         Connector connector = feeds.isEmpty() ? null : new Connector(capture, task(), null);
-        List<From.Database> tables = feeds.stream().map(Capture::tableOf).toList();
+        List<DatabaseTable> tables = feeds.stream().map(Capture::tableOf).toList();
         Runnable begin = () -> {
             TableLock.during(capture, tables, holder, () -> {
                 if (connector != null) {
@@ -246,7 +246,7 @@ final class MySqlLog implements Log {
     }
 
     /** Puts Tenon's readers of DDL and of values before Debezium's own. */
-    private void correct(Connector connector, List<From.Database> tables) {
+    private void correct(Connector connector, List<DatabaseTable> tables) {
         RelationalDatabaseSchema schema = connector.part("schema", RelationalDatabaseSchema.class);
         MySqlDdl.install(schema, tables);
         MySqlValues.install(schema, capture);
@@ -257,7 +257,7 @@ final class MySqlLog implements Log {
     /** What Debezium needs to know of the tables in order to read their changes. */
     private List<String> definitions() {
         List<String> records = new ArrayList<>();
-        for (From.Database table : capture.tables()) {
+        for (DatabaseTable table : capture.tables()) {
             String charset = sql.value(
                     "SELECT default_character_set_name FROM information_schema.schemata WHERE schema_name = ?",
                     table.schema());
@@ -273,7 +273,7 @@ final class MySqlLog implements Log {
     }
 
     /** Only a user with PROCESS sees the statements of others. */
-    private boolean isAwaited(List<From.Database> tables) {
+    private boolean isAwaited(List<DatabaseTable> tables) {
         return sql
                 .rows(
                         "SELECT db, info FROM information_schema.processlist WHERE state = 'Waiting for table metadata lock'")
@@ -293,7 +293,7 @@ final class MySqlLog implements Log {
         return setup.isMariaDb() ? MariaDbConnectorConfig.ALL_FIELDS : MySqlConnectorConfig.ALL_FIELDS;
     }
 
-    private Map<String, String> settings(List<From.Database> tables, String columns) {
+    private Map<String, String> settings(List<DatabaseTable> tables, String columns) {
         Map<String, String> defaults = Map.of(
                 "enable.time.adjuster",
                 "false",
@@ -305,8 +305,8 @@ final class MySqlLog implements Log {
                 setup.isMariaDb()
                         ? "io.debezium.connector.mariadb.MariaDbConnector"
                         : "io.debezium.connector.mysql.MySqlConnector");
-        settings.put("database.include.list", Patterns.anyOf(tables.stream().map(From.Database::schema)));
-        settings.put("table.include.list", Patterns.anyOf(tables.stream().map(From.Database::qualifiedName)));
+        settings.put("database.include.list", Patterns.anyOf(tables.stream().map(DatabaseTable::schema)));
+        settings.put("table.include.list", Patterns.anyOf(tables.stream().map(DatabaseTable::qualifiedName)));
         settings.put("include.schema.changes", "false");
         settings.put("schema.history.internal", NotedHistory.class.getName());
         settings.put("schema.history.internal.store.only.captured.tables.ddl", "true");

@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.table.LogPosition;
 import java.util.Map;
 import java.util.Set;
@@ -41,7 +41,7 @@ sealed interface Notice {
     }
 
     /** Rows of a table have changed here, and the log does not say how. */
-    record Unlogged(From.Database table, Drift drift) implements Notice {}
+    record Unlogged(DatabaseTable table, Drift drift) implements Notice {}
 
     /** Carries a notice through Debezium's queue, which takes the value of a record for a row. */
     final class Carrier extends SourceRecord {

@@ -2,7 +2,7 @@ package dev.tenon.cdc.embedded;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.table.LogPosition;
 import io.debezium.connector.postgresql.TypeRegistry;
 import io.debezium.connector.postgresql.connection.Lsn;
@@ -38,7 +38,7 @@ final class PgOutputTap implements MessageDecoder {
     private final Relations relations;
     private final Consumer<Notice> notices;
     private final Map<Integer, PgOutput.Relation> described = new HashMap<>();
-    private final Set<From.Database> unknown = new HashSet<>();
+    private final Set<DatabaseTable> unknown = new HashSet<>();
     private String transaction = "0";
 
     /** Passes a message on to Debezium. */
@@ -178,7 +178,7 @@ final class PgOutputTap implements MessageDecoder {
 
     /** Where the value cannot be had, the table takes a snapshot, and a source stops. */
     private PgOutput.Cell generate(
-            GeneratedColumn column, List<PgOutput.Cell> row, boolean isUnchanged, From.Database table) {
+            GeneratedColumn column, List<PgOutput.Cell> row, boolean isUnchanged, DatabaseTable table) {
         PgOutput.Cell cell = column.evaluate(row);
         if (!cell.isAbsent() || isUnchanged) {
             return cell;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
 import java.util.ArrayList;
@@ -118,7 +118,7 @@ final class PostgresCatalog {
         tables.clear();
         types.clear();
         described.clear();
-        for (From.Database name : capture.tables()) {
+        for (DatabaseTable name : capture.tables()) {
             PostgresTable.read(sql, name).ifPresent(table -> {
                 tables.put(name.quotedName(), table);
                 described.add(table.root().oid());
@@ -205,7 +205,7 @@ final class PostgresCatalog {
         return publication != null;
     }
 
-    PostgresTable table(From.Database name) {
+    PostgresTable table(DatabaseTable name) {
         return requireNonNull(tables.get(name.quotedName()));
     }
 

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.cdc.Databases;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.table.LogPosition;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
 import io.debezium.connector.postgresql.PostgresConnectorTask;
@@ -131,7 +131,7 @@ final class PostgresLog implements Log {
     }
 
     @Override
-    public boolean hasSecondRows(From.Database table, List<String> columns, Runnable checkWanted) {
+    public boolean hasSecondRows(DatabaseTable table, List<String> columns, Runnable checkWanted) {
         List<String> texts = columns.stream()
                 .map(column -> capture.address().quote(column) + "::text")
                 .toList();

@@ -1,8 +1,8 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import java.util.ArrayList;
 import java.util.List;
@@ -78,7 +78,7 @@ record PostgresSetup(Sql sql, Capture capture, String user) {
 
     private List<String> readingProblems(Feed feed, PostgresTable table) {
         List<String> problems = new ArrayList<>();
-        From.Database name = table.name();
+        DatabaseTable name = table.name();
         if (!sql.isTrue("SELECT has_schema_privilege(?, 'USAGE')", name.schema())) {
             problems.add("the user may not use the schema %s:\n  GRANT USAGE ON SCHEMA %s TO %s;"
                     .formatted(name.schema(), quote(name.schema()), user));
@@ -107,7 +107,7 @@ record PostgresSetup(Sql sql, Capture capture, String user) {
 
     private static Optional<String> leafProblem(
             Feed feed, PostgresTable table, PostgresTable.Member leaf, Publication publication) {
-        From.Database name = leaf.name();
+        DatabaseTable name = leaf.name();
         if (leaf.isForeign()) {
             return Optional.of(
                     "%s is a foreign table, whose changes are not in the log; detach it, or read the other parts of %s one by one"

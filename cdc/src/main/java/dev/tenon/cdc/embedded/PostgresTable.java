@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * @param uniqueKeys the columns of each index that keeps all its rows apart at every moment
  */
 record PostgresTable(
-        From.Database name, List<Member> members, List<Attribute> attributes, List<List<String>> uniqueKeys) {
+        DatabaseTable name, List<Member> members, List<Attribute> attributes, List<List<String>> uniqueKeys) {
     private static final String SEPARATOR = "\u0001";
     private static final String INDEX_COLUMNS = """
             SELECT string_agg(attname, chr(1) ORDER BY attnum) FROM pg_attribute
@@ -51,7 +51,7 @@ record PostgresTable(
             String oid,
             String parent,
             String since,
-            From.Database name,
+            DatabaseTable name,
             String kind,
             boolean isLogged,
             String file,
@@ -99,7 +99,7 @@ record PostgresTable(
         }
     }
 
-    static Optional<PostgresTable> read(Sql sql, From.Database name) {
+    static Optional<PostgresTable> read(Sql sql, DatabaseTable name) {
         String oid = Catalog.oid(sql, name);
         List<Member> members = oid.isEmpty()
                 ? List.of()
@@ -126,12 +126,12 @@ record PostgresTable(
         return Optional.of(new PostgresTable(name, members, attributes, uniqueKeys));
     }
 
-    private static Member member(From.Database root, List<String> row) {
+    private static Member member(DatabaseTable root, List<String> row) {
         return new Member(
                 row.get(0),
                 row.get(1),
                 row.get(2),
-                new From.Database(root.address(), row.get(3), row.get(4), Map.of()),
+                new DatabaseTable(root.address(), row.get(3), row.get(4), Map.of()),
                 row.get(5),
                 row.get(6).equals("p"),
                 row.get(7),

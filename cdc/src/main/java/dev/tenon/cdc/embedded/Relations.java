@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +35,7 @@ final class Relations implements AutoCloseable {
      * @param hasOtherNames whether a column that is read had the name of another when the change was logged
      */
     record Projection(
-            From.Database table,
+            DatabaseTable table,
             PgOutput.Relation written,
             List<Integer> logged,
             List<GeneratedColumn> generated,
@@ -84,8 +84,8 @@ final class Relations implements AutoCloseable {
         String oid = Integer.toUnsignedString(relation.oid());
         List<List<String>> line = sql().rows(ANCESTORS, oid);
         List<Projection> found = new ArrayList<>();
-        List<From.Database> tables = capture.tables();
-        for (From.Database table : tables) {
+        List<DatabaseTable> tables = capture.tables();
+        for (DatabaseTable table : tables) {
             List<Feed> readers = feeds.stream()
                     .filter(feed -> Capture.tableOf(feed).isSameTable(table))
                     .toList();
@@ -108,7 +108,7 @@ final class Relations implements AutoCloseable {
     }
 
     private Projection project(
-            PgOutput.Relation relation, From.Database table, int number, List<Feed> readers, boolean isWhole) {
+            PgOutput.Relation relation, DatabaseTable table, int number, List<Feed> readers, boolean isWhole) {
         List<GeneratedColumn> unlogged = GeneratedColumn.of(sql(), relation);
         List<String> all = Stream.concat(
                         relation.columns().stream(), unlogged.stream().map(GeneratedColumn::attribute))

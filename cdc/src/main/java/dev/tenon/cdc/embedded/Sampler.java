@@ -2,8 +2,8 @@ package dev.tenon.cdc.embedded;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.TableShape;
 import dev.tenon.join.value.Type;
 import java.util.ArrayList;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Sampler {
     private Sampler() {}
 
-    static List<String> rows(Sql sql, From.Database table, TableShape shape, int maxRows) {
+    static List<String> rows(Sql sql, DatabaseTable table, TableShape shape, int maxRows) {
         List<Column> columns = shape.columns();
         String texts = columns.stream()
                 .map(column -> (sql.address().isPostgres()

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.engine.Clock;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
 import java.util.ArrayList;
@@ -73,7 +73,7 @@ final class Slot implements AutoCloseable {
     List<String> problems() {
         List<String> problems = new ArrayList<>();
         boolean exists = exists();
-        boolean mayFillDisk = capture.feeds().stream().map(Capture::tableOf).anyMatch(From.Database::slotMayFillDisk);
+        boolean mayFillDisk = capture.feeds().stream().map(Capture::tableOf).anyMatch(DatabaseTable::slotMayFillDisk);
         if (!exists && !isTemporary && !mayFillDisk && isUnbounded()) {
             problems.add(
                     "max_slot_wal_keep_size is unlimited, so while the pipeline is stopped its replication slot would keep the log until the disk is full; choose a size that the disk can spare, and run:\n  ALTER SYSTEM SET max_slot_wal_keep_size = '10GB';\n  SELECT pg_reload_conf();\n  or accept that risk with slot-may-fill-disk: true");

@@ -3,9 +3,9 @@ package dev.tenon.cdc.embedded;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.cdc.DatabaseAddress;
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.engine.Clock;
-import dev.tenon.join.spec.DatabaseAddress;
 import java.net.URLEncoder;
 import java.sql.Connection;
 import java.sql.Driver;

@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -152,12 +152,12 @@ record SqlWords(List<Word> words) {
                 : List.of(usualDatabase, words.isEmpty() ? "" : words.get(0).text());
     }
 
-    boolean startsWith(From.Database table, String usualDatabase) {
+    boolean startsWith(DatabaseTable table, String usualDatabase) {
         List<String> name = name(usualDatabase);
         return name.get(0).equalsIgnoreCase(table.schema()) && name.get(1).equalsIgnoreCase(table.table());
     }
 
-    boolean mentions(From.Database table, String usualDatabase) {
+    boolean mentions(DatabaseTable table, String usualDatabase) {
         return IntStream.range(0, words.size())
                 .anyMatch(at -> !has(at - 1, ".") && from(at).startsWith(table, usualDatabase));
     }

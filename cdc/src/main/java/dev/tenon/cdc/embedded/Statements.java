@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseTable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -23,7 +23,7 @@ final class Statements {
      * @param database the statement's own
      * @param columns the names of the columns on which a feed's values depend
      */
-    static Optional<Drift> onTable(SqlWords statement, String database, From.Database table, List<String> columns) {
+    static Optional<Drift> onTable(SqlWords statement, String database, DatabaseTable table, List<String> columns) {
         String name = table.qualifiedName();
         SqlWords dropped = statement.from(statement.has(0, "DROP") ? 1 : 3);
         if ((statement.has(0, "DROP") || statement.has(0, "CREATE", "OR", "REPLACE"))
@@ -53,7 +53,7 @@ final class Statements {
     }
 
     /** Whether it may make changes cascade from a table that another's foreign key refers to, unseen. */
-    static boolean mayCascade(SqlWords statement, String database, From.Database parent) {
+    static boolean mayCascade(SqlWords statement, String database, DatabaseTable parent) {
         return statement.mentions(parent, database)
                 && (writes(statement, database, parent)
                         || statement.has(0, "RENAME")
@@ -65,7 +65,7 @@ final class Statements {
                 && statement.from(1).without("ONLINE", "IGNORE").has(0, "TABLE");
     }
 
-    private static boolean writes(SqlWords statement, String database, From.Database table) {
+    private static boolean writes(SqlWords statement, String database, DatabaseTable table) {
         return statement.startsWithAny("INSERT", "REPLACE")
                 ? statement
                         .from(1)
@@ -75,7 +75,7 @@ final class Statements {
     }
 
     private static Optional<Drift> onAlter(
-            SqlWords statement, String database, From.Database table, List<String> columns) {
+            SqlWords statement, String database, DatabaseTable table, List<String> columns) {
         String name = table.qualifiedName();
         SqlWords target = statement.from(statement.find("TABLE") + 1).without("IF", "EXISTS");
         boolean isOwn = target.startsWith(table, database);

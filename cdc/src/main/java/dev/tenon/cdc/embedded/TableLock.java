@@ -2,8 +2,8 @@ package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.engine.Clock;
-import dev.tenon.join.spec.From;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -18,7 +18,7 @@ final class TableLock {
 
     private TableLock() {}
 
-    static void during(Capture capture, List<From.Database> tables, Log.Holder holder, Runnable statements) {
+    static void during(Capture capture, List<DatabaseTable> tables, Log.Holder holder, Runnable statements) {
         if (tables.isEmpty() || "none".equals(capture.options().get("snapshot.locking.mode"))) {
             statements.run();
             return;
@@ -43,7 +43,7 @@ final class TableLock {
     }
 
     /** False if the lock was not free in time. A user who may not lock tables may have RELOAD, which locks the server. */
-    private static boolean lock(Sql locker, List<From.Database> tables) {
+    private static boolean lock(Sql locker, List<DatabaseTable> tables) {
         String each = tables.stream()
                 .map(table -> table.quotedName() + " READ")
                 .distinct()

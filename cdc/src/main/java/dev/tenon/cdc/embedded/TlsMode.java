@@ -1,7 +1,7 @@
 package dev.tenon.cdc.embedded;
 
+import dev.tenon.cdc.DatabaseAddress;
 import dev.tenon.cdc.DatabaseError;
-import dev.tenon.join.spec.DatabaseAddress;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;

@@ -2,8 +2,8 @@ package dev.tenon.cdc.embedded;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.join.spec.DatabaseAddress;
-import dev.tenon.join.spec.From;
+import dev.tenon.cdc.DatabaseAddress;
+import dev.tenon.cdc.DatabaseTable;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class StatementsTest {
     private static final DatabaseAddress SHOP =
             new DatabaseAddress(DatabaseAddress.Product.MYSQL, "db", 3306, "shop", "", "", Map.of());
-    private static final From.Database TABLE = new From.Database(SHOP, "shop", "t", Map.of());
+    private static final DatabaseTable TABLE = new DatabaseTable(SHOP, "shop", "t", Map.of());
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.tenon.engine.Clock;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.KafkaCluster;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -158,7 +156,7 @@ public final class Brokers implements AutoCloseable {
         }
     }
 
-    static String commandToSet(From.Kafka from, String setting) {
+    static String commandToSet(KafkaFrom from, String setting) {
         return "kafka-configs.sh --bootstrap-server %s --alter --topic %s --add-config %s"
                 .formatted(from.cluster(), from.topic(), setting);
     }

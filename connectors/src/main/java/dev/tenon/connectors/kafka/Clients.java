@@ -1,6 +1,5 @@
 package dev.tenon.connectors.kafka;
 
-import dev.tenon.join.spec.KafkaCluster;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaProducer;
 import io.smallrye.reactive.messaging.kafka.impl.RuntimeKafkaSourceConfiguration;

@@ -7,7 +7,6 @@ import dev.tenon.engine.run.MarkRounds;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.time.Lateness;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
@@ -103,7 +102,7 @@ public final class KafkaPump implements Pump {
                 || subscriptions.stream()
                         .flatMap(subscription -> subscription.topics().stream())
                         .anyMatch(topic ->
-                                topic.feed() instanceof Table || topic.from().startMillis() != From.Kafka.EARLIEST)) {
+                                topic.feed() instanceof Table || topic.from().startMillis() != KafkaFrom.EARLIEST)) {
             CompletableFuture.allOf(starts.toArray(CompletableFuture<?>[]::new))
                     .completeOnTimeout(null, START_SECONDS, TimeUnit.SECONDS)
                     .join();

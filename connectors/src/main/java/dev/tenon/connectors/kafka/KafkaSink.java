@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
-import dev.tenon.join.spec.To;
 import dev.tenon.join.step.Trace;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaProducer;
 import java.time.Duration;
@@ -43,7 +42,7 @@ public final class KafkaSink implements Sink, AutoCloseable {
     /** A producer's sizes are fixed when it is made, so other sizes need another producer. */
     private record Client(ReactiveKafkaProducer<byte[], byte[]> producer, int batchBytes, int requestBytes) {}
 
-    private final To.Kafka to;
+    private final KafkaTo to;
     private final Header source;
     private final Map<Output.Kind, Target> targets = new EnumMap<>(Output.Kind.class);
     private final Brokers brokers;
@@ -55,12 +54,12 @@ public final class KafkaSink implements Sink, AutoCloseable {
     private @Nullable Client client;
 
     /** Connects when it first has something to send. */
-    public KafkaSink(String pipeline, To.Kafka to) {
+    public KafkaSink(String pipeline, KafkaTo to) {
         this(pipeline, to, Map.of());
     }
 
     /** For one kind of output other than results. An archive with no time to keep it must outlast Kafka's default. */
-    public static KafkaSink ofSide(String pipeline, To.Kafka to, Output.Kind kind, @Nullable Duration keep) {
+    public static KafkaSink ofSide(String pipeline, KafkaTo to, Output.Kind kind, @Nullable Duration keep) {
         String retention = keep != null ? Long.toString(keep.toMillis()) : kind == Output.Kind.ARCHIVED ? "-1" : null;
         KafkaSink sink = new KafkaSink(
                 pipeline,
@@ -70,7 +69,7 @@ public final class KafkaSink implements Sink, AutoCloseable {
         return sink;
     }
 
-    private KafkaSink(String pipeline, To.Kafka to, Map<String, String> topicSettings) {
+    private KafkaSink(String pipeline, KafkaTo to, Map<String, String> topicSettings) {
         this.topicSettings = topicSettings;
         this.to = to;
         this.source = header("ce_source", "/tenon/" + pipeline);
@@ -225,7 +224,8 @@ public final class KafkaSink implements Sink, AutoCloseable {
                                     ? ", or max.request.size in options"
                                     : "");
         }
-        boolean hasNullKey = output.kind() == Output.Kind.RESULT && to.key().isPresent() && output.key() == null;
+        boolean hasNullKey =
+                output.kind() == Output.Kind.RESULT && to.keyColumn().isPresent() && output.key() == null;
         return failure instanceof InvalidRecordException && hasNullKey
                 ? "its key is NULL, which the compacted topic %s does not take".formatted(topic)
                 : null;

@@ -1,6 +1,5 @@
 package dev.tenon.connectors.kafka;
 
-import dev.tenon.join.spec.To;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -21,8 +20,8 @@ record OutputTopic(boolean compacts, int maxBatchBytes) {
                         .orElse(Integer.MAX_VALUE));
     }
 
-    Optional<String> whyUnfitFor(To.Kafka to) {
-        return compacts && to.key().isEmpty()
+    Optional<String> whyUnfitFor(KafkaTo to) {
+        return compacts && to.keyColumn().isEmpty()
                 ? Optional.of(
                         "the topic %s at %s is compacted, so it takes no result without a key\n  add to to.kafka: key: COLUMN, or set the topic's cleanup.policy to delete"
                                 .formatted(to.topic(), to.cluster()))

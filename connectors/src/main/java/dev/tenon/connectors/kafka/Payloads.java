@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.join.spec.ChangeFormat;
 import dev.tenon.join.spec.Limit;
-import dev.tenon.join.spec.SchemaRegistry;
 import dev.tenon.join.spec.Table;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;

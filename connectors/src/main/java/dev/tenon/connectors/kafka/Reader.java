@@ -5,7 +5,6 @@ import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
-import dev.tenon.join.spec.KafkaCluster;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

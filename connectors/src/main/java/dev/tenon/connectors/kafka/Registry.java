@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.decode.BadRow;
-import dev.tenon.join.spec.SchemaRegistry;
 import dev.tenon.join.time.Times;
 import java.io.IOException;
 import java.io.InputStream;

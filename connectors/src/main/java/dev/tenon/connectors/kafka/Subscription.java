@@ -2,7 +2,6 @@ package dev.tenon.connectors.kafka;
 
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.KafkaCluster;
 import dev.tenon.join.spec.Pipeline;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -18,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  */
 public record Subscription(KafkaCluster cluster, String group, List<Topic> topics) {
     /** A feed, and the topic that it comes from. */
-    public record Topic(Feed feed, From.Kafka from) {}
+    public record Topic(Feed feed, KafkaFrom from) {}
 
     /** None for a pipeline that reads no topic. */
     public static List<Subscription> of(Pipeline pipeline, Function<Feed, @Nullable From> origins) {
         Map<KafkaCluster, List<Topic>> byCluster = new LinkedHashMap<>();
         for (Feed feed : pipeline.feeds()) {
-            if (origins.apply(feed) instanceof From.Kafka from) {
+            if (origins.apply(feed) instanceof KafkaFrom from) {
                 byCluster
                         .computeIfAbsent(from.cluster(), unused -> new ArrayList<>())
                         .add(new Topic(feed, from));

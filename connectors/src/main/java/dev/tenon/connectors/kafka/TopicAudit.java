@@ -8,7 +8,6 @@ import dev.tenon.engine.LastRecord;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Status;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;
 import dev.tenon.join.time.Times;
@@ -32,7 +31,7 @@ final class TopicAudit {
             "have its connector take a new snapshot, or its producer send every row again";
 
     private final Feed feed;
-    private final From.Kafka from;
+    private final KafkaFrom from;
     private final TopicScan topic;
     private final RecordDecoder decoder;
     private final TopicFacts facts;
@@ -162,7 +161,7 @@ final class TopicAudit {
     }
 
     private boolean isFromStart() {
-        return from.startMillis() == From.Kafka.EARLIEST;
+        return from.startMillis() == KafkaFrom.EARLIEST;
     }
 
     /**
@@ -258,7 +257,7 @@ final class TopicAudit {
     }
 
     private long startOf(TopicScan.Held held) {
-        return from.startMillis() == From.Kafka.LATEST && !isNew ? held.end() : held.start();
+        return from.startMillis() == KafkaFrom.LATEST && !isNew ? held.end() : held.start();
     }
 
     private Remedy skip(Status.FeedStatus stored, Mismatch deleted, Input.@Nullable Doubt doubt) {

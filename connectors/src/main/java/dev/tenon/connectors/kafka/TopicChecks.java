@@ -2,7 +2,6 @@ package dev.tenon.connectors.kafka;
 
 import dev.tenon.engine.Status;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +18,7 @@ public final class TopicChecks {
      */
     public static List<String> problems(
             Subscription.Topic read, RecordDecoder decoder, Status.FeedStatus stored, Consumer<String> warnings) {
-        From.Kafka from = read.from();
+        KafkaFrom from = read.from();
         try (Brokers brokers = new Brokers(from.cluster())) {
             TopicScan topic = new TopicScan(from, brokers);
             if (topic.held().isEmpty()) {
@@ -40,12 +39,12 @@ public final class TopicChecks {
                         .stop()
                         .ifPresent(problems::add);
             }
-            if (from.startMillis() != From.Kafka.LATEST && TopicSnapshots.endUnfinished(topic, table, decoder)) {
+            if (from.startMillis() != KafkaFrom.LATEST && TopicSnapshots.endUnfinished(topic, table, decoder)) {
                 problems.add(TopicSnapshots.unfinished(table, from.topic()));
             }
             if (!cleanup.isKnown()) {
                 warnings.accept(settingsAreHidden(table, from));
-            } else if (cleanup.expires() && from.startMillis() == From.Kafka.EARLIEST && !from.skipsMissing()) {
+            } else if (cleanup.expires() && from.startMillis() == KafkaFrom.EARLIEST && !from.skipsMissing()) {
                 warnings.accept(
                         "%s: the topic %s deletes its old records, after which the table cannot be loaded from it again\n  have it keep them: %s"
                                 .formatted(
@@ -57,7 +56,7 @@ public final class TopicChecks {
         }
     }
 
-    static String settingsAreHidden(Feed table, From.Kafka from) {
+    static String settingsAreHidden(Feed table, KafkaFrom from) {
         return "%s: Tenon may not ask for how long the topic %s keeps tombstones, so it loads the table again more often than it would need to\n  allow it: kafka-acls.sh --bootstrap-server %s --add --allow-principal User:NAME --operation DescribeConfigs --topic %2$s"
                 .formatted(table.name(), from.topic(), from.cluster());
     }

@@ -3,7 +3,6 @@ package dev.tenon.connectors.kafka;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Status;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.time.Times;
 import java.time.Duration;
@@ -21,7 +20,7 @@ final class TopicFeed {
     private static final Duration QUIET_AFTER = Duration.ofMinutes(1);
 
     private final Feed feed;
-    private final From.Kafka from;
+    private final KafkaFrom from;
     private final Brokers brokers;
     private final TopicEnds ends;
     private final Records records;
@@ -49,7 +48,7 @@ final class TopicFeed {
         return feed;
     }
 
-    From.Kafka from() {
+    KafkaFrom from() {
         return from;
     }
 

@@ -5,7 +5,6 @@ import dev.tenon.engine.Lane;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.value.Type;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
@@ -39,12 +38,12 @@ public final class TopicSample {
     private final Payloads payloads;
     private final Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> partitions = new LinkedHashMap<>();
 
-    private TopicSample(From.Kafka from) {
+    private TopicSample(KafkaFrom from) {
         this.payloads = new Payloads(from.registry());
     }
 
     /** Throws {@link KafkaError} if the topic is missing, empty or out of reach. */
-    public static TopicSample read(From.Kafka from) {
+    public static TopicSample read(KafkaFrom from) {
         Map<TopicPartition, Long> ends;
         try (Brokers brokers = new Brokers(from.cluster())) {
             List<TopicPartition> partitions = brokers.partitions(from.topic());

@@ -7,8 +7,6 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.To;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import java.time.Duration;
 import java.util.HashMap;
@@ -46,21 +44,21 @@ public final class TopicScan {
     /** A record's place, its value as JSON, and its attributes. */
     public record Value(String place, byte[] json, Function<String, @Nullable String> attributes) {}
 
-    private final From.Kafka from;
+    private final KafkaFrom from;
     private final Map<String, Held> held = new TreeMap<>();
     private final Map<TopicPartition, Integer> leaderEpochs = new HashMap<>();
     private final long askedMicros = Clock.SYSTEM.nowMicros();
     private final long id;
 
     /** Asks where the partitions begin and end. */
-    public TopicScan(From.Kafka from) {
+    public TopicScan(KafkaFrom from) {
         this.from = from;
         try (Brokers brokers = new Brokers(from.cluster())) {
             this.id = ask(brokers);
         }
     }
 
-    TopicScan(From.Kafka from, Brokers brokers) {
+    TopicScan(KafkaFrom from, Brokers brokers) {
         this.from = from;
         this.id = ask(brokers);
     }
@@ -76,7 +74,7 @@ public final class TopicScan {
         // Before the starts, so that a record that is written between the two answers is not passed over.
         Brokers.Ends ends = brokers.ends(partitions);
         leaderEpochs.putAll(ends.leaderEpochs());
-        boolean startsAtATime = from.startMillis() != From.Kafka.EARLIEST && from.startMillis() != From.Kafka.LATEST;
+        boolean startsAtATime = from.startMillis() != KafkaFrom.EARLIEST && from.startMillis() != KafkaFrom.LATEST;
         Map<TopicPartition, Long> starts =
                 startsAtATime ? brokers.offsets(partitions, OffsetSpec.forTimestamp(from.startMillis())) : firsts;
         ends.offsets().forEach((partition, end) -> {
@@ -88,7 +86,7 @@ public final class TopicScan {
         return topic.id();
     }
 
-    From.Kafka from() {
+    KafkaFrom from() {
         return from;
     }
 
@@ -107,8 +105,8 @@ public final class TopicScan {
     }
 
     /** All of a topic that a sink writes. */
-    public static TopicScan of(To.Kafka to) {
-        return new TopicScan(new From.Kafka(to.cluster(), to.topic(), From.Kafka.EARLIEST, null, false));
+    public static TopicScan of(KafkaTo to) {
+        return new TopicScan(new KafkaFrom(to.cluster(), to.topic(), KafkaFrom.EARLIEST, null, false));
     }
 
     /** By the name of each partition's lane; none if the topic is missing. */

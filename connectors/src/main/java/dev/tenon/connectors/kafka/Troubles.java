@@ -1,6 +1,5 @@
 package dev.tenon.connectors.kafka;
 
-import dev.tenon.join.spec.KafkaCluster;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;

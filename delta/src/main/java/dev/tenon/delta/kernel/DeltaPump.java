@@ -1,6 +1,7 @@
 package dev.tenon.delta.kernel;
 
 import dev.tenon.delta.DeltaError;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
@@ -13,7 +14,6 @@ import dev.tenon.engine.run.MarkRounds;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.time.Lateness;
@@ -42,7 +42,7 @@ final class DeltaPump implements Pump {
     private static final long CLOSE_MILLIS = 20_000;
     private static final long STATUS_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private record Followed(Feed feed, From.Delta from, Tail tail) {}
+    private record Followed(Feed feed, DeltaFrom from, Tail tail) {}
 
     private final List<Followed> feeds = new ArrayList<>();
     private final DeltaTables.Mode mode;
@@ -58,7 +58,7 @@ final class DeltaPump implements Pump {
     private long inputsSinceTick;
     private long commits;
 
-    DeltaPump(Map<Feed, From.Delta> tables, DeltaTables.Mode mode, Consumer<String> warn) {
+    DeltaPump(Map<Feed, DeltaFrom> tables, DeltaTables.Mode mode, Consumer<String> warn) {
         tables.forEach((feed, from) -> feeds.add(new Followed(feed, from, new Tail(new Folder(from.path())))));
         this.mode = mode;
         this.warn = warn;

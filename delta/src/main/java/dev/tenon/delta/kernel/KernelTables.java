@@ -2,13 +2,13 @@ package dev.tenon.delta.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import io.delta.kernel.Snapshot;
@@ -34,7 +34,7 @@ public final class KernelTables implements DeltaTables {
     }
 
     @Override
-    public Pump pump(Map<Feed, From.Delta> feeds, Mode mode, Consumer<String> warn) {
+    public Pump pump(Map<Feed, DeltaFrom> feeds, Mode mode, Consumer<String> warn) {
         return new DeltaPump(feeds, mode, warn);
     }
 
@@ -49,7 +49,7 @@ public final class KernelTables implements DeltaTables {
     }
 
     @Override
-    public List<String> problems(Feed feed, From.Delta from, Status.FeedStatus stored) {
+    public List<String> problems(Feed feed, DeltaFrom from, Status.FeedStatus stored) {
         Folder table = new Folder(from.path());
         return table.attempt("read", () -> {
             Snapshot latest = table.latest();
@@ -76,7 +76,7 @@ public final class KernelTables implements DeltaTables {
     }
 
     @Override
-    public void checkColumns(Feed feed, From.Delta from) {
+    public void checkColumns(Feed feed, DeltaFrom from) {
         Folder table = new Folder(from.path());
         new Versions(table, feed, from, false, false).checkColumns(table.attempt("read", table::latest));
     }

@@ -3,12 +3,12 @@ package dev.tenon.delta.kernel;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.delta.DeltaError;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.time.Times;
@@ -34,7 +34,7 @@ final class Versions {
 
     private final Folder table;
     private final Feed feed;
-    private final From.Delta from;
+    private final DeltaFrom from;
     private final boolean isInWatermark;
     private final DeclaredColumns columns;
     private Set<Long> removedVersions = new HashSet<>();
@@ -50,7 +50,7 @@ final class Versions {
     private record TableVersions(KeyedRows decoder, KeyIndex index, boolean acceptsFlaws) {}
 
     /** @param acceptsFlaws see {@link DeltaTables.Mode} */
-    Versions(Folder table, Feed feed, From.Delta from, boolean isInWatermark, boolean acceptsFlaws) {
+    Versions(Folder table, Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsFlaws) {
         this.table = table;
         this.feed = feed;
         this.from = from;

@@ -3,6 +3,7 @@ package dev.tenon.delta.kernel;
 import static dev.tenon.delta.kernel.Lake.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
@@ -10,7 +11,6 @@ import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.ChangeSource;
 import dev.tenon.join.table.TableChange;
@@ -85,7 +85,7 @@ class KeyedTableTest {
 
     private static List<String> problems(Replica replica, Feed feed) {
         return Replica.TABLES.problems(
-                feed, (From.Delta) feed.from(), replica.engine.status().feed(feed));
+                feed, (DeltaFrom) feed.from(), replica.engine.status().feed(feed));
     }
 
     private void resume() {

@@ -3,8 +3,11 @@ package dev.tenon.delta.kernel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.delta.DeltaConnector;
 import dev.tenon.delta.DeltaError;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Origin;
@@ -18,9 +21,8 @@ import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.run.Pump;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.To;
+import dev.tenon.sql.Kinds;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.testkit.Await;
 import java.io.IOException;
@@ -58,7 +60,7 @@ final class Replica implements AutoCloseable {
 
     Replica(Path folder, Stores stores, String text) throws IOException {
         Path file = Files.writeString(folder.resolve("pipeline.yaml"), text);
-        pipeline = PipelineFile.load(file, Map.of(), null);
+        pipeline = PipelineFile.load(file, Map.of(), new Kinds(Map.of("delta", DeltaConnector::new)), null);
         engine = new StoreEngine(
                 pipeline, stores.of(pipeline.name()), watched(sink()), Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
         engine.open(Feed::from);
@@ -69,7 +71,7 @@ final class Replica implements AutoCloseable {
     }
 
     private Sink sink() {
-        if (pipeline.to() instanceof To.Delta to) {
+        if (pipeline.to() instanceof DeltaTo to) {
             DeltaTables.TableSink table =
                     TABLES.sink(DeltaTables.Target.ofResults(pipeline, to), false, warnings::add, failure::set);
             closers.add(table::close);
@@ -104,9 +106,9 @@ final class Replica implements AutoCloseable {
     }
 
     Replica follow() {
-        Map<Feed, From.Delta> feeds = new LinkedHashMap<>();
+        Map<Feed, DeltaFrom> feeds = new LinkedHashMap<>();
         for (Feed feed : pipeline.feeds()) {
-            if (feed.from() instanceof From.Delta from) {
+            if (feed.from() instanceof DeltaFrom from) {
                 feeds.put(feed, from);
             }
         }
@@ -119,7 +121,7 @@ final class Replica implements AutoCloseable {
     /** Ticks all the while, until every table has been read to its end. */
     Replica catchUp() {
         for (Feed feed : pipeline.feeds()) {
-            if (feed.from() instanceof From.Delta from) {
+            if (feed.from() instanceof DeltaFrom from) {
                 Map<String, Long> ends =
                         TABLES.backlog(from.path()).endOffsets().orElseThrow();
                 await(feed.name() + " is read", () -> {

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.store.Stores;
-import dev.tenon.join.spec.To;
 import dev.tenon.state.MemoryStores;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.types.DecimalType;
@@ -111,8 +111,7 @@ class WritingTest {
     @Test
     void aPageThatComesAfterALaterOneIsNotLostAndOneThatComesAgainIsNotRepeated() throws IOException {
         try (Replica replica = writer("")) {
-            DeltaTables.Target target =
-                    DeltaTables.Target.ofResults(replica.pipeline, (To.Delta) replica.pipeline.to());
+            DeltaTables.Target target = DeltaTables.Target.ofResults(replica.pipeline, (DeltaTo) replica.pipeline.to());
             for (List<Integer> pages : List.of(List.of(0, 2), List.of(1, 0), List.of(1, 2, 3))) {
                 try (DeltaTables.TableSink sink = Replica.TABLES.sink(target, false, warning -> {}, Assertions::fail)) {
                     for (int page : pages) {

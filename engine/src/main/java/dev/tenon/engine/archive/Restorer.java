@@ -11,9 +11,9 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Schema;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;
 import java.util.Arrays;
@@ -81,7 +81,7 @@ public final class Restorer {
     /** A database's JSON has values in Debezium's encodings, which only its schema explains. */
     private boolean isJson(@Nullable String raw) {
         if (raw == null
-                || feed.from() instanceof From.Database
+                || feed.comesFrom(SourceKind.DATABASE)
                 || !raw.stripLeading().startsWith("{")) {
             return false;
         }

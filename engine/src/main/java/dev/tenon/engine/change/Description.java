@@ -154,32 +154,12 @@ public final class Description {
 
     /** A path depends on where a command is run from, so only its last name counts. */
     private static String describe(@Nullable From from) {
-        if (from instanceof From.CloudEvents events) {
-            return "events of the type " + events.type()
-                    + (events.source() == null ? "" : " from " + events.source())
-                    + (events.subject() == null ? "" : " about " + events.subject());
-        } else if (from instanceof From.File file) {
-            return "the file " + Path.of(file.path()).getFileName();
-        } else if (from instanceof From.Kafka kafka) {
-            return "the topic " + kafka.topic();
-        } else if (from instanceof From.Database table) {
-            return "the table " + table.qualifiedName();
-        }
-        return from == null ? "" : from.getClass().getSimpleName().toLowerCase(Locale.ROOT);
+        return from instanceof From.File file
+                ? "the file " + Path.of(file.path()).getFileName()
+                : from == null ? "" : from.description();
     }
 
     private static String describe(To to, Plan plan) {
-        if (to instanceof To.CloudEvents events) {
-            return "events of the type " + events.type();
-        } else if (to instanceof To.File file) {
-            return "the file " + Path.of(file.path()).getFileName();
-        } else if (to instanceof To.Kafka kafka) {
-            return "the topic " + kafka.topic()
-                    + (kafka.key().isPresent()
-                            ? ", keyed by "
-                                    + plan.select().get(kafka.key().getAsInt()).name()
-                            : "");
-        }
-        return to.getClass().getSimpleName().toLowerCase(Locale.ROOT);
+        return to instanceof To.File file ? "the file " + Path.of(file.path()).getFileName() : to.description(plan);
     }
 }

@@ -27,14 +27,13 @@ public record TableOrigin(Kind kind, String name) {
     }
 
     public static TableOrigin of(From from) {
-        if (from instanceof From.Kafka kafka) {
-            return new TableOrigin(Kind.TOPIC, kafka.topic());
-        } else if (from instanceof From.Database table) {
-            return new TableOrigin(Kind.DATABASE, table.address().database() + "/" + table.qualifiedName());
-        } else if (from instanceof From.Delta) {
-            // Its reader knows a table by its id, wherever its folder is.
-            return new TableOrigin(Kind.DELTA, "");
-        }
-        return new TableOrigin(from instanceof From.File ? Kind.FILE : Kind.EVENTS, "");
+        Kind kind = switch (from.kind()) {
+            case EVENTS, STREAM -> Kind.EVENTS;
+            case FILE -> Kind.FILE;
+            case LOG -> Kind.TOPIC;
+            case DATABASE -> Kind.DATABASE;
+            case VERSIONED_TABLE -> Kind.DELTA;
+        };
+        return new TableOrigin(kind, from.identity());
     }
 }

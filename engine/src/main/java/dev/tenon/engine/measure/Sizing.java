@@ -9,7 +9,6 @@ import dev.tenon.join.plan.Relation;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Type;
@@ -75,8 +74,7 @@ public final class Sizing {
             }
         }
         for (Feed feed : pipeline.feeds()) {
-            if (feed instanceof Source
-                    && (feed.from() instanceof From.CloudEvents || feed.from() instanceof From.Socket)) {
+            if (feed instanceof Source && feed.from() != null && feed.from().hasEventIds()) {
                 long keptMicros = Math.max(SeenIds.keepMicros(pipeline, 0), delayMicros);
                 parts.add(new Part(0, feed.name(), rateOf(feed), keptMicros, ROW_BYTES));
             }

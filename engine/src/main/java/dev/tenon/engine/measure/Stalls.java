@@ -6,8 +6,8 @@ import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.time.Times;
 import dev.tenon.join.value.Timestamps;
 import java.util.ArrayList;
@@ -142,10 +142,10 @@ public final class Stalls {
         Long stuck = header.numbers.get(STUCK + name);
         if (state.progress.ended) {
             return null;
-        } else if (feed.from() instanceof From.Database && hasReaderFailed(state.facts)) {
+        } else if (feed.comesFrom(SourceKind.DATABASE) && hasReaderFailed(state.facts)) {
             return "the database of %s has not been readable since %s; the log of the process that reads it says why"
                     .formatted(name, time(state.facts.getOrDefault(READER_FAILED, 0L)));
-        } else if (feed.from() instanceof From.Database && !hasLease(header, nowMicros)) {
+        } else if (feed.comesFrom(SourceKind.DATABASE) && !hasLease(header, nowMicros)) {
             return "no process reads the database of %s; check that one runs with the role all or cdc".formatted(name);
         } else if (unreachable != null) {
             return "%s has been out of reach since %s; the log of the process that reads it says why"

@@ -33,6 +33,6 @@ record Rest(long stamp, long untilMicros) {
                 && Stream.concat(
                                 Stream.of(pipeline.to()),
                                 pipeline.sides().values().stream().map(SideSink::to))
-                        .noneMatch(To.Delta.class::isInstance);
+                        .noneMatch(To::isTable);
     }
 }

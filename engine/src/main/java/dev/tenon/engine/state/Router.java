@@ -13,8 +13,8 @@ import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
 import dev.tenon.join.step.Key;
@@ -165,7 +165,7 @@ final class Router {
 
     private int judgeOf(Input input, Origin origin) {
         // A file's lateness and a database's watermark go by the order of their rows, which only one shard can see.
-        if (input.feed().from() instanceof From.Database
+        if (input.feed().comesFrom(SourceKind.DATABASE)
                 || (origin instanceof Origin.Offset offset && offset.lane().judgesOwnLateness())) {
             return placement.ownerOf(Digests.of(input.feed().name()));
         }

@@ -36,8 +36,7 @@ public final class Loads {
                 : !state.origin.equals(origin);
         state.origin = origin;
         // A topic that is read from a later start is meant to add to the rows that the table has.
-        boolean isWhole =
-                state.isLive() && !(from instanceof From.Kafka kafka && kafka.startMillis() != From.Kafka.EARLIEST);
+        boolean isWhole = state.isLive() && from.startsAtBeginning();
         if (isOther) {
             feed.progress.ended = false;
             feed.lanes.values().removeIf(lane -> lane.isFile && origin.kind() != TableOrigin.Kind.FILE);

@@ -51,7 +51,7 @@ final class Results {
                 .map(Relation::feed)
                 .filter(Source.class::isInstance)
                 .toList();
-        this.keyColumn = to instanceof To.Kafka kafka ? kafka.key() : OptionalInt.empty();
+        this.keyColumn = to.keyColumn();
         this.where = plan.where();
         this.select = plan.select().stream().map(Plan.Selected::expr).toArray(Expr[]::new);
         this.timeSlots = plan.relations().stream()

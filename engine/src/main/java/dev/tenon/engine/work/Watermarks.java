@@ -8,9 +8,9 @@ import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.measure.Stalls;
 import dev.tenon.join.plan.Relation;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.time.FeedProgress;
 import dev.tenon.join.time.Lateness;
@@ -219,7 +219,7 @@ public final class Watermarks {
     private static boolean awaitsSnapshot(Header header, Feed feed) {
         FeedState state = header.feed(feed);
         return feed instanceof Source
-                && feed.from() instanceof From.Database
+                && feed.comesFrom(SourceKind.DATABASE)
                 && state.lanes.isEmpty()
                 && !state.progress.ended;
     }

@@ -2,8 +2,10 @@ package dev.tenon.functions.archive;
 
 import dev.tenon.connectors.file.FileScan;
 import dev.tenon.connectors.file.RollingFile;
+import dev.tenon.connectors.kafka.KafkaTo;
 import dev.tenon.connectors.kafka.TopicScan;
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.archive.ArchiveCodec;
 import dev.tenon.engine.archive.Archived;
 import dev.tenon.functions.compare.Rows;
@@ -23,7 +25,7 @@ public record Archive(To place) {
     public static Optional<Archive> of(Pipeline pipeline) {
         return pipeline.side(SideSink.Role.ARCHIVE)
                 .map(SideSink::to)
-                .filter(to -> to instanceof To.File || to instanceof To.Kafka || to instanceof To.Delta)
+                .filter(to -> to instanceof To.File || to instanceof KafkaTo || to instanceof DeltaTo)
                 .map(Archive::new);
     }
 
@@ -49,9 +51,9 @@ public record Archive(To place) {
         Consumer<byte[]> texts = json -> ArchiveCodec.decode(json).ifPresentOrElse(records, damaged::incrementAndGet);
         if (place instanceof To.File file) {
             RollingFile.parts(file.path()).forEach(part -> FileScan.lines(part.toString(), firstOfEachPart, texts));
-        } else if (place instanceof To.Kafka topic) {
+        } else if (place instanceof KafkaTo topic) {
             TopicScan.of(topic).values(firstOfEachPart, value -> texts.accept(value.json()));
-        } else if (place instanceof To.Delta table && new Rows(table).exists()) {
+        } else if (place instanceof DeltaTo table && new Rows(table).exists()) {
             DeltaTables.load().read(table.path(), texts);
         }
         return damaged.get();

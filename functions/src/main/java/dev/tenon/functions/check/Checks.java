@@ -2,8 +2,11 @@ package dev.tenon.functions.check;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.connectors.learning.SocketRows;
+import dev.tenon.connectors.socket.SocketFrom;
+import dev.tenon.connectors.socket.SocketReader;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
@@ -39,18 +42,18 @@ final class Checks {
         for (Feed feed : pipeline.feeds()) {
             if (feed.from() instanceof From.File file && !file.path().equals("-")) {
                 checks.add(Check.of(feed.name() + ": " + file.path(), () -> inputProblems(feed, file)));
-            } else if (feed.from() instanceof From.Delta from) {
+            } else if (feed.from() instanceof DeltaFrom from) {
                 checks.add(Check.of(
                         feed.name() + ": the Delta table " + from.path(),
                         () -> DeltaTables.load().problems(feed, from, stored(pipeline, feed, state))));
-            } else if (feed.from() instanceof From.Socket server) {
+            } else if (feed.from() instanceof SocketFrom server) {
                 checks.add(Check.of(feed.name() + ": " + server, () -> socketProblems(server)));
             }
         }
         checks.addAll(KafkaChecks.of(pipeline, feed -> stored(pipeline, feed, state), warnings));
         if (pipeline.to() instanceof To.File file) {
             checks.add(Check.of("output: " + file.path(), () -> outputProblems(Path.of(file.path()))));
-        } else if (pipeline.to() instanceof To.Delta to) {
+        } else if (pipeline.to() instanceof DeltaTo to) {
             checks.add(Check.of(
                     "output: the Delta table " + to.path(),
                     () -> DeltaTables.load().problems(DeltaTables.Target.ofResults(pipeline, to))));
@@ -58,7 +61,7 @@ final class Checks {
         pipeline.sides().forEach((role, side) -> {
             if (side.to() instanceof To.File file) {
                 checks.add(Check.of(role.key() + ": " + file.path(), () -> outputProblems(Path.of(file.path()))));
-            } else if (side.to() instanceof To.Delta to) {
+            } else if (side.to() instanceof DeltaTo to) {
                 checks.add(Check.of(
                         role.key() + ": the Delta table " + to.path(),
                         () -> DeltaTables.load().problems(SideColumns.target(pipeline, role, to))));
@@ -100,9 +103,9 @@ final class Checks {
         return List.of();
     }
 
-    private static List<String> socketProblems(From.Socket server) {
+    private static List<String> socketProblems(SocketFrom server) {
         try {
-            SocketRows.connect(server).close();
+            SocketReader.connect(server).close();
             return List.of();
         } catch (IOException refused) {
             return List.of("cannot connect (%s): start something that listens there, such as: nc -lk %d"

@@ -1,19 +1,19 @@
 package dev.tenon.functions.check;
 
 import dev.tenon.connectors.kafka.Brokers;
+import dev.tenon.connectors.kafka.KafkaCluster;
 import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.connectors.kafka.KafkaSink;
+import dev.tenon.connectors.kafka.KafkaTo;
 import dev.tenon.connectors.kafka.Registry;
+import dev.tenon.connectors.kafka.SchemaRegistry;
 import dev.tenon.connectors.kafka.Subscription;
 import dev.tenon.connectors.kafka.TopicChecks;
 import dev.tenon.engine.Status;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.KafkaCluster;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SchemaRegistry;
-import dev.tenon.join.spec.To;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -44,11 +44,11 @@ final class KafkaChecks {
                 return List.of();
             }));
         }
-        if (pipeline.to() instanceof To.Kafka to) {
+        if (pipeline.to() instanceof KafkaTo to) {
             checks.add(Check.of(subject("output", to.topic(), to.cluster()), () -> resultProblems(pipeline, to)));
         }
         pipeline.sides().forEach((role, side) -> {
-            if (side.to() instanceof To.Kafka to) {
+            if (side.to() instanceof KafkaTo to) {
                 checks.add(Check.of(
                         subject(role.key(), to.topic(), to.cluster()), () -> outputProblems(to, List.of(to.topic()))));
             }
@@ -60,7 +60,7 @@ final class KafkaChecks {
         return "%s: %s in Kafka at %s".formatted(name, topic, cluster);
     }
 
-    private static List<String> resultProblems(Pipeline pipeline, To.Kafka to) {
+    private static List<String> resultProblems(Pipeline pipeline, KafkaTo to) {
         List<String> problems = outputProblems(to, to.topics());
         try (KafkaSink sink = new KafkaSink(pipeline.name(), to)) {
             sink.whyUnfit().ifPresent(problems::add);
@@ -68,7 +68,7 @@ final class KafkaChecks {
         return problems;
     }
 
-    private static List<String> outputProblems(To.Kafka to, List<String> topics) {
+    private static List<String> outputProblems(KafkaTo to, List<String> topics) {
         List<String> problems = new ArrayList<>();
         try (Brokers brokers = new Brokers(to.cluster())) {
             for (String topic : topics) {

@@ -3,12 +3,14 @@ package dev.tenon.functions.compare;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tenon.connectors.file.FileScan;
+import dev.tenon.connectors.kafka.KafkaCluster;
+import dev.tenon.connectors.kafka.KafkaTo;
 import dev.tenon.connectors.kafka.TopicScan;
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.PipelineFiles;
-import dev.tenon.join.spec.KafkaCluster;
 import dev.tenon.join.spec.To;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,14 +40,14 @@ public record Rows(To place) {
         Matcher topic = TOPIC.matcher(text);
         To place;
         if (topic.matches()) {
-            place = new To.Kafka(new KafkaCluster(topic.group(1), Map.of()), topic.group(2), OptionalInt.empty(), "");
+            place = new KafkaTo(new KafkaCluster(topic.group(1), Map.of()), topic.group(2), OptionalInt.empty(), "");
         } else if (text.startsWith("kafka:")) {
             throw Failure.wrongCall(
                     "a topic is named as kafka://HOST:PORT/TOPIC; for one that needs a login, name the pipeline file that writes it");
         } else if (text.matches("(?is).*\\.ya?ml")) {
             place = PipelineFiles.load(Path.of(text), terminal).to();
         } else if (Files.isDirectory(Path.of(text, "_delta_log"))) {
-            place = new To.Delta(text, List.of(), Duration.ZERO);
+            place = new DeltaTo(text, List.of(), Duration.ZERO);
         } else {
             place = new To.File(text);
         }
@@ -62,22 +64,22 @@ public record Rows(To place) {
 
     /** Empty for a sink that keeps nothing. */
     public static Optional<Rows> of(To place) {
-        return place instanceof To.File || place instanceof To.Kafka || place instanceof To.Delta
+        return place instanceof To.File || place instanceof KafkaTo || place instanceof DeltaTo
                 ? Optional.of(new Rows(place))
                 : Optional.empty();
     }
 
     public boolean exists() {
-        return place instanceof To.Kafka topic
+        return place instanceof KafkaTo topic
                 ? !TopicScan.of(topic).held().isEmpty()
-                : Files.exists(Path.of(toString(), place instanceof To.Delta ? "_delta_log" : ""));
+                : Files.exists(Path.of(toString(), place instanceof DeltaTo ? "_delta_log" : ""));
     }
 
     Canonical.Types types() {
         if (place instanceof To.File file && file.path().matches("(?is).*\\.[ct]sv(\\.gz)?")) {
             return Canonical.Types.NONE;
         }
-        return place instanceof To.Delta ? Canonical.Types.ALL_BUT_JSON : Canonical.Types.ALL;
+        return place instanceof DeltaTo ? Canonical.Types.ALL_BUT_JSON : Canonical.Types.ALL;
     }
 
     /**
@@ -86,14 +88,14 @@ public record Rows(To place) {
      * @param damaged is given the place of each record that is no JSON object
      */
     public void read(Consumer<Row> rows, Consumer<String> damaged) {
-        if (place instanceof To.Kafka topic) {
+        if (place instanceof KafkaTo topic) {
             TopicScan.of(topic).values(value -> {
                 String id = value.attributes().apply("id");
                 row(value.json(), id == null ? "" : eventId(value.attributes().apply("source"), id))
                         .ifPresentOrElse(rows, () -> damaged.accept(value.place()));
             });
             return;
-        } else if (place instanceof To.Delta table) {
+        } else if (place instanceof DeltaTo table) {
             DeltaTables.load()
                     .read(
                             table.path(),
@@ -138,8 +140,8 @@ public record Rows(To place) {
     /** Safe to show. */
     @Override
     public String toString() {
-        return place instanceof To.Kafka topic
+        return place instanceof KafkaTo topic
                 ? "the topic " + topic.topic()
-                : place instanceof To.Delta table ? table.path() : ((To.File) place).path();
+                : place instanceof DeltaTo table ? table.path() : ((To.File) place).path();
     }
 }

@@ -1,9 +1,9 @@
 package dev.tenon.functions.init;
 
+import dev.tenon.cdc.DatabaseUrl;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.sql.DatabaseUrl;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.nio.charset.Charset;

@@ -2,6 +2,8 @@ package dev.tenon.functions.init;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.cdc.DatabaseTable;
+import dev.tenon.cdc.DatabaseUrl;
 import dev.tenon.cdc.Databases;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
@@ -11,9 +13,7 @@ import dev.tenon.engine.state.Records;
 import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.TableShape;
-import dev.tenon.sql.DatabaseUrl;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -27,7 +27,7 @@ import java.util.regex.Pattern;
  *
  * @param isStream whether its inserts are the stream
  */
-record SampleTable(From.Database table, TableShape shape, List<String> rows, boolean isStream) implements Sample {
+record SampleTable(DatabaseTable table, TableShape shape, List<String> rows, boolean isStream) implements Sample {
     private static final int SAMPLED_ROWS = 10_000;
     private static final Pattern PARTS = Pattern.compile("(.*://.*[^/]/[^/@?]+)/([^/@?]+)(\\?.*)?");
 
@@ -39,7 +39,7 @@ record SampleTable(From.Database table, TableShape shape, List<String> rows, boo
         if (!parts.matches()) {
             throw Failure.wrongCall("a database's URL lacks the database or the table: " + example);
         }
-        From.Database table;
+        DatabaseTable table;
         try {
             table = DatabaseUrl.table(
                     DatabaseUrl.parse(parts.group(1) + Objects.requireNonNullElse(parts.group(3), "")),

@@ -2,6 +2,9 @@ package dev.tenon.functions.init;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.connectors.kafka.KafkaCluster;
+import dev.tenon.connectors.kafka.KafkaFrom;
+import dev.tenon.connectors.kafka.SchemaRegistry;
 import dev.tenon.connectors.kafka.TopicSample;
 import dev.tenon.engine.Input;
 import dev.tenon.functions.cli.Failure;
@@ -9,9 +12,6 @@ import dev.tenon.functions.event.BadEvent;
 import dev.tenon.functions.event.StructuredMode;
 import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.KafkaCluster;
-import dev.tenon.join.spec.SchemaRegistry;
 import java.net.URLDecoder;
 import java.util.Locale;
 import java.util.Map;
@@ -23,7 +23,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A topic as a sample, named as {@code kafka://HOST:PORT/TOPIC?schema-registry=URL&OPTION=VALUE}. */
-record SampleTopic(From.Kafka topic, TopicSample records) implements Sample {
+record SampleTopic(KafkaFrom topic, TopicSample records) implements Sample {
     private static final String SCHEME = "kafka://";
     private static final Pattern ADDRESS = Pattern.compile(SCHEME + "([^/@?\\s]+)/([\\w.-]+)(?:\\?(.*))?");
 
@@ -46,10 +46,10 @@ record SampleTopic(From.Kafka topic, TopicSample records) implements Sample {
         }
         String registry = options.remove("schema-registry");
         String brokers = parts.group(1).contains(":") ? parts.group(1) : parts.group(1) + ":9092";
-        From.Kafka topic = new From.Kafka(
+        KafkaFrom topic = new KafkaFrom(
                 new KafkaCluster(brokers, options),
                 parts.group(2),
-                From.Kafka.EARLIEST,
+                KafkaFrom.EARLIEST,
                 registry == null ? null : new SchemaRegistry(registry.replaceFirst("/+$", "")),
                 false);
         return new SampleTopic(topic, TopicSample.read(topic));

@@ -4,7 +4,6 @@ import dev.tenon.engine.measure.Sizing;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Sizes;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Durations;
@@ -18,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -61,8 +61,10 @@ final class SizingOptions {
         List<String> notes = new ArrayList<>();
         Map.Entry<String, Double> first = perSecond.entrySet().iterator().next();
         for (Source source : pipeline.sources()) {
-            if (source.from() instanceof From.Rate own) {
-                perSecond.putIfAbsent(source.name(), (double) own.rowsPerSecond());
+            OptionalInt known =
+                    source.from() == null ? OptionalInt.empty() : source.from().knownRowsPerSecond();
+            if (known.isPresent()) {
+                perSecond.putIfAbsent(source.name(), (double) known.getAsInt());
             } else if (perSecond.putIfAbsent(source.name(), first.getValue()) == null) {
                 notes.add("%s has no --rate, and is given that of %s".formatted(source.name(), first.getKey()));
             }

@@ -4,6 +4,7 @@ import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Sizes;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Connectors;
 import dev.tenon.join.value.Durations;
 import dev.tenon.sql.Outline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -161,7 +162,7 @@ public final class KnativeCommand implements Subcommand {
 
     @Override
     public void run(Terminal terminal) throws IOException {
-        Outline outline = Outline.load(file);
+        Outline outline = Outline.load(file, Connectors.kinds());
         Options options = options(outline);
         if (options.schedule() != null) {
             checkScheduled(outline, options.schedule());
@@ -180,7 +181,7 @@ public final class KnativeCommand implements Subcommand {
             }
         }
         for (Outline.Entry feed : outline.feeds()) {
-            if (!List.of("file", "kafka", "delta").contains(feed.kind()) && !(feed.isTable() && feed.isInDatabase())) {
+            if (!feed.sourceKind().canCatchUp(feed.isTable())) {
                 throw Failure.wrongCall(
                         "%s: %s comes from %s, which has no end for a scheduled run to stop at\n  feed it from kafka, delta or files, or leave --schedule out"
                                 .formatted(file, feed.name(), feed.kind()));

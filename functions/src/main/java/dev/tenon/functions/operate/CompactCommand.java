@@ -1,12 +1,12 @@
 package dev.tenon.functions.operate;
 
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Sizes;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.PipelineFiles;
-import dev.tenon.join.spec.To;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,7 +53,7 @@ public final class CompactCommand implements Subcommand {
         if (!Files.isRegularFile(table)) {
             return table.toString();
         }
-        if (PipelineFiles.load(table, terminal).to() instanceof To.Delta to) {
+        if (PipelineFiles.load(table, terminal).to() instanceof DeltaTo to) {
             return to.path();
         }
         throw Failure.wrongCall(table + " does not write to a Delta table: name the table's folder instead");

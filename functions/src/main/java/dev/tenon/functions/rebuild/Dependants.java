@@ -3,6 +3,7 @@ package dev.tenon.functions.rebuild;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Connectors;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.Loops;
 import dev.tenon.sql.PipelineError;
@@ -29,7 +30,7 @@ final class Dependants {
                     .sorted()
                     .toList()) {
                 try {
-                    others.put(PipelineFile.load(other, terminal.environment()), other);
+                    others.put(PipelineFile.load(other, terminal.environment(), Connectors.kinds(), null), other);
                 } catch (PipelineError noPipelineHere) {
                     // Such as a manifest, or a pipeline whose variables are not set.
                 }

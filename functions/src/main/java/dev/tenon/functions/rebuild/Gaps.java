@@ -1,11 +1,11 @@
 package dev.tenon.functions.rebuild;
 
 import dev.tenon.connectors.kafka.TopicScan;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.state.Past;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import java.util.ArrayList;
 import java.util.List;
@@ -101,7 +101,7 @@ record Gaps(Past past, Coverage target) {
     }
 
     /** The tally is of the table's newest version. */
-    Optional<String> ofDelta(Feed feed, From.Delta from, long earliestVersion, Tally tally, Plan plan) {
+    Optional<String> ofDelta(Feed feed, DeltaFrom from, long earliestVersion, Tally tally, Plan plan) {
         if (from.startingVersion().isPresent() || from.startingMicros().isPresent()) {
             // The first version of a starting time is not known here.
             return Optional.of("its versions before %d have been vacuumed".formatted(earliestVersion))

@@ -3,6 +3,9 @@ package dev.tenon.functions.rebuild;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.DatabaseTable;
+import dev.tenon.connectors.kafka.KafkaFrom;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
@@ -75,7 +78,7 @@ final class Holdings implements AutoCloseable {
             boolean isArchivedOnly = feed instanceof Source && request.purpose() == Purpose.REPLAY;
             if (!isArchivedOnly && from(feed) instanceof From.File file && Files.isRegularFile(Path.of(file.path()))) {
                 supplies.put(feed.name(), ofFile(feed, file));
-            } else if (request.purpose() != Purpose.REPLAY && from(feed) instanceof From.Delta table) {
+            } else if (request.purpose() != Purpose.REPLAY && from(feed) instanceof DeltaFrom table) {
                 supplies.put(feed.name(), ofDelta(feed, table));
             }
             if (!supplies.containsKey(feed.name()) || supply(feed).gap().isPresent()) {
@@ -92,7 +95,7 @@ final class Holdings implements AutoCloseable {
             SortedInputs inputs = sorted.get(feed.name());
             if (inputs != null) {
                 boolean readsTopic = feed instanceof Table || request.purpose() != Purpose.REPLAY;
-                Supply found = readsTopic && from(feed) instanceof From.Kafka topic
+                Supply found = readsTopic && from(feed) instanceof KafkaFrom topic
                         ? ofTopic(feed, topic, inputs)
                         : ofArchive(feed, inputs);
                 supplies.merge(
@@ -105,7 +108,7 @@ final class Holdings implements AutoCloseable {
             Capture.of(
                             pipeline.name(),
                             pipeline.feeds().stream()
-                                    .filter(feed -> from(feed) instanceof From.Database)
+                                    .filter(feed -> from(feed) instanceof DatabaseTable)
                                     .toList())
                     .forEach(this::decide);
         }
@@ -168,7 +171,7 @@ final class Holdings implements AutoCloseable {
                 gaps.ofFile(feed, file.path(), tally));
     }
 
-    private Supply ofDelta(Feed feed, From.Delta from) {
+    private Supply ofDelta(Feed feed, DeltaFrom from) {
         DeltaTables tables = DeltaTables.load();
         // Before the state is erased.
         tables.checkColumns(feed, from);
@@ -192,7 +195,7 @@ final class Holdings implements AutoCloseable {
                         .or(() -> flaws.stream().findFirst()));
     }
 
-    private Supply ofTopic(Feed feed, From.Kafka from, SortedInputs inputs) {
+    private Supply ofTopic(Feed feed, KafkaFrom from, SortedInputs inputs) {
         TopicPast.Read read;
         try (Meter meter = new Meter(terminal, "reading the topic " + from.topic(), 0)) {
             read = new TopicPast(feed, from, inputs, past, request.purpose() == Purpose.REHEARSAL)

@@ -2,10 +2,13 @@ package dev.tenon.functions.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.connectors.file.FileError;
 import dev.tenon.connectors.kafka.KafkaError;
+import dev.tenon.connectors.kafka.KafkaFrom;
 import dev.tenon.connectors.kafka.TopicScan;
 import dev.tenon.delta.DeltaError;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Refusal;
@@ -56,13 +59,13 @@ public record Reach(String source, boolean whole, OptionalLong sourceMicros, Opt
     }
 
     private static Reach of(Source source, boolean isInReach) {
-        if (source.from() instanceof From.Kafka topic) {
+        if (source.from() instanceof KafkaFrom topic) {
             try {
                 return isInReach ? ofTopic(source, topic) : without(source, false, "its topic is out of reach");
             } catch (KafkaError trouble) {
                 return without(source, false, "its topic is out of reach");
             }
-        } else if (source.from() instanceof From.Delta table) {
+        } else if (source.from() instanceof DeltaFrom table) {
             try {
                 long version = DeltaTables.load().earliestReplayableVersion(table.path());
                 return without(
@@ -76,12 +79,12 @@ public record Reach(String source, boolean whole, OptionalLong sourceMicros, Opt
         return without(
                 source,
                 false,
-                source.from() instanceof From.Database
+                source.from() instanceof DatabaseTable
                         ? "its table has only the present rows"
                         : "not from the source itself");
     }
 
-    private static Reach ofTopic(Source source, From.Kafka from) {
+    private static Reach ofTopic(Source source, KafkaFrom from) {
         TopicScan topic = new TopicScan(from);
         if (topic.held().values().stream().allMatch(held -> held.first() == 0)) {
             return without(source, true, "from the start of its topic");

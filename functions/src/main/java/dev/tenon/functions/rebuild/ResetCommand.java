@@ -1,6 +1,8 @@
 package dev.tenon.functions.rebuild;
 
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.connectors.file.FolderFeed;
+import dev.tenon.connectors.kafka.KafkaTo;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.change.Journal;
@@ -157,7 +159,7 @@ public final class ResetCommand implements Subcommand {
             throw Failure.wrongCall(
                     name
                             + " takes CloudEvents, and has no checkpoint: have its sender post them again, or refresh from the archive");
-        } else if (origins.get(name) instanceof From.Database) {
+        } else if (origins.get(name) instanceof DatabaseTable) {
             throw Failure.wrongCall(name + " has no checkpoint of its own: leave --source out");
         }
     }
@@ -167,7 +169,7 @@ public final class ResetCommand implements Subcommand {
         rewinds.forEach(rewind -> answer.plan(rewind.feed().name(), rewind.words()));
         answer.plan("state", source == null ? erased(past) : "is kept, with its watermark and buffered rows");
         answer.plan("target", Target.nameOf(pipeline.to()) + " is kept, and added to");
-        String dropped = pipeline.to() instanceof To.Kafka || pipeline.to() instanceof To.CloudEvents
+        String dropped = pipeline.to() instanceof KafkaTo || pipeline.to() instanceof To.CloudEvents
                 ? "under its old id, by which a reader can drop it"
                 : "with nothing to tell it from the first";
         if (source == null) {

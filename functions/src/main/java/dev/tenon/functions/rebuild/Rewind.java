@@ -2,7 +2,10 @@ package dev.tenon.functions.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.cdc.DatabaseTable;
+import dev.tenon.connectors.kafka.KafkaFrom;
 import dev.tenon.connectors.kafka.TopicScan;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
@@ -37,21 +40,21 @@ record Rewind(Feed feed, Map<Lane, Long> offsets, String words, boolean isPossib
     static Rewind of(Feed feed, @Nullable From from, OptionalLong toMicros, Past past, Terminal terminal) {
         OptionalLong time = feed instanceof Source ? toMicros : OptionalLong.empty();
         Map<String, Long> before = past.offsets(feed);
-        if (from instanceof From.Kafka topic) {
+        if (from instanceof KafkaFrom topic) {
             return ofTopic(feed, topic, time, before, terminal);
         } else if (time.isPresent()
                 && from instanceof From.File file
                 && !file.path().equals("-")) {
             return ofFile(feed, file, time.getAsLong(), before);
         } else if (time.isPresent()
-                && (from instanceof From.Database || from instanceof From.Delta || !before.isEmpty())) {
+                && (from instanceof DatabaseTable || from instanceof DeltaFrom || !before.isEmpty())) {
             throw Failure.wrongCall("%s can only go back to its start: leave --to out%s"
                     .formatted(
                             feed.name(),
-                            from instanceof From.Database || from instanceof From.Delta
+                            from instanceof DatabaseTable || from instanceof DeltaFrom
                                     ? ""
                                     : ", or name its file with --input " + feed.name() + "=FILE"));
-        } else if (from instanceof From.Database) {
+        } else if (from instanceof DatabaseTable) {
             return new Rewind(feed, Map.of(), "from a new snapshot; its place in the database's log is given up", true);
         } else if (from instanceof From.CloudEvents && before.isEmpty()) {
             return new Rewind(
@@ -66,14 +69,14 @@ record Rewind(Feed feed, Map<Lane, Long> offsets, String words, boolean isPossib
     }
 
     private static Rewind ofTopic(
-            Feed feed, From.Kafka from, OptionalLong time, Map<String, Long> before, Terminal terminal) {
+            Feed feed, KafkaFrom from, OptionalLong time, Map<String, Long> before, Terminal terminal) {
         TopicScan topic = new TopicScan(
                 time.isEmpty()
                         ? from
-                        : new From.Kafka(
+                        : new KafkaFrom(
                                 from.cluster(),
                                 from.topic(),
-                                From.Kafka.EARLIEST,
+                                KafkaFrom.EARLIEST,
                                 from.registry(),
                                 from.skipsMissing()));
         Map<String, Long> places = new TreeMap<>();

@@ -3,6 +3,9 @@ package dev.tenon.functions.rebuild;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.cdc.DatabaseTable;
+import dev.tenon.connectors.kafka.KafkaFrom;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.archive.ArchiveCodec;
@@ -12,7 +15,6 @@ import dev.tenon.engine.run.InputReader;
 import dev.tenon.functions.compare.DiskSort;
 import dev.tenon.functions.compare.Span;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
@@ -206,9 +208,9 @@ final class SortedInputs implements AutoCloseable {
     }
 
     private boolean countsLoads() {
-        return feed.from() instanceof From.Kafka
-                || feed.from() instanceof From.Delta
-                || feed.from() instanceof From.Database;
+        return feed.from() instanceof KafkaFrom
+                || feed.from() instanceof DeltaFrom
+                || feed.from() instanceof DatabaseTable;
     }
 
     private Input nothing(Archived record) {

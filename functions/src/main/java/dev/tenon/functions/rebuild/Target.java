@@ -1,6 +1,7 @@
 package dev.tenon.functions.rebuild;
 
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
 import dev.tenon.functions.compare.Rows;
 import dev.tenon.join.spec.Pipeline;
@@ -18,7 +19,7 @@ sealed interface Target {
         To to = pipeline.to();
         if (to instanceof To.File file && !isDevice(file)) {
             return new File(Path.of(file.path()));
-        } else if (to instanceof To.Delta table) {
+        } else if (to instanceof DeltaTo table) {
             boolean fits = !new Rows(table).exists()
                     || DeltaTables.load()
                             .problems(DeltaTables.Target.ofResults(pipeline, table))
@@ -44,15 +45,15 @@ sealed interface Target {
         UnaryOperator<String> moved = path -> folder.resolve(
                         Path.of(path).toAbsolutePath().normalize().getFileName())
                 .toString();
-        if (pipeline.to() instanceof To.Delta table) {
+        if (pipeline.to() instanceof DeltaTo table) {
             return new Rows(at(moved.apply(table.path()), table));
         }
         return new Rows(new To.File(moved.apply(
                 pipeline.to() instanceof To.File file && !isDevice(file) ? file.path() : pipeline.name() + ".jsonl")));
     }
 
-    private static To.Delta at(String path, To.Delta like) {
-        return new To.Delta(path, like.partitionBy(), like.commitEvery());
+    private static DeltaTo at(String path, DeltaTo like) {
+        return new DeltaTo(path, like.partitionBy(), like.commitEvery());
     }
 
     /** What its readers see meanwhile. */
@@ -93,7 +94,7 @@ sealed interface Target {
     }
 
     /** A Delta table that can take the new results. */
-    record Table(To.Delta draft) implements Target {
+    record Table(DeltaTo draft) implements Target {
         @Override
         public String plan(String rows) {
             return "%s has %s, which one commit deletes; readers see it empty and then filling, and those that follow it stop at the delete"
@@ -107,7 +108,7 @@ sealed interface Target {
     }
 
     /** A Delta table with other columns or partitions than the new results. */
-    record OtherTable(To.Delta table, String suffix) implements Target {
+    record OtherTable(DeltaTo table, String suffix) implements Target {
         @Override
         public String plan(String rows) {
             return "%s has %s in another layout, which readers see until a new table is complete and takes its place; the old one is kept as %s"

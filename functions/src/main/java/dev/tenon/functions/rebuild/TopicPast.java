@@ -1,5 +1,6 @@
 package dev.tenon.functions.rebuild;
 
+import dev.tenon.connectors.kafka.KafkaFrom;
 import dev.tenon.connectors.kafka.TopicScan;
 import dev.tenon.connectors.kafka.TopicTable;
 import dev.tenon.engine.Clock;
@@ -13,7 +14,6 @@ import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;
 import dev.tenon.join.time.Times;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Adds what a feed's topic holds to what the archive has of it, and judges whether the two are all of its past. */
 final class TopicPast {
     private final Feed feed;
-    private final From.Kafka from;
+    private final KafkaFrom from;
     private final SortedInputs inputs;
     private final Past past;
     private final TopicScan topic;
@@ -42,7 +42,7 @@ final class TopicPast {
      * @param inputs has the archive's records already
      * @param isRehearsal whether to read no further than the pipeline has
      */
-    TopicPast(Feed feed, From.Kafka from, SortedInputs inputs, Past past, boolean isRehearsal) {
+    TopicPast(Feed feed, KafkaFrom from, SortedInputs inputs, Past past, boolean isRehearsal) {
         this.feed = feed;
         this.from = from;
         this.inputs = inputs;

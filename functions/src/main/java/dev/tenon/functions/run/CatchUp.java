@@ -3,6 +3,9 @@ package dev.tenon.functions.run;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.DatabaseTable;
+import dev.tenon.connectors.kafka.KafkaFrom;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Status;
@@ -62,9 +65,9 @@ final class CatchUp implements AutoCloseable {
         for (Feed feed : pipeline.feeds()) {
             From from = origins.get(feed.name());
             boolean hasEnd = from instanceof From.File
-                    || from instanceof From.Kafka
-                    || from instanceof From.Delta
-                    || (from instanceof From.Database && feed instanceof Table);
+                    || from instanceof KafkaFrom
+                    || from instanceof DeltaFrom
+                    || (from instanceof DatabaseTable && feed instanceof Table);
             if (!hasEnd) {
                 throw Failure.wrongCall(
                         "--available-now cannot tell where %s ends: feed it from files, Kafka or a Delta table, or leave the option out"
@@ -76,18 +79,18 @@ final class CatchUp implements AutoCloseable {
     /** Returns once the tables have caught up. Nothing ticks before it is known which feeds have news, and so are not idle. */
     void start(Consumer<Throwable> onFailure) {
         Pipeline pipeline = engine.pipeline();
-        List<Feed> captured = feeds(Table.class, From.Database.class);
+        List<Feed> captured = feeds(Table.class, DatabaseTable.class);
         captured.forEach(feed -> engine.watch(feed, UNKNOWN));
-        feeds(Feed.class, From.Delta.class).forEach(feed -> engine.watch(feed, DeltaFeeds.backlog(feed)));
+        feeds(Feed.class, DeltaFrom.class).forEach(feed -> engine.watch(feed, DeltaFeeds.backlog(feed)));
         DatabaseFeeds.pumps(Capture.of(pipeline.name(), captured), request.state(), false, terminal)
                 .forEach(pump -> start(pump, onFailure));
         await(captured, driver::waitUntil);
         captured.forEach(feed -> engine.watch(feed, NONE));
         KafkaFeeds.forScheduledRun(pipeline, request.origins(), () -> sourcesWait, terminal)
                 .ifPresent(pump -> start(pump, onFailure));
-        await(feeds(Table.class, From.Kafka.class), driver::waitUntil);
+        await(feeds(Table.class, KafkaFrom.class), driver::waitUntil);
         DeltaFeeds.forRun(pipeline, request.origins(), terminal).ifPresent(pump -> start(pump, onFailure));
-        await(feeds(Table.class, From.Delta.class), driver::waitUntil);
+        await(feeds(Table.class, DeltaFrom.class), driver::waitUntil);
         sourcesWait = false;
     }
 
@@ -175,7 +178,7 @@ final class CatchUp implements AutoCloseable {
             requireNonNull(backlogs.get(feed)).endOffsets().ifPresent(lanes -> ends.put(feed, lanes));
         }
         Map<String, Long> lanes = ends.get(feed);
-        if (lanes != null && lanes.isEmpty() && request.origins().get(feed.name()) instanceof From.Kafka from) {
+        if (lanes != null && lanes.isEmpty() && request.origins().get(feed.name()) instanceof KafkaFrom from) {
             throw Failure.failed("%s reads the topic %s, which does not exist: make it, or correct its name"
                     .formatted(feed.name(), from.topic()));
         }

@@ -1,7 +1,9 @@
 package dev.tenon.functions.run;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.cdc.Databases;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -12,7 +14,6 @@ import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.DatabaseFeeds;
 import dev.tenon.functions.wiring.DeltaFeeds;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.time.Lateness;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,8 +29,8 @@ final class LiveFeeds implements AutoCloseable {
 
     LiveFeeds(Run.Request request, Terminal terminal) {
         feeds = request.pipeline().feeds().stream()
-                .filter(feed -> request.origins().get(feed.name()) instanceof From.Database
-                        || request.origins().get(feed.name()) instanceof From.Delta)
+                .filter(feed -> request.origins().get(feed.name()) instanceof DatabaseTable
+                        || request.origins().get(feed.name()) instanceof DeltaFrom)
                 .toList();
         captures = Capture.of(request.pipeline().name(), feeds);
         pumps = new ArrayList<>(DatabaseFeeds.pumps(captures, request.state(), false, terminal));

@@ -3,6 +3,8 @@ package dev.tenon.functions.run;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.connectors.file.FileSet;
+import dev.tenon.connectors.kafka.KafkaFrom;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Output;
@@ -117,7 +119,7 @@ final class Run implements Patience.Listener {
     static boolean isEndless(Pipeline pipeline, Map<String, From> origins) {
         return pipeline.feeds().stream().anyMatch(feed -> {
             From from = origins.get(feed.name());
-            return feed instanceof Source ? !(from instanceof From.File) : from instanceof From.Kafka;
+            return feed instanceof Source ? !(from instanceof From.File) : from instanceof KafkaFrom;
         });
     }
 
@@ -195,8 +197,8 @@ final class Run implements Patience.Listener {
         Status before = engine.status();
         files.forEach(file -> refuseIfAnotherEnded(file, before));
         if (isFinished(before)) {
-            if (pipeline.to() instanceof To.Delta
-                    || pipeline.sides().values().stream().anyMatch(side -> side.to() instanceof To.Delta)) {
+            if (pipeline.to() instanceof DeltaTo
+                    || pipeline.sides().values().stream().anyMatch(side -> side.to() instanceof DeltaTo)) {
                 // A run that died after its last tick has left results staged.
                 sink.target = sinks.forRun(pipeline, null, null, undelivered, awaitsSink(), true);
                 engine.tick(PATIENCE);
@@ -233,7 +235,7 @@ final class Run implements Patience.Listener {
 
     private void checkDeltaTables(Store store, Sinks sinks) throws IOException {
         if (!request.availableNow() && !isEndless) {
-            OptionalLong input = pipeline.to() instanceof To.Delta
+            OptionalLong input = pipeline.to() instanceof DeltaTo
                     ? InputDigest.of(pipeline.sources(), request.origins())
                     : OptionalLong.empty();
             DeltaHistory.checkRunOverFiles(pipeline, store, input);

@@ -1,11 +1,11 @@
 package dev.tenon.functions.sink;
 
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.state.Past;
 import dev.tenon.engine.store.Store;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.To;
 import java.util.Map;
 import java.util.OptionalLong;
 
@@ -18,7 +18,7 @@ public final class DeltaHistory {
      */
     public static void check(Pipeline pipeline, Store store) {
         checkSides(pipeline, store);
-        if (pipeline.to() instanceof To.Delta to) {
+        if (pipeline.to() instanceof DeltaTo to) {
             DeltaTables.Written written = checkNotAhead(pipeline, store, to);
             if (!written.committedOutboxes().isEmpty() && wouldAddToRowsOfAnother(pipeline, store, to)) {
                 throw Failure.failed("""
@@ -36,7 +36,7 @@ public final class DeltaHistory {
      */
     public static void checkRunOverFiles(Pipeline pipeline, Store store, OptionalLong input) {
         checkSides(pipeline, store);
-        if (pipeline.to() instanceof To.Delta to) {
+        if (pipeline.to() instanceof DeltaTo to) {
             DeltaTables.Written written = checkNotAhead(pipeline, store, to);
             if (input.isPresent()
                     && written.inputs().contains(input.getAsLong())
@@ -50,14 +50,14 @@ public final class DeltaHistory {
 
     private static void checkSides(Pipeline pipeline, Store store) {
         pipeline.sides().values().forEach(side -> {
-            if (side.to() instanceof To.Delta to) {
+            if (side.to() instanceof DeltaTo to) {
                 checkNotAhead(pipeline, store, to);
             }
         });
     }
 
     /** The table is read first: a running replica may add pages meanwhile, but always to the state before the table. */
-    private static DeltaTables.Written checkNotAhead(Pipeline pipeline, Store store, To.Delta to) {
+    private static DeltaTables.Written checkNotAhead(Pipeline pipeline, Store store, DeltaTo to) {
         DeltaTables.Written written = DeltaTables.load().written(to.path(), pipeline.name());
         for (Map.Entry<Long, Long> made : new Past(pipeline, store).lastPages().entrySet()) {
             if (written.lastPages().getOrDefault(made.getKey(), 0L) > made.getValue()) {
@@ -69,7 +69,7 @@ public final class DeltaHistory {
         return written;
     }
 
-    private static boolean wouldAddToRowsOfAnother(Pipeline pipeline, Store store, To.Delta to) {
+    private static boolean wouldAddToRowsOfAnother(Pipeline pipeline, Store store, DeltaTo to) {
         return !new Past(pipeline, store).hasMadeOutput()
                 && !Past.wasReset(store)
                 && DeltaTables.load().hasRows(to.path());

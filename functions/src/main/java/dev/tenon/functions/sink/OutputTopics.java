@@ -1,9 +1,9 @@
 package dev.tenon.functions.sink;
 
+import dev.tenon.connectors.kafka.KafkaCluster;
 import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.connectors.kafka.KafkaSink;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.join.spec.KafkaCluster;
 import java.util.Optional;
 import java.util.Set;
 

@@ -1,11 +1,11 @@
 package dev.tenon.functions.sink;
 
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.archive.ArchiveCodec;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.To;
 import dev.tenon.join.value.Type;
 import java.util.List;
 
@@ -13,7 +13,7 @@ import java.util.List;
 public final class SideColumns {
     private SideColumns() {}
 
-    public static DeltaTables.Target target(Pipeline pipeline, SideSink.Role role, To.Delta to) {
+    public static DeltaTables.Target target(Pipeline pipeline, SideSink.Role role, DeltaTo to) {
         return new DeltaTables.Target(pipeline.name(), of(role), to);
     }
 

@@ -4,15 +4,17 @@ import static dev.tenon.functions.sink.Undelivered.NO_SINK;
 
 import dev.tenon.connectors.file.FileSink;
 import dev.tenon.connectors.file.RollingFile;
+import dev.tenon.connectors.kafka.KafkaCluster;
 import dev.tenon.connectors.kafka.KafkaSink;
+import dev.tenon.connectors.kafka.KafkaTo;
 import dev.tenon.delta.DeltaTables;
+import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.KafkaCluster;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.To;
@@ -163,11 +165,11 @@ public final class Sinks implements AutoCloseable {
                     path -> role == SideSink.Role.ARCHIVE || side.keep() != null
                             ? watched(new RollingFile(path, side.keep(), Clock.SYSTEM))
                             : file(path, List.of(), append));
-        } else if (side.to() instanceof To.Kafka to) {
+        } else if (side.to() instanceof KafkaTo to) {
             KafkaSink sink = KafkaSink.ofSide(pipeline.name(), to, kind, side.keep());
             topics.add(sink);
             return sink;
-        } else if (side.to() instanceof To.Delta to) {
+        } else if (side.to() instanceof DeltaTo to) {
             return table(SideColumns.target(pipeline, role, to));
         } else if (side.to() instanceof To.CloudEvents to) {
             return events(pipeline, kind, to.type()).or(() -> awaited).orElse(NO_SINK);
@@ -177,14 +179,14 @@ public final class Sinks implements AutoCloseable {
 
     private Sink results(Pipeline pipeline, Optional<Sink> events, boolean append) {
         To to = pipeline.to();
-        if (to instanceof To.CloudEvents || to instanceof To.Kafka) {
+        if (to instanceof To.CloudEvents || to instanceof KafkaTo) {
             return events.orElseGet(() -> printed(pipeline));
         } else if (to instanceof To.File file) {
             return file(
                     file.path(),
                     pipeline.plan().select().stream().map(Plan.Selected::name).toList(),
                     append);
-        } else if (to instanceof To.Delta delta) {
+        } else if (to instanceof DeltaTo delta) {
             return table(DeltaTables.Target.ofResults(pipeline, delta).madeOf(input));
         } else if (to instanceof To.Console) {
             return printed(pipeline);
@@ -203,7 +205,7 @@ public final class Sinks implements AutoCloseable {
     }
 
     private Optional<Sink> topics(Pipeline pipeline) {
-        if (pipeline.to() instanceof To.Kafka to) {
+        if (pipeline.to() instanceof KafkaTo to) {
             KafkaSink sink = new KafkaSink(pipeline.name(), to);
             topics.add(sink);
             OutputTopics.refuseUnfit(sink, to.cluster(), outOfReach);

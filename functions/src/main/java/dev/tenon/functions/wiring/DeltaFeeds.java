@@ -2,6 +2,7 @@ package dev.tenon.functions.wiring;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.run.Pump;
@@ -39,13 +40,13 @@ public final class DeltaFeeds {
 
     /** Where the table of a feed that comes from one ends. */
     public static Backlog backlog(Feed feed) {
-        return DeltaTables.load().backlog(((From.Delta) requireNonNull(feed.from())).path());
+        return DeltaTables.load().backlog(((DeltaFrom) requireNonNull(feed.from())).path());
     }
 
-    private static Optional<Map<Feed, From.Delta>> feeds(Pipeline pipeline, Function<Feed, @Nullable From> origins) {
-        Map<Feed, From.Delta> feeds = new LinkedHashMap<>();
+    private static Optional<Map<Feed, DeltaFrom>> feeds(Pipeline pipeline, Function<Feed, @Nullable From> origins) {
+        Map<Feed, DeltaFrom> feeds = new LinkedHashMap<>();
         for (Feed feed : pipeline.feeds()) {
-            if (origins.apply(feed) instanceof From.Delta from) {
+            if (origins.apply(feed) instanceof DeltaFrom from) {
                 feeds.put(feed, from);
             }
         }

@@ -1,7 +1,12 @@
 package dev.tenon.functions.wiring;
 
-import dev.tenon.connectors.learning.RateRows;
-import dev.tenon.connectors.learning.SocketRows;
+import dev.tenon.cdc.DatabaseTable;
+import dev.tenon.connectors.kafka.KafkaFrom;
+import dev.tenon.connectors.rate.RateFrom;
+import dev.tenon.connectors.rate.RateReader;
+import dev.tenon.connectors.socket.SocketFrom;
+import dev.tenon.connectors.socket.SocketReader;
+import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.run.Batches;
@@ -20,17 +25,18 @@ public final class Inlets {
     public static Inlet open(Feed feed, From from, Terminal terminal) {
         if (from instanceof From.File file) {
             return open(feed, file);
-        } else if (from instanceof From.Kafka || from instanceof From.Delta) {
+        } else if (from instanceof KafkaFrom || from instanceof DeltaFrom) {
             return new Inlet.Subscribed();
         } else if (from instanceof From.CloudEvents) {
             return new Inlet.Posted();
-        } else if (from instanceof From.Database) {
+        } else if (from instanceof DatabaseTable) {
             return new Inlet.Captured();
-        } else if (from instanceof From.Socket socket) {
+        } else if (from instanceof SocketFrom socket) {
             Limits limits = Limits.from(terminal.environment());
-            return pushed(feed, new SocketRows((Source) feed, socket, limits, Clock.SYSTEM, terminal::warn), terminal);
-        } else if (from instanceof From.Rate rate) {
-            return pushed(feed, new RateRows((Source) feed, rate, Clock.SYSTEM), terminal);
+            return pushed(
+                    feed, new SocketReader((Source) feed, socket, limits, Clock.SYSTEM, terminal::warn), terminal);
+        } else if (from instanceof RateFrom rate) {
+            return pushed(feed, new RateReader((Source) feed, rate, Clock.SYSTEM), terminal);
         }
         throw new IllegalStateException("no inlet for " + from.getClass().getSimpleName());
     }

@@ -1,8 +1,8 @@
 package dev.tenon.functions.wiring;
 
-import dev.tenon.cdc.Databases;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.join.spec.CatalogTable;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.PipelineFile;
 import java.nio.file.Path;
@@ -16,8 +16,7 @@ public final class PipelineFiles {
     private PipelineFiles() {}
 
     public static Pipeline load(Path file, Terminal terminal) {
-        return PipelineFile.load(
-                file, terminal.environment(), table -> Databases.load().shape(table));
+        return PipelineFile.load(file, terminal.environment(), Connectors.kinds(), CatalogTable::shape);
     }
 
     /** Refuses two pipelines of one name, which would share their state. */

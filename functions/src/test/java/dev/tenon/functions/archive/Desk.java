@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.functions.cli.Cli;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Connectors;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.PipelineFile;
 import java.io.ByteArrayOutputStream;
@@ -67,7 +68,7 @@ public final class Desk {
     }
 
     public Pipeline pipeline(String name) {
-        return PipelineFile.load(path(name), Map.of());
+        return PipelineFile.load(path(name), Map.of(), Connectors.kinds(), null);
     }
 
     public Done tenon(String call) {

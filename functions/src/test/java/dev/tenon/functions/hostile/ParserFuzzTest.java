@@ -3,6 +3,7 @@ package dev.tenon.functions.hostile;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.cdc.DatabaseUrl;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.FeedDecoder;
@@ -11,11 +12,11 @@ import dev.tenon.formats.debezium.ChangeDecoder;
 import dev.tenon.functions.event.BadEvent;
 import dev.tenon.functions.event.HeaderValues;
 import dev.tenon.functions.event.StructuredMode;
+import dev.tenon.functions.wiring.Connectors;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.value.ByteSizes;
 import dev.tenon.join.value.Durations;
 import dev.tenon.join.value.Timestamps;
-import dev.tenon.sql.DatabaseUrl;
 import dev.tenon.sql.PipelineError;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.sql.explain.Explain;
@@ -57,13 +58,13 @@ class ParserFuzzTest {
               SELECT a.k, t.day FROM a JOIN t ON t.id = a.k JOIN b ON a.k = b.k
             to: {cloudevents: {type: out}}
             """;
-    private static final Pipeline VALID = PipelineFile.parse("p.yaml", PIPELINE, Map.of());
+    private static final Pipeline VALID = PipelineFile.parse("p.yaml", PIPELINE, Map.of(), Connectors.kinds());
 
     @Test
     void aPipelineFile() {
         Damage.fuzz(1500, List.of(PIPELINE), text -> {
             try {
-                assertThat(Explain.of(PipelineFile.parse("p.yaml", text, Map.of())))
+                assertThat(Explain.of(PipelineFile.parse("p.yaml", text, Map.of(), Connectors.kinds())))
                         .isNotBlank();
             } catch (PipelineError refused) {
                 assertThat(refused.getMessage()).startsWith("p.yaml:").doesNotContain("Exception");

@@ -3,6 +3,7 @@ package dev.tenon.functions.hostile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.functions.cli.Secrets;
+import dev.tenon.functions.wiring.Connectors;
 import dev.tenon.sql.PipelineError;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.sql.explain.Explain;
@@ -67,7 +68,7 @@ class PasswordTest {
         String file =
                 "name: p\nquery: SELECT k FROM a\nsources:\n  a:\n    columns: {k: long}\n    from: " + from + "\n";
         try {
-            return Explain.of(PipelineFile.parse("p.yaml", file, ENVIRONMENT));
+            return Explain.of(PipelineFile.parse("p.yaml", file, ENVIRONMENT, Connectors.kinds()));
         } catch (PipelineError error) {
             return Secrets.mask(error.getMessage());
         }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.engine.Input;
 import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.wiring.Connectors;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.TimeBound;
@@ -58,7 +59,7 @@ class InitTest {
             files.add(Files.writeString(folder.resolve(namesAndContents[i]), namesAndContents[i + 1]));
         }
         yaml = Init.fromFiles(files, folder, NOW);
-        Pipeline pipeline = PipelineFile.parse(folder.resolve("p.yaml").toString(), yaml, Map.of());
+        Pipeline pipeline = PipelineFile.parse(folder.resolve("p.yaml").toString(), yaml, Map.of(), Connectors.kinds());
         for (Feed feed : pipeline.feeds()) {
             new SampleFile(Path.of(((From.File) feed.from()).path()), "", StandardCharsets.UTF_8)
                     .decode(feed, input -> assertThat(input).as(yaml).isNotInstanceOf(Input.Unreadable.class));

@@ -1,7 +1,7 @@
 package dev.tenon.functions.kafka;
 
 import dev.tenon.connectors.kafka.Brokers;
-import dev.tenon.join.spec.KafkaCluster;
+import dev.tenon.connectors.kafka.KafkaCluster;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.KafkaBroker;
 import java.util.List;

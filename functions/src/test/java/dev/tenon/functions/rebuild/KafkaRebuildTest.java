@@ -3,10 +3,10 @@ package dev.tenon.functions.rebuild;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.connectors.kafka.Brokers;
+import dev.tenon.connectors.kafka.KafkaFrom;
 import dev.tenon.engine.Status;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.kafka.TestTopic;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.testkit.KafkaBroker;
 import java.io.IOException;
@@ -174,7 +174,7 @@ class KafkaRebuildTest {
         try (Live live = new Live(pipeline)) {
             Stream.of("1", "2", "3").forEach(id -> live.post("asked", id, "{'id':" + id + "}"));
             Map<String, Long> ends;
-            From.Kafka from = (From.Kafka) pipeline.tables().get(0).from();
+            KafkaFrom from = (KafkaFrom) pipeline.tables().get(0).from();
             try (Brokers brokers = new Brokers(from.cluster())) {
                 ends = brokers.endOffsets(from.topic());
             }

@@ -4,13 +4,13 @@ import static dev.tenon.functions.kafka.TestTopic.BROKER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.connectors.kafka.KafkaCluster;
 import dev.tenon.connectors.kafka.KafkaSink;
+import dev.tenon.connectors.kafka.KafkaTo;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.kafka.TestTopic;
-import dev.tenon.join.spec.KafkaCluster;
-import dev.tenon.join.spec.To;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -90,8 +90,8 @@ class KafkaSinkTest {
                 """.formatted(topic.from(key))).tenon("run @p.yaml");
     }
 
-    private static To.Kafka to(TestTopic topic) {
-        return new To.Kafka(new KafkaCluster(BROKER.bootstrap(), Map.of()), topic.name(), OptionalInt.empty(), "out");
+    private static KafkaTo to(TestTopic topic) {
+        return new KafkaTo(new KafkaCluster(BROKER.bootstrap(), Map.of()), topic.name(), OptionalInt.empty(), "out");
     }
 
     private static Output output(Output.Kind kind, long id, int bytes) {

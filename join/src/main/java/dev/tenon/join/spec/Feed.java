@@ -26,4 +26,9 @@ public sealed interface Feed permits Source, Table {
     /** Null where the file leaves it to {@code --input}. */
     @Nullable
     From from();
+
+    default boolean comesFrom(SourceKind kind) {
+        From from = from();
+        return from != null && from.kind() == kind;
+    }
 }

@@ -10,6 +10,6 @@ import java.util.List;
 public record TableShape(List<Column> columns, List<String> primaryKey) {
     /** The port through which a pipeline file gets the columns and key that it leaves out. */
     public interface Reader {
-        TableShape of(From.Database table);
+        TableShape of(CatalogTable table);
     }
 }

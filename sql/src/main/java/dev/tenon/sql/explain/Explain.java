@@ -11,6 +11,7 @@ import dev.tenon.join.value.Durations;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -33,7 +34,12 @@ public final class Explain {
                                 each.name(),
                                 each.rule().text(),
                                 each.otherwise().word())));
-        notes.addAll(DeltaNotes.of(pipeline));
+        for (Feed feed : pipeline.feeds()) {
+            Optional.ofNullable(feed.from())
+                    .flatMap(from -> from.explain(feed))
+                    .ifPresent(note -> notes.add(feed.name() + ": " + note));
+        }
+        pipeline.to().explain().ifPresent(note -> notes.add("to: " + note));
         if (pipeline.shards() > 1) {
             notes.add("state: divided among %d shards, by each join's key".formatted(pipeline.shards()));
             plan.tablesSearchedByIndex()

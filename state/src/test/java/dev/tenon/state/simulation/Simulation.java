@@ -12,11 +12,12 @@ import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.store.Store;
 import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.KafkaCluster;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ForwardingStore;
 import dev.tenon.state.ManualClock;
+import dev.tenon.state.timeline.FakeFrom;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -24,7 +25,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -94,7 +94,7 @@ final class Simulation {
         if (dice.percent(50)) {
             // Lookups that miss in a topic wait for a mark.
             faults = Faults.NONE;
-            From topic = new From.Kafka(new KafkaCluster("broker", Map.of()), "u", From.Kafka.EARLIEST, null, false);
+            From topic = new FakeFrom(SourceKind.LOG, "u");
             replicas.get(0).engine.open(feed -> feed.name().equals("u") ? topic : null);
             faults = drawn;
         }

@@ -6,23 +6,16 @@ import static dev.tenon.state.timeline.Event.micros;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
-import dev.tenon.join.spec.DatabaseAddress;
 import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.KafkaCluster;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.table.ChangeSource;
 import dev.tenon.join.table.TableChange;
-import java.util.Map;
 import java.util.OptionalLong;
 
 /** Changes of the table t whose times and positions are given apart. A row's values are its key and its id. */
 final class Changes {
-    static final From DATABASE = new From.Database(
-            new DatabaseAddress(DatabaseAddress.Product.POSTGRESQL, "db", 5432, "shop", "", "", Map.of()),
-            "public",
-            "t",
-            Map.of());
-    static final From TOPIC =
-            new From.Kafka(new KafkaCluster("broker", Map.of()), "t", From.Kafka.EARLIEST, null, false);
+    static final From DATABASE = new FakeFrom(SourceKind.DATABASE, "shop/public.t");
+    static final From TOPIC = new FakeFrom(SourceKind.LOG, "t");
     static final From EVENTS = new From.CloudEvents("t", null, null);
     static final From FILE = new From.File("t.csv");
 

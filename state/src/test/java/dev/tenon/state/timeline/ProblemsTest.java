@@ -107,7 +107,7 @@ class ProblemsTest {
     void aDatabaseNeedsAReaderThatHasNotFailed() {
         Timeline timeline = timeline("""
                 sources:
-                  s: {columns: {n: long}, from: {postgres: {url: "postgres://user@db.example/shop", table: s}}}
+                  s: {columns: {n: long}, from: database}
                 query: SELECT n FROM s
                 """);
         Feed feed = timeline.engine.pipeline().sources().get(0);

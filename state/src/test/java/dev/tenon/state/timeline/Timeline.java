@@ -83,7 +83,7 @@ final class Timeline {
     }
 
     Timeline restartAs(String file) {
-        pipeline = PipelineFile.parse("test.yaml", "name: " + name + "\n" + file, Map.of());
+        pipeline = PipelineFile.parse("test.yaml", "name: " + name + "\n" + file, Map.of(), FakeFrom.KINDS);
         return crashAndRestart();
     }
 

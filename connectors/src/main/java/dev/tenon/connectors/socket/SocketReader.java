@@ -1,4 +1,4 @@
-package dev.tenon.connectors.learning;
+package dev.tenon.connectors.socket;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,7 +10,6 @@ import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.encode.JsonRows;
 import dev.tenon.engine.run.Batches;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Timestamps;
 import dev.tenon.join.value.Type;
@@ -31,13 +30,13 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The lines that a TCP server sends. It connects again whenever the connection ends. */
-public final class SocketRows implements Batches {
+public final class SocketReader implements Batches {
     private static final int CONNECT_MILLIS = 3000;
     private static final int READ_MILLIS = 200;
     private static final long RETRY_MICROS = 500_000;
 
     private final Source source;
-    private final From.Socket server;
+    private final SocketFrom server;
     private final Clock clock;
     private final Consumer<String> warn;
     private final SourceDecoder decoder;
@@ -54,7 +53,7 @@ public final class SocketRows implements Batches {
     private long lines;
     private long arrivalMicros;
 
-    public SocketRows(Source source, From.Socket server, Limits limits, Clock clock, Consumer<String> warn) {
+    public SocketReader(Source source, SocketFrom server, Limits limits, Clock clock, Consumer<String> warn) {
         this.source = source;
         this.server = server;
         this.clock = clock;
@@ -64,7 +63,7 @@ public final class SocketRows implements Batches {
     }
 
     /** Connects, or throws with the cause in its message. */
-    public static Socket connect(From.Socket server) throws IOException {
+    public static Socket connect(SocketFrom server) throws IOException {
         InetSocketAddress address = new InetSocketAddress(server.host(), server.port());
         if (address.isUnresolved()) {
             throw new IOException("no such host");

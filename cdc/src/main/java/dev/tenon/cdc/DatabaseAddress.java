@@ -1,4 +1,4 @@
-package dev.tenon.join.spec;
+package dev.tenon.cdc;
 
 import java.util.Locale;
 import java.util.Map;

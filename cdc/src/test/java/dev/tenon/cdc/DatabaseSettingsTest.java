@@ -1,14 +1,15 @@
-package dev.tenon.sql;
+package dev.tenon.cdc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.DatabaseAddress;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.spec.TableShape;
 import dev.tenon.join.value.Type;
+import dev.tenon.sql.Kinds;
+import dev.tenon.sql.PipelineError;
+import dev.tenon.sql.PipelineFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class DatabaseKindTest {
+class DatabaseSettingsTest {
     private static final TableShape CUSTOMERS = new TableShape(
             List.of(Column.of("unused", Type.DATE), Column.of("tier", Type.STRING), Column.of("ID", Type.LONG)),
             List.of("ID"));
@@ -55,7 +56,7 @@ class DatabaseKindTest {
                 "columns: {id: long, tier: string}, from: {mysql: {url: 'mysql://db/shop', table: '`a.b`.`c``d`'}}");
         assertThat(declared.key()).containsExactly(0);
         assertThat(declared.watermark()).hasSeconds(5);
-        assertThat(((From.Database) declared.from()).quotedName()).isEqualTo("`a.b`.`c``d`");
+        assertThat(((DatabaseTable) declared.from()).quotedName()).isEqualTo("`a.b`.`c``d`");
     }
 
     @ParameterizedTest
@@ -79,7 +80,11 @@ class DatabaseKindTest {
         String text =
                 "{name: p, sources: {o: {columns: {n: long}}}, tables: {t: {%s}}, query: SELECT t.tier FROM o JOIN t ON t.id = o.n}"
                         .formatted(table);
-        return PipelineFile.load(Files.writeString(folder.resolve("p.yaml"), text), Map.of(), from -> CUSTOMERS)
+        return PipelineFile.load(
+                        Files.writeString(folder.resolve("p.yaml"), text),
+                        Map.of(),
+                        new Kinds(Map.of("postgres", DatabaseConnector::postgres, "mysql", DatabaseConnector::mysql)),
+                        from -> CUSTOMERS)
                 .tables()
                 .get(0);
     }

@@ -1,19 +1,14 @@
-package dev.tenon.sql;
+package dev.tenon.cdc;
 
-import dev.tenon.join.spec.DatabaseAddress;
 import dev.tenon.join.spec.From;
-import java.time.Duration;
+import dev.tenon.join.spec.Setting;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** {@code postgres: {url, table, options}}, and {@code mysql} likewise. */
-final class DatabaseKind implements FromReader {
-    static final DatabaseKind POSTGRES =
-            new DatabaseKind(true, "postgresql://user:password@host:5432/db", Duration.ofSeconds(1));
-    static final DatabaseKind MYSQL =
-            new DatabaseKind(false, "mysql://user:password@host:3306/db", Duration.ofSeconds(5));
+/** Reads the connector's keys in a pipeline file. */
+record DatabaseSettings(boolean isPostgres, String example) {
 
     /** Debezium's settings on which it rests that no change is lost. */
     private static final Pattern RESERVED = Pattern.compile("name|connector\\.class|topic\\.prefix|plugin\\.name"
@@ -21,32 +16,21 @@ final class DatabaseKind implements FromReader {
             + "|slot\\.drop\\.on\\.stop|publication\\.autocreate\\.mode|database\\.(hostname|port|dbname)"
             + "|transforms.*|notification\\..*|record\\.processing\\..*");
 
-    private final boolean isPostgres;
-    private final String example;
-    private final Duration tableWatermark;
-
-    private DatabaseKind(boolean isPostgres, String example, Duration tableWatermark) {
-        this.isPostgres = isPostgres;
-        this.example = example;
-        this.tableWatermark = tableWatermark;
-    }
-
-    @Override
-    public From from(Value settings) {
-        Mapping mapping = isPostgres
+    From from(Setting settings) {
+        Setting.Keys mapping = isPostgres
                 ? settings.mapping().allow("url", "table", "options", "skip-changes", "slot-may-fill-disk")
                 : settings.mapping().allow("url", "table", "options", "skip-changes");
         DatabaseAddress address = address(mapping.required("url", example));
-        Value table = mapping.required("table", isPostgres ? "public.customers" : "customers");
+        Setting table = mapping.required("table", isPostgres ? "public.customers" : "customers");
         try {
-            From.Database named = DatabaseUrl.table(address, table.text(), Map.of());
-            return new From.Database(
+            DatabaseTable named = DatabaseUrl.table(address, table.text(), Map.of());
+            return new DatabaseTable(
                     address,
                     named.schema(),
                     named.table(),
-                    mapping.optional("options").map(DatabaseKind::options).orElse(Map.of()),
-                    mapping.optional("skip-changes").map(Value::flag).orElse(false),
-                    mapping.optional("slot-may-fill-disk").map(Value::flag).orElse(false));
+                    mapping.optional("options").map(DatabaseSettings::options).orElse(Map.of()),
+                    mapping.optional("skip-changes").map(Setting::flag).orElse(false),
+                    mapping.optional("slot-may-fill-disk").map(Setting::flag).orElse(false));
         } catch (IllegalArgumentException wrong) {
             throw table.error(
                     "in %s, %s".formatted(settings.name(), wrong.getMessage()),
@@ -54,12 +38,7 @@ final class DatabaseKind implements FromReader {
         }
     }
 
-    @Override
-    public Duration tableWatermark() {
-        return tableWatermark;
-    }
-
-    private DatabaseAddress address(Value url) {
+    private DatabaseAddress address(Setting url) {
         try {
             DatabaseAddress address = DatabaseUrl.parse(url.text());
             if (address.isPostgres() != isPostgres) {
@@ -73,11 +52,11 @@ final class DatabaseKind implements FromReader {
         }
     }
 
-    private static Map<String, String> options(Value value) {
+    private static Map<String, String> options(Setting value) {
         Map<String, String> options = new HashMap<>();
         value.mapping().entries().forEach((name, setting) -> {
             if (RESERVED.matcher(name).matches()) {
-                throw setting.errorAtKey(ErrorCode.BAD_VALUE, "Tenon sets the option " + name + " itself", "remove it");
+                throw setting.errorAtKey("Tenon sets the option " + name + " itself", "remove it");
             }
             options.put(
                     name,

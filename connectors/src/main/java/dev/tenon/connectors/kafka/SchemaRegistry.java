@@ -1,4 +1,4 @@
-package dev.tenon.join.spec;
+package dev.tenon.connectors.kafka;
 
 import java.util.Optional;
 

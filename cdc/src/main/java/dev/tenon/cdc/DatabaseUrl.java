@@ -1,9 +1,7 @@
-package dev.tenon.sql;
+package dev.tenon.cdc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.join.spec.DatabaseAddress;
-import dev.tenon.join.spec.From;
 import java.net.URLDecoder;
 import java.util.HashMap;
 import java.util.Locale;
@@ -64,7 +62,7 @@ public final class DatabaseUrl {
      *
      * @throws IllegalArgumentException with what is wrong, as a sentence
      */
-    public static From.Database table(DatabaseAddress address, String name, Map<String, String> options) {
+    public static DatabaseTable table(DatabaseAddress address, String name, Map<String, String> options) {
         String part = "(\"(?:[^\"]|\"\")+\"|`(?:[^`]|``)+`|[^.\"`]+)";
         Matcher parts = Pattern.compile("(?:" + part + "\\.)?" + part).matcher(name.strip());
         if (!parts.matches()) {
@@ -77,7 +75,7 @@ public final class DatabaseUrl {
         if (schema.isEmpty() || (address.isPostgres() && address.database().isEmpty())) {
             throw new IllegalArgumentException("the URL names no database");
         }
-        return new From.Database(address, schema, unquoted(parts.group(2)), options);
+        return new DatabaseTable(address, schema, unquoted(parts.group(2)), options);
     }
 
     private static String unquoted(String name) {

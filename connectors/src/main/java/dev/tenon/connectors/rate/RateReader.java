@@ -1,4 +1,4 @@
-package dev.tenon.connectors.learning;
+package dev.tenon.connectors.rate;
 
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
@@ -10,7 +10,6 @@ import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.encode.JsonRows;
 import dev.tenon.engine.run.Batches;
 import dev.tenon.engine.run.Merge;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Timestamps;
 import dev.tenon.join.value.Type;
@@ -18,7 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A counter. Its values are the offsets of a lane, so a later run goes on with the next, and replicas share one count. */
-public final class RateRows implements Batches {
+public final class RateReader implements Batches {
     private static final Lane LANE = new Lane("rate", false);
     private static final long NAP_MICROS = 100_000;
     private static final long SECOND = Timestamps.MICROS_PER_SECOND;
@@ -32,7 +31,7 @@ public final class RateRows implements Batches {
     private long startMicros;
     private long made;
 
-    public RateRows(Source source, From.Rate rate, Clock clock) {
+    public RateReader(Source source, RateFrom rate, Clock clock) {
         this.source = source;
         this.perSecond = rate.rowsPerSecond();
         this.clock = clock;

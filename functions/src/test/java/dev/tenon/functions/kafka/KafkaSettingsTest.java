@@ -1,20 +1,23 @@
-package dev.tenon.sql;
+package dev.tenon.functions.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.KafkaCluster;
+import dev.tenon.connectors.kafka.KafkaCluster;
+import dev.tenon.connectors.kafka.KafkaFrom;
+import dev.tenon.connectors.kafka.KafkaTo;
+import dev.tenon.connectors.kafka.SchemaRegistry;
+import dev.tenon.functions.wiring.Connectors;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SchemaRegistry;
-import dev.tenon.join.spec.To;
+import dev.tenon.sql.PipelineError;
+import dev.tenon.sql.PipelineFile;
 import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class KafkaKindTest {
+class KafkaSettingsTest {
     private static final String GOOD = """
             name: shop
             sources:
@@ -33,10 +36,10 @@ class KafkaKindTest {
 
     @Test
     void readsTheSettingsAndShowsNoPassword() {
-        Pipeline pipeline = PipelineFile.parse("p.yaml", GOOD, Map.of());
+        Pipeline pipeline = PipelineFile.parse("p.yaml", GOOD, Map.of(), Connectors.kinds());
 
         assertThat(pipeline.sources().get(0).from())
-                .isEqualTo(new From.Kafka(
+                .isEqualTo(new KafkaFrom(
                         new KafkaCluster("one:9092,two:9092", Map.of("ssl.key.password", "hunter2")),
                         "orders",
                         Instant.parse("2025-03-01T00:00:00Z").toEpochMilli(),
@@ -44,7 +47,7 @@ class KafkaKindTest {
                         false))
                 .asString()
                 .doesNotContain("hunter2");
-        assertThat(((To.Kafka) pipeline.to()).key()).hasValue(1);
+        assertThat(((KafkaTo) pipeline.to()).keyColumn()).hasValue(1);
     }
 
     @ParameterizedTest
@@ -59,7 +62,7 @@ class KafkaKindTest {
             key: ID          | key: idd          | did you mean id?
             """)
     void refusesWhatCannotWork(String good, String bad, String message) {
-        assertThatThrownBy(() -> PipelineFile.parse("p.yaml", GOOD.replace(good, bad), Map.of()))
+        assertThatThrownBy(() -> PipelineFile.parse("p.yaml", GOOD.replace(good, bad), Map.of(), Connectors.kinds()))
                 .isInstanceOf(PipelineError.class)
                 .hasMessageContaining(message)
                 .hasMessageNotContaining("hunter2");

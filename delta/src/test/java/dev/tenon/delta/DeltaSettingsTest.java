@@ -1,24 +1,31 @@
-package dev.tenon.sql;
+package dev.tenon.delta;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.sql.Kinds;
+import dev.tenon.sql.PipelineError;
+import dev.tenon.sql.PipelineFile;
 import dev.tenon.sql.explain.Explain;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class DeltaKindTest {
+class DeltaSettingsTest {
     private static Pipeline parse(String from, String select, String to) {
-        return PipelineFile.parse("home/p.yaml", """
+        return PipelineFile.parse(
+                "home/p.yaml",
+                """
                 name: p
                 sources:
                   o: {columns: {id: long, ts: timestamp}, from: {delta: {%s}}}
                 query: SELECT %s FROM o
                 %s
-                """.formatted(from, select, to), Map.of());
+                """.formatted(from, select, to),
+                Map.of(),
+                new Kinds(Map.of("delta", DeltaConnector::new)));
     }
 
     @Test

@@ -1,9 +1,8 @@
-package dev.tenon.sql;
+package dev.tenon.connectors.kafka;
 
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.KafkaCluster;
-import dev.tenon.join.spec.SchemaRegistry;
+import dev.tenon.join.spec.Setting;
 import dev.tenon.join.spec.To;
 import dev.tenon.join.value.Timestamps;
 import java.time.ZoneOffset;
@@ -13,11 +12,10 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
-/** {@code kafka: {bootstrap: localhost:9092, topic: payments}}. */
-final class KafkaKind implements FromReader, ToReader {
-    private static final String DEFAULT_TYPE = "dev.tenon.result";
+/** Reads the connector's keys in a pipeline file. */
+final class KafkaSettings {
+
     private static final int MAX_TOPIC_CHARS = 249;
     private static final String BROKER = "(\\w+://)?[^\\s,/@]+:\\d{1,5}";
 
@@ -33,41 +31,36 @@ final class KafkaKind implements FromReader, ToReader {
             "value.serializer", "remove it: results are written as JSON",
             "transactional.id", "remove it: a result that is sent again has the same ce_id");
 
-    @Override
-    public From from(Value value) {
-        Mapping settings =
+    private KafkaSettings() {}
+
+    static From from(Setting value) {
+        Setting.Keys settings =
                 value.mapping().allow("bootstrap", "topic", "start", "schema-registry", "missing-offsets", "options");
-        return new From.Kafka(
+        return new KafkaFrom(
                 cluster(settings),
                 topic(settings, MAX_TOPIC_CHARS),
-                settings.optional("start").map(KafkaKind::start).orElse(From.Kafka.EARLIEST),
-                settings.optional("schema-registry").map(KafkaKind::registry).orElse(null),
+                settings.optional("start").map(KafkaSettings::start).orElse(KafkaFrom.EARLIEST),
+                settings.optional("schema-registry")
+                        .map(KafkaSettings::registry)
+                        .orElse(null),
                 settings.optional("missing-offsets")
                         .map(choice -> choice.oneOf(List.of("stop", "skip")).equals("skip"))
                         .orElse(false));
     }
 
-    @Override
-    public To to(Value value, Plan plan) {
-        Mapping settings = value.mapping().allow("bootstrap", "topic", "key", "type", "options");
-        return new To.Kafka(
+    static To to(Setting value, Plan plan) {
+        Setting.Keys settings = value.mapping().allow("bootstrap", "topic", "key", "type", "options");
+        return new KafkaTo(
                 cluster(settings),
                 topic(settings, MAX_TOPIC_CHARS - ".rejected".length()),
                 settings.optional("key")
-                        .map(key -> OptionalInt.of(column(key, plan)))
+                        .map(key -> OptionalInt.of(key.resultColumn(plan)))
                         .orElse(OptionalInt.empty()),
-                settings.optional("type").map(CloudEventsKind::resultType).orElse(DEFAULT_TYPE));
+                settings.optional("type").map(Setting::resultType).orElse(KafkaTo.DEFAULT_TYPE));
     }
 
-    /** For a sink of something other than results. */
-    static To withDefaultType(To to, String type) {
-        return to instanceof To.Kafka kafka && kafka.type().equals(DEFAULT_TYPE)
-                ? new To.Kafka(kafka.cluster(), kafka.topic(), kafka.key(), type)
-                : to;
-    }
-
-    private static KafkaCluster cluster(Mapping settings) {
-        Value bootstrap = settings.required("bootstrap", "localhost:9092");
+    private static KafkaCluster cluster(Setting.Keys settings) {
+        Setting bootstrap = settings.required("bootstrap", "localhost:9092");
         String brokers =
                 bootstrap.list().stream().map(item -> item.text().strip()).collect(Collectors.joining(","));
         if (!brokers.matches(BROKER + "(\\s*,\\s*" + BROKER + ")*")) {
@@ -80,15 +73,15 @@ final class KafkaKind implements FromReader, ToReader {
                 .ifPresent(given -> given.mapping().entries().forEach((name, option) -> {
                     String fix = OWN_OPTIONS.get(name);
                     if (fix != null) {
-                        throw option.errorAtKey(ErrorCode.BAD_VALUE, "Tenon sets " + name + " itself", fix);
+                        throw option.errorAtKey("Tenon sets " + name + " itself", fix);
                     }
                     options.put(name, option.textOrEmpty());
                 }));
         return new KafkaCluster(brokers, Collections.unmodifiableMap(options));
     }
 
-    private static String topic(Mapping settings, int maxChars) {
-        Value value = settings.required("topic", "payments");
+    private static String topic(Setting.Keys settings, int maxChars) {
+        Setting value = settings.required("topic", "payments");
         String topic = value.text();
         if (!topic.matches("(?!\\.\\.?$)[\\w.-]+") || topic.length() > maxChars) {
             throw value.isNot("a topic's name", "use up to %d letters, digits, dots, _ and -".formatted(maxChars));
@@ -96,12 +89,12 @@ final class KafkaKind implements FromReader, ToReader {
         return topic;
     }
 
-    private static long start(Value value) {
+    private static long start(Setting value) {
         String text = value.text().strip();
         if (text.equalsIgnoreCase("earliest")) {
-            return From.Kafka.EARLIEST;
+            return KafkaFrom.EARLIEST;
         } else if (text.equalsIgnoreCase("latest")) {
-            return From.Kafka.LATEST;
+            return KafkaFrom.LATEST;
         } else if (text.matches("\\d{12,14}")) {
             return Long.parseLong(text);
         }
@@ -112,24 +105,11 @@ final class KafkaKind implements FromReader, ToReader {
         return Math.max(0, micros / 1000);
     }
 
-    private static SchemaRegistry registry(Value value) {
+    private static SchemaRegistry registry(Setting value) {
         SchemaRegistry registry = new SchemaRegistry(value.text().strip().replaceFirst("/+$", ""));
         if (!registry.address().matches("https?://[\\w.:\\[\\]-]+(/[\\w./~%-]*)?")) {
             throw value.error(value.name() + " is not a URL", "write, for example: http://localhost:8081");
         }
         return registry;
-    }
-
-    static int column(Value key, Plan plan) {
-        List<String> names = plan.select().stream().map(Plan.Selected::name).toList();
-        String name = key.text();
-        return names.contains(name)
-                ? names.indexOf(name)
-                : IntStream.range(0, names.size())
-                        .filter(position -> names.get(position).equalsIgnoreCase(name))
-                        .findFirst()
-                        .orElseThrow(() -> key.isNot(
-                                "a column of the result",
-                                Spelling.suggest(key.scalar().getValue(), names, "write one of")));
     }
 }

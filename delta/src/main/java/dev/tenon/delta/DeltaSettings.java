@@ -1,7 +1,8 @@
-package dev.tenon.sql;
+package dev.tenon.delta;
 
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Setting;
 import dev.tenon.join.spec.To;
 import dev.tenon.join.value.Timestamps;
 import dev.tenon.join.value.Type;
@@ -14,64 +15,54 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** {@code delta: {path: lake/orders}}. */
-final class DeltaKind implements FromReader, ToReader {
+/** Reads the connector's keys in a pipeline file. */
+final class DeltaSettings {
     private static final Duration DEFAULT_COMMIT_EVERY = Duration.ofSeconds(10);
     private static final Pattern URL = Pattern.compile("[a-zA-Z][\\w+.-]+:/.*");
     private static final Pattern COLUMN_NAME = Pattern.compile("[^ ,;{}()\\n\\t=]+");
 
-    @Override
-    public From from(Value value) {
-        Mapping settings =
+    private DeltaSettings() {}
+
+    static From from(Setting value) {
+        Setting.Keys settings =
                 value.mapping().allow("path", "starting-version", "starting-timestamp", "skip-change-commits");
-        Optional<Value> version = settings.optional("starting-version");
-        Optional<Value> time = settings.optional("starting-timestamp");
+        Optional<? extends Setting> version = settings.optional("starting-version");
+        Optional<? extends Setting> time = settings.optional("starting-timestamp");
         if (version.isPresent() && time.isPresent()) {
             throw time.get()
-                    .errorAtKey(
-                            ErrorCode.BAD_VALUE,
-                            "starting-version and starting-timestamp both say where to begin",
-                            "remove one");
+                    .errorAtKey("starting-version and starting-timestamp both say where to begin", "remove one");
         }
-        return new From.Delta(
+        return new DeltaFrom(
                 path(settings),
                 version.stream()
                         .mapToLong(given -> given.wholeNumber(0, 900_000_000))
                         .findFirst(),
-                time.stream().mapToLong(DeltaKind::micros).findFirst(),
-                settings.optional("skip-change-commits").map(Value::flag).orElse(false));
+                time.stream().mapToLong(DeltaSettings::micros).findFirst(),
+                settings.optional("skip-change-commits").map(Setting::flag).orElse(false));
     }
 
-    /** A commit is dated a moment before it can be seen. */
-    @Override
-    public Duration tableWatermark() {
-        return Duration.ofSeconds(1);
-    }
-
-    @Override
-    public To to(Value value, Plan plan) {
-        Mapping settings = value.mapping().allow("path", "partition-by", "commit-every");
+    static To to(Setting value, Plan plan) {
+        Setting.Keys settings = value.mapping().allow("path", "partition-by", "commit-every");
         checkNames(value, plan);
-        return new To.Delta(
+        return new DeltaTo(
                 path(settings),
                 settings.optional("partition-by")
                         .map(columns -> partitions(columns, plan))
                         .orElse(List.of()),
-                settings.optional("commit-every").map(Value::duration).orElse(DEFAULT_COMMIT_EVERY));
+                settings.optional("commit-every").map(Setting::duration).orElse(DEFAULT_COMMIT_EVERY));
     }
 
-    private static String path(Mapping settings) {
-        Value path = settings.required("path", "lake/orders");
+    private static String path(Setting.Keys settings) {
+        Setting path = settings.required("path", "lake/orders");
         if (URL.matcher(path.text()).matches()) {
             throw path.error(
-                    ErrorCode.UNSUPPORTED,
                     path.name() + " is a URL, but Tenon reaches Delta tables only as folders",
                     "write the path of a folder, on a local disk or a mounted volume");
         }
         return path.path();
     }
 
-    private static long micros(Value value) {
+    private static long micros(Setting value) {
         Long micros = Timestamps.parse(value.text().strip(), ZoneOffset.UTC);
         if (micros == null) {
             throw value.isNot("a time", "write, for example: 2025-03-01T00:00:00Z");
@@ -79,20 +70,19 @@ final class DeltaKind implements FromReader, ToReader {
         return micros;
     }
 
-    private static void checkNames(Value place, Plan plan) {
+    private static void checkNames(Setting place, Plan plan) {
         Set<String> seen = new HashSet<>();
         for (Plan.Selected column : plan.select()) {
             if (!COLUMN_NAME.matcher(column.name()).matches()
                     || !seen.add(column.name().toLowerCase(Locale.ROOT))) {
                 throw place.errorAtKey(
-                        ErrorCode.BAD_VALUE,
                         "a Delta table cannot have the result's column \"%s\"".formatted(column.name()),
                         "name it with AS: without spaces or any of ,;{}()= and unlike the others in more than case");
             }
         }
     }
 
-    private static List<String> partitions(Value value, Plan plan) {
+    private static List<String> partitions(Setting value, Plan plan) {
         List<String> names = value.list().stream()
                 .map(item -> partition(item, plan))
                 .distinct()
@@ -105,8 +95,8 @@ final class DeltaKind implements FromReader, ToReader {
     }
 
     /** A partition's value is text in the log, which readers agree on for these types alone. */
-    private static String partition(Value item, Plan plan) {
-        Plan.Selected column = plan.select().get(KafkaKind.column(item, plan));
+    private static String partition(Setting item, Plan plan) {
+        Plan.Selected column = plan.select().get(item.resultColumn(plan));
         Type type = column.expr().type();
         if (!Set.of(Type.STRING, Type.LONG, Type.DATE, Type.BOOLEAN).contains(type)) {
             throw item.error(

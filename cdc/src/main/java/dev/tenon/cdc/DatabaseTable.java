@@ -1,0 +1,84 @@
+package dev.tenon.cdc;
+
+import dev.tenon.join.spec.CatalogTable;
+import dev.tenon.join.spec.SourceKind;
+import dev.tenon.join.spec.TableShape;
+import java.time.Duration;
+import java.util.Map;
+
+/**
+ * A table of a database, read by change data capture.
+ *
+ * @param schema in MySQL, the database that holds the table
+ * @param options for Debezium
+ * @param skipsChanges whether a source passes over updates and deletes
+ * @param slotMayFillDisk whether a replication slot is made although the server does not bound the log that it keeps
+ */
+public record DatabaseTable(
+        DatabaseAddress address,
+        String schema,
+        String table,
+        Map<String, String> options,
+        boolean skipsChanges,
+        boolean slotMayFillDisk)
+        implements CatalogTable {
+    public DatabaseTable(DatabaseAddress address, String schema, String table, Map<String, String> options) {
+        this(address, schema, table, options, false, false);
+    }
+
+    @Override
+    public String qualifiedName() {
+        return schema + "." + table;
+    }
+
+    /** Whether another of the same database names this table. */
+    public boolean isSameTable(DatabaseTable other) {
+        return table.equals(other.table) && schema.equals(other.schema);
+    }
+
+    /** For use in SQL. */
+    public String quotedName() {
+        return address.quote(schema) + "." + address.quote(table);
+    }
+
+    @Override
+    public String connector() {
+        return address.isPostgres() ? "postgres" : "mysql";
+    }
+
+    @Override
+    public SourceKind kind() {
+        return SourceKind.DATABASE;
+    }
+
+    @Override
+    public String description() {
+        return "the table " + qualifiedName();
+    }
+
+    @Override
+    public String identity() {
+        return address.database() + "/" + qualifiedName();
+    }
+
+    @Override
+    public Duration tableWatermark() {
+        return Duration.ofSeconds(address.isPostgres() ? 1 : 5);
+    }
+
+    @Override
+    public TableShape shape() {
+        return Databases.load().shape(this);
+    }
+
+    @Override
+    public String addKeyStatement(String column) {
+        return "ALTER TABLE %s ADD PRIMARY KEY (%s);".formatted(quotedName(), address.quote(column));
+    }
+
+    /** Leaves out the options, which may hold secrets. */
+    @Override
+    public String toString() {
+        return qualifiedName() + " in " + address;
+    }
+}

@@ -1,0 +1,76 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.join.plan.Plan;
+import dev.tenon.join.spec.Setting;
+import dev.tenon.join.spec.SideSink;
+import dev.tenon.join.spec.To;
+import java.util.List;
+import java.util.OptionalInt;
+
+/**
+ * A topic that takes output, and two beside it for late and rejected rows.
+ *
+ * @param type the CloudEvents type of a result
+ */
+public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn, String type) implements To {
+    static final String DEFAULT_TYPE = "dev.tenon.result";
+
+    public String lateTopic() {
+        return topic + ".late";
+    }
+
+    public String rejectedTopic() {
+        return topic + ".rejected";
+    }
+
+    /** Only a pipeline with expectations needs it. */
+    public String expectationTopic() {
+        return topic + ".expectation";
+    }
+
+    public List<String> topics() {
+        return List.of(topic, lateTopic(), rejectedTopic());
+    }
+
+    @Override
+    public String connector() {
+        return "kafka";
+    }
+
+    @Override
+    public String description(Plan plan) {
+        return "the topic " + topic
+                + (keyColumn.isPresent()
+                        ? ", keyed by "
+                                + plan.select().get(keyColumn.getAsInt()).name()
+                        : "");
+    }
+
+    @Override
+    public boolean takesEvents() {
+        return true;
+    }
+
+    @Override
+    public boolean canExpireRows() {
+        return true;
+    }
+
+    @Override
+    public String placeKey() {
+        return "topic";
+    }
+
+    @Override
+    public boolean sharesPlaceWith(To other) {
+        return other instanceof KafkaTo to && cluster.sharesBrokerWith(to.cluster) && topic.equals(to.topic);
+    }
+
+    @Override
+    public To forSide(SideSink.Role role, Setting setting) {
+        if (keyColumn.isPresent()) {
+            throw setting.error(setting.name() + " has a key, which only results have", "remove it");
+        }
+        return type.equals(DEFAULT_TYPE) ? new KafkaTo(cluster, topic, keyColumn, "dev.tenon." + role.key()) : this;
+    }
+}

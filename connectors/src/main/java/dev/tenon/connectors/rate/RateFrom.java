@@ -1,0 +1,31 @@
+package dev.tenon.connectors.rate;
+
+import dev.tenon.join.spec.Column;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.SourceKind;
+import dev.tenon.join.value.Type;
+import java.util.List;
+import java.util.OptionalInt;
+
+/** A counter that keeps pace with the clock. */
+public record RateFrom(int rowsPerSecond) implements From {
+    @Override
+    public String connector() {
+        return "rate";
+    }
+
+    @Override
+    public SourceKind kind() {
+        return SourceKind.STREAM;
+    }
+
+    @Override
+    public List<Column> builtInColumns() {
+        return List.of(Column.of("value", Type.LONG), Column.of("timestamp", Type.TIMESTAMP));
+    }
+
+    @Override
+    public OptionalInt knownRowsPerSecond() {
+        return OptionalInt.of(rowsPerSecond);
+    }
+}

@@ -1,0 +1,24 @@
+package dev.tenon.state.timeline;
+
+import dev.tenon.join.spec.ConnectorSyntax;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Setting;
+import dev.tenon.join.spec.SourceKind;
+import dev.tenon.sql.Kinds;
+import java.util.Map;
+
+/** A source of some kind that nothing reads: the tests give the engine its inputs. */
+public record FakeFrom(SourceKind kind, String identity) implements From, ConnectorSyntax.OfSource {
+    /** Lets a pipeline file say {@code from: database}. */
+    static final Kinds KINDS = new Kinds(Map.of("database", () -> new FakeFrom(SourceKind.DATABASE, "shop/public.s")));
+
+    @Override
+    public String connector() {
+        return "fake";
+    }
+
+    @Override
+    public From parseFrom(Setting settings) {
+        return this;
+    }
+}
