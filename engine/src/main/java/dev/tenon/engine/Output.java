@@ -2,6 +2,9 @@ package dev.tenon.engine;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.tenon.engine.encode.OutputData;
+import dev.tenon.engine.encode.OutputJson;
+import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.join.step.Trace;
 import java.util.HexFormat;
 import java.util.OptionalLong;
@@ -12,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param digest derived from the rows that a result joins, or from the input that is reported
  * @param timeMicros a result's event time: that of the first relation that has one in this row
- * @param json the data, one JSON object in UTF-8
  * @param key the text of a result's key column, where the sink names one and it is not NULL
  * @param trace that of the event that caused it
  */
@@ -20,22 +22,28 @@ public record Output(
         Kind kind,
         long digest,
         OptionalLong timeMicros,
-        byte[] json,
+        OutputData data,
         byte @Nullable [] key,
         @Nullable Trace trace) {
     private static final int DIGITS = Long.SIZE / 4;
 
+    /** For output that is JSON already. */
     public Output(Kind kind, long digest, OptionalLong timeMicros, byte[] json) {
-        this(kind, digest, timeMicros, json, null, null);
+        this(kind, digest, timeMicros, new OutputJson(json), null, null);
     }
 
-    public Output(Kind kind, long digest, OptionalLong timeMicros, byte[] json, byte @Nullable [] key) {
-        this(kind, digest, timeMicros, json, key, null);
+    /** The report of a late or rejected input, or of a broken expectation. */
+    public static Output report(Kind kind, long digest, OutputRow row, @Nullable Trace trace) {
+        return new Output(kind, digest, OptionalLong.empty(), row, null, trace);
     }
 
-    /** The report of a late or rejected input. */
-    public static Output report(Kind kind, long digest, byte[] json, @Nullable Trace trace) {
-        return new Output(kind, digest, OptionalLong.empty(), json, null, trace);
+    public OutputRow row() {
+        return data.row();
+    }
+
+    /** The data as one JSON object in UTF-8, which is printed anew at each call. */
+    public byte[] json() {
+        return data.json();
     }
 
     /** Which output this belongs to. */

@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
-import java.io.BufferedOutputStream;
+import dev.tenon.engine.encode.Encoder;
+import dev.tenon.formats.csv.CsvEncoder;
+import dev.tenon.formats.json.JsonLinesEncoder;
+import dev.tenon.formats.table.TableEncoder;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -27,19 +30,14 @@ import org.jspecify.annotations.Nullable;
 public final class FileSink implements Sink, AutoCloseable {
     private static final int BUFFER_BYTES = 1 << 16;
 
-    /** Writes a page in some format. */
-    interface Pages {
-        void write(List<Output> outputs) throws IOException;
-    }
-
     private final String label;
-    private final Pages pages;
+    private final Encoder encoder;
     private final Closeable owned;
     private @Nullable FileError failure;
 
-    private FileSink(String label, Pages pages, Closeable owned) {
+    private FileSink(String label, Encoder encoder, Closeable owned) {
         this.label = label;
-        this.pages = pages;
+        this.encoder = encoder;
         this.owned = owned;
     }
 
@@ -49,17 +47,17 @@ public final class FileSink implements Sink, AutoCloseable {
      * @param label what messages call the stream, such as "standard output"
      */
     public static FileSink of(OutputStream out, String label) {
-        return borrowing(out, label, jsonLines(out));
+        return borrowing(out, label, new JsonLinesEncoder(out));
     }
 
     /** Like {@link #of}, but a table for each page. */
     public static FileSink tables(OutputStream out, String label, String title) {
-        return borrowing(out, label, new TablePages(out, title));
+        return borrowing(out, label, new TableEncoder(out, title));
     }
 
     /** Like {@link #of}, but CSV, whose header is written at once. */
     public static FileSink csv(OutputStream out, String label, List<String> names) {
-        CsvPages csv = new CsvPages(out, ',', false);
+        CsvEncoder csv = new CsvEncoder(out, ',', false);
         FileSink sink = borrowing(out, label, csv);
         try {
             csv.header(names);
@@ -69,9 +67,9 @@ public final class FileSink implements Sink, AutoCloseable {
         return sink;
     }
 
-    private static FileSink borrowing(OutputStream out, String label, Pages pages) {
-        Pages checked = outputs -> {
-            pages.write(outputs);
+    private static FileSink borrowing(OutputStream out, String label, Encoder encoder) {
+        Encoder checked = outputs -> {
+            encoder.write(outputs);
             if (out instanceof PrintStream quiet && quiet.checkError()) {
                 throw new IOException("it is closed or full");
             }
@@ -115,7 +113,7 @@ public final class FileSink implements Sink, AutoCloseable {
         OutputFormat format = OutputFormat.of(path);
         OutputFile file = new OutputFile(path, replaces);
         try {
-            boolean wasEmpty = file.begin((out, startsTheFile) -> pages(format, out, names, true));
+            boolean wasEmpty = file.begin((out, startsTheFile) -> encoder(format, out, names, true));
             if (!wasEmpty && format.isCsv() && !names.isEmpty()) {
                 checkHeader(path, file, names);
             }
@@ -123,15 +121,15 @@ public final class FileSink implements Sink, AutoCloseable {
             file.close();
             throw e;
         }
-        Pages pages = outputs -> file.append(
-                (out, startsTheFile) -> pages(format, out, names, startsTheFile).write(outputs));
-        return new FileSink(path, pages, file::close);
+        Encoder encoder = outputs -> file.append((out, startsTheFile) ->
+                encoder(format, out, names, startsTheFile).write(outputs));
+        return new FileSink(path, encoder, file::close);
     }
 
     /** Rows below another header would be read as other columns. */
     private static void checkHeader(String path, OutputFile file, List<String> names) throws IOException {
         ByteArrayOutputStream header = new ByteArrayOutputStream();
-        pages(OutputFormat.of(path), header, names, true);
+        encoder(OutputFormat.of(path), header, names, true);
         if (!file.startsWith(header.toByteArray())) {
             throw new FileError(
                     path,
@@ -148,36 +146,25 @@ public final class FileSink implements Sink, AutoCloseable {
                 file, replaces ? StandardOpenOption.TRUNCATE_EXISTING : StandardOpenOption.APPEND);
         boolean needsHeader = Files.size(file) == 0;
         OutputStream out = format.isGzipped() ? new GZIPOutputStream(stored, BUFFER_BYTES, true) : stored;
-        return new FileSink(path, pages(format, out, names, needsHeader), out);
+        return new FileSink(path, encoder(format, out, names, needsHeader), out);
     }
 
     /** Writes a CSV header at once, if it is needed and the names are known. */
-    private static Pages pages(OutputFormat format, OutputStream out, List<String> names, boolean needsHeader)
+    private static Encoder encoder(OutputFormat format, OutputStream out, List<String> names, boolean needsHeader)
             throws IOException {
         if (!format.isCsv()) {
-            return jsonLines(out);
+            return new JsonLinesEncoder(out);
         }
-        CsvPages csv = new CsvPages(out, format.separator(), !needsHeader);
+        CsvEncoder csv = new CsvEncoder(out, format.separator(), !needsHeader);
         csv.header(names);
         return csv;
-    }
-
-    private static Pages jsonLines(OutputStream out) {
-        OutputStream buffered = new BufferedOutputStream(out, BUFFER_BYTES);
-        return outputs -> {
-            for (Output output : outputs) {
-                buffered.write(output.json());
-                buffered.write('\n');
-            }
-            buffered.flush();
-        };
     }
 
     @Override
     public synchronized CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
         if (failure == null) {
             try {
-                pages.write(outputs);
+                encoder.write(outputs);
             } catch (FileError e) {
                 failure = e;
             } catch (IOException e) {

@@ -239,8 +239,7 @@ public final class KafkaSink implements Sink, AutoCloseable {
     private synchronized Client clientFor(List<Output> outputs) {
         int requestBytes = client == null ? USUAL_REQUEST_BYTES : client.requestBytes();
         for (Output output : outputs) {
-            long bytes =
-                    OVERHEAD_BYTES + (long) output.json().length + (output.key() == null ? 0 : output.key().length);
+            long bytes = OVERHEAD_BYTES + mostBytes(output) + (output.key() == null ? 0 : output.key().length);
             while (requestBytes < Math.min(bytes, Clients.PRODUCER_BYTES)) {
                 requestBytes *= 2;
             }
@@ -253,6 +252,11 @@ public final class KafkaSink implements Sink, AutoCloseable {
             client = new Client(Clients.producer(to.cluster(), batch, requestBytes), batch, requestBytes);
         }
         return client;
+    }
+
+    /** An escape makes six bytes of a character, so only a large output need be printed to know that it fits. */
+    private static long mostBytes(Output output) {
+        return output.data().size() < USUAL_REQUEST_BYTES / 16 ? 0 : output.json().length;
     }
 
     private synchronized void forget(Client old) {

@@ -7,7 +7,8 @@ import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
-import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.encode.OutputSchema;
 import dev.tenon.engine.run.Batches;
 import dev.tenon.engine.run.Merge;
 import dev.tenon.join.spec.Source;
@@ -26,7 +27,8 @@ public final class RateReader implements Batches {
     private final int perSecond;
     private final Clock clock;
     private final SourceDecoder decoder;
-    private final JsonRows json = new JsonRows(List.of("value", "timestamp"), List.of(Type.LONG, Type.TIMESTAMP));
+    private final OutputSchema schema =
+            new OutputSchema(List.of("value", "timestamp"), List.of(Type.LONG, Type.TIMESTAMP));
     private long firstValue;
     private long startMicros;
     private long made;
@@ -56,7 +58,7 @@ public final class RateReader implements Batches {
             long value = firstValue + made;
             rows.add(decoder.decode(
                     new Origin.Offset(LANE, value),
-                    json.encode(new Object[] {value, nextMicros()}),
+                    new OutputRow(schema, new Object[] {value, nextMicros()}).json(),
                     FeedDecoder.NO_ATTRIBUTES));
         }
         return rows;

@@ -8,7 +8,8 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.SourceDecoder;
-import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.encode.OutputSchema;
 import dev.tenon.engine.run.Batches;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Timestamps;
@@ -41,7 +42,8 @@ public final class SocketReader implements Batches {
     private final Consumer<String> warn;
     private final SourceDecoder decoder;
     private final int maxLineBytes;
-    private final JsonRows json = new JsonRows(List.of("value", "timestamp"), List.of(Type.STRING, Type.TIMESTAMP));
+    private final OutputSchema schema =
+            new OutputSchema(List.of("value", "timestamp"), List.of(Type.STRING, Type.TIMESTAMP));
     /** A socket has no positions, so its lines are told apart as events are, from those of other processes too. */
     private final String reader = UUID.randomUUID().toString();
 
@@ -147,7 +149,8 @@ public final class SocketReader implements Batches {
         try {
             String value = encoding.newDecoder().decode(ByteBuffer.wrap(text)).toString();
             if (!server.isJson()) {
-                rows.add(decoder.decode(origin(), json.encode(new Object[] {value, arrivalMicros}), attributes));
+                rows.add(decoder.decode(
+                        origin(), new OutputRow(schema, new Object[] {value, arrivalMicros}).json(), attributes));
             } else if (!value.isBlank()) {
                 rows.add(decoder.decode(origin(), value.getBytes(UTF_8), attributes));
             }

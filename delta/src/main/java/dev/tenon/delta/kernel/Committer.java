@@ -26,9 +26,9 @@ import org.jspecify.annotations.Nullable;
  * last page in it; a page up to that is a repeat. Any number of processes may do this at once.
  */
 final class Committer {
-    /** Rows are sorted into partitions in memory, so many bytes of their text at a time. */
+    /** Rows are sorted into partitions in memory, so many bytes of their staged pages at a time. */
     private static final long SORTED_BYTES =
-            Math.min(64L << 20, Runtime.getRuntime().maxMemory() / 32);
+            Math.min(32L << 20, Runtime.getRuntime().maxMemory() / 64);
 
     private final Folder table;
     private final Staging staging;
@@ -135,7 +135,7 @@ final class Committer {
         try {
             Staging.Results results = Staging.read(page);
             List<@Nullable Object[]> converted = new ArrayList<>(results.rows().size());
-            results.rows().forEach(json -> converted.add(values.of(json, results.jsonColumns(), results.rounding())));
+            results.rows().forEach(row -> converted.add(values.of(row, results.jsonColumns(), results.rounding())));
             rows += converted.size();
             return converted;
         } catch (ResultRows.Misfit misfit) {

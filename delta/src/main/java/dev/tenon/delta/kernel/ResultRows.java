@@ -3,9 +3,9 @@ package dev.tenon.delta.kernel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
+import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.join.value.Timestamps;
+import dev.tenon.join.value.Type;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.ColumnVector;
 import io.delta.kernel.data.FilteredColumnarBatch;
@@ -23,8 +23,6 @@ import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.types.TimestampType;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.ZoneOffset;
@@ -63,28 +61,20 @@ final class ResultRows {
 
     /** @param jsonColumns those whose values are kept as JSON text */
     @Nullable
-    Object[] of(byte[] json, Set<String> jsonColumns) {
-        return of(json, jsonColumns, RoundingMode.UNNECESSARY);
-    }
-
-    @Nullable
-    Object[] of(byte[] json, Set<String> jsonColumns, RoundingMode rounding) {
+    Object[] of(OutputRow row, Set<String> jsonColumns, RoundingMode rounding) {
         @Nullable Object[] values = new Object[fields.size()];
-        try (JsonParser parser = RowJson.JSON.createParser(json)) {
-            parser.nextToken();
-            for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-                Integer position = positions.get(name);
-                if (position == null) {
-                    throw new Misfit("the table has no column " + name);
-                }
-                if (parser.nextToken() != JsonToken.VALUE_NULL) {
-                    values[position] = jsonColumns.contains(name)
-                            ? jsonText(parser, json)
-                            : value(fields.get(position), parser.getText(), rounding);
-                }
+        for (int column = 0; column < row.values().length; column++) {
+            String name = row.schema().names().get(column);
+            Integer position = positions.get(name);
+            if (position == null) {
+                throw new Misfit("the table has no column " + name);
             }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            Object value = row.values()[column];
+            if (value != null && !(row.schema().type(column) == Type.JSON && value.equals("null"))) {
+                values[position] = jsonColumns.contains(name)
+                        ? row.json(column)
+                        : value(fields.get(position), row, column, rounding);
+            }
         }
         for (int i = 0; i < values.length; i++) {
             if (values[i] instanceof String text
@@ -110,20 +100,16 @@ final class ResultRows {
         return text.isEmpty() ? null : text;
     }
 
-    private static String jsonText(JsonParser parser, byte[] json) throws IOException {
-        if (!parser.currentToken().isStructStart() && parser.currentToken() != JsonToken.VALUE_STRING) {
-            return parser.getText();
-        }
-        int start = (int) parser.currentTokenLocation().getByteOffset();
-        parser.skipChildren().finishToken();
-        return new String(json, start, (int) parser.currentLocation().getByteOffset() - start, UTF_8);
-    }
-
-    private static Object value(StructField field, String text, RoundingMode rounding) {
+    private static Object value(StructField field, OutputRow row, int column, RoundingMode rounding) {
         DataType type = field.getDataType();
         Object value;
         try {
-            value = parse(type, text, rounding);
+            // A result that waited through an edit of the query, or was stored as JSON, may be of another type.
+            value = ResultSchema.fits(row.schema().type(column), type)
+                            && row.schema().type(column) != Type.JSON
+                    ? requireNonNull(row.values()[column])
+                    : parse(type, requireNonNull(row.text(column)));
+            value = narrowed(type, value, rounding);
         } catch (NumberFormatException outOfRange) {
             value = null;
         } catch (ArithmeticException needsRounding) {
@@ -136,23 +122,36 @@ final class ResultRows {
         return value;
     }
 
-    private static @Nullable Object parse(DataType type, String text, RoundingMode rounding) {
+    /** Null if the value is too large for the column. */
+    private static @Nullable Object narrowed(DataType type, @Nullable Object value, RoundingMode rounding) {
+        if (type instanceof DecimalType decimal && value instanceof BigDecimal exact) {
+            BigDecimal number = exact.setScale(decimal.getScale(), rounding);
+            return number.precision() <= decimal.getPrecision() ? number : null;
+        } else if (value instanceof Long number) {
+            if ((type instanceof TimestampType && !Timestamps.inRange(number))
+                    || (type instanceof DateType && !Timestamps.dateInRange(number))) {
+                return null;
+            }
+            if (type instanceof IntegerType || type instanceof DateType) {
+                return number.intValue() == number ? Integer.valueOf(number.intValue()) : null;
+            }
+        }
+        return value;
+    }
+
+    private static @Nullable Object parse(DataType type, String text) {
         if (type instanceof StringType) {
             return text;
-        } else if (type instanceof LongType) {
+        } else if (type instanceof LongType || type instanceof IntegerType) {
             return Long.valueOf(text);
         } else if (type instanceof TimestampType) {
             return Timestamps.parse(text, ZoneOffset.UTC);
-        } else if (type instanceof DecimalType decimal) {
-            BigDecimal number = new BigDecimal(text).setScale(decimal.getScale(), rounding);
-            return number.precision() <= decimal.getPrecision() ? number : null;
+        } else if (type instanceof DecimalType) {
+            return new BigDecimal(text);
         } else if (type instanceof DoubleType) {
             return Double.valueOf(text);
-        } else if (type instanceof IntegerType) {
-            return Integer.valueOf(text);
         } else if (type instanceof DateType) {
-            Long days = Timestamps.parseDate(text);
-            return days == null ? null : Integer.valueOf(days.intValue());
+            return Timestamps.parseDate(text);
         }
         return type instanceof BooleanType ? Boolean.valueOf(text) : null;
     }

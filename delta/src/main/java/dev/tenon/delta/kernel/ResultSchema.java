@@ -119,7 +119,7 @@ final class ResultSchema {
         return problems;
     }
 
-    private static boolean fits(Type type, DataType column) {
+    static boolean fits(Type type, DataType column) {
         return column.equivalent(typeOf(type))
                 || (type == Type.DECIMAL && column instanceof DecimalType)
                 || (type == Type.LONG && column instanceof IntegerType);

@@ -3,6 +3,10 @@ package dev.tenon.delta.kernel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.delta.DeltaError;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.encode.OutputJson;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.format.PageCodec;
 import java.io.IOException;
 import java.math.RoundingMode;
 import java.nio.file.Files;
@@ -21,12 +25,13 @@ import java.util.regex.Pattern;
 
 /**
  * Results that wait for a commit: a file for each page of an outbox, in a folder of the table that its readers pass over.
- * A file's first line has the format's version and the names of the JSON columns; each further line is a result.
+ * A file's first line has the format's version and the names of the JSON columns; the results follow as a page of the outbox. Earlier formats have a line of JSON for each result.
  */
 final class Staging {
     static final String FOLDER = "_tenon";
 
-    private static final String FORMAT = "2";
+    private static final String FORMAT = "3";
+    private static final String JSON_FORMAT = "2";
     /** The releases that wrote this format accepted a decimal with more places than its column has, to be rounded. */
     private static final String ROUNDED_FORMAT = "1";
 
@@ -37,11 +42,7 @@ final class Staging {
     record Page(long outbox, long sequence, Path file, long bytes, long stagedMillis) {}
 
     /** A page's contents. */
-    record Results(Set<String> jsonColumns, List<byte[]> rows, RoundingMode rounding) {
-        Results(Set<String> jsonColumns, List<byte[]> rows) {
-            this(jsonColumns, rows, RoundingMode.UNNECESSARY);
-        }
-    }
+    record Results(Set<String> jsonColumns, List<OutputRow> rows, RoundingMode rounding) {}
 
     private final Path folder;
     private final String pipeline;
@@ -68,14 +69,11 @@ final class Staging {
     }
 
     /** A page that is staged again replaces itself. */
-    void put(long outbox, long sequence, Results results) throws IOException {
+    void put(long outbox, long sequence, Set<String> jsonColumns, List<Output> results) throws IOException {
         try (Durable.Draft draft =
                 Durable.draft(folder.resolve(HexFormat.of().toHexDigits(outbox) + "-" + sequence + ".staged"))) {
-            draft.out().write((FORMAT + " " + String.join(" ", results.jsonColumns()) + "\n").getBytes(UTF_8));
-            for (byte[] row : results.rows()) {
-                draft.out().write(row);
-                draft.out().write('\n');
-            }
+            draft.out().write((FORMAT + " " + String.join(" ", jsonColumns) + "\n").getBytes(UTF_8));
+            draft.out().write(PageCodec.encode(results));
             draft.publish(true);
         }
     }
@@ -110,22 +108,34 @@ final class Staging {
 
     static Results read(Page page) throws IOException {
         byte[] bytes = Files.readAllBytes(page.file());
-        List<byte[]> lines = new ArrayList<>();
-        for (int start = 0, end = 0; end < bytes.length; end++) {
-            if (bytes[end] == '\n') {
-                lines.add(Arrays.copyOfRange(bytes, start, end));
-                start = end + 1;
+        int end = lineEnd(bytes, 0);
+        List<String> header = List.of(new String(bytes, 0, end, UTF_8).split(" ", -1));
+        String format = end == bytes.length ? "" : header.get(0);
+        List<OutputRow> rows = new ArrayList<>();
+        switch (format) {
+            case FORMAT ->
+                PageCodec.decode(Arrays.copyOfRange(bytes, end + 1, bytes.length))
+                        .forEach(output -> rows.add(output.row()));
+            case JSON_FORMAT, ROUNDED_FORMAT -> {
+                for (int start = end + 1; (end = lineEnd(bytes, start)) < bytes.length; start = end + 1) {
+                    rows.add(new OutputJson(Arrays.copyOfRange(bytes, start, end)).row());
+                }
             }
-        }
-        List<String> header = List.of((lines.isEmpty() ? "" : new String(lines.remove(0), UTF_8)).split(" ", -1));
-        boolean isRounded = header.get(0).equals(ROUNDED_FORMAT);
-        if (!isRounded && !header.get(0).equals(FORMAT)) {
-            throw new DeltaError(page.file() + " is damaged, or was written by a later Tenon; run that version");
+            default ->
+                throw new DeltaError(page.file() + " is damaged, or was written by a later Tenon; run that version");
         }
         return new Results(
                 Set.copyOf(header.subList(1, header.size())),
-                lines,
-                isRounded ? RoundingMode.HALF_UP : RoundingMode.UNNECESSARY);
+                rows,
+                format.equals(ROUNDED_FORMAT) ? RoundingMode.HALF_UP : RoundingMode.UNNECESSARY);
+    }
+
+    private static int lineEnd(byte[] bytes, int start) {
+        int end = start;
+        while (end < bytes.length && bytes[end] != '\n') {
+            end++;
+        }
+        return end;
     }
 
     static void delete(List<Page> pages) throws IOException {

@@ -5,6 +5,7 @@ import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import java.io.IOException;
+import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -78,20 +79,20 @@ final class StagingSink implements DeltaTables.TableSink {
     }
 
     private Delivery stage(long outbox, long sequence, List<Output> outputs) throws IOException {
-        List<byte[]> rows = new ArrayList<>();
+        List<Output> rows = new ArrayList<>();
         List<Output> refused = new ArrayList<>();
         String problem = "";
         for (Output output : outputs) {
             try {
-                values.of(output.json(), jsonColumns);
-                rows.add(output.json());
+                values.of(output.row(), jsonColumns, RoundingMode.UNNECESSARY);
+                rows.add(output);
             } catch (ResultRows.Misfit misfit) {
                 refused.add(output);
                 problem = "%s cannot hold a result: %s".formatted(table.path(), misfit.getMessage());
             }
         }
         if (!rows.isEmpty()) {
-            staging.put(outbox, sequence, new Staging.Results(jsonColumns, rows));
+            staging.put(outbox, sequence, jsonColumns, rows);
         }
         if (!refused.isEmpty() && !hasRefused.getAndSet(true)) {
             warn.accept(problem + "\n  such results are set aside; change the query, or the column");

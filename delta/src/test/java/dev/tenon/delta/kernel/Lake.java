@@ -2,6 +2,7 @@ package dev.tenon.delta.kernel;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.engine.encode.OutputJson;
 import io.delta.kernel.Operation;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.Row;
@@ -12,6 +13,7 @@ import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.types.TimestampType;
 import java.io.IOException;
+import java.math.RoundingMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -121,7 +123,10 @@ final class Lake {
             ResultRows values = new ResultRows(snapshot);
             TableWriter writer = new TableWriter(folder);
             Map<List<Object>, List<Object[]>> partitions = rows.stream()
-                    .map(row -> values.of(row.replace('\'', '"').getBytes(UTF_8), Set.of()))
+                    .map(row -> values.of(
+                            new OutputJson(row.replace('\'', '"').getBytes(UTF_8)).row(),
+                            Set.of(),
+                            RoundingMode.UNNECESSARY))
                     .collect(Collectors.groupingBy(values::partitionOf));
             for (var partition : partitions.entrySet()) {
                 writer.append(

@@ -4,6 +4,9 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.decode.JsonValues;
+import dev.tenon.engine.encode.OutputJson;
+import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.value.Timestamps;
 import dev.tenon.join.value.Type;
@@ -43,7 +46,7 @@ public final class ArchiveCodec {
 
     public static byte[] encode(Archived record) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
-        try (JsonGenerator out = JsonFields.writer(bytes)) {
+        try (JsonGenerator out = JsonValues.UNLIMITED.createGenerator(bytes)) {
             out.writeStartObject();
             json(out, "format", FORMAT);
             text(out, "source", record.source());
@@ -76,15 +79,15 @@ public final class ArchiveCodec {
     /** Empty for what is no record, such as a line that a crash cut short. */
     public static Optional<Archived> decode(byte[] json) {
         try {
-            JsonFields fields = JsonFields.of(json);
-            if (!fields.required("format").equals(FORMAT)) {
+            OutputRow fields = new OutputJson(json).row();
+            if (!required(fields, "format").equals(FORMAT)) {
                 throw new Refusal(Refusal.Reason.STOPPED, "the archive was written by a later Tenon; run that version");
             }
             return Optional.of(new Archived(
-                    fields.required("source"),
+                    required(fields, "source"),
                     origin(fields),
                     time(fields.text("arrived")).orElseThrow(IllegalArgumentException::new),
-                    Archived.Verdict.valueOf(fields.required("verdict").toUpperCase(Locale.ROOT)),
+                    Archived.Verdict.valueOf(required(fields, "verdict").toUpperCase(Locale.ROOT)),
                     time(fields.text("time")),
                     time(fields.text("watermark")),
                     fields.text("reason"),
@@ -96,16 +99,24 @@ public final class ArchiveCodec {
         }
     }
 
-    private static Origin origin(JsonFields fields) {
+    private static Origin origin(OutputRow fields) {
         if (fields.text("offset") == null) {
-            return new Origin.Event(fields.required("sender"), fields.required("id"));
+            return new Origin.Event(required(fields, "sender"), required(fields, "id"));
         }
         boolean isFile = fields.text("file") != null;
         String sender = fields.text("sender");
         return new Origin.Offset(
-                new Lane(fields.required(isFile ? "file" : "partition"), isFile),
-                Long.parseLong(fields.required("offset")),
-                sender == null ? null : new Origin.Event(sender, fields.required("id")));
+                new Lane(required(fields, isFile ? "file" : "partition"), isFile),
+                Long.parseLong(required(fields, "offset")),
+                sender == null ? null : new Origin.Event(sender, required(fields, "id")));
+    }
+
+    static String required(OutputRow fields, String name) {
+        String text = fields.text(name);
+        if (text == null) {
+            throw new IllegalArgumentException("no " + name);
+        }
+        return text;
     }
 
     private static OptionalLong time(@Nullable String text) {

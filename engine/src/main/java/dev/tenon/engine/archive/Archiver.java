@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.encode.OutputJson;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.encode.OutputSchema;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.step.Digests;
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Archiver {
     private static final long SALT = Digests.of("archive");
 
-    private final Map<String, JsonRows> encoders = new HashMap<>();
+    private final Map<String, OutputSchema> schemas = new HashMap<>();
 
     /** The record as an output, whose id is not that of the same input's late or rejected report. */
     public static Output output(Archived record, long inputDigest) {
@@ -35,8 +37,9 @@ public final class Archiver {
                 Output.Kind.ARCHIVED,
                 Digests.combine(SALT, digest),
                 OptionalLong.empty(),
-                json,
-                isChange ? record.source().getBytes(UTF_8) : null);
+                new OutputJson(json),
+                isChange ? record.source().getBytes(UTF_8) : null,
+                null);
     }
 
     /** A row, a change, or something unreadable, with no verdict against it but that of its decoder. */
@@ -92,25 +95,17 @@ public final class Archiver {
 
     private String json(Feed feed, @Nullable Object[] values) {
         List<Column> columns = feed.schema().columns();
-        JsonRows encoder = encoders.computeIfAbsent(feed.name(), unused -> encoder(columns));
         if (!Arrays.asList(values).contains(TableChange.Unavailable.VALUE)) {
-            return new String(encoder.encode(values), UTF_8);
+            OutputSchema schema = schemas.computeIfAbsent(feed.name(), unused -> OutputSchema.of(columns));
+            return new String(new OutputRow(schema, values).json(), UTF_8);
         }
         int[] given = IntStream.range(0, values.length)
                 .filter(position -> values[position] != TableChange.Unavailable.VALUE)
                 .toArray();
-        return new String(
-                encoder(IntStream.of(given).mapToObj(columns::get).toList())
-                        .encode(IntStream.of(given)
-                                .mapToObj(position -> values[position])
-                                .toArray()),
-                UTF_8);
-    }
-
-    private static JsonRows encoder(List<Column> columns) {
-        return new JsonRows(
-                columns.stream().map(Column::name).toList(),
-                columns.stream().map(Column::type).toList());
+        OutputRow partial = new OutputRow(
+                OutputSchema.of(IntStream.of(given).mapToObj(columns::get).toList()),
+                IntStream.of(given).mapToObj(position -> values[position]).toArray());
+        return new String(partial.json(), UTF_8);
     }
 
     private static @Nullable String text(byte @Nullable [] raw) {

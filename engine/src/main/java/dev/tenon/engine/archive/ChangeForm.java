@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.encode.OutputJson;
+import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.join.table.ChangeSource;
 import dev.tenon.join.table.LogPosition;
 import dev.tenon.join.table.TableChange;
@@ -72,11 +74,11 @@ final class ChangeForm {
 
     /** A change that has no time took effect when it arrived. */
     static TableChange read(Archived record, Rows rows) throws BadRow {
-        JsonFields change = fields(record);
+        OutputRow change = fields(record);
         OptionalLong time = record.timeMicros();
         OptionalLong effective = OptionalLong.of(time.orElse(record.arrivedMicros()));
         String row = String.valueOf(record.row());
-        String op = change.required("op");
+        String op = ArchiveCodec.required(change, "op");
         if (change.text("position") != null) {
             return OldChangeForm.read(record, change, rows);
         }
@@ -101,19 +103,21 @@ final class ChangeForm {
             case "heartbeat" -> new TableChange.Heartbeat(effective.getAsLong());
             case "begin" ->
                 new TableChange.LoadBegins(
-                        Long.parseLong(change.required("id")), effective, change.text("replacesPast") != null);
-            case "end" -> new TableChange.LoadEnds(Long.parseLong(change.required("id")));
+                        Long.parseLong(ArchiveCodec.required(change, "id")),
+                        effective,
+                        change.text("replacesPast") != null);
+            case "end" -> new TableChange.LoadEnds(Long.parseLong(ArchiveCodec.required(change, "id")));
             case "complete" -> new TableChange.SnapshotComplete();
             case "ready" -> TableChange.LoadEnds.ANY;
             default -> new TableChange.Nothing();
         };
     }
 
-    static JsonFields fields(Archived record) {
-        return JsonFields.of(requireNonNull(record.change()).getBytes(UTF_8));
+    static OutputRow fields(Archived record) {
+        return new OutputJson(requireNonNull(record.change()).getBytes(UTF_8)).row();
     }
 
-    static TableChange withBefore(TableChange.Upsert upsert, JsonFields change, Rows rows) throws BadRow {
+    static TableChange withBefore(TableChange.Upsert upsert, OutputRow change, Rows rows) throws BadRow {
         String before = change.text("before");
         return before == null
                 ? upsert
@@ -150,7 +154,7 @@ final class ChangeForm {
                 + number("readMicros", source.readTime());
     }
 
-    private static ChangeSource source(JsonFields change) {
+    private static ChangeSource source(OutputRow change) {
         String log = change.text("log");
         return new ChangeSource(
                 change.text("table"),
@@ -173,7 +177,7 @@ final class ChangeForm {
         return value.isPresent() ? ",\"" + name + "\":" + value.getAsLong() : "";
     }
 
-    static OptionalLong number(JsonFields change, String name) {
+    static OptionalLong number(OutputRow change, String name) {
         String text = change.text(name);
         return text == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(text));
     }

@@ -2,6 +2,7 @@ package dev.tenon.engine.archive;
 
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.join.table.ChangeSource;
 import dev.tenon.join.table.LogPosition;
 import dev.tenon.join.table.TableChange;
@@ -15,15 +16,15 @@ import org.jspecify.annotations.Nullable;
 final class OldChangeForm {
     private OldChangeForm() {}
 
-    static TableChange read(Archived record, JsonFields change, ChangeForm.Rows rows) throws BadRow {
+    static TableChange read(Archived record, OutputRow change, ChangeForm.Rows rows) throws BadRow {
         OptionalLong time = record.timeMicros();
         OptionalLong effective = OptionalLong.of(time.orElse(record.arrivedMicros()));
-        LogPosition position = ChangeForm.position(0, change.required("position"));
+        LogPosition position = ChangeForm.position(0, ArchiveCodec.required(change, "position"));
         Origin.Offset offset = record.offset();
         boolean isInLog = position.isKnown() && (offset == null || position.offset() != offset.offset());
         ChangeSource source = ChangeSource.at(isInLog ? position : LogPosition.UNKNOWN, time);
         String row = String.valueOf(record.row());
-        String op = change.required("op");
+        String op = ArchiveCodec.required(change, "op");
         if (op.equals("truncate")) {
             return truncate(position, source);
         } else if (op.equals("delete")) {

@@ -9,6 +9,7 @@ import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Encoding;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Schema;
@@ -86,7 +87,7 @@ public final class Restorer {
             return false;
         }
         try {
-            return !JsonFields.of(raw.getBytes(UTF_8)).names().isEmpty();
+            return !new OutputJson(raw.getBytes(UTF_8)).row().schema().names().isEmpty();
         } catch (IllegalArgumentException notJson) {
             return false;
         }
@@ -141,7 +142,7 @@ public final class Restorer {
             return IntStream.empty();
         }
         Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        names.addAll(JsonFields.of(row.getBytes(UTF_8)).names());
+        names.addAll(new OutputJson(row.getBytes(UTF_8)).row().schema().names());
         return IntStream.range(0, values.length)
                 .filter(position -> !names.contains(columns.get(position).name()));
     }

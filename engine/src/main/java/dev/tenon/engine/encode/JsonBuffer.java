@@ -3,12 +3,18 @@ package dev.tenon.engine.encode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.join.value.Timestamps;
+import dev.tenon.join.value.Type;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.HexFormat;
 
-/** A growing buffer of UTF-8 JSON text. Not thread-safe. */
-final class JsonBuffer {
+/**
+ * A growing buffer of UTF-8 JSON text. Not thread-safe. It prints times and decimals without making a string of each,
+ * which Jackson's generator cannot. Its escapes must not change, since some ids are digests of what it prints.
+ */
+public final class JsonBuffer {
     static final int MOST_BYTES_PER_CHAR = 6;
 
     /** The room that a large value has needed is not kept. */
@@ -21,17 +27,48 @@ final class JsonBuffer {
 
     private static final HexFormat HEX = HexFormat.of();
 
-    private byte[] bytes = new byte[256];
+    private byte[] bytes;
     private int size;
+
+    public JsonBuffer(int capacity) {
+        bytes = new byte[capacity];
+    }
+
+    public int size() {
+        return size;
+    }
+
+    /** Writes out what it holds, and is then empty. */
+    public void drainTo(OutputStream out) throws IOException {
+        out.write(bytes, 0, size);
+        clear();
+    }
 
     /** What has been written; the buffer is then empty. */
     byte[] take() {
         byte[] written = Arrays.copyOf(bytes, size);
+        clear();
+        return written;
+    }
+
+    private void clear() {
         size = 0;
         if (bytes.length > KEPT_BYTES) {
-            bytes = new byte[KEPT_BYTES];
+            bytes = new byte[0];
         }
-        return written;
+    }
+
+    /** NaN and the infinities, which JSON lacks, are strings. */
+    JsonBuffer value(Type type, Object value) {
+        return switch (type) {
+            case STRING -> string((String) value);
+            case LONG -> number((Long) value);
+            case DOUBLE -> Double.isFinite((Double) value) ? raw(value.toString()) : string(value.toString());
+            case DECIMAL -> decimal((BigDecimal) value);
+            case BOOLEAN, JSON -> raw(value.toString());
+            case TIMESTAMP -> timestamp((Long) value);
+            case DATE -> date((Long) value);
+        };
     }
 
     /** The bytes that {@link #string} writes between the quotes. */
@@ -50,7 +87,7 @@ final class JsonBuffer {
         return bytes;
     }
 
-    JsonBuffer raw(char ascii) {
+    public JsonBuffer raw(char ascii) {
         reserve(1);
         bytes[size++] = (byte) ascii;
         return this;
@@ -67,12 +104,12 @@ final class JsonBuffer {
         return raw(json.getBytes(UTF_8));
     }
 
-    JsonBuffer number(long value) {
+    private JsonBuffer number(long value) {
         return value == Long.MIN_VALUE ? raw(Long.toString(value)) : scaled(value, 0);
     }
 
     /** The exact digits, with no exponent. */
-    JsonBuffer decimal(BigDecimal value) {
+    private JsonBuffer decimal(BigDecimal value) {
         int scale = value.scale();
         if (scale < 0 || scale >= LONG_DIGITS || value.precision() >= LONG_DIGITS) {
             return raw(value.toPlainString());
@@ -106,13 +143,13 @@ final class JsonBuffer {
         return this;
     }
 
-    JsonBuffer timestamp(long micros) {
+    private JsonBuffer timestamp(long micros) {
         raw('"').reserve(Timestamps.MAX_PRINTED_BYTES);
         size = Timestamps.print(micros, bytes, size);
         return raw('"');
     }
 
-    JsonBuffer date(long days) {
+    private JsonBuffer date(long days) {
         raw('"').reserve(Timestamps.MAX_PRINTED_BYTES);
         size = Timestamps.printDate(days, bytes, size);
         return raw('"');

@@ -1,13 +1,12 @@
 package dev.tenon.engine.expect;
 
 import dev.tenon.engine.Output;
-import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.encode.SideRows;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.step.Digests;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,10 +34,10 @@ public record Breach(
     /** Counts it, and sends its event. */
     void report(Transaction transaction) {
         count(transaction.header());
-        transaction.emit(new Output(
+        transaction.emit(Output.report(
                 Output.Kind.EXPECTATION,
                 Digests.combine(Digests.of(expectation.id()), digest),
-                OptionalLong.empty(),
-                JsonRows.breach(expectation, message(), eventId, row)));
+                SideRows.breach(expectation, message(), eventId, row),
+                null));
     }
 }

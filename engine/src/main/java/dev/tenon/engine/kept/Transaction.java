@@ -128,7 +128,7 @@ public final class Transaction {
     }
 
     public void emit(Output output) {
-        hold(output.json().length + 64L);
+        hold(output.data().size() + 64L);
         outputs.add(output);
         leavesRowsOut |= output.kind() == Output.Kind.LATE || output.kind() == Output.Kind.REJECTED;
     }

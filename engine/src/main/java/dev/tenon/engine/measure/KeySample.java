@@ -2,7 +2,7 @@ package dev.tenon.engine.measure;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
@@ -11,7 +11,6 @@ import dev.tenon.join.step.Digests;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.value.Type;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -40,7 +39,6 @@ public final class KeySample {
     private final Ring ring;
     private final String seenName;
     private final List<Type> types;
-    private final JsonRows printer;
 
     public KeySample(Plan plan, int join) {
         ring = ring(join);
@@ -48,7 +46,6 @@ public final class KeySample {
         types = plan.joins().get(join).key().stream()
                 .map(part -> part.left().type())
                 .toList();
-        printer = new JsonRows(Collections.nCopies(types.size(), ""), types);
     }
 
     static Ring ring(int join) {
@@ -118,6 +115,6 @@ public final class KeySample {
         }
         // A key's numbers are in their canonical form, which need not be that of their type.
         boolean isTime = types.get(part) == Type.TIMESTAMP || types.get(part) == Type.DATE;
-        return isTime ? new String(printer.text(part, value), UTF_8) : value.toString();
+        return isTime ? OutputRow.print(types.get(part), value) : value.toString();
     }
 }

@@ -48,12 +48,13 @@ public final class Latest {
         Map<Long, byte[]> values = new HashMap<>();
         for (Output output : outputs.subList(Math.max(0, outputs.size() - SIZE), outputs.size())) {
             long number = transaction.header().numbers.merge(Counts.MEASURED + ring.name(), 1L, Long::sum);
+            byte[] json = output.json();
             values.put(
                     number,
                     new ByteWriter(256)
                             .signed(transaction.nowMicros())
                             .unsigned(number)
-                            .raw(output.json(), 0, Math.min(MAX_BYTES, output.json().length))
+                            .raw(json, 0, Math.min(MAX_BYTES, json.length))
                             .toArray());
         }
         ring.write(transaction, values);

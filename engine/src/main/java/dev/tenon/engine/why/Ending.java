@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Output;
-import dev.tenon.engine.archive.JsonFields;
 import dev.tenon.engine.expect.Halt;
 import dev.tenon.engine.header.Header;
 import dev.tenon.join.spec.Expectation;
@@ -42,7 +41,7 @@ final class Ending {
         } else if (output.kind() == Output.Kind.REJECTED) {
             tale.say(
                     Story.Outcome.REJECTED,
-                    "Its result was rejected: " + JsonFields.of(output.json()).text("reason") + ".");
+                    "Its result was rejected: " + output.row().text("reason") + ".");
         } else {
             String json = new String(output.json(), UTF_8);
             inquiry.draft().result(output.digest(), json);

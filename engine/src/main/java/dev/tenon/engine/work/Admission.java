@@ -10,7 +10,9 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.archive.Archiver;
-import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.encode.OutputSchema;
+import dev.tenon.engine.encode.SideRows;
 import dev.tenon.engine.expect.Expectations;
 import dev.tenon.engine.expect.FieldWatch;
 import dev.tenon.engine.expect.RowRules;
@@ -23,7 +25,6 @@ import dev.tenon.engine.measure.Outcome;
 import dev.tenon.engine.table.Loads;
 import dev.tenon.engine.table.SourceTables;
 import dev.tenon.engine.table.TableStops;
-import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Limit;
 import dev.tenon.join.spec.Source;
@@ -275,8 +276,8 @@ final class Admission {
             if (feed.judged() && lateness.isLate(source, time, watermark)) {
                 feed.state().late++;
                 long shown = watermark == Times.END ? header.greatestTime() : watermark;
-                byte[] json = JsonRows.late(source.name(), row.origin().id(), jsonOf(row), shown);
-                transaction.emit(Output.report(Output.Kind.LATE, id, json, row.trace()));
+                OutputRow report = SideRows.late(source.name(), row.origin().id(), jsonOf(row), shown);
+                transaction.emit(Output.report(Output.Kind.LATE, id, report, row.trace()));
                 archive(row, id, OptionalLong.of(shown), null);
                 return;
             }
@@ -356,9 +357,9 @@ final class Admission {
 
     private void reject(Input input, long id, String reason, String raw) {
         header.feed(input.feed()).rejected++;
-        byte[] json = JsonRows.rejected(
+        OutputRow report = SideRows.rejected(
                 input.feed().name(), requireNonNull(originOf(input)).id(), reason, raw);
-        transaction.emit(Output.report(Output.Kind.REJECTED, id, json, input.trace()));
+        transaction.emit(Output.report(Output.Kind.REJECTED, id, report, input.trace()));
         archive(input, id, OptionalLong.empty(), reason);
     }
 
@@ -449,10 +450,6 @@ final class Admission {
     }
 
     private static byte[] jsonOf(Input.StreamRow row) {
-        List<Column> columns = row.feed().schema().columns();
-        return new JsonRows(
-                        columns.stream().map(Column::name).toList(),
-                        columns.stream().map(Column::type).toList())
-                .encode(row.values());
+        return new OutputRow(OutputSchema.of(row.feed().schema().columns()), row.values()).json();
     }
 }

@@ -68,7 +68,7 @@ public final class Outbox {
         int first = 0;
         long bytes = 0;
         for (int i = 0; i < outputs.size(); i++) {
-            bytes += outputs.get(i).json().length;
+            bytes += outputs.get(i).data().size();
             if (bytes >= PAGE_BYTES || i == outputs.size() - 1) {
                 pages.add(new Batch(nextSequence.getAsLong(), outputs.subList(first, i + 1)));
                 first = i + 1;

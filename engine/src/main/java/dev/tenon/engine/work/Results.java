@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.change.Emission;
-import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.encode.OutputSchema;
+import dev.tenon.engine.encode.SideRows;
 import dev.tenon.engine.expect.RowRules;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
@@ -29,7 +31,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** The end of the chain: the WHERE, the select list, the results' expectations, and their JSON. */
+/** The end of the chain: the WHERE, the select list, and the results' expectations. */
 final class Results {
     private static final String REPORTED_AS = "results";
 
@@ -40,7 +42,7 @@ final class Results {
     private final @Nullable Expr where;
     private final Expr[] select;
     private final int[] timeSlots;
-    private final JsonRows json;
+    private final OutputSchema schema;
     private final OptionalInt keyColumn;
     private final @Nullable RowRules rules;
     private boolean idsByContent;
@@ -58,7 +60,7 @@ final class Results {
                 .filter(relation -> relation.feed() instanceof Source)
                 .flatMapToInt(relation -> relation.timeSlot().stream())
                 .toArray();
-        this.json = new JsonRows(
+        this.schema = new OutputSchema(
                 plan.select().stream().map(Plan.Selected::name).toList(),
                 Arrays.stream(select).map(Expr::type).toList());
     }
@@ -78,14 +80,13 @@ final class Results {
         long latest = Times.BEGINNING;
         long results = 0;
         long unmatched = 0;
-        @Nullable Object[] values = new Object[select.length];
         for (Row row : rows) {
             if (where != null && !where.holds(row.slots(), transaction.failures())) {
                 continue;
             }
             OptionalLong time = timeOf(row);
             latest = Math.max(latest, time.orElse(Times.BEGINNING));
-            if (emission.covers(time.orElse(Times.BEGINNING)) && emit(transaction, row, time, values)) {
+            if (emission.covers(time.orElse(Times.BEGINNING)) && emit(transaction, row, time)) {
                 results++;
                 unmatched += row.unmatched() ? 1 : 0;
             }
@@ -95,21 +96,22 @@ final class Results {
         header.count(Counts.UNMATCHED, unmatched);
     }
 
-    private boolean emit(Transaction transaction, Row row, OptionalLong time, @Nullable Object[] values) {
+    private boolean emit(Transaction transaction, Row row, OptionalLong time) {
         long maxBytes = transaction.tuning().maxResultBytes();
         long chars = 0;
-        Arrays.fill(values, null);
+        @Nullable Object[] values = new Object[select.length];
         // It stops early, since the values of a result that is too large may not even fit the heap.
         for (int i = 0; i < select.length && chars <= maxBytes; i++) {
             values[i] = select[i].evaluate(row.slots(), transaction.failures());
             chars += values[i] instanceof String text ? text.length() : 0;
         }
-        if (chars > maxBytes || json.exceeds(values, chars, maxBytes)) {
+        OutputRow content = new OutputRow(schema, values);
+        if (chars > maxBytes || content.exceeds(chars, maxBytes)) {
             rejectTooLarge(transaction, row, time, values);
             return false;
         }
-        byte[] content = json.encode(values);
-        long id = idsByContent ? Digests.combine(row.id(), Digests.of(new String(content, UTF_8))) : row.id();
+
+        long id = idsByContent ? Digests.combine(row.id(), Digests.of(new String(content.json(), UTF_8))) : row.id();
         Output result = new Output(Output.Kind.RESULT, id, time, content, keyOf(values), row.trace());
         String barred = rules == null
                 ? null
@@ -136,11 +138,12 @@ final class Results {
             }
         }
         transaction.emit(quarantined(
-                new Output(Output.Kind.RESULT, row.id(), time, json.encode(values), null, row.trace()), reason));
+                new Output(Output.Kind.RESULT, row.id(), time, new OutputRow(schema, values), null, row.trace()),
+                reason));
     }
 
     private static Output quarantined(Output result, String reason) {
-        byte[] report = JsonRows.rejected(REPORTED_AS, result.id(), reason, new String(result.json(), UTF_8));
+        OutputRow report = SideRows.rejected(REPORTED_AS, result.id(), reason, new String(result.json(), UTF_8));
         return Output.report(Output.Kind.REJECTED, result.digest(), report, result.trace());
     }
 
@@ -153,7 +156,9 @@ final class Results {
 
     private byte @Nullable [] keyOf(@Nullable Object[] values) {
         Object key = keyColumn.isPresent() ? values[keyColumn.getAsInt()] : null;
-        return key == null ? null : json.text(keyColumn.getAsInt(), key);
+        return key == null
+                ? null
+                : OutputRow.print(schema.type(keyColumn.getAsInt()), key).getBytes(UTF_8);
     }
 
     private OptionalLong timeOf(Row row) {

@@ -4,7 +4,8 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.decode.Json;
-import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.encode.SideRows;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
@@ -190,8 +191,8 @@ final class TableChanges {
             }
         }
         if (refusal != null && chain.placement().owns(key)) {
-            byte[] report =
-                    JsonRows.rejected(input.feed().name(), input.origin().id(), refusal, textOf(input));
+            OutputRow report =
+                    SideRows.rejected(input.feed().name(), input.origin().id(), refusal, textOf(input));
             transaction.emit(Output.report(Output.Kind.REJECTED, reportId(input), report, null));
         }
         return refusal != null ? Verdict.REJECTED : outcome == History.Outcome.KNOWN ? Verdict.KNOWN : Verdict.APPLIED;

@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.tenon.formats.cloudevents.BadEvent;
+import dev.tenon.formats.cloudevents.BinaryMode;
+import dev.tenon.formats.cloudevents.Event;
+import dev.tenon.formats.cloudevents.StructuredMode;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.StopSignal;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.functions.event.BadEvent;
-import dev.tenon.functions.event.BinaryMode;
-import dev.tenon.functions.event.Event;
-import dev.tenon.functions.event.StructuredMode;
 import dev.tenon.functions.operate.StoredDeadLetters;
 import dev.tenon.functions.wiring.Addresses;
 import dev.tenon.functions.wiring.NamedPipeline;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
-import dev.tenon.functions.event.Event;
+import dev.tenon.formats.cloudevents.Event;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.util.Arrays;

@@ -1,8 +1,8 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.functions.event.BadEvent;
-import dev.tenon.functions.event.BinaryMode;
-import dev.tenon.functions.event.StructuredMode;
+import dev.tenon.formats.cloudevents.BadEvent;
+import dev.tenon.formats.cloudevents.BinaryMode;
+import dev.tenon.formats.cloudevents.StructuredMode;
 import dev.tenon.join.step.Trace;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;

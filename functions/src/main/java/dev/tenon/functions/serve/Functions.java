@@ -1,7 +1,7 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.functions.event.BinaryMode;
-import dev.tenon.functions.event.Event;
+import dev.tenon.formats.cloudevents.BinaryMode;
+import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.join.step.Trace;
 import io.quarkus.funqy.Funq;
 import io.quarkus.funqy.knative.events.CloudEvent;

@@ -1,9 +1,9 @@
 package dev.tenon.functions.serve;
 
 import dev.tenon.engine.Refusal;
+import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Sizes;
-import dev.tenon.functions.event.BadEvent;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;

@@ -3,7 +3,7 @@ package dev.tenon.functions.serve;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Engine;
-import dev.tenon.functions.event.BadEvent;
+import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.functions.status.DeadLettersJson;
 import dev.tenon.functions.status.JsonObject;
 import dev.tenon.functions.status.StatusJson;

@@ -5,7 +5,7 @@ import dev.tenon.engine.Refusal;
 import dev.tenon.engine.why.BadQuestion;
 import dev.tenon.engine.why.Inquiry;
 import dev.tenon.engine.why.Question;
-import dev.tenon.functions.event.BadEvent;
+import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.functions.status.JsonObject;
 import dev.tenon.functions.why.Stories;
 import io.vertx.ext.web.RoutingContext;

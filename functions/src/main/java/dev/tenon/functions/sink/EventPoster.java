@@ -2,7 +2,7 @@ package dev.tenon.functions.sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.functions.event.HeaderValues;
+import dev.tenon.formats.cloudevents.HeaderValues;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;

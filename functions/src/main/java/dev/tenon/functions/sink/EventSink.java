@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
+import dev.tenon.formats.cloudevents.HeaderValues;
 import dev.tenon.functions.cli.Secrets;
-import dev.tenon.functions.event.HeaderValues;
 import dev.tenon.join.step.Trace;
 import dev.tenon.join.value.Timestamps;
 import io.vertx.core.AsyncResult;

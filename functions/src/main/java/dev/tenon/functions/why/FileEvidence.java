@@ -13,7 +13,7 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
-import dev.tenon.engine.archive.JsonFields;
+import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.why.Evidence;
 import dev.tenon.engine.why.Search;
@@ -140,7 +140,7 @@ final class FileEvidence implements Evidence {
     private static Seen seen(Input input, Map<Long, Output> reports) {
         Origin origin = input instanceof Input.StreamRow row ? row.origin() : ((Input.Unreadable) input).origin();
         Output report = reports.get(RowIds.of(input.feed(), origin));
-        JsonFields fields = report == null ? null : JsonFields.of(report.json());
+        OutputRow fields = report == null ? null : report.row();
         String watermark = fields == null ? null : fields.text("watermark");
         return new Seen(
                 input,

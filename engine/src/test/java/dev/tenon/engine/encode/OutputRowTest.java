@@ -9,9 +9,10 @@ import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 
-class JsonRowsTest {
+class OutputRowTest {
     private static String json(Type type, Object value) {
-        String row = new String(new JsonRows(List.of("v"), List.of(type)).encode(new Object[] {value}), UTF_8);
+        String row = new String(
+                new OutputRow(new OutputSchema(List.of("v"), List.of(type)), new Object[] {value}).json(), UTF_8);
         return row.substring("{\"v\":".length(), row.length() - 1);
     }
 
@@ -42,14 +43,14 @@ class JsonRowsTest {
 
     @Test
     void reportsALateRow() {
-        assertThat(JsonRows.late("orders", "f:2", "{}".getBytes(UTF_8), 0))
+        assertThat(SideRows.late("orders", "f:2", "{}".getBytes(UTF_8), 0).json())
                 .asString(UTF_8)
                 .isEqualTo("{\"source\":\"orders\",\"id\":\"f:2\",\"row\":{},\"watermark\":\"1970-01-01T00:00:00Z\"}");
     }
 
     @Test
     void cutsARejectedRowBetweenCharacters() {
-        assertThat(JsonRows.rejected("s", "1", "why", "€".repeat(100_000)))
+        assertThat(SideRows.rejected("s", "1", "why", "€".repeat(100_000)).json())
                 .asString(UTF_8)
                 .isEqualTo("{\"source\":\"s\",\"id\":\"1\",\"reason\":\"why\",\"raw\":\"" + "€".repeat(21_333) + "\"}");
     }

@@ -1,4 +1,4 @@
-package dev.tenon.functions.event;
+package dev.tenon.formats.cloudevents;
 
 import static java.util.Objects.requireNonNull;
 

@@ -1,4 +1,4 @@
-package dev.tenon.functions.event;
+package dev.tenon.formats.cloudevents;
 
 import java.util.HashMap;
 import java.util.Locale;

@@ -1,8 +1,10 @@
-package dev.tenon.connectors.file;
+package dev.tenon.formats.table;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.Output;
+import dev.tenon.engine.encode.Encoder;
+import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.join.value.ScreenText;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -16,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Draws each page of results as a table of its own. */
-final class TablePages implements FileSink.Pages {
+public final class TableEncoder implements Encoder {
     /** A wider cell juts out, so that one long value does not pad every row. */
     private static final int WIDEST_COLUMN = 60;
 
@@ -36,7 +38,7 @@ final class TablePages implements FileSink.Pages {
     private final String title;
     private long batches;
 
-    TablePages(OutputStream out, String title) {
+    public TableEncoder(OutputStream out, String title) {
         this.out = out;
         this.title = title;
     }
@@ -46,12 +48,11 @@ final class TablePages implements FileSink.Pages {
         // Output that was made before an edit of the query has other columns, and gets a table of its own.
         Map<List<String>, List<List<Shown>>> tables = new LinkedHashMap<>();
         for (Output output : outputs) {
-            List<Cell> cells = Cell.of(output);
-            tables.computeIfAbsent(cells.stream().map(Cell::name).toList(), names -> new ArrayList<>())
-                    .add(cells.stream()
-                            .map(cell -> Shown.of(
-                                    Objects.requireNonNullElse(cell.text(), "NULL"),
-                                    cell.token().isNumeric()))
+            OutputRow row = output.row();
+            tables.computeIfAbsent(row.schema().names(), names -> new ArrayList<>())
+                    .add(IntStream.range(0, row.values().length)
+                            .mapToObj(column -> Shown.of(
+                                    Objects.requireNonNullElse(row.text(column), "NULL"), row.isNumber(column)))
                             .toList());
         }
         StringBuilder text = new StringBuilder();

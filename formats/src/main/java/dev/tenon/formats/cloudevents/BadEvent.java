@@ -1,4 +1,4 @@
-package dev.tenon.functions.event;
+package dev.tenon.formats.cloudevents;
 
 /** A request that no retry can mend. It is answered with this message, whose reason comes first. */
 public final class BadEvent extends RuntimeException {

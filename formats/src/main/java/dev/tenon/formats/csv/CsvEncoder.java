@@ -1,10 +1,11 @@
-package dev.tenon.connectors.file;
+package dev.tenon.formats.csv;
 
-import com.fasterxml.jackson.core.JsonToken;
 import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import de.siegmar.fastcsv.writer.QuoteStrategies;
 import dev.tenon.engine.Output;
+import dev.tenon.engine.encode.Encoder;
+import dev.tenon.engine.encode.OutputRow;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -13,13 +14,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Writes outputs as rows of CSV, below a header of their names. */
-final class CsvPages implements FileSink.Pages {
+public final class CsvEncoder implements Encoder {
     private static final Pattern FORMULA = Pattern.compile("(?s)[\\t\\r].*|\\s*+(?![-+]\\d++(\\.\\d++)?$)[=+\\-@].*");
 
     private final CsvWriter writer;
     private boolean hasHeader;
 
-    CsvPages(OutputStream out, char separator, boolean hasHeader) {
+    public CsvEncoder(OutputStream out, char separator, boolean hasHeader) {
         this.writer = CsvWriter.builder()
                 .fieldSeparator(separator)
                 .lineDelimiter(LineDelimiter.LF)
@@ -28,9 +29,10 @@ final class CsvPages implements FileSink.Pages {
         this.hasHeader = hasHeader;
     }
 
-    void header(List<String> names) throws IOException {
+    /** Writes the header, unless there is one already or the names are not known yet. */
+    public void header(List<String> names) throws IOException {
         if (!hasHeader && !names.isEmpty()) {
-            writer.writeRecord(names.stream().map(CsvPages::harmless).toList());
+            writer.writeRecord(names.stream().map(CsvEncoder::harmless).toList());
             writer.flush();
             hasHeader = true;
         }
@@ -39,14 +41,12 @@ final class CsvPages implements FileSink.Pages {
     @Override
     public void write(List<Output> outputs) throws IOException {
         for (Output output : outputs) {
-            List<Cell> cells = Cell.of(output);
-            if (!hasHeader) {
-                header(cells.stream().map(Cell::name).toList());
-            }
+            OutputRow row = output.row();
+            header(row.schema().names());
             List<@Nullable String> texts = new ArrayList<>();
-            for (Cell cell : cells) {
-                String text = cell.text();
-                texts.add(text != null && cell.token() == JsonToken.VALUE_STRING ? harmless(text) : text);
+            for (int column = 0; column < row.values().length; column++) {
+                String text = row.text(column);
+                texts.add(text != null && row.isString(column) ? harmless(text) : text);
             }
             writer.writeRecord(texts);
         }

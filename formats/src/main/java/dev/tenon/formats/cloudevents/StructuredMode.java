@@ -1,4 +1,4 @@
-package dev.tenon.functions.event;
+package dev.tenon.formats.cloudevents;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
