@@ -12,12 +12,12 @@ import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
 import dev.tenon.engine.work.Work;
 import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Limit;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.time.Times;
 import dev.tenon.join.value.ByteSizes;
@@ -148,10 +148,9 @@ final class Statuses {
     private static Status.TableStatus table(Header header, Plan plan, Table table) {
         TableState state = header.table(table);
         long waiting = 0;
-        for (int join = 0; join < plan.joins().size(); join++) {
-            if (plan.joins().get(join).form() instanceof Form.Lookup
-                    && plan.relations().get(join + 1).feed().name().equals(table.name())) {
-                waiting += header.buffer(Definition.bufferName(join, Side.LEFT)).rows();
+        for (Join join : plan.joinsWith(table)) {
+            if (join.form() instanceof Form.Lookup) {
+                waiting += header.buffer(Definition.bufferName(join, 0)).rows();
             }
         }
         return new Status.TableStatus(
@@ -168,11 +167,11 @@ final class Statuses {
 
     private static List<Status.Kept> kept(Header header, Plan plan) {
         List<Status.Kept> kept = new ArrayList<>();
-        for (int join = 0; join < plan.joins().size(); join++) {
+        for (Join join : plan.all(Join.class)) {
             for (Side side : Side.values()) {
-                if (side == Side.LEFT || plan.relations().get(join + 1).feed() instanceof Source) {
-                    BufferState buffer = header.buffer(Definition.bufferName(join, side));
-                    kept.add(new Status.Kept(join, side, buffer.rows(), buffer.bytes()));
+                if (join.buffers(side.ordinal())) {
+                    BufferState buffer = header.buffer(Definition.bufferName(join, side.ordinal()));
+                    kept.add(new Status.Kept(join.number(), side, buffer.rows(), buffer.bytes()));
                 }
             }
         }

@@ -17,9 +17,7 @@ final class UsedColumns {
     static Table of(Table table, Plan plan) {
         Set<Integer> used = new TreeSet<>(table.key());
         table.time().ifPresent(used::add);
-        plan.relations().stream()
-                .filter(relation -> relation.feed().name().equals(table.name()))
-                .forEach(relation -> used.addAll(relation.columns()));
+        plan.scansOf(table).forEach(scan -> used.addAll(scan.projection()));
         if (used.size() == table.schema().columns().size()) {
             return table;
         }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -129,7 +130,7 @@ class PipelineErrorTest {
                 text + " " + error.fixes().get(0).substring(error.fixes().get(0).indexOf("AND"));
         assertThat(PipelineFile.parse("p.yaml", fixed, Map.of())
                         .plan()
-                        .joins()
+                        .all(Join.class)
                         .get(0)
                         .form())
                 .isInstanceOf(Form.Interval.class);

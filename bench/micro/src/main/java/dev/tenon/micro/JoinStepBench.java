@@ -3,6 +3,7 @@ package dev.tenon.micro;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.step.Kept;
 import dev.tenon.join.step.Row;
@@ -17,7 +18,7 @@ import org.openjdk.jmh.infra.Blackhole;
 /** A payment arrives and meets its order, which has been found for it. */
 @State(Scope.Thread)
 public class JoinStepBench {
-    private final StreamJoin join = new StreamJoin(Sample.PLAN.joins().get(0), Sample.PAYMENTS);
+    private final StreamJoin join = new StreamJoin(Sample.PLAN.all(Join.class).get(0));
     private final Row payment = Sample.row(Sample.PAYMENTS, Sample.PAYMENT);
     private final List<Kept> orders = List.of(new Unmatched(Sample.row(Sample.ORDERS, Sample.ORDER)));
     private final Failures failures = new Failures();

@@ -15,10 +15,10 @@ import org.openjdk.jmh.annotations.State;
 @State(Scope.Thread)
 public class RowFormatBench {
     private final Row order = Sample.row(Sample.ORDERS, Sample.ORDER);
-    private final long time =
-            (Long) requireNonNull(order.slots()[Sample.ORDERS.timeSlot().orElseThrow()]);
+    private final long time = (Long)
+            requireNonNull(order.slots()[Sample.ORDERS.timeOf(Sample.ORDERS).orElseThrow()]);
     private final Layout layout =
-            new Layout(IntStream.range(0, Sample.ORDERS.columns().size()).toArray(), Sample.PLAN.width());
+            new Layout(IntStream.range(0, Sample.ORDERS.columns().size()).toArray(), order.slots().length);
     private final ByteWriter out = new ByteWriter(64);
     private final byte[] stored = write().toArray();
 

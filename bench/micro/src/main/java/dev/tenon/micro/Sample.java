@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.step.Row;
 import dev.tenon.sql.PipelineFile;
 import java.nio.file.Path;
@@ -15,8 +15,8 @@ import java.util.Map;
 final class Sample {
     static final Plan PLAN = PipelineFile.load(Path.of("bench/peers/workloads/http.yaml"), Map.of())
             .plan();
-    static final Relation ORDERS = PLAN.relations().get(0);
-    static final Relation PAYMENTS = PLAN.relations().get(1);
+    static final Scan ORDERS = PLAN.all(Scan.class).get(0);
+    static final Scan PAYMENTS = PLAN.all(Scan.class).get(1);
     static final String ORDER = """
             {"order_id":"o-100000001","customer_id":48213,"amount":129.95,"ts":"2024-03-01T00:00:00.001Z"}""";
     static final String PAYMENT = """
@@ -24,10 +24,10 @@ final class Sample {
 
     private Sample() {}
 
-    static Row row(Relation relation, String json) {
+    static Row row(Scan scan, String json) {
         try {
-            RowDecoder decoder = new RowDecoder(relation.feed().schema());
-            return Row.of(json.hashCode(), relation, decoder.decode(json.getBytes(UTF_8), name -> null), PLAN.width());
+            RowDecoder decoder = new RowDecoder(scan.feed().schema());
+            return Row.of(json.hashCode(), scan, decoder.decode(json.getBytes(UTF_8), name -> null));
         } catch (BadRow bad) {
             throw new IllegalStateException(bad);
         }

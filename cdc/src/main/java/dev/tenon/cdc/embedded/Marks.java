@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** Lets lookups that have missed go on, once the log has been read up to a heartbeat that was written after the miss. */
 final class Marks {
@@ -36,9 +35,9 @@ final class Marks {
         this.commits = commits;
         this.heartbeats = heartbeats;
         Plan plan = engine.pipeline().plan();
-        Set<String> lookedUp = IntStream.range(0, plan.joins().size())
-                .filter(join -> plan.joins().get(join).form() instanceof Form.Lookup)
-                .mapToObj(join -> plan.relations().get(join + 1).feed().name())
+        Set<String> lookedUp = engine.pipeline().tables().stream()
+                .filter(table -> plan.reads(table, Form.Lookup.class))
+                .map(Table::name)
                 .collect(Collectors.toSet());
         this.tables = capture.feeds().stream()
                 .filter(feed -> lookedUp.contains(feed.name()))

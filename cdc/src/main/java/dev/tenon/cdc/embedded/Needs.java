@@ -24,9 +24,8 @@ record Needs(@Nullable Pipeline pipeline) {
         if (pipeline == null || feed instanceof Table) {
             return declared;
         }
-        List<Integer> used = pipeline.plan().relations().stream()
-                .filter(relation -> relation.feed().name().equals(feed.name()))
-                .flatMap(relation -> relation.columns().stream())
+        List<Integer> used = pipeline.plan().scansOf(feed).stream()
+                .flatMap(scan -> scan.projection().stream())
                 .toList();
         return Fields.behind(feed, used).stream().filter(declared::contains).toList();
     }

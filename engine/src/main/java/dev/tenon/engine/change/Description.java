@@ -1,13 +1,11 @@
 package dev.tenon.engine.change;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.Edit;
 import dev.tenon.join.expr.Expr;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Scan;
+import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
@@ -51,14 +49,12 @@ public final class Description {
                     "the WHERE",
                     new Definition.Trait(plan.where().signature(), plan.where().sql()));
         }
-        if (plan.joins().isEmpty() && plan.relations().get(0).filter() != null) {
-            Expr filter = requireNonNull(plan.relations().get(0).filter());
+        Expr filter = plan.all(Scan.class).get(0).filter();
+        if (plan.isStateless() && filter != null) {
             all.parts.put("the filter", new Definition.Trait(filter.signature(), filter.sql()));
         }
-        for (Join join : plan.joins()) {
-            if (join.form() instanceof Form.Retention retention) {
-                all.put("retention", Durations.ofMicros(retention.keepMicros()));
-            }
+        for (Stateful node : plan.all(Stateful.class)) {
+            node.retentionMicros().ifPresent(micros -> all.put("retention", Durations.ofMicros(micros)));
         }
         pipeline.feeds().forEach(all::addFeed);
         for (Expectation expectation : pipeline.expectations()) {

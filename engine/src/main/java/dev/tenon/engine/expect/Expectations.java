@@ -117,10 +117,7 @@ public final class Expectations {
     /** Comes after the joins' sweeps. Returns false if more is due than the transaction has room for. */
     public boolean sweep(Transaction transaction) {
         boolean all = ofResults == null
-                || sweep(
-                        transaction,
-                        ofResults,
-                        pipeline.plan().relations().get(0).feed());
+                || sweep(transaction, ofResults, pipeline.plan().firstFeed());
         for (Source source : pipeline.sources()) {
             RowRules rules = of(source);
             all &= rules == null || sweep(transaction, rules, source);

@@ -5,17 +5,17 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.Layout;
+import dev.tenon.join.plan.Node;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
-import dev.tenon.join.plan.Side;
+import dev.tenon.join.plan.Scan;
+import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,13 +55,14 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
         }
     }
 
-    public static String bufferName(int join, Side side) {
-        return join + (side == Side.LEFT ? "L" : "R");
+    /** The name of an input's main buffer, and of the layout that all its buffers have. */
+    public static String bufferName(Stateful node, int input) {
+        return node.number() + (input == 0 ? "L" : "R");
     }
 
-    /** The buffer of the rows that have come for this one, and have the same columns. */
-    public static String deferredName(String buffer) {
-        return buffer + " deferred";
+    /** The name of another buffer of the same input. */
+    public static String bufferName(String main, String name) {
+        return name.isEmpty() ? main : main + " " + name;
     }
 
     public static String layoutName(String table) {
@@ -71,14 +72,13 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
     public static Definition of(Pipeline pipeline) {
         Plan plan = pipeline.plan();
         Map<String, List<String>> layouts = new TreeMap<>();
-        List<String> slotNames = slotNames(plan);
-        for (int i = 0; i < plan.joins().size(); i++) {
-            for (Side side : Side.values()) {
-                if (side == Side.LEFT || plan.relations().get(i + 1).feed() instanceof Source) {
-                    List<Integer> slots = plan.joins().get(i).input(side).storedSlots();
+        for (Stateful node : plan.all(Stateful.class)) {
+            for (int input = 0; input < node.inputs().size(); input++) {
+                if (node.buffers(input)) {
+                    List<String> names = columnNames(node.inputs().get(input));
                     layouts.put(
-                            bufferName(i, side),
-                            slots.stream().map(slotNames::get).toList());
+                            bufferName(node, input),
+                            node.storedColumns(input).stream().map(names::get).toList());
                 }
             }
         }
@@ -109,7 +109,10 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
         if (edits.stream().anyMatch(edit -> edit.effect() == Edit.Effect.REBUILD)) {
             return new Fit(this, edits);
         }
-        StoredColumns columns = new StoredColumns(layouts, slotNames(pipeline.plan()), storedShards, isEmpty);
+        List<String> read = pipeline.plan().all(Scan.class).stream()
+                .flatMap(scan -> columnNames(scan).stream())
+                .toList();
+        StoredColumns columns = new StoredColumns(layouts, read, storedShards, isEmpty);
         Definition merged = new Definition(wanted.traits, columns.merge(wanted.layouts));
         edits.addAll(columns.edits());
         edits.addAll(Readings.edits(traits, pipeline));
@@ -129,8 +132,8 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
         return edits;
     }
 
-    public Layout layout(Plan plan, int join, Side side) {
-        return layout(bufferName(join, side), slotNames(plan));
+    public Layout layout(Stateful node, int input) {
+        return layout(bufferName(node, input), columnNames(node.inputs().get(input)));
     }
 
     public Layout layout(Table table) {
@@ -179,18 +182,14 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
                 slotNames.size());
     }
 
-    private static List<String> slotNames(Plan plan) {
-        List<String> names = new ArrayList<>(Collections.nCopies(plan.width(), "?"));
-        for (int position = 0; position < plan.relations().size(); position++) {
-            Relation relation = plan.relations().get(position);
-            List<String> columns = columnNames(relation.feed());
-            for (int i = 0; i < relation.columns().size(); i++) {
-                names.set(
-                        relation.firstSlot() + i,
-                        position + " " + columns.get(relation.columns().get(i)));
-            }
-        }
-        return names;
+    /** As in {@code 0 orders.id (string)}, where the number is the scan's position. */
+    private static List<String> columnNames(Node node) {
+        Map<Integer, String> feeds = new HashMap<>();
+        node.scans().forEach(scan -> feeds.put(scan.position(), scan.feed().name()));
+        return node.columns().stream()
+                .map(column -> column.relation() + " " + feeds.get(column.relation()) + "." + column.column() + " ("
+                        + column.type().label() + ")")
+                .toList();
     }
 
     private static List<String> columnNames(Feed feed) {

@@ -3,6 +3,7 @@ package dev.tenon.engine.header;
 import dev.tenon.engine.store.Store;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Deferred;
 import dev.tenon.join.time.DelayLine;
 import dev.tenon.join.time.Times;
 import java.util.Arrays;
@@ -68,7 +69,7 @@ public final class Header {
 
     /** By the name of a buffer, or of a table's layout. */
     public boolean hasNoRowsIn(String name) {
-        return Stream.of(name, Definition.deferredName(name))
+        return Stream.of(name, Definition.bufferName(name, Deferred.NAME))
                         .map(buffers::get)
                         .allMatch(buffer -> buffer == null || buffer.rows() == 0)
                 && tables.entrySet().stream()

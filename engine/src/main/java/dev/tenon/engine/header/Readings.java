@@ -2,6 +2,8 @@ package dev.tenon.engine.header;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Slot;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Column;
@@ -9,7 +11,6 @@ import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Table;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -103,29 +104,22 @@ public final class Readings {
         NavigableSet<Integer> kept = new TreeSet<>();
         if (feed instanceof Table) {
             IntStream.range(0, feed.schema().columns().size()).forEach(kept::add);
-        } else if (!plan.joins().isEmpty()) {
-            plan.relations().stream()
-                    .filter(relation -> relation.feed().name().equals(feed.name()))
-                    .forEach(relation -> kept.addAll(relation.columns()));
+        } else if (!plan.isStateless()) {
+            plan.scansOf(feed).forEach(scan -> kept.addAll(scan.projection()));
         }
         return kept;
     }
 
     /** Whether a column is a source's time, or an ON reads it. */
     private static boolean decidesMatches(Plan plan, Feed feed, int position) {
-        Set<Integer> slots = new HashSet<>();
-        for (Join join : plan.joins()) {
-            join.key()
-                    .forEach(
-                            part -> Stream.of(part.left(), part.right()).forEach(side -> side.forEachSlot(slots::add)));
-            Stream.ofNullable(join.condition()).forEach(condition -> condition.forEachSlot(slots::add));
-        }
+        String name = feed.schema().columns().get(position).name();
         return feed.time().equals(OptionalInt.of(position))
-                || plan.relations().stream()
-                        .filter(relation -> relation.feed().name().equals(feed.name())
-                                && relation.columns().contains(position))
-                        .anyMatch(relation -> slots.contains(
-                                relation.firstSlot() + relation.columns().indexOf(position)));
+                || plan.all(Join.class).stream()
+                        .flatMap(join -> Stream.of(
+                                join.keyOf(0).stream(), join.keyOf(1).stream(), Stream.ofNullable(join.condition())))
+                        .flatMap(exprs -> exprs.flatMap(Expr::slots))
+                        .anyMatch(slot ->
+                                slot.column().equals(name) && plan.scanOf(slot).reads(feed));
     }
 
     private static String nameOf(Feed feed, int position) {
@@ -150,7 +144,7 @@ public final class Readings {
     }
 
     private static void collect(Feed feed, Column.Computed computed, Set<Integer> inputs) {
-        computed.expr().forEachSlot(position -> {
+        computed.expr().slots().map(Slot::index).forEach(position -> {
             if (feed.schema().columns().get(position).reads() instanceof Column.Computed input
                     && inputs.add(position)) {
                 collect(feed, input, inputs);

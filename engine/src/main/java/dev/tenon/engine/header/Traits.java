@@ -4,6 +4,7 @@ import dev.tenon.join.expr.Expr;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
@@ -26,22 +27,18 @@ final class Traits {
         Plan plan = pipeline.plan();
         all.put(
                 "the FROM clause",
-                joined(plan.relations(), relation -> relation.feed().name(), ", "));
-        for (int i = 0; i < plan.joins().size(); i++) {
-            all.addJoin(plan, i);
-        }
-        for (int i = 0; i < plan.relations().size(); i++) {
-            Feed feed = plan.relations().get(i).feed();
+                joined(plan.all(Scan.class), scan -> scan.feed().name(), ", "));
+        plan.all(Join.class).forEach(all::addJoin);
+        for (Scan scan : plan.all(Scan.class)) {
+            Feed feed = scan.feed();
             List<Column> columns = feed.schema().columns();
             all.put(
                     "the time column of " + feed.name(),
                     feed.time().isPresent()
                             ? columns.get(feed.time().getAsInt()).name()
                             : "none");
-            if (!plan.joins().isEmpty()) {
-                all.put(
-                        "the filter on input " + (i + 1),
-                        plan.relations().get(i).filter());
+            if (!plan.isStateless()) {
+                all.put("the filter on input " + (scan.position() + 1), scan.filter());
             }
         }
         for (Table table : pipeline.tables()) {
@@ -53,11 +50,10 @@ final class Traits {
         return all.traits;
     }
 
-    private void addJoin(Plan plan, int position) {
-        Join join = plan.joins().get(position);
-        String name = " of join " + (position + 1);
+    private void addJoin(Join join) {
+        String name = " of join " + (join.number() + 1);
         put("the type" + name, join.type().name());
-        put("the form" + name, describe(plan, join.form()));
+        put("the form" + name, describe(join));
         traits.put("the key" + name, new Definition.Trait(key(join, Expr::signature), key(join, Expr::sql)));
         put("the condition" + name, join.condition());
         put("the condition on the left side" + name, join.left().canMatch());
@@ -72,26 +68,25 @@ final class Traits {
     }
 
     /** A retention's length is left out: rows carry their time of arrival, so it can change freely. */
-    private static String describe(Plan plan, Form form) {
+    private static String describe(Join join) {
+        Form form = join.form();
         if (form instanceof Form.Interval interval) {
             return "an interval of %d to %d microseconds from the time of input %d"
                     .formatted(
                             interval.bound().lowMicros(),
                             interval.bound().highMicros(),
-                            inputOf(plan, interval.leftTimeSlot()));
+                            inputOf(join, interval.leftTime()));
         } else if (form instanceof Form.Window window) {
             return "a window of %d microseconds on the time of input %d"
-                    .formatted(window.sizeMicros(), inputOf(plan, window.leftTimeSlot()));
+                    .formatted(window.sizeMicros(), inputOf(join, window.leftTime()));
         } else if (form instanceof Form.Temporal temporal) {
-            return "temporal, as of the time of input " + inputOf(plan, temporal.leftTimeSlot());
+            return "temporal, as of the time of input " + inputOf(join, temporal.leftTime());
         }
         return form instanceof Form.Lookup ? "a lookup" : "a join with retention";
     }
 
-    private static long inputOf(Plan plan, int slot) {
-        return plan.relations().stream()
-                .filter(relation -> relation.firstSlot() <= slot)
-                .count();
+    private static int inputOf(Join join, int leftColumn) {
+        return join.left().node().columns().get(leftColumn).relation() + 1;
     }
 
     private void put(String name, String text) {

@@ -1,6 +1,7 @@
 package dev.tenon.engine.kept;
 
 import dev.tenon.join.step.Kept;
+import dev.tenon.join.step.TimeBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -10,8 +11,6 @@ import java.util.function.Predicate;
  * anywhere and go on in a later commit: a row that is added meanwhile lies after its place.
  */
 public final class PartnerScan {
-    /** The place of a scan that has seen every row. */
-    public static final long DONE = -1;
 
     /** A place is a generation's number, and then a row's ordinal in its bucket. */
     private static final int ORDINAL_BITS = 23;
@@ -38,7 +37,7 @@ public final class PartnerScan {
     /**
      * Gives the rows from a place on, until the visitor answers false or, if it may stop, the transaction is full.
      *
-     * @return where to go on, or {@link #DONE}
+     * @return where to go on, or {@link TimeBuffer#DONE}
      */
     public long visit(long place, boolean mayStop, Predicate<Kept> visitor) {
         List<Kept> rows = new ArrayList<>();
@@ -57,7 +56,7 @@ public final class PartnerScan {
                 for (Kept row : rows) {
                     long own = first + Buffer.ordinalOf(row);
                     if (own >= place && !visitor.test(row)) {
-                        return DONE;
+                        return TimeBuffer.DONE;
                     } else if (own >= place && mayStop && transaction.isFull()) {
                         return own + 1;
                     }
@@ -67,7 +66,7 @@ public final class PartnerScan {
                 }
             }
         }
-        return DONE;
+        return TimeBuffer.DONE;
     }
 
     private boolean mayHold(Bucket bucket, Chunk chunk) {

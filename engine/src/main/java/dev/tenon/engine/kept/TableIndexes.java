@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.format.HistoryCodec;
 import dev.tenon.engine.store.Store;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.step.TableJoin;
@@ -28,9 +29,9 @@ final class TableIndexes {
     /** For each index's map, the keys that this transaction adds (true) or removes. */
     private final Map<String, Map<Key, Boolean>> changes = new LinkedHashMap<>();
 
-    TableIndexes(Table table, Map<Integer, TableJoin> readers) {
+    TableIndexes(Table table, List<Join> readers) {
         this.keySize = table.key().size();
-        joins.putAll(readers);
+        readers.forEach(join -> joins.put(join.number(), new TableJoin(join)));
         joins.values().removeIf(join -> !join.needsIndex());
     }
 

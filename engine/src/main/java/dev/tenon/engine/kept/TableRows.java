@@ -10,6 +10,7 @@ import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.TableState;
 import dev.tenon.engine.header.TableStorage;
 import dev.tenon.engine.store.Store;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.step.TableJoin;
@@ -83,14 +84,14 @@ public final class TableRows implements Cached {
     private final List<byte[]> written = new ArrayList<>();
 
     /**
-     * @param joins those that read this table, by their place in the chain
+     * @param joins those that read this table
      * @param deduplicate for how long a change may be delivered again
      */
-    public TableRows(Table table, Layout layout, Map<Integer, TableJoin> joins, Duration deduplicate) {
+    public TableRows(Table table, Layout layout, List<Join> joins, Duration deduplicate) {
         this.table = table;
         this.map = "table:" + table.name();
         this.layout = layout;
-        this.joins = List.copyOf(joins.values());
+        this.joins = joins.stream().map(TableJoin::new).toList();
         this.isTemporal = this.joins.stream().anyMatch(TableJoin::isTemporal);
         this.deduplicateMicros = Times.micros(deduplicate);
         this.indexes = new TableIndexes(table, joins);
@@ -213,7 +214,7 @@ public final class TableRows implements Cached {
         return true;
     }
 
-    /** Lets versions go that no row can ask for, now that the whole chain is swept to this watermark. */
+    /** Lets versions go that no row can ask for, now that every operator has advanced to this watermark. */
     public void sweptTo(long watermark) {
         long earliest = Times.END;
         for (TableJoin join : joins) {

@@ -4,6 +4,7 @@ import dev.tenon.engine.header.BufferState;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.Header;
 import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
@@ -32,7 +33,7 @@ final class Forecast {
     }
 
     /** Empty for rows that wait for a table, and while there are too few to tell by. */
-    Optional<Report.Size> steady(int join, Side side) {
+    Optional<Report.Size> steady(Join join, Side side) {
         return steady(join, side, delayMicros(pipeline, Map.of()));
     }
 
@@ -48,7 +49,7 @@ final class Forecast {
 
     private long steadyBytes(long delayMicros) {
         long bytes = 0;
-        for (int join = 0; join < pipeline.plan().joins().size(); join++) {
+        for (Join join : pipeline.plan().all(Join.class)) {
             for (Side side : Side.values()) {
                 bytes += steady(join, side, delayMicros).map(Report.Size::bytes).orElse(0L);
             }
@@ -56,8 +57,8 @@ final class Forecast {
         return bytes;
     }
 
-    private Optional<Report.Size> steady(int join, Side side, long delayMicros) {
-        BufferState buffer = header.buffer(Definition.bufferName(join, side));
+    private Optional<Report.Size> steady(Join join, Side side, long delayMicros) {
+        BufferState buffer = header.buffer(Definition.bufferName(join, side.ordinal()));
         if (buffer.rows() < LEAST_ROWS) {
             return Optional.empty();
         }
@@ -69,8 +70,8 @@ final class Forecast {
                 .mapToLong(each -> each.maxTime)
                 .max()
                 .orElseThrow();
-        Form form = pipeline.plan().joins().get(join).form();
-        OptionalLong keptMicros = keptMicros(form, side, delayMicros);
+        Form form = join.form();
+        OptionalLong keptMicros = keptMicros(join, side, delayMicros);
         if (form instanceof Form.Window window) {
             // Its rows are kept under the start of their window.
             newest = Math.min(newest + window.sizeMicros(), header.greatestTime());
@@ -85,18 +86,10 @@ final class Forecast {
     }
 
     /** How long a join of two streams keeps a row at most; empty for a join with a table. */
-    static OptionalLong keptMicros(Form form, Side side, long delayMicros) {
-        if (form instanceof Form.Interval interval) {
-            return OptionalLong.of(interval.bound().lastPartner(side, 0)
-                    + delayMicros
-                    + (side == Side.LEFT ? 0 : interval.leftLagMicros()));
-        } else if (form instanceof Form.Window window) {
-            return OptionalLong.of(
-                    window.sizeMicros() + delayMicros + (side == Side.LEFT ? 0 : window.leftLagMicros()));
-        }
-        return form instanceof Form.Retention retention
-                ? OptionalLong.of(retention.keepMicros())
-                : OptionalLong.empty();
+    static OptionalLong keptMicros(Join join, Side side, long delayMicros) {
+        return join.form() instanceof Form.Timed
+                ? OptionalLong.of(join.keepMicros(side) + delayMicros)
+                : join.retentionMicros();
     }
 
     /** How far the pipeline's watermark trails its rows, with some feeds' watermarks replaced. */

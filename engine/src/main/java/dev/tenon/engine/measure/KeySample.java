@@ -6,7 +6,8 @@ import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.plan.Plan;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.step.Digests;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.value.Type;
@@ -40,12 +41,10 @@ public final class KeySample {
     private final String seenName;
     private final List<Type> types;
 
-    public KeySample(Plan plan, int join) {
-        ring = ring(join);
-        seenName = Counts.MEASURED + join + "k";
-        types = plan.joins().get(join).key().stream()
-                .map(part -> part.left().type())
-                .toList();
+    KeySample(Stateful node) {
+        ring = ring(node.number());
+        seenName = Counts.MEASURED + node.number() + "k";
+        types = node.keyOf(0).stream().map(Expr::type).toList();
     }
 
     static Ring ring(int join) {

@@ -7,18 +7,19 @@ import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.ValueCodec;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.step.Digests;
 import dev.tenon.join.step.Row;
+import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** The stored form of an {@link Outcome}. Values go by position, so only a plan with the same digest can read them. */
 final class OutcomeCodec {
     /** Raise it when the form changes: earlier pages are then passed over. */
-    private static final int FORMAT = 1;
+    private static final int FORMAT = 2;
 
     private static final int MAX_RAW_CHARACTERS = 1000;
     private static final int ARRIVED = 0;
@@ -26,16 +27,16 @@ final class OutcomeCodec {
     private static final int UNMATCHED = 2;
     private static final int LOOKED_UP = 3;
 
-    private final Plan plan;
+    private final List<Scan> scans;
     private final long digest;
 
     OutcomeCodec(Plan plan) {
-        this.plan = plan;
+        this.scans = plan.all(Scan.class);
         StringBuilder shape = new StringBuilder().append(FORMAT);
-        for (Relation relation : plan.relations()) {
-            shape.append('\n').append(relation.feed().name()).append(relation.columns());
-            shape.append(relation.filter() == null ? "" : relation.filter().signature());
-            relation.feed()
+        for (Scan scan : scans) {
+            shape.append('\n').append(scan.feed().name()).append(scan.projection());
+            shape.append(scan.filter() == null ? "" : scan.filter().signature());
+            scan.feed()
                     .schema()
                     .columns()
                     .forEach(column -> shape.append(' ')
@@ -86,15 +87,11 @@ final class OutcomeCodec {
     }
 
     private void write(ByteWriter out, Outcome.Arrived arrived) {
-        int relation = 0;
-        while (!plan.relations()
-                .get(relation)
-                .feed()
-                .name()
-                .equals(arrived.input().feed().name())) {
-            relation++;
+        int position = 0;
+        while (!scans.get(position).reads(arrived.input().feed())) {
+            position++;
         }
-        out.unsigned(relation).eightBytes(arrived.id());
+        out.unsigned(position).eightBytes(arrived.id());
         Origin origin = arrived.origin() instanceof Origin.Restored restored ? restored.original() : arrived.origin();
         if (origin instanceof Origin.Offset offset && offset.event() == null) {
             out.flag(true).text(offset.lane().name()).flag(offset.isInFile()).signed(offset.offset());
@@ -112,7 +109,7 @@ final class OutcomeCodec {
     }
 
     private Outcome readArrived(ByteReader in) {
-        Source source = (Source) plan.relations().get(in.count()).feed();
+        Source source = (Source) scans.get(in.count()).feed();
         long id = in.eightBytes();
         Origin origin = in.flag()
                 ? new Origin.Offset(new Lane(in.text(), in.flag()), in.signed())

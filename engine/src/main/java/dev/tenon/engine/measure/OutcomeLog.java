@@ -62,9 +62,9 @@ public final class OutcomeLog {
     /** It takes nothing before the first {@link #begin}. */
     public OutcomeLog(Pipeline pipeline) {
         this.pipeline = pipeline;
-        pipeline.plan().relations().stream()
-                .filter(relation -> relation.feed() instanceof Source)
-                .forEach(relation -> sourcesRead.add(relation.feed().name()));
+        pipeline.sources().stream()
+                .filter(source -> !pipeline.plan().scansOf(source).isEmpty())
+                .forEach(source -> sourcesRead.add(source.name()));
         this.codec = new OutcomeCodec(pipeline.plan());
         this.keepMicros = Math.min(DAY_MICROS, Times.micros(pipeline.abandonAfter()));
     }

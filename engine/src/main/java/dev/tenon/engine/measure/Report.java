@@ -3,6 +3,7 @@ package dev.tenon.engine.measure;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Status;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.JoinType;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Feed;
@@ -109,12 +110,16 @@ public record Report(
      * @param steady the forecast of each side that has one
      */
     public record JoinFigures(
-            JoinType type,
+            Join node,
             Map<Side, Long> rows,
             long matches,
             long unmatched,
             Map<Side, Size> steady,
             List<HotKey> hotKeys) {
+
+        public JoinType type() {
+            return node.type();
+        }
 
         public long rows(Side side) {
             return requireNonNull(rows.get(side));
@@ -122,7 +127,7 @@ public record Report(
 
         /** Whether the join learns of rows that found no partner. The others let them go unread. */
         public boolean countsUnmatched() {
-            return type.emitsUnmatched(Side.LEFT) || type.emitsUnmatched(Side.RIGHT);
+            return type().emitsUnmatched(Side.LEFT) || type().emitsUnmatched(Side.RIGHT);
         }
 
         /** Matches as a share of all that the join has decided or, where it counts no unmatched, of its left rows. */

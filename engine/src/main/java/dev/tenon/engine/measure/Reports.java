@@ -8,6 +8,7 @@ import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.store.Store;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
@@ -44,7 +45,7 @@ public final class Reports {
     /** The header must have the figures of all shards. */
     public Report of(Status status, Header header, Map<Feed, Backlog> backlogs, long nowMicros) {
         List<Ring> rings = new ArrayList<>(List.of(Latest.LATE, Latest.REJECTED));
-        IntStream.range(0, pipeline.plan().joins().size()).forEach(join -> rings.add(KeySample.ring(join)));
+        pipeline.plan().all(Join.class).forEach(join -> rings.add(KeySample.ring(join.number())));
         List<Samples> samples = shards().stream()
                 .map(shard -> new Samples(pipeline.shards() == 1 ? header : headerOf(shard), Ring.read(shard, rings)))
                 .toList();
@@ -57,8 +58,8 @@ public final class Reports {
                 nowMicros,
                 header.version == 0 ? 0 : header.shards,
                 feeds,
-                IntStream.range(0, pipeline.plan().joins().size())
-                        .mapToObj(join -> figures(join, header, forecast, samples))
+                pipeline.plan().all(Join.class).stream()
+                        .map(join -> figures(join, header, forecast, samples))
                         .toList(),
                 Meter.processing(header),
                 Meter.reads(header),
@@ -134,23 +135,24 @@ public final class Reports {
                 .toList();
     }
 
-    private Report.JoinFigures figures(int join, Header header, Forecast forecast, List<Samples> samples) {
-        Flow flow = new Flow(join);
+    private Report.JoinFigures figures(Join join, Header header, Forecast forecast, List<Samples> samples) {
+        Flow flow = new Flow(join.number());
         Map<Side, Long> rows = new EnumMap<>(Side.class);
         Map<Side, Report.Size> steady = new EnumMap<>(Side.class);
         for (Side side : Side.values()) {
-            rows.put(side, flow.rows(header, side));
+            rows.put(side, header.number(flow.rows(side.ordinal())));
             forecast.steady(join, side).ifPresent(size -> steady.put(side, size));
         }
-        KeySample keys = new KeySample(pipeline.plan(), join);
+        KeySample keys = new KeySample(join);
         return new Report.JoinFigures(
-                pipeline.plan().joins().get(join).type(),
+                join,
                 rows,
-                flow.matches(header),
-                flow.unmatched(header),
+                header.number(flow.matches()),
+                header.number(flow.unmatched()),
                 steady,
                 KeySample.hottest(samples.stream()
-                        .map(shard -> new KeySample.Part(shard.of(KeySample.ring(join)), keys.seen(shard.header())))
+                        .map(shard ->
+                                new KeySample.Part(shard.of(KeySample.ring(join.number())), keys.seen(shard.header())))
                         .toList()));
     }
 }

@@ -5,9 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.engine.work.SeenIds;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
@@ -62,15 +61,13 @@ public final class Sizing {
     /** Each at its largest. A chain is taken to give one row for each of its first source. */
     public List<Part> parts() {
         List<Part> parts = new ArrayList<>();
-        List<Relation> relations = pipeline.plan().relations();
-        for (int index = 0; index < pipeline.plan().joins().size(); index++) {
-            Join join = pipeline.plan().joins().get(index);
+        for (Join join : pipeline.plan().all(Join.class)) {
             if (join.form() instanceof Form.Lookup) {
                 continue;
             }
-            parts.add(side(index, Side.LEFT, relations.subList(0, index + 1)));
+            parts.add(side(join, Side.LEFT));
             if (!(join.form() instanceof Form.Temporal)) {
-                parts.add(side(index, Side.RIGHT, List.of(relations.get(index + 1))));
+                parts.add(side(join, Side.RIGHT));
             }
         }
         for (Feed feed : pipeline.feeds()) {
@@ -82,40 +79,33 @@ public final class Sizing {
         return parts;
     }
 
-    private Part side(int index, Side side, List<Relation> relations) {
-        Join join = pipeline.plan().joins().get(index);
-        List<Integer> stored = join.input(side).storedSlots();
+    private Part side(Join join, Side side) {
+        List<Scan> scans = join.input(side).node().scans();
         return new Part(
-                index + 1,
-                relations.stream().map(relation -> relation.feed().name()).collect(Collectors.joining("+")),
-                rateOf(relations.get(0).feed()),
-                Math.max(0, Forecast.keptMicros(join.form(), side, delayMicros).orElse(delayMicros)),
+                join.number() + 1,
+                scans.stream().map(scan -> scan.feed().name()).collect(Collectors.joining("+")),
+                rateOf(scans.get(0).feed()),
+                Math.max(0, Forecast.keptMicros(join, side, delayMicros).orElse(delayMicros)),
                 ROW_BYTES
-                        + relations.stream()
-                                .mapToLong(relation -> valueBytes(relation, stored, join.form()))
+                        + scans.stream()
+                                .mapToLong(scan -> valueBytes(join, side, scan))
                                 .sum());
     }
 
-    private long valueBytes(Relation relation, List<Integer> storedSlots, Form form) {
-        long bytes = 0;
-        for (int i = 0; i < relation.columns().size(); i++) {
-            int slot = relation.firstSlot() + i;
-            if (storedSlots.contains(slot)) {
-                Column column = relation.feed()
-                        .schema()
-                        .columns()
-                        .get(relation.columns().get(i));
-                bytes += isRowsOwnTime(slot, form) ? 1 : typicalBytes(column.type());
-            }
-        }
-        return rowSizes.getOrDefault(relation.feed().name(), bytes);
+    private long valueBytes(Join join, Side side, Scan scan) {
+        long bytes = join.input(side).storedColumns().stream()
+                .map(join.input(side).node().columns()::get)
+                .filter(column -> column.relation() == scan.position())
+                .mapToLong(column -> isRowsOwnTime(join.form(), side, column.index()) ? 1 : typicalBytes(column.type()))
+                .sum();
+        return rowSizes.getOrDefault(scan.feed().name(), bytes);
     }
 
     /** The time under which a row is kept is not stored again. */
-    private static boolean isRowsOwnTime(int slot, Form form) {
+    private static boolean isRowsOwnTime(Form form, Side side, int column) {
         return form instanceof Form.Interval interval
-                ? slot == interval.leftTimeSlot() || slot == interval.rightTimeSlot()
-                : form instanceof Form.Temporal temporal && slot == temporal.leftTimeSlot();
+                ? column == interval.time(side)
+                : form instanceof Form.Temporal temporal && column == temporal.leftTime();
     }
 
     /** With the byte that gives the type. */

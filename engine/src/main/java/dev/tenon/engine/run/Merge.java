@@ -59,7 +59,7 @@ public final class Merge implements Batches {
             Duration disorder = source.watermark();
             reach = Math.max(reach, disorder == null ? 0 : TimeUnit.MICROSECONDS.convert(disorder));
         }
-        for (Join join : pipeline.plan().joins()) {
+        for (Join join : pipeline.plan().all(Join.class)) {
             if (join.form() instanceof Form.Interval interval) {
                 TimeBound bound = interval.bound();
                 reach = saturatedSum(reach, Math.max(Math.abs(bound.lowMicros()), Math.abs(bound.highMicros())));

@@ -5,13 +5,14 @@ import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.engine.work.Horizon;
 import dev.tenon.engine.work.Session;
-import dev.tenon.engine.work.Swept;
 import dev.tenon.engine.work.Watermarks;
 import dev.tenon.engine.work.Work;
+import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Horizon;
+import dev.tenon.join.step.Swept;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -92,7 +93,7 @@ final class DividedTick {
             work.expireRetries(transaction, watchingSince);
             return work.sweepIds(transaction, watchingSince) ? Swept.ALL : Swept.MORE_IS_DUE;
         });
-        int joins = around.pipeline().plan().joins().size();
+        int joins = around.pipeline().plan().all(Stateful.class).size();
         boolean isHeldBack = false;
         Horizon horizon = advanced.horizon();
         for (int i = 0; i < joins && !isHeldBack; i++) {
@@ -104,7 +105,7 @@ final class DividedTick {
                 Swept swept = work.sweep(transaction, join, own);
                 if (swept == Swept.ALL) {
                     // One from a try that does not commit can only lower the least.
-                    next.add(work.horizonAfter(transaction, join, own));
+                    next.add(work.horizonAfter(join, own));
                 }
                 return swept;
             });

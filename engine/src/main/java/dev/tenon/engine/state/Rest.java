@@ -2,7 +2,6 @@ package dev.tenon.engine.state;
 
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.work.Work;
-import dev.tenon.join.plan.Form;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.To;
@@ -29,7 +28,7 @@ record Rest(long stamp, long untilMicros) {
         return around.settings().redeliveryWindow().isZero()
                 && pipeline.expectations().isEmpty()
                 && pipeline.feeds().stream().allMatch(feed -> feed.idle() == null)
-                && pipeline.plan().joins().stream().noneMatch(join -> join.form() instanceof Form.Retention)
+                && pipeline.plan().retentionMicros().isEmpty()
                 && Stream.concat(
                                 Stream.of(pipeline.to()),
                                 pipeline.sides().values().stream().map(SideSink::to))

@@ -9,7 +9,8 @@ import dev.tenon.engine.header.Header;
 import dev.tenon.engine.work.Placement;
 import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
@@ -42,24 +43,30 @@ final class Router {
         Object @Nullable [] newest(int shard, Table table, Key key);
     }
 
-    private final Plan plan;
+    private record Entry(Scan scan, Join join, Side side) {}
+
     private final int shards;
     private final boolean mayStop;
     private final Placement placement;
-    private final Map<String, Integer> firstRelations = new HashMap<>();
+
+    /** By a feed's name, the first join that it enters. */
+    private final Map<String, Entry> firstJoins = new HashMap<>();
+
     private final Set<String> lookedUp = new HashSet<>();
 
     /** @param header of any shard */
     Router(Pipeline pipeline, Header header) {
-        this.plan = pipeline.plan();
+
         this.shards = pipeline.shards();
         this.mayStop = pipeline.expectations().stream().anyMatch(it -> it.otherwise() == Expectation.Otherwise.FAIL);
         this.placement = new Placement(pipeline, 0).follow(header);
-        for (int i = 0; i < plan.joins().size(); i++) {
-            firstRelations.putIfAbsent(plan.relations().get(i).feed().name(), i);
-            firstRelations.putIfAbsent(plan.relations().get(i + 1).feed().name(), i + 1);
-            if (plan.joins().get(i).form() instanceof Form.Lookup) {
-                lookedUp.add(plan.relations().get(i + 1).feed().name());
+        for (Join join : pipeline.plan().all(Join.class)) {
+            for (Side side : Side.values()) {
+                Scan scan = join.scan(side);
+                firstJoins.putIfAbsent(scan.feed().name(), new Entry(scan, join, side));
+            }
+            if (join.form() instanceof Form.Lookup) {
+                lookedUp.add(join.scan(Side.RIGHT).feed().name());
             }
         }
     }
@@ -181,12 +188,9 @@ final class Router {
     }
 
     private @Nullable Key firstKey(Input.StreamRow input) {
-        Integer position = firstRelations.get(input.feed().name());
-        if (position == null) {
-            return null;
-        }
-        Row row = Row.of(0, plan.relations().get(position), input.values(), plan.width());
-        Side side = position == 0 ? Side.LEFT : Side.RIGHT;
-        return Key.of(plan.joins().get(Math.max(0, position - 1)).key(), side, row, new Failures());
+        Entry first = firstJoins.get(input.feed().name());
+        return first == null
+                ? null
+                : Key.of(first.join().key(), first.side(), Row.of(0, first.scan(), input.values()), new Failures());
     }
 }

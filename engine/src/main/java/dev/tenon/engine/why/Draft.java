@@ -1,6 +1,7 @@
 package dev.tenon.engine.why;
 
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,7 +26,7 @@ final class Draft {
     private record Subject(String name, OptionalLong time, Tale tale) {}
 
     private final Plan plan;
-    private final Map<Integer, List<Subject>> subjects = new TreeMap<>();
+    private final Map<Scan, List<Subject>> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
     private final Map<Long, String> results = new LinkedHashMap<>();
     private final Map<String, String> nearMisses = new LinkedHashMap<>();
     private final Set<String> remarks = new LinkedHashSet<>();
@@ -37,9 +38,9 @@ final class Draft {
     }
 
     /** Begins the story of a relation's row. */
-    Tale begin(int relation, String name, OptionalLong time, String opening) {
+    Tale begin(Scan scan, String name, OptionalLong time, String opening) {
         Tale tale = new Tale(opening);
-        subjects.computeIfAbsent(relation, unused -> new ArrayList<>()).add(new Subject(name, time, tale));
+        subjects.computeIfAbsent(scan, unused -> new ArrayList<>()).add(new Subject(name, time, tale));
         return tale;
     }
 
@@ -71,8 +72,8 @@ final class Draft {
         List<Story.Told> told = new ArrayList<>();
         Map<String, Map<Story.Outcome, Long>> counts = new LinkedHashMap<>();
         List<String> tallies = new ArrayList<>();
-        subjects.forEach((position, rows) -> {
-            String relation = Words.relation(plan, position);
+        subjects.forEach((scan, rows) -> {
+            String relation = Words.scan(plan, scan);
             Map<Tale.Fate, List<Subject>> byFate = rows.stream()
                     .sorted(BY_TIME)
                     .collect(Collectors.groupingBy(row -> row.tale().fate(), TreeMap::new, Collectors.toList()));
@@ -139,7 +140,7 @@ final class Draft {
                             : "Tenon no longer knows whether a row of %s came with %s: none is on record, but the record is not whole.")
                     .formatted(
                             question.subjects().keySet().stream()
-                                    .map(position -> Words.relation(plan, position))
+                                    .map(scan -> Words.scan(plan, scan))
                                     .collect(Collectors.joining(" or ")),
                             question.words());
         }

@@ -8,6 +8,7 @@ import dev.tenon.engine.expect.Halt;
 import dev.tenon.engine.header.Header;
 import dev.tenon.join.spec.Expectation;
 import java.util.List;
+import java.util.Optional;
 
 /** Tells whether a row that is through all joins came out, and as what. */
 final class Ending {
@@ -21,6 +22,12 @@ final class Ending {
 
     void tell(Link link) {
         Tale tale = requireNonNull(link.tale());
+        Optional<String> failing =
+                Words.failing(inquiry.plan().where(), link.row().slots());
+        if (failing.isPresent()) {
+            tale.say(Story.Outcome.FILTERED, "It then fails the WHERE, and gives no result: " + failing.get() + ".");
+            return;
+        }
         List<Output> outputs;
         try {
             outputs = inquiry.dryRun().outputsOf(link.row(), header);
@@ -35,9 +42,7 @@ final class Ending {
         if (output == null) {
             tale.say(
                     Story.Outcome.FILTERED,
-                    Words.failing(inquiry.plan().where(), link.row().slots())
-                            .map(why -> "It then fails the WHERE, and gives no result: " + why + ".")
-                            .orElse("Its result is not sent: a cutover has left that time to another pipeline."));
+                    "Its result is not sent: a cutover has left that time to another pipeline.");
         } else if (output.kind() == Output.Kind.REJECTED) {
             tale.say(
                     Story.Outcome.REJECTED,

@@ -1,8 +1,12 @@
 package dev.tenon.engine.why;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.Node;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.step.Key;
@@ -10,14 +14,18 @@ import dev.tenon.join.step.Row;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,47 +44,55 @@ final class Gathering {
     }
 
     /** The first source's subjects. */
-    List<Link> first() {
-        List<Link> links = gather(0, inquiry.question().subjects().get(0), null);
+    List<Link> first(Scan scan) {
+        List<Link> links = gather(scan, inquiry.question().subjects().get(scan), null);
         links.stream().filter(Link::isPartial).forEach(partial::add);
         return links;
     }
 
     /** The subjects of a join's own source, and the rows that share a key with its left side. */
-    List<Link> right(int join, List<Link> left) {
+    List<Link> right(Join join, List<Link> left) {
+        Scan scan = join.scan(Side.RIGHT);
         return gather(
-                join + 1,
-                inquiry.question().subjects().get(join + 1),
-                Wanted.ofKey(plan, join, Side.RIGHT, keys(join, Side.LEFT, left)));
+                scan,
+                inquiry.question().subjects().get(scan),
+                Wanted.ofKey(join, Side.RIGHT, keys(join, Side.LEFT, left)));
     }
 
     /** Adds to the first join's left side the possible partners of its right side's subjects. */
-    List<Link> withPartnersOf(List<Link> right, List<Link> left) {
+    List<Link> withPartnersOf(Join join, List<Link> right, List<Link> left) {
         if (inquiry.question().isByKey()) {
             return left;
         }
         Set<Key> keys = keys(
-                0,
+                join,
                 Side.RIGHT,
                 right.stream().filter(link -> link.tale() != null).toList());
         Map<Long, Link> all = new HashMap<>();
         left.forEach(link -> all.put(link.row().id(), link));
         return Stream.concat(
                         left.stream(),
-                        gather(0, null, Wanted.ofKey(plan, 0, Side.LEFT, keys)).stream()
+                        gather(join.scan(Side.LEFT), null, Wanted.ofKey(join, Side.LEFT, keys)).stream()
                                 .filter(link -> !all.containsKey(link.row().id())))
                 .toList();
     }
 
     /** Marks those of a later join's left rows that it keeps, and adds those whose origins have left the state. */
-    List<Link> withKept(int join, List<Link> left) {
+    List<Link> withKept(Join join, List<Link> left) {
+        IdentityHashMap<Scan, Function<Row, @Nullable Object[]>> readers = new IdentityHashMap<>();
+        join.left()
+                .node()
+                .scans()
+                .forEach(scan -> readers.put(scan, valuesOf(scan, join.left().node())));
         Map<Long, Link> links = new LinkedHashMap<>();
         left.forEach(link -> links.put(link.row().id(), link));
         scan(join, Side.LEFT, keys(join, Side.LEFT, left), found -> {
             if (links.computeIfPresent(found.row().id(), (id, link) -> link.storedAs(found.stored())) == null) {
                 inquiry.question().subjects().entrySet().stream()
-                        .filter(subject -> subject.getKey() <= join
-                                && subject.getValue().isIn(valuesOf(subject.getKey(), found.row())))
+                        .filter(subject -> readers.containsKey(subject.getKey())
+                                && subject.getValue()
+                                        .isIn(requireNonNull(readers.get(subject.getKey()))
+                                                .apply(found.row())))
                         .findFirst()
                         .ifPresent(subject -> links.put(
                                 found.row().id(), openings.ofKeptLater(subject.getKey(), join, found, partial)));
@@ -85,22 +101,22 @@ final class Gathering {
         return List.copyOf(links.values());
     }
 
-    private List<Link> gather(int position, @Nullable Wanted subjects, @Nullable Wanted partners) {
+    private List<Link> gather(Scan scan, @Nullable Wanted subjects, @Nullable Wanted partners) {
         List<Wanted> wanted = Stream.of(subjects, partners)
                 .filter(each -> each != null && !each.keys().isEmpty())
                 .toList();
         if (wanted.isEmpty()) {
             return List.of();
         }
-        Source source = (Source) plan.relations().get(position).feed();
+        Source source = (Source) scan.feed();
+        Function<Row, @Nullable Object[]> valuesOf = valuesOf(scan, scan);
         Search search = new Search(source, wanted, inquiry.draft());
         Map<Long, AtJoin> kept = new LinkedHashMap<>();
-        if (!plan.joins().isEmpty()) {
+        for (Plan.Port port : plan.readersOf(scan)) {
             Set<Key> keys =
                     wanted.stream().flatMap(each -> each.keys().stream()).collect(Collectors.toSet());
-            scan(Math.max(0, position - 1), position == 0 ? Side.LEFT : Side.RIGHT, keys, found -> {
-                if (search.takes(
-                        valuesOf(position, found.row()), () -> "a row of " + source.name() + " in the state")) {
+            scan((Join) port.node(), Side.values()[port.input()], keys, found -> {
+                if (search.takes(valuesOf.apply(found.row()), () -> "a row of " + source.name() + " in the state")) {
                     kept.put(found.row().id(), found);
                     inquiry.checkRoom(kept.size());
                 }
@@ -108,14 +124,14 @@ final class Gathering {
         }
         List<Link> links = new ArrayList<>();
         for (Seen seen : onRecord(source, search)) {
-            openings.of(position, seen, subjects, wanted).ifPresent(link -> {
+            openings.of(scan, seen, subjects, wanted).ifPresent(link -> {
                 AtJoin found = seen.isAccepted() ? kept.remove(link.row().id()) : null;
                 links.add(found == null ? link : link.storedAs(found.stored()));
             });
         }
         kept.values().forEach(found -> {
-            @Nullable Object[] values = valuesOf(position, found.row());
-            links.add(openings.ofKept(position, found, values, subjects != null && subjects.isIn(values)));
+            @Nullable Object[] values = valuesOf.apply(found.row());
+            links.add(openings.ofKept(scan, found, values, subjects != null && subjects.isIn(values)));
         });
         return links;
     }
@@ -143,14 +159,15 @@ final class Gathering {
     }
 
     /** Gives each row that is at a join, or lately was. */
-    private void scan(int join, Side side, Set<Key> keys, Consumer<AtJoin> found) {
+    private void scan(Join join, Side side, Set<Key> keys, Consumer<AtJoin> found) {
         LiveState state = inquiry.state();
         if (state == null) {
             return;
         }
         Map<Long, AtJoin> others = new LinkedHashMap<>();
         if (inquiry.evidence() instanceof RecentEvidence recent) {
-            recent.rowsAt(join, side).forEach(past -> others.put(past.row().id(), past));
+            recent.rowsAt(join.number(), side)
+                    .forEach(past -> others.put(past.row().id(), past));
         }
         state.deferred(join, side).values().forEach(row -> others.put(row.id(), AtJoin.deferred(row)));
         boolean isWhole = state.scan(join, side, keys, stored -> {
@@ -167,21 +184,26 @@ final class Gathering {
         }
     }
 
-    private Set<Key> keys(int join, Side side, List<Link> links) {
+    private Set<Key> keys(Join join, Side side, List<Link> links) {
         return links.stream()
-                .map(link -> Key.of(plan.joins().get(join).key(), side, link.row(), new Failures()))
+                .map(link -> Key.of(join.key(), side, link.row(), new Failures()))
                 .filter(Objects::nonNull)
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
-    /** A relation's declared columns, as far as a row of the chain has them. */
-    private @Nullable Object[] valuesOf(int position, Row row) {
-        Relation relation = plan.relations().get(position);
-        @Nullable
-        Object[] values = new Object[relation.feed().schema().columns().size()];
-        for (int i = 0; i < relation.columns().size(); i++) {
-            values[relation.columns().get(i)] = row.slots()[relation.firstSlot() + i];
-        }
-        return values;
+    /** Reads a scan's declared columns from a node's rows, as far as those have them. */
+    private static Function<Row, @Nullable Object[]> valuesOf(Scan scan, Node node) {
+        List<OptionalInt> indexes = IntStream.range(
+                        0, scan.feed().schema().columns().size())
+                .mapToObj(declared -> node.indexOf(scan, declared))
+                .toList();
+        return row -> {
+            @Nullable Object[] values = new Object[indexes.size()];
+            for (int i = 0; i < values.length; i++) {
+                values[i] =
+                        indexes.get(i).isPresent() ? row.slots()[indexes.get(i).getAsInt()] : null;
+            }
+            return values;
+        };
     }
 }

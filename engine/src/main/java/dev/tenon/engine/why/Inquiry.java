@@ -5,17 +5,20 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.engine.measure.Outcome;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.DryRun;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.Node;
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Row;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the story of some rows. It takes them through the chain once more, join by join, each time with only the rows that
+ * Finds the story of some rows. It takes them through the plan once more, node by node, each time with only the rows that
  * share a key with them; and the joins' own classes say what matches.
  */
 public final class Inquiry {
@@ -38,8 +41,8 @@ public final class Inquiry {
 
         /** The last that happened to a row at a join, if the evidence is of the kind that tells. */
         @Nullable
-        Outcome outcomeOf(int join, Side side, Row row) {
-            return evidence instanceof RecentEvidence recent ? recent.of(join, side, row) : null;
+        Outcome outcomeOf(Join join, Side side, Row row) {
+            return evidence instanceof RecentEvidence recent ? recent.of(join.number(), side, row) : null;
         }
 
         /** Keeps a key with very many rows from filling the memory. */
@@ -69,25 +72,36 @@ public final class Inquiry {
             int limit) {
         Plan plan = pipeline.plan();
         Case inquiry = new Case(pipeline, question, evidence, state, new DryRun(pipeline, store), new Draft(plan));
-        Gathering gathering = new Gathering(inquiry);
-        List<Link> left = gathering.first();
-        for (int join = 0; join < plan.joins().size(); join++) {
-            left = join == 0 ? left : gathering.withKept(join, left);
-            if (plan.relations().get(join + 1).feed() instanceof Table) {
-                TableStep step = new TableStep(inquiry, join);
-                if (join == 0 && left.isEmpty() && question.isByKey()) {
-                    requireNonNull(question.subjects().get(0)).keys().forEach(step::remarkOn);
-                }
-                left = step.pass(left);
-            } else {
-                List<Link> right = gathering.right(join, left);
-                left = new StreamStep(inquiry, join)
-                        .pass(join == 0 ? gathering.withPartnersOf(right, left) : left, right);
-            }
-        }
-        left.stream().filter(link -> link.barred() == null).forEach(new Ending(inquiry)::tell);
+        rowsOf(plan.result(), inquiry, new Gathering(inquiry)).stream()
+                .filter(link -> link.barred() == null)
+                .forEach(new Ending(inquiry)::tell);
         List<String> remarks = new ArrayList<>(evidence.remarks());
         remarks.addAll(state == null ? List.of() : state.remarks());
         return inquiry.draft().finish(question, limit, remarks, evidence.isWhole());
+    }
+
+    /** Tells what becomes of the subjects up to a node, and gives the rows that leave it. */
+    private static List<Link> rowsOf(Node node, Case inquiry, Gathering gathering) {
+        if (node instanceof Scan scan) {
+            return gathering.first(scan);
+        }
+        List<Link> input = rowsOf(node.inputs().get(0), inquiry, gathering);
+        if (!(node instanceof Join join)) {
+            // An exchange changes no row, and the ending tells of the WHERE.
+            return input;
+        }
+        boolean isFirst = join.number() == 0;
+        List<Link> left = isFirst ? input : gathering.withKept(join, input);
+        if (join.form() instanceof Form.WithTable) {
+            TableStep step = new TableStep(inquiry, join);
+            if (isFirst && left.isEmpty() && inquiry.question().isByKey()) {
+                requireNonNull(inquiry.question().subjects().get(join.scan(Side.LEFT)))
+                        .keys()
+                        .forEach(step::remarkOn);
+            }
+            return step.pass(left);
+        }
+        List<Link> right = gathering.right(join, left);
+        return new StreamStep(inquiry, join).pass(isFirst ? gathering.withPartnersOf(join, right, left) : left, right);
     }
 }

@@ -4,11 +4,12 @@ import dev.tenon.join.expr.Failures;
 import dev.tenon.join.expr.Slot;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Relation;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.step.Row;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What is said alike of a join of streams and of one with a table. */
@@ -37,14 +38,9 @@ final class JoinWords {
     }
 
     /** Why two rows do not match, though their times fit. */
-    static String mismatch(Join join, Relation relation, Row left, Row right) {
-        @Nullable Object[] both = left.slots().clone();
-        System.arraycopy(
-                right.slots(),
-                relation.firstSlot(),
-                both,
-                relation.firstSlot(),
-                relation.columns().size());
+    static String mismatch(Join join, Row left, Row right) {
+        @Nullable Object[] both = Arrays.copyOf(left.slots(), left.slots().length + right.slots().length);
+        System.arraycopy(right.slots(), 0, both, left.slots().length, right.slots().length);
         return Words.failing(join.condition(), both)
                 .or(() -> join.key().stream()
                         .filter(part -> {
@@ -55,7 +51,9 @@ final class JoinWords {
                                 .formatted(
                                         part.left().sql(),
                                         part.right().sql(),
-                                        Words.read(both, part.left(), part.right())))
+                                        Words.with(Stream.concat(
+                                                Words.valuesRead(left.slots(), part.left()),
+                                                Words.valuesRead(right.slots(), part.right())))))
                         .findFirst())
                 .orElse("the ON is not true");
     }

@@ -21,11 +21,12 @@ import dev.tenon.engine.measure.RecentOutcomes;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Placement;
-import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Deferred;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.step.Row;
 import dev.tenon.join.table.Version;
@@ -112,41 +113,44 @@ public final class LiveState {
     }
 
     /** Rows of this side before this time have been let go. */
-    long keepFrom(int join, Side side) {
+    long keepFrom(Join join, Side side) {
         return parts.stream()
-                .mapToLong(part -> part.header().buffer(Definition.bufferName(join, side)).keepFrom)
+                .mapToLong(part -> part.header().buffer(Definition.bufferName(join, side.ordinal())).keepFrom)
                 .min()
                 .orElseThrow();
     }
 
     /** Gives the rows of these keys, among others. Returns false if it has not given all others. */
-    boolean scan(int join, Side side, Collection<Key> keys, Consumer<BufferScan.Found> found) {
-        Plan plan = pipeline.plan();
-        boolean matchEndsRow = plan.joins().get(join).type().endsAtFirstMatch(side);
+    boolean scan(Join join, Side side, Collection<Key> keys, Consumer<BufferScan.Found> found) {
+        boolean matchEndsRow = join.type().endsAtFirstMatch(side);
         boolean isWhole = true;
         for (Part part : parts) {
             BufferScan scan = new BufferScan(
-                    part.definition().layout(plan, join, side), matchEndsRow, MAX_SCANNED_ROWS / parts.size(), found);
-            scan.read(part.store(), part.header().buffer(Definition.bufferName(join, side)), keys);
+                    part.definition().layout(join, side.ordinal()),
+                    matchEndsRow,
+                    MAX_SCANNED_ROWS / parts.size(),
+                    found);
+            scan.read(part.store(), part.header().buffer(Definition.bufferName(join, side.ordinal())), keys);
             isWhole &= scan.isWhole();
         }
         return isWhole;
     }
 
     /** By their ids, the rows of a side that have not met all their partners yet, for want of room in one commit. */
-    Map<Long, Row> deferred(int join, Side side) {
-        return deferred.computeIfAbsent(Definition.deferredName(Definition.bufferName(join, side)), name -> {
-            Map<Long, Row> rows = new LinkedHashMap<>();
-            for (Part part : parts) {
-                new BufferScan(
-                                part.definition().layout(pipeline.plan(), join, side),
-                                false,
-                                MAX_SCANNED_ROWS / parts.size(),
-                                found -> rows.put(found.row().id(), found.row()))
-                        .read(part.store(), part.header().buffer(name), List.of());
-            }
-            return rows;
-        });
+    Map<Long, Row> deferred(Join join, Side side) {
+        return deferred.computeIfAbsent(
+                Definition.bufferName(Definition.bufferName(join, side.ordinal()), Deferred.NAME), name -> {
+                    Map<Long, Row> rows = new LinkedHashMap<>();
+                    for (Part part : parts) {
+                        new BufferScan(
+                                        part.definition().layout(join, side.ordinal()),
+                                        false,
+                                        MAX_SCANNED_ROWS / parts.size(),
+                                        found -> rows.put(found.row().id(), found.row()))
+                                .read(part.store(), part.header().buffer(name), List.of());
+                    }
+                    return rows;
+                });
     }
 
     TableState table(Table table) {
@@ -181,7 +185,7 @@ public final class LiveState {
     }
 
     private TableRows rowsIn(Part part, Table table) {
-        TableRows rows = new TableRows(table, part.definition().layout(table), Map.of(), pipeline.deduplicate());
+        TableRows rows = new TableRows(table, part.definition().layout(table), List.of(), pipeline.deduplicate());
         rows.follow(part.header());
         return rows;
     }

@@ -1,10 +1,11 @@
 package dev.tenon.engine.why;
 
 import dev.tenon.engine.Input;
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.Node;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.step.Row;
@@ -32,18 +33,17 @@ final class Openings {
     }
 
     /** Empty for what could not be read. */
-    Optional<Link> of(int position, Seen seen, @Nullable Wanted subjects, List<Wanted> wanted) {
-        Relation relation = plan.relations().get(position);
-        Feed feed = relation.feed();
+    Optional<Link> of(Scan scan, Seen seen, @Nullable Wanted subjects, List<Wanted> wanted) {
+        Feed feed = scan.feed();
         String name = Words.name(feed, seen.origin());
         if (seen.input() instanceof Input.Unreadable bad) {
-            unreadable(position, name, bad, seen, subjects, wanted);
+            unreadable(scan, name, bad, seen, subjects, wanted);
             return Optional.empty();
         }
         @Nullable Object[] values = ((Input.StreamRow) seen.input()).values();
-        Row row = Row.of(seen.id(), relation, values, plan.width());
-        OptionalLong time = timeOf(relation, row);
-        Optional<String> filtered = Words.failing(relation.filter(), row.slots());
+        Row row = Row.of(seen.id(), scan, values);
+        OptionalLong time = timeOf(scan, scan, row);
+        Optional<String> filtered = Words.failing(scan.filter(), row.slots());
         String barred = seen.lateAt().isPresent()
                 ? "was late"
                 : seen.reason() != null
@@ -51,11 +51,11 @@ final class Openings {
                         : filtered.map(why -> "fails the WHERE: " + why).orElse(null);
         Tale tale = null;
         if (subjects != null && subjects.isIn(values)) {
-            String kind = name.endsWith(" of " + Words.relation(plan, position))
+            String kind = name.endsWith(" of " + Words.scan(plan, scan))
                     ? " has "
-                    : " is a row of %s with ".formatted(Words.relation(plan, position));
+                    : " is a row of %s with ".formatted(Words.scan(plan, scan));
             tale = draft.begin(
-                    position,
+                    scan,
                     name,
                     time,
                     Words.capital(name) + kind + Words.columns(feed, IntStream.range(0, values.length), values) + ".");
@@ -65,7 +65,7 @@ final class Openings {
                 tale.say(Story.Outcome.REJECTED, "It was rejected: " + seen.reason() + ".");
             } else if (barred != null) {
                 tale.say(Story.Outcome.FILTERED, "It " + barred + ".");
-            } else if (seen.isPartial() && !plan.joins().isEmpty()) {
+            } else if (seen.isPartial() && !plan.isStateless()) {
                 draft.mayLackResults();
             }
         }
@@ -73,33 +73,32 @@ final class Openings {
     }
 
     /** A source's row whose arrival is on no record. */
-    Link ofKept(int position, AtJoin found, @Nullable Object[] values, boolean isSubject) {
-        Relation relation = plan.relations().get(position);
-        OptionalLong time = timeOf(relation, found.row());
-        String name = "a row of " + Words.relation(plan, position);
+    Link ofKept(Scan scan, AtJoin found, @Nullable Object[] values, boolean isSubject) {
+        OptionalLong time = timeOf(scan, scan, found.row());
+        String name = "a row of " + Words.scan(plan, scan);
         Tale tale = null;
         if (isSubject) {
-            IntStream stored = storedSlots(Math.max(0, position - 1), position == 0 ? Side.LEFT : Side.RIGHT)
-                    .map(slot -> relation.columns().get(slot - relation.firstSlot()));
+            Plan.Port port = plan.readersOf(scan).get(0);
+            IntStream stored = port.node().storedColumns(port.input()).stream().mapToInt(scan.projection()::get);
             tale = draft.begin(
-                    position,
+                    scan,
                     name,
                     time,
                     "The state %s %s with %s."
-                            .formatted(found.verb(), name, Words.columns(relation.feed(), stored, values)));
+                            .formatted(found.verb(), name, Words.columns(scan.feed(), stored, values)));
             draft.mayLackResults();
         }
         return new Link(found.row(), name, tale, null, found.reached(), true, found.stored());
     }
 
     /** A row that has come through earlier joins, from a subject that is on no record or is among these. */
-    Link ofKeptLater(int position, int join, AtJoin found, List<Link> firsts) {
+    Link ofKeptLater(Scan scan, Join join, AtJoin found, List<Link> firsts) {
         draft.mayLackResults();
         String kept = "the join with %s %s a row with %s."
-                .formatted(Words.relation(plan, join + 1), found.verb(), slots(join, found.row()));
-        int end = plan.relations().get(1).firstSlot();
+                .formatted(Words.scan(plan, join.scan(Side.RIGHT)), found.verb(), slots(join, found.row()));
+        int end = join.scan(Side.LEFT).columns().size();
         Tale origin = firsts.stream()
-                .filter(first -> storedSlots(join, Side.LEFT)
+                .filter(first -> join.left().storedColumns().stream()
                         .filter(slot -> slot < end)
                         .allMatch(slot -> Objects.equals(
                                 first.row().slots()[slot], found.row().slots()[slot])))
@@ -107,21 +106,15 @@ final class Openings {
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
-        String name = "a row of " + Words.relation(plan, position);
+        String name = "a row of " + Words.scan(plan, scan);
         Tale tale = origin != null
                 ? origin.say("Further on, " + kept)
-                : draft.begin(
-                        position, name, timeOf(plan.relations().get(position), found.row()), "In the state, " + kept);
+                : draft.begin(scan, name, timeOf(scan, join.left().node(), found.row()), "In the state, " + kept);
         return new Link(found.row(), name, tale, null, found.reached(), true, found.stored());
     }
 
     private void unreadable(
-            int position,
-            String name,
-            Input.Unreadable bad,
-            Seen seen,
-            @Nullable Wanted subjects,
-            List<Wanted> wanted) {
+            Scan scan, String name, Input.Unreadable bad, Seen seen, @Nullable Wanted subjects, List<Wanted> wanted) {
         String text = Words.text(bad.raw().strip());
         String verdict = seen.lateAt().isPresent()
                 ? "was late"
@@ -129,7 +122,7 @@ final class Openings {
         Optional<Key> mentioned = subjects == null ? Optional.empty() : subjects.mentionedIn(bad.raw());
         if (subjects != null && mentioned.isPresent()) {
             draft.begin(
-                            position,
+                            scan,
                             name,
                             OptionalLong.empty(),
                             "%s mentions %s: %s".formatted(Words.capital(name), subjects.words(mentioned.get()), text))
@@ -182,31 +175,18 @@ final class Openings {
                                 .formatted(Words.span(enough)));
     }
 
-    private String slots(int join, Row row) {
-        return plan.relations().subList(0, join + 1).stream()
-                .flatMap(relation -> storedSlots(join, Side.LEFT)
-                        .filter(slot -> slot >= relation.firstSlot()
-                                && slot
-                                        < relation.firstSlot()
-                                                + relation.columns().size())
-                        .filter(slot -> row.slots()[slot] != null)
-                        .mapToObj(slot -> {
-                            Column column = relation.feed()
-                                    .schema()
-                                    .columns()
-                                    .get(relation.columns().get(slot - relation.firstSlot()));
-                            return relation.alias() + "." + column.name() + " "
-                                    + Words.value(column.type(), row.slots()[slot]);
-                        }))
+    private String slots(Join join, Row row) {
+        return join.left().storedColumns().stream()
+                .map(join.left().node().columns()::get)
+                .filter(column -> row.slots()[column.index()] != null)
+                .map(column -> plan.scanOf(column).alias() + "." + column.column() + " "
+                        + Words.value(column.type(), row.slots()[column.index()]))
                 .collect(Collectors.joining(", "));
     }
 
-    private IntStream storedSlots(int join, Side side) {
-        return plan.joins().get(join).input(side).storedSlots().stream().mapToInt(Integer::intValue);
-    }
-
-    private static OptionalLong timeOf(Relation relation, Row row) {
-        OptionalInt slot = relation.timeSlot();
+    /** A scan's time, in a row of a node. */
+    private static OptionalLong timeOf(Scan scan, Node node, Row row) {
+        OptionalInt slot = node.timeOf(scan);
         return slot.isPresent() && row.slots()[slot.getAsInt()] instanceof Long time
                 ? OptionalLong.of(time)
                 : OptionalLong.empty();

@@ -5,15 +5,18 @@ import dev.tenon.join.expr.Constant;
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.expr.Failures;
 import dev.tenon.join.expr.Slot;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.KeyPart;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.value.Type;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,22 +35,22 @@ import org.jspecify.annotations.Nullable;
  * Which rows a story is about: those with a value of the first join's key, or those of its sources with values in named
  * columns.
  *
- * @param subjects by the position of a relation
+ * @param subjects in the order of their scans
  * @param words the question, as a sentence has it
  * @param remarks on values that no row can have
  */
-public record Question(Map<Integer, Wanted> subjects, boolean isByKey, String words, List<String> remarks) {
+public record Question(Map<Scan, Wanted> subjects, boolean isByKey, String words, List<String> remarks) {
     private static final Pattern NAMED = Pattern.compile("\\s*(?:([^=.]+)\\.)?([^=]+)=(.*)", Pattern.DOTALL);
 
     private record Term(@Nullable String relation, String column, String value) {
-        boolean names(Relation other, String otherColumn) {
+        boolean names(Scan other, String otherColumn) {
             return column.equalsIgnoreCase(otherColumn)
                     && (relation == null
                             || relation.equalsIgnoreCase(other.alias())
                             || relation.equalsIgnoreCase(other.feed().name()));
         }
 
-        OptionalInt positionIn(Relation other) {
+        OptionalInt positionIn(Scan other) {
             List<Column> columns = other.feed().schema().columns();
             return IntStream.range(0, columns.size())
                     .filter(i -> names(other, columns.get(i).name()))
@@ -62,10 +65,10 @@ public record Question(Map<Integer, Wanted> subjects, boolean isByKey, String wo
         if (!terms.isEmpty()) {
             return valuesOfKey(plan, terms).map(values -> byKey(plan, values)).orElseGet(() -> byColumns(plan, terms));
         }
-        if (plan.joins().isEmpty()) {
+        if (firstKey(plan).isEmpty()) {
             throw new BadQuestion("this query has no join, and so no key: ask for COLUMN=VALUE" + columnsToName(plan));
         }
-        List<KeyPart> key = plan.joins().get(0).key();
+        List<KeyPart> key = firstKey(plan);
         List<String> values = key.size() == 1 ? texts : pieces;
         if (values.size() != key.size()) {
             throw new BadQuestion("the first join's key is %s: give %s, or ask for COLUMN=VALUE%s"
@@ -80,7 +83,7 @@ public record Question(Map<Integer, Wanted> subjects, boolean isByKey, String wo
     /** Goes on a sentence that ends in COLUMN=VALUE. */
     static String columnsToName(Plan plan) {
         return firstSources(plan).stream()
-                .flatMap(position -> plan.relations().get(position).feed().schema().columns().stream())
+                .flatMap(scan -> scan.feed().schema().columns().stream())
                 .map(Column::name)
                 .distinct()
                 .collect(Collectors.joining(", ", ", with one of the columns ", ""));
@@ -92,7 +95,7 @@ public record Question(Map<Integer, Wanted> subjects, boolean isByKey, String wo
                 .map(NAMED::matcher)
                 .filter(Matcher::matches)
                 .map(named -> new Term(named.group(1), named.group(2), named.group(3)))
-                .filter(term -> plan.relations().stream()
+                .filter(term -> plan.all(Scan.class).stream()
                         .anyMatch(each -> term.positionIn(each).isPresent()))
                 .toList();
         return terms.size() == texts.size() ? Optional.of(terms) : Optional.empty();
@@ -100,12 +103,11 @@ public record Question(Map<Integer, Wanted> subjects, boolean isByKey, String wo
 
     /** The values in the key's order, if the terms name just its columns. */
     private static Optional<List<String>> valuesOfKey(Plan plan, List<Term> terms) {
-        List<KeyPart> key =
-                plan.joins().isEmpty() ? List.of() : plan.joins().get(0).key();
+        List<KeyPart> key = firstKey(plan);
         List<String> values = key.stream()
                 .flatMap(part -> terms.stream()
-                        .filter(term -> part.left() instanceof Slot slot
-                                && term.names(plan.relations().get(0), slot.column()))
+                        .filter(term ->
+                                part.left() instanceof Slot slot && term.names(plan.scanOf(slot), slot.column()))
                         .limit(1))
                 .map(Term::value)
                 .toList();
@@ -113,7 +115,8 @@ public record Question(Map<Integer, Wanted> subjects, boolean isByKey, String wo
     }
 
     private static Question byKey(Plan plan, List<String> texts) {
-        List<KeyPart> first = plan.joins().get(0).key();
+        Join firstJoin = plan.all(Join.class).get(0);
+        List<KeyPart> first = firstJoin.key();
         List<String> remarks = new ArrayList<>();
         List<Object> values = new ArrayList<>();
         Map<String, Object> bySignature = new HashMap<>();
@@ -123,11 +126,12 @@ public record Question(Map<Integer, Wanted> subjects, boolean isByKey, String wo
             values.add(typed(texts.get(i), type, Words.name(left), remarks));
             bySignature.put(left.signature(), values.get(i));
         }
-        Wanted ofFirst = Wanted.ofKey(plan, 0, Side.LEFT, Set.of(Key.ofValues(values.toArray())));
-        Map<Integer, Wanted> subjects = new TreeMap<>(Map.of(0, ofFirst));
+        Wanted ofFirst = Wanted.ofKey(firstJoin, Side.LEFT, Set.of(Key.ofValues(values.toArray())));
+        Map<Scan, Wanted> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
+        subjects.put(firstJoin.scan(Side.LEFT), ofFirst);
         // A later join that goes by the same key, under whatever name, has subjects too.
-        for (int join = 0; join < plan.joins().size(); join++) {
-            List<KeyPart> key = plan.joins().get(join).key();
+        for (Join join : plan.all(Join.class)) {
+            List<KeyPart> key = join.key();
             Object[] same = key.stream()
                     .map(part -> bySignature.get(part.left().signature()))
                     .filter(Objects::nonNull)
@@ -136,8 +140,8 @@ public record Question(Map<Integer, Wanted> subjects, boolean isByKey, String wo
                 for (int i = 0; i < same.length; i++) {
                     bySignature.put(key.get(i).right().signature(), same[i]);
                 }
-                if (plan.relations().get(join + 1).feed() instanceof Source) {
-                    subjects.put(join + 1, Wanted.ofKey(plan, join, Side.RIGHT, Set.of(Key.ofValues(same))));
+                if (!(join.form() instanceof Form.WithTable)) {
+                    subjects.put(join.scan(Side.RIGHT), Wanted.ofKey(join, Side.RIGHT, Set.of(Key.ofValues(same))));
                 }
             }
         }
@@ -146,21 +150,20 @@ public record Question(Map<Integer, Wanted> subjects, boolean isByKey, String wo
     }
 
     private static Question byColumns(Plan plan, List<Term> terms) {
-        Map<Integer, Wanted> subjects = new TreeMap<>();
+        Map<Scan, Wanted> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
         List<String> remarks = new ArrayList<>();
-        for (int position : firstSources(plan)) {
-            Relation relation = plan.relations().get(position);
+        for (Scan scan : firstSources(plan)) {
             List<Integer> columns = terms.stream()
-                    .flatMapToInt(term -> term.positionIn(relation).stream())
+                    .flatMapToInt(term -> term.positionIn(scan).stream())
                     .boxed()
                     .toList();
             if (columns.size() == terms.size()) {
                 Object[] values = new Object[terms.size()];
                 for (int i = 0; i < values.length; i++) {
-                    Column column = relation.feed().schema().columns().get(columns.get(i));
+                    Column column = scan.feed().schema().columns().get(columns.get(i));
                     values[i] = typed(terms.get(i).value(), column.type(), column.name(), remarks);
                 }
-                subjects.put(position, Wanted.ofColumns(relation.feed(), columns, Key.ofValues(values)));
+                subjects.put(scan, Wanted.ofColumns(scan.feed(), columns, Key.ofValues(values)));
             }
         }
         Wanted any = subjects.values().stream()
@@ -175,11 +178,16 @@ public record Question(Map<Integer, Wanted> subjects, boolean isByKey, String wo
                 remarks.stream().distinct().toList());
     }
 
-    private static List<Integer> firstSources(Plan plan) {
-        return IntStream.range(0, Math.min(2, plan.relations().size()))
-                .filter(position -> plan.relations().get(position).feed() instanceof Source)
-                .boxed()
+    private static List<Scan> firstSources(Plan plan) {
+        return plan.all(Scan.class).stream()
+                .limit(2)
+                .filter(scan -> scan.feed() instanceof Source)
                 .toList();
+    }
+
+    /** Empty if the query has no join. */
+    private static List<KeyPart> firstKey(Plan plan) {
+        return plan.all(Join.class).stream().findFirst().map(Join::key).orElse(List.of());
     }
 
     /** Text that is no such value stays text, which a rejected row may still mention. */

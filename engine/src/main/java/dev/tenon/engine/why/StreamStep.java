@@ -8,7 +8,6 @@ import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Relation;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.step.Kept;
 import dev.tenon.join.step.Key;
@@ -51,22 +50,18 @@ final class StreamStep {
     }
 
     private final Inquiry.Case inquiry;
-    private final int position;
     private final Join planned;
-    private final Relation right;
     private final StreamJoin join;
     private final StreamWords words;
     private final Map<Side, Map<Key, NavigableMap<Long, List<Placed>>>> sides =
             Map.of(Side.LEFT, new HashMap<>(), Side.RIGHT, new HashMap<>());
     private final Map<Long, Link> out = new LinkedHashMap<>();
 
-    StreamStep(Inquiry.Case inquiry, int position) {
+    StreamStep(Inquiry.Case inquiry, Join planned) {
         this.inquiry = inquiry;
-        this.position = position;
-        this.planned = inquiry.plan().joins().get(position);
-        this.right = inquiry.plan().relations().get(position + 1);
-        this.join = new StreamJoin(planned, right);
-        this.words = new StreamWords(inquiry.plan(), position, join);
+        this.planned = planned;
+        this.join = new StreamJoin(planned);
+        this.words = new StreamWords(inquiry.plan(), planned, join);
     }
 
     /** Gives the rows that go on to the next join. */
@@ -94,7 +89,7 @@ final class StreamStep {
         StreamJoin.Arrival arrival = stored != null
                 ? join.arrivalAgain(side, link.row(), stored.time())
                 : isDeferred(side, link)
-                                || (link.barred() == null && inquiry.outcomeOf(position, side, link.row()) != null)
+                                || (link.barred() == null && inquiry.outcomeOf(planned, side, link.row()) != null)
                         ? join.arrivalAgain(side, link.row(), link.reached().earliest())
                         : join.arrival(side, link.row(), link.reached().earliest(), new Failures());
         String barred = link.barred();
@@ -158,7 +153,7 @@ final class StreamStep {
         if (!meets) {
             boolean isLeft = own.arrival().side() == Side.LEFT;
             return " has its key, but fails the ON: "
-                    + JoinWords.mismatch(planned, right, (isLeft ? own : other).row(), (isLeft ? other : own).row());
+                    + JoinWords.mismatch(planned, (isLeft ? own : other).row(), (isLeft ? other : own).row());
         }
         if (other.barred() == null) {
             return " would have matched, but " + keptApart(own, other);
@@ -204,7 +199,7 @@ final class StreamStep {
         String sought = words.sought(arrival);
         if (state != null
                 && !wentUnmatched(own)
-                && (link.stored() != null || (!link.isPartial() && arrival.time() >= state.keepFrom(position, side)))) {
+                && (link.stored() != null || (!link.isPartial() && arrival.time() >= state.keepFrom(planned, side)))) {
             boolean forgets = link.isPartial()
                     && !planned.type().emitsUnmatched(side)
                     && !planned.type().endsAtFirstMatch(side);
@@ -271,14 +266,14 @@ final class StreamStep {
     }
 
     private boolean wentUnmatched(Placed placed) {
-        return inquiry.outcomeOf(position, placed.arrival().side(), placed.row()) instanceof Outcome.Unmatched;
+        return inquiry.outcomeOf(planned, placed.arrival().side(), placed.row()) instanceof Outcome.Unmatched;
     }
 
     private boolean isDeferred(Side side, Link link) {
         LiveState state = inquiry.state();
         return state != null
                 && link.barred() == null
-                && state.deferred(position, side).containsKey(link.row().id());
+                && state.deferred(planned, side).containsKey(link.row().id());
     }
 
     private static Link.Reached reached(Placed placed) {

@@ -5,37 +5,36 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.step.StreamJoin;
 import dev.tenon.join.time.Times;
+import java.util.List;
 import java.util.Set;
 
 /** How a join of streams treats time, in words. */
 final class StreamWords {
     private final Plan plan;
-    private final int position;
+
     private final Join planned;
     private final StreamJoin join;
 
-    StreamWords(Plan plan, int position, StreamJoin join) {
+    StreamWords(Plan plan, Join planned, StreamJoin join) {
         this.plan = plan;
-        this.position = position;
-        this.planned = plan.joins().get(position);
+        this.planned = planned;
         this.join = join;
     }
 
     /** Where a side's partners come from. */
     String other(Side side) {
-        return side == Side.LEFT
-                ? Words.relation(plan, position + 1)
-                : position == 0 ? Words.relation(plan, 0) : "the join with " + Words.relation(plan, position);
+        List<Scan> scans = planned.input(side.other()).node().scans();
+        return (scans.size() == 1 ? "" : "the join with ") + Words.scan(plan, scans.get(scans.size() - 1));
     }
 
     /** A row's own time, where a window join has that of its window. */
     long timeOf(StreamJoin.Arrival arrival) {
         return planned.form() instanceof Form.Window window
-                ? (Long) requireNonNull(arrival.row()
-                        .slots()[arrival.side() == Side.LEFT ? window.leftTimeSlot() : window.rightTimeSlot()])
+                ? (Long) requireNonNull(arrival.row().slots()[window.time(arrival.side())])
                 : arrival.time();
     }
 
@@ -43,9 +42,9 @@ final class StreamWords {
     String sought(StreamJoin.Arrival arrival) {
         long time = arrival.time();
         Side side = arrival.side();
-        String key = position == 0
+        String key = planned.number() == 0
                 ? ""
-                : " with " + Wanted.ofKey(plan, position, Side.RIGHT, Set.of()).words(arrival.key());
+                : " with " + Wanted.ofKey(planned, Side.RIGHT, Set.of()).words(arrival.key());
         String partner = "a partner in " + other(side) + key;
         if (planned.form() instanceof Form.Window window) {
             return "%s in its window, from %s until %s"

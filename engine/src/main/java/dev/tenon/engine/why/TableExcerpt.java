@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.work.DryRun;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Key;
@@ -41,21 +42,18 @@ final class TableExcerpt {
     private final Map<Key, List<Version>> histories = new HashMap<>();
     private final Map<Key, List<Stood>> stood = new HashMap<>();
 
-    TableExcerpt(Inquiry.Case inquiry, int position, TableJoin join, List<TableJoin.Probe> probes) {
+    TableExcerpt(Inquiry.Case inquiry, Join planned, TableJoin join, List<TableJoin.Probe> probes) {
         this.inquiry = inquiry;
         this.table = join.table();
         this.wanted = Wanted.ofKey(
-                inquiry.plan(),
-                position,
-                Side.RIGHT,
-                probes.stream().map(TableJoin.Probe::key).collect(Collectors.toSet()));
+                planned, Side.RIGHT, probes.stream().map(TableJoin.Probe::key).collect(Collectors.toSet()));
         this.search = new Search(table, List.of(wanted), inquiry.draft());
         probes.stream().map(TableJoin.Probe::tableKey).filter(Objects::nonNull).forEach(keys::add);
         LiveState state = inquiry.state();
         if (join.needsIndex()) {
             inquiry.evidence()
                     .changes(table, (input, arrived) -> valuesOf(input).ifPresent(this::index));
-            keys.addAll(state == null ? Set.of() : state.indexed(table, position, wanted.keys()));
+            keys.addAll(state == null ? Set.of() : state.indexed(table, planned.number(), wanted.keys()));
         }
         replay();
         if (state != null) {

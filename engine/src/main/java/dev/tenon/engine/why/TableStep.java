@@ -8,7 +8,7 @@ import dev.tenon.join.expr.Slot;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.JoinType;
 import dev.tenon.join.plan.KeyPart;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Key;
@@ -35,19 +35,17 @@ import org.jspecify.annotations.Nullable;
 /** Tells what a lookup or a temporal join makes of some rows. */
 final class TableStep {
     private final Inquiry.Case inquiry;
-    private final int position;
     private final Join planned;
-    private final Relation right;
+    private final Scan right;
     private final TableJoin join;
     private final Table table;
     private final List<Link> out = new ArrayList<>();
 
-    TableStep(Inquiry.Case inquiry, int position) {
+    TableStep(Inquiry.Case inquiry, Join planned) {
         this.inquiry = inquiry;
-        this.position = position;
-        this.planned = inquiry.plan().joins().get(position);
-        this.right = inquiry.plan().relations().get(position + 1);
-        this.join = new TableJoin(planned, right, inquiry.plan().width());
+        this.planned = planned;
+        this.right = planned.scan(Side.RIGHT);
+        this.join = new TableJoin(planned);
         this.table = join.table();
     }
 
@@ -76,7 +74,7 @@ final class TableStep {
         }
         if (!due.isEmpty()) {
             TableExcerpt rows = new TableExcerpt(
-                    inquiry, position, join, due.stream().map(Due::probe).toList());
+                    inquiry, planned, join, due.stream().map(Due::probe).toList());
             due.forEach(each -> meet(each.link(), each.tale(), each.probe(), rows));
             remarkOnLateChanges();
         }
@@ -89,18 +87,16 @@ final class TableStep {
         Object[] own = table.key().stream()
                 .flatMap(column -> IntStream.range(0, parts.size())
                         .filter(i -> parts.get(i).right() instanceof Slot slot
-                                && right.columns()
-                                        .get(slot.index() - right.firstSlot())
-                                        .equals(column))
+                                && right.projection().get(slot.index()).equals(column))
                         .limit(1)
                         .mapToObj(key::value))
                 .toArray();
         if (!join.needsIndex() && own.length < table.key().size()) {
             return;
         }
-        Row none = new Row(0, new Object[inquiry.plan().width()], false);
+        Row none = new Row(0, new Object[planned.left().width()], false);
         TableJoin.Probe probe = new TableJoin.Probe(none, key, join.needsIndex() ? null : Key.ofValues(own), Times.END);
-        TableExcerpt rows = new TableExcerpt(inquiry, position, join, List.of(probe));
+        TableExcerpt rows = new TableExcerpt(inquiry, planned, join, List.of(probe));
         String held = rows.candidates(probe).stream()
                 .flatMap(each -> Stream.ofNullable(rows.at(each, Times.END))
                         .map(version -> describe(probe, each, version, rows)))
@@ -115,10 +111,10 @@ final class TableStep {
 
     private boolean waits(Link link, Tale tale, TableJoin.Probe probe) {
         LiveState state = inquiry.state();
-        if (state == null || inquiry.outcomeOf(position, Side.LEFT, link.row()) != null) {
+        if (state == null || inquiry.outcomeOf(planned, Side.LEFT, link.row()) != null) {
             return false;
         }
-        if (state.deferred(position, Side.LEFT).containsKey(link.row().id())) {
+        if (state.deferred(planned, Side.LEFT).containsKey(link.row().id())) {
             tale.waiting(table.name(), JoinWords.deferred(table.name()));
             inquiry.draft().mayLackResults();
             return true;
@@ -138,7 +134,7 @@ final class TableStep {
                             .formatted(table.name()));
             return true;
         }
-        if (join.isTemporal() && (link.stored() != null || probe.asOf() >= state.keepFrom(position, Side.LEFT))) {
+        if (join.isTemporal() && (link.stored() != null || probe.asOf() >= state.keepFrom(planned, Side.LEFT))) {
             tale.waiting(
                     table.name(),
                     "It is still waiting for %s, until the table's watermark passes %s: a change may yet come that is dated before that. %s"
@@ -191,9 +187,9 @@ final class TableStep {
                     partners.add(words);
                     values.add(row);
                 } else {
-                    Row other = Row.of(0, right, row, inquiry.plan().width());
+                    Row other = Row.of(0, right, row);
                     misses.add("%s fails the ON: %s."
-                            .formatted(Words.capital(words), JoinWords.mismatch(planned, right, link.row(), other)));
+                            .formatted(Words.capital(words), JoinWords.mismatch(planned, link.row(), other)));
                 }
             }
         }
@@ -213,8 +209,7 @@ final class TableStep {
                     "It did not find a partner in %s with %s%s, so %s."
                             .formatted(
                                     table.name(),
-                                    Wanted.ofKey(inquiry.plan(), position, Side.RIGHT, Set.of())
-                                            .words(probe.key()),
+                                    Wanted.ofKey(planned, Side.RIGHT, Set.of()).words(probe.key()),
                                     join.isTemporal() ? " as of " + Words.time(probe.asOf()) : "",
                                     JoinWords.withoutPartner(planned.type(), Side.LEFT)));
         } else if (partners.size() > JoinWords.MAX_NAMED) {
@@ -236,7 +231,7 @@ final class TableStep {
 
     /** The table's rows that the record says a row met; null if it does not say. */
     private @Nullable Map<Key, @Nullable Object[]> foundBy(Link link) {
-        if (!(inquiry.outcomeOf(position, Side.LEFT, link.row()) instanceof Outcome.LookedUp lookedUp)) {
+        if (!(inquiry.outcomeOf(planned, Side.LEFT, link.row()) instanceof Outcome.LookedUp lookedUp)) {
             return null;
         }
         Map<Key, @Nullable Object[]> found = new LinkedHashMap<>();
@@ -346,7 +341,7 @@ final class TableStep {
     private String describe(@Nullable Object[] values) {
         IntStream shown = IntStream.concat(
                         table.key().stream().mapToInt(Integer::intValue),
-                        right.columns().stream().mapToInt(Integer::intValue))
+                        right.projection().stream().mapToInt(Integer::intValue))
                 .distinct();
         return "the row of %s with %s".formatted(table.name(), Words.columns(table, shown, values));
     }

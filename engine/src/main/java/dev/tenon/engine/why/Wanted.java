@@ -1,9 +1,9 @@
 package dev.tenon.engine.why;
 
 import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.KeyPart;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
@@ -43,13 +43,13 @@ public final class Wanted {
     }
 
     /** Only the first join's left side is one feed. */
-    static Wanted ofKey(Plan plan, int join, Side side, Set<Key> keys) {
-        List<KeyPart> parts = plan.joins().get(join).key();
-        Relation relation = plan.relations().get(side == Side.LEFT ? 0 : join + 1);
+    static Wanted ofKey(Join join, Side side, Set<Key> keys) {
+        List<KeyPart> parts = join.key();
+        Scan scan = join.scan(side);
         return new Wanted(
                 parts.stream().map(part -> Words.name(part.of(side))).toList(),
                 parts.stream().map(part -> part.of(side).type()).toList(),
-                values -> Key.of(parts, side, Row.of(0, relation, values, plan.width()), new Failures()),
+                values -> Key.of(parts, side, Row.of(0, scan, values), new Failures()),
                 keys);
     }
 

@@ -7,7 +7,7 @@ import dev.tenon.join.expr.Failures;
 import dev.tenon.join.expr.Op;
 import dev.tenon.join.expr.Slot;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.time.Times;
@@ -106,14 +106,8 @@ public final class Words {
     }
 
     /** The feed's name, with the alias if the query has the feed twice. */
-    static String relation(Plan plan, int position) {
-        Relation relation = plan.relations().get(position);
-        String feed = relation.feed().name();
-        boolean twice = plan.relations().stream()
-                        .filter(each -> each.feed().name().equals(feed))
-                        .count()
-                > 1;
-        return twice ? feed + " " + relation.alias() : feed;
+    static String scan(Plan plan, Scan scan) {
+        return scan.feed().name() + (plan.scansOf(scan.feed()).size() > 1 ? " " + scan.alias() : "");
     }
 
     static String capital(String name) {
@@ -137,20 +131,19 @@ public final class Words {
                 .reduce((some, more) -> some + ", and " + more);
     }
 
-    /** As in ", with o.amount 5", or nothing if the expressions read no column. */
-    static String read(@Nullable Object[] slots, Expr... exprs) {
-        String values = Stream.of(exprs)
-                .flatMap(Words::slots)
-                .distinct()
-                .map(slot -> slot.sql() + " " + value(slot.type(), slots[slot.index()]))
-                .collect(Collectors.joining(" and "));
-        return values.isEmpty() ? "" : ", with " + values;
+    /** As in ", with o.amount 5", or nothing if the expression reads no column. */
+    static String read(@Nullable Object[] slots, Expr expr) {
+        return with(valuesRead(slots, expr));
     }
 
-    private static Stream<Slot> slots(Expr expr) {
-        return expr instanceof Call call
-                ? call.arguments().stream().flatMap(Words::slots)
-                : expr instanceof Slot slot ? Stream.of(slot) : Stream.empty();
+    /** As in "o.amount 5", for each column that an expression reads. */
+    static Stream<String> valuesRead(@Nullable Object[] slots, Expr expr) {
+        return expr.slots().distinct().map(slot -> slot.sql() + " " + value(slot.type(), slots[slot.index()]));
+    }
+
+    static String with(Stream<String> values) {
+        String all = values.collect(Collectors.joining(" and "));
+        return all.isEmpty() ? "" : ", with " + all;
     }
 
     private static String cut(String text, int length) {

@@ -48,12 +48,12 @@ import org.jspecify.annotations.Nullable;
 final class Admission {
     private final Transaction transaction;
     private final Header header;
-    private final Chain chain;
+    private final GraphExecutor executor;
     private final SeenIds seenIds;
     private final Expectations expectations;
     private final Lateness lateness;
     private final @Nullable Archiver archiver;
-    private final List<Chain.Accepted> rows = new ArrayList<>();
+    private final List<GraphExecutor.Accepted> rows = new ArrayList<>();
     private final List<Input.Change> changes = new ArrayList<>();
     private final IdentityHashMap<Feed, Arrivals> feeds = new IdentityHashMap<>();
 
@@ -73,7 +73,7 @@ final class Admission {
 
     Admission(
             Transaction transaction,
-            Chain chain,
+            GraphExecutor executor,
             SeenIds seenIds,
             Expectations expectations,
             Lateness lateness,
@@ -81,7 +81,7 @@ final class Admission {
         this.expectations = expectations;
         this.transaction = transaction;
         this.header = transaction.header();
-        this.chain = chain;
+        this.executor = executor;
         this.seenIds = seenIds;
         this.lateness = lateness;
         this.archiver = archiver;
@@ -128,7 +128,7 @@ final class Admission {
             judge(input, feed, digest, lane);
         } else if (!(input instanceof Input.Change)) {
             feed.state().duplicate++;
-        } else if (chain.placement().here() == 0) {
+        } else if (executor.tables().placement().here() == 0) {
             feed.state().duplicate++;
             archive(input, digest, OptionalLong.empty(), null);
         }
@@ -159,7 +159,7 @@ final class Admission {
             passOn();
             TableState table = header.table(reached.feed());
             table.markReached = Math.max(table.markReached, Math.min(table.mark, reached.number()));
-            chain.release(transaction, reached.feed());
+            executor.onTableMark(transaction, reached.feed());
         } else if (input instanceof Input.Advance advance) {
             if (!isOfEarlierLoad(advance.feed(), advance.lane())) {
                 FeedState.LaneState lane = onLane(feed, advance.lane()).state();
@@ -234,7 +234,7 @@ final class Admission {
 
     /** Every shard is given every change, so only the first reports it. */
     private void judgeChange(Input.Change change, Arrivals feed, long id) {
-        boolean reports = chain.placement().here() == 0;
+        boolean reports = executor.tables().placement().here() == 0;
         String foreign = SourceTables.judge(header, change, reports);
         if (foreign != null) {
             if (reports) {
@@ -282,7 +282,7 @@ final class Admission {
                 return;
             }
         }
-        if (!chain.takeRoom(transaction, source, row.values())) {
+        if (!executor.reserve(source, row.values())) {
             turnAwayFromFullKey(row, id, lane);
             return;
         }
@@ -302,7 +302,7 @@ final class Admission {
         if (!changes.isEmpty()) {
             passOn();
         }
-        rows.add(new Chain.Accepted(source, id, row.values(), row.trace()));
+        rows.add(new GraphExecutor.Accepted(source, id, row.values(), row.trace()));
     }
 
     /** To refuse it would stall its partition, and so the watermark that frees the key. A file can be run again. */
@@ -346,11 +346,11 @@ final class Admission {
     /** Rows and changes take turns, so that a lookup sees the table as it stood when its row came. */
     private void passOn() {
         if (!rows.isEmpty()) {
-            chain.arrive(transaction, rows);
+            executor.process(transaction, rows);
             rows.clear();
         }
         if (!changes.isEmpty()) {
-            new TableChanges(transaction, chain, true).apply(changes);
+            new TableChanges(transaction, executor.tables(), true).apply(changes);
             changes.clear();
         }
     }
@@ -364,8 +364,8 @@ final class Admission {
     }
 
     private void archive(Input input, long id, OptionalLong lateAt, @Nullable String reason) {
-        if (chain.outcomes().records(input.feed()) && chain.outcomes().takes()) {
-            chain.outcomes().add(new Outcome.Arrived(input, requireNonNull(originOf(input)), id, lateAt, reason));
+        if (executor.outcomes().records(input.feed()) && executor.outcomes().takes()) {
+            executor.outcomes().add(new Outcome.Arrived(input, requireNonNull(originOf(input)), id, lateAt, reason));
         }
         if (archiver != null) {
             long load = input.feed() instanceof Table table ? header.table(table).loadBeganAt : Times.BEGINNING;

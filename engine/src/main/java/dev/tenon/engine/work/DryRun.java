@@ -38,7 +38,7 @@ public final class DryRun {
     }
 
     /**
-     * What comes out for a row that is through all joins, with no regard to a rule of {@code unique}.
+     * What comes out for a row that is through all joins and the WHERE, with no regard to a rule of {@code unique}.
      *
      * @throws Halt if an expectation stops the pipeline at it
      */
@@ -56,20 +56,18 @@ public final class DryRun {
     /** See {@link #partOf}. No version is ever pruned. */
     public final class PartOfTable {
         private final Header header = new Header();
-        private final Chain chain;
+        private final Tables tables;
         private final TableRows rows;
 
         private PartOfTable(Table table, Predicate<Key> keeps) {
-            Definition definition = Definition.of(pipeline);
-            HandOffs none = new HandOffs(pipeline.plan(), definition, 0);
-            chain = new Chain(pipeline, definition, new Placement(pipeline, 0, keeps), none, null);
-            rows = chain.rowsOf(table);
+            tables = new Tables(pipeline, Definition.of(pipeline), new Placement(pipeline, 0, keeps));
+            rows = tables.rowsOf(table);
             rows.follow(header);
         }
 
         public void apply(Input.Change change, long arrivedMicros) {
             if (SourceTables.judge(header, change, false) == null) {
-                new TableChanges(transaction(header, arrivedMicros), chain, false).apply(List.of(change));
+                new TableChanges(transaction(header, arrivedMicros), tables, false).apply(List.of(change));
             }
         }
 

@@ -3,8 +3,7 @@ package dev.tenon.engine.work;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.TimeBound;
+import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.time.Times;
 import dev.tenon.join.value.Durations;
@@ -26,8 +25,8 @@ final class Expiry {
                 .mapToLong(feed -> Times.micros(feed.watermark()))
                 .max()
                 .orElse(0);
-        need += pipeline.plan().joins().stream()
-                .mapToLong(join -> spanOf(join.form()))
+        need += pipeline.plan().all(Stateful.class).stream()
+                .mapToLong(Stateful::keepMicros)
                 .max()
                 .orElse(0);
         this.abandonAfter = pipeline.abandonAfter();
@@ -57,20 +56,10 @@ final class Expiry {
         return header.expiresAt - lifeMicros;
     }
 
-    /** How far behind the watermark a row can be, at any place in the chain. */
+    /** How far behind the watermark a row can be, at any place in the plan. */
     static long reachMicros(Pipeline pipeline) {
-        return pipeline.plan().joins().stream()
-                .mapToLong(join -> spanOf(join.form()))
+        return pipeline.plan().all(Stateful.class).stream()
+                .mapToLong(Stateful::keepMicros)
                 .sum();
-    }
-
-    private static long spanOf(Form form) {
-        if (form instanceof Form.Interval interval) {
-            TimeBound bound = interval.bound();
-            return Math.max(0, Math.max(bound.highMicros(), interval.leftLagMicros() - bound.lowMicros()));
-        } else if (form instanceof Form.Window window) {
-            return window.sizeMicros() + window.leftLagMicros();
-        }
-        return form instanceof Form.Retention retention ? retention.keepMicros() : 0;
     }
 }

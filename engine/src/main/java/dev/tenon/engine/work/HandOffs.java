@@ -11,12 +11,17 @@ import dev.tenon.engine.header.Route;
 import dev.tenon.engine.kept.Abort;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.store.Store;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Exchange;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Side;
+import dev.tenon.join.plan.Stateful;
+import dev.tenon.join.step.Key;
 import dev.tenon.join.step.Row;
 import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -29,16 +34,27 @@ public final class HandOffs {
     private static final String MAP = "parcels";
     private static final int PARCEL_BYTES = 256 << 10;
 
-    private final int here;
-    private final List<Map<Side, Layout>> layouts = new ArrayList<>();
-    private final Map<Integer, List<Handed>> leaving = new TreeMap<>();
+    /** A row on its way to an input of an operator in another shard. */
+    record Sent(Plan.Port to, Row row) {}
 
-    HandOffs(Plan plan, Definition definition, int here) {
-        this.here = here;
-        for (int join = 0; join < plan.joins().size(); join++) {
-            layouts.add(Map.of(
-                    Side.LEFT, definition.layout(plan, join, Side.LEFT),
-                    Side.RIGHT, definition.layout(plan, join, Side.RIGHT)));
+    private record Destination(Plan.Port port, Layout layout) {}
+
+    private final int here;
+    private final Placement placement;
+
+    /** By {@link #address}. */
+    private final Map<Integer, Destination> destinations = new HashMap<>();
+
+    private final Map<Integer, List<Sent>> leaving = new TreeMap<>();
+
+    HandOffs(Plan plan, Definition definition, Placement placement) {
+        this.here = placement.here();
+        this.placement = placement;
+        for (Stateful node : plan.all(Stateful.class)) {
+            for (int input = 0; input < node.inputs().size(); input++) {
+                Plan.Port port = new Plan.Port(node, input);
+                destinations.put(address(port), new Destination(port, definition.layout(node, input)));
+            }
         }
     }
 
@@ -46,8 +62,27 @@ public final class HandOffs {
         leaving.clear();
     }
 
-    void send(int shard, Handed row) {
-        leaving.computeIfAbsent(shard, unused -> new ArrayList<>()).add(row);
+    /** Runs an exchange: sends off the rows that other shards own, and gives those that stay. */
+    List<Row> route(Transaction transaction, Exchange exchange, Plan.Port reader, List<Row> rows) {
+        if (!placement.isDivided()) {
+            return rows;
+        }
+        List<Row> staying = new ArrayList<>(rows.size());
+        Expr condition = exchange.condition();
+        Failures ignored = new Failures();
+        for (Row row : rows) {
+            Key key = Key.of(exchange.target(), row, ignored);
+            int owner = key == null ? here : placement.ownerOf(key);
+            long failures = ignored.count();
+            if (owner == here || (condition != null && !condition.holds(row.slots(), ignored))) {
+                staying.add(row);
+            } else {
+                // The reader works the key out again, but cannot test the condition of a row from another shard.
+                transaction.failures().add(ignored.count() - failures);
+                leaving.computeIfAbsent(owner, unused -> new ArrayList<>()).add(new Sent(reader, row));
+            }
+        }
+        return staying;
     }
 
     /** Packs and stores the rows that the transaction has sent. */
@@ -78,7 +113,7 @@ public final class HandOffs {
     }
 
     /** Adds the rows that have not arrived before; returns false if the transaction has no room for them all. */
-    boolean open(Transaction transaction, List<Parcel> parcels, List<Handed> rows) {
+    boolean open(Transaction transaction, List<Parcel> parcels, List<Sent> rows) {
         for (Parcel parcel : parcels) {
             Ranges received = transaction.header().route(parcel.from()).received;
             long first = parcel.number() * Route.PARCEL_ROWS;
@@ -90,7 +125,7 @@ public final class HandOffs {
             ByteReader in = new ByteReader(parcel.bytes());
             long number = first;
             for (; in.hasMore() && rows.size() < transaction.maxRows(); number++) {
-                Handed row = unpack(in);
+                Sent row = unpack(in);
                 if (number >= unseen) {
                     rows.add(row);
                 }
@@ -143,24 +178,29 @@ public final class HandOffs {
         return parcels;
     }
 
-    private void pack(Handed handed, ByteWriter out, ByteWriter values) {
-        Row row = handed.row();
-        layout(handed.join(), handed.side()).write(values.clear(), row.trace(), row.slots(), Times.BEGINNING);
-        out.unsigned(handed.join() * 4L + (handed.side() == Side.RIGHT ? 2 : 0) + (row.unmatched() ? 1 : 0));
+    private void pack(Sent sent, ByteWriter out, ByteWriter values) {
+        Row row = sent.row();
+        int address = address(sent.to());
+        destination(address).layout().write(values.clear(), row.trace(), row.slots(), Times.BEGINNING);
+        out.unsigned(address * 2L + (row.unmatched() ? 1 : 0));
         out.eightBytes(row.id()).unsigned(values.size()).raw(values.array(), 0, values.size());
     }
 
-    private Handed unpack(ByteReader in) {
+    private Sent unpack(ByteReader in) {
         int tag = in.count();
-        Side side = (tag & 2) == 0 ? Side.LEFT : Side.RIGHT;
+        Destination to = destination(tag / 2);
         long id = in.eightBytes();
         int size = in.count();
-        Row row = layout(tag / 4, side).readRow(in, in.position() + size, Times.BEGINNING, id, (tag & 1) != 0);
-        return new Handed(tag / 4, side, row);
+        return new Sent(to.port(), to.layout().readRow(in, in.position() + size, Times.BEGINNING, id, (tag & 1) != 0));
     }
 
-    private Layout layout(int join, Side side) {
-        return requireNonNull(layouts.get(join).get(side));
+    /** It is stored with each row, and has room for two inputs. */
+    private static int address(Plan.Port port) {
+        return port.node().number() * 2 + port.input();
+    }
+
+    private Destination destination(int address) {
+        return requireNonNull(destinations.get(address));
     }
 
     private static byte[] field(int shard, long number) {

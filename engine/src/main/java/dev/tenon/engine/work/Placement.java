@@ -32,6 +32,10 @@ public final class Placement {
         return here;
     }
 
+    public boolean isDivided() {
+        return shards > 1;
+    }
+
     /** Takes the rule of this state. */
     public Placement follow(Header header) {
         followsPartitions = header.placesKeysAsKafka;

@@ -15,7 +15,7 @@ import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Limit;
 import dev.tenon.join.spec.Source;
@@ -31,7 +31,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** The end of the chain: the WHERE, the select list, and the results' expectations. */
+/** Runs a plan's {@link Result}: the select list, and the results' expectations. */
 final class Results {
     private static final String REPORTED_AS = "results";
 
@@ -39,7 +39,6 @@ final class Results {
     private static final int SHOWN_CHARS = 1000;
 
     private final List<Feed> sources;
-    private final @Nullable Expr where;
     private final Expr[] select;
     private final int[] timeSlots;
     private final OutputSchema schema;
@@ -49,16 +48,15 @@ final class Results {
 
     Results(Plan plan, To to, @Nullable RowRules rules) {
         this.rules = rules;
-        this.sources = plan.relations().stream()
-                .map(Relation::feed)
+        this.sources = plan.all(Scan.class).stream()
+                .map(Scan::feed)
                 .filter(Source.class::isInstance)
                 .toList();
         this.keyColumn = to.keyColumn();
-        this.where = plan.where();
         this.select = plan.select().stream().map(Plan.Selected::expr).toArray(Expr[]::new);
-        this.timeSlots = plan.relations().stream()
-                .filter(relation -> relation.feed() instanceof Source)
-                .flatMapToInt(relation -> relation.timeSlot().stream())
+        this.timeSlots = plan.all(Scan.class).stream()
+                .filter(scan -> scan.feed() instanceof Source)
+                .flatMapToInt(scan -> plan.result().input().timeOf(scan).stream())
                 .toArray();
         this.schema = new OutputSchema(
                 plan.select().stream().map(Plan.Selected::name).toList(),
@@ -81,9 +79,6 @@ final class Results {
         long results = 0;
         long unmatched = 0;
         for (Row row : rows) {
-            if (where != null && !where.holds(row.slots(), transaction.failures())) {
-                continue;
-            }
             OptionalLong time = timeOf(row);
             latest = Math.max(latest, time.orElse(Times.BEGINNING));
             if (emission.covers(time.orElse(Times.BEGINNING)) && emit(transaction, row, time)) {

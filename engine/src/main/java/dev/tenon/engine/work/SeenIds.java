@@ -4,7 +4,6 @@ import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.plan.Form;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.time.DelayLine;
 import dev.tenon.join.time.Lateness;
@@ -43,16 +42,14 @@ public final class SeenIds {
         this.watermarks = watermarks;
         this.lateness = watermarks.lateness();
         this.hasUntimedSource = hasUntimedSource(pipeline);
-        this.hasRetention = pipeline.plan().joins().stream().anyMatch(join -> join.form() instanceof Form.Retention);
+        this.hasRetention = pipeline.plan().retentionMicros().isPresent();
         this.keepMicros = keepMicros(pipeline, watermarks.redeliveryMicros());
         this.buffer = new Buffer(BUFFER, Layout.EMPTY, false, keepMicros);
     }
 
     /** The least time for which an id is kept. A row can be kept in each retention join in turn. */
     public static long keepMicros(Pipeline pipeline, long redeliveryMicros) {
-        long retention = pipeline.plan().joins().stream()
-                .mapToLong(join -> join.form() instanceof Form.Retention form ? form.keepMicros() : 0)
-                .sum();
+        long retention = pipeline.plan().retentionMicros().orElse(0);
         return Math.max(
                 Times.micros(pipeline.deduplicate()),
                 hasUntimedSource(pipeline) ? Math.max(retention, redeliveryMicros) : 0);

@@ -49,15 +49,15 @@ final class TableChanges {
 
     private final Transaction transaction;
     private final Header header;
-    private final Chain chain;
+    private final Tables tables;
     private final boolean mayStop;
     private final long now;
 
     /** @param mayStop false for a dry run, which takes the last of two rows with one key */
-    TableChanges(Transaction transaction, Chain chain, boolean mayStop) {
+    TableChanges(Transaction transaction, Tables tables, boolean mayStop) {
         this.transaction = transaction;
         this.header = transaction.header();
-        this.chain = chain;
+        this.tables = tables;
         this.mayStop = mayStop;
         this.now = transaction.nowMicros();
     }
@@ -114,19 +114,19 @@ final class TableChanges {
     }
 
     private void want(Table table, @Nullable Key key, Map<TableRows, List<Key>> toFetch) {
-        if (key != null && chain.placement().keeps(table, key)) {
-            toFetch.computeIfAbsent(chain.rowsOf(table), unused -> new ArrayList<>())
+        if (key != null && tables.placement().keeps(table, key)) {
+            toFetch.computeIfAbsent(tables.rowsOf(table), unused -> new ArrayList<>())
                     .add(key);
         }
     }
 
     private void apply(Input.Change input, @Nullable Key key) {
         Table table = input.feed();
-        TableState state = chain.rowsOf(table).state();
+        TableState state = tables.rowsOf(table).state();
         TableChange change = input.change();
         boolean wasReady = state.ready;
         Placed placed = new Placing(header, input, now).place();
-        boolean isOwn = chain.placement().owns(key);
+        boolean isOwn = tables.placement().owns(key);
         if (change instanceof TableChange.LoadBegins || change instanceof TableChange.LoadEnds) {
             header.count(Counts.LOAD_SIGNALS + table.name(), isOwn ? 1 : 0);
             return;
@@ -149,11 +149,11 @@ final class TableChanges {
 
     private Verdict store(Input.Change input, Key key, Placed placed) {
         Table table = input.feed();
-        TableRows rows = chain.rowsOf(table);
+        TableRows rows = tables.rowsOf(table);
         TableChange change = input.change();
         if (change instanceof TableChange.Move move) {
             Key oldKey = Key.ofColumns(table.key(), move.from().values());
-            boolean keepsOld = chain.placement().keeps(table, oldKey);
+            boolean keepsOld = tables.placement().keeps(table, oldKey);
             Version old = keepsOld ? rows.at(oldKey, Times.END) : null;
             change = move.completedBy(old == null ? null : old.values());
             if (keepsOld && !oldKey.equals(key)) {
@@ -161,7 +161,7 @@ final class TableChanges {
                 add(rows, oldKey, Version.delete(time, placed.provenance(), now), false);
             }
         }
-        if (!chain.placement().keeps(table, key)) {
+        if (!tables.placement().keeps(table, key)) {
             // It passes for new.
             return Verdict.APPLIED;
         }
@@ -179,7 +179,7 @@ final class TableChanges {
     }
 
     private Verdict upsert(Input.Change input, Key key, Version version, boolean needsFreeKey) {
-        TableRows rows = chain.rowsOf(input.feed());
+        TableRows rows = tables.rowsOf(input.feed());
         TableStops stops = new TableStops(header, input.feed());
         String refusal =
                 mayStop && mayReviveRow(input, rows, key, version) ? stops.mayBeOvertaken(input.origin()) : null;
@@ -190,7 +190,7 @@ final class TableChanges {
                 rows.edit(key, history -> history.replace(version, rows.state().order));
             }
         }
-        if (refusal != null && chain.placement().owns(key)) {
+        if (refusal != null && tables.placement().owns(key)) {
             OutputRow report =
                     SideRows.rejected(input.feed().name(), input.origin().id(), refusal, textOf(input));
             transaction.emit(Output.report(Output.Kind.REJECTED, reportId(input), report, null));

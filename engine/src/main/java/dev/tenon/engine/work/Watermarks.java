@@ -6,12 +6,13 @@ import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.measure.Stalls;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Horizon;
 import dev.tenon.join.time.FeedProgress;
 import dev.tenon.join.time.Lateness;
 import dev.tenon.join.time.Times;
@@ -37,6 +38,7 @@ public final class Watermarks {
     private final Settings settings;
     private final Lateness lateness;
     private final List<Feed> feeds;
+    private final List<Feed> scanned;
     private final long redeliveryMicros;
     private volatile RetentionClock retention = RetentionClock.STANDS_FOR_FILES;
     private volatile long timerMicros;
@@ -46,6 +48,7 @@ public final class Watermarks {
         this.settings = settings;
         this.lateness = new Lateness(pipeline.plan());
         this.feeds = pipeline.feeds().stream().filter(lateness::inWatermark).toList();
+        this.scanned = pipeline.plan().all(Scan.class).stream().map(Scan::feed).toList();
         this.redeliveryMicros = Times.micros(settings.redeliveryWindow());
     }
 
@@ -184,9 +187,9 @@ public final class Watermarks {
     /** It stands still while files are read, and runs out when they have. */
     long retentionClock(Transaction transaction) {
         boolean allEnded = true;
-        for (Relation relation : pipeline.plan().relations()) {
-            FeedState state = transaction.header().feed(relation.feed());
-            if (relation.feed() instanceof Source && !state.progress.ended) {
+        for (Feed feed : scanned) {
+            FeedState state = transaction.header().feed(feed);
+            if (feed instanceof Source && !state.progress.ended) {
                 allEnded = false;
                 if (retention == RetentionClock.STANDS
                         || (retention == RetentionClock.STANDS_FOR_FILES
@@ -200,9 +203,9 @@ public final class Watermarks {
 
     /** A table that rows wait for, or else the feed that is furthest behind. */
     public @Nullable Feed waitingFor(Header header) {
-        for (Relation relation : pipeline.plan().relations()) {
-            if (!isReady(header, relation.feed())) {
-                return relation.feed();
+        for (Feed feed : scanned) {
+            if (!isReady(header, feed)) {
+                return feed;
             }
         }
         return feeds.stream()

@@ -15,13 +15,14 @@ import dev.tenon.engine.kept.TableRows;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.measure.Stalls;
 import dev.tenon.engine.table.Loads;
-import dev.tenon.join.plan.Form;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.Table;
+import dev.tenon.join.step.Horizon;
 import dev.tenon.join.step.Key;
+import dev.tenon.join.step.Swept;
 import dev.tenon.join.table.Version;
 import dev.tenon.join.time.Times;
 import java.util.ArrayList;
@@ -37,14 +38,15 @@ import org.jspecify.annotations.Nullable;
 /** What a transaction can do to a pipeline's state, under one definition of that state. */
 public final class Work {
     private final Pipeline pipeline;
-    private final Chain chain;
+    private final Tables tables;
+    private final GraphExecutor executor;
     private final SeenIds seenIds;
     private final Watermarks watermarks;
     private final Expiry expiry;
     private final HandOffs handOffs;
     private final Expectations expectations;
     private final Map<String, Retries> retries = new LinkedHashMap<>();
-    private final int joins;
+
     /** Whether kept rows become due by the clock alone. */
     private final boolean goesByClock;
 
@@ -55,18 +57,20 @@ public final class Work {
 
     Work(Pipeline pipeline, Definition definition, Watermarks watermarks, Placement placement) {
         this.pipeline = pipeline;
-        this.joins = pipeline.plan().joins().size();
-        this.handOffs = new HandOffs(pipeline.plan(), definition, placement.here());
+
+        this.handOffs = new HandOffs(pipeline.plan(), definition, placement);
         this.expectations = new Expectations(pipeline, watermarks.lateness(), Expiry.reachMicros(pipeline));
-        this.chain = new Chain(pipeline, definition, placement, handOffs, expectations.ofResults());
+        this.tables = new Tables(pipeline, definition, placement);
+        Results results = new Results(pipeline.plan(), pipeline.to(), expectations.ofResults());
+        this.executor = new GraphExecutor(pipeline, definition, tables, handOffs, results);
         this.seenIds = new SeenIds(pipeline, watermarks);
         this.watermarks = watermarks;
         this.archiver = pipeline.side(SideSink.Role.ARCHIVE).isPresent() ? new Archiver() : null;
         this.expiry = new Expiry(pipeline);
         this.goesByClock = watermarks.redeliveryMicros() > 0
                 || pipeline.feeds().stream().anyMatch(feed -> feed.idle() != null)
-                || pipeline.plan().joins().stream().anyMatch(join -> join.form() instanceof Form.Retention);
-        buffers.addAll(chain.buffers());
+                || pipeline.plan().retentionMicros().isPresent();
+        buffers.addAll(executor.buffers());
         buffers.add(seenIds.buffer());
         buffers.addAll(expectations.buffers());
         for (Feed feed : pipeline.feeds()) {
@@ -77,7 +81,7 @@ public final class Work {
             }
         }
         copies.addAll(buffers);
-        copies.addAll(chain.tables());
+        copies.addAll(tables.all());
     }
 
     /** How many stream rows are buffered. */
@@ -102,7 +106,7 @@ public final class Work {
         for (Table table : pipeline.tables()) {
             From from = origins.apply(table);
             if (from != null && new Loads(transaction.header(), table).attach(from)) {
-                chain.reopen(table);
+                executor.onTableReload(table);
             }
         }
     }
@@ -119,7 +123,7 @@ public final class Work {
 
     /** Takes each due pass over a table one step on; returns whether any was due. */
     public boolean cleanTables(Transaction transaction) {
-        List<TableRows> due = chain.tables().stream()
+        List<TableRows> due = tables.all().stream()
                 .filter(rows ->
                         rows.state().storage.nextPassMicros(rows.state().earliestNeeded) <= transaction.nowMicros())
                 .toList();
@@ -130,7 +134,7 @@ public final class Work {
     public void ingest(Transaction transaction, List<Input> inputs) {
         renewIfEmpty(transaction);
         retries.values().forEach(awaited -> awaited.arrived(transaction, inputs));
-        new Admission(transaction, chain, seenIds, expectations, watermarks.lateness(), archiver).admit(inputs);
+        new Admission(transaction, executor, seenIds, expectations, watermarks.lateness(), archiver).admit(inputs);
         hasTakenInputs = true;
     }
 
@@ -164,11 +168,11 @@ public final class Work {
 
     /** Joins rows from other shards. Returns false if the transaction had no room for them all. */
     public boolean receive(Transaction transaction, List<Parcel> parcels) {
-        List<Handed> rows = new ArrayList<>();
+        List<HandOffs.Sent> rows = new ArrayList<>();
         boolean all = handOffs.open(transaction, parcels, rows);
         if (!rows.isEmpty()) {
             renewIfEmpty(transaction);
-            chain.receive(transaction, rows);
+            executor.receive(transaction, rows);
             hasTakenInputs = true;
         }
         return all;
@@ -184,7 +188,7 @@ public final class Work {
 
     /** A table row's newest values; null if it is not there. */
     public @Nullable Object @Nullable [] newest(Transaction transaction, Table table, Key key) {
-        TableRows rows = chain.rowsOf(table);
+        TableRows rows = tables.rowsOf(table);
         rows.fetch(transaction, List.of(key));
         Version version = rows.at(key, Times.END);
         return version == null ? null : version.values();
@@ -217,9 +221,9 @@ public final class Work {
     public boolean sweep(Transaction transaction, long watchingSince) {
         Horizon horizon = watermarks.horizon(transaction);
         Swept swept = Swept.ALL;
-        for (int join = 0; join < joins && swept == Swept.ALL; join++) {
+        for (int join = 0; join < executor.stages() && swept == Swept.ALL; join++) {
             swept = sweep(transaction, join, horizon);
-            horizon = swept == Swept.ALL ? horizonAfter(transaction, join, horizon) : horizon;
+            horizon = swept == Swept.ALL ? horizonAfter(join, horizon) : horizon;
         }
         return swept != Swept.MORE_IS_DUE
                 && sweepIds(transaction, watchingSince)
@@ -227,12 +231,12 @@ public final class Work {
     }
 
     public Swept sweep(Transaction transaction, int join, Horizon horizon) {
-        return chain.sweep(transaction, join, horizon);
+        return executor.advance(transaction, join, horizon);
     }
 
     /** How far the joins after this one may be swept, now that it is swept to a horizon. */
-    public Horizon horizonAfter(Transaction transaction, int join, Horizon horizon) {
-        return chain.horizonAfter(transaction, join, horizon);
+    public Horizon horizonAfter(int join, Horizon horizon) {
+        return executor.horizonAfter(join, horizon);
     }
 
     /** See {@link SeenIds#sweep}. */
@@ -252,9 +256,9 @@ public final class Work {
     }
 
     void follow(Header header) {
-        chain.placement().follow(header);
+        tables.placement().follow(header);
         buffers.forEach(buffer -> buffer.follow(header));
-        chain.tables().forEach(table -> table.follow(header));
+        tables.all().forEach(table -> table.follow(header));
     }
 
     void begin(Transaction transaction) {
@@ -266,13 +270,13 @@ public final class Work {
         retries.values().forEach(awaited -> awaited.forgetIfExpired(transaction));
         expectations.begin(transaction);
         handOffs.begin();
-        chain.outcomes().begin(transaction);
+        executor.begin(transaction);
         hasTakenInputs = false;
     }
 
     /** For when the header counts the rows that the transaction has added. */
     void end(Transaction transaction) {
-        chain.outcomes().end(transaction);
+        executor.outcomes().end(transaction);
         if (hasTakenInputs && keptRows(transaction.header()) > 0) {
             Stalls.needTick(transaction, watermarks.tickPeriodMicros());
         }

@@ -136,8 +136,7 @@ public final class CutoverCommand implements Subcommand {
         if (named.pipeline().isEmpty() && party.headers().isEmpty()) {
             throw named.hasNoStateIn(state);
         }
-        Optional<Feed> first = named.pipeline()
-                .map(pipeline -> pipeline.plan().relations().get(0).feed());
+        Optional<Feed> first = named.pipeline().map(pipeline -> pipeline.plan().firstFeed());
         if (first.isPresent() && first.get().time().isEmpty()) {
             throw Failure.wrongCall("the results of %s have no event time to cut at: give %s a time"
                     .formatted(named.name(), first.get().name()));

@@ -8,7 +8,7 @@ import dev.tenon.functions.compare.Canonical;
 import dev.tenon.functions.compare.Rows;
 import dev.tenon.join.expr.Slot;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
@@ -39,9 +39,10 @@ record Coverage(OptionalLong rows, Map<String, LongSummaryStatistics> times) {
         Map<String, String> sourceByColumn = new HashMap<>();
         for (Plan.Selected column : pipeline.plan().select()) {
             if (column.expr() instanceof Slot slot) {
-                Relation relation = pipeline.plan().relations().get(slot.relation());
-                if (relation.feed() instanceof Source && relation.timeSlot().equals(OptionalInt.of(slot.index()))) {
-                    sourceByColumn.put(column.name(), relation.feed().name());
+                Scan scan = pipeline.plan().scanOf(slot);
+                if (scan.feed() instanceof Source
+                        && pipeline.plan().result().input().timeOf(scan).equals(OptionalInt.of(slot.index()))) {
+                    sourceByColumn.put(column.name(), scan.feed().name());
                 }
             }
         }

@@ -174,7 +174,7 @@ public final class ResetCommand implements Subcommand {
                 : "with nothing to tell it from the first";
         if (source == null) {
             answer.plan("duplicates", "each result of the rows that are read again comes again, " + dropped);
-            if (to != null && !pipeline.plan().joins().isEmpty()) {
+            if (to != null && !pipeline.plan().isStateless()) {
                 answer.plan(
                         "caution",
                         "a row whose partners are all before that place finds none, and an outer join gives it as unmatched");

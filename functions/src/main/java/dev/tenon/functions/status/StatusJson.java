@@ -6,6 +6,7 @@ import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.store.Store;
 import dev.tenon.join.plan.JoinType;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
@@ -67,8 +68,8 @@ public final class StatusJson {
                 .put("tables", feeds(report, pipeline.tables()))
                 .put(
                         "from",
-                        pipeline.plan().relations().stream()
-                                .map(relation -> relation.feed().name())
+                        pipeline.plan().all(Scan.class).stream()
+                                .map(scan -> scan.feed().name())
                                 .toList())
                 .put(
                         "joins",
@@ -203,7 +204,7 @@ public final class StatusJson {
 
     private static JsonObject join(Report report, int index) {
         Report.JoinFigures join = report.joins().get(index);
-        Explain.Outline outline = Explain.outline(report.pipeline().plan(), index);
+        Explain.Outline outline = Explain.outline(report.pipeline().plan(), join.node());
         return new JsonObject()
                 .put("join", index + 1)
                 .put("title", outline.title())

@@ -143,7 +143,7 @@ final class StatusText {
 
     private void join(int index) {
         Report.JoinFigures join = report.joins().get(index);
-        Explain.Outline outline = Explain.outline(report.pipeline().plan(), index);
+        Explain.Outline outline = Explain.outline(report.pipeline().plan(), join.node());
         List<String> text = new ArrayList<>();
         text.add(outline.title() + " on " + outline.key());
         text.add(

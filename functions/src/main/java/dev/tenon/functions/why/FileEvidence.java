@@ -25,7 +25,7 @@ import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.FileReader;
 import dev.tenon.join.expr.Constant;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
@@ -114,11 +114,8 @@ final class FileEvidence implements Evidence {
     }
 
     private Pipeline judgeOf(Source source) {
-        Plan plan = pipeline.plan();
-        List<Relation> closed = plan.relations().stream()
-                .map(each -> new Relation(
-                        each.alias(), each.feed(), each.firstSlot(), each.columns(), new Constant(Type.BOOLEAN, false)))
-                .toList();
+        Plan closed = pipeline.plan()
+                .rewrite(node -> node instanceof Scan scan ? scan.withFilter(new Constant(Type.BOOLEAN, false)) : node);
         List<Expectation> quarantining = new ArrayList<>();
         for (Expectation each : pipeline.expectations()) {
             if (source.name().equals(each.source())
@@ -133,8 +130,7 @@ final class FileEvidence implements Evidence {
                 }
             }
         }
-        return pipeline.cutDown(
-                new Plan(closed, plan.joins(), plan.where(), plan.select(), plan.width()), quarantining);
+        return pipeline.cutDown(closed, quarantining);
     }
 
     private static Seen seen(Input input, Map<Long, Output> reports) {

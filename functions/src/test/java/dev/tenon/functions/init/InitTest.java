@@ -8,6 +8,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.wiring.Connectors;
 import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.TimeBound;
 import dev.tenon.join.spec.Column;
@@ -96,9 +97,9 @@ class InitTest {
         assertThat(pipeline.sources())
                 .extracting(Source::watermark)
                 .containsExactly(Duration.ofSeconds(10), Duration.ofSeconds(5));
-        assertThat(((Form.Interval) pipeline.plan().joins().get(0).form()).bound())
+        assertThat(((Form.Interval) pipeline.plan().all(Join.class).get(0).form()).bound())
                 .isEqualTo(new TimeBound(0, 15 * 60_000_000L));
-        assertThat(pipeline.plan().joins().get(1).form()).isInstanceOf(Form.Lookup.class);
+        assertThat(pipeline.plan().all(Join.class).get(1).form()).isInstanceOf(Form.Lookup.class);
     }
 
     @ParameterizedTest
@@ -149,7 +150,7 @@ class InitTest {
     void changeEventsBecomeATableThatIsJoinedAsOfTheRowsTime() throws IOException {
         Pipeline pipeline = init("customers.jsonl", change("c", 7) + change("u", 7) + "null\n", "orders.csv", ORDERS);
         assertThat(pipeline.tables().get(0).key()).containsExactly(1);
-        assertThat(pipeline.plan().joins().get(0).form()).isInstanceOf(Form.Temporal.class);
+        assertThat(pipeline.plan().all(Join.class).get(0).form()).isInstanceOf(Form.Temporal.class);
     }
 
     @Test
@@ -183,13 +184,13 @@ class InitTest {
     void aRepeatingKeyWithoutTimesIsBoundedByRetention() throws IOException {
         Pipeline pipeline =
                 init("orders.csv", ORDERS, "items.csv", "order_id,sku\n1,a\n1,b\n", "payments.jsonl", PAYMENTS);
-        assertThat(pipeline.plan().joins().get(1).form()).isInstanceOf(Form.Retention.class);
+        assertThat(pipeline.plan().all(Join.class).get(1).form()).isInstanceOf(Form.Retention.class);
     }
 
     @Test
     void aFileWithNoKeyInCommonIsDeclaredButNotJoined() throws IOException {
         Pipeline pipeline = init("orders.csv", ORDERS, "colours.csv", "colour,size\nred,1\nblue,2\n");
-        assertThat(pipeline.plan().joins()).isEmpty();
+        assertThat(pipeline.plan().all(Join.class)).isEmpty();
         assertThat(yaml).contains("-- colours is not joined");
     }
 
@@ -220,6 +221,6 @@ class InitTest {
                 ORDERS,
                 "customers.csv",
                 "id,name,created_at\n7,Ada,2020-01-01T00:00:00Z\n8,Bo,2019-05-01T00:00:00Z\n");
-        assertThat(pipeline.plan().joins().get(0).form()).as(yaml).isInstanceOf(Form.Lookup.class);
+        assertThat(pipeline.plan().all(Join.class).get(0).form()).as(yaml).isInstanceOf(Form.Lookup.class);
     }
 }

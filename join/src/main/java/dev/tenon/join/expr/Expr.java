@@ -1,7 +1,7 @@
 package dev.tenon.join.expr;
 
 import dev.tenon.join.value.Type;
-import java.util.function.IntConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A typed SQL expression over the slots of a row. It is immutable and never throws on a row's values. */
@@ -18,13 +18,11 @@ public interface Expr {
     /** Like {@link #sql}, but with each relation's position for its alias: what stored state is checked against. */
     String signature();
 
-    /** Gives the index of each slot that it reads. */
-    default void forEachSlot(IntConsumer reader) {
-        if (this instanceof Slot slot) {
-            reader.accept(slot.index());
-        } else if (this instanceof Call call) {
-            call.arguments().forEach(argument -> argument.forEachSlot(reader));
-        }
+    /** The slots that it reads, each as often as it does. */
+    default Stream<Slot> slots() {
+        return this instanceof Call call
+                ? call.arguments().stream().flatMap(Expr::slots)
+                : this instanceof Slot slot ? Stream.of(slot) : Stream.empty();
     }
 
     /** Whether a condition is true; NULL is not. */

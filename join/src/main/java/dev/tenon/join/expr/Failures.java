@@ -8,6 +8,10 @@ public final class Failures {
         count++;
     }
 
+    public void add(long more) {
+        count += more;
+    }
+
     public long count() {
         return count;
     }

@@ -17,6 +17,11 @@ public enum JoinType {
         };
     }
 
+    /** Whether its rows have the columns of both sides. */
+    public boolean givesPairs() {
+        return this != SEMI && this != ANTI;
+    }
+
     /** Whether a row of this side has nothing more to do once it has one partner. */
     public boolean endsAtFirstMatch(Side side) {
         return side == Side.LEFT && (this == SEMI || this == ANTI);

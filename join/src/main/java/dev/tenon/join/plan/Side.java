@@ -1,6 +1,6 @@
 package dev.tenon.join.plan;
 
-/** The left of a join is the chain so far; the right is one relation. */
+/** A side of a join. Its ordinal is the number of that input. */
 public enum Side {
     LEFT,
     RIGHT;

@@ -2,6 +2,7 @@ package dev.tenon.join.step;
 
 import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.KeyPart;
+import dev.tenon.join.plan.Partitioning;
 import dev.tenon.join.plan.Side;
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -33,6 +34,18 @@ public final class Key {
             KeyPart part = parts.get(i);
             values[i] = part.of(side).evaluate(row.slots(), failures);
             if (values[i] == null && !part.nullSafe()) {
+                return null;
+            }
+        }
+        return new Key(values);
+    }
+
+    /** The key that places a row in a shard; null if the row can be in any. */
+    public static @Nullable Key of(Partitioning partitioning, Row row, Failures failures) {
+        @Nullable Object[] values = new Object[partitioning.keys().size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = partitioning.keys().get(i).evaluate(row.slots(), failures);
+            if (values[i] == null && !partitioning.includesNulls()) {
                 return null;
             }
         }

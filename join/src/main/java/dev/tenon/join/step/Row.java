@@ -1,12 +1,13 @@
 package dev.tenon.join.step;
 
-import dev.tenon.join.plan.Relation;
-import dev.tenon.join.plan.Side;
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Scan;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row on its way through the chain.
+ * A row on its way from one node of a plan to the next. Its slots are that node's columns.
  *
  * @param id derived from the inputs that it joins, whatever their order of arrival
  * @param unmatched whether some join has let it through without a partner
@@ -21,14 +22,21 @@ public record Row(
         this(id, slots, unmatched, null);
     }
 
-    /** A feed's row as one relation of the plan sees it. */
-    public static Row of(long id, Relation relation, @Nullable Object[] values, int width) {
-        @Nullable Object[] slots = new Object[width];
-        List<Integer> columns = relation.columns();
-        for (int i = 0; i < columns.size(); i++) {
-            slots[relation.firstSlot() + i] = values[columns.get(i)];
+    /** A scan's row, from the values of its feed's declared columns. */
+    public static Row of(long id, Scan scan, @Nullable Object[] values) {
+        List<Integer> projection = scan.projection();
+        @Nullable Object[] slots = new Object[projection.size()];
+        for (int i = 0; i < slots.length; i++) {
+            slots[i] = values[projection.get(i)];
         }
         return new Row(id, slots, false);
+    }
+
+    /** Like {@link #of}, but null if the row fails the scan's filter. */
+    public static @Nullable Row filtered(long id, Scan scan, @Nullable Object[] values, Failures failures) {
+        Row row = of(id, scan, values);
+        Expr filter = scan.filter();
+        return filter == null || filter.holds(row.slots, failures) ? row : null;
     }
 
     /** About how many bytes its text and binary values take. */
@@ -43,19 +51,5 @@ public record Row(
     /** With another trace, if there is one. */
     public Row tracedBy(@Nullable Trace later) {
         return later == null ? this : new Row(id, slots, unmatched, later);
-    }
-
-    /** This row, of the left side, beside a row of the right relation. */
-    Row with(Row right, Relation relation) {
-        @Nullable Object[] both = slots.clone();
-        int first = relation.firstSlot();
-        System.arraycopy(right.slots, first, both, first, relation.columns().size());
-        return new Row(Digests.combine(id, right.id), both, unmatched, trace == null ? right.trace : trace);
-    }
-
-    /** This row as it leaves a join without the other side's columns. */
-    Row alone(Side side, boolean withoutPartner) {
-        long aloneId = side == Side.LEFT ? Digests.combine(id, 0) : Digests.combine(0, id);
-        return new Row(aloneId, slots, unmatched || withoutPartner, trace);
     }
 }

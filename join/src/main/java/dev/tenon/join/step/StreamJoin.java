@@ -7,7 +7,6 @@ import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Relation;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.plan.TimeBound;
 import dev.tenon.join.time.Times;
@@ -27,23 +26,21 @@ public final class StreamJoin {
         DONE
     }
 
+    final JoinOutput output;
     private final Join join;
-    private final Relation right;
+    private final long leftLagMicros;
+    private final long rightLagMicros;
 
-    private long matches;
-
-    public StreamJoin(Join join, Relation right) {
+    public StreamJoin(Join join) {
         this.join = join;
-        this.right = right;
+        this.output = new JoinOutput(join);
+        this.leftLagMicros = join.lagMicros(Side.LEFT);
+        this.rightLagMicros = join.lagMicros(Side.RIGHT);
     }
 
-    /** How many matches it has made so far. */
+    /** A count that rises with each match. */
     public long matches() {
-        return matches;
-    }
-
-    public JoinType type() {
-        return join.type();
+        return output.matches;
     }
 
     /** Null for a row that can never match; it is not kept, and goes to {@link #leave} at once. */
@@ -67,14 +64,14 @@ public final class StreamJoin {
             return null;
         }
         if (join.form() instanceof Form.Interval interval) {
-            int slot = side == Side.LEFT ? interval.leftTimeSlot() : interval.rightTimeSlot();
+            int slot = interval.time(side);
             TimeBound bound = interval.bound();
             return row.slots()[slot] instanceof Long time
                     ? new Arrival(side, row, key, time, bound.firstPartner(side, time), bound.lastPartner(side, time))
                     : null;
         }
         if (join.form() instanceof Form.Window window) {
-            int slot = side == Side.LEFT ? window.leftTimeSlot() : window.rightTimeSlot();
+            int slot = window.time(side);
             if (!(row.slots()[slot] instanceof Long time)) {
                 return null;
             }
@@ -131,9 +128,7 @@ public final class StreamJoin {
 
     /** A row that has found no partner, and never will. */
     public void leave(Side side, Row row, Consumer<Row> out) {
-        if (join.type().emitsUnmatched(side)) {
-            out.accept(row.alone(side, true));
-        }
+        output.leave(side, row, out);
     }
 
     /**
@@ -142,12 +137,11 @@ public final class StreamJoin {
      * @param progress the watermark to which the earlier joins are swept; for a retention join, the wall clock
      */
     public long keepFrom(Side side, long progress) {
+        long earliestToCome = progress - (side == Side.LEFT ? rightLagMicros : leftLagMicros);
         if (join.form() instanceof Form.Interval interval) {
-            long earliestToCome = side == Side.LEFT ? progress : progress - interval.leftLagMicros();
             return interval.bound().firstPartner(side.other(), earliestToCome);
         }
         if (join.form() instanceof Form.Window window) {
-            long earliestToCome = side == Side.LEFT ? progress : progress - window.leftLagMicros();
             return Times.windowStart(earliestToCome, window.sizeMicros());
         }
         return progress - ((Form.Retention) join.form()).keepMicros() + 1;
@@ -159,14 +153,14 @@ public final class StreamJoin {
             return false;
         }
         Row left = arrival.side() == Side.LEFT ? arrival.row() : other;
-        Row both = left.with(arrival.side() == Side.LEFT ? other : arrival.row(), right);
+        Row both = output.pair(left, arrival.side() == Side.LEFT ? other : arrival.row());
         Expr condition = join.condition();
         if (condition != null && !condition.holds(both.slots(), failures)) {
             return false;
         }
-        matches++;
+        output.matches++;
         if (join.type() != JoinType.ANTI) {
-            Row joined = join.type() == JoinType.SEMI ? left.alone(Side.LEFT, false) : both;
+            Row joined = join.type() == JoinType.SEMI ? output.alone(left) : both;
             out.accept(joined.tracedBy(arrival.row().trace()));
         }
         return true;

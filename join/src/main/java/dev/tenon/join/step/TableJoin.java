@@ -1,11 +1,13 @@
 package dev.tenon.join.step;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.time.Times;
@@ -23,27 +25,20 @@ public final class TableJoin {
      */
     public record Probe(Row row, Key key, @Nullable Key tableKey, long asOf) {}
 
+    final JoinOutput output;
     private final Join join;
-    private final Relation right;
+    private final Scan right;
     private final Table table;
-    private final int width;
     private final @Nullable List<Expr> tableKey;
+    private final long lagMicros;
 
-    private long matches;
-
-    public TableJoin(Join join, Relation right, int width) {
+    public TableJoin(Join join) {
         this.join = join;
-        this.right = right;
+        this.output = new JoinOutput(join);
+        this.right = join.scan(Side.RIGHT);
         this.table = (Table) right.feed();
-        this.width = width;
-        this.tableKey = join.form() instanceof Form.Temporal temporal
-                ? temporal.tableKey()
-                : ((Form.Lookup) join.form()).tableKey();
-    }
-
-    /** How many matches it has made so far. */
-    public long matches() {
-        return matches;
+        this.tableKey = ((Form.WithTable) join.form()).tableKey();
+        this.lagMicros = join.lagMicros(Side.LEFT);
     }
 
     public Table table() {
@@ -52,7 +47,7 @@ public final class TableJoin {
 
     /** The table's columns that the query reads. */
     public List<Integer> columns() {
-        return right.columns();
+        return right.projection();
     }
 
     public boolean isTemporal() {
@@ -66,26 +61,34 @@ public final class TableJoin {
 
     /** The join key of a table row; null if it can match nothing. */
     public @Nullable Key indexKey(@Nullable Object[] values) {
-        return Key.of(join.key(), Side.RIGHT, Row.of(0, right, values, width), new Failures());
+        return Key.of(join.key(), Side.RIGHT, Row.of(0, right, values), new Failures());
     }
 
-    /** The earliest version that a row can still ask for, once the chain is swept to this watermark. */
+    /** The earliest version that a row can still ask for, once the plan has advanced to this watermark. */
     public long earliestNeeded(long watermark) {
-        return join.form() instanceof Form.Temporal temporal ? watermark - temporal.leftLagMicros() : Times.END;
+        return isTemporal() ? watermark - lagMicros : Times.END;
     }
 
     /** Null for a row that can never match; it goes to {@link #leave} at once. */
     public @Nullable Probe probe(Row row, Failures failures) {
         Expr canMatch = join.left().canMatch();
-        if (canMatch != null && !canMatch.holds(row.slots(), failures)) {
-            return null;
-        }
+        return canMatch == null || canMatch.holds(row.slots(), failures) ? place(row, failures) : null;
+    }
+
+    /** For a row that {@link #probe} has let in before. Its failures were counted then. */
+    Probe probeAgain(Row row) {
+        return requireNonNull(place(row, new Failures()));
+    }
+
+    /** Like {@link #probe}, with no regard to the left side's part of the ON. */
+    @Nullable
+    Probe place(Row row, Failures failures) {
         Key key = Key.of(join.key(), Side.LEFT, row, failures);
         if (key == null) {
             return null;
         }
         if (join.form() instanceof Form.Temporal temporal) {
-            return row.slots()[temporal.leftTimeSlot()] instanceof Long time
+            return row.slots()[temporal.leftTime()] instanceof Long time
                     ? new Probe(row, key, tableKeyOf(row), time)
                     : null;
         }
@@ -103,12 +106,12 @@ public final class TableJoin {
 
     /** Joins a row with one table row, and returns whether they match. */
     public boolean pair(Probe probe, @Nullable Object[] values, Failures failures, Consumer<Row> out) {
-        Row other = Row.of(Key.ofColumns(table.key(), values).digest(), right, values, width);
-        Row both = probe.row().with(other, right);
+        Row other = Row.of(Key.ofColumns(table.key(), values).digest(), right, values);
+        Row both = output.pair(probe.row(), other);
         if (!matches(probe, other, both, failures)) {
             return false;
         }
-        matches++;
+        output.matches++;
         if (!endsAtFirstMatch()) {
             out.accept(both);
         }
@@ -124,15 +127,15 @@ public final class TableJoin {
         if (!matched) {
             leave(probe.row(), out);
         } else if (join.type() == JoinType.SEMI) {
-            out.accept(probe.row().alone(Side.LEFT, false));
+            out.accept(output.alone(probe.row()));
         }
     }
 
     /** Whether {@link #meet} would find a partner. It counts nothing. */
     public boolean matchesAny(Probe probe, List<@Nullable Object[]> candidates) {
         for (@Nullable Object[] values : candidates) {
-            Row other = Row.of(0, right, values, width);
-            if (matches(probe, other, probe.row().with(other, right), new Failures())) {
+            Row other = Row.of(0, right, values);
+            if (matches(probe, other, output.pair(probe.row(), other), new Failures())) {
                 return true;
             }
         }
@@ -141,15 +144,13 @@ public final class TableJoin {
 
     private boolean matches(Probe probe, Row other, Row both, Failures failures) {
         return probe.key().equals(Key.of(join.key(), Side.RIGHT, other, failures))
-                && holds(join.right().canMatch(), both, failures)
+                && holds(join.right().canMatch(), other, failures)
                 && holds(join.condition(), both, failures);
     }
 
     /** A row that has found no partner. */
     public void leave(Row row, Consumer<Row> out) {
-        if (join.type().emitsUnmatched(Side.LEFT)) {
-            out.accept(row.alone(Side.LEFT, true));
-        }
+        output.leave(Side.LEFT, row, out);
     }
 
     private @Nullable Key tableKeyOf(Row row) {

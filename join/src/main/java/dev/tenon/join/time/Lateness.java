@@ -1,14 +1,16 @@
 package dev.tenon.join.time;
 
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Scan;
+import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Which feeds make up the watermark, and when a source's row is late. */
 public final class Lateness {
@@ -16,22 +18,27 @@ public final class Lateness {
     private final Map<String, List<Long>> windowSizes = new HashMap<>();
 
     public Lateness(Plan plan) {
-        for (int position = 0; position < plan.relations().size(); position++) {
-            Feed feed = plan.relations().get(position).feed();
-            List<Join> joins = plan.joins();
-            List<Form> timed =
-                    joins.subList(Math.max(0, position - 1), feed instanceof Table ? position : joins.size()).stream()
-                            .map(Join::form)
-                            .filter(form -> !(form instanceof Form.Lookup || form instanceof Form.Retention))
-                            .toList();
-            if (!timed.isEmpty()) {
-                // Later joins allow for the first window in their lag.
-                boolean onlyWindows = timed.stream().allMatch(form -> form instanceof Form.Window);
+        for (Scan scan : plan.all(Scan.class)) {
+            // A table's rows stay where they are, so only the join that reads them can wait for them.
+            Stream<Stateful> readers = scan.feed() instanceof Table
+                    ? plan.readersOf(scan).stream().map(Plan.Port::node)
+                    : plan.all(Stateful.class).stream()
+                            .filter(node -> node.scans().stream().anyMatch(own -> own == scan));
+            long[] sizes =
+                    readers.flatMapToLong(node -> node.windowMicros().stream()).toArray();
+            if (sizes.length > 0) {
+                // Later nodes allow for the first window in their lag.
                 windowSizes
-                        .computeIfAbsent(feed.name(), name -> new ArrayList<>())
-                        .add(onlyWindows ? ((Form.Window) timed.get(0)).sizeMicros() : 1);
+                        .computeIfAbsent(scan.feed().name(), name -> new ArrayList<>())
+                        .add(LongStream.of(sizes).allMatch(size -> size > 1) ? sizes[0] : 1);
             }
         }
+    }
+
+    /** Whether a feed's rows are late only once their window has ended. */
+    public boolean goesByWindows(Feed feed) {
+        return inWatermark(feed)
+                && !windowSizes.getOrDefault(feed.name(), List.of()).contains(1L);
     }
 
     /** Whether the pipeline has a watermark, and so late rows. */

@@ -1,7 +1,9 @@
 package dev.tenon.sql.explain;
 
+import dev.tenon.join.plan.Join;
+import dev.tenon.join.plan.Node;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
@@ -46,7 +48,7 @@ public final class Explain {
                     .forEach(table -> notes.add(
                             "each shard has the whole of %s, as it is not looked up by its key".formatted(table)));
         }
-        return new Tree("pipeline " + pipeline.name(), notes, List.of(chain(plan))).draw()
+        return new Tree("pipeline " + pipeline.name(), notes, List.of(tree(plan, plan.result()))).draw()
                 + "\n"
                 + new Tree("time", TimeNotes.of(pipeline), List.of()).draw();
     }
@@ -54,7 +56,7 @@ public final class Explain {
     /** One join in a few words: its type and form, its key, and what the rows of each side are made of. */
     public record Outline(String title, String key, String left, String right) {}
 
-    public static Outline outline(Plan plan, int join) {
+    public static Outline outline(Plan plan, Join join) {
         JoinNotes notes = new JoinNotes(plan, join);
         return new Outline(notes.title(), notes.key(), notes.rows(Side.LEFT), notes.rows(Side.RIGHT));
     }
@@ -66,20 +68,19 @@ public final class Explain {
                 : sql + " AS " + field.name();
     }
 
-    private static Tree chain(Plan plan) {
-        Tree tree = relation(plan.relations().get(0));
-        for (int index = 0; index < plan.joins().size(); index++) {
-            JoinNotes join = new JoinNotes(plan, index);
-            tree = new Tree(
-                    join.title(),
-                    join.notes(),
-                    List.of(tree, relation(plan.relations().get(index + 1))));
+    private static Tree tree(Plan plan, Node node) {
+        List<Tree> inputs =
+                node.inputs().stream().map(input -> tree(plan, input)).toList();
+        if (node instanceof Join join) {
+            JoinNotes notes = new JoinNotes(plan, join);
+            return new Tree(notes.title(), notes.notes(), inputs);
         }
-        return tree;
+        // The pipeline's own notes tell of the select list, the WHERE and the exchanges.
+        return node instanceof Scan scan ? tree(scan) : inputs.get(0);
     }
 
-    private static Tree relation(Relation relation) {
-        Feed feed = relation.feed();
+    private static Tree tree(Scan scan) {
+        Feed feed = scan.feed();
         List<String> facts = new ArrayList<>();
         if (feed instanceof Table table) {
             facts.add("key "
@@ -93,13 +94,13 @@ public final class Explain {
             facts.add("watermark " + Durations.format(watermark));
         }
         String title = (feed instanceof Table ? "table " : "source ")
-                + Names.relation(relation)
+                + Names.scan(scan)
                 + (facts.isEmpty() ? "" : " (" + String.join(", ", facts) + ")");
         return new Tree(
                 title,
-                relation.filter() == null
+                scan.filter() == null
                         ? List.of()
-                        : List.of("filter: " + relation.filter().sql()),
+                        : List.of("filter: " + scan.filter().sql()),
                 List.of());
     }
 }

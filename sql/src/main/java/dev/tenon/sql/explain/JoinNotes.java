@@ -5,28 +5,25 @@ import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.JoinType;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Feed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** One join of a plan in plain words: what matches, how long each side is kept, and when rows come out. */
 final class JoinNotes {
     private final Plan plan;
-    private final int index;
     private final Join join;
     private final List<String> notes = new ArrayList<>();
 
-    JoinNotes(Plan plan, int index) {
+    JoinNotes(Plan plan, Join join) {
         this.plan = plan;
-        this.index = index;
-        this.join = plan.joins().get(index);
+        this.join = join;
         matching();
         keeping();
         output();
@@ -59,11 +56,11 @@ final class JoinNotes {
         } else if (join.form() instanceof Form.Window window) {
             notes.add("bound: %s and %s lie in the same window of %s; windows are aligned to the epoch, in UTC"
                     .formatted(
-                            slot(window.leftTimeSlot()),
-                            slot(window.rightTimeSlot()),
+                            column(Side.LEFT, window.leftTime()),
+                            column(Side.RIGHT, window.rightTime()),
                             Names.span(window.sizeMicros())));
         } else if (join.form() instanceof Form.Temporal temporal) {
-            notes.add("bound: %s as it was at %s".formatted(rows(Side.RIGHT), slot(temporal.leftTimeSlot())));
+            notes.add("bound: %s as it was at %s".formatted(rows(Side.RIGHT), column(Side.LEFT, temporal.leftTime())));
         }
         String further = Stream.of(join.left().canMatch(), join.right().canMatch(), join.condition())
                 .filter(Objects::nonNull)
@@ -76,8 +73,8 @@ final class JoinNotes {
     }
 
     private String bound(Form.Interval interval) {
-        String left = slot(interval.leftTimeSlot());
-        String right = slot(interval.rightTimeSlot());
+        String left = column(Side.LEFT, interval.leftTime());
+        String right = column(Side.RIGHT, interval.rightTime());
         long low = interval.bound().lowMicros();
         long high = interval.bound().highMicros();
         if (low == high) {
@@ -90,11 +87,9 @@ final class JoinNotes {
 
     private void keeping() {
         if (join.form() instanceof Form.Interval interval) {
-            keepUntil(Side.LEFT, interval.leftTimeSlot(), interval.bound().highMicros(), 0);
-            keepUntil(Side.RIGHT, interval.rightTimeSlot(), -interval.bound().lowMicros(), interval.leftLagMicros());
+            Stream.of(Side.values()).forEach(side -> keepUntil(side, interval.time(side)));
         } else if (join.form() instanceof Form.Window window) {
-            keepForWindow(Side.LEFT, window, 0);
-            keepForWindow(Side.RIGHT, window, window.leftLagMicros());
+            Stream.of(Side.values()).forEach(side -> keepForWindow(side, window));
         } else if (join.form() instanceof Form.Retention retention) {
             for (Side side : Side.values()) {
                 keep(side, "for %s of wall-clock time after it arrives".formatted(Names.span(retention.keepMicros())));
@@ -102,12 +97,13 @@ final class JoinNotes {
         } else if (join.form() instanceof Form.Temporal temporal) {
             keep(
                     Side.LEFT,
-                    "until the watermark of %s passes %s".formatted(rightFeed().name(), slot(temporal.leftTimeSlot())));
+                    "until the watermark of %s passes %s"
+                            .formatted(rightFeed().name(), column(Side.LEFT, temporal.leftTime())));
             notes.add("kept: a version of a row of %s until the watermark passes %s%s; the newest version stays"
                     .formatted(
                             rightFeed().name(),
-                            shifted("the next version's time", temporal.leftLagMicros()),
-                            lag(temporal.leftLagMicros())));
+                            shifted("the next version's time", join.lagMicros(Side.LEFT)),
+                            lag(join.lagMicros(Side.LEFT))));
         } else {
             notes.add("kept: all of %s, as it stands; a row of %s waits only until the table is ready"
                     .formatted(rightFeed().name(), rows(Side.LEFT)));
@@ -115,8 +111,9 @@ final class JoinNotes {
         }
     }
 
-    private void keepUntil(Side side, int timeSlot, long reachMicros, long lagMicros) {
-        long offset = reachMicros + lagMicros;
+    private void keepUntil(Side side, int time) {
+        long lagMicros = join.lagMicros(side.other());
+        long offset = join.keepMicros(side);
         boolean strict = isStrict(offset);
         long shown = strict ? offset + 1 : offset;
         keep(
@@ -124,12 +121,13 @@ final class JoinNotes {
                 "until the watermark %s %s: %s%s"
                         .formatted(
                                 strict ? "reaches" : "passes",
-                                shifted(slot(timeSlot), shown),
+                                shifted(column(side, time), shown),
                                 inAll("about", shown),
                                 lag(lagMicros)));
     }
 
-    private void keepForWindow(Side side, Form.Window window, long lagMicros) {
+    private void keepForWindow(Side side, Form.Window window) {
+        long lagMicros = join.lagMicros(side.other());
         keep(
                 side,
                 "until the watermark reaches %s: %s%s"
@@ -145,9 +143,10 @@ final class JoinNotes {
                         rows(side),
                         howLong,
                         join.type().endsAtFirstMatch(side) ? "; or until its first partner comes" : ""));
-        List<Integer> stored = join.input(side).storedSlots();
+        List<Integer> stored = join.input(side).storedColumns();
         if (!stored.isEmpty()) {
-            notes.add("stored: " + stored.stream().map(this::slot).collect(Collectors.joining(", ")));
+            notes.add("stored: "
+                    + stored.stream().map(index -> column(side, index)).collect(Collectors.joining(", ")));
         }
     }
 
@@ -168,8 +167,8 @@ final class JoinNotes {
     }
 
     private String lookupWarning() {
-        Relation first = plan.relations().get(0);
-        String time = first.timeSlot().isPresent() ? slot(first.timeSlot().getAsInt()) : "<the stream's time>";
+        OptionalInt first = join.left().node().timeOf(join.scan(Side.LEFT));
+        String time = first.isPresent() ? column(Side.LEFT, first.getAsInt()) : "<the stream's time>";
         return ("warning: if %1$s changes while the pipeline runs, a row of %2$s can outrun the insert that it needs, and miss it;"
                         + " to wait for the table, join on its key with %1$s FOR SYSTEM_TIME AS OF %3$s")
                 .formatted(rightFeed().name(), rows(Side.LEFT), time);
@@ -203,32 +202,21 @@ final class JoinNotes {
 
     /** What a side's rows are made of, as in {@code orders+payments}; an alias tells two mentions of a feed apart. */
     String rows(Side side) {
-        IntStream positions = side == Side.RIGHT
-                ? IntStream.of(index + 1)
-                : IntStream.rangeClosed(0, index)
-                        .filter(at ->
-                                at == 0 || !plan.joins().get(at - 1).type().endsAtFirstMatch(Side.LEFT));
-        return positions
-                .mapToObj(plan.relations()::get)
-                .map(relation -> isMentionedTwice(relation.feed())
-                        ? Names.relation(relation)
-                        : relation.feed().name())
+        return join.input(side).node().columns().stream()
+                .map(plan::scanOf)
+                .distinct()
+                .map(scan -> plan.scansOf(scan.feed()).size() > 1
+                        ? Names.scan(scan)
+                        : scan.feed().name())
                 .collect(Collectors.joining("+"));
     }
 
-    private boolean isMentionedTwice(Feed feed) {
-        return plan.relations().stream()
-                        .filter(relation -> relation.feed().name().equals(feed.name()))
-                        .count()
-                > 1;
-    }
-
     private Feed rightFeed() {
-        return plan.relations().get(index + 1).feed();
+        return join.scan(Side.RIGHT).feed();
     }
 
-    private String slot(int slot) {
-        return Names.slot(plan, slot);
+    private String column(Side side, int index) {
+        return Names.column(plan, join.input(side).node().columns().get(index));
     }
 
     private static String shifted(String time, long micros) {

@@ -1,7 +1,8 @@
 package dev.tenon.sql.explain;
 
+import dev.tenon.join.expr.Slot;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.value.Durations;
 import java.util.List;
@@ -15,21 +16,14 @@ final class Names {
     }
 
     /** As in {@code orders o}. */
-    static String relation(Relation relation) {
-        String feed = relation.feed().name();
-        return feed.equalsIgnoreCase(relation.alias()) ? feed : feed + " " + relation.alias();
+    static String scan(Scan scan) {
+        String feed = scan.feed().name();
+        return feed.equalsIgnoreCase(scan.alias()) ? feed : feed + " " + scan.alias();
     }
 
     /** As in {@code o.ts}. */
-    static String slot(Plan plan, int slot) {
-        for (Relation relation : plan.relations()) {
-            int index = slot - relation.firstSlot();
-            if (index >= 0 && index < relation.columns().size()) {
-                return relation.alias() + "."
-                        + column(relation.feed(), relation.columns().get(index));
-            }
-        }
-        throw new IllegalArgumentException("no relation has slot " + slot);
+    static String column(Plan plan, Slot column) {
+        return plan.scanOf(column).alias() + "." + column.column();
     }
 
     /** As in "orders, payments and refunds". */

@@ -1,11 +1,11 @@
 package dev.tenon.sql.explain;
 
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.time.Lateness;
 import dev.tenon.join.value.Durations;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,8 +13,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** A pipeline's watermark, late rows and quiet feeds, in plain words. */
 final class TimeNotes {
@@ -35,8 +33,7 @@ final class TimeNotes {
             notes.addAll(quiet(feeds));
         }
         pipeline.feeds().stream()
-                .filter(feed -> plan.relations().stream()
-                        .noneMatch(relation -> relation.feed().name().equals(feed.name())))
+                .filter(feed -> plan.scansOf(feed).isEmpty())
                 .forEach(feed -> notes.add("unused: the query does not read " + feed.name()));
         return notes;
     }
@@ -54,32 +51,20 @@ final class TimeNotes {
     }
 
     private static List<Feed> watermarked(Plan plan) {
-        if (timedForms(plan, 0).findAny().isEmpty()) {
-            return List.of();
-        }
-        return IntStream.range(0, plan.relations().size())
-                .filter(at -> plan.relations().get(at).feed() instanceof Source source
-                        ? source.watermark() != null
-                        : plan.joins().get(at - 1).form() instanceof Form.Temporal)
-                .mapToObj(at -> plan.relations().get(at).feed())
+        return plan.all(Scan.class).stream()
+                .map(Scan::feed)
+                .filter(new Lateness(plan)::inWatermark)
                 .distinct()
                 .toList();
-    }
-
-    /** The joins on event time that a relation's rows pass through. */
-    private static Stream<Form> timedForms(Plan plan, int relation) {
-        return plan.joins().stream()
-                .skip(Math.max(0, relation - 1))
-                .map(Join::form)
-                .filter(form -> !(form instanceof Form.Lookup || form instanceof Form.Retention));
     }
 
     private static List<String> late(Plan plan, List<Feed> feeds) {
         Map<String, List<String>> sourcesByRule = new LinkedHashMap<>();
         for (Feed feed : feeds) {
             if (feed instanceof Source) {
-                String rule =
-                        feedsOnlyWindows(plan, feed) ? "its window has ended" : "its time is before the watermark";
+                String rule = new Lateness(plan).goesByWindows(feed)
+                        ? "its window has ended"
+                        : "its time is before the watermark";
                 sourcesByRule.computeIfAbsent(rule, any -> new ArrayList<>()).add(feed.name());
             }
         }
@@ -88,15 +73,6 @@ final class TimeNotes {
                         "late: a row of %s is late if, when it arrives, %s; it joins nothing and goes to the late output"
                                 .formatted(String.join(" or ", rule.getValue()), rule.getKey()))
                 .toList();
-    }
-
-    private static boolean feedsOnlyWindows(Plan plan, Feed feed) {
-        List<Form> forms = IntStream.range(0, plan.relations().size())
-                .filter(at -> plan.relations().get(at).feed().equals(feed))
-                .boxed()
-                .flatMap(at -> timedForms(plan, at))
-                .toList();
-        return !forms.isEmpty() && forms.stream().allMatch(form -> form instanceof Form.Window);
     }
 
     private static List<String> quiet(List<Feed> feeds) {

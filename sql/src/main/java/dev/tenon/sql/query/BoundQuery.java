@@ -5,24 +5,42 @@ import dev.tenon.join.expr.Slot;
 import dev.tenon.join.expr.Spelling;
 import dev.tenon.join.plan.JoinType;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Source;
 import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A query whose names are looked up, in the order in which it runs. Conditions are split at their ANDs.
  *
  * @param relations without filters as yet
+ * @param overScans for each conjunct, the same with its slots counted from the first column of their own relation
  */
-record BoundQuery(List<Relation> relations, List<Step> steps, List<Expr> where, List<Plan.Selected> select) {
+record BoundQuery(
+        List<Relation> relations,
+        List<Step> steps,
+        List<Expr> where,
+        List<Plan.Selected> select,
+        IdentityHashMap<Expr, Expr> overScans) {
     /** One join; {@code asOf} is set for a temporal join, and {@code written} is for errors. */
     record Step(JoinType type, List<Expr> on, @Nullable Slot asOf, Select.Link written) {
         Step with(JoinType newType, List<Expr> newOn) {
             return new Step(newType, newOn, asOf, written);
         }
+    }
+
+    /** Those of each ON, and then those of the WHERE. */
+    List<Expr> conjuncts() {
+        return Stream.concat(steps.stream().flatMap(step -> step.on().stream()), where.stream())
+                .toList();
+    }
+
+    /** A conjunct as it reads the rows of a scan, and not joined rows. */
+    Expr overScan(Expr conjunct) {
+        return overScans.getOrDefault(conjunct, conjunct);
     }
 
     /** The slot of a source's event time; null for a table, or a source without one. */

@@ -7,9 +7,12 @@ import dev.tenon.join.expr.Expr;
 import dev.tenon.join.expr.Interval;
 import dev.tenon.join.expr.Op;
 import dev.tenon.join.expr.Slot;
-import dev.tenon.join.plan.ChainTimes;
+import dev.tenon.join.plan.EventTimes;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.KeyPart;
+import dev.tenon.join.plan.Node;
+import dev.tenon.join.plan.Scan;
+import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.plan.TimeBound;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
@@ -24,7 +27,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the form of each join of a chain, from left to right. */
+/** Chooses the form of one join. */
 final class FormPlanner {
     /** {@code ensured} holds the conjuncts that the form makes true, and that need no test. */
     record Choice(Form form, Set<Expr> ensured) {}
@@ -32,31 +35,34 @@ final class FormPlanner {
     private final BoundQuery query;
     private final @Nullable Duration retention;
 
-    /** Null where the first source has no watermark, and after a retention join: rows can then be of any age. */
-    private @Nullable ChainTimes times;
+    private final Node left;
+    private final Scan scan;
+    private final int right;
+    private final StateErrors errors;
 
-    private boolean retained;
+    /** Empty where the first source has no watermark, and after a retention join: rows can then be of any age. */
+    private final EventTimes known;
 
-    FormPlanner(BoundQuery query, @Nullable Duration retention) {
+    FormPlanner(BoundQuery query, Node left, Scan scan, @Nullable Duration retention) {
         this.query = query;
         this.retention = retention;
-        Slot first = watermarkedTime(0);
-        this.times = first == null ? null : new ChainTimes(first.index());
+        this.left = left;
+        this.scan = scan;
+        this.right = scan.position();
+        this.errors = new StateErrors(query, right);
+        this.known = left.times();
     }
 
-    /** Plans the join that adds the relation at this position. */
-    Choice next(int right, OnClause on) {
-        StateErrors errors = new StateErrors(query, right);
-        return query.relations().get(right).feed() instanceof Table table
-                ? new Choice(withTable(table, right, errors), Set.of())
-                : withSource(right, on, errors);
+    Choice choose(OnClause on) {
+        return scan.feed() instanceof Table table ? new Choice(withTable(table), Set.of()) : withSource(on);
     }
 
-    private @Nullable Slot watermarkedTime(int position) {
-        return query.relations().get(position).feed().watermark() == null ? null : query.time(position);
+    private static boolean hasRetention(Node node) {
+        return (node instanceof Stateful stateful && stateful.retentionMicros().isPresent())
+                || node.inputs().stream().anyMatch(FormPlanner::hasRetention);
     }
 
-    private Form withTable(Table table, int right, StateErrors errors) {
+    private Form withTable(Table table) {
         BoundQuery.Step step = query.steps().get(right - 1);
         List<Expr> key = TableKey.of(table, step.on(), right);
         Slot asOf = step.asOf();
@@ -66,23 +72,20 @@ final class FormPlanner {
         if (key == null) {
             throw TableKey.incomplete(table, query, right);
         }
-        if (retained) {
+        if (hasRetention(left)) {
             throw errors.temporalAfterRetention();
         }
-        if (times == null) {
+        if (known.isEmpty()) {
             Source first = (Source) query.relations().get(0).feed();
             throw StateErrors.undeclared(first, null, step.written().offset(), "a temporal join needs it", List.of());
         }
-        Form form = new Form.Temporal(asOf.index(), key, times.lagMicros(asOf.index()));
-        times.hold(asOf.index(), 0);
-        return form;
+        return new Form.Temporal(asOf.index(), key);
     }
 
-    private Choice withSource(int right, OnClause on, StateErrors errors) {
-        Slot rightTime = watermarkedTime(right);
-        ChainTimes known = times;
-        if (known == null || rightTime == null) {
-            return retainOr(() -> errors.undeclared(known == null ? 0 : right));
+    private Choice withSource(OnClause on) {
+        Slot rightTime = query.time(right);
+        if (known.isEmpty() || rightTime == null || scan.times().isEmpty()) {
+            return retainOr(() -> errors.undeclared(known.isEmpty() ? 0 : right));
         }
         Map<Expr, TimeConstraint> constraints = new LinkedHashMap<>();
         for (Expr conjunct : on.both()) {
@@ -91,12 +94,12 @@ final class FormPlanner {
                 constraints.put(conjunct, constraint);
             }
         }
-        Slot anchor = anchor(constraints.values(), known);
-        TimeRange range = rangeFrom(anchor, constraints.values(), known);
+        Slot anchor = anchor(constraints.values());
+        TimeRange range = rangeFrom(anchor, constraints.values());
         if (range.width() < 0) {
             throw errors.emptyBound(anchor, rightTime);
         }
-        Choice window = window(right, rightTime, on, known);
+        Choice window = window(rightTime, on);
         if (window != null) {
             return window;
         }
@@ -104,8 +107,7 @@ final class FormPlanner {
             return retainOr(() -> errors.unbounded(anchor, rightTime, range));
         }
         TimeBound bound = new TimeBound(range.low().getAsLong(), range.high().getAsLong());
-        Form form = new Form.Interval(anchor.index(), rightTime.index(), bound, known.lagMicros(anchor.index()));
-        known.join(anchor.index(), rightTime.index(), bound);
+        Form form = new Form.Interval(anchor.index(), scan.timeOf(scan).orElseThrow(), bound);
         constraints
                 .values()
                 .removeIf(
@@ -117,20 +119,18 @@ final class FormPlanner {
         if (retention == null) {
             throw refusal.get();
         }
-        times = null;
-        retained = true;
         return new Choice(new Form.Retention(TimeUnit.MICROSECONDS.convert(retention)), Set.of());
     }
 
     /** Of the left time columns that are compared, the one that gives the narrowest bound; the earlier on a tie. */
-    private Slot anchor(Collection<TimeConstraint> constraints, ChainTimes known) {
+    private Slot anchor(Collection<TimeConstraint> constraints) {
         Slot best = null;
         long bestWidth = Long.MAX_VALUE;
         Set<Slot> seen = new HashSet<>();
         for (TimeConstraint constraint : constraints) {
             Slot candidate = constraint.left();
             if (seen.add(candidate)) {
-                long width = rangeFrom(candidate, constraints, known).width();
+                long width = rangeFrom(candidate, constraints).width();
                 if (best == null || width < bestWidth || (width == bestWidth && candidate.index() < best.index())) {
                     best = candidate;
                     bestWidth = width;
@@ -141,7 +141,7 @@ final class FormPlanner {
     }
 
     /** A limit on another left column reaches the anchor through the bounds of the earlier joins. */
-    private static TimeRange rangeFrom(Slot anchor, Collection<TimeConstraint> constraints, ChainTimes known) {
+    private TimeRange rangeFrom(Slot anchor, Collection<TimeConstraint> constraints) {
         TimeRange range = TimeRange.OPEN;
         for (TimeConstraint constraint : constraints) {
             int other = constraint.left().index();
@@ -153,7 +153,7 @@ final class FormPlanner {
     }
 
     /** The smallest window that the two sides' times must share, if there is one. */
-    private @Nullable Choice window(int right, Slot rightTime, OnClause on, ChainTimes known) {
+    private @Nullable Choice window(Slot rightTime, OnClause on) {
         Form.Window smallest = null;
         Set<Expr> ensured = Set.of();
         for (Expr conjunct : on.both()) {
@@ -168,15 +168,10 @@ final class FormPlanner {
                     && one.arguments().get(1) instanceof Interval size
                     && other.arguments().equals(List.of(rightTime, size))
                     && size.micros() < (smallest == null ? TimeRange.WIDEST_MICROS : smallest.sizeMicros())) {
-                smallest = new Form.Window(
-                        leftTime.index(), rightTime.index(), size.micros(), known.lagMicros(leftTime.index()));
+                smallest = new Form.Window(leftTime.index(), scan.timeOf(scan).orElseThrow(), size.micros());
                 ensured = Set.of(conjunct);
             }
         }
-        if (smallest == null) {
-            return null;
-        }
-        known.joinInWindow(smallest.leftTimeSlot(), smallest.rightTimeSlot(), smallest.sizeMicros());
-        return new Choice(smallest, ensured);
+        return smallest == null ? null : new Choice(smallest, ensured);
     }
 }

@@ -2,7 +2,6 @@ package dev.tenon.sql.query;
 
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Relation;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Source;
 import dev.tenon.sql.query.BoundQuery.Step;
@@ -32,7 +31,7 @@ final class Pushdown {
             if (read.cardinality() == 1
                     && neverPadded
                     && query.relations().get(last).feed() instanceof Source) {
-                filters.computeIfAbsent(last, unused -> new ArrayList<>()).add(conjunct);
+                filters.computeIfAbsent(last, unused -> new ArrayList<>()).add(query.overScan(conjunct));
                 continue;
             }
             // In an inner join, ON and WHERE mean the same, unless a later join pads its rows with NULLs.
@@ -48,7 +47,7 @@ final class Pushdown {
             relations.add(
                     new Relation(relation.alias(), relation.feed(), relation.firstSlot(), relation.columns(), filter));
         }
-        return new BoundQuery(List.copyOf(relations), steps, where, query.select());
+        return new BoundQuery(List.copyOf(relations), steps, where, query.select(), query.overScans());
     }
 
     /** Stops a join from giving unmatched rows that the WHERE, or a later ON, would drop. */

@@ -5,7 +5,6 @@ import dev.tenon.join.expr.Slot;
 import dev.tenon.join.expr.Spelling;
 import dev.tenon.join.plan.JoinType;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
@@ -16,8 +15,9 @@ import dev.tenon.sql.query.Select.Link;
 import dev.tenon.sql.query.Select.Mention;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
 import java.util.List;
-import java.util.OptionalInt;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -42,13 +42,13 @@ final class QueryBinder {
         }
     }
 
-    /** Binds twice: with every column, to see which are read, and then with those alone. */
+    /**
+     * Binds with every column, to see which are read, and then with those alone. An expression cannot be moved to other
+     * slots, so a query with joins is bound once more, for what reads the rows of one scan.
+     */
     BoundQuery bind() {
         BoundQuery wide = bindWith(layout(null));
-        BitSet read = Exprs.slots(wide.where());
-        for (Step step : wide.steps()) {
-            read.or(Exprs.slots(step.on()));
-        }
+        BitSet read = Exprs.slots(wide.conjuncts());
         read.or(Exprs.slots(wide.select().stream().map(Plan.Selected::expr).toList()));
         for (int position = 0; position < feeds.size(); position++) {
             Slot time = wide.time(position);
@@ -56,7 +56,15 @@ final class QueryBinder {
                 read.set(time.index());
             }
         }
-        return bindWith(layout(read));
+        BoundQuery query = bindWith(layout(read));
+        if (feeds.size() > 1) {
+            List<Relation> alone = query.relations().stream()
+                    .map(each -> new Relation(each.alias(), each.feed(), 0, each.columns(), null))
+                    .toList();
+            Iterator<Expr> overScans = bindWith(alone).conjuncts().iterator();
+            query.conjuncts().forEach(conjunct -> query.overScans().put(conjunct, overScans.next()));
+        }
+        return query;
     }
 
     /** Turns a written position into a running one, and back. */
@@ -79,7 +87,11 @@ final class QueryBinder {
             String alias = select.from().get(moved(position)).alias().text();
             relations.add(new Relation(alias, feed, firstSlot, List.copyOf(columns), null));
             wideSlot += feed.schema().columns().size();
-            firstSlot += columns.size();
+            // The rows that leave a semi or anti join have none of its right side's columns.
+            boolean isDropped = read != null
+                    && position > 0
+                    && !select.links().get(position - 1).type().givesPairs();
+            firstSlot += isDropped ? 0 : columns.size();
         }
         return relations;
     }
@@ -106,7 +118,8 @@ final class QueryBinder {
             }
         }
         List<Expr> where = select.where() == null ? List.of() : Exprs.conjuncts(binder.condition(select.where()));
-        return new BoundQuery(relations, steps, where, SelectList.bind(select.items(), scope, binder));
+        return new BoundQuery(
+                relations, steps, where, SelectList.bind(select.items(), scope, binder), new IdentityHashMap<>());
     }
 
     private void enter(Scope scope, List<Relation> relations, int written) {
@@ -144,7 +157,11 @@ final class QueryBinder {
                 throw StateErrors.undeclared(
                         source, slot.column(), node.offset(), "a temporal join needs it", List.of());
             }
-            if (relations.get(slot.relation()).timeSlot().equals(OptionalInt.of(slot.index()))) {
+            if (source.time().isPresent()
+                    && slot.equals(BoundQuery.slot(
+                            relations.get(slot.relation()),
+                            slot.relation(),
+                            source.time().getAsInt()))) {
                 return slot;
             }
         }

@@ -28,7 +28,7 @@ public final class QueryPlanner {
     static Plan plan(String sql, List<Feed> feeds, @Nullable Duration retention, QueryLimits limits) {
         try {
             BoundQuery bound = new QueryBinder(QueryParser.query(sql, limits), feeds, limits).bind();
-            return ChainPlanner.plan(Pushdown.apply(bound), retention);
+            return PhysicalPlanner.plan(LogicalPlanner.plan(Pushdown.apply(bound), retention));
         } catch (StackOverflowError e) {
             throw tooDeep();
         }

@@ -4,7 +4,6 @@ import dev.tenon.join.expr.Interval;
 import dev.tenon.join.expr.Slot;
 import dev.tenon.join.expr.Spelling;
 import dev.tenon.join.expr.Unit;
-import dev.tenon.join.plan.Relation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Type;

@@ -6,11 +6,14 @@ import static dev.tenon.sql.query.Shop.within;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Slot;
+import dev.tenon.join.plan.Exchange;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.JoinType;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
+import dev.tenon.join.plan.Side;
 import dev.tenon.join.plan.TimeBound;
 import dev.tenon.join.value.Type;
 import java.util.List;
@@ -24,7 +27,8 @@ class PlanTests {
     private static final String PAID = " payments p ON " + within("p", "o", 0, 30);
 
     private static Join last(Plan plan) {
-        return plan.joins().get(plan.joins().size() - 1);
+        List<Join> joins = plan.all(Join.class);
+        return joins.get(joins.size() - 1);
     }
 
     private static List<String> names(String sql) {
@@ -46,7 +50,7 @@ class PlanTests {
             """)
     void aBoundIsTheTightestInAnyArrangement(String bound, long low, long high) {
         Join join = last(plan("SELECT o.id FROM orders o JOIN payments p ON o.k = p.k AND " + bound));
-        assertThat(join.form()).isEqualTo(new Form.Interval(2, 4, new TimeBound(low, high), 0));
+        assertThat(join.form()).isEqualTo(new Form.Interval(2, 1, new TimeBound(low, high)));
         assertThat(join.key()).hasSize(1);
         assertThat(join.condition()).isNull();
     }
@@ -65,14 +69,14 @@ class PlanTests {
         Plan plan = plan(
                 "SELECT o.id FROM orders o LEFT JOIN" + PAID + " AND o.amount > 1 AND p.id <> 'x' AND p.due > o.ts");
         Join join = last(plan);
-        assertThat(plan.relations())
-                .extracting(Relation::columns)
+        assertThat(plan.all(Scan.class))
+                .extracting(Scan::projection)
                 .containsExactly(List.of(0, 1, 2, 3), List.of(0, 1, 3, 4));
         assertThat(join.left().canMatch().sql()).isEqualTo("o.amount > 1");
         assertThat(join.right().canMatch().sql()).isEqualTo("p.id <> 'x'");
         assertThat(join.condition().signature()).isEqualTo("$1.due > $0.ts");
-        assertThat(join.left().storedSlots()).containsExactly(0, 1, 3);
-        assertThat(join.right().storedSlots()).containsExactly(5, 6, 7);
+        assertThat(join.left().storedColumns()).containsExactly(0, 1, 3);
+        assertThat(join.right().storedColumns()).containsExactly(1, 2, 3);
     }
 
     @Test
@@ -80,7 +84,7 @@ class PlanTests {
         Join window = last(
                 plan(
                         "SELECT 1 FROM orders o JOIN payments p ON window(o.ts, '1 minute') = TUMBLE(p.ts, INTERVAL 60 SECONDS)"));
-        assertThat(window.form()).isEqualTo(new Form.Window(0, 1, 60 * SECOND, 0));
+        assertThat(window.form()).isEqualTo(new Form.Window(0, 0, 60 * SECOND));
         assertThat(window.key()).hasSize(1);
         assertThat(last(plan("SELECT 1 FROM orders o JOIN payments p ON p.ts = o.ts"))
                         .key())
@@ -91,13 +95,11 @@ class PlanTests {
     void lagsAddAlongAChain() {
         String first = "SELECT 1 FROM orders o LEFT JOIN payments p ON " + within("p", "o", -2, 30)
                 + " LEFT JOIN shipments s ON ";
-        assertThat(((Form.Interval) last(plan(first + within("s", "o", 0, 5))).form()).leftLagMicros())
+        assertThat(last(plan(first + within("s", "o", 0, 5))).lagMicros(Side.LEFT))
                 .isEqualTo(30 * SECOND);
         String chain = first + within("s", "p", 1, 5) + " JOIN customers FOR SYSTEM_TIME AS OF %s.ts c ON c.k = o.k";
         assertThat(Stream.of("o", "p", "s")
-                        .map(alias -> ((Form.Temporal)
-                                        last(plan(chain.formatted(alias))).form())
-                                .leftLagMicros()))
+                        .map(alias -> last(plan(chain.formatted(alias))).lagMicros(Side.LEFT)))
                 .containsExactly(35 * SECOND, 5 * SECOND, SECOND);
     }
 
@@ -105,14 +107,15 @@ class PlanTests {
     void aBoundByTwoEarlierTimesIsClosedThroughTheEarlierJoin() {
         Join join = last(plan("SELECT 1 FROM orders o JOIN" + PAID
                 + " JOIN shipments s ON s.k = o.k AND s.ts >= o.ts AND s.ts <= p.ts + INTERVAL 5 SECONDS"));
-        assertThat(join.form()).isEqualTo(new Form.Interval(1, 5, new TimeBound(0, 35 * SECOND), 30 * SECOND));
+        assertThat(join.form()).isEqualTo(new Form.Interval(1, 1, new TimeBound(0, 35 * SECOND)));
+        assertThat(join.lagMicros(Side.LEFT)).isEqualTo(30 * SECOND);
         assertThat(join.condition().sql()).isEqualTo("s.ts <= p.ts + INTERVAL '5' SECOND");
     }
 
     @Test
     void afterARetentionJoinBoundsAreOnlyConditions() {
         Plan plan = planRetained("SELECT 1 FROM orders o JOIN clicks c USING (k) JOIN" + PAID);
-        assertThat(plan.joins()).extracting(Join::form).containsOnly(new Form.Retention(9 * SECOND));
+        assertThat(plan.all(Join.class)).extracting(Join::form).containsOnly(new Form.Retention(9 * SECOND));
         assertThat(last(plan).condition().sql()).startsWith("p.ts >= o.ts");
     }
 
@@ -140,7 +143,7 @@ class PlanTests {
         Plan plan = plan("select /* all */ o.id -- one\nfrom ORDERS o, `payments` \"p\" where o.k > 1 and "
                 + within("p", "o", 0, 1) + ";");
         assertThat(last(plan).form()).isInstanceOf(Form.Interval.class);
-        assertThat(plan.relations().get(0).filter().sql()).isEqualTo("o.k > 1");
+        assertThat(plan.all(Scan.class).get(0).filter().sql()).isEqualTo("o.k > 1");
         assertThat(plan.where()).isNull();
     }
 
@@ -148,7 +151,7 @@ class PlanTests {
     void nothingIsPushedIntoATable() {
         Plan plan = plan(
                 "SELECT 1 FROM orders o JOIN customers c FOR SYSTEM_TIME AS OF o.ts ON c.k = o.k AND c.name > 'a' WHERE c.tier = 'gold'");
-        assertThat(plan.relations().get(1).filter()).isNull();
+        assertThat(plan.all(Scan.class).get(1).filter()).isNull();
         assertThat(last(plan).right().canMatch()).isNull();
         assertThat(last(plan).condition().sql()).isEqualTo("c.name > 'a' AND c.tier = 'gold'");
     }
@@ -170,7 +173,7 @@ class PlanTests {
     @Test
     void aTableWrittenFirstRunsSecondAndKeepsItsPlaceInTheResult() {
         Plan plan = plan("SELECT * FROM customers c RIGHT JOIN orders o ON c.k = o.k");
-        assertThat(plan.relations()).extracting(Relation::alias).containsExactly("o", "c");
+        assertThat(plan.all(Scan.class)).extracting(Scan::alias).containsExactly("o", "c");
         assertThat(last(plan).type()).isEqualTo(JoinType.LEFT);
         assertThat(plan.select()).extracting(Plan.Selected::name).startsWith("k", "tier", "name", "id", "o_k");
     }
@@ -200,11 +203,40 @@ class PlanTests {
                 .hasSize(5);
     }
 
+    @ParameterizedTest(name = "{0} {1}")
+    @CsvSource(delimiter = '|', textBlock = """
+            INNER | customers c ON c.k = o.k                                | o.k, p.k
+            LEFT  | customers c ON c.k = o.k                                | o.k, p.k, o.k
+            INNER | customers c ON c.k <=> o.k                              | o.k, p.k, o.k
+            INNER | customers c ON c.k = o.k + 1                            | o.k, p.k, o.k + 1
+            LEFT  | customers c ON c.name = o.id                            | o.k, p.k
+            LEFT  | customers c ON c.k = o.k JOIN customers d ON d.name = o.id | o.k, p.k
+            """)
+    void anExchangeStandsOnlyWhereThePartitioningChanges(String type, String rest, String keys) {
+        assertThat(plan("SELECT 1 FROM orders o " + type + " JOIN" + PAID + " JOIN " + rest)
+                        .all(Exchange.class))
+                .flatExtracting(exchange -> exchange.target().keys())
+                .extracting(Expr::sql)
+                .containsExactly(keys.split(", "));
+    }
+
+    @Test
+    void eachNodeHasOnlyItsOwnColumnsAndATableJoinIsFinal() {
+        Plan plan = plan("SELECT c.name FROM orders o SEMI JOIN" + PAID + " JOIN customers c ON c.k = o.k");
+        Scan customers = last(plan).scan(Side.RIGHT);
+        assertThat(customers.columns()).extracting(Slot::sql).containsExactly("c.k", "c.name");
+        assertThat(customers.uniqueKey()).containsExactly(0);
+        assertThat(customers.isUpdating()).isTrue();
+        assertThat(last(plan).columns()).extracting(Slot::sql).containsExactly("o.k", "o.ts", "c.k", "c.name");
+        assertThat(plan.result().uniqueKey()).isEmpty();
+        assertThat(plan.result().isUpdating()).isFalse();
+    }
+
     @Test
     void aQueryNeedsNoJoin() {
         Plan plan = plan("SELECT c.* FROM clicks c WHERE k = 1");
-        assertThat(plan.joins()).isEmpty();
-        assertThat(plan.width()).isEqualTo(5);
-        assertThat(plan.relations().get(0).filter().sql()).isEqualTo("c.k = 1");
+        assertThat(plan.all(Join.class)).isEmpty();
+        assertThat(plan.result().input().columns()).hasSize(5);
+        assertThat(plan.all(Scan.class).get(0).filter().sql()).isEqualTo("c.k = 1");
     }
 }

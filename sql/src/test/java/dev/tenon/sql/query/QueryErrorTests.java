@@ -8,7 +8,9 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Form;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.spec.Source;
 import java.util.List;
 import java.util.Map;
@@ -35,8 +37,8 @@ class QueryErrorTests {
     private static void expectCuredByItsAddition(String marked, String cause, String addition) {
         String sql = marked.replace("^", "");
         expect(marked, cause, "add to this ON: " + addition, "or, at the top of the file: retention: 24h");
-        assertThat(plan(sql + " " + addition).joins().get(0).form()).isInstanceOf(Form.Interval.class);
-        assertThat(planRetained(sql).joins().get(0).form()).isInstanceOf(Form.Retention.class);
+        assertThat(plan(sql + " " + addition).all(Join.class).get(0).form()).isInstanceOf(Form.Interval.class);
+        assertThat(planRetained(sql).all(Join.class).get(0).form()).isInstanceOf(Form.Retention.class);
     }
 
     @Test
@@ -68,7 +70,7 @@ class QueryErrorTests {
         assertThat(error.feed()).isEqualTo("clicks");
         List<Source> fixed = List.of(Shop.ORDERS, Shop.source("clicks", true, true));
         assertThat(QueryPlanner.plan(marked.replace("^", ""), fixed, List.of(), null)
-                        .joins())
+                        .all(Join.class))
                 .hasSize(1);
         expect(
                 "SELECT 1 FROM views v JOIN customers FOR SYSTEM_TIME AS OF v.ts c ^ON c.k = v.k",
@@ -83,7 +85,8 @@ class QueryErrorTests {
                 marked,
                 "the join with customers has no equality between its two sides, so it has no key",
                 "add to this ON: AND c.k = o.k");
-        assertThat(plan(marked.replace("^", "") + " AND c.k = o.k").joins()).hasSize(1);
+        assertThat(plan(marked.replace("^", "") + " AND c.k = o.k").all(Join.class))
+                .hasSize(1);
     }
 
     @Test
@@ -165,7 +168,7 @@ class QueryErrorTests {
     void longChainsOfConditionsPlanAndDeepNestingIsRefused() {
         for (String operator : List.of(" AND ", " OR ")) {
             Plan plan = plan("SELECT 1 FROM orders WHERE k = 1" + (operator + "k = 1").repeat(20_000));
-            assertThat(plan.relations().get(0).filter().holds(new Object[] {1L, 0L}, new Failures()))
+            assertThat(plan.all(Scan.class).get(0).filter().holds(new Object[] {1L, 0L}, new Failures()))
                     .isTrue();
         }
         for (String deep : List.of(
@@ -197,8 +200,8 @@ class QueryErrorTests {
     void anIntervalMayBeInSparksDoubleQuotes() {
         String join =
                 "SELECT o.ts FROM orders o JOIN orders p ON p.id = o.id AND p.ts BETWEEN o.ts AND o.ts + INTERVAL ";
-        Form expected = plan(join + "'10' SECOND").joins().get(0).form();
-        assertThat(plan(join + "\"10\" SECOND").joins().get(0).form()).isEqualTo(expected);
-        assertThat(plan(join + "\"10 seconds\"").joins().get(0).form()).isEqualTo(expected);
+        Form expected = plan(join + "'10' SECOND").all(Join.class).get(0).form();
+        assertThat(plan(join + "\"10\" SECOND").all(Join.class).get(0).form()).isEqualTo(expected);
+        assertThat(plan(join + "\"10 seconds\"").all(Join.class).get(0).form()).isEqualTo(expected);
     }
 }

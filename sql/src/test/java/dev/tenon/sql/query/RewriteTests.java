@@ -4,15 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.expr.Failures;
+import dev.tenon.join.plan.Filter;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.JoinType;
+import dev.tenon.join.plan.Node;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Relation;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.spec.Column;
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
@@ -99,31 +102,50 @@ class RewriteTests {
     }
 
     private static List<Object> run(Plan plan, List<Object[]> rows) {
-        List<Object[]> chain = arrivals(plan, 0, rows);
-        for (int i = 0; i < plan.joins().size(); i++) {
-            Join join = plan.joins().get(i);
-            List<Object[]> joined =
-                    join(join.type(), chain, arrivals(plan, i + 1, rows), (l, r) -> matches(join, l, r));
-            List<Integer> stored = new ArrayList<>(join.left().storedSlots());
-            stored.addAll(join.right().storedSlots());
-            chain = joined.stream().map(row -> only(row, stored)).toList();
-        }
-        return project(chain, plan.where(), plan.select().get(0).expr());
+        return project(
+                run(plan.result().input(), rows), null, plan.select().get(0).expr());
     }
 
-    private static boolean matches(Join join, Object[] left, Object[] right) {
-        Object[] pair = merge(
-                only(left, join.left().storedSlots()), only(right, join.right().storedSlots()));
+    private static List<Object[]> run(Node node, List<Object[]> rows) {
+        if (node instanceof Scan scan) {
+            return place(rows, scan.projection(), 0, scan.columns().size()).stream()
+                    .filter(row -> holds(scan.filter(), row))
+                    .toList();
+        }
+        List<Object[]> input = run(node.inputs().get(0), rows);
+        if (!(node instanceof Join join)) {
+            return input.stream()
+                    .filter(row -> !(node instanceof Filter filter) || holds(filter.condition(), row))
+                    .toList();
+        }
+        int offset = join.left().width();
+        int width = offset + join.right().width();
+        List<Integer> stored = new ArrayList<>(join.left().storedColumns());
+        join.right().storedColumns().forEach(index -> stored.add(offset + index));
+        List<Object[]> lefts =
+                input.stream().map(row -> Arrays.copyOf(row, width)).toList();
+        List<Integer> all = IntStream.range(0, width - offset).boxed().toList();
+        List<Object[]> rights = place(run(join.right().node(), rows), all, offset, width);
+        return join(join.type(), lefts, rights, (l, r) -> matches(join, l, r, only(merge(l, r), stored))).stream()
+                .map(row -> Arrays.copyOf(only(row, stored), join.columns().size()))
+                .toList();
+    }
+
+    private static boolean matches(Join join, Object[] left, Object[] placedRight, Object[] pair) {
+        Object[] right = Arrays.copyOfRange(placedRight, join.left().width(), pair.length);
+        Object[] storedRight = only(right, join.right().storedColumns());
         Form.Interval form = (Form.Interval) join.form();
         return holds(join.left().canMatch(), left)
                 && holds(join.right().canMatch(), right)
-                && pair[form.leftTimeSlot()] instanceof Long earlier
-                && (Long) pair[form.rightTimeSlot()] - earlier >= form.bound().lowMicros()
-                && (Long) pair[form.rightTimeSlot()] - earlier <= form.bound().highMicros()
+                && pair[form.leftTime()] instanceof Long earlier
+                && (Long) storedRight[form.rightTime()] - earlier
+                        >= form.bound().lowMicros()
+                && (Long) storedRight[form.rightTime()] - earlier
+                        <= form.bound().highMicros()
                 && join.key().stream().allMatch(part -> {
                     Object value = part.left().evaluate(pair, new Failures());
                     return (value != null || part.nullSafe())
-                            && Objects.equals(value, part.right().evaluate(pair, new Failures()));
+                            && Objects.equals(value, part.right().evaluate(storedRight, new Failures()));
                 })
                 && holds(join.condition(), pair);
     }
@@ -149,13 +171,6 @@ class RewriteTests {
                     .forEach(out::add);
         }
         return out;
-    }
-
-    private static List<Object[]> arrivals(Plan plan, int position, List<Object[]> rows) {
-        Relation relation = plan.relations().get(position);
-        return place(rows, relation.columns(), relation.firstSlot(), plan.width()).stream()
-                .filter(row -> holds(relation.filter(), row))
-                .toList();
     }
 
     private static List<Object[]> place(List<Object[]> rows, List<Integer> columns, int firstSlot, int width) {

@@ -11,6 +11,7 @@ import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.store.Store;
+import dev.tenon.join.plan.Join;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
@@ -112,7 +113,7 @@ final class Simulation {
             dice.pick(replicas).deliver();
         }
         // A row that has waited in one lookup may miss in the next.
-        scenario.pipeline.plan().joins().forEach(unused -> {
+        scenario.pipeline.plan().all(Join.class).forEach(unused -> {
             calmTick();
             dice.pick(replicas).passMark();
         });
@@ -126,7 +127,9 @@ final class Simulation {
                 .join();
         calmTick();
         clock.sleep(
-                Duration.ofDays(11L * scenario.pipeline.plan().joins().size()).toSeconds() * SECOND);
+                Duration.ofDays(11L * scenario.pipeline.plan().all(Join.class).size())
+                                .toSeconds()
+                        * SECOND);
         calmTick();
         ledger.check(oracle, dice.pick(replicas).engine.status(), drawn.equals(Faults.NONE));
     }

@@ -1,6 +1,6 @@
-package dev.tenon.engine.work;
+package dev.tenon.join.step;
 
-/** How a sweep ended. */
+/** How far an operator has got towards a horizon. */
 public enum Swept {
     ALL,
     MORE_IS_DUE,

@@ -1,9 +1,9 @@
-package dev.tenon.engine.work;
+package dev.tenon.join.step;
 
 import java.util.Map;
 
 /**
- * How far one tick sweeps. Every shard goes by the same one.
+ * How far one tick advances the operators. Every shard goes by the same one.
  *
  * @param retentionClock the wall clock, as retention goes by it
  * @param tablesComplete for each ready table, the time before which its versions are all known

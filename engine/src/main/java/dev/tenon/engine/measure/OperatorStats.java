@@ -1,0 +1,75 @@
+package dev.tenon.engine.measure;
+
+import dev.tenon.engine.kept.Transaction;
+import dev.tenon.join.plan.Side;
+import dev.tenon.join.plan.Stateful;
+import dev.tenon.join.step.Key;
+import dev.tenon.join.step.Observer;
+import dev.tenon.join.step.Operator;
+import dev.tenon.join.step.Row;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what one stateful operator does on record: its counts in the header, its keys in a sample, its outcomes in the log. */
+public final class OperatorStats implements Observer {
+    private final int number;
+    private final Flow flow;
+    private final KeySample keys;
+    private final OutcomeLog outcomes;
+    private final Supplier<Transaction> transaction;
+
+    public OperatorStats(Stateful node, OutcomeLog outcomes, Supplier<Transaction> transaction) {
+        this.number = node.number();
+        this.flow = new Flow(number);
+        this.keys = new KeySample(node);
+        this.outcomes = outcomes;
+        this.transaction = transaction;
+    }
+
+    public void arrived(List<Operator.Batch> inputs) {
+        for (int input = 0; input < inputs.size(); input++) {
+            transaction.get().header().count(flow.rows(input), inputs.get(input).size());
+        }
+    }
+
+    @Override
+    public void counted(long matches, long unmatched) {
+        transaction.get().header().count(flow.matches(), matches);
+        transaction.get().header().count(flow.unmatched(), unmatched);
+    }
+
+    @Override
+    public <T> void sample(List<T> rows, Function<T, Key> keyOf) {
+        keys.offer(transaction.get(), rows, keyOf);
+    }
+
+    @Override
+    public boolean candidate(Side side, Row row) {
+        boolean hasRoom = outcomes.takes();
+        if (hasRoom) {
+            outcomes.add(new Outcome.Candidate(number, side, row));
+        }
+        return hasRoom;
+    }
+
+    @Override
+    public void unmatched(Side side, Row row) {
+        if (outcomes.takes()) {
+            outcomes.add(new Outcome.Unmatched(number, side, row));
+        }
+    }
+
+    @Override
+    public void lookedUp(Row row, List<@Nullable Object[]> tableRows) {
+        if (outcomes.takes()) {
+            outcomes.add(new Outcome.LookedUp(number, row, tableRows));
+        }
+    }
+
+    @Override
+    public void leftOut() {
+        outcomes.leaveOut();
+    }
+}

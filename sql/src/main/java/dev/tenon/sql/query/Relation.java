@@ -1,0 +1,30 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.join.expr.Expr;
+import dev.tenon.join.expr.Slot;
+import dev.tenon.join.plan.Scan;
+import dev.tenon.join.spec.Feed;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One mention of a feed in the FROM clause, while the query is bound. The first is always a source.
+ *
+ * @param columns positions of the feed's columns that the query needs, rising; {@code columns.get(i)} fills slot
+ *     {@code firstSlot + i} of a joined row
+ * @param filter as in {@link Scan}
+ */
+record Relation(
+        String alias,
+        Feed feed,
+        int firstSlot,
+        List<Integer> columns,
+        @Nullable Expr filter) {
+    Scan scan(int position) {
+        List<Slot> slots = IntStream.range(0, columns.size())
+                .mapToObj(i -> BoundQuery.slot(this, position, columns.get(i)).at(i))
+                .toList();
+        return new Scan(position, alias, feed, columns, slots, filter);
+    }
+}
