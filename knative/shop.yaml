@@ -46,6 +46,24 @@ data:
 
     to: {cloudevents: {type: shop.order.settled}}
 ---
+apiVersion: sources.knative.dev/v1
+kind: SinkBinding
+metadata:
+  name: shop-join
+  labels:
+    app.kubernetes.io/name: tenon
+    app.kubernetes.io/instance: shop
+spec:
+  subject:
+    apiVersion: serving.knative.dev/v1
+    kind: Service
+    name: shop-join
+  sink:
+    ref:
+      apiVersion: eventing.knative.dev/v1
+      kind: Broker
+      name: default
+---
 apiVersion: serving.knative.dev/v1
 kind: Service
 metadata:
@@ -120,25 +138,8 @@ spec:
             name: shop-adc84f61
         - name: tmp
           emptyDir: {}
+      responseStartTimeoutSeconds: 15
       timeoutSeconds: 120
----
-apiVersion: sources.knative.dev/v1
-kind: SinkBinding
-metadata:
-  name: shop-join
-  labels:
-    app.kubernetes.io/name: tenon
-    app.kubernetes.io/instance: shop
-spec:
-  subject:
-    apiVersion: serving.knative.dev/v1
-    kind: Service
-    name: shop-join
-  sink:
-    ref:
-      apiVersion: eventing.knative.dev/v1
-      kind: Broker
-      name: default
 ---
 apiVersion: serving.knative.dev/v1
 kind: Service
@@ -283,6 +284,24 @@ spec:
         kind: Service
         name: shop-dead-letters
 ---
+apiVersion: sources.knative.dev/v1
+kind: SinkBinding
+metadata:
+  name: shop-coordinator
+  labels:
+    app.kubernetes.io/name: tenon
+    app.kubernetes.io/instance: shop
+spec:
+  subject:
+    apiVersion: serving.knative.dev/v1
+    kind: Service
+    name: shop-coordinator
+  sink:
+    ref:
+      apiVersion: eventing.knative.dev/v1
+      kind: Broker
+      name: default
+---
 apiVersion: serving.knative.dev/v1
 kind: Service
 metadata:
@@ -359,24 +378,6 @@ spec:
         - name: tmp
           emptyDir: {}
       timeoutSeconds: 120
----
-apiVersion: sources.knative.dev/v1
-kind: SinkBinding
-metadata:
-  name: shop-coordinator
-  labels:
-    app.kubernetes.io/name: tenon
-    app.kubernetes.io/instance: shop
-spec:
-  subject:
-    apiVersion: serving.knative.dev/v1
-    kind: Service
-    name: shop-coordinator
-  sink:
-    ref:
-      apiVersion: eventing.knative.dev/v1
-      kind: Broker
-      name: default
 ---
 apiVersion: sources.knative.dev/v1
 kind: PingSource

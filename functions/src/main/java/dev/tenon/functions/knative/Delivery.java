@@ -41,6 +41,11 @@ record Delivery(int retries, Duration backoff, Duration timeout) {
         return Collections.max(List.of(redeliveryWindow().multipliedBy(2), LEAST_MEMORY));
     }
 
+    /** In the whole seconds that a Service takes, rounded down so that it gives up no later than the broker. */
+    int timeoutSeconds() {
+        return (int) Math.max(1, timeout.toSeconds());
+    }
+
     /** Every key is written, since a block replaces the broker's defaults whole. */
     Fields fields(Fields deadLetterSink) {
         return Fields.of("retry", retries)

@@ -3,6 +3,7 @@ package dev.tenon.functions.knative;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Secrets;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Where Knative sends events: a resource in the same namespace, or an address. */
 final class Destinations {
@@ -34,6 +35,13 @@ final class Destinations {
             default ->
                 throw Failure.wrongCall(option + " must be broker:NAME, ksvc:NAME, kafkasink:NAME or an HTTP address");
         };
+    }
+
+    /** Whether an option's value names this Service, by reference or by its address in the cluster. */
+    static boolean isService(String text, String service, @Nullable String namespace) {
+        // Without --namespace, any namespace may turn out to be the pipeline's own.
+        String domain = "(\\." + (namespace == null ? "[a-z0-9-]+" : namespace) + "(\\.svc(\\.[a-z0-9.-]*)?)?)?";
+        return text.matches("(?i)ksvc:" + service + "|https?://" + service + domain + "(:\\d+)?([/?#].*)?");
     }
 
     private static Fields address(String option, String text) {

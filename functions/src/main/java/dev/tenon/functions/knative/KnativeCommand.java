@@ -28,6 +28,9 @@ import picocli.CommandLine.Spec;
 public final class KnativeCommand implements Subcommand {
     private static final String DESTINATION = "broker:NAME, ksvc:NAME, kafkasink:NAME or an HTTP address";
 
+    private static final List<String> CLAIM_FEATURES =
+            List.of("kubernetes.podspec-persistent-volume-claim", "kubernetes.podspec-persistent-volume-write");
+
     private static final List<String> OF_SERVICES = List.of(
             "--dead-letter",
             "--min-scale",
@@ -163,6 +166,8 @@ public final class KnativeCommand implements Subcommand {
     public void run(Terminal terminal) throws IOException {
         Outline outline = Outline.load(file);
         Options options = options(outline);
+        refuseOwnService("--sink", sink, outline);
+        refuseOwnService("--dead-letter", deadLetter, outline);
         if (options.schedule() != null) {
             checkScheduled(outline, options.schedule());
         } else if (dataClaim != null) {
@@ -171,6 +176,17 @@ public final class KnativeCommand implements Subcommand {
             refuseOutputFiles(outline);
         }
         print(outline, options, terminal);
+    }
+
+    private void refuseOwnService(String option, @Nullable String text, Outline outline) {
+        for (String part : List.of("join", "coordinator", "dead-letters")) {
+            String service = new Names(outline.name()).of(part);
+            if (text != null && Destinations.isService(text, service, namespace)) {
+                throw Failure.wrongCall(
+                        "%s names %s, a Service of this pipeline's own, where the events would be lost\n  name another sink, or leave %s out"
+                                .formatted(option, service, option));
+            }
+        }
     }
 
     private void checkScheduled(Outline outline, Schedule when) {
@@ -226,6 +242,11 @@ public final class KnativeCommand implements Subcommand {
         if (outline.to().equals("console")) {
             terminal.warn("results go to the pods' logs, which end with the pods\n"
                     + "  to post them, add: to: {cloudevents: {type: " + outline.name() + ".result}}");
+        }
+        if (hasClaimInService(options)) {
+            terminal.warn(
+                    "Knative refuses a Service with a volume claim unless two features are enabled, and kubectl applies the other objects all the same\n  first run: kubectl -n knative-serving patch configmap config-features -p '{\"data\":{\"%s\":\"enabled\",\"%s\":\"enabled\"}}'"
+                            .formatted(CLAIM_FEATURES.toArray()));
         }
         terminal.print(header(outline, options)
                 + (create ? "" : "# Its state must exist. For a first deployment, add --create.\n")
@@ -292,7 +313,15 @@ public final class KnativeCommand implements Subcommand {
         outline.variables()
                 .forEach((name, required) -> header.append("#   Secret %s, with the key %s%s\n"
                         .formatted(options.secret(), name, required ? "" : ", unless its default will do")));
+        if (hasClaimInService(options)) {
+            header.append("# The ConfigMap config-features in knative-serving must have:\n");
+            CLAIM_FEATURES.forEach(feature -> header.append("#   %s: enabled\n".formatted(feature)));
+        }
         return header.toString();
+    }
+
+    private static boolean hasClaimInService(Options options) {
+        return options.deltaClaim() != null && options.schedule() == null;
     }
 
     private static String image(String option, String name) {

@@ -81,6 +81,13 @@ final class Manifests {
                 .and(
                         "template",
                         Fields.of("metadata", Fields.of("labels", selected)).and("spec", pod));
+        if (postsEvents(outline)) {
+            addBinding(
+                    name,
+                    Fields.of("apiVersion", "batch/v1")
+                            .and("kind", "Job")
+                            .and("selector", Fields.of("matchLabels", selected)));
+        }
         add("batch/v1", "CronJob", metadata(name))
                 .and(
                         "spec",
@@ -91,13 +98,6 @@ final class Manifests {
                                         "jobTemplate",
                                         Fields.of("metadata", Fields.of("labels", selected))
                                                 .and("spec", job)));
-        if (postsEvents(outline)) {
-            addBinding(
-                    name,
-                    Fields.of("apiVersion", "batch/v1")
-                            .and("kind", "Job")
-                            .and("selector", Fields.of("matchLabels", selected)));
-        }
     }
 
     static boolean postsEvents(Outline outline) {
@@ -109,7 +109,10 @@ final class Manifests {
             return;
         }
         String join = names.of("join");
-        addFunction(join, scale(options.scale().least(), options.scale().most()), serve("join"));
+        // The activator would otherwise hand on an event that the Broker has given up on, and made a dead letter.
+        Fields pod = pods.function(serve("join"))
+                .and("responseStartTimeoutSeconds", Math.min(options.delivery().timeoutSeconds(), TIMEOUT_SECONDS));
+        addFunction(join, scale(options.scale().least(), options.scale().most()), pod);
         Fields deadLetterSink = options.deadLetterSink() != null ? options.deadLetterSink() : addDeadLetters();
         for (Outline.Entry feed : posted) {
             From.CloudEvents filter = filter(feed);
@@ -145,12 +148,12 @@ final class Manifests {
         addFunction(
                 coordinator,
                 scale(0, 1).and("autoscaling.knative.dev/window", "10s"),
-                serve(
+                pods.function(serve(
                         "coordinator",
                         "--tick-every",
                         "never",
                         "--tick-period",
-                        Durations.format(options.tickPeriod().length())));
+                        Durations.format(options.tickPeriod().length()))));
         add("sources.knative.dev/v1", "PingSource", metadata(names.of("tick")))
                 .and(
                         "spec",
@@ -188,9 +191,9 @@ final class Manifests {
         return arguments;
     }
 
-    private void addFunction(String name, Fields scale, List<String> arguments) {
-        addService(name, scale, pods.function(arguments));
+    private void addFunction(String name, Fields scale, Fields pod) {
         addBinding("serving.knative.dev/v1", "Service", name);
+        addService(name, scale, pod);
     }
 
     private void addService(String name, Fields scale, Fields pod) {
@@ -205,16 +208,16 @@ final class Manifests {
         Fields selected = labels().and("tenon.dev/workload", name);
         Fields template =
                 Fields.of("metadata", Fields.of("labels", selected)).and("spec", pods.alwaysOn(image, arguments));
+        addBinding("apps/v1", "Deployment", name);
         add("apps/v1", "Deployment", metadata(name))
                 .and(
                         "spec",
                         Fields.of("replicas", replicas)
                                 .and("selector", Fields.of("matchLabels", selected))
                                 .and("template", template));
-        addBinding("apps/v1", "Deployment", name);
     }
 
-    /** Every role can make output. */
+    /** Every role can make output. A binding comes before its subject, whose first pods it would otherwise replace. */
     private void addBinding(String apiVersion, String kind, String name) {
         addBinding(name, Destinations.reference(apiVersion, kind, name));
     }

@@ -58,7 +58,9 @@ final class Checklist {
         JsonNode pod = service.at("/spec/template/spec");
         only(
                 pod,
-                "containers volumes serviceAccountName imagePullSecrets enableServiceLinks automountServiceAccountToken timeoutSeconds containerConcurrency");
+                "containers volumes serviceAccountName imagePullSecrets enableServiceLinks automountServiceAccountToken timeoutSeconds responseStartTimeoutSeconds containerConcurrency");
+        assertThat(pod.path("responseStartTimeoutSeconds").intValue())
+                .isLessThanOrEqualTo(pod.path("timeoutSeconds").intValue());
         assertThat(pod.path("timeoutSeconds").intValue()).isBetween(90, 600);
         assertThat(pod.path("containerConcurrency").intValue()).isBetween(0, 1000);
         JsonNode container = pod(pod);

@@ -32,15 +32,15 @@ class CronJobTest {
         List<JsonNode> resources = resources(print("hourly", KAFKA, EVENTS, "@hourly"));
         assertThat(resources)
                 .extracting(each -> each.get("kind").asText())
-                .containsExactly("ConfigMap", "CronJob", "SinkBinding");
-        JsonNode cronJob = resources.get(1).get("spec");
+                .containsExactly("ConfigMap", "SinkBinding", "CronJob");
+        JsonNode cronJob = resources.get(2).get("spec");
         assertThat(cronJob.get("schedule").asText()).isEqualTo("@hourly");
         assertThat(cronJob.findValue("args"))
                 .extracting(JsonNode::asText)
                 .containsExactly("run", "/etc/tenon/pipeline.yaml", "--available-now", "--no-create");
         assertThat(cronJob.findValue("env").findValuesAsText("name"))
                 .contains("TENON_REDIS", "KAFKA", "TENON_AWAIT_SINK");
-        assertThat(resources.get(2).at("/spec/subject/selector/matchLabels"))
+        assertThat(resources.get(1).at("/spec/subject/selector/matchLabels"))
                 .isNotEmpty()
                 .isEqualTo(cronJob.at("/jobTemplate/metadata/labels"));
     }

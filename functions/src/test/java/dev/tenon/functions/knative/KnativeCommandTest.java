@@ -87,6 +87,51 @@ class KnativeCommandTest {
     }
 
     @Test
+    void aServiceWithAClaimSaysWhichFeaturesKnativeNeedsForIt() throws IOException {
+        print(shop(PAYMENTS, "{delta: {path: /delta/payments}}"), "--delta-claim", "lake");
+        assertThat(List.of(out.toString(UTF_8), err.toString(UTF_8)))
+                .allSatisfy(text -> assertThat(text)
+                        .contains(
+                                "config-features",
+                                "podspec-persistent-volume-claim",
+                                "podspec-persistent-volume-write"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"15s, 15", "2500ms, 2", "10m, 120"})
+    void theActivatorHoldsAnEventNoLongerThanTheBrokerWaits(String timeout, int seconds) throws IOException {
+        print(SHOP, "--timeout", timeout);
+        assertThat(find("Service", "shop-join")
+                        .at("/spec/template/spec/responseStartTimeoutSeconds")
+                        .intValue())
+                .isEqualTo(seconds);
+    }
+
+    @Test
+    void aBindingComesBeforeItsSubject() throws IOException {
+        print(shop(PAYMENTS, "{kafka: {bootstrap: 'k:9092', topic: payments}}"));
+        assertThat(names("SinkBinding")).contains("shop-join", "shop-reader").allSatisfy(name -> {
+            JsonNode binding = find("SinkBinding", name);
+            JsonNode subject = find(binding.at("/spec/subject/kind").asText(), name);
+            assertThat(resources.indexOf(binding)).isLessThan(resources.indexOf(subject));
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "--sink=ksvc:shop-join",
+                "--sink=ksvc:shop-dead-letters",
+                "--sink=http://shop-join.shop.svc.cluster.local/",
+                "--dead-letter=http://shop-join:80",
+                "--dead-letter=ksvc:shop-join"
+            })
+    void aSinkThatIsThePipelinesOwnServiceIsRefused(String option) throws IOException {
+        assertThatThrownBy(() -> print(SHOP, "-n", "shop", option)).hasMessageContaining("of this pipeline's own");
+        print(SHOP, "-n", "shop", option.replaceAll("=.*", "=http://shop-join.staging.svc/"));
+    }
+
+    @Test
     void theShopsManifestsAreCurrent() throws IOException {
         print(SHOP);
         assertThat(PROJECT.resolve("knative/shop.yaml"))
