@@ -5,11 +5,13 @@ x-java: &java
   init: true
   volumes:
     - ../bin:/tenon/bin:ro,z
+    - ../build:/tenon/build:ro,z
     - ../examples/shop:/tenon/examples/shop:ro,z
     - ../functions/target/quarkus-app:/tenon/lib/tenon:ro,z
   environment:
     KAFKA: kafka:9092
     SHOP_DB: postgresql://shop:shop@postgres:5432/shop
+    TENON_NATIVE: ${TENON_NATIVE:-0}
     TENON_REDIS: redis://redis:6379
 
 x-patience: &patience

@@ -9,6 +9,12 @@ compose() {
 }
 
 start_all() {
+    # Docker would create the mounted folder as root's.
+    mkdir -p build
+    if [ "${TENON_NATIVE:-0}" != 0 ] && ! compose run --rm --no-deps create bin/tenon --version >/dev/null; then
+        echo "The native executable does not run in the container, so the JVM is used."
+        export TENON_NATIVE=0
+    fi
     compose up --detach --wait || { compose logs --tail 15 >&2 && return 1; }
 }
 
