@@ -1,4 +1,4 @@
-.PHONY: bench bench-scale bench-heap bench-miss bench-start bench-micro
+.PHONY: bench bench-scale bench-heap bench-miss bench-start bench-start-jvm bench-micro
 
 BENCH_JAR := bench/target/tenon-bench.jar
 JAVA = $(if $(JAVA_HOME),"$(JAVA_HOME)/bin/java",java)
@@ -25,8 +25,19 @@ BARE_JAR := bench/bare/target/quarkus-app/quarkus-run.jar
 $(BARE_JAR): pom.xml bench/bare/pom.xml $(shell find bench/bare/src)
 	@$(MAVEN) --quiet -Pbare --projects bench/bare --also-make -Dmaven.test.skip package >&2
 
-bench-start: build $(BENCH_JAR) $(BARE_JAR) ## Measure the cold start, beside a bare function (ROWS=1000000 RUNS=5)
-	@$(BENCH) dev.tenon.bench.StartBench $(or $(ROWS),1000000) $(or $(RUNS),5)
+BARE_NATIVE := build/bare-native
+
+$(BARE_NATIVE): pom.xml bench/bare/pom.xml $(shell find bench/bare/src)
+	@builder=$$(scripts/native-builder) && $(MAVEN) -Pbare --projects bench/bare --also-make -Dmaven.test.skip $$builder \
+		-Dquarkus.native.enabled=true -Dquarkus.package.jar.enabled=false -Dquarkus.package.output-name=bare package >&2
+	@mkdir -p $(@D)
+	@cp bench/bare/target/bare-runner $@
+
+bench-start: $(NATIVE) $(BARE_NATIVE) $(BENCH_JAR) ## Measure the native cold start, beside a bare native function (ROWS=1000000 RUNS=21)
+	@$(BENCH) dev.tenon.bench.StartBench NATIVE $(or $(ROWS),1000000) $(or $(RUNS),21)
+
+bench-start-jvm: build $(BARE_JAR) $(BENCH_JAR) ## The same with both on the JVM (ROWS=1000000 RUNS=5)
+	@$(BENCH) dev.tenon.bench.StartBench JVM $(or $(ROWS),1000000) $(or $(RUNS),5)
 
 # `make test` does not fetch JMH, so these are linted here.
 bench-micro: ## Time the decoder, the join step and the row format with JMH (JMH='Decoder -prof gc')

@@ -14,6 +14,7 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -32,8 +33,10 @@ public final class Served implements AutoCloseable {
     public Served(ProcessBuilder command, int port, Path log) throws IOException {
         this.port = port;
         child = Child.start(command.redirectErrorStream(true).redirectOutput(log.toFile()));
+        // A native start takes about as long as one of the usual pauses.
         Await.until(
                 "port " + port + " is open",
+                Duration.ofMillis(1),
                 () -> Scratch.isOpen(port) || !child.process().isAlive());
         if (!child.process().isAlive()) {
             throw new IllegalStateException(command.command() + " ended:\n" + Files.readString(log));

@@ -23,9 +23,37 @@ public final class StartBench {
     private final Runner runner = new Runner(Workload.generate(SMALL_RUN_ORDERS));
     private final Path log = runner.workload().folder().resolve("served.log");
     private final Path pipeline = runner.workload().folder().resolve("served.yaml");
+    private final Build build;
     private final String sinkUrl;
 
-    private StartBench(String sinkUrl) throws IOException {
+    private enum Build {
+        NATIVE("build/tenon-native"),
+        JVM("bin/tenon");
+
+        private final String tenon;
+
+        Build(String tenon) {
+            this.tenon = Project.root().resolve(tenon).toString();
+        }
+
+        List<String> bareFunction() {
+            return switch (this) {
+                case NATIVE ->
+                    List.of(Project.root().resolve("build/bare-native").toString());
+                case JVM ->
+                    List.of(
+                            Path.of(System.getProperty("java.home"), "bin", "java")
+                                    .toString(),
+                            "-jar",
+                            Project.root()
+                                    .resolve("bench/bare/target/quarkus-app/quarkus-run.jar")
+                                    .toString());
+            };
+        }
+    }
+
+    private StartBench(Build build, String sinkUrl) throws IOException {
+        this.build = build;
         this.sinkUrl = sinkUrl;
         Files.copy(runner.workload().pipeline(Query.JOIN), pipeline);
         Files.writeString(pipeline, "to: {cloudevents: {type: settled}}\n", APPEND);
@@ -36,11 +64,14 @@ public final class StartBench {
         sink.start();
         try (RedisServer empty = RedisServer.start();
                 RedisServer full = RedisServer.start()) {
-            StartBench bench =
-                    new StartBench("http://127.0.0.1:" + sink.getAddress().getPort());
-            int runs = Integer.parseInt(arguments[1]);
-            bench.compareStarts(empty, full, Integer.parseInt(arguments[0]), runs);
-            bench.timeShortCommands(runs);
+            StartBench bench = new StartBench(
+                    Build.valueOf(arguments[0]),
+                    "http://127.0.0.1:" + sink.getAddress().getPort());
+            int runs = Integer.parseInt(arguments[2]);
+            bench.compareStarts(empty, full, Integer.parseInt(arguments[1]), runs);
+            if (bench.build == Build.JVM) {
+                bench.timeShortCommands(runs);
+            }
         } finally {
             sink.stop(0);
         }
@@ -64,18 +95,20 @@ public final class StartBench {
             withRows.add(startTenon(full, rows + run));
         }
         Table.say(
-                "From exec to the first committed event, median of %d; Java %s, %d cores.%n",
-                runs, Runtime.version().feature(), Runtime.getRuntime().availableProcessors());
+                "From exec to the first committed event, median of %d; %s, %d cores.%n",
+                runs,
+                build == Build.NATIVE ? "native" : "Java " + Runtime.version().feature(),
+                Runtime.getRuntime().availableProcessors());
         Table.say("%-36s %7s %7s %12s", "", "CPU-s", "wall s", "resident MB");
-        Usage yardstick = row("bare Funqy function, plain JVM", bare);
+        Usage yardstick = row("bare Funqy function", bare);
         Usage none = row("tenon serve, no rows buffered", withNone);
         Usage many = row("tenon serve, %,d rows buffered".formatted(rows), withRows);
         Table.say(
-                "%nWith the rows, Tenon takes %.2f of the bare function's CPU (goal: 1 or less), %.2f of its own with none"
-                        + " (goal: 1), and %.0f MB (goal: under 160).",
+                "%nWith the rows, Tenon takes %.2f of the bare function's CPU and %.2f of its memory (at most 2 each), and %.2f"
+                        + " of its own CPU with none.",
                 many.cpuSeconds() / yardstick.cpuSeconds(),
-                many.cpuSeconds() / none.cpuSeconds(),
-                many.residentMegabytes());
+                many.residentMegabytes() / yardstick.residentMegabytes(),
+                many.cpuSeconds() / none.cpuSeconds());
     }
 
     private void timeShortCommands(int runs) throws IOException {
@@ -106,21 +139,17 @@ public final class StartBench {
         int port = Scratch.port();
         ProcessBuilder serve = runner.tenon(
                 "serve", "serve", pipeline.toString(), "--redis", redis.url(), "--port", String.valueOf(port));
+        serve.command().set(0, build.tenon);
         serve.environment().put("K_SINK", sinkUrl);
         return new Served(serve, port, log);
     }
 
     private Usage startBare(RedisServer redis) throws IOException, InterruptedException {
         int port = Scratch.port();
-        ProcessBuilder java = new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Dquarkus.http.port=" + port,
-                "-Dquarkus.redis.hosts=" + redis.url(),
-                "-jar",
-                Project.root()
-                        .resolve("bench/bare/target/quarkus-app/quarkus-run.jar")
-                        .toString());
-        try (Served bare = new Served(java, port, log)) {
+        ProcessBuilder function = new ProcessBuilder(build.bareFunction());
+        function.environment().put("QUARKUS_HTTP_PORT", String.valueOf(port));
+        function.environment().put("QUARKUS_REDIS_HOSTS", redis.url());
+        try (Served bare = new Served(function, port, log)) {
             Order order = new Order(0);
             bare.post(order);
             Usage cost = bare.costSoFar();
@@ -134,7 +163,7 @@ public final class StartBench {
     private static Usage row(String label, List<Usage> starts) {
         Usage median = Usage.median(starts);
         Table.say(
-                "%-36s %7.2f %7.2f %12.0f",
+                "%-36s %7.3f %7.3f %12.0f",
                 label, median.cpuSeconds(), median.wallSeconds(), median.residentMegabytes());
         return median;
     }

@@ -3,6 +3,7 @@ package dev.tenon.bench;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.RedisServer;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,7 +30,27 @@ public record Usage(double cpuSeconds, double wallSeconds, double residentMegaby
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
                 .findFirst()
                 .orElseThrow();
-        return new Usage(ticks / TICKS_PER_SECOND, wallSeconds, peakKibibytes * 1024 / 1e6);
+        // Both figures can only be too low: ticks are rounded down, and threads that have ended are no longer listed.
+        double cpuSeconds = Math.max(ticks / TICKS_PER_SECOND, nanosOfLiveThreads(proc) / 1e9);
+        return new Usage(cpuSeconds, wallSeconds, peakKibibytes * 1024 / 1e6);
+    }
+
+    private static long nanosOfLiveThreads(Path proc) throws IOException {
+        long nanos = 0;
+        try (DirectoryStream<Path> threads = Files.newDirectoryStream(proc.resolve("task"))) {
+            for (Path thread : threads) {
+                nanos += nanosOf(thread);
+            }
+        }
+        return nanos;
+    }
+
+    private static long nanosOf(Path thread) {
+        try {
+            return Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", -1)[0]);
+        } catch (IOException hasEnded) {
+            return 0;
+        }
     }
 
     /** With its children, which rewrite the append-only file and are counted only once they have ended. */

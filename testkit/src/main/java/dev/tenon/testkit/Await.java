@@ -12,12 +12,16 @@ public final class Await {
     private Await() {}
 
     public static void until(String what, BooleanSupplier condition) {
+        until(what, PAUSE, condition);
+    }
+
+    public static void until(String what, Duration pause, BooleanSupplier condition) {
         long started = System.nanoTime();
         while (!condition.getAsBoolean()) {
             if (System.nanoTime() - started > LIMIT.toNanos()) {
                 throw new AssertionError("waited %d s in vain until %s".formatted(LIMIT.toSeconds(), what));
             }
-            LockSupport.parkNanos(PAUSE.toNanos());
+            LockSupport.parkNanos(pause.toNanos());
         }
     }
 }
