@@ -9,6 +9,7 @@ MAVEN = $(MVN) --batch-mode --no-transfer-progress
 
 APP := functions/target/quarkus-app
 BUILT := $(APP)/quarkus-run.jar
+NATIVE := build/tenon-native
 MODULES := $(filter-out bench testkit,$(patsubst %/src/main,%,$(wildcard */src/main)))
 # Folders are listed too: removing a file changes its folder's time.
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main) ! -name '* *')
@@ -17,7 +18,7 @@ SCRIPTS = bin/tenon $(wildcard scripts/* .ci/run .ci/checks/* examples/*/demo)
 .PHONY: help build test test-only lint format clean
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-16s %s\n", $$1, $$2 }'
 
 build: $(BUILT) ## Build bin/tenon, if a source has changed
 	@:

@@ -1,6 +1,5 @@
 .PHONY: native native-sources native-test
 
-NATIVE := build/tenon-native
 NATIVE_MAVEN = $(MAVEN) -Pnative --projects functions --also-make -Dmaven.test.skip
 
 native: $(NATIVE) ## Build build/tenon-native, with GraalVM, Mandrel or Docker

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Run by `make image`, which lays the files out in target/root. It is no module, so no other build needs Jib. -->
+<!-- Run by `make image` and `make image-native`, which lay the files out in target/root. It is no module, so no other build needs Jib. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>dev.tenon</groupId>
@@ -28,6 +28,7 @@
               <port>8080</port>
             </ports>
             <environment>
+              <LANG>C.UTF-8</LANG>
               <TENON_JAVA_OPTS>-XX:MaxRAMPercentage=60</TENON_JAVA_OPTS>
             </environment>
           </container>
