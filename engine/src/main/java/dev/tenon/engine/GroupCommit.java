@@ -88,8 +88,7 @@ final class GroupCommit {
         List<Input> inputs = new ArrayList<>();
         group.forEach(request -> inputs.addAll(request.inputs()));
         try {
-            ingest.apply(inputs)
-                    .completeOnTimeout(null, 1, TimeUnit.SECONDS)
+            clock.completeOnTimeout(ingest.apply(inputs), null, TimeUnit.SECONDS.toMicros(1))
                     .thenRun(() -> group.forEach(request -> request.done().complete(null)));
         } catch (RuntimeException | Error failure) {
             boolean someMayPass = failure instanceof Refusal refusal

@@ -41,8 +41,11 @@ final class RefusedEvents {
         this.lateness = new Lateness(plan);
         this.state = state;
         this.clock = clock;
-        this.later = task -> CompletableFuture.delayedExecutor(RETRY_MILLIS, TimeUnit.MILLISECONDS, executor)
-                .execute(task);
+        this.later = task -> {
+            var unused = clock.completeOnTimeout(
+                            new CompletableFuture<Boolean>(), true, TimeUnit.MILLISECONDS.toMicros(RETRY_MILLIS))
+                    .thenRunAsync(task, executor);
+        };
     }
 
     /** Stores them at once, unless the state is the trouble. */

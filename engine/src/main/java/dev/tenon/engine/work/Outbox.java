@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -176,8 +175,7 @@ public final class Outbox {
     /** A slow sink must not look like a dead sender, or its pages would be sent twice. */
     @SuppressWarnings("FutureReturnValueIgnored") // A failed extension only lets the claim run out.
     private void keepClaimed(List<Long> sequences, CompletableFuture<Void> sending) {
-        sending.thenApply(unused -> true)
-                .completeOnTimeout(false, CLAIM_MICROS / 4, TimeUnit.MICROSECONDS)
+        clock.completeOnTimeout(sending.thenApply(unused -> true), false, CLAIM_MICROS / 4)
                 .thenAccept(answered -> {
                     if (!answered) {
                         keepClaimed(sequences, sending);
@@ -189,7 +187,7 @@ public final class Outbox {
     /** Waits for the sink. */
     public <T> T await(CompletableFuture<T> sending, long deadline) {
         try {
-            return sending.get(Math.max(0, deadline - clock.nowMicros()), TimeUnit.MICROSECONDS);
+            return clock.await(sending, Math.max(0, deadline - clock.nowMicros()));
         } catch (ExecutionException failure) {
             if (failure.getCause() instanceof RuntimeException cause) {
                 throw cause;

@@ -2,11 +2,14 @@ package dev.tenon.functions.serve;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Errors;
+import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.Workers;
+import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,8 +17,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -43,11 +46,14 @@ final class Coordinator implements AutoCloseable {
     private final Semaphore longTurnsInTrouble = new Semaphore(Workers.THREADS / 2);
 
     private final Consumer<String> warnings;
-    private final ScheduledExecutorService timer = Workers.timer("timer");
+    private final Clock clock;
+    private final Platform.Timer timer;
 
-    Coordinator(Collection<Engine> engines, Stores stores, Executor workers, Consumer<String> warnings) {
+    Coordinator(Collection<Engine> engines, Stores stores, Platform platform, Consumer<String> warnings) {
         this.stores = stores;
-        this.workers = workers;
+        this.clock = platform.clock();
+        this.timer = platform.timer("timer");
+        this.workers = platform.pool("tick");
         this.warnings = warnings;
         tickers = engines.stream().map(Ticker::new).toList();
     }
@@ -56,16 +62,19 @@ final class Coordinator implements AutoCloseable {
     CompletableFuture<Void> tickAll() {
         Refusal outOfTime = new Refusal(
                 Refusal.Reason.BUSY, "the tick ran out of time; its progress is kept, and the next goes on from there");
-        return tickAllThatMayHaveWork(Cause.REQUEST)
-                .orTimeout(REPLY_LIMIT.toMillis(), TimeUnit.MILLISECONDS)
-                .exceptionallyCompose(thrown ->
-                        CompletableFuture.failedFuture(thrown instanceof TimeoutException ? outOfTime : thrown));
+        CompletableFuture<Boolean> finished =
+                tickAllThatMayHaveWork(Cause.REQUEST).thenApply(done -> true);
+        return clock.completeOnTimeout(finished, false, Times.micros(REPLY_LIMIT))
+                .thenAccept(inTime -> {
+                    if (!inTime) {
+                        throw outOfTime;
+                    }
+                });
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A ticker reports its own failures.
     void tickEvery(Duration period) {
-        timer.scheduleWithFixedDelay(
-                () -> tickAllThatMayHaveWork(Cause.TIMER), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+        timer.every(period, () -> tickAllThatMayHaveWork(Cause.TIMER));
     }
 
     /** Pipelines at rest share one look at the store, which shows those that another replica has changed. */
@@ -100,11 +109,14 @@ final class Coordinator implements AutoCloseable {
     /** Gives the ticks under way a moment to finish, so that what they have sent is not sent again. */
     @Override
     public void close() {
-        timer.shutdownNow();
-        allOf(tickers.stream().map(Ticker::last).toList())
-                .completeOnTimeout(null, STOP_SECONDS, TimeUnit.SECONDS)
-                .exceptionally(reported -> null)
-                .join();
+        timer.close();
+        try {
+            clock.await(allOf(tickers.stream().map(Ticker::last).toList()), TimeUnit.SECONDS.toMicros(STOP_SECONDS));
+        } catch (ExecutionException | TimeoutException unfinished) {
+            // A ticker reports its own failures, and the next tick goes on from what was committed.
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** One pipeline's ticks: one at a time, and all who ask during one share the next. */
@@ -142,8 +154,8 @@ final class Coordinator implements AutoCloseable {
         }
 
         private void schedule() {
-            long askedNanos = System.nanoTime();
-            workers.execute(() -> tick(TICK_LIMIT.minusNanos(System.nanoTime() - askedNanos)));
+            long askedMicros = clock.nowMicros();
+            workers.execute(() -> tick(TICK_LIMIT.minusNanos(Math.max(0, clock.nowMicros() - askedMicros) * 1000)));
         }
 
         private synchronized CompletableFuture<Void> begin() {

@@ -2,7 +2,6 @@ package dev.tenon.functions.serve;
 
 import dev.tenon.functions.event.BadEvent;
 import dev.tenon.functions.event.BinaryMode;
-import dev.tenon.functions.event.StructuredMode;
 import dev.tenon.join.step.Trace;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
@@ -13,6 +12,7 @@ import io.vertx.ext.web.impl.RoutingContextInternal;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -25,10 +25,10 @@ final class FrontRoute {
     private static final int BEFORE_FUNQY = -1;
     private static final int LARGEST_ON_EVENT_LOOP = 32 << 10;
 
-    private final Service service;
+    private final Requests requests;
 
     FrontRoute(Service service) {
-        this.service = service;
+        this.requests = service.requests();
     }
 
     void register(@Observes Router router) {
@@ -36,17 +36,14 @@ final class FrontRoute {
     }
 
     private void route(RoutingContext request) {
-        String path = request.normalizedPath();
-        boolean isPost = request.request().method().equals(HttpMethod.POST);
-        if (isPost && path.equals("/")) {
+        HttpMethod method = request.request().method();
+        Optional<Requests.Rejection> misrouted = requests.misrouted(method, request.normalizedPath());
+        if (misrouted.isPresent()) {
+            Replies.reject(request, misrouted.get());
+        } else if (method.equals(HttpMethod.POST)) {
             receive(request);
-        } else if (!isPost && StatusRoutes.serves(request.request().method(), path)) {
-            request.next();
-        } else if (path.equals("/")) {
-            request.response().putHeader(HttpHeaders.ALLOW, "POST");
-            Replies.text(request, 405, "POST CloudEvents here; the status is at GET /pipelines");
         } else {
-            Replies.notFound(request);
+            request.next();
         }
     }
 
@@ -87,10 +84,7 @@ final class FrontRoute {
 
     private void receiveStructured(RoutingContext request, Buffer body, boolean batch) {
         String trace = request.request().getHeader(Trace.NAME);
-        Supplier<CompletableFuture<Void>> accept =
-                () -> service.accept(StructuredMode.read(body.getBytes(), batch).stream()
-                        .map(event -> event.tracedBy(trace))
-                        .toList());
+        Supplier<CompletableFuture<Void>> accept = () -> requests.structured(body.getBytes(), batch, trace);
         if (body.length() <= LARGEST_ON_EVENT_LOOP) {
             Replies.whenDone(request, accept.get());
         } else {

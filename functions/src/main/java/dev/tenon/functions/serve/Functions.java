@@ -1,8 +1,6 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.functions.event.BinaryMode;
 import dev.tenon.functions.event.Event;
-import dev.tenon.join.step.Trace;
 import io.quarkus.funqy.Funq;
 import io.quarkus.funqy.knative.events.CloudEvent;
 import io.quarkus.funqy.knative.events.CloudEventMapping;
@@ -10,7 +8,6 @@ import io.quarkus.vertx.http.runtime.CurrentVertxRequest;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.MultiMap;
 import jakarta.inject.Singleton;
-import java.util.List;
 
 /** The Funqy functions. {@link FrontRoute} passes them binary-mode events that it has checked. */
 @Singleton
@@ -29,16 +26,15 @@ public class Functions {
     public Uni<Void> join(CloudEvent<byte[]> event) {
         // Attributes come from the headers: Funqy's are not percent-decoded, and its time is no longer the text sent.
         MultiMap headers = request.getCurrent().request().headers();
-        Event received = BinaryMode.read(headers, event.data()).tracedBy(headers.get(Trace.NAME));
-        return Uni.createFrom().completionStage(service.accept(List.of(received)));
+        return Uni.createFrom().completionStage(service.requests().binary(headers, event.data()));
     }
 
     /** The coordinator: advances each watermark, emits and evicts what is due, and drains the outboxes. */
     @Funq
     @CloudEventMapping(trigger = Event.TICK)
     public Uni<Void> coordinate(CloudEvent<byte[]> tick) {
-        return Uni.createFrom()
-                .completionStage(() -> service.ready().coordinator().tickAll());
+        // The dispatcher knows a tick by its type, as it must inside a batch.
+        return join(tick);
     }
 
     /** The coordinator, as a PingSource calls it. */

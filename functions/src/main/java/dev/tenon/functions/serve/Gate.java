@@ -1,25 +1,27 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.engine.Refusal;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Sizes;
-import dev.tenon.functions.event.BadEvent;
+import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /** Sees each request first, before its body is read, and last, if it fails. */
 @Singleton
 final class Gate {
 
     private final Deployment deployment;
+    private final Requests requests;
     private final BodyRoom room;
 
     Gate(Service service) {
         deployment = service.deployment();
+        requests = service.requests();
         room = new BodyRoom(deployment.maxRequestBytes());
     }
 
@@ -28,15 +30,22 @@ final class Gate {
     }
 
     private void admit(RoutingContext request) {
-        Optional<Access.Denial> denial = deployment
-                .access()
-                .deny(
-                        request.request().method(),
-                        request.normalizedPath(),
-                        request.request().getHeader(HttpHeaders.AUTHORIZATION));
+        CompletableFuture<Optional<Requests.Rejection>> verdict = requests.admit(
+                request.request().method(),
+                request.normalizedPath(),
+                request.request().getHeader(HttpHeaders.AUTHORIZATION));
+        if (verdict.isDone()) {
+            enter(request, verdict.join());
+        } else {
+            // Quarkus has paused the request, so none of its body is missed meanwhile.
+            Future.fromCompletionStage(verdict, request.vertx().getOrCreateContext())
+                    .onComplete(denial -> enter(request, denial), request::fail);
+        }
+    }
+
+    private void enter(RoutingContext request, Optional<Requests.Rejection> denial) {
         if (denial.isPresent()) {
-            request.response().putHeader("WWW-Authenticate", "Bearer");
-            Replies.text(request, denial.get().status(), denial.get().reason());
+            Replies.reject(request, denial.get());
             request.request().resume();
             return;
         }
@@ -49,23 +58,13 @@ final class Gate {
     }
 
     private void explain(RoutingContext request) {
-        Throwable cause = request.failure();
-        while (cause != null && !(cause instanceof BadEvent || cause instanceof Refusal) && cause.getCause() != null) {
-            cause = cause.getCause();
-        }
+
         if (request.response().closed() || request.response().headWritten()) {
             return;
         }
-        if (cause instanceof BadEvent bad) {
-            Replies.text(request, bad.status(), String.valueOf(cause.getMessage()));
-        } else if (cause instanceof Refusal refusal) {
-            request.response()
-                    .putHeader(
-                            "Retry-After",
-                            refusal.reason() == Refusal.Reason.STOPPED
-                                    ? "60"
-                                    : refusal.reason() == Refusal.Reason.PAUSED ? "10" : "1");
-            Replies.text(request, 503, Errors.describe(refusal));
+        Optional<Requests.Rejection> rejection = requests.failed(request.failure());
+        if (rejection.isPresent()) {
+            Replies.reject(request, rejection.get());
         } else if (request.statusCode() == 413) {
             Replies.text(
                     request,
@@ -75,6 +74,7 @@ final class Gate {
         } else if (request.statusCode() / 100 == 4) {
             Replies.text(request, request.statusCode(), "the request is not one that this server can read");
         } else {
+            Throwable cause = Requests.causeOf(request.failure());
             deployment
                     .terminal()
                     .say(cause == null ? "a request failed with " + request.statusCode() : Errors.describe(cause));

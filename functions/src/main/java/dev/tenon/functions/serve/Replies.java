@@ -27,8 +27,9 @@ final class Replies {
         send(request, 200, "application/json", json);
     }
 
-    static void notFound(RoutingContext request) {
-        text(request, 404, "there is no such route: POST events to /, or GET /ui, /pipelines, /q/health or /q/metrics");
+    static void reject(RoutingContext request, Requests.Rejection rejection) {
+        request.response().headers().addAll(rejection.headers());
+        text(request, rejection.status(), rejection.reason());
     }
 
     static void send(RoutingContext request, int status, String contentType, byte[] body) {

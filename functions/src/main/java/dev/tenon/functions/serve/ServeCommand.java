@@ -28,6 +28,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -142,6 +143,11 @@ public final class ServeCommand implements Subcommand {
 
     @Override
     public void run(Terminal terminal) throws IOException {
+        run(terminal, Server::run);
+    }
+
+    /** Checks the options, and hands the server what they ask for. */
+    void run(Terminal terminal, BiConsumer<Deployment, InetSocketAddress> server) throws IOException {
         Role part = Role.parse(role);
         Optional<Duration> timer = timer(part);
         Settings settings = settings(terminal);
@@ -156,7 +162,7 @@ public final class ServeCommand implements Subcommand {
         Access access = Access.of(terminal, address.getAddress(), noAuth, noEvents);
         String ip = address.getAddress().getHostAddress();
         String shown = "http://" + (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + address.getPort();
-        Server.run(
+        server.accept(
                 new Deployment(
                         pipelines,
                         part,

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.StopSignal;
+import dev.tenon.functions.wiring.Platform;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.QuarkusApplication;
 import io.quarkus.runtime.ShutdownEvent;
@@ -49,7 +50,7 @@ public final class Server implements QuarkusApplication {
 
     /** Before the port opens, so that a replica's first event is not refused. */
     void start(@Observes StartupEvent event, Vertx vertx) {
-        service().start(vertx);
+        service().start(Platform.system(() -> vertx));
     }
 
     /** After the last open request has been answered. */

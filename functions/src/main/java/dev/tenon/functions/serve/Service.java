@@ -2,7 +2,6 @@ package dev.tenon.functions.serve;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Sink;
@@ -18,11 +17,10 @@ import dev.tenon.functions.wiring.DatabaseFeeds;
 import dev.tenon.functions.wiring.DeltaFeeds;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.KafkaFeeds;
+import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.TableFiles;
-import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
-import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -40,12 +38,18 @@ import org.jspecify.annotations.Nullable;
 final class Service implements AutoCloseable {
     private static final long RETRY_MILLIS = 500;
 
-    /** What exists once there is a Vert.x to build it on. */
-    record Parts(Stores stores, Map<String, Engine> engines, Dispatcher dispatcher, Coordinator coordinator) {}
+    /** What exists once there is a platform to build it on. */
+    record Parts(
+            Platform platform,
+            Stores stores,
+            Map<String, Engine> engines,
+            Dispatcher dispatcher,
+            Coordinator coordinator) {}
 
     private final Deployment deployment;
     private final Terminal terminal;
     private final Runnable exit;
+    private final Requests requests = new Requests(this);
     private final Deque<AutoCloseable> toClose = new ArrayDeque<>();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private volatile @Nullable Parts parts;
@@ -63,24 +67,33 @@ final class Service implements AutoCloseable {
         return deployment;
     }
 
+    Requests requests() {
+        return requests;
+    }
+
+    /** For use once the server has started. */
+    Platform platform() {
+        return requireNonNull(parts).platform();
+    }
+
     /** Wires and opens every pipeline. While Redis is out of reach, that goes on in the background. */
-    void start(Vertx vertx) {
+    void start(Platform platform) {
         try {
-            Parts wired = wire(vertx);
+            Parts wired = wire(platform);
             parts = wired;
             if (!tryToOpen(wired)) {
                 terminal.warn(notReady + "\n  until it is back, the server is not ready and events get 503");
-                Workers.start("open", () -> keepTrying(wired));
+                platform.pool("open").execute(() -> keepTrying(wired));
             }
         } catch (IOException | RuntimeException thrown) {
             failure.compareAndSet(null, thrown);
         }
     }
 
-    private Parts wire(Vertx vertx) throws IOException {
-        Stores stores = own(deployment.state().connect(vertx));
-        Sinks sinks = own(new Sinks(terminal, deployment.state(), () -> vertx, this::fail));
-        Executor workers = Workers.pool("join");
+    private Parts wire(Platform platform) throws IOException {
+        Stores stores = own(platform.connect(deployment.state()));
+        Sinks sinks = own(new Sinks(terminal, deployment.state(), platform, this::fail));
+        Executor workers = platform.pool("join");
         Map<String, Engine> engines = new LinkedHashMap<>();
         for (Pipeline pipeline : deployment.pipelines()) {
             Sink sink = sinks.forServe(pipeline, Engines.hasUnsentOnDisk(pipeline, stores, deployment.state()));
@@ -88,15 +101,15 @@ final class Service implements AutoCloseable {
                     pipeline,
                     stores.of(pipeline.name()),
                     sink,
-                    Clock.SYSTEM,
+                    platform.clock(),
                     deployment.settings().fittedTo(stores, pipeline),
                     workers);
             deployment.tickEvery().ifPresent(engine::ticksEvery);
             engines.put(pipeline.name(), engine);
         }
-        Coordinator coordinator = own(new Coordinator(engines.values(), stores, Workers.pool("tick"), terminal::warn));
+        Coordinator coordinator = own(new Coordinator(engines.values(), stores, platform, terminal::warn));
         Dispatcher dispatcher = new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll);
-        return new Parts(stores, engines, dispatcher, coordinator);
+        return new Parts(platform, stores, engines, dispatcher, coordinator);
     }
 
     private boolean tryToOpen(Parts wired) throws IOException {
@@ -153,7 +166,7 @@ final class Service implements AutoCloseable {
     private void keepTrying(Parts wired) {
         try {
             while (!closed) {
-                Clock.SYSTEM.sleep(TimeUnit.MILLISECONDS.toMicros(RETRY_MILLIS));
+                wired.platform().clock().sleep(TimeUnit.MILLISECONDS.toMicros(RETRY_MILLIS));
                 if (tryToOpen(wired)) {
                     terminal.say("state is in reach: ready");
                     return;

@@ -1,6 +1,5 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.engine.Refusal;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
@@ -18,11 +17,6 @@ final class StateCheck implements HealthCheck {
 
     @Override
     public HealthCheckResponse call() {
-        try {
-            service.ready().stores().check();
-            return HealthCheckResponse.up("state");
-        } catch (Refusal refusal) {
-            return HealthCheckResponse.down("state");
-        }
+        return service.requests().isReady() ? HealthCheckResponse.up("state") : HealthCheckResponse.down("state");
     }
 }

@@ -6,9 +6,9 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.cli.Secrets;
 import dev.tenon.functions.event.HeaderValues;
+import dev.tenon.functions.wiring.Http;
 import dev.tenon.join.step.Trace;
 import dev.tenon.join.value.Timestamps;
-import io.vertx.core.AsyncResult;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -18,11 +18,12 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Sends a pipeline's output to {@code K_SINK}, one event each, several at a time. */
 final class EventSink implements Sink {
     private static final int IN_FLIGHT = 16;
-    private static final long PAGE_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final long PAGE_MICROS = TimeUnit.SECONDS.toMicros(5);
 
     private final EventPoster poster;
     private final String source;
@@ -84,7 +85,7 @@ final class EventSink implements Sink {
         private final List<Output> outputs;
         private final List<Output> failed = new ArrayList<>();
         private final List<Output> refused = new ArrayList<>();
-        private final long startNanos = System.nanoTime();
+        private final long startMicros = poster.clock().nowMicros();
         private final Set<String> refusals = new TreeSet<>();
         private String problem = "K_SINK is slow";
         private int started;
@@ -95,16 +96,17 @@ final class EventSink implements Sink {
             this.outputs = outputs;
         }
 
+        @SuppressWarnings("FutureReturnValueIgnored") // The page's own future carries the outcome.
         void sendMore() {
             while (started < outputs.size()
                     && inFlight < IN_FLIGHT
                     && failuresInARow < IN_FLIGHT
-                    && System.nanoTime() - startNanos < PAGE_NANOS) {
+                    && poster.clock().nowMicros() - startMicros < PAGE_MICROS) {
                 Output output = outputs.get(started++);
                 inFlight++;
-                poster.post(headers(output), output.json()).onComplete(reply -> {
+                poster.post(headers(output), output.json()).whenComplete((reply, thrown) -> {
                     inFlight--;
-                    note(output, reply);
+                    note(output, reply, thrown);
                     sendMore();
                 });
             }
@@ -120,17 +122,18 @@ final class EventSink implements Sink {
             }
         }
 
-        private void note(Output output, AsyncResult<Integer> reply) {
-            if (reply.succeeded() && reply.result() / 100 == 2) {
+        private void note(Output output, Http.@Nullable Reply reply, @Nullable Throwable thrown) {
+            if (reply != null && reply.status() / 100 == 2) {
                 failuresInARow = 0;
-            } else if (reply.succeeded() && isAboutTheEvent(reply.result())) {
+            } else if (reply != null && isAboutTheEvent(reply.status())) {
                 refused.add(output);
-                refusals.add(answered(reply.result()));
+                refusals.add(answered(reply.status()));
             } else {
-                problem = reply.succeeded()
-                        ? answered(reply.result())
+                problem = reply != null
+                        ? answered(reply.status())
                         : "K_SINK cannot be reached: "
-                                + Secrets.mask(String.valueOf(reply.cause().getMessage()));
+                                + Secrets.mask(
+                                        String.valueOf(requireNonNull(thrown).getMessage()));
                 failed.add(output);
                 failuresInARow++;
             }

@@ -41,10 +41,6 @@ record SinkBinding(URI address, Map<String, String> extensions, Optional<String>
                         terminal.variable("K_CA_CERTS").map(SinkBinding::checkedCertificates)));
     }
 
-    boolean isSecure() {
-        return "https".equalsIgnoreCase(address.getScheme());
-    }
-
     private static URI address(String sink) {
         try {
             URI address = new URI(sink);

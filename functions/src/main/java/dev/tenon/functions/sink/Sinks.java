@@ -10,6 +10,7 @@ import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.KafkaCluster;
@@ -37,7 +38,7 @@ public final class Sinks implements AutoCloseable {
 
     private final Terminal terminal;
     private final StateLocation state;
-    private final Supplier<Vertx> vertx;
+    private final Platform platform;
     private final Consumer<Throwable> onBroken;
     private final List<FileSink> files = new ArrayList<>();
     private final List<KafkaSink> topics = new ArrayList<>();
@@ -55,9 +56,13 @@ public final class Sinks implements AutoCloseable {
      * @param onBroken told when a file or stream can no longer be written, which no retry mends
      */
     public Sinks(Terminal terminal, StateLocation state, Supplier<Vertx> vertx, Consumer<Throwable> onBroken) {
+        this(terminal, state, Platform.system(vertx), onBroken);
+    }
+
+    public Sinks(Terminal terminal, StateLocation state, Platform platform, Consumer<Throwable> onBroken) {
         this.state = state;
         this.terminal = terminal;
-        this.vertx = vertx;
+        this.platform = platform;
         this.onBroken = onBroken;
         standardOutput = watched(Console.jsonLines(terminal));
     }
@@ -219,7 +224,7 @@ public final class Sinks implements AutoCloseable {
     private Optional<Sink> events(Pipeline pipeline, Output.Kind kind, String type) {
         if (poster == null) {
             poster = SinkBinding.of(terminal)
-                    .map(binding -> new EventPoster(vertx.get(), binding))
+                    .map(binding -> new EventPoster(platform, binding))
                     .orElse(null);
         }
 

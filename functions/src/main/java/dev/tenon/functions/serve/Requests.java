@@ -1,0 +1,93 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.engine.Refusal;
+import dev.tenon.functions.cli.Errors;
+import dev.tenon.functions.event.BadEvent;
+import dev.tenon.functions.event.BinaryMode;
+import dev.tenon.functions.event.StructuredMode;
+import dev.tenon.join.step.Trace;
+import io.vertx.core.MultiMap;
+import io.vertx.core.http.HttpMethod;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what becomes of a request. The routes only carry its bytes here, and the answer back. */
+final class Requests {
+    /** The answer to a request that is not carried out. */
+    record Rejection(int status, Map<String, String> headers, String reason) {}
+
+    private static final Rejection NOT_FOUND = new Rejection(
+            404, Map.of(), "there is no such route: POST events to /, or GET /ui, /pipelines, /q/health or /q/metrics");
+
+    private final Service service;
+
+    Requests(Service service) {
+        this.service = service;
+    }
+
+    /** Asked before the body is read. Empty if the request may come in. */
+    CompletableFuture<Optional<Rejection>> admit(HttpMethod method, String path, @Nullable String authorization) {
+        return CompletableFuture.completedFuture(service.deployment()
+                .access()
+                .deny(method, path, authorization)
+                .map(denial -> new Rejection(denial.status(), Map.of("WWW-Authenticate", "Bearer"), denial.reason())));
+    }
+
+    /** Empty for a post of events, and for what can be read. */
+    Optional<Rejection> misrouted(HttpMethod method, String path) {
+        if (method.equals(HttpMethod.POST) ? path.equals("/") : StatusRoutes.serves(method, path)) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                path.equals("/")
+                        ? new Rejection(
+                                405, Map.of("Allow", "POST"), "POST CloudEvents here; the status is at GET /pipelines")
+                        : NOT_FOUND);
+    }
+
+    /** Takes an event whose headers have passed {@link BinaryMode#check}. */
+    CompletableFuture<Void> binary(MultiMap headers, byte[] body) {
+        return service.accept(List.of(BinaryMode.read(headers, body).tracedBy(headers.get(Trace.NAME))));
+    }
+
+    CompletableFuture<Void> structured(byte[] body, boolean batch, @Nullable String trace) {
+        return service.accept(StructuredMode.read(body, batch).stream()
+                .map(event -> event.tracedBy(trace))
+                .toList());
+    }
+
+    /** The answer to a bad event or a refusal. Empty for any other failure. */
+    Optional<Rejection> failed(@Nullable Throwable failure) {
+        Throwable cause = causeOf(failure);
+        if (cause instanceof BadEvent bad) {
+            return Optional.of(new Rejection(bad.status(), Map.of(), String.valueOf(bad.getMessage())));
+        } else if (cause instanceof Refusal refusal) {
+            String seconds = refusal.reason() == Refusal.Reason.STOPPED
+                    ? "60"
+                    : refusal.reason() == Refusal.Reason.PAUSED ? "10" : "1";
+            return Optional.of(new Rejection(503, Map.of("Retry-After", seconds), Errors.describe(refusal)));
+        }
+        return Optional.empty();
+    }
+
+    static @Nullable Throwable causeOf(@Nullable Throwable failure) {
+        Throwable cause = failure;
+        while (cause != null && !(cause instanceof BadEvent || cause instanceof Refusal) && cause.getCause() != null) {
+            cause = cause.getCause();
+        }
+        return cause;
+    }
+
+    /** Whether every pipeline is open and the state is in reach. */
+    boolean isReady() {
+        try {
+            service.ready().stores().check();
+            return true;
+        } catch (Refusal refusal) {
+            return false;
+        }
+    }
+}
