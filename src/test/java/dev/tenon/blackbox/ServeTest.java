@@ -73,7 +73,7 @@ class ServeTest {
                         .expectSuccess()
                         .body())
                 .isEmpty();
-        replica.postStructured(new Event("order", "/shop", "a b", data)).expectSuccess();
+        replica.postStructured(new Event("order", "/shop", "a%20b", data)).expectSuccess();
         replica.postStructured(new Event("order", "/shop", "s", data)).expectSuccess();
         replica.postBatch(List.of(new Event("order", "/shop", "b1", data), new Event("order", "/shop", "b2", data)))
                 .expectSuccess();

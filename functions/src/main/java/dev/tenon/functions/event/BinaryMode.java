@@ -30,8 +30,7 @@ public final class BinaryMode {
             String name = header.getKey();
             if (name.regionMatches(true, 0, PREFIX, 0, PREFIX.length())) {
                 attributes.putIfAbsent(
-                        name.substring(PREFIX.length()).toLowerCase(Locale.ROOT),
-                        HeaderValues.decode(header.getValue()));
+                        name.substring(PREFIX.length()).toLowerCase(Locale.ROOT), HeaderValues.text(header.getValue()));
             } else if (name.equalsIgnoreCase("content-type")) {
                 attributes.put("datacontenttype", header.getValue());
             }

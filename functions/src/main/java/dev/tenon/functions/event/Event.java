@@ -15,10 +15,25 @@ import org.jspecify.annotations.Nullable;
  *
  * @param attributes all of them, extensions too, by lower-case name; id, source and type are never missing
  * @param data empty where the event has none
+ * @param isPercentEncoded whether the sender may have encoded the attributes, as the HTTP binding asks
  */
-public record Event(Map<String, String> attributes, byte[] data) {
+public record Event(Map<String, String> attributes, byte[] data, boolean isPercentEncoded) {
     public static final String TICK = "dev.tenon.tick";
     public static final String PING = "dev.knative.sources.ping";
+
+    public Event(Map<String, String> attributes, byte[] data) {
+        this(attributes, data, false);
+    }
+
+    public Event percentEncoded() {
+        return new Event(attributes, data, true);
+    }
+
+    /** An attribute as a column reads it. Only here is it decoded: events are told apart and matched as they were sent. */
+    public @Nullable String column(String attribute) {
+        String value = attributes.get(attribute);
+        return isPercentEncoded && value != null ? HeaderValues.decode(value) : value;
+    }
 
     public String id() {
         return requireNonNull(attributes.get("id"));
@@ -39,7 +54,7 @@ public record Event(Map<String, String> attributes, byte[] data) {
         }
         Map<String, String> traced = new HashMap<>(attributes);
         traced.put(Trace.NAME, header);
-        return new Event(traced, data);
+        return new Event(traced, data, isPercentEncoded);
     }
 
     public boolean isTick() {

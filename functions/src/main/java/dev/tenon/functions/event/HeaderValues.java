@@ -13,23 +13,36 @@ import java.util.Optional;
 public final class HeaderValues {
     private HeaderValues() {}
 
-    /** Undoes percent-encoding. Many senders do not encode, so a value that is not validly encoded is taken as it is. */
-    public static String decode(String header) {
-        if (isPlain(header)) {
-            return header;
-        }
-        // The server reads a header as Latin-1, so these are the bytes that were sent.
-        byte[] sent = header.getBytes(StandardCharsets.ISO_8859_1);
-        return unescape(sent).flatMap(HeaderValues::utf8).or(() -> utf8(sent)).orElse(header);
+    /** The text that was sent. The server reads a header as Latin-1, but most senders write UTF-8. */
+    public static String text(String header) {
+        return isAscii(header)
+                ? header
+                : utf8(header.getBytes(StandardCharsets.ISO_8859_1)).orElse(header);
     }
 
-    /** Printable ASCII. Spaces inside a value stay, since Knative's own readers do not decode. */
+    /** Undoes percent-encoding. Many senders do not encode, so a value that is not validly encoded is taken as it is. */
+    public static String decode(String value) {
+        return value.indexOf('%') < 0
+                ? value
+                : unescape(value.getBytes(UTF_8)).flatMap(HeaderValues::utf8).orElse(value);
+    }
+
+    /** Printable ASCII. Spaces inside a value stay, since many readers do not decode. */
     public static String encode(String value) {
+        return encode(value, "%\"");
+    }
+
+    /** For a reader that never decodes: a value that is printable ASCII stays as it is. */
+    public static String printable(String value) {
+        return encode(value, "");
+    }
+
+    private static String encode(String value, String reserved) {
         StringBuilder header = new StringBuilder();
         byte[] bytes = value.getBytes(UTF_8);
         for (int i = 0; i < bytes.length; i++) {
             boolean innerSpace = bytes[i] == ' ' && i > 0 && i < bytes.length - 1;
-            if (innerSpace || (bytes[i] > ' ' && bytes[i] < 0x7f && bytes[i] != '%' && bytes[i] != '"')) {
+            if (innerSpace || (bytes[i] > ' ' && bytes[i] < 0x7f && reserved.indexOf(bytes[i]) < 0)) {
                 header.append((char) bytes[i]);
             } else {
                 header.append('%').append(HexFormat.of().withUpperCase().toHexDigits(bytes[i]));
@@ -38,9 +51,9 @@ public final class HeaderValues {
         return header.toString();
     }
 
-    private static boolean isPlain(String header) {
+    private static boolean isAscii(String header) {
         for (int i = 0; i < header.length(); i++) {
-            if (header.charAt(i) == '%' || header.charAt(i) > 0x7f) {
+            if (header.charAt(i) > 0x7f) {
                 return false;
             }
         }

@@ -13,9 +13,13 @@ import dev.tenon.functions.event.BinaryMode;
 import dev.tenon.functions.event.Event;
 import dev.tenon.functions.event.StructuredMode;
 import dev.tenon.functions.operate.StoredDeadLetters;
+import dev.tenon.functions.serve.OidcOptions;
+import dev.tenon.functions.serve.Senders;
 import dev.tenon.functions.wiring.Addresses;
 import dev.tenon.functions.wiring.NamedPipeline;
+import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.Workers;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -23,6 +27,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
@@ -65,6 +70,9 @@ public final class DeadLettersCommand implements Subcommand {
     @Mixin
     RedisOption redis = new RedisOption();
 
+    @Mixin
+    OidcOptions oidc = new OidcOptions();
+
     @Option(names = "--port", paramLabel = "N", description = "The port. Default: PORT, or 8080.")
     @Nullable
     String port;
@@ -85,8 +93,9 @@ public final class DeadLettersCommand implements Subcommand {
             return;
         } else if (resend && clear) {
             throw Failure.wrongCall("give either --resend or --clear");
-        } else if (port != null || host != null) {
-            throw Failure.wrongCall("--port and --host are for a dead-letter sink, which takes no PIPELINE");
+        } else if (port != null || host != null || oidc.rule().isPresent()) {
+            throw Failure.wrongCall(
+                    "--port, --host and --oidc-audience are for a dead-letter sink, which takes no PIPELINE");
         }
         NamedPipeline named = NamedPipeline.of(target, terminal);
         StoredDeadLetters stored =
@@ -102,10 +111,12 @@ public final class DeadLettersCommand implements Subcommand {
 
     private void printPostedEvents(Terminal terminal) throws IOException {
         InetSocketAddress address = Addresses.free(host, port, terminal);
+        Optional<Senders> senders =
+                oidc.rule().map(rule -> new Senders(rule, terminal, Platform.system(Workers::newVertx)));
         HttpServer server = HttpServer.create(address, 0);
         ExecutorService threads = Executors.newFixedThreadPool(THREADS);
         server.setExecutor(threads);
-        server.createContext("/", exchange -> answer(exchange, terminal));
+        server.createContext("/", exchange -> answer(exchange, senders, terminal));
         try (StopSignal signal = StopSignal.watch()) {
             server.start();
             terminal.say("printing the events that are posted to port " + address.getPort());
@@ -118,11 +129,16 @@ public final class DeadLettersCommand implements Subcommand {
         }
     }
 
-    private static void answer(HttpExchange exchange, Terminal terminal) throws IOException {
+    private static void answer(HttpExchange exchange, Optional<Senders> senders, Terminal terminal) throws IOException {
         try (exchange) {
             if (!exchange.getRequestMethod().equals("POST")) {
                 exchange.sendResponseHeaders(
                         exchange.getRequestURI().getPath().matches(HEALTH + "(/ready|/live)?") ? 200 : 405, -1);
+                return;
+            }
+            if (senders.isPresent() && isStranger(exchange, senders.get())) {
+                exchange.getResponseHeaders().set("WWW-Authenticate", "Bearer");
+                exchange.sendResponseHeaders(401, -1);
                 return;
             }
             byte[] body = exchange.getRequestBody().readNBytes(LARGEST_BYTES + 1);
@@ -141,6 +157,14 @@ public final class DeadLettersCommand implements Subcommand {
                 exchange.getResponseBody().write(reason);
             }
         }
+    }
+
+    /** A token whose signature cannot be checked just now passes: a Broker drops the event that this sink refuses. */
+    private static boolean isStranger(HttpExchange exchange, Senders senders) {
+        return senders.check(exchange.getRequestHeaders().getFirst("Authorization"))
+                .join()
+                .filter(denial -> denial.status() == 401)
+                .isPresent();
     }
 
     private static synchronized void print(String line, Terminal terminal) {

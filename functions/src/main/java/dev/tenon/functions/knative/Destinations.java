@@ -44,7 +44,7 @@ final class Destinations {
         return text.matches("(?i)ksvc:" + service + "|https?://" + service + domain + "(:\\d+)?([/?#].*)?");
     }
 
-    private static Fields address(String option, String text) {
+    static Fields address(String option, String text) {
         if (!text.matches("(?i)https?://[^\\s/?#]+\\S*")) {
             throw Failure.wrongCall(option + " is not an HTTP address: give one such as http://audit.shop.svc/");
         }

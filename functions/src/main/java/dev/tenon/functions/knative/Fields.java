@@ -1,6 +1,10 @@
 package dev.tenon.functions.knative;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +22,28 @@ final class Fields {
             entries.put(key, value);
         }
         return this;
+    }
+
+    /** Adds values at the end of a list, which need not be there yet. */
+    Fields append(String key, List<?> values) {
+        List<Object> all = new ArrayList<>(entries.get(key) instanceof List<?> list ? list : List.of());
+        all.addAll(values);
+        return and(key, all);
+    }
+
+    /** Empty fields if there are none under this key. */
+    Fields child(String key) {
+        return entries.get(key) instanceof Fields child ? child : new Fields();
+    }
+
+    /** The head of a list of fields. */
+    Fields first(String key) {
+        return (Fields) ((List<?>) requireNonNull(entries.get(key))).get(0);
+    }
+
+    /** Empty if there is no text under this key. */
+    String text(String key) {
+        return entries.get(key) instanceof String text ? text : "";
     }
 
     Map<String, Object> entries() {

@@ -31,8 +31,13 @@ public final class KnativeCommand implements Subcommand {
     private static final List<String> CLAIM_FEATURES =
             List.of("kubernetes.podspec-persistent-volume-claim", "kubernetes.podspec-persistent-volume-write");
 
+    private static final String NEEDS_OIDC =
+            "# The ConfigMap config-features in knative-eventing must have this, or every event is refused:\n#   authentication-oidc: enabled\n";
+
     private static final List<String> OF_SERVICES = List.of(
             "--dead-letter",
+            "--oidc",
+            "--broker-address",
             "--min-scale",
             "--max-scale",
             "--readers",
@@ -94,6 +99,26 @@ public final class KnativeCommand implements Subcommand {
             description = "Where output goes: " + DESTINATION + ". Default: the Broker.")
     @Nullable
     String sink;
+
+    @Option(
+            names = "--sink-timeout",
+            paramLabel = "DURATION",
+            description = "How long the sink may take to answer. Default: 30s.")
+    @Nullable
+    String sinkTimeout;
+
+    @Option(
+            names = "--broker-address",
+            paramLabel = "URL",
+            description = "With --sink, where the pods reach the Broker. Default: the Kafka broker's, over plain HTTP.")
+    @Nullable
+    String brokerAddress;
+
+    @Option(
+            names = "--oidc",
+            description =
+                    "Has the Services take events only from the pipeline's own Triggers and sources. Needs --namespace.")
+    boolean oidc;
 
     @Option(
             names = "--dead-letter",
@@ -236,8 +261,11 @@ public final class KnativeCommand implements Subcommand {
     }
 
     private void print(Outline outline, Options options, Terminal terminal) throws IOException {
-        String manifests =
-                YamlText.of(Manifests.of(outline, new Bundle(file, outline, dataClaim != null), options, create));
+        List<Fields> resources = Manifests.of(outline, new Bundle(file, outline, dataClaim != null), options, create);
+        if (oidc) {
+            Audiences.addTo(resources, namespaceForOidc());
+        }
+        String manifests = YamlText.of(resources);
         outline.warnings().forEach(terminal::warn);
         if (outline.to().equals("console")) {
             terminal.warn("results go to the pods' logs, which end with the pods\n"
@@ -249,8 +277,33 @@ public final class KnativeCommand implements Subcommand {
                             .formatted(CLAIM_FEATURES.toArray()));
         }
         terminal.print(header(outline, options)
+                + (oidc ? NEEDS_OIDC : "")
                 + (create ? "" : "# Its state must exist. For a first deployment, add --create.\n")
                 + manifests);
+    }
+
+    private String namespaceForOidc() {
+        if (namespace == null) {
+            throw Failure.wrongCall(
+                    "--oidc admits service accounts, whose names have the namespace in them: add --namespace NAME");
+        }
+        return namespace;
+    }
+
+    private Posting posting(Outline outline) {
+        Duration limit = sinkTimeout == null ? null : duration("--sink-timeout", sinkTimeout);
+        if (limit != null && limit.toMillis() < 1) {
+            throw Failure.wrongCall("--sink-timeout must be 1ms or more");
+        }
+        String address = null;
+        if (brokerAddress != null) {
+            address = Destinations.address("--broker-address", brokerAddress).text("uri");
+        } else if (sink != null
+                && !sink.equalsIgnoreCase("broker:" + broker)
+                && outline.feeds().stream().anyMatch(feed -> feed.kind().equals("cloudevents"))) {
+            address = Posting.kafkaBrokerAddress(broker, namespace);
+        }
+        return new Posting(limit, address, broker, namespace);
     }
 
     private Options options(Outline outline) {
@@ -263,6 +316,7 @@ public final class KnativeCommand implements Subcommand {
                 Names.resource("--redis-secret", redisSecret),
                 secret == null ? new Names(outline.name()).whole() : Names.resource("--secret", secret),
                 sink == null ? Destinations.broker(broker) : Destinations.parse("--sink", sink),
+                posting(outline),
                 deadLetter == null ? null : deadLetterSink(deadLetter),
                 outline.deltaPaths().isEmpty() ? null : deltaClaim(outline),
                 dataClaim == null ? null : Names.resource("--data-claim", dataClaim),

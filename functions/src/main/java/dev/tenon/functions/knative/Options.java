@@ -22,6 +22,7 @@ record Options(
         String redisSecret,
         String secret,
         Fields sink,
+        Posting posting,
         @Nullable Fields deadLetterSink,
         @Nullable String deltaClaim,
         @Nullable String dataClaim,

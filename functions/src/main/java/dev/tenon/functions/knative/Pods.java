@@ -1,6 +1,7 @@
 package dev.tenon.functions.knative;
 
 import dev.tenon.functions.cli.Failure;
+import dev.tenon.functions.wiring.MountedFiles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -31,6 +32,8 @@ final class Pods {
             "TENON_TOKEN",
             READ_TOKEN,
             "TENON_AWAIT_SINK",
+            "TENON_BROKER",
+            "TENON_SINK_TIMEOUT",
             "TENON_JAVA_OPTS",
             "PATH",
             "JAVA_HOME");
@@ -98,6 +101,12 @@ final class Pods {
         List<Fields> volumes = new ArrayList<>(List.of(
                 Fields.of("name", "pipeline").and("configMap", configMapVolume),
                 Fields.of("name", "tmp").and("emptyDir", new Fields())));
+        options.posting().brokerVolume().ifPresent(volume -> {
+            mounts.add(Fields.of("name", volume.text("name"))
+                    .and("mountPath", MountedFiles.BROKER)
+                    .and("readOnly", true));
+            volumes.add(volume);
+        });
         if (options.deltaClaim() != null) {
             mounts.add(Fields.of("name", "delta").and("mountPath", DELTA_FOLDER));
             volumes.add(Fields.of("name", "delta")
@@ -153,6 +162,7 @@ final class Pods {
         List<Fields> environment = new ArrayList<>();
         environment.add(fromSecret("TENON_REDIS", options.redisSecret(), REDIS_KEY, true));
         environment.add(fromSecret(READ_TOKEN, options.secret(), READ_TOKEN, false));
+        environment.addAll(options.posting().environment());
         variables.forEach((name, required) -> environment.add(fromSecret(name, options.secret(), name, required)));
         return environment;
     }

@@ -13,32 +13,51 @@ import org.jspecify.annotations.Nullable;
  * @param token opens everything
  * @param readToken opens all but posting
  * @param isInCluster whether strangers can reach the server although it may have no token, which closes reading
+ * @param senders who else may post, by an OIDC token
  */
-record Access(Optional<Token> token, Optional<Token> readToken, boolean isInCluster, boolean takesPosts) {
-    /** The reply to a request that is not let in. */
-    record Denial(int status, String reason) {}
-
-    static Access of(Terminal terminal, InetAddress address, boolean noAuth, boolean noEvents) {
+record Access(
+        Optional<Token> token,
+        Optional<Token> readToken,
+        boolean isInCluster,
+        boolean takesPosts,
+        Optional<Senders.Rule> senders) {
+    static Access of(
+            Terminal terminal, InetAddress address, boolean noAuth, boolean noEvents, Optional<Senders.Rule> senders) {
         Optional<Token> token = tokenIn("TENON_TOKEN", terminal);
-        boolean isInCluster = noEvents || terminal.variable("K_SERVICE").isPresent();
+        boolean isInCluster = noEvents
+                || senders.isPresent()
+                || terminal.variable("K_SERVICE").isPresent();
         if (!address.isLoopbackAddress() && token.isEmpty() && !isInCluster && !noAuth) {
             throw Failure.wrongCall(
                     "with --host %s, anyone who can reach this machine could send events and read rows\n  set TENON_TOKEN to a secret that they must send, or leave out --host, or accept that with --no-auth"
                             .formatted(address.getHostAddress()));
         }
-        return new Access(token, tokenIn("TENON_READ_TOKEN", terminal), isInCluster, !noEvents);
+        return new Access(token, tokenIn("TENON_READ_TOKEN", terminal), isInCluster, !noEvents, senders);
     }
 
     private static Optional<Token> tokenIn(String variable, Terminal terminal) {
         return terminal.variable(variable).filter(secret -> !secret.isBlank()).map(Token::new);
     }
 
+    /** Whether it is for {@link Senders} to decide, in place of {@link #deny}. */
+    boolean needsOidcToken(HttpMethod method, @Nullable String authorization) {
+        return senders.isPresent() && takesPosts && !isRead(method) && !hasToken(authorization);
+    }
+
+    private boolean hasToken(@Nullable String authorization) {
+        return token.isPresent() && token.get().isIn(authorization);
+    }
+
+    private static boolean isRead(HttpMethod method) {
+        return method.equals(HttpMethod.GET) || method.equals(HttpMethod.HEAD);
+    }
+
     Optional<Denial> deny(HttpMethod method, String path, @Nullable String authorization) {
         if (StatusRoutes.isHealth(path)) {
             return Optional.empty();
         }
-        boolean hasToken = token.isPresent() && token.get().isIn(authorization);
-        if (!method.equals(HttpMethod.GET) && !method.equals(HttpMethod.HEAD)) {
+        boolean hasToken = hasToken(authorization);
+        if (!isRead(method)) {
             if (!takesPosts) {
                 return Optional.of(
                         new Denial(403, "this process takes no events over HTTP: post them to the join function"));

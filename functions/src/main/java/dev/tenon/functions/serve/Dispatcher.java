@@ -87,7 +87,7 @@ final class Dispatcher {
             if (taker.takes(event)) {
                 taken = true;
                 inputs.computeIfAbsent(taker.engine(), engine -> new ArrayList<>())
-                        .add(taker.decoder().decode(origin, event.data(), event.attributes()::get));
+                        .add(taker.decoder().decode(origin, event.data(), event::column));
             }
         }
         if (!taken) {

@@ -4,7 +4,9 @@ import dev.tenon.engine.Refusal;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.event.BadEvent;
 import dev.tenon.functions.event.BinaryMode;
+import dev.tenon.functions.event.Event;
 import dev.tenon.functions.event.StructuredMode;
+import dev.tenon.functions.wiring.Platform;
 import dev.tenon.join.step.Trace;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpMethod;
@@ -23,6 +25,8 @@ final class Requests {
             404, Map.of(), "there is no such route: POST events to /, or GET /ui, /pipelines, /q/health or /q/metrics");
 
     private final Service service;
+    private @Nullable Senders senders;
+    private @Nullable RecentCheck stateCheck;
 
     Requests(Service service) {
         this.service = service;
@@ -30,10 +34,27 @@ final class Requests {
 
     /** Asked before the body is read. Empty if the request may come in. */
     CompletableFuture<Optional<Rejection>> admit(HttpMethod method, String path, @Nullable String authorization) {
-        return CompletableFuture.completedFuture(service.deployment()
-                .access()
-                .deny(method, path, authorization)
-                .map(denial -> new Rejection(denial.status(), Map.of("WWW-Authenticate", "Bearer"), denial.reason())));
+        Access access = service.deployment().access();
+        CompletableFuture<Optional<Denial>> verdict = access.needsOidcToken(method, authorization)
+                ? senders().check(authorization)
+                : CompletableFuture.completedFuture(access.deny(method, path, authorization));
+        return verdict.thenApply(denial -> denial.map(Requests::rejection));
+    }
+
+    private static Rejection rejection(Denial denial) {
+        return new Rejection(
+                denial.status(),
+                denial.status() == 503 ? Map.of("Retry-After", "1") : Map.of("WWW-Authenticate", "Bearer"),
+                denial.reason());
+    }
+
+    private synchronized Senders senders() {
+        if (senders == null) {
+            Deployment deployment = service.deployment();
+            senders =
+                    new Senders(deployment.access().senders().orElseThrow(), deployment.terminal(), service.platform());
+        }
+        return senders;
     }
 
     /** Empty for a post of events, and for what can be read. */
@@ -50,7 +71,11 @@ final class Requests {
 
     /** Takes an event whose headers have passed {@link BinaryMode#check}. */
     CompletableFuture<Void> binary(MultiMap headers, byte[] body) {
-        return service.accept(List.of(BinaryMode.read(headers, body).tracedBy(headers.get(Trace.NAME))));
+        Event event = BinaryMode.read(headers, body).tracedBy(headers.get(Trace.NAME));
+        // Knative's SDKs never encode, so there a percent sign is always itself.
+        boolean isKnative =
+                service.deployment().terminal().variable("K_SERVICE").isPresent();
+        return service.accept(List.of(isKnative ? event : event.percentEncoded()));
     }
 
     CompletableFuture<Void> structured(byte[] body, boolean batch, @Nullable String trace) {
@@ -83,6 +108,23 @@ final class Requests {
 
     /** Whether every pipeline is open and the state is in reach. */
     boolean isReady() {
+        try {
+            service.ready();
+        } catch (Refusal notOpen) {
+            return false;
+        }
+        return stateCheck().passes();
+    }
+
+    private synchronized RecentCheck stateCheck() {
+        if (stateCheck == null) {
+            Platform platform = service.platform();
+            stateCheck = new RecentCheck(this::isStateInReach, platform.pool("ready"), platform.clock());
+        }
+        return stateCheck;
+    }
+
+    private boolean isStateInReach() {
         try {
             service.ready().stores().check();
             return true;

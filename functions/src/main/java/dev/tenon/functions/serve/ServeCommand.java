@@ -84,6 +84,9 @@ public final class ServeCommand implements Subcommand {
     boolean noEvents;
 
     @Mixin
+    OidcOptions oidc = new OidcOptions();
+
+    @Mixin
     FormatOption format = new FormatOption();
 
     @Option(
@@ -159,7 +162,7 @@ public final class ServeCommand implements Subcommand {
         pipelines.forEach(ServeCommand::checkFeeds);
         checkFiles(pipelines);
         InetSocketAddress address = Addresses.free(host, port, terminal);
-        Access access = Access.of(terminal, address.getAddress(), noAuth, noEvents);
+        Access access = Access.of(terminal, address.getAddress(), noAuth, noEvents, oidc.rule());
         String ip = address.getAddress().getHostAddress();
         String shown = "http://" + (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + address.getPort();
         server.accept(

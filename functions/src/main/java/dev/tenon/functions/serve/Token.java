@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The secret that requests must bear. */
@@ -19,9 +20,14 @@ final class Token {
 
     /** Takes a time that depends on the header's length alone. */
     boolean isIn(@Nullable String authorization) {
-        return authorization != null
-                && authorization.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
-                && MessageDigest.isEqual(
-                        authorization.substring(SCHEME.length()).strip().getBytes(StandardCharsets.ISO_8859_1), secret);
+        return bearerIn(authorization)
+                .filter(bearer -> MessageDigest.isEqual(bearer.getBytes(StandardCharsets.ISO_8859_1), secret))
+                .isPresent();
+    }
+
+    static Optional<String> bearerIn(@Nullable String authorization) {
+        return Optional.ofNullable(authorization)
+                .filter(header -> header.regionMatches(true, 0, SCHEME, 0, SCHEME.length()))
+                .map(header -> header.substring(SCHEME.length()).strip());
     }
 }

@@ -3,44 +3,85 @@ package dev.tenon.functions.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.Clock;
+import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.event.HeaderValues;
 import dev.tenon.functions.wiring.Http;
+import dev.tenon.functions.wiring.HttpFailures;
+import dev.tenon.functions.wiring.MountedFiles;
 import dev.tenon.functions.wiring.Platform;
-import java.net.MalformedURLException;
-import java.net.URI;
-import java.time.Duration;
+import dev.tenon.functions.wiring.RenewingHttp;
+import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Posts single binary-mode events to {@code K_SINK}, over connections that all pipelines share. */
-final class EventPoster {
-    private static final Duration TIMEOUT = Duration.ofSeconds(5);
+/** Posts single binary-mode events to one address, over connections that all pipelines share. */
+public final class EventPoster {
+    private static final String AUTHORIZATION = "authorization";
 
+    private final SinkBinding binding;
     private final Http http;
     private final Clock clock;
-    private final URI address;
+    private final Path token;
     private final Map<String, String> commonHeaders = new HashMap<>();
 
     EventPoster(Platform platform, SinkBinding binding) {
-        address = binding.address();
-        try {
-            // An address that the client cannot read, such as one with a bad port, is refused at the start.
-            var unused = address.toURL();
-        } catch (MalformedURLException malformed) {
-            throw SinkBinding.notAnAddress();
-        }
-        http = platform.http(binding.certificates());
+        this.binding = binding;
         clock = platform.clock();
+        token = platform.path(binding.tokenFile());
+        http = binding.isSecure()
+                ? new RenewingHttp(
+                        platform, () -> Authorities.of(binding.certificates(), platform.path(Authorities.BUNDLES)))
+                : platform.http(Optional.empty());
         commonHeaders.put("content-type", "application/json");
         commonHeaders.put("ce-specversion", "1.0");
-        binding.extensions().forEach((name, value) -> commonHeaders.put("ce-" + name, HeaderValues.encode(value)));
-        String credentials = address.getUserInfo();
+        binding.extensions().forEach((name, value) -> commonHeaders.put("ce-" + name, headerValue(value)));
+        String credentials = binding.address().getUserInfo();
         if (credentials != null) {
             commonHeaders.put(
-                    "authorization", "Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8)));
+                    AUTHORIZATION, "Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8)));
         }
+    }
+
+    /** For Tenon's own events to the Broker that its input comes from. Empty until the pod knows an address. */
+    public static Optional<EventPoster> toBroker(Terminal terminal, Platform platform) {
+        return SinkBinding.ofBroker(terminal, platform).map(binding -> new EventPoster(platform, binding));
+    }
+
+    /** Why a post failed, for a log. */
+    public static String describe(Throwable thrown) {
+        return HttpFailures.describe(thrown);
+    }
+
+    /** Gives the reply's status, or fails, within two timeouts: one for a connection, one for the exchange. */
+    public CompletableFuture<Integer> post(Map<String, String> attributeHeaders, byte[] data) {
+        Map<String, String> headers = new HashMap<>(commonHeaders);
+        headers.putAll(attributeHeaders);
+        try {
+            MountedFiles.bearer(token).ifPresent(bearer -> headers.putIfAbsent(AUTHORIZATION, bearer));
+        } catch (RuntimeException unreadable) {
+            return CompletableFuture.failedFuture(unreadable);
+        }
+        return http.send(new Http.Request("POST", binding.address(), headers, data, binding.timeout()))
+                .thenApply(Http.Reply::status);
+    }
+
+    /** Knative decodes nothing, so there only what a header cannot carry is encoded. */
+    String headerValue(String attribute) {
+        return binding.isKnative() ? HeaderValues.printable(attribute) : HeaderValues.encode(attribute);
+    }
+
+    /** What to do about a 401 or a 403. */
+    String loginAdvice() {
+        if (!binding.isKnative()) {
+            return "check the credentials in K_SINK, and what the sink allows";
+        }
+        return token.toFile().exists()
+                ? "check that the SinkBinding is ready and renews " + binding.tokenFile()
+                        + ", and that the sink's EventPolicy admits it"
+                : "the pod has no " + binding.tokenFile() + ", which a SinkBinding mounts if its sink has an audience";
     }
 
     Clock clock() {
@@ -50,12 +91,5 @@ final class EventPoster {
     /** Runs a task on the one thread on which {@link #post} completes. */
     void execute(Runnable task) {
         http.execute(task);
-    }
-
-    /** Gives the reply, or fails, within two timeouts: one for a connection, one for the exchange. */
-    CompletableFuture<Http.Reply> post(Map<String, String> attributeHeaders, byte[] data) {
-        Map<String, String> headers = new HashMap<>(commonHeaders);
-        headers.putAll(attributeHeaders);
-        return http.send(new Http.Request("POST", address, headers, data, TIMEOUT));
     }
 }

@@ -4,9 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
-import dev.tenon.functions.cli.Secrets;
-import dev.tenon.functions.event.HeaderValues;
-import dev.tenon.functions.wiring.Http;
+import dev.tenon.functions.cli.Errors;
+import dev.tenon.functions.wiring.HttpFailures;
 import dev.tenon.join.step.Trace;
 import dev.tenon.join.value.Timestamps;
 import java.util.ArrayList;
@@ -14,11 +13,12 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeoutException;
 
 /** Sends a pipeline's output to {@code K_SINK}, one event each, several at a time. */
 final class EventSink implements Sink {
@@ -26,18 +26,20 @@ final class EventSink implements Sink {
     private static final long PAGE_MICROS = TimeUnit.SECONDS.toMicros(5);
 
     private final EventPoster poster;
+    private final Backoff backoff;
     private final String source;
     private final Map<Output.Kind, String> types = new EnumMap<>(Output.Kind.class);
 
     /** The type is for the one kind of output that this sink was named for. */
     EventSink(EventPoster poster, String pipelineName, Output.Kind kind, String type) {
         this.poster = poster;
+        this.backoff = new Backoff(poster.clock());
         this.source = "/tenon/" + pipelineName;
         types.put(Output.Kind.LATE, "dev.tenon.late");
         types.put(Output.Kind.REJECTED, "dev.tenon.rejected");
         types.put(Output.Kind.ARCHIVED, "dev.tenon.archive");
         types.put(Output.Kind.EXPECTATION, "dev.tenon.expectation");
-        types.put(kind, HeaderValues.encode(type));
+        types.put(kind, poster.headerValue(type));
     }
 
     /** Any other answer is about the sink, its address or the login, and says nothing against the event. */
@@ -45,9 +47,23 @@ final class EventSink implements Sink {
         return status == 400 || status == 413 || status == 422;
     }
 
-    private static String answered(int status) {
+    /** A 503 says that the event was not taken. After any other failure of a server, part of the work may be done. */
+    private static boolean mayHaveArrived(int status) {
+        return status >= 500 && status != 503;
+    }
+
+    private static String unreached(Throwable thrown) {
+        String fix = HttpFailures.isHandshake(thrown)
+                ? "; its certificate must name its host, and its authority be in K_CA_CERTS or " + Authorities.BUNDLES
+                : Errors.unwrap(thrown) instanceof TimeoutException
+                        ? "; if it needs longer, raise TENON_SINK_TIMEOUT"
+                        : "";
+        return "K_SINK cannot be reached: " + HttpFailures.describe(thrown) + fix;
+    }
+
+    private String answered(int status) {
         String fix = status == 401 || status == 403
-                ? "; check the credentials in K_SINK, and what the sink allows"
+                ? "; " + poster.loginAdvice()
                 : status == 404 || status == 405 || status == 410 || status / 100 == 3
                         ? "; check the address in K_SINK"
                         : "";
@@ -103,10 +119,20 @@ final class EventSink implements Sink {
                     && failuresInARow < IN_FLIGHT
                     && poster.clock().nowMicros() - startMicros < PAGE_MICROS) {
                 Output output = outputs.get(started++);
+                Optional<String> earlierProblem = backoff.holds(output.id());
+                if (earlierProblem.isPresent()) {
+                    problem = earlierProblem.get();
+                    failed.add(output);
+                    continue;
+                }
                 inFlight++;
-                poster.post(headers(output), output.json()).whenComplete((reply, thrown) -> {
+                poster.post(headers(output), output.json()).whenComplete((status, thrown) -> {
                     inFlight--;
-                    note(output, reply, thrown);
+                    if (thrown == null) {
+                        note(output, status);
+                    } else {
+                        retryLater(output, unreached(thrown), !HttpFailures.wasNotSent(thrown));
+                    }
                     sendMore();
                 });
             }
@@ -122,20 +148,25 @@ final class EventSink implements Sink {
             }
         }
 
-        private void note(Output output, Http.@Nullable Reply reply, @Nullable Throwable thrown) {
-            if (reply != null && reply.status() / 100 == 2) {
+        private void note(Output output, int status) {
+            if (status / 100 == 2) {
                 failuresInARow = 0;
-            } else if (reply != null && isAboutTheEvent(reply.status())) {
+                backoff.settled(output.id());
+            } else if (isAboutTheEvent(status)) {
                 refused.add(output);
-                refusals.add(answered(reply.status()));
+                refusals.add(answered(status));
+                backoff.settled(output.id());
             } else {
-                problem = reply != null
-                        ? answered(reply.status())
-                        : "K_SINK cannot be reached: "
-                                + Secrets.mask(
-                                        String.valueOf(requireNonNull(thrown).getMessage()));
-                failed.add(output);
-                failuresInARow++;
+                retryLater(output, answered(status), mayHaveArrived(status));
+            }
+        }
+
+        private void retryLater(Output output, String reason, boolean mayHaveArrived) {
+            problem = reason;
+            failed.add(output);
+            failuresInARow++;
+            if (mayHaveArrived) {
+                backoff.failed(output.id(), reason);
             }
         }
     }

@@ -1,19 +1,19 @@
 package dev.tenon.functions.sink;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.event.BadEvent;
-import java.io.ByteArrayInputStream;
+import dev.tenon.functions.wiring.MountedFiles;
+import dev.tenon.functions.wiring.Platform;
+import dev.tenon.join.value.Durations;
 import java.io.IOException;
+import java.net.MalformedURLException;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -25,39 +25,86 @@ import java.util.Set;
  *
  * @param extensions attributes to add to every event
  * @param certificates PEM text of the authorities to trust, in place of the JDK's
+ * @param tokenFile holds the OIDC token for this address, if it needs one
  */
-record SinkBinding(URI address, Map<String, String> extensions, Optional<String> certificates) {
+record SinkBinding(
+        URI address,
+        Map<String, String> extensions,
+        Optional<String> certificates,
+        String tokenFile,
+        Duration timeout,
+        boolean isKnative) {
+    private static final String SINK_TOKEN = "/oidc/token";
+    /** Knative's in-memory Broker answers only when all its subscribers have, some of which may have to start first. */
+    private static final String DEFAULT_TIMEOUT = "30s";
+
     private static final Set<String> OWN_ATTRIBUTES =
             Set.of("id", "source", "type", "specversion", "datacontenttype", "time");
 
     /** Empty without {@code K_SINK}. */
     static Optional<SinkBinding> of(Terminal terminal) {
         return terminal.variable("K_SINK")
-                .map(sink -> new SinkBinding(
-                        address(sink.strip()),
+                .map(sink -> of(
+                        terminal,
+                        address("K_SINK", sink),
                         terminal.variable("K_CE_OVERRIDES")
                                 .map(SinkBinding::extensions)
                                 .orElse(Map.of()),
-                        terminal.variable("K_CA_CERTS").map(SinkBinding::checkedCertificates)));
+                        SINK_TOKEN));
     }
 
-    private static URI address(String sink) {
+    /** The Broker that events come from: {@code K_SINK}, unless {@code TENON_BROKER} names another. */
+    static Optional<SinkBinding> ofBroker(Terminal terminal, Platform platform) {
+        return terminal.variable("TENON_BROKER")
+                .map(broker -> MountedFiles.text(platform.path(MountedFiles.BROKER + "/namespace"))
+                        .map(namespace -> broker.replace("{namespace}", namespace))
+                        .orElse(broker))
+                .map(broker -> of(terminal, address("TENON_BROKER", broker), Map.of(), MountedFiles.BROKER + "/token"))
+                .or(() -> terminal.variable("K_SINK")
+                        .map(sink -> of(terminal, address("K_SINK", sink), Map.of(), SINK_TOKEN)));
+    }
+
+    private static SinkBinding of(Terminal terminal, URI address, Map<String, String> extensions, String tokenFile) {
+        Duration timeout = Durations.parse(terminal.variable("TENON_SINK_TIMEOUT")
+                        .orElse(DEFAULT_TIMEOUT)
+                        .strip())
+                .filter(length -> length.toMillis() >= 1)
+                .orElseThrow(() -> Failure.wrongCall(
+                        "TENON_SINK_TIMEOUT is not a duration of 1ms or more: write one such as 30s or 2m"));
+        return new SinkBinding(
+                address,
+                extensions,
+                terminal.variable("K_CA_CERTS").map(SinkBinding::checkedCertificates),
+                tokenFile,
+                timeout,
+                terminal.variable("K_SERVICE")
+                        .or(() -> terminal.variable("TENON_AWAIT_SINK"))
+                        .isPresent());
+    }
+
+    boolean isSecure() {
+        return "https".equalsIgnoreCase(address.getScheme());
+    }
+
+    private static URI address(String variable, String text) {
         try {
-            URI address = new URI(sink);
+            URI address = new URI(text.strip());
             // A host with an underscore, as Compose makes them, has an authority but no host.
             if (address.getRawAuthority() != null
                     && String.valueOf(address.getScheme()).matches("(?i)https?")) {
+                // This refuses what the client could not read, such as a bad port.
+                var unused = address.toURL();
                 return address;
             }
-        } catch (URISyntaxException malformed) {
-            throw notAnAddress();
+        } catch (URISyntaxException | MalformedURLException malformed) {
+            throw notAnAddress(variable);
         }
-        throw notAnAddress();
+        throw notAnAddress(variable);
     }
 
-    static Failure notAnAddress() {
+    private static Failure notAnAddress(String variable) {
         return Failure.wrongCall(
-                "K_SINK is not an HTTP address: set it to one such as http://localhost:9000/, or unset it");
+                variable + " is not an HTTP address: set it to one such as http://localhost:9000/, or unset it");
     }
 
     private static Map<String, String> extensions(String overrides) {
@@ -100,21 +147,11 @@ record SinkBinding(URI address, Map<String, String> extensions, Optional<String>
     }
 
     private static String checkedCertificates(String pem) {
-        try {
-            if (!CertificateFactory.getInstance("X.509")
-                    .generateCertificates(new ByteArrayInputStream(pem.getBytes(UTF_8)))
-                    .isEmpty()) {
-                return pem;
-            }
-        } catch (CertificateException malformed) {
-            throw notCertificates();
+        if (Authorities.read(pem).isEmpty()) {
+            throw Failure.wrongCall(
+                    "K_CA_CERTS holds no certificate: give the PEM text itself, from -----BEGIN CERTIFICATE-----, not a file's name");
         }
-        throw notCertificates();
-    }
-
-    private static Failure notCertificates() {
-        return Failure.wrongCall(
-                "K_CA_CERTS holds no certificate: give the PEM text itself, from -----BEGIN CERTIFICATE-----, not a file's name");
+        return pem;
     }
 
     /** Without the address, which may hold a password. */

@@ -1,5 +1,6 @@
 package dev.tenon.functions.wiring;
 
+import dev.tenon.join.value.Durations;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -72,9 +73,7 @@ final class VertxHttp implements Http {
         long timer = vertx.setTimer(
                 request.timeout().toMillis(),
                 id -> connected.reset(
-                        0,
-                        new TimeoutException(
-                                "no answer within " + request.timeout().toSeconds() + " s")));
+                        0, new TimeoutException("no answer within " + Durations.format(request.timeout()))));
         // The reply's failure is the one that counts; without a handler here, Vert.x would log it as well.
         connected.exceptionHandler(ignored -> {});
         return connected

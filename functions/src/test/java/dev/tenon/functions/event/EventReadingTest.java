@@ -75,7 +75,18 @@ class EventReadingTest {
     @ParameterizedTest
     @CsvSource({"a%20b,a b", "%e2%82%AC,€", "100%,100%", "5%25 of 1%,5%25 of 1%", "%ff,%ff", "a+b,a+b", "Ã©,é", "é,é"})
     void aHeaderIsDecodedOnlyIfItIsValidlyEncoded(String header, String value) {
-        assertThat(HeaderValues.decode(header)).isEqualTo(value);
+        assertThat(HeaderValues.decode(HeaderValues.text(header))).isEqualTo(value);
+    }
+
+    @Test
+    void anEventIsToldApartAndMatchedAsItWasSentAndOnlyAColumnIsDecoded() {
+        Event event =
+                BinaryMode.read(Map.of("ce-id", "a%2Fb", "ce-source", "/a%20b").entrySet(), new byte[0]);
+        assertThat(event.column("id")).isEqualTo("a%2Fb");
+
+        Event encoded = event.percentEncoded().tracedBy("trace");
+        assertThat(List.of(encoded.id(), encoded.source(), encoded.column("id")))
+                .containsExactly("a%2Fb", "/a%20b", "a/b");
     }
 
     @Test

@@ -216,7 +216,7 @@ final class Checklist {
     }
 
     private static void destination(JsonNode destination) {
-        assertThat(destination).hasSize(1);
+        only(destination, "ref uri audience");
         if (destination.has("ref")) {
             assertThat(keys(destination.get("ref"))).containsExactlyInAnyOrder("apiVersion", "kind", "name");
         } else {

@@ -132,6 +132,63 @@ class KnativeCommandTest {
     }
 
     @Test
+    void withOidcEachServiceAdmitsTheAccountsOfJustThoseWhoSendToIt() throws IOException {
+        assertThatThrownBy(() -> print(SHOP, "--oidc")).hasMessageContaining("add --namespace");
+        print(SHOP, "--oidc", "-n", "sales");
+        assertThat(out.toString(UTF_8)).contains("authentication-oidc: enabled");
+        assertThat(names("Service")).allSatisfy(service -> {
+            List<String> subjects = new ArrayList<>();
+            for (JsonNode sender : resources) {
+                for (JsonNode destination : sender.findParents("ref")) {
+                    if (destination.at("/ref/name").asText().equals(service)) {
+                        assertThat(arguments(service))
+                                .contains("--oidc-audience "
+                                        + destination.get("audience").asText() + " ");
+                        subjects.add("system:serviceaccount:sales:" + Checklist.name(sender) + "-oidc-"
+                                + (sender.get("kind").asText().equals("Trigger")
+                                        ? "eventing.knative.dev-trigger"
+                                        : "sources.knative.dev-pingsource"));
+                    }
+                }
+            }
+            assertThat(arguments(service).split(" "))
+                    .filteredOn(word -> word.startsWith("system:"))
+                    .isNotEmpty()
+                    .hasSameElementsAs(subjects);
+            assertThat(find("Service", service).findValues("projected").toString())
+                    .contains("serviceAccountToken", "kube-root-ca.crt");
+        });
+    }
+
+    @Test
+    void anAccountWhoseNameWouldBeTooLongIsHashedAsKnativeDoes() throws IOException {
+        print(shop("name: shop", "name: orders-and-their-payment"), "--oidc", "-n", "sales");
+        assertThat(out.toString(UTF_8))
+                .contains(
+                        "system:serviceaccount:sales:orders-and-their-payment-tick70168ff6c18ed7e4636d150ec2086a21-o\"");
+    }
+
+    @Test
+    void aSinkWithAnAudienceOfItsOwnKeepsIt() throws IOException {
+        print(SHOP, "--oidc", "-n", "sales", "--dead-letter", "kafkasink:dead");
+        assertThat(resources.stream().flatMap(resource -> resource.findParents("audience").stream()))
+                .isNotEmpty()
+                .allMatch(destination -> destination.at("/ref/kind").asText().equals("Service"));
+    }
+
+    @Test
+    void underAnotherSinkThePodsStillReachTheBroker() throws IOException {
+        print(SHOP, "--sink", "ksvc:audit", "-n", "sales", "--sink-timeout", "2m");
+        assertThat(find("Service", "shop-join").findValuesAsText("value"))
+                .contains("2m", "http://kafka-broker-ingress.knative-eventing.svc.cluster.local/sales/default");
+        assertThat(find("Service", "shop-join").findValuesAsText("audience"))
+                .containsExactly("eventing.knative.dev/broker/sales/default");
+
+        print(SHOP, "--sink", "ksvc:audit");
+        assertThat(find("Service", "shop-join").toString()).contains("/{namespace}/default", "metadata.namespace");
+    }
+
+    @Test
     void theShopsManifestsAreCurrent() throws IOException {
         print(SHOP);
         assertThat(PROJECT.resolve("knative/shop.yaml"))

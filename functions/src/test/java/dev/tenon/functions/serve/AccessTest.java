@@ -24,7 +24,8 @@ class AccessTest {
             """)
     void eachTokenOpensItsOwn(
             String tokens, boolean isInCluster, boolean takesPosts, String sent, int post, int status, int page) {
-        Access access = new Access(token(tokens, "all"), token(tokens, "read"), isInCluster, takesPosts);
+        Access access =
+                new Access(token(tokens, "all"), token(tokens, "read"), isInCluster, takesPosts, Optional.empty());
         assertThat(answer(access, HttpMethod.POST, "/", sent)).isEqualTo(post);
         assertThat(answer(access, HttpMethod.GET, "/pipelines/shop/why", sent)).isEqualTo(status);
         assertThat(answer(access, HttpMethod.GET, "/q/metrics", sent)).isEqualTo(status);
@@ -38,7 +39,7 @@ class AccessTest {
 
     private static int answer(Access access, HttpMethod method, String path, String token) {
         return access.deny(method, path, token == null ? null : "Bearer " + token)
-                .map(Access.Denial::status)
+                .map(Denial::status)
                 .orElse(200);
     }
 }
