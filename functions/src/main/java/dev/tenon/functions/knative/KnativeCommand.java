@@ -110,7 +110,8 @@ public final class KnativeCommand implements Subcommand {
     @Option(
             names = "--broker-address",
             paramLabel = "URL",
-            description = "With --sink, where the pods reach the Broker. Default: the Kafka broker's, over plain HTTP.")
+            description =
+                    "With --sink, where the pods reach the Broker. Default: the usual addresses of Knative's own.")
     @Nullable
     String brokerAddress;
 
@@ -301,7 +302,7 @@ public final class KnativeCommand implements Subcommand {
         } else if (sink != null
                 && !sink.equalsIgnoreCase("broker:" + broker)
                 && outline.feeds().stream().anyMatch(feed -> feed.kind().equals("cloudevents"))) {
-            address = Posting.kafkaBrokerAddress(broker, namespace);
+            address = namespace == null ? broker : namespace + "/" + broker;
         }
         return new Posting(limit, address, broker, namespace);
     }

@@ -12,19 +12,13 @@ import org.jspecify.annotations.Nullable;
  * What a pod needs for posting events, beyond what its SinkBinding gives it.
  *
  * @param timeout null for the pods' own default
- * @param brokerAddress that of the Broker that events come from; null if it is the binding's sink
+ * @param brokerAddress how the pods find the Broker that events come from; null if it is the binding's sink
  */
 record Posting(
         @Nullable Duration timeout,
         @Nullable String brokerAddress,
         String broker,
         @Nullable String namespace) {
-    /** A pod fills the namespace in, where it is left to kubectl. */
-    static String kafkaBrokerAddress(String broker, @Nullable String namespace) {
-        return "http://kafka-broker-ingress.knative-eventing.svc.cluster.local/%s/%s"
-                .formatted(namespace == null ? "{namespace}" : namespace, broker);
-    }
-
     List<Fields> environment() {
         List<Fields> variables = new ArrayList<>();
         if (timeout != null) {

@@ -17,7 +17,8 @@ import java.util.concurrent.CompletableFuture;
 final class ApiServer {
     private static final String DISCOVERY = "/.well-known/openid-configuration";
     private static final String OWN_KEYS = "/openid/v1/jwks";
-    private static final Duration TIMEOUT = Duration.ofSeconds(3);
+    /** The first handshake of a JVM that is short of CPU takes seconds. */
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private final String address;
     private final Platform platform;

@@ -24,7 +24,7 @@ public class Functions {
     @Funq
     @CloudEventMapping(trigger = "*")
     public Uni<Void> join(CloudEvent<byte[]> event) {
-        // Attributes come from the headers: Funqy's are not percent-decoded, and its time is no longer the text sent.
+        // Attributes come from the headers, since Funqy's time is no longer the text that was sent.
         MultiMap headers = request.getCurrent().request().headers();
         return Uni.createFrom().completionStage(service.requests().binary(headers, event.data()));
     }

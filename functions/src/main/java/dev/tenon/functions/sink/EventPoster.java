@@ -22,6 +22,7 @@ public final class EventPoster {
     private static final String AUTHORIZATION = "authorization";
 
     private final SinkBinding binding;
+    private final AddressSearch addresses;
     private final Http http;
     private final Clock clock;
     private final Path token;
@@ -29,6 +30,7 @@ public final class EventPoster {
 
     EventPoster(Platform platform, SinkBinding binding) {
         this.binding = binding;
+        addresses = new AddressSearch(binding.addresses());
         clock = platform.clock();
         token = platform.path(binding.tokenFile());
         http = binding.isSecure()
@@ -38,7 +40,7 @@ public final class EventPoster {
         commonHeaders.put("content-type", "application/json");
         commonHeaders.put("ce-specversion", "1.0");
         binding.extensions().forEach((name, value) -> commonHeaders.put("ce-" + name, headerValue(value)));
-        String credentials = binding.address().getUserInfo();
+        String credentials = binding.addresses().get(0).getUserInfo();
         if (credentials != null) {
             commonHeaders.put(
                     AUTHORIZATION, "Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8)));
@@ -64,8 +66,8 @@ public final class EventPoster {
         } catch (RuntimeException unreadable) {
             return CompletableFuture.failedFuture(unreadable);
         }
-        return http.send(new Http.Request("POST", binding.address(), headers, data, binding.timeout()))
-                .thenApply(Http.Reply::status);
+        return addresses.post(address -> http.send(new Http.Request("POST", address, headers, data, binding.timeout()))
+                .thenApply(Http.Reply::status));
     }
 
     /** Knative decodes nothing, so there only what a header cannot carry is encoded. */
@@ -74,8 +76,12 @@ public final class EventPoster {
     }
 
     /** What to do about a 401 or a 403. */
-    String loginAdvice() {
-        if (!binding.isKnative()) {
+    public String loginAdvice() {
+        if (binding.tokenFile().equals(SinkBinding.BROKER_TOKEN)) {
+            return token.toFile().exists()
+                    ? "check that the Broker's EventPolicy admits the pod's service account"
+                    : "the pod has no token for the Broker: run tenon knative again with --namespace";
+        } else if (!binding.isKnative()) {
             return "check the credentials in K_SINK, and what the sink allows";
         }
         return token.toFile().exists()

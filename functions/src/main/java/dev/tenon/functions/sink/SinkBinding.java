@@ -15,25 +15,29 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Where events go, as Knative's SinkBinding says in the environment.
- *
+ * @param addresses one, or for a Broker that is known by its name alone, each that it may have
  * @param extensions attributes to add to every event
  * @param certificates PEM text of the authorities to trust, in place of the JDK's
  * @param tokenFile holds the OIDC token for this address, if it needs one
  */
 record SinkBinding(
-        URI address,
+        List<URI> addresses,
         Map<String, String> extensions,
         Optional<String> certificates,
         String tokenFile,
         Duration timeout,
         boolean isKnative) {
+    static final String BROKER_TOKEN = MountedFiles.BROKER + "/token";
+
     private static final String SINK_TOKEN = "/oidc/token";
     /** Knative's in-memory Broker answers only when all its subscribers have, some of which may have to start first. */
     private static final String DEFAULT_TIMEOUT = "30s";
@@ -46,7 +50,7 @@ record SinkBinding(
         return terminal.variable("K_SINK")
                 .map(sink -> of(
                         terminal,
-                        address("K_SINK", sink),
+                        List.of(address("K_SINK", sink)),
                         terminal.variable("K_CE_OVERRIDES")
                                 .map(SinkBinding::extensions)
                                 .orElse(Map.of()),
@@ -56,15 +60,31 @@ record SinkBinding(
     /** The Broker that events come from: {@code K_SINK}, unless {@code TENON_BROKER} names another. */
     static Optional<SinkBinding> ofBroker(Terminal terminal, Platform platform) {
         return terminal.variable("TENON_BROKER")
-                .map(broker -> MountedFiles.text(platform.path(MountedFiles.BROKER + "/namespace"))
-                        .map(namespace -> broker.replace("{namespace}", namespace))
-                        .orElse(broker))
-                .map(broker -> of(terminal, address("TENON_BROKER", broker), Map.of(), MountedFiles.BROKER + "/token"))
+                .map(broker -> of(terminal, brokerAddresses(broker.strip(), platform), Map.of(), BROKER_TOKEN))
                 .or(() -> terminal.variable("K_SINK")
-                        .map(sink -> of(terminal, address("K_SINK", sink), Map.of(), SINK_TOKEN)));
+                        .map(sink -> of(terminal, List.of(address("K_SINK", sink)), Map.of(), SINK_TOKEN)));
     }
 
-    private static SinkBinding of(Terminal terminal, URI address, Map<String, String> extensions, String tokenFile) {
+    /** The Broker is an address, {@code NAMESPACE/NAME}, or a name in the pod's namespace. */
+    private static List<URI> brokerAddresses(String broker, Platform platform) {
+        if (broker.contains(":")) {
+            return List.of(address("TENON_BROKER", broker));
+        }
+        String path = broker.contains("/")
+                ? broker
+                : MountedFiles.text(platform.path(MountedFiles.BROKER + "/namespace"))
+                                .orElseThrow(
+                                        () -> Failure.wrongCall(
+                                                "TENON_BROKER has no namespace: set it to NAMESPACE/NAME, or to the Broker's address"))
+                        + "/" + broker;
+        // Only the cluster knows the Broker's class, and whether it insists on TLS.
+        return Stream.of("http://kafka-broker", "https://kafka-broker", "http://broker", "https://broker")
+                .map(start -> address("TENON_BROKER", start + "-ingress.knative-eventing.svc.cluster.local/" + path))
+                .toList();
+    }
+
+    private static SinkBinding of(
+            Terminal terminal, List<URI> addresses, Map<String, String> extensions, String tokenFile) {
         Duration timeout = Durations.parse(terminal.variable("TENON_SINK_TIMEOUT")
                         .orElse(DEFAULT_TIMEOUT)
                         .strip())
@@ -72,7 +92,7 @@ record SinkBinding(
                 .orElseThrow(() -> Failure.wrongCall(
                         "TENON_SINK_TIMEOUT is not a duration of 1ms or more: write one such as 30s or 2m"));
         return new SinkBinding(
-                address,
+                addresses,
                 extensions,
                 terminal.variable("K_CA_CERTS").map(SinkBinding::checkedCertificates),
                 tokenFile,
@@ -83,7 +103,7 @@ record SinkBinding(
     }
 
     boolean isSecure() {
-        return "https".equalsIgnoreCase(address.getScheme());
+        return addresses.stream().anyMatch(address -> "https".equalsIgnoreCase(address.getScheme()));
     }
 
     private static URI address(String variable, String text) {

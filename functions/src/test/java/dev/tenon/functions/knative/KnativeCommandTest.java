@@ -179,13 +179,12 @@ class KnativeCommandTest {
     @Test
     void underAnotherSinkThePodsStillReachTheBroker() throws IOException {
         print(SHOP, "--sink", "ksvc:audit", "-n", "sales", "--sink-timeout", "2m");
-        assertThat(find("Service", "shop-join").findValuesAsText("value"))
-                .contains("2m", "http://kafka-broker-ingress.knative-eventing.svc.cluster.local/sales/default");
+        assertThat(find("Service", "shop-join").findValuesAsText("value")).contains("2m", "sales/default");
         assertThat(find("Service", "shop-join").findValuesAsText("audience"))
                 .containsExactly("eventing.knative.dev/broker/sales/default");
 
         print(SHOP, "--sink", "ksvc:audit");
-        assertThat(find("Service", "shop-join").toString()).contains("/{namespace}/default", "metadata.namespace");
+        assertThat(find("Service", "shop-join").toString()).contains("TENON_BROKER", "metadata.namespace");
     }
 
     @Test

@@ -20,7 +20,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.ToIntFunction;
 import org.junit.jupiter.api.AfterEach;
@@ -162,15 +164,37 @@ class EventSinkTest {
         environment.put("K_CE_OVERRIDES", "{\"extensions\":{\"partitionkey\":\"one\"}}");
         pod.mount("/oidc/token", "sink");
         pod.mount("/var/run/secrets/tenon/token", "broker");
-        pod.mount("/var/run/secrets/tenon/namespace", "shop");
+
         postToBroker();
-        environment.put("TENON_BROKER", address + "/{namespace}/default");
+        environment.put("TENON_BROKER", address + "/shop/default");
         postToBroker();
 
         assertThat(posts)
                 .noneMatch(headers -> headers.containsKey("ce-partitionkey"))
                 .map(headers -> headers.getFirst("path") + " " + headers.getFirst("Authorization"))
                 .containsExactly("/ Bearer sink", "/shop/default Bearer broker");
+    }
+
+    @Test
+    void aBrokerThatIsKnownByItsNameIsLookedForAtTheIngressOfEachClass() {
+        environment.put("TENON_BROKER", "default");
+        pod.mount("/var/run/secrets/tenon/namespace", "shop");
+        AddressSearch search = new AddressSearch(
+                SinkBinding.ofBroker(terminal, pod).orElseThrow().addresses());
+        String kafka = "https://kafka-broker-ingress.knative-eventing.svc.cluster.local/shop/default";
+        String inMemory = "http://broker-ingress.knative-eventing.svc.cluster.local/shop/default";
+
+        assertThat(statusOf(search, Map.of(kafka, 401, inMemory, 400))).isEqualTo(401);
+        assertThat(statusOf(search, Map.of(kafka, 404, inMemory, 202))).isEqualTo(202);
+        assertThat(statusOf(search, Map.of(kafka, 202, inMemory, 500)))
+                .as("the one that was found")
+                .isEqualTo(500);
+    }
+
+    private static int statusOf(AddressSearch search, Map<String, Integer> servers) {
+        return search.post(uri -> CompletableFuture.supplyAsync(
+                        () -> Optional.ofNullable(servers.get(uri.toString())).orElseThrow()))
+                .join();
     }
 
     private void postToBroker() {

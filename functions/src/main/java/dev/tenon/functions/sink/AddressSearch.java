@@ -1,0 +1,40 @@
+package dev.tenon.functions.sink;
+
+import java.net.URI;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** Posts to each of the addresses that a Broker may have, until one takes an event. That one is used from then on. */
+final class AddressSearch {
+    private volatile List<URI> candidates;
+
+    AddressSearch(List<URI> candidates) {
+        this.candidates = candidates;
+    }
+
+    CompletableFuture<Integer> post(Function<URI, CompletableFuture<Integer>> send) {
+        List<URI> addresses = candidates;
+        return addresses.size() == 1 ? send.apply(addresses.get(0)) : tryEach(addresses, send);
+    }
+
+    private CompletableFuture<Integer> tryEach(List<URI> addresses, Function<URI, CompletableFuture<Integer>> send) {
+        CompletableFuture<Integer> first = send.apply(addresses.get(0));
+        return first.handle((status, thrown) -> {
+                    if (thrown == null && status / 100 == 2) {
+                        candidates = addresses.subList(0, 1);
+                        return first;
+                    } else if (addresses.size() == 1) {
+                        return first;
+                    }
+                    // Of several failures, an answer from a server that knows the Broker says the most.
+                    boolean knowsTheBroker = thrown == null && status != 404;
+                    return tryEach(addresses.subList(1, addresses.size()), send)
+                            .handle((later, failure) -> failure == null && (later / 100 == 2 || !knowsTheBroker)
+                                    ? CompletableFuture.completedFuture(later)
+                                    : first)
+                            .thenCompose(outcome -> outcome);
+                })
+                .thenCompose(outcome -> outcome);
+    }
+}
