@@ -87,7 +87,7 @@ spec:
       containers:
         - name: tenon
           image: "dev.local/tenon:dev"
-          args: [serve, /etc/tenon/pipeline.yaml, --role, join, --no-create, --redelivery-window, "5m55s", --deduplicate, "15m"]
+          args: [serve, /etc/tenon/pipeline.yaml, --role, join, --no-create, --coordinate, --redelivery-window, "5m55s", --deduplicate, "15m", --sleeps-for, "1d"]
           ports:
             - containerPort: 8080
           resources:
@@ -284,100 +284,121 @@ spec:
         kind: Service
         name: shop-dead-letters
 ---
-apiVersion: sources.knative.dev/v1
-kind: SinkBinding
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
 metadata:
-  name: shop-coordinator
+  name: shop-alarm-2m
   labels:
     app.kubernetes.io/name: tenon
     app.kubernetes.io/instance: shop
+  annotations:
+    kafka.eventing.knative.dev/delivery.order: unordered
 spec:
-  subject:
-    apiVersion: serving.knative.dev/v1
-    kind: Service
-    name: shop-coordinator
-  sink:
-    ref:
-      apiVersion: eventing.knative.dev/v1
-      kind: Broker
-      name: default
+  broker: default
+  filter:
+    attributes:
+      type: dev.tenon.alarm
+      source: /tenon/shop/alarms
+      subject: "2m"
+  subscriber:
+    uri: "http://kafka-broker-ingress.knative-eventing.svc.cluster.local/tenon.alarm"
+  delivery:
+    retry: 1
+    backoffPolicy: exponential
+    backoffDelay: PT1M
+    timeout: PT15S
+    deadLetterSink:
+      ref:
+        apiVersion: serving.knative.dev/v1
+        kind: Service
+        name: shop-join
 ---
-apiVersion: serving.knative.dev/v1
-kind: Service
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
 metadata:
-  name: shop-coordinator
+  name: shop-alarm-8m
   labels:
     app.kubernetes.io/name: tenon
     app.kubernetes.io/instance: shop
-    networking.knative.dev/visibility: cluster-local
+  annotations:
+    kafka.eventing.knative.dev/delivery.order: unordered
 spec:
-  template:
-    metadata:
-      labels:
-        app.kubernetes.io/name: tenon
-        app.kubernetes.io/instance: shop
-      annotations:
-        autoscaling.knative.dev/min-scale: "0"
-        autoscaling.knative.dev/max-scale: "1"
-        autoscaling.knative.dev/window: "10s"
-    spec:
-      automountServiceAccountToken: false
-      enableServiceLinks: false
-      containers:
-        - name: tenon
-          image: "dev.local/tenon:dev"
-          args: [serve, /etc/tenon/pipeline.yaml, --role, coordinator, --no-create, --tick-every, never, --tick-period, "2m", --redelivery-window, "5m55s", --deduplicate, "15m"]
-          ports:
-            - containerPort: 8080
-          resources:
-            requests:
-              cpu: "250m"
-              memory: "512Mi"
-            limits:
-              memory: "512Mi"
-          securityContext:
-            runAsNonRoot: true
-            readOnlyRootFilesystem: true
-            allowPrivilegeEscalation: false
-            capabilities:
-              drop: [ALL]
-            seccompProfile:
-              type: RuntimeDefault
-          env:
-            - name: TENON_REDIS
-              valueFrom:
-                secretKeyRef:
-                  name: tenon-redis
-                  key: url
-            - name: TENON_READ_TOKEN
-              valueFrom:
-                secretKeyRef:
-                  name: shop
-                  key: TENON_READ_TOKEN
-                  optional: true
-          readinessProbe:
-            httpGet:
-              path: /q/health/ready
-          livenessProbe:
-            httpGet:
-              path: /q/health/live
-            initialDelaySeconds: 30
-            periodSeconds: 10
-            timeoutSeconds: 5
-            failureThreshold: 6
-          volumeMounts:
-            - name: pipeline
-              mountPath: /etc/tenon
-              readOnly: true
-            - name: tmp
-              mountPath: /tmp
-      volumes:
-        - name: pipeline
-          configMap:
-            name: shop-adc84f61
-        - name: tmp
-          emptyDir: {}
-      timeoutSeconds: 120
+  broker: default
+  filter:
+    attributes:
+      type: dev.tenon.alarm
+      source: /tenon/shop/alarms
+      subject: "8m"
+  subscriber:
+    uri: "http://kafka-broker-ingress.knative-eventing.svc.cluster.local/tenon.alarm"
+  delivery:
+    retry: 1
+    backoffPolicy: exponential
+    backoffDelay: PT4M
+    timeout: PT15S
+    deadLetterSink:
+      ref:
+        apiVersion: serving.knative.dev/v1
+        kind: Service
+        name: shop-join
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: shop-alarm-32m
+  labels:
+    app.kubernetes.io/name: tenon
+    app.kubernetes.io/instance: shop
+  annotations:
+    kafka.eventing.knative.dev/delivery.order: unordered
+spec:
+  broker: default
+  filter:
+    attributes:
+      type: dev.tenon.alarm
+      source: /tenon/shop/alarms
+      subject: "32m"
+  subscriber:
+    uri: "http://kafka-broker-ingress.knative-eventing.svc.cluster.local/tenon.alarm"
+  delivery:
+    retry: 1
+    backoffPolicy: exponential
+    backoffDelay: PT16M
+    timeout: PT15S
+    deadLetterSink:
+      ref:
+        apiVersion: serving.knative.dev/v1
+        kind: Service
+        name: shop-join
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: shop-alarm-128m
+  labels:
+    app.kubernetes.io/name: tenon
+    app.kubernetes.io/instance: shop
+  annotations:
+    kafka.eventing.knative.dev/delivery.order: unordered
+spec:
+  broker: default
+  filter:
+    attributes:
+      type: dev.tenon.alarm
+      source: /tenon/shop/alarms
+      subject: "128m"
+  subscriber:
+    uri: "http://kafka-broker-ingress.knative-eventing.svc.cluster.local/tenon.alarm"
+  delivery:
+    retry: 1
+    backoffPolicy: exponential
+    backoffDelay: PT1H4M
+    timeout: PT15S
+    deadLetterSink:
+      ref:
+        apiVersion: serving.knative.dev/v1
+        kind: Service
+        name: shop-join
 ---
 apiVersion: sources.knative.dev/v1
 kind: PingSource
@@ -387,9 +408,9 @@ metadata:
     app.kubernetes.io/name: tenon
     app.kubernetes.io/instance: shop
 spec:
-  schedule: "*/2 * * * *"
+  schedule: "0 0 * * *"
   sink:
     ref:
       apiVersion: serving.knative.dev/v1
       kind: Service
-      name: shop-coordinator
+      name: shop-join

@@ -1,5 +1,6 @@
 package dev.tenon.engine;
 
+import dev.tenon.engine.header.Alarms;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.store.Store;
@@ -67,6 +68,16 @@ public interface Engine {
     default OptionalLong restingStamp() {
         return OptionalLong.empty();
     }
+
+    /**
+     * When a tick will next have work. It goes by what this replica last saw, so ask after a tick.
+     *
+     * @param pingPeriod how often something wakes the pipeline in any case
+     */
+    Outlook outlook(Duration pingPeriod);
+
+    /** Commits a change to the stored alarms. The change may be run more than once. */
+    <T> T changeAlarms(Function<Alarms, T> change);
 
     /** Has each tick ask how much of a feed is unread. Every replica that ticks must watch a feed that has a backlog. */
     void watch(Feed feed, Backlog backlog);

@@ -12,6 +12,8 @@ import java.util.concurrent.CompletableFuture;
  * block, are thread-safe, and may throw a {@link Refusal}.
  */
 public interface Lease {
+    /** The name of the lease by which replicas take turns at ticking. No other lease's name has a space. */
+    String COORDINATOR = "the coordinator";
     /**
      * Takes the lease if it is free or has run out, or renews it. False if another holds it; once another has held it,
      * this term is over for good.

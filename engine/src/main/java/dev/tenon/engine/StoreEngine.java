@@ -1,5 +1,6 @@
 package dev.tenon.engine;
 
+import dev.tenon.engine.header.Alarms;
 import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.measure.Meter;
 import dev.tenon.engine.measure.OutcomeLog;
@@ -10,6 +11,7 @@ import dev.tenon.engine.state.State;
 import dev.tenon.engine.state.Strides;
 import dev.tenon.engine.state.Surroundings;
 import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.NextDue;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
 import dev.tenon.join.spec.Feed;
@@ -104,6 +106,11 @@ public final class StoreEngine implements Engine {
         around.watermarks().setTimerPeriod(period);
     }
 
+    /** Says that this process takes no posted events and has no timer, so that its being up says nothing of them. */
+    public void onlyReads() {
+        around.watermarks().setOnlyReads();
+    }
+
     /** The greatest time of a feed's rows, changes and heartbeats. */
     public long greatestMicros(Feed feed) {
         return state.view().header().feed(feed).progress.greatest;
@@ -165,6 +172,22 @@ public final class StoreEngine implements Engine {
     @Override
     public OptionalLong restingStamp() {
         return backlogs.isEmpty() ? state.restingStamp() : OptionalLong.empty();
+    }
+
+    @Override
+    public Outlook outlook(Duration pingPeriod) {
+        Session.View view = state.lastView();
+        return NextDue.of(pipeline(), around.watermarks(), view, state.lead().now(), pingPeriod);
+    }
+
+    @Override
+    public <T> T changeAlarms(Function<Alarms, T> change) {
+        return state.lead()
+                .transact(
+                        true,
+                        (transaction, work) -> change.apply(
+                                new Alarms(transaction.evenWhenFull().header(), transaction.nowMicros())))
+                .value();
     }
 
     @Override

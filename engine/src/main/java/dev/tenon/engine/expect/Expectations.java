@@ -2,6 +2,7 @@ package dev.tenon.engine.expect;
 
 import dev.tenon.engine.Input;
 import dev.tenon.engine.header.Header;
+import dev.tenon.engine.header.Sleep;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.spec.Expectation;
@@ -110,8 +111,25 @@ public final class Expectations {
     /** See {@link TimedRules#judge}. */
     public void judge(Transaction transaction, Header totals, long upSince) {
         if (!pipeline.expectations().isEmpty()) {
-            TimedRules.judge(transaction, pipeline, totals, upSince);
+            // A gap is the source's own if nothing was missed before this process started.
+            TimedRules.judge(
+                    transaction,
+                    pipeline,
+                    totals,
+                    Sleep.missedNothingUpTo(totals) >= upSince ? Times.BEGINNING : upSince);
         }
+    }
+
+    /** When a tick could next find one of the expectations broken, though no row comes. */
+    public static long nextJudgementMicros(Pipeline pipeline, Header totals) {
+        return pipeline.expectations().stream()
+                .mapToLong(expectation -> TimedRules.nextMicros(totals, expectation))
+                .reduce(Times.END, Math::min);
+    }
+
+    /** See {@link TimedRules#addSpans}. */
+    public static void addSpans(Header shard, Header total) {
+        TimedRules.addSpans(shard, total);
     }
 
     /** Comes after the joins' sweeps. Returns false if more is due than the transaction has room for. */

@@ -59,6 +59,37 @@ final class TimedRules {
         }
     }
 
+    /** When a rule could next be broken though no row comes. The header has the counts of all shards. */
+    static long nextMicros(Header totals, Expectation expectation) {
+        String id = expectation.id();
+        Long since = totals.numbers.get(SINCE + id);
+        boolean hasRows = totals.number(Counts.JUDGED + id) > totals.number(ROWS_BEFORE + id);
+        boolean isFailing = totals.number(Counts.FAILING + id) != 0;
+        if (since == null) {
+            return Times.END;
+        } else if (expectation.rule() instanceof Expectation.NullRate rate && hasRows) {
+            return since + Times.micros(rate.over());
+        } else if (expectation.rule() instanceof Expectation.Volume volume && (hasRows || volume.min() > 0)) {
+            return since + Times.micros(volume.over());
+        } else if (expectation.rule() instanceof Expectation.Freshness freshness && !isFailing) {
+            return since + Times.micros(freshness.limit());
+        } else if (expectation.rule() instanceof Expectation.Lag lag && !isFailing) {
+            FeedState source = expectation.source() == null ? null : totals.feeds.get(expectation.source());
+            long reached = source == null ? totals.watermark : source.progress.greatest;
+            return reached == Times.BEGINNING ? Times.END : reached + Times.micros(lag.limit());
+        }
+        return Times.END;
+    }
+
+    /** Adds the spans that the first shard keeps to the header that stands for all shards. */
+    static void addSpans(Header shard, Header total) {
+        shard.numbers.forEach((name, number) -> {
+            if (name.startsWith(SINCE) || name.startsWith(ROWS_BEFORE)) {
+                total.numbers.put(name, number);
+            }
+        });
+    }
+
     private void nullRate(Expectation.NullRate rate) {
         long rows = rowsInSpan();
         boolean isOver =

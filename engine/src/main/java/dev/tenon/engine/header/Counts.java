@@ -45,6 +45,11 @@ public final class Counts {
 
     private Counts() {}
 
+    /** The name of the number that says when a lease runs out. */
+    public static String leaseEnd(String lease) {
+        return "lease:" + lease + ":until";
+    }
+
     /** Whether a divided state's figure is the sum of its shards'. */
     public static boolean isSummed(String name) {
         return SUMMED.contains(name)

@@ -1,7 +1,9 @@
 package dev.tenon.engine.measure;
 
 import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
 import dev.tenon.engine.Problem;
+import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
@@ -162,6 +164,7 @@ public final class Stalls {
 
     private static boolean hasLease(Header header, long nowMicros) {
         return header.numbers.subMap("lease:", "lease;").entrySet().stream()
+                .filter(number -> !number.getKey().equals(Counts.leaseEnd(Lease.COORDINATOR)))
                 .anyMatch(number -> number.getKey().endsWith(":until") && number.getValue() > nowMicros);
     }
 

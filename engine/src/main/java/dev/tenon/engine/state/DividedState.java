@@ -253,6 +253,11 @@ final class DividedState implements State {
     }
 
     @Override
+    public Session lead() {
+        return lead;
+    }
+
+    @Override
     public Session.View view() {
         return total(lead.view(), Shard::view);
     }

@@ -42,6 +42,9 @@ public sealed interface State permits WholeState, DividedState {
 
     Lease lease(String name);
 
+    /** The session whose header has the watermark and the leases. */
+    Session lead();
+
     /** With the figures of all shards in one header. */
     Session.View view();
 

@@ -33,7 +33,7 @@ final class StoreLease implements Lease {
     StoreLease(String name, Session session, Ingester ingester) {
         this.name = name;
         this.holderNumber = "lease:" + name + ":holder";
-        this.untilNumber = "lease:" + name + ":until";
+        this.untilNumber = Counts.leaseEnd(name);
         this.session = session;
         this.ingester = ingester;
     }

@@ -1,6 +1,7 @@
 package dev.tenon.engine.state;
 
 import dev.tenon.engine.LastRecord;
+import dev.tenon.engine.expect.Expectations;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
@@ -132,6 +133,7 @@ final class Totals {
             shard.buffers.forEach((name, part) -> total.buffer(name).generations.addAll(part.generations));
             shard.numbers.forEach((name, number) -> total.count(name, Counts.isSummed(name) ? number : 0));
             Stalls.add(shard, total);
+            Expectations.addSpans(shard, total);
             shard.histograms.forEach((name, part) -> {
                 long[] sum = total.histogram(name, part.length);
                 for (int i = 0; i < part.length; i++) {

@@ -145,6 +145,11 @@ final class WholeState implements State {
     }
 
     @Override
+    public Session lead() {
+        return session;
+    }
+
+    @Override
     public Session.View view() {
         return session.view();
     }

@@ -1,9 +1,12 @@
 package dev.tenon.engine.work;
 
 import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Lease;
 import dev.tenon.engine.Settings;
+import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
+import dev.tenon.engine.header.Sleep;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.measure.Stalls;
 import dev.tenon.join.plan.Relation;
@@ -40,6 +43,7 @@ public final class Watermarks {
     private final long redeliveryMicros;
     private volatile RetentionClock retention = RetentionClock.STANDS_FOR_FILES;
     private volatile long timerMicros;
+    private volatile boolean onlyReads;
 
     public Watermarks(Pipeline pipeline, Settings settings) {
         this.pipeline = pipeline;
@@ -62,6 +66,10 @@ public final class Watermarks {
 
     public void setTimerPeriod(Duration period) {
         timerMicros = Times.micros(period);
+    }
+
+    public void setOnlyReads() {
+        onlyReads = true;
     }
 
     /** How often ticks come, as far as this process knows; else zero. */
@@ -108,7 +116,12 @@ public final class Watermarks {
             long readUpTo = Math.min(
                     reading.applyTo(header.feed(feed), now), header.feed(feed).readUpTo());
             long ceiling = Math.min(heldAt, byTheClock(feed, now));
-            progress.advance(feed, readUpTo, ceiling, admits.test(feed) ? since : now, now, redeliveryMicros);
+            boolean runs = admits.test(feed) && !hasNoTaker(header, feed, now);
+            long asleepUntil = Math.min(since, Sleep.missedNothingUpTo(header));
+            if (runs && asleepUntil != Times.BEGINNING) {
+                progress.wasQuietFor(feed, Sleep.quietMicros(header, feed, asleepUntil), ceiling, redeliveryMicros);
+            }
+            progress.advance(feed, readUpTo, ceiling, runs ? since : now, now, redeliveryMicros);
         }
         liftIdleFeeds(header, now);
         long least = Times.END;
@@ -128,6 +141,13 @@ public final class Watermarks {
         if (!feeds.isEmpty()) {
             header.watermark = Math.max(header.watermark, least == Times.END && !allEnded ? most : least);
         }
+    }
+
+    /** A reader's ticks count time for posted events only while a replica that takes them is ticking too. */
+    private boolean hasNoTaker(Header header, Feed feed, long now) {
+        return onlyReads
+                && feed.from() instanceof From.CloudEvents
+                && header.number(Counts.leaseEnd(Lease.COORDINATOR)) < now;
     }
 
     /** One sender whose clock is fast must not make the rows of all others late. */

@@ -57,6 +57,10 @@ public record Event(Map<String, String> attributes, byte[] data, boolean isPerce
         return new Event(traced, data, isPercentEncoded);
     }
 
+    public boolean isAlarm() {
+        return AlarmEvents.TYPE.equals(type());
+    }
+
     public boolean isTick() {
         return TICK.equals(type()) || PING.equals(type());
     }

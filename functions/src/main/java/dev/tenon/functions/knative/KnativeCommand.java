@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -169,9 +168,8 @@ public final class KnativeCommand implements Subcommand {
     @Option(
             names = "--tick-period",
             paramLabel = "DURATION",
-            description = "The time between ticks. Default: 2m, or 1s with Kafka, which keeps pods up anyway.")
-    @Nullable
-    String tickPeriod;
+            description = "The longest time between ticks: how often a ping wakes a join that has no pod. Default: 1d.")
+    String tickPeriod = "1d";
 
     @Option(
             names = "--retries",
@@ -308,7 +306,7 @@ public final class KnativeCommand implements Subcommand {
     }
 
     private Options options(Outline outline) {
-        String period = Objects.requireNonNullElse(tickPeriod, Manifests.needsReader(outline) ? "1s" : "2m");
+
         return new Options(
                 image("--image", image),
                 jvmImage == null ? image : image("--jvm-image", jvmImage),
@@ -323,7 +321,7 @@ public final class KnativeCommand implements Subcommand {
                 dataClaim == null ? null : Names.resource("--data-claim", dataClaim),
                 schedule == null ? null : Schedule.parse(schedule),
                 new Options.Scale(minScale, maxScale, readers, Sizes.parse("--memory", memory)),
-                new TickPeriod(duration("--tick-period", period)),
+                new TickPeriod(duration("--tick-period", tickPeriod)),
                 new Delivery(retries, duration("--backoff", backoff), duration("--timeout", timeout)));
     }
 

@@ -2,9 +2,11 @@ package dev.tenon.functions.knative;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.engine.header.Alarms;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.value.Durations;
 import dev.tenon.sql.Outline;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +50,7 @@ final class Manifests {
             manifests.addCronJob(options.schedule());
         } else {
             manifests.addJoin();
-            manifests.addCoordinator();
+            manifests.addWaking();
             manifests.addAlwaysOn();
         }
         return manifests.resources;
@@ -110,9 +112,19 @@ final class Manifests {
         }
         String join = names.of("join");
         // The activator would otherwise hand on an event that the Broker has given up on, and made a dead letter.
-        Fields pod = pods.function(serve("join"))
+        List<String> arguments = serve("join", true);
+        if (sleeps()) {
+            arguments.addAll(List.of(
+                    "--sleeps-for", Durations.format(options.tickPeriod().length())));
+        }
+        Fields pod = pods.function(arguments)
                 .and("responseStartTimeoutSeconds", Math.min(options.delivery().timeoutSeconds(), TIMEOUT_SECONDS));
-        addFunction(join, scale(options.scale().least(), options.scale().most()), pod);
+        addFunction(
+                join,
+                scale(
+                        sleeps() ? 0 : Math.max(1, options.scale().least()),
+                        options.scale().most()),
+                pod);
         Fields deadLetterSink = options.deadLetterSink() != null ? options.deadLetterSink() : addDeadLetters();
         for (Outline.Entry feed : posted) {
             From.CloudEvents filter = filter(feed);
@@ -142,47 +154,60 @@ final class Manifests {
         return Destinations.service(name);
     }
 
-    /** A Service of its own, so that ticks wake no join pod; the short window lets it sleep between them. */
-    private void addCoordinator() {
-        String coordinator = names.of("coordinator");
-        addFunction(
-                coordinator,
-                scale(0, 1).and("autoscaling.knative.dev/window", "10s"),
-                pods.function(serve(
-                        "coordinator",
-                        "--tick-every",
-                        "never",
-                        "--tick-period",
-                        Durations.format(options.tickPeriod().length()))));
+    /** A source that Tenon pulls makes work without a request, and only the join may count time for posted events. */
+    private boolean sleeps() {
+        return options.scale().least() == 0
+                && !posted.isEmpty()
+                && outline.feeds().stream().allMatch(feed -> feed.isTable() || posted.contains(feed));
+    }
+
+    /** Alarms wake the join when something falls due, and a ping makes up for one that is lost. */
+    private void addWaking() {
+        if (!sleeps()) {
+            return;
+        }
+        String join = names.of("join");
+        for (Duration delay : Alarms.DELAYS) {
+            Fields metadata =
+                    metadata(names.of(AlarmTriggers.part(delay))).and("annotations", AlarmTriggers.annotations());
+            add("eventing.knative.dev/v1", "Trigger", metadata)
+                    .and("spec", AlarmTriggers.spec(outline.name(), delay, join, options));
+        }
         add("sources.knative.dev/v1", "PingSource", metadata(names.of("tick")))
                 .and(
                         "spec",
-                        Fields.of("schedule", options.tickPeriod().schedule())
-                                .and("sink", Destinations.service(coordinator)));
+                        Fields.of("schedule", options.tickPeriod().schedule()).and("sink", Destinations.service(join)));
     }
 
-    /** Feeds that Tenon pulls bring no request that would wake a pod. */
+    /** Feeds that Tenon pulls bring no request that would wake a pod. With no join Service, one of these ticks. */
     private void addAlwaysOn() {
-        if (needsReader(outline)) {
-            addDeployment(names.of("reader"), options.scale().readers(), options.joinImage(), serve("join"));
+        boolean hasReader = needsReader(outline);
+        if (hasReader) {
+            addDeployment(
+                    names.of("reader"),
+                    options.scale().readers(),
+                    options.joinImage(),
+                    serve("join", posted.isEmpty()));
         }
         if (outline.feeds().stream().anyMatch(Outline.Entry::isInDatabase)) {
-            addDeployment(names.of("cdc"), 1, options.jvmImage(), serve("cdc"));
+            addDeployment(names.of("cdc"), 1, options.jvmImage(), serve("cdc", posted.isEmpty() && !hasReader));
         }
     }
 
     /** A table's file needs none: whichever pod starts first loads it. */
-    static boolean needsReader(Outline outline) {
+    private static boolean needsReader(Outline outline) {
         return outline.feeds().stream()
                 .anyMatch(feed -> !feed.isInDatabase()
                         && !(feed.from() instanceof From.CloudEvents)
                         && !(feed.isTable() && feed.from() instanceof From.File));
     }
 
-    private List<String> serve(String role, String... more) {
+    private List<String> serve(String role, boolean coordinates) {
         List<String> arguments =
                 new ArrayList<>(List.of("serve", bundle.pipelinePath(), "--role", role, "--no-create"));
-        arguments.addAll(List.of(more));
+        if (coordinates) {
+            arguments.add("--coordinate");
+        }
         if (!posted.isEmpty()) {
             arguments.addAll(List.of(
                     "--redelivery-window", Durations.format(options.delivery().redeliveryWindow()),

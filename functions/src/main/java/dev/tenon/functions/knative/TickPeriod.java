@@ -3,7 +3,7 @@ package dev.tenon.functions.knative;
 import dev.tenon.functions.cli.Failure;
 import java.time.Duration;
 
-/** The time between ticks. Cron spaces them evenly only if it divides a minute, an hour or a day. */
+/** The time between pings. Cron spaces them evenly only if it divides a minute, an hour or a day. */
 record TickPeriod(Duration length) {
     private static final long MINUTE = 60;
     private static final long HOUR = 3600;

@@ -77,6 +77,19 @@ final class Coordinator implements AutoCloseable {
         timer.every(period, () -> tickAllThatMayHaveWork(Cause.TIMER));
     }
 
+    /** Leaves it to the duties which pipelines are ticked. */
+    void tickEvery(Duration period, Duties duties) {
+        timer.every(period, () -> duties.step(this));
+    }
+
+    CompletableFuture<Void> tickOnTimer(Engine engine) {
+        return tickers.stream()
+                .filter(ticker -> ticker.name().equals(engine.pipeline().name()))
+                .findFirst()
+                .orElseThrow()
+                .request(Cause.TIMER);
+    }
+
     /** Pipelines at rest share one look at the store, which shows those that another replica has changed. */
     private CompletableFuture<Void> tickAllThatMayHaveWork(Cause cause) {
         List<CompletableFuture<Void>> ticks = new ArrayList<>();

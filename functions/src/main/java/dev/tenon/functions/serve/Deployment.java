@@ -5,21 +5,18 @@ import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.CreateOption;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.Pipeline;
-import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * What {@code serve} was asked to do.
  *
  * @param address where it listens, for the user
- * @param tickEvery empty where all ticks come from outside
  */
 record Deployment(
         List<Pipeline> pipelines,
         Role role,
         Settings settings,
-        Optional<Duration> tickEvery,
+        Timing timing,
         StateLocation state,
         CreateOption creation,
         Access access,

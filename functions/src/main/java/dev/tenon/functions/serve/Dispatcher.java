@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -33,8 +34,14 @@ final class Dispatcher {
     private final Map<String, List<Taker>> byType = new LinkedHashMap<>();
     private final Role role;
     private final Supplier<CompletableFuture<Void>> tick;
+    private final Function<Event, CompletableFuture<Void>> alarm;
 
-    Dispatcher(Collection<Engine> engines, Role role, Supplier<CompletableFuture<Void>> tick) {
+    Dispatcher(
+            Collection<Engine> engines,
+            Role role,
+            Supplier<CompletableFuture<Void>> tick,
+            Function<Event, CompletableFuture<Void>> alarm) {
+        this.alarm = alarm;
         this.role = role;
         this.tick = tick;
         for (Engine engine : engines) {
@@ -58,12 +65,13 @@ final class Dispatcher {
         for (Event event : events) {
             if (event.isTick()) {
                 ticks = true;
-            } else {
+            } else if (!event.isAlarm()) {
                 decode(event, inputs);
             }
         }
         List<CompletableFuture<Void>> commits = new ArrayList<>();
         inputs.forEach((engine, batch) -> commits.add(engine.submit(batch)));
+        events.stream().filter(Event::isAlarm).map(alarm).forEach(commits::add);
         CompletableFuture<Void> committed = CompletableFuture.allOf(commits.toArray(CompletableFuture<?>[]::new));
         return ticks ? committed.thenCompose(done -> tick.get()) : committed;
     }
@@ -71,7 +79,7 @@ final class Dispatcher {
     /** For events that get a 503 because the pipelines are not open yet. */
     void refused(List<Event> events) {
         Map<Engine, List<Input>> inputs = new LinkedHashMap<>();
-        events.stream().filter(event -> !event.isTick()).forEach(event -> decode(event, inputs));
+        events.stream().filter(event -> !event.isTick() && !event.isAlarm()).forEach(event -> decode(event, inputs));
         inputs.forEach(Engine::refusedBeforeOpening);
     }
 

@@ -104,6 +104,19 @@ public final class ServeCommand implements Subcommand {
     String tickEvery;
 
     @Option(
+            names = "--coordinate",
+            description = "Gives any role a timer, and lets only the replica that holds a lease tick by it.")
+    boolean coordinate;
+
+    @Option(
+            names = "--sleeps-for",
+            paramLabel = "DURATION",
+            description =
+                    "With --coordinate, for a Knative Service that a ping wakes this often: keeps it up, or sets an alarm, while something is due.")
+    @Nullable
+    String sleepsFor;
+
+    @Option(
             names = "--tick-period",
             paramLabel = "DURATION",
             description =
@@ -152,7 +165,7 @@ public final class ServeCommand implements Subcommand {
     /** Checks the options, and hands the server what they ask for. */
     void run(Terminal terminal, BiConsumer<Deployment, InetSocketAddress> server) throws IOException {
         Role part = Role.parse(role);
-        Optional<Duration> timer = timer(part);
+        Timing timing = timing(part);
         Settings settings = settings(terminal);
         long maxRequestBytes = Sizes.limit(Limit.EVENT_BYTES, "--max-event-size", maxEventSize, terminal);
         Duration remembered = duration("--deduplicate", deduplicate);
@@ -170,7 +183,7 @@ public final class ServeCommand implements Subcommand {
                         pipelines,
                         part,
                         settings,
-                        timer,
+                        timing,
                         replicas.applyTo(redis.toRun(terminal, filesByName(pipelines), ephemeral, true)),
                         creation,
                         access,
@@ -209,13 +222,24 @@ public final class ServeCommand implements Subcommand {
         }
     }
 
+    private Timing timing(Role part) {
+        if (coordinate && "never".equals(tickEvery)) {
+            throw Failure.wrongCall("--coordinate ticks by a timer: leave it out, or --tick-every never");
+        } else if (sleepsFor != null && !coordinate) {
+            throw Failure.wrongCall("--sleeps-for is for a replica that ticks by lease: add --coordinate");
+        }
+        return new Timing(
+                timer(part), coordinate, Optional.ofNullable(sleepsFor).map(text -> duration("--sleeps-for", text)));
+    }
+
     private Optional<Duration> timer(Role part) {
-        if ("never".equals(tickEvery) || (tickEvery == null && !part.hasTimer())) {
+        boolean hasTimer = coordinate || part.hasTimer();
+        if ("never".equals(tickEvery) || (tickEvery == null && !hasTimer)) {
             return Optional.empty();
         }
-        if (!part.hasTimer()) {
+        if (!hasTimer) {
             throw Failure.wrongCall("a replica with --role " + part.word()
-                    + " has no timer: leave out --tick-every, or use --role all");
+                    + " has no timer: leave out --tick-every, or add --coordinate");
         }
         Duration every = duration("--tick-every", tickEvery == null ? "1s" : tickEvery);
         if (every.toMillis() < 1) {

@@ -44,7 +44,8 @@ final class Service implements AutoCloseable {
             Stores stores,
             Map<String, Engine> engines,
             Dispatcher dispatcher,
-            Coordinator coordinator) {}
+            Coordinator coordinator,
+            Duties duties) {}
 
     private final Deployment deployment;
     private final Terminal terminal;
@@ -104,12 +105,17 @@ final class Service implements AutoCloseable {
                     platform.clock(),
                     deployment.settings().fittedTo(stores, pipeline),
                     workers);
-            deployment.tickEvery().ifPresent(engine::ticksEvery);
+            deployment.timing().longestGap().ifPresent(engine::ticksEvery);
+            if (!deployment.access().takesPosts()
+                    && deployment.timing().tickEvery().isEmpty()) {
+                engine.onlyReads();
+            }
             engines.put(pipeline.name(), engine);
         }
+        Duties duties = own(new Duties(engines.values(), deployment.timing(), platform, terminal));
         Coordinator coordinator = own(new Coordinator(engines.values(), stores, platform, terminal::warn));
-        Dispatcher dispatcher = new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll);
-        return new Parts(platform, stores, engines, dispatcher, coordinator);
+        Dispatcher dispatcher = new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll, duties::rang);
+        return new Parts(platform, stores, engines, dispatcher, coordinator, duties);
     }
 
     private boolean tryToOpen(Parts wired) throws IOException {
@@ -158,7 +164,12 @@ final class Service implements AutoCloseable {
             notReady = Errors.describe(refusal);
             return false;
         }
-        deployment.tickEvery().ifPresent(wired.coordinator()::tickEvery);
+        Timing timing = deployment.timing();
+        if (timing.byLease()) {
+            wired.coordinator().tickEvery(timing.tickEvery().orElseThrow(), wired.duties());
+        } else {
+            timing.tickEvery().ifPresent(wired.coordinator()::tickEvery);
+        }
         notReady = null;
         return true;
     }
@@ -166,6 +177,7 @@ final class Service implements AutoCloseable {
     private void keepTrying(Parts wired) {
         try {
             while (!closed) {
+                wired.duties().stayUp();
                 wired.platform().clock().sleep(TimeUnit.MILLISECONDS.toMicros(RETRY_MILLIS));
                 if (tryToOpen(wired)) {
                     terminal.say("state is in reach: ready");

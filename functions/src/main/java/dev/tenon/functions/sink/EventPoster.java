@@ -10,6 +10,7 @@ import dev.tenon.functions.wiring.HttpFailures;
 import dev.tenon.functions.wiring.MountedFiles;
 import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.RenewingHttp;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HashMap;
@@ -50,6 +51,10 @@ public final class EventPoster {
     /** For Tenon's own events to the Broker that its input comes from. Empty until the pod knows an address. */
     public static Optional<EventPoster> toBroker(Terminal terminal, Platform platform) {
         return SinkBinding.ofBroker(terminal, platform).map(binding -> new EventPoster(platform, binding));
+    }
+
+    public URI address() {
+        return binding.address();
     }
 
     /** Why a post failed, for a log. */

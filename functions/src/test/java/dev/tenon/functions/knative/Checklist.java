@@ -175,7 +175,14 @@ final class Checklist {
         assertThat(spec.at("/filter/attributes"))
                 .allMatch(value -> value.isTextual() && !value.asText().isEmpty());
         destination(spec.get("subscriber"));
-        exists("Service", spec.at("/subscriber/ref/name").asText());
+        // An alarm's subscriber is meant to fail.
+        exists(
+                "Service",
+                spec.at(
+                                spec.at("/subscriber/ref").isMissingNode()
+                                        ? "/delivery/deadLetterSink/ref/name"
+                                        : "/subscriber/ref/name")
+                        .asText());
         JsonNode delivery = spec.get("delivery");
         assertThat(keys(delivery))
                 .containsExactlyInAnyOrder("retry", "backoffPolicy", "backoffDelay", "timeout", "deadLetterSink");
@@ -191,12 +198,7 @@ final class Checklist {
         only(spec, "schedule sink");
         assertThat(spec.get("schedule").asText()).matches("((\\*|0|\\*/[1-9]\\d?) ){4,5}\\*");
         destination(spec.get("sink"));
-        String target = spec.at("/sink/ref/name").asText();
-        exists("Service", target);
-        assertThat(all)
-                .as("a tick wakes no join pod")
-                .noneMatch(
-                        other -> other.at("/spec/subscriber/ref/name").asText().equals(target));
+        exists("Service", spec.at("/sink/ref/name").asText());
     }
 
     private void binding(JsonNode binding) {

@@ -78,7 +78,7 @@ class KnativeCommandTest {
         print(pipeline, "--delta-claim", "lake", "--jvm-image", "dev.local/tenon:jvm");
         assertThat(resources)
                 .filteredOn(resource -> resource.findValues("args").toString().contains("serve"))
-                .hasSize(3)
+                .hasSize(2)
                 .allSatisfy(workload -> {
                     assertThat(workload.findValuesAsText("claimName")).containsExactly("lake");
                     assertThat(workload.findValuesAsText("mountPath")).contains("/delta");
@@ -218,15 +218,59 @@ class KnativeCommandTest {
         print(SHOP);
         assertThat(names("Deployment")).isEmpty();
         assertThat(names("Service"))
-                .containsExactly("shop-join", "shop-dead-letters", "shop-coordinator")
+                .containsExactly("shop-join", "shop-dead-letters")
                 .allMatch(name -> find("Service", name)
                         .findValue("autoscaling.knative.dev/min-scale")
                         .asText()
                         .equals("0"));
         assertThat(find("PingSource", "shop-tick").at("/spec/schedule").asText())
-                .isEqualTo("*/2 * * * *");
-        assertThat(arguments("shop-coordinator")).contains("--tick-every never --tick-period 2m");
-        assertThat(names("Trigger")).extracting(this::order).containsExactly("unordered", "unordered", "ordered");
+                .isEqualTo("0 0 * * *");
+        assertThat(find("PingSource", "shop-tick").at("/spec/sink/ref/name").asText())
+                .isEqualTo("shop-join");
+        assertThat(arguments("shop-join")).contains("--coordinate", "--sleeps-for 1d");
+        assertThat(feedTriggers()).extracting(this::order).containsExactly("unordered", "unordered", "ordered");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2m, PT1M", "8m, PT4M", "32m, PT16M", "128m, PT1H4M"})
+    void anAlarmsTriggerFailsTwiceWithNoPodAndThenWakesTheJoin(String delay, String backoff) throws IOException {
+        print(SHOP);
+        JsonNode spec = find("Trigger", "shop-alarm-" + delay).get("spec");
+        assertThat(spec.at("/filter/attributes"))
+                .extracting(JsonNode::asText)
+                .containsExactly("dev.tenon.alarm", "/tenon/shop/alarms", delay);
+        assertThat(spec.get("subscriber").has("ref")).isFalse();
+        assertThat(spec.at("/delivery/retry").asInt()).isOne();
+        assertThat(spec.at("/delivery/backoffDelay").asText()).isEqualTo(backoff);
+        assertThat(spec.at("/delivery/deadLetterSink/ref/name").asText()).isEqualTo("shop-join");
+    }
+
+    @Test
+    void aJoinThatAlwaysHasAPodNeedsNothingToWakeIt() throws IOException {
+        print(SHOP, "--min-scale", "1");
+        assertThat(names("PingSource")).isEmpty();
+        assertThat(names("Trigger")).isEqualTo(feedTriggers());
+        assertThat(arguments("shop-join")).contains("--coordinate").doesNotContain("--sleeps-for");
+    }
+
+    @Test
+    void withNoPostedFeedOneOfTheDeploymentsTicks() throws IOException {
+        String orders = "{cloudevents: {type: shop.order.placed}}";
+        String database = "{postgres: {url: '${DB}', table: public.t}}";
+        print(shop(orders, database, PAYMENTS, "{kafka: {bootstrap: 'k:9092', topic: p}}", CUSTOMERS, database));
+        assertThat(names("Service")).isEmpty();
+        assertThat(names("PingSource")).isEmpty();
+        assertThat(arguments("shop-reader")).contains("--coordinate");
+        assertThat(arguments("shop-cdc")).doesNotContain("--coordinate");
+
+        print(shop(orders, database, PAYMENTS, database, CUSTOMERS, database));
+        assertThat(arguments("shop-cdc")).contains("--coordinate");
+    }
+
+    private List<String> feedTriggers() {
+        return names("Trigger").stream()
+                .filter(name -> !name.contains("-alarm-"))
+                .toList();
     }
 
     @ParameterizedTest
@@ -239,9 +283,7 @@ class KnativeCommandTest {
     void theWindowCoversTheKafkaBrokersWaitsAndEveryAttempt(
             String retries, String backoff, String timeout, String window, String ids) throws IOException {
         print(SHOP, "--retries", retries, "--backoff", backoff, "--timeout", timeout);
-        for (String service : List.of("shop-join", "shop-coordinator")) {
-            assertThat(arguments(service)).endsWith("--redelivery-window " + window + " --deduplicate " + ids);
-        }
+        assertThat(arguments("shop-join")).contains("--redelivery-window " + window + " --deduplicate " + ids + " ");
     }
 
     @ParameterizedTest
@@ -315,14 +357,14 @@ class KnativeCommandTest {
             all.addAll(names("Service"));
             all.addAll(names("Trigger"));
         }
-        assertThat(all).hasSize(24).doesNotHaveDuplicates();
+        assertThat(all).hasSize(36).doesNotHaveDuplicates();
         assertThat(new Names("a").ofFeed("b-c")).isNotEqualTo(new Names("a-b").ofFeed("c"));
     }
 
     @Test
     void aSourceThatSharesATablesEventsIsOrderedToo() throws IOException {
         print(shop(PAYMENTS, "{cloudevents: {type: shop.customer.changed, subject: s}}"));
-        assertThat(names("Trigger")).extracting(this::order).containsExactly("unordered", "ordered", "ordered");
+        assertThat(feedTriggers()).extracting(this::order).containsExactly("unordered", "ordered", "ordered");
     }
 
     @Test
@@ -425,7 +467,12 @@ class KnativeCommandTest {
         assertThat(find("Deployment", "shop-reader").at("/spec/replicas").asInt())
                 .isEqualTo(3);
         assertThat(names("Trigger")).containsExactly("shop-orders", "shop-customers");
-        assertThat(arguments("shop-coordinator")).contains("--tick-period 1s");
+        assertThat(arguments("shop-reader")).doesNotContain("--coordinate");
+        assertThat(arguments("shop-join")).contains("--coordinate");
+        assertThat(find("Service", "shop-join")
+                        .findValue("autoscaling.knative.dev/min-scale")
+                        .asText())
+                .isEqualTo("1");
 
         print(shop(CUSTOMERS, "{mysql: {url: 'mysql://shop:${PASSWORD}@db/shop', table: c}}"), "--jvm-image", "jvm");
         assertThat(names("Deployment")).containsExactly("shop-cdc");
@@ -458,7 +505,7 @@ class KnativeCommandTest {
     @Test
     void aDeadLetterSinkOfTheUsersReplacesTheService() throws IOException {
         print(SHOP, "--dead-letter", "kafkasink:dead", "--sink", "https://results.example/in", "--broker", "events");
-        assertThat(names("Service")).containsExactly("shop-join", "shop-coordinator");
+        assertThat(names("Service")).containsExactly("shop-join");
         assertThat(find("Trigger", "shop-orders")
                         .at("/spec/delivery/deadLetterSink/ref/kind")
                         .asText())

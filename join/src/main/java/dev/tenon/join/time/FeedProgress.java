@@ -64,6 +64,17 @@ public final class FeedProgress {
         }
     }
 
+    /** Counts quiet time that no tick saw. The redelivery window does not run in it. */
+    public void wasQuietFor(Feed feed, long micros, long ceiling, long redeliveryMicros) {
+        if (feed.idle() != null && micros > quietMicros) {
+            long idleMicros = micros - Math.max(quietMicros, Times.micros(feed.idle()));
+            quietMicros = micros;
+            if (reached != Times.BEGINNING) {
+                reach(Math.min(ceiling, reached + idleMicros), runningMicros, redeliveryMicros);
+            }
+        }
+    }
+
     /** Whether it has been quiet for its {@code idle}, and no retry of an earlier row can come any more. */
     public boolean isIdle(Feed feed, long redeliveryMicros) {
         return feed.idle() != null && quietMicros >= Times.micros(feed.idle()) + redeliveryMicros;

@@ -1,0 +1,72 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.engine.Engine;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.event.AlarmEvents;
+import dev.tenon.functions.event.Event;
+import dev.tenon.functions.sink.EventPoster;
+import dev.tenon.functions.wiring.Platform;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/** The {@link Duty} of each pipeline that a process serves, and the alarms that come back to them. */
+final class Duties implements AutoCloseable {
+    private final Collection<Engine> engines;
+    private final Executor workers;
+    private final Optional<Waker.Means> means;
+    private final Map<Engine, Duty> duties = new LinkedHashMap<>();
+
+    Duties(Collection<Engine> engines, Timing timing, Platform platform, Terminal terminal) {
+        this.engines = engines;
+        this.workers = platform.pool("duty");
+        this.means = timing.sleepsFor().map(period -> means(period, platform, terminal));
+        for (Engine engine : timing.byLease() ? engines : List.<Engine>of()) {
+            Optional<Waker> waker = means.map(shared -> new Waker(engine, shared));
+            duties.put(engine, new Duty(engine, timing.tickEvery().orElseThrow(), waker, platform.clock(), workers));
+        }
+    }
+
+    private Waker.Means means(Duration pingPeriod, Platform platform, Terminal terminal) {
+        Optional<EventPoster> broker = EventPoster.toBroker(terminal, platform);
+        KeepAlive keepAlive = new KeepAlive(
+                terminal.variable("K_SERVICE")
+                        .flatMap(service -> broker.flatMap(poster -> KeepAlive.addressOf(service, poster.address()))),
+                platform,
+                terminal::warn);
+        return new Waker.Means(pingPeriod, keepAlive, broker, platform.clock(), workers, terminal::say);
+    }
+
+    /** For a timer. It does not block. */
+    void step(Coordinator coordinator) {
+        duties.forEach((engine, duty) -> duty.step(() -> coordinator.tickOnTimer(engine)));
+    }
+
+    /** For as long as the state is out of reach, so that nobody can tell what is due. */
+    void stayUp() {
+        means.ifPresent(shared -> shared.keepAlive().stayUp());
+    }
+
+    /** Stores that an alarm has come. One of a pipeline that is not served here is passed over. */
+    CompletableFuture<Void> rang(Event event) {
+        return CompletableFuture.runAsync(() -> engines.forEach(engine -> rang(engine, event)), workers);
+    }
+
+    private static void rang(Engine engine, Event event) {
+        AlarmEvents.read(engine.pipeline().name(), event)
+                .ifPresent(alarm -> engine.changeAlarms(alarms -> {
+                    alarms.rang(alarm);
+                    return true;
+                }));
+    }
+
+    @Override
+    public void close() {
+        duties.values().forEach(Duty::close);
+    }
+}

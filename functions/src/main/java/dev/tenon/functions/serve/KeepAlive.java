@@ -1,0 +1,92 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.functions.sink.EventPoster;
+import dev.tenon.functions.wiring.Http;
+import dev.tenon.functions.wiring.Platform;
+import dev.tenon.join.time.Times;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a Knative Service from being scaled to zero by calling its address, since only requests count as load. */
+final class KeepAlive {
+    /** Well within the minute for which Knative keeps a pod after a request. */
+    private static final Duration PERIOD = Duration.ofSeconds(10);
+
+    private static final Pattern BROKER_PATH = Pattern.compile("/([a-z0-9-]+)/[^/]+/?");
+    private static final Pattern SERVICE_HOST = Pattern.compile("[^.]+\\.([a-z0-9-]+)\\.svc(\\..+)?");
+
+    private final Optional<URI> address;
+    private final Platform platform;
+    private final Clock clock;
+    private final Consumer<String> warnings;
+    private final AtomicLong calledAt = new AtomicLong(Times.BEGINNING);
+    private final AtomicBoolean isFailing = new AtomicBoolean();
+    private @Nullable Http http;
+
+    /** The address is empty for a pod that has no SinkBinding yet. Knative replaces such a pod once it has one. */
+    KeepAlive(Optional<URI> address, Platform platform, Consumer<String> warnings) {
+        this.address = address;
+        this.platform = platform;
+        this.clock = platform.clock();
+        this.warnings = warnings;
+    }
+
+    /** A Service's pod is not told its namespace, but the address of its Broker has it in the path, or else the host. */
+    static Optional<URI> addressOf(String service, URI broker) {
+        Matcher path = BROKER_PATH.matcher(String.valueOf(broker.getPath()));
+        Matcher host = SERVICE_HOST.matcher(String.valueOf(broker.getHost()));
+        boolean isInCluster = host.matches();
+        String namespace = path.matches() ? path.group(1) : isInCluster ? host.group(1) : null;
+        String domain = isInCluster && host.group(2) != null ? host.group(2) : ".cluster.local";
+        return namespace == null || !service.matches("[a-z0-9-]+")
+                ? Optional.empty()
+                : Optional.of(URI.create("http://%s.%s.svc%s/q/health/live".formatted(service, namespace, domain)));
+    }
+
+    /** Calls, unless it has lately. It does not block. */
+    void stayUp() {
+        long now = clock.nowMicros();
+        long last = calledAt.get();
+        if (Math.abs(now - last) >= Times.micros(PERIOD) && calledAt.compareAndSet(last, now)) {
+            CompletableFuture<Boolean> unused = call();
+        }
+    }
+
+    /** Gives whether a pod has answered. It never fails. */
+    CompletableFuture<Boolean> call() {
+        if (address.isEmpty()) {
+            return CompletableFuture.completedFuture(false);
+        }
+        return http().send(new Http.Request("GET", address.get(), Map.of(), new byte[0], PERIOD))
+                .handle((reply, thrown) -> {
+                    boolean isAnswered = thrown == null && reply.status() / 100 == 2;
+                    if (!isFailing.getAndSet(!isAnswered) && !isAnswered) {
+                        warnings.accept(
+                                "this pod could not call %s to stay up (%s), so output may wait for the next event or ping\n  let it reach Knative's local gateway, or deploy it with --min-scale 1"
+                                        .formatted(
+                                                address.get(),
+                                                thrown == null
+                                                        ? "the answer was " + reply.status()
+                                                        : EventPoster.describe(thrown)));
+                    }
+                    return isAnswered;
+                });
+    }
+
+    private synchronized Http http() {
+        if (http == null) {
+            http = platform.http(Optional.empty());
+        }
+        return http;
+    }
+}
