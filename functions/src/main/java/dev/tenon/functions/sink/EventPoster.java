@@ -53,8 +53,9 @@ public final class EventPoster {
         return SinkBinding.ofBroker(terminal, platform).map(binding -> new EventPoster(platform, binding));
     }
 
+    /** The first, if it may have several. */
     public URI address() {
-        return binding.address();
+        return binding.addresses().get(0);
     }
 
     /** Why a post failed, for a log. */
