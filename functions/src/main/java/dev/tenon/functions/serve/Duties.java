@@ -49,7 +49,7 @@ final class Duties implements AutoCloseable {
 
     /** For as long as the state is out of reach, so that nobody can tell what is due. */
     void stayUp() {
-        means.ifPresent(shared -> shared.keepAlive().stayUp());
+        means.ifPresent(shared -> shared.keepAlive().stayUp(false));
     }
 
     /** Stores that an alarm has come. One of a pipeline that is not served here is passed over. */

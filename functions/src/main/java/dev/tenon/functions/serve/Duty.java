@@ -89,7 +89,7 @@ final class Duty implements AutoCloseable {
         if (reason == Refusal.Reason.PAUSED) {
             waker.ifPresent(Waker::step);
         } else if (reason != Refusal.Reason.STOPPED) {
-            waker.ifPresent(Waker::stayUp);
+            waker.ifPresent(own -> own.stayUp(reason != Refusal.Reason.STATE_UNREACHABLE));
         }
         if (reason == Refusal.Reason.SINK_BEHIND) {
             // A replica of another revision may have a sink that works.

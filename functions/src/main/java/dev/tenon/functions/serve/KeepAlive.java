@@ -53,24 +53,24 @@ final class KeepAlive {
                 : Optional.of(URI.create("http://%s.%s.svc%s/q/health/live".formatted(service, namespace, domain)));
     }
 
-    /** Calls, unless it has lately. It does not block. */
-    void stayUp() {
+    /** Calls, unless it has lately. It does not block. A pod that is not ready gets no answer, but its call counts. */
+    void stayUp(boolean isReady) {
         long now = clock.nowMicros();
         long last = calledAt.get();
         if (Math.abs(now - last) >= Times.micros(PERIOD) && calledAt.compareAndSet(last, now)) {
-            CompletableFuture<Boolean> unused = call();
+            CompletableFuture<Boolean> unused = call(isReady);
         }
     }
 
     /** Gives whether a pod has answered. It never fails. */
-    CompletableFuture<Boolean> call() {
+    CompletableFuture<Boolean> call(boolean expectsAnswer) {
         if (address.isEmpty()) {
             return CompletableFuture.completedFuture(false);
         }
         return http().send(new Http.Request("GET", address.get(), Map.of(), new byte[0], PERIOD))
                 .handle((reply, thrown) -> {
                     boolean isAnswered = thrown == null && reply.status() / 100 == 2;
-                    if (!isFailing.getAndSet(!isAnswered) && !isAnswered) {
+                    if (expectsAnswer && !isFailing.getAndSet(!isAnswered) && !isAnswered) {
                         warnings.accept(
                                 "this pod could not call %s to stay up (%s), so output may wait for the next event or ping\n  let it reach Knative's local gateway, or deploy it with --min-scale 1"
                                         .formatted(

@@ -54,15 +54,15 @@ final class Waker {
         long now = means.clock().nowMicros();
         wantsAlarmSince = plan.alarm() == null ? Times.END : Math.min(wantsAlarmSince, now);
         if (plan.staysUp()) {
-            stayUp();
+            stayUp(true);
         }
         if (plan.alarm() != null && now - wantsAlarmSince >= SETTLE_MICROS) {
             CompletableFuture<Void> unused = send(plan.alarm());
         }
     }
 
-    void stayUp() {
-        means.keepAlive().stayUp();
+    void stayUp(boolean isReady) {
+        means.keepAlive().stayUp(isReady);
     }
 
     /** For a pod that is stopping. Unless all is arranged, a request has Knative start another; failing that, an alarm. */
@@ -70,7 +70,7 @@ final class Waker {
         Outlook outlook = engine.outlook(means.pingPeriod());
         Alarms.Plan plan = outlook.plan();
         if ((plan.staysUp() || plan.alarm() != null)
-                && !briefly(means.keepAlive().call()).orElse(false)
+                && !briefly(means.keepAlive().call(false)).orElse(false)
                 && outlook.alarms().areTrusted()) {
             briefly(send(plan.alarm() == null ? Alarms.SHORTEST : plan.alarm()));
         }
