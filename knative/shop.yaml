@@ -6,7 +6,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: shop-adc84f61
+  name: shop-5be59cc2
   labels:
     app.kubernetes.io/name: tenon
     app.kubernetes.io/instance: shop
@@ -21,20 +21,20 @@ data:
         columns: {order_id: string, customer_id: long, amount: decimal, ts: timestamp}
         time: ts
         watermark: 5s
-        idle: 5m # when the shop is quiet, its last unpaid orders still come out
+        idle: 3s # when the shop is quiet, its last unpaid orders still come out
         from: {cloudevents: {type: shop.order.placed}}
       payments:
         columns: {payment_id: string, order_id: string, ts: timestamp}
         time: ts
         watermark: 5s
-        idle: 5m
+        idle: 3s
         from: {cloudevents: {type: shop.payment.received}}
 
     tables:
       customers:
         columns: {id: long, tier: string}
         key: [id]
-        idle: 5m
+        idle: 3s
         from: {cloudevents: {type: shop.customer.changed}} # Debezium's change events
 
     query: |
@@ -87,7 +87,7 @@ spec:
       containers:
         - name: tenon
           image: "dev.local/tenon:dev"
-          args: [serve, /etc/tenon/pipeline.yaml, --role, join, --no-create, --coordinate, --redelivery-window, "5m55s", --deduplicate, "15m", --sleeps-for, "1d"]
+          args: [serve, /etc/tenon/pipeline.yaml, --role, join, --no-create, --coordinate, --marks, --redelivery-window, "5m55s", --deduplicate, "15m", --sleeps-for, "1d"]
           ports:
             - containerPort: 8080
           resources:
@@ -135,7 +135,7 @@ spec:
       volumes:
         - name: pipeline
           configMap:
-            name: shop-adc84f61
+            name: shop-5be59cc2
         - name: tmp
           emptyDir: {}
       responseStartTimeoutSeconds: 15
@@ -197,67 +197,7 @@ spec:
 apiVersion: eventing.knative.dev/v1
 kind: Trigger
 metadata:
-  name: shop-orders
-  labels:
-    app.kubernetes.io/name: tenon
-    app.kubernetes.io/instance: shop
-  annotations:
-    kafka.eventing.knative.dev/delivery.order: unordered
-spec:
-  broker: default
-  filter:
-    attributes:
-      type: shop.order.placed
-  subscriber:
-    ref:
-      apiVersion: serving.knative.dev/v1
-      kind: Service
-      name: shop-join
-  delivery:
-    retry: 9
-    backoffPolicy: exponential
-    backoffDelay: PT0.2S
-    timeout: PT15S
-    deadLetterSink:
-      ref:
-        apiVersion: serving.knative.dev/v1
-        kind: Service
-        name: shop-dead-letters
----
-apiVersion: eventing.knative.dev/v1
-kind: Trigger
-metadata:
-  name: shop-payments
-  labels:
-    app.kubernetes.io/name: tenon
-    app.kubernetes.io/instance: shop
-  annotations:
-    kafka.eventing.knative.dev/delivery.order: unordered
-spec:
-  broker: default
-  filter:
-    attributes:
-      type: shop.payment.received
-  subscriber:
-    ref:
-      apiVersion: serving.knative.dev/v1
-      kind: Service
-      name: shop-join
-  delivery:
-    retry: 9
-    backoffPolicy: exponential
-    backoffDelay: PT0.2S
-    timeout: PT15S
-    deadLetterSink:
-      ref:
-        apiVersion: serving.knative.dev/v1
-        kind: Service
-        name: shop-dead-letters
----
-apiVersion: eventing.knative.dev/v1
-kind: Trigger
-metadata:
-  name: shop-customers
+  name: shop-feeds
   labels:
     app.kubernetes.io/name: tenon
     app.kubernetes.io/instance: shop
@@ -265,9 +205,19 @@ metadata:
     kafka.eventing.knative.dev/delivery.order: ordered
 spec:
   broker: default
-  filter:
-    attributes:
-      type: shop.customer.changed
+  filters:
+    - any:
+        - exact:
+            type: shop.order.placed
+        - exact:
+            type: shop.payment.received
+        - exact:
+            type: shop.customer.changed
+        - all:
+            - exact:
+                type: dev.tenon.mark
+            - exact:
+                source: /tenon/shop/marks
   subscriber:
     ref:
       apiVersion: serving.knative.dev/v1

@@ -6,20 +6,20 @@ sources:
     columns: {order_id: string, customer_id: long, amount: decimal, ts: timestamp}
     time: ts
     watermark: 5s
-    idle: 5m # when the shop is quiet, its last unpaid orders still come out
+    idle: 3s # when the shop is quiet, its last unpaid orders still come out
     from: {cloudevents: {type: shop.order.placed}}
   payments:
     columns: {payment_id: string, order_id: string, ts: timestamp}
     time: ts
     watermark: 5s
-    idle: 5m
+    idle: 3s
     from: {cloudevents: {type: shop.payment.received}}
 
 tables:
   customers:
     columns: {id: long, tier: string}
     key: [id]
-    idle: 5m
+    idle: 3s
     from: {cloudevents: {type: shop.customer.changed}} # Debezium's change events
 
 query: |

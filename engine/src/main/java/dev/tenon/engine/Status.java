@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param problems all that keeps it from moving, these among it, the worst first
  * @param beforeSnapshot rows of a temporal join that were older than the snapshot whose values they got
  * @param slotLags by the name of a feed that is read through a replication slot
+ * @param redelivery null if the watermark does not allow for a broker's retries
  */
 public record Status(
         String name,
@@ -47,7 +48,8 @@ public record Status(
         List<Kept> kept,
         long beforeSnapshot,
         Map<String, SlotLag> slotLags,
-        List<Expected> expectations) {
+        List<Expected> expectations,
+        @Nullable Redelivery redelivery) {
     /** The figures of one of the pipeline's feeds. */
     public FeedStatus feed(Feed feed) {
         return Objects.requireNonNull((feed instanceof Table ? tables : sources).get(feed.name()));
@@ -82,7 +84,8 @@ public record Status(
                 slotLags,
                 IntStream.range(0, expectations.size())
                         .mapToObj(i -> expectations.get(i).since(earlier.expectations.get(i)))
-                        .toList());
+                        .toList(),
+                redelivery);
     }
 
     private static Map<String, FeedStatus> since(Map<String, FeedStatus> feeds, Map<String, FeedStatus> earlier) {

@@ -44,6 +44,11 @@ final class Statuses {
         Feed waitingFor = watermarks.waitingFor(header);
         String overLimit = refusing(view, waitingFor, settings);
         String refusing = overLimit != null ? overLimit : storeFull;
+        Redelivery redelivery = Redelivery.of(header, settings, nowMicros);
+        List<Problem> stalls = new ArrayList<>(Stalls.problems(pipeline, header, waitingFor, nowMicros));
+        if (redelivery != null) {
+            redelivery.problem(nowMicros).ifPresent(stalls::add);
+        }
         return new Status(
                 pipeline.name(),
                 Times.known(header.watermark == Times.END ? header.greatestTime() : header.watermark),
@@ -59,7 +64,7 @@ final class Statuses {
                 view.outbox().setAside(),
                 refusing,
                 view.outbox().trouble(),
-                problems(view, refusing, Stalls.problems(pipeline, header, waitingFor, nowMicros)),
+                problems(view, refusing, stalls),
                 feeds(header, pipeline.plan(), pipeline.sources()),
                 feeds(header, pipeline.plan(), pipeline.tables()),
                 kept(header, pipeline.plan()),
@@ -70,7 +75,8 @@ final class Statuses {
                                 each,
                                 header.number(Counts.BREACHES + each.id()),
                                 header.number(Counts.FAILING + each.id()) != 0))
-                        .toList());
+                        .toList(),
+                redelivery);
     }
 
     private static List<Problem> problems(Session.View view, @Nullable String refusing, List<Problem> stalls) {

@@ -14,6 +14,7 @@ import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.NextDue;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
+import dev.tenon.engine.work.Work;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
@@ -46,6 +47,7 @@ public final class StoreEngine implements Engine {
     private final Map<Feed, Backlog> backlogs = new ConcurrentHashMap<>();
     private final List<Runnable> ingestListeners = new CopyOnWriteArrayList<>();
     private volatile @Nullable Full full;
+    private volatile @Nullable BrokerMarks marks;
 
     /** @param executor runs shared commits, and the store calls that follow a sink's answer */
     public StoreEngine(Pipeline pipeline, Store store, Sink sink, Clock clock, Settings settings, Executor executor) {
@@ -111,6 +113,19 @@ public final class StoreEngine implements Engine {
         around.watermarks().setOnlyReads();
     }
 
+    /**
+     * Has the watermark wait for marks that go through the Broker, and for the fixed redelivery window only where they
+     * do not work. Call it before the first tick.
+     *
+     * @return what takes the marks that come back
+     */
+    public BrokerMarks postMarks(BrokerMarks.Poster poster) {
+        BrokerMarks made = new BrokerMarks(pipeline(), state.lead(), poster);
+        around.watermarks().useBarriers();
+        marks = made;
+        return made;
+    }
+
     /** The greatest time of a feed's rows, changes and heartbeats. */
     public long greatestMicros(Feed feed) {
         return state.view().header().feed(feed).progress.greatest;
@@ -160,13 +175,31 @@ public final class StoreEngine implements Engine {
     @Override
     public void tick(Duration timeLimit) {
         refused.store();
-        state.tick(backlogs, around.clock().nowMicros() + Times.micros(timeLimit));
+        withMarks(() -> state.tick(backlogs, around.clock().nowMicros() + Times.micros(timeLimit)));
     }
 
     @Override
     public void tickOnTimer(Duration timeLimit) {
         refused.store();
-        state.tickOnTimer(backlogs, around.clock().nowMicros() + Times.micros(timeLimit));
+        withMarks(() -> state.tickOnTimer(backlogs, around.clock().nowMicros() + Times.micros(timeLimit)));
+    }
+
+    private void withMarks(Runnable tick) {
+        BrokerMarks posting = marks;
+        if (posting == null) {
+            tick.run();
+        } else {
+            posting.around(tick, this::isRowDue);
+        }
+    }
+
+    private boolean isRowDue() {
+        Session.View view = state.lastView();
+        long now = state.lead().now();
+        return Work.keptRows(view.header()) > 0
+                && NextDue.of(pipeline(), around.watermarks(), view, now, Duration.ZERO)
+                                .dueMicros()
+                        <= now;
     }
 
     @Override

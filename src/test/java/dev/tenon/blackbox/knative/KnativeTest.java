@@ -166,12 +166,14 @@ class KnativeTest {
         String example = Files.readString(Project.root().resolve("examples/shop/events.yaml"));
         String pipeline = comment
                 + example.replace("name: shop", "name: " + name)
+                        .replace("idle: 3s", "idle: 5m")
                         .replace(
                                 "type: shop.payment.received",
                                 "type: %s, source: '%spayments'".formatted(Message.KAFKA_TYPE, Message.KAFKA_SOURCE));
         cluster.apply(
                 Files.writeString(folder.resolve("shop.yaml"), pipeline),
-                Stream.concat(Stream.of(options), Stream.of("--create")).toList());
+                Stream.concat(Stream.of(options), Stream.of("--create", "--unordered"))
+                        .toList());
     }
 
     /** The pods show it to nobody, since they have no token. */

@@ -58,6 +58,9 @@ public final class Header {
     /** Named rows of counts. */
     public final Map<String, long[]> histograms = new TreeMap<>();
 
+    /** Null unless marks are posted to a Knative Broker. */
+    public @Nullable BarrierState barriers;
+
     /** By the number of the other shard. */
     public final Map<Integer, Route> routes = new TreeMap<>();
 

@@ -31,10 +31,13 @@ public final class HeaderCodec {
         if (header.shards > 1) {
             out.each(header.routes.entrySet(), route -> write(out.unsigned(route.getKey()), route.getValue()));
         }
-        if (!header.histograms.isEmpty()) {
+        if (!header.histograms.isEmpty() || header.barriers != null) {
             out.each(
                     header.histograms.entrySet(),
                     histogram -> write(out.text(histogram.getKey()), histogram.getValue()));
+        }
+        if (header.barriers != null) {
+            BarrierStateCodec.write(out, header.barriers);
         }
         return out.toArray();
     }
@@ -78,6 +81,7 @@ public final class HeaderCodec {
         if (in.hasMore()) {
             readNamed(in, header.histograms, () -> readHistogram(in));
         }
+        header.barriers = in.hasMore() ? BarrierStateCodec.read(in) : null;
         return header;
     }
 

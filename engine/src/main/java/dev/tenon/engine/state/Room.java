@@ -8,6 +8,7 @@ import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.TableState;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.Barriers;
 import dev.tenon.engine.work.Work;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
@@ -143,6 +144,8 @@ final class Room {
 
     private boolean movesWatermark(Header header, Feed feed) {
         Feed waitedFor = around.watermarks().waitingFor(header);
-        return feed instanceof Table || (waitedFor != null && waitedFor.name().equals(feed.name()));
+        return feed instanceof Table
+                || (waitedFor != null
+                        && (waitedFor.name().equals(feed.name()) || Barriers.needsEveryEvent(header, waitedFor)));
     }
 }

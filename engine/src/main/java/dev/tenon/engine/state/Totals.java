@@ -146,6 +146,7 @@ final class Totals {
     /** What a shard judges lateness by, and what tells it which source the watermark waits for. */
     static void handDown(Pipeline pipeline, Header lead, Header shard) {
         shard.watermark = Math.max(shard.watermark, lead.watermark);
+        shard.barriers = lead.barriers;
         for (Feed feed : pipeline.feeds()) {
             FeedProgress whole = lead.feed(feed).progress;
             FeedProgress part = shard.feed(feed).progress;

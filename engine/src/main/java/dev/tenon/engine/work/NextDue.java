@@ -145,8 +145,7 @@ public final class NextDue {
             return Times.END;
         }
         FeedProgress progress = header.feed(feed).progress;
-        long quietSince =
-                countsSleep ? now - Sleep.quietMicros(header, feed, now) : Sleep.countedQuietSince(header, feed, now);
+        long quietSince = quietSince(feed);
         long idle = Times.micros(feed.idle());
         if (progress.greatest == Times.BEGINNING || anActiveSourceHasReached(time)) {
             return quietSince + idle;
@@ -154,12 +153,21 @@ public final class NextDue {
         return quietSince + Math.max(idle, progress.quietMicros) + time - front(feed);
     }
 
+    private long quietSince(Feed feed) {
+        long counted = Sleep.countedQuietSince(header, feed, now);
+        if (Barriers.inUse(header)) {
+            // The next barrier counts all time since the last, asleep or not.
+            return Math.max(counted, header.feed(feed).progress.deliveredAt);
+        }
+        return countsSleep ? now - Sleep.quietMicros(header, feed, now) : counted;
+    }
+
     /** An idle feed keeps up with the active sources. */
     private boolean anActiveSourceHasReached(long time) {
         return feeds.stream()
                 .anyMatch(feed -> feed instanceof Source
                         && !header.feed(feed).progress.ended
-                        && !header.feed(feed).progress.isIdle(feed, watermarks.redeliveryMicros())
+                        && !header.feed(feed).progress.isIdle(feed, watermarks.redeliveryMicros(header))
                         && front(feed) >= time);
     }
 

@@ -108,8 +108,10 @@ public final class SeenIds {
      */
     boolean sweep(Transaction transaction, long watchingSince) {
         Header header = transaction.header();
-        long arrivedBy = transaction.nowMicros() - Math.max(1, keepMicros);
-        if (hasUntimedSource && hasRetention && isHeld(transaction)) {
+        // A dispatcher that has been down brings its last events again, however long ago they came.
+        long delivered = Barriers.deliveredUpTo(header, transaction.nowMicros());
+        long arrivedBy = delivered - Math.max(1, keepMicros);
+        if ((hasUntimedSource && hasRetention && isHeld(transaction)) || delivered == Times.BEGINNING) {
             arrivedBy = Times.BEGINNING;
         } else if (transaction.nowMicros() < endOfRetries(watchingSince)) {
             arrivedBy -= OUTAGE_MICROS;

@@ -3,6 +3,8 @@ package dev.tenon.engine.work;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Settings;
+import dev.tenon.engine.header.BarrierState;
+import dev.tenon.engine.header.BarrierState.Barrier;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
@@ -23,7 +25,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Works the pipeline's watermark out from its feeds' progress. */
@@ -44,6 +48,7 @@ public final class Watermarks {
     private volatile RetentionClock retention = RetentionClock.STANDS_FOR_FILES;
     private volatile long timerMicros;
     private volatile boolean onlyReads;
+    private volatile boolean usesBarriers;
 
     public Watermarks(Pipeline pipeline, Settings settings) {
         this.pipeline = pipeline;
@@ -72,6 +77,11 @@ public final class Watermarks {
         onlyReads = true;
     }
 
+    /** Says that this process posts marks; see {@link Barriers}. */
+    public void useBarriers() {
+        usesBarriers = true;
+    }
+
     /** How often ticks come, as far as this process knows; else zero. */
     long tickPeriodMicros() {
         return Math.max(timerMicros, Times.micros(settings.tickPeriod()));
@@ -94,6 +104,9 @@ public final class Watermarks {
             List<Header> shards) {
         Header header = transaction.header();
         long now = transaction.nowMicros();
+        Barriers.follow(header, usesBarriers && !feeds.isEmpty(), redeliveryMicros, now);
+        BarrierState barriers = Barriers.inUse(header) ? header.barriers : null;
+        Map<String, Long> accepted = new TreeMap<>();
         long period = Times.micros(settings.tickPeriod());
         boolean onSchedule = period > 0 && header.tickedAt >= now - period - period / 2;
         long since = onSchedule ? header.tickedAt : Math.max(header.tickedAt, upSince);
@@ -105,25 +118,30 @@ public final class Watermarks {
             if (readings.containsKey(feed.name())) {
                 Stalls.looked(transaction, feed, reading.partitions() != null, reading.behind());
             }
-            long heldAt = Times.END;
-            for (Header shard : shards) {
-                heldAt = Math.min(heldAt, Retries.heldAt(shard, feed));
-            }
+            long heldAt = heldAt(feed, shards);
             if (reading.behind() || heldAt != Times.END) {
                 progress.deliveredAt = now;
                 progress.quietMicros = 0;
             }
             long readUpTo = Math.min(
                     reading.applyTo(header.feed(feed), now), header.feed(feed).readUpTo());
-            long ceiling = Math.min(heldAt, byTheClock(feed, now));
-            boolean runs = admits.test(feed) && !hasNoTaker(header, feed, now);
-            long asleepUntil = Math.min(since, Sleep.missedNothingUpTo(header));
-            if (runs && asleepUntil != Times.BEGINNING) {
-                progress.wasQuietFor(feed, Sleep.quietMicros(header, feed, asleepUntil), ceiling, redeliveryMicros);
+            accepted.put(feed.name(), readUpTo);
+            if (barriers == null) {
+                long ceiling = Math.min(heldAt, byTheClock(feed, now));
+                boolean runs = admits.test(feed) && !hasNoTaker(header, feed, now);
+                long asleepUntil = Math.min(since, Sleep.missedNothingUpTo(header));
+                if (runs && asleepUntil != Times.BEGINNING) {
+                    progress.wasQuietFor(feed, Sleep.quietMicros(header, feed, asleepUntil), ceiling, redeliveryMicros);
+                }
+                progress.advance(feed, readUpTo, ceiling, runs ? since : now, now, redeliveryMicros);
             }
-            progress.advance(feed, readUpTo, ceiling, runs ? since : now, now, redeliveryMicros);
         }
-        liftIdleFeeds(header, now);
+        if (barriers == null) {
+            liftIdleFeeds(header, now);
+        } else {
+            barriers.next = new Barrier(now, accepted);
+            advanceToBarrier(header, barriers, feed -> admits.test(feed) ? upSince : now, shards);
+        }
         long least = Times.END;
         long most = Times.BEGINNING;
         boolean allEnded = true;
@@ -134,7 +152,7 @@ public final class Watermarks {
             }
             most = Math.max(most, progress.watermark);
             allEnded &= progress.ended;
-            if (feed.idle() != null || redeliveryMicros > 0) {
+            if (barriers == null && (feed.idle() != null || redeliveryMicros > 0)) {
                 header.tickedAt = Math.max(header.tickedAt, now);
             }
         }
@@ -150,6 +168,40 @@ public final class Watermarks {
                 && header.number(Counts.leaseEnd(Lease.COORDINATOR)) < now;
     }
 
+    /**
+     * Advances the feeds as if it were the moment of the last barrier that has come back. Nothing was missed up to then,
+     * so time without a process counts too, for the feeds that the Broker brings.
+     *
+     * @param runningSince for the other feeds
+     */
+    private void advanceToBarrier(
+            Header header, BarrierState barriers, ToLongFunction<Feed> runningSince, List<Header> shards) {
+        Barrier barrier = Barriers.pass(barriers);
+        if (barrier == null) {
+            return;
+        }
+        for (QuietSpans.Span span : QuietSpans.upTo(barrier.atMicros(), header, barriers, feeds)) {
+            for (Feed feed : feeds) {
+                long ceiling = Math.min(heldAt(feed, shards), byTheClock(feed, barrier.atMicros()));
+                long since = feed.from() instanceof From.CloudEvents
+                        ? span.from()
+                        : Math.max(span.from(), runningSince.applyAsLong(feed));
+                header.feed(feed).progress.advance(feed, barrier.readUpTo(feed.name()), ceiling, since, span.to(), 0);
+            }
+            liftIdleFeeds(header, barrier.atMicros());
+        }
+        header.tickedAt = Math.max(header.tickedAt, barrier.atMicros());
+        Sleep.missedNothingUpTo(header, barrier.atMicros());
+    }
+
+    private static long heldAt(Feed feed, List<Header> shards) {
+        long heldAt = Times.END;
+        for (Header shard : shards) {
+            heldAt = Math.min(heldAt, Retries.heldAt(shard, feed));
+        }
+        return heldAt;
+    }
+
     /** One sender whose clock is fast must not make the rows of all others late. */
     private static long byTheClock(Feed feed, long now) {
         return feed instanceof Source ? now - Times.micros(feed.watermark()) : Times.END;
@@ -159,13 +211,13 @@ public final class Watermarks {
         long active = Times.END;
         for (Feed feed : feeds) {
             FeedProgress progress = header.feed(feed).progress;
-            if (feed instanceof Source && !progress.ended && !progress.isIdle(feed, redeliveryMicros)) {
+            if (feed instanceof Source && !progress.ended && !progress.isIdle(feed, redeliveryMicros(header))) {
                 active = Math.min(active, progress.watermark);
             }
         }
         for (Feed feed : active == Times.END ? List.<Feed>of() : feeds) {
             FeedProgress progress = header.feed(feed).progress;
-            if (progress.isIdle(feed, redeliveryMicros) && progress.greatest != Times.BEGINNING) {
+            if (progress.isIdle(feed, redeliveryMicros(header)) && progress.greatest != Times.BEGINNING) {
                 progress.liftTo(Math.min(active, byTheClock(feed, now)));
             }
         }
@@ -180,6 +232,11 @@ public final class Watermarks {
 
     long redeliveryMicros() {
         return redeliveryMicros;
+    }
+
+    /** The window that applies now: none while marks measure it. */
+    long redeliveryMicros(Header header) {
+        return Barriers.inUse(header) ? 0 : redeliveryMicros;
     }
 
     public Horizon horizon(Transaction transaction) {
@@ -198,7 +255,22 @@ public final class Watermarks {
         if (progress.ended) {
             return Times.END;
         }
-        return Math.max(header.watermark, holdsBack(header, table) ? progress.watermark : header.greatestTime() + 1);
+        return Math.max(header.watermark, holdsBack(header, table) ? progress.watermark : settledTime(header) + 1);
+    }
+
+    /** The greatest event time accepted, leaving out the rows that a table's change may still be on its way for. */
+    private long settledTime(Header header) {
+        if (redeliveryMicros == 0 && !Barriers.inUse(header)) {
+            return header.greatestTime();
+        }
+        long settled = Times.BEGINNING;
+        for (Feed feed : feeds) {
+            long watermark = header.feed(feed).progress.watermark;
+            if (watermark != Times.BEGINNING) {
+                settled = Math.max(settled, watermark + Times.micros(feed.watermark()));
+            }
+        }
+        return Math.min(settled, header.greatestTime());
     }
 
     /** It stands still while files are read, and runs out when they have. */
@@ -245,7 +317,7 @@ public final class Watermarks {
     }
 
     private boolean holdsBack(Header header, Feed feed) {
-        return !isReady(header, feed) || header.feed(feed).progress.holdsBack(feed, redeliveryMicros);
+        return !isReady(header, feed) || header.feed(feed).progress.holdsBack(feed, redeliveryMicros(header));
     }
 
     private static boolean isReady(Header header, Feed feed) {

@@ -8,8 +8,10 @@ import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
+import dev.tenon.engine.Outlook;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.header.Alarms;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.store.Store;
@@ -101,6 +103,16 @@ class PatienceTest implements Clock, Engine, Patience.Listener {
     }
 
     @Override
+    public Outlook outlook(Duration pingPeriod) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public <T> T changeAlarms(Function<Alarms, T> change) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
     public Status status() {
         return new Status(
                 "p",
@@ -123,7 +135,8 @@ class PatienceTest implements Clock, Engine, Patience.Listener {
                 List.of(),
                 0,
                 Map.of(),
-                List.of());
+                List.of(),
+                null);
     }
 
     @Override

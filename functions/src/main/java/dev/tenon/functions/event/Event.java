@@ -20,6 +20,12 @@ import org.jspecify.annotations.Nullable;
 public record Event(Map<String, String> attributes, byte[] data, boolean isPercentEncoded) {
     public static final String TICK = "dev.tenon.tick";
     public static final String PING = "dev.knative.sources.ping";
+    public static final String MARK = "dev.tenon.mark";
+
+    /** The source of a pipeline's marks. It is not its results', so that a Trigger for those does not get them. */
+    public static String sourceOfMarks(String pipeline) {
+        return "/tenon/" + pipeline + "/marks";
+    }
 
     public Event(Map<String, String> attributes, byte[] data) {
         this(attributes, data, false);
@@ -59,6 +65,10 @@ public record Event(Map<String, String> attributes, byte[] data, boolean isPerce
 
     public boolean isAlarm() {
         return AlarmEvents.TYPE.equals(type());
+    }
+
+    public boolean isMark() {
+        return MARK.equals(type());
     }
 
     public boolean isTick() {

@@ -148,7 +148,10 @@ public final class DeadLettersCommand implements Subcommand {
             }
             try {
                 for (Event event : events(exchange, body)) {
-                    print(EventLine.of(event), terminal);
+                    // A mark that is lost has been made up for by a later one.
+                    if (!event.isMark()) {
+                        print(EventLine.of(event), terminal);
+                    }
                 }
                 exchange.sendResponseHeaders(202, -1);
             } catch (BadEvent bad) {

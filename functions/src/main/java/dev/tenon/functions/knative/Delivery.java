@@ -1,7 +1,9 @@
 package dev.tenon.functions.knative;
 
 import dev.tenon.functions.cli.Failure;
+import dev.tenon.join.value.Durations;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
@@ -10,8 +12,9 @@ import java.util.List;
  *
  * @param backoff the unit of the waits, which double
  * @param timeout for each attempt
+ * @param unordered whether each feed has a Trigger of its own, with many events in flight
  */
-record Delivery(int retries, Duration backoff, Duration timeout) {
+record Delivery(int retries, Duration backoff, Duration timeout, boolean unordered) {
     private static final int MOST_RETRIES = 20;
     private static final Duration LONGEST_STEP = Duration.ofMinutes(10);
     private static final Duration LEAST_MEMORY = Duration.ofMinutes(15);
@@ -44,6 +47,19 @@ record Delivery(int retries, Duration backoff, Duration timeout) {
     /** In the whole seconds that a Service takes, rounded down so that it gives up no later than the broker. */
     int timeoutSeconds() {
         return (int) Math.max(1, timeout.toSeconds());
+    }
+
+    /** Whether one ordered Trigger brings all events, and marks. The test of its order needs a retry. */
+    boolean usesMarks() {
+        return !unordered && retries > 0;
+    }
+
+    /** What {@code serve} must be told. With marks, the window is for a Broker on which they do not work. */
+    List<String> arguments() {
+        List<String> arguments = new ArrayList<>(usesMarks() ? List.of("--marks") : List.of());
+        arguments.addAll(List.of("--redelivery-window", Durations.format(redeliveryWindow())));
+        arguments.addAll(List.of("--deduplicate", Durations.format(deduplicate())));
+        return arguments;
     }
 
     /** Every key is written, since a block replaces the broker's defaults whole. */

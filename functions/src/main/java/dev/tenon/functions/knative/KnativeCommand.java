@@ -41,6 +41,7 @@ public final class KnativeCommand implements Subcommand {
             "--max-scale",
             "--readers",
             "--tick-period",
+            "--unordered",
             "--retries",
             "--backoff",
             "--timeout");
@@ -170,6 +171,12 @@ public final class KnativeCommand implements Subcommand {
             paramLabel = "DURATION",
             description = "The longest time between ticks: how often a ping wakes a join that has no pod. Default: 1d.")
     String tickPeriod = "1d";
+
+    @Option(
+            names = "--unordered",
+            description =
+                    "Gives each feed a Trigger with many events in flight, for volume. The watermark then waits out the whole redelivery window.")
+    boolean unordered;
 
     @Option(
             names = "--retries",
@@ -322,7 +329,7 @@ public final class KnativeCommand implements Subcommand {
                 schedule == null ? null : Schedule.parse(schedule),
                 new Options.Scale(minScale, maxScale, readers, Sizes.parse("--memory", memory)),
                 new TickPeriod(duration("--tick-period", tickPeriod)),
-                new Delivery(retries, duration("--backoff", backoff), duration("--timeout", timeout)));
+                new Delivery(retries, duration("--backoff", backoff), duration("--timeout", timeout), unordered));
     }
 
     private String deltaClaim(Outline outline) {

@@ -1,7 +1,5 @@
 package dev.tenon.functions.knative;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tenon.engine.header.Alarms;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.value.Durations;
@@ -9,7 +7,6 @@ import dev.tenon.sql.Outline;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The resources that deploy one pipeline. */
 final class Manifests {
@@ -126,22 +123,14 @@ final class Manifests {
                         options.scale().most()),
                 pod);
         Fields deadLetterSink = options.deadLetterSink() != null ? options.deadLetterSink() : addDeadLetters();
-        for (Outline.Entry feed : posted) {
-            From.CloudEvents filter = filter(feed);
-            // Whichever Trigger brings an event, every feed that it matches takes it.
-            boolean ordered = posted.stream().anyMatch(other -> other.isTable() && overlap(filter, filter(other)));
-            Fields order = Fields.of("kafka.eventing.knative.dev/delivery.order", ordered ? "ordered" : "unordered");
-            Fields attributes = Fields.of("type", filter.type())
-                    .and("source", filter.source())
-                    .and("subject", filter.subject());
+        for (FeedTriggers.Trigger trigger : FeedTriggers.of(posted, names, options)) {
             add(
                             "eventing.knative.dev/v1",
                             "Trigger",
-                            metadata(names.ofFeed(feed.name())).and("annotations", order))
+                            metadata(trigger.name()).and("annotations", trigger.annotations()))
                     .and(
                             "spec",
-                            Fields.of("broker", options.broker())
-                                    .and("filter", Fields.of("attributes", attributes))
+                            trigger.spec()
                                     .and("subscriber", Destinations.service(join))
                                     .and("delivery", options.delivery().fields(deadLetterSink)));
         }
@@ -209,9 +198,7 @@ final class Manifests {
             arguments.add("--coordinate");
         }
         if (!posted.isEmpty()) {
-            arguments.addAll(List.of(
-                    "--redelivery-window", Durations.format(options.delivery().redeliveryWindow()),
-                    "--deduplicate", Durations.format(options.delivery().deduplicate())));
+            arguments.addAll(options.delivery().arguments());
         }
         return arguments;
     }
@@ -272,19 +259,5 @@ final class Manifests {
     private static Fields scale(int least, int most) {
         return Fields.of("autoscaling.knative.dev/min-scale", Integer.toString(least))
                 .and("autoscaling.knative.dev/max-scale", Integer.toString(most));
-    }
-
-    private static From.CloudEvents filter(Outline.Entry feed) {
-        return (From.CloudEvents) requireNonNull(feed.from());
-    }
-
-    private static boolean overlap(From.CloudEvents one, From.CloudEvents other) {
-        return one.type().equals(other.type())
-                && agree(one.source(), other.source())
-                && agree(one.subject(), other.subject());
-    }
-
-    private static boolean agree(@Nullable String one, @Nullable String other) {
-        return one == null || other == null || one.equals(other);
     }
 }

@@ -16,6 +16,7 @@ record Deployment(
         List<Pipeline> pipelines,
         Role role,
         Settings settings,
+        boolean postsMarks,
         Timing timing,
         StateLocation state,
         CreateOption creation,

@@ -36,12 +36,16 @@ final class Dispatcher {
     private final Supplier<CompletableFuture<Void>> tick;
     private final Function<Event, CompletableFuture<Void>> alarm;
 
+    private final MarkEvents marks;
+
     Dispatcher(
             Collection<Engine> engines,
             Role role,
             Supplier<CompletableFuture<Void>> tick,
-            Function<Event, CompletableFuture<Void>> alarm) {
+            Function<Event, CompletableFuture<Void>> alarm,
+            MarkEvents marks) {
         this.alarm = alarm;
+        this.marks = marks;
         this.role = role;
         this.tick = tick;
         for (Engine engine : engines) {
@@ -65,21 +69,27 @@ final class Dispatcher {
         for (Event event : events) {
             if (event.isTick()) {
                 ticks = true;
-            } else if (!event.isAlarm()) {
+            } else if (!event.isAlarm() && !event.isMark()) {
                 decode(event, inputs);
+                marks.saw(event);
             }
         }
         List<CompletableFuture<Void>> commits = new ArrayList<>();
         inputs.forEach((engine, batch) -> commits.add(engine.submit(batch)));
         events.stream().filter(Event::isAlarm).map(alarm).forEach(commits::add);
         CompletableFuture<Void> committed = CompletableFuture.allOf(commits.toArray(CompletableFuture<?>[]::new));
+        for (Event event : events) {
+            committed = event.isMark() ? committed.thenCompose(done -> marks.receive(event)) : committed;
+        }
         return ticks ? committed.thenCompose(done -> tick.get()) : committed;
     }
 
     /** For events that get a 503 because the pipelines are not open yet. */
     void refused(List<Event> events) {
         Map<Engine, List<Input>> inputs = new LinkedHashMap<>();
-        events.stream().filter(event -> !event.isTick() && !event.isAlarm()).forEach(event -> decode(event, inputs));
+        events.stream()
+                .filter(event -> !event.isTick() && !event.isAlarm() && !event.isMark())
+                .forEach(event -> decode(event, inputs));
         inputs.forEach(Engine::refusedBeforeOpening);
     }
 

@@ -130,6 +130,12 @@ public final class ServeCommand implements Subcommand {
     String redeliveryWindow = "0s";
 
     @Option(
+            names = "--marks",
+            description =
+                    "Measures the redelivery window with marks, which one ordered Trigger of Knative's Kafka broker must bring back with all events. On another Broker, --redelivery-window holds.")
+    boolean marks;
+
+    @Option(
             names = "--deduplicate",
             paramLabel = "DURATION",
             description = "Remembers event ids at least this long, whatever a pipeline's own deduplicate says.")
@@ -183,6 +189,7 @@ public final class ServeCommand implements Subcommand {
                         pipelines,
                         part,
                         settings,
+                        marks,
                         timing,
                         replicas.applyTo(redis.toRun(terminal, filesByName(pipelines), ephemeral, true)),
                         creation,

@@ -12,6 +12,7 @@ import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.event.Event;
 import dev.tenon.functions.sink.DeltaHistory;
+import dev.tenon.functions.sink.EventPoster;
 import dev.tenon.functions.sink.Sinks;
 import dev.tenon.functions.wiring.DatabaseFeeds;
 import dev.tenon.functions.wiring.DeltaFeeds;
@@ -27,6 +28,7 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -96,6 +98,9 @@ final class Service implements AutoCloseable {
         Sinks sinks = own(new Sinks(terminal, deployment.state(), platform, this::fail));
         Executor workers = platform.pool("join");
         Map<String, Engine> engines = new LinkedHashMap<>();
+        MarkEvents marks = new MarkEvents(workers);
+        Optional<EventPoster> broker =
+                deployment.postsMarks() ? EventPoster.toBroker(terminal, platform) : Optional.empty();
         for (Pipeline pipeline : deployment.pipelines()) {
             Sink sink = sinks.forServe(pipeline, Engines.hasUnsentOnDisk(pipeline, stores, deployment.state()));
             StoreEngine engine = new StoreEngine(
@@ -110,11 +115,15 @@ final class Service implements AutoCloseable {
                     && deployment.timing().tickEvery().isEmpty()) {
                 engine.onlyReads();
             }
+            if (deployment.postsMarks()) {
+                marks.postFor(engine, broker);
+            }
             engines.put(pipeline.name(), engine);
         }
         Duties duties = own(new Duties(engines.values(), deployment.timing(), platform, terminal));
         Coordinator coordinator = own(new Coordinator(engines.values(), stores, platform, terminal::warn));
-        Dispatcher dispatcher = new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll, duties::rang);
+        Dispatcher dispatcher =
+                new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll, duties::rang, marks);
         return new Parts(platform, stores, engines, dispatcher, coordinator, duties);
     }
 

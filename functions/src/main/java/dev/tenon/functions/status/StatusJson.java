@@ -1,5 +1,6 @@
 package dev.tenon.functions.status;
 
+import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Cost;
 import dev.tenon.engine.measure.Report;
@@ -48,6 +49,7 @@ public final class StatusJson {
                 .put("waitingFor", status.waitingFor())
                 .put("waiting", waiting.sentences())
                 .put("stalled", waiting.isStalled())
+                .put("redelivery", redelivery(status.redelivery()))
                 .put("stopped", status.stopped())
                 .put("refusing", status.refusing())
                 .put("state", state(report))
@@ -110,6 +112,17 @@ public final class StatusJson {
                         .put("stateBytes", point.stateBytes())
                         .time("watermark", Times.known(point.watermarkMicros())))
                 .toList();
+    }
+
+    private static @Nullable JsonObject redelivery(@Nullable Redelivery redelivery) {
+        return redelivery == null
+                ? null
+                : new JsonObject()
+                        .put("way", redelivery.way().name().toLowerCase(Locale.ROOT))
+                        .put("partitions", redelivery.partitions())
+                        .put("awaitedPartitions", redelivery.awaitedPartitions())
+                        .time("awaitedSince", redelivery.awaitedSinceMicros())
+                        .put("reason", redelivery.reason());
     }
 
     private static JsonObject state(Report report) {

@@ -3,6 +3,7 @@ package dev.tenon.functions.status;
 import static dev.tenon.functions.status.Figures.count;
 
 import dev.tenon.engine.Problem;
+import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Cost;
 import dev.tenon.engine.measure.Report;
@@ -84,6 +85,18 @@ final class StatusText {
             item(
                     "waits for",
                     Stream.concat(Stream.of(status.waitingFor()), Waiting.of(report).sentences().stream())
+                            .toList());
+        }
+        Redelivery redelivery = status.redelivery();
+        if (redelivery != null) {
+            String way = switch (redelivery.way()) {
+                case PROBING -> "by marks, once they have probed the Broker";
+                case MARKS -> "by marks, on " + Figures.count(redelivery.partitions(), "partition");
+                case WINDOW -> "by the fixed window";
+            };
+            item(
+                    "redelivery",
+                    Stream.concat(Stream.of(way), Stream.ofNullable(redelivery.reason()))
                             .toList());
         }
         item(

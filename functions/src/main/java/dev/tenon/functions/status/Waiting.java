@@ -1,5 +1,6 @@
 package dev.tenon.functions.status;
 
+import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.join.spec.Feed;
@@ -74,6 +75,13 @@ record Waiting(boolean isStalled, List<String> sentences) {
         long newest = figures.newestMicros().getAsLong();
         long due = newest - Times.micros(feed.watermark());
         long watermark = report.status().watermarkMicros().orElse(Times.BEGINNING);
+        Redelivery redelivery = report.status().redelivery();
+        if (due - watermark > STALL_MICROS && redelivery != null && redelivery.awaitsMarks()) {
+            return new Waiting(
+                    false,
+                    List.of("the rows of %s allow a watermark of %s, once marks are back from the Broker"
+                            .formatted(name, Figures.time(due))));
+        }
         if (due - watermark > STALL_MICROS) {
             return stalled(
                     "the rows of %s allow a watermark of %s, which no tick has set yet"

@@ -165,15 +165,20 @@ final class Checklist {
 
     private void trigger(JsonNode trigger) {
         JsonNode spec = trigger.get("spec");
-        assertThat(keys(spec)).containsExactlyInAnyOrder("broker", "filter", "subscriber", "delivery");
+        assertThat(keys(spec))
+                .containsExactlyInAnyOrder(
+                        "broker", spec.has("filters") ? "filters" : "filter", "subscriber", "delivery");
         assertThat(trigger.at("/metadata/annotations")
                         .path("kafka.eventing.knative.dev/delivery.order")
                         .asText())
                 .isIn("ordered", "unordered");
-        only(spec.get("filter"), "attributes");
-        assertThat(keys(spec.at("/filter/attributes"))).contains("type").allMatch(key -> key.matches("[a-z][a-z0-9]*"));
-        assertThat(spec.at("/filter/attributes"))
-                .allMatch(value -> value.isTextual() && !value.asText().isEmpty());
+        if (spec.has("filters")) {
+            assertThat(spec.get("filters")).isNotEmpty().allSatisfy(this::filter);
+        } else {
+            only(spec.get("filter"), "attributes");
+            assertThat(keys(spec.at("/filter/attributes"))).contains("type");
+            attributes(spec.at("/filter/attributes"));
+        }
         destination(spec.get("subscriber"));
         // An alarm's subscriber is meant to fail.
         exists(
@@ -192,6 +197,23 @@ final class Checklist {
         assertThat(delivery.get("backoffDelay").asText()).matches(ISO_TENTHS);
         assertThat(delivery.get("timeout").asText()).matches(ISO_TENTHS).isNotEqualTo("PT0S");
         destination(delivery.get("deadLetterSink"));
+    }
+
+    /** An entry has one dialect, and an {@code exact} one attribute. */
+    private void filter(JsonNode filter) {
+        assertThat(keys(filter)).hasSize(1).isSubsetOf("any", "all", "exact");
+        if (filter.has("exact")) {
+            assertThat(filter.get("exact")).hasSize(1);
+            attributes(filter.get("exact"));
+        } else {
+            assertThat(filter.elements().next()).isNotEmpty().allSatisfy(this::filter);
+        }
+    }
+
+    private void attributes(JsonNode attributes) {
+        assertThat(keys(attributes)).allMatch(key -> key.matches("[a-z][a-z0-9]*"));
+        assertThat(attributes)
+                .allMatch(value -> value.isTextual() && !value.asText().isEmpty());
     }
 
     private void ping(JsonNode spec) {

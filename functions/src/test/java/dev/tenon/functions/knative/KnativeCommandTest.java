@@ -228,7 +228,6 @@ class KnativeCommandTest {
         assertThat(find("PingSource", "shop-tick").at("/spec/sink/ref/name").asText())
                 .isEqualTo("shop-join");
         assertThat(arguments("shop-join")).contains("--coordinate", "--sleeps-for 1d");
-        assertThat(feedTriggers()).extracting(this::order).containsExactly("unordered", "unordered", "ordered");
     }
 
     @ParameterizedTest
@@ -267,10 +266,23 @@ class KnativeCommandTest {
         assertThat(arguments("shop-cdc")).contains("--coordinate");
     }
 
-    private List<String> feedTriggers() {
-        return names("Trigger").stream()
-                .filter(name -> !name.contains("-alarm-"))
-                .toList();
+    @Test
+    void oneOrderedTriggerBringsEveryFeedAndThePipelinesOwnMarks() throws IOException {
+        print(shop(PAYMENTS, "{cloudevents: {type: shop.order.placed}}"));
+        assertThat(feedTriggers()).containsExactly("shop-feeds");
+        assertThat(order("shop-feeds")).isEqualTo("ordered");
+        assertThat(find("Trigger", "shop-feeds").at("/spec/filters")).hasToString("""
+                [{"any":[{"exact":{"type":"shop.order.placed"}},{"exact":{"type":"shop.customer.changed"}},\
+                {"all":[{"exact":{"type":"dev.tenon.mark"}},{"exact":{"source":"/tenon/shop/marks"}}]}]}]""");
+        assertThat(arguments("shop-join")).contains("--marks");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--unordered", "--retries=0"})
+    void withoutMarksEachFeedHasATriggerAndOnlyATablesIsOrdered(String option) throws IOException {
+        print(SHOP, option);
+        assertThat(feedTriggers()).extracting(this::order).containsExactly("unordered", "unordered", "ordered");
+        assertThat(arguments("shop-join")).contains("--redelivery-window").doesNotContain("--marks");
     }
 
     @ParameterizedTest
@@ -342,6 +354,9 @@ class KnativeCommandTest {
                 PAYMENTS,
                 "{cloudevents: {type: t, source: /s, subject: " + new ObjectMapper().writeValueAsString(text) + "}}");
         print(file);
+        assertThat(find("Trigger", "shop-feeds").findValue("subject").textValue())
+                .isEqualTo(text);
+        print(file, "--unordered");
         assertThat(find("Trigger", "shop-payments").at("/spec/filter/attributes"))
                 .extracting(JsonNode::textValue)
                 .containsExactly("t", "/s", text);
@@ -353,7 +368,7 @@ class KnativeCommandTest {
     void longAndOddNamesFitAndStayApart() throws IOException {
         List<String> all = new ArrayList<>();
         for (String name : List.of("a".repeat(70) + "1", "a".repeat(70) + "2", "a".repeat(48) + "-".repeat(9), "a-")) {
-            print(shop("name: shop", "name: " + name, "payments", "Pay_ments", "orders", "pay_ments_"));
+            print(shop("name: shop", "name: " + name, "payments", "Pay_ments", "orders", "pay_ments_"), "--unordered");
             all.addAll(names("Service"));
             all.addAll(names("Trigger"));
         }
@@ -363,7 +378,7 @@ class KnativeCommandTest {
 
     @Test
     void aSourceThatSharesATablesEventsIsOrderedToo() throws IOException {
-        print(shop(PAYMENTS, "{cloudevents: {type: shop.customer.changed, subject: s}}"));
+        print(shop(PAYMENTS, "{cloudevents: {type: shop.customer.changed, subject: s}}"), "--unordered");
         assertThat(feedTriggers()).extracting(this::order).containsExactly("unordered", "ordered", "ordered");
     }
 
@@ -373,7 +388,7 @@ class KnativeCommandTest {
                 shop(
                         "watermark: 5s",
                         "watermark: ${HIDDEN}",
-                        "idle: 5m",
+                        "idle: 3s",
                         "idle: ${IDLE:${QUIET:5m}}",
                         "c.tier",
                         "c.tier, '$${TEXT}' AS t"),
@@ -466,7 +481,8 @@ class KnativeCommandTest {
         assertThat(names("Deployment")).containsExactly("shop-reader");
         assertThat(find("Deployment", "shop-reader").at("/spec/replicas").asInt())
                 .isEqualTo(3);
-        assertThat(names("Trigger")).containsExactly("shop-orders", "shop-customers");
+        assertThat(find("Trigger", "shop-feeds").findValuesAsText("type"))
+                .containsExactly("shop.order.placed", "shop.customer.changed", "dev.tenon.mark");
         assertThat(arguments("shop-reader")).doesNotContain("--coordinate");
         assertThat(arguments("shop-join")).contains("--coordinate");
         assertThat(find("Service", "shop-join")
@@ -506,11 +522,11 @@ class KnativeCommandTest {
     void aDeadLetterSinkOfTheUsersReplacesTheService() throws IOException {
         print(SHOP, "--dead-letter", "kafkasink:dead", "--sink", "https://results.example/in", "--broker", "events");
         assertThat(names("Service")).containsExactly("shop-join");
-        assertThat(find("Trigger", "shop-orders")
+        assertThat(find("Trigger", "shop-feeds")
                         .at("/spec/delivery/deadLetterSink/ref/kind")
                         .asText())
                 .isEqualTo("KafkaSink");
-        assertThat(find("Trigger", "shop-orders").at("/spec/broker").asText()).isEqualTo("events");
+        assertThat(find("Trigger", "shop-feeds").at("/spec/broker").asText()).isEqualTo("events");
         assertThat(find("SinkBinding", "shop-join").at("/spec/sink/uri").asText())
                 .isEqualTo("https://results.example/in");
     }
@@ -554,6 +570,12 @@ class KnativeCommandTest {
                         && Checklist.name(resource).equals(name))
                 .findFirst()
                 .orElseThrow();
+    }
+
+    private List<String> feedTriggers() {
+        return names("Trigger").stream()
+                .filter(name -> !name.contains("-alarm-"))
+                .toList();
     }
 
     private String order(String trigger) {

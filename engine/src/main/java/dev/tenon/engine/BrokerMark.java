@@ -1,0 +1,71 @@
+package dev.tenon.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * An event that a pipeline posts to the Broker that its events come from, to see it come back behind them. Its id
+ * holds all of it.
+ *
+ * @param number tells it from the others that were sent with it; for a barrier's mark, its partition
+ * @param key its {@code partitionkey}
+ * @param check shows that it was made from one state, since anyone can post to a Broker
+ */
+public record BrokerMark(Kind kind, long sentAtMicros, int number, String key, String check) {
+    private static final int CHECK_BYTES = 12;
+    private static final Pattern ID =
+            Pattern.compile("(BARRIER|COUNT|ORDER)-(-?\\d{1,18})-(\\d{1,9})-(\\w{1,20})-([0-9a-f]{24})");
+
+    /** What it is sent for. */
+    public enum Kind {
+        /** To show that a partition has been delivered up to it. */
+        BARRIER,
+        /** To learn the number of partitions. */
+        COUNT,
+        /** To learn whether the Trigger is ordered. */
+        ORDER
+    }
+
+    /** Where in its topic the Kafka broker says that a mark lay. */
+    public record Position(int partition, long offset) {}
+
+    /** Makes a mark of the state that has this incarnation. */
+    public static BrokerMark of(long incarnation, Kind kind, long sentAtMicros, int number, String key) {
+        String text = incarnation + " " + kind + " " + sentAtMicros + " " + number + " " + key;
+        try {
+            byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+            return new BrokerMark(
+                    kind, sentAtMicros, number, key, HexFormat.of().formatHex(digest, 0, CHECK_BYTES));
+        } catch (NoSuchAlgorithmException missing) {
+            throw new IllegalStateException(missing);
+        }
+    }
+
+    /** Empty for an id that is not a mark's. */
+    public static Optional<BrokerMark> parse(String id) {
+        Matcher parts = ID.matcher(id);
+        return parts.matches()
+                ? Optional.of(new BrokerMark(
+                        Kind.valueOf(parts.group(1)),
+                        Long.parseLong(parts.group(2)),
+                        Integer.parseInt(parts.group(3)),
+                        parts.group(4),
+                        parts.group(5)))
+                : Optional.empty();
+    }
+
+    public String id() {
+        return kind + "-" + sentAtMicros + "-" + number + "-" + key + "-" + check;
+    }
+
+    /** False for a forged mark, and for one of another state with the same name. */
+    public boolean isOf(long incarnation) {
+        return equals(of(incarnation, kind, sentAtMicros, number, key));
+    }
+}

@@ -1,0 +1,121 @@
+package dev.tenon.engine;
+
+import dev.tenon.engine.work.Barriers;
+import dev.tenon.engine.work.Session;
+import dev.tenon.join.spec.Pipeline;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Posts one pipeline's marks after its ticks, and commits those that come back. {@link Barriers} decides. */
+public final class BrokerMarks {
+    /** The port to the Broker that events come from. */
+    public interface Poster {
+        /** Completes once the Broker has the mark, or fails with a message for the user. It does not block. */
+        CompletableFuture<Void> post(BrokerMark mark);
+
+        /** Why no failure to post can be an outage of a Kafka broker; null if it can. */
+        @Nullable
+        String whyUnusable();
+    }
+
+    /** A Broker that takes longer than this over a mark keeps other senders waiting too. */
+    private static final long SLOW_MICROS = 5_000_000;
+
+    /** By the store's clock. The failure is empty for a post that was only slow. */
+    private record Outage(long from, long to, String failure) {
+        Outage and(Outage later) {
+            return new Outage(
+                    Math.min(from, later.from),
+                    Math.max(to, later.to),
+                    later.failure.isEmpty() ? failure : later.failure);
+        }
+    }
+
+    private final Session session;
+    private final Poster poster;
+    private final Barriers barriers;
+    private final AtomicReference<@Nullable Outage> unstored = new AtomicReference<>();
+
+    /** @param session holds the header that has the pipeline's watermark */
+    BrokerMarks(Pipeline pipeline, Session session, Poster poster) {
+        this.barriers = new Barriers(pipeline.feeds());
+        this.session = session;
+        this.poster = poster;
+    }
+
+    /**
+     * Commits that a mark has come back, on any replica. It blocks.
+     *
+     * @param at null if the Broker did not say where the mark lay
+     * @return false if it is to be refused, so that it comes again
+     */
+    public boolean returned(BrokerMark mark, BrokerMark.@Nullable Position at) {
+        return session.transact(
+                        true,
+                        (transaction, work) -> Barriers.returned(
+                                transaction.evenWhenFull().header(), mark, at, transaction.nowMicros()))
+                .value();
+    }
+
+    /**
+     * Runs a tick, and then posts the marks that the watermark waits for.
+     *
+     * @param isDue see {@link Barriers#toSend}
+     */
+    void around(Runnable tick, BooleanSupplier isDue) {
+        storeOutage();
+        try {
+            tick.run();
+        } catch (Refusal refusal) {
+            if (refusal.reason() == Refusal.Reason.SINK_BEHIND) {
+                send(isDue.getAsBoolean());
+            }
+            throw refusal;
+        }
+        send(isDue.getAsBoolean());
+    }
+
+    /** Stores what has become of the last posts, before a tick counts their time. */
+    private void storeOutage() {
+        Outage outage = unstored.get();
+        if (outage == null) {
+            return;
+        }
+        String unusable = outage.failure().isEmpty() ? null : poster.whyUnusable();
+        session.transact(true, (transaction, work) -> {
+            Barriers.outage(transaction.evenWhenFull().header(), outage.from(), outage.to(), outage.failure());
+            if (unusable != null) {
+                Barriers.useWindowUnlessCounted(transaction.header(), unusable);
+            }
+            return true;
+        });
+        unstored.compareAndSet(outage, null);
+    }
+
+    /** Marks are posted only once the commit that notes them is in, so they lie behind all that it had seen. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The next tick hears of a failure.
+    private void send(boolean isDue) {
+        List<BrokerMark> marks = session.transact(
+                        false,
+                        (transaction, work) ->
+                                barriers.toSend(transaction.evenWhenFull().header(), isDue, transaction.nowMicros()))
+                .value();
+        long began = session.now();
+        for (BrokerMark mark : marks) {
+            poster.post(mark).whenComplete((taken, thrown) -> posted(began, thrown));
+        }
+    }
+
+    private void posted(long began, @Nullable Throwable thrown) {
+        long now = session.now();
+        if (thrown != null || now - began > SLOW_MICROS) {
+            Throwable cause = thrown instanceof CompletionException ? thrown.getCause() : thrown;
+            Outage outage = new Outage(began, now, cause == null ? "" : String.valueOf(cause.getMessage()));
+            unstored.updateAndGet(earlier -> earlier == null ? outage : earlier.and(outage));
+        }
+    }
+}
