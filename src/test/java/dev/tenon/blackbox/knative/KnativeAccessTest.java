@@ -85,7 +85,7 @@ class KnativeAccessTest {
         }
     }
 
-    private Replica start(String... call) {
+    private Replica start(Object... call) {
         Command command = Command.tenon(call)
                 .with("--host", "127.0.0.1", "--oidc-audience", "shop", "--oidc-subject", TRIGGER)
                 .env("K_SERVICE", "shop")
