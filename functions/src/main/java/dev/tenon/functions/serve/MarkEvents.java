@@ -100,8 +100,11 @@ final class MarkEvents {
             // With no data, its Kafka record would be a tombstone.
             return broker.post(headers, "{}".getBytes(UTF_8)).handle((status, thrown) -> {
                 if (thrown != null || status / 100 != 2) {
-                    throw new CompletionException(
-                            new IOException(thrown != null ? EventPoster.describe(thrown) : "it answers " + status));
+                    String problem = thrown != null
+                            ? EventPoster.describe(thrown)
+                            : "it answers " + status
+                                    + (status == 401 || status == 403 ? "; " + broker.loginAdvice() : "");
+                    throw new CompletionException(new IOException(problem));
                 }
                 return null;
             });
