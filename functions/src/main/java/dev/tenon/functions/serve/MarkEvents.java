@@ -110,7 +110,7 @@ final class MarkEvents {
             });
         }
 
-        /** Under {@code --sink} the address is that of a Kafka broker, whatever kind the Broker is. */
+        /** Under {@code --sink}, a Broker of a class that Tenon does not know is at none of the addresses tried. */
         @Override
         public @Nullable String whyUnusable() {
             return sawOtherBroker && !sawKafka

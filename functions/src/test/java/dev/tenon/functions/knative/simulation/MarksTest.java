@@ -27,7 +27,8 @@ class MarksTest {
         try (ShopCluster test = new ShopCluster(KAFKA).deploy()) {
             test.placeAndPay("o1");
             test.awaitResults(1, ofSeconds(15));
-            test.cluster.run(ofSeconds(5));
+            // The payment's row is due a few seconds after the result.
+            test.cluster.run(ofSeconds(15));
             int sent = marks(test).size();
 
             test.cluster.run(ofMinutes(10));
