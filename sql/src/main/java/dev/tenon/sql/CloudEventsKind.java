@@ -8,6 +8,7 @@ import java.util.List;
 /** {@code cloudevents: {type: shop.order.placed}}. */
 final class CloudEventsKind implements FromReader, ToReader {
     static final List<String> TICK_TYPES = List.of("dev.tenon.tick", "dev.knative.sources.ping");
+    private static final List<String> KNATIVE_TYPES = List.of("dev.tenon.mark", "dev.tenon.alarm");
     static final List<String> SIDE_OUTPUT_TYPES =
             List.of("dev.tenon.late", "dev.tenon.rejected", "dev.tenon.expectation");
 
@@ -42,6 +43,12 @@ final class CloudEventsKind implements FromReader, ToReader {
             throw value.error(
                     ErrorCode.FEEDS_ITSELF,
                     "events of type %s are ticks, which carry no rows".formatted(value.written()),
+                    "choose a type of your own");
+        }
+        if (KNATIVE_TYPES.contains(type)) {
+            throw value.error(
+                    ErrorCode.FEEDS_ITSELF,
+                    "events of type %s are Tenon's own, and carry no rows".formatted(value.written()),
                     "choose a type of your own");
         }
         return type;

@@ -52,6 +52,7 @@ class PipelineErrorTest {
             cloudevents | cloudevent | 7:12: unknown kind "cloudevent" in sources.orders.from | did you mean cloudevents?
             name: shop | name: My Shop | 1:7: name is "My Shop", which is not a pipeline's name | use a-z, 0-9 and -, and start with a letter: paid-orders
             placed | dev.tenon.tick | 7:32: events of type "dev.tenon.tick" are ticks, which carry no rows | choose a type of your own
+            placed | dev.tenon.mark | 7:32: events of type "dev.tenon.mark" are Tenon's own, and carry no rows | choose a type of your own
             placed | dev.tenon.late | 7:11: orders would read this pipeline's own late or rejected rows | take only another sender's events: add source to this cloudevents
             """)
     void namesThePlaceTheCauseAndTheFix(String good, String bad, String cause, String fix) {
