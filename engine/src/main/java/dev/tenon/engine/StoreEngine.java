@@ -1,5 +1,6 @@
 package dev.tenon.engine;
 
+import dev.tenon.engine.header.Alarms;
 import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.measure.Meter;
 import dev.tenon.engine.measure.OutcomeLog;
@@ -10,8 +11,10 @@ import dev.tenon.engine.state.State;
 import dev.tenon.engine.state.Strides;
 import dev.tenon.engine.state.Surroundings;
 import dev.tenon.engine.store.Store;
+import dev.tenon.engine.work.NextDue;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
+import dev.tenon.engine.work.Work;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
@@ -44,6 +47,7 @@ public final class StoreEngine implements Engine {
     private final Map<Feed, Backlog> backlogs = new ConcurrentHashMap<>();
     private final List<Runnable> ingestListeners = new CopyOnWriteArrayList<>();
     private volatile @Nullable Full full;
+    private volatile @Nullable BrokerMarks marks;
 
     /** @param executor runs shared commits, and the store calls that follow a sink's answer */
     public StoreEngine(Pipeline pipeline, Store store, Sink sink, Clock clock, Settings settings, Executor executor) {
@@ -104,6 +108,24 @@ public final class StoreEngine implements Engine {
         around.watermarks().setTimerPeriod(period);
     }
 
+    /** Says that this process takes no posted events and has no timer, so that its being up says nothing of them. */
+    public void onlyReads() {
+        around.watermarks().setOnlyReads();
+    }
+
+    /**
+     * Has the watermark wait for marks that go through the Broker, and for the fixed redelivery window only where they
+     * do not work. Call it before the first tick.
+     *
+     * @return what takes the marks that come back
+     */
+    public BrokerMarks postMarks(BrokerMarks.Poster poster) {
+        BrokerMarks made = new BrokerMarks(pipeline(), state.lead(), poster);
+        around.watermarks().useBarriers();
+        marks = made;
+        return made;
+    }
+
     /** The greatest time of a feed's rows, changes and heartbeats. */
     public long greatestMicros(Feed feed) {
         return state.view().header().feed(feed).progress.greatest;
@@ -153,18 +175,52 @@ public final class StoreEngine implements Engine {
     @Override
     public void tick(Duration timeLimit) {
         refused.store();
-        state.tick(backlogs, around.clock().nowMicros() + Times.micros(timeLimit));
+        withMarks(() -> state.tick(backlogs, around.clock().nowMicros() + Times.micros(timeLimit)));
     }
 
     @Override
     public void tickOnTimer(Duration timeLimit) {
         refused.store();
-        state.tickOnTimer(backlogs, around.clock().nowMicros() + Times.micros(timeLimit));
+        withMarks(() -> state.tickOnTimer(backlogs, around.clock().nowMicros() + Times.micros(timeLimit)));
+    }
+
+    private void withMarks(Runnable tick) {
+        BrokerMarks posting = marks;
+        if (posting == null) {
+            tick.run();
+        } else {
+            posting.around(tick, this::isRowDue);
+        }
+    }
+
+    private boolean isRowDue() {
+        Session.View view = state.lastView();
+        long now = state.lead().now();
+        return Work.keptRows(view.header()) > 0
+                && NextDue.of(pipeline(), around.watermarks(), view, now, Duration.ZERO)
+                                .dueMicros()
+                        <= now;
     }
 
     @Override
     public OptionalLong restingStamp() {
         return backlogs.isEmpty() ? state.restingStamp() : OptionalLong.empty();
+    }
+
+    @Override
+    public Outlook outlook(Duration pingPeriod) {
+        Session.View view = state.lastView();
+        return NextDue.of(pipeline(), around.watermarks(), view, state.lead().now(), pingPeriod);
+    }
+
+    @Override
+    public <T> T changeAlarms(Function<Alarms, T> change) {
+        return state.lead()
+                .transact(
+                        true,
+                        (transaction, work) -> change.apply(
+                                new Alarms(transaction.evenWhenFull().header(), transaction.nowMicros())))
+                .value();
     }
 
     @Override

@@ -64,7 +64,7 @@ final class StreamWords {
 
     /** When a kept row is let go. */
     String until(StreamJoin.Arrival arrival) {
-        long due = dueAt(arrival);
+        long due = join.dueAt(arrival.side(), arrival.time());
         if (planned.form() instanceof Form.Retention) {
             return "until its retention runs out at " + Words.time(Times.windowStart(due, 1_000_000)) + " by the clock";
         }
@@ -90,20 +90,5 @@ final class StreamWords {
                 + (isEarly
                         ? Words.span(own.firstPartner() - time) + " before the bound starts"
                         : Words.span(time - own.lastPartner()) + " after the bound ends");
-    }
-
-    /** The least progress at which the join lets the row go. Asking the join keeps its arithmetic in one place. */
-    private long dueAt(StreamJoin.Arrival arrival) {
-        long low = Times.BEGINNING / 2;
-        long high = Times.END / 2;
-        while (low < high) {
-            long middle = low + (high - low) / 2;
-            if (join.keepFrom(arrival.side(), middle) > arrival.time()) {
-                high = middle;
-            } else {
-                low = middle + 1;
-            }
-        }
-        return low;
     }
 }

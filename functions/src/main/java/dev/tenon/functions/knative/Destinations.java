@@ -3,6 +3,7 @@ package dev.tenon.functions.knative;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Secrets;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Where Knative sends events: a resource in the same namespace, or an address. */
 final class Destinations {
@@ -36,7 +37,14 @@ final class Destinations {
         };
     }
 
-    private static Fields address(String option, String text) {
+    /** Whether an option's value names this Service, by reference or by its address in the cluster. */
+    static boolean isService(String text, String service, @Nullable String namespace) {
+        // Without --namespace, any namespace may turn out to be the pipeline's own.
+        String domain = "(\\." + (namespace == null ? "[a-z0-9-]+" : namespace) + "(\\.svc(\\.[a-z0-9.-]*)?)?)?";
+        return text.matches("(?i)ksvc:" + service + "|https?://" + service + domain + "(:\\d+)?([/?#].*)?");
+    }
+
+    static Fields address(String option, String text) {
         if (!text.matches("(?i)https?://[^\\s/?#]+\\S*")) {
             throw Failure.wrongCall(option + " is not an HTTP address: give one such as http://audit.shop.svc/");
         }

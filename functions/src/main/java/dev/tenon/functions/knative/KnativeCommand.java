@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -29,12 +28,21 @@ import picocli.CommandLine.Spec;
 public final class KnativeCommand implements Subcommand {
     private static final String DESTINATION = "broker:NAME, ksvc:NAME, kafkasink:NAME or an HTTP address";
 
+    private static final List<String> CLAIM_FEATURES =
+            List.of("kubernetes.podspec-persistent-volume-claim", "kubernetes.podspec-persistent-volume-write");
+
+    private static final String NEEDS_OIDC =
+            "# The ConfigMap config-features in knative-eventing must have this, or every event is refused:\n#   authentication-oidc: enabled\n";
+
     private static final List<String> OF_SERVICES = List.of(
             "--dead-letter",
+            "--oidc",
+            "--broker-address",
             "--min-scale",
             "--max-scale",
             "--readers",
             "--tick-period",
+            "--unordered",
             "--retries",
             "--backoff",
             "--timeout");
@@ -94,6 +102,27 @@ public final class KnativeCommand implements Subcommand {
     String sink;
 
     @Option(
+            names = "--sink-timeout",
+            paramLabel = "DURATION",
+            description = "How long the sink may take to answer. Default: 30s.")
+    @Nullable
+    String sinkTimeout;
+
+    @Option(
+            names = "--broker-address",
+            paramLabel = "URL",
+            description =
+                    "With --sink, where the pods reach the Broker. Default: the usual addresses of Knative's own.")
+    @Nullable
+    String brokerAddress;
+
+    @Option(
+            names = "--oidc",
+            description =
+                    "Has the Services take events only from the pipeline's own Triggers and sources. Needs --namespace.")
+    boolean oidc;
+
+    @Option(
             names = "--dead-letter",
             paramLabel = "SINK",
             description = "Where an event goes after its last attempt. Default: a Service that logs it.")
@@ -141,9 +170,14 @@ public final class KnativeCommand implements Subcommand {
     @Option(
             names = "--tick-period",
             paramLabel = "DURATION",
-            description = "The time between ticks. Default: 2m, or 1s with Kafka, which keeps pods up anyway.")
-    @Nullable
-    String tickPeriod;
+            description = "The longest time between ticks: how often a ping wakes a join that has no pod. Default: 1d.")
+    String tickPeriod = "1d";
+
+    @Option(
+            names = "--unordered",
+            description =
+                    "Gives each feed a Trigger with many events in flight, for volume. The watermark then waits out the whole redelivery window.")
+    boolean unordered;
 
     @Option(
             names = "--retries",
@@ -164,6 +198,8 @@ public final class KnativeCommand implements Subcommand {
     public void run(Terminal terminal) throws IOException {
         Outline outline = Outline.load(file, Connectors.kinds());
         Options options = options(outline);
+        refuseOwnService("--sink", sink, outline);
+        refuseOwnService("--dead-letter", deadLetter, outline);
         if (options.schedule() != null) {
             checkScheduled(outline, options.schedule());
         } else if (dataClaim != null) {
@@ -172,6 +208,17 @@ public final class KnativeCommand implements Subcommand {
             refuseOutputFiles(outline);
         }
         print(outline, options, terminal);
+    }
+
+    private void refuseOwnService(String option, @Nullable String text, Outline outline) {
+        for (String part : List.of("join", "coordinator", "dead-letters")) {
+            String service = new Names(outline.name()).of(part);
+            if (text != null && Destinations.isService(text, service, namespace)) {
+                throw Failure.wrongCall(
+                        "%s names %s, a Service of this pipeline's own, where the events would be lost\n  name another sink, or leave %s out"
+                                .formatted(option, service, option));
+            }
+        }
     }
 
     private void checkScheduled(Outline outline, Schedule when) {
@@ -221,20 +268,53 @@ public final class KnativeCommand implements Subcommand {
     }
 
     private void print(Outline outline, Options options, Terminal terminal) throws IOException {
-        String manifests =
-                YamlText.of(Manifests.of(outline, new Bundle(file, outline, dataClaim != null), options, create));
+        List<Fields> resources = Manifests.of(outline, new Bundle(file, outline, dataClaim != null), options, create);
+        if (oidc) {
+            Audiences.addTo(resources, namespaceForOidc());
+        }
+        String manifests = YamlText.of(resources);
         outline.warnings().forEach(terminal::warn);
         if (outline.to().equals("console")) {
             terminal.warn("results go to the pods' logs, which end with the pods\n"
                     + "  to post them, add: to: {cloudevents: {type: " + outline.name() + ".result}}");
         }
+        if (hasClaimInService(options)) {
+            terminal.warn(
+                    "Knative refuses a Service with a volume claim unless two features are enabled, and kubectl applies the other objects all the same\n  first run: kubectl -n knative-serving patch configmap config-features -p '{\"data\":{\"%s\":\"enabled\",\"%s\":\"enabled\"}}'"
+                            .formatted(CLAIM_FEATURES.toArray()));
+        }
         terminal.print(header(outline, options)
+                + (oidc ? NEEDS_OIDC : "")
                 + (create ? "" : "# Its state must exist. For a first deployment, add --create.\n")
                 + manifests);
     }
 
+    private String namespaceForOidc() {
+        if (namespace == null) {
+            throw Failure.wrongCall(
+                    "--oidc admits service accounts, whose names have the namespace in them: add --namespace NAME");
+        }
+        return namespace;
+    }
+
+    private Posting posting(Outline outline) {
+        Duration limit = sinkTimeout == null ? null : duration("--sink-timeout", sinkTimeout);
+        if (limit != null && limit.toMillis() < 1) {
+            throw Failure.wrongCall("--sink-timeout must be 1ms or more");
+        }
+        String address = null;
+        if (brokerAddress != null) {
+            address = Destinations.address("--broker-address", brokerAddress).text("uri");
+        } else if (sink != null
+                && !sink.equalsIgnoreCase("broker:" + broker)
+                && outline.feeds().stream().anyMatch(feed -> feed.kind().equals("cloudevents"))) {
+            address = namespace == null ? broker : namespace + "/" + broker;
+        }
+        return new Posting(limit, address, broker, namespace);
+    }
+
     private Options options(Outline outline) {
-        String period = Objects.requireNonNullElse(tickPeriod, Manifests.needsReader(outline) ? "1s" : "2m");
+
         return new Options(
                 image("--image", image),
                 jvmImage == null ? image : image("--jvm-image", jvmImage),
@@ -243,13 +323,14 @@ public final class KnativeCommand implements Subcommand {
                 Names.resource("--redis-secret", redisSecret),
                 secret == null ? new Names(outline.name()).whole() : Names.resource("--secret", secret),
                 sink == null ? Destinations.broker(broker) : Destinations.parse("--sink", sink),
+                posting(outline),
                 deadLetter == null ? null : deadLetterSink(deadLetter),
                 outline.deltaPaths().isEmpty() ? null : deltaClaim(outline),
                 dataClaim == null ? null : Names.resource("--data-claim", dataClaim),
                 schedule == null ? null : Schedule.parse(schedule),
                 new Options.Scale(minScale, maxScale, readers, Sizes.parse("--memory", memory)),
-                new TickPeriod(duration("--tick-period", period)),
-                new Delivery(retries, duration("--backoff", backoff), duration("--timeout", timeout)));
+                new TickPeriod(duration("--tick-period", tickPeriod)),
+                new Delivery(retries, duration("--backoff", backoff), duration("--timeout", timeout), unordered));
     }
 
     private String deltaClaim(Outline outline) {
@@ -293,7 +374,15 @@ public final class KnativeCommand implements Subcommand {
         outline.variables()
                 .forEach((name, required) -> header.append("#   Secret %s, with the key %s%s\n"
                         .formatted(options.secret(), name, required ? "" : ", unless its default will do")));
+        if (hasClaimInService(options)) {
+            header.append("# The ConfigMap config-features in knative-serving must have:\n");
+            CLAIM_FEATURES.forEach(feature -> header.append("#   %s: enabled\n".formatted(feature)));
+        }
         return header.toString();
+    }
+
+    private static boolean hasClaimInService(Options options) {
+        return options.deltaClaim() != null && options.schedule() == null;
     }
 
     private static String image(String option, String name) {

@@ -1,13 +1,12 @@
 package dev.tenon.functions.knative;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.tenon.engine.header.Alarms;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.value.Durations;
 import dev.tenon.sql.Outline;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The resources that deploy one pipeline. */
 final class Manifests {
@@ -48,7 +47,7 @@ final class Manifests {
             manifests.addCronJob(options.schedule());
         } else {
             manifests.addJoin();
-            manifests.addCoordinator();
+            manifests.addWaking();
             manifests.addAlwaysOn();
         }
         return manifests.resources;
@@ -81,6 +80,13 @@ final class Manifests {
                 .and(
                         "template",
                         Fields.of("metadata", Fields.of("labels", selected)).and("spec", pod));
+        if (postsEvents(outline)) {
+            addBinding(
+                    name,
+                    Fields.of("apiVersion", "batch/v1")
+                            .and("kind", "Job")
+                            .and("selector", Fields.of("matchLabels", selected)));
+        }
         add("batch/v1", "CronJob", metadata(name))
                 .and(
                         "spec",
@@ -91,13 +97,6 @@ final class Manifests {
                                         "jobTemplate",
                                         Fields.of("metadata", Fields.of("labels", selected))
                                                 .and("spec", job)));
-        if (postsEvents(outline)) {
-            addBinding(
-                    name,
-                    Fields.of("apiVersion", "batch/v1")
-                            .and("kind", "Job")
-                            .and("selector", Fields.of("matchLabels", selected)));
-        }
     }
 
     static boolean postsEvents(Outline outline) {
@@ -109,24 +108,29 @@ final class Manifests {
             return;
         }
         String join = names.of("join");
-        addFunction(join, scale(options.scale().least(), options.scale().most()), serve("join"));
+        // The activator would otherwise hand on an event that the Broker has given up on, and made a dead letter.
+        List<String> arguments = serve("join", true);
+        if (sleeps()) {
+            arguments.addAll(List.of(
+                    "--sleeps-for", Durations.format(options.tickPeriod().length())));
+        }
+        Fields pod = pods.function(arguments)
+                .and("responseStartTimeoutSeconds", Math.min(options.delivery().timeoutSeconds(), TIMEOUT_SECONDS));
+        addFunction(
+                join,
+                scale(
+                        sleeps() ? 0 : Math.max(1, options.scale().least()),
+                        options.scale().most()),
+                pod);
         Fields deadLetterSink = options.deadLetterSink() != null ? options.deadLetterSink() : addDeadLetters();
-        for (Outline.Entry feed : posted) {
-            From.CloudEvents filter = filter(feed);
-            // Whichever Trigger brings an event, every feed that it matches takes it.
-            boolean ordered = posted.stream().anyMatch(other -> other.isTable() && overlap(filter, filter(other)));
-            Fields order = Fields.of("kafka.eventing.knative.dev/delivery.order", ordered ? "ordered" : "unordered");
-            Fields attributes = Fields.of("type", filter.type())
-                    .and("source", filter.source())
-                    .and("subject", filter.subject());
+        for (FeedTriggers.Trigger trigger : FeedTriggers.of(posted, names, options)) {
             add(
                             "eventing.knative.dev/v1",
                             "Trigger",
-                            metadata(names.ofFeed(feed.name())).and("annotations", order))
+                            metadata(trigger.name()).and("annotations", trigger.annotations()))
                     .and(
                             "spec",
-                            Fields.of("broker", options.broker())
-                                    .and("filter", Fields.of("attributes", attributes))
+                            trigger.spec()
                                     .and("subscriber", Destinations.service(join))
                                     .and("delivery", options.delivery().fields(deadLetterSink)));
         }
@@ -139,58 +143,69 @@ final class Manifests {
         return Destinations.service(name);
     }
 
-    /** A Service of its own, so that ticks wake no join pod; the short window lets it sleep between them. */
-    private void addCoordinator() {
-        String coordinator = names.of("coordinator");
-        addFunction(
-                coordinator,
-                scale(0, 1).and("autoscaling.knative.dev/window", "10s"),
-                serve(
-                        "coordinator",
-                        "--tick-every",
-                        "never",
-                        "--tick-period",
-                        Durations.format(options.tickPeriod().length())));
+    /** A source that Tenon pulls makes work without a request, and only the join may count time for posted events. */
+    private boolean sleeps() {
+        return options.scale().least() == 0
+                && !posted.isEmpty()
+                && outline.feeds().stream().allMatch(feed -> feed.isTable() || posted.contains(feed));
+    }
+
+    /** Alarms wake the join when something falls due, and a ping makes up for one that is lost. */
+    private void addWaking() {
+        if (!sleeps()) {
+            return;
+        }
+        String join = names.of("join");
+        for (Duration delay : Alarms.DELAYS) {
+            Fields metadata =
+                    metadata(names.of(AlarmTriggers.part(delay))).and("annotations", AlarmTriggers.annotations());
+            add("eventing.knative.dev/v1", "Trigger", metadata)
+                    .and("spec", AlarmTriggers.spec(outline.name(), delay, join, options));
+        }
         add("sources.knative.dev/v1", "PingSource", metadata(names.of("tick")))
                 .and(
                         "spec",
-                        Fields.of("schedule", options.tickPeriod().schedule())
-                                .and("sink", Destinations.service(coordinator)));
+                        Fields.of("schedule", options.tickPeriod().schedule()).and("sink", Destinations.service(join)));
     }
 
-    /** Feeds that Tenon pulls bring no request that would wake a pod. */
+    /** Feeds that Tenon pulls bring no request that would wake a pod. With no join Service, one of these ticks. */
     private void addAlwaysOn() {
-        if (needsReader(outline)) {
-            addDeployment(names.of("reader"), options.scale().readers(), options.joinImage(), serve("join"));
+        boolean hasReader = needsReader(outline);
+        if (hasReader) {
+            addDeployment(
+                    names.of("reader"),
+                    options.scale().readers(),
+                    options.joinImage(),
+                    serve("join", posted.isEmpty()));
         }
         if (outline.feeds().stream().anyMatch(Outline.Entry::isInDatabase)) {
-            addDeployment(names.of("cdc"), 1, options.jvmImage(), serve("cdc"));
+            addDeployment(names.of("cdc"), 1, options.jvmImage(), serve("cdc", posted.isEmpty() && !hasReader));
         }
     }
 
     /** A table's file needs none: whichever pod starts first loads it. */
-    static boolean needsReader(Outline outline) {
+    private static boolean needsReader(Outline outline) {
         return outline.feeds().stream()
                 .anyMatch(feed -> !feed.isInDatabase()
                         && !(feed.from() instanceof From.CloudEvents)
                         && !(feed.isTable() && feed.from() instanceof From.File));
     }
 
-    private List<String> serve(String role, String... more) {
+    private List<String> serve(String role, boolean coordinates) {
         List<String> arguments =
                 new ArrayList<>(List.of("serve", bundle.pipelinePath(), "--role", role, "--no-create"));
-        arguments.addAll(List.of(more));
+        if (coordinates) {
+            arguments.add("--coordinate");
+        }
         if (!posted.isEmpty()) {
-            arguments.addAll(List.of(
-                    "--redelivery-window", Durations.format(options.delivery().redeliveryWindow()),
-                    "--deduplicate", Durations.format(options.delivery().deduplicate())));
+            arguments.addAll(options.delivery().arguments());
         }
         return arguments;
     }
 
-    private void addFunction(String name, Fields scale, List<String> arguments) {
-        addService(name, scale, pods.function(arguments));
+    private void addFunction(String name, Fields scale, Fields pod) {
         addBinding("serving.knative.dev/v1", "Service", name);
+        addService(name, scale, pod);
     }
 
     private void addService(String name, Fields scale, Fields pod) {
@@ -205,16 +220,16 @@ final class Manifests {
         Fields selected = labels().and("tenon.dev/workload", name);
         Fields template =
                 Fields.of("metadata", Fields.of("labels", selected)).and("spec", pods.alwaysOn(image, arguments));
+        addBinding("apps/v1", "Deployment", name);
         add("apps/v1", "Deployment", metadata(name))
                 .and(
                         "spec",
                         Fields.of("replicas", replicas)
                                 .and("selector", Fields.of("matchLabels", selected))
                                 .and("template", template));
-        addBinding("apps/v1", "Deployment", name);
     }
 
-    /** Every role can make output. */
+    /** Every role can make output. A binding comes before its subject, whose first pods it would otherwise replace. */
     private void addBinding(String apiVersion, String kind, String name) {
         addBinding(name, Destinations.reference(apiVersion, kind, name));
     }
@@ -244,19 +259,5 @@ final class Manifests {
     private static Fields scale(int least, int most) {
         return Fields.of("autoscaling.knative.dev/min-scale", Integer.toString(least))
                 .and("autoscaling.knative.dev/max-scale", Integer.toString(most));
-    }
-
-    private static From.CloudEvents filter(Outline.Entry feed) {
-        return (From.CloudEvents) requireNonNull(feed.from());
-    }
-
-    private static boolean overlap(From.CloudEvents one, From.CloudEvents other) {
-        return one.type().equals(other.type())
-                && agree(one.source(), other.source())
-                && agree(one.subject(), other.subject());
-    }
-
-    private static boolean agree(@Nullable String one, @Nullable String other) {
-        return one == null || other == null || one.equals(other);
     }
 }

@@ -28,6 +28,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -83,6 +84,9 @@ public final class ServeCommand implements Subcommand {
     boolean noEvents;
 
     @Mixin
+    OidcOptions oidc = new OidcOptions();
+
+    @Mixin
     FormatOption format = new FormatOption();
 
     @Option(
@@ -100,6 +104,19 @@ public final class ServeCommand implements Subcommand {
     String tickEvery;
 
     @Option(
+            names = "--coordinate",
+            description = "Gives any role a timer, and lets only the replica that holds a lease tick by it.")
+    boolean coordinate;
+
+    @Option(
+            names = "--sleeps-for",
+            paramLabel = "DURATION",
+            description =
+                    "With --coordinate, for a Knative Service that a ping wakes this often: keeps it up, or sets an alarm, while something is due.")
+    @Nullable
+    String sleepsFor;
+
+    @Option(
             names = "--tick-period",
             paramLabel = "DURATION",
             description =
@@ -111,6 +128,12 @@ public final class ServeCommand implements Subcommand {
             paramLabel = "DURATION",
             description = "Holds the watermark back this long, so that a broker's retry is not late. Default: 0s.")
     String redeliveryWindow = "0s";
+
+    @Option(
+            names = "--marks",
+            description =
+                    "Measures the redelivery window with marks, which one ordered Trigger of Knative's Kafka broker must bring back with all events. On another Broker, --redelivery-window holds.")
+    boolean marks;
 
     @Option(
             names = "--deduplicate",
@@ -142,8 +165,13 @@ public final class ServeCommand implements Subcommand {
 
     @Override
     public void run(Terminal terminal) throws IOException {
+        run(terminal, Server::run);
+    }
+
+    /** Checks the options, and hands the server what they ask for. */
+    void run(Terminal terminal, BiConsumer<Deployment, InetSocketAddress> server) throws IOException {
         Role part = Role.parse(role);
-        Optional<Duration> timer = timer(part);
+        Timing timing = timing(part);
         Settings settings = settings(terminal);
         long maxRequestBytes = Sizes.limit(Limit.EVENT_BYTES, "--max-event-size", maxEventSize, terminal);
         Duration remembered = duration("--deduplicate", deduplicate);
@@ -153,15 +181,16 @@ public final class ServeCommand implements Subcommand {
         pipelines.forEach(ServeCommand::checkFeeds);
         checkFiles(pipelines);
         InetSocketAddress address = Addresses.free(host, port, terminal);
-        Access access = Access.of(terminal, address.getAddress(), noAuth, noEvents);
+        Access access = Access.of(terminal, address.getAddress(), noAuth, noEvents, oidc.rule());
         String ip = address.getAddress().getHostAddress();
         String shown = "http://" + (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + address.getPort();
-        Server.run(
+        server.accept(
                 new Deployment(
                         pipelines,
                         part,
                         settings,
-                        timer,
+                        marks,
+                        timing,
                         replicas.applyTo(redis.toRun(terminal, filesByName(pipelines), ephemeral, true)),
                         creation,
                         access,
@@ -200,13 +229,24 @@ public final class ServeCommand implements Subcommand {
         }
     }
 
+    private Timing timing(Role part) {
+        if (coordinate && "never".equals(tickEvery)) {
+            throw Failure.wrongCall("--coordinate ticks by a timer: leave it out, or --tick-every never");
+        } else if (sleepsFor != null && !coordinate) {
+            throw Failure.wrongCall("--sleeps-for is for a replica that ticks by lease: add --coordinate");
+        }
+        return new Timing(
+                timer(part), coordinate, Optional.ofNullable(sleepsFor).map(text -> duration("--sleeps-for", text)));
+    }
+
     private Optional<Duration> timer(Role part) {
-        if ("never".equals(tickEvery) || (tickEvery == null && !part.hasTimer())) {
+        boolean hasTimer = coordinate || part.hasTimer();
+        if ("never".equals(tickEvery) || (tickEvery == null && !hasTimer)) {
             return Optional.empty();
         }
-        if (!part.hasTimer()) {
+        if (!hasTimer) {
             throw Failure.wrongCall("a replica with --role " + part.word()
-                    + " has no timer: leave out --tick-every, or use --role all");
+                    + " has no timer: leave out --tick-every, or add --coordinate");
         }
         Duration every = duration("--tick-every", tickEvery == null ? "1s" : tickEvery);
         if (every.toMillis() < 1) {

@@ -2,92 +2,106 @@ package dev.tenon.functions.sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.engine.Clock;
 import dev.tenon.formats.cloudevents.HeaderValues;
-import io.vertx.core.Context;
-import io.vertx.core.Future;
-import io.vertx.core.MultiMap;
-import io.vertx.core.Vertx;
-import io.vertx.core.VertxException;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpClient;
-import io.vertx.core.http.HttpClientOptions;
-import io.vertx.core.http.HttpClientRequest;
-import io.vertx.core.http.HttpMethod;
-import io.vertx.core.http.PoolOptions;
-import io.vertx.core.http.RequestOptions;
-import io.vertx.core.net.PemTrustOptions;
+import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Http;
+import dev.tenon.functions.wiring.HttpFailures;
+import dev.tenon.functions.wiring.MountedFiles;
+import dev.tenon.functions.wiring.Platform;
+import dev.tenon.functions.wiring.RenewingHttp;
+import java.net.URI;
+import java.nio.file.Path;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.TimeoutException;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
-/** Posts single binary-mode events to {@code K_SINK}, over connections that all pipelines share. */
-final class EventPoster {
-    private static final int CONNECTIONS = 64;
-    private static final long TIMEOUT_MILLIS = 5_000;
-    /** Under the five seconds after which many servers close a quiet connection, lest both happen at once. */
-    private static final int KEEP_ALIVE_SECONDS = 4;
+/** Posts single binary-mode events to one address, over connections that all pipelines share. */
+public final class EventPoster {
+    private static final String AUTHORIZATION = "authorization";
 
-    private final Vertx vertx;
-    private final Context context;
-    private final HttpClient client;
-    private final RequestOptions target;
-    private final MultiMap commonHeaders = MultiMap.caseInsensitiveMultiMap();
+    private final SinkBinding binding;
+    private final AddressSearch addresses;
+    private final Http http;
+    private final Clock clock;
+    private final Path token;
+    private final Map<String, String> commonHeaders = new HashMap<>();
 
-    EventPoster(Vertx vertx, SinkBinding binding) {
-        this.vertx = vertx;
-        context = vertx.getOrCreateContext();
-        try {
-            target = new RequestOptions()
-                    .setMethod(HttpMethod.POST)
-                    .setAbsoluteURI(binding.address().toASCIIString());
-        } catch (VertxException malformed) {
-            throw SinkBinding.notAnAddress();
-        }
-        if (!target.getURI().startsWith("/")) {
-            target.setURI("/" + target.getURI());
-        }
-        HttpClientOptions options = new HttpClientOptions()
-                .setConnectTimeout((int) TIMEOUT_MILLIS)
-                .setKeepAliveTimeout(KEEP_ALIVE_SECONDS)
-                .setSsl(binding.isSecure());
-        binding.certificates()
-                .ifPresent(pem -> options.setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(pem))));
-        client = vertx.createHttpClient(options, new PoolOptions().setHttp1MaxSize(CONNECTIONS));
-        commonHeaders.set("content-type", "application/json").set("ce-specversion", "1.0");
-        binding.extensions().forEach((name, value) -> commonHeaders.set("ce-" + name, HeaderValues.encode(value)));
-        String credentials = binding.address().getUserInfo();
+    EventPoster(Platform platform, SinkBinding binding) {
+        this.binding = binding;
+        addresses = new AddressSearch(binding.addresses());
+        clock = platform.clock();
+        token = platform.path(binding.tokenFile());
+        http = binding.isSecure()
+                ? new RenewingHttp(
+                        platform, () -> Authorities.of(binding.certificates(), platform.path(Authorities.BUNDLES)))
+                : platform.http(Optional.empty());
+        commonHeaders.put("content-type", "application/json");
+        commonHeaders.put("ce-specversion", "1.0");
+        binding.extensions().forEach((name, value) -> commonHeaders.put("ce-" + name, headerValue(value)));
+        String credentials = binding.addresses().get(0).getUserInfo();
         if (credentials != null) {
-            commonHeaders.set(
-                    "authorization", "Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8)));
+            commonHeaders.put(
+                    AUTHORIZATION, "Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8)));
         }
     }
 
-    /** Runs a task on the one event loop on which {@link #post} is called and completes. */
-    void execute(Runnable task) {
-        context.runOnContext(ignored -> task.run());
+    /** For Tenon's own events to the Broker that its input comes from. Empty until the pod knows an address. */
+    public static Optional<EventPoster> toBroker(Terminal terminal, Platform platform) {
+        return SinkBinding.ofBroker(terminal, platform).map(binding -> new EventPoster(platform, binding));
+    }
+
+    /** The first, if it may have several. */
+    public URI address() {
+        return binding.addresses().get(0);
+    }
+
+    /** Why a post failed, for a log. */
+    public static String describe(Throwable thrown) {
+        return HttpFailures.describe(thrown);
     }
 
     /** Gives the reply's status, or fails, within two timeouts: one for a connection, one for the exchange. */
-    Future<Integer> post(Map<String, String> attributeHeaders, byte[] data) {
-        // A client that the shutdown has closed throws; as a failure, that leaves the event in the outbox.
-        return Future.<Void>succeededFuture()
-                .compose(unused -> client.request(new RequestOptions(target).setConnectTimeout(TIMEOUT_MILLIS)))
-                .compose(request -> {
-                    request.headers().addAll(commonHeaders).addAll(attributeHeaders);
-                    return exchange(request, data);
-                });
+    public CompletableFuture<Integer> post(Map<String, String> attributeHeaders, byte[] data) {
+        Map<String, String> headers = new HashMap<>(commonHeaders);
+        headers.putAll(attributeHeaders);
+        try {
+            MountedFiles.bearer(token).ifPresent(bearer -> headers.putIfAbsent(AUTHORIZATION, bearer));
+        } catch (RuntimeException unreadable) {
+            return CompletableFuture.failedFuture(unreadable);
+        }
+        return addresses.post(address -> http.send(new Http.Request("POST", address, headers, data, binding.timeout()))
+                .thenApply(Http.Reply::status));
     }
 
-    private Future<Integer> exchange(HttpClientRequest request, byte[] data) {
-        long timer = vertx.setTimer(
-                TIMEOUT_MILLIS,
-                id -> request.reset(0, new TimeoutException("no answer within " + TIMEOUT_MILLIS / 1000 + " s")));
-        // The reply's failure is the one that counts; without a handler here, Vert.x would log it as well.
-        request.exceptionHandler(ignored -> {});
-        return request.send(Buffer.buffer(data))
-                .compose(reply -> reply.end().map(reply.statusCode()))
-                .onComplete(ignored -> vertx.cancelTimer(timer))
-                .recover(thrown ->
-                        Future.failedFuture(thrown.getCause() instanceof TimeoutException late ? late : thrown));
+    /** Knative decodes nothing, so there only what a header cannot carry is encoded. */
+    String headerValue(String attribute) {
+        return binding.isKnative() ? HeaderValues.printable(attribute) : HeaderValues.encode(attribute);
+    }
+
+    /** What to do about a 401 or a 403. */
+    public String loginAdvice() {
+        if (binding.tokenFile().equals(SinkBinding.BROKER_TOKEN)) {
+            return token.toFile().exists()
+                    ? "check that the Broker's EventPolicy admits the pod's service account"
+                    : "the pod has no token for the Broker: run tenon knative again with --namespace";
+        } else if (!binding.isKnative()) {
+            return "check the credentials in K_SINK, and what the sink allows";
+        }
+        return token.toFile().exists()
+                ? "check that the SinkBinding is ready and renews " + binding.tokenFile()
+                        + ", and that the sink's EventPolicy admits it"
+                : "the pod has no " + binding.tokenFile() + ", which a SinkBinding mounts if its sink has an audience";
+    }
+
+    Clock clock() {
+        return clock;
+    }
+
+    /** Runs a task on the one thread on which {@link #post} completes. */
+    void execute(Runnable task) {
+        http.execute(task);
     }
 }

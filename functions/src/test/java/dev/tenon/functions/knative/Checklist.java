@@ -58,7 +58,9 @@ final class Checklist {
         JsonNode pod = service.at("/spec/template/spec");
         only(
                 pod,
-                "containers volumes serviceAccountName imagePullSecrets enableServiceLinks automountServiceAccountToken timeoutSeconds containerConcurrency");
+                "containers volumes serviceAccountName imagePullSecrets enableServiceLinks automountServiceAccountToken timeoutSeconds responseStartTimeoutSeconds containerConcurrency");
+        assertThat(pod.path("responseStartTimeoutSeconds").intValue())
+                .isLessThanOrEqualTo(pod.path("timeoutSeconds").intValue());
         assertThat(pod.path("timeoutSeconds").intValue()).isBetween(90, 600);
         assertThat(pod.path("containerConcurrency").intValue()).isBetween(0, 1000);
         JsonNode container = pod(pod);
@@ -163,17 +165,29 @@ final class Checklist {
 
     private void trigger(JsonNode trigger) {
         JsonNode spec = trigger.get("spec");
-        assertThat(keys(spec)).containsExactlyInAnyOrder("broker", "filter", "subscriber", "delivery");
+        assertThat(keys(spec))
+                .containsExactlyInAnyOrder(
+                        "broker", spec.has("filters") ? "filters" : "filter", "subscriber", "delivery");
         assertThat(trigger.at("/metadata/annotations")
                         .path("kafka.eventing.knative.dev/delivery.order")
                         .asText())
                 .isIn("ordered", "unordered");
-        only(spec.get("filter"), "attributes");
-        assertThat(keys(spec.at("/filter/attributes"))).contains("type").allMatch(key -> key.matches("[a-z][a-z0-9]*"));
-        assertThat(spec.at("/filter/attributes"))
-                .allMatch(value -> value.isTextual() && !value.asText().isEmpty());
+        if (spec.has("filters")) {
+            assertThat(spec.get("filters")).isNotEmpty().allSatisfy(this::filter);
+        } else {
+            only(spec.get("filter"), "attributes");
+            assertThat(keys(spec.at("/filter/attributes"))).contains("type");
+            attributes(spec.at("/filter/attributes"));
+        }
         destination(spec.get("subscriber"));
-        exists("Service", spec.at("/subscriber/ref/name").asText());
+        // An alarm's subscriber is meant to fail.
+        exists(
+                "Service",
+                spec.at(
+                                spec.at("/subscriber/ref").isMissingNode()
+                                        ? "/delivery/deadLetterSink/ref/name"
+                                        : "/subscriber/ref/name")
+                        .asText());
         JsonNode delivery = spec.get("delivery");
         assertThat(keys(delivery))
                 .containsExactlyInAnyOrder("retry", "backoffPolicy", "backoffDelay", "timeout", "deadLetterSink");
@@ -185,16 +199,28 @@ final class Checklist {
         destination(delivery.get("deadLetterSink"));
     }
 
+    /** An entry has one dialect, and an {@code exact} one attribute. */
+    private void filter(JsonNode filter) {
+        assertThat(keys(filter)).hasSize(1).isSubsetOf("any", "all", "exact");
+        if (filter.has("exact")) {
+            assertThat(filter.get("exact")).hasSize(1);
+            attributes(filter.get("exact"));
+        } else {
+            assertThat(filter.elements().next()).isNotEmpty().allSatisfy(this::filter);
+        }
+    }
+
+    private void attributes(JsonNode attributes) {
+        assertThat(keys(attributes)).allMatch(key -> key.matches("[a-z][a-z0-9]*"));
+        assertThat(attributes)
+                .allMatch(value -> value.isTextual() && !value.asText().isEmpty());
+    }
+
     private void ping(JsonNode spec) {
         only(spec, "schedule sink");
         assertThat(spec.get("schedule").asText()).matches("((\\*|0|\\*/[1-9]\\d?) ){4,5}\\*");
         destination(spec.get("sink"));
-        String target = spec.at("/sink/ref/name").asText();
-        exists("Service", target);
-        assertThat(all)
-                .as("a tick wakes no join pod")
-                .noneMatch(
-                        other -> other.at("/spec/subscriber/ref/name").asText().equals(target));
+        exists("Service", spec.at("/sink/ref/name").asText());
     }
 
     private void binding(JsonNode binding) {
@@ -214,7 +240,7 @@ final class Checklist {
     }
 
     private static void destination(JsonNode destination) {
-        assertThat(destination).hasSize(1);
+        only(destination, "ref uri audience");
         if (destination.has("ref")) {
             assertThat(keys(destination.get("ref"))).containsExactlyInAnyOrder("apiVersion", "kind", "name");
         } else {

@@ -78,12 +78,113 @@ class KnativeCommandTest {
         print(pipeline, "--delta-claim", "lake", "--jvm-image", "dev.local/tenon:jvm");
         assertThat(resources)
                 .filteredOn(resource -> resource.findValues("args").toString().contains("serve"))
-                .hasSize(3)
+                .hasSize(2)
                 .allSatisfy(workload -> {
                     assertThat(workload.findValuesAsText("claimName")).containsExactly("lake");
                     assertThat(workload.findValuesAsText("mountPath")).contains("/delta");
                     assertThat(workload.findValuesAsText("image")).containsExactly("dev.local/tenon:jvm");
                 });
+    }
+
+    @Test
+    void aServiceWithAClaimSaysWhichFeaturesKnativeNeedsForIt() throws IOException {
+        print(shop(PAYMENTS, "{delta: {path: /delta/payments}}"), "--delta-claim", "lake");
+        assertThat(List.of(out.toString(UTF_8), err.toString(UTF_8)))
+                .allSatisfy(text -> assertThat(text)
+                        .contains(
+                                "config-features",
+                                "podspec-persistent-volume-claim",
+                                "podspec-persistent-volume-write"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"15s, 15", "2500ms, 2", "10m, 120"})
+    void theActivatorHoldsAnEventNoLongerThanTheBrokerWaits(String timeout, int seconds) throws IOException {
+        print(SHOP, "--timeout", timeout);
+        assertThat(find("Service", "shop-join")
+                        .at("/spec/template/spec/responseStartTimeoutSeconds")
+                        .intValue())
+                .isEqualTo(seconds);
+    }
+
+    @Test
+    void aBindingComesBeforeItsSubject() throws IOException {
+        print(shop(PAYMENTS, "{kafka: {bootstrap: 'k:9092', topic: payments}}"));
+        assertThat(names("SinkBinding")).contains("shop-join", "shop-reader").allSatisfy(name -> {
+            JsonNode binding = find("SinkBinding", name);
+            JsonNode subject = find(binding.at("/spec/subject/kind").asText(), name);
+            assertThat(resources.indexOf(binding)).isLessThan(resources.indexOf(subject));
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "--sink=ksvc:shop-join",
+                "--sink=ksvc:shop-dead-letters",
+                "--sink=http://shop-join.shop.svc.cluster.local/",
+                "--dead-letter=http://shop-join:80",
+                "--dead-letter=ksvc:shop-join"
+            })
+    void aSinkThatIsThePipelinesOwnServiceIsRefused(String option) throws IOException {
+        assertThatThrownBy(() -> print(SHOP, "-n", "shop", option)).hasMessageContaining("of this pipeline's own");
+        print(SHOP, "-n", "shop", option.replaceAll("=.*", "=http://shop-join.staging.svc/"));
+    }
+
+    @Test
+    void withOidcEachServiceAdmitsTheAccountsOfJustThoseWhoSendToIt() throws IOException {
+        assertThatThrownBy(() -> print(SHOP, "--oidc")).hasMessageContaining("add --namespace");
+        print(SHOP, "--oidc", "-n", "sales");
+        assertThat(out.toString(UTF_8)).contains("authentication-oidc: enabled");
+        assertThat(names("Service")).allSatisfy(service -> {
+            List<String> subjects = new ArrayList<>();
+            for (JsonNode sender : resources) {
+                for (JsonNode destination : sender.findParents("ref")) {
+                    if (destination.at("/ref/name").asText().equals(service)) {
+                        assertThat(arguments(service))
+                                .contains("--oidc-audience "
+                                        + destination.get("audience").asText() + " ");
+                        subjects.add("system:serviceaccount:sales:" + Checklist.name(sender) + "-oidc-"
+                                + (sender.get("kind").asText().equals("Trigger")
+                                        ? "eventing.knative.dev-trigger"
+                                        : "sources.knative.dev-pingsource"));
+                    }
+                }
+            }
+            assertThat(arguments(service).split(" "))
+                    .filteredOn(word -> word.startsWith("system:"))
+                    .isNotEmpty()
+                    .hasSameElementsAs(subjects);
+            assertThat(find("Service", service).findValues("projected").toString())
+                    .contains("serviceAccountToken", "kube-root-ca.crt");
+        });
+    }
+
+    @Test
+    void anAccountWhoseNameWouldBeTooLongIsHashedAsKnativeDoes() throws IOException {
+        print(shop("name: shop", "name: orders-and-their-payment"), "--oidc", "-n", "sales");
+        assertThat(out.toString(UTF_8))
+                .contains(
+                        "system:serviceaccount:sales:orders-and-their-payment-tick70168ff6c18ed7e4636d150ec2086a21-o\"");
+    }
+
+    @Test
+    void aSinkWithAnAudienceOfItsOwnKeepsIt() throws IOException {
+        print(SHOP, "--oidc", "-n", "sales", "--dead-letter", "kafkasink:dead");
+        assertThat(resources.stream().flatMap(resource -> resource.findParents("audience").stream()))
+                .isNotEmpty()
+                .allMatch(destination -> destination.at("/ref/kind").asText().equals("Service"));
+    }
+
+    @Test
+    void underAnotherSinkThePodsStillReachTheBroker() throws IOException {
+        print(SHOP, "--sink", "ksvc:audit", "-n", "sales", "--sink-timeout", "2m");
+        assertThat(find("Service", "shop-join").findValuesAsText("value")).contains("2m", "sales/default");
+        assertThat(find("Service", "shop-join").findValuesAsText("audience"))
+                .containsExactly("eventing.knative.dev/broker/sales/default");
+
+        print(SHOP, "--sink", "ksvc:audit");
+        assertThat(find("Service", "shop-join").toString()).contains("TENON_BROKER", "metadata.namespace");
     }
 
     @Test
@@ -117,15 +218,71 @@ class KnativeCommandTest {
         print(SHOP);
         assertThat(names("Deployment")).isEmpty();
         assertThat(names("Service"))
-                .containsExactly("shop-join", "shop-dead-letters", "shop-coordinator")
+                .containsExactly("shop-join", "shop-dead-letters")
                 .allMatch(name -> find("Service", name)
                         .findValue("autoscaling.knative.dev/min-scale")
                         .asText()
                         .equals("0"));
         assertThat(find("PingSource", "shop-tick").at("/spec/schedule").asText())
-                .isEqualTo("*/2 * * * *");
-        assertThat(arguments("shop-coordinator")).contains("--tick-every never --tick-period 2m");
-        assertThat(names("Trigger")).extracting(this::order).containsExactly("unordered", "unordered", "ordered");
+                .isEqualTo("0 0 * * *");
+        assertThat(find("PingSource", "shop-tick").at("/spec/sink/ref/name").asText())
+                .isEqualTo("shop-join");
+        assertThat(arguments("shop-join")).contains("--coordinate", "--sleeps-for 1d");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2m, PT1M", "8m, PT4M", "32m, PT16M", "128m, PT1H4M"})
+    void anAlarmsTriggerFailsTwiceWithNoPodAndThenWakesTheJoin(String delay, String backoff) throws IOException {
+        print(SHOP);
+        JsonNode spec = find("Trigger", "shop-alarm-" + delay).get("spec");
+        assertThat(spec.at("/filter/attributes"))
+                .extracting(JsonNode::asText)
+                .containsExactly("dev.tenon.alarm", "/tenon/shop/alarms", delay);
+        assertThat(spec.get("subscriber").has("ref")).isFalse();
+        assertThat(spec.at("/delivery/retry").asInt()).isOne();
+        assertThat(spec.at("/delivery/backoffDelay").asText()).isEqualTo(backoff);
+        assertThat(spec.at("/delivery/deadLetterSink/ref/name").asText()).isEqualTo("shop-join");
+    }
+
+    @Test
+    void aJoinThatAlwaysHasAPodNeedsNothingToWakeIt() throws IOException {
+        print(SHOP, "--min-scale", "1");
+        assertThat(names("PingSource")).isEmpty();
+        assertThat(names("Trigger")).isEqualTo(feedTriggers());
+        assertThat(arguments("shop-join")).contains("--coordinate").doesNotContain("--sleeps-for");
+    }
+
+    @Test
+    void withNoPostedFeedOneOfTheDeploymentsTicks() throws IOException {
+        String orders = "{cloudevents: {type: shop.order.placed}}";
+        String database = "{postgres: {url: '${DB}', table: public.t}}";
+        print(shop(orders, database, PAYMENTS, "{kafka: {bootstrap: 'k:9092', topic: p}}", CUSTOMERS, database));
+        assertThat(names("Service")).isEmpty();
+        assertThat(names("PingSource")).isEmpty();
+        assertThat(arguments("shop-reader")).contains("--coordinate");
+        assertThat(arguments("shop-cdc")).doesNotContain("--coordinate");
+
+        print(shop(orders, database, PAYMENTS, database, CUSTOMERS, database));
+        assertThat(arguments("shop-cdc")).contains("--coordinate");
+    }
+
+    @Test
+    void oneOrderedTriggerBringsEveryFeedAndThePipelinesOwnMarks() throws IOException {
+        print(shop(PAYMENTS, "{cloudevents: {type: shop.order.placed}}"));
+        assertThat(feedTriggers()).containsExactly("shop-feeds");
+        assertThat(order("shop-feeds")).isEqualTo("ordered");
+        assertThat(find("Trigger", "shop-feeds").at("/spec/filters")).hasToString("""
+                [{"any":[{"exact":{"type":"shop.order.placed"}},{"exact":{"type":"shop.customer.changed"}},\
+                {"all":[{"exact":{"type":"dev.tenon.mark"}},{"exact":{"source":"/tenon/shop/marks"}}]}]}]""");
+        assertThat(arguments("shop-join")).contains("--marks");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--unordered", "--retries=0"})
+    void withoutMarksEachFeedHasATriggerAndOnlyATablesIsOrdered(String option) throws IOException {
+        print(SHOP, option);
+        assertThat(feedTriggers()).extracting(this::order).containsExactly("unordered", "unordered", "ordered");
+        assertThat(arguments("shop-join")).contains("--redelivery-window").doesNotContain("--marks");
     }
 
     @ParameterizedTest
@@ -138,9 +295,7 @@ class KnativeCommandTest {
     void theWindowCoversTheKafkaBrokersWaitsAndEveryAttempt(
             String retries, String backoff, String timeout, String window, String ids) throws IOException {
         print(SHOP, "--retries", retries, "--backoff", backoff, "--timeout", timeout);
-        for (String service : List.of("shop-join", "shop-coordinator")) {
-            assertThat(arguments(service)).endsWith("--redelivery-window " + window + " --deduplicate " + ids);
-        }
+        assertThat(arguments("shop-join")).contains("--redelivery-window " + window + " --deduplicate " + ids + " ");
     }
 
     @ParameterizedTest
@@ -199,6 +354,9 @@ class KnativeCommandTest {
                 PAYMENTS,
                 "{cloudevents: {type: t, source: /s, subject: " + new ObjectMapper().writeValueAsString(text) + "}}");
         print(file);
+        assertThat(find("Trigger", "shop-feeds").findValue("subject").textValue())
+                .isEqualTo(text);
+        print(file, "--unordered");
         assertThat(find("Trigger", "shop-payments").at("/spec/filter/attributes"))
                 .extracting(JsonNode::textValue)
                 .containsExactly("t", "/s", text);
@@ -210,18 +368,18 @@ class KnativeCommandTest {
     void longAndOddNamesFitAndStayApart() throws IOException {
         List<String> all = new ArrayList<>();
         for (String name : List.of("a".repeat(70) + "1", "a".repeat(70) + "2", "a".repeat(48) + "-".repeat(9), "a-")) {
-            print(shop("name: shop", "name: " + name, "payments", "Pay_ments", "orders", "pay_ments_"));
+            print(shop("name: shop", "name: " + name, "payments", "Pay_ments", "orders", "pay_ments_"), "--unordered");
             all.addAll(names("Service"));
             all.addAll(names("Trigger"));
         }
-        assertThat(all).hasSize(24).doesNotHaveDuplicates();
+        assertThat(all).hasSize(36).doesNotHaveDuplicates();
         assertThat(new Names("a").ofFeed("b-c")).isNotEqualTo(new Names("a-b").ofFeed("c"));
     }
 
     @Test
     void aSourceThatSharesATablesEventsIsOrderedToo() throws IOException {
-        print(shop(PAYMENTS, "{cloudevents: {type: shop.customer.changed, subject: s}}"));
-        assertThat(names("Trigger")).extracting(this::order).containsExactly("unordered", "ordered", "ordered");
+        print(shop(PAYMENTS, "{cloudevents: {type: shop.customer.changed, subject: s}}"), "--unordered");
+        assertThat(feedTriggers()).extracting(this::order).containsExactly("unordered", "ordered", "ordered");
     }
 
     @Test
@@ -230,7 +388,7 @@ class KnativeCommandTest {
                 shop(
                         "watermark: 5s",
                         "watermark: ${HIDDEN}",
-                        "idle: 5m",
+                        "idle: 3s",
                         "idle: ${IDLE:${QUIET:5m}}",
                         "c.tier",
                         "c.tier, '$${TEXT}' AS t"),
@@ -323,8 +481,14 @@ class KnativeCommandTest {
         assertThat(names("Deployment")).containsExactly("shop-reader");
         assertThat(find("Deployment", "shop-reader").at("/spec/replicas").asInt())
                 .isEqualTo(3);
-        assertThat(names("Trigger")).containsExactly("shop-orders", "shop-customers");
-        assertThat(arguments("shop-coordinator")).contains("--tick-period 1s");
+        assertThat(find("Trigger", "shop-feeds").findValuesAsText("type"))
+                .containsExactly("shop.order.placed", "shop.customer.changed", "dev.tenon.mark");
+        assertThat(arguments("shop-reader")).doesNotContain("--coordinate");
+        assertThat(arguments("shop-join")).contains("--coordinate");
+        assertThat(find("Service", "shop-join")
+                        .findValue("autoscaling.knative.dev/min-scale")
+                        .asText())
+                .isEqualTo("1");
 
         print(shop(CUSTOMERS, "{mysql: {url: 'mysql://shop:${PASSWORD}@db/shop', table: c}}"), "--jvm-image", "jvm");
         assertThat(names("Deployment")).containsExactly("shop-cdc");
@@ -357,12 +521,12 @@ class KnativeCommandTest {
     @Test
     void aDeadLetterSinkOfTheUsersReplacesTheService() throws IOException {
         print(SHOP, "--dead-letter", "kafkasink:dead", "--sink", "https://results.example/in", "--broker", "events");
-        assertThat(names("Service")).containsExactly("shop-join", "shop-coordinator");
-        assertThat(find("Trigger", "shop-orders")
+        assertThat(names("Service")).containsExactly("shop-join");
+        assertThat(find("Trigger", "shop-feeds")
                         .at("/spec/delivery/deadLetterSink/ref/kind")
                         .asText())
                 .isEqualTo("KafkaSink");
-        assertThat(find("Trigger", "shop-orders").at("/spec/broker").asText()).isEqualTo("events");
+        assertThat(find("Trigger", "shop-feeds").at("/spec/broker").asText()).isEqualTo("events");
         assertThat(find("SinkBinding", "shop-join").at("/spec/sink/uri").asText())
                 .isEqualTo("https://results.example/in");
     }
@@ -406,6 +570,12 @@ class KnativeCommandTest {
                         && Checklist.name(resource).equals(name))
                 .findFirst()
                 .orElseThrow();
+    }
+
+    private List<String> feedTriggers() {
+        return names("Trigger").stream()
+                .filter(name -> !name.contains("-alarm-"))
+                .toList();
     }
 
     private String order(String trigger) {

@@ -147,6 +147,21 @@ public final class StreamJoin {
         return progress - ((Form.Retention) join.form()).keepMicros() + 1;
     }
 
+    /** The least progress at which a row of this time is no longer kept. A search keeps the arithmetic in {@link #keepFrom} alone. */
+    public long dueAt(Side side, long time) {
+        long low = Times.BEGINNING / 2;
+        long high = Times.END / 2;
+        while (low < high) {
+            long middle = low + (high - low) / 2;
+            if (keepFrom(side, middle) > time) {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
+        }
+        return low;
+    }
+
     private boolean pair(Arrival arrival, Row other, Failures failures, Consumer<Row> out) {
         // The kept row's failures were counted when it arrived.
         if (!arrival.key().equals(Key.of(join.key(), arrival.side().other(), other, new Failures()))) {
