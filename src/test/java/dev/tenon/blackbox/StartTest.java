@@ -25,9 +25,7 @@ class StartTest {
     private static final String ARCHIVE = "shared objects file";
     private static final String MAIN = "dev.tenon.functions.Main";
     private static final String UNUSED =
-            ".*\\.(h2|debezium|cdc\\.embedded|kafka|avro|hadoop|parquet|delta|postgresql|mysql|mariadb)\\..*";
-    /** Tenon's own record, which finds that the pipeline has no topic. */
-    private static final String NO_TOPICS = "dev.tenon.connectors.kafka.Subscription";
+            ".*\\.(h2|debezium|cdc|connectors\\.(rate|socket)|kafka|avro|hadoop|parquet|delta|postgresql|mysql|mariadb)\\..*";
 
     @TempDir
     Path folder;
@@ -55,9 +53,7 @@ class StartTest {
         }
 
         Map<String, String> loaded = loaded();
-        assertThat(loaded.keySet())
-                .filteredOn(name -> name.matches(UNUSED) && !name.startsWith(NO_TOPICS))
-                .isEmpty();
+        assertThat(loaded.keySet()).filteredOn(name -> name.matches(UNUSED)).isEmpty();
         assertThat(List.of(MAIN, "dev.tenon.state.RedisStore", "io.vertx.redis.client.impl.RESPParser"))
                 .allSatisfy(name -> assertThat(loaded.get(name)).as(name).startsWith(ARCHIVE));
         assertThat(loaded.values())

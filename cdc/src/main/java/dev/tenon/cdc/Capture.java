@@ -2,6 +2,7 @@ package dev.tenon.cdc;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.join.spec.Feed;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,9 +15,7 @@ import java.util.Map;
  *
  * @param name that of its lease and notes. It holds no host or user, so the pipeline's place outlives a change of those.
  */
-public record Capture(String pipeline, String name, List<Feed> feeds) {
-    /** The note that says how to remove by hand what a capture has made in its database. */
-    public static final String CLEANUP_NOTE = "cleanup";
+public record Capture(String pipeline, String name, List<Feed> feeds) implements ExternalResource {
 
     /** One for each database that these feeds name. */
     public static List<Capture> of(String pipeline, List<Feed> feeds) {
@@ -45,6 +44,21 @@ public record Capture(String pipeline, String name, List<Feed> feeds) {
 
     public DatabaseAddress address() {
         return tableOf(feeds.get(0)).address();
+    }
+
+    @Override
+    public String place() {
+        return address().toString();
+    }
+
+    @Override
+    public Leftovers find(Map<String, String> checkpoint) {
+        return Databases.load().leftovers(this, checkpoint);
+    }
+
+    @Override
+    public void remove(Map<String, String> checkpoint) {
+        Databases.load().remove(this, checkpoint);
     }
 
     /** The options of all its feeds. */

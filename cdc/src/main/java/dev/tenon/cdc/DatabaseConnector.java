@@ -1,14 +1,24 @@
 package dev.tenon.cdc;
 
-import dev.tenon.join.spec.ConnectorSyntax;
+import dev.tenon.engine.connector.Check;
+import dev.tenon.engine.connector.ExternalResource;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.Sample;
+import dev.tenon.engine.connector.SourceConnector;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Setting;
 import dev.tenon.join.spec.SourceKind;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** {@code postgres: {url, table, options}}, and {@code mysql} likewise. */
-public final class DatabaseConnector implements ConnectorSyntax.OfSource {
+public final class DatabaseConnector implements SourceConnector<DatabaseTable> {
     private final DatabaseSettings syntax;
 
     private DatabaseConnector(DatabaseSettings syntax) {
@@ -37,5 +47,37 @@ public final class DatabaseConnector implements ConnectorSyntax.OfSource {
     public Optional<String> standIn(String key, String variable) {
         String url = (syntax.isPostgres() ? "postgresql" : "mysql") + "://user@host.invalid/db";
         return Optional.ofNullable(Map.of("url", url, "table", variable).get(key));
+    }
+
+    @Override
+    public List<SourceReader> readers(Map<Feed, DatabaseTable> feeds, ReaderSetup setup) {
+        return captures(setup.pipeline(), feeds)
+                .map(capture -> Databases.load().reader(capture, setup))
+                .toList();
+    }
+
+    @Override
+    public List<Check> checks(Map<Feed, DatabaseTable> feeds, Check.Context context) {
+        return captures(context.pipeline(), feeds)
+                .map(capture -> new Check(
+                        capture.feeds().stream().map(Feed::name).collect(Collectors.joining(", ")) + ": "
+                                + capture.address(),
+                        () -> Databases.load()
+                                .problems(capture, () -> context.checkpoints().apply(capture.name()))))
+                .toList();
+    }
+
+    @Override
+    public List<ExternalResource> resources(Pipeline pipeline, Map<Feed, DatabaseTable> feeds) {
+        return captures(pipeline, feeds).map(ExternalResource.class::cast).toList();
+    }
+
+    @Override
+    public Optional<Sample> sample(String address) {
+        return Optional.of(address).filter(DatabaseUrl::isOne).map(SampleTable::of);
+    }
+
+    private static Stream<Capture> captures(Pipeline pipeline, Map<Feed, DatabaseTable> feeds) {
+        return Capture.of(pipeline.name(), List.copyOf(feeds.keySet())).stream();
     }
 }

@@ -1,14 +1,13 @@
 package dev.tenon.cdc;
 
-/** A database is out of reach or not set up. The message gives the cause and the fix, and holds no password. */
-public final class DatabaseError extends RuntimeException {
+import dev.tenon.engine.connector.ConnectorError;
+
+/** A database is out of reach or not set up. */
+public final class DatabaseError extends ConnectorError {
     private static final long serialVersionUID = 1;
 
-    private final boolean mayPass;
-
     private DatabaseError(String message, boolean mayPass) {
-        super(message, null, false, false);
-        this.mayPass = mayPass;
+        super(message, mayPass);
     }
 
     /** It stays until somebody acts. */
@@ -19,9 +18,5 @@ public final class DatabaseError extends RuntimeException {
     /** Another try may work. */
     public static DatabaseError passing(String message) {
         return new DatabaseError(message, true);
-    }
-
-    public boolean mayPass() {
-        return mayPass;
     }
 }

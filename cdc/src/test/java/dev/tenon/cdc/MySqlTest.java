@@ -2,7 +2,7 @@ package dev.tenon.cdc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.engine.Notes;
+import dev.tenon.engine.SourceCheckpoints;
 import dev.tenon.testkit.MariaDbServer;
 import dev.tenon.testkit.MySqlServer;
 import dev.tenon.testkit.SqlServer;
@@ -78,7 +78,9 @@ class MySqlTest {
             assertThat(rig.row(5)).isEqualTo("{'tier':'e'}");
             assertThat(List.of(rig.row(1), rig.row(2), rig.row(3), rig.row(4)))
                     .containsExactly("", "", "{'tier':'c'}", "");
-            assertThat(Notes.of(rig.store()).toString()).contains("odd, name").doesNotContain(SqlServer.PASSWORD);
+            assertThat(SourceCheckpoints.of(rig.store()).toString())
+                    .contains("odd, name")
+                    .doesNotContain(SqlServer.PASSWORD);
         }
     }
 

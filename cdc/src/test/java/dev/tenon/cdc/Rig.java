@@ -4,16 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.engine.Clock;
-import dev.tenon.engine.Notes;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.SourceCheckpoints;
 import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.expect.Pause;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.store.Stores;
@@ -49,7 +50,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 
-/** One replica of a pipeline in this JVM, on a real Redis, with its database's pump. Its source is called probes. */
+/** One replica of a pipeline in this JVM, on a real Redis, with its database's runner. Its source is called probes. */
 final class Rig implements AutoCloseable {
     static final Kinds KINDS =
             new Kinds(Map.of("postgres", DatabaseConnector::postgres, "mysql", DatabaseConnector::mysql));
@@ -67,7 +68,7 @@ final class Rig implements AutoCloseable {
     private final String text;
     private volatile boolean stopsAtFirstPlace;
     private volatile boolean hasStoredPlace;
-    private Pump pump;
+    private SourceRunner runner;
 
     Rig(String text) {
         this.text = text;
@@ -152,7 +153,7 @@ final class Rig implements AutoCloseable {
     }
 
     Map<String, String> notes() {
-        return Notes.of(store()).getOrDefault(capture().name(), Map.of());
+        return SourceCheckpoints.of(store()).getOrDefault(capture().name(), Map.of());
     }
 
     Rig start() {
@@ -161,8 +162,10 @@ final class Rig implements AutoCloseable {
 
     Rig start(boolean isTrial) {
         engine.open(Feed::from);
-        pump = DATABASES.pump(capture(), new Databases.Mode(isTrial, false), warnings::add);
-        pump.start(engine, failure::set);
+        runner = new SourceRunner(engine, warnings::add, failure::set);
+        runner.start(List.of(DATABASES.reader(
+                capture(),
+                new ReaderSetup(pipeline, ReaderSetup.Purpose.RUN, isTrial, () -> false, Map.of(), warnings::add))));
         return this;
     }
 
@@ -274,7 +277,7 @@ final class Rig implements AutoCloseable {
         try {
             Await.until(what, () -> {
                 if (failure.get() != null) {
-                    throw new AssertionError("the pump has given up: " + failure.get(), failure.get());
+                    throw new AssertionError("the reader has given up: " + failure.get(), failure.get());
                 }
                 engine.tick(Duration.ofSeconds(10));
                 return condition.getAsBoolean();
@@ -285,14 +288,14 @@ final class Rig implements AutoCloseable {
     }
 
     String awaitFailure() {
-        Await.until("the pump gives up", () -> failure.get() != null);
+        Await.until("the reader gives up", () -> failure.get() != null);
         return failure.get().getMessage();
     }
 
     @Override
     public void close() {
-        if (pump != null) {
-            pump.close();
+        if (runner != null) {
+            runner.close();
         }
     }
 
@@ -315,8 +318,8 @@ final class Rig implements AutoCloseable {
                     try {
                         Object result = method.invoke(store, arguments);
                         if (writes && stopsAtFirstPlace) {
-                            hasStoredPlace =
-                                    Notes.of(store).values().stream().anyMatch(notes -> notes.containsKey("place"));
+                            hasStoredPlace = SourceCheckpoints.of(store).values().stream()
+                                    .anyMatch(notes -> notes.containsKey("place"));
                         }
                         return result;
                     } catch (InvocationTargetException thrown) {

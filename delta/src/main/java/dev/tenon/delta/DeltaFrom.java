@@ -1,13 +1,20 @@
 package dev.tenon.delta;
 
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.connector.VersionedTable;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.formats.Decoders;
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.value.Timestamps;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 
 /**
  * A Delta table that a feed reads. A first run begins with the snapshot, unless a version or a time is given. It has no
@@ -16,7 +23,7 @@ import java.util.OptionalLong;
  * @param skipsChanges whether a source passes over commits that update or delete rows
  */
 public record DeltaFrom(String path, OptionalLong startingVersion, OptionalLong startingMicros, boolean skipsChanges)
-        implements From {
+        implements VersionedTable {
     public DeltaFrom(String path) {
         this(path, OptionalLong.empty(), OptionalLong.empty(), false);
     }
@@ -40,6 +47,37 @@ public record DeltaFrom(String path, OptionalLong startingVersion, OptionalLong 
     @Override
     public Optional<String> localPath() {
         return Optional.of(path);
+    }
+
+    @Override
+    public String label() {
+        return "the Delta table " + path;
+    }
+
+    @Override
+    public boolean startsWithSnapshot() {
+        return startingVersion.isEmpty() && startingMicros.isEmpty();
+    }
+
+    @Override
+    public long earliestReplayableVersion() {
+        return DeltaTables.load().earliestReplayableVersion(path);
+    }
+
+    @Override
+    public List<String> scan(Feed feed, Consumer<Input> rows) {
+        DeltaTables tables = DeltaTables.load();
+        tables.checkColumns(feed, this);
+        List<String> flaws = feed instanceof Table table ? tables.flaws(table, path) : List.of();
+        FeedDecoder decoder = Decoders.of(feed);
+        Origin anywhere = new Origin.Event("", "");
+        tables.read(path, json -> rows.accept(decoder.decode(anywhere, json, FeedDecoder.NO_ATTRIBUTES)));
+        return flaws;
+    }
+
+    @Override
+    public Backlog backlog() {
+        return DeltaTables.load().backlog(path);
     }
 
     @Override

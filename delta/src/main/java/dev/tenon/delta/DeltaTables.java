@@ -1,9 +1,10 @@
 package dev.tenon.delta;
 
 import dev.tenon.engine.Backlog;
-import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SinkWriter;
+import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
@@ -26,8 +27,8 @@ public interface DeltaTables {
                 .orElseThrow(() -> new DeltaError("this build of Tenon has no Delta Lake: use the one for the JVM"));
     }
 
-    /** Follows all of a pipeline's Delta feeds, in step, whenever it holds their lease. Its start has ticks watch them. */
-    Pump pump(Map<Feed, DeltaFrom> feeds, Mode mode, Consumer<String> warn);
+    /** One that follows all of a pipeline's Delta feeds in step, and one for the lookups that miss in each table. */
+    List<SourceReader> readers(Map<Feed, DeltaFrom> feeds, ReaderSetup setup);
 
     /** Where a table ends at each call. A feed has been read that far once its offsets have reached these. */
     Backlog backlog(String path);
@@ -38,7 +39,7 @@ public interface DeltaTables {
      * @param isTrial the state ends with the process, so that nobody else will commit what this sink has taken
      * @param onBroken told when a commit fails
      */
-    TableSink sink(Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken);
+    SinkWriter sink(Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken);
 
     /** What keeps a feed from being read as it is declared, on from what a state has of it. */
     List<String> problems(Feed feed, DeltaFrom from, Status.FeedStatus stored);
@@ -105,22 +106,6 @@ public interface DeltaTables {
      * @param inputs each {@link Target#input} of which results are committed
      */
     record Written(Map<Long, Long> lastPages, Set<Long> committedOutboxes, Set<Long> inputs) {}
-
-    /** A sink that commits, when it is closed, what it has gathered. */
-    interface TableSink extends Sink, AutoCloseable {
-        @Override
-        void close();
-    }
-
-    /**
-     * How a pump behaves.
-     *
-     * @param reads false for a replica that only ticks
-     * @param waitsAtStart a table that is not there yet is waited for
-     * @param acceptsFlaws for a rebuild, which has asked about {@link #flaws} beforehand and cannot be resumed: a row that
-     *     cannot be read is only rejected, and the last row with a key counts
-     */
-    record Mode(boolean reads, boolean waitsAtStart, boolean acceptsFlaws) {}
 
     /** So many files were replaced by so many, in this version. */
     record Compaction(int removed, int added, long version) {}

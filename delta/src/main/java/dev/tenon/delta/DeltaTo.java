@@ -1,12 +1,18 @@
 package dev.tenon.delta;
 
+import dev.tenon.engine.connector.ReadableSink;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Setting;
 import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.To;
 import dev.tenon.join.value.Durations;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * A Delta table that takes output.
@@ -14,7 +20,7 @@ import java.util.Optional;
  * @param partitionBy names of the select list
  * @param commitEvery how long results are gathered for one commit
  */
-public record DeltaTo(String path, List<String> partitionBy, Duration commitEvery) implements To {
+public record DeltaTo(String path, List<String> partitionBy, Duration commitEvery) implements ReadableSink.TableFolder {
     @Override
     public String connector() {
         return "delta";
@@ -36,6 +42,38 @@ public record DeltaTo(String path, List<String> partitionBy, Duration commitEver
             throw setting.error(setting.name() + " has partition-by, which is for results", "remove it");
         }
         return this;
+    }
+
+    @Override
+    public String label() {
+        return path;
+    }
+
+    @Override
+    public boolean exists() {
+        return Files.exists(Path.of(path, "_delta_log"));
+    }
+
+    @Override
+    public void read(long firstOfEachPartition, Consumer<StoredRow> rows) {
+        DeltaTables.load().read(path, json -> rows.accept(new StoredRow(path, json, FeedDecoder.NO_ATTRIBUTES)));
+    }
+
+    @Override
+    public TableFolder at(String otherPath) {
+        return new DeltaTo(otherPath, partitionBy, commitEvery);
+    }
+
+    @Override
+    public boolean fits(Pipeline pipeline) {
+        return DeltaTables.load()
+                .problems(DeltaTables.Target.ofResults(pipeline, this))
+                .isEmpty();
+    }
+
+    @Override
+    public void clear() {
+        DeltaTables.load().clear(path);
     }
 
     @Override

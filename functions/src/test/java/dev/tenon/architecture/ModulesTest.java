@@ -62,6 +62,28 @@ class ModulesTest {
                 .check(TENON);
     }
 
+    /** Besides the list of connectors, two classes name one: its own command, and the training of the class archive. */
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+        connectors.kafka  | Connectors Training
+        connectors.rate   | Connectors
+        connectors.socket | Connectors
+        cdc               | Connectors
+        delta             | Connectors CompactCommand
+        """)
+    void aConnectorsTypesStayInItsPackage(String connector, String users) {
+        String own = "dev.tenon." + connector + "..";
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(own)
+                .and()
+                .haveNameNotMatching(".*\\.(" + users.replace(' ', '|') + ")")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(own)
+                .check(TENON);
+    }
+
     @Test
     void joinUsesNoInputOutputThreadOrRandomness() {
         noClasses()

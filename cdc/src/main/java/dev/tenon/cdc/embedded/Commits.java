@@ -7,7 +7,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.run.Patience;
+import dev.tenon.engine.run.RetryPolicy;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Commits inputs and notes under a capture's lease, and knows the notes as they then stand. One thread uses it. */
-final class Commits implements Log.Holder, Patience.Listener {
+final class Commits implements Log.Holder, RetryPolicy.Listener {
     private static final Duration FOR_EVER = Duration.ofDays(365);
     /** How long a snapshot's transaction is kept open while the pipeline takes nothing. */
     private static final Duration IN_SNAPSHOT = Duration.ofSeconds(30);
@@ -44,7 +44,7 @@ final class Commits implements Log.Holder, Patience.Listener {
         this.notes = new HashMap<>(lease.notes());
     }
 
-    /** The term has been told to end. */
+    /** The epoch has been told to end. */
     static final class Over extends RuntimeException {
         private static final long serialVersionUID = 1;
 
@@ -65,7 +65,7 @@ final class Commits implements Log.Holder, Patience.Listener {
     /** Waits out a refusal that passes by itself, and throws at one that takes a person. */
     void commit(List<Input> inputs, Map<String, String> changed) {
         checkIsOn();
-        new Patience(engine, Clock.SYSTEM, snapshotCheck != null ? IN_SNAPSHOT : FOR_EVER, this)
+        new RetryPolicy(engine, Clock.SYSTEM, snapshotCheck != null ? IN_SNAPSHOT : FOR_EVER, this)
                 .call(() -> ingest(inputs, changed))
                 .join();
         notes.putAll(changed);

@@ -96,7 +96,8 @@ final class Connector implements AutoCloseable {
         if (!Configuration.from(all).validateAndRecord(known, wrong::add)) {
             onClose.forEach(Runnable::run);
             throw DatabaseError.lasting("the options for %s are wrong: %s"
-                    .formatted(capture.address(), Logs.masked(String.join("; ", wrong), CapturePump.secrets(capture))));
+                    .formatted(
+                            capture.address(), Logs.masked(String.join("; ", wrong), CaptureReader.secrets(capture))));
         }
         try {
             start(all);
@@ -255,7 +256,8 @@ final class Connector implements AutoCloseable {
             return (RuntimeException) cause;
         }
         String words = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
-        return new Failure(Logs.masked(words.lines().findFirst().orElse(""), CapturePump.secrets(capture)), isSnapshot);
+        return new Failure(
+                Logs.masked(words.lines().findFirst().orElse(""), CaptureReader.secrets(capture)), isSnapshot);
     }
 
     /** Debezium's thread tells it that the snapshot starts or is skipped, before it reads anything. */

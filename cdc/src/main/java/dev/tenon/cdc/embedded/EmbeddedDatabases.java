@@ -4,7 +4,9 @@ import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.cdc.Databases;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.connector.ExternalResource;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
@@ -12,7 +14,6 @@ import dev.tenon.join.spec.TableShape;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Databases by way of JDBC and Debezium's embedded engine. */
@@ -62,12 +63,12 @@ public final class EmbeddedDatabases implements Databases {
     }
 
     @Override
-    public Pump pump(Capture capture, Mode mode, Consumer<String> warn) {
-        return new CapturePump(capture, mode, warn);
+    public SourceReader reader(Capture capture, ReaderSetup setup) {
+        return new CaptureReader(capture, setup);
     }
 
     @Override
-    public Leftovers leftovers(Capture capture, Map<String, String> notes) {
+    public ExternalResource.Leftovers leftovers(Capture capture, Map<String, String> notes) {
         try (Log log = Log.open(capture, "")) {
             return log.leftovers(new Progress(notes));
         }

@@ -29,7 +29,7 @@ final class Load implements AutoCloseable {
 
     private static final long NAP_MICROS = 10_000;
 
-    private final Term term;
+    private final LeaseEpoch epoch;
     private final FeedWatch watch;
     private final Commits commits;
     private final List<Feed> feeds;
@@ -40,27 +40,27 @@ final class Load implements AutoCloseable {
     private long nextCheck;
 
     /** Opens the snapshot's transaction. */
-    Load(Term term) {
-        this.term = term;
-        this.watch = term.watch;
-        this.commits = term.commits;
+    Load(LeaseEpoch epoch) {
+        this.epoch = epoch;
+        this.watch = epoch.watch;
+        this.commits = epoch.commits;
         watch.review();
         this.inspection = watch.inspection();
         this.feeds = watch.needingSnapshot();
-        boolean skipsFirst = "no_data".equals(term.capture.options().get("snapshot.mode"));
+        boolean skipsFirst = "no_data".equals(epoch.capture.options().get("snapshot.mode"));
         List<Feed> read = feeds.stream()
                 .filter(feed -> !skipsFirst || watch.isFollowed(feed))
                 .toList();
         feeds.forEach(feed -> followed.put(feed.name(), following(feed)));
-        this.marksReached = term.marks.aroundSnapshot();
-        this.snapshot = term.log.snapshot(read, commits);
+        this.marksReached = epoch.marks.aroundSnapshot();
+        this.snapshot = epoch.log.snapshot(read, commits);
         commits.watchSnapshot(this::checkSnapshot);
     }
 
     private void checkSnapshot() {
         if (Clock.SYSTEM.nowMicros() >= nextCheck) {
             nextCheck = Clock.SYSTEM.nowMicros() + CHECK_EVERY_MICROS;
-            term.log.slotLagBytes().ifPresent(commits::reportSlotLag);
+            epoch.log.slotLagBytes().ifPresent(commits::reportSlotLag);
             if (snapshot.blocksOthers().getAsBoolean()) {
                 throw passing("a statement waits to alter a table, so its snapshot gives way");
             }
@@ -75,7 +75,7 @@ final class Load implements AutoCloseable {
         Inspection.Found found = inspection.of(feed);
         KeyCheck key = new KeyCheck(false, false);
         if (feed instanceof Table table) {
-            key = KeyCheck.of(table, found, term.log, commits::checkWanted);
+            key = KeyCheck.of(table, found, epoch.log, commits::checkWanted);
             if (key.hasSecondRows()) {
                 String reason = KeyCheck.problem(table, found) + "\n  tenon resume keeps any one row of each key";
                 commits.commit(List.of(new Input.Doubt(table, "second rows " + table.key(), reason)), Map.of());
@@ -91,7 +91,7 @@ final class Load implements AutoCloseable {
         notes.putAll(Progress.ofPlace(snapshot.place(), commits.progress().generation()));
         List<Input> begins = new ArrayList<>();
         List<Input> ends = new ArrayList<>();
-        Status status = term.engine.status();
+        Status status = epoch.engine.status();
         for (Feed feed : feeds) {
             if (feed instanceof Table table) {
                 long id = status.table(table).nextLoadId();
@@ -116,7 +116,7 @@ final class Load implements AutoCloseable {
         commits.commit(List.of(), notes);
         ends.addAll(marksReached);
         commits.commit(ends, Map.of());
-        term.heartbeats.passed(snapshot.timeMicros());
+        epoch.heartbeats.passed(snapshot.timeMicros());
     }
 
     private void readRows(Connector connector) {
@@ -142,14 +142,14 @@ final class Load implements AutoCloseable {
     }
 
     private BiConsumer<SourceRecord, List<Input>> readerOf(Feed feed) {
-        String sender = term.capture.name();
+        String sender = epoch.capture.name();
         if (feed instanceof Table table) {
             TableInputs rows = new TableInputs(table, sender);
             TableInputs.Keying keying = watch.keying(table, followingOf(table));
             return (record, inputs) -> rowOf(feed, record, rows::lacking)
                     .ifPresent(row -> inputs.add(rows.loaded(row, snapshot.timeMicros(), keying)));
         }
-        SourceInputs rows = new SourceInputs((Source) feed, term.needs.required(feed), sender);
+        SourceInputs rows = new SourceInputs((Source) feed, epoch.needs.required(feed), sender);
         boolean hasPrimaryKey = inspection.of(feed).hasPrimaryKey();
         return (record, inputs) -> rowOf(feed, record, rows::lacking)
                 .ifPresent(row -> inputs.add(rows.loaded(record, row, hasPrimaryKey)));
@@ -176,14 +176,14 @@ final class Load implements AutoCloseable {
 
     /** A table that is rewritten before the snapshot has locked it looks empty. */
     private void checkTablesAreTheSame() {
-        Inspection after = term.log.inspect();
+        Inspection after = epoch.log.inspect();
         for (Feed feed : feeds) {
             Signature before = inspection.of(feed).signature();
             Inspection.Found found = after.tables().get(feed.name());
             if (found == null
                     || !found.signature().keepsFilesOf(before)
                     || found.signature()
-                            .since(before, "", true, member -> term.log.broughtRows(feed, member))
+                            .since(before, "", true, member -> epoch.log.broughtRows(feed, member))
                             .isPresent()) {
                 throw passing(Capture.tableOf(feed).qualifiedName() + " was altered during its snapshot");
             }
@@ -195,7 +195,7 @@ final class Load implements AutoCloseable {
     }
 
     private DatabaseError passing(String cause) {
-        return DatabaseError.passing(term.capture.address() + ": " + cause);
+        return DatabaseError.passing(epoch.capture.address() + ": " + cause);
     }
 
     @Override

@@ -2,7 +2,7 @@ package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.cdc.Databases;
+import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.join.spec.Feed;
 import java.util.List;
 import java.util.Map;
@@ -118,7 +118,7 @@ interface Log extends AutoCloseable {
     /** Empty where there is no slot. */
     OptionalLong slotLagBytes();
 
-    Databases.Leftovers leftovers(Progress progress);
+    ExternalResource.Leftovers leftovers(Progress progress);
 
     /** Removes the state's own leftovers. */
     void remove(Progress progress);

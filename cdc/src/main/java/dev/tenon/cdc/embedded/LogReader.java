@@ -26,7 +26,7 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
     private static final long CONFIRM_EVERY_MICROS = 500_000;
     private static final long MEASURE_EVERY_MICROS = 2_000_000;
 
-    private final Term term;
+    private final LeaseEpoch epoch;
     private final FeedWatch watch;
     private final Commits commits;
     private final Heartbeats heartbeats;
@@ -47,26 +47,26 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
     private long nextConfirmation;
     private long nextMeasurement;
 
-    LogReader(Term term, Place place) {
-        this.term = term;
-        this.watch = term.watch;
-        this.commits = term.commits;
-        this.heartbeats = term.heartbeats;
+    LogReader(LeaseEpoch epoch, Place place) {
+        this.epoch = epoch;
+        this.watch = epoch.watch;
+        this.commits = epoch.commits;
+        this.heartbeats = epoch.heartbeats;
         this.feeds = watch.followedFeeds();
         for (Feed feed : feeds) {
             if (feed instanceof Table table) {
-                tables.put(table.name(), new TableInputs(table, term.capture.name()));
+                tables.put(table.name(), new TableInputs(table, epoch.capture.name()));
             } else {
                 sources.put(
-                        feed.name(), new SourceInputs((Source) feed, term.needs.required(feed), term.capture.name()));
+                        feed.name(), new SourceInputs((Source) feed, epoch.needs.required(feed), epoch.capture.name()));
             }
         }
         this.stored = place;
         this.history = new CopyOnWriteArrayList<>(commits.progress().history());
         this.historyStored = history.size();
-        this.cursor = new Cursor(term.capture, place, commits.progress().generation(), heartbeats::isOwn, this);
+        this.cursor = new Cursor(epoch.capture, place, commits.progress().generation(), heartbeats::isOwn, this);
         this.firstHeartbeat = heartbeats.beat();
-        this.connector = term.log.stream(place, feeds, watch.followed(), history, commits);
+        this.connector = epoch.log.stream(place, feeds, watch.followed(), history, commits);
     }
 
     /** Reads until a feed needs a snapshot, and the log has been read up to the present. */
@@ -93,15 +93,15 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
 
     private List<SourceRecord> poll() {
         commits.checkWanted();
-        term.marks.beginIfNeeded();
+        epoch.marks.beginIfNeeded();
         heartbeats.beatIfDue();
         if (Clock.SYSTEM.nowMicros() >= nextMeasurement) {
             nextMeasurement = Clock.SYSTEM.nowMicros() + MEASURE_EVERY_MICROS;
-            term.log.slotLagBytes().ifPresent(commits::reportSlotLag);
+            epoch.log.slotLagBytes().ifPresent(commits::reportSlotLag);
             // Not even a heartbeat comes where the log has begun to leave things out.
             watch.reviewIfChanged();
         }
-        return connector.poll(term.marks.isBusy() ? BUSY_NAP_MICROS : NAP_MICROS);
+        return connector.poll(epoch.marks.isBusy() ? BUSY_NAP_MICROS : NAP_MICROS);
     }
 
     private void take(List<SourceRecord> records) {
@@ -112,7 +112,7 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
         records.forEach(cursor::take);
         if (heartbeatMicros != Times.BEGINNING || !inputs.isEmpty()) {
             flush();
-            watch.takeRequests(term.engine.lastStatus());
+            watch.takeRequests(epoch.engine.lastStatus());
         }
     }
 
@@ -123,7 +123,7 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
             }
         }
         heartbeatMicros = Times.BEGINNING;
-        inputs.addAll(term.marks.takeReached());
+        inputs.addAll(epoch.marks.takeReached());
         Place place = cursor.place();
         Map<String, String> notes = new HashMap<>(Progress.ofPlace(place, cursor.generation()));
         List<String> grown = List.copyOf(history);
@@ -137,7 +137,7 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
         historyStored += added;
         if (!place.equals(stored)) {
             stored = place;
-            term.noteAdvance();
+            epoch.noteAdvance();
         }
         if (Clock.SYSTEM.nowMicros() >= nextConfirmation && !place.isInside()) {
             nextConfirmation = Clock.SYSTEM.nowMicros() + CONFIRM_EVERY_MICROS;

@@ -6,8 +6,8 @@ import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.cdc.Databases;
 import dev.tenon.engine.Clock;
+import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.join.spec.Feed;
 import io.debezium.config.Field;
 import io.debezium.connector.common.BaseSourceTask;
@@ -348,11 +348,11 @@ final class MySqlLog implements Log {
     }
 
     @Override
-    public Databases.Leftovers leftovers(Progress progress) {
+    public ExternalResource.Leftovers leftovers(Progress progress) {
         boolean hasRow = hasHeartbeats()
                 && !sql.value("SELECT 1 FROM %s WHERE pipeline = %s".formatted(heartbeats.quotedName(), row))
                         .isEmpty();
-        return new Databases.Leftovers(
+        return new ExternalResource.Leftovers(
                 hasRow ? List.of("its row of " + heartbeats.qualifiedName()) : List.of(), List.of());
     }
 

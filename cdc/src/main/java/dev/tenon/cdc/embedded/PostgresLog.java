@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.cdc.Databases;
+import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.table.LogPosition;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
@@ -246,7 +246,7 @@ final class PostgresLog implements Log {
     }
 
     @Override
-    public Databases.Leftovers leftovers(Progress progress) {
+    public ExternalResource.Leftovers leftovers(Progress progress) {
         List<String> own = new ArrayList<>();
         slot.madeBy(progress).ifPresent(made -> own.add("the replication slot " + made));
         boolean isOfOther = slot.isOfOtherState(progress);
@@ -254,7 +254,8 @@ final class PostgresLog implements Log {
             own.add("the publication " + slot.ownName());
         }
         slot.deadTrials().forEach(name -> own.add("what the killed trial " + name + " has left"));
-        return new Databases.Leftovers(own, isOfOther ? List.of(removal(slot.name(), slot.ownName())) : List.of());
+        return new ExternalResource.Leftovers(
+                own, isOfOther ? List.of(removal(slot.name(), slot.ownName())) : List.of());
     }
 
     @Override

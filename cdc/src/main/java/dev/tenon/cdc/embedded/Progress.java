@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tenon.cdc.Capture;
+import dev.tenon.engine.connector.ExternalResource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -162,7 +163,7 @@ record Progress(Map<String, String> notes) {
     }
 
     static Map<String, String> ofCleanup(Capture capture, String removal) {
-        return Map.of(Capture.CLEANUP_NOTE, "in " + capture.address() + ": " + removal);
+        return Map.of(ExternalResource.CLEANUP_NOTE, "in " + capture.address() + ": " + removal);
     }
 
     private boolean isInFirstFormat() {
@@ -171,7 +172,7 @@ record Progress(Map<String, String> notes) {
 
     /** With the first format, every slot was made anew for its snapshot. */
     private String madeSlot() {
-        Matcher named = SLOT_IN_CLEANUP.matcher(notes.getOrDefault(Capture.CLEANUP_NOTE, ""));
+        Matcher named = SLOT_IN_CLEANUP.matcher(notes.getOrDefault(ExternalResource.CLEANUP_NOTE, ""));
         return isInFirstFormat() && named.find() ? named.group(1) : notes.getOrDefault(SLOT, "");
     }
 

@@ -1,5 +1,6 @@
 package dev.tenon.connectors.file;
 
+import dev.tenon.engine.connector.ConnectorError;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
@@ -7,7 +8,7 @@ import java.nio.file.NoSuchFileException;
 import java.util.Locale;
 
 /** A file cannot be read or written any further. The message is for the user: the place and the cause, then the fix. */
-public final class FileError extends RuntimeException {
+public final class FileError extends ConnectorError {
     private static final long serialVersionUID = 1;
 
     /** What is at fault, where callers treat it differently. */
@@ -24,7 +25,7 @@ public final class FileError extends RuntimeException {
     private final String reason;
 
     FileError(Kind kind, String place, String cause, String fix) {
-        super(place + ": " + cause + "\n  " + fix);
+        super(place + ": " + cause + "\n  " + fix, false);
         this.kind = kind;
         this.reason = cause + "; " + fix;
     }

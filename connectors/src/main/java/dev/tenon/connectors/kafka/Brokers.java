@@ -215,7 +215,8 @@ public final class Brokers implements AutoCloseable {
     public boolean hasMirror(String group) {
         Map<TopicPartition, OffsetAndMetadata> offsets =
                 await(admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
-        return offsets.values().stream().anyMatch(offset -> offset != null && Mirror.MARK.equals(offset.metadata()));
+        return offsets.values().stream()
+                .anyMatch(offset -> offset != null && OffsetCommitter.MARK.equals(offset.metadata()));
     }
 
     /** Returns false if the group still has members, once those that were killed have had time to lapse. */

@@ -27,14 +27,14 @@ final class Clients {
     static final int PRODUCER_BYTES = 64 << 20;
 
     /** How much a consumer takes at once. What is fetched ahead of a small batch outlives the young collections. */
-    enum Appetite {
+    enum FetchSize {
         SMALL(256, 128 << 10),
         LARGE(1024, 512 << 10);
 
         private final int records;
         private final int partitionBytes;
 
-        Appetite(int records, int partitionBytes) {
+        FetchSize(int records, int partitionBytes) {
             this.records = records;
             this.partitionBytes = partitionBytes;
         }
@@ -52,14 +52,14 @@ final class Clients {
 
     /** @param group null for a consumer that commits nothing */
     static ReactiveKafkaConsumer<byte[], byte[]> consumer(KafkaCluster cluster, @Nullable String group) {
-        return consumer(cluster, group, Appetite.LARGE);
+        return consumer(cluster, group, FetchSize.LARGE);
     }
 
     static ReactiveKafkaConsumer<byte[], byte[]> consumer(
-            KafkaCluster cluster, @Nullable String group, Appetite appetite) {
+            KafkaCluster cluster, @Nullable String group, FetchSize fetchSize) {
         Map<String, Object> defaults = new HashMap<>(Map.of(
                 "max.poll.records",
-                appetite.records,
+                fetchSize.records,
                 "fetch.max.wait.ms",
                 250,
                 "receive.buffer.bytes",
@@ -69,7 +69,7 @@ final class Clients {
                 "allow.auto.create.topics",
                 false));
         defaults.put("fetch.max.bytes", 16 << 20);
-        defaults.put("max.partition.fetch.bytes", appetite.partitionBytes);
+        defaults.put("max.partition.fetch.bytes", fetchSize.partitionBytes);
         if (!"consumer".equalsIgnoreCase(cluster.options().get("group.protocol"))) {
             // A needless rebalance harms nothing, while a dead replica's partitions hold the watermark.
             defaults.put("session.timeout.ms", 6000);
@@ -85,7 +85,7 @@ final class Clients {
         settings.put("value.deserializer", ByteArrayDeserializer.class.getName());
         int closeMillis = (int) CLOSE_LIMIT.toMillis();
         RuntimeKafkaSourceConfiguration channel =
-                new RuntimeKafkaSourceConfiguration("tenon", false, 1, 1, false, 1, appetite.records, closeMillis);
+                new RuntimeKafkaSourceConfiguration("tenon", false, 1, 1, false, 1, fetchSize.records, closeMillis);
         return new ReactiveKafkaConsumer<>(
                 settings, null, null, channel, true, 0, true, false, made -> {}, (thrown, fatal) -> {}, null);
     }

@@ -31,7 +31,7 @@ final class Complaints {
 
     /** Pauses before the next attempt, or throws what will not pass. */
     void waitOut(KafkaError trouble) {
-        if (!trouble.passes()) {
+        if (!trouble.mayPass()) {
             throw trouble;
         }
         waitsFor(trouble);

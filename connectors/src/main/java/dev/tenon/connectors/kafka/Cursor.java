@@ -5,6 +5,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.LastRecord;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.run.WatermarkAlignment;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;
 import dev.tenon.join.time.Times;
@@ -19,7 +20,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** One feed's place in a partition that this replica reads, with the records that are fetched and not yet committed. */
-final class Cursor {
+final class Cursor implements WatermarkAlignment.Split {
     private record Decoded(Input input, LastRecord place, int bytes) {}
 
     private final TopicFeed topic;
@@ -77,6 +78,17 @@ final class Cursor {
     /** The greatest event time given so far. */
     long reached() {
         return reached;
+    }
+
+    /** A partition that is read to its end holds no other back. */
+    @Override
+    public long positionMicros() {
+        return waiting() > 0 || hasUnfetched() ? reached : Times.END;
+    }
+
+    @Override
+    public boolean isReady() {
+        return waiting() > 0;
     }
 
     /** How many records are at hand. */

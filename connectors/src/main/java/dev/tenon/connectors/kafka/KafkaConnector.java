@@ -1,16 +1,42 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.connector.Check;
+import dev.tenon.engine.connector.ConnectorError;
+import dev.tenon.engine.connector.ExternalResource;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.Sample;
+import dev.tenon.engine.connector.SinkConnector;
+import dev.tenon.engine.connector.SinkSetup;
+import dev.tenon.engine.connector.SinkWriter;
+import dev.tenon.engine.connector.SourceConnector;
+import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.ConnectorSyntax;
+import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Setting;
+import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.To;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** {@code kafka: {bootstrap: localhost:9092, topic: payments}}, as a source and as a sink. */
-public final class KafkaConnector implements ConnectorSyntax.OfSource, ConnectorSyntax.OfSink {
+public final class KafkaConnector implements SourceConnector<KafkaFrom>, SinkConnector<KafkaTo> {
+    private static final Pattern TOPIC = Pattern.compile("kafka://([^/@\\s]+)/([\\w.-]+)");
+
+    /** The other pipelines of a process need not wait for the same brokers. */
+    private final Set<KafkaCluster> outOfReach = new HashSet<>();
+
     @Override
     public SourceKind kind() {
         return SourceKind.LOG;
@@ -31,5 +57,71 @@ public final class KafkaConnector implements ConnectorSyntax.OfSource, Connector
         return Optional.ofNullable(
                 Map.of("bootstrap", "host.invalid:9092", "schema-registry", "http://host.invalid", "topic", variable)
                         .get(key));
+    }
+
+    @Override
+    public List<SourceReader> readers(Map<Feed, KafkaFrom> feeds, ReaderSetup setup) {
+        return KafkaReader.of(Subscription.of(setup.pipeline(), feeds), setup);
+    }
+
+    @Override
+    public List<Check> checks(Map<Feed, KafkaFrom> feeds, Check.Context context) {
+        return KafkaChecks.ofSources(Subscription.of(context.pipeline(), feeds), context);
+    }
+
+    @Override
+    public List<ExternalResource> resources(Pipeline pipeline, Map<Feed, KafkaFrom> feeds) {
+        return Subscription.of(pipeline, feeds).stream()
+                .<ExternalResource>map(subscription -> new ConsumerGroup(pipeline.name(), subscription))
+                .toList();
+    }
+
+    @Override
+    public Optional<Sample> sample(String address) {
+        return Optional.of(address).filter(SampleTopic::isAddress).map(SampleTopic::of);
+    }
+
+    @Override
+    public Runnable monitorLag(Map<Feed, KafkaFrom> feeds, Engine engine, Consumer<String> warn) {
+        return new LagMonitor(Subscription.of(engine.pipeline(), feeds), engine, warn)::close;
+    }
+
+    /** A result gets its key when it is committed, so a topic that needs one must be found before any input is taken. */
+    @Override
+    public SinkWriter writer(KafkaTo to, SinkSetup setup) {
+        if (setup.role() != null) {
+            return KafkaSink.ofSide(setup.pipeline().name(), to, setup.kind(), setup.keep());
+        }
+        KafkaSink sink = new KafkaSink(setup.pipeline().name(), to);
+        Optional<String> problem = Optional.empty();
+        try {
+            problem = outOfReach.contains(to.cluster()) ? problem : sink.whyUnfit();
+        } catch (KafkaError notNow) {
+            // The sink asks again before it first writes.
+            outOfReach.add(to.cluster());
+        }
+        if (problem.isPresent()) {
+            sink.close();
+            throw new KafkaError(problem.get(), false);
+        }
+        return sink;
+    }
+
+    @Override
+    public List<Check> checks(KafkaTo to, Pipeline pipeline, SideSink.@Nullable Role role) {
+        return List.of(KafkaChecks.ofSink(to, pipeline, role));
+    }
+
+    @Override
+    public Optional<To> locate(String address) {
+        Matcher topic = TOPIC.matcher(address);
+        if (topic.matches()) {
+            return Optional.of(
+                    new KafkaTo(new KafkaCluster(topic.group(1), Map.of()), topic.group(2), OptionalInt.empty(), ""));
+        } else if (address.startsWith("kafka:")) {
+            throw new ConnectorError.BadAddress(
+                    "a topic is named as kafka://HOST:PORT/TOPIC; for one that needs a login, name the pipeline file that writes it");
+        }
+        return Optional.empty();
     }
 }

@@ -1,6 +1,6 @@
 package dev.tenon.connectors.kafka;
 
-import dev.tenon.join.spec.From;
+import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.To;
 import java.util.List;
@@ -17,7 +17,7 @@ public record KafkaFrom(
         String topic,
         long startMillis,
         @Nullable SchemaRegistry registry,
-        boolean skipsMissing) implements From {
+        boolean skipsMissing) implements ReplayableLog {
     public static final long EARLIEST = Long.MIN_VALUE;
     public static final long LATEST = Long.MAX_VALUE;
 
@@ -44,6 +44,11 @@ public record KafkaFrom(
     @Override
     public boolean startsAtBeginning() {
         return startMillis == EARLIEST;
+    }
+
+    @Override
+    public LogScan scan(boolean whole) {
+        return new TopicScan(whole ? new KafkaFrom(cluster, topic, EARLIEST, registry, skipsMissing) : this);
     }
 
     @Override

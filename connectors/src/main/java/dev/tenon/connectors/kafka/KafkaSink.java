@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Sink;
+import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.join.step.Trace;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaProducer;
 import java.time.Duration;
@@ -28,7 +28,7 @@ import org.apache.kafka.common.header.internals.RecordHeader;
 import org.jspecify.annotations.Nullable;
 
 /** Writes output as binary-mode CloudEvents. A missing topic is made when there is first something for it. */
-public final class KafkaSink implements Sink, AutoCloseable {
+public final class KafkaSink implements SinkWriter {
     private static final Header VERSION = header("ce_specversion", "1.0");
     private static final Header CONTENT_TYPE = header("content-type", "application/json");
 

@@ -1,18 +1,20 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Setting;
 import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.To;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 
 /**
  * A topic that takes output, and two beside it for late and rejected rows.
  *
  * @param type the CloudEvents type of a result
  */
-public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn, String type) implements To {
+public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn, String type) implements ReadableSink {
     static final String DEFAULT_TYPE = "dev.tenon.result";
 
     public String lateTopic() {
@@ -64,6 +66,21 @@ public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn,
     @Override
     public boolean sharesPlaceWith(To other) {
         return other instanceof KafkaTo to && cluster.sharesBrokerWith(to.cluster) && topic.equals(to.topic);
+    }
+
+    @Override
+    public String label() {
+        return "the topic " + topic;
+    }
+
+    @Override
+    public boolean exists() {
+        return !TopicScan.of(this).held().isEmpty();
+    }
+
+    @Override
+    public void read(long firstOfEachPartition, Consumer<StoredRow> rows) {
+        TopicScan.of(this).values(firstOfEachPartition, rows);
     }
 
     @Override

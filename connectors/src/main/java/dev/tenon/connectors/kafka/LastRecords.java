@@ -3,6 +3,7 @@ package dev.tenon.connectors.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.LastRecord;
+import dev.tenon.engine.connector.ReplayableLog;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +29,7 @@ record LastRecords(TopicScan topic) {
     Map<String, LastRecord> before(Map<String, Long> offsets) {
         Map<String, LastRecord> found = new TreeMap<>();
         topic.read(
-                (lane, held) -> offsets.getOrDefault(lane, 0L) - TopicScan.FIRST_FEW,
+                (lane, held) -> offsets.getOrDefault(lane, 0L) - ReplayableLog.FIRST_FEW,
                 (lane, held) -> offsets.getOrDefault(lane, 0L),
                 record -> found.put(laneOf(record), of(record).readTo(offsets.getOrDefault(laneOf(record), 0L))));
         return found;

@@ -1,5 +1,6 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.engine.connector.ReplayableLog;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.common.TopicPartition;
@@ -35,9 +36,9 @@ record Mismatch(Kind kind, String words) {
                             .formatted(known.topic())));
         }
         Mismatch deleted = null;
-        for (Map.Entry<String, TopicScan.Held> partition : topic.held().entrySet()) {
+        for (Map.Entry<String, ReplayableLog.Held> partition : topic.held().entrySet()) {
             Long read = offsets.get(partition.getKey());
-            TopicScan.Held held = partition.getValue();
+            ReplayableLog.Held held = partition.getValue();
             String place = "partition %d of the topic %s".formatted(held.partition(), known.topic());
             if (read != null && read > held.end()) {
                 return Optional.of(new Mismatch(

@@ -2,6 +2,16 @@ package dev.tenon.connectors.kafka;
 
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.Json;
+import dev.tenon.formats.cloudevents.BadEvent;
+import dev.tenon.formats.cloudevents.Event;
+import dev.tenon.formats.cloudevents.StructuredMode;
+import dev.tenon.formats.debezium.ChangeDecoder;
+import dev.tenon.formats.debezium.EnvelopeDecoder;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.Table;
+import java.util.Locale;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -13,4 +23,36 @@ public interface RecordDecoder {
             byte @Nullable [] key,
             byte @Nullable [] value,
             Function<String, @Nullable String> attributes);
+
+    static RecordDecoder of(Feed feed) {
+        if (feed instanceof Table table) {
+            return new ChangeDecoder(table)::decode;
+        }
+        EnvelopeDecoder rows = new EnvelopeDecoder((Source) feed);
+        return (origin, key, value, attributes) -> {
+            if (value == null) {
+                return rows.tombstone(origin);
+            }
+            if (!isStructured(attributes)) {
+                return rows.decode(origin, value, attributes);
+            }
+            try {
+                Event event = StructuredMode.read(value, false).get(0);
+                return rows.decode(
+                        new Origin.Offset(origin.lane(), origin.offset(), new Origin.Event(event.source(), event.id())),
+                        event.data(),
+                        name -> event.attributes().containsKey(name)
+                                ? event.attributes().get(name)
+                                : attributes.apply(name));
+            } catch (BadEvent bad) {
+                return new Input.Unreadable(feed, origin, String.valueOf(bad.getMessage()), Json.excerpt(value));
+            }
+        };
+    }
+
+    /** Whether a record's value is a whole CloudEvent. */
+    static boolean isStructured(Function<String, @Nullable String> attributes) {
+        String contentType = attributes.apply("datacontenttype");
+        return contentType != null && contentType.toLowerCase(Locale.ROOT).startsWith("application/cloudevents");
+    }
 }

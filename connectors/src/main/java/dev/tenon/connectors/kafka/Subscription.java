@@ -1,34 +1,26 @@
 package dev.tenon.connectors.kafka;
 
 import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The feeds of a pipeline that one consumer reads: those with the same brokers and options.
  *
  * @param group the consumer group of the pipeline's replicas
  */
-public record Subscription(KafkaCluster cluster, String group, List<Topic> topics) {
+record Subscription(KafkaCluster cluster, String group, List<Topic> topics) {
     /** A feed, and the topic that it comes from. */
     public record Topic(Feed feed, KafkaFrom from) {}
 
-    /** None for a pipeline that reads no topic. */
-    public static List<Subscription> of(Pipeline pipeline, Function<Feed, @Nullable From> origins) {
+    static List<Subscription> of(Pipeline pipeline, Map<Feed, KafkaFrom> feeds) {
         Map<KafkaCluster, List<Topic>> byCluster = new LinkedHashMap<>();
-        for (Feed feed : pipeline.feeds()) {
-            if (origins.apply(feed) instanceof KafkaFrom from) {
-                byCluster
-                        .computeIfAbsent(from.cluster(), unused -> new ArrayList<>())
-                        .add(new Topic(feed, from));
-            }
-        }
+        feeds.forEach((feed, from) -> byCluster
+                .computeIfAbsent(from.cluster(), unused -> new ArrayList<>())
+                .add(new Topic(feed, from)));
         List<Subscription> all = new ArrayList<>();
         byCluster.forEach((cluster, topics) -> {
             // Two consumers of one cluster must not take partitions from each other.

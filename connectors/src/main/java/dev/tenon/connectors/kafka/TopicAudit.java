@@ -7,6 +7,7 @@ import dev.tenon.engine.Lane;
 import dev.tenon.engine.LastRecord;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;
@@ -256,7 +257,7 @@ final class TopicAudit {
                                 && partition.getValue().end() > 0);
     }
 
-    private long startOf(TopicScan.Held held) {
+    private long startOf(ReplayableLog.Held held) {
         return from.startMillis() == KafkaFrom.LATEST && !isNew ? held.end() : held.start();
     }
 

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** What {@code tenon check} can know of a feed's topic before it is read. Any method may throw {@link KafkaError}. */
-public final class TopicChecks {
+final class TopicChecks {
     private TopicChecks() {}
 
     /**

@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -24,13 +23,13 @@ final class TopicFeed {
     private final Brokers brokers;
     private final TopicEnds ends;
     private final Records records;
-    private final Supplier<RecordDecoder> decoders;
+
     private final TopicFacts facts;
     private final boolean timed;
     private final Map<TopicPartition, String> laneNames = new ConcurrentHashMap<>();
 
     /** @param timed whether the feed is part of the pipeline's watermark */
-    TopicFeed(Subscription.Topic topic, Brokers brokers, Supplier<RecordDecoder> decoders, boolean timed) {
+    TopicFeed(Subscription.Topic topic, Brokers brokers, boolean timed) {
         this.feed = topic.feed();
         this.from = topic.from();
         this.brokers = brokers;
@@ -38,8 +37,7 @@ final class TopicFeed {
                 brokers,
                 from.topic(),
                 timed && feed instanceof Source ? Objects.requireNonNullElse(feed.idle(), QUIET_AFTER) : Duration.ZERO);
-        this.records = new Records(feed, new Payloads(from.registry()), decoders.get());
-        this.decoders = decoders;
+        this.records = new Records(feed, new Payloads(from.registry()), newDecoder());
         this.facts = new TopicFacts(feed, from.topic());
         this.timed = timed;
     }
@@ -62,7 +60,7 @@ final class TopicFeed {
 
     /** A decoder remembers the records that it has read, so a scan of the topic needs one of its own. */
     RecordDecoder newDecoder() {
-        return decoders.get();
+        return RecordDecoder.of(feed);
     }
 
     TopicFacts facts() {

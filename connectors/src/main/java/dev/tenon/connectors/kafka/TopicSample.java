@@ -27,7 +27,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** The first records of each partition of a topic. Reading them joins no group and commits nothing. */
-public final class TopicSample {
+final class TopicSample {
     private static final int MAX_RECORDS = 20_000;
     private static final long MAX_BYTES = 32 << 20;
     private static final long TIME_LIMIT_NANOS = TimeUnit.SECONDS.toNanos(20);

@@ -5,8 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
+import dev.tenon.engine.connector.ReadableSink;
+import dev.tenon.engine.connector.ReplayableLog;
+import dev.tenon.engine.connector.ReplayableLog.Held;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import java.time.Duration;
 import java.util.HashMap;
@@ -16,7 +20,6 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
 import java.util.function.ToLongBiFunction;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -25,24 +28,11 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 
 /** Reads what a topic holds now. It joins no group and commits nothing. Any method may throw {@link KafkaError}. */
-public final class TopicScan {
-    /** So many offsets are likely to have a record among them. */
-    public static final int FIRST_FEW = 16;
+public final class TopicScan implements ReplayableLog.LogScan {
 
     private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(60);
-
-    /**
-     * The offsets that a partition has.
-     *
-     * @param start where the feed's {@code start} lies, if that is a time; or else {@code first}
-     */
-    public record Held(int partition, long first, long start, long end) {}
-
-    /** A record's place, its value as JSON, and its attributes. */
-    public record Value(String place, byte[] json, Function<String, @Nullable String> attributes) {}
 
     private final KafkaFrom from;
     private final Map<String, Held> held = new TreeMap<>();
@@ -109,18 +99,18 @@ public final class TopicScan {
         return new TopicScan(new KafkaFrom(to.cluster(), to.topic(), KafkaFrom.EARLIEST, null, false));
     }
 
-    /** By the name of each partition's lane; none if the topic is missing. */
+    @Override
     public Map<String, Held> held() {
         return held;
     }
 
-    /** Every record but the tombstones. */
-    public void values(Consumer<Value> values) {
-        values(Long.MAX_VALUE, values);
+    @Override
+    public ReplayableLog.TableContent contentOf(Table table, Map<String, Long> facts) {
+        return new TopicTable(table, this, RecordDecoder.of(table), facts);
     }
 
-    /** Those among so many first offsets of each partition. */
-    public void values(long offsets, Consumer<Value> values) {
+    /** The records among so many first offsets of each partition, without the tombstones. */
+    void values(long offsets, Consumer<ReadableSink.StoredRow> values) {
         Payloads payloads = new Payloads(from.registry());
         read(
                 (lane, all) -> all.start(),
@@ -131,7 +121,8 @@ public final class TopicScan {
                     try {
                         byte[] json = from.registry() == null ? record.value() : payloads.value(record.value());
                         if (json != null) {
-                            values.accept(new Value(place, json, name -> Records.attribute(payloads, record, name)));
+                            values.accept(new ReadableSink.StoredRow(
+                                    place, json, name -> Records.attribute(payloads, record, name)));
                         }
                     } catch (BadRow bad) {
                         throw new KafkaError(place + ": " + bad.reason(), false);
@@ -139,19 +130,23 @@ public final class TopicScan {
                 });
     }
 
-    /**
-     * A feed's inputs, each with its record's time in microseconds.
-     *
-     * @param end for a lane, the offset before which to stop
-     */
-    public void inputs(
-            Feed feed, RecordDecoder decoder, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs) {
+    @Override
+    public void inputs(Feed feed, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs) {
+        inputs(feed, RecordDecoder.of(feed), end, inputs);
+    }
+
+    void inputs(Feed feed, RecordDecoder decoder, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs) {
         inputs(feed, decoder, (lane, all) -> all.start(), end, inputs);
     }
 
     /** Those among the last few offsets of each partition. */
     void lastInputs(Feed feed, RecordDecoder decoder, ObjLongConsumer<Input> inputs) {
-        inputs(feed, decoder, (lane, partition) -> partition.end() - FIRST_FEW, (lane, all) -> all.end(), inputs);
+        inputs(
+                feed,
+                decoder,
+                (lane, partition) -> partition.end() - ReplayableLog.FIRST_FEW,
+                (lane, all) -> all.end(),
+                inputs);
     }
 
     /** Whether some offset from these on has no record, as after compaction or a transaction. A lane that they lack counts whole. */

@@ -1,39 +1,40 @@
 package dev.tenon.connectors.kafka;
 
 import dev.tenon.engine.Input;
+import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.join.spec.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** What a rebuild can take of a table from its topic. Any method may throw {@link KafkaError}. */
-public final class TopicTable {
+final class TopicTable implements ReplayableLog.TableContent {
     private final TopicScan topic;
     private final TopicAudit audit;
     private final TopicFacts known;
     private final Map<String, Long> facts;
 
     /** @param facts those of the state that is rebuilt */
-    public TopicTable(Table table, TopicScan topic, RecordDecoder decoder, Map<String, Long> facts) {
+    TopicTable(Table table, TopicScan topic, RecordDecoder decoder, Map<String, Long> facts) {
         this.topic = topic;
         this.audit = new TopicAudit(table, topic, decoder, false);
         this.known = new TopicFacts(table, topic.from().topic());
         this.facts = facts;
     }
 
-    /** Whether the topic alone gives the table all its rows, and no others. */
+    @Override
     public boolean isWhole() {
         return !topic.held().isEmpty()
                 && audit.canMend()
                 && !(hasGrown() && cleanup().compacts());
     }
 
-    /** That it has lost records which the table needs, unless the pipeline file accepts that. */
+    @Override
     public Optional<String> lostStart() {
         return audit.lostStart();
     }
 
-    /** Why it cannot be the log that these offsets were read from, if so. */
+    @Override
     public Optional<String> otherLogThan(Map<String, Long> offsets) {
         return Mismatch.of(topic, known, offsets, facts)
                 .filter(mismatch -> mismatch.kind() != Mismatch.Kind.DELETED
@@ -41,7 +42,7 @@ public final class TopicTable {
                 .map(Mismatch::words);
     }
 
-    /** That compaction may have removed tombstones from these offsets on, if so. */
+    @Override
     public Optional<String> lostTombstonesAfter(Map<String, Long> offsets) {
         boolean mayHave = !topic.held().isEmpty()
                 && !topic.from().skipsMissing()
@@ -53,7 +54,7 @@ public final class TopicTable {
                 : Optional.empty();
     }
 
-    /** For a new state that has read the topic to its end. */
+    @Override
     public List<Input> facts() {
         return List.of(known.id(topic.id()), known.caughtUpAt(topic.askedMicros()), known.hasGrown(hasGrown()));
     }

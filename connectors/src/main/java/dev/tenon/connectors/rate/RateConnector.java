@@ -1,12 +1,21 @@
 package dev.tenon.connectors.rate;
 
-import dev.tenon.join.spec.ConnectorSyntax;
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.connector.PollingReader;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceConnector;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Setting;
+import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.SourceKind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 
 /** {@code rate: {rows-per-second: 10}}. */
-public final class RateConnector implements ConnectorSyntax.OfSource {
+public final class RateConnector implements SourceConnector<RateFrom> {
     @Override
     public SourceKind kind() {
         return SourceKind.STREAM;
@@ -16,5 +25,13 @@ public final class RateConnector implements ConnectorSyntax.OfSource {
     public From parseFrom(Setting settings) {
         Setting.Keys keys = settings.mapping().allow("rows-per-second");
         return new RateFrom((int) keys.required("rows-per-second", "10").wholeNumber(1, 1_000_000));
+    }
+
+    @Override
+    public List<SourceReader> readers(Map<Feed, RateFrom> feeds, ReaderSetup setup) {
+        List<SourceReader> readers = new ArrayList<>();
+        feeds.forEach((feed, rate) ->
+                readers.add(PollingReader.of(feed, new RateReader((Source) feed, rate, Clock.SYSTEM), setup)));
+        return readers;
     }
 }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.OptionalInt;
 
 /** A counter that keeps pace with the clock. */
-public record RateFrom(int rowsPerSecond) implements From {
+record RateFrom(int rowsPerSecond) implements From {
     @Override
     public String connector() {
         return "rate";

@@ -5,11 +5,11 @@ import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.connector.PollableSource;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
-import dev.tenon.engine.run.Batches;
 import dev.tenon.engine.run.Merge;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Timestamps;
@@ -18,7 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A counter. Its values are the offsets of a lane, so a later run goes on with the next, and replicas share one count. */
-public final class RateReader implements Batches {
+final class RateReader implements PollableSource {
     private static final Lane LANE = new Lane("rate", false);
     private static final long NAP_MICROS = 100_000;
     private static final long SECOND = Timestamps.MICROS_PER_SECOND;

@@ -1,13 +1,24 @@
 package dev.tenon.connectors.socket;
 
-import dev.tenon.join.spec.ConnectorSyntax;
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.connector.Check;
+import dev.tenon.engine.connector.PollingReader;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceConnector;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.decode.Limits;
+import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Setting;
+import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.SourceKind;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** {@code socket: {host: localhost, port: 9999}}. */
-public final class SocketConnector implements ConnectorSyntax.OfSource {
+public final class SocketConnector implements SourceConnector<SocketFrom> {
     @Override
     public SourceKind kind() {
         return SourceKind.STREAM;
@@ -26,5 +37,31 @@ public final class SocketConnector implements ConnectorSyntax.OfSource {
                 keys.optional("format")
                         .map(format -> format.oneOf(List.of("text", "json")).equals("json"))
                         .orElse(false));
+    }
+
+    @Override
+    public List<SourceReader> readers(Map<Feed, SocketFrom> feeds, ReaderSetup setup) {
+        Limits limits = Limits.from(setup.environment());
+        List<SourceReader> readers = new ArrayList<>();
+        feeds.forEach((feed, server) -> readers.add(PollingReader.of(
+                feed, new SocketReader((Source) feed, server, limits, Clock.SYSTEM, setup.warn()), setup)));
+        return readers;
+    }
+
+    @Override
+    public List<Check> checks(Map<Feed, SocketFrom> feeds, Check.Context context) {
+        List<Check> checks = new ArrayList<>();
+        feeds.forEach((feed, server) -> checks.add(new Check(feed.name() + ": " + server, () -> problems(server))));
+        return checks;
+    }
+
+    private static List<String> problems(SocketFrom server) {
+        try {
+            SocketReader.connect(server).close();
+            return List.of();
+        } catch (IOException refused) {
+            return List.of("cannot connect (%s): start something that listens there, such as: nc -lk %d"
+                    .formatted(refused.getMessage(), server.port()));
+        }
     }
 }

@@ -8,7 +8,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 
 /** The lines that a TCP server sends, as text or as JSON objects. */
-public record SocketFrom(String host, int port, boolean isJson) implements From {
+record SocketFrom(String host, int port, boolean isJson) implements From {
     private static final String TIME = "timestamp";
 
     @Override

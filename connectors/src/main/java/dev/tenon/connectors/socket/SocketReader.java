@@ -5,12 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.connector.PollableSource;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
-import dev.tenon.engine.run.Batches;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Timestamps;
 import dev.tenon.join.value.Type;
@@ -31,7 +31,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The lines that a TCP server sends. It connects again whenever the connection ends. */
-public final class SocketReader implements Batches {
+final class SocketReader implements PollableSource {
     private static final int CONNECT_MILLIS = 3000;
     private static final int READ_MILLIS = 200;
     private static final long RETRY_MICROS = 500_000;

@@ -8,6 +8,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.run.WatermarkAlignment;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
@@ -24,7 +25,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one feed on from where its state stands, a batch at a time. It lasts for one term of the lease. */
-final class Follower implements AutoCloseable {
+final class Follower implements WatermarkAlignment.Split, AutoCloseable {
     static final int BATCH_ROWS = 4096;
 
     private static final long BATCH_BYTES = 8L << 20;
@@ -95,8 +96,8 @@ final class Follower implements AutoCloseable {
         return feed;
     }
 
-    /** The event time up to which it has been read. */
-    long readUpTo() {
+    @Override
+    public long positionMicros() {
         return readUpTo;
     }
 

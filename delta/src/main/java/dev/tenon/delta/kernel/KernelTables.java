@@ -7,7 +7,9 @@ import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SinkWriter;
+import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
@@ -34,8 +36,8 @@ public final class KernelTables implements DeltaTables {
     }
 
     @Override
-    public Pump pump(Map<Feed, DeltaFrom> feeds, Mode mode, Consumer<String> warn) {
-        return new DeltaPump(feeds, mode, warn);
+    public List<SourceReader> readers(Map<Feed, DeltaFrom> feeds, ReaderSetup setup) {
+        return new DeltaReader(feeds, setup).withMarks();
     }
 
     @Override
@@ -44,7 +46,7 @@ public final class KernelTables implements DeltaTables {
     }
 
     @Override
-    public TableSink sink(Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken) {
+    public SinkWriter sink(Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken) {
         return new StagingSink(target, isTrial, warn, onBroken);
     }
 

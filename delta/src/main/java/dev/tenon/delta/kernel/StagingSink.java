@@ -4,6 +4,7 @@ import dev.tenon.delta.DeltaError;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.connector.SinkWriter;
 import java.io.IOException;
 import java.math.RoundingMode;
 import java.util.ArrayList;
@@ -24,7 +25,7 @@ import java.util.function.Predicate;
  * Takes a page by staging it, so that no tick or reader waits for a commit. Pages come in any order and from any replica;
  * only a tick knows up to where there is no gap, so it is a tick that lets them be committed.
  */
-final class StagingSink implements DeltaTables.TableSink {
+final class StagingSink implements SinkWriter {
     private final Folder table;
     private final Staging staging;
     private final ResultRows values;
@@ -35,7 +36,11 @@ final class StagingSink implements DeltaTables.TableSink {
     private final Consumer<String> warn;
     private final Consumer<Throwable> onBroken;
     private final long openedMillis = System.currentTimeMillis();
-    private final ExecutorService committing = Executors.newSingleThreadExecutor(DeltaPump::daemon);
+    private final ExecutorService committing = Executors.newSingleThreadExecutor(task -> {
+        Thread thread = new Thread(task, "tenon-delta");
+        thread.setDaemon(true);
+        return thread;
+    });
     private final AtomicBoolean isQueued = new AtomicBoolean();
     private final AtomicBoolean hasRefused = new AtomicBoolean();
     private final Map<Long, Long> settled = new ConcurrentHashMap<>();

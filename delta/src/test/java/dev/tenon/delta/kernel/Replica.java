@@ -16,9 +16,11 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
@@ -72,7 +74,7 @@ final class Replica implements AutoCloseable {
 
     private Sink sink() {
         if (pipeline.to() instanceof DeltaTo to) {
-            DeltaTables.TableSink table =
+            SinkWriter table =
                     TABLES.sink(DeltaTables.Target.ofResults(pipeline, to), false, warnings::add, failure::set);
             closers.add(table::close);
             return table;
@@ -112,9 +114,11 @@ final class Replica implements AutoCloseable {
                 feeds.put(feed, from);
             }
         }
-        Pump pump = TABLES.pump(feeds, new DeltaTables.Mode(true, false, false), warnings::add);
-        closers.add(0, pump::close);
-        pump.start(engine, failure::set);
+        SourceRunner runner = new SourceRunner(engine, warnings::add, failure::set);
+        closers.add(0, runner::close);
+        runner.start(TABLES.readers(
+                feeds,
+                new ReaderSetup(pipeline, ReaderSetup.Purpose.RUN, false, () -> false, Map.of(), warnings::add)));
         return this;
     }
 

@@ -8,6 +8,7 @@ import dev.tenon.delta.DeltaTables;
 import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
+import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.state.MemoryStores;
 import io.delta.kernel.Snapshot;
@@ -113,7 +114,7 @@ class WritingTest {
         try (Replica replica = writer("")) {
             DeltaTables.Target target = DeltaTables.Target.ofResults(replica.pipeline, (DeltaTo) replica.pipeline.to());
             for (List<Integer> pages : List.of(List.of(0, 2), List.of(1, 0), List.of(1, 2, 3))) {
-                try (DeltaTables.TableSink sink = Replica.TABLES.sink(target, false, warning -> {}, Assertions::fail)) {
+                try (SinkWriter sink = Replica.TABLES.sink(target, false, warning -> {}, Assertions::fail)) {
                     for (int page : pages) {
                         byte[] json = id(page).replace('\'', '"').getBytes(UTF_8);
                         sink.of(7)

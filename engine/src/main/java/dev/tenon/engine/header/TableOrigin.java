@@ -16,7 +16,7 @@ public record TableOrigin(Kind kind, String name) {
         DATABASE,
         DELTA;
 
-        boolean isLive() {
+        public boolean isLive() {
             return this != EVENTS && this != FILE;
         }
 

@@ -21,17 +21,17 @@ public final class Driver {
 
     private final Engine engine;
     private final Clock clock;
-    private final Patience patience;
+    private final RetryPolicy retries;
     private final Runnable checkpoint;
     private Function<List<Input>, CompletableFuture<Void>> commit;
     private long lastTickMicros;
     private long inputsSinceTick;
 
     /** The checkpoint is run between steps, and may throw to end the run. */
-    public Driver(Engine engine, Clock clock, Patience patience, Runnable checkpoint) {
+    public Driver(Engine engine, Clock clock, RetryPolicy retries, Runnable checkpoint) {
         this.engine = engine;
         this.clock = clock;
-        this.patience = patience;
+        this.retries = retries;
         this.checkpoint = checkpoint;
         commit = engine::ingest;
         lastTickMicros = clock.nowMicros();
@@ -69,7 +69,7 @@ public final class Driver {
     }
 
     private void napUntil(Supplier<Boolean> condition, Runnable tick) {
-        while (!patience.call(condition)) {
+        while (!retries.call(condition)) {
             clock.sleep(NAP_MICROS);
             checkpoint.run();
             if (isTickDue()) {
@@ -85,7 +85,7 @@ public final class Driver {
 
     /** Commits inputs, waiting out refusals that pass. */
     public void ingest(List<Input> batch) {
-        patience.call(() -> {
+        retries.call(() -> {
                     try {
                         return commit.apply(batch);
                     } catch (Refusal refusal) {
@@ -113,7 +113,7 @@ public final class Driver {
     }
 
     private void tick(Consumer<Duration> tick) {
-        patience.call(() -> {
+        retries.call(() -> {
             tick.accept(TICK_LIMIT);
             return true;
         });

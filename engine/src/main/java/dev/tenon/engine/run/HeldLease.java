@@ -27,6 +27,10 @@ public final class HeldLease implements AutoCloseable {
                 renewer.scheduleWithFixedDelay(this::renew, RENEW_MILLIS, RENEW_MILLIS, TimeUnit.MILLISECONDS);
     }
 
+    public Lease lease() {
+        return lease;
+    }
+
     public boolean isLost() {
         return isLost;
     }

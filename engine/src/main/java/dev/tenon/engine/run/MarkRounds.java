@@ -4,7 +4,12 @@ import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.join.plan.Form;
+import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,13 +17,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 
 /**
  * Releases the lookups that have missed in a table whose origin has end offsets; see {@link Input.Mark}. It goes by the
  * offsets in the state, so it does not matter which replica reads the table, and any number may run it at once.
  */
-public final class MarkRounds implements Pump {
+public final class MarkRounds implements SourceReader {
     /** How soon it notices the rows that did not come by {@link Engine#ingest} in this process. */
     private static final long IDLE_MILLIS = 250;
 
@@ -27,7 +31,6 @@ public final class MarkRounds implements Pump {
 
     private static final long LONGEST_WAIT_MILLIS = 100;
     private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(10);
-    private static final long CLOSE_MILLIS = 2_000;
 
     /** Asks a table's origin where it ends. */
     public interface Ends {
@@ -39,23 +42,30 @@ public final class MarkRounds implements Pump {
     private final Ends origin;
     private final Runnable onStall;
     private final Semaphore commits = new Semaphore(0);
-    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+
     private CompletableFuture<Void> sent = CompletableFuture.completedFuture(null);
     private volatile boolean closed;
 
-    /** @param onStall told once in a round whose table has not been read any further for some seconds */
-    public MarkRounds(Table table, Ends origin, Runnable onStall) {
+    private MarkRounds(Table table, Ends origin, Runnable onStall) {
         this.table = table;
         this.origin = origin;
         this.onStall = onStall;
     }
 
+    /**
+     * Empty unless the feed is a table that the query looks up.
+     *
+     * @param stall the warning for a round whose table has not been read any further for some seconds
+     */
+    public static Optional<SourceReader> ifLookedUp(Feed feed, Ends origin, String stall, ReaderSetup setup) {
+        return feed instanceof Table table && setup.pipeline().plan().reads(table, Form.Lookup.class)
+                ? Optional.of(new MarkRounds(table, origin, () -> setup.warn().accept(stall)))
+                : Optional.empty();
+    }
+
     @Override
-    public void start(Engine engine, Consumer<Throwable> onFailure) {
-        engine.afterIngest(this::wake);
-        Thread thread = new Thread(() -> run(engine, onFailure), "tenon-marks");
-        thread.setDaemon(true);
-        thread.start();
+    public Lifecycle lifecycle() {
+        return new Lifecycle("the end of " + table.name(), null, Duration.ZERO, Duration.ofSeconds(2));
     }
 
     private void wake() {
@@ -64,27 +74,27 @@ public final class MarkRounds implements Pump {
         }
     }
 
-    private void run(Engine engine, Consumer<Throwable> onFailure) {
-        try {
-            while (!closed) {
-                try {
-                    Status status = engine.lastStatus();
-                    if (status.feed(table).ready() && status.feed(table).hasWaitingLookups()) {
-                        round(engine, status.table(table).nextMark());
-                    } else {
-                        awaitCommit(IDLE_MILLIS);
-                    }
-                } catch (Refusal reportedByTheReader) {
-                    pause(IDLE_MILLIS);
+    @Override
+    public boolean read(Context context) {
+        Engine engine = context.engine();
+        engine.afterIngest(this::wake);
+        context.onStop(() -> {
+            closed = true;
+            wake();
+        });
+        while (!closed) {
+            try {
+                Status status = engine.lastStatus();
+                if (status.feed(table).ready() && status.feed(table).hasWaitingLookups()) {
+                    round(engine, status.table(table).nextMark());
+                } else {
+                    awaitCommit(IDLE_MILLIS);
                 }
+            } catch (Refusal reportedByTheReader) {
+                pause(IDLE_MILLIS);
             }
-        } catch (RuntimeException | Error thrown) {
-            if (!closed) {
-                onFailure.accept(thrown);
-            }
-        } finally {
-            stopped.complete(null);
         }
+        return true;
     }
 
     private void round(Engine engine, long number) {
@@ -136,12 +146,5 @@ public final class MarkRounds implements Pump {
 
     private static void pause(long millis) {
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));
-    }
-
-    @Override
-    public void close() {
-        closed = true;
-        wake();
-        stopped.completeOnTimeout(null, CLOSE_MILLIS, TimeUnit.MILLISECONDS).join();
     }
 }

@@ -3,6 +3,7 @@ package dev.tenon.engine.run;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
+import dev.tenon.engine.connector.PollableSource;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.TimeBound;
@@ -22,20 +23,34 @@ import org.jspecify.annotations.Nullable;
  * Reads several feeds as one, in batches: tables first, then sources by event time, so that what a join keeps follows
  * its bound and not the files' size. Each feed's inputs keep their order and are followed by its {@link Input.End}.
  */
-public final class Merge implements Batches {
+public final class Merge implements PollableSource {
     public static final int BATCH_INPUTS = 8_000;
     private static final long BATCH_BYTES = 8L << 20;
     private static final long NAP_MICROS = 2_000;
     private static final int NAPS_IN_A_BATCH = 10;
 
-    private record Cursor(InputReader reader, Observed observed, Unread unread) {}
+    private record Cursor(InputReader reader, Observed observed, Unread unread) implements WatermarkAlignment.Split {
+        @Override
+        public long positionMicros() {
+            return observed.positionMicros();
+        }
+
+        @Override
+        public boolean isTimed() {
+            return observed.isTimed();
+        }
+
+        @Override
+        public boolean isReady() {
+            return reader.ready();
+        }
+    }
 
     private final List<Cursor> tables = new ArrayList<>();
     private final List<Cursor> sources = new ArrayList<>();
     private final List<Observed> observed = new ArrayList<>();
-    private final long reachMicros;
+    private final WatermarkAlignment<Cursor> alignment;
     private final Clock clock;
-    private int turn;
 
     public Merge(Pipeline pipeline, List<InputReader> readers, Clock clock) {
         this(readers, reachMicros(pipeline), clock);
@@ -43,13 +58,18 @@ public final class Merge implements Batches {
 
     /** While the source that is furthest behind has nothing ready, the others are read up to the reach ahead of it. */
     Merge(List<InputReader> readers, long reachMicros, Clock clock) {
-        this.reachMicros = reachMicros;
+        this.alignment = new WatermarkAlignment<>(reachMicros);
         this.clock = clock;
         for (InputReader reader : readers) {
             Cursor cursor = new Cursor(reader, new Observed(reader.feed(), clock), new Unread());
             (reader.feed() instanceof Table ? tables : sources).add(cursor);
             observed.add(cursor.observed());
         }
+        alignment.replaceAll(open());
+    }
+
+    private List<Cursor> open() {
+        return tables.isEmpty() ? sources : tables;
     }
 
     /** How far ahead of a row its partners, and the rows that let its watermark pass, can lie. */
@@ -102,10 +122,9 @@ public final class Merge implements Batches {
         long bytes = 0;
         int naps = 0;
         while (batch.size() < BATCH_INPUTS && bytes < BATCH_BYTES && !isFinished()) {
-            List<Cursor> open = tables.isEmpty() ? sources : tables;
-            Cursor cursor = choose(open);
+            Cursor cursor = alignment.next();
             if (cursor != null) {
-                Input input = read(cursor, open);
+                Input input = read(cursor);
                 batch.add(input);
                 bytes += size(input);
             } else if (naps++ < NAPS_IN_A_BATCH) {
@@ -118,10 +137,11 @@ public final class Merge implements Batches {
         return batch;
     }
 
-    private static Input read(Cursor cursor, List<Cursor> open) throws IOException {
+    private Input read(Cursor cursor) throws IOException {
         Input input = cursor.reader().next();
         if (input == null) {
-            open.remove(cursor);
+            open().remove(cursor);
+            alignment.replaceAll(open());
             cursor.unread().report(false);
             cursor.reader().close();
             return new Input.End(cursor.reader().feed());
@@ -129,41 +149,6 @@ public final class Merge implements Batches {
         cursor.observed().note(input);
         cursor.unread().note(input);
         return input;
-    }
-
-    private @Nullable Cursor choose(List<Cursor> open) {
-        long least = furthestBehind(open).observed().positionMicros();
-        Cursor next = nextReady(open, least);
-        return next != null
-                ? next
-                : nextReady(open, reachMicros == Long.MAX_VALUE ? Long.MAX_VALUE : saturatedSum(least, reachMicros));
-    }
-
-    /** Takes turns among the feeds that have no time or are not past the limit. */
-    private @Nullable Cursor nextReady(List<Cursor> open, long limitMicros) {
-        for (int tried = 0; tried < open.size(); tried++) {
-            turn = turn + 1 < open.size() ? turn + 1 : 0;
-            Cursor cursor = open.get(turn);
-            if (cursor.observed().positionMicros() <= limitMicros
-                    && cursor.reader().ready()) {
-                return cursor;
-            }
-        }
-        return null;
-    }
-
-    /** Among the feeds that have a time, if any has. */
-    private static Cursor furthestBehind(List<Cursor> open) {
-        Cursor behind = open.get(0);
-        for (int i = 1; i < open.size(); i++) {
-            Observed other = open.get(i).observed();
-            if (other.isTimed()
-                    && (!behind.observed().isTimed()
-                            || other.positionMicros() < behind.observed().positionMicros())) {
-                behind = open.get(i);
-            }
-        }
-        return behind;
     }
 
     private static long size(Input input) {

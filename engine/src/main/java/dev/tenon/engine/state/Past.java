@@ -1,7 +1,7 @@
 package dev.tenon.engine.state;
 
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Notes;
+import dev.tenon.engine.SourceCheckpoints;
 import dev.tenon.engine.change.Emission;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.change.Revision;
@@ -46,7 +46,7 @@ public final class Past {
         }
         outbox = new Erasure(store, pipeline.shards()).outbox().orElse(Store.OutboxSize.EMPTY);
         journal = records.history();
-        notes = Notes.of(store);
+        notes = SourceCheckpoints.of(store);
     }
 
     /** Whether the state in this store was started afresh on purpose, so that its output is to be added to. */

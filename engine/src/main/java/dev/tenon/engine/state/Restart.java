@@ -2,8 +2,8 @@ package dev.tenon.engine.state;
 
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.Notes;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.SourceCheckpoints;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.FeedState;
@@ -53,7 +53,7 @@ public final class Restart {
         Records records = new Records(fenced);
         records.amend(transaction -> {
             past.leaveMarks(pipeline, transaction.header());
-            keptLeases.forEach(lease -> Notes.write(transaction, lease, past.notes(lease)));
+            keptLeases.forEach(lease -> SourceCheckpoints.write(transaction, lease, past.notes(lease)));
             past.journal().forEach(entry -> Journal.add(transaction, entry));
             return true;
         });

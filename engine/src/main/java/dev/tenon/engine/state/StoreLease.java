@@ -2,7 +2,7 @@ package dev.tenon.engine.state;
 
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
-import dev.tenon.engine.Notes;
+import dev.tenon.engine.SourceCheckpoints;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
@@ -82,21 +82,23 @@ final class StoreLease implements Lease {
     @Override
     public Map<String, String> notes() {
         return session.transact(
-                        true, (transaction, work) -> Notes.read(transaction).getOrDefault(name, Map.of()))
+                        true,
+                        (transaction, work) ->
+                                SourceCheckpoints.read(transaction).getOrDefault(name, Map.of()))
                 .value();
     }
 
     @Override
     public CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> notes) {
         if (inputs.isEmpty()) {
-            if (!whileHeld(transaction -> Notes.write(transaction, name, notes))) {
+            if (!whileHeld(transaction -> SourceCheckpoints.write(transaction, name, notes))) {
                 throw new Lost();
             }
             return CompletableFuture.completedFuture(null);
         }
         return ingester.ingest(inputs, (transaction, isLast) -> {
             if (isHeld(transaction) && isLast) {
-                Notes.write(transaction, name, notes);
+                SourceCheckpoints.write(transaction, name, notes);
             }
             return isHeld(transaction);
         });

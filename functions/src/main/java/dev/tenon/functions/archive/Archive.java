@@ -2,12 +2,10 @@ package dev.tenon.functions.archive;
 
 import dev.tenon.connectors.file.FileScan;
 import dev.tenon.connectors.file.RollingFile;
-import dev.tenon.connectors.kafka.KafkaTo;
-import dev.tenon.connectors.kafka.TopicScan;
-import dev.tenon.delta.DeltaTables;
-import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.archive.ArchiveCodec;
 import dev.tenon.engine.archive.Archived;
+import dev.tenon.engine.connector.ReadableSink;
+import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.functions.compare.Rows;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
@@ -25,7 +23,7 @@ public record Archive(To place) {
     public static Optional<Archive> of(Pipeline pipeline) {
         return pipeline.side(SideSink.Role.ARCHIVE)
                 .map(SideSink::to)
-                .filter(to -> to instanceof To.File || to instanceof KafkaTo || to instanceof DeltaTo)
+                .filter(to -> Rows.of(to).isPresent())
                 .map(Archive::new);
     }
 
@@ -42,7 +40,7 @@ public record Archive(To place) {
     /** Reads only the first few records of each file or partition, but all of a Delta table. */
     public OptionalLong oldestArrival() {
         LongSummaryStatistics arrivals = new LongSummaryStatistics();
-        read(TopicScan.FIRST_FEW, record -> arrivals.accept(record.arrivedMicros()));
+        read(ReplayableLog.FIRST_FEW, record -> arrivals.accept(record.arrivedMicros()));
         return arrivals.getCount() == 0 ? OptionalLong.empty() : OptionalLong.of(arrivals.getMin());
     }
 
@@ -51,10 +49,8 @@ public record Archive(To place) {
         Consumer<byte[]> texts = json -> ArchiveCodec.decode(json).ifPresentOrElse(records, damaged::incrementAndGet);
         if (place instanceof To.File file) {
             RollingFile.parts(file.path()).forEach(part -> FileScan.lines(part.toString(), firstOfEachPart, texts));
-        } else if (place instanceof KafkaTo topic) {
-            TopicScan.of(topic).values(firstOfEachPart, value -> texts.accept(value.json()));
-        } else if (place instanceof DeltaTo table && new Rows(table).exists()) {
-            DeltaTables.load().read(table.path(), texts);
+        } else if (place instanceof ReadableSink sink && (!sink.isTable() || sink.exists())) {
+            sink.read(firstOfEachPart, row -> texts.accept(row.json()));
         }
         return damaged.get();
     }

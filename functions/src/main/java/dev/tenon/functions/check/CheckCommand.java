@@ -1,5 +1,6 @@
 package dev.tenon.functions.check;
 
+import dev.tenon.engine.connector.Check;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Secrets;
@@ -47,7 +48,7 @@ public final class CheckCommand implements Subcommand {
     /** One check's failure must not keep the others from being tried. */
     private static List<String> problemsOf(Check check) {
         try {
-            return check.problems();
+            return check.attempt().get();
         } catch (RuntimeException thrown) {
             return List.of(Errors.describe(thrown));
         }

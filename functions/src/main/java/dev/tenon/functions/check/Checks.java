@@ -2,31 +2,32 @@ package dev.tenon.functions.check;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.connectors.socket.SocketFrom;
-import dev.tenon.connectors.socket.SocketReader;
-import dev.tenon.delta.DeltaFrom;
-import dev.tenon.delta.DeltaTables;
-import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.SourceCheckpoints;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.connector.Check;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.functions.sink.SideColumns;
+import dev.tenon.functions.wiring.Connectors;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.FileReader;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SideSink;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.To;
 import dev.tenon.state.MemoryStores;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** All that a pipeline connects to. */
 final class Checks {
@@ -35,39 +36,42 @@ final class Checks {
     static List<Check> of(Pipeline pipeline, StateLocation state, Consumer<String> warnings) {
         List<Check> checks = new ArrayList<>();
         if (state.isLasting()) {
-            checks.add(Check.of(
+            checks.add(new Check(
                     (state.isRedis() ? "state: Redis at " : "state: ") + state, () -> stateProblems(pipeline, state)));
         }
-        checks.addAll(DatabaseChecks.of(pipeline, state));
+        Check.Context context = new Check.Context(
+                pipeline, feed -> stored(pipeline, feed, state), lease -> checkpoint(pipeline, lease, state), warnings);
+        Sources sources = Sources.of(pipeline);
+        checks.addAll(sources.ofKind(SourceKind.DATABASE).ask((connector, feeds) -> connector.checks(feeds, context)));
         for (Feed feed : pipeline.feeds()) {
             if (feed.from() instanceof From.File file && !file.path().equals("-")) {
-                checks.add(Check.of(feed.name() + ": " + file.path(), () -> inputProblems(feed, file)));
-            } else if (feed.from() instanceof DeltaFrom from) {
-                checks.add(Check.of(
-                        feed.name() + ": the Delta table " + from.path(),
-                        () -> DeltaTables.load().problems(feed, from, stored(pipeline, feed, state))));
-            } else if (feed.from() instanceof SocketFrom server) {
-                checks.add(Check.of(feed.name() + ": " + server, () -> socketProblems(server)));
+                checks.add(new Check(feed.name() + ": " + file.path(), () -> inputProblems(feed, file)));
             }
         }
-        checks.addAll(KafkaChecks.of(pipeline, feed -> stored(pipeline, feed, state), warnings));
-        if (pipeline.to() instanceof To.File file) {
-            checks.add(Check.of("output: " + file.path(), () -> outputProblems(Path.of(file.path()))));
-        } else if (pipeline.to() instanceof DeltaTo to) {
-            checks.add(Check.of(
-                    "output: the Delta table " + to.path(),
-                    () -> DeltaTables.load().problems(DeltaTables.Target.ofResults(pipeline, to))));
-        }
-        pipeline.sides().forEach((role, side) -> {
-            if (side.to() instanceof To.File file) {
-                checks.add(Check.of(role.key() + ": " + file.path(), () -> outputProblems(Path.of(file.path()))));
-            } else if (side.to() instanceof DeltaTo to) {
-                checks.add(Check.of(
-                        role.key() + ": the Delta table " + to.path(),
-                        () -> DeltaTables.load().problems(SideColumns.target(pipeline, role, to))));
-            }
-        });
+        checks.addAll(sources.where(kind -> kind != SourceKind.DATABASE)
+                .ask((connector, feeds) -> connector.checks(feeds, context)));
+        checks.addAll(ofSink(pipeline, pipeline.to(), null));
+        pipeline.sides().forEach((role, side) -> checks.addAll(ofSink(pipeline, side.to(), role)));
         return checks;
+    }
+
+    private static List<Check> ofSink(Pipeline pipeline, To to, SideSink.@Nullable Role role) {
+        if (to instanceof To.File file) {
+            return List.of(new Check(
+                    (role == null ? "output" : role.key()) + ": " + file.path(),
+                    () -> outputProblems(Path.of(file.path()))));
+        }
+        return Connectors.sink(to.connector())
+                .map(connector -> connector.checks(to, pipeline, role))
+                .orElse(List.of());
+    }
+
+    private static Map<String, String> checkpoint(Pipeline pipeline, String lease, StateLocation state) {
+        try (Stores stores = state.connect()) {
+            return SourceCheckpoints.of(stores.of(pipeline.name()), lease);
+        } catch (Refusal | Failure outOfReach) {
+            return Map.of();
+        }
     }
 
     private static List<String> stateProblems(Pipeline pipeline, StateLocation state) {
@@ -101,16 +105,6 @@ final class Checks {
             FileReader.tryEach(feed, file.path());
         }
         return List.of();
-    }
-
-    private static List<String> socketProblems(SocketFrom server) {
-        try {
-            SocketReader.connect(server).close();
-            return List.of();
-        } catch (IOException refused) {
-            return List.of("cannot connect (%s): start something that listens there, such as: nc -lk %d"
-                    .formatted(refused.getMessage(), server.port()));
-        }
     }
 
     private static List<String> outputProblems(Path file) {

@@ -2,11 +2,9 @@ package dev.tenon.functions.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.cdc.DatabaseError;
 import dev.tenon.connectors.file.FileError;
-import dev.tenon.connectors.kafka.KafkaError;
-import dev.tenon.delta.DeltaError;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.sql.PipelineError;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -39,7 +37,9 @@ public final class Errors {
             thrown.printStackTrace(new PrintWriter(trace));
             terminal.err().print(Secrets.mask(trace.toString()));
         }
-        return cause instanceof Failure failure ? failure.exitStatus() : Failure.FAILED;
+        return cause instanceof Failure failure
+                ? failure.exitStatus()
+                : cause instanceof ConnectorError.BadAddress ? Failure.WRONG_CALL : Failure.FAILED;
     }
 
     /** What a future's failure was caused by. */
@@ -73,13 +73,10 @@ public final class Errors {
                 && String.valueOf(unchecked.getCause()).equals(unchecked.getMessage())) {
             return words(requireNonNull(unchecked.getCause()));
         } else if (cause instanceof Failure
-                || cause instanceof FileError
-                || cause instanceof KafkaError
+                || cause instanceof ConnectorError
                 || cause instanceof Refusal
-                || cause instanceof DatabaseError
                 || cause instanceof IOException
-                || cause instanceof UncheckedIOException
-                || cause instanceof DeltaError) {
+                || cause instanceof UncheckedIOException) {
             return String.valueOf(cause.getMessage());
         } else if (cause instanceof OutOfMemoryError) {
             return OutOfMemory.advice();

@@ -3,30 +3,21 @@ package dev.tenon.functions.compare;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tenon.connectors.file.FileScan;
-import dev.tenon.connectors.kafka.KafkaCluster;
-import dev.tenon.connectors.kafka.KafkaTo;
-import dev.tenon.connectors.kafka.TopicScan;
-import dev.tenon.delta.DeltaTables;
-import dev.tenon.delta.DeltaTo;
+import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Connectors;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.join.spec.To;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that an output holds, wherever it is. */
 public record Rows(To place) {
-    private static final Pattern TOPIC = Pattern.compile("kafka://([^/@\\s]+)/([\\w.-]+)");
 
     /**
      * A row, and the CloudEvent that it came as.
@@ -37,20 +28,10 @@ public record Rows(To place) {
 
     /** A file, a Delta table's folder, {@code kafka://HOST:PORT/TOPIC}, or a pipeline file, which stands for its {@code to}. */
     static Rows named(String text, Terminal terminal) {
-        Matcher topic = TOPIC.matcher(text);
-        To place;
-        if (topic.matches()) {
-            place = new KafkaTo(new KafkaCluster(topic.group(1), Map.of()), topic.group(2), OptionalInt.empty(), "");
-        } else if (text.startsWith("kafka:")) {
-            throw Failure.wrongCall(
-                    "a topic is named as kafka://HOST:PORT/TOPIC; for one that needs a login, name the pipeline file that writes it");
-        } else if (text.matches("(?is).*\\.ya?ml")) {
-            place = PipelineFiles.load(Path.of(text), terminal).to();
-        } else if (Files.isDirectory(Path.of(text, "_delta_log"))) {
-            place = new DeltaTo(text, List.of(), Duration.ZERO);
-        } else {
-            place = new To.File(text);
-        }
+        To place = Connectors.locate(text)
+                .orElseGet(() -> text.matches("(?is).*\\.ya?ml")
+                        ? PipelineFiles.load(Path.of(text), terminal).to()
+                        : new To.File(text));
         Rows rows = of(place)
                 .orElseThrow(
                         () -> Failure.wrongCall(
@@ -64,22 +45,20 @@ public record Rows(To place) {
 
     /** Empty for a sink that keeps nothing. */
     public static Optional<Rows> of(To place) {
-        return place instanceof To.File || place instanceof KafkaTo || place instanceof DeltaTo
+        return place instanceof To.File || place instanceof ReadableSink
                 ? Optional.of(new Rows(place))
                 : Optional.empty();
     }
 
     public boolean exists() {
-        return place instanceof KafkaTo topic
-                ? !TopicScan.of(topic).held().isEmpty()
-                : Files.exists(Path.of(toString(), place instanceof DeltaTo ? "_delta_log" : ""));
+        return place instanceof ReadableSink sink ? sink.exists() : Files.exists(Path.of(toString()));
     }
 
     Canonical.Types types() {
         if (place instanceof To.File file && file.path().matches("(?is).*\\.[ct]sv(\\.gz)?")) {
             return Canonical.Types.NONE;
         }
-        return place instanceof DeltaTo ? Canonical.Types.ALL_BUT_JSON : Canonical.Types.ALL;
+        return place.isTable() ? Canonical.Types.ALL_BUT_JSON : Canonical.Types.ALL;
     }
 
     /**
@@ -88,18 +67,12 @@ public record Rows(To place) {
      * @param damaged is given the place of each record that is no JSON object
      */
     public void read(Consumer<Row> rows, Consumer<String> damaged) {
-        if (place instanceof KafkaTo topic) {
-            TopicScan.of(topic).values(value -> {
+        if (place instanceof ReadableSink sink) {
+            sink.read(Long.MAX_VALUE, value -> {
                 String id = value.attributes().apply("id");
                 row(value.json(), id == null ? "" : eventId(value.attributes().apply("source"), id))
                         .ifPresentOrElse(rows, () -> damaged.accept(value.place()));
             });
-            return;
-        } else if (place instanceof DeltaTo table) {
-            DeltaTables.load()
-                    .read(
-                            table.path(),
-                            json -> row(json, "").ifPresentOrElse(rows, () -> damaged.accept(table.path())));
             return;
         }
         FileScan.read(((To.File) place).path(), new FileScan.Records() {
@@ -140,8 +113,6 @@ public record Rows(To place) {
     /** Safe to show. */
     @Override
     public String toString() {
-        return place instanceof KafkaTo topic
-                ? "the topic " + topic.topic()
-                : place instanceof DeltaTo table ? table.path() : ((To.File) place).path();
+        return place instanceof ReadableSink sink ? sink.label() : ((To.File) place).path();
     }
 }

@@ -2,6 +2,7 @@ package dev.tenon.functions.init;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.Limits;

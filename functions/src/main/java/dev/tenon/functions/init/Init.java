@@ -1,5 +1,6 @@
 package dev.tenon.functions.init;
 
+import dev.tenon.engine.connector.Sample;
 import dev.tenon.functions.cli.Failure;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -1,9 +1,10 @@
 package dev.tenon.functions.init;
 
-import dev.tenon.cdc.DatabaseUrl;
+import dev.tenon.engine.connector.Sample;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Connectors;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -92,14 +94,13 @@ public final class InitCommand implements Subcommand {
     }
 
     private String text(Path folder) throws IOException {
-        boolean onlyTables = inputs.stream().allMatch(DatabaseUrl::isOne);
+
         Map<Path, Charset> named = namedEncodings();
         List<Sample> samples = new ArrayList<>();
         for (String input : inputs) {
-            if (DatabaseUrl.isOne(input)) {
-                samples.add(SampleTable.of(input, onlyTables && samples.isEmpty()));
-            } else if (SampleTopic.isAddress(input)) {
-                samples.add(SampleTopic.of(input));
+            Optional<Sample> sampled = input.contains("://") ? Connectors.sample(input) : Optional.empty();
+            if (sampled.isPresent()) {
+                samples.add(sampled.get());
             } else if (input.contains("://")) {
                 // As a path it would lose a slash, and its password would no longer be masked.
                 throw Failure.wrongCall(input + " is no kind of address that init reads: see tenon init --help");
@@ -109,6 +110,10 @@ public final class InitCommand implements Subcommand {
                         folder,
                         named.getOrDefault(Path.of(input).normalize(), StandardCharsets.UTF_8)));
             }
+        }
+        if (samples.stream().allMatch(Sample.OfTable.class::isInstance)) {
+            // A pipeline needs a source.
+            samples.set(0, ((Sample.OfTable) samples.get(0)).asStream());
         }
         return Init.fromSamples(samples, Instant.now());
     }

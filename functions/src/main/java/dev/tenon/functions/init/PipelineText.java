@@ -2,6 +2,7 @@ package dev.tenon.functions.init;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.engine.connector.Sample;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Schema;
 import dev.tenon.join.value.Durations;
@@ -84,7 +85,7 @@ final class PipelineText {
                         .count()
                 == 1;
         lines.add(alone ? time : Yaml.commented(time, "the likeliest of several times"));
-        if (survey.sample() instanceof SampleTable) {
+        if (survey.sample() instanceof Sample.OfTable) {
             // A table's rows lie in no order, so they say nothing of how its inserts will come.
             lines.add(Yaml.commented("    watermark: 1m", "a guess: how long after its time a row may be committed"));
         } else {
@@ -159,10 +160,12 @@ final class PipelineText {
         if (survey.sample() instanceof SampleFile file && !file.encoding().equals(StandardCharsets.UTF_8)) {
             lines.add("    encoding: " + Yaml.value(file.encoding().name().toLowerCase(Locale.ROOT)));
         }
-        String from = "    from: " + survey.sample().from();
+        String from = "    from: " + Yaml.setting(survey.sample().from());
         lines.add(survey.trial()
                 .unreadable()
-                .or(() -> survey.sample() instanceof SampleTable table ? Optional.of(table.advice()) : Optional.empty())
+                .or(() -> survey.sample() instanceof Sample.OfTable table
+                        ? Optional.of(table.advice())
+                        : Optional.empty())
                 .map(remark -> Yaml.commented(from, remark))
                 .orElse(from));
     }

@@ -7,7 +7,7 @@ import dev.tenon.connectors.file.FileSample;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.state.Records;
+import dev.tenon.engine.connector.Sample;
 import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.join.spec.Feed;
@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** A file as a sample, with the path by which the pipeline file reaches it. */
@@ -48,8 +49,8 @@ record SampleFile(Path file, String pathInPipeline, Charset encoding) implements
     }
 
     @Override
-    public String from() {
-        return "{file: {path: " + Yaml.value(pathInPipeline) + "}}";
+    public Map<String, ?> from() {
+        return Map.of("file", Map.of("path", pathInPipeline));
     }
 
     @Override

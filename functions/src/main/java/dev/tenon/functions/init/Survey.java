@@ -1,5 +1,6 @@
 package dev.tenon.functions.init;
 
+import dev.tenon.engine.connector.Sample;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Schema;
@@ -40,7 +41,7 @@ record Survey(
         Trial trial,
         long nowMicros) {
     static Survey of(String name, Sample sample, Instant now) throws IOException {
-        if (sample instanceof SampleTable table) {
+        if (sample instanceof Sample.OfTable table) {
             List<Column> columns = table.shape().columns();
             OptionalInt key = IntStream.range(0, columns.size())
                     .filter(at -> table.key().contains(columns.get(at).name()))
@@ -166,7 +167,7 @@ record Survey(
 
     /** That of a database's table; none for other samples. */
     List<String> primaryKey() {
-        return sample instanceof SampleTable table ? table.key() : List.of();
+        return sample instanceof Sample.OfTable table ? table.key() : List.of();
     }
 
     Column column(int position) {

@@ -1,6 +1,7 @@
 package dev.tenon.functions.init;
 
 import dev.tenon.engine.Input;
+import dev.tenon.engine.connector.Sample;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Schema;

@@ -1,6 +1,8 @@
 package dev.tenon.functions.init;
 
+import dev.tenon.engine.connector.Sample;
 import java.util.Collection;
+import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Writes text into a pipeline file so that it is read back as the same text. */
@@ -27,6 +29,18 @@ final class Yaml {
 
     static String value(String text) {
         return key(withoutVariables(text));
+    }
+
+    /** A sample's {@code from}, or a part of it, on one line. */
+    static String setting(Object setting) {
+        if (setting instanceof Map<?, ?> mapping) {
+            return mapping.entrySet().stream()
+                    .map(entry -> key(entry.getKey().toString()) + ": " + setting(entry.getValue()))
+                    .collect(Collectors.joining(", ", "{", "}"));
+        }
+        return setting instanceof Sample.Variable variable
+                ? key("${" + variable.name() + "}")
+                : value(setting.toString());
     }
 
     static String list(Collection<String> texts) {

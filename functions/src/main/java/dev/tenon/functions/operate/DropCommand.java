@@ -1,6 +1,5 @@
 package dev.tenon.functions.operate;
 
-import dev.tenon.connectors.kafka.Subscription;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.state.Erasure;
 import dev.tenon.engine.store.Store;
@@ -15,7 +14,6 @@ import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
@@ -63,24 +61,20 @@ public final class DropCommand implements Subcommand {
             Store store = stores.of(name);
             Erasure erasure = new Erasure(store, pipeline.map(Pipeline::shards).orElse(1));
             Optional<Store.OutboxSize> outbox = erasure.outbox();
-            DatabaseLeftovers leftovers = new DatabaseLeftovers(pipeline, store);
-            List<Subscription> groups =
-                    pipeline.map(known -> Subscription.of(known, Feed::from)).orElse(List.of());
+            Leftovers leftovers = new Leftovers(named, store);
             boolean removes = yes && !dryRun;
-            boolean hasAny = outbox.isPresent() || !leftovers.isEmpty();
+            boolean hasAny = outbox.isPresent() || !leftovers.foundInDatabases().isEmpty();
             Optional<Long> rows = hasAny ? pipeline.flatMap(known -> keptRows(known, store)) : Optional.empty();
             long unsentBytes = outbox.map(Store.OutboxSize::bytes).orElse(0L);
 
-            List<String> lines = new ArrayList<>();
-            groups.forEach(group -> lines.add(
-                    "drop removes the consumer group %s from Kafka at %s".formatted(group.group(), group.cluster())));
+            List<String> lines = new ArrayList<>(leftovers.planForGroups());
             lines.addAll(hasAny ? plan(name, state, rows, unsentBytes) : List.of(name + " has no state in " + state));
-            lines.addAll(leftovers.plan());
+            lines.addAll(leftovers.planForDatabases());
             leftovers.warnOfTheRest(terminal);
             if (removes) {
-                pipeline.ifPresent(ConsumerGroups::delete);
+                leftovers.removeGroups();
                 if (hasAny) {
-                    leftovers.remove();
+                    leftovers.removeFromDatabases();
                     lines.add("dropped " + name);
                 }
                 // Also without a header: rows can outlive one that was deleted by hand.
@@ -94,10 +88,8 @@ public final class DropCommand implements Subcommand {
                             .put("hasState", outbox.isPresent())
                             .put("rows", rows.orElse(null))
                             .put("unsentBytes", unsentBytes)
-                            .put(
-                                    "consumerGroups",
-                                    groups.stream().map(Subscription::group).toList())
-                            .put("inDatabases", leftovers.found())
+                            .put("consumerGroups", leftovers.groupNames())
+                            .put("inDatabases", leftovers.foundInDatabases())
                             .put("dropped", removes));
             if (hasAny && !yes && !dryRun) {
                 throw Failure.wrongCall("nothing was removed: add --yes to remove it");

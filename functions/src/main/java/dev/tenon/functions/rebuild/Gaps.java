@@ -1,7 +1,7 @@
 package dev.tenon.functions.rebuild;
 
-import dev.tenon.connectors.kafka.TopicScan;
-import dev.tenon.delta.DeltaFrom;
+import dev.tenon.engine.connector.ReplayableLog;
+import dev.tenon.engine.connector.VersionedTable;
 import dev.tenon.engine.state.Past;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Plan;
@@ -36,14 +36,14 @@ record Gaps(Past past, Coverage target) {
     }
 
     /** Offsets have holes of their own, so only the state's count can prove that no record is missing. */
-    Optional<String> ofTopic(Feed feed, Map<String, TopicScan.Held> partitions, Tally tally) {
+    Optional<String> ofTopic(Feed feed, Map<String, ReplayableLog.Held> partitions, Tally tally) {
         List<String> findings = new ArrayList<>();
         boolean endsEarly = false;
         Map<String, Long> furthest = past.furthest(feed);
         Set<String> lanes = new TreeSet<>(partitions.keySet());
         lanes.addAll(furthest.keySet());
         for (String lane : lanes) {
-            TopicScan.Held held = partitions.get(lane);
+            ReplayableLog.Held held = partitions.get(lane);
             long read = furthest.getOrDefault(lane, 0L);
             long first = held == null || held.end() < read
                     ? read
@@ -75,7 +75,7 @@ record Gaps(Past past, Coverage target) {
     }
 
     /** Whether the archive has, of a table's latest load, all the offsets that its topic has lost. */
-    boolean hasArchivedStart(Table table, Map<String, TopicScan.Held> partitions, Tally tally) {
+    boolean hasArchivedStart(Table table, Map<String, ReplayableLog.Held> partitions, Tally tally) {
         // Offsets have holes of their own, which only the state's count tells from a loss.
         boolean hasAllThatWasRead = past.inputs(table) > 0 && tally.arrivals >= past.inputs(table);
         return partitions.entrySet().stream().allMatch(partition -> {
@@ -101,8 +101,9 @@ record Gaps(Past past, Coverage target) {
     }
 
     /** The tally is of the table's newest version. */
-    Optional<String> ofDelta(Feed feed, DeltaFrom from, long earliestVersion, Tally tally, Plan plan) {
-        if (from.startingVersion().isPresent() || from.startingMicros().isPresent()) {
+    Optional<String> ofDelta(Feed feed, VersionedTable from, Tally tally, Plan plan) {
+        if (!from.startsWithSnapshot()) {
+            long earliestVersion = from.earliestReplayableVersion();
             // The first version of a starting time is not known here.
             return Optional.of("its versions before %d have been vacuumed".formatted(earliestVersion))
                     .filter(words -> earliestVersion > from.startingVersion().orElse(0));

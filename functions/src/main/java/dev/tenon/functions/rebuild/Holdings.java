@@ -2,18 +2,15 @@ package dev.tenon.functions.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.cdc.Capture;
-import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.connectors.kafka.KafkaFrom;
-import dev.tenon.delta.DeltaFrom;
-import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
-import dev.tenon.engine.Origin;
 import dev.tenon.engine.archive.Archived;
-import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.connector.ExternalResource;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.ReplayableLog;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.connector.VersionedTable;
 import dev.tenon.engine.state.Past;
-import dev.tenon.formats.Decoders;
 import dev.tenon.functions.archive.Archive;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Meter;
@@ -21,10 +18,12 @@ import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.compare.DiskSort;
 import dev.tenon.functions.compare.Span;
 import dev.tenon.functions.wiring.FileReader;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,6 +36,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what the feeds and the archive still hold of a pipeline's past, and readies it to be read. */
@@ -61,8 +61,8 @@ final class Holdings implements AutoCloseable {
     private final Terminal terminal;
     private final Map<String, SortedInputs> sorted = new HashMap<>();
     private final Map<String, Supply> supplies = new HashMap<>();
-    private final List<Capture> continued = new ArrayList<>();
-    private final List<Capture> snapshots = new ArrayList<>();
+    private final List<ExternalResource> continued = new ArrayList<>();
+    private final List<ExternalResource> snapshots = new ArrayList<>();
 
     Holdings(Request request, Past past, Coverage target, Terminal terminal) {
         this.request = request;
@@ -78,7 +78,7 @@ final class Holdings implements AutoCloseable {
             boolean isArchivedOnly = feed instanceof Source && request.purpose() == Purpose.REPLAY;
             if (!isArchivedOnly && from(feed) instanceof From.File file && Files.isRegularFile(Path.of(file.path()))) {
                 supplies.put(feed.name(), ofFile(feed, file));
-            } else if (request.purpose() != Purpose.REPLAY && from(feed) instanceof DeltaFrom table) {
+            } else if (request.purpose() != Purpose.REPLAY && from(feed) instanceof VersionedTable table) {
                 supplies.put(feed.name(), ofDelta(feed, table));
             }
             if (!supplies.containsKey(feed.name()) || supply(feed).gap().isPresent()) {
@@ -95,7 +95,7 @@ final class Holdings implements AutoCloseable {
             SortedInputs inputs = sorted.get(feed.name());
             if (inputs != null) {
                 boolean readsTopic = feed instanceof Table || request.purpose() != Purpose.REPLAY;
-                Supply found = readsTopic && from(feed) instanceof KafkaFrom topic
+                Supply found = readsTopic && from(feed) instanceof ReplayableLog topic
                         ? ofTopic(feed, topic, inputs)
                         : ofArchive(feed, inputs);
                 supplies.merge(
@@ -105,24 +105,32 @@ final class Holdings implements AutoCloseable {
             }
         }
         if (request.purpose() != Purpose.REPLAY) {
-            Capture.of(
-                            pipeline.name(),
-                            pipeline.feeds().stream()
-                                    .filter(feed -> from(feed) instanceof DatabaseTable)
-                                    .toList())
+            Sources.of(pipeline, request.origins())
+                    .ofKind(SourceKind.DATABASE)
+                    .resources()
                     .forEach(this::decide);
         }
         return pipeline.feeds().stream().map(this::supply).toList();
     }
 
     /** The databases whose changes the archive has, so that their logs are read on from where they were left. */
-    List<Capture> continued() {
+    List<ExternalResource> continued() {
         return continued;
     }
 
     /** The databases of which a new snapshot is taken. */
-    List<Capture> snapshots() {
+    List<ExternalResource> snapshots() {
         return snapshots;
+    }
+
+    /** The readers of those. A lease's name depends on the pipeline's other databases, so all are asked for. */
+    List<SourceReader> snapshotReaders(ReaderSetup setup) {
+        Set<String> leases = snapshots.stream().map(ExternalResource::name).collect(Collectors.toSet());
+        return leases.isEmpty()
+                ? List.of()
+                : Sources.of(pipeline, request.origins()).ofKind(SourceKind.DATABASE).readers(setup).stream()
+                        .filter(reader -> leases.contains(reader.lifecycle().lease()))
+                        .toList();
     }
 
     /** By their names, the feeds that are read from their Delta tables. */
@@ -171,40 +179,35 @@ final class Holdings implements AutoCloseable {
                 gaps.ofFile(feed, file.path(), tally));
     }
 
-    private Supply ofDelta(Feed feed, DeltaFrom from) {
-        DeltaTables tables = DeltaTables.load();
-        // Before the state is erased.
-        tables.checkColumns(feed, from);
-        List<String> flaws = feed instanceof Table table ? tables.flaws(table, from.path()) : List.of();
+    private Supply ofDelta(Feed feed, VersionedTable from) {
         Tally tally = new Tally();
-        FeedDecoder decoder = Decoders.of(feed);
-        Origin anywhere = new Origin.Event("", "");
+        List<String> flaws;
         try (Meter meter = new Meter(terminal, "reading " + from.path(), 0)) {
-            tables.read(from.path(), json -> {
+            flaws = from.scan(feed, input -> {
                 meter.step();
-                tally.note(decoder.decode(anywhere, json, FeedDecoder.NO_ATTRIBUTES));
+                tally.note(input);
             });
         }
         return Supply.followed(
                 feed,
-                "from the Delta table %s, which has %s".formatted(from.path(), tally.words()),
-                tables.backlog(from.path())
+                "from %s, which has %s".formatted(from.label(), tally.words()),
+                from.backlog()
                         .endOffsets()
                         .orElseThrow(() -> Failure.failed(from.path() + " has changed while it was read: try again")),
-                gaps.ofDelta(feed, from, tables.earliestReplayableVersion(from.path()), tally, pipeline.plan())
+                gaps.ofDelta(feed, from, tally, pipeline.plan())
                         .or(() -> flaws.stream().findFirst()));
     }
 
-    private Supply ofTopic(Feed feed, KafkaFrom from, SortedInputs inputs) {
+    private Supply ofTopic(Feed feed, ReplayableLog from, SortedInputs inputs) {
         TopicPast.Read read;
-        try (Meter meter = new Meter(terminal, "reading the topic " + from.topic(), 0)) {
+        try (Meter meter = new Meter(terminal, "reading " + from.description(), 0)) {
             read = new TopicPast(feed, from, inputs, past, request.purpose() == Purpose.REHEARSAL)
                     .read(gaps, pipeline.plan(), meter);
         }
         Tally tally = read.tally();
         String place = tally.fromArchive == 0
-                ? "the topic " + from.topic()
-                : tally.fromArchive == tally.given ? "the archive" : "the archive and the topic " + from.topic();
+                ? from.description()
+                : tally.fromArchive == tally.given ? "the archive" : "the archive and " + from.description();
         return sorted(feed, place, inputs, tally, read.closing(), read.gap());
     }
 
@@ -242,7 +245,7 @@ final class Holdings implements AutoCloseable {
                 && requireNonNull(sorted.get(feed.name())).tally(Map.of()).arrivals == past.inputs(feed);
     }
 
-    private void decide(Capture capture) {
+    private void decide(ExternalResource capture) {
         if (!past.notes(capture.name()).isEmpty() && capture.feeds().stream().allMatch(this::isWhollyArchived)) {
             continued.add(capture);
             return;
@@ -253,7 +256,7 @@ final class Holdings implements AutoCloseable {
                     feed.name(),
                     Supply.followed(
                             feed,
-                            "from a new snapshot of " + Capture.tableOf(feed),
+                            "from a new snapshot of " + feed.from(),
                             Map.of(),
                             gaps.ofSnapshot(feed, pipeline.plan())));
         }

@@ -2,21 +2,16 @@ package dev.tenon.functions.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.connectors.file.FileError;
-import dev.tenon.connectors.kafka.KafkaError;
-import dev.tenon.connectors.kafka.KafkaFrom;
-import dev.tenon.connectors.kafka.TopicScan;
-import dev.tenon.delta.DeltaError;
-import dev.tenon.delta.DeltaFrom;
-import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.connector.ConnectorError;
+import dev.tenon.engine.connector.ReplayableLog;
+import dev.tenon.engine.connector.VersionedTable;
 import dev.tenon.functions.archive.Archive;
-import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.value.Timestamps;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -47,7 +42,7 @@ public record Reach(String source, boolean whole, OptionalLong sourceMicros, Opt
                     ? ""
                     : "; the archive has what arrived since "
                             + Timestamps.print(archived.getAsLong() / 1_000_000 * 1_000_000);
-        } catch (KafkaError | DeltaError | FileError | Refusal unreadable) {
+        } catch (ConnectorError | Refusal unreadable) {
             archive = "; the archive cannot be read";
         }
         List<Reach> all = new ArrayList<>();
@@ -59,18 +54,18 @@ public record Reach(String source, boolean whole, OptionalLong sourceMicros, Opt
     }
 
     private static Reach of(Source source, boolean isInReach) {
-        if (source.from() instanceof KafkaFrom topic) {
+        if (source.from() instanceof ReplayableLog topic) {
             try {
                 return isInReach ? ofTopic(source, topic) : without(source, false, "its topic is out of reach");
-            } catch (KafkaError trouble) {
+            } catch (ConnectorError trouble) {
                 return without(source, false, "its topic is out of reach");
             }
-        } else if (source.from() instanceof DeltaFrom table) {
+        } else if (source.from() instanceof VersionedTable table) {
             try {
-                long version = DeltaTables.load().earliestReplayableVersion(table.path());
+                long version = table.earliestReplayableVersion();
                 return without(
                         source, version == 0, "its table's present rows, and its commits from version " + version);
-            } catch (DeltaError trouble) {
+            } catch (ConnectorError trouble) {
                 return without(source, false, "its table cannot be read");
             }
         } else if (source.from() instanceof From.File file && Files.isRegularFile(Path.of(file.path()))) {
@@ -79,13 +74,13 @@ public record Reach(String source, boolean whole, OptionalLong sourceMicros, Opt
         return without(
                 source,
                 false,
-                source.from() instanceof DatabaseTable
+                source.comesFrom(SourceKind.DATABASE)
                         ? "its table has only the present rows"
                         : "not from the source itself");
     }
 
-    private static Reach ofTopic(Source source, KafkaFrom from) {
-        TopicScan topic = new TopicScan(from);
+    private static Reach ofTopic(Source source, ReplayableLog from) {
+        ReplayableLog.LogScan topic = from.scan(false);
         if (topic.held().values().stream().allMatch(held -> held.first() == 0)) {
             return without(source, true, "from the start of its topic");
         }
@@ -93,8 +88,7 @@ public record Reach(String source, boolean whole, OptionalLong sourceMicros, Opt
         Set<Lane> seen = new HashSet<>();
         topic.inputs(
                 source,
-                KafkaFeeds.decoder(source),
-                (lane, held) -> held.first() == 0 ? 0 : held.start() + TopicScan.FIRST_FEW,
+                (lane, held) -> held.first() == 0 ? 0 : held.start() + ReplayableLog.FIRST_FEW,
                 (input, recordMicros) -> {
                     OptionalLong time = source.time().isEmpty() ? OptionalLong.of(recordMicros) : Tally.timeOf(input);
                     if (time.isPresent()

@@ -1,7 +1,5 @@
 package dev.tenon.functions.rebuild;
 
-import dev.tenon.cdc.Capture;
-import dev.tenon.cdc.Databases;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Output;
@@ -11,7 +9,9 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.archive.Archiver;
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.connector.ExternalResource;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.state.Erasure;
 import dev.tenon.engine.state.Past;
 import dev.tenon.engine.state.Restart;
@@ -24,14 +24,13 @@ import dev.tenon.functions.compare.Differences;
 import dev.tenon.functions.compare.Reconciliation;
 import dev.tenon.functions.compare.Rows;
 import dev.tenon.functions.compare.Span;
-import dev.tenon.functions.operate.ConsumerGroups;
 import dev.tenon.functions.sink.Sinks;
-import dev.tenon.functions.wiring.DatabaseFeeds;
-import dev.tenon.functions.wiring.DeltaFeeds;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.To;
 import dev.tenon.join.step.Digests;
 import java.io.IOException;
@@ -59,10 +58,12 @@ record Refresh(
     private static final int ARCHIVED_AT_ONCE = 256;
 
     void execute(Target target) throws IOException {
-        ConsumerGroups.release(pipeline);
+        Sources.remove(
+                Sources.of(pipeline).where(kind -> kind != SourceKind.DATABASE).resources(),
+                stores.of(pipeline.name()));
 
         archiveTheRest();
-        DatabaseFeeds.remove(holdings.snapshots(), stores.of(pipeline.name()));
+        Sources.remove(holdings.snapshots(), stores.of(pipeline.name()));
         Restart restart = new Restart(pipeline, stores.of(pipeline.name()), Journal.Kind.REFRESH);
         Status status = rebuild(restart, target.draft(), target::begin, !state.isLasting());
         target.finish();
@@ -107,7 +108,7 @@ record Refresh(
             Sink sink = sinks.forResults(pipeline, place);
             Engine engine = restart.begin(
                     past,
-                    holdings.continued().stream().map(Capture::name).collect(Collectors.toSet()),
+                    holdings.continued().stream().map(ExternalResource::name).collect(Collectors.toSet()),
                     store -> new StoreEngine(
                             pipeline.forItsPast(),
                             store,
@@ -117,11 +118,18 @@ record Refresh(
                             Workers.pool("join")));
 
             clear.run();
-            Databases.Mode mode = new Databases.Mode(isTrial, false);
-            List<Pump> pumps = new ArrayList<>();
-            holdings.snapshots().forEach(capture -> pumps.add(Databases.load().pump(capture, mode, terminal::warn)));
-            DeltaFeeds.forRebuild(pipeline, holdings.followedTables(), terminal).ifPresent(pumps::add);
-            return work.run(engine, supplies, pumps);
+            ReaderSetup setup = new ReaderSetup(
+                    pipeline,
+                    ReaderSetup.Purpose.REBUILD,
+                    isTrial,
+                    () -> false,
+                    terminal.environment(),
+                    terminal::warn);
+            List<SourceReader> readers = new ArrayList<>(holdings.snapshotReaders(setup));
+            readers.addAll(Sources.of(pipeline, holdings.followedTables())
+                    .ofKind(SourceKind.VERSIONED_TABLE)
+                    .readers(setup));
+            return work.run(engine, supplies, readers);
         }
     }
 

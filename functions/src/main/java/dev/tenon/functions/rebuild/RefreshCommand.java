@@ -1,7 +1,7 @@
 package dev.tenon.functions.rebuild;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.tenon.delta.DeltaTo;
+import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.state.Past;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.archive.Archive;
@@ -165,7 +165,7 @@ public final class RefreshCommand implements Subcommand {
                                     gaps,
                                     Archive.of(pipeline)
                                             .map(archive -> "put what is missing back into the archive, " + archive
-                                                    + (archive.place() instanceof DeltaTo
+                                                    + (archive.place() instanceof ReadableSink.TableFolder
                                                             ? "; what a killed replica left staged: tenon compact "
                                                                     + archive + " --commit-staged"
                                                             : ""))

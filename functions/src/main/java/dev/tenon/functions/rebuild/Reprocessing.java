@@ -8,11 +8,12 @@ import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.run.Merge;
-import dev.tenon.engine.run.Patience;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Meter;
@@ -39,8 +40,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a pipeline's past through an engine. */
-final class Reprocessing implements Patience.Listener, AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(90);
+final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
+    private static final Duration RETRY_LIMIT = Duration.ofSeconds(90);
     private static final long NAP_MICROS = 100_000;
 
     private final Terminal terminal;
@@ -51,25 +52,25 @@ final class Reprocessing implements Patience.Listener, AutoCloseable {
         this.terminal = terminal;
     }
 
-    /** For sinks and pumps that give up. */
+    /** For sinks and readers that give up. */
     void breakOff(Throwable cause) {
         broken.compareAndSet(null, cause);
     }
 
-    /** The pumps are those of the supplies that have no reader. Returns once all that is due is in the sink. */
-    Status run(Engine engine, List<Supply> supplies, List<Pump> pumps) throws IOException {
-        Patience patience = new Patience(engine, Clock.SYSTEM, PATIENCE, this);
-        Driver driver = new Driver(engine, Clock.SYSTEM, patience, this::beforeRetry);
+    /** The readers are those of the supplies that are followed. Returns once all that is due is in the sink. */
+    Status run(Engine engine, List<Supply> supplies, List<SourceReader> readers) throws IOException {
+        RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
+        Driver driver = new Driver(engine, Clock.SYSTEM, retries, this::beforeRetry);
         List<Feed> followed = supplies.stream()
                 .filter(supply -> supply.reader() == null
                         && (supply.feed() instanceof Table || supply.until().isEmpty()))
                 .map(Supply::feed)
                 .toList();
         long startMicros = Clock.SYSTEM.nowMicros();
-        try {
-            pumps.forEach(pump -> pump.start(engine, this::breakOff));
+        try (SourceRunner runner = new SourceRunner(engine, terminal::warn, this::breakOff)) {
+            runner.start(readers);
             // With no tick, which would take sources that have not had their turn for idle.
-            while (!patience.call(() -> followed.stream().allMatch(feed -> hasSnapshot(feed, engine.status())))) {
+            while (!retries.call(() -> followed.stream().allMatch(feed -> hasSnapshot(feed, engine.status())))) {
                 Clock.SYSTEM.sleep(NAP_MICROS);
                 beforeRetry();
             }
@@ -81,8 +82,6 @@ final class Reprocessing implements Patience.Listener, AutoCloseable {
                     .filter(feed -> feed instanceof Table && lateness.inWatermark(feed))
                     .allMatch(feed ->
                             engine.status().feed(feed).watermarkMicros().orElse(Times.BEGINNING) >= startMicros));
-        } finally {
-            pumps.forEach(Pump::close);
         }
         driver.tick();
         beforeRetry();
@@ -156,7 +155,7 @@ final class Reprocessing implements Patience.Listener, AutoCloseable {
         if (refusal.isOverLimit()) {
             throw refusal;
         }
-        terminal.warn(Errors.describe(refusal) + "\n  trying again for up to " + Durations.spell(PATIENCE));
+        terminal.warn(Errors.describe(refusal) + "\n  trying again for up to " + Durations.spell(RETRY_LIMIT));
     }
 
     @Override

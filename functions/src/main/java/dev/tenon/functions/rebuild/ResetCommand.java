@@ -1,8 +1,6 @@
 package dev.tenon.functions.rebuild;
 
-import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.connectors.file.FolderFeed;
-import dev.tenon.connectors.kafka.KafkaTo;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.change.Journal;
@@ -16,18 +14,17 @@ import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.compare.Differences;
 import dev.tenon.functions.compare.Span;
-import dev.tenon.functions.operate.ConsumerGroups;
-import dev.tenon.functions.wiring.DatabaseFeeds;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.InputOption;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.To;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.time.Lateness;
 import dev.tenon.join.time.Times;
 import dev.tenon.join.value.Timestamps;
@@ -107,7 +104,11 @@ public final class ResetCommand implements Subcommand {
             if (!consent.isGiven(answer)) {
                 return;
             }
-            ConsumerGroups.release(pipeline);
+            Sources.remove(
+                    Sources.of(pipeline)
+                            .where(kind -> kind != SourceKind.DATABASE)
+                            .resources(),
+                    stores.of(pipeline.name()));
             if (source == null) {
                 resetAll(pipeline, store, past, rewinds, answer.lines());
             } else {
@@ -129,7 +130,7 @@ public final class ResetCommand implements Subcommand {
     }
 
     private static void resetAll(Pipeline pipeline, Store store, Past past, List<Rewind> rewinds, List<String> lines) {
-        DatabaseFeeds.remove(DatabaseFeeds.captures(pipeline), store);
+        Sources.remove(Sources.of(pipeline).ofKind(SourceKind.DATABASE).resources(), store);
         Restart restart = new Restart(pipeline, store, Journal.Kind.RESET);
         Engine engine = restart.begin(past, Set.of(), fenced -> Engines.forReading(pipeline, fenced));
         List<Input> starts = new ArrayList<>();
@@ -159,7 +160,7 @@ public final class ResetCommand implements Subcommand {
             throw Failure.wrongCall(
                     name
                             + " takes CloudEvents, and has no checkpoint: have its sender post them again, or refresh from the archive");
-        } else if (origins.get(name) instanceof DatabaseTable) {
+        } else if (origins.containsKey(name) && origins.get(name).kind() == SourceKind.DATABASE) {
             throw Failure.wrongCall(name + " has no checkpoint of its own: leave --source out");
         }
     }
@@ -169,7 +170,7 @@ public final class ResetCommand implements Subcommand {
         rewinds.forEach(rewind -> answer.plan(rewind.feed().name(), rewind.words()));
         answer.plan("state", source == null ? erased(past) : "is kept, with its watermark and buffered rows");
         answer.plan("target", Target.nameOf(pipeline.to()) + " is kept, and added to");
-        String dropped = pipeline.to() instanceof KafkaTo || pipeline.to() instanceof To.CloudEvents
+        String dropped = pipeline.to().takesEvents()
                 ? "under its old id, by which a reader can drop it"
                 : "with nothing to tell it from the first";
         if (source == null) {

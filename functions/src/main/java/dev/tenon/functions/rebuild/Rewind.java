@@ -2,22 +2,19 @@ package dev.tenon.functions.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.connectors.kafka.KafkaFrom;
-import dev.tenon.connectors.kafka.TopicScan;
-import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.state.Past;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Meter;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.FileReader;
-import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.time.Times;
 import java.util.ArrayList;
@@ -40,21 +37,17 @@ record Rewind(Feed feed, Map<Lane, Long> offsets, String words, boolean isPossib
     static Rewind of(Feed feed, @Nullable From from, OptionalLong toMicros, Past past, Terminal terminal) {
         OptionalLong time = feed instanceof Source ? toMicros : OptionalLong.empty();
         Map<String, Long> before = past.offsets(feed);
-        if (from instanceof KafkaFrom topic) {
+        boolean isTable = from != null && from.kind().isTable();
+        if (from instanceof ReplayableLog topic) {
             return ofTopic(feed, topic, time, before, terminal);
         } else if (time.isPresent()
                 && from instanceof From.File file
                 && !file.path().equals("-")) {
             return ofFile(feed, file, time.getAsLong(), before);
-        } else if (time.isPresent()
-                && (from instanceof DatabaseTable || from instanceof DeltaFrom || !before.isEmpty())) {
+        } else if (time.isPresent() && (isTable || !before.isEmpty())) {
             throw Failure.wrongCall("%s can only go back to its start: leave --to out%s"
-                    .formatted(
-                            feed.name(),
-                            from instanceof DatabaseTable || from instanceof DeltaFrom
-                                    ? ""
-                                    : ", or name its file with --input " + feed.name() + "=FILE"));
-        } else if (from instanceof DatabaseTable) {
+                    .formatted(feed.name(), isTable ? "" : ", or name its file with --input " + feed.name() + "=FILE"));
+        } else if (from != null && from.kind() == SourceKind.DATABASE) {
             return new Rewind(feed, Map.of(), "from a new snapshot; its place in the database's log is given up", true);
         } else if (from instanceof From.CloudEvents && before.isEmpty()) {
             return new Rewind(
@@ -69,16 +62,8 @@ record Rewind(Feed feed, Map<Lane, Long> offsets, String words, boolean isPossib
     }
 
     private static Rewind ofTopic(
-            Feed feed, KafkaFrom from, OptionalLong time, Map<String, Long> before, Terminal terminal) {
-        TopicScan topic = new TopicScan(
-                time.isEmpty()
-                        ? from
-                        : new KafkaFrom(
-                                from.cluster(),
-                                from.topic(),
-                                KafkaFrom.EARLIEST,
-                                from.registry(),
-                                from.skipsMissing()));
+            Feed feed, ReplayableLog from, OptionalLong time, Map<String, Long> before, Terminal terminal) {
+        ReplayableLog.LogScan topic = from.scan(time.isPresent());
         Map<String, Long> places = new TreeMap<>();
         topic.held().forEach((lane, held) -> {
             long read = Math.min(held.end(), before.getOrDefault(lane, held.end()));
@@ -89,21 +74,17 @@ record Rewind(Feed feed, Map<Lane, Long> offsets, String words, boolean isPossib
                             : Math.max(read, held.first()));
         });
         if (time.isPresent()) {
-            try (Meter meter = new Meter(terminal, "reading the topic " + from.topic(), 0)) {
-                topic.inputs(
-                        feed,
-                        KafkaFeeds.decoder(feed),
-                        (lane, held) -> places.getOrDefault(lane, 0L),
-                        (input, recordMicros) -> {
-                            meter.step();
-                            Origin.Offset at = requireNonNull(Tally.offsetOf(input));
-                            if ((feed.time().isEmpty()
-                                            ? recordMicros
-                                            : Tally.timeOf(input).orElse(Times.BEGINNING))
-                                    >= time.getAsLong()) {
-                                places.merge(at.lane().name(), at.offset(), Math::min);
-                            }
-                        });
+            try (Meter meter = new Meter(terminal, "reading " + from.description(), 0)) {
+                topic.inputs(feed, (lane, held) -> places.getOrDefault(lane, 0L), (input, recordMicros) -> {
+                    meter.step();
+                    Origin.Offset at = requireNonNull(Tally.offsetOf(input));
+                    if ((feed.time().isEmpty()
+                                    ? recordMicros
+                                    : Tally.timeOf(input).orElse(Times.BEGINNING))
+                            >= time.getAsLong()) {
+                        places.merge(at.lane().name(), at.offset(), Math::min);
+                    }
+                });
             }
         }
         Map<Lane, Long> offsets = new LinkedHashMap<>();

@@ -3,14 +3,12 @@ package dev.tenon.functions.rebuild;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.connectors.kafka.KafkaFrom;
-import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.archive.ArchiveCodec;
 import dev.tenon.engine.archive.Archived;
 import dev.tenon.engine.archive.Restorer;
+import dev.tenon.engine.header.TableOrigin;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.functions.compare.DiskSort;
 import dev.tenon.functions.compare.Span;
@@ -208,9 +206,7 @@ final class SortedInputs implements AutoCloseable {
     }
 
     private boolean countsLoads() {
-        return feed.from() instanceof KafkaFrom
-                || feed.from() instanceof DeltaFrom
-                || feed.from() instanceof DatabaseTable;
+        return feed.from() != null && TableOrigin.of(feed.from()).kind().isLive();
     }
 
     private Input nothing(Archived record) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Where one feed's past is to be read.
  *
  * @param words for the plan
- * @param reader null for a feed that is followed by its own pump
+ * @param reader null for a feed that is followed by its connector's reader
  * @param closing what follows its last input: its checkpoints, or its end
  * @param until for a feed that is followed, the offsets at which it has been read
  * @param gap what of its past is nowhere, if anything

@@ -1,8 +1,7 @@
 package dev.tenon.functions.rebuild;
 
-import dev.tenon.delta.DeltaTables;
-import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
+import dev.tenon.engine.connector.ReadableSink.TableFolder;
 import dev.tenon.functions.compare.Rows;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.To;
@@ -19,11 +18,8 @@ sealed interface Target {
         To to = pipeline.to();
         if (to instanceof To.File file && !isDevice(file)) {
             return new File(Path.of(file.path()));
-        } else if (to instanceof DeltaTo table) {
-            boolean fits = !new Rows(table).exists()
-                    || DeltaTables.load()
-                            .problems(DeltaTables.Target.ofResults(pipeline, table))
-                            .isEmpty();
+        } else if (to instanceof TableFolder table) {
+            boolean fits = !table.exists() || table.fits(pipeline);
             return fits ? new Table(table) : new OtherTable(table, Long.toString(Clock.SYSTEM.nowMicros() / 1000));
         }
         return new Stream(to, nameOf(to));
@@ -45,15 +41,11 @@ sealed interface Target {
         UnaryOperator<String> moved = path -> folder.resolve(
                         Path.of(path).toAbsolutePath().normalize().getFileName())
                 .toString();
-        if (pipeline.to() instanceof DeltaTo table) {
-            return new Rows(at(moved.apply(table.path()), table));
+        if (pipeline.to() instanceof TableFolder table) {
+            return new Rows(table.at(moved.apply(table.path())));
         }
         return new Rows(new To.File(moved.apply(
                 pipeline.to() instanceof To.File file && !isDevice(file) ? file.path() : pipeline.name() + ".jsonl")));
-    }
-
-    private static DeltaTo at(String path, DeltaTo like) {
-        return new DeltaTo(path, like.partitionBy(), like.commitEvery());
     }
 
     /** What its readers see meanwhile. */
@@ -93,8 +85,8 @@ sealed interface Target {
         }
     }
 
-    /** A Delta table that can take the new results. */
-    record Table(DeltaTo draft) implements Target {
+    /** A table that can take the new results. */
+    record Table(TableFolder draft) implements Target {
         @Override
         public String plan(String rows) {
             return "%s has %s, which one commit deletes; readers see it empty and then filling, and those that follow it stop at the delete"
@@ -103,12 +95,12 @@ sealed interface Target {
 
         @Override
         public void begin() {
-            DeltaTables.load().clear(draft.path());
+            draft.clear();
         }
     }
 
-    /** A Delta table with other columns or partitions than the new results. */
-    record OtherTable(DeltaTo table, String suffix) implements Target {
+    /** A table with other columns or partitions than the new results. */
+    record OtherTable(TableFolder table, String suffix) implements Target {
         @Override
         public String plan(String rows) {
             return "%s has %s in another layout, which readers see until a new table is complete and takes its place; the old one is kept as %s"
@@ -117,7 +109,7 @@ sealed interface Target {
 
         @Override
         public To draft() {
-            return at(beside("refresh").toString(), table);
+            return table.at(beside("refresh").toString());
         }
 
         @Override

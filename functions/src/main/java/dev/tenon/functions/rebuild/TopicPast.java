@@ -1,16 +1,13 @@
 package dev.tenon.functions.rebuild;
 
-import dev.tenon.connectors.kafka.KafkaFrom;
-import dev.tenon.connectors.kafka.TopicScan;
-import dev.tenon.connectors.kafka.TopicTable;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.archive.Archiver;
+import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.state.Past;
 import dev.tenon.functions.cli.Meter;
-import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.spec.Feed;
@@ -27,10 +24,10 @@ import org.jspecify.annotations.Nullable;
 /** Adds what a feed's topic holds to what the archive has of it, and judges whether the two are all of its past. */
 final class TopicPast {
     private final Feed feed;
-    private final KafkaFrom from;
+    private final ReplayableLog from;
     private final SortedInputs inputs;
     private final Past past;
-    private final TopicScan topic;
+    private final ReplayableLog.LogScan topic;
     private final Map<String, Long> furthest;
     private final boolean isRehearsal;
     private final Archiver archiver = new Archiver();
@@ -42,12 +39,12 @@ final class TopicPast {
      * @param inputs has the archive's records already
      * @param isRehearsal whether to read no further than the pipeline has
      */
-    TopicPast(Feed feed, KafkaFrom from, SortedInputs inputs, Past past, boolean isRehearsal) {
+    TopicPast(Feed feed, ReplayableLog from, SortedInputs inputs, Past past, boolean isRehearsal) {
         this.feed = feed;
         this.from = from;
         this.inputs = inputs;
         this.past = past;
-        this.topic = new TopicScan(from);
+        this.topic = from.scan(false);
         this.furthest = past.furthest(feed);
         this.isRehearsal = isRehearsal;
     }
@@ -69,7 +66,7 @@ final class TopicPast {
      * has. Any other has to go on where the archive ends.
      */
     private Read readTable(Table table, Gaps gaps, Plan plan, Meter meter) {
-        TopicTable held = new TopicTable(table, topic, KafkaFeeds.decoder(table), past.facts(table));
+        ReplayableLog.TableContent held = topic.contentOf(table, past.facts(table));
         boolean isWhole = held.isWhole();
         boolean isNewLoad = !inputs.loads().isEmpty() && isWhole && !isRehearsal;
         if (!inputs.loads().isEmpty() && !isNewLoad) {
@@ -102,7 +99,7 @@ final class TopicPast {
 
     private void addRecords(long loadMicros, Meter meter) {
         long now = Clock.SYSTEM.nowMicros();
-        topic.inputs(feed, KafkaFeeds.decoder(feed), this::end, (input, micros) -> {
+        topic.inputs(feed, this::end, (input, micros) -> {
             meter.step();
             if (input instanceof Input.Skipped) {
                 return;
@@ -122,11 +119,11 @@ final class TopicPast {
         inputs.add(archiver.of(input, arrivedMicros, OptionalLong.empty(), reason, loadMicros), false);
     }
 
-    private long end(String lane, TopicScan.Held held) {
+    private long end(String lane, ReplayableLog.Held held) {
         return isRehearsal && !furthest.isEmpty() ? Math.min(held.end(), furthest.getOrDefault(lane, 0L)) : held.end();
     }
 
     private Input signal(Table table, TableChange change) {
-        return new Input.Change(table, new Origin.Event("kafka", from.topic()), change);
+        return new Input.Change(table, new Origin.Event(from.connector(), from.identity()), change);
     }
 }

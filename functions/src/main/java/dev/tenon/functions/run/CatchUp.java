@@ -2,28 +2,24 @@ package dev.tenon.functions.run;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.cdc.Capture;
-import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.connectors.kafka.KafkaFrom;
-import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.run.Driver;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.functions.wiring.DatabaseFeeds;
-import dev.tenon.functions.wiring.DeltaFeeds;
-import dev.tenon.functions.wiring.KafkaFeeds;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.value.Durations;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,31 +40,33 @@ final class CatchUp implements AutoCloseable {
     private final StoreEngine engine;
     private final Driver driver;
     private final Terminal terminal;
-    private final Duration patience;
+    private final Duration stallLimit;
     private final long startMicros = Clock.SYSTEM.nowMicros();
-    private final List<Pump> pumps = new ArrayList<>();
+    private final SourceRunner runner;
     private final Map<Feed, Backlog> backlogs = new HashMap<>();
     private final Map<Feed, Map<String, Long>> ends = new HashMap<>();
     private volatile boolean sourcesWait = true;
 
-    /** @param patience for how long a feed that has not reached its end may give nothing */
-    CatchUp(Run.Request request, StoreEngine engine, Driver driver, Terminal terminal, Duration patience) {
+    /** @param stallLimit for how long a feed that has not reached its end may give nothing */
+    CatchUp(
+            Run.Request request,
+            StoreEngine engine,
+            Driver driver,
+            Terminal terminal,
+            Duration stallLimit,
+            Consumer<Throwable> onFailure) {
+        this.runner = new SourceRunner(engine, terminal::warn, onFailure);
         this.request = request;
         this.engine = engine;
         this.driver = driver;
         this.terminal = terminal;
-        this.patience = patience;
+        this.stallLimit = stallLimit;
     }
 
     /** A feed that has no end to stop at is a wrong call. */
     static void refuseEndless(Pipeline pipeline, Map<String, From> origins) {
         for (Feed feed : pipeline.feeds()) {
-            From from = origins.get(feed.name());
-            boolean hasEnd = from instanceof From.File
-                    || from instanceof KafkaFrom
-                    || from instanceof DeltaFrom
-                    || (from instanceof DatabaseTable && feed instanceof Table);
-            if (!hasEnd) {
+            if (!requireNonNull(origins.get(feed.name())).kind().canCatchUp(feed instanceof Table)) {
                 throw Failure.wrongCall(
                         "--available-now cannot tell where %s ends: feed it from files, Kafka or a Delta table, or leave the option out"
                                 .formatted(feed.name()));
@@ -77,41 +75,45 @@ final class CatchUp implements AutoCloseable {
     }
 
     /** Returns once the tables have caught up. Nothing ticks before it is known which feeds have news, and so are not idle. */
-    void start(Consumer<Throwable> onFailure) {
-        Pipeline pipeline = engine.pipeline();
-        List<Feed> captured = feeds(Table.class, DatabaseTable.class);
-        captured.forEach(feed -> engine.watch(feed, UNKNOWN));
-        feeds(Feed.class, DeltaFrom.class).forEach(feed -> engine.watch(feed, DeltaFeeds.backlog(feed)));
-        DatabaseFeeds.pumps(Capture.of(pipeline.name(), captured), request.state(), false, terminal)
-                .forEach(pump -> start(pump, onFailure));
-        await(captured, driver::waitUntil);
-        captured.forEach(feed -> engine.watch(feed, NONE));
-        KafkaFeeds.forScheduledRun(pipeline, request.origins(), () -> sourcesWait, terminal)
-                .ifPresent(pump -> start(pump, onFailure));
-        await(feeds(Table.class, KafkaFrom.class), driver::waitUntil);
-        DeltaFeeds.forRun(pipeline, request.origins(), terminal).ifPresent(pump -> start(pump, onFailure));
-        await(feeds(Table.class, DeltaFrom.class), driver::waitUntil);
+    void start() {
+        ReaderSetup setup = new ReaderSetup(
+                engine.pipeline(),
+                ReaderSetup.Purpose.SCHEDULED_RUN,
+                false,
+                () -> sourcesWait,
+                terminal.environment(),
+                terminal::warn);
+        Sources databases = request.sources().ofKind(SourceKind.DATABASE);
+        Sources logs = request.sources().ofKind(SourceKind.LOG);
+        Sources versioned = request.sources().ofKind(SourceKind.VERSIONED_TABLE);
+        List<SourceReader> lastReaders = versioned.readers(setup);
+        lastReaders.forEach(reader -> reader.backlogs().forEach(engine::watch));
+        databases.feeds().forEach(feed -> engine.watch(feed, UNKNOWN));
+        catchUpTables(databases, databases.readers(setup));
+        databases.feeds().forEach(feed -> engine.watch(feed, NONE));
+        catchUpTables(logs, logs.readers(setup));
+        catchUpTables(versioned, lastReaders);
         sourcesWait = false;
     }
 
-    private void start(Pump pump, Consumer<Throwable> onFailure) {
-        pumps.add(pump);
-        pump.start(engine, onFailure);
-        backlogs.putAll(pump.backlogs());
-        pump.backlogs().keySet().forEach(this::endOf);
+    private void catchUpTables(Sources sources, List<SourceReader> readers) {
+        runner.start(readers);
+        backlogs.putAll(runner.backlogs());
+        backlogs.keySet().forEach(this::endOf);
+        await(sources.feeds().stream().filter(Table.class::isInstance).toList(), driver::waitUntil);
     }
 
     /** Returns once the sources have caught up too, and nothing more is read. */
     void finish() {
         await(List.copyOf(backlogs.keySet()), driver::tickUntil);
         awaitLookups();
-        pumps.forEach(Pump::stopReading);
+        runner.stopReading();
     }
 
     /** Lookups that have missed wait for their tables' readers. Those of later rows may be left to the next run. */
     private void awaitLookups() {
         Status caughtUp = engine.status();
-        long giveUpNanos = System.nanoTime() + patience.toNanos();
+        long giveUpNanos = System.nanoTime() + stallLimit.toNanos();
         driver.tickUntil(() -> {
             Status status = engine.status();
             return System.nanoTime() - giveUpNanos >= 0
@@ -122,13 +124,6 @@ final class CatchUp implements AutoCloseable {
                                     || status.table(table).nextMark()
                                             > caughtUp.table(table).nextMark() + 1);
         });
-    }
-
-    private List<Feed> feeds(Class<? extends Feed> role, Class<? extends From> kind) {
-        return engine.pipeline().feeds().stream()
-                .filter(feed -> role.isInstance(feed)
-                        && kind.isInstance(request.origins().get(feed.name())))
-                .toList();
     }
 
     private void await(List<Feed> feeds, Consumer<Supplier<Boolean>> waiting) {
@@ -146,10 +141,10 @@ final class CatchUp implements AutoCloseable {
                     + status.outboxBytes();
             if (progress.getAndSet(now) != now) {
                 progressedNanos.set(System.nanoTime());
-            } else if (!behind.isEmpty() && System.nanoTime() - progressedNanos.get() > patience.toNanos()) {
+            } else if (!behind.isEmpty() && System.nanoTime() - progressedNanos.get() > stallLimit.toNanos()) {
                 throw Failure.failed(
                         "%s has given nothing for %s, and has not been read to its end\n  see the warnings above, and tenon check; the next run goes on from here"
-                                .formatted(behind.get(0).name(), Durations.spell(patience)));
+                                .formatted(behind.get(0).name(), Durations.spell(stallLimit)));
             }
             return behind.isEmpty();
         });
@@ -178,15 +173,16 @@ final class CatchUp implements AutoCloseable {
             requireNonNull(backlogs.get(feed)).endOffsets().ifPresent(lanes -> ends.put(feed, lanes));
         }
         Map<String, Long> lanes = ends.get(feed);
-        if (lanes != null && lanes.isEmpty() && request.origins().get(feed.name()) instanceof KafkaFrom from) {
-            throw Failure.failed("%s reads the topic %s, which does not exist: make it, or correct its name"
-                    .formatted(feed.name(), from.topic()));
+        From from = requireNonNull(request.origins().get(feed.name()));
+        if (lanes != null && lanes.isEmpty() && from.kind() == SourceKind.LOG) {
+            throw Failure.failed("%s reads %s, which does not exist: make it, or correct its name"
+                    .formatted(feed.name(), from.description()));
         }
         return Optional.ofNullable(lanes);
     }
 
     @Override
     public void close() {
-        pumps.forEach(Pump::close);
+        runner.close();
     }
 }

@@ -3,8 +3,6 @@ package dev.tenon.functions.run;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.connectors.file.FileSet;
-import dev.tenon.connectors.kafka.KafkaFrom;
-import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Output;
@@ -13,12 +11,14 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.run.Merge;
 import dev.tenon.engine.run.Observed;
-import dev.tenon.engine.run.Patience;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.engine.state.Past;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.store.Stores;
@@ -26,22 +26,19 @@ import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.StopSignal;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.functions.sink.DeltaHistory;
 import dev.tenon.functions.sink.RunFiles;
 import dev.tenon.functions.sink.Sinks;
 import dev.tenon.functions.sink.Undelivered;
 import dev.tenon.functions.wiring.CreateOption;
-import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.FileReader;
-import dev.tenon.functions.wiring.Inlet;
-import dev.tenon.functions.wiring.Inlets;
-import dev.tenon.functions.wiring.KafkaFeeds;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.SourceKind;
 import dev.tenon.join.spec.To;
 import dev.tenon.join.value.Durations;
 import java.io.IOException;
@@ -51,6 +48,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -58,8 +56,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** One {@code tenon run}: wires the feeds, the state and the sinks, drives them, and reports. */
-final class Run implements Patience.Listener {
-    static final Duration PATIENCE = Duration.ofSeconds(90);
+final class Run implements RetryPolicy.Listener {
+    static final Duration RETRY_LIMIT = Duration.ofSeconds(90);
 
     private static final Duration LAST_ANSWERS = Duration.ofSeconds(5);
     private static final long POLL_MICROS = 20_000;
@@ -73,7 +71,11 @@ final class Run implements Patience.Listener {
             @Nullable String rejected,
             StateLocation state,
             CreateOption creation,
-            boolean availableNow) {}
+            boolean availableNow) {
+        Sources sources() {
+            return Sources.of(pipeline, origins);
+        }
+    }
 
     /** Unwinds the run after a signal. */
     private static final class Interrupted extends RuntimeException {
@@ -87,7 +89,9 @@ final class Run implements Patience.Listener {
     /** The paths of the feeds that {@link TrackedFiles} reads. */
     private final Map<Feed, String> folders = new LinkedHashMap<>();
 
-    private final List<Pump> pumps = new ArrayList<>();
+    /** Those of the endless feeds that are no tables elsewhere. */
+    private final List<SourceReader> endlessReaders = new ArrayList<>();
+
     private final RunFiles runFiles;
     private final Undelivered undelivered;
     /** Whether a feed has no end. A table in a database or in Delta is followed only for as long as the sources last. */
@@ -98,7 +102,7 @@ final class Run implements Patience.Listener {
     private final AtomicReference<@Nullable Throwable> broken = new AtomicReference<>();
     private final Progress progress;
     private final StopSignal signal = StopSignal.watch();
-    private boolean hasUnsent;
+    private Optional<Stores> lastingStores = Optional.empty();
     private List<Observed> observed = List.of();
     private Runnable checkpoint = this::beforeRetry;
 
@@ -117,15 +121,10 @@ final class Run implements Patience.Listener {
 
     /** Tables in a database or in Delta are followed only for as long as the run's files need them. */
     static boolean isEndless(Pipeline pipeline, Map<String, From> origins) {
-        return pipeline.feeds().stream().anyMatch(feed -> {
-            From from = origins.get(feed.name());
-            return feed instanceof Source ? !(from instanceof From.File) : from instanceof KafkaFrom;
-        });
-    }
-
-    /** Whether CloudEvents wait for a {@code K_SINK}. With no Redis, standard output takes its place. */
-    private boolean awaitsSink() {
-        return stateGoesOn && (request.state().isRedis() || hasUnsent);
+        return Sources.of(pipeline, origins).origins().entrySet().stream()
+                .anyMatch(feed -> feed.getKey() instanceof Source
+                        ? feed.getValue().kind() != SourceKind.FILE
+                        : feed.getValue().kind() == SourceKind.LOG);
     }
 
     void execute() throws IOException {
@@ -136,7 +135,7 @@ final class Run implements Patience.Listener {
             openFeeds();
             stores.check();
             request.creation().refuseIfMissing(pipeline, stores, request.state());
-            hasUnsent = Engines.hasUnsentOnDisk(pipeline, stores, request.state());
+            lastingStores = Optional.of(stores).filter(unused -> stateGoesOn);
             // The files of the output are opened only once it is known whether they are to be kept.
             DeferredSink sink = new DeferredSink();
             Settings settings = Settings.from(terminal.environment()).fittedTo(stores, pipeline);
@@ -150,15 +149,15 @@ final class Run implements Patience.Listener {
             engine.open(feed -> request.origins().get(feed.name()));
             trackFilesOfEarlierRuns(engine.status());
             try (RunLease lease = new RunLease(engine)) {
-                Patience patience = new Patience(engine, Clock.SYSTEM, PATIENCE, this);
-                Driver driver = new Driver(engine, Clock.SYSTEM, patience, () -> checkpoint.run());
+                RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
+                Driver driver = new Driver(engine, Clock.SYSTEM, retries, () -> checkpoint.run());
                 if (needsLease() && !lease.take(driver)) {
                     giveWay();
                     return;
                 }
-                checkDeltaTables(stores.of(pipeline.name()), sinks);
+                checkSinks(stores.of(pipeline.name()), sinks);
                 try (TrackedFiles tracked =
-                        new TrackedFiles(engine, driver, patience, lease, terminal, request.availableNow())) {
+                        new TrackedFiles(engine, driver, retries, lease, terminal, request.availableNow())) {
                     checkpoint = () -> {
                         tracked.settle();
                         lease.check();
@@ -169,7 +168,7 @@ final class Run implements Patience.Listener {
                         ScheduledRun run = new ScheduledRun(request, engine, driver, tracked, terminal);
                         Status before = run.begin();
                         sink.target = sinks.forRun(
-                                pipeline, request.late(), request.rejected(), undelivered, awaitsSink(), true);
+                                pipeline, request.late(), request.rejected(), undelivered, lastingStores, true);
                         tracked.survey(folders, before);
                         run.takeWhatHasCome(checkpoint, this::breakOff, feeds -> observed = feeds);
                         progress.clear();
@@ -197,11 +196,12 @@ final class Run implements Patience.Listener {
         Status before = engine.status();
         files.forEach(file -> refuseIfAnotherEnded(file, before));
         if (isFinished(before)) {
-            if (pipeline.to() instanceof DeltaTo
-                    || pipeline.sides().values().stream().anyMatch(side -> side.to() instanceof DeltaTo)) {
+            if (pipeline.to().isTable()
+                    || pipeline.sides().values().stream()
+                            .anyMatch(side -> side.to().isTable())) {
                 // A run that died after its last tick has left results staged.
-                sink.target = sinks.forRun(pipeline, null, null, undelivered, awaitsSink(), true);
-                engine.tick(PATIENCE);
+                sink.target = sinks.forRun(pipeline, null, null, undelivered, lastingStores, true);
+                engine.tick(RETRY_LIMIT);
             }
             terminal.say(
                     "%s has already finished in %s, with %,d results, so nothing was read\n  to start afresh: tenon drop %s%s --yes"
@@ -228,20 +228,19 @@ final class Run implements Patience.Listener {
                 request.late(),
                 request.rejected(),
                 undelivered,
-                awaitsSink(),
+                lastingStores,
                 resumes || wasReset || isEndless);
         drive(engine, driver, tracked, before);
     }
 
-    private void checkDeltaTables(Store store, Sinks sinks) throws IOException {
+    private void checkSinks(Store store, Sinks sinks) throws IOException {
         if (!request.availableNow() && !isEndless) {
-            OptionalLong input = pipeline.to() instanceof DeltaTo
+            OptionalLong input = pipeline.to().isTable()
                     ? InputDigest.of(pipeline.sources(), request.origins())
                     : OptionalLong.empty();
-            DeltaHistory.checkRunOverFiles(pipeline, store, input);
-            sinks.recordInput(input);
+            sinks.checkRunOverFiles(pipeline, store, input);
         } else if (request.state().isLasting()) {
-            DeltaHistory.check(pipeline, store);
+            Sinks.checkState(pipeline, store);
         }
     }
 
@@ -285,19 +284,14 @@ final class Run implements Patience.Listener {
         if (request.availableNow()) {
             return;
         }
-        KafkaFeeds.forRun(pipeline, request.origins(), request.state(), terminal)
-                .ifPresent(pumps::add);
-        for (Feed feed : pipeline.feeds()) {
-            if (folders.containsKey(feed)) {
-                continue;
+        endlessReaders.addAll(request.sources()
+                .where(kind -> !kind.isTable())
+                .readers(ReaderSetup.Purpose.RUN, request.state(), terminal));
+        request.sources().origins().forEach((feed, from) -> {
+            if (from instanceof From.File file && !folders.containsKey(feed)) {
+                files.add(FileReader.open(feed, file.path()));
             }
-            Inlet inlet = Inlets.open(feed, requireNonNull(request.origins().get(feed.name())), terminal);
-            if (inlet instanceof Inlet.Read read) {
-                files.add(read.reader());
-            } else if (inlet instanceof Inlet.Pushed pushed) {
-                pumps.add(pushed.pump());
-            }
-        }
+        });
     }
 
     /** A source that has ended takes no more rows, so to go on would pass over this file as if it had been read. */
@@ -330,26 +324,26 @@ final class Run implements Patience.Listener {
                 .filter(file -> !before.feed(file.feed()).ended())
                 .map(file -> file.after(before.feed(file.feed()).offsets()))
                 .forEach(readers::add);
-        LiveFeeds live = new LiveFeeds(request, terminal);
+        SourceRunner runner = new SourceRunner(engine, terminal::warn, this::breakOff);
+        FollowedTables live = new FollowedTables(request, engine, driver, runner);
 
         boolean whole = false;
         try (Merge merge = new Merge(pipeline, readers, Clock.SYSTEM)) {
             observed = merge.observed();
-            try {
+            try (runner) {
                 tracked.loadTables(checkpoint);
-                live.start(engine, driver, this::breakOff);
-                pumps.forEach(pump -> pump.start(engine, this::breakOff));
+                live.start(terminal);
+                runner.start(endlessReaders);
                 driver.read(merge);
                 if (isEndless) {
                     driver.tickForEver();
                 }
-                live.finish(engine, driver);
+                live.finish();
                 whole = true;
             } catch (Interrupted stop) {
                 whole = isEndless;
             } finally {
-                pumps.forEach(Pump::close);
-                live.close();
+
                 progress.clear();
             }
             new Summary(request, engine.status(), merge.observed(), undelivered).print(terminal, progress.elapsed());
@@ -416,7 +410,7 @@ final class Run implements Patience.Listener {
         if (refusal.reason() == Refusal.Reason.PAUSED) {
             throw refusal;
         }
-        if (refusal.isOverLimit() && pumps.isEmpty()) {
+        if (refusal.isOverLimit() && endlessReaders.isEmpty()) {
             // Only the rows that are refused could move the watermark.
             throw refusal;
         }
@@ -428,7 +422,7 @@ final class Run implements Patience.Listener {
         }
         progress.clear();
         terminal.warn(Errors.describe(refusal) + "\n  trying again "
-                + (outwaits(refusal) ? "until that is mended" : "for up to " + Durations.spell(PATIENCE)));
+                + (outwaits(refusal) ? "until that is mended" : "for up to " + Durations.spell(RETRY_LIMIT)));
     }
 
     @Override

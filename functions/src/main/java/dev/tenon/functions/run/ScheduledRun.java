@@ -38,13 +38,13 @@ record ScheduledRun(Run.Request request, StoreEngine engine, Driver driver, Trac
     void takeWhatHasCome(Runnable checkpoint, Consumer<Throwable> onFailure, Consumer<List<Observed>> onReading)
             throws IOException {
         try (Merge merge = new Merge(engine.pipeline(), files.sources(), Clock.SYSTEM);
-                CatchUp pumped = new CatchUp(request, engine, driver, terminal, Run.PATIENCE)) {
+                CatchUp live = new CatchUp(request, engine, driver, terminal, Run.RETRY_LIMIT, onFailure)) {
             onReading.accept(merge.observed());
             merge.watchedBy(engine);
             files.loadTables(checkpoint);
-            pumped.start(onFailure);
+            live.start();
             driver.read(merge);
-            pumped.finish();
+            live.finish();
             engine.letRetentionRun(true);
             driver.tick();
             checkpoint.run();

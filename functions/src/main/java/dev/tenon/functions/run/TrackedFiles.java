@@ -10,7 +10,7 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.run.Merge;
-import dev.tenon.engine.run.Patience;
+import dev.tenon.engine.run.RetryPolicy;
 import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.FileReader;
@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 final class TrackedFiles implements AutoCloseable {
     private final Engine engine;
     private final Driver driver;
-    private final Patience patience;
+    private final RetryPolicy retries;
     private final RunLease lease;
     private final Terminal terminal;
     private final boolean mayGrow;
@@ -38,10 +38,11 @@ final class TrackedFiles implements AutoCloseable {
     private final Map<Table, List<FileSet.Member>> tablesWithoutTimes = new LinkedHashMap<>();
 
     /** @param mayGrow whether later runs follow, so that the files' ends are not those of their feeds */
-    TrackedFiles(Engine engine, Driver driver, Patience patience, RunLease lease, Terminal terminal, boolean mayGrow) {
+    TrackedFiles(
+            Engine engine, Driver driver, RetryPolicy retries, RunLease lease, Terminal terminal, boolean mayGrow) {
         this.engine = engine;
         this.driver = driver;
-        this.patience = patience;
+        this.retries = retries;
         this.lease = lease;
         this.terminal = terminal;
         this.mayGrow = mayGrow;
@@ -58,7 +59,7 @@ final class TrackedFiles implements AutoCloseable {
             return;
         }
         driver.commitThrough(batch -> lease.commit(mayGrow ? withoutEnds(batch) : batch, Map.of()));
-        Map<String, String> notes = patience.call(lease::notes);
+        Map<String, String> notes = retries.call(lease::notes);
         try {
             paths.forEach((feed, path) -> survey(feed, FileSet.list(path), notes, stored.feed(feed)));
         } catch (FileError error) {
@@ -92,7 +93,7 @@ final class TrackedFiles implements AutoCloseable {
     void loadTables(Runnable checkpoint) throws IOException {
         for (Map.Entry<Table, List<FileSet.Member>> table : tablesWithoutTimes.entrySet()) {
             absencesInLoads.addAll(TableFiles.loadAlone(engine, table.getKey(), table.getValue(), terminal, batch -> {
-                patience.call(() -> lease.commit(batch, Map.of())).join();
+                retries.call(() -> lease.commit(batch, Map.of())).join();
                 checkpoint.run();
             }));
         }
@@ -134,7 +135,7 @@ final class TrackedFiles implements AutoCloseable {
 
     /** Two commits, since with shards the notes would come after the lanes had gone. */
     private void settle(FolderFeed feed, Map<String, String> notes) {
-        patience.call(() -> lease.commit(List.of(), notes)).join();
+        retries.call(() -> lease.commit(List.of(), notes)).join();
         driver.ingest(List.of(feed.tidy()));
     }
 

@@ -1,71 +1,86 @@
 package dev.tenon.functions.serve;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tenon.connectors.file.FolderFeed;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.connector.PollingReader;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.run.Merge;
-import dev.tenon.engine.run.Pump;
-import dev.tenon.engine.run.ReaderPump;
-import dev.tenon.functions.cli.Errors;
+import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.functions.wiring.Inlet;
-import dev.tenon.functions.wiring.Inlets;
-import dev.tenon.join.spec.Feed;
+import dev.tenon.functions.wiring.FileReader;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.join.spec.From;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
+import dev.tenon.join.spec.Source;
+import dev.tenon.join.spec.SourceKind;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** The feeds that {@code serve} reads by itself, once it is ready. */
 final class ServedFeeds {
-    private ServedFeeds() {}
+    private final Engine engine;
+    private final List<SourceReader> readers = new ArrayList<>();
+    /** A replica that takes no rows has these, since its ticks must know what is unread. */
+    private final List<SourceReader> watched;
 
-    /** Not yet started: one for each endless feed, and one for all the source files that are still to be read. */
-    static List<Pump> pumps(Engine engine, Terminal terminal) {
-        Pipeline pipeline = engine.pipeline();
-        List<Pump> pumps = new ArrayList<>();
-        List<InputReader> readers = new ArrayList<>();
-        for (Feed feed : pipeline.feeds()) {
-            From from = requireNonNull(feed.from());
-            if (feed instanceof Table && from instanceof From.File) {
-                continue;
-            }
-            Inlet inlet = Inlets.open(feed, from, terminal);
-            if (inlet instanceof Inlet.Pushed pushed) {
-                pumps.add(pushed.pump());
-            } else if (inlet instanceof Inlet.Read read) {
-                Status.FeedStatus stored = engine.status().feed(feed);
-                if (stored.ended()) {
-                    read.reader().close();
-                    terminal.warn("%s: %s was read to its end before, so %s is not read again"
-                            .formatted(
-                                    pipeline.name(), feed.name(), read.reader().path()));
-                } else if (stored.offsets().containsKey(FolderFeed.RUNS.name())) {
-                    read.reader().close();
-                    throw Failure.failed(
-                            "%s: only tenon run knows how far its earlier runs have read %s\n  go on with tenon run --available-now, or start afresh with tenon drop"
-                                    .formatted(pipeline.name(), read.reader().path()));
-                } else {
-                    readers.add(read.reader().after(stored.offsets()));
-                }
-            }
+    /** Nothing is read yet. It may throw a {@link Refusal}. */
+    ServedFeeds(Engine engine, Deployment deployment) {
+        this.engine = engine;
+        Role role = deployment.role();
+        Function<Predicate<SourceKind>, List<SourceReader>> ofKinds = kinds -> Sources.of(engine.pipeline())
+                .where(kinds)
+                .readers(ReaderSetup.Purpose.SERVE, deployment.state(), deployment.terminal());
+        watched = role.takesRows() ? List.of() : ofKinds.apply(SourceKind::hasEndOffsets);
+        readers.addAll(ofKinds.apply(kind -> kind == SourceKind.DATABASE ? role.readsDatabases() : role.takesRows()));
+        if (role.takesRows()) {
+            addFiles(deployment.terminal());
         }
-        if (!readers.isEmpty()) {
-            pumps.add(pump(pipeline, readers, terminal));
-        }
-        return pumps;
     }
 
-    private static Pump pump(Pipeline pipeline, List<InputReader> readers, Terminal terminal) {
-        return new ReaderPump(
-                new Merge(pipeline, readers, Clock.SYSTEM),
-                Clock.SYSTEM,
-                refusal -> terminal.warn(pipeline.name() + " waits to read its files: " + Errors.describe(refusal)));
+    Engine engine() {
+        return engine;
+    }
+
+    void start(SourceRunner runner) {
+        runner.open(watched);
+        runner.start(readers);
+    }
+
+    /** One reader for all the sources' files that are still to be read. */
+    private void addFiles(Terminal terminal) {
+        Pipeline pipeline = engine.pipeline();
+        List<InputReader> files = new ArrayList<>();
+        for (Source source : pipeline.sources()) {
+            if (!(source.from() instanceof From.File from)) {
+                continue;
+            }
+            FileReader file = FileReader.open(source, from.path());
+            Status.FeedStatus stored = engine.status().feed(source);
+            if (stored.ended()) {
+                file.close();
+                terminal.warn("%s: %s was read to its end before, so %s is not read again"
+                        .formatted(pipeline.name(), source.name(), file.path()));
+            } else if (stored.offsets().containsKey(FolderFeed.RUNS.name())) {
+                file.close();
+                throw Failure.failed(
+                        "%s: only tenon run knows how far its earlier runs have read %s\n  go on with tenon run --available-now, or start afresh with tenon drop"
+                                .formatted(pipeline.name(), file.path()));
+            } else {
+                files.add(file.after(stored.offsets()));
+            }
+        }
+        if (!files.isEmpty()) {
+            readers.add(new PollingReader(
+                    new Merge(pipeline, files, Clock.SYSTEM),
+                    pipeline.name() + " waits to read its files",
+                    terminal::warn));
+        }
     }
 }

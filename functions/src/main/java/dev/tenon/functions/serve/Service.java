@@ -6,18 +6,13 @@ import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.functions.sink.DeltaHistory;
 import dev.tenon.functions.sink.EventPoster;
 import dev.tenon.functions.sink.Sinks;
-import dev.tenon.functions.wiring.DatabaseFeeds;
-import dev.tenon.functions.wiring.DeltaFeeds;
-import dev.tenon.functions.wiring.Engines;
-import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.TableFiles;
 import dev.tenon.join.spec.Feed;
@@ -102,7 +97,7 @@ final class Service implements AutoCloseable {
         Optional<EventPoster> broker =
                 deployment.postsMarks() ? EventPoster.toBroker(terminal, platform) : Optional.empty();
         for (Pipeline pipeline : deployment.pipelines()) {
-            Sink sink = sinks.forServe(pipeline, Engines.hasUnsentOnDisk(pipeline, stores, deployment.state()));
+            Sink sink = sinks.forServe(pipeline, stores);
             StoreEngine engine = new StoreEngine(
                     pipeline,
                     stores.of(pipeline.name()),
@@ -137,35 +132,17 @@ final class Service implements AutoCloseable {
             wired.engines().values().forEach(engine -> engine.open(Feed::from));
             for (Engine engine : wired.engines().values()) {
                 if (deployment.state().isLasting()) {
-                    DeltaHistory.check(
+                    Sinks.checkState(
                             engine.pipeline(),
                             wired.stores().of(engine.pipeline().name()));
                 }
                 TableFiles.load(engine, terminal);
             }
-            Map<Pump, Engine> pumps = new LinkedHashMap<>();
-            for (Engine engine : wired.engines().values()) {
-                KafkaFeeds.forServe(
-                                engine.pipeline(),
-                                deployment.state(),
-                                deployment.role().takesRows(),
-                                terminal)
-                        .ifPresent(pump -> pumps.put(pump, engine));
-                DeltaFeeds.forServe(engine.pipeline(), deployment.role().takesRows(), terminal)
-                        .ifPresent(pump -> pumps.put(pump, engine));
-            }
-            if (deployment.role().takesRows()) {
-                for (Engine engine : wired.engines().values()) {
-                    ServedFeeds.pumps(engine, terminal).forEach(pump -> pumps.put(pump, engine));
-                }
-            }
-            if (deployment.role().readsDatabases()) {
-                for (Engine engine : wired.engines().values()) {
-                    DatabaseFeeds.pumps(DatabaseFeeds.captures(engine.pipeline()), deployment.state(), true, terminal)
-                            .forEach(pump -> pumps.put(pump, engine));
-                }
-            }
-            pumps.forEach((pump, engine) -> own(pump).start(engine, this::fail));
+            // Nothing starts until all that may be refused has been done, since this is then tried again.
+            List<ServedFeeds> feeds = wired.engines().values().stream()
+                    .map(engine -> new ServedFeeds(engine, deployment))
+                    .toList();
+            feeds.forEach(each -> each.start(own(new SourceRunner(each.engine(), terminal::warn, this::fail))));
         } catch (Refusal refusal) {
             if (refusal.reason() == Refusal.Reason.STOPPED) {
                 throw refusal;

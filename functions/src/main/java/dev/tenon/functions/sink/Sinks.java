@@ -4,15 +4,17 @@ import static dev.tenon.functions.sink.Undelivered.NO_SINK;
 
 import dev.tenon.connectors.file.FileSink;
 import dev.tenon.connectors.file.RollingFile;
-import dev.tenon.connectors.kafka.KafkaCluster;
-import dev.tenon.connectors.kafka.KafkaSink;
-import dev.tenon.connectors.kafka.KafkaTo;
-import dev.tenon.delta.DeltaTables;
-import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.connector.SinkConnector;
+import dev.tenon.engine.connector.SinkSetup;
+import dev.tenon.engine.connector.SinkWriter;
+import dev.tenon.engine.store.Store;
+import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.wiring.Connectors;
+import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.plan.Plan;
@@ -20,20 +22,20 @@ import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.SideSink;
 import dev.tenon.join.spec.To;
 import io.vertx.core.Vertx;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Makes each pipeline's sink, and closes them all. A new kind of {@code to} is one more case in {@link #results}. */
+/** Makes each pipeline's sink, and closes them all. Events, files and the console are made here, and any other kind by its connector. */
 public final class Sinks implements AutoCloseable {
     private static final Sink DISCARD =
             (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
@@ -43,11 +45,12 @@ public final class Sinks implements AutoCloseable {
     private final Platform platform;
     private final Consumer<Throwable> onBroken;
     private final List<FileSink> files = new ArrayList<>();
-    private final List<KafkaSink> topics = new ArrayList<>();
+
     private final Map<String, Sink> sideFiles = new HashMap<>();
-    private final List<Runnable> lastCommits = new ArrayList<>();
+    private final List<SinkWriter> writers = new ArrayList<>();
+    private final List<Undelivered> logs = new CopyOnWriteArrayList<>();
     private final Sink standardOutput;
-    private final Set<KafkaCluster> outOfReach = new HashSet<>();
+    private final Map<String, Optional<SinkConnector<To>>> connectors = new HashMap<>();
     private @Nullable EventPoster poster;
     private OptionalLong input = OptionalLong.empty();
 
@@ -73,7 +76,7 @@ public final class Sinks implements AutoCloseable {
      * Late and rejected rows go to these files, or the sinks that the pipeline names; or else with the results, if those
      * are posted; or else they are kept.
      *
-     * @param awaitsSink whether CloudEvents wait for a {@code K_SINK} that is not set, in place of being printed
+     * @param lasting the stores, if later runs go on from this one's state, which can then keep output that has no sink
      * @param append whether earlier output of this state is in the files already
      */
     public Sink forRun(
@@ -81,11 +84,12 @@ public final class Sinks implements AutoCloseable {
             @Nullable String lateFile,
             @Nullable String rejectedFile,
             Undelivered undelivered,
-            boolean awaitsSink,
+            Optional<Stores> lasting,
             boolean append) {
-        Optional<Sink> awaited = awaited(awaitsSink);
-        Optional<Sink> posted =
-                pipeline.to() instanceof To.CloudEvents ? events(pipeline).or(() -> awaited) : topics(pipeline);
+        Optional<Sink> awaited = awaited(lasting.isPresent() && mustNotPrint(pipeline, lasting.get()));
+        Optional<Sink> posted = pipeline.to() instanceof To.CloudEvents
+                ? events(pipeline).or(() -> awaited)
+                : connectorEvents(pipeline);
         Sink rest = posted.orElse(NO_SINK);
         Sink late = lateFile == null
                 ? side(pipeline, SideSink.Role.LATE, rest, append, awaited)
@@ -93,26 +97,27 @@ public final class Sinks implements AutoCloseable {
         Sink rejected = rejectedFile == null
                 ? side(pipeline, SideSink.Role.REJECTED, rest, append, awaited)
                 : rejectedFile.equals(lateFile) ? late : file(rejectedFile, List.of(), append);
-        return undelivered.watch(new SplitSink(
-                results(pipeline, posted, append),
-                late,
-                rejected,
-                side(pipeline, SideSink.Role.ARCHIVE, NO_SINK, true, awaited),
-                new BreachLog(pipeline.name(), terminal, posted)));
+        return logged(undelivered)
+                .watch(new SplitSink(
+                        results(pipeline, posted, append),
+                        late,
+                        rejected,
+                        side(pipeline, SideSink.Role.ARCHIVE, NO_SINK, true, awaited),
+                        new BreachLog(pipeline.name(), terminal, posted)));
     }
 
-    /** Without {@code K_SINK}, events wait for it. They are printed only outside a deployment: with no Redis, no Knative, and no output left over from a sink. Files are added to. */
-    public Sink forServe(Pipeline pipeline, boolean hasUnsent) {
-        Optional<Sink> posted = topics(pipeline).or(() -> events(pipeline));
+    /** Without {@code K_SINK}, events wait for it, and are printed only outside a deployment. Files are added to. */
+    public Sink forServe(Pipeline pipeline, Stores stores) {
+        Optional<Sink> posted = connectorEvents(pipeline).or(() -> events(pipeline));
         if (posted.isPresent() && pipeline.to() instanceof To.Console) {
             terminal.warn(pipeline.name()
                     + " prints its results; to post them to K_SINK, add: to: {cloudevents: {type: TYPE}}");
         }
         Optional<Sink> awaited = awaited(
-                hasUnsent || state.isRedis() || terminal.variable("K_SERVICE").isPresent());
+                mustNotPrint(pipeline, stores) || terminal.variable("K_SERVICE").isPresent());
         Optional<Sink> events = pipeline.to() instanceof To.CloudEvents ? posted.or(() -> awaited) : posted;
         Sink reports = events.orElse(NO_SINK);
-        return Undelivered.inState(pipeline.name(), terminal)
+        return logged(Undelivered.inState(pipeline.name(), terminal))
                 .watch(new SplitSink(
                         results(pipeline, events, true),
                         side(pipeline, SideSink.Role.LATE, reports, true, awaited),
@@ -121,21 +126,50 @@ public final class Sinks implements AutoCloseable {
                         new BreachLog(pipeline.name(), terminal, events)));
     }
 
-    /** Has a Delta table of results record this digest of the run's files. It counts for the sinks that are made later. */
-    public void recordInput(OptionalLong digest) {
+    /** Has the sinks refuse a state that would give them a row twice, or lose one. It is for a state whose sources go on. */
+    public static void checkState(Pipeline pipeline, Store store) {
+        checkState(pipeline, store, true, OptionalLong.empty());
+    }
+
+    /** The same for a run over files, each of which has a new state. The sinks that are made later record the digest. */
+    public void checkRunOverFiles(Pipeline pipeline, Store store, OptionalLong digest) {
         input = digest;
+        checkState(pipeline, store, false, digest);
+    }
+
+    private static void checkState(Pipeline pipeline, Store store, boolean rereadsInput, OptionalLong input) {
+        for (SideSink side : pipeline.sides().values()) {
+            Connectors.sink(side.to().connector())
+                    .ifPresent(
+                            connector -> connector.checkState(side.to(), pipeline, store, false, OptionalLong.empty()));
+        }
+        Connectors.sink(pipeline.to().connector())
+                .ifPresent(connector -> connector.checkState(pipeline.to(), pipeline, store, rereadsInput, input));
     }
 
     /** Takes results to this place, and drops all else. */
     public Sink forResults(Pipeline pipeline, To place) {
         Pipeline redirected = pipeline.sendingTo(place);
-        Optional<Sink> posted = place instanceof To.CloudEvents ? events(redirected) : topics(redirected);
-        return Undelivered.inState(pipeline.name(), terminal)
+        Optional<Sink> posted = place instanceof To.CloudEvents ? events(redirected) : connectorEvents(redirected);
+        return logged(Undelivered.inState(pipeline.name(), terminal))
                 .watch(new SplitSink(results(redirected, posted, false), DISCARD, DISCARD, DISCARD, DISCARD));
     }
 
     public Sink forArchive(Pipeline pipeline) {
         return side(pipeline, SideSink.Role.ARCHIVE, NO_SINK, true, awaited(true));
+    }
+
+    /**
+     * Whether events must wait for a {@code K_SINK} that is not set. A Redis means a deployment, and output on disk that
+     * waits for a sink that has failed would be lost if it were printed.
+     */
+    private boolean mustNotPrint(Pipeline pipeline, Stores stores) {
+        return state.isRedis()
+                || (state.isLasting()
+                        && Engines.forReading(pipeline, stores.of(pipeline.name()))
+                                        .status()
+                                        .sinkTrouble()
+                                != null);
     }
 
     /** Stands for a {@code K_SINK} that is not set, if output is to wait for one. */
@@ -159,64 +193,63 @@ public final class Sinks implements AutoCloseable {
         } else if (side.to() instanceof To.Discard) {
             return DISCARD;
         }
-        Output.Kind kind = switch (role) {
-            case ARCHIVE -> Output.Kind.ARCHIVED;
-            case LATE -> Output.Kind.LATE;
-            case REJECTED -> Output.Kind.REJECTED;
-        };
+
         if (side.to() instanceof To.File file) {
             return sideFiles.computeIfAbsent(
                     file.path(),
                     path -> role == SideSink.Role.ARCHIVE || side.keep() != null
                             ? watched(new RollingFile(path, side.keep(), Clock.SYSTEM))
                             : file(path, List.of(), append));
-        } else if (side.to() instanceof KafkaTo to) {
-            KafkaSink sink = KafkaSink.ofSide(pipeline.name(), to, kind, side.keep());
-            topics.add(sink);
-            return sink;
-        } else if (side.to() instanceof DeltaTo to) {
-            return table(SideColumns.target(pipeline, role, to));
         } else if (side.to() instanceof To.CloudEvents to) {
-            return events(pipeline, kind, to.type()).or(() -> awaited).orElse(NO_SINK);
+            return events(pipeline, SinkSetup.kindOf(role), to.type())
+                    .or(() -> awaited)
+                    .orElse(NO_SINK);
         }
-        return standardOutput;
+        return writer(pipeline, side.to(), role, side.keep()).orElse(standardOutput);
     }
 
     private Sink results(Pipeline pipeline, Optional<Sink> events, boolean append) {
         To to = pipeline.to();
-        if (to instanceof To.CloudEvents || to instanceof KafkaTo) {
+        if (to.takesEvents()) {
             return events.orElseGet(() -> printed(pipeline));
         } else if (to instanceof To.File file) {
             return file(
                     file.path(),
                     pipeline.plan().select().stream().map(Plan.Selected::name).toList(),
                     append);
-        } else if (to instanceof DeltaTo delta) {
-            return table(DeltaTables.Target.ofResults(pipeline, delta).madeOf(input));
-        } else if (to instanceof To.Console) {
-            return printed(pipeline);
         }
-        throw new IllegalStateException("no sink for " + to.getClass().getSimpleName());
+        return writer(pipeline, to, null, null).orElseGet(() -> printed(pipeline));
     }
 
     private Sink printed(Pipeline pipeline) {
         return Console.formatted(terminal, pipeline).map(this::watched).orElse(standardOutput);
     }
 
-    private Sink table(DeltaTables.Target target) {
-        DeltaTables.TableSink table = DeltaTables.load().sink(target, !state.isLasting(), terminal::warn, onBroken);
-        lastCommits.add(table::close);
-        return table;
+    /** Empty for a kind that has no connector. */
+    private Optional<Sink> writer(Pipeline pipeline, To to, SideSink.@Nullable Role role, @Nullable Duration keep) {
+        OptionalLong digest = role == null ? input : OptionalLong.empty();
+        SinkSetup setup =
+                new SinkSetup(pipeline, role, keep, !state.isLasting(), digest, terminal::warn, this::breakOff);
+        Optional<SinkWriter> writer = connectors
+                .computeIfAbsent(to.connector(), Connectors::sink)
+                .map(connector -> connector.writer(to, setup));
+        writer.ifPresent(writers::add);
+        return writer.map(Sink.class::cast);
     }
 
-    private Optional<Sink> topics(Pipeline pipeline) {
-        if (pipeline.to() instanceof KafkaTo to) {
-            KafkaSink sink = new KafkaSink(pipeline.name(), to);
-            topics.add(sink);
-            OutputTopics.refuseUnfit(sink, to.cluster(), outOfReach);
-            return Optional.of(sink);
-        }
-        return Optional.empty();
+    /** A connector's sink of results that takes the late and rejected rows too. */
+    private Optional<Sink> connectorEvents(Pipeline pipeline) {
+        return pipeline.to().takesEvents() ? writer(pipeline, pipeline.to(), null, null) : Optional.empty();
+    }
+
+    private Undelivered logged(Undelivered log) {
+        logs.add(log);
+        return log;
+    }
+
+    private void breakOff(Throwable cause) {
+        logs.forEach(Undelivered::noteBroken);
+        onBroken.accept(cause);
     }
 
     private Optional<Sink> events(Pipeline pipeline) {
@@ -245,18 +278,14 @@ public final class Sinks implements AutoCloseable {
     private Sink watched(Sink sink) {
         return (sequence, outputs) -> sink.send(sequence, outputs).whenComplete((delivery, thrown) -> {
             if (thrown != null) {
-                onBroken.accept(thrown);
+                breakOff(thrown);
             }
         });
     }
 
     @Override
     public void close() {
-        // A method reference would load Kafka's classes even where there is no topic.
-        for (KafkaSink topic : topics) {
-            topic.close();
-        }
         files.forEach(FileSink::close);
-        lastCommits.forEach(Runnable::run);
+        writers.forEach(SinkWriter::close);
     }
 }

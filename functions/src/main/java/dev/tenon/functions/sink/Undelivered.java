@@ -2,10 +2,10 @@ package dev.tenon.functions.sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Terminal;
 import java.nio.file.Path;
@@ -26,6 +26,7 @@ public final class Undelivered {
             CompletableFuture.completedFuture(new Sink.Delivery(List.of(), outputs, "it has no sink"));
 
     private static final int FREE_LINES = 3;
+    private volatile boolean isBroken;
 
     /** How many rows were kept, and where: in a file, or with none as the state's dead letters. */
     public record Kept(long count, @Nullable Path file) {}
@@ -100,13 +101,17 @@ public final class Undelivered {
         };
     }
 
-    /** Any failure but Kafka's ends the process, which then reports it. */
+    void noteBroken() {
+        isBroken = true;
+    }
+
+    /** A failure that has broken a sink ends the process, which then reports it. */
     private void logWaiting(List<Output> outputs, Sink.@Nullable Delivery delivery, @Nullable Throwable thrown) {
         if (delivery != null && delivery.retry().isEmpty()) {
             waits.taken(outputs);
         } else if (delivery != null) {
             waits.waits(delivery.retry().get(0), delivery.problem());
-        } else if (thrown != null && Errors.unwrap(thrown) instanceof KafkaError) {
+        } else if (thrown != null && Errors.unwrap(thrown) instanceof ConnectorError && !isBroken) {
             waits.waits(outputs.get(0), Errors.describe(thrown));
         }
     }

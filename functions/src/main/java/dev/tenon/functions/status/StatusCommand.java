@@ -17,6 +17,7 @@ import dev.tenon.functions.rebuild.Reach;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -69,12 +70,16 @@ public final class StatusCommand implements Subcommand {
         try (Stores stores = state.connect()) {
             Settings limits = Settings.from(terminal.environment()).fittedTo(stores, pipeline);
             Engine engine = Engines.forReading(pipeline, stores.of(pipeline.name()), limits);
-            try (KafkaEnds ends = new KafkaEnds(engine, terminal)) {
+            List<Runnable> monitors = Sources.of(pipeline)
+                    .ask((connector, feeds) -> List.of(connector.monitorLag(feeds, engine, terminal::warn)));
+            try {
                 if (watch) {
                     watch(() -> look(engine, state), terminal);
                 } else {
                     terminal.print(look(engine, state));
                 }
+            } finally {
+                monitors.forEach(Runnable::run);
             }
         }
     }

@@ -1,8 +1,7 @@
 package dev.tenon.functions.why;
 
-import dev.tenon.connectors.file.FileError;
-import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.why.Evidence;
 import dev.tenon.engine.why.Inquiry;
@@ -32,7 +31,7 @@ public final class Stories {
                     .orElseGet(state::recent);
             try {
                 return Inquiry.of(pipeline, question, evidence, state, store, limit);
-            } catch (FileError | KafkaError unreadable) {
+            } catch (ConnectorError unreadable) {
                 return Inquiry.of(pipeline, question, state.recent(), state, store, limit)
                         .withRemark("The archive could not be read: "
                                 + Errors.describe(unreadable).replaceAll("\\s*\n\\s*", "; "));

@@ -6,7 +6,6 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.join.spec.Pipeline;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -25,12 +24,5 @@ public final class Engines {
     /** With the limits by which the status says whether events are refused. */
     public static Engine forReading(Pipeline pipeline, Store store, Settings limits) {
         return new StoreEngine(pipeline, store, NOWHERE, Clock.SYSTEM, limits, Runnable::run);
-    }
-
-    /** Whether output on disk waits for a sink that has failed. To print it, for lack of a {@code K_SINK}, would lose it. */
-    public static boolean hasUnsentOnDisk(Pipeline pipeline, Stores stores, StateLocation state) {
-        return state.isLasting()
-                && !state.isRedis()
-                && forReading(pipeline, stores.of(pipeline.name())).status().sinkTrouble() != null;
     }
 }

@@ -11,17 +11,17 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.header.TableState;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.formats.Decoders;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.functions.wiring.DatabaseFeeds;
-import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
@@ -34,7 +34,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -54,7 +53,7 @@ final class Follower implements AutoCloseable {
     private final Pipeline pipeline;
     private final ByteArrayOutputStream log = new ByteArrayOutputStream();
     private final List<String> results = new CopyOnWriteArrayList<>();
-    private final List<Pump> pumps = new ArrayList<>();
+    private SourceRunner runner;
     private Engine engine;
     private volatile Throwable failure;
 
@@ -90,9 +89,8 @@ final class Follower implements AutoCloseable {
         engine = new StoreEngine(
                 pipeline, STORES.of(pipeline.name()), this::take, Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
         engine.open(Feed::from);
-        KafkaFeeds.forServe(pipeline, state, true, terminal).ifPresent(pumps::add);
-        pumps.addAll(DatabaseFeeds.pumps(DatabaseFeeds.captures(pipeline), state, true, terminal));
-        pumps.forEach(pump -> pump.start(engine, failed -> failure = failed));
+        runner = new SourceRunner(engine, terminal::warn, failed -> failure = failed);
+        runner.start(Sources.of(pipeline).readers(ReaderSetup.Purpose.SERVE, state, terminal));
     }
 
     void askForSnapshot() {
@@ -153,7 +151,8 @@ final class Follower implements AutoCloseable {
 
     @Override
     public void close() {
-        pumps.forEach(Pump::close);
-        pumps.clear();
+        if (runner != null) {
+            runner.close();
+        }
     }
 }

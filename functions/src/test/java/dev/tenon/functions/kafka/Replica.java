@@ -12,13 +12,14 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.decode.FeedDecoder;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Table;
@@ -52,7 +53,7 @@ final class Replica implements AutoCloseable {
 
     private final ByteArrayOutputStream log = new ByteArrayOutputStream();
     private final AtomicReference<Throwable> failure = new AtomicReference<>();
-    private final Pump pump;
+    private final SourceRunner runner;
 
     Replica(Pipeline pipeline) {
         Terminal terminal = new Terminal(
@@ -63,9 +64,9 @@ final class Replica implements AutoCloseable {
         engine = new StoreEngine(
                 pipeline, STORES.of(pipeline.name()), this::take, Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
         engine.open(Feed::from);
-        pump = KafkaFeeds.forServe(pipeline, new RedisOption().location(terminal), true, terminal)
-                .orElseThrow();
-        pump.start(engine, failure::set);
+        runner = new SourceRunner(engine, terminal::warn, failure::set);
+        runner.start(Sources.of(pipeline)
+                .readers(ReaderSetup.Purpose.SERVE, new RedisOption().location(terminal), terminal));
     }
 
     /** A pipeline that looks up the ids of the source "asked" in the table t. */
@@ -133,7 +134,7 @@ final class Replica implements AutoCloseable {
                 "load " + id,
                 status -> status.table(table).loadId() >= id
                         && status.feed(table).ready()
-                        && pump.backlogs()
+                        && runner.backlogs()
                                 .get(table)
                                 .endOffsets()
                                 .equals(Optional.of(status.feed(table).offsets())));
@@ -167,6 +168,6 @@ final class Replica implements AutoCloseable {
 
     @Override
     public void close() {
-        pump.close();
+        runner.close();
     }
 }

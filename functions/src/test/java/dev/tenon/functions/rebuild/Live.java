@@ -11,16 +11,15 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.decode.FeedDecoder;
-import dev.tenon.engine.run.Pump;
+import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.formats.Decoders;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.sink.Sinks;
-import dev.tenon.functions.wiring.DatabaseFeeds;
-import dev.tenon.functions.wiring.DeltaFeeds;
-import dev.tenon.functions.wiring.KafkaFeeds;
 import dev.tenon.functions.wiring.RedisOption;
+import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.functions.wiring.Workers;
 import dev.tenon.join.spec.Feed;
@@ -28,14 +27,13 @@ import dev.tenon.join.spec.Pipeline;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.RedisServer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 
-/** A replica in this process, on the shared Redis, with the sinks and pumps that {@code serve} gives it. */
+/** A replica in this process, on the shared Redis, with the sinks and readers that {@code serve} gives it. */
 final class Live implements AutoCloseable {
     static final String REDIS = " --redis " + RedisServer.shared().url();
     static final Stores STORES = RedisStores.connect(RedisServer.shared().url());
@@ -43,7 +41,7 @@ final class Live implements AutoCloseable {
     final Engine engine;
     private final Pipeline pipeline;
     private final Sinks sinks;
-    private final List<Pump> pumps = new ArrayList<>();
+    private final SourceRunner runner;
     private final AtomicReference<Throwable> failure = new AtomicReference<>();
 
     Live(Pipeline pipeline) {
@@ -58,15 +56,13 @@ final class Live implements AutoCloseable {
         engine = new StoreEngine(
                 pipeline,
                 STORES.of(pipeline.name()),
-                sinks.forServe(pipeline, false),
+                sinks.forServe(pipeline, STORES),
                 Clock.SYSTEM,
                 Settings.DEFAULT,
                 Runnable::run);
         engine.open(Feed::from);
-        KafkaFeeds.forServe(pipeline, state, true, QUIET).ifPresent(pumps::add);
-        pumps.addAll(DatabaseFeeds.pumps(DatabaseFeeds.captures(pipeline), state, true, QUIET));
-        DeltaFeeds.forServe(pipeline, true, QUIET).ifPresent(pumps::add);
-        pumps.forEach(pump -> pump.start(engine, failure::set));
+        runner = new SourceRunner(engine, QUIET::warn, failure::set);
+        runner.start(Sources.of(pipeline).readers(ReaderSetup.Purpose.SERVE, state, QUIET));
     }
 
     static String freshName() {
@@ -99,7 +95,7 @@ final class Live implements AutoCloseable {
 
     @Override
     public void close() {
-        pumps.forEach(Pump::close);
+        runner.close();
         sinks.close();
     }
 }

@@ -10,7 +10,7 @@ import dev.tenon.engine.Refusal;
 import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.run.Merge;
-import dev.tenon.engine.run.Patience;
+import dev.tenon.engine.run.RetryPolicy;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
 import java.io.IOException;
@@ -28,9 +28,9 @@ class MergedFilesTest extends WholeAndDivided {
         List<InputReader> files = List.of(
                 reader(pipeline, "a", 10_000, line -> row("a" + line, 5)),
                 reader(pipeline, "b", 20_000, line -> row("b" + line, 0).key(2L)));
-        Patience patience = new Patience(timeline.engine, timeline.clock, Duration.ZERO, new Impatient());
+        RetryPolicy retries = new RetryPolicy(timeline.engine, timeline.clock, Duration.ZERO, new Impatient());
         try (Merge merge = new Merge(pipeline, files, timeline.clock)) {
-            new Driver(timeline.engine, timeline.clock, patience, () -> timeline.after(60)).read(merge);
+            new Driver(timeline.engine, timeline.clock, retries, () -> timeline.after(60)).read(merge);
         }
         timeline.expectCounts("a", 10_000, 0, 0, 0).expectStateRows(0);
     }
@@ -54,7 +54,7 @@ class MergedFilesTest extends WholeAndDivided {
         };
     }
 
-    private static final class Impatient implements Patience.Listener {
+    private static final class Impatient implements RetryPolicy.Listener {
         @Override
         public void beforeRetry() {
             throw new AssertionError("nothing is refused here");

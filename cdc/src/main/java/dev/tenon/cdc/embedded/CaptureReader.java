@@ -1,0 +1,170 @@
+package dev.tenon.cdc.embedded;
+
+import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.DatabaseError;
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.measure.Stalls;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** Reads one database's snapshots and log, and judges which of its failures may pass. */
+final class CaptureReader implements SourceReader, LeaseEpoch.Owner {
+    /** So many failures of Debezium in a row, with no progress and a database that answers, will not pass. */
+    private static final int MAX_FAILURES = 6;
+
+    private final Capture capture;
+    private final ReaderSetup setup;
+    private final String trial;
+    private Runnable onProgress = () -> {};
+    private volatile String trialRemoval = "";
+    private boolean hasConnected;
+    private boolean hasRead;
+    private final List<String> logFailures = new ArrayList<>();
+    private int failures;
+
+    CaptureReader(Capture capture, ReaderSetup setup) {
+        this.capture = capture;
+        this.setup = setup;
+        this.trial = setup.isTrial() ? UUID.randomUUID().toString().substring(0, 6) : "";
+    }
+
+    static List<String> secrets(Capture capture) {
+        List<String> secrets = new ArrayList<>(List.of(capture.address().password()));
+        Stream.concat(capture.options().entrySet().stream(), capture.address().parameters().entrySet().stream())
+                .filter(setting -> setting.getKey().toLowerCase(Locale.ROOT).contains("password"))
+                .forEach(setting -> secrets.add(setting.getValue()));
+        return secrets;
+    }
+
+    @Override
+    public Lifecycle lifecycle() {
+        return new Lifecycle(capture.place(), capture.name(), Duration.ZERO, Duration.ofSeconds(20));
+    }
+
+    @Override
+    public void open(Engine engine) {
+        Logs.forwardTo(setup.warn(), secrets(capture));
+    }
+
+    /** The database is left alone until a pipeline that has stopped goes on. */
+    @Override
+    public boolean isReady(Context context) {
+        return context.engine().status().stopped() == null;
+    }
+
+    @Override
+    public boolean read(Context context) {
+        Engine engine = context.engine();
+        onProgress = context::progressed;
+        try {
+            Commits commits = new Commits(capture, engine, context.lease(), context::warnOnce, context::isStopping);
+            try (Log log = Log.open(capture, trial, new Needs(engine.pipeline()))) {
+                hasConnected = true;
+                noteFailing(engine, false);
+                trialRemoval = setup.isTrial() ? log.removal(commits.progress()) : "";
+                new LeaseEpoch(capture, engine, log, commits, this).read(List.copyOf(logFailures));
+            }
+        } catch (Commits.Over stopping) {
+            // The runner knows whether the process is stopping or the lease is lost.
+        } catch (Commits.Paused paused) {
+            forgetFailures();
+            context.warnOnce(String.valueOf(paused.getMessage()));
+        } catch (Connector.Failure failure) {
+            String message =
+                    "%s cannot read %s: %s".formatted(capture.pipeline(), capture.address(), failure.getMessage());
+            if (++failures >= MAX_FAILURES) {
+                throw DatabaseError.lasting(message);
+            } else if (!failure.isInSnapshot) {
+                logFailures.add(String.valueOf(failure.getMessage()));
+            }
+            noteFailing(engine, true);
+            throw DatabaseError.passing(message);
+        } catch (DatabaseError error) {
+            if (!error.mayPass() || !(hasConnected || setup.waitsAtStart())) {
+                throw DatabaseError.lasting(String.valueOf(error.getMessage()));
+            }
+            forgetFailures();
+            noteFailing(engine, true);
+            throw error;
+        }
+        return false;
+    }
+
+    /** Even a pipeline that has stopped is waited for, since {@code tenon resume} lets it go on. */
+    @Override
+    public void refused(Refusal refusal, Context context) {
+        context.warnOnce(
+                "%s waits to read %s: %s".formatted(capture.pipeline(), capture.address(), refusal.getMessage()));
+    }
+
+    /** In the state, so that every replica's status shows it. */
+    private void noteFailing(Engine engine, boolean isFailing) {
+        try {
+            Status status = engine.status();
+            List<Input> changed = capture.feeds().stream()
+                    .filter(feed -> Stalls.hasReaderFailed(status.feed(feed).facts()) != isFailing)
+                    .map(feed -> Stalls.readerFailed(feed, isFailing ? Clock.SYSTEM.nowMicros() : 0))
+                    .toList();
+            if (!changed.isEmpty()) {
+                engine.ingest(changed).join();
+            }
+        } catch (Refusal refusal) {
+            // The status has that problem to show, and the next attempt notes this one.
+        }
+    }
+
+    /** A trial's state ends with the process, so nobody could resume it. */
+    @Override
+    public boolean mayPause() {
+        return hasRead && !setup.isTrial();
+    }
+
+    @Override
+    public void loaded() {
+        hasRead = true;
+    }
+
+    @Override
+    public void advanced() {
+        hasRead = true;
+        onProgress.run();
+        forgetFailures();
+    }
+
+    private void forgetFailures() {
+        failures = 0;
+        logFailures.clear();
+    }
+
+    /** Removes a trial's slot. */
+    @Override
+    public void finish() {
+        if (!trialRemoval.isEmpty()) {
+            try (Log log = Log.open(capture, trial)) {
+                log.remove(new Progress(Map.of()));
+                trialRemoval = "";
+            } catch (DatabaseError error) {
+                setup.warn().accept(String.valueOf(error.getMessage()));
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!trialRemoval.isEmpty()) {
+            setup.warn()
+                    .accept("could not tidy up in %s; there, run:\n  %s".formatted(capture.address(), trialRemoval));
+        }
+    }
+}

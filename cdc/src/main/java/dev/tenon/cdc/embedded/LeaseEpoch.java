@@ -1,0 +1,114 @@
+package dev.tenon.cdc.embedded;
+
+import dev.tenon.cdc.Capture;
+import dev.tenon.cdc.DatabaseError;
+import dev.tenon.engine.Engine;
+import java.util.List;
+import java.util.Optional;
+
+/** The reading of a database under one lease: snapshots and its log in turn, until it fails or is told to end. */
+final class LeaseEpoch {
+    /** After so many failures in a row at one place, the tables take a snapshot, and only sources read the log there. */
+    private static final int FAILURES_FOR_TABLES = 2;
+    /** After so many, sources cannot read it either. */
+    private static final int FAILURES_FOR_SOURCES = 4;
+
+    /** What outlives an epoch. */
+    interface Owner {
+        /** Whether a problem pauses the pipeline; otherwise it ends the process. */
+        boolean mayPause();
+
+        /** A snapshot is complete. */
+        void loaded();
+
+        /** The log has been read further. */
+        void advanced();
+    }
+
+    final Capture capture;
+    final Engine engine;
+    final Needs needs;
+    final Log log;
+    final Commits commits;
+    final FeedWatch watch;
+    final Heartbeats heartbeats;
+    final Marks marks;
+    private final Owner owner;
+
+    LeaseEpoch(Capture capture, Engine engine, Log log, Commits commits, Owner owner) {
+        this.capture = capture;
+        this.engine = engine;
+        this.needs = new Needs(engine.pipeline());
+        this.log = log;
+        this.commits = commits;
+        this.owner = owner;
+        this.watch = new FeedWatch(capture, engine, log, commits, owner::mayPause);
+        this.heartbeats = new Heartbeats(log);
+        this.marks = new Marks(capture, engine, commits, heartbeats);
+    }
+
+    /**
+     * Ends only by an exception.
+     *
+     * @param failures what Debezium has said each time that it failed to read on from the stored place
+     */
+    void read(List<String> failures) {
+        begin();
+        if (failures.size() >= FAILURES_FOR_TABLES && commits.progress().place().isPresent()) {
+            String cause = "its log cannot be read: " + failures.get(failures.size() - 1);
+            watch.unfollowTables(cause);
+            if (failures.size() >= FAILURES_FOR_SOURCES || watch.followedFeeds().isEmpty()) {
+                watch.giveUpLog(cause);
+            }
+        }
+        while (true) {
+            try {
+                readUpToNextSnapshot();
+            } catch (Gap gap) {
+                watch.giveUpLog(String.valueOf(gap.getMessage()));
+            }
+        }
+    }
+
+    private void begin() {
+        Progress progress = commits.progress();
+        List<String> problems = FeedWatch.problemsOfState(capture, progress);
+        if (!problems.isEmpty()) {
+            throw watch.stop(problems);
+        }
+        log.traceOfOtherState(progress).ifPresent(removal -> {
+            throw DatabaseError.lasting(
+                    "the state of %s is lost: %s has a replication slot for it that this state did not make, so reading on would repeat or miss results\n  check that this is the right Redis or state folder, and that no other pipeline of this name reads the database\n  or, to start afresh, run there: %s"
+                            .formatted(capture.pipeline(), capture.address(), removal));
+        });
+        // The commit shows that the lease is held. Only its holder may end another reader's connection.
+        commits.note(progress.opening());
+        log.takeOver(commits);
+        watch.begin();
+    }
+
+    private void readUpToNextSnapshot() {
+        watch.review();
+        Optional<Place> place = commits.progress().place();
+        if (place.isEmpty() || watch.followedFeeds().isEmpty()) {
+            try (Load load = new Load(this)) {
+                load.run();
+            }
+            owner.loaded();
+            return;
+        }
+        LogReader reader = new LogReader(this, place.get());
+        try (reader) {
+            reader.readUntilSnapshotIsDue();
+            try (Load load = new Load(this)) {
+                reader.readUpTo(load.place());
+                reader.close();
+                load.run();
+            }
+        }
+    }
+
+    void noteAdvance() {
+        owner.advanced();
+    }
+}

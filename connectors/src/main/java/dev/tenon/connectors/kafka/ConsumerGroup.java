@@ -1,0 +1,40 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.connector.ExternalResource;
+import dev.tenon.join.spec.Feed;
+import java.util.List;
+import java.util.Map;
+
+/** The consumer group that shows a pipeline's offsets. One that outlived its state would look like a loss. */
+record ConsumerGroup(String pipeline, Subscription subscription) implements ExternalResource {
+    @Override
+    public String name() {
+        return subscription.group();
+    }
+
+    @Override
+    public String place() {
+        return "Kafka at " + subscription.cluster();
+    }
+
+    @Override
+    public List<Feed> feeds() {
+        return subscription.topics().stream().map(Subscription.Topic::feed).toList();
+    }
+
+    @Override
+    public Leftovers find(Map<String, String> checkpoint) {
+        return new Leftovers(List.of("the consumer group " + name()), List.of());
+    }
+
+    /** That it can be deleted also shows that no replica is reading. */
+    @Override
+    public void remove(Map<String, String> checkpoint) {
+        try (Brokers brokers = new Brokers(subscription.cluster())) {
+            if (!brokers.deleteGroup(name())) {
+                throw new InUse("the consumer group %s still has members: stop the replicas of %s, and try again"
+                        .formatted(name(), pipeline));
+            }
+        }
+    }
+}

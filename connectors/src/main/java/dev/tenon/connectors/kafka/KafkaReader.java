@@ -1,0 +1,175 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.run.MarkRounds;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.time.Lateness;
+import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.KafkaException;
+
+/** Reads a pipeline's topics in one cluster, with one consumer. */
+final class KafkaReader implements SourceReader {
+    private static final Duration START_WAIT = Duration.ofSeconds(10);
+    private static final Duration STOP_WAIT = Duration.ofSeconds(8);
+
+    private final Subscription subscription;
+    private final ReaderSetup setup;
+    private final Brokers brokers;
+    private final Lateness lateness;
+    private final List<TopicFeed> topics;
+    /** Those of the pipeline's other clusters too, since all are aligned with each other. */
+    private final List<TopicFeed> allTopics;
+
+    private KafkaReader(Subscription subscription, ReaderSetup setup, List<TopicFeed> allTopics) {
+        this.subscription = subscription;
+        this.setup = setup;
+        this.allTopics = allTopics;
+        brokers = new Brokers(subscription.cluster());
+        lateness = new Lateness(setup.pipeline().plan());
+        topics = subscription.topics().stream()
+                .map(topic -> new TopicFeed(topic, brokers, lateness.inWatermark(topic.feed())))
+                .toList();
+        allTopics.addAll(topics);
+    }
+
+    /** One reader for each cluster, and one for the lookups that miss in each table. */
+    static List<SourceReader> of(List<Subscription> subscriptions, ReaderSetup setup) {
+        List<TopicFeed> allTopics = new ArrayList<>();
+        List<SourceReader> readers = new ArrayList<>();
+        subscriptions.forEach(subscription -> readers.add(new KafkaReader(subscription, setup, allTopics)));
+        for (TopicFeed topic : allTopics) {
+            String stall =
+                    "%s: rows that found no partner in %s wait until the topic %s has been read to its end, and it has not moved for some seconds\n  look for a producer with an open transaction: kafka-transactions.sh --bootstrap-server %s find-hanging --topic %3$s"
+                            .formatted(
+                                    setup.pipeline().name(),
+                                    topic.feed().name(),
+                                    topic.from().topic(),
+                                    topic.from().cluster());
+            MarkRounds.ifLookedUp(topic.feed(), topic::endsForMark, stall, setup)
+                    .ifPresent(readers::add);
+        }
+        return readers;
+    }
+
+    /**
+     * The start waits for the topics to be compared with the state where that matters: {@code latest} must mean a time
+     * before the process was ready, and no row may meet a table, nor a scheduled run end, on the offsets of a topic that
+     * has been made again.
+     */
+    @Override
+    public Lifecycle lifecycle() {
+        boolean isAwaited = isScheduled()
+                || allTopics.stream()
+                        .anyMatch(topic ->
+                                topic.feed() instanceof Table || !topic.from().startsAtBeginning());
+        return new Lifecycle("from Kafka", null, isAwaited ? START_WAIT : Duration.ZERO, STOP_WAIT);
+    }
+
+    private boolean isScheduled() {
+        return setup.purpose() == ReaderSetup.Purpose.SCHEDULED_RUN;
+    }
+
+    @Override
+    public void open(Engine engine) {
+        topics.stream()
+                .filter(topic -> lateness.inWatermark(topic.feed()))
+                .forEach(topic -> engine.watch(topic.feed(), topic.ends()));
+    }
+
+    @Override
+    public Map<Feed, Backlog> backlogs() {
+        return topics.stream().collect(Collectors.toMap(TopicFeed::feed, TopicFeed::ends));
+    }
+
+    /** It waits out passing trouble with its consumer open, since a new one would make the group rebalance. */
+    @Override
+    public boolean read(Context context) {
+        Complaints complaints = new Complaints(setup.pipeline().name(), message -> {
+            if (!context.isStopping()) {
+                setup.warn().accept(message);
+            }
+        });
+        Startup startup = new Startup(context.engine(), brokers, topics, complaints);
+        try {
+            prepare(context, startup, complaints);
+            context.started();
+            while (!context.isStopping()) {
+                consume(context, startup, complaints);
+            }
+            return true;
+        } catch (KafkaException | KafkaError thrown) {
+            throw new KafkaError(Troubles.of(subscription.cluster(), thrown).words(), false);
+        }
+    }
+
+    private void prepare(Context context, Startup startup, Complaints complaints) {
+        long giveUpNanos = System.nanoTime() + START_WAIT.toNanos();
+        while (!context.isStopping()) {
+            try {
+                if (!setup.isTrial()) {
+                    startup.checkNotLost(subscription);
+                }
+                startup.keepUp();
+                return;
+            } catch (Refusal refusal) {
+                if (refusal.reason() == Refusal.Reason.PAUSED) {
+                    // The poll loop waits for it to be resumed.
+                    return;
+                }
+                complaints.waitOut(new KafkaError(
+                        String.valueOf(refusal.getMessage()), refusal.reason() != Refusal.Reason.STOPPED));
+            } catch (KafkaError trouble) {
+                if (!setup.waitsAtStart() && System.nanoTime() - giveUpNanos >= 0) {
+                    throw trouble;
+                }
+                complaints.waitOut(trouble);
+            }
+        }
+    }
+
+    private void consume(Context context, Startup startup, Complaints complaints) {
+        Pipeline pipeline = setup.pipeline();
+        // A trial in memory must not move the offsets of the deployed pipeline.
+        String group = subscription.group() + (setup.isTrial() ? ".memory" : "");
+        // A process that has the state to itself need not wait for its group to give it the partitions.
+        boolean joinsGroup = !setup.isTrial() && !isScheduled();
+        BatchPlanner planner = new BatchPlanner(pipeline, allTopics, setup.sourcesWait());
+        Clients.FetchSize fetchSize = pipeline.shards() == 1 ? Clients.FetchSize.SMALL : Clients.FetchSize.LARGE;
+        ReactiveKafkaConsumer<byte[], byte[]> client = Clients.consumer(subscription.cluster(), group, fetchSize);
+        try {
+            client.runOnPollingThread(consumer -> {
+                        Assignment assignment = new Assignment(consumer, topics);
+                        OffsetCommitter committer = new OffsetCommitter(consumer, !setup.isTrial());
+                        new PollLoop(
+                                        context.engine(),
+                                        startup,
+                                        assignment,
+                                        committer,
+                                        planner,
+                                        complaints,
+                                        context::isStopping)
+                                .readUntilClosed(subscription.cluster(), joinsGroup);
+                    })
+                    .await()
+                    .indefinitely();
+        } finally {
+            Clients.close(client::close);
+        }
+    }
+
+    @Override
+    public void disconnect() {
+        brokers.close();
+    }
+}

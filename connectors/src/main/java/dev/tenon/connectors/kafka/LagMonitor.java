@@ -1,0 +1,43 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.Engine;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Has a report ask the brokers where a pipeline's topics end. A broker that is out of reach is worth one warning. */
+final class LagMonitor {
+    private final List<Brokers> clusters = new ArrayList<>();
+    private final Consumer<String> warn;
+    private boolean warned;
+
+    LagMonitor(List<Subscription> subscriptions, Engine engine, Consumer<String> warn) {
+        this.warn = warn;
+        for (Subscription subscription : subscriptions) {
+            Brokers brokers = new Brokers(subscription.cluster());
+            clusters.add(brokers);
+            subscription
+                    .topics()
+                    .forEach(topic -> engine.watch(
+                            topic.feed(), () -> ask(brokers, topic.from().topic())));
+        }
+    }
+
+    private Optional<Map<String, Long>> ask(Brokers brokers, String topic) {
+        try {
+            return Optional.of(brokers.endOffsets(topic));
+        } catch (KafkaError outOfReach) {
+            if (!warned) {
+                warn.accept("unread records are not counted: " + outOfReach.words());
+            }
+            warned = true;
+            return Optional.empty();
+        }
+    }
+
+    void close() {
+        clusters.forEach(Brokers::close);
+    }
+}

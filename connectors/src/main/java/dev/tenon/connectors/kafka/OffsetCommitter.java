@@ -1,0 +1,55 @@
+package dev.tenon.connectors.kafka;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+
+/** Copies committed offsets to the consumer group, for tools that show lag. Nothing is ever resumed from them. */
+final class OffsetCommitter {
+    /** On offsets whose state is shared, and so should be there still. */
+    static final String MARK = "tenon";
+
+    private final Consumer<byte[], byte[]> consumer;
+    private final String mark;
+    private Map<TopicPartition, OffsetAndMetadata> sent = Map.of();
+
+    OffsetCommitter(Consumer<byte[], byte[]> consumer, boolean shared) {
+        this.consumer = consumer;
+        this.mark = shared ? MARK : "";
+    }
+
+    void update(List<Cursor> cursors) {
+        Map<TopicPartition, OffsetAndMetadata> offsets = offsetsOf(cursors);
+        if (!offsets.equals(sent)) {
+            sent = offsets;
+            consumer.commitAsync(offsets, (unused, failure) -> {
+                if (failure != null) {
+                    sent = Map.of();
+                }
+            });
+        }
+    }
+
+    void finish(List<Cursor> cursors) {
+        try {
+            consumer.commitSync(offsetsOf(cursors), Clients.CLOSE_LIMIT);
+        } catch (KafkaException notNow) {
+            // The next reader of these partitions brings the group up to date.
+        }
+    }
+
+    private Map<TopicPartition, OffsetAndMetadata> offsetsOf(List<Cursor> cursors) {
+        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+        for (Cursor cursor : cursors) {
+            offsets.merge(
+                    cursor.partition(),
+                    new OffsetAndMetadata(cursor.committed(), mark),
+                    (one, other) -> one.offset() <= other.offset() ? one : other);
+        }
+        return offsets;
+    }
+}

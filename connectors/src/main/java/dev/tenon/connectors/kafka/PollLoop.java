@@ -1,0 +1,171 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.Clock;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Status;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+
+/** Moves one consumer's records into the engine, a batch at a time. It runs on the consumer's thread. */
+final class PollLoop {
+    private static final long LONGEST_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
+    private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
+    private static final int LINGERS_IN_A_ROUND = 10;
+    private static final int MOST_LINGERING_SHARDS = 4;
+    private static final long SECOND_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long RETRY_MICROS = 100_000;
+
+    private final Engine engine;
+    private final Startup startup;
+    private final Assignment assignment;
+    private final OffsetCommitter committer;
+    private final BatchPlanner planner;
+    private final Complaints complaints;
+    private final BooleanSupplier closed;
+
+    /** A batch costs a commit in every shard, so more shards make it worth a longer wait. */
+    private final long lingerNanos;
+
+    private CompletableFuture<Void> sent = CompletableFuture.completedFuture(null);
+    /** How long to wait for other replicas before the state is read again. It grows while they are waited for. */
+    private long replicaWaitNanos;
+
+    private boolean hasJustCommitted;
+    private long inputsSinceTick;
+    private long offsetsCommittedNanos = System.nanoTime();
+    private long fullUntilNanos = System.nanoTime();
+
+    PollLoop(
+            Engine engine,
+            Startup startup,
+            Assignment assignment,
+            OffsetCommitter committer,
+            BatchPlanner planner,
+            Complaints complaints,
+            BooleanSupplier closed) {
+        this.engine = engine;
+        this.startup = startup;
+        this.assignment = assignment;
+        this.committer = committer;
+        this.planner = planner;
+        this.complaints = complaints;
+        this.closed = closed;
+        this.lingerNanos =
+                LINGER_NANOS * Math.min(MOST_LINGERING_SHARDS, engine.pipeline().shards());
+        this.replicaWaitNanos = lingerNanos;
+    }
+
+    /** Waits out trouble that passes, and throws any other. It also returns when the consumer must be replaced. */
+    void readUntilClosed(KafkaCluster cluster, boolean shared) {
+        if (shared) {
+            assignment.join();
+        }
+        while (!closed.getAsBoolean() && !startup.needsNewConsumer()) {
+            try {
+                // A commit has just shown the state of every shard.
+                boolean isInformed = hasJustCommitted;
+                hasJustCommitted = false;
+                Status status = startup.keepUp(isInformed ? engine.lastStatus() : engine.status());
+                if (!shared) {
+                    assignment.takeAll();
+                }
+                round(status);
+                complaints.allIsWell();
+            } catch (Refusal refusal) {
+                waitOut(refusal);
+            } catch (KafkaException | KafkaError thrown) {
+                complaints.waitOut(Troubles.of(cluster, thrown));
+            }
+        }
+        committer.finish(assignment.cursors());
+        awaitSink();
+    }
+
+    private void round(Status status) {
+        assignment.place(status);
+        List<Cursor> cursors = assignment.cursors();
+        planner.begin(status, cursors, System.nanoTime() - fullUntilNanos < 0);
+        List<Input> batch;
+        try {
+            batch = gather(cursors);
+        } catch (OffsetOutOfRangeException missing) {
+            missing.offsetOutOfRangePartitions().keySet().forEach(partition -> {
+                startup.suspect(partition);
+                assignment.placeAgain(partition);
+            });
+            return;
+        }
+        if (!batch.isEmpty()) {
+            if (!startup.mayCommit(status, cursors)) {
+                return;
+            }
+            awaitSink();
+            sent = engine.ingest(batch);
+            cursors.forEach(Cursor::commit);
+            planner.commit();
+            hasJustCommitted = true;
+        }
+        if (System.nanoTime() - offsetsCommittedNanos >= SECOND_NANOS / 2) {
+            offsetsCommittedNanos = System.nanoTime();
+            committer.update(assignment.cursors());
+        }
+        // At a rate that the timer keeps up with, the coordinator alone ticks.
+        inputsSinceTick = isBehind(cursors) ? inputsSinceTick + batch.size() : 0;
+        if (planner.callsForTick(inputsSinceTick)) {
+            inputsSinceTick = 0;
+            awaitSink();
+            engine.tick(TICK_LIMIT);
+        }
+    }
+
+    /** Returns with a full batch, shortly after the last input of a backlog or the first of any, or out of time. */
+    private List<Input> gather(List<Cursor> cursors) {
+        List<Input> batch = new ArrayList<>();
+        long start = System.nanoTime();
+        long longest = LINGERS_IN_A_ROUND * lingerNanos;
+        long limit = cursors.isEmpty() || isBehind(cursors) ? replicaWaitNanos : longest;
+        planner.fill(batch);
+        do {
+            int before = batch.size();
+            long leftNanos = Math.min(LONGEST_POLL_NANOS, limit - (System.nanoTime() - start));
+            assignment.fetch(Duration.ofMillis(planner.isFull(batch) ? 0 : Math.max(0, leftNanos) / 1_000_000 + 1));
+            planner.fill(batch);
+            if (batch.size() > before && (before == 0 || isBehind(cursors))) {
+                limit = planner.awaitsFetch() ? longest : Math.min(longest, System.nanoTime() - start + lingerNanos);
+            }
+        } while (!planner.isFull(batch) && System.nanoTime() - start < limit && !closed.getAsBoolean());
+        replicaWaitNanos =
+                batch.isEmpty() && !cursors.isEmpty() ? Math.min(longest / 2, 2 * replicaWaitNanos) : lingerNanos;
+        cursors.forEach(cursor -> cursor.advance().ifPresent(batch::add));
+        return batch;
+    }
+
+    private static boolean isBehind(List<Cursor> cursors) {
+        return cursors.stream().anyMatch(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched());
+    }
+
+    private void waitOut(Refusal refusal) {
+        if (refusal.reason() == Refusal.Reason.STOPPED) {
+            throw refusal;
+        }
+        complaints.waitsFor(refusal);
+        if (refusal.reason() == Refusal.Reason.STATE_FULL) {
+            fullUntilNanos = System.nanoTime() + SECOND_NANOS;
+        }
+        Clock.SYSTEM.sleep(RETRY_MICROS);
+    }
+
+    /** One batch's output is under way at a time, which is how a slow sink slows the reader. */
+    private void awaitSink() {
+        sent.copy().completeOnTimeout(null, 1, TimeUnit.SECONDS).join();
+    }
+}

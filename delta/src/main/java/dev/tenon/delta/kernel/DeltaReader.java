@@ -1,0 +1,208 @@
+package dev.tenon.delta.kernel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.delta.DeltaError;
+import dev.tenon.delta.DeltaFrom;
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Refusal;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.run.MarkRounds;
+import dev.tenon.engine.run.WatermarkAlignment;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.time.Lateness;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+/**
+ * Follows a pipeline's Delta tables while it holds their lease. Tables come first, and then the source that has reached
+ * the least event time, so that catching up keeps state small.
+ */
+final class DeltaReader implements SourceReader {
+    private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
+    private static final long POLL_MILLIS = 100;
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
+    private static final long STATUS_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private record Followed(Feed feed, DeltaFrom from, Tail tail) {}
+
+    private final List<Followed> feeds = new ArrayList<>();
+    private final ReaderSetup setup;
+    private final WatermarkAlignment<Follower> alignment = new WatermarkAlignment<>(0);
+    private long inputsSinceTick;
+    private long commits;
+
+    DeltaReader(Map<Feed, DeltaFrom> tables, ReaderSetup setup) {
+        tables.forEach((feed, from) -> feeds.add(new Followed(feed, from, new Tail(new Folder(from.path())))));
+        this.setup = setup;
+    }
+
+    List<SourceReader> withMarks() {
+        List<SourceReader> readers = new ArrayList<>(List.of(this));
+        for (Followed followed : feeds) {
+            String stall =
+                    "rows that found no partner in %s wait until %s has been read to its end, and it has not moved for some seconds"
+                            .formatted(followed.feed().name(), followed.from().path());
+            MarkRounds.ifLookedUp(followed.feed(), followed.tail()::endsForMark, stall, setup)
+                    .ifPresent(readers::add);
+        }
+        return readers;
+    }
+
+    /** A run must not end, nor join its files, on the offsets of a table that has been replaced. */
+    @Override
+    public Lifecycle lifecycle() {
+        return new Lifecycle(
+                "its Delta tables", "delta", setup.waitsAtStart() ? Duration.ZERO : LONGEST_WAIT, LONGEST_WAIT);
+    }
+
+    @Override
+    public void open(Engine engine) {
+        if (!setup.waitsAtStart()) {
+            feeds.forEach(followed -> followed.tail().latest());
+        }
+        backlogs().forEach(engine::watch);
+    }
+
+    @Override
+    public Map<Feed, Backlog> backlogs() {
+        return feeds.stream().collect(Collectors.toMap(Followed::feed, Followed::tail));
+    }
+
+    @Override
+    public boolean isReady(Context context) {
+        for (Followed followed : feeds) {
+            if (setup.waitsAtStart() && !new Folder(followed.from().path()).exists()) {
+                context.warnOnce("%s waits for a Delta table to appear in %s"
+                        .formatted(followed.feed().name(), followed.from().path()));
+                return false;
+            }
+        }
+        return true;
+    }
+
+    @Override
+    public boolean read(Context context) {
+        Engine engine = context.engine();
+        List<Follower> followers = new ArrayList<>();
+        try {
+            Status status = engine.status();
+            long statusNanos = System.nanoTime();
+            Lateness lateness = new Lateness(engine.pipeline().plan());
+            for (Followed each : feeds) {
+                Feed feed = each.feed();
+                Versions versions = new Versions(
+                        new Folder(each.from().path()),
+                        feed,
+                        each.from(),
+                        lateness.inWatermark(feed),
+                        setup.purpose() == ReaderSetup.Purpose.REBUILD);
+                followers.add(new Follower(versions, each.tail(), status.feed(feed), setup.warn()));
+            }
+            for (Follower follower : followers) {
+                follower.heed(status);
+                follower.checkStart();
+            }
+            for (boolean busy = true; !context.isStoppingAfter(busy ? 0 : POLL_MILLIS); ) {
+                long before = commits;
+                busy = feedTables(followers, context);
+                context.started();
+                // Only the state tells that a new load is wanted, or that a table from elsewhere is ready.
+                if (!status.tables().isEmpty()
+                        && (commits > before || !areReady(status) || System.nanoTime() - statusNanos > STATUS_NANOS)) {
+                    status = engine.status();
+                    statusNanos = System.nanoTime();
+                    for (Follower follower : followers) {
+                        follower.heed(status);
+                    }
+                }
+                busy = busy || (areReady(status) && feedASource(followers, context));
+            }
+        } catch (DeltaError error) {
+            // A table that is being replaced is missing for a while.
+            if (isReady(context)) {
+                throw error;
+            }
+        } finally {
+            followers.forEach(Follower::close);
+        }
+        return false;
+    }
+
+    private static boolean areReady(Status status) {
+        return status.tables().values().stream().allMatch(Status.FeedStatus::ready);
+    }
+
+    /** Returns whether a table has more to give. */
+    private boolean feedTables(List<Follower> followers, Context context) {
+        boolean isBehind = false;
+        for (Follower follower : followers) {
+            if (follower.feed() instanceof Table) {
+                isBehind |= commit(follower, context) && follower.isBehind();
+            }
+        }
+        return isBehind;
+    }
+
+    /** Returns whether any had something that the engine took. */
+    private boolean feedASource(List<Follower> followers, Context context) {
+        List<Follower> untried = new ArrayList<>(followers);
+        untried.removeIf(follower -> follower.feed() instanceof Table);
+        while (!untried.isEmpty()) {
+            alignment.replaceAll(untried);
+            Follower follower = requireNonNull(alignment.next());
+            untried.remove(follower);
+            if (commit(follower, context)) {
+                // At a rate that the timer keeps up with, the coordinator alone ticks.
+                if (inputsSinceTick >= Follower.BATCH_ROWS && follower.isBehind()) {
+                    inputsSinceTick = 0;
+                    tick(context.engine());
+                }
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean commit(Follower follower, Context context) {
+        List<Input> batch = follower.batch();
+        if (batch.isEmpty()) {
+            return false;
+        }
+        try {
+            context.lease().ingest(batch, Map.of()).join();
+        } catch (Refusal refusal) {
+            refused(refusal, context);
+            return false;
+        }
+        follower.committed();
+        commits++;
+        inputsSinceTick += batch.size();
+        return true;
+    }
+
+    @Override
+    public void refused(Refusal refusal, Context context) {
+        if (refusal.reason() == Refusal.Reason.STOPPED) {
+            throw refusal;
+        }
+        context.warnOnce("reading Delta tables has to wait: " + refusal.getMessage());
+    }
+
+    private static void tick(Engine engine) {
+        try {
+            engine.tick(TICK_LIMIT);
+        } catch (Refusal refusal) {
+            // The call will be made again, and trouble that lasts shows at the next commit.
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package dev.tenon.engine.connector;
+
+import org.jspecify.annotations.Nullable;
+
+/** Trouble with an outside system. The message is for the user: it gives the cause and the fix, and holds no secret. */
+public class ConnectorError extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final boolean mayPass;
+
+    public ConnectorError(String message, boolean mayPass) {
+        this(message, mayPass, null);
+    }
+
+    public ConnectorError(String message, boolean mayPass, @Nullable Throwable cause) {
+        super(message, cause);
+        this.mayPass = mayPass;
+    }
+
+    /** Whether the same call may succeed later, with no change to the pipeline. */
+    public boolean mayPass() {
+        return mayPass;
+    }
+
+    /** An address on the command line is not written as it must be. */
+    public static final class BadAddress extends ConnectorError {
+        private static final long serialVersionUID = 1;
+
+        public BadAddress(String message) {
+            super(message, false);
+        }
+    }
+}

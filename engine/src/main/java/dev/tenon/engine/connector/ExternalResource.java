@@ -1,0 +1,42 @@
+package dev.tenon.engine.connector;
+
+import dev.tenon.join.spec.Feed;
+import java.util.List;
+import java.util.Map;
+
+/** Something that a pipeline makes in an outside system and that outlives it, such as a consumer group or a slot. */
+public interface ExternalResource {
+    /** The key of a checkpoint that says how to remove the resource by hand. */
+    String CLEANUP_NOTE = "cleanup";
+
+    /** Its name there; or, if its reader takes a lease, that of the lease. */
+    String name();
+
+    /** The system that it is in. Safe to show. */
+    String place();
+
+    List<Feed> feeds();
+
+    /** The checkpoint is what the holders of its lease have committed, and tells what this state has made. */
+    Leftovers find(Map<String, String> checkpoint);
+
+    /** Removes what this state has made, and nothing of anyone else's. */
+    void remove(Map<String, String> checkpoint);
+
+    /**
+     * What is there now.
+     *
+     * @param own what {@link #remove} removes, such as {@code the replication slot tenon_orders_1a2b3c}
+     * @param foreign for what has the same name and was made by another state, the statements that remove it
+     */
+    record Leftovers(List<String> own, List<String> foreign) {}
+
+    /** It cannot be removed, because a replica is still reading. */
+    final class InUse extends ConnectorError {
+        private static final long serialVersionUID = 1;
+
+        public InUse(String message) {
+            super(message, false);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package dev.tenon.engine.connector;
+
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.To;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A sink whose rows can be read back: for {@code compare}, and to serve as an archive. */
+public interface ReadableSink extends To {
+    /** What messages call it. Safe to show. */
+    String label();
+
+    boolean exists();
+
+    /** Gives the rows in no fixed order. It may stop after so many in each partition. */
+    void read(long firstOfEachPartition, Consumer<StoredRow> rows);
+
+    /** A row's place, its JSON, and its attributes if it came as a CloudEvent. */
+    record StoredRow(String place, byte[] json, Function<String, @Nullable String> attributes) {}
+
+    /** A table in a folder, which {@code refresh} can empty, or replace by another. */
+    interface TableFolder extends ReadableSink {
+        String path();
+
+        /** The same settings for another folder. */
+        TableFolder at(String otherPath);
+
+        /** Whether it has the columns and partitions that the pipeline's results need. */
+        boolean fits(Pipeline pipeline);
+
+        /** Deletes every row in one commit. */
+        void clear();
+    }
+}

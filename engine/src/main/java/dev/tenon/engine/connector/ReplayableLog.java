@@ -1,0 +1,65 @@
+package dev.tenon.engine.connector;
+
+import dev.tenon.engine.Input;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.From;
+import dev.tenon.join.spec.Table;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.ObjLongConsumer;
+import java.util.function.ToLongBiFunction;
+
+/** A source of the kind {@link SourceKind#LOG} whose records {@code reset} and {@code refresh} can read again. */
+public interface ReplayableLog extends From {
+    /** So many offsets are likely to have a record among them. */
+    int FIRST_FEW = 16;
+
+    /**
+     * Asks where the partitions begin and end. It commits nothing, and disturbs no replica.
+     *
+     * @param whole whether to include what lies before the start that the settings name
+     */
+    LogScan scan(boolean whole);
+
+    /**
+     * The offsets that a partition has.
+     *
+     * @param start where the feed's {@code start} lies, if that is a time; or else {@code first}
+     */
+    record Held(int partition, long first, long start, long end) {}
+
+    /** What the log held when it was asked. */
+    interface LogScan {
+        /** By the name of each partition's lane; none if the log is missing. */
+        Map<String, Held> held();
+
+        /**
+         * A feed's inputs, each with its record's time in microseconds.
+         *
+         * @param end for a lane, the offset before which to stop
+         */
+        void inputs(Feed feed, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs);
+
+        /** The facts are those of the state that is rebuilt. */
+        TableContent contentOf(Table table, Map<String, Long> facts);
+    }
+
+    /** What a rebuild can take of a table from the log. */
+    interface TableContent {
+        /** Whether the log alone gives the table all its rows, and no others. */
+        boolean isWhole();
+
+        /** That it has lost records which the table needs, unless the pipeline file accepts that. */
+        Optional<String> lostStart();
+
+        /** Why it cannot be the log that these offsets were read from, if so. */
+        Optional<String> otherLogThan(Map<String, Long> offsets);
+
+        /** That compaction may have removed tombstones from these offsets on, if so. */
+        Optional<String> lostTombstonesAfter(Map<String, Long> offsets);
+
+        /** For a new state that has read the log to its end. */
+        List<Input> facts();
+    }
+}

@@ -1,0 +1,42 @@
+package dev.tenon.engine.connector;
+
+import dev.tenon.engine.store.Store;
+import dev.tenon.join.spec.ConnectorSyntax;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SideSink;
+import dev.tenon.join.spec.To;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that Tenon does with one kind of sink. Any method may throw a {@link ConnectorError}.
+ *
+ * @param <T> what {@link #parseTo} returns
+ */
+public interface SinkConnector<T extends To> extends ConnectorSyntax.OfSink {
+    SinkWriter writer(T to, SinkSetup setup);
+
+    /**
+     * What {@code tenon check} tries.
+     *
+     * @param role null for the results
+     */
+    default List<Check> checks(T to, Pipeline pipeline, SideSink.@Nullable Role role) {
+        return List.of();
+    }
+
+    /**
+     * Throws, before a pipeline starts, if what the sink already has does not fit this state.
+     *
+     * @param rereadsInput whether a new state may read again what an earlier one has read
+     * @param inputDigest see {@link SinkSetup}
+     */
+    default void checkState(T to, Pipeline pipeline, Store store, boolean rereadsInput, OptionalLong inputDigest) {}
+
+    /** The place that an argument of {@code tenon compare} names; empty if it is not one of this connector's. */
+    default Optional<To> locate(String address) {
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,41 @@
+package dev.tenon.engine.connector;
+
+import dev.tenon.engine.Output;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.SideSink;
+import java.time.Duration;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a sink writer is for.
+ *
+ * @param role null for the results
+ * @param keep how long rows are to be kept; null is for ever, or as the place decides
+ * @param isTrial the state ends with the process, so that nobody else will finish what this writer has taken
+ * @param inputDigest for the results of a run over files, a digest of the files
+ * @param onBroken told of a failure that no retry mends
+ */
+public record SinkSetup(
+        Pipeline pipeline,
+        SideSink.@Nullable Role role,
+        @Nullable Duration keep,
+        boolean isTrial,
+        OptionalLong inputDigest,
+        Consumer<String> warn,
+        Consumer<Throwable> onBroken) {
+    public Output.Kind kind() {
+        return kindOf(role);
+    }
+
+    public static Output.Kind kindOf(SideSink.@Nullable Role role) {
+        return role == null
+                ? Output.Kind.RESULT
+                : switch (role) {
+                    case ARCHIVE -> Output.Kind.ARCHIVED;
+                    case LATE -> Output.Kind.LATE;
+                    case REJECTED -> Output.Kind.REJECTED;
+                };
+    }
+}
