@@ -1,5 +1,6 @@
 package dev.tenon.engine;
 
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
@@ -20,21 +21,25 @@ public sealed interface Input {
     /**
      * A stream row, with a value for each declared column. The engine rejects it if its time is NULL or too far ahead.
      *
-     * @param raw the UTF-8 text that it was read from, where that is at hand
+     * @param raw the record that it was read from, where that is at hand
      */
     record StreamRow(
             Source feed,
             Origin origin,
             @Nullable Object[] values,
-            byte @Nullable [] raw,
+            @Nullable RawRecord raw,
             @Nullable Trace trace) implements Input {
-        public StreamRow(Source feed, Origin origin, @Nullable Object[] values, byte @Nullable [] raw) {
+        public StreamRow(Source feed, Origin origin, @Nullable Object[] values, @Nullable RawRecord raw) {
             this(feed, origin, values, raw, null);
         }
     }
 
-    /** A change to a table, with its text where that is at hand. */
-    record Change(Table feed, Origin origin, TableChange change, byte @Nullable [] raw) implements Input {
+    /** A change to a table, with its record where that is at hand. */
+    record Change(
+            Table feed,
+            Origin origin,
+            TableChange change,
+            @Nullable RawRecord raw) implements Input {
         public Change(Table feed, Origin origin, TableChange change) {
             this(feed, origin, change, null);
         }

@@ -3,6 +3,7 @@ package dev.tenon.micro;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.RowDecoder;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
@@ -16,6 +17,6 @@ public class DecoderBench {
 
     @Benchmark
     public Object decode() throws BadRow {
-        return decoder.decode(json, name -> null);
+        return decoder.decode(JsonRecord.of(json), name -> null);
     }
 }

@@ -3,6 +3,7 @@ package dev.tenon.micro;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.Scan;
@@ -27,7 +28,7 @@ final class Sample {
     static Row row(Scan scan, String json) {
         try {
             RowDecoder decoder = new RowDecoder(scan.feed().schema());
-            return Row.of(json.hashCode(), scan, decoder.decode(json.getBytes(UTF_8), name -> null));
+            return Row.of(json.hashCode(), scan, decoder.decode(JsonRecord.of(json.getBytes(UTF_8)), name -> null));
         } catch (BadRow bad) {
             throw new IllegalStateException(bad);
         }

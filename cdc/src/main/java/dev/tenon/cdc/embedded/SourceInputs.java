@@ -48,9 +48,9 @@ final class SourceInputs {
     /** For a row of a snapshot. Its id is the same in one that is taken again. Equal rows without a key are counted. */
     Input loaded(SourceRecord record, Struct row, boolean hasPrimaryKey) {
         if (hasPrimaryKey && record.key() instanceof Struct key) {
-            return row("snapshot:" + images.text(key), images.of(row));
+            return row("snapshot:" + ConnectValues.text(key), images.of(row));
         }
-        long digest = Digests.of(record.topic() + images.text(row));
+        long digest = Digests.of(record.topic() + ConnectValues.text(row));
         return row(
                 "snapshot:" + Long.toHexString(digest) + ":" + keylessRows.merge(digest, 1, Integer::sum),
                 images.of(row));
@@ -90,13 +90,17 @@ final class SourceInputs {
 
     private Input row(String id, CapturedRows.Image image) {
         try {
-            return new Input.StreamRow(source, new Origin.Event(sender, id), rows.values(image), image.json());
+            return new Input.StreamRow(source, new Origin.Event(sender, id), rows.values(image), image.record());
         } catch (BadRow bad) {
             return unreadable(id, bad.reason(), image);
         }
     }
 
     private Input unreadable(String id, String reason, CapturedRows.Image image) {
-        return new Input.Unreadable(source, new Origin.Event(sender, id), reason, Json.excerpt(image.json()));
+        return new Input.Unreadable(
+                source,
+                new Origin.Event(sender, id),
+                reason,
+                Json.excerpt(image.record().text()));
     }
 }

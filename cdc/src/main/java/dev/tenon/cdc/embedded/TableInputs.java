@@ -160,12 +160,13 @@ final class TableInputs {
     }
 
     private Input input(Origin origin, TableChange change, CapturedRows.Image image) {
-        return new Input.Change(table, origin, change, table.schema().keepsText() ? image.json() : null);
+        return new Input.Change(table, origin, change, table.schema().keepsText() ? image.record() : null);
     }
 
     /** A row that has no key is no row of the table, and only rejected. */
     private Input.Unreadable unreadable(Origin origin, CapturedRows.Image image, BadRow bad) {
-        return new Input.Unreadable(table, origin, bad.reason(), Json.excerpt(image.json()))
+        return new Input.Unreadable(
+                        table, origin, bad.reason(), Json.excerpt(image.record().text()))
                 .as(!rows.lacksKey(image), null);
     }
 }

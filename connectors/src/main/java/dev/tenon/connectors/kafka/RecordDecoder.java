@@ -3,6 +3,7 @@ package dev.tenon.connectors.kafka;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.formats.cloudevents.StructuredMode;
@@ -15,13 +16,13 @@ import java.util.Locale;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a record, whose key and value are JSON or plain text by now, into an input of one feed. */
+/** Turns a record, whose key and value are out of the registry's wire format by now, into an input of one feed. */
 public interface RecordDecoder {
     /** The attributes are those of a binary CloudEvent, and the record's own, by their names in lower case. */
     Input decode(
             Origin.Offset origin,
-            byte @Nullable [] key,
-            byte @Nullable [] value,
+            @Nullable RawRecord key,
+            @Nullable RawRecord value,
             Function<String, @Nullable String> attributes);
 
     static RecordDecoder of(Feed feed) {
@@ -37,7 +38,7 @@ public interface RecordDecoder {
                 return rows.decode(origin, value, attributes);
             }
             try {
-                Event event = StructuredMode.read(value, false).get(0);
+                Event event = StructuredMode.read(value.text(), false).get(0);
                 return rows.decode(
                         new Origin.Offset(origin.lane(), origin.offset(), new Origin.Event(event.source(), event.id())),
                         event.data(),
@@ -45,7 +46,7 @@ public interface RecordDecoder {
                                 ? event.attributes().get(name)
                                 : attributes.apply(name));
             } catch (BadEvent bad) {
-                return new Input.Unreadable(feed, origin, String.valueOf(bad.getMessage()), Json.excerpt(value));
+                return new Input.Unreadable(feed, origin, String.valueOf(bad.getMessage()), Json.excerpt(value.text()));
             }
         };
     }

@@ -7,6 +7,7 @@ import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
@@ -25,13 +26,13 @@ record Records(Feed feed, Payloads payloads, RecordDecoder decoder) {
     Input decode(Lane lane, ConsumerRecord<byte[], byte[]> record) {
         Origin.Offset origin =
                 new Origin.Offset(lane, record.offset(), feed instanceof Source ? eventOf(record) : null);
-        byte[] value;
+        RawRecord value;
         try {
-            value = feed instanceof Table ? payloads.tableValue(record.value()) : payloads.value(record.value());
+            value = payloads.value(record.value(), feed instanceof Table);
         } catch (BadRow bad) {
             return new Input.Unreadable(feed, origin, bad.reason(), Json.excerpt(record.value()));
         }
-        byte[] key = feed instanceof Table table ? payloads.tableKey(record.key(), table) : null;
+        RawRecord key = feed instanceof Table table ? payloads.tableKey(record.key(), table) : null;
         Input input = decoder.decode(origin, key, value, name -> attribute(payloads, record, name));
         return input instanceof Input.Change change && record.timestamp() >= 0
                 ? new Input.Change(

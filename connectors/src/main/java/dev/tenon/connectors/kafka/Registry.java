@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.JsonRecord;
+import dev.tenon.formats.avro.AvroDecoder;
 import dev.tenon.join.time.Times;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,6 +24,7 @@ import java.util.Set;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** A client of a schema registry with Confluent's API. It serves one thread, and keeps each schema that it has been given. */
 public final class Registry {
@@ -40,12 +43,9 @@ public final class Registry {
 
     /** How the records of one schema are read. */
     interface Format {
-        byte[] toJson(byte[] data, int start) throws BadRow;
-
-        /** For a table, whose decoder reads values by their schema where it is given one. */
-        default byte[] toJsonWithSchema(byte[] data, int start) throws BadRow {
-            return toJson(data, start);
-        }
+        /** Gives a {@link JsonRecord}, or else as {@link AvroDecoder#decode}. */
+        @Nullable
+        Object decode(byte[] data, int start, boolean withSchema) throws BadRow;
     }
 
     private final SchemaRegistry registry;
@@ -120,13 +120,13 @@ public final class Registry {
     private Format formatOf(int id, JsonNode answer) {
         String type = answer.path("schemaType").asText("AVRO");
         if (type.equals("JSON")) {
-            return (data, start) -> Arrays.copyOfRange(data, start, data.length);
+            return (data, start, withSchema) -> JsonRecord.of(Arrays.copyOfRange(data, start, data.length));
         } else if (!type.equals("AVRO")) {
             return refusing("schema %d is %s; only Avro and JSON Schema are read".formatted(id, type));
         }
         try {
             Schema.Parser parser = new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
-            return new AvroJson(parse(answer, parser, new HashSet<>()));
+            return new AvroDecoder(parse(answer, parser, new HashSet<>()))::decode;
         } catch (AvroRuntimeException invalid) {
             return refusing("schema %d is not valid Avro: %s".formatted(id, invalid.getMessage()));
         }
@@ -147,7 +147,7 @@ public final class Registry {
     }
 
     private static Format refusing(String reason) {
-        return (data, start) -> {
+        return (data, start, withSchema) -> {
             throw new BadRow(reason);
         };
     }

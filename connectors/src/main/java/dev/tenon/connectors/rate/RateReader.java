@@ -8,12 +8,12 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.connector.PollableSource;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
-import dev.tenon.engine.encode.OutputRow;
-import dev.tenon.engine.encode.OutputSchema;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.engine.run.Merge;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,8 +27,7 @@ final class RateReader implements PollableSource {
     private final int perSecond;
     private final Clock clock;
     private final SourceDecoder decoder;
-    private final OutputSchema schema =
-            new OutputSchema(List.of("value", "timestamp"), List.of(Type.LONG, Type.TIMESTAMP));
+
     private long firstValue;
     private long startMicros;
     private long made;
@@ -58,7 +57,9 @@ final class RateReader implements PollableSource {
             long value = firstValue + made;
             rows.add(decoder.decode(
                     new Origin.Offset(LANE, value),
-                    new OutputRow(schema, new Object[] {value, nextMicros()}).json(),
+                    new TypedRecord()
+                            .add("value", value)
+                            .add("timestamp", Instant.EPOCH.plus(nextMicros(), ChronoUnit.MICROS)),
                     FeedDecoder.NO_ATTRIBUTES));
         }
         return rows;

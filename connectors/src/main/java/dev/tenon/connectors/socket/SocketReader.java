@@ -9,11 +9,9 @@ import dev.tenon.engine.connector.PollableSource;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.SourceDecoder;
-import dev.tenon.engine.encode.OutputRow;
-import dev.tenon.engine.encode.OutputSchema;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -22,6 +20,8 @@ import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -42,8 +42,7 @@ final class SocketReader implements PollableSource {
     private final Consumer<String> warn;
     private final SourceDecoder decoder;
     private final int maxLineBytes;
-    private final OutputSchema schema =
-            new OutputSchema(List.of("value", "timestamp"), List.of(Type.STRING, Type.TIMESTAMP));
+
     /** A socket has no positions, so its lines are told apart as events are, from those of other processes too. */
     private final String reader = UUID.randomUUID().toString();
 
@@ -149,8 +148,9 @@ final class SocketReader implements PollableSource {
         try {
             String value = encoding.newDecoder().decode(ByteBuffer.wrap(text)).toString();
             if (!server.isJson()) {
+                Instant arrival = Instant.EPOCH.plus(arrivalMicros, ChronoUnit.MICROS);
                 rows.add(decoder.decode(
-                        origin(), new OutputRow(schema, new Object[] {value, arrivalMicros}).json(), attributes));
+                        origin(), new TypedRecord().add("value", value).add("timestamp", arrival), attributes));
             } else if (!value.isBlank()) {
                 rows.add(decoder.decode(origin(), value.getBytes(UTF_8), attributes));
             }

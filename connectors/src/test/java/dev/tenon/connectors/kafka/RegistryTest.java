@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpServer;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.JsonValues;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -73,7 +74,7 @@ class RegistryTest implements Clock {
 
     private String read(int id) {
         try {
-            return new String(registry.format(id, true).toJson(new byte[] {42}, 0), UTF_8);
+            return new String(JsonValues.print(registry.format(id, true).decode(new byte[] {42}, 0, false)), UTF_8);
         } catch (BadRow bad) {
             return bad.reason();
         }

@@ -1,11 +1,10 @@
 package dev.tenon.delta.kernel;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Names;
 import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Schema;
@@ -28,6 +27,8 @@ import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.types.TimestampNTZType;
 import io.delta.kernel.types.TimestampType;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -37,6 +38,7 @@ import java.util.Optional;
 /** Compares a feed's columns with a Delta table's schema. */
 record DeclaredColumns(Feed feed, Folder table) {
     private static final String PHYSICAL_NAME = "delta.columnMapping.physicalName";
+    private static final LocalDateTime SAMPLE_TIME = LocalDateTime.of(2025, 3, 1, 0, 0);
 
     /** For each column that the schema lacks, or has with a type that can never be read, the cause and the fix. */
     List<String> problems(StructType schema) {
@@ -135,14 +137,14 @@ record DeclaredColumns(Feed feed, Folder table) {
 
     /** Tries values of that type, so that it agrees with the conversion of rows. */
     private static boolean canRead(Column column, DataType type) {
-        List<String> samples = switch (fitting(type)) {
+        List<Object> samples = switch (fitting(type)) {
             case STRING -> List.of();
-            case LONG, DOUBLE, DECIMAL -> column.format() == null ? List.of("0", "1") : List.of();
-            case BOOLEAN -> List.of("true");
-            case DATE -> List.of("\"2025-03-01\"");
+            case LONG, DOUBLE, DECIMAL -> column.format() == null ? List.of(0L, 1L) : List.of();
+            case BOOLEAN -> List.of(true);
+            case DATE -> List.of(SAMPLE_TIME.toLocalDate());
             case TIMESTAMP ->
-                List.of(type instanceof TimestampType ? "\"2025-03-01T00:00:00Z\"" : "\"2025-03-01T00:00:00\"");
-            case JSON -> List.of("{}");
+                List.of(type instanceof TimestampType ? SAMPLE_TIME.toInstant(ZoneOffset.UTC) : SAMPLE_TIME);
+            case JSON -> List.of(new TypedRecord());
         };
         RowDecoder decoder = new RowDecoder(Schema.of(List.of(new Column(
                 "v",
@@ -155,9 +157,9 @@ record DeclaredColumns(Feed feed, Folder table) {
         return samples.isEmpty() || samples.stream().anyMatch(sample -> converts(decoder, sample));
     }
 
-    private static boolean converts(RowDecoder decoder, String value) {
+    private static boolean converts(RowDecoder decoder, Object value) {
         try {
-            decoder.decode(("{\"v\":" + value + "}").getBytes(UTF_8), FeedDecoder.NO_ATTRIBUTES);
+            decoder.decode(new TypedRecord().add("v", value), FeedDecoder.NO_ATTRIBUTES);
             return true;
         } catch (BadRow refused) {
             return false;

@@ -10,6 +10,7 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.spec.Table;
@@ -105,8 +106,9 @@ public final class KernelTables implements DeltaTables {
     public long read(String path, Consumer<byte[]> rows) {
         Folder table = new Folder(path);
         Snapshot snapshot = table.attempt("read", table::latest);
-        CloseableIterator<byte[]> each =
-                table.attempt("read", () -> Rows.whole(table, snapshot).json(table.files(snapshot)));
+        CloseableIterator<byte[]> each = table.attempt(
+                "read",
+                () -> Rows.whole(table, snapshot).records(table.files(snapshot)).map(TypedRecord::text));
         try {
             // What the consumer throws is no trouble of the table's.
             while (table.attempt("read", each::hasNext)) {

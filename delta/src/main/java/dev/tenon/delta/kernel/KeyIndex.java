@@ -62,9 +62,9 @@ final class KeyIndex {
 
     private int[] read(Rows rows, DataFile file) throws IOException {
         IntStream.Builder keys = IntStream.builder();
-        rows.each(List.of(file), json -> {
+        rows.each(List.of(file), record -> {
             try {
-                decoder.keyOf(json).ifPresent(key -> keys.add(Long.hashCode(key)));
+                decoder.keyOf(record).ifPresent(key -> keys.add(Long.hashCode(key)));
             } catch (BadRow notInTheTable) {
                 // It was reported when it was added.
             }

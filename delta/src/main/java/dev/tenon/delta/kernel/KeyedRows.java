@@ -1,11 +1,11 @@
 package dev.tenon.delta.kernel;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Encoding;
 import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
@@ -41,8 +41,8 @@ final class KeyedRows {
         return table;
     }
 
-    Keyed read(byte[] json) throws BadRow {
-        @Nullable Object[] values = decoder.decode(json, FeedDecoder.NO_ATTRIBUTES);
+    Keyed read(TypedRecord record) throws BadRow {
+        @Nullable Object[] values = decoder.decode(record, FeedDecoder.NO_ATTRIBUTES);
         for (int column : table.key()) {
             if (values[column] == null) {
                 throw isNull(column, "part of the table's key");
@@ -57,9 +57,9 @@ final class KeyedRows {
 
     /** Null if it cannot be read. */
     @Nullable
-    Keyed tryToRead(byte[] json) {
+    Keyed tryToRead(TypedRecord record) {
         try {
-            return read(json);
+            return read(record);
         } catch (BadRow reportedWhenItWasAdded) {
             return null;
         }
@@ -73,10 +73,9 @@ final class KeyedRows {
     }
 
     /** The digest of a row's key, whatever its other columns hold; empty if the key has a NULL. */
-    OptionalLong keyOf(byte[] json) throws BadRow {
+    OptionalLong keyOf(TypedRecord record) throws BadRow {
         @Nullable
-        Object[] values =
-                decoder.read(json, 0, json.length, FeedDecoder.NO_ATTRIBUTES, Encoding.PLAIN, table.key()::contains);
+        Object[] values = decoder.read(record, FeedDecoder.NO_ATTRIBUTES, Encoding.PLAIN, table.key()::contains);
         decoder.compute(values);
         return table.key().stream().anyMatch(column -> values[column] == null)
                 ? OptionalLong.empty()
@@ -84,16 +83,26 @@ final class KeyedRows {
     }
 
     /** No lookup could find such a row, so the table loses nothing without it. */
-    boolean hasNullKey(byte[] json) {
+    boolean hasNullKey(TypedRecord record) {
         try {
-            return keyOf(json).isEmpty();
+            return keyOf(record).isEmpty();
         } catch (BadRow unreadable) {
             return false;
         }
     }
 
-    static long digest(byte[] json) {
-        return Digests.of(new String(json, ISO_8859_1));
+    /** The same for two rows, or values, that hold the same. */
+    static long digest(@Nullable Object value) {
+        if (value instanceof TypedRecord record) {
+            return Digests.combine(digest(record.names()), digest(record.values()));
+        } else if (value instanceof List<?> items) {
+            long digest = items.size();
+            for (Object item : items) {
+                digest = Digests.combine(digest, digest(item));
+            }
+            return digest;
+        }
+        return value == null ? -1 : Digests.of(JsonValues.text(value));
     }
 
     private BadRow isNull(int column, String role) {

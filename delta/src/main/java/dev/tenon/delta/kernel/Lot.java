@@ -3,6 +3,7 @@ package dev.tenon.delta.kernel;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.TypedRecord;
 import io.delta.kernel.utils.CloseableIterator;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -14,12 +15,12 @@ import org.jspecify.annotations.Nullable;
  */
 record Lot(CloseableIterator<Numbered> inputs, LongUnaryOperator earliestFrom) {
     /** @param input null for a row that changes nothing */
-    record Numbered(long row, int bytes, @Nullable Input input) {}
+    record Numbered(long row, long bytes, @Nullable Input input) {}
 
     /** Makes an input of a row. */
     interface Reading {
         @Nullable
-        Input of(Origin origin, byte[] json);
+        Input of(Origin origin, TypedRecord record);
     }
 
     /** Gives rows their offsets. */
@@ -33,12 +34,12 @@ record Lot(CloseableIterator<Numbered> inputs, LongUnaryOperator earliestFrom) {
             this.version = version;
         }
 
-        CloseableIterator<Numbered> of(CloseableIterator<byte[]> rows, Reading reading) {
-            return rows.map(json -> {
+        CloseableIterator<Numbered> of(CloseableIterator<TypedRecord> rows, Reading reading) {
+            return rows.map(record -> {
                 long row = next++;
                 Input input =
-                        reading.of(new Origin.Offset(lane, version.atRow(row).offset()), json);
-                return new Numbered(row, json.length, input);
+                        reading.of(new Origin.Offset(lane, version.atRow(row).offset()), record);
+                return new Numbered(row, record.size(), input);
             });
         }
     }

@@ -6,6 +6,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
 import dev.tenon.join.table.ChangeSource;
@@ -76,7 +77,7 @@ final class RowChanges {
     private final long timeMicros;
     private final boolean acceptsFlaws;
 
-    /** By the digest of their text; null for one that cannot be read. */
+    /** By the digest of their values; null for one that cannot be read. */
     private final Map<Long, @Nullable OldRow> oldRows = new HashMap<>();
 
     private final Map<Long, Touched> touched = new HashMap<>();
@@ -111,24 +112,25 @@ final class RowChanges {
         List<DataFile> untouched = lookElsewhere(after, others);
         boolean restates = touched.values().stream().anyMatch(Touched::isRestated);
         return numbering
-                .of(after.json(added), this::added)
-                .combine(numbering.of(before.json(touched.isEmpty() ? List.of() : removed), this::removed))
+                .of(after.records(added), this::added)
+                .combine(numbering.of(before.records(touched.isEmpty() ? List.of() : removed), this::removed))
                 .combine(numbering.of(
-                        after.json(restates ? added : List.of()),
-                        (origin, json) -> restated(origin, json, oldRows.containsKey(KeyedRows.digest(json)))))
+                        after.records(restates ? added : List.of()),
+                        (origin, record) -> restated(origin, record, oldRows.containsKey(KeyedRows.digest(record)))))
                 .combine(numbering.of(
-                        after.json(restates ? untouched : List.of()), (origin, json) -> restated(origin, json, true)));
+                        after.records(restates ? untouched : List.of()),
+                        (origin, record) -> restated(origin, record, true)));
     }
 
     private void compare(Rows before, List<DataFile> removed, Rows after, List<DataFile> added) throws IOException {
-        before.each(removed, json -> {
-            KeyedRows.Keyed row = decoder.tryToRead(json);
-            oldRows.put(KeyedRows.digest(json), row == null ? null : new OldRow(row));
+        before.each(removed, record -> {
+            KeyedRows.Keyed row = decoder.tryToRead(record);
+            oldRows.put(KeyedRows.digest(record), row == null ? null : new OldRow(row));
         });
         Map<Long, Long> addedTimes = new HashMap<>();
-        after.each(added, json -> {
-            OldRow same = oldRows.get(KeyedRows.digest(json));
-            KeyedRows.Keyed row = same == null ? decoder.tryToRead(json) : null;
+        after.each(added, record -> {
+            OldRow same = oldRows.get(KeyedRows.digest(record));
+            KeyedRows.Keyed row = same == null ? decoder.tryToRead(record) : null;
             if (same != null) {
                 same.isKept = true;
             } else if (row != null) {
@@ -157,8 +159,8 @@ final class RowChanges {
                 .mapToLong(Map.Entry::getKey)
                 .toArray();
         List<DataFile> files = keys.length == 0 ? List.of() : others.with(keys);
-        rows.each(files, json -> {
-            KeyedRows.Keyed row = decoder.tryToRead(json);
+        rows.each(files, record -> {
+            KeyedRows.Keyed row = decoder.tryToRead(record);
             if (row != null) {
                 noteKept(row.key(), row.time());
             }
@@ -173,12 +175,12 @@ final class RowChanges {
         }
     }
 
-    private @Nullable Input added(Origin origin, byte[] json) {
-        if (!oldRows.isEmpty() && oldRows.containsKey(KeyedRows.digest(json))) {
+    private @Nullable Input added(Origin origin, TypedRecord record) {
+        if (!oldRows.isEmpty() && oldRows.containsKey(KeyedRows.digest(record))) {
             return null;
         }
         try {
-            KeyedRows.Keyed row = decoder.read(json);
+            KeyedRows.Keyed row = decoder.read(record);
             boolean replaces = removedVersions.remove(row.version());
             Touched key = touched.get(row.key());
             if (key != null && key.goesBack()) {
@@ -188,13 +190,13 @@ final class RowChanges {
             }
             return upsert(origin, row, !replaces);
         } catch (BadRow bad) {
-            return new Input.Unreadable(table, origin, bad.reason(), Json.excerpt(json))
-                    .as(!acceptsFlaws && !decoder.hasNullKey(json), null);
+            return new Input.Unreadable(table, origin, bad.reason(), Json.excerpt(record.text()))
+                    .as(!acceptsFlaws && !decoder.hasNullKey(record), null);
         }
     }
 
-    private @Nullable Input removed(Origin origin, byte[] json) {
-        OldRow old = oldRows.get(KeyedRows.digest(json));
+    private @Nullable Input removed(Origin origin, TypedRecord record) {
+        OldRow old = oldRows.get(KeyedRows.digest(record));
         Touched key = old == null || old.isKept ? null : touched.get(old.key);
         if (key == null || !key.goesBack() || key.isDeleted) {
             return null;
@@ -208,19 +210,19 @@ final class RowChanges {
                 table,
                 origin,
                 new TableChange.Delete(
-                        requireNonNull(decoder.tryToRead(json)).values(), OptionalLong.of(time), positionOf(origin)));
+                        requireNonNull(decoder.tryToRead(record)).values(), OptionalLong.of(time), positionOf(origin)));
     }
 
     /** @param isKept false for a row that the commit has added */
-    private @Nullable Input restated(Origin origin, byte[] json, boolean isKept) {
-        KeyedRows.Keyed row = decoder.tryToRead(json);
+    private @Nullable Input restated(Origin origin, TypedRecord record, boolean isKept) {
+        KeyedRows.Keyed row = decoder.tryToRead(record);
         Touched key = row == null ? null : touched.get(row.key());
         if (row == null
                 || key == null
                 || !key.isRestated()
                 || row.time() != key.newest()
                 || !(isKept || key.goesBack())
-                || !restated.add(KeyedRows.digest(json))) {
+                || !restated.add(KeyedRows.digest(record))) {
             return null;
         }
         boolean isSecond = key.hasNewest;

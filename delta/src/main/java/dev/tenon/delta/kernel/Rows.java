@@ -1,6 +1,7 @@
 package dev.tenon.delta.kernel;
 
 import dev.tenon.engine.decode.Names;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.value.Type;
 import io.delta.kernel.Scan;
@@ -90,14 +91,14 @@ final class Rows {
         return Utils.toCloseableIterator(files.iterator()).flatMap(this::open);
     }
 
-    CloseableIterator<byte[]> json(List<DataFile> files) {
+    CloseableIterator<TypedRecord> records(List<DataFile> files) {
         return batches(files)
-                .flatMap(batch ->
-                        Utils.toCloseableIterator(RowJson.of(batch, holdsJson).iterator()));
+                .flatMap(batch -> Utils.toCloseableIterator(
+                        BatchRecords.of(batch, holdsJson).iterator()));
     }
 
-    void each(List<DataFile> files, Consumer<byte[]> action) throws IOException {
-        try (CloseableIterator<byte[]> rows = json(files)) {
+    void each(List<DataFile> files, Consumer<TypedRecord> action) throws IOException {
+        try (CloseableIterator<TypedRecord> rows = records(files)) {
             rows.forEachRemaining(action);
         }
     }

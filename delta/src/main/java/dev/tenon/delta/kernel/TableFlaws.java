@@ -40,10 +40,10 @@ final class TableFlaws {
         Set<Long> repeated = repeatedVersions();
         Map<Long, Long> firstRows = new HashMap<>();
         Set<Long> broken = new HashSet<>();
-        rows.each(repeated.isEmpty() ? List.of() : files, json -> {
-            KeyedRows.Keyed row = decoder.tryToRead(json);
+        rows.each(repeated.isEmpty() ? List.of() : files, record -> {
+            KeyedRows.Keyed row = decoder.tryToRead(record);
             if (row != null && repeated.contains(row.version())) {
-                long digest = KeyedRows.digest(json);
+                long digest = KeyedRows.digest(record);
                 if (firstRows.computeIfAbsent(row.version(), unused -> digest) != digest) {
                     broken.add(row.key());
                 }
@@ -75,11 +75,11 @@ final class TableFlaws {
     /** Sorts eight bytes for each row, where a set would take fifty. */
     private Set<Long> repeatedVersions() throws IOException {
         LongStream.Builder all = LongStream.builder();
-        rows.each(files, json -> {
+        rows.each(files, record -> {
             try {
-                all.add(decoder.read(json).version());
+                all.add(decoder.read(record).version());
             } catch (BadRow bad) {
-                unreadable = unreadable != null || decoder.hasNullKey(json) ? unreadable : bad.reason();
+                unreadable = unreadable != null || decoder.hasNullKey(record) ? unreadable : bad.reason();
             }
         });
         long[] sorted = all.build().sorted().toArray();

@@ -3,6 +3,7 @@ package dev.tenon.delta.kernel;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Schema;
 import dev.tenon.join.spec.Source;
@@ -48,8 +49,8 @@ final class TimeOrder {
         RowDecoder decoder = new RowDecoder(needed);
         List<Surveyed> surveyed = new ArrayList<>();
         for (DataFile file : unordered) {
-            try (CloseableIterator<byte[]> each = rows.json(List.of(file))) {
-                surveyed.add(survey(file, each.map(json -> timeOf(decoder, json, isComputed ? position : 0))));
+            try (CloseableIterator<TypedRecord> each = rows.records(List.of(file))) {
+                surveyed.add(survey(file, each.map(record -> timeOf(decoder, record, isComputed ? position : 0))));
             }
         }
         surveyed.sort(Comparator.comparingLong(Surveyed::earliest));
@@ -82,9 +83,9 @@ final class TimeOrder {
                 file, blocks, blocks.stream().mapToLong(Block::earliest).min().orElse(Times.END));
     }
 
-    private static long timeOf(RowDecoder decoder, byte[] json, int position) {
+    private static long timeOf(RowDecoder decoder, TypedRecord record, int position) {
         try {
-            return decoder.decode(json, FeedDecoder.NO_ATTRIBUTES)[position] instanceof Long time ? time : Times.END;
+            return decoder.decode(record, FeedDecoder.NO_ATTRIBUTES)[position] instanceof Long time ? time : Times.END;
         } catch (BadRow rejectedLater) {
             return Times.END;
         }

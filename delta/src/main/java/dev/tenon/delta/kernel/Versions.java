@@ -57,7 +57,7 @@ final class Versions {
         this.isInWatermark = isInWatermark;
         columns = new DeclaredColumns(feed, table);
         SourceDecoder rows = feed instanceof Source source ? new SourceDecoder(source) : null;
-        streamRows = rows == null ? null : (origin, json) -> rows.decode(origin, json, FeedDecoder.NO_ATTRIBUTES);
+        streamRows = rows == null ? null : (origin, record) -> rows.decode(origin, record, FeedDecoder.NO_ATTRIBUTES);
         KeyedRows decoder = feed instanceof Table declared ? new KeyedRows(declared) : null;
         keyed = decoder == null
                 ? null
@@ -172,10 +172,10 @@ final class Versions {
         Rows rows = rows(current);
         List<DataFile> files = commit.removed().isEmpty() ? Folder.inOrder(commit.added()) : List.of();
         if (!isInWatermark) {
-            return new Lot(numbering.of(rows.json(files), requireNonNull(streamRows)), row -> Times.BEGINNING);
+            return new Lot(numbering.of(rows.records(files), requireNonNull(streamRows)), row -> Times.BEGINNING);
         }
         TimeOrder order = new TimeOrder(table, current, (Source) feed, files);
-        return new Lot(numbering.of(rows.json(order.files()), requireNonNull(streamRows)), order::earliestFrom);
+        return new Lot(numbering.of(rows.records(order.files()), requireNonNull(streamRows)), order::earliestFrom);
     }
 
     private CloseableIterator<Lot.Numbered> changes(

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
@@ -108,7 +109,7 @@ public final class Archiver {
         return new String(partial.json(), UTF_8);
     }
 
-    private static @Nullable String text(byte @Nullable [] raw) {
-        return raw == null ? null : new String(raw, UTF_8);
+    private static @Nullable String text(@Nullable RawRecord raw) {
+        return raw == null ? null : new String(raw.text(), UTF_8);
     }
 }

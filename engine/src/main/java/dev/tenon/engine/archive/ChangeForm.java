@@ -3,8 +3,8 @@ package dev.tenon.engine.archive;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.join.table.ChangeSource;
@@ -41,35 +41,43 @@ final class ChangeForm {
 
     /** @param loadMicros when the table's latest load began, which orders the records of different loads */
     static Written write(TableChange change, long loadMicros, Function<@Nullable Object[], String> rows) {
-        String load = number("load", Times.known(loadMicros));
+        OptionalLong load = Times.known(loadMicros);
         if (change instanceof TableChange.Upsert upsert) {
-            return upsert(upsert, load, rows);
+            return written(upsert(upsert, load), rows.apply(upsert.values()), upsert.time());
         } else if (change instanceof TableChange.Move move) {
-            TableChange.Delete from = move.from();
-            return upsert(
-                    move.to(),
-                    load + ",\"before\":" + rows.apply(from.values()) + number("beforeMicros", from.time()),
-                    rows);
+            TypedRecord fields = upsert(move.to(), load)
+                    .add(
+                            "before",
+                            new TypedRecord.EmbeddedJson(rows.apply(move.from().values())));
+            return written(
+                    add(fields, "beforeMicros", move.from().time()),
+                    rows.apply(move.to().values()),
+                    move.to().time());
         } else if (change instanceof TableChange.Delete delete) {
-            return new Written(op("delete", load + source(change)), rows.apply(delete.values()), delete.time());
+            return written(addSource(op("delete", load), change), rows.apply(delete.values()), delete.time());
         } else if (change instanceof TableChange.Tombstone tombstone) {
-            return new Written(
-                    op("tombstone", load + source(change)), rows.apply(tombstone.values()), tombstone.time());
+            return written(addSource(op("tombstone", load), change), rows.apply(tombstone.values()), tombstone.time());
         } else if (change instanceof TableChange.Truncate) {
-            return new Written(
-                    op("truncate", load + source(change)), null, change.source().logTime());
+            return written(
+                    addSource(op("truncate", load), change),
+                    null,
+                    change.source().logTime());
         } else if (change instanceof TableChange.Heartbeat heartbeat) {
-            return new Written(op("heartbeat", load), null, OptionalLong.of(heartbeat.timeMicros()));
+            return written(op("heartbeat", load), null, OptionalLong.of(heartbeat.timeMicros()));
         } else if (change instanceof TableChange.LoadBegins begins) {
-            String more = load + ",\"id\":" + begins.id() + (begins.replacesPast() ? ",\"replacesPast\":true" : "");
-            return new Written(op("begin", more), null, begins.time());
+            TypedRecord fields = op("begin", load).add("id", begins.id());
+            return written(begins.replacesPast() ? fields.add("replacesPast", true) : fields, null, begins.time());
         } else if (change instanceof TableChange.LoadEnds ends) {
-            return new Written(op("end", load + ",\"id\":" + ends.id()), null, OptionalLong.empty());
+            return written(op("end", load).add("id", ends.id()), null, OptionalLong.empty());
         }
-        return new Written(
+        return written(
                 op(change instanceof TableChange.SnapshotComplete ? "complete" : "none", load),
                 null,
                 OptionalLong.empty());
+    }
+
+    private static Written written(TypedRecord change, @Nullable String row, OptionalLong time) {
+        return new Written(new String(change.text(), UTF_8), row, time);
     }
 
     /** A change that has no time took effect when it arrived. */
@@ -127,31 +135,32 @@ final class ChangeForm {
                         upsert);
     }
 
-    private static Written upsert(TableChange.Upsert upsert, String more, Function<@Nullable Object[], String> rows) {
-        String partial =
-                Arrays.asList(upsert.values()).contains(TableChange.Unavailable.VALUE) ? ",\"partial\":true" : "";
-        return new Written(
-                op(requireNonNull(UPSERTS.get(upsert.snapshot())), source(upsert) + partial + more),
-                rows.apply(upsert.values()),
-                upsert.time());
+    private static TypedRecord upsert(TableChange.Upsert upsert, OptionalLong load) {
+        TypedRecord fields = addSource(new TypedRecord().add("op", UPSERTS.get(upsert.snapshot())), upsert);
+        if (Arrays.asList(upsert.values()).contains(TableChange.Unavailable.VALUE)) {
+            fields.add("partial", true);
+        }
+        return add(fields, "load", load);
     }
 
-    private static String op(String op, String more) {
-        return "{\"op\":\"" + op + "\"" + more + "}";
+    private static TypedRecord op(String op, OptionalLong load) {
+        return add(new TypedRecord().add("op", op), "load", load);
     }
 
-    private static String source(TableChange change) {
+    private static TypedRecord addSource(TypedRecord fields, TableChange change) {
         ChangeSource source = change.source();
         LogPosition at = source.position();
-        String table = source.table();
-        return (at.isKnown() ? ",\"log\":\"" + at.file() + ":" + at.offset() + ":" + at.row() + "\"" : "")
-                + (at.server() == 0 ? "" : ",\"server\":" + at.server())
-                + (table == null
-                        ? ""
-                        : ",\"table\":\""
-                                + new String(JsonStringEncoder.getInstance().quoteAsString(table)) + "\"")
-                + number("logMicros", source.logTime())
-                + number("readMicros", source.readTime());
+        if (at.isKnown()) {
+            fields.add("log", at.file() + ":" + at.offset() + ":" + at.row());
+        }
+        if (at.server() != 0) {
+            fields.add("server", at.server());
+        }
+        if (source.table() != null) {
+            fields.add("table", source.table());
+        }
+        add(fields, "logMicros", source.logTime());
+        return add(fields, "readMicros", source.readTime());
     }
 
     private static ChangeSource source(OutputRow change) {
@@ -173,8 +182,8 @@ final class ChangeForm {
         return new LogPosition(server, parts[0], parts[1], parts[2]);
     }
 
-    private static String number(String name, OptionalLong value) {
-        return value.isPresent() ? ",\"" + name + "\":" + value.getAsLong() : "";
+    private static TypedRecord add(TypedRecord fields, String name, OptionalLong value) {
+        return value.isPresent() ? fields.add(name, value.getAsLong()) : fields;
     }
 
     static OptionalLong number(OutputRow change, String name) {

@@ -8,6 +8,7 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Encoding;
 import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.join.spec.Column;
@@ -59,7 +60,10 @@ public final class Restorer {
                 return new Input.Change(table, origin, ChangeForm.read(record, this::tableRow));
             } else if (feed instanceof Source source && (record.row() != null || (isJson(raw) && !readsAttributes()))) {
                 return new Input.StreamRow(
-                        source, origin, sourceRow(record.row(), raw), raw == null ? null : raw.getBytes(UTF_8));
+                        source,
+                        origin,
+                        sourceRow(record.row(), raw),
+                        raw == null ? null : JsonRecord.of(raw.getBytes(UTF_8)));
             }
             // It was rejected before, so any risk in that has been accepted.
             return unreadable(record, origin, String.valueOf(record.reason())).as(false, null);
@@ -115,7 +119,7 @@ public final class Restorer {
     private @Nullable Object[] readAnew(String raw, boolean wasAccepted) throws BadRow {
         return wasAccepted
                 ? read(declared, raw, RowDecoder.ALL_COLUMNS)
-                : declared.decode(raw.getBytes(UTF_8), FeedDecoder.NO_ATTRIBUTES);
+                : declared.decode(JsonRecord.of(raw.getBytes(UTF_8)), FeedDecoder.NO_ATTRIBUTES);
     }
 
     private @Nullable Object[] tableRow(String row, boolean partial) throws BadRow {
@@ -148,7 +152,6 @@ public final class Restorer {
     }
 
     private static @Nullable Object[] read(RowDecoder decoder, String json, IntPredicate needed) throws BadRow {
-        byte[] data = json.getBytes(UTF_8);
-        return decoder.read(data, 0, data.length, FeedDecoder.NO_ATTRIBUTES, Encoding.PLAIN, needed);
+        return decoder.read(JsonRecord.of(json.getBytes(UTF_8)), FeedDecoder.NO_ATTRIBUTES, Encoding.PLAIN, needed);
     }
 }

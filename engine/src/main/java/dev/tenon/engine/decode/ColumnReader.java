@@ -71,8 +71,42 @@ public final class ColumnReader {
         return complaints.of(value, cause, fix);
     }
 
-    /** Consumes the value at the parser's token. */
-    public @Nullable Object fromJson(JsonParser parser) throws IOException, BadRow {
+    /**
+     * Converts one of the values that a {@link TypedRecord} holds. One of the column's own type is taken as it is. Any
+     * other goes by its text, so that every format meets the same guards, and a refusal can quote it.
+     *
+     * @throws IOException if a nested value is over the limits of JSON
+     */
+    public @Nullable Object read(@Nullable Object value) throws IOException, BadRow {
+        if (value == null) {
+            return null;
+        } else if (value instanceof String text) {
+            return fromString(text);
+        } else if (value instanceof Boolean && type == Type.BOOLEAN) {
+            return value;
+        } else if (value instanceof Boolean || JsonValues.isNested(value)) {
+            return fromCompact(json.print(value));
+        }
+        Object same = needsText ? null : ofOwnType(value);
+        if (same != null) {
+            return same;
+        }
+        return JsonValues.isNumber(value) ? fromNumber(JsonValues.text(value)) : fromString(JsonValues.text(value));
+    }
+
+    private @Nullable Object ofOwnType(Object value) {
+        return switch (type) {
+            case LONG -> value instanceof Long ? value : null;
+            case DOUBLE -> value instanceof Double ? value : null;
+            case DECIMAL -> value instanceof BigDecimal number && numbers.isWithinLimits(number) ? number : null;
+            case TIMESTAMP, DATE -> times.fromTyped(value);
+            case STRING, BOOLEAN, JSON -> null;
+        };
+    }
+
+    /** The same for the value at a parser's token, which it consumes. The usual ones are read from the parser's buffer. */
+    @Nullable
+    Object fromJson(JsonParser parser) throws IOException, BadRow {
         JsonToken token = parser.currentToken();
         if (token == JsonToken.VALUE_STRING) {
             Long time = type == Type.TIMESTAMP && !needsText
@@ -84,13 +118,10 @@ public final class ColumnReader {
             Object quick = needsText ? null : shortNumber(parser, token == JsonToken.VALUE_NUMBER_INT);
             return quick != null ? quick : fromNumber(parser.getText());
         }
-        if (token == JsonToken.VALUE_NULL) {
-            return null;
-        }
-        if (token.isBoolean() && type == Type.BOOLEAN) {
-            return token == JsonToken.VALUE_TRUE;
-        }
-        String text = json.compact(parser);
+        return token.isStructStart() ? fromCompact(json.compact(parser)) : read(JsonValues.read(parser));
+    }
+
+    private String fromCompact(String text) throws BadRow {
         if (type != Type.STRING && type != Type.JSON) {
             throw complaints.wrongType(text);
         }

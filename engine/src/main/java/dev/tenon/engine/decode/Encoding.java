@@ -1,17 +1,16 @@
 package dev.tenon.engine.decode;
 
-import com.fasterxml.jackson.core.JsonParser;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** How a producer has written its values in JSON. */
+/** How a producer has written its values, where they need not mean what they say, such as a date as a count of days. */
 public interface Encoding {
     /** Values mean what they say. */
-    Encoding PLAIN = (parser, column) -> column.fromJson(parser);
+    Encoding PLAIN = (value, column) -> column.read(value);
 
-    /** The column's value, from the one at the parser's token. That one is consumed, even if it is refused. */
+    /** The column's value, from one of those that a {@link TypedRecord} holds. */
     @Nullable
-    Object read(JsonParser parser, ColumnReader column) throws IOException, BadRow;
+    Object read(@Nullable Object value, ColumnReader column) throws IOException, BadRow;
 
     /** What the columns inside an object hold when this text stands in the object's place. */
     default @Nullable Object insideOf(String text) {

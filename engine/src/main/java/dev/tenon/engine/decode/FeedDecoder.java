@@ -16,14 +16,18 @@ public interface FeedDecoder {
     String ADDED_PREFIX = "__";
 
     /**
-     * Decodes one record of JSON.
+     * Decodes one record, which the input may keep: do not change it afterwards.
      *
-     * @param data UTF-8 text, which the input may keep: do not change it afterwards
      * @param attributes the record's attributes, by their names in lower case
      */
-    Input decode(Origin origin, byte[] data, Function<String, @Nullable String> attributes);
+    Input decode(Origin origin, RawRecord record, Function<String, @Nullable String> attributes);
 
-    /** The reader of the feed's columns, for a transport whose records are not JSON. */
+    /** The same for JSON in UTF-8. */
+    default Input decode(Origin origin, byte[] json, Function<String, @Nullable String> attributes) {
+        return decode(origin, JsonRecord.of(json), attributes);
+    }
+
+    /** The reader of the feed's columns, for a format whose records are cells of text. */
     RowDecoder rows();
 
     /**

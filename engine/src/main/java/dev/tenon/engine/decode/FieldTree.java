@@ -106,16 +106,35 @@ final class FieldTree {
             parser.nextToken();
             Match[] matches = matchesOf(field);
             if (matches.length > 1) {
-                String value = json.compact(parser);
-                for (Match match : matches) {
-                    if (takes(match, field, closest, row)) {
-                        match.child().readCopy(value, encoding, row);
-                    }
-                }
+                offer(matches, field, JsonValues.read(parser), closest, encoding, row);
             } else if (matches.length == 1 && takes(matches[0], field, closest, row)) {
-                matches[0].child().readValue(parser, encoding, row);
+                matches[0].child().readAt(parser, encoding, row);
             } else {
                 parser.skipChildren();
+            }
+        }
+    }
+
+    /** The same for a record that needs no parsing. */
+    void readRecord(TypedRecord record, Encoding encoding, @Nullable Object[] row) throws IOException {
+        byte[] closest = new byte[children.length];
+        for (int i = 0; i < record.names().size(); i++) {
+            String field = record.names().get(i);
+            offer(matchesOf(field), field, record.values().get(i), closest, encoding, row);
+        }
+    }
+
+    private void offer(
+            Match[] matches,
+            String field,
+            @Nullable Object value,
+            byte[] closest,
+            Encoding encoding,
+            @Nullable Object[] row)
+            throws IOException {
+        for (Match match : matches) {
+            if (takes(match, field, closest, row)) {
+                match.child().readValue(json.resolve(value), encoding, row);
             }
         }
     }
@@ -140,49 +159,42 @@ final class FieldTree {
         return Stream.concat(Stream.of(columns), Stream.of(children).flatMap(FieldTree::readers));
     }
 
-    private void readValue(JsonParser parser, Encoding encoding, @Nullable Object[] row) throws IOException {
-        if (children.length == 0 && columns.length == 1) {
-            readColumn(columns[0], parser, encoding, row);
-        } else if (columns.length == 0) {
-            descend(parser, encoding, row);
+    /** Consumes the value at the parser's token, and builds it only if it cannot be read on the way. */
+    private void readAt(JsonParser parser, Encoding encoding, @Nullable Object[] row) throws IOException {
+        if (children.length == 0 && columns.length == 1 && encoding == Encoding.PLAIN) {
+            try {
+                put(columns[0], columns[0].fromJson(parser), row);
+            } catch (BadRow refusal) {
+                put(columns[0], refusal, row);
+            }
+        } else if (columns.length == 0 && parser.hasToken(JsonToken.START_OBJECT)) {
+            fillBelow(null, row);
+            readObject(parser, encoding, row);
         } else {
-            readCopy(json.compact(parser), encoding, row);
+            readValue(JsonValues.read(parser), encoding, row);
         }
     }
 
-    /** For a value that is wanted more than once. */
-    private void readCopy(String value, Encoding encoding, @Nullable Object[] row) throws IOException {
+    private void readValue(@Nullable Object value, Encoding encoding, @Nullable Object[] row) throws IOException {
         for (ColumnReader column : columns) {
-            try (JsonParser copy = json.parser(value)) {
-                copy.nextToken();
-                readColumn(column, copy, encoding, row);
+            try {
+                put(column, encoding.read(value, column), row);
+            } catch (BadRow refusal) {
+                put(column, refusal, row);
             }
         }
-        try (JsonParser copy = json.parser(value)) {
-            copy.nextToken();
-            descend(copy, encoding, row);
+        if (children.length > 0) {
+            fillBelow(value == null ? Null.PARENT : null, row);
+            if (value instanceof TypedRecord record) {
+                readRecord(record, encoding, row);
+            } else if (value instanceof String text) {
+                descendIntoText(text, encoding, row);
+            }
         }
     }
 
-    private static void readColumn(ColumnReader column, JsonParser parser, Encoding encoding, @Nullable Object[] row)
-            throws IOException {
-        try {
-            Object value = encoding.read(parser, column);
-            row[column.position()] = value == null ? Null.GIVEN : value;
-        } catch (BadRow refusal) {
-            row[column.position()] = refusal;
-        }
-    }
-
-    private void descend(JsonParser parser, Encoding encoding, @Nullable Object[] row) throws IOException {
-        fillBelow(parser.hasToken(JsonToken.VALUE_NULL) ? Null.PARENT : null, row);
-        if (parser.hasToken(JsonToken.START_OBJECT)) {
-            readObject(parser, encoding, row);
-        } else if (parser.hasToken(JsonToken.VALUE_STRING)) {
-            descendIntoText(parser.getText(), encoding, row);
-        } else {
-            parser.skipChildren();
-        }
+    private static void put(ColumnReader column, @Nullable Object value, @Nullable Object[] row) {
+        row[column.position()] = value == null ? Null.GIVEN : value;
     }
 
     /** A database's JSON column arrives as a string that holds the object. */

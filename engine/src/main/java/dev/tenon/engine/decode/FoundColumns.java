@@ -34,9 +34,9 @@ public final class FoundColumns {
         return decoder.reportingTo(this, decoding);
     }
 
-    void note(@Nullable Object[] row, Supplier<List<String>> fields) {
+    void note(@Nullable Object[] row, RawRecord record) throws BadRow {
         if (firstFields == null) {
-            firstFields = fields.get();
+            firstFields = record.outline(decoder.json()).names();
         }
         absent.removeIf(reader -> row[reader.position()] != null && row[reader.position()] != FieldTree.Null.PARENT);
     }

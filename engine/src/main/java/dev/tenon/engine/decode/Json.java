@@ -1,6 +1,7 @@
 package dev.tenon.engine.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -90,6 +91,43 @@ public final class Json {
             } while (depth > 0 && parser.nextToken() != null);
         }
         return text.toString();
+    }
+
+    /** A value of a {@link TypedRecord} as {@link #compact} would give it. */
+    public String print(@Nullable Object value) throws IOException {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator out = factory.createGenerator(text)) {
+            JsonValues.write(value, out);
+        }
+        return text.toString();
+    }
+
+    /** The one value in a text, as a value of a {@link TypedRecord}. */
+    @Nullable
+    Object parse(String text) throws IOException {
+        try (JsonParser parser = parser(text)) {
+            boolean isEmpty = parser.nextToken() == null;
+            Object value = isEmpty ? null : JsonValues.read(parser);
+            if (isEmpty || parser.nextToken() != null) {
+                throw new IOException("not one value");
+            }
+            return value;
+        }
+    }
+
+    /** A value of a {@link TypedRecord}, parsed if it is JSON text. */
+    public @Nullable Object resolve(@Nullable Object value) throws IOException {
+        return value instanceof TypedRecord.EmbeddedJson text ? parse(text.text()) : value;
+    }
+
+    /** The whole of an object that an {@link RawRecord#outline outline} has given. */
+    public TypedRecord parse(RawRecord record) throws BadRow {
+        try {
+            return (TypedRecord)
+                    (record instanceof TypedRecord ? record : requireNonNull(parse(new String(record.text(), UTF_8))));
+        } catch (IOException e) {
+            throw explain(e);
+        }
     }
 
     String quote(String text) {

@@ -1,7 +1,5 @@
 package dev.tenon.engine.decode;
 
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.JsonParser;
 import dev.tenon.join.value.Timestamps;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -9,11 +7,14 @@ import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -202,32 +203,23 @@ public record LogicalType(Kind kind, ChronoUnit unit) {
         return digits.toString();
     }
 
-    /** Writes a whole number as what it stands for. */
-    public void write(long count, JsonGenerator out) throws IOException {
-        String text = text(count);
-        if (text == null) {
-            out.writeNumber(count);
-        } else {
-            out.writeString(text);
+    /** What a whole number stands for, as a value of a {@link TypedRecord}. */
+    public Object value(long count) {
+        if (isPointInTime() && Infinity.of(count, unit) == null && micros(count) != null) {
+            Instant time = instant(count);
+            return kind == Kind.DATE
+                    ? LocalDate.ofEpochDay(count)
+                    : kind == Kind.INSTANT ? time : LocalDateTime.ofInstant(time, ZoneOffset.UTC);
         }
+        return Objects.<Object>requireNonNullElse(text(count), count);
     }
 
-    /** Writes a string as what it stands for. A database's JSON becomes part of the JSON around it. */
-    public void write(String written, Json json, JsonGenerator out) throws IOException {
-        String embedded = kind == Kind.JSON ? compact(written, json) : null;
-        if (embedded == null) {
-            out.writeString(text(written));
-        } else {
-            out.writeRawValue(embedded);
-        }
-    }
-
-    private static @Nullable String compact(String written, Json json) {
-        try (JsonParser parser = json.parser(written)) {
-            String value = parser.nextToken() == null ? null : json.compact(parser);
-            return parser.nextToken() == null ? value : null;
+    /** The same for a string. A database's JSON becomes part of the value around it. */
+    public @Nullable Object value(String written, Json json) {
+        try {
+            return kind == Kind.JSON ? json.parse(written) : text(written);
         } catch (IOException notJson) {
-            return null;
+            return written;
         }
     }
 }

@@ -87,6 +87,12 @@ final class NumberReader {
         return checked(number);
     }
 
+    /** Whether {@link #toDecimal} is sure to read the number's plain text as this very number. */
+    boolean isWithinLimits(BigDecimal number) {
+        return number.scale() >= 0
+                && (long) number.precision() + number.scale() <= Math.min(limits.digits(), limits.exponent());
+    }
+
     /** The same number, if its plain digits are few enough to print and to compute with. */
     BigDecimal checked(BigDecimal number) throws BadRow {
         if (Math.abs((long) number.precision() - number.scale() - 1) > limits.exponent()) {

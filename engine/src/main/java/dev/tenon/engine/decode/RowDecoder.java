@@ -7,8 +7,6 @@ import dev.tenon.join.expr.Failures;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Schema;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
@@ -80,9 +78,9 @@ public final class RowDecoder {
         return List.of(columns);
     }
 
-    /** Reads one JSON object. */
-    public @Nullable Object[] decode(byte[] data, Function<String, @Nullable String> attributes) throws BadRow {
-        @Nullable Object[] row = readWhole(data, Json.start(data), data.length, attributes, Encoding.PLAIN);
+    /** Reads a record whose values mean what they say. */
+    public @Nullable Object[] decode(RawRecord record, Function<String, @Nullable String> attributes) throws BadRow {
+        @Nullable Object[] row = readWhole(record, attributes, Encoding.PLAIN);
         compute(row);
         return row;
     }
@@ -105,30 +103,24 @@ public final class RowDecoder {
     }
 
     /**
-     * Reads the JSON object in a part of the data, and leaves the computed columns to {@link #compute}.
+     * Reads a record, and leaves the computed columns to {@link #compute}.
      *
      * @param needed the columns whose bad values refuse the row; in the others they are NULL
      */
     public @Nullable Object[] read(
-            byte[] data,
-            int start,
-            int end,
-            Function<String, @Nullable String> attributes,
-            Encoding encoding,
-            IntPredicate needed)
+            RawRecord record, Function<String, @Nullable String> attributes, Encoding encoding, IntPredicate needed)
             throws BadRow {
-        return finish(readFields(data, start, end, encoding, needed), attributes, needed);
+        return finish(readFields(record, encoding, needed), attributes, needed);
     }
 
     /** Like {@link #read}, for a record that should be a whole row. It is refused if it has none of the columns. */
     public @Nullable Object[] readWhole(
-            byte[] data, int start, int end, Function<String, @Nullable String> attributes, Encoding encoding)
-            throws BadRow {
-        @Nullable Object[] row = readFields(data, start, end, encoding, ALL_COLUMNS);
+            RawRecord record, Function<String, @Nullable String> attributes, Encoding encoding) throws BadRow {
+        @Nullable Object[] row = readFields(record, encoding, ALL_COLUMNS);
         boolean hasNoField = !fromFields.isEmpty() && isAllNull(row);
         finish(row, attributes, ALL_COLUMNS);
         if (hasNoField) {
-            List<String> names = fieldNames(data, start, end);
+            List<String> names = record.outline(json).names();
             // Attributes alone can make a row, but other fields beside them suggest that the columns are misnamed.
             boolean needsNoField = names.isEmpty()
                     || fromFields.stream().allMatch(reader -> reader.column().isOptional());
@@ -148,22 +140,6 @@ public final class RowDecoder {
         return true;
     }
 
-    /** For an object that has been read once already. */
-    private List<String> fieldNames(byte[] data, int start, int end) {
-        List<String> names = new ArrayList<>();
-        try (JsonParser parser = json.parser(data, start, end)) {
-            parser.nextToken();
-            for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-                names.add(name);
-                parser.nextToken();
-                parser.skipChildren();
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return names;
-    }
-
     private BadRow noColumns(List<String> names) {
         List<String> wanted = fromFields.stream()
                 .limit(SHOWN_NAMES + 1)
@@ -180,16 +156,21 @@ public final class RowDecoder {
                 + (names.size() > SHOWN_NAMES ? ", ..." : "");
     }
 
-    private @Nullable Object[] readFields(byte[] data, int start, int end, Encoding encoding, IntPredicate needed)
-            throws BadRow {
+    private @Nullable Object[] readFields(RawRecord record, Encoding encoding, IntPredicate needed) throws BadRow {
         @Nullable Object[] row = new Object[columns.length];
-        if (!readQuickly(data, start, end, encoding, row)) {
-            readCarefully(data, start, end, encoding, row);
+        try {
+            if (!(record instanceof JsonRecord text)) {
+                fields.readRecord((TypedRecord) record, encoding, row);
+            } else if (!readQuickly(text, encoding, row)) {
+                readCarefully(text, encoding, row);
+            }
+        } catch (IOException e) {
+            throw json.explain(e);
         }
         // A deleted row may have only its key, and so says nothing of the other columns.
         FoundColumns noted = found.get();
         if (noted != null && needed.equals(ALL_COLUMNS)) {
-            noted.note(row, () -> fieldNames(data, start, end));
+            noted.note(row, record);
         }
         return row;
     }
@@ -234,10 +215,10 @@ public final class RowDecoder {
     }
 
     /** False if the record is not one well-formed object. */
-    private boolean readQuickly(byte[] data, int start, int end, Encoding encoding, @Nullable Object[] row) {
+    private boolean readQuickly(JsonRecord text, Encoding encoding, @Nullable Object[] row) {
         StandingParser standing = parsers.get();
         try {
-            JsonParser parser = standing.begin(data, start, end);
+            JsonParser parser = standing.begin(text.data(), text.first(), text.end());
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 return false;
             }
@@ -249,14 +230,11 @@ public final class RowDecoder {
     }
 
     /** With a parser of the record's own, which can tell where in it the fault is. */
-    private void readCarefully(byte[] data, int start, int end, Encoding encoding, @Nullable Object[] row)
-            throws BadRow {
-        try (JsonParser parser = json.parser(data, start, end)) {
+    private void readCarefully(JsonRecord text, Encoding encoding, @Nullable Object[] row) throws IOException, BadRow {
+        try (JsonParser parser = json.parser(text.data(), text.first(), text.end())) {
             Json.expectObject(parser.nextToken());
             fields.readObject(parser, encoding, row);
             Json.expectEnd(parser);
-        } catch (IOException e) {
-            throw json.explain(e);
         }
     }
 }

@@ -25,12 +25,12 @@ public final class SourceDecoder implements FeedDecoder {
     }
 
     @Override
-    public Input decode(Origin origin, byte[] data, Function<String, @Nullable String> attributes) {
+    public Input decode(Origin origin, RawRecord record, Function<String, @Nullable String> attributes) {
         Trace trace = Trace.parse(attributes.apply(Trace.NAME));
         try {
-            return new Input.StreamRow(source, origin, rows.decode(data, attributes), data, trace);
+            return new Input.StreamRow(source, origin, rows.decode(record, attributes), record, trace);
         } catch (BadRow e) {
-            return new Input.Unreadable(source, origin, e.reason(), Json.excerpt(data), trace);
+            return new Input.Unreadable(source, origin, e.reason(), Json.excerpt(record.text()), trace);
         }
     }
 
@@ -46,6 +46,8 @@ public final class SourceDecoder implements FeedDecoder {
                 source,
                 origin,
                 values,
-                timeless || source.schema().keepsText() ? raw.get().getBytes(UTF_8) : null);
+                timeless || source.schema().keepsText()
+                        ? JsonRecord.of(raw.get().getBytes(UTF_8))
+                        : null);
     }
 }

@@ -8,8 +8,10 @@ import java.math.RoundingMode;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.ResolverStyle;
@@ -18,6 +20,7 @@ import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.Locale;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -78,6 +81,24 @@ final class TimeReader {
     @Nullable
     Long quickly(char[] text, int start, int length) {
         return length > 4 && text[start + 4] == '-' ? Timestamps.parse(text, start, length, zone) : null;
+    }
+
+    /** A time of the column's type and in its range; null leaves any other value to {@link #fromText}. */
+    @Nullable
+    Long fromTyped(Object value) {
+        if (isDate) {
+            return value instanceof LocalDate day && Timestamps.dateInRange(day.toEpochDay())
+                    ? Long.valueOf(day.toEpochDay())
+                    : null;
+        }
+        Object time = value instanceof LocalDateTime local && zone.equals(ZoneOffset.UTC)
+                ? local.toInstant(ZoneOffset.UTC)
+                : value;
+        if (time instanceof Instant instant) {
+            long micros = TimeUnit.SECONDS.toMicros(instant.getEpochSecond());
+            return Timestamps.inRange(micros) ? Long.valueOf(micros + instant.getNano() / 1000) : null;
+        }
+        return null;
     }
 
     Long fromText(String text, Notation notation) throws BadRow {

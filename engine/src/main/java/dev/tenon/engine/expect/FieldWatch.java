@@ -2,11 +2,13 @@ package dev.tenon.engine.expect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
+import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.Names;
+import dev.tenon.engine.decode.RawRecord;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Expectation;
@@ -20,8 +22,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
-/** Notices when the top-level fields of a source's JSON records change. Each change is reported once. */
+/** Notices when the top-level fields of a source's records change. Each change is reported once. */
 public final class FieldWatch {
     private static final String KNOWN = "field:";
     private static final int MAX_FIELDS = 256;
@@ -46,7 +49,7 @@ public final class FieldWatch {
     }
 
     /** Throws a {@link Halt} if the pipeline is to stop before this record. */
-    public void see(Transaction transaction, String eventId, byte[] record) {
+    public void see(Transaction transaction, String eventId, RawRecord record) {
         Map<String, Long> fields = fieldsOf(record);
         if (fields.isEmpty()) {
             return;
@@ -86,30 +89,26 @@ public final class FieldWatch {
     }
 
     /** Each field's type as a bit, and none for a null. Empty for what is no JSON object, which is rejected anyway. */
-    private Map<String, Long> fieldsOf(byte[] record) {
-        Map<String, Long> fields = new LinkedHashMap<>();
-        try (JsonParser parser = json.parser(record, Json.start(record), record.length)) {
-            if (parser.nextToken() == JsonToken.START_OBJECT) {
-                for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-                    fields.put(shortened(name), typeOf(parser.nextToken()));
-                    parser.skipChildren();
-                }
+    private Map<String, Long> fieldsOf(RawRecord record) {
+        Map<String, Long> types = new LinkedHashMap<>();
+        try {
+            TypedRecord fields = record.outline(json);
+            for (int i = 0; i < fields.names().size(); i++) {
+                types.put(
+                        shortened(fields.names().get(i)),
+                        typeOf(json.resolve(fields.values().get(i))));
             }
-            return fields;
-        } catch (IOException notJson) {
+            return types;
+        } catch (BadRow | IOException noObject) {
             return Map.of();
         }
     }
 
-    private static long typeOf(JsonToken token) {
-        return switch (token) {
-            case VALUE_STRING -> 1;
-            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> 2;
-            case VALUE_TRUE, VALUE_FALSE -> 4;
-            case START_OBJECT -> 8;
-            case START_ARRAY -> 16;
-            default -> 0;
-        };
+    private static long typeOf(@Nullable Object value) {
+        if (JsonValues.isNested(value)) {
+            return value instanceof List ? 16 : 8;
+        }
+        return value == null ? 0 : value instanceof Boolean ? 4 : JsonValues.isNumber(value) ? 2 : 1;
     }
 
     private static String nameOf(long types) {

@@ -4,6 +4,7 @@ import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.connector.PollableSource;
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.join.plan.Form;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.TimeBound;
@@ -153,8 +154,8 @@ public final class Merge implements PollableSource {
 
     private static long size(Input input) {
         if (input instanceof Input.StreamRow row) {
-            byte[] raw = row.raw();
-            return raw != null ? raw.length : textSize(row.values());
+            RawRecord raw = row.raw();
+            return raw != null ? raw.size() : textSize(row.values());
         } else if (input instanceof Input.Change change && change.change() instanceof TableChange.Upsert upsert) {
             return textSize(upsert.values());
         }

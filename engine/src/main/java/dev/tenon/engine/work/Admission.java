@@ -10,6 +10,7 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.archive.Archiver;
+import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
 import dev.tenon.engine.encode.SideRows;
@@ -210,7 +211,7 @@ final class Admission {
                         .see(
                                 transaction,
                                 unreadable.origin().id(),
-                                unreadable.raw().getBytes(UTF_8));
+                                JsonRecord.of(unreadable.raw().getBytes(UTF_8)));
             }
             if (unreadable.feed() instanceof Table table
                     && unreadable.isChange()
@@ -446,7 +447,7 @@ final class Admission {
     }
 
     private static String rawOf(Input.StreamRow row) {
-        return new String(row.raw() == null ? jsonOf(row) : row.raw(), UTF_8);
+        return new String(row.raw() == null ? jsonOf(row) : row.raw().text(), UTF_8);
     }
 
     private static byte[] jsonOf(Input.StreamRow row) {

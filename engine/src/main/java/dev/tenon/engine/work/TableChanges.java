@@ -90,7 +90,7 @@ final class TableChanges {
     }
 
     static String textOf(Input.Change change) {
-        return change.raw() == null ? "" : Json.excerpt(change.raw());
+        return change.raw() == null ? "" : Json.excerpt(change.raw().text());
     }
 
     void apply(List<Input.Change> changes) {

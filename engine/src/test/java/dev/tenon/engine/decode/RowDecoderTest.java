@@ -4,14 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.tenon.engine.encode.JsonRows;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.encode.OutputSchema;
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.expr.Failures;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Schema;
 import dev.tenon.join.value.Type;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,18 +42,73 @@ class RowDecoderTest {
         return column(name, type, new Column.Field(List.of(path)));
     }
 
-    /** The row as JSON, or the reason for its rejection. */
     private static String read(RowDecoder decoder, String json) {
+        return read(decoder, JsonRecord.of(json.getBytes(UTF_8)));
+    }
+
+    /** The row as JSON, or the reason for its rejection. */
+    private static String read(RowDecoder decoder, RawRecord record) {
         List<Column> columns =
                 decoder.columns().stream().map(ColumnReader::column).toList();
-        JsonRows rows = new JsonRows(
-                columns.stream().map(Column::name).toList(),
-                columns.stream().map(Column::type).toList());
         try {
-            return new String(
-                    rows.encode(decoder.decode(json.getBytes(UTF_8), Map.of("timestamp", "1000")::get)), UTF_8);
+            Object[] values = decoder.decode(record, Map.of("timestamp", "1000")::get);
+            return new String(new OutputRow(OutputSchema.of(columns), values).json(), UTF_8);
         } catch (BadRow e) {
             return e.reason();
+        }
+    }
+
+    @Test
+    void aTypedValueGivesWhatItsJsonGivesInAColumnOfAnyType() {
+        Instant time = Instant.parse("2024-03-31T01:30:00.123456789Z");
+        List<Object> values = Arrays.asList(
+                null,
+                true,
+                "7",
+                "NA",
+                ByteBuffer.wrap(new byte[] {1, -2}),
+                0L,
+                1L,
+                20_240_304L,
+                1_700_000_000L,
+                1_700_000_000_000L,
+                Long.MIN_VALUE,
+                0.1f,
+                0.1,
+                -0.0,
+                1e300,
+                Double.NaN,
+                Float.NEGATIVE_INFINITY,
+                new BigDecimal("1.50"),
+                new BigDecimal("1E+3"),
+                new BigDecimal("1E-20"),
+                new BigDecimal("1E+999999"),
+                new TypedRecord.Numeral("-0"),
+                time,
+                Instant.EPOCH.minusNanos(1),
+                Instant.parse("+10000-01-01T00:00:00Z"),
+                LocalDateTime.ofInstant(time, ZoneOffset.UTC),
+                LocalDate.of(2024, 3, 4),
+                LocalDate.of(0, 12, 31),
+                Arrays.asList(time, null, 0.5),
+                new TypedRecord().add("a", "😀").add("a", 2L),
+                new TypedRecord.EmbeddedJson(" {\"a\": 1.50}"),
+                new TypedRecord.EmbeddedJson("null"));
+        for (Type type : Type.values()) {
+            for (Column column : List.of(Column.of("v", type), nested("v", type, "v", "a"))) {
+                for (Schema schema : List.of(
+                        Schema.of(List.of(column)),
+                        new Schema(List.of(column), ZoneId.of("Europe/London"), Set.of()),
+                        new Schema(List.of(column), ZoneOffset.UTC, Set.of("1", "NA")))) {
+                    RowDecoder decoder = new RowDecoder(schema);
+                    for (Object value : values) {
+                        TypedRecord record = new TypedRecord().add("V", value);
+                        assertThat(read(decoder, record))
+                                .as("%s as %s", value, column)
+                                .isEqualTo(read(decoder, JsonRecord.of(record.text())));
+                    }
+                }
+            }
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.ChangeSource;
@@ -14,13 +15,13 @@ import java.util.OptionalLong;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes rows that come straight from a connector: each as JSON, beside its Kafka Connect schema. */
+/** Decodes rows that come straight from a connector: each beside its Kafka Connect schema. */
 public final class CapturedRows {
     /** Stands for a value that the database left out. A row could hold Debezium's own placeholder as its text, but not this one. */
     public static final String UNAVAILABLE = "unavailable " + UUID.randomUUID();
 
     /** A row as it was before or after a change. */
-    public record Image(byte[] json, byte[] schema) {}
+    public record Image(TypedRecord record, TypedRecord schema) {}
 
     private final TableRows rows;
     private final List<Integer> key;
@@ -33,14 +34,13 @@ public final class CapturedRows {
     }
 
     public @Nullable Object[] values(Image row) throws BadRow {
-        return rows.whole(Members.Span.of(row.json()), Members.Span.of(row.schema()), name -> null);
+        return rows.whole(row.record(), row.schema(), name -> null);
     }
 
     /** Whether a table's row has NULL in its key. */
     public boolean lacksKey(Image row) {
         try {
-            @Nullable
-            Object[] values = rows.deleted(Members.Span.of(row.json()), Members.Span.of(row.schema()), name -> null);
+            @Nullable Object[] values = rows.deleted(row.record(), row.schema(), name -> null);
             return key.stream().anyMatch(column -> values[column] == null);
         } catch (BadRow unreadableKey) {
             return false;
@@ -56,8 +56,7 @@ public final class CapturedRows {
 
     /** For a table. */
     public TableChange.Delete delete(Image row, long timeMicros, LogPosition position) throws BadRow {
-        @Nullable
-        Object[] values = rows.deleted(Members.Span.of(row.json()), Members.Span.of(row.schema()), name -> null);
+        @Nullable Object[] values = rows.deleted(row.record(), row.schema(), name -> null);
         return requireNonNull(changes).delete(values, ChangeSource.at(position, OptionalLong.of(timeMicros)));
     }
 }

@@ -7,7 +7,9 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.ChangeSource;
@@ -21,7 +23,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes what arrives at a table: Debezium's events in any of their JSON forms, or plain rows. */
+/** Decodes what arrives at a table: Debezium's events in any of their forms, or plain rows. */
 public final class ChangeDecoder implements FeedDecoder {
     private static final Pattern OF_JSON = Pattern.compile("[{}\"]");
     private static final Pattern OF_EVENT =
@@ -60,17 +62,17 @@ public final class ChangeDecoder implements FeedDecoder {
     }
 
     @Override
-    public Input decode(Origin origin, byte[] data, Function<String, @Nullable String> attributes) {
-        return decode(origin, null, data, attributes);
+    public Input decode(Origin origin, RawRecord record, Function<String, @Nullable String> attributes) {
+        return decode(origin, null, record, attributes);
     }
 
     /** Decodes a Kafka record. Its key names the row for a tombstone, and for a delete whose {@code before} does not. */
     public Input decode(
             Origin origin,
-            byte @Nullable [] key,
-            byte @Nullable [] value,
+            @Nullable RawRecord key,
+            @Nullable RawRecord value,
             Function<String, @Nullable String> attributes) {
-        byte[] data = value == null ? new byte[0] : value;
+        RawRecord data = value == null ? JsonRecord.of(new byte[0]) : value;
         Event event = null;
         String name = null;
         try {
@@ -81,13 +83,16 @@ public final class ChangeDecoder implements FeedDecoder {
             TableChange notice = event.isPlain() && message.body() != null ? notice(message.body()) : null;
             return new Input.Change(table, origin, notice != null ? notice : change(event, name, key, parsed), value);
         } catch (BadRow e) {
-            String raw = Json.excerpt(data.length == 0 && key != null ? key : data);
+            String raw = Json.excerpt((data.size() == 0 && key != null ? key : data).text());
             boolean isChange = event == null ? mayBeChange(origin, raw) : !event.isPlain() || !origin.isInFile();
             return new Input.Unreadable(table, origin, e.reason(), raw).as(isChange, name);
         } catch (RowChanges.KeylessRow e) {
             boolean isBrokenEvent = event != null && event.isPlain() && hasRowInside(event);
             return new Input.Unreadable(
-                            table, origin, isBrokenEvent ? NO_OP : String.valueOf(e.getMessage()), Json.excerpt(data))
+                            table,
+                            origin,
+                            isBrokenEvent ? NO_OP : String.valueOf(e.getMessage()),
+                            Json.excerpt(data.text()))
                     .as(isBrokenEvent, name);
         }
     }
@@ -131,7 +136,10 @@ public final class ChangeDecoder implements FeedDecoder {
 
     private Input changeOf(Origin origin, TableChange change, Supplier<String> raw) {
         return new Input.Change(
-                table, origin, change, table.schema().keepsText() ? raw.get().getBytes(UTF_8) : null);
+                table,
+                origin,
+                change,
+                table.schema().keepsText() ? JsonRecord.of(raw.get().getBytes(UTF_8)) : null);
     }
 
     /** A file may hold plain rows, or lines that are no JSON at all, such as a comment. */
@@ -144,7 +152,8 @@ public final class ChangeDecoder implements FeedDecoder {
 
     /** For a record that was taken for a plain row, and has no key. */
     private boolean hasRowInside(Event event) {
-        return event.after() != null && OF_ROWS.matcher(event.after().text()).find();
+        return event.after() != null
+                && OF_ROWS.matcher(new String(event.after().text(), UTF_8)).find();
     }
 
     /** What a connector says about itself. Its plain heartbeat has its own clock, which must not move a watermark. */
@@ -160,7 +169,7 @@ public final class ChangeDecoder implements FeedDecoder {
         return heartbeat || transaction || schemaChange ? new TableChange.Nothing() : null;
     }
 
-    private @Nullable String tableOf(Event event, byte @Nullable [] key, @Nullable RecordKey parsed) {
+    private @Nullable String tableOf(Event event, @Nullable RawRecord key, @Nullable RecordKey parsed) {
         String name = event.source().table();
         if (name != null || key == null || !event.isTombstone()) {
             return name;
@@ -173,7 +182,7 @@ public final class ChangeDecoder implements FeedDecoder {
         return sourceTable != null && name != null && !sourceTable.matcher(name).matches();
     }
 
-    private TableChange change(Event event, @Nullable String name, byte @Nullable [] key, @Nullable RecordKey parsed)
+    private TableChange change(Event event, @Nullable String name, @Nullable RawRecord key, @Nullable RecordKey parsed)
             throws BadRow, RowChanges.KeylessRow {
         if (event.isTombstone()) {
             return key == null || parsed == null || isLeftOut(name)
@@ -210,7 +219,7 @@ public final class ChangeDecoder implements FeedDecoder {
         };
     }
 
-    private TableChange delete(Event event, byte @Nullable [] key, @Nullable RecordKey parsed) throws BadRow {
+    private TableChange delete(Event event, @Nullable RawRecord key, @Nullable RecordKey parsed) throws BadRow {
         TableChange change = changes.remove(event, parsed);
         if (key != null && parsed != null) {
             boolean namesRow = change instanceof TableChange.Delete delete
@@ -220,7 +229,7 @@ public final class ChangeDecoder implements FeedDecoder {
         return change;
     }
 
-    private TableChange tombstone(Event event, @Nullable String name, byte[] key, RecordKey parsed) throws BadRow {
+    private TableChange tombstone(Event event, @Nullable String name, RawRecord key, RecordKey parsed) throws BadRow {
         RecentDeletes.Delete before = deletes.of(key);
         if (before != null && before.change() != null && !before.namesRow()) {
             // The delete has done the work, and another row may have taken the table's key since.

@@ -1,13 +1,9 @@
 package dev.tenon.formats.debezium;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import dev.tenon.engine.decode.BadRow;
-import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.LogicalType;
 import dev.tenon.engine.decode.Names;
-import java.io.IOException;
-import java.util.ArrayList;
+import dev.tenon.engine.decode.TypedRecord;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
@@ -31,48 +27,28 @@ record ConnectSchema(
         @Nullable ConnectSchema items) {
     static final ConnectSchema NONE = new ConnectSchema("", "", LogicalType.NONE, OptionalInt.empty(), List.of(), null);
 
-    static ConnectSchema parse(Members.Span span, Json json) throws BadRow {
-        try (JsonParser parser = json.parser(span.data(), span.start(), span.end())) {
-            parser.nextToken();
-            return read(parser);
-        } catch (IOException e) {
-            throw json.explain(e);
-        }
-    }
-
-    private static ConnectSchema read(JsonParser parser) throws IOException {
-        if (!parser.hasToken(JsonToken.START_OBJECT)) {
-            parser.skipChildren();
+    /** Reads a schema in the form that Kafka Connect's JSON converter gives it. */
+    static ConnectSchema of(@Nullable Object described) {
+        if (!(described instanceof TypedRecord schema)) {
             return NONE;
         }
-        String field = "";
-        String type = "";
-        String name = "";
-        OptionalInt size = OptionalInt.empty();
-        List<ConnectSchema> fields = new ArrayList<>();
-        ConnectSchema items = null;
-        for (String member = parser.nextFieldName(); member != null; member = parser.nextFieldName()) {
-            JsonToken token = parser.nextToken();
-            switch (member) {
-                case "field" -> field = parser.getValueAsString("");
-                case "type" -> type = parser.getValueAsString("");
-                case "name" -> name = parser.getValueAsString("");
-                case "parameters" -> size = read(parser).size();
-                case "scale", "length" ->
-                    size = parser.getText().matches("-?\\d{1,9}")
-                            ? OptionalInt.of(Integer.parseInt(parser.getText()))
-                            : OptionalInt.empty();
-                case "items", "values" -> items = read(parser);
-                case "fields" -> {
-                    while (token == JsonToken.START_ARRAY && parser.nextToken() != JsonToken.END_ARRAY) {
-                        fields.add(read(parser));
-                    }
-                }
-                default -> {}
-            }
-            parser.skipChildren();
-        }
-        return new ConnectSchema(field, type, LogicalType.named(name), size, fields, items);
+        TypedRecord parameters = schema.get("parameters") instanceof TypedRecord given ? given : schema;
+        String size = text(parameters, parameters.get("scale") == null ? "length" : "scale");
+        Object items = schema.get(schema.names().contains("items") ? "items" : "values");
+        return new ConnectSchema(
+                text(schema, "field"),
+                text(schema, "type"),
+                LogicalType.named(text(schema, "name")),
+                size.matches("-?\\d{1,9}") ? OptionalInt.of(Integer.parseInt(size)) : OptionalInt.empty(),
+                schema.get("fields") instanceof List<?> fields
+                        ? fields.stream().map(ConnectSchema::of).toList()
+                        : List.of(),
+                items == null ? null : of(items));
+    }
+
+    private static String text(TypedRecord schema, String name) {
+        Object value = schema.get(name);
+        return value == null || JsonValues.isNested(value) ? "" : JsonValues.text(value);
     }
 
     /** The schema of a nested field. */

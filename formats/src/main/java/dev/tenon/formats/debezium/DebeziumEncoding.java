@@ -1,12 +1,11 @@
 package dev.tenon.formats.debezium;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
 import dev.tenon.engine.decode.Encoding;
 import dev.tenon.engine.decode.Infinity;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.LogicalType;
 import dev.tenon.engine.decode.LogicalType.Kind;
 import dev.tenon.engine.decode.RowDecoder;
@@ -73,25 +72,36 @@ final class DebeziumEncoding implements Encoding {
     }
 
     @Override
-    public @Nullable Object read(JsonParser parser, ColumnReader column) throws IOException, BadRow {
-        JsonToken token = parser.currentToken();
-        if (token == JsonToken.VALUE_STRING) {
-            return fromString(parser.getText(), column);
-        } else if (token.isStructStart()) {
-            return fromStructure(json.compact(parser), column);
-        } else if (token != JsonToken.VALUE_NUMBER_INT
-                || isNumeric(column)
-                || parser.getNumberType() == JsonParser.NumberType.BIG_INTEGER) {
-            return column.fromJson(parser);
+    public @Nullable Object read(@Nullable Object value, ColumnReader column) throws IOException, BadRow {
+        ConnectSchema schema = schemaOf(column);
+        if (value == null || value instanceof Boolean) {
+            return column.read(value);
+        } else if (JsonValues.isNested(value)) {
+            return fromStructure(value, column);
+        } else if (value instanceof String text && isPlaceholder.test(text)) {
+            return TableChange.Unavailable.VALUE;
+        } else if (!JsonValues.isNumber(value)) {
+            return schema.meaning().kind() == Kind.DECIMAL && schema.size().isPresent()
+                    ? column.fromValue(
+                            Type.DECIMAL, decimals.of(value, schema.size().getAsInt(), column))
+                    : fromString(JsonValues.text(value), column);
         }
-        long count = parser.getLongValue();
-        LogicalType meaning = schemaOf(column).meaning();
+        // Without a scale, Avro's decimal is a whole number like any other.
+        Object number = value instanceof BigDecimal whole
+                        && whole.scale() == 0
+                        && whole.unscaledValue().bitLength() < Long.SIZE
+                ? Long.valueOf(whole.longValue())
+                : value;
+        if (!(number instanceof Long count) || isNumeric(column)) {
+            return column.read(value);
+        }
+        LogicalType meaning = schema.meaning();
         if (meaning.isPointInTime()) {
             return fromPointInTime(count, meaning, column);
         } else if (meaning.kind() == Kind.TIME_OF_DAY) {
             return column.fromString(String.valueOf(meaning.text(count)));
         }
-        return isTemporal(column) ? fromUnexplainedTime(parser, column) : column.fromJson(parser);
+        return isTemporal(column) ? fromUnexplainedTime(count, column) : column.read(count);
     }
 
     @Override
@@ -114,10 +124,7 @@ final class DebeziumEncoding implements Encoding {
         }
         ConnectSchema schema = schemaOf(column);
         Kind kind = schema.meaning().kind();
-        if (kind == Kind.DECIMAL && schema.size().isPresent()) {
-            return column.fromValue(
-                    Type.DECIMAL, decimals.of(text, schema.size().getAsInt(), column));
-        } else if (kind == Kind.BITS) {
+        if (kind == Kind.BITS) {
             return fromBits(text, schema.size().orElse(0), column);
         } else if (isNumeric(column)) {
             return fromNumberText(text, column);
@@ -172,20 +179,22 @@ final class DebeziumEncoding implements Encoding {
                 : column.fromString(LogicalType.bitText(bytes, length));
     }
 
-    private @Nullable Object fromStructure(String text, ColumnReader column) throws IOException, BadRow {
+    private @Nullable Object fromStructure(Object nested, ColumnReader column) throws IOException, BadRow {
+        String text = json.print(nested);
         if (isPlaceholder.test(text)) {
             return TableChange.Unavailable.VALUE;
         }
         ConnectSchema schema = schemaOf(column);
         if (isNumeric(column) || schema.meaning().kind() == Kind.VARIABLE_DECIMAL) {
-            BigDecimal number = decimals.ofStruct(text, column);
+            BigDecimal number = decimals.ofStruct(nested, column);
             if (number != null) {
                 return column.fromValue(Type.DECIMAL, number);
             }
         }
         boolean isDescribed = schema.items() != null || !schema.fields().isEmpty();
         return column.fromValue(
-                Type.JSON, isDescribed ? new NestedValues(json, decimals, column).plain(text, schema) : text);
+                Type.JSON,
+                isDescribed ? json.print(new NestedValues(json, decimals, column).plain(nested, schema)) : text);
     }
 
     private @Nullable Object fromTimeText(String text, LogicalType meaning, ColumnReader column) throws BadRow {
@@ -202,8 +211,7 @@ final class DebeziumEncoding implements Encoding {
         return column.fromString((isIsoDate ? ISO_DATE : meaning).text(text));
     }
 
-    private @Nullable Object fromUnexplainedTime(JsonParser parser, ColumnReader column) throws IOException, BadRow {
-        long count = parser.getLongValue();
+    private @Nullable Object fromUnexplainedTime(long count, ColumnReader column) throws IOException, BadRow {
         if (schemaOf(column).meaning().kind() == Kind.AMOUNT) {
             throw column.refuse(Long.toString(count), "is a year or a duration", "declare the column as long");
         }
@@ -216,10 +224,10 @@ final class DebeziumEncoding implements Encoding {
         if (ambiguities != null
                 && !isDate
                 && column.column().format() == null
-                && !column.isListedNull(parser.getText())) {
+                && !column.isListedNull(Long.toString(count))) {
             ambiguities.checkTimestamp(count, column);
         }
-        return column.fromJson(parser);
+        return column.read(count);
     }
 
     private @Nullable Object fromPointInTime(long count, LogicalType meaning, ColumnReader column) throws BadRow {

@@ -2,45 +2,61 @@ package dev.tenon.formats.debezium;
 
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
+import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.TypedRecord;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.util.Base64;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the decimals that Debezium writes by default: the unscaled number's bytes, in base64. */
 record Decimals(Limits limits) {
     private static final Pattern BASE64 = Pattern.compile("[A-Za-z0-9+/]{2,}={0,2}");
-    private static final Pattern VARIABLE_SCALE =
-            Pattern.compile("\\{(?=.*\"scale\":(-?\\d{1,9})[,}])(?=.*\"value\":\"([^\"]*)\")[^,]*,[^,]*}");
+    private static final long MAX_SCALE = 999_999_999;
 
     static boolean mayBeBase64(String text) {
         return text.length() % 4 == 0 && BASE64.matcher(text).matches();
     }
 
-    BigDecimal of(String base64, int scale, ColumnReader column) throws BadRow {
-        if (base64.length() > limits.digits() || Math.abs(scale) > limits.digits() + (long) limits.exponent()) {
+    /** From the bytes themselves, or their base64. */
+    BigDecimal of(Object unscaled, int scale, ColumnReader column) throws BadRow {
+        int base64Chars = unscaled instanceof ByteBuffer bytes
+                ? (bytes.remaining() + 2) / 3 * 4
+                : JsonValues.text(unscaled).length();
+        if (base64Chars > limits.digits() || Math.abs(scale) > limits.digits() + (long) limits.exponent()) {
             throw column.refuse(
-                    base64,
+                    JsonValues.text(unscaled),
                     "has more than " + limits.digits() + " digits",
                     "raise " + Limits.DIGITS + " if that is meant");
         }
         try {
-            return new BigDecimal(new BigInteger(Base64.getDecoder().decode(base64)), scale);
+            byte[] digits = unscaled instanceof ByteBuffer bytes
+                    ? bytes.array()
+                    : Base64.getDecoder().decode(JsonValues.text(unscaled));
+            return new BigDecimal(new BigInteger(digits), scale);
         } catch (IllegalArgumentException e) {
             throw column.refuse(
-                    base64,
+                    JsonValues.text(unscaled),
                     "is not the base64 decimal that the schema names",
                     "set decimal.handling.mode=string in the connector");
         }
     }
 
-    /** From the compact JSON of a struct of {@code scale} and {@code value}; null if it is another. */
+    /** From a struct of {@code scale} and {@code value}; null for any other value. */
     @Nullable
-    BigDecimal ofStruct(String json, ColumnReader column) throws BadRow {
-        Matcher parts = VARIABLE_SCALE.matcher(json);
-        return parts.matches() ? of(parts.group(2), Integer.parseInt(parts.group(1)), column) : null;
+    BigDecimal ofStruct(Object nested, ColumnReader column) throws BadRow {
+        if (!(nested instanceof TypedRecord struct) || struct.names().size() != 2) {
+            return null;
+        }
+        Object unscaled = struct.get("value");
+        return struct.get("scale") instanceof Long scale
+                        && scale >= -MAX_SCALE
+                        && scale <= MAX_SCALE
+                        && (unscaled instanceof String || unscaled instanceof ByteBuffer)
+                ? of(unscaled, scale.intValue(), column)
+                : null;
     }
 }

@@ -1,6 +1,7 @@
 package dev.tenon.formats.debezium;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
@@ -8,8 +9,10 @@ import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Source;
 import dev.tenon.join.step.Digests;
@@ -20,6 +23,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -31,6 +35,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
     private static final List<String> OP_FIELDS = List.of("__op", "__deleted");
 
     private static final Map<String, String> CHANGES = Map.of("u", "an update", "d", "a delete", "t", "a truncate");
+    private static final Set<String> ENVELOPE_FIELDS = Set.of("op", "payload", "specversion");
     private static final byte[] NO_FIELDS = {'{', '}'};
 
     private final Source source;
@@ -61,7 +66,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
     }
 
     @Override
-    public Input decode(Origin origin, byte[] data, Function<String, @Nullable String> attributes) {
+    public Input decode(Origin origin, RawRecord data, Function<String, @Nullable String> attributes) {
         if (!mayBeEnvelope(data, attributes)) {
             return plain.decode(origin, data, attributes);
         }
@@ -89,17 +94,25 @@ public final class EnvelopeDecoder implements FeedDecoder {
     }
 
     /** Spares plain rows a second parsing. */
-    private static boolean mayBeEnvelope(byte[] data, Function<String, @Nullable String> attributes) {
-        String text = new String(data, ISO_8859_1);
-        return text.contains("\"op\"")
-                || text.contains("\"payload\"")
-                || text.contains("\"specversion\"")
-                || text.contains("\"" + ADDED_PREFIX)
+    private static boolean mayBeEnvelope(RawRecord record, Function<String, @Nullable String> attributes) {
+        return hasEnvelopeField(record)
                 || attributes.apply(Event.OP_ATTRIBUTE) != null
                 || attributes.apply("__op") != null;
     }
 
-    private Input decode(Origin origin, Message message, byte[] record) throws BadRow {
+    private static boolean hasEnvelopeField(RawRecord record) {
+        if (record instanceof TypedRecord typed) {
+            return typed.names().stream()
+                    .anyMatch(name -> ENVELOPE_FIELDS.contains(name) || name.startsWith(ADDED_PREFIX));
+        }
+        String text = new String(record.text(), ISO_8859_1);
+        return text.contains("\"op\"")
+                || text.contains("\"payload\"")
+                || text.contains("\"specversion\"")
+                || text.contains("\"" + ADDED_PREFIX);
+    }
+
+    private Input decode(Origin origin, Message message, RawRecord record) throws BadRow {
         Members body = message.body();
         Event event = Event.of(message, false, json);
         boolean isFlat = event.isPlain() || event.source().isFlattened();
@@ -111,11 +124,11 @@ public final class EnvelopeDecoder implements FeedDecoder {
             return whole(origin, body, message);
         }
         Origin own = ofRow(origin, event);
-        Members.Span after = event.after();
+        RawRecord after = event.after();
         if (CHANGES.containsKey(event.op())) {
             return leavesColumnsAlone(event)
                     ? new Input.Skipped(source, own)
-                    : change(own, event.op(), Json.excerpt(record));
+                    : change(own, event.op(), Json.excerpt(record.text()));
         } else if (event.op().equals("m")) {
             return new Input.Skipped(source, own);
         } else if (after == null || !(event.op().equals("c") || event.op().equals("r"))) {
@@ -124,19 +137,19 @@ public final class EnvelopeDecoder implements FeedDecoder {
         boolean isEncoded = event.schema() != null || event.source().isOfConnector();
         return isEncoded
                 ? decoded(own, rows.after(after, event), message)
-                : plain.decode(own, after.bytes(), message.attributes());
+                : plain.decode(own, after, message.attributes());
     }
 
     private @Nullable Members rowOf(Event event) throws BadRow {
-        Members.Span row = event.after() != null ? event.after() : event.before();
+        RawRecord row = event.after() != null ? event.after() : event.before();
         return row == null ? null : Members.of(row, json);
     }
 
     /** Reads what is left of a record as the row. */
     private Input whole(Origin origin, Members body, Message message) throws BadRow {
         return message.schema() == null
-                ? plain.decode(origin, body.span().bytes(), message.attributes())
-                : decoded(origin, envelopes.whole(body.span(), message.schema(), message.attributes()), message);
+                ? plain.decode(origin, body.record(), message.attributes())
+                : decoded(origin, envelopes.whole(body.record(), message.schema(), message.attributes()), message);
     }
 
     /** Such a row has no text: an archive reads text anew as plain JSON, and would misread the connector's encodings. */
@@ -175,11 +188,11 @@ public final class EnvelopeDecoder implements FeedDecoder {
         Origin.Event sent = origin instanceof Origin.Offset offset
                 ? offset.event()
                 : origin instanceof Origin.Event own ? own : null;
-        Members.Span row = event.after() != null ? event.after() : event.before();
+        RawRecord row = event.after() != null ? event.after() : event.before();
         if (sent == null || row == null || event.attributes().apply(Event.OP_ATTRIBUTE) == null) {
             return origin;
         }
-        String digest = Long.toHexString(Digests.of(event.op() + row.text()));
+        String digest = Long.toHexString(Digests.of(event.op() + new String(row.text(), UTF_8)));
         return carrying(origin, new Origin.Event(sent.source(), sent.id() + "#" + digest));
     }
 
@@ -190,8 +203,8 @@ public final class EnvelopeDecoder implements FeedDecoder {
     }
 
     private Input unreadable(
-            Origin origin, String reason, byte[] record, Function<String, @Nullable String> attributes) {
-        return new Input.Unreadable(source, origin, reason, Json.excerpt(record), traceOf(attributes));
+            Origin origin, String reason, RawRecord record, Function<String, @Nullable String> attributes) {
+        return new Input.Unreadable(source, origin, reason, Json.excerpt(record.text()), traceOf(attributes));
     }
 
     private static @Nullable Trace traceOf(Function<String, @Nullable String> attributes) {

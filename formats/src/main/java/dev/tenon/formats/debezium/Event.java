@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.JsonRecord;
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.join.table.TableChange;
 import java.util.HashMap;
 import java.util.List;
@@ -25,9 +27,9 @@ import org.jspecify.annotations.Nullable;
 record Event(
         String op,
         SourceBlock source,
-        Members.@Nullable Span before,
-        Members.@Nullable Span after,
-        Members.@Nullable Span schema,
+        @Nullable RawRecord before,
+        @Nullable RawRecord after,
+        @Nullable RawRecord schema,
         Function<String, @Nullable String> attributes) {
     /** For a row that does not say whether it is new. */
     static final String UNKNOWN_OP = "?";
@@ -49,7 +51,7 @@ record Event(
     static Event of(Message message, boolean readsOp, Json json) throws BadRow {
         Members body = message.body();
         if (body != null && isEnvelope(body, readsOp)) {
-            Members.Span source = body.object("source");
+            RawRecord source = body.object("source");
             return whole(
                     requireNonNull(body.text("op")),
                     source == null
@@ -69,7 +71,7 @@ record Event(
                     ? text
                     : header(message.attributes().apply(name), json);
         };
-        return flat(added, body == null ? null : body.span(), message.schema(), message.attributes());
+        return flat(added, body == null ? null : body.record(), message.schema(), message.attributes());
     }
 
     /** By their names in lower case. */
@@ -98,8 +100,8 @@ record Event(
     /** A row, with what Debezium's ExtractNewRecordState may have added to it. That of a delete is the old one. */
     static Event flat(
             Function<String, @Nullable String> added,
-            Members.@Nullable Span row,
-            Members.@Nullable Span schema,
+            @Nullable RawRecord row,
+            @Nullable RawRecord schema,
             Function<String, @Nullable String> attributes) {
         if (!isMarked(added)) {
             return new Event(UNKNOWN_OP, SourceBlock.ABSENT, null, row, schema, attributes);
@@ -130,7 +132,7 @@ record Event(
         String object = text.startsWith("\"") ? "{\"payload\":" + text + "}" : text;
         try {
             return object.startsWith("{")
-                    ? Members.of(Members.Span.of(object.getBytes(UTF_8)), json).text("payload")
+                    ? Members.of(JsonRecord.of(object.getBytes(UTF_8)), json).text("payload")
                     : text;
         } catch (BadRow notJson) {
             return text;

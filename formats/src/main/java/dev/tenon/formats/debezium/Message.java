@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.JsonRecord;
+import dev.tenon.engine.decode.RawRecord;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Locale;
@@ -16,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param body null for a tombstone
  */
-record Message(@Nullable Members body, Members.@Nullable Span schema, Function<String, @Nullable String> attributes) {
-    static Message unwrap(byte[] data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
+record Message(@Nullable Members body, @Nullable RawRecord schema, Function<String, @Nullable String> attributes) {
+    static Message unwrap(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
         return of(data, attributes, json)
                 .outOfWrapper(json)
                 .outOfCloudEvent(json)
@@ -25,16 +27,16 @@ record Message(@Nullable Members body, Members.@Nullable Span schema, Function<S
     }
 
     /** With its wrappers still on. */
-    static Message of(byte[] data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
-        Members.Span span = Members.Span.of(data);
-        return new Message(span.isVoid() ? null : Members.of(span, json), null, attributes);
+    static Message of(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
+        return new Message(
+                data instanceof JsonRecord text && text.isVoid() ? null : Members.of(data, json), null, attributes);
     }
 
     Message outOfWrapper(Json json) throws BadRow {
         if (body == null || !body.isWrapper()) {
             return this;
         }
-        Members.Span payload = body.object("payload");
+        RawRecord payload = body.object("payload");
         return new Message(payload == null ? null : Members.of(payload, json), body.object("schema"), attributes);
     }
 
@@ -59,7 +61,7 @@ record Message(@Nullable Members body, Members.@Nullable Span schema, Function<S
                 own.put(name.toLowerCase(Locale.ROOT), text);
             }
         }
-        Members.Span data = event.object("data");
+        RawRecord data = event.object("data");
         return new Message(
                 data == null ? objectInText(event, json) : Members.of(data, json),
                 null,
@@ -74,7 +76,7 @@ record Message(@Nullable Members body, Members.@Nullable Span schema, Function<S
             byte[] data = text != null
                     ? text.getBytes(UTF_8)
                     : base64 == null ? null : Base64.getMimeDecoder().decode(base64);
-            return data == null ? null : Members.of(Members.Span.of(data), json);
+            return data == null ? null : Members.of(JsonRecord.of(data), json);
         } catch (BadRow | IllegalArgumentException notAnObject) {
             return null;
         }

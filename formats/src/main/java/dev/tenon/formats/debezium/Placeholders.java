@@ -2,6 +2,7 @@ package dev.tenon.formats.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.engine.decode.RawRecord;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -42,8 +43,9 @@ final class Placeholders {
         return text.length() >= TEXT.length() && text.length() <= LONGEST && SPELLINGS.contains(text);
     }
 
-    static boolean match(Members.Span object) {
-        return object.end() - object.start() <= LONGEST && match(object.text().replaceAll("\\s", ""));
+    static boolean match(RawRecord object) {
+        byte[] text = object.text();
+        return text.length <= LONGEST && match(new String(text, UTF_8).replaceAll("\\s", ""));
     }
 
     /** Whether this is an array for which Debezium has none: it gives such a one that did not change as NULL. */

@@ -1,7 +1,7 @@
 package dev.tenon.formats.debezium;
 
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.join.table.TableChange;
-import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -20,20 +20,20 @@ final class RecentDeletes {
      */
     record Delete(@Nullable String table, @Nullable TableChange change, boolean namesRow) {}
 
-    private final Map<ByteBuffer, Delete> byKey = new LinkedHashMap<>();
+    private final Map<RawRecord, Delete> byKey = new LinkedHashMap<>();
 
-    synchronized void add(byte[] key, Delete delete) {
-        byKey.put(ByteBuffer.wrap(key), delete);
+    synchronized void add(RawRecord key, Delete delete) {
+        byKey.put(key, delete);
         if (byKey.size() > MOST) {
             byKey.remove(byKey.keySet().iterator().next());
         }
     }
 
-    synchronized @Nullable Delete of(byte[] key) {
-        return byKey.get(ByteBuffer.wrap(key));
+    synchronized @Nullable Delete of(RawRecord key) {
+        return byKey.get(key);
     }
 
-    synchronized void forget(byte[] key) {
-        byKey.remove(ByteBuffer.wrap(key));
+    synchronized void forget(RawRecord key) {
+        byKey.remove(key);
     }
 }

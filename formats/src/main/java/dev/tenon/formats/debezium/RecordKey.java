@@ -2,14 +2,15 @@ package dev.tenon.formats.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.JsonRecord;
+import dev.tenon.engine.decode.RawRecord;
+import dev.tenon.engine.decode.TypedRecord;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Objects;
-import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,7 @@ sealed interface RecordKey {
     Pattern STRUCT_FIELD = Pattern.compile(",(?=[\\p{L}_][\\p{L}\\p{N}_$]*=)");
 
     /** A JSON object, with its schema or without, or a struct as Kafka Connect's StringConverter prints it. */
-    record Fields(Members members, Members.@Nullable Span schema) implements RecordKey {
+    record Fields(Members members, @Nullable RawRecord schema) implements RecordKey {
         /** The database table, from a topic's name such as {@code prefix.public.customers}. */
         @Nullable
         String table() {
@@ -40,7 +41,11 @@ sealed interface RecordKey {
     record Single(@Nullable String text, @Nullable String binary) implements RecordKey {}
 
     /** Null if it is empty, or JSON's null. */
-    static @Nullable RecordKey of(byte[] key, Json json) {
+    static @Nullable RecordKey of(RawRecord record, Json json) throws BadRow {
+        if (record instanceof TypedRecord) {
+            return ofObject(Members.of(record, json), json);
+        }
+        byte[] key = record.text();
         String text = text(key);
         if (key.length == 0 || "null".equals(text)) {
             return null;
@@ -49,7 +54,7 @@ sealed interface RecordKey {
         }
         try {
             if (text.startsWith("Struct{") && text.endsWith("}")) {
-                return new Fields(object(structAsJson(text), json), null);
+                return new Fields(Members.of(struct(text), json), null);
             } else if (text.stripLeading().startsWith("{")) {
                 return ofObject(object(text, json), json);
             } else if (text.startsWith("\"")) {
@@ -72,30 +77,30 @@ sealed interface RecordKey {
         } else if (!members.isWrapper()) {
             return new Fields(members, null);
         }
-        Members.Span payload = members.object("payload");
+        RawRecord payload = members.object("payload");
         return payload == null ? null : new Fields(Members.of(payload, json), members.object("schema"));
     }
 
     private static Members object(String text, Json json) throws BadRow {
-        return Members.of(Members.Span.of(text.getBytes(UTF_8)), json);
+        return Members.of(JsonRecord.of(text.getBytes(UTF_8)), json);
     }
 
     /** Nothing is escaped in {@code Struct{id=5,name=Ada}}, so a comma ends a value only before a name and a =. */
-    private static String structAsJson(String text) {
-        StringJoiner fields = new StringJoiner(",", "{", "}");
+    private static TypedRecord struct(String text) {
+        TypedRecord fields = new TypedRecord();
         for (String field : STRUCT_FIELD.split(text.substring("Struct{".length(), text.length() - 1), -1)) {
             int sign = field.indexOf('=');
             String value = field.substring(sign + 1);
             if (sign > 0) {
-                fields.add(quoted(field.substring(0, sign)) + ":"
-                        + (value.matches("0|-?[1-9]\\d{0,18}") ? value : quoted(value)));
+                fields.add(field.substring(0, sign), value.matches("0|-?[1-9]\\d{0,18}") ? number(value) : value);
             }
         }
-        return fields.toString();
+        return fields;
     }
 
-    private static String quoted(String text) {
-        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
+    private static Object number(String digits) {
+        BigInteger number = new BigInteger(digits);
+        return number.bitLength() < Long.SIZE ? Long.valueOf(number.longValue()) : new TypedRecord.Numeral(digits);
     }
 
     /** Null unless the bytes are UTF-8 with no control character but tabs and line breaks. */

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.join.spec.ChangeFormat;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Table;
@@ -76,16 +78,16 @@ final class RecordKeys {
 
     /** Null where the record has none that counts. */
     @Nullable
-    RecordKey parse(byte @Nullable [] key) {
-        if (key == null || key.length == 0 || setting == ChangeFormat.RecordKey.IGNORED) {
+    RecordKey parse(@Nullable RawRecord key) throws BadRow {
+        if (key == null || key.size() == 0 || setting == ChangeFormat.RecordKey.IGNORED) {
             return null;
         }
         if (setting == ChangeFormat.RecordKey.BINARY) {
-            return RecordKey.ofBinary(key);
+            return RecordKey.ofBinary(key.text());
         }
         RecordKey parsed = RecordKey.of(key, decoder.json());
         return setting == ChangeFormat.RecordKey.TEXT && parsed instanceof RecordKey.Single single
-                ? new RecordKey.Single(single.text() == null ? new String(key, UTF_8) : single.text(), null)
+                ? new RecordKey.Single(single.text() == null ? new String(key.text(), UTF_8) : single.text(), null)
                 : parsed;
     }
 
@@ -150,12 +152,12 @@ final class RecordKeys {
                     "the record's key has the fields (%s), and not %s, so it names no row; make those fields the table's key, or to pass over tombstones add: record-key: ignored"
                             .formatted(String.join(", ", key.members().names()), String.join(", ", lacking)));
         }
-        return rows.ofKey(key.members().span(), key.schema(), attributes);
+        return rows.ofKey(key.members().record(), key.schema(), attributes);
     }
 
     private @Nullable Object[] rowOf(RecordKey.Single key, Function<String, @Nullable String> attributes)
             throws BadRow {
-        @Nullable Object[] values = rows.ofKey(Members.Span.of("{}".getBytes(UTF_8)), null, attributes);
+        @Nullable Object[] values = rows.ofKey(new TypedRecord(), null, attributes);
         if (inputs.stream().allMatch(input -> input.path().isEmpty())) {
             return values;
         } else if (table.key().size() != 1) {
@@ -221,7 +223,7 @@ final class RecordKeys {
     private boolean names(
             RecordKey.Fields key, @Nullable Object[] values, Function<String, @Nullable String> attributes) {
         try {
-            return haveOneKey(rows.ofKey(key.members().span(), key.schema(), attributes), values);
+            return haveOneKey(rows.ofKey(key.members().record(), key.schema(), attributes), values);
         } catch (BadRow unreadable) {
             return false;
         }

@@ -3,6 +3,7 @@ package dev.tenon.formats.debezium;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.RawRecord;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 record SourceMessage(Message message, Origin.@Nullable Event event) {
     /** @param paths those of the columns that read fields */
     static SourceMessage unwrap(
-            byte[] data, Function<String, @Nullable String> attributes, List<List<String>> paths, Json json)
+            RawRecord data, Function<String, @Nullable String> attributes, List<List<String>> paths, Json json)
             throws BadRow {
         return new SourceMessage(Message.of(data, attributes, json), null)
                 .outOfWrapper(paths, json)

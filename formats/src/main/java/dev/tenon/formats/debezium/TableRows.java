@@ -3,6 +3,7 @@ package dev.tenon.formats.debezium;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
 import dev.tenon.engine.decode.Names;
+import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
@@ -10,7 +11,6 @@ import dev.tenon.join.spec.Schema;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -22,11 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the rows inside a table's events. Thread-safe. */
 final class TableRows {
-    private record KnownSchema(byte[] text, DebeziumEncoding encoding) {
-        boolean is(Members.Span schema) {
-            return Arrays.equals(text, 0, text.length, schema.data(), schema.start(), schema.end());
-        }
-    }
+    private record KnownSchema(RawRecord schema, DebeziumEncoding encoding) {}
 
     private final Schema declared;
     private final UnaryOperator<ConnectSchema> rowSchema;
@@ -74,34 +70,34 @@ final class TableRows {
 
     /** All the columns of a row; those that it lacks are NULL. */
     @Nullable
-    Object[] whole(Members.Span row, Members.@Nullable Span schema, Function<String, @Nullable String> attributes)
+    Object[] whole(RawRecord row, @Nullable RawRecord schema, Function<String, @Nullable String> attributes)
             throws BadRow {
         return read(row, encoding(schema, valueSchema), attributes, RowDecoder.ALL_COLUMNS);
     }
 
     /** A deleted row, of which a database may give only the key right. */
     @Nullable
-    Object[] deleted(Members.Span row, Members.@Nullable Span schema, Function<String, @Nullable String> attributes)
+    Object[] deleted(RawRecord row, @Nullable RawRecord schema, Function<String, @Nullable String> attributes)
             throws BadRow {
         return read(row, encoding(schema, valueSchema), attributes, identifying);
     }
 
     /** The row that the fields of a Kafka record's key name. */
     @Nullable
-    Object[] ofKey(Members.Span key, Members.@Nullable Span schema, Function<String, @Nullable String> attributes)
+    Object[] ofKey(RawRecord key, @Nullable RawRecord schema, Function<String, @Nullable String> attributes)
             throws BadRow {
         return read(key, encoding(schema, keySchema), attributes, identifying);
     }
 
     /** An event's old row, as {@link #deleted} reads it. */
     @Nullable
-    Object[] before(Members.Span row, Event event) throws BadRow {
+    Object[] before(RawRecord row, Event event) throws BadRow {
         return readOf(event, row, identifying);
     }
 
     /** An event's new row. A connector gives every column that the database table has. */
     @Nullable
-    Object[] after(Members.Span row, Event event) throws BadRow {
+    Object[] after(RawRecord row, Event event) throws BadRow {
         @Nullable Object[] values = readOf(event, row, RowDecoder.ALL_COLUMNS);
         DebeziumEncoding encoding = encoding(event.schema(), valueSchema);
         boolean isComplete =
@@ -148,7 +144,7 @@ final class TableRows {
         return !column.path().isEmpty() && Names.match(field, column.path().get(0));
     }
 
-    private @Nullable Object[] readOf(Event event, Members.Span row, IntPredicate needed) throws BadRow {
+    private @Nullable Object[] readOf(Event event, RawRecord row, IntPredicate needed) throws BadRow {
         DebeziumEncoding encoding = encoding(event.schema(), valueSchema);
         if (encoding.hasSchema() || !event.source().isOfConnector()) {
             return read(row, encoding, event.attributes(), needed);
@@ -165,45 +161,44 @@ final class TableRows {
         }
     }
 
-    private DebeziumEncoding encoding(Members.@Nullable Span schema, AtomicReference<@Nullable KnownSchema> last)
+    private DebeziumEncoding encoding(@Nullable RawRecord schema, AtomicReference<@Nullable KnownSchema> last)
             throws BadRow {
         if (schema == null) {
             return handWritten;
         }
         KnownSchema known = last.get();
-        if (known == null || !known.is(schema)) {
-            ConnectSchema row = rowSchema.apply(ConnectSchema.parse(schema, decoder.json()));
+        if (known == null || !known.schema().equals(schema)) {
+            ConnectSchema row = rowSchema.apply(ConnectSchema.of(decoder.json().parse(schema)));
             known = new KnownSchema(
-                    Arrays.copyOfRange(schema.data(), schema.start(), schema.end()),
-                    new DebeziumEncoding(decoder, declared.timezone(), row, null, isPlaceholder));
+                    schema, new DebeziumEncoding(decoder, declared.timezone(), row, null, isPlaceholder));
             last.set(known);
         }
         return known.encoding();
     }
 
     private @Nullable Object[] read(
-            Members.Span row,
+            RawRecord row,
             DebeziumEncoding encoding,
             Function<String, @Nullable String> attributes,
             IntPredicate needed)
             throws BadRow {
         @Nullable
         Object[] values = needed.equals(RowDecoder.ALL_COLUMNS) && !hasKeyInFields
-                ? decoder.readWhole(row.data(), row.start(), row.end(), attributes, encoding)
-                : decoder.read(row.data(), row.start(), row.end(), attributes, encoding, needed);
+                ? decoder.readWhole(row, attributes, encoding)
+                : decoder.read(row, attributes, encoding, needed);
         markInsideUnavailable(row, values);
         compute(values);
         return values;
     }
 
     /** A path into an hstore that is unavailable finds nothing, since its placeholder is an object too. */
-    private void markInsideUnavailable(Members.Span row, @Nullable Object[] values) throws BadRow {
+    private void markInsideUnavailable(RawRecord row, @Nullable Object[] values) throws BadRow {
         Members fields = null;
         for (ColumnReader column : columns) {
             if (values[column.position()] == null && column.path().size() > 1) {
                 fields = fields == null ? Members.of(row, decoder.json()) : fields;
                 String field = fields.find(column.path().get(0));
-                Members.Span object = field == null ? null : fields.object(field);
+                RawRecord object = field == null ? null : fields.object(field);
                 if (object != null && Placeholders.match(object)) {
                     values[column.position()] = TableChange.Unavailable.VALUE;
                 }

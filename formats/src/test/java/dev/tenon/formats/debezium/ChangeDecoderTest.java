@@ -47,7 +47,7 @@ class ChangeDecoderTest {
     }
 
     private Input input(String key, String value) {
-        return decoder.decode(LINE_7, bytes(key), bytes(value), attributes::get);
+        return decoder.decode(LINE_7, Decoding.record(bytes(key)), Decoding.record(bytes(value)), attributes::get);
     }
 
     private TableChange change(String key, String value) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.TableChange;
 import dev.tenon.join.value.Timestamps;
@@ -44,8 +45,12 @@ final class Decoding {
         return json == null ? null : json.replace('\'', '"').getBytes(UTF_8);
     }
 
+    static JsonRecord record(byte[] bytes) {
+        return bytes == null ? null : JsonRecord.of(bytes);
+    }
+
     Input input(byte[] key, String value) {
-        return decoder.decode(origin, key, bytes(value), attributes::get);
+        return decoder.decode(origin, record(key), record(bytes(value)), attributes::get);
     }
 
     TableChange change(String key, String value) {

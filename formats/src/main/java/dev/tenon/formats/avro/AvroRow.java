@@ -1,8 +1,6 @@
-package dev.tenon.connectors.kafka;
+package dev.tenon.formats.avro;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.engine.decode.TypedRecord;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -36,20 +34,22 @@ record AvroRow(Schema schema, int depth) {
         return others.size() == 1 ? others.get(0) : type;
     }
 
-    /** In Kafka Connect's JSON. It names the logical types of single values and of arrays, and none that lie deeper. */
-    String connectSchema() {
-        ObjectNode struct = JsonNodeFactory.instance.objectNode();
-        ArrayNode fields = struct.putArray("fields");
-        schema.getFields().forEach(field -> fields.add(describe(field.schema()).put("field", field.name())));
-        return struct.toString();
+    /** As Kafka Connect's schema. It names the logical types of single values and of arrays, and none that lie deeper. */
+    TypedRecord connectSchema() {
+        return new TypedRecord()
+                .add(
+                        "fields",
+                        schema.getFields().stream()
+                                .map(field -> describe(field.schema()).add("field", field.name()))
+                                .toList());
     }
 
-    private static ObjectNode describe(Schema optional) {
+    private static TypedRecord describe(Schema optional) {
         Schema type = withoutNull(optional);
-        ObjectNode described = JsonNodeFactory.instance.objectNode();
+        TypedRecord described = new TypedRecord();
         String name = Objects.requireNonNullElse(type.getProp("connect.name"), "");
         name = name.isEmpty() ? Objects.requireNonNullElse(type.getProp("logicalType"), "") : name;
-        described.put(
+        described.add(
                 "type",
                 switch (type.getType()) {
                     case INT -> Objects.requireNonNullElse(type.getProp("connect.type"), "int32");
@@ -58,14 +58,14 @@ record AvroRow(Schema schema, int depth) {
                         type.getType().name().toLowerCase(Locale.ROOT);
                 });
         if (!name.isEmpty()) {
-            described.put("name", name);
+            described.add("name", name);
         }
         if (type.getObjectProp("connect.parameters") instanceof Map<?, ?> parameters
                 && parameters.get("length") != null) {
-            described.putObject("parameters").put("length", String.valueOf(parameters.get("length")));
+            described.add("parameters", new TypedRecord().add("length", String.valueOf(parameters.get("length"))));
         }
-        if (type.getType() == Schema.Type.ARRAY && !AvroJson.isMapEntry(type.getElementType())) {
-            described.set("items", describe(type.getElementType()));
+        if (type.getType() == Schema.Type.ARRAY && !AvroDecoder.isMapEntry(type.getElementType())) {
+            described.add("items", describe(type.getElementType()));
         }
         return described;
     }

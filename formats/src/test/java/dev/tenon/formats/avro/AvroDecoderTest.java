@@ -1,10 +1,11 @@
-package dev.tenon.connectors.kafka;
+package dev.tenon.formats.avro;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.JsonValues;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.SplittableRandom;
@@ -15,7 +16,7 @@ import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.EncoderFactory;
 import org.junit.jupiter.api.Test;
 
-class AvroJsonTest {
+class AvroDecoderTest {
     private static final Schema SCHEMA = new Schema.Parser().parse("""
             {"type": "record", "name": "R", "fields": [{"name": "v", "type": [
               "null", "string", "R", {"type": "array", "items": "R"}, {"type": "map", "values": "R"},
@@ -55,7 +56,8 @@ class AvroJsonTest {
 
     @Test
     void debeziumsTypesBecomeWhatTheyStandFor() throws IOException, BadRow {
-        assertThat(new String(new AvroJson(CHANGE).toJson(insert(), 0), UTF_8)).isEqualToIgnoringWhitespace("""
+        assertThat(new String(JsonValues.print(new AvroDecoder(CHANGE).decode(insert(), 0, false)), UTF_8))
+                .isEqualToIgnoringWhitespace("""
                 {"before": null, "after": {"day": "infinity", "time": "-00:00:01.5", "iso": "2020-01-02T03:04:05",
                   "bits": "QQ==", "docs": [[1,2]], "ends": {"a": "1970-01-01T00:00:01"}, "tiny": 0.000000065,
                   "sparse": {"3": 0.5}}, "op": "c"}""");
@@ -63,7 +65,7 @@ class AvroJsonTest {
 
     @Test
     void forATableTheValuesThatTheSchemaExplainsStayAsTheyAre() throws IOException, BadRow {
-        assertThat(new String(new AvroJson(CHANGE).toJsonWithSchema(insert(), 0), UTF_8))
+        assertThat(new String(JsonValues.print(new AvroDecoder(CHANGE).decode(insert(), 0, true)), UTF_8))
                 .isEqualToIgnoringWhitespace("""
                 {"schema": {"fields": [
                   {"type": "int32", "name": "io.debezium.time.Date", "field": "day"},
@@ -83,7 +85,7 @@ class AvroJsonTest {
     void anyBytesGiveJsonOrARejection() throws IOException {
         long seed = Long.getLong("seed", 1);
         SplittableRandom random = new SplittableRandom(seed);
-        AvroJson avro = new AvroJson(SCHEMA);
+        AvroDecoder avro = new AvroDecoder(SCHEMA);
         ObjectMapper json = new ObjectMapper();
         int read = 0;
         for (int round = 0; round < Integer.getInteger("rounds", 20_000); round++) {
@@ -92,7 +94,8 @@ class AvroJsonTest {
                 record[i] = (byte) (random.nextInt(4) == 0 ? random.nextInt(256) : 2 * random.nextInt(9));
             }
             try {
-                assertThat(json.readTree(avro.toJson(record, 0)).has("v"))
+                assertThat(json.readTree(JsonValues.print(avro.decode(record, 0, false)))
+                                .has("v"))
                         .as("seed %d, round %d", seed, round)
                         .isTrue();
                 read++;
