@@ -1,5 +1,6 @@
 package dev.tenon.cdc.embedded;
 
+import dev.tenon.engine.decode.Names;
 import java.util.List;
 import java.util.Optional;
 
@@ -57,8 +58,7 @@ final class AlterClauses {
                     ? defined.words()
                     : defined.words().stream().limit(count).toList();
         }
-        return names.stream()
-                .anyMatch(name -> columns.stream().anyMatch(column -> Fields.areAlike(column, name.text())));
+        return names.stream().anyMatch(name -> columns.stream().anyMatch(column -> Names.match(column, name.text())));
     }
 
     private static boolean isOnColumnOrIndex(SqlWords clause) {

@@ -1,6 +1,7 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.engine.decode.Names;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Table;
@@ -9,16 +10,13 @@ import java.util.Collection;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Matches the columns that a feed declares with those of its database table. */
 final class Fields {
-    private static final Pattern SEPARATORS = Pattern.compile("[_\\- ]");
 
     private Fields() {}
 
@@ -75,29 +73,18 @@ final class Fields {
         return feed instanceof Table table && areUnique(table, table.key(), columns, uniqueKeys);
     }
 
-    /** The column that a name means: the exact one, else one that differs in case, else in separators too. */
-    static Optional<String> match(String name, Collection<String> columns) {
-        return Stream.<Predicate<String>>of(name::equals, name::equalsIgnoreCase, column -> areAlike(name, column))
-                .flatMap(test -> columns.stream().filter(test))
-                .findFirst();
-    }
-
     /** Leaves out the names that match no column. */
     static List<String> matches(List<String> names, Collection<String> columns) {
         return names.stream()
-                .flatMap(name -> match(name, columns).stream())
+                .flatMap(name -> Names.meant(name, columns).stream())
                 .distinct()
                 .toList();
     }
 
-    static boolean areAlike(String name, String other) {
-        return bare(name).equalsIgnoreCase(bare(other));
-    }
-
-    /** A pattern of Debezium's for every column that {@link #match} could choose. */
+    /** A pattern of Debezium's for the columns that differ from a name only in case and separators. */
     static String pattern(String name) {
-        String separators = "[_\\-\\u0020]*";
-        return bare(name)
+        String separators = Names.SEPARATOR + "*";
+        return name.replaceAll(Names.SEPARATOR, "")
                 .codePoints()
                 .mapToObj(letter -> Patterns.exactly(Character.toString(letter)))
                 .collect(Collectors.joining(separators, "(?u:" + separators, separators + ")"));
@@ -106,7 +93,7 @@ final class Fields {
     /** A problem for each column that the feed needs and the table lacks. */
     static List<Problem> lacking(Feed feed, List<String> required, List<String> columns) {
         return required.stream()
-                .filter(name -> match(name, columns).isEmpty())
+                .filter(name -> Names.meant(name, columns).isEmpty())
                 .map(name -> new Problem(
                         Problem.Kind.ROWS,
                         List.of(feed),
@@ -117,10 +104,6 @@ final class Fields {
                                         feed.name(),
                                         String.join(", ", columns))))
                 .toList();
-    }
-
-    private static String bare(String name) {
-        return SEPARATORS.matcher(name).replaceAll("");
     }
 
     private static List<String> names(Stream<Column> columns) {

@@ -1,5 +1,6 @@
 package dev.tenon.cdc.embedded;
 
+import dev.tenon.engine.decode.Names;
 import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.formats.debezium.CapturedRows;
 import dev.tenon.join.spec.Feed;
@@ -98,7 +99,7 @@ final class Images {
         }
 
         List<String> lacking = required.stream()
-                .filter(name -> Fields.match(name, columns).isEmpty())
+                .filter(name -> Names.meant(name, columns).isEmpty())
                 .toList();
         return new Shape(names, new TypedRecord().add("fields", described), columns, given, lacking);
     }
@@ -106,7 +107,7 @@ final class Images {
     /** A column keeps its name, unless the feed spells it with other separators. */
     private List<String> namesOf(String column, List<String> columns) {
         List<String> declared = Fields.of(feed).stream()
-                .filter(name -> Fields.match(name, columns).equals(Optional.of(column)))
+                .filter(name -> Names.meant(name, columns).equals(Optional.of(column)))
                 .toList();
         return declared.stream().allMatch(column::equalsIgnoreCase) ? List.of(column) : declared;
     }

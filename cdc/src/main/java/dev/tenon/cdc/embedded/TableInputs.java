@@ -4,6 +4,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
+import dev.tenon.engine.decode.Names;
 import dev.tenon.formats.debezium.CapturedRows;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.table.ChangeSource;
@@ -115,7 +116,7 @@ final class TableInputs {
         }
         List<String> naming = keying.keepsVersions() ? versionFields : keyFields;
         boolean isKeyKnown = naming.stream()
-                .allMatch(field -> Fields.match(field, images.columns(row))
+                .allMatch(field -> Names.meant(field, images.columns(row))
                         .filter(change::tellsOldValue)
                         .isPresent());
         // Where the log names no identity, the catalog has shown that it holds the key.

@@ -10,6 +10,11 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.Notation;
 import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.formats.csv.CsvColumns;
+import dev.tenon.formats.csv.CsvHeader;
+import dev.tenon.formats.csv.CsvRecords;
+import dev.tenon.formats.csv.NotationEvidence;
+import dev.tenon.formats.csv.TextLines;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import java.util.ArrayDeque;
@@ -58,7 +63,7 @@ final class CsvInputs implements Inputs {
         this.decoder = decoder;
         this.file = file;
         this.header = header;
-        this.cellOfColumn = new Headings(decoder.rows().columns()).cellsIn(header, file);
+        this.cellOfColumn = new CsvColumns(decoder.rows().columns()).cellsIn(header, file);
         this.addedCells = IntStream.range(0, header.names().size())
                 .filter(cell -> header.names().get(cell).startsWith(FeedDecoder.ADDED_PREFIX))
                 .toArray();
@@ -125,7 +130,7 @@ final class CsvInputs implements Inputs {
                 .as(decoder.mayBeChange(origin, header.text()), null);
     }
 
-    private void observe(CsvRecords.Row row, Evidence evidence) {
+    private void observe(CsvRecords.Row row, NotationEvidence evidence) {
         for (int i = 0; i < cellOfColumn.length && row.problem() == null; i++) {
             Column column = feed.schema().columns().get(i);
             if (cellOfColumn[i] != RowDecoder.NO_CELL && column.format() == null) {
@@ -138,7 +143,7 @@ final class CsvInputs implements Inputs {
     private final class LookAhead implements Notation {
         private static final int MAX_WAITING_CHARS = 8 << 20;
 
-        private final Evidence evidence = new Evidence(header.separator());
+        private final NotationEvidence evidence = new NotationEvidence(header.separator());
         private final Deque<CsvRecords.Row> waiting = new ArrayDeque<>();
         private long waitingChars;
         private long rowCount;
@@ -186,13 +191,13 @@ final class CsvInputs implements Inputs {
 
     /** Reads the file again from its start, once, for each question that a value raises. */
     private final class SecondReading implements Notation {
-        private @Nullable Evidence ofNumbers;
-        private @Nullable Evidence ofDates;
+        private @Nullable NotationEvidence ofNumbers;
+        private @Nullable NotationEvidence ofDates;
 
         @Override
         public Optional<DecimalMark> decimalMark(Column column) {
             if (ofNumbers == null) {
-                ofNumbers = readOnFrom(Evidence::hasSeenDecimalMark);
+                ofNumbers = readOnFrom(NotationEvidence::hasSeenDecimalMark);
             }
             return ofNumbers.decimalMark(column);
         }
@@ -200,13 +205,13 @@ final class CsvInputs implements Inputs {
         @Override
         public Optional<DateOrder> dateOrder() {
             if (ofDates == null) {
-                ofDates = readOnFrom(Evidence::hasSeenDateOrder);
+                ofDates = readOnFrom(NotationEvidence::hasSeenDateOrder);
             }
             return ofDates.dateOrder();
         }
 
-        private Evidence readOnFrom(Predicate<Evidence> enough) {
-            Evidence evidence = new Evidence(header.separator());
+        private NotationEvidence readOnFrom(Predicate<NotationEvidence> enough) {
+            NotationEvidence evidence = new NotationEvidence(header.separator());
             Limits limits = decoder.rows().limits();
             try (Unpacker again = new Unpacker(file, limits, encoding)) {
                 TextLines lines = new TextLines(new Lines(again, limits));

@@ -1,6 +1,9 @@
 package dev.tenon.connectors.file;
 
 import dev.tenon.engine.decode.Limits;
+import dev.tenon.formats.csv.CsvHeader;
+import dev.tenon.formats.csv.CsvRecords;
+import dev.tenon.formats.csv.TextLines;
 import java.util.List;
 import java.util.function.Consumer;
 

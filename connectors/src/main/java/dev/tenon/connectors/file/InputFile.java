@@ -1,6 +1,7 @@
 package dev.tenon.connectors.file;
 
 import dev.tenon.engine.decode.Names;
+import dev.tenon.formats.csv.CsvFile;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,7 +19,7 @@ import java.util.OptionalLong;
  * @param name without its directory
  * @param size known only of a regular file, which alone can be read twice and never blocks
  */
-record InputFile(String label, String name, OptionalLong size, Opener opener, Portion portion) {
+record InputFile(String label, String name, OptionalLong size, Opener opener, Portion portion) implements CsvFile {
     InputFile(String label, String name, OptionalLong size, Opener opener) {
         this(label, name, size, opener, Portion.all());
     }
@@ -70,8 +71,18 @@ record InputFile(String label, String name, OptionalLong size, Opener opener, Po
         return size.isPresent();
     }
 
-    /** In lower case, and before any {@code .gz}. */
-    String extension() {
+    @Override
+    public FileError notCsv(long line, String cause, String fix) {
+        return new FileError(label, line, cause, fix);
+    }
+
+    @Override
+    public FileError wrongHeader(long line, String cause, String fix) {
+        return new FileError(FileError.Kind.CONTENT, label + ":" + line, cause, fix);
+    }
+
+    @Override
+    public String extension() {
         String plain = name.toLowerCase(Locale.ROOT).replaceFirst("\\.gz$", "");
         return plain.contains(".") ? plain.substring(plain.lastIndexOf('.') + 1) : "";
     }

@@ -1,11 +1,14 @@
 package dev.tenon.connectors.file;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.tenon.engine.decode.Limits;
+import dev.tenon.formats.csv.TextLines;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a file's bytes line by line, or one by one, and counts the lines. A line ends in LF, CRLF or CR. */
-final class Lines {
+final class Lines implements TextLines.Source {
     static final int END = -1;
 
     private static final int BLOCK_BYTES = 1 << 16;
@@ -52,11 +55,27 @@ final class Lines {
         return lacksBreak;
     }
 
-    int maxBytes() {
+    @Override
+    public TextLines.@Nullable Text text() {
+        Line line = line();
+        if (line == null || (lacksBreak && !line.isBlank() && portion().awaitsRestInDoubt())) {
+            return null;
+        }
+        return new TextLines.Text(line.number(), new String(line.bytes(), UTF_8), line.tooLong());
+    }
+
+    @Override
+    public boolean awaitsRestOf(long line) {
+        return !portion().skips(line) && portion().awaitsRestInDoubt();
+    }
+
+    @Override
+    public int maxBytes() {
         return maxBytes;
     }
 
-    String tooLongReason() {
+    @Override
+    public String tooLongReason() {
         return "the record is longer than %s bytes; raise %s if that is meant".formatted(maxBytes, Limits.LINE_BYTES);
     }
 

@@ -12,8 +12,11 @@ import java.util.stream.Stream;
 
 /** Compares the names that people type. */
 public final class Names {
+    /** A regular expression for one character that does not count in a name. */
+    public static final String SEPARATOR = "[\\s\\h_\\-\\p{Cf}]";
+
     private static final int LONGEST_COMPARED = 100;
-    private static final Pattern NOISE = Pattern.compile("[\\s\\h_\\-\\p{Cf}]+");
+    private static final Pattern NOISE = Pattern.compile(SEPARATOR + "+");
 
     private Names() {}
 

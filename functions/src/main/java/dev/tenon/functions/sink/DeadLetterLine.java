@@ -3,7 +3,8 @@ package dev.tenon.functions.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.Output;
-import dev.tenon.functions.status.JsonObject;
+import dev.tenon.engine.decode.TypedRecord;
+import dev.tenon.functions.status.Figures;
 import java.util.Locale;
 import java.util.OptionalLong;
 
@@ -12,12 +13,12 @@ public final class DeadLetterLine {
     private DeadLetterLine() {}
 
     public static String of(Output output, OptionalLong atMicros, String reason) {
-        JsonObject facts = new JsonObject()
-                .put("id", output.id())
-                .put("kind", output.kind().name().toLowerCase(Locale.ROOT))
-                .time("at", atMicros)
-                .put("reason", reason);
-        String text = new String(JsonObject.line(facts), UTF_8).strip();
-        return text.substring(0, text.length() - 1) + ",\"data\":" + new String(output.json(), UTF_8) + "}";
+        TypedRecord letter = new TypedRecord()
+                .add("id", output.id())
+                .add("kind", output.kind().name().toLowerCase(Locale.ROOT))
+                .add("at", atMicros.isPresent() ? Figures.time(atMicros.getAsLong()) : null)
+                .add("reason", reason)
+                .add("data", new TypedRecord.EmbeddedJson(new String(output.json(), UTF_8)));
+        return new String(letter.text(), UTF_8);
     }
 }

@@ -1,27 +1,41 @@
-package dev.tenon.connectors.file;
+package dev.tenon.formats.csv;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A file's lines as text, with a way to look ahead. */
-final class TextLines {
+public final class TextLines {
     /** A line; of one that is too long, only the beginning. */
-    record Text(long number, String text, boolean tooLong) {}
+    public record Text(long number, String text, boolean tooLong) {}
 
-    private final Lines lines;
+    /** Where the lines come from. */
+    public interface Source {
+        /** The next line without its end; null if there is no whole one. */
+        @Nullable
+        Text text();
+
+        /** Whether the rest of a record that starts on this line, and is open at the file's end, may still be written. */
+        boolean awaitsRestOf(long line);
+
+        /** The limit on a record's length. */
+        int maxBytes();
+
+        String tooLongReason();
+    }
+
+    private final Source source;
     private final List<Text> ahead = new ArrayList<>();
     private int taken;
     private long lastNumber;
 
-    TextLines(Lines lines) {
-        this.lines = lines;
+    public TextLines(Source source) {
+        this.source = source;
     }
 
-    Lines bytes() {
-        return lines;
+    Source source() {
+        return source;
     }
 
     /** The number of the last line that has been looked at. */
@@ -42,8 +56,7 @@ final class TextLines {
         return ahead.get(taken + index);
     }
 
-    @Nullable
-    Text take() {
+    public @Nullable Text take() {
         if (taken == ahead.size()) {
             return read();
         }
@@ -62,12 +75,8 @@ final class TextLines {
     }
 
     private @Nullable Text read() {
-        Lines.Line line = lines.line();
-        if (line == null
-                || (lines.lacksBreak() && !line.isBlank() && lines.portion().awaitsRestInDoubt())) {
-            return null;
-        }
-        lastNumber = line.number();
-        return new Text(line.number(), new String(line.bytes(), UTF_8), line.tooLong());
+        Text line = source.text();
+        lastNumber = line == null ? lastNumber : line.number();
+        return line;
     }
 }

@@ -1,4 +1,4 @@
-package dev.tenon.connectors.file;
+package dev.tenon.formats.csv;
 
 import java.util.List;
 import java.util.Objects;
@@ -6,7 +6,7 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** The records below a CSV file's header, without the blank ones. */
-final class CsvRecords {
+public final class CsvRecords {
     /** A quote that is still open after this many lines was never meant to open a cell. */
     private static final int MAX_LINES = 100_000;
 
@@ -15,7 +15,7 @@ final class CsvRecords {
      *
      * @param problem why it has no cell for each name of the header, if it has not
      */
-    record Row(
+    public record Row(
             long number,
             String text,
             List<String> cells,
@@ -28,21 +28,19 @@ final class CsvRecords {
     /** The lines before this one have been searched in vain for a closing quote; searching again could take for ever. */
     private long searchedUpTo;
 
-    CsvRecords(TextLines lines, CsvHeader header, IntPredicate wantedCells) {
+    public CsvRecords(TextLines lines, CsvHeader header, IntPredicate wantedCells) {
         this.lines = lines;
         this.header = header;
         this.syntax = new CsvSyntax(header.separator(), header.padded(), wantedCells);
     }
 
     /** Null at the end. */
-    @Nullable
-    Row next() {
+    public @Nullable Row next() {
         for (TextLines.Text line = lines.take(); line != null; line = lines.take()) {
             boolean mayGoOn = line.number() >= searchedUpTo;
             long lastSeen = lines.lastNumber();
             CsvSyntax.Split record = syntax.read(line, lines, 0, mayGoOn ? MAX_LINES : 0);
-            Portion portion = lines.bytes().portion();
-            if (syntax.ranOut() && !portion.skips(line.number()) && portion.awaitsRestInDoubt()) {
+            if (syntax.ranOut() && lines.source().awaitsRestOf(line.number())) {
                 return null;
             }
             if (record.lineCount() > 1) {
@@ -57,7 +55,7 @@ final class CsvRecords {
                         record.number(),
                         record.text(),
                         cells,
-                        line.tooLong() ? lines.bytes().tooLongReason() : problem(record.cells()));
+                        line.tooLong() ? lines.source().tooLongReason() : problem(record.cells()));
             }
         }
         return null;

@@ -1,4 +1,4 @@
-package dev.tenon.connectors.file;
+package dev.tenon.formats.csv;
 
 import java.util.List;
 import java.util.function.IntPredicate;
@@ -60,7 +60,7 @@ final class CsvSyntax {
             StringBuilder whole = new StringBuilder(text);
             while (quotes == Quotes.OPEN
                     && lineCount <= maxLines
-                    && whole.length() <= lines.bytes().maxBytes()) {
+                    && whole.length() <= lines.source().maxBytes()) {
                 TextLines.Text line = lines.peek(following + lineCount - 1);
                 if (line == null || line.tooLong()) {
                     ranOut = line == null;

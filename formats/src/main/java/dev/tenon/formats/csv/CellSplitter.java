@@ -1,4 +1,4 @@
-package dev.tenon.connectors.file;
+package dev.tenon.formats.csv;
 
 import de.siegmar.fastcsv.reader.CsvCallbackHandler;
 import de.siegmar.fastcsv.reader.CsvReader;

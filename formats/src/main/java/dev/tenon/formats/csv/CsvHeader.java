@@ -1,4 +1,4 @@
-package dev.tenon.connectors.file;
+package dev.tenon.formats.csv;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param padded whether spaces follow the separators
  * @param names without the spaces around them, or empty ones at the end
  */
-record CsvHeader(long number, int endIndex, String text, char separator, boolean padded, List<String> names) {
+public record CsvHeader(long number, int endIndex, String text, char separator, boolean padded, List<String> names) {
     /** A title, and notes, may come first. */
     private static final int SEARCHED_LINES = 100;
 
@@ -34,13 +34,13 @@ record CsvHeader(long number, int endIndex, String text, char separator, boolean
     private static final Pattern NO_DATA = Pattern.compile("(?i)[\\s,;|\"\\x1a]*+(sep=.*)?");
 
     /** The first line that names the columns, taken from the lines. Empty if the file has no text. */
-    static Optional<CsvHeader> naming(List<ColumnReader> columns, InputFile file, TextLines lines) {
-        Headings headings = new Headings(columns);
+    public static Optional<CsvHeader> naming(List<ColumnReader> columns, CsvFile file, TextLines lines) {
+        CsvColumns declared = new CsvColumns(columns);
         CsvHeader best = null;
         int fewestMissing = Integer.MAX_VALUE;
         for (Iterator<CsvHeader> candidates = candidates(file, lines).iterator(); candidates.hasNext(); ) {
             CsvHeader candidate = candidates.next();
-            int missing = headings.missingIn(candidate).size();
+            int missing = declared.missingIn(candidate).size();
             if (missing == 0) {
                 lines.skip(candidate.endIndex);
                 return Optional.of(candidate);
@@ -54,12 +54,11 @@ record CsvHeader(long number, int endIndex, String text, char separator, boolean
             }
         }
         if (best != null) {
-            throw headings.lackedBy(best, file);
+            throw declared.lackedBy(best, file);
         }
         for (TextLines.Text line = lines.take(); line != null; line = lines.take()) {
             if (!NO_DATA.matcher(line.text()).matches()) {
-                throw new FileError(
-                        file.label(),
+                throw file.notCsv(
                         line.number(),
                         "no header was found",
                         "start the file with a line of column names, with their quotes in pairs");
@@ -69,7 +68,7 @@ record CsvHeader(long number, int endIndex, String text, char separator, boolean
     }
 
     /** With no columns to go by: the first line that is as wide as most lines are. */
-    static Optional<CsvHeader> guess(InputFile file, TextLines lines) {
+    public static Optional<CsvHeader> guess(CsvFile file, TextLines lines) {
         List<CsvHeader> candidates = candidates(file, lines).toList();
         Map<String, Long> shapes =
                 candidates.stream().collect(Collectors.groupingBy(CsvHeader::shape, Collectors.counting()));
@@ -90,7 +89,7 @@ record CsvHeader(long number, int endIndex, String text, char separator, boolean
     }
 
     /** Each of the first lines, as each separator would split it. A line is read only when it is asked for. */
-    private static Stream<CsvHeader> candidates(InputFile file, TextLines lines) {
+    private static Stream<CsvHeader> candidates(CsvFile file, TextLines lines) {
         TextLines.Text first = lines.peek(0);
         Matcher declared = SEPARATOR_LINE.matcher(first == null ? "" : first.text());
         boolean isDeclared = declared.matches();
@@ -101,10 +100,10 @@ record CsvHeader(long number, int endIndex, String text, char separator, boolean
                 .flatMap(index -> splits(lines, index, separators));
     }
 
-    private static boolean isShort(TextLines.@Nullable Text line, int index, InputFile file) {
+    private static boolean isShort(TextLines.@Nullable Text line, int index, CsvFile file) {
         boolean tooLong = line != null && (line.tooLong() || line.text().length() > MAX_CHARS);
         if (tooLong && index == 0) {
-            throw new FileError(file.label(), 1, "this line is too long for a header", "check that this is a CSV file");
+            throw file.notCsv(1, "this line is too long for a header", "check that this is a CSV file");
         }
         return line != null && !tooLong;
     }

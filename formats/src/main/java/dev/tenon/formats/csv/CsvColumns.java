@@ -1,4 +1,4 @@
-package dev.tenon.connectors.file;
+package dev.tenon.formats.csv;
 
 import dev.tenon.engine.decode.ColumnReader;
 import dev.tenon.engine.decode.Names;
@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Finds a feed's columns among the names of a CSV header, by the rules that hold for the fields of JSON. */
-final class Headings {
+public final class CsvColumns {
     private static final int SHOWN_NAMES = 30;
 
     /** What a column is called in a header. */
@@ -26,7 +26,7 @@ final class Headings {
     private final List<Heading> headings;
     private final Set<String> inLowerCase;
 
-    Headings(List<ColumnReader> columns) {
+    public CsvColumns(List<ColumnReader> columns) {
         columnCount = columns.size();
         headings = columns.stream()
                 .filter(column -> !column.path().isEmpty())
@@ -41,16 +41,15 @@ final class Headings {
     }
 
     /** For each column, the position of its cell, or {@link RowDecoder#NO_CELL}. */
-    int[] cellsIn(CsvHeader header, InputFile file) {
+    public int[] cellsIn(CsvHeader header, CsvFile file) {
         Index index = new Index(header.names());
         int[] cellOfColumn = new int[columnCount];
         Arrays.fill(cellOfColumn, RowDecoder.NO_CELL);
         for (Heading heading : headings) {
             List<Integer> cells = index.cellsOf(heading);
             if (cells.size() > 1) {
-                throw new FileError(
-                        FileError.Kind.CONTENT,
-                        file.label() + ":" + header.number(),
+                throw file.wrongHeader(
+                        header.number(),
                         "the header has %s columns called %s".formatted(cells.size(), heading.text()),
                         "rename all but one of them");
             } else if (!cells.isEmpty()) {
@@ -74,7 +73,7 @@ final class Headings {
                         .toList();
     }
 
-    FileError lackedBy(CsvHeader header, InputFile file) {
+    RuntimeException lackedBy(CsvHeader header, CsvFile file) {
         List<ColumnReader> missing = missingIn(header);
         List<String> missingNames =
                 missing.stream().map(column -> String.join(".", column.path())).toList();
@@ -96,15 +95,12 @@ final class Headings {
             fixes.add("rename or remove the column in the pipeline file, or give its name in the header as its path");
             fixes.add(missing.get(0).howToMakeOptional());
         }
-        return new FileError(
-                FileError.Kind.CONTENT,
-                file.label() + ":" + header.number(),
-                "the header has no column " + listed(missingNames),
-                String.join("\n  ", fixes));
+        return file.wrongHeader(
+                header.number(), "the header has no column " + listed(missingNames), String.join("\n  ", fixes));
     }
 
     private static String listed(List<String> names) {
-        return names.stream().limit(SHOWN_NAMES).map(Headings::shown).collect(Collectors.joining(", "))
+        return names.stream().limit(SHOWN_NAMES).map(CsvColumns::shown).collect(Collectors.joining(", "))
                 + (names.size() > SHOWN_NAMES ? ", ..." : "");
     }
 

@@ -1,4 +1,4 @@
-package dev.tenon.connectors.file;
+package dev.tenon.formats.csv;
 
 import dev.tenon.engine.decode.DateOrder;
 import dev.tenon.engine.decode.DecimalMark;
@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Learns from the values that can be read in only one way how a file writes its numbers and dates. */
-final class Evidence implements Notation {
+public final class NotationEvidence implements Notation {
     /** A few stray values settle nothing, and unsettle nothing. */
     private static final int MAJORITY = 10;
 
@@ -53,11 +53,11 @@ final class Evidence implements Notation {
     private final Marks ofFile = new Marks();
     private final Map<String, Marks> ofColumns = new HashMap<>();
 
-    Evidence(char separator) {
+    public NotationEvidence(char separator) {
         this.separator = separator;
     }
 
-    void observe(Column column, String cell) {
+    public void observe(Column column, String cell) {
         String text = cell.strip();
         Type type = column.type();
         if (type == Type.TIMESTAMP || type == Type.DATE) {
@@ -86,11 +86,11 @@ final class Evidence implements Notation {
         return groupsThousands ? Optional.of(DecimalMark.POINT) : Optional.empty();
     }
 
-    boolean hasSeenDecimalMark() {
+    public boolean hasSeenDecimalMark() {
         return ofFile.showAny();
     }
 
-    boolean hasSeenDateOrder() {
+    public boolean hasSeenDateOrder() {
         return !orders.isEmpty();
     }
 
