@@ -49,6 +49,11 @@ public final class DeltaConnector implements SourceConnector<DeltaFrom>, SinkCon
     }
 
     @Override
+    public boolean isSharedFolder(String key) {
+        return key.equals("path");
+    }
+
+    @Override
     public List<SourceReader> readers(Map<Feed, DeltaFrom> feeds, ReaderSetup setup) {
         return DeltaTables.load().readers(feeds, setup);
     }

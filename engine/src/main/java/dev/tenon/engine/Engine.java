@@ -85,7 +85,7 @@ public interface Engine {
     /** Has a listener told whenever this process has committed inputs. It must not block. */
     default void afterIngest(Runnable listener) {}
 
-    /** A new term of the named lease, not yet held. */
+    /** A new epoch of the named lease, not yet held. */
     Lease lease(String name);
 
     Status status();

@@ -112,8 +112,18 @@ public sealed interface Input {
     /** Goes before the further rows of a file whose lane may have been dropped, with the greatest time that it had. */
     record Resume(Feed feed, Lane lane, long greatestMicros) implements Input {}
 
-    /** Drops a feed's file lanes, and {@link Lane#READ_UP_TO}, but for these. Their records must never be given again. */
-    record KeepLanes(Feed feed, Set<String> names) implements Input {}
+    /**
+     * A reader has given all rows up to this event time. It is for a feed whose rows come in lots that are not in time
+     * order: the feed's watermark then goes by no later time.
+     */
+    record Watermark(Feed feed, long micros) implements Input {}
+
+    /**
+     * Drops a feed's file lanes, but for these. Their records must never be given again.
+     *
+     * @param keepsWatermark false if its last {@link Watermark} is to hold the feed back no longer
+     */
+    record KeepLanes(Feed feed, Set<String> names, boolean keepsWatermark) implements Input {}
 
     /** The feed has no more for now: it still holds the watermark back, but a table is ready. */
     record Lull(Feed feed) implements Input {}

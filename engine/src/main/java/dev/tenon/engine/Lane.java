@@ -1,7 +1,5 @@
 package dev.tenon.engine;
 
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Timestamps;
 import java.util.OptionalLong;
 
 /**
@@ -19,20 +17,5 @@ public record Lane(String name, boolean judgesOwnLateness, OptionalLong load) {
 
     public Lane inLoad(long id) {
         return new Lane(name, judgesOwnLateness, OptionalLong.of(id));
-    }
-    /**
-     * Has no records. A feed whose rows come in lots that are not in time order advances it to say up to which event time
-     * it has been read, and its watermark goes by no later time.
-     */
-    public static final Lane READ_UP_TO = new Lane("read-up-to", false);
-
-    /** The offset of {@link #READ_UP_TO} that stands for a time. */
-    public static long offsetAt(long timeMicros) {
-        return Math.max(0, timeMicros - Timestamps.MIN_MICROS + 1);
-    }
-
-    /** The time that an offset of {@link #READ_UP_TO} stands for. */
-    public static long timeAt(long offset) {
-        return offset == 0 ? Times.BEGINNING : offset - 1 + Timestamps.MIN_MICROS;
     }
 }

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One term of the sole right to read something, such as a database's log, and the notes that say how far it has been
+ * One epoch of the sole right to read something, such as a database's log, and the notes that say how far it has been
  * read. Each commit checks that the lease is still held, so a holder that has been replaced can change nothing. Calls
  * block, are thread-safe, and may throw a {@link Refusal}.
  */
@@ -16,7 +16,7 @@ public interface Lease {
     String COORDINATOR = "the coordinator";
     /**
      * Takes the lease if it is free or has run out, or renews it. False if another holds it; once another has held it,
-     * this term is over for good.
+     * this epoch is over for good.
      */
     boolean hold(Duration length);
 

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param text the file's, less the defaults that hold a password
  * @param to the kind of its sink
  * @param sides the kinds of its other sinks, by their keys
- * @param deltaPaths those of the Delta tables that it reads and writes, as they are written
+ * @param sharedFolders the folders that its connectors read and write, such as Delta tables, as they are written
  * @param outputFiles the paths of the files that it writes, as they are written
  * @param abandonAfter null if a variable decides it
  * @param variables whether each must be set, by name
@@ -26,7 +26,7 @@ public record Outline(
         List<Entry> feeds,
         String to,
         Map<String, String> sides,
-        List<String> deltaPaths,
+        List<String> sharedFolders,
         List<String> outputFiles,
         @Nullable Duration abandonAfter,
         Map<String, Boolean> variables,

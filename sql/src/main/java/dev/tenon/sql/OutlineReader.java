@@ -13,8 +13,12 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.yaml.snakeyaml.nodes.Node;
 
@@ -22,6 +26,9 @@ import org.yaml.snakeyaml.nodes.Node;
 final class OutlineReader {
     private static final List<String> DURATION_KEYS =
             List.of("watermark", "idle", "max-ahead", "retention", "deduplicate", "abandon-after", "keep");
+
+    private static final Pattern CONNECTOR_KEY =
+            Pattern.compile("(?:to|archive|late|rejected|.*\\.from)\\.([^.]+)\\.([^.]+)");
 
     private final Document document;
     private final Kinds kinds;
@@ -64,7 +71,7 @@ final class OutlineReader {
                 feeds,
                 root.optional("to").map(OutlineReader::kind).orElse("console"),
                 sides(),
-                written("(to|archive|late|rejected|.*\\.from)\\.delta\\.path"),
+                sharedFolders(),
                 written("[a-z]+\\.file(\\.path)?"),
                 root.optional("abandon-after").isEmpty()
                         ? PipelineReader.DEFAULT_ABANDON_AFTER
@@ -82,6 +89,23 @@ final class OutlineReader {
                 .filter(scalar -> scalar.keys().matches(keys))
                 .map(scalar -> scalar.scalar().getValue())
                 .toList();
+    }
+
+    private List<String> sharedFolders() {
+        return scalars.stream()
+                .filter(scalar -> ask(scalar, (connector, key) -> Optional.of(connector.isSharedFolder(key)))
+                        .orElse(false))
+                .map(scalar -> scalar.scalar().getValue())
+                .toList();
+    }
+
+    /** Asks a connector about the key of a scalar; empty unless that is one of a connector's own keys. */
+    private <T> Optional<T> ask(Value scalar, BiFunction<ConnectorSyntax, String, Optional<T>> question) {
+        Matcher keys = CONNECTOR_KEY.matcher(scalar.keys());
+        return keys.matches()
+                ? kinds.named(keys.group(1), ConnectorSyntax.class)
+                        .flatMap(connector -> question.apply(connector, keys.group(2)))
+                : Optional.empty();
     }
 
     private Map<String, String> sides() {
@@ -167,15 +191,13 @@ final class OutlineReader {
     }
 
     private String standIn(Value scalar, Substitution.Use use) {
-        String[] keys = scalar.keys().split("\\.", -1);
-        String key = keys[keys.length - 1];
+        String key = scalar.keys().substring(scalar.keys().lastIndexOf('.') + 1);
         if (!scalar.scalar().getValue().strip().equals(use.written())) {
             return "1";
         } else if (DURATION_KEYS.contains(key)) {
             return "1h";
         }
-        return kinds.named(keys[Math.max(0, keys.length - 2)], ConnectorSyntax.class)
-                .flatMap(connector -> connector.standIn(key, use.name()))
+        return ask(scalar, (connector, own) -> connector.standIn(own, use.name()))
                 .orElse("1");
     }
 

@@ -39,7 +39,7 @@ final class ConnectorSettings {
         settings.put("database.hostname", capture.address().host());
         settings.put("database.port", String.valueOf(capture.address().port()));
         settings.put("tombstones.on.delete", "false");
-        // The pump starts it again, from the stored place, and has itself made sure that the log has that.
+        // The reader starts it again, from the stored place, and has itself made sure that the log has that.
         settings.put("errors.max.retries", "0");
         settings.put("internal.log.position.check.enable", "false");
         settings.put("snapshot.mode", "no_data");

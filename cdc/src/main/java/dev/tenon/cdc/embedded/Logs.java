@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** Keeps Debezium and the drivers quiet, with Quarkus or without, but for the warnings that a user can act on. */
 final class Logs extends Handler {
-    /** Warnings that every healthy run gives, or about a failure that the pump reports itself. */
+    /** Warnings that every healthy run gives, or about a failure that the reader reports itself. */
     private static final Pattern NOISE = Pattern.compile(
             "(?is).*(is deprecated|is already mapped|a valid topic name|Snapshot was (interrupted|not completed)"
                     + "|Unable to (un)?register|Unexpected error while attempting|Failed to (flush|commit)|Flush of the offsets"
@@ -61,7 +61,7 @@ final class Logs extends Handler {
         return masked;
     }
 
-    /** An error ends the connector, and is reported once, by the pump. */
+    /** An error ends the connector, and is reported once, by the reader. */
     @Override
     public void publish(LogRecord record) {
         if (record.getLevel().intValue() != Level.WARNING.intValue()

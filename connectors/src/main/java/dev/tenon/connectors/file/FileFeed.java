@@ -58,7 +58,7 @@ public final class FileFeed implements AutoCloseable {
                     file,
                     lane,
                     bytes,
-                    file.isRegular() ? opener.get() : Pump.start(file.label(), opener, bytes::textBytesRead));
+                    file.isRegular() ? opener.get() : PipeReader.start(file.label(), opener, bytes::textBytesRead));
         } catch (FileError e) {
             bytes.close();
             throw e;
@@ -77,7 +77,7 @@ public final class FileFeed implements AutoCloseable {
 
     /** False when {@link #next} would wait for a pipe. */
     public boolean ready() {
-        return !(inputs instanceof Pump pump) || pump.ready();
+        return !(inputs instanceof PipeReader pipe) || pipe.ready();
     }
 
     public Lane lane() {
@@ -96,8 +96,8 @@ public final class FileFeed implements AutoCloseable {
 
     @Override
     public void close() {
-        if (inputs instanceof Pump pump) {
-            pump.stop();
+        if (inputs instanceof PipeReader pipe) {
+            pipe.stop();
         }
         bytes.close();
     }

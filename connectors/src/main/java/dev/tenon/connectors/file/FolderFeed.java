@@ -23,7 +23,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads what a {@link FileSet} holds beyond its bookmarks, merging a source's files by event time. A file has a lane only
+ * Reads what a {@link FileSet} holds beyond its checkpoints, merging a source's files by event time. A file has a lane only
  * while it is read; then its place moves to a note, which no commit has to write again. So its owner must commit
  * {@link #takeNotes} and then {@link #tidy}, before the first input and after each batch.
  */
@@ -42,7 +42,7 @@ public final class FolderFeed implements InputReader {
     private final Feed feed;
     private final Consumer<String> warn;
     private final long run;
-    private final Bookmarks bookmarks;
+    private final FileCheckpoints checkpoints;
     private final Deque<UnreadPart> waiting = new ArrayDeque<>();
     private final PriorityQueue<UnreadPart> open = new PriorityQueue<>(EARLIEST_FIRST);
     private final Set<String> unfinishedLanes = new HashSet<>();
@@ -54,7 +54,7 @@ public final class FolderFeed implements InputReader {
         this.feed = feed;
         this.warn = warn;
         run = stored.offsets().getOrDefault(RUNS.name(), 0L) + 1;
-        bookmarks = new Bookmarks(feed, notes, stored, run, warn);
+        checkpoints = new FileCheckpoints(feed, notes, stored, run, warn);
     }
 
     /** What must be committed first of all, so that no later run has this one's number. */
@@ -66,7 +66,7 @@ public final class FolderFeed implements InputReader {
     public void survey(List<FileSet.Member> files, FeedDecoder decoder, boolean mayGrow, Clock clock) {
         long nowMicros = clock.nowMicros();
         List<UnreadPart> parts = new ArrayList<>();
-        bookmarks.unread(files).forEach((file, mark) -> {
+        checkpoints.unread(files).forEach((file, mark) -> {
             boolean isSettled = nowMicros - file.modifiedMillis() * 1000 >= Times.micros(SETTLING);
             Portion.End end = !mayGrow ? Portion.End.FINAL : isSettled ? Portion.End.SETTLED : Portion.End.GROWING;
             UnreadPart part = new UnreadPart(feed, decoder, file, mark, end, nowMicros);
@@ -86,19 +86,16 @@ public final class FolderFeed implements InputReader {
         return !waiting.isEmpty() || !open.isEmpty();
     }
 
-    /** The bookmarks that have changed since the last call. They hold once all inputs given so far are committed. */
+    /** The checkpoints that have changed since the last call. They hold once all inputs given so far are committed. */
     public Map<String, String> takeNotes() {
-        return bookmarks.takeChanges();
+        return checkpoints.takeChanges();
     }
 
     /** Drops the lanes of the files that are finished. */
     public Input tidy() {
         Set<String> kept = new HashSet<>(unfinishedLanes);
         kept.add(RUNS.name());
-        if (hasUnread()) {
-            kept.add(Lane.READ_UP_TO.name());
-        }
-        return new Input.KeepLanes(feed, kept);
+        return new Input.KeepLanes(feed, kept, hasUnread());
     }
 
     @Override
@@ -115,7 +112,7 @@ public final class FolderFeed implements InputReader {
         long waitingMicros = waiting.isEmpty() ? Times.END : waiting.element().reachedMicros();
         if (untilAdvance-- == 0 && feed instanceof Source && feed.time().isPresent()) {
             untilAdvance = INPUTS_BETWEEN_ADVANCES;
-            return new Input.Advance(feed, Lane.READ_UP_TO, Lane.offsetAt(Math.min(openMicros, waitingMicros)));
+            return new Input.Watermark(feed, Math.min(openMicros, waitingMicros));
         }
         boolean opens = waitingMicros < openMicros && open.size() < MAX_OPEN_FILES;
         UnreadPart part = opens ? waiting.remove() : open.remove();
@@ -141,8 +138,8 @@ public final class FolderFeed implements InputReader {
     private void finish(UnreadPart part) {
         part.absence().ifPresent(absences::add);
         part.close();
-        Bookmark end = part.end();
-        bookmarks.put(part.file, end);
+        FileCheckpoint end = part.end();
+        checkpoints.put(part.file, end);
         unfinishedLanes.remove(part.lane.name());
         if (!end.isWhole()) {
             warn.accept(part.file.path()

@@ -14,14 +14,14 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** The records of one file between its bookmark and where it ended when it was listed. It is open only while it is read. */
+/** The records of one file between its checkpoint and where it ended when it was listed. It is open only while it is read. */
 final class UnreadPart {
     final FileSet.Member file;
     final Lane lane;
 
     private final Feed feed;
     private final FeedDecoder decoder;
-    private final Bookmark start;
+    private final FileCheckpoint start;
     private final Portion portion;
     private final long nowMicros;
     private @Nullable FileFeed records;
@@ -29,7 +29,13 @@ final class UnreadPart {
     private long nextLine;
     private long reachedMicros;
 
-    UnreadPart(Feed feed, FeedDecoder decoder, FileSet.Member file, Bookmark start, Portion.End end, long nowMicros) {
+    UnreadPart(
+            Feed feed,
+            FeedDecoder decoder,
+            FileSet.Member file,
+            FileCheckpoint start,
+            Portion.End end,
+            long nowMicros) {
         this.feed = feed;
         this.decoder = decoder;
         this.file = file;
@@ -88,7 +94,7 @@ final class UnreadPart {
     }
 
     /** For when all its records have been taken. */
-    Bookmark end() {
+    FileCheckpoint end() {
         return start.at(nextLine, reachedMicros, !portion.isCut());
     }
 

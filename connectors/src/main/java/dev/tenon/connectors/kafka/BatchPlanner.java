@@ -19,9 +19,9 @@ import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Chooses what goes into each batch. The partition that has reached the least event time goes first, as it is the one
- * that holds the watermark; the others wait for it, here or on another replica, so that catching up keeps state small.
- * No replica waits for ever, since whichever has the least partition of all is never held.
+ * Sizes each batch, and fills it. Partitions are aligned by event time: among this replica's by {@link
+ * WatermarkAlignment}, and with those of other replicas by what the state says that they have reached. No replica waits
+ * for ever, since the one that has the partition that is furthest behind is never held.
  */
 final class BatchPlanner {
     /** State exceeds its steady size by a few batches, so batches are large only where it is. */
@@ -59,8 +59,8 @@ final class BatchPlanner {
     private final List<TopicFeed> allTopics;
     private final BooleanSupplier tablesGoFirst;
     private final List<Cursor> tables = new ArrayList<>();
-    private final List<Cursor> paced = new ArrayList<>();
-    private final List<Cursor> unpaced = new ArrayList<>();
+    private final List<Cursor> aligned = new ArrayList<>();
+    private final List<Cursor> unaligned = new ArrayList<>();
     private int batchSize = LEAST_BATCH;
     private long inputsForTick = LEAST_BATCH;
     private long othersReached;
@@ -91,8 +91,8 @@ final class BatchPlanner {
         aheadInBatch = 0;
         bytesInBatch = 0;
         tables.clear();
-        paced.clear();
-        unpaced.clear();
+        aligned.clear();
+        unaligned.clear();
         for (Cursor cursor : cursors) {
             cursor.begin(status);
             Feed feed = cursor.topic().feed();
@@ -101,7 +101,7 @@ final class BatchPlanner {
                     && (!feed.name().equals(status.waitingFor())
                             || cursor.reached() > status.feed(feed).heldAtMicros());
             if (feed instanceof Table || !(sourcesWait || refused)) {
-                (cursor.topic().isPaced(status) ? paced : feed instanceof Table ? tables : unpaced).add(cursor);
+                (cursor.topic().isAligned(status) ? aligned : feed instanceof Table ? tables : unaligned).add(cursor);
             }
         }
         othersReached = stateIsFull || sourcesWait ? Times.END : othersReached(status, cursors);
@@ -122,7 +122,7 @@ final class BatchPlanner {
     private long othersReached(Status status, List<Cursor> cursors) {
         long least = Times.END;
         for (TopicFeed topic : allTopics) {
-            if (!topic.isPaced(status)) {
+            if (!topic.isAligned(status)) {
                 continue;
             }
             Map<TopicPartition, Long> others = new HashMap<>(topic.ends().known());
@@ -159,7 +159,7 @@ final class BatchPlanner {
         long nowMicros = Clock.SYSTEM.nowMicros();
         inTurn(tables, batch, nowMicros);
         byEventTime(batch, nowMicros);
-        inTurn(unpaced, batch, nowMicros);
+        inTurn(unaligned, batch, nowMicros);
     }
 
     /** The batch is in the state. */
@@ -188,12 +188,12 @@ final class BatchPlanner {
     }
 
     private void byEventTime(List<Input> batch, long nowMicros) {
-        alignment.replaceAll(paced);
+        alignment.replaceAll(aligned);
         awaitsFetch = false;
         while (!isFull(batch)) {
             Cursor least = alignment.next();
             if (least == null) {
-                awaitsFetch = paced.stream().anyMatch(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched());
+                awaitsFetch = aligned.stream().anyMatch(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched());
                 return;
             }
             if (least.reached() > othersReached) {

@@ -11,20 +11,20 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 /** Starts each kind of client once, so that a class archive can have its classes. */
 public final class Rehearsal {
     private static final String TOPIC = "rehearsal";
-    private static final Duration PATIENCE = Duration.ofMillis(100);
+    private static final Duration TIMEOUT = Duration.ofMillis(100);
 
     private Rehearsal() {}
 
     /** Nothing need answer at the address. */
     public static void run(String address) {
-        KafkaCluster cluster = new KafkaCluster(address, Map.of("max.block.ms", Long.toString(PATIENCE.toMillis())));
-        Admin admin = Clients.admin(cluster, PATIENCE);
+        KafkaCluster cluster = new KafkaCluster(address, Map.of("max.block.ms", Long.toString(TIMEOUT.toMillis())));
+        Admin admin = Clients.admin(cluster, TIMEOUT);
         var unused = admin.describeTopics(List.of(TOPIC));
 
         ReactiveKafkaConsumer<byte[], byte[]> reader = Clients.consumer(cluster, TOPIC);
         reader.runOnPollingThread(consumer -> {
                     consumer.subscribe(List.of(TOPIC));
-                    consumer.poll(PATIENCE);
+                    consumer.poll(TIMEOUT);
                 })
                 .await()
                 .indefinitely();
@@ -37,7 +37,7 @@ public final class Rehearsal {
                 .await()
                 .indefinitely();
 
-        admin.close(PATIENCE);
+        admin.close(TIMEOUT);
         Clients.close(reader::close);
         Clients.close(writer::close);
     }

@@ -87,7 +87,7 @@ final class TopicFeed {
     }
 
     /** Whether its partitions keep step in event time. Other sources, and a table that rows wait for, just read on. */
-    boolean isPaced(Status status) {
+    boolean isAligned(Status status) {
         return timed && status.feed(feed).ready() && !status.feed(feed).hasWaitingLookups();
     }
 

@@ -32,7 +32,7 @@ final class RateReader implements PollableSource {
     private long startMicros;
     private long made;
 
-    public RateReader(Source source, RateFrom rate, Clock clock) {
+    RateReader(Source source, RateFrom rate, Clock clock) {
         this.source = source;
         this.perSecond = rate.rowsPerSecond();
         this.clock = clock;

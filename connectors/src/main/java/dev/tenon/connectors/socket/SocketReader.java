@@ -54,7 +54,7 @@ final class SocketReader implements PollableSource {
     private long lines;
     private long arrivalMicros;
 
-    public SocketReader(Source source, SocketFrom server, Limits limits, Clock clock, Consumer<String> warn) {
+    SocketReader(Source source, SocketFrom server, Limits limits, Clock clock, Consumer<String> warn) {
         this.source = source;
         this.server = server;
         this.clock = clock;
@@ -64,7 +64,7 @@ final class SocketReader implements PollableSource {
     }
 
     /** Connects, or throws with the cause in its message. */
-    public static Socket connect(SocketFrom server) throws IOException {
+    static Socket connect(SocketFrom server) throws IOException {
         InetSocketAddress address = new InetSocketAddress(server.host(), server.port());
         if (address.isUnresolved()) {
             throw new IOException("no such host");

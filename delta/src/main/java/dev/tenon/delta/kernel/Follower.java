@@ -8,6 +8,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.run.WatermarkAlignment;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
@@ -24,7 +25,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one feed on from where its state stands, a batch at a time. It lasts for one term of the lease. */
+/** Reads one feed on from where its state stands, a batch at a time. It lasts for one epoch of the lease. */
 final class Follower implements WatermarkAlignment.Split, AutoCloseable {
     static final int BATCH_ROWS = 4096;
 
@@ -65,7 +66,7 @@ final class Follower implements WatermarkAlignment.Split, AutoCloseable {
                 .map(name -> Position.of(requireNonNull(stored.offsets().get(name))))
                 .orElseGet(() -> table.attempt("read", () -> firstPosition(stored, latest)));
         lastCommit = storedLane.flatMap(unused -> Checksum.stored(stored));
-        readUpTo = Lane.timeAt(stored.offsets().getOrDefault(Lane.READ_UP_TO.name(), 0L));
+        readUpTo = FeedState.readUpTo(stored.offsets());
         greatest = stored.greatestMicros().getOrDefault(lane.name(), Times.BEGINNING);
         if (feed.time().isEmpty()) {
             versions.notBefore(greatest);
@@ -289,7 +290,7 @@ final class Follower implements WatermarkAlignment.Split, AutoCloseable {
             lastCommit.ifPresent(checksum -> batch.add(checksum.toStore(feed)));
         }
         if (isInWatermark) {
-            batch.add(new Input.Advance(feed, Lane.READ_UP_TO, Lane.offsetAt(readUpTo)));
+            batch.add(new Input.Watermark(feed, readUpTo));
         }
         batch.add(new Input.Advance(feed, lane, position.offset()));
     }

@@ -1,9 +1,9 @@
 package dev.tenon.engine.header;
 
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.LastRecord;
 import dev.tenon.join.time.FeedProgress;
 import dev.tenon.join.time.Times;
+import dev.tenon.join.value.Timestamps;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What the header knows of a source or table: its counts, its lanes and its progress. */
 public final class FeedState {
+    /** The stored format has a reader's watermark among the offsets, under this name. */
+    private static final String READ_UP_TO = "read-up-to";
     /** How far a file or partition has been read. */
     public static final class LaneState {
         public long nextOffset;
@@ -45,16 +47,32 @@ public final class FeedState {
     }
 
     /** Of the lanes that a reader of files makes, keeps only these. */
-    public void keepLanes(Set<String> names) {
+    public void keepLanes(Set<String> names, boolean keepsWatermark) {
         lanes.entrySet()
-                .removeIf(lane -> !names.contains(lane.getKey())
-                        && (lane.getValue().isFile || lane.getKey().equals(Lane.READ_UP_TO.name())));
+                .removeIf(lane -> lane.getKey().equals(READ_UP_TO)
+                        ? !keepsWatermark
+                        : lane.getValue().isFile && !names.contains(lane.getKey()));
     }
 
-    /** What the feed's reader has said by way of {@link Lane#READ_UP_TO}; the end of time if it has not. */
+    /** Takes a reader's watermark, which never goes back. */
+    public void readUpTo(long timeMicros) {
+        LaneState lane = lane(READ_UP_TO);
+        lane.nextOffset = Math.max(lane.nextOffset, timeMicros - Timestamps.MIN_MICROS + 1);
+    }
+
+    /** The last watermark of the feed's reader; the end of time if it gives none. */
     public long readUpTo() {
-        LaneState lane = lanes.get(Lane.READ_UP_TO.name());
-        return lane == null ? Times.END : Lane.timeAt(lane.nextOffset);
+        LaneState lane = lanes.get(READ_UP_TO);
+        return lane == null ? Times.END : timeAt(lane.nextOffset);
+    }
+
+    /** The same from a status's offsets; the beginning of time if there is none. */
+    public static long readUpTo(Map<String, Long> offsets) {
+        return timeAt(offsets.getOrDefault(READ_UP_TO, 0L));
+    }
+
+    private static long timeAt(long offset) {
+        return offset == 0 ? Times.BEGINNING : offset - 1 + Timestamps.MIN_MICROS;
     }
 
     /** The least event time among the partitions that ticks have found unread or active; the end of time if none. */

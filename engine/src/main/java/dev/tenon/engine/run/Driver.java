@@ -58,7 +58,7 @@ public final class Driver {
         tick();
     }
 
-    /** Ticks, while pumps feed the engine, until the checkpoint throws. */
+    /** Ticks, while source readers feed the engine, until the checkpoint throws. */
     public void tickForEver() {
         napUntil(() -> false, () -> tick(engine::tickOnTimer));
     }

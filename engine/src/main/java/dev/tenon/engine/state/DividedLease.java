@@ -10,19 +10,19 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A lease of the lead, whose term every shard checks too. The notes follow the inputs in a commit of their own, so after
+ * A lease of the lead, whose epoch every shard checks too. The notes follow the inputs in a commit of their own, so after
  * a crash the inputs may come again; changes and rows with ids count once all the same.
  */
 final class DividedLease implements Lease {
-    private final String termNumber;
+    private final String epochNumber;
     private final StoreLease lease;
     private final List<Shard> shards;
     private final Runnable open;
     private final StoreLease.Ingester ingester;
-    private volatile long term;
+    private volatile long epoch;
 
     DividedLease(String name, Session lead, List<Shard> shards, Runnable open, StoreLease.Ingester ingester) {
-        this.termNumber = "lease:" + name + ":term";
+        this.epochNumber = "lease:" + name + ":term";
         this.lease = new StoreLease(name, lead, ingester);
         this.shards = shards;
         this.open = open;
@@ -35,22 +35,22 @@ final class DividedLease implements Lease {
         if (!lease.hold(length)) {
             return false;
         }
-        long held = lease.term();
-        if (term != held) {
+        long held = lease.epoch();
+        if (epoch != held) {
             for (Shard shard : shards) {
                 shard.transact(
                         true,
                         (transaction, work) ->
-                                transaction.evenWhenFull().header().numbers.merge(termNumber, held, Math::max));
+                                transaction.evenWhenFull().header().numbers.merge(epochNumber, held, Math::max));
             }
-            term = held;
+            epoch = held;
         }
         return true;
     }
 
     @Override
     public void release() {
-        term = 0;
+        epoch = 0;
         lease.release();
     }
 
@@ -63,7 +63,7 @@ final class DividedLease implements Lease {
     public CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> notes) {
         CompletableFuture<Void> published = ingester.ingest(
                 inputs,
-                (transaction, isLast) -> term != 0 && transaction.header().number(termNumber) == term);
+                (transaction, isLast) -> epoch != 0 && transaction.header().number(epochNumber) == epoch);
         return CompletableFuture.allOf(published, lease.ingest(List.of(), notes));
     }
 

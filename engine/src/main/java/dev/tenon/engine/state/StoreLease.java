@@ -28,7 +28,7 @@ final class StoreLease implements Lease {
     private final Session session;
     private final Ingester ingester;
     private final long token = Session.newStamp();
-    private volatile long term;
+    private volatile long epoch;
 
     StoreLease(String name, Session session, Ingester ingester) {
         this.name = name;
@@ -42,7 +42,7 @@ final class StoreLease implements Lease {
     public boolean hold(Duration length) {
         long heldAt = session.transact(true, (transaction, work) -> {
                     Header header = transaction.evenWhenFull().header();
-                    if (!isHeld(transaction) && (term != 0 || header.number(untilNumber) > transaction.nowMicros())) {
+                    if (!isHeld(transaction) && (epoch != 0 || header.number(untilNumber) > transaction.nowMicros())) {
                         return 0L;
                     }
                     header.numbers.put(holderNumber, token);
@@ -50,15 +50,15 @@ final class StoreLease implements Lease {
                     return header.version + 1;
                 })
                 .value();
-        if (term == 0) {
-            term = heldAt;
+        if (epoch == 0) {
+            epoch = heldAt;
         }
         return heldAt != 0;
     }
 
     /** Greater than that of every earlier holder; zero until the lease has been held. */
-    long term() {
-        return term;
+    long epoch() {
+        return epoch;
     }
 
     @Override

@@ -167,6 +167,8 @@ final class Admission {
                 lane.nextOffset = Math.max(lane.nextOffset, advance.nextOffset());
                 lane.last = LastRecord.later(lane.last, advance.last());
             }
+        } else if (input instanceof Input.Watermark watermark) {
+            feed.state().readUpTo(watermark.micros());
         } else if (input instanceof Input.Skipped skipped) {
             if (skipped.origin() instanceof Origin.Offset offset) {
                 FeedState.LaneState lane = onLane(feed, offset.lane()).state();
@@ -177,7 +179,7 @@ final class Admission {
             lane.greatest = Math.max(lane.greatest, resume.greatestMicros());
         } else if (input instanceof Input.KeepLanes kept) {
             passOn();
-            feed.state().keepLanes(kept.names());
+            feed.state().keepLanes(kept.names(), kept.keepsWatermark());
             feed.lanes().clear();
         } else if (originOf(input) instanceof Origin.Offset offset) {
             if (isOfEarlierLoad(input.feed(), offset.lane())) {

@@ -325,7 +325,7 @@ public final class KnativeCommand implements Subcommand {
                 sink == null ? Destinations.broker(broker) : Destinations.parse("--sink", sink),
                 posting(outline),
                 deadLetter == null ? null : deadLetterSink(deadLetter),
-                outline.deltaPaths().isEmpty() ? null : deltaClaim(outline),
+                outline.sharedFolders().isEmpty() ? null : deltaClaim(outline),
                 dataClaim == null ? null : Names.resource("--data-claim", dataClaim),
                 schedule == null ? null : Schedule.parse(schedule),
                 new Options.Scale(minScale, maxScale, readers, Sizes.parse("--memory", memory)),
@@ -334,7 +334,7 @@ public final class KnativeCommand implements Subcommand {
     }
 
     private String deltaClaim(Outline outline) {
-        for (String path : outline.deltaPaths()) {
+        for (String path : outline.sharedFolders()) {
             if (!path.startsWith("${") && !Path.of(path).normalize().startsWith(Pods.DELTA_FOLDER)) {
                 throw Failure.wrongCall(
                         "%s: the Delta table %s is not on the volume that the pods share\n  give it a path under %s, or one that starts with a variable"

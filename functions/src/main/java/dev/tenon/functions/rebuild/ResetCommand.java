@@ -92,7 +92,7 @@ public final class ResetCommand implements Subcommand {
             Store store = stores.of(pipeline.name());
             Past past = new Past(pipeline, store);
             if (source != null || time.isPresent()) {
-                feeds.forEach(feed -> refuseIfBookmarked(feed, past));
+                feeds.forEach(feed -> refuseIfFromFolder(feed, past));
             }
             List<Rewind> rewinds = feeds.stream()
                     .map(feed -> Rewind.of(feed, origins.get(feed.name()), time, past, terminal))
@@ -121,7 +121,7 @@ public final class ResetCommand implements Subcommand {
         }
     }
 
-    private static void refuseIfBookmarked(Feed feed, Past past) {
+    private static void refuseIfFromFolder(Feed feed, Past past) {
         if (feed instanceof Source && past.offsets(feed).containsKey(FolderFeed.RUNS.name())) {
             throw Failure.wrongCall(
                     "%s is read from a folder or on a schedule, and can only go back to its start with all else: leave --source and --to out"

@@ -27,7 +27,7 @@ import java.util.concurrent.locks.LockSupport;
 public final class Training {
     static final String LOOPBACK = "127.0.0.1";
 
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
     private static final Duration PAUSE = Duration.ofMillis(50);
     private static final String PIPELINE = """
             name: training
@@ -121,9 +121,9 @@ public final class Training {
     private static void send(int port, String line, String headers, String body) {
         String request = "%s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\nContent-Length: %s\r\n%s\r\n%s"
                 .formatted(line, LOOPBACK, body.length(), headers, body);
-        for (long tries = PATIENCE.dividedBy(PAUSE); tries > 0; tries--) {
+        for (long tries = TIMEOUT.dividedBy(PAUSE); tries > 0; tries--) {
             try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
-                socket.setSoTimeout((int) PATIENCE.toMillis());
+                socket.setSoTimeout((int) TIMEOUT.toMillis());
                 socket.getOutputStream().write(request.getBytes(UTF_8));
                 String reply = new String(socket.getInputStream().readAllBytes(), UTF_8);
                 if (!reply.startsWith("HTTP/1.1 2")) {

@@ -100,7 +100,7 @@ public final class TableFiles {
                 load.read(file, new Lane(member.name(), true));
                 file.absence().ifPresent(absences::add);
             }
-            commit.accept(List.of(new Input.KeepLanes(table, Set.of(load.lane.name()))));
+            commit.accept(List.of(new Input.KeepLanes(table, Set.of(load.lane.name()), false)));
         }
         load.finish(files.size() == 1 ? files.get(0).path().toString() : "the folder of " + table.name(), terminal);
         return absences;

@@ -10,6 +10,11 @@ public interface ConnectorSyntax {
         return Optional.empty();
     }
 
+    /** Whether a key names a folder, which all replicas of a deployment must then share. */
+    default boolean isSharedFolder(String key) {
+        return false;
+    }
+
     /** Reads what is under the connector's name in a {@code from}. */
     interface OfSource extends ConnectorSyntax {
         /** The kind of all its sources, for a deployment whose settings are not known yet. */

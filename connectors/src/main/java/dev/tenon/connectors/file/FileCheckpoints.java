@@ -20,26 +20,26 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One feed's bookmarks, which are stored as notes. It tells new, grown, renamed and replaced files apart. */
-final class Bookmarks {
+/** One feed's checkpoints, which are stored as notes. It tells new, grown, renamed and replaced files apart. */
+final class FileCheckpoints {
     private final String prefix;
     private final long run;
     private final Consumer<String> warn;
-    private final Map<String, Bookmark> byNote = new HashMap<>();
-    private final Map<String, List<Bookmark>> byIdentity = new HashMap<>();
+    private final Map<String, FileCheckpoint> byNote = new HashMap<>();
+    private final Map<String, List<FileCheckpoint>> byIdentity = new HashMap<>();
     private final Set<String> lanesInUse = new HashSet<>();
     private final Map<String, String> changed = new HashMap<>();
 
     /** @param run differs from that of every earlier run */
-    Bookmarks(Feed feed, Map<String, String> notes, Status.FeedStatus stored, long run, Consumer<String> warn) {
+    FileCheckpoints(Feed feed, Map<String, String> notes, Status.FeedStatus stored, long run, Consumer<String> warn) {
         this.prefix = URLEncoder.encode(feed.name(), UTF_8) + ":";
         this.run = run;
         this.warn = warn;
         notes.forEach((name, note) -> {
             if (name.startsWith(prefix)) {
-                Bookmark noted = Bookmark.parse(feed.name(), note);
+                FileCheckpoint noted = FileCheckpoint.parse(feed.name(), note);
                 // A run that was killed has left its place in a lane, which is about to go.
-                Bookmark mark = noted.at(
+                FileCheckpoint mark = noted.at(
                         stored.offsets().getOrDefault(noted.lane(), 0L),
                         stored.greatestMicros().getOrDefault(noted.lane(), Times.BEGINNING),
                         noted.isWhole());
@@ -57,18 +57,18 @@ final class Bookmarks {
     }
 
     /** The files that may have unread records, each with where to go on. */
-    Map<FileSet.Member, Bookmark> unread(List<FileSet.Member> files) {
+    Map<FileSet.Member, FileCheckpoint> unread(List<FileSet.Member> files) {
         List<FileSet.Member> touched = new ArrayList<>();
         for (FileSet.Member file : files) {
-            Bookmark known = byNote.get(noteOf(file));
+            FileCheckpoint known = byNote.get(noteOf(file));
             if (known == null || !known.isWhole() || !known.isOf(file) || !lanesInUse.add(known.lane())) {
                 touched.add(file);
             }
         }
-        Map<FileSet.Member, Bookmark> unread = new LinkedHashMap<>();
+        Map<FileSet.Member, FileCheckpoint> unread = new LinkedHashMap<>();
         for (FileSet.Member file : touched) {
             try {
-                Bookmark mark = place(file);
+                FileCheckpoint mark = place(file);
                 put(file, mark);
                 unread.put(file, mark);
             } catch (IOException e) {
@@ -81,11 +81,11 @@ final class Bookmarks {
         return unread;
     }
 
-    private Bookmark place(FileSet.Member file) throws IOException {
-        Bookmark earlier = earlierStateOf(file);
-        Bookmark namesake = byNote.get(noteOf(file));
+    private FileCheckpoint place(FileSet.Member file) throws IOException {
+        FileCheckpoint earlier = earlierStateOf(file);
+        FileCheckpoint namesake = byNote.get(noteOf(file));
         boolean isSameSize = earlier != null && earlier.bytes() == file.bytes();
-        Bookmark start = new Bookmark(
+        FileCheckpoint start = new FileCheckpoint(
                 earlier != null ? earlier.lane() : namesake != null ? file.name() + "#" + run : file.name(),
                 file.identity(),
                 file.bytes(),
@@ -110,15 +110,15 @@ final class Bookmarks {
         return start.at(earlier.nextLine(), earlier.greatestMicros(), false);
     }
 
-    /** The furthest bookmark, under this name or an earlier one, of bytes that the file still starts with. */
-    private @Nullable Bookmark earlierStateOf(FileSet.Member file) throws IOException {
-        List<Bookmark> candidates = new ArrayList<>(byIdentity.getOrDefault(file.identity(), List.of()));
-        Bookmark namesake = byNote.get(noteOf(file));
+    /** The furthest checkpoint, under this name or an earlier one, of bytes that the file still starts with. */
+    private @Nullable FileCheckpoint earlierStateOf(FileSet.Member file) throws IOException {
+        List<FileCheckpoint> candidates = new ArrayList<>(byIdentity.getOrDefault(file.identity(), List.of()));
+        FileCheckpoint namesake = byNote.get(noteOf(file));
         if (namesake != null && !candidates.contains(namesake)) {
             candidates.add(namesake);
         }
-        candidates.sort(Comparator.comparingLong(Bookmark::nextLine).reversed());
-        for (Bookmark mark : candidates) {
+        candidates.sort(Comparator.comparingLong(FileCheckpoint::nextLine).reversed());
+        for (FileCheckpoint mark : candidates) {
             if (!lanesInUse.contains(mark.lane())
                     && mark.bytes() <= file.bytes()
                     && mark.checksum() == FirstBytes.checksum(file.path(), mark.bytes())) {
@@ -140,7 +140,7 @@ final class Bookmarks {
         }
     }
 
-    void put(FileSet.Member file, Bookmark mark) {
+    void put(FileSet.Member file, FileCheckpoint mark) {
         changed.put(noteOf(file), mark.note());
     }
 

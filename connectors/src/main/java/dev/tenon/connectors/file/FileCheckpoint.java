@@ -8,7 +8,7 @@ package dev.tenon.connectors.file;
  * @param greatestMicros the greatest event time before {@code nextLine}
  * @param isWhole whether all of those bytes have been read
  */
-record Bookmark(
+record FileCheckpoint(
         String lane,
         String identity,
         long bytes,
@@ -19,12 +19,12 @@ record Bookmark(
         boolean isWhole) {
     private static final String FORMAT = "1";
 
-    static Bookmark parse(String file, String note) {
+    static FileCheckpoint parse(String file, String note) {
         String[] fields = note.split("\0", -1);
         if (!fields[0].equals(FORMAT)) {
             throw new FileError(file, "its position was stored by a later release of Tenon", "use that one");
         }
-        return new Bookmark(
+        return new FileCheckpoint(
                 fields[1],
                 fields[2],
                 Long.parseLong(fields[3]),
@@ -49,8 +49,8 @@ record Bookmark(
                 isWhole ? "1" : "0");
     }
 
-    Bookmark at(long line, long micros, boolean whole) {
-        return new Bookmark(
+    FileCheckpoint at(long line, long micros, boolean whole) {
+        return new FileCheckpoint(
                 lane,
                 identity,
                 bytes,

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a pipe on a thread of its own, so that its reader can tell whether the next record is there. */
-final class Pump implements Inputs {
+final class PipeReader implements Inputs {
     private static final int MAX_WAITING_INPUTS = 4096;
     private static final int MAX_WAITING_BYTES = 4 << 20;
 
@@ -25,19 +25,19 @@ final class Pump implements Inputs {
     private @Nullable Throwable failure;
     private @Nullable Inputs finished;
 
-    private Pump(String file, Supplier<Inputs> opener, LongSupplier bytesRead) {
+    private PipeReader(String file, Supplier<Inputs> opener, LongSupplier bytesRead) {
         this.file = file;
-        thread = new Thread(() -> pump(opener, bytesRead), "tenon-read " + file);
+        thread = new Thread(() -> readAll(opener, bytesRead), "tenon-read " + file);
         thread.setDaemon(true);
     }
 
-    static Pump start(String file, Supplier<Inputs> opener, LongSupplier bytesRead) {
-        Pump pump = new Pump(file, opener, bytesRead);
-        pump.thread.start();
-        return pump;
+    static PipeReader start(String file, Supplier<Inputs> opener, LongSupplier bytesRead) {
+        PipeReader pipe = new PipeReader(file, opener, bytesRead);
+        pipe.thread.start();
+        return pipe;
     }
 
-    private void pump(Supplier<Inputs> opener, LongSupplier bytesRead) {
+    private void readAll(Supplier<Inputs> opener, LongSupplier bytesRead) {
         try {
             Inputs inputs = opener.get();
             for (Input input = inputs.next(); input != null; input = inputs.next()) {
