@@ -23,7 +23,7 @@ public final class ColumnReader {
     private final Type type;
     private final Set<String> nulls;
     private final Json json;
-    private final Complaints complaints;
+    private final ColumnErrors errors;
     private final NumberReader numbers;
     private final TimeReader times;
 
@@ -36,8 +36,8 @@ public final class ColumnReader {
         this.type = column.type();
         this.nulls = schema.nulls();
         this.json = json;
-        this.complaints = new Complaints(column);
-        this.numbers = new NumberReader(complaints, limits, schema.text().decimalMark());
+        this.errors = new ColumnErrors(column);
+        this.numbers = new NumberReader(errors, limits, schema.text().decimalMark());
         this.times = new TimeReader(column, schema.timezone(), numbers);
         this.needsText = times.hasFormat() || !nulls.isEmpty();
     }
@@ -68,7 +68,7 @@ public final class ColumnReader {
 
     /** A refusal that names this column and the value. */
     public BadRow refuse(String value, String cause, String fix) {
-        return complaints.of(value, cause, fix);
+        return errors.of(value, cause, fix);
     }
 
     /**
@@ -123,7 +123,7 @@ public final class ColumnReader {
 
     private String fromCompact(String text) throws BadRow {
         if (type != Type.STRING && type != Type.JSON) {
-            throw complaints.wrongType(text);
+            throw errors.wrongType(text);
         }
         return text;
     }
@@ -169,7 +169,7 @@ public final class ColumnReader {
             return null;
         }
         if (type == Type.JSON) {
-            return Numbers.isPlain(text) ? text : json.quote(text);
+            return NumberSyntax.isPlain(text) ? text : json.quote(text);
         }
         return type == Type.DATE && !times.hasFormat()
                 ? Long.valueOf(times.fromNumber(text))
@@ -249,8 +249,8 @@ public final class ColumnReader {
             case "false", "f", "no", "n", "0", "0.0" -> false;
             default ->
                 throw text.matches("-?\\d{1,18}")
-                        ? complaints.of(text, "is not a boolean", "correct the value, or declare the column as long")
-                        : complaints.wrongType(text);
+                        ? errors.of(text, "is not a boolean", "correct the value, or declare the column as long")
+                        : errors.wrongType(text);
         };
     }
 
@@ -263,7 +263,7 @@ public final class ColumnReader {
             return first == JsonToken.VALUE_NULL ? null : value;
         } catch (IOException | BadRow e) {
             if (text.startsWith("{") || text.startsWith("[")) {
-                throw complaints.of(
+                throw errors.of(
                         text,
                         "is not valid JSON, or is over a limit",
                         "correct the value, or declare the column as string");

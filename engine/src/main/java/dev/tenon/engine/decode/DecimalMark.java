@@ -38,7 +38,7 @@ public enum DecimalMark {
 
     /** With ASCII for the full-width digits of East Asian keyboards, and -12.25 for an accountant's (12.25) or 12.25-. */
     public static String unadorned(String text) {
-        if (Numbers.isPlain(text)) {
+        if (NumberSyntax.isPlain(text)) {
             return text;
         }
         char[] chars = text.toCharArray();

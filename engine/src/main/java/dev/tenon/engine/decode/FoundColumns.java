@@ -59,7 +59,7 @@ public final class FoundColumns {
         for (String column : shown) {
             Names.nearest(column, unused)
                     .ifPresent(near ->
-                            text.append("\n  for %s, did you mean %s?".formatted(column, Complaints.shown(near))));
+                            text.append("\n  for %s, did you mean %s?".formatted(column, ColumnErrors.shown(near))));
         }
         return Optional.of(text + "\n  correct the column's name or path, or "
                 + absent.get(0).howToMakeOptional());

@@ -82,7 +82,7 @@ public final class Json {
                 JsonToken token = parser.currentToken();
                 if (!token.isNumeric()) {
                     out.copyCurrentEvent(parser);
-                } else if (Numbers.isPlain(parser.getText())) {
+                } else if (NumberSyntax.isPlain(parser.getText())) {
                     out.writeNumber(parser.getText());
                 } else {
                     out.writeString(parser.getText());
@@ -120,11 +120,14 @@ public final class Json {
         return value instanceof TypedRecord.EmbeddedJson text ? parse(text.text()) : value;
     }
 
-    /** The whole of an object that an {@link RawRecord#outline outline} has given. */
+    /** The whole of a record, with the objects and arrays that its {@link RawRecord#outline outline} leaves unread. */
     public TypedRecord parse(RawRecord record) throws BadRow {
-        try {
-            return (TypedRecord)
-                    (record instanceof TypedRecord ? record : requireNonNull(parse(new String(record.text(), UTF_8))));
+        if (!(record instanceof JsonRecord text)) {
+            return (TypedRecord) record;
+        }
+        try (JsonParser parser = parser(text.data(), text.first(), text.end())) {
+            expectObject(parser.nextToken());
+            return (TypedRecord) requireNonNull(JsonValues.read(parser));
         } catch (IOException e) {
             throw explain(e);
         }

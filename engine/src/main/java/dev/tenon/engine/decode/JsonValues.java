@@ -128,7 +128,7 @@ public final class JsonValues {
             out.writeBoolean(truth);
         } else {
             String text = text(value);
-            if (isNumber(value) && Numbers.isPlain(text)) {
+            if (isNumber(value) && NumberSyntax.isPlain(text)) {
                 out.writeNumber(text);
             } else {
                 out.writeString(text);

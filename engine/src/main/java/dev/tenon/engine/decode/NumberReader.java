@@ -6,23 +6,23 @@ import org.jspecify.annotations.Nullable;
 /** Reads one column's longs, doubles and decimals from text. Only a double is ever rounded. */
 final class NumberReader {
 
-    private final Complaints complaints;
+    private final ColumnErrors errors;
     private final Limits limits;
 
     private final @Nullable DecimalMark namedMark;
 
-    NumberReader(Complaints complaints, Limits limits, @Nullable Character decimalMark) {
+    NumberReader(ColumnErrors errors, Limits limits, @Nullable Character decimalMark) {
         this.namedMark = decimalMark == null ? null : decimalMark == '.' ? DecimalMark.POINT : DecimalMark.COMMA;
-        this.complaints = complaints;
+        this.errors = errors;
         this.limits = limits;
     }
 
     /** A number as people write it, such as 1.234,50, in its plain spelling. Any other text is left as it is. */
     String plain(String written, Notation notation) throws BadRow {
-        boolean usual = Numbers.isPlain(written);
+        boolean usual = NumberSyntax.isPlain(written);
         String text = usual ? written : DecimalMark.unadorned(written);
-        if (usual || Numbers.isPlain(text)) {
-            return Numbers.mayBeGrouped(text) ? markOf(text, notation).plain(text) : text;
+        if (usual || NumberSyntax.isPlain(text)) {
+            return NumberSyntax.mayBeGrouped(text) ? markOf(text, notation).plain(text) : text;
         } else if (DecimalMark.isAmbiguous(text)) {
             return markOf(text, notation).plain(text);
         }
@@ -35,8 +35,8 @@ final class NumberReader {
         if (namedMark != null) {
             return namedMark;
         }
-        return notation.decimalMark(complaints.column())
-                .orElseThrow(() -> complaints.ambiguous(
+        return notation.decimalMark(errors.column())
+                .orElseThrow(() -> errors.ambiguous(
                         text,
                         "is ambiguous: its %s could start a fraction or group thousands, and the file's other numbers do not tell"
                                 .formatted(text.indexOf('.') >= 0 ? "point" : "comma"),
@@ -45,7 +45,7 @@ final class NumberReader {
     }
 
     long toLong(String text) throws BadRow {
-        if (Numbers.isShortInteger(text)) {
+        if (NumberSyntax.isShortInteger(text)) {
             return Long.parseLong(text);
         }
         BigDecimal number = toDecimal(text);
@@ -53,29 +53,29 @@ final class NumberReader {
             return number.longValueExact();
         } catch (ArithmeticException e) {
             String cause = number.stripTrailingZeros().scale() > 0 ? "has a fraction" : "is too large";
-            throw complaints.of(text, cause + " for a long", "declare the column as decimal");
+            throw errors.of(text, cause + " for a long", "declare the column as decimal");
         }
     }
 
     double toDouble(String text) throws BadRow {
-        if (!Numbers.isPlain(text)) {
-            Double special = Numbers.nonFinite(text);
+        if (!NumberSyntax.isPlain(text)) {
+            Double special = NumberSyntax.nonFinite(text);
             if (special == null) {
-                throw complaints.wrongType(text);
+                throw errors.wrongType(text);
             }
             return special;
         }
         checkDigits(text);
         double number = Double.parseDouble(text);
         if (Double.isInfinite(number) || (number == 0 && toDecimal(text).signum() != 0)) {
-            throw complaints.of(text, "is beyond the range of a double", "declare the column as decimal");
+            throw errors.of(text, "is beyond the range of a double", "declare the column as decimal");
         }
         return number;
     }
 
     BigDecimal toDecimal(String text) throws BadRow {
-        if (!Numbers.isPlain(text)) {
-            throw complaints.wrongType(text);
+        if (!NumberSyntax.isPlain(text)) {
+            throw errors.wrongType(text);
         }
         checkDigits(text);
         BigDecimal number;
@@ -102,14 +102,14 @@ final class NumberReader {
     }
 
     private BadRow exponentTooLarge(String text) {
-        return complaints.of(
+        return errors.of(
                 text, "has an exponent beyond " + limits.exponent(), "raise " + Limits.EXPONENT + " if that is meant");
     }
 
     private void checkDigits(String text) throws BadRow {
         if (text.length() > limits.digits()
                 && text.chars().filter(Character::isDigit).count() > limits.digits()) {
-            throw complaints.of(
+            throw errors.of(
                     text,
                     "has more than " + limits.digits() + " digits",
                     "raise " + Limits.DIGITS + " if that is meant");

@@ -36,7 +36,7 @@ public final class RowDecoder {
     private final List<ColumnReader> fromFields;
 
     @SuppressWarnings("ThreadLocalUsage") // a parser belongs to this decoder's limits, and decoders last for the run
-    private final ThreadLocal<StandingParser> parsers;
+    private final ThreadLocal<ReusedParser> parsers;
 
     /** Several files may share a decoder, so what is found goes to the one whose record this thread is reading. */
     @SuppressWarnings("ThreadLocalUsage")
@@ -57,7 +57,7 @@ public final class RowDecoder {
         this.computed = reading(columns, Column.Computed.class);
         this.fromFields = List.of(reading(columns, Column.Field.class));
         this.fields = new FieldTree(json, fromFields);
-        this.parsers = ThreadLocal.withInitial(() -> new StandingParser(json));
+        this.parsers = ThreadLocal.withInitial(() -> new ReusedParser(json));
     }
 
     private static ColumnReader[] reading(ColumnReader[] columns, Class<? extends Column.Reads> kind) {
@@ -152,7 +152,7 @@ public final class RowDecoder {
     }
 
     private static String listed(List<String> names) {
-        return names.stream().limit(SHOWN_NAMES).map(Complaints::shown).collect(Collectors.joining(", "))
+        return names.stream().limit(SHOWN_NAMES).map(ColumnErrors::shown).collect(Collectors.joining(", "))
                 + (names.size() > SHOWN_NAMES ? ", ..." : "");
     }
 
@@ -161,8 +161,8 @@ public final class RowDecoder {
         try {
             if (!(record instanceof JsonRecord text)) {
                 fields.readRecord((TypedRecord) record, encoding, row);
-            } else if (!readQuickly(text, encoding, row)) {
-                readCarefully(text, encoding, row);
+            } else if (!readWithReusedParser(text, encoding, row)) {
+                readWithOwnParser(text, encoding, row);
             }
         } catch (IOException e) {
             throw json.explain(e);
@@ -215,22 +215,23 @@ public final class RowDecoder {
     }
 
     /** False if the record is not one well-formed object. */
-    private boolean readQuickly(JsonRecord text, Encoding encoding, @Nullable Object[] row) {
-        StandingParser standing = parsers.get();
+    private boolean readWithReusedParser(JsonRecord text, Encoding encoding, @Nullable Object[] row) {
+        ReusedParser reused = parsers.get();
         try {
-            JsonParser parser = standing.begin(text.data(), text.first(), text.end());
+            JsonParser parser = reused.begin(text.data(), text.first(), text.end());
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 return false;
             }
             fields.readObject(parser, encoding, row);
-            return standing.end(parser);
+            return reused.end(parser);
         } catch (IOException e) {
             return false;
         }
     }
 
-    /** With a parser of the record's own, which can tell where in it the fault is. */
-    private void readCarefully(JsonRecord text, Encoding encoding, @Nullable Object[] row) throws IOException, BadRow {
+    /** Only a parser that starts at the record can tell where in it the fault is. */
+    private void readWithOwnParser(JsonRecord text, Encoding encoding, @Nullable Object[] row)
+            throws IOException, BadRow {
         try (JsonParser parser = json.parser(text.data(), text.first(), text.end())) {
             Json.expectObject(parser.nextToken());
             fields.readObject(parser, encoding, row);

@@ -48,7 +48,7 @@ final class TimeReader {
     private final long unitNanos;
     private final boolean knowsUnit;
     private final @Nullable DateTimeFormatter format;
-    private final Complaints complaints;
+    private final ColumnErrors errors;
     private final NumberReader numbers;
 
     TimeReader(Column column, ZoneId zone, NumberReader numbers) {
@@ -59,7 +59,7 @@ final class TimeReader {
         // Kafka's timestamp is always in milliseconds.
         this.knowsUnit = column.namesUnit() || column.reads().equals(new Column.Attribute("timestamp"));
         this.format = column.format() == null ? null : formatter(column.format());
-        this.complaints = new Complaints(column);
+        this.errors = new ColumnErrors(column);
         this.numbers = numbers;
     }
 
@@ -105,7 +105,7 @@ final class TimeReader {
         if (format != null) {
             return formatted(text, format);
         }
-        if (Numbers.isPlain(text)) {
+        if (NumberSyntax.isPlain(text)) {
             return isDate ? compactDate(text) : fromNumber(text);
         }
         Long time = spelt(text);
@@ -114,7 +114,7 @@ final class TimeReader {
 
     /** A count of days, or of the column's unit, since the epoch. */
     long fromNumber(String text) throws BadRow {
-        if (isDate || Numbers.isShortInteger(text)) {
+        if (isDate || NumberSyntax.isShortInteger(text)) {
             return fromCount(numbers.toLong(text));
         }
         BigDecimal micros = numbers.toDecimal(text).multiply(BigDecimal.valueOf(unitNanos, 3));
@@ -162,13 +162,13 @@ final class TimeReader {
         } else if (digits.matches() && Timestamps.parseDate(digits.replaceFirst("$1-$2-$3")) != null) {
             fix += "; if it is a date, give the column format: yyyyMMdd";
         }
-        return complaints.of(count, "names no unit, and as epoch milliseconds it would lie between 1970 and 1973", fix);
+        return errors.of(count, "names no unit, and as epoch milliseconds it would lie between 1970 and 1973", fix);
     }
 
     private BadRow outOfRange(String count) {
         int digits = new BigDecimal(count).toBigInteger().abs().toString().length();
         String likely = digits > 17 ? "timestamp(nanos)" : digits > 14 ? "timestamp(micros)" : "timestamp";
-        return complaints.of(
+        return errors.of(
                 count,
                 "is outside the years 0001 to 9999 when read as epoch " + unitName(column.epochUnit()),
                 digits > 19 ? "correct the value" : "if it is in another unit, declare the column as " + likely);
@@ -181,7 +181,7 @@ final class TimeReader {
     private Long compactDate(String digits) throws BadRow {
         Long day = Timestamps.parseDate(COMPACT_DATE.matcher(digits).replaceFirst("$1-$2-$3"));
         if (day == null) {
-            throw complaints.of(
+            throw errors.of(
                     digits,
                     "is not a date",
                     digits.matches("\\d{5}(\\.\\d+)?")
@@ -206,7 +206,7 @@ final class TimeReader {
             return only;
         }
         DateOrder order = notation.dateOrder()
-                .orElseThrow(() -> complaints.ambiguous(
+                .orElseThrow(() -> errors.ambiguous(
                         text,
                         "is ambiguous: the day or the month could come first",
                         "give the column a format, as in %s: {type: %s, format: \"%s\"}, or \"%s\" for the month first"
@@ -220,19 +220,19 @@ final class TimeReader {
 
     private BadRow unreadable(String text) {
         if (isDate && Timestamps.parse(text, zone) != null) {
-            return complaints.of(text, "has a time of day, which a date would lose", "declare the column as timestamp");
+            return errors.of(text, "has a time of day, which a date would lose", "declare the column as timestamp");
         }
         if (text.startsWith("0000-00-00")) {
-            return complaints.of(
+            return errors.of(
                     text,
                     "is a zero date",
                     "if it stands for no value, add: nulls: ['" + text.substring(0, Math.min(text.length(), 30))
                             + "']");
         }
         if (text.chars().noneMatch(Character::isDigit)) {
-            return complaints.wrongType(text);
+            return errors.wrongType(text);
         }
-        return complaints.of(
+        return errors.of(
                 text,
                 "is not a " + column.type().label() + " in a known spelling",
                 "write it as " + (isDate ? "2024-03-04" : "2024-03-04T10:00:00Z") + ", or give the column a format");
@@ -245,7 +245,7 @@ final class TimeReader {
             LocalTime time = parts.query(TemporalQueries.localTime());
             if (time == null
                     && (parts.isSupported(ChronoField.MINUTE_OF_HOUR) || parts.isSupported(ChronoField.HOUR_OF_AMPM))) {
-                throw complaints.of(
+                throw errors.of(
                         text,
                         "has no definite hour in the format " + column.format(),
                         "write HH for the hours 0 to 23, or add a for AM and PM");
@@ -258,11 +258,11 @@ final class TimeReader {
                             .toInstant();
             long micros = instant.getEpochSecond() * Timestamps.MICROS_PER_SECOND + instant.getNano() / 1000;
             if (!Timestamps.dateInRange(day.toEpochDay()) || (!isDate && !Timestamps.inRange(micros))) {
-                throw complaints.of(text, "is outside the years 0001 to 9999", "correct the value");
+                throw errors.of(text, "is outside the years 0001 to 9999", "correct the value");
             }
             return isDate ? day.toEpochDay() : micros;
         } catch (DateTimeException e) {
-            throw complaints.of(
+            throw errors.of(
                     text,
                     "is not a " + column.type().label() + " in the format " + column.format(),
                     "correct the value or the format");

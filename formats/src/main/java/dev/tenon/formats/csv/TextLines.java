@@ -1,6 +1,5 @@
 package dev.tenon.formats.csv;
 
-
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

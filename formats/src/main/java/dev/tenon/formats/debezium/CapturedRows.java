@@ -23,12 +23,12 @@ public final class CapturedRows {
     /** A row as it was before or after a change. */
     public record Image(TypedRecord record, TypedRecord schema) {}
 
-    private final TableRows rows;
+    private final EventRows rows;
     private final List<Integer> key;
     private final @Nullable ChangeDecoder changes;
 
     public CapturedRows(Feed feed) {
-        this.rows = new TableRows(feed, new RowDecoder(feed.schema()), UNAVAILABLE::equals);
+        this.rows = new EventRows(feed, new RowDecoder(feed.schema()), UNAVAILABLE::equals);
         this.key = feed instanceof Table table ? table.key() : List.of();
         this.changes = feed instanceof Table table ? new ChangeDecoder(table) : null;
     }

@@ -28,7 +28,7 @@ public final class ChangeDecoder implements FeedDecoder {
     private static final Pattern OF_JSON = Pattern.compile("[{}\"]");
     private static final Pattern OF_EVENT =
             Pattern.compile("\"(op|before|after|payload|iodebeziumop)\"\\s*:|\"schema\"\\s*:\\s*\\{|(?<!\\w)(?i:"
-                    + String.join("|", Event.MARKS) + ")\\b");
+                    + String.join("|", ChangeEvent.MARKS) + ")\\b");
 
     private static final Pattern OF_ROWS = Pattern.compile("\"(before|after)\"\\s*:\\s*\\{");
     private static final String NO_OP =
@@ -36,9 +36,9 @@ public final class ChangeDecoder implements FeedDecoder {
 
     private final Table table;
     private final RowDecoder decoder;
-    private final TableRows rows;
+    private final EventRows rows;
     private final RecordKeys keys;
-    private final RowChanges changes;
+    private final ChangeBuilder changes;
     private final RecentDeletes deletes = new RecentDeletes();
     private final @Nullable Pattern sourceTable;
     private final boolean readsOp;
@@ -53,9 +53,9 @@ public final class ChangeDecoder implements FeedDecoder {
     public ChangeDecoder(Table table, Limits limits) {
         this.table = table;
         this.decoder = new RowDecoder(table.schema(), limits);
-        this.rows = new TableRows(table, decoder);
+        this.rows = new EventRows(table, decoder);
         this.keys = new RecordKeys(table, decoder, rows);
-        this.changes = new RowChanges(table, decoder.json(), rows, keys);
+        this.changes = new ChangeBuilder(table, decoder.json(), rows, keys);
         this.sourceTable = table.sourceTablePattern();
         this.readsOp =
                 decoder.columns().stream().anyMatch(column -> column.path().equals(List.of("op")));
@@ -73,12 +73,12 @@ public final class ChangeDecoder implements FeedDecoder {
             @Nullable RawRecord value,
             Function<String, @Nullable String> attributes) {
         RawRecord data = value == null ? JsonRecord.of(new byte[0]) : value;
-        Event event = null;
+        ChangeEvent event = null;
         String name = null;
         try {
             RecordKey parsed = keys.parse(key);
             Message message = Message.unwrap(data, keys.attributes(parsed, attributes), decoder.json());
-            event = Event.of(message, readsOp, decoder.json());
+            event = ChangeEvent.of(message, readsOp, decoder.json());
             name = tableOf(event, key, parsed);
             TableChange notice = event.isPlain() && message.body() != null ? notice(message.body()) : null;
             return new Input.Change(table, origin, notice != null ? notice : change(event, name, key, parsed), value);
@@ -86,7 +86,7 @@ public final class ChangeDecoder implements FeedDecoder {
             String raw = Json.excerpt((data.size() == 0 && key != null ? key : data).text());
             boolean isChange = event == null ? mayBeChange(origin, raw) : !event.isPlain() || !origin.isInFile();
             return new Input.Unreadable(table, origin, e.reason(), raw).as(isChange, name);
-        } catch (RowChanges.KeylessRow e) {
+        } catch (ChangeBuilder.KeylessRow e) {
             boolean isBrokenEvent = event != null && event.isPlain() && hasRowInside(event);
             return new Input.Unreadable(
                             table,
@@ -116,19 +116,19 @@ public final class ChangeDecoder implements FeedDecoder {
 
     @Override
     public Input row(Origin origin, @Nullable Object[] values, Map<String, String> added, Supplier<String> raw) {
-        Event event = Event.flat(added::get, null, null, NO_ATTRIBUTES);
+        ChangeEvent event = ChangeEvent.flat(added::get, null, null, NO_ATTRIBUTES);
         String name = event.source().table();
         try {
             rows.markUnavailable(values);
             TableChange change = isLeftOut(name)
                     ? new TableChange.Nothing()
                     : switch (event.op()) {
-                        case "r", "c", "u", Event.UNKNOWN_OP -> changes.put(event, values, null);
+                        case "r", "c", "u", ChangeEvent.UNKNOWN_OP -> changes.put(event, values, null);
                         case "d" -> changes.remove(event, values);
                         default -> withoutRow(event);
                     };
             return changeOf(origin, change, raw);
-        } catch (BadRow | RowChanges.KeylessRow e) {
+        } catch (BadRow | ChangeBuilder.KeylessRow e) {
             return new Input.Unreadable(table, origin, String.valueOf(e.getMessage()), raw.get())
                     .as(e instanceof BadRow && !event.isPlain(), name);
         }
@@ -151,7 +151,7 @@ public final class ChangeDecoder implements FeedDecoder {
     }
 
     /** For a record that was taken for a plain row, and has no key. */
-    private boolean hasRowInside(Event event) {
+    private boolean hasRowInside(ChangeEvent event) {
         return event.after() != null
                 && OF_ROWS.matcher(new String(event.after().text(), UTF_8)).find();
     }
@@ -169,7 +169,7 @@ public final class ChangeDecoder implements FeedDecoder {
         return heartbeat || transaction || schemaChange ? new TableChange.Nothing() : null;
     }
 
-    private @Nullable String tableOf(Event event, @Nullable RawRecord key, @Nullable RecordKey parsed) {
+    private @Nullable String tableOf(ChangeEvent event, @Nullable RawRecord key, @Nullable RecordKey parsed) {
         String name = event.source().table();
         if (name != null || key == null || !event.isTombstone()) {
             return name;
@@ -182,8 +182,9 @@ public final class ChangeDecoder implements FeedDecoder {
         return sourceTable != null && name != null && !sourceTable.matcher(name).matches();
     }
 
-    private TableChange change(Event event, @Nullable String name, @Nullable RawRecord key, @Nullable RecordKey parsed)
-            throws BadRow, RowChanges.KeylessRow {
+    private TableChange change(
+            ChangeEvent event, @Nullable String name, @Nullable RawRecord key, @Nullable RecordKey parsed)
+            throws BadRow, ChangeBuilder.KeylessRow {
         if (event.isTombstone()) {
             return key == null || parsed == null || isLeftOut(name)
                     ? new TableChange.Nothing()
@@ -199,7 +200,7 @@ public final class ChangeDecoder implements FeedDecoder {
             return new TableChange.Nothing();
         }
         TableChange change = switch (event.op()) {
-            case "r", "c", "u", Event.UNKNOWN_OP -> changes.put(event, parsed);
+            case "r", "c", "u", ChangeEvent.UNKNOWN_OP -> changes.put(event, parsed);
             case "d" -> delete(event, key, parsed);
             default -> withoutRow(event);
         };
@@ -207,7 +208,7 @@ public final class ChangeDecoder implements FeedDecoder {
         return change;
     }
 
-    private static TableChange withoutRow(Event event) throws BadRow {
+    private static TableChange withoutRow(ChangeEvent event) throws BadRow {
         ChangeSource source = event.source().read(event.op());
         return switch (event.op()) {
             case "t" -> new TableChange.Truncate(source);
@@ -219,7 +220,7 @@ public final class ChangeDecoder implements FeedDecoder {
         };
     }
 
-    private TableChange delete(Event event, @Nullable RawRecord key, @Nullable RecordKey parsed) throws BadRow {
+    private TableChange delete(ChangeEvent event, @Nullable RawRecord key, @Nullable RecordKey parsed) throws BadRow {
         TableChange change = changes.remove(event, parsed);
         if (key != null && parsed != null) {
             boolean namesRow = change instanceof TableChange.Delete delete
@@ -229,7 +230,8 @@ public final class ChangeDecoder implements FeedDecoder {
         return change;
     }
 
-    private TableChange tombstone(Event event, @Nullable String name, RawRecord key, RecordKey parsed) throws BadRow {
+    private TableChange tombstone(ChangeEvent event, @Nullable String name, RawRecord key, RecordKey parsed)
+            throws BadRow {
         RecentDeletes.Delete before = deletes.of(key);
         if (before != null && before.change() != null && !before.namesRow()) {
             // The delete has done the work, and another row may have taken the table's key since.

@@ -41,8 +41,8 @@ public final class EnvelopeDecoder implements FeedDecoder {
     private final Source source;
     private final SourceDecoder plain;
     private final Json json;
-    private final TableRows rows;
-    private final TableRows envelopes;
+    private final EventRows rows;
+    private final EventRows envelopes;
     private final List<List<String>> paths;
 
     /** Whether a column has the op of a flattened event, so that the query can tell the changes apart. */
@@ -52,8 +52,8 @@ public final class EnvelopeDecoder implements FeedDecoder {
         this.source = source;
         this.plain = new SourceDecoder(source);
         this.json = plain.rows().json();
-        this.rows = new TableRows(source, plain.rows());
-        this.envelopes = new TableRows(source, plain.rows(), Placeholders::match, schema -> schema);
+        this.rows = new EventRows(source, plain.rows());
+        this.envelopes = new EventRows(source, plain.rows(), Placeholders::match, schema -> schema);
         this.paths = plain.rows().columns().stream()
                 .map(ColumnReader::path)
                 .filter(path -> !path.isEmpty())
@@ -96,7 +96,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
     /** Spares plain rows a second parsing. */
     private static boolean mayBeEnvelope(RawRecord record, Function<String, @Nullable String> attributes) {
         return hasEnvelopeField(record)
-                || attributes.apply(Event.OP_ATTRIBUTE) != null
+                || attributes.apply(ChangeEvent.OP_ATTRIBUTE) != null
                 || attributes.apply("__op") != null;
     }
 
@@ -114,7 +114,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
 
     private Input decode(Origin origin, Message message, RawRecord record) throws BadRow {
         Members body = message.body();
-        Event event = Event.of(message, false, json);
+        ChangeEvent event = ChangeEvent.of(message, false, json);
         boolean isFlat = event.isPlain() || event.source().isFlattened();
         if (isFlat && body == null) {
             return paths.isEmpty() ? plain.decode(origin, NO_FIELDS, message.attributes()) : tombstone(origin);
@@ -140,7 +140,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
                 : plain.decode(own, after, message.attributes());
     }
 
-    private @Nullable Members rowOf(Event event) throws BadRow {
+    private @Nullable Members rowOf(ChangeEvent event) throws BadRow {
         RawRecord row = event.after() != null ? event.after() : event.before();
         return row == null ? null : Members.of(row, json);
     }
@@ -162,7 +162,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
         return new Input.StreamRow(source, origin, values, null, traceOf(message.attributes()));
     }
 
-    private boolean leavesColumnsAlone(Event event) {
+    private boolean leavesColumnsAlone(ChangeEvent event) {
         if (!event.op().equals("u") || event.before() == null || event.after() == null) {
             return false;
         }
@@ -184,12 +184,12 @@ public final class EnvelopeDecoder implements FeedDecoder {
     }
 
     /** Debezium gives one id to all the CloudEvents of a snapshot or a statement, so the row is made part of it. */
-    private static Origin ofRow(Origin origin, Event event) {
+    private static Origin ofRow(Origin origin, ChangeEvent event) {
         Origin.Event sent = origin instanceof Origin.Offset offset
                 ? offset.event()
                 : origin instanceof Origin.Event own ? own : null;
         RawRecord row = event.after() != null ? event.after() : event.before();
-        if (sent == null || row == null || event.attributes().apply(Event.OP_ATTRIBUTE) == null) {
+        if (sent == null || row == null || event.attributes().apply(ChangeEvent.OP_ATTRIBUTE) == null) {
             return origin;
         }
         String digest = Long.toHexString(Digests.of(event.op() + new String(row.text(), UTF_8)));
@@ -223,7 +223,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
 
     @Override
     public Input row(Origin origin, @Nullable Object[] values, Map<String, String> added, Supplier<String> raw) {
-        String op = Event.flat(added::get, null, null, NO_ATTRIBUTES).op();
+        String op = ChangeEvent.flat(added::get, null, null, NO_ATTRIBUTES).op();
         return CHANGES.containsKey(op) && !readsAddedOp ? change(origin, op, raw.get()) : row(origin, values, raw);
     }
 }

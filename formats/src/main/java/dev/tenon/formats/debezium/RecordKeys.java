@@ -38,7 +38,7 @@ final class RecordKeys {
 
     private final Table table;
     private final RowDecoder decoder;
-    private final TableRows rows;
+    private final EventRows rows;
     private final ChangeFormat.RecordKey setting;
 
     /** The columns that make up the table's key, with those that they are computed from in place of computed ones. */
@@ -49,7 +49,7 @@ final class RecordKeys {
     private volatile boolean hasSeenBinary;
     private volatile boolean hasSeenOtherKey;
 
-    RecordKeys(Table table, RowDecoder decoder, TableRows rows) {
+    RecordKeys(Table table, RowDecoder decoder, EventRows rows) {
         this.table = table;
         this.decoder = decoder;
         this.rows = rows;
@@ -70,7 +70,7 @@ final class RecordKeys {
         for (ColumnReader other : decoder.columns()) {
             boolean mayBeRead =
                     other.position() < column.position() || !(other.column().reads() instanceof Column.Computed);
-            if (mayBeRead && TableRows.isComputedFrom(column.column(), other.column())) {
+            if (mayBeRead && EventRows.isComputedFrom(column.column(), other.column())) {
                 addInputs(other);
             }
         }

@@ -48,7 +48,7 @@ record SourceMessage(Message message, Origin.@Nullable Event event) {
         Members data = inner.body();
         if (Envelope.CLOUD_EVENT.isReadBy(paths, body, data)) {
             return this;
-        } else if (data == null && inner.attributes().apply(Event.OP_ATTRIBUTE) == null && !paths.isEmpty()) {
+        } else if (data == null && inner.attributes().apply(ChangeEvent.OP_ATTRIBUTE) == null && !paths.isEmpty()) {
             throw new BadRow("the CloudEvent's data is not a JSON object; send one object for each row");
         }
         return new SourceMessage(inner, new Origin.Event(source, id));

@@ -2,12 +2,25 @@ package dev.tenon.formats.avro;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.JsonValues;
+import dev.tenon.engine.decode.RawRecord;
+import dev.tenon.formats.debezium.ChangeDecoder;
+import dev.tenon.join.spec.Table;
+import dev.tenon.join.table.TableChange;
+import dev.tenon.sql.PipelineFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericDatumReader;
@@ -17,6 +30,7 @@ import org.apache.avro.io.EncoderFactory;
 import org.junit.jupiter.api.Test;
 
 class AvroDecoderTest {
+    private static final Origin ORIGIN = new Origin.Event("test", "1");
     private static final Schema SCHEMA = new Schema.Parser().parse("""
             {"type": "record", "name": "R", "fields": [{"name": "v", "type": [
               "null", "string", "R", {"type": "array", "items": "R"}, {"type": "map", "values": "R"},
@@ -82,7 +96,52 @@ class AvroDecoderTest {
     }
 
     @Test
-    void anyBytesGiveJsonOrARejection() throws IOException {
+    void aChangeGivesTheRowThatItsJsonGivesAndIsPrintedOnlyIntoARejection() throws IOException, BadRow {
+        RawRecord change = (RawRecord) new AvroDecoder(CHANGE).decode(insert(), 0, true);
+        for (String type : List.of("string", "long", "decimal", "date", "timestamp", "json")) {
+            for (String field : List.of("day", "time", "iso", "bits", "docs", "ends", "ends.a", "tiny", "sparse")) {
+                Table table = table(type, field);
+                Input typed = new ChangeDecoder(table).decode(ORIGIN, change, FeedDecoder.NO_ATTRIBUTES);
+                Input parsed = new ChangeDecoder(table).decode(ORIGIN, change.text(), FeedDecoder.NO_ATTRIBUTES);
+
+                assertThat(outcome(typed)).as("%s as %s", field, type).isEqualTo(outcome(parsed));
+                if (typed instanceof Input.Change accepted) {
+                    assertThat(accepted.raw()).isSameAs(change);
+                }
+            }
+        }
+        assertThat(outcome(new ChangeDecoder(table("long", "bits")).decode(ORIGIN, change, FeedDecoder.NO_ATTRIBUTES)))
+                .containsExactly("-00:00:01.5", 65L);
+    }
+
+    private static Table table(String type, String field) {
+        String file = """
+            name: p
+            sources: {s: {columns: {k: string}}}
+            tables: {t: {columns: {k: {type: string, path: time}, v: {type: %s, path: %s}}, key: [k]}}
+            query: SELECT t.v FROM s JOIN t ON t.k = s.k
+            """;
+        return PipelineFile.parse("p.yaml", file.formatted(type, field), Map.of())
+                .tables()
+                .get(0);
+    }
+
+    private static List<Object> outcome(Input input) {
+        return input instanceof Input.Unreadable bad
+                ? List.of(bad.reason(), bad.raw())
+                : Arrays.asList(((TableChange.Upsert) ((Input.Change) input).change()).values());
+    }
+
+    @Test
+    void aFewBytesCannotFillTheMemoryWithNulls() {
+        AvroDecoder nulls = new AvroDecoder(Schema.createArray(Schema.create(Schema.Type.NULL)));
+
+        assertThatThrownBy(() -> nulls.decode(HexFormat.of().parseHex("8080808004" + "00"), 0, false))
+                .hasMessageContaining("an array is too long");
+    }
+
+    @Test
+    void anyBytesGiveARecordOrARejection() throws IOException {
         long seed = Long.getLong("seed", 1);
         SplittableRandom random = new SplittableRandom(seed);
         AvroDecoder avro = new AvroDecoder(SCHEMA);

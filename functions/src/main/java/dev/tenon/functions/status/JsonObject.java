@@ -1,10 +1,9 @@
 package dev.tenon.functions.status;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.decode.JsonValues;
+import dev.tenon.engine.decode.TypedRecord;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A JSON object being put together. Its values are text, numbers, truths, objects, lists of those, and null. */
 public final class JsonObject {
-    private static final JsonFactory JSON = new JsonFactory();
 
     private final Map<String, @Nullable Object> fields = new LinkedHashMap<>();
 
@@ -41,35 +39,19 @@ public final class JsonObject {
 
     /** An object or a list, as one line. */
     public static byte[] line(Object value) {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (JsonGenerator json = JSON.createGenerator(bytes)) {
-            write(value, json);
-            json.writeRaw('\n');
-        } catch (IOException impossible) {
-            throw new UncheckedIOException(impossible);
-        }
-        return bytes.toByteArray();
+        return (new String(JsonValues.print(plain(value)), UTF_8) + '\n').getBytes(UTF_8);
     }
 
-    private static void write(@Nullable Object value, JsonGenerator json) throws IOException {
+    private static @Nullable Object plain(@Nullable Object value) {
         if (value instanceof JsonObject object) {
-            write(object.fields, json);
+            return plain(object.fields);
         } else if (value instanceof Map<?, ?> map) {
-            json.writeStartObject();
-            for (Map.Entry<?, ?> field : map.entrySet()) {
-                json.writeFieldName(String.valueOf(field.getKey()));
-                write(field.getValue(), json);
-            }
-            json.writeEndObject();
-        } else if (value instanceof List<?> list) {
-            json.writeStartArray();
-            for (Object item : list) {
-                write(item, json);
-            }
-            json.writeEndArray();
-        } else {
-            // Without a codec, Jackson writes simple values only.
-            json.writeObject(value);
+            TypedRecord record = new TypedRecord();
+            map.forEach((name, field) -> record.add(String.valueOf(name), plain(field)));
+            return record;
         }
+        return value instanceof List<?> list
+                ? list.stream().map(JsonObject::plain).toList()
+                : value;
     }
 }

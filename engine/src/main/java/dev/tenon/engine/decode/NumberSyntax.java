@@ -4,8 +4,8 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the spellings of numbers apart. */
-final class Numbers {
-    private Numbers() {}
+final class NumberSyntax {
+    private NumberSyntax() {}
 
     /** Whether this is ASCII digits with, at most, a sign, a point and an exponent. */
     static boolean isPlain(String text) {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param op Debezium's, or {@link #UNKNOWN_OP}
  */
-record Event(
+record ChangeEvent(
         String op,
         SourceBlock source,
         @Nullable RawRecord before,
@@ -48,7 +48,7 @@ record Event(
     private static final Set<String> TRUE = Set.of("true", "t", "1", "yes", "y");
 
     /** @param readsOp whether the table has a column named op, so that a plain row has that field */
-    static Event of(Message message, boolean readsOp, Json json) throws BadRow {
+    static ChangeEvent of(Message message, boolean readsOp, Json json) throws BadRow {
         Members body = message.body();
         if (body != null && isEnvelope(body, readsOp)) {
             RawRecord source = body.object("source");
@@ -86,9 +86,9 @@ record Event(
         return added;
     }
 
-    private static Event whole(String op, SourceBlock source, Message message) {
+    private static ChangeEvent whole(String op, SourceBlock source, Message message) {
         Members body = message.body();
-        return new Event(
+        return new ChangeEvent(
                 op,
                 source,
                 body == null ? null : body.object("before"),
@@ -98,20 +98,20 @@ record Event(
     }
 
     /** A row, with what Debezium's ExtractNewRecordState may have added to it. That of a delete is the old one. */
-    static Event flat(
+    static ChangeEvent flat(
             Function<String, @Nullable String> added,
             @Nullable RawRecord row,
             @Nullable RawRecord schema,
             Function<String, @Nullable String> attributes) {
         if (!isMarked(added)) {
-            return new Event(UNKNOWN_OP, SourceBlock.ABSENT, null, row, schema, attributes);
+            return new ChangeEvent(UNKNOWN_OP, SourceBlock.ABSENT, null, row, schema, attributes);
         }
         String deleted = Objects.requireNonNullElse(added.apply("__deleted"), "");
         String op = TRUE.contains(deleted.strip().toLowerCase(Locale.ROOT))
                 ? "d"
                 : Objects.requireNonNullElse(added.apply("__op"), UNKNOWN_OP);
         boolean isDelete = op.equals("d");
-        return new Event(
+        return new ChangeEvent(
                 op, SourceBlock.flattened(added), isDelete ? row : null, isDelete ? null : row, schema, attributes);
     }
 

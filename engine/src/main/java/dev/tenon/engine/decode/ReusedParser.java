@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One thread's parser, which is fed record after record: making a parser costs as much as reading a small record.
  */
-final class StandingParser {
+final class ReusedParser {
     /** A parser remembers the field names that it meets, so it is replaced after this much text. */
     private static final int RENEW_AFTER_BYTES = 1 << 20;
 
@@ -22,7 +22,7 @@ final class StandingParser {
     private long fedBytes;
     private boolean betweenRecords;
 
-    StandingParser(Json json) {
+    ReusedParser(Json json) {
         this.json = json;
     }
 

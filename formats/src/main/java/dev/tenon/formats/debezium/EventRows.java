@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the rows inside a table's events. Thread-safe. */
-final class TableRows {
+final class EventRows {
     private record KnownSchema(RawRecord schema, DebeziumEncoding encoding) {}
 
     private final Schema declared;
@@ -42,17 +42,17 @@ final class TableRows {
     private final AtomicReference<@Nullable KnownSchema> valueSchema = new AtomicReference<>();
     private final AtomicReference<@Nullable KnownSchema> keySchema = new AtomicReference<>();
 
-    TableRows(Feed feed, RowDecoder decoder) {
+    EventRows(Feed feed, RowDecoder decoder) {
         this(feed, decoder, Placeholders::match);
     }
 
     /** @param isPlaceholder tells the text that stands for a value which the database left out */
-    TableRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder) {
+    EventRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder) {
         this(feed, decoder, isPlaceholder, ConnectSchema::row);
     }
 
     /** @param rowSchema finds the schema of what the columns read in that of a record */
-    TableRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder, UnaryOperator<ConnectSchema> rowSchema) {
+    EventRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder, UnaryOperator<ConnectSchema> rowSchema) {
         this.isPlaceholder = isPlaceholder;
         this.rowSchema = rowSchema;
         this.declared = feed.schema();
@@ -91,13 +91,13 @@ final class TableRows {
 
     /** An event's old row, as {@link #deleted} reads it. */
     @Nullable
-    Object[] before(RawRecord row, Event event) throws BadRow {
+    Object[] before(RawRecord row, ChangeEvent event) throws BadRow {
         return readOf(event, row, identifying);
     }
 
     /** An event's new row. A connector gives every column that the database table has. */
     @Nullable
-    Object[] after(RawRecord row, Event event) throws BadRow {
+    Object[] after(RawRecord row, ChangeEvent event) throws BadRow {
         @Nullable Object[] values = readOf(event, row, RowDecoder.ALL_COLUMNS);
         DebeziumEncoding encoding = encoding(event.schema(), valueSchema);
         boolean isComplete =
@@ -114,7 +114,8 @@ final class TableRows {
         return values;
     }
 
-    private void checkIsNull(ColumnReader column, Members fields, Event event, ConnectSchema schema) throws BadRow {
+    private void checkIsNull(ColumnReader column, Members fields, ChangeEvent event, ConnectSchema schema)
+            throws BadRow {
         String name = column.column().name();
         String field = column.path().get(0);
         if (fields.find(field) == null && !column.column().isOptional()) {
@@ -144,7 +145,7 @@ final class TableRows {
         return !column.path().isEmpty() && Names.match(field, column.path().get(0));
     }
 
-    private @Nullable Object[] readOf(Event event, RawRecord row, IntPredicate needed) throws BadRow {
+    private @Nullable Object[] readOf(ChangeEvent event, RawRecord row, IntPredicate needed) throws BadRow {
         DebeziumEncoding encoding = encoding(event.schema(), valueSchema);
         if (encoding.hasSchema() || !event.source().isOfConnector()) {
             return read(row, encoding, event.attributes(), needed);

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * Tells whether a PostgreSQL event's {@code before} holds the table's key. Without REPLICA IDENTITY FULL the database
  * logs only the primary key, and Debezium fills the other fields with NULL, zero, empty text or the column's default.
  */
-final class OldRows {
-    private OldRows() {}
+final class BeforeImages {
+    private BeforeImages() {}
 
     /**
      * @param isOfKey whether the table's key reads a field

@@ -12,7 +12,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a table's changes from the rows of its events. Thread-safe. */
-record RowChanges(Table table, Json json, TableRows rows, RecordKeys keys) {
+record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
     /** A row that the table cannot hold, and that takes the place of none that it holds. */
     static final class KeylessRow extends Exception {
         private static final long serialVersionUID = 1;
@@ -30,14 +30,14 @@ record RowChanges(Table table, Json json, TableRows rows, RecordKeys keys) {
     private record OldRow(@Nullable Object @Nullable [] values) {}
 
     /** For an insert, an update, a snapshot's row or a plain row. */
-    TableChange put(Event event, @Nullable RecordKey key) throws BadRow, KeylessRow {
+    TableChange put(ChangeEvent event, @Nullable RecordKey key) throws BadRow, KeylessRow {
         if (event.after() == null) {
             throw new BadRow("the change has no row; give the new values as an object in \"after\"");
         }
         return put(event, rows.after(event.after(), event), key);
     }
 
-    TableChange put(Event event, @Nullable Object[] values, @Nullable RecordKey key) throws BadRow, KeylessRow {
+    TableChange put(ChangeEvent event, @Nullable Object[] values, @Nullable RecordKey key) throws BadRow, KeylessRow {
         ChangeSource source = event.source().read(event.op());
         OptionalLong logTime = timeOf(event, source);
         boolean isUpdate = event.op().equals("u");
@@ -69,13 +69,13 @@ record RowChanges(Table table, Json json, TableRows rows, RecordKeys keys) {
     }
 
     /** A single value that a person chose as a record's key says nothing of any primary key. */
-    private RecordKeys.Fit fit(Event event, @Nullable RecordKey key, @Nullable Object[] values) throws BadRow {
+    private RecordKeys.Fit fit(ChangeEvent event, @Nullable RecordKey key, @Nullable Object[] values) throws BadRow {
         RecordKeys.Fit fit = key == null ? RecordKeys.Fit.SAME : keys.observe(key, values, event.attributes());
         return key instanceof RecordKey.Fields || event.source().isOfConnector() ? fit : RecordKeys.Fit.SAME;
     }
 
     /** Gives {@link TableChange.Nothing} if the table never held the row. */
-    TableChange remove(Event event, @Nullable RecordKey key) throws BadRow {
+    TableChange remove(ChangeEvent event, @Nullable RecordKey key) throws BadRow {
         ChangeSource source = event.source().read(event.op());
         OldRow old = oldRow(event, key);
         if (old != null) {
@@ -91,12 +91,12 @@ record RowChanges(Table table, Json json, TableRows rows, RecordKeys keys) {
     }
 
     /** For a delete whose row has been read already. */
-    TableChange remove(Event event, @Nullable Object[] values) throws BadRow {
+    TableChange remove(ChangeEvent event, @Nullable Object[] values) throws BadRow {
         ChangeSource source = event.source().read(event.op());
         return delete(values, source, timeOf(event, source));
     }
 
-    private @Nullable OldRow replaced(Event event, @Nullable RecordKey key) {
+    private @Nullable OldRow replaced(ChangeEvent event, @Nullable RecordKey key) {
         try {
             return oldRow(event, key);
         } catch (BadRow keyIsUnreadable) {
@@ -105,7 +105,7 @@ record RowChanges(Table table, Json json, TableRows rows, RecordKeys keys) {
     }
 
     /** Null if the event does not tell. */
-    private @Nullable OldRow oldRow(Event event, @Nullable RecordKey key) throws BadRow {
+    private @Nullable OldRow oldRow(ChangeEvent event, @Nullable RecordKey key) throws BadRow {
         if (event.before() == null) {
             return null;
         }
@@ -116,7 +116,7 @@ record RowChanges(Table table, Json json, TableRows rows, RecordKeys keys) {
         }
         Members before = Members.of(event.before(), json);
         if (event.source().isOfPostgres()
-                && !OldRows.holdsKey(
+                && !BeforeImages.holdsKey(
                         before,
                         event.after() == null ? null : Members.of(event.after(), json),
                         field -> keys.isOfKey(before, field),
@@ -129,7 +129,7 @@ record RowChanges(Table table, Json json, TableRows rows, RecordKeys keys) {
         return isNull && event.source().isOfConnector() ? new OldRow(null) : null;
     }
 
-    private static OptionalLong timeOf(Event event, ChangeSource source) throws BadRow {
+    private static OptionalLong timeOf(ChangeEvent event, ChangeSource source) throws BadRow {
         return source.logTime().isPresent() ? source.logTime() : event.source().approximateTime();
     }
 

@@ -2,8 +2,8 @@ package dev.tenon.engine.decode;
 
 import dev.tenon.join.spec.Column;
 
-/** Words the refusals of one column's values. */
-record Complaints(Column column) {
+/** Makes the messages for values that one column cannot take. */
+record ColumnErrors(Column column) {
     static final int SHOWN_CHARS = 60;
 
     BadRow of(String value, String cause, String fix) {
