@@ -1,5 +1,7 @@
 package dev.tenon.engine.change;
 
+import dev.tenon.join.plan.Property;
+
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.Edit;
 import dev.tenon.join.expr.Expr;
@@ -33,25 +35,25 @@ import org.jspecify.annotations.Nullable;
 
 /** The parts of a pipeline that may change under live state, in words. It is stored, and so holds no secret. */
 public final class Description {
-    private final Map<String, Definition.Trait> parts = new LinkedHashMap<>();
+    private final Map<String, Property> parts = new LinkedHashMap<>();
 
     private Description() {}
 
     /** By the name of each part. */
-    public static Map<String, Definition.Trait> of(Pipeline pipeline) {
+    public static Map<String, Property> of(Pipeline pipeline) {
         Description all = new Description();
         Plan plan = pipeline.plan();
         all.parts.put(
                 "the select list",
-                new Definition.Trait(selectList(plan, Expr::signature), selectList(plan, Expr::sql)));
+                Property.spelt(spell -> selectList(plan, spell)));
         if (plan.where() != null) {
             all.parts.put(
                     "the WHERE",
-                    new Definition.Trait(plan.where().signature(), plan.where().sql()));
+                    Property.of(plan.where()));
         }
         Expr filter = plan.all(Scan.class).get(0).filter();
         if (plan.isStateless() && filter != null) {
-            all.parts.put("the filter", new Definition.Trait(filter.signature(), filter.sql()));
+            all.parts.put("the filter", Property.of(filter));
         }
         for (Stateful node : plan.all(Stateful.class)) {
             node.retentionMicros().ifPresent(micros -> all.put("retention", Durations.ofMicros(micros)));
@@ -70,10 +72,10 @@ public final class Description {
     }
 
     /** What differs; none of it needs a rebuild. */
-    public static List<Edit> edits(Map<String, Definition.Trait> before, Map<String, Definition.Trait> after) {
+    public static List<Edit> edits(Map<String, Property> before, Map<String, Property> after) {
         List<String> texts = new ArrayList<>();
         after.forEach((name, part) -> {
-            Definition.Trait old = before.get(name);
+            Property old = before.get(name);
             if (old == null) {
                 texts.add("%s is new: %s".formatted(name, part.text()));
             } else if (!old.signature().equals(part.signature())) {
@@ -118,7 +120,7 @@ public final class Description {
 
     private void put(String name, String text) {
         if (!text.isEmpty()) {
-            parts.put(name, new Definition.Trait(text, text));
+            parts.put(name, Property.of(text));
         }
     }
 

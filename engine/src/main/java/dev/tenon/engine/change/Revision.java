@@ -1,5 +1,9 @@
 package dev.tenon.engine.change;
 
+import dev.tenon.engine.header.DefinitionCodec;
+import dev.tenon.join.plan.Property;
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.Edit;
@@ -17,7 +21,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** One definition of a pipeline, whole: what its stored rows depend on, and the rest. */
-public record Revision(Definition definition, int shards, Map<String, Definition.Trait> description) {
+public record Revision(Definition definition, int shards, Map<String, Property> description) {
     private static final byte[] FIELD = {'r'};
 
     public static Revision of(Pipeline pipeline) {
@@ -45,15 +49,15 @@ public record Revision(Definition definition, int shards, Map<String, Definition
                 stored,
                 transaction.header().shards,
                 without(
-                        read(transaction, FIELD).map(Definition::traits).orElse(Map.of()),
-                        stored.traits().keySet())));
+                        read(transaction, FIELD).map(Definition::properties).orElse(Map.of()),
+                        stored.properties().keySet())));
     }
 
     /** Stores the pipeline's description, with an entry in the journal, unless it is the last one stored. */
     public static void note(Transaction transaction, Pipeline pipeline) {
-        Map<String, Definition.Trait> parts = partsOf(pipeline);
+        Map<String, Property> parts = partsOf(pipeline);
         Set<String> ofRows = without(parts, Description.of(pipeline).keySet()).keySet();
-        Definition now = new Definition(parts, Map.of());
+        Definition now = Definition.flat(parts);
         if (transaction.header().number(Counts.REVISION) == now.digest()) {
             return;
         }
@@ -63,38 +67,41 @@ public record Revision(Definition definition, int shards, Map<String, Definition
         if (before.isEmpty()) {
             parts.forEach((name, part) -> {
                 if (!part.signature().isEmpty()) {
-                    lines.add(name + ": " + Edit.readable(part));
+                    lines.add(name + ": " + part.text());
                 }
             });
         } else {
-            List<Edit> edits = new ArrayList<>(
-                    before.get().editsOfTraits(ofRows.stream().sorted().toList(), parts));
-            edits.addAll(Description.edits(without(before.get().traits(), ofRows), without(parts, ofRows)));
+            Map<String, Property> old = before.get().properties();
+            List<Edit> edits = new ArrayList<>();
+            ofRows.stream().filter(old::containsKey).sorted().forEach(label -> Edit.between(
+                            label, requireNonNull(old.get(label)), requireNonNull(parts.get(label)))
+                    .ifPresent(edits::add));
+            edits.addAll(Description.edits(without(old, ofRows), without(parts, ofRows)));
             edits.forEach(edit -> lines.add(edit.text()));
             Edit.exactFrom(edits, transaction.header().greatestTime())
                     .ifPresent(time -> lines.add("results are exact from event time " + Timestamps.print(time)));
         }
         transaction.header().numbers.put(Counts.REVISION, now.digest());
-        transaction.write(new Store.Put(Definition.MAP, List.of(FIELD, now.encode())));
+        transaction.write(new Store.Put(Definition.MAP, List.of(FIELD, DefinitionCodec.encode(now))));
         Journal.add(transaction, Journal.Kind.DEFINITION, lines);
     }
 
     /** What {@link #note} stores as the header's revision. */
     public static long digestOf(Pipeline pipeline) {
-        return new Definition(partsOf(pipeline), Map.of()).digest();
+        return Definition.flat(partsOf(pipeline)).digest();
     }
 
-    private static Map<String, Definition.Trait> partsOf(Pipeline pipeline) {
-        Map<String, Definition.Trait> parts =
-                new LinkedHashMap<>(Definition.of(pipeline).traits());
+    private static Map<String, Property> partsOf(Pipeline pipeline) {
+        Map<String, Property> parts =
+                new LinkedHashMap<>(Definition.of(pipeline).properties());
         // The description says how each column is read.
         parts.keySet().removeIf(Readings::isOne);
         parts.putAll(Description.of(pipeline));
         return parts;
     }
 
-    private static Map<String, Definition.Trait> without(Map<String, Definition.Trait> parts, Set<String> names) {
-        Map<String, Definition.Trait> rest = new LinkedHashMap<>(parts);
+    private static Map<String, Property> without(Map<String, Property> parts, Set<String> names) {
+        Map<String, Property> rest = new LinkedHashMap<>(parts);
         rest.keySet().removeAll(names);
         return rest;
     }
@@ -104,7 +111,7 @@ public record Revision(Definition definition, int shards, Map<String, Definition
         transaction.request(
                 new Store.Read(Definition.MAP, List.of(field)),
                 values -> Optional.ofNullable(values.get(0))
-                        .map(Definition::decode)
+                        .map(DefinitionCodec::decode)
                         .ifPresent(found::add));
         transaction.fetch();
         return found.stream().findFirst();

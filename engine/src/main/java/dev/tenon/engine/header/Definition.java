@@ -1,5 +1,10 @@
 package dev.tenon.engine.header;
 
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.LinkedHashSet;
+import dev.tenon.join.plan.Property;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.format.ByteReader;
@@ -23,22 +28,24 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 
 /**
- * What stored rows mean: the traits of the query that decided which rows were kept and how, and the columns that each
+ * What stored rows mean: for each operator and feed, the properties that decided which rows were kept and how, and the columns that each
  * buffer and table stores. It is stored beside the rows, so that a changed query is never run on state that it does
  * not fit.
  *
+ * @param parts by their ids
  * @param layouts for each buffer and table, its stored columns in order, as {@link StoredColumns} marks them
  */
-public record Definition(Map<String, Trait> traits, Map<String, List<String>> layouts) {
+public record Definition(Map<String, Part> parts, Map<String, List<String>> layouts) {
     /** The map, and its field, in which it is stored. */
     public static final String MAP = "definition";
+
+    private static final Property NONE = new Property("", "none", null);
 
     public static byte[] field() {
         return new byte[] {'d'};
     }
 
-    /** The signature is compared; the text is for people. */
-    public record Trait(String signature, String text) {}
+    
 
     /**
      * The outcome of holding a query against stored state.
@@ -90,7 +97,19 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
                         .map(StoredColumns::untyped)
                         .sorted()
                         .toList());
-        return new Definition(Traits.of(pipeline), layouts);
+        return new Definition(Part.of(pipeline), layouts);
+    }
+
+    /** With no parts but one, which has each property under its label. */
+    public static Definition flat(Map<String, Property> properties) {
+        return new Definition(Map.of("", new Part("", List.of(), properties)), Map.of());
+    }
+
+    /** The properties of all parts, by their labels. */
+    public Map<String, Property> properties() {
+        Map<String, Property> all = new LinkedHashMap<>();
+        parts.values().forEach(part -> part.properties().forEach((name, property) -> all.put(part.label(name), property)));
+        return all;
     }
 
     /**
@@ -100,7 +119,7 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
      */
     public Fit fit(Pipeline pipeline, int storedShards, Predicate<String> isEmpty) {
         Definition wanted = of(pipeline);
-        List<Edit> edits = new ArrayList<>(editsOfTraits(wanted.traits.keySet(), wanted.traits));
+        List<Edit> edits = editsOfParts(wanted);
         if (storedShards != pipeline.shards()) {
             edits.add(Edit.of(
                     Edit.Effect.REBUILD,
@@ -113,23 +132,44 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
                 .flatMap(scan -> columnNames(scan).stream())
                 .toList();
         StoredColumns columns = new StoredColumns(layouts, read, storedShards, isEmpty);
-        Definition merged = new Definition(wanted.traits, columns.merge(wanted.layouts));
+        Definition merged = new Definition(wanted.parts, columns.merge(wanted.layouts));
         edits.addAll(columns.edits());
-        edits.addAll(Readings.edits(traits, pipeline));
+        edits.addAll(Readings.edits(properties(), pipeline));
         return new Fit(merged, edits);
     }
 
-    /** How the named traits, where this definition has them, differ from another's. */
-    public List<Edit> editsOfTraits(Collection<String> names, Map<String, Trait> others) {
+    /**
+     * A part that both have is compared as a whole. The properties of any other are sought by their labels, which is all that
+     * an older state has, and which names what has changed where an operator reads other feeds.
+     */
+    private List<Edit> editsOfParts(Definition wanted) {
         List<Edit> edits = new ArrayList<>();
-        for (String name : names) {
-            Trait stored = traits.get(name);
-            Trait other = requireNonNull(others.get(name));
-            if (stored != null && !Readings.isOne(name) && !stored.signature().equals(other.signature())) {
-                edits.add(Edit.ofTrait(name, stored, other));
+        Map<String, Property> byLabel = properties();
+        wanted.parts.forEach((id, part) -> {
+            Part stored = parts.get(id);
+            Set<String> names = new LinkedHashSet<>(part.properties().keySet());
+            names.addAll(stored == null ? Set.of() : stored.properties().keySet());
+            for (String name : names) {
+                String label = part.label(name);
+                Property before = stored == null ? byLabel.get(label) : stored.properties().getOrDefault(name, NONE);
+                if (before != null && !Readings.isOne(label)) {
+                    Edit.between(label, before, part.properties().getOrDefault(name, NONE)).ifPresent(edits::add);
+                }
             }
+        });
+        boolean hasReason = edits.stream().anyMatch(edit -> edit.effect() == Edit.Effect.REBUILD);
+        if (!hasReason && !parts.containsKey("") && !graph().equals(wanted.graph())) {
+            edits.add(Edit.of(Edit.Effect.REBUILD, Edit.wasAndIs("the plan", graph(), wanted.graph())));
         }
         return edits;
+    }
+
+    /** Each operator with its inputs, in the order of the numbers under which they keep their state. */
+    private String graph() {
+        return parts.entrySet().stream()
+                .filter(part -> !part.getValue().inputs().isEmpty())
+                .map(part -> part.getKey() + " of " + String.join(" and ", part.getValue().inputs()))
+                .collect(Collectors.joining("; "));
     }
 
     public Layout layout(Stateful node, int input) {
@@ -140,36 +180,11 @@ public record Definition(Map<String, Trait> traits, Map<String, List<String>> la
         return layout(layoutName(table.name()), columnNames(table));
     }
 
-    /** Leaves out the traits' texts, so that another alias is no change. */
+    /** Leaves out the properties' texts, so that another alias is no change. */
     public long digest() {
-        StringBuilder all = new StringBuilder();
-        new TreeMap<>(traits)
-                .forEach((name, trait) -> all.append(name).append('\0').append(trait.signature()));
+        StringBuilder all = new StringBuilder(graph());
+        new TreeMap<>(properties()).forEach((label, property) -> all.append(label).append('\0').append(property.signature()));
         return Digests.of(all.append(new TreeMap<>(layouts)).toString());
-    }
-
-    public byte[] encode() {
-        ByteWriter out = new ByteWriter(1024);
-        out.each(
-                traits.entrySet(),
-                trait -> out.text(trait.getKey())
-                        .text(trait.getValue().signature())
-                        .text(trait.getValue().text()));
-        out.each(layouts.entrySet(), layout -> out.text(layout.getKey()).each(layout.getValue(), out::text));
-        return out.toArray();
-    }
-
-    public static Definition decode(byte[] bytes) {
-        ByteReader in = new ByteReader(bytes);
-        Map<String, Trait> traits = new LinkedHashMap<>();
-        for (int left = in.count(); left > 0; left--) {
-            traits.put(in.text(), new Trait(in.text(), in.text()));
-        }
-        Map<String, List<String>> layouts = new TreeMap<>();
-        for (int left = in.count(); left > 0; left--) {
-            layouts.put(in.text(), in.each(in::text));
-        }
-        return new Definition(traits, layouts);
     }
 
     private Layout layout(String name, List<String> slotNames) {

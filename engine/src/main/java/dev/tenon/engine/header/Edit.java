@@ -1,5 +1,8 @@
 package dev.tenon.engine.header;
 
+import java.util.Optional;
+import dev.tenon.join.plan.Property;
+
 import dev.tenon.join.time.Times;
 import dev.tenon.join.value.Durations;
 import dev.tenon.join.value.Timestamps;
@@ -22,27 +25,29 @@ public record Edit(Effect effect, String text, long settleMicros) {
         REBUILD
     }
 
-    private static final Pattern INTERVAL =
-            Pattern.compile("an interval of (-?\\d+) to (-?\\d+) microseconds( from .*)");
+    
 
     public static Edit of(Effect effect, String text) {
         return new Edit(effect, text, 0);
     }
 
-    /** For a trait that decides what is kept. Only an interval's bound can change under live state. */
-    static Edit ofTrait(String name, Definition.Trait before, Definition.Trait after) {
-        Matcher old = INTERVAL.matcher(before.signature());
-        Matcher now = INTERVAL.matcher(after.signature());
-        if (!old.matches() || !now.matches() || !old.group(3).equals(now.group(3))) {
-            return of(Effect.REBUILD, wasAndIs(name, readable(before), readable(after)));
+    /** For a property that decides what is kept; empty if it is unchanged. Only a time bound can change under live state. */
+    public static Optional<Edit> between(String label, Property before, Property after) {
+        if (before.signature().equals(after.signature())) {
+            return Optional.empty();
+        }
+        Property.Bound old = before.bound();
+        Property.Bound now = after.bound();
+        if (old == null || now == null || old.anchor() != now.anchor()) {
+            return Optional.of(of(Effect.REBUILD, wasAndIs(label, before.text(), after.text())));
         }
         long wider = Math.max(
-                Long.parseLong(old.group(1)) - Long.parseLong(now.group(1)),
-                Long.parseLong(now.group(2)) - Long.parseLong(old.group(2)));
-        String text = wasAndIs(name.replace("the form", "the bound"), span(old), span(now));
-        return wider > 0
-                ? new Edit(Effect.FROM_NOW, text + ", which is wider", wider)
-                : of(Effect.COMPATIBLE, text + ", which is narrower");
+                old.range().lowMicros() - now.range().lowMicros(), now.range().highMicros() - old.range().highMicros());
+        String text = wasAndIs(label.replace("the form", "the bound"), old.span(), now.span());
+        return Optional.of(
+                wider > 0
+                        ? new Edit(Effect.FROM_NOW, text + ", which is wider", wider)
+                        : of(Effect.COMPATIBLE, text + ", which is narrower"));
     }
 
     public static String wasAndIs(String name, String before, String after) {
@@ -62,14 +67,5 @@ public record Edit(Effect effect, String text, long settleMicros) {
                         + Timestamps.MICROS_PER_SECOND);
     }
 
-    /** With an interval's bound as people write it. */
-    public static String readable(Definition.Trait trait) {
-        Matcher interval = INTERVAL.matcher(trait.text());
-        return interval.matches() ? "an interval of " + span(interval) + interval.group(3) : trait.text();
-    }
-
-    private static String span(Matcher interval) {
-        return Durations.format(Durations.ofMicros(Long.parseLong(interval.group(1)))) + " to "
-                + Durations.format(Durations.ofMicros(Long.parseLong(interval.group(2))));
-    }
+    
 }

@@ -1,5 +1,7 @@
 package dev.tenon.engine.header;
 
+import dev.tenon.join.plan.Property;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.join.expr.Expr;
@@ -32,26 +34,26 @@ public final class Readings {
 
     private Readings() {}
 
-    /** Whether a trait is one of these. */
-    public static boolean isOne(String trait) {
-        return trait.startsWith(PREFIX);
+    /** Whether a property is one of these. */
+    public static boolean isOne(String property) {
+        return property.startsWith(PREFIX);
     }
 
-    /** One trait for each column that a join may keep. */
-    static Map<String, Definition.Trait> of(Pipeline pipeline) {
-        Map<String, Definition.Trait> traits = new LinkedHashMap<>();
+    /** One property for each column that a join may keep. */
+    static Map<String, Property> of(Pipeline pipeline) {
+        Map<String, Property> properties = new LinkedHashMap<>();
         for (Feed feed : pipeline.feeds()) {
             for (int position : keptColumns(pipeline.plan(), feed)) {
                 Column column = feed.schema().columns().get(position);
-                traits.put(
-                        nameOf(feed, position), new Definition.Trait(describe(feed, column), describe(feed, column)));
+                properties.put(
+                        nameOf(feed, position), Property.of(describe(feed, column)));
             }
         }
-        return traits;
+        return properties;
     }
 
-    /** What the edited readings mean for a state that has these traits. */
-    static List<Edit> edits(Map<String, Definition.Trait> stored, Pipeline pipeline) {
+    /** What the edited readings mean for a state that has these properties. */
+    static List<Edit> edits(Map<String, Property> stored, Pipeline pipeline) {
         List<Edit> edits = new ArrayList<>();
         for (Feed feed : pipeline.feeds()) {
             for (int position : editedColumns(stored, pipeline, feed)) {
@@ -70,7 +72,7 @@ public final class Readings {
     public static List<Table> outdatedTables(Definition stored, Pipeline pipeline) {
         return pipeline.tables().stream()
                 .filter(table -> canBeReadAgain(table)
-                        && !editedColumns(stored.traits(), pipeline, table).isEmpty())
+                        && !editedColumns(stored.properties(), pipeline, table).isEmpty())
                 .toList();
     }
 
@@ -88,10 +90,10 @@ public final class Readings {
         return table.from() != null && TableOrigin.of(table.from()).kind().isLive();
     }
 
-    private static List<Integer> editedColumns(Map<String, Definition.Trait> stored, Pipeline pipeline, Feed feed) {
+    private static List<Integer> editedColumns(Map<String, Property> stored, Pipeline pipeline, Feed feed) {
         return keptColumns(pipeline.plan(), feed).stream()
                 .filter(position -> {
-                    Definition.Trait before = stored.get(nameOf(feed, position));
+                    Property before = stored.get(nameOf(feed, position));
                     return before != null
                             && !before.signature()
                                     .equals(describe(

@@ -1,5 +1,7 @@
 package dev.tenon.engine.why;
 
+import dev.tenon.engine.header.DefinitionCodec;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Input;
@@ -84,7 +86,7 @@ public final class LiveState {
                             + " has no state there: it has not run, or was dropped; check the name and the URL");
         }
         Header header = HeaderCodec.decode(head);
-        Definition definition = Definition.decode(stored);
+        Definition definition = DefinitionCodec.decode(stored);
         List<String> misfits =
                 definition.fit(pipeline, header.shards, header::hasNoRowsIn).misfits();
         if (!misfits.isEmpty()) {

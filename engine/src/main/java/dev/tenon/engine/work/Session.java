@@ -1,5 +1,7 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.engine.header.DefinitionCodec;
+
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.header.Counts;
@@ -366,7 +368,7 @@ public final class Session {
         Definition definition = stored == null ? wanted : fitted(transaction);
         if (definition.digest() != header.definition) {
             header.definition = definition.digest();
-            transaction.write(new Store.Put(Definition.MAP, List.of(Definition.field(), definition.encode())));
+            transaction.write(new Store.Put(Definition.MAP, List.of(Definition.field(), DefinitionCodec.encode(definition))));
         }
         workDefinition = header.definition;
         work = new Work(pipeline, definition, watermarks, placement);
@@ -381,7 +383,7 @@ public final class Session {
             if (bytes == null) {
                 throw new Abort(Abort.Reason.STATE_LOST, "its definition");
             }
-            found.add(Definition.decode(bytes));
+            found.add(DefinitionCodec.decode(bytes));
         });
         transaction.fetch();
         Definition.Fit fit = found.get(0).fit(pipeline, header.shards, header::hasNoRowsIn);

@@ -1,5 +1,11 @@
 package dev.tenon.join.plan;
 
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+import java.util.function.IntUnaryOperator;
 import dev.tenon.join.expr.Call;
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.expr.Op;
@@ -139,6 +145,44 @@ public record Join(
     public boolean isUpdating() {
         return left.node().isUpdating()
                 || (!(form instanceof Form.WithTable) && right.node().isUpdating());
+    }
+
+    @Override
+    public String kind() {
+        return "join";
+    }
+
+    @Override
+    public Map<String, Property> properties() {
+        Map<String, Property> properties = new LinkedHashMap<>();
+        properties.put("type", Property.of(type.name()));
+        properties.put("form", describeForm());
+        properties.put("key", Property.spelt(this::keyText));
+        properties.put("condition", Property.of(condition));
+        properties.put("condition on the left side", Property.of(left.canMatch()));
+        properties.put("condition on the right side", Property.of(right.canMatch()));
+        return properties;
+    }
+
+    /** The key's equalities, given the way to spell an expression. */
+    public String keyText(Function<Expr, String> spell) {
+        return key.stream()
+                .map(part -> spell.apply(part.left()) + (part.nullSafe() ? " <=> " : " = ") + spell.apply(part.right()))
+                .collect(Collectors.joining(" AND "));
+    }
+
+    /** A retention's length is left out: rows carry their time of arrival, so it can change freely. */
+    private Property describeForm() {
+        IntUnaryOperator scanOf = time -> left.node().columns().get(time).relation();
+        if (form instanceof Form.Interval interval) {
+            return Property.of(new Property.Bound(interval.bound(), scanOf.applyAsInt(interval.leftTime())));
+        } else if (form instanceof Form.Window window) {
+            return Property.of("a window of " + window.sizeMicros() + " microseconds on the time of input "
+                    + (scanOf.applyAsInt(window.leftTime()) + 1));
+        } else if (form instanceof Form.Temporal temporal) {
+            return Property.of("temporal, as of the time of input " + (scanOf.applyAsInt(temporal.leftTime()) + 1));
+        }
+        return Property.of(form instanceof Form.Lookup ? "a lookup" : "a join with retention");
     }
 
     @Override

@@ -98,6 +98,28 @@ public record Plan(List<Node> nodes) {
         return ports;
     }
 
+    /**
+     * A name for a node that depends only on its kind and on the feeds under it, so that it survives an edit elsewhere in the
+     * query: as in {@code join(orders+payments, customers)}. A node with no state has the id of its first input.
+     */
+    public String idOf(Node node) {
+        if (!(node instanceof Scan || node instanceof Stateful)) {
+            return idOf(node.inputs().get(0));
+        }
+        String name = nameOf(node);
+        long earlier = nodes.stream().takeWhile(other -> other != node).filter(other -> nameOf(other).equals(name)).count();
+        return earlier == 0 ? name : name + " " + (earlier + 1);
+    }
+
+    private static String nameOf(Node node) {
+        if (node instanceof Stateful stateful) {
+            return node.inputs().stream()
+                    .map(input -> input.scans().stream().map(scan -> scan.feed().name()).collect(Collectors.joining("+")))
+                    .collect(Collectors.joining(", ", stateful.kind() + "(", ")"));
+        }
+        return node instanceof Scan scan ? "scan(" + scan.feed().name() + ")" : "";
+    }
+
     /** The joins that read a table. */
     public List<Join> joinsWith(Table table) {
         return all(Join.class).stream()

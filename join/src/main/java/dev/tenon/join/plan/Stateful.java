@@ -1,5 +1,7 @@
 package dev.tenon.join.plan;
 
+import java.util.Map;
+
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.spec.Table;
 import java.util.List;
@@ -9,6 +11,12 @@ import java.util.OptionalLong;
 public sealed interface Stateful extends Node permits Join {
     /** Its place among the plan's stateful nodes, from 0. The names of its state and its counts have this number. */
     int number();
+
+    /** What people call such a node, as in "join". It is stored, as a part of {@link Plan#idOf the node's id}. */
+    String kind();
+
+    /** All that decides which rows it keeps, under what key and for how long, by name. It is stored beside the state. */
+    Map<String, Property> properties();
 
     /** What it keeps the rows of an input by. */
     List<Expr> keyOf(int input);

@@ -42,11 +42,7 @@ final class JoinNotes {
     }
 
     String key() {
-        return join.key().stream()
-                .map(part -> part.left().sql()
-                        + (part.nullSafe() ? " <=> " : " = ")
-                        + part.right().sql())
-                .collect(Collectors.joining(" AND "));
+        return join.keyText(Expr::sql);
     }
 
     private void matching() {

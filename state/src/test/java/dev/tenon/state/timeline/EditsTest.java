@@ -1,5 +1,12 @@
 package dev.tenon.state.timeline;
 
+import dev.tenon.engine.header.Definition;
+import java.util.Map;
+import dev.tenon.engine.header.Part;
+import dev.tenon.sql.PipelineFile;
+import dev.tenon.engine.header.DefinitionCodec;
+import dev.tenon.join.plan.Property;
+
 import static dev.tenon.state.timeline.Event.end;
 import static dev.tenon.state.timeline.Event.row;
 import static dev.tenon.state.timeline.Queries.LEFT_JOIN;
@@ -104,6 +111,21 @@ class EditsTest extends OnBothStores {
                 .isEqualTo(upper);
         assertThat(List.of(first, upper, idAfterRefresh(timeline, file.replace("b.id AS", "UPPER(b.id) AS"))))
                 .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void anOperatorKeepsItsIdThroughAnEditElsewhereAndIsComparedAsAWhole() {
+        Pipeline pipeline = timeline(within(10)).engine.pipeline();
+        Definition stored = DefinitionCodec.decode(DefinitionCodec.encode(Definition.of(pipeline)));
+        assertThat(stored).isEqualTo(Definition.of(pipeline));
+        Part join = stored.parts().get("join(a, b)");
+        assertThat(join.inputs()).containsExactly("scan(a)", "scan(b)");
+        Pipeline longer = PipelineFile.parse("p.yaml", file(LEFT_JOIN + " JOIN t ON t.k = a.k"), Map.of());
+        assertThat(Definition.of(longer).parts()).containsEntry("join(a, b)", join).containsKey("join(a+b, t)");
+
+        join.properties().put("mode", Property.of("early"));
+        assertThat(stored.fit(pipeline, 1, name -> false).misfits())
+                .containsExactly("the mode of join 1 was early, and is now none");
     }
 
     @Test
