@@ -76,7 +76,7 @@ public final class StoreEngine implements Engine {
                 meter,
                 new Strides(clock));
         this.store = meter.around(store);
-        this.state = State.of(around, this.store, sink);
+        this.state = new State(around, this.store, sink);
         this.reports = new Reports(pipeline, this.store, meter);
         this.refused = new RefusedEvents(pipeline.plan(), state, clock, executor);
         this.groupCommit = new GroupCommit(this::ingest, refused::refused, executor, clock);

@@ -1,11 +1,9 @@
 package dev.tenon.engine.change;
 
-import dev.tenon.join.plan.Property;
-
-import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.Edit;
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Property;
 import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.spec.Column;
@@ -43,13 +41,9 @@ public final class Description {
     public static Map<String, Property> of(Pipeline pipeline) {
         Description all = new Description();
         Plan plan = pipeline.plan();
-        all.parts.put(
-                "the select list",
-                Property.spelt(spell -> selectList(plan, spell)));
+        all.parts.put("the select list", Property.spelt(spell -> selectList(plan, spell)));
         if (plan.where() != null) {
-            all.parts.put(
-                    "the WHERE",
-                    Property.of(plan.where()));
+            all.parts.put("the WHERE", Property.of(plan.where()));
         }
         Expr filter = plan.all(Scan.class).get(0).filter();
         if (plan.isStateless() && filter != null) {

@@ -1,15 +1,15 @@
 package dev.tenon.engine.change;
 
-import dev.tenon.engine.header.DefinitionCodec;
-import dev.tenon.join.plan.Property;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Definition;
+import dev.tenon.engine.header.DefinitionCodec;
 import dev.tenon.engine.header.Edit;
 import dev.tenon.engine.header.Readings;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.store.Store;
+import dev.tenon.join.plan.Property;
 import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.value.Timestamps;
 import java.util.ArrayList;
@@ -73,9 +73,12 @@ public record Revision(Definition definition, int shards, Map<String, Property> 
         } else {
             Map<String, Property> old = before.get().properties();
             List<Edit> edits = new ArrayList<>();
-            ofRows.stream().filter(old::containsKey).sorted().forEach(label -> Edit.between(
-                            label, requireNonNull(old.get(label)), requireNonNull(parts.get(label)))
-                    .ifPresent(edits::add));
+            ofRows.stream()
+                    .filter(old::containsKey)
+                    .sorted()
+                    .forEach(label -> Edit.between(
+                                    label, requireNonNull(old.get(label)), requireNonNull(parts.get(label)))
+                            .ifPresent(edits::add));
             edits.addAll(Description.edits(without(old, ofRows), without(parts, ofRows)));
             edits.forEach(edit -> lines.add(edit.text()));
             Edit.exactFrom(edits, transaction.header().greatestTime())

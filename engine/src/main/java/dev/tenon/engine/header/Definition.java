@@ -1,17 +1,9 @@
 package dev.tenon.engine.header;
 
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.LinkedHashSet;
-import dev.tenon.join.plan.Property;
-
-import static java.util.Objects.requireNonNull;
-
-import dev.tenon.engine.format.ByteReader;
-import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.join.plan.Node;
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Property;
 import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.spec.Feed;
@@ -19,13 +11,15 @@ import dev.tenon.join.spec.Pipeline;
 import dev.tenon.join.spec.Table;
 import dev.tenon.join.step.Digests;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * What stored rows mean: for each operator and feed, the properties that decided which rows were kept and how, and the columns that each
@@ -44,8 +38,6 @@ public record Definition(Map<String, Part> parts, Map<String, List<String>> layo
     public static byte[] field() {
         return new byte[] {'d'};
     }
-
-    
 
     /**
      * The outcome of holding a query against stored state.
@@ -108,7 +100,8 @@ public record Definition(Map<String, Part> parts, Map<String, List<String>> layo
     /** The properties of all parts, by their labels. */
     public Map<String, Property> properties() {
         Map<String, Property> all = new LinkedHashMap<>();
-        parts.values().forEach(part -> part.properties().forEach((name, property) -> all.put(part.label(name), property)));
+        parts.values()
+                .forEach(part -> part.properties().forEach((name, property) -> all.put(part.label(name), property)));
         return all;
     }
 
@@ -151,9 +144,12 @@ public record Definition(Map<String, Part> parts, Map<String, List<String>> layo
             names.addAll(stored == null ? Set.of() : stored.properties().keySet());
             for (String name : names) {
                 String label = part.label(name);
-                Property before = stored == null ? byLabel.get(label) : stored.properties().getOrDefault(name, NONE);
+                Property before = stored == null
+                        ? byLabel.get(label)
+                        : stored.properties().getOrDefault(name, NONE);
                 if (before != null && !Readings.isOne(label)) {
-                    Edit.between(label, before, part.properties().getOrDefault(name, NONE)).ifPresent(edits::add);
+                    Edit.between(label, before, part.properties().getOrDefault(name, NONE))
+                            .ifPresent(edits::add);
                 }
             }
         });
@@ -168,7 +164,8 @@ public record Definition(Map<String, Part> parts, Map<String, List<String>> layo
     private String graph() {
         return parts.entrySet().stream()
                 .filter(part -> !part.getValue().inputs().isEmpty())
-                .map(part -> part.getKey() + " of " + String.join(" and ", part.getValue().inputs()))
+                .map(part -> part.getKey() + " of "
+                        + String.join(" and ", part.getValue().inputs()))
                 .collect(Collectors.joining("; "));
     }
 
@@ -183,7 +180,8 @@ public record Definition(Map<String, Part> parts, Map<String, List<String>> layo
     /** Leaves out the properties' texts, so that another alias is no change. */
     public long digest() {
         StringBuilder all = new StringBuilder(graph());
-        new TreeMap<>(properties()).forEach((label, property) -> all.append(label).append('\0').append(property.signature()));
+        new TreeMap<>(properties())
+                .forEach((label, property) -> all.append(label).append('\0').append(property.signature()));
         return Digests.of(all.append(new TreeMap<>(layouts)).toString());
     }
 

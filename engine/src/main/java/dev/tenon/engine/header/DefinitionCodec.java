@@ -1,14 +1,14 @@
 package dev.tenon.engine.header;
 
-import java.util.function.Supplier;
+import dev.tenon.engine.format.ByteReader;
+import dev.tenon.engine.format.ByteWriter;
+import dev.tenon.join.plan.Property;
+import dev.tenon.join.plan.TimeBound;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
-import dev.tenon.engine.format.ByteWriter;
-import dev.tenon.join.plan.TimeBound;
-import dev.tenon.engine.format.ByteReader;
-import dev.tenon.join.plan.Property;
+import java.util.regex.Pattern;
 
 /** The stored form of a {@link Definition}. */
 public final class DefinitionCodec {
@@ -27,7 +27,9 @@ public final class DefinitionCodec {
             out.text(entry.getKey()).text(part.title()).each(part.inputs(), out::text);
             out.each(part.properties().entrySet(), property -> write(out.text(property.getKey()), property.getValue()));
         });
-        out.each(definition.layouts().entrySet(), layout -> out.text(layout.getKey()).each(layout.getValue(), out::text));
+        out.each(
+                definition.layouts().entrySet(),
+                layout -> out.text(layout.getKey()).each(layout.getValue(), out::text));
         return out.toArray();
     }
 
@@ -35,8 +37,12 @@ public final class DefinitionCodec {
         ByteReader in = new ByteReader(bytes);
         int sentences = in.count();
         Map<String, Part> parts = sentences == STRUCTURED
-                ? readMap(in, in.count(), () -> new Part(in.text(), in.each(in::text), readMap(in, in.count(), () -> read(in))))
-                : Definition.flat(readMap(in, sentences, () -> readSentence(in))).parts();
+                ? readMap(
+                        in,
+                        in.count(),
+                        () -> new Part(in.text(), in.each(in::text), readMap(in, in.count(), () -> read(in))))
+                : Definition.flat(readMap(in, sentences, () -> readSentence(in)))
+                        .parts();
         return new Definition(parts, readMap(in, in.count(), () -> in.each(in::text)));
     }
 
@@ -45,7 +51,10 @@ public final class DefinitionCodec {
         if (bound == null) {
             out.flag(false).text(property.signature()).text(property.text());
         } else {
-            out.flag(true).signed(bound.range().lowMicros()).signed(bound.range().highMicros()).unsigned(bound.anchor());
+            out.flag(true)
+                    .signed(bound.range().lowMicros())
+                    .signed(bound.range().highMicros())
+                    .unsigned(bound.anchor());
         }
     }
 

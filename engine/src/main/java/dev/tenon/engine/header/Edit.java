@@ -1,15 +1,11 @@
 package dev.tenon.engine.header;
 
-import java.util.Optional;
 import dev.tenon.join.plan.Property;
-
 import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Durations;
 import dev.tenon.join.value.Timestamps;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * One difference between two definitions of a pipeline.
@@ -24,8 +20,6 @@ public record Edit(Effect effect, String text, long settleMicros) {
         FROM_NOW,
         REBUILD
     }
-
-    
 
     public static Edit of(Effect effect, String text) {
         return new Edit(effect, text, 0);
@@ -42,7 +36,8 @@ public record Edit(Effect effect, String text, long settleMicros) {
             return Optional.of(of(Effect.REBUILD, wasAndIs(label, before.text(), after.text())));
         }
         long wider = Math.max(
-                old.range().lowMicros() - now.range().lowMicros(), now.range().highMicros() - old.range().highMicros());
+                old.range().lowMicros() - now.range().lowMicros(),
+                now.range().highMicros() - old.range().highMicros());
         String text = wasAndIs(label.replace("the form", "the bound"), old.span(), now.span());
         return Optional.of(
                 wider > 0
@@ -66,6 +61,4 @@ public record Edit(Effect effect, String text, long settleMicros) {
                                 Timestamps.MICROS_PER_SECOND)
                         + Timestamps.MICROS_PER_SECOND);
     }
-
-    
 }

@@ -1,16 +1,16 @@
 package dev.tenon.engine.header;
 
-import dev.tenon.join.plan.Scan;
-import java.util.LinkedHashMap;
-import dev.tenon.join.spec.Pipeline;
-import java.util.Map;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.plan.Stateful;
-import dev.tenon.join.spec.Feed;
-import java.util.stream.Collectors;
-import java.util.List;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.Property;
+import dev.tenon.join.plan.Scan;
+import dev.tenon.join.plan.Stateful;
+import dev.tenon.join.spec.Feed;
+import dev.tenon.join.spec.Pipeline;
+import dev.tenon.join.spec.Table;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * One part of a {@link Definition}: an operator, a scan, or what is declared of a feed.

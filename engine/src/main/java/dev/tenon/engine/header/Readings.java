@@ -1,13 +1,12 @@
 package dev.tenon.engine.header;
 
-import dev.tenon.join.plan.Property;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.expr.Slot;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Plan;
+import dev.tenon.join.plan.Property;
 import dev.tenon.join.spec.Column;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Pipeline;
@@ -45,8 +44,7 @@ public final class Readings {
         for (Feed feed : pipeline.feeds()) {
             for (int position : keptColumns(pipeline.plan(), feed)) {
                 Column column = feed.schema().columns().get(position);
-                properties.put(
-                        nameOf(feed, position), Property.of(describe(feed, column)));
+                properties.put(nameOf(feed, position), Property.of(describe(feed, column)));
             }
         }
         return properties;

@@ -17,13 +17,14 @@ import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Work;
 import dev.tenon.join.spec.Feed;
 import dev.tenon.join.spec.Source;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 
-/** One store that holds rows and an outbox: all of a whole state, or one part of a divided one. */
+/** One store that holds rows and an outbox: a pipeline's share of the keys, or all of them. */
 final class Shard {
     /** A committed transaction, with the header that it left and the parcels that it sent. */
     record Done<T>(T value, Header header, List<Parcel> parcels, boolean evenWhenFull) {}
@@ -87,6 +88,20 @@ final class Shard {
         Session.View view = session.view();
         known = view.header();
         return view;
+    }
+
+    /** Each shard's header as it is now. */
+    static List<Header> currentHeaders(List<Shard> shards) {
+        List<Header> headers = new ArrayList<>();
+        for (Shard shard : shards) {
+            Session.View view = shard.view();
+            if (view.stopped() != null && !view.header().isPaused()) {
+                // Stores why, and throws.
+                shard.transact(false, (transaction, work) -> true);
+            }
+            headers.add(view.header());
+        }
+        return headers;
     }
 
     /** The first parcel from a shard, from this number on, that is not known to have arrived here. */

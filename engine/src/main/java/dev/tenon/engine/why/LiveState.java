@@ -1,7 +1,5 @@
 package dev.tenon.engine.why;
 
-import dev.tenon.engine.header.DefinitionCodec;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Input;
@@ -11,6 +9,7 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.archive.Archived;
 import dev.tenon.engine.archive.Restorer;
 import dev.tenon.engine.header.Definition;
+import dev.tenon.engine.header.DefinitionCodec;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.header.TableState;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.kept.Buffer;
+import dev.tenon.engine.kept.TableRows;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.measure.OutcomeLog;
 import dev.tenon.join.expr.Failures;
@@ -153,21 +154,31 @@ final class GraphExecutor {
         finish(new Pass(transaction, List.of(), rows, new ArrayList<>()));
     }
 
-    /** Advances one stateful operator. All that the earlier ones have let go at this horizon must have reached it. */
-    Swept advance(Transaction transaction, int stage, Horizon horizon) {
-        Running running = stateful.get(stage);
-        List<Row> out = new ArrayList<>();
-        Swept swept = running.operator().advance(horizon, collector(transaction, out));
-        passOn(transaction, running, out);
-        if (swept == Swept.ALL && stage == stages() - 1) {
-            tables.all().forEach(table -> table.sweptTo(horizon.watermark()));
+    /**
+     * Advances some stages in turn, until one cannot finish. All that the earlier ones have let go at this horizon must have
+     * reached them.
+     *
+     * @param next if all finish, is given the horizon to which the later stages may advance
+     */
+    Swept advance(Transaction transaction, int from, int to, Horizon first, Consumer<Horizon> next) {
+        Horizon horizon = first;
+        for (int stage = from; stage < to; stage++) {
+            Running running = stateful.get(stage);
+            List<Row> out = new ArrayList<>();
+            Swept swept = running.operator().advance(horizon, collector(transaction, out));
+            passOn(transaction, running, out);
+            if (swept != Swept.ALL) {
+                return swept;
+            } else if (stage < stages() - 1) {
+                horizon = running.operator().outputHorizon(horizon);
+            } else {
+                for (TableRows table : tables.all()) {
+                    table.sweptTo(horizon.watermark());
+                }
+            }
         }
-        return swept;
-    }
-
-    /** How far the later stages may advance, now that this one has reached a horizon. */
-    Horizon horizonAfter(int stage, Horizon horizon) {
-        return stage < stages() - 1 ? stateful.get(stage).operator().outputHorizon(horizon) : horizon;
+        next.accept(horizon);
+        return Swept.ALL;
     }
 
     void onTableMark(Transaction transaction, Table table) {

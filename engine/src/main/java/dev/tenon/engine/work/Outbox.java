@@ -97,12 +97,6 @@ public final class Outbox {
                 .handle((round, failure) -> committed.outbox().pages() == 0 || (failure == null && round.leftEmpty()));
     }
 
-    /** Sends a commit's pages and waits for the sink; returns whether it has taken them all. */
-    public boolean publishAndWait(Session.Committed<?> committed, long deadline) {
-        return await(send(committed.pages()), deadline).sent().stream()
-                .allMatch(sent -> sent.settled().remainder() == null);
-    }
-
     /** Returns once no page up to this one is left, whoever has claimed it. */
     public void drain(long upToSequence, long deadline) {
         int failures = 0;

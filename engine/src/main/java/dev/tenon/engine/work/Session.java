@@ -1,11 +1,10 @@
 package dev.tenon.engine.work;
 
-import dev.tenon.engine.header.DefinitionCodec;
-
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Definition;
+import dev.tenon.engine.header.DefinitionCodec;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.header.Readings;
@@ -368,7 +367,8 @@ public final class Session {
         Definition definition = stored == null ? wanted : fitted(transaction);
         if (definition.digest() != header.definition) {
             header.definition = definition.digest();
-            transaction.write(new Store.Put(Definition.MAP, List.of(Definition.field(), DefinitionCodec.encode(definition))));
+            transaction.write(
+                    new Store.Put(Definition.MAP, List.of(Definition.field(), DefinitionCodec.encode(definition))));
         }
         workDefinition = header.definition;
         work = new Work(pipeline, definition, watermarks, placement);

@@ -30,6 +30,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
@@ -217,26 +218,13 @@ public final class Work {
         renew(transaction);
     }
 
-    /** Sweeps all of a state that has one shard. Returns false if more is due than one transaction has room for. */
-    public boolean sweep(Transaction transaction, long watchingSince) {
-        Horizon horizon = watermarks.horizon(transaction);
-        Swept swept = Swept.ALL;
-        for (int join = 0; join < executor.stages() && swept == Swept.ALL; join++) {
-            swept = sweep(transaction, join, horizon);
-            horizon = swept == Swept.ALL ? horizonAfter(join, horizon) : horizon;
-        }
-        return swept != Swept.MORE_IS_DUE
-                && sweepIds(transaction, watchingSince)
-                && (swept == Swept.HELD_BACK || expectations.sweep(transaction));
+    public int stages() {
+        return executor.stages();
     }
 
-    public Swept sweep(Transaction transaction, int join, Horizon horizon) {
-        return executor.advance(transaction, join, horizon);
-    }
-
-    /** How far the joins after this one may be swept, now that it is swept to a horizon. */
-    public Horizon horizonAfter(int join, Horizon horizon) {
-        return executor.horizonAfter(join, horizon);
+    /** See {@link GraphExecutor#advance}. */
+    public Swept advanceOperators(Transaction transaction, int from, int to, Horizon horizon, Consumer<Horizon> next) {
+        return executor.advance(transaction, from, to, horizon, next);
     }
 
     /** See {@link SeenIds#sweep}. */

@@ -1,18 +1,17 @@
 package dev.tenon.join.plan;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.Collectors;
-
-import java.util.function.IntUnaryOperator;
 import dev.tenon.join.expr.Call;
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.expr.Op;
 import dev.tenon.join.expr.Slot;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.Function;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**

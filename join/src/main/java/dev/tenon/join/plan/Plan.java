@@ -107,14 +107,19 @@ public record Plan(List<Node> nodes) {
             return idOf(node.inputs().get(0));
         }
         String name = nameOf(node);
-        long earlier = nodes.stream().takeWhile(other -> other != node).filter(other -> nameOf(other).equals(name)).count();
+        long earlier = nodes.stream()
+                .takeWhile(other -> other != node)
+                .filter(other -> nameOf(other).equals(name))
+                .count();
         return earlier == 0 ? name : name + " " + (earlier + 1);
     }
 
     private static String nameOf(Node node) {
         if (node instanceof Stateful stateful) {
             return node.inputs().stream()
-                    .map(input -> input.scans().stream().map(scan -> scan.feed().name()).collect(Collectors.joining("+")))
+                    .map(input -> input.scans().stream()
+                            .map(scan -> scan.feed().name())
+                            .collect(Collectors.joining("+")))
                     .collect(Collectors.joining(", ", stateful.kind() + "(", ")"));
         }
         return node instanceof Scan scan ? "scan(" + scan.feed().name() + ")" : "";

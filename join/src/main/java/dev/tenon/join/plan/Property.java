@@ -1,9 +1,9 @@
 package dev.tenon.join.plan;
 
-import org.jspecify.annotations.Nullable;
+import dev.tenon.join.expr.Expr;
 import dev.tenon.join.value.Durations;
 import java.util.function.Function;
-import dev.tenon.join.expr.Expr;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One fact about a pipeline, which is stored so that an edit of it can be found.
@@ -12,7 +12,8 @@ import dev.tenon.join.expr.Expr;
  * @param text the same for people
  * @param bound set for a time bound, which may be widened or narrowed under live state
  */
-public record Property(String signature, String text, @Nullable Bound bound) {
+public record Property(
+        String signature, String text, @Nullable Bound bound) {
     /** A bound on the time of a join's right side, from that of the scan at this position. */
     public record Bound(TimeBound range, int anchor) {
         /** As in "0s to 10s". */
@@ -33,7 +34,8 @@ public record Property(String signature, String text, @Nullable Bound bound) {
     public static Property of(Bound bound) {
         String anchor = " from the time of input " + (bound.anchor() + 1);
         return new Property(
-                "an interval of " + bound.range().lowMicros() + " to " + bound.range().highMicros() + " microseconds" + anchor,
+                "an interval of " + bound.range().lowMicros() + " to "
+                        + bound.range().highMicros() + " microseconds" + anchor,
                 "an interval of " + bound.span() + anchor,
                 bound);
     }

@@ -1,10 +1,9 @@
 package dev.tenon.join.plan;
 
-import java.util.Map;
-
 import dev.tenon.join.expr.Expr;
 import dev.tenon.join.spec.Table;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 
 /** A node whose operator keeps rows. A tick advances these in the plan's order. */

@@ -1,12 +1,5 @@
 package dev.tenon.state.timeline;
 
-import dev.tenon.engine.header.Definition;
-import java.util.Map;
-import dev.tenon.engine.header.Part;
-import dev.tenon.sql.PipelineFile;
-import dev.tenon.engine.header.DefinitionCodec;
-import dev.tenon.join.plan.Property;
-
 import static dev.tenon.state.timeline.Event.end;
 import static dev.tenon.state.timeline.Event.row;
 import static dev.tenon.state.timeline.Queries.LEFT_JOIN;
@@ -20,12 +13,18 @@ import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.change.Journal;
+import dev.tenon.engine.header.Definition;
+import dev.tenon.engine.header.DefinitionCodec;
 import dev.tenon.engine.header.HeaderCodec;
+import dev.tenon.engine.header.Part;
 import dev.tenon.engine.state.Past;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.state.Restart;
+import dev.tenon.join.plan.Property;
 import dev.tenon.join.spec.Pipeline;
+import dev.tenon.sql.PipelineFile;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
@@ -121,7 +120,9 @@ class EditsTest extends OnBothStores {
         Part join = stored.parts().get("join(a, b)");
         assertThat(join.inputs()).containsExactly("scan(a)", "scan(b)");
         Pipeline longer = PipelineFile.parse("p.yaml", file(LEFT_JOIN + " JOIN t ON t.k = a.k"), Map.of());
-        assertThat(Definition.of(longer).parts()).containsEntry("join(a, b)", join).containsKey("join(a+b, t)");
+        assertThat(Definition.of(longer).parts())
+                .containsEntry("join(a, b)", join)
+                .containsKey("join(a+b, t)");
 
         join.properties().put("mode", Property.of("early"));
         assertThat(stored.fit(pipeline, 1, name -> false).misfits())
