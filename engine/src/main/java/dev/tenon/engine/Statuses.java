@@ -175,8 +175,8 @@ final class Statuses {
         List<Status.Kept> kept = new ArrayList<>();
         for (Join join : plan.all(Join.class)) {
             for (Side side : Side.values()) {
-                if (join.buffers(side.ordinal())) {
-                    BufferState buffer = header.buffer(Definition.bufferName(join, side.ordinal()));
+                if (join.buffers(side.input())) {
+                    BufferState buffer = header.buffer(Definition.bufferName(join, side.input()));
                     kept.add(new Status.Kept(join.number(), side, buffer.rows(), buffer.bytes()));
                 }
             }

@@ -75,7 +75,7 @@ public final class Expectations {
                     time = timeOf(transaction, row);
                 }
             }
-            rules.fetch(transaction, rows, time);
+            rules.fetch(rows, time);
         });
     }
 
@@ -150,7 +150,7 @@ public final class Expectations {
                 : lateness.inWatermark(timed)
                         ? header.watermark
                         : header.feed(timed).progress.greatest - Times.micros(timed.watermark());
-        return rules.uniques().stream().allMatch(unique -> unique.sweep(transaction, reached - reachMicros));
+        return rules.uniques().stream().allMatch(unique -> unique.sweep(reached - reachMicros));
     }
 
     private List<Expectation> about(@Nullable String source) {

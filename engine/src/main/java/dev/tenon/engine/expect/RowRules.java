@@ -47,8 +47,8 @@ public final class RowRules {
     }
 
     /** Comes before {@link #judge}, with all the rows that it may be given. */
-    public void fetch(Transaction transaction, List<@Nullable Object[]> rows, long time) {
-        uniques.values().forEach(unique -> unique.fetch(transaction, rows, time));
+    public void fetch(List<@Nullable Object[]> rows, long time) {
+        uniques.values().forEach(unique -> unique.fetch(rows, time));
     }
 
     /**

@@ -2,7 +2,6 @@ package dev.tenon.engine.expect;
 
 import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.kept.Buffer;
-import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.spec.Expectation;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.time.Times;
@@ -26,8 +25,8 @@ final class Uniqueness {
         return Expectations.UNIQUE_BUFFER + expectation.id() + rule.names();
     }
 
-    void fetch(Transaction transaction, List<@Nullable Object[]> rows, long time) {
-        buffer.prepare(transaction, rows.stream().mapToLong(this::digestOf).toArray(), time);
+    void fetch(List<@Nullable Object[]> rows, long time) {
+        buffer.prepare(rows.stream().mapToLong(this::digestOf).toArray(), time);
     }
 
     /** As in SQL, values with a NULL among them equal no others. */
@@ -42,8 +41,8 @@ final class Uniqueness {
     }
 
     /** @param earliestToCome no row that is still to be judged has an earlier time */
-    boolean sweep(Transaction transaction, long earliestToCome) {
-        return buffer.sweep(transaction, earliestToCome - withinMicros, null);
+    boolean sweep(long earliestToCome) {
+        return buffer.expire(earliestToCome - withinMicros, null);
     }
 
     private boolean hasNull(@Nullable Object[] values) {

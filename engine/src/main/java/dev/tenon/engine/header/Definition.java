@@ -29,7 +29,7 @@ import java.util.stream.Collectors;
  * @param parts by their ids
  * @param layouts for each buffer and table, its stored columns in order, as {@link StoredColumns} marks them
  */
-public record Definition(Map<String, Part> parts, Map<String, List<String>> layouts) {
+public record Definition(Map<String, DefinitionPart> parts, Map<String, List<String>> layouts) {
     /** The map, and its field, in which it is stored. */
     public static final String MAP = "definition";
 
@@ -89,12 +89,12 @@ public record Definition(Map<String, Part> parts, Map<String, List<String>> layo
                         .map(StoredColumns::untyped)
                         .sorted()
                         .toList());
-        return new Definition(Part.of(pipeline), layouts);
+        return new Definition(DefinitionPart.of(pipeline), layouts);
     }
 
     /** With no parts but one, which has each property under its label. */
     public static Definition flat(Map<String, Property> properties) {
-        return new Definition(Map.of("", new Part("", List.of(), properties)), Map.of());
+        return new Definition(Map.of("", new DefinitionPart("", List.of(), properties)), Map.of());
     }
 
     /** The properties of all parts, by their labels. */
@@ -139,7 +139,7 @@ public record Definition(Map<String, Part> parts, Map<String, List<String>> layo
         List<Edit> edits = new ArrayList<>();
         Map<String, Property> byLabel = properties();
         wanted.parts.forEach((id, part) -> {
-            Part stored = parts.get(id);
+            DefinitionPart stored = parts.get(id);
             Set<String> names = new LinkedHashSet<>(part.properties().keySet());
             names.addAll(stored == null ? Set.of() : stored.properties().keySet());
             for (String name : names) {

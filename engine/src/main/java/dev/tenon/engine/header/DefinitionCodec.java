@@ -23,7 +23,7 @@ public final class DefinitionCodec {
     public static byte[] encode(Definition definition) {
         ByteWriter out = new ByteWriter(1024).unsigned(STRUCTURED);
         out.each(definition.parts().entrySet(), entry -> {
-            Part part = entry.getValue();
+            DefinitionPart part = entry.getValue();
             out.text(entry.getKey()).text(part.title()).each(part.inputs(), out::text);
             out.each(part.properties().entrySet(), property -> write(out.text(property.getKey()), property.getValue()));
         });
@@ -36,11 +36,11 @@ public final class DefinitionCodec {
     public static Definition decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
         int sentences = in.count();
-        Map<String, Part> parts = sentences == STRUCTURED
+        Map<String, DefinitionPart> parts = sentences == STRUCTURED
                 ? readMap(
                         in,
                         in.count(),
-                        () -> new Part(in.text(), in.each(in::text), readMap(in, in.count(), () -> read(in))))
+                        () -> new DefinitionPart(in.text(), in.each(in::text), readMap(in, in.count(), () -> read(in))))
                 : Definition.flat(readMap(in, sentences, () -> readSentence(in)))
                         .parts();
         return new Definition(parts, readMap(in, in.count(), () -> in.each(in::text)));

@@ -1,31 +1,32 @@
 package dev.tenon.engine.kept;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.header.BufferState;
 import dev.tenon.engine.header.Generation;
-import dev.tenon.engine.header.Header;
 import dev.tenon.engine.store.Store;
 import dev.tenon.join.step.Kept;
 import dev.tenon.join.step.Key;
 import dev.tenon.join.step.Row;
+import dev.tenon.join.step.TimeBuffer;
 import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rows kept by key and time: one side of a join, the rows that wait for a table, or the ids that have been seen.
- *
- * <p>To read or add, first want the heads, fetch, want the chunks, and fetch again; each fetch serves a whole batch.
+ * A {@link TimeBuffer} in the store: one side of a join, the rows that wait for a table, or the ids that have been seen. Its
+ * index is the heads of its buckets, and its rows are in their chunks.
  */
-public final class Buffer implements Cached {
+public final class Buffer implements TimeBuffer, Cached {
 
     private static final Object[] NO_SLOTS = {};
     private static final long GREATEST_CAPACITY = 1 << 21;
@@ -41,6 +42,8 @@ public final class Buffer implements Cached {
     private final ByteWriter scratch = new ByteWriter(128);
     private final KeyQuota quota = new KeyQuota(copies);
     private BufferState state = new BufferState();
+    private @Nullable Transaction current;
+
     /** Whether this transaction may add rows. */
     private boolean adding;
 
@@ -55,9 +58,10 @@ public final class Buffer implements Cached {
         this.extraTtlMicros = extraTtlMicros;
     }
 
-    /** Lines the copies up with a header that was just loaded. */
-    public void follow(Header header) {
-        state = header.buffer(name);
+    /** Starts to work in a transaction, and lines the copies up with its header. */
+    public void begin(Transaction transaction) {
+        current = transaction;
+        state = transaction.header().buffer(name);
         adding = false;
         quota.begin(state.rows());
         Map<Long, GenerationCopy> known = new HashMap<>();
@@ -70,6 +74,7 @@ public final class Buffer implements Cached {
         }
     }
 
+    @Override
     public long rows() {
         return state.rows();
     }
@@ -78,11 +83,13 @@ public final class Buffer implements Cached {
         return state.generations;
     }
 
+    @Override
     public long keepFrom() {
         return state.keepFrom;
     }
 
-    /** Lets rows of any time be added again. A generation that has been swept takes none before its sweep. */
+    /** A generation that has been swept takes no rows from before its sweep, so they go into a new one. */
+    @Override
     public void reopen() {
         state.keepFrom = Times.BEGINNING;
         if (!copies.isEmpty() && copies.get(copies.size() - 1).generation.sweepingTo != Times.BEGINNING) {
@@ -96,8 +103,8 @@ public final class Buffer implements Cached {
         last.added = Math.max(last.added, last.capacity);
     }
 
-    /** Whether nothing need be fetched, whatever is read or added. */
-    public boolean isWhole() {
+    @Override
+    public boolean isCached() {
         for (GenerationCopy copy : copies) {
             if (!copy.whole) {
                 return false;
@@ -106,29 +113,31 @@ public final class Buffer implements Cached {
         return true;
     }
 
-    /** Makes room for up to so many rows, of about this time. Call it before {@link #wantToAdd}. */
-    public void open(Transaction transaction, int rows, long time) {
+    @Override
+    public void open(int rows, long time) {
         adding = true;
         Generation last = copies.isEmpty() ? null : copies.get(copies.size() - 1).generation;
         if (last != null && last.live > 0 && last.added < last.capacity && last.added + rows <= 2 * last.capacity) {
             return;
         }
         // Half of what is kept gives about three generations. Stragglers that pin old ones make the next larger.
-        Tuning tuning = transaction.tuning();
+        Tuning tuning = transaction().tuning();
         long floor = tuning.leastCapacity() << Math.min(10, Math.max(0, copies.size() - 4) / 2);
         long capacity = Math.max(rows, Math.min(GREATEST_CAPACITY, Math.max(floor, state.rows() / 2)));
         Generation generation =
-                new Generation(++transaction.header().lastGeneration, tuning.buckets(capacity, rows), capacity, time);
+                new Generation(++transaction().header().lastGeneration, tuning.buckets(capacity, rows), capacity, time);
         state.generations.add(generation);
         copies.add(new GenerationCopy(generation));
     }
 
+    @Override
     public void wantToAdd(long digest) {
         GenerationCopy last = copies.get(copies.size() - 1);
         last.wantHead(last.bucketOf(digest));
     }
 
-    public void wantHeads(long digest, long from, long to) {
+    @Override
+    public void wantIndex(long digest, long from, long to) {
         for (GenerationCopy copy : copies) {
             if (mayBeSearched(copy, from, to)) {
                 copy.wantHead(copy.bucketOf(digest));
@@ -136,7 +145,8 @@ public final class Buffer implements Cached {
         }
     }
 
-    public void wantChunks(Transaction transaction, long digest, long from, long to) {
+    @Override
+    public void wantRows(long digest, long from, long to) {
         for (GenerationCopy copy : copies) {
             if (copy.whole || !mayBeSearched(copy, from, to)) {
                 continue;
@@ -154,36 +164,36 @@ public final class Buffer implements Cached {
             }
             for (Chunk chunk : scratchChunks) {
                 if (liveRowsOf(chunk) != 0) {
-                    copy.wantChunk(transaction, bucket, chunk);
+                    copy.wantChunk(transaction(), bucket, chunk);
                 }
             }
         }
     }
 
     /** Opens the buffer for rows with these digests, and fetches all that it has of them, of any time. */
-    public void prepare(Transaction transaction, long[] digests, long time) {
+    public void prepare(long[] digests, long time) {
         if (digests.length == 0) {
             return;
         }
-        open(transaction, digests.length, time);
-        if (!isWhole()) {
+        open(digests.length, time);
+        if (!isCached()) {
             Arrays.stream(digests).forEach(this::wantToAdd);
-            fetchAll(transaction, digests);
+            fetchAll(digests);
         }
     }
 
     /** Fetches all that it has of these digests, of any time. */
-    public void fetchAll(Transaction transaction, long[] digests) {
+    public void fetchAll(long[] digests) {
         for (long digest : digests) {
-            wantHeads(digest, Times.BEGINNING, Times.END);
+            wantIndex(digest, Times.BEGINNING, Times.END);
         }
-        request(transaction);
-        transaction.fetch();
+        request();
+        transaction().fetch();
         for (long digest : digests) {
-            wantChunks(transaction, digest, Times.BEGINNING, Times.END);
+            wantRows(digest, Times.BEGINNING, Times.END);
         }
-        request(transaction);
-        transaction.fetch();
+        request();
+        transaction().fetch();
     }
 
     /** For a buffer of digests alone, each its row's id: whether it has this one in a span of time. */
@@ -203,13 +213,18 @@ public final class Buffer implements Cached {
     }
 
     /** Queues the reads of all that is wanted. */
-    public void request(Transaction transaction) {
+    public void request() {
         for (GenerationCopy copy : copies) {
-            copy.request(transaction);
+            copy.request(transaction());
         }
     }
 
-    /** Adds the kept rows in a span of time that may have this key; a few have another. */
+    @Override
+    public long scan(long digest, long from, long to, long position, boolean mayPause, Predicate<Kept> visitor) {
+        return new PartnerScan(this, transaction(), digest, from, to).visit(position, mayPause, visitor);
+    }
+
+    @Override
     public void find(long digest, long from, long to, List<Kept> found) {
         char print = Prints.of(digest);
         for (int i = 0; i < copies.size(); i++) {
@@ -261,14 +276,14 @@ public final class Buffer implements Cached {
         return ((Found) row).chunk.first + ((Found) row).index;
     }
 
-    /** Whether a key's buckets, whose heads have been fetched, have far more rows in a span than most buckets have. */
-    public boolean isCrowded(Transaction transaction, long digest, long from, long to) {
+    @Override
+    public boolean isHot(long digest, long from, long to) {
         for (GenerationCopy copy : copies) {
             if (overlaps(copy.generation, from, to)) {
                 List<Chunk> near = copy.bucket(copy.bucketOf(digest)).near(from, to);
                 if (!near.isEmpty()
                         && near.get(near.size() - 1).first - near.get(0).first
-                                > 2 * transaction.tuning().rowsPerBucket()) {
+                                > 2 * transaction().tuning().rowsPerBucket()) {
                     return true;
                 }
             }
@@ -276,12 +291,13 @@ public final class Buffer implements Cached {
         return false;
     }
 
-    /** Takes room for a row that is about to come, unless its key has as many rows here as one may have. */
-    public boolean takeRoom(Transaction transaction, Supplier<@Nullable Key> keyOfRow) {
-        Key key = quota.isLarge(transaction) ? keyOfRow.get() : null;
-        return key == null || quota.take(transaction, key.digest(), matchEndsRow);
+    @Override
+    public boolean reserve(Supplier<@Nullable Key> keyOfRow) {
+        Key key = quota.isLarge(transaction()) ? keyOfRow.get() : null;
+        return key == null || quota.take(transaction(), key.digest(), matchEndsRow);
     }
 
+    @Override
     public void add(long digest, long time, Row row, boolean matched) {
         GenerationCopy copy = copies.get(copies.size() - 1);
         Generation generation = copy.generation;
@@ -300,20 +316,10 @@ public final class Buffer implements Cached {
         generation.maxTime = Math.max(generation.maxTime, time);
     }
 
-    /**
-     * Makes the rows before a time due, and removes as many as the transaction has room for.
-     *
-     * @param unmatched is given each removed row that was never matched; null if nobody needs them
-     * @return whether none is left
-     */
-    public boolean sweep(Transaction transaction, long keepFrom, @Nullable Consumer<Row> unmatched) {
-        return sweepWithTimes(transaction, keepFrom, unmatched == null ? null : (row, time) -> unmatched.accept(row));
-    }
-
-    /** Like {@link #sweep}, but gives each row with the time that it was kept under. */
-    public boolean sweepWithTimes(Transaction transaction, long keepFrom, @Nullable ObjLongConsumer<Row> unmatched) {
-        state.keepFrom = Math.max(state.keepFrom, keepFrom);
-        Sweep sweep = new Sweep(transaction, layout, matchEndsRow, unmatched);
+    @Override
+    public boolean expire(long before, @Nullable ObjLongConsumer<Row> unmatched) {
+        state.keepFrom = Math.max(state.keepFrom, before);
+        Sweep sweep = new Sweep(transaction(), layout, matchEndsRow, unmatched);
         for (GenerationCopy copy : copies) {
             if (!sweep.run(copy, state.keepFrom)) {
                 return false;
@@ -348,6 +354,7 @@ public final class Buffer implements Cached {
 
     @Override
     public void committed(long stamp) {
+        current = null;
         copies.removeIf(copy -> copy.generation.live == 0);
         copies.forEach(copy -> copy.committed(stamp));
     }
@@ -375,6 +382,10 @@ public final class Buffer implements Cached {
                 left = copy.trim(left, printsToo);
             }
         }
+    }
+
+    private Transaction transaction() {
+        return requireNonNull(current);
     }
 
     /** The newest generation's span grows as a batch adds to it, so it can come to overlap after the fetch. */

@@ -58,7 +58,7 @@ final class Forecast {
     }
 
     private Optional<Report.Size> steady(Join join, Side side, long delayMicros) {
-        BufferState buffer = header.buffer(Definition.bufferName(join, side.ordinal()));
+        BufferState buffer = header.buffer(Definition.bufferName(join, side.input()));
         if (buffer.rows() < LEAST_ROWS) {
             return Optional.empty();
         }

@@ -1,11 +1,12 @@
 package dev.tenon.engine.measure;
 
+import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.join.plan.Side;
 import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.step.Key;
-import dev.tenon.join.step.Observer;
 import dev.tenon.join.step.Operator;
+import dev.tenon.join.step.OperatorListener;
 import dev.tenon.join.step.Row;
 import java.util.List;
 import java.util.function.Function;
@@ -13,16 +14,24 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Puts what one stateful operator does on record: its counts in the header, its keys in a sample, its outcomes in the log. */
-public final class OperatorStats implements Observer {
+public final class OperatorStats implements OperatorListener {
+    /** What one operator's counts are called among the header's numbers. They are stored. */
+    record Names(List<String> rowsIn, String matches, String unmatched) {
+        static Names of(int operator) {
+            String prefix = Counts.MEASURED + operator;
+            return new Names(List.of(prefix + "l", prefix + "r"), prefix + "m", prefix + "u");
+        }
+    }
+
     private final int number;
-    private final Flow flow;
+    private final Names names;
     private final KeySample keys;
     private final OutcomeLog outcomes;
     private final Supplier<Transaction> transaction;
 
     public OperatorStats(Stateful node, OutcomeLog outcomes, Supplier<Transaction> transaction) {
         this.number = node.number();
-        this.flow = new Flow(number);
+        this.names = Names.of(number);
         this.keys = new KeySample(node);
         this.outcomes = outcomes;
         this.transaction = transaction;
@@ -30,14 +39,17 @@ public final class OperatorStats implements Observer {
 
     public void arrived(List<Operator.Batch> inputs) {
         for (int input = 0; input < inputs.size(); input++) {
-            transaction.get().header().count(flow.rows(input), inputs.get(input).size());
+            transaction
+                    .get()
+                    .header()
+                    .count(names.rowsIn().get(input), inputs.get(input).size());
         }
     }
 
     @Override
     public void counted(long matches, long unmatched) {
-        transaction.get().header().count(flow.matches(), matches);
-        transaction.get().header().count(flow.unmatched(), unmatched);
+        transaction.get().header().count(names.matches(), matches);
+        transaction.get().header().count(names.unmatched(), unmatched);
     }
 
     @Override

@@ -136,19 +136,19 @@ public final class Reports {
     }
 
     private Report.JoinFigures figures(Join join, Header header, Forecast forecast, List<Samples> samples) {
-        Flow flow = new Flow(join.number());
+        OperatorStats.Names names = OperatorStats.Names.of(join.number());
         Map<Side, Long> rows = new EnumMap<>(Side.class);
         Map<Side, Report.Size> steady = new EnumMap<>(Side.class);
         for (Side side : Side.values()) {
-            rows.put(side, header.number(flow.rows(side.ordinal())));
+            rows.put(side, header.number(names.rowsIn().get(side.input())));
             forecast.steady(join, side).ifPresent(size -> steady.put(side, size));
         }
         KeySample keys = new KeySample(join);
         return new Report.JoinFigures(
                 join,
                 rows,
-                header.number(flow.matches()),
-                header.number(flow.unmatched()),
+                header.number(names.matches()),
+                header.number(names.unmatched()),
                 steady,
                 KeySample.hottest(samples.stream()
                         .map(shard ->

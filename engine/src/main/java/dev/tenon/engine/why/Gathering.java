@@ -115,7 +115,7 @@ final class Gathering {
         for (Plan.Port port : plan.readersOf(scan)) {
             Set<Key> keys =
                     wanted.stream().flatMap(each -> each.keys().stream()).collect(Collectors.toSet());
-            scan((Join) port.node(), Side.values()[port.input()], keys, found -> {
+            scan((Join) port.node(), Side.ofInput(port.input()), keys, found -> {
                 if (search.takes(valuesOf.apply(found.row()), () -> "a row of " + source.name() + " in the state")) {
                     kept.put(found.row().id(), found);
                     inquiry.checkRoom(kept.size());

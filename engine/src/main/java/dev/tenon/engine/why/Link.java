@@ -7,7 +7,7 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row as it comes to one join of the chain.
+ * A row as it comes to one join.
  *
  * @param tale null for a row that is only a possible partner
  * @param barred for a row that takes no part in the join: why, as in "was late"

@@ -116,7 +116,7 @@ public final class LiveState {
     /** Rows of this side before this time have been let go. */
     long keepFrom(Join join, Side side) {
         return parts.stream()
-                .mapToLong(part -> part.header().buffer(Definition.bufferName(join, side.ordinal())).keepFrom)
+                .mapToLong(part -> part.header().buffer(Definition.bufferName(join, side.input())).keepFrom)
                 .min()
                 .orElseThrow();
     }
@@ -127,11 +127,8 @@ public final class LiveState {
         boolean isWhole = true;
         for (Part part : parts) {
             BufferScan scan = new BufferScan(
-                    part.definition().layout(join, side.ordinal()),
-                    matchEndsRow,
-                    MAX_SCANNED_ROWS / parts.size(),
-                    found);
-            scan.read(part.store(), part.header().buffer(Definition.bufferName(join, side.ordinal())), keys);
+                    part.definition().layout(join, side.input()), matchEndsRow, MAX_SCANNED_ROWS / parts.size(), found);
+            scan.read(part.store(), part.header().buffer(Definition.bufferName(join, side.input())), keys);
             isWhole &= scan.isWhole();
         }
         return isWhole;
@@ -140,11 +137,11 @@ public final class LiveState {
     /** By their ids, the rows of a side that have not met all their partners yet, for want of room in one commit. */
     Map<Long, Row> deferred(Join join, Side side) {
         return deferred.computeIfAbsent(
-                Definition.bufferName(Definition.bufferName(join, side.ordinal()), Deferred.NAME), name -> {
+                Definition.bufferName(Definition.bufferName(join, side.input()), Deferred.NAME), name -> {
                     Map<Long, Row> rows = new LinkedHashMap<>();
                     for (Part part : parts) {
                         new BufferScan(
-                                        part.definition().layout(join, side.ordinal()),
+                                        part.definition().layout(join, side.input()),
                                         false,
                                         MAX_SCANNED_ROWS / parts.size(),
                                         found -> rows.put(found.row().id(), found.row()))

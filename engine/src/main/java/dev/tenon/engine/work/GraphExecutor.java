@@ -128,8 +128,13 @@ final class GraphExecutor {
 
     /** Has the operators work in this transaction. */
     void begin(Transaction transaction) {
-        operators.forEach(running -> running.context().begin(transaction));
+        operators.forEach(running -> running.context().use(transaction));
         outcomes.begin(transaction);
+    }
+
+    void end(Transaction transaction) {
+        operators.forEach(running -> running.context().use(null));
+        outcomes.end(transaction);
     }
 
     /** Reserves room for a source's row in each operator that it enters directly; returns false if its key is full in one. */

@@ -95,7 +95,7 @@ public final class NextDue {
                 return;
             }
             for (Side side : Side.values()) {
-                String buffer = Definition.bufferName(join, side.ordinal());
+                String buffer = Definition.bufferName(join, side.input());
                 long earliest = earliestIn(buffer);
                 if (earliestIn(Definition.bufferName(buffer, Deferred.NAME)) != Times.END) {
                     dueAt(now);

@@ -71,7 +71,7 @@ final class Results {
         if (rules != null && rules.needsFetch()) {
             List<@Nullable Object[]> all = new ArrayList<>();
             rows.forEach(row -> all.add(selected(row, new Object[select.length], new Failures())));
-            rules.fetch(transaction, all, timeOf(rows.get(0)).orElse(transaction.nowMicros()));
+            rules.fetch(all, timeOf(rows.get(0)).orElse(transaction.nowMicros()));
         }
         Emission emission = Emission.of(header);
         idsByContent = header.number(Counts.IDS_BY_CONTENT) != 0;

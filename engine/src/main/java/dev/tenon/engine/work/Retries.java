@@ -84,12 +84,12 @@ public final class Retries {
         if (!generations.isEmpty() && generations.get(generations.size() - 1).baseTime < until) {
             buffer.closeGeneration();
         }
-        buffer.prepare(transaction, added.stream().mapToLong(Refused::id).toArray(), until + waitMicros / 8);
+        buffer.prepare(added.stream().mapToLong(Refused::id).toArray(), until + waitMicros / 8);
         added.forEach(event -> buffer.addDigest(event.id(), event.timeMicros()));
     }
 
     /** Ends the wait for those of these inputs that are awaited. */
-    void arrived(Transaction transaction, List<Input> inputs) {
+    void arrived(List<Input> inputs) {
         if (buffer.rows() == 0) {
             return;
         }
@@ -98,7 +98,7 @@ public final class Retries {
                 .flatMap(input -> Stream.ofNullable(of(input)))
                 .mapToLong(Refused::id)
                 .toArray();
-        buffer.fetchAll(transaction, ids);
+        buffer.fetchAll(ids);
         List<Kept> found = new ArrayList<>();
         for (long id : ids) {
             found.clear();

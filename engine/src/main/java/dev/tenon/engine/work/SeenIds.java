@@ -71,12 +71,12 @@ public final class SeenIds {
     }
 
     void fetch(Transaction transaction, long[] digests) {
-        buffer.prepare(transaction, digests, arrival(transaction));
+        buffer.prepare(digests, arrival(transaction));
     }
 
     /** Those of the digests that have been seen. */
-    Set<Long> seenOf(Transaction transaction, long[] digests) {
-        buffer.fetchAll(transaction, digests);
+    Set<Long> seenOf(long[] digests) {
+        buffer.fetchAll(digests);
         return Arrays.stream(digests)
                 .filter(digest -> buffer.holds(digest, Times.BEGINNING, Times.END))
                 .boxed()
@@ -113,7 +113,7 @@ public final class SeenIds {
         } else if (transaction.nowMicros() < endOfRetries(watchingSince)) {
             arrivedBy -= OUTAGE_MICROS;
         }
-        return sweepTo(transaction, header, arrivedBy);
+        return sweepTo(header, arrivedBy);
     }
 
     private long endOfRetries(long watchingSince) {
@@ -134,10 +134,10 @@ public final class SeenIds {
                 && transaction.nowMicros() < header.number(RELEASED_AT) + keepMicros;
     }
 
-    private boolean sweepTo(Transaction transaction, Header header, long arrivedBy) {
+    private boolean sweepTo(Header header, long arrivedBy) {
         DelayLine.Sample ripe = header.seenIds.takeRipe(sample -> sample.at() <= arrivedBy
                 && (sample.value() == Times.BEGINNING || lateness.allLateUpTo(sample.value(), header.watermark)));
-        return buffer.sweep(transaction, ripe == null ? Times.BEGINNING : ripe.at() + 1, null);
+        return buffer.expire(ripe == null ? Times.BEGINNING : ripe.at() + 1, null);
     }
 
     /** When the clock next lets ids go. Those that it has let go already wait for the watermark. */

@@ -306,7 +306,6 @@ public final class Session {
         Work current = workFor(transaction);
         boolean done = false;
         try {
-            current.follow(header);
             current.begin(transaction);
             T value = body.apply(transaction, current);
             current.copies().forEach(copy -> copy.flush(transaction));

@@ -11,9 +11,9 @@ import dev.tenon.join.expr.Failures;
 import dev.tenon.join.plan.Node;
 import dev.tenon.join.plan.Stateful;
 import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Observer;
 import dev.tenon.join.step.Operator;
 import dev.tenon.join.step.OperatorContext;
+import dev.tenon.join.step.OperatorListener;
 import dev.tenon.join.step.TableView;
 import dev.tenon.join.step.TimeBuffer;
 import java.util.ArrayList;
@@ -37,7 +37,8 @@ final class StoredContext implements OperatorContext {
                 node instanceof Stateful stateful ? new OperatorStats(stateful, outcomes, this::transaction) : null;
     }
 
-    void begin(Transaction transaction) {
+    /** Null between transactions, so that the last one's output is not kept in memory. */
+    void use(@Nullable Transaction transaction) {
         current = transaction;
     }
 
@@ -57,7 +58,7 @@ final class StoredContext implements OperatorContext {
         String stored = Definition.bufferName(Definition.bufferName(stateful(), input), name);
         Buffer buffer = new Buffer(stored, definition.layout(stateful(), input), matchEndsRow, 0);
         buffers.add(buffer);
-        return new StoredBuffer(buffer, this::transaction);
+        return buffer;
     }
 
     @Override
@@ -67,7 +68,7 @@ final class StoredContext implements OperatorContext {
 
     @Override
     public void fetch() {
-        buffers.forEach(buffer -> buffer.request(transaction()));
+        buffers.forEach(Buffer::request);
         transaction().fetch();
     }
 
@@ -113,7 +114,7 @@ final class StoredContext implements OperatorContext {
     }
 
     @Override
-    public Observer observer() {
+    public OperatorListener listener() {
         return requireNonNull(stats);
     }
 

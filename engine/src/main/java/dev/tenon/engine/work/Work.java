@@ -134,7 +134,7 @@ public final class Work {
 
     public void ingest(Transaction transaction, List<Input> inputs) {
         renewIfEmpty(transaction);
-        retries.values().forEach(awaited -> awaited.arrived(transaction, inputs));
+        retries.values().forEach(awaited -> awaited.arrived(inputs));
         new Admission(transaction, executor, seenIds, expectations, watermarks.lateness(), archiver).admit(inputs);
         hasTakenInputs = true;
     }
@@ -150,7 +150,7 @@ public final class Work {
         if (awaited != null) {
             renew(transaction);
             Set<Long> seen = seenIds.seenOf(
-                    transaction, events.stream().mapToLong(Retries.Refused::id).toArray());
+                    events.stream().mapToLong(Retries.Refused::id).toArray());
             long watermark = transaction.header().watermark;
             awaited.await(
                     transaction,
@@ -243,13 +243,10 @@ public final class Work {
                 seenIds.nextSweepMicros(transaction, watchingSince));
     }
 
-    void follow(Header header) {
-        tables.placement().follow(header);
-        buffers.forEach(buffer -> buffer.follow(header));
-        tables.all().forEach(table -> table.follow(header));
-    }
-
     void begin(Transaction transaction) {
+        tables.placement().follow(transaction.header());
+        buffers.forEach(buffer -> buffer.begin(transaction));
+        tables.all().forEach(table -> table.follow(transaction.header()));
         String expired = expiry.problem(transaction.header(), transaction.nowMicros());
         if (expired != null) {
             throw new Refusal(Refusal.Reason.STOPPED, "the pipeline has stopped: " + expired);
@@ -264,7 +261,7 @@ public final class Work {
 
     /** For when the header counts the rows that the transaction has added. */
     void end(Transaction transaction) {
-        executor.outcomes().end(transaction);
+        executor.end(transaction);
         if (hasTakenInputs && keptRows(transaction.header()) > 0) {
             Stalls.needTick(transaction, watermarks.tickPeriodMicros());
         }

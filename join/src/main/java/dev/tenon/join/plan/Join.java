@@ -75,7 +75,7 @@ public record Join(
                     ? Partitioning.ANY
                     : new Partitioning(tableKey, nullsMatch || isNullSafe(condition));
         }
-        return new Partitioning(keyOf(side.ordinal()), nullsMatch);
+        return new Partitioning(keyOf(side.input()), nullsMatch);
     }
 
     private static boolean isNullSafe(@Nullable Expr condition) {
@@ -186,12 +186,12 @@ public record Join(
 
     @Override
     public List<Expr> keyOf(int input) {
-        return key.stream().map(part -> part.of(Side.values()[input])).toList();
+        return key.stream().map(part -> part.of(Side.ofInput(input))).toList();
     }
 
     @Override
     public List<Integer> storedColumns(int input) {
-        return input(Side.values()[input]).storedColumns();
+        return input(Side.ofInput(input)).storedColumns();
     }
 
     /** How long the watermark must have passed a row's time before the row goes; for retention, the clock its arrival. */

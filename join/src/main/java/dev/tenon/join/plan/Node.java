@@ -8,7 +8,7 @@ import java.util.OptionalInt;
  * One step of a plan. Each node derives what is known of its output from its inputs; the planner, the engine and
  * {@code explain} go by that.
  */
-public sealed interface Node permits Scan, Exchange, Filter, Stateful, Result {
+public sealed interface Node permits Scan, PassThrough, Stateful, Result {
     List<Node> inputs();
 
     /** The same node over other inputs, which have the same columns. */

@@ -1,9 +1,18 @@
 package dev.tenon.join.plan;
 
-/** A side of a join. Its ordinal is the number of that input. */
+/** A side of a join. */
 public enum Side {
     LEFT,
     RIGHT;
+
+    public static Side ofInput(int input) {
+        return input == 0 ? LEFT : RIGHT;
+    }
+
+    /** Its index among the join's inputs. */
+    public int input() {
+        return this == LEFT ? 0 : 1;
+    }
 
     public Side other() {
         return this == LEFT ? RIGHT : LEFT;

@@ -29,7 +29,7 @@ public final class Deferred {
 
     Deferred(OperatorContext context, Side side) {
         this.context = context;
-        this.buffer = context.buffer(side.ordinal(), NAME, false);
+        this.buffer = context.buffer(side.input(), NAME, false);
     }
 
     /** Counts each row's values as held, since a wide row with many partners is written out once for each. */
@@ -41,7 +41,7 @@ public final class Deferred {
     }
 
     boolean isEmpty() {
-        return buffer.isEmpty();
+        return buffer.rows() == 0;
     }
 
     /** Starts a step, forgetting what a transaction that failed has added. */

@@ -55,7 +55,7 @@ final class JoinOutput {
         unmatched = 0;
     }
 
-    void report(Observer observer) {
-        observer.counted(matches, unmatched);
+    void report(OperatorListener listener) {
+        listener.counted(matches, unmatched);
     }
 }

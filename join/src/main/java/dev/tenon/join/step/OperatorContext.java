@@ -42,5 +42,5 @@ public interface OperatorContext {
     /** Whether paged work is to stop here, leaving room for what later operators make of it. */
     boolean isFull();
 
-    Observer observer();
+    OperatorListener listener();
 }

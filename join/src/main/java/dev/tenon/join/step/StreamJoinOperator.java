@@ -18,7 +18,7 @@ final class StreamJoinOperator implements Operator {
     private final Join node;
     private final StreamJoin join;
     private final OperatorContext context;
-    private final Observer observer;
+    private final OperatorListener listener;
     private final TimeBuffer leftRows;
     private final TimeBuffer rightRows;
     private final List<Deferred> deferred;
@@ -27,15 +27,15 @@ final class StreamJoinOperator implements Operator {
         this.node = node;
         this.join = new StreamJoin(node);
         this.context = context;
-        this.observer = context.observer();
-        this.leftRows = context.buffer(Side.LEFT.ordinal(), "", node.type().endsAtFirstMatch(Side.LEFT));
-        this.rightRows = context.buffer(Side.RIGHT.ordinal(), "", node.type().endsAtFirstMatch(Side.RIGHT));
+        this.listener = context.listener();
+        this.leftRows = context.buffer(Side.LEFT.input(), "", node.type().endsAtFirstMatch(Side.LEFT));
+        this.rightRows = context.buffer(Side.RIGHT.input(), "", node.type().endsAtFirstMatch(Side.RIGHT));
         this.deferred = List.of(new Deferred(context, Side.LEFT), new Deferred(context, Side.RIGHT));
     }
 
     @Override
     public boolean reserve(int input, Supplier<@Nullable Row> row) {
-        Side side = input == 0 ? Side.LEFT : Side.RIGHT;
+        Side side = Side.ofInput(input);
         return rowsOf(side).reserve(() -> {
             Row known = row.get();
             StreamJoin.Arrival arrival = known == null ? null : join.arrival(side, known, 0, new Failures());
@@ -49,9 +49,9 @@ final class StreamJoinOperator implements Operator {
         List<StreamJoin.Arrival> arrivals =
                 new ArrayList<>(inputs.get(0).size() + inputs.get(1).size());
         for (Side side : Side.values()) {
-            admit(side, inputs.get(side.ordinal()), arrivals, out);
+            admit(side, inputs.get(side.input()), arrivals, out);
         }
-        observer.sample(arrivals, StreamJoin.Arrival::key);
+        listener.sample(arrivals, StreamJoin.Arrival::key);
         fetchIndexes(arrivals);
         fetchPartners(arrivals);
         deferred.forEach(Deferred::begin);
@@ -66,7 +66,7 @@ final class StreamJoinOperator implements Operator {
             }
         }
         deferred.forEach(Deferred::end);
-        join.output.report(observer);
+        join.output.report(listener);
     }
 
     @Override
@@ -77,13 +77,13 @@ final class StreamJoinOperator implements Operator {
                 && resume(Side.RIGHT, out)
                 && (progress == Times.BEGINNING
                         || (expire(Side.LEFT, progress, out) && expire(Side.RIGHT, progress, out)));
-        join.output.report(observer);
+        join.output.report(listener);
         return isDone ? Swept.ALL : Swept.MORE_IS_DUE;
     }
 
     private boolean expire(Side side, long progress, Consumer<Row> out) {
         ObjLongConsumer<Row> leave = (row, time) -> {
-            observer.unmatched(side, row);
+            listener.unmatched(side, row);
             join.leave(side, row, out);
         };
         return rowsOf(side).expire(join.keepFrom(side, progress), node.type().emitsUnmatched(side) ? leave : null);
@@ -168,7 +168,7 @@ final class StreamJoinOperator implements Operator {
                 join.meet(arrival, candidates, rowsOf(arrival.side()).keepFrom(), context.failures(), out);
         boolean records = join.matches() > matches;
         for (int i = 0; records && i < candidates.size(); i++) {
-            records = observer.candidate(other, candidates.get(i).row());
+            records = listener.candidate(other, candidates.get(i).row());
         }
         keep(arrival, fate);
     }
@@ -181,7 +181,7 @@ final class StreamJoinOperator implements Operator {
         Predicate<Kept> visitor = partner -> {
             if (join.meet(arrival, partner, context.failures(), weighed)) {
                 matched[0] = true;
-                observer.candidate(other, partner.row());
+                listener.candidate(other, partner.row());
             }
             return !(matched[0] && join.endsAtFirstMatch(arrival));
         };
@@ -208,7 +208,7 @@ final class StreamJoinOperator implements Operator {
     }
 
     private Deferred deferredOf(Side side) {
-        return deferred.get(side.ordinal());
+        return deferred.get(side.input());
     }
 
     private TimeBuffer rowsOf(Side side) {

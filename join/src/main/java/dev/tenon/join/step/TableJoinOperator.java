@@ -32,7 +32,7 @@ final class TableJoinOperator implements Operator {
         this.join = new TableJoin(node);
         this.context = context;
         this.table = context.table(join.table());
-        this.waiting = context.buffer(Side.LEFT.ordinal(), "", false);
+        this.waiting = context.buffer(Side.LEFT.input(), "", false);
         this.prober = new TableProber(join, table, context);
     }
 
@@ -51,11 +51,11 @@ final class TableJoinOperator implements Operator {
         };
         inputs.get(0).remote().forEach(row -> sort.accept(row, join.place(row, context.failures())));
         inputs.get(0).local().forEach(row -> sort.accept(row, join.probe(row, context.failures())));
-        context.observer().sample(now, TableJoin.Probe::key);
-        context.observer().sample(later, TableJoin.Probe::key);
+        context.listener().sample(now, TableJoin.Probe::key);
+        context.listener().sample(later, TableJoin.Probe::key);
         prober.meet(now, out, awaitsMarks() ? later::add : null, later::add);
         keep(later, this::waitsFrom);
-        join.output.report(context.observer());
+        join.output.report(context.listener());
     }
 
     @Override
@@ -86,7 +86,7 @@ final class TableJoinOperator implements Operator {
      */
     @Override
     public Horizon outputHorizon(Horizon horizon) {
-        if (join.isTemporal() || waiting.isEmpty()) {
+        if (join.isTemporal() || waiting.rows() == 0) {
             context.clearNumbers(NOTED);
             context.clearNumbers(PASSED);
             return horizon;
@@ -142,7 +142,7 @@ final class TableJoinOperator implements Operator {
             keep(postponed, probe -> Math.min(waitsFrom(probe), before - 1));
             isDone = all && postponed.isEmpty() && prober.isIdle();
         }
-        join.output.report(context.observer());
+        join.output.report(context.listener());
         return isDone ? Swept.ALL : Swept.MORE_IS_DUE;
     }
 

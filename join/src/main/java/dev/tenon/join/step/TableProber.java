@@ -87,7 +87,7 @@ final class TableProber {
             } else if (misses != null) {
                 misses.accept(probe);
             } else {
-                context.observer().lookedUp(probe.row(), List.of());
+                context.listener().lookedUp(probe.row(), List.of());
                 join.leave(probe.row(), out);
             }
         });
@@ -121,7 +121,7 @@ final class TableProber {
             if (misses != null && !join.matchesAny(probe, candidates)) {
                 misses.accept(probe);
             } else {
-                context.observer().lookedUp(probe.row(), candidates);
+                context.listener().lookedUp(probe.row(), candidates);
                 join.meet(probe, candidates, context.failures(), out);
             }
         }
@@ -134,7 +134,7 @@ final class TableProber {
      * @return whether the row has matched; if not, nothing has come out
      */
     private boolean meetPaged(TableJoin.Probe probe, Deferred.Task task, Consumer<Row> out) {
-        context.observer().leftOut();
+        context.listener().leftOut();
         List<Key> keys = requireNonNull(table.indexed(List.of(probe.key())).get(probe.key())).stream()
                 .filter(key -> positionOf(key) >= task.position())
                 .sorted(Comparator.comparingLong(TableProber::positionOf))

@@ -16,7 +16,7 @@ public interface TimeBuffer {
     /** The position of a {@link #scan} that has seen every row. */
     long DONE = -1;
 
-    boolean isEmpty();
+    long rows();
 
     /** Rows before this time have expired, and none may be added. */
     long keepFrom();

@@ -23,7 +23,7 @@ public final class Lateness {
             Stream<Stateful> readers = scan.feed() instanceof Table
                     ? plan.readersOf(scan).stream().map(Plan.Port::node)
                     : plan.all(Stateful.class).stream()
-                            .filter(node -> node.scans().stream().anyMatch(own -> own == scan));
+                            .filter(node -> node.scans().contains(scan));
             long[] sizes =
                     readers.flatMapToLong(node -> node.windowMicros().stream()).toArray();
             if (sizes.length > 0) {

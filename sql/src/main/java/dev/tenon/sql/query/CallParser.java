@@ -2,8 +2,8 @@ package dev.tenon.sql.query;
 
 import dev.tenon.join.expr.Constant;
 import dev.tenon.join.value.Type;
-import dev.tenon.sql.query.Node.Invocation;
-import dev.tenon.sql.query.Node.Literal;
+import dev.tenon.sql.query.SqlNode.Invocation;
+import dev.tenon.sql.query.SqlNode.Literal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -21,25 +21,25 @@ final class CallParser {
     }
 
     /** Reads from after the opening parenthesis. */
-    Node call(Token function) {
+    SqlNode call(Token function) {
         String name = function.text().toUpperCase(Locale.ROOT);
         int offset = function.offset();
         Unsupported.checkFunction(name, offset);
-        Node call = switch (name) {
+        SqlNode call = switch (name) {
             case "CAST", "TRY_CAST" -> {
-                Node operand = expressions.expression();
+                SqlNode operand = expressions.expression();
                 tokens.expect("AS", name + "(value AS BIGINT)");
                 yield castTo(operand, name.equals("TRY_CAST"), offset);
             }
             case "EXTRACT" -> {
-                Node field = word();
+                SqlNode field = word();
                 tokens.expect("FROM", "EXTRACT(HOUR FROM time)");
                 yield new Invocation("DATE_PART", List.of(field, expressions.expression()), offset);
             }
             case "TRIM" -> trim(offset);
             case "RLIKE", "REGEXP_LIKE", "REGEXP_EXTRACT", "REGEXP_REPLACE" -> regex(name, offset);
             case "POSITION" -> {
-                List<Node> arguments = new ArrayList<>(List.of(expressions.sum()));
+                List<SqlNode> arguments = new ArrayList<>(List.of(expressions.sum()));
                 yield new Invocation(name, more(arguments, "IN", "FROM"), offset);
             }
             case "SUBSTRING", "SUBSTR" -> new Invocation(name, more(first(), "FROM", "FOR"), offset);
@@ -47,7 +47,7 @@ final class CallParser {
                 counted(name, offset);
             case "WINDOW", "TUMBLE" -> window(name, offset);
             case "FLOOR" -> {
-                List<Node> arguments = first();
+                List<SqlNode> arguments = first();
                 yield tokens.take("TO")
                         ? new Invocation("DATE_TRUNC", List.of(word(), arguments.get(0)), offset)
                         : new Invocation(name, more(arguments), offset);
@@ -61,12 +61,12 @@ final class CallParser {
         return call;
     }
 
-    private List<Node> first() {
+    private List<SqlNode> first() {
         return new ArrayList<>(List.of(expressions.expression()));
     }
 
     /** Adds the remaining arguments. A keyword may stand for the comma of its position. */
-    private List<Node> more(List<Node> arguments, String... keywords) {
+    private List<SqlNode> more(List<SqlNode> arguments, String... keywords) {
         while (tokens.take(",")
                 || (arguments.size() <= keywords.length && tokens.take(keywords[arguments.size() - 1]))) {
             arguments.add(expressions.expression());
@@ -75,7 +75,7 @@ final class CallParser {
     }
 
     /** A unit or a field, with or without quotes. */
-    private Node word() {
+    private SqlNode word() {
         Token word = tokens.peek().kind() == Token.Kind.STRING
                 ? tokens.next()
                 : tokens.name("a unit", "write one such as HOUR");
@@ -83,20 +83,20 @@ final class CallParser {
     }
 
     /** DATEDIFF and DATE_ADD count days with two arguments, and any unit with three. */
-    private Node counted(String name, int offset) {
-        List<Node> arguments = more(first());
+    private SqlNode counted(String name, int offset) {
+        List<SqlNode> arguments = more(first());
         boolean adds = name.endsWith("ADD");
         if (arguments.size() != 3 && name.startsWith("DATE")) {
             return new Invocation(adds ? "DATE_ADD" : "DATEDIFF", arguments, offset);
         }
-        if (arguments.get(0) instanceof Node.Name unit && unit.qualifier() == null) {
+        if (arguments.get(0) instanceof SqlNode.Name unit && unit.qualifier() == null) {
             arguments.set(0, new Literal(Constant.of(unit.name().text().toUpperCase(Locale.ROOT)), unit.offset()));
         }
         return new Invocation(adds ? "TIMESTAMPADD" : "TIMESTAMPDIFF", arguments, offset);
     }
 
-    private Node regex(String name, int offset) {
-        List<Node> arguments = first();
+    private SqlNode regex(String name, int offset) {
+        List<SqlNode> arguments = first();
         if (tokens.take(",")) {
             arguments.add(expressions.pattern(Backslashes.REGEX, expressions::expression));
         }
@@ -106,8 +106,8 @@ final class CallParser {
         return new Invocation(name, more(arguments), offset);
     }
 
-    private Node window(String name, int offset) {
-        List<Node> arguments = more(first());
+    private SqlNode window(String name, int offset) {
+        List<SqlNode> arguments = more(first());
         if (arguments.size() > 2) {
             throw Unsupported.of(
                     arguments.get(2).offset(),
@@ -123,7 +123,7 @@ final class CallParser {
         return new Invocation(name, arguments, offset);
     }
 
-    private Node trim(int offset) {
+    private SqlNode trim(int offset) {
         boolean named = !tokens.peek(1).is(")")
                 && !tokens.peek(1).is(".")
                 && !tokens.peek(1).is(",");
@@ -134,12 +134,12 @@ final class CallParser {
         if (tokens.take("FROM")) {
             return new Invocation(name, first(), offset);
         }
-        List<Node> arguments = first();
+        List<SqlNode> arguments = first();
         if (tokens.take("FROM")) {
             arguments.add(0, expressions.expression());
             if (!name.equals("TRIM")) {
-                return new Node.Operation(
-                        name.equals("LTRIM") ? Node.Operator.TRIM_LEADING : Node.Operator.TRIM_TRAILING,
+                return new SqlNode.Operation(
+                        name.equals("LTRIM") ? SqlNode.Operator.TRIM_LEADING : SqlNode.Operator.TRIM_TRAILING,
                         arguments,
                         offset);
             }
@@ -151,7 +151,7 @@ final class CallParser {
     }
 
     /** Reads a type. */
-    Node castTo(Node operand, boolean lenient, int offset) {
+    SqlNode castTo(SqlNode operand, boolean lenient, int offset) {
         Token name = tokens.name("a type", TYPES);
         Type type = switch (name.key()) {
             case "STRING", "VARCHAR", "CHAR", "TEXT" -> Type.STRING;
@@ -182,6 +182,6 @@ final class CallParser {
         }
         boolean sized = type == Type.DECIMAL && !sizes.isEmpty();
         List<Integer> digits = sized ? List.of(sizes.get(0), sizes.size() > 1 ? sizes.get(1) : 0) : List.of();
-        return new Node.Cast(operand, type, digits, lenient, offset);
+        return new SqlNode.Cast(operand, type, digits, lenient, offset);
     }
 }

@@ -24,7 +24,7 @@ final class ExpressionBinder {
         this.limits = limits;
     }
 
-    Expr value(Node node) {
+    Expr value(SqlNode node) {
         try {
             return Coercion.value(bind(node, 1));
         } catch (Misuse e) {
@@ -32,7 +32,7 @@ final class ExpressionBinder {
         }
     }
 
-    Expr condition(Node node) {
+    Expr condition(SqlNode node) {
         try {
             return Coercion.condition(bind(node, 1));
         } catch (Misuse e) {
@@ -40,25 +40,25 @@ final class ExpressionBinder {
         }
     }
 
-    private static QueryError located(Misuse misuse, Node node) {
+    private static QueryError located(Misuse misuse, SqlNode node) {
         return new QueryError(QueryError.Code.WRONG_TYPE, node.offset(), misuse.reason(), misuse.fix());
     }
 
-    private Expr bind(Node node, int depth) {
+    private Expr bind(SqlNode node, int depth) {
         limits.checkDepth(depth, node.offset());
         try {
             Expr bound;
-            if (node instanceof Node.Literal literal) {
+            if (node instanceof SqlNode.Literal literal) {
                 bound = literal.value();
-            } else if (node instanceof Node.Name name) {
+            } else if (node instanceof SqlNode.Name name) {
                 bound = scope.field(name).value();
-            } else if (node instanceof Node.Operation operation) {
+            } else if (node instanceof SqlNode.Operation operation) {
                 bound = operate(operation.operator(), bindAll(operation.operands(), depth));
-            } else if (node instanceof Node.Invocation call) {
+            } else if (node instanceof SqlNode.Invocation call) {
                 checkFunction(call);
                 bound = Functions.call(call.name(), bindAll(call.arguments(), depth));
             } else {
-                Node.Cast cast = (Node.Cast) node;
+                SqlNode.Cast cast = (SqlNode.Cast) node;
                 Expr operand = bind(cast.operand(), depth + 1);
                 bound = convert(cast, operand);
                 if (cast.lenient()) {
@@ -72,21 +72,21 @@ final class ExpressionBinder {
         }
     }
 
-    private List<Expr> bindAll(List<Node> nodes, int depth) {
+    private List<Expr> bindAll(List<SqlNode> nodes, int depth) {
         List<Expr> bound = new ArrayList<>();
-        for (Node node : nodes) {
+        for (SqlNode node : nodes) {
             bound.add(bind(node, depth + 1));
         }
         return bound;
     }
 
-    private static Expr convert(Node.Cast cast, Expr operand) {
+    private static Expr convert(SqlNode.Cast cast, Expr operand) {
         return cast.digits().isEmpty()
                 ? Casts.cast(operand, cast.type())
                 : Casts.decimal(operand, cast.digits().get(0), cast.digits().get(1));
     }
 
-    private static void checkFunction(Node.Invocation call) {
+    private static void checkFunction(SqlNode.Invocation call) {
         Unsupported.checkRepeatable(call.name(), call.offset());
         if (call.name().equals("UNIX_TIMESTAMP") && call.arguments().isEmpty()) {
             throw Unsupported.unrepeatable(call.name(), call.offset());
@@ -102,7 +102,7 @@ final class ExpressionBinder {
         }
     }
 
-    private static Expr operate(Node.Operator operator, List<Expr> operands) {
+    private static Expr operate(SqlNode.Operator operator, List<Expr> operands) {
         Expr first = operands.get(0);
         Expr last = operands.get(operands.size() - 1);
         return switch (operator) {

@@ -2,10 +2,10 @@ package dev.tenon.sql.query;
 
 import dev.tenon.join.expr.Constant;
 import dev.tenon.join.expr.Expr;
-import dev.tenon.sql.query.Node.Invocation;
-import dev.tenon.sql.query.Node.Literal;
-import dev.tenon.sql.query.Node.Operation;
-import dev.tenon.sql.query.Node.Operator;
+import dev.tenon.sql.query.SqlNode.Invocation;
+import dev.tenon.sql.query.SqlNode.Literal;
+import dev.tenon.sql.query.SqlNode.Operation;
+import dev.tenon.sql.query.SqlNode.Operator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -31,8 +31,8 @@ final class ExpressionParser {
         this.calls = new CallParser(tokens, this);
     }
 
-    Node expression() {
-        List<Node> operands = new ArrayList<>();
+    SqlNode expression() {
+        List<SqlNode> operands = new ArrayList<>();
         do {
             operands.add(conjunction());
         } while (tokens.take("OR"));
@@ -41,8 +41,8 @@ final class ExpressionParser {
                 : new Operation(Operator.OR, operands, operands.get(0).offset());
     }
 
-    private Node conjunction() {
-        List<Node> operands = new ArrayList<>();
+    private SqlNode conjunction() {
+        List<SqlNode> operands = new ArrayList<>();
         do {
             operands.add(negation());
         } while (tokens.take("AND"));
@@ -51,27 +51,27 @@ final class ExpressionParser {
                 : new Operation(Operator.AND, operands, operands.get(0).offset());
     }
 
-    private Node negation() {
+    private SqlNode negation() {
         int offset = tokens.peek().offset();
         if (!tokens.take("NOT")) {
             return predicate();
         }
         limits.checkDepth(++depth, offset);
-        Node operand = negation();
+        SqlNode operand = negation();
         depth--;
         return operation(Operator.NOT, offset, operand);
     }
 
-    private Node predicate() {
-        Node node = sum();
-        for (Node longer = test(node); longer != null; longer = test(node)) {
+    private SqlNode predicate() {
+        SqlNode node = sum();
+        for (SqlNode longer = test(node); longer != null; longer = test(node)) {
             node = longer;
         }
         return node;
     }
 
     /** Reads what is asked of a value, if anything is. */
-    private @Nullable Node test(Node value) {
+    private @Nullable SqlNode test(SqlNode value) {
         int offset = tokens.peek().offset();
         Operator comparison = switch (tokens.peek().key()) {
             case "=", "==" -> Operator.EQUAL;
@@ -93,16 +93,16 @@ final class ExpressionParser {
         if (!tokens.take("NOT")) {
             return membership(value, offset);
         }
-        Node test = membership(value, offset);
+        SqlNode test = membership(value, offset);
         if (test == null) {
             throw tokens.expected("IN, BETWEEN or LIKE after NOT", "to test for a value, write IS NOT NULL");
         }
         return operation(Operator.NOT, offset, test);
     }
 
-    private Node is(Node value, int offset) {
+    private SqlNode is(SqlNode value, int offset) {
         boolean negated = tokens.take("NOT");
-        Node test;
+        SqlNode test;
         if (tokens.take("NULL") || tokens.take("UNKNOWN")) {
             test = operation(Operator.IS_NULL, offset, value);
         } else if (tokens.peek().is("TRUE") || tokens.peek().is("FALSE")) {
@@ -116,18 +116,18 @@ final class ExpressionParser {
         return negated ? operation(Operator.NOT, offset, test) : test;
     }
 
-    private @Nullable Node membership(Node value, int offset) {
+    private @Nullable SqlNode membership(SqlNode value, int offset) {
         if (tokens.take("BETWEEN")) {
             if (tokens.peek().is("SYMMETRIC")) {
                 throw Unsupported.of(offset, "BETWEEN SYMMETRIC", "write BETWEEN, with the lower end first");
             }
-            Node low = sum();
+            SqlNode low = sum();
             tokens.expect("AND", "value BETWEEN low AND high");
             return operation(Operator.BETWEEN, offset, value, low, sum());
         }
         if (tokens.take("IN")) {
             tokens.expect("(", "value IN (1, 2, 3)");
-            List<Node> operands = new ArrayList<>(List.of(value));
+            List<SqlNode> operands = new ArrayList<>(List.of(value));
             limits.checkDepth(++depth, offset);
             do {
                 operands.add(expression());
@@ -138,8 +138,8 @@ final class ExpressionParser {
         }
         if (tokens.peek().is("LIKE") || tokens.peek().is("ILIKE")) {
             Operator like = Operator.valueOf(tokens.next().key());
-            Node pattern = pattern(Backslashes.LIKE, this::sum);
-            Node escape = tokens.take("ESCAPE") ? sum() : new Literal(Constant.of("\\"), offset);
+            SqlNode pattern = pattern(Backslashes.LIKE, this::sum);
+            SqlNode escape = tokens.take("ESCAPE") ? sum() : new Literal(Constant.of("\\"), offset);
             return operation(like, offset, value, pattern, escape);
         }
         if (tokens.peek().is("SIMILAR") && tokens.peek(1).is("TO")) {
@@ -152,16 +152,16 @@ final class ExpressionParser {
     }
 
     /** Reads an argument in which a backslash has a meaning. */
-    Node pattern(Backslashes kind, Supplier<Node> reader) {
+    SqlNode pattern(Backslashes kind, Supplier<SqlNode> reader) {
         int start = tokens.position();
-        Node pattern = reader.get();
+        SqlNode pattern = reader.get();
         kind.check(tokens.since(start));
         return pattern;
     }
 
     /** An expression without comparisons or logic. */
-    Node sum() {
-        Node node = product();
+    SqlNode sum() {
+        SqlNode node = product();
         while (true) {
             int offset = tokens.peek().offset();
             if (tokens.take("+")) {
@@ -169,7 +169,7 @@ final class ExpressionParser {
             } else if (tokens.take("-")) {
                 node = operation(Operator.MINUS, offset, node, product());
             } else if (tokens.peek().is("||")) {
-                List<Node> parts = new ArrayList<>(List.of(node));
+                List<SqlNode> parts = new ArrayList<>(List.of(node));
                 while (tokens.take("||")) {
                     parts.add(product());
                 }
@@ -180,8 +180,8 @@ final class ExpressionParser {
         }
     }
 
-    private Node product() {
-        Node node = signed();
+    private SqlNode product() {
+        SqlNode node = signed();
         while (true) {
             Operator operator = switch (tokens.peek().key()) {
                 case "*" -> Operator.TIMES;
@@ -197,10 +197,10 @@ final class ExpressionParser {
         }
     }
 
-    private Node signed() {
+    private SqlNode signed() {
         int offset = tokens.peek().offset();
         limits.checkDepth(++depth, offset);
-        Node node;
+        SqlNode node;
         if (tokens.peek().is("-")
                 && tokens.peek(1).kind() == Token.Kind.NUMBER
                 && !tokens.peek(2).is("::")) {
@@ -221,7 +221,7 @@ final class ExpressionParser {
         return node;
     }
 
-    private Node primary() {
+    private SqlNode primary() {
         Token first = tokens.peek();
         Expr literal = Literals.read(tokens);
         if (literal != null) {
@@ -231,7 +231,7 @@ final class ExpressionParser {
             throw Unsupported.subquery(first.offset());
         }
         if (tokens.take("(")) {
-            Node inner = expression();
+            SqlNode inner = expression();
             if (tokens.peek().is(",")) {
                 throw Unsupported.of(
                         first.offset(), "a row of values", "compare each value, and join the comparisons with AND");
@@ -253,9 +253,9 @@ final class ExpressionParser {
         return tokens.take("(") ? calls.call(first) : name(first);
     }
 
-    private Node name(Token first) {
+    private SqlNode name(Token first) {
         if (!tokens.take(".")) {
-            return new Node.Name(null, first);
+            return new SqlNode.Name(null, first);
         }
         Token column = tokens.name("a column's name after the dot", "put an unusual name in backticks");
         if (tokens.peek().is(".")) {
@@ -264,12 +264,12 @@ final class ExpressionParser {
                     "a name of three parts",
                     "declare a nested field as a column with path:, or write JSON_VALUE(column, '$.field')");
         }
-        return new Node.Name(first, column);
+        return new SqlNode.Name(first, column);
     }
 
-    private Node caseOf(int offset) {
+    private SqlNode caseOf(int offset) {
         boolean simple = !tokens.peek().is("WHEN");
-        List<Node> parts = new ArrayList<>();
+        List<SqlNode> parts = new ArrayList<>();
         if (simple) {
             parts.add(expression());
         }
@@ -284,7 +284,7 @@ final class ExpressionParser {
         return new Operation(simple ? Operator.SIMPLE_CASE : Operator.CASE, parts, offset);
     }
 
-    private static Node operation(Operator operator, int offset, Node... operands) {
+    private static SqlNode operation(Operator operator, int offset, SqlNode... operands) {
         return new Operation(operator, List.of(operands), offset);
     }
 }

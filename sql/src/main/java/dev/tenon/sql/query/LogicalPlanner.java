@@ -6,6 +6,7 @@ import dev.tenon.join.expr.Expr;
 import dev.tenon.join.plan.Filter;
 import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.KeyPart;
+import dev.tenon.join.plan.Node;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.Result;
 import dev.tenon.join.plan.Scan;
@@ -20,7 +21,7 @@ final class LogicalPlanner {
     private LogicalPlanner() {}
 
     static Plan plan(BoundQuery query, @Nullable Duration retention) {
-        dev.tenon.join.plan.Node node = query.relations().get(0).scan(0);
+        Node node = query.relations().get(0).scan(0);
         for (int right = 1; right < query.relations().size(); right++) {
             node = join(query, node, right, retention);
         }
@@ -28,7 +29,7 @@ final class LogicalPlanner {
         return Plan.of(new Result(where == null ? node : new Filter(node, where), query.select()));
     }
 
-    private static Join join(BoundQuery query, dev.tenon.join.plan.Node left, int right, @Nullable Duration retention) {
+    private static Join join(BoundQuery query, Node left, int right, @Nullable Duration retention) {
         BoundQuery.Step step = query.steps().get(right - 1);
         Scan scan = query.relations().get(right).scan(right);
         OnClause on = OnClause.of(step.on(), right);

@@ -142,9 +142,9 @@ final class QueryBinder {
 
     private static @Nullable Slot asOf(
             Mention mention, int position, ExpressionBinder binder, List<Relation> relations) {
-        Node node = mention.asOf();
+        SqlNode node = mention.asOf();
         if (node == null
-                || (node instanceof Node.Invocation call
+                || (node instanceof SqlNode.Invocation call
                         && call.name().equals("PROCTIME")
                         && call.arguments().isEmpty())) {
             return null;

@@ -86,9 +86,9 @@ final class QueryParser {
         return new QueryParser(sql, limits).select();
     }
 
-    static Node expression(String sql, QueryLimits limits) {
+    static SqlNode expression(String sql, QueryLimits limits) {
         QueryParser parser = new QueryParser(sql, limits);
-        Node node = parser.expressions.expression();
+        SqlNode node = parser.expressions.expression();
         if (!parser.tokens.atEnd()) {
             throw parser.tokens.expected("the end of the expression", "write one expression, such as value % 10");
         }
@@ -119,7 +119,7 @@ final class QueryParser {
         }
         List<Mention> from = new ArrayList<>(List.of(mention()));
         List<Link> links = links(from);
-        Node where = tokens.take("WHERE") ? expressions.expression() : null;
+        SqlNode where = tokens.take("WHERE") ? expressions.expression() : null;
         end(where == null);
         return new Select(items, from, links, where);
     }
@@ -150,7 +150,7 @@ final class QueryParser {
             return new Select.Star(qualifier);
         }
         int start = tokens.position();
-        Node value = expressions.expression();
+        SqlNode value = expressions.expression();
         return new Select.Value(value, tokens.writtenSince(start), alias());
     }
 
@@ -189,7 +189,7 @@ final class QueryParser {
             throw tokens.expected("the end of the name", "put a name that holds - or . in backticks");
         }
         Token alias = alias();
-        Node asOf = null;
+        SqlNode asOf = null;
         if (tokens.take("FOR")) {
             for (String word : List.of("SYSTEM_TIME", "AS", "OF")) {
                 tokens.expect(word, "FOR SYSTEM_TIME AS OF o.ts");

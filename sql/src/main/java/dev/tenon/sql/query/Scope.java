@@ -100,7 +100,7 @@ final class Scope {
         return qualifier == null ? List.copyOf(open) : member(qualifier).fields();
     }
 
-    Field field(Node.Name reference) {
+    Field field(SqlNode.Name reference) {
         Token name = reference.name();
         Token qualifier = reference.qualifier();
         if (qualifier != null) {

@@ -9,16 +9,16 @@ record Select(
         List<Item> items,
         List<Mention> from,
         List<Link> links,
-        @Nullable Node where) {
+        @Nullable SqlNode where) {
     sealed interface Item {}
 
     record Star(@Nullable Token qualifier) implements Item {}
 
-    record Value(Node node, String written, @Nullable Token alias) implements Item {}
+    record Value(SqlNode node, String written, @Nullable Token alias) implements Item {}
 
     /** {@code asOf} is what follows {@code FOR SYSTEM_TIME AS OF}. */
-    record Mention(Token name, Token alias, @Nullable Node asOf) {}
+    record Mention(Token name, Token alias, @Nullable SqlNode asOf) {}
 
     /** {@code offset} is that of the ON or USING, or without either of the JOIN or comma. */
-    record Link(JoinType type, @Nullable Node on, List<Token> using, int offset) {}
+    record Link(JoinType type, @Nullable SqlNode on, List<Token> using, int offset) {}
 }

@@ -64,7 +64,7 @@ final class SelectList {
             }
             return new Entry("", alias.text(), value, true);
         }
-        if (item.node() instanceof Node.Name name) {
+        if (item.node() instanceof SqlNode.Name name) {
             return new Entry(scope.field(name).owner(), name.name().text(), value, false);
         }
         return new Entry("", item.written(), value, false);

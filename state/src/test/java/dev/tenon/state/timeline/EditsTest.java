@@ -15,16 +15,14 @@ import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.DefinitionCodec;
+import dev.tenon.engine.header.DefinitionPart;
 import dev.tenon.engine.header.HeaderCodec;
-import dev.tenon.engine.header.Part;
 import dev.tenon.engine.state.Past;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.state.Restart;
 import dev.tenon.join.plan.Property;
 import dev.tenon.join.spec.Pipeline;
-import dev.tenon.sql.PipelineFile;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
@@ -117,9 +115,10 @@ class EditsTest extends OnBothStores {
         Pipeline pipeline = timeline(within(10)).engine.pipeline();
         Definition stored = DefinitionCodec.decode(DefinitionCodec.encode(Definition.of(pipeline)));
         assertThat(stored).isEqualTo(Definition.of(pipeline));
-        Part join = stored.parts().get("join(a, b)");
+        DefinitionPart join = stored.parts().get("join(a, b)");
         assertThat(join.inputs()).containsExactly("scan(a)", "scan(b)");
-        Pipeline longer = PipelineFile.parse("p.yaml", file(LEFT_JOIN + " JOIN t ON t.k = a.k"), Map.of());
+        Pipeline longer =
+                timeline(file(LEFT_JOIN + " JOIN t ON t.k = a.k")).engine.pipeline();
         assertThat(Definition.of(longer).parts())
                 .containsEntry("join(a, b)", join)
                 .containsKey("join(a+b, t)");

@@ -18,17 +18,19 @@ import java.util.stream.Collectors;
  * @param title what people call it, as in "join 1"; empty where the properties' names say it all
  * @param inputs for an operator, the ids of the parts whose rows it takes
  */
-public record Part(String title, List<String> inputs, Map<String, Property> properties) {
+public record DefinitionPart(String title, List<String> inputs, Map<String, Property> properties) {
     /** The parts of a pipeline that decide which rows are kept, under what key and for how long, by their ids. */
-    static Map<String, Part> of(Pipeline pipeline) {
+    static Map<String, DefinitionPart> of(Pipeline pipeline) {
         Plan plan = pipeline.plan();
         List<Scan> scans = plan.all(Scan.class);
-        Map<String, Part> parts = new LinkedHashMap<>();
+        Map<String, DefinitionPart> parts = new LinkedHashMap<>();
         String from = scans.stream().map(scan -> scan.feed().name()).collect(Collectors.joining(", "));
         parts.put("query", of("", "the FROM clause", Property.of(from)));
         for (Stateful node : plan.all(Stateful.class)) {
             List<String> inputs = node.inputs().stream().map(plan::idOf).toList();
-            parts.put(plan.idOf(node), new Part(node.kind() + " " + (node.number() + 1), inputs, node.properties()));
+            parts.put(
+                    plan.idOf(node),
+                    new DefinitionPart(node.kind() + " " + (node.number() + 1), inputs, node.properties()));
         }
         for (Scan scan : scans) {
             Feed feed = scan.feed();
@@ -42,7 +44,7 @@ public record Part(String title, List<String> inputs, Map<String, Property> prop
             String key = table.key().stream().map(at -> columnName(table, at)).collect(Collectors.joining(", "));
             parts.put("table " + table.name(), of(table.name(), "key", Property.of(key)));
         }
-        parts.put("columns", new Part("", List.of(), Readings.of(pipeline)));
+        parts.put("columns", new DefinitionPart("", List.of(), Readings.of(pipeline)));
         return parts;
     }
 
@@ -51,8 +53,8 @@ public record Part(String title, List<String> inputs, Map<String, Property> prop
         return title.isEmpty() ? property : "the " + property + (property.equals("filter") ? " on " : " of ") + title;
     }
 
-    private static Part of(String title, String name, Property property) {
-        return new Part(title, List.of(), Map.of(name, property));
+    private static DefinitionPart of(String title, String name, Property property) {
+        return new DefinitionPart(title, List.of(), Map.of(name, property));
     }
 
     private static String columnName(Feed feed, int position) {

@@ -6,7 +6,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Takes note of what an operator does, for {@code status} and {@code why}. No result depends on it. */
-public interface Observer {
+public interface OperatorListener {
     void counted(long matches, long unmatched);
 
     /** Offers the keys of some rows to the sample that finds hot keys. */

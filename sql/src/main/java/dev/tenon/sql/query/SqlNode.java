@@ -6,26 +6,26 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An expression as it is written, before its names are looked up. */
-sealed interface Node {
+sealed interface SqlNode {
     /** Where an error about it points. */
     int offset();
 
-    record Literal(Expr value, int offset) implements Node {}
+    record Literal(Expr value, int offset) implements SqlNode {}
 
-    record Name(@Nullable Token qualifier, Token name) implements Node {
+    record Name(@Nullable Token qualifier, Token name) implements SqlNode {
         @Override
         public int offset() {
             return (qualifier == null ? name : qualifier).offset();
         }
     }
 
-    record Operation(Operator operator, List<Node> operands, int offset) implements Node {}
+    record Operation(Operator operator, List<SqlNode> operands, int offset) implements SqlNode {}
 
     /** The name is in upper case. */
-    record Invocation(String name, List<Node> arguments, int offset) implements Node {}
+    record Invocation(String name, List<SqlNode> arguments, int offset) implements SqlNode {}
 
     /** {@code digits} is a decimal's precision and scale, or empty; a lenient cast's failure is not counted. */
-    record Cast(Node operand, Type type, List<Integer> digits, boolean lenient, int offset) implements Node {}
+    record Cast(SqlNode operand, Type type, List<Integer> digits, boolean lenient, int offset) implements SqlNode {}
 
     enum Operator {
         OR,
