@@ -9,8 +9,12 @@ import java.util.Map;
 
 /** A source of some kind that nothing reads: the tests give the engine its inputs. */
 public record FakeFrom(SourceKind kind, String identity) implements From, ConnectorSyntax.OfSource {
-    /** Lets a pipeline file say {@code from: database}. */
-    static final Kinds KINDS = new Kinds(Map.of("database", () -> new FakeFrom(SourceKind.DATABASE, "shop/public.s")));
+    /** Lets a pipeline file say {@code from: database} or {@code from: topic}. */
+    static final Kinds KINDS = new Kinds(Map.of(
+            "database",
+            () -> new FakeFrom(SourceKind.DATABASE, "shop/public.s"),
+            "topic",
+            () -> new FakeFrom(SourceKind.LOG, "t")));
 
     @Override
     public String connector() {

@@ -80,7 +80,7 @@ class SleepTest {
 
     @Test
     void rowsThatWaitForATableWhichAnotherProcessReadsKeepThePodUp() {
-        String topic = "key: [k], from: {kafka: {bootstrap: 'broker:9092', topic: t}}";
+        String topic = "key: [k], from: topic";
         Timeline timeline = timeline(file(TEMPORAL).replace("key: [k]", topic));
         expectDueIn(timeline.tick(), NEVER);
         expectDueIn(timeline.send(row("a1", 0)).tick(), 0);
@@ -164,7 +164,7 @@ class SleepTest {
 
     @Test
     void theCoordinatorsLeaseDoesNotPassForAReaderOfADatabase() {
-        String database = "key: [k], from: {postgres: {url: 'postgresql://db/shop', table: public.t}}";
+        String database = "key: [k], from: database";
         Timeline timeline = timeline(file(LOOKUP).replace("key: [k]", database));
         timeline.engine.lease(Lease.COORDINATOR).hold(Duration.ofHours(1));
         assertThat(timeline.engine.status().problems())
