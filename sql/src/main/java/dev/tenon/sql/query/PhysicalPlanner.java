@@ -8,6 +8,7 @@ import dev.tenon.join.plan.Join;
 import dev.tenon.join.plan.Node;
 import dev.tenon.join.plan.Plan;
 import dev.tenon.join.plan.Result;
+import dev.tenon.join.plan.Scan;
 import dev.tenon.join.plan.Side;
 import java.util.BitSet;
 import java.util.List;
@@ -46,8 +47,10 @@ final class PhysicalPlanner {
                             join,
                             Side.RIGHT,
                             needed.get(width, width + join.right().width())));
+        } else if (node instanceof Scan) {
+            return node;
         }
-        return node;
+        throw new IllegalArgumentException("no rule prunes a " + node.getClass().getSimpleName());
     }
 
     private static Join.Input prune(Join join, Side side, BitSet needed) {
