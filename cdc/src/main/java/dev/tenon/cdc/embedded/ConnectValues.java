@@ -31,6 +31,7 @@ final class ConnectValues {
     }
 
     /** NULL stays NULL, and does not become the column's default. */
+    @SuppressWarnings("ByteBufferBackingArray") // the converter too takes the whole array, wherever the buffer stands
     static @Nullable Object of(Schema schema, @Nullable Object value) {
         if (value instanceof Struct struct) {
             TypedRecord record = new TypedRecord();

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Test;
 class ConnectValuesTest {
     /** The ids of a snapshot's rows are stored, and were first made with the converter. */
     @Test
+    @SuppressWarnings("JavaUtilDate") // Connect's times are of that class
     void aStructIsPrintedAsConnectsConverterPrintsIt() {
         Schema point = SchemaBuilder.struct().field("x", Schema.FLOAT32_SCHEMA).build();
         List<Map.Entry<Schema, Object>> fields = List.of(

@@ -34,7 +34,7 @@ record Decimals(Limits limits) {
         }
         try {
             byte[] digits = unscaled instanceof ByteBuffer bytes
-                    ? bytes.array()
+                    ? copyOf(bytes)
                     : Base64.getDecoder().decode(JsonValues.text(unscaled));
             return new BigDecimal(new BigInteger(digits), scale);
         } catch (IllegalArgumentException e) {
@@ -43,6 +43,12 @@ record Decimals(Limits limits) {
                     "is not the base64 decimal that the schema names",
                     "set decimal.handling.mode=string in the connector");
         }
+    }
+
+    private static byte[] copyOf(ByteBuffer bytes) {
+        byte[] copy = new byte[bytes.remaining()];
+        bytes.duplicate().get(copy);
+        return copy;
     }
 
     /** From a struct of {@code scale} and {@code value}; null for any other value. */
