@@ -12,6 +12,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.change.Revision;
+import dev.tenon.engine.header.Definition;
+import dev.tenon.engine.state.Records;
 import dev.tenon.join.table.TableChange;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ManualClock;
@@ -98,11 +101,27 @@ class EveryJoinFormatTest {
             if (shards > 1 && !name.startsWith("index")) {
                 assertThat(lines.get(false)).anyMatch(line -> line.contains("put parcels"));
             }
+            // The default of abandon-after has changed since format 2, which the history rightly tells.
+            if (shards > 1 && format > 2) {
+                expectNoEditAtTheFirstStart(file, shards, lines.get(false));
+            }
             assertThat(output).isEqualTo(lines.get(true));
             for (Backend backend : List.of(Backend.MEMORY, Backend.REDIS)) {
                 assertThat(goOn(backend, file, shards, lines.get(false))).isEqualTo(lines.get(true));
             }
         }
+    }
+
+    /** Only the fixtures with shards have a history. An edit would also change the results' ids after a refresh. */
+    private static void expectNoEditAtTheFirstStart(String file, int shards, List<String> lines) {
+        Timeline timeline = Timeline.on(Backend.MEMORY, file);
+        Fixture.restore(timeline.store, shards, lines);
+        timeline.engine.open();
+        Records records = new Records(timeline.store);
+        assertThat(records.history()).hasSize(1);
+        Revision running = records.read(Revision::running).orElseThrow().orElseThrow();
+        assertThat(running.definition().parts())
+                .isEqualTo(Definition.of(timeline.engine.pipeline()).parts());
     }
 
     private static List<String> write(String file) {
