@@ -68,7 +68,10 @@ public final class Barriers {
             return List.of();
         } else if (state.way == Way.WINDOW) {
             long since = state.probe == null ? state.probedAt : state.probe.sentAt;
-            return feeds.stream().anyMatch(feed -> isPosted(feed) && header.feed(feed).progress.deliveredAt > since)
+            boolean hasNewEvents =
+                    feeds.stream().anyMatch(feed -> isPosted(feed) && header.feed(feed).progress.deliveredAt > since);
+            // A probe that is still open may work for another replica, or once the Broker lets it in.
+            return hasNewEvents || (isDue && state.probe != null)
                     ? BrokerProbe.toSend(state, header.incarnation, now)
                     : List.of();
         } else if (feeds.stream().noneMatch(feed -> waits(feed, state, isDue))) {

@@ -22,13 +22,15 @@ final class Duties implements AutoCloseable {
     private final Optional<Waker.Means> means;
     private final Map<Engine, Duty> duties = new LinkedHashMap<>();
 
-    Duties(Collection<Engine> engines, Timing timing, Platform platform, Terminal terminal) {
+    Duties(Collection<Engine> engines, Timing timing, MarkEvents marks, Platform platform, Terminal terminal) {
         this.engines = engines;
         this.workers = platform.pool("duty");
         this.means = timing.sleepsFor().map(period -> means(period, platform, terminal));
         for (Engine engine : timing.byLease() ? engines : List.<Engine>of()) {
             Optional<Waker> waker = means.map(shared -> new Waker(engine, shared));
-            duties.put(engine, new Duty(engine, timing.tickEvery().orElseThrow(), waker, platform.clock(), workers));
+            duties.put(
+                    engine,
+                    new Duty(engine, timing.tickEvery().orElseThrow(), waker, marks, platform.clock(), workers));
         }
     }
 

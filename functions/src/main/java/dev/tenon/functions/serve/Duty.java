@@ -26,6 +26,7 @@ final class Duty implements AutoCloseable {
     private final Duration leaseLength;
 
     private final Optional<Waker> waker;
+    private final MarkEvents marks;
     private final Clock clock;
     private final Executor workers;
     private final AtomicBoolean isBusy = new AtomicBoolean();
@@ -35,11 +36,12 @@ final class Duty implements AutoCloseable {
     private volatile boolean isClosed;
 
     /** The waker is empty for a process that is never scaled to zero. */
-    Duty(Engine engine, Duration period, Optional<Waker> waker, Clock clock, Executor workers) {
+    Duty(Engine engine, Duration period, Optional<Waker> waker, MarkEvents marks, Clock clock, Executor workers) {
         this.engine = engine;
         this.leaseLength = LEASE.plus(period.multipliedBy(2));
 
         this.waker = waker;
+        this.marks = marks;
         this.clock = clock;
         this.workers = workers;
     }
@@ -56,7 +58,15 @@ final class Duty implements AutoCloseable {
     }
 
     private CompletableFuture<Void> lookAheadAfter(CompletableFuture<Void> tick) {
-        return tick.thenRunAsync(() -> waker.ifPresent(Waker::step), workers);
+        return tick.thenRunAsync(this::lookAhead, workers);
+    }
+
+    private void lookAhead() {
+        waker.ifPresent(Waker::step);
+        if (marks.wasTurnedAway(engine)) {
+            // A Service's first revision may lack what its SinkBinding gives the second, and its pod lingers.
+            release();
+        }
     }
 
     private boolean holds() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.BrokerMark;
 import dev.tenon.engine.BrokerMarks;
+import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.functions.event.Event;
@@ -12,9 +13,13 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Carries the pipelines' marks, as CloudEvents, to the Broker that events come from and back. */
@@ -22,19 +27,30 @@ final class MarkEvents {
     private static final String PARTITION = "knativekafkapartition";
     private static final String OFFSET = "knativekafkaoffset";
 
+    /** An outage of Kafka is a 503, or no answer. */
+    private static final Set<Integer> REFUSALS = Set.of(401, 403, 404);
+
     private final Executor workers;
+    private final Consumer<String> warnings;
     private final Map<String, BrokerMarks> bySource = new HashMap<>();
+    private final Set<Engine> turnedAway = ConcurrentHashMap.newKeySet();
     private volatile boolean sawKafka;
     private volatile boolean sawOtherBroker;
 
-    MarkEvents(Executor workers) {
+    MarkEvents(Executor workers, Consumer<String> warnings) {
         this.workers = workers;
+        this.warnings = warnings;
     }
 
     /** For use before the server starts. The Broker is empty until the pod is bound to it. */
     void postFor(StoreEngine engine, Optional<EventPoster> broker) {
         String source = Event.sourceOfMarks(engine.pipeline().name());
-        bySource.put(source, engine.postMarks(new Poster(source, broker.orElse(null))));
+        bySource.put(source, engine.postMarks(new Poster(engine, source, broker.orElse(null))));
+    }
+
+    /** Whether, since this was last asked, a mark has failed for want of an address, a token or a right. */
+    boolean wasTurnedAway(Engine engine) {
+        return turnedAway.remove(engine);
     }
 
     /** Hears of an event for a feed, which tells what kind of Broker it came from. */
@@ -82,10 +98,14 @@ final class MarkEvents {
     }
 
     private final class Poster implements BrokerMarks.Poster {
+        private final Engine engine;
         private final String source;
         private final @Nullable EventPoster broker;
+        private final AtomicBoolean isFailing = new AtomicBoolean();
+        private volatile @Nullable String refusal;
 
-        Poster(String source, @Nullable EventPoster broker) {
+        Poster(Engine engine, String source, @Nullable EventPoster broker) {
+            this.engine = engine;
             this.source = source;
             this.broker = broker;
         }
@@ -93,21 +113,42 @@ final class MarkEvents {
         @Override
         public CompletableFuture<Void> post(BrokerMark mark) {
             if (broker == null) {
-                return CompletableFuture.failedFuture(new IOException("K_SINK is not set; check the SinkBinding"));
+                turnedAway.add(engine);
+                return CompletableFuture.failedFuture(failure("K_SINK is not set; check the SinkBinding"));
             }
             Map<String, String> headers = Map.of(
                     "ce-type", Event.MARK, "ce-source", source, "ce-id", mark.id(), "ce-partitionkey", mark.key());
             // With no data, its Kafka record would be a tombstone.
             return broker.post(headers, "{}".getBytes(UTF_8)).handle((status, thrown) -> {
-                if (thrown != null || status / 100 != 2) {
-                    String problem = thrown != null
-                            ? EventPoster.describe(thrown)
-                            : "it answers " + status
-                                    + (status == 401 || status == 403 ? "; " + broker.loginAdvice() : "");
-                    throw new CompletionException(new IOException(problem));
+                refusal = null;
+                if (thrown != null) {
+                    throw new CompletionException(failure(EventPoster.describe(thrown)));
+                } else if (status / 100 != 2) {
+                    throw new CompletionException(failure(answered(status, broker)));
                 }
+                isFailing.set(false);
                 return null;
             });
+        }
+
+        private String answered(int status, EventPoster poster) {
+            String problem =
+                    "it answers " + status + (status == 401 || status == 403 ? "; " + poster.loginAdvice() : "");
+            if (REFUSALS.contains(status)) {
+                refusal = "the Broker refuses marks: " + problem;
+                turnedAway.add(engine);
+            }
+            return problem;
+        }
+
+        /** The status is closed unless a token is set, so the log says it too, once for each spell. */
+        private IOException failure(String problem) {
+            if (!isFailing.getAndSet(true)) {
+                warnings.accept(
+                        "the Broker did not take a mark of %s, so rows that wait for the watermark are delayed: %s"
+                                .formatted(engine.pipeline().name(), problem));
+            }
+            return new IOException(problem);
         }
 
         /** Under {@code --sink}, a Broker of a class that Tenon does not know is at none of the addresses tried. */
@@ -115,7 +156,7 @@ final class MarkEvents {
         public @Nullable String whyUnusable() {
             return sawOtherBroker && !sawKafka
                     ? "marks cannot be posted, and the events do not come from a Kafka broker"
-                    : null;
+                    : refusal;
         }
     }
 }

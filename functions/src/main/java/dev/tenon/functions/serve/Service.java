@@ -98,7 +98,7 @@ final class Service implements AutoCloseable {
         Sinks sinks = own(new Sinks(terminal, deployment.state(), platform, this::fail));
         Executor workers = platform.pool("join");
         Map<String, Engine> engines = new LinkedHashMap<>();
-        MarkEvents marks = new MarkEvents(workers);
+        MarkEvents marks = new MarkEvents(workers, terminal::warn);
         Optional<EventPoster> broker =
                 deployment.postsMarks() ? EventPoster.toBroker(terminal, platform) : Optional.empty();
         for (Pipeline pipeline : deployment.pipelines()) {
@@ -120,7 +120,7 @@ final class Service implements AutoCloseable {
             }
             engines.put(pipeline.name(), engine);
         }
-        Duties duties = own(new Duties(engines.values(), deployment.timing(), platform, terminal));
+        Duties duties = own(new Duties(engines.values(), deployment.timing(), marks, platform, terminal));
         Coordinator coordinator = own(new Coordinator(engines.values(), stores, platform, terminal::warn));
         Dispatcher dispatcher =
                 new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll, duties::rang, marks);

@@ -10,6 +10,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Marks, from the printed manifests through a Broker and back. The rules themselves are in {@code BarriersTest}. */
 class MarksTest {
@@ -61,6 +63,46 @@ class MarksTest {
             assertThat(test.cluster.runUntil(
                             "the result", ofMinutes(8), () -> !sink.events().isEmpty()))
                     .isGreaterThan(WINDOW);
+        }
+    }
+
+    @Test
+    void aKafkaBrokerThatRefusesMarksGetsTheFixedWindowAndTheLogSaysWhy() {
+        try (ShopCluster test = new ShopCluster(KAFKA)) {
+            Subscriber sink = test.cluster.host("audit.example");
+            test.cluster.enableOidc();
+            test.deploy("--sink", "http://audit.example/").placeAndPay("o1");
+            assertThat(test.cluster.runUntil(
+                            "the result", ofMinutes(8), () -> !sink.events().isEmpty()))
+                    .isGreaterThan(WINDOW);
+            assertThat(test.cluster.log()).anyMatch(line -> line.matches("(?s).*did not take a mark.*--namespace.*"));
+        }
+    }
+
+    /** A SinkBinding mounts its token only once it has made it, so a first revision may have none. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aFirstRevisionThatCannotPostMarksLeavesTheTicksToTheSecond(boolean hasAddress) {
+        try (ShopCluster test = new ShopCluster(KAFKA)) {
+            Subscriber sink = test.cluster.host("audit.example");
+            test.cluster.enableOidc();
+            Manifests whole =
+                    Manifests.of(Shop.PIPELINE, "--sink", "http://audit.example/", "--namespace", Cluster.NAMESPACE);
+            test.cluster.apply(
+                    hasAddress
+                            ? Manifests.of(Shop.PIPELINE, "--sink", "http://audit.example/")
+                            : Manifests.of(Shop.PIPELINE)
+                                    .edit(
+                                            "SinkBinding",
+                                            binding ->
+                                                    ((ObjectNode) binding.at("/spec/subject")).put("name", "another")));
+            test.cluster.apply(whole);
+            test.cluster.publish(test.shop.snapshotRow(1, "gold", true, test.cluster.now()));
+            test.placeAndPay("o1");
+
+            test.cluster.runUntil(
+                    "the result", ofSeconds(20), () -> !sink.events().isEmpty());
+            assertThat(test.join().pods()).contains(test.join().allPods().get(0));
         }
     }
 

@@ -80,7 +80,7 @@ final class Trigger {
      */
     CompletableFuture<Boolean> deliver(Event event, int firstExponent, BooleanSupplier abandoned) {
         Delivery under = new Delivery(event, firstExponent, abandoned);
-        under.attempt(0);
+        under.attempt(spec.get("subscriber"), event, 0, under::giveUp);
         return under.taken;
     }
 
@@ -96,16 +96,16 @@ final class Trigger {
             this.abandoned = abandoned;
         }
 
-        void attempt(int retries) {
-            send(spec.get("subscriber"), event, reply -> {
+        void attempt(JsonNode destination, Event sent, int retries, Consumer<Http.Reply> failed) {
+            send(destination, sent, reply -> {
                 // A 2xx with a body that is no event is a failure.
                 if (reply != null && reply.status() / 100 == 2 && reply.body().length == 0) {
                     taken.complete(true);
                 } else if ((reply == null || reply.status() >= 500 || RETRIED.contains(reply.status()))
                         && retries < delivery.path("retry").asInt()) {
-                    cluster.scheduler.after(pause(retries), () -> attempt(retries + 1));
+                    cluster.scheduler.after(pause(retries), () -> attempt(destination, sent, retries + 1, failed));
                 } else {
-                    giveUp(reply);
+                    failed.accept(reply);
                 }
             });
         }
@@ -127,10 +127,8 @@ final class Trigger {
                 dead = dead.with("knativeerrorcode", last.status())
                         .with("knativeerrordata", Base64.getEncoder().encodeToString(start));
             }
-            send(
-                    delivery.get("deadLetterSink"),
-                    dead,
-                    reply -> taken.complete(reply != null && reply.status() / 100 == 2));
+            // The dead-letter sink gets as many retries as the subscriber, after the same pauses.
+            attempt(delivery.get("deadLetterSink"), dead, 0, reply -> taken.complete(false));
         }
 
         /** The reply is null after a timeout or a broken connection. */

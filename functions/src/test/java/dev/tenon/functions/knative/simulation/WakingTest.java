@@ -55,6 +55,19 @@ class WakingTest {
         }
     }
 
+    /** The alarm's attempt times out, and the Broker brings it again only after its whole delay. */
+    @Test
+    void aStartThatTakesLongerThanTheTriggersTimeoutStillWakesItOnTime() throws IOException {
+        try (ShopCluster test = deploy("retention: 45m")) {
+            test.cluster.setStartTime(ofSeconds(25));
+            test.placeOrder("o1");
+
+            assertThat(test.awaitResults(1, ofHours(1))).isLessThan(ofMinutes(46));
+            test.cluster.run(ofHours(1));
+            assertThat(test.join().pods()).isEmpty();
+        }
+    }
+
     /** The shop's orders and payments, with no time bound and no table in the join. */
     private ShopCluster deploy(String lines, String... options) throws IOException {
         String example = Files.readString(Shop.PIPELINE);
