@@ -60,13 +60,14 @@ record SinkBinding(
     /** The Broker that events come from: {@code K_SINK}, unless {@code TENON_BROKER} names another. */
     static Optional<SinkBinding> ofBroker(Terminal terminal, Platform platform) {
         return terminal.variable("TENON_BROKER")
-                .map(broker -> of(terminal, brokerAddresses(broker.strip(), platform), Map.of(), BROKER_TOKEN))
+                .map(broker ->
+                        of(terminal, brokerAddresses(broker.strip(), terminal, platform), Map.of(), BROKER_TOKEN))
                 .or(() -> terminal.variable("K_SINK")
                         .map(sink -> of(terminal, List.of(address("K_SINK", sink)), Map.of(), SINK_TOKEN)));
     }
 
     /** The Broker is an address, {@code NAMESPACE/NAME}, or a name in the pod's namespace. */
-    private static List<URI> brokerAddresses(String broker, Platform platform) {
+    private static List<URI> brokerAddresses(String broker, Terminal terminal, Platform platform) {
         if (broker.contains(":")) {
             return List.of(address("TENON_BROKER", broker));
         }
@@ -77,8 +78,13 @@ record SinkBinding(
                                         () -> Failure.wrongCall(
                                                 "TENON_BROKER has no namespace: set it to NAMESPACE/NAME, or to the Broker's address"))
                         + "/" + broker;
-        // Only the cluster knows the Broker's class, and whether it insists on TLS.
-        return Stream.of("http://kafka-broker", "https://kafka-broker", "http://broker", "https://broker")
+        // The Kafka broker takes plain HTTP even under strict encryption, so a pod that can check TLS tries that first.
+        boolean hasAuthority = terminal.variable("K_CA_CERTS").isPresent()
+                || platform.path(Authorities.BUNDLES).toFile().exists();
+        List<String> schemes = hasAuthority ? List.of("https://", "http://") : List.of("http://", "https://");
+        // Only the cluster knows the Broker's class.
+        return Stream.of("kafka-broker", "broker")
+                .flatMap(ingress -> schemes.stream().map(scheme -> scheme + ingress))
                 .map(start -> address("TENON_BROKER", start + "-ingress.knative-eventing.svc.cluster.local/" + path))
                 .toList();
     }

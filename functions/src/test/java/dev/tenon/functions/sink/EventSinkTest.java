@@ -191,6 +191,16 @@ class EventSinkTest {
                 .isEqualTo(500);
     }
 
+    @Test
+    void aPodWithATrustBundleTriesTheBrokerOverTlsFirst() {
+        environment.put("TENON_BROKER", "shop/default");
+        pod.mount("/knative-custom-certs/bundle.pem", "");
+
+        assertThat(SinkBinding.ofBroker(terminal, pod).orElseThrow().addresses())
+                .extracting(address -> address.getScheme())
+                .containsExactly("https", "http", "https", "http");
+    }
+
     private static int statusOf(AddressSearch search, Map<String, Integer> servers) {
         return search.post(uri -> CompletableFuture.supplyAsync(
                         () -> Optional.ofNullable(servers.get(uri.toString())).orElseThrow()))
