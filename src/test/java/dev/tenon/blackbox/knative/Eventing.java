@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.tenon.blackbox.Replica;
 import dev.tenon.blackbox.Reply;
+import dev.tenon.blackbox.Sink;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,8 +21,9 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.StreamSupport;
 
-/** Knative's Kafka broker and its PingSource for a test. All that they know comes from the cluster's resources. */
+/** A Kafka broker of one partition, and a PingSource, over real HTTP. All that they know comes from the cluster's resources. */
 final class Eventing implements AutoCloseable {
     /** What befalls one attempt. */
     enum Fault {
@@ -42,7 +45,7 @@ final class Eventing implements AutoCloseable {
     }
 
     /** Completes when each Trigger that matches is done with the event. The faults are those of its first attempts. */
-    CompletableFuture<Void> publish(Message sent, List<Fault> faults) {
+    synchronized CompletableFuture<Void> publish(Message sent, List<Fault> faults) {
         Message stored = sent.with("knativekafkapartition", "0")
                 .with("knativekafkaoffset", Integer.toString(offsets.getAndIncrement()));
         return CompletableFuture.allOf(matching(sent.attributes()).stream()
@@ -51,11 +54,39 @@ final class Eventing implements AutoCloseable {
                 .toArray(CompletableFuture<?>[]::new));
     }
 
+    /** Takes what a pod posts to the Broker, and gives the status. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The Broker answers once the event is stored.
+    int receive(Sink.Received posted) {
+        Map<String, String> attributes = new HashMap<>();
+        posted.headers().keySet().stream()
+                .filter(name -> name.startsWith("ce-"))
+                .forEach(name ->
+                        attributes.put(name.substring(3), posted.headers().get(name)));
+        publish(new Message(attributes, posted.headers().getOrDefault("content-type", ""), posted.body()), List.of());
+        return 202;
+    }
+
     List<JsonNode> matching(Map<String, String> attributes) {
         return cluster.all("Trigger").stream()
-                .filter(trigger -> trigger.requiredAt("/spec/filter/attributes").properties().stream()
-                        .allMatch(wanted -> wanted.getValue().asText().equals(attributes.get(wanted.getKey()))))
+                .filter(trigger -> trigger.get("spec").has("filters")
+                        ? passes(trigger.at("/spec/filters/0"), attributes)
+                        : hasAll(trigger.requiredAt("/spec/filter/attributes"), attributes))
                 .toList();
+    }
+
+    private static boolean passes(JsonNode filter, Map<String, String> attributes) {
+        if (filter.has("exact")) {
+            return hasAll(filter.get("exact"), attributes);
+        }
+        var terms = StreamSupport.stream(filter.elements().next().spliterator(), false);
+        return filter.has("any")
+                ? terms.anyMatch(term -> passes(term, attributes))
+                : terms.allMatch(term -> passes(term, attributes));
+    }
+
+    private static boolean hasAll(JsonNode wanted, Map<String, String> attributes) {
+        return wanted.properties().stream()
+                .allMatch(term -> term.getValue().asText().equals(attributes.get(term.getKey())));
     }
 
     /** Sends one tick, with no body and no content type, and gives the status. */
@@ -81,7 +112,7 @@ final class Eventing implements AutoCloseable {
         consumers.values().forEach(ExecutorService::shutdownNow);
     }
 
-    static void pause(Duration time) {
+    private static void pause(Duration time) {
         try {
             Thread.sleep(time.toMillis());
         } catch (InterruptedException e) {

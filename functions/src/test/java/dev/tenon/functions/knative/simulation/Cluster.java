@@ -95,7 +95,7 @@ public final class Cluster implements AutoCloseable {
         startTime = time;
     }
 
-    /** This share of Knative's own posts breaks off: half of them before they arrive, and half afterwards. */
+    /** This share of the Triggers' attempts breaks off: half of them before they arrive, and half afterwards. */
     public void breakConnections(double share) {
         lostRequests = share;
     }
@@ -285,7 +285,9 @@ public final class Cluster implements AutoCloseable {
 
     /** One post by a Trigger or a source. The reply is null after a timeout or a broken connection. */
     void post(JsonNode sender, JsonNode destination, Event event, Duration timeout, Consumer<Http.Reply> then) {
-        double luck = scheduler.random().nextDouble();
+        double luck = destination.equals(sender.at("/spec/subscriber"))
+                ? scheduler.random().nextDouble()
+                : 1;
         if (luck < lostRequests / 2) {
             scheduler.afterHop(() -> then.accept(null));
             return;

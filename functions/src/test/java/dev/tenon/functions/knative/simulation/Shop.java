@@ -1,7 +1,11 @@
 package dev.tenon.functions.knative.simulation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.tenon.testkit.Project;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,6 +32,13 @@ public final class Shop {
     private final List<Order> orders = new ArrayList<>();
     private final List<Payment> payments = new ArrayList<>();
     private final List<Version> versions = new ArrayList<>();
+
+    /** A copy of the pipeline file, with one text replaced. */
+    public static Path edited(Path folder, String text, String replacement) throws IOException {
+        String example = Files.readString(PIPELINE);
+        assertThat(example).contains(text);
+        return Files.writeString(folder.resolve("shop.yaml"), example.replace(text, replacement));
+    }
 
     /** A result as "order payment tier". */
     public static String row(Event result) {

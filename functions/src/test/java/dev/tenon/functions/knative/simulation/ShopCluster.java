@@ -1,8 +1,11 @@
 package dev.tenon.functions.knative.simulation;
 
+import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -83,6 +86,34 @@ public final class ShopCluster implements AutoCloseable {
         }
     }
 
+    /** Lets the time pass in which every order that has been placed, or soon will be, must come out. */
+    public void settle() {
+        cluster.breakConnections(0);
+        cluster.run(ofHours(2));
+    }
+
+    /** Of all the pipeline's pods. */
+    public Duration podTimeSince(Instant from) {
+        return cluster.services().stream()
+                .map(service -> service.podTimeSince(from))
+                .reduce(Duration.ZERO, Duration::plus);
+    }
+
+    public String counts() {
+        long events = cluster.broker("default").posted().stream()
+                .filter(event -> event.attributes().get("source").equals("/shop"))
+                .count();
+        return "%d events, %d dead letters, %d late, %d results"
+                .formatted(events, deadLetters().size(), late().size(), rows().size());
+    }
+
+    /** Prints a figure, if {@code -Dfigures=true} asks for them. */
+    public void report(String what, Object figure) {
+        if (Boolean.getBoolean("figures")) {
+            System.out.println("figure: " + what + ": " + figure);
+        }
+    }
+
     public List<String> rows() {
         return results.events().stream().map(Shop::row).toList();
     }
@@ -106,8 +137,27 @@ public final class ShopCluster implements AutoCloseable {
     /** Nothing was late, no process failed, and the results are the batch query's over all but the dead letters. */
     public void assertBatchResult() {
         assertThat(cluster.crashes()).as("%s", cluster).isEmpty();
-        assertThat(late()).as("%s", cluster).isEmpty();
-        assertThat(rows()).as("%s", cluster).containsExactlyInAnyOrderElementsOf(shop.batchResult(deadLetters()));
+
+        List<String> missing = new ArrayList<>(shop.batchResult(deadLetters()));
+        List<String> wrong = new ArrayList<>();
+        for (String row : rows()) {
+            if (!missing.remove(row)) {
+                wrong.add(row);
+            }
+        }
+        assertThat(late().size() + wrong.size() + missing.size())
+                .withFailMessage(
+                        "%s%ntoo many: %s%nmissing: %s%nlate: %s%n%s",
+                        counts(),
+                        first(wrong),
+                        first(missing),
+                        first(late().stream().map(Event::data).toList()),
+                        cluster)
+                .isZero();
+    }
+
+    private static List<String> first(List<String> all) {
+        return all.subList(0, Math.min(3, all.size()));
     }
 
     @Override
