@@ -21,10 +21,12 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -66,6 +68,7 @@ public final class Cluster implements AutoCloseable {
     private final Subscriber deadLetters;
     private final List<String> log = new ArrayList<>();
     private final List<Throwable> crashes = new ArrayList<>();
+    private final Set<String> unacknowledged = new HashSet<>();
     private Duration startTime = Duration.ofSeconds(3);
     private boolean hasOidc;
     private double lostRequests;
@@ -227,6 +230,11 @@ public final class Cluster implements AutoCloseable {
                 + String.join("\n", log.subList(Math.max(0, log.size() - LINES_SHOWN), log.size()));
     }
 
+    /** Whether a subscriber took this event, and a broken connection kept that from the Broker. */
+    boolean lostAcknowledgementOf(String id) {
+        return unacknowledged.contains(id);
+    }
+
     boolean hasOidc() {
         return hasOidc;
     }
@@ -294,7 +302,12 @@ public final class Cluster implements AutoCloseable {
         }
         boolean losesReply = luck < lostRequests;
         network.send(event.postTo(resolve(destination), tokenFor(sender, destination), timeout))
-                .whenComplete((reply, thrown) -> after(Duration.ZERO, () -> then.accept(losesReply ? null : reply)));
+                .whenComplete((reply, thrown) -> {
+                    if (losesReply && reply != null && reply.status() / 100 == 2) {
+                        unacknowledged.add(event.id());
+                    }
+                    after(Duration.ZERO, () -> then.accept(losesReply ? null : reply));
+                });
     }
 
     private void reconcile(JsonNode resource, boolean isNew) {

@@ -100,12 +100,13 @@ class OutageTest {
     }
 
     @Test
-    void aNewRevisionTakesOverUnderTraffic() {
-        try (ShopCluster test = new ShopCluster(KAFKA).deploy()) {
+    void aNewRevisionWithMarksTakesOverFromOneWithoutUnderTraffic() {
+        try (ShopCluster test = new ShopCluster(KAFKA).deploy("--unordered")) {
+            test.cluster.breakConnections(0.3);
             test.startTraffic(ofMinutes(2), ofSeconds(2));
             test.cluster.run(ofSeconds(20));
 
-            test.cluster.apply(Manifests.of(Shop.PIPELINE, "--memory", "1GB"));
+            test.cluster.apply(Manifests.of(Shop.PIPELINE));
             test.settle();
 
             assertThat(test.join().revisions()).isEqualTo(2);

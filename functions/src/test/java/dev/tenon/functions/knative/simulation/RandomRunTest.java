@@ -7,11 +7,14 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -25,13 +28,17 @@ class RandomRunTest {
 
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
-    void theResultsAreThoseOfTheBatchQuery(long seed) {
+    void theResultsAreThoseOfTheBatchQuery(long seed, @TempDir Path folder) throws IOException {
         Random random = new Random(new SplittableRandom(seed).nextLong());
         boolean hasMarks = seed % 4 == 1 || seed % 4 == 2;
         Cluster.BrokerClass brokerClass = seed % 4 == 0 ? IN_MEMORY : KAFKA;
         try (ShopCluster test = new ShopCluster(brokerClass, seed)) {
             Cluster cluster = test.cluster;
-            test.deploy(hasMarks || brokerClass == IN_MEMORY ? new String[0] : new String[] {"--unordered"});
+            Path pipeline = Shop.edited(folder, "name: shop", "name: shop\nshards: " + (seed % 4 == 2 ? 2 : 1));
+            test.deploy(
+                    hasMarks || brokerClass == IN_MEMORY
+                            ? Manifests.of(pipeline)
+                            : Manifests.of(pipeline, "--unordered"));
             cluster.breakConnections(0.05);
             Instant end = cluster.now().plus(TRAFFIC);
 

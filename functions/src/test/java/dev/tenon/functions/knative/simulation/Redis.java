@@ -29,9 +29,16 @@ public final class Redis {
         return new Stores() {
             @Override
             public Store of(String pipelineName) {
-                Store store = stores.of(pipelineName);
+                return reached(stores.of(pipelineName));
+            }
+
+            private Store reached(Store store) {
                 return (Store) Proxy.newProxyInstance(
                         Store.class.getClassLoader(), new Class<?>[] {Store.class}, (proxy, method, arguments) -> {
+                            // This one only works out the names of keys.
+                            if (method.getName().equals("shard")) {
+                                return reached(store.shard((int) arguments[0], (int) arguments[1]));
+                            }
                             check();
                             calls.accept(method.getName());
                             try {

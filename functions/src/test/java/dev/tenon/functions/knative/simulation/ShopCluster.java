@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -138,7 +139,10 @@ public final class ShopCluster implements AutoCloseable {
     public void assertBatchResult() {
         assertThat(cluster.crashes()).as("%s", cluster).isEmpty();
 
-        List<String> missing = new ArrayList<>(shop.batchResult(deadLetters()));
+        // No subscriber can keep an event from the dead letters if its acknowledgement is lost.
+        Set<String> leftOut = new HashSet<>(deadLetters());
+        leftOut.removeIf(cluster::lostAcknowledgementOf);
+        List<String> missing = new ArrayList<>(shop.batchResult(leftOut));
         List<String> wrong = new ArrayList<>();
         for (String row : rows()) {
             if (!missing.remove(row)) {
