@@ -13,7 +13,7 @@ NATIVE := build/tenon-native
 MODULES := $(filter-out bench testkit,$(patsubst %/src/main,%,$(wildcard */src/main)))
 # Folders are listed too: removing a file changes its folder's time.
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main) ! -name '* *')
-SCRIPTS = bin/tenon $(wildcard scripts/* .ci/run .ci/checks/* examples/*/demo)
+SCRIPTS = bin/tenon $(wildcard scripts/* .ci/run .ci/native .ci/checks/* examples/*/demo)
 
 .PHONY: help build test test-only lint format clean
 
@@ -43,10 +43,10 @@ lint: ## Check the format, and lint the shell scripts and the workflows
 	@# Debian has no actionlint, so a machine without micromamba may lack it. CI does not.
 	@if actionlint=$$(scripts/tool actionlint); then "$$actionlint" .github/workflows/*.yml; \
 	else echo "The workflows were not checked." >&2; [ -z "$${CI:-}" ]; fi
-	$(MAVEN) --quiet -Pbench,bare,micro,peers spotless:check
+	$(MAVEN) --quiet -Pbench,bare,micro,native,peers spotless:check
 
 format: ## Format the Java code
-	$(MAVEN) --quiet -Pbench,bare,micro,peers spotless:apply
+	$(MAVEN) --quiet -Pbench,bare,micro,native,peers spotless:apply
 
 include $(wildcard make/*.mk)
 

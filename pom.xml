@@ -172,6 +172,12 @@
       </modules>
     </profile>
     <profile>
+      <id>native</id>
+      <modules>
+        <module>native</module>
+      </modules>
+    </profile>
+    <profile>
       <id>bare</id>
       <modules>
         <module>bench/bare</module>
@@ -198,6 +204,9 @@
     <!-- Error Prone on all code, NullAway on the source alone; any finding fails the build. -->
     <profile>
       <id>lint</id>
+      <modules>
+        <module>native</module>
+      </modules>
       <build>
         <plugins>
           <plugin>

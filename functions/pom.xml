@@ -122,7 +122,7 @@
   </build>
 
   <profiles>
-    <!-- What the image holds is set in application.properties. -->
+    <!-- What the image holds is set in application.properties, and by the build steps in native/. -->
     <profile>
       <id>native</id>
       <properties>
@@ -131,6 +131,13 @@
         <quarkus.package.output-name>tenon</quarkus.package.output-name>
         <exec.skip>true</exec.skip>
       </properties>
+      <dependencies>
+        <dependency>
+          <groupId>dev.tenon</groupId>
+          <artifactId>tenon-native</artifactId>
+          <version>${project.version}</version>
+        </dependency>
+      </dependencies>
     </profile>
   </profiles>
 </project>

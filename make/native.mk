@@ -13,5 +13,7 @@ $(NATIVE): $(SOURCES)
 native-sources: ## Write what native-image is given to functions/target/native-sources (no GraalVM needed)
 	@$(NATIVE_MAVEN) --quiet -Dquarkus.native.sources-only=true package
 
-native-test: $(NATIVE) ## Run the conformance cases, and the tests of run and serve, on the native executable
-	$(MAVEN) --projects src/test --also-make -Dtenon.native=1 -Dtest=ConformanceTest,RunTest,ServeTest,ExplainTest test
+# The executable starts so fast that the conformance cases can afford their kills.
+native-test: $(NATIVE) ## Run the black-box tests on the native executable [TESTS='RunTest,Kafka*']
+	set -f; $(MAVEN) --projects src/test --also-make -Dtenon.native=1 -Dconformance.kills=true \
+		-Dtest='$(or $(TESTS),dev.tenon.blackbox.**.*Test)' test

@@ -12,6 +12,7 @@
 
   <properties>
     <test.classes>3</test.classes>
+    <excludedGroups>native</excludedGroups>
   </properties>
 
   <dependencies>
@@ -23,6 +24,11 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>at.yawk.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -72,6 +78,18 @@
   </build>
 
   <profiles>
+    <!-- The property's value is that of TENON_NATIVE for every command of the tests. -->
+    <profile>
+      <id>on-native</id>
+      <activation>
+        <property>
+          <name>tenon.native</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>jvm</excludedGroups>
+      </properties>
+    </profile>
     <!-- When modules are built side by side, these tests wait for bin/tenon. None of its classes comes with that. -->
     <profile>
       <id>parallel</id>

@@ -126,6 +126,7 @@ class DatabaseTest {
     }
 
     @Test
+    @JvmOnly
     void aPipelineWithoutADatabaseLoadsNothingOfDebezium() throws IOException {
         Files.writeString(folder.resolve("orders.csv"), "n\n1\n");
         Files.writeString(

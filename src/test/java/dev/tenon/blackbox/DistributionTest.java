@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code make dist} and {@code make install}. */
+@JvmOnly
 class DistributionTest {
     @TempDir
     Path folder;

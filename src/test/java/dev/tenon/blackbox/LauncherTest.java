@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The script bin/tenon. */
+@JvmOnly
 class LauncherTest {
     @TempDir
     Path folder;
@@ -70,6 +71,10 @@ class LauncherTest {
         assertThat(command.run().expectSuccess().out()).isEqualTo("explain|a b|");
         assertThat(command.env("TENON_NATIVE", executable.toString()).run().out())
                 .isEqualTo("explain|a b|");
+        assertThat(command.env("TENON_JAVA_OPTS", "-Xmx9m -XX:+UseG1GC -Da=*")
+                        .run()
+                        .out())
+                .isEqualTo("-Xmx9m|-Da=*|explain|a b|");
         assertThat(command.env("TENON_NATIVE", "yes").run().expectStatus(1).err())
                 .contains("TENON_NATIVE is yes");
     }

@@ -30,7 +30,7 @@ class OutOfMemoryTest {
 
         assertThat(outcome.err())
                 .containsOnlyOnce("tenon: out of memory")
-                .contains("TENON_JAVA_OPTS=-Xmx")
+                .containsPattern("(TENON_JAVA_OPTS=|the argument )-Xmx")
                 .doesNotContain("OutOfMemoryError", "\tat ");
     }
 }

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What a start loads, and from where, as the JVM logs it. */
+@JvmOnly
 class StartTest {
     private static final String ARCHIVE = "shared objects file";
     private static final String MAIN = "dev.tenon.functions.Main";

@@ -11,14 +11,13 @@ import java.util.function.Supplier;
 
 /**
  * All that Tenon does with a live database. It is found as a service, so that no driver and nothing of Debezium is
- * loaded, or reachable in a native image, without need. Any method may throw a {@link DatabaseError}.
+ * loaded without need. Any method may throw a {@link DatabaseError}.
  */
 public interface Databases {
     static Databases load() {
         return ServiceLoader.load(Databases.class, Databases.class.getClassLoader())
                 .findFirst()
-                .orElseThrow(() -> DatabaseError.lasting(
-                        "this build of Tenon cannot read databases: use the one for the JVM, with --role cdc"));
+                .orElseThrow();
     }
 
     TableShape shape(From.Database table);

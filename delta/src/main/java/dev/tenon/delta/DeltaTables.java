@@ -19,13 +19,13 @@ import java.util.function.Consumer;
 
 /**
  * All that Tenon does with Delta tables. It is found as a service, so that nothing of Delta Kernel, Parquet or Hadoop is
- * loaded, or reachable in a native image, without need. Any method may throw a {@link DeltaError}.
+ * loaded without need. Any method may throw a {@link DeltaError}.
  */
 public interface DeltaTables {
     static DeltaTables load() {
         return ServiceLoader.load(DeltaTables.class, DeltaTables.class.getClassLoader())
                 .findFirst()
-                .orElseThrow(() -> new DeltaError("this build of Tenon has no Delta Lake: use the one for the JVM"));
+                .orElseThrow();
     }
 
     /** Follows all of a pipeline's Delta feeds, in step, whenever it holds their lease. Its start has ticks watch them. */

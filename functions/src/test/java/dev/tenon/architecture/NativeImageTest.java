@@ -13,6 +13,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import java.util.regex.Pattern;
@@ -39,6 +40,27 @@ class NativeImageTest {
                 .toList();
 
         assertThat(read).isNotEmpty().allMatch(type -> type.isAnnotatedWith(RegisterForReflection.class));
+    }
+
+    /** A class that joins these needs a build step in native/, and a test that {@code make native-test} runs. */
+    @Test
+    void onlyTheseClassesReachOthersByName() throws IOException {
+        Pattern byName = Pattern.compile(
+                "java\\.lang\\.reflect\\.|ServiceLoader\\.|Class\\.forName"
+                        + "|\\.(treeToValue|valueToTree|convertValue|mapTo|mapFrom)\\(|TypeReference<|\\.readValue\\(.*\\.class");
+        PathMatcher product = FileSystems.getDefault()
+                .getPathMatcher("glob:../{join,sql,engine,state,cdc,connectors,delta,functions}/src/main/**.java");
+        List<String> found = new ArrayList<>();
+        try (Stream<Path> files = Files.walk(Path.of(".."))) {
+            for (Path file : files.filter(product::matches).toList()) {
+                if (byName.matcher(Files.readString(file)).find()) {
+                    found.add(file.getFileName().toString().replace(".java", ""));
+                }
+            }
+        }
+
+        assertThat(found)
+                .containsExactlyInAnyOrder("Databases", "DeltaTables", "Internals", "PostgresTask", "Progress", "Sql");
     }
 
     @Test

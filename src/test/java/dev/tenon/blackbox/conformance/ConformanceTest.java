@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.blackbox.Broker;
 import dev.tenon.blackbox.Command;
 import dev.tenon.blackbox.Event;
+import dev.tenon.blackbox.NativeOnly;
 import dev.tenon.blackbox.Replica;
 import dev.tenon.blackbox.Sink;
 import dev.tenon.testkit.Project;
@@ -38,6 +39,12 @@ class ConformanceTest {
 
     @TempDir
     Path folder;
+
+    @TestFactory
+    @NativeOnly
+    Stream<DynamicTest> inMemory() throws IOException {
+        return play(Faults.inMemory(), List.of("--ephemeral"));
+    }
 
     @TestFactory
     Stream<DynamicTest> onDisk() throws IOException {

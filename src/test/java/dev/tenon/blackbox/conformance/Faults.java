@@ -4,6 +4,10 @@ package dev.tenon.blackbox.conformance;
 record Faults(int replicas, boolean redelivery, boolean kills, int shards, long seed) {
     private static final long SEED = Long.getLong("conformance.seed", 1);
 
+    static Faults inMemory() {
+        return new Faults(1, true, false, 1, SEED);
+    }
+
     static Faults onDisk() {
         return new Faults(1, true, Boolean.getBoolean("conformance.kills"), 1, SEED);
     }

@@ -3,6 +3,7 @@ package dev.tenon.connectors.kafka;
 import dev.tenon.join.spec.KafkaCluster;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -22,6 +23,10 @@ final class Troubles {
         }
         if (cause instanceof KafkaError known) {
             return known;
+        }
+        Optional<String> noCodec = CodecLibraries.whyNotLoaded(thrown);
+        if (noCodec.isPresent()) {
+            return new KafkaError(noCodec.get(), false);
         }
         String start = "Kafka at " + cluster;
         String said = masked(cluster, cause);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.connectors.file.FileError;
+import dev.tenon.connectors.kafka.CodecLibraries;
 import dev.tenon.connectors.kafka.KafkaError;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.engine.Refusal;
@@ -84,6 +85,8 @@ public final class Errors {
         } else if (cause instanceof OutOfMemoryError) {
             return OutOfMemory.advice();
         }
-        return "a fault in Tenon itself: " + cause + "\n  please report it; TENON_DEBUG=1 shows where it happened";
+        return CodecLibraries.whyNotLoaded(cause)
+                .orElseGet(() -> "a fault in Tenon itself: " + cause
+                        + "\n  please report it; TENON_DEBUG=1 shows where it happened");
     }
 }

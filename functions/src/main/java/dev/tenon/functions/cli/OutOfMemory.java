@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * swallows it would leave a process that looks alive and does nothing. To end at once is as safe as {@code kill -9}.
  */
 public final class OutOfMemory {
-    /** Set by {@code bin/tenon} where it has the collector keep soft references until the heap is full. */
+    /** Set by {@code bin/tenon} where it has the collector keep soft references until the heap is full. The native executable is built to. */
     private static final String KEEPS_SOFT_REFERENCES = "tenon.keeps-soft-references";
 
     private static final int RESERVE_BYTES = 256 << 10;
@@ -42,7 +42,7 @@ public final class OutOfMemory {
                 thrown.printStackTrace();
             }
         });
-        if (Boolean.getBoolean(KEEPS_SOFT_REFERENCES)) {
+        if (VirtualMachine.isNative() || Boolean.getBoolean(KEEPS_SOFT_REFERENCES)) {
             Thread thread = new Thread(watcher::awaitFullHeap, "tenon-out-of-memory");
             thread.setDaemon(true);
             thread.start();
@@ -51,9 +51,9 @@ public final class OutOfMemory {
 
     static String advice() {
         long megabytes = Runtime.getRuntime().maxMemory() >> 20;
-        return "out of memory, in a heap of about " + megabytes + " MB\n  give it more, as with TENON_JAVA_OPTS=-Xmx"
-                + 4 * megabytes
-                + "m or a pod's memory limit; or keep the state on disk (--state DIR) or in Redis (--redis URL), or tighten the join's bound";
+        return "out of memory, in a heap of about " + megabytes + " MB\n  give it more, as with "
+                + VirtualMachine.howToSet("-Xmx" + 4 * megabytes + "m")
+                + " or a pod's memory limit; or keep the state on disk (--state DIR) or in Redis (--redis URL), or tighten the join's bound";
     }
 
     /** Does not return if this was thrown for want of memory. */

@@ -1,5 +1,6 @@
 package dev.tenon.functions.compare;
 
+import dev.tenon.functions.cli.VirtualMachine;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
@@ -141,8 +142,11 @@ public final class DiskSort implements AutoCloseable {
 
     private static UncheckedIOException trouble(IOException cause) {
         return new UncheckedIOException(
-                "cannot sort in %s: %s\n  make room there, or name another folder: TENON_JAVA_OPTS=-Djava.io.tmpdir=DIR"
-                        .formatted(System.getProperty("java.io.tmpdir"), cause.getMessage()),
+                "cannot sort in %s: %s\n  make room there, or name another folder: %s"
+                        .formatted(
+                                System.getProperty("java.io.tmpdir"),
+                                cause.getMessage(),
+                                VirtualMachine.howToSet("-Djava.io.tmpdir=DIR")),
                 cause);
     }
 
