@@ -7,7 +7,8 @@ import java.util.regex.Pattern;
 /** Finds the passwords that are written in a pipeline file, which must not be copied to where others can read it. */
 final class WrittenPasswords {
     private static final Pattern BARE_VARIABLE = Pattern.compile("\\$\\{[\\w.-]+:?}");
-    private static final Pattern CONNECTION = Pattern.compile("(?:to|(?:sources|tables)\\..*\\.from)\\..*");
+    private static final Pattern CONNECTION =
+            Pattern.compile("(?:to|archive|late|rejected|(?:sources|tables)\\..*\\.from)\\..*");
     private static final Pattern SECRET_KEY =
             Pattern.compile("(?i).*(?:password|passwd|secret|token|user[.-]info|keystore\\.key)");
     private static final Pattern IN_TEXT = Pattern.compile(

@@ -447,6 +447,15 @@ class KnativeCommandTest {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"archive", "late", "rejected"})
+    void soIsOneInASideSink(String side) {
+        String sink = side + ": {kafka: {bootstrap: 'k:9092', topic: s, options: {ssl.key.password: hunter2}}}";
+        assertThatThrownBy(() -> print(shop("\nquery:", "\n" + sink + "\nquery:")))
+                .hasMessageContaining("holds a password")
+                .hasMessageNotContaining("hunter2");
+    }
+
+    @ParameterizedTest
     @ValueSource(
             strings = {
                 "--namespace=Shop",
