@@ -8,11 +8,9 @@ import java.util.concurrent.CompletableFuture;
 /** The port to outgoing HTTP. */
 public interface Http {
     /** The timeout holds once for the connection, and once more for the exchange. */
-    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Request(String method, URI address, Map<String, String> headers, byte[] body, Duration timeout) {}
 
     /** Of a long body, only the start is kept. */
-    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Reply(int status, byte[] body) {}
 
     /** Never throws. When time runs out, the connection is closed and the cause is a {@code TimeoutException}. */

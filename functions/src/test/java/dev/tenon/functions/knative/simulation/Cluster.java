@@ -37,6 +37,7 @@ import java.util.function.Supplier;
  * pipeline only by its manifests. Its pods run the classes of {@code tenon serve}. With {@code -Dtrace=true}, it prints
  * every request.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // Callbacks carry the outcomes.
 public final class Cluster implements AutoCloseable {
     public enum BrokerClass {
         KAFKA("kafka-broker-ingress", 404),
@@ -138,17 +139,14 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** Posts to the default Broker as a producer does, until it is accepted. */
-    public CompletableFuture<Void> publish(Event event) {
+    public void publish(Event event) {
         Optional<String> token =
                 hasOidc ? Optional.of(issuer.token("producer", audienceOf("default"))) : Optional.empty();
-        return network.send(event.postTo(addressOf("default"), token, Duration.ofHours(1)))
-                .handle((reply, thrown) -> reply != null && reply.status() == 202)
-                .thenCompose(isAccepted -> {
-                    CompletableFuture<Void> pause = new CompletableFuture<>();
-                    after(Duration.ofSeconds(1), () -> pause.complete(null));
-                    return isAccepted
-                            ? CompletableFuture.completedFuture(null)
-                            : pause.thenCompose(over -> publish(event));
+        network.send(event.postTo(addressOf("default"), token, Duration.ofHours(1)))
+                .whenComplete((reply, thrown) -> {
+                    if (reply == null || reply.status() != 202) {
+                        after(Duration.ofSeconds(1), () -> publish(event));
+                    }
                 });
     }
 

@@ -8,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
  * The default class of Broker. It stores nothing: the sender is answered when every subscriber has been served, any
  * failure is a 500, and the retries end when the sender hangs up.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // Callbacks carry the outcomes.
 final class InMemoryBroker extends Broker {
     private final Map<String, Trigger> triggers = new LinkedHashMap<>();
 

@@ -12,6 +12,7 @@ import java.util.Map;
 import org.apache.kafka.common.utils.Utils;
 
 /** The Kafka class of Broker: a topic, and a consumer group for each Trigger. */
+@SuppressWarnings("FutureReturnValueIgnored") // Callbacks carry the outcomes.
 public final class KafkaBroker extends Broker {
     private static final int UNORDERED_IN_FLIGHT = 99;
     private static final long COMMIT_MICROS = 5_000_000;

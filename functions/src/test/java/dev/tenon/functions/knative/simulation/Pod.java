@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.CompletionException;
 
 /** One pod of a revision, with its queue-proxy. */
+@SuppressWarnings("FutureReturnValueIgnored") // Callbacks carry the outcomes.
 public final class Pod {
     /** The preStop hook holds SIGTERM back for this long. The process runs on meanwhile, but is sent no request. */
     private static final Duration DRAIN = Duration.ofSeconds(30);

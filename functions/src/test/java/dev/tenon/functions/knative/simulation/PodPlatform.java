@@ -23,15 +23,18 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** What one process has of the simulated machine. Once the process has ended, none of its tasks runs again. */
+@SuppressWarnings("FutureReturnValueIgnored") // Callbacks carry the outcomes.
 final class PodPlatform implements Platform, Clock, Http {
     /** The engine pauses this briefly while it holds a lock, so no other task may run meanwhile. */
     private static final long LOCKED_PAUSE_MICROS = 12_000;
+
+    private static final ThreadLocal<String> POOL = ThreadLocal.withInitial(() -> "");
 
     private final Cluster cluster;
     private final Scheduler scheduler;
     private final Container container;
     private final Set<CompletableFuture<Reply>> connections = new LinkedHashSet<>();
-    private final ThreadLocal<String> pool = ThreadLocal.withInitial(() -> "");
+
     private final List<Instant> tickCommits = new ArrayList<>();
     private boolean isRunning = true;
 
@@ -98,11 +101,11 @@ final class PodPlatform implements Platform, Clock, Http {
     @Override
     public Executor pool(String name) {
         return task -> later(Duration.ofNanos(scheduler.random().nextInt(1_000_000)), () -> {
-            pool.set(name);
+            POOL.set(name);
             try {
                 task.run();
             } finally {
-                pool.remove();
+                POOL.remove();
             }
         });
     }
@@ -179,7 +182,7 @@ final class PodPlatform implements Platform, Clock, Http {
     public Stores connect(StateLocation state) {
         assertThat(state.isRedis()).as("a pod keeps its state in Redis").isTrue();
         return cluster.redis().connect(call -> {
-            if (call.equals("commit") && pool.get().equals("tick")) {
+            if (call.equals("commit") && POOL.get().equals("tick")) {
                 tickCommits.add(scheduler.now());
             }
         });

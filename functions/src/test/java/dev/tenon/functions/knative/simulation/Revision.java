@@ -15,6 +15,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 
 /** One revision of a Service, with the activator in front of it and the autoscaler behind. */
+@SuppressWarnings("FutureReturnValueIgnored") // Callbacks carry the outcomes.
 final class Revision {
     private static final Duration AUTOSCALER_PERIOD = Duration.ofSeconds(2);
     private static final int REQUESTS_PER_POD = 70;

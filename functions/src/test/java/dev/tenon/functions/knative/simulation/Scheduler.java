@@ -18,6 +18,7 @@ import java.util.function.BooleanSupplier;
  * Simulated time. Tasks run one at a time, in the order of their moments, so a seed fixes the whole run. A task may
  * block, as a tick does while it waits for its sink: its thread is parked, and another goes on with the queue.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // Callbacks carry the outcomes.
 final class Scheduler implements AutoCloseable {
     private record Task(long atMicros, long order, Runnable action) {}
 
