@@ -61,13 +61,6 @@ public final class KnativeCommand implements Subcommand {
     String image = "";
 
     @Option(
-            names = "--jvm-image",
-            paramLabel = "IMAGE",
-            description = "The image for databases and Delta tables, if --image is the native one.")
-    @Nullable
-    String jvmImage;
-
-    @Option(
             names = {"-n", "--namespace"},
             paramLabel = "NAME",
             description = "Default: the one that kubectl applies to.")
@@ -315,8 +308,7 @@ public final class KnativeCommand implements Subcommand {
     private Options options(Outline outline) {
 
         return new Options(
-                image("--image", image),
-                jvmImage == null ? image : image("--jvm-image", jvmImage),
+                image(image),
                 namespace == null ? null : Names.label("--namespace", namespace),
                 Names.resource("--broker", broker),
                 Names.resource("--redis-secret", redisSecret),
@@ -384,9 +376,9 @@ public final class KnativeCommand implements Subcommand {
         return options.deltaClaim() != null && options.schedule() == null;
     }
 
-    private static String image(String option, String name) {
+    private static String image(String name) {
         if (!name.matches("[A-Za-z0-9\\[][\\w.:/@\\]-]*") || name.contains("://")) {
-            throw Failure.wrongCall(option + " is not an image's name: give one such as example.com/tenon:1");
+            throw Failure.wrongCall("--image is not an image's name: give one such as example.com/tenon:1");
         }
         return name;
     }

@@ -55,7 +55,7 @@ final class Manifests {
 
     /** The Job stays once it has finished, so that applying it again does not run it again. */
     private void addCreation() {
-        Fields pod = pods.job(jobImage(), List.of("create", bundle.pipelinePath()));
+        Fields pod = pods.job(options.image(), List.of("create", bundle.pipelinePath()));
         add("batch/v1", "Job", metadata(names.of("create")))
                 .and(
                         "spec",
@@ -65,17 +65,11 @@ final class Manifests {
                                         .and("spec", pod)));
     }
 
-    private String jobImage() {
-        return outline.feeds().stream().anyMatch(Outline.Entry::isInDatabase)
-                ? options.jvmImage()
-                : options.joinImage();
-    }
-
     /** A binding finds the Jobs by their labels, since each has a name of its own. */
     private void addCronJob(Schedule schedule) {
         String name = names.ofCronJob();
         Fields selected = labels().and("tenon.dev/workload", name);
-        Fields pod = pods.job(jobImage(), List.of("run", bundle.pipelinePath(), "--available-now", "--no-create"));
+        Fields pod = pods.job(options.image(), List.of("run", bundle.pipelinePath(), "--available-now", "--no-create"));
         Fields job = Fields.of("backoffLimit", JOB_RETRIES)
                 .and(
                         "template",
@@ -173,13 +167,10 @@ final class Manifests {
         boolean hasReader = needsReader(outline);
         if (hasReader) {
             addDeployment(
-                    names.of("reader"),
-                    options.scale().readers(),
-                    options.joinImage(),
-                    serve("join", posted.isEmpty()));
+                    names.of("reader"), options.scale().readers(), options.image(), serve("join", posted.isEmpty()));
         }
         if (outline.feeds().stream().anyMatch(Outline.Entry::isInDatabase)) {
-            addDeployment(names.of("cdc"), 1, options.jvmImage(), serve("cdc", posted.isEmpty() && !hasReader));
+            addDeployment(names.of("cdc"), 1, options.image(), serve("cdc", posted.isEmpty() && !hasReader));
         }
     }
 

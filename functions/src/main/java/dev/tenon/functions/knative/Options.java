@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the user chose, checked.
  *
- * @param jvmImage for Debezium and Delta Lake, which the native executable lacks
  * @param namespace null leaves it to kubectl
  * @param secret holds the pipeline's variables
  * @param deadLetterSink null for a Service of Tenon's own
@@ -16,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 record Options(
         String image,
-        String jvmImage,
         @Nullable String namespace,
         String broker,
         String redisSecret,
@@ -30,11 +28,6 @@ record Options(
         Scale scale,
         TickPeriod tickPeriod,
         Delivery delivery) {
-    /** For the pods that join and tick, all of which use a pipeline's Delta tables. */
-    String joinImage() {
-        return deltaClaim == null ? image : jvmImage;
-    }
-
     /** The join function's least and most pods, the pods that read Kafka, and each pod's memory. */
     record Scale(int least, int most, int readers, long memoryBytes) {
         private static final long LEAST_MEMORY_BYTES = 64L << 20;

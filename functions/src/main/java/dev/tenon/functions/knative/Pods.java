@@ -51,7 +51,7 @@ final class Pods {
 
     /** For a Knative Service, which fills in the probes' port and tries readiness many times a second. */
     Fields function(List<String> arguments) {
-        return serving(container(options.joinImage(), arguments)
+        return serving(container(options.image(), arguments)
                 .and("env", environment())
                 .and("readinessProbe", Fields.of("httpGet", Fields.of("path", "/q/health/ready")))
                 .and("livenessProbe", liveness(Fields.of("path", "/q/health/live"))));

@@ -75,14 +75,13 @@ class KnativeCommandTest {
         Path pipeline = shop(PAYMENTS, "{delta: {path: /delta/payments}}");
         assertThatThrownBy(() -> print(pipeline)).hasMessageContaining("add --delta-claim NAME");
 
-        print(pipeline, "--delta-claim", "lake", "--jvm-image", "dev.local/tenon:jvm");
+        print(pipeline, "--delta-claim", "lake");
         assertThat(resources)
                 .filteredOn(resource -> resource.findValues("args").toString().contains("serve"))
                 .hasSize(2)
                 .allSatisfy(workload -> {
                     assertThat(workload.findValuesAsText("claimName")).containsExactly("lake");
                     assertThat(workload.findValuesAsText("mountPath")).contains("/delta");
-                    assertThat(workload.findValuesAsText("image")).containsExactly("dev.local/tenon:jvm");
                 });
     }
 
@@ -474,8 +473,7 @@ class KnativeCommandTest {
                 "--timeout=0s",
                 "--sink=results",
                 "--sink=http://me:hunter2@host/",
-                "--dead-letter=broker:default",
-                "--jvm-image=a b"
+                "--dead-letter=broker:default"
             })
     void aWrongOptionIsNamed(String option) {
         assertThatThrownBy(() -> print(SHOP, option))
@@ -499,10 +497,9 @@ class KnativeCommandTest {
                         .asText())
                 .isEqualTo("1");
 
-        print(shop(CUSTOMERS, "{mysql: {url: 'mysql://shop:${PASSWORD}@db/shop', table: c}}"), "--jvm-image", "jvm");
+        print(shop(CUSTOMERS, "{mysql: {url: 'mysql://shop:${PASSWORD}@db/shop', table: c}}"));
         assertThat(names("Deployment")).containsExactly("shop-cdc");
         assertThat(arguments("shop-cdc")).contains("--role cdc");
-        assertThat(find("Deployment", "shop-cdc").findValue("image").asText()).isEqualTo("jvm");
         assertThat(err.size()).isZero();
     }
 
