@@ -16,4 +16,4 @@ native-sources: ## Write what native-image is given to functions/target/native-s
 # The executable starts so fast that the conformance cases can afford their kills.
 native-test: $(NATIVE) ## Run the black-box tests on the native executable [TESTS='RunTest,Kafka*']
 	set -f; $(MAVEN) --projects src/test --also-make -Dtenon.native=1 -Dconformance.kills=true \
-		-Dtest='$(or $(TESTS),dev.tenon.blackbox.**.*Test)' test
+		-Dtest='$(or $(TESTS),dev/tenon/blackbox/**/*Test)' test
