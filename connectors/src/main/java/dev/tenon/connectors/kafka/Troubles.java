@@ -2,6 +2,7 @@ package dev.tenon.connectors.kafka;
 
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -21,6 +22,10 @@ final class Troubles {
         }
         if (cause instanceof KafkaError known) {
             return known;
+        }
+        Optional<String> noCodec = CodecLibraries.whyNotLoaded(thrown);
+        if (noCodec.isPresent()) {
+            return new KafkaError(noCodec.get(), false);
         }
         String start = "Kafka at " + cluster;
         String said = masked(cluster, cause);

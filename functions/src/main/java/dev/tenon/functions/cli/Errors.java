@@ -3,6 +3,7 @@ package dev.tenon.functions.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.connectors.file.FileError;
+import dev.tenon.connectors.kafka.CodecLibraries;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.sql.PipelineError;
@@ -81,6 +82,8 @@ public final class Errors {
         } else if (cause instanceof OutOfMemoryError) {
             return OutOfMemory.advice();
         }
-        return "a fault in Tenon itself: " + cause + "\n  please report it; TENON_DEBUG=1 shows where it happened";
+        return CodecLibraries.whyNotLoaded(cause)
+                .orElseGet(() -> "a fault in Tenon itself: " + cause
+                        + "\n  please report it; TENON_DEBUG=1 shows where it happened");
     }
 }

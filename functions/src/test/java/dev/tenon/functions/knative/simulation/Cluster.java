@@ -21,10 +21,12 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -35,6 +37,7 @@ import java.util.function.Supplier;
  * pipeline only by its manifests. Its pods run the classes of {@code tenon serve}. With {@code -Dtrace=true}, it prints
  * every request.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // Callbacks carry the outcomes.
 public final class Cluster implements AutoCloseable {
     public enum BrokerClass {
         KAFKA("kafka-broker-ingress", 404),
@@ -66,6 +69,7 @@ public final class Cluster implements AutoCloseable {
     private final Subscriber deadLetters;
     private final List<String> log = new ArrayList<>();
     private final List<Throwable> crashes = new ArrayList<>();
+    private final Set<String> unacknowledged = new HashSet<>();
     private Duration startTime = Duration.ofSeconds(3);
     private boolean hasOidc;
     private double lostRequests;
@@ -95,7 +99,7 @@ public final class Cluster implements AutoCloseable {
         startTime = time;
     }
 
-    /** This share of Knative's own posts breaks off: half of them before they arrive, and half afterwards. */
+    /** This share of the Triggers' attempts breaks off: half of them before they arrive, and half afterwards. */
     public void breakConnections(double share) {
         lostRequests = share;
     }
@@ -135,17 +139,14 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** Posts to the default Broker as a producer does, until it is accepted. */
-    public CompletableFuture<Void> publish(Event event) {
+    public void publish(Event event) {
         Optional<String> token =
                 hasOidc ? Optional.of(issuer.token("producer", audienceOf("default"))) : Optional.empty();
-        return network.send(event.postTo(addressOf("default"), token, Duration.ofHours(1)))
-                .handle((reply, thrown) -> reply != null && reply.status() == 202)
-                .thenCompose(isAccepted -> {
-                    CompletableFuture<Void> pause = new CompletableFuture<>();
-                    after(Duration.ofSeconds(1), () -> pause.complete(null));
-                    return isAccepted
-                            ? CompletableFuture.completedFuture(null)
-                            : pause.thenCompose(over -> publish(event));
+        network.send(event.postTo(addressOf("default"), token, Duration.ofHours(1)))
+                .whenComplete((reply, thrown) -> {
+                    if (reply == null || reply.status() != 202) {
+                        after(Duration.ofSeconds(1), () -> publish(event));
+                    }
                 });
     }
 
@@ -227,6 +228,11 @@ public final class Cluster implements AutoCloseable {
                 + String.join("\n", log.subList(Math.max(0, log.size() - LINES_SHOWN), log.size()));
     }
 
+    /** Whether a subscriber took this event, and a broken connection kept that from the Broker. */
+    boolean lostAcknowledgementOf(String id) {
+        return unacknowledged.contains(id);
+    }
+
     boolean hasOidc() {
         return hasOidc;
     }
@@ -285,14 +291,21 @@ public final class Cluster implements AutoCloseable {
 
     /** One post by a Trigger or a source. The reply is null after a timeout or a broken connection. */
     void post(JsonNode sender, JsonNode destination, Event event, Duration timeout, Consumer<Http.Reply> then) {
-        double luck = scheduler.random().nextDouble();
+        double luck = destination.equals(sender.at("/spec/subscriber"))
+                ? scheduler.random().nextDouble()
+                : 1;
         if (luck < lostRequests / 2) {
             scheduler.afterHop(() -> then.accept(null));
             return;
         }
         boolean losesReply = luck < lostRequests;
         network.send(event.postTo(resolve(destination), tokenFor(sender, destination), timeout))
-                .whenComplete((reply, thrown) -> after(Duration.ZERO, () -> then.accept(losesReply ? null : reply)));
+                .whenComplete((reply, thrown) -> {
+                    if (losesReply && reply != null && reply.status() / 100 == 2) {
+                        unacknowledged.add(event.id());
+                    }
+                    after(Duration.ZERO, () -> then.accept(losesReply ? null : reply));
+                });
     }
 
     private void reconcile(JsonNode resource, boolean isNew) {
