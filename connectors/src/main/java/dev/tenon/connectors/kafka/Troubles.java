@@ -1,5 +1,6 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.engine.connector.CodecLibraries;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;

@@ -3,8 +3,8 @@ package dev.tenon.functions.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.connectors.file.FileError;
-import dev.tenon.connectors.kafka.CodecLibraries;
 import dev.tenon.engine.Refusal;
+import dev.tenon.engine.connector.CodecLibraries;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.sql.PipelineError;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package dev.tenon.connectors.kafka;
+package dev.tenon.engine.connector;
 
 import java.util.Objects;
 import java.util.Optional;
