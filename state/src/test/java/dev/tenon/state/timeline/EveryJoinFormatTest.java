@@ -31,12 +31,31 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * For every form of join, a release's state, with output pending and rows between shards, and the output that the
+ * For every form of join, and for chains of them, a release's state, with output pending and rows between shards, and the output that the
  * release went on to give from it. {@code -Dtenon.fixtures=FOLDER} saves today's, for a new format.
  */
 class EveryJoinFormatTest {
-    private static final List<Integer> RELEASED = List.of(2);
+    private static final List<Integer> FORMATS = List.of(2, 3);
     private static final String OUTPUT = "output ";
+
+    /** Each keeps rows that are made of several inputs, and some change their key on the way. */
+    private static final Map<String, String> CHAINS = Map.of(
+            "full-full",
+            "SELECT a.id AS x, b.id AS y, d.id AS z, b.v FROM a FULL JOIN b ON " + Queries.WITHIN_TEN
+                    + " FULL JOIN b AS d ON d.k = a.k + 1 AND d.ts BETWEEN a.ts AND a.ts + INTERVAL '5' SECOND",
+            "self-anti",
+            "SELECT a.id AS x, e.id AS y FROM a JOIN a AS e ON e.k = a.k AND e.ts BETWEEN a.ts AND a.ts + INTERVAL"
+                    + " '9' SECOND LEFT ANTI JOIN b ON b.v = e.v AND b.k > 1 AND b.ts BETWEEN e.ts AND e.ts + INTERVAL"
+                    + " '3' SECOND WHERE a.id <> 'a2@3.0'",
+            "temporal-interval",
+            "SELECT a.id AS x, t.id AS y, b.id AS z FROM a LEFT JOIN t FOR SYSTEM_TIME AS OF a.ts ON t.k = a.k"
+                    + " LEFT JOIN b ON b.k = t.k AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '10' SECOND",
+            "lookup-interval",
+            "SELECT a.id AS x, t.id AS y, b.id AS z FROM a LEFT JOIN t ON t.k = a.k LEFT JOIN b ON "
+                    + Queries.WITHIN_TEN,
+            "interval-temporal",
+            "SELECT a.id AS x, b.id AS y, t.id AS z, a.v FROM a LEFT JOIN b ON " + Queries.WITHIN_TEN
+                    + " LEFT JOIN t FOR SYSTEM_TIME AS OF a.ts ON t.k = b.k + 3");
 
     static Stream<Arguments> joins() {
         Map<String, String> queries = new TreeMap<>();
@@ -54,6 +73,7 @@ class EveryJoinFormatTest {
         for (String type : List.of("INNER", "LEFT")) {
             queries.put(name("temporal", type), query(type, "t", "FOR SYSTEM_TIME AS OF a.ts ON t.k = a.k"));
         }
+        CHAINS.forEach((name, from) -> queries.put("chain-" + name, from));
         return queries.entrySet().stream()
                 .flatMap(each -> Stream.of(1, 3).map(shards -> Arguments.of(each.getKey(), shards, each.getValue())));
     }
@@ -71,7 +91,7 @@ class EveryJoinFormatTest {
                     Stream.concat(today.stream(), output.stream()).toList());
             return;
         }
-        for (int format : RELEASED) {
+        for (int format : FORMATS) {
             Map<Boolean, List<String>> lines = Fixture.lines("format-" + format + "/" + fixture).stream()
                     .collect(Collectors.partitioningBy(line -> line.startsWith(OUTPUT)));
             assertThat(lines.get(false)).anyMatch(line -> line.matches("(\\d:)?page .*"));
@@ -96,7 +116,8 @@ class EveryJoinFormatTest {
                     .send(update(4, "four", "v4", -10), update(1, "uno", TableChange.Unavailable.VALUE, 2))
                     .send(a(1, 1), a(2, 3), a(3, 3))
                     .tick();
-        } else {
+        }
+        if (hasB(file)) {
             timeline.send(a(1, 1), b(1, 2), a(2, 3), b(3, 4), b(4, 4), b(10, 4)).tick();
         }
         timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "busy");
@@ -118,13 +139,18 @@ class EveryJoinFormatTest {
             // The first three are overtaken, by a truncate, a delete and an update.
             timeline.send(update(3, "old", "v3", -55), update(2, "old", "v2", -25), update(1, "old", "v1", -45))
                     .send(update(5, "five", "v5", 6), a(1, 7), a(2, 7), a(3, 7), a(5, 7), heartbeat(9), end("t"));
-        } else {
+        }
+        if (hasB(file)) {
             timeline.send(b(2, 6), a(3, 4), b(5, 6), b(6, 6), end("b"));
         }
         return timeline.send(end("a")).tick().expectStateRows(0).taken.stream()
                 .map(each -> OUTPUT + each.id() + " " + new String(each.json(), UTF_8))
                 .sorted()
                 .toList();
+    }
+
+    private static boolean hasB(String file) {
+        return file.contains("  b: {");
     }
 
     /** Enough rows that the first shard to commit hands some to another. */

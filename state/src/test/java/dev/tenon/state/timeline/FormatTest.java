@@ -51,7 +51,14 @@ class FormatTest extends OnBothStores {
             """;
 
     @ParameterizedTest
-    @CsvSource({"1, 1, format-1.txt", "1, 3, format-1-shards.txt", "2, 1, format-2.txt", "2, 3, format-2-shards.txt"})
+    @CsvSource({
+        "1, 1, format-1.txt",
+        "1, 3, format-1-shards.txt",
+        "2, 1, format-2.txt",
+        "2, 3, format-2-shards.txt",
+        "3, 1, format-3.txt",
+        "3, 3, format-3-shards.txt"
+    })
     void stateOfEachFormatGoesOnAsTodaysDoes(int format, int shards, String name) throws IOException {
         List<String> today = new ArrayList<>();
         write(shards, today);
