@@ -4,15 +4,23 @@ import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.header.BarrierState.Barrier;
 import dev.tenon.engine.header.BarrierState.Probe;
+import dev.tenon.engine.header.BarrierState.Way;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
 /** The stored form of a {@link BarrierState}. */
 final class BarrierStateCodec {
+    /** A way is stored as its place here, so a new one goes at the end. */
+    private static final List<Way> WAYS = List.of(Way.PROBING, Way.MARKS, Way.WINDOW);
+
     private BarrierStateCodec() {}
 
     static void write(ByteWriter out, BarrierState state) {
-        out.oneByte(state.way.ordinal()).text(state.reason).time(state.probedAt).time(state.notBefore);
+        out.oneByte(WAYS.indexOf(state.way))
+                .text(state.reason)
+                .time(state.probedAt)
+                .time(state.notBefore);
         out.time(state.outageFrom).time(state.outageTo).text(state.failure);
         out.each(state.returned, out::time).each(state.sent, barrier -> write(out, barrier));
         write(out, state.next);
@@ -28,7 +36,7 @@ final class BarrierStateCodec {
 
     static BarrierState read(ByteReader in) {
         BarrierState state = new BarrierState();
-        state.way = BarrierState.Way.values()[in.oneByte()];
+        state.way = WAYS.get(in.oneByte());
         state.reason = in.text();
         state.probedAt = in.time();
         state.notBefore = in.time();

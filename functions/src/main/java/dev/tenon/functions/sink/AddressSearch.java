@@ -2,6 +2,7 @@ package dev.tenon.functions.sink;
 
 import java.net.URI;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
@@ -20,21 +21,27 @@ final class AddressSearch {
 
     private CompletableFuture<Integer> tryEach(List<URI> addresses, Function<URI, CompletableFuture<Integer>> send) {
         CompletableFuture<Integer> first = send.apply(addresses.get(0));
-        return first.handle((status, thrown) -> {
-                    if (thrown == null && status / 100 == 2) {
-                        candidates = addresses.subList(0, 1);
-                        return first;
-                    } else if (addresses.size() == 1) {
-                        return first;
-                    }
-                    // Of several failures, an answer from a server that knows the Broker says the most.
-                    boolean knowsTheBroker = thrown == null && status != 404;
-                    return tryEach(addresses.subList(1, addresses.size()), send)
-                            .handle((later, failure) -> failure == null && (later / 100 == 2 || !knowsTheBroker)
-                                    ? CompletableFuture.completedFuture(later)
-                                    : first)
-                            .thenCompose(outcome -> outcome);
-                })
-                .thenCompose(outcome -> outcome);
+        return answerOf(first).thenCompose(answer -> {
+            if (isTaken(answer)) {
+                candidates = addresses.subList(0, 1);
+                return first;
+            } else if (addresses.size() == 1) {
+                return first;
+            }
+            // Of several failures, an answer from a server that knows the Broker says the most.
+            boolean knowsTheBroker = answer.isPresent() && answer.getAsInt() != 404;
+            CompletableFuture<Integer> rest = tryEach(addresses.subList(1, addresses.size()), send);
+            return answerOf(rest)
+                    .thenCompose(later -> isTaken(later) || (later.isPresent() && !knowsTheBroker) ? rest : first);
+        });
+    }
+
+    /** Empty where no server answered. */
+    private static CompletableFuture<OptionalInt> answerOf(CompletableFuture<Integer> post) {
+        return post.handle((status, thrown) -> thrown == null ? OptionalInt.of(status) : OptionalInt.empty());
+    }
+
+    private static boolean isTaken(OptionalInt answer) {
+        return answer.orElse(0) / 100 == 2;
     }
 }

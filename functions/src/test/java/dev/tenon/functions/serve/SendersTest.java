@@ -70,7 +70,7 @@ class SendersTest {
                 .forEach((right, wrong) -> assertThat(status(cluster.bearer(CLAIMS.replace(right, wrong))))
                         .as(wrong)
                         .isEqualTo(401));
-        String[] parts = good.split("\\.");
+        String[] parts = good.split("\\.", -1);
         assertThat(Stream.of(
                         null,
                         "Basic b3du",
