@@ -9,13 +9,13 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** {@code make dist} and {@code make install}. */
-@JvmOnly
+/** {@code make dist}, its native form, and {@code make install}. */
 class DistributionTest {
     @TempDir
     Path folder;
 
     @Test
+    @JvmOnly
     void theArchiveRunsFromAPathWithSpacesThroughLinks() throws IOException {
         Path archive =
                 Path.of(make("dist", "DIST=" + folder.resolve("the dist")).out().strip());
@@ -40,6 +40,27 @@ class DistributionTest {
     }
 
     @Test
+    @NativeOnly
+    void theNativeArchiveNeedsNoJava() throws IOException {
+        Path archive = Path.of(
+                make("dist-native", "DIST=" + folder.resolve("the dist")).out().strip());
+        Command.of("tar", "-xzf", archive, "--strip-components=1")
+                .in(folder)
+                .run()
+                .expectSuccess();
+
+        Outcome outcome = Command.of("env", "-i", folder.resolve("bin/tenon"), "run", "examples/shop/pipeline.yaml")
+                .in(folder)
+                .run()
+                .expectSuccess();
+
+        assertThat(outcome.brief("order_id", "payment_id"))
+                .containsExactlyInAnyOrder("o1 p1", "o2 NULL", "o3 p3", "o4 NULL");
+        assertThat(folder.resolve("lib")).doesNotExist();
+    }
+
+    @Test
+    @JvmOnly
     void installingReplacesAnOlderCopyAndLeavesItsNeighbours() throws IOException {
         Path prefix = folder.resolve("my prefix");
         Path older = Files.createDirectories(prefix.resolve("lib/tenon/older"));
@@ -59,7 +80,13 @@ class DistributionTest {
 
     /** Other tests are using the application, so make must not build it again. */
     private static Outcome make(String target, String setting) {
-        return Command.of("make", "--no-print-directory", "--old-file=build", target, setting)
+        return Command.of(
+                        "make",
+                        "--no-print-directory",
+                        "--old-file=build",
+                        "--old-file=build/tenon-native",
+                        target,
+                        setting)
                 .in(Project.root())
                 .env("MAKEFLAGS", "")
                 .run()
