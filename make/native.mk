@@ -1,6 +1,7 @@
 .PHONY: native native-sources native-test
 
-NATIVE_MAVEN = $(MAVEN) -Pnative --projects functions --also-make -Dmaven.test.skip
+# An executable reads file names and arguments in the encoding of its build, so one built under LANG=C knows only ASCII.
+NATIVE_MAVEN = LC_ALL=C.UTF-8 $(MAVEN) -Pnative --projects functions --also-make -Dmaven.test.skip
 
 native: $(NATIVE) ## Build build/tenon-native, with GraalVM, Mandrel or Docker
 	@echo "TENON_NATIVE=1 bin/tenon starts $(NATIVE)"
