@@ -98,6 +98,13 @@ public final class LibrarySteps {
                 .build();
     }
 
+    /** Kafka's OAuth login checks its token with this, which {@code Clients} names and Quarkus does not declare. */
+    @BuildStep
+    ReflectiveClassBuildItem kafkaTokenValidator() {
+        return ReflectiveClassBuildItem.builder("org.apache.kafka.common.security.oauthbearer.ClientJwtValidator")
+                .build();
+    }
+
     private static void add(PathVisit file, Indexer indexer) {
         String name = file.getRelativePath("/");
         if (name.endsWith(".class") && !name.startsWith("META-INF/")) {

@@ -138,6 +138,12 @@ final class Clients {
         // Nobody reads the clients' own metrics, and JMX is slow to start.
         settings.put("metric.reporters", "");
         settings.put("enable.metrics.push", false);
+        if ("OAUTHBEARER".equals(cluster.options().get("sasl.mechanism"))) {
+            // In a client the default only passes on to this one, but it would bring a broker's into the executable.
+            settings.put(
+                    "sasl.oauthbearer.jwt.validator.class",
+                    "org.apache.kafka.common.security.oauthbearer.ClientJwtValidator");
+        }
         settings.putAll(cluster.options());
         settings.put("bootstrap.servers", cluster.bootstrap());
         return settings;

@@ -49,6 +49,11 @@ final class Troubles {
             return new KafkaError(start + " is not found: no such host is known; check bootstrap", true);
         } else if (cause instanceof ConfigException || cause instanceof IllegalArgumentException) {
             return new KafkaError(start + ": the client refuses its options: " + said, false);
+        } else if (cause instanceof ClassNotFoundException || cause instanceof NoSuchMethodException) {
+            return new KafkaError(
+                    start + ": its options need a class that cannot be loaded: " + said
+                            + "; check its name, and run on the JVM for Kerberos, which the native executable lacks",
+                    false);
         }
         return new KafkaError(start + ": " + said, cause instanceof RetriableException);
     }
