@@ -1,7 +1,9 @@
 package dev.tenon.blackbox.kafka;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
 import dev.tenon.blackbox.Command;
 import dev.tenon.blackbox.Outcome;
 import dev.tenon.blackbox.Running;
@@ -10,14 +12,18 @@ import dev.tenon.testkit.Certificate;
 import dev.tenon.testkit.KafkaBroker;
 import dev.tenon.testkit.Scratch;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A broker that asks for TLS and a login. The source logs in with SCRAM, and the sink with PLAIN. */
 class KafkaLoginTest {
@@ -93,6 +99,57 @@ class KafkaLoginTest {
                 .run()
                 .expectStatus(1);
         assertThat(check.out()).contains("FAILED  orders", "ssl.truststore").doesNotContain(PASSWORD);
+    }
+
+    /** The broker has no OAuth, so its refusal shows that the client had taken the token and went on to log in. */
+    @Test
+    void anOauthTokenIsFetchedAndOffered(@TempDir Path folder) throws IOException {
+        byte[] reply = "{\"access_token\":\"%s.%s.eA\"}"
+                .formatted(base64("{\"alg\":\"none\"}"), base64("{\"sub\":\"tenon\",\"exp\":9999999999}"))
+                .getBytes(UTF_8);
+        HttpServer issuer = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        issuer.createContext("/token", exchange -> {
+            exchange.sendResponseHeaders(200, reply.length);
+            exchange.getResponseBody().write(reply);
+            exchange.close();
+        });
+        issuer.start();
+        String url = "http://127.0.0.1:" + issuer.getAddress().getPort() + "/token";
+        Path pipeline = Files.writeString(folder.resolve("oauth.yaml"), """
+                name: oauth
+                sources:
+                  orders:
+                    columns: {id: long}
+                    from:
+                      kafka:
+                        bootstrap: %s
+                        topic: in
+                        options:
+                          security.protocol: SASL_SSL
+                          sasl.mechanism: OAUTHBEARER
+                          sasl.jaas.config: org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required clientId="tenon" clientSecret="%s";
+                          sasl.login.callback.handler.class: org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginCallbackHandler
+                          sasl.oauthbearer.token.endpoint.url: %s
+                          ssl.truststore.type: PEM
+                          ssl.truststore.location: %s
+                query: SELECT id FROM orders
+                """.formatted(
+                BROKER.guardedBootstrap(), PASSWORD, url, Certificate.shared().pem()));
+        try {
+            Outcome check = Command.tenon("check", pipeline)
+                    .env("TENON_JAVA_OPTS", "-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=" + url)
+                    .run()
+                    .expectStatus(1);
+            assertThat(check.out())
+                    .contains("'OAUTHBEARER' not enabled in the server")
+                    .doesNotContain(PASSWORD);
+        } finally {
+            issuer.stop(0);
+        }
+    }
+
+    private static String base64(String json) {
+        return Base64.getUrlEncoder().withoutPadding().encodeToString(json.getBytes(UTF_8));
     }
 
     private static Command tenon(String command) {
