@@ -15,7 +15,7 @@
 
   <modules>
     <module>testkit</module>
-    <module>join</module>
+    <module>core</module>
     <module>sql</module>
     <module>engine</module>
     <module>formats</module>
@@ -53,7 +53,7 @@
       </dependency>
       <dependency>
         <groupId>dev.tenon</groupId>
-        <artifactId>tenon-join</artifactId>
+        <artifactId>tenon-core</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -2,8 +2,8 @@ package dev.tenon.cdc;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.connector.ExternalResource;
-import dev.tenon.join.spec.Feed;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -1,16 +1,16 @@
 package dev.tenon.cdc;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.SourceKind;
 import dev.tenon.engine.connector.Check;
 import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.connector.SourceConnector;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.spec.SourceKind;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

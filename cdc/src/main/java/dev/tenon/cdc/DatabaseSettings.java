@@ -1,7 +1,7 @@
 package dev.tenon.cdc;
 
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Setting;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Setting;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

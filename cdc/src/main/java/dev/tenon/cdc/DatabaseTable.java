@@ -1,8 +1,8 @@
 package dev.tenon.cdc;
 
-import dev.tenon.join.spec.CatalogTable;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.TableShape;
+import dev.tenon.core.spec.CatalogTable;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.TableShape;
 import java.time.Duration;
 import java.util.Map;
 

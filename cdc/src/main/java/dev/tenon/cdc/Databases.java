@@ -1,9 +1,9 @@
 package dev.tenon.cdc;
 
+import dev.tenon.core.spec.TableShape;
 import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.join.spec.TableShape;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;

@@ -2,6 +2,8 @@ package dev.tenon.cdc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.TableShape;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
@@ -9,8 +11,6 @@ import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.formats.Decoders;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.TableShape;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;

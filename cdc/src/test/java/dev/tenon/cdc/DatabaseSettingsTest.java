@@ -3,10 +3,10 @@ package dev.tenon.cdc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.spec.TableShape;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.spec.TableShape;
+import dev.tenon.core.value.Type;
 import dev.tenon.sql.Kinds;
 import dev.tenon.sql.PipelineError;
 import dev.tenon.sql.PipelineFile;

@@ -1,15 +1,15 @@
 package dev.tenon.delta;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.connector.VersionedTable;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.formats.Decoders;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.value.Timestamps;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -1,11 +1,11 @@
 package dev.tenon.delta;
 
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.spec.To;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.To;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.HashSet;

@@ -1,14 +1,14 @@
 package dev.tenon.delta;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;

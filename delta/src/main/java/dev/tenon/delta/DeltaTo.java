@@ -1,12 +1,12 @@
 package dev.tenon.delta;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.To;
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.decode.FeedDecoder;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.To;
-import dev.tenon.join.value.Durations;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,10 +1,10 @@
 package dev.tenon.delta;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.archive.ArchiveCodec;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.value.Type;
 import java.util.List;
 
 /** The columns of a table that takes something other than results. */

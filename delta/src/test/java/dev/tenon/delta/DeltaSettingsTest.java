@@ -3,7 +3,7 @@ package dev.tenon.delta;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.tenon.join.spec.Pipeline;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.sql.Kinds;
 import dev.tenon.sql.PipelineError;
 import dev.tenon.sql.PipelineFile;

@@ -1,8 +1,8 @@
 package dev.tenon.engine;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.work.Barriers;
 import dev.tenon.engine.work.Session;
-import dev.tenon.join.spec.Pipeline;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;

@@ -1,13 +1,13 @@
 package dev.tenon.engine;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.header.Alarms;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.store.Stores;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;

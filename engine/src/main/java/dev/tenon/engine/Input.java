@@ -1,11 +1,11 @@
 package dev.tenon.engine;
 
+import dev.tenon.core.operator.Trace;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.decode.RawRecord;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Trace;
-import dev.tenon.join.table.TableChange;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.tenon.engine;
 
-import dev.tenon.join.spec.Feed;
+import dev.tenon.core.spec.Feed;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

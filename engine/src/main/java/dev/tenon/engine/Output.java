@@ -2,10 +2,10 @@ package dev.tenon.engine;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.tenon.core.operator.Trace;
 import dev.tenon.engine.encode.OutputData;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
-import dev.tenon.join.step.Trace;
 import java.util.HexFormat;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,11 @@
 package dev.tenon.engine;
 
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.state.State;
 import dev.tenon.engine.work.Retries;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.time.Lateness;
-import dev.tenon.join.time.Times;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

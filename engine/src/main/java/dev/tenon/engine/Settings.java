@@ -1,10 +1,10 @@
 package dev.tenon.engine;
 
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.value.ByteSizes;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.store.Stores;
-import dev.tenon.join.spec.Limit;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.value.ByteSizes;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package dev.tenon.engine;
 
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,9 @@
 package dev.tenon.engine;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.header.Alarms;
 import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.measure.Meter;
@@ -15,10 +19,6 @@ import dev.tenon.engine.work.NextDue;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
 import dev.tenon.engine.work.Work;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

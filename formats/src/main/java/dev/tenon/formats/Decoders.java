@@ -1,13 +1,13 @@
 package dev.tenon.formats;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.formats.debezium.ChangeDecoder;
 import dev.tenon.formats.debezium.EnvelopeDecoder;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.Table;
 
 /** Chooses the decoder for a feed. */
 public final class Decoders {

@@ -88,7 +88,7 @@ class ModulesTest {
     void joinUsesNoInputOutputThreadOrRandomness() {
         noClasses()
                 .that()
-                .resideInAPackage("dev.tenon.join..")
+                .resideInAPackage("dev.tenon.core..")
                 .should()
                 .dependOnClassesThat(resideInAnyPackage(
                                 "java.io..",
@@ -124,7 +124,7 @@ class ModulesTest {
                 "java\\.lang\\.(Strict)?Math\\.random\\(.*");
         noClasses()
                 .that()
-                .resideInAPackage("dev.tenon.join..")
+                .resideInAPackage("dev.tenon.core..")
                 .should()
                 .accessTargetWhere(target(fullNameMatching(surroundings)))
                 .check(TENON);

@@ -76,7 +76,7 @@ class NativeImageTest {
         assertThat(used)
                 .as("classes that are initialised only when the executable starts")
                 .filteredOn(name -> name.startsWith("dev.tenon."))
-                .allMatch(name -> name.startsWith("dev.tenon.join.") || name.startsWith("dev.tenon.functions.serve."));
+                .allMatch(name -> name.startsWith("dev.tenon.core.") || name.startsWith("dev.tenon.functions.serve."));
     }
 
     /** Quarkus makes an object of the class NAME_Bean for each during the build, and the image holds it. */

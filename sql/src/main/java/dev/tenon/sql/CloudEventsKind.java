@@ -1,11 +1,11 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.ConnectorSyntax;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.To;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.ConnectorSyntax;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
 import java.util.List;
 
 /** {@code cloudevents: {type: shop.order.placed}}. */

@@ -1,8 +1,8 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Type;
 import dev.tenon.sql.query.QueryError;
 import dev.tenon.sql.query.QueryPlanner;
 import java.time.format.DateTimeFormatterBuilder;

@@ -1,6 +1,6 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.value.Type;
+import dev.tenon.core.value.Type;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;

@@ -2,14 +2,14 @@ package dev.tenon.sql;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.time.Lateness;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.value.Type;
 import dev.tenon.sql.query.QueryPlanner;
 import java.math.BigDecimal;
 import java.time.Duration;

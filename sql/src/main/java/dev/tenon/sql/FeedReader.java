@@ -1,16 +1,16 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.spec.CatalogTable;
-import dev.tenon.join.spec.ChangeFormat;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.spec.TableShape;
-import dev.tenon.join.spec.TextFormat;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.spec.CatalogTable;
+import dev.tenon.core.spec.ChangeFormat;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.spec.TableShape;
+import dev.tenon.core.spec.TextFormat;
+import dev.tenon.core.value.Type;
 import java.nio.charset.Charset;
 import java.time.DateTimeException;
 import java.time.Duration;

@@ -2,9 +2,9 @@ package dev.tenon.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.join.spec.Limit;
-import dev.tenon.join.value.ByteOrderMark;
-import dev.tenon.join.value.ByteSizes;
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.value.ByteOrderMark;
+import dev.tenon.core.value.ByteSizes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

@@ -1,9 +1,9 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.To;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.To;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

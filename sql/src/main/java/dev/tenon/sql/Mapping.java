@@ -1,6 +1,6 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.spec.Setting;
+import dev.tenon.core.spec.Setting;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

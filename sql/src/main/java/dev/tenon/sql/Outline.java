@@ -1,7 +1,7 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.SourceKind;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.SourceKind;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -1,11 +1,11 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.spec.ConnectorSyntax;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Limit;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.value.Durations;
+import dev.tenon.core.spec.ConnectorSyntax;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.value.Durations;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;

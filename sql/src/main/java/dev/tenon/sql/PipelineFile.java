@@ -1,7 +1,7 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.TableShape;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.TableShape;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

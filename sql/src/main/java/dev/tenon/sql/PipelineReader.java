@@ -2,13 +2,13 @@ package dev.tenon.sql;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.spec.TableShape;
-import dev.tenon.join.spec.To;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.spec.TableShape;
+import dev.tenon.core.spec.To;
 import dev.tenon.sql.query.QueryPlanner;
 import java.time.Duration;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.spec.Table;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.spec.Table;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;

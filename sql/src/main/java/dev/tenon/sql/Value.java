@@ -1,8 +1,8 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.value.Durations;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.value.Durations;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package dev.tenon.sql;
 
-import dev.tenon.join.spec.Limit;
-import dev.tenon.join.value.ByteSizes;
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.value.ByteSizes;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;

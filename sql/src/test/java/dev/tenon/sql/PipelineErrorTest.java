@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -3,6 +3,7 @@ package dev.tenon.state;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -12,7 +13,6 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.store.Stores;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.RedisServer;

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -12,8 +14,6 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.store.Stores;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.testkit.RedisCluster;
 import dev.tenon.testkit.RedisServer;

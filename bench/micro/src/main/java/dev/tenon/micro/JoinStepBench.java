@@ -2,13 +2,13 @@ package dev.tenon.micro;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.step.Kept;
-import dev.tenon.join.step.Row;
-import dev.tenon.join.step.StreamJoin;
-import dev.tenon.join.time.Times;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.Kept;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.operator.StreamJoin;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.time.Times;
 import java.util.List;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;

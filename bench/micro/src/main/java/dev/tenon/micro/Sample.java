@@ -2,12 +2,12 @@ package dev.tenon.micro;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.RowDecoder;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.step.Row;
 import dev.tenon.sql.PipelineFile;
 import java.nio.file.Path;
 import java.util.Map;

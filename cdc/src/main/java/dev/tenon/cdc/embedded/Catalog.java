@@ -1,9 +1,9 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.TableShape;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.TableShape;
+import dev.tenon.core.value.Type;
 import java.util.List;
 import java.util.Optional;
 

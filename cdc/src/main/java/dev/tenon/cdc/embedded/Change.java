@@ -1,7 +1,7 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.join.table.LogPosition;
+import dev.tenon.core.table.LogPosition;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 

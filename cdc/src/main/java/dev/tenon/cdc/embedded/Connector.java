@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
+import dev.tenon.core.table.LogPosition;
 import dev.tenon.engine.Clock;
-import dev.tenon.join.table.LogPosition;
 import io.debezium.config.CommonConnectorConfig;
 import io.debezium.config.Configuration;
 import io.debezium.config.Field;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.join.table.LogPosition;
+import dev.tenon.core.table.LogPosition;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;

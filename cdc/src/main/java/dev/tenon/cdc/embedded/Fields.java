@@ -1,10 +1,10 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.decode.Names;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;

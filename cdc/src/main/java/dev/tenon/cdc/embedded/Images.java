@@ -1,9 +1,9 @@
 package dev.tenon.cdc.embedded;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.decode.Names;
 import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.formats.debezium.CapturedRows;
-import dev.tenon.join.spec.Feed;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;

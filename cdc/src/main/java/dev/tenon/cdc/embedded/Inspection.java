@@ -2,8 +2,8 @@ package dev.tenon.cdc.embedded;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
 import java.util.List;
 import java.util.Map;
 

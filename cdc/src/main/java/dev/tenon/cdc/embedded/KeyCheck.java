@@ -2,7 +2,7 @@ package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.join.spec.Table;
+import dev.tenon.core.spec.Table;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;

@@ -2,8 +2,8 @@ package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseTable;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.connector.ExternalResource;
-import dev.tenon.join.spec.Feed;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

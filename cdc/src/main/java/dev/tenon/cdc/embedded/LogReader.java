@@ -3,13 +3,13 @@ package dev.tenon.cdc.embedded;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,13 +1,13 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -1,9 +1,9 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.table.LogPosition;
+import dev.tenon.core.table.LogPosition;
 import io.debezium.config.Configuration;
 import io.debezium.document.Document;
 import io.debezium.document.DocumentReader;

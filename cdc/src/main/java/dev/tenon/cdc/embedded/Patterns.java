@@ -1,7 +1,7 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
-import dev.tenon.join.spec.Feed;
+import dev.tenon.core.spec.Feed;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;

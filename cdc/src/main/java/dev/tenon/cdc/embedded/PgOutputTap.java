@@ -3,7 +3,7 @@ package dev.tenon.cdc.embedded;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.join.table.LogPosition;
+import dev.tenon.core.table.LogPosition;
 import io.debezium.connector.postgresql.TypeRegistry;
 import io.debezium.connector.postgresql.connection.Lsn;
 import io.debezium.connector.postgresql.connection.MessageDecoder;

@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.table.LogPosition;
+import dev.tenon.core.table.LogPosition;
 import java.util.Map;
 
 /**

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseTable;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.table.LogPosition;
 import dev.tenon.engine.connector.ExternalResource;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.table.LogPosition;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
 import io.debezium.connector.postgresql.PostgresConnectorTask;
 import java.nio.ByteBuffer;

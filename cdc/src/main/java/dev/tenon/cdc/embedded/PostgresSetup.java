@@ -2,8 +2,8 @@ package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

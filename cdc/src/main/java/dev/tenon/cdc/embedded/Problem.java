@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.join.spec.Feed;
+import dev.tenon.core.spec.Feed;
 import java.util.List;
 
 /**

@@ -1,8 +1,8 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.join.spec.Feed;
+import dev.tenon.core.spec.Feed;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,15 +2,15 @@ package dev.tenon.cdc.embedded;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.formats.debezium.CapturedRows;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.step.Digests;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;

@@ -1,15 +1,15 @@
 package dev.tenon.cdc.embedded;
 
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.Names;
 import dev.tenon.formats.debezium.CapturedRows;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.TableChange;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;

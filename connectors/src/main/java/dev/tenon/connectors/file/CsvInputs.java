@@ -1,5 +1,7 @@
 package dev.tenon.connectors.file;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
@@ -15,8 +17,6 @@ import dev.tenon.formats.csv.CsvHeader;
 import dev.tenon.formats.csv.CsvRecords;
 import dev.tenon.formats.csv.NotationEvidence;
 import dev.tenon.formats.csv.TextLines;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Deque;

@@ -2,9 +2,9 @@ package dev.tenon.connectors.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Status;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.time.Times;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLEncoder;

@@ -1,6 +1,6 @@
 package dev.tenon.connectors.file;
 
-import dev.tenon.join.spec.Feed;
+import dev.tenon.core.spec.Feed;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.function.UnaryOperator;

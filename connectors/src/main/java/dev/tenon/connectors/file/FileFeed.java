@@ -1,9 +1,9 @@
 package dev.tenon.connectors.file;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.decode.FeedDecoder;
-import dev.tenon.join.spec.Feed;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Supplier;

@@ -1,14 +1,14 @@
 package dev.tenon.connectors.file;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.run.InputReader;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

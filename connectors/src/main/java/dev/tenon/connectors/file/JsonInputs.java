@@ -1,12 +1,12 @@
 package dev.tenon.connectors.file;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.FoundColumns;
 import dev.tenon.engine.decode.Json;
-import dev.tenon.join.spec.Feed;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

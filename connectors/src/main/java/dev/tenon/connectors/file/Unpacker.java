@@ -2,8 +2,8 @@ package dev.tenon.connectors.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.value.ByteOrderMark;
 import dev.tenon.engine.decode.Limits;
-import dev.tenon.join.value.ByteOrderMark;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

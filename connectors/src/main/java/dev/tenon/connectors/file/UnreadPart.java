@@ -2,12 +2,12 @@ package dev.tenon.connectors.file;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.FeedDecoder;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.time.Times;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Optional;

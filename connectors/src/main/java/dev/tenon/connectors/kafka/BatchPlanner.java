@@ -1,14 +1,14 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.run.WatermarkAlignment;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.time.Lateness;
-import dev.tenon.join.time.Times;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package dev.tenon.connectors.kafka;
 
-import dev.tenon.join.time.Times;
+import dev.tenon.core.time.Times;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;

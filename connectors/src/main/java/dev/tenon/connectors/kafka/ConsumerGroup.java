@@ -1,7 +1,7 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.connector.ExternalResource;
-import dev.tenon.join.spec.Feed;
 import java.util.List;
 import java.util.Map;
 

@@ -1,14 +1,14 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.LastRecord;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.run.WatermarkAlignment;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

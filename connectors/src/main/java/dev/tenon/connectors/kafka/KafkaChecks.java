@@ -1,8 +1,8 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
 import dev.tenon.engine.connector.Check;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SideSink;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,5 +1,13 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.connector.Check;
 import dev.tenon.engine.connector.ConnectorError;
@@ -11,14 +19,6 @@ import dev.tenon.engine.connector.SinkSetup;
 import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.connector.SourceConnector;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.To;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.connector.ReplayableLog;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.To;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

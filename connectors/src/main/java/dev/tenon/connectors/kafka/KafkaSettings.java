@@ -1,10 +1,10 @@
 package dev.tenon.connectors.kafka;
 
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.spec.To;
-import dev.tenon.join.value.Timestamps;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.To;
+import dev.tenon.core.value.Timestamps;
 import java.time.ZoneOffset;
 import java.util.Collections;
 import java.util.List;

@@ -3,9 +3,9 @@ package dev.tenon.connectors.kafka;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Trace;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.connector.SinkWriter;
-import dev.tenon.join.step.Trace;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaProducer;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.connector.ReadableSink;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.To;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.function.Consumer;

@@ -3,14 +3,14 @@ package dev.tenon.connectors.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
+import dev.tenon.core.spec.ChangeFormat;
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.join.spec.ChangeFormat;
-import dev.tenon.join.spec.Limit;
-import dev.tenon.join.spec.Table;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;

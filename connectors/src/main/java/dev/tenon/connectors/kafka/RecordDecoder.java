@@ -1,5 +1,8 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.Json;
@@ -9,9 +12,6 @@ import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.formats.cloudevents.StructuredMode;
 import dev.tenon.formats.debezium.ChangeDecoder;
 import dev.tenon.formats.debezium.EnvelopeDecoder;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
 import java.util.Locale;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

@@ -2,18 +2,18 @@ package dev.tenon.connectors.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.operator.Trace;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.RawRecord;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Trace;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.TableChange;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.ConsumerRecord;

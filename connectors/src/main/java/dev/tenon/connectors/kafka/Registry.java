@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.formats.avro.AvroDecoder;
-import dev.tenon.join.time.Times;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;

@@ -1,7 +1,7 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
-import dev.tenon.join.table.TableChange;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

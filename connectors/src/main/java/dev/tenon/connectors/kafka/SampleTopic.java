@@ -2,13 +2,13 @@ package dev.tenon.connectors.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.state.Records;
 import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.formats.cloudevents.StructuredMode;
-import dev.tenon.join.spec.Feed;
 import java.net.URLDecoder;
 import java.util.LinkedHashMap;
 import java.util.Locale;

@@ -1,7 +1,7 @@
 package dev.tenon.connectors.kafka;
 
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

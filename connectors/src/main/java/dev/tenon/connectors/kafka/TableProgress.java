@@ -1,12 +1,12 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Status;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -2,17 +2,17 @@ package dev.tenon.connectors.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.LastRecord;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.ReplayableLog;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Durations;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

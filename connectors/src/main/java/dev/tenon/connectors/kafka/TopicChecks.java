@@ -1,8 +1,8 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Status;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

@@ -1,8 +1,8 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.time.Times;
 import java.util.Map;
 
 /** What the state remembers of a feed's topic, beside its offsets. */

@@ -1,10 +1,10 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Status;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;

@@ -1,12 +1,12 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.decode.BadRow;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.value.Type;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import java.time.Duration;
 import java.util.ArrayList;

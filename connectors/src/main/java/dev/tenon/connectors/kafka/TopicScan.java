@@ -2,6 +2,8 @@ package dev.tenon.connectors.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
@@ -9,8 +11,6 @@ import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.connector.ReplayableLog.Held;
 import dev.tenon.engine.decode.BadRow;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import java.time.Duration;
 import java.util.HashMap;

@@ -2,10 +2,10 @@ package dev.tenon.connectors.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,8 +1,8 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.connector.ReplayableLog;
-import dev.tenon.join.spec.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

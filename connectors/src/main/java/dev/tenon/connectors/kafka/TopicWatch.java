@@ -2,10 +2,10 @@ package dev.tenon.connectors.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
-import dev.tenon.join.spec.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

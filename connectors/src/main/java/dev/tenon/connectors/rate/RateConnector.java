@@ -1,15 +1,15 @@
 package dev.tenon.connectors.rate;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.connector.PollingReader;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceConnector;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.SourceKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package dev.tenon.connectors.rate;
 
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.value.Type;
 import java.util.List;
 import java.util.OptionalInt;
 

@@ -1,5 +1,7 @@
 package dev.tenon.connectors.rate;
 
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -10,8 +12,6 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.engine.run.Merge;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.value.Timestamps;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;

@@ -2,6 +2,8 @@ package dev.tenon.connectors.socket;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
@@ -10,8 +12,6 @@ import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.value.Timestamps;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;

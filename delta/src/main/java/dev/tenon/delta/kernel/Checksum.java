@@ -1,8 +1,8 @@
 package dev.tenon.delta.kernel;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
-import dev.tenon.join.spec.Feed;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -1,14 +1,14 @@
 package dev.tenon.delta.kernel;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Names;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.value.Type;
 import io.delta.kernel.types.ArrayType;
 import io.delta.kernel.types.BasePrimitiveType;
 import io.delta.kernel.types.BooleanType;

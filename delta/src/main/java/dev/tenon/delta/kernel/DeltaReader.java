@@ -2,6 +2,9 @@ package dev.tenon.delta.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Lateness;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Backlog;
@@ -13,9 +16,6 @@ import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.run.MarkRounds;
 import dev.tenon.engine.run.WatermarkAlignment;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.time.Lateness;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,6 +2,11 @@ package dev.tenon.delta.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
@@ -10,11 +15,6 @@ import dev.tenon.engine.Origin;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.run.WatermarkAlignment;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.internal.util.Utils;
 import java.io.IOException;

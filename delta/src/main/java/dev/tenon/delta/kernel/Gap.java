@@ -1,7 +1,7 @@
 package dev.tenon.delta.kernel;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.delta.DeltaError;
-import dev.tenon.join.spec.Feed;
 
 /** A table cannot be followed on from where it was read. That stops a source; a keyed table is loaded again. */
 final class Gap extends DeltaError {

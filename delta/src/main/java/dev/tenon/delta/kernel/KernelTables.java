@@ -2,6 +2,9 @@ package dev.tenon.delta.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
 import dev.tenon.delta.DeltaFrom;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Backlog;
@@ -11,9 +14,6 @@ import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.utils.CloseableIterator;

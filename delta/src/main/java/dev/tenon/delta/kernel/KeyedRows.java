@@ -1,15 +1,15 @@
 package dev.tenon.delta.kernel;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Encoding;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.step.Key;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;

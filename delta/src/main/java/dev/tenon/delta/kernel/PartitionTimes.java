@@ -1,7 +1,7 @@
 package dev.tenon.delta.kernel;
 
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.delta.DeltaError;
-import dev.tenon.join.value.Timestamps;
 import io.delta.kernel.data.ColumnarBatch;
 import io.delta.kernel.data.FilteredColumnarBatch;
 import io.delta.kernel.defaults.internal.data.vector.DefaultConstantVector;

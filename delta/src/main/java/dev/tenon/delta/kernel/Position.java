@@ -1,8 +1,8 @@
 package dev.tenon.delta.kernel;
 
+import dev.tenon.core.operator.Digests;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Status;
-import dev.tenon.join.step.Digests;
 import io.delta.kernel.Snapshot;
 import java.util.HexFormat;
 import java.util.Optional;

@@ -3,9 +3,9 @@ package dev.tenon.delta.kernel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.encode.OutputRow;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.ColumnVector;
 import io.delta.kernel.data.FilteredColumnarBatch;

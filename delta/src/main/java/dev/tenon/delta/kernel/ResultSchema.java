@@ -1,9 +1,9 @@
 package dev.tenon.delta.kernel;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Type;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.delta.DeltaTables;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.value.Type;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.types.BooleanType;
 import io.delta.kernel.types.DataType;

@@ -2,17 +2,17 @@ package dev.tenon.delta.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import io.delta.kernel.utils.CloseableIterator;
 import java.io.IOException;
 import java.util.HashMap;

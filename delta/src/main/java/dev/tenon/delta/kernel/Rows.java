@@ -1,9 +1,9 @@
 package dev.tenon.delta.kernel;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.Names;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.value.Type;
 import io.delta.kernel.Scan;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.FilteredColumnarBatch;

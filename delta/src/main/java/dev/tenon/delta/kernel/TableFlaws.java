@@ -1,7 +1,7 @@
 package dev.tenon.delta.kernel;
 
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.decode.BadRow;
-import dev.tenon.join.spec.Table;
 import io.delta.kernel.Snapshot;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,13 +1,13 @@
 package dev.tenon.delta.kernel;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.time.Times;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.utils.CloseableIterator;
 import java.io.IOException;

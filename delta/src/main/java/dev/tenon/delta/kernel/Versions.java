@@ -2,16 +2,16 @@ package dev.tenon.delta.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Times;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.time.Times;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.utils.CloseableIterator;
 import java.io.IOException;

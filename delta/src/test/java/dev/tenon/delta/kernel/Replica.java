@@ -3,6 +3,8 @@ package dev.tenon.delta.kernel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.delta.DeltaConnector;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.delta.DeltaFrom;
@@ -22,8 +24,6 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.engine.store.Stores;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.Kinds;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.testkit.Await;

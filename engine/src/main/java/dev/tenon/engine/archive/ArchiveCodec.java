@@ -1,15 +1,15 @@
 package dev.tenon.engine.archive;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;

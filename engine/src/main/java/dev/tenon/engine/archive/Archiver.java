@@ -2,6 +2,11 @@ package dev.tenon.engine.archive;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
@@ -9,11 +14,6 @@ import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;

@@ -3,14 +3,14 @@ package dev.tenon.engine.archive;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.OptionalLong;

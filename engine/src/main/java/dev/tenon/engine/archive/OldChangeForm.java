@@ -1,11 +1,11 @@
 package dev.tenon.engine.archive;
 
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.encode.OutputRow;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.TableChange;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 

@@ -2,6 +2,9 @@ package dev.tenon.engine.change;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.plan.Property;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.DefinitionCodec;
@@ -9,9 +12,6 @@ import dev.tenon.engine.header.Edit;
 import dev.tenon.engine.header.Readings;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.plan.Property;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.value.Timestamps;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

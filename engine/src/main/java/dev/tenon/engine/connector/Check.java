@@ -1,8 +1,8 @@
 package dev.tenon.engine.connector;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Status;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;

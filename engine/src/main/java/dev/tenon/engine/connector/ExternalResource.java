@@ -1,6 +1,6 @@
 package dev.tenon.engine.connector;
 
-import dev.tenon.join.spec.Feed;
+import dev.tenon.core.spec.Feed;
 import java.util.List;
 import java.util.Map;
 

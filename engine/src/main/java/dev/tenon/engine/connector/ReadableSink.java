@@ -1,7 +1,7 @@
 package dev.tenon.engine.connector;
 
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.To;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.To;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.tenon.engine.connector;
 
-import dev.tenon.join.spec.Pipeline;
+import dev.tenon.core.spec.Pipeline;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;

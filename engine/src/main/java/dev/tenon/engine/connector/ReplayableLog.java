@@ -1,9 +1,9 @@
 package dev.tenon.engine.connector;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Input;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package dev.tenon.engine.connector;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.TableShape;
 import dev.tenon.engine.Input;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.TableShape;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package dev.tenon.engine.connector;
 
+import dev.tenon.core.spec.ConnectorSyntax;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.spec.ConnectorSyntax;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.To;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;

@@ -1,8 +1,8 @@
 package dev.tenon.engine.connector;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
 import dev.tenon.engine.Output;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SideSink;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.function.Consumer;

@@ -1,10 +1,10 @@
 package dev.tenon.engine.connector;
 
+import dev.tenon.core.spec.ConnectorSyntax;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
-import dev.tenon.join.spec.ConnectorSyntax;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,10 +1,10 @@
 package dev.tenon.engine.connector;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
-import dev.tenon.join.spec.Feed;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;

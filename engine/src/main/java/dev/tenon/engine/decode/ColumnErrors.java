@@ -1,6 +1,6 @@
 package dev.tenon.engine.decode;
 
-import dev.tenon.join.spec.Column;
+import dev.tenon.core.spec.Column;
 
 /** Makes the messages for values that one column cannot take. */
 record ColumnErrors(Column column) {

@@ -2,10 +2,10 @@ package dev.tenon.engine.decode;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.List;

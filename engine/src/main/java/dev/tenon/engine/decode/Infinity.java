@@ -1,6 +1,6 @@
 package dev.tenon.engine.decode;
 
-import dev.tenon.join.value.Timestamps;
+import dev.tenon.core.value.Timestamps;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Set;

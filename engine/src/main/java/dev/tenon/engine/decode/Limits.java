@@ -1,6 +1,6 @@
 package dev.tenon.engine.decode;
 
-import dev.tenon.join.spec.Limit;
+import dev.tenon.core.spec.Limit;
 import java.util.Map;
 
 /**

@@ -1,6 +1,6 @@
 package dev.tenon.engine.decode;
 
-import dev.tenon.join.spec.Column;
+import dev.tenon.core.spec.Column;
 import java.util.Optional;
 
 /**

@@ -2,10 +2,10 @@ package dev.tenon.engine.decode;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Schema;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Schema;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;

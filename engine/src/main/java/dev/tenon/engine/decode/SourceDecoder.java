@@ -2,10 +2,10 @@ package dev.tenon.engine.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.operator.Trace;
+import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.step.Trace;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

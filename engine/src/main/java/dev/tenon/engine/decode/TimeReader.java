@@ -1,8 +1,8 @@
 package dev.tenon.engine.decode;
 
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.DateTimeException;

@@ -2,8 +2,8 @@ package dev.tenon.engine.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;

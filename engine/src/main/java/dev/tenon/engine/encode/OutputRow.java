@@ -2,9 +2,9 @@ package dev.tenon.engine.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.JsonValues;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 

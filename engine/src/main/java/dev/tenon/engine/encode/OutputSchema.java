@@ -1,7 +1,7 @@
 package dev.tenon.engine.encode;
 
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Type;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;

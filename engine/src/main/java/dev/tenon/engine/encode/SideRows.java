@@ -2,8 +2,8 @@ package dev.tenon.engine.encode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.value.Type;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,12 +1,12 @@
 package dev.tenon.engine.expect;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Expectation;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.encode.SideRows;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.step.Digests;
 import org.jspecify.annotations.Nullable;
 
 /**

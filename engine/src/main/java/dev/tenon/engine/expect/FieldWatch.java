@@ -2,6 +2,10 @@ package dev.tenon.engine.expect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Source;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.JsonValues;
@@ -10,10 +14,6 @@ import dev.tenon.engine.decode.Names;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.step.Digests;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

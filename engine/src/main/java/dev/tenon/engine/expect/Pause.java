@@ -2,13 +2,13 @@ package dev.tenon.engine.expect;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.spec.Pipeline;
 import java.util.List;
 import java.util.Optional;
 

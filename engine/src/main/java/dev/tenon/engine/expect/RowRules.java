@@ -2,11 +2,11 @@ package dev.tenon.engine.expect;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.value.Durations;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;

@@ -1,13 +1,13 @@
 package dev.tenon.engine.expect;
 
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Durations;
 import java.math.BigDecimal;
 import java.time.temporal.ChronoUnit;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.tenon.engine.expect;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.kept.Buffer;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.time.Times;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

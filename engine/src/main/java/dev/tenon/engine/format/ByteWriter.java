@@ -2,7 +2,7 @@ package dev.tenon.engine.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.join.time.Times;
+import dev.tenon.core.time.Times;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;

@@ -2,12 +2,12 @@ package dev.tenon.engine.format;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.step.Key;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.Provenance;
-import dev.tenon.join.table.Version;
-import dev.tenon.join.table.VersionTree;
-import dev.tenon.join.time.Times;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.Provenance;
+import dev.tenon.core.table.Version;
+import dev.tenon.core.table.VersionTree;
+import dev.tenon.core.time.Times;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.tenon.engine.format;
 
-import dev.tenon.join.step.Row;
-import dev.tenon.join.step.Trace;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.operator.Trace;
 import java.util.Arrays;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,11 @@
 package dev.tenon.engine.format;
 
-import dev.tenon.join.table.ChangeOrder;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.Provenance;
-import dev.tenon.join.table.Version;
-import dev.tenon.join.table.VersionTree;
-import dev.tenon.join.time.Times;
+import dev.tenon.core.table.ChangeOrder;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.Provenance;
+import dev.tenon.core.table.Version;
+import dev.tenon.core.table.VersionTree;
+import dev.tenon.core.time.Times;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,13 +1,13 @@
 package dev.tenon.engine.format;
 
+import dev.tenon.core.operator.Trace;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.encode.OutputData;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
-import dev.tenon.join.step.Trace;
-import dev.tenon.join.value.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.tenon.engine.format;
 
-import dev.tenon.join.step.Trace;
+import dev.tenon.core.operator.Trace;
 
 /** The stored form of a trace: 25 bytes. */
 final class TraceCodec {

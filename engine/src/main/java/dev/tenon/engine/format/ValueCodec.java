@@ -2,7 +2,7 @@ package dev.tenon.engine.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.join.table.TableChange;
+import dev.tenon.core.table.TableChange;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import org.jspecify.annotations.Nullable;

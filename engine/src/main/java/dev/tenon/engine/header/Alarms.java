@@ -1,6 +1,6 @@
 package dev.tenon.engine.header;
 
-import dev.tenon.join.time.Times;
+import dev.tenon.core.time.Times;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

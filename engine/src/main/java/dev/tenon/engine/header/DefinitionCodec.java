@@ -1,9 +1,9 @@
 package dev.tenon.engine.header;
 
+import dev.tenon.core.plan.Property;
+import dev.tenon.core.plan.TimeBound;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
-import dev.tenon.join.plan.Property;
-import dev.tenon.join.plan.TimeBound;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Supplier;

@@ -1,12 +1,12 @@
 package dev.tenon.engine.header;
 
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Property;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Stateful;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Property;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.tenon.engine.header;
 
-import dev.tenon.join.plan.Property;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Timestamps;
+import dev.tenon.core.plan.Property;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Timestamps;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;

@@ -1,9 +1,9 @@
 package dev.tenon.engine.header;
 
+import dev.tenon.core.time.FeedProgress;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.LastRecord;
-import dev.tenon.join.time.FeedProgress;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Timestamps;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;

@@ -1,6 +1,6 @@
 package dev.tenon.engine.header;
 
-import dev.tenon.join.time.Times;
+import dev.tenon.core.time.Times;
 
 /**
  * Rows that arrived at a buffer one after another. They share one stored map, in which their keys spread them over

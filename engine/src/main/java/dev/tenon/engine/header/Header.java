@@ -1,11 +1,11 @@
 package dev.tenon.engine.header;
 
+import dev.tenon.core.operator.Deferred;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.DelayLine;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Deferred;
-import dev.tenon.join.time.DelayLine;
-import dev.tenon.join.time.Times;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.NavigableMap;

@@ -1,11 +1,11 @@
 package dev.tenon.engine.header;
 
+import dev.tenon.core.time.DelayLine;
+import dev.tenon.core.time.FeedProgress;
 import dev.tenon.engine.LastRecord;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
-import dev.tenon.join.time.DelayLine;
-import dev.tenon.join.time.FeedProgress;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.function.Supplier;

@@ -2,15 +2,15 @@ package dev.tenon.engine.header;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Property;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Property;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

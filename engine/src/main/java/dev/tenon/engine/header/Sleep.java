@@ -1,8 +1,8 @@
 package dev.tenon.engine.header;
 
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.time.FeedProgress;
-import dev.tenon.join.time.Times;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.FeedProgress;
+import dev.tenon.core.time.Times;
 
 /** The header's numbers by which time with no process comes to count as running time, once no event was missed in it. */
 public final class Sleep {

@@ -1,6 +1,6 @@
 package dev.tenon.engine.header;
 
-import dev.tenon.join.spec.From;
+import dev.tenon.core.spec.From;
 
 /**
  * What a table is read from. It is stored, so that rows of one origin are never taken for those of another.

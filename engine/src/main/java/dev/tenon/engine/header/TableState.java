@@ -1,8 +1,8 @@
 package dev.tenon.engine.header;
 
+import dev.tenon.core.table.ChangeOrder;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.table.ChangeOrder;
-import dev.tenon.join.time.Times;
 import org.jspecify.annotations.Nullable;
 
 /** What the header knows of a table. */

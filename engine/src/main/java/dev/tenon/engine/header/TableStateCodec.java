@@ -1,16 +1,16 @@
 package dev.tenon.engine.header;
 
+import dev.tenon.core.table.ChangeOrder;
+import dev.tenon.core.table.Clearing;
+import dev.tenon.core.table.ConnectorSnapshot;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.SourceTable;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.HistoryCodec;
 import dev.tenon.engine.format.OldRows;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.table.ChangeOrder;
-import dev.tenon.join.table.Clearing;
-import dev.tenon.join.table.ConnectorSnapshot;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.SourceTable;
-import dev.tenon.join.time.Times;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;

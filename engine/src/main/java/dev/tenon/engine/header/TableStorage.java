@@ -1,8 +1,8 @@
 package dev.tenon.engine.header;
 
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.format.OldRows;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -2,9 +2,9 @@ package dev.tenon.engine.kept;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.List;
 

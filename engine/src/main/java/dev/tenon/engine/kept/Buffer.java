@@ -2,16 +2,16 @@ package dev.tenon.engine.kept;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Kept;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.operator.TimeBuffer;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.header.BufferState;
 import dev.tenon.engine.header.Generation;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.step.Kept;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.Row;
-import dev.tenon.join.step.TimeBuffer;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -1,12 +1,12 @@
 package dev.tenon.engine.kept;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.header.BufferState;
 import dev.tenon.engine.header.Generation;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.Row;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

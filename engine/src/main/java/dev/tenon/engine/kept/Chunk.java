@@ -2,12 +2,12 @@ package dev.tenon.engine.kept;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.operator.Trace;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.Layout;
-import dev.tenon.join.step.Row;
-import dev.tenon.join.step.Trace;
-import dev.tenon.join.time.Times;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

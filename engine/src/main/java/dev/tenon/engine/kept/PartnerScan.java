@@ -1,7 +1,7 @@
 package dev.tenon.engine.kept;
 
-import dev.tenon.join.step.Kept;
-import dev.tenon.join.step.TimeBuffer;
+import dev.tenon.core.operator.Kept;
+import dev.tenon.core.operator.TimeBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;

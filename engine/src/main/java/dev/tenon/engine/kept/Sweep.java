@@ -1,9 +1,9 @@
 package dev.tenon.engine.kept;
 
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.header.Generation;
-import dev.tenon.join.step.Row;
-import dev.tenon.join.time.Times;
 import java.util.List;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;

@@ -2,13 +2,13 @@ package dev.tenon.engine.kept;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.TableJoin;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.Version;
 import dev.tenon.engine.format.HistoryCodec;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.TableJoin;
-import dev.tenon.join.table.Version;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;

@@ -1,9 +1,9 @@
 package dev.tenon.engine.kept;
 
+import dev.tenon.core.expr.Failures;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.expr.Failures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

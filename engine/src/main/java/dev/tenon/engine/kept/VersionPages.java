@@ -2,13 +2,13 @@ package dev.tenon.engine.kept;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.table.VersionTree;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.HistoryCodec;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.header.TableStorage;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.table.VersionTree;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,15 +1,15 @@
 package dev.tenon.engine.measure;
 
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.header.BufferState;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.Header;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.time.Lateness;
-import dev.tenon.join.time.Times;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;

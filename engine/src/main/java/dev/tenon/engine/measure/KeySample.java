@@ -2,15 +2,15 @@ package dev.tenon.engine.measure;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.plan.Stateful;
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.value.Type;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

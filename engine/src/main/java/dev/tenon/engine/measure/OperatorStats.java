@@ -1,13 +1,13 @@
 package dev.tenon.engine.measure;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Operator;
+import dev.tenon.core.operator.OperatorListener;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.plan.Stateful;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.Operator;
-import dev.tenon.join.step.OperatorListener;
-import dev.tenon.join.step.Row;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;

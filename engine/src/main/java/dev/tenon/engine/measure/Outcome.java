@@ -1,9 +1,9 @@
 package dev.tenon.engine.measure;
 
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Side;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.step.Row;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;

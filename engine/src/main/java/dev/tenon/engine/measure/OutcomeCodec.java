@@ -1,17 +1,17 @@
 package dev.tenon.engine.measure;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.format.ValueCodec;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.step.Row;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;

@@ -1,14 +1,14 @@
 package dev.tenon.engine.measure;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.tenon.engine.measure;
 
-import dev.tenon.join.time.Times;
+import dev.tenon.core.time.Times;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.util.concurrent.atomic.LongAdder;

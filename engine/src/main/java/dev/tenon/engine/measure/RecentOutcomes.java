@@ -2,11 +2,11 @@ package dev.tenon.engine.measure;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -2,13 +2,13 @@ package dev.tenon.engine.measure;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Status;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.value.Timestamps;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;

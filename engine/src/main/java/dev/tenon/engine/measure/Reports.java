@@ -2,19 +2,19 @@ package dev.tenon.engine.measure;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.time.Lateness;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;

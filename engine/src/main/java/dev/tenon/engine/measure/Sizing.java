@@ -2,15 +2,15 @@ package dev.tenon.engine.measure;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.work.SeenIds;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.value.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,10 @@
 package dev.tenon.engine.measure;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Problem;
@@ -7,11 +12,6 @@ import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Timestamps;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

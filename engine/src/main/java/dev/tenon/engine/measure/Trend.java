@@ -2,6 +2,7 @@ package dev.tenon.engine.measure;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
 import dev.tenon.engine.header.Counts;
@@ -11,7 +12,6 @@ import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Work;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

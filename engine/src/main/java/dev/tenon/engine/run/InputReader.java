@@ -1,7 +1,7 @@
 package dev.tenon.engine.run;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
-import dev.tenon.join.spec.Feed;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

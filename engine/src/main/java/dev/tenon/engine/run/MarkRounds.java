@@ -1,14 +1,14 @@
 package dev.tenon.engine.run;
 
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package dev.tenon.engine.run;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 

@@ -2,13 +2,13 @@ package dev.tenon.engine.run;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.join.spec.Feed;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;

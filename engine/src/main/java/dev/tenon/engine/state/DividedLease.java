@@ -1,9 +1,9 @@
 package dev.tenon.engine.state;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.work.Session;
-import dev.tenon.join.spec.Feed;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

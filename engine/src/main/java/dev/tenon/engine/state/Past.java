@@ -1,5 +1,10 @@
 package dev.tenon.engine.state;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.SourceCheckpoints;
 import dev.tenon.engine.change.Emission;
@@ -11,11 +16,6 @@ import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Work;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package dev.tenon.engine.state;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.work.Work;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.To;
 import java.util.stream.Stream;
 
 /**

@@ -1,5 +1,8 @@
 package dev.tenon.engine.state;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
@@ -9,9 +12,6 @@ import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.value.Timestamps;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

@@ -1,5 +1,8 @@
 package dev.tenon.engine.state;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.expect.Halt;
@@ -10,9 +13,6 @@ import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Barriers;
 import dev.tenon.engine.work.Work;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;

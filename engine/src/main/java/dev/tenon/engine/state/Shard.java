@@ -1,5 +1,7 @@
 package dev.tenon.engine.state;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Refusal;
@@ -15,8 +17,6 @@ import dev.tenon.engine.work.Parcel;
 import dev.tenon.engine.work.Retries;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Work;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,6 +2,11 @@ package dev.tenon.engine.state;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Lateness;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
@@ -16,11 +21,6 @@ import dev.tenon.engine.store.Store;
 import dev.tenon.engine.table.SourceTables;
 import dev.tenon.engine.work.Retries;
 import dev.tenon.engine.work.Session;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.time.Lateness;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,7 @@
 package dev.tenon.engine.state;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.SourceCheckpoints;
@@ -7,8 +9,6 @@ import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.work.Session;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,8 @@
 package dev.tenon.engine.state;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Settings;
@@ -9,9 +12,6 @@ import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.Placement;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

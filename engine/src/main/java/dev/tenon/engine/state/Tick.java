@@ -1,5 +1,10 @@
 package dev.tenon.engine.state;
 
+import dev.tenon.core.operator.Horizon;
+import dev.tenon.core.operator.Swept;
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.header.Header;
@@ -9,11 +14,6 @@ import dev.tenon.engine.work.Reading;
 import dev.tenon.engine.work.Session;
 import dev.tenon.engine.work.Watermarks;
 import dev.tenon.engine.work.Work;
-import dev.tenon.join.plan.Stateful;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Horizon;
-import dev.tenon.join.step.Swept;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,10 @@
 package dev.tenon.engine.state;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.FeedProgress;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.LastRecord;
 import dev.tenon.engine.expect.Expectations;
 import dev.tenon.engine.header.Counts;
@@ -7,11 +12,6 @@ import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.TableState;
 import dev.tenon.engine.measure.Stalls;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.time.FeedProgress;
-import dev.tenon.join.time.Times;
 import java.util.HashSet;
 import java.util.List;
 import java.util.LongSummaryStatistics;

@@ -1,14 +1,14 @@
 package dev.tenon.engine.table;
 
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ConnectorSnapshot;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.header.FeedState;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.TableOrigin;
 import dev.tenon.engine.header.TableState;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.ConnectorSnapshot;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 

@@ -1,6 +1,6 @@
 package dev.tenon.engine.table;
 
-import dev.tenon.join.table.Provenance;
+import dev.tenon.core.table.Provenance;
 import java.util.OptionalLong;
 
 /**

@@ -1,18 +1,18 @@
 package dev.tenon.engine.table;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ChangeOrder;
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.ConnectorSnapshot;
+import dev.tenon.core.table.Provenance;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.TableState;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.table.ChangeOrder;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.ConnectorSnapshot;
-import dev.tenon.join.table.Provenance;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 

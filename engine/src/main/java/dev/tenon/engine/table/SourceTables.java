@@ -1,11 +1,11 @@
 package dev.tenon.engine.table;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ChangeOrder;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.TableState;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.table.ChangeOrder;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -2,6 +2,11 @@ package dev.tenon.engine.table;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.table.Version;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.Reasons;
@@ -9,11 +14,6 @@ import dev.tenon.engine.expect.Halt;
 import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.TableState;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.table.Version;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;

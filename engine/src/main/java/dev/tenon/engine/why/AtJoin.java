@@ -1,8 +1,8 @@
 package dev.tenon.engine.why;
 
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.kept.BufferScan;
-import dev.tenon.join.step.Row;
-import dev.tenon.join.time.Times;
 import org.jspecify.annotations.Nullable;
 
 /**

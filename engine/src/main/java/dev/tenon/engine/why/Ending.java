@@ -3,10 +3,10 @@ package dev.tenon.engine.why;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Expectation;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.expect.Halt;
 import dev.tenon.engine.header.Header;
-import dev.tenon.join.spec.Expectation;
 import java.util.List;
 import java.util.Optional;
 

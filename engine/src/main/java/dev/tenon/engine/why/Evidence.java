@@ -1,8 +1,8 @@
 package dev.tenon.engine.why;
 
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Input;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;

@@ -2,15 +2,15 @@ package dev.tenon.engine.why;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Node;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.Row;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Source;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

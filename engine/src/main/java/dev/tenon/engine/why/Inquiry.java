@@ -2,17 +2,17 @@ package dev.tenon.engine.why;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.measure.Outcome;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.DryRun;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Node;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.step.Row;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,12 +1,12 @@
 package dev.tenon.engine.why;
 
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.Row;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Side;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,6 +1,6 @@
 package dev.tenon.engine.why;
 
-import dev.tenon.join.step.Key;
+import dev.tenon.core.operator.Key;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;

@@ -1,16 +1,16 @@
 package dev.tenon.engine.why;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Node;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.Row;
-import dev.tenon.join.time.Lateness;
-import dev.tenon.join.time.Times;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;

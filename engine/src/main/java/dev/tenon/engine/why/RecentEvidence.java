@@ -1,13 +1,13 @@
 package dev.tenon.engine.why;
 
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.measure.Outcome;
 import dev.tenon.engine.measure.RecentOutcomes;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Row;
-import dev.tenon.join.time.Times;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.tenon.engine.why;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.step.Key;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

@@ -2,18 +2,18 @@ package dev.tenon.engine.why;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.Kept;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.operator.StreamJoin;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.kept.BufferScan;
 import dev.tenon.engine.measure.Outcome;
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.step.Kept;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.Row;
-import dev.tenon.join.step.StreamJoin;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -2,13 +2,13 @@ package dev.tenon.engine.why;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.step.StreamJoin;
-import dev.tenon.join.time.Times;
+import dev.tenon.core.operator.StreamJoin;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.time.Times;
 import java.util.List;
 import java.util.Set;
 

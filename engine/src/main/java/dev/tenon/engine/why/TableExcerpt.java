@@ -2,17 +2,17 @@ package dev.tenon.engine.why;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.TableJoin;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.table.Version;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.work.DryRun;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.TableJoin;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.table.Version;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;

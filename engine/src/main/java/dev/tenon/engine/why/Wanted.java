@@ -1,15 +1,15 @@
 package dev.tenon.engine.why;
 
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.KeyPart;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.Row;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.KeyPart;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.value.Type;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

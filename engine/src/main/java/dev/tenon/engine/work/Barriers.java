@@ -1,13 +1,13 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.BrokerMark;
 import dev.tenon.engine.header.BarrierState;
 import dev.tenon.engine.header.BarrierState.Barrier;
 import dev.tenon.engine.header.BarrierState.Way;
 import dev.tenon.engine.header.Header;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

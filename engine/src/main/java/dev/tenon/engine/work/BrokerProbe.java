@@ -1,10 +1,10 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.BrokerMark;
 import dev.tenon.engine.header.BarrierState;
 import dev.tenon.engine.header.BarrierState.Probe;
 import dev.tenon.engine.header.BarrierState.Way;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.tenon.engine.work;
 
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.table.TableChange;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.table.TableChange;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,11 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Lateness;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.expect.Expectations;
@@ -10,12 +16,6 @@ import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.table.SourceTables;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.Row;
-import dev.tenon.join.time.Lateness;
 import java.util.List;
 import java.util.function.Predicate;
 

@@ -1,13 +1,13 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Durations;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.plan.Stateful;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Durations;
-import dev.tenon.join.value.Timestamps;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

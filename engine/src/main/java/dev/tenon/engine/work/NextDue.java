@@ -1,23 +1,23 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.operator.Deferred;
+import dev.tenon.core.operator.StreamJoin;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.FeedProgress;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Outlook;
 import dev.tenon.engine.expect.Expectations;
 import dev.tenon.engine.header.Alarms;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.header.Sleep;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Deferred;
-import dev.tenon.join.step.StreamJoin;
-import dev.tenon.join.time.FeedProgress;
-import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.List;
 

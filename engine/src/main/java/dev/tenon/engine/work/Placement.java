@@ -1,9 +1,9 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.header.Header;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Key;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,10 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.FeedProgress;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.header.BarrierState;
 import dev.tenon.engine.header.Header;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.time.FeedProgress;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;

@@ -1,8 +1,8 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.header.FeedState;
-import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

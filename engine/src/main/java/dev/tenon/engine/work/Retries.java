@@ -1,5 +1,8 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.operator.Kept;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.header.BufferState;
@@ -7,9 +10,6 @@ import dev.tenon.engine.header.Generation;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.step.Kept;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

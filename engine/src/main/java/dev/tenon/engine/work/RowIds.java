@@ -1,8 +1,8 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Origin;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.step.Digests;
 
 /** The id that a source's row has in the state. A result's id derives from those of its rows. */
 public final class RowIds {

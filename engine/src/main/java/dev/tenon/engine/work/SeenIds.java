@@ -1,14 +1,14 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.DelayLine;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.format.Layout;
 import dev.tenon.engine.header.Header;
 import dev.tenon.engine.kept.Buffer;
 import dev.tenon.engine.kept.Transaction;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.time.DelayLine;
-import dev.tenon.join.time.Lateness;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Timestamps;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;

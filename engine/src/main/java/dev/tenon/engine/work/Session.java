@@ -1,5 +1,8 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.header.Counts;
@@ -16,9 +19,6 @@ import dev.tenon.engine.measure.Latest;
 import dev.tenon.engine.measure.Meter;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Digests;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,15 +1,15 @@
 package dev.tenon.engine.work;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.TableView;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.Version;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.header.Counts;
 import dev.tenon.engine.kept.TableRows;
 import dev.tenon.engine.kept.Transaction;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.table.TableStops;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.step.TableView;
-import dev.tenon.join.table.Version;
-import dev.tenon.join.time.Times;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

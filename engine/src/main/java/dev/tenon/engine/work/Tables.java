@@ -2,10 +2,10 @@ package dev.tenon.engine.work;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.kept.TableRows;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;

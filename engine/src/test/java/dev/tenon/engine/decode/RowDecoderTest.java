@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.value.Type;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Instant;

@@ -3,7 +3,7 @@ package dev.tenon.engine.encode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.join.value.Type;
+import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.SplittableRandom;

@@ -3,12 +3,12 @@ package dev.tenon.engine.format;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
 import dev.tenon.engine.encode.SideRows;
-import dev.tenon.join.value.Type;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.OptionalLong;

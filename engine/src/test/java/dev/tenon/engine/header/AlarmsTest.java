@@ -2,9 +2,9 @@ package dev.tenon.engine.header;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.header.Alarms.Alarm;
 import dev.tenon.engine.header.Alarms.Plan;
-import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

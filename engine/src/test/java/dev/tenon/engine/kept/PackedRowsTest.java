@@ -3,9 +3,9 @@ package dev.tenon.engine.kept;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.operator.Digests;
 import dev.tenon.engine.format.ByteReader;
 import dev.tenon.engine.format.ByteWriter;
-import dev.tenon.join.step.Digests;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 

@@ -2,16 +2,16 @@ package dev.tenon.engine.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.value.Type;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

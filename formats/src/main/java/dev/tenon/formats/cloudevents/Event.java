@@ -2,7 +2,7 @@ package dev.tenon.formats.cloudevents;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.step.Trace;
+import dev.tenon.core.operator.Trace;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

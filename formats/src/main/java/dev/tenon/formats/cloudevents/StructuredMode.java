@@ -9,7 +9,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
-import dev.tenon.join.spec.Limit;
+import dev.tenon.core.spec.Limit;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,10 +1,10 @@
 package dev.tenon.formats.csv;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.DateOrder;
 import dev.tenon.engine.decode.DecimalMark;
 import dev.tenon.engine.decode.Notation;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.value.Type;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;

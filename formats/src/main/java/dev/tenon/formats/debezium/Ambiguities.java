@@ -1,8 +1,8 @@
 package dev.tenon.formats.debezium;
 
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
-import dev.tenon.join.value.Timestamps;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;

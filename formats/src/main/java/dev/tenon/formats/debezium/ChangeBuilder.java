@@ -1,11 +1,11 @@
 package dev.tenon.formats.debezium;
 
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.value.Timestamps;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.stream.LongStream;

@@ -2,6 +2,10 @@ package dev.tenon.formats.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
@@ -11,10 +15,6 @@ import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.RowDecoder;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.TableChange;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;

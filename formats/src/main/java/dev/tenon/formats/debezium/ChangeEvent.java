@@ -3,12 +3,12 @@ package dev.tenon.formats.debezium;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.decode.RawRecord;
-import dev.tenon.join.table.TableChange;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;

@@ -1,5 +1,8 @@
 package dev.tenon.formats.debezium;
 
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
 import dev.tenon.engine.decode.Encoding;
@@ -9,9 +12,6 @@ import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.LogicalType;
 import dev.tenon.engine.decode.LogicalType.Kind;
 import dev.tenon.engine.decode.RowDecoder;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.LocalDateTime;

@@ -1,15 +1,15 @@
 package dev.tenon.formats.debezium;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
 import dev.tenon.engine.decode.Names;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.RowDecoder;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;

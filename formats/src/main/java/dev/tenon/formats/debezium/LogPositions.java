@@ -1,6 +1,6 @@
 package dev.tenon.formats.debezium;
 
-import dev.tenon.join.table.LogPosition;
+import dev.tenon.core.table.LogPosition;
 import java.math.BigInteger;
 import java.util.Objects;
 import java.util.OptionalLong;

@@ -1,7 +1,7 @@
 package dev.tenon.formats.debezium;
 
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.decode.RawRecord;
-import dev.tenon.join.table.TableChange;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -2,16 +2,16 @@ package dev.tenon.formats.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.spec.ChangeFormat;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.join.spec.ChangeFormat;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Key;
-import dev.tenon.join.value.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

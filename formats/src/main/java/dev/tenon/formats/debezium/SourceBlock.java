@@ -1,11 +1,11 @@
 package dev.tenon.formats.debezium;
 
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.value.Timestamps;
 import java.math.BigDecimal;
 import java.util.Locale;
 import java.util.Objects;

@@ -2,10 +2,10 @@ package dev.tenon.formats.table;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.value.ScreenText;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.encode.Encoder;
 import dev.tenon.engine.encode.OutputRow;
-import dev.tenon.join.value.ScreenText;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;

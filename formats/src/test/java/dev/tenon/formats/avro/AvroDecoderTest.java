@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
@@ -12,8 +14,6 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.formats.debezium.ChangeDecoder;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
 import dev.tenon.sql.PipelineFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -3,7 +3,7 @@ package dev.tenon.formats.debezium;
 import static dev.tenon.formats.debezium.Decoding.POSTGRES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.join.table.TableChange;
+import dev.tenon.core.table.TableChange;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -3,14 +3,14 @@ package dev.tenon.formats.debezium;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.JsonRecord;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
 import dev.tenon.sql.PipelineFile;
 import java.util.HashMap;
 import java.util.Map;

@@ -2,10 +2,10 @@ package dev.tenon.formats.debezium;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.TableChange;
 import java.util.Map;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;

@@ -4,7 +4,7 @@ import static dev.tenon.formats.debezium.Decoding.MYSQL;
 import static dev.tenon.formats.debezium.Decoding.POSTGRES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.join.table.TableChange;
+import dev.tenon.core.table.TableChange;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -2,14 +2,14 @@ package dev.tenon.functions.archive;
 
 import dev.tenon.connectors.file.FileScan;
 import dev.tenon.connectors.file.RollingFile;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.archive.ArchiveCodec;
 import dev.tenon.engine.archive.Archived;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.functions.compare.Rows;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.To;
 import java.util.LongSummaryStatistics;
 import java.util.Optional;
 import java.util.OptionalLong;

@@ -1,5 +1,9 @@
 package dev.tenon.functions.change;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Durations;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.change.Revision;
 import dev.tenon.engine.header.Edit;
 import dev.tenon.engine.state.Records;
@@ -12,10 +16,6 @@ import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Durations;
-import dev.tenon.join.value.Timestamps;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.ArrayList;

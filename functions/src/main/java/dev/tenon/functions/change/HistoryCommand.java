@@ -1,5 +1,6 @@
 package dev.tenon.functions.change;
 
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Stores;
@@ -11,7 +12,6 @@ import dev.tenon.functions.status.JsonObject;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.value.Timestamps;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.ArrayList;

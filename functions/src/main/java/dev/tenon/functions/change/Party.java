@@ -1,5 +1,6 @@
 package dev.tenon.functions.change;
 
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.change.Emission;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.header.Header;
@@ -8,7 +9,6 @@ import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Store;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.NamedPipeline;
-import dev.tenon.join.time.Times;
 import java.util.List;
 import java.util.OptionalLong;
 

@@ -1,5 +1,6 @@
 package dev.tenon.functions.check;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.connector.Check;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Failure;
@@ -8,7 +9,6 @@ import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
-import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,6 +2,12 @@ package dev.tenon.functions.check;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.SourceCheckpoints;
@@ -14,12 +20,6 @@ import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.FileReader;
 import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.To;
 import dev.tenon.state.MemoryStores;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package dev.tenon.functions.cli;
 
-import dev.tenon.join.spec.Limit;
-import dev.tenon.join.value.ByteSizes;
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.value.ByteSizes;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;

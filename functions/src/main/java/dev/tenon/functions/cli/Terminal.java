@@ -2,7 +2,7 @@ package dev.tenon.functions.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.join.value.ScreenText;
+import dev.tenon.core.value.ScreenText;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;

@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import dev.tenon.join.value.Timestamps;
+import dev.tenon.core.value.Timestamps;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;

@@ -1,8 +1,8 @@
 package dev.tenon.functions.compare;
 
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Timestamps;
 import java.time.ZoneOffset;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.tenon.functions.init;
 
-import dev.tenon.join.value.Timestamps;
+import dev.tenon.core.value.Timestamps;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;

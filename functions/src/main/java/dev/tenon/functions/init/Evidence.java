@@ -1,9 +1,9 @@
 package dev.tenon.functions.init;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.DateOrder;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
 import java.math.BigInteger;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;

@@ -1,7 +1,7 @@
 package dev.tenon.functions.init;
 
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;

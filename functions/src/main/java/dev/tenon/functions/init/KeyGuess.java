@@ -1,7 +1,7 @@
 package dev.tenon.functions.init;
 
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -2,11 +2,11 @@ package dev.tenon.functions.init;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.value.Durations;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.Durations;
+import dev.tenon.core.value.Type;
 import dev.tenon.sql.query.QueryError;
 import dev.tenon.sql.query.QueryPlanner;
 import java.time.Duration;

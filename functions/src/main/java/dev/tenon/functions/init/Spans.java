@@ -1,6 +1,6 @@
 package dev.tenon.functions.init;
 
-import dev.tenon.join.value.Durations;
+import dev.tenon.core.value.Durations;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,12 +1,12 @@
 package dev.tenon.functions.init;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.value.Durations;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.value.Durations;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.ZoneOffset;

@@ -1,16 +1,16 @@
 package dev.tenon.functions.init;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.value.Durations;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.connector.Sample;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.value.Durations;
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package dev.tenon.functions.inspect;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.PipelineFiles;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.explain.Explain;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;

@@ -1,12 +1,12 @@
 package dev.tenon.functions.inspect;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.measure.Sizing;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Sizes;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.value.Durations;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.math.BigDecimal;
 import java.math.MathContext;

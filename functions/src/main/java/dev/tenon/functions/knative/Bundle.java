@@ -3,8 +3,8 @@ package dev.tenon.functions.knative;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.connectors.file.FileSet;
+import dev.tenon.core.spec.From;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.join.spec.From;
 import dev.tenon.sql.Outline;
 import java.io.IOException;
 import java.io.InputStream;

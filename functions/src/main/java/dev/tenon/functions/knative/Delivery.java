@@ -1,7 +1,7 @@
 package dev.tenon.functions.knative;
 
+import dev.tenon.core.value.Durations;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.join.value.Durations;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

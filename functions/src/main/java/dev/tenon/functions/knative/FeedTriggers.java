@@ -2,8 +2,8 @@ package dev.tenon.functions.knative;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.From;
 import dev.tenon.formats.cloudevents.Event;
-import dev.tenon.join.spec.From;
 import dev.tenon.sql.Outline;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,11 +1,11 @@
 package dev.tenon.functions.knative;
 
+import dev.tenon.core.value.Durations;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Sizes;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.Connectors;
-import dev.tenon.join.value.Durations;
 import dev.tenon.sql.Outline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package dev.tenon.functions.knative;
 
+import dev.tenon.core.spec.From;
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.header.Alarms;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.value.Durations;
 import dev.tenon.sql.Outline;
 import java.time.Duration;
 import java.util.ArrayList;

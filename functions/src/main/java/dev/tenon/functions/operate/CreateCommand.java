@@ -1,5 +1,7 @@
 package dev.tenon.functions.operate;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.store.Stores;
@@ -12,8 +14,6 @@ import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.ReplicasOption;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.Map;

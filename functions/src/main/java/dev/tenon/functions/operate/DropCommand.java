@@ -1,5 +1,6 @@
 package dev.tenon.functions.operate;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.state.Erasure;
 import dev.tenon.engine.store.Store;
@@ -14,7 +15,6 @@ import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,5 +1,6 @@
 package dev.tenon.functions.operate;
 
+import dev.tenon.core.spec.SourceKind;
 import dev.tenon.engine.SourceCheckpoints;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.connector.ExternalResource;
@@ -8,7 +9,6 @@ import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.Sources;
-import dev.tenon.join.spec.SourceKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

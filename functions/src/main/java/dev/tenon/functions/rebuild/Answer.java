@@ -3,8 +3,8 @@ package dev.tenon.functions.rebuild;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.join.spec.Pipeline;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,9 +1,9 @@
 package dev.tenon.functions.rebuild;
 
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.archive.Archived;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 

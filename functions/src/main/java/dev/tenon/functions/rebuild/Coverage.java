@@ -1,17 +1,17 @@
 package dev.tenon.functions.rebuild;
 
 import dev.tenon.connectors.file.FileError;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Meter;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.compare.Canonical;
 import dev.tenon.functions.compare.Rows;
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
 import java.util.HashMap;
 import java.util.LongSummaryStatistics;
 import java.util.Map;

@@ -2,9 +2,9 @@ package dev.tenon.functions.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.Connectors;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.Loops;
 import dev.tenon.sql.PipelineError;
 import dev.tenon.sql.PipelineFile;

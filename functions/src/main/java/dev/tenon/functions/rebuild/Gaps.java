@@ -1,12 +1,12 @@
 package dev.tenon.functions.rebuild;
 
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.connector.VersionedTable;
 import dev.tenon.engine.state.Past;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

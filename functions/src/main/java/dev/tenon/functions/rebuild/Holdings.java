@@ -2,6 +2,12 @@ package dev.tenon.functions.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.archive.Archived;
@@ -19,12 +25,6 @@ import dev.tenon.functions.compare.DiskSort;
 import dev.tenon.functions.compare.Span;
 import dev.tenon.functions.wiring.FileReader;
 import dev.tenon.functions.wiring.Sources;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.Table;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

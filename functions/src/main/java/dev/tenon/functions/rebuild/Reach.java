@@ -2,17 +2,17 @@ package dev.tenon.functions.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.connector.VersionedTable;
 import dev.tenon.functions.archive.Archive;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.value.Timestamps;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

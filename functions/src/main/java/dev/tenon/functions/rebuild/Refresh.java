@@ -1,5 +1,10 @@
 package dev.tenon.functions.rebuild;
 
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Output;
@@ -28,11 +33,6 @@ import dev.tenon.functions.sink.Sinks;
 import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.functions.wiring.Workers;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.To;
-import dev.tenon.join.step.Digests;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

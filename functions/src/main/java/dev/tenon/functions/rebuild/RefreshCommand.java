@@ -1,6 +1,9 @@
 package dev.tenon.functions.rebuild;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.state.Past;
 import dev.tenon.engine.store.Stores;
@@ -15,9 +18,6 @@ import dev.tenon.functions.wiring.InputOption;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.To;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.nio.file.Files;

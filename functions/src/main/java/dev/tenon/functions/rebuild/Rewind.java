@@ -2,6 +2,12 @@ package dev.tenon.functions.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
@@ -11,12 +17,6 @@ import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Meter;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.FileReader;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

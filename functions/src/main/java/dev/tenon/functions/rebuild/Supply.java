@@ -1,9 +1,9 @@
 package dev.tenon.functions.rebuild;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.run.InputReader;
-import dev.tenon.join.spec.Feed;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package dev.tenon.functions.rebuild;
 
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.functions.compare.Differences;
-import dev.tenon.join.value.Timestamps;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.OptionalLong;

@@ -1,5 +1,11 @@
 package dev.tenon.functions.rebuild;
 
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
@@ -8,12 +14,6 @@ import dev.tenon.engine.archive.Archiver;
 import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.state.Past;
 import dev.tenon.functions.cli.Meter;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.time.Times;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

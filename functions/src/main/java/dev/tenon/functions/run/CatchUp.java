@@ -2,6 +2,12 @@ package dev.tenon.functions.run;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Status;
@@ -13,12 +19,6 @@ import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.Sources;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.value.Durations;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -1,13 +1,13 @@
 package dev.tenon.functions.run;
 
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Durations;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.decode.Reasons;
 import dev.tenon.engine.run.Observed;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Durations;
-import dev.tenon.join.value.Timestamps;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;

@@ -1,5 +1,8 @@
 package dev.tenon.functions.run;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.time.Lateness;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -9,9 +12,6 @@ import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.Sources;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.time.Lateness;
 import java.util.List;
 import java.util.function.Predicate;
 

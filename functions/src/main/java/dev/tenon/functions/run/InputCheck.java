@@ -1,11 +1,11 @@
 package dev.tenon.functions.run;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.run.Observed;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -3,8 +3,8 @@ package dev.tenon.functions.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.connectors.file.FileSet;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Source;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Source;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,12 +1,12 @@
 package dev.tenon.functions.run;
 
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.run.Observed;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.sink.Undelivered;
-import dev.tenon.join.value.Durations;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;

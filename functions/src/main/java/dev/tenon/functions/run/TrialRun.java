@@ -1,16 +1,16 @@
 package dev.tenon.functions.run;
 
 import dev.tenon.connectors.file.FolderFeed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.state.Past;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SideSink;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.To;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

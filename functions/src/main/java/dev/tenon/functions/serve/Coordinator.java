@@ -2,6 +2,7 @@ package dev.tenon.functions.serve;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
@@ -9,7 +10,6 @@ import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.Workers;
-import dev.tenon.join.time.Times;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,10 +1,10 @@
 package dev.tenon.functions.serve;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Settings;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.CreateOption;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.spec.Pipeline;
 import java.util.List;
 
 /**

@@ -1,5 +1,7 @@
 package dev.tenon.functions.serve;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
@@ -7,8 +9,6 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.formats.Decoders;
 import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.formats.cloudevents.Event;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;

@@ -1,8 +1,8 @@
 package dev.tenon.functions.serve;
 
+import dev.tenon.core.operator.Trace;
 import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.formats.cloudevents.BinaryMode;
-import dev.tenon.join.step.Trace;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;

@@ -1,5 +1,6 @@
 package dev.tenon.functions.serve;
 
+import dev.tenon.core.operator.Trace;
 import dev.tenon.engine.Refusal;
 import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.formats.cloudevents.BinaryMode;
@@ -7,7 +8,6 @@ import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.formats.cloudevents.StructuredMode;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.wiring.Platform;
-import dev.tenon.join.step.Trace;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;

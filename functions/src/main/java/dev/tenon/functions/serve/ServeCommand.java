@@ -1,5 +1,10 @@
 package dev.tenon.functions.serve;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Settings;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Sizes;
@@ -13,11 +18,6 @@ import dev.tenon.functions.wiring.FormatOption;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.ReplicasOption;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Limit;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.value.Durations;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -1,6 +1,10 @@
 package dev.tenon.functions.serve;
 
 import dev.tenon.connectors.file.FolderFeed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Status;
@@ -14,10 +18,6 @@ import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.FileReader;
 import dev.tenon.functions.wiring.Sources;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.SourceKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

@@ -2,6 +2,8 @@ package dev.tenon.functions.serve;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Sink;
@@ -15,8 +17,6 @@ import dev.tenon.functions.sink.EventPoster;
 import dev.tenon.functions.sink.Sinks;
 import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.TableFiles;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -3,11 +3,11 @@ package dev.tenon.functions.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.connectors.file.FileSink;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.value.ScreenText;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.value.ScreenText;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -2,12 +2,12 @@ package dev.tenon.functions.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.core.operator.Trace;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.wiring.HttpFailures;
-import dev.tenon.join.step.Trace;
-import dev.tenon.join.value.Timestamps;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;

@@ -1,8 +1,8 @@
 package dev.tenon.functions.status;
 
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.why.Words;
 import dev.tenon.functions.cli.Sizes;
-import dev.tenon.join.value.Durations;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;

@@ -1,11 +1,11 @@
 package dev.tenon.functions.status;
 
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Problem;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Cost;
 import dev.tenon.engine.measure.Report;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.spec.Feed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,7 +1,7 @@
 package dev.tenon.functions.status;
 
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.measure.Report;
-import dev.tenon.join.value.Durations;
 import java.util.Locale;
 
 /** What a report's figures mean, in words that the command line and the page share. */

@@ -2,6 +2,7 @@ package dev.tenon.functions.status;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
@@ -19,7 +20,6 @@ import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.spec.Pipeline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,18 +1,18 @@
 package dev.tenon.functions.status;
 
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Cost;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.time.Times;
 import dev.tenon.sql.explain.Explain;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,6 +2,12 @@ package dev.tenon.functions.status;
 
 import static dev.tenon.functions.status.Figures.count;
 
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Problem;
 import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
@@ -9,12 +15,6 @@ import dev.tenon.engine.measure.Cost;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.functions.cli.Sizes;
 import dev.tenon.functions.rebuild.Reach;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Expectation;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.time.Lateness;
-import dev.tenon.join.time.Times;
 import dev.tenon.sql.explain.Explain;
 import java.util.ArrayList;
 import java.util.List;

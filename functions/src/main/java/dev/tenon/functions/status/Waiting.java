@@ -1,12 +1,12 @@
 package dev.tenon.functions.status;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Report;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.time.Times;
-import dev.tenon.join.value.Durations;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;

@@ -1,5 +1,8 @@
 package dev.tenon.functions.why;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.archive.Archived;
@@ -9,9 +12,6 @@ import dev.tenon.engine.why.Search;
 import dev.tenon.engine.why.Seen;
 import dev.tenon.functions.archive.Archive;
 import dev.tenon.functions.status.Figures;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;

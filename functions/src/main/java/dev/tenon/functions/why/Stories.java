@@ -1,5 +1,6 @@
 package dev.tenon.functions.why;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.measure.Report;
@@ -11,7 +12,6 @@ import dev.tenon.engine.why.Story;
 import dev.tenon.functions.archive.Archive;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.status.JsonObject;
-import dev.tenon.join.spec.Pipeline;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,8 @@
 package dev.tenon.functions.why;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.engine.why.BadQuestion;
@@ -16,9 +19,6 @@ import dev.tenon.functions.wiring.InputOption;
 import dev.tenon.functions.wiring.PipelineFiles;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.state.MemoryStores;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.tenon.functions.wiring;
 
 import dev.tenon.connectors.file.FileSet;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.To;
 import dev.tenon.functions.cli.Failure;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.To;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;

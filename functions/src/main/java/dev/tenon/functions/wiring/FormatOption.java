@@ -1,10 +1,10 @@
 package dev.tenon.functions.wiring;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.To;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Printing;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.To;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,8 +1,8 @@
 package dev.tenon.functions.wiring;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.join.spec.Pipeline;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package dev.tenon.functions.wiring;
 
+import dev.tenon.core.spec.CatalogTable;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.join.spec.CatalogTable;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.PipelineFile;
 import java.nio.file.Path;
 import java.util.ArrayList;

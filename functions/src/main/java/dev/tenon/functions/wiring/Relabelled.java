@@ -1,10 +1,10 @@
 package dev.tenon.functions.wiring;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.run.InputReader;
-import dev.tenon.join.spec.Feed;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,9 @@
 package dev.tenon.functions.wiring;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SourceKind;
 import dev.tenon.engine.SourceCheckpoints;
 import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.engine.connector.ReaderSetup;
@@ -8,10 +12,6 @@ import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.store.Store;
 import dev.tenon.functions.cli.HeapRoom;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.SourceKind;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

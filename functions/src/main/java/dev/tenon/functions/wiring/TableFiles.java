@@ -1,6 +1,10 @@
 package dev.tenon.functions.wiring;
 
 import dev.tenon.connectors.file.FileSet;
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -10,10 +14,6 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.run.Merge;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.table.TableChange;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

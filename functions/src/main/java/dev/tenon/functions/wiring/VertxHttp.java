@@ -1,6 +1,6 @@
 package dev.tenon.functions.wiring;
 
-import dev.tenon.join.value.Durations;
+import dev.tenon.core.value.Durations;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;

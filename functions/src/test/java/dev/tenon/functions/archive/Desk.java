@@ -3,10 +3,10 @@ package dev.tenon.functions.archive;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.functions.cli.Cli;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.Connectors;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.PipelineFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

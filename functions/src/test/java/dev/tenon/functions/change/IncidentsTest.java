@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -13,8 +15,6 @@ import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.archive.Desk;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.value.Timestamps;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.Project;
 import dev.tenon.testkit.RedisServer;

@@ -3,7 +3,7 @@ package dev.tenon.functions.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.join.spec.Limit;
+import dev.tenon.core.spec.Limit;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -2,6 +2,13 @@ package dev.tenon.functions.connector;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
@@ -20,13 +27,6 @@ import dev.tenon.engine.connector.SourceConnector;
 import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.formats.Decoders;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.To;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

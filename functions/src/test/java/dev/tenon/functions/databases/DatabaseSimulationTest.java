@@ -3,7 +3,7 @@ package dev.tenon.functions.databases;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.tenon.join.step.Digests;
+import dev.tenon.core.operator.Digests;
 import dev.tenon.testkit.KafkaBroker;
 import dev.tenon.testkit.MariaDbServer;
 import dev.tenon.testkit.MySqlServer;

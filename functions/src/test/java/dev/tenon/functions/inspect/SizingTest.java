@@ -3,6 +3,8 @@ package dev.tenon.functions.inspect;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.value.ByteSizes;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -12,8 +14,6 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.functions.archive.Desk;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.value.ByteSizes;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.RedisServer;

@@ -3,8 +3,8 @@ package dev.tenon.functions.kafka;
 import static dev.tenon.functions.kafka.TestTopic.BROKER;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.functions.archive.Desk;
-import dev.tenon.join.spec.Pipeline;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,13 +3,13 @@ package dev.tenon.functions.kafka;
 import static dev.tenon.functions.kafka.Replica.REDIS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.LastRecord;
 import dev.tenon.engine.Status;
 import dev.tenon.functions.archive.Desk;
-import dev.tenon.join.spec.Feed;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalInt;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.connectors.kafka.Brokers;
 import dev.tenon.connectors.kafka.KafkaFrom;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Status;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.kafka.TestTopic;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.testkit.KafkaBroker;
 import java.io.IOException;
 import java.nio.file.Files;

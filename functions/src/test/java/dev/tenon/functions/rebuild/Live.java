@@ -4,6 +4,8 @@ import static dev.tenon.functions.cli.Terminals.QUIET;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -22,8 +24,6 @@ import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.Sources;
 import dev.tenon.functions.wiring.StateLocation;
 import dev.tenon.functions.wiring.Workers;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.RedisServer;

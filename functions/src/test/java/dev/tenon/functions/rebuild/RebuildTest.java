@@ -3,6 +3,7 @@ package dev.tenon.functions.rebuild;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.change.Emission;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.state.Erasure;
@@ -12,7 +13,6 @@ import dev.tenon.engine.state.Restart;
 import dev.tenon.engine.store.Store;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.wiring.Engines;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.testkit.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;

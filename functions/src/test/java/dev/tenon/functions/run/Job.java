@@ -3,11 +3,11 @@ package dev.tenon.functions.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.wiring.Engines;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.RedisServer;
 import java.io.IOException;

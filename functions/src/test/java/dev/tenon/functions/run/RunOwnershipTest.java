@@ -5,6 +5,8 @@ import static dev.tenon.functions.run.Job.row;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Settings;
@@ -15,8 +17,6 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.store.Stores;
 import dev.tenon.formats.Decoders;
 import dev.tenon.functions.archive.Desk;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.RedisServer;
 import java.nio.file.Path;

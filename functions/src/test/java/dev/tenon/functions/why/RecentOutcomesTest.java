@@ -3,6 +3,7 @@ package dev.tenon.functions.why;
 import static dev.tenon.functions.why.Rig.change;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
@@ -11,7 +12,6 @@ import dev.tenon.engine.store.Store;
 import dev.tenon.engine.why.Question;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.wiring.Engines;
-import dev.tenon.join.spec.Pipeline;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -2,6 +2,8 @@ package dev.tenon.functions.why;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -18,8 +20,6 @@ import dev.tenon.engine.why.Question;
 import dev.tenon.engine.why.Story;
 import dev.tenon.formats.Decoders;
 import dev.tenon.functions.archive.Archive;
-import dev.tenon.join.spec.Limit;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.state.MemoryStores;
 import java.io.IOException;
 import java.io.UncheckedIOException;

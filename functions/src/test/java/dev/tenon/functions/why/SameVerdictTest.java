@@ -2,6 +2,9 @@ package dev.tenon.functions.why;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.why.Inquiry;
@@ -9,9 +12,6 @@ import dev.tenon.engine.why.Question;
 import dev.tenon.engine.why.Story;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.wiring.Engines;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Table;
 import dev.tenon.state.MemoryStores;
 import java.nio.file.Path;
 import java.util.Comparator;

@@ -3,6 +3,8 @@ package dev.tenon.functions.why;
 import static dev.tenon.functions.why.Rig.change;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
@@ -14,8 +16,6 @@ import dev.tenon.engine.why.Question;
 import dev.tenon.engine.why.Story;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.wiring.Engines;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.Project;
 import dev.tenon.testkit.RedisServer;

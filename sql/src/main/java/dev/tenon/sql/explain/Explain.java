@@ -1,15 +1,15 @@
 package dev.tenon.sql.explain;
 
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Node;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.value.Durations;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Durations;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,12 +1,12 @@
 package dev.tenon.sql.explain;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Feed;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Feed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,10 +1,10 @@
 package dev.tenon.sql.explain;
 
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.value.Durations;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.value.Durations;
 import java.util.List;
 
 /** The user's names for the parts of a plan. */

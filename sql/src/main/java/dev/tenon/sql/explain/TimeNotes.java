@@ -1,12 +1,12 @@
 package dev.tenon.sql.explain;
 
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.time.Lateness;
-import dev.tenon.join.value.Durations;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.value.Durations;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

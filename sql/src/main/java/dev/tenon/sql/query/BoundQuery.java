@@ -1,12 +1,12 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.expr.Spelling;
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Source;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.expr.Spelling;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Source;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Constant;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.value.Type;
 import dev.tenon.sql.query.SqlNode.Invocation;
 import dev.tenon.sql.query.SqlNode.Literal;
 import java.util.ArrayList;

@@ -1,16 +1,16 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Arithmetic;
-import dev.tenon.join.expr.Call;
-import dev.tenon.join.expr.Casts;
-import dev.tenon.join.expr.Coercion;
-import dev.tenon.join.expr.Comparisons;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Functions;
-import dev.tenon.join.expr.Like;
-import dev.tenon.join.expr.Logic;
-import dev.tenon.join.expr.Misuse;
-import dev.tenon.join.expr.Op;
+import dev.tenon.core.expr.Arithmetic;
+import dev.tenon.core.expr.Call;
+import dev.tenon.core.expr.Casts;
+import dev.tenon.core.expr.Coercion;
+import dev.tenon.core.expr.Comparisons;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Functions;
+import dev.tenon.core.expr.Like;
+import dev.tenon.core.expr.Logic;
+import dev.tenon.core.expr.Misuse;
+import dev.tenon.core.expr.Op;
 import java.util.ArrayList;
 import java.util.List;
 

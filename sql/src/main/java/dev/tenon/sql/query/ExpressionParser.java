@@ -1,7 +1,7 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Constant;
-import dev.tenon.join.expr.Expr;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.expr.Expr;
 import dev.tenon.sql.query.SqlNode.Invocation;
 import dev.tenon.sql.query.SqlNode.Literal;
 import dev.tenon.sql.query.SqlNode.Operation;

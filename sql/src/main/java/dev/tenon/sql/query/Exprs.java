@@ -1,11 +1,11 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Call;
-import dev.tenon.join.expr.Constant;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Logic;
-import dev.tenon.join.expr.Op;
-import dev.tenon.join.expr.Slot;
+import dev.tenon.core.expr.Call;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Logic;
+import dev.tenon.core.expr.Op;
+import dev.tenon.core.expr.Slot;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;

@@ -1,8 +1,8 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Constant;
-import dev.tenon.join.expr.Interval;
-import dev.tenon.join.expr.Unit;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.expr.Interval;
+import dev.tenon.core.expr.Unit;
 import java.math.BigDecimal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

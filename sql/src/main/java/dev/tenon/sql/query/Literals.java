@@ -1,10 +1,10 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Coercion;
-import dev.tenon.join.expr.Constant;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Misuse;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Coercion;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Misuse;
+import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

@@ -2,15 +2,15 @@ package dev.tenon.sql.query;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.plan.Filter;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.KeyPart;
-import dev.tenon.join.plan.Node;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Result;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.spec.Table;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.plan.Filter;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.KeyPart;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Result;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.spec.Table;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Spelling;
+import dev.tenon.core.expr.Spelling;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Call;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Op;
-import dev.tenon.join.plan.KeyPart;
+import dev.tenon.core.expr.Call;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Op;
+import dev.tenon.core.plan.KeyPart;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;

@@ -1,15 +1,15 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.plan.Exchange;
-import dev.tenon.join.plan.Filter;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.Node;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Result;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.plan.Exchange;
+import dev.tenon.core.plan.Filter;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Result;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;

@@ -1,9 +1,9 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Source;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Source;
 import dev.tenon.sql.query.BoundQuery.Step;
 import java.util.ArrayList;
 import java.util.BitSet;

@@ -1,15 +1,15 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.expr.Spelling;
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.expr.Spelling;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Type;
 import dev.tenon.sql.query.BoundQuery.Step;
 import dev.tenon.sql.query.Select.Link;
 import dev.tenon.sql.query.Select.Mention;

@@ -2,7 +2,7 @@ package dev.tenon.sql.query;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.join.spec.Limit;
+import dev.tenon.core.spec.Limit;
 import java.util.Map;
 
 /** How large a query may be, so that no text exhausts the stack or the heap. */

@@ -1,7 +1,7 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Side;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Side;
 import dev.tenon.sql.query.Select.Item;
 import dev.tenon.sql.query.Select.Link;
 import dev.tenon.sql.query.Select.Mention;

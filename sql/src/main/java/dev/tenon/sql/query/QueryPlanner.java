@@ -1,14 +1,14 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Casts;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Misuse;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Casts;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Misuse;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Type;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

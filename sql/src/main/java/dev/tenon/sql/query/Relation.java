@@ -1,9 +1,9 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.spec.Feed;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.spec.Feed;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;

@@ -1,15 +1,15 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Comparisons;
-import dev.tenon.join.expr.Constant;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Logic;
-import dev.tenon.join.expr.Misuse;
-import dev.tenon.join.expr.Op;
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.expr.Spelling;
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.spec.Column;
+import dev.tenon.core.expr.Comparisons;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Logic;
+import dev.tenon.core.expr.Misuse;
+import dev.tenon.core.expr.Op;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.expr.Spelling;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.spec.Column;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -1,6 +1,6 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.plan.JoinType;
+import dev.tenon.core.plan.JoinType;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

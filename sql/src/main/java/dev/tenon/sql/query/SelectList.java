@@ -1,7 +1,7 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.plan.Plan;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.plan.Plan;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.value.Type;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

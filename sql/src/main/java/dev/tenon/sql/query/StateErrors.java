@@ -1,12 +1,12 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Interval;
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.expr.Spelling;
-import dev.tenon.join.expr.Unit;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Interval;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.expr.Spelling;
+import dev.tenon.core.expr.Unit;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.Type;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;

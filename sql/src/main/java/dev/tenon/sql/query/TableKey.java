@@ -1,13 +1,13 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Call;
-import dev.tenon.join.expr.Casts;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Op;
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.plan.KeyPart;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Table;
+import dev.tenon.core.expr.Call;
+import dev.tenon.core.expr.Casts;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Op;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.KeyPart;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Table;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,11 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Call;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Interval;
-import dev.tenon.join.expr.Op;
-import dev.tenon.join.expr.Slot;
-import dev.tenon.join.expr.Unit;
+import dev.tenon.core.expr.Call;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Interval;
+import dev.tenon.core.expr.Op;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.expr.Unit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

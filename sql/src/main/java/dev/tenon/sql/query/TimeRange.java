@@ -1,6 +1,6 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Unit;
+import dev.tenon.core.expr.Unit;
 import java.util.OptionalLong;
 
 /** What is known of the right time less a left time, in microseconds. Either end may be open. */

@@ -1,6 +1,6 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.expr.Constant;
+import dev.tenon.core.expr.Constant;
 
 /**
  * A piece of SQL text.

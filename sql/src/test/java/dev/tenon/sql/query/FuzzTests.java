@@ -3,10 +3,10 @@ package dev.tenon.sql.query;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.expr.Functions;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.expr.Functions;
+import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,17 +2,17 @@ package dev.tenon.sql.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.plan.Filter;
-import dev.tenon.join.plan.Form;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.plan.JoinType;
-import dev.tenon.join.plan.Node;
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.plan.Scan;
-import dev.tenon.join.plan.Side;
-import dev.tenon.join.spec.Column;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.plan.Filter;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Column;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;

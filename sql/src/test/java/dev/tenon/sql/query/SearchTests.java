@@ -2,11 +2,11 @@ package dev.tenon.sql.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.join.expr.Constant;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.value.Type;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;

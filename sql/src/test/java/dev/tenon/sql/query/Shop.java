@@ -1,12 +1,12 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.join.plan.Plan;
-import dev.tenon.join.spec.Column;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Schema;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Type;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;

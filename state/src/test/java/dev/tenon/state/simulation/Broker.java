@@ -1,11 +1,11 @@
 package dev.tenon.state.simulation;
 
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.TableChange;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;

@@ -2,6 +2,10 @@ package dev.tenon.state.simulation;
 
 import static dev.tenon.state.ManualClock.SECOND;
 
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Output;
@@ -11,10 +15,6 @@ import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.plan.Join;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.spec.Table;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ForwardingStore;
 import dev.tenon.state.ManualClock;

@@ -1,10 +1,10 @@
 package dev.tenon.state.timeline;
 
-import static dev.tenon.join.table.TableChange.Snapshot.FIRST_ROW;
-import static dev.tenon.join.table.TableChange.Snapshot.LAST_ROW;
-import static dev.tenon.join.table.TableChange.Snapshot.NO;
-import static dev.tenon.join.table.TableChange.Snapshot.PLAIN;
-import static dev.tenon.join.table.TableChange.Snapshot.UNMARKED;
+import static dev.tenon.core.table.TableChange.Snapshot.FIRST_ROW;
+import static dev.tenon.core.table.TableChange.Snapshot.LAST_ROW;
+import static dev.tenon.core.table.TableChange.Snapshot.NO;
+import static dev.tenon.core.table.TableChange.Snapshot.PLAIN;
+import static dev.tenon.core.table.TableChange.Snapshot.UNMARKED;
 import static dev.tenon.state.timeline.Changes.EVENTS;
 import static dev.tenon.state.timeline.Changes.ask;
 import static dev.tenon.state.timeline.Changes.dated;
@@ -28,11 +28,11 @@ import static dev.tenon.state.timeline.Queries.LOOKUP;
 import static dev.tenon.state.timeline.Queries.TEMPORAL;
 import static dev.tenon.state.timeline.Queries.file;
 
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Refusal;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.TableChange;
-import dev.tenon.join.value.Timestamps;
 import java.util.OptionalLong;
 import java.util.function.LongFunction;
 import org.junit.jupiter.api.Test;

@@ -3,13 +3,13 @@ package dev.tenon.state.timeline;
 import static dev.tenon.state.timeline.Event.change;
 import static dev.tenon.state.timeline.Event.micros;
 
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.SourceKind;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.TableChange;
 import java.util.OptionalLong;
 
 /** Changes of the table t whose times and positions are given apart. A row's values are its key and its id. */

@@ -1,9 +1,9 @@
 package dev.tenon.state.timeline;
 
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Status;
-import dev.tenon.join.table.TableChange;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 

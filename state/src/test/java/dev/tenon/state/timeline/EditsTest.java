@@ -6,6 +6,8 @@ import static dev.tenon.state.timeline.Queries.LEFT_JOIN;
 import static dev.tenon.state.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.plan.Property;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
@@ -20,8 +22,6 @@ import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.state.Past;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.state.Restart;
-import dev.tenon.join.plan.Property;
-import dev.tenon.join.spec.Pipeline;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;

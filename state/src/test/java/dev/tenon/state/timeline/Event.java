@@ -2,15 +2,15 @@ package dev.tenon.state.timeline;
 
 import static dev.tenon.state.ManualClock.SECOND;
 
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
-import dev.tenon.join.spec.Pipeline;
-import dev.tenon.join.spec.Source;
-import dev.tenon.join.spec.Table;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.TableChange;
 import java.time.Instant;
 import java.util.OptionalLong;
 

@@ -11,11 +11,11 @@ import static dev.tenon.state.timeline.Event.update;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.change.Revision;
 import dev.tenon.engine.header.Definition;
 import dev.tenon.engine.state.Records;
-import dev.tenon.join.table.TableChange;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ManualClock;
 import java.io.IOException;

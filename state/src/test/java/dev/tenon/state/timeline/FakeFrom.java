@@ -1,9 +1,9 @@
 package dev.tenon.state.timeline;
 
-import dev.tenon.join.spec.ConnectorSyntax;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Setting;
-import dev.tenon.join.spec.SourceKind;
+import dev.tenon.core.spec.ConnectorSyntax;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Setting;
+import dev.tenon.core.spec.SourceKind;
 import dev.tenon.sql.Kinds;
 import java.util.Map;
 

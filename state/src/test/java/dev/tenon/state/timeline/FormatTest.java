@@ -8,13 +8,13 @@ import static dev.tenon.state.timeline.Event.truncate;
 import static dev.tenon.state.timeline.Event.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.header.HeaderCodec;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.table.TableChange;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ManualClock;
 import java.io.IOException;

@@ -9,8 +9,8 @@ import static dev.tenon.state.timeline.Queries.WITHIN_TEN;
 import static dev.tenon.state.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.kept.Tuning;
-import dev.tenon.join.table.TableChange;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;

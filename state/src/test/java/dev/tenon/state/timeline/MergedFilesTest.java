@@ -5,14 +5,14 @@ import static dev.tenon.state.timeline.Queries.LEFT_JOIN;
 import static dev.tenon.state.timeline.Queries.file;
 import static dev.tenon.state.timeline.Queries.idleAfter;
 
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.InputReader;
 import dev.tenon.engine.run.Merge;
 import dev.tenon.engine.run.RetryPolicy;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -6,12 +6,12 @@ import static dev.tenon.state.timeline.Queries.file;
 import static dev.tenon.state.timeline.Queries.idleAfter;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Problem;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.measure.Stalls;
-import dev.tenon.join.spec.Feed;
 import dev.tenon.state.Backend;
 import java.time.Duration;
 import java.util.List;

@@ -8,13 +8,13 @@ import static dev.tenon.state.timeline.Queries.idleAfter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ManualClock;

@@ -12,10 +12,10 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.tenon.core.plan.Side;
 import dev.tenon.engine.measure.Cost;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.plan.Side;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ForwardingStore;
 import dev.tenon.state.ManualClock;

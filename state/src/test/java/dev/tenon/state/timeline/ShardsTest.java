@@ -8,6 +8,7 @@ import static dev.tenon.state.timeline.Queries.LEFT_JOIN;
 import static dev.tenon.state.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Status;
@@ -17,7 +18,6 @@ import dev.tenon.engine.state.Erasure;
 import dev.tenon.engine.store.Store;
 import dev.tenon.engine.work.KafkaHash;
 import dev.tenon.engine.work.Work;
-import dev.tenon.join.table.TableChange;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;

@@ -10,6 +10,7 @@ import static dev.tenon.state.timeline.Queries.file;
 import static dev.tenon.state.timeline.Queries.idleAfter;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.time.Times;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Outlook;
 import dev.tenon.engine.Problem;
@@ -17,7 +18,6 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.header.Alarms;
-import dev.tenon.join.time.Times;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ManualClock;
 import java.time.Duration;

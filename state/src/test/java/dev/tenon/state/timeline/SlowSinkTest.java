@@ -2,12 +2,12 @@ package dev.tenon.state.timeline;
 
 import static dev.tenon.state.timeline.Event.row;
 
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ForwardingStore;
 import dev.tenon.testkit.Await;

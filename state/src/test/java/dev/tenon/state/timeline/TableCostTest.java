@@ -13,10 +13,10 @@ import static dev.tenon.state.timeline.Queries.TEMPORAL;
 import static dev.tenon.state.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.operator.Key;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Status;
-import dev.tenon.join.step.Key;
 import java.time.Duration;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;

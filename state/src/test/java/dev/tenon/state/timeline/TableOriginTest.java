@@ -1,9 +1,9 @@
 package dev.tenon.state.timeline;
 
-import static dev.tenon.join.table.TableChange.Snapshot.FIRST_ROW;
-import static dev.tenon.join.table.TableChange.Snapshot.LAST_ROW;
-import static dev.tenon.join.table.TableChange.Snapshot.LOADED;
-import static dev.tenon.join.table.TableChange.Snapshot.NO;
+import static dev.tenon.core.table.TableChange.Snapshot.FIRST_ROW;
+import static dev.tenon.core.table.TableChange.Snapshot.LAST_ROW;
+import static dev.tenon.core.table.TableChange.Snapshot.LOADED;
+import static dev.tenon.core.table.TableChange.Snapshot.NO;
 import static dev.tenon.state.timeline.Changes.DATABASE;
 import static dev.tenon.state.timeline.Changes.EVENTS;
 import static dev.tenon.state.timeline.Changes.FILE;
@@ -37,12 +37,12 @@ import static dev.tenon.state.timeline.Queries.WITHIN_TEN;
 import static dev.tenon.state.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Refusal;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.TableChange;
 import java.util.OptionalLong;
 import java.util.function.LongFunction;
 import org.junit.jupiter.api.Test;

@@ -1,9 +1,9 @@
 package dev.tenon.state.timeline;
 
-import static dev.tenon.join.table.TableChange.Snapshot.FIRST_ROW;
-import static dev.tenon.join.table.TableChange.Snapshot.LAST_ROW;
-import static dev.tenon.join.table.TableChange.Snapshot.NO;
-import static dev.tenon.join.table.TableChange.Snapshot.ROW;
+import static dev.tenon.core.table.TableChange.Snapshot.FIRST_ROW;
+import static dev.tenon.core.table.TableChange.Snapshot.LAST_ROW;
+import static dev.tenon.core.table.TableChange.Snapshot.NO;
+import static dev.tenon.core.table.TableChange.Snapshot.ROW;
 import static dev.tenon.state.timeline.Changes.ask;
 import static dev.tenon.state.timeline.Changes.loadEnds;
 import static dev.tenon.state.timeline.Changes.log;
@@ -20,10 +20,10 @@ import static dev.tenon.state.timeline.Queries.TEMPORAL;
 import static dev.tenon.state.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.join.step.Digests;
-import dev.tenon.join.table.ChangeSource;
-import dev.tenon.join.table.LogPosition;
-import dev.tenon.join.table.TableChange;
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
 import dev.tenon.state.Backend;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -16,10 +16,10 @@ import static dev.tenon.state.timeline.Queries.TEMPORAL;
 import static dev.tenon.state.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
-import dev.tenon.join.table.TableChange;
 import dev.tenon.state.ManualClock;
 import java.time.Instant;
 import java.util.stream.LongStream;

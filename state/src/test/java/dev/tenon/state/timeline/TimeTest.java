@@ -10,13 +10,13 @@ import static dev.tenon.state.timeline.Queries.idleAfter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
-import dev.tenon.join.spec.Feed;
 import dev.tenon.state.ManualClock;
 import java.time.Duration;
 import java.util.List;

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Output;
@@ -17,8 +19,6 @@ import dev.tenon.engine.expect.Pause;
 import dev.tenon.engine.kept.Tuning;
 import dev.tenon.engine.state.Records;
 import dev.tenon.engine.store.Store;
-import dev.tenon.join.spec.From;
-import dev.tenon.join.spec.Pipeline;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ForwardingStore;

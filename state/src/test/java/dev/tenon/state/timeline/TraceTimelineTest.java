@@ -9,10 +9,10 @@ import static dev.tenon.state.timeline.Queries.WITHIN_TEN;
 import static dev.tenon.state.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.core.operator.Trace;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Sink;
-import dev.tenon.join.step.Trace;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.functions.cli.Terminals;
 import dev.tenon.functions.wiring.Http;
 import dev.tenon.functions.wiring.PipelineFiles;
-import dev.tenon.join.spec.Feed;
-import dev.tenon.join.spec.Pipeline;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,10 +1,10 @@
 package dev.tenon.sql.query.spark;
 
-import dev.tenon.join.expr.Casts;
-import dev.tenon.join.expr.Constant;
-import dev.tenon.join.expr.Expr;
-import dev.tenon.join.expr.Failures;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.expr.Casts;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 

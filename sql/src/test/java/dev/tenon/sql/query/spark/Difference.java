@@ -1,7 +1,7 @@
 package dev.tenon.sql.query.spark;
 
-import dev.tenon.join.value.Timestamps;
-import dev.tenon.join.value.Type;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.ZoneId;

@@ -1,0 +1,203 @@
+package dev.tenon.core.expr;
+
+import dev.tenon.core.expr.Body.Unary;
+import dev.tenon.core.value.Type;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/** CAST, between any two types that have one. */
+public final class Casts {
+    private static final BigDecimal LONG_LIMIT = new BigDecimal("1e19");
+
+    private Casts() {}
+
+    /** A cast whose failure is counted; the expression itself where it has the type already. */
+    public static Expr cast(Expr expr, Type type) {
+        if (Interval.is(expr) && Coercion.isNumber(type)) {
+            return countOf(Interval.lastUnit(expr), expr, type);
+        }
+        if (Constant.isNull(expr)) {
+            return new Constant(type, null);
+        }
+        Type from = Coercion.value(expr).type();
+        if (from == type) {
+            return expr;
+        }
+        if (!exists(from, type)) {
+            throw new Misuse(
+                    Coercion.describe(expr) + ", which cannot be cast to a " + type.label(),
+                    from == Type.DATE ? "cast it to a TIMESTAMP first" : "use CASE to say what each value becomes");
+        }
+        return spelt(expr, type, type.name(), conversion(from, type));
+    }
+
+    /** How many of a unit an interval has. Only seconds have a fraction, which a long drops. */
+    static Expr countOf(Unit unit, Expr interval, Type type) {
+        Unary count = unit == Unit.SECOND && type != Type.LONG
+                ? conversion(Type.TIMESTAMP, type)
+                : micros -> {
+                    long whole = (Long) micros / unit.micros();
+                    return type == Type.LONG
+                            ? whole
+                            : conversion(Type.LONG, type).apply(whole);
+                };
+        return spelt(TimeArithmetic.fixedLength(interval), type, type.name(), count);
+    }
+
+    /** A cast to {@code DECIMAL(precision, scale)}: it rounds to the scale, and fails on too many digits. */
+    public static Expr decimal(Expr expr, int precision, int scale) {
+        if (precision < 1 || precision > Numbers.MAX_DIGITS || scale < 0 || scale > precision) {
+            throw new Misuse(
+                    "DECIMAL(" + precision + ", " + scale + ") is not a type",
+                    "give the number of digits, then how many are after the point: DECIMAL(10, 2)");
+        }
+        return spelt(cast(expr, Type.DECIMAL), Type.DECIMAL, "DECIMAL(" + precision + ", " + scale + ")", value -> {
+            BigDecimal rounded = Numbers.bounded((BigDecimal) value).setScale(scale, RoundingMode.HALF_UP);
+            if (rounded.signum() != 0 && rounded.precision() > precision) {
+                throw new Failed();
+            }
+            return rounded;
+        });
+    }
+
+    /** The same value as a cast that this class made, with its own failure not counted. */
+    public static Expr attempt(Expr argument, UnaryOperator<Expr> cast) {
+        if (Interval.is(argument)) {
+            return cast.apply(argument);
+        }
+        Expr inner = cast.apply(new Slot(0, argument.type(), 0, "value", "value"));
+        if (inner instanceof Slot || Constant.isNull(argument)) {
+            return cast.apply(argument);
+        }
+        String sql = inner.sql();
+        return Call.of(
+                Op.NULL_IF_ANY_IS,
+                inner.type(),
+                List.of(argument),
+                Spelling.closed(List.of("TRY_CAST(", sql.substring(sql.lastIndexOf(" AS ")))),
+                Body.of(argument, value -> inner.evaluate(new Object[] {value}, new Failures())));
+    }
+
+    private static Expr spelt(Expr expr, Type type, String typeName, Unary conversion) {
+        Spelling spelling = Spelling.closed(List.of("CAST(", " AS " + typeName + ")"));
+        return Call.of(Op.NULL_IF_ANY_IS, type, List.of(expr), spelling, Body.of(expr, conversion));
+    }
+
+    static boolean exists(Type from, Type to) {
+        return (from != Type.DATE || !(Coercion.isNumber(to) || to == Type.BOOLEAN))
+                && (to != Type.DATE || !(Coercion.isNumber(from) || from == Type.BOOLEAN))
+                && !(from == Type.TIMESTAMP && to == Type.BOOLEAN)
+                && !(from == Type.BOOLEAN && to == Type.TIMESTAMP);
+    }
+
+    /** For two different types that {@link #exists} accepts. */
+    static Unary conversion(Type from, Type to) {
+        if (from == Type.JSON && to != Type.STRING) {
+            Unary fromText = conversion(Type.STRING, to);
+            return value -> {
+                String text = JsonText.unwrap((String) value);
+                return text == null ? null : fromText.apply(text);
+            };
+        }
+        return switch (to) {
+            case STRING -> toText(from)::apply;
+            case LONG -> toLong(from);
+            case DOUBLE -> toDouble(from);
+            case DECIMAL -> toDecimal(from)::apply;
+            case BOOLEAN -> toBoolean(from);
+            case TIMESTAMP -> toTimestamp(from);
+            case DATE -> toDate(from);
+            case JSON -> toJson(from);
+        };
+    }
+
+    static UnaryOperator<Object> toText(Type from) {
+        return switch (from) {
+            case STRING, JSON, LONG, DOUBLE, BOOLEAN -> Object::toString;
+            case DECIMAL -> value -> Numbers.bounded((BigDecimal) value).toPlainString();
+            case TIMESTAMP -> value -> Times.text((Long) value);
+            case DATE -> value -> LocalDate.ofEpochDay((Long) value).toString();
+        };
+    }
+
+    private static Function<Object, BigDecimal> toDecimal(Type from) {
+        return switch (from) {
+            case STRING -> value -> Numbers.parse((String) value);
+            case LONG -> value -> BigDecimal.valueOf((Long) value);
+            case DOUBLE -> value -> BigDecimal.valueOf((Double) value);
+            case DECIMAL -> value -> Numbers.bounded((BigDecimal) value);
+            case BOOLEAN -> value -> (Boolean) value ? BigDecimal.ONE : BigDecimal.ZERO;
+            case TIMESTAMP -> value -> BigDecimal.valueOf((Long) value, 6);
+            case DATE, JSON -> throw new IllegalStateException("no cast from " + from);
+        };
+    }
+
+    private static Unary toLong(Type from) {
+        if (from == Type.TIMESTAMP) {
+            return value -> Math.floorDiv((Long) value, Unit.SECOND.micros());
+        }
+        if (from == Type.DOUBLE) {
+            return value -> Numbers.truncate((Double) value);
+        }
+        Function<Object, BigDecimal> decimal = toDecimal(from);
+        return value -> truncate(decimal.apply(value));
+    }
+
+    private static long truncate(BigDecimal value) {
+        if (value.abs().compareTo(LONG_LIMIT) > 0) {
+            throw new Failed();
+        }
+        return value.setScale(0, RoundingMode.DOWN).longValueExact();
+    }
+
+    private static Unary toDouble(Type from) {
+        if (Coercion.isNumber(from)) {
+            return value -> Numbers.finite(((Number) value).doubleValue());
+        }
+        Function<Object, BigDecimal> decimal = toDecimal(from);
+        return value -> Numbers.finite(decimal.apply(value).doubleValue());
+    }
+
+    private static Unary toBoolean(Type from) {
+        if (from == Type.STRING) {
+            return value -> switch (((String) value).strip().toLowerCase(Locale.ROOT)) {
+                case "true", "t", "yes", "y", "1" -> true;
+                case "false", "f", "no", "n", "0" -> false;
+                default -> throw new Failed();
+            };
+        }
+        Function<Object, BigDecimal> decimal = toDecimal(from);
+        return value -> decimal.apply(value).signum() != 0;
+    }
+
+    private static Unary toTimestamp(Type from) {
+        if (from == Type.STRING) {
+            return value -> TimeText.timestamp((String) value);
+        }
+        if (from == Type.DATE) {
+            return value -> Math.multiplyExact((Long) value, Unit.DAY.micros());
+        }
+        Function<Object, BigDecimal> seconds = toDecimal(from);
+        return value -> Times.checked(truncate(seconds.apply(value).movePointRight(6)));
+    }
+
+    private static Unary toDate(Type from) {
+        if (from == Type.STRING) {
+            return value -> TimeText.date((String) value);
+        }
+        return value -> Math.floorDiv((Long) value, Unit.DAY.micros());
+    }
+
+    private static Unary toJson(Type from) {
+        if (from == Type.STRING) {
+            return value -> JsonText.compact((String) value);
+        }
+        UnaryOperator<Object> text = toText(from);
+        return Coercion.isTime(from) ? value -> "\"" + text.apply(value) + "\"" : text::apply;
+    }
+}

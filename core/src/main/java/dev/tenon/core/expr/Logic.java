@@ -1,0 +1,116 @@
+package dev.tenon.core.expr;
+
+import dev.tenon.core.value.Type;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+
+/** Three-valued AND, OR and NOT, and the expressions that choose between values. */
+public final class Logic {
+    private Logic() {}
+
+    public static Expr and(List<Expr> operands) {
+        return connective(Op.AND, operands);
+    }
+
+    public static Expr or(List<Expr> operands) {
+        return connective(Op.OR, operands);
+    }
+
+    /** One flat call, so that a chain of any length needs no stack. */
+    private static Expr connective(Op op, List<Expr> operands) {
+        List<Expr> flat = new ArrayList<>();
+        for (Expr operand : operands) {
+            if (operand instanceof Call call && call.op() == op) {
+                flat.addAll(call.arguments());
+            } else {
+                flat.add(Coercion.condition(operand));
+            }
+        }
+        if (flat.size() == 1) {
+            return flat.get(0);
+        }
+        boolean decisive = op == Op.OR;
+        Expr[] all = flat.toArray(new Expr[0]);
+        Spelling spelling = Spelling.infix(decisive ? Spelling.OR : Spelling.AND, op.name(), all.length);
+        return Call.of(op, Type.BOOLEAN, flat, spelling, (row, failures) -> {
+            boolean unknown = false;
+            for (Expr operand : all) {
+                Object value = operand.evaluate(row, failures);
+                if (value == null) {
+                    unknown = true;
+                } else if ((Boolean) value == decisive) {
+                    return decisive;
+                }
+            }
+            return unknown ? null : Boolean.valueOf(!decisive);
+        });
+    }
+
+    public static Expr not(Expr operand) {
+        Expr condition = Coercion.condition(operand);
+        Spelling spelling = Spelling.operator(Spelling.NOT, "NOT ", "");
+        return Call.of(Op.NOT, Type.BOOLEAN, List.of(condition), spelling, Body.of(condition, v -> !(Boolean) v));
+    }
+
+    /** CASE: a condition and its value, any number of times, then the value for when none holds. */
+    public static Expr choose(List<Expr> parts) {
+        int branches = parts.size() / 2;
+        List<Expr> values = new ArrayList<>();
+        Expr[] conditions = new Expr[branches];
+        for (int i = 0; i < branches; i++) {
+            conditions[i] = Coercion.condition(parts.get(2 * i));
+            values.add(parts.get(2 * i + 1));
+        }
+        values.add(parts.get(2 * branches));
+        Expr[] results = Coercion.alike(values).toArray(new Expr[0]);
+        List<Expr> arguments = new ArrayList<>();
+        List<String> pieces = new ArrayList<>();
+        for (int i = 0; i < branches; i++) {
+            Collections.addAll(arguments, conditions[i], results[i]);
+            Collections.addAll(pieces, i == 0 ? "CASE WHEN " : " WHEN ", " THEN ");
+        }
+        arguments.add(results[branches]);
+        Collections.addAll(pieces, " ELSE ", " END");
+        return Call.of(Op.NULL_AWARE, results[0].type(), arguments, Spelling.closed(pieces), (row, failures) -> {
+            int chosen = 0;
+            while (chosen < branches && !conditions[chosen].holds(row, failures)) {
+                chosen++;
+            }
+            return results[chosen].evaluate(row, failures);
+        });
+    }
+
+    public static Expr coalesce(List<Expr> operands) {
+        List<Expr> alike = Coercion.alike(operands);
+        Expr[] all = alike.toArray(new Expr[0]);
+        Spelling spelling = Spelling.function("COALESCE", all.length);
+        return Call.of(Op.NULL_AWARE, all[0].type(), alike, spelling, (row, failures) -> {
+            for (Expr operand : all) {
+                Object value = operand.evaluate(row, failures);
+                if (value != null) {
+                    return value;
+                }
+            }
+            return null;
+        });
+    }
+
+    /** GREATEST for a sign of 1, LEAST for -1. Both skip NULLs. */
+    static Expr extreme(String name, List<Expr> operands, int sign) {
+        List<Expr> alike = Coercion.alike(operands);
+        Expr[] all = alike.toArray(new Expr[0]);
+        Comparator<Object> order = Comparisons.order(all[0].type());
+        return Call.of(Op.NULL_AWARE, all[0].type(), alike, Spelling.function(name, all.length), (row, failures) -> {
+            Object best = null;
+            for (Expr operand : all) {
+                Object value = operand.evaluate(row, failures);
+                if (value != null && (best == null || Integer.signum(order.compare(value, best)) == sign)) {
+                    best = value;
+                }
+            }
+            return best;
+        });
+    }
+}

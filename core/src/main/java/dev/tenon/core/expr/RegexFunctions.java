@@ -1,0 +1,86 @@
+package dev.tenon.core.expr;
+
+import static dev.tenon.core.value.Type.BOOLEAN;
+import static dev.tenon.core.value.Type.LONG;
+import static dev.tenon.core.value.Type.STRING;
+
+import dev.tenon.core.value.Type;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.PatternSyntaxException;
+import org.jspecify.annotations.Nullable;
+
+/** The functions on Java's regular expressions. A match that takes too many steps is a failure, not a stalled stream. */
+final class RegexFunctions {
+    private static final int MANY_REFERENCES = 2;
+
+    private RegexFunctions() {}
+
+    static @Nullable Expr call(Arguments given) {
+        return switch (given.name()) {
+            case "REGEXP_LIKE" -> matching(given, List.of(STRING), BOOLEAN, (matcher, values) -> matcher.find());
+            case "REGEXP_EXTRACT" ->
+                matching(given, List.of(STRING, STRING, LONG), STRING, (matcher, values) -> {
+                    int group = values.length > 2 ? Math.toIntExact((Long) values[2]) : 1;
+                    return matcher.find() ? Objects.requireNonNullElse(matcher.group(group), "") : "";
+                });
+            case "REGEXP_REPLACE" ->
+                matching(
+                        given,
+                        List.of(STRING),
+                        STRING,
+                        (matcher, values) -> replace(matcher, (String) values[0], (String) values[2]));
+            default -> null;
+        };
+    }
+
+    private static String replace(Matcher matcher, String text, String replacement) {
+        long references = replacement.chars().filter(c -> c == '$').count();
+        Budget budget = new Budget(text);
+        StringBuilder out = new StringBuilder();
+        while (matcher.find()) {
+            // A reference to an empty group costs time but adds no length, and many to a long one would fill the heap.
+            budget.spend(references);
+            Text.checkLength(references > MANY_REFERENCES ? references * longestGroup(matcher) : 0);
+            matcher.appendReplacement(out, replacement);
+            Text.checkLength(out.length());
+        }
+        return matcher.appendTail(out).toString();
+    }
+
+    private static int longestGroup(Matcher matcher) {
+        int longest = 0;
+        for (int group = 0; group <= matcher.groupCount(); group++) {
+            longest = Math.max(longest, matcher.end(group) - matcher.start(group));
+        }
+        return longest;
+    }
+
+    private static Expr matching(
+            Arguments given, List<Type> types, Type result, BiFunction<Matcher, Object[], Object> function) {
+        MeteredPattern pattern = compile(given.literal(1, "'[0-9]+'"));
+        if (given.name().equals("REGEXP_EXTRACT") && given.count() == 2 && pattern.groupCount() == 0) {
+            throw new Misuse("this pattern has no group 1 to extract", "add a third argument, 0, for the whole match");
+        }
+        return given.variadic(types, result, values -> {
+            try {
+                return function.apply(pattern.matcher((String) values[0]), values);
+            } catch (StackOverflowError | IndexOutOfBoundsException e) {
+                // The matcher recurses on a repeated group; the other is a group that the pattern lacks.
+                throw new Failed();
+            }
+        });
+    }
+
+    private static MeteredPattern compile(String pattern) {
+        try {
+            return new MeteredPattern(pattern);
+        } catch (PatternSyntaxException e) {
+            throw new Misuse(
+                    Spelling.quoted(pattern) + " is not a regular expression: " + e.getDescription(),
+                    "inside quotes, write each backslash twice, or put r before them: r'\\d+'");
+        }
+    }
+}

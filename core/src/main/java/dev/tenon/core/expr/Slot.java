@@ -1,0 +1,28 @@
+package dev.tenon.core.expr;
+
+import dev.tenon.core.value.Type;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column's value in a row.
+ *
+ * @param relation the position of the scan that fills it, or -1 for a computed column
+ * @param column the column's declared name
+ * @param sql the name as people read it, with the relation's alias
+ */
+public record Slot(int index, Type type, int relation, String column, String sql) implements Expr {
+    /** The same column at another index. */
+    public Slot at(int other) {
+        return new Slot(other, type, relation, column, sql);
+    }
+
+    @Override
+    public @Nullable Object evaluate(@Nullable Object[] row, Failures failures) {
+        return row[index];
+    }
+
+    @Override
+    public String signature() {
+        return "$" + relation + "." + Spelling.name(column);
+    }
+}

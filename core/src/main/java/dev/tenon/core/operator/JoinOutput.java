@@ -1,0 +1,61 @@
+package dev.tenon.core.operator;
+
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Side;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the rows that leave a join, and counts them. */
+final class JoinOutput {
+    private final JoinType type;
+    private final int leftWidth;
+    private final int width;
+
+    long matches;
+    private long unmatched;
+
+    JoinOutput(Join join) {
+        this.type = join.type();
+        this.leftWidth = join.left().width();
+        this.width = leftWidth + join.right().width();
+    }
+
+    Row pair(Row left, Row right) {
+        @Nullable Object[] both = Arrays.copyOf(left.slots(), width);
+        System.arraycopy(right.slots(), 0, both, leftWidth, width - leftWidth);
+        Trace trace = left.trace() == null ? right.trace() : left.trace();
+        return new Row(Digests.combine(left.id(), right.id()), both, left.unmatched() || right.unmatched(), trace);
+    }
+
+    /** A left row as a semi join gives it. */
+    Row alone(Row left) {
+        return new Row(Digests.combine(left.id(), 0), left.slots(), left.unmatched(), left.trace());
+    }
+
+    /** Passes on a row that has found no partner, if the join's type gives such rows. */
+    void leave(Side side, Row row, Consumer<Row> out) {
+        if (!type.emitsUnmatched(side)) {
+            return;
+        }
+        @Nullable Object[] padded = row.slots();
+        if (type.givesPairs()) {
+            padded = new Object[width];
+            System.arraycopy(row.slots(), 0, padded, side == Side.LEFT ? 0 : leftWidth, row.slots().length);
+        }
+        long id = side == Side.LEFT ? Digests.combine(row.id(), 0) : Digests.combine(0, row.id());
+        unmatched++;
+        out.accept(new Row(id, padded, true, row.trace()));
+    }
+
+    /** Starts one call of an operator, forgetting what a transaction that failed has counted. */
+    void reset() {
+        matches = 0;
+        unmatched = 0;
+    }
+
+    void report(OperatorListener listener) {
+        listener.counted(matches, unmatched);
+    }
+}

@@ -1,0 +1,117 @@
+package dev.tenon.core.operator;
+
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.plan.KeyPart;
+import dev.tenon.core.plan.Partitioning;
+import dev.tenon.core.plan.Side;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The values of a key, each in the one form that makes equal values equal: long 1 and decimal 1.0 are one key. */
+public final class Key {
+    private static final BigDecimal LEAST_LONG = BigDecimal.valueOf(Long.MIN_VALUE);
+    private static final BigDecimal GREATEST_LONG = BigDecimal.valueOf(Long.MAX_VALUE);
+
+    private final @Nullable Object[] values;
+    private final long digest;
+
+    private Key(@Nullable Object[] values) {
+        long combined = 0;
+        for (int i = 0; i < values.length; i++) {
+            values[i] = canonical(values[i]);
+            combined = Digests.combine(combined, digestOf(values[i]));
+        }
+        this.values = values;
+        this.digest = combined;
+    }
+
+    /** One side's key; null if it can match nothing, because of a NULL under {@code =}. */
+    public static @Nullable Key of(List<KeyPart> parts, Side side, Row row, Failures failures) {
+        @Nullable Object[] values = new Object[parts.size()];
+        for (int i = 0; i < values.length; i++) {
+            KeyPart part = parts.get(i);
+            values[i] = part.of(side).evaluate(row.slots(), failures);
+            if (values[i] == null && !part.nullSafe()) {
+                return null;
+            }
+        }
+        return new Key(values);
+    }
+
+    /** The key that places a row in a shard; null if the row can be in any. */
+    public static @Nullable Key of(Partitioning partitioning, Row row, Failures failures) {
+        @Nullable Object[] values = new Object[partitioning.keys().size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = partitioning.keys().get(i).evaluate(row.slots(), failures);
+            if (values[i] == null && !partitioning.includesNulls()) {
+                return null;
+            }
+        }
+        return new Key(values);
+    }
+
+    /** Takes the array over. */
+    public static Key ofValues(@Nullable Object[] values) {
+        return new Key(values);
+    }
+
+    /** The key that some columns of a row make. */
+    public static Key ofColumns(List<Integer> columns, @Nullable Object[] row) {
+        @Nullable Object[] values = new Object[columns.size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = row[columns.get(i)];
+        }
+        return new Key(values);
+    }
+
+    public int size() {
+        return values.length;
+    }
+
+    public @Nullable Object value(int index) {
+        return values[index];
+    }
+
+    public long digest() {
+        return digest;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Key key && digest == key.digest && Arrays.equals(values, key.values);
+    }
+
+    @Override
+    public int hashCode() {
+        return (int) digest;
+    }
+
+    private static @Nullable Object canonical(@Nullable Object value) {
+        if (value instanceof BigDecimal decimal) {
+            BigDecimal stripped = decimal.stripTrailingZeros();
+            if (stripped.scale() <= 0
+                    && stripped.compareTo(LEAST_LONG) >= 0
+                    && stripped.compareTo(GREATEST_LONG) <= 0) {
+                return stripped.longValue();
+            }
+            return stripped;
+        }
+        if (value instanceof Double number && number == 0.0) {
+            return 0.0; // not -0.0
+        }
+        return value;
+    }
+
+    private static long digestOf(@Nullable Object value) {
+        if (value instanceof String text) {
+            return Digests.of(text);
+        } else if (value instanceof Long number) {
+            return number;
+        } else if (value instanceof Double number) {
+            return Double.doubleToLongBits(number);
+        }
+        return value == null ? Long.MIN_VALUE : Digests.of(value.toString());
+    }
+}

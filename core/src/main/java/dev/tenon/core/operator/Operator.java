@@ -1,0 +1,66 @@
+package dev.tenon.core.operator;
+
+import dev.tenon.core.plan.Filter;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.spec.Table;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one node of a plan. It sees rows, and the state that its {@link OperatorContext} gives it. It has no state in fields:
+ * a transaction that fails is run again with the same operator.
+ */
+public interface Operator {
+    /**
+     * The rows that one input has for one call.
+     *
+     * @param remote those that an exchange has brought from other shards. They have passed the exchange's condition, and
+     *     have only the input's stored columns.
+     */
+    record Batch(List<Row> local, List<Row> remote) {
+        public int size() {
+            return local.size() + remote.size();
+        }
+    }
+
+    /** Takes a batch for each input at once, so that one round trip can fetch the state for them all. */
+    void process(List<Batch> inputs, Consumer<Row> out);
+
+    /** Lets due rows go, as far as the commit has room. Every earlier operator has been advanced to the same horizon. */
+    default Swept advance(Horizon horizon, Consumer<Row> out) {
+        return Swept.ALL;
+    }
+
+    /** How far later operators may advance, now that this one has. */
+    default Horizon outputHorizon(Horizon horizon) {
+        return horizon;
+    }
+
+    /** Reserves room for a source's row that is about to come to an input; false if its key has too many rows. */
+    default boolean reserve(int input, Supplier<@Nullable Row> row) {
+        return true;
+    }
+
+    /** Called when a table has been read up to its next mark. */
+    default void onTableMark(Table table, Consumer<Row> out) {}
+
+    /** Called when a table is to be read again from its start. */
+    default void onTableReload(Table table) {}
+
+    /** The operator of any node but a scan, an exchange or a result, which the engine runs itself. */
+    static Operator of(Node node, OperatorContext context) {
+        if (node instanceof Join join) {
+            return join.form() instanceof Form.WithTable
+                    ? new TableJoinOperator(join, context)
+                    : new StreamJoinOperator(join, context);
+        } else if (node instanceof Filter filter) {
+            return new FilterOperator(filter.condition(), context);
+        }
+        throw new IllegalArgumentException(
+                "no operator runs a " + node.getClass().getSimpleName());
+    }
+}

@@ -1,0 +1,55 @@
+package dev.tenon.core.operator;
+
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.plan.Scan;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row on its way from one node of a plan to the next. Its slots are that node's columns.
+ *
+ * @param id derived from the inputs that it joins, whatever their order of arrival
+ * @param unmatched whether some join has let it through without a partner
+ * @param trace that of the last of its inputs that had one
+ */
+public record Row(
+        long id,
+        @Nullable Object[] slots,
+        boolean unmatched,
+        @Nullable Trace trace) {
+    public Row(long id, @Nullable Object[] slots, boolean unmatched) {
+        this(id, slots, unmatched, null);
+    }
+
+    /** A scan's row, from the values of its feed's declared columns. */
+    public static Row of(long id, Scan scan, @Nullable Object[] values) {
+        List<Integer> projection = scan.projection();
+        @Nullable Object[] slots = new Object[projection.size()];
+        for (int i = 0; i < slots.length; i++) {
+            slots[i] = values[projection.get(i)];
+        }
+        return new Row(id, slots, false);
+    }
+
+    /** Like {@link #of}, but null if the row fails the scan's filter. */
+    public static @Nullable Row filtered(long id, Scan scan, @Nullable Object[] values, Failures failures) {
+        Row row = of(id, scan, values);
+        Expr filter = scan.filter();
+        return filter == null || filter.holds(row.slots, failures) ? row : null;
+    }
+
+    /** About how many bytes its text and binary values take. */
+    public long variableBytes() {
+        long bytes = 0;
+        for (Object value : slots) {
+            bytes += value instanceof String text ? text.length() : value instanceof byte[] raw ? raw.length : 0;
+        }
+        return bytes;
+    }
+
+    /** With another trace, if there is one. */
+    public Row tracedBy(@Nullable Trace later) {
+        return later == null ? this : new Row(id, slots, unmatched, later);
+    }
+}

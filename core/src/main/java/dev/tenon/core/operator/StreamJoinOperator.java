@@ -1,0 +1,217 @@
+package dev.tenon.core.operator;
+
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.time.Times;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Runs an interval, window or retention join. It buffers both sides; {@link StreamJoin} decides what matches. */
+final class StreamJoinOperator implements Operator {
+    private final Join node;
+    private final StreamJoin join;
+    private final OperatorContext context;
+    private final OperatorListener listener;
+    private final TimeBuffer leftRows;
+    private final TimeBuffer rightRows;
+    private final List<Deferred> deferred;
+
+    StreamJoinOperator(Join node, OperatorContext context) {
+        this.node = node;
+        this.join = new StreamJoin(node);
+        this.context = context;
+        this.listener = context.listener();
+        this.leftRows = context.buffer(Side.LEFT.input(), "", node.type().endsAtFirstMatch(Side.LEFT));
+        this.rightRows = context.buffer(Side.RIGHT.input(), "", node.type().endsAtFirstMatch(Side.RIGHT));
+        this.deferred = List.of(new Deferred(context, Side.LEFT), new Deferred(context, Side.RIGHT));
+    }
+
+    @Override
+    public boolean reserve(int input, Supplier<@Nullable Row> row) {
+        Side side = Side.ofInput(input);
+        return rowsOf(side).reserve(() -> {
+            Row known = row.get();
+            StreamJoin.Arrival arrival = known == null ? null : join.arrival(side, known, 0, new Failures());
+            return arrival == null ? null : arrival.key();
+        });
+    }
+
+    @Override
+    public void process(List<Batch> inputs, Consumer<Row> out) {
+        join.output.reset();
+        List<StreamJoin.Arrival> arrivals =
+                new ArrayList<>(inputs.get(0).size() + inputs.get(1).size());
+        for (Side side : Side.values()) {
+            admit(side, inputs.get(side.input()), arrivals, out);
+        }
+        listener.sample(arrivals, StreamJoin.Arrival::key);
+        fetchIndexes(arrivals);
+        fetchPartners(arrivals);
+        deferred.forEach(Deferred::begin);
+        List<Kept> candidates = new ArrayList<>();
+        for (StreamJoin.Arrival arrival : arrivals) {
+            if (!context.mustPage() && !join.endsAtFirstMatch(arrival)) {
+                meet(arrival, candidates, out);
+            } else if (context.mustPage() && context.isFull()) {
+                deferredOf(arrival.side()).add(Deferred.Task.of(arrival.row()));
+            } else {
+                scanFrom(arrival, Deferred.Task.of(arrival.row()), context.mustPage(), out);
+            }
+        }
+        deferred.forEach(Deferred::end);
+        join.output.report(listener);
+    }
+
+    @Override
+    public Swept advance(Horizon horizon, Consumer<Row> out) {
+        join.output.reset();
+        long progress = node.form() instanceof Form.Retention ? horizon.retentionClock() : horizon.watermark();
+        boolean isDone = resume(Side.LEFT, out)
+                && resume(Side.RIGHT, out)
+                && (progress == Times.BEGINNING
+                        || (expire(Side.LEFT, progress, out) && expire(Side.RIGHT, progress, out)));
+        join.output.report(listener);
+        return isDone ? Swept.ALL : Swept.MORE_IS_DUE;
+    }
+
+    private boolean expire(Side side, long progress, Consumer<Row> out) {
+        ObjLongConsumer<Row> leave = (row, time) -> {
+            listener.unmatched(side, row);
+            join.leave(side, row, out);
+        };
+        return rowsOf(side).expire(join.keepFrom(side, progress), node.type().emitsUnmatched(side) ? leave : null);
+    }
+
+    /** Adds the rows that can match to the arrivals, and makes room for them. The others leave at once. */
+    private void admit(Side side, Batch batch, List<StreamJoin.Arrival> arrivals, Consumer<Row> out) {
+        int before = arrivals.size();
+        for (Row row : batch.remote()) {
+            admit(side, row, join.place(side, row, context.nowMicros(), context.failures()), arrivals, out);
+        }
+        for (Row row : batch.local()) {
+            admit(side, row, join.arrival(side, row, context.nowMicros(), context.failures()), arrivals, out);
+        }
+        if (arrivals.size() > before) {
+            rowsOf(side).open(arrivals.size() - before, arrivals.get(before).time());
+        }
+    }
+
+    private void admit(
+            Side side,
+            Row row,
+            StreamJoin.@Nullable Arrival arrival,
+            List<StreamJoin.Arrival> arrivals,
+            Consumer<Row> out) {
+        if (arrival == null) {
+            join.leave(side, row, out);
+        } else {
+            arrivals.add(arrival);
+        }
+    }
+
+    /** Goes on with a side's deferred rows, and returns whether none is left. */
+    private boolean resume(Side side, Consumer<Row> out) {
+        Deferred rows = deferredOf(side);
+        List<Deferred.Task> tasks = rows.take();
+        if (!tasks.isEmpty()) {
+            List<StreamJoin.Arrival> arrivals = tasks.stream()
+                    .map(task -> join.arrivalAgain(side, task.row(), context.nowMicros()))
+                    .toList();
+            rowsOf(side).open(arrivals.size(), arrivals.get(0).time());
+            fetchIndexes(arrivals);
+            rows.resume(tasks, i -> scanFrom(arrivals.get(i), tasks.get(i), true, out));
+        }
+        return rows.isEmpty();
+    }
+
+    private void fetchIndexes(List<StreamJoin.Arrival> arrivals) {
+        if (leftRows.isCached() && rightRows.isCached()) {
+            return;
+        }
+        for (StreamJoin.Arrival arrival : arrivals) {
+            long digest = arrival.key().digest();
+            rowsOf(arrival.side()).wantToAdd(digest);
+            rowsOf(arrival.side().other()).wantIndex(digest, arrival.firstPartner(), arrival.lastPartner());
+        }
+        context.fetch();
+    }
+
+    /** Leaves out the partners that a scan is to fetch, since they may be too many or not needed. */
+    private void fetchPartners(List<StreamJoin.Arrival> arrivals) {
+        if (context.mustPage() || (leftRows.isCached() && rightRows.isCached())) {
+            return;
+        }
+        for (StreamJoin.Arrival arrival : arrivals) {
+            TimeBuffer other = rowsOf(arrival.side().other());
+            long digest = arrival.key().digest();
+            if (!join.endsAtFirstMatch(arrival)
+                    || !other.isHot(digest, arrival.firstPartner(), arrival.lastPartner())) {
+                other.wantRows(digest, arrival.firstPartner(), arrival.lastPartner());
+            }
+        }
+        context.fetch();
+    }
+
+    private void meet(StreamJoin.Arrival arrival, List<Kept> candidates, Consumer<Row> out) {
+        Side other = arrival.side().other();
+        candidates.clear();
+        rowsOf(other).find(arrival.key().digest(), arrival.firstPartner(), arrival.lastPartner(), candidates);
+        long matches = join.matches();
+        StreamJoin.Fate fate =
+                join.meet(arrival, candidates, rowsOf(arrival.side()).keepFrom(), context.failures(), out);
+        boolean records = join.matches() > matches;
+        for (int i = 0; records && i < candidates.size(); i++) {
+            records = listener.candidate(other, candidates.get(i).row());
+        }
+        keep(arrival, fate);
+    }
+
+    /** Meets the partners one at a time, until the row needs no more or is deferred. */
+    private void scanFrom(StreamJoin.Arrival arrival, Deferred.Task task, boolean mayDefer, Consumer<Row> out) {
+        Side other = arrival.side().other();
+        Consumer<Row> weighed = Deferred.weighed(context, out);
+        boolean[] matched = {task.matched()};
+        Predicate<Kept> visitor = partner -> {
+            if (join.meet(arrival, partner, context.failures(), weighed)) {
+                matched[0] = true;
+                listener.candidate(other, partner.row());
+            }
+            return !(matched[0] && join.endsAtFirstMatch(arrival));
+        };
+        long position = rowsOf(other)
+                .scan(
+                        arrival.key().digest(),
+                        arrival.firstPartner(),
+                        arrival.lastPartner(),
+                        task.position(),
+                        mayDefer,
+                        visitor);
+        if (position == TimeBuffer.DONE) {
+            keep(arrival, join.fate(arrival, matched[0], rowsOf(arrival.side()).keepFrom(), out));
+        } else {
+            deferredOf(arrival.side()).add(new Deferred.Task(arrival.row(), position, matched[0]));
+        }
+    }
+
+    private void keep(StreamJoin.Arrival arrival, StreamJoin.Fate fate) {
+        if (fate != StreamJoin.Fate.DONE) {
+            rowsOf(arrival.side())
+                    .add(arrival.key().digest(), arrival.time(), arrival.row(), fate == StreamJoin.Fate.KEEP_MATCHED);
+        }
+    }
+
+    private Deferred deferredOf(Side side) {
+        return deferred.get(side.input());
+    }
+
+    private TimeBuffer rowsOf(Side side) {
+        return side == Side.LEFT ? leftRows : rightRows;
+    }
+}

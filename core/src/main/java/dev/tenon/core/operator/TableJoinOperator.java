@@ -1,0 +1,166 @@
+package dev.tenon.core.operator;
+
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Times;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a lookup or temporal join; {@link TableJoin} decides what matches. Rows wait until the table is ready and, in a
+ * temporal join, has got past their time. A lookup that misses in a live table waits until that has been read up to the
+ * moment of the miss.
+ */
+final class TableJoinOperator implements Operator {
+    // The groups of its stored numbers; see outputHorizon.
+    private static final String NOTED = "noted";
+    private static final String PASSED = "passed";
+
+    private final TableJoin join;
+    private final OperatorContext context;
+    private final TableView table;
+    private final TimeBuffer waiting;
+    private final TableProber prober;
+
+    TableJoinOperator(Join node, OperatorContext context) {
+        this.join = new TableJoin(node);
+        this.context = context;
+        this.table = context.table(join.table());
+        this.waiting = context.buffer(Side.LEFT.input(), "", false);
+        this.prober = new TableProber(join, table, context);
+    }
+
+    @Override
+    public void process(List<Batch> inputs, Consumer<Row> out) {
+        join.output.reset();
+        List<TableJoin.Probe> now = new ArrayList<>();
+        List<TableJoin.Probe> later = new ArrayList<>();
+        BiConsumer<Row, TableJoin.@Nullable Probe> sort = (row, probe) -> {
+            if (probe == null) {
+                join.leave(row, out);
+            } else {
+                boolean isKnown = table.isReady() && (!join.isTemporal() || probe.asOf() < waiting.keepFrom());
+                (isKnown ? now : later).add(probe);
+            }
+        };
+        inputs.get(0).remote().forEach(row -> sort.accept(row, join.place(row, context.failures())));
+        inputs.get(0).local().forEach(row -> sort.accept(row, join.probe(row, context.failures())));
+        context.listener().sample(now, TableJoin.Probe::key);
+        context.listener().sample(later, TableJoin.Probe::key);
+        prober.meet(now, out, awaitsMarks() ? later::add : null, later::add);
+        keep(later, this::waitsFrom);
+        join.output.report(context.listener());
+    }
+
+    @Override
+    public Swept advance(Horizon horizon, Consumer<Row> out) {
+        Long completeBefore = horizon.tablesComplete().get(join.table().name());
+        return completeBefore == null
+                ? Swept.HELD_BACK
+                : release(join.isTemporal() ? completeBefore : markPassed(), out);
+    }
+
+    @Override
+    public void onTableMark(Table marked, Consumer<Row> out) {
+        if (!join.isTemporal() && reads(marked)) {
+            release(markPassed(), out);
+        }
+    }
+
+    @Override
+    public void onTableReload(Table reloaded) {
+        if (reads(reloaded)) {
+            waiting.reopen();
+        }
+    }
+
+    /**
+     * Later joins must keep the partners of the lookups that still wait here, and under steady traffic some always do. So a
+     * horizon is noted with the table's latest mark, and is passed on once the rows under that mark have left.
+     */
+    @Override
+    public Horizon outputHorizon(Horizon horizon) {
+        if (join.isTemporal() || waiting.rows() == 0) {
+            context.clearNumbers(NOTED);
+            context.clearNumbers(PASSED);
+            return horizon;
+        }
+        Long mark = context.number(NOTED, "mark");
+        if (mark == null || mark < table.markReached()) {
+            store(PASSED, stored(NOTED, horizon));
+            store(NOTED, horizon);
+            context.setNumber(NOTED, "mark", table.mark());
+        }
+        return horizon.least(stored(PASSED, horizon));
+    }
+
+    private Horizon stored(String group, Horizon current) {
+        return new Horizon(
+                Objects.requireNonNullElse(context.number(group, "watermark"), Times.BEGINNING),
+                Objects.requireNonNullElse(context.number(group, "clock"), Times.BEGINNING),
+                current.tablesComplete());
+    }
+
+    private void store(String group, Horizon horizon) {
+        context.setNumber(group, "watermark", horizon.watermark());
+        context.setNumber(group, "clock", horizon.retentionClock());
+    }
+
+    private boolean reads(Table some) {
+        return join.table().name().equals(some.name());
+    }
+
+    private boolean awaitsMarks() {
+        return !join.isTemporal() && table.isLive();
+    }
+
+    /** The lookups that wait under an earlier mark than this need wait no longer. */
+    private long markPassed() {
+        return awaitsMarks() ? table.markReached() : Times.END;
+    }
+
+    /** Joins the rows that wait under an earlier time or mark than this. */
+    private Swept release(long before, Consumer<Row> out) {
+        // With shards, a snapshot may have begun here since the horizon was worked out.
+        if (!table.isReady()) {
+            return Swept.HELD_BACK;
+        }
+        join.output.reset();
+        boolean isDone = prober.resume(out);
+        if (isDone) {
+            List<TableJoin.Probe> due = new ArrayList<>();
+            List<TableJoin.Probe> postponed = new ArrayList<>();
+            boolean all = waiting.expire(before, (row, time) -> due.add(join.probeAgain(row)));
+            prober.meet(due, out, null, postponed::add);
+            // They stay due: under a later mark, the joins after this one would not wait for them.
+            keep(postponed, probe -> Math.min(waitsFrom(probe), before - 1));
+            isDone = all && postponed.isEmpty() && prober.isIdle();
+        }
+        join.output.report(context.listener());
+        return isDone ? Swept.ALL : Swept.MORE_IS_DUE;
+    }
+
+    private void keep(List<TableJoin.Probe> probes, ToLongFunction<TableJoin.Probe> time) {
+        if (probes.isEmpty()) {
+            return;
+        }
+        if (probes.stream().anyMatch(probe -> time.applyAsLong(probe) < waiting.keepFrom())) {
+            waiting.reopen();
+        }
+        waiting.open(probes.size(), time.applyAsLong(probes.get(0)));
+        // Nothing looks for these rows by key, so their ids spread them.
+        probes.forEach(probe -> waiting.wantToAdd(probe.row().id()));
+        context.fetch();
+        probes.forEach(probe -> waiting.add(probe.row().id(), time.applyAsLong(probe), probe.row(), false));
+    }
+
+    private long waitsFrom(TableJoin.Probe probe) {
+        return join.isTemporal() ? probe.asOf() : table.mark();
+    }
+}

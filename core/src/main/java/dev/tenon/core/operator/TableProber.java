@@ -1,0 +1,172 @@
+package dev.tenon.core.operator;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.time.Times;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Fetches the table rows that some probes may match, and joins them: all at once where they fit a commit, or else in pages. */
+final class TableProber {
+    /** How many table rows a semi or anti join tries, before it fetches all that have the join key. */
+    private static final int SAMPLE_ROWS = 16;
+
+    private static final int PAGE_ROWS = 256;
+
+    private final TableJoin join;
+    private final TableView table;
+    private final OperatorContext context;
+    private final Deferred deferred;
+
+    TableProber(TableJoin join, TableView table, OperatorContext context) {
+        this.join = join;
+        this.table = table;
+        this.context = context;
+        this.deferred = new Deferred(context, Side.LEFT);
+    }
+
+    /**
+     * Joins the probes.
+     *
+     * @param misses takes the probes that match nothing; null if those go on unmatched
+     * @param postponed takes those for which the commit has no room
+     */
+    void meet(
+            List<TableJoin.Probe> probes,
+            Consumer<Row> out,
+            @Nullable Consumer<TableJoin.Probe> misses,
+            Consumer<TableJoin.Probe> postponed) {
+        if (!join.needsIndex()) {
+            meetAtOnce(probes, Map.of(), out, misses);
+            return;
+        }
+        List<TableJoin.Probe> open = join.endsAtFirstMatch() ? meetSamples(probes, out, misses) : probes;
+        if (!context.mustPage()) {
+            meetAtOnce(open, table.indexed(keysOf(open)), out, misses);
+            return;
+        }
+        deferred.begin();
+        for (int i = 0; i < open.size(); i++) {
+            TableJoin.Probe probe = open.get(i);
+            if (i > 0 && context.isFull()) {
+                postponed.accept(probe);
+            } else if (!meetPaged(probe, Deferred.Task.of(probe.row()), out)) {
+                Objects.requireNonNullElse(misses, missed -> join.leave(missed.row(), out))
+                        .accept(probe);
+            }
+        }
+        deferred.end();
+    }
+
+    /** Goes on with the rows that earlier commits had no room to finish, and returns whether none is left. */
+    boolean resume(Consumer<Row> out) {
+        List<Deferred.Task> tasks = deferred.take();
+        deferred.resume(tasks, i -> meetPaged(join.probeAgain(tasks.get(i).row()), tasks.get(i), out));
+        return isIdle();
+    }
+
+    boolean isIdle() {
+        return deferred.isEmpty();
+    }
+
+    /** Tries a few table rows for each probe, and gives the probes that need the others too. */
+    private List<TableJoin.Probe> meetSamples(
+            List<TableJoin.Probe> probes, Consumer<Row> out, @Nullable Consumer<TableJoin.Probe> misses) {
+        Map<Key, Set<Key>> samples = table.indexed(keysOf(probes), SAMPLE_ROWS);
+        List<TableJoin.Probe> open = new ArrayList<>();
+        meetAtOnce(probes, samples, out, probe -> {
+            if (requireNonNull(samples.get(probe.key())).size() >= SAMPLE_ROWS) {
+                open.add(probe);
+            } else if (misses != null) {
+                misses.accept(probe);
+            } else {
+                context.listener().lookedUp(probe.row(), List.of());
+                join.leave(probe.row(), out);
+            }
+        });
+        return open;
+    }
+
+    private void meetAtOnce(
+            List<TableJoin.Probe> probes,
+            Map<Key, Set<Key>> indexed,
+            Consumer<Row> out,
+            @Nullable Consumer<TableJoin.Probe> misses) {
+        if (join.needsIndex()) {
+            table.fetch(indexed.values().stream().flatMap(Set::stream).toList(), index -> Times.END);
+        } else {
+            table.fetch(
+                    probes.stream()
+                            .map(probe -> requireNonNull(probe.tableKey()))
+                            .toList(),
+                    index -> probes.get(index).asOf());
+        }
+        List<@Nullable Object[]> candidates = new ArrayList<>();
+        for (TableJoin.Probe probe : probes) {
+            candidates.clear();
+            Key only = probe.tableKey();
+            for (Key key : only != null ? List.of(only) : requireNonNull(indexed.get(probe.key()))) {
+                @Nullable Object[] values = table.at(key, probe.asOf(), join.columns());
+                if (values != null) {
+                    candidates.add(values);
+                }
+            }
+            if (misses != null && !join.matchesAny(probe, candidates)) {
+                misses.accept(probe);
+            } else {
+                context.listener().lookedUp(probe.row(), candidates);
+                join.meet(probe, candidates, context.failures(), out);
+            }
+        }
+    }
+
+    /**
+     * Takes the table rows in the order of their keys' digests, so that a later commit can go on where this one stops. It
+     * stops early only after a match, so a deferred row never misses.
+     *
+     * @return whether the row has matched; if not, nothing has come out
+     */
+    private boolean meetPaged(TableJoin.Probe probe, Deferred.Task task, Consumer<Row> out) {
+        context.listener().leftOut();
+        List<Key> keys = requireNonNull(table.indexed(List.of(probe.key())).get(probe.key())).stream()
+                .filter(key -> positionOf(key) >= task.position())
+                .sorted(Comparator.comparingLong(TableProber::positionOf))
+                .toList();
+        Consumer<Row> weighed = Deferred.weighed(context, out);
+        boolean matched = task.matched();
+        int fetched = 0;
+        for (int i = 0; i < keys.size() && !(matched && join.endsAtFirstMatch()); i++) {
+            Key key = keys.get(i);
+            if (matched && context.isFull() && i > 0 && positionOf(key) != positionOf(keys.get(i - 1))) {
+                deferred.add(new Deferred.Task(task.row(), positionOf(key), true));
+                return true;
+            }
+            if (i == fetched) {
+                // A few at first: wide rows that were read and not yet joined would fill the commit by themselves.
+                fetched = Math.min(keys.size(), i + Math.min(i + 4, PAGE_ROWS));
+                table.fetch(keys.subList(i, fetched), index -> Times.END);
+            }
+            @Nullable Object[] values = table.at(key, probe.asOf(), join.columns());
+            matched |= values != null && join.pair(probe, values, context.failures(), weighed);
+        }
+        if (matched) {
+            join.finish(probe, true, out);
+        }
+        return matched;
+    }
+
+    private static long positionOf(Key key) {
+        return key.digest() >>> 4;
+    }
+
+    private static List<Key> keysOf(List<TableJoin.Probe> probes) {
+        return probes.stream().map(TableJoin.Probe::key).toList();
+    }
+}

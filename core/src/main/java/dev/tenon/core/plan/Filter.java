@@ -1,0 +1,12 @@
+package dev.tenon.core.plan;
+
+import dev.tenon.core.expr.Expr;
+import java.util.List;
+
+/** Passes on the rows for which a condition is true. */
+public record Filter(Node input, Expr condition) implements PassThrough {
+    @Override
+    public Node withInputs(List<Node> others) {
+        return new Filter(others.get(0), condition);
+    }
+}

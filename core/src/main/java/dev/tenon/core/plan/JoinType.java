@@ -1,0 +1,29 @@
+package dev.tenon.core.plan;
+
+/** Which rows a join gives. */
+public enum JoinType {
+    INNER,
+    LEFT,
+    RIGHT,
+    FULL,
+    SEMI,
+    ANTI;
+
+    /** Whether a row of this side comes out when it has found no partner. */
+    public boolean emitsUnmatched(Side side) {
+        return switch (side) {
+            case LEFT -> this == LEFT || this == FULL || this == ANTI;
+            case RIGHT -> this == RIGHT || this == FULL;
+        };
+    }
+
+    /** Whether its rows have the columns of both sides. */
+    public boolean givesPairs() {
+        return this != SEMI && this != ANTI;
+    }
+
+    /** Whether a row of this side has nothing more to do once it has one partner. */
+    public boolean endsAtFirstMatch(Side side) {
+        return side == Side.LEFT && (this == SEMI || this == ANTI);
+    }
+}

@@ -1,0 +1,18 @@
+package dev.tenon.core.plan;
+
+import dev.tenon.core.expr.Expr;
+import java.util.List;
+
+/**
+ * Which shard a row is in: the one that owns the values of these keys. With no keys, it can be in any.
+ *
+ * @param includesNulls whether that holds for a row with a NULL among its keys too. If not, it can be in any shard.
+ */
+public record Partitioning(List<Expr> keys, boolean includesNulls) {
+    public static final Partitioning ANY = new Partitioning(List.of(), false);
+
+    /** Whether rows that lie this way need no exchange to lie as required. */
+    public boolean satisfies(Partitioning required) {
+        return required.keys.isEmpty() || (keys.equals(required.keys) && (includesNulls || !required.includesNulls));
+    }
+}

@@ -1,0 +1,160 @@
+package dev.tenon.core.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A query as a graph of nodes, from its scans to its result.
+ *
+ * @param nodes each comes after its inputs, and a left input before a right one
+ */
+public record Plan(List<Node> nodes) {
+    /** One field of a result. */
+    public record Selected(String name, Expr expr) {}
+
+    /** One input of a stateful node. */
+    public record Port(Stateful node, int input) {}
+
+    public static Plan of(Result result) {
+        List<Node> nodes = new ArrayList<>();
+        addAfterInputs(result, nodes);
+        return new Plan(List.copyOf(nodes));
+    }
+
+    private static void addAfterInputs(Node node, List<Node> nodes) {
+        if (nodes.stream().noneMatch(known -> known == node)) {
+            node.inputs().forEach(input -> addAfterInputs(input, nodes));
+            nodes.add(node);
+        }
+    }
+
+    /** The nodes of one kind, in the plan's order. */
+    public <T extends Node> List<T> all(Class<T> kind) {
+        return nodes.stream().filter(kind::isInstance).map(kind::cast).toList();
+    }
+
+    /** The scan that a column comes from. */
+    public Scan scanOf(Slot column) {
+        return all(Scan.class).get(column.relation());
+    }
+
+    public List<Scan> scansOf(Feed feed) {
+        return all(Scan.class).stream().filter(scan -> scan.reads(feed)).toList();
+    }
+
+    /** The feed of the first scan. Its time is a result's time, where the result has one. */
+    public Feed firstFeed() {
+        return ((Scan) nodes.get(0)).feed();
+    }
+
+    public Result result() {
+        return (Result) nodes.get(nodes.size() - 1);
+    }
+
+    public List<Selected> select() {
+        return result().select();
+    }
+
+    /** What is left of the WHERE once parts have moved into scans and joins. */
+    public @Nullable Expr where() {
+        return result().input() instanceof Filter filter ? filter.condition() : null;
+    }
+
+    public boolean isStateless() {
+        return all(Stateful.class).isEmpty();
+    }
+
+    /** For how long a row can be kept by the wall clock, in one node after another; empty if none goes by the clock. */
+    public OptionalLong retentionMicros() {
+        return all(Stateful.class).stream()
+                .flatMapToLong(node -> node.retentionMicros().stream())
+                .reduce(Long::sum);
+    }
+
+    /** The stateful nodes that take a node's rows as they are, straight or through an exchange. */
+    public List<Port> readersOf(Node node) {
+        List<Port> ports = new ArrayList<>();
+        for (Stateful reader : all(Stateful.class)) {
+            for (int i = 0; i < reader.inputs().size(); i++) {
+                Node input = reader.inputs().get(i);
+                if (input == node || (input instanceof Exchange exchange && exchange.input() == node)) {
+                    ports.add(new Port(reader, i));
+                }
+            }
+        }
+        return ports;
+    }
+
+    /**
+     * A name for a node that depends only on its kind and on the feeds under it, so that it survives an edit elsewhere in the
+     * query: as in {@code join(orders+payments, customers)}. A node with no state has the id of its first input.
+     */
+    public String idOf(Node node) {
+        if (!(node instanceof Scan || node instanceof Stateful)) {
+            return idOf(node.inputs().get(0));
+        }
+        String name = nameOf(node);
+        long earlier = nodes.stream()
+                .takeWhile(other -> other != node)
+                .filter(other -> nameOf(other).equals(name))
+                .count();
+        return earlier == 0 ? name : name + " " + (earlier + 1);
+    }
+
+    private static String nameOf(Node node) {
+        if (node instanceof Stateful stateful) {
+            return node.inputs().stream()
+                    .map(input -> input.scans().stream()
+                            .map(scan -> scan.feed().name())
+                            .collect(Collectors.joining("+")))
+                    .collect(Collectors.joining(", ", stateful.kind() + "(", ")"));
+        }
+        return node instanceof Scan scan ? "scan(" + scan.feed().name() + ")" : "";
+    }
+
+    /** The joins that read a table. */
+    public List<Join> joinsWith(Table table) {
+        return all(Join.class).stream()
+                .filter(join -> join.form() instanceof Form.WithTable
+                        && join.scan(Side.RIGHT).reads(table))
+                .toList();
+    }
+
+    /** Whether some join of this form reads a table. */
+    public boolean reads(Table table, Class<? extends Form> form) {
+        return joinsWith(table).stream().anyMatch(join -> form.isInstance(join.form()));
+    }
+
+    /** The names of the tables that some join looks up by other columns than their key. Each shard has all their rows. */
+    public Set<String> tablesSearchedByIndex() {
+        return all(Join.class).stream()
+                .filter(join -> join.form() instanceof Form.Lookup lookup && lookup.tableKey() == null)
+                .map(join -> join.scan(Side.RIGHT).feed().name())
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** Replaces each node, from the scans on. The rule is given a node that already has its new inputs. */
+    public Plan rewrite(UnaryOperator<Node> rule) {
+        IdentityHashMap<Node, Node> replaced = new IdentityHashMap<>();
+        for (Node node : nodes) {
+            List<Node> inputs = node.inputs().stream()
+                    .map(input -> requireNonNull(replaced.get(input)))
+                    .toList();
+            replaced.put(node, rule.apply(node.withInputs(inputs)));
+        }
+        return of((Result) requireNonNull(replaced.get(result())));
+    }
+}

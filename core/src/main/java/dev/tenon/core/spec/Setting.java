@@ -1,0 +1,68 @@
+package dev.tenon.core.spec;
+
+import dev.tenon.core.plan.Plan;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * One value of a pipeline file, as a connector reads it. A method that finds something else than it asks for throws an
+ * error with the value's line and column.
+ */
+public interface Setting {
+    /** The keys that lead here, such as {@code sources.orders.from.kafka.topic}. */
+    String name();
+
+    /** The text, with variables filled in; it is not blank. */
+    String text();
+
+    /** The text, with variables filled in; it may be empty. */
+    String textOrEmpty();
+
+    Duration duration();
+
+    long wholeNumber(long least, long most);
+
+    boolean flag();
+
+    /** One of some lower-case words, written in any case. */
+    String oneOf(List<String> words);
+
+    /** A path, resolved against the pipeline file's folder; {@code -} stays as it is. */
+    String path();
+
+    /** The position in the select list of the column that it names. */
+    int resultColumn(Plan plan);
+
+    /** A CloudEvents type that results may have. */
+    String resultType();
+
+    /** The items of a list; a lone value is a list of one. */
+    List<? extends Setting> list();
+
+    /** The keys below this value; a key with no value has none. */
+    Keys mapping();
+
+    /** Says that this text is not what it should be, such as "a duration". */
+    RuntimeException isNot(String expected, String... fixes);
+
+    RuntimeException error(String cause, String... fixes);
+
+    RuntimeException errorAtKey(String cause, String... fixes);
+
+    /** A mapping. Name its keys first, with {@link #allow}, so that a misspelt one is not reported as missing. */
+    interface Keys {
+        /** Refuses every key but these. */
+        Keys allow(String... keys);
+
+        /** Empty where the key is left out or has no value. */
+        Optional<? extends Setting> optional(String key);
+
+        /** The example is a value to show in the fix. */
+        Setting required(String key, String example);
+
+        /** Every entry, in the file's order: for a mapping whose keys the user chooses. */
+        Map<String, ? extends Setting> entries();
+    }
+}

@@ -1,0 +1,116 @@
+package dev.tenon.core.spec;
+
+import dev.tenon.core.plan.Plan;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * Where output goes: a connector's settings, with what the planner and the engine need to know of them. The kinds that
+ * every process has are here. Each other kind is in the package of its connector.
+ */
+public interface To {
+    /** The name under which its connector is registered. */
+    String connector();
+
+    /** What a pipeline's history calls it. It is stored. */
+    default String description(Plan plan) {
+        return connector();
+    }
+
+    /** The position in the select list of the value that each result carries as its key. */
+    default OptionalInt keyColumn() {
+        return OptionalInt.empty();
+    }
+
+    /** Whether it takes CloudEvents. They have ids, and late and rejected rows go there too unless they have a sink. */
+    default boolean takesEvents() {
+        return false;
+    }
+
+    /** Whether it is a table, which takes one kind of row, and commits what it has gathered when a tick allows it. */
+    default boolean isTable() {
+        return false;
+    }
+
+    /** Whether it can remove old rows, as {@code keep} asks. */
+    default boolean canExpireRows() {
+        return false;
+    }
+
+    /** The file or folder that it writes. */
+    default Optional<String> localPath() {
+        return Optional.empty();
+    }
+
+    /** The key of its settings that names the place. */
+    default String placeKey() {
+        return "path";
+    }
+
+    /** Whether the other writes to the same place. Local paths are compared elsewhere. */
+    default boolean sharesPlaceWith(To other) {
+        return false;
+    }
+
+    /** The same for something other than results. Throws the setting's error if it has a key that only results have. */
+    default To forSide(SideSink.Role role, Setting setting) {
+        return this;
+    }
+
+    /** A note for {@code tenon explain}. */
+    default Optional<String> explain() {
+        return Optional.empty();
+    }
+
+    /** Events of this type, posted to {@code K_SINK}. */
+    record CloudEvents(String type) implements To {
+        @Override
+        public String connector() {
+            return "cloudevents";
+        }
+
+        @Override
+        public String description(Plan plan) {
+            return "events of the type " + type;
+        }
+
+        @Override
+        public boolean takesEvents() {
+            return true;
+        }
+    }
+
+    /** A file. A relative path is already resolved against the pipeline file. */
+    record File(String path) implements To {
+        @Override
+        public String connector() {
+            return "file";
+        }
+
+        @Override
+        public boolean canExpireRows() {
+            return true;
+        }
+
+        @Override
+        public Optional<String> localPath() {
+            return Optional.of(path);
+        }
+    }
+
+    /** Standard output. */
+    record Console() implements To {
+        @Override
+        public String connector() {
+            return "console";
+        }
+    }
+
+    /** Nowhere: the user accepts the loss of late or of rejected rows. */
+    record Discard() implements To {
+        @Override
+        public String connector() {
+            return "discard";
+        }
+    }
+}

@@ -1,0 +1,412 @@
+package dev.tenon.core.table;
+
+import static dev.tenon.core.table.Provenance.isEarlier;
+
+import dev.tenon.core.time.Times;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one rule by which a table's changes are ordered, whatever brought them. A load or a snapshot supersedes all that
+ * came before it. After it, the log position orders a key's changes; those with none go by their time, or else by
+ * their arrival.
+ */
+public final class ChangeOrder {
+    /** How far a database's clock may be ahead of its connector's. */
+    private static final long SKEW_MICROS = 10_000_000;
+
+    private static final int SNAPSHOTS_FOR_A_TABLE = 8;
+
+    /** Counts loads, snapshots and truncates. */
+    public long epoch;
+
+    /** The epoch that the latest load began. */
+    public long loadEpoch;
+
+    /** By their numbers. The first stands for changes that name no table. */
+    public final List<SourceTable> tables = new ArrayList<>(List.of(new SourceTable("")));
+
+    /** Those since the latest load, oldest first. */
+    public final List<ConnectorSnapshot> snapshots = new ArrayList<>();
+
+    public final List<Clearing> clearings = new ArrayList<>();
+
+    /** The full names of the database tables that have been taken. */
+    public List<String> tableNames() {
+        return tables.stream()
+                .map(table -> table.name)
+                .filter(name -> !name.isEmpty())
+                .toList();
+    }
+
+    /** Whether changes of this database table have been taken, or of none yet. */
+    public boolean carries(String name) {
+        return find(name) != 0 || tableNames().isEmpty();
+    }
+
+    /** The number of a database table, which gets one if it is new. */
+    public int numberOf(@Nullable String name) {
+        int number = name == null ? 0 : find(name);
+        if (name != null && number == 0) {
+            tables.add(new SourceTable(name));
+            return tables.size() - 1;
+        }
+        if (name != null && name.length() > tables.get(number).name.length()) {
+            tables.get(number).name = name;
+        }
+        return number;
+    }
+
+    private int find(String name) {
+        for (int number = 1; number < tables.size(); number++) {
+            if (tables.get(number).isCalled(name)) {
+                return number;
+            }
+        }
+        return 0;
+    }
+
+    /** Makes all that follows newer than all that is stored. */
+    public void beginLoad() {
+        loadEpoch = ++epoch;
+        snapshots.clear();
+        tables.replaceAll(table -> new SourceTable(table.name));
+    }
+
+    /** For a new origin, after {@link #beginLoad}. */
+    public void forgetTables() {
+        tables.subList(1, tables.size()).clear();
+    }
+
+    /** Ends, from a time on, the rows that the load did not give again. */
+    public void endLoad(long timeMicros) {
+        clearings.add(new Clearing(Clearing.Cause.LOAD, timeMicros, Provenance.of(loadEpoch, 0)));
+    }
+
+    /** Ends the rows of one database table, which the feed takes no longer. */
+    public void dropTable(String name, long timeMicros) {
+        int number = find(name);
+        clearings.add(new Clearing(Clearing.Cause.LOAD, timeMicros, Provenance.of(++epoch, scopeOf(number))));
+        snapshots.removeIf(snapshot -> snapshot.table == number);
+        tables.set(number, new SourceTable(""));
+    }
+
+    /**
+     * The snapshot that a marked row belongs to, which may begin with it. Null for a row of one that has been
+     * superseded before any of it was seen.
+     *
+     * @param wasReady whether stream rows have been joined with the table
+     */
+    public @Nullable ConnectorSnapshot snapshotOf(Provenance row, TableChange.Snapshot mark, boolean wasReady) {
+        ConnectorSnapshot latest = null;
+        for (ConnectorSnapshot snapshot : snapshots) {
+            if (row.isOfSameTable(snapshot.table)) {
+                if (snapshot.contains(row, mark)) {
+                    snapshot.add(row, mark);
+                    return snapshot;
+                }
+                latest = snapshot;
+            }
+        }
+        if (latest != null && latest.supersedes(row)) {
+            return null;
+        }
+        ConnectorSnapshot snapshot =
+                latest != null && latest.isContinuedBy(row, mark) ? latest : begin(row, latest, wasReady);
+        snapshot.add(row, mark);
+        return snapshot;
+    }
+
+    private ConnectorSnapshot begin(Provenance row, @Nullable ConnectorSnapshot before, boolean wasReady) {
+        SourceTable table = tables.get(row.table());
+        ConnectorSnapshot snapshot = new ConnectorSnapshot();
+        snapshot.epoch = ++epoch;
+        snapshot.table = row.table();
+        snapshot.partition = row.partition();
+        snapshot.isOpen = true;
+        snapshot.positionBefore = table.position;
+        snapshot.timeBefore = table.timeMicros;
+        boolean isNewTable = row.table() > 1 && !table.position.isKnown();
+        snapshot.isFirst = before == null ? !wasReady || isNewTable : before.isFirst && before.isOpen;
+        if (before != null) {
+            before.isOpen = false;
+        }
+        tables.set(row.table(), new SourceTable(table.name));
+        List<ConnectorSnapshot> own =
+                snapshots.stream().filter(each -> each.table == row.table()).toList();
+        if (own.size() >= SNAPSHOTS_FOR_A_TABLE) {
+            snapshots.remove(own.get(0));
+        }
+        snapshots.add(snapshot);
+        return snapshot;
+    }
+
+    public boolean hasOpenSnapshot() {
+        for (ConnectorSnapshot snapshot : snapshots) {
+            if (snapshot.isOpen) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /**
+     * Ends those open snapshots that a test picks, and with each the rows that it did not give again.
+     *
+     * @param nowMicros stands in for the time of a snapshot that gives none
+     */
+    public void endSnapshots(Predicate<ConnectorSnapshot> which, long nowMicros) {
+        for (ConnectorSnapshot snapshot : snapshots) {
+            if (snapshot.isOpen && which.test(snapshot)) {
+                snapshot.isOpen = false;
+                clearings.add(new Clearing(
+                        Clearing.Cause.SNAPSHOT,
+                        timeOf(snapshot, nowMicros),
+                        Provenance.of(snapshot.epoch, scopeOf(snapshot.table))));
+            }
+        }
+    }
+
+    /** From when a snapshot's rows hold, unless they have times of their own. */
+    public static long timeOf(ConnectorSnapshot snapshot, long nowMicros) {
+        return snapshot.isFirst
+                ? Times.BEGINNING
+                : snapshot.firstTime == Times.BEGINNING ? nowMicros : snapshot.firstTime;
+    }
+
+    /** A row of a snapshot, in that snapshot's epoch. */
+    public static Provenance place(Provenance row, ConnectorSnapshot snapshot) {
+        return row.as(Provenance.Kind.SNAPSHOT, snapshot.epoch);
+    }
+
+    /** Any other change, in the epoch before the snapshots that it predates. */
+    public Provenance place(Provenance change) {
+        long own = epoch;
+        for (ConnectorSnapshot snapshot : snapshots) {
+            if (change.isOfSameTable(snapshot.table) && snapshot.isAfterArriving(change)) {
+                own = snapshot.epoch - 1;
+                break;
+            }
+        }
+        SourceTable table = tables.get(change.table());
+        if (change.kind() == Provenance.Kind.LOG && own == epoch) {
+            table.position = change.position().compareTo(table.position) > 0 ? change.position() : table.position;
+            table.timeMicros = Math.max(table.timeMicros, change.logTime());
+        }
+        return own == change.epoch() ? change : change.as(change.kind(), own);
+    }
+
+    /**
+     * The place of a tombstone, given its row's newest version; null if it has no effect. It is kept even where there is
+     * no row yet, since an earlier one may still come from the partition that its key had before.
+     */
+    @Nullable
+    Provenance placeTombstone(Provenance given, @Nullable Version newest) {
+        if (newest == null || newest.provenance().epoch() < loadEpoch) {
+            return given.alone(loadEpoch, newest == null ? Times.BEGINNING : newest.timeMicros());
+        }
+        Provenance stored = newest.provenance();
+        if (!stored.isOfSameTable(given.table())) {
+            // The row has moved to another of the database tables.
+            return null;
+        } else if (given.isElsewhereThan(stored)) {
+            return wasSentBefore(given, stored) ? null : given.alone(stored.epoch(), newest.timeMicros());
+        }
+        return newest.isDelete() ? null : stored.tombstone(newest.timeMicros());
+    }
+
+    /** Returns false if this truncate is known already. */
+    public boolean truncate(Provenance placed, long timeMicros) {
+        for (Clearing known : clearings) {
+            if (known.cause() == Clearing.Cause.TRUNCATE
+                    && placed.position().isKnown()
+                    && compare(placed, true, known.provenance(), true) == 0) {
+                return false;
+            }
+        }
+        Provenance scoped = new Provenance(
+                placed.kind(),
+                placed.epoch() == epoch ? ++epoch : placed.epoch(),
+                scopeOf(placed.table()),
+                placed.position(),
+                placed.logTime(),
+                placed.readTime(),
+                placed.sortTime(),
+                placed.partition());
+        clearings.add(new Clearing(Clearing.Cause.TRUNCATE, timeMicros, scoped));
+        return true;
+    }
+
+    /** Where a feed takes one database table, the rows that name none are that table's too. */
+    private int scopeOf(int table) {
+        return tableNames().size() > 1 ? table : 0;
+    }
+
+    /**
+     * Negative if an arriving change comes before a stored one of its key, positive if after it, and zero if they have
+     * one place, as a repeat does.
+     */
+    int compare(Provenance change, boolean deletes, Provenance stored, boolean storedDeletes) {
+        if (stored.epoch() < loadEpoch) {
+            return 1;
+        }
+        if (!change.isOfSameTable(stored.table())) {
+            return isEarlier(change.logTime(), stored.logTime()) ? -1 : 1;
+        }
+        if (wasSentBefore(change, stored)) {
+            return -1;
+        }
+        int bySnapshot = Long.compare(snapshotEpoch(change), snapshotEpoch(stored));
+        if (bySnapshot != 0) {
+            return bySnapshot;
+        }
+        return switch (change.kind()) {
+            case UNPOSITIONED, TOMBSTONE ->
+                stored.kind() != Provenance.Kind.TOMBSTONE && isEarlier(change.sortTime(), stored.sortTime()) ? -1 : 1;
+            case SNAPSHOT ->
+                stored.kind() == Provenance.Kind.SNAPSHOT ? Long.compare(change.sortTime(), stored.sortTime()) : -1;
+            case UNMARKED -> compareUnmarked(change, stored);
+            case LOG -> compareInLog(change, deletes, stored, storedDeletes);
+        };
+    }
+
+    /**
+     * A topic that gets more partitions moves its keys, and its partitions are read at different speeds. So between two
+     * partitions, what has neither a position nor a time to order it goes by when it was sent.
+     */
+    private static boolean wasSentBefore(Provenance change, Provenance stored) {
+        boolean goesByArrival = change.kind() == Provenance.Kind.TOMBSTONE
+                || stored.kind() == Provenance.Kind.TOMBSTONE
+                || (change.kind() == Provenance.Kind.UNPOSITIONED
+                        && stored.kind() == Provenance.Kind.UNPOSITIONED
+                        && change.sortTime() == stored.sortTime());
+        return goesByArrival && change.isElsewhereThan(stored) && isEarlier(change.sentTime(), stored.sentTime());
+    }
+
+    private static int compareUnmarked(Provenance row, Provenance stored) {
+        if (row.logTime() == Times.BEGINNING || row.logTime() > stored.logTime()) {
+            return 1;
+        }
+        boolean isTwin = stored.kind() == Provenance.Kind.UNMARKED && row.logTime() == stored.logTime();
+        return isTwin ? Long.compare(row.sortTime(), stored.sortTime()) : -1;
+    }
+
+    private static int compareInLog(Provenance change, boolean deletes, Provenance stored, boolean storedDeletes) {
+        if (stored.kind() == Provenance.Kind.SNAPSHOT || !stored.position().isKnown()) {
+            return 1;
+        }
+        int byPosition = change.position().compareTo(stored.position());
+        if (stored.kind() == Provenance.Kind.UNMARKED) {
+            return byPosition < 0 && isEarlier(change.logTime(), stored.logTime()) ? -1 : 1;
+        }
+        if (hasChangedServer(change, stored)) {
+            return change.partition() == 0 && isEarlier(change.logTime(), stored.logTime()) ? -1 : 1;
+        }
+        if (byPosition <= 0 && hasGoneBack(change, stored)) {
+            return 1;
+        }
+        if (byPosition != 0) {
+            return byPosition;
+        }
+        // At one position a delete comes before a create.
+        return stored.kind() == Provenance.Kind.LOG ? Boolean.compare(storedDeletes, deletes) : -1;
+    }
+
+    private static boolean hasChangedServer(Provenance change, Provenance stored) {
+        long server = change.position().server();
+        return server != 0
+                && stored.position().server() != 0
+                && stored.position().server() != server;
+    }
+
+    /** A change that was made after another had been read is the later one, so a lower position is of another log. */
+    private static boolean hasGoneBack(Provenance change, Provenance stored) {
+        return change.partition() != 0 && isEarlier(stored.readTime(), change.logTime() - SKEW_MICROS);
+    }
+
+    /** The epoch of the latest snapshot that a change is part of or follows. */
+    private long snapshotEpoch(Provenance change) {
+        for (int i = snapshots.size() - 1; i >= 0; i--) {
+            ConnectorSnapshot snapshot = snapshots.get(i);
+            if (change.isOfSameTable(snapshot.table)
+                    && (change.epoch() >= snapshot.epoch || snapshot.isBeforeStored(change))) {
+                return snapshot.epoch;
+            }
+        }
+        return loadEpoch;
+    }
+
+    /** Whether two changes of a key have no load or snapshot between them. */
+    boolean shareSnapshot(Provenance change, Provenance stored) {
+        return stored.epoch() >= loadEpoch && snapshotEpoch(change) == snapshotEpoch(stored);
+    }
+
+    /** The earliest time from which a clearing ends this version; {@link Times#END} if none does. */
+    public long clearedFrom(Provenance version) {
+        long from = Times.END;
+        for (int i = 0; i < clearings.size(); i++) {
+            Clearing clearing = clearings.get(i);
+            if (clearing.timeMicros() < from && clears(clearing, version)) {
+                from = clearing.timeMicros();
+            }
+        }
+        return from;
+    }
+
+    private boolean clears(Clearing clearing, Provenance version) {
+        Provenance own = clearing.provenance();
+        if (own.table() != 0 && own.table() != version.table()) {
+            return false;
+        }
+        boolean cameBefore = version.epoch() < own.epoch();
+        if (clearing.cause() == Clearing.Cause.LOAD) {
+            return cameBefore;
+        }
+        if (own.epoch() < loadEpoch || version.epoch() < loadEpoch) {
+            // A load of a topic reads old snapshots and truncates again, which must not end the versions since.
+            return cameBefore && !hasLoadBetween(version.epoch(), own.epoch());
+        }
+        if (clearing.cause() == Clearing.Cause.SNAPSHOT) {
+            return cameBefore && snapshotEpoch(version) < own.epoch();
+        }
+        int bySnapshot = Long.compare(snapshotEpoch(version), snapshotEpoch(own));
+        if (bySnapshot != 0 || version.kind() == Provenance.Kind.SNAPSHOT) {
+            return bySnapshot <= 0;
+        }
+        if (version.kind() == Provenance.Kind.LOG && own.position().isKnown() && !hasChangedServer(version, own)) {
+            return version.position().compareTo(own.position()) < 0
+                    ? !hasGoneBack(version, own)
+                    : hasGoneBack(own, version);
+        }
+        return isEarlier(version.logTime(), own.logTime())
+                || (cameBefore && !isEarlier(own.logTime(), version.logTime()));
+    }
+
+    private boolean hasLoadBetween(long earlier, long later) {
+        for (Clearing clearing : clearings) {
+            long begun = clearing.provenance().epoch();
+            if (clearing.cause() == Clearing.Cause.LOAD
+                    && clearing.provenance().table() == 0
+                    && earlier < begun
+                    && begun <= later) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Drops the clearings that a later one stands for at every time that a row can still ask about. */
+    public void forgetClearings(long earliestNeeded) {
+        List<Clearing> kept = new ArrayList<>();
+        for (int i = clearings.size() - 1; i >= 0; i--) {
+            Clearing each = clearings.get(i);
+            if (kept.stream()
+                    .noneMatch(later -> later.timeMicros() <= earliestNeeded && clears(later, each.provenance()))) {
+                kept.add(0, each);
+            }
+        }
+        clearings.retainAll(kept);
+    }
+}

@@ -1,0 +1,21 @@
+package dev.tenon.core.table;
+
+import dev.tenon.core.time.Times;
+
+/** A database table whose changes a feed has taken, and how far they have come since its latest snapshot. */
+public final class SourceTable {
+    /** Empty where the changes name none, or once the feed takes it no longer. */
+    public String name;
+
+    public LogPosition position = LogPosition.UNKNOWN;
+    public long timeMicros = Times.BEGINNING;
+
+    public SourceTable(String name) {
+        this.name = name;
+    }
+
+    /** A flattened event may leave out the database or the schema. */
+    boolean isCalled(String other) {
+        return !name.isEmpty() && (name.equals(other) || name.endsWith("." + other) || other.endsWith("." + name));
+    }
+}
