@@ -17,9 +17,9 @@
     <module>testkit</module>
     <module>core</module>
     <module>sql</module>
+    <module>state</module>
     <module>engine</module>
     <module>formats</module>
-    <module>state</module>
     <module>cdc</module>
     <module>connectors</module>
     <module>delta</module>
@@ -31,6 +31,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <quarkus.version>3.32.1</quarkus.version>
+    <h2.version>2.3.232</h2.version>
     <test.forks>1</test.forks>
     <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
     <lint.common>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-.*</lint.common>
@@ -75,6 +76,12 @@
         <groupId>dev.tenon</groupId>
         <artifactId>tenon-state</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tenon</groupId>
+        <artifactId>tenon-state</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
       </dependency>
       <dependency>
         <groupId>dev.tenon</groupId>

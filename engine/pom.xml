@@ -7,16 +7,44 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>tenon-engine</artifactId>
-  <description>Load, step, commit, publish, tick; the ports; the decoding of rows</description>
+  <description>Runs: admit, step the graph, commit, exchange, tick, publish; the ports; the decoding of rows</description>
+
+  <properties>
+    <!-- Test classes share two JVMs, each with servers of its own. -->
+    <forkCount>2</forkCount>
+  </properties>
 
   <dependencies>
     <dependency>
       <groupId>dev.tenon</groupId>
-      <artifactId>tenon-core</artifactId>
+      <artifactId>tenon-state</artifactId>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.tenon</groupId>
+      <artifactId>tenon-state</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.tenon</groupId>
+      <artifactId>tenon-sql</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.tenon</groupId>
+      <artifactId>tenon-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- The tests' oracle is all of H2, which has its own copy of the store's classes. -->
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>${h2.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -3,7 +3,7 @@
 soak: soak-engine soak-databases ## Run all the simulations for long
 
 soak-engine: ## Run the simulations of joins and tables on many seeds (SEEDS=100000 FIRST=1)
-	$(MAVEN) --projects state --also-make -Dtest=SimulationTest,TableSimulationTest \
+	$(MAVEN) --projects engine --also-make -Dtest=SimulationTest,TableSimulationTest \
 		-Dtest.jvm=-XX:+UseSerialGC -Dtenon.seeds=$(or $(SEEDS),100000) -Dtenon.firstSeed=$(or $(FIRST),1) test
 
 soak-databases: ## Drive PostgreSQL, MySQL and MariaDB at random, and compare the tables (DATABASE_SEEDS=10 ROUNDS=10 FIRST=1)

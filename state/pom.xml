@@ -7,19 +7,17 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>tenon-state</artifactId>
-  <description>The store port, in memory, on disk and in Redis</description>
+  <description>Keeps: keyed state, its stored format, and the store in memory, on disk and in Redis</description>
 
   <properties>
     <!-- Test classes share two JVMs, each with servers of its own. -->
     <forkCount>2</forkCount>
-    <!-- The tests' oracle is all of H2, which has its own copy of the store's classes. -->
-    <h2.version>2.3.232</h2.version>
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>dev.tenon</groupId>
-      <artifactId>tenon-engine</artifactId>
+      <artifactId>tenon-core</artifactId>
     </dependency>
     <dependency>
       <groupId>io.quarkus</groupId>
@@ -32,19 +30,27 @@
     </dependency>
     <dependency>
       <groupId>dev.tenon</groupId>
-      <artifactId>tenon-sql</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.tenon</groupId>
       <artifactId>tenon-testkit</artifactId>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>com.h2database</groupId>
-      <artifactId>h2</artifactId>
-      <version>${h2.version}</version>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- Shares the tests' helpers with engine/. Where tests are skipped the jar is empty, but Maven still asks for it. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -15,7 +15,7 @@ import dev.tenon.engine.connector.SinkSetup;
 import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.connector.SourceConnector;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.engine.store.Store;
+import dev.tenon.state.Store;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package dev.tenon.delta;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.state.Past;
-import dev.tenon.engine.store.Store;
+import dev.tenon.engine.pipeline.Past;
+import dev.tenon.state.Store;
 import java.util.Map;
 import java.util.OptionalLong;
 

@@ -1,8 +1,9 @@
 package dev.tenon.engine;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.work.Barriers;
-import dev.tenon.engine.work.Session;
+import dev.tenon.engine.task.Barriers;
+import dev.tenon.engine.task.Session;
+import dev.tenon.state.Refusal;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;

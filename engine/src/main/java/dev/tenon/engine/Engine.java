@@ -3,11 +3,11 @@ package dev.tenon.engine;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.header.Alarms;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
-import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.state.Store;
+import dev.tenon.state.Stores;
+import dev.tenon.state.header.Alarms;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One pipeline in one process. It is thread-safe, owns no thread, and holds nothing that the store does not. Any method
- * may throw, or fail its future with, a {@link Refusal}; all but {@link #submit} block.
+ * may throw, or fail its future with, a {@code Refusal}; all but {@link #submit} block.
  */
 public interface Engine {
     Pipeline pipeline();

@@ -1,5 +1,7 @@
 package dev.tenon.engine;
 
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -6,6 +6,7 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.decode.RawRecord;
+import dev.tenon.state.header.LastRecord;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
 /**
  * One epoch of the sole right to read something, such as a database's log, and the notes that say how far it has been
  * read. Each commit checks that the lease is still held, so a holder that has been replaced can change nothing. Calls
- * block, are thread-safe, and may throw a {@link Refusal}.
+ * block, are thread-safe, and may throw a {@code Refusal}.
  */
 public interface Lease {
     /** The name of the lease by which replicas take turns at ticking. No other lease's name has a space. */

@@ -1,6 +1,6 @@
 package dev.tenon.engine;
 
-import dev.tenon.engine.header.Alarms;
+import dev.tenon.state.header.Alarms;
 
 /**
  * When a pipeline next needs a process though no event comes. Times are by the store's clock.

@@ -1,10 +1,10 @@
 package dev.tenon.engine;
 
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.header.BarrierState;
-import dev.tenon.engine.header.BarrierState.Way;
-import dev.tenon.engine.header.Header;
 import dev.tenon.engine.measure.Stalls;
+import dev.tenon.state.header.BarrierState;
+import dev.tenon.state.header.BarrierState.Way;
+import dev.tenon.state.header.Header;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;

@@ -3,9 +3,9 @@ package dev.tenon.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.engine.kept.Transaction;
-import dev.tenon.engine.state.Records;
-import dev.tenon.engine.store.Store;
+import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.Store;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

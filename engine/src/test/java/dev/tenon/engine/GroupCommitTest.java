@@ -2,6 +2,7 @@ package dev.tenon.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.state.Clock;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

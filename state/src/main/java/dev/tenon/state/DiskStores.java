@@ -2,10 +2,6 @@ package dev.tenon.state;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.Refusal;
-import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -1,7 +1,5 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.Refusal;
 import dev.tenon.state.StoreCalls.Operation;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -3,8 +3,6 @@ package dev.tenon.state;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Store;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

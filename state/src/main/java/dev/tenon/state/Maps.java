@@ -1,6 +1,5 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.store.Store;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,7 +2,6 @@ package dev.tenon.state;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.tenon.engine.store.Store;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

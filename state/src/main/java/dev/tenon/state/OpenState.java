@@ -1,7 +1,5 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.Refusal;
 import java.io.IOException;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;

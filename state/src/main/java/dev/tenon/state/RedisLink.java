@@ -2,8 +2,6 @@ package dev.tenon.state;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.Refusal;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.redis.client.Command;

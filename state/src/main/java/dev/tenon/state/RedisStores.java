@@ -1,8 +1,5 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.Refusal;
-import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;

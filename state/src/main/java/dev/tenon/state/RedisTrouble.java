@@ -1,6 +1,5 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.Refusal;
 import java.nio.channels.ClosedChannelException;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;

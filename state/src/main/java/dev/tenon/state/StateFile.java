@@ -1,7 +1,5 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Store;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;

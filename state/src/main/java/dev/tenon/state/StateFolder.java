@@ -1,6 +1,5 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.Refusal;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;

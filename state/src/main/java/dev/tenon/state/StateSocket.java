@@ -2,9 +2,8 @@ package dev.tenon.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.engine.Refusal;
-import dev.tenon.engine.format.ByteReader;
-import dev.tenon.engine.format.ByteWriter;
+import dev.tenon.state.codec.ByteReader;
+import dev.tenon.state.codec.ByteWriter;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;

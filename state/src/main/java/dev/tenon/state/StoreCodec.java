@@ -1,8 +1,7 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.format.ByteReader;
-import dev.tenon.engine.format.ByteWriter;
-import dev.tenon.engine.store.Store;
+import dev.tenon.state.codec.ByteReader;
+import dev.tenon.state.codec.ByteWriter;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -2,8 +2,6 @@ package dev.tenon.state;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.Refusal;
 import dev.tenon.state.StoreCalls.Operation;
 import java.io.IOException;
 import java.net.SocketTimeoutException;

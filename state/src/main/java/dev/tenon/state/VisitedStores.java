@@ -1,8 +1,5 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,5 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.testkit.RedisServer;
 import dev.tenon.testkit.Scratch;
 import java.nio.file.Path;

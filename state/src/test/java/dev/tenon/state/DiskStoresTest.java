@@ -4,9 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.tenon.engine.Refusal;
-import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.testkit.Await;
 import java.io.IOException;
 import java.io.RandomAccessFile;

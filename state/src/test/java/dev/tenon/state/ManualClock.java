@@ -1,6 +1,5 @@
 package dev.tenon.state;
 
-import dev.tenon.engine.Clock;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicLong;
 

@@ -3,9 +3,6 @@ package dev.tenon.state;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.testkit.Await;
 import java.util.ArrayList;
 import java.util.Arrays;

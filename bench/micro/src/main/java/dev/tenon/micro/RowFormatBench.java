@@ -3,9 +3,9 @@ package dev.tenon.micro;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.operator.Row;
-import dev.tenon.engine.format.ByteReader;
-import dev.tenon.engine.format.ByteWriter;
-import dev.tenon.engine.format.Layout;
+import dev.tenon.state.codec.ByteReader;
+import dev.tenon.state.codec.ByteWriter;
+import dev.tenon.state.codec.Layout;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;

@@ -2,14 +2,14 @@ package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.measure.Stalls;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

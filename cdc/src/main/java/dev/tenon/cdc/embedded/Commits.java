@@ -1,13 +1,13 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.Capture;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
-import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.core.table.LogPosition;
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import io.debezium.config.CommonConnectorConfig;
 import io.debezium.config.Configuration;
 import io.debezium.config.Field;

@@ -1,7 +1,7 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.cdc.DatabaseError;
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.util.List;
 import java.util.Set;
 import java.util.function.IntPredicate;

@@ -1,7 +1,7 @@
 package dev.tenon.cdc.embedded;
 
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**

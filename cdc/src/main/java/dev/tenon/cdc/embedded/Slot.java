@@ -7,7 +7,7 @@ import dev.tenon.cdc.DatabaseError;
 import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.core.operator.Digests;
 import dev.tenon.core.spec.Table;
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

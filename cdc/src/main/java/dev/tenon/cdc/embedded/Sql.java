@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.cdc.DatabaseAddress;
 import dev.tenon.cdc.DatabaseError;
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.net.URLEncoder;
 import java.sql.Connection;
 import java.sql.Driver;

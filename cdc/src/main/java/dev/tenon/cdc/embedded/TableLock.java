@@ -3,7 +3,7 @@ package dev.tenon.cdc.embedded;
 import dev.tenon.cdc.Capture;
 import dev.tenon.cdc.DatabaseError;
 import dev.tenon.cdc.DatabaseTable;
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.util.List;
 import java.util.stream.Collectors;
 

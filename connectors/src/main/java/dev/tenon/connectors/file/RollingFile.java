@@ -1,8 +1,8 @@
 package dev.tenon.connectors.file;
 
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
+import dev.tenon.state.Clock;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;

@@ -1,8 +1,8 @@
 package dev.tenon.connectors.kafka;
 
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Status;
+import dev.tenon.state.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

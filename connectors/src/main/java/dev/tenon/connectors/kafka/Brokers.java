@@ -3,7 +3,7 @@ package dev.tenon.connectors.kafka;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.tenon.connectors.kafka;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.Refusal;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 

@@ -2,8 +2,8 @@ package dev.tenon.connectors.kafka;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.engine.LastRecord;
 import dev.tenon.engine.connector.ReplayableLog;
+import dev.tenon.state.header.LastRecord;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package dev.tenon.connectors.kafka;
 
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.tenon.connectors.kafka;
 
 import dev.tenon.engine.Backlog;
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

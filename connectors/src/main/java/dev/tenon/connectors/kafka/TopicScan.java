@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.connector.ReplayableLog.Held;
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.state.Clock;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import java.time.Duration;
 import java.util.HashMap;

@@ -2,7 +2,6 @@ package dev.tenon.connectors.rate;
 
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.value.Timestamps;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
@@ -12,6 +11,7 @@ import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.engine.run.Merge;
+import dev.tenon.state.Clock;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;

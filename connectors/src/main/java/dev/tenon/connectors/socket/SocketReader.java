@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.value.Timestamps;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.connector.PollableSource;
@@ -12,6 +11,7 @@ import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.decode.TypedRecord;
+import dev.tenon.state.Clock;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;

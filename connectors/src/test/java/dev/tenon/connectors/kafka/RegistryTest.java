@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.JsonValues;
+import dev.tenon.state.Clock;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.delta.DeltaError;
 import dev.tenon.engine.Output;
+import dev.tenon.engine.codec.PageCodec;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
-import dev.tenon.engine.format.PageCodec;
 import java.io.IOException;
 import java.math.RoundingMode;
 import java.nio.file.Files;

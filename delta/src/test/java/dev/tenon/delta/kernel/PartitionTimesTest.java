@@ -2,7 +2,7 @@ package dev.tenon.delta.kernel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
 import io.delta.kernel.internal.actions.AddFile;
 import io.delta.kernel.types.LongType;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.delta.DeltaTables;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
+import dev.tenon.state.Stores;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

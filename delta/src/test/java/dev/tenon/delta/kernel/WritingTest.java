@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.delta.DeltaTo;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.connector.SinkWriter;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
+import dev.tenon.state.Stores;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.types.DecimalType;
 import io.delta.kernel.types.IntegerType;

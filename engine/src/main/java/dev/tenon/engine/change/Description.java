@@ -15,7 +15,7 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.spec.TextFormat;
 import dev.tenon.core.spec.To;
 import dev.tenon.core.value.Durations;
-import dev.tenon.engine.header.Edit;
+import dev.tenon.state.header.Edit;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneOffset;

@@ -1,7 +1,7 @@
 package dev.tenon.engine.change;
 
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.header.Header;
+import dev.tenon.state.header.Header;
 import java.util.Collections;
 import java.util.Map;
 import java.util.NavigableMap;

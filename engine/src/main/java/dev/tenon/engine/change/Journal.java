@@ -1,12 +1,12 @@
 package dev.tenon.engine.change;
 
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.Refusal;
-import dev.tenon.engine.format.ByteReader;
-import dev.tenon.engine.format.ByteWriter;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.kept.Transaction;
-import dev.tenon.engine.store.Store;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.codec.ByteReader;
+import dev.tenon.state.codec.ByteWriter;
+import dev.tenon.state.header.Header;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

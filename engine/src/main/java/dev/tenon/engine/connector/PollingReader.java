@@ -1,11 +1,11 @@
 package dev.tenon.engine.connector;
 
 import dev.tenon.core.spec.Feed;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Refusal;
 import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -4,7 +4,7 @@ import dev.tenon.core.spec.ConnectorSyntax;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.To;
-import dev.tenon.engine.store.Store;
+import dev.tenon.state.Store;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;

@@ -4,7 +4,7 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Lease;
-import dev.tenon.engine.Refusal;
+import dev.tenon.state.Refusal;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;

@@ -4,9 +4,9 @@ import dev.tenon.core.operator.Digests;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.encode.SideRows;
-import dev.tenon.engine.header.Counts;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -13,7 +13,7 @@ import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.Names;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.task.Transaction;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

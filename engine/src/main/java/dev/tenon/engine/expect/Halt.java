@@ -1,6 +1,6 @@
 package dev.tenon.engine.expect;
 
-import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.task.Transaction;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

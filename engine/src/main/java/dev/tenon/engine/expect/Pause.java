@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.Refusal;
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.header.Counts;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.Header;
 import java.util.List;
 import java.util.Optional;
 

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.value.Durations;
-import dev.tenon.engine.header.Counts;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.kept.Transaction;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.Header;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;

@@ -3,8 +3,8 @@ package dev.tenon.engine.expect;
 import dev.tenon.core.operator.Key;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.format.Layout;
-import dev.tenon.engine.kept.Buffer;
+import dev.tenon.state.codec.Layout;
+import dev.tenon.state.keyed.Buffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.tenon.engine.measure;
 
-import dev.tenon.engine.header.Header;
+import dev.tenon.state.header.Header;
 
 /** What some work took: CPU, commands sent to the store, and the bytes that they carried each way. */
 public record Cost(long cpuMicros, long commands, long bytesSent, long bytesReceived) {

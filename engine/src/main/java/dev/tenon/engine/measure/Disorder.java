@@ -1,7 +1,7 @@
 package dev.tenon.engine.measure;
 
 import dev.tenon.core.spec.Feed;
-import dev.tenon.engine.header.Header;
+import dev.tenon.state.header.Header;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;

@@ -1,8 +1,8 @@
 package dev.tenon.engine.measure;
 
-import dev.tenon.engine.header.Counts;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.store.Store;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.Header;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 

@@ -1,6 +1,6 @@
 package dev.tenon.engine.measure;
 
-import dev.tenon.engine.store.Store;
+import dev.tenon.state.Store;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.format.ByteReader;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.store.Store;
+import dev.tenon.state.Store;
+import dev.tenon.state.codec.ByteReader;
+import dev.tenon.state.header.Header;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -2,8 +2,8 @@ package dev.tenon.engine.measure;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.engine.kept.Transaction;
-import dev.tenon.engine.store.Store;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.Store;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -10,7 +10,7 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.value.Type;
-import dev.tenon.engine.work.SeenIds;
+import dev.tenon.engine.task.SeenIds;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

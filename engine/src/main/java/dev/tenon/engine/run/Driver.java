@@ -1,9 +1,9 @@
 package dev.tenon.engine.run;
 
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Refusal;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.tenon.engine.run;
 
 import dev.tenon.engine.Lease;
-import dev.tenon.engine.Refusal;
+import dev.tenon.state.Refusal;
 import java.time.Duration;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;

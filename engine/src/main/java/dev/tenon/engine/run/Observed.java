@@ -2,8 +2,8 @@ package dev.tenon.engine.run;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Source;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
+import dev.tenon.state.Clock;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 

@@ -1,9 +1,9 @@
 package dev.tenon.engine.run;
 
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.Refusal;
 import dev.tenon.engine.Status;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

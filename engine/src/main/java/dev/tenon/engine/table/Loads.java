@@ -5,10 +5,10 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.ConnectorSnapshot;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.header.FeedState;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.header.TableOrigin;
-import dev.tenon.engine.header.TableState;
+import dev.tenon.state.header.FeedState;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.TableOrigin;
+import dev.tenon.state.header.TableState;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 

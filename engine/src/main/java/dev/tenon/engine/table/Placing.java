@@ -11,8 +11,8 @@ import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.header.TableState;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.TableState;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 

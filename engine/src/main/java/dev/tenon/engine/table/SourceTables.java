@@ -4,8 +4,8 @@ import dev.tenon.core.operator.Digests;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.ChangeOrder;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.header.TableState;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.TableState;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.expect.Halt;
-import dev.tenon.engine.header.Header;
+import dev.tenon.state.header.Header;
 import java.util.List;
 import java.util.Optional;
 

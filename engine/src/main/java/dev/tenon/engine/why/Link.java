@@ -2,7 +2,7 @@ package dev.tenon.engine.why;
 
 import dev.tenon.core.operator.Row;
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.kept.BufferScan;
+import dev.tenon.state.keyed.BufferScan;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 

@@ -2,7 +2,7 @@ package dev.tenon.engine.why;
 
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.work.RowIds;
+import dev.tenon.engine.task.RowIds;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 

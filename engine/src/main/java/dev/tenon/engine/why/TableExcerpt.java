@@ -12,7 +12,7 @@ import dev.tenon.core.table.Version;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.work.DryRun;
+import dev.tenon.engine.task.DryRun;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;

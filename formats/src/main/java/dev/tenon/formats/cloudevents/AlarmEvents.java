@@ -1,6 +1,6 @@
 package dev.tenon.formats.cloudevents;
 
-import dev.tenon.engine.header.Alarms;
+import dev.tenon.state.header.Alarms;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;

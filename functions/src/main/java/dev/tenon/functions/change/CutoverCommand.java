@@ -2,7 +2,6 @@ package dev.tenon.functions.change;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.value.Timestamps;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.JsonOption;
 import dev.tenon.functions.cli.Subcommand;
@@ -12,6 +11,7 @@ import dev.tenon.functions.status.JsonObject;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.state.Stores;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.ArrayList;

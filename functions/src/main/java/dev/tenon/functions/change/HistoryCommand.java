@@ -2,8 +2,7 @@ package dev.tenon.functions.change;
 
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.state.Records;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.engine.pipeline.Records;
 import dev.tenon.functions.cli.JsonOption;
 import dev.tenon.functions.cli.Subcommand;
 import dev.tenon.functions.cli.Terminal;
@@ -12,6 +11,7 @@ import dev.tenon.functions.status.JsonObject;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.state.Stores;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -3,12 +3,12 @@ package dev.tenon.functions.change;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.change.Emission;
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.kept.Transaction;
-import dev.tenon.engine.state.Records;
-import dev.tenon.engine.store.Store;
+import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.task.Transaction;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.NamedPipeline;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.Header;
 import java.util.List;
 import java.util.OptionalLong;
 

@@ -1,12 +1,8 @@
 package dev.tenon.functions.change;
 
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.header.Header;
-import dev.tenon.engine.header.TableOrigin;
-import dev.tenon.engine.header.TableState;
-import dev.tenon.engine.kept.Transaction;
-import dev.tenon.engine.state.Records;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.task.Transaction;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.JsonOption;
 import dev.tenon.functions.cli.Subcommand;
@@ -15,6 +11,10 @@ import dev.tenon.functions.status.JsonObject;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.state.Stores;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.TableOrigin;
+import dev.tenon.state.header.TableState;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.ArrayList;

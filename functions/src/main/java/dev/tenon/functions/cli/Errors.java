@@ -3,10 +3,10 @@ package dev.tenon.functions.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.connectors.file.FileError;
-import dev.tenon.engine.Refusal;
 import dev.tenon.engine.connector.CodecLibraries;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.sql.PipelineError;
+import dev.tenon.state.Refusal;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

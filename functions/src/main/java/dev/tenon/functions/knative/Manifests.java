@@ -2,8 +2,8 @@ package dev.tenon.functions.knative;
 
 import dev.tenon.core.spec.From;
 import dev.tenon.core.value.Durations;
-import dev.tenon.engine.header.Alarms;
 import dev.tenon.sql.Outline;
+import dev.tenon.state.header.Alarms;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,10 +1,7 @@
 package dev.tenon.functions.operate;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.Refusal;
-import dev.tenon.engine.state.Erasure;
-import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.engine.pipeline.Erasure;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.JsonOption;
 import dev.tenon.functions.cli.Sizes;
@@ -15,6 +12,9 @@ import dev.tenon.functions.wiring.Engines;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.RedisOption;
 import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.Stores;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,12 +1,12 @@
 package dev.tenon.functions.operate;
 
-import dev.tenon.engine.state.DeadLetters;
-import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.engine.pipeline.DeadLetters;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.sink.DeadLetterLine;
 import dev.tenon.functions.wiring.NamedPipeline;
 import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.state.Store;
+import dev.tenon.state.Stores;
 import java.util.Locale;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;

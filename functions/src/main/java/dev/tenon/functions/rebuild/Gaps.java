@@ -6,7 +6,7 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.connector.VersionedTable;
-import dev.tenon.engine.state.Past;
+import dev.tenon.engine.pipeline.Past;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -16,7 +16,7 @@ import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.connector.VersionedTable;
-import dev.tenon.engine.state.Past;
+import dev.tenon.engine.pipeline.Past;
 import dev.tenon.functions.archive.Archive;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Meter;

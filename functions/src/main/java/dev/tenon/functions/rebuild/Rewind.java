@@ -12,7 +12,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.connector.ReplayableLog;
-import dev.tenon.engine.state.Past;
+import dev.tenon.engine.pipeline.Past;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Meter;
 import dev.tenon.functions.cli.Terminal;

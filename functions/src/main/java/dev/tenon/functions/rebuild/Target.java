@@ -2,9 +2,9 @@ package dev.tenon.functions.rebuild;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.To;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.connector.ReadableSink.TableFolder;
 import dev.tenon.functions.compare.Rows;
+import dev.tenon.state.Clock;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,7 +3,6 @@ package dev.tenon.functions.run;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.time.Lateness;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
@@ -12,6 +11,7 @@ import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.Sources;
+import dev.tenon.state.Clock;
 import java.util.List;
 import java.util.function.Predicate;
 

@@ -1,7 +1,6 @@
 package dev.tenon.functions.run;
 
 import dev.tenon.core.spec.Source;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.run.Driver;
@@ -9,6 +8,7 @@ import dev.tenon.engine.run.Merge;
 import dev.tenon.engine.run.Observed;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.state.Clock;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Consumer;

@@ -1,6 +1,6 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;

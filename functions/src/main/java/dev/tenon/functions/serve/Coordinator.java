@@ -3,13 +3,13 @@ package dev.tenon.functions.serve;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.Refusal;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.Workers;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Stores;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

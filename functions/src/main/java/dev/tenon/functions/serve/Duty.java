@@ -1,9 +1,9 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Lease;
-import dev.tenon.engine.Refusal;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

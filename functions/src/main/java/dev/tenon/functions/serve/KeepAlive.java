@@ -1,10 +1,10 @@
 package dev.tenon.functions.serve;
 
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.Clock;
 import dev.tenon.functions.sink.EventPoster;
 import dev.tenon.functions.wiring.Http;
 import dev.tenon.functions.wiring.Platform;
+import dev.tenon.state.Clock;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Map;

@@ -3,9 +3,9 @@ package dev.tenon.functions.serve;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.Refusal;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.functions.status.MetricSamples;
+import dev.tenon.state.Refusal;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;

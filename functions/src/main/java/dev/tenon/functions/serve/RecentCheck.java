@@ -1,6 +1,6 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;

@@ -1,13 +1,13 @@
 package dev.tenon.functions.serve;
 
 import dev.tenon.core.operator.Trace;
-import dev.tenon.engine.Refusal;
 import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.formats.cloudevents.BinaryMode;
 import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.formats.cloudevents.StructuredMode;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.wiring.Platform;
+import dev.tenon.state.Refusal;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;

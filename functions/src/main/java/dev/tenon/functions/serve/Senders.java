@@ -2,11 +2,11 @@ package dev.tenon.functions.serve;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.tenon.engine.Clock;
 import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.HttpFailures;
 import dev.tenon.functions.wiring.Platform;
+import dev.tenon.state.Clock;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

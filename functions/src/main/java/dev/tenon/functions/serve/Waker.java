@@ -3,12 +3,12 @@ package dev.tenon.functions.serve;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Outlook;
-import dev.tenon.engine.header.Alarms;
 import dev.tenon.formats.cloudevents.AlarmEvents;
 import dev.tenon.functions.sink.EventPoster;
+import dev.tenon.state.Clock;
+import dev.tenon.state.header.Alarms;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,6 @@
 package dev.tenon.functions.sink;
 
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;

@@ -2,7 +2,6 @@ package dev.tenon.functions.sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.engine.Clock;
 import dev.tenon.formats.cloudevents.HeaderValues;
 import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.wiring.Http;
@@ -10,6 +9,7 @@ import dev.tenon.functions.wiring.HttpFailures;
 import dev.tenon.functions.wiring.MountedFiles;
 import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.RenewingHttp;
+import dev.tenon.state.Clock;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.Base64;

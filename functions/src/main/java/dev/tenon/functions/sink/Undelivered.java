@@ -2,12 +2,12 @@ package dev.tenon.functions.sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.functions.cli.Errors;
 import dev.tenon.functions.cli.Terminal;
+import dev.tenon.state.Clock;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;

@@ -3,9 +3,9 @@ package dev.tenon.functions.status;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.Output;
-import dev.tenon.engine.format.DeadLetterCodec;
-import dev.tenon.engine.state.DeadLetters;
-import dev.tenon.engine.store.Store;
+import dev.tenon.engine.codec.DeadLetterCodec;
+import dev.tenon.engine.pipeline.DeadLetters;
+import dev.tenon.state.Store;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;

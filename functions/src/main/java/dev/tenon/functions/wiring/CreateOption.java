@@ -1,9 +1,9 @@
 package dev.tenon.functions.wiring;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.Refusal;
-import dev.tenon.engine.state.Records;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.engine.pipeline.Records;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Stores;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import picocli.CommandLine.Option;
 

@@ -1,12 +1,12 @@
 package dev.tenon.functions.wiring;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
-import dev.tenon.engine.store.Store;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Store;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 

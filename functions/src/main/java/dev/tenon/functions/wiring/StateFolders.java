@@ -1,8 +1,8 @@
 package dev.tenon.functions.wiring;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.state.Clock;
 import dev.tenon.state.DiskStores;
+import dev.tenon.state.Stores;
 import dev.tenon.state.VisitedStores;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,12 +1,12 @@
 package dev.tenon.functions.wiring;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.cli.Failure;
 import dev.tenon.functions.cli.Secrets;
+import dev.tenon.state.Clock;
 import dev.tenon.state.Durability;
 import dev.tenon.state.MemoryStores;
 import dev.tenon.state.RedisStores;
+import dev.tenon.state.Stores;
 import io.vertx.core.Vertx;
 import java.util.OptionalInt;
 import java.util.function.Function;

@@ -2,8 +2,8 @@ package dev.tenon.functions.wiring;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Stores;
 import io.vertx.core.Vertx;
 import java.nio.file.Path;
 import java.time.Duration;

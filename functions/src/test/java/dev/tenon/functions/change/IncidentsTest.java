@@ -6,16 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.value.Timestamps;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.archive.Desk;
+import dev.tenon.state.Clock;
 import dev.tenon.state.RedisStores;
+import dev.tenon.state.Stores;
 import dev.tenon.testkit.Project;
 import dev.tenon.testkit.RedisServer;
 import java.math.BigDecimal;

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.value.ByteSizes;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
@@ -14,6 +13,7 @@ import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.functions.archive.Desk;
+import dev.tenon.state.Clock;
 import dev.tenon.state.RedisStores;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.RedisServer;

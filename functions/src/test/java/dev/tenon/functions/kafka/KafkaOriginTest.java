@@ -8,13 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
-import dev.tenon.engine.Clock;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.formats.Decoders;
 import dev.tenon.functions.archive.Desk;
+import dev.tenon.state.Clock;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.KafkaBroker;
 import java.nio.file.Path;

@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.delta.DeltaTables;
-import dev.tenon.engine.state.Records;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.engine.pipeline.Records;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.state.RedisStores;
+import dev.tenon.state.Stores;
 import dev.tenon.testkit.RedisServer;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,10 +2,10 @@ package dev.tenon.functions.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.archive.Desk;
+import dev.tenon.state.Clock;
 import dev.tenon.state.DiskStores;
+import dev.tenon.state.Stores;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.archive.Desk;
 import dev.tenon.functions.wiring.Engines;
 import dev.tenon.state.RedisStores;
+import dev.tenon.state.Stores;
 import dev.tenon.testkit.RedisServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -2,7 +2,7 @@ package dev.tenon.functions.serve;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.engine.Clock;
+import dev.tenon.state.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -1,7 +1,7 @@
 package dev.tenon.functions.wiring;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Stores;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.io.UncheckedIOException;

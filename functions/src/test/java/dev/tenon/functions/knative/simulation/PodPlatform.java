@@ -2,11 +2,11 @@ package dev.tenon.functions.knative.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.store.Stores;
 import dev.tenon.functions.wiring.Http;
 import dev.tenon.functions.wiring.Platform;
 import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Stores;
 import io.vertx.redis.client.Request;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,10 +1,10 @@
 package dev.tenon.functions.knative.simulation;
 
-import dev.tenon.engine.Clock;
-import dev.tenon.engine.Refusal;
-import dev.tenon.engine.store.Store;
-import dev.tenon.engine.store.Stores;
+import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.Stores;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.List;

@@ -1,0 +1,35 @@
+package dev.tenon.engine.codec;
+
+import dev.tenon.engine.Output;
+import dev.tenon.state.codec.ByteReader;
+import dev.tenon.state.codec.ByteWriter;
+import java.util.List;
+import java.util.OptionalLong;
+
+/** The stored form of the outputs of one page that were set aside: when and why, and then a page of them. */
+public final class DeadLetterCodec {
+    /** A state of format 2 has bare pages, which start with 1. */
+    private static final int WITH_REASON = 2;
+
+    /** Outputs that were set aside together. A state of format 2 kept neither the time nor the reason. */
+    public record Entry(OptionalLong atMicros, String reason, List<Output> outputs) {}
+
+    private DeadLetterCodec() {}
+
+    public static byte[] encode(long atMicros, String reason, List<Output> outputs) {
+        byte[] page = PageCodec.encode(outputs);
+        return new ByteWriter(page.length + 64)
+                .oneByte(WITH_REASON)
+                .signed(atMicros)
+                .text(reason)
+                .sized(page)
+                .toArray();
+    }
+
+    public static Entry decode(byte[] bytes) {
+        ByteReader in = new ByteReader(bytes);
+        return in.skipIf(WITH_REASON)
+                ? new Entry(OptionalLong.of(in.signed()), in.text(), PageCodec.decode(in.sized()))
+                : new Entry(OptionalLong.empty(), "the sink refused it", PageCodec.decode(bytes));
+    }
+}

@@ -1,0 +1,91 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.engine.codec.DeadLetterCodec;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.Store;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * The outputs that a state has set aside: results that the sink will never take, and late and rejected rows that have
+ * no sink. It needs no pipeline.
+ */
+public final class DeadLetters {
+    private static final int ENTRIES_AT_ONCE = 32;
+
+    private final List<Store> stores;
+
+    public DeadLetters(Store lead) {
+        this.stores = new Records(lead).stores();
+    }
+
+    /** Oldest first, shard by shard. */
+    public void forEach(Consumer<DeadLetterCodec.Entry> reader) {
+        for (Store store : stores) {
+            List<byte[]> entries = store.deadLetters(0, ENTRIES_AT_ONCE);
+            for (long next = 0; !entries.isEmpty(); entries = store.deadLetters(next, ENTRIES_AT_ONCE)) {
+                entries.forEach(entry -> reader.accept(DeadLetterCodec.decode(entry)));
+                next += entries.size();
+            }
+        }
+    }
+
+    /** Up to so many of each shard's oldest entries. */
+    public List<DeadLetterCodec.Entry> oldest(int count) {
+        List<DeadLetterCodec.Entry> entries = new ArrayList<>();
+        stores.forEach(
+                store -> store.deadLetters(0, count).forEach(entry -> entries.add(DeadLetterCodec.decode(entry))));
+        return entries;
+    }
+
+    /** Puts them back in the outbox, under their ids; returns how many. */
+    public long resend() {
+        return remove(true);
+    }
+
+    /** Returns how many there were. */
+    public long clear() {
+        return remove(false);
+    }
+
+    /** Takes only as many as there are now: a sink that still refuses them puts them back at the end. */
+    private long remove(boolean resends) {
+        long removed = 0;
+        for (Store store : stores) {
+            for (long left = store.head(0, 0).outbox().setAside(); left > 0; ) {
+                long most = left;
+                long some = new Records(store)
+                        .amend(transaction -> removeFirst(transaction, store, most, resends))
+                        .orElse(0L);
+                left = some == 0 ? 0 : left - some;
+                removed += some;
+            }
+        }
+        return removed;
+    }
+
+    /** Only commits remove entries, so if this one holds, those that it read are still the first. */
+    private static long removeFirst(Transaction transaction, Store store, long mostOutputs, boolean resends) {
+        int entries = 0;
+        long outputs = 0;
+        long bytes = 0;
+        for (byte[] stored : store.deadLetters(0, ENTRIES_AT_ONCE)) {
+            if (outputs >= mostOutputs) {
+                break;
+            }
+            DeadLetterCodec.Entry entry = DeadLetterCodec.decode(stored);
+            entries++;
+            outputs += entry.outputs().size();
+            // A state of format 2 did not count their bytes.
+            bytes += entry.atMicros().isPresent() ? stored.length : 0;
+            if (resends) {
+                entry.outputs().forEach(transaction::emit);
+            }
+        }
+        if (entries > 0) {
+            transaction.write(new Store.RemoveDeadLetters(entries, outputs, bytes));
+        }
+        return outputs;
+    }
+}

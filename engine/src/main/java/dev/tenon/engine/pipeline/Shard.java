@@ -1,0 +1,251 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.expect.Halt;
+import dev.tenon.engine.expect.Pause;
+import dev.tenon.engine.task.Outbox;
+import dev.tenon.engine.task.Parcel;
+import dev.tenon.engine.task.Retries;
+import dev.tenon.engine.task.Session;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.engine.task.Work;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.Route;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+
+/** One store that holds rows and an outbox: a pipeline's share of the keys, or all of them. */
+final class Shard {
+    /** A committed transaction, with the header that it left and the parcels that it sent. */
+    record Done<T>(T value, Header header, List<Parcel> parcels, boolean evenWhenFull) {}
+
+    private record Taken(int inputs, boolean anySeen) {}
+
+    /** What one tick spends on removing table rows, at most; the next goes on. */
+    private static final long CLEANING_MICROS = 250_000;
+
+    final Session session;
+    final Outbox outbox;
+    final Room room;
+
+    private final Surroundings around;
+    private final int index;
+    private final Sink sink;
+    private final List<Shard> all;
+    /** The latest header seen, which nothing changes any more. It may be stale. */
+    private volatile Header known = new Header();
+
+    /** @param all the state's shards by their numbers, once they have been made */
+    Shard(Surroundings around, Store store, Sink sink, int index, List<Shard> all) {
+        this.around = around;
+        this.index = index;
+        this.all = all;
+        this.session = around.session(store, index);
+        this.sink = sink;
+        Sink numbered = (sequence, outputs) -> sink.of(known.incarnation).send(numbered(sequence), outputs);
+        this.outbox = new Outbox(store, numbered, around.clock(), around.executor(), session::heard);
+        this.room = new Room(around, this, all);
+    }
+
+    private long numbered(long sequence) {
+        return numbered(sequence, index, around.pipeline().shards());
+    }
+
+    /** The sequence number under which a sink gets a shard's page. */
+    static long numbered(long sequence, int index, int shards) {
+        return sequence * shards + index;
+    }
+
+    /** Tells the sink that no page which these headers, one for each shard, know of is left in an outbox. */
+    void reportDrained(List<Header> headers) {
+        Map<Long, Long> sequences = new HashMap<>();
+        for (Shard shard : all) {
+            Header header = headers.get(shard.index);
+            sequences.put(header.incarnation, shard.numbered(header.lastPage));
+        }
+        sink.settled(sequences);
+    }
+
+    int index() {
+        return index;
+    }
+
+    Header known() {
+        return known;
+    }
+
+    Session.View view() {
+        Session.View view = session.view();
+        known = view.header();
+        return view;
+    }
+
+    /** Each shard's header as it is now. */
+    static List<Header> currentHeaders(List<Shard> shards) {
+        List<Header> headers = new ArrayList<>();
+        for (Shard shard : shards) {
+            Session.View view = shard.view();
+            if (view.stopped() != null && !view.header().isPaused()) {
+                // Stores why, and throws.
+                shard.transact(false, (transaction, work) -> true);
+            }
+            headers.add(view.header());
+        }
+        return headers;
+    }
+
+    /** The first parcel from a shard, from this number on, that is not known to have arrived here. */
+    long awaitedFrom(int sender, long number) {
+        Route route = known.routes.get(sender);
+        return route == null ? number : route.nextAwaited(number);
+    }
+
+    /** See {@link Session#transact}. The caller publishes the output and carries the parcels. */
+    <T> Session.Committed<Done<T>> transact(boolean mustBeCurrent, BiFunction<Transaction, Work, T> body) {
+        try {
+            return commit(mustBeCurrent, body);
+        } catch (Halt halt) {
+            throw stop(halt);
+        }
+    }
+
+    /** See {@link Session#transactAsSeen}. */
+    <T> Session.Committed<Done<T>> transactAsSeen(BiFunction<Transaction, Work, T> body) {
+        try {
+            return noted(session.transactAsSeen(withHandOffs(body)));
+        } catch (Halt halt) {
+            throw stop(halt);
+        }
+    }
+
+    /** Stores the stop, and gives what to throw. */
+    private Refusal stop(Halt halt) {
+        Session.Committed<Done<Boolean>> stopped = commit(true, (transaction, work) -> {
+            halt.store(transaction);
+            return true;
+        });
+        outbox.publish(stopped).completeOnTimeout(false, 1, TimeUnit.SECONDS).join();
+        return Pause.refusal(around.pipeline(), stopped.value().header());
+    }
+
+    private <T> Session.Committed<Done<T>> commit(boolean mustBeCurrent, BiFunction<Transaction, Work, T> body) {
+        return noted(session.transact(mustBeCurrent, withHandOffs(body)));
+    }
+
+    private <T> BiFunction<Transaction, Work, Done<T>> withHandOffs(BiFunction<Transaction, Work, T> body) {
+        return (transaction, work) -> {
+            T value = body.apply(transaction, work);
+            transaction.header().routes.forEach((other, route) -> {
+                if (route.cleared < route.sent) {
+                    work.handOffs().clear(transaction, other, all.get(other).awaitedFrom(index, 0));
+                }
+            });
+            return new Done<>(
+                    value, transaction.header(), work.handOffs().dispatch(transaction), transaction.goesOnWhenFull());
+        };
+    }
+
+    private <T> Session.Committed<Done<T>> noted(Session.Committed<Done<T>> committed) {
+        known = committed.value().header();
+        return committed;
+    }
+
+    /** Commits the inputs in their order; returns whether any had been seen before. */
+    boolean ingest(List<Input> inputs, Guard guard, Dispatch dispatch) {
+        boolean anySeen = false;
+        int most = inputs.size();
+        for (int done = 0; done < inputs.size(); ) {
+            List<Input> rest = inputs.subList(done, inputs.size());
+            try {
+                Taken taken = dispatch.take(this, take(rest, most, guard)).value();
+                if (taken.inputs() == 0) {
+                    throw new Lease.Lost();
+                }
+                anySeen |= taken.anySeen();
+                done += taken.inputs();
+            } catch (Halt halt) {
+                // Halving finds the input that stops the pipeline, and commits all before it.
+                most = Math.min(most, rest.size()) / 2;
+                if (most == 0) {
+                    throw stop(halt);
+                }
+            } catch (Refusal refusal) {
+                room.refused(inputs, refusal);
+                throw refusal;
+            }
+        }
+        return anySeen;
+    }
+
+    private Session.Committed<Done<Taken>> take(List<Input> rest, int most, Guard guard) {
+        return commit(room.isSinkBehind() || known.isPaused(), (transaction, work) -> {
+            List<Input> batch = rest.subList(0, Math.min(Math.min(rest.size(), most), transaction.maxRows()));
+            if (!guard.admits(transaction, batch.size() == rest.size())) {
+                return new Taken(0, false);
+            }
+            room.check(transaction, batch);
+            long before = duplicates(transaction.header());
+            work.ingest(transaction, batch);
+            return new Taken(batch.size(), duplicates(transaction.header()) > before);
+        });
+    }
+
+    void awaitRetries(Feed feed, List<Retries.Refused> events, long waitMicros) {
+        for (int done = 0; done < events.size(); ) {
+            List<Retries.Refused> rest = events.subList(done, events.size());
+            done += transact(true, (transaction, work) -> {
+                        List<Retries.Refused> some = rest.subList(0, Math.min(rest.size(), transaction.maxRows()));
+                        work.awaitRetries(transaction.evenWhenFull(), feed, some, waitMicros);
+                        return some.size();
+                    })
+                    .value()
+                    .value();
+        }
+    }
+
+    /** Removes the table rows and versions that nothing needs any more, and holds what is left against the limit. */
+    void cleanTables(long deadline) {
+        long until = Math.min(deadline, around.clock().nowMicros() + CLEANING_MICROS);
+        boolean hasMore = Work.nextCleaningMicros(around.pipeline(), known) <= session.now();
+        while (hasMore) {
+            hasMore = transact(false, (transaction, work) -> work.cleanTables(transaction.evenWhenFull()))
+                            .value()
+                            .value()
+                    && around.clock().nowMicros() < until;
+        }
+        if (room.hasTablesOverLimit(known)) {
+            transact(true, (transaction, work) -> {
+                room.checkTables(transaction.header());
+                return true;
+            });
+        }
+    }
+
+    /** Empties an outbox that is over its limit, before a sweep adds to it; returns whether it was. */
+    boolean relieve(long deadline) {
+        boolean wasBehind = room.isSinkBehind();
+        if (wasBehind) {
+            session.wasRefusing();
+            outbox.drain(view().header().lastPage, deadline);
+        }
+        return wasBehind;
+    }
+
+    private long duplicates(Header header) {
+        long duplicates = 0;
+        for (Source source : around.pipeline().sources()) {
+            duplicates += header.feed(source).duplicate;
+        }
+        return duplicates;
+    }
+}

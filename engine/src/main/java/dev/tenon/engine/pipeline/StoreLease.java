@@ -1,0 +1,121 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
+import dev.tenon.engine.SourceCheckpoints;
+import dev.tenon.engine.task.Session;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.Header;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** A lease whose holder and end are numbers of the header. Commits are serial, so a check in one is a fence. */
+final class StoreLease implements Lease {
+    /** Commits inputs, asking a guard in each transaction. */
+    interface Ingester {
+        CompletableFuture<Void> ingest(List<Input> inputs, Guard guard);
+    }
+
+    private final String name;
+    private final String holderNumber;
+    private final String untilNumber;
+    private final Session session;
+    private final Ingester ingester;
+    private final long token = Session.newStamp();
+    private volatile long epoch;
+
+    StoreLease(String name, Session session, Ingester ingester) {
+        this.name = name;
+        this.holderNumber = "lease:" + name + ":holder";
+        this.untilNumber = Counts.leaseEnd(name);
+        this.session = session;
+        this.ingester = ingester;
+    }
+
+    @Override
+    public boolean hold(Duration length) {
+        long heldAt = session.transact(true, (transaction, work) -> {
+                    Header header = transaction.evenWhenFull().header();
+                    if (!isHeld(transaction) && (epoch != 0 || header.number(untilNumber) > transaction.nowMicros())) {
+                        return 0L;
+                    }
+                    header.numbers.put(holderNumber, token);
+                    header.numbers.put(untilNumber, transaction.nowMicros() + Times.micros(length));
+                    return header.version + 1;
+                })
+                .value();
+        if (epoch == 0) {
+            epoch = heldAt;
+        }
+        return heldAt != 0;
+    }
+
+    /** Greater than that of every earlier holder; zero until the lease has been held. */
+    long epoch() {
+        return epoch;
+    }
+
+    @Override
+    public void release() {
+        whileHeld(transaction -> {
+            transaction.header().numbers.remove(holderNumber);
+            transaction.header().numbers.remove(untilNumber);
+        });
+    }
+
+    @Override
+    public void reportSlotLag(List<Feed> feeds, long bytes) {
+        whileHeld(transaction -> {
+            for (Feed feed : feeds) {
+                transaction.header().numbers.put(Counts.SLOT_LAG + feed.name(), bytes);
+                transaction.header().numbers.put(Counts.SLOT_LAG_AT + feed.name(), transaction.nowMicros());
+            }
+        });
+    }
+
+    @Override
+    public Map<String, String> notes() {
+        return session.transact(
+                        true,
+                        (transaction, work) ->
+                                SourceCheckpoints.read(transaction).getOrDefault(name, Map.of()))
+                .value();
+    }
+
+    @Override
+    public CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> notes) {
+        if (inputs.isEmpty()) {
+            if (!whileHeld(transaction -> SourceCheckpoints.write(transaction, name, notes))) {
+                throw new Lost();
+            }
+            return CompletableFuture.completedFuture(null);
+        }
+        return ingester.ingest(inputs, (transaction, isLast) -> {
+            if (isHeld(transaction) && isLast) {
+                SourceCheckpoints.write(transaction, name, notes);
+            }
+            return isHeld(transaction);
+        });
+    }
+
+    private boolean whileHeld(Consumer<Transaction> change) {
+        return session.transact(true, (transaction, work) -> {
+                    boolean held = isHeld(transaction);
+                    if (held) {
+                        change.accept(transaction.evenWhenFull());
+                    }
+                    return held;
+                })
+                .value();
+    }
+
+    private boolean isHeld(Transaction transaction) {
+        return transaction.header().number(holderNumber) == token;
+    }
+}

@@ -1,0 +1,235 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.core.operator.Horizon;
+import dev.tenon.core.operator.Swept;
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.expect.Pause;
+import dev.tenon.engine.task.Reading;
+import dev.tenon.engine.task.Session;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.engine.task.Watermarks;
+import dev.tenon.engine.task.Work;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.HeaderCodec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One tick: it moves the watermark, advances the stateful operators in the plan's order, and empties the outboxes. Any part
+ * can be repeated, or finished by another tick.
+ *
+ * <p>The watermark must be stored in every shard before any operator advances, and all rows must have come through the
+ * exchanges before the next operator does. So several shards work in rounds, each a commit in every shard. One shard has
+ * nothing to wait for, and does all in a single commit if there is room.
+ */
+final class Tick {
+    private final Surroundings around;
+    private final Session lead;
+    private final List<Shard> shards;
+    private final Map<Feed, Backlog> backlogs;
+    private final long began;
+    private final long deadline;
+    private final Dispatch dispatch;
+
+    /** By the shard's index, what its last commit of this tick left. */
+    private final Map<Integer, Header> headers = new TreeMap<>();
+
+    private boolean wasBehind;
+    private @Nullable Rest rest;
+
+    /** What the lead has decided. */
+    private record Decision(Header header, Horizon horizon, boolean isPaused) {}
+
+    /** @param lead has the watermark; with one shard, it is that shard's session */
+    Tick(Surroundings around, Session lead, List<Shard> shards, Map<Feed, Backlog> backlogs, long deadline) {
+        this.around = around;
+        this.lead = lead;
+        this.shards = shards;
+        this.backlogs = backlogs;
+        this.began = around.clock().nowMicros();
+        this.deadline = deadline;
+        this.dispatch = new Dispatch(shards);
+    }
+
+    /** Runs the tick. If it found nothing to do, it may say for how long later ticks will not either. */
+    @Nullable
+    Rest run() {
+        for (Shard shard : shards) {
+            wasBehind |= shard.relieve(deadline);
+        }
+        if (shards.size() == 1) {
+            inOneCommit();
+        } else {
+            inRounds();
+        }
+        List<Header> left = List.copyOf(headers.values());
+        for (Shard shard : shards) {
+            if (!dispatch.leftEmpty(shard)) {
+                shard.outbox.drain(left.get(shard.index()).lastPage, deadline);
+            }
+        }
+        shards.get(0).reportDrained(left);
+        left.forEach(header -> Pause.check(around.pipeline(), header));
+        shards.forEach(shard -> shard.cleanTables(deadline));
+        return rest;
+    }
+
+    private void inOneCommit() {
+        Map<String, Reading> readings =
+                backlogs.isEmpty() ? Map.of() : Watermarks.read(lead.view().header(), backlogs);
+        round((transaction, work) -> {
+            rest = null;
+            if (transaction.header().isPaused()) {
+                return standStill(transaction, work);
+            }
+            // Among replicas, each further commit would take a turn, and fetch the heads again.
+            if (lead.isAlone()) {
+                transaction.sweepAtMost(around.strides().rows(began));
+            }
+            boolean isFirst = headers.isEmpty();
+            if (isFirst) {
+                begin(transaction, work);
+                moveWatermark(transaction, work, List.of(transaction.header()), readings);
+            }
+            Horizon horizon = around.watermarks().horizon(transaction);
+            Swept swept = work.advanceOperators(transaction, 0, work.stages(), horizon, next -> {});
+            if (swept == Swept.MORE_IS_DUE
+                    || !work.sweepIds(transaction, watchingSince())
+                    || (swept == Swept.ALL && !work.expectations().sweep(transaction))) {
+                return Swept.MORE_IS_DUE;
+            }
+            work.expectations().judge(transaction, transaction.header(), watchingSince());
+            // Only a commit that both moved the watermark and swept shows that there was nothing to do.
+            rest = isFirst && Rest.isPossible(around) ? Rest.of(around, transaction, work, watchingSince()) : null;
+            return swept;
+        });
+    }
+
+    /** A rival's later watermark is never used: the earlier operators may not have been advanced to it. */
+    private void inRounds() {
+        Decision decision = decide();
+        if (decision.isPaused()) {
+            round(Tick::standStill);
+            return;
+        }
+        round((transaction, work) -> {
+            Totals.handDown(around.pipeline(), decision.header(), transaction.header());
+            work.renew(transaction);
+            begin(transaction, work);
+            return work.sweepIds(transaction, watchingSince()) ? Swept.ALL : Swept.MORE_IS_DUE;
+        });
+        Horizon horizon = decision.horizon();
+        Swept swept = Swept.ALL;
+        int stages = around.pipeline().plan().all(Stateful.class).size();
+        for (int i = 0; i < stages && swept == Swept.ALL; i++) {
+            int stage = i;
+            Horizon own = horizon;
+            // One from a try that does not commit can only lower the least.
+            List<Horizon> next = new ArrayList<>();
+            dispatch.recover(List.copyOf(headers.values()));
+            swept = round((transaction, work) -> work.advanceOperators(transaction, stage, stage + 1, own, next::add));
+            horizon = next.stream().reduce(own, Horizon::least);
+        }
+        judgeExpectations(decision.header());
+    }
+
+    /** The shards are read after the lead's clock, so that a pause between the two cannot pass for idleness. */
+    private Decision decide() {
+        return lead.transact(true, (transaction, work) -> {
+                    List<Header> current = Shard.currentHeaders(shards);
+                    Header header = transaction.evenWhenFull().header();
+                    Totals.foldProgress(around.pipeline(), current, header);
+                    boolean isPaused = current.stream().anyMatch(Header::isPaused);
+                    if (isPaused) {
+                        work.standStill(transaction);
+                    } else {
+                        moveWatermark(transaction, work, current, Watermarks.read(header, backlogs));
+                    }
+                    return new Decision(header, around.watermarks().horizon(transaction), isPaused);
+                })
+                .value();
+    }
+
+    /** What each shard does once in a tick. */
+    private void begin(Transaction transaction, Work work) {
+        work.ticked(transaction);
+        work.expireRetries(transaction, watchingSince());
+    }
+
+    private void moveWatermark(
+            Transaction transaction, Work work, List<Header> current, Map<String, Reading> readings) {
+        // Decided for all feeds first: moving one changes which is waited for.
+        List<Feed> taken = around.pipeline().feeds().stream()
+                .filter(feed -> feed instanceof Table || !wasBehind)
+                .filter(feed -> shards.stream().allMatch(shard -> shard.room.took(current.get(shard.index()), feed)))
+                .toList();
+        work.advance(transaction, readings, latest(Session::upSince), taken::contains, current);
+    }
+
+    private static Swept standStill(Transaction transaction, Work work) {
+        work.standStill(transaction);
+        return Swept.ALL;
+    }
+
+    /** The first shard does it, as the lead has no outbox. */
+    private void judgeExpectations(Header progress) {
+        if (around.pipeline().expectations().isEmpty()) {
+            return;
+        }
+        Header totals = HeaderCodec.decode(HeaderCodec.encode(progress));
+        Totals.addCounts(List.copyOf(headers.values()), totals);
+        Shard first = shards.get(0);
+        Shard.Done<Boolean> judged = dispatch.take(first, first.transact(true, (transaction, work) -> {
+            work.expectations().judge(transaction.evenWhenFull(), totals, around.watchingSince(lead));
+            return true;
+        }));
+        headers.put(0, judged.header());
+    }
+
+    /** Commits a step in every shard, again and again until nothing more is due there, and waits for the sink each time. */
+    private Swept round(BiFunction<Transaction, Work, Swept> step) {
+        BiFunction<Transaction, Work, Swept> body = (transaction, work) -> step.apply(transaction.evenWhenFull(), work);
+        Swept worst = Swept.ALL;
+        for (List<Shard> open = around.shuffled(shards); !open.isEmpty(); ) {
+            List<Shard> unfinished = new ArrayList<>();
+            for (Shard shard : open) {
+                // Where there is a lead, its decision has just read every shard.
+                Session.Committed<Shard.Done<Swept>> committed =
+                        shard.session == lead ? shard.transact(true, body) : shard.transactAsSeen(body);
+                Swept swept = dispatch.take(shard, committed).value();
+                headers.put(shard.index(), committed.value().header());
+                rest = committed.outbox().pages() == 0 ? rest : null;
+                worst = swept == Swept.HELD_BACK ? swept : worst;
+                if (swept == Swept.MORE_IS_DUE) {
+                    unfinished.add(shard);
+                }
+            }
+            dispatch.carry();
+            shards.get(0).outbox.await(dispatch.published(), deadline);
+            if (!unfinished.isEmpty()) {
+                shards.forEach(shard -> shard.relieve(deadline));
+                around.checkTime(deadline);
+            }
+            open = unfinished;
+        }
+        return worst;
+    }
+
+    private long watchingSince() {
+        return latest(around::watchingSince);
+    }
+
+    private long latest(ToLongFunction<Session> time) {
+        return shards.stream()
+                .mapToLong(shard -> time.applyAsLong(shard.session))
+                .reduce(time.applyAsLong(lead), Math::max);
+    }
+}

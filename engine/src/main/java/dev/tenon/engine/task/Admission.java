@@ -1,0 +1,457 @@
+package dev.tenon.engine.task;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.FeedProgress;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Durations;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.archive.Archiver;
+import dev.tenon.engine.decode.JsonRecord;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.encode.OutputSchema;
+import dev.tenon.engine.encode.SideRows;
+import dev.tenon.engine.expect.Expectations;
+import dev.tenon.engine.expect.FieldWatch;
+import dev.tenon.engine.expect.RowRules;
+import dev.tenon.engine.measure.Disorder;
+import dev.tenon.engine.measure.Outcome;
+import dev.tenon.engine.table.Loads;
+import dev.tenon.engine.table.SourceTables;
+import dev.tenon.engine.table.TableStops;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.header.FeedState;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.LastRecord;
+import dev.tenon.state.header.TableState;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each input of one transaction its verdict, once: seen before, rejected, late or accepted. */
+final class Admission {
+    private final Transaction transaction;
+    private final Header header;
+    private final GraphExecutor executor;
+    private final SeenIds seenIds;
+    private final Expectations expectations;
+    private final Lateness lateness;
+    private final @Nullable Archiver archiver;
+    private final List<GraphExecutor.Accepted> rows = new ArrayList<>();
+    private final List<Input.Change> changes = new ArrayList<>();
+    private final IdentityHashMap<Feed, Arrivals> feeds = new IdentityHashMap<>();
+
+    /** What is looked up once for a feed or lane, not once for each row. */
+    private record Arrivals(
+            FeedState state,
+            long digest,
+            boolean judged,
+            long delayMicros,
+            long spanMicros,
+            Disorder disorder,
+            IdentityHashMap<Lane, OnLane> lanes,
+            @Nullable RowRules rules,
+            @Nullable FieldWatch fields) {}
+
+    private record OnLane(FeedState.LaneState state, long digest) {}
+
+    Admission(
+            Transaction transaction,
+            GraphExecutor executor,
+            SeenIds seenIds,
+            Expectations expectations,
+            Lateness lateness,
+            @Nullable Archiver archiver) {
+        this.expectations = expectations;
+        this.transaction = transaction;
+        this.header = transaction.header();
+        this.executor = executor;
+        this.seenIds = seenIds;
+        this.lateness = lateness;
+        this.archiver = archiver;
+    }
+
+    void admit(List<Input> inputs) {
+        long[] eventIds = new long[inputs.size()];
+        int events = 0;
+        for (Input input : inputs) {
+            if (isRemembered(input)) {
+                eventIds[events++] = eventDigest(input);
+            }
+        }
+        seenIds.fetch(transaction, Arrays.copyOf(eventIds, events));
+        expectations.fetch(transaction, inputs);
+        int event = 0;
+        for (Input input : inputs) {
+            if (isRemembered(input)) {
+                admitEvent(input, eventIds[event++]);
+            } else {
+                admitOther(input);
+            }
+        }
+        passOn();
+        if (events > 0) {
+            seenIds.checkpoint(transaction);
+        }
+    }
+
+    private void admitEvent(Input input, long digest) {
+        Arrivals feed = arrivalsOf(input.feed());
+        FeedState.LaneState lane = null;
+        if (originOf(input) instanceof Origin.Offset offset) {
+            if (isOfEarlierLoad(input.feed(), offset.lane())) {
+                return;
+            }
+            lane = onLane(feed, offset.lane()).state();
+            if (offset.offset() < lane.nextOffset) {
+                return;
+            }
+            lane.nextOffset = offset.offset() + 1;
+        }
+        if (seenIds.add(transaction, digest)) {
+            judge(input, feed, digest, lane);
+        } else if (!(input instanceof Input.Change)) {
+            feed.state().duplicate++;
+        } else if (executor.tables().placement().here() == 0) {
+            feed.state().duplicate++;
+            archive(input, digest, OptionalLong.empty(), null);
+        }
+    }
+
+    private boolean isOfEarlierLoad(Feed feed, Lane lane) {
+        return lane.load().isPresent()
+                && feed instanceof Table table
+                && lane.load().getAsLong() != header.table(table).loadId;
+    }
+
+    private void admitOther(Input input) {
+        Arrivals feed = arrivalsOf(input.feed());
+        if (input instanceof Input.End || input instanceof Input.Lull) {
+            passOn();
+            feed.state().progress.ended |= input instanceof Input.End;
+            if (input.feed() instanceof Table table) {
+                new Loads(header, table).endOfFile(input instanceof Input.End, transaction.nowMicros());
+            }
+        } else if (input instanceof Input.Doubt doubt) {
+            TableStops.stopUnlessWaived(header, doubt.feed(), Digests.of(doubt.id()), doubt.reason());
+        } else if (input instanceof Input.Fact fact) {
+            feed.state().facts.put(fact.name(), fact.value());
+        } else if (input instanceof Input.Mark mark) {
+            passOn();
+            header.table(mark.feed()).mark = Math.max(header.table(mark.feed()).mark, mark.number());
+        } else if (input instanceof Input.MarkReached reached) {
+            passOn();
+            TableState table = header.table(reached.feed());
+            table.markReached = Math.max(table.markReached, Math.min(table.mark, reached.number()));
+            executor.onTableMark(transaction, reached.feed());
+        } else if (input instanceof Input.Advance advance) {
+            if (!isOfEarlierLoad(advance.feed(), advance.lane())) {
+                FeedState.LaneState lane = onLane(feed, advance.lane()).state();
+                lane.nextOffset = Math.max(lane.nextOffset, advance.nextOffset());
+                lane.last = LastRecord.later(lane.last, advance.last());
+            }
+        } else if (input instanceof Input.Watermark watermark) {
+            feed.state().readUpTo(watermark.micros());
+        } else if (input instanceof Input.Skipped skipped) {
+            if (skipped.origin() instanceof Origin.Offset offset) {
+                FeedState.LaneState lane = onLane(feed, offset.lane()).state();
+                lane.nextOffset = Math.max(lane.nextOffset, offset.offset() + 1);
+            }
+        } else if (input instanceof Input.Resume resume) {
+            FeedState.LaneState lane = onLane(feed, resume.lane()).state();
+            lane.greatest = Math.max(lane.greatest, resume.greatestMicros());
+        } else if (input instanceof Input.KeepLanes kept) {
+            passOn();
+            feed.state().keepLanes(kept.names(), kept.keepsWatermark());
+            feed.lanes().clear();
+        } else if (originOf(input) instanceof Origin.Offset offset) {
+            if (isOfEarlierLoad(input.feed(), offset.lane())) {
+                return;
+            }
+            OnLane lane = onLane(feed, offset.lane());
+            if (offset.offset() >= lane.state().nextOffset) {
+                lane.state().nextOffset = offset.offset() + 1;
+                judge(input, feed, Digests.combine(lane.digest(), offset.offset()), lane.state());
+            }
+        } else if (originOf(input) instanceof Origin.Restored restored) {
+            judge(input, feed, RowIds.ofRecord(feed.digest(), restored.original()), null);
+        } else {
+            judge(input, feed, 0, null);
+        }
+    }
+
+    private void judge(Input input, Arrivals feed, long id, FeedState.@Nullable LaneState lane) {
+        if (input instanceof Input.StreamRow row) {
+            feed.state().progress.delivered(transaction.nowMicros());
+            if (feed.fields() != null && row.raw() != null) {
+                feed.fields().see(transaction, row.origin().id(), row.raw());
+            }
+            judgeRow(row, feed, id, lane);
+        } else if (input instanceof Input.Change change) {
+            judgeChange(change, feed, id);
+        } else if (input instanceof Input.Unreadable unreadable) {
+            feed.state().progress.delivered(transaction.nowMicros());
+            if (feed.fields() != null) {
+                feed.fields()
+                        .see(
+                                transaction,
+                                unreadable.origin().id(),
+                                JsonRecord.of(unreadable.raw().getBytes(UTF_8)));
+            }
+            if (unreadable.feed() instanceof Table table
+                    && unreadable.isChange()
+                    && !SourceTables.isForeign(header, input)) {
+                passOn();
+                new TableStops(header, table).cannotRead(unreadable);
+            } else if (unreadable.feed() instanceof Source && unreadable.isChange()) {
+                stopAtChange(unreadable, id);
+            }
+            reject(input, id, unreadable.reason(), unreadable.raw());
+        }
+    }
+
+    /** A row that has been joined cannot be taken back. Returns if {@code resume} has let the change be rejected. */
+    private void stopAtChange(Input.Unreadable change, long id) {
+        String reason =
+                "the source %s cannot take %s: %s; add skip-changes: true to the source to pass over all such changes, or declare it under tables; tenon resume rejects this one"
+                        .formatted(change.feed().name(), change.origin().id(), change.reason());
+        TableStops.stopUnlessWaived(header, change.feed(), id, reason);
+    }
+
+    /** Every shard is given every change, so only the first reports it. */
+    private void judgeChange(Input.Change change, Arrivals feed, long id) {
+        boolean reports = executor.tables().placement().here() == 0;
+        String foreign = SourceTables.judge(header, change, reports);
+        if (foreign != null) {
+            if (reports) {
+                reject(change, TableChanges.reportId(change), foreign, TableChanges.textOf(change));
+            }
+            return;
+        }
+        if (!rows.isEmpty()) {
+            passOn();
+        }
+        changes.add(change);
+        if (reports) {
+            archive(change, id, OptionalLong.empty(), null);
+        }
+        if (change.change() instanceof TableChange.LoadBegins) {
+            // The inputs that follow count in new lanes.
+            passOn();
+            feed.lanes().clear();
+        }
+    }
+
+    private void judgeRow(Input.StreamRow row, Arrivals feed, long id, FeedState.@Nullable LaneState lane) {
+        Source source = row.feed();
+        if (source.time().isPresent()) {
+            if (!(row.values()[source.time().getAsInt()] instanceof Long time)) {
+                reject(row, id, timeName(source) + " is missing or NULL; every row needs its event time", rawOf(row));
+                return;
+            }
+            if (time - transaction.nowMicros() > Times.micros(source.maxAhead())) {
+                reject(row, id, tooFarAhead(source, time), rawOf(row));
+                return;
+            }
+            if (feed.judged()) {
+                noteDisorder(feed, lane, time);
+            }
+            long watermark = lane != null && lane.isFile
+                    ? Math.max(header.watermark, lane.greatest - feed.delayMicros())
+                    : header.watermark;
+            if (feed.judged() && lateness.isLate(source, time, watermark)) {
+                feed.state().late++;
+                long shown = watermark == Times.END ? header.greatestTime() : watermark;
+                OutputRow report = SideRows.late(source.name(), row.origin().id(), jsonOf(row), shown);
+                transaction.emit(Output.report(Output.Kind.LATE, id, report, row.trace()));
+                archive(row, id, OptionalLong.of(shown), null);
+                return;
+            }
+        }
+        if (!executor.reserve(source, row.values())) {
+            turnAwayFromFullKey(row, id, lane);
+            return;
+        }
+        if (feed.rules() != null && isQuarantined(row, feed.rules(), id)) {
+            return;
+        }
+        if (source.time().isPresent()) {
+            long time = (Long) requireNonNull(row.values()[source.time().getAsInt()]);
+            feed.state().progress.greatest = Math.max(feed.state().progress.greatest, time);
+            if (lane != null) {
+                lane.greatest = Math.max(lane.greatest, time);
+            }
+        }
+        feed.state().accepted++;
+        archive(row, id, OptionalLong.empty(), null);
+        ComputedColumns.countFailures(source, row.values(), transaction.failures());
+        if (!changes.isEmpty()) {
+            passOn();
+        }
+        rows.add(new GraphExecutor.Accepted(source, id, row.values(), row.trace()));
+    }
+
+    /** To refuse it would stall its partition, and so the watermark that frees the key. A file can be run again. */
+    private void turnAwayFromFullKey(Input.StreamRow row, long id, FeedState.@Nullable LaneState lane) {
+        String reason =
+                "a join already keeps %d rows with this row's key; if that key stands for \"unknown\", make it NULL, or else tighten the join's bound or raise %s"
+                        .formatted(transaction.tuning().maxKeyRows(), Limit.KEY_ROWS.variable());
+        if (lane != null && lane.isFile) {
+            throw Refusal.overLimit(row.origin().id() + ": " + reason);
+        }
+        if (lane != null
+                && row.feed().time().isPresent()
+                && row.values()[row.feed().time().getAsInt()] instanceof Long time) {
+            // A partition that has only this key would otherwise hold the watermark for as long as it delivers.
+            lane.greatest = Math.max(lane.greatest, time);
+        }
+        reject(row, id, reason, rawOf(row));
+    }
+
+    /** As if a tick came before every row. A partition with unread records holds the watermark at its own rows. */
+    private static void noteDisorder(Arrivals feed, FeedState.@Nullable LaneState lane, long time) {
+        FeedProgress progress = feed.state().progress;
+        long front =
+                Math.max(lane == null ? progress.greatest : lane.greatest, progress.watermark + feed.delayMicros());
+        if (time < front) {
+            long span = feed.spanMicros();
+            feed.disorder().note(front - (span == 1 ? time : Times.windowStart(time, span) + span - 1));
+        }
+    }
+
+    private boolean isQuarantined(Input.StreamRow row, RowRules rules, long id) {
+        long time = Expectations.timeOf(transaction, row);
+        String reason = rules.judge(
+                transaction, new RowRules.Judged(id, row.origin().id(), row.values(), time, () -> jsonOf(row)));
+        if (reason != null) {
+            reject(row, id, reason, rawOf(row));
+        }
+        return reason != null;
+    }
+
+    /** Rows and changes take turns, so that a lookup sees the table as it stood when its row came. */
+    private void passOn() {
+        if (!rows.isEmpty()) {
+            executor.process(transaction, rows);
+            rows.clear();
+        }
+        if (!changes.isEmpty()) {
+            new TableChanges(transaction, executor.tables(), true).apply(changes);
+            changes.clear();
+        }
+    }
+
+    private void reject(Input input, long id, String reason, String raw) {
+        header.feed(input.feed()).rejected++;
+        OutputRow report = SideRows.rejected(
+                input.feed().name(), requireNonNull(originOf(input)).id(), reason, raw);
+        transaction.emit(Output.report(Output.Kind.REJECTED, id, report, input.trace()));
+        archive(input, id, OptionalLong.empty(), reason);
+    }
+
+    private void archive(Input input, long id, OptionalLong lateAt, @Nullable String reason) {
+        if (executor.outcomes().records(input.feed()) && executor.outcomes().takes()) {
+            executor.outcomes().add(new Outcome.Arrived(input, requireNonNull(originOf(input)), id, lateAt, reason));
+        }
+        if (archiver != null) {
+            long load = input.feed() instanceof Table table ? header.table(table).loadBeganAt : Times.BEGINNING;
+            transaction.emit(Archiver.output(archiver.of(input, transaction.nowMicros(), lateAt, reason, load), id));
+        }
+    }
+
+    private long eventDigest(Input input) {
+        Origin.Event event = requireNonNull(eventOf(input));
+        long digest = RowIds.ofEvent(arrivalsOf(input.feed()).digest(), event);
+        // Debezium gives several rows one id.
+        if (input instanceof Input.Change change) {
+            Key key = TableChanges.keyOf(change);
+            return Digests.combine(
+                    digest, key == null ? 0 : key.digest() + (change.change() instanceof TableChange.Upsert ? 0 : 1));
+        }
+        return input instanceof Input.Unreadable unreadable && input.feed() instanceof Table
+                ? Digests.combine(digest, Digests.of(unreadable.raw()))
+                : digest;
+    }
+
+    private Arrivals arrivalsOf(Feed feed) {
+        Arrivals arrivals = feeds.get(feed);
+        if (arrivals == null) {
+            arrivals = new Arrivals(
+                    header.feed(feed),
+                    Digests.of(feed.name()),
+                    lateness.inWatermark(feed),
+                    Times.micros(feed.watermark()),
+                    lateness.spanMicros(feed),
+                    new Disorder(header, feed),
+                    new IdentityHashMap<>(),
+                    expectations.of(feed),
+                    expectations.fieldsOf(feed));
+            feeds.put(feed, arrivals);
+        }
+        return arrivals;
+    }
+
+    private static OnLane onLane(Arrivals feed, Lane lane) {
+        OnLane known = feed.lanes().get(lane);
+        if (known == null) {
+            known = new OnLane(feed.state().lane(lane.name()), Digests.combine(feed.digest(), Digests.of(lane.name())));
+            known.state().isFile = lane.judgesOwnLateness();
+            feed.lanes().put(lane, known);
+        }
+        return known;
+    }
+
+    private static boolean isRemembered(Input input) {
+        return eventOf(input) != null
+                && (!(input instanceof Input.Change change) || TableChanges.hasNoPosition(change.change()));
+    }
+
+    private static Origin.@Nullable Event eventOf(Input input) {
+        Origin origin = originOf(input);
+        return origin instanceof Origin.Offset offset
+                ? offset.event()
+                : origin instanceof Origin.Event event ? event : null;
+    }
+
+    private static @Nullable Origin originOf(Input input) {
+        if (input instanceof Input.StreamRow row) {
+            return row.origin();
+        } else if (input instanceof Input.Change change) {
+            return change.origin();
+        }
+        return input instanceof Input.Unreadable unreadable ? unreadable.origin() : null;
+    }
+
+    private static String tooFarAhead(Source source, long time) {
+        return "%s is %s, more than %s ahead of the clock; check the sender's clock and the column's unit, or raise max-ahead"
+                .formatted(timeName(source), Timestamps.print(time), Durations.format(source.maxAhead()));
+    }
+
+    private static String timeName(Source source) {
+        return source.schema().columns().get(source.time().getAsInt()).name();
+    }
+
+    private static String rawOf(Input.StreamRow row) {
+        return new String(row.raw() == null ? jsonOf(row) : row.raw().text(), UTF_8);
+    }
+
+    private static byte[] jsonOf(Input.StreamRow row) {
+        return new OutputRow(OutputSchema.of(row.feed().schema().columns()), row.values()).json();
+    }
+}

@@ -1,0 +1,219 @@
+package dev.tenon.engine.task;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.BrokerMark;
+import dev.tenon.state.header.BarrierState;
+import dev.tenon.state.header.BarrierState.Barrier;
+import dev.tenon.state.header.BarrierState.Way;
+import dev.tenon.state.header.Header;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Measures the redelivery window. A barrier is a mark for each partition of the Broker that events come from. One
+ * ordered Trigger carries both, so once all of them are back, every event that the Broker had before has been delivered
+ * or dead-lettered. A later mark on a partition stands for the earlier ones, so a lost mark only delays.
+ */
+public final class Barriers {
+    private static final long LEAST_PAUSE_MICROS = 500_000;
+    private static final long LONGEST_PAUSE_MICROS = 30_000_000;
+    private static final int MOST_SENT = 12;
+
+    /** A feed that has delivered this recently may have more events in the Broker. */
+    private static final long ACTIVE_MICROS = 60_000_000;
+
+    private final List<Feed> feeds;
+
+    /** Finding them takes some thousand hashes. */
+    private List<String> keys = List.of();
+
+    public Barriers(List<Feed> feeds) {
+        this.feeds = feeds;
+    }
+
+    /** Whether the watermark waits for marks, and not for the fixed window. */
+    public static boolean inUse(Header header) {
+        return header.barriers != null && header.barriers.way != Way.WINDOW;
+    }
+
+    /** Makes or drops the header's part, as the process that ticks does or does not post marks. */
+    static void follow(Header header, boolean postsMarks, long windowMicros, long now) {
+        if (!postsMarks) {
+            header.barriers = null;
+        } else if (header.barriers == null) {
+            header.barriers = new BarrierState();
+            if (header.tickedAt == Times.BEGINNING) {
+                header.tickedAt = now;
+            } else {
+                // The state has had other Triggers, whose retries no mark is behind.
+                header.barriers.notBefore = now + windowMicros;
+            }
+        }
+    }
+
+    /**
+     * Notes the marks that are to be posted after a tick, and gives them. Marks are requests, and keep a pod up, so
+     * there are none unless the watermark waits for them.
+     *
+     * @param isDue whether a kept row would come out if time were counted up to now
+     */
+    public List<BrokerMark> toSend(Header header, boolean isDue, long now) {
+        BarrierState state = header.barriers;
+        if (state == null) {
+            return List.of();
+        } else if (state.way == Way.WINDOW) {
+            long since = state.probe == null ? state.probedAt : state.probe.sentAt;
+            boolean hasNewEvents =
+                    feeds.stream().anyMatch(feed -> isPosted(feed) && header.feed(feed).progress.deliveredAt > since);
+            // A probe that is still open may work for another replica, or once the Broker lets it in.
+            return hasNewEvents || (isDue && state.probe != null)
+                    ? BrokerProbe.toSend(state, header.incarnation, now)
+                    : List.of();
+        } else if (feeds.stream().noneMatch(feed -> waits(feed, state, isDue))) {
+            state.sent.clear();
+            return List.of();
+        }
+        List<BrokerMark> marks = new ArrayList<>();
+        if (state.way == Way.MARKS && isTimeForNext(state)) {
+            if (state.sent.size() == MOST_SENT) {
+                state.sent.remove(MOST_SENT - 1);
+            }
+            state.sent.add(state.next);
+            int partitions = state.returned.size();
+            keys = keys.size() == partitions ? keys : PartitionKeys.forEach(partitions);
+            for (int i = 0; i < partitions; i++) {
+                marks.add(BrokerMark.of(
+                        header.incarnation, BrokerMark.Kind.BARRIER, state.next.atMicros(), i, keys.get(i)));
+            }
+        }
+        marks.addAll(BrokerProbe.toSend(state, header.incarnation, now));
+        return marks;
+    }
+
+    /** A database's heartbeats never end, so the progress of a feed that is not posted counts only for a due row. */
+    private static boolean waits(Feed feed, BarrierState state, boolean isDue) {
+        Barrier passed = state.passed == null ? new Barrier(Times.BEGINNING, Map.of()) : state.passed;
+        long readUpTo = state.next.readUpTo(feed.name());
+        boolean hasNewRows = readUpTo > passed.readUpTo(feed.name());
+        boolean goesByClock = feed.idle() != null || readUpTo > passed.atMicros();
+        return isDue ? hasNewRows || goesByClock : hasNewRows && isPosted(feed);
+    }
+
+    private static boolean isPosted(Feed feed) {
+        return feed.from() instanceof From.CloudEvents;
+    }
+
+    private static boolean isTimeForNext(BarrierState state) {
+        long at = state.next.atMicros();
+        if (at < state.notBefore) {
+            return false;
+        } else if (state.sent.isEmpty()) {
+            return state.passed == null || at >= state.passed.atMicros() + LEAST_PAUSE_MICROS;
+        }
+        return at
+                >= state.sent.get(state.sent.size() - 1).atMicros()
+                        + pause(at - state.sent.get(0).atMicros());
+    }
+
+    /** The longer marks have been awaited, the fewer are added to them. */
+    static long pause(long awaitedMicros) {
+        return Math.max(LEAST_PAUSE_MICROS, Math.min(LONGEST_PAUSE_MICROS, awaitedMicros / 4));
+    }
+
+    /**
+     * Takes a mark that has come back. One that is old, repeated or not this state's changes nothing.
+     *
+     * @param at null if the Broker did not say
+     * @return false if it is to be refused, so that it comes again
+     */
+    public static boolean returned(Header header, BrokerMark mark, BrokerMark.@Nullable Position at, long now) {
+        BarrierState state = header.barriers;
+        if (state == null || !mark.isOf(header.incarnation) || !isAwaited(state, mark)) {
+            return true;
+        } else if (at == null) {
+            BrokerProbe.useWindow(state, BrokerProbe.NOT_KAFKA, now);
+        } else if (mark.kind() != BrokerMark.Kind.BARRIER) {
+            return state.probe == null || BrokerProbe.returned(state, state.probe, mark, at, now);
+        } else if (at.partition() != mark.number()) {
+            BrokerProbe.recount(state, now);
+        } else {
+            state.returned.set(mark.number(), mark.sentAtMicros());
+        }
+        return true;
+    }
+
+    private static boolean isAwaited(BarrierState state, BrokerMark mark) {
+        if (mark.kind() != BrokerMark.Kind.BARRIER) {
+            return BrokerProbe.awaits(state, mark);
+        }
+        // Counting the partitions anew empties the list, so these marks' keys were made for the present count.
+        return !state.sent.isEmpty()
+                && mark.sentAtMicros() >= state.sent.get(0).atMicros()
+                && mark.number() < state.returned.size()
+                && mark.sentAtMicros() > state.returned.get(mark.number());
+    }
+
+    /**
+     * Notes a span in which the Broker took no mark. Senders were held up as well, so it is not quiet time.
+     *
+     * @param failure empty if the mark was taken in the end
+     */
+    public static void outage(Header header, long from, long to, String failure) {
+        BarrierState state = header.barriers;
+        if (state != null && to > header.tickedAt) {
+            state.outageFrom = state.outageTo > header.tickedAt ? Math.min(state.outageFrom, from) : from;
+            state.outageTo = Math.max(state.outageTo, to);
+            state.failure = failure;
+        }
+    }
+
+    /** For a Broker that marks cannot be posted to at all. The probe stays open, in case that changes. */
+    public static void useWindowUnlessCounted(Header header, String reason) {
+        BarrierState state = header.barriers;
+        if (state != null && state.way == Way.PROBING && state.returned.isEmpty()) {
+            state.way = Way.WINDOW;
+            state.reason = reason;
+        }
+    }
+
+    /** Passes the barriers that are back on every partition, and gives the latest that has ever been passed. */
+    static @Nullable Barrier pass(BarrierState state) {
+        while (!state.sent.isEmpty() && state.sent.get(0).atMicros() <= Collections.min(state.returned)) {
+            Barrier barrier = state.sent.remove(0);
+            state.passed = barrier;
+            if (!state.failure.isEmpty() && barrier.atMicros() >= state.outageTo) {
+                // The outage ended at some time in the pause before this barrier.
+                state.outageTo = Math.min(barrier.atMicros(), state.outageTo + LONGEST_PAUSE_MICROS);
+                state.failure = "";
+            }
+        }
+        return state.passed;
+    }
+
+    /** The moment up to which the Broker is known to have nothing more to deliver; now, where no marks tell. */
+    static long deliveredUpTo(Header header, long now) {
+        BarrierState state = header.barriers;
+        if (state == null || state.way == Way.WINDOW) {
+            return now;
+        }
+        return state.passed == null ? Times.BEGINNING : Math.min(now, state.passed.atMicros());
+    }
+
+    /**
+     * Whether refusing any event could keep the watermark from moving. It would hold up its partition, and with it the
+     * marks and the events of the feed that the watermark waits for.
+     */
+    public static boolean needsEveryEvent(Header header, Feed waitedFor) {
+        BarrierState state = header.barriers;
+        return state != null
+                && state.way != Way.WINDOW
+                && (waitedFor.idle() != null
+                        || state.passed == null
+                        || header.feed(waitedFor).progress.deliveredAt > state.passed.atMicros() - ACTIVE_MICROS);
+    }
+}

@@ -1,0 +1,81 @@
+package dev.tenon.engine.task;
+
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.expect.Expectations;
+import dev.tenon.engine.table.SourceTables;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.Definition;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.keyed.TableRows;
+import dev.tenon.state.keyed.Tuning;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** The engine's own handling of table changes and of results, in transactions that are never committed. */
+public final class DryRun {
+    private final Pipeline pipeline;
+    private final Store unused;
+    private final Results results;
+
+    /** @param unused a transaction needs a store, but these neither read nor write it */
+    public DryRun(Pipeline pipeline, Store unused) {
+        this.pipeline = pipeline;
+        this.unused = unused;
+        List<Expectation> ofOneRow = pipeline.expectations().stream()
+                .filter(each -> each.rule() instanceof Expectation.Check)
+                .toList();
+        Expectations checks =
+                new Expectations(pipeline.cutDown(pipeline.plan(), ofOneRow), new Lateness(pipeline.plan()), 0);
+        this.results = new Results(pipeline.plan(), pipeline.to(), checks.ofResults());
+    }
+
+    /**
+     * What comes out for a row that is through all joins and the WHERE, with no regard to a rule of {@code unique}.
+     *
+     * @throws Halt if an expectation stops the pipeline at it
+     */
+    public List<Output> outputsOf(Row row, Header header) {
+        Transaction transaction = transaction(header, 0);
+        results.emit(transaction, List.of(row));
+        return transaction.outputs();
+    }
+
+    /** An empty table that follows every change, and holds only the rows with chosen keys. */
+    public PartOfTable partOf(Table table, Predicate<Key> keeps) {
+        return new PartOfTable(table, keeps);
+    }
+
+    /** See {@link #partOf}. No version is ever pruned. */
+    public final class PartOfTable {
+        private final Header header = new Header();
+        private final Tables tables;
+        private final TableRows rows;
+
+        private PartOfTable(Table table, Predicate<Key> keeps) {
+            tables = new Tables(pipeline, Definition.of(pipeline), new Placement(pipeline, 0, keeps));
+            rows = tables.rowsOf(table);
+            rows.follow(header);
+        }
+
+        public void apply(Input.Change change, long arrivedMicros) {
+            if (SourceTables.judge(header, change, false) == null) {
+                new TableChanges(transaction(header, arrivedMicros), tables, false).apply(List.of(change));
+            }
+        }
+
+        public TableRows rows() {
+            return rows;
+        }
+    }
+
+    private Transaction transaction(Header header, long nowMicros) {
+        return new Transaction(unused, Store.NO_STATE, Store.NO_STATE, header, nowMicros, 1, Tuning.DEFAULT);
+    }
+}

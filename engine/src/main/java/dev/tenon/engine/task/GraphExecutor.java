@@ -1,0 +1,257 @@
+package dev.tenon.engine.task;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.Horizon;
+import dev.tenon.core.operator.Operator;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.operator.Swept;
+import dev.tenon.core.operator.Trace;
+import dev.tenon.core.plan.Exchange;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Result;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.engine.measure.OutcomeLog;
+import dev.tenon.state.header.Definition;
+import dev.tenon.state.keyed.Buffer;
+import dev.tenon.state.keyed.TableRows;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a plan in one shard. It takes a batch through the nodes in the plan's order, one node at a time, so that each
+ * fetches its state once for the whole batch. It runs scans, exchanges and the result itself, and knows every other node
+ * only as an {@link Operator}.
+ */
+final class GraphExecutor {
+    /** What a row between two operators counts as, against the size of a commit. */
+    private static final int ROW_BYTES = 96;
+
+    /** A row that is neither late nor rejected, with the values of its source's declared columns. */
+    record Accepted(
+            Source source,
+            long id,
+            @Nullable Object[] values,
+            @Nullable Trace trace) {}
+
+    /** Runs one node. */
+    private interface Step {
+        List<Row> run(Pass pass);
+    }
+
+    /** One way through the graph: what comes from outside, and the rows that each node has given, by its index. */
+    private record Pass(
+            Transaction transaction, List<Accepted> accepted, List<HandOffs.Sent> received, List<List<Row>> outputs) {}
+
+    private record Running(int index, Operator operator, StoredContext context) {}
+
+    /** A scan whose rows go straight to an operator's state. */
+    private record Entry(Scan scan, Operator operator, int input) {}
+
+    private final List<Step> steps = new ArrayList<>();
+    private final List<Running> operators = new ArrayList<>();
+
+    /** By their nodes' numbers. */
+    private final List<Running> stateful = new ArrayList<>();
+
+    private final List<Entry> entries = new ArrayList<>();
+    private final Tables tables;
+    private final OutcomeLog outcomes;
+
+    GraphExecutor(Pipeline pipeline, Definition definition, Tables tables, HandOffs handOffs, Results results) {
+        Plan plan = pipeline.plan();
+        this.tables = tables;
+        this.outcomes = new OutcomeLog(pipeline);
+        IdentityHashMap<Node, Integer> indexes = new IdentityHashMap<>();
+        for (Node node : plan.nodes()) {
+            int[] inputs = node.inputs().stream()
+                    .mapToInt(input -> requireNonNull(indexes.get(input)))
+                    .toArray();
+            indexes.put(node, steps.size());
+            if (node instanceof Scan scan) {
+                steps.add(pass -> scan(scan, pass));
+            } else if (node instanceof Exchange exchange) {
+                Plan.Port reader = plan.readersOf(exchange).get(0);
+                steps.add(pass -> handOffs.route(
+                        pass.transaction(), exchange, reader, pass.outputs().get(inputs[0])));
+            } else if (node instanceof Result) {
+                steps.add(pass -> {
+                    results.emit(pass.transaction(), pass.outputs().get(inputs[0]));
+                    return List.of();
+                });
+            } else {
+                StoredContext context = new StoredContext(node, definition, tables, outcomes);
+                Running running = new Running(steps.size(), Operator.of(node, context), context);
+                operators.add(running);
+                if (node instanceof Stateful) {
+                    stateful.add(running);
+                }
+                steps.add(pass -> process(node, running, inputs, pass));
+            }
+        }
+        for (Scan scan : plan.all(Scan.class)) {
+            plan.readersOf(scan)
+                    .forEach(port -> entries.add(
+                            new Entry(scan, stateful.get(port.node().number()).operator(), port.input())));
+        }
+    }
+
+    List<Buffer> buffers() {
+        return operators.stream()
+                .flatMap(running -> running.context().buffers().stream())
+                .toList();
+    }
+
+    Tables tables() {
+        return tables;
+    }
+
+    OutcomeLog outcomes() {
+        return outcomes;
+    }
+
+    /** How many stateful operators there are. A tick advances them in turn. */
+    int stages() {
+        return stateful.size();
+    }
+
+    /** Has the operators work in this transaction. */
+    void begin(Transaction transaction) {
+        operators.forEach(running -> running.context().use(transaction));
+        outcomes.begin(transaction);
+    }
+
+    void end(Transaction transaction) {
+        operators.forEach(running -> running.context().use(null));
+        outcomes.end(transaction);
+    }
+
+    /** Reserves room for a source's row in each operator that it enters directly; returns false if its key is full in one. */
+    boolean reserve(Source source, @Nullable Object[] values) {
+        for (Entry entry : entries) {
+            if (entry.scan().reads(source)
+                    && !entry.operator()
+                            .reserve(entry.input(), () -> Row.filtered(0, entry.scan(), values, new Failures()))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Takes sources' rows through the graph. */
+    void process(Transaction transaction, List<Accepted> rows) {
+        finish(new Pass(transaction, rows, List.of(), new ArrayList<>()));
+    }
+
+    /** Takes rows from other shards through the rest of the graph. */
+    void receive(Transaction transaction, List<HandOffs.Sent> rows) {
+        finish(new Pass(transaction, List.of(), rows, new ArrayList<>()));
+    }
+
+    /**
+     * Advances some stages in turn, until one cannot finish. All that the earlier ones have let go at this horizon must have
+     * reached them.
+     *
+     * @param next if all finish, is given the horizon to which the later stages may advance
+     */
+    Swept advance(Transaction transaction, int from, int to, Horizon first, Consumer<Horizon> next) {
+        Horizon horizon = first;
+        for (int stage = from; stage < to; stage++) {
+            Running running = stateful.get(stage);
+            List<Row> out = new ArrayList<>();
+            Swept swept = running.operator().advance(horizon, collector(transaction, out));
+            passOn(transaction, running, out);
+            if (swept != Swept.ALL) {
+                return swept;
+            } else if (stage < stages() - 1) {
+                horizon = running.operator().outputHorizon(horizon);
+            } else {
+                for (TableRows table : tables.all()) {
+                    table.sweptTo(horizon.watermark());
+                }
+            }
+        }
+        next.accept(horizon);
+        return Swept.ALL;
+    }
+
+    void onTableMark(Transaction transaction, Table table) {
+        for (Running running : stateful) {
+            List<Row> out = new ArrayList<>();
+            running.operator().onTableMark(table, collector(transaction, out));
+            passOn(transaction, running, out);
+        }
+    }
+
+    void onTableReload(Table table) {
+        stateful.forEach(running -> running.operator().onTableReload(table));
+    }
+
+    /** Takes the rows that an operator has let go through the nodes after it. */
+    private void passOn(Transaction transaction, Running from, List<Row> rows) {
+        if (!rows.isEmpty()) {
+            List<List<Row>> outputs = new ArrayList<>(Collections.nCopies(from.index(), List.of()));
+            outputs.add(rows);
+            finish(new Pass(transaction, List.of(), List.of(), outputs));
+        }
+    }
+
+    /** Runs the nodes that have given no output yet. */
+    private void finish(Pass pass) {
+        for (int i = pass.outputs().size(); i < steps.size(); i++) {
+            pass.outputs().add(steps.get(i).run(pass));
+        }
+    }
+
+    private static List<Row> scan(Scan scan, Pass pass) {
+        List<Row> rows = new ArrayList<>();
+        for (Accepted each : pass.accepted()) {
+            Row row = scan.reads(each.source())
+                    ? Row.filtered(
+                            each.id(), scan, each.values(), pass.transaction().failures())
+                    : null;
+            if (row != null) {
+                rows.add(row.tracedBy(each.trace()));
+            }
+        }
+        return rows;
+    }
+
+    private static List<Row> process(Node node, Running running, int[] inputs, Pass pass) {
+        List<Operator.Batch> batches = new ArrayList<>(inputs.length);
+        int rows = 0;
+        for (int input = 0; input < inputs.length; input++) {
+            List<Row> remote = new ArrayList<>();
+            for (HandOffs.Sent sent : pass.received()) {
+                if (sent.to().node() == node && sent.to().input() == input) {
+                    remote.add(sent.row());
+                }
+            }
+            batches.add(new Operator.Batch(pass.outputs().get(inputs[input]), remote));
+            rows += batches.get(input).size();
+        }
+        List<Row> out = new ArrayList<>();
+        if (rows > 0) {
+            running.context().arrived(batches);
+            running.operator().process(batches, collector(pass.transaction(), out));
+        }
+        return out;
+    }
+
+    private static Consumer<Row> collector(Transaction transaction, List<Row> rows) {
+        return row -> {
+            transaction.hold(ROW_BYTES);
+            rows.add(row);
+        };
+    }
+}

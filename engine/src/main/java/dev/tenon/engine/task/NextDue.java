@@ -1,0 +1,192 @@
+package dev.tenon.engine.task;
+
+import dev.tenon.core.operator.Deferred;
+import dev.tenon.core.operator.StreamJoin;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.FeedProgress;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Outlook;
+import dev.tenon.engine.expect.Expectations;
+import dev.tenon.state.header.Alarms;
+import dev.tenon.state.header.Definition;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.Sleep;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Works out from a header when a tick will next have work, if no event is posted. It errs towards earlier.
+ *
+ * <p>A redelivery window is waited out awake, since only a running process can take the retries. So a row is due when
+ * its window begins. Seen ids and old table versions are never due: they go at whichever tick comes next.
+ */
+public final class NextDue {
+    /** Nothing wakes a pipeline when it is resumed, so one that is paused looks this often. */
+    private static final long PAUSED_MICROS = 600_000_000;
+
+    private final Pipeline pipeline;
+    private final Watermarks watermarks;
+    private final Header header;
+    private final List<Feed> feeds;
+    private final long now;
+    private final boolean countsSleep;
+
+    /** By running time. */
+    private long due = Times.END;
+
+    /** By the wall clock, which goes on whether or not a process wakes in between. */
+    private long dueByClock = Times.END;
+
+    private NextDue(Pipeline pipeline, Watermarks watermarks, Header header, long now, boolean countsSleep) {
+        this.pipeline = pipeline;
+        this.watermarks = watermarks;
+        this.header = header;
+        this.feeds = pipeline.feeds().stream()
+                .filter(watermarks.lateness()::inWatermark)
+                .toList();
+        this.now = now;
+        this.countsSleep = countsSleep;
+    }
+
+    /** Looks ahead. What falls due by the wall clock after the next ping is left to that ping to find. */
+    public static Outlook of(
+            Pipeline pipeline, Watermarks watermarks, Session.View view, long now, Duration pingPeriod) {
+        Header header = view.header();
+        Alarms alarms = new Alarms(header, now);
+        if (view.stopped() != null && !header.isPaused()) {
+            return new Outlook(now, Times.END, false, alarms);
+        } else if (view.outbox().pages() > 0) {
+            return new Outlook(now, now, false, alarms);
+        } else if (header.isPaused()) {
+            return new Outlook(now, Work.keptRows(header) > 0 ? now + PAUSED_MICROS : Times.END, false, alarms);
+        }
+        long due = new NextDue(pipeline, watermarks, header, now, true).find(pingPeriod);
+        long dueWithoutProof = new NextDue(pipeline, watermarks, header, now, false).find(pingPeriod);
+        return new Outlook(now, due, dueWithoutProof - due > Times.micros(Alarms.SHORTEST), alarms);
+    }
+
+    private long find(Duration pingPeriod) {
+        if (Work.keptRows(header) > 0) {
+            // Each tick renews the TTLs. A third of their life leaves room for a wake that is missed.
+            dueByClock = now + Times.micros(pipeline.abandonAfter()) / 3;
+            findRows();
+        }
+        if (due != Times.END && feeds.stream().anyMatch(feed -> Retries.heldAt(header, feed) != Times.END)) {
+            // The wait for a retry runs out only while a process could take it.
+            due = now;
+        }
+        dueAt(Expectations.nextJudgementMicros(pipeline, header));
+        dueAt(dueByClock - now > Times.micros(pingPeriod) ? Times.END : dueByClock);
+        return Math.max(now, due);
+    }
+
+    private void findRows() {
+        for (Join join : pipeline.plan().all(Join.class)) {
+            if (join.scan(Side.RIGHT).feed() instanceof Table table && !header.table(table).ready) {
+                // No later join is swept until it is ready.
+                dueAt(isPulled(table) ? now : Times.END);
+                return;
+            }
+            for (Side side : Side.values()) {
+                String buffer = Definition.bufferName(join, side.input());
+                long earliest = earliestIn(buffer);
+                if (earliestIn(Definition.bufferName(buffer, Deferred.NAME)) != Times.END) {
+                    dueAt(now);
+                } else if (earliest != Times.END) {
+                    findRow(join, side, earliest);
+                }
+            }
+        }
+    }
+
+    private void findRow(Join join, Side side, long time) {
+        if (join.form() instanceof Form.Lookup) {
+            dueAt(now);
+        } else if (join.scan(Side.RIGHT).feed() instanceof Table table) {
+            dueAt(reaches(table, time + 1));
+        } else if (join.form() instanceof Form.Retention) {
+            dueByClock = Math.min(dueByClock, new StreamJoin(join).dueAt(side, time));
+        } else {
+            long watermark = new StreamJoin(join).dueAt(side, time);
+            dueAt(feeds.stream()
+                    .mapToLong(feed -> reaches(feed, watermark))
+                    .max()
+                    .orElse(now));
+        }
+    }
+
+    /** When a feed stops holding the pipeline's watermark before an event time, the redelivery window aside. */
+    private long reaches(Feed feed, long time) {
+        FeedProgress progress = header.feed(feed).progress;
+        if (feed instanceof Table table && !header.table(table).ready) {
+            return isPulled(table) ? now : Times.END;
+        } else if (progress.ended || header.watermark >= time) {
+            return now;
+        }
+        long byClock = time + Times.micros(feed.watermark());
+        long at = front(feed) >= time ? now : byIdle(feed, time);
+        // Another process may read a record at any moment, and no request tells of that.
+        at = isPulled(feed) ? Math.min(at, byClock) : at;
+        return feed instanceof Source && progress.greatest != Times.BEGINNING ? Math.max(at, byClock) : at;
+    }
+
+    private long byIdle(Feed feed, long time) {
+        if (feed.idle() == null) {
+            return Times.END;
+        }
+        FeedProgress progress = header.feed(feed).progress;
+        long quietSince = quietSince(feed);
+        long idle = Times.micros(feed.idle());
+        if (progress.greatest == Times.BEGINNING || anActiveSourceHasReached(time)) {
+            return quietSince + idle;
+        }
+        return quietSince + Math.max(idle, progress.quietMicros) + time - front(feed);
+    }
+
+    private long quietSince(Feed feed) {
+        long counted = Sleep.countedQuietSince(header, feed, now);
+        if (Barriers.inUse(header)) {
+            // The next barrier counts all time since the last, asleep or not.
+            return Math.max(counted, header.feed(feed).progress.deliveredAt);
+        }
+        return countsSleep ? now - Sleep.quietMicros(header, feed, now) : counted;
+    }
+
+    /** An idle feed keeps up with the active sources. */
+    private boolean anActiveSourceHasReached(long time) {
+        return feeds.stream()
+                .anyMatch(feed -> feed instanceof Source
+                        && !header.feed(feed).progress.ended
+                        && !header.feed(feed).progress.isIdle(feed, watermarks.redeliveryMicros(header))
+                        && front(feed) >= time);
+    }
+
+    /** Where the feed's watermark goes with no further row and no idleness. */
+    private long front(Feed feed) {
+        FeedProgress progress = header.feed(feed).progress;
+        return Math.max(progress.reached, progress.greatest - Times.micros(feed.watermark()));
+    }
+
+    private long earliestIn(String buffer) {
+        return header.buffer(buffer).generations.stream()
+                .filter(generation -> generation.live > 0)
+                .mapToLong(generation -> generation.minTime)
+                .min()
+                .orElse(Times.END);
+    }
+
+    private static boolean isPulled(Feed feed) {
+        return feed.from() != null && !(feed.from() instanceof From.CloudEvents);
+    }
+
+    private void dueAt(long micros) {
+        due = Math.min(due, micros);
+    }
+}

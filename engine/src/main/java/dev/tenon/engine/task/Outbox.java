@@ -1,0 +1,212 @@
+package dev.tenon.engine.task;
+
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.codec.DeadLetterCodec;
+import dev.tenon.engine.codec.PageCodec;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends committed output. Whoever commits a page claims it, sends it and removes it; a page whose claim has run out,
+ * because the sink failed or its sender died, is taken over by the next request or tick.
+ */
+public final class Outbox {
+    static final long CLAIM_MICROS = 5_000_000;
+
+    private static final int PAGE_BYTES = 256 << 10;
+    private static final int PAGES_AT_ONCE = 8;
+    private static final int SINK_ATTEMPTS = 4;
+    private static final long RESCUE_EVERY_MICROS = 1_000_000;
+
+    /** A page, unpacked. */
+    public record Batch(long sequence, List<Output> outputs) {
+        public Store.Page page() {
+            return new Store.Page(sequence, PageCodec.encode(outputs));
+        }
+    }
+
+    /** @param broken whether the sink failed outright, so that trying again at once is of no use */
+    private record Sent(Store.Settled settled, boolean broken) {}
+
+    /** @param leftEmpty whether the store then had no page, of this replica or another */
+    private record Round(List<Sent> sent, boolean leftEmpty) {}
+
+    private final Store store;
+    private final Sink sink;
+    private final Clock clock;
+    private final Executor executor;
+    private final Consumer<Store.OutboxSize> onSize;
+    private final AtomicLong inFlight = new AtomicLong();
+    private volatile long rescueAfter = Long.MIN_VALUE;
+
+    public Outbox(Store store, Sink sink, Clock clock, Executor executor, Consumer<Store.OutboxSize> onSize) {
+        this.store = store;
+        this.sink = sink;
+        this.clock = clock;
+        this.executor = executor;
+        this.onSize = onSize;
+    }
+
+    public static List<Batch> paginate(List<Output> outputs, LongSupplier nextSequence) {
+        List<Batch> pages = new ArrayList<>();
+        int first = 0;
+        long bytes = 0;
+        for (int i = 0; i < outputs.size(); i++) {
+            bytes += outputs.get(i).data().size();
+            if (bytes >= PAGE_BYTES || i == outputs.size() - 1) {
+                pages.add(new Batch(nextSequence.getAsLong(), outputs.subList(first, i + 1)));
+                first = i + 1;
+                bytes = 0;
+            }
+        }
+        return pages;
+    }
+
+    /**
+     * Sends a commit's pages, and now and then a few that others have left. The future never fails; it says whether the
+     * outbox has been seen empty since the commit.
+     */
+    public CompletableFuture<Boolean> publish(Session.Committed<?> committed) {
+        List<Batch> pages = new ArrayList<>();
+        try {
+            if (committed.outbox().pages() > inFlight.get() + committed.pages().size()
+                    && clock.nowMicros() >= rescueAfter) {
+                rescueAfter = clock.nowMicros() + RESCUE_EVERY_MICROS;
+                pages.addAll(unpack(store.claim(committed.lastPage(), PAGES_AT_ONCE, CLAIM_MICROS)));
+            }
+        } catch (Refusal refusal) {
+            // The commit stands; a later request or tick sends what is left.
+        }
+        pages.addAll(committed.pages());
+        return send(pages)
+                .handle((round, failure) -> committed.outbox().pages() == 0 || (failure == null && round.leftEmpty()));
+    }
+
+    /** Returns once no page up to this one is left, whoever has claimed it. */
+    public void drain(long upToSequence, long deadline) {
+        int failures = 0;
+        long pause = 500;
+        while (true) {
+            Store.Claimed claimed = store.claim(upToSequence, PAGES_AT_ONCE, CLAIM_MICROS);
+            Optional<Sent> failed = await(send(unpack(claimed)), deadline).sent().stream()
+                    .filter(sent -> sent.settled().remainder() != null)
+                    .findFirst();
+            if (failed.isPresent()) {
+                if (failed.get().broken() || ++failures == SINK_ATTEMPTS) {
+                    throw behind(failed.get().settled().problem());
+                }
+                clock.sleep(50_000L << failures);
+            } else if (!claimed.othersLeft()) {
+                return;
+            } else if (claimed.pages().isEmpty()) {
+                clock.sleep(pause);
+                pause = Math.min(pause * 2, 50_000);
+            }
+            if (clock.nowMicros() >= deadline) {
+                throw behind("time ran out");
+            }
+        }
+    }
+
+    private CompletableFuture<Round> send(List<Batch> pages) {
+        if (pages.isEmpty()) {
+            return CompletableFuture.completedFuture(new Round(List.of(), false));
+        }
+        inFlight.addAndGet(pages.size());
+        List<CompletableFuture<Sent>> each = pages.stream().map(this::send).toList();
+        CompletableFuture<Void> all = CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new));
+        Function<@Nullable Void, Round> settle = unused -> {
+            inFlight.addAndGet(-pages.size());
+            List<Sent> sent = each.stream().map(CompletableFuture::join).toList();
+            Store.OutboxSize left =
+                    store.settle(sent.stream().map(Sent::settled).toList());
+            onSize.accept(left);
+            return new Round(sent, left.pages() == 0);
+        };
+        if (all.isDone()) {
+            return all.thenApply(settle);
+        }
+        keepClaimed(pages.stream().map(Batch::sequence).toList(), all);
+        return all.thenApplyAsync(settle, executor);
+    }
+
+    private CompletableFuture<Sent> send(Batch page) {
+        return CompletableFuture.completedFuture(page)
+                .thenCompose(unused -> sink.send(page.sequence(), page.outputs()))
+                .handle((delivery, failure) -> {
+                    if (failure != null) {
+                        Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);
+                        String problem = String.valueOf(cause.getMessage());
+                        return new Sent(
+                                new Store.Settled(page.sequence(), pack(page.outputs()), null, 0, problem), true);
+                    }
+                    List<Output> refused = delivery.refused();
+                    byte[] entry = refused.isEmpty()
+                            ? null
+                            : DeadLetterCodec.encode(clock.nowMicros(), delivery.refusal(), refused);
+                    return new Sent(
+                            new Store.Settled(
+                                    page.sequence(), pack(delivery.retry()), entry, refused.size(), delivery.problem()),
+                            false);
+                });
+    }
+
+    /** A slow sink must not look like a dead sender, or its pages would be sent twice. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A failed extension only lets the claim run out.
+    private void keepClaimed(List<Long> sequences, CompletableFuture<Void> sending) {
+        clock.completeOnTimeout(sending.thenApply(unused -> true), false, CLAIM_MICROS / 4)
+                .thenAccept(answered -> {
+                    if (!answered) {
+                        keepClaimed(sequences, sending);
+                        CompletableFuture.runAsync(() -> store.extendClaims(sequences, CLAIM_MICROS), executor);
+                    }
+                });
+    }
+
+    /** Waits for the sink. */
+    public <T> T await(CompletableFuture<T> sending, long deadline) {
+        try {
+            return clock.await(sending, Math.max(0, deadline - clock.nowMicros()));
+        } catch (ExecutionException failure) {
+            if (failure.getCause() instanceof RuntimeException cause) {
+                throw cause;
+            }
+            throw new IllegalStateException(failure);
+        } catch (TimeoutException timeout) {
+            throw behind("time ran out");
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw behind("Tenon is shutting down");
+        }
+    }
+
+    private static List<Batch> unpack(Store.Claimed claimed) {
+        return claimed.pages().stream()
+                .map(page -> new Batch(page.sequence(), PageCodec.decode(page.bytes())))
+                .toList();
+    }
+
+    private static byte @Nullable [] pack(List<Output> outputs) {
+        return outputs.isEmpty() ? null : PageCodec.encode(outputs);
+    }
+
+    private static Refusal behind(String problem) {
+        return new Refusal(
+                Refusal.Reason.SINK_BEHIND, "the sink has not taken all output, which stays in the outbox: " + problem);
+    }
+}

@@ -1,0 +1,131 @@
+package dev.tenon.engine.task;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.Operator;
+import dev.tenon.core.operator.OperatorContext;
+import dev.tenon.core.operator.OperatorListener;
+import dev.tenon.core.operator.TableView;
+import dev.tenon.core.operator.TimeBuffer;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.spec.Table;
+import dev.tenon.engine.measure.OperatorStats;
+import dev.tenon.engine.measure.OutcomeLog;
+import dev.tenon.state.header.Definition;
+import dev.tenon.state.keyed.Buffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Gives one operator its state, from the store and the header, in whichever transaction is running. */
+final class StoredContext implements OperatorContext {
+    private final Node node;
+    private final Definition definition;
+    private final Tables tables;
+    private final @Nullable OperatorStats stats;
+    private final List<Buffer> buffers = new ArrayList<>();
+    private @Nullable Transaction current;
+
+    StoredContext(Node node, Definition definition, Tables tables, OutcomeLog outcomes) {
+        this.node = node;
+        this.definition = definition;
+        this.tables = tables;
+        this.stats =
+                node instanceof Stateful stateful ? new OperatorStats(stateful, outcomes, this::transaction) : null;
+    }
+
+    /** Null between transactions, so that the last one's output is not kept in memory. */
+    void use(@Nullable Transaction transaction) {
+        current = transaction;
+    }
+
+    /** Those that the operator has declared. */
+    List<Buffer> buffers() {
+        return buffers;
+    }
+
+    void arrived(List<Operator.Batch> inputs) {
+        if (stats != null) {
+            stats.arrived(inputs);
+        }
+    }
+
+    @Override
+    public TimeBuffer buffer(int input, String name, boolean matchEndsRow) {
+        String stored = Definition.bufferName(Definition.bufferName(stateful(), input), name);
+        Buffer buffer = new Buffer(stored, definition.layout(stateful(), input), matchEndsRow, 0);
+        buffers.add(buffer);
+        return buffer;
+    }
+
+    @Override
+    public TableView table(Table table) {
+        return new StoredTable(table, tables.rowsOf(table), stateful().number(), this::transaction);
+    }
+
+    @Override
+    public void fetch() {
+        buffers.forEach(Buffer::request);
+        transaction().fetch();
+    }
+
+    @Override
+    public @Nullable Long number(String group, String name) {
+        return transaction().header().numbers.get(prefix(group) + name);
+    }
+
+    @Override
+    public void setNumber(String group, String name, long value) {
+        transaction().header().numbers.put(prefix(group) + name, value);
+    }
+
+    @Override
+    public void clearNumbers(String group) {
+        String prefix = prefix(group);
+        transaction().header().numbers.keySet().removeIf(name -> name.startsWith(prefix));
+    }
+
+    @Override
+    public long nowMicros() {
+        return transaction().nowMicros();
+    }
+
+    @Override
+    public Failures failures() {
+        return transaction().failures();
+    }
+
+    @Override
+    public void hold(long bytes) {
+        transaction().hold(bytes);
+    }
+
+    @Override
+    public boolean mustPage() {
+        return transaction().isIndivisible();
+    }
+
+    @Override
+    public boolean isFull() {
+        return transaction().isFull();
+    }
+
+    @Override
+    public OperatorListener listener() {
+        return requireNonNull(stats);
+    }
+
+    private String prefix(String group) {
+        return group + ":" + stateful().number() + ":";
+    }
+
+    private Stateful stateful() {
+        return (Stateful) node;
+    }
+
+    private Transaction transaction() {
+        return requireNonNull(current);
+    }
+}

@@ -1,0 +1,39 @@
+package dev.tenon.engine.task;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import dev.tenon.state.header.Definition;
+import dev.tenon.state.keyed.TableRows;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The rows of a pipeline's tables that one shard has. */
+final class Tables {
+    private final Map<String, TableRows> rows = new LinkedHashMap<>();
+    private final Placement placement;
+
+    Tables(Pipeline pipeline, Definition definition, Placement placement) {
+        this.placement = placement;
+        for (Table table : pipeline.tables()) {
+            rows.put(
+                    table.name(),
+                    new TableRows(
+                            table, definition.layout(table), pipeline.plan().joinsWith(table), pipeline.deduplicate()));
+        }
+    }
+
+    Collection<TableRows> all() {
+        return rows.values();
+    }
+
+    TableRows rowsOf(Table table) {
+        return requireNonNull(rows.get(table.name()));
+    }
+
+    Placement placement() {
+        return placement;
+    }
+}

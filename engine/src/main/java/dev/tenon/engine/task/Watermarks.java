@@ -1,0 +1,329 @@
+package dev.tenon.engine.task;
+
+import dev.tenon.core.operator.Horizon;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.FeedProgress;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Lease;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.measure.Stalls;
+import dev.tenon.state.header.BarrierState;
+import dev.tenon.state.header.BarrierState.Barrier;
+import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.FeedState;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.Sleep;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Works the pipeline's watermark out from its feeds' progress. */
+public final class Watermarks {
+
+    /** How the clock of retention goes in this process, while a source has not ended. */
+    public enum RetentionClock {
+        STANDS_FOR_FILES,
+        STANDS,
+        RUNS
+    }
+
+    private final Pipeline pipeline;
+    private final Settings settings;
+    private final Lateness lateness;
+    private final List<Feed> feeds;
+    private final List<Feed> scanned;
+    private final long redeliveryMicros;
+    private volatile RetentionClock retention = RetentionClock.STANDS_FOR_FILES;
+    private volatile long timerMicros;
+    private volatile boolean onlyReads;
+    private volatile boolean usesBarriers;
+
+    public Watermarks(Pipeline pipeline, Settings settings) {
+        this.pipeline = pipeline;
+        this.settings = settings;
+        this.lateness = new Lateness(pipeline.plan());
+        this.feeds = pipeline.feeds().stream().filter(lateness::inWatermark).toList();
+        this.scanned = pipeline.plan().all(Scan.class).stream().map(Scan::feed).toList();
+        this.redeliveryMicros = Times.micros(settings.redeliveryWindow());
+    }
+
+    /** By the feed's name. The header must have been read before this call. */
+    public static Map<String, Reading> read(Header header, Map<Feed, Backlog> backlogs) {
+        Map<String, Reading> readings = new HashMap<>();
+        backlogs.forEach((feed, backlog) -> readings.put(feed.name(), Reading.of(header.feed(feed), backlog)));
+        return readings;
+    }
+
+    public void setRetentionClock(RetentionClock clock) {
+        retention = clock;
+    }
+
+    public void setTimerPeriod(Duration period) {
+        timerMicros = Times.micros(period);
+    }
+
+    public void setOnlyReads() {
+        onlyReads = true;
+    }
+
+    /** Says that this process posts marks; see {@link Barriers}. */
+    public void useBarriers() {
+        usesBarriers = true;
+    }
+
+    /** How often ticks come, as far as this process knows; else zero. */
+    long tickPeriodMicros() {
+        return Math.max(timerMicros, Times.micros(settings.tickPeriod()));
+    }
+
+    Lateness lateness() {
+        return lateness;
+    }
+
+    /**
+     * @param upSince since when this process has been able to take events
+     * @param admits whether a feed's events are being taken; time in which they are refused is not running time
+     * @param shards the headers that have the refused events; see {@link Retries}
+     */
+    void advance(
+            Transaction transaction,
+            Map<String, Reading> readings,
+            long upSince,
+            Predicate<Feed> admits,
+            List<Header> shards) {
+        Header header = transaction.header();
+        long now = transaction.nowMicros();
+        Barriers.follow(header, usesBarriers && !feeds.isEmpty(), redeliveryMicros, now);
+        BarrierState barriers = Barriers.inUse(header) ? header.barriers : null;
+        Map<String, Long> accepted = new TreeMap<>();
+        long period = Times.micros(settings.tickPeriod());
+        boolean onSchedule = period > 0 && header.tickedAt >= now - period - period / 2;
+        long since = onSchedule ? header.tickedAt : Math.max(header.tickedAt, upSince);
+        for (Feed feed : feeds) {
+            FeedProgress progress = header.feed(feed).progress;
+            Reading reading = awaitsSnapshot(header, feed)
+                    ? Reading.UNKNOWN
+                    : readings.getOrDefault(feed.name(), Reading.of(header.feed(feed)));
+            if (readings.containsKey(feed.name())) {
+                Stalls.looked(transaction, feed, reading.partitions() != null, reading.behind());
+            }
+            long heldAt = heldAt(feed, shards);
+            if (reading.behind() || heldAt != Times.END) {
+                progress.deliveredAt = now;
+                progress.quietMicros = 0;
+            }
+            long readUpTo = Math.min(
+                    reading.applyTo(header.feed(feed), now), header.feed(feed).readUpTo());
+            accepted.put(feed.name(), readUpTo);
+            if (barriers == null) {
+                long ceiling = Math.min(heldAt, byTheClock(feed, now));
+                boolean runs = admits.test(feed) && !hasNoTaker(header, feed, now);
+                long asleepUntil = Math.min(since, Sleep.missedNothingUpTo(header));
+                if (runs && asleepUntil != Times.BEGINNING) {
+                    progress.wasQuietFor(feed, Sleep.quietMicros(header, feed, asleepUntil), ceiling, redeliveryMicros);
+                }
+                progress.advance(feed, readUpTo, ceiling, runs ? since : now, now, redeliveryMicros);
+            }
+        }
+        if (barriers == null) {
+            liftIdleFeeds(header, now);
+        } else {
+            barriers.next = new Barrier(now, accepted);
+            advanceToBarrier(header, barriers, feed -> admits.test(feed) ? upSince : now, shards);
+        }
+        long least = Times.END;
+        long most = Times.BEGINNING;
+        boolean allEnded = true;
+        for (Feed feed : feeds) {
+            FeedProgress progress = header.feed(feed).progress;
+            if (holdsBack(header, feed)) {
+                least = Math.min(least, isReady(header, feed) ? progress.watermark : Times.BEGINNING);
+            }
+            most = Math.max(most, progress.watermark);
+            allEnded &= progress.ended;
+            if (barriers == null && (feed.idle() != null || redeliveryMicros > 0)) {
+                header.tickedAt = Math.max(header.tickedAt, now);
+            }
+        }
+        if (!feeds.isEmpty()) {
+            header.watermark = Math.max(header.watermark, least == Times.END && !allEnded ? most : least);
+        }
+    }
+
+    /** A reader's ticks count time for posted events only while a replica that takes them is ticking too. */
+    private boolean hasNoTaker(Header header, Feed feed, long now) {
+        return onlyReads
+                && feed.from() instanceof From.CloudEvents
+                && header.number(Counts.leaseEnd(Lease.COORDINATOR)) < now;
+    }
+
+    /**
+     * Advances the feeds as if it were the moment of the last barrier that has come back. Nothing was missed up to then,
+     * so time without a process counts too, for the feeds that the Broker brings.
+     *
+     * @param runningSince for the other feeds
+     */
+    private void advanceToBarrier(
+            Header header, BarrierState barriers, ToLongFunction<Feed> runningSince, List<Header> shards) {
+        Barrier barrier = Barriers.pass(barriers);
+        if (barrier == null) {
+            return;
+        }
+        for (QuietSpans.Span span : QuietSpans.upTo(barrier.atMicros(), header, barriers, feeds)) {
+            for (Feed feed : feeds) {
+                long ceiling = Math.min(heldAt(feed, shards), byTheClock(feed, barrier.atMicros()));
+                long since = feed.from() instanceof From.CloudEvents
+                        ? span.from()
+                        : Math.max(span.from(), runningSince.applyAsLong(feed));
+                header.feed(feed).progress.advance(feed, barrier.readUpTo(feed.name()), ceiling, since, span.to(), 0);
+            }
+            liftIdleFeeds(header, barrier.atMicros());
+        }
+        header.tickedAt = Math.max(header.tickedAt, barrier.atMicros());
+        Sleep.missedNothingUpTo(header, barrier.atMicros());
+    }
+
+    private static long heldAt(Feed feed, List<Header> shards) {
+        long heldAt = Times.END;
+        for (Header shard : shards) {
+            heldAt = Math.min(heldAt, Retries.heldAt(shard, feed));
+        }
+        return heldAt;
+    }
+
+    /** One sender whose clock is fast must not make the rows of all others late. */
+    private static long byTheClock(Feed feed, long now) {
+        return feed instanceof Source ? now - Times.micros(feed.watermark()) : Times.END;
+    }
+
+    private void liftIdleFeeds(Header header, long now) {
+        long active = Times.END;
+        for (Feed feed : feeds) {
+            FeedProgress progress = header.feed(feed).progress;
+            if (feed instanceof Source && !progress.ended && !progress.isIdle(feed, redeliveryMicros(header))) {
+                active = Math.min(active, progress.watermark);
+            }
+        }
+        for (Feed feed : active == Times.END ? List.<Feed>of() : feeds) {
+            FeedProgress progress = header.feed(feed).progress;
+            if (progress.isIdle(feed, redeliveryMicros(header)) && progress.greatest != Times.BEGINNING) {
+                progress.liftTo(Math.min(active, byTheClock(feed, now)));
+            }
+        }
+    }
+
+    /** Whether the clock alone, or the end of a wait for a retry, can move the watermark. */
+    boolean isHeld(Header header, long now) {
+        return feeds.stream()
+                .anyMatch(feed -> Retries.heldAt(header, feed) != Times.END
+                        || (feed instanceof Source && header.feed(feed).progress.greatest > now));
+    }
+
+    long redeliveryMicros() {
+        return redeliveryMicros;
+    }
+
+    /** The window that applies now: none while marks measure it. */
+    long redeliveryMicros(Header header) {
+        return Barriers.inUse(header) ? 0 : redeliveryMicros;
+    }
+
+    public Horizon horizon(Transaction transaction) {
+        Header header = transaction.header();
+        Map<String, Long> complete = new HashMap<>();
+        for (Table table : pipeline.tables()) {
+            if (isReady(header, table)) {
+                complete.put(table.name(), completeBefore(header, table));
+            }
+        }
+        return new Horizon(header.watermark, retentionClock(transaction), complete);
+    }
+
+    private long completeBefore(Header header, Table table) {
+        FeedProgress progress = header.feed(table).progress;
+        if (progress.ended) {
+            return Times.END;
+        }
+        return Math.max(header.watermark, holdsBack(header, table) ? progress.watermark : settledTime(header) + 1);
+    }
+
+    /** The greatest event time accepted, leaving out the rows that a table's change may still be on its way for. */
+    private long settledTime(Header header) {
+        if (redeliveryMicros == 0 && !Barriers.inUse(header)) {
+            return header.greatestTime();
+        }
+        long settled = Times.BEGINNING;
+        for (Feed feed : feeds) {
+            long watermark = header.feed(feed).progress.watermark;
+            if (watermark != Times.BEGINNING) {
+                settled = Math.max(settled, watermark + Times.micros(feed.watermark()));
+            }
+        }
+        return Math.min(settled, header.greatestTime());
+    }
+
+    /** It stands still while files are read, and runs out when they have. */
+    long retentionClock(Transaction transaction) {
+        boolean allEnded = true;
+        for (Feed feed : scanned) {
+            FeedState state = transaction.header().feed(feed);
+            if (feed instanceof Source && !state.progress.ended) {
+                allEnded = false;
+                if (retention == RetentionClock.STANDS
+                        || (retention == RetentionClock.STANDS_FOR_FILES
+                                && state.lanes.values().stream().anyMatch(lane -> lane.isFile))) {
+                    return Times.BEGINNING;
+                }
+            }
+        }
+        return allEnded ? Times.END : transaction.nowMicros();
+    }
+
+    /** A table that rows wait for, or else the feed that is furthest behind. */
+    public @Nullable Feed waitingFor(Header header) {
+        for (Feed feed : scanned) {
+            if (!isReady(header, feed)) {
+                return feed;
+            }
+        }
+        return feeds.stream()
+                .filter(feed -> holdsBack(header, feed))
+                .min(Comparator.comparingLong(feed -> {
+                    FeedProgress progress = header.feed(feed).progress;
+                    long front = Math.min(progress.greatest, header.feed(feed).heldAt());
+                    return Math.max(progress.reached, front - Times.micros(feed.watermark()));
+                }))
+                .orElse(null);
+    }
+
+    /** A database's snapshot is not in time order. Its reader marks the end by advancing a lane. */
+    private static boolean awaitsSnapshot(Header header, Feed feed) {
+        FeedState state = header.feed(feed);
+        return feed instanceof Source
+                && feed.comesFrom(SourceKind.DATABASE)
+                && state.lanes.isEmpty()
+                && !state.progress.ended;
+    }
+
+    private boolean holdsBack(Header header, Feed feed) {
+        return !isReady(header, feed) || header.feed(feed).progress.holdsBack(feed, redeliveryMicros(header));
+    }
+
+    private static boolean isReady(Header header, Feed feed) {
+        return !(feed instanceof Table table) || header.table(table).ready;
+    }
+}

@@ -1,0 +1,188 @@
+package dev.tenon.engine.simulation;
+
+import static dev.tenon.state.ManualClock.SECOND;
+
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ChangeSource;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.sql.PipelineFile;
+import dev.tenon.state.ManualClock;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+
+/** What a run is about: a query, its pipeline, and every input that will be delivered. */
+final class Scenario {
+    private static final long FIRST_TIME = ManualClock.START - 3600 * SECOND;
+    private static final int SOURCE_DISORDER_SECONDS = 4;
+
+    final Query query;
+    final Pipeline pipeline;
+    /** Whether sources are partitions of a log, whose records are all there from the start and none out of bounds. */
+    final boolean fromLog;
+    /** For each feed or partition, its inputs in the order in which they were produced. */
+    final List<List<Input>> queues = new ArrayList<>();
+    /** The tables' rows, as the oracle takes them. */
+    final Map<String, List<Object[]>> versions = new TreeMap<>();
+
+    final int shards;
+
+    /** With none, a change often comes exactly at its table's watermark. */
+    final long tableDisorder;
+
+    private final Dice dice;
+    private final int keys;
+    private final int seconds;
+
+    /** Whether times fall on a few instants, so that rows, changes and a table's watermark often share one. */
+    private final boolean coarse;
+
+    private long lastId;
+
+    Scenario(Dice dice, String name) {
+        this.dice = dice;
+        boolean large = dice.percent(3);
+        query = Query.draw(dice, large ? 1 : dice.oneOf(1, 1, 2, 2, 3));
+        boolean canExplode = query.has(Query.Shape.RETENTION) && query.links().size() > 1;
+        keys = canExplode ? 8 : dice.oneOf(1, 2, 4, 8);
+        seconds = keys < 4 && query.links().size() > 1 ? 80 : dice.oneOf(20, 40, 80);
+        shards = dice.percent(35) ? dice.oneOf(2, 3, 5) : 1;
+        fromLog = dice.percent(shards > 1 ? 35 : 20);
+        tableDisorder = dice.oneOf(0, 0, 3) * SECOND;
+        coarse = query.has(Query.Shape.TEMPORAL) && !fromLog && dice.percent(30);
+        pipeline = PipelineFile.parse("simulated.yaml", file(name), Map.of());
+        for (Source source : pipeline.sources()) {
+            produce(source, large ? dice.between(100, 200) : dice.between(0, 40));
+        }
+        pipeline.tables().forEach(this::produce);
+    }
+
+    private String file(String name) {
+        StringBuilder sources = new StringBuilder();
+        StringBuilder tables = new StringBuilder();
+        String columns = "columns: {id: long, k: long, v: long, ts: timestamp}";
+        for (String feed : query.feeds()) {
+            switch (feed) {
+                case "t" ->
+                    tables.append("  t: {%s, key: [k], watermark: %ds}\n".formatted(columns, tableDisorder / SECOND));
+                case "u" -> tables.append("  u: {%s, key: [id]}\n".formatted(columns));
+                default ->
+                    sources.append("  %s: {%s, time: ts, watermark: %ds%s}\n"
+                            .formatted(
+                                    feed,
+                                    columns,
+                                    fromLog ? SOURCE_DISORDER_SECONDS : dice.oneOf(0, 2, 2, 4, 20),
+                                    !fromLog && dice.percent(10) ? ", idle: 2s" : ""));
+            }
+        }
+        return "name: " + name + "\nabandon-after: 30d\nshards: " + shards + "\n"
+                + (query.has(Query.Shape.RETENTION) ? "retention: 10d\n" : "")
+                + "deduplicate: "
+                + (shards == 1 && query.judgesEverySource() && !query.has(Query.Shape.TEMPORAL) && dice.percent(60)
+                        ? "1s"
+                        : "10d")
+                + "\n"
+                + "sources:\n" + sources
+                + (tables.isEmpty() ? "" : "tables:\n" + tables)
+                + "query: |\n  " + query.sql() + "\n";
+    }
+
+    private void produce(Source source, int rows) {
+        int lanes = fromLog ? dice.between(1, 3) : 1;
+        for (int number = 0; number < lanes; number++) {
+            Lane lane = new Lane("p" + number, false);
+            List<Input> queue = new ArrayList<>();
+            for (int i = 0, count = rows / lanes; i < count; i++) {
+                Long time = timeNear(i * seconds / count - dice.between(0, SOURCE_DISORDER_SECONDS - 1));
+                if (dice.percent(2)) {
+                    time = dice.percent(50) ? null : Long.valueOf(time + 1000L * 86_400 * SECOND);
+                }
+                Object[] values = {++lastId, dice.percent(8) ? null : key(), value(), time};
+                Origin origin = fromLog ? new Origin.Offset(lane, 2L * i) : new Origin.Event("shop", "e" + lastId);
+                queue.add(new Input.StreamRow(source, origin, values, null));
+            }
+            queues.add(queue);
+        }
+    }
+
+    private void produce(Table table) {
+        List<TableChange> changes = new ArrayList<>();
+        List<Object[]> all = new ArrayList<>();
+        Map<Long, Object[]> current = new HashMap<>();
+        boolean changing = table.name().equals("t");
+        for (long id = 0; id < keys + 1; id++) {
+            if (dice.percent(75)) {
+                Object[] row = {
+                    id, changing ? Long.valueOf(id) : dice.percent(10) ? null : key(), value(), 0L, Long.MAX_VALUE
+                };
+                all.add(row);
+                current.put(id, row);
+                changes.add(new TableChange.Upsert(
+                        Arrays.copyOf(row, 4),
+                        OptionalLong.of(FIRST_TIME - 60 * SECOND),
+                        ChangeSource.at(new LogPosition(0, 0, 0), OptionalLong.of(FIRST_TIME - 60 * SECOND)),
+                        TableChange.Snapshot.ROW));
+            }
+        }
+        changes.add(new TableChange.SnapshotComplete());
+        int count = changing ? dice.oneOf(0, 10, 40, 60) : 0;
+        long time = 0;
+        for (int i = 0; i < count; i++) {
+            time = Math.max(time, timeNear(i * seconds / count / 2 * 2));
+            changes.add(
+                    change(time, ChangeSource.at(new LogPosition(0, i + 1, 0), OptionalLong.of(time)), current, all));
+        }
+        versions.put(table.name(), all);
+        queues.add(changes.stream()
+                .<Input>map(change -> new Input.Change(table, new Origin.Event("db", "shared"), change))
+                .toList());
+    }
+
+    private TableChange change(long time, ChangeSource position, Map<Long, Object[]> current, List<Object[]> all) {
+        if (dice.percent(10)) {
+            return new TableChange.Heartbeat(time);
+        }
+        if (dice.percent(5)) {
+            current.values().forEach(row -> row[4] = time);
+            current.clear();
+            return new TableChange.Truncate(position);
+        }
+        Long key = key();
+        Object[] before = current.remove(key);
+        if (before != null) {
+            before[4] = time;
+        }
+        if (dice.percent(20)) {
+            return new TableChange.Delete(new Object[] {null, key, null, null}, OptionalLong.of(time), position);
+        }
+        boolean unchanged = before != null && dice.percent(30);
+        Object[] row = {++lastId, key, unchanged ? before[2] : value(), time, Long.MAX_VALUE};
+        current.put(key, row);
+        all.add(row);
+        Object[] sent = {row[0], key, unchanged ? TableChange.Unavailable.VALUE : row[2], time};
+        return new TableChange.Upsert(sent, OptionalLong.of(time), position, TableChange.Snapshot.NO);
+    }
+
+    /** On a whole second or a microsecond beside it, where the bounds are. */
+    private long timeNear(int second) {
+        return FIRST_TIME + (coarse ? second / 8L * 8 * SECOND : second * SECOND + dice.oneOf(0, 0, 0, 0, -1, 1));
+    }
+
+    private Long key() {
+        return (long) dice.between(0, keys - 1);
+    }
+
+    private Long value() {
+        return dice.percent(10) ? null : Long.valueOf(dice.between(0, 5));
+    }
+}

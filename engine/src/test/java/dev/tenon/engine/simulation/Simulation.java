@@ -1,0 +1,309 @@
+package dev.tenon.engine.simulation;
+
+import static dev.tenon.state.ManualClock.SECOND;
+
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.timeline.FakeFrom;
+import dev.tenon.state.Backend;
+import dev.tenon.state.ForwardingStore;
+import dev.tenon.state.ManualClock;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.keyed.Tuning;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/**
+ * One run: real engines on one store, in one thread. The store's calls block, so a replica pauses by letting the others
+ * work in the middle of its call. Faults come first, then calm, in which all must settle.
+ */
+final class Simulation {
+    private static final int MAX_STEPS = 1500;
+
+    private final Dice dice;
+    private final ManualClock clock = new ManualClock();
+    private final Scenario scenario;
+    private final Broker broker;
+    private final Ledger ledger;
+    private final Store store;
+    private final List<Replica> replicas = new ArrayList<>();
+    private final Faults drawn;
+    private final int tickPercent;
+    private Faults faults;
+    private Settings settings;
+    private int steps;
+    /** Kept here, since the engine catches what its sink and outbox throw. */
+    private Throwable failure;
+
+    /** Each is a chance in percent, for each call to the store or the sink. */
+    private record Faults(int pause, int crash, int lostCall, int sink) {
+        static final Faults NONE = new Faults(0, 0, 0, 0);
+    }
+
+    private static final class Crash extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Crash() {
+            super(null, null, false, false);
+        }
+    }
+
+    Simulation(long seed, Backend backend) {
+        dice = new Dice(seed);
+        String name = Backend.freshName();
+        scenario = new Scenario(dice, name);
+        broker = new Broker(scenario, dice);
+        ledger = new Ledger(scenario);
+        store = backend.open(name, clock);
+        drawn = dice.percent(15)
+                ? Faults.NONE
+                : new Faults(dice.oneOf(0, 3, 10), dice.oneOf(0, 1, 3), dice.oneOf(0, 1, 3), dice.oneOf(0, 10, 40));
+        faults = drawn;
+        tickPercent = dice.oneOf(5, 25, 50);
+        settings = new Settings(
+                Duration.ofSeconds(dice.oneOf(0, 0, 0, 2)),
+                Duration.ZERO,
+                dice.percent(10) ? (scenario.pipeline.tables().isEmpty() ? 400 : 8000) : Long.MAX_VALUE,
+                dice.percent(10) ? 200 : Long.MAX_VALUE);
+    }
+
+    Query query() {
+        return scenario.query;
+    }
+
+    void run(Oracle oracle) throws SQLException {
+        for (int count = dice.between(1, 3); count > 0; count--) {
+            replicas.add(new Replica());
+        }
+        if (dice.percent(50)) {
+            // Lookups that miss in a topic wait for a mark.
+            faults = Faults.NONE;
+            From topic = new FakeFrom(SourceKind.LOG, "u");
+            replicas.get(0).engine.open(feed -> feed.name().equals("u") ? topic : null);
+            faults = drawn;
+        }
+        while (!broker.isEmpty() && steps < MAX_STEPS / (settings.maxStateBytes() == Long.MAX_VALUE ? 1 : 10)) {
+            step();
+            rethrow();
+        }
+        faults = Faults.NONE;
+        if (!broker.isEmpty() || settings.maxOutboxBytes() != Long.MAX_VALUE) {
+            settings = Settings.DEFAULT;
+            replicas.replaceAll(unused -> new Replica());
+        }
+        clock.sleep(10 * SECOND);
+        while (!broker.isEmpty()) {
+            dice.pick(replicas).deliver();
+        }
+        // A row that has waited in one lookup may miss in the next.
+        scenario.pipeline.plan().all(Join.class).forEach(unused -> {
+            calmTick();
+            dice.pick(replicas).passMark();
+        });
+        calmTick();
+        ledger.settled();
+        dice.pick(replicas)
+                .engine
+                .ingest(scenario.pipeline.feeds().stream()
+                        .<Input>map(Input.End::new)
+                        .toList())
+                .join();
+        calmTick();
+        clock.sleep(
+                Duration.ofDays(11L * scenario.pipeline.plan().all(Join.class).size())
+                                .toSeconds()
+                        * SECOND);
+        calmTick();
+        ledger.check(oracle, dice.pick(replicas).engine.status(), drawn.equals(Faults.NONE));
+    }
+
+    private void calmTick() {
+        tickUnlessResting(dice.pick(replicas).engine, Duration.ofMinutes(1));
+        rethrow();
+    }
+
+    /** As the coordinator does. */
+    private void tickUnlessResting(Engine engine, Duration timeLimit) {
+        if (!engine.restingStamp().equals(OptionalLong.of(store.head(0, 0).stamp()))) {
+            engine.tick(timeLimit);
+        }
+    }
+
+    private void step() {
+        steps++;
+        clock.sleep(dice.oneOf(0, 1000, 300_000));
+        Replica replica = dice.pick(replicas);
+        if (replica.busy) {
+            return;
+        }
+        replica.busy = true;
+        try {
+            if (dice.percent(tickPercent)) {
+                tickUnlessResting(replica.engine, Duration.ofSeconds(dice.oneOf(0, 20, 20, 20)));
+            } else if (dice.percent(8)) {
+                replica.passMark();
+            } else {
+                replica.deliver();
+            }
+        } catch (Crash crash) {
+            replica.dead = true;
+        } catch (Refusal refusal) {
+            if (refusal.reason() == Refusal.Reason.STOPPED) {
+                fail(refusal);
+            }
+        } catch (RuntimeException | AssertionError unexpected) {
+            fail(unexpected);
+        }
+        replica.busy = false;
+        if (replica.dead || dice.percent(2)) {
+            replicas.set(replicas.indexOf(replica), new Replica());
+        }
+    }
+
+    private void fail(Throwable cause) {
+        failure = failure == null ? cause : failure;
+    }
+
+    private void rethrow() {
+        if (failure != null) {
+            throw new AssertionError(failure.getMessage(), failure);
+        }
+    }
+
+    private void checking(Runnable check) {
+        try {
+            check.run();
+        } catch (RuntimeException | AssertionError broken) {
+            fail(broken);
+        }
+    }
+
+    private Tuning drawTuning() {
+        if (dice.percent(10)) {
+            return Tuning.DEFAULT;
+        }
+        int rowsPerBucket = dice.oneOf(1, 2, 4, 16);
+        return new Tuning(
+                dice.oneOf(1, 3, 200, 200),
+                dice.oneOf(600, 4000, 1 << 24),
+                rowsPerBucket,
+                (long) rowsPerBucket * dice.oneOf(1, 4, 16),
+                dice.oneOf(1, 1, 50, 768),
+                dice.oneOf(0, 3000, 10_000, 1 << 30, 1 << 30));
+    }
+
+    private final class Replica {
+        final Engine engine;
+        final Deque<Input> uncommitted = new ArrayDeque<>();
+        boolean busy;
+        boolean dead;
+
+        Replica() {
+            Store faulty = new ForwardingStore(watched(store, Ledger.LEAD)) {
+                @Override
+                protected <T> T call(Supplier<T> call) {
+                    hazard();
+                    T reply = call.get();
+                    hazard();
+                    return reply;
+                }
+            };
+            engine = new StoreEngine(
+                    scenario.pipeline, faulty, this::send, clock, settings, Runnable::run, drawTuning());
+            if (scenario.fromLog) {
+                scenario.pipeline.sources().forEach(source -> engine.watch(source, broker.backlog(source)));
+            }
+        }
+
+        private Store watched(Store part, int shard) {
+            return new ForwardingStore(part) {
+                @Override
+                public OutboxSize commit(Commit commit) {
+                    OutboxSize size = super.commit(commit);
+                    if (size != null) {
+                        checking(() -> ledger.committed(shard, commit, uncommitted));
+                    }
+                    return size;
+                }
+
+                @Override
+                public Store shard(int index, int count) {
+                    return watched(part.shard(index, count), index);
+                }
+            };
+        }
+
+        /** As the reader of the table u does, which never changes. */
+        void passMark() {
+            if (scenario.pipeline.feed("u").orElse(null) instanceof Table table) {
+                uncommitted.clear();
+                long number = engine.status().table(table).nextMark();
+                engine.ingest(List.of(new Input.Mark(table, number))).join();
+                engine.ingest(List.of(new Input.MarkReached(table, number))).join();
+            }
+        }
+
+        void deliver() {
+            List<Input> batch = broker.nextBatch();
+            uncommitted.clear();
+            uncommitted.addAll(batch);
+            engine.ingest(batch).join();
+            if (!dead) {
+                broker.acknowledge(batch);
+            }
+        }
+
+        private CompletableFuture<Sink.Delivery> send(long unusedSequence, List<Output> outputs) {
+            hazard();
+            boolean refusing = dice.percent(faults.sink());
+            List<Output> retry = new ArrayList<>();
+            for (Output output : outputs) {
+                if (refusing && dice.percent(50)) {
+                    retry.add(output);
+                } else {
+                    checking(() -> ledger.sinkTook(output));
+                }
+            }
+            return refusing && dice.percent(30)
+                    ? CompletableFuture.failedFuture(new IOException("the sink is down"))
+                    : CompletableFuture.completedFuture(new Sink.Delivery(retry, List.of(), "busy"));
+        }
+
+        private void hazard() {
+            // Shards make more calls for the same work, which could then never finish.
+            if (!dead && !dice.percent(100 / (2 * scenario.shards - 1))) {
+                return;
+            }
+            dead |= dice.percent(faults.crash());
+            if (dead) {
+                throw new Crash();
+            }
+            if (dice.percent(faults.lostCall())) {
+                throw new Refusal(Refusal.Reason.STATE_UNREACHABLE, "the connection was lost");
+            }
+            if (failure == null && steps < MAX_STEPS && dice.percent(faults.pause())) {
+                clock.sleep(dice.oneOf(0, 0, 2, 10) * SECOND);
+                for (int others = dice.oneOf(1, 2, 4, 12); others > 0; others--) {
+                    step();
+                }
+            }
+        }
+    }
+}

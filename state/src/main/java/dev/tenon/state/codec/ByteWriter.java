@@ -1,0 +1,111 @@
+package dev.tenon.state.codec;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.core.time.Times;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.function.Consumer;
+
+/** Appends the primitives of the stored format to a growing array. */
+public final class ByteWriter {
+    static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+    private byte[] bytes;
+    private int size;
+
+    public ByteWriter(int capacity) {
+        bytes = new byte[capacity];
+    }
+
+    public int size() {
+        return size;
+    }
+
+    /** The array being written to; only its first {@link #size} bytes count. */
+    public byte[] array() {
+        return bytes;
+    }
+
+    public byte[] toArray() {
+        return Arrays.copyOf(bytes, size);
+    }
+
+    public ByteWriter clear() {
+        size = 0;
+        return this;
+    }
+
+    public ByteWriter oneByte(int value) {
+        ensure(1);
+        bytes[size++] = (byte) value;
+        return this;
+    }
+
+    public ByteWriter flag(boolean value) {
+        return oneByte(value ? 1 : 0);
+    }
+
+    public ByteWriter eightBytes(long value) {
+        ensure(8);
+        LONGS.set(bytes, size, value);
+        size += 8;
+        return this;
+    }
+
+    /** Seven bits a byte, low bits first. */
+    public ByteWriter unsigned(long value) {
+        ensure(10);
+        long rest = value;
+        while ((rest & ~0x7FL) != 0) {
+            bytes[size++] = (byte) (rest | 0x80);
+            rest >>>= 7;
+        }
+        bytes[size++] = (byte) rest;
+        return this;
+    }
+
+    /** Short when near zero, on either side. */
+    public ByteWriter signed(long value) {
+        return unsigned((value << 1) ^ (value >> 63));
+    }
+
+    /** The beginning and the end of time take one byte. */
+    public ByteWriter time(long micros) {
+        return micros == Times.BEGINNING
+                ? oneByte(0)
+                : micros == Times.END ? oneByte(2) : oneByte(1).signed(micros);
+    }
+
+    public ByteWriter raw(byte[] source, int from, int length) {
+        ensure(length);
+        System.arraycopy(source, from, bytes, size, length);
+        size += length;
+        return this;
+    }
+
+    /** The length, then the bytes. */
+    public ByteWriter sized(byte[] source) {
+        return unsigned(source.length).raw(source, 0, source.length);
+    }
+
+    public ByteWriter text(String value) {
+        return sized(value.getBytes(UTF_8));
+    }
+
+    /** The count, then each item. */
+    public <T> ByteWriter each(Collection<T> items, Consumer<T> writeItem) {
+        unsigned(items.size());
+        items.forEach(writeItem);
+        return this;
+    }
+
+    private void ensure(int more) {
+        if (size + more > bytes.length) {
+            bytes = Arrays.copyOf(bytes, Math.max(size + more, bytes.length * 2));
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package dev.tenon.state.codec;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.core.table.TableChange;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import org.jspecify.annotations.Nullable;
+
+/** A stored value: one tag byte that says what it is, then as few bytes as it needs. */
+public final class ValueCodec {
+    private static final int NULL = 0;
+    private static final int FALSE = 1;
+    private static final int TRUE = 2;
+    private static final int OWN_TIME = 3;
+    private static final int LONG = 4;
+    private static final int DOUBLE = 5;
+    private static final int WIDE_DECIMAL = 6;
+    private static final int LONG_TEXT = 7;
+    private static final int UNAVAILABLE = 8;
+
+    /** No value: a trace follows, and then a row's values. */
+    static final int TRACE = 9;
+    /** Plus the scale, from 0 to 31. */
+    private static final int DECIMAL = 32;
+    /** Plus the length in bytes, from 0 to 191. */
+    private static final int TEXT = 64;
+
+    private ValueCodec() {}
+
+    /** A value equal to {@code ownTime}, which is stored beside it, is not repeated. */
+    public static void write(ByteWriter out, @Nullable Object value, long ownTime) {
+        if (value instanceof String text) {
+            byte[] bytes = text.getBytes(UTF_8);
+            if (TEXT + bytes.length <= 0xFF) {
+                out.oneByte(TEXT + bytes.length).raw(bytes, 0, bytes.length);
+            } else {
+                out.oneByte(LONG_TEXT).sized(bytes);
+            }
+        } else if (value instanceof Long number) {
+            if (number == ownTime) {
+                out.oneByte(OWN_TIME);
+            } else {
+                out.oneByte(LONG).signed(number);
+            }
+        } else if (value instanceof BigDecimal decimal) {
+            int scale = decimal.scale();
+            if (scale >= 0 && DECIMAL + scale < TEXT && decimal.precision() <= 18) {
+                out.oneByte(DECIMAL + scale)
+                        .signed(decimal.scaleByPowerOfTen(scale).longValue());
+            } else {
+                out.oneByte(WIDE_DECIMAL)
+                        .signed(scale)
+                        .sized(decimal.unscaledValue().toByteArray());
+            }
+        } else if (value instanceof Double number) {
+            out.oneByte(DOUBLE).eightBytes(Double.doubleToLongBits(number));
+        } else if (value instanceof Boolean truth) {
+            out.oneByte(truth ? TRUE : FALSE);
+        } else if (value == null) {
+            out.oneByte(NULL);
+        } else if (value == TableChange.Unavailable.VALUE) {
+            out.oneByte(UNAVAILABLE);
+        } else {
+            throw new IllegalArgumentException("not a value: " + value.getClass());
+        }
+    }
+
+    public static @Nullable Object read(ByteReader in, long ownTime) {
+        int tag = in.oneByte();
+        if (tag >= TEXT) {
+            return in.text(tag - TEXT);
+        }
+        if (tag >= DECIMAL) {
+            return BigDecimal.valueOf(in.signed(), tag - DECIMAL);
+        }
+        return switch (tag) {
+            case NULL -> null;
+            case FALSE -> false;
+            case TRUE -> true;
+            case OWN_TIME -> Long.valueOf(ownTime);
+            case LONG -> Long.valueOf(in.signed());
+            case DOUBLE -> Double.valueOf(Double.longBitsToDouble(in.eightBytes()));
+            case WIDE_DECIMAL -> {
+                int scale = (int) in.signed();
+                yield new BigDecimal(new BigInteger(in.sized()), scale);
+            }
+            case LONG_TEXT -> in.text();
+            case UNAVAILABLE -> TableChange.Unavailable.VALUE;
+            default -> throw new IllegalStateException("unknown value tag " + tag);
+        };
+    }
+}

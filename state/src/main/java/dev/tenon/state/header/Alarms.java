@@ -1,0 +1,164 @@
+package dev.tenon.state.header;
+
+import dev.tenon.core.time.Times;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The alarms that a pipeline has out, and what they have shown of the broker. An alarm is an event that the broker
+ * gives back after a fixed delay. Nothing relies on one until one has come back on time, nor after one has failed to.
+ */
+public final class Alarms {
+    /** Shortest first. Each needs a Trigger of its own. */
+    public static final List<Duration> DELAYS =
+            List.of(Duration.ofMinutes(2), Duration.ofMinutes(8), Duration.ofMinutes(32), Duration.ofMinutes(128));
+
+    public static final Duration SHORTEST = DELAYS.get(0);
+
+    /** How late an alarm may be, and how long the broker may take to accept one. */
+    private static final long GRACE_MICROS = 60_000_000;
+
+    /** Allows for the difference between the broker's clock and the store's. */
+    private static final long EARLY_MICROS = 5_000_000;
+
+    private static final long FIRST_PAUSE_MICROS = 30_000_000;
+    private static final long LONGEST_PAUSE_MICROS = 3_600_000_000L;
+
+    /** Followed by a delay in minutes: when its alarm was sent, and whether the broker has accepted it. */
+    private static final String SENT_AT = "alarm:sentAt:";
+
+    private static final String ACCEPTED = "alarm:accepted:";
+    private static final String TRUSTED = "alarm:trusted";
+    private static final String FAILURES = "alarm:failures";
+    private static final String RETRY_AT = "alarm:retryAt";
+
+    /** One alarm; the moment of sending tells it from others of its delay. */
+    public record Alarm(Duration delay, long sentAtMicros) {
+        long ringsAtMicros() {
+            return sentAtMicros + Times.micros(delay);
+        }
+    }
+
+    /**
+     * What a process that may be scaled to zero does now.
+     *
+     * @param alarm the delay of the alarm to send, if any
+     */
+    public record Plan(boolean staysUp, @Nullable Duration alarm) {}
+
+    private final Header header;
+    private final Map<String, Long> numbers;
+    private final long now;
+
+    /** Gives up on the alarms that are overdue. */
+    public Alarms(Header header, long nowMicros) {
+        this.header = header;
+        this.numbers = header.numbers;
+        this.now = nowMicros;
+        for (Duration delay : DELAYS) {
+            Alarm alarm = out(delay);
+            if (alarm != null) {
+                long limit = (isAccepted(delay) ? alarm.ringsAtMicros() : alarm.sentAtMicros()) + GRACE_MICROS;
+                if (now > limit) {
+                    fail(delay, limit);
+                }
+            }
+        }
+    }
+
+    public boolean areTrusted() {
+        return numbers.containsKey(TRUSTED);
+    }
+
+    /**
+     * Decides. No alarm is sent while one is out that rings in time, so each delay has one out at most.
+     *
+     * @param dueMicros when a process must next be running; the end of time for never
+     * @param needsProof whether that moment rests on time asleep that does not count yet, which an alarm would mend
+     */
+    public Plan plan(long dueMicros, boolean needsProof) {
+        if (dueMicros == Times.END) {
+            return new Plan(false, null);
+        }
+        Duration longest = null;
+        for (Duration delay : DELAYS) {
+            longest = now + Times.micros(delay) <= dueMicros ? delay : longest;
+        }
+        if (areTrusted() && ringsBy(dueMicros)) {
+            return new Plan(false, null);
+        } else if (areTrusted() && longest != null) {
+            // If one of that delay is out, it is not accepted yet, or it is overdue.
+            return out(longest) == null ? new Plan(false, longest) : new Plan(true, null);
+        }
+        boolean tries = (longest != null || needsProof) && out(SHORTEST) == null && now >= header.number(RETRY_AT);
+        return new Plan(true, tries ? SHORTEST : null);
+    }
+
+    /** Notes an alarm that is about to be sent. Empty if one of that delay is out already. */
+    public Optional<Alarm> begin(Duration delay) {
+        if (out(delay) != null) {
+            return Optional.empty();
+        }
+        Sleep.prepare(header);
+        numbers.put(SENT_AT + delay.toMinutes(), now);
+        return Optional.of(new Alarm(delay, now));
+    }
+
+    /** Notes whether the broker has accepted an alarm. */
+    public void sent(Alarm alarm, boolean isAccepted) {
+        if (!alarm.equals(out(alarm.delay()))) {
+            return;
+        }
+        if (isAccepted) {
+            numbers.put(ACCEPTED + alarm.delay().toMinutes(), 1L);
+        } else {
+            fail(alarm.delay(), now);
+        }
+    }
+
+    /** Notes that an alarm has come. A copy, or one that is early or late, shows nothing. */
+    public void rang(Alarm alarm) {
+        if (alarm.equals(out(alarm.delay()))
+                && isAccepted(alarm.delay())
+                && now >= alarm.ringsAtMicros() - EARLY_MICROS) {
+            remove(alarm.delay());
+            numbers.put(TRUSTED, 1L);
+            numbers.remove(FAILURES);
+            numbers.remove(RETRY_AT);
+            Sleep.missedNothingUpTo(header, now);
+        }
+    }
+
+    private boolean ringsBy(long micros) {
+        return DELAYS.stream().anyMatch(delay -> {
+            Alarm alarm = out(delay);
+            return alarm != null && isAccepted(delay) && alarm.ringsAtMicros() <= micros && alarm.ringsAtMicros() > now;
+        });
+    }
+
+    private @Nullable Alarm out(Duration delay) {
+        Long sentAt = numbers.get(SENT_AT + delay.toMinutes());
+        return sentAt == null ? null : new Alarm(delay, sentAt);
+    }
+
+    private boolean isAccepted(Duration delay) {
+        return numbers.containsKey(ACCEPTED + delay.toMinutes());
+    }
+
+    /** The pause before the next try doubles, since other Triggers may see every alarm. */
+    private void fail(Duration delay, long atMicros) {
+        remove(delay);
+        numbers.remove(TRUSTED);
+        long pause = Math.min(LONGEST_PAUSE_MICROS, FIRST_PAUSE_MICROS << Math.min(10, header.number(FAILURES)));
+        numbers.put(RETRY_AT, atMicros + pause);
+        header.count(FAILURES, 1);
+    }
+
+    private void remove(Duration delay) {
+        numbers.remove(SENT_AT + delay.toMinutes());
+        numbers.remove(ACCEPTED + delay.toMinutes());
+    }
+}

@@ -1,0 +1,30 @@
+package dev.tenon.state.header;
+
+import dev.tenon.core.time.Times;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What the header knows of the rows that one side of a join keeps. */
+public final class BufferState {
+    /** Rows before this time are due: a sweep removes them, and none is added. */
+    public long keepFrom = Times.BEGINNING;
+
+    /** Oldest first; rows are added to the last. */
+    public final List<Generation> generations = new ArrayList<>();
+
+    public long rows() {
+        long rows = 0;
+        for (Generation generation : generations) {
+            rows += generation.live;
+        }
+        return rows;
+    }
+
+    public long bytes() {
+        long bytes = 0;
+        for (Generation generation : generations) {
+            bytes += generation.bytes;
+        }
+        return bytes;
+    }
+}

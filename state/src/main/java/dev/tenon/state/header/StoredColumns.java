@@ -1,0 +1,109 @@
+package dev.tenon.state.header;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Fits the columns that a query needs to those that stored rows have. A column never changes its place. One that is
+ * filled no longer is blank; one that was declared and added later starts with a plus, and is NULL in the older rows.
+ */
+final class StoredColumns {
+    /** Among the layouts: every column that a source has ever declared. */
+    static final String DECLARED = "declared";
+
+    private static final String ADDED = "+";
+
+    private final Map<String, List<String>> stored;
+    private final Set<String> used;
+    private final boolean isDivided;
+    private final Predicate<String> isEmpty;
+    private final Set<Edit> edits = new LinkedHashSet<>();
+
+    /** @param slots the names of the query's slots */
+    StoredColumns(Map<String, List<String>> stored, List<String> slots, int shards, Predicate<String> isEmpty) {
+        this.stored = stored;
+        this.used = slots.stream().map(StoredColumns::withoutRelation).collect(Collectors.toSet());
+        this.isDivided = shards > 1;
+        this.isEmpty = isEmpty;
+    }
+
+    static String nameOf(String marked) {
+        return marked.startsWith(ADDED) ? marked.substring(ADDED.length()) : marked;
+    }
+
+    static String untyped(String column) {
+        return column.substring(0, column.lastIndexOf(" ("));
+    }
+
+    Map<String, List<String>> merge(Map<String, List<String>> wanted) {
+        Map<String, List<String>> merged = new TreeMap<>();
+        wanted.forEach((name, needed) -> {
+            List<String> before = stored.getOrDefault(name, List.of());
+            if (name.equals(DECLARED)) {
+                merged.put(
+                        name,
+                        Stream.concat(before.stream(), needed.stream())
+                                .distinct()
+                                .sorted()
+                                .toList());
+            } else {
+                // Shards read each other's rows, so all must come to the same layout, whatever each has.
+                merged.put(name, !isDivided && isEmpty.test(name) ? afresh(before, needed) : merge(before, needed));
+            }
+        });
+        return merged;
+    }
+
+    /** What {@link #merge} has found. */
+    Set<Edit> edits() {
+        return edits;
+    }
+
+    /** Added columns stay marked, as a replica that does not know them may still be running. */
+    private List<String> afresh(List<String> before, List<String> needed) {
+        List<String> after = new ArrayList<>();
+        needed.forEach(slot -> after.add(before.contains(ADDED + slot) || isNew(slot) ? ADDED + slot : slot));
+        before.stream()
+                .filter(column -> column.startsWith(ADDED) && !after.contains(column))
+                .forEach(after::add);
+        return after;
+    }
+
+    /** A table's rows stay for good, so they would never come to have it. */
+    private boolean isNew(String slot) {
+        List<String> declared = stored.get(DECLARED);
+        String column = withoutRelation(slot);
+        return !column.equals(slot) && declared != null && !declared.contains(untyped(column));
+    }
+
+    private List<String> merge(List<String> before, List<String> needed) {
+        List<String> after = new ArrayList<>();
+        before.forEach(column -> after.add(needed.contains(column) || column.startsWith(ADDED) ? column : ""));
+        for (String slot : needed) {
+            String column = withoutRelation(slot);
+            if (before.contains(slot) || before.contains(ADDED + slot) || !used.contains(column)) {
+                continue;
+            }
+            if (!isDivided && isNew(slot)) {
+                after.add(ADDED + slot);
+                edits.add(Edit.of(
+                        Edit.Effect.FROM_NOW,
+                        "the rows that are kept now have NULL for the new column " + untyped(column)));
+            } else {
+                edits.add(Edit.of(Edit.Effect.REBUILD, "the stored rows lack the column " + column));
+            }
+        }
+        return after;
+    }
+
+    private static String withoutRelation(String slot) {
+        return slot.replaceFirst("^\\d+ ", "");
+    }
+}

@@ -1,0 +1,75 @@
+package dev.tenon.state.header;
+
+import dev.tenon.core.table.ChangeOrder;
+import dev.tenon.core.time.Times;
+import dev.tenon.state.Store;
+import org.jspecify.annotations.Nullable;
+
+/** What the header knows of a table. */
+public final class TableState {
+    /** Whether stream rows may be joined with it; {@link #review} works it out. */
+    public boolean ready;
+
+    /** Whether it has ever been ready. Until then, a snapshot's rows have been valid for ever. */
+    public boolean wasReady;
+
+    /** Whether its origin has been read whole, as far as its reader or its events tell. */
+    public boolean isLoaded;
+
+    /** That of the latest load; zero before the first. */
+    public long loadId;
+
+    public boolean isLoading;
+
+    /** By the wall clock. */
+    public long loadBeganAt = Times.BEGINNING;
+
+    /** From when the rows of the latest load hold. */
+    public long loadTime = Times.BEGINNING;
+
+    public boolean loadReplacesPast;
+
+    /** Why its reader must read the origin whole, if it must. */
+    public @Nullable String snapshotWanted;
+
+    /** Null until a process that reads the table has started. */
+    public @Nullable TableOrigin origin;
+
+    /** Whether its rows are still those of an earlier origin. */
+    public boolean hasNewOrigin;
+
+    /** The latest time that a row of the first snapshot gave. */
+    public long snapshotTime = Times.BEGINNING;
+
+    /** No row asks for a version before this time any more. */
+    public long earliestNeeded = Times.BEGINNING;
+
+    public final ChangeOrder order = new ChangeOrder();
+
+    /** The latest {@link Input.Mark}. A lookup that misses waits under this number. */
+    public long mark;
+
+    /** Lookups that wait under a lower number have waited long enough. */
+    public long markReached;
+
+    public final TableStorage storage = new TableStorage();
+
+    /** The stamp of the last commit that changed a row, or {@link Store#NO_STATE} while there are none. */
+    public long changedBy = Store.NO_STATE;
+
+    /** Has stream rows wait until the table's reader has read the origin whole. */
+    public void wantSnapshot(String reason) {
+        snapshotWanted = snapshotWanted == null ? reason : snapshotWanted;
+        review();
+    }
+
+    public void review() {
+        ready = isLoaded && !isLoading && snapshotWanted == null && !order.hasOpenSnapshot();
+        wasReady |= ready;
+    }
+
+    /** Whether Tenon can ask the origin how far it has got, and read it whole again. */
+    public boolean isLive() {
+        return origin != null && origin.kind().isLive();
+    }
+}

@@ -1,0 +1,103 @@
+package dev.tenon.state.keyed;
+
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.state.Store;
+import dev.tenon.state.codec.Layout;
+import dev.tenon.state.header.BufferState;
+import dev.tenon.state.header.Generation;
+import dev.tenon.state.header.Header;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/**
+ * Looks at buffers while commits go on. It reads a few buckets at a time, takes no turn and keeps no copy; so it sees each
+ * bucket at a moment of its own.
+ */
+public final class BufferScan {
+    private static final int BUCKETS_IN_A_READ = 8;
+    private static final int TRIES = 4;
+
+    /** A row with the time by which it is kept. */
+    public record Found(Row row, long time, boolean matched) {}
+
+    private final Layout layout;
+    private final boolean matchEndsRow;
+    private final Consumer<Found> found;
+    private long rowsLeft;
+    private boolean isWhole = true;
+
+    /** @param maxRows after so many, only the buckets of the keys that are asked for are read */
+    public BufferScan(Layout layout, boolean matchEndsRow, long maxRows, Consumer<Found> found) {
+        this.layout = layout;
+        this.matchEndsRow = matchEndsRow;
+        this.rowsLeft = maxRows;
+        this.found = found;
+    }
+
+    /** Gives all rows of these keys, and as many others as it may, the newest generation first. */
+    public void read(Store store, BufferState buffer, Collection<Key> keys) {
+        for (int i = buffer.generations.size() - 1; i >= 0; i--) {
+            Generation generation = buffer.generations.get(i);
+            GenerationCopy any = new GenerationCopy(generation);
+            Set<Integer> asked =
+                    keys.stream().map(key -> any.bucketOf(key.digest())).collect(Collectors.toSet());
+            List<Integer> next = new ArrayList<>();
+            for (int bucket = 0; bucket < generation.buckets; bucket++) {
+                if (rowsLeft > 0 || asked.contains(bucket)) {
+                    next.add(bucket);
+                } else {
+                    isWhole = false;
+                }
+                if (next.size() == BUCKETS_IN_A_READ || bucket == generation.buckets - 1) {
+                    fetch(store, generation, next).forEach(each -> walk(generation, each));
+                    next.clear();
+                }
+            }
+        }
+    }
+
+    /** Whether no bucket has been passed over. */
+    public boolean isWhole() {
+        return isWhole;
+    }
+
+    private List<Bucket> fetch(Store store, Generation generation, List<Integer> numbers) {
+        for (int tries = 0; tries < TRIES; tries++) {
+            GenerationCopy copy = new GenerationCopy(generation);
+            StateTransaction reads =
+                    new StateTransaction(store, Store.ANY_STAMP, Store.NO_STATE, new Header(), 0, 1, Tuning.DEFAULT);
+            try {
+                numbers.forEach(copy::wantHead);
+                copy.request(reads);
+                reads.fetch();
+                List<Bucket> buckets = numbers.stream().map(copy::bucket).toList();
+                buckets.forEach(bucket -> bucket.chunks.forEach(chunk -> copy.wantChunk(reads, bucket, chunk)));
+                copy.request(reads);
+                reads.fetch();
+                return buckets;
+            } catch (Abort swept) {
+                // A chunk has gone since its head was read, or the whole generation since the header was.
+            }
+        }
+        isWhole = false;
+        return List.of();
+    }
+
+    private void walk(Generation generation, Bucket bucket) {
+        for (Chunk chunk : bucket.chunks) {
+            rowsLeft -= chunk.rows;
+            for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {
+                long time = cursor.time(generation.baseTime);
+                boolean matched = chunk.isMatched(cursor.index);
+                if (time >= generation.sweptTo(bucket.number, chunk.first) && !(matchEndsRow && matched)) {
+                    found.accept(new Found(cursor.row(time, layout), time, matched));
+                }
+            }
+        }
+    }
+}

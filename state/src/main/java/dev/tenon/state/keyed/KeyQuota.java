@@ -1,0 +1,134 @@
+package dev.tenon.state.keyed;
+
+import dev.tenon.state.header.Generation;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Bounds the rows that one key has in a buffer, since each commit that adds one rewrites the list of their chunks.
+ * Nothing is stored for it: a key is counted only once its buffer is that large and its buckets are known to be
+ * crowded. So a process that has just started lets one commit's rows pass.
+ */
+final class KeyQuota {
+    /** A bucket with less than this part of the limit is not looked into, so a key can pass the limit by that much. */
+    private static final int CROWDED_PART = 64;
+
+    /** More than a bucket has when keys are spread evenly. */
+    private static final int LEAST_CROWDED_ROWS = 2048;
+
+    private static final int BATCH_BUCKETS = 1024;
+
+    /** How many rows a transaction may add to a key: at least so many, or exactly. */
+    private static final class Room {
+        long rows;
+        long taken;
+        boolean isExact;
+    }
+
+    private final List<GenerationCopy> copies;
+    private final Map<Long, Room> roomByDigest = new HashMap<>();
+
+    /** The rows of this transaction, by a hash of their keys. */
+    private int @Nullable [] batchRows;
+
+    private long bufferRows;
+
+    KeyQuota(List<GenerationCopy> copies) {
+        this.copies = copies;
+    }
+
+    /** Starts a transaction. */
+    void begin(long keptRows) {
+        bufferRows = keptRows;
+        roomByDigest.clear();
+        batchRows = null;
+    }
+
+    /** Whether a key could be full. Call it once for each row, before {@link #take}. */
+    boolean isLarge(StateTransaction transaction) {
+        return bufferRows++ >= transaction.tuning().maxKeyRows();
+    }
+
+    /** Takes room for one row, if there is any. */
+    boolean take(StateTransaction transaction, long digest, boolean matchEndsRow) {
+        long limit = transaction.tuning().maxKeyRows();
+        Room room = roomByDigest.get(digest);
+        if (room == null) {
+            batchRows = batchRows == null ? new int[BATCH_BUCKETS] : batchRows;
+            long known = batchRows[Math.floorMod(digest, BATCH_BUCKETS)]++;
+            long earlier = known;
+            for (GenerationCopy copy : copies) {
+                known += copy.knownRows(copy.bucketOf(digest));
+            }
+            if (known < Math.min(limit, Math.max(LEAST_CROWDED_ROWS, limit / CROWDED_PART))) {
+                return true;
+            }
+            room = new Room();
+            room.taken = Math.min(earlier, limit / 2);
+            room.rows = limit - rowsOfBuckets(transaction, digest);
+            roomByDigest.put(digest, room);
+        }
+        if (room.taken >= room.rows && !room.isExact) {
+            room.rows = limit - rowsOfKey(transaction, digest, matchEndsRow);
+            room.isExact = true;
+        }
+        return room.taken++ < room.rows;
+    }
+
+    /** No fewer than the key has, from the heads alone. */
+    private long rowsOfBuckets(StateTransaction transaction, long digest) {
+        copies.forEach(copy -> copy.wantHead(copy.bucketOf(digest)));
+        fetch(transaction);
+        long rows = 0;
+        for (GenerationCopy copy : copies) {
+            for (Chunk chunk : bucketOf(copy, digest).chunks) {
+                rows += chunk.rows;
+            }
+        }
+        return rows;
+    }
+
+    private long rowsOfKey(StateTransaction transaction, long digest, boolean matchEndsRow) {
+        for (GenerationCopy copy : copies) {
+            Bucket bucket = bucketOf(copy, digest);
+            for (Chunk chunk : bucket.chunks) {
+                if (!chunk.indexed || chunk.minTime < copy.generation.sweptTo(bucket.number, chunk.first)) {
+                    copy.wantChunk(transaction, bucket, chunk);
+                }
+            }
+        }
+        fetch(transaction);
+        long rows = 0;
+        for (GenerationCopy copy : copies) {
+            Bucket bucket = bucketOf(copy, digest);
+            for (Chunk chunk : bucket.chunks) {
+                long gone = (matchEndsRow ? chunk.matched : 0) | sweptRows(copy.generation, bucket, chunk);
+                rows += Long.bitCount(bucket.rowsWith(Prints.of(digest), chunk) & ~gone);
+            }
+        }
+        return rows;
+    }
+
+    /** One bit for each row. */
+    private static long sweptRows(Generation generation, Bucket bucket, Chunk chunk) {
+        long sweptTo = generation.sweptTo(bucket.number, chunk.first);
+        long swept = 0;
+        if (chunk.minTime < sweptTo) {
+            for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {
+                swept |= cursor.time(generation.baseTime) < sweptTo ? 1L << cursor.index : 0;
+            }
+        }
+        return swept;
+    }
+
+    private static Bucket bucketOf(GenerationCopy copy, long digest) {
+        return copy.bucket(copy.bucketOf(digest));
+    }
+
+    private void fetch(StateTransaction transaction) {
+        copies.forEach(copy -> copy.request(transaction));
+        transaction.fetch();
+    }
+}

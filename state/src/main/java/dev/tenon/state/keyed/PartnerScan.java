@@ -1,0 +1,108 @@
+package dev.tenon.state.keyed;
+
+import dev.tenon.core.operator.Kept;
+import dev.tenon.core.operator.TimeBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * Goes through the rows of a hot key in the order in which they were added, fetching a few at a time. It can stop
+ * anywhere and go on in a later commit: a row that is added meanwhile lies after its place.
+ */
+public final class PartnerScan {
+
+    /** A place is a generation's number, and then a row's ordinal in its bucket. */
+    private static final int ORDINAL_BITS = 23;
+
+    private static final int FIRST_FETCH_BYTES = 4 << 10;
+    private static final int LARGEST_FETCH_BYTES = 1 << 20;
+
+    private final Buffer buffer;
+    private final StateTransaction transaction;
+    private final long digest;
+    private final long from;
+    private final long to;
+    private int fetchBytes = FIRST_FETCH_BYTES;
+
+    /** The heads of the key's buckets must have been fetched. */
+    public PartnerScan(Buffer buffer, StateTransaction transaction, long digest, long from, long to) {
+        this.buffer = buffer;
+        this.transaction = transaction;
+        this.digest = digest;
+        this.from = from;
+        this.to = to;
+    }
+
+    /**
+     * Gives the rows from a place on, until the visitor answers false or, if it may stop, the transaction is full.
+     *
+     * @return where to go on, or {@link TimeBuffer#DONE}
+     */
+    public long visit(long place, boolean mayStop, Predicate<Kept> visitor) {
+        List<Kept> rows = new ArrayList<>();
+        for (GenerationCopy copy : buffer.copiesIn(from, to)) {
+            long first = copy.generation.number << ORDINAL_BITS;
+            Bucket bucket = copy.bucket(copy.bucketOf(digest));
+            List<Chunk> chunks = bucket.near(from, to);
+            for (int i = firstEndingAfter(chunks, place - first); i < chunks.size(); i++) {
+                Chunk chunk = chunks.get(i);
+                if (!mayHold(bucket, chunk)) {
+                    continue;
+                }
+                fetchFrom(copy, bucket, chunks, i);
+                rows.clear();
+                buffer.find(copy, bucket, chunk, digest, from, to, rows);
+                for (Kept row : rows) {
+                    long own = first + Buffer.ordinalOf(row);
+                    if (own >= place && !visitor.test(row)) {
+                        return TimeBuffer.DONE;
+                    } else if (own >= place && mayStop && transaction.isFull()) {
+                        return own + 1;
+                    }
+                }
+                if (mayStop && transaction.isFull()) {
+                    return first + chunk.first + chunk.rows;
+                }
+            }
+        }
+        return TimeBuffer.DONE;
+    }
+
+    private boolean mayHold(Bucket bucket, Chunk chunk) {
+        return chunk.overlaps(from, to)
+                && buffer.liveRowsOf(chunk) != 0
+                && (!chunk.indexed || bucket.rowsWith(Prints.of(digest), chunk) != 0);
+    }
+
+    /** A semi join may need only the first row, so the fetches start small. */
+    private void fetchFrom(GenerationCopy copy, Bucket bucket, List<Chunk> chunks, int first) {
+        if (chunks.get(first).bytes != null) {
+            return;
+        }
+        long bytes = 0;
+        for (int i = first; i < chunks.size() && bytes < Math.min(fetchBytes, transaction.pageBytes() / 2 + 1); i++) {
+            if (mayHold(bucket, chunks.get(i))) {
+                copy.wantChunk(transaction, bucket, chunks.get(i));
+                bytes += chunks.get(i).size;
+            }
+        }
+        fetchBytes = Math.min(LARGEST_FETCH_BYTES, 4 * fetchBytes);
+        copy.request(transaction);
+        transaction.fetch();
+    }
+
+    private static int firstEndingAfter(List<Chunk> chunks, long ordinal) {
+        int low = 0;
+        int high = chunks.size();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (chunks.get(middle).first + chunks.get(middle).rows > ordinal) {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
+        }
+        return low;
+    }
+}

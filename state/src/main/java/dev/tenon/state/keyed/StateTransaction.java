@@ -1,0 +1,158 @@
+package dev.tenon.state.keyed;
+
+import dev.tenon.core.expr.Failures;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.Header;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The work between a load and a commit: the header as it will be, the reads still to make, and the writes so far. */
+public class StateTransaction {
+    private final Store store;
+    private final long loadedStamp;
+    private final long stamp;
+    private final Header header;
+    private final long nowMicros;
+    private final int maxRows;
+    private final Tuning tuning;
+    private final Failures failures = new Failures();
+    private final List<Store.Read> reads = new ArrayList<>();
+    private final List<Consumer<List<byte @Nullable []>>> readers = new ArrayList<>();
+    private final List<Store.Write> writes = new ArrayList<>();
+    private long heldBytes;
+    private int rowsToSweep;
+    private int rowsSwept;
+    private boolean evenWhenFull;
+
+    public StateTransaction(
+            Store store, long loadedStamp, long stamp, Header header, long nowMicros, int maxRows, Tuning tuning) {
+        this.store = store;
+        this.loadedStamp = loadedStamp;
+        this.stamp = stamp;
+        this.header = header;
+        this.nowMicros = nowMicros;
+        this.maxRows = maxRows;
+        this.rowsToSweep = maxRows;
+        this.tuning = tuning;
+    }
+
+    public Header header() {
+        return header;
+    }
+
+    public long loadedStamp() {
+        return loadedStamp;
+    }
+
+    /** The stamp that the commit will leave. */
+    public long stamp() {
+        return stamp;
+    }
+
+    public long nowMicros() {
+        return nowMicros;
+    }
+
+    /** How many inputs to take, or rows to sweep. */
+    public int maxRows() {
+        return maxRows;
+    }
+
+    public void sweepAtMost(int rows) {
+        rowsToSweep = Math.min(rowsToSweep, rows);
+    }
+
+    public Failures failures() {
+        return failures;
+    }
+
+    public List<Store.Write> writes() {
+        return writes;
+    }
+
+    /** Has the commit go on when the store is out of memory, since it lets memory be freed. */
+    public StateTransaction evenWhenFull() {
+        evenWhenFull = true;
+        return this;
+    }
+
+    public boolean goesOnWhenFull() {
+        return evenWhenFull;
+    }
+
+    /** Queues a read for the next {@link #fetch}. */
+    public void request(Store.Read read, Consumer<List<byte @Nullable []>> reader) {
+        reads.add(read);
+        readers.add(reader);
+    }
+
+    /** Makes all queued reads in one round trip. */
+    public void fetch() {
+        if (reads.isEmpty()) {
+            return;
+        }
+        List<List<byte @Nullable []>> values = store.load(loadedStamp, List.copyOf(reads));
+        if (values == null) {
+            throw new Abort(Abort.Reason.CONFLICT, "");
+        }
+        for (int i = 0; i < values.size(); i++) {
+            readers.get(i).accept(values.get(i));
+        }
+        reads.clear();
+        readers.clear();
+    }
+
+    /** The next few fields of a map. They are not of one moment, so their values must be fetched. */
+    public Store.Scanned scan(String map, String cursor) {
+        return store.scan(map, cursor, Math.max(1, maxRows / 16));
+    }
+
+    public void write(Store.Write write) {
+        writes.add(write);
+    }
+
+    /** Whether it has been divided down to one row, whose work must then be paged by whoever does it. */
+    public boolean isIndivisible() {
+        return maxRows == 1;
+    }
+
+    /** Whether work that can be paged is to stop here, leaving room for what the later joins make of it. */
+    public boolean isFull() {
+        return heldBytes > pageBytes();
+    }
+
+    long pageBytes() {
+        return tuning.maxHeldBytes() / 4;
+    }
+
+    /** Accounts for memory. Past the limit, the work is given up and divided, as long as it can be. */
+    public void hold(long bytes) {
+        heldBytes += bytes;
+        if (heldBytes > tuning.maxHeldBytes() && maxRows > 1) {
+            throw new Abort(Abort.Reason.TOO_LARGE, "");
+        }
+    }
+
+    /** Whether twice as much work would have fitted too. */
+    public boolean wasLight() {
+        return heldBytes < tuning.maxHeldBytes() / 3;
+    }
+
+    public Tuning tuning() {
+        return tuning;
+    }
+
+    int rowsToSweep() {
+        return rowsToSweep;
+    }
+
+    void swept(long rows) {
+        rowsSwept += (int) rows;
+    }
+
+    boolean maySweepMore() {
+        return rowsSwept < rowsToSweep && !isFull();
+    }
+}

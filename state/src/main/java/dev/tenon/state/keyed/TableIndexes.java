@@ -1,0 +1,113 @@
+package dev.tenon.state.keyed;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.TableJoin;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.Version;
+import dev.tenon.state.Store;
+import dev.tenon.state.codec.HistoryCodec;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** For each lookup that does not go by a table's key: the keys of the rows whose newest version has a join key. */
+final class TableIndexes {
+    private static final long KEY_WEIGHT = 16;
+
+    private final int keySize;
+    private final Map<Integer, TableJoin> joins = new TreeMap<>();
+
+    /** For each index's map, the keys that this transaction adds (true) or removes. */
+    private final Map<String, Map<Key, Boolean>> changes = new LinkedHashMap<>();
+
+    TableIndexes(Table table, List<Join> readers) {
+        this.keySize = table.key().size();
+        readers.forEach(join -> joins.put(join.number(), new TableJoin(join)));
+        joins.values().removeIf(join -> !join.needsIndex());
+    }
+
+    boolean isEmpty() {
+        return joins.isEmpty();
+    }
+
+    /** For each join key, the keys of the rows that may have it: all of them, or at least so many. */
+    Map<Key, Set<Key>> find(StateTransaction transaction, int join, Collection<Key> joinKeys, int most) {
+        Map<Key, Set<Key>> found = new LinkedHashMap<>();
+        for (Key joinKey : joinKeys) {
+            found.computeIfAbsent(joinKey, unused -> {
+                String index = map(join, joinKey);
+                Set<Key> keys = new LinkedHashSet<>();
+                changes.getOrDefault(index, Map.of()).keySet().stream()
+                        .limit(most)
+                        .forEach(keys::add);
+                transaction.request(new Store.Read(index, List.of(), most), fields -> {
+                    transaction.hold(KEY_WEIGHT * fields.size());
+                    for (byte[] field : fields) {
+                        keys.add(HistoryCodec.decodeKey(requireNonNull(field), keySize));
+                    }
+                });
+                return keys;
+            });
+        }
+        transaction.fetch();
+        return found;
+    }
+
+    /** Moves a row's entries, given its newest version before and after a change. */
+    void update(Key key, @Nullable Version before, @Nullable Version after) {
+        joins.forEach((position, join) -> {
+            Key from = joinKey(join, before);
+            Key to = joinKey(join, after);
+            if (from != null && !from.equals(to)) {
+                changes.computeIfAbsent(map(position, from), unused -> new LinkedHashMap<>())
+                        .put(key, false);
+            }
+            if (to != null && !to.equals(from)) {
+                changes.computeIfAbsent(map(position, to), unused -> new LinkedHashMap<>())
+                        .put(key, true);
+            }
+        });
+    }
+
+    void flush(StateTransaction transaction) {
+        changes.forEach((index, keys) -> {
+            List<byte[]> added = new ArrayList<>();
+            List<byte[]> removed = new ArrayList<>();
+            keys.forEach((key, present) -> {
+                if (present) {
+                    added.addAll(List.of(HistoryCodec.encode(key), new byte[0]));
+                } else {
+                    removed.add(HistoryCodec.encode(key));
+                }
+            });
+            if (!added.isEmpty()) {
+                transaction.write(new Store.Put(index, added));
+            }
+            if (!removed.isEmpty()) {
+                transaction.write(new Store.Remove(index, removed));
+            }
+        });
+    }
+
+    void discard() {
+        changes.clear();
+    }
+
+    private static @Nullable Key joinKey(TableJoin join, @Nullable Version version) {
+        @Nullable Object[] values = version == null ? null : version.knownValues();
+        return values == null ? null : join.indexKey(values);
+    }
+
+    private static String map(int join, Key joinKey) {
+        return "index:" + join + ":" + Long.toHexString(joinKey.digest());
+    }
+}

@@ -1,0 +1,370 @@
+package dev.tenon.state.keyed;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.TableJoin;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.History;
+import dev.tenon.core.table.LogPosition;
+import dev.tenon.core.table.Version;
+import dev.tenon.core.table.VersionTree;
+import dev.tenon.core.time.Times;
+import dev.tenon.state.Store;
+import dev.tenon.state.codec.ByteReader;
+import dev.tenon.state.codec.HistoryCodec;
+import dev.tenon.state.codec.Layout;
+import dev.tenon.state.codec.OldRows;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.TableState;
+import dev.tenon.state.header.TableStorage;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntToLongFunction;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A table's rows, each with its versions: fetches them, changes them, and writes them back. */
+public final class TableRows implements Cached {
+    /** No key is stored as this. Its absence tells a map that has vanished from one that lacks a row. */
+    private static final byte[] WITNESS = {31};
+
+    private static final byte[] NO_VERSIONS = {};
+    private static final int ENTRY_WEIGHT = 320;
+
+    /** Nothing overtakes in a log that Tenon reads itself, but its last batch is read again after a crash. */
+    private static final long DIRECT_DELETE_MICROS = 10_000_000;
+
+    /** A row that this transaction has fetched. */
+    private static final class Entry {
+        final byte[] field;
+        final History history;
+
+        /** What it adds to the table's size as it is stored. A row of an old format is not counted yet. */
+        int countedBytes;
+
+        boolean isOld;
+
+        /** For a row of an old format that a truncate ended: the version that the indexes still have. */
+        @Nullable
+        Version indexed;
+
+        Entry(byte[] field, History history) {
+            this.field = field;
+            this.history = history;
+        }
+    }
+
+    private final Table table;
+    private final String map;
+    private final Layout layout;
+    private final Collection<TableJoin> joins;
+    private final boolean isTemporal;
+    private final long deduplicateMicros;
+    private final TableIndexes indexes;
+    private final VersionPages pages;
+    private final PackedRows copies = new PackedRows();
+
+    private Map<Key, Entry> entries = new HashMap<>();
+    private final Set<Key> dirty = new LinkedHashSet<>();
+    private TableState state = new TableState();
+    private long changedBy = Store.NO_STATE;
+
+    /** What the commit leaves of each dirty key in turn. */
+    private final List<byte[]> written = new ArrayList<>();
+
+    /**
+     * @param joins those that read this table
+     * @param deduplicate for how long a change may be delivered again
+     */
+    public TableRows(Table table, Layout layout, List<Join> joins, Duration deduplicate) {
+        this.table = table;
+        this.map = "table:" + table.name();
+        this.layout = layout;
+        this.joins = joins.stream().map(TableJoin::new).toList();
+        this.isTemporal = this.joins.stream().anyMatch(TableJoin::isTemporal);
+        this.deduplicateMicros = Times.micros(deduplicate);
+        this.indexes = new TableIndexes(table, joins);
+        this.pages = new VersionPages(table.name(), layout);
+    }
+
+    /** Lines the copy up with a header that was just loaded. */
+    public void follow(Header header) {
+        state = header.table(table);
+        if (state.changedBy != changedBy) {
+            changedBy = state.changedBy;
+            trim(weight());
+        }
+    }
+
+    public TableState state() {
+        return state;
+    }
+
+    /** Fetches the rows that are not at hand, each with its newest version. */
+    public void fetch(StateTransaction transaction, List<Key> keys) {
+        fetch(transaction, keys, index -> Times.END);
+    }
+
+    /** Fetches them each with the version of a time, which is given by the key's index. */
+    public void fetch(StateTransaction transaction, List<Key> keys, IntToLongFunction times) {
+        fetchRoots(transaction, keys);
+        if (state.storage.lastPage == 0) {
+            return;
+        }
+        List<VersionPages.Descent> descents = new ArrayList<>();
+        for (int i = 0; i < keys.size(); i++) {
+            if (history(keys.get(i)).root() instanceof VersionTree.Branch root) {
+                descents.add(new VersionPages.Descent(root, times.applyAsLong(i)));
+            }
+        }
+        pages.fetch(descents);
+    }
+
+    private void fetchRoots(StateTransaction transaction, List<Key> keys) {
+        pages.use(transaction, state.storage);
+        List<Key> missing = new ArrayList<>();
+        List<byte[]> fields = new ArrayList<>(List.of(WITNESS));
+        int before = entries.size();
+        for (Key key : keys) {
+            entries.computeIfAbsent(key, unused -> {
+                byte[] field = HistoryCodec.encode(key);
+                ByteReader copy = copies.get(key.digest(), field);
+                if (copy == null) {
+                    missing.add(key);
+                    fields.add(field);
+                }
+                return decode(field, copy == null ? new ByteReader(NO_VERSIONS) : copy);
+            });
+        }
+        transaction.hold((long) (entries.size() - before) * ENTRY_WEIGHT);
+        if (missing.isEmpty() || changedBy == Store.NO_STATE) {
+            return;
+        }
+        transaction.request(new Store.Read(map, fields), values -> {
+            if (values.get(0) == null) {
+                throw new Abort(Abort.Reason.STATE_LOST, "the rows of " + table.name());
+            }
+            for (int i = 0; i < missing.size(); i++) {
+                byte[] bytes = values.get(i + 1);
+                copies.put(missing.get(i).digest(), fields.get(i + 1), bytes == null ? NO_VERSIONS : bytes);
+                if (bytes != null) {
+                    entries.put(missing.get(i), decode(fields.get(i + 1), new ByteReader(bytes)));
+                }
+            }
+        });
+        transaction.fetch();
+    }
+
+    private Entry decode(byte[] field, ByteReader in) {
+        int start = in.position();
+        boolean isOld = HistoryCodec.isOld(in);
+        VersionTree.Node root = HistoryCodec.decode(in, layout, state.storage.oldTruncates);
+        Entry entry = new Entry(field, new History(new VersionTree(root, pages)));
+        entry.isOld = isOld;
+        entry.countedBytes = isOld || in.position() == start ? 0 : field.length + in.position() - start;
+        if (isOld && !indexes.isEmpty()) {
+            entry.indexed = OldRows.indexedVersion((VersionTree.Leaf) root);
+        }
+        return entry;
+    }
+
+    /** See {@link TableIndexes#find}. */
+    public Map<Key, Set<Key>> indexed(StateTransaction transaction, int join, Collection<Key> joinKeys, int most) {
+        return indexes.find(transaction, join, joinKeys, most);
+    }
+
+    /** A fetched row as it was at a time; null if it was not there. */
+    public @Nullable Version at(Key key, long timeMicros) {
+        return history(key).at(timeMicros, state.order);
+    }
+
+    /** The versions of a fetched row, for reading. */
+    public History history(Key key) {
+        return entry(key).history;
+    }
+
+    /** The values as they will be once stored, so that a repeat equals the stored version. */
+    public @Nullable Object[] storedPart(@Nullable Object[] values) {
+        return layout.storedPart(values);
+    }
+
+    /** Changes a fetched row. The edit says whether it has changed anything. */
+    public boolean edit(Key key, Predicate<History> edit) {
+        Entry entry = entry(key);
+        Version before = indexes.isEmpty() ? null : entry.indexed != null ? entry.indexed : entry.history.newest();
+        if (!edit.test(entry.history) && !entry.isOld) {
+            return false;
+        }
+        entry.indexed = null;
+        if (!indexes.isEmpty()) {
+            indexes.update(key, before, entry.history.newest());
+        }
+        dirty.add(key);
+        return true;
+    }
+
+    /** Lets versions go that no row can ask for, now that every operator has advanced to this watermark. */
+    public void sweptTo(long watermark) {
+        long earliest = Times.END;
+        for (TableJoin join : joins) {
+            earliest = Math.min(earliest, join.earliestNeeded(watermark));
+        }
+        state.earliestNeeded = Math.max(state.earliestNeeded, earliest);
+        if (state.order.clearings.size() > 1) {
+            state.order.forgetClearings(state.earliestNeeded);
+        }
+    }
+
+    /** Takes a pass over the keys one step on, and removes the rows and versions that nothing needs any more. */
+    public void clean(StateTransaction transaction) {
+        TableStorage storage = state.storage;
+        if (storage.cursor.isEmpty()) {
+            storage.prunableFrom = Times.END;
+            storage.clearedFrom = Times.END;
+            storage.deleteExpiresAt = Times.END;
+        }
+        Store.Scanned scanned = transaction.scan(map, storage.cursor);
+        storage.cursor = scanned.cursor();
+        storage.cleanedAt = transaction.nowMicros();
+        List<Key> keys = scanned.fields().stream()
+                .filter(field -> !Arrays.equals(field, WITNESS))
+                .map(field -> HistoryCodec.decodeKey(field, table.key().size()))
+                .toList();
+        fetchRoots(transaction, keys);
+        for (Key key : keys) {
+            if (!edit(
+                    key,
+                    history -> removeIfEnded(history, transaction.nowMicros()) || history.prune(earliestNeeded()))) {
+                schedule(history(key));
+            }
+        }
+    }
+
+    private boolean removeIfEnded(History history, long nowMicros) {
+        Version newest = history.newest();
+        // Until a load has ended, it is not known which of the earlier versions it ends, and from when.
+        if (newest == null || newest.timeMicros() > earliestNeeded() || (isTemporal && state.isLoading)) {
+            return false;
+        }
+        long cleared = state.order.clearedFrom(newest.provenance());
+        if (cleared == Times.END || cleared > earliestNeeded()) {
+            if (!newest.isDelete() || newest.deletedAtMicros() == Times.BEGINNING || expiryOf(newest) > nowMicros) {
+                return false;
+            }
+            TableStorage storage = state.storage;
+            LogPosition position = newest.provenance().position();
+            storage.forgottenPosition = Collections.max(List.of(storage.forgottenPosition, position));
+            storage.forgottenTime =
+                    Math.max(storage.forgottenTime, newest.provenance().logTime());
+        }
+        history.clear();
+        return true;
+    }
+
+    /** Notes when a pass will next find something to remove of this row. */
+    private void schedule(History history) {
+        TableStorage storage = state.storage;
+        storage.prunableFrom = Math.min(storage.prunableFrom, history.nextPruning(earliestNeeded(), state.order));
+        if (history.root() instanceof VersionTree.Leaf) {
+            Version newest = history.newest();
+            if (newest != null && newest.isDelete() && newest.timeMicros() <= earliestNeeded()) {
+                storage.deleteExpiresAt = Math.min(storage.deleteExpiresAt, expiryOf(newest));
+            }
+        }
+    }
+
+    /** From when nothing can overtake a delete any more. */
+    private long expiryOf(Version delete) {
+        boolean isDirect = state.origin != null && state.origin.kind().isDirect();
+        return delete.deletedAtMicros() + (isDirect ? DIRECT_DELETE_MICROS : deduplicateMicros);
+    }
+
+    /** A table that is only looked up needs its newest versions alone, even before the first tick. */
+    private long earliestNeeded() {
+        return isTemporal ? state.earliestNeeded : Times.END;
+    }
+
+    @Override
+    public void flush(StateTransaction transaction) {
+        if (dirty.isEmpty()) {
+            return;
+        }
+        List<byte[]> fieldsAndValues = new ArrayList<>();
+        List<byte[]> removed = new ArrayList<>();
+        if (changedBy == Store.NO_STATE) {
+            fieldsAndValues.addAll(List.of(WITNESS, WITNESS));
+            state.storage.cleanedAt = transaction.nowMicros();
+        }
+        for (Key key : dirty) {
+            Entry entry = entry(key);
+            if (entry.isOld) {
+                entry.history.migrate(transaction.nowMicros());
+            }
+            entry.history.prune(earliestNeeded());
+            schedule(entry.history);
+            byte[] bytes = entry.history.isEmpty() ? NO_VERSIONS : HistoryCodec.encode(entry.history.root(), layout);
+            if (bytes.length == 0) {
+                removed.add(entry.field);
+            } else {
+                Collections.addAll(fieldsAndValues, entry.field, bytes);
+            }
+            written.add(bytes);
+            state.storage.keys += Integer.signum(bytes.length) - Integer.signum(entry.countedBytes);
+            state.storage.bytes += (bytes.length == 0 ? 0 : entry.field.length + bytes.length) - entry.countedBytes;
+        }
+        if (!fieldsAndValues.isEmpty()) {
+            transaction.write(new Store.Put(map, fieldsAndValues));
+        }
+        if (!removed.isEmpty()) {
+            transaction.write(new Store.Remove(map, removed));
+        }
+        pages.flush(transaction);
+        indexes.flush(transaction);
+        state.changedBy = transaction.stamp();
+    }
+
+    @Override
+    public void committed(long stamp) {
+        if (!dirty.isEmpty()) {
+            changedBy = stamp;
+        }
+        Iterator<byte[]> next = written.iterator();
+        dirty.forEach(key -> copies.put(key.digest(), entry(key).field, next.next()));
+        discard();
+    }
+
+    @Override
+    public void discard() {
+        // To clear it would keep the room of the largest batch, and take as long for the least.
+        entries = new HashMap<>();
+        written.clear();
+        dirty.clear();
+        indexes.discard();
+        pages.discard();
+    }
+
+    @Override
+    public long weight() {
+        return copies.weight();
+    }
+
+    @Override
+    public void trim(long bytes) {
+        copies.trim(bytes);
+    }
+
+    private Entry entry(Key key) {
+        return requireNonNull(entries.get(key), "the row was not fetched");
+    }
+}

@@ -1,0 +1,70 @@
+package dev.tenon.state.keyed;
+
+import dev.tenon.state.header.Generation;
+import java.util.function.LongSupplier;
+
+/**
+ * The sizes by which work and stored rows are divided. No result depends on them, and replicas need not agree on them.
+ * Tests make them small, so that a few rows take the paths that millions do.
+ *
+ * @param maxRows inputs taken, or rows swept, in one commit
+ * @param maxHeldBytes memory for one commit's work; past it, the work is divided
+ * @param leastCapacity rows in the smallest generation; at least {@code rowsPerBucket}
+ * @param sealBytes of a chunk: large enough that a field's overhead in Redis is small, small enough to rewrite for one
+ *     event
+ * @param maxCopyBytes copies of stored rows that one pipeline may hold, whatever room the process has
+ * @param maxKeyRows see {@link KeyQuota}
+ * @param outcomeBytes the size of a shard's record of recent outcomes. It follows the state's limit, which can change.
+ */
+public record Tuning(
+        int maxRows,
+        long maxHeldBytes,
+        int rowsPerBucket,
+        long leastCapacity,
+        int sealBytes,
+        long maxCopyBytes,
+        long maxKeyRows,
+        long maxResultBytes,
+        LongSupplier outcomeBytes) {
+    public static final Tuning DEFAULT = new Tuning(1 << 14, 24L << 20, 512, 4096, 768, Long.MAX_VALUE);
+
+    private static final int FEW_ROWS_PART = 8;
+    private static final int FINER = 16;
+
+    public Tuning(
+            int maxRows, long maxHeldBytes, int rowsPerBucket, long leastCapacity, int sealBytes, long maxCopyBytes) {
+        this(
+                maxRows,
+                maxHeldBytes,
+                rowsPerBucket,
+                leastCapacity,
+                sealBytes,
+                maxCopyBytes,
+                Long.MAX_VALUE,
+                Long.MAX_VALUE,
+                () -> 0);
+    }
+
+    /** Single events each rewrite a head of their own, so a generation that a few rows open has shorter ones. */
+    int buckets(long capacity, int firstRows) {
+        boolean fine = firstRows < rowsPerBucket / FEW_ROWS_PART;
+        return (int) (capacity / rowsPerBucket) * (fine ? Math.min(FINER, rowsPerBucket) : 1);
+    }
+
+    int sealBytesOf(Generation generation) {
+        return generation.capacity / generation.buckets < rowsPerBucket ? sealBytes / 3 : sealBytes;
+    }
+
+    public Tuning withLimits(long keyRows, long resultBytes, LongSupplier outcomes) {
+        return new Tuning(
+                maxRows,
+                maxHeldBytes,
+                rowsPerBucket,
+                leastCapacity,
+                sealBytes,
+                maxCopyBytes,
+                keyRows,
+                resultBytes,
+                outcomes);
+    }
+}
