@@ -23,6 +23,7 @@
     <module>cdc</module>
     <module>connectors</module>
     <module>delta</module>
+    <module>tools</module>
     <module>functions</module>
     <module>src/test</module>
   </modules>
@@ -51,6 +52,11 @@
         <groupId>org.antlr</groupId>
         <artifactId>antlr4-runtime</artifactId>
         <version>4.10.1</version>
+      </dependency>
+      <dependency>
+        <groupId>info.picocli</groupId>
+        <artifactId>picocli</artifactId>
+        <version>4.7.7</version>
       </dependency>
       <dependency>
         <groupId>dev.tenon</groupId>
@@ -97,6 +103,17 @@
         <groupId>dev.tenon</groupId>
         <artifactId>tenon-delta</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tenon</groupId>
+        <artifactId>tenon-tools</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tenon</groupId>
+        <artifactId>tenon-tools</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
       </dependency>
       <dependency>
         <groupId>dev.tenon</groupId>

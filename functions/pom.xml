@@ -7,7 +7,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>tenon-functions</artifactId>
-  <description>The Funqy functions and the command line</description>
+  <description>The Funqy functions, their HTTP routes, and main</description>
 
   <properties>
     <!-- These tests mostly wait for servers. Each JVM starts its own, so two do not meet. -->
@@ -21,11 +21,18 @@
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.tenon</groupId>
+      <artifactId>tenon-tools</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.tenon</groupId>
       <artifactId>tenon-sql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.tenon</groupId>
+      <artifactId>tenon-engine</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.tenon</groupId>
@@ -67,21 +74,18 @@
     </dependency>
     <dependency>
       <groupId>dev.tenon</groupId>
+      <artifactId>tenon-tools</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.tenon</groupId>
       <artifactId>tenon-testkit</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>
 
   <build>
-    <resources>
-      <resource>
-        <directory>src/main/resources</directory>
-      </resource>
-      <resource>
-        <directory>src/main/filtered</directory>
-        <filtering>true</filtering>
-      </resource>
-    </resources>
     <plugins>
       <plugin>
         <groupId>io.quarkus</groupId>

@@ -7,6 +7,6 @@ soak-engine: ## Run the simulations of joins and tables on many seeds (SEEDS=100
 		-Dtest.jvm=-XX:+UseSerialGC -Dtenon.seeds=$(or $(SEEDS),100000) -Dtenon.firstSeed=$(or $(FIRST),1) test
 
 soak-databases: ## Drive PostgreSQL, MySQL and MariaDB at random, and compare the tables (DATABASE_SEEDS=10 ROUNDS=10 FIRST=1)
-	$(MAVEN) --projects functions --also-make -Dtest=DatabaseSimulationTest -Dtenon.databases=postgres,mysql,mariadb \
+	$(MAVEN) --projects tools --also-make -Dtest=DatabaseSimulationTest -Dtenon.databases=postgres,mysql,mariadb \
 		-Dtenon.databaseSeeds=$(or $(DATABASE_SEEDS),10) -Dtenon.databaseRounds=$(or $(ROUNDS),10) \
 		-Dtenon.firstSeed=$(or $(FIRST),1) test

@@ -1,11 +1,10 @@
 package dev.tenon.functions;
 
-import dev.tenon.functions.cli.Cli;
-import dev.tenon.functions.cli.HeapRoom;
-import dev.tenon.functions.cli.OutOfMemory;
-import dev.tenon.functions.cli.StopSignal;
-import dev.tenon.functions.cli.Terminal;
 import dev.tenon.functions.training.Training;
+import dev.tenon.tools.cli.HeapRoom;
+import dev.tenon.tools.cli.OutOfMemory;
+import dev.tenon.tools.cli.StopSignal;
+import dev.tenon.tools.cli.Terminal;
 import io.quarkus.runtime.ImageMode;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
@@ -28,7 +27,7 @@ public final class Main {
         }
         HeapRoom.watch();
         OutOfMemory.watch();
-        StopSignal.exit(Cli.execute(Terminal.system(), arguments));
+        StopSignal.exit(Commands.execute(Terminal.system(), arguments));
     }
 
     /** Until Quarkus boots, every level is on: libraries would format a trace of each record, for nobody to read. */

@@ -30,27 +30,28 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ModulesTest {
     private static final JavaClasses TENON = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
-            .withImportOption(location -> !location.contains("/testkit/"))
+            .withImportOption(location -> !location.contains("/testkit/") && !location.contains("-tests.jar"))
             .importPackages("dev.tenon");
 
     @Test
     void everyClassBelongsToAModule() {
         classes()
                 .should()
-                .resideInAnyPackage(packagesOf("join sql engine formats state cdc connectors delta functions", ""))
+                .resideInAnyPackage(packagesOf("core sql state engine formats cdc connectors delta tools functions", ""))
                 .check(TENON);
     }
 
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', textBlock = """
-            join       | ''                  | ''
-            sql        | join                | org.yaml.snakeyaml
-            engine     | join                | com.fasterxml.jackson
-            formats    | join engine         | com.fasterxml.jackson de.siegmar.fastcsv org.apache.avro
-            state      | join engine         | io.vertx io.quarkus.redis org.h2.mvstore
-            cdc        | join engine formats | com.fasterxml.jackson io.debezium org.apache.kafka org.postgresql com.github.shyiko
-            delta      | join engine formats | com.fasterxml.jackson io.delta.kernel
-            connectors | join engine formats | com.fasterxml.jackson de.siegmar.fastcsv org.apache.kafka org.apache.avro io.smallrye io.vertx
+            core       | ''                        | ''
+            sql        | core                      | org.yaml.snakeyaml
+            state      | core                      | io.vertx io.quarkus.redis org.h2.mvstore
+            engine     | core state                | com.fasterxml.jackson
+            formats    | core state engine         | com.fasterxml.jackson de.siegmar.fastcsv org.apache.avro
+            cdc        | core state engine formats | com.fasterxml.jackson io.debezium org.apache.kafka org.postgresql com.github.shyiko
+            delta      | core state engine formats | com.fasterxml.jackson io.delta.kernel
+            connectors | core state engine formats | com.fasterxml.jackson de.siegmar.fastcsv org.apache.kafka org.apache.avro io.smallrye io.vertx
+            tools      | core sql state engine formats cdc delta connectors | com.fasterxml.jackson org.yaml.snakeyaml picocli io.vertx io.quarkus.runtime.annotations com.sun.management com.sun.net.httpserver
             """)
     void aModuleImportsOnlyTheseModulesAndLibraries(String module, String modules, String libraries) {
         classes()
@@ -59,6 +60,18 @@ class ModulesTest {
                 .should()
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage(packagesOf(module + " " + modules, "java javax org.jspecify " + libraries))
+                .check(TENON);
+    }
+
+    /** The engine and the connectors have the Redis client on their class path, and must not choose a store. */
+    @Test
+    void onlyTheToolsChooseAStore() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packagesOf("state tools", ""))
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching("dev\\.tenon\\.state\\.(Redis|Disk).*")
                 .check(TENON);
     }
 
@@ -85,7 +98,7 @@ class ModulesTest {
     }
 
     @Test
-    void joinUsesNoInputOutputThreadOrRandomness() {
+    void coreUsesNoInputOutputThreadOrRandomness() {
         noClasses()
                 .that()
                 .resideInAPackage("dev.tenon.core..")
@@ -115,7 +128,7 @@ class ModulesTest {
     }
 
     @Test
-    void joinReadsNoClockAndNothingElseOfItsSurroundings() {
+    void coreReadsNoClockAndNothingElseOfItsSurroundings() {
         String surroundings = String.join(
                 "|",
                 "java\\.lang\\.System\\.(?!arraycopy).*",

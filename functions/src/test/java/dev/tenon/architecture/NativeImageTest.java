@@ -22,16 +22,17 @@ import org.junit.jupiter.api.Test;
 
 /** What a native image must be told. Each of these faults would show only when the executable runs. */
 class NativeImageTest {
-    private static final JavaClasses FUNCTIONS = new ClassFileImporter()
+    private static final JavaClasses APPLICATION = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
-            .importPackages("dev.tenon.functions");
+            .withImportOption(location -> !location.contains("-tests.jar"))
+            .importPackages("dev.tenon.functions", "dev.tenon.tools");
     private static final String BEAN = "jakarta\\.(inject|enterprise)\\..*|.*\\.QuarkusMain";
     private static final Pattern SURROUNDINGS = Pattern.compile(
             "java\\.lang\\.(System|Runtime|Process|Thread).*|java\\.(io|net|nio\\.file)\\..*|.*(Random|Executors|\\.now\\(|randomUUID).*");
 
     @Test
     void whatPicocliReadsIsOpenToReflection() {
-        List<JavaClass> read = FUNCTIONS.stream()
+        List<JavaClass> read = APPLICATION.stream()
                 .filter(type -> Stream.concat(
                                 type.getAnnotations().stream(),
                                 type.getMembers().stream().flatMap(member -> member.getAnnotations().stream()))
@@ -49,7 +50,7 @@ class NativeImageTest {
                 "java\\.lang\\.reflect\\.|ServiceLoader\\.|Class\\.forName"
                         + "|\\.(treeToValue|valueToTree|convertValue|mapTo|mapFrom)\\(|TypeReference<|\\.readValue\\(.*\\.class");
         PathMatcher product = FileSystems.getDefault()
-                .getPathMatcher("glob:../{join,sql,engine,state,cdc,connectors,delta,functions}/src/main/**.java");
+                .getPathMatcher("glob:../{core,sql,state,engine,formats,cdc,connectors,delta,tools,functions}/src/main/**.java");
         List<String> found = new ArrayList<>();
         try (Stream<Path> files = Files.walk(Path.of(".."))) {
             for (Path file : files.filter(product::matches).toList()) {
@@ -65,7 +66,7 @@ class NativeImageTest {
 
     @Test
     void classesThatTheBuildInitialisesReadNothingOfTheirSurroundings() {
-        List<String> used = FUNCTIONS.stream()
+        List<String> used = APPLICATION.stream()
                 .filter(type -> type.getPackageName().startsWith("dev.tenon.functions.serve"))
                 .flatMap(type -> type.getStaticInitializer().stream())
                 .flatMap(initialiser -> initialiser.getAccessesFromSelf().stream())
@@ -89,7 +90,7 @@ class NativeImageTest {
                 .map(argument -> argument.substring(option.length()))
                 .toList();
 
-        assertThat(FUNCTIONS.stream()
+        assertThat(APPLICATION.stream()
                         .filter(type -> type.getAnnotations().stream()
                                 .anyMatch(annotation ->
                                         annotation.getRawType().getName().matches(BEAN))))

@@ -1,7 +1,10 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.functions.cli.Failure;
-import dev.tenon.functions.cli.Terminal;
+import dev.tenon.tools.auth.Denial;
+import dev.tenon.tools.auth.Senders;
+import dev.tenon.tools.auth.Token;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Terminal;
 import io.vertx.core.http.HttpMethod;
 import java.net.InetAddress;
 import java.util.Optional;

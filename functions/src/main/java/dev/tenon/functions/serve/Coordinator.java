@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.Engine;
-import dev.tenon.functions.cli.Errors;
-import dev.tenon.functions.wiring.Platform;
-import dev.tenon.functions.wiring.Workers;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Stores;
+import dev.tenon.tools.cli.Errors;
+import dev.tenon.tools.wiring.Platform;
+import dev.tenon.tools.wiring.Workers;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -2,9 +2,9 @@ package dev.tenon.functions.serve;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Settings;
-import dev.tenon.functions.cli.Terminal;
-import dev.tenon.functions.wiring.CreateOption;
-import dev.tenon.functions.wiring.StateLocation;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.CreateOption;
+import dev.tenon.tools.wiring.StateLocation;
 import java.util.List;
 
 /**

@@ -1,7 +1,7 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.functions.cli.Errors;
-import dev.tenon.functions.cli.Sizes;
+import dev.tenon.tools.cli.Errors;
+import dev.tenon.tools.cli.Sizes;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.Router;

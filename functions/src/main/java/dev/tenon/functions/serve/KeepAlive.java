@@ -1,10 +1,10 @@
 package dev.tenon.functions.serve;
 
 import dev.tenon.core.time.Times;
-import dev.tenon.functions.sink.EventPoster;
-import dev.tenon.functions.wiring.Http;
-import dev.tenon.functions.wiring.Platform;
 import dev.tenon.state.Clock;
+import dev.tenon.tools.sink.EventPoster;
+import dev.tenon.tools.wiring.Http;
+import dev.tenon.tools.wiring.Platform;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Map;

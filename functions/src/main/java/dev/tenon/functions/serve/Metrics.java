@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.measure.Report;
-import dev.tenon.functions.status.MetricSamples;
 import dev.tenon.state.Refusal;
+import dev.tenon.tools.status.MetricSamples;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -2,8 +2,8 @@ package dev.tenon.functions.serve;
 
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Problem;
-import dev.tenon.functions.status.JsonObject;
 import dev.tenon.state.Refusal;
+import dev.tenon.tools.status.JsonObject;
 import io.vertx.ext.web.RoutingContext;
 import java.util.EnumSet;
 import java.util.List;

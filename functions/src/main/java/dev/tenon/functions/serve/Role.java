@@ -1,6 +1,6 @@
 package dev.tenon.functions.serve;
 
-import dev.tenon.functions.cli.Failure;
+import dev.tenon.tools.cli.Failure;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;

@@ -2,9 +2,9 @@ package dev.tenon.functions.serve;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.functions.cli.Failure;
-import dev.tenon.functions.cli.StopSignal;
-import dev.tenon.functions.wiring.Platform;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.StopSignal;
+import dev.tenon.tools.wiring.Platform;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.QuarkusApplication;
 import io.quarkus.runtime.ShutdownEvent;

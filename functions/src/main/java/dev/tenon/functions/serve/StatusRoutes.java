@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Engine;
 import dev.tenon.formats.cloudevents.BadEvent;
-import dev.tenon.functions.status.DeadLettersJson;
-import dev.tenon.functions.status.JsonObject;
-import dev.tenon.functions.status.StatusJson;
+import dev.tenon.tools.status.DeadLettersJson;
+import dev.tenon.tools.status.JsonObject;
+import dev.tenon.tools.status.StatusJson;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.ext.web.Router;

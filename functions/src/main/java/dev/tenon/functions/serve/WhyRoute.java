@@ -1,13 +1,13 @@
 package dev.tenon.functions.serve;
 
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.why.BadQuestion;
-import dev.tenon.engine.why.Inquiry;
-import dev.tenon.engine.why.Question;
 import dev.tenon.formats.cloudevents.BadEvent;
-import dev.tenon.functions.status.JsonObject;
-import dev.tenon.functions.why.Stories;
 import dev.tenon.state.Refusal;
+import dev.tenon.tools.status.JsonObject;
+import dev.tenon.tools.why.BadQuestion;
+import dev.tenon.tools.why.Inquiry;
+import dev.tenon.tools.why.Question;
+import dev.tenon.tools.why.Stories;
 import io.vertx.ext.web.RoutingContext;
 import java.util.List;
 import java.util.concurrent.Semaphore;

@@ -3,8 +3,8 @@ package dev.tenon.functions.training;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.connectors.kafka.Rehearsal;
-import dev.tenon.functions.cli.Cli;
-import dev.tenon.functions.cli.Terminal;
+import dev.tenon.functions.Commands;
+import dev.tenon.tools.cli.Terminal;
 import io.quarkus.runtime.Quarkus;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -148,6 +148,6 @@ public final class Training {
     private static int execute(String command, Map<String, String> environment) {
         Terminal quiet = new Terminal(
                 OutputStream.nullOutputStream(), Terminal.system().err(), environment, /* interactive= */ false);
-        return Cli.execute(quiet, command.split(" ", -1));
+        return Commands.execute(quiet, command.split(" ", -1));
     }
 }

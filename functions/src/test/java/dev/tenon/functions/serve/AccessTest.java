@@ -2,6 +2,8 @@ package dev.tenon.functions.serve;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.tools.auth.Denial;
+import dev.tenon.tools.auth.Token;
 import io.vertx.core.http.HttpMethod;
 import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;

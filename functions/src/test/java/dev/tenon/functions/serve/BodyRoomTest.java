@@ -3,8 +3,8 @@ package dev.tenon.functions.serve;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.functions.wiring.Workers;
 import dev.tenon.testkit.Await;
+import dev.tenon.tools.wiring.Workers;
 import io.vertx.core.Vertx;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.handler.BodyHandler;

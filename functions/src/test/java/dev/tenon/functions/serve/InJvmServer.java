@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.tenon.formats.cloudevents.BinaryMode;
-import dev.tenon.functions.cli.Terminal;
-import dev.tenon.functions.wiring.Http;
-import dev.tenon.functions.wiring.Platform;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.Http;
+import dev.tenon.tools.wiring.Platform;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;

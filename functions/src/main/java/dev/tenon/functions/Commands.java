@@ -1,0 +1,16 @@
+package dev.tenon.functions;
+
+import dev.tenon.functions.serve.ServeCommand;
+import dev.tenon.tools.cli.Cli;
+import dev.tenon.tools.cli.Terminal;
+
+/** The whole command line: the tools' commands, and {@code serve}. */
+public final class Commands {
+    private Commands() {}
+
+    /** Returns the exit status. */
+    public static int execute(Terminal terminal, String... arguments) {
+        // A lambda, so that the server's classes are loaded only for its own command.
+        return new Cli(() -> new ServeCommand()).execute(terminal, arguments);
+    }
+}

@@ -1,0 +1,63 @@
+package dev.tenon.tools.archive;
+
+import dev.tenon.connectors.file.FileScan;
+import dev.tenon.connectors.file.RollingFile;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.To;
+import dev.tenon.engine.archive.ArchiveCodec;
+import dev.tenon.engine.archive.Archived;
+import dev.tenon.engine.connector.ReadableSink;
+import dev.tenon.engine.connector.ReplayableLog;
+import dev.tenon.tools.compare.Rows;
+import java.util.LongSummaryStatistics;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+
+/** A pipeline's archive, to be read back. */
+public record Archive(To place) {
+
+    /** Empty if the pipeline has none, or sends it where it cannot be read back. */
+    public static Optional<Archive> of(Pipeline pipeline) {
+        return pipeline.side(SideSink.Role.ARCHIVE)
+                .map(SideSink::to)
+                .filter(to -> Rows.of(to).isPresent())
+                .map(Archive::new);
+    }
+
+    /**
+     * Gives every record, in no fixed order. One that was sent again after a fault comes twice, the same in all its
+     * fields. {@link dev.tenon.engine.archive.Restorer} makes inputs of them.
+     *
+     * @return how many lines were no records; a crash can leave one that is cut short, and is followed by the whole one
+     */
+    public long read(Consumer<Archived> records) {
+        return read(Long.MAX_VALUE, records);
+    }
+
+    /** Reads only the first few records of each file or partition, but all of a Delta table. */
+    public OptionalLong oldestArrival() {
+        LongSummaryStatistics arrivals = new LongSummaryStatistics();
+        read(ReplayableLog.FIRST_FEW, record -> arrivals.accept(record.arrivedMicros()));
+        return arrivals.getCount() == 0 ? OptionalLong.empty() : OptionalLong.of(arrivals.getMin());
+    }
+
+    private long read(long firstOfEachPart, Consumer<Archived> records) {
+        AtomicLong damaged = new AtomicLong();
+        Consumer<byte[]> texts = json -> ArchiveCodec.decode(json).ifPresentOrElse(records, damaged::incrementAndGet);
+        if (place instanceof To.File file) {
+            RollingFile.parts(file.path()).forEach(part -> FileScan.lines(part.toString(), firstOfEachPart, texts));
+        } else if (place instanceof ReadableSink sink && (!sink.isTable() || sink.exists())) {
+            sink.read(firstOfEachPart, row -> texts.accept(row.json()));
+        }
+        return damaged.get();
+    }
+
+    /** Safe to show. */
+    @Override
+    public String toString() {
+        return new Rows(place).toString();
+    }
+}

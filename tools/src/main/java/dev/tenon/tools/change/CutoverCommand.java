@@ -1,0 +1,146 @@
+package dev.tenon.tools.change;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.state.Stores;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.JsonOption;
+import dev.tenon.tools.cli.Subcommand;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.compare.Span;
+import dev.tenon.tools.status.JsonObject;
+import dev.tenon.tools.wiring.NamedPipeline;
+import dev.tenon.tools.wiring.RedisOption;
+import dev.tenon.tools.wiring.StateLocation;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon cutover}. */
+@RegisterForReflection
+@Command(
+        header = "Has one pipeline send only the results before an event time, and another only those from it on.",
+        description =
+                "Both go on joining everything, so keep the old one running for as long as you may want to roll back.",
+        footer = {
+            "  tenon cutover v1.yaml v2.yaml --at 2025-06-01T00:00:00Z --redis redis://localhost:6379",
+            "  tenon cutover v1.yaml v2.yaml --rollback --redis redis://localhost:6379"
+        })
+public final class CutoverCommand implements Subcommand {
+    @Parameters(index = "0", paramLabel = "OLD", description = "The old pipeline's file, or its name.")
+    String oldTarget = "";
+
+    @Parameters(index = "1", paramLabel = "NEW", description = "The new pipeline's file, or its name.")
+    String newTarget = "";
+
+    @Option(
+            names = "--at",
+            paramLabel = "TIME",
+            description = "The event time of the boundary, such as 2025-06-01T00:00:00Z.")
+    @Nullable
+    String at;
+
+    @Option(
+            names = "--rollback",
+            description =
+                    "Gives the results back to OLD: from the cutover's boundary or, if that has passed, from --at.")
+    boolean rollback;
+
+    @Option(names = "--yes", description = "Goes on even if results past the boundary have been made already.")
+    boolean yes;
+
+    @Option(names = "--dry-run", description = "Prints the plan, and changes nothing.")
+    boolean dryRun;
+
+    @Mixin
+    RedisOption redis = new RedisOption();
+
+    @Mixin
+    JsonOption format = new JsonOption();
+
+    @Override
+    public void run(Terminal terminal) {
+        if (at == null && !rollback) {
+            throw Failure.wrongCall(
+                    "cutover needs the boundary: add --at TIME, an event time that OLD has not reached");
+        }
+        NamedPipeline oldOne = NamedPipeline.of(oldTarget, terminal);
+        NamedPipeline newOne = NamedPipeline.of(newTarget, terminal);
+        Map<String, Path> files = new LinkedHashMap<>();
+        files.put(oldOne.name(), Path.of(oldTarget));
+        files.put(newOne.name(), Path.of(newTarget));
+        StateLocation state = redis.stored(terminal, files);
+        try (Stores stores = state.connect()) {
+            Party old = party(oldOne, stores, state);
+            Party fresh = party(newOne, stores, state);
+            if (old.name().equals(fresh.name())) {
+                throw Failure.wrongCall(
+                        "both pipelines are named %s: give the new one another name, and so a state of its own"
+                                .formatted(old.name()));
+            }
+            if (rollback && fresh.tookOverAt().isEmpty()) {
+                throw Failure.failed("%s has not taken over from another pipeline, so there is nothing to roll back"
+                        .formatted(fresh.name()));
+            }
+            long time = at == null ? fresh.tookOverAt().orElseThrow() : Span.time("--at", at);
+            handOver(rollback ? fresh : old, rollback ? old : fresh, time, terminal);
+        }
+    }
+
+    private void handOver(Party giver, Party taker, long time, Terminal terminal) {
+        String boundary = Timestamps.print(time);
+        if (!yes && (giver.isTooLateFor(time, false) || taker.isTooLateFor(time, true))) {
+            throw Failure.failed(
+                    "nothing was changed: results up to %s have been made already, so a boundary at %s would leave some sent twice or by neither\n  give --at a later time\n  or, to go on all the same, add --yes"
+                            .formatted(
+                                    Timestamps.print(Math.max(giver.latestResult(), taker.latestResult())), boundary));
+        }
+        String gives = "%s sends only the results before %s, and leaves the later ones to %s"
+                .formatted(giver.name(), boundary, taker.name());
+        String takes =
+                "%s sends the results from %s on, in place of %s".formatted(taker.name(), boundary, giver.name());
+        List<String> lines = new ArrayList<>(List.of(gives, takes));
+        // In this order, a failure between the two repeats results and loses none.
+        if (!dryRun && !taker.switchAt(time, true, takes)) {
+            lines.add(
+                    "%s had already withheld results from %s on; replay gives them".formatted(taker.name(), boundary));
+        }
+        if (!dryRun && !giver.switchAt(time, false, gives)) {
+            lines.add("%s had already sent results from %s on, which both will have sent"
+                    .formatted(giver.name(), boundary));
+        }
+        boolean isClean = lines.size() == 2;
+        lines.add(dryRun ? "nothing was changed" : rollback ? "rolled back" : "recorded; --rollback undoes it");
+        format.answer(
+                terminal,
+                lines,
+                new JsonObject()
+                        .put("from", giver.name())
+                        .put("to", taker.name())
+                        .put("at", boundary)
+                        .put("done", !dryRun)
+                        .put("clean", isClean));
+    }
+
+    private static Party party(NamedPipeline named, Stores stores, StateLocation state) {
+        Party party = new Party(named, stores.of(named.name()));
+        if (named.pipeline().isEmpty() && party.headers().isEmpty()) {
+            throw named.hasNoStateIn(state);
+        }
+        Optional<Feed> first = named.pipeline().map(pipeline -> pipeline.plan().firstFeed());
+        if (first.isPresent() && first.get().time().isEmpty()) {
+            throw Failure.wrongCall("the results of %s have no event time to cut at: give %s a time"
+                    .formatted(named.name(), first.get().name()));
+        }
+        return party;
+    }
+}

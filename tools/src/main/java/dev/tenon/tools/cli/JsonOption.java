@@ -1,0 +1,27 @@
+package dev.tenon.tools.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.tools.status.Figures;
+import dev.tenon.tools.status.JsonObject;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.util.List;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Option;
+
+/** {@code --json}, for a command that answers in sentences otherwise. */
+@RegisterForReflection
+public final class JsonOption {
+    @Option(names = "--json", description = "Answers in JSON.")
+    boolean json;
+
+    /** The lines may hold users' text, which is kept from acting on the terminal. */
+    public void answer(Terminal terminal, List<String> lines, Object value) {
+        terminal.print(
+                json
+                        ? new String(JsonObject.line(value), UTF_8)
+                        : lines.stream()
+                                .map(line -> Figures.printable(line) + "\n")
+                                .collect(Collectors.joining()));
+    }
+}

@@ -1,0 +1,46 @@
+package dev.tenon.tools.cli;
+
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.value.ByteSizes;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Sizes and limits on the command line, where a bad one is a wrong call. */
+public final class Sizes {
+    private Sizes() {}
+
+    /** The bytes that an option's value names. */
+    public static long parse(String option, String text) {
+        return ByteSizes.parse(text)
+                .orElseThrow(() -> Failure.wrongCall(
+                        option + " " + text + " is not a size: write one such as 512KB, 64MB or 2GB"));
+    }
+
+    public static String format(long bytes) {
+        return ByteSizes.format(bytes);
+    }
+
+    /** A limit as its option sets it, if that is given, or else its variable. */
+    public static long limit(Limit limit, String option, @Nullable String given, Terminal terminal) {
+        try {
+            return given == null ? limit.in(terminal.environment()) : limit.parse(option, given);
+        } catch (IllegalArgumentException wrong) {
+            throw Failure.wrongCall(String.valueOf(wrong.getMessage()));
+        }
+    }
+
+    /** Before a command starts, so that a mistyped limit does not wait for the first row that needs it. */
+    static void checkLimits(Terminal terminal) {
+        Set<String> known = new TreeSet<>();
+        for (Limit limit : Limit.values()) {
+            limit(limit, limit.variable(), null, terminal);
+            known.add(limit.variable());
+        }
+        for (String name : terminal.environment().keySet()) {
+            if (name.startsWith("TENON_MAX_") && !known.contains(name)) {
+                terminal.warn(name + " is no limit of Tenon's; these are: " + String.join(", ", known));
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package dev.tenon.tools.compare;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Meter;
+import dev.tenon.tools.cli.Terminal;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds two outputs against each other, by sorting both together on disk.
+ *
+ * @param key the columns under which rows that are not equal count as one that differs
+ * @param timeColumn what the span goes by; if null, the first column that holds a time
+ */
+public record Reconciliation(
+        Rows first,
+        Rows second,
+        List<String> key,
+        Span span,
+        @Nullable String timeColumn) {
+    private static final String SEPARATOR = "\0";
+
+    public Differences run(Terminal terminal) {
+        Canonical canonical = new Canonical(Collections.max(List.of(first.types(), second.types())));
+        try (DiskSort sort = DiskSort.oneOf(1)) {
+            Columns columns = new Columns(key, span, timeColumn);
+            for (int side = 0; side < 2; side++) {
+                read(side, columns, canonical, sort, terminal);
+            }
+            columns.checkTime();
+            Differences differences = new Differences(first.toString(), second.toString(), !key.isEmpty());
+            tally(sort.sorted(), differences);
+            return differences;
+        }
+    }
+
+    private void read(int side, Columns columns, Canonical canonical, DiskSort sort, Terminal terminal) {
+        Rows rows = side == 0 ? first : second;
+        try (Meter meter = new Meter(terminal, "reading " + rows, 0)) {
+            rows.read(
+                    row -> {
+                        meter.step();
+                        columns.note(row.fields());
+                        if (columns.isInSpan(row.fields())) {
+                            String place = String.join(
+                                    SEPARATOR,
+                                    canonical.of(columns.keyOf(row.fields())),
+                                    canonical.of(row.fields()),
+                                    side + row.eventId());
+                            sort.add(
+                                    place.getBytes(UTF_8),
+                                    row.fields().toString().getBytes(UTF_8));
+                        }
+                    },
+                    place -> {
+                        throw Failure.failed(
+                                place + ": this is not a JSON object, so nothing was compared\n  remove or correct it");
+                    });
+        }
+        columns.checkKey(rows);
+    }
+
+    private static void tally(DiskSort.Cursor sorted, Differences differences) {
+        String[] last = null;
+        byte[] shown = {};
+        long[] counts = new long[2];
+        for (DiskSort.Entry entry = sorted.next(); ; entry = sorted.next()) {
+            String[] parts = entry == null ? null : new String(entry.key(), UTF_8).split(SEPARATOR, 3);
+            if (last != null && (parts == null || !parts[1].equals(last[1]) || !parts[0].equals(last[0]))) {
+                differences.row(new String(shown, UTF_8), counts[0], counts[1]);
+                Arrays.fill(counts, 0);
+                if (parts == null || !parts[0].equals(last[0])) {
+                    differences.endOfKey();
+                }
+            }
+            if (entry == null || parts == null) {
+                return;
+            }
+            boolean isSentAgain = parts[2].length() > 1 && Arrays.equals(parts, last);
+            counts[parts[2].charAt(0) - '0'] += isSentAgain ? 0 : 1;
+            last = parts;
+            shown = entry.value();
+        }
+    }
+}

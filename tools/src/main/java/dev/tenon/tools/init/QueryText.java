@@ -1,0 +1,175 @@
+package dev.tenon.tools.init;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Schema;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.Durations;
+import dev.tenon.core.value.Type;
+import dev.tenon.sql.query.QueryError;
+import dev.tenon.sql.query.QueryPlanner;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** Writes a chain's SQL. Every join is a left one, so that no row of the first stream goes missing. */
+final class QueryText {
+    private static final int WIDTH = 100;
+    private static final Duration UNSEEN_BOUND = Duration.ofHours(1);
+
+    private final Chain chain;
+    private final Map<String, String> aliases = new HashMap<>();
+    private final List<String> lines = new ArrayList<>();
+
+    private QueryText(Chain chain) {
+        this.chain = chain;
+        UniqueNames taken = new UniqueNames();
+        chain.surveys()
+                .forEach(survey ->
+                        aliases.put(survey.name(), taken.take(survey.name().substring(0, 1))));
+    }
+
+    static List<String> lines(Chain chain) {
+        QueryText query = new QueryText(chain);
+        query.select();
+        query.lines.add("FROM " + name(chain.first().name()) + " " + query.alias(chain.first()));
+        chain.links().forEach(query::join);
+        chain.unlinked()
+                .forEach(survey ->
+                        query.lines.add("-- %s is not joined: no column of it looks like a key into the others"
+                                .formatted(survey.name())));
+        return query.lines;
+    }
+
+    private void select() {
+        UniqueNames taken = new UniqueNames();
+        chain.first().schema().columns().forEach(column -> taken.take(column.name()));
+        List<String> fields = new ArrayList<>(List.of(alias(chain.first()) + ".*"));
+        for (Chain.Link link : chain.links()) {
+            Survey survey = link.key().right();
+            survey.positions()
+                    .filter(at -> at != link.key().rightColumn()
+                            || survey.schema().columns().size() == 1)
+                    .forEach(at -> {
+                        String own = survey.column(at).name();
+                        String free = taken.take(taken.isTaken(own) ? survey.name() + "_" + own : own);
+                        fields.add(column(survey, at) + (free.equals(own) ? "" : " AS " + name(free)));
+                    });
+        }
+        StringBuilder line = new StringBuilder("SELECT ").append(fields.get(0));
+        for (String field : fields.subList(1, fields.size())) {
+            line.append(',');
+            if (line.length() + field.length() > WIDTH) {
+                lines.add(line.toString());
+                line = new StringBuilder(" ");
+            }
+            line.append(' ').append(field);
+        }
+        lines.add(line.toString());
+    }
+
+    private void join(Chain.Link link) {
+        KeyGuess key = link.key();
+        Survey right = key.right();
+        String asOf = isTemporal(link) ? " FOR SYSTEM_TIME AS OF %s AS".formatted(time(chain.first())) : "";
+        lines.add("LEFT JOIN %s%s %s".formatted(name(right.name()), asOf, alias(right)));
+        lines.add("  ON %s  -- %s"
+                .formatted(
+                        equality(key),
+                        key.overlap() == 0
+                                ? "guessed by name; no value was seen in both"
+                                : "a guess: %d%% of the values were seen in both"
+                                        .formatted((int) Math.ceil(100 * key.overlap()))));
+        if (link instanceof Chain.ByTime timed) {
+            lines.add("  AND " + bound(time(key.left()), time(right), timed.gaps()));
+        }
+    }
+
+    private boolean isTemporal(Chain.Link link) {
+        return link instanceof Chain.ToTable table
+                && table.key().right().changeEvents()
+                && table.key().right().primaryKey().size() <= 1
+                && table.tableKey() == table.key().rightColumn()
+                && chain.first().time().isPresent()
+                && !chain.needsRetention();
+    }
+
+    /** The left side takes the right's type, so that a table's key stands bare. */
+    private String equality(KeyGuess key) {
+        Type rightType = key.right().column(key.rightColumn()).type();
+        String left = column(key.left(), key.leftColumn());
+        boolean sameType = key.left().column(key.leftColumn()).type() == rightType;
+        return column(key.right(), key.rightColumn()) + " = "
+                + (sameType ? left : "CAST(%s AS %s)".formatted(left, rightType == Type.LONG ? "BIGINT" : "STRING"));
+    }
+
+    private static String bound(String left, String right, Optional<Gaps> gaps) {
+        Duration before = gaps.map(seen -> Spans.withRoom(Math.max(0, -seen.leastMicros())))
+                .orElse(UNSEEN_BOUND);
+        Duration after = gaps.map(seen -> Spans.withRoom(Math.max(0, seen.greatestMicros())))
+                .orElse(UNSEEN_BOUND);
+        if (before.isZero() && after.isZero()) {
+            return "%s = %s  -- the nearest partners had the same time".formatted(right, left);
+        }
+        return "%s BETWEEN %s AND %s  -- %s"
+                .formatted(
+                        right,
+                        left + shift(" - ", before),
+                        left + shift(" + ", after),
+                        gaps.map(seen -> "the nearest partners were %s to %s apart"
+                                        .formatted(
+                                                Spans.measured(seen.leastMicros()),
+                                                Spans.measured(seen.greatestMicros())))
+                                .orElse("a guess: no partners were seen"));
+    }
+
+    /** A round span has a single unit. */
+    private static String shift(String sign, Duration span) {
+        return span.isZero()
+                ? ""
+                : sign
+                        + Durations.spell(span)
+                                .toUpperCase(Locale.ROOT)
+                                .replaceFirst("(\\d+) (\\w+?)S?$", "INTERVAL '$1' $2");
+    }
+
+    private String time(Survey survey) {
+        return column(survey, survey.time().orElseThrow());
+    }
+
+    private String column(Survey survey, int position) {
+        return alias(survey) + "." + name(survey.column(position).name());
+    }
+
+    private String alias(Survey survey) {
+        return requireNonNull(aliases.get(survey.name()));
+    }
+
+    private static String name(String name) {
+        return name.matches("[A-Za-z_]\\w*") && !isReserved(name) ? name : "`" + name.replace("`", "``") + "`";
+    }
+
+    /** Asks the planner, so that there is no second list of its keywords. */
+    private static boolean isReserved(String word) {
+        Source source = new Source(
+                word,
+                Schema.of(List.of(Column.of(word, Type.LONG))),
+                OptionalInt.empty(),
+                null,
+                null,
+                Duration.ZERO,
+                null);
+        try {
+            QueryPlanner.plan("SELECT t.%1$s AS %1$s FROM %1$s t".formatted(word), List.of(source), List.of(), null);
+            return false;
+        } catch (QueryError e) {
+            return true;
+        }
+    }
+}

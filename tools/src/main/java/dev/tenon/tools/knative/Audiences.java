@@ -1,0 +1,99 @@
+package dev.tenon.tools.knative;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.tools.wiring.MountedFiles;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Has Knative send an OIDC token with each event, and each Service take only those of the resources that name it. */
+final class Audiences {
+    private static final int LONGEST_NAME = 63;
+    private static final int LONGEST_BEFORE_HASH = 31;
+
+    private final String namespace;
+    private final Map<String, Set<String>> subjectsByService = new HashMap<>();
+
+    private Audiences(String namespace) {
+        this.namespace = namespace;
+    }
+
+    static void addTo(List<Fields> resources, String namespace) {
+        Audiences audiences = new Audiences(namespace);
+        for (Fields resource : resources) {
+            if (List.of("Trigger", "PingSource").contains(resource.text("kind"))) {
+                Fields spec = resource.child("spec");
+                List.of(spec.child("subscriber"), spec.child("delivery").child("deadLetterSink"), spec.child("sink"))
+                        .forEach(destination -> audiences.address(destination, resource));
+            }
+        }
+        resources.stream()
+                .filter(resource -> resource.text("kind").equals("Service"))
+                .forEach(audiences::close);
+    }
+
+    /** A Broker or a KafkaSink has an audience of its own, which one given here would replace. */
+    private void address(Fields destination, Fields sender) {
+        if (destination.child("ref").text("kind").equals("Service")) {
+            String service = destination.child("ref").text("name");
+            destination.and("audience", audience(service));
+            subjectsByService
+                    .computeIfAbsent(service, unused -> new TreeSet<>())
+                    .add("system:serviceaccount:" + namespace + ":" + serviceAccount(sender));
+        }
+    }
+
+    private void close(Fields service) {
+        String name = service.child("metadata").text("name");
+        List<String> arguments = new ArrayList<>(List.of("--oidc-audience", audience(name)));
+        subjectsByService
+                .getOrDefault(name, Set.of())
+                .forEach(subject -> arguments.addAll(List.of("--oidc-subject", subject)));
+        // The API server gives its keys to any service account, and to no stranger.
+        List<Fields> sources = List.of(
+                Fields.of("serviceAccountToken", Fields.of("path", "token")),
+                Fields.of("configMap", Fields.of("name", "kube-root-ca.crt")));
+        Fields pod = service.child("spec").child("template").child("spec");
+        pod.append("volumes", List.of(Fields.of("name", "api-server").and("projected", Fields.of("sources", sources))));
+        pod.first("containers")
+                .append("args", arguments)
+                .append(
+                        "volumeMounts",
+                        List.of(Fields.of("name", "api-server")
+                                .and("mountPath", MountedFiles.SERVICE_ACCOUNT)
+                                .and("readOnly", true)));
+    }
+
+    private String audience(String service) {
+        return "serving.knative.dev/service/" + namespace + "/" + service;
+    }
+
+    /** The account that Knative makes for a resource. A name that would be too long gets an MD5 hash, as there. */
+    private static String serviceAccount(Fields resource) {
+        String name = resource.child("metadata").text("name");
+        String suffix = "-oidc-" + resource.text("apiVersion").replaceAll("/.*", "") + "-" + resource.text("kind");
+        String account = name + suffix;
+        if (account.length() > LONGEST_NAME) {
+            account = (name.substring(0, Math.min(name.length(), LONGEST_BEFORE_HASH)) + md5(account) + suffix)
+                    .substring(0, LONGEST_NAME)
+                    .replaceAll("-$", "");
+        }
+        return account.toLowerCase(Locale.ROOT);
+    }
+
+    private static String md5(String text) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("MD5").digest(text.getBytes(UTF_8)));
+        } catch (NoSuchAlgorithmException inEveryJdk) {
+            throw new IllegalStateException(inEveryJdk);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.tenon.tools.knative;
+
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Secrets;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Where Knative sends events: a resource in the same namespace, or an address. */
+final class Destinations {
+    private Destinations() {}
+
+    static Fields service(String name) {
+        return Fields.of("ref", reference("serving.knative.dev/v1", "Service", name));
+    }
+
+    static Fields broker(String name) {
+        return Fields.of("ref", reference("eventing.knative.dev/v1", "Broker", name));
+    }
+
+    static Fields reference(String apiVersion, String kind, String name) {
+        return Fields.of("apiVersion", apiVersion).and("kind", kind).and("name", name);
+    }
+
+    /** Reads an option's value. */
+    static Fields parse(String option, String text) {
+        String[] parts = text.split(":", 2);
+        return switch (parts.length == 2 ? parts[0].toLowerCase(Locale.ROOT) : "") {
+            case "broker" -> broker(Names.resource(option, parts[1]));
+            case "ksvc" -> service(Names.resource(option, parts[1]));
+            case "kafkasink" ->
+                Fields.of(
+                        "ref",
+                        reference("eventing.knative.dev/v1alpha1", "KafkaSink", Names.resource(option, parts[1])));
+            case "http", "https" -> address(option, text);
+            default ->
+                throw Failure.wrongCall(option + " must be broker:NAME, ksvc:NAME, kafkasink:NAME or an HTTP address");
+        };
+    }
+
+    /** Whether an option's value names this Service, by reference or by its address in the cluster. */
+    static boolean isService(String text, String service, @Nullable String namespace) {
+        // Without --namespace, any namespace may turn out to be the pipeline's own.
+        String domain = "(\\." + (namespace == null ? "[a-z0-9-]+" : namespace) + "(\\.svc(\\.[a-z0-9.-]*)?)?)?";
+        return text.matches("(?i)ksvc:" + service + "|https?://" + service + domain + "(:\\d+)?([/?#].*)?");
+    }
+
+    static Fields address(String option, String text) {
+        if (!text.matches("(?i)https?://[^\\s/?#]+\\S*")) {
+            throw Failure.wrongCall(option + " is not an HTTP address: give one such as http://audit.shop.svc/");
+        }
+        if (!Secrets.mask(text).equals(text)) {
+            throw Failure.wrongCall(
+                    option + " holds credentials, which the manifests would show: give an address without");
+        }
+        return Fields.of("uri", text);
+    }
+}

@@ -1,0 +1,78 @@
+package dev.tenon.tools.knative;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.spec.From;
+import dev.tenon.formats.cloudevents.Event;
+import dev.tenon.sql.Outline;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The Triggers that bring a pipeline's events to its join. */
+final class FeedTriggers {
+    /** @param spec with the Broker and the filter */
+    record Trigger(String name, boolean isOrdered, Fields spec) {
+        Fields annotations() {
+            return Fields.of("kafka.eventing.knative.dev/delivery.order", isOrdered ? "ordered" : "unordered");
+        }
+    }
+
+    private FeedTriggers() {}
+
+    /** @param posted the feeds that take CloudEvents */
+    static List<Trigger> of(List<Outline.Entry> posted, Names names, Options options) {
+        return options.delivery().usesMarks()
+                ? List.of(forAll(posted, names, options.broker()))
+                : posted.stream()
+                        .map(feed -> forOne(feed, posted, names, options.broker()))
+                        .toList();
+    }
+
+    /** Triggers never wait for each other, so a mark is behind only the events of its own. */
+    private static Trigger forAll(List<Outline.Entry> posted, Names names, String broker) {
+        From.CloudEvents marks = new From.CloudEvents(Event.MARK, Event.sourceOfMarks(names.pipeline()), null);
+        List<Fields> any = Stream.concat(posted.stream().map(FeedTriggers::filter), Stream.of(marks))
+                .distinct()
+                .map(FeedTriggers::matching)
+                .toList();
+        return new Trigger(
+                names.of("feeds"), true, Fields.of("broker", broker).and("filters", List.of(Fields.of("any", any))));
+    }
+
+    /** The specification of these filters allows one attribute in each {@code exact}. */
+    private static Fields matching(From.CloudEvents filter) {
+        List<Fields> all = attributes(filter).entries().entrySet().stream()
+                .map(attribute -> Fields.of("exact", Fields.of(attribute.getKey(), attribute.getValue())))
+                .toList();
+        return all.size() == 1 ? all.get(0) : Fields.of("all", all);
+    }
+
+    private static Trigger forOne(Outline.Entry feed, List<Outline.Entry> posted, Names names, String broker) {
+        From.CloudEvents filter = filter(feed);
+        // Whichever Trigger brings an event, every feed that it matches takes it.
+        boolean ordered = posted.stream().anyMatch(other -> other.isTable() && overlap(filter, filter(other)));
+        return new Trigger(
+                names.ofFeed(feed.name()),
+                ordered,
+                Fields.of("broker", broker).and("filter", Fields.of("attributes", attributes(filter))));
+    }
+
+    private static Fields attributes(From.CloudEvents filter) {
+        return Fields.of("type", filter.type()).and("source", filter.source()).and("subject", filter.subject());
+    }
+
+    private static From.CloudEvents filter(Outline.Entry feed) {
+        return (From.CloudEvents) requireNonNull(feed.from());
+    }
+
+    private static boolean overlap(From.CloudEvents one, From.CloudEvents other) {
+        return one.type().equals(other.type())
+                && agree(one.source(), other.source())
+                && agree(one.subject(), other.subject());
+    }
+
+    private static boolean agree(@Nullable String one, @Nullable String other) {
+        return one == null || other == null || one.equals(other);
+    }
+}

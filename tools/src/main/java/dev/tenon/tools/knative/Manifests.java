@@ -1,0 +1,254 @@
+package dev.tenon.tools.knative;
+
+import dev.tenon.core.spec.From;
+import dev.tenon.core.value.Durations;
+import dev.tenon.sql.Outline;
+import dev.tenon.state.header.Alarms;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The resources that deploy one pipeline. */
+final class Manifests {
+    /** A request's limit, and a stopping pod's: Knative holds SIGTERM back for 30 s, and serve may need 30 more. */
+    private static final int TIMEOUT_SECONDS = 120;
+
+    private static final int JOB_RETRIES = 2;
+
+    private final Outline outline;
+    private final Options options;
+    private final Names names;
+    private final Bundle bundle;
+    private final String configMap;
+    private final Pods pods;
+    private final List<Outline.Entry> posted;
+    private final List<Fields> resources = new ArrayList<>();
+
+    private Manifests(Outline outline, Bundle bundle, Options options) {
+        this.outline = outline;
+        this.options = options;
+        this.bundle = bundle;
+        names = new Names(outline.name());
+        // Only a change to a Service's template makes a revision, and the old revision must keep its own file.
+        configMap = names.of(bundle.hash());
+        pods = new Pods(options, bundle.volume(configMap), outline.variables());
+        posted = outline.feeds().stream()
+                .filter(feed -> feed.from() instanceof From.CloudEvents)
+                .toList();
+    }
+
+    static List<Fields> of(Outline outline, Bundle bundle, Options options, boolean creates) {
+        Manifests manifests = new Manifests(outline, bundle, options);
+        bundle.into(manifests.add("v1", "ConfigMap", manifests.metadata(manifests.configMap)));
+        if (creates) {
+            manifests.addCreation();
+        }
+        if (options.schedule() != null) {
+            manifests.addCronJob(options.schedule());
+        } else {
+            manifests.addJoin();
+            manifests.addWaking();
+            manifests.addAlwaysOn();
+        }
+        return manifests.resources;
+    }
+
+    /** The Job stays once it has finished, so that applying it again does not run it again. */
+    private void addCreation() {
+        Fields pod = pods.job(options.image(), List.of("create", bundle.pipelinePath()));
+        add("batch/v1", "Job", metadata(names.of("create")))
+                .and(
+                        "spec",
+                        Fields.of(
+                                "template",
+                                Fields.of("metadata", Fields.of("labels", labels()))
+                                        .and("spec", pod)));
+    }
+
+    /** A binding finds the Jobs by their labels, since each has a name of its own. */
+    private void addCronJob(Schedule schedule) {
+        String name = names.ofCronJob();
+        Fields selected = labels().and("tenon.dev/workload", name);
+        Fields pod = pods.job(options.image(), List.of("run", bundle.pipelinePath(), "--available-now", "--no-create"));
+        Fields job = Fields.of("backoffLimit", JOB_RETRIES)
+                .and(
+                        "template",
+                        Fields.of("metadata", Fields.of("labels", selected)).and("spec", pod));
+        if (postsEvents(outline)) {
+            addBinding(
+                    name,
+                    Fields.of("apiVersion", "batch/v1")
+                            .and("kind", "Job")
+                            .and("selector", Fields.of("matchLabels", selected)));
+        }
+        add("batch/v1", "CronJob", metadata(name))
+                .and(
+                        "spec",
+                        Fields.of("schedule", schedule.text())
+                                .and("timeZone", "Etc/UTC")
+                                .and("concurrencyPolicy", "Forbid")
+                                .and(
+                                        "jobTemplate",
+                                        Fields.of("metadata", Fields.of("labels", selected))
+                                                .and("spec", job)));
+    }
+
+    static boolean postsEvents(Outline outline) {
+        return outline.to().equals("cloudevents") || outline.sides().containsValue("cloudevents");
+    }
+
+    private void addJoin() {
+        if (posted.isEmpty()) {
+            return;
+        }
+        String join = names.of("join");
+        // The activator would otherwise hand on an event that the Broker has given up on, and made a dead letter.
+        List<String> arguments = serve("join", true);
+        if (sleeps()) {
+            arguments.addAll(List.of(
+                    "--sleeps-for", Durations.format(options.tickPeriod().length())));
+        }
+        Fields pod = pods.function(arguments)
+                .and("responseStartTimeoutSeconds", Math.min(options.delivery().timeoutSeconds(), TIMEOUT_SECONDS));
+        addFunction(
+                join,
+                scale(
+                        sleeps() ? 0 : Math.max(1, options.scale().least()),
+                        options.scale().most()),
+                pod);
+        Fields deadLetterSink = options.deadLetterSink() != null ? options.deadLetterSink() : addDeadLetters();
+        for (FeedTriggers.Trigger trigger : FeedTriggers.of(posted, names, options)) {
+            add(
+                            "eventing.knative.dev/v1",
+                            "Trigger",
+                            metadata(trigger.name()).and("annotations", trigger.annotations()))
+                    .and(
+                            "spec",
+                            trigger.spec()
+                                    .and("subscriber", Destinations.service(join))
+                                    .and("delivery", options.delivery().fields(deadLetterSink)));
+        }
+    }
+
+    /** Its pod lingers, since its log goes with it. */
+    private Fields addDeadLetters() {
+        String name = names.of("dead-letters");
+        addService(name, scale(0, 1).and("autoscaling.knative.dev/scale-down-delay", "1h"), pods.deadLetters());
+        return Destinations.service(name);
+    }
+
+    /** A source that Tenon pulls makes work without a request, and only the join may count time for posted events. */
+    private boolean sleeps() {
+        return options.scale().least() == 0
+                && !posted.isEmpty()
+                && outline.feeds().stream().allMatch(feed -> feed.isTable() || posted.contains(feed));
+    }
+
+    /** Alarms wake the join when something falls due, and a ping makes up for one that is lost. */
+    private void addWaking() {
+        if (!sleeps()) {
+            return;
+        }
+        String join = names.of("join");
+        for (Duration delay : Alarms.DELAYS) {
+            Fields metadata =
+                    metadata(names.of(AlarmTriggers.part(delay))).and("annotations", AlarmTriggers.annotations());
+            add("eventing.knative.dev/v1", "Trigger", metadata)
+                    .and("spec", AlarmTriggers.spec(outline.name(), delay, join, options));
+        }
+        add("sources.knative.dev/v1", "PingSource", metadata(names.of("tick")))
+                .and(
+                        "spec",
+                        Fields.of("schedule", options.tickPeriod().schedule()).and("sink", Destinations.service(join)));
+    }
+
+    /** Feeds that Tenon pulls bring no request that would wake a pod. With no join Service, one of these ticks. */
+    private void addAlwaysOn() {
+        boolean hasReader = needsReader(outline);
+        if (hasReader) {
+            addDeployment(
+                    names.of("reader"), options.scale().readers(), options.image(), serve("join", posted.isEmpty()));
+        }
+        if (outline.feeds().stream().anyMatch(Outline.Entry::isInDatabase)) {
+            addDeployment(names.of("cdc"), 1, options.image(), serve("cdc", posted.isEmpty() && !hasReader));
+        }
+    }
+
+    /** A table's file needs none: whichever pod starts first loads it. */
+    private static boolean needsReader(Outline outline) {
+        return outline.feeds().stream()
+                .anyMatch(feed -> !feed.isInDatabase()
+                        && !(feed.from() instanceof From.CloudEvents)
+                        && !(feed.isTable() && feed.from() instanceof From.File));
+    }
+
+    private List<String> serve(String role, boolean coordinates) {
+        List<String> arguments =
+                new ArrayList<>(List.of("serve", bundle.pipelinePath(), "--role", role, "--no-create"));
+        if (coordinates) {
+            arguments.add("--coordinate");
+        }
+        if (!posted.isEmpty()) {
+            arguments.addAll(options.delivery().arguments());
+        }
+        return arguments;
+    }
+
+    private void addFunction(String name, Fields scale, Fields pod) {
+        addBinding("serving.knative.dev/v1", "Service", name);
+        addService(name, scale, pod);
+    }
+
+    private void addService(String name, Fields scale, Fields pod) {
+        Fields metadata =
+                metadata(name).and("labels", labels().and("networking.knative.dev/visibility", "cluster-local"));
+        Fields template = Fields.of("metadata", Fields.of("labels", labels()).and("annotations", scale))
+                .and("spec", pod.and("timeoutSeconds", TIMEOUT_SECONDS));
+        add("serving.knative.dev/v1", "Service", metadata).and("spec", Fields.of("template", template));
+    }
+
+    private void addDeployment(String name, int replicas, String image, List<String> arguments) {
+        Fields selected = labels().and("tenon.dev/workload", name);
+        Fields template =
+                Fields.of("metadata", Fields.of("labels", selected)).and("spec", pods.alwaysOn(image, arguments));
+        addBinding("apps/v1", "Deployment", name);
+        add("apps/v1", "Deployment", metadata(name))
+                .and(
+                        "spec",
+                        Fields.of("replicas", replicas)
+                                .and("selector", Fields.of("matchLabels", selected))
+                                .and("template", template));
+    }
+
+    /** Every role can make output. A binding comes before its subject, whose first pods it would otherwise replace. */
+    private void addBinding(String apiVersion, String kind, String name) {
+        addBinding(name, Destinations.reference(apiVersion, kind, name));
+    }
+
+    private void addBinding(String name, Fields subject) {
+        add("sources.knative.dev/v1", "SinkBinding", metadata(name))
+                .and(
+                        "spec",
+                        Fields.of("subject", subject.and("namespace", options.namespace()))
+                                .and("sink", options.sink()));
+    }
+
+    private Fields add(String apiVersion, String kind, Fields metadata) {
+        Fields resource = Fields.of("apiVersion", apiVersion).and("kind", kind).and("metadata", metadata);
+        resources.add(resource);
+        return resource;
+    }
+
+    private Fields metadata(String name) {
+        return Fields.of("name", name).and("namespace", options.namespace()).and("labels", labels());
+    }
+
+    private Fields labels() {
+        return Fields.of("app.kubernetes.io/name", "tenon").and("app.kubernetes.io/instance", names.whole());
+    }
+
+    private static Fields scale(int least, int most) {
+        return Fields.of("autoscaling.knative.dev/min-scale", Integer.toString(least))
+                .and("autoscaling.knative.dev/max-scale", Integer.toString(most));
+    }
+}

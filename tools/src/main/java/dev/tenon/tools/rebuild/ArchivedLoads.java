@@ -1,0 +1,55 @@
+package dev.tenon.tools.rebuild;
+
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.archive.Archived;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+
+/** The loads that the archive has of a table that Tenon reads whole by itself: from a topic, a Delta table or a database. */
+final class ArchivedLoads {
+    /** When those began that some record belongs to. */
+    private final NavigableSet<Long> begun = new TreeSet<>();
+
+    void note(Archived record) {
+        if (record.change() != null && !record.beginsLoad()) {
+            begun.add(record.loadMicros().orElse(Times.BEGINNING));
+        }
+    }
+
+    boolean isEmpty() {
+        return begun.isEmpty();
+    }
+
+    /** When the latest began. */
+    long latestMicros() {
+        return begun.isEmpty() ? Times.BEGINNING : begun.last();
+    }
+
+    /** Several replicas may each give the start of a load, and then only the first has records. */
+    boolean isRepeat(Archived record) {
+        return record.beginsLoad() && !begun.contains(record.loadMicros().orElse(Times.BEGINNING));
+    }
+
+    /** Whether it is the start or the end of a load. */
+    static boolean isSignal(Input input) {
+        return input instanceof Input.Change change
+                && (change.change() instanceof TableChange.LoadBegins
+                        || change.change() instanceof TableChange.LoadEnds);
+    }
+
+    /** Each state counts its loads from one, and an archive outlives states. So a load's id becomes the time when it began. */
+    static Input renumbered(Input input, Archived record) {
+        if (input instanceof Input.Change change && change.change() instanceof TableChange.LoadBegins load) {
+            return new Input.Change(
+                    change.feed(),
+                    change.origin(),
+                    new TableChange.LoadBegins(
+                            record.loadMicros().orElse(load.id()), load.time(), load.replacesPast()));
+        }
+        return input instanceof Input.Change change && change.change() instanceof TableChange.LoadEnds
+                ? new Input.Change(change.feed(), change.origin(), TableChange.LoadEnds.ANY)
+                : input;
+    }
+}

@@ -1,0 +1,180 @@
+package dev.tenon.tools.rebuild;
+
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.archive.Archiver;
+import dev.tenon.engine.change.Journal;
+import dev.tenon.engine.connector.ExternalResource;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.pipeline.Erasure;
+import dev.tenon.engine.pipeline.Past;
+import dev.tenon.engine.pipeline.Restart;
+import dev.tenon.engine.task.Session;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Store;
+import dev.tenon.state.Stores;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.compare.Differences;
+import dev.tenon.tools.compare.Reconciliation;
+import dev.tenon.tools.compare.Rows;
+import dev.tenon.tools.compare.Span;
+import dev.tenon.tools.sink.Sinks;
+import dev.tenon.tools.wiring.Sources;
+import dev.tenon.tools.wiring.StateLocation;
+import dev.tenon.tools.wiring.Workers;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+
+/** A refresh whose plan stands. It is executed, or rehearsed under another name. */
+record Refresh(
+        Pipeline pipeline,
+        StateLocation state,
+        Stores stores,
+        Past past,
+        Holdings holdings,
+        List<Supply> supplies,
+        Terminal terminal,
+        Answer answer,
+        long startNanos) {
+    private static final int ARCHIVED_AT_ONCE = 256;
+
+    void execute(Target target) throws IOException {
+        Sources.remove(
+                Sources.of(pipeline).where(kind -> kind != SourceKind.DATABASE).resources(),
+                stores.of(pipeline.name()));
+
+        archiveTheRest();
+        Sources.remove(holdings.snapshots(), stores.of(pipeline.name()));
+        Restart restart = new Restart(pipeline, stores.of(pipeline.name()), Journal.Kind.REFRESH);
+        Status status = rebuild(restart, target.draft(), target::begin, !state.isLasting());
+        target.finish();
+        restart.finish(answer.lines());
+        answer.text("refreshed %s: %s\n".formatted(pipeline.name(), outcome(status)));
+        answer.end(true);
+        if (status.setAside() > 0) {
+            throw Failure.failed("the target is not complete: it refused %,d of the results for good%s"
+                    .formatted(status.setAside(), state.isLasting() ? "; tenon dead-letters lists them" : ""));
+        }
+    }
+
+    void rehearse(Path folder) throws IOException {
+        Rows scratch = Target.scratch(pipeline, folder);
+        // No pipeline can have this name.
+        Store store = stores.of(pipeline.name() + ".rehearsal." + Long.toHexString(Session.newStamp()));
+        try {
+            Status status =
+                    rebuild(new Restart(pipeline, store, Journal.Kind.REFRESH), scratch.place(), () -> {}, true);
+            answer.text("rehearsed: %s\n".formatted(outcome(status)));
+        } finally {
+            new Erasure(store, pipeline.shards()).erase();
+        }
+        Optional<Differences> differences = Rows.of(pipeline.to())
+                .filter(real -> !Target.isDevice(pipeline.to()) && real.exists())
+                .map(real -> new Reconciliation(real, scratch, List.of(), Span.ALL, null).run(terminal));
+        answer.text(differences
+                .map(Differences::text)
+                .orElse("there is no target that can be read back, so nothing was compared\n"));
+        answer.json().set("comparison", differences.map(Differences::json).orElse(null));
+        answer.end(false);
+        if (differences.filter(found -> !found.isEqual()).isPresent()) {
+            throw Failure.failed("a refresh would change the target");
+        } else if (supplies.stream().anyMatch(supply -> supply.gap().isPresent())) {
+            throw Failure.failed("a refresh would be refused");
+        }
+    }
+
+    private Status rebuild(Restart restart, To place, Runnable clear, boolean isTrial) throws IOException {
+        try (Reprocessing work = new Reprocessing(terminal);
+                Sinks sinks = new Sinks(terminal, state, Workers::newVertx, work::breakOff)) {
+            Sink sink = sinks.forResults(pipeline, place);
+            Engine engine = restart.begin(
+                    past,
+                    holdings.continued().stream().map(ExternalResource::name).collect(Collectors.toSet()),
+                    store -> new StoreEngine(
+                            pipeline.forItsPast(),
+                            store,
+                            sink,
+                            Clock.SYSTEM,
+                            Settings.from(terminal.environment()),
+                            Workers.pool("join")));
+
+            clear.run();
+            ReaderSetup setup = new ReaderSetup(
+                    pipeline,
+                    ReaderSetup.Purpose.REBUILD,
+                    isTrial,
+                    () -> false,
+                    terminal.environment(),
+                    terminal::warn);
+            List<SourceReader> readers = new ArrayList<>(holdings.snapshotReaders(setup));
+            readers.addAll(Sources.of(pipeline, holdings.followedTables())
+                    .ofKind(SourceKind.VERSIONED_TABLE)
+                    .readers(setup));
+            return work.run(engine, supplies, readers);
+        }
+    }
+
+    /** The new state will have passed these records, so no replica would archive them. */
+    private void archiveTheRest() {
+        if (pipeline.side(SideSink.Role.ARCHIVE).isEmpty()) {
+            return;
+        }
+        try (Sinks sinks = new Sinks(terminal, state, Workers::newVertx, broken -> {})) {
+            Sink whole = sinks.forArchive(pipeline);
+            // A table takes pages by their numbers in an outbox, once it hears that they are complete.
+            long outbox = Session.newStamp();
+            AtomicLong pages = new AtomicLong();
+            Sink archive = whole.of(outbox);
+            List<Output> page = new ArrayList<>();
+            holdings.unarchived(record -> {
+                page.add(Archiver.output(record, Digests.of(record.source() + " " + record.origin())));
+                if (page.size() == ARCHIVED_AT_ONCE) {
+                    send(pages.incrementAndGet(), page, archive);
+                }
+            });
+            send(pages.incrementAndGet(), page, archive);
+            whole.settled(Map.of(outbox, pages.get()));
+        }
+    }
+
+    private static void send(long sequence, List<Output> page, Sink archive) {
+        Sink.Delivery delivery = page.isEmpty()
+                ? Sink.Delivery.ACCEPTED
+                : archive.send(sequence, List.copyOf(page)).join();
+        if (!delivery.retry().isEmpty() || !delivery.refused().isEmpty()) {
+            throw Failure.failed("the archive cannot be written, so the state and the target were left as they are: "
+                    + (delivery.retry().isEmpty() ? delivery.refusal() : delivery.problem()));
+        }
+        page.clear();
+    }
+
+    private String outcome(Status status) {
+        double seconds = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos) / 1000.0;
+        answer.json().put("results", status.results()).put("seconds", seconds);
+        return String.format(
+                Locale.ROOT,
+                "%,d results, %s; recovery took %.1f s",
+                status.results(),
+                Reprocessing.outcome(pipeline, status, answer.json()),
+                seconds);
+    }
+}

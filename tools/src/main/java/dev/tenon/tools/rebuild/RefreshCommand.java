@@ -1,0 +1,176 @@
+package dev.tenon.tools.rebuild;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.To;
+import dev.tenon.engine.connector.ReadableSink;
+import dev.tenon.engine.pipeline.Past;
+import dev.tenon.state.Stores;
+import dev.tenon.tools.archive.Archive;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Subcommand;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.compare.Differences;
+import dev.tenon.tools.compare.Span;
+import dev.tenon.tools.wiring.FileUses;
+import dev.tenon.tools.wiring.InputOption;
+import dev.tenon.tools.wiring.PipelineFiles;
+import dev.tenon.tools.wiring.RedisOption;
+import dev.tenon.tools.wiring.StateLocation;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon refresh}. */
+@RegisterForReflection
+@Command(
+        header = "Rebuilds a pipeline's state and target from its sources and its archive.",
+        description = "It refuses where history would be lost. Stop the pipeline's replicas first.",
+        footer = {
+            "  tenon refresh paid-orders.yaml --redis redis://localhost:6379 --dry-run",
+            "  tenon refresh paid-orders.yaml --redis redis://localhost:6379 --rehearse /tmp/trial",
+            "  tenon refresh paid-orders.yaml --redis redis://localhost:6379 --yes"
+        })
+public final class RefreshCommand implements Subcommand {
+    @Parameters(paramLabel = "PIPELINE", description = "The pipeline file.")
+    Path file = Path.of("");
+
+    @Mixin
+    RedisOption redis = new RedisOption();
+
+    @Mixin
+    InputOption inputs = new InputOption();
+
+    @Option(
+            names = "--rehearse",
+            paramLabel = "DIR",
+            description = "Rebuilds into this folder instead, compares, and says how long it took.")
+    @Nullable
+    Path rehearse;
+
+    @Option(names = "--with-late", description = "Also joins the rows that the archive has as late.")
+    boolean withLate;
+
+    @Option(names = "--accept-loss", description = "Goes on from what is left, though history is lost.")
+    boolean acceptLoss;
+
+    @Mixin
+    Consent consent = new Consent();
+
+    @Override
+    public void run(Terminal terminal) throws IOException {
+        Pipeline pipeline = PipelineFiles.load(file, terminal);
+        Map<String, From> origins = inputs.origins(pipeline);
+        boolean readsOnlyFiles =
+                pipeline.feeds().stream().allMatch(feed -> origins.get(feed.name()) instanceof From.File);
+        StateLocation state = rehearse != null || readsOnlyFiles
+                ? redis.storedIfAny(terminal, pipeline.name(), file)
+                : redis.stored(terminal, pipeline.name(), file);
+        checkFiles(pipeline, origins);
+        boolean lacksSink = pipeline.to() instanceof To.CloudEvents
+                && terminal.variable("K_SINK").isEmpty();
+        if (lacksSink && state.isLasting() && rehearse == null && !consent.dryRun) {
+            throw Failure.wrongCall(
+                    "K_SINK is not set, so the new results would reach nobody; nothing was changed\n  set it to the address that takes the events");
+        }
+        try (Stores stores = state.connect()) {
+            stores.check();
+            Past past = new Past(pipeline, stores.of(pipeline.name()));
+            Coverage coverage = Coverage.of(pipeline, terminal);
+            long startNanos = System.nanoTime();
+            Holdings.Purpose purpose = rehearse == null ? Holdings.Purpose.REFRESH : Holdings.Purpose.REHEARSAL;
+            try (Holdings holdings = new Holdings(
+                    new Holdings.Request(pipeline, origins, purpose, Span.ALL, withLate), past, coverage, terminal)) {
+                List<Supply> supplies = holdings.gather();
+                Target target = Target.of(pipeline);
+                Answer answer = plan(pipeline, target, supplies, past, coverage, terminal);
+                refuseLoss(pipeline, supplies, answer, terminal);
+                Refresh refresh =
+                        new Refresh(pipeline, state, stores, past, holdings, supplies, terminal, answer, startNanos);
+                if (rehearse != null && !consent.dryRun) {
+                    refresh.rehearse(rehearse);
+                } else if (consent.isGiven(answer)) {
+                    refresh.execute(target);
+                }
+            }
+        }
+    }
+
+    private void checkFiles(Pipeline pipeline, Map<String, From> origins) {
+        FileUses uses = new FileUses();
+        uses.addInputs(origins);
+        uses.addPipeline(file, pipeline);
+        if (rehearse != null) {
+            String scratch = Target.scratch(pipeline, rehearse).toString();
+            uses.writes(scratch, "--rehearse");
+            if (Files.exists(Path.of(scratch))) {
+                throw Failure.wrongCall(scratch + " is there already: remove it, or give --rehearse another folder");
+            }
+        }
+    }
+
+    private Answer plan(
+            Pipeline pipeline, Target target, List<Supply> supplies, Past past, Coverage coverage, Terminal terminal)
+            throws IOException {
+        Answer answer = new Answer(
+                terminal,
+                consent.json,
+                pipeline,
+                (rehearse == null ? "refresh of " : "rehearsal of a refresh of ") + pipeline.name());
+        supplies.forEach(supply -> answer.plan(supply.feed().name(), supply.words()));
+
+        if (rehearse != null) {
+            answer.plan(
+                    "target",
+                    "%s; the real state and target are only read".formatted(Target.scratch(pipeline, rehearse)));
+            return answer;
+        }
+        answer.plan("state", ResetCommand.erased(past));
+        answer.plan("target", target.plan(Differences.rows(coverage.rows().orElse(0))));
+        List<String> dependants = Dependants.of(pipeline, file, terminal);
+        dependants.forEach(answer.json().putArray("dependants")::add);
+        answer.plan(
+                "refresh next",
+                dependants.isEmpty()
+                        ? "no pipeline file in this folder reads the target"
+                        : String.join(", ", dependants));
+        return answer;
+    }
+
+    private void refuseLoss(Pipeline pipeline, List<Supply> supplies, Answer answer, Terminal terminal) {
+        ObjectNode json = answer.json().putObject("gaps");
+        StringBuilder gaps = new StringBuilder();
+        for (Supply supply : supplies) {
+            supply.gap().ifPresent(gap -> {
+                json.put(supply.feed().name(), gap);
+                gaps.append("\n  %s: %s".formatted(supply.feed().name(), gap));
+            });
+        }
+        if (!gaps.isEmpty() && (acceptLoss || rehearse != null)) {
+            terminal.warn((rehearse == null ? "history is lost" : "a refresh would lose history") + gaps);
+        } else if (!gaps.isEmpty()) {
+            answer.end(false);
+            throw Failure.failed(
+                    "refused, as history would be lost; nothing was changed%s\n  %s\n  or, to rebuild from what is left, add --accept-loss"
+                            .formatted(
+                                    gaps,
+                                    Archive.of(pipeline)
+                                            .map(archive -> "put what is missing back into the archive, " + archive
+                                                    + (archive.place() instanceof ReadableSink.TableFolder
+                                                            ? "; what a killed replica left staged: tenon compact "
+                                                                    + archive + " --commit-staged"
+                                                            : ""))
+                                            .orElse(
+                                                    "there is no archive to fill the gap: if there was one, name it in the pipeline's archive key")));
+        }
+    }
+}

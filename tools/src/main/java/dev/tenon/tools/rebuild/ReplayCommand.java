@@ -1,0 +1,153 @@
+package dev.tenon.tools.rebuild;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.connectors.file.FileSink;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.pipeline.Past;
+import dev.tenon.engine.run.Merge;
+import dev.tenon.state.Clock;
+import dev.tenon.state.MemoryStores;
+import dev.tenon.state.Store;
+import dev.tenon.state.Stores;
+import dev.tenon.tools.archive.Archive;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Sizes;
+import dev.tenon.tools.cli.Subcommand;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.compare.Span;
+import dev.tenon.tools.wiring.InputOption;
+import dev.tenon.tools.wiring.PipelineFiles;
+import dev.tenon.tools.wiring.RedisOption;
+import dev.tenon.tools.wiring.StateLocation;
+import dev.tenon.tools.wiring.Workers;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon replay}. */
+@RegisterForReflection
+@Command(
+        header = "Runs the archive through the query, late rows included, and prints the results.",
+        description = "It changes neither the state nor the target.",
+        footer = {
+            "  tenon replay paid-orders.yaml --from 2025-03-01 --to 2025-03-02 > whole.jsonl",
+            "  tenon replay paid-orders.yaml | tenon compare - paid-orders.yaml --key order_id"
+        })
+public final class ReplayCommand implements Subcommand {
+    @Parameters(paramLabel = "PIPELINE", description = "The pipeline file.")
+    Path file = Path.of("");
+
+    @Option(names = "--from", paramLabel = "TIME", description = "Prints the results from this event time on.")
+    @Nullable
+    String from;
+
+    @Option(names = "--to", paramLabel = "TIME", description = "Prints the results before this event time.")
+    @Nullable
+    String to;
+
+    @Mixin
+    RedisOption redis = new RedisOption();
+
+    @Option(names = "--json", description = "Writes the summary as JSON too; the results always are.")
+    boolean json;
+
+    @Override
+    public void run(Terminal terminal) throws IOException {
+        Pipeline pipeline = PipelineFiles.load(file, terminal);
+        Span span = Span.parse(from, to);
+        Archive archive = Archive.of(pipeline)
+                .orElseThrow(() -> Failure.wrongCall(
+                        "%s has no archive that can be read back, so there is nothing to replay\n  to keep its inputs from now on, add: archive: {file: {path: archive.jsonl}}"
+                                .formatted(pipeline.name())));
+        if (!span.equals(Span.ALL)
+                && pipeline.sources().stream().allMatch(source -> source.time().isEmpty())) {
+            throw Failure.wrongCall("no source of %s has a time for --from and --to to go by: leave them out"
+                    .formatted(pipeline.name()));
+        }
+        Holdings.Request request = new Holdings.Request(
+                pipeline, new InputOption().origins(pipeline), Holdings.Purpose.REPLAY, widened(span, pipeline), true);
+        Store store = new MemoryStores(Clock.SYSTEM).of(pipeline.name());
+        warnOfUnsent(pipeline, terminal);
+        try (Holdings holdings = new Holdings(
+                        request, new Past(pipeline, store), new Coverage(OptionalLong.of(0), Map.of()), terminal);
+                Reprocessing work = new Reprocessing(terminal)) {
+            List<Supply> supplies = holdings.gather();
+            for (Supply supply : supplies) {
+                supply.gap()
+                        .or(() -> Optional.of(archive + " has nothing of it for this span")
+                                .filter(words -> supply.rows() == 0))
+                        .ifPresent(gap -> terminal.warn(supply.feed().name() + ": " + gap));
+            }
+            AtomicLong results = new AtomicLong();
+            Engine engine = new StoreEngine(
+                    pipeline.forItsPast(),
+                    store,
+                    printing(span, results, work, terminal),
+                    Clock.SYSTEM,
+                    Settings.from(terminal.environment()),
+                    Workers.pool("join"));
+            Status status = work.run(engine, supplies, List.of());
+            long read = supplies.stream().mapToLong(Supply::rows).sum();
+            ObjectNode summary =
+                    JsonNodeFactory.instance.objectNode().put("read", read).put("results", results.get());
+            String outcome = Reprocessing.outcome(pipeline, status, summary);
+            if (json) {
+                terminal.err().println(summary);
+            } else {
+                terminal.say(String.format(Locale.ROOT, "%,d read, %,d results, %s", read, results.get(), outcome));
+            }
+        }
+    }
+
+    /** A result at the edge of the span may have partners outside it. */
+    private static Span widened(Span span, Pipeline pipeline) {
+        long reach = Merge.reachMicros(pipeline);
+        return reach >= Times.END / 2 ? Span.ALL : new Span(span.fromMicros() - 2 * reach, span.toMicros() + 2 * reach);
+    }
+
+    private void warnOfUnsent(Pipeline pipeline, Terminal terminal) {
+        StateLocation state = redis.storedIfAny(terminal, pipeline.name(), file);
+        if (state.isLasting()) {
+            try (Stores stores = state.connect()) {
+                long bytes = new Past(pipeline, stores.of(pipeline.name())).unsentBytes();
+                if (bytes > 0) {
+                    terminal.warn("%s of output waits in the outbox, so the archive may lack the latest inputs"
+                            .formatted(Sizes.format(bytes)));
+                }
+            }
+        }
+    }
+
+    private static Sink printing(Span span, AtomicLong count, Reprocessing work, Terminal terminal) {
+        Sink out = FileSink.of(terminal.out(), "standard output");
+        return (sequence, outputs) -> {
+            List<Output> results = outputs.stream()
+                    .filter(output -> output.kind() == Output.Kind.RESULT
+                            && output.timeMicros().stream().allMatch(span::contains))
+                    .toList();
+            count.addAndGet(results.size());
+            return out.send(sequence, results)
+                    .whenComplete(
+                            (delivery, thrown) -> Optional.ofNullable(thrown).ifPresent(work::breakOff));
+        };
+    }
+}

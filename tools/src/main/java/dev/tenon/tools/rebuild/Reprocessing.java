@@ -1,0 +1,165 @@
+package dev.tenon.tools.rebuild;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Durations;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.run.Driver;
+import dev.tenon.engine.run.InputReader;
+import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.engine.run.SourceRunner;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
+import dev.tenon.tools.cli.Errors;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Meter;
+import dev.tenon.tools.cli.StopSignal;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.compare.Differences;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a pipeline's past through an engine. */
+final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
+    private static final Duration RETRY_LIMIT = Duration.ofSeconds(90);
+    private static final long NAP_MICROS = 100_000;
+
+    private final Terminal terminal;
+    private final StopSignal signal = StopSignal.watch();
+    private final AtomicReference<@Nullable Throwable> broken = new AtomicReference<>();
+
+    Reprocessing(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    /** For sinks and readers that give up. */
+    void breakOff(Throwable cause) {
+        broken.compareAndSet(null, cause);
+    }
+
+    /** The readers are those of the supplies that are followed. Returns once all that is due is in the sink. */
+    Status run(Engine engine, List<Supply> supplies, List<SourceReader> readers) throws IOException {
+        RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
+        Driver driver = new Driver(engine, Clock.SYSTEM, retries, this::beforeRetry);
+        List<Feed> followed = supplies.stream()
+                .filter(supply -> supply.reader() == null
+                        && (supply.feed() instanceof Table || supply.until().isEmpty()))
+                .map(Supply::feed)
+                .toList();
+        long startMicros = Clock.SYSTEM.nowMicros();
+        try (SourceRunner runner = new SourceRunner(engine, terminal::warn, this::breakOff)) {
+            runner.start(readers);
+            // With no tick, which would take sources that have not had their turn for idle.
+            while (!retries.call(() -> followed.stream().allMatch(feed -> hasSnapshot(feed, engine.status())))) {
+                Clock.SYSTEM.sleep(NAP_MICROS);
+                beforeRetry();
+            }
+            read(engine.pipeline(), supplies, driver);
+            driver.tickUntil(() ->
+                    supplies.stream().allMatch(supply -> supply.until().isEmpty() || supply.isRead(engine.status())));
+            Lateness lateness = new Lateness(engine.pipeline().plan());
+            driver.tickUntil(() -> followed.stream()
+                    .filter(feed -> feed instanceof Table && lateness.inWatermark(feed))
+                    .allMatch(feed ->
+                            engine.status().feed(feed).watermarkMicros().orElse(Times.BEGINNING) >= startMicros));
+        }
+        driver.tick();
+        beforeRetry();
+        return engine.status();
+    }
+
+    private static boolean hasSnapshot(Feed feed, Status status) {
+        return feed instanceof Table
+                ? status.feed(feed).ready()
+                : !status.feed(feed).offsets().isEmpty();
+    }
+
+    private void read(Pipeline pipeline, List<Supply> supplies, Driver driver) throws IOException {
+        Map<String, List<Input>> closings = new HashMap<>();
+        List<InputReader> readers = new ArrayList<>();
+        for (Supply supply : supplies) {
+            closings.put(supply.feed().name(), supply.closing());
+            Optional.ofNullable(supply.reader()).map(Supplier::get).ifPresent(readers::add);
+        }
+        try (Merge merge = new Merge(pipeline, readers, Clock.SYSTEM);
+                Meter meter = new Meter(
+                        terminal,
+                        "joining",
+                        supplies.stream().mapToLong(Supply::rows).sum())) {
+            while (!merge.isFinished()) {
+                List<Input> batch = new ArrayList<>();
+                for (Input input : merge.take()) {
+                    meter.step();
+                    if (input instanceof Input.End) {
+                        batch.addAll(requireNonNull(closings.get(input.feed().name())));
+                    } else {
+                        batch.add(input);
+                    }
+                }
+                driver.ingest(batch);
+                if (batch.stream().anyMatch(Input.StreamRow.class::isInstance)) {
+                    driver.tick();
+                }
+                beforeRetry();
+            }
+        }
+    }
+
+    /** Adds the figures of a run to an answer, and gives them in words. */
+    static String outcome(Pipeline pipeline, Status status, ObjectNode json) {
+        long late = pipeline.sources().stream()
+                .mapToLong(source -> status.feed(source).late())
+                .sum();
+        long rejected = pipeline.feeds().stream()
+                .mapToLong(feed -> status.feed(feed).rejected())
+                .sum();
+        json.put("late", late).put("rejected", rejected).put("buffered", status.stateRows());
+        return String.format(Locale.ROOT, "%,d late, %,d rejected", late, rejected)
+                + (status.stateRows() == 0
+                        ? ""
+                        : ", %s still buffered".formatted(Differences.rows(status.stateRows())));
+    }
+
+    @Override
+    public void beforeRetry() {
+        Throwable cause = broken.get();
+        if (cause != null) {
+            throw new CompletionException(Errors.unwrap(cause));
+        } else if (signal.isReceived()) {
+            throw Failure.failed("interrupted before the end: run it again");
+        }
+    }
+
+    @Override
+    public void stalled(Refusal refusal) {
+        if (refusal.isOverLimit()) {
+            throw refusal;
+        }
+        terminal.warn(Errors.describe(refusal) + "\n  trying again for up to " + Durations.spell(RETRY_LIMIT));
+    }
+
+    @Override
+    public void close() {
+        signal.close();
+    }
+}

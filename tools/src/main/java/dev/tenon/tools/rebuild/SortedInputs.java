@@ -1,0 +1,276 @@
+package dev.tenon.tools.rebuild;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.archive.ArchiveCodec;
+import dev.tenon.engine.archive.Archived;
+import dev.tenon.engine.archive.Restorer;
+import dev.tenon.engine.run.InputReader;
+import dev.tenon.state.header.TableOrigin;
+import dev.tenon.tools.compare.DiskSort;
+import dev.tenon.tools.compare.Span;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One feed's inputs from the archive and from its topic, each once. A source's come in the order of their times, so that
+ * none is late; a table's in the order in which they were applied.
+ */
+final class SortedInputs implements AutoCloseable {
+    /** A key ends in a rank and a time of arrival. What is before those is the same for all copies of one input. */
+    private static final int COPY_BYTES = 1 + Long.BYTES;
+
+    private static final byte JOINED = 0;
+    private static final byte LATE = 1;
+    private static final byte NOT_ARCHIVED = 2;
+
+    /** The best of an input's copies. */
+    private record Item(Archived record, byte rank, int arrivals) {}
+
+    /** A change that came as an event has no id of its own. Its copy has the same bytes, and so the same time of arrival. */
+    private static final class Resent implements Predicate<DiskSort.Entry> {
+        private final Set<ByteBuffer> ofOneCommit = new HashSet<>();
+        private long commitMicros;
+
+        @Override
+        public boolean test(DiskSort.Entry entry) {
+            long arrived = ByteBuffer.wrap(entry.key()).getLong(entry.key().length - Long.BYTES);
+            if (arrived != commitMicros) {
+                commitMicros = arrived;
+                ofOneCommit.clear();
+            }
+            return !ofOneCommit.add(ByteBuffer.wrap(entry.value()));
+        }
+    }
+
+    private final Feed feed;
+    private final DiskSort sort;
+    private final Restorer restorer;
+    private final Span wanted;
+    private final boolean withLate;
+    private final ArchivedLoads loads = new ArchivedLoads();
+    private long added;
+
+    SortedInputs(Feed feed, DiskSort sort, Span wanted, boolean withLate) {
+        this.feed = feed;
+        this.sort = sort;
+        this.restorer = new Restorer(feed);
+        this.wanted = wanted;
+        this.withLate = withLate;
+    }
+
+    void add(Archived record, boolean isArchived) {
+        Origin.Offset offset = record.offset();
+        Origin.Event event = record.event();
+        ByteArrayOutputStream key = new ByteArrayOutputStream();
+        if (feed instanceof Source) {
+            OptionalLong time = Tally.timeOf(restore(record));
+            if (time.isPresent() && !wanted.contains(time.getAsLong())) {
+                return;
+            }
+            key.writeBytes(ordered(time.orElse(Times.BEGINNING)));
+        } else {
+            if (isArchived || record.offset() == null) {
+                loads.note(record);
+            }
+            // What cannot be read names no load. The archive is read in its order, and before the topic.
+            key.writeBytes(ordered(
+                    record.change() == null
+                            ? loads.latestMicros()
+                            : record.loadMicros().orElse(Times.BEGINNING)));
+            key.write(record.beginsLoad() ? 0 : 1);
+            key.writeBytes(ordered(
+                    offset != null && !offset.lane().judgesOwnLateness() ? Times.BEGINNING : record.arrivedMicros()));
+        }
+        if (feed instanceof Source && event != null) {
+            key.writeBytes((event.source() + "\0" + event.id() + "\0").getBytes(UTF_8));
+        } else if (offset != null) {
+            key.writeBytes((offset.lane().name() + "\0").getBytes(UTF_8));
+            key.writeBytes(ordered(offset.offset()));
+            // Another run may have read another file of the same name.
+            key.writeBytes(ordered(offset.lane().judgesOwnLateness() ? Digests.of(String.valueOf(record.raw())) : 0));
+        } else {
+            key.writeBytes(ordered(added));
+        }
+        key.write(!isArchived ? NOT_ARCHIVED : record.verdict() == Archived.Verdict.LATE ? LATE : JOINED);
+        key.writeBytes(ordered(record.arrivedMicros()));
+        sort.add(key.toByteArray(), ArchiveCodec.encode(record));
+        added++;
+    }
+
+    ArchivedLoads loads() {
+        return loads;
+    }
+
+    /** Reads all through once. {@code furthest} says how far the pipeline has read each lane. */
+    Tally tally(Map<String, Long> furthest) {
+        Tally tally = new Tally();
+        Supplier<@Nullable Item> items = items();
+        for (Item item = items.get(); item != null; item = items.get()) {
+            Origin.Offset offset = item.record().offset();
+            if (item.record().beginsLoad() && !loads.isRepeat(item.record())) {
+                tally.archivedOffsets.clear();
+            }
+            Tally.note(offset, tally.offsets);
+            if (item.rank() != NOT_ARCHIVED) {
+                Tally.note(offset, tally.archivedOffsets);
+                tally.arrivals += item.arrivals();
+            } else if (offset != null
+                    && offset.offset() < furthest.getOrDefault(offset.lane().name(), 0L)) {
+                tally.arrivals++;
+            }
+            Input input = isGiven(item) ? restore(item.record()) : null;
+            if (input == null) {
+                tally.lateLeftOut++;
+            } else if (!ArchivedLoads.isSignal(input)) {
+                tally.note(input);
+                tally.fromArchive += item.rank() == NOT_ARCHIVED ? 0 : 1;
+            }
+        }
+        return tally;
+    }
+
+    /** Known after {@link #tally}. */
+    Set<String> missingColumns() {
+        return restorer.missingColumns();
+    }
+
+    /** The records that only the topic has. */
+    void unarchived(Consumer<Archived> records) {
+        Stream.generate(items())
+                .takeWhile(Objects::nonNull)
+                .filter(item -> item.rank() == NOT_ARCHIVED)
+                .forEach(item -> records.accept(item.record()));
+    }
+
+    InputReader reader() {
+        Supplier<@Nullable Item> items = items();
+        return new InputReader() {
+            @Override
+            public Feed feed() {
+                return feed;
+            }
+
+            @Override
+            public @Nullable Input next() {
+                Item item = items.get();
+                while (item != null && !isGiven(item)) {
+                    item = items.get();
+                }
+                return item == null ? null : restore(item.record());
+            }
+
+            @Override
+            public void close() {
+                // The sort outlives its readers.
+            }
+        };
+    }
+
+    private boolean isGiven(Item item) {
+        return withLate || item.rank() != LATE;
+    }
+
+    /** An event comes as itself, so that the new state knows it if it is delivered again. */
+    private Input restore(Archived record) {
+        Origin origin = record.origin();
+        if (feed instanceof Source && origin instanceof Origin.Offset offset) {
+            origin = offset.event() != null ? offset.event() : new Origin.Restored(offset);
+        }
+        Input input = restorer.restore(record, origin);
+        return countsLoads()
+                ? ArchivedLoads.renumbered(loads.isRepeat(record) ? nothing(record) : input, record)
+                : input;
+    }
+
+    private boolean countsLoads() {
+        return feed.from() != null && TableOrigin.of(feed.from()).kind().isLive();
+    }
+
+    private Input nothing(Archived record) {
+        return new Input.Change((Table) feed, record.origin(), new TableChange.Nothing());
+    }
+
+    private Supplier<@Nullable Item> items() {
+        Supplier<@Nullable Item> all = distinctItems();
+        Map<String, Long> lastOffsets = new HashMap<>();
+        return () -> {
+            Item item = all.get();
+            while (item != null && feed instanceof Table && hasComeBefore(item, lastOffsets)) {
+                item = all.get();
+            }
+            return item;
+        };
+    }
+
+    /** After a refresh, the archive has one load under several times, and all the topic's copies sort with the last. */
+    private boolean hasComeBefore(Item item, Map<String, Long> lastOffsets) {
+        Origin.Offset offset = item.record().offset();
+        if (offset == null) {
+            if (item.record().beginsLoad() && !loads.isRepeat(item.record())) {
+                lastOffsets.clear();
+            }
+            return false;
+        }
+        long last = lastOffsets.getOrDefault(offset.lane().name(), -1L);
+        lastOffsets.put(offset.lane().name(), Math.max(last, offset.offset()));
+        return item.rank() == NOT_ARCHIVED && offset.offset() <= last;
+    }
+
+    private Supplier<@Nullable Item> distinctItems() {
+        DiskSort.Cursor cursor = sort.sorted();
+        AtomicReference<DiskSort.@Nullable Entry> ahead = new AtomicReference<>(cursor.next());
+        Resent resent = new Resent();
+        return () -> {
+            while (feed instanceof Table && ahead.get() != null && resent.test(requireNonNull(ahead.get()))) {
+                ahead.set(cursor.next());
+            }
+            DiskSort.Entry best = ahead.get();
+            if (best == null) {
+                return null;
+            }
+            int end = best.key().length - COPY_BYTES;
+            int arrivals = 1;
+            DiskSort.Entry last = best;
+            DiskSort.Entry next = cursor.next();
+            while (next != null && Arrays.equals(best.key(), 0, end, next.key(), 0, next.key().length - COPY_BYTES)) {
+                arrivals += next.key()[end] == NOT_ARCHIVED || Arrays.equals(last.key(), next.key()) ? 0 : 1;
+                last = next;
+                next = cursor.next();
+            }
+            ahead.set(next);
+            return new Item(ArchiveCodec.decode(best.value()).orElseThrow(), best.key()[end], arrivals);
+        };
+    }
+
+    private static byte[] ordered(long number) {
+        return ByteBuffer.allocate(Long.BYTES).putLong(number ^ Long.MIN_VALUE).array();
+    }
+
+    @Override
+    public void close() {
+        sort.close();
+    }
+}

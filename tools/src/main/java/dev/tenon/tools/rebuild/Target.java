@@ -1,0 +1,136 @@
+package dev.tenon.tools.rebuild;
+
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.To;
+import dev.tenon.engine.connector.ReadableSink.TableFolder;
+import dev.tenon.state.Clock;
+import dev.tenon.tools.compare.Rows;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.UnaryOperator;
+
+/** Where a pipeline's results go, as a refresh replaces them. */
+sealed interface Target {
+
+    static Target of(Pipeline pipeline) {
+        To to = pipeline.to();
+        if (to instanceof To.File file && !isDevice(file)) {
+            return new File(Path.of(file.path()));
+        } else if (to instanceof TableFolder table) {
+            boolean fits = !table.exists() || table.fits(pipeline);
+            return fits ? new Table(table) : new OtherTable(table, Long.toString(Clock.SYSTEM.nowMicros() / 1000));
+        }
+        return new Stream(to, nameOf(to));
+    }
+
+    /** Such as /dev/stdout, which keeps nothing. */
+    static boolean isDevice(To to) {
+        return to instanceof To.File file
+                && Files.exists(Path.of(file.path()))
+                && !Files.isRegularFile(Path.of(file.path()));
+    }
+
+    static String nameOf(To to) {
+        return Rows.of(to).map(Rows::toString).orElse(to instanceof To.CloudEvents ? "K_SINK" : "standard output");
+    }
+
+    /** A place of the same kind, if it can be, in another folder. */
+    static Rows scratch(Pipeline pipeline, Path folder) {
+        UnaryOperator<String> moved = path -> folder.resolve(
+                        Path.of(path).toAbsolutePath().normalize().getFileName())
+                .toString();
+        if (pipeline.to() instanceof TableFolder table) {
+            return new Rows(table.at(moved.apply(table.path())));
+        }
+        return new Rows(new To.File(moved.apply(
+                pipeline.to() instanceof To.File file && !isDevice(file) ? file.path() : pipeline.name() + ".jsonl")));
+    }
+
+    /** What its readers see meanwhile. */
+    String plan(String rows);
+
+    /** The place that the refresh writes to. */
+    To draft();
+
+    /** Called once replicas can no longer add to it. */
+    default void begin() {}
+
+    /** Called once the draft is complete. */
+    default void finish() throws IOException {}
+
+    /** A file. */
+    record File(Path path) implements Target {
+        @Override
+        public String plan(String rows) {
+            return "%s has %s, which readers see until the new ones are complete; then the file is written anew"
+                    .formatted(path, rows);
+        }
+
+        @Override
+        public To.File draft() {
+            return new To.File(
+                    path.resolveSibling(".refresh-" + path.getFileName()).toString());
+        }
+
+        /** Copies, since a process that holds the file open would go on writing to one that had been replaced. */
+        @Override
+        public void finish() throws IOException {
+            try (FileOutputStream out = new FileOutputStream(path.toFile())) {
+                Files.copy(Path.of(draft().path()), out);
+                out.getFD().sync();
+            }
+            Files.delete(Path.of(draft().path()));
+        }
+    }
+
+    /** A table that can take the new results. */
+    record Table(TableFolder draft) implements Target {
+        @Override
+        public String plan(String rows) {
+            return "%s has %s, which one commit deletes; readers see it empty and then filling, and those that follow it stop at the delete"
+                    .formatted(draft.path(), rows);
+        }
+
+        @Override
+        public void begin() {
+            draft.clear();
+        }
+    }
+
+    /** A table with other columns or partitions than the new results. */
+    record OtherTable(TableFolder table, String suffix) implements Target {
+        @Override
+        public String plan(String rows) {
+            return "%s has %s in another layout, which readers see until a new table is complete and takes its place; the old one is kept as %s"
+                    .formatted(table.path(), rows, beside("before").getFileName());
+        }
+
+        @Override
+        public To draft() {
+            return table.at(beside("refresh").toString());
+        }
+
+        @Override
+        public void finish() throws IOException {
+            Path draft = beside("refresh");
+            Files.move(Path.of(table.path()), beside("before"));
+            Files.move(draft, Path.of(table.path()));
+        }
+
+        private Path beside(String word) {
+            Path path = Path.of(table.path()).toAbsolutePath().normalize();
+            return path.resolveSibling(path.getFileName() + "." + word + "-" + suffix);
+        }
+    }
+
+    /** What cannot be cleared. */
+    record Stream(To draft, String name) implements Target {
+        @Override
+        public String plan(String rows) {
+            return name
+                    + " cannot be cleared: readers get every result again, under its old id, and none is taken back";
+        }
+    }
+}

@@ -1,0 +1,188 @@
+package dev.tenon.tools.run;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Durations;
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.run.Driver;
+import dev.tenon.engine.run.SourceRunner;
+import dev.tenon.state.Clock;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.Sources;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * A scheduled run's topics, Delta tables and databases: each is read at least to where it ended when the run began,
+ * tables before sources.
+ */
+final class CatchUp implements AutoCloseable {
+    private static final Backlog UNKNOWN = Optional::empty;
+    private static final Backlog NONE = () -> Optional.of(Map.of());
+
+    private final Run.Request request;
+    private final StoreEngine engine;
+    private final Driver driver;
+    private final Terminal terminal;
+    private final Duration stallLimit;
+    private final long startMicros = Clock.SYSTEM.nowMicros();
+    private final SourceRunner runner;
+    private final Map<Feed, Backlog> backlogs = new HashMap<>();
+    private final Map<Feed, Map<String, Long>> ends = new HashMap<>();
+    private volatile boolean sourcesWait = true;
+
+    /** @param stallLimit for how long a feed that has not reached its end may give nothing */
+    CatchUp(
+            Run.Request request,
+            StoreEngine engine,
+            Driver driver,
+            Terminal terminal,
+            Duration stallLimit,
+            Consumer<Throwable> onFailure) {
+        this.runner = new SourceRunner(engine, terminal::warn, onFailure);
+        this.request = request;
+        this.engine = engine;
+        this.driver = driver;
+        this.terminal = terminal;
+        this.stallLimit = stallLimit;
+    }
+
+    /** A feed that has no end to stop at is a wrong call. */
+    static void refuseEndless(Pipeline pipeline, Map<String, From> origins) {
+        for (Feed feed : pipeline.feeds()) {
+            if (!requireNonNull(origins.get(feed.name())).kind().canCatchUp(feed instanceof Table)) {
+                throw Failure.wrongCall(
+                        "--available-now cannot tell where %s ends: feed it from files, Kafka or a Delta table, or leave the option out"
+                                .formatted(feed.name()));
+            }
+        }
+    }
+
+    /** Returns once the tables have caught up. Nothing ticks before it is known which feeds have news, and so are not idle. */
+    void start() {
+        ReaderSetup setup = new ReaderSetup(
+                engine.pipeline(),
+                ReaderSetup.Purpose.SCHEDULED_RUN,
+                false,
+                () -> sourcesWait,
+                terminal.environment(),
+                terminal::warn);
+        Sources databases = request.sources().ofKind(SourceKind.DATABASE);
+        Sources logs = request.sources().ofKind(SourceKind.LOG);
+        Sources versioned = request.sources().ofKind(SourceKind.VERSIONED_TABLE);
+        List<SourceReader> lastReaders = versioned.readers(setup);
+        lastReaders.forEach(reader -> reader.backlogs().forEach(engine::watch));
+        databases.feeds().forEach(feed -> engine.watch(feed, UNKNOWN));
+        catchUpTables(databases, databases.readers(setup));
+        databases.feeds().forEach(feed -> engine.watch(feed, NONE));
+        catchUpTables(logs, logs.readers(setup));
+        catchUpTables(versioned, lastReaders);
+        sourcesWait = false;
+    }
+
+    private void catchUpTables(Sources sources, List<SourceReader> readers) {
+        runner.start(readers);
+        backlogs.putAll(runner.backlogs());
+        backlogs.keySet().forEach(this::endOf);
+        await(sources.feeds().stream().filter(Table.class::isInstance).toList(), driver::waitUntil);
+    }
+
+    /** Returns once the sources have caught up too, and nothing more is read. */
+    void finish() {
+        await(List.copyOf(backlogs.keySet()), driver::tickUntil);
+        awaitLookups();
+        runner.stopReading();
+    }
+
+    /** Lookups that have missed wait for their tables' readers. Those of later rows may be left to the next run. */
+    private void awaitLookups() {
+        Status caughtUp = engine.status();
+        long giveUpNanos = System.nanoTime() + stallLimit.toNanos();
+        driver.tickUntil(() -> {
+            Status status = engine.status();
+            return System.nanoTime() - giveUpNanos >= 0
+                    || engine.pipeline().tables().stream()
+                            .filter(table -> !(request.origins().get(table.name()) instanceof From.File))
+                            .allMatch(table -> !status.feed(table).hasWaitingLookups()
+                                    // A reader begins a mark only once the one before is reached.
+                                    || status.table(table).nextMark()
+                                            > caughtUp.table(table).nextMark() + 1);
+        });
+    }
+
+    private void await(List<Feed> feeds, Consumer<Supplier<Boolean>> waiting) {
+        AtomicLong progress = new AtomicLong();
+        AtomicLong progressedNanos = new AtomicLong(System.nanoTime());
+        waiting.accept(() -> {
+            Status status = engine.status();
+            List<Feed> behind = feeds.stream()
+                    .filter(feed -> !hasCaughtUp(feed, status.feed(feed)))
+                    .toList();
+            long now = behind.stream()
+                            .map(status::feed)
+                            .mapToLong(CatchUp::progressOf)
+                            .sum()
+                    + status.outboxBytes();
+            if (progress.getAndSet(now) != now) {
+                progressedNanos.set(System.nanoTime());
+            } else if (!behind.isEmpty() && System.nanoTime() - progressedNanos.get() > stallLimit.toNanos()) {
+                throw Failure.failed(
+                        "%s has given nothing for %s, and has not been read to its end\n  see the warnings above, and tenon check; the next run goes on from here"
+                                .formatted(behind.get(0).name(), Durations.spell(stallLimit)));
+            }
+            return behind.isEmpty();
+        });
+    }
+
+    private static long progressOf(Status.FeedStatus feed) {
+        return feed.received()
+                + feed.offsets().values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    private boolean hasCaughtUp(Feed feed, Status.FeedStatus stored) {
+        if (!backlogs.containsKey(feed)) {
+            // A database's heartbeat comes after all that was committed before it.
+            return stored.ready() && engine.greatestMicros(feed) >= startMicros;
+        }
+        return endOf(feed)
+                .filter(lanes -> stored.ready()
+                        && lanes.entrySet().stream()
+                                .allMatch(end -> stored.offsets().getOrDefault(end.getKey(), -1L) >= end.getValue()))
+                .isPresent();
+    }
+
+    /** The first answer stands, or a busy feed would never be done. */
+    private Optional<Map<String, Long>> endOf(Feed feed) {
+        if (!ends.containsKey(feed)) {
+            requireNonNull(backlogs.get(feed)).endOffsets().ifPresent(lanes -> ends.put(feed, lanes));
+        }
+        Map<String, Long> lanes = ends.get(feed);
+        From from = requireNonNull(request.origins().get(feed.name()));
+        if (lanes != null && lanes.isEmpty() && from.kind() == SourceKind.LOG) {
+            throw Failure.failed("%s reads %s, which does not exist: make it, or correct its name"
+                    .formatted(feed.name(), from.description()));
+        }
+        return Optional.ofNullable(lanes);
+    }
+
+    @Override
+    public void close() {
+        runner.close();
+    }
+}

@@ -1,0 +1,67 @@
+package dev.tenon.tools.run;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.run.Driver;
+import dev.tenon.engine.run.SourceRunner;
+import dev.tenon.state.Clock;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.Sources;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * A run's feeds from databases and Delta tables. Tables alone do not make the run endless: they are followed for as long
+ * as its files need.
+ */
+record FollowedTables(Run.Request request, Engine engine, Driver driver, SourceRunner runner) {
+    /** Returns once the tables are ready, so that the files' rows need not be kept meanwhile. */
+    void start(Terminal terminal) {
+        runner.start(sources().readers(ReaderSetup.Purpose.RUN, request.state(), terminal));
+        List<Feed> feeds = sources().feeds();
+        await(status -> feeds.stream().allMatch(feed -> status.feed(feed).ready()));
+    }
+
+    /** For after the files: ends the tables once they are known up to now, and has all that waited for them come out. */
+    void finish() {
+        List<Feed> feeds = sources().feeds();
+        if (feeds.isEmpty()) {
+            return;
+        }
+        long now = Clock.SYSTEM.nowMicros();
+        Lateness lateness = new Lateness(engine.pipeline().plan());
+        await(status -> status.stateRows() == 0
+                || feeds.stream().allMatch(feed -> {
+                    Status.FeedStatus stored = status.feed(feed);
+                    return stored.ready()
+                            && !stored.hasWaitingLookups()
+                            && (!lateness.inWatermark(feed)
+                                    || stored.watermarkMicros().orElse(Long.MIN_VALUE) >= now);
+                }));
+        runner.close();
+        driver.ingest(feeds.stream().<Input>map(Input.End::new).toList());
+        driver.tick();
+        if (request.state().isLasting()) {
+            // Nothing will read their slots again.
+            sources()
+                    .resources()
+                    .forEach(resource ->
+                            resource.remove(engine.lease(resource.name()).notes()));
+        }
+    }
+
+    private Sources sources() {
+        return request.sources().where(SourceKind::isTable);
+    }
+
+    private void await(Predicate<Status> condition) {
+        if (!sources().feeds().isEmpty()) {
+            driver.tickUntil(() -> condition.test(engine.status()));
+        }
+    }
+}

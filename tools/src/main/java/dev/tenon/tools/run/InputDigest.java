@@ -1,0 +1,51 @@
+package dev.tenon.tools.run;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.connectors.file.FileSet;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Source;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+
+/** Tells one run's input from another's, by the paths and contents of its sources' files. */
+final class InputDigest {
+    private InputDigest() {}
+
+    /** Empty if a source is no file or folder, and so cannot be read twice. */
+    static OptionalLong of(List<Source> sources, Map<String, From> origins) throws IOException {
+        MessageDigest digest = sha256();
+        for (Source source : sources) {
+            if (!(origins.get(source.name()) instanceof From.File from)
+                    || from.path().equals("-")
+                    || !(FileSet.isMany(from.path()) || new File(from.path()).isFile())) {
+                return OptionalLong.empty();
+            }
+            for (FileSet.Member file : FileSet.list(from.path())) {
+                digest.update((source.name() + "\0" + file.path().toRealPath() + "\0").getBytes(UTF_8));
+                try (InputStream bytes = new DigestInputStream(Files.newInputStream(file.path()), digest)) {
+                    bytes.transferTo(OutputStream.nullOutputStream());
+                }
+            }
+        }
+        return OptionalLong.of(ByteBuffer.wrap(digest.digest()).getLong());
+    }
+
+    private static MessageDigest sha256() {
+        try {
+            return MessageDigest.getInstance("SHA-256");
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every JDK has SHA-256", e);
+        }
+    }
+}

@@ -1,0 +1,451 @@
+package dev.tenon.tools.run;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.connectors.file.FileSet;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
+import dev.tenon.core.value.Durations;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.pipeline.Past;
+import dev.tenon.engine.run.Driver;
+import dev.tenon.engine.run.InputReader;
+import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.run.Observed;
+import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.engine.run.SourceRunner;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.Stores;
+import dev.tenon.tools.cli.Errors;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.StopSignal;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.sink.RunFiles;
+import dev.tenon.tools.sink.Sinks;
+import dev.tenon.tools.sink.Undelivered;
+import dev.tenon.tools.wiring.CreateOption;
+import dev.tenon.tools.wiring.FileReader;
+import dev.tenon.tools.wiring.Sources;
+import dev.tenon.tools.wiring.StateLocation;
+import dev.tenon.tools.wiring.Workers;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** One {@code tenon run}: wires the feeds, the state and the sinks, drives them, and reports. */
+final class Run implements RetryPolicy.Listener {
+    static final Duration RETRY_LIMIT = Duration.ofSeconds(90);
+
+    private static final Duration LAST_ANSWERS = Duration.ofSeconds(5);
+    private static final long POLL_MICROS = 20_000;
+
+    /** What the command line asks for; {@code origins} has each feed's {@code from} by its name. */
+    record Request(
+            Path file,
+            Pipeline pipeline,
+            Map<String, From> origins,
+            @Nullable String late,
+            @Nullable String rejected,
+            StateLocation state,
+            CreateOption creation,
+            boolean availableNow) {
+        Sources sources() {
+            return Sources.of(pipeline, origins);
+        }
+    }
+
+    /** Unwinds the run after a signal. */
+    private static final class Interrupted extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
+    private final Request request;
+    private final Pipeline pipeline;
+    private final Terminal terminal;
+    private final List<FileReader> files = new ArrayList<>();
+    /** The paths of the feeds that {@link TrackedFiles} reads. */
+    private final Map<Feed, String> folders = new LinkedHashMap<>();
+
+    /** Those of the endless feeds that are no tables elsewhere. */
+    private final List<SourceReader> endlessReaders = new ArrayList<>();
+
+    private final RunFiles runFiles;
+    private final Undelivered undelivered;
+    /** Whether a feed has no end. A table in a database or in Delta is followed only for as long as the sources last. */
+    private final boolean isEndless;
+    /** Whether later runs go on from the state, which can so keep the output that has no sink. */
+    private final boolean stateGoesOn;
+
+    private final AtomicReference<@Nullable Throwable> broken = new AtomicReference<>();
+    private final Progress progress;
+    private final StopSignal signal = StopSignal.watch();
+    private Optional<Stores> lastingStores = Optional.empty();
+    private List<Observed> observed = List.of();
+    private Runnable checkpoint = this::beforeRetry;
+
+    Run(Request request, Terminal terminal) {
+        this.request = request;
+        this.pipeline = request.pipeline();
+        this.terminal = terminal;
+        progress = new Progress(terminal, files);
+        isEndless = !request.availableNow() && isEndless(pipeline, request.origins());
+        boolean lasts = request.state().isLasting();
+        stateGoesOn = lasts && (isEndless || request.availableNow());
+        runFiles = new RunFiles(request.file(), pipeline.name(), this::breakOff);
+        undelivered =
+                new Undelivered(pipeline.name(), terminal, stateGoesOn ? null : runFiles, lasts ? null : runFiles);
+    }
+
+    /** Tables in a database or in Delta are followed only for as long as the run's files need them. */
+    static boolean isEndless(Pipeline pipeline, Map<String, From> origins) {
+        return Sources.of(pipeline, origins).origins().entrySet().stream()
+                .anyMatch(feed -> feed.getKey() instanceof Source
+                        ? feed.getValue().kind() != SourceKind.FILE
+                        : feed.getValue().kind() == SourceKind.LOG);
+    }
+
+    void execute() throws IOException {
+        try (signal;
+                runFiles;
+                Stores stores = request.state().connect();
+                Sinks sinks = new Sinks(terminal, request.state(), Workers::newVertx, this::breakOff)) {
+            openFeeds();
+            stores.check();
+            request.creation().refuseIfMissing(pipeline, stores, request.state());
+            lastingStores = Optional.of(stores).filter(unused -> stateGoesOn);
+            // The files of the output are opened only once it is known whether they are to be kept.
+            DeferredSink sink = new DeferredSink();
+            Settings settings = Settings.from(terminal.environment()).fittedTo(stores, pipeline);
+            StoreEngine engine = new StoreEngine(
+                    pipeline,
+                    stores.of(pipeline.name()),
+                    sink,
+                    Clock.SYSTEM,
+                    request.availableNow() ? settings.countingEveryGap() : settings,
+                    Workers.pool("join"));
+            engine.open(feed -> request.origins().get(feed.name()));
+            trackFilesOfEarlierRuns(engine.status());
+            try (RunLease lease = new RunLease(engine)) {
+                RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
+                Driver driver = new Driver(engine, Clock.SYSTEM, retries, () -> checkpoint.run());
+                if (needsLease() && !lease.take(driver)) {
+                    giveWay();
+                    return;
+                }
+                checkSinks(stores.of(pipeline.name()), sinks);
+                try (TrackedFiles tracked =
+                        new TrackedFiles(engine, driver, retries, lease, terminal, request.availableNow())) {
+                    checkpoint = () -> {
+                        tracked.settle();
+                        lease.check();
+                        beforeRetry();
+                        progress.show(observed);
+                    };
+                    if (request.availableNow()) {
+                        ScheduledRun run = new ScheduledRun(request, engine, driver, tracked, terminal);
+                        Status before = run.begin();
+                        sink.target = sinks.forRun(
+                                pipeline, request.late(), request.rejected(), undelivered, lastingStores, true);
+                        tracked.survey(folders, before);
+                        run.takeWhatHasCome(checkpoint, this::breakOff, feeds -> observed = feeds);
+                        progress.clear();
+                        Summary summary = new Summary(request, engine.status().since(before), observed, undelivered);
+                        summary.sayWhatIsKept(terminal);
+                        summary.print(terminal, progress.elapsed());
+                        Summary.failIfRefused(request, undelivered.refused());
+                        InputCheck.verify(pipeline, summary.status(), engine.status(), observed, tracked.absences());
+                    } else {
+                        readToTheEnd(engine, driver, tracked, sinks, sink, Past.wasReset(stores.of(pipeline.name())));
+                    }
+                }
+            }
+        } catch (Interrupted stop) {
+            throw interrupted();
+        } finally {
+            progress.clear();
+            files.forEach(FileReader::close);
+        }
+    }
+
+    private void readToTheEnd(
+            Engine engine, Driver driver, TrackedFiles tracked, Sinks sinks, DeferredSink sink, boolean wasReset)
+            throws IOException {
+        Status before = engine.status();
+        files.forEach(file -> refuseIfAnotherEnded(file, before));
+        if (isFinished(before)) {
+            if (pipeline.to().isTable()
+                    || pipeline.sides().values().stream()
+                            .anyMatch(side -> side.to().isTable())) {
+                // A run that died after its last tick has left results staged.
+                sink.target = sinks.forRun(pipeline, null, null, undelivered, lastingStores, true);
+                engine.tick(RETRY_LIMIT);
+            }
+            terminal.say(
+                    "%s has already finished in %s, with %,d results, so nothing was read\n  to start afresh: tenon drop %s%s --yes"
+                            .formatted(
+                                    pipeline.name(),
+                                    request.state(),
+                                    before.results(),
+                                    request.file(),
+                                    request.state().option()));
+            failIfRefused(before);
+            InputCheck.verify(pipeline, before, before, List.of(), List.of());
+            return;
+        }
+        boolean resumes =
+                pipeline.feeds().stream().anyMatch(feed -> before.feed(feed).received() > 0);
+        if (resumes) {
+            terminal.say("going on from the state of %s in %s; the summary counts the earlier runs too"
+                    .formatted(pipeline.name(), request.state()));
+        }
+        folders.keySet().removeIf(feed -> before.feed(feed).ended());
+        tracked.survey(folders, before);
+        sink.target = sinks.forRun(
+                pipeline,
+                request.late(),
+                request.rejected(),
+                undelivered,
+                lastingStores,
+                resumes || wasReset || isEndless);
+        drive(engine, driver, tracked, before);
+    }
+
+    private void checkSinks(Store store, Sinks sinks) throws IOException {
+        if (!request.availableNow() && !isEndless) {
+            OptionalLong input = pipeline.to().isTable()
+                    ? InputDigest.of(pipeline.sources(), request.origins())
+                    : OptionalLong.empty();
+            sinks.checkRunOverFiles(pipeline, store, input);
+        } else if (request.state().isLasting()) {
+            Sinks.checkState(pipeline, store);
+        }
+    }
+
+    /** Replicas of an endless run share its partitions; but two runs over the same files would spoil each other's. */
+    private boolean needsLease() {
+        return request.availableNow() || !folders.isEmpty() || (request.state().isLasting() && !isEndless);
+    }
+
+    /** On a schedule this is no failure: the next run takes what the other has left. */
+    private void giveWay() {
+        String message =
+                "another run of %s is at work in %s, so nothing was read".formatted(pipeline.name(), request.state());
+        if (!request.availableNow()) {
+            throw Failure.failed(message + ": wait for it to end");
+        }
+        terminal.say(message);
+    }
+
+    private void trackFilesOfEarlierRuns(Status stored) {
+        for (FileReader file : List.copyOf(files)) {
+            if (file.size().isPresent() && TrackedFiles.isTracked(stored.feed(file.feed()))) {
+                file.close();
+                files.remove(file);
+                folders.put(file.feed(), file.path());
+            }
+        }
+    }
+
+    private void openFeeds() {
+        for (Feed feed : pipeline.feeds()) {
+            if (request.origins().get(feed.name()) instanceof From.File from
+                    && (request.availableNow() || FileSet.isMany(from.path()))) {
+                folders.put(feed, from.path());
+                if (!request.availableNow() && FileReader.tryEach(feed, from.path()) == 0) {
+                    throw Failure.wrongCall(
+                            "%s: no file is there for %s\n  of a folder, the .jsonl, .json, .csv and .tsv files are read; name others with a glob, such as 'logs/*.log'"
+                                    .formatted(from.path(), feed.name()));
+                }
+            }
+        }
+        if (request.availableNow()) {
+            return;
+        }
+        endlessReaders.addAll(request.sources()
+                .where(kind -> !kind.isTable())
+                .readers(ReaderSetup.Purpose.RUN, request.state(), terminal));
+        request.sources().origins().forEach((feed, from) -> {
+            if (from instanceof From.File file && !folders.containsKey(feed)) {
+                files.add(FileReader.open(feed, file.path()));
+            }
+        });
+    }
+
+    /** A source that has ended takes no more rows, so to go on would pass over this file as if it had been read. */
+    private void refuseIfAnotherEnded(FileReader file, Status before) {
+        Status.FeedStatus feed = before.feed(file.feed());
+        boolean isKnown = feed.offsets().isEmpty()
+                || feed.offsets().containsKey(file.lane().name());
+        if (file.feed() instanceof Source && feed.ended() && !isKnown) {
+            throw Failure.failed(
+                    "%s was not read: in %s, %s has already ended with another file\n  to start afresh: tenon drop %s%s --yes"
+                            .formatted(
+                                    file.path(),
+                                    request.state(),
+                                    file.feed().name(),
+                                    request.file(),
+                                    request.state().option()));
+        }
+    }
+
+    /** A run that died in its last tick has ended its feeds, but still owes output. */
+    private boolean isFinished(Status status) {
+        return pipeline.feeds().stream().allMatch(feed -> status.feed(feed).ended())
+                && status.stateRows() == 0
+                && status.outboxPages() == 0;
+    }
+
+    private void drive(Engine engine, Driver driver, TrackedFiles tracked, Status before) throws IOException {
+        List<InputReader> readers = new ArrayList<>(tracked.sources());
+        files.stream()
+                .filter(file -> !before.feed(file.feed()).ended())
+                .map(file -> file.after(before.feed(file.feed()).offsets()))
+                .forEach(readers::add);
+        SourceRunner runner = new SourceRunner(engine, terminal::warn, this::breakOff);
+        FollowedTables live = new FollowedTables(request, engine, driver, runner);
+
+        boolean whole = false;
+        try (Merge merge = new Merge(pipeline, readers, Clock.SYSTEM)) {
+            observed = merge.observed();
+            try (runner) {
+                tracked.loadTables(checkpoint);
+                live.start(terminal);
+                runner.start(endlessReaders);
+                driver.read(merge);
+                if (isEndless) {
+                    driver.tickForEver();
+                }
+                live.finish();
+                whole = true;
+            } catch (Interrupted stop) {
+                whole = isEndless;
+            } finally {
+
+                progress.clear();
+            }
+            new Summary(request, engine.status(), merge.observed(), undelivered).print(terminal, progress.elapsed());
+        }
+        if (!whole) {
+            throw interrupted();
+        }
+        if (isEndless && !request.state().isLasting()) {
+            failIfOutputIsLeft(engine);
+        }
+        failIfRefused(engine.status());
+        List<String> absences = new ArrayList<>(tracked.absences());
+        files.forEach(file -> file.absence().ifPresent(absences::add));
+        Status after = engine.status();
+        InputCheck.verify(pipeline, after, after, observed, absences);
+    }
+
+    /** The dead letters of a run over files are all refusals, also those from before it was interrupted. */
+    private void failIfRefused(Status status) {
+        Summary.failIfRefused(
+                request,
+                stateGoesOn || status.setAside() == 0
+                        ? undelivered.refused()
+                        : new Undelivered.Kept(status.setAside(), null));
+    }
+
+    /** An outbox in memory ends with the process. Pages that are on their way get a moment to be answered. */
+    private void failIfOutputIsLeft(Engine engine) {
+        long deadline = System.nanoTime() + LAST_ANSWERS.toNanos();
+        Status status = engine.status();
+        while (status.outboxPages() > 0 && status.sinkTrouble() == null && System.nanoTime() - deadline < 0) {
+            Clock.SYSTEM.sleep(POLL_MICROS);
+            status = engine.status();
+        }
+        if (status.outboxPages() > 0) {
+            Store.Trouble trouble = status.sinkTrouble();
+            throw Failure.failed("output is lost: the state was held in memory, and the sink had not taken all of it: "
+                    + (trouble == null ? "it has not answered" : trouble.problem()));
+        }
+    }
+
+    private Failure interrupted() {
+        return Failure.failed("interrupted before the end of the input, so results are missing"
+                + (request.state().isLasting() ? ": run again to go on" : ""));
+    }
+
+    private void breakOff(Throwable cause) {
+        broken.compareAndSet(null, cause);
+    }
+
+    @Override
+    public void beforeRetry() {
+        Throwable cause = broken.get();
+        if (cause != null) {
+            throw new CompletionException(Errors.unwrap(cause));
+        }
+        if (signal.isReceived()) {
+            throw new Interrupted();
+        }
+    }
+
+    @Override
+    public void stalled(Refusal refusal) {
+        if (refusal.reason() == Refusal.Reason.PAUSED) {
+            throw refusal;
+        }
+        if (refusal.isOverLimit() && endlessReaders.isEmpty()) {
+            // Only the rows that are refused could move the watermark.
+            throw refusal;
+        }
+        boolean lacksSink = pipeline.to() instanceof To.CloudEvents
+                && terminal.variable("K_SINK").isEmpty();
+        if (lacksSink && !isEndless && refusal.reason() == Refusal.Reason.SINK_BEHIND) {
+            // Only a later run can be given the variable.
+            throw refusal;
+        }
+        progress.clear();
+        terminal.warn(Errors.describe(refusal) + "\n  trying again "
+                + (outwaits(refusal) ? "until that is mended" : "for up to " + Durations.spell(RETRY_LIMIT)));
+    }
+
+    @Override
+    public boolean outwaits(Refusal refusal) {
+        return isEndless && refusal.reason() == Refusal.Reason.SINK_BEHIND;
+    }
+
+    private static final class DeferredSink implements Sink {
+        volatile @Nullable Sink target;
+
+        @Override
+        public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
+            return requireNonNull(target).send(sequence, outputs);
+        }
+
+        @Override
+        public Sink of(long outbox) {
+            return requireNonNull(target).of(outbox);
+        }
+
+        @Override
+        public void settled(Map<Long, Long> sequences) {
+            requireNonNull(target).settled(sequences);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package dev.tenon.tools.run;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Subcommand;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.CreateOption;
+import dev.tenon.tools.wiring.EphemeralOption;
+import dev.tenon.tools.wiring.FileUses;
+import dev.tenon.tools.wiring.FormatOption;
+import dev.tenon.tools.wiring.InputOption;
+import dev.tenon.tools.wiring.PipelineFiles;
+import dev.tenon.tools.wiring.RedisOption;
+import dev.tenon.tools.wiring.ReplicasOption;
+import dev.tenon.tools.wiring.StateLocation;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon run}. */
+@RegisterForReflection
+@Command(
+        header = "Joins files to their end, and prints the results.",
+        description =
+                "Files are .jsonl, .json, .csv or .tsv, each also gzipped. With --redis or --state, a run that was interrupted goes on where it stopped. An input may be a folder or a glob.",
+        footer = {
+            "  tenon run paid-orders.yaml --input orders=orders.csv --input payments=payments.jsonl.gz",
+            "  tail -f payments.jsonl | tenon run paid-orders.yaml --input payments=- --late late.jsonl",
+            "  tenon run paid-orders.yaml --input 'orders=in/*.csv' --available-now"
+        })
+public final class RunCommand implements Subcommand {
+    @Parameters(paramLabel = "PIPELINE", description = "The pipeline file.")
+    Path file = Path.of("");
+
+    @Mixin
+    InputOption inputs = new InputOption();
+
+    @Option(names = "--late", paramLabel = "FILE", description = "Writes late rows here.")
+    @Nullable
+    String late;
+
+    @Option(names = "--rejected", paramLabel = "FILE", description = "Writes rejected rows here, each with its reason.")
+    @Nullable
+    String rejected;
+
+    @Option(
+            names = "--available-now",
+            description = "Takes what has come since the last run, keeps unmatched rows for the next, and exits.")
+    boolean availableNow;
+
+    @Mixin
+    RedisOption redis = new RedisOption();
+
+    @Mixin
+    EphemeralOption ephemeral = new EphemeralOption();
+
+    @Mixin
+    ReplicasOption replicas = new ReplicasOption();
+
+    @Mixin
+    CreateOption creation = new CreateOption();
+
+    @Mixin
+    FormatOption format = new FormatOption();
+
+    @Override
+    public void run(Terminal terminal) throws IOException {
+        Pipeline pipeline = PipelineFiles.load(file, terminal);
+        Map<String, From> origins = origins(pipeline);
+        checkFiles(pipeline, origins);
+        StateLocation state = redis.toRun(
+                terminal, Map.of(pipeline.name(), file), ephemeral, availableNow || Run.isEndless(pipeline, origins));
+        if (availableNow && !state.isLasting()) {
+            throw Failure.wrongCall(
+                    "--available-now keeps rows for the next run, which --ephemeral would lose: leave one out");
+        }
+        if (availableNow) {
+            CatchUp.refuseEndless(pipeline, origins);
+        }
+        state = replicas.applyTo(state);
+        if (!availableNow) {
+            StateLocation stored = state.isRedis() ? state : redis.storedIfAny(terminal, pipeline.name(), file);
+            state = TrialRun.stateFor(pipeline, origins, state, stored, terminal);
+            if (!state.isLasting()) {
+                TrialRun.copyOutputAside(pipeline, origins, terminal);
+            }
+        }
+        new Run(
+                        new Run.Request(file, pipeline, origins, late, rejected, state, creation, availableNow),
+                        format.applyTo(terminal, List.of(pipeline)))
+                .execute();
+    }
+
+    /** Each feed's {@code from}, by its name, once {@code --input} has had its say. */
+    private Map<String, From> origins(Pipeline pipeline) {
+        Map<String, From> origins = inputs.origins(pipeline);
+        for (Feed feed : pipeline.feeds()) {
+            From from = origins.get(feed.name());
+            if (from == null) {
+                throw Failure.wrongCall("nothing feeds %s: add --input %s=FILE".formatted(feed.name(), feed.name()));
+            } else if (from instanceof From.CloudEvents) {
+                throw Failure.wrongCall(
+                        "%s takes CloudEvents, which only tenon serve receives: to read a file in their place, add --input %s=FILE"
+                                .formatted(feed.name(), feed.name()));
+            }
+        }
+        return origins;
+    }
+
+    private void checkFiles(Pipeline pipeline, Map<String, From> origins) {
+        FileUses uses = new FileUses();
+        uses.addInputs(origins);
+        uses.addPipeline(file, pipeline);
+        if (late != null) {
+            uses.writes(late, "--late");
+        }
+        if (rejected != null && !rejected.equals(late)) {
+            uses.writes(rejected, "--rejected");
+        }
+    }
+}

@@ -1,0 +1,111 @@
+package dev.tenon.tools.run;
+
+import dev.tenon.core.value.Durations;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.run.Observed;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.sink.Undelivered;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.ToLongFunction;
+
+/** What a run says at its end: what became of the rows, and what looks wrong. */
+record Summary(Run.Request request, Status status, List<Observed> observed, Undelivered undelivered) {
+    void print(Terminal terminal, Duration elapsed) {
+        for (Output.Kind kind : Output.Kind.values()) {
+            undelivered
+                    .withoutSink(kind)
+                    .ifPresent(kept -> terminal.warn("%s %s %s %s"
+                            .formatted(
+                                    count(kept.count()),
+                                    kind.name().toLowerCase(Locale.ROOT),
+                                    kept.count() == 1 ? "row is" : "rows are",
+                                    place(request, kept))));
+        }
+        for (Observed feed : observed) {
+            Diagnosis.of(feed, status.feed(feed.feed())).forEach(terminal::warn);
+        }
+        if (status.beforeSnapshot() > 0) {
+            terminal.warn(
+                    "%s %s older than the snapshot of a table, and got the snapshot's values, not those of their own time"
+                            .formatted(
+                                    count(status.beforeSnapshot()),
+                                    status.beforeSnapshot() == 1 ? "row was" : "rows were"));
+        }
+        for (Status.Expected each : status.expectations()) {
+            if (each.breaches() > 0) {
+                terminal.warn("the expectation %s of %s was not met %s"
+                        .formatted(
+                                each.expectation().name(),
+                                each.expectation().subject(),
+                                each.breaches() == 1 ? "once" : count(each.breaches()) + " times"));
+            }
+        }
+
+        terminal.say(line(elapsed));
+    }
+
+    /** For a run that others follow. */
+    void sayWhatIsKept(Terminal terminal) {
+        if (status.stateRows() > 0) {
+            terminal.say("%s %s kept for the next run, which must come within %s%s"
+                    .formatted(
+                            count(status.stateRows()),
+                            status.stateRows() == 1 ? "row is" : "rows are",
+                            Durations.format(request.pipeline().abandonAfter()),
+                            status.waitingFor() == null ? "" : "; the watermark waits for " + status.waitingFor()));
+        }
+    }
+
+    private String line(Duration elapsed) {
+        // Rows that a resumed run reads again count as duplicates, and were counted the first time.
+        long read = total(feed -> feed.received() - feed.duplicate());
+        String line = "%s read, %s matched, %s unmatched, %s late, %s rejected"
+                .formatted(
+                        count(read),
+                        count(status.results() - status.unmatched()),
+                        count(status.unmatched()),
+                        count(total(Status.FeedStatus::late)),
+                        count(total(Status.FeedStatus::rejected)));
+        long failures = status.expressionFailures();
+        if (failures > 0) {
+            line += ", " + count(failures) + (failures == 1 ? " expression" : " expressions") + " failed and gave NULL";
+        }
+        return line + String.format(Locale.ROOT, " in %.1f s", elapsed.toMillis() / 1000.0);
+    }
+
+    /** Ends a run that has not delivered all its output. */
+    static void failIfRefused(Run.Request request, Undelivered.Kept refused) {
+        if (refused.count() > 0) {
+            throw Failure.failed("the output is not complete: the sink refused %s for good, which %s %s%s"
+                    .formatted(
+                            count(refused.count()) + (refused.count() == 1 ? " output" : " outputs"),
+                            refused.count() == 1 ? "is" : "are",
+                            place(request, refused),
+                            refused.file() == null
+                                    ? "\n  once the cause is mended, add --resend to that, and run again"
+                                    : ""));
+        }
+    }
+
+    private static String place(Run.Request request, Undelivered.Kept kept) {
+        return kept.file() != null
+                ? "kept in " + kept.file()
+                : "kept in the state; see: tenon dead-letters " + request.file()
+                        + request.state().option();
+    }
+
+    private long total(ToLongFunction<Status.FeedStatus> figure) {
+        return request.pipeline().feeds().stream()
+                .map(status::feed)
+                .mapToLong(figure)
+                .sum();
+    }
+
+    static String count(long number) {
+        return String.format(Locale.ROOT, "%,d", number);
+    }
+}

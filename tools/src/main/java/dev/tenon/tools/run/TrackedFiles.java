@@ -1,0 +1,146 @@
+package dev.tenon.tools.run;
+
+import dev.tenon.connectors.file.FileError;
+import dev.tenon.connectors.file.FileSet;
+import dev.tenon.connectors.file.FolderFeed;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.run.Driver;
+import dev.tenon.engine.run.InputReader;
+import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.formats.Decoders;
+import dev.tenon.state.Clock;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.FileReader;
+import dev.tenon.tools.wiring.TableFiles;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The feeds of a run whose files' positions are notes of its lease: folders, globs, and all files of a scheduled run. */
+final class TrackedFiles implements AutoCloseable {
+    private final Engine engine;
+    private final Driver driver;
+    private final RetryPolicy retries;
+    private final RunLease lease;
+    private final Terminal terminal;
+    private final boolean mayGrow;
+    private final List<FolderFeed> feeds = new ArrayList<>();
+    private final List<String> absencesInLoads = new ArrayList<>();
+    private final Map<Table, List<FileSet.Member>> tablesWithoutTimes = new LinkedHashMap<>();
+
+    /** @param mayGrow whether later runs follow, so that the files' ends are not those of their feeds */
+    TrackedFiles(
+            Engine engine, Driver driver, RetryPolicy retries, RunLease lease, Terminal terminal, boolean mayGrow) {
+        this.engine = engine;
+        this.driver = driver;
+        this.retries = retries;
+        this.lease = lease;
+        this.terminal = terminal;
+        this.mayGrow = mayGrow;
+    }
+
+    /** Whether a plain reading of this feed's file would repeat what earlier runs have read. */
+    static boolean isTracked(Status.FeedStatus stored) {
+        return stored.offsets().containsKey(FolderFeed.RUNS.name()) || TableFiles.hasLoaded(stored);
+    }
+
+    /** Finds what is new at each feed's path. The lease must be held. */
+    void survey(Map<Feed, String> paths, Status stored) {
+        if (paths.isEmpty()) {
+            return;
+        }
+        driver.commitThrough(batch -> lease.commit(mayGrow ? withoutEnds(batch) : batch, Map.of()));
+        Map<String, String> notes = retries.call(lease::notes);
+        try {
+            paths.forEach((feed, path) -> survey(feed, FileSet.list(path), notes, stored.feed(feed)));
+        } catch (FileError error) {
+            throw FileReader.atOpening(error);
+        }
+        if (!feeds.isEmpty()) {
+            driver.ingest(feeds.stream().map(FolderFeed::begin).toList());
+        }
+        feeds.forEach(feed -> settle(feed, feed.takeNotes()));
+    }
+
+    private void survey(Feed feed, List<FileSet.Member> files, Map<String, String> notes, Status.FeedStatus stored) {
+        boolean isFollowed = stored.offsets().containsKey(FolderFeed.RUNS.name());
+        if (feed instanceof Table table
+                && TableFiles.lacksTimes(table, files).orElse(!isFollowed && TableFiles.hasLoaded(stored))) {
+            tablesWithoutTimes.put(table, files);
+        } else {
+            FolderFeed folder = new FolderFeed(feed, notes, stored, terminal::warn);
+            folder.survey(files, Decoders.of(feed), mayGrow, Clock.SYSTEM);
+            feeds.add(folder);
+        }
+    }
+
+    private static List<Input> withoutEnds(List<Input> batch) {
+        return batch.stream()
+                .map(input -> input instanceof Input.End ? new Input.Lull(input.feed()) : input)
+                .toList();
+    }
+
+    /** With no tick meanwhile, since a table's files need not be in time order. */
+    void loadTables(Runnable checkpoint) throws IOException {
+        for (Map.Entry<Table, List<FileSet.Member>> table : tablesWithoutTimes.entrySet()) {
+            absencesInLoads.addAll(TableFiles.loadAlone(engine, table.getKey(), table.getValue(), terminal, batch -> {
+                retries.call(() -> lease.commit(batch, Map.of())).join();
+                checkpoint.run();
+            }));
+        }
+        List<InputReader> tables = feeds.stream()
+                .filter(folder -> folder.feed() instanceof Table)
+                .map(InputReader.class::cast)
+                .toList();
+        try (Merge merge = new Merge(engine.pipeline(), tables, Clock.SYSTEM)) {
+            while (!merge.isFinished()) {
+                driver.ingest(merge.take());
+                checkpoint.run();
+            }
+        }
+    }
+
+    /** A source that has nothing new is left out if it may grow, so that it can count as idle. */
+    List<InputReader> sources() {
+        return feeds.stream()
+                .filter(folder -> folder.feed() instanceof Source && (folder.hasUnread() || !mayGrow))
+                .map(InputReader.class::cast)
+                .toList();
+    }
+
+    /** A message for each file that has been read, and had some column in none of its records. */
+    List<String> absences() {
+        return Stream.concat(absencesInLoads.stream(), feeds.stream().flatMap(feed -> feed.absences().stream()))
+                .toList();
+    }
+
+    /** For whenever all that has been read is committed. */
+    void settle() {
+        for (FolderFeed feed : feeds) {
+            Map<String, String> notes = feed.takeNotes();
+            if (!notes.isEmpty()) {
+                settle(feed, notes);
+            }
+        }
+    }
+
+    /** Two commits, since with shards the notes would come after the lanes had gone. */
+    private void settle(FolderFeed feed, Map<String, String> notes) {
+        retries.call(() -> lease.commit(List.of(), notes)).join();
+        driver.ingest(List.of(feed.tidy()));
+    }
+
+    @Override
+    public void close() {
+        feeds.forEach(FolderFeed::close);
+    }
+}

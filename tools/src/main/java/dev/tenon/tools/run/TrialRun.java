@@ -1,0 +1,115 @@
+package dev.tenon.tools.run;
+
+import dev.tenon.connectors.file.FolderFeed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.To;
+import dev.tenon.engine.pipeline.Past;
+import dev.tenon.state.Stores;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.StateLocation;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A run that reads a file in place of an endless source. The file's end would end that source for good, flush its waiting
+ * rows as unmatched and make every later row late. So such a run holds a state of its own, in the process.
+ */
+final class TrialRun {
+    private TrialRun() {}
+
+    /**
+     * Where a run that reads its files to their end may hold its state. It only reads what is stored.
+     *
+     * @param named where the run would hold it
+     * @param stored where the live pipeline may have its own, which is on disk even if the run names no place
+     */
+    static StateLocation stateFor(
+            Pipeline pipeline,
+            Map<String, From> origins,
+            StateLocation named,
+            StateLocation stored,
+            Terminal terminal) {
+        Optional<String> output = existingOutput(pipeline);
+        if (!stored.isLasting()
+                || (!named.isLasting() && output.isEmpty())
+                || pipeline.sources().stream().noneMatch(source -> origins.get(source.name()) instanceof From.File)) {
+            return named;
+        }
+        Past past;
+        try (Stores stores = stored.connect()) {
+            past = new Past(pipeline, stores.of(pipeline.name()));
+        }
+        Optional<Source> endless = pipeline.sources().stream()
+                .filter(source -> origins.get(source.name()) instanceof From.File file && isEndless(source, file, past))
+                .findFirst();
+        if (endless.isEmpty()) {
+            return named;
+        }
+        if (past.exists() && output.isPresent()) {
+            throw Failure.wrongCall(
+                    "nothing was read: this run would write to %s, an output of the live %s in %s\n  try a copy of the pipeline file that names other output files, or none"
+                            .formatted(output.get(), pipeline.name(), stored));
+        }
+        terminal.say("%s is an endless source of %s, so this run holds its own state in memory, and leaves %s alone"
+                .formatted(endless.get().name(), pipeline.name(), stored));
+        return StateLocation.inProcess();
+    }
+
+    /** A trial replaces its output files, which may be those of a live pipeline whose state it was not told of. */
+    static void copyOutputAside(Pipeline pipeline, Map<String, From> origins, Terminal terminal) throws IOException {
+        if (pipeline.sources().stream()
+                .noneMatch(source -> isReplaced(source) && origins.get(source.name()) instanceof From.File)) {
+            return;
+        }
+        Stream<To> reports = pipeline.sides().entrySet().stream()
+                .filter(side -> side.getKey() != SideSink.Role.ARCHIVE)
+                .map(side -> side.getValue().to());
+        for (String name : existing(Stream.concat(Stream.of(pipeline.to()), reports))
+                .distinct()
+                .toList()) {
+            Path output = Path.of(name).toRealPath();
+            if (Files.size(output) > 0) {
+                Path folder = Files.createDirectories(output.resolveSibling(".tenon"));
+                Path copy = Files.createTempDirectory(folder, "replaced-").resolve(output.getFileName());
+                Files.copy(output, copy);
+                terminal.say("%s may be the output of the live %s, so a copy is kept as %s"
+                        .formatted(name, pipeline.name(), copy));
+            }
+        }
+    }
+
+    private static boolean isReplaced(Source source) {
+        return source.from() != null && !(source.from() instanceof From.File);
+    }
+
+    private static boolean isEndless(Source source, From.File file, Past past) {
+        Map<String, Long> offsets = past.offsets(source);
+        if (past.isEndless(source)) {
+            return true;
+        } else if (offsets.containsKey(FolderFeed.RUNS.name())
+                || offsets.containsKey(new File(file.path()).getName())) {
+            // Earlier runs over files made this state, and this one goes on from them.
+            return false;
+        }
+        return past.hasHadEvents(source) || isReplaced(source);
+    }
+
+    private static Optional<String> existingOutput(Pipeline pipeline) {
+        Stream<To> sides = pipeline.sides().values().stream().map(SideSink::to);
+        return existing(Stream.concat(Stream.of(pipeline.to()), sides)).findFirst();
+    }
+
+    private static Stream<String> existing(Stream<To> outputs) {
+        return outputs.flatMap(to -> to instanceof To.File file ? Stream.of(file.path()) : Stream.empty())
+                .filter(path -> new File(path).isFile());
+    }
+}

@@ -1,0 +1,38 @@
+package dev.tenon.tools.sink;
+
+import dev.tenon.tools.cli.Terminal;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** Warnings of one kind about a pipeline. After the first few, a flood gets one line in ten seconds. */
+final class ThrottledLog {
+    private static final long PAUSE_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final int LONGEST = 700;
+
+    private final String pipeline;
+    private final Terminal terminal;
+    private final int freeLines;
+    private long lines;
+    private long unlogged;
+    private long loggedNanos;
+
+    ThrottledLog(String pipeline, Terminal terminal, int freeLines) {
+        this.pipeline = pipeline;
+        this.terminal = terminal;
+        this.freeLines = freeLines;
+    }
+
+    synchronized void warn(Supplier<String> message) {
+        if (lines >= freeLines && System.nanoTime() - loggedNanos < PAUSE_NANOS) {
+            unlogged++;
+            return;
+        }
+        // An id is the sender's text, and must not begin a line of its own.
+        String text = message.get().replaceAll("\\R\\s*", " ");
+        terminal.warn(pipeline + ": " + (text.length() > LONGEST ? text.substring(0, LONGEST) + "..." : text)
+                + (unlogged > 0 ? " (and %d more since the last such line)".formatted(unlogged) : ""));
+        lines++;
+        unlogged = 0;
+        loggedNanos = System.nanoTime();
+    }
+}

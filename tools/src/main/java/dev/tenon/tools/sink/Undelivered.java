@@ -1,0 +1,155 @@
+package dev.tenon.tools.sink;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.connector.ConnectorError;
+import dev.tenon.state.Clock;
+import dev.tenon.tools.cli.Errors;
+import dev.tenon.tools.cli.Terminal;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Logs, counts and keeps what a pipeline's sinks do not take: what waits, what they refuse, and what has no sink. */
+public final class Undelivered {
+    /** Stands for a sink that is not there. What it refuses is kept. */
+    static final Sink NO_SINK = (sequence, outputs) ->
+            CompletableFuture.completedFuture(new Sink.Delivery(List.of(), outputs, "it has no sink"));
+
+    private static final int FREE_LINES = 3;
+    private volatile boolean isBroken;
+
+    /** How many rows were kept, and where: in a file, or with none as the state's dead letters. */
+    public record Kept(long count, @Nullable Path file) {}
+
+    /** The outputs of one sort: their log, and how many there were. */
+    private final class Tally {
+        private final ThrottledLog log = new ThrottledLog(pipeline, terminal, FREE_LINES);
+        private Kept kept = new Kept(0, null);
+
+        void add(List<Output> outputs, @Nullable Path file, @Nullable String refusal) {
+            kept = new Kept(kept.count() + outputs.size(), file);
+            String place = file == null ? "as a dead letter" : "in " + file;
+            for (Output output : outputs) {
+                log.warn(() -> "%s is kept %s: %s"
+                        .formatted(LogWords.name(output), place, refusal == null ? LogWords.reason(output) : refusal));
+            }
+        }
+    }
+
+    private final String pipeline;
+    private final Terminal terminal;
+    private final @Nullable RunFiles withoutSinkFiles;
+    private final @Nullable RunFiles refusedFiles;
+    private final WaitLog waits;
+    private final Map<Output.Kind, Tally> withoutSink = new EnumMap<>(Output.Kind.class);
+    private final Tally refused;
+
+    /** Where either is null, that output is kept in the state. */
+    public Undelivered(
+            String pipeline, Terminal terminal, @Nullable RunFiles withoutSinkFiles, @Nullable RunFiles refusedFiles) {
+        this.pipeline = pipeline;
+        this.terminal = terminal;
+        this.withoutSinkFiles = withoutSinkFiles;
+        this.refusedFiles = refusedFiles;
+        waits = new WaitLog(pipeline, terminal);
+        refused = new Tally();
+    }
+
+    static Undelivered inState(String pipeline, Terminal terminal) {
+        return new Undelivered(pipeline, terminal, null, null);
+    }
+
+    /** What this process has kept of a kind that has no sink. */
+    public synchronized Optional<Kept> withoutSink(Output.Kind kind) {
+        return Optional.ofNullable(withoutSink.get(kind)).map(tally -> tally.kept);
+    }
+
+    /** What a sink has refused this process for good. */
+    public synchronized Kept refused() {
+        return refused.kept;
+    }
+
+    Sink watch(SplitSink sinks) {
+        return new Sink() {
+            @Override
+            public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
+                return sinks.send(sequence, outputs)
+                        .whenComplete((delivery, thrown) -> logWaiting(outputs, delivery, thrown))
+                        .thenApply(
+                                delivery -> delivery.refused().isEmpty() ? delivery : keep(sinks, sequence, delivery));
+            }
+
+            @Override
+            public Sink of(long outbox) {
+                return watch(sinks.of(outbox));
+            }
+
+            @Override
+            public void settled(Map<Long, Long> sequences) {
+                sinks.settled(sequences);
+            }
+        };
+    }
+
+    void noteBroken() {
+        isBroken = true;
+    }
+
+    /** A failure that has broken a sink ends the process, which then reports it. */
+    private void logWaiting(List<Output> outputs, Sink.@Nullable Delivery delivery, @Nullable Throwable thrown) {
+        if (delivery != null && delivery.retry().isEmpty()) {
+            waits.taken(outputs);
+        } else if (delivery != null) {
+            waits.waits(delivery.retry().get(0), delivery.problem());
+        } else if (thrown != null && Errors.unwrap(thrown) instanceof ConnectorError && !isBroken) {
+            waits.waits(outputs.get(0), Errors.describe(thrown));
+        }
+    }
+
+    /** Gives the delivery without what has gone to files; the engine sets the rest aside in the state. */
+    private synchronized Sink.Delivery keep(SplitSink sinks, long sequence, Sink.Delivery delivery) {
+        Map<Output.Kind, List<Output>> byKind = new EnumMap<>(Output.Kind.class);
+        delivery.refused()
+                .forEach(output -> byKind.computeIfAbsent(output.kind(), kind -> new ArrayList<>())
+                        .add(output));
+        List<Output> forState = new ArrayList<>();
+        byKind.forEach((kind, outputs) -> {
+            Path file;
+            if (sinks.sinkOf(kind).equals(NO_SINK)) {
+                String name = kind.name().toLowerCase(Locale.ROOT);
+                file = withoutSinkFiles == null ? null : withoutSinkFiles.write(name, sequence, outputs);
+                withoutSink.computeIfAbsent(kind, unused -> new Tally()).add(outputs, file, null);
+            } else {
+                file = refusedFiles == null
+                        ? null
+                        : refusedFiles.write("dead-letters", sequence, lines(outputs, delivery.refusal()));
+                refused.add(outputs, file, delivery.refusal());
+            }
+            if (file == null) {
+                forState.addAll(outputs);
+            }
+        });
+        return new Sink.Delivery(delivery.retry(), forState, delivery.problem(), delivery.refusal());
+    }
+
+    private static List<Output> lines(List<Output> outputs, String reason) {
+        OptionalLong now = OptionalLong.of(Clock.SYSTEM.nowMicros());
+        return outputs.stream()
+                .map(output -> new Output(
+                        output.kind(),
+                        output.digest(),
+                        output.timeMicros(),
+                        DeadLetterLine.of(output, now, reason).getBytes(UTF_8)))
+                .toList();
+    }
+}

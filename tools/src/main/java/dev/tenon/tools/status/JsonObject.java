@@ -1,0 +1,57 @@
+package dev.tenon.tools.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.engine.decode.JsonValues;
+import dev.tenon.engine.decode.TypedRecord;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** A JSON object being put together. Its values are text, numbers, truths, objects, lists of those, and null. */
+public final class JsonObject {
+
+    private final Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+
+    public JsonObject put(String name, @Nullable Object value) {
+        fields.put(name, value);
+        return this;
+    }
+
+    public JsonObject put(String name, OptionalLong value) {
+        return put(name, value.isPresent() ? value.getAsLong() : null);
+    }
+
+    public JsonObject put(String name, OptionalDouble value) {
+        return put(name, value.isPresent() ? value.getAsDouble() : null);
+    }
+
+    public JsonObject time(String name, OptionalLong micros) {
+        return put(name, micros.isPresent() ? Figures.time(micros.getAsLong()) : null);
+    }
+
+    public JsonObject seconds(String name, OptionalLong micros) {
+        return put(name, micros.isPresent() ? micros.getAsLong() / 1e6 : null);
+    }
+
+    /** An object or a list, as one line. */
+    public static byte[] line(Object value) {
+        return (new String(JsonValues.print(plain(value)), UTF_8) + '\n').getBytes(UTF_8);
+    }
+
+    private static @Nullable Object plain(@Nullable Object value) {
+        if (value instanceof JsonObject object) {
+            return plain(object.fields);
+        } else if (value instanceof Map<?, ?> map) {
+            TypedRecord record = new TypedRecord();
+            map.forEach((name, field) -> record.add(String.valueOf(name), plain(field)));
+            return record;
+        }
+        return value instanceof List<?> list
+                ? list.stream().map(JsonObject::plain).toList()
+                : value;
+    }
+}

@@ -1,0 +1,271 @@
+package dev.tenon.tools.status;
+
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Redelivery;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.measure.Cost;
+import dev.tenon.engine.measure.Report;
+import dev.tenon.engine.measure.Trend;
+import dev.tenon.sql.explain.Explain;
+import dev.tenon.state.Store;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A pipeline's report, as {@code GET /pipelines} and {@code status --json} give it. */
+public final class StatusJson {
+    private static final double MILLION = 1e6;
+
+    private StatusJson() {}
+
+    public static JsonObject of(Report report) {
+        Status status = report.status();
+        Pipeline pipeline = report.pipeline();
+        Waiting waiting = Waiting.of(report);
+        Store.Trouble trouble = status.sinkTrouble();
+        return new JsonObject()
+                .put("name", status.name())
+                .put("at", Figures.time(report.nowMicros()))
+                .put("health", Health.of(report).word())
+                .put(
+                        "problems",
+                        status.problems().stream()
+                                .map(problem -> new JsonObject()
+                                        .put("cause", problem.cause().word())
+                                        .put("text", problem.text()))
+                                .toList())
+                .time("watermark", status.watermarkMicros())
+                .seconds("watermarkLagSeconds", report.since(status.watermarkMicros()))
+                .put("waitingFor", status.waitingFor())
+                .put("waiting", waiting.sentences())
+                .put("stalled", waiting.isStalled())
+                .put("redelivery", redelivery(status.redelivery()))
+                .put("stopped", status.stopped())
+                .put("refusing", status.refusing())
+                .put("state", state(report))
+                .put("results", status.results())
+                .put("unmatched", status.unmatched())
+                .put("expressionFailures", status.expressionFailures())
+                .put("beforeSnapshot", status.beforeSnapshot())
+                .put(
+                        "outbox",
+                        new JsonObject()
+                                .put("pages", status.outboxPages())
+                                .put("bytes", status.outboxBytes())
+                                .put("setAside", status.setAside())
+                                .put("problem", trouble == null ? null : trouble.problem())
+                                .put("failingSince", trouble == null ? null : Figures.time(trouble.sinceMicros())))
+                .put("sources", feeds(report, pipeline.sources()))
+                .put("tables", feeds(report, pipeline.tables()))
+                .put(
+                        "from",
+                        pipeline.plan().all(Scan.class).stream()
+                                .map(scan -> scan.feed().name())
+                                .toList())
+                .put(
+                        "joins",
+                        IntStream.range(0, report.joins().size())
+                                .mapToObj(join -> join(report, join))
+                                .toList())
+                .put(
+                        "expectations",
+                        status.expectations().stream()
+                                .map(StatusJson::expectation)
+                                .toList())
+                .put(
+                        "cost",
+                        new JsonObject()
+                                .put("events", report.events())
+                                .put("processing", cost(report.processing(), report.events()))
+                                .put("reads", cost(report.allReads(), report.events())))
+                .put(
+                        "latest",
+                        new JsonObject()
+                                .put(
+                                        "late",
+                                        report.late().stream()
+                                                .map(StatusJson::dropped)
+                                                .toList())
+                                .put(
+                                        "rejected",
+                                        report.rejected().stream()
+                                                .map(StatusJson::dropped)
+                                                .toList()));
+    }
+
+    public static List<JsonObject> of(List<Trend.Point> trend) {
+        return trend.stream()
+                .map(point -> new JsonObject()
+                        .put("at", Figures.time(point.atMicros()))
+                        .put("received", point.received())
+                        .put("results", point.results())
+                        .put("stateBytes", point.stateBytes())
+                        .time("watermark", Times.known(point.watermarkMicros())))
+                .toList();
+    }
+
+    private static @Nullable JsonObject redelivery(@Nullable Redelivery redelivery) {
+        return redelivery == null
+                ? null
+                : new JsonObject()
+                        .put("way", redelivery.way().name().toLowerCase(Locale.ROOT))
+                        .put("partitions", redelivery.partitions())
+                        .put("awaitedPartitions", redelivery.awaitedPartitions())
+                        .time("awaitedSince", redelivery.awaitedSinceMicros())
+                        .put("reason", redelivery.reason());
+    }
+
+    private static JsonObject state(Report report) {
+        Status status = report.status();
+        return new JsonObject()
+                .put("rows", status.stateRows())
+                .put("bytes", status.stateBytes())
+                .put("steady", size(report.steady()))
+                .put(
+                        "kept",
+                        status.kept().stream()
+                                .map(kept -> new JsonObject()
+                                        .put("join", kept.join() + 1)
+                                        .put("side", kept.side().name().toLowerCase(Locale.ROOT))
+                                        .put("rows", kept.rows())
+                                        .put("bytes", kept.bytes())
+                                        .put("steady", size(report.steady(kept))))
+                                .toList());
+    }
+
+    private static @Nullable JsonObject size(Optional<Report.Size> size) {
+        return size.map(known -> new JsonObject().put("rows", known.rows()).put("bytes", known.bytes()))
+                .orElse(null);
+    }
+
+    private static JsonObject feeds(Report report, List<? extends Feed> feeds) {
+        JsonObject all = new JsonObject();
+        feeds.forEach(feed -> all.put(feed.name(), feed(report, feed)));
+        return all;
+    }
+
+    private static JsonObject feed(Report report, Feed feed) {
+        Status.FeedStatus counts = report.status().feed(feed);
+        Report.FeedFigures figures = report.feed(feed);
+        JsonObject json = new JsonObject()
+                .put("received", counts.received())
+                .put("accepted", counts.accepted())
+                .put("duplicate", counts.duplicate())
+                .put("late", counts.late())
+                .put("rejected", counts.rejected())
+                .time("watermark", counts.watermarkMicros())
+                .put("ready", counts.ready())
+                .put("ended", counts.ended())
+                .time("newest", figures.newestMicros())
+                .seconds("lagSeconds", report.since(figures.newestMicros()))
+                .seconds("quietSeconds", report.since(figures.deliveredMicros()))
+                .put("offsets", counts.offsets())
+                .put("endOffsets", new TreeMap<>(figures.endOffsets()))
+                .put("unread", figures.unread());
+        if (!figures.keptByWatermark().isEmpty()) {
+            json.put("lateness", lateness(figures));
+        }
+        Status.TableStatus table = counts.table();
+        if (table != null) {
+            json.put("keys", table.keys())
+                    .put("bytes", table.bytes())
+                    .put("waitingLookups", table.waitingLookups())
+                    .put("snapshotWanted", table.snapshotWanted())
+                    .put("sourceTables", table.sourceTables());
+        }
+        Status.SlotLag lag = report.status().slotLags().get(feed.name());
+        if (lag != null) {
+            json.put("slotLagBytes", lag.bytes()).put("slotLagMeasuredAt", Figures.time(lag.measuredAtMicros()));
+        }
+        return json;
+    }
+
+    private static JsonObject lateness(Report.FeedFigures figures) {
+        List<JsonObject> histogram = new ArrayList<>();
+        long before = 0;
+        for (Map.Entry<Long, Long> kept : figures.keptByWatermark().entrySet()) {
+            if (kept.getValue() > before) {
+                histogram.add(new JsonObject()
+                        .put("upToSeconds", kept.getKey() / MILLION)
+                        .put("rows", kept.getValue() - before));
+            }
+            before = kept.getValue();
+        }
+        return new JsonObject()
+                .put("histogram", histogram)
+                .put(
+                        "advice",
+                        figures.advice().stream()
+                                .map(advice -> new JsonObject()
+                                        .put("watermarkSeconds", advice.watermarkMicros() / MILLION)
+                                        .put("kept", advice.kept())
+                                        .put("stateGrowth", advice.stateGrowth())
+                                        .put("text", Sentences.advice(advice)))
+                                .toList());
+    }
+
+    private static JsonObject join(Report report, int index) {
+        Report.JoinFigures join = report.joins().get(index);
+        Explain.Outline outline = Explain.outline(report.pipeline().plan(), join.node());
+        return new JsonObject()
+                .put("join", index + 1)
+                .put("title", outline.title())
+                .put("key", outline.key())
+                .put("leftRows", join.rows(Side.LEFT))
+                .put("rightRows", join.rows(Side.RIGHT))
+                .put("rowsOut", join.unmatched() + (join.type() == JoinType.ANTI ? 0 : join.matches()))
+                .put("matches", join.matches())
+                .put("unmatched", join.countsUnmatched() ? join.unmatched() : null)
+                .put("matchRate", join.matchRate())
+                .put("matchRateText", Sentences.matchRate(join))
+                .put(
+                        "hotKeys",
+                        join.hotKeys().stream()
+                                .map(hot ->
+                                        new JsonObject().put("key", hot.key()).put("share", hot.share()))
+                                .toList());
+    }
+
+    private static JsonObject expectation(Status.Expected expected) {
+        Expectation expectation = expected.expectation();
+        return new JsonObject()
+                .put("name", expectation.name())
+                .put("source", expectation.source())
+                .put("rule", expectation.rule().text())
+                .put("otherwise", expectation.otherwise().word())
+                .put("breaches", expected.breaches())
+                .put("failing", expected.isFailing());
+    }
+
+    private static JsonObject cost(Cost cost, long events) {
+        return amounts(cost).put("perMillionEvents", events == 0 ? null : amounts(cost.perMillion(events)));
+    }
+
+    private static JsonObject amounts(Cost cost) {
+        return new JsonObject()
+                .put("cpuSeconds", cost.cpuMicros() / MILLION)
+                .put("redisCommands", cost.commands())
+                .put("redisBytesSent", cost.bytesSent())
+                .put("redisBytesReceived", cost.bytesReceived());
+    }
+
+    private static JsonObject dropped(Report.Dropped row) {
+        return new JsonObject()
+                .put("at", Figures.time(row.atMicros()))
+                .put("source", row.source())
+                .put("id", row.id())
+                .put("reason", row.reason())
+                .put("text", row.text());
+    }
+}

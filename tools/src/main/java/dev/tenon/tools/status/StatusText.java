@@ -1,0 +1,276 @@
+package dev.tenon.tools.status;
+
+import static dev.tenon.tools.status.Figures.count;
+
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.time.Lateness;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Problem;
+import dev.tenon.engine.Redelivery;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.measure.Cost;
+import dev.tenon.engine.measure.Report;
+import dev.tenon.sql.explain.Explain;
+import dev.tenon.tools.cli.Sizes;
+import dev.tenon.tools.rebuild.Reach;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A pipeline's report, for a person. */
+final class StatusText {
+    private static final String UNKNOWN = "-";
+    private static final int LABEL_WIDTH = 11;
+
+    private final Report report;
+    private final Status status;
+    private final List<String> lines = new ArrayList<>();
+
+    private StatusText(Report report) {
+        this.report = report;
+        this.status = report.status();
+    }
+
+    static String of(Report report, List<Reach> reaches) {
+        StatusText text = new StatusText(report);
+        text.summary();
+        text.feeds();
+
+        IntStream.range(0, report.joins().size()).forEach(text::join);
+        text.lateness();
+        text.expectations();
+        text.cost();
+        text.item(
+                "replay",
+                reaches.stream()
+                        .map(reach -> reach.source() + ": " + reach.words())
+                        .toList());
+        return text.lines.stream().map(line -> Figures.printable(line) + "\n").collect(Collectors.joining());
+    }
+
+    private void summary() {
+        item("pipeline", status.name());
+        item(
+                "health",
+                Stream.concat(
+                                Stream.of(Health.of(report).word()),
+                                status.problems().stream()
+                                        .filter(problem -> problem.cause() != Problem.Cause.STOPPED)
+                                        .flatMap(problem -> problem.text().lines()))
+                        .toList());
+        if (status.stopped() != null) {
+            item("stopped", status.stopped().lines().toList());
+        }
+        if (new Lateness(report.pipeline().plan()).usesEventTime()) {
+            OptionalLong watermark = status.watermarkMicros();
+            item(
+                    "watermark",
+                    watermark.isEmpty()
+                            ? "none yet"
+                            : "%s, %s behind the clock"
+                                    .formatted(Figures.time(watermark.getAsLong()), since(watermark)));
+        }
+        if (status.waitingFor() != null) {
+            item(
+                    "waits for",
+                    Stream.concat(Stream.of(status.waitingFor()), Waiting.of(report).sentences().stream())
+                            .toList());
+        }
+        Redelivery redelivery = status.redelivery();
+        if (redelivery != null) {
+            String way = switch (redelivery.way()) {
+                case PROBING -> "by marks, once they have probed the Broker";
+                case MARKS -> "by marks, on " + Figures.count(redelivery.partitions(), "partition");
+                case WINDOW -> "by the fixed window";
+            };
+            item(
+                    "redelivery",
+                    Stream.concat(Stream.of(way), Stream.ofNullable(redelivery.reason()))
+                            .toList());
+        }
+        item(
+                "results",
+                "%s, of which %s unmatched".formatted(count(status.results()), count(status.unmatched()))
+                        + also(status.expressionFailures(), "expression", "failed and gave NULL")
+                        + also(status.beforeSnapshot(), "row", "came from before a table's snapshot"));
+        item(
+                "state",
+                Figures.size(status.stateRows(), status.stateBytes())
+                        + report.steady()
+                                .map(size -> "; steady at about " + Figures.size(size.rows(), size.bytes()))
+                                .orElse(""));
+        item(
+                "outbox",
+                (status.outboxPages() == 0
+                                ? "empty"
+                                : "%s in %s, not yet taken by the sink"
+                                        .formatted(
+                                                Sizes.format(status.outboxBytes()),
+                                                count(status.outboxPages(), "page")))
+                        + also(status.setAside(), "dead letter", "to look at with tenon dead-letters PIPELINE"));
+    }
+
+    private void feeds() {
+        Columns table = new Columns(
+                "feed", "received", "accepted", "duplicate", "late", "rejected", "lag", "quiet for", "unread");
+        List<String> offsets = new ArrayList<>();
+        for (Feed feed : report.pipeline().feeds()) {
+            Status.FeedStatus counts = status.feed(feed);
+            Report.FeedFigures figures = report.feed(feed);
+            table.add(
+                    feed.name(),
+                    count(counts.received()),
+                    count(counts.accepted()),
+                    count(counts.duplicate()),
+                    count(counts.late()),
+                    count(counts.rejected()),
+                    since(figures.newestMicros()),
+                    counts.ended() ? "ended" : since(figures.deliveredMicros()),
+                    figures.unread().isPresent() ? count(figures.unread().getAsLong()) : UNKNOWN);
+            Map<String, Long> lanes = new TreeMap<>(counts.offsets());
+            figures.endOffsets().keySet().forEach(lane -> lanes.putIfAbsent(lane, 0L));
+            lanes.forEach((lane, next) -> {
+                Long end = figures.endOffsets().get(lane);
+                offsets.add("%s: %s at %d%s".formatted(feed.name(), lane, next, end == null ? "" : " of " + end));
+            });
+            Status.SlotLag slot = status.slotLags().get(feed.name());
+            if (slot != null) {
+                offsets.add("%s: its slot keeps %s of log".formatted(feed.name(), Sizes.format(slot.bytes())));
+            }
+        }
+        lines.add("");
+        lines.addAll(table.lines());
+        section("offsets", offsets);
+    }
+
+    private void join(int index) {
+        Report.JoinFigures join = report.joins().get(index);
+        Explain.Outline outline = Explain.outline(report.pipeline().plan(), join.node());
+        List<String> text = new ArrayList<>();
+        text.add(outline.title() + " on " + outline.key());
+        text.add(
+                join.matchRate().isEmpty()
+                        ? Sentences.matchRate(join)
+                        : "%s: %s with a partner, %s"
+                                .formatted(
+                                        Sentences.matchRate(join),
+                                        count(join.matches()),
+                                        join.countsUnmatched()
+                                                ? count(join.unmatched()) + " without"
+                                                : "from " + count(join.rows(Side.LEFT), "left row")));
+        for (Status.Kept kept : status.kept()) {
+            if (kept.join() == index) {
+                text.add("%s: %s came; keeps %s%s"
+                        .formatted(
+                                kept.side() == Side.LEFT ? outline.left() : outline.right(),
+                                count(join.rows(kept.side())),
+                                Figures.size(kept.rows(), kept.bytes()),
+                                report.steady(kept)
+                                        .map(size -> "; steady at about " + Figures.size(size.rows(), size.bytes()))
+                                        .orElse("")));
+            }
+        }
+        text.add("hottest keys: "
+                + (join.hotKeys().isEmpty()
+                        ? "none stands out"
+                        : join.hotKeys().stream()
+                                .map(hot -> "%s (%s)".formatted(hot.key(), Figures.percent(hot.share())))
+                                .collect(Collectors.joining(", "))));
+        section("join " + (index + 1), text);
+    }
+
+    private void lateness() {
+        List<String> text = new ArrayList<>();
+        for (Source source : report.pipeline().sources()) {
+            Status.FeedStatus counts = status.feed(source);
+            long rows = counts.accepted() + counts.late();
+            Report.FeedFigures figures = report.feed(source);
+            if (rows > 0 && !figures.keptByWatermark().isEmpty()) {
+                text.add("%s has a watermark of %s, and %s of its rows were late"
+                        .formatted(
+                                source.name(),
+                                Figures.span(Times.micros(source.watermark())),
+                                Figures.percent((double) counts.late() / rows)));
+                figures.advice().forEach(advice -> text.add("  " + Sentences.advice(advice)));
+            }
+        }
+        section("lateness", text);
+    }
+
+    private void expectations() {
+        section(
+                "expects",
+                status.expectations().stream().map(StatusText::expectation).toList());
+    }
+
+    private static String expectation(Status.Expected expected) {
+        Expectation expectation = expected.expectation();
+        String breaches = expected.breaches() == 0 ? "never broken" : "broken " + count(expected.breaches(), "time");
+        return "%s, of %s (%s; otherwise %s): %s%s"
+                .formatted(
+                        expectation.name(),
+                        Objects.requireNonNullElse(expectation.source(), "the results"),
+                        expectation.rule().text(),
+                        expectation.otherwise().word(),
+                        expected.isFailing() ? "NOT MET, " : "",
+                        breaches);
+    }
+
+    private void cost() {
+        Columns table = new Columns("cost", "CPU-seconds", "store commands", "sent", "received");
+        cost(table, "processing", report.processing());
+        cost(table, "status and why", report.allReads());
+        lines.add("");
+        lines.addAll(table.lines());
+    }
+
+    private void cost(Columns table, String label, Cost cost) {
+        BiConsumer<String, Cost> row = (name, amount) -> table.add(
+                name,
+                String.format(Locale.ROOT, "%,.2f", amount.cpuMicros() / 1e6),
+                count(amount.commands()),
+                Sizes.format(amount.bytesSent()),
+                Sizes.format(amount.bytesReceived()));
+        row.accept(label, cost);
+        if (report.events() > 0) {
+            row.accept("  per million events", cost.perMillion(report.events()));
+        }
+    }
+
+    private String since(OptionalLong micros) {
+        return micros.isPresent() ? Figures.span(report.since(micros).getAsLong()) : UNKNOWN;
+    }
+
+    private static String also(long number, String noun, String what) {
+        return number == 0 ? "" : "; " + count(number, noun) + " " + what;
+    }
+
+    /** Left out if it has no text. */
+    private void section(String label, List<String> text) {
+        if (!text.isEmpty()) {
+            lines.add("");
+            item(label, text);
+        }
+    }
+
+    private void item(String label, String text) {
+        item(label, List.of(text));
+    }
+
+    private void item(String label, List<String> text) {
+        for (int i = 0; i < text.size(); i++) {
+            lines.add(("%-" + LABEL_WIDTH + "s%s").formatted(i == 0 ? label : "", text.get(i)));
+        }
+    }
+}

@@ -1,0 +1,255 @@
+package dev.tenon.tools.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.operator.Deferred;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.Version;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.archive.Archived;
+import dev.tenon.engine.archive.Restorer;
+import dev.tenon.engine.measure.RecentOutcomes;
+import dev.tenon.engine.measure.Report;
+import dev.tenon.engine.task.Placement;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.Definition;
+import dev.tenon.state.header.DefinitionCodec;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.HeaderCodec;
+import dev.tenon.state.header.TableState;
+import dev.tenon.state.keyed.Abort;
+import dev.tenon.state.keyed.BufferScan;
+import dev.tenon.state.keyed.TableRows;
+import dev.tenon.state.keyed.Tuning;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A running pipeline's state, as a story needs it. It writes nothing and takes no turn, so no commit waits for it. */
+public final class LiveState {
+    /** How many rows of other keys are looked through on one side of a join. */
+    static final long MAX_SCANNED_ROWS = 200_000;
+
+    private record Part(Store store, Header header, Definition definition) {
+        Transaction reads() {
+            return new Transaction(store, Store.ANY_STAMP, Store.NO_STATE, header, 0, 1, Tuning.DEFAULT);
+        }
+    }
+
+    private final Pipeline pipeline;
+    private final Report report;
+    private final List<Part> parts = new ArrayList<>();
+    private final Map<String, Map<Long, Row>> deferred = new HashMap<>();
+
+    /** @throws Refusal if the state is not that of this pipeline */
+    public LiveState(Report report, Store store) {
+        this.pipeline = report.pipeline();
+        this.report = report;
+        Part lead = partIn(store);
+        int shards = pipeline.shards();
+        for (int index = 0; index < shards; index++) {
+            parts.add(shards == 1 ? lead : partIn(store.shard(index, shards)));
+        }
+    }
+
+    private Part partIn(Store store) {
+        byte[] head = store.head(0, 0).header();
+        Store.Read read = new Store.Read(Definition.MAP, List.of(Definition.field()));
+        byte[] stored = requireNonNull(store.load(Store.ANY_STAMP, List.of(read)))
+                .get(0)
+                .get(0);
+        if (head == null || stored == null) {
+            throw new Refusal(
+                    Refusal.Reason.STOPPED,
+                    pipeline.name()
+                            + " has no state there: it has not run, or was dropped; check the name and the URL");
+        }
+        Header header = HeaderCodec.decode(head);
+        Definition definition = DefinitionCodec.decode(stored);
+        List<String> misfits =
+                definition.fit(pipeline, header.shards, header::hasNoRowsIn).misfits();
+        if (!misfits.isEmpty()) {
+            throw new Refusal(
+                    Refusal.Reason.STOPPED,
+                    "this file does not fit the state of %s: %s\n  name the file that it runs with"
+                            .formatted(pipeline.name(), String.join("; ", misfits)));
+        }
+        return new Part(store, header, definition);
+    }
+
+    /** Reads the record of recent outcomes. */
+    public Evidence recent() {
+        return new RecentEvidence(parts.stream()
+                .map(part -> RecentOutcomes.read(pipeline, part.store(), part.header()))
+                .toList());
+    }
+
+    Status status() {
+        return report.status();
+    }
+
+    /** A copy that may be changed. */
+    Header header() {
+        return parts.get(0).header();
+    }
+
+    /** Rows of this side before this time have been let go. */
+    long keepFrom(Join join, Side side) {
+        return parts.stream()
+                .mapToLong(part -> part.header().buffer(Definition.bufferName(join, side.input())).keepFrom)
+                .min()
+                .orElseThrow();
+    }
+
+    /** Gives the rows of these keys, among others. Returns false if it has not given all others. */
+    boolean scan(Join join, Side side, Collection<Key> keys, Consumer<BufferScan.Found> found) {
+        boolean matchEndsRow = join.type().endsAtFirstMatch(side);
+        boolean isWhole = true;
+        for (Part part : parts) {
+            BufferScan scan = new BufferScan(
+                    part.definition().layout(join, side.input()), matchEndsRow, MAX_SCANNED_ROWS / parts.size(), found);
+            scan.read(part.store(), part.header().buffer(Definition.bufferName(join, side.input())), keys);
+            isWhole &= scan.isWhole();
+        }
+        return isWhole;
+    }
+
+    /** By their ids, the rows of a side that have not met all their partners yet, for want of room in one commit. */
+    Map<Long, Row> deferred(Join join, Side side) {
+        return deferred.computeIfAbsent(
+                Definition.bufferName(Definition.bufferName(join, side.input()), Deferred.NAME), name -> {
+                    Map<Long, Row> rows = new LinkedHashMap<>();
+                    for (Part part : parts) {
+                        new BufferScan(
+                                        part.definition().layout(join, side.input()),
+                                        false,
+                                        MAX_SCANNED_ROWS / parts.size(),
+                                        found -> rows.put(found.row().id(), found.row()))
+                                .read(part.store(), part.header().buffer(name), List.of());
+                    }
+                    return rows;
+                });
+    }
+
+    TableState table(Table table) {
+        return header().table(table);
+    }
+
+    /** The keys of the rows that a lookup's index has for some of its own keys. */
+    Set<Key> indexed(Table table, int join, Collection<Key> joinKeys) {
+        Part any = parts.get(0);
+        return rowsIn(any, table).indexed(any.reads(), join, joinKeys, Store.Read.ALL).values().stream()
+                .flatMap(Set::stream)
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    /** Each key's stored versions. */
+    Map<Key, List<Version>> histories(Table table, Collection<Key> keys) {
+        Placement placement = new Placement(pipeline, 0).follow(header());
+        Map<Key, List<Version>> histories = new HashMap<>();
+        keys.stream().collect(Collectors.groupingBy(placement::ownerOf)).forEach((owner, own) -> {
+            Part part = parts.get(owner);
+            TableRows rows = rowsIn(part, table);
+            try {
+                rows.fetch(part.reads(), own);
+                own.forEach(key -> histories.put(key, rows.history(key).timeline(rows.state().order)));
+            } catch (Abort lost) {
+                throw new Refusal(
+                        Refusal.Reason.STOPPED,
+                        "the rows of " + table.name() + " have changed or vanished while they were read: try again");
+            }
+        });
+        return histories;
+    }
+
+    private TableRows rowsIn(Part part, Table table) {
+        TableRows rows = new TableRows(table, part.definition().layout(table), List.of(), pipeline.deduplicate());
+        rows.follow(part.header());
+        return rows;
+    }
+
+    /** The latest few late and rejected rows of a source. */
+    List<Seen> dropped(Source source) {
+        Restorer restorer = new Restorer(source);
+        return Stream.concat(report.late().stream(), report.rejected().stream())
+                .filter(each -> each.source().equals(source.name()))
+                .map(each -> {
+                    Origin origin = new Origin.Event("", each.id());
+                    boolean isLate = report.late().contains(each);
+                    OptionalLong lateAt = isLate
+                            ? OptionalLong.of(each.watermarkMicros().orElse(Times.BEGINNING))
+                            : OptionalLong.empty();
+                    String reason = isLate ? null : each.reason();
+                    Archived record = new Archived(
+                            source.name(),
+                            origin,
+                            each.atMicros(),
+                            isLate ? Archived.Verdict.LATE : Archived.Verdict.REJECTED,
+                            OptionalLong.empty(),
+                            lateAt,
+                            each.reason(),
+                            isLate ? each.text() : null,
+                            null,
+                            isLate ? null : each.text());
+                    Input input = restorer.restore(record, origin);
+                    if (input instanceof Input.Unreadable) {
+                        input = new Input.Unreadable(source, origin, each.reason(), each.text());
+                    }
+                    return new Seen(input, origin, lateAt, reason, OptionalLong.of(each.atMicros()));
+                })
+                .toList();
+    }
+
+    /** Where the watermark is, and what holds it there. */
+    String watermark(long given) {
+        Status status = status();
+        String holder = status.waitingFor() == null ? "" : ", and waits for " + status.waitingFor();
+        return status.watermarkMicros().isPresent()
+                ? "The watermark is at " + Words.time(status.watermarkMicros().getAsLong(), given) + holder + "."
+                : "The watermark has not started" + holder + ".";
+    }
+
+    List<String> remarks() {
+        List<String> remarks = new ArrayList<>();
+        if (status().stopped() != null) {
+            remarks.add("The pipeline has stopped: " + status().stopped() + ".");
+        }
+        if (deferred.values().stream().anyMatch(rows -> !rows.isEmpty())) {
+            remarks.add(
+                    "Some rows have more partners than one commit has room for, and the next ticks go on with them. So a result told here may not have been made yet.");
+        }
+        Store.Trouble trouble = status().sinkTrouble();
+        if (trouble != null) {
+            remarks.add("The sink does not take output, so a result told here may not have been delivered yet: "
+                    + trouble.problem() + ".");
+        } else if (status().outboxPages() > 0) {
+            remarks.add(
+                    "Some output is still in the outbox, so a result, or a record of the archive, may not have been delivered yet.");
+        }
+        if (status().setAside() > 0) {
+            remarks.add("The pipeline has %s; a result told here may be among them, and then was not delivered."
+                    .formatted(Words.count(status().setAside(), "dead letter")));
+        }
+        return remarks;
+    }
+}

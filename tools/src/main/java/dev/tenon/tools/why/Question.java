@@ -1,0 +1,202 @@
+package dev.tenon.tools.why;
+
+import dev.tenon.core.expr.Casts;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.KeyPart;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.Type;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which rows a story is about: those with a value of the first join's key, or those of its sources with values in named
+ * columns.
+ *
+ * @param subjects in the order of their scans
+ * @param words the question, as a sentence has it
+ * @param remarks on values that no row can have
+ */
+public record Question(Map<Scan, Wanted> subjects, boolean isByKey, String words, List<String> remarks) {
+    private static final Pattern NAMED = Pattern.compile("\\s*(?:([^=.]+)\\.)?([^=]+)=(.*)", Pattern.DOTALL);
+
+    private record Term(@Nullable String relation, String column, String value) {
+        boolean names(Scan other, String otherColumn) {
+            return column.equalsIgnoreCase(otherColumn)
+                    && (relation == null
+                            || relation.equalsIgnoreCase(other.alias())
+                            || relation.equalsIgnoreCase(other.feed().name()));
+        }
+
+        OptionalInt positionIn(Scan other) {
+            List<Column> columns = other.feed().schema().columns();
+            return IntStream.range(0, columns.size())
+                    .filter(i -> names(other, columns.get(i).name()))
+                    .findFirst();
+        }
+    }
+
+    /** Each text is a value or COLUMN=VALUE. A lone one may hold several, with commas between. */
+    public static Question of(Plan plan, List<String> texts) {
+        List<String> pieces = texts.size() == 1 ? List.of(texts.get(0).split(",", -1)) : texts;
+        List<Term> terms = terms(plan, pieces).or(() -> terms(plan, texts)).orElse(List.of());
+        if (!terms.isEmpty()) {
+            return valuesOfKey(plan, terms).map(values -> byKey(plan, values)).orElseGet(() -> byColumns(plan, terms));
+        }
+        if (firstKey(plan).isEmpty()) {
+            throw new BadQuestion("this query has no join, and so no key: ask for COLUMN=VALUE" + columnsToName(plan));
+        }
+        List<KeyPart> key = firstKey(plan);
+        List<String> values = key.size() == 1 ? texts : pieces;
+        if (values.size() != key.size()) {
+            throw new BadQuestion("the first join's key is %s: give %s, or ask for COLUMN=VALUE%s"
+                    .formatted(
+                            key.stream().map(part -> part.left().sql()).collect(Collectors.joining(", ")),
+                            key.size() == 1 ? "one value" : key.size() + " values in that order, with commas between",
+                            columnsToName(plan)));
+        }
+        return byKey(plan, values);
+    }
+
+    /** Goes on a sentence that ends in COLUMN=VALUE. */
+    static String columnsToName(Plan plan) {
+        return firstSources(plan).stream()
+                .flatMap(scan -> scan.feed().schema().columns().stream())
+                .map(Column::name)
+                .distinct()
+                .collect(Collectors.joining(", ", ", with one of the columns ", ""));
+    }
+
+    /** Empty unless every text names a column. */
+    private static Optional<List<Term>> terms(Plan plan, List<String> texts) {
+        List<Term> terms = texts.stream()
+                .map(NAMED::matcher)
+                .filter(Matcher::matches)
+                .map(named -> new Term(named.group(1), named.group(2), named.group(3)))
+                .filter(term -> plan.all(Scan.class).stream()
+                        .anyMatch(each -> term.positionIn(each).isPresent()))
+                .toList();
+        return terms.size() == texts.size() ? Optional.of(terms) : Optional.empty();
+    }
+
+    /** The values in the key's order, if the terms name just its columns. */
+    private static Optional<List<String>> valuesOfKey(Plan plan, List<Term> terms) {
+        List<KeyPart> key = firstKey(plan);
+        List<String> values = key.stream()
+                .flatMap(part -> terms.stream()
+                        .filter(term ->
+                                part.left() instanceof Slot slot && term.names(plan.scanOf(slot), slot.column()))
+                        .limit(1))
+                .map(Term::value)
+                .toList();
+        return values.size() == key.size() && values.size() == terms.size() ? Optional.of(values) : Optional.empty();
+    }
+
+    private static Question byKey(Plan plan, List<String> texts) {
+        Join firstJoin = plan.all(Join.class).get(0);
+        List<KeyPart> first = firstJoin.key();
+        List<String> remarks = new ArrayList<>();
+        List<Object> values = new ArrayList<>();
+        Map<String, Object> bySignature = new HashMap<>();
+        for (int i = 0; i < first.size(); i++) {
+            Expr left = first.get(i).left();
+            Type type = left.type() == first.get(i).right().type() ? left.type() : Type.DECIMAL;
+            values.add(typed(texts.get(i), type, Words.name(left), remarks));
+            bySignature.put(left.signature(), values.get(i));
+        }
+        Wanted ofFirst = Wanted.ofKey(firstJoin, Side.LEFT, Set.of(Key.ofValues(values.toArray())));
+        Map<Scan, Wanted> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
+        subjects.put(firstJoin.scan(Side.LEFT), ofFirst);
+        // A later join that goes by the same key, under whatever name, has subjects too.
+        for (Join join : plan.all(Join.class)) {
+            List<KeyPart> key = join.key();
+            Object[] same = key.stream()
+                    .map(part -> bySignature.get(part.left().signature()))
+                    .filter(Objects::nonNull)
+                    .toArray();
+            if (same.length == key.size() && key.size() >= first.size()) {
+                for (int i = 0; i < same.length; i++) {
+                    bySignature.put(key.get(i).right().signature(), same[i]);
+                }
+                if (!(join.form() instanceof Form.WithTable)) {
+                    subjects.put(join.scan(Side.RIGHT), Wanted.ofKey(join, Side.RIGHT, Set.of(Key.ofValues(same))));
+                }
+            }
+        }
+        return new Question(
+                subjects, true, ofFirst.words(ofFirst.keys().iterator().next()), remarks);
+    }
+
+    private static Question byColumns(Plan plan, List<Term> terms) {
+        Map<Scan, Wanted> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
+        List<String> remarks = new ArrayList<>();
+        for (Scan scan : firstSources(plan)) {
+            List<Integer> columns = terms.stream()
+                    .flatMapToInt(term -> term.positionIn(scan).stream())
+                    .boxed()
+                    .toList();
+            if (columns.size() == terms.size()) {
+                Object[] values = new Object[terms.size()];
+                for (int i = 0; i < values.length; i++) {
+                    Column column = scan.feed().schema().columns().get(columns.get(i));
+                    values[i] = typed(terms.get(i).value(), column.type(), column.name(), remarks);
+                }
+                subjects.put(scan, Wanted.ofColumns(scan.feed(), columns, Key.ofValues(values)));
+            }
+        }
+        Wanted any = subjects.values().stream()
+                .findFirst()
+                .orElseThrow(() -> new BadQuestion(
+                        "a story starts from the rows of one source of the first join: ask for COLUMN=VALUE"
+                                + columnsToName(plan)));
+        return new Question(
+                subjects,
+                false,
+                any.words(any.keys().iterator().next()),
+                remarks.stream().distinct().toList());
+    }
+
+    private static List<Scan> firstSources(Plan plan) {
+        return plan.all(Scan.class).stream()
+                .limit(2)
+                .filter(scan -> scan.feed() instanceof Source)
+                .toList();
+    }
+
+    /** Empty if the query has no join. */
+    private static List<KeyPart> firstKey(Plan plan) {
+        return plan.all(Join.class).stream().findFirst().map(Join::key).orElse(List.of());
+    }
+
+    /** Text that is no such value stays text, which a rejected row may still mention. */
+    private static Object typed(String text, Type type, String name, List<String> remarks) {
+        Object value = Casts.cast(Constant.of(text), type).evaluate(new Object[0], new Failures());
+        if (value == null) {
+            remarks.add("%s is not a %s, as %s is, so only a rejected row can have it."
+                    .formatted(Words.value(type, text), type.label(), name));
+        }
+        return value == null ? text : value;
+    }
+}

@@ -1,0 +1,184 @@
+package dev.tenon.tools.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.TableJoin;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.table.Version;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.task.DryRun;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of a table that some probes can meet, with the versions that the evidence and the state have of them. */
+final class TableExcerpt {
+    /** A row as it stood from a time of the wall clock on; no version means that it was not there. */
+    record Stood(long since, @Nullable Version version) {}
+
+    private final Inquiry.Case inquiry;
+    private final Table table;
+    private final Wanted wanted;
+    private final Search search;
+    private final Set<Key> keys = new LinkedHashSet<>();
+    private final Map<Key, Set<Key>> byJoinKey = new HashMap<>();
+    private final Map<Key, List<Version>> histories = new HashMap<>();
+    private final Map<Key, List<Stood>> stood = new HashMap<>();
+
+    TableExcerpt(Inquiry.Case inquiry, Join planned, TableJoin join, List<TableJoin.Probe> probes) {
+        this.inquiry = inquiry;
+        this.table = join.table();
+        this.wanted = Wanted.ofKey(
+                planned, Side.RIGHT, probes.stream().map(TableJoin.Probe::key).collect(Collectors.toSet()));
+        this.search = new Search(table, List.of(wanted), inquiry.draft());
+        probes.stream().map(TableJoin.Probe::tableKey).filter(Objects::nonNull).forEach(keys::add);
+        LiveState state = inquiry.state();
+        if (join.needsIndex()) {
+            inquiry.evidence()
+                    .changes(table, (input, arrived) -> valuesOf(input).ifPresent(this::index));
+            keys.addAll(state == null ? Set.of() : state.indexed(table, planned.number(), wanted.keys()));
+        }
+        replay();
+        if (state != null) {
+            addStored(state, join.needsIndex());
+        }
+    }
+
+    /** The keys of the rows that a probe may match. */
+    Collection<Key> candidates(TableJoin.Probe probe) {
+        return probe.tableKey() != null ? List.of(probe.tableKey()) : byJoinKey.getOrDefault(probe.key(), Set.of());
+    }
+
+    /** Oldest first, with a delete wherever a truncate or a snapshot has ended one. */
+    List<Version> versions(Key key) {
+        return requireNonNull(histories.get(key));
+    }
+
+    @Nullable
+    Version at(Key key, long timeMicros) {
+        return at(versions(key), timeMicros);
+    }
+
+    private static @Nullable Version at(List<Version> versions, long timeMicros) {
+        return versions.stream()
+                .filter(version -> version.timeMicros() <= timeMicros)
+                .reduce((earlier, later) -> later)
+                .filter(version -> !version.isDelete())
+                .orElse(null);
+    }
+
+    /** What a lookup would have met, in the order of the changes' arrival; empty if the evidence has none. */
+    List<Stood> stood(Key key) {
+        return stood.getOrDefault(key, List.of());
+    }
+
+    private void index(@Nullable Object[] values) {
+        Key joinKey = wanted.keyOf(values);
+        if (joinKey != null && wanted.keys().contains(joinKey)) {
+            Key key = Key.ofColumns(table.key(), values);
+            keys.add(key);
+            byJoinKey.computeIfAbsent(joinKey, unused -> new LinkedHashSet<>()).add(key);
+            inquiry.checkRoom(keys.size());
+        }
+    }
+
+    private void replay() {
+        Set<Key> touched = new HashSet<>();
+        DryRun.PartOfTable part = inquiry.dryRun().partOf(table, key -> {
+            if (keys.contains(key)) {
+                touched.add(key);
+            }
+            return keys.contains(key);
+        });
+        inquiry.evidence().changes(table, (input, arrived) -> {
+            if (input instanceof Input.Change change) {
+                valuesOf(input).ifPresent(values -> search.takes(values, () -> Words.name(table, change.origin())));
+                int clearings = part.rows().state().order.clearings.size();
+                part.apply(change, arrived);
+                boolean hasCleared = part.rows().state().order.clearings.size() > clearings;
+                // Rows wait for a snapshot, and for a table's file.
+                boolean isBeforeRows = change.origin() instanceof Origin.Offset offset
+                        && offset.lane().judgesOwnLateness();
+                for (Key key : hasCleared ? union(stood.keySet(), touched) : touched) {
+                    Version now = part.rows().at(key, Times.END);
+                    boolean isSnapshot = now != null && now.timeMicros() == Times.BEGINNING;
+                    stood.computeIfAbsent(key, unused -> new ArrayList<>())
+                            .add(new Stood(isBeforeRows || isSnapshot ? Times.BEGINNING : arrived, now));
+                }
+                touched.clear();
+            } else if (input instanceof Input.Unreadable bad) {
+                wanted.mentionedIn(bad.raw())
+                        .ifPresent(key -> Openings.mention(
+                                inquiry.draft(),
+                                Words.name(table, bad.origin()),
+                                wanted.words(key),
+                                "was rejected: " + bad.reason()));
+            }
+        });
+        keys.forEach(key -> histories.put(
+                key,
+                stood.containsKey(key)
+                        ? part.rows().history(key).timeline(part.rows().state().order)
+                        : List.of()));
+    }
+
+    private static Set<Key> union(Set<Key> some, Set<Key> others) {
+        return Stream.concat(some.stream(), others.stream()).collect(Collectors.toSet());
+    }
+
+    /** The evidence has the versions that the state has pruned; the state has those from before and after it. */
+    private static List<Version> merged(List<Version> known, List<Version> stored) {
+        if (known.isEmpty()) {
+            return stored;
+        }
+        Version last = known.get(known.size() - 1);
+        List<Version> all = new ArrayList<>();
+        stored.stream()
+                .filter(each -> each.timeMicros() < known.get(0).timeMicros())
+                .forEach(all::add);
+        all.addAll(known);
+        stored.stream().filter(each -> each.timeMicros() >= last.timeMicros()).forEach(all::add);
+        return all;
+    }
+
+    private void addStored(LiveState state, boolean byIndex) {
+
+        Set<Key> asked = new LinkedHashSet<>(keys);
+        keys.forEach(key -> asked.addAll(byIndex ? List.of() : Likeness.guesses(key)));
+        state.histories(table, asked).forEach((key, stored) -> {
+            histories.computeIfPresent(key, (unused, known) -> merged(known, stored));
+            Version newest = at(stored, Times.END);
+            if (newest != null
+                    && search.takes(requireNonNull(newest.knownValues()), () -> "a row of " + table.name())
+                    && byIndex) {
+                index(requireNonNull(newest.knownValues()));
+            }
+        });
+    }
+
+    private static Optional<@Nullable Object[]> valuesOf(Input input) {
+        TableChange change = input instanceof Input.Change tableChange ? tableChange.change() : null;
+        return (change instanceof TableChange.Move move ? move.to() : change) instanceof TableChange.Upsert upsert
+                ? Optional.of(Arrays.stream(upsert.values())
+                        .map(value -> value == TableChange.Unavailable.VALUE ? null : value)
+                        .toArray())
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,116 @@
+package dev.tenon.tools.why;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.state.Clock;
+import dev.tenon.state.MemoryStores;
+import dev.tenon.state.Stores;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.JsonOption;
+import dev.tenon.tools.cli.Subcommand;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.status.Figures;
+import dev.tenon.tools.wiring.Engines;
+import dev.tenon.tools.wiring.InputOption;
+import dev.tenon.tools.wiring.PipelineFiles;
+import dev.tenon.tools.wiring.RedisOption;
+import dev.tenon.tools.wiring.StateLocation;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code tenon why}. */
+@RegisterForReflection
+@Command(
+        header = "Tells what became of the rows with a key, and why.",
+        description =
+                "It reads the pipeline's state and its archive or, if it has no state, its files. It writes nothing.",
+        footer = {
+            "  tenon why paid-orders.yaml --key o4 --input orders=orders.csv --input payments=payments.jsonl",
+            "  tenon why paid-orders.yaml --key o4 --redis redis://localhost:6379",
+            "  tenon why flights.yaml --key carrier=UA,flight=1545 --json"
+        })
+public final class WhyCommand implements Subcommand {
+    @Parameters(paramLabel = "PIPELINE", description = "The pipeline file.")
+    Path file = Path.of("");
+
+    @Option(
+            names = "--key",
+            required = true,
+            paramLabel = "VALUE",
+            description =
+                    "A value of the first join's key, or COLUMN=VALUE. Give several with commas between, or repeat the option.")
+    List<String> key = new ArrayList<>();
+
+    @Option(
+            names = "--limit",
+            paramLabel = "N",
+            description = "Tells at most so many rows of each source, those that fared worst. Default: 10.")
+    int limit = Inquiry.USUAL_LIMIT;
+
+    @Mixin
+    InputOption inputs = new InputOption();
+
+    @Mixin
+    RedisOption redis = new RedisOption();
+
+    @Mixin
+    JsonOption json = new JsonOption();
+
+    @Override
+    public void run(Terminal terminal) {
+        if (limit < 0) {
+            throw Failure.wrongCall("--limit is a number of rows: give 0 or more");
+        }
+        Pipeline pipeline = PipelineFiles.load(file, terminal);
+        try {
+            Story story = story(pipeline, Question.of(pipeline.plan(), key), terminal);
+            List<String> lines = new ArrayList<>();
+            for (List<Story.Line> paragraph : story.paragraphs()) {
+                lines.addAll(lines.isEmpty() ? List.of() : List.of(""));
+                paragraph.forEach(line -> lines.add("  ".repeat(line.depth()) + line.text()));
+            }
+            json.answer(terminal, lines, Stories.json(key, story));
+        } catch (BadQuestion bad) {
+            throw Failure.wrongCall("--key: " + Figures.printable(String.valueOf(bad.getMessage())));
+        }
+    }
+
+    private Story story(Pipeline pipeline, Question question, Terminal terminal) {
+        if (inputs.isGiven() && redis.isGiven()) {
+            throw Failure.wrongCall(
+                    "--input asks about files, and --redis or --state about a running pipeline: give one of them");
+        }
+        StateLocation state = redis.storedIfAny(terminal, pipeline.name(), file);
+        if (state.isLasting() && !inputs.isGiven()) {
+            try (Stores stores = state.connect()) {
+                return Stories.live(Engines.forReading(pipeline, stores.of(pipeline.name())), question, limit);
+            }
+        }
+        Map<String, From> origins = inputs.origins(pipeline);
+        Map<String, String> paths = new HashMap<>();
+        for (Feed feed : pipeline.feeds()) {
+            if (!(origins.get(feed.name()) instanceof From.File from)) {
+                throw Failure.wrongCall(
+                        "%s is not read from a file: add --redis URL or --state DIR to ask the running pipeline, or --input %s=FILE"
+                                .formatted(feed.name(), feed.name()));
+            }
+            paths.put(feed.name(), from.path());
+        }
+        return Inquiry.of(
+                pipeline,
+                question,
+                new FileEvidence(pipeline, paths),
+                null,
+                new MemoryStores(Clock.SYSTEM).of(pipeline.name()),
+                limit);
+    }
+}

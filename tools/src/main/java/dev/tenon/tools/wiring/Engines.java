@@ -1,0 +1,28 @@
+package dev.tenon.tools.wiring;
+
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Store;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Engines for commands that look at a pipeline's state and do not run it. */
+public final class Engines {
+    private static final Sink NOWHERE = (sequence, outputs) ->
+            CompletableFuture.completedFuture(new Sink.Delivery(outputs, List.of(), "this command sends nothing"));
+
+    private Engines() {}
+
+    public static Engine forReading(Pipeline pipeline, Store store) {
+        return forReading(pipeline, store, Settings.DEFAULT);
+    }
+
+    /** With the limits by which the status says whether events are refused. */
+    public static Engine forReading(Pipeline pipeline, Store store, Settings limits) {
+        return new StoreEngine(pipeline, store, NOWHERE, Clock.SYSTEM, limits, Runnable::run);
+    }
+}

@@ -1,0 +1,66 @@
+package dev.tenon.tools.wiring;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.tools.cli.Failure;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Option;
+
+/** {@code --input}, for every command that reads feeds. */
+@RegisterForReflection
+public final class InputOption {
+    @Option(
+            names = "--input",
+            paramLabel = "NAME=FILE",
+            description = "Reads a source or table from this file, in place of its from; - is standard input.")
+    List<String> inputs = new ArrayList<>();
+
+    /** Each feed's {@code from} by its name, once the option has had its say. A feed that has none is left out. */
+    public Map<String, From> origins(Pipeline pipeline) {
+        Map<String, From> origins = new LinkedHashMap<>();
+        for (String input : inputs) {
+            String[] parts = input.split("=", 2);
+            if (parts.length < 2 || parts[1].isEmpty()) {
+                throw Failure.wrongCall("--input %s is not NAME=FILE: write, for example, --input %s=FILE"
+                        .formatted(input, pipeline.feeds().get(0).name()));
+            }
+            String name = feedCalled(parts[0], pipeline).name();
+            if (origins.put(name, new From.File(atHome(parts[1]))) != null) {
+                throw Failure.wrongCall("--input names %s twice: give it one file, or pipe several to --input %s=-"
+                        .formatted(name, name));
+            }
+        }
+        for (Feed feed : pipeline.feeds()) {
+            Optional.ofNullable(feed.from()).ifPresent(from -> origins.putIfAbsent(feed.name(), from));
+        }
+        return origins;
+    }
+
+    public boolean isGiven() {
+        return !inputs.isEmpty();
+    }
+
+    /** A shell leaves the tilde of {@code NAME=~/FILE} alone, unless it is bash. */
+    private static String atHome(String path) {
+        return path.startsWith("~/") ? System.getProperty("user.home") + path.substring(1) : path;
+    }
+
+    private static Feed feedCalled(String name, Pipeline pipeline) {
+        return pipeline.feed(name)
+                .or(() -> pipeline.feeds().stream()
+                        .filter(feed -> feed.name().equalsIgnoreCase(name))
+                        .findFirst())
+                .orElseThrow(() -> Failure.wrongCall("--input: %s has no source or table %s; it has %s"
+                        .formatted(
+                                pipeline.name(),
+                                name,
+                                pipeline.feeds().stream().map(Feed::name).collect(Collectors.joining(", ")))));
+    }
+}

@@ -1,0 +1,37 @@
+package dev.tenon.tools.wiring;
+
+import dev.tenon.core.spec.CatalogTable;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.sql.PipelineFile;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Terminal;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Loads the pipeline files that a command names. */
+public final class PipelineFiles {
+    private PipelineFiles() {}
+
+    public static Pipeline load(Path file, Terminal terminal) {
+        return PipelineFile.load(file, terminal.environment(), Connectors.kinds(), CatalogTable::shape);
+    }
+
+    /** Refuses two pipelines of one name, which would share their state. */
+    public static List<Pipeline> loadAll(List<Path> files, Terminal terminal) {
+        Map<String, Path> named = new HashMap<>();
+        List<Pipeline> pipelines = new ArrayList<>();
+        for (Path file : files) {
+            Pipeline pipeline = load(file, terminal);
+            Path earlier = named.put(pipeline.name(), file);
+            if (earlier != null) {
+                throw Failure.wrongCall("%s and %s both have the name %s: give each pipeline its own"
+                        .formatted(earlier, file, pipeline.name()));
+            }
+            pipelines.add(pipeline);
+        }
+        return pipelines;
+    }
+}

@@ -1,0 +1,100 @@
+package dev.tenon.tools.wiring;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.engine.SourceCheckpoints;
+import dev.tenon.engine.connector.ExternalResource;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.SourceConnector;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.state.Store;
+import dev.tenon.tools.cli.HeapRoom;
+import dev.tenon.tools.cli.Terminal;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some of a pipeline's feeds, each with what it is read from. It asks their connectors. Events and files have none: the
+ * server receives the former, and the commands open the latter.
+ */
+public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
+    /** Readers that compare a table with the state start first, so that no row meets a table that is out of date. */
+    private static final List<SourceKind> START_ORDER =
+            List.of(SourceKind.LOG, SourceKind.VERSIONED_TABLE, SourceKind.STREAM, SourceKind.DATABASE);
+
+    /** As the pipeline's file has them. */
+    public static Sources of(Pipeline pipeline) {
+        return of(pipeline, Feed::from);
+    }
+
+    /** The map has each feed's {@code from} by its name, once {@code --input} has had its say. */
+    public static Sources of(Pipeline pipeline, Map<String, From> origins) {
+        return of(pipeline, feed -> origins.get(feed.name()));
+    }
+
+    private static Sources of(Pipeline pipeline, Function<Feed, @Nullable From> origin) {
+        Map<Feed, From> origins = new LinkedHashMap<>();
+        pipeline.feeds()
+                .forEach(feed -> Optional.ofNullable(origin.apply(feed)).ifPresent(from -> origins.put(feed, from)));
+        return new Sources(pipeline, origins);
+    }
+
+    public Sources where(Predicate<SourceKind> wanted) {
+        Map<Feed, From> some = new LinkedHashMap<>(origins);
+        some.values().removeIf(from -> !wanted.test(from.kind()));
+        return new Sources(pipeline, some);
+    }
+
+    public Sources ofKind(SourceKind kind) {
+        return where(kind::equals);
+    }
+
+    public List<Feed> feeds() {
+        return List.copyOf(origins.keySet());
+    }
+
+    public List<SourceReader> readers(ReaderSetup.Purpose purpose, StateLocation state, Terminal terminal) {
+        return readers(new ReaderSetup(
+                pipeline, purpose, !state.isLasting(), () -> false, terminal.environment(), terminal::warn));
+    }
+
+    /** Not yet open, in the order in which to start them. */
+    public List<SourceReader> readers(ReaderSetup setup) {
+        if (pipeline.shards() > 1 && !ofKind(SourceKind.LOG).origins.isEmpty()) {
+            HeapRoom.expectLargeBatches();
+        }
+        return START_ORDER.stream()
+                .flatMap(kind -> ofKind(kind).ask((connector, feeds) -> connector.readers(feeds, setup)).stream())
+                .toList();
+    }
+
+    public List<ExternalResource> resources() {
+        return ask((connector, feeds) -> connector.resources(pipeline, feeds));
+    }
+
+    /** Removes what this state has made in outside systems. The state must not have been erased yet. */
+    public static void remove(List<ExternalResource> resources, Store store) {
+        resources.forEach(resource -> resource.remove(SourceCheckpoints.of(store, resource.name())));
+    }
+
+    /** Gathers the answers of the connectors, each of which is given its own feeds. */
+    public <T> List<T> ask(BiFunction<SourceConnector<From>, Map<Feed, From>, List<T>> question) {
+        Map<String, Map<Feed, From>> byConnector = new LinkedHashMap<>();
+        origins.forEach((feed, from) -> byConnector
+                .computeIfAbsent(from.connector(), name -> new LinkedHashMap<>())
+                .put(feed, from));
+        List<T> answers = new ArrayList<>();
+        byConnector.forEach((name, feeds) ->
+                Connectors.source(name).ifPresent(connector -> answers.addAll(question.apply(connector, feeds))));
+        return answers;
+    }
+}

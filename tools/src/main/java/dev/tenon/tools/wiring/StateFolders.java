@@ -1,0 +1,54 @@
+package dev.tenon.tools.wiring;
+
+import dev.tenon.state.Clock;
+import dev.tenon.state.DiskStores;
+import dev.tenon.state.Stores;
+import dev.tenon.state.VisitedStores;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The folders that hold the state of a command's pipelines, where there is no Redis.
+ *
+ * @param files by each pipeline's name, its file; for one that is given by name alone, the name
+ * @param given the folder of {@code --state}
+ * @param runs whether the command runs the pipelines, and so needs their state to itself
+ */
+record StateFolders(Map<String, Path> files, @Nullable Path given, boolean runs) {
+    Stores open() {
+        if (!runs) {
+            return VisitedStores.open(this::rootOf, Clock.SYSTEM);
+        }
+        Map<String, Path> roots = new LinkedHashMap<>();
+        files.keySet().forEach(name -> roots.put(name, rootOf(name)));
+        return DiskStores.open(roots, Clock.SYSTEM);
+    }
+
+    /** Whether one of the pipelines has ever been started here. */
+    boolean wereUsed() {
+        return files.keySet().stream()
+                .anyMatch(name -> Files.isDirectory(rootOf(name).resolve(name)));
+    }
+
+    boolean haveState() {
+        return files.keySet().stream().anyMatch(name -> VisitedStores.hasState(rootOf(name), name));
+    }
+
+    /** A name that has no file, such as that of a rehearsal, goes with the first pipeline. */
+    private Path rootOf(String name) {
+        Path file = files.getOrDefault(name, files.values().iterator().next());
+        return given != null ? given : file.resolveSibling(".tenon").resolve("state");
+    }
+
+    @Override
+    public String toString() {
+        return files.keySet().stream()
+                .map(name -> rootOf(name).toString())
+                .distinct()
+                .collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,185 @@
+package dev.tenon.tools.wiring;
+
+import dev.tenon.connectors.file.FileSet;
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lane;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.run.Merge;
+import dev.tenon.state.Clock;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.Terminal;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32C;
+import java.util.zip.CheckedInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Loads the tables that come from files, and loads one again when its file has been edited since. */
+public final class TableFiles {
+    /** Beyond every line: a lane that has come this far was loaded whole. */
+    private static final long WHOLE = 1L << 52;
+
+    /** The name of a load's lane holds the checksum of what it read. */
+    private static final Pattern LANE = Pattern.compile(".*#([0-9a-f]+)@\\d{1,18}");
+
+    private static final Origin READER = new Origin.Event("file", "reader");
+
+    private final Engine engine;
+    private final Table table;
+    private final long loadId;
+    private final Lane lane;
+    private final boolean isEdit;
+    private final Consumer<List<Input>> commit;
+
+    private TableFiles(Engine engine, Table table, String checksum, boolean isEdit, Consumer<List<Input>> commit) {
+        this.engine = engine;
+        this.table = table;
+        // Replicas that load the same content at once share one load.
+        this.loadId = (Digests.of(checksum) >>> 2) | 1;
+        this.lane = new Lane(table.name() + "#" + checksum + "@0", true).inLoad(loadId);
+        this.isEdit = isEdit;
+        this.commit = commit;
+    }
+
+    /** May be called again after a refusal, and by several replicas at once. */
+    public static void load(Engine engine, Terminal terminal) throws IOException {
+        for (Table table : engine.pipeline().tables()) {
+            if (table.from() instanceof From.File from) {
+                try (FileReader file = FileReader.open(table, from.path())) {
+                    // A pipe can be read only once, so it counts as edited.
+                    String checksum = file.size().isPresent()
+                            ? checksum(List.of(Path.of(file.path())))
+                            : Long.toHexString(Clock.SYSTEM.nowMicros());
+                    TableFiles load = unlessLoaded(
+                            engine,
+                            table,
+                            checksum,
+                            batch -> engine.ingest(batch).join());
+                    if (load != null) {
+                        load.read(file, load.lane);
+                        // The load is left unfinished, so that no row joins with NULL for that column.
+                        file.absence().ifPresent(absence -> {
+                            throw Failure.failed(absence);
+                        });
+                        load.finish(file.path(), terminal);
+                    }
+                }
+            }
+        }
+    }
+
+    /** Loads any number of files as one, for a process that has no rival. Returns their {@link FileReader#absence}s. */
+    public static List<String> loadAlone(
+            Engine engine, Table table, List<FileSet.Member> files, Terminal terminal, Consumer<List<Input>> commit)
+            throws IOException {
+        TableFiles load = unlessLoaded(
+                engine, table, checksum(files.stream().map(FileSet.Member::path).toList()), commit);
+        List<String> absences = new ArrayList<>();
+        if (load == null) {
+            return absences;
+        }
+        for (FileSet.Member member : files) {
+            try (FileReader file = FileReader.open(table, member.path().toString())) {
+                load.read(file, new Lane(member.name(), true));
+                file.absence().ifPresent(absences::add);
+            }
+            commit.accept(List.of(new Input.KeepLanes(table, Set.of(load.lane.name()), false)));
+        }
+        load.finish(files.size() == 1 ? files.get(0).path().toString() : "the folder of " + table.name(), terminal);
+        return absences;
+    }
+
+    /** Whether this class has loaded the table, or begun to. */
+    public static boolean hasLoaded(Status.FeedStatus stored) {
+        return stored.offsets().keySet().stream().anyMatch(LANE.asMatchPredicate());
+    }
+
+    /** Whether the files hold plain rows with no time, to go by the first; empty if they hold nothing. */
+    public static Optional<Boolean> lacksTimes(Table table, List<FileSet.Member> files) {
+        for (FileSet.Member member : files) {
+            try (FileReader file = FileReader.open(table, member.path().toString())) {
+                for (Input input = file.next(); input != null; input = file.next()) {
+                    if (input instanceof Input.Change change) {
+                        return Optional.of(isPlain(change.change()));
+                    }
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Begins a load, or goes on with one that was interrupted; null if the table holds this content already. */
+    private static @Nullable TableFiles unlessLoaded(
+            Engine engine, Table table, String checksum, Consumer<List<Input>> commit) {
+        Status.FeedStatus stored = engine.status().feed(table);
+        // A state of format 2 has a lane for each content so far, under the time of its load.
+        Optional<String> latest = stored.offsets().keySet().stream()
+                .filter(LANE.asMatchPredicate())
+                .max(Comparator.comparingLong(name -> Long.parseLong(name.substring(name.lastIndexOf('@') + 1))));
+        if (latest.filter(name ->
+                        name.contains("#" + checksum + "@") && stored.offsets().getOrDefault(name, 0L) >= WHOLE)
+                .isPresent()) {
+            return null;
+        }
+        TableFiles load = new TableFiles(engine, table, checksum, stored.ready() && latest.isPresent(), commit);
+        TableChange begins = new TableChange.LoadBegins(
+                load.loadId, OptionalLong.empty(), table.time().isPresent());
+        commit.accept(List.of(new Input.Change(table, READER, begins), new Input.Advance(table, load.lane, 0)));
+        return load;
+    }
+
+    private static String checksum(List<Path> files) throws IOException {
+        CRC32C checksum = new CRC32C();
+        long size = 0;
+        for (Path file : files) {
+            try (CheckedInputStream bytes = new CheckedInputStream(Files.newInputStream(file), checksum)) {
+                size += bytes.transferTo(OutputStream.nullOutputStream());
+            }
+        }
+        return Long.toHexString(size) + HexFormat.of().toHexDigits((int) checksum.getValue());
+    }
+
+    private void read(FileReader file, Lane own) throws IOException {
+        Relabelled reader = new Relabelled(file, own);
+        Merge merge = new Merge(engine.pipeline(), List.of(reader), Clock.SYSTEM);
+        while (!merge.isFinished()) {
+            List<Input> batch = merge.take();
+            batch.removeIf(Input.End.class::isInstance);
+            if (!batch.isEmpty()) {
+                commit.accept(batch);
+            }
+        }
+    }
+
+    private void finish(String label, Terminal terminal) {
+        commit.accept(List.of(
+                new Input.End(table),
+                new Input.Change(table, READER, new TableChange.LoadEnds(loadId)),
+                new Input.Advance(table, lane, WHOLE)));
+        if (isEdit) {
+            terminal.say("%s: %s has changed since it was loaded: from now on, %s holds its new rows"
+                    .formatted(engine.pipeline().name(), label, table.name()));
+        }
+    }
+
+    private static boolean isPlain(TableChange change) {
+        return change instanceof TableChange.Upsert row && row.time().isEmpty();
+    }
+}

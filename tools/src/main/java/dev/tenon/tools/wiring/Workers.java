@@ -1,0 +1,57 @@
+package dev.tenon.tools.wiring;
+
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Threads for work that blocks. None of them keeps the process alive. */
+public final class Workers {
+    public static final int THREADS = Math.max(8, 2 * Runtime.getRuntime().availableProcessors());
+    private static final long IDLE_SECONDS = 60;
+
+    private Workers() {}
+
+    /** A bounded pool, whose threads are made when needed and end when idle. */
+    public static Executor pool(String name) {
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                THREADS, THREADS, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads(name));
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
+    }
+
+    public static ScheduledExecutorService timer(String name) {
+        return Executors.newSingleThreadScheduledExecutor(threads(name));
+    }
+
+    public static void start(String name, Runnable task) {
+        threads(name).newThread(task).start();
+    }
+
+    /** For a command that has none. */
+    public static Vertx newVertx() {
+        // Without these, Vert.x leaves a cache folder behind.
+        FileSystemOptions noFiles =
+                new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false);
+        return Vertx.vertx(new VertxOptions()
+                .setEventLoopPoolSize(1)
+                .setUseDaemonThread(true)
+                .setFileSystemOptions(noFiles));
+    }
+
+    private static ThreadFactory threads(String name) {
+        AtomicInteger made = new AtomicInteger();
+        return task -> {
+            Thread thread = new Thread(task, "tenon-" + name + "-" + made.incrementAndGet());
+            thread.setDaemon(true);
+            return thread;
+        };
+    }
+}

@@ -1,0 +1,101 @@
+package dev.tenon.tools.rebuild;
+
+import static dev.tenon.tools.cli.Terminals.QUIET;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Settings;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.run.SourceRunner;
+import dev.tenon.formats.Decoders;
+import dev.tenon.state.Clock;
+import dev.tenon.state.RedisStores;
+import dev.tenon.state.Stores;
+import dev.tenon.testkit.Await;
+import dev.tenon.testkit.RedisServer;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.sink.Sinks;
+import dev.tenon.tools.wiring.RedisOption;
+import dev.tenon.tools.wiring.Sources;
+import dev.tenon.tools.wiring.StateLocation;
+import dev.tenon.tools.wiring.Workers;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+
+/** A replica in this process, on the shared Redis, with the sinks and readers that {@code serve} gives it. */
+final class Live implements AutoCloseable {
+    static final String REDIS = " --redis " + RedisServer.shared().url();
+    static final Stores STORES = RedisStores.connect(RedisServer.shared().url());
+
+    final Engine engine;
+    private final Pipeline pipeline;
+    private final Sinks sinks;
+    private final SourceRunner runner;
+    private final AtomicReference<Throwable> failure = new AtomicReference<>();
+
+    Live(Pipeline pipeline) {
+        this.pipeline = pipeline;
+        StateLocation state = new RedisOption()
+                .location(new Terminal(
+                        QUIET.out(),
+                        QUIET.err(),
+                        Map.of("TENON_REDIS", RedisServer.shared().url()),
+                        false));
+        sinks = new Sinks(QUIET, state, Workers::newVertx, failure::set);
+        engine = new StoreEngine(
+                pipeline,
+                STORES.of(pipeline.name()),
+                sinks.forServe(pipeline, STORES),
+                Clock.SYSTEM,
+                Settings.DEFAULT,
+                Runnable::run);
+        engine.open(Feed::from);
+        runner = new SourceRunner(engine, QUIET::warn, failure::set);
+        runner.start(Sources.of(pipeline).readers(ReaderSetup.Purpose.SERVE, state, QUIET));
+    }
+
+    static String freshName() {
+        return "p-" + UUID.randomUUID().toString().substring(0, 8);
+    }
+
+    /** Single quotes become double. */
+    Live post(String feed, String id, String json) {
+        Input input = Decoders.of(pipeline.feed(feed).orElseThrow())
+                .decode(
+                        new Origin.Event("/test", id),
+                        json.replace('\'', '"').getBytes(UTF_8),
+                        FeedDecoder.NO_ATTRIBUTES);
+        engine.ingest(List.of(input)).join();
+        return this;
+    }
+
+    Live tick() {
+        engine.tick(Await.LIMIT);
+        return this;
+    }
+
+    Live tickUntil(Predicate<Status> condition) {
+        Await.until("the replica has got there", () -> {
+            assertThat(failure.get()).isNull();
+            return condition.test(tick().engine.status());
+        });
+        return tick();
+    }
+
+    @Override
+    public void close() {
+        runner.close();
+        sinks.close();
+    }
+}
