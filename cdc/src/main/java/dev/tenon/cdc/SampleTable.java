@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.TableShape;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.decode.FeedDecoder;
@@ -103,7 +103,7 @@ record SampleTable(DatabaseTable table, TableShape shape, List<String> rows, boo
     @Override
     public void decode(Feed feed, Consumer<Input> inputs) {
         FeedDecoder decoder = Decoders.of(feed);
-        Lane lane = new Lane(name(), true);
+        Split lane = new Split(name(), true);
         for (int i = 0; i < rows.size(); i++) {
             inputs.accept(decoder.decode(new Origin.Offset(lane, i), rows.get(i).getBytes(UTF_8), attribute -> null));
         }

@@ -7,7 +7,7 @@ import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.spec.TableShape;
 import dev.tenon.core.value.Type;
-import dev.tenon.sql.Kinds;
+import dev.tenon.sql.ConnectorKinds;
 import dev.tenon.sql.PipelineError;
 import dev.tenon.sql.PipelineFile;
 import java.io.IOException;
@@ -83,7 +83,7 @@ class DatabaseSettingsTest {
         return PipelineFile.load(
                         Files.writeString(folder.resolve("p.yaml"), text),
                         Map.of(),
-                        new Kinds(Map.of("postgres", DatabaseConnector::postgres, "mysql", DatabaseConnector::mysql)),
+                        new ConnectorKinds(Map.of("postgres", DatabaseConnector::postgres, "mysql", DatabaseConnector::mysql)),
                         from -> CUSTOMERS)
                 .tables()
                 .get(0);

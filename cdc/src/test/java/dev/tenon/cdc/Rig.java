@@ -7,18 +7,18 @@ import dev.tenon.core.spec.CatalogTable;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.SourceCheckpoints;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.expect.Pause;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.engine.run.SourceRunner;
-import dev.tenon.sql.Kinds;
+import dev.tenon.sql.ConnectorKinds;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.state.Clock;
 import dev.tenon.state.RedisStores;
@@ -52,8 +52,8 @@ import java.util.stream.LongStream;
 
 /** One replica of a pipeline in this JVM, on a real Redis, with its database's runner. Its source is called probes. */
 final class Rig implements AutoCloseable {
-    static final Kinds KINDS =
-            new Kinds(Map.of("postgres", DatabaseConnector::postgres, "mysql", DatabaseConnector::mysql));
+    static final ConnectorKinds KINDS =
+            new ConnectorKinds(Map.of("postgres", DatabaseConnector::postgres, "mysql", DatabaseConnector::mysql));
     private static final Stores STORES =
             RedisStores.connect(RedisServer.shared().url());
     private static final Databases DATABASES = Databases.load();
@@ -83,7 +83,7 @@ final class Rig implements AutoCloseable {
                     (output.kind() == Output.Kind.RESULT ? results : others).add(new String(output.json(), UTF_8)));
             return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         };
-        engine = new StoreEngine(pipeline, severable(store()), sink, Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
+        engine = new StoreEngine(pipeline, severable(store()), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
     }
 
     /** A pipeline in which each probe gives the select list of the row {@code t} that has its id. */
@@ -255,11 +255,11 @@ final class Rig implements AutoCloseable {
     }
 
     void resume() {
-        new Records(store()).amendEach(transaction -> Pause.end(transaction, false));
+        new StateAccess(store()).amendEach(transaction -> Pause.end(transaction, false));
     }
 
     void askForSnapshot() {
-        new Records(store()).amendEach(transaction -> {
+        new StateAccess(store()).amendEach(transaction -> {
             transaction.header().tables.get("t").wantSnapshot("a test asked for one");
             return true;
         });

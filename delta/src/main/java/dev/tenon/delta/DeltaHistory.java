@@ -1,7 +1,7 @@
 package dev.tenon.delta;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.pipeline.Past;
+import dev.tenon.engine.pipeline.StateHistory;
 import dev.tenon.state.Store;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -31,7 +31,7 @@ final class DeltaHistory {
     /** The table is read first: a running replica may add pages meanwhile, but always to the state before the table. */
     private static DeltaTables.Written checkNotAhead(Pipeline pipeline, Store store, DeltaTo to) {
         DeltaTables.Written written = DeltaTables.load().written(to.path(), pipeline.name());
-        for (Map.Entry<Long, Long> made : new Past(pipeline, store).lastPages().entrySet()) {
+        for (Map.Entry<Long, Long> made : new StateHistory(pipeline, store).lastPages().entrySet()) {
             if (written.lastPages().getOrDefault(made.getKey(), 0L) > made.getValue()) {
                 throw new DeltaError("""
                         %s has later output of %s than its state knows of, so the state is an old copy, and new output would be dropped as a repeat
@@ -42,8 +42,8 @@ final class DeltaHistory {
     }
 
     private static boolean wouldAddToRowsOfAnother(Pipeline pipeline, Store store, DeltaTo to) {
-        return !new Past(pipeline, store).hasMadeOutput()
-                && !Past.wasReset(store)
+        return !new StateHistory(pipeline, store).hasMadeOutput()
+                && !StateHistory.wasReset(store)
                 && DeltaTables.load().hasRows(to.path());
     }
 }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.sql.Kinds;
+import dev.tenon.sql.ConnectorKinds;
 import dev.tenon.sql.PipelineError;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.sql.explain.Explain;
@@ -25,7 +25,7 @@ class DeltaSettingsTest {
                 %s
                 """.formatted(from, select, to),
                 Map.of(),
-                new Kinds(Map.of("delta", DeltaConnector::new)));
+                new ConnectorKinds(Map.of("delta", DeltaConnector::new)));
     }
 
     @Test

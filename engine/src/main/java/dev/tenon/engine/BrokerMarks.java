@@ -2,7 +2,7 @@ package dev.tenon.engine;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.task.Barriers;
-import dev.tenon.engine.task.Session;
+import dev.tenon.engine.task.TransactionRunner;
 import dev.tenon.state.Refusal;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -36,13 +36,13 @@ public final class BrokerMarks {
         }
     }
 
-    private final Session session;
+    private final TransactionRunner session;
     private final Poster poster;
     private final Barriers barriers;
     private final AtomicReference<@Nullable Outage> unstored = new AtomicReference<>();
 
     /** @param session holds the header that has the pipeline's watermark */
-    BrokerMarks(Pipeline pipeline, Session session, Poster poster) {
+    BrokerMarks(Pipeline pipeline, TransactionRunner session, Poster poster) {
         this.barriers = new Barriers(pipeline.feeds());
         this.session = session;
         this.poster = poster;

@@ -74,7 +74,7 @@ public interface Engine {
      *
      * @param pingPeriod how often something wakes the pipeline in any case
      */
-    Outlook outlook(Duration pingPeriod);
+    WakeSchedule outlook(Duration pingPeriod);
 
     /** Commits a change to the stored alarms. The change may be run more than once. */
     <T> T changeAlarms(Function<Alarms, T> change);

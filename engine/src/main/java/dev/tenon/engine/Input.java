@@ -89,7 +89,7 @@ public sealed interface Input {
     record Doubt(Feed feed, String id, String reason) implements Input {}
 
     /** Stores a number that the feed's reader needs at its next start, such as the id of its topic. */
-    record Fact(Feed feed, String name, long value) implements Input {}
+    record ReaderValue(Feed feed, String name, long value) implements Input {}
 
     /**
      * Lookups that have missed wait for this. A reader commits it, then learns where the origin ends, and gives
@@ -104,14 +104,14 @@ public sealed interface Input {
 
     /** A lane has nothing before {@code nextOffset} but what has been given, as after a transaction's marker. */
     record Advance(
-            Feed feed, Lane lane, long nextOffset, @Nullable LastRecord last) implements Input {
-        public Advance(Feed feed, Lane lane, long nextOffset) {
+            Feed feed, Split lane, long nextOffset, @Nullable LastRecord last) implements Input {
+        public Advance(Feed feed, Split lane, long nextOffset) {
             this(feed, lane, nextOffset, null);
         }
     }
 
     /** Goes before the further rows of a file whose lane may have been dropped, with the greatest time that it had. */
-    record Resume(Feed feed, Lane lane, long greatestMicros) implements Input {}
+    record Resume(Feed feed, Split lane, long greatestMicros) implements Input {}
 
     /**
      * A reader has given all rows up to this event time. It is for a feed whose rows come in lots that are not in time
@@ -124,10 +124,10 @@ public sealed interface Input {
      *
      * @param keepsWatermark false if its last {@link Watermark} is to hold the feed back no longer
      */
-    record KeepLanes(Feed feed, Set<String> names, boolean keepsWatermark) implements Input {}
+    record KeepSplits(Feed feed, Set<String> names, boolean keepsWatermark) implements Input {}
 
     /** The feed has no more for now: it still holds the watermark back, but a table is ready. */
-    record Lull(Feed feed) implements Input {}
+    record CaughtUp(Feed feed) implements Input {}
 
     /** The feed will give no more: it holds the watermark back no longer, and a table is ready. */
     record End(Feed feed) implements Input {}

@@ -8,14 +8,14 @@ public sealed interface Origin {
     String id();
 
     /** The lane that it came in, or first came in. */
-    default @Nullable Lane firstLane() {
+    default @Nullable Split firstLane() {
         return this instanceof Offset offset
                 ? offset.lane()
                 : this instanceof Restored restored ? restored.original().lane() : null;
     }
 
     default boolean isInFile() {
-        Lane lane = firstLane();
+        Split lane = firstLane();
         return lane != null && lane.judgesOwnLateness();
     }
 
@@ -35,8 +35,8 @@ public sealed interface Origin {
      *
      * @param event the CloudEvent that the record carries, which may come again at another offset
      */
-    record Offset(Lane lane, long offset, @Nullable Event event) implements Origin {
-        public Offset(Lane lane, long offset) {
+    record Offset(Split lane, long offset, @Nullable Event event) implements Origin {
+        public Offset(Split lane, long offset) {
             this(lane, offset, null);
         }
 

@@ -30,7 +30,7 @@ public record Redelivery(
     private static final int PARTITIONS_SHOWN = 10;
 
     /** Null for a pipeline with neither marks nor a window. */
-    static @Nullable Redelivery of(Header header, Settings settings, long nowMicros) {
+    static @Nullable Redelivery of(Header header, EngineSettings settings, long nowMicros) {
         BarrierState state = header.barriers;
         if (state == null) {
             return settings.redeliveryWindow().isZero()

@@ -4,8 +4,8 @@ import dev.tenon.core.plan.Plan;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.time.Lateness;
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.pipeline.State;
-import dev.tenon.engine.task.Retries;
+import dev.tenon.engine.pipeline.PipelineState;
+import dev.tenon.engine.task.AwaitedRetries;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
 import java.util.HashMap;
@@ -16,7 +16,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Tells the state which events this process has refused; see {@link Retries}. While the state is out of reach, which
+ * Tells the state which events this process has refused; see {@link AwaitedRetries}. While the state is out of reach, which
  * may be why they were refused, it keeps them and tries again.
  */
 final class RefusedEvents {
@@ -28,18 +28,18 @@ final class RefusedEvents {
     private static final long LONGEST_WAIT_MICROS = 600_000_000;
 
     private final Lateness lateness;
-    private final State state;
+    private final PipelineState state;
     private final Clock clock;
     private final Executor later;
 
     /** By feed and event id. The rest of a row is let go, since an outage can refuse many. */
-    private final Map<Feed, Map<Origin, Retries.Refused>> unstored = new HashMap<>();
+    private final Map<Feed, Map<Origin, AwaitedRetries.Refused>> unstored = new HashMap<>();
 
     private long firstMicros;
     private long lastMicros = Times.BEGINNING;
     private boolean isScheduled;
 
-    RefusedEvents(Plan plan, State state, Clock clock, Executor executor) {
+    RefusedEvents(Plan plan, PipelineState state, Clock clock, Executor executor) {
         this.lateness = new Lateness(plan);
         this.state = state;
         this.clock = clock;
@@ -68,13 +68,13 @@ final class RefusedEvents {
         firstMicros = now - lastMicros > waitMicros() ? now : firstMicros;
         lastMicros = now;
         for (Input input : inputs) {
-            Retries.Refused event = Retries.of(input);
+            AwaitedRetries.Refused event = AwaitedRetries.of(input);
             if (event != null && lateness.inWatermark(input.feed())) {
-                Map<Origin, Retries.Refused> events = unstored.computeIfAbsent(input.feed(), unused -> new HashMap<>());
-                boolean isFull = events.size() >= Retries.MOST_EVENTS;
+                Map<Origin, AwaitedRetries.Refused> events = unstored.computeIfAbsent(input.feed(), unused -> new HashMap<>());
+                boolean isFull = events.size() >= AwaitedRetries.MOST_EVENTS;
                 events.merge(
                         isFull ? new Origin.Event("", "") : originOf(input),
-                        isFull ? new Retries.Refused(0, event.timeMicros()) : event,
+                        isFull ? new AwaitedRetries.Refused(0, event.timeMicros()) : event,
                         (one, other) -> one.timeMicros() <= other.timeMicros() ? one : other);
             }
         }
@@ -82,7 +82,7 @@ final class RefusedEvents {
 
     /** Returns once the state knows of all that were added, or throws its refusal. */
     void store() {
-        for (Map.Entry<Feed, Map<Origin, Retries.Refused>> feed : copy().entrySet()) {
+        for (Map.Entry<Feed, Map<Origin, AwaitedRetries.Refused>> feed : copy().entrySet()) {
             state.awaitRetries(feed.getKey(), feed.getValue(), waitMicros());
             stored(feed.getKey(), feed.getValue());
         }
@@ -117,16 +117,16 @@ final class RefusedEvents {
         schedule();
     }
 
-    private synchronized Map<Feed, Map<Origin, Retries.Refused>> copy() {
+    private synchronized Map<Feed, Map<Origin, AwaitedRetries.Refused>> copy() {
         if (unstored.isEmpty()) {
             return Map.of();
         }
-        Map<Feed, Map<Origin, Retries.Refused>> copy = new HashMap<>();
+        Map<Feed, Map<Origin, AwaitedRetries.Refused>> copy = new HashMap<>();
         unstored.forEach((feed, events) -> copy.put(feed, new HashMap<>(events)));
         return copy;
     }
 
-    private synchronized void stored(Feed feed, Map<Origin, Retries.Refused> events) {
+    private synchronized void stored(Feed feed, Map<Origin, AwaitedRetries.Refused> events) {
         unstored.computeIfPresent(feed, (unused, all) -> {
             events.forEach(all::remove);
             return all.isEmpty() ? null : all;
@@ -135,7 +135,7 @@ final class RefusedEvents {
 
     private synchronized long waitMicros() {
         long backOff = lastMicros == Times.BEGINNING ? 0 : BACK_OFF * (lastMicros - firstMicros);
-        return Math.max(Retries.LEAST_WAIT_MICROS, Math.min(LONGEST_WAIT_MICROS, backOff));
+        return Math.max(AwaitedRetries.LEAST_WAIT_MICROS, Math.min(LONGEST_WAIT_MICROS, backOff));
     }
 
     private static Origin originOf(Input input) {

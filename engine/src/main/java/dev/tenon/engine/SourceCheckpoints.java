@@ -3,7 +3,7 @@ package dev.tenon.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.engine.task.Transaction;
 import dev.tenon.state.Store;
 import java.util.ArrayList;
@@ -19,7 +19,7 @@ public final class SourceCheckpoints {
 
     /** Each lease's notes, by its name. It needs no pipeline, so it also reads state that fits none. */
     public static Map<String, Map<String, String>> of(Store store) {
-        return new Records(store).read(SourceCheckpoints::read).orElse(Map.of());
+        return new StateAccess(store).read(SourceCheckpoints::read).orElse(Map.of());
     }
 
     public static Map<String, String> of(Store store, String lease) {

@@ -4,18 +4,18 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.measure.Meter;
+import dev.tenon.engine.measure.CostMeter;
 import dev.tenon.engine.measure.OutcomeLog;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Reports;
 import dev.tenon.engine.measure.Trend;
-import dev.tenon.engine.pipeline.State;
-import dev.tenon.engine.pipeline.Strides;
-import dev.tenon.engine.pipeline.Surroundings;
+import dev.tenon.engine.pipeline.EngineContext;
+import dev.tenon.engine.pipeline.PipelineState;
+import dev.tenon.engine.pipeline.SweepBudget;
 import dev.tenon.engine.task.NextDue;
-import dev.tenon.engine.task.Session;
+import dev.tenon.engine.task.ShardTask;
+import dev.tenon.engine.task.TransactionRunner;
 import dev.tenon.engine.task.Watermarks;
-import dev.tenon.engine.task.Work;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
@@ -39,11 +39,11 @@ public final class StoreEngine implements Engine {
 
     private record Full(String reason, long untilMicros) {}
 
-    private final Surroundings around;
-    private final State state;
+    private final EngineContext around;
+    private final PipelineState state;
     private final RefusedEvents refused;
     private final GroupCommit groupCommit;
-    private final Meter meter = new Meter();
+    private final CostMeter meter = new CostMeter();
     private final Store store;
     private final Reports reports;
     private final Map<Feed, Backlog> backlogs = new ConcurrentHashMap<>();
@@ -52,7 +52,7 @@ public final class StoreEngine implements Engine {
     private volatile @Nullable BrokerMarks marks;
 
     /** @param executor runs shared commits, and the store calls that follow a sink's answer */
-    public StoreEngine(Pipeline pipeline, Store store, Sink sink, Clock clock, Settings settings, Executor executor) {
+    public StoreEngine(Pipeline pipeline, Store store, Sink sink, Clock clock, EngineSettings settings, Executor executor) {
         this(pipeline, store, sink, clock, settings, executor, Tuning.DEFAULT);
     }
 
@@ -61,14 +61,14 @@ public final class StoreEngine implements Engine {
             Store store,
             Sink sink,
             Clock clock,
-            Settings settings,
+            EngineSettings settings,
             Executor executor,
             Tuning tuning) {
         Tuning sizes = tuning.withLimits(
                 settings.maxKeyRows(),
                 settings.maxResultBytes(),
                 () -> OutcomeLog.bytesFor(pipeline.shards(), settings.maxStateBytes()));
-        this.around = new Surroundings(
+        this.around = new EngineContext(
                 pipeline,
                 new Watermarks(pipeline, settings),
                 clock,
@@ -76,9 +76,9 @@ public final class StoreEngine implements Engine {
                 executor,
                 sizes,
                 meter,
-                new Strides(clock));
+                new SweepBudget(clock));
         this.store = meter.around(store);
-        this.state = new State(around, this.store, sink);
+        this.state = new PipelineState(around, this.store, sink);
         this.reports = new Reports(pipeline, this.store, meter);
         this.refused = new RefusedEvents(pipeline.plan(), state, clock, executor);
         this.groupCommit = new GroupCommit(this::ingest, refused::refused, executor, clock);
@@ -196,9 +196,9 @@ public final class StoreEngine implements Engine {
     }
 
     private boolean isRowDue() {
-        Session.View view = state.lastView();
+        TransactionRunner.View view = state.lastView();
         long now = state.lead().now();
-        return Work.keptRows(view.header()) > 0
+        return ShardTask.keptRows(view.header()) > 0
                 && NextDue.of(pipeline(), around.watermarks(), view, now, Duration.ZERO)
                                 .dueMicros()
                         <= now;
@@ -210,8 +210,8 @@ public final class StoreEngine implements Engine {
     }
 
     @Override
-    public Outlook outlook(Duration pingPeriod) {
-        Session.View view = state.lastView();
+    public WakeSchedule outlook(Duration pingPeriod) {
+        TransactionRunner.View view = state.lastView();
         return NextDue.of(pipeline(), around.watermarks(), view, state.lead().now(), pingPeriod);
     }
 
@@ -235,17 +235,17 @@ public final class StoreEngine implements Engine {
         return statusOf(state.lastView());
     }
 
-    private Status statusOf(Session.View view) {
+    private Status statusOf(TransactionRunner.View view) {
         long now = around.clock().nowMicros();
         Full last = full;
         String storeFull = last != null && now < last.untilMicros() ? last.reason() : null;
-        return Statuses.of(around.pipeline(), view, around.watermarks(), around.settings(), storeFull, now);
+        return StatusReader.of(around.pipeline(), view, around.watermarks(), around.settings(), storeFull, now);
     }
 
     @Override
     public Report report() {
         return meter.asRead(() -> {
-            Session.View view = state.view();
+            TransactionRunner.View view = state.view();
             return reports.of(
                     statusOf(view), view.header(), backlogs, around.clock().nowMicros());
         });

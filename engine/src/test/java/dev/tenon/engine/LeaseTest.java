@@ -65,7 +65,7 @@ class LeaseTest {
     private Engine replica(Stores stores) {
         Sink sink = (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         return new StoreEngine(
-                pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
+                pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
     }
 
     private List<Input> row(String id) {

@@ -1,7 +1,7 @@
 package dev.tenon.functions;
 
 import dev.tenon.functions.training.Training;
-import dev.tenon.tools.cli.HeapRoom;
+import dev.tenon.tools.cli.HeapSizing;
 import dev.tenon.tools.cli.OutOfMemory;
 import dev.tenon.tools.cli.StopSignal;
 import dev.tenon.tools.cli.Terminal;
@@ -25,7 +25,7 @@ public final class Main {
             Training.run(/* serves= */ training.equals("serve"));
             StopSignal.exit(0);
         }
-        HeapRoom.watch();
+        HeapSizing.watch();
         OutOfMemory.watch();
         StopSignal.exit(Commands.execute(Terminal.system(), arguments));
     }

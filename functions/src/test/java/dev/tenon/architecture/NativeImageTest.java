@@ -61,7 +61,7 @@ class NativeImageTest {
         }
 
         assertThat(found)
-                .containsExactlyInAnyOrder("Databases", "DeltaTables", "Internals", "PostgresTask", "Progress", "Sql");
+                .containsExactlyInAnyOrder("CaptureCheckpoint", "Databases", "DebeziumInternals", "DeltaTables", "PostgresTask", "SqlConnection");
     }
 
     @Test

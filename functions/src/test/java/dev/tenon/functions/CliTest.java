@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.spec.Limit;
-import dev.tenon.tools.cli.Catalog;
+import dev.tenon.tools.cli.CommandCatalog;
 import dev.tenon.tools.cli.Sizes;
 import dev.tenon.tools.cli.Terminal;
 import java.io.ByteArrayOutputStream;
@@ -48,8 +48,8 @@ class CliTest {
     }
 
     @ParameterizedTest
-    @EnumSource(Catalog.class)
-    void everyCommandsHelpHasAnExample(Catalog command) {
+    @EnumSource(CommandCatalog.class)
+    void everyCommandsHelpHasAnExample(CommandCatalog command) {
         assertThat(tenon(command.word() + " --help")).isZero();
         assertThat(out.toString(UTF_8)).containsSubsequence("Examples:", "tenon " + command.word());
     }

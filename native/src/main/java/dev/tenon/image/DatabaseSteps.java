@@ -56,14 +56,14 @@ public final class DatabaseSteps {
     @BuildStep
     ReflectiveClassBuildItem mappedToJson(Libraries libraries) {
         return ReflectiveClassBuildItem.builder(libraries.matching(
-                        "dev\\.tenon\\.cdc\\.embedded\\.(Place|Signature|Progress\\$.*)",
+                        "dev\\.tenon\\.cdc\\.embedded\\.(LogOffset|TableSignature|CaptureCheckpoint\\$.*)",
                         "io\\.debezium\\..*\\.MariaDbCharsetRegistry\\$.*"))
                 .methods()
                 .fields()
                 .build();
     }
 
-    /** The classes whose private fields {@code dev.tenon.cdc.embedded.Internals} reads or replaces. */
+    /** The classes whose private fields {@code dev.tenon.cdc.embedded.DebeziumInternals} reads or replaces. */
     @BuildStep
     ReflectiveClassBuildItem debeziumInternals(Libraries libraries) {
         return ReflectiveClassBuildItem.builder(libraries.subtypesOf(

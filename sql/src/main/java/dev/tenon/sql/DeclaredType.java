@@ -30,7 +30,7 @@ record DeclaredType(Type type, ChronoUnit epochUnit, boolean namesUnit) {
                 "a type",
                 name.matches("(array|map|struct|row|object|list)\\b.*")
                         ? "declare it as json, or read one field of it: {type: string, path: customer.name}"
-                        : Spelling.suggest(value.scalar().getValue(), labels, "the types are"));
+                        : SpellingSuggestions.suggest(value.scalar().getValue(), labels, "the types are"));
     }
 
     private static ChronoUnit unit(String name, Value value) {

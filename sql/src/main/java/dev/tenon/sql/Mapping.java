@@ -71,7 +71,7 @@ final class Mapping implements Setting.Keys {
         if (keys.isEmpty()) {
             fixes.add("remove it: there are no settings here");
         } else {
-            fixes.add(Spelling.suggest(key, keys, "the keys here are"));
+            fixes.add(SpellingSuggestions.suggest(key, keys, "the keys here are"));
         }
         if (value.isAbsent() && self.node() instanceof MappingNode node && node.getFlowStyle() == FlowStyle.FLOW) {
             fixes.add("between braces, a value that holds a comma needs quotes, and a colon needs a space after it");

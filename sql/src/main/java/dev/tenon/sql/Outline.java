@@ -50,7 +50,7 @@ public record Outline(
     }
 
     /** Checks the file as far as its variables allow. A password that is written in it is a {@link PipelineError}. */
-    public static Outline load(Path file, Kinds kinds) {
-        return new OutlineReader(file.toString(), FileText.read(file, System.getenv()), kinds).read();
+    public static Outline load(Path file, ConnectorKinds kinds) {
+        return new OutlineParser(file.toString(), FileText.read(file, System.getenv()), kinds).read();
     }
 }

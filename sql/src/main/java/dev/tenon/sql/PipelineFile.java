@@ -12,13 +12,13 @@ public final class PipelineFile {
 
     /** For a file that names only the built-in kinds. */
     public static Pipeline load(Path file, Map<String, String> environment) {
-        return load(file, environment, Kinds.BUILT_IN, null);
+        return load(file, environment, ConnectorKinds.BUILT_IN, null);
     }
 
     /** The reader is asked only for a database's table whose columns or key the file leaves out. */
     public static Pipeline load(
-            Path file, Map<String, String> environment, Kinds kinds, TableShape.@Nullable Reader shapes) {
-        return PipelineReader.read(
+            Path file, Map<String, String> environment, ConnectorKinds kinds, TableShape.@Nullable Reader shapes) {
+        return PipelineParser.read(
                 YamlParser.parse(new Document(file.toString(), FileText.read(file, environment), environment)),
                 kinds,
                 shapes);
@@ -26,11 +26,11 @@ public final class PipelineFile {
 
     /** For a text that names only the built-in kinds. */
     public static Pipeline parse(String fileName, String text, Map<String, String> environment) {
-        return parse(fileName, text, environment, Kinds.BUILT_IN);
+        return parse(fileName, text, environment, ConnectorKinds.BUILT_IN);
     }
 
     /** Relative paths in the text are resolved against the folder of {@code fileName}. */
-    public static Pipeline parse(String fileName, String text, Map<String, String> environment, Kinds kinds) {
-        return PipelineReader.read(YamlParser.parse(new Document(fileName, text, environment)), kinds, null);
+    public static Pipeline parse(String fileName, String text, Map<String, String> environment, ConnectorKinds kinds) {
+        return PipelineParser.read(YamlParser.parse(new Document(fileName, text, environment)), kinds, null);
     }
 }

@@ -21,7 +21,7 @@ final class SideSinks {
 
     private SideSinks() {}
 
-    static Map<SideSink.Role, SideSink> read(Mapping file, Kinds kinds, Plan plan) {
+    static Map<SideSink.Role, SideSink> read(Mapping file, ConnectorKinds kinds, Plan plan) {
         Map<SideSink.Role, SideSink> sinks = new EnumMap<>(SideSink.Role.class);
         for (SideSink.Role role : SideSink.Role.values()) {
             file.optional(role.key()).ifPresent(value -> sinks.put(role, sink(role, value, kinds, plan)));
@@ -34,7 +34,7 @@ final class SideSinks {
         pipeline.sides().forEach((role, sink) -> {
             Value value = file.required(role.key(), "");
             for (Feed feed : pipeline.feeds()) {
-                if (Loops.reads(pipeline, feed.from(), sink.to())) {
+                if (LoopCheck.reads(pipeline, feed.from(), sink.to())) {
                     throw value.error(
                             ErrorCode.FEEDS_ITSELF,
                             "%s would read this pipeline's own %s output".formatted(feed.name(), role.key()),
@@ -61,10 +61,10 @@ final class SideSinks {
 
     private static boolean isSamePlace(To one, To other) {
         return one.sharesPlaceWith(other)
-                || (one.connector().equals(other.connector()) && Loops.isSameFile(one.localPath(), other.localPath()));
+                || (one.connector().equals(other.connector()) && LoopCheck.isSameFile(one.localPath(), other.localPath()));
     }
 
-    private static SideSink sink(SideSink.Role role, Value value, Kinds kinds, Plan plan) {
+    private static SideSink sink(SideSink.Role role, Value value, ConnectorKinds kinds, Plan plan) {
         if (role != SideSink.Role.ARCHIVE && !value.isMapping() && !value.isList()) {
             // Of the kinds, only the console can be named with no settings.
             if (value.text().equals("discard")) {

@@ -65,7 +65,7 @@ final class Substitution {
     /** Where in the file a character of the text comes from. */
     int fileIndex(int offset) {
         boolean within = offset >= 0 && offset < writtenOffsets.size();
-        return ScalarPlaces.fileIndex(value, within ? writtenOffsets.get(offset) : written.length());
+        return ScalarLocations.fileIndex(value, within ? writtenOffsets.get(offset) : written.length());
     }
 
     /** The variable whose value holds a character of the text. */
@@ -157,6 +157,6 @@ final class Substitution {
 
     private PipelineError error(ErrorCode code, int writtenOffset, String cause, String... fixes) {
         return new PipelineError(
-                code, value.document().locate(ScalarPlaces.fileIndex(value, writtenOffset)), cause, fixes);
+                code, value.document().locate(ScalarLocations.fileIndex(value, writtenOffset)), cause, fixes);
     }
 }

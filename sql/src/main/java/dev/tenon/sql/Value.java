@@ -94,7 +94,7 @@ record Value(Document document, Node node, String keys, Node keyNode) implements
     public String oneOf(List<String> words) {
         String word = text().strip().toLowerCase(Locale.ROOT);
         if (!words.contains(word)) {
-            throw isNot("known", Spelling.suggest(scalar().getValue(), words, "write one of"));
+            throw isNot("known", SpellingSuggestions.suggest(scalar().getValue(), words, "write one of"));
         }
         return word;
     }
@@ -144,7 +144,7 @@ record Value(Document document, Node node, String keys, Node keyNode) implements
                         .findFirst()
                         .orElseThrow(() -> isNot(
                                 "a column of the result",
-                                Spelling.suggest(scalar().getValue(), names, "write one of")));
+                                SpellingSuggestions.suggest(scalar().getValue(), names, "write one of")));
     }
 
     @Override

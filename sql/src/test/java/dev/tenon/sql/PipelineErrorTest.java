@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -134,7 +134,7 @@ class PipelineErrorTest {
                         .all(Join.class)
                         .get(0)
                         .form())
-                .isInstanceOf(Form.Interval.class);
+                .isInstanceOf(JoinForm.Interval.class);
     }
 
     @Test

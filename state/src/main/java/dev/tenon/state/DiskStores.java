@@ -8,13 +8,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** State on disk, for the one process that runs its pipelines. Other commands use {@link VisitedStores}. */
+/** State on disk, for the one process that runs its pipelines. Other commands use {@link DiskClientStores}. */
 public final class DiskStores implements Stores {
     static final int MAX_CACHE_MEGABYTES = 16;
     static final long WAIT_MICROS = 10_000_000;
     static final long PAUSE_MICROS = 20_000;
 
-    private final Map<String, OpenState> states = new HashMap<>();
+    private final Map<String, StateFileOwner> states = new HashMap<>();
 
     private DiskStores() {}
 
@@ -31,7 +31,7 @@ public final class DiskStores implements Stores {
         try {
             roots.forEach((name, root) -> {
                 StateFolder folder = new StateFolder(root, name);
-                stores.states.put(name, new OpenState(folder, lock(folder), cacheMegabytes, clock));
+                stores.states.put(name, new StateFileOwner(folder, lock(folder), cacheMegabytes, clock));
             });
         } catch (RuntimeException failure) {
             stores.close();
@@ -97,11 +97,11 @@ public final class DiskStores implements Stores {
 
     @Override
     public void check() {
-        states.values().forEach(OpenState::check);
+        states.values().forEach(StateFileOwner::check);
     }
 
     @Override
     public void close() {
-        states.values().forEach(OpenState::close);
+        states.values().forEach(StateFileOwner::close);
     }
 }

@@ -97,7 +97,7 @@ final class LocalStore implements Store {
         stamp = commit.newStamp();
         maps.put(HEAD, HEADER, commit.header());
         turnUntil = Long.MIN_VALUE;
-        for (Page page : commit.pages()) {
+        for (OutputBatch page : commit.pages()) {
             hold(page.sequence(), page.bytes(), clock.nowMicros() + commit.claimMicros());
         }
         commit.writes().forEach(this::apply);
@@ -122,7 +122,7 @@ final class LocalStore implements Store {
         extendClaims(free, claimMicros);
         return new Claimed(
                 free.stream()
-                        .map(sequence -> new Page(sequence, entry(PAGES, sequence)))
+                        .map(sequence -> new OutputBatch(sequence, entry(PAGES, sequence)))
                         .toList(),
                 pending.size() > free.size());
     }

@@ -28,13 +28,13 @@ final class RedisStore implements Store {
     private static final int CLUSTER_SLOTS = 16_384;
     private static final byte[] NOTHING = {};
 
-    private final RedisLink link;
+    private final RedisCalls link;
     private final String tag;
     private final String prefix;
     /** The last stamp that enough replicas were found to have. */
     private volatile long replicated = NO_STATE;
 
-    RedisStore(RedisLink link, String tag) {
+    RedisStore(RedisCalls link, String tag) {
         this.tag = tag;
         this.link = link;
         this.prefix = prefixOf(tag);
@@ -145,7 +145,7 @@ final class RedisStore implements Store {
                 "claim",
                 List.of(),
                 script -> script.arg(upToSequence).arg(maxPages).arg(claimMicros / 1000)));
-        List<Page> pages = new ArrayList<>();
+        List<OutputBatch> pages = new ArrayList<>();
         for (Response page : reply.get(1)) {
             byte[] bytes = bytesOf(page.get(1));
             if (bytes == null) {
@@ -153,7 +153,7 @@ final class RedisStore implements Store {
                         Refusal.Reason.STOPPED,
                         "output that was not sent yet has vanished from Redis (" + prefix + "outbox)");
             }
-            pages.add(new Page(page.get(0).toLong(), bytes));
+            pages.add(new OutputBatch(page.get(0).toLong(), bytes));
         }
         return new Claimed(pages, reply.get(0).toLong() > 0);
     }

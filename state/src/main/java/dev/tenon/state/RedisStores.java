@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 /** State in Redis, shared by any number of replicas. */
 public final class RedisStores implements Stores {
 
-    private final RedisLink link;
+    private final RedisCalls link;
     private final @Nullable Vertx ownVertx;
 
-    private RedisStores(RedisLink link, @Nullable Vertx ownVertx) {
+    private RedisStores(RedisCalls link, @Nullable Vertx ownVertx) {
         this.link = link;
         this.ownVertx = ownVertx;
     }
@@ -26,7 +26,7 @@ public final class RedisStores implements Stores {
      * @throws IllegalArgumentException if the URL is not a Redis URL
      */
     public static RedisStores connect(Vertx vertx, String url, Durability durability) {
-        return new RedisStores(new RedisLink(vertx, RedisUrl.parse(url).with(durability)), null);
+        return new RedisStores(new RedisCalls(vertx, RedisUrl.parse(url).with(durability)), null);
     }
 
     public static RedisStores connect(String url) {
@@ -43,7 +43,7 @@ public final class RedisStores implements Stores {
                 .setFileSystemOptions(new FileSystemOptions()
                         .setClassPathResolvingEnabled(false)
                         .setFileCachingEnabled(false)));
-        return new RedisStores(new RedisLink(vertx, parsed), vertx);
+        return new RedisStores(new RedisCalls(vertx, parsed), vertx);
     }
 
     @Override

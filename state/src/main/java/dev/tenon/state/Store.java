@@ -109,10 +109,10 @@ public interface Store {
     record Scanned(List<byte[]> fields, String cursor) {}
 
     /** Packed outputs. */
-    record Page(long sequence, byte[] bytes) {}
+    record OutputBatch(long sequence, byte[] bytes) {}
 
     /** Claimed pages, and whether others up to the sequence number remain. */
-    record Claimed(List<Page> pages, boolean othersLeft) {}
+    record Claimed(List<OutputBatch> pages, boolean othersLeft) {}
 
     /**
      * What became of a page.
@@ -136,7 +136,7 @@ public interface Store {
             long newStamp,
             byte[] header,
             List<Write> writes,
-            List<Page> pages,
+            List<OutputBatch> pages,
             long claimMicros,
             boolean evenWhenFull) {}
 

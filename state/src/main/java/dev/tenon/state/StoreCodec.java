@@ -111,12 +111,12 @@ final class StoreCodec {
         };
     }
 
-    static void writePages(ByteWriter out, List<Store.Page> pages) {
+    static void writePages(ByteWriter out, List<Store.OutputBatch> pages) {
         out.each(pages, page -> out.signed(page.sequence()).sized(page.bytes()));
     }
 
-    static List<Store.Page> pages(ByteReader in) {
-        return in.each(() -> new Store.Page(in.signed(), in.sized()));
+    static List<Store.OutputBatch> pages(ByteReader in) {
+        return in.each(() -> new Store.OutputBatch(in.signed(), in.sized()));
     }
 
     static void writeValues(ByteWriter out, List<byte @Nullable []> values) {

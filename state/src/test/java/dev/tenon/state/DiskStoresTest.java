@@ -32,8 +32,8 @@ class DiskStoresTest {
         Store.OutboxSize size;
         try (Stores stores = hold(root)) {
             Store store = stores.of("p");
-            List<Store.Page> pages =
-                    List.of(new Store.Page(1, BYTES), new Store.Page(2, BYTES), new Store.Page(3, BYTES));
+            List<Store.OutputBatch> pages =
+                    List.of(new Store.OutputBatch(1, BYTES), new Store.OutputBatch(2, BYTES), new Store.OutputBatch(3, BYTES));
             List<Store.Write> writes =
                     List.of(put("m", "a"), put("brief", "a"), new Store.Expire("brief", clock.nowMicros() + HOUR));
             store.commit(new Store.Commit(1, Store.NO_STATE, 5, BYTES, writes, pages, HOUR, false));
@@ -50,7 +50,7 @@ class DiskStoresTest {
             assertThat(store.head(0, 0).outbox()).isEqualTo(size);
             assertThat(store.deadLetters(0, 8)).containsExactly(BYTES);
             assertThat(store.claim(3, 8, HOUR).pages())
-                    .extracting(Store.Page::sequence)
+                    .extracting(Store.OutputBatch::sequence)
                     .containsExactly(2L, 3L);
             assertThat(fields(store, "m")).containsExactly("a");
             assertThat(fields(store.shard(1, 2), "m")).containsExactly("b");
@@ -168,7 +168,7 @@ class DiskStoresTest {
     @Test
     void aCommandReachesTheStateBeforeWhileAndAfterItIsHeldHoweverLongItsPath() throws IOException {
         Path deep = root.resolve("x".repeat(120));
-        try (Stores visited = VisitedStores.open(name -> deep, clock)) {
+        try (Stores visited = DiskClientStores.open(name -> deep, clock)) {
             Store store = visited.of("p");
             assertThat(store.head(0, 0).header()).isNull();
             assertThat(deep).doesNotExist();
@@ -183,7 +183,7 @@ class DiskStoresTest {
             assertThat(fields(store, "m")).containsExactly("before", "held", "while");
             store.erase();
         }
-        assertThat(VisitedStores.hasState(deep, "p")).isFalse();
+        assertThat(DiskClientStores.hasState(deep, "p")).isFalse();
     }
 
     @Test

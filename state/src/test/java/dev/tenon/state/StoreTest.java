@@ -59,11 +59,11 @@ class StoreTest {
     void aPageIsClaimedByOneSenderUntilItsClaimRunsOut() {
         commitPages(20_000, 9, 10, 11);
         store.extendClaims(List.of(9L, 12L), HOUR);
-        List<Store.Page> taken = new ArrayList<>();
+        List<Store.OutputBatch> taken = new ArrayList<>();
         Await.until(
                 "a claim has run out",
                 () -> taken.addAll(store.claim(10, 8, HOUR).pages()));
-        assertThat(taken).extracting(Store.Page::sequence).containsExactly(10L);
+        assertThat(taken).extracting(Store.OutputBatch::sequence).containsExactly(10L);
         assertThat(store.claim(10, 8, HOUR)).isEqualTo(new Store.Claimed(List.of(), true));
         assertThat(store.claim(8, 8, HOUR).othersLeft()).isFalse();
     }
@@ -123,8 +123,8 @@ class StoreTest {
     }
 
     private void commitPages(long claimMicros, long... sequences) {
-        List<Store.Page> pages = Arrays.stream(sequences)
-                .mapToObj(sequence -> new Store.Page(sequence, BYTES))
+        List<Store.OutputBatch> pages = Arrays.stream(sequences)
+                .mapToObj(sequence -> new Store.OutputBatch(sequence, BYTES))
                 .toList();
         store.commit(new Store.Commit(1, Store.NO_STATE, 5, BYTES, List.of(), pages, claimMicros, false));
     }

@@ -3,9 +3,9 @@ package dev.tenon.micro;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.expr.Failures;
-import dev.tenon.core.operator.Kept;
+import dev.tenon.core.operator.BufferedRow;
 import dev.tenon.core.operator.Row;
-import dev.tenon.core.operator.StreamJoin;
+import dev.tenon.core.operator.StreamMatcher;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.time.Times;
@@ -18,19 +18,19 @@ import org.openjdk.jmh.infra.Blackhole;
 /** A payment arrives and meets its order, which has been found for it. */
 @State(Scope.Thread)
 public class JoinStepBench {
-    private final StreamJoin join = new StreamJoin(Sample.PLAN.all(Join.class).get(0));
+    private final StreamMatcher join = new StreamMatcher(Sample.PLAN.all(Join.class).get(0));
     private final Row payment = Sample.row(Sample.PAYMENTS, Sample.PAYMENT);
-    private final List<Kept> orders = List.of(new Unmatched(Sample.row(Sample.ORDERS, Sample.ORDER)));
+    private final List<BufferedRow> orders = List.of(new Unmatched(Sample.row(Sample.ORDERS, Sample.ORDER)));
     private final Failures failures = new Failures();
 
     @Benchmark
-    public StreamJoin.Fate match(Blackhole results) {
-        StreamJoin.Arrival arrival = requireNonNull(join.arrival(Side.RIGHT, payment, 0, failures));
+    public StreamMatcher.Fate match(Blackhole results) {
+        StreamMatcher.Arrival arrival = requireNonNull(join.arrival(Side.RIGHT, payment, 0, failures));
         return join.meet(arrival, orders, Times.BEGINNING, failures, results::consume);
     }
 
     /** Forgets its matches, so that each call does the same. */
-    private record Unmatched(Row row) implements Kept {
+    private record Unmatched(Row row) implements BufferedRow {
         @Override
         public boolean matched() {
             return false;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.core.operator.Row;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
-import dev.tenon.state.codec.Layout;
+import dev.tenon.state.codec.RowLayout;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
@@ -17,8 +17,8 @@ public class RowFormatBench {
     private final Row order = Sample.row(Sample.ORDERS, Sample.ORDER);
     private final long time = (Long)
             requireNonNull(order.slots()[Sample.ORDERS.timeOf(Sample.ORDERS).orElseThrow()]);
-    private final Layout layout =
-            new Layout(IntStream.range(0, Sample.ORDERS.columns().size()).toArray(), order.slots().length);
+    private final RowLayout layout =
+            new RowLayout(IntStream.range(0, Sample.ORDERS.columns().size()).toArray(), order.slots().length);
     private final ByteWriter out = new ByteWriter(64);
     private final byte[] stored = write().toArray();
 

@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-import dev.tenon.engine.decode.Names;
+import dev.tenon.engine.decode.FieldNames;
 import java.util.List;
 import java.util.Optional;
 
@@ -21,18 +21,18 @@ final class AlterClauses {
     private AlterClauses() {}
 
     /** @param columns the names of the columns on which the feed's values depend */
-    static Optional<Drift> drift(SqlWords clause, SqlWords statement, String table, List<String> columns) {
+    static Optional<TableDrift> drift(SqlWords clause, SqlWords statement, String table, List<String> columns) {
         if (clause.has(0, "DROP", "PARTITION") || clause.startsWithAny("TRUNCATE", "DISCARD")) {
-            return drift(Drift.Kind.CHANGES, "a partition of %s has been dropped or truncated", table);
+            return drift(TableDrift.Kind.CHANGES, "a partition of %s has been dropped or truncated", table);
         } else if (addsCascade(clause)) {
-            return drift(Drift.Kind.VALUES, "%s has gained a foreign key that changes its rows", table);
+            return drift(TableDrift.Kind.VALUES, "%s has gained a foreign key that changes its rows", table);
         } else if (clause.has(0, "CONVERT", "TO") || redefines(clause, columns)) {
-            return drift(Drift.Kind.VALUES, "the columns of %s have changed", table);
+            return drift(TableDrift.Kind.VALUES, "the columns of %s have changed", table);
         }
         return keepsRows(clause, statement)
                 ? Optional.empty()
                 : drift(
-                        Drift.Kind.CHANGES,
+                        TableDrift.Kind.CHANGES,
                         "%s has been altered in a way that may have changed or removed rows",
                         table);
     }
@@ -58,7 +58,7 @@ final class AlterClauses {
                     ? defined.words()
                     : defined.words().stream().limit(count).toList();
         }
-        return names.stream().anyMatch(name -> columns.stream().anyMatch(column -> Names.match(column, name.text())));
+        return names.stream().anyMatch(name -> columns.stream().anyMatch(column -> FieldNames.match(column, name.text())));
     }
 
     private static boolean isOnColumnOrIndex(SqlWords clause) {
@@ -80,7 +80,7 @@ final class AlterClauses {
         return continuesList || isOnColumnOrIndex(clause) || clause.startsWithAny(HARMLESS);
     }
 
-    private static Optional<Drift> drift(Drift.Kind kind, String cause, String table) {
-        return Optional.of(new Drift(kind, cause.replace("%s", table)));
+    private static Optional<TableDrift> drift(TableDrift.Kind kind, String cause, String table) {
+        return Optional.of(new TableDrift(kind, cause.replace("%s", table)));
     }
 }

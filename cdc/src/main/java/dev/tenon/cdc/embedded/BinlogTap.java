@@ -38,19 +38,19 @@ import org.jspecify.annotations.Nullable;
 final class BinlogTap implements BinaryLogClient.EventListener {
     private final List<Feed> feeds;
     private final MySqlCatalog catalog;
-    private final Consumer<Notice> notices;
+    private final Consumer<LogNotice> notices;
     private final Map<Long, TableMapEventData> mapped = new HashMap<>();
     /** The tables that the transaction has written to. */
     private final Set<DatabaseTable> written = new LinkedHashSet<>();
     /** Those of each XA transaction that is prepared, by its id. */
     private final Map<String, Set<DatabaseTable>> prepared = new HashMap<>();
 
-    private final Set<Notice> announced = new HashSet<>();
+    private final Set<LogNotice> announced = new HashSet<>();
     private String file = "";
     /** One that has begun, and is announced with its first row or statement. */
-    private Notice.@Nullable Transaction beginning;
+    private LogNotice.@Nullable Transaction beginning;
 
-    BinlogTap(List<Feed> feeds, MySqlCatalog catalog, Consumer<Notice> notices) {
+    BinlogTap(List<Feed> feeds, MySqlCatalog catalog, Consumer<LogNotice> notices) {
         this.feeds = feeds;
         this.catalog = catalog;
         this.notices = notices;
@@ -93,15 +93,15 @@ final class BinlogTap implements BinaryLogClient.EventListener {
             case PARTIAL_UPDATE_ROWS_EVENT -> {
                 mapped.keySet()
                         .forEach(id -> cascade(id, cascade -> !cascade.updated().isEmpty()));
-                announce(written, Drift.Kind.CHANGES, "a session with binlog_row_value_options has updated %s");
+                announce(written, TableDrift.Kind.CHANGES, "a session with binlog_row_value_options has updated %s");
             }
-            case UNKNOWN -> announce(written, Drift.Kind.INSERTS, "a change of %s is compressed or of an unknown kind");
+            case UNKNOWN -> announce(written, TableDrift.Kind.INSERTS, "a change of %s is compressed or of an unknown kind");
             case EXECUTE_LOAD_QUERY ->
                 announce(
                         tables(),
-                        Drift.Kind.INSERTS,
+                        TableDrift.Kind.INSERTS,
                         "a session whose binlog_format is not ROW may have loaded rows into %s");
-            case INCIDENT -> announce(tables(), Drift.Kind.INSERTS, "the log says that it may lack changes of %s");
+            case INCIDENT -> announce(tables(), TableDrift.Kind.INSERTS, "the log says that it may lack changes of %s");
             default -> {}
         }
     }
@@ -110,7 +110,7 @@ final class BinlogTap implements BinaryLogClient.EventListener {
         mapped.clear();
         written.clear();
         announced.clear();
-        beginning = new Notice.Transaction(
+        beginning = new LogNotice.Transaction(
                 new LogPosition(fileNumber(file), header.getPosition(), 0),
                 name + " " + header.getTimestamp(),
                 "",
@@ -119,7 +119,7 @@ final class BinlogTap implements BinaryLogClient.EventListener {
 
     /** A restored log gives a GTID or a position to another transaction, which has another time and other values. */
     private void first(Stream<Serializable[]> rows) {
-        Notice.Transaction begun = beginning;
+        LogNotice.Transaction begun = beginning;
         if (begun != null) {
             beginning = null;
             // A replica may write a row's other values differently.
@@ -128,7 +128,7 @@ final class BinlogTap implements BinaryLogClient.EventListener {
                     .filter(value -> value instanceof Long || value instanceof Integer)
                     .toList()
                     .hashCode();
-            notices.accept(new Notice.Transaction(begun.start(), begun.id() + " " + digest, "", begun.offset()));
+            notices.accept(new LogNotice.Transaction(begun.start(), begun.id() + " " + digest, "", begun.offset()));
         }
     }
 
@@ -141,7 +141,7 @@ final class BinlogTap implements BinaryLogClient.EventListener {
         TableMapEventData table = mapped.get(tableId);
         for (Cascade cascade : catalog.cascades()) {
             if (table != null && is(table, cascade.parent()) && follows.test(cascade)) {
-                announce(new Notice.Unlogged(cascade.child(), cascade.drift()));
+                announce(new LogNotice.Unlogged(cascade.child(), cascade.drift()));
             }
         }
     }
@@ -156,16 +156,16 @@ final class BinlogTap implements BinaryLogClient.EventListener {
         if (statement.has(0, "XA")) {
             xa(statement, query.getSql().replaceFirst("(?i)^\\s*XA\\s+\\w+", "").strip());
         } else if (statement.has(0, "ROLLBACK")) {
-            announce(written, Drift.Kind.CHANGES, "changes of %s have been logged and then rolled back");
+            announce(written, TableDrift.Kind.CHANGES, "changes of %s have been logged and then rolled back");
         }
         for (Feed feed : feeds) {
             DatabaseTable table = Capture.tableOf(feed);
             Statements.onTable(statement, database, table, catalog.columnsBehind(feed))
-                    .ifPresent(drift -> announce(new Notice.Unlogged(table, drift)));
+                    .ifPresent(drift -> announce(new LogNotice.Unlogged(table, drift)));
         }
         catalog.cascades().stream()
                 .filter(cascade -> Statements.mayCascade(statement, database, cascade.parent()))
-                .forEach(cascade -> announce(new Notice.Unlogged(cascade.child(), cascade.drift())));
+                .forEach(cascade -> announce(new LogNotice.Unlogged(cascade.child(), cascade.drift())));
     }
 
     /** An XA transaction's rows are logged when it is prepared, which may have been before the reading began. */
@@ -176,22 +176,22 @@ final class BinlogTap implements BinaryLogClient.EventListener {
             Set<DatabaseTable> tables = prepared.remove(id);
             announce(
                     tables == null ? tables() : tables,
-                    Drift.Kind.CHANGES,
+                    TableDrift.Kind.CHANGES,
                     "an XA transaction that may have changed %s has been rolled back");
         } else if (statement.has(1, "COMMIT") && prepared.remove(id.replaceFirst("(?i)\\s+ONE PHASE$", "")) == null) {
             announce(
                     tables(),
-                    Drift.Kind.VALUES,
+                    TableDrift.Kind.VALUES,
                     "an XA transaction that the snapshot of %s may lack has been committed");
         }
     }
 
-    private void announce(Collection<DatabaseTable> tables, Drift.Kind kind, String cause) {
+    private void announce(Collection<DatabaseTable> tables, TableDrift.Kind kind, String cause) {
         tables.forEach(table ->
-                announce(new Notice.Unlogged(table, new Drift(kind, cause.replace("%s", table.qualifiedName())))));
+                announce(new LogNotice.Unlogged(table, new TableDrift(kind, cause.replace("%s", table.qualifiedName())))));
     }
 
-    private void announce(Notice notice) {
+    private void announce(LogNotice notice) {
         first(Stream.empty());
         if (announced.add(notice)) {
             notices.accept(notice);

@@ -54,7 +54,7 @@ final class CaptureReader implements SourceReader, LeaseEpoch.Owner {
 
     @Override
     public void open(Engine engine) {
-        Logs.forwardTo(setup.warn(), secrets(capture));
+        LibraryLogging.forwardTo(setup.warn(), secrets(capture));
     }
 
     /** The database is left alone until a pipeline that has stopped goes on. */
@@ -68,19 +68,19 @@ final class CaptureReader implements SourceReader, LeaseEpoch.Owner {
         Engine engine = context.engine();
         onProgress = context::progressed;
         try {
-            Commits commits = new Commits(capture, engine, context.lease(), context::warnOnce, context::isStopping);
-            try (Log log = Log.open(capture, trial, new Needs(engine.pipeline()))) {
+            CaptureCommitter commits = new CaptureCommitter(capture, engine, context.lease(), context::warnOnce, context::isStopping);
+            try (DatabaseLog log = DatabaseLog.open(capture, trial, new RequiredColumns(engine.pipeline()))) {
                 hasConnected = true;
                 noteFailing(engine, false);
                 trialRemoval = setup.isTrial() ? log.removal(commits.progress()) : "";
                 new LeaseEpoch(capture, engine, log, commits, this).read(List.copyOf(logFailures));
             }
-        } catch (Commits.Over stopping) {
+        } catch (CaptureCommitter.EpochEnded stopping) {
             // The runner knows whether the process is stopping or the lease is lost.
-        } catch (Commits.Paused paused) {
+        } catch (CaptureCommitter.Paused paused) {
             forgetFailures();
             context.warnOnce(String.valueOf(paused.getMessage()));
-        } catch (Connector.Failure failure) {
+        } catch (DebeziumTask.Failure failure) {
             String message =
                     "%s cannot read %s: %s".formatted(capture.pipeline(), capture.address(), failure.getMessage());
             if (++failures >= MAX_FAILURES) {
@@ -151,8 +151,8 @@ final class CaptureReader implements SourceReader, LeaseEpoch.Owner {
     @Override
     public void finish() {
         if (!trialRemoval.isEmpty()) {
-            try (Log log = Log.open(capture, trial)) {
-                log.remove(new Progress(Map.of()));
+            try (DatabaseLog log = DatabaseLog.open(capture, trial)) {
+                log.remove(new CaptureCheckpoint(Map.of()));
                 trialRemoval = "";
             } catch (DatabaseError error) {
                 setup.warn().accept(String.valueOf(error.getMessage()));

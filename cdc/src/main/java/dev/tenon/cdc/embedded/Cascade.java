@@ -129,9 +129,9 @@ record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<
                         || updated.stream().anyMatch(place -> !Objects.deepEquals(before[place], after[place])));
     }
 
-    Drift drift() {
-        return new Drift(
-                Drift.Kind.CHANGES,
+    TableDrift drift() {
+        return new TableDrift(
+                TableDrift.Kind.CHANGES,
                 "a change of %s may have cascaded to %s through a foreign key, which MySQL does not log"
                         .formatted(parent.qualifiedName(), child.qualifiedName()));
     }

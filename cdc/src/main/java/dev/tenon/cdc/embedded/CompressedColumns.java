@@ -37,7 +37,7 @@ final class CompressedColumns extends TableMapEventDataDeserializer {
 
     /** For a client that has just connected. */
     void install(BinaryLogClient client) {
-        Internals.replace(Internals.read(client, "eventDeserializer"), "tableMapEventDataDeserializer", this);
+        DebeziumInternals.replace(DebeziumInternals.read(client, "eventDeserializer"), "tableMapEventDataDeserializer", this);
     }
 
     @Override

@@ -29,7 +29,7 @@ final class ConnectorSettings {
         if (!columns.isEmpty() && !capture.options().containsKey("column.exclude.list")) {
             settings.put("column.include.list", columns);
         }
-        Sql.driverSettings(capture.address(), Map.of())
+        SqlConnection.driverSettings(capture.address(), Map.of())
                 .forEach((name, value) -> settings.put("database." + name, value));
         settings.putAll(capture.options());
         settings.put("name", capture.pipeline());

@@ -20,26 +20,26 @@ import java.util.function.Supplier;
 public final class EmbeddedDatabases implements Databases {
     @Override
     public TableShape shape(DatabaseTable table) {
-        try (Sql sql = Sql.connect(table.address(), table.options())) {
-            return Catalog.shape(sql, table).orElseThrow(() -> DatabaseError.lasting(Catalog.missing(table)));
+        try (SqlConnection sql = SqlConnection.connect(table.address(), table.options())) {
+            return DatabaseCatalog.shape(sql, table).orElseThrow(() -> DatabaseError.lasting(DatabaseCatalog.missing(table)));
         }
     }
 
     @Override
     public List<String> sample(DatabaseTable table, int maxRows) {
-        try (Sql sql = Sql.connect(table.address(), table.options())) {
+        try (SqlConnection sql = SqlConnection.connect(table.address(), table.options())) {
             TableShape shape =
-                    Catalog.shape(sql, table).orElseThrow(() -> DatabaseError.lasting(Catalog.missing(table)));
-            return Sampler.rows(sql, table, shape, maxRows);
+                    DatabaseCatalog.shape(sql, table).orElseThrow(() -> DatabaseError.lasting(DatabaseCatalog.missing(table)));
+            return TableSampler.rows(sql, table, shape, maxRows);
         }
     }
 
     @Override
     public List<String> problems(Capture capture, Supplier<Map<String, String>> notes) {
-        try (Log log = Log.open(capture, "")) {
+        try (DatabaseLog log = DatabaseLog.open(capture, "")) {
             Inspection inspection = log.inspect();
-            List<String> problems = new ArrayList<>(FeedWatch.problemsOfState(capture, new Progress(notes.get())));
-            inspection.problems().stream().map(Problem::text).distinct().forEach(problems::add);
+            List<String> problems = new ArrayList<>(CapturedFeeds.problemsOfState(capture, new CaptureCheckpoint(notes.get())));
+            inspection.problems().stream().map(CaptureProblem::text).distinct().forEach(problems::add);
             if (!problems.isEmpty()) {
                 return problems;
             }
@@ -52,7 +52,7 @@ public final class EmbeddedDatabases implements Databases {
             }
             // A table mends a gap by itself.
             if (capture.feeds().stream().anyMatch(Source.class::isInstance)) {
-                log.gap(() -> new Progress(notes.get()))
+                log.gap(() -> new CaptureCheckpoint(notes.get()))
                         .ifPresent(
                                 cause -> problems.add(
                                         cause
@@ -69,15 +69,15 @@ public final class EmbeddedDatabases implements Databases {
 
     @Override
     public ExternalResource.Leftovers leftovers(Capture capture, Map<String, String> notes) {
-        try (Log log = Log.open(capture, "")) {
-            return log.leftovers(new Progress(notes));
+        try (DatabaseLog log = DatabaseLog.open(capture, "")) {
+            return log.leftovers(new CaptureCheckpoint(notes));
         }
     }
 
     @Override
     public void remove(Capture capture, Map<String, String> notes) {
-        try (Log log = Log.open(capture, "")) {
-            log.remove(new Progress(notes));
+        try (DatabaseLog log = DatabaseLog.open(capture, "")) {
+            log.remove(new CaptureCheckpoint(notes));
         }
     }
 }

@@ -40,7 +40,7 @@ final class GeneratedColumn {
         }
     }
 
-    private final Sql sql;
+    private final SqlConnection sql;
     private final PgOutput.Attribute attribute;
     private final String type;
     private final String expression;
@@ -49,7 +49,7 @@ final class GeneratedColumn {
     private final List<Input> primaryKey;
     private final boolean mayEvaluate;
 
-    private GeneratedColumn(Sql sql, PgOutput.Relation relation, List<String> own, List<List<String>> columns) {
+    private GeneratedColumn(SqlConnection sql, PgOutput.Relation relation, List<String> own, List<List<String>> columns) {
         this.sql = sql;
         this.attribute = new PgOutput.Attribute(
                 own.get(0), Integer.parseUnsignedInt(own.get(2)), Integer.parseInt(own.get(3)), false);
@@ -71,7 +71,7 @@ final class GeneratedColumn {
     }
 
     /** Those that a table has now and its changes lack. */
-    static List<GeneratedColumn> of(Sql sql, PgOutput.Relation relation) {
+    static List<GeneratedColumn> of(SqlConnection sql, PgOutput.Relation relation) {
         List<List<String>> columns = sql.rows(COLUMNS, Integer.toUnsignedString(relation.oid()));
         return columns.stream()
                 .filter(column -> !column.get(6).isEmpty() && relation.indexOf(column.get(0)) < 0)

@@ -14,7 +14,7 @@ final class Heartbeats {
     /** How far ahead of the database's clock, as last asked, a change's time is believed. */
     private static final long AHEAD_MICROS = 1_000_000;
 
-    private final Log log;
+    private final DatabaseLog log;
     private final long first = ThreadLocalRandom.current().nextLong(1L << 40, 1L << 62);
     private long written = first;
     private long returned = first;
@@ -23,7 +23,7 @@ final class Heartbeats {
     private long clockAheadMicros;
     private long latestMicros = Times.BEGINNING;
 
-    Heartbeats(Log log) {
+    Heartbeats(DatabaseLog log) {
         this.log = log;
     }
 

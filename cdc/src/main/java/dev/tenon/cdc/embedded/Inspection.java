@@ -12,7 +12,7 @@ import java.util.Map;
  *
  * @param tables by the name of the feed; one whose table is missing has none
  */
-record Inspection(List<Problem> problems, Map<String, Found> tables) {
+record Inspection(List<CaptureProblem> problems, Map<String, Found> tables) {
     /**
      * One feed's table.
      *
@@ -22,7 +22,7 @@ record Inspection(List<Problem> problems, Map<String, Found> tables) {
      * @param isFullyLogged false if its log alone does not give its rows, as with a generated column or a cascade
      */
     record Found(
-            Signature signature,
+            TableSignature signature,
             List<String> columns,
             List<List<String>> uniqueKeys,
             boolean hasPrimaryKey,
@@ -30,12 +30,12 @@ record Inspection(List<Problem> problems, Map<String, Found> tables) {
 
         /** Whether an index keeps apart the rows that agree in these declared columns. */
         boolean isUnique(Table table, List<Integer> positions) {
-            return Fields.areUnique(table, positions, columns, uniqueKeys);
+            return ColumnMapping.areUnique(table, positions, columns, uniqueKeys);
         }
 
         /** Whether the index that tells a key's rows apart has the table's time in it. */
         boolean holdsVersions(Table table) {
-            return table.time().isPresent() && !signature.isKeyUnique() && isUnique(table, Fields.keyAndTime(table));
+            return table.time().isPresent() && !signature.isKeyUnique() && isUnique(table, ColumnMapping.keyAndTime(table));
         }
     }
 

@@ -10,9 +10,9 @@ import java.util.stream.Collectors;
 /** Finds out from a table's rows whether its key tells them apart, where no index says so. */
 record KeyCheck(boolean keepsVersions, boolean hasSecondRows) {
     /** A key that is computed or nested cannot be asked for. The engine then notices a second row as it comes. */
-    static KeyCheck of(Table table, Inspection.Found found, Log log, Runnable checkWanted) {
+    static KeyCheck of(Table table, Inspection.Found found, DatabaseLog log, Runnable checkWanted) {
         Predicate<List<Integer>> repeats = positions -> {
-            List<String> columns = Fields.plain(table, positions, found.columns());
+            List<String> columns = ColumnMapping.plain(table, positions, found.columns());
             return !found.isUnique(table, positions)
                     && columns.size() == positions.size()
                     && log.hasSecondRows(Capture.tableOf(table), columns, checkWanted);
@@ -22,7 +22,7 @@ record KeyCheck(boolean keepsVersions, boolean hasSecondRows) {
         } else if (!repeats.test(table.key())) {
             return new KeyCheck(false, false);
         }
-        return new KeyCheck(table.time().isPresent(), table.time().isEmpty() || repeats.test(Fields.keyAndTime(table)));
+        return new KeyCheck(table.time().isPresent(), table.time().isEmpty() || repeats.test(ColumnMapping.keyAndTime(table)));
     }
 
     static String problem(Table table, Inspection.Found found) {

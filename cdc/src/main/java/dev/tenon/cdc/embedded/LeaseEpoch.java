@@ -27,24 +27,24 @@ final class LeaseEpoch {
 
     final Capture capture;
     final Engine engine;
-    final Needs needs;
-    final Log log;
-    final Commits commits;
-    final FeedWatch watch;
+    final RequiredColumns needs;
+    final DatabaseLog log;
+    final CaptureCommitter commits;
+    final CapturedFeeds watch;
     final Heartbeats heartbeats;
-    final Marks marks;
+    final HeartbeatMarks marks;
     private final Owner owner;
 
-    LeaseEpoch(Capture capture, Engine engine, Log log, Commits commits, Owner owner) {
+    LeaseEpoch(Capture capture, Engine engine, DatabaseLog log, CaptureCommitter commits, Owner owner) {
         this.capture = capture;
         this.engine = engine;
-        this.needs = new Needs(engine.pipeline());
+        this.needs = new RequiredColumns(engine.pipeline());
         this.log = log;
         this.commits = commits;
         this.owner = owner;
-        this.watch = new FeedWatch(capture, engine, log, commits, owner::mayPause);
+        this.watch = new CapturedFeeds(capture, engine, log, commits, owner::mayPause);
         this.heartbeats = new Heartbeats(log);
-        this.marks = new Marks(capture, engine, commits, heartbeats);
+        this.marks = new HeartbeatMarks(capture, engine, commits, heartbeats);
     }
 
     /**
@@ -64,15 +64,15 @@ final class LeaseEpoch {
         while (true) {
             try {
                 readUpToNextSnapshot();
-            } catch (Gap gap) {
+            } catch (LogGap gap) {
                 watch.giveUpLog(String.valueOf(gap.getMessage()));
             }
         }
     }
 
     private void begin() {
-        Progress progress = commits.progress();
-        List<String> problems = FeedWatch.problemsOfState(capture, progress);
+        CaptureCheckpoint progress = commits.progress();
+        List<String> problems = CapturedFeeds.problemsOfState(capture, progress);
         if (!problems.isEmpty()) {
             throw watch.stop(problems);
         }
@@ -89,9 +89,9 @@ final class LeaseEpoch {
 
     private void readUpToNextSnapshot() {
         watch.review();
-        Optional<Place> place = commits.progress().place();
+        Optional<LogOffset> place = commits.progress().place();
         if (place.isEmpty() || watch.followedFeeds().isEmpty()) {
-            try (Load load = new Load(this)) {
+            try (SnapshotLoad load = new SnapshotLoad(this)) {
                 load.run();
             }
             owner.loaded();
@@ -100,7 +100,7 @@ final class LeaseEpoch {
         LogReader reader = new LogReader(this, place.get());
         try (reader) {
             reader.readUntilSnapshotIsDue();
-            try (Load load = new Load(this)) {
+            try (SnapshotLoad load = new SnapshotLoad(this)) {
                 reader.readUpTo(load.place());
                 reader.close();
                 load.run();

@@ -20,34 +20,34 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /** Reads the log from the stored place, and commits each batch of changes together with the place after it. */
-final class LogReader implements Cursor.Listener, AutoCloseable {
+final class LogReader implements RecordCursor.Listener, AutoCloseable {
     private static final long NAP_MICROS = 20_000;
     private static final long BUSY_NAP_MICROS = 2000;
     private static final long CONFIRM_EVERY_MICROS = 500_000;
     private static final long MEASURE_EVERY_MICROS = 2_000_000;
 
     private final LeaseEpoch epoch;
-    private final FeedWatch watch;
-    private final Commits commits;
+    private final CapturedFeeds watch;
+    private final CaptureCommitter commits;
     private final Heartbeats heartbeats;
     private final List<Feed> feeds;
     private final Map<String, TableInputs> tables = new HashMap<>();
     private final Map<String, SourceInputs> sources = new HashMap<>();
     private final Map<String, TableInputs.Keying> keyings = new HashMap<>();
     private final List<String> history;
-    private final Cursor cursor;
-    private final Connector connector;
+    private final RecordCursor cursor;
+    private final DebeziumTask connector;
     private final long firstHeartbeat;
     private final Set<Input> acceptedInTransaction = new HashSet<>();
     private List<Input> inputs = new ArrayList<>();
-    private Place stored;
+    private LogOffset stored;
     private int historyStored;
     private long heartbeatMicros = Times.BEGINNING;
     private String doubtedTransaction = "";
     private long nextConfirmation;
     private long nextMeasurement;
 
-    LogReader(LeaseEpoch epoch, Place place) {
+    LogReader(LeaseEpoch epoch, LogOffset place) {
         this.epoch = epoch;
         this.watch = epoch.watch;
         this.commits = epoch.commits;
@@ -64,7 +64,7 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
         this.stored = place;
         this.history = new CopyOnWriteArrayList<>(commits.progress().history());
         this.historyStored = history.size();
-        this.cursor = new Cursor(epoch.capture, place, commits.progress().generation(), heartbeats::isOwn, this);
+        this.cursor = new RecordCursor(epoch.capture, place, commits.progress().generation(), heartbeats::isOwn, this);
         this.firstHeartbeat = heartbeats.beat();
         this.connector = epoch.log.stream(place, feeds, watch.followed(), history, commits);
     }
@@ -77,12 +77,12 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
     }
 
     /** Reads the transactions that a snapshot has, and no other. */
-    void readUpTo(Place snapshot) {
+    void readUpTo(LogOffset snapshot) {
         heartbeats.beat();
         while (true) {
             List<SourceRecord> records = poll();
             List<SourceRecord> earlier = records.stream()
-                    .takeWhile(record -> !Cursor.isPast(record, snapshot.start()))
+                    .takeWhile(record -> !RecordCursor.isPast(record, snapshot.start()))
                     .toList();
             take(earlier);
             if (earlier.size() < records.size()) {
@@ -105,7 +105,7 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
     }
 
     private void take(List<SourceRecord> records) {
-        if (!records.stream().allMatch(Cursor::isEmptyTransaction)) {
+        if (!records.stream().allMatch(RecordCursor::isEmptyTransaction)) {
             watch.reviewIfChanged();
             keyings.clear();
         }
@@ -124,13 +124,13 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
         }
         heartbeatMicros = Times.BEGINNING;
         inputs.addAll(epoch.marks.takeReached());
-        Place place = cursor.place();
-        Map<String, String> notes = new HashMap<>(Progress.ofPlace(place, cursor.generation()));
+        LogOffset place = cursor.place();
+        Map<String, String> notes = new HashMap<>(CaptureCheckpoint.ofPlace(place, cursor.generation()));
         List<String> grown = List.copyOf(history);
-        int added = NotedHistory.upTo(grown.subList(historyStored, grown.size()), place.start())
+        int added = CheckpointedSchemaHistory.upTo(grown.subList(historyStored, grown.size()), place.start())
                 .size();
         if (added > 0) {
-            notes.putAll(Progress.ofHistory(grown.subList(0, historyStored + added)));
+            notes.putAll(CaptureCheckpoint.ofHistory(grown.subList(0, historyStored + added)));
         }
         commits.commit(inputs, notes);
         inputs = new ArrayList<>();
@@ -152,7 +152,7 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
     }
 
     @Override
-    public void change(Change change) {
+    public void change(LogChange change) {
         long time = heartbeats.believed(change.timeMicros());
         for (Feed feed : feeds) {
             if (!Capture.tableOf(feed).isSameTable(change.table())) {
@@ -166,7 +166,7 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
         }
     }
 
-    private void toTable(Table table, Change change, long timeMicros) {
+    private void toTable(Table table, LogChange change, long timeMicros) {
         TableInputs.Keying keying = keyings.computeIfAbsent(table.name(), unused -> watch.keying(table));
         TableInputs translator = requireNonNull(tables.get(table.name()));
         try {
@@ -183,10 +183,10 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
         }
     }
 
-    private void toSource(Feed source, Change change) {
+    private void toSource(Feed source, LogChange change) {
         SourceInputs translator = requireNonNull(sources.get(source.name()));
         String table = change.table().qualifiedName();
-        if (change.kind() == Change.Kind.INSERT) {
+        if (change.kind() == LogChange.Kind.INSERT) {
             for (String column : translator.lacking(requireNonNull(change.after()))) {
                 raise(new Input.Doubt(
                         source,
@@ -196,16 +196,16 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
             }
             inputs.add(translator.inserted(change));
         } else if (!Capture.tableOf(source).skipsChanges() && !translator.isUntouchedBy(change)) {
-            String cause = change.kind() == Change.Kind.TRUNCATE
+            String cause = change.kind() == LogChange.Kind.TRUNCATE
                     ? table + " has been truncated"
                     : "a row of %s has been %s".formatted(table, change.after() == null ? "deleted" : "updated");
-            FeedWatch.doubt(source, new Drift(Drift.Kind.CHANGES, cause), cursor.transactionId())
+            CapturedFeeds.doubt(source, new TableDrift(TableDrift.Kind.CHANGES, cause), cursor.transactionId())
                     .ifPresent(this::raise);
         }
     }
 
     @Override
-    public void unlogged(Notice.Unlogged notice) {
+    public void unlogged(LogNotice.Unlogged notice) {
         for (Feed feed : feeds) {
             if (!Capture.tableOf(feed).isSameTable(notice.table())) {
                 continue;
@@ -213,7 +213,7 @@ final class LogReader implements Cursor.Listener, AutoCloseable {
             if (feed instanceof Table table) {
                 watch.reload(table, notice.drift().cause(), inputs);
             } else {
-                FeedWatch.doubt(feed, notice.drift(), cursor.transactionId()).ifPresent(this::raise);
+                CapturedFeeds.doubt(feed, notice.drift(), cursor.transactionId()).ifPresent(this::raise);
             }
         }
     }

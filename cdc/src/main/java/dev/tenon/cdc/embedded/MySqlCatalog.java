@@ -36,15 +36,15 @@ final class MySqlCatalog {
     private static final Pattern ONCE_MISREAD =
             Pattern.compile("(?s)(float|double\\(|uuid|year|json).*|(enum|set)\\(.*(\\\\|[^'],|,[^']).*");
 
-    private final Sql sql;
+    private final SqlConnection sql;
     private final Capture capture;
-    private final Needs needs;
+    private final RequiredColumns needs;
     private final MySqlSetup setup;
     private final Map<DatabaseTable, Optional<Cascade.Definition>> definitions = new LinkedHashMap<>();
     private final Map<String, List<String>> columnsBehind = new ConcurrentHashMap<>();
     private volatile List<Cascade> cascades = List.of();
 
-    MySqlCatalog(Sql sql, Capture capture, Needs needs, MySqlSetup setup) {
+    MySqlCatalog(SqlConnection sql, Capture capture, RequiredColumns needs, MySqlSetup setup) {
         this.sql = sql;
         this.capture = capture;
         this.needs = needs;
@@ -58,7 +58,7 @@ final class MySqlCatalog {
 
     /** The columns that a feed declares, and those from which they are generated. The thread that reads the log asks. */
     List<String> columnsBehind(Feed feed) {
-        return Stream.concat(Fields.of(feed).stream(), columnsBehind.getOrDefault(feed.name(), List.of()).stream())
+        return Stream.concat(ColumnMapping.of(feed).stream(), columnsBehind.getOrDefault(feed.name(), List.of()).stream())
                 .toList();
     }
 
@@ -85,25 +85,25 @@ final class MySqlCatalog {
 
     Inspection inspect() {
         definitions.clear();
-        List<Problem> problems = new ArrayList<>();
+        List<CaptureProblem> problems = new ArrayList<>();
         List<Cascade> all = new ArrayList<>();
         Map<String, Inspection.Found> found = new HashMap<>();
         for (Feed feed : capture.feeds()) {
             DatabaseTable table = Capture.tableOf(feed);
-            Consumer<String> report = text -> problems.add(new Problem(Problem.Kind.ROWS, List.of(feed), text));
+            Consumer<String> report = text -> problems.add(new CaptureProblem(CaptureProblem.Kind.ROWS, List.of(feed), text));
             Cascade.Definition definition = definition(table).orElse(null);
             if (sql.isDenied("SELECT * FROM " + table.quotedName())) {
                 report.accept("the user may not read %s:\n  %s".formatted(table.qualifiedName(), grant(table)));
             } else if (definition == null) {
-                report.accept(Catalog.missing(table));
+                report.accept(DatabaseCatalog.missing(table));
             } else {
-                problems.addAll(Fields.lacking(feed, needs.required(feed), definition.columns()));
+                problems.addAll(ColumnMapping.lacking(feed, needs.required(feed), definition.columns()));
                 unfollowable(feed, definition.ddl()).ifPresent(report);
                 MySqlDdl.unreadableLine(definition.ddl(), setup.isMariaDb())
                         .ifPresent(line -> report.accept(
                                 "Debezium cannot read the definition of %s, at: %s\n  change that with ALTER TABLE, or read another table"
                                         .formatted(table.qualifiedName(), line)));
-                List<String> read = definition.withBases(Fields.matches(Fields.of(feed), definition.columns()));
+                List<String> read = definition.withBases(ColumnMapping.matches(ColumnMapping.of(feed), definition.columns()));
                 columnsBehind.put(feed.name(), read);
                 List<Cascade> into = feed instanceof Source && table.skipsChanges()
                         ? List.of()
@@ -149,7 +149,7 @@ final class MySqlCatalog {
         List<String> columns = types.stream().map(List::toString).sorted().toList();
         boolean isExact = types.stream()
                 .noneMatch(column -> ONCE_MISREAD.matcher(column.get(1)).matches());
-        Signature signature = new Signature(
+        TableSignature signature = new TableSignature(
                 "",
                 "",
                 Map.of(),
@@ -159,7 +159,7 @@ final class MySqlCatalog {
                 "",
                 List.of(),
                 into.stream().map(Cascade::summary).sorted().collect(Collectors.joining(",")),
-                Fields.isKeyUnique(feed, definition.columns(), uniqueKeys));
+                ColumnMapping.isKeyUnique(feed, definition.columns(), uniqueKeys));
         return new Inspection.Found(
                 signature, definition.columns(), uniqueKeys, indexes.containsKey("PRIMARY"), into.isEmpty() && isExact);
     }

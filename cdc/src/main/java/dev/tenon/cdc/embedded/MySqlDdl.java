@@ -63,11 +63,11 @@ final class MySqlDdl implements DdlParser {
 
     /** For a connector that reads these tables, and has not yet begun. */
     static void install(RelationalDatabaseSchema schema, List<DatabaseTable> tables) {
-        Internals.replace(
+        DebeziumInternals.replace(
                 schema,
                 "ddlParser",
                 new MySqlDdl(
-                        (DdlParser) Internals.read(schema, "ddlParser"),
+                        (DdlParser) DebeziumInternals.read(schema, "ddlParser"),
                         (statement, database) ->
                                 tables.stream().anyMatch(table -> statement.mentions(table, database))));
     }

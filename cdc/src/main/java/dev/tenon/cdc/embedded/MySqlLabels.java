@@ -41,8 +41,8 @@ record MySqlLabels(Capture capture, RelationalDatabaseSchema schema) {
                         capture.address().quote(table.catalog()),
                         capture.address().quote(table.table()),
                         Long.toUnsignedString(number));
-        try (Sql sql = Sql.connect(capture.address(), capture.options())) {
-            return Sql.withoutNulls(sql.plainRows(query)).stream()
+        try (SqlConnection sql = SqlConnection.connect(capture.address(), capture.options())) {
+            return SqlConnection.withoutNulls(sql.plainRows(query)).stream()
                     .map(row -> row.get(0))
                     .filter(text -> asDefined(text).equals(asDefined(defined)))
                     .findFirst()

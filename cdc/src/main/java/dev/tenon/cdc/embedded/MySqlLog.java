@@ -33,7 +33,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /** The binary log of MySQL or MariaDB, with a row of a table of Tenon's own for heartbeats. */
-final class MySqlLog implements Log {
+final class MySqlLog implements DatabaseLog {
     private static final String HEARTBEAT_TABLE = "tenon_heartbeat";
     /** The log has its DDL, so the catalog is asked only for what that does not show. */
     private static final long VERSION_EVERY_MICROS = 2_000_000;
@@ -41,18 +41,18 @@ final class MySqlLog implements Log {
     /** Debezium would parse these for nothing, and put their values in its message if it failed. */
     private static final String NO_DDL = ",\\s*(INSERT|UPDATE|DELETE|REPLACE|WITH|SELECT|DO|ROLLBACK)\\b.*";
 
-    private final Sql sql;
+    private final SqlConnection sql;
     private final Capture capture;
-    private final Needs needs;
+    private final RequiredColumns needs;
     private final MySqlSetup setup;
     private final MySqlCatalog catalog;
-    private final BinlogPlaces places;
+    private final BinlogOffsets places;
     private final DatabaseTable heartbeats;
     private final String row;
     private String version = "";
     private long nextVersion;
 
-    MySqlLog(Sql sql, Capture capture, Needs needs) {
+    MySqlLog(SqlConnection sql, Capture capture, RequiredColumns needs) {
         // Debezium must be able to parse the definitions of tables.
         sql.run("SET SESSION sql_mode = '', sql_quote_show_create = 1, autocommit = 1, timestamp = DEFAULT");
         this.sql = sql;
@@ -60,7 +60,7 @@ final class MySqlLog implements Log {
         this.needs = needs;
         this.setup = new MySqlSetup(sql, capture, sql.value("SELECT VERSION()").contains("MariaDB"));
         this.catalog = new MySqlCatalog(sql, capture, needs, setup);
-        this.places = new BinlogPlaces(sql, setup);
+        this.places = new BinlogOffsets(sql, setup);
         this.heartbeats =
                 new DatabaseTable(capture.address(), capture.tables().get(0).schema(), HEARTBEAT_TABLE, Map.of());
         // A pipeline's name needs no escaping.
@@ -82,14 +82,14 @@ final class MySqlLog implements Log {
 
     @Override
     public Inspection inspect() {
-        List<Problem> problems = new ArrayList<>(setup.problems());
+        List<CaptureProblem> problems = new ArrayList<>(setup.problems());
         Inspection tables = catalog.inspect();
         problems.addAll(tables.problems());
         if (sql.isDenied(beating(0))
                 || sql.isDenied("SELECT * FROM " + heartbeats.quotedName())
                 || (!hasHeartbeats() && sql.isDenied(creation()))) {
             problems.add(setup.ofAll(
-                    Problem.Kind.SETUP,
+                    CaptureProblem.Kind.SETUP,
                     "the user may not write heartbeats:\n  GRANT CREATE, SELECT, INSERT, UPDATE, DELETE ON %s TO %s;"
                             .formatted(heartbeats.quotedName(), setup.user())));
         }
@@ -97,7 +97,7 @@ final class MySqlLog implements Log {
                 && sql.isRefusedAsReadOnly("DELETE FROM %s WHERE FALSE".formatted(heartbeats.quotedName()))) {
             problems.add(
                     setup.ofAll(
-                            Problem.Kind.READ_ONLY,
+                            CaptureProblem.Kind.READ_ONLY,
                             "the server is read-only, so Tenon cannot write its heartbeats; give the url of the primary, or if this is the primary:\n  SET GLOBAL read_only = OFF;"));
         }
         return new Inspection(problems, tables.tables());
@@ -113,13 +113,13 @@ final class MySqlLog implements Log {
     }
 
     @Override
-    public Optional<String> gap(Supplier<Progress> stored) {
+    public Optional<String> gap(Supplier<CaptureCheckpoint> stored) {
         return stored.get().place().flatMap(places::gap);
     }
 
     /** A trial writes the same heartbeat row, so that proves nothing. */
     @Override
-    public Optional<String> traceOfOtherState(Progress progress) {
+    public Optional<String> traceOfOtherState(CaptureCheckpoint progress) {
         return Optional.empty();
     }
 
@@ -148,14 +148,14 @@ final class MySqlLog implements Log {
         List<String> bytes = columns.stream()
                 .map(column -> "CAST(%s AS BINARY)".formatted(capture.address().quote(column)))
                 .toList();
-        return !sql.awaitRows(Catalog.secondRows(table, bytes), checkWanted).isEmpty();
+        return !sql.awaitRows(DatabaseCatalog.secondRows(table, bytes), checkWanted).isEmpty();
     }
 
     @Override
-    public Connector stream(
-            Place place,
+    public DebeziumTask stream(
+            LogOffset place,
             List<Feed> feeds,
-            Map<String, Progress.Followed> followed,
+            Map<String, CaptureCheckpoint.Followed> followed,
             List<String> history,
             Holder holder) {
         List<DatabaseTable> tables = Stream.concat(feeds.stream().map(Capture::tableOf), Stream.of(heartbeats))
@@ -169,10 +169,10 @@ final class MySqlLog implements Log {
                 "database.server.id", String.valueOf(ThreadLocalRandom.current().nextLong(1 << 20, Integer.MAX_VALUE)));
         settings.put("binlog.buffer.size", "0");
         String id = UUID.randomUUID().toString();
-        settings.put(NotedHistory.SETTING, id);
-        NotedHistory.register(id, history, NotedHistory.recordOf(heartbeats.schema(), creation()));
-        Connector connector = new Connector(capture, task(), place.offset());
-        connector.onClose(() -> NotedHistory.forget(id));
+        settings.put(CheckpointedSchemaHistory.SETTING, id);
+        CheckpointedSchemaHistory.register(id, history, CheckpointedSchemaHistory.recordOf(heartbeats.schema(), creation()));
+        DebeziumTask connector = new DebeziumTask(capture, task(), place.offset());
+        connector.onClose(() -> CheckpointedSchemaHistory.forget(id));
         return connector.open(settings, knownSettings(), () -> {
             BinaryLogClient client = connector.part("binaryLogClient", BinaryLogClient.class);
             correct(connector, tables);
@@ -203,13 +203,13 @@ final class MySqlLog implements Log {
 
     @Override
     public Snapshot snapshot(List<Feed> feeds, Holder holder) {
-        holder.note(Progress.ofCleanup(capture, removal(holder.progress())));
+        holder.note(CaptureCheckpoint.ofCleanup(capture, removal(holder.progress())));
         // A log that has just been reset has no GTID yet.
         beat(0);
         List<String> history = definitions();
-        AtomicReference<@Nullable Place> place = new AtomicReference<>();
+        AtomicReference<@Nullable LogOffset> place = new AtomicReference<>();
         AtomicLong time = new AtomicLong();
-        Connector connector = feeds.isEmpty() ? null : new Connector(capture, task(), null);
+        DebeziumTask connector = feeds.isEmpty() ? null : new DebeziumTask(capture, task(), null);
         List<DatabaseTable> tables = feeds.stream().map(Capture::tableOf).toList();
         Runnable begin = () -> {
             TableLock.during(capture, tables, holder, () -> {
@@ -239,19 +239,19 @@ final class MySqlLog implements Log {
         }
         return new Snapshot(
                 requireNonNull(place.get()),
-                Progress.ofHistory(history),
+                CaptureCheckpoint.ofHistory(history),
                 time.get(),
                 connector,
                 () -> isAwaited(tables));
     }
 
     /** Puts Tenon's readers of DDL and of values before Debezium's own. */
-    private void correct(Connector connector, List<DatabaseTable> tables) {
+    private void correct(DebeziumTask connector, List<DatabaseTable> tables) {
         RelationalDatabaseSchema schema = connector.part("schema", RelationalDatabaseSchema.class);
         MySqlDdl.install(schema, tables);
         MySqlValues.install(schema, capture);
         SnapshotterService snapshots = connector.part("snapshotterService", SnapshotterService.class);
-        Internals.replace(snapshots, "snapshotQuery", new MySqlSelect(snapshots.getSnapshotQuery(), schema));
+        DebeziumInternals.replace(snapshots, "snapshotQuery", new MySqlSelect(snapshots.getSnapshotQuery(), schema));
     }
 
     /** What Debezium needs to know of the tables in order to read their changes. */
@@ -261,13 +261,13 @@ final class MySqlLog implements Log {
             String charset = sql.value(
                     "SELECT default_character_set_name FROM information_schema.schemata WHERE schema_name = ?",
                     table.schema());
-            records.add(NotedHistory.recordOf(
+            records.add(CheckpointedSchemaHistory.recordOf(
                     table.schema(),
                     "CREATE DATABASE IF NOT EXISTS %s CHARACTER SET %s"
                             .formatted(capture.address().quote(table.schema()), charset)));
-            records.add(NotedHistory.recordOf(
+            records.add(CheckpointedSchemaHistory.recordOf(
                     table.schema(),
-                    catalog.ddl(table).orElseThrow(() -> DatabaseError.passing(Catalog.missing(table)))));
+                    catalog.ddl(table).orElseThrow(() -> DatabaseError.passing(DatabaseCatalog.missing(table)))));
         }
         return records;
     }
@@ -308,7 +308,7 @@ final class MySqlLog implements Log {
         settings.put("database.include.list", Patterns.anyOf(tables.stream().map(DatabaseTable::schema)));
         settings.put("table.include.list", Patterns.anyOf(tables.stream().map(DatabaseTable::qualifiedName)));
         settings.put("include.schema.changes", "false");
-        settings.put("schema.history.internal", NotedHistory.class.getName());
+        settings.put("schema.history.internal", CheckpointedSchemaHistory.class.getName());
         settings.put("schema.history.internal.store.only.captured.tables.ddl", "true");
         settings.put("schema.history.internal.store.only.captured.databases.ddl", "true");
         settings.put("bigint.unsigned.handling.mode", "precise");
@@ -324,7 +324,7 @@ final class MySqlLog implements Log {
 
     /** What Tenon's own connection has found, Debezium's connections demand. */
     private TlsMode tlsMode() {
-        TlsMode asked = TlsMode.of(capture.address(), Sql.driverSettings(capture.address(), capture.options()));
+        TlsMode asked = TlsMode.of(capture.address(), SqlConnection.driverSettings(capture.address(), capture.options()));
         if (asked != TlsMode.PREFERRED) {
             return asked;
         }
@@ -348,7 +348,7 @@ final class MySqlLog implements Log {
     }
 
     @Override
-    public ExternalResource.Leftovers leftovers(Progress progress) {
+    public ExternalResource.Leftovers leftovers(CaptureCheckpoint progress) {
         boolean hasRow = hasHeartbeats()
                 && !sql.value("SELECT 1 FROM %s WHERE pipeline = %s".formatted(heartbeats.quotedName(), row))
                         .isEmpty();
@@ -357,19 +357,19 @@ final class MySqlLog implements Log {
     }
 
     @Override
-    public void remove(Progress progress) {
+    public void remove(CaptureCheckpoint progress) {
         if (hasHeartbeats()) {
             sql.run(removal(progress));
         }
     }
 
     @Override
-    public String removal(Progress progress) {
+    public String removal(CaptureCheckpoint progress) {
         return "DELETE FROM %s WHERE pipeline = %s;".formatted(heartbeats.quotedName(), row);
     }
 
     private boolean hasHeartbeats() {
-        return Catalog.shape(sql, heartbeats).isPresent();
+        return DatabaseCatalog.shape(sql, heartbeats).isPresent();
     }
 
     private String creation() {

@@ -10,7 +10,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** Finds what a MySQL or MariaDB lacks for a capture, apart from its tables. */
-record MySqlSetup(Sql sql, Capture capture, boolean isMariaDb) {
+record MySqlSetup(SqlConnection sql, Capture capture, boolean isMariaDb) {
     private static final Map<String, String> NEEDED = new TreeMap<>(Map.of(
             "binlog_format",
             "ROW",
@@ -53,20 +53,20 @@ record MySqlSetup(Sql sql, Capture capture, boolean isMariaDb) {
                 + sql.address().quote(account.substring(at + 1));
     }
 
-    List<Problem> problems() {
-        List<Problem> problems = new ArrayList<>();
+    List<CaptureProblem> problems() {
+        List<CaptureProblem> problems = new ArrayList<>();
         Map<String, String> variables = variables();
         boolean isOn = "ON".equals(variables.get("log_bin"));
         if (!isOn) {
             problems.add(
                     ofAll(
-                            Problem.Kind.OMISSION,
+                            CaptureProblem.Kind.OMISSION,
                             "the binary log is off; add this to the server's configuration, and restart it:\n  [mysqld]\n  log-bin = binlog\n  binlog-format = ROW"));
         }
         NEEDED.forEach((name, needed) -> {
             if (!variables.getOrDefault(name, needed).equalsIgnoreCase(needed)) {
                 problems.add(ofAll(
-                        Problem.Kind.ROWS,
+                        CaptureProblem.Kind.ROWS,
                         "%s is %s, so the log does not hold whole rows; run this, put it in the server's configuration too, and have its clients reconnect:\n  SET GLOBAL %s = '%s';"
                                 .formatted(name, variables.get(name), name, needed)));
             }
@@ -75,7 +75,7 @@ record MySqlSetup(Sql sql, Capture capture, boolean isMariaDb) {
         List<String> lacking = lackingPrivileges(grants);
         if (!lacking.isEmpty()) {
             problems.add(ofAll(
-                    Problem.Kind.SETUP,
+                    CaptureProblem.Kind.SETUP,
                     "the user may not read the log:\n  GRANT %s ON *.* TO %s;"
                             .formatted(String.join(", ", lacking), user())));
         } else if (isOn) {
@@ -87,7 +87,7 @@ record MySqlSetup(Sql sql, Capture capture, boolean isMariaDb) {
                         grant.contains("RELOAD") || grant.contains("LOCK TABLES") || grant.contains("ALL PRIVILEGES"));
         if (!mayLock && !"none".equals(capture.options().get("snapshot.locking.mode"))) {
             problems.add(ofAll(
-                    Problem.Kind.SNAPSHOT,
+                    CaptureProblem.Kind.SNAPSHOT,
                     "the user may not lock the tables for the moment in which a snapshot begins:\n  GRANT LOCK TABLES ON %s.* TO %s;"
                             .formatted(
                                     sql.address().quote(capture.tables().get(0).schema()), user())));
@@ -113,7 +113,7 @@ record MySqlSetup(Sql sql, Capture capture, boolean isMariaDb) {
         return lacking;
     }
 
-    private List<Problem> filters() {
+    private List<CaptureProblem> filters() {
         List<String> status = status();
         List<String> kept = List.of(status.get(2).split(",", -1));
         List<String> ignored = List.of(status.get(3).split(",", -1));
@@ -121,21 +121,21 @@ record MySqlSetup(Sql sql, Capture capture, boolean isMariaDb) {
                 .filter(feed -> status.get(2).isEmpty()
                         ? ignored.contains(Capture.tableOf(feed).schema())
                         : !kept.contains(Capture.tableOf(feed).schema()))
-                .map(feed -> new Problem(
-                        Problem.Kind.OMISSION,
+                .map(feed -> new CaptureProblem(
+                        CaptureProblem.Kind.OMISSION,
                         List.of(feed),
                         "the binary log leaves out the database %s; take binlog-do-db and binlog-ignore-db out of the server's configuration, and restart it"
                                 .formatted(Capture.tableOf(feed).schema())))
                 .toList();
     }
 
-    private Optional<Problem> unloggedReplication(Map<String, String> variables) {
+    private Optional<CaptureProblem> unloggedReplication(Map<String, String> variables) {
         boolean logsReplicated =
                 "ON".equals(variables.get("log_slave_updates")) || "ON".equals(variables.get("log_replica_updates"));
         return !logsReplicated && ("ON".equals(variables.get("wsrep_on")) || isReplica())
                 ? Optional.of(
                         ofAll(
-                                Problem.Kind.OMISSION,
+                                CaptureProblem.Kind.OMISSION,
                                 "it is a replica that does not log what it replicates; give the url of its source, or add this to its configuration and restart it:\n  [mysqld]\n  log-slave-updates = ON"))
                 : Optional.empty();
     }
@@ -153,7 +153,7 @@ record MySqlSetup(Sql sql, Capture capture, boolean isMariaDb) {
         }
     }
 
-    Problem ofAll(Problem.Kind kind, String text) {
-        return new Problem(kind, capture.feeds(), text);
+    CaptureProblem ofAll(CaptureProblem.Kind kind, String text) {
+        return new CaptureProblem(kind, capture.feeds(), text);
     }
 }

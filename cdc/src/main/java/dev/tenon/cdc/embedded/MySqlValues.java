@@ -31,10 +31,10 @@ record MySqlValues(ValueConverterProvider debezium, MySqlLabels labels) implemen
 
     /** For a connector that has not yet read anything. */
     static void install(RelationalDatabaseSchema schema, Capture capture) {
-        Object builder = Internals.read(schema, "schemaBuilder");
+        Object builder = DebeziumInternals.read(schema, "schemaBuilder");
         String field = "valueConverterProvider";
-        ValueConverterProvider debezium = (ValueConverterProvider) Internals.read(builder, field);
-        Internals.replace(builder, field, new MySqlValues(debezium, new MySqlLabels(capture, schema)));
+        ValueConverterProvider debezium = (ValueConverterProvider) DebeziumInternals.read(builder, field);
+        DebeziumInternals.replace(builder, field, new MySqlValues(debezium, new MySqlLabels(capture, schema)));
         List.copyOf(schema.tableIds()).forEach(table -> schema.refresh(schema.tableFor(table)));
     }
 

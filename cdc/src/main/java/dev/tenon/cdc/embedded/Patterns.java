@@ -27,7 +27,7 @@ final class Patterns {
         return feeds.stream()
                 .flatMap(feed -> (readsAll.test(feed)
                                 ? Stream.of(".*")
-                                : Fields.of(feed).stream().map(Fields::pattern))
+                                : ColumnMapping.of(feed).stream().map(ColumnMapping::pattern))
                         .map(column -> exactly(Capture.tableOf(feed).qualifiedName() + ".") + column))
                 .collect(Collectors.joining(","));
     }

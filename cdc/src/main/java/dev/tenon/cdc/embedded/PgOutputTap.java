@@ -36,7 +36,7 @@ final class PgOutputTap implements MessageDecoder {
 
     private final MessageDecoder decoder;
     private final Relations relations;
-    private final Consumer<Notice> notices;
+    private final Consumer<LogNotice> notices;
     private final Map<Integer, PgOutput.Relation> described = new HashMap<>();
     private final Set<DatabaseTable> unknown = new HashSet<>();
     private String transaction = "0";
@@ -69,7 +69,7 @@ final class PgOutputTap implements MessageDecoder {
         }
     }
 
-    PgOutputTap(MessageDecoder decoder, Relations relations, Consumer<Notice> notices) {
+    PgOutputTap(MessageDecoder decoder, Relations relations, Consumer<LogNotice> notices) {
         this.decoder = decoder;
         this.relations = relations;
         this.notices = notices;
@@ -105,7 +105,7 @@ final class PgOutputTap implements MessageDecoder {
         long time = PgOutput.EPOCH_MICROS + in.getLong();
         transaction = Integer.toUnsignedString(in.getInt());
         unknown.clear();
-        notices.accept(new Notice.Transaction(
+        notices.accept(new LogNotice.Transaction(
                 new LogPosition(0, commit, 0), commit + " " + time, transaction, Map.of("lsn", commit)));
     }
 
@@ -128,7 +128,7 @@ final class PgOutputTap implements MessageDecoder {
             if (projection.hasOtherNames() && unknown.add(projection.table())) {
                 String cause = "the columns of %s have been renamed"
                         .formatted(projection.table().qualifiedName());
-                notices.accept(new Notice.Unlogged(projection.table(), new Drift(Drift.Kind.VALUES, cause)));
+                notices.accept(new LogNotice.Unlogged(projection.table(), new TableDrift(TableDrift.Kind.VALUES, cause)));
             }
             send(type, logged, projection, output);
         }
@@ -165,7 +165,7 @@ final class PgOutputTap implements MessageDecoder {
             }
         }
         describe(projection, output);
-        notices.accept(new Notice.Cells(
+        notices.accept(new LogNotice.Cells(
                 logged.hasOldRow()
                         && names(columns, before, PgOutput.Cell::isAbsent).isEmpty(),
                 names(columns, before, cell -> cell.text() == null),
@@ -185,10 +185,10 @@ final class PgOutputTap implements MessageDecoder {
         }
         cell = unknown.contains(table) ? cell : column.read(row, transaction);
         if (cell.isAbsent() && unknown.add(table)) {
-            notices.accept(new Notice.Unlogged(
+            notices.accept(new LogNotice.Unlogged(
                     table,
-                    new Drift(
-                            Drift.Kind.INSERTS,
+                    new TableDrift(
+                            TableDrift.Kind.INSERTS,
                             "the log does not give the generated column %s of a row of %s"
                                     .formatted(column.attribute().name(), table.qualifiedName()))));
         }
@@ -236,7 +236,7 @@ final class PgOutputTap implements MessageDecoder {
                 } else {
                     String cause = "a part of %s has been truncated"
                             .formatted(projection.table().qualifiedName());
-                    notices.accept(new Notice.Unlogged(projection.table(), new Drift(Drift.Kind.CHANGES, cause)));
+                    notices.accept(new LogNotice.Unlogged(projection.table(), new TableDrift(TableDrift.Kind.CHANGES, cause)));
                 }
             }
         }

@@ -50,10 +50,10 @@ final class PostgresCatalog {
             SELECT oid, typrelid, (SELECT string_agg(attnum::text, ' ' ORDER BY attnum) FROM pg_attribute
               WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped) FROM used JOIN pg_type USING (oid) ORDER BY oid""";
 
-    private final Sql sql;
+    private final SqlConnection sql;
     private final Capture capture;
-    private final Needs needs;
-    private final Slot slot;
+    private final RequiredColumns needs;
+    private final ReplicationSlot slot;
     private final int serverVersion;
     private final String lastingPublication;
     private final Map<String, PostgresTable> tables = new LinkedHashMap<>();
@@ -61,7 +61,7 @@ final class PostgresCatalog {
     private final Set<String> described = new TreeSet<>();
     private @Nullable Publication publication;
 
-    PostgresCatalog(Sql sql, Capture capture, Needs needs, Slot slot) {
+    PostgresCatalog(SqlConnection sql, Capture capture, RequiredColumns needs, ReplicationSlot slot) {
         this.sql = sql;
         this.capture = capture;
         this.needs = needs;
@@ -85,19 +85,19 @@ final class PostgresCatalog {
 
     Inspection inspect() {
         PostgresSetup setup = PostgresSetup.of(sql, capture);
-        Optional<Problem> unfit = setup.unfitServer(serverVersion);
+        Optional<CaptureProblem> unfit = setup.unfitServer(serverVersion);
         if (unfit.isPresent()) {
             return new Inspection(List.of(unfit.get()), Map.of());
         }
-        List<Problem> problems = new ArrayList<>(setup.serverProblems(slot));
+        List<CaptureProblem> problems = new ArrayList<>(setup.serverProblems(slot));
         Publication current = readTables();
         Map<String, Inspection.Found> found = new HashMap<>();
         for (Feed feed : capture.feeds()) {
             PostgresTable table = tables.get(Capture.tableOf(feed).quotedName());
             if (table == null) {
-                problems.add(new Problem(Problem.Kind.ROWS, List.of(feed), Catalog.missing(Capture.tableOf(feed))));
+                problems.add(new CaptureProblem(CaptureProblem.Kind.ROWS, List.of(feed), DatabaseCatalog.missing(Capture.tableOf(feed))));
             } else {
-                problems.addAll(Fields.lacking(feed, needs.required(feed), table.columns()));
+                problems.addAll(ColumnMapping.lacking(feed, needs.required(feed), table.columns()));
                 problems.addAll(setup.tableProblems(feed, table, current));
                 found.put(feed.name(), found(feed, table, current, setup.seesAllRows(table)));
             }
@@ -106,7 +106,7 @@ final class PostgresCatalog {
         if (found.size() == capture.feeds().size() && current.isHarmless()) {
             current.forbiddenStatement()
                     .ifPresent(statement -> problems.add(setup.ofAll(
-                            Problem.Kind.ROWS,
+                            CaptureProblem.Kind.ROWS,
                             "the user may not publish the tables, which takes owning them and the publication, or CREATE on the database; as one who may, run:\n  %s;"
                                     .formatted(statement))));
         }
@@ -136,7 +136,7 @@ final class PostgresCatalog {
     }
 
     private Inspection.Found found(Feed feed, PostgresTable table, Publication current, boolean seesAllRows) {
-        List<PostgresTable.Attribute> read = table.named(Fields.of(feed));
+        List<PostgresTable.Attribute> read = table.named(ColumnMapping.of(feed));
         List<List<String>> used = sql.rows(
                 TYPES,
                 PostgresTable.array(
@@ -156,7 +156,7 @@ final class PostgresCatalog {
                 members.put(member.oid(), member.since() + current.versionFor(member, false));
             }
         }
-        Signature signature = new Signature(
+        TableSignature signature = new TableSignature(
                 table.root().oid(),
                 current.versionFor(table.root(), true),
                 members,
@@ -167,7 +167,7 @@ final class PostgresCatalog {
                 read.stream().map(PostgresTable.Attribute::version).collect(Collectors.joining(" ")),
                 labels.stream().map(label -> (int) Digests.of(label)).toList(),
                 "",
-                Fields.isKeyUnique(feed, table.columns(), table.uniqueKeys()));
+                ColumnMapping.isKeyUnique(feed, table.columns(), table.uniqueKeys()));
         return new Inspection.Found(
                 signature,
                 table.columns(),

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Struct;
 
 /** A publication and a replication slot, with logical messages for heartbeats. */
-final class PostgresLog implements Log {
+final class PostgresLog implements DatabaseLog {
     private static final String MESSAGE_PREFIX = "tenon";
     /** A database or role may be set to print values in ways that lose digits, or that the driver misreads. */
     private static final List<String> PINNED =
@@ -36,18 +36,18 @@ final class PostgresLog implements Log {
                     + String.join("; SET ", PINNED)
                     + "; SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'";
 
-    private final Sql sql;
+    private final SqlConnection sql;
     private final Capture capture;
-    private final Needs needs;
-    private final Slot slot;
+    private final RequiredColumns needs;
+    private final ReplicationSlot slot;
     private final PostgresCatalog catalog;
 
-    PostgresLog(Sql sql, Capture capture, String trial, Needs needs) {
+    PostgresLog(SqlConnection sql, Capture capture, String trial, RequiredColumns needs) {
         sql.run(SESSION);
         this.sql = sql;
         this.capture = capture;
         this.needs = needs;
-        this.slot = new Slot(sql, capture, trial);
+        this.slot = new ReplicationSlot(sql, capture, trial);
         this.catalog = new PostgresCatalog(sql, capture, needs, slot);
     }
 
@@ -85,10 +85,10 @@ final class PostgresLog implements Log {
     }
 
     @Override
-    public Optional<String> gap(Supplier<Progress> stored) {
+    public Optional<String> gap(Supplier<CaptureCheckpoint> stored) {
         return slot.gap(stored).or(() -> {
             // The log is decoded with the catalog of its own time, where another publication may not have existed.
-            Progress progress = stored.get();
+            CaptureCheckpoint progress = stored.get();
             boolean isOther = progress.place().isPresent()
                     && !progress.publication().isEmpty()
                     && !progress.publication().equals(catalog.publication().oid());
@@ -99,8 +99,8 @@ final class PostgresLog implements Log {
     }
 
     @Override
-    public Optional<String> traceOfOtherState(Progress progress) {
-        return slot.isOfOtherState(progress) ? Optional.of(Slot.removal(slot.name())) : Optional.empty();
+    public Optional<String> traceOfOtherState(CaptureCheckpoint progress) {
+        return slot.isOfOtherState(progress) ? Optional.of(ReplicationSlot.removal(slot.name())) : Optional.empty();
     }
 
     @Override
@@ -120,7 +120,7 @@ final class PostgresLog implements Log {
     public boolean prepare(Holder holder) {
         if (holder.progress().place().isPresent()
                 && holder.progress().publication().isEmpty()) {
-            holder.note(Progress.ofPublication(catalog.publication().oid()));
+            holder.note(CaptureCheckpoint.ofPublication(catalog.publication().oid()));
         }
         return catalog.publish();
     }
@@ -135,14 +135,14 @@ final class PostgresLog implements Log {
         List<String> texts = columns.stream()
                 .map(column -> capture.address().quote(column) + "::text")
                 .toList();
-        return !sql.awaitRows(Catalog.secondRows(table, texts), checkWanted).isEmpty();
+        return !sql.awaitRows(DatabaseCatalog.secondRows(table, texts), checkWanted).isEmpty();
     }
 
     @Override
-    public Connector stream(
-            Place place,
+    public DebeziumTask stream(
+            LogOffset place,
             List<Feed> feeds,
-            Map<String, Progress.Followed> followed,
+            Map<String, CaptureCheckpoint.Followed> followed,
             List<String> history,
             Holder holder) {
         Map<String, String> settings = settings("", holder);
@@ -158,26 +158,26 @@ final class PostgresLog implements Log {
                         .map(feed -> Capture.tableOf(feed).qualifiedName())
                         .flatMap(name -> Stream.of(name, PgOutput.garbled(name)))));
         PostgresTask task = new PostgresTask(slot.beforeReading());
-        Connector connector = new Connector(capture, task, place.offset());
+        DebeziumTask connector = new DebeziumTask(capture, task, place.offset());
         Relations relations = new Relations(capture, feeds, followed, needs, this::connectForTap);
         connector.onClose(relations::close);
         task.tap = decoder -> new PgOutputTap(decoder, relations, connector::announce);
         return connector.open(settings, PostgresConnectorConfig.ALL_FIELDS, slot::close);
     }
 
-    private Sql connectForTap() {
-        Sql session = Sql.connect(capture.address(), capture.options(), Map.of("binaryTransfer", "false"));
+    private SqlConnection connectForTap() {
+        SqlConnection session = SqlConnection.connect(capture.address(), capture.options(), Map.of("binaryTransfer", "false"));
         session.run(SESSION + "; SET default_transaction_read_only = on");
         return session;
     }
 
     @Override
     public Snapshot snapshot(List<Feed> feeds, Holder holder) {
-        holder.note(Progress.ofCleanup(capture, removal(holder.progress())));
-        Slot.Exported exported = slot.export(holder);
+        holder.note(CaptureCheckpoint.ofCleanup(capture, removal(holder.progress())));
+        ReplicationSlot.Exported exported = slot.export(holder);
         long time = nowMicros();
-        Place place = Place.at(Map.of("lsn", exported.position()), new LogPosition(0, exported.position(), 0));
-        Map<String, String> notes = Progress.ofPublication(catalog.publication().oid());
+        LogOffset place = LogOffset.at(Map.of("lsn", exported.position()), new LogPosition(0, exported.position(), 0));
+        Map<String, String> notes = CaptureCheckpoint.ofPublication(catalog.publication().oid());
         if (feeds.isEmpty()) {
             slot.imported();
             return new Snapshot(place, notes, time, null, () -> false);
@@ -188,7 +188,7 @@ final class PostgresLog implements Log {
         settings.put(
                 "table.include.list",
                 Patterns.anyOf(feeds.stream().map(feed -> Capture.tableOf(feed).qualifiedName())));
-        Connector connector = new Connector(capture, new PostgresConnectorTask(), null);
+        DebeziumTask connector = new DebeziumTask(capture, new PostgresConnectorTask(), null);
         AtomicReference<String> backend = new AtomicReference<>("0");
         connector.open(settings, PostgresConnectorConfig.ALL_FIELDS, () -> {
             backend.set(connector.beginSnapshot(
@@ -216,7 +216,7 @@ final class PostgresLog implements Log {
         settings.put("database.dbname", capture.address().database());
         settings.put(
                 "database.initial.statements",
-                "SET application_name = " + capture.address().quote(Slot.sessionName(holder.progress())));
+                "SET application_name = " + capture.address().quote(ReplicationSlot.sessionName(holder.progress())));
         settings.put("plugin.name", "pgoutput");
         settings.put("include.unknown.datatypes", "true");
         settings.merge(
@@ -246,7 +246,7 @@ final class PostgresLog implements Log {
     }
 
     @Override
-    public ExternalResource.Leftovers leftovers(Progress progress) {
+    public ExternalResource.Leftovers leftovers(CaptureCheckpoint progress) {
         List<String> own = new ArrayList<>();
         slot.madeBy(progress).ifPresent(made -> own.add("the replication slot " + made));
         boolean isOfOther = slot.isOfOtherState(progress);
@@ -259,7 +259,7 @@ final class PostgresLog implements Log {
     }
 
     @Override
-    public void remove(Progress progress) {
+    public void remove(CaptureCheckpoint progress) {
         if (slot.isTrial()) {
             removeTrial(slot.name());
             return;
@@ -272,7 +272,7 @@ final class PostgresLog implements Log {
     }
 
     @Override
-    public String removal(Progress progress) {
+    public String removal(CaptureCheckpoint progress) {
         String publication = slot.isTrial() ? slot.name() : slot.ownName();
         return slot.exists() && !slot.isMadeBy(progress)
                 ? "DROP PUBLICATION IF EXISTS %s;".formatted(publication)
@@ -280,7 +280,7 @@ final class PostgresLog implements Log {
     }
 
     private static String removal(String slot, String publication) {
-        return "%s DROP PUBLICATION IF EXISTS %s;".formatted(Slot.removal(slot), publication);
+        return "%s DROP PUBLICATION IF EXISTS %s;".formatted(ReplicationSlot.removal(slot), publication);
     }
 
     private void removeTrial(String name) {

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Finds what a PostgreSQL lacks for a capture. */
-record PostgresSetup(Sql sql, Capture capture, String user) {
+record PostgresSetup(SqlConnection sql, Capture capture, String user) {
     /** The first whose pgoutput passes logical messages on. */
     private static final int OLDEST_VERSION = 140_000;
 
@@ -21,31 +21,31 @@ record PostgresSetup(Sql sql, Capture capture, String user) {
               WHERE polrelid = ?::oid AND polcmd IN ('r', '*')
               AND EXISTS (SELECT FROM unnest(polroles) role WHERE CASE WHEN role = 0 THEN true ELSE pg_has_role(role, 'USAGE') END))""";
 
-    static PostgresSetup of(Sql sql, Capture capture) {
+    static PostgresSetup of(SqlConnection sql, Capture capture) {
         return new PostgresSetup(sql, capture, capture.address().quote(sql.value("SELECT current_user")));
     }
 
     /** What makes it pointless to look further. */
-    Optional<Problem> unfitServer(int version) {
+    Optional<CaptureProblem> unfitServer(int version) {
         if (version < OLDEST_VERSION) {
             return Optional.of(ofAll(
-                    Problem.Kind.SETUP,
+                    CaptureProblem.Kind.SETUP,
                     "PostgreSQL " + sql.value("SHOW server_version")
                             + " is too old to carry heartbeats: 14 or later is needed"));
         }
         return sql.isTrue("SELECT pg_is_in_recovery()")
                 ? Optional.of(ofAll(
-                        Problem.Kind.SETUP,
+                        CaptureProblem.Kind.SETUP,
                         "it is a standby, to which no heartbeat can be written: give the url of its primary"))
                 : Optional.empty();
     }
 
-    List<Problem> serverProblems(Slot slot) {
-        List<Problem> problems = new ArrayList<>();
+    List<CaptureProblem> serverProblems(ReplicationSlot slot) {
+        List<CaptureProblem> problems = new ArrayList<>();
         String level = sql.value("SHOW wal_level");
         if (!level.equals("logical")) {
             problems.add(ofAll(
-                    Problem.Kind.SETUP,
+                    CaptureProblem.Kind.SETUP,
                     "wal_level is %s, so the log does not hold the rows; run this, and restart the server:\n  ALTER SYSTEM SET wal_level = logical;"
                             .formatted(level)));
         }
@@ -53,17 +53,17 @@ record PostgresSetup(Sql sql, Capture capture, String user) {
                 SELECT bool_or(rolname = current_user AND (rolsuper OR rolreplication)
                   OR rolname = 'rds_replication' AND pg_has_role(oid, 'MEMBER')) FROM pg_roles""")) {
             problems.add(ofAll(
-                    Problem.Kind.SETUP,
+                    CaptureProblem.Kind.SETUP,
                     "the user may not read the log:\n  ALTER ROLE %s REPLICATION;".formatted(user)));
         }
-        slot.problems().forEach(text -> problems.add(ofAll(Problem.Kind.SNAPSHOT, text)));
+        slot.problems().forEach(text -> problems.add(ofAll(CaptureProblem.Kind.SNAPSHOT, text)));
         return problems;
     }
 
-    List<Problem> tableProblems(Feed feed, PostgresTable table, Publication publication) {
-        List<Problem> problems = new ArrayList<>();
+    List<CaptureProblem> tableProblems(Feed feed, PostgresTable table, Publication publication) {
+        List<CaptureProblem> problems = new ArrayList<>();
         readingProblems(feed, table)
-                .forEach(text -> problems.add(new Problem(Problem.Kind.SNAPSHOT, List.of(feed), text)));
+                .forEach(text -> problems.add(new CaptureProblem(CaptureProblem.Kind.SNAPSHOT, List.of(feed), text)));
         List<String> unfollowed = new ArrayList<>(publication.omissions(feed, table));
         table.leaves()
                 .forEach(leaf -> leafProblem(feed, table, leaf, publication).ifPresent(unfollowed::add));
@@ -72,7 +72,7 @@ record PostgresSetup(Sql sql, Capture capture, String user) {
                     "the publication %s sends the changes of %s as those of the table that it is a partition of:\n  ALTER PUBLICATION %s SET (publish_via_partition_root = false);"
                             .formatted(publication.name(), table.name().qualifiedName(), quote(publication.name())));
         }
-        unfollowed.forEach(text -> problems.add(new Problem(Problem.Kind.ROWS, List.of(feed), text)));
+        unfollowed.forEach(text -> problems.add(new CaptureProblem(CaptureProblem.Kind.ROWS, List.of(feed), text)));
         return problems;
     }
 
@@ -84,7 +84,7 @@ record PostgresSetup(Sql sql, Capture capture, String user) {
                     .formatted(name.schema(), quote(name.schema()), user));
         }
         // A source's rows are known by their primary key, or else by all their values.
-        List<PostgresTable.Attribute> read = feed instanceof Table ? table.named(Fields.of(feed)) : table.attributes();
+        List<PostgresTable.Attribute> read = feed instanceof Table ? table.named(ColumnMapping.of(feed)) : table.attributes();
         List<String> hidden = read.stream()
                 .filter(column -> !column.isReadable())
                 .map(PostgresTable.Attribute::name)
@@ -117,7 +117,7 @@ record PostgresSetup(Sql sql, Capture capture, String user) {
                     .formatted(name.qualifiedName(), name.quotedName()));
         }
         List<String> key =
-                feed instanceof Table keyed ? table.logged(table.named(Fields.behind(keyed, keyed.key()))) : List.of();
+                feed instanceof Table keyed ? table.logged(table.named(ColumnMapping.behind(keyed, keyed.key()))) : List.of();
         // The log has only the identity of an old row.
         return publication
                 .harm(table, leaf)
@@ -128,8 +128,8 @@ record PostgresSetup(Sql sql, Capture capture, String user) {
                                         .formatted(name.qualifiedName(), feed.name(), name.quotedName())));
     }
 
-    Problem ofAll(Problem.Kind kind, String text) {
-        return new Problem(kind, capture.feeds(), text);
+    CaptureProblem ofAll(CaptureProblem.Kind kind, String text) {
+        return new CaptureProblem(kind, capture.feeds(), text);
     }
 
     private String quote(String name) {

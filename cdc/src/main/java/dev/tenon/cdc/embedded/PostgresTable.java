@@ -99,8 +99,8 @@ record PostgresTable(
         }
     }
 
-    static Optional<PostgresTable> read(Sql sql, DatabaseTable name) {
-        String oid = Catalog.oid(sql, name);
+    static Optional<PostgresTable> read(SqlConnection sql, DatabaseTable name) {
+        String oid = DatabaseCatalog.oid(sql, name);
         List<Member> members = oid.isEmpty()
                 ? List.of()
                 : sql.rows(MEMBERS, oid).stream().map(row -> member(name, row)).toList();
@@ -181,7 +181,7 @@ record PostgresTable(
 
     /** The columns that some names mean. */
     List<Attribute> named(List<String> names) {
-        List<String> matched = Fields.matches(names, columns());
+        List<String> matched = ColumnMapping.matches(names, columns());
         return attributes.stream()
                 .filter(attribute -> matched.contains(attribute.name()))
                 .toList();

@@ -41,7 +41,7 @@ final class Publication {
     /** How a table's changes are sent. The columns are empty where the server does not say. */
     private record Sending(String rowFilter, List<String> columns) {}
 
-    private final Sql sql;
+    private final SqlConnection sql;
     private final String name;
     private final boolean isOwn;
     private final int serverVersion;
@@ -51,7 +51,7 @@ final class Publication {
     private final Map<String, Sending> published = new HashMap<>();
 
     /** A publication of Tenon's own has only what the capture reads. Another's is only ever added to. */
-    Publication(Sql sql, String name, boolean isOwn, int serverVersion, List<PostgresTable> tables) {
+    Publication(SqlConnection sql, String name, boolean isOwn, int serverVersion, List<PostgresTable> tables) {
         this.sql = sql;
         this.name = name;
         this.isOwn = isOwn;
@@ -156,7 +156,7 @@ final class Publication {
                             String.join(", ", OPERATIONS),
                             orOwn));
         }
-        List<String> needed = table.logged(table.named(Fields.of(feed)));
+        List<String> needed = table.logged(table.named(ColumnMapping.of(feed)));
         for (PostgresTable.Member member : table.members()) {
             Sending sending = published.getOrDefault(member.oid(), new Sending("", List.of()));
             boolean lacksColumns =

@@ -44,20 +44,20 @@ final class Relations implements AutoCloseable {
 
     private final Capture capture;
     private final List<Feed> feeds;
-    private final Map<String, Progress.Followed> followed;
-    private final Needs needs;
-    private final Supplier<Sql> connect;
+    private final Map<String, CaptureCheckpoint.Followed> followed;
+    private final RequiredColumns needs;
+    private final Supplier<SqlConnection> connect;
     private final Map<Integer, PgOutput.Relation> relations = new HashMap<>();
     private final Map<Integer, List<Projection>> projections = new HashMap<>();
-    private @Nullable Sql sql;
+    private @Nullable SqlConnection sql;
     private boolean isClosed;
 
     Relations(
             Capture capture,
             List<Feed> feeds,
-            Map<String, Progress.Followed> followed,
-            Needs needs,
-            Supplier<Sql> connect) {
+            Map<String, CaptureCheckpoint.Followed> followed,
+            RequiredColumns needs,
+            Supplier<SqlConnection> connect) {
         this.capture = capture;
         this.feeds = feeds;
         this.followed = followed;
@@ -114,8 +114,8 @@ final class Relations implements AutoCloseable {
                         relation.columns().stream(), unlogged.stream().map(GeneratedColumn::attribute))
                 .map(PgOutput.Attribute::name)
                 .toList();
-        List<String> declared = Fields.matches(
-                readers.stream().flatMap(feed -> Fields.of(feed).stream()).toList(), all);
+        List<String> declared = ColumnMapping.matches(
+                readers.stream().flatMap(feed -> ColumnMapping.of(feed).stream()).toList(), all);
         // Debezium passes over a change that has no column.
         boolean takesAll = declared.isEmpty() || readers.stream().anyMatch(needs::readsAll);
         List<Integer> logged = IntStream.range(0, relation.columns().size())
@@ -146,7 +146,7 @@ final class Relations implements AutoCloseable {
                 && declared.stream().anyMatch(name -> now.contains(name) && now.indexOf(name) != then.indexOf(name));
     }
 
-    private synchronized Sql sql() {
+    private synchronized SqlConnection sql() {
         if (isClosed) {
             throw DatabaseError.passing("the reading of " + capture.address() + " has ended");
         } else if (sql == null) {

@@ -6,8 +6,8 @@ import dev.tenon.core.operator.Digests;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.formats.debezium.CapturedRows;
@@ -21,19 +21,19 @@ import org.apache.kafka.connect.source.SourceRecord;
 /** Turns the rows and inserts of a database table into the inputs of a source. One thread uses it. */
 final class SourceInputs {
     /** A source has no other lane; see the engine's watermarks. */
-    private static final Lane SNAPSHOT = new Lane("snapshot", false);
+    private static final Split SNAPSHOT = new Split("snapshot", false);
 
     private final Source source;
     private final String sender;
     private final CapturedRows rows;
-    private final Images images;
+    private final RowConverter images;
     private final Map<Long, Integer> keylessRows = new HashMap<>();
 
     SourceInputs(Source source, List<String> required, String sender) {
         this.source = source;
         this.sender = sender;
         this.rows = new CapturedRows(source);
-        this.images = new Images(source, required);
+        this.images = new RowConverter(source, required);
     }
 
     static Input snapshotIsComplete(Feed source) {
@@ -56,7 +56,7 @@ final class SourceInputs {
                 images.of(row));
     }
 
-    Input inserted(Change change) {
+    Input inserted(LogChange change) {
         Struct row = requireNonNull(change.after());
         CapturedRows.Image image =
                 images.of(row, change.cells().nullAfter(), change.cells().unavailable());
@@ -66,14 +66,14 @@ final class SourceInputs {
     }
 
     /** Whether an update is known to have left every column that the source reads as it was. */
-    boolean isUntouchedBy(Change change) {
+    boolean isUntouchedBy(LogChange change) {
         Struct before = change.before();
         Struct after = change.after();
         if (after == null) {
             return false;
         }
-        Notice.Cells cells = change.cells();
-        List<String> read = Fields.matches(Fields.of(source), images.columns(after));
+        LogNotice.Cells cells = change.cells();
+        List<String> read = ColumnMapping.matches(ColumnMapping.of(source), images.columns(after));
         if (cells.unchanged().containsAll(read)) {
             return true;
         } else if (before == null || !read.stream().allMatch(change::tellsOldValue)) {

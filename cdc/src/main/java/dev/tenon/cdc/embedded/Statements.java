@@ -23,7 +23,7 @@ final class Statements {
      * @param database the statement's own
      * @param columns the names of the columns on which a feed's values depend
      */
-    static Optional<Drift> onTable(SqlWords statement, String database, DatabaseTable table, List<String> columns) {
+    static Optional<TableDrift> onTable(SqlWords statement, String database, DatabaseTable table, List<String> columns) {
         String name = table.qualifiedName();
         SqlWords dropped = statement.from(statement.has(0, "DROP") ? 1 : 3);
         if ((statement.has(0, "DROP") || statement.has(0, "CREATE", "OR", "REPLACE"))
@@ -43,11 +43,11 @@ final class Statements {
         } else if (isAlterTable(statement)) {
             return onAlter(statement, database, table, columns);
         } else if (statement.has(0, "REPAIR")) {
-            return drift(Drift.Kind.CHANGES, name + " has been repaired");
+            return drift(TableDrift.Kind.CHANGES, name + " has been repaired");
         }
         return writes(statement, database, table)
                 ? drift(
-                        statement.startsWithAny("INSERT", "REPLACE") ? Drift.Kind.INSERTS : Drift.Kind.CHANGES,
+                        statement.startsWithAny("INSERT", "REPLACE") ? TableDrift.Kind.INSERTS : TableDrift.Kind.CHANGES,
                         "a session whose binlog_format is not ROW has written to " + name)
                 : Optional.empty();
     }
@@ -74,14 +74,14 @@ final class Statements {
                 : statement.startsWithAny("UPDATE", "DELETE", "WITH");
     }
 
-    private static Optional<Drift> onAlter(
+    private static Optional<TableDrift> onAlter(
             SqlWords statement, String database, DatabaseTable table, List<String> columns) {
         String name = table.qualifiedName();
         SqlWords target = statement.from(statement.find("TABLE") + 1).without("IF", "EXISTS");
         boolean isOwn = target.startsWith(table, database);
-        List<Drift> drifts = new ArrayList<>();
+        List<TableDrift> drifts = new ArrayList<>();
         if (isOwn && statement.from(1).without("ONLINE").has(0, "IGNORE")) {
-            drifts.add(new Drift(Drift.Kind.CHANGES, "ALTER IGNORE may have removed rows of " + name));
+            drifts.add(new TableDrift(TableDrift.Kind.CHANGES, "ALTER IGNORE may have removed rows of " + name));
         }
         SqlWords rest = target.from(target.nameLength());
         // MariaDB can say first how long it waits for its lock, in seconds that may have a fraction.
@@ -95,19 +95,19 @@ final class Statements {
             if (renamesTable) {
                 replaced(name).ifPresent(drifts::add);
             } else if (movesRows) {
-                drifts.add(new Drift(Drift.Kind.INSERTS, name + " has exchanged rows with another table or a file"));
+                drifts.add(new TableDrift(TableDrift.Kind.INSERTS, name + " has exchanged rows with another table or a file"));
             } else if (isOwn) {
                 AlterClauses.drift(clause, statement, name, columns).ifPresent(drifts::add);
             }
         }
-        return drifts.stream().max(Comparator.comparing(Drift::kind));
+        return drifts.stream().max(Comparator.comparing(TableDrift::kind));
     }
 
-    private static Optional<Drift> replaced(String name) {
-        return drift(Drift.Kind.INSERTS, name + " has been dropped, renamed or replaced");
+    private static Optional<TableDrift> replaced(String name) {
+        return drift(TableDrift.Kind.INSERTS, name + " has been dropped, renamed or replaced");
     }
 
-    private static Optional<Drift> drift(Drift.Kind kind, String cause) {
-        return Optional.of(new Drift(kind, cause));
+    private static Optional<TableDrift> drift(TableDrift.Kind kind, String cause) {
+        return Optional.of(new TableDrift(kind, cause));
     }
 }

@@ -7,8 +7,8 @@ import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.decode.BadRow;
+import dev.tenon.engine.decode.FieldNames;
 import dev.tenon.engine.decode.Json;
-import dev.tenon.engine.decode.Names;
 import dev.tenon.formats.debezium.CapturedRows;
 import java.util.List;
 import java.util.Objects;
@@ -22,7 +22,7 @@ final class TableInputs {
     private final Table table;
     private final String sender;
     private final CapturedRows rows;
-    private final Images images;
+    private final RowConverter images;
     private final List<String> keyFields;
     private final List<String> versionFields;
 
@@ -47,9 +47,9 @@ final class TableInputs {
         this.table = table;
         this.sender = sender;
         this.rows = new CapturedRows(table);
-        this.images = new Images(table, Fields.required(table));
-        this.keyFields = Fields.behind(table, table.key());
-        this.versionFields = Fields.behind(table, Fields.keyAndTime(table));
+        this.images = new RowConverter(table, ColumnMapping.required(table));
+        this.keyFields = ColumnMapping.behind(table, table.key());
+        this.versionFields = ColumnMapping.behind(table, ColumnMapping.keyAndTime(table));
     }
 
     /** The columns that the table needs and a row does not have. */
@@ -70,10 +70,10 @@ final class TableInputs {
         }
     }
 
-    void translate(Change change, long timeMicros, Keying keying, List<Input> inputs) throws NeedsSnapshot {
+    void translate(LogChange change, long timeMicros, Keying keying, List<Input> inputs) throws NeedsSnapshot {
         checkIsWhole(change, keying);
         Origin origin = new Origin.Event(sender, change.id());
-        if (change.kind() == Change.Kind.TRUNCATE) {
+        if (change.kind() == LogChange.Kind.TRUNCATE) {
             ChangeSource source = ChangeSource.at(change.position(), OptionalLong.of(timeMicros));
             inputs.add(new Input.Change(table, origin, new TableChange.Truncate(source)));
             return;
@@ -94,7 +94,7 @@ final class TableInputs {
             inputs.add(input(origin, replacing(change, old, upsert, keying), image));
         } catch (BadRow bad) {
             Input.Unreadable unreadable = unreadable(origin, image, bad);
-            if (!unreadable.isChange() && change.kind() == Change.Kind.UPDATE && keying.keepsVersions()) {
+            if (!unreadable.isChange() && change.kind() == LogChange.Kind.UPDATE && keying.keepsVersions()) {
                 throw pastHasChanged(change);
             } else if (!unreadable.isChange() && old != null) {
                 inputs.add(new Input.Change(table, origin, old));
@@ -103,7 +103,7 @@ final class TableInputs {
         }
     }
 
-    private void checkIsWhole(Change change, Keying keying) throws NeedsSnapshot {
+    private void checkIsWhole(LogChange change, Keying keying) throws NeedsSnapshot {
         Struct row = change.after() != null ? change.after() : change.before();
         String name = change.table().qualifiedName();
         if (change.after() != null && !lacking(change.after()).isEmpty()) {
@@ -111,12 +111,12 @@ final class TableInputs {
                     .formatted(name, lacking(change.after()).get(0)));
         } else if (keying.keepsVersions() && change.after() == null) {
             throw pastHasChanged(change);
-        } else if (row == null || change.kind() == Change.Kind.INSERT) {
+        } else if (row == null || change.kind() == LogChange.Kind.INSERT) {
             return;
         }
         List<String> naming = keying.keepsVersions() ? versionFields : keyFields;
         boolean isKeyKnown = naming.stream()
-                .allMatch(field -> Names.meant(field, images.columns(row))
+                .allMatch(field -> FieldNames.meant(field, images.columns(row))
                         .filter(change::tellsOldValue)
                         .isPresent());
         // Where the log names no identity, the catalog has shown that it holds the key.
@@ -127,7 +127,7 @@ final class TableInputs {
     }
 
     /** Null if the log has no old row, or one that cannot have been in the table. */
-    private TableChange.@Nullable Delete oldRow(Change change, long timeMicros) {
+    private TableChange.@Nullable Delete oldRow(LogChange change, long timeMicros) {
         if (change.before() == null) {
             return null;
         }
@@ -140,13 +140,13 @@ final class TableInputs {
     }
 
     private TableChange replacing(
-            Change change, TableChange.@Nullable Delete old, TableChange.Upsert upsert, Keying keying)
+            LogChange change, TableChange.@Nullable Delete old, TableChange.Upsert upsert, Keying keying)
             throws NeedsSnapshot {
         TableChange.Upsert fresh = keying.isChecked() ? upsert.needingFreeKey() : upsert;
         if (old == null) {
-            return change.kind() == Change.Kind.UPDATE && change.before() == null ? upsert : fresh;
+            return change.kind() == LogChange.Kind.UPDATE && change.before() == null ? upsert : fresh;
         }
-        List<Integer> naming = keying.keepsVersions() ? Fields.keyAndTime(table) : table.key();
+        List<Integer> naming = keying.keepsVersions() ? ColumnMapping.keyAndTime(table) : table.key();
         if (naming.stream().allMatch(column -> Objects.equals(old.values()[column], upsert.values()[column]))) {
             return upsert;
         } else if (keying.keepsVersions()) {
@@ -155,7 +155,7 @@ final class TableInputs {
         return new TableChange.Move(old, fresh);
     }
 
-    private static NeedsSnapshot pastHasChanged(Change change) {
+    private static NeedsSnapshot pastHasChanged(LogChange change) {
         return new NeedsSnapshot("a version in %s has been removed or moved"
                 .formatted(change.table().qualifiedName()));
     }

@@ -18,13 +18,13 @@ final class TableLock {
 
     private TableLock() {}
 
-    static void during(Capture capture, List<DatabaseTable> tables, Log.Holder holder, Runnable statements) {
+    static void during(Capture capture, List<DatabaseTable> tables, DatabaseLog.Holder holder, Runnable statements) {
         if (tables.isEmpty() || "none".equals(capture.options().get("snapshot.locking.mode"))) {
             statements.run();
             return;
         }
         for (long pause = FIRST_LOCK_PAUSE_MICROS; ; pause = Math.min(2 * pause, LONGEST_LOCK_PAUSE_MICROS)) {
-            try (Sql locker = Sql.connect(capture.address(), capture.options())) {
+            try (SqlConnection locker = SqlConnection.connect(capture.address(), capture.options())) {
                 // The server ends the session of a process that freezes, and frees its lock.
                 locker.run("SET SESSION lock_wait_timeout = 1, wait_timeout = 3");
                 if (lock(locker, tables)) {
@@ -43,7 +43,7 @@ final class TableLock {
     }
 
     /** False if the lock was not free in time. A user who may not lock tables may have RELOAD, which locks the server. */
-    private static boolean lock(Sql locker, List<DatabaseTable> tables) {
+    private static boolean lock(SqlConnection locker, List<DatabaseTable> tables) {
         String each = tables.stream()
                 .map(table -> table.quotedName() + " READ")
                 .distinct()

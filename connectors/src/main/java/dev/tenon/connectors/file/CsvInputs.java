@@ -3,14 +3,14 @@ package dev.tenon.connectors.file;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.DateOrder;
 import dev.tenon.engine.decode.DecimalMark;
 import dev.tenon.engine.decode.FeedDecoder;
-import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.Notation;
+import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.formats.csv.CsvColumns;
 import dev.tenon.formats.csv.CsvHeader;
@@ -30,12 +30,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The records of a CSV or TSV file, decoded. */
-final class CsvInputs implements Inputs {
+final class CsvInputs implements FileInputs {
     /** How many rows are enough to show how numbers are written, or that a date's order was no accident. */
     private static final int TELLING_ROWS = 10_000;
 
     private final Feed feed;
-    private final Lane lane;
+    private final Split lane;
     private final FeedDecoder decoder;
     private final InputFile file;
     private final int[] cellOfColumn;
@@ -51,7 +51,7 @@ final class CsvInputs implements Inputs {
 
     private CsvInputs(
             Feed feed,
-            Lane lane,
+            Split lane,
             FeedDecoder decoder,
             InputFile file,
             TextLines lines,
@@ -75,7 +75,7 @@ final class CsvInputs implements Inputs {
         this.notation = lookAhead == null ? new SecondReading() : lookAhead;
     }
 
-    static Inputs open(Feed feed, Lane lane, FeedDecoder decoder, InputFile file, Lines bytes, FileEncoding encoding) {
+    static FileInputs open(Feed feed, Split lane, FeedDecoder decoder, InputFile file, Lines bytes, FileEncoding encoding) {
         TextLines lines = new TextLines(bytes);
         Optional<CsvHeader> header = CsvHeader.naming(decoder.rows().columns(), file, lines);
         return header.isEmpty() ? () -> null : new CsvInputs(feed, lane, decoder, file, lines, header.get(), encoding);
@@ -212,8 +212,8 @@ final class CsvInputs implements Inputs {
 
         private NotationEvidence readOnFrom(Predicate<NotationEvidence> enough) {
             NotationEvidence evidence = new NotationEvidence(header.separator());
-            Limits limits = decoder.rows().limits();
-            try (Unpacker again = new Unpacker(file, limits, encoding)) {
+            RecordLimits limits = decoder.rows().limits();
+            try (DecompressedText again = new DecompressedText(file, limits, encoding)) {
                 TextLines lines = new TextLines(new Lines(again, limits));
                 IntStream.range(0, header.endIndex()).forEach(line -> lines.take());
                 CsvRecords rows = new CsvRecords(lines, header, cell -> true);

@@ -2,7 +2,7 @@ package dev.tenon.connectors.file;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.FeedDecoder;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FileFeed implements AutoCloseable {
     private final InputFile file;
-    private final Lane lane;
-    private final Unpacker bytes;
-    private final Inputs inputs;
+    private final Split lane;
+    private final DecompressedText bytes;
+    private final FileInputs inputs;
 
-    private FileFeed(InputFile file, Lane lane, Unpacker bytes, Inputs inputs) {
+    private FileFeed(InputFile file, Split lane, DecompressedText bytes, FileInputs inputs) {
         this.file = file;
         this.lane = lane;
         this.bytes = bytes;
@@ -38,16 +38,16 @@ public final class FileFeed implements AutoCloseable {
     /** For a feed that has no pipeline file yet, and so has its encoding named elsewhere. */
     public static FileFeed open(Feed feed, String path, FeedDecoder decoder, FileEncoding encoding) {
         InputFile file = InputFile.find(path);
-        return open(feed, file, new Lane(file.name(), true), decoder, encoding);
+        return open(feed, file, new Split(file.name(), true), decoder, encoding);
     }
 
     static FileFeed open(Feed feed, InputFile file, FeedDecoder decoder) {
-        return open(feed, file, new Lane(file.name(), true), decoder, FileEncoding.of(feed));
+        return open(feed, file, new Split(file.name(), true), decoder, FileEncoding.of(feed));
     }
 
-    static FileFeed open(Feed feed, InputFile file, Lane lane, FeedDecoder decoder, FileEncoding encoding) {
-        Unpacker bytes = new Unpacker(file, decoder.rows().limits(), encoding);
-        Supplier<Inputs> opener = () -> {
+    static FileFeed open(Feed feed, InputFile file, Split lane, FeedDecoder decoder, FileEncoding encoding) {
+        DecompressedText bytes = new DecompressedText(file, decoder.rows().limits(), encoding);
+        Supplier<FileInputs> opener = () -> {
             Lines lines = new Lines(bytes, decoder.rows().limits());
             return JsonRecords.isJson(file, lines)
                     ? new JsonInputs(feed, lane, decoder, lines, new JsonRecords(file.label(), lines))
@@ -80,7 +80,7 @@ public final class FileFeed implements AutoCloseable {
         return !(inputs instanceof PipeReader pipe) || pipe.ready();
     }
 
-    public Lane lane() {
+    public Split lane() {
         return lane;
     }
 

@@ -1,6 +1,6 @@
 package dev.tenon.connectors.file;
 
-import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.formats.csv.CsvHeader;
 import dev.tenon.formats.csv.CsvRecords;
 import dev.tenon.formats.csv.TextLines;
@@ -25,8 +25,8 @@ public sealed interface FileSample {
      */
     static FileSample read(String path, FileEncoding encoding, int maxRecords) {
         InputFile file = InputFile.find(path);
-        Limits limits = Limits.fromEnvironment();
-        try (Unpacker bytes = new Unpacker(file, limits, encoding)) {
+        RecordLimits limits = RecordLimits.fromEnvironment();
+        try (DecompressedText bytes = new DecompressedText(file, limits, encoding)) {
             Lines lines = new Lines(bytes, limits);
             Predicate<List<?>> wantsMore =
                     records -> records.size() < maxRecords && (records.isEmpty() || bytes.textBytesRead() < 16 << 20);

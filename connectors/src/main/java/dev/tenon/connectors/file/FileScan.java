@@ -1,6 +1,6 @@
 package dev.tenon.connectors.file;
 
-import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.formats.csv.CsvHeader;
 import dev.tenon.formats.csv.CsvRecords;
 import dev.tenon.formats.csv.TextLines;
@@ -24,8 +24,8 @@ public final class FileScan {
 
     /** Takes every line that is not blank as it is, whatever it holds, up to a line number. */
     public static void lines(String path, long lastLine, Consumer<byte[]> texts) {
-        Limits limits = limits();
-        try (Unpacker bytes = new Unpacker(InputFile.find(path), limits, null)) {
+        RecordLimits limits = limits();
+        try (DecompressedText bytes = new DecompressedText(InputFile.find(path), limits, null)) {
             Lines lines = new Lines(bytes, limits);
             for (Lines.Line line = lines.line(); line != null && line.number() <= lastLine; line = lines.line()) {
                 if (!line.isBlank()) {
@@ -38,8 +38,8 @@ public final class FileScan {
     /** The path {@code -} is standard input. */
     public static void read(String path, Records records) {
         InputFile file = InputFile.find(path);
-        Limits limits = limits();
-        try (Unpacker bytes = new Unpacker(file, limits, FileEncoding.ONLY_UTF_8)) {
+        RecordLimits limits = limits();
+        try (DecompressedText bytes = new DecompressedText(file, limits, FileEncoding.ONLY_UTF_8)) {
             Lines lines = new Lines(bytes, limits);
             if (JsonRecords.isJson(file, lines)) {
                 JsonRecords texts = new JsonRecords(file.label(), lines);
@@ -63,9 +63,9 @@ public final class FileScan {
         }
     }
 
-    private static Limits limits() {
-        Limits usual = Limits.fromEnvironment();
+    private static RecordLimits limits() {
+        RecordLimits usual = RecordLimits.fromEnvironment();
         int lineBytes = (int) Math.min(1 << 30, (long) usual.lineBytes() * LINES_IN_AN_OUTPUT);
-        return new Limits(usual.jsonDepth(), usual.digits(), usual.exponent(), lineBytes, usual.gzipRatio());
+        return new RecordLimits(usual.jsonDepth(), usual.digits(), usual.exponent(), lineBytes, usual.gzipRatio());
     }
 }

@@ -4,10 +4,10 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.decode.FeedDecoder;
-import dev.tenon.engine.run.InputReader;
+import dev.tenon.engine.run.BoundedReader;
 import dev.tenon.state.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -27,9 +27,9 @@ import org.jspecify.annotations.Nullable;
  * while it is read; then its place moves to a note, which no commit has to write again. So its owner must commit
  * {@link #takeNotes} and then {@link #tidy}, before the first input and after each batch.
  */
-public final class FolderFeed implements InputReader {
+public final class FolderFeed implements BoundedReader {
     /** Has no records, and counts the runs. It shows that a feed's positions are in notes. */
-    public static final Lane RUNS = new Lane("runs/", true);
+    public static final Split RUNS = new Split("runs/", true);
 
     /** Further files wait, and hold the watermark back meanwhile. */
     private static final int MAX_OPEN_FILES = 128;
@@ -68,7 +68,7 @@ public final class FolderFeed implements InputReader {
         List<UnreadPart> parts = new ArrayList<>();
         checkpoints.unread(files).forEach((file, mark) -> {
             boolean isSettled = nowMicros - file.modifiedMillis() * 1000 >= Times.micros(SETTLING);
-            Portion.End end = !mayGrow ? Portion.End.FINAL : isSettled ? Portion.End.SETTLED : Portion.End.GROWING;
+            RecordRange.End end = !mayGrow ? RecordRange.End.FINAL : isSettled ? RecordRange.End.SETTLED : RecordRange.End.GROWING;
             UnreadPart part = new UnreadPart(feed, decoder, file, mark, end, nowMicros);
             if (part.survey()) {
                 parts.add(part);
@@ -95,7 +95,7 @@ public final class FolderFeed implements InputReader {
     public Input tidy() {
         Set<String> kept = new HashSet<>(unfinishedLanes);
         kept.add(RUNS.name());
-        return new Input.KeepLanes(feed, kept, hasUnread());
+        return new Input.KeepSplits(feed, kept, hasUnread());
     }
 
     @Override

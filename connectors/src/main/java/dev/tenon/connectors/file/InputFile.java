@@ -1,6 +1,6 @@
 package dev.tenon.connectors.file;
 
-import dev.tenon.engine.decode.Names;
+import dev.tenon.engine.decode.FieldNames;
 import dev.tenon.formats.csv.CsvFile;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -19,9 +19,9 @@ import java.util.OptionalLong;
  * @param name without its directory
  * @param size known only of a regular file, which alone can be read twice and never blocks
  */
-record InputFile(String label, String name, OptionalLong size, Opener opener, Portion portion) implements CsvFile {
+record InputFile(String label, String name, OptionalLong size, Opener opener, RecordRange portion) implements CsvFile {
     InputFile(String label, String name, OptionalLong size, Opener opener) {
-        this(label, name, size, opener, Portion.all());
+        this(label, name, size, opener, RecordRange.all());
     }
 
     /** Opens the bytes; for a pipe, this may wait. */
@@ -60,7 +60,7 @@ record InputFile(String label, String name, OptionalLong size, Opener opener, Po
     private static String suggestion(Path missing) {
         String[] neighbours =
                 missing.toAbsolutePath().resolveSibling("").toFile().list();
-        return Names.nearest(
+        return FieldNames.nearest(
                         String.valueOf(missing.getFileName()), neighbours == null ? List.of() : List.of(neighbours))
                 .map(name -> "did you mean " + missing.resolveSibling(name) + "?")
                 .orElse("check the path; it was sought at "

@@ -2,8 +2,8 @@ package dev.tenon.connectors.file;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.FoundColumns;
 import dev.tenon.engine.decode.Json;
@@ -11,16 +11,16 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The records of a JSON file, decoded. */
-final class JsonInputs implements Inputs {
+final class JsonInputs implements FileInputs {
     private final Feed feed;
-    private final Lane lane;
+    private final Split lane;
     private final FeedDecoder decoder;
     private final Lines lines;
     private final JsonRecords records;
     private final FoundColumns found;
     private boolean ended;
 
-    JsonInputs(Feed feed, Lane lane, FeedDecoder decoder, Lines lines, JsonRecords records) {
+    JsonInputs(Feed feed, Split lane, FeedDecoder decoder, Lines lines, JsonRecords records) {
         this.feed = feed;
         this.lane = lane;
         this.decoder = decoder;

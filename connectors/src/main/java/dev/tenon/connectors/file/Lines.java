@@ -2,7 +2,7 @@ package dev.tenon.connectors.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.formats.csv.TextLines;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ final class Lines implements TextLines.Source {
         }
     }
 
-    private final Unpacker source;
+    private final DecompressedText source;
     private final int maxBytes;
     private byte[] buffer;
     private int next;
@@ -40,13 +40,13 @@ final class Lines implements TextLines.Source {
     private boolean afterReturn;
     private boolean lacksBreak;
 
-    Lines(Unpacker source, Limits limits) {
+    Lines(DecompressedText source, RecordLimits limits) {
         this.source = source;
         this.maxBytes = limits.lineBytes();
         this.buffer = new byte[source.bufferBytes()];
     }
 
-    Portion portion() {
+    RecordRange portion() {
         return source.portion();
     }
 
@@ -76,7 +76,7 @@ final class Lines implements TextLines.Source {
 
     @Override
     public String tooLongReason() {
-        return "the record is longer than %s bytes; raise %s if that is meant".formatted(maxBytes, Limits.LINE_BYTES);
+        return "the record is longer than %s bytes; raise %s if that is meant".formatted(maxBytes, RecordLimits.LINE_BYTES);
     }
 
     /** The number of the line that the next byte is on. */

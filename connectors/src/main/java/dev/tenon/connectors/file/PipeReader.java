@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a pipe on a thread of its own, so that its reader can tell whether the next record is there. */
-final class PipeReader implements Inputs {
+final class PipeReader implements FileInputs {
     private static final int MAX_WAITING_INPUTS = 4096;
     private static final int MAX_WAITING_BYTES = 4 << 20;
 
@@ -23,23 +23,23 @@ final class PipeReader implements Inputs {
     private long bytes;
     private boolean ended;
     private @Nullable Throwable failure;
-    private @Nullable Inputs finished;
+    private @Nullable FileInputs finished;
 
-    private PipeReader(String file, Supplier<Inputs> opener, LongSupplier bytesRead) {
+    private PipeReader(String file, Supplier<FileInputs> opener, LongSupplier bytesRead) {
         this.file = file;
         thread = new Thread(() -> readAll(opener, bytesRead), "tenon-read " + file);
         thread.setDaemon(true);
     }
 
-    static PipeReader start(String file, Supplier<Inputs> opener, LongSupplier bytesRead) {
+    static PipeReader start(String file, Supplier<FileInputs> opener, LongSupplier bytesRead) {
         PipeReader pipe = new PipeReader(file, opener, bytesRead);
         pipe.thread.start();
         return pipe;
     }
 
-    private void readAll(Supplier<Inputs> opener, LongSupplier bytesRead) {
+    private void readAll(Supplier<FileInputs> opener, LongSupplier bytesRead) {
         try {
-            Inputs inputs = opener.get();
+            FileInputs inputs = opener.get();
             for (Input input = inputs.next(); input != null; input = inputs.next()) {
                 offer(input, bytesRead.getAsLong());
             }
@@ -61,7 +61,7 @@ final class PipeReader implements Inputs {
         notifyAll();
     }
 
-    private synchronized void finish(Inputs inputs) {
+    private synchronized void finish(FileInputs inputs) {
         finished = inputs;
         end(null);
     }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.FeedDecoder;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,12 +17,12 @@ import org.jspecify.annotations.Nullable;
 /** The records of one file between its checkpoint and where it ended when it was listed. It is open only while it is read. */
 final class UnreadPart {
     final FileSet.Member file;
-    final Lane lane;
+    final Split lane;
 
     private final Feed feed;
     private final FeedDecoder decoder;
     private final FileCheckpoint start;
-    private final Portion portion;
+    private final RecordRange portion;
     private final long nowMicros;
     private @Nullable FileFeed records;
     private @Nullable Input head;
@@ -34,15 +34,15 @@ final class UnreadPart {
             FeedDecoder decoder,
             FileSet.Member file,
             FileCheckpoint start,
-            Portion.End end,
+            RecordRange.End end,
             long nowMicros) {
         this.feed = feed;
         this.decoder = decoder;
         this.file = file;
         this.start = start;
         this.nowMicros = nowMicros;
-        lane = new Lane(start.lane(), true);
-        portion = new Portion(start.nextLine(), end);
+        lane = new Split(start.lane(), true);
+        portion = new RecordRange(start.nextLine(), end);
         reachedMicros = start.greatestMicros();
     }
 

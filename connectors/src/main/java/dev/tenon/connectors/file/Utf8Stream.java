@@ -29,13 +29,13 @@ final class Utf8Stream extends InputStream {
 
     private final InputStream in;
     private final CharsetDecoder decoder;
-    private final Portion portion;
+    private final RecordRange portion;
     private final byte[] block;
     private final ByteBuffer undecoded;
     private final CharBuffer chars;
     private ByteBuffer pending = ByteBuffer.allocate(0);
 
-    Utf8Stream(InputStream in, Charset encoding, Portion portion, int mostBufferBytes) {
+    Utf8Stream(InputStream in, Charset encoding, RecordRange portion, int mostBufferBytes) {
         this.block = new byte[Math.min(BLOCK_BYTES, mostBufferBytes)];
         this.undecoded = ByteBuffer.wrap(block, 0, 0);
         this.chars = CharBuffer.allocate(block.length);

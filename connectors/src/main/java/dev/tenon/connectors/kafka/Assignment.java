@@ -35,7 +35,7 @@ final class Assignment implements ConsumerRebalanceListener {
 
     private final Consumer<byte[], byte[]> consumer;
     private final List<TopicFeed> topics;
-    private final Map<TopicPartition, List<Cursor>> cursors = new LinkedHashMap<>();
+    private final Map<TopicPartition, List<PartitionSplit>> cursors = new LinkedHashMap<>();
     private final Set<TopicPartition> unplaced = new HashSet<>();
 
     Assignment(Consumer<byte[], byte[]> consumer, List<TopicFeed> topics) {
@@ -83,33 +83,33 @@ final class Assignment implements ConsumerRebalanceListener {
 
     /** Gives new partitions their offsets from the state, where that has them. */
     void place(Status status) {
-        for (Cursor cursor : cursors()) {
+        for (PartitionSplit cursor : cursors()) {
             if (!cursor.isCurrent(status)) {
                 placeAgain(cursor.partition());
             }
         }
         for (TopicPartition partition : List.copyOf(unplaced)) {
-            List<Cursor> placed = new ArrayList<>();
+            List<PartitionSplit> placed = new ArrayList<>();
             List<TopicFeed> readers = topics.stream()
                     .filter(topic -> topic.from().topic().equals(partition.topic()))
                     .toList();
             for (TopicFeed topic : readers) {
                 Long committed = topic.committed(status, partition);
                 if (committed != null) {
-                    placed.add(new Cursor(topic, partition, status, committed));
+                    placed.add(new PartitionSplit(topic, partition, status, committed));
                 }
             }
             if (placed.size() == readers.size()) {
                 consumer.seek(
                         partition,
-                        placed.stream().mapToLong(Cursor::committed).min().orElseThrow());
+                        placed.stream().mapToLong(PartitionSplit::committed).min().orElseThrow());
                 cursors.put(partition, placed);
                 unplaced.remove(partition);
             }
         }
     }
 
-    List<Cursor> cursors() {
+    List<PartitionSplit> cursors() {
         return cursors.values().stream().flatMap(List::stream).toList();
     }
 
@@ -120,14 +120,14 @@ final class Assignment implements ConsumerRebalanceListener {
             return;
         }
         // The broker sits on a fetch of finished partitions alone, and the next fetch cannot overtake it.
-        boolean catchingUp = cursors().stream().anyMatch(Cursor::hasUnfetched);
+        boolean catchingUp = cursors().stream().anyMatch(PartitionSplit::hasUnfetched);
         List<TopicPartition> wanted = new ArrayList<>();
         List<TopicPartition> paused = new ArrayList<>();
         Map<TopicPartition, Long> positions = new HashMap<>();
         cursors.forEach((partition, readers) -> {
             OptionalLong needed = readers.stream()
                     .filter(cursor -> hasRoom(cursor, 1) && (cursor.hasUnfetched() || !catchingUp))
-                    .mapToLong(Cursor::fetched)
+                    .mapToLong(PartitionSplit::fetched)
                     .min();
             (needed.isPresent() ? wanted : paused).add(partition);
             if (needed.isPresent() && readers.size() > 1) {
@@ -142,7 +142,7 @@ final class Assignment implements ConsumerRebalanceListener {
         ConsumerRecords<byte[], byte[]> records = consumer.poll(wait);
         cursors.forEach((partition, readers) -> {
             OffsetAndMetadata next = records.nextOffsets().get(partition);
-            for (Cursor cursor : readers) {
+            for (PartitionSplit cursor : readers) {
                 boolean follows = cursor.fetched() >= positions.getOrDefault(partition, 0L);
                 if (next != null && follows && hasRoom(cursor, MOST_FOR_ANOTHER)) {
                     cursor.fetched(records.records(partition), next.offset());
@@ -151,7 +151,7 @@ final class Assignment implements ConsumerRebalanceListener {
         });
     }
 
-    private static boolean hasRoom(Cursor cursor, int times) {
+    private static boolean hasRoom(PartitionSplit cursor, int times) {
         return cursor.waiting() < times * ENOUGH_RECORDS && cursor.waitingBytes() < (long) times * ENOUGH_BYTES;
     }
 }

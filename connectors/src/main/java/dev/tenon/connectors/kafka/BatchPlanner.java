@@ -53,14 +53,14 @@ final class BatchPlanner {
     private record Lead(long reached, long inputs) {}
 
     private final Queue<Lead> leads = new ArrayDeque<>();
-    private final WatermarkAlignment<Cursor> alignment = new WatermarkAlignment<>(0);
+    private final WatermarkAlignment<PartitionSplit> alignment = new WatermarkAlignment<>(0);
     private final Pipeline pipeline;
     private final boolean usesEventTime;
     private final List<TopicFeed> allTopics;
     private final BooleanSupplier tablesGoFirst;
-    private final List<Cursor> tables = new ArrayList<>();
-    private final List<Cursor> aligned = new ArrayList<>();
-    private final List<Cursor> unaligned = new ArrayList<>();
+    private final List<PartitionSplit> tables = new ArrayList<>();
+    private final List<PartitionSplit> aligned = new ArrayList<>();
+    private final List<PartitionSplit> unaligned = new ArrayList<>();
     private int batchSize = LEAST_BATCH;
     private long inputsForTick = LEAST_BATCH;
     private long othersReached;
@@ -79,7 +79,7 @@ final class BatchPlanner {
     }
 
     /** @param stateIsFull whether the engine takes only what lets the watermark move */
-    void begin(Status status, List<Cursor> cursors, boolean stateIsFull) {
+    void begin(Status status, List<PartitionSplit> cursors, boolean stateIsFull) {
         long overshoot = usesEventTime ? Math.max(LEAST_BATCH, status.stateRows() / 2) : LARGEST_BATCH;
         batchSize = (int) Math.min(overshoot, cheapestBatch(status.stateRows(), cursors));
         long fewBatches = (long) BATCHES_FOR_A_TICK * batchSize;
@@ -93,7 +93,7 @@ final class BatchPlanner {
         tables.clear();
         aligned.clear();
         unaligned.clear();
-        for (Cursor cursor : cursors) {
+        for (PartitionSplit cursor : cursors) {
             cursor.begin(status);
             Feed feed = cursor.topic().feed();
             // A partition that is ahead of the one that holds the watermark would only add to a full state.
@@ -109,7 +109,7 @@ final class BatchPlanner {
         takenAhead = leads.stream().mapToLong(Lead::inputs).sum();
     }
 
-    private long cheapestBatch(long keptRows, List<Cursor> cursors) {
+    private long cheapestBatch(long keptRows, List<PartitionSplit> cursors) {
         long partitions = allTopics.stream()
                 .mapToLong(topic -> topic.ends().known().size())
                 .sum();
@@ -119,7 +119,7 @@ final class BatchPlanner {
         return Math.max(USUAL_BATCH, Math.max(forRows, forShards));
     }
 
-    private long othersReached(Status status, List<Cursor> cursors) {
+    private long othersReached(Status status, List<PartitionSplit> cursors) {
         long least = Times.END;
         for (TopicFeed topic : allTopics) {
             if (!topic.isAligned(status)) {
@@ -128,7 +128,7 @@ final class BatchPlanner {
             Map<TopicPartition, Long> others = new HashMap<>(topic.ends().known());
             cursors.stream()
                     .filter(cursor -> cursor.topic() == topic)
-                    .map(Cursor::partition)
+                    .map(PartitionSplit::partition)
                     .forEach(others::remove);
             for (Map.Entry<TopicPartition, Long> end : others.entrySet()) {
                 Long committed = topic.committed(status, end.getKey());
@@ -169,17 +169,17 @@ final class BatchPlanner {
         }
     }
 
-    private void take(Cursor cursor, List<Input> batch, long nowMicros) {
+    private void take(PartitionSplit cursor, List<Input> batch, long nowMicros) {
         long before = cursor.waitingBytes();
         batch.add(cursor.take(nowMicros));
         bytesInBatch += before - cursor.waitingBytes();
     }
 
-    private void inTurn(List<Cursor> cursors, List<Input> batch, long nowMicros) {
+    private void inTurn(List<PartitionSplit> cursors, List<Input> batch, long nowMicros) {
         int share = Math.max(1, batchSize / Math.max(1, cursors.size()) / 4);
         for (int before = -1; before < batch.size() && !isFull(batch); ) {
             before = batch.size();
-            for (Cursor cursor : cursors) {
+            for (PartitionSplit cursor : cursors) {
                 for (int left = Math.min(share, cursor.waiting()); left > 0 && !isFull(batch); left--) {
                     take(cursor, batch, nowMicros);
                 }
@@ -191,7 +191,7 @@ final class BatchPlanner {
         alignment.replaceAll(aligned);
         awaitsFetch = false;
         while (!isFull(batch)) {
-            Cursor least = alignment.next();
+            PartitionSplit least = alignment.next();
             if (least == null) {
                 awaitsFetch = aligned.stream().anyMatch(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched());
                 return;

@@ -30,7 +30,7 @@ record ConsumerGroup(String pipeline, Subscription subscription) implements Exte
     /** That it can be deleted also shows that no replica is reading. */
     @Override
     public void remove(Map<String, String> checkpoint) {
-        try (Brokers brokers = new Brokers(subscription.cluster())) {
+        try (ClusterAdmin brokers = new ClusterAdmin(subscription.cluster())) {
             if (!brokers.deleteGroup(name())) {
                 throw new InUse("the consumer group %s still has members: stop the replicas of %s, and try again"
                         .formatted(name(), pipeline));

@@ -31,7 +31,7 @@ final class KafkaChecks {
         }
         for (SchemaRegistry registry : registries) {
             checks.add(new Check("schemas: the registry at " + registry, () -> {
-                new Registry(registry).check();
+                new RegistryClient(registry).check();
                 return List.of();
             }));
         }
@@ -58,7 +58,7 @@ final class KafkaChecks {
 
     private static List<String> outputProblems(KafkaTo to, List<String> topics) {
         List<String> problems = new ArrayList<>();
-        try (Brokers brokers = new Brokers(to.cluster())) {
+        try (ClusterAdmin brokers = new ClusterAdmin(to.cluster())) {
             for (String topic : topics) {
                 if (brokers.partitionCount(topic) == 0) {
                     try {

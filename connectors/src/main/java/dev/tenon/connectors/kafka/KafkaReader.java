@@ -8,7 +8,7 @@ import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.engine.run.MarkRounds;
+import dev.tenon.engine.run.LookupReleaser;
 import dev.tenon.state.Refusal;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import java.time.Duration;
@@ -25,7 +25,7 @@ final class KafkaReader implements SourceReader {
 
     private final Subscription subscription;
     private final ReaderSetup setup;
-    private final Brokers brokers;
+    private final ClusterAdmin brokers;
     private final Lateness lateness;
     private final List<TopicFeed> topics;
     /** Those of the pipeline's other clusters too, since all are aligned with each other. */
@@ -35,7 +35,7 @@ final class KafkaReader implements SourceReader {
         this.subscription = subscription;
         this.setup = setup;
         this.allTopics = allTopics;
-        brokers = new Brokers(subscription.cluster());
+        brokers = new ClusterAdmin(subscription.cluster());
         lateness = new Lateness(setup.pipeline().plan());
         topics = subscription.topics().stream()
                 .map(topic -> new TopicFeed(topic, brokers, lateness.inWatermark(topic.feed())))
@@ -56,7 +56,7 @@ final class KafkaReader implements SourceReader {
                                     topic.feed().name(),
                                     topic.from().topic(),
                                     topic.from().cluster());
-            MarkRounds.ifLookedUp(topic.feed(), topic::endsForMark, stall, setup)
+            LookupReleaser.ifLookedUp(topic.feed(), topic::endsForMark, stall, setup)
                     .ifPresent(readers::add);
         }
         return readers;
@@ -95,12 +95,12 @@ final class KafkaReader implements SourceReader {
     /** It waits out passing trouble with its consumer open, since a new one would make the group rebalance. */
     @Override
     public boolean read(Context context) {
-        Complaints complaints = new Complaints(setup.pipeline().name(), message -> {
+        WaitWarnings complaints = new WaitWarnings(setup.pipeline().name(), message -> {
             if (!context.isStopping()) {
                 setup.warn().accept(message);
             }
         });
-        Startup startup = new Startup(context.engine(), brokers, topics, complaints);
+        StartOffsets startup = new StartOffsets(context.engine(), brokers, topics, complaints);
         try {
             prepare(context, startup, complaints);
             context.started();
@@ -109,11 +109,11 @@ final class KafkaReader implements SourceReader {
             }
             return true;
         } catch (KafkaException | KafkaError thrown) {
-            throw new KafkaError(Troubles.of(subscription.cluster(), thrown).words(), false);
+            throw new KafkaError(KafkaErrors.of(subscription.cluster(), thrown).words(), false);
         }
     }
 
-    private void prepare(Context context, Startup startup, Complaints complaints) {
+    private void prepare(Context context, StartOffsets startup, WaitWarnings complaints) {
         long giveUpNanos = System.nanoTime() + START_WAIT.toNanos();
         while (!context.isStopping()) {
             try {
@@ -138,7 +138,7 @@ final class KafkaReader implements SourceReader {
         }
     }
 
-    private void consume(Context context, Startup startup, Complaints complaints) {
+    private void consume(Context context, StartOffsets startup, WaitWarnings complaints) {
         Pipeline pipeline = setup.pipeline();
         // A trial in memory must not move the offsets of the deployed pipeline.
         String group = subscription.group() + (setup.isTrial() ? ".memory" : "");

@@ -45,7 +45,7 @@ public final class KafkaSink implements SinkWriter {
     private final KafkaTo to;
     private final Header source;
     private final Map<Output.Kind, Target> targets = new EnumMap<>(Output.Kind.class);
-    private final Brokers brokers;
+    private final ClusterAdmin brokers;
     private final Map<String, String> topicSettings;
     private final Map<String, OutputTopic> present = new ConcurrentHashMap<>();
     /** The producer splits a batch that is too large only down to this size, so it must fit every topic (KAFKA-8350). */
@@ -73,7 +73,7 @@ public final class KafkaSink implements SinkWriter {
         this.topicSettings = topicSettings;
         this.to = to;
         this.source = header("ce_source", "/tenon/" + pipeline);
-        this.brokers = new Brokers(to.cluster());
+        this.brokers = new ClusterAdmin(to.cluster());
         targets.put(Output.Kind.RESULT, new Target(to.topic(), header("ce_type", to.type())));
         targets.put(Output.Kind.LATE, new Target(to.lateTopic(), header("ce_type", "dev.tenon.late")));
         targets.put(Output.Kind.REJECTED, new Target(to.rejectedTopic(), header("ce_type", "dev.tenon.rejected")));
@@ -113,7 +113,7 @@ public final class KafkaSink implements SinkWriter {
                     // SmallRye would remember for ever that it could not make the producer.
                     forget(used);
                     page.done.completeExceptionally(
-                            new KafkaError(Troubles.of(to.cluster(), thrown).words(), true));
+                            new KafkaError(KafkaErrors.of(to.cluster(), thrown).words(), true));
                 });
     }
 
@@ -312,7 +312,7 @@ public final class KafkaSink implements SinkWriter {
             }
             retry.add(output);
             if (problem.isEmpty()) {
-                problem = Troubles.of(to.cluster(), failure).words();
+                problem = KafkaErrors.of(to.cluster(), failure).words();
             }
         }
 

@@ -9,14 +9,14 @@ import java.util.function.Consumer;
 
 /** Has a report ask the brokers where a pipeline's topics end. A broker that is out of reach is worth one warning. */
 final class LagMonitor {
-    private final List<Brokers> clusters = new ArrayList<>();
+    private final List<ClusterAdmin> clusters = new ArrayList<>();
     private final Consumer<String> warn;
     private boolean warned;
 
     LagMonitor(List<Subscription> subscriptions, Engine engine, Consumer<String> warn) {
         this.warn = warn;
         for (Subscription subscription : subscriptions) {
-            Brokers brokers = new Brokers(subscription.cluster());
+            ClusterAdmin brokers = new ClusterAdmin(subscription.cluster());
             clusters.add(brokers);
             subscription
                     .topics()
@@ -25,7 +25,7 @@ final class LagMonitor {
         }
     }
 
-    private Optional<Map<String, Long>> ask(Brokers brokers, String topic) {
+    private Optional<Map<String, Long>> ask(ClusterAdmin brokers, String topic) {
         try {
             return Optional.of(brokers.endOffsets(topic));
         } catch (KafkaError outOfReach) {
@@ -38,6 +38,6 @@ final class LagMonitor {
     }
 
     void close() {
-        clusters.forEach(Brokers::close);
+        clusters.forEach(ClusterAdmin::close);
     }
 }

@@ -36,7 +36,7 @@ record LastRecords(TopicScan topic) {
     }
 
     /** That a partition no longer has what was read of it, if so. */
-    Optional<Mismatch> mismatch(Map<String, LastRecord> stored) {
+    Optional<OffsetMismatch> mismatch(Map<String, LastRecord> stored) {
         Map<String, LastRecord> unproven = new TreeMap<>(stored);
         unproven.keySet().retainAll(topic.held().keySet());
         Map<String, LastRecord> replaced = new TreeMap<>();
@@ -59,8 +59,8 @@ record LastRecords(TopicScan topic) {
         }
         return replaced.entrySet().stream()
                 .findFirst()
-                .map(first -> new Mismatch(
-                        Mismatch.Kind.TRUNCATED,
+                .map(first -> new OffsetMismatch(
+                        OffsetMismatch.Kind.TRUNCATED,
                         "partition %d of the topic %s has other records than those that were read up to offset %d: its log was truncated, by an unclean leader election or a restore, and has grown again"
                                 .formatted(
                                         partitionOf(first.getKey()).partition(),

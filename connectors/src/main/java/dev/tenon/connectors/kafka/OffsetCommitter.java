@@ -22,7 +22,7 @@ final class OffsetCommitter {
         this.mark = shared ? MARK : "";
     }
 
-    void update(List<Cursor> cursors) {
+    void update(List<PartitionSplit> cursors) {
         Map<TopicPartition, OffsetAndMetadata> offsets = offsetsOf(cursors);
         if (!offsets.equals(sent)) {
             sent = offsets;
@@ -34,7 +34,7 @@ final class OffsetCommitter {
         }
     }
 
-    void finish(List<Cursor> cursors) {
+    void finish(List<PartitionSplit> cursors) {
         try {
             consumer.commitSync(offsetsOf(cursors), Clients.CLOSE_LIMIT);
         } catch (KafkaException notNow) {
@@ -42,9 +42,9 @@ final class OffsetCommitter {
         }
     }
 
-    private Map<TopicPartition, OffsetAndMetadata> offsetsOf(List<Cursor> cursors) {
+    private Map<TopicPartition, OffsetAndMetadata> offsetsOf(List<PartitionSplit> cursors) {
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-        for (Cursor cursor : cursors) {
+        for (PartitionSplit cursor : cursors) {
             offsets.merge(
                     cursor.partition(),
                     new OffsetAndMetadata(cursor.committed(), mark),

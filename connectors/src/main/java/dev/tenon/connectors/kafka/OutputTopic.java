@@ -11,7 +11,7 @@ record OutputTopic(boolean compacts, int maxBatchBytes) {
     static final OutputTopic UNKNOWN = new OutputTopic(false, Integer.MAX_VALUE);
 
     static OutputTopic of(Config config) {
-        Cleanup cleanup = Cleanup.of(config);
+        CleanupPolicy cleanup = CleanupPolicy.of(config);
         return new OutputTopic(
                 cleanup.isKnown() && cleanup.compacts(),
                 Optional.ofNullable(config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG))

@@ -25,11 +25,11 @@ final class PollLoop {
     private static final long RETRY_MICROS = 100_000;
 
     private final Engine engine;
-    private final Startup startup;
+    private final StartOffsets startup;
     private final Assignment assignment;
     private final OffsetCommitter committer;
     private final BatchPlanner planner;
-    private final Complaints complaints;
+    private final WaitWarnings complaints;
     private final BooleanSupplier closed;
 
     /** A batch costs a commit in every shard, so more shards make it worth a longer wait. */
@@ -46,11 +46,11 @@ final class PollLoop {
 
     PollLoop(
             Engine engine,
-            Startup startup,
+            StartOffsets startup,
             Assignment assignment,
             OffsetCommitter committer,
             BatchPlanner planner,
-            Complaints complaints,
+            WaitWarnings complaints,
             BooleanSupplier closed) {
         this.engine = engine;
         this.startup = startup;
@@ -83,7 +83,7 @@ final class PollLoop {
             } catch (Refusal refusal) {
                 waitOut(refusal);
             } catch (KafkaException | KafkaError thrown) {
-                complaints.waitOut(Troubles.of(cluster, thrown));
+                complaints.waitOut(KafkaErrors.of(cluster, thrown));
             }
         }
         committer.finish(assignment.cursors());
@@ -92,7 +92,7 @@ final class PollLoop {
 
     private void round(Status status) {
         assignment.place(status);
-        List<Cursor> cursors = assignment.cursors();
+        List<PartitionSplit> cursors = assignment.cursors();
         planner.begin(status, cursors, System.nanoTime() - fullUntilNanos < 0);
         List<Input> batch;
         try {
@@ -110,7 +110,7 @@ final class PollLoop {
             }
             awaitSink();
             sent = engine.ingest(batch);
-            cursors.forEach(Cursor::commit);
+            cursors.forEach(PartitionSplit::commit);
             planner.commit();
             hasJustCommitted = true;
         }
@@ -128,7 +128,7 @@ final class PollLoop {
     }
 
     /** Returns with a full batch, shortly after the last input of a backlog or the first of any, or out of time. */
-    private List<Input> gather(List<Cursor> cursors) {
+    private List<Input> gather(List<PartitionSplit> cursors) {
         List<Input> batch = new ArrayList<>();
         long start = System.nanoTime();
         long longest = LINGERS_IN_A_ROUND * lingerNanos;
@@ -149,7 +149,7 @@ final class PollLoop {
         return batch;
     }
 
-    private static boolean isBehind(List<Cursor> cursors) {
+    private static boolean isBehind(List<PartitionSplit> cursors) {
         return cursors.stream().anyMatch(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched());
     }
 

@@ -6,7 +6,6 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.connector.Sample;
-import dev.tenon.engine.pipeline.Records;
 import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.formats.cloudevents.StructuredMode;
 import java.net.URLDecoder;

@@ -28,7 +28,7 @@ final class TableProgress {
 
     private final Table table;
     private final TopicEnds ends;
-    private final TopicFacts facts;
+    private final TopicMetadata facts;
     private final long startedMicros = Clock.SYSTEM.nowMicros();
     private @Nullable Goal goal;
     private long caughtUpMicros = Times.BEGINNING;
@@ -36,7 +36,7 @@ final class TableProgress {
     private long received;
     private boolean hasToldOfSnapshot;
 
-    TableProgress(Table table, TopicEnds ends, TopicFacts facts) {
+    TableProgress(Table table, TopicEnds ends, TopicMetadata facts) {
         this.table = table;
         this.ends = ends;
         this.facts = facts;
@@ -70,7 +70,7 @@ final class TableProgress {
         return inputs;
     }
 
-    /** See {@link TopicFacts#caughtUpAt}. */
+    /** See {@link TopicMetadata#caughtUpAt}. */
     long caughtUpMicros(Status status) {
         return Math.max(caughtUpMicros, facts.caughtUpAt(status.feed(table).facts()));
     }

@@ -8,8 +8,8 @@ import dev.tenon.core.table.TableChange;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.state.header.LastRecord;
@@ -35,7 +35,7 @@ final class TopicAudit {
     private final KafkaFrom from;
     private final TopicScan topic;
     private final RecordDecoder decoder;
-    private final TopicFacts facts;
+    private final TopicMetadata facts;
     private final boolean isNew;
     private @Nullable Boolean isWhole;
 
@@ -43,7 +43,7 @@ final class TopicAudit {
     private @Nullable Comparison comparison;
 
     /** @param adopted the last records of the partitions for which the state has none */
-    private record Comparison(Optional<Mismatch> mismatch, Map<String, LastRecord> adopted) {}
+    private record Comparison(Optional<OffsetMismatch> mismatch, Map<String, LastRecord> adopted) {}
 
     /** @param isNew whether the topic was made while the reader waited for it */
     TopicAudit(Feed feed, TopicScan topic, RecordDecoder decoder, boolean isNew) {
@@ -51,30 +51,30 @@ final class TopicAudit {
         this.from = topic.from();
         this.topic = topic;
         this.decoder = decoder;
-        this.facts = new TopicFacts(feed, from.topic());
+        this.facts = new TopicMetadata(feed, from.topic());
         this.isNew = isNew;
     }
 
     /** @param stored as it was before the scan */
-    Remedy of(Status.FeedStatus stored) {
+    TopicRecovery of(Status.FeedStatus stored) {
         if (topic.held().isEmpty()) {
-            return Remedy.NONE;
+            return TopicRecovery.NONE;
         }
-        Mismatch mismatch =
-                Mismatch.of(topic, facts, stored.offsets(), stored.facts()).orElse(null);
-        if (mismatch == null || mismatch.kind() == Mismatch.Kind.DELETED) {
+        OffsetMismatch mismatch =
+                OffsetMismatch.of(topic, facts, stored.offsets(), stored.facts()).orElse(null);
+        if (mismatch == null || mismatch.kind() == OffsetMismatch.Kind.DELETED) {
             mismatch = compare(stored).mismatch().orElse(mismatch);
         }
         if (feed instanceof Table table) {
             return ofTable(table, stored, mismatch);
         } else if (mismatch == null) {
-            return Remedy.of(news(stored));
-        } else if (mismatch.kind() != Mismatch.Kind.DELETED) {
-            return Remedy.failure("%s: %s\n  %s --source %1$s".formatted(feed.name(), mismatch.words(), AFRESH));
+            return TopicRecovery.of(news(stored));
+        } else if (mismatch.kind() != OffsetMismatch.Kind.DELETED) {
+            return TopicRecovery.failure("%s: %s\n  %s --source %1$s".formatted(feed.name(), mismatch.words(), AFRESH));
         }
         return from.skipsMissing()
                 ? skip(stored, mismatch, null)
-                : Remedy.failure("%s: %s\n  to go on without them, add to its kafka: missing-offsets: skip\n  or, %s"
+                : TopicRecovery.failure("%s: %s\n  to go on without them, add to its kafka: missing-offsets: skip\n  or, %s"
                         .formatted(feed.name(), mismatch.words(), AFRESH));
     }
 
@@ -88,16 +88,16 @@ final class TopicAudit {
         return comparison;
     }
 
-    private Remedy ofTable(Table table, Status.FeedStatus stored, @Nullable Mismatch mismatch) {
+    private TopicRecovery ofTable(Table table, Status.FeedStatus stored, @Nullable OffsetMismatch mismatch) {
         Status.TableStatus state = requireNonNull(stored.table());
         if (state.loadId() == 0 && !state.isLoaded() && stored.received() == 0) {
             return load(table, stored, null);
-        } else if (mismatch != null && (mismatch.kind() != Mismatch.Kind.DELETED || canMend())) {
+        } else if (mismatch != null && (mismatch.kind() != OffsetMismatch.Kind.DELETED || canMend())) {
             return load(table, stored, mismatch.words());
         } else if (state.snapshotWanted() != null) {
             return load(table, stored, state.snapshotWanted());
         } else if (mismatch == null) {
-            return Remedy.of(news(stored));
+            return TopicRecovery.of(news(stored));
         }
         String reason =
                 "the table %s may differ from its origin: %s\n  %s; tenon resume, or missing-offsets: skip in its kafka, goes on without them"
@@ -110,15 +110,15 @@ final class TopicAudit {
     /**
      * For a table that has found offsets without records, which compaction may have removed.
      *
-     * @param caughtUpMicros see {@link TopicFacts#caughtUpAt}
+     * @param caughtUpMicros see {@link TopicMetadata#caughtUpAt}
      * @param foundMicros when it found them
      * @param isTooSlow whether the load that is under way was itself begun for this cause, and has not been held up
      */
-    Remedy ofHole(Status.FeedStatus stored, Cleanup cleanup, long caughtUpMicros, long foundMicros, boolean isTooSlow) {
+    TopicRecovery ofHole(Status.FeedStatus stored, CleanupPolicy cleanup, long caughtUpMicros, long foundMicros, boolean isTooSlow) {
         Table table = (Table) feed;
         Status.TableStatus state = requireNonNull(stored.table());
         if (!cleanup.mayOutlastTombstones(caughtUpMicros, foundMicros)) {
-            return Remedy.NONE;
+            return TopicRecovery.NONE;
         }
         String cause =
                 "compaction may have removed tombstones of the topic %s before they were read, as it keeps them for %s"
@@ -129,20 +129,20 @@ final class TopicAudit {
                                         : "a time that Tenon may not ask for");
         boolean hasGrown = facts.hasGrown(stored.facts());
         if (!isTooSlow && !hasGrown && canMend()) {
-            Remedy load = load(table, stored, cause);
+            TopicRecovery load = load(table, stored, cause);
             List<Input> inputs = new ArrayList<>(load.inputs());
             if (!state.isLoaded()) {
                 inputs.add(facts.retriedLoad(state.nextLoadId()));
             }
-            return new Remedy(inputs, load.warning(), null);
+            return new TopicRecovery(inputs, load.warning(), null);
         } else if (caughtUpMicros == Times.BEGINNING || !cleanup.outlastsTombstones(caughtUpMicros, foundMicros)) {
-            return Remedy.NONE;
+            return TopicRecovery.NONE;
         } else if (from.skipsMissing()) {
-            return new Remedy(List.of(), "%s: %s; going on without them".formatted(table.name(), cause), null);
+            return new TopicRecovery(List.of(), "%s: %s; going on without them".formatted(table.name(), cause), null);
         }
         String obstacle = isTooSlow
                 ? "a load takes longer than that; raise it: %s, and run tenon snapshot PIPELINE %s"
-                        .formatted(Brokers.commandToSet(from, "delete.retention.ms=604800000"), table.name())
+                        .formatted(ClusterAdmin.commandToSet(from, "delete.retention.ms=604800000"), table.name())
                 : hasGrown
                         ? "a new load would bring deleted rows back, which the topic's partitions have kept since it got more; fill a new topic, and name it in the table's kafka"
                         : "a new load would lack rows, since the topic %s; %s"
@@ -153,7 +153,7 @@ final class TopicAudit {
                 "the table %s may have rows that were deleted: %s\n  %s\n  tenon resume, or missing-offsets: skip in its kafka, goes on with the rows that it has"
                         .formatted(table.name(), cause, obstacle);
         String id = "tombstones %d %d %d".formatted(topic.id(), state.loadId(), facts.caughtUpAt(stored.facts()));
-        return Remedy.of(List.of(new Input.Doubt(table, id, reason)));
+        return TopicRecovery.of(List.of(new Input.Doubt(table, id, reason)));
     }
 
     /** Whether a new load would give the table all its rows. */
@@ -191,7 +191,7 @@ final class TopicAudit {
     }
 
     /** @param cause null for the first load */
-    private Remedy load(Table table, Status.FeedStatus stored, @Nullable String cause) {
+    private TopicRecovery load(Table table, Status.FeedStatus stored, @Nullable String cause) {
         long id = requireNonNull(stored.table()).nextLoadId();
         List<Input> inputs = new ArrayList<>();
         lostStart()
@@ -201,7 +201,7 @@ final class TopicAudit {
                                         table.name(),
                                         cause == null ? "" : " after the new load that it needs (" + cause + ")",
                                         lost,
-                                        Brokers.commandToSet(from, "cleanup.policy=compact"),
+                                        ClusterAdmin.commandToSet(from, "cleanup.policy=compact"),
                                         SEND_AGAIN))
                 .ifPresent(reason ->
                         inputs.add(new Input.Doubt(table, "start %d %d".formatted(topic.id(), id), reason)));
@@ -217,9 +217,9 @@ final class TopicAudit {
         boolean isFirst = stored.received() == 0 && stored.offsets().isEmpty();
         topic.held()
                 .forEach((lane, held) -> inputs.add(new Input.Advance(
-                        feed, new Lane(lane, false).inLoad(id), isFirst ? startOf(held) : held.start())));
+                        feed, new Split(lane, false).inLoad(id), isFirst ? startOf(held) : held.start())));
         String warning = "%s is loaded again from the topic %s, and rows wait for it, because %s";
-        return new Remedy(inputs, cause == null ? null : warning.formatted(table.name(), from.topic(), cause), null);
+        return new TopicRecovery(inputs, cause == null ? null : warning.formatted(table.name(), from.topic(), cause), null);
     }
 
     /** The topic's id, and the start or the last record of each partition that has none yet. */
@@ -261,19 +261,19 @@ final class TopicAudit {
         return from.startMillis() == KafkaFrom.LATEST && !isNew ? held.end() : held.start();
     }
 
-    private Remedy skip(Status.FeedStatus stored, Mismatch deleted, Input.@Nullable Doubt doubt) {
+    private TopicRecovery skip(Status.FeedStatus stored, OffsetMismatch deleted, Input.@Nullable Doubt doubt) {
         List<Input> inputs = new ArrayList<>(Stream.ofNullable(doubt).toList());
         topic.held().forEach((lane, held) -> {
             if (stored.offsets().getOrDefault(lane, held.first()) < held.first()) {
                 inputs.add(new Input.Advance(feed, lane(lane, stored), held.first()));
             }
         });
-        return new Remedy(inputs, "%s: %s; going on without them".formatted(feed.name(), deleted.words()), null);
+        return new TopicRecovery(inputs, "%s: %s; going on without them".formatted(feed.name(), deleted.words()), null);
     }
 
     /** A table's offsets count only in the load that they were read for. */
-    static Lane lane(String name, Status.FeedStatus stored) {
-        Lane lane = new Lane(name, false);
+    static Split lane(String name, Status.FeedStatus stored) {
+        Split lane = new Split(name, false);
         return stored.table() == null ? lane : lane.inLoad(stored.table().loadId());
     }
 

@@ -19,19 +19,19 @@ final class TopicChecks {
     public static List<String> problems(
             Subscription.Topic read, RecordDecoder decoder, Status.FeedStatus stored, Consumer<String> warnings) {
         KafkaFrom from = read.from();
-        try (Brokers brokers = new Brokers(from.cluster())) {
+        try (ClusterAdmin brokers = new ClusterAdmin(from.cluster())) {
             TopicScan topic = new TopicScan(from, brokers);
             if (topic.held().isEmpty()) {
                 return List.of(brokers.missing(from.topic()));
             }
             TopicAudit audit = new TopicAudit(read.feed(), topic, decoder, false);
-            Remedy remedy = audit.of(stored);
+            TopicRecovery remedy = audit.of(stored);
             List<String> problems = new ArrayList<>(remedy.stop().stream().toList());
             if (!(read.feed() instanceof Table table) || !problems.isEmpty()) {
                 return problems;
             }
-            Cleanup cleanup = brokers.cleanup(from.topic());
-            long caughtUpMicros = new TopicFacts(table, from.topic()).caughtUpAt(stored.facts());
+            CleanupPolicy cleanup = brokers.cleanup(from.topic());
+            long caughtUpMicros = new TopicMetadata(table, from.topic()).caughtUpAt(stored.facts());
             if (!remedy.beginsLoad()
                     && cleanup.outlastsTombstones(caughtUpMicros, topic.askedMicros())
                     && topic.hasHolesAfter(stored.offsets())) {
@@ -50,7 +50,7 @@ final class TopicChecks {
                                 .formatted(
                                         table.name(),
                                         from.topic(),
-                                        Brokers.commandToSet(from, "cleanup.policy=compact")));
+                                        ClusterAdmin.commandToSet(from, "cleanup.policy=compact")));
             }
             return problems;
         }

@@ -21,7 +21,7 @@ final class TopicEnds implements Backlog {
     /**
      * One answer of the brokers.
      *
-     * @param id see {@link Brokers.Description}
+     * @param id see {@link ClusterAdmin.Description}
      * @param ends as a reader of committed records sees them; none if the topic is missing
      * @param awaited the offsets before which a partition holds the watermark. A source's include open transactions.
      */
@@ -42,7 +42,7 @@ final class TopicEnds implements Backlog {
         }
     }
 
-    private final Brokers brokers;
+    private final ClusterAdmin brokers;
     private final String topic;
     private final Duration quietAfter;
     private volatile @Nullable Look last;
@@ -51,7 +51,7 @@ final class TopicEnds implements Backlog {
     private volatile @Nullable Map<String, Long> quietAtStart;
 
     /** @param quietAfter zero, unless the topic is a source's whose partitions hold the watermark */
-    TopicEnds(Brokers brokers, String topic, Duration quietAfter) {
+    TopicEnds(ClusterAdmin brokers, String topic, Duration quietAfter) {
         this.quietAfter = quietAfter;
         this.brokers = brokers;
         this.topic = topic;
@@ -69,9 +69,9 @@ final class TopicEnds implements Backlog {
     Look now() {
         long askedNanos = System.nanoTime();
         long askedMicros = Clock.SYSTEM.nowMicros();
-        Brokers.Description described = brokers.describe(topic);
+        ClusterAdmin.Description described = brokers.describe(topic);
         List<TopicPartition> partitions = described.partitions();
-        Brokers.Ends committed = brokers.ends(partitions);
+        ClusterAdmin.Ends committed = brokers.ends(partitions);
         Map<TopicPartition, Long> ends = committed.offsets();
         Map<TopicPartition, Long> awaited = quietAfter.isZero() ? ends : brokers.highWatermarks(partitions);
         if (quietAtStart == null && !quietAfter.isZero()) {

@@ -3,7 +3,7 @@ package dev.tenon.connectors.kafka;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.Lane;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.Status;
 import java.time.Duration;
 import java.util.Map;
@@ -20,16 +20,16 @@ final class TopicFeed {
 
     private final Feed feed;
     private final KafkaFrom from;
-    private final Brokers brokers;
+    private final ClusterAdmin brokers;
     private final TopicEnds ends;
-    private final Records records;
+    private final RecordParser records;
 
-    private final TopicFacts facts;
+    private final TopicMetadata facts;
     private final boolean timed;
     private final Map<TopicPartition, String> laneNames = new ConcurrentHashMap<>();
 
     /** @param timed whether the feed is part of the pipeline's watermark */
-    TopicFeed(Subscription.Topic topic, Brokers brokers, boolean timed) {
+    TopicFeed(Subscription.Topic topic, ClusterAdmin brokers, boolean timed) {
         this.feed = topic.feed();
         this.from = topic.from();
         this.brokers = brokers;
@@ -37,8 +37,8 @@ final class TopicFeed {
                 brokers,
                 from.topic(),
                 timed && feed instanceof Source ? Objects.requireNonNullElse(feed.idle(), QUIET_AFTER) : Duration.ZERO);
-        this.records = new Records(feed, new Payloads(from.registry()), newDecoder());
-        this.facts = new TopicFacts(feed, from.topic());
+        this.records = new RecordParser(feed, new RegistryDeserializer(from.registry()), newDecoder());
+        this.facts = new TopicMetadata(feed, from.topic());
         this.timed = timed;
     }
 
@@ -54,7 +54,7 @@ final class TopicFeed {
         return ends;
     }
 
-    Records records() {
+    RecordParser records() {
         return records;
     }
 
@@ -63,11 +63,11 @@ final class TopicFeed {
         return RecordDecoder.of(feed);
     }
 
-    TopicFacts facts() {
+    TopicMetadata facts() {
         return facts;
     }
 
-    Lane lane(Status status, TopicPartition partition) {
+    Split lane(Status status, TopicPartition partition) {
         return TopicAudit.lane(laneName(partition), status.feed(feed));
     }
 
@@ -97,7 +97,7 @@ final class TopicFeed {
      */
     Optional<Map<String, Long>> endsForMark(Status.FeedStatus stored) {
         try {
-            Brokers.Description topic = brokers.describe(from.topic());
+            ClusterAdmin.Description topic = brokers.describe(from.topic());
             if (topic.partitions().isEmpty() || facts.isOfAnother(stored.facts(), topic.id())) {
                 return Optional.empty();
             }

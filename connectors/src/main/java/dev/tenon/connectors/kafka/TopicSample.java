@@ -5,7 +5,7 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.BadRow;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import java.time.Duration;
@@ -35,17 +35,17 @@ final class TopicSample {
     /** A record's value, as JSON if it is in the registry's format, and its attributes. */
     public record Value(byte[] json, Function<String, @Nullable String> attributes) {}
 
-    private final Payloads payloads;
+    private final RegistryDeserializer payloads;
     private final Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> partitions = new LinkedHashMap<>();
 
     private TopicSample(KafkaFrom from) {
-        this.payloads = new Payloads(from.registry());
+        this.payloads = new RegistryDeserializer(from.registry());
     }
 
     /** Throws {@link KafkaError} if the topic is missing, empty or out of reach. */
     public static TopicSample read(KafkaFrom from) {
         Map<TopicPartition, Long> ends;
-        try (Brokers brokers = new Brokers(from.cluster())) {
+        try (ClusterAdmin brokers = new ClusterAdmin(from.cluster())) {
             List<TopicPartition> partitions = brokers.partitions(from.topic());
             if (partitions.isEmpty()) {
                 throw new KafkaError(brokers.missing(from.topic()), false);
@@ -61,7 +61,7 @@ final class TopicSample {
                     .await()
                     .indefinitely();
         } catch (KafkaException thrown) {
-            throw Troubles.of(from.cluster(), thrown);
+            throw KafkaErrors.of(from.cluster(), thrown);
         } finally {
             Clients.close(client::close);
         }
@@ -103,7 +103,7 @@ final class TopicSample {
                 try {
                     byte[] json = payloads.value(record.value());
                     if (json != null) {
-                        values.add(new Value(json, name -> Records.attribute(payloads, record, name)));
+                        values.add(new Value(json, name -> RecordParser.attribute(payloads, record, name)));
                     }
                 } catch (BadRow bad) {
                     reason = record.topic() + ": " + bad.reason();
@@ -118,7 +118,7 @@ final class TopicSample {
 
     /** The inputs of this feed, with the partitions in step by its first time, as a replay would give them. */
     public void decode(Feed feed, RecordDecoder decoder, Consumer<Input> inputs) {
-        Records reader = new Records(feed, payloads, decoder);
+        RecordParser reader = new RecordParser(feed, payloads, decoder);
         List<Column> columns = feed.schema().columns();
         OptionalInt time = IntStream.range(0, columns.size())
                 .filter(position -> columns.get(position).type() == Type.TIMESTAMP)
@@ -126,7 +126,7 @@ final class TopicSample {
         record Placed(long reached, Input input) {}
         List<Placed> all = new ArrayList<>();
         partitions.forEach((partition, records) -> {
-            Lane lane = new Lane(TopicEnds.laneName(partition), false);
+            Split lane = new Split(TopicEnds.laneName(partition), false);
             long reached = Long.MIN_VALUE;
             for (ConsumerRecord<byte[], byte[]> record : records) {
                 Input input = reader.decode(lane, record);

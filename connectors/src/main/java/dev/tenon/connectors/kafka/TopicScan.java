@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.connector.ReplayableLog.Held;
@@ -43,26 +43,26 @@ public final class TopicScan implements ReplayableLog.LogScan {
     /** Asks where the partitions begin and end. */
     public TopicScan(KafkaFrom from) {
         this.from = from;
-        try (Brokers brokers = new Brokers(from.cluster())) {
+        try (ClusterAdmin brokers = new ClusterAdmin(from.cluster())) {
             this.id = ask(brokers);
         }
     }
 
-    TopicScan(KafkaFrom from, Brokers brokers) {
+    TopicScan(KafkaFrom from, ClusterAdmin brokers) {
         this.from = from;
         this.id = ask(brokers);
     }
 
     /** Returns the topic's id. */
-    private long ask(Brokers brokers) {
-        Brokers.Description topic = brokers.describe(from.topic());
+    private long ask(ClusterAdmin brokers) {
+        ClusterAdmin.Description topic = brokers.describe(from.topic());
         List<TopicPartition> partitions = topic.partitions();
         if (partitions.isEmpty()) {
             return topic.id();
         }
         Map<TopicPartition, Long> firsts = brokers.offsets(partitions, OffsetSpec.earliest());
         // Before the starts, so that a record that is written between the two answers is not passed over.
-        Brokers.Ends ends = brokers.ends(partitions);
+        ClusterAdmin.Ends ends = brokers.ends(partitions);
         leaderEpochs.putAll(ends.leaderEpochs());
         boolean startsAtATime = from.startMillis() != KafkaFrom.EARLIEST && from.startMillis() != KafkaFrom.LATEST;
         Map<TopicPartition, Long> starts =
@@ -80,7 +80,7 @@ public final class TopicScan implements ReplayableLog.LogScan {
         return from;
     }
 
-    /** See {@link Brokers.Description}. */
+    /** See {@link ClusterAdmin.Description}. */
     long id() {
         return id;
     }
@@ -111,7 +111,7 @@ public final class TopicScan implements ReplayableLog.LogScan {
 
     /** The records among so many first offsets of each partition, without the tombstones. */
     void values(long offsets, Consumer<ReadableSink.StoredRow> values) {
-        Payloads payloads = new Payloads(from.registry());
+        RegistryDeserializer payloads = new RegistryDeserializer(from.registry());
         read(
                 (lane, all) -> all.start(),
                 (lane, partition) -> partition.start() + Math.min(offsets, partition.end()),
@@ -122,7 +122,7 @@ public final class TopicScan implements ReplayableLog.LogScan {
                         byte[] json = from.registry() == null ? record.value() : payloads.value(record.value());
                         if (json != null) {
                             values.accept(new ReadableSink.StoredRow(
-                                    place, json, name -> Records.attribute(payloads, record, name)));
+                                    place, json, name -> RecordParser.attribute(payloads, record, name)));
                         }
                     } catch (BadRow bad) {
                         throw new KafkaError(place + ": " + bad.reason(), false);
@@ -168,9 +168,9 @@ public final class TopicScan implements ReplayableLog.LogScan {
             ToLongBiFunction<String, Held> start,
             ToLongBiFunction<String, Held> end,
             ObjLongConsumer<Input> inputs) {
-        Records records = new Records(feed, new Payloads(from.registry()), decoder);
-        Map<Integer, Lane> lanes = new HashMap<>();
-        held.forEach((name, partition) -> lanes.put(partition.partition(), new Lane(name, false)));
+        RecordParser records = new RecordParser(feed, new RegistryDeserializer(from.registry()), decoder);
+        Map<Integer, Split> lanes = new HashMap<>();
+        held.forEach((name, partition) -> lanes.put(partition.partition(), new Split(name, false)));
         read(
                 start,
                 end,
@@ -207,7 +207,7 @@ public final class TopicScan implements ReplayableLog.LogScan {
             throw new KafkaError(
                     "records of the topic %s were removed while it was read: try again".formatted(from.topic()), true);
         } catch (KafkaException thrown) {
-            throw Troubles.of(from.cluster(), thrown);
+            throw KafkaErrors.of(from.cluster(), thrown);
         } finally {
             Clients.close(client::close);
         }

@@ -11,14 +11,14 @@ import java.util.Optional;
 final class TopicTable implements ReplayableLog.TableContent {
     private final TopicScan topic;
     private final TopicAudit audit;
-    private final TopicFacts known;
+    private final TopicMetadata known;
     private final Map<String, Long> facts;
 
     /** @param facts those of the state that is rebuilt */
     TopicTable(Table table, TopicScan topic, RecordDecoder decoder, Map<String, Long> facts) {
         this.topic = topic;
         this.audit = new TopicAudit(table, topic, decoder, false);
-        this.known = new TopicFacts(table, topic.from().topic());
+        this.known = new TopicMetadata(table, topic.from().topic());
         this.facts = facts;
     }
 
@@ -36,10 +36,10 @@ final class TopicTable implements ReplayableLog.TableContent {
 
     @Override
     public Optional<String> otherLogThan(Map<String, Long> offsets) {
-        return Mismatch.of(topic, known, offsets, facts)
-                .filter(mismatch -> mismatch.kind() != Mismatch.Kind.DELETED
+        return OffsetMismatch.of(topic, known, offsets, facts)
+                .filter(mismatch -> mismatch.kind() != OffsetMismatch.Kind.DELETED
                         && !topic.held().isEmpty())
-                .map(Mismatch::words);
+                .map(OffsetMismatch::words);
     }
 
     @Override
@@ -63,8 +63,8 @@ final class TopicTable implements ReplayableLog.TableContent {
         return known.hasGrown(facts) && !known.isOfAnother(facts, topic.id());
     }
 
-    private Cleanup cleanup() {
-        try (Brokers brokers = new Brokers(topic.from().cluster())) {
+    private CleanupPolicy cleanup() {
+        try (ClusterAdmin brokers = new ClusterAdmin(topic.from().cluster())) {
             return brokers.cleanup(known.topic());
         }
     }

@@ -19,9 +19,9 @@ final class TopicWatch {
     private static final long CLEANUP_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final Engine engine;
-    private final Brokers brokers;
+    private final ClusterAdmin brokers;
     private final TopicFeed topic;
-    private final Complaints complaints;
+    private final WaitWarnings complaints;
     private final @Nullable TableProgress progress;
 
     /** Kept while the pipeline is stopped, since it may have read the whole topic. */
@@ -31,7 +31,7 @@ final class TopicWatch {
     private boolean wasMissing;
     private Map<TopicPartition, Integer> leaderEpochs = Map.of();
     private boolean epochWentBack;
-    private @Nullable Cleanup cleanup;
+    private @Nullable CleanupPolicy cleanup;
     private long cleanupNanos;
 
     /** What holes were last judged by, and found to need no new load. */
@@ -39,7 +39,7 @@ final class TopicWatch {
 
     private record Lag(long caughtUpMicros, boolean outlastsTombstones) {}
 
-    TopicWatch(Engine engine, Brokers brokers, TopicFeed topic, Complaints complaints) {
+    TopicWatch(Engine engine, ClusterAdmin brokers, TopicFeed topic, WaitWarnings complaints) {
         this.engine = engine;
         this.brokers = brokers;
         this.topic = topic;
@@ -71,7 +71,7 @@ final class TopicWatch {
         if (progress != null) {
             progress.unfinishedSnapshot(status).ifPresent(complaints::warn);
             List<Input> news = progress.news(status);
-            return news.isEmpty() ? status : commit(Remedy.of(news));
+            return news.isEmpty() ? status : commit(TopicRecovery.of(news));
         }
         return status;
     }
@@ -109,8 +109,8 @@ final class TopicWatch {
 
     private Status mend(Status before) {
         TopicAudit current = audit(before);
-        Remedy remedy = current.of(before.feed(topic.feed()));
-        if (remedy.equals(Remedy.NONE)) {
+        TopicRecovery remedy = current.of(before.feed(topic.feed()));
+        if (remedy.equals(TopicRecovery.NONE)) {
             isSuspect = false;
             audit = null;
             return before;
@@ -126,12 +126,12 @@ final class TopicWatch {
      */
     boolean mayPassHole(Status status, long foundMicros) {
         long caughtUpMicros = requireNonNull(progress).caughtUpMicros(status);
-        Cleanup settings = cleanup();
+        CleanupPolicy settings = cleanup();
         Lag lag = new Lag(caughtUpMicros, settings.outlastsTombstones(caughtUpMicros, foundMicros));
         if (!settings.mayOutlastTombstones(caughtUpMicros, foundMicros) || lag.equals(passed)) {
             return true;
         }
-        Remedy remedy = audit(status)
+        TopicRecovery remedy = audit(status)
                 .ofHole(status.feed(topic.feed()), settings, caughtUpMicros, foundMicros, progress.isRetrying(status));
         Table table = (Table) topic.feed();
         if (engine.status().table(table).loadId() != status.table(table).loadId()) {
@@ -149,9 +149,9 @@ final class TopicWatch {
         return audit;
     }
 
-    private Cleanup cleanup() {
+    private CleanupPolicy cleanup() {
         if (cleanup == null || System.nanoTime() - cleanupNanos > CLEANUP_NANOS) {
-            Cleanup asked = brokers.cleanup(topic.from().topic());
+            CleanupPolicy asked = brokers.cleanup(topic.from().topic());
             if (cleanup == null && !asked.isKnown()) {
                 complaints.warn(TopicChecks.settingsAreHidden(topic.feed(), topic.from()));
             }
@@ -161,7 +161,7 @@ final class TopicWatch {
         return cleanup;
     }
 
-    private Status commit(Remedy remedy) {
+    private Status commit(TopicRecovery remedy) {
         if (remedy.failure() != null) {
             throw new KafkaError(remedy.failure(), false);
         }

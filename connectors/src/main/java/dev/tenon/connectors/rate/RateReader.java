@@ -4,13 +4,13 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.connector.PollableSource;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.run.AlignedInputs;
 import dev.tenon.state.Clock;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -19,7 +19,7 @@ import java.util.List;
 
 /** A counter. Its values are the offsets of a lane, so a later run goes on with the next, and replicas share one count. */
 final class RateReader implements PollableSource {
-    private static final Lane LANE = new Lane("rate", false);
+    private static final Split LANE = new Split("rate", false);
     private static final long NAP_MICROS = 100_000;
     private static final long SECOND = Timestamps.MICROS_PER_SECOND;
 
@@ -53,7 +53,7 @@ final class RateReader implements PollableSource {
         }
         long nowMicros = clock.nowMicros();
         List<Input> rows = new ArrayList<>();
-        for (; nextMicros() <= nowMicros && rows.size() < Merge.BATCH_INPUTS; made++) {
+        for (; nextMicros() <= nowMicros && rows.size() < AlignedInputs.BATCH_INPUTS; made++) {
             long value = firstValue + made;
             rows.add(decoder.decode(
                     new Origin.Offset(LANE, value),

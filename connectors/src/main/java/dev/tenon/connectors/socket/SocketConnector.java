@@ -10,7 +10,7 @@ import dev.tenon.engine.connector.PollingReader;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceConnector;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.state.Clock;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ public final class SocketConnector implements SourceConnector<SocketFrom> {
 
     @Override
     public List<SourceReader> readers(Map<Feed, SocketFrom> feeds, ReaderSetup setup) {
-        Limits limits = Limits.from(setup.environment());
+        RecordLimits limits = RecordLimits.from(setup.environment());
         List<SourceReader> readers = new ArrayList<>();
         feeds.forEach((feed, server) -> readers.add(PollingReader.of(
                 feed, new SocketReader((Source) feed, server, limits, Clock.SYSTEM, setup.warn()), setup)));

@@ -8,7 +8,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.connector.PollableSource;
 import dev.tenon.engine.decode.Json;
-import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.decode.TypedRecord;
 import dev.tenon.state.Clock;
@@ -54,7 +54,7 @@ final class SocketReader implements PollableSource {
     private long lines;
     private long arrivalMicros;
 
-    SocketReader(Source source, SocketFrom server, Limits limits, Clock clock, Consumer<String> warn) {
+    SocketReader(Source source, SocketFrom server, RecordLimits limits, Clock clock, Consumer<String> warn) {
         this.source = source;
         this.server = server;
         this.clock = clock;
@@ -141,7 +141,7 @@ final class SocketReader implements PollableSource {
             rows.add(rejected(
                     text,
                     "the line is longer than %s bytes; raise %s if that is meant"
-                            .formatted(maxLineBytes, Limits.LINE_BYTES)));
+                            .formatted(maxLineBytes, RecordLimits.LINE_BYTES)));
             return;
         }
         Charset encoding = source.schema().text().encoding();

@@ -13,7 +13,7 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.TextFormat;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.engine.decode.SourceDecoder;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -60,7 +60,7 @@ class FileFeedTest {
     @TempDir
     Path directory;
 
-    private Limits limits = Limits.from(Map.of());
+    private RecordLimits limits = RecordLimits.from(Map.of());
     private Source orders = ORDERS;
 
     private void declare(Schema schema) {
@@ -268,7 +268,7 @@ class FileFeedTest {
 
     @Test
     void aLongLineIsRejectedAndReadingGoesOn() throws IOException {
-        limits = Limits.from(Map.of(Limits.LINE_BYTES, "100000"));
+        limits = RecordLimits.from(Map.of(RecordLimits.LINE_BYTES, "100000"));
         String fits = "x".repeat(99_998);
         assertThat(read("a.csv", HEADER + fits + ",,\n" + fits + "x,,\n" + fits.repeat(5) + "\nb,,\n"))
                 .containsExactly(
@@ -307,7 +307,7 @@ class FileFeedTest {
         assertThatThrownBy(() -> read("a.csv", "PK\3\4")).hasMessageContaining("Excel workbook");
         assertThatThrownBy(() -> read("a.csv", "\n".repeat(100) + CSV)).hasMessageContaining("no header");
         assertThatThrownBy(() -> read("a.csv", "who,who,net_sum,day\n")).hasMessageContaining("2 columns called who");
-        assertThatThrownBy(() -> read("b.jsonl.gz", gzip(new byte[40 << 20]))).hasMessageContaining(Limits.GZIP_RATIO);
+        assertThatThrownBy(() -> read("b.jsonl.gz", gzip(new byte[40 << 20]))).hasMessageContaining(RecordLimits.GZIP_RATIO);
         assertThatThrownBy(() -> FileFeed.open(ORDERS, directory + "/b.jsonl", new SourceDecoder(ORDERS)))
                 .hasMessageContaining("no such file\n  did you mean " + directory);
     }

@@ -30,29 +30,29 @@ record Arguments(String name, List<Expr> all) {
         if (get(index) instanceof Constant constant && constant.value() instanceof String text) {
             return text;
         }
-        throw new Misuse(
+        throw new ArgumentError(
                 name + " needs text in quotes in place of " + get(index).sql(), "for example " + example);
     }
 
-    Expr unary(Type from, Type result, Body.Unary function) {
+    Expr unary(Type from, Type result, CallBody.Unary function) {
         Expr argument = as(0, from);
-        return strict(result, List.of(argument), Body.of(argument, function));
+        return strict(result, List.of(argument), CallBody.of(argument, function));
     }
 
-    Expr binary(Type first, Type second, Type result, Body.Binary function) {
+    Expr binary(Type first, Type second, Type result, CallBody.Binary function) {
         List<Expr> both = List.of(as(0, first), as(1, second));
-        return strict(result, both, Body.of(both.get(0), both.get(1), function));
+        return strict(result, both, CallBody.of(both.get(0), both.get(1), function));
     }
 
-    Expr variadic(List<Type> types, Type result, Body.Variadic function) {
+    Expr variadic(List<Type> types, Type result, CallBody.Variadic function) {
         List<Expr> converted = new ArrayList<>();
         for (int i = 0; i < count(); i++) {
             converted.add(as(i, types.get(Math.min(i, types.size() - 1))));
         }
-        return strict(result, converted, Body.ofAll(converted, function));
+        return strict(result, converted, CallBody.ofAll(converted, function));
     }
 
-    Expr strict(Type result, List<Expr> arguments, Body body) {
-        return Call.of(Op.NULL_IF_ANY_IS, result, arguments, Spelling.function(name, arguments.size()), body);
+    Expr strict(Type result, List<Expr> arguments, CallBody body) {
+        return Call.of(Op.NULL_IF_ANY_IS, result, arguments, CallSyntax.function(name, arguments.size()), body);
     }
 }

@@ -1,6 +1,6 @@
 package dev.tenon.core.expr;
 
-import dev.tenon.core.expr.Body.Binary;
+import dev.tenon.core.expr.CallBody.Binary;
 import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -90,8 +90,8 @@ public final class Arithmetic {
             case DOUBLE -> (a, b) -> Numbers.truncate((Double) a / (Double) b);
             default -> (a, b) -> decimal(a).divideToIntegralValue(decimal(b)).longValueExact();
         };
-        Body body = Body.of(both.get(0), both.get(1), divide);
-        return Call.of(Op.NULL_IF_ANY_IS, Type.LONG, both, Spelling.infix(Spelling.PRODUCT, "DIV", 2), body);
+        CallBody body = CallBody.of(both.get(0), both.get(1), divide);
+        return Call.of(Op.NULL_IF_ANY_IS, Type.LONG, both, CallSyntax.infix(CallSyntax.PRODUCT, "DIV", 2), body);
     }
 
     /** Has the sign of the dividend. */
@@ -118,13 +118,13 @@ public final class Arithmetic {
             return TimeArithmetic.negate(operand);
         }
         Expr number = Coercion.number(operand);
-        Body.Unary negate = switch (number.type()) {
+        CallBody.Unary negate = switch (number.type()) {
             case LONG -> value -> Math.negateExact((Long) value);
             case DOUBLE -> value -> -(Double) value;
             default -> value -> ((BigDecimal) value).negate();
         };
-        Spelling spelling = Spelling.operator(Spelling.SIGN, "-", "");
-        return Call.of(Op.NEGATE, number.type(), List.of(number), spelling, Body.of(number, negate));
+        CallSyntax spelling = CallSyntax.operator(CallSyntax.SIGN, "-", "");
+        return Call.of(Op.NEGATE, number.type(), List.of(number), spelling, CallBody.of(number, negate));
     }
 
     /** Both operands as numbers of one kind. */
@@ -137,8 +137,8 @@ public final class Arithmetic {
     }
 
     private static Expr infix(Op op, String symbol, List<Expr> both, Binary function) {
-        int precedence = op == Op.PLUS || op == Op.MINUS ? Spelling.SUM : Spelling.PRODUCT;
-        Body body = Body.of(both.get(0), both.get(1), function);
-        return Call.of(op, both.get(0).type(), both, Spelling.infix(precedence, symbol, 2), body);
+        int precedence = op == Op.PLUS || op == Op.MINUS ? CallSyntax.SUM : CallSyntax.PRODUCT;
+        CallBody body = CallBody.of(both.get(0), both.get(1), function);
+        return Call.of(op, both.get(0).type(), both, CallSyntax.infix(precedence, symbol, 2), body);
     }
 }

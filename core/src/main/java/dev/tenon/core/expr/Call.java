@@ -9,12 +9,12 @@ public final class Call implements Expr {
     private final Op op;
     private final Type type;
     private final List<Expr> arguments;
-    private final Spelling spelling;
-    private final Body body;
+    private final CallSyntax spelling;
+    private final CallBody body;
     private final @Nullable Unit lastUnit;
     private final long size;
 
-    private Call(Op op, Type type, List<Expr> arguments, Spelling spelling, Body body, @Nullable Unit lastUnit) {
+    private Call(Op op, Type type, List<Expr> arguments, CallSyntax spelling, CallBody body, @Nullable Unit lastUnit) {
         this.op = op;
         this.type = type;
         this.arguments = List.copyOf(arguments);
@@ -29,7 +29,7 @@ public final class Call implements Expr {
     }
 
     /** The call, or its value where that is the same on every row. A failure is left to be counted on each row. */
-    static Expr of(Op op, Type type, List<Expr> arguments, Spelling spelling, Body body) {
+    static Expr of(Op op, Type type, List<Expr> arguments, CallSyntax spelling, CallBody body) {
         if (allConstant(arguments)) {
             Failures failures = new Failures();
             Object value = body.evaluate(new Object[0], failures);
@@ -41,7 +41,7 @@ public final class Call implements Expr {
     }
 
     /** Like {@link #of}, for a call whose value is a length of time. */
-    static Expr interval(Op op, Unit last, List<Expr> arguments, Spelling spelling, Body body) {
+    static Expr interval(Op op, Unit last, List<Expr> arguments, CallSyntax spelling, CallBody body) {
         return of(op, Type.LONG, arguments, spelling, body) instanceof Constant known
                         && known.value() instanceof Long micros
                 ? new Interval(0, micros, last)
@@ -76,7 +76,7 @@ public final class Call implements Expr {
         return lastUnit;
     }
 
-    Spelling spelling() {
+    CallSyntax spelling() {
         return spelling;
     }
 

@@ -1,6 +1,6 @@
 package dev.tenon.core.expr;
 
-import dev.tenon.core.expr.Body.Unary;
+import dev.tenon.core.expr.CallBody.Unary;
 import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -29,7 +29,7 @@ public final class Casts {
             return expr;
         }
         if (!exists(from, type)) {
-            throw new Misuse(
+            throw new ArgumentError(
                     Coercion.describe(expr) + ", which cannot be cast to a " + type.label(),
                     from == Type.DATE ? "cast it to a TIMESTAMP first" : "use CASE to say what each value becomes");
         }
@@ -52,14 +52,14 @@ public final class Casts {
     /** A cast to {@code DECIMAL(precision, scale)}: it rounds to the scale, and fails on too many digits. */
     public static Expr decimal(Expr expr, int precision, int scale) {
         if (precision < 1 || precision > Numbers.MAX_DIGITS || scale < 0 || scale > precision) {
-            throw new Misuse(
+            throw new ArgumentError(
                     "DECIMAL(" + precision + ", " + scale + ") is not a type",
                     "give the number of digits, then how many are after the point: DECIMAL(10, 2)");
         }
         return spelt(cast(expr, Type.DECIMAL), Type.DECIMAL, "DECIMAL(" + precision + ", " + scale + ")", value -> {
             BigDecimal rounded = Numbers.bounded((BigDecimal) value).setScale(scale, RoundingMode.HALF_UP);
             if (rounded.signum() != 0 && rounded.precision() > precision) {
-                throw new Failed();
+                throw new EvaluationFailure();
             }
             return rounded;
         });
@@ -79,13 +79,13 @@ public final class Casts {
                 Op.NULL_IF_ANY_IS,
                 inner.type(),
                 List.of(argument),
-                Spelling.closed(List.of("TRY_CAST(", sql.substring(sql.lastIndexOf(" AS ")))),
-                Body.of(argument, value -> inner.evaluate(new Object[] {value}, new Failures())));
+                CallSyntax.closed(List.of("TRY_CAST(", sql.substring(sql.lastIndexOf(" AS ")))),
+                CallBody.of(argument, value -> inner.evaluate(new Object[] {value}, new Failures())));
     }
 
     private static Expr spelt(Expr expr, Type type, String typeName, Unary conversion) {
-        Spelling spelling = Spelling.closed(List.of("CAST(", " AS " + typeName + ")"));
-        return Call.of(Op.NULL_IF_ANY_IS, type, List.of(expr), spelling, Body.of(expr, conversion));
+        CallSyntax spelling = CallSyntax.closed(List.of("CAST(", " AS " + typeName + ")"));
+        return Call.of(Op.NULL_IF_ANY_IS, type, List.of(expr), spelling, CallBody.of(expr, conversion));
     }
 
     static boolean exists(Type from, Type to) {
@@ -120,7 +120,7 @@ public final class Casts {
         return switch (from) {
             case STRING, JSON, LONG, DOUBLE, BOOLEAN -> Object::toString;
             case DECIMAL -> value -> Numbers.bounded((BigDecimal) value).toPlainString();
-            case TIMESTAMP -> value -> Times.text((Long) value);
+            case TIMESTAMP -> value -> CalendarTimes.text((Long) value);
             case DATE -> value -> LocalDate.ofEpochDay((Long) value).toString();
         };
     }
@@ -150,7 +150,7 @@ public final class Casts {
 
     private static long truncate(BigDecimal value) {
         if (value.abs().compareTo(LONG_LIMIT) > 0) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
         return value.setScale(0, RoundingMode.DOWN).longValueExact();
     }
@@ -168,7 +168,7 @@ public final class Casts {
             return value -> switch (((String) value).strip().toLowerCase(Locale.ROOT)) {
                 case "true", "t", "yes", "y", "1" -> true;
                 case "false", "f", "no", "n", "0" -> false;
-                default -> throw new Failed();
+                default -> throw new EvaluationFailure();
             };
         }
         Function<Object, BigDecimal> decimal = toDecimal(from);
@@ -183,7 +183,7 @@ public final class Casts {
             return value -> Math.multiplyExact((Long) value, Unit.DAY.micros());
         }
         Function<Object, BigDecimal> seconds = toDecimal(from);
-        return value -> Times.checked(truncate(seconds.apply(value).movePointRight(6)));
+        return value -> CalendarTimes.checked(truncate(seconds.apply(value).movePointRight(6)));
     }
 
     private static Unary toDate(Type from) {

@@ -25,7 +25,7 @@ public final class Coercion {
     /** Refuses an interval, which is not a value that can be stored or passed on. */
     public static Expr value(Expr expr) {
         if (Interval.is(expr)) {
-            throw new Misuse(
+            throw new ArgumentError(
                     describe(expr) + ", which can only be added to a time or compared with another interval",
                     "for a number, write TIMESTAMPDIFF(SECOND, earlier, later)");
         }
@@ -35,7 +35,7 @@ public final class Coercion {
     /** Refuses all but a boolean. */
     public static Expr condition(Expr expr) {
         if (expr.type() != Type.BOOLEAN && !Constant.isNull(expr)) {
-            throw new Misuse(
+            throw new ArgumentError(
                     describe(expr) + ", but a condition is needed here",
                     "compare it with something, or write " + expr.sql() + " IS NOT NULL");
         }
@@ -63,7 +63,7 @@ public final class Coercion {
                 || (isNumber(from) && isNumber(type))
                 || (isTime(from) && isTime(type));
         if (!allowed) {
-            throw new Misuse(
+            throw new ArgumentError(
                     describe(expr) + ", but a " + type.label() + " is needed here",
                     Casts.exists(from, type)
                             ? "convert it: CAST(" + expr.sql() + " AS " + type + ")"
@@ -74,10 +74,10 @@ public final class Coercion {
                 widens ? Op.WIDEN : Op.NULL_IF_ANY_IS,
                 type,
                 List.of(expr),
-                Spelling.UNSEEN,
-                Body.of(expr, Casts.conversion(from, type)));
+                CallSyntax.UNSEEN,
+                CallBody.of(expr, Casts.conversion(from, type)));
         if (expr instanceof Constant && !(converted instanceof Constant)) {
-            throw new Misuse(expr.sql() + " is not a " + type.label(), "write a value such as " + example(type));
+            throw new ArgumentError(expr.sql() + " is not a " + type.label(), "write a value such as " + example(type));
         }
         return converted;
     }
@@ -154,7 +154,7 @@ public final class Coercion {
         if (isTime(first) && isTime(second)) {
             return first == Type.TIMESTAMP ? one : other;
         }
-        throw new Misuse(
+        throw new ArgumentError(
                 describe(one) + " and " + describe(other) + ", but they need one type",
                 Casts.exists(second, first)
                         ? "convert one: CAST(" + other.sql() + " AS " + first + ")"

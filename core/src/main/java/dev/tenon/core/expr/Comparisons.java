@@ -36,7 +36,7 @@ public final class Comparisons {
                 Op.IS_NULL,
                 Type.BOOLEAN,
                 List.of(operand),
-                Spelling.operator(Spelling.COMPARISON, "", " IS NULL"),
+                CallSyntax.operator(CallSyntax.COMPARISON, "", " IS NULL"),
                 (row, failures) -> operand.evaluate(row, failures) == null);
     }
 
@@ -54,9 +54,9 @@ public final class Comparisons {
                 others.add(candidate);
             }
         }
-        List<String> pieces = Spelling.around("", ", ", ")", all.size());
+        List<String> pieces = CallSyntax.around("", ", ", ")", all.size());
         pieces.set(1, " IN (");
-        Spelling spelling = Spelling.operator(Spelling.COMPARISON, pieces);
+        CallSyntax spelling = CallSyntax.operator(CallSyntax.COMPARISON, pieces);
         return Call.of(Op.NULL_IF_FIRST_IS, Type.BOOLEAN, all, spelling, (row, failures) -> {
             Object value = sought.evaluate(row, failures);
             if (value == null) {
@@ -105,15 +105,15 @@ public final class Comparisons {
 
     private static Expr ordered(Op op, String symbol, List<Expr> both, IntPredicate accepts) {
         Comparator<Object> order = order(both.get(0).type());
-        Body body = Body.of(both.get(0), both.get(1), (a, b) -> accepts.test(order.compare(a, b)));
-        return Call.of(op, Type.BOOLEAN, both, Spelling.infix(Spelling.COMPARISON, symbol, 2), body);
+        CallBody body = CallBody.of(both.get(0), both.get(1), (a, b) -> accepts.test(order.compare(a, b)));
+        return Call.of(op, Type.BOOLEAN, both, CallSyntax.infix(CallSyntax.COMPARISON, symbol, 2), body);
     }
 
     private static Expr nullSafeEqual(List<Expr> both) {
         Expr left = both.get(0);
         Expr right = both.get(1);
         Comparator<Object> order = order(left.type());
-        Spelling spelling = Spelling.infix(Spelling.COMPARISON, "<=>", 2);
+        CallSyntax spelling = CallSyntax.infix(CallSyntax.COMPARISON, "<=>", 2);
         return Call.of(Op.NULL_SAFE_EQUAL, Type.BOOLEAN, both, spelling, (row, failures) -> {
             Object a = left.evaluate(row, failures);
             Object b = right.evaluate(row, failures);

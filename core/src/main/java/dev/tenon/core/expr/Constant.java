@@ -33,12 +33,12 @@ public record Constant(Type type, @Nullable Object value) implements Expr {
         }
         String text = (String) Casts.toText(type).apply(value);
         return switch (type) {
-            case STRING -> Spelling.quoted(text);
+            case STRING -> CallSyntax.quoted(text);
             case LONG, DECIMAL -> text;
             case DOUBLE -> text + "D";
             case BOOLEAN -> text.toUpperCase(Locale.ROOT);
-            case TIMESTAMP, DATE -> type + " " + Spelling.quoted(text);
-            case JSON -> "CAST(" + Spelling.quoted(text) + " AS JSON)";
+            case TIMESTAMP, DATE -> type + " " + CallSyntax.quoted(text);
+            case JSON -> "CAST(" + CallSyntax.quoted(text) + " AS JSON)";
         };
     }
 

@@ -51,8 +51,8 @@ final class JsonFunctions {
             at = step.end();
         }
         if (at == 0 || at < text.length()) {
-            throw new Misuse(
-                    Spelling.quoted(text) + " is not a path to one JSON value",
+            throw new ArgumentError(
+                    CallSyntax.quoted(text) + " is not a path to one JSON value",
                     "write $, then .name, ['name'] or [index] for each step: '$.items[0].sku'");
         }
         return steps;

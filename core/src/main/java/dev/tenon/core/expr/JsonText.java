@@ -28,7 +28,7 @@ final class JsonText {
         reader.copyValue(0);
         reader.skipSpace();
         if (reader.at < text.length()) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
         return reader.out.toString();
     }
@@ -192,7 +192,7 @@ final class JsonText {
 
     private static void require(boolean valid) {
         if (!valid) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
     }
 }

@@ -15,23 +15,23 @@ public final class Like {
         if (!(escapeText instanceof Constant constant
                 && constant.value() instanceof String character
                 && character.codePointCount(0, character.length()) == 1)) {
-            throw new Misuse("ESCAPE takes one character, in quotes", "write ESCAPE '!'");
+            throw new ArgumentError("ESCAPE takes one character, in quotes", "write ESCAPE '!'");
         }
         int escape = character.codePointAt(0);
         Expr text = Coercion.to(Type.STRING, operand);
         Expr pattern = Coercion.to(Type.STRING, likeness);
-        Body body;
+        CallBody body;
         if (pattern instanceof Constant known && known.value() instanceof String written) {
             int[] compiled = compileLiteral(written, escape, anyCase);
-            body = Body.of(text, value -> matches(compiled, (String) value, anyCase));
+            body = CallBody.of(text, value -> matches(compiled, (String) value, anyCase));
         } else {
-            body = Body.of(
+            body = CallBody.of(
                     text,
                     pattern,
                     (value, p) -> matches(compile((String) p, escape, anyCase), (String) value, anyCase));
         }
-        Spelling spelling = Spelling.operator(
-                Spelling.COMPARISON,
+        CallSyntax spelling = CallSyntax.operator(
+                CallSyntax.COMPARISON,
                 "",
                 anyCase ? " ILIKE " : " LIKE ",
                 escape == '\\' ? "" : " ESCAPE " + constant.sql());
@@ -41,9 +41,9 @@ public final class Like {
     private static int[] compileLiteral(String pattern, int escape, boolean anyCase) {
         try {
             return compile(pattern, escape, anyCase);
-        } catch (Failed e) {
-            throw new Misuse(
-                    "in the pattern " + Spelling.quoted(pattern)
+        } catch (EvaluationFailure e) {
+            throw new ArgumentError(
+                    "in the pattern " + CallSyntax.quoted(pattern)
                             + ", the escape character is not before %, _ or itself",
                     "double it, or name another with ESCAPE '!'");
         }
@@ -57,7 +57,7 @@ public final class Like {
             int point = points[at++];
             if (point == escape) {
                 if (at == points.length || (points[at] != '%' && points[at] != '_' && points[at] != escape)) {
-                    throw new Failed();
+                    throw new EvaluationFailure();
                 }
                 point = points[at++];
             } else if (point == '%' || point == '_') {
@@ -73,7 +73,7 @@ public final class Like {
         int at = 0;
         int afterRun = -1;
         int runEnd = 0;
-        Budget budget = new Budget(text);
+        MatchBudget budget = new MatchBudget(text);
         while (at < text.length()) {
             int point = text.codePointAt(at);
             boolean more = next < pattern.length;

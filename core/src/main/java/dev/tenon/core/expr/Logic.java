@@ -33,7 +33,7 @@ public final class Logic {
         }
         boolean decisive = op == Op.OR;
         Expr[] all = flat.toArray(new Expr[0]);
-        Spelling spelling = Spelling.infix(decisive ? Spelling.OR : Spelling.AND, op.name(), all.length);
+        CallSyntax spelling = CallSyntax.infix(decisive ? CallSyntax.OR : CallSyntax.AND, op.name(), all.length);
         return Call.of(op, Type.BOOLEAN, flat, spelling, (row, failures) -> {
             boolean unknown = false;
             for (Expr operand : all) {
@@ -50,8 +50,8 @@ public final class Logic {
 
     public static Expr not(Expr operand) {
         Expr condition = Coercion.condition(operand);
-        Spelling spelling = Spelling.operator(Spelling.NOT, "NOT ", "");
-        return Call.of(Op.NOT, Type.BOOLEAN, List.of(condition), spelling, Body.of(condition, v -> !(Boolean) v));
+        CallSyntax spelling = CallSyntax.operator(CallSyntax.NOT, "NOT ", "");
+        return Call.of(Op.NOT, Type.BOOLEAN, List.of(condition), spelling, CallBody.of(condition, v -> !(Boolean) v));
     }
 
     /** CASE: a condition and its value, any number of times, then the value for when none holds. */
@@ -73,7 +73,7 @@ public final class Logic {
         }
         arguments.add(results[branches]);
         Collections.addAll(pieces, " ELSE ", " END");
-        return Call.of(Op.NULL_AWARE, results[0].type(), arguments, Spelling.closed(pieces), (row, failures) -> {
+        return Call.of(Op.NULL_AWARE, results[0].type(), arguments, CallSyntax.closed(pieces), (row, failures) -> {
             int chosen = 0;
             while (chosen < branches && !conditions[chosen].holds(row, failures)) {
                 chosen++;
@@ -85,7 +85,7 @@ public final class Logic {
     public static Expr coalesce(List<Expr> operands) {
         List<Expr> alike = Coercion.alike(operands);
         Expr[] all = alike.toArray(new Expr[0]);
-        Spelling spelling = Spelling.function("COALESCE", all.length);
+        CallSyntax spelling = CallSyntax.function("COALESCE", all.length);
         return Call.of(Op.NULL_AWARE, all[0].type(), alike, spelling, (row, failures) -> {
             for (Expr operand : all) {
                 Object value = operand.evaluate(row, failures);
@@ -102,7 +102,7 @@ public final class Logic {
         List<Expr> alike = Coercion.alike(operands);
         Expr[] all = alike.toArray(new Expr[0]);
         Comparator<Object> order = Comparisons.order(all[0].type());
-        return Call.of(Op.NULL_AWARE, all[0].type(), alike, Spelling.function(name, all.length), (row, failures) -> {
+        return Call.of(Op.NULL_AWARE, all[0].type(), alike, CallSyntax.function(name, all.length), (row, failures) -> {
             Object best = null;
             for (Expr operand : all) {
                 Object value = operand.evaluate(row, failures);

@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 
 /**
- * A regular expression whose matches have a {@link Budget}.
+ * A regular expression whose matches have a {@link MatchBudget}.
  *
  * <p>Java's matcher cannot be interrupted, so it is given a text that counts how often it is read. But a pattern such
  * as {@code (|)(|)(|)(?!)} backtracks without reading, so {@link RegexSteps} gives it empty lookaheads. Under
@@ -29,11 +29,11 @@ final class MeteredPattern {
     }
 
     Matcher matcher(String text) {
-        return pattern.matcher(new MeteredText(text, new Budget(text), new Budget(text)))
+        return pattern.matcher(new MeteredText(text, new MatchBudget(text), new MatchBudget(text)))
                 .useTransparentBounds(true);
     }
 
-    private record MeteredText(String text, Budget reads, Budget steps) implements CharSequence {
+    private record MeteredText(String text, MatchBudget reads, MatchBudget steps) implements CharSequence {
         @Override
         public char charAt(int index) {
             reads.spend(1);

@@ -61,9 +61,9 @@ final class NumberFunctions {
 
     private static Expr abs(Arguments given) {
         if (Interval.is(given.get(0))) {
-            Body body = Body.of(TimeArithmetic.fixedLength(given.get(0)), micros -> Math.absExact((Long) micros));
+            CallBody body = CallBody.of(TimeArithmetic.fixedLength(given.get(0)), micros -> Math.absExact((Long) micros));
             return Call.interval(
-                    Op.ABS, Interval.lastUnit(given.get(0)), given.all(), Spelling.function(given.name(), 1), body);
+                    Op.ABS, Interval.lastUnit(given.get(0)), given.all(), CallSyntax.function(given.name(), 1), body);
         }
         Type type = Coercion.number(given.get(0)).type();
         return given.unary(

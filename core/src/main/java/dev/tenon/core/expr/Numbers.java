@@ -11,14 +11,14 @@ final class Numbers {
 
     static BigDecimal bounded(BigDecimal value) {
         if (value.scale() > MAX_DIGITS || value.scale() < -MAX_DIGITS || value.precision() > MAX_DIGITS) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
         return value;
     }
 
     static BigDecimal parse(String text) {
         if (text.length() > 2 * MAX_DIGITS) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
         return bounded(new BigDecimal(text.strip()));
     }
@@ -26,14 +26,14 @@ final class Numbers {
     /** JSON, in which results are written, has no NaN and no infinity. */
     static double finite(double value) {
         if (!Double.isFinite(value)) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
         return value;
     }
 
     static long truncate(double value) {
         if (!(value >= -0x1p63 && value < 0x1p63)) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
         return (long) value;
     }

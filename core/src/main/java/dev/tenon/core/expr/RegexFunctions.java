@@ -38,7 +38,7 @@ final class RegexFunctions {
 
     private static String replace(Matcher matcher, String text, String replacement) {
         long references = replacement.chars().filter(c -> c == '$').count();
-        Budget budget = new Budget(text);
+        MatchBudget budget = new MatchBudget(text);
         StringBuilder out = new StringBuilder();
         while (matcher.find()) {
             // A reference to an empty group costs time but adds no length, and many to a long one would fill the heap.
@@ -62,14 +62,14 @@ final class RegexFunctions {
             Arguments given, List<Type> types, Type result, BiFunction<Matcher, Object[], Object> function) {
         MeteredPattern pattern = compile(given.literal(1, "'[0-9]+'"));
         if (given.name().equals("REGEXP_EXTRACT") && given.count() == 2 && pattern.groupCount() == 0) {
-            throw new Misuse("this pattern has no group 1 to extract", "add a third argument, 0, for the whole match");
+            throw new ArgumentError("this pattern has no group 1 to extract", "add a third argument, 0, for the whole match");
         }
         return given.variadic(types, result, values -> {
             try {
                 return function.apply(pattern.matcher((String) values[0]), values);
             } catch (StackOverflowError | IndexOutOfBoundsException e) {
                 // The matcher recurses on a repeated group; the other is a group that the pattern lacks.
-                throw new Failed();
+                throw new EvaluationFailure();
             }
         });
     }
@@ -78,8 +78,8 @@ final class RegexFunctions {
         try {
             return new MeteredPattern(pattern);
         } catch (PatternSyntaxException e) {
-            throw new Misuse(
-                    Spelling.quoted(pattern) + " is not a regular expression: " + e.getDescription(),
+            throw new ArgumentError(
+                    CallSyntax.quoted(pattern) + " is not a regular expression: " + e.getDescription(),
                     "inside quotes, write each backslash twice, or put r before them: r'\\d+'");
         }
     }

@@ -23,6 +23,6 @@ public record Slot(int index, Type type, int relation, String column, String sql
 
     @Override
     public String signature() {
-        return "$" + relation + "." + Spelling.name(column);
+        return "$" + relation + "." + CallSyntax.name(column);
     }
 }

@@ -11,7 +11,7 @@ final class Text {
 
     static void checkLength(long chars) {
         if (chars > MAX_CHARS) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
     }
 
@@ -62,7 +62,7 @@ final class Text {
             return text;
         }
         StringBuilder out = new StringBuilder();
-        Occurrences found = Occurrences.disjoint(text, sought);
+        TextSearch found = TextSearch.disjoint(text, sought);
         int copied = 0;
         for (int at = found.next(); at >= 0; at = found.next()) {
             checkLength(out.append(text, copied, at).append(replacement).length());
@@ -95,21 +95,21 @@ final class Text {
         if (sought.isEmpty() || from < 1 || from > length(text)) {
             return sought.isEmpty() && from >= 1 ? 1 : 0;
         }
-        int at = Occurrences.first(text, sought, text.offsetByCodePoints(0, (int) from - 1));
+        int at = TextSearch.first(text, sought, text.offsetByCodePoints(0, (int) from - 1));
         return at < 0 ? 0 : text.codePointCount(0, at) + 1L;
     }
 
     /** One part; a negative number counts from the end. */
     static String part(String text, String delimiter, long number) {
         if (number == 0) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
         if (delimiter.isEmpty()) {
             return number == 1 || number == -1 ? text : "";
         }
         long before =
-                number > 0 ? number - 1 : Occurrences.disjoint(text, delimiter).count() + 1 + number;
-        Occurrences delimiters = Occurrences.disjoint(text, delimiter);
+                number > 0 ? number - 1 : TextSearch.disjoint(text, delimiter).count() + 1 + number;
+        TextSearch delimiters = TextSearch.disjoint(text, delimiter);
         int previous = before > 0 ? delimiters.skip(before) : 0;
         if (before < 0 || previous < 0) {
             return "";
@@ -124,8 +124,8 @@ final class Text {
             return "";
         }
         long number =
-                count > 0 ? count : Occurrences.overlapping(text, delimiter).count() + 1 + count;
-        int at = number > 0 ? Occurrences.overlapping(text, delimiter).skip(number) : -1;
+                count > 0 ? count : TextSearch.overlapping(text, delimiter).count() + 1 + count;
+        int at = number > 0 ? TextSearch.overlapping(text, delimiter).skip(number) : -1;
         if (at < 0) {
             return text;
         }

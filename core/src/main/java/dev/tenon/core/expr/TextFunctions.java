@@ -58,7 +58,7 @@ final class TextFunctions {
             case "INSTR" -> given.binary(STRING, STRING, LONG, (a, b) -> Text.locate((String) b, (String) a, 1));
             case "LOCATE" -> locate(given);
             case "CONTAINS" ->
-                given.binary(STRING, STRING, BOOLEAN, (a, b) -> Occurrences.first((String) a, (String) b, 0) >= 0);
+                given.binary(STRING, STRING, BOOLEAN, (a, b) -> TextSearch.first((String) a, (String) b, 0) >= 0);
             case "STARTSWITH" -> given.binary(STRING, STRING, BOOLEAN, (a, b) -> ((String) a).startsWith((String) b));
             case "ENDSWITH" -> given.binary(STRING, STRING, BOOLEAN, (a, b) -> ((String) a).endsWith((String) b));
             case "SPLIT_PART" ->
@@ -103,7 +103,7 @@ final class TextFunctions {
         String form = "TRIM(" + (given.name().equals("LTRIM") ? "LEADING" : "TRAILING") + " %s FROM %s)";
         String first = given.get(0).sql();
         String second = given.get(1).sql();
-        throw new Misuse(
+        throw new ArgumentError(
                 "Spark and Flink disagree on which argument of " + given.name() + " is the text",
                 "write " + form.formatted(first, second) + " for Spark's meaning, or " + form.formatted(second, first)
                         + " for Flink's");
@@ -118,7 +118,7 @@ final class TextFunctions {
                     v -> Text.locate((String) v[0], (String) v[1], v.length > 2 ? (Long) v[2] : 1));
         }
         List<Expr> all = List.of(given.as(0, STRING), given.as(1, STRING), given.as(2, LONG));
-        return Call.of(Op.NULL_AWARE, LONG, all, Spelling.function(given.name(), 3), (row, failures) -> {
+        return Call.of(Op.NULL_AWARE, LONG, all, CallSyntax.function(given.name(), 3), (row, failures) -> {
             if (!(all.get(2).evaluate(row, failures) instanceof Long from)) {
                 return 0L;
             }
@@ -147,7 +147,7 @@ final class TextFunctions {
     private static Expr concatWithSeparator(Arguments given) {
         List<Expr> all = Coercion.allTo(STRING, given.all());
         List<Expr> parts = all.subList(1, all.size());
-        Spelling spelling = Spelling.function(given.name(), all.size());
+        CallSyntax spelling = CallSyntax.function(given.name(), all.size());
         return Call.of(Op.NULL_IF_FIRST_IS, STRING, all, spelling, (row, failures) -> {
             if (!(all.get(0).evaluate(row, failures) instanceof String separator)) {
                 return null;
@@ -166,7 +166,7 @@ final class TextFunctions {
 
     private static String sha2(Object text, Object bits) {
         if (!SHA2_BITS.contains((Long) bits)) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
         return digest((Long) bits == 0 ? "SHA-256" : "SHA-" + bits, text);
     }
@@ -176,7 +176,7 @@ final class TextFunctions {
             return HexFormat.of()
                     .formatHex(MessageDigest.getInstance(algorithm).digest(((String) text).getBytes(UTF_8)));
         } catch (NoSuchAlgorithmException e) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
     }
 }

@@ -2,7 +2,7 @@ package dev.tenon.core.expr;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.core.expr.Body.Binary;
+import dev.tenon.core.expr.CallBody.Binary;
 import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -36,7 +36,7 @@ final class TimeArithmetic {
         // Text less a date is read as a date.
         Expr later = left.type() == Type.STRING ? Coercion.to(right.type(), left) : left;
         List<Expr> both = Coercion.allTo(Type.TIMESTAMP, List.of(later, right));
-        Body body = Body.of(both.get(0), both.get(1), (a, b) -> Math.subtractExact((Long) a, (Long) b));
+        CallBody body = CallBody.of(both.get(0), both.get(1), (a, b) -> Math.subtractExact((Long) a, (Long) b));
         Unit last = left.type() != Type.TIMESTAMP && right.type() == Type.DATE ? Unit.DAY : Unit.SECOND;
         return Call.interval(Op.MINUS, last, both, spelling(-1), body);
     }
@@ -55,21 +55,21 @@ final class TimeArithmetic {
         if (!Interval.is(divisor)) {
             return scale(interval, "/", divisor, (micros, n) -> micros.divide(n, 0, RoundingMode.HALF_UP));
         }
-        Body body = Body.of(interval, divisor, (a, b) -> Numbers.finite(((Long) a).doubleValue() / (Long) b));
+        CallBody body = CallBody.of(interval, divisor, (a, b) -> Numbers.finite(((Long) a).doubleValue() / (Long) b));
         List<Expr> both = List.of(fixedLength(interval), fixedLength(divisor));
-        return Call.of(Op.NULL_IF_ANY_IS, Type.DOUBLE, both, Spelling.infix(Spelling.PRODUCT, "/", 2), body);
+        return Call.of(Op.NULL_IF_ANY_IS, Type.DOUBLE, both, CallSyntax.infix(CallSyntax.PRODUCT, "/", 2), body);
     }
 
     static Expr negate(Expr interval) {
         if (interval instanceof Interval known) {
             return exactly(known::negate);
         }
-        Body body = Body.of(interval, micros -> Math.negateExact((Long) micros));
+        CallBody body = CallBody.of(interval, micros -> Math.negateExact((Long) micros));
         return Call.interval(
                 Op.NEGATE,
                 Interval.lastUnit(interval),
                 List.of(interval),
-                Spelling.operator(Spelling.SIGN, "-", ""),
+                CallSyntax.operator(CallSyntax.SIGN, "-", ""),
                 body);
     }
 
@@ -79,14 +79,14 @@ final class TimeArithmetic {
             throw notAnInterval(expr);
         }
         if (expr instanceof Interval known && known.months() != 0) {
-            throw new Misuse(expr.sql() + " has no fixed length", "give it in days: INTERVAL '30' DAY");
+            throw new ArgumentError(expr.sql() + " has no fixed length", "give it in days: INTERVAL '30' DAY");
         }
         return expr;
     }
 
-    private static Misuse notAnInterval(Expr expr) {
+    private static ArgumentError notAnInterval(Expr expr) {
         String count = expr instanceof Constant && expr.type() == Type.LONG ? expr.sql() : "30";
-        return new Misuse(
+        return new ArgumentError(
                 Coercion.describe(expr) + ", but an interval is needed here",
                 "give it a unit: INTERVAL '" + count + "' SECOND");
     }
@@ -100,15 +100,15 @@ final class TimeArithmetic {
                 Op.NULL_IF_ANY_IS,
                 Unit.SECOND,
                 List.of(fixedLength(interval), number),
-                Spelling.infix(Spelling.PRODUCT, symbol, 2),
-                Body.of(interval, number, scale));
+                CallSyntax.infix(CallSyntax.PRODUCT, symbol, 2),
+                CallBody.of(interval, number, scale));
     }
 
     private static Expr combine(Expr left, Expr right, long sign) {
         if (left instanceof Interval first && right instanceof Interval second) {
             return exactly(() -> first.plus(sign > 0 ? second : second.negate()));
         }
-        Body body = Body.of(left, right, (a, b) -> add(a, b, sign));
+        CallBody body = CallBody.of(left, right, (a, b) -> add(a, b, sign));
         List<Expr> both = List.of(fixedLength(left), fixedLength(right));
         return Call.interval(
                 op(sign), Interval.lastUnit(left).finer(Interval.lastUnit(right)), both, spelling(sign), body);
@@ -119,7 +119,7 @@ final class TimeArithmetic {
             return new Constant(time.type(), null);
         }
         if (time.type() == Type.DATE && by.type() == Type.LONG && !Interval.is(by)) {
-            Body body = Body.of(time, by, (day, days) -> Times.checkedDay(add(day, days, sign)));
+            CallBody body = CallBody.of(time, by, (day, days) -> CalendarTimes.checkedDay(add(day, days, sign)));
             return Call.of(Op.NULL_IF_ANY_IS, Type.DATE, List.of(time, by), spelling(sign), body);
         }
         if (!Interval.is(by)) {
@@ -127,18 +127,18 @@ final class TimeArithmetic {
         }
         long months = by instanceof Interval known ? known.months() : 0;
         Binary move = months == 0
-                ? (micros, length) -> Times.checked(add(micros, length, sign))
-                : (micros, length) -> Times.checked(add(Times.plusMonths((Long) micros, months * sign), length, sign));
+                ? (micros, length) -> CalendarTimes.checked(add(micros, length, sign))
+                : (micros, length) -> CalendarTimes.checked(add(CalendarTimes.plusMonths((Long) micros, months * sign), length, sign));
         if (time.type() == Type.DATE && Interval.lastUnit(by) == Unit.DAY) {
             long day = Unit.DAY.micros();
-            Body body = Body.of(time, by, (date, length) -> {
+            CallBody body = CallBody.of(time, by, (date, length) -> {
                 long moved = (Long) requireNonNull(move.apply(Math.multiplyExact((Long) date, day), length));
                 return moved / day;
             });
             return Call.of(Op.NULL_IF_ANY_IS, Type.DATE, List.of(time, by), spelling(sign), body);
         }
         Expr timestamp = Coercion.to(Type.TIMESTAMP, time);
-        return Call.of(op(sign), Type.TIMESTAMP, List.of(timestamp, by), spelling(sign), Body.of(timestamp, by, move));
+        return Call.of(op(sign), Type.TIMESTAMP, List.of(timestamp, by), spelling(sign), CallBody.of(timestamp, by, move));
     }
 
     private static long add(Object left, Object right, long sign) {
@@ -149,7 +149,7 @@ final class TimeArithmetic {
         try {
             return interval.get();
         } catch (ArithmeticException e) {
-            throw new Misuse("this interval is too long", "use a shorter one");
+            throw new ArgumentError("this interval is too long", "use a shorter one");
         }
     }
 
@@ -157,7 +157,7 @@ final class TimeArithmetic {
         return sign > 0 ? Op.PLUS : Op.MINUS;
     }
 
-    private static Spelling spelling(long sign) {
-        return Spelling.infix(Spelling.SUM, sign > 0 ? "+" : "-", 2);
+    private static CallSyntax spelling(long sign) {
+        return CallSyntax.infix(CallSyntax.SUM, sign > 0 ? "+" : "-", 2);
     }
 }

@@ -56,7 +56,7 @@ final class TimeFunctions {
                         DATE,
                         LONG,
                         DATE,
-                        (day, months) -> Times.checkedDay(LocalDate.ofEpochDay((Long) day)
+                        (day, months) -> CalendarTimes.checkedDay(LocalDate.ofEpochDay((Long) day)
                                 .plusMonths((Long) months)
                                 .toEpochDay()));
             case "LAST_DAY" ->
@@ -105,7 +105,7 @@ final class TimeFunctions {
 
     private static Expr field(Arguments given, ToIntFunction<LocalDateTime> field) {
         return new Arguments(given.name(), List.of(clockTime(given.get(0))))
-                .unary(TIMESTAMP, LONG, time -> (long) field.applyAsInt(Times.calendar((Long) time)));
+                .unary(TIMESTAMP, LONG, time -> (long) field.applyAsInt(CalendarTimes.calendar((Long) time)));
     }
 
     /** The argument of a field of the clock. As text, it needs no date. */
@@ -113,8 +113,8 @@ final class TimeFunctions {
         if (time.type() != STRING) {
             return time;
         }
-        Body body = Body.of(time, text -> TimeText.clockTime((String) text));
-        return Call.of(Op.NULL_IF_ANY_IS, TIMESTAMP, List.of(time), Spelling.UNSEEN, body);
+        CallBody body = CallBody.of(time, text -> TimeText.clockTime((String) text));
+        return Call.of(Op.NULL_IF_ANY_IS, TIMESTAMP, List.of(time), CallSyntax.UNSEEN, body);
     }
 
     private static Expr part(Arguments given) {
@@ -122,10 +122,10 @@ final class TimeFunctions {
         String field = Unit.named(name).map(Unit::name).orElse(name);
         List<Expr> time = List.of(given.get(1));
         return switch (field) {
-            case "YEAR", "QUARTER", "MONTH", "DAY", "HOUR", "MINUTE", "DAYOFWEEK" -> Functions.call(field, time);
-            case "WEEK" -> Functions.call("WEEKOFYEAR", time);
-            case "DOW" -> Functions.call("DAYOFWEEK", time);
-            case "DOY" -> Functions.call("DAYOFYEAR", time);
+            case "YEAR", "QUARTER", "MONTH", "DAY", "HOUR", "MINUTE", "DAYOFWEEK" -> FunctionRegistry.call(field, time);
+            case "WEEK" -> FunctionRegistry.call("WEEKOFYEAR", time);
+            case "DOW" -> FunctionRegistry.call("DAYOFWEEK", time);
+            case "DOY" -> FunctionRegistry.call("DAYOFYEAR", time);
             case "EPOCH" ->
                 Interval.is(given.get(1))
                         ? Casts.countOf(Unit.SECOND, given.get(1), DECIMAL)
@@ -139,7 +139,7 @@ final class TimeFunctions {
                                 (unused, micros) ->
                                         BigDecimal.valueOf(Math.floorMod((Long) micros, Unit.MINUTE.micros()), 6));
             default ->
-                throw new Misuse(
+                throw new ArgumentError(
                         name + " is not a field of a time",
                         "use one of YEAR, QUARTER, MONTH, WEEK, DAY, DOW, DOY, HOUR, MINUTE, SECOND, EPOCH");
         };
@@ -149,7 +149,7 @@ final class TimeFunctions {
         String name = given.literal(0, "'HOUR'");
         return Unit.named(name)
                 .orElseThrow(
-                        () -> new Misuse(name + " is not a unit of time", "use one of " + UNITS + ", MICROSECOND"));
+                        () -> new ArgumentError(name + " is not a unit of time", "use one of " + UNITS + ", MICROSECOND"));
     }
 
     private static Expr truncate(Arguments given, Unit unit) {
@@ -161,23 +161,23 @@ final class TimeFunctions {
                     (unused, micros) -> (Long) micros - Math.floorMod((Long) micros, unit.micros()));
         }
         return given.binary(STRING, TIMESTAMP, TIMESTAMP, (unused, micros) -> {
-            LocalDate day = Times.calendar((Long) micros).toLocalDate();
+            LocalDate day = CalendarTimes.calendar((Long) micros).toLocalDate();
             LocalDate first = unit == Unit.WEEK
                     ? day.minusDays(day.getDayOfWeek().getValue() - 1L)
                     : day.withDayOfMonth(1).minusMonths((day.getMonthValue() - 1) % unit.months());
-            return Times.micros(first.atStartOfDay());
+            return CalendarTimes.micros(first.atStartOfDay());
         });
     }
 
     private static Expr tumble(Arguments given) {
         if (!(TimeArithmetic.fixedLength(given.get(1)) instanceof Interval size) || size.micros() <= 0) {
-            throw new Misuse("a window's size must be constant and above zero", "for example INTERVAL '1' HOUR");
+            throw new ArgumentError("a window's size must be constant and above zero", "for example INTERVAL '1' HOUR");
         }
         Expr time = given.as(0, TIMESTAMP);
         long micros = size.micros();
-        Body body = Body.of(time, value -> Times.checked((Long) value - Math.floorMod((Long) value, micros)));
+        CallBody body = CallBody.of(time, value -> CalendarTimes.checked((Long) value - Math.floorMod((Long) value, micros)));
         return Call.of(
-                Op.TUMBLE, TIMESTAMP, List.of(time, new Interval(0, micros)), Spelling.function("TUMBLE", 2), body);
+                Op.TUMBLE, TIMESTAMP, List.of(time, new Interval(0, micros)), CallSyntax.function("TUMBLE", 2), body);
     }
 
     private static Expr add(Arguments given, Unit unit) {
@@ -189,13 +189,13 @@ final class TimeFunctions {
         return given.variadic(
                 List.of(STRING, LONG, TIMESTAMP),
                 TIMESTAMP,
-                v -> Times.plusMonths((Long) v[2], Math.multiplyExact((Long) v[1], unit.months())));
+                v -> CalendarTimes.plusMonths((Long) v[2], Math.multiplyExact((Long) v[1], unit.months())));
     }
 
     private static Expr difference(Arguments given, Unit unit) {
-        Body.Variadic whole = unit.months() == 0
+        CallBody.Variadic whole = unit.months() == 0
                 ? v -> Math.subtractExact((Long) v[2], (Long) v[1]) / unit.micros()
-                : v -> ChronoUnit.MONTHS.between(Times.calendar((Long) v[1]), Times.calendar((Long) v[2]))
+                : v -> ChronoUnit.MONTHS.between(CalendarTimes.calendar((Long) v[1]), CalendarTimes.calendar((Long) v[2]))
                         / unit.months();
         return given.variadic(List.of(STRING, TIMESTAMP), LONG, whole);
     }
@@ -205,7 +205,7 @@ final class TimeFunctions {
     }
 
     private static Expr fromEpoch(Arguments given, Unit unit) {
-        return given.unary(LONG, TIMESTAMP, count -> Times.checked(Math.multiplyExact((Long) count, unit.micros())));
+        return given.unary(LONG, TIMESTAMP, count -> CalendarTimes.checked(Math.multiplyExact((Long) count, unit.micros())));
     }
 
     private static Expr format(Arguments given, Type from, long microsEach) {
@@ -228,15 +228,15 @@ final class TimeFunctions {
                 TIMESTAMP,
                 STRING,
                 TIMESTAMP,
-                (time, name) -> Times.micros(
-                        move.apply(Times.calendar((Long) time), fixed != null ? fixed : TimeText.zone((String) name))));
+                (time, name) -> CalendarTimes.micros(
+                        move.apply(CalendarTimes.calendar((Long) time), fixed != null ? fixed : TimeText.zone((String) name))));
     }
 
     private static ZoneId zone(String name) {
         try {
             return TimeText.zone(name);
         } catch (DateTimeException e) {
-            throw new Misuse(Spelling.quoted(name) + " is not a time zone", "for example 'Europe/Paris' or '+02:00'");
+            throw new ArgumentError(CallSyntax.quoted(name) + " is not a time zone", "for example 'Europe/Paris' or '+02:00'");
         }
     }
 }

@@ -54,7 +54,7 @@ final class TimePattern {
                     .toFormatter(Locale.US)
                     .withResolverStyle(ResolverStyle.STRICT);
         } catch (IllegalArgumentException e) {
-            throw new Misuse(Spelling.quoted(pattern) + " is not a pattern for times: " + e.getMessage(), EXAMPLE);
+            throw new ArgumentError(CallSyntax.quoted(pattern) + " is not a pattern for times: " + e.getMessage(), EXAMPLE);
         }
     }
 
@@ -69,35 +69,35 @@ final class TimePattern {
     /** Refuses the fields of Java's patterns that seldom mean what their writer thinks. Spark refuses them too. */
     private static void check(String pattern, String field, boolean parses) {
         char letter = field.charAt(0);
-        String place = "in the pattern " + Spelling.quoted(pattern) + ", " + field;
+        String place = "in the pattern " + CallSyntax.quoted(pattern) + ", " + field;
         if (letter == 'Y') {
-            throw new Misuse(
+            throw new ArgumentError(
                     place + " is the year of the week, which is not the calendar's around New Year",
                     "write yyyy for the year, and dd for the day of the month");
         }
         if ("wWec".indexOf(letter) >= 0 || field.equals("u")) {
-            throw new Misuse(
+            throw new ArgumentError(
                     place + " counts weeks or their days, which countries do in different ways",
                     "use WEEKOFYEAR or DAYOFWEEK, or EEE for the day's name; put plain letters in quotes");
         }
         if ("ABnNp".indexOf(letter) >= 0 || (parses && "FqQ".indexOf(letter) >= 0)) {
-            throw new Misuse(place + " is not a field that can be " + (parses ? "read" : "printed"), EXAMPLE);
+            throw new ArgumentError(place + " is not a field that can be " + (parses ? "read" : "printed"), EXAMPLE);
         }
         int longest = letter == 'y' ? 6 : 4;
         if ("GMLEQqy".indexOf(letter) >= 0 && field.length() > longest) {
-            throw new Misuse(place + " has too many letters", "write " + field.substring(0, 4));
+            throw new ArgumentError(place + " has too many letters", "write " + field.substring(0, 4));
         }
     }
 
     String print(long micros) {
-        return formatter.format(Times.calendar(micros).atZone(UTC));
+        return formatter.format(CalendarTimes.calendar(micros).atZone(UTC));
     }
 
     /** A field that the pattern lacks is that of 1970-01-01 00:00:00 UTC. */
     long parse(String text) {
         TemporalAccessor fields = formatter.parse(text);
         ZoneId zone = Objects.requireNonNullElse(fields.query(TemporalQueries.zone()), UTC);
-        return Times.micros(date(fields).atTime(time(fields)), zone);
+        return CalendarTimes.micros(date(fields).atTime(time(fields)), zone);
     }
 
     private static LocalDate date(TemporalAccessor fields) {
@@ -112,7 +112,7 @@ final class TimePattern {
                 orElse(fields, MONTH_OF_YEAR, start.getMonthValue()),
                 orElse(fields, DAY_OF_MONTH, start.getDayOfMonth()));
         if (fields.isSupported(DAY_OF_YEAR) && !date.equals(start)) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
         return date;
     }

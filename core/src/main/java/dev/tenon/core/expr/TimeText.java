@@ -28,12 +28,12 @@ final class TimeText {
         }
         Matcher parts = TIMESTAMP.matcher(trimmed);
         if (!parts.matches()) {
-            throw new Failed();
+            throw new EvaluationFailure();
         }
         String fraction = parts.group("fraction");
         int nanos = fraction == null ? 0 : Integer.parseInt((fraction + "0".repeat(9)).substring(0, 9));
         String zone = parts.group("zone");
-        return Times.micros(
+        return CalendarTimes.micros(
                 day(parts)
                         .atTime(
                                 number(parts, "hour", 0),
@@ -58,7 +58,7 @@ final class TimeText {
         }
         Matcher parts = DATE.matcher(trimmed);
         if (parts.matches()) {
-            return Times.checkedDay(day(parts).toEpochDay());
+            return CalendarTimes.checkedDay(day(parts).toEpochDay());
         }
         long micros = timestamp(trimmed);
         day = Timestamps.parseDate(trimmed.substring(0, Math.min(trimmed.length(), "yyyy/MM/dd".length())));

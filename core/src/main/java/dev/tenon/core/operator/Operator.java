@@ -1,8 +1,8 @@
 package dev.tenon.core.operator;
 
 import dev.tenon.core.plan.Filter;
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.spec.Table;
 import java.util.List;
@@ -31,12 +31,12 @@ public interface Operator {
     void process(List<Batch> inputs, Consumer<Row> out);
 
     /** Lets due rows go, as far as the commit has room. Every earlier operator has been advanced to the same horizon. */
-    default Swept advance(Horizon horizon, Consumer<Row> out) {
-        return Swept.ALL;
+    default AdvanceResult advance(Progress horizon, Consumer<Row> out) {
+        return AdvanceResult.ALL;
     }
 
     /** How far later operators may advance, now that this one has. */
-    default Horizon outputHorizon(Horizon horizon) {
+    default Progress outputHorizon(Progress horizon) {
         return horizon;
     }
 
@@ -54,7 +54,7 @@ public interface Operator {
     /** The operator of any node but a scan, an exchange or a result, which the engine runs itself. */
     static Operator of(Node node, OperatorContext context) {
         if (node instanceof Join join) {
-            return join.form() instanceof Form.WithTable
+            return join.form() instanceof JoinForm.WithTable
                     ? new TableJoinOperator(join, context)
                     : new StreamJoinOperator(join, context);
         } else if (node instanceof Filter filter) {

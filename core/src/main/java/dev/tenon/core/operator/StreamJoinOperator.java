@@ -1,8 +1,8 @@
 package dev.tenon.core.operator;
 
 import dev.tenon.core.expr.Failures;
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.time.Times;
 import java.util.ArrayList;
@@ -13,24 +13,24 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs an interval, window or retention join. It buffers both sides; {@link StreamJoin} decides what matches. */
+/** Runs an interval, window or retention join. It buffers both sides; {@link StreamMatcher} decides what matches. */
 final class StreamJoinOperator implements Operator {
     private final Join node;
-    private final StreamJoin join;
+    private final StreamMatcher join;
     private final OperatorContext context;
     private final OperatorListener listener;
     private final TimeBuffer leftRows;
     private final TimeBuffer rightRows;
-    private final List<Deferred> deferred;
+    private final List<DeferredProbes> deferred;
 
     StreamJoinOperator(Join node, OperatorContext context) {
         this.node = node;
-        this.join = new StreamJoin(node);
+        this.join = new StreamMatcher(node);
         this.context = context;
         this.listener = context.listener();
         this.leftRows = context.buffer(Side.LEFT.input(), "", node.type().endsAtFirstMatch(Side.LEFT));
         this.rightRows = context.buffer(Side.RIGHT.input(), "", node.type().endsAtFirstMatch(Side.RIGHT));
-        this.deferred = List.of(new Deferred(context, Side.LEFT), new Deferred(context, Side.RIGHT));
+        this.deferred = List.of(new DeferredProbes(context, Side.LEFT), new DeferredProbes(context, Side.RIGHT));
     }
 
     @Override
@@ -38,7 +38,7 @@ final class StreamJoinOperator implements Operator {
         Side side = Side.ofInput(input);
         return rowsOf(side).reserve(() -> {
             Row known = row.get();
-            StreamJoin.Arrival arrival = known == null ? null : join.arrival(side, known, 0, new Failures());
+            StreamMatcher.Arrival arrival = known == null ? null : join.arrival(side, known, 0, new Failures());
             return arrival == null ? null : arrival.key();
         });
     }
@@ -46,39 +46,39 @@ final class StreamJoinOperator implements Operator {
     @Override
     public void process(List<Batch> inputs, Consumer<Row> out) {
         join.output.reset();
-        List<StreamJoin.Arrival> arrivals =
+        List<StreamMatcher.Arrival> arrivals =
                 new ArrayList<>(inputs.get(0).size() + inputs.get(1).size());
         for (Side side : Side.values()) {
             admit(side, inputs.get(side.input()), arrivals, out);
         }
-        listener.sample(arrivals, StreamJoin.Arrival::key);
+        listener.sample(arrivals, StreamMatcher.Arrival::key);
         fetchIndexes(arrivals);
         fetchPartners(arrivals);
-        deferred.forEach(Deferred::begin);
-        List<Kept> candidates = new ArrayList<>();
-        for (StreamJoin.Arrival arrival : arrivals) {
+        deferred.forEach(DeferredProbes::begin);
+        List<BufferedRow> candidates = new ArrayList<>();
+        for (StreamMatcher.Arrival arrival : arrivals) {
             if (!context.mustPage() && !join.endsAtFirstMatch(arrival)) {
                 meet(arrival, candidates, out);
             } else if (context.mustPage() && context.isFull()) {
-                deferredOf(arrival.side()).add(Deferred.Task.of(arrival.row()));
+                deferredOf(arrival.side()).add(DeferredProbes.Task.of(arrival.row()));
             } else {
-                scanFrom(arrival, Deferred.Task.of(arrival.row()), context.mustPage(), out);
+                scanFrom(arrival, DeferredProbes.Task.of(arrival.row()), context.mustPage(), out);
             }
         }
-        deferred.forEach(Deferred::end);
+        deferred.forEach(DeferredProbes::end);
         join.output.report(listener);
     }
 
     @Override
-    public Swept advance(Horizon horizon, Consumer<Row> out) {
+    public AdvanceResult advance(Progress horizon, Consumer<Row> out) {
         join.output.reset();
-        long progress = node.form() instanceof Form.Retention ? horizon.retentionClock() : horizon.watermark();
+        long progress = node.form() instanceof JoinForm.Retention ? horizon.retentionClock() : horizon.watermark();
         boolean isDone = resume(Side.LEFT, out)
                 && resume(Side.RIGHT, out)
                 && (progress == Times.BEGINNING
                         || (expire(Side.LEFT, progress, out) && expire(Side.RIGHT, progress, out)));
         join.output.report(listener);
-        return isDone ? Swept.ALL : Swept.MORE_IS_DUE;
+        return isDone ? AdvanceResult.ALL : AdvanceResult.MORE_IS_DUE;
     }
 
     private boolean expire(Side side, long progress, Consumer<Row> out) {
@@ -90,7 +90,7 @@ final class StreamJoinOperator implements Operator {
     }
 
     /** Adds the rows that can match to the arrivals, and makes room for them. The others leave at once. */
-    private void admit(Side side, Batch batch, List<StreamJoin.Arrival> arrivals, Consumer<Row> out) {
+    private void admit(Side side, Batch batch, List<StreamMatcher.Arrival> arrivals, Consumer<Row> out) {
         int before = arrivals.size();
         for (Row row : batch.remote()) {
             admit(side, row, join.place(side, row, context.nowMicros(), context.failures()), arrivals, out);
@@ -106,8 +106,8 @@ final class StreamJoinOperator implements Operator {
     private void admit(
             Side side,
             Row row,
-            StreamJoin.@Nullable Arrival arrival,
-            List<StreamJoin.Arrival> arrivals,
+            StreamMatcher.@Nullable Arrival arrival,
+            List<StreamMatcher.Arrival> arrivals,
             Consumer<Row> out) {
         if (arrival == null) {
             join.leave(side, row, out);
@@ -118,10 +118,10 @@ final class StreamJoinOperator implements Operator {
 
     /** Goes on with a side's deferred rows, and returns whether none is left. */
     private boolean resume(Side side, Consumer<Row> out) {
-        Deferred rows = deferredOf(side);
-        List<Deferred.Task> tasks = rows.take();
+        DeferredProbes rows = deferredOf(side);
+        List<DeferredProbes.Task> tasks = rows.take();
         if (!tasks.isEmpty()) {
-            List<StreamJoin.Arrival> arrivals = tasks.stream()
+            List<StreamMatcher.Arrival> arrivals = tasks.stream()
                     .map(task -> join.arrivalAgain(side, task.row(), context.nowMicros()))
                     .toList();
             rowsOf(side).open(arrivals.size(), arrivals.get(0).time());
@@ -131,11 +131,11 @@ final class StreamJoinOperator implements Operator {
         return rows.isEmpty();
     }
 
-    private void fetchIndexes(List<StreamJoin.Arrival> arrivals) {
+    private void fetchIndexes(List<StreamMatcher.Arrival> arrivals) {
         if (leftRows.isCached() && rightRows.isCached()) {
             return;
         }
-        for (StreamJoin.Arrival arrival : arrivals) {
+        for (StreamMatcher.Arrival arrival : arrivals) {
             long digest = arrival.key().digest();
             rowsOf(arrival.side()).wantToAdd(digest);
             rowsOf(arrival.side().other()).wantIndex(digest, arrival.firstPartner(), arrival.lastPartner());
@@ -144,11 +144,11 @@ final class StreamJoinOperator implements Operator {
     }
 
     /** Leaves out the partners that a scan is to fetch, since they may be too many or not needed. */
-    private void fetchPartners(List<StreamJoin.Arrival> arrivals) {
+    private void fetchPartners(List<StreamMatcher.Arrival> arrivals) {
         if (context.mustPage() || (leftRows.isCached() && rightRows.isCached())) {
             return;
         }
-        for (StreamJoin.Arrival arrival : arrivals) {
+        for (StreamMatcher.Arrival arrival : arrivals) {
             TimeBuffer other = rowsOf(arrival.side().other());
             long digest = arrival.key().digest();
             if (!join.endsAtFirstMatch(arrival)
@@ -159,12 +159,12 @@ final class StreamJoinOperator implements Operator {
         context.fetch();
     }
 
-    private void meet(StreamJoin.Arrival arrival, List<Kept> candidates, Consumer<Row> out) {
+    private void meet(StreamMatcher.Arrival arrival, List<BufferedRow> candidates, Consumer<Row> out) {
         Side other = arrival.side().other();
         candidates.clear();
         rowsOf(other).find(arrival.key().digest(), arrival.firstPartner(), arrival.lastPartner(), candidates);
         long matches = join.matches();
-        StreamJoin.Fate fate =
+        StreamMatcher.Fate fate =
                 join.meet(arrival, candidates, rowsOf(arrival.side()).keepFrom(), context.failures(), out);
         boolean records = join.matches() > matches;
         for (int i = 0; records && i < candidates.size(); i++) {
@@ -174,11 +174,11 @@ final class StreamJoinOperator implements Operator {
     }
 
     /** Meets the partners one at a time, until the row needs no more or is deferred. */
-    private void scanFrom(StreamJoin.Arrival arrival, Deferred.Task task, boolean mayDefer, Consumer<Row> out) {
+    private void scanFrom(StreamMatcher.Arrival arrival, DeferredProbes.Task task, boolean mayDefer, Consumer<Row> out) {
         Side other = arrival.side().other();
-        Consumer<Row> weighed = Deferred.weighed(context, out);
+        Consumer<Row> weighed = DeferredProbes.weighed(context, out);
         boolean[] matched = {task.matched()};
-        Predicate<Kept> visitor = partner -> {
+        Predicate<BufferedRow> visitor = partner -> {
             if (join.meet(arrival, partner, context.failures(), weighed)) {
                 matched[0] = true;
                 listener.candidate(other, partner.row());
@@ -196,18 +196,18 @@ final class StreamJoinOperator implements Operator {
         if (position == TimeBuffer.DONE) {
             keep(arrival, join.fate(arrival, matched[0], rowsOf(arrival.side()).keepFrom(), out));
         } else {
-            deferredOf(arrival.side()).add(new Deferred.Task(arrival.row(), position, matched[0]));
+            deferredOf(arrival.side()).add(new DeferredProbes.Task(arrival.row(), position, matched[0]));
         }
     }
 
-    private void keep(StreamJoin.Arrival arrival, StreamJoin.Fate fate) {
-        if (fate != StreamJoin.Fate.DONE) {
+    private void keep(StreamMatcher.Arrival arrival, StreamMatcher.Fate fate) {
+        if (fate != StreamMatcher.Fate.DONE) {
             rowsOf(arrival.side())
-                    .add(arrival.key().digest(), arrival.time(), arrival.row(), fate == StreamJoin.Fate.KEEP_MATCHED);
+                    .add(arrival.key().digest(), arrival.time(), arrival.row(), fate == StreamMatcher.Fate.KEEP_MATCHED);
         }
     }
 
-    private Deferred deferredOf(Side side) {
+    private DeferredProbes deferredOf(Side side) {
         return deferred.get(side.input());
     }
 

@@ -13,7 +13,7 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a lookup or temporal join; {@link TableJoin} decides what matches. Rows wait until the table is ready and, in a
+ * Runs a lookup or temporal join; {@link TableMatcher} decides what matches. Rows wait until the table is ready and, in a
  * temporal join, has got past their time. A lookup that misses in a live table waits until that has been read up to the
  * moment of the miss.
  */
@@ -22,14 +22,14 @@ final class TableJoinOperator implements Operator {
     private static final String NOTED = "noted";
     private static final String PASSED = "passed";
 
-    private final TableJoin join;
+    private final TableMatcher join;
     private final OperatorContext context;
     private final TableView table;
     private final TimeBuffer waiting;
     private final TableProber prober;
 
     TableJoinOperator(Join node, OperatorContext context) {
-        this.join = new TableJoin(node);
+        this.join = new TableMatcher(node);
         this.context = context;
         this.table = context.table(join.table());
         this.waiting = context.buffer(Side.LEFT.input(), "", false);
@@ -39,9 +39,9 @@ final class TableJoinOperator implements Operator {
     @Override
     public void process(List<Batch> inputs, Consumer<Row> out) {
         join.output.reset();
-        List<TableJoin.Probe> now = new ArrayList<>();
-        List<TableJoin.Probe> later = new ArrayList<>();
-        BiConsumer<Row, TableJoin.@Nullable Probe> sort = (row, probe) -> {
+        List<TableMatcher.Probe> now = new ArrayList<>();
+        List<TableMatcher.Probe> later = new ArrayList<>();
+        BiConsumer<Row, TableMatcher.@Nullable Probe> sort = (row, probe) -> {
             if (probe == null) {
                 join.leave(row, out);
             } else {
@@ -51,18 +51,18 @@ final class TableJoinOperator implements Operator {
         };
         inputs.get(0).remote().forEach(row -> sort.accept(row, join.place(row, context.failures())));
         inputs.get(0).local().forEach(row -> sort.accept(row, join.probe(row, context.failures())));
-        context.listener().sample(now, TableJoin.Probe::key);
-        context.listener().sample(later, TableJoin.Probe::key);
+        context.listener().sample(now, TableMatcher.Probe::key);
+        context.listener().sample(later, TableMatcher.Probe::key);
         prober.meet(now, out, awaitsMarks() ? later::add : null, later::add);
         keep(later, this::waitsFrom);
         join.output.report(context.listener());
     }
 
     @Override
-    public Swept advance(Horizon horizon, Consumer<Row> out) {
+    public AdvanceResult advance(Progress horizon, Consumer<Row> out) {
         Long completeBefore = horizon.tablesComplete().get(join.table().name());
         return completeBefore == null
-                ? Swept.HELD_BACK
+                ? AdvanceResult.HELD_BACK
                 : release(join.isTemporal() ? completeBefore : markPassed(), out);
     }
 
@@ -85,7 +85,7 @@ final class TableJoinOperator implements Operator {
      * horizon is noted with the table's latest mark, and is passed on once the rows under that mark have left.
      */
     @Override
-    public Horizon outputHorizon(Horizon horizon) {
+    public Progress outputHorizon(Progress horizon) {
         if (join.isTemporal() || waiting.rows() == 0) {
             context.clearNumbers(NOTED);
             context.clearNumbers(PASSED);
@@ -100,14 +100,14 @@ final class TableJoinOperator implements Operator {
         return horizon.least(stored(PASSED, horizon));
     }
 
-    private Horizon stored(String group, Horizon current) {
-        return new Horizon(
+    private Progress stored(String group, Progress current) {
+        return new Progress(
                 Objects.requireNonNullElse(context.number(group, "watermark"), Times.BEGINNING),
                 Objects.requireNonNullElse(context.number(group, "clock"), Times.BEGINNING),
                 current.tablesComplete());
     }
 
-    private void store(String group, Horizon horizon) {
+    private void store(String group, Progress horizon) {
         context.setNumber(group, "watermark", horizon.watermark());
         context.setNumber(group, "clock", horizon.retentionClock());
     }
@@ -126,16 +126,16 @@ final class TableJoinOperator implements Operator {
     }
 
     /** Joins the rows that wait under an earlier time or mark than this. */
-    private Swept release(long before, Consumer<Row> out) {
+    private AdvanceResult release(long before, Consumer<Row> out) {
         // With shards, a snapshot may have begun here since the horizon was worked out.
         if (!table.isReady()) {
-            return Swept.HELD_BACK;
+            return AdvanceResult.HELD_BACK;
         }
         join.output.reset();
         boolean isDone = prober.resume(out);
         if (isDone) {
-            List<TableJoin.Probe> due = new ArrayList<>();
-            List<TableJoin.Probe> postponed = new ArrayList<>();
+            List<TableMatcher.Probe> due = new ArrayList<>();
+            List<TableMatcher.Probe> postponed = new ArrayList<>();
             boolean all = waiting.expire(before, (row, time) -> due.add(join.probeAgain(row)));
             prober.meet(due, out, null, postponed::add);
             // They stay due: under a later mark, the joins after this one would not wait for them.
@@ -143,10 +143,10 @@ final class TableJoinOperator implements Operator {
             isDone = all && postponed.isEmpty() && prober.isIdle();
         }
         join.output.report(context.listener());
-        return isDone ? Swept.ALL : Swept.MORE_IS_DUE;
+        return isDone ? AdvanceResult.ALL : AdvanceResult.MORE_IS_DUE;
     }
 
-    private void keep(List<TableJoin.Probe> probes, ToLongFunction<TableJoin.Probe> time) {
+    private void keep(List<TableMatcher.Probe> probes, ToLongFunction<TableMatcher.Probe> time) {
         if (probes.isEmpty()) {
             return;
         }
@@ -160,7 +160,7 @@ final class TableJoinOperator implements Operator {
         probes.forEach(probe -> waiting.add(probe.row().id(), time.applyAsLong(probe), probe.row(), false));
     }
 
-    private long waitsFrom(TableJoin.Probe probe) {
+    private long waitsFrom(TableMatcher.Probe probe) {
         return join.isTemporal() ? probe.asOf() : table.mark();
     }
 }

@@ -20,16 +20,16 @@ final class TableProber {
 
     private static final int PAGE_ROWS = 256;
 
-    private final TableJoin join;
+    private final TableMatcher join;
     private final TableView table;
     private final OperatorContext context;
-    private final Deferred deferred;
+    private final DeferredProbes deferred;
 
-    TableProber(TableJoin join, TableView table, OperatorContext context) {
+    TableProber(TableMatcher join, TableView table, OperatorContext context) {
         this.join = join;
         this.table = table;
         this.context = context;
-        this.deferred = new Deferred(context, Side.LEFT);
+        this.deferred = new DeferredProbes(context, Side.LEFT);
     }
 
     /**
@@ -39,25 +39,25 @@ final class TableProber {
      * @param postponed takes those for which the commit has no room
      */
     void meet(
-            List<TableJoin.Probe> probes,
+            List<TableMatcher.Probe> probes,
             Consumer<Row> out,
-            @Nullable Consumer<TableJoin.Probe> misses,
-            Consumer<TableJoin.Probe> postponed) {
+            @Nullable Consumer<TableMatcher.Probe> misses,
+            Consumer<TableMatcher.Probe> postponed) {
         if (!join.needsIndex()) {
             meetAtOnce(probes, Map.of(), out, misses);
             return;
         }
-        List<TableJoin.Probe> open = join.endsAtFirstMatch() ? meetSamples(probes, out, misses) : probes;
+        List<TableMatcher.Probe> open = join.endsAtFirstMatch() ? meetSamples(probes, out, misses) : probes;
         if (!context.mustPage()) {
             meetAtOnce(open, table.indexed(keysOf(open)), out, misses);
             return;
         }
         deferred.begin();
         for (int i = 0; i < open.size(); i++) {
-            TableJoin.Probe probe = open.get(i);
+            TableMatcher.Probe probe = open.get(i);
             if (i > 0 && context.isFull()) {
                 postponed.accept(probe);
-            } else if (!meetPaged(probe, Deferred.Task.of(probe.row()), out)) {
+            } else if (!meetPaged(probe, DeferredProbes.Task.of(probe.row()), out)) {
                 Objects.requireNonNullElse(misses, missed -> join.leave(missed.row(), out))
                         .accept(probe);
             }
@@ -67,7 +67,7 @@ final class TableProber {
 
     /** Goes on with the rows that earlier commits had no room to finish, and returns whether none is left. */
     boolean resume(Consumer<Row> out) {
-        List<Deferred.Task> tasks = deferred.take();
+        List<DeferredProbes.Task> tasks = deferred.take();
         deferred.resume(tasks, i -> meetPaged(join.probeAgain(tasks.get(i).row()), tasks.get(i), out));
         return isIdle();
     }
@@ -77,10 +77,10 @@ final class TableProber {
     }
 
     /** Tries a few table rows for each probe, and gives the probes that need the others too. */
-    private List<TableJoin.Probe> meetSamples(
-            List<TableJoin.Probe> probes, Consumer<Row> out, @Nullable Consumer<TableJoin.Probe> misses) {
+    private List<TableMatcher.Probe> meetSamples(
+            List<TableMatcher.Probe> probes, Consumer<Row> out, @Nullable Consumer<TableMatcher.Probe> misses) {
         Map<Key, Set<Key>> samples = table.indexed(keysOf(probes), SAMPLE_ROWS);
-        List<TableJoin.Probe> open = new ArrayList<>();
+        List<TableMatcher.Probe> open = new ArrayList<>();
         meetAtOnce(probes, samples, out, probe -> {
             if (requireNonNull(samples.get(probe.key())).size() >= SAMPLE_ROWS) {
                 open.add(probe);
@@ -95,10 +95,10 @@ final class TableProber {
     }
 
     private void meetAtOnce(
-            List<TableJoin.Probe> probes,
+            List<TableMatcher.Probe> probes,
             Map<Key, Set<Key>> indexed,
             Consumer<Row> out,
-            @Nullable Consumer<TableJoin.Probe> misses) {
+            @Nullable Consumer<TableMatcher.Probe> misses) {
         if (join.needsIndex()) {
             table.fetch(indexed.values().stream().flatMap(Set::stream).toList(), index -> Times.END);
         } else {
@@ -109,7 +109,7 @@ final class TableProber {
                     index -> probes.get(index).asOf());
         }
         List<@Nullable Object[]> candidates = new ArrayList<>();
-        for (TableJoin.Probe probe : probes) {
+        for (TableMatcher.Probe probe : probes) {
             candidates.clear();
             Key only = probe.tableKey();
             for (Key key : only != null ? List.of(only) : requireNonNull(indexed.get(probe.key()))) {
@@ -133,19 +133,19 @@ final class TableProber {
      *
      * @return whether the row has matched; if not, nothing has come out
      */
-    private boolean meetPaged(TableJoin.Probe probe, Deferred.Task task, Consumer<Row> out) {
+    private boolean meetPaged(TableMatcher.Probe probe, DeferredProbes.Task task, Consumer<Row> out) {
         context.listener().leftOut();
         List<Key> keys = requireNonNull(table.indexed(List.of(probe.key())).get(probe.key())).stream()
                 .filter(key -> positionOf(key) >= task.position())
                 .sorted(Comparator.comparingLong(TableProber::positionOf))
                 .toList();
-        Consumer<Row> weighed = Deferred.weighed(context, out);
+        Consumer<Row> weighed = DeferredProbes.weighed(context, out);
         boolean matched = task.matched();
         int fetched = 0;
         for (int i = 0; i < keys.size() && !(matched && join.endsAtFirstMatch()); i++) {
             Key key = keys.get(i);
             if (matched && context.isFull() && i > 0 && positionOf(key) != positionOf(keys.get(i - 1))) {
-                deferred.add(new Deferred.Task(task.row(), positionOf(key), true));
+                deferred.add(new DeferredProbes.Task(task.row(), positionOf(key), true));
                 return true;
             }
             if (i == fetched) {
@@ -166,7 +166,7 @@ final class TableProber {
         return key.digest() >>> 4;
     }
 
-    private static List<Key> keysOf(List<TableJoin.Probe> probes) {
-        return probes.stream().map(TableJoin.Probe::key).toList();
+    private static List<Key> keysOf(List<TableMatcher.Probe> probes) {
+        return probes.stream().map(TableMatcher.Probe::key).toList();
     }
 }

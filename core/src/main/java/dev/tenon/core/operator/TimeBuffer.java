@@ -40,7 +40,7 @@ public interface TimeBuffer {
     boolean isHot(long digest, long from, long to);
 
     /** Adds the rows in a span of time that may have this key; a few have another. */
-    void find(long digest, long from, long to, List<Kept> found);
+    void find(long digest, long from, long to, List<BufferedRow> found);
 
     /**
      * Like {@link #find}, but fetches the rows a few at a time, from a position on. It stops when the visitor answers
@@ -48,7 +48,7 @@ public interface TimeBuffer {
      *
      * @return where to go on, or {@link #DONE}
      */
-    long scan(long digest, long from, long to, long position, boolean mayPause, Predicate<Kept> visitor);
+    long scan(long digest, long from, long to, long position, boolean mayPause, Predicate<BufferedRow> visitor);
 
     void add(long digest, long time, Row row, boolean matched);
 

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public record Join(
         int number,
         JoinType type,
-        Form form,
+        JoinForm form,
         List<KeyPart> key,
         @Nullable Expr condition,
         Input left,
@@ -57,10 +57,10 @@ public record Join(
 
     /** How far the time by which a side is joined can trail the watermark; 0 where there is none. */
     public long lagMicros(Side side) {
-        if (form instanceof Form.Timed timed) {
+        if (form instanceof JoinForm.Timed timed) {
             return input(side).node().times().lagMicros(timed.time(side));
         }
-        return form instanceof Form.Temporal temporal && side == Side.LEFT
+        return form instanceof JoinForm.Temporal temporal && side == Side.LEFT
                 ? left.node().times().lagMicros(temporal.leftTime())
                 : 0;
     }
@@ -68,7 +68,7 @@ public record Join(
     /** Where the rows of a side must be to meet their partners, unless each shard has the whole of its table. */
     public Partitioning requires(Side side) {
         boolean nullsMatch = key.stream().anyMatch(KeyPart::nullSafe);
-        if (form instanceof Form.WithTable lookup) {
+        if (form instanceof JoinForm.WithTable lookup) {
             // A part of a table's key can also be fixed by a constant, in the condition.
             List<Expr> tableKey = lookup.tableKey();
             return side == Side.RIGHT || tableKey == null
@@ -106,14 +106,14 @@ public record Join(
     /** Only a join that gives each left row at most once keeps the left key. */
     @Override
     public List<Integer> uniqueKey() {
-        boolean once = !type.givesPairs() || (form instanceof Form.WithTable lookup && lookup.tableKey() != null);
+        boolean once = !type.givesPairs() || (form instanceof JoinForm.WithTable lookup && lookup.tableKey() != null);
         return once ? left.node().uniqueKey() : List.of();
     }
 
     @Override
     public EventTimes times() {
         EventTimes ofLeft = left.node().times();
-        if (form instanceof Form.Timed timed) {
+        if (form instanceof JoinForm.Timed timed) {
             EventTimes ofRight = right.node().times();
             TimeBound bound = timed.bound();
             EventTimes held = ofLeft.held(timed.leftTime(), ofRight.lagMicros(timed.rightTime()) + bound.highMicros());
@@ -122,10 +122,10 @@ public record Join(
             return type.givesPairs()
                     ? held.beside(timed.leftTime(), rightHeld, timed.rightTime(), left.width(), bound)
                     : held;
-        } else if (form instanceof Form.Temporal temporal) {
+        } else if (form instanceof JoinForm.Temporal temporal) {
             return ofLeft.held(temporal.leftTime(), 0);
         }
-        return form instanceof Form.Retention ? EventTimes.NONE : ofLeft;
+        return form instanceof JoinForm.Retention ? EventTimes.NONE : ofLeft;
     }
 
     /** A row that cannot match leaves from any shard, and a right row that leaves alone has NULL in the left columns. */
@@ -143,7 +143,7 @@ public record Join(
     @Override
     public boolean isUpdating() {
         return left.node().isUpdating()
-                || (!(form instanceof Form.WithTable) && right.node().isUpdating());
+                || (!(form instanceof JoinForm.WithTable) && right.node().isUpdating());
     }
 
     @Override
@@ -173,15 +173,15 @@ public record Join(
     /** A retention's length is left out: rows carry their time of arrival, so it can change freely. */
     private Property describeForm() {
         IntUnaryOperator scanOf = time -> left.node().columns().get(time).relation();
-        if (form instanceof Form.Interval interval) {
+        if (form instanceof JoinForm.Interval interval) {
             return Property.of(new Property.Bound(interval.bound(), scanOf.applyAsInt(interval.leftTime())));
-        } else if (form instanceof Form.Window window) {
+        } else if (form instanceof JoinForm.Window window) {
             return Property.of("a window of " + window.sizeMicros() + " microseconds on the time of input "
                     + (scanOf.applyAsInt(window.leftTime()) + 1));
-        } else if (form instanceof Form.Temporal temporal) {
+        } else if (form instanceof JoinForm.Temporal temporal) {
             return Property.of("temporal, as of the time of input " + (scanOf.applyAsInt(temporal.leftTime()) + 1));
         }
-        return Property.of(form instanceof Form.Lookup ? "a lookup" : "a join with retention");
+        return Property.of(form instanceof JoinForm.Lookup ? "a lookup" : "a join with retention");
     }
 
     @Override
@@ -196,10 +196,10 @@ public record Join(
 
     /** How long the watermark must have passed a row's time before the row goes; for retention, the clock its arrival. */
     public long keepMicros(Side side) {
-        if (form instanceof Form.Interval interval) {
+        if (form instanceof JoinForm.Interval interval) {
             return interval.bound().lastPartner(side, 0) + lagMicros(side.other());
         }
-        return form instanceof Form.Window window
+        return form instanceof JoinForm.Window window
                 ? window.sizeMicros() + lagMicros(side.other())
                 : retentionMicros().orElse(0);
     }
@@ -211,13 +211,13 @@ public record Join(
 
     @Override
     public OptionalLong retentionMicros() {
-        return form instanceof Form.Retention kept ? OptionalLong.of(kept.keepMicros()) : OptionalLong.empty();
+        return form instanceof JoinForm.Retention kept ? OptionalLong.of(kept.keepMicros()) : OptionalLong.empty();
     }
 
     @Override
     public OptionalLong windowMicros() {
-        return form instanceof Form.Lookup || form instanceof Form.Retention
+        return form instanceof JoinForm.Lookup || form instanceof JoinForm.Retention
                 ? OptionalLong.empty()
-                : OptionalLong.of(form instanceof Form.Window window ? window.sizeMicros() : 1);
+                : OptionalLong.of(form instanceof JoinForm.Window window ? window.sizeMicros() : 1);
     }
 }

@@ -128,20 +128,20 @@ public record Plan(List<Node> nodes) {
     /** The joins that read a table. */
     public List<Join> joinsWith(Table table) {
         return all(Join.class).stream()
-                .filter(join -> join.form() instanceof Form.WithTable
+                .filter(join -> join.form() instanceof JoinForm.WithTable
                         && join.scan(Side.RIGHT).reads(table))
                 .toList();
     }
 
     /** Whether some join of this form reads a table. */
-    public boolean reads(Table table, Class<? extends Form> form) {
+    public boolean reads(Table table, Class<? extends JoinForm> form) {
         return joinsWith(table).stream().anyMatch(join -> form.isInstance(join.form()));
     }
 
     /** The names of the tables that some join looks up by other columns than their key. Each shard has all their rows. */
     public Set<String> tablesSearchedByIndex() {
         return all(Join.class).stream()
-                .filter(join -> join.form() instanceof Form.Lookup lookup && lookup.tableKey() == null)
+                .filter(join -> join.form() instanceof JoinForm.Lookup lookup && lookup.tableKey() == null)
                 .map(join -> join.scan(Side.RIGHT).feed().name())
                 .collect(Collectors.toCollection(TreeSet::new));
     }

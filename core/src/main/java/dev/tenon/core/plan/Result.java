@@ -1,7 +1,7 @@
 package dev.tenon.core.plan;
 
+import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Slot;
-import dev.tenon.core.expr.Spelling;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -22,7 +22,7 @@ public record Result(Node input, List<Plan.Selected> select) implements Node {
         return IntStream.range(0, select.size())
                 .mapToObj(i -> {
                     Plan.Selected field = select.get(i);
-                    return new Slot(i, field.expr().type(), -1, field.name(), Spelling.name(field.name()));
+                    return new Slot(i, field.expr().type(), -1, field.name(), CallSyntax.name(field.name()));
                 })
                 .toList();
     }

@@ -31,7 +31,7 @@ public final class ChangeOrder {
     /** Those since the latest load, oldest first. */
     public final List<ConnectorSnapshot> snapshots = new ArrayList<>();
 
-    public final List<Clearing> clearings = new ArrayList<>();
+    public final List<TruncateMarker> clearings = new ArrayList<>();
 
     /** The full names of the database tables that have been taken. */
     public List<String> tableNames() {
@@ -82,13 +82,13 @@ public final class ChangeOrder {
 
     /** Ends, from a time on, the rows that the load did not give again. */
     public void endLoad(long timeMicros) {
-        clearings.add(new Clearing(Clearing.Cause.LOAD, timeMicros, Provenance.of(loadEpoch, 0)));
+        clearings.add(new TruncateMarker(TruncateMarker.Cause.LOAD, timeMicros, Provenance.of(loadEpoch, 0)));
     }
 
     /** Ends the rows of one database table, which the feed takes no longer. */
     public void dropTable(String name, long timeMicros) {
         int number = find(name);
-        clearings.add(new Clearing(Clearing.Cause.LOAD, timeMicros, Provenance.of(++epoch, scopeOf(number))));
+        clearings.add(new TruncateMarker(TruncateMarker.Cause.LOAD, timeMicros, Provenance.of(++epoch, scopeOf(number))));
         snapshots.removeIf(snapshot -> snapshot.table == number);
         tables.set(number, new SourceTable(""));
     }
@@ -161,8 +161,8 @@ public final class ChangeOrder {
         for (ConnectorSnapshot snapshot : snapshots) {
             if (snapshot.isOpen && which.test(snapshot)) {
                 snapshot.isOpen = false;
-                clearings.add(new Clearing(
-                        Clearing.Cause.SNAPSHOT,
+                clearings.add(new TruncateMarker(
+                        TruncateMarker.Cause.SNAPSHOT,
                         timeOf(snapshot, nowMicros),
                         Provenance.of(snapshot.epoch, scopeOf(snapshot.table))));
             }
@@ -219,8 +219,8 @@ public final class ChangeOrder {
 
     /** Returns false if this truncate is known already. */
     public boolean truncate(Provenance placed, long timeMicros) {
-        for (Clearing known : clearings) {
-            if (known.cause() == Clearing.Cause.TRUNCATE
+        for (TruncateMarker known : clearings) {
+            if (known.cause() == TruncateMarker.Cause.TRUNCATE
                     && placed.position().isKnown()
                     && compare(placed, true, known.provenance(), true) == 0) {
                 return false;
@@ -235,7 +235,7 @@ public final class ChangeOrder {
                 placed.readTime(),
                 placed.sortTime(),
                 placed.partition());
-        clearings.add(new Clearing(Clearing.Cause.TRUNCATE, timeMicros, scoped));
+        clearings.add(new TruncateMarker(TruncateMarker.Cause.TRUNCATE, timeMicros, scoped));
         return true;
     }
 
@@ -347,7 +347,7 @@ public final class ChangeOrder {
     public long clearedFrom(Provenance version) {
         long from = Times.END;
         for (int i = 0; i < clearings.size(); i++) {
-            Clearing clearing = clearings.get(i);
+            TruncateMarker clearing = clearings.get(i);
             if (clearing.timeMicros() < from && clears(clearing, version)) {
                 from = clearing.timeMicros();
             }
@@ -355,20 +355,20 @@ public final class ChangeOrder {
         return from;
     }
 
-    private boolean clears(Clearing clearing, Provenance version) {
+    private boolean clears(TruncateMarker clearing, Provenance version) {
         Provenance own = clearing.provenance();
         if (own.table() != 0 && own.table() != version.table()) {
             return false;
         }
         boolean cameBefore = version.epoch() < own.epoch();
-        if (clearing.cause() == Clearing.Cause.LOAD) {
+        if (clearing.cause() == TruncateMarker.Cause.LOAD) {
             return cameBefore;
         }
         if (own.epoch() < loadEpoch || version.epoch() < loadEpoch) {
             // A load of a topic reads old snapshots and truncates again, which must not end the versions since.
             return cameBefore && !hasLoadBetween(version.epoch(), own.epoch());
         }
-        if (clearing.cause() == Clearing.Cause.SNAPSHOT) {
+        if (clearing.cause() == TruncateMarker.Cause.SNAPSHOT) {
             return cameBefore && snapshotEpoch(version) < own.epoch();
         }
         int bySnapshot = Long.compare(snapshotEpoch(version), snapshotEpoch(own));
@@ -385,9 +385,9 @@ public final class ChangeOrder {
     }
 
     private boolean hasLoadBetween(long earlier, long later) {
-        for (Clearing clearing : clearings) {
+        for (TruncateMarker clearing : clearings) {
             long begun = clearing.provenance().epoch();
-            if (clearing.cause() == Clearing.Cause.LOAD
+            if (clearing.cause() == TruncateMarker.Cause.LOAD
                     && clearing.provenance().table() == 0
                     && earlier < begun
                     && begun <= later) {
@@ -399,9 +399,9 @@ public final class ChangeOrder {
 
     /** Drops the clearings that a later one stands for at every time that a row can still ask about. */
     public void forgetClearings(long earliestNeeded) {
-        List<Clearing> kept = new ArrayList<>();
+        List<TruncateMarker> kept = new ArrayList<>();
         for (int i = clearings.size() - 1; i >= 0; i--) {
-            Clearing each = clearings.get(i);
+            TruncateMarker each = clearings.get(i);
             if (kept.stream()
                     .noneMatch(later -> later.timeMicros() <= earliestNeeded && clears(later, each.provenance()))) {
                 kept.add(0, each);

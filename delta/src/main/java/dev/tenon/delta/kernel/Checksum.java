@@ -20,7 +20,7 @@ record Checksum(long version, int crc) {
     private static final String FACT = "last-commit";
 
     /** Empty if the log does not have that commit. */
-    static Optional<Checksum> of(Folder table, long version) throws IOException {
+    static Optional<Checksum> of(TableDirectory table, long version) throws IOException {
         CRC32 crc = new CRC32();
         try (InputStream in = new CheckedInputStream(Files.newInputStream(table.commitFile(version)), crc)) {
             in.transferTo(OutputStream.nullOutputStream());
@@ -37,10 +37,10 @@ record Checksum(long version, int crc) {
 
     /** One number, so that a crash cannot part the two. */
     Input toStore(Feed feed) {
-        return new Input.Fact(feed, FACT, version << Integer.SIZE | Integer.toUnsignedLong(crc));
+        return new Input.ReaderValue(feed, FACT, version << Integer.SIZE | Integer.toUnsignedLong(crc));
     }
 
-    boolean differsIn(Folder table) throws IOException {
+    boolean differsIn(TableDirectory table) throws IOException {
         return of(table, version).filter(now -> now.crc != crc).isPresent();
     }
 }

@@ -30,13 +30,13 @@ final class Committer {
     private static final long SORTED_BYTES =
             Math.min(32L << 20, Runtime.getRuntime().maxMemory() / 64);
 
-    private final Folder table;
+    private final TableDirectory table;
     private final Staging staging;
     private final Optional<String> inputId;
     private long rows;
 
     /** @param inputId a further transaction for each commit, which names the files that the results were made of */
-    Committer(Folder table, Staging staging, Optional<String> inputId) {
+    Committer(TableDirectory table, Staging staging, Optional<String> inputId) {
         this.inputId = inputId;
         this.table = table;
         this.staging = staging;

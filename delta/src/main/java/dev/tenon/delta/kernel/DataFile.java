@@ -23,7 +23,7 @@ record DataFile(Row scanRow) {
     private static final List<String> READ_FIELDS = List.of("path", "partitionValues", "size", "deletionVector");
 
     /** The file that an add or a remove action names. */
-    static DataFile of(Row action, Folder table) {
+    static DataFile of(Row action, TableDirectory table) {
         Map<Integer, Object> add = new HashMap<>();
         StructType schema = AddFile.SCHEMA_WITHOUT_STATS;
         add.put(schema.indexOf("partitionValues"), VectorUtils.stringStringMapValue(Map.of()));

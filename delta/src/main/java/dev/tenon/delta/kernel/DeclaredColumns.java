@@ -6,7 +6,7 @@ import dev.tenon.core.spec.Schema;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
-import dev.tenon.engine.decode.Names;
+import dev.tenon.engine.decode.FieldNames;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.engine.decode.TypedRecord;
 import io.delta.kernel.types.ArrayType;
@@ -36,7 +36,7 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** Compares a feed's columns with a Delta table's schema. */
-record DeclaredColumns(Feed feed, Folder table) {
+record DeclaredColumns(Feed feed, TableDirectory table) {
     private static final String PHYSICAL_NAME = "delta.columnMapping.physicalName";
     private static final LocalDateTime SAMPLE_TIME = LocalDateTime.of(2025, 3, 1, 0, 0);
 
@@ -118,7 +118,7 @@ record DeclaredColumns(Feed feed, Folder table) {
         DataType type = schema;
         for (String name : path) {
             Optional<StructField> field = type instanceof StructType struct
-                    ? Names.meant(name, struct.fieldNames()).map(struct::get)
+                    ? FieldNames.meant(name, struct.fieldNames()).map(struct::get)
                     : Optional.empty();
             if (field.isEmpty()) {
                 break;

@@ -13,7 +13,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.engine.run.MarkRounds;
+import dev.tenon.engine.run.LookupReleaser;
 import dev.tenon.engine.run.WatermarkAlignment;
 import dev.tenon.state.Refusal;
 import java.time.Duration;
@@ -33,16 +33,16 @@ final class DeltaReader implements SourceReader {
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
     private static final long STATUS_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private record Followed(Feed feed, DeltaFrom from, Tail tail) {}
+    private record Followed(Feed feed, DeltaFrom from, TableEnd tail) {}
 
     private final List<Followed> feeds = new ArrayList<>();
     private final ReaderSetup setup;
-    private final WatermarkAlignment<Follower> alignment = new WatermarkAlignment<>(0);
+    private final WatermarkAlignment<TableSplit> alignment = new WatermarkAlignment<>(0);
     private long inputsSinceTick;
     private long commits;
 
     DeltaReader(Map<Feed, DeltaFrom> tables, ReaderSetup setup) {
-        tables.forEach((feed, from) -> feeds.add(new Followed(feed, from, new Tail(new Folder(from.path())))));
+        tables.forEach((feed, from) -> feeds.add(new Followed(feed, from, new TableEnd(new TableDirectory(from.path())))));
         this.setup = setup;
     }
 
@@ -52,7 +52,7 @@ final class DeltaReader implements SourceReader {
             String stall =
                     "rows that found no partner in %s wait until %s has been read to its end, and it has not moved for some seconds"
                             .formatted(followed.feed().name(), followed.from().path());
-            MarkRounds.ifLookedUp(followed.feed(), followed.tail()::endsForMark, stall, setup)
+            LookupReleaser.ifLookedUp(followed.feed(), followed.tail()::endsForMark, stall, setup)
                     .ifPresent(readers::add);
         }
         return readers;
@@ -81,7 +81,7 @@ final class DeltaReader implements SourceReader {
     @Override
     public boolean isReady(Context context) {
         for (Followed followed : feeds) {
-            if (setup.waitsAtStart() && !new Folder(followed.from().path()).exists()) {
+            if (setup.waitsAtStart() && !new TableDirectory(followed.from().path()).exists()) {
                 context.warnOnce("%s waits for a Delta table to appear in %s"
                         .formatted(followed.feed().name(), followed.from().path()));
                 return false;
@@ -93,7 +93,7 @@ final class DeltaReader implements SourceReader {
     @Override
     public boolean read(Context context) {
         Engine engine = context.engine();
-        List<Follower> followers = new ArrayList<>();
+        List<TableSplit> followers = new ArrayList<>();
         try {
             Status status = engine.status();
             long statusNanos = System.nanoTime();
@@ -101,14 +101,14 @@ final class DeltaReader implements SourceReader {
             for (Followed each : feeds) {
                 Feed feed = each.feed();
                 Versions versions = new Versions(
-                        new Folder(each.from().path()),
+                        new TableDirectory(each.from().path()),
                         feed,
                         each.from(),
                         lateness.inWatermark(feed),
                         setup.purpose() == ReaderSetup.Purpose.REBUILD);
-                followers.add(new Follower(versions, each.tail(), status.feed(feed), setup.warn()));
+                followers.add(new TableSplit(versions, each.tail(), status.feed(feed), setup.warn()));
             }
-            for (Follower follower : followers) {
+            for (TableSplit follower : followers) {
                 follower.heed(status);
                 follower.checkStart();
             }
@@ -121,7 +121,7 @@ final class DeltaReader implements SourceReader {
                         && (commits > before || !areReady(status) || System.nanoTime() - statusNanos > STATUS_NANOS)) {
                     status = engine.status();
                     statusNanos = System.nanoTime();
-                    for (Follower follower : followers) {
+                    for (TableSplit follower : followers) {
                         follower.heed(status);
                     }
                 }
@@ -133,7 +133,7 @@ final class DeltaReader implements SourceReader {
                 throw error;
             }
         } finally {
-            followers.forEach(Follower::close);
+            followers.forEach(TableSplit::close);
         }
         return false;
     }
@@ -143,9 +143,9 @@ final class DeltaReader implements SourceReader {
     }
 
     /** Returns whether a table has more to give. */
-    private boolean feedTables(List<Follower> followers, Context context) {
+    private boolean feedTables(List<TableSplit> followers, Context context) {
         boolean isBehind = false;
-        for (Follower follower : followers) {
+        for (TableSplit follower : followers) {
             if (follower.feed() instanceof Table) {
                 isBehind |= commit(follower, context) && follower.isBehind();
             }
@@ -154,16 +154,16 @@ final class DeltaReader implements SourceReader {
     }
 
     /** Returns whether any had something that the engine took. */
-    private boolean feedASource(List<Follower> followers, Context context) {
-        List<Follower> untried = new ArrayList<>(followers);
+    private boolean feedASource(List<TableSplit> followers, Context context) {
+        List<TableSplit> untried = new ArrayList<>(followers);
         untried.removeIf(follower -> follower.feed() instanceof Table);
         while (!untried.isEmpty()) {
             alignment.replaceAll(untried);
-            Follower follower = requireNonNull(alignment.next());
+            TableSplit follower = requireNonNull(alignment.next());
             untried.remove(follower);
             if (commit(follower, context)) {
                 // At a rate that the timer keeps up with, the coordinator alone ticks.
-                if (inputsSinceTick >= Follower.BATCH_ROWS && follower.isBehind()) {
+                if (inputsSinceTick >= TableSplit.BATCH_ROWS && follower.isBehind()) {
                     inputsSinceTick = 0;
                     tick(context.engine());
                 }
@@ -173,7 +173,7 @@ final class DeltaReader implements SourceReader {
         return false;
     }
 
-    private boolean commit(Follower follower, Context context) {
+    private boolean commit(TableSplit follower, Context context) {
         List<Input> batch = follower.batch();
         if (batch.isEmpty()) {
             return false;

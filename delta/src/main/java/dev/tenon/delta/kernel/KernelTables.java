@@ -8,7 +8,7 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.delta.DeltaFrom;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.engine.Backlog;
-import dev.tenon.engine.Lane;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SinkWriter;
@@ -43,7 +43,7 @@ public final class KernelTables implements DeltaTables {
 
     @Override
     public Backlog backlog(String path) {
-        return new Tail(new Folder(path));
+        return new TableEnd(new TableDirectory(path));
     }
 
     @Override
@@ -53,7 +53,7 @@ public final class KernelTables implements DeltaTables {
 
     @Override
     public List<String> problems(Feed feed, DeltaFrom from, Status.FeedStatus stored) {
-        Folder table = new Folder(from.path());
+        TableDirectory table = new TableDirectory(from.path());
         return table.attempt("read", () -> {
             Snapshot latest = table.latest();
             List<String> problems = new DeclaredColumns(feed, table).problems(latest.getSchema());
@@ -61,54 +61,54 @@ public final class KernelTables implements DeltaTables {
                 return problems;
             }
             Versions versions = new Versions(table, feed, from, false, false);
-            Optional<String> lane = Position.storedLane(stored, latest);
+            Optional<String> lane = TableOffset.storedLane(stored, latest);
             if (lane.isEmpty()) {
                 versions.start(latest);
             } else if (feed instanceof Source) {
-                Position position = Position.of(requireNonNull(stored.offsets().get(lane.get())));
-                versions.checkCanGoOn(new Lane(lane.get(), false), position, Checksum.stored(stored), latest);
+                TableOffset position = TableOffset.of(requireNonNull(stored.offsets().get(lane.get())));
+                versions.checkCanGoOn(new Split(lane.get(), false), position, Checksum.stored(stored), latest);
             }
-            return feed instanceof Table keyed ? TableFlaws.of(keyed, table, latest) : List.of();
+            return feed instanceof Table keyed ? KeyViolations.of(keyed, table, latest) : List.of();
         });
     }
 
     @Override
     public List<String> flaws(Table keyed, String path) {
-        Folder table = new Folder(path);
-        return table.attempt("read", () -> TableFlaws.of(keyed, table, table.latest()));
+        TableDirectory table = new TableDirectory(path);
+        return table.attempt("read", () -> KeyViolations.of(keyed, table, table.latest()));
     }
 
     @Override
     public void checkColumns(Feed feed, DeltaFrom from) {
-        Folder table = new Folder(from.path());
+        TableDirectory table = new TableDirectory(from.path());
         new Versions(table, feed, from, false, false).checkColumns(table.attempt("read", table::latest));
     }
 
     @Override
     public List<String> problems(Target target) {
-        Folder table = new Folder(target.to().path());
+        TableDirectory table = new TableDirectory(target.to().path());
         return table.attempt("write to", new ResultSchema(table, target)::problems);
     }
 
     @Override
     public Written written(String path, String writer) {
-        Folder table = new Folder(path);
+        TableDirectory table = new TableDirectory(path);
         return table.attempt("read", () -> Transactions.of(table, writer));
     }
 
     @Override
     public boolean hasRows(String path) {
-        Folder table = new Folder(path);
+        TableDirectory table = new TableDirectory(path);
         return table.attempt("read", () -> !table.files(table.latest()).isEmpty());
     }
 
     @Override
     public long read(String path, Consumer<byte[]> rows) {
-        Folder table = new Folder(path);
+        TableDirectory table = new TableDirectory(path);
         Snapshot snapshot = table.attempt("read", table::latest);
         CloseableIterator<byte[]> each = table.attempt(
                 "read",
-                () -> Rows.whole(table, snapshot).records(table.files(snapshot)).map(TypedRecord::text));
+                () -> DataFileReader.whole(table, snapshot).records(table.files(snapshot)).map(TypedRecord::text));
         try {
             // What the consumer throws is no trouble of the table's.
             while (table.attempt("read", each::hasNext)) {
@@ -122,25 +122,25 @@ public final class KernelTables implements DeltaTables {
 
     @Override
     public long earliestReplayableVersion(String path) {
-        Folder table = new Folder(path);
+        TableDirectory table = new TableDirectory(path);
         return table.attempt("read", table::earliestReplayableVersion);
     }
 
     @Override
     public void clear(String path) {
-        Folder table = new Folder(path);
-        table.attempt("clear", () -> table.exists() && Upkeep.clear(table));
+        TableDirectory table = new TableDirectory(path);
+        table.attempt("clear", () -> table.exists() && TableMaintenance.clear(table));
     }
 
     @Override
     public Compaction compact(String path, long targetBytes) {
-        Folder table = new Folder(path, Long.MAX_VALUE);
-        return table.attempt("compact", () -> Upkeep.compact(table, targetBytes));
+        TableDirectory table = new TableDirectory(path, Long.MAX_VALUE);
+        return table.attempt("compact", () -> TableMaintenance.compact(table, targetBytes));
     }
 
     @Override
     public long commitStaged(String path) {
-        Folder table = new Folder(path);
-        return table.attempt("write to", () -> Upkeep.commitStaged(table));
+        TableDirectory table = new TableDirectory(path);
+        return table.attempt("write to", () -> TableMaintenance.commitStaged(table));
     }
 }

@@ -18,7 +18,7 @@ import java.util.stream.LongStream;
  * or an earlier version of a key that it removes. Each file's keys are read once, and kept as four bytes each.
  */
 final class KeyIndex {
-    private final Folder table;
+    private final TableDirectory table;
     private final KeyedRows decoder;
 
     /** Sorted, by each file's identity. */
@@ -26,7 +26,7 @@ final class KeyIndex {
 
     private final ZoneId zone;
 
-    KeyIndex(Folder table, KeyedRows decoder, ZoneId zone) {
+    KeyIndex(TableDirectory table, KeyedRows decoder, ZoneId zone) {
         this.zone = zone;
         this.table = table;
         this.decoder = decoder;
@@ -35,7 +35,7 @@ final class KeyIndex {
     /** Those of the files that may have one of the keys. It forgets all files but these. */
     List<DataFile> filesWith(long[] keys, List<DataFile> files, Snapshot schema) throws IOException {
         hashes.keySet().retainAll(files.stream().map(DataFile::identity).collect(Collectors.toSet()));
-        Rows rows = Rows.of(table, schema, decoder.keyColumns(), zone);
+        DataFileReader rows = DataFileReader.of(table, schema, decoder.keyColumns(), zone);
         int[] wanted = LongStream.of(keys).mapToInt(Long::hashCode).sorted().toArray();
         List<DataFile> found = new ArrayList<>();
         for (DataFile file : files) {
@@ -60,7 +60,7 @@ final class KeyIndex {
         return IntStream.of(few).anyMatch(hash -> Arrays.binarySearch(many, hash) >= 0);
     }
 
-    private int[] read(Rows rows, DataFile file) throws IOException {
+    private int[] read(DataFileReader rows, DataFile file) throws IOException {
         IntStream.Builder keys = IntStream.builder();
         rows.each(List.of(file), record -> {
             try {

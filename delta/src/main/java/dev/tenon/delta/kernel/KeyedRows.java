@@ -5,11 +5,11 @@ import dev.tenon.core.operator.Key;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.decode.BadRow;
-import dev.tenon.engine.decode.Encoding;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.engine.decode.TypedRecord;
+import dev.tenon.engine.decode.ValueEncoding;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -75,7 +75,7 @@ final class KeyedRows {
     /** The digest of a row's key, whatever its other columns hold; empty if the key has a NULL. */
     OptionalLong keyOf(TypedRecord record) throws BadRow {
         @Nullable
-        Object[] values = decoder.read(record, FeedDecoder.NO_ATTRIBUTES, Encoding.PLAIN, table.key()::contains);
+        Object[] values = decoder.read(record, FeedDecoder.NO_ATTRIBUTES, ValueEncoding.PLAIN, table.key()::contains);
         decoder.compute(values);
         return table.key().stream().anyMatch(column -> values[column] == null)
                 ? OptionalLong.empty()

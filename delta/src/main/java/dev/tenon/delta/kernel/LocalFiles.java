@@ -58,7 +58,7 @@ final class LocalFiles implements FileIO {
     @Override
     public CloseableIterator<FileStatus> listFrom(String path) throws IOException {
         Path first = pathOf(path);
-        Path folder = Durable.folderOf(first);
+        Path folder = AtomicFiles.folderOf(first);
         if (!Files.isDirectory(folder)) {
             throw new FileNotFoundException(folder.toString());
         }
@@ -92,7 +92,7 @@ final class LocalFiles implements FileIO {
 
     @Override
     public boolean mkdirs(String path) throws IOException {
-        Durable.makeFolders(pathOf(path));
+        AtomicFiles.makeFolders(pathOf(path));
         return true;
     }
 
@@ -118,7 +118,7 @@ final class LocalFiles implements FileIO {
 
     @Override
     public void copyFileAtomically(String from, String to, boolean overwrites) throws IOException {
-        try (Durable.Draft draft = Durable.draft(pathOf(to))) {
+        try (AtomicFiles.Draft draft = AtomicFiles.draft(pathOf(to))) {
             Files.copy(pathOf(from), draft.out());
             draft.publish(overwrites);
         }
@@ -170,7 +170,7 @@ final class LocalFiles implements FileIO {
     private record Writable(String path) implements OutputFile {
         @Override
         public PositionOutputStream create(boolean onlyIfAbsent) throws IOException {
-            Durable.Draft draft = Durable.draft(pathOf(path));
+            AtomicFiles.Draft draft = AtomicFiles.draft(pathOf(path));
             return new PositionOutputStream() {
                 private long position;
                 private boolean closed;
@@ -213,7 +213,7 @@ final class LocalFiles implements FileIO {
         @Override
         public void writeAtomically(CloseableIterator<String> lines, boolean overwrites) throws IOException {
             try (lines;
-                    Durable.Draft draft = Durable.draft(pathOf(path))) {
+                    AtomicFiles.Draft draft = AtomicFiles.draft(pathOf(path))) {
                 while (lines.hasNext()) {
                     draft.out().write((lines.next() + "\n").getBytes(UTF_8));
                 }

@@ -34,11 +34,11 @@ final class ResultSchema {
 
     private static final Pattern UNSEEN = Pattern.compile("[._].*|lost\\+found");
 
-    private final Folder table;
+    private final TableDirectory table;
     private final List<Column> select;
     private final List<String> partitionBy;
 
-    ResultSchema(Folder table, DeltaTables.Target target) {
+    ResultSchema(TableDirectory table, DeltaTables.Target target) {
         this.table = table;
         this.select = target.columns();
         this.partitionBy = target.to().partitionBy();
@@ -72,7 +72,7 @@ final class ResultSchema {
     List<String> problems() throws IOException {
         Path nearest = table.path().toAbsolutePath();
         while (!Files.exists(nearest)) {
-            nearest = Durable.folderOf(nearest);
+            nearest = AtomicFiles.folderOf(nearest);
         }
         if (!Files.isDirectory(nearest) || !Files.isWritable(nearest)) {
             return List.of(nearest

@@ -73,7 +73,7 @@ final class RowChanges {
 
     private final KeyedRows decoder;
     private final Table table;
-    private final Position version;
+    private final TableOffset version;
     private final long timeMicros;
     private final boolean acceptsFlaws;
 
@@ -88,7 +88,7 @@ final class RowChanges {
      * @param removedVersions those that earlier commits have removed, which the engine may still have; it is kept up to date
      * @param acceptsFlaws see {@link DeltaTables.Mode}
      */
-    RowChanges(KeyedRows decoder, Position version, long timeMicros, Set<Long> removedVersions, boolean acceptsFlaws) {
+    RowChanges(KeyedRows decoder, TableOffset version, long timeMicros, Set<Long> removedVersions, boolean acceptsFlaws) {
         this.removedVersions = removedVersions;
         this.decoder = decoder;
         this.table = decoder.table();
@@ -102,10 +102,10 @@ final class RowChanges {
      *
      * @param before reads the files that the commit removes
      */
-    CloseableIterator<Lot.Numbered> read(
-            Rows before, Rows after, Commit commit, OtherFiles others, Lot.Numbering numbering) throws IOException {
-        List<DataFile> added = Folder.inOrder(commit.added());
-        List<DataFile> removed = Folder.inOrder(commit.removed());
+    CloseableIterator<VersionInputs.Numbered> read(
+            DataFileReader before, DataFileReader after, VersionChanges commit, OtherFiles others, VersionInputs.Numbering numbering) throws IOException {
+        List<DataFile> added = TableDirectory.inOrder(commit.added());
+        List<DataFile> removed = TableDirectory.inOrder(commit.removed());
         if (!removed.isEmpty()) {
             compare(before, removed, after, added);
         }
@@ -122,7 +122,7 @@ final class RowChanges {
                         (origin, record) -> restated(origin, record, true)));
     }
 
-    private void compare(Rows before, List<DataFile> removed, Rows after, List<DataFile> added) throws IOException {
+    private void compare(DataFileReader before, List<DataFile> removed, DataFileReader after, List<DataFile> added) throws IOException {
         before.each(removed, record -> {
             KeyedRows.Keyed row = decoder.tryToRead(record);
             oldRows.put(KeyedRows.digest(record), row == null ? null : new OldRow(row));
@@ -153,7 +153,7 @@ final class RowChanges {
     }
 
     /** Where a table has a time, other files matter only to a key that seems to go back. */
-    private List<DataFile> lookElsewhere(Rows rows, OtherFiles others) throws IOException {
+    private List<DataFile> lookElsewhere(DataFileReader rows, OtherFiles others) throws IOException {
         long[] keys = touched.entrySet().stream()
                 .filter(key -> table.time().isEmpty() || key.getValue().goesBack())
                 .mapToLong(Map.Entry::getKey)

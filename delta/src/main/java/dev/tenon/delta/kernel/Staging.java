@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.delta.DeltaError;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.codec.PageCodec;
+import dev.tenon.engine.codec.OutputBatchCodec;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
 import java.io.IOException;
@@ -47,13 +47,13 @@ final class Staging {
     private final Path folder;
     private final String pipeline;
 
-    Staging(Folder table, String pipeline) {
+    Staging(TableDirectory table, String pipeline) {
         this.folder = table.path().resolve(FOLDER).resolve(pipeline);
         this.pipeline = pipeline;
     }
 
     /** That of each pipeline that has written to a table. */
-    static List<Staging> all(Folder table) throws IOException {
+    static List<Staging> all(TableDirectory table) throws IOException {
         return LocalFiles.names(table.path().resolve(FOLDER)).stream()
                 .map(name -> new Staging(table, name))
                 .toList();
@@ -70,10 +70,10 @@ final class Staging {
 
     /** A page that is staged again replaces itself. */
     void put(long outbox, long sequence, Set<String> jsonColumns, List<Output> results) throws IOException {
-        try (Durable.Draft draft =
-                Durable.draft(folder.resolve(HexFormat.of().toHexDigits(outbox) + "-" + sequence + ".staged"))) {
+        try (AtomicFiles.Draft draft =
+                AtomicFiles.draft(folder.resolve(HexFormat.of().toHexDigits(outbox) + "-" + sequence + ".staged"))) {
             draft.out().write((FORMAT + " " + String.join(" ", jsonColumns) + "\n").getBytes(UTF_8));
-            draft.out().write(PageCodec.encode(results));
+            draft.out().write(OutputBatchCodec.encode(results));
             draft.publish(true);
         }
     }
@@ -94,7 +94,7 @@ final class Staging {
                             file,
                             attributes.size(),
                             millis));
-                } else if (name.endsWith(Durable.DRAFT_SUFFIX)
+                } else if (name.endsWith(AtomicFiles.DRAFT_SUFFIX)
                         && System.currentTimeMillis() - millis > DRAFTS_LAST.toMillis()) {
                     Files.delete(file);
                 }
@@ -114,7 +114,7 @@ final class Staging {
         List<OutputRow> rows = new ArrayList<>();
         switch (format) {
             case FORMAT ->
-                PageCodec.decode(Arrays.copyOfRange(bytes, end + 1, bytes.length))
+                OutputBatchCodec.decode(Arrays.copyOfRange(bytes, end + 1, bytes.length))
                         .forEach(output -> rows.add(output.row()));
             case JSON_FORMAT, ROUNDED_FORMAT -> {
                 for (int start = end + 1; (end = lineEnd(bytes, start)) < bytes.length; start = end + 1) {

@@ -26,7 +26,7 @@ import java.util.function.Predicate;
  * only a tick knows up to where there is no gap, so it is a tick that lets them be committed.
  */
 final class StagingSink implements SinkWriter {
-    private final Folder table;
+    private final TableDirectory table;
     private final Staging staging;
     private final ResultRows values;
     private final Set<String> jsonColumns;
@@ -50,7 +50,7 @@ final class StagingSink implements SinkWriter {
     private boolean isClosed;
 
     StagingSink(DeltaTables.Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken) {
-        table = new Folder(target.to().path());
+        table = new TableDirectory(target.to().path());
         staging = new Staging(table, target.writer());
         ResultSchema schema = new ResultSchema(table, target);
         values = new ResultRows(table.attempt("write to", schema::open));

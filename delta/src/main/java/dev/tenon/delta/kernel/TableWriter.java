@@ -43,14 +43,14 @@ import java.util.function.UnaryOperator;
 final class TableWriter {
     private static final String WRITER = "Tenon";
 
-    private final Folder table;
+    private final TableDirectory table;
     private final List<Row> added = new ArrayList<>();
 
-    TableWriter(Folder table) {
+    TableWriter(TableDirectory table) {
         this.table = table;
     }
 
-    static void checkWritable(Folder table, Snapshot snapshot) {
+    static void checkWritable(TableDirectory table, Snapshot snapshot) {
         try {
             TableWriter writer = new TableWriter(table);
             Row state = writer.begin(snapshot, Operation.WRITE).getTransactionState(table.kernel());
@@ -101,7 +101,7 @@ final class TableWriter {
     /** Writes rows that the table has already, to the partition of a file that had some of them. */
     void rewrite(Snapshot snapshot, DataFile beside, CloseableIterator<FilteredColumnarBatch> rows) throws IOException {
         Path root = table.path().toAbsolutePath().normalize();
-        Path folder = beside.path().startsWith(root) ? Durable.folderOf(beside.path()) : root;
+        Path folder = beside.path().startsWith(root) ? AtomicFiles.folderOf(beside.path()) : root;
         write(
                 snapshot,
                 noPartition(snapshot),

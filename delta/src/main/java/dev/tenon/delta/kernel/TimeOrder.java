@@ -35,7 +35,7 @@ final class TimeOrder {
     /** By a block's first row, the earliest time in it or after it. */
     private final NavigableMap<Long, Long> earliestFrom = new TreeMap<>();
 
-    TimeOrder(Folder table, Snapshot schema, Source source, List<DataFile> unordered) throws IOException {
+    TimeOrder(TableDirectory table, Snapshot schema, Source source, List<DataFile> unordered) throws IOException {
         int position = source.time().orElseThrow();
         Column time = source.schema().columns().get(position);
         boolean isComputed = time.reads() instanceof Column.Computed;
@@ -45,7 +45,7 @@ final class TimeOrder {
                         List.of(time),
                         source.schema().timezone(),
                         source.schema().nulls());
-        Rows rows = Rows.of(table, schema, needed.columns(), needed.timezone());
+        DataFileReader rows = DataFileReader.of(table, schema, needed.columns(), needed.timezone());
         RowDecoder decoder = new RowDecoder(needed);
         List<Surveyed> surveyed = new ArrayList<>();
         for (DataFile file : unordered) {

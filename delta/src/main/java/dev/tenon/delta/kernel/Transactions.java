@@ -28,7 +28,7 @@ final class Transactions {
         return "tenon/" + writer + "/input/" + HexFormat.of().toHexDigits(digest);
     }
 
-    static DeltaTables.Written of(Folder table, String writer) throws IOException {
+    static DeltaTables.Written of(TableDirectory table, String writer) throws IOException {
         Map<Long, Long> lastPages = new HashMap<>();
         Set<Long> committed = new HashSet<>();
         Set<Long> inputs = new HashSet<>();
@@ -55,7 +55,7 @@ final class Transactions {
     }
 
     /** Kernel's public interface gives a transaction only to one who knows its id. */
-    private static Map<String, Long> versions(Folder table, Snapshot snapshot) throws IOException {
+    private static Map<String, Long> versions(TableDirectory table, Snapshot snapshot) throws IOException {
         Map<String, Long> versions = new HashMap<>();
         try (ActionsIterator newestFirst = new ActionsIterator(
                 table.kernel(),

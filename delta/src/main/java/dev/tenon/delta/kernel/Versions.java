@@ -9,7 +9,7 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.time.Times;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.delta.DeltaFrom;
-import dev.tenon.engine.Lane;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
 import io.delta.kernel.Snapshot;
@@ -32,13 +32,13 @@ final class Versions {
     /** One that is forgotten only costs a new load, if a row of its key and time is added again. */
     private static final int MOST_REMOVED_VERSIONS = 100_000;
 
-    private final Folder table;
+    private final TableDirectory table;
     private final Feed feed;
     private final DeltaFrom from;
     private final boolean isInWatermark;
     private final DeclaredColumns columns;
     private Set<Long> removedVersions = new HashSet<>();
-    private final Lot.@Nullable Reading streamRows;
+    private final VersionInputs.@Nullable Reading streamRows;
     private final @Nullable TableVersions keyed;
 
     /** That by which the version last opened is read. */
@@ -50,7 +50,7 @@ final class Versions {
     private record TableVersions(KeyedRows decoder, KeyIndex index, boolean acceptsFlaws) {}
 
     /** @param acceptsFlaws see {@link DeltaTables.Mode} */
-    Versions(Folder table, Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsFlaws) {
+    Versions(TableDirectory table, Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsFlaws) {
         this.table = table;
         this.feed = feed;
         this.from = from;
@@ -69,7 +69,7 @@ final class Versions {
         return feed;
     }
 
-    Folder table() {
+    TableDirectory table() {
         return table;
     }
 
@@ -78,11 +78,11 @@ final class Versions {
     }
 
     /** Where a first run begins. A table needs all its rows, so it always begins with a snapshot. */
-    Position start(Snapshot latest) throws IOException {
+    TableOffset start(Snapshot latest) throws IOException {
         checkColumns(latest);
         long end = latest.getVersion();
         if (from.startingVersion().isEmpty() && from.startingMicros().isEmpty()) {
-            return Position.snapshotOf(latest);
+            return TableOffset.snapshotOf(latest);
         }
         long version = from.startingVersion().isPresent()
                 ? from.startingVersion().getAsLong()
@@ -92,17 +92,17 @@ final class Versions {
                     "%s: starting-version is %d, but the newest version of %s is %d; choose one that exists"
                             .formatted(feed.name(), version, table.path(), end));
         }
-        Position start =
-                feed instanceof Table ? new Position(Math.min(version, end), true, 0) : Position.before(version);
+        TableOffset start =
+                feed instanceof Table ? new TableOffset(Math.min(version, end), true, 0) : TableOffset.before(version);
         // Found now, since the start stands once it is committed.
-        checkCanGoOn(Position.laneOf(latest), start, Optional.empty(), latest);
+        checkCanGoOn(TableOffset.laneOf(latest), start, Optional.empty(), latest);
         return start;
     }
 
     private long firstFrom(long micros, long end) throws IOException {
         long version = end;
         for (; version >= 0; version--) {
-            Optional<Commit> commit = table.commit(version);
+            Optional<VersionChanges> commit = table.commit(version);
             if (commit.isEmpty()) {
                 throw gone(version, "the log no longer reaches back to starting-timestamp");
             } else if (commit.get().timeMicros() < micros) {
@@ -125,12 +125,12 @@ final class Versions {
         }
     }
 
-    /** Throws a {@link Gap} unless this is the table that was read up to a position. */
-    void checkIsSame(Lane lane, Position position, Optional<Checksum> lastCommit, Snapshot latest) throws IOException {
-        if (!Position.laneOf(latest).name().equals(lane.name())
+    /** Throws a {@link VersionGap} unless this is the table that was read up to a position. */
+    void checkIsSame(Split lane, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest) throws IOException {
+        if (!TableOffset.laneOf(latest).name().equals(lane.name())
                 || position.lastVersionRead() > latest.getVersion()
                 || (lastCommit.isPresent() && lastCommit.get().differsIn(table))) {
-            throw new Gap(
+            throw new VersionGap(
                     feed,
                     table.path()
                             + " is not the table that was read before: it has been made anew, or put back to an old copy",
@@ -139,7 +139,7 @@ final class Versions {
     }
 
     /** The same, and unless it still has the version of that position. Returns true. */
-    boolean checkCanGoOn(Lane lane, Position position, Optional<Checksum> lastCommit, Snapshot latest)
+    boolean checkCanGoOn(Split lane, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest)
             throws IOException {
         checkIsSame(lane, position, lastCommit, latest);
         if (position.version() <= latest.getVersion()) {
@@ -150,14 +150,14 @@ final class Versions {
     }
 
     /** The whole of the version that a position is in. */
-    Lot open(Lane lane, Position position, Snapshot latest) throws IOException {
-        Commit commit = contents(position, latest);
+    VersionInputs open(Split lane, TableOffset position, Snapshot latest) throws IOException {
+        VersionChanges commit = contents(position, latest);
         Snapshot before = schema;
         Snapshot current = before == null || commit.changesSchema() ? schemaOf(position.version(), latest) : before;
         schema = current;
-        Lot.Numbering numbering = new Lot.Numbering(lane, position);
+        VersionInputs.Numbering numbering = new VersionInputs.Numbering(lane, position);
         if (keyed != null) {
-            return new Lot(changes(keyed, position, commit, current, latest, numbering), row -> Times.BEGINNING);
+            return new VersionInputs(changes(keyed, position, commit, current, latest, numbering), row -> Times.BEGINNING);
         }
         checkFiles(position.version(), commit);
         if (!commit.removed().isEmpty() && !from.skipsChanges()) {
@@ -169,31 +169,31 @@ final class Versions {
                             table.path(),
                             commit.operation().isEmpty() ? "" : " (" + commit.operation() + ")"));
         }
-        Rows rows = rows(current);
-        List<DataFile> files = commit.removed().isEmpty() ? Folder.inOrder(commit.added()) : List.of();
+        DataFileReader rows = rows(current);
+        List<DataFile> files = commit.removed().isEmpty() ? TableDirectory.inOrder(commit.added()) : List.of();
         if (!isInWatermark) {
-            return new Lot(numbering.of(rows.records(files), requireNonNull(streamRows)), row -> Times.BEGINNING);
+            return new VersionInputs(numbering.of(rows.records(files), requireNonNull(streamRows)), row -> Times.BEGINNING);
         }
         TimeOrder order = new TimeOrder(table, current, (Source) feed, files);
-        return new Lot(numbering.of(rows.records(order.files()), requireNonNull(streamRows)), order::earliestFrom);
+        return new VersionInputs(numbering.of(rows.records(order.files()), requireNonNull(streamRows)), order::earliestFrom);
     }
 
-    private CloseableIterator<Lot.Numbered> changes(
+    private CloseableIterator<VersionInputs.Numbered> changes(
             TableVersions reading,
-            Position position,
-            Commit given,
+            TableOffset position,
+            VersionChanges given,
             Snapshot current,
             Snapshot latest,
-            Lot.Numbering numbering)
+            VersionInputs.Numbering numbering)
             throws IOException {
         long version = position.version();
-        Rows after = rows(current);
-        Rows before = given.changesSchema() && !position.inSnapshot() ? rows(schemaOf(version - 1, latest)) : after;
+        DataFileReader after = rows(current);
+        DataFileReader before = given.changesSchema() && !position.inSnapshot() ? rows(schemaOf(version - 1, latest)) : after;
         boolean lacksPartitions = !current.getPartitionColumnNames().isEmpty()
                 && given.removed().stream()
                         .anyMatch(file -> file.action().getPartitionValues().getSize() == 0);
         // A new schema can change the rows of files that stay, and a remove action need not name its file's partition.
-        Commit commit = !before.readsLike(after) || lacksPartitions
+        VersionChanges commit = !before.readsLike(after) || lacksPartitions
                 ? given.withFiles(table.files(at(version, latest)), table.files(at(version - 1, latest)))
                 : given;
         if (given.changesSchema()) {
@@ -216,8 +216,8 @@ final class Versions {
                 .read(before, after, commit, others, numbering);
     }
 
-    private Rows rows(Snapshot version) {
-        return Rows.of(table, version, feed.schema().columns(), feed.schema().timezone());
+    private DataFileReader rows(Snapshot version) {
+        return DataFileReader.of(table, version, feed.schema().columns(), feed.schema().timezone());
     }
 
     /**
@@ -238,7 +238,7 @@ final class Versions {
         dropped.removeAll(latest.getSchema().fieldNames());
         for (Column column : dropped.isEmpty() ? List.<Column>of() : later) {
             if (!column.isOptional()) {
-                throw new Gap(
+                throw new VersionGap(
                         feed,
                         "version %d of %s has no column for %s, which may be %s under a later name"
                                 .formatted(version, table.path(), column.name(), String.join(" or ", dropped)),
@@ -249,11 +249,11 @@ final class Versions {
     }
 
     /** A snapshot is given as one commit that adds all its files. */
-    private Commit contents(Position position, Snapshot latest) throws IOException {
+    private VersionChanges contents(TableOffset position, Snapshot latest) throws IOException {
         long version = position.version();
-        Commit commit = table.commit(version).orElseThrow(() -> gone(version, "it has been cleaned out of the log"));
+        VersionChanges commit = table.commit(version).orElseThrow(() -> gone(version, "it has been cleaned out of the log"));
         return position.inSnapshot()
-                ? new Commit(commit.timeMicros(), commit.operation(), table.files(at(version, latest)), List.of(), true)
+                ? new VersionChanges(commit.timeMicros(), commit.operation(), table.files(at(version, latest)), List.of(), true)
                 : commit;
     }
 
@@ -263,7 +263,7 @@ final class Versions {
                 : table.at(version).orElseThrow(() -> gone(version, "the log no longer has all that leads up to it"));
     }
 
-    private void checkFiles(long version, Commit commit) {
+    private void checkFiles(long version, VersionChanges commit) {
         if (feed instanceof Table || commit.removed().isEmpty()) {
             checkFiles(version, commit.added());
             checkFiles(version, commit.removed());
@@ -281,9 +281,9 @@ final class Versions {
         }
     }
 
-    private Gap gone(long version, String cause) {
+    private VersionGap gone(long version, String cause) {
         long earliest = table.attempt("read", table::earliestReplayableVersion);
-        return new Gap(
+        return new VersionGap(
                 feed,
                 "version %d of %s cannot be read: %s".formatted(version, table.path(), cause),
                 "its commits can be read from version %d on; %s".formatted(earliest, AFRESH));

@@ -11,7 +11,7 @@ import dev.tenon.delta.DeltaFrom;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.expect.Pause;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
 import dev.tenon.state.Stores;
@@ -89,7 +89,7 @@ class KeyedTableTest {
     }
 
     private void resume() {
-        new Records(stores.of("p")).amendEach(transaction -> Pause.end(transaction, false));
+        new StateAccess(stores.of("p")).amendEach(transaction -> Pause.end(transaction, false));
     }
 
     @ParameterizedTest
@@ -132,7 +132,7 @@ class KeyedTableTest {
             expect(replica, null, "new", "new");
             assertThat(replica.warnings).singleElement().asString().contains("loaded again", "made anew");
 
-            new Records(stores.of("p")).amendEach(transaction -> {
+            new StateAccess(stores.of("p")).amendEach(transaction -> {
                 transaction.header().table(replica.pipeline.tables().get(0)).wantSnapshot("a test asks");
                 return true;
             });
@@ -182,7 +182,7 @@ class KeyedTableTest {
         Lake lake = lake().append(event(1, "one", 0), event(2, "two", 0));
         Replica before = idle(COLUMNS, 1);
         Table table = before.pipeline.tables().get(0);
-        Origin firstRow = new Origin.Offset(Position.laneOf(lake.folder.latest()), new Position(1, true, 0).offset());
+        Origin firstRow = new Origin.Offset(TableOffset.laneOf(lake.folder.latest()), new TableOffset(1, true, 0).offset());
         TableChange row = new TableChange.Upsert(
                 new Object[] {1L, "one"}, OptionalLong.empty(), ChangeSource.NONE, TableChange.Snapshot.LOADED);
         before.engine.ingest(List.of(new Input.Change(table, firstRow, row))).join();

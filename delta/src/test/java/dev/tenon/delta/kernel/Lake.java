@@ -34,10 +34,10 @@ final class Lake {
             .add("ts", TimestampType.TIMESTAMP);
     static final Instant START = Instant.parse("2024-03-01T10:00:00Z");
 
-    final Folder folder;
+    final TableDirectory folder;
 
     Lake(Path path) {
-        folder = new Folder(path.toString());
+        folder = new TableDirectory(path.toString());
     }
 
     Lake(Path path, StructType schema, String... partitionBy) {
@@ -148,7 +148,7 @@ final class Lake {
     }
 
     Path log(long version, String suffix) {
-        return folder.path().resolve(Folder.LOG).resolve("%020d.%s".formatted(version, suffix));
+        return folder.path().resolve(TableDirectory.LOG).resolve("%020d.%s".formatted(version, suffix));
     }
 
     void date(long version, long second) throws IOException {

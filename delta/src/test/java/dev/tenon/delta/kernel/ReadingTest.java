@@ -160,7 +160,7 @@ class ReadingTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 3})
     void filesOutOfTimeOrderMakeNoRowLateEvenAcrossARestart(int shards) throws IOException {
-        int count = 3 * Follower.BATCH_ROWS;
+        int count = 3 * TableSplit.BATCH_ROWS;
         new Lake(home.resolve("a"), Lake.EVENTS, "part").append(seconds(0, count, id -> "p" + id % 2));
         Lake b = new Lake(home.resolve("b"), Lake.EVENTS)
                 .append(seconds(count / 2, count, id -> ""))
@@ -187,13 +187,13 @@ class ReadingTest {
 
     @Test
     void aLargeSnapshotKeepsOnlyAFewBatchesInState() throws IOException {
-        int count = 6 * Follower.BATCH_ROWS;
+        int count = 6 * TableSplit.BATCH_ROWS;
         new Lake(home.resolve("a"), Lake.EVENTS).append(seconds(0, count, id -> ""));
         new Lake(home.resolve("b"), Lake.EVENTS, "part").append(seconds(0, count, id -> "p" + (9 - id / 5000)));
 
         try (Replica replica = new Replica(home, stores, pairs(1)).follow().catchUp()) {
             assertThat(replica.results).hasSize(count);
-            assertThat(replica.mostStateRows.get()).isLessThan(5L * Follower.BATCH_ROWS);
+            assertThat(replica.mostStateRows.get()).isLessThan(5L * TableSplit.BATCH_ROWS);
         }
     }
 

@@ -11,9 +11,9 @@ import dev.tenon.delta.DeltaFrom;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.delta.DeltaTo;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
@@ -22,7 +22,7 @@ import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.SourceDecoder;
 import dev.tenon.engine.run.SourceRunner;
-import dev.tenon.sql.Kinds;
+import dev.tenon.sql.ConnectorKinds;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Stores;
@@ -62,9 +62,9 @@ final class Replica implements AutoCloseable {
 
     Replica(Path folder, Stores stores, String text) throws IOException {
         Path file = Files.writeString(folder.resolve("pipeline.yaml"), text);
-        pipeline = PipelineFile.load(file, Map.of(), new Kinds(Map.of("delta", DeltaConnector::new)), null);
+        pipeline = PipelineFile.load(file, Map.of(), new ConnectorKinds(Map.of("delta", DeltaConnector::new)), null);
         engine = new StoreEngine(
-                pipeline, stores.of(pipeline.name()), watched(sink()), Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
+                pipeline, stores.of(pipeline.name()), watched(sink()), Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
         engine.open(Feed::from);
     }
 

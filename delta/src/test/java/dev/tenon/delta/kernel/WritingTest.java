@@ -279,12 +279,12 @@ class WritingTest {
         Snapshot before = lake.folder.latest();
         DataFile old = lake.files().get(0);
         TableWriter late = new TableWriter(lake.folder);
-        late.rewrite(before, old, Rows.whole(lake.folder, before).batches(List.of(old)));
+        late.rewrite(before, old, DataFileReader.whole(lake.folder, before).batches(List.of(old)));
         lake.overwrite();
 
-        assertThat(Upkeep.replace(lake.folder, before, late, List.of(old))).isEmpty();
+        assertThat(TableMaintenance.replace(lake.folder, before, late, List.of(old))).isEmpty();
         assertThat(lake.rows()).isEmpty();
         assertThat(LocalFiles.names(path()))
-                .containsExactlyInAnyOrder(Folder.LOG, old.path().getFileName().toString());
+                .containsExactlyInAnyOrder(TableDirectory.LOG, old.path().getFileName().toString());
     }
 }

@@ -4,8 +4,8 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
@@ -44,7 +44,7 @@ public final class ArchiveCodec {
 
     private ArchiveCodec() {}
 
-    public static byte[] encode(Archived record) {
+    public static byte[] encode(ArchiveRecord record) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
         try (JsonGenerator out = JsonValues.UNLIMITED.createGenerator(bytes)) {
             out.writeStartObject();
@@ -77,17 +77,17 @@ public final class ArchiveCodec {
     }
 
     /** Empty for what is no record, such as a line that a crash cut short. */
-    public static Optional<Archived> decode(byte[] json) {
+    public static Optional<ArchiveRecord> decode(byte[] json) {
         try {
             OutputRow fields = new OutputJson(json).row();
             if (!required(fields, "format").equals(FORMAT)) {
                 throw new Refusal(Refusal.Reason.STOPPED, "the archive was written by a later Tenon; run that version");
             }
-            return Optional.of(new Archived(
+            return Optional.of(new ArchiveRecord(
                     required(fields, "source"),
                     origin(fields),
                     time(fields.text("arrived")).orElseThrow(IllegalArgumentException::new),
-                    Archived.Verdict.valueOf(required(fields, "verdict").toUpperCase(Locale.ROOT)),
+                    ArchiveRecord.Verdict.valueOf(required(fields, "verdict").toUpperCase(Locale.ROOT)),
                     time(fields.text("time")),
                     time(fields.text("watermark")),
                     fields.text("reason"),
@@ -106,7 +106,7 @@ public final class ArchiveCodec {
         boolean isFile = fields.text("file") != null;
         String sender = fields.text("sender");
         return new Origin.Offset(
-                new Lane(required(fields, isFile ? "file" : "partition"), isFile),
+                new Split(required(fields, isFile ? "file" : "partition"), isFile),
                 Long.parseLong(required(fields, "offset")),
                 sender == null ? null : new Origin.Event(sender, required(fields, "id")));
     }

@@ -29,7 +29,7 @@ public final class Archiver {
     private final Map<String, OutputSchema> schemas = new HashMap<>();
 
     /** The record as an output, whose id is not that of the same input's late or rejected report. */
-    public static Output output(Archived record, long inputDigest) {
+    public static Output output(ArchiveRecord record, long inputDigest) {
         byte[] json = ArchiveCodec.encode(record);
         boolean isChange = record.change() != null;
         // A change has no digest of its own, and its key keeps a table's changes in one partition.
@@ -44,7 +44,7 @@ public final class Archiver {
     }
 
     /** A row, a change, or something unreadable, with no verdict against it but that of its decoder. */
-    public Archived of(Input input, long nowMicros) {
+    public ArchiveRecord of(Input input, long nowMicros) {
         return of(
                 input,
                 nowMicros,
@@ -60,7 +60,7 @@ public final class Archiver {
      * @param reason why, if it is rejected
      * @param loadMicros for a change, when its table's latest load began
      */
-    public Archived of(Input input, long nowMicros, OptionalLong lateAt, @Nullable String reason, long loadMicros) {
+    public ArchiveRecord of(Input input, long nowMicros, OptionalLong lateAt, @Nullable String reason, long loadMicros) {
         Feed feed = input.feed();
         Origin origin;
         OptionalLong time = OptionalLong.empty();
@@ -76,7 +76,7 @@ public final class Archiver {
             raw = text(streamRow.raw());
         } else if (input instanceof Input.Change tableChange) {
             origin = tableChange.origin();
-            ChangeForm.Written written = ChangeForm.write(
+            ArchivedChangeCodec.Written written = ArchivedChangeCodec.write(
                     tableChange.change(),
                     tableChange.change() instanceof TableChange.LoadBegins ? nowMicros : loadMicros,
                     values -> json(feed, values));
@@ -88,10 +88,10 @@ public final class Archiver {
             origin = ((Input.Unreadable) input).origin();
             raw = ((Input.Unreadable) input).raw();
         }
-        Archived.Verdict verdict = reason != null
-                ? Archived.Verdict.REJECTED
-                : lateAt.isPresent() ? Archived.Verdict.LATE : Archived.Verdict.ACCEPTED;
-        return new Archived(feed.name(), origin, nowMicros, verdict, time, lateAt, reason, row, change, raw);
+        ArchiveRecord.Verdict verdict = reason != null
+                ? ArchiveRecord.Verdict.REJECTED
+                : lateAt.isPresent() ? ArchiveRecord.Verdict.LATE : ArchiveRecord.Verdict.ACCEPTED;
+        return new ArchiveRecord(feed.name(), origin, nowMicros, verdict, time, lateAt, reason, row, change, raw);
     }
 
     private String json(Feed feed, @Nullable Object[] values) {

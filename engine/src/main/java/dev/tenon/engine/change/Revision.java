@@ -7,11 +7,11 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.task.Transaction;
 import dev.tenon.state.Store;
-import dev.tenon.state.header.Counts;
-import dev.tenon.state.header.Definition;
-import dev.tenon.state.header.DefinitionCodec;
-import dev.tenon.state.header.Edit;
-import dev.tenon.state.header.Readings;
+import dev.tenon.state.header.ColumnOrigins;
+import dev.tenon.state.header.CounterNames;
+import dev.tenon.state.header.DescriptorChange;
+import dev.tenon.state.header.DescriptorCodec;
+import dev.tenon.state.header.StateDescriptor;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,18 +21,18 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** One definition of a pipeline, whole: what its stored rows depend on, and the rest. */
-public record Revision(Definition definition, int shards, Map<String, Property> description) {
+public record Revision(StateDescriptor definition, int shards, Map<String, Property> description) {
     private static final byte[] FIELD = {'r'};
 
     public static Revision of(Pipeline pipeline) {
-        return new Revision(Definition.of(pipeline), pipeline.shards(), Description.of(pipeline));
+        return new Revision(StateDescriptor.of(pipeline), pipeline.shards(), PipelineDescription.of(pipeline));
     }
 
     /** Each edit that leads from this revision to a pipeline. */
-    public List<Edit> editsTo(Pipeline pipeline, Predicate<String> isEmpty) {
-        List<Edit> edits =
+    public List<DescriptorChange> editsTo(Pipeline pipeline, Predicate<String> isEmpty) {
+        List<DescriptorChange> edits =
                 new ArrayList<>(definition.fit(pipeline, shards, isEmpty).edits());
-        for (Edit edit : Description.edits(description, Description.of(pipeline))) {
+        for (DescriptorChange edit : PipelineDescription.edits(description, PipelineDescription.of(pipeline))) {
             // An edited reading is said once, with what it means for the state.
             String reading = edit.text().replaceFirst("(?s)^the column (.*?) was .*", "the reading of $1 was ");
             if (edits.stream().noneMatch(said -> said.text().startsWith(reading))) {
@@ -44,25 +44,25 @@ public record Revision(Definition definition, int shards, Map<String, Property> 
 
     /** As a replica last opened the state with it, but with the rows' present layouts; empty if there is no state. */
     public static Optional<Revision> running(Transaction transaction) {
-        Optional<Definition> rows = read(transaction, Definition.field());
+        Optional<StateDescriptor> rows = read(transaction, StateDescriptor.field());
         return rows.map(stored -> new Revision(
                 stored,
                 transaction.header().shards,
                 without(
-                        read(transaction, FIELD).map(Definition::properties).orElse(Map.of()),
+                        read(transaction, FIELD).map(StateDescriptor::properties).orElse(Map.of()),
                         stored.properties().keySet())));
     }
 
     /** Stores the pipeline's description, with an entry in the journal, unless it is the last one stored. */
     public static void note(Transaction transaction, Pipeline pipeline) {
         Map<String, Property> parts = partsOf(pipeline);
-        Set<String> ofRows = without(parts, Description.of(pipeline).keySet()).keySet();
-        Definition now = Definition.flat(parts);
-        if (transaction.header().number(Counts.REVISION) == now.digest()) {
+        Set<String> ofRows = without(parts, PipelineDescription.of(pipeline).keySet()).keySet();
+        StateDescriptor now = StateDescriptor.flat(parts);
+        if (transaction.header().number(CounterNames.REVISION) == now.digest()) {
             return;
         }
-        Optional<Definition> before =
-                transaction.header().number(Counts.REVISION) == 0 ? Optional.empty() : read(transaction, FIELD);
+        Optional<StateDescriptor> before =
+                transaction.header().number(CounterNames.REVISION) == 0 ? Optional.empty() : read(transaction, FIELD);
         List<String> lines = new ArrayList<>();
         if (before.isEmpty()) {
             parts.forEach((name, part) -> {
@@ -72,34 +72,34 @@ public record Revision(Definition definition, int shards, Map<String, Property> 
             });
         } else {
             Map<String, Property> old = before.get().properties();
-            List<Edit> edits = new ArrayList<>();
+            List<DescriptorChange> edits = new ArrayList<>();
             ofRows.stream()
                     .filter(old::containsKey)
                     .sorted()
-                    .forEach(label -> Edit.between(
+                    .forEach(label -> DescriptorChange.between(
                                     label, requireNonNull(old.get(label)), requireNonNull(parts.get(label)))
                             .ifPresent(edits::add));
-            edits.addAll(Description.edits(without(old, ofRows), without(parts, ofRows)));
+            edits.addAll(PipelineDescription.edits(without(old, ofRows), without(parts, ofRows)));
             edits.forEach(edit -> lines.add(edit.text()));
-            Edit.exactFrom(edits, transaction.header().greatestTime())
+            DescriptorChange.exactFrom(edits, transaction.header().greatestTime())
                     .ifPresent(time -> lines.add("results are exact from event time " + Timestamps.print(time)));
         }
-        transaction.header().numbers.put(Counts.REVISION, now.digest());
-        transaction.write(new Store.Put(Definition.MAP, List.of(FIELD, DefinitionCodec.encode(now))));
+        transaction.header().numbers.put(CounterNames.REVISION, now.digest());
+        transaction.write(new Store.Put(StateDescriptor.MAP, List.of(FIELD, DescriptorCodec.encode(now))));
         Journal.add(transaction, Journal.Kind.DEFINITION, lines);
     }
 
     /** What {@link #note} stores as the header's revision. */
     public static long digestOf(Pipeline pipeline) {
-        return Definition.flat(partsOf(pipeline)).digest();
+        return StateDescriptor.flat(partsOf(pipeline)).digest();
     }
 
     private static Map<String, Property> partsOf(Pipeline pipeline) {
         Map<String, Property> parts =
-                new LinkedHashMap<>(Definition.of(pipeline).properties());
+                new LinkedHashMap<>(StateDescriptor.of(pipeline).properties());
         // The description says how each column is read.
-        parts.keySet().removeIf(Readings::isOne);
-        parts.putAll(Description.of(pipeline));
+        parts.keySet().removeIf(ColumnOrigins::isOne);
+        parts.putAll(PipelineDescription.of(pipeline));
         return parts;
     }
 
@@ -109,12 +109,12 @@ public record Revision(Definition definition, int shards, Map<String, Property> 
         return rest;
     }
 
-    private static Optional<Definition> read(Transaction transaction, byte[] field) {
-        List<Definition> found = new ArrayList<>();
+    private static Optional<StateDescriptor> read(Transaction transaction, byte[] field) {
+        List<StateDescriptor> found = new ArrayList<>();
         transaction.request(
-                new Store.Read(Definition.MAP, List.of(field)),
+                new Store.Read(StateDescriptor.MAP, List.of(field)),
                 values -> Optional.ofNullable(values.get(0))
-                        .map(DefinitionCodec::decode)
+                        .map(DescriptorCodec::decode)
                         .ifPresent(found::add));
         transaction.fetch();
         return found.stream().findFirst();

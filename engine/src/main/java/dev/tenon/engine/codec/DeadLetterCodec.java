@@ -17,7 +17,7 @@ public final class DeadLetterCodec {
     private DeadLetterCodec() {}
 
     public static byte[] encode(long atMicros, String reason, List<Output> outputs) {
-        byte[] page = PageCodec.encode(outputs);
+        byte[] page = OutputBatchCodec.encode(outputs);
         return new ByteWriter(page.length + 64)
                 .oneByte(WITH_REASON)
                 .signed(atMicros)
@@ -29,7 +29,7 @@ public final class DeadLetterCodec {
     public static Entry decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
         return in.skipIf(WITH_REASON)
-                ? new Entry(OptionalLong.of(in.signed()), in.text(), PageCodec.decode(in.sized()))
-                : new Entry(OptionalLong.empty(), "the sink refused it", PageCodec.decode(bytes));
+                ? new Entry(OptionalLong.of(in.signed()), in.text(), OutputBatchCodec.decode(in.sized()))
+                : new Entry(OptionalLong.empty(), "the sink refused it", OutputBatchCodec.decode(bytes));
     }
 }

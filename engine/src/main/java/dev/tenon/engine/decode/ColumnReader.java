@@ -30,7 +30,7 @@ public final class ColumnReader {
     /** Whether settings have a say in what a value means, so that it must be read as text. */
     private final boolean needsText;
 
-    ColumnReader(Schema schema, int position, Json json, Limits limits) {
+    ColumnReader(Schema schema, int position, Json json, RecordLimits limits) {
         this.position = position;
         this.column = schema.columns().get(position);
         this.type = column.type();

@@ -69,13 +69,13 @@ final class FieldTree {
                         reader -> reader.path().get(depth), LinkedHashMap::new, Collectors.toList()))
                 .forEach((field, group) -> below.add(new FieldTree(json, field, below.size(), depth + 1, group)));
         this.children = below.toArray(FieldTree[]::new);
-        this.byEssence = below.stream().collect(Collectors.groupingBy(child -> Names.essence(child.name)));
+        this.byEssence = below.stream().collect(Collectors.groupingBy(child -> FieldNames.essence(child.name)));
         below.forEach(child -> byField.put(child.name, match(child.name)));
     }
 
     /** A field that one column names, in whatever case, serves no other: {@code _id} is then not also {@code id}. */
     private Match[] match(String field) {
-        String essence = Names.essence(field);
+        String essence = FieldNames.essence(field);
         List<FieldTree> alike = byEssence.getOrDefault(essence, List.of());
         Match[] named = alike.stream()
                 .filter(child -> child.name.equalsIgnoreCase(field))
@@ -100,7 +100,7 @@ final class FieldTree {
     }
 
     /** Reads the object that the parser has just entered, up to its end. */
-    void readObject(JsonParser parser, Encoding encoding, @Nullable Object[] row) throws IOException {
+    void readObject(JsonParser parser, ValueEncoding encoding, @Nullable Object[] row) throws IOException {
         byte[] closest = new byte[children.length];
         for (String field = parser.nextFieldName(); field != null; field = parser.nextFieldName()) {
             parser.nextToken();
@@ -116,7 +116,7 @@ final class FieldTree {
     }
 
     /** The same for a record that needs no parsing. */
-    void readRecord(TypedRecord record, Encoding encoding, @Nullable Object[] row) throws IOException {
+    void readRecord(TypedRecord record, ValueEncoding encoding, @Nullable Object[] row) throws IOException {
         byte[] closest = new byte[children.length];
         for (int i = 0; i < record.names().size(); i++) {
             String field = record.names().get(i);
@@ -129,7 +129,7 @@ final class FieldTree {
             String field,
             @Nullable Object value,
             byte[] closest,
-            Encoding encoding,
+            ValueEncoding encoding,
             @Nullable Object[] row)
             throws IOException {
         for (Match match : matches) {
@@ -160,8 +160,8 @@ final class FieldTree {
     }
 
     /** Consumes the value at the parser's token, and builds it only if it cannot be read on the way. */
-    private void readAt(JsonParser parser, Encoding encoding, @Nullable Object[] row) throws IOException {
-        if (children.length == 0 && columns.length == 1 && encoding == Encoding.PLAIN) {
+    private void readAt(JsonParser parser, ValueEncoding encoding, @Nullable Object[] row) throws IOException {
+        if (children.length == 0 && columns.length == 1 && encoding == ValueEncoding.PLAIN) {
             try {
                 put(columns[0], columns[0].fromJson(parser), row);
             } catch (BadRow refusal) {
@@ -175,7 +175,7 @@ final class FieldTree {
         }
     }
 
-    private void readValue(@Nullable Object value, Encoding encoding, @Nullable Object[] row) throws IOException {
+    private void readValue(@Nullable Object value, ValueEncoding encoding, @Nullable Object[] row) throws IOException {
         for (ColumnReader column : columns) {
             try {
                 put(column, encoding.read(value, column), row);
@@ -198,12 +198,12 @@ final class FieldTree {
     }
 
     /** A database's JSON column arrives as a string that holds the object. */
-    private void descendIntoText(String text, Encoding encoding, @Nullable Object[] row) {
+    private void descendIntoText(String text, ValueEncoding encoding, @Nullable Object[] row) {
         fillBelow(encoding.insideOf(text), row);
         if (text.startsWith("{")) {
             try (JsonParser inner = json.parser(text)) {
                 inner.nextToken();
-                readObject(inner, Encoding.PLAIN, row);
+                readObject(inner, ValueEncoding.PLAIN, row);
             } catch (IOException notJson) {
                 fillBelow(null, row);
             }

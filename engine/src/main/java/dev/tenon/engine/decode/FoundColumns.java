@@ -57,7 +57,7 @@ public final class FoundColumns {
         StringBuilder text = new StringBuilder("no record has the column " + String.join(", ", shown))
                 .append(absent.size() > SHOWN_COLUMNS ? ", ..." : "");
         for (String column : shown) {
-            Names.nearest(column, unused)
+            FieldNames.nearest(column, unused)
                     .ifPresent(near ->
                             text.append("\n  for %s, did you mean %s?".formatted(column, ColumnErrors.shown(near))));
         }

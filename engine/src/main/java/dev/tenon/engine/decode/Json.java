@@ -27,9 +27,9 @@ public final class Json {
     private static final int BYTE_ORDER_MARK_BYTES = 3;
 
     private final JsonFactory factory;
-    private final Limits limits;
+    private final RecordLimits limits;
 
-    public Json(Limits limits) {
+    public Json(RecordLimits limits) {
         this.limits = limits;
         this.factory = JsonFactory.builder()
                 .disable(JsonFactory.Feature.CHARSET_DETECTION)
@@ -172,11 +172,11 @@ public final class Json {
                 failure instanceof JsonProcessingException json ? json.getOriginalMessage() : failure.getMessage());
         if (failure instanceof StreamConstraintsException && message.contains("nesting")) {
             return new BadRow("the JSON is nested more than %s levels deep; raise %s if that is meant"
-                    .formatted(limits.jsonDepth(), Limits.JSON_DEPTH));
+                    .formatted(limits.jsonDepth(), RecordLimits.JSON_DEPTH));
         }
         if (failure instanceof StreamConstraintsException && message.startsWith("Number")) {
             return new BadRow("a number has more than %s digits; raise %s if that is meant"
-                    .formatted(limits.digits(), Limits.DIGITS));
+                    .formatted(limits.digits(), RecordLimits.DIGITS));
         }
         if (failure instanceof JsonEOFException || message.contains("end-of-input")) {
             return new BadRow("not valid JSON: it ends before the object does; see whether the record was cut short");

@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
 final class NumberReader {
 
     private final ColumnErrors errors;
-    private final Limits limits;
+    private final RecordLimits limits;
 
     private final @Nullable DecimalMark namedMark;
 
-    NumberReader(ColumnErrors errors, Limits limits, @Nullable Character decimalMark) {
+    NumberReader(ColumnErrors errors, RecordLimits limits, @Nullable Character decimalMark) {
         this.namedMark = decimalMark == null ? null : decimalMark == '.' ? DecimalMark.POINT : DecimalMark.COMMA;
         this.errors = errors;
         this.limits = limits;
@@ -103,7 +103,7 @@ final class NumberReader {
 
     private BadRow exponentTooLarge(String text) {
         return errors.of(
-                text, "has an exponent beyond " + limits.exponent(), "raise " + Limits.EXPONENT + " if that is meant");
+                text, "has an exponent beyond " + limits.exponent(), "raise " + RecordLimits.EXPONENT + " if that is meant");
     }
 
     private void checkDigits(String text) throws BadRow {
@@ -112,7 +112,7 @@ final class NumberReader {
             throw errors.of(
                     text,
                     "has more than " + limits.digits() + " digits",
-                    "raise " + Limits.DIGITS + " if that is meant");
+                    "raise " + RecordLimits.DIGITS + " if that is meant");
         }
     }
 }

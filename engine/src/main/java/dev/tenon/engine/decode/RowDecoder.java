@@ -27,7 +27,7 @@ public final class RowDecoder {
 
     private static final int SHOWN_NAMES = 10;
 
-    private final Limits limits;
+    private final RecordLimits limits;
     private final Json json;
     private final ColumnReader[] columns;
     private final ColumnReader[] fromAttributes;
@@ -43,10 +43,10 @@ public final class RowDecoder {
     private final ThreadLocal<@Nullable FoundColumns> found = new ThreadLocal<>();
 
     public RowDecoder(Schema schema) {
-        this(schema, Limits.fromEnvironment());
+        this(schema, RecordLimits.fromEnvironment());
     }
 
-    public RowDecoder(Schema schema, Limits limits) {
+    public RowDecoder(Schema schema, RecordLimits limits) {
         Json json = new Json(limits);
         this.limits = limits;
         this.json = json;
@@ -66,7 +66,7 @@ public final class RowDecoder {
                 .toArray(ColumnReader[]::new);
     }
 
-    public Limits limits() {
+    public RecordLimits limits() {
         return limits;
     }
 
@@ -80,7 +80,7 @@ public final class RowDecoder {
 
     /** Reads a record whose values mean what they say. */
     public @Nullable Object[] decode(RawRecord record, Function<String, @Nullable String> attributes) throws BadRow {
-        @Nullable Object[] row = readWhole(record, attributes, Encoding.PLAIN);
+        @Nullable Object[] row = readWhole(record, attributes, ValueEncoding.PLAIN);
         compute(row);
         return row;
     }
@@ -108,14 +108,14 @@ public final class RowDecoder {
      * @param needed the columns whose bad values refuse the row; in the others they are NULL
      */
     public @Nullable Object[] read(
-            RawRecord record, Function<String, @Nullable String> attributes, Encoding encoding, IntPredicate needed)
+            RawRecord record, Function<String, @Nullable String> attributes, ValueEncoding encoding, IntPredicate needed)
             throws BadRow {
         return finish(readFields(record, encoding, needed), attributes, needed);
     }
 
     /** Like {@link #read}, for a record that should be a whole row. It is refused if it has none of the columns. */
     public @Nullable Object[] readWhole(
-            RawRecord record, Function<String, @Nullable String> attributes, Encoding encoding) throws BadRow {
+            RawRecord record, Function<String, @Nullable String> attributes, ValueEncoding encoding) throws BadRow {
         @Nullable Object[] row = readFields(record, encoding, ALL_COLUMNS);
         boolean hasNoField = !fromFields.isEmpty() && isAllNull(row);
         finish(row, attributes, ALL_COLUMNS);
@@ -156,7 +156,7 @@ public final class RowDecoder {
                 + (names.size() > SHOWN_NAMES ? ", ..." : "");
     }
 
-    private @Nullable Object[] readFields(RawRecord record, Encoding encoding, IntPredicate needed) throws BadRow {
+    private @Nullable Object[] readFields(RawRecord record, ValueEncoding encoding, IntPredicate needed) throws BadRow {
         @Nullable Object[] row = new Object[columns.length];
         try {
             if (!(record instanceof JsonRecord text)) {
@@ -215,7 +215,7 @@ public final class RowDecoder {
     }
 
     /** False if the record is not one well-formed object. */
-    private boolean readWithReusedParser(JsonRecord text, Encoding encoding, @Nullable Object[] row) {
+    private boolean readWithReusedParser(JsonRecord text, ValueEncoding encoding, @Nullable Object[] row) {
         ReusedParser reused = parsers.get();
         try {
             JsonParser parser = reused.begin(text.data(), text.first(), text.end());
@@ -230,7 +230,7 @@ public final class RowDecoder {
     }
 
     /** Only a parser that starts at the record can tell where in it the fault is. */
-    private void readWithOwnParser(JsonRecord text, Encoding encoding, @Nullable Object[] row)
+    private void readWithOwnParser(JsonRecord text, ValueEncoding encoding, @Nullable Object[] row)
             throws IOException, BadRow {
         try (JsonParser parser = json.parser(text.data(), text.first(), text.end())) {
             Json.expectObject(parser.nextToken());

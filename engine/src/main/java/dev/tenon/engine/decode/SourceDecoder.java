@@ -16,10 +16,10 @@ public final class SourceDecoder implements FeedDecoder {
     private final RowDecoder rows;
 
     public SourceDecoder(Source source) {
-        this(source, Limits.fromEnvironment());
+        this(source, RecordLimits.fromEnvironment());
     }
 
-    public SourceDecoder(Source source, Limits limits) {
+    public SourceDecoder(Source source, RecordLimits limits) {
         this.source = source;
         this.rows = new RowDecoder(source.schema(), limits);
     }

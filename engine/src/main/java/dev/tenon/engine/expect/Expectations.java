@@ -8,9 +8,9 @@ import dev.tenon.core.time.Lateness;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.header.DowntimeCredit;
 import dev.tenon.state.header.Header;
-import dev.tenon.state.header.Sleep;
-import dev.tenon.state.keyed.Buffer;
+import dev.tenon.state.keyed.StoredTimeBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +29,7 @@ public final class Expectations {
     private final long reachMicros;
     private final Lateness lateness;
     private final Map<String, RowRules> bySource = new HashMap<>();
-    private final Map<String, FieldWatch> watches = new HashMap<>();
+    private final Map<String, SchemaDriftDetector> watches = new HashMap<>();
     private final @Nullable RowRules ofResults;
 
     /** @param reachMicros how far behind the watermark a row or a result can be */
@@ -44,7 +44,7 @@ public final class Expectations {
             }
             own.stream()
                     .filter(expectation -> expectation.rule() instanceof Expectation.SameFields)
-                    .forEach(expectation -> watches.put(source.name(), new FieldWatch(expectation, source)));
+                    .forEach(expectation -> watches.put(source.name(), new SchemaDriftDetector(expectation, source)));
         }
         this.ofResults = about(null).isEmpty() ? null : new RowRules(about(null));
     }
@@ -53,7 +53,7 @@ public final class Expectations {
         return feed instanceof Source ? bySource.get(feed.name()) : null;
     }
 
-    public @Nullable FieldWatch fieldsOf(Feed feed) {
+    public @Nullable SchemaDriftDetector fieldsOf(Feed feed) {
         return feed instanceof Source ? watches.get(feed.name()) : null;
     }
 
@@ -87,7 +87,7 @@ public final class Expectations {
                 : transaction.nowMicros();
     }
 
-    public List<Buffer> buffers() {
+    public List<StoredTimeBuffer> buffers() {
         return Stream.concat(bySource.values().stream(), Stream.ofNullable(ofResults))
                 .flatMap(rules -> rules.uniques().stream())
                 .map(unique -> unique.buffer)
@@ -104,7 +104,7 @@ public final class Expectations {
                                 .noneMatch(each -> each.rule() instanceof Expectation.Unique rule
                                         && Uniqueness.nameOf(each, rule).equals(name)));
         if (transaction.nowMicros() >= header.expiresAt) {
-            buffers().forEach(Buffer::clear);
+            buffers().forEach(StoredTimeBuffer::clear);
         }
     }
 
@@ -116,7 +116,7 @@ public final class Expectations {
                     transaction,
                     pipeline,
                     totals,
-                    Sleep.missedNothingUpTo(totals) >= upSince ? Times.BEGINNING : upSince);
+                    DowntimeCredit.missedNothingUpTo(totals) >= upSince ? Times.BEGINNING : upSince);
         }
     }
 

@@ -7,7 +7,7 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.task.Transaction;
 import dev.tenon.state.Refusal;
-import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.Header;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +23,7 @@ public final class Pause {
 
     private Pause() {}
 
-    static void begin(Transaction transaction, Breach breach) {
+    static void begin(Transaction transaction, Violation breach) {
         // The reason is logged, so it names the row and does not quote it.
         begin(transaction, breach.message() + (breach.eventId() == null ? "" : ", in row " + breach.eventId()));
         breach.report(transaction);
@@ -32,7 +32,7 @@ public final class Pause {
     static void begin(Transaction transaction, String reason) {
         Header header = transaction.evenWhenFull().header();
         header.stopped = reason;
-        header.numbers.put(Counts.PAUSED, 1L);
+        header.numbers.put(CounterNames.PAUSED, 1L);
         Journal.add(transaction, Journal.Kind.STOP, List.of(reason));
     }
 
@@ -43,7 +43,7 @@ public final class Pause {
         ACCEPT
     }
 
-    /** For {@link Halt#untilAccepted}. It lasts, since a snapshot that is taken again meets the same rows. */
+    /** For {@link PauseSignal#untilAccepted}. It lasts, since a snapshot that is taken again meets the same rows. */
     public static Waiver waiver(Header header, String name, long digest) {
         long waived = header.number(waiver(name, digest));
         return waived == 0 ? Waiver.NONE : waived == ACCEPT ? Waiver.ACCEPT : Waiver.REJECT;
@@ -83,14 +83,14 @@ public final class Pause {
             }
         }
         header.stopped = null;
-        header.numbers.remove(Counts.PAUSED);
-        header.numbers.keySet().removeIf(name -> name.startsWith(TimedRules.SINCE) || name.startsWith(Counts.FAILING));
+        header.numbers.remove(CounterNames.PAUSED);
+        header.numbers.keySet().removeIf(name -> name.startsWith(TimedRules.SINCE) || name.startsWith(CounterNames.FAILING));
         Journal.add(transaction, Journal.Kind.RESUME, List.of(outcome));
         return Optional.of(reason);
     }
 
     /** What a row that breaks a rule of {@code fail} gets: the same, unless {@link #end} has decided otherwise. */
-    static Expectation.Otherwise outcome(Header header, Breach breach) {
+    static Expectation.Otherwise outcome(Header header, Violation breach) {
         Long waived = header.numbers.remove(waiver(breach.expectation().id(), breach.digest()));
         return waived == null
                 ? Expectation.Otherwise.FAIL

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.task.Transaction;
-import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.Header;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -54,16 +54,16 @@ public final class RowRules {
     /**
      * Gives the reason if the row is to be quarantined, and otherwise takes it as accepted.
      *
-     * @throws Halt if the pipeline is to stop before it
+     * @throws PauseSignal if the pipeline is to stop before it
      */
     public @Nullable String judge(Transaction transaction, Judged row) {
-        List<Breach> warnings = new ArrayList<>(0);
-        List<Breach> failures = new ArrayList<>(0);
-        List<Breach> quarantines = new ArrayList<>(0);
+        List<Violation> warnings = new ArrayList<>(0);
+        List<Violation> failures = new ArrayList<>(0);
+        List<Violation> quarantines = new ArrayList<>(0);
         for (Expectation expectation : expectations) {
             String how = fault(transaction, expectation, row);
             if (how != null) {
-                Breach breach = new Breach(
+                Violation breach = new Violation(
                         expectation,
                         row.digest(),
                         how,
@@ -77,11 +77,11 @@ public final class RowRules {
             }
         }
         // A breach that stopped the pipeline was counted and reported then.
-        Breach barring = quarantines.isEmpty() ? null : quarantines.get(0);
-        for (Breach breach : failures) {
+        Violation barring = quarantines.isEmpty() ? null : quarantines.get(0);
+        for (Violation breach : failures) {
             Expectation.Otherwise outcome = Pause.outcome(transaction.header(), breach);
             if (outcome == Expectation.Otherwise.FAIL) {
-                throw new Halt(
+                throw new PauseSignal(
                         breach, Map.of(Pause.STOPPED_AT + breach.expectation().id(), row.digest()));
             }
             barring = outcome == Expectation.Otherwise.QUARANTINE ? breach : barring;
@@ -113,10 +113,10 @@ public final class RowRules {
         uniques.values().forEach(unique -> unique.add(row.values(), row.time()));
         for (Expectation expectation : expectations) {
             if (!(expectation.rule() instanceof Expectation.RowRule)) {
-                header.count(Counts.JUDGED + expectation.id(), 1);
+                header.count(CounterNames.JUDGED + expectation.id(), 1);
             }
             if (expectation.rule() instanceof Expectation.NullRate rate && row.values()[rate.column()] == null) {
-                header.count(Counts.NULLS + expectation.id(), 1);
+                header.count(CounterNames.NULLS + expectation.id(), 1);
             }
         }
     }

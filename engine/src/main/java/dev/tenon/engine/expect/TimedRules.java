@@ -5,7 +5,7 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.task.Transaction;
-import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.FeedState;
 import dev.tenon.state.header.Header;
 import java.math.BigDecimal;
@@ -63,8 +63,8 @@ final class TimedRules {
     static long nextMicros(Header totals, Expectation expectation) {
         String id = expectation.id();
         Long since = totals.numbers.get(SINCE + id);
-        boolean hasRows = totals.number(Counts.JUDGED + id) > totals.number(ROWS_BEFORE + id);
-        boolean isFailing = totals.number(Counts.FAILING + id) != 0;
+        boolean hasRows = totals.number(CounterNames.JUDGED + id) > totals.number(ROWS_BEFORE + id);
+        boolean isFailing = totals.number(CounterNames.FAILING + id) != 0;
         if (since == null) {
             return Times.END;
         } else if (expectation.rule() instanceof Expectation.NullRate rate && hasRows) {
@@ -162,11 +162,11 @@ final class TimedRules {
 
     private void decide(boolean isBroken, Supplier<String> how) {
         if (!isBroken) {
-            header.numbers.remove(Counts.FAILING + expectation.id());
+            header.numbers.remove(CounterNames.FAILING + expectation.id());
             return;
         }
-        header.numbers.put(Counts.FAILING + expectation.id(), 1L);
-        Breach breach = new Breach(expectation, now, how.get(), null, null);
+        header.numbers.put(CounterNames.FAILING + expectation.id(), 1L);
+        Violation breach = new Violation(expectation, now, how.get(), null, null);
         if (expectation.otherwise() == Expectation.Otherwise.FAIL && header.stopped == null) {
             Pause.begin(transaction, breach);
         } else {
@@ -175,7 +175,7 @@ final class TimedRules {
     }
 
     private boolean isFailing() {
-        return header.number(Counts.FAILING + expectation.id()) != 0;
+        return header.number(CounterNames.FAILING + expectation.id()) != 0;
     }
 
     private void beginSpan() {
@@ -193,11 +193,11 @@ final class TimedRules {
     }
 
     private long rows() {
-        return totals.number(Counts.JUDGED + expectation.id());
+        return totals.number(CounterNames.JUDGED + expectation.id());
     }
 
     private long nulls() {
-        return totals.number(Counts.NULLS + expectation.id());
+        return totals.number(CounterNames.NULLS + expectation.id());
     }
 
     private boolean hasEnded() {

@@ -3,14 +3,14 @@ package dev.tenon.engine.expect;
 import dev.tenon.core.operator.Key;
 import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.time.Times;
-import dev.tenon.state.codec.Layout;
-import dev.tenon.state.keyed.Buffer;
+import dev.tenon.state.codec.RowLayout;
+import dev.tenon.state.keyed.StoredTimeBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The digests of the values that a rule of {@code unique} has seen, by their rows' times. */
 final class Uniqueness {
-    final Buffer buffer;
+    final StoredTimeBuffer buffer;
 
     private final Expectation.Unique rule;
     private final long withinMicros;
@@ -18,7 +18,7 @@ final class Uniqueness {
     Uniqueness(Expectation expectation, Expectation.Unique rule) {
         this.rule = rule;
         this.withinMicros = Times.micros(rule.within());
-        this.buffer = new Buffer(nameOf(expectation, rule), Layout.EMPTY, false, 0);
+        this.buffer = new StoredTimeBuffer(nameOf(expectation, rule), RowLayout.EMPTY, false, 0);
     }
 
     static String nameOf(Expectation expectation, Expectation.Unique rule) {

@@ -9,7 +9,7 @@ import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.task.Transaction;
-import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.Header;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -37,18 +37,18 @@ public final class KeySample {
     /** In a sample, a key that was met less often may be there by chance. */
     private static final int LEAST_SIGHTINGS = 4;
 
-    private final Ring ring;
+    private final StoredRing ring;
     private final String seenName;
     private final List<Type> types;
 
     KeySample(Stateful node) {
         ring = ring(node.number());
-        seenName = Counts.MEASURED + node.number() + "k";
+        seenName = CounterNames.MEASURED + node.number() + "k";
         types = node.keyOf(0).stream().map(Expr::type).toList();
     }
 
-    static Ring ring(int join) {
-        return new Ring("keys:" + join, SIZE);
+    static StoredRing ring(int join) {
+        return new StoredRing("keys:" + join, SIZE);
     }
 
     public <T> void offer(Transaction transaction, List<T> rows, Function<T, Key> keyOf) {

@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the commands that a store's calls take, and the bytes of their headers, fields, values and pages. */
-record MeteredStore(Store store, Meter meter) implements Store {
+record MeteredStore(Store store, CostMeter meter) implements Store {
     @Override
     public Head head(long replica, long turnMicros) {
         Head head = store.head(replica, turnMicros);
@@ -99,9 +99,9 @@ record MeteredStore(Store store, Meter meter) implements Store {
         meter.spent(new Cost(0, commands, sent, received));
     }
 
-    private static long sizeOfPages(List<Page> pages) {
+    private static long sizeOfPages(List<OutputBatch> pages) {
         long size = 0;
-        for (Page page : pages) {
+        for (OutputBatch page : pages) {
             size += page.bytes().length;
         }
         return size;

@@ -7,7 +7,7 @@ import dev.tenon.core.operator.Row;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.plan.Stateful;
 import dev.tenon.engine.task.Transaction;
-import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.CounterNames;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -18,7 +18,7 @@ public final class OperatorStats implements OperatorListener {
     /** What one operator's counts are called among the header's numbers. They are stored. */
     record Names(List<String> rowsIn, String matches, String unmatched) {
         static Names of(int operator) {
-            String prefix = Counts.MEASURED + operator;
+            String prefix = CounterNames.MEASURED + operator;
             return new Names(List.of(prefix + "l", prefix + "r"), prefix + "m", prefix + "u");
         }
     }

@@ -7,8 +7,8 @@ import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
 import dev.tenon.state.codec.ValueCodec;
@@ -112,7 +112,7 @@ final class OutcomeCodec {
         Source source = (Source) scans.get(in.count()).feed();
         long id = in.eightBytes();
         Origin origin = in.flag()
-                ? new Origin.Offset(new Lane(in.text(), in.flag()), in.signed())
+                ? new Origin.Offset(new Split(in.text(), in.flag()), in.signed())
                 : new Origin.Event("", in.text());
         OptionalLong lateAt =
                 ValueCodec.read(in, 0) instanceof Long time ? OptionalLong.of(time) : OptionalLong.empty();

@@ -34,9 +34,9 @@ public final class Reports {
 
     private final Pipeline pipeline;
     private final Store store;
-    private final Meter meter;
+    private final CostMeter meter;
 
-    public Reports(Pipeline pipeline, Store store, Meter meter) {
+    public Reports(Pipeline pipeline, Store store, CostMeter meter) {
         this.pipeline = pipeline;
         this.store = store;
         this.meter = meter;
@@ -44,12 +44,12 @@ public final class Reports {
 
     /** The header must have the figures of all shards. */
     public Report of(Status status, Header header, Map<Feed, Backlog> backlogs, long nowMicros) {
-        List<Ring> rings = new ArrayList<>(List.of(Latest.LATE, Latest.REJECTED));
+        List<StoredRing> rings = new ArrayList<>(List.of(RecentDroppedRows.LATE, RecentDroppedRows.REJECTED));
         pipeline.plan().all(Join.class).forEach(join -> rings.add(KeySample.ring(join.number())));
         List<Samples> samples = shards().stream()
-                .map(shard -> new Samples(pipeline.shards() == 1 ? header : headerOf(shard), Ring.read(shard, rings)))
+                .map(shard -> new Samples(pipeline.shards() == 1 ? header : headerOf(shard), StoredRing.read(shard, rings)))
                 .toList();
-        Forecast forecast = new Forecast(pipeline, header, nowMicros);
+        StateSizeForecast forecast = new StateSizeForecast(pipeline, header, nowMicros);
         Map<String, Report.FeedFigures> feeds = new LinkedHashMap<>();
         pipeline.feeds().forEach(feed -> feeds.put(feed.name(), figures(feed, header, backlogs.get(feed), forecast)));
         return new Report(
@@ -61,11 +61,11 @@ public final class Reports {
                 pipeline.plan().all(Join.class).stream()
                         .map(join -> figures(join, header, forecast, samples))
                         .toList(),
-                Meter.processing(header),
-                Meter.reads(header),
+                CostMeter.processing(header),
+                CostMeter.reads(header),
                 meter.unstoredReads(),
-                latest(Latest.LATE, samples),
-                latest(Latest.REJECTED, samples));
+                latest(RecentDroppedRows.LATE, samples),
+                latest(RecentDroppedRows.REJECTED, samples));
     }
 
     public List<Trend.Point> trend(long nowMicros) {
@@ -73,8 +73,8 @@ public final class Reports {
     }
 
     /** What one shard has. */
-    private record Samples(Header header, Map<Ring, List<byte[]>> rings) {
-        List<byte[]> of(Ring ring) {
+    private record Samples(Header header, Map<StoredRing, List<byte[]>> rings) {
+        List<byte[]> of(StoredRing ring) {
             return requireNonNull(rings.get(ring));
         }
     }
@@ -93,12 +93,12 @@ public final class Reports {
         return stored == null ? new Header() : HeaderCodec.decode(stored);
     }
 
-    private static List<Report.Dropped> latest(Ring ring, List<Samples> samples) {
-        return Latest.read(
+    private static List<Report.Dropped> latest(StoredRing ring, List<Samples> samples) {
+        return RecentDroppedRows.read(
                 samples.stream().flatMap(shard -> shard.of(ring).stream()).toList());
     }
 
-    private Report.FeedFigures figures(Feed feed, Header header, @Nullable Backlog backlog, Forecast forecast) {
+    private Report.FeedFigures figures(Feed feed, Header header, @Nullable Backlog backlog, StateSizeForecast forecast) {
         FeedState state = header.feed(feed);
         Map<String, Long> committed = state.offsets();
         Optional<Map<String, Long>> ends = backlog == null ? Optional.empty() : backlog.recentEndOffsets();
@@ -110,7 +110,7 @@ public final class Reports {
         NavigableMap<Long, Long> kept = new TreeMap<>();
         List<Report.Advice> advice = List.of();
         if (feed instanceof Source source && new Lateness(pipeline.plan()).inWatermark(feed)) {
-            kept = new Disorder(header, feed).keptByWatermark(state.accepted + state.late);
+            kept = new OutOfOrderHistogram(header, feed).keptByWatermark(state.accepted + state.late);
             advice = advice(source, kept, state.accepted + state.late, forecast);
         }
         return new Report.FeedFigures(
@@ -123,7 +123,7 @@ public final class Reports {
     }
 
     private static List<Report.Advice> advice(
-            Source source, NavigableMap<Long, Long> kept, long rows, Forecast forecast) {
+            Source source, NavigableMap<Long, Long> kept, long rows, StateSizeForecast forecast) {
         return DoubleStream.of(ADVISED_SHARES)
                 .boxed()
                 .flatMap(share -> kept.entrySet().stream()
@@ -135,7 +135,7 @@ public final class Reports {
                 .toList();
     }
 
-    private Report.JoinFigures figures(Join join, Header header, Forecast forecast, List<Samples> samples) {
+    private Report.JoinFigures figures(Join join, Header header, StateSizeForecast forecast, List<Samples> samples) {
         OperatorStats.Names names = OperatorStats.Names.of(join.number());
         Map<Side, Long> rows = new EnumMap<>(Side.class);
         Map<Side, Report.Size> steady = new EnumMap<>(Side.class);

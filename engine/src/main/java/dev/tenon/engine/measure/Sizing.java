@@ -2,8 +2,8 @@ package dev.tenon.engine.measure;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.spec.Feed;
@@ -55,18 +55,18 @@ public final class Sizing {
         this.pipeline = pipeline;
         this.rates = rates;
         this.rowSizes = rowSizes;
-        this.delayMicros = Forecast.delayMicros(pipeline, Map.of());
+        this.delayMicros = StateSizeForecast.delayMicros(pipeline, Map.of());
     }
 
     /** Each at its largest. A chain is taken to give one row for each of its first source. */
     public List<Part> parts() {
         List<Part> parts = new ArrayList<>();
         for (Join join : pipeline.plan().all(Join.class)) {
-            if (join.form() instanceof Form.Lookup) {
+            if (join.form() instanceof JoinForm.Lookup) {
                 continue;
             }
             parts.add(side(join, Side.LEFT));
-            if (!(join.form() instanceof Form.Temporal)) {
+            if (!(join.form() instanceof JoinForm.Temporal)) {
                 parts.add(side(join, Side.RIGHT));
             }
         }
@@ -85,7 +85,7 @@ public final class Sizing {
                 join.number() + 1,
                 scans.stream().map(scan -> scan.feed().name()).collect(Collectors.joining("+")),
                 rateOf(scans.get(0).feed()),
-                Math.max(0, Forecast.keptMicros(join, side, delayMicros).orElse(delayMicros)),
+                Math.max(0, StateSizeForecast.keptMicros(join, side, delayMicros).orElse(delayMicros)),
                 ROW_BYTES
                         + scans.stream()
                                 .mapToLong(scan -> valueBytes(join, side, scan))
@@ -102,10 +102,10 @@ public final class Sizing {
     }
 
     /** The time under which a row is kept is not stored again. */
-    private static boolean isRowsOwnTime(Form form, Side side, int column) {
-        return form instanceof Form.Interval interval
+    private static boolean isRowsOwnTime(JoinForm form, Side side, int column) {
+        return form instanceof JoinForm.Interval interval
                 ? column == interval.time(side)
-                : form instanceof Form.Temporal temporal && column == temporal.leftTime();
+                : form instanceof JoinForm.Temporal temporal && column == temporal.leftTime();
     }
 
     /** With the byte that gives the type. */

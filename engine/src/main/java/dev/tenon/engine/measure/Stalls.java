@@ -9,7 +9,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Problem;
 import dev.tenon.engine.task.Transaction;
-import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.FeedState;
 import dev.tenon.state.header.Header;
 import java.util.ArrayList;
@@ -92,7 +92,7 @@ public final class Stalls {
 
     /** What a reader gives when it has failed and will try again; with a time of zero, when it reads again. */
     public static Input readerFailed(Feed feed, long atMicros) {
-        return new Input.Fact(feed, READER_FAILED, atMicros);
+        return new Input.ReaderValue(feed, READER_FAILED, atMicros);
     }
 
     /** Whether the last that a feed's reader said was that it has failed. */
@@ -164,7 +164,7 @@ public final class Stalls {
 
     private static boolean hasLease(Header header, long nowMicros) {
         return header.numbers.subMap("lease:", "lease;").entrySet().stream()
-                .filter(number -> !number.getKey().equals(Counts.leaseEnd(Lease.COORDINATOR)))
+                .filter(number -> !number.getKey().equals(CounterNames.leaseEnd(Lease.COORDINATOR)))
                 .anyMatch(number -> number.getKey().endsWith(":until") && number.getValue() > nowMicros);
     }
 

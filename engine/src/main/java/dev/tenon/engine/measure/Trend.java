@@ -3,12 +3,12 @@ package dev.tenon.engine.measure;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.time.Times;
+import dev.tenon.engine.task.ShardTask;
 import dev.tenon.engine.task.Transaction;
-import dev.tenon.engine.task.Work;
 import dev.tenon.state.Store;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
-import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.FeedState;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.HeaderCodec;
@@ -24,7 +24,7 @@ public final class Trend {
     public static final long PERIOD_MICROS = 5_000_000;
 
     private static final int PERIODS = 360;
-    private static final Ring RING = new Ring("trend", PERIODS + 1);
+    private static final StoredRing RING = new StoredRing("trend", PERIODS + 1);
     private static final String PERIOD = "trend:period";
     private static final String POINTS = "trend:points";
 
@@ -91,7 +91,7 @@ public final class Trend {
         }
         Point present = pointOf(header);
         points.put(present.atMicros(), present);
-        for (byte[] bytes : requireNonNull(Ring.read(store, List.of(RING)).get(RING))) {
+        for (byte[] bytes : requireNonNull(StoredRing.read(store, List.of(RING)).get(RING))) {
             ByteReader in = new ByteReader(bytes);
             Point point = new Point(in.signed(), in.unsigned(), in.unsigned(), in.unsigned(), in.signed());
             points.put(point.atMicros(), point);
@@ -107,8 +107,8 @@ public final class Trend {
         return new Point(
                 header.number(PERIOD) * PERIOD_MICROS,
                 received,
-                header.number(Counts.RESULTS),
-                Work.keptBytes(header) + header.tableBytes(),
+                header.number(CounterNames.RESULTS),
+                ShardTask.keptBytes(header) + header.tableBytes(),
                 header.watermark == Times.END ? header.greatestTime() : header.watermark);
     }
 }

@@ -17,7 +17,7 @@ public final class DeadLetters {
     private final List<Store> stores;
 
     public DeadLetters(Store lead) {
-        this.stores = new Records(lead).stores();
+        this.stores = new StateAccess(lead).stores();
     }
 
     /** Oldest first, shard by shard. */
@@ -55,7 +55,7 @@ public final class DeadLetters {
         for (Store store : stores) {
             for (long left = store.head(0, 0).outbox().setAside(); left > 0; ) {
                 long most = left;
-                long some = new Records(store)
+                long some = new StateAccess(store)
                         .amend(transaction -> removeFirst(transaction, store, most, resends))
                         .orElse(0L);
                 left = some == 0 ? 0 : left - some;

@@ -5,18 +5,18 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.Sink;
-import dev.tenon.engine.expect.Halt;
 import dev.tenon.engine.expect.Pause;
+import dev.tenon.engine.expect.PauseSignal;
+import dev.tenon.engine.task.AwaitedRetries;
+import dev.tenon.engine.task.ExchangeBatch;
 import dev.tenon.engine.task.Outbox;
-import dev.tenon.engine.task.Parcel;
-import dev.tenon.engine.task.Retries;
-import dev.tenon.engine.task.Session;
+import dev.tenon.engine.task.ShardTask;
 import dev.tenon.engine.task.Transaction;
-import dev.tenon.engine.task.Work;
+import dev.tenon.engine.task.TransactionRunner;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
+import dev.tenon.state.header.ExchangeChannel;
 import dev.tenon.state.header.Header;
-import dev.tenon.state.header.Route;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,18 +27,18 @@ import java.util.function.BiFunction;
 /** One store that holds rows and an outbox: a pipeline's share of the keys, or all of them. */
 final class Shard {
     /** A committed transaction, with the header that it left and the parcels that it sent. */
-    record Done<T>(T value, Header header, List<Parcel> parcels, boolean evenWhenFull) {}
+    record Done<T>(T value, Header header, List<ExchangeBatch> parcels, boolean evenWhenFull) {}
 
     private record Taken(int inputs, boolean anySeen) {}
 
     /** What one tick spends on removing table rows, at most; the next goes on. */
     private static final long CLEANING_MICROS = 250_000;
 
-    final Session session;
+    final TransactionRunner session;
     final Outbox outbox;
-    final Room room;
+    final AdmissionControl room;
 
-    private final Surroundings around;
+    private final EngineContext around;
     private final int index;
     private final Sink sink;
     private final List<Shard> all;
@@ -46,7 +46,7 @@ final class Shard {
     private volatile Header known = new Header();
 
     /** @param all the state's shards by their numbers, once they have been made */
-    Shard(Surroundings around, Store store, Sink sink, int index, List<Shard> all) {
+    Shard(EngineContext around, Store store, Sink sink, int index, List<Shard> all) {
         this.around = around;
         this.index = index;
         this.all = all;
@@ -54,7 +54,7 @@ final class Shard {
         this.sink = sink;
         Sink numbered = (sequence, outputs) -> sink.of(known.incarnation).send(numbered(sequence), outputs);
         this.outbox = new Outbox(store, numbered, around.clock(), around.executor(), session::heard);
-        this.room = new Room(around, this, all);
+        this.room = new AdmissionControl(around, this, all);
     }
 
     private long numbered(long sequence) {
@@ -84,8 +84,8 @@ final class Shard {
         return known;
     }
 
-    Session.View view() {
-        Session.View view = session.view();
+    TransactionRunner.View view() {
+        TransactionRunner.View view = session.view();
         known = view.header();
         return view;
     }
@@ -94,7 +94,7 @@ final class Shard {
     static List<Header> currentHeaders(List<Shard> shards) {
         List<Header> headers = new ArrayList<>();
         for (Shard shard : shards) {
-            Session.View view = shard.view();
+            TransactionRunner.View view = shard.view();
             if (view.stopped() != null && !view.header().isPaused()) {
                 // Stores why, and throws.
                 shard.transact(false, (transaction, work) -> true);
@@ -106,31 +106,31 @@ final class Shard {
 
     /** The first parcel from a shard, from this number on, that is not known to have arrived here. */
     long awaitedFrom(int sender, long number) {
-        Route route = known.routes.get(sender);
+        ExchangeChannel route = known.routes.get(sender);
         return route == null ? number : route.nextAwaited(number);
     }
 
-    /** See {@link Session#transact}. The caller publishes the output and carries the parcels. */
-    <T> Session.Committed<Done<T>> transact(boolean mustBeCurrent, BiFunction<Transaction, Work, T> body) {
+    /** See {@link TransactionRunner#transact}. The caller publishes the output and carries the parcels. */
+    <T> TransactionRunner.Committed<Done<T>> transact(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
         try {
             return commit(mustBeCurrent, body);
-        } catch (Halt halt) {
+        } catch (PauseSignal halt) {
             throw stop(halt);
         }
     }
 
-    /** See {@link Session#transactAsSeen}. */
-    <T> Session.Committed<Done<T>> transactAsSeen(BiFunction<Transaction, Work, T> body) {
+    /** See {@link TransactionRunner#transactAsSeen}. */
+    <T> TransactionRunner.Committed<Done<T>> transactAsSeen(BiFunction<Transaction, ShardTask, T> body) {
         try {
             return noted(session.transactAsSeen(withHandOffs(body)));
-        } catch (Halt halt) {
+        } catch (PauseSignal halt) {
             throw stop(halt);
         }
     }
 
     /** Stores the stop, and gives what to throw. */
-    private Refusal stop(Halt halt) {
-        Session.Committed<Done<Boolean>> stopped = commit(true, (transaction, work) -> {
+    private Refusal stop(PauseSignal halt) {
+        TransactionRunner.Committed<Done<Boolean>> stopped = commit(true, (transaction, work) -> {
             halt.store(transaction);
             return true;
         });
@@ -138,11 +138,11 @@ final class Shard {
         return Pause.refusal(around.pipeline(), stopped.value().header());
     }
 
-    private <T> Session.Committed<Done<T>> commit(boolean mustBeCurrent, BiFunction<Transaction, Work, T> body) {
+    private <T> TransactionRunner.Committed<Done<T>> commit(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
         return noted(session.transact(mustBeCurrent, withHandOffs(body)));
     }
 
-    private <T> BiFunction<Transaction, Work, Done<T>> withHandOffs(BiFunction<Transaction, Work, T> body) {
+    private <T> BiFunction<Transaction, ShardTask, Done<T>> withHandOffs(BiFunction<Transaction, ShardTask, T> body) {
         return (transaction, work) -> {
             T value = body.apply(transaction, work);
             transaction.header().routes.forEach((other, route) -> {
@@ -155,13 +155,13 @@ final class Shard {
         };
     }
 
-    private <T> Session.Committed<Done<T>> noted(Session.Committed<Done<T>> committed) {
+    private <T> TransactionRunner.Committed<Done<T>> noted(TransactionRunner.Committed<Done<T>> committed) {
         known = committed.value().header();
         return committed;
     }
 
     /** Commits the inputs in their order; returns whether any had been seen before. */
-    boolean ingest(List<Input> inputs, Guard guard, Dispatch dispatch) {
+    boolean ingest(List<Input> inputs, IngestGuard guard, PostCommit dispatch) {
         boolean anySeen = false;
         int most = inputs.size();
         for (int done = 0; done < inputs.size(); ) {
@@ -173,7 +173,7 @@ final class Shard {
                 }
                 anySeen |= taken.anySeen();
                 done += taken.inputs();
-            } catch (Halt halt) {
+            } catch (PauseSignal halt) {
                 // Halving finds the input that stops the pipeline, and commits all before it.
                 most = Math.min(most, rest.size()) / 2;
                 if (most == 0) {
@@ -187,7 +187,7 @@ final class Shard {
         return anySeen;
     }
 
-    private Session.Committed<Done<Taken>> take(List<Input> rest, int most, Guard guard) {
+    private TransactionRunner.Committed<Done<Taken>> take(List<Input> rest, int most, IngestGuard guard) {
         return commit(room.isSinkBehind() || known.isPaused(), (transaction, work) -> {
             List<Input> batch = rest.subList(0, Math.min(Math.min(rest.size(), most), transaction.maxRows()));
             if (!guard.admits(transaction, batch.size() == rest.size())) {
@@ -200,11 +200,11 @@ final class Shard {
         });
     }
 
-    void awaitRetries(Feed feed, List<Retries.Refused> events, long waitMicros) {
+    void awaitRetries(Feed feed, List<AwaitedRetries.Refused> events, long waitMicros) {
         for (int done = 0; done < events.size(); ) {
-            List<Retries.Refused> rest = events.subList(done, events.size());
+            List<AwaitedRetries.Refused> rest = events.subList(done, events.size());
             done += transact(true, (transaction, work) -> {
-                        List<Retries.Refused> some = rest.subList(0, Math.min(rest.size(), transaction.maxRows()));
+                        List<AwaitedRetries.Refused> some = rest.subList(0, Math.min(rest.size(), transaction.maxRows()));
                         work.awaitRetries(transaction.evenWhenFull(), feed, some, waitMicros);
                         return some.size();
                     })
@@ -216,7 +216,7 @@ final class Shard {
     /** Removes the table rows and versions that nothing needs any more, and holds what is left against the limit. */
     void cleanTables(long deadline) {
         long until = Math.min(deadline, around.clock().nowMicros() + CLEANING_MICROS);
-        boolean hasMore = Work.nextCleaningMicros(around.pipeline(), known) <= session.now();
+        boolean hasMore = ShardTask.nextCleaningMicros(around.pipeline(), known) <= session.now();
         while (hasMore) {
             hasMore = transact(false, (transaction, work) -> work.cleanTables(transaction.evenWhenFull()))
                             .value()

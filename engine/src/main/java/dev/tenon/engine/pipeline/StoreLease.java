@@ -5,9 +5,9 @@ import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
 import dev.tenon.engine.SourceCheckpoints;
-import dev.tenon.engine.task.Session;
 import dev.tenon.engine.task.Transaction;
-import dev.tenon.state.header.Counts;
+import dev.tenon.engine.task.TransactionRunner;
+import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.Header;
 import java.time.Duration;
 import java.util.List;
@@ -19,21 +19,21 @@ import java.util.function.Consumer;
 final class StoreLease implements Lease {
     /** Commits inputs, asking a guard in each transaction. */
     interface Ingester {
-        CompletableFuture<Void> ingest(List<Input> inputs, Guard guard);
+        CompletableFuture<Void> ingest(List<Input> inputs, IngestGuard guard);
     }
 
     private final String name;
     private final String holderNumber;
     private final String untilNumber;
-    private final Session session;
+    private final TransactionRunner session;
     private final Ingester ingester;
-    private final long token = Session.newStamp();
+    private final long token = TransactionRunner.newStamp();
     private volatile long epoch;
 
-    StoreLease(String name, Session session, Ingester ingester) {
+    StoreLease(String name, TransactionRunner session, Ingester ingester) {
         this.name = name;
         this.holderNumber = "lease:" + name + ":holder";
-        this.untilNumber = Counts.leaseEnd(name);
+        this.untilNumber = CounterNames.leaseEnd(name);
         this.session = session;
         this.ingester = ingester;
     }
@@ -73,8 +73,8 @@ final class StoreLease implements Lease {
     public void reportSlotLag(List<Feed> feeds, long bytes) {
         whileHeld(transaction -> {
             for (Feed feed : feeds) {
-                transaction.header().numbers.put(Counts.SLOT_LAG + feed.name(), bytes);
-                transaction.header().numbers.put(Counts.SLOT_LAG_AT + feed.name(), transaction.nowMicros());
+                transaction.header().numbers.put(CounterNames.SLOT_LAG + feed.name(), bytes);
+                transaction.header().numbers.put(CounterNames.SLOT_LAG_AT + feed.name(), transaction.nowMicros());
             }
         });
     }

@@ -1,17 +1,17 @@
 package dev.tenon.engine.pipeline;
 
-import dev.tenon.core.operator.Horizon;
-import dev.tenon.core.operator.Swept;
+import dev.tenon.core.operator.AdvanceResult;
+import dev.tenon.core.operator.Progress;
 import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.expect.Pause;
-import dev.tenon.engine.task.Reading;
-import dev.tenon.engine.task.Session;
+import dev.tenon.engine.task.BacklogReading;
+import dev.tenon.engine.task.ShardTask;
 import dev.tenon.engine.task.Transaction;
+import dev.tenon.engine.task.TransactionRunner;
 import dev.tenon.engine.task.Watermarks;
-import dev.tenon.engine.task.Work;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.HeaderCodec;
 import java.util.ArrayList;
@@ -31,37 +31,37 @@ import org.jspecify.annotations.Nullable;
  * nothing to wait for, and does all in a single commit if there is room.
  */
 final class Tick {
-    private final Surroundings around;
-    private final Session lead;
+    private final EngineContext around;
+    private final TransactionRunner lead;
     private final List<Shard> shards;
     private final Map<Feed, Backlog> backlogs;
     private final long began;
     private final long deadline;
-    private final Dispatch dispatch;
+    private final PostCommit dispatch;
 
     /** By the shard's index, what its last commit of this tick left. */
     private final Map<Integer, Header> headers = new TreeMap<>();
 
     private boolean wasBehind;
-    private @Nullable Rest rest;
+    private @Nullable IdleState rest;
 
     /** What the lead has decided. */
-    private record Decision(Header header, Horizon horizon, boolean isPaused) {}
+    private record Decision(Header header, Progress horizon, boolean isPaused) {}
 
     /** @param lead has the watermark; with one shard, it is that shard's session */
-    Tick(Surroundings around, Session lead, List<Shard> shards, Map<Feed, Backlog> backlogs, long deadline) {
+    Tick(EngineContext around, TransactionRunner lead, List<Shard> shards, Map<Feed, Backlog> backlogs, long deadline) {
         this.around = around;
         this.lead = lead;
         this.shards = shards;
         this.backlogs = backlogs;
         this.began = around.clock().nowMicros();
         this.deadline = deadline;
-        this.dispatch = new Dispatch(shards);
+        this.dispatch = new PostCommit(shards);
     }
 
     /** Runs the tick. If it found nothing to do, it may say for how long later ticks will not either. */
     @Nullable
-    Rest run() {
+    IdleState run() {
         for (Shard shard : shards) {
             wasBehind |= shard.relieve(deadline);
         }
@@ -83,7 +83,7 @@ final class Tick {
     }
 
     private void inOneCommit() {
-        Map<String, Reading> readings =
+        Map<String, BacklogReading> readings =
                 backlogs.isEmpty() ? Map.of() : Watermarks.read(lead.view().header(), backlogs);
         round((transaction, work) -> {
             rest = null;
@@ -99,16 +99,16 @@ final class Tick {
                 begin(transaction, work);
                 moveWatermark(transaction, work, List.of(transaction.header()), readings);
             }
-            Horizon horizon = around.watermarks().horizon(transaction);
-            Swept swept = work.advanceOperators(transaction, 0, work.stages(), horizon, next -> {});
-            if (swept == Swept.MORE_IS_DUE
+            Progress horizon = around.watermarks().horizon(transaction);
+            AdvanceResult swept = work.advanceOperators(transaction, 0, work.stages(), horizon, next -> {});
+            if (swept == AdvanceResult.MORE_IS_DUE
                     || !work.sweepIds(transaction, watchingSince())
-                    || (swept == Swept.ALL && !work.expectations().sweep(transaction))) {
-                return Swept.MORE_IS_DUE;
+                    || (swept == AdvanceResult.ALL && !work.expectations().sweep(transaction))) {
+                return AdvanceResult.MORE_IS_DUE;
             }
             work.expectations().judge(transaction, transaction.header(), watchingSince());
             // Only a commit that both moved the watermark and swept shows that there was nothing to do.
-            rest = isFirst && Rest.isPossible(around) ? Rest.of(around, transaction, work, watchingSince()) : null;
+            rest = isFirst && IdleState.isPossible(around) ? IdleState.of(around, transaction, work, watchingSince()) : null;
             return swept;
         });
     }
@@ -121,22 +121,22 @@ final class Tick {
             return;
         }
         round((transaction, work) -> {
-            Totals.handDown(around.pipeline(), decision.header(), transaction.header());
+            ShardTotals.handDown(around.pipeline(), decision.header(), transaction.header());
             work.renew(transaction);
             begin(transaction, work);
-            return work.sweepIds(transaction, watchingSince()) ? Swept.ALL : Swept.MORE_IS_DUE;
+            return work.sweepIds(transaction, watchingSince()) ? AdvanceResult.ALL : AdvanceResult.MORE_IS_DUE;
         });
-        Horizon horizon = decision.horizon();
-        Swept swept = Swept.ALL;
+        Progress horizon = decision.horizon();
+        AdvanceResult swept = AdvanceResult.ALL;
         int stages = around.pipeline().plan().all(Stateful.class).size();
-        for (int i = 0; i < stages && swept == Swept.ALL; i++) {
+        for (int i = 0; i < stages && swept == AdvanceResult.ALL; i++) {
             int stage = i;
-            Horizon own = horizon;
+            Progress own = horizon;
             // One from a try that does not commit can only lower the least.
-            List<Horizon> next = new ArrayList<>();
+            List<Progress> next = new ArrayList<>();
             dispatch.recover(List.copyOf(headers.values()));
             swept = round((transaction, work) -> work.advanceOperators(transaction, stage, stage + 1, own, next::add));
-            horizon = next.stream().reduce(own, Horizon::least);
+            horizon = next.stream().reduce(own, Progress::least);
         }
         judgeExpectations(decision.header());
     }
@@ -146,7 +146,7 @@ final class Tick {
         return lead.transact(true, (transaction, work) -> {
                     List<Header> current = Shard.currentHeaders(shards);
                     Header header = transaction.evenWhenFull().header();
-                    Totals.foldProgress(around.pipeline(), current, header);
+                    ShardTotals.foldProgress(around.pipeline(), current, header);
                     boolean isPaused = current.stream().anyMatch(Header::isPaused);
                     if (isPaused) {
                         work.standStill(transaction);
@@ -159,24 +159,24 @@ final class Tick {
     }
 
     /** What each shard does once in a tick. */
-    private void begin(Transaction transaction, Work work) {
+    private void begin(Transaction transaction, ShardTask work) {
         work.ticked(transaction);
         work.expireRetries(transaction, watchingSince());
     }
 
     private void moveWatermark(
-            Transaction transaction, Work work, List<Header> current, Map<String, Reading> readings) {
+            Transaction transaction, ShardTask work, List<Header> current, Map<String, BacklogReading> readings) {
         // Decided for all feeds first: moving one changes which is waited for.
         List<Feed> taken = around.pipeline().feeds().stream()
                 .filter(feed -> feed instanceof Table || !wasBehind)
                 .filter(feed -> shards.stream().allMatch(shard -> shard.room.took(current.get(shard.index()), feed)))
                 .toList();
-        work.advance(transaction, readings, latest(Session::upSince), taken::contains, current);
+        work.advance(transaction, readings, latest(TransactionRunner::upSince), taken::contains, current);
     }
 
-    private static Swept standStill(Transaction transaction, Work work) {
+    private static AdvanceResult standStill(Transaction transaction, ShardTask work) {
         work.standStill(transaction);
-        return Swept.ALL;
+        return AdvanceResult.ALL;
     }
 
     /** The first shard does it, as the lead has no outbox. */
@@ -185,7 +185,7 @@ final class Tick {
             return;
         }
         Header totals = HeaderCodec.decode(HeaderCodec.encode(progress));
-        Totals.addCounts(List.copyOf(headers.values()), totals);
+        ShardTotals.addCounts(List.copyOf(headers.values()), totals);
         Shard first = shards.get(0);
         Shard.Done<Boolean> judged = dispatch.take(first, first.transact(true, (transaction, work) -> {
             work.expectations().judge(transaction.evenWhenFull(), totals, around.watchingSince(lead));
@@ -195,20 +195,20 @@ final class Tick {
     }
 
     /** Commits a step in every shard, again and again until nothing more is due there, and waits for the sink each time. */
-    private Swept round(BiFunction<Transaction, Work, Swept> step) {
-        BiFunction<Transaction, Work, Swept> body = (transaction, work) -> step.apply(transaction.evenWhenFull(), work);
-        Swept worst = Swept.ALL;
+    private AdvanceResult round(BiFunction<Transaction, ShardTask, AdvanceResult> step) {
+        BiFunction<Transaction, ShardTask, AdvanceResult> body = (transaction, work) -> step.apply(transaction.evenWhenFull(), work);
+        AdvanceResult worst = AdvanceResult.ALL;
         for (List<Shard> open = around.shuffled(shards); !open.isEmpty(); ) {
             List<Shard> unfinished = new ArrayList<>();
             for (Shard shard : open) {
                 // Where there is a lead, its decision has just read every shard.
-                Session.Committed<Shard.Done<Swept>> committed =
+                TransactionRunner.Committed<Shard.Done<AdvanceResult>> committed =
                         shard.session == lead ? shard.transact(true, body) : shard.transactAsSeen(body);
-                Swept swept = dispatch.take(shard, committed).value();
+                AdvanceResult swept = dispatch.take(shard, committed).value();
                 headers.put(shard.index(), committed.value().header());
                 rest = committed.outbox().pages() == 0 ? rest : null;
-                worst = swept == Swept.HELD_BACK ? swept : worst;
-                if (swept == Swept.MORE_IS_DUE) {
+                worst = swept == AdvanceResult.HELD_BACK ? swept : worst;
+                if (swept == AdvanceResult.MORE_IS_DUE) {
                     unfinished.add(shard);
                 }
             }
@@ -227,7 +227,7 @@ final class Tick {
         return latest(around::watchingSince);
     }
 
-    private long latest(ToLongFunction<Session> time) {
+    private long latest(ToLongFunction<TransactionRunner> time) {
         return shards.stream()
                 .mapToLong(shard -> time.applyAsLong(shard.session))
                 .reduce(time.applyAsLong(lead), Math::max);

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
  * Chooses which split is read next: the one that has reached the least event time, since it holds the watermark back.
  * What a join keeps then follows its time bound, and not the size of the backlog. Equals take turns.
  */
-public final class WatermarkAlignment<S extends WatermarkAlignment.Split> {
+public final class WatermarkAlignment<S extends WatermarkAlignment.Aligned> {
     /** A file, a partition or a table. */
-    public interface Split {
+    public interface Aligned {
         /** The event time that it has reached. It changes only when the split is read. */
         long positionMicros();
 
@@ -41,7 +41,7 @@ public final class WatermarkAlignment<S extends WatermarkAlignment.Split> {
     /** Goes on with these splits, from the positions that they have now. */
     public void replaceAll(List<S> others) {
         splits = List.copyOf(others);
-        positions = splits.stream().mapToLong(Split::positionMicros).toArray();
+        positions = splits.stream().mapToLong(Aligned::positionMicros).toArray();
         timed = new boolean[splits.size()];
         for (int index = 0; index < timed.length; index++) {
             timed[index] = splits.get(index).isTimed();
@@ -61,7 +61,7 @@ public final class WatermarkAlignment<S extends WatermarkAlignment.Split> {
         chosen = nextReady(least);
         if (chosen < 0 && maxDriftMicros > 0) {
             chosen = nextReady(
-                    maxDriftMicros == Long.MAX_VALUE ? Long.MAX_VALUE : Merge.saturatedSum(least, maxDriftMicros));
+                    maxDriftMicros == Long.MAX_VALUE ? Long.MAX_VALUE : AlignedInputs.saturatedSum(least, maxDriftMicros));
         }
         return chosen < 0 ? null : splits.get(chosen);
     }

@@ -9,9 +9,9 @@ import dev.tenon.core.table.TableChange;
 import dev.tenon.core.table.Version;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.decode.Reasons;
-import dev.tenon.engine.expect.Halt;
+import dev.tenon.engine.decode.RedactedReasons;
 import dev.tenon.engine.expect.Pause;
+import dev.tenon.engine.expect.PauseSignal;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.TableState;
 import java.util.List;
@@ -28,12 +28,12 @@ public record TableStops(Header header, Table table) {
 
     private static final long NEVER_GIVEN = 2;
 
-    /** Throws a {@link Halt}, unless {@code resume} has accepted this cause. */
+    /** Throws a {@link PauseSignal}, unless {@code resume} has accepted this cause. */
     public static Pause.Waiver stopUnlessWaived(Header header, Feed feed, long digest, String reason) {
         String name = "feed=" + feed.name();
         Pause.Waiver waiver = Pause.waiver(header, name, digest);
         if (waiver == Pause.Waiver.NONE) {
-            throw Halt.untilAccepted(name, digest, reason);
+            throw PauseSignal.untilAccepted(name, digest, reason);
         }
         return waiver;
     }
@@ -43,7 +43,7 @@ public record TableStops(Header header, Table table) {
         mendOrStop(
                 Digests.of(change.raw()),
                 "a change of the table %s cannot be read (%s): %s"
-                        .formatted(table.name(), change.origin().id(), Reasons.withoutValues(change.reason())),
+                        .formatted(table.name(), change.origin().id(), RedactedReasons.withoutValues(change.reason())),
                 "without it the table differs from its origin; tenon resume accepts that, and rejects the change");
     }
 

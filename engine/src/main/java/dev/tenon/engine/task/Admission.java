@@ -16,21 +16,21 @@ import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Durations;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.archive.Archiver;
 import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
 import dev.tenon.engine.encode.SideRows;
 import dev.tenon.engine.expect.Expectations;
-import dev.tenon.engine.expect.FieldWatch;
 import dev.tenon.engine.expect.RowRules;
-import dev.tenon.engine.measure.Disorder;
+import dev.tenon.engine.expect.SchemaDriftDetector;
+import dev.tenon.engine.measure.OutOfOrderHistogram;
 import dev.tenon.engine.measure.Outcome;
-import dev.tenon.engine.table.Loads;
 import dev.tenon.engine.table.SourceTables;
+import dev.tenon.engine.table.TableLoads;
 import dev.tenon.engine.table.TableStops;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.header.FeedState;
@@ -64,12 +64,12 @@ final class Admission {
             boolean judged,
             long delayMicros,
             long spanMicros,
-            Disorder disorder,
-            IdentityHashMap<Lane, OnLane> lanes,
+            OutOfOrderHistogram disorder,
+            IdentityHashMap<Split, OnSplit> lanes,
             @Nullable RowRules rules,
-            @Nullable FieldWatch fields) {}
+            @Nullable SchemaDriftDetector fields) {}
 
-    private record OnLane(FeedState.LaneState state, long digest) {}
+    private record OnSplit(FeedState.SplitState state, long digest) {}
 
     Admission(
             Transaction transaction,
@@ -113,7 +113,7 @@ final class Admission {
 
     private void admitEvent(Input input, long digest) {
         Arrivals feed = arrivalsOf(input.feed());
-        FeedState.LaneState lane = null;
+        FeedState.SplitState lane = null;
         if (originOf(input) instanceof Origin.Offset offset) {
             if (isOfEarlierLoad(input.feed(), offset.lane())) {
                 return;
@@ -134,7 +134,7 @@ final class Admission {
         }
     }
 
-    private boolean isOfEarlierLoad(Feed feed, Lane lane) {
+    private boolean isOfEarlierLoad(Feed feed, Split lane) {
         return lane.load().isPresent()
                 && feed instanceof Table table
                 && lane.load().getAsLong() != header.table(table).loadId;
@@ -142,15 +142,15 @@ final class Admission {
 
     private void admitOther(Input input) {
         Arrivals feed = arrivalsOf(input.feed());
-        if (input instanceof Input.End || input instanceof Input.Lull) {
+        if (input instanceof Input.End || input instanceof Input.CaughtUp) {
             passOn();
             feed.state().progress.ended |= input instanceof Input.End;
             if (input.feed() instanceof Table table) {
-                new Loads(header, table).endOfFile(input instanceof Input.End, transaction.nowMicros());
+                new TableLoads(header, table).endOfFile(input instanceof Input.End, transaction.nowMicros());
             }
         } else if (input instanceof Input.Doubt doubt) {
             TableStops.stopUnlessWaived(header, doubt.feed(), Digests.of(doubt.id()), doubt.reason());
-        } else if (input instanceof Input.Fact fact) {
+        } else if (input instanceof Input.ReaderValue fact) {
             feed.state().facts.put(fact.name(), fact.value());
         } else if (input instanceof Input.Mark mark) {
             passOn();
@@ -162,7 +162,7 @@ final class Admission {
             executor.onTableMark(transaction, reached.feed());
         } else if (input instanceof Input.Advance advance) {
             if (!isOfEarlierLoad(advance.feed(), advance.lane())) {
-                FeedState.LaneState lane = onLane(feed, advance.lane()).state();
+                FeedState.SplitState lane = onLane(feed, advance.lane()).state();
                 lane.nextOffset = Math.max(lane.nextOffset, advance.nextOffset());
                 lane.last = LastRecord.later(lane.last, advance.last());
             }
@@ -170,13 +170,13 @@ final class Admission {
             feed.state().readUpTo(watermark.micros());
         } else if (input instanceof Input.Skipped skipped) {
             if (skipped.origin() instanceof Origin.Offset offset) {
-                FeedState.LaneState lane = onLane(feed, offset.lane()).state();
+                FeedState.SplitState lane = onLane(feed, offset.lane()).state();
                 lane.nextOffset = Math.max(lane.nextOffset, offset.offset() + 1);
             }
         } else if (input instanceof Input.Resume resume) {
-            FeedState.LaneState lane = onLane(feed, resume.lane()).state();
+            FeedState.SplitState lane = onLane(feed, resume.lane()).state();
             lane.greatest = Math.max(lane.greatest, resume.greatestMicros());
-        } else if (input instanceof Input.KeepLanes kept) {
+        } else if (input instanceof Input.KeepSplits kept) {
             passOn();
             feed.state().keepLanes(kept.names(), kept.keepsWatermark());
             feed.lanes().clear();
@@ -184,7 +184,7 @@ final class Admission {
             if (isOfEarlierLoad(input.feed(), offset.lane())) {
                 return;
             }
-            OnLane lane = onLane(feed, offset.lane());
+            OnSplit lane = onLane(feed, offset.lane());
             if (offset.offset() >= lane.state().nextOffset) {
                 lane.state().nextOffset = offset.offset() + 1;
                 judge(input, feed, Digests.combine(lane.digest(), offset.offset()), lane.state());
@@ -196,7 +196,7 @@ final class Admission {
         }
     }
 
-    private void judge(Input input, Arrivals feed, long id, FeedState.@Nullable LaneState lane) {
+    private void judge(Input input, Arrivals feed, long id, FeedState.@Nullable SplitState lane) {
         if (input instanceof Input.StreamRow row) {
             feed.state().progress.delivered(transaction.nowMicros());
             if (feed.fields() != null && row.raw() != null) {
@@ -258,7 +258,7 @@ final class Admission {
         }
     }
 
-    private void judgeRow(Input.StreamRow row, Arrivals feed, long id, FeedState.@Nullable LaneState lane) {
+    private void judgeRow(Input.StreamRow row, Arrivals feed, long id, FeedState.@Nullable SplitState lane) {
         Source source = row.feed();
         if (source.time().isPresent()) {
             if (!(row.values()[source.time().getAsInt()] instanceof Long time)) {
@@ -308,7 +308,7 @@ final class Admission {
     }
 
     /** To refuse it would stall its partition, and so the watermark that frees the key. A file can be run again. */
-    private void turnAwayFromFullKey(Input.StreamRow row, long id, FeedState.@Nullable LaneState lane) {
+    private void turnAwayFromFullKey(Input.StreamRow row, long id, FeedState.@Nullable SplitState lane) {
         String reason =
                 "a join already keeps %d rows with this row's key; if that key stands for \"unknown\", make it NULL, or else tighten the join's bound or raise %s"
                         .formatted(transaction.tuning().maxKeyRows(), Limit.KEY_ROWS.variable());
@@ -325,7 +325,7 @@ final class Admission {
     }
 
     /** As if a tick came before every row. A partition with unread records holds the watermark at its own rows. */
-    private static void noteDisorder(Arrivals feed, FeedState.@Nullable LaneState lane, long time) {
+    private static void noteDisorder(Arrivals feed, FeedState.@Nullable SplitState lane, long time) {
         FeedProgress progress = feed.state().progress;
         long front =
                 Math.max(lane == null ? progress.greatest : lane.greatest, progress.watermark + feed.delayMicros());
@@ -398,7 +398,7 @@ final class Admission {
                     lateness.inWatermark(feed),
                     Times.micros(feed.watermark()),
                     lateness.spanMicros(feed),
-                    new Disorder(header, feed),
+                    new OutOfOrderHistogram(header, feed),
                     new IdentityHashMap<>(),
                     expectations.of(feed),
                     expectations.fieldsOf(feed));
@@ -407,10 +407,10 @@ final class Admission {
         return arrivals;
     }
 
-    private static OnLane onLane(Arrivals feed, Lane lane) {
-        OnLane known = feed.lanes().get(lane);
+    private static OnSplit onLane(Arrivals feed, Split lane) {
+        OnSplit known = feed.lanes().get(lane);
         if (known == null) {
-            known = new OnLane(feed.state().lane(lane.name()), Digests.combine(feed.digest(), Digests.of(lane.name())));
+            known = new OnSplit(feed.state().lane(lane.name()), Digests.combine(feed.digest(), Digests.of(lane.name())));
             known.state().isFile = lane.judgesOwnLateness();
             feed.lanes().put(lane, known);
         }

@@ -11,8 +11,8 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.expect.Expectations;
 import dev.tenon.engine.table.SourceTables;
 import dev.tenon.state.Store;
-import dev.tenon.state.header.Definition;
 import dev.tenon.state.header.Header;
+import dev.tenon.state.header.StateDescriptor;
 import dev.tenon.state.keyed.TableRows;
 import dev.tenon.state.keyed.Tuning;
 import java.util.List;
@@ -22,7 +22,7 @@ import java.util.function.Predicate;
 public final class DryRun {
     private final Pipeline pipeline;
     private final Store unused;
-    private final Results results;
+    private final ResultEmitter results;
 
     /** @param unused a transaction needs a store, but these neither read nor write it */
     public DryRun(Pipeline pipeline, Store unused) {
@@ -33,7 +33,7 @@ public final class DryRun {
                 .toList();
         Expectations checks =
                 new Expectations(pipeline.cutDown(pipeline.plan(), ofOneRow), new Lateness(pipeline.plan()), 0);
-        this.results = new Results(pipeline.plan(), pipeline.to(), checks.ofResults());
+        this.results = new ResultEmitter(pipeline.plan(), pipeline.to(), checks.ofResults());
     }
 
     /**
@@ -59,7 +59,7 @@ public final class DryRun {
         private final TableRows rows;
 
         private PartOfTable(Table table, Predicate<Key> keeps) {
-            tables = new Tables(pipeline, Definition.of(pipeline), new Placement(pipeline, 0, keeps));
+            tables = new Tables(pipeline, StateDescriptor.of(pipeline), new Partitioner(pipeline, 0, keeps));
             rows = tables.rowsOf(table);
             rows.follow(header);
         }

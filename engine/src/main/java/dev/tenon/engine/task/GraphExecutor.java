@@ -3,10 +3,10 @@ package dev.tenon.engine.task;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.expr.Failures;
-import dev.tenon.core.operator.Horizon;
+import dev.tenon.core.operator.AdvanceResult;
 import dev.tenon.core.operator.Operator;
+import dev.tenon.core.operator.Progress;
 import dev.tenon.core.operator.Row;
-import dev.tenon.core.operator.Swept;
 import dev.tenon.core.operator.Trace;
 import dev.tenon.core.plan.Exchange;
 import dev.tenon.core.plan.Node;
@@ -18,8 +18,8 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.measure.OutcomeLog;
-import dev.tenon.state.header.Definition;
-import dev.tenon.state.keyed.Buffer;
+import dev.tenon.state.header.StateDescriptor;
+import dev.tenon.state.keyed.StoredTimeBuffer;
 import dev.tenon.state.keyed.TableRows;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -51,7 +51,7 @@ final class GraphExecutor {
 
     /** One way through the graph: what comes from outside, and the rows that each node has given, by its index. */
     private record Pass(
-            Transaction transaction, List<Accepted> accepted, List<HandOffs.Sent> received, List<List<Row>> outputs) {}
+            Transaction transaction, List<Accepted> accepted, List<ExchangeQueues.Sent> received, List<List<Row>> outputs) {}
 
     private record Running(int index, Operator operator, StoredContext context) {}
 
@@ -68,7 +68,7 @@ final class GraphExecutor {
     private final Tables tables;
     private final OutcomeLog outcomes;
 
-    GraphExecutor(Pipeline pipeline, Definition definition, Tables tables, HandOffs handOffs, Results results) {
+    GraphExecutor(Pipeline pipeline, StateDescriptor definition, Tables tables, ExchangeQueues handOffs, ResultEmitter results) {
         Plan plan = pipeline.plan();
         this.tables = tables;
         this.outcomes = new OutcomeLog(pipeline);
@@ -106,7 +106,7 @@ final class GraphExecutor {
         }
     }
 
-    List<Buffer> buffers() {
+    List<StoredTimeBuffer> buffers() {
         return operators.stream()
                 .flatMap(running -> running.context().buffers().stream())
                 .toList();
@@ -154,7 +154,7 @@ final class GraphExecutor {
     }
 
     /** Takes rows from other shards through the rest of the graph. */
-    void receive(Transaction transaction, List<HandOffs.Sent> rows) {
+    void receive(Transaction transaction, List<ExchangeQueues.Sent> rows) {
         finish(new Pass(transaction, List.of(), rows, new ArrayList<>()));
     }
 
@@ -164,14 +164,14 @@ final class GraphExecutor {
      *
      * @param next if all finish, is given the horizon to which the later stages may advance
      */
-    Swept advance(Transaction transaction, int from, int to, Horizon first, Consumer<Horizon> next) {
-        Horizon horizon = first;
+    AdvanceResult advance(Transaction transaction, int from, int to, Progress first, Consumer<Progress> next) {
+        Progress horizon = first;
         for (int stage = from; stage < to; stage++) {
             Running running = stateful.get(stage);
             List<Row> out = new ArrayList<>();
-            Swept swept = running.operator().advance(horizon, collector(transaction, out));
+            AdvanceResult swept = running.operator().advance(horizon, collector(transaction, out));
             passOn(transaction, running, out);
-            if (swept != Swept.ALL) {
+            if (swept != AdvanceResult.ALL) {
                 return swept;
             } else if (stage < stages() - 1) {
                 horizon = running.operator().outputHorizon(horizon);
@@ -182,7 +182,7 @@ final class GraphExecutor {
             }
         }
         next.accept(horizon);
-        return Swept.ALL;
+        return AdvanceResult.ALL;
     }
 
     void onTableMark(Transaction transaction, Table table) {
@@ -232,7 +232,7 @@ final class GraphExecutor {
         int rows = 0;
         for (int input = 0; input < inputs.length; input++) {
             List<Row> remote = new ArrayList<>();
-            for (HandOffs.Sent sent : pass.received()) {
+            for (ExchangeQueues.Sent sent : pass.received()) {
                 if (sent.to().node() == node && sent.to().input() == input) {
                     remote.add(sent.row());
                 }

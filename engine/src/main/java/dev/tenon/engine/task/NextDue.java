@@ -1,9 +1,9 @@
 package dev.tenon.engine.task;
 
-import dev.tenon.core.operator.Deferred;
-import dev.tenon.core.operator.StreamJoin;
-import dev.tenon.core.plan.Form;
+import dev.tenon.core.operator.DeferredProbes;
+import dev.tenon.core.operator.StreamMatcher;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
@@ -12,12 +12,12 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.time.FeedProgress;
 import dev.tenon.core.time.Times;
-import dev.tenon.engine.Outlook;
+import dev.tenon.engine.WakeSchedule;
 import dev.tenon.engine.expect.Expectations;
 import dev.tenon.state.header.Alarms;
-import dev.tenon.state.header.Definition;
+import dev.tenon.state.header.DowntimeCredit;
 import dev.tenon.state.header.Header;
-import dev.tenon.state.header.Sleep;
+import dev.tenon.state.header.StateDescriptor;
 import java.time.Duration;
 import java.util.List;
 
@@ -56,29 +56,29 @@ public final class NextDue {
     }
 
     /** Looks ahead. What falls due by the wall clock after the next ping is left to that ping to find. */
-    public static Outlook of(
-            Pipeline pipeline, Watermarks watermarks, Session.View view, long now, Duration pingPeriod) {
+    public static WakeSchedule of(
+            Pipeline pipeline, Watermarks watermarks, TransactionRunner.View view, long now, Duration pingPeriod) {
         Header header = view.header();
         Alarms alarms = new Alarms(header, now);
         if (view.stopped() != null && !header.isPaused()) {
-            return new Outlook(now, Times.END, false, alarms);
+            return new WakeSchedule(now, Times.END, false, alarms);
         } else if (view.outbox().pages() > 0) {
-            return new Outlook(now, now, false, alarms);
+            return new WakeSchedule(now, now, false, alarms);
         } else if (header.isPaused()) {
-            return new Outlook(now, Work.keptRows(header) > 0 ? now + PAUSED_MICROS : Times.END, false, alarms);
+            return new WakeSchedule(now, ShardTask.keptRows(header) > 0 ? now + PAUSED_MICROS : Times.END, false, alarms);
         }
         long due = new NextDue(pipeline, watermarks, header, now, true).find(pingPeriod);
         long dueWithoutProof = new NextDue(pipeline, watermarks, header, now, false).find(pingPeriod);
-        return new Outlook(now, due, dueWithoutProof - due > Times.micros(Alarms.SHORTEST), alarms);
+        return new WakeSchedule(now, due, dueWithoutProof - due > Times.micros(Alarms.SHORTEST), alarms);
     }
 
     private long find(Duration pingPeriod) {
-        if (Work.keptRows(header) > 0) {
+        if (ShardTask.keptRows(header) > 0) {
             // Each tick renews the TTLs. A third of their life leaves room for a wake that is missed.
             dueByClock = now + Times.micros(pipeline.abandonAfter()) / 3;
             findRows();
         }
-        if (due != Times.END && feeds.stream().anyMatch(feed -> Retries.heldAt(header, feed) != Times.END)) {
+        if (due != Times.END && feeds.stream().anyMatch(feed -> AwaitedRetries.heldAt(header, feed) != Times.END)) {
             // The wait for a retry runs out only while a process could take it.
             due = now;
         }
@@ -95,9 +95,9 @@ public final class NextDue {
                 return;
             }
             for (Side side : Side.values()) {
-                String buffer = Definition.bufferName(join, side.input());
+                String buffer = StateDescriptor.bufferName(join, side.input());
                 long earliest = earliestIn(buffer);
-                if (earliestIn(Definition.bufferName(buffer, Deferred.NAME)) != Times.END) {
+                if (earliestIn(StateDescriptor.bufferName(buffer, DeferredProbes.NAME)) != Times.END) {
                     dueAt(now);
                 } else if (earliest != Times.END) {
                     findRow(join, side, earliest);
@@ -107,14 +107,14 @@ public final class NextDue {
     }
 
     private void findRow(Join join, Side side, long time) {
-        if (join.form() instanceof Form.Lookup) {
+        if (join.form() instanceof JoinForm.Lookup) {
             dueAt(now);
         } else if (join.scan(Side.RIGHT).feed() instanceof Table table) {
             dueAt(reaches(table, time + 1));
-        } else if (join.form() instanceof Form.Retention) {
-            dueByClock = Math.min(dueByClock, new StreamJoin(join).dueAt(side, time));
+        } else if (join.form() instanceof JoinForm.Retention) {
+            dueByClock = Math.min(dueByClock, new StreamMatcher(join).dueAt(side, time));
         } else {
-            long watermark = new StreamJoin(join).dueAt(side, time);
+            long watermark = new StreamMatcher(join).dueAt(side, time);
             dueAt(feeds.stream()
                     .mapToLong(feed -> reaches(feed, watermark))
                     .max()
@@ -151,12 +151,12 @@ public final class NextDue {
     }
 
     private long quietSince(Feed feed) {
-        long counted = Sleep.countedQuietSince(header, feed, now);
+        long counted = DowntimeCredit.countedQuietSince(header, feed, now);
         if (Barriers.inUse(header)) {
             // The next barrier counts all time since the last, asleep or not.
             return Math.max(counted, header.feed(feed).progress.deliveredAt);
         }
-        return countsSleep ? now - Sleep.quietMicros(header, feed, now) : counted;
+        return countsSleep ? now - DowntimeCredit.quietMicros(header, feed, now) : counted;
     }
 
     /** An idle feed keeps up with the active sources. */

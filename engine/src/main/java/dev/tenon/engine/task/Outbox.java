@@ -3,7 +3,7 @@ package dev.tenon.engine.task;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.codec.DeadLetterCodec;
-import dev.tenon.engine.codec.PageCodec;
+import dev.tenon.engine.codec.OutputBatchCodec;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
@@ -35,8 +35,8 @@ public final class Outbox {
 
     /** A page, unpacked. */
     public record Batch(long sequence, List<Output> outputs) {
-        public Store.Page page() {
-            return new Store.Page(sequence, PageCodec.encode(outputs));
+        public Store.OutputBatch page() {
+            return new Store.OutputBatch(sequence, OutputBatchCodec.encode(outputs));
         }
     }
 
@@ -81,7 +81,7 @@ public final class Outbox {
      * Sends a commit's pages, and now and then a few that others have left. The future never fails; it says whether the
      * outbox has been seen empty since the commit.
      */
-    public CompletableFuture<Boolean> publish(Session.Committed<?> committed) {
+    public CompletableFuture<Boolean> publish(TransactionRunner.Committed<?> committed) {
         List<Batch> pages = new ArrayList<>();
         try {
             if (committed.outbox().pages() > inFlight.get() + committed.pages().size()
@@ -197,12 +197,12 @@ public final class Outbox {
 
     private static List<Batch> unpack(Store.Claimed claimed) {
         return claimed.pages().stream()
-                .map(page -> new Batch(page.sequence(), PageCodec.decode(page.bytes())))
+                .map(page -> new Batch(page.sequence(), OutputBatchCodec.decode(page.bytes())))
                 .toList();
     }
 
     private static byte @Nullable [] pack(List<Output> outputs) {
-        return outputs.isEmpty() ? null : PageCodec.encode(outputs);
+        return outputs.isEmpty() ? null : OutputBatchCodec.encode(outputs);
     }
 
     private static Refusal behind(String problem) {

@@ -5,9 +5,9 @@ import dev.tenon.core.time.DelayLine;
 import dev.tenon.core.time.Lateness;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Timestamps;
-import dev.tenon.state.codec.Layout;
+import dev.tenon.state.codec.RowLayout;
 import dev.tenon.state.header.Header;
-import dev.tenon.state.keyed.Buffer;
+import dev.tenon.state.keyed.StoredTimeBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -28,7 +28,7 @@ public final class SeenIds {
     /** How long an outage may be, for the retries after it to be recognised. */
     private static final long OUTAGE_MICROS = Timestamps.MICROS_PER_DAY;
 
-    private final Buffer buffer;
+    private final StoredTimeBuffer buffer;
     private final long keepMicros;
     private final boolean hasRetention;
     private final boolean hasUntimedSource;
@@ -43,7 +43,7 @@ public final class SeenIds {
         this.hasUntimedSource = hasUntimedSource(pipeline);
         this.hasRetention = pipeline.plan().retentionMicros().isPresent();
         this.keepMicros = keepMicros(pipeline, watermarks.redeliveryMicros());
-        this.buffer = new Buffer(BUFFER, Layout.EMPTY, false, keepMicros);
+        this.buffer = new StoredTimeBuffer(BUFFER, RowLayout.EMPTY, false, keepMicros);
     }
 
     /** The least time for which an id is kept. A row can be kept in each retention join in turn. */
@@ -58,7 +58,7 @@ public final class SeenIds {
         return !pipeline.sources().stream().allMatch(new Lateness(pipeline.plan())::inWatermark);
     }
 
-    Buffer buffer() {
+    StoredTimeBuffer buffer() {
         return buffer;
     }
 
@@ -116,7 +116,7 @@ public final class SeenIds {
     }
 
     private long endOfRetries(long watchingSince) {
-        return hasUntimedSource ? watchingSince + Retries.LEAST_WAIT_MICROS : Times.BEGINNING;
+        return hasUntimedSource ? watchingSince + AwaitedRetries.LEAST_WAIT_MICROS : Times.BEGINNING;
     }
 
     /** A row's retention begins only once the tables before its join are ready, and the files are read. */

@@ -13,8 +13,8 @@ import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.measure.OperatorStats;
 import dev.tenon.engine.measure.OutcomeLog;
-import dev.tenon.state.header.Definition;
-import dev.tenon.state.keyed.Buffer;
+import dev.tenon.state.header.StateDescriptor;
+import dev.tenon.state.keyed.StoredTimeBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,13 +22,13 @@ import org.jspecify.annotations.Nullable;
 /** Gives one operator its state, from the store and the header, in whichever transaction is running. */
 final class StoredContext implements OperatorContext {
     private final Node node;
-    private final Definition definition;
+    private final StateDescriptor definition;
     private final Tables tables;
     private final @Nullable OperatorStats stats;
-    private final List<Buffer> buffers = new ArrayList<>();
+    private final List<StoredTimeBuffer> buffers = new ArrayList<>();
     private @Nullable Transaction current;
 
-    StoredContext(Node node, Definition definition, Tables tables, OutcomeLog outcomes) {
+    StoredContext(Node node, StateDescriptor definition, Tables tables, OutcomeLog outcomes) {
         this.node = node;
         this.definition = definition;
         this.tables = tables;
@@ -42,7 +42,7 @@ final class StoredContext implements OperatorContext {
     }
 
     /** Those that the operator has declared. */
-    List<Buffer> buffers() {
+    List<StoredTimeBuffer> buffers() {
         return buffers;
     }
 
@@ -54,8 +54,8 @@ final class StoredContext implements OperatorContext {
 
     @Override
     public TimeBuffer buffer(int input, String name, boolean matchEndsRow) {
-        String stored = Definition.bufferName(Definition.bufferName(stateful(), input), name);
-        Buffer buffer = new Buffer(stored, definition.layout(stateful(), input), matchEndsRow, 0);
+        String stored = StateDescriptor.bufferName(StateDescriptor.bufferName(stateful(), input), name);
+        StoredTimeBuffer buffer = new StoredTimeBuffer(stored, definition.layout(stateful(), input), matchEndsRow, 0);
         buffers.add(buffer);
         return buffer;
     }
@@ -67,7 +67,7 @@ final class StoredContext implements OperatorContext {
 
     @Override
     public void fetch() {
-        buffers.forEach(Buffer::request);
+        buffers.forEach(StoredTimeBuffer::request);
         transaction().fetch();
     }
 

@@ -7,7 +7,7 @@ import dev.tenon.core.table.Version;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.table.TableStops;
 import dev.tenon.state.Store;
-import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.keyed.TableRows;
 import java.util.Collection;
 import java.util.List;
@@ -64,7 +64,7 @@ record StoredTable(Table table, TableRows rows, int operator, Supplier<Transacti
             new TableStops(transaction.get().header(), table).checkIsWhole(version, columns);
         }
         if (version.timeMicros() == Times.BEGINNING && timeMicros < rows.state().snapshotTime) {
-            transaction.get().header().count(Counts.BEFORE_SNAPSHOT, 1);
+            transaction.get().header().count(CounterNames.BEFORE_SNAPSHOT, 1);
         }
         return version.knownValues();
     }

@@ -3,10 +3,10 @@ package dev.tenon.engine.task;
 import dev.tenon.core.operator.Digests;
 import dev.tenon.core.operator.Key;
 import dev.tenon.core.spec.Table;
-import dev.tenon.core.table.History;
 import dev.tenon.core.table.Provenance;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.core.table.Version;
+import dev.tenon.core.table.VersionHistory;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Input;
@@ -15,10 +15,10 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.SideRows;
-import dev.tenon.engine.table.Placed;
-import dev.tenon.engine.table.Placing;
+import dev.tenon.engine.table.ChangePosition;
+import dev.tenon.engine.table.ChangeSequencer;
 import dev.tenon.engine.table.TableStops;
-import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.FeedState;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.TableState;
@@ -124,10 +124,10 @@ final class TableChanges {
         TableState state = tables.rowsOf(table).state();
         TableChange change = input.change();
         boolean wasReady = state.ready;
-        Placed placed = new Placing(header, input, now).place();
+        ChangePosition placed = new ChangeSequencer(header, input, now).place();
         boolean isOwn = tables.placement().owns(key);
         if (change instanceof TableChange.LoadBegins || change instanceof TableChange.LoadEnds) {
-            header.count(Counts.LOAD_SIGNALS + table.name(), isOwn ? 1 : 0);
+            header.count(CounterNames.LOAD_SIGNALS + table.name(), isOwn ? 1 : 0);
             return;
         }
         Verdict verdict = key == null ? (placed.isNew() ? Verdict.APPLIED : Verdict.KNOWN) : store(input, key, placed);
@@ -146,7 +146,7 @@ final class TableChanges {
         }
     }
 
-    private Verdict store(Input.Change input, Key key, Placed placed) {
+    private Verdict store(Input.Change input, Key key, ChangePosition placed) {
         Table table = input.feed();
         TableRows rows = tables.rowsOf(table);
         TableChange change = input.change();
@@ -173,8 +173,8 @@ final class TableChanges {
                     history -> history.deleteNewest(placed.provenance(), placed.timeMicros(), now, rows.state().order));
             return Verdict.APPLIED;
         }
-        History.Outcome outcome = add(rows, key, Version.delete(placed.timeMicros(), placed.provenance(), now), false);
-        return outcome == History.Outcome.ADDED ? Verdict.APPLIED : Verdict.KNOWN;
+        VersionHistory.Outcome outcome = add(rows, key, Version.delete(placed.timeMicros(), placed.provenance(), now), false);
+        return outcome == VersionHistory.Outcome.ADDED ? Verdict.APPLIED : Verdict.KNOWN;
     }
 
     private Verdict upsert(Input.Change input, Key key, Version version, boolean needsFreeKey) {
@@ -182,8 +182,8 @@ final class TableChanges {
         TableStops stops = new TableStops(header, input.feed());
         String refusal =
                 mayStop && mayReviveRow(input, rows, key, version) ? stops.mayBeOvertaken(input.origin()) : null;
-        History.Outcome outcome = refusal == null ? add(rows, key, version, needsFreeKey) : History.Outcome.KNOWN;
-        if (outcome == History.Outcome.KEY_TAKEN) {
+        VersionHistory.Outcome outcome = refusal == null ? add(rows, key, version, needsFreeKey) : VersionHistory.Outcome.KNOWN;
+        if (outcome == VersionHistory.Outcome.KEY_TAKEN) {
             refusal = mayStop ? stops.keyIsTaken(input.origin()) : null;
             if (refusal == null) {
                 rows.edit(key, history -> history.replace(version, rows.state().order));
@@ -194,7 +194,7 @@ final class TableChanges {
                     SideRows.rejected(input.feed().name(), input.origin().id(), refusal, textOf(input));
             transaction.emit(Output.report(Output.Kind.REJECTED, reportId(input), report, null));
         }
-        return refusal != null ? Verdict.REJECTED : outcome == History.Outcome.KNOWN ? Verdict.KNOWN : Verdict.APPLIED;
+        return refusal != null ? Verdict.REJECTED : outcome == VersionHistory.Outcome.KNOWN ? Verdict.KNOWN : Verdict.APPLIED;
     }
 
     /** A reader that goes back reads the delete again too, but an event can come again by itself, at any time. */
@@ -211,16 +211,16 @@ final class TableChanges {
                 && rows.history(key).isEmpty();
     }
 
-    private static History.Outcome add(TableRows rows, Key key, Version version, boolean needsFreeKey) {
+    private static VersionHistory.Outcome add(TableRows rows, Key key, Version version, boolean needsFreeKey) {
         TableState state = rows.state();
-        History.Outcome[] outcome = new History.Outcome[1];
+        VersionHistory.Outcome[] outcome = new VersionHistory.Outcome[1];
         rows.edit(key, history -> {
             Version newest = state.isLoading && state.loadReplacesPast ? history.newest() : null;
             if (newest != null && newest.provenance().epoch() < state.order.loadEpoch) {
                 history.clear();
             }
             outcome[0] = history.add(version, needsFreeKey, state.order);
-            return outcome[0] == History.Outcome.ADDED;
+            return outcome[0] == VersionHistory.Outcome.ADDED;
         });
         return outcome[0];
     }
@@ -245,7 +245,7 @@ final class TableChanges {
                 && time.getAsLong() <= now + MOST_AHEAD_MICROS) {
             feed.progress.greatest = Math.max(feed.progress.greatest, time.getAsLong());
             if (origin instanceof Origin.Offset offset) {
-                FeedState.LaneState lane = feed.lane(offset.lane().name());
+                FeedState.SplitState lane = feed.lane(offset.lane().name());
                 lane.greatest = Math.max(lane.greatest, time.getAsLong());
             }
         }

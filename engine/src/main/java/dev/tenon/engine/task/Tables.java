@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Table;
-import dev.tenon.state.header.Definition;
+import dev.tenon.state.header.StateDescriptor;
 import dev.tenon.state.keyed.TableRows;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -13,9 +13,9 @@ import java.util.Map;
 /** The rows of a pipeline's tables that one shard has. */
 final class Tables {
     private final Map<String, TableRows> rows = new LinkedHashMap<>();
-    private final Placement placement;
+    private final Partitioner placement;
 
-    Tables(Pipeline pipeline, Definition definition, Placement placement) {
+    Tables(Pipeline pipeline, StateDescriptor definition, Partitioner placement) {
         this.placement = placement;
         for (Table table : pipeline.tables()) {
             rows.put(
@@ -33,7 +33,7 @@ final class Tables {
         return requireNonNull(rows.get(table.name()));
     }
 
-    Placement placement() {
+    Partitioner placement() {
         return placement;
     }
 }

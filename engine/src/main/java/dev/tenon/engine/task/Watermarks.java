@@ -1,6 +1,6 @@
 package dev.tenon.engine.task;
 
-import dev.tenon.core.operator.Horizon;
+import dev.tenon.core.operator.Progress;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
@@ -12,15 +12,15 @@ import dev.tenon.core.time.FeedProgress;
 import dev.tenon.core.time.Lateness;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.Backlog;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Lease;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.measure.Stalls;
 import dev.tenon.state.header.BarrierState;
 import dev.tenon.state.header.BarrierState.Barrier;
-import dev.tenon.state.header.Counts;
+import dev.tenon.state.header.CounterNames;
+import dev.tenon.state.header.DowntimeCredit;
 import dev.tenon.state.header.FeedState;
 import dev.tenon.state.header.Header;
-import dev.tenon.state.header.Sleep;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -42,7 +42,7 @@ public final class Watermarks {
     }
 
     private final Pipeline pipeline;
-    private final Settings settings;
+    private final EngineSettings settings;
     private final Lateness lateness;
     private final List<Feed> feeds;
     private final List<Feed> scanned;
@@ -52,7 +52,7 @@ public final class Watermarks {
     private volatile boolean onlyReads;
     private volatile boolean usesBarriers;
 
-    public Watermarks(Pipeline pipeline, Settings settings) {
+    public Watermarks(Pipeline pipeline, EngineSettings settings) {
         this.pipeline = pipeline;
         this.settings = settings;
         this.lateness = new Lateness(pipeline.plan());
@@ -62,9 +62,9 @@ public final class Watermarks {
     }
 
     /** By the feed's name. The header must have been read before this call. */
-    public static Map<String, Reading> read(Header header, Map<Feed, Backlog> backlogs) {
-        Map<String, Reading> readings = new HashMap<>();
-        backlogs.forEach((feed, backlog) -> readings.put(feed.name(), Reading.of(header.feed(feed), backlog)));
+    public static Map<String, BacklogReading> read(Header header, Map<Feed, Backlog> backlogs) {
+        Map<String, BacklogReading> readings = new HashMap<>();
+        backlogs.forEach((feed, backlog) -> readings.put(feed.name(), BacklogReading.of(header.feed(feed), backlog)));
         return readings;
     }
 
@@ -97,11 +97,11 @@ public final class Watermarks {
     /**
      * @param upSince since when this process has been able to take events
      * @param admits whether a feed's events are being taken; time in which they are refused is not running time
-     * @param shards the headers that have the refused events; see {@link Retries}
+     * @param shards the headers that have the refused events; see {@link AwaitedRetries}
      */
     void advance(
             Transaction transaction,
-            Map<String, Reading> readings,
+            Map<String, BacklogReading> readings,
             long upSince,
             Predicate<Feed> admits,
             List<Header> shards) {
@@ -115,9 +115,9 @@ public final class Watermarks {
         long since = onSchedule ? header.tickedAt : Math.max(header.tickedAt, upSince);
         for (Feed feed : feeds) {
             FeedProgress progress = header.feed(feed).progress;
-            Reading reading = awaitsSnapshot(header, feed)
-                    ? Reading.UNKNOWN
-                    : readings.getOrDefault(feed.name(), Reading.of(header.feed(feed)));
+            BacklogReading reading = awaitsSnapshot(header, feed)
+                    ? BacklogReading.UNKNOWN
+                    : readings.getOrDefault(feed.name(), BacklogReading.of(header.feed(feed)));
             if (readings.containsKey(feed.name())) {
                 Stalls.looked(transaction, feed, reading.partitions() != null, reading.behind());
             }
@@ -132,9 +132,9 @@ public final class Watermarks {
             if (barriers == null) {
                 long ceiling = Math.min(heldAt, byTheClock(feed, now));
                 boolean runs = admits.test(feed) && !hasNoTaker(header, feed, now);
-                long asleepUntil = Math.min(since, Sleep.missedNothingUpTo(header));
+                long asleepUntil = Math.min(since, DowntimeCredit.missedNothingUpTo(header));
                 if (runs && asleepUntil != Times.BEGINNING) {
-                    progress.wasQuietFor(feed, Sleep.quietMicros(header, feed, asleepUntil), ceiling, redeliveryMicros);
+                    progress.wasQuietFor(feed, DowntimeCredit.quietMicros(header, feed, asleepUntil), ceiling, redeliveryMicros);
                 }
                 progress.advance(feed, readUpTo, ceiling, runs ? since : now, now, redeliveryMicros);
             }
@@ -168,7 +168,7 @@ public final class Watermarks {
     private boolean hasNoTaker(Header header, Feed feed, long now) {
         return onlyReads
                 && feed.from() instanceof From.CloudEvents
-                && header.number(Counts.leaseEnd(Lease.COORDINATOR)) < now;
+                && header.number(CounterNames.leaseEnd(Lease.COORDINATOR)) < now;
     }
 
     /**
@@ -183,7 +183,7 @@ public final class Watermarks {
         if (barrier == null) {
             return;
         }
-        for (QuietSpans.Span span : QuietSpans.upTo(barrier.atMicros(), header, barriers, feeds)) {
+        for (IdleSpans.Span span : IdleSpans.upTo(barrier.atMicros(), header, barriers, feeds)) {
             for (Feed feed : feeds) {
                 long ceiling = Math.min(heldAt(feed, shards), byTheClock(feed, barrier.atMicros()));
                 long since = feed.from() instanceof From.CloudEvents
@@ -194,13 +194,13 @@ public final class Watermarks {
             liftIdleFeeds(header, barrier.atMicros());
         }
         header.tickedAt = Math.max(header.tickedAt, barrier.atMicros());
-        Sleep.missedNothingUpTo(header, barrier.atMicros());
+        DowntimeCredit.missedNothingUpTo(header, barrier.atMicros());
     }
 
     private static long heldAt(Feed feed, List<Header> shards) {
         long heldAt = Times.END;
         for (Header shard : shards) {
-            heldAt = Math.min(heldAt, Retries.heldAt(shard, feed));
+            heldAt = Math.min(heldAt, AwaitedRetries.heldAt(shard, feed));
         }
         return heldAt;
     }
@@ -229,7 +229,7 @@ public final class Watermarks {
     /** Whether the clock alone, or the end of a wait for a retry, can move the watermark. */
     boolean isHeld(Header header, long now) {
         return feeds.stream()
-                .anyMatch(feed -> Retries.heldAt(header, feed) != Times.END
+                .anyMatch(feed -> AwaitedRetries.heldAt(header, feed) != Times.END
                         || (feed instanceof Source && header.feed(feed).progress.greatest > now));
     }
 
@@ -242,7 +242,7 @@ public final class Watermarks {
         return Barriers.inUse(header) ? 0 : redeliveryMicros;
     }
 
-    public Horizon horizon(Transaction transaction) {
+    public Progress horizon(Transaction transaction) {
         Header header = transaction.header();
         Map<String, Long> complete = new HashMap<>();
         for (Table table : pipeline.tables()) {
@@ -250,7 +250,7 @@ public final class Watermarks {
                 complete.put(table.name(), completeBefore(header, table));
             }
         }
-        return new Horizon(header.watermark, retentionClock(transaction), complete);
+        return new Progress(header.watermark, retentionClock(transaction), complete);
     }
 
     private long completeBefore(Header header, Table table) {

@@ -290,13 +290,13 @@ class RowDecoderTest {
 
     @Test
     void limitsAreSetByVariables() {
-        Limits limits = Limits.from(Map.of(Limits.JSON_DEPTH, "3", Limits.DIGITS, "25"));
+        RecordLimits limits = RecordLimits.from(Map.of(RecordLimits.JSON_DEPTH, "3", RecordLimits.DIGITS, "25"));
         RowDecoder decoder = new RowDecoder(Schema.of(List.of(Column.of("v", Type.DECIMAL))), limits);
         assertThat(read(decoder, "{\"x\":[[1]],\"v\":null}")).isEqualTo("{\"v\":null}");
-        assertThat(read(decoder, "{\"x\":[[[1]]]}")).contains(Limits.JSON_DEPTH);
-        assertThat(read(decoder, "{\"v\":" + "1".repeat(26) + "}")).contains(Limits.DIGITS);
-        assertThat(read(decoder, "{\"v\":\"" + "1".repeat(26) + "\"}")).contains(Limits.DIGITS);
-        assertThatThrownBy(() -> Limits.from(Map.of(Limits.DIGITS, "many")))
+        assertThat(read(decoder, "{\"x\":[[[1]]]}")).contains(RecordLimits.JSON_DEPTH);
+        assertThat(read(decoder, "{\"v\":" + "1".repeat(26) + "}")).contains(RecordLimits.DIGITS);
+        assertThat(read(decoder, "{\"v\":\"" + "1".repeat(26) + "\"}")).contains(RecordLimits.DIGITS);
+        assertThatThrownBy(() -> RecordLimits.from(Map.of(RecordLimits.DIGITS, "many")))
                 .hasMessageStartingWith("TENON_MAX_DIGITS is \"many\"");
     }
 

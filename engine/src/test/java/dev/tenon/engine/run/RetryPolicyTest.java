@@ -10,8 +10,8 @@ import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
-import dev.tenon.engine.Outlook;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.WakeSchedule;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.state.Clock;
@@ -103,7 +103,7 @@ class RetryPolicyTest implements Clock, Engine, RetryPolicy.Listener {
     }
 
     @Override
-    public Outlook outlook(Duration pingPeriod) {
+    public WakeSchedule outlook(Duration pingPeriod) {
         throw new UnsupportedOperationException();
     }
 

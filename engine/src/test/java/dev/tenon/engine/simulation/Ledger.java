@@ -7,7 +7,7 @@ import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.codec.PageCodec;
+import dev.tenon.engine.codec.OutputBatchCodec;
 import dev.tenon.state.ManualClock;
 import dev.tenon.state.Store;
 import dev.tenon.state.header.Header;
@@ -68,7 +68,7 @@ final class Ledger {
             }
         }
         List<Output> outputs = commit.pages().stream()
-                .flatMap(page -> PageCodec.decode(page.bytes()).stream())
+                .flatMap(page -> OutputBatchCodec.decode(page.bytes()).stream())
                 .toList();
         Map<String, Output.Kind> reported = new HashMap<>();
         for (Output output : outputs) {

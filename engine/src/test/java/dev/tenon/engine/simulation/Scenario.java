@@ -9,8 +9,8 @@ import dev.tenon.core.table.ChangeSource;
 import dev.tenon.core.table.LogPosition;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.state.ManualClock;
 import java.util.ArrayList;
@@ -100,7 +100,7 @@ final class Scenario {
     private void produce(Source source, int rows) {
         int lanes = fromLog ? dice.between(1, 3) : 1;
         for (int number = 0; number < lanes; number++) {
-            Lane lane = new Lane("p" + number, false);
+            Split lane = new Split("p" + number, false);
             List<Input> queue = new ArrayList<>();
             for (int i = 0, count = rows / lanes; i < count; i++) {
                 Long time = timeNear(i * seconds / count - dice.between(0, SOURCE_DISORDER_SECONDS - 1));

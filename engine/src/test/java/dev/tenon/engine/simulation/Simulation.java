@@ -7,9 +7,9 @@ import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.timeline.FakeFrom;
@@ -47,7 +47,7 @@ final class Simulation {
     private final Faults drawn;
     private final int tickPercent;
     private Faults faults;
-    private Settings settings;
+    private EngineSettings settings;
     private int steps;
     /** Kept here, since the engine catches what its sink and outbox throw. */
     private Throwable failure;
@@ -77,7 +77,7 @@ final class Simulation {
                 : new Faults(dice.oneOf(0, 3, 10), dice.oneOf(0, 1, 3), dice.oneOf(0, 1, 3), dice.oneOf(0, 10, 40));
         faults = drawn;
         tickPercent = dice.oneOf(5, 25, 50);
-        settings = new Settings(
+        settings = new EngineSettings(
                 Duration.ofSeconds(dice.oneOf(0, 0, 0, 2)),
                 Duration.ZERO,
                 dice.percent(10) ? (scenario.pipeline.tables().isEmpty() ? 400 : 8000) : Long.MAX_VALUE,
@@ -105,7 +105,7 @@ final class Simulation {
         }
         faults = Faults.NONE;
         if (!broker.isEmpty() || settings.maxOutboxBytes() != Long.MAX_VALUE) {
-            settings = Settings.DEFAULT;
+            settings = EngineSettings.DEFAULT;
             replicas.replaceAll(unused -> new Replica());
         }
         clock.sleep(10 * SECOND);

@@ -11,9 +11,9 @@ import static dev.tenon.engine.timeline.Queries.idleAfter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.engine.BrokerMark;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Problem;
 import dev.tenon.engine.Redelivery;
-import dev.tenon.engine.Settings;
 import dev.tenon.state.Backend;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.header.BarrierState.Way;
@@ -39,7 +39,7 @@ class BarriersTest {
     private Timeline timeline(String file, long maxStateBytes) {
         String posted = file.replaceAll("(?m)^  ([abt]): \\{", "  $1: {from: {cloudevents: {type: $1}}, ");
         return Timeline.on(Backend.MEMORY, "shards: " + shards + "\n" + posted)
-                .with(new Settings(WINDOW, Duration.ZERO, maxStateBytes, Long.MAX_VALUE));
+                .with(new EngineSettings(WINDOW, Duration.ZERO, maxStateBytes, Long.MAX_VALUE));
     }
 
     private Topic topic(String file) {

@@ -38,7 +38,7 @@ import java.util.function.LongFunction;
 import org.junit.jupiter.api.Test;
 
 /** What orders a key's changes. */
-class ChangeOrderTest extends WholeAndDivided {
+class ChangeOrderTest extends UnshardedAndSharded {
     @Test
     void theLogOrdersChangesWhateverTheirClocksSay() {
         timeline(file(LOOKUP))

@@ -8,8 +8,8 @@ import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.table.ChangeSource;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import java.util.OptionalLong;
 
 /** Changes of the table t whose times and positions are given apart. A row's values are its key and its id. */
@@ -81,7 +81,7 @@ final class Changes {
     }
 
     static Origin record(int partition, long offset) {
-        return new Origin.Offset(new Lane("t-" + partition, false), offset);
+        return new Origin.Offset(new Split("t-" + partition, false), offset);
     }
 
     /** A stream row that asks for a key. */

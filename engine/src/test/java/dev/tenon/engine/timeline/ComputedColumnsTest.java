@@ -7,7 +7,7 @@ import dev.tenon.engine.Status;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 
-class ComputedColumnsTest extends WholeAndDivided {
+class ComputedColumnsTest extends UnshardedAndSharded {
     private static final String FILE = """
             sources:
               a: {columns: {k: long, share: {type: double, expr: 6 / k}}}

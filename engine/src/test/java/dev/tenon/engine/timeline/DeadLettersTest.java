@@ -5,8 +5,8 @@ import static dev.tenon.engine.timeline.Queries.LEFT_JOIN;
 import static dev.tenon.engine.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.pipeline.DeadLetters;
@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class DeadLettersTest extends WholeAndDivided {
+class DeadLettersTest extends UnshardedAndSharded {
     private static Sink.Delivery refuseAll(List<Output> outputs) {
         return new Sink.Delivery(List.of(), outputs, "it answered 422");
     }
@@ -53,7 +53,7 @@ class DeadLettersTest extends WholeAndDivided {
 
     @Test
     void atTheirLimitEventsAreRefusedUntilTheyAreCleared() {
-        Timeline timeline = timeline(file(LEFT_JOIN)).with(Settings.from(Map.of("TENON_MAX_DEAD_LETTER_BYTES", "10")));
+        Timeline timeline = timeline(file(LEFT_JOIN)).with(EngineSettings.from(Map.of("TENON_MAX_DEAD_LETTER_BYTES", "10")));
         timeline.sink = DeadLettersTest::refuseAll;
         timeline.send(row("a1", 0), row("b1", 0))
                 .expectRefusal(it -> it.send(row("b2", 0)), Refusal.Reason.SINK_BEHIND, "tenon dead-letters")

@@ -9,19 +9,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.core.plan.Property;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.pipeline.Past;
-import dev.tenon.engine.pipeline.Records;
-import dev.tenon.engine.pipeline.Restart;
+import dev.tenon.engine.pipeline.StateAccess;
+import dev.tenon.engine.pipeline.StateHistory;
+import dev.tenon.engine.pipeline.StateReset;
 import dev.tenon.state.Refusal;
-import dev.tenon.state.header.Definition;
-import dev.tenon.state.header.DefinitionCodec;
-import dev.tenon.state.header.DefinitionPart;
+import dev.tenon.state.header.DescriptorCodec;
+import dev.tenon.state.header.DescriptorPart;
 import dev.tenon.state.header.HeaderCodec;
+import dev.tenon.state.header.StateDescriptor;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -81,11 +81,11 @@ class EditsTest extends OnBothStores {
 
     private static String idAfterRefresh(Timeline timeline, String file) {
         Pipeline pipeline = timeline.restartAs(file).engine.pipeline();
-        Restart restart = new Restart(pipeline, timeline.store, Journal.Kind.REFRESH);
+        StateReset restart = new StateReset(pipeline, timeline.store, Journal.Kind.REFRESH);
         restart.begin(
-                new Past(pipeline, timeline.store),
+                new StateHistory(pipeline, timeline.store),
                 Set.of(),
-                store -> new StoreEngine(pipeline, store, null, timeline.clock, Settings.DEFAULT, Runnable::run));
+                store -> new StoreEngine(pipeline, store, null, timeline.clock, EngineSettings.DEFAULT, Runnable::run));
         restart.finish(List.of());
         timeline.taken.clear();
         return timeline.crashAndRestart()
@@ -113,13 +113,13 @@ class EditsTest extends OnBothStores {
     @Test
     void anOperatorKeepsItsIdThroughAnEditElsewhereAndIsComparedAsAWhole() {
         Pipeline pipeline = timeline(within(10)).engine.pipeline();
-        Definition stored = DefinitionCodec.decode(DefinitionCodec.encode(Definition.of(pipeline)));
-        assertThat(stored).isEqualTo(Definition.of(pipeline));
-        DefinitionPart join = stored.parts().get("join(a, b)");
+        StateDescriptor stored = DescriptorCodec.decode(DescriptorCodec.encode(StateDescriptor.of(pipeline)));
+        assertThat(stored).isEqualTo(StateDescriptor.of(pipeline));
+        DescriptorPart join = stored.parts().get("join(a, b)");
         assertThat(join.inputs()).containsExactly("scan(a)", "scan(b)");
         Pipeline longer =
                 timeline(file(LEFT_JOIN + " JOIN t ON t.k = a.k")).engine.pipeline();
-        assertThat(Definition.of(longer).parts())
+        assertThat(StateDescriptor.of(longer).parts())
                 .containsEntry("join(a, b)", join)
                 .containsKey("join(a+b, t)");
 
@@ -146,7 +146,7 @@ class EditsTest extends OnBothStores {
         timeline.send(row("a1", 20)).tickAt(20).restartAs(within(30)).engine.open();
         timeline.crashAndRestart().engine.open();
         timeline.tickAt(45).send(row("b1", 45)).expect("a1 b1");
-        List<Journal.Entry> history = new Records(timeline.store).history();
+        List<Journal.Entry> history = new StateAccess(timeline.store).history();
         assertThat(history).hasSize(2);
         assertThat(history.get(1).lines())
                 .containsExactly(

@@ -9,8 +9,8 @@ import dev.tenon.core.table.ChangeSource;
 import dev.tenon.core.table.LogPosition;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import java.time.Instant;
 import java.util.OptionalLong;
 
@@ -97,11 +97,11 @@ interface Event {
         }
 
         StreamRow onLine(long line) {
-            return new StreamRow(id, k, v, ts, new Origin.Offset(new Lane("file", true), line));
+            return new StreamRow(id, k, v, ts, new Origin.Offset(new Split("file", true), line));
         }
 
         StreamRow inPartition(String name, long offset) {
-            return new StreamRow(id, k, v, ts, new Origin.Offset(new Lane(name, false), offset));
+            return new StreamRow(id, k, v, ts, new Origin.Offset(new Split(name, false), offset));
         }
 
         @Override

@@ -14,10 +14,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.change.Revision;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ManualClock;
-import dev.tenon.state.header.Definition;
+import dev.tenon.state.header.StateDescriptor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -117,11 +117,11 @@ class EveryJoinFormatTest {
         Timeline timeline = Timeline.on(Backend.MEMORY, file);
         Fixture.restore(timeline.store, shards, lines);
         timeline.engine.open();
-        Records records = new Records(timeline.store);
+        StateAccess records = new StateAccess(timeline.store);
         assertThat(records.history()).hasSize(1);
         Revision running = records.read(Revision::running).orElseThrow().orElseThrow();
         assertThat(running.definition().parts())
-                .isEqualTo(Definition.of(timeline.engine.pipeline()).parts());
+                .isEqualTo(StateDescriptor.of(timeline.engine.pipeline()).parts());
     }
 
     private static List<String> write(String file) {

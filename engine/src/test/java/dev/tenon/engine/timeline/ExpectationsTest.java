@@ -9,13 +9,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.engine.Status;
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.state.Refusal;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class ExpectationsTest extends WholeAndDivided {
+class ExpectationsTest extends UnshardedAndSharded {
     private static final Refusal.Reason PAUSED = Refusal.Reason.PAUSED;
     private static final String GOOD = "name: good, check: \"v <> 'bad'\"";
 
@@ -82,7 +82,7 @@ class ExpectationsTest extends WholeAndDivided {
                     .expect(accept ? "a2 b1" : "rejected file:1", "a3 b1")
                     .expectStatus(ExpectationsTest::breaches, 1)
                     .expectRefusal(it -> it.send(row("a4", 0).value("bad")), PAUSED, "good");
-            assertThat(new Records(timeline.store).history())
+            assertThat(new StateAccess(timeline.store).history())
                     .map(Journal.Entry::kind)
                     .contains("stop", "resume");
         }

@@ -4,13 +4,13 @@ import dev.tenon.core.spec.ConnectorSyntax;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Setting;
 import dev.tenon.core.spec.SourceKind;
-import dev.tenon.sql.Kinds;
+import dev.tenon.sql.ConnectorKinds;
 import java.util.Map;
 
 /** A source of some kind that nothing reads: the tests give the engine its inputs. */
 public record FakeFrom(SourceKind kind, String identity) implements From, ConnectorSyntax.OfSource {
     /** Lets a pipeline file say {@code from: database} or {@code from: topic}. */
-    static final Kinds KINDS = new Kinds(Map.of(
+    static final ConnectorKinds KINDS = new ConnectorKinds(Map.of(
             "database",
             () -> new FakeFrom(SourceKind.DATABASE, "shop/public.s"),
             "topic",

@@ -78,7 +78,7 @@ final class Fixture {
 
     private static void restore(Store store, List<String> lines) {
         List<Store.Write> writes = new ArrayList<>();
-        List<Store.Page> pages = new ArrayList<>();
+        List<Store.OutputBatch> pages = new ArrayList<>();
         long stamp = Store.NO_STATE;
         byte[] header = {};
         for (String line : lines) {
@@ -88,7 +88,7 @@ final class Fixture {
                     stamp = Long.parseLong(words[1]);
                     header = HEX.parseHex(words[2]);
                 }
-                case "page" -> pages.add(new Store.Page(Long.parseLong(words[1]), HEX.parseHex(words[2])));
+                case "page" -> pages.add(new Store.OutputBatch(Long.parseLong(words[1]), HEX.parseHex(words[2])));
                 case "remove" -> writes.add(new Store.Remove(words[1], bytes(words)));
                 default -> writes.add(new Store.Put(words[1], bytes(words)));
             }

@@ -16,7 +16,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What holds a watermark back beside its rows: Tenon's own refusals and the wall clock. */
-class HeldWatermarkTest extends WholeAndDivided {
+class HeldWatermarkTest extends UnshardedAndSharded {
     private static void refuse(Timeline timeline, Event event) {
         timeline.failAfterCommits(0);
         assertThatThrownBy(() -> timeline.engine

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Joins of two streams. */
-class JoinTest extends WholeAndDivided {
+class JoinTest extends UnshardedAndSharded {
     @Test
     void anUnmatchedRowLeavesOnlyWhenTheWatermarkIsPastItsLastPartner() {
         timeline(file(LEFT_JOIN))

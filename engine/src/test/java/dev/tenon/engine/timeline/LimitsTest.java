@@ -10,8 +10,8 @@ import static dev.tenon.engine.timeline.Queries.idleAfter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.state.Refusal;
@@ -27,7 +27,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void fullStateAdmitsOnlyTheSourceThatTheWatermarkWaitsForAndRecovers() {
         timeline(file(LEFT_JOIN))
-                .with(new Settings(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
+                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
                 .send(Stream.concat(
                         IntStream.range(0, 100).mapToObj(i -> row("b" + i, 0)),
                         Stream.of(row("b-on", 20).key(2L))))
@@ -71,7 +71,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void aResultWhoseEscapedTextIsOverTheLimitIsRejectedWhileOthersPass() {
         Timeline timeline = timeline(file("SELECT a.id, a.v FROM a WHERE a.k = 1"))
-                .with(Settings.from(Map.of("TENON_MAX_RESULT_BYTES", "1KB")))
+                .with(EngineSettings.from(Map.of("TENON_MAX_RESULT_BYTES", "1KB")))
                 .send(row("a1", 0).value("\u0001".repeat(200)), row("a2", 0).value("x".repeat(1000)));
 
         assertThat(timeline.taken)
@@ -82,14 +82,14 @@ class LimitsTest extends OnBothStores {
                 .anySatisfy(report -> assertThat(report).contains("a1", "TENON_MAX_RESULT_BYTES"));
     }
 
-    private static Settings keyRows(long rows) {
-        return Settings.from(Map.of("TENON_MAX_KEY_ROWS", Long.toString(rows)));
+    private static EngineSettings keyRows(long rows) {
+        return EngineSettings.from(Map.of("TENON_MAX_KEY_ROWS", Long.toString(rows)));
     }
 
     @Test
     void fullStateAdmitsTableChanges() {
         timeline(file(LOOKUP))
-                .with(new Settings(Duration.ZERO, Duration.ZERO, 100, Long.MAX_VALUE))
+                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 100, Long.MAX_VALUE))
                 .send(row("a" + "1".repeat(100), 0))
                 .expectRefusal(it -> it.send(row("a2", 0)), Refusal.Reason.STATE_FULL, "over its limit")
                 .send(snapshot(1, "ann", 0), ready())
@@ -102,7 +102,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void aSourceThatIsRefusedForRoomIsNotIdle() {
         timeline(idleAfter("5s", file(LEFT_JOIN)))
-                .with(new Settings(Duration.ZERO, Duration.ZERO, 1, Long.MAX_VALUE))
+                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 1, Long.MAX_VALUE))
                 .send(row("a1", 0), row("b1", 2))
                 .expect("a1 b1")
                 .after(60)
@@ -113,7 +113,7 @@ class LimitsTest extends OnBothStores {
     @Test
     void aSinkThatIsDownFillsTheOutboxAndGetsEverythingAfterwards() {
         Timeline timeline =
-                timeline(file(LEFT_JOIN)).with(new Settings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60));
+                timeline(file(LEFT_JOIN)).with(new EngineSettings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60));
         timeline.sink = outputs -> {
             throw new IllegalStateException("connection refused");
         };

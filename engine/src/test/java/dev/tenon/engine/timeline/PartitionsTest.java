@@ -6,7 +6,7 @@ import static dev.tenon.engine.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.engine.Backlog;
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -77,7 +77,7 @@ class PartitionsTest extends OnBothStores {
 
     @Test
     void oneWhoseOnlyKeyIsFullStillMovesOn() {
-        watching(timeline(file(LEFT_JOIN)).with(Settings.from(Map.of("TENON_MAX_KEY_ROWS", "1"))))
+        watching(timeline(file(LEFT_JOIN)).with(EngineSettings.from(Map.of("TENON_MAX_KEY_ROWS", "1"))))
                 .send(produced("fast", 50).key(2L), produced("slow", 10), row("b1", 900))
                 .send(produced("slow", 30))
                 .tick()

@@ -7,8 +7,8 @@ import static dev.tenon.engine.timeline.Queries.idleAfter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.spec.Feed;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Problem;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.measure.Stalls;
@@ -46,7 +46,7 @@ class ProblemsTest {
 
     @Test
     void aSinkThatIsDownAndTheRefusalsThatFollowAreProblemsUntilItIsBack() {
-        Timeline timeline = timeline(file(LEFT_JOIN)).with(Settings.from(Map.of("TENON_MAX_OUTBOX_BYTES", "10")));
+        Timeline timeline = timeline(file(LEFT_JOIN)).with(EngineSettings.from(Map.of("TENON_MAX_OUTBOX_BYTES", "10")));
         timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "it answered 503");
         timeline.send(row("a1", 0), row("b1", 0));
         assertThat(timeline.engine.status().problems())
@@ -83,7 +83,7 @@ class ProblemsTest {
 
     @Test
     void betweenScheduledRunsNoTickIsMissed() {
-        Timeline timeline = timeline(idleAfter("1h", file(LEFT_JOIN))).with(Settings.DEFAULT.countingEveryGap());
+        Timeline timeline = timeline(idleAfter("1h", file(LEFT_JOIN))).with(EngineSettings.DEFAULT.countingEveryGap());
 
         assertThat(problems(timeline.send(row("a1", 0)).tick().after(86_400))).isEmpty();
     }

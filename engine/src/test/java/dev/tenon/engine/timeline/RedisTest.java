@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.sql.PipelineFile;
@@ -155,7 +155,7 @@ class RedisTest {
                         Backend.REDIS.stores(Clock.SYSTEM).of(name),
                         sink,
                         Clock.SYSTEM,
-                        Settings.DEFAULT,
+                        EngineSettings.DEFAULT,
                         threads))
                 .limit(2)
                 .toList();

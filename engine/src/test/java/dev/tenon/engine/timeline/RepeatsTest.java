@@ -6,12 +6,12 @@ import static dev.tenon.engine.timeline.Event.update;
 import static dev.tenon.engine.timeline.Queries.LOOKUP;
 import static dev.tenon.engine.timeline.Queries.file;
 
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 /** A pipeline with no late rows has only its ids to tell a repeat by. */
-class RepeatsTest extends WholeAndDivided {
+class RepeatsTest extends UnshardedAndSharded {
     private static final String RETAINED = "SELECT a.id AS x, b.id AS y FROM a JOIN b ON b.k = a.k";
 
     @Test
@@ -42,7 +42,7 @@ class RepeatsTest extends WholeAndDivided {
     @Test
     void aRepeatIsKnownForTheRedeliveryWindow() {
         timeline(file(LOOKUP))
-                .with(new Settings(Duration.ofHours(1), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE))
+                .with(new EngineSettings(Duration.ofHours(1), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE))
                 .send(update(1, "t1", 0), ready(), row("a1", 0))
                 .after(3500)
                 .tick()

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What commits measure, and a report makes of it. */
-class ReportTest extends WholeAndDivided {
+class ReportTest extends UnshardedAndSharded {
     @Test
     void eachJoinCountsItsOwnMatchesWhateverCameUnmatchedBefore() {
         Timeline timeline = timeline(

@@ -9,11 +9,11 @@ import static dev.tenon.engine.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.table.TableChange;
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.pipeline.Erasure;
+import dev.tenon.engine.pipeline.StateEraser;
 import dev.tenon.engine.task.KafkaHash;
-import dev.tenon.engine.task.Work;
+import dev.tenon.engine.task.ShardTask;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
 import dev.tenon.state.header.Header;
@@ -61,8 +61,8 @@ class ShardsTest extends OnBothStores {
         Timeline timeline = timeline(file(LEFT_JOIN, FOUR)).send(row("a1", 0));
         timeline.store.erase();
         timeline.crashAndRestart().expectRefusal(Timeline::tick, Refusal.Reason.STOPPED, "vanished");
-        new Erasure(timeline.store, 1).erase();
-        assertThat(new Erasure(timeline.store, 4).outbox()).isEmpty();
+        new StateEraser(timeline.store, 1).erase();
+        assertThat(new StateEraser(timeline.store, 4).outbox()).isEmpty();
         timeline.crashAndRestart().send(row("b1", 1), end("a"), end("b")).tick().expectNothing();
     }
 
@@ -81,7 +81,7 @@ class ShardsTest extends OnBothStores {
         for (int shard = 0; shard < 4; shard++) {
             Header header =
                     HeaderCodec.decode(timeline.store.shard(shard, 4).head(0, 0).header());
-            assertThat(Work.keptRows(header)).isBetween(900L, 1100L);
+            assertThat(ShardTask.keptRows(header)).isBetween(900L, 1100L);
             assertThat(header.feeds.get("a").accepted).isBetween(900L, 1100L);
         }
     }
@@ -94,7 +94,7 @@ class ShardsTest extends OnBothStores {
                         .mapToObj(key -> row("a" + key, 0).key(key).inPartition("p1", key)));
         assertThat(IntStream.range(0, 4).filter(shard -> {
                     Store.Head head = timeline.store.shard(shard, 4).head(0, 0);
-                    return Work.keptRows(HeaderCodec.decode(head.header())) > 0;
+                    return ShardTask.keptRows(HeaderCodec.decode(head.header())) > 0;
                 }))
                 .containsExactly(1, 3);
     }
@@ -102,7 +102,7 @@ class ShardsTest extends OnBothStores {
     @Test
     void aHotKeysShardIsNotFilledByWayOfTheOthers() {
         Timeline timeline = timeline(file(LEFT_JOIN, FOUR))
-                .with(new Settings(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
+                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 500, Long.MAX_VALUE))
                 .send(IntStream.range(0, 100).mapToObj(i -> row("a" + i, 0)));
         for (int i = 100; i < 120; i++) {
             Event order = row("a" + i, 0);

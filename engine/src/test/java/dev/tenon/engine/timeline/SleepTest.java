@@ -11,12 +11,12 @@ import static dev.tenon.engine.timeline.Queries.idleAfter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.time.Times;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Lease;
-import dev.tenon.engine.Outlook;
 import dev.tenon.engine.Problem;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.WakeSchedule;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ManualClock;
 import dev.tenon.state.header.Alarms;
@@ -177,7 +177,7 @@ class SleepTest {
     }
 
     private static Timeline withWindow(Timeline timeline) {
-        return timeline.with(new Settings(Duration.ofSeconds(30), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE));
+        return timeline.with(new EngineSettings(Duration.ofSeconds(30), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE));
     }
 
     private static Alarms.Alarm send(Timeline timeline, long minutes) {
@@ -195,12 +195,12 @@ class SleepTest {
         });
     }
 
-    private static Outlook outlook(Timeline timeline) {
+    private static WakeSchedule outlook(Timeline timeline) {
         return timeline.engine.outlook(Duration.ofDays(1));
     }
 
     private static void expectDueIn(Timeline timeline, long seconds) {
-        Outlook outlook = outlook(timeline);
+        WakeSchedule outlook = outlook(timeline);
         long micros = outlook.dueMicros() - outlook.nowMicros();
         assertThat(outlook.dueMicros() == Times.END ? NEVER : micros / ManualClock.SECOND)
                 .isEqualTo(seconds);

@@ -4,7 +4,7 @@ import static dev.tenon.engine.timeline.Event.row;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.state.Backend;
@@ -33,7 +33,7 @@ class SlowSinkTest {
         };
         CompletableFuture<Sink.Delivery> answer = new CompletableFuture<>();
         Engine sender = new StoreEngine(
-                pipeline, watched, (sequence, outputs) -> answer, other.clock, Settings.DEFAULT, Runnable::run);
+                pipeline, watched, (sequence, outputs) -> answer, other.clock, EngineSettings.DEFAULT, Runnable::run);
         CompletableFuture<Void> sent =
                 sender.ingest(List.of(row("a1", 0).to(pipeline), row("b1", 0).to(pipeline)));
 

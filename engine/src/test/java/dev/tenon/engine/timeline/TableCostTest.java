@@ -14,7 +14,7 @@ import static dev.tenon.engine.timeline.Queries.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.operator.Key;
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Status;
 import dev.tenon.state.Refusal;
 import java.time.Duration;
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** What a table writes and keeps. */
-class TableCostTest extends WholeAndDivided {
+class TableCostTest extends UnshardedAndSharded {
     private static Stream<Event> rows(int count, long from) {
         return LongStream.range(0, count).mapToObj(key -> put(key, "v" + key, log(from + key, (double) from)));
     }
@@ -116,12 +116,12 @@ class TableCostTest extends WholeAndDivided {
     @Test
     void tablesThatAloneAreOverTheLimitStopThePipeline() {
         timeline(file(LOOKUP))
-                .with(new Settings(Duration.ZERO, Duration.ZERO, 10_000, Long.MAX_VALUE))
+                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, 10_000, Long.MAX_VALUE))
                 .send(rows(100, 1))
                 .tick()
                 .expectRefusal(
                         it -> it.send(rows(1000, 1000)).tick(), Refusal.Reason.PAUSED, "tables alone", "--max-state")
-                .with(Settings.DEFAULT)
+                .with(EngineSettings.DEFAULT)
                 .resume(false)
                 .send(ask("a1", 1))
                 .expect("a1 v1");

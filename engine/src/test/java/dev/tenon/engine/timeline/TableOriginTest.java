@@ -40,15 +40,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.core.table.ChangeSource;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.state.Refusal;
 import java.util.OptionalLong;
 import java.util.function.LongFunction;
 import org.junit.jupiter.api.Test;
 
 /** A table holds what its origin holds, or takes a new snapshot, or the pipeline stops. */
-class TableOriginTest extends WholeAndDivided {
+class TableOriginTest extends UnshardedAndSharded {
     private static Event unreadable(Origin origin) {
         return pipeline ->
                 new Input.Unreadable(pipeline.tables().get(0), origin, "column v: no number", "{" + origin.id());
@@ -72,7 +72,7 @@ class TableOriginTest extends WholeAndDivided {
 
     @Test
     void recordsOfAnEarlierLoadHaveNoEffect() {
-        Lane lane = new Lane("t-0", false);
+        Split lane = new Split("t-0", false);
         timeline(file(LOOKUP))
                 .send(change(new Origin.Offset(lane.inLoad(0), 7), plain(1, "old")), loadEnds(0), loadBegins(1, 10))
                 .send(change(new Origin.Offset(lane.inLoad(0), 8), plain(2, "stale")))
@@ -145,7 +145,7 @@ class TableOriginTest extends WholeAndDivided {
     @Test
     void aBadLineOfAFileOfPlainRowsIsOnlyRejected() {
         timeline(file(LOOKUP))
-                .send(unreadable(new Origin.Offset(new Lane("t.csv", true), 2)), end("t"), ask("a1", 1))
+                .send(unreadable(new Origin.Offset(new Split("t.csv", true), 2)), end("t"), ask("a1", 1))
                 .expect("rejected t.csv:2", "a1 NULL");
     }
 

@@ -18,15 +18,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.state.ManualClock;
 import java.time.Instant;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** Lookups and temporal joins. */
-class TableTest extends WholeAndDivided {
+class TableTest extends UnshardedAndSharded {
     private static final Object UNCHANGED = TableChange.Unavailable.VALUE;
 
     @Test
@@ -60,14 +60,14 @@ class TableTest extends WholeAndDivided {
         timeline(file(LOOKUP))
                 .send(
                         change(
-                                new Origin.Offset(new Lane("p0", false), 0),
+                                new Origin.Offset(new Split("p0", false), 0),
                                 version(2, "two", null, micros(0), 0, TableChange.Snapshot.LAST_ROW)),
                         row("a1", 0))
                 .tick()
                 .expectNothing()
                 .send(
                         change(
-                                new Origin.Offset(new Lane("p1", false), 0),
+                                new Origin.Offset(new Split("p1", false), 0),
                                 version(1, "one", null, micros(0), 0, TableChange.Snapshot.ROW)),
                         ready())
                 .tick()

@@ -12,10 +12,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.Split;
 import dev.tenon.state.ManualClock;
 import dev.tenon.state.Refusal;
 import java.time.Duration;
@@ -25,7 +25,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 /** Watermarks, idleness, lateness and duplicates. */
-class TimeTest extends WholeAndDivided {
+class TimeTest extends UnshardedAndSharded {
     private static final String IDLE = idleAfter("5s", file(LEFT_JOIN));
 
     @Test
@@ -88,7 +88,7 @@ class TimeTest extends WholeAndDivided {
     @Test
     void sleepBetweenScheduledTicksIsRunningTimeButAMissedTickIsNot() {
         timeline(IDLE)
-                .with(new Settings(Duration.ZERO, Duration.ofMinutes(1), Long.MAX_VALUE, Long.MAX_VALUE))
+                .with(new EngineSettings(Duration.ZERO, Duration.ofMinutes(1), Long.MAX_VALUE, Long.MAX_VALUE))
                 .tickAt(0)
                 .after(60)
                 .crashAndRestart()
@@ -110,7 +110,7 @@ class TimeTest extends WholeAndDivided {
     @Test
     void timeInWhichAnotherReplicaRefusedForTheSinkIsNotIdleness() {
         Timeline timeline = timeline(IDLE)
-                .with(new Settings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 1))
+                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 1))
                 .tickAt(0);
         Engine coordinator = timeline.engine;
         timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "busy");
@@ -129,7 +129,7 @@ class TimeTest extends WholeAndDivided {
     @Test
     void timeThatATickSpendsOnAFullOutboxIsNotIdleness() {
         Timeline timeline = timeline(IDLE)
-                .with(new Settings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 1))
+                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 1))
                 .tickAt(0);
         timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "busy");
         timeline.send(row("a1", 0), row("b1", 0));
@@ -143,7 +143,7 @@ class TimeTest extends WholeAndDivided {
     @Test
     void theRedeliveryWindowHoldsTheWatermarkBackInRunningTime() {
         timeline(file(LEFT_JOIN))
-                .with(new Settings(Duration.ofSeconds(30), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE))
+                .with(new EngineSettings(Duration.ofSeconds(30), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE))
                 .send(row("a1", 0))
                 .tickAt(100)
                 .after(29)
@@ -280,7 +280,7 @@ class TimeTest extends WholeAndDivided {
                 .after(60)
                 .tick()
                 .expectWatermark(5)
-                .send(pipeline -> new Input.Advance(a, new Lane("p1", false), 2))
+                .send(pipeline -> new Input.Advance(a, new Split("p1", false), 2))
                 .tick()
                 .expectWatermark(100);
     }

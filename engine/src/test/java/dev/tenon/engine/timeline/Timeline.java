@@ -8,14 +8,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.expect.Pause;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.state.Backend;
 import dev.tenon.state.ForwardingStore;
@@ -54,7 +54,7 @@ final class Timeline {
     long largestCommitBytes;
     private Tuning tuning = Tuning.DEFAULT;
 
-    private Settings settings = Settings.DEFAULT;
+    private EngineSettings settings = EngineSettings.DEFAULT;
     private Pipeline pipeline;
     private int checked;
     private long commitsUntilFailure = Long.MAX_VALUE;
@@ -72,7 +72,7 @@ final class Timeline {
         return new Timeline(name, backend.open(name, clock), clock, file);
     }
 
-    Timeline with(Settings newSettings) {
+    Timeline with(EngineSettings newSettings) {
         settings = newSettings;
         return crashAndRestart();
     }
@@ -148,7 +148,7 @@ final class Timeline {
     }
 
     Timeline resume(boolean accept) {
-        new Records(store).amendEach(transaction -> Pause.end(transaction, accept));
+        new StateAccess(store).amendEach(transaction -> Pause.end(transaction, accept));
         return this;
     }
 
@@ -302,7 +302,7 @@ final class Timeline {
                     .forEach(write -> bytesWritten += write instanceof Put put ? sizeOf(put.fieldsAndValues()) : 0);
             largestCommitBytes = Math.max(
                     largestCommitBytes,
-                    sizeOf(commit.pages().stream().map(Page::bytes).toList()));
+                    sizeOf(commit.pages().stream().map(OutputBatch::bytes).toList()));
             return super.commit(commit);
         }
 

@@ -17,7 +17,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Which event's trace an output bears. A trace is named by its parent's number. */
-class TraceTimelineTest extends WholeAndDivided {
+class TraceTimelineTest extends UnshardedAndSharded {
     @Test
     void aMatchBearsTheTraceOfItsLastRowThatHasOneThroughWaitsCrashesAndTheOutbox() {
         Timeline timeline = timeline(file("SELECT a.id AS x, b.id AS y FROM a LEFT JOIN b ON " + WITHIN_TEN

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.StreamWriteConstraints;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.Json;
-import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.LogicalType;
+import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.engine.decode.TypedRecord;
 import java.io.EOFException;
 import java.io.IOException;
@@ -39,7 +39,7 @@ public final class AvroDecoder {
     private final Schema schema;
     private final @Nullable AvroRow row;
     private final @Nullable TypedRecord connectSchema;
-    private final Json json = new Json(Limits.fromEnvironment());
+    private final Json json = new Json(RecordLimits.fromEnvironment());
     private final IdentityHashMap<Schema, List<String>> fieldNames = new IdentityHashMap<>();
     private BinaryDecoder in = DecoderFactory.get().binaryDecoder(new byte[0], null);
     private long valuesLeft;

@@ -1,7 +1,7 @@
 package dev.tenon.formats.csv;
 
 import dev.tenon.engine.decode.ColumnReader;
-import dev.tenon.engine.decode.Names;
+import dev.tenon.engine.decode.FieldNames;
 import dev.tenon.engine.decode.RowDecoder;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,7 +32,7 @@ public final class CsvColumns {
                 .filter(column -> !column.path().isEmpty())
                 .map(column -> {
                     String text = String.join(".", column.path());
-                    return new Heading(column, text, Names.essence(text));
+                    return new Heading(column, text, FieldNames.essence(text));
                 })
                 .toList();
         inLowerCase = headings.stream()
@@ -86,7 +86,7 @@ public final class CsvColumns {
         List<String> fixes = new ArrayList<>();
         missingNames.stream()
                 .limit(SHOWN_NAMES)
-                .forEach(column -> Names.nearest(column, unused)
+                .forEach(column -> FieldNames.nearest(column, unused)
                         .ifPresent(near -> fixes.add("for " + column + ", did you mean " + shown(near) + "?")));
         fixes.add("the header has: " + listed(header.names()));
         if (missing.size() == headings.size()) {
@@ -117,7 +117,7 @@ public final class CsvColumns {
             this.names = names;
             this.byEssence = IntStream.range(0, names.size())
                     .boxed()
-                    .collect(Collectors.groupingBy(cell -> Names.essence(names.get(cell))));
+                    .collect(Collectors.groupingBy(cell -> FieldNames.essence(names.get(cell))));
         }
 
         /** Those that are called so exactly, or else but for case, or else that match and are no other column's. */

@@ -113,7 +113,7 @@ public record CsvHeader(long number, int endIndex, String text, char separator, 
         List<CsvHeader> splits = new ArrayList<>();
         for (int i = 0; i < separators.length(); i++) {
             char separator = separators.charAt(i);
-            CsvSyntax.Split record =
+            CsvSyntax.SplitRecord record =
                     new CsvSyntax(separator, separator != ' ', cell -> true).read(line, lines, index + 1, MAX_LINES);
             if (record.cells() != null && !record.isBlank()) {
                 List<String> names = new ArrayList<>(

@@ -39,7 +39,7 @@ public final class CsvRecords {
         for (TextLines.Text line = lines.take(); line != null; line = lines.take()) {
             boolean mayGoOn = line.number() >= searchedUpTo;
             long lastSeen = lines.lastNumber();
-            CsvSyntax.Split record = syntax.read(line, lines, 0, mayGoOn ? MAX_LINES : 0);
+            CsvSyntax.SplitRecord record = syntax.read(line, lines, 0, mayGoOn ? MAX_LINES : 0);
             if (syntax.ranOut() && lines.source().awaitsRestOf(line.number())) {
                 return null;
             }

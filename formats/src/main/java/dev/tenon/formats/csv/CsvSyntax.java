@@ -14,7 +14,7 @@ final class CsvSyntax {
      *
      * @param cells null if its quotes do not pair
      */
-    record Split(
+    record SplitRecord(
             long number,
             int lineCount,
             String text,
@@ -51,7 +51,7 @@ final class CsvSyntax {
     }
 
     /** The record that starts with this line, and may go on for {@code maxLines} of those from {@code following} on. */
-    Split read(TextLines.Text first, TextLines lines, int following, int maxLines) {
+    SplitRecord read(TextLines.Text first, TextLines lines, int following, int maxLines) {
         String text = first.text();
         int lineCount = 1;
         ranOut = false;
@@ -73,11 +73,11 @@ final class CsvSyntax {
             text = whole.toString();
         }
         if (quotes == Quotes.PAIRED) {
-            return new Split(first.number(), lineCount, text, splitter.split(padded ? unpadded(text) : text));
+            return new SplitRecord(first.number(), lineCount, text, splitter.split(padded ? unpadded(text) : text));
         }
         // Many TSV files quote nothing, so that a quote in them is only a character.
         boolean literal = separator == '\t' && !first.tooLong();
-        return new Split(
+        return new SplitRecord(
                 first.number(), 1, first.text(), literal ? List.of(first.text().split("\t", 100_000)) : null);
     }
 

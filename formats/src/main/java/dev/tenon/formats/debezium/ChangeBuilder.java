@@ -114,11 +114,11 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         if (hasKey && !event.source().isOfPostgres()) {
             return new OldRow(values);
         }
-        Members before = Members.of(event.before(), json);
+        TopLevelFields before = TopLevelFields.of(event.before(), json);
         if (event.source().isOfPostgres()
                 && !BeforeImages.holdsKey(
                         before,
-                        event.after() == null ? null : Members.of(event.after(), json),
+                        event.after() == null ? null : TopLevelFields.of(event.after(), json),
                         field -> keys.isOfKey(before, field),
                         key instanceof RecordKey.Fields fields ? fields.members() : null)) {
             return null;

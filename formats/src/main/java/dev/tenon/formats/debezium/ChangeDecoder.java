@@ -12,8 +12,8 @@ import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.JsonRecord;
-import dev.tenon.engine.decode.Limits;
 import dev.tenon.engine.decode.RawRecord;
+import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.engine.decode.RowDecoder;
 import java.util.List;
 import java.util.Map;
@@ -47,10 +47,10 @@ public final class ChangeDecoder implements FeedDecoder {
     private volatile boolean hasSeenPlainRow;
 
     public ChangeDecoder(Table table) {
-        this(table, Limits.fromEnvironment());
+        this(table, RecordLimits.fromEnvironment());
     }
 
-    public ChangeDecoder(Table table, Limits limits) {
+    public ChangeDecoder(Table table, RecordLimits limits) {
         this.table = table;
         this.decoder = new RowDecoder(table.schema(), limits);
         this.rows = new EventRows(table, decoder);
@@ -157,7 +157,7 @@ public final class ChangeDecoder implements FeedDecoder {
     }
 
     /** What a connector says about itself. Its plain heartbeat has its own clock, which must not move a watermark. */
-    private static @Nullable TableChange notice(Members body) {
+    private static @Nullable TableChange notice(TopLevelFields body) {
         if (body.has("aggregate_type") && body.has("additional_data")) {
             boolean complete = "Initial Snapshot".equals(body.text("aggregate_type"))
                     && ("COMPLETED".equals(body.text("type")) || "SKIPPED".equals(body.text("type")));

@@ -49,14 +49,14 @@ record ChangeEvent(
 
     /** @param readsOp whether the table has a column named op, so that a plain row has that field */
     static ChangeEvent of(Message message, boolean readsOp, Json json) throws BadRow {
-        Members body = message.body();
+        TopLevelFields body = message.body();
         if (body != null && isEnvelope(body, readsOp)) {
             RawRecord source = body.object("source");
             return whole(
                     requireNonNull(body.text("op")),
                     source == null
                             ? SourceBlock.ABSENT
-                            : new SourceBlock(Members.of(source, json)::text, body::text, false),
+                            : new SourceBlock(TopLevelFields.of(source, json)::text, body::text, false),
                     message);
         }
         String op = message.attributes().apply(OP_ATTRIBUTE);
@@ -75,7 +75,7 @@ record ChangeEvent(
     }
 
     /** By their names in lower case. */
-    private static Map<String, String> addedTo(Members row) {
+    private static Map<String, String> addedTo(TopLevelFields row) {
         Map<String, String> added = new HashMap<>();
         for (String name : row.names()) {
             String text = name.startsWith(FeedDecoder.ADDED_PREFIX) ? row.text(name) : null;
@@ -87,7 +87,7 @@ record ChangeEvent(
     }
 
     private static ChangeEvent whole(String op, SourceBlock source, Message message) {
-        Members body = message.body();
+        TopLevelFields body = message.body();
         return new ChangeEvent(
                 op,
                 source,
@@ -132,7 +132,7 @@ record ChangeEvent(
         String object = text.startsWith("\"") ? "{\"payload\":" + text + "}" : text;
         try {
             return object.startsWith("{")
-                    ? Members.of(JsonRecord.of(object.getBytes(UTF_8)), json).text("payload")
+                    ? TopLevelFields.of(JsonRecord.of(object.getBytes(UTF_8)), json).text("payload")
                     : text;
         } catch (BadRow notJson) {
             return text;
@@ -140,7 +140,7 @@ record ChangeEvent(
     }
 
     /** A plain row may have a field named op too. */
-    private static boolean isEnvelope(Members body, boolean readsOp) {
+    private static boolean isEnvelope(TopLevelFields body, boolean readsOp) {
         String op = body.text("op");
         if (op == null) {
             return false;

@@ -1,8 +1,8 @@
 package dev.tenon.formats.debezium;
 
+import dev.tenon.engine.decode.FieldNames;
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.LogicalType;
-import dev.tenon.engine.decode.Names;
 import dev.tenon.engine.decode.TypedRecord;
 import java.util.List;
 import java.util.OptionalInt;
@@ -66,7 +66,7 @@ record ConnectSchema(
             return items;
         }
         List<String> names = fields.stream().map(member -> member.field).toList();
-        return Names.meant(wanted, names)
+        return FieldNames.meant(wanted, names)
                 .map(name -> fields.get(names.indexOf(name)))
                 .orElse(NONE);
     }

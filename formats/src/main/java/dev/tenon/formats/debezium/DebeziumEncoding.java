@@ -5,13 +5,13 @@ import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
-import dev.tenon.engine.decode.Encoding;
 import dev.tenon.engine.decode.Infinity;
 import dev.tenon.engine.decode.Json;
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.LogicalType;
 import dev.tenon.engine.decode.LogicalType.Kind;
 import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.engine.decode.ValueEncoding;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.LocalDateTime;
@@ -26,7 +26,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads values as Debezium writes them: by the logical types of their schema, where the event has one. */
-final class DebeziumEncoding implements Encoding {
+final class DebeziumEncoding implements ValueEncoding {
     /** As {@code decimal.handling.mode} {@code string} and {@code double} write them. */
     private static final Map<String, Double> NOT_FINITE = Map.of(
             "NAN", Double.NaN,
@@ -44,14 +44,14 @@ final class DebeziumEncoding implements Encoding {
     private final boolean hasSchema;
     private final Predicate<String> isPlaceholder;
     private final List<ConnectSchema> schemas;
-    private final @Nullable Ambiguities ambiguities;
+    private final @Nullable AmbiguousValues ambiguities;
 
     /** @param ambiguities null where the values are not a connector's, or their schema explains them */
     DebeziumEncoding(
             RowDecoder rows,
             ZoneId zone,
             ConnectSchema row,
-            @Nullable Ambiguities ambiguities,
+            @Nullable AmbiguousValues ambiguities,
             Predicate<String> isPlaceholder) {
         this.isPlaceholder = isPlaceholder;
         this.json = rows.json();

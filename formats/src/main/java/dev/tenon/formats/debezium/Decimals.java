@@ -3,7 +3,7 @@ package dev.tenon.formats.debezium;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
 import dev.tenon.engine.decode.JsonValues;
-import dev.tenon.engine.decode.Limits;
+import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.engine.decode.TypedRecord;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the decimals that Debezium writes by default: the unscaled number's bytes, in base64. */
-record Decimals(Limits limits) {
+record Decimals(RecordLimits limits) {
     private static final Pattern BASE64 = Pattern.compile("[A-Za-z0-9+/]{2,}={0,2}");
     private static final long MAX_SCALE = 999_999_999;
 
@@ -30,7 +30,7 @@ record Decimals(Limits limits) {
             throw column.refuse(
                     JsonValues.text(unscaled),
                     "has more than " + limits.digits() + " digits",
-                    "raise " + Limits.DIGITS + " if that is meant");
+                    "raise " + RecordLimits.DIGITS + " if that is meant");
         }
         try {
             byte[] digits = unscaled instanceof ByteBuffer bytes

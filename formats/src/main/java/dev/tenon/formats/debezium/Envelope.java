@@ -1,6 +1,6 @@
 package dev.tenon.formats.debezium;
 
-import dev.tenon.engine.decode.Names;
+import dev.tenon.engine.decode.FieldNames;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ enum Envelope {
      * @param paths those of the columns that read fields
      * @param inner null if the envelope has no object in it
      */
-    boolean isReadBy(List<List<String>> paths, Members outer, @Nullable Members inner) {
+    boolean isReadBy(List<List<String>> paths, TopLevelFields outer, @Nullable TopLevelFields inner) {
         boolean readsOtherField = paths.stream().anyMatch(path -> has(outer, path.get(0)) && !startsIn(standard, path));
         if (readsOtherField && (this != CLOUD_EVENT || inner == null)) {
             // Only a CloudEvent has extensions, so this is a row that merely looks like an envelope.
@@ -48,20 +48,20 @@ enum Envelope {
         return paths.stream().anyMatch(path -> startsIn(contents, path) && !has(inner, path.get(0)));
     }
 
-    private boolean isOwn(Members outer, List<String> path) {
+    private boolean isOwn(TopLevelFields outer, List<String> path) {
         return startsIn(standard, path) || has(outer, path.get(0));
     }
 
     /** As {@code after.id} does, where the row has an id. */
-    private boolean leadsInto(@Nullable Members inner, List<String> path) {
+    private boolean leadsInto(@Nullable TopLevelFields inner, List<String> path) {
         return path.size() > 1 && startsIn(contents, path) && has(inner, path.get(1));
     }
 
     private static boolean startsIn(List<String> fields, List<String> path) {
-        return fields.stream().anyMatch(field -> Names.match(field, path.get(0)));
+        return fields.stream().anyMatch(field -> FieldNames.match(field, path.get(0)));
     }
 
-    private static boolean has(@Nullable Members object, String field) {
+    private static boolean has(@Nullable TopLevelFields object, String field) {
         return object != null && object.find(field) != null;
     }
 }

@@ -113,7 +113,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
     }
 
     private Input decode(Origin origin, Message message, RawRecord record) throws BadRow {
-        Members body = message.body();
+        TopLevelFields body = message.body();
         ChangeEvent event = ChangeEvent.of(message, false, json);
         boolean isFlat = event.isPlain() || event.source().isFlattened();
         if (isFlat && body == null) {
@@ -140,13 +140,13 @@ public final class EnvelopeDecoder implements FeedDecoder {
                 : plain.decode(own, after, message.attributes());
     }
 
-    private @Nullable Members rowOf(ChangeEvent event) throws BadRow {
+    private @Nullable TopLevelFields rowOf(ChangeEvent event) throws BadRow {
         RawRecord row = event.after() != null ? event.after() : event.before();
-        return row == null ? null : Members.of(row, json);
+        return row == null ? null : TopLevelFields.of(row, json);
     }
 
     /** Reads what is left of a record as the row. */
-    private Input whole(Origin origin, Members body, Message message) throws BadRow {
+    private Input whole(Origin origin, TopLevelFields body, Message message) throws BadRow {
         return message.schema() == null
                 ? plain.decode(origin, body.record(), message.attributes())
                 : decoded(origin, envelopes.whole(body.record(), message.schema(), message.attributes()), message);

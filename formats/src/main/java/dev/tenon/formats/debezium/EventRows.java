@@ -7,7 +7,7 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
-import dev.tenon.engine.decode.Names;
+import dev.tenon.engine.decode.FieldNames;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.RowDecoder;
 import java.util.ArrayList;
@@ -34,7 +34,7 @@ final class EventRows {
     /** If so, a row with none of the columns is refused for its lack of a key, which need not stop the table. */
     private final boolean hasKeyInFields;
 
-    private final Ambiguities ambiguities;
+    private final AmbiguousValues ambiguities;
     private final DebeziumEncoding handWritten;
     private final DebeziumEncoding unexplained;
 
@@ -62,7 +62,7 @@ final class EventRows {
         this.hasKeyInFields = columns.stream()
                 .anyMatch(column ->
                         identifying.test(column.position()) && !(column.column().reads() instanceof Column.Attribute));
-        this.ambiguities = new Ambiguities(declared.timezone(), feed.format().hasTextDecimals());
+        this.ambiguities = new AmbiguousValues(declared.timezone(), feed.format().hasTextDecimals());
         this.handWritten = new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, null, isPlaceholder);
         this.unexplained =
                 new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, ambiguities, isPlaceholder);
@@ -102,19 +102,19 @@ final class EventRows {
         DebeziumEncoding encoding = encoding(event.schema(), valueSchema);
         boolean isComplete =
                 !event.isPlain() && (encoding.hasSchema() || event.source().isOfConnector());
-        Members fields = null;
+        TopLevelFields fields = null;
         for (ColumnReader column : columns) {
             if (isComplete
                     && values[column.position()] == null
                     && !column.path().isEmpty()) {
-                fields = fields == null ? Members.of(row, decoder.json()) : fields;
+                fields = fields == null ? TopLevelFields.of(row, decoder.json()) : fields;
                 checkIsNull(column, fields, event, encoding.schemaOf(column));
             }
         }
         return values;
     }
 
-    private void checkIsNull(ColumnReader column, Members fields, ChangeEvent event, ConnectSchema schema)
+    private void checkIsNull(ColumnReader column, TopLevelFields fields, ChangeEvent event, ConnectSchema schema)
             throws BadRow {
         String name = column.column().name();
         String field = column.path().get(0);
@@ -130,7 +130,7 @@ final class EventRows {
                                             ? ""
                                             : " of " + event.source().table(),
                                     field,
-                                    Names.nearest(field, unused)
+                                    FieldNames.nearest(field, unused)
                                             .map(near -> " (the nearest is " + near + ")")
                                             .orElse(""),
                                     column.column().type().label()));
@@ -142,7 +142,7 @@ final class EventRows {
     }
 
     private static boolean reads(ColumnReader column, String field) {
-        return !column.path().isEmpty() && Names.match(field, column.path().get(0));
+        return !column.path().isEmpty() && FieldNames.match(field, column.path().get(0));
     }
 
     private @Nullable Object[] readOf(ChangeEvent event, RawRecord row, IntPredicate needed) throws BadRow {
@@ -194,10 +194,10 @@ final class EventRows {
 
     /** A path into an hstore that is unavailable finds nothing, since its placeholder is an object too. */
     private void markInsideUnavailable(RawRecord row, @Nullable Object[] values) throws BadRow {
-        Members fields = null;
+        TopLevelFields fields = null;
         for (ColumnReader column : columns) {
             if (values[column.position()] == null && column.path().size() > 1) {
-                fields = fields == null ? Members.of(row, decoder.json()) : fields;
+                fields = fields == null ? TopLevelFields.of(row, decoder.json()) : fields;
                 String field = fields.find(column.path().get(0));
                 RawRecord object = field == null ? null : fields.object(field);
                 if (object != null && Placeholders.match(object)) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param body null for a tombstone
  */
-record Message(@Nullable Members body, @Nullable RawRecord schema, Function<String, @Nullable String> attributes) {
+record Message(@Nullable TopLevelFields body, @Nullable RawRecord schema, Function<String, @Nullable String> attributes) {
     static Message unwrap(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
         return of(data, attributes, json)
                 .outOfWrapper(json)
@@ -29,7 +29,7 @@ record Message(@Nullable Members body, @Nullable RawRecord schema, Function<Stri
     /** With its wrappers still on. */
     static Message of(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
         return new Message(
-                data instanceof JsonRecord text && text.isVoid() ? null : Members.of(data, json), null, attributes);
+                data instanceof JsonRecord text && text.isVoid() ? null : TopLevelFields.of(data, json), null, attributes);
     }
 
     Message outOfWrapper(Json json) throws BadRow {
@@ -37,7 +37,7 @@ record Message(@Nullable Members body, @Nullable RawRecord schema, Function<Stri
             return this;
         }
         RawRecord payload = body.object("payload");
-        return new Message(payload == null ? null : Members.of(payload, json), body.object("schema"), attributes);
+        return new Message(payload == null ? null : TopLevelFields.of(payload, json), body.object("schema"), attributes);
     }
 
     private Message outOfCloudEvent(Json json) throws BadRow {
@@ -53,7 +53,7 @@ record Message(@Nullable Members body, @Nullable RawRecord schema, Function<Stri
     }
 
     /** The data, with the event's attributes. It has no body unless it is a JSON object. */
-    Message dataOfCloudEvent(Members event, Json json) throws BadRow {
+    Message dataOfCloudEvent(TopLevelFields event, Json json) throws BadRow {
         Map<String, String> own = new HashMap<>();
         for (String name : event.names()) {
             String text = event.text(name);
@@ -63,20 +63,20 @@ record Message(@Nullable Members body, @Nullable RawRecord schema, Function<Stri
         }
         RawRecord data = event.object("data");
         return new Message(
-                data == null ? objectInText(event, json) : Members.of(data, json),
+                data == null ? objectInText(event, json) : TopLevelFields.of(data, json),
                 null,
                 name -> own.containsKey(name) ? own.get(name) : attributes.apply(name));
     }
 
     /** Senders that are handed bytes put them in a string, whatever they hold. */
-    private static @Nullable Members objectInText(Members event, Json json) {
+    private static @Nullable TopLevelFields objectInText(TopLevelFields event, Json json) {
         String text = event.text("data");
         String base64 = event.text("data_base64");
         try {
             byte[] data = text != null
                     ? text.getBytes(UTF_8)
                     : base64 == null ? null : Base64.getMimeDecoder().decode(base64);
-            return data == null ? null : Members.of(JsonRecord.of(data), json);
+            return data == null ? null : TopLevelFields.of(JsonRecord.of(data), json);
         } catch (BadRow | IllegalArgumentException notAnObject) {
             return null;
         }

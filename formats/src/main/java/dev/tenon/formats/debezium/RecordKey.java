@@ -23,7 +23,7 @@ sealed interface RecordKey {
     Pattern STRUCT_FIELD = Pattern.compile(",(?=[\\p{L}_][\\p{L}\\p{N}_$]*=)");
 
     /** A JSON object, with its schema or without, or a struct as Kafka Connect's StringConverter prints it. */
-    record Fields(Members members, @Nullable RawRecord schema) implements RecordKey {
+    record Fields(TopLevelFields members, @Nullable RawRecord schema) implements RecordKey {
         /** The database table, from a topic's name such as {@code prefix.public.customers}. */
         @Nullable
         String table() {
@@ -43,7 +43,7 @@ sealed interface RecordKey {
     /** Null if it is empty, or JSON's null. */
     static @Nullable RecordKey of(RawRecord record, Json json) throws BadRow {
         if (record instanceof TypedRecord) {
-            return ofObject(Members.of(record, json), json);
+            return ofObject(TopLevelFields.of(record, json), json);
         }
         byte[] key = record.text();
         String text = text(key);
@@ -54,7 +54,7 @@ sealed interface RecordKey {
         }
         try {
             if (text.startsWith("Struct{") && text.endsWith("}")) {
-                return new Fields(Members.of(struct(text), json), null);
+                return new Fields(TopLevelFields.of(struct(text), json), null);
             } else if (text.stripLeading().startsWith("{")) {
                 return ofObject(object(text, json), json);
             } else if (text.startsWith("\"")) {
@@ -70,7 +70,7 @@ sealed interface RecordKey {
         return new Single(null, binary(key));
     }
 
-    private static @Nullable RecordKey ofObject(Members members, Json json) throws BadRow {
+    private static @Nullable RecordKey ofObject(TopLevelFields members, Json json) throws BadRow {
         String single = members.text("payload");
         if (single != null && members.has("schema") && members.names().size() == 2) {
             return new Single(single, null);
@@ -78,11 +78,11 @@ sealed interface RecordKey {
             return new Fields(members, null);
         }
         RawRecord payload = members.object("payload");
-        return payload == null ? null : new Fields(Members.of(payload, json), members.object("schema"));
+        return payload == null ? null : new Fields(TopLevelFields.of(payload, json), members.object("schema"));
     }
 
-    private static Members object(String text, Json json) throws BadRow {
-        return Members.of(JsonRecord.of(text.getBytes(UTF_8)), json);
+    private static TopLevelFields object(String text, Json json) throws BadRow {
+        return TopLevelFields.of(JsonRecord.of(text.getBytes(UTF_8)), json);
     }
 
     /** Nothing is escaped in {@code Struct{id=5,name=Ada}}, so a comma ends a value only before a name and a =. */

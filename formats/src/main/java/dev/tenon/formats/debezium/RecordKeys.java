@@ -253,7 +253,7 @@ final class RecordKeys {
     }
 
     /** Whether the table's key reads this one of an object's fields. */
-    boolean isOfKey(Members object, String field) {
+    boolean isOfKey(TopLevelFields object, String field) {
         return inputs.stream()
                 .anyMatch(input -> !input.path().isEmpty()
                         && field.equals(object.find(input.path().get(0))));

@@ -26,7 +26,7 @@ record SourceMessage(Message message, Origin.@Nullable Event event) {
     }
 
     private SourceMessage outOfWrapper(List<List<String>> paths, Json json) throws BadRow {
-        Members body = message.body();
+        TopLevelFields body = message.body();
         if (body == null || !body.isWrapper()) {
             return this;
         }
@@ -35,7 +35,7 @@ record SourceMessage(Message message, Origin.@Nullable Event event) {
     }
 
     private SourceMessage outOfCloudEvent(List<List<String>> paths, Json json) throws BadRow {
-        Members body = message.body();
+        TopLevelFields body = message.body();
         String id = body == null ? null : body.text("id");
         String source = body == null ? null : body.text("source");
         if (body == null
@@ -45,7 +45,7 @@ record SourceMessage(Message message, Origin.@Nullable Event event) {
             return this;
         }
         Message inner = message.dataOfCloudEvent(body, json);
-        Members data = inner.body();
+        TopLevelFields data = inner.body();
         if (Envelope.CLOUD_EVENT.isReadBy(paths, body, data)) {
             return this;
         } else if (data == null && inner.attributes().apply(ChangeEvent.OP_ATTRIBUTE) == null && !paths.isEmpty()) {

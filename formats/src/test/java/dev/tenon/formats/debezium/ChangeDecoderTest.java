@@ -13,8 +13,8 @@ import dev.tenon.core.table.TableChange;
 import dev.tenon.core.table.TableChange.Snapshot;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ChangeDecoderTest {
-    private static final Origin LINE_7 = new Origin.Offset(new Lane("f", true), 7);
+    private static final Origin LINE_7 = new Origin.Offset(new Split("f", true), 7);
     private static final String SOURCE = "'source':{'ts_ms':5,'lsn':90,'snapshot':'false'}";
     private static final OptionalLong TIME = OptionalLong.of(5000);
     private static final ChangeSource POSITION = ChangeSource.at(new LogPosition(0, 90, 0), TIME);

@@ -8,8 +8,8 @@ import dev.tenon.core.table.TableChange;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.JsonRecord;
 import dev.tenon.sql.PipelineFile;
 import java.util.HashMap;
@@ -25,7 +25,7 @@ final class Decoding {
     final Table table;
     final ChangeDecoder decoder;
     final Map<String, String> attributes = new HashMap<>();
-    Origin origin = new Origin.Offset(new Lane("t-0", false), 7);
+    Origin origin = new Origin.Offset(new Split("t-0", false), 7);
 
     /** @param settings the table's, in YAML */
     Decoding(String settings) {
@@ -37,7 +37,7 @@ final class Decoding {
     }
 
     Decoding inFile() {
-        origin = new Origin.Offset(new Lane("t.jsonl", true), 7);
+        origin = new Origin.Offset(new Split("t.jsonl", true), 7);
         return this;
     }
 

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.formats.Decoders;
 import dev.tenon.sql.PipelineFile;
@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class EnvelopeDecoderTest {
     private static final String COLUMNS = "columns: {id: string, item: string}";
     private static final String EVENT = "'specversion':'1.0','id':'e9','source':'/shop','type':'order'";
-    private static final Origin.Offset LINE = new Origin.Offset(new Lane("f", true), 7);
+    private static final Origin.Offset LINE = new Origin.Offset(new Split("f", true), 7);
 
     private final Map<String, String> attributes = new HashMap<>();
 

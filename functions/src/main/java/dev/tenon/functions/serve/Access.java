@@ -1,8 +1,8 @@
 package dev.tenon.functions.serve;
 
+import dev.tenon.tools.auth.BearerToken;
 import dev.tenon.tools.auth.Denial;
-import dev.tenon.tools.auth.Senders;
-import dev.tenon.tools.auth.Token;
+import dev.tenon.tools.auth.OidcAuthenticator;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
 import io.vertx.core.http.HttpMethod;
@@ -19,14 +19,14 @@ import org.jspecify.annotations.Nullable;
  * @param senders who else may post, by an OIDC token
  */
 record Access(
-        Optional<Token> token,
-        Optional<Token> readToken,
+        Optional<BearerToken> token,
+        Optional<BearerToken> readToken,
         boolean isInCluster,
         boolean takesPosts,
-        Optional<Senders.Rule> senders) {
+        Optional<OidcAuthenticator.Rule> senders) {
     static Access of(
-            Terminal terminal, InetAddress address, boolean noAuth, boolean noEvents, Optional<Senders.Rule> senders) {
-        Optional<Token> token = tokenIn("TENON_TOKEN", terminal);
+            Terminal terminal, InetAddress address, boolean noAuth, boolean noEvents, Optional<OidcAuthenticator.Rule> senders) {
+        Optional<BearerToken> token = tokenIn("TENON_TOKEN", terminal);
         boolean isInCluster = noEvents
                 || senders.isPresent()
                 || terminal.variable("K_SERVICE").isPresent();
@@ -38,11 +38,11 @@ record Access(
         return new Access(token, tokenIn("TENON_READ_TOKEN", terminal), isInCluster, !noEvents, senders);
     }
 
-    private static Optional<Token> tokenIn(String variable, Terminal terminal) {
-        return terminal.variable(variable).filter(secret -> !secret.isBlank()).map(Token::new);
+    private static Optional<BearerToken> tokenIn(String variable, Terminal terminal) {
+        return terminal.variable(variable).filter(secret -> !secret.isBlank()).map(BearerToken::new);
     }
 
-    /** Whether it is for {@link Senders} to decide, in place of {@link #deny}. */
+    /** Whether it is for {@link OidcAuthenticator} to decide, in place of {@link #deny}. */
     boolean needsOidcToken(HttpMethod method, @Nullable String authorization) {
         return senders.isPresent() && takesPosts && !isRead(method) && !hasToken(authorization);
     }
@@ -77,7 +77,7 @@ record Access(
         }
         // The page's files hold no data, and a browser needs them before it can ask for the token.
         boolean mayRead =
-                hasToken || (readToken.isPresent() && readToken.get().isIn(authorization)) || Page.serves(method, path);
+                hasToken || (readToken.isPresent() && readToken.get().isIn(authorization)) || StatusPage.serves(method, path);
         return mayRead ? Optional.empty() : needs(readToken.isPresent() ? "TENON_READ_TOKEN" : "TENON_TOKEN");
     }
 

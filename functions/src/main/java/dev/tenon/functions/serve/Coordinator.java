@@ -78,7 +78,7 @@ final class Coordinator implements AutoCloseable {
     }
 
     /** Leaves it to the duties which pipelines are ticked. */
-    void tickEvery(Duration period, Duties duties) {
+    void tickEvery(Duration period, PipelineCoordinators duties) {
         timer.every(period, () -> duties.step(this));
     }
 

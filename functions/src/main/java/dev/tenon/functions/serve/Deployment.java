@@ -1,7 +1,7 @@
 package dev.tenon.functions.serve;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.wiring.CreateOption;
 import dev.tenon.tools.wiring.StateLocation;
@@ -15,9 +15,9 @@ import java.util.List;
 record Deployment(
         List<Pipeline> pipelines,
         Role role,
-        Settings settings,
+        EngineSettings settings,
         boolean postsMarks,
-        Timing timing,
+        TickSchedule timing,
         StateLocation state,
         CreateOption creation,
         Access access,

@@ -9,7 +9,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.MultiMap;
 import jakarta.inject.Singleton;
 
-/** The Funqy functions. {@link FrontRoute} passes them binary-mode events that it has checked. */
+/** The Funqy functions. {@link EventRoute} passes them binary-mode events that it has checked. */
 @Singleton
 public class Functions {
     private final Service service;

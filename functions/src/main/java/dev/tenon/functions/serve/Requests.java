@@ -7,7 +7,7 @@ import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.formats.cloudevents.StructuredMode;
 import dev.tenon.state.Refusal;
 import dev.tenon.tools.auth.Denial;
-import dev.tenon.tools.auth.Senders;
+import dev.tenon.tools.auth.OidcAuthenticator;
 import dev.tenon.tools.cli.Errors;
 import dev.tenon.tools.wiring.Platform;
 import io.vertx.core.MultiMap;
@@ -27,8 +27,8 @@ final class Requests {
             404, Map.of(), "there is no such route: POST events to /, or GET /ui, /pipelines, /q/health or /q/metrics");
 
     private final Service service;
-    private @Nullable Senders senders;
-    private @Nullable RecentCheck stateCheck;
+    private @Nullable OidcAuthenticator senders;
+    private @Nullable CachedHealthCheck stateCheck;
 
     Requests(Service service) {
         this.service = service;
@@ -50,11 +50,11 @@ final class Requests {
                 denial.reason());
     }
 
-    private synchronized Senders senders() {
+    private synchronized OidcAuthenticator senders() {
         if (senders == null) {
             Deployment deployment = service.deployment();
             senders =
-                    new Senders(deployment.access().senders().orElseThrow(), deployment.terminal(), service.platform());
+                    new OidcAuthenticator(deployment.access().senders().orElseThrow(), deployment.terminal(), service.platform());
         }
         return senders;
     }
@@ -118,10 +118,10 @@ final class Requests {
         return stateCheck().passes();
     }
 
-    private synchronized RecentCheck stateCheck() {
+    private synchronized CachedHealthCheck stateCheck() {
         if (stateCheck == null) {
             Platform platform = service.platform();
-            stateCheck = new RecentCheck(this::isStateInReach, platform.pool("ready"), platform.clock());
+            stateCheck = new CachedHealthCheck(this::isStateInReach, platform.pool("ready"), platform.clock());
         }
         return stateCheck;
     }

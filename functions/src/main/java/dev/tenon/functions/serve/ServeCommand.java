@@ -5,7 +5,7 @@ import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Limit;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.value.Durations;
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.tools.auth.OidcOptions;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Sizes;
@@ -172,8 +172,8 @@ public final class ServeCommand implements Subcommand {
     /** Checks the options, and hands the server what they ask for. */
     void run(Terminal terminal, BiConsumer<Deployment, InetSocketAddress> server) throws IOException {
         Role part = Role.parse(role);
-        Timing timing = timing(part);
-        Settings settings = settings(terminal);
+        TickSchedule timing = timing(part);
+        EngineSettings settings = settings(terminal);
         long maxRequestBytes = Sizes.limit(Limit.EVENT_BYTES, "--max-event-size", maxEventSize, terminal);
         Duration remembered = duration("--deduplicate", deduplicate);
         List<Pipeline> pipelines = PipelineFiles.loadAll(files, terminal).stream()
@@ -230,13 +230,13 @@ public final class ServeCommand implements Subcommand {
         }
     }
 
-    private Timing timing(Role part) {
+    private TickSchedule timing(Role part) {
         if (coordinate && "never".equals(tickEvery)) {
             throw Failure.wrongCall("--coordinate ticks by a timer: leave it out, or --tick-every never");
         } else if (sleepsFor != null && !coordinate) {
             throw Failure.wrongCall("--sleeps-for is for a replica that ticks by lease: add --coordinate");
         }
-        return new Timing(
+        return new TickSchedule(
                 timer(part), coordinate, Optional.ofNullable(sleepsFor).map(text -> duration("--sleeps-for", text)));
     }
 
@@ -256,9 +256,9 @@ public final class ServeCommand implements Subcommand {
         return Optional.of(every);
     }
 
-    private Settings settings(Terminal terminal) {
+    private EngineSettings settings(Terminal terminal) {
         long maxStateBytes = Sizes.limit(Limit.STATE_BYTES, "--max-state", maxState, terminal);
-        return new Settings(
+        return new EngineSettings(
                 duration("--redelivery-window", redeliveryWindow),
                 duration("--tick-period", tickPeriod),
                 () -> maxStateBytes,

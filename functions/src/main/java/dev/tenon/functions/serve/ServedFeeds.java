@@ -10,13 +10,13 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.PollingReader;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.engine.run.InputReader;
-import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.run.AlignedInputs;
+import dev.tenon.engine.run.BoundedReader;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.state.Clock;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.wiring.FileReader;
+import dev.tenon.tools.wiring.FileFeedReader;
 import dev.tenon.tools.wiring.Sources;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,12 +56,12 @@ final class ServedFeeds {
     /** One reader for all the sources' files that are still to be read. */
     private void addFiles(Terminal terminal) {
         Pipeline pipeline = engine.pipeline();
-        List<InputReader> files = new ArrayList<>();
+        List<BoundedReader> files = new ArrayList<>();
         for (Source source : pipeline.sources()) {
             if (!(source.from() instanceof From.File from)) {
                 continue;
             }
-            FileReader file = FileReader.open(source, from.path());
+            FileFeedReader file = FileFeedReader.open(source, from.path());
             Status.FeedStatus stored = engine.status().feed(source);
             if (stored.ended()) {
                 file.close();
@@ -78,7 +78,7 @@ final class ServedFeeds {
         }
         if (!files.isEmpty()) {
             readers.add(new PollingReader(
-                    new Merge(pipeline, files, Clock.SYSTEM),
+                    new AlignedInputs(pipeline, files, Clock.SYSTEM),
                     pipeline.name() + " waits to read its files",
                     terminal::warn));
         }

@@ -42,7 +42,7 @@ final class Service implements AutoCloseable {
             Map<String, Engine> engines,
             Dispatcher dispatcher,
             Coordinator coordinator,
-            Duties duties) {}
+            PipelineCoordinators duties) {}
 
     private final Deployment deployment;
     private final Terminal terminal;
@@ -115,7 +115,7 @@ final class Service implements AutoCloseable {
             }
             engines.put(pipeline.name(), engine);
         }
-        Duties duties = own(new Duties(engines.values(), deployment.timing(), marks, platform, terminal));
+        PipelineCoordinators duties = own(new PipelineCoordinators(engines.values(), deployment.timing(), marks, platform, terminal));
         Coordinator coordinator = own(new Coordinator(engines.values(), stores, platform, terminal::warn));
         Dispatcher dispatcher =
                 new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll, duties::rang, marks);
@@ -150,7 +150,7 @@ final class Service implements AutoCloseable {
             notReady = Errors.describe(refusal);
             return false;
         }
-        Timing timing = deployment.timing();
+        TickSchedule timing = deployment.timing();
         if (timing.byLease()) {
             wired.coordinator().tickEvery(timing.tickEvery().orElseThrow(), wired.duties());
         } else {

@@ -36,7 +36,7 @@ final class StatusRoutes {
     static boolean serves(HttpMethod method, String path) {
         return method.equals(HttpMethod.GET)
                 && (isHealth(path)
-                        || Page.serves(method, path)
+                        || StatusPage.serves(method, path)
                         || path.equals(METRICS)
                         || path.matches(PIPELINES + "(/[^/]+(/trend|/why|/dead-letters)?)?/?"));
     }

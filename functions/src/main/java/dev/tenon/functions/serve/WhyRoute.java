@@ -5,9 +5,9 @@ import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.state.Refusal;
 import dev.tenon.tools.status.JsonObject;
 import dev.tenon.tools.why.BadQuestion;
-import dev.tenon.tools.why.Inquiry;
+import dev.tenon.tools.why.Explainer;
+import dev.tenon.tools.why.Explanations;
 import dev.tenon.tools.why.Question;
-import dev.tenon.tools.why.Stories;
 import io.vertx.ext.web.RoutingContext;
 import java.util.List;
 import java.util.concurrent.Semaphore;
@@ -19,7 +19,7 @@ final class WhyRoute {
 
     JsonObject answer(Engine engine, RoutingContext request) {
         List<String> key = request.queryParam("key");
-        String limit = request.queryParam("limit").stream().findFirst().orElse(String.valueOf(Inquiry.USUAL_LIMIT));
+        String limit = request.queryParam("limit").stream().findFirst().orElse(String.valueOf(Explainer.USUAL_LIMIT));
         if (key.isEmpty() || !limit.matches("\\d{1,4}")) {
             throw new BadEvent(
                     "ask for ?key=VALUE or ?key=COLUMN=VALUE, and with &limit=N for up to 9999 rows of each source");
@@ -28,8 +28,8 @@ final class WhyRoute {
             throw new Refusal(Refusal.Reason.BUSY, "this replica is answering another question of why; try again");
         }
         try {
-            return Stories.json(
-                    key, Stories.live(engine, Question.of(engine.pipeline().plan(), key), Integer.parseInt(limit)));
+            return Explanations.json(
+                    key, Explanations.live(engine, Question.of(engine.pipeline().plan(), key), Integer.parseInt(limit)));
         } catch (BadQuestion bad) {
             throw new BadEvent(String.valueOf(bad.getMessage()));
         } finally {

@@ -2,7 +2,7 @@ package dev.tenon.functions.training;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.connectors.kafka.Rehearsal;
+import dev.tenon.connectors.kafka.ClientWarmUp;
 import dev.tenon.functions.Commands;
 import dev.tenon.tools.cli.Terminal;
 import io.quarkus.runtime.Quarkus;
@@ -73,12 +73,12 @@ public final class Training {
             succeed("--help", Map.of());
             succeed("explain p.yaml", Map.of());
             succeed(RUN, Map.of());
-            try (Stub kafka = new Stub("")) {
-                Rehearsal.run(kafka.address());
+            try (StubServer kafka = new StubServer("")) {
+                ClientWarmUp.run(kafka.address());
             }
         }
         // The run fails on these replies, but by then the client has connected, called a script and read each type.
-        try (Stub redis = new Stub("*4\r\n$6\r\nserver\r\n+redis\r\n$5\r\nproto\r\n:2\r\n")) {
+        try (StubServer redis = new StubServer("*4\r\n$6\r\nserver\r\n+redis\r\n$5\r\nproto\r\n:2\r\n")) {
             execute(RUN + " --redis " + redis.url("redis"), Map.of());
         }
     }
@@ -88,7 +88,7 @@ public final class Training {
         try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
-        try (Stub sink = new Stub("HTTP/1.1 204 No Content\r\n\r\n")) {
+        try (StubServer sink = new StubServer("HTTP/1.1 204 No Content\r\n\r\n")) {
             CompletableFuture<Void> calls =
                     CompletableFuture.runAsync(() -> call(port)).whenComplete((done, thrown) -> Quarkus.asyncExit());
             succeed("serve p.yaml --port " + port, Map.of("K_SINK", sink.url("http")));

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.tools.cli.Terminals;
@@ -354,7 +354,7 @@ public final class Cluster implements AutoCloseable {
                         redis.of(pipeline.name()),
                         nowhere,
                         new PodPlatform(this, container),
-                        Settings.DEFAULT,
+                        EngineSettings.DEFAULT,
                         Runnable::run)
                 .open(Feed::from);
     }

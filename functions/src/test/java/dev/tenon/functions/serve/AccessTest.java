@@ -2,8 +2,8 @@ package dev.tenon.functions.serve;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tenon.tools.auth.BearerToken;
 import dev.tenon.tools.auth.Denial;
-import dev.tenon.tools.auth.Token;
 import io.vertx.core.http.HttpMethod;
 import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,8 +35,8 @@ class AccessTest {
         assertThat(answer(access, HttpMethod.GET, "/q/health/ready", null)).isEqualTo(200);
     }
 
-    private static Optional<Token> token(String tokens, String secret) {
-        return tokens.contains(secret) ? Optional.of(new Token(secret)) : Optional.empty();
+    private static Optional<BearerToken> token(String tokens, String secret) {
+        return tokens.contains(secret) ? Optional.of(new BearerToken(secret)) : Optional.empty();
     }
 
     private static int answer(Access access, HttpMethod method, String path, String token) {

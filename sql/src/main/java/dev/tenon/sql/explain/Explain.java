@@ -85,16 +85,16 @@ public final class Explain {
         if (feed instanceof Table table) {
             facts.add("key "
                     + table.key().stream()
-                            .map(position -> Names.column(feed, position))
+                            .map(position -> PlanNames.column(feed, position))
                             .collect(Collectors.joining(" and ")));
         }
-        feed.time().ifPresent(position -> facts.add("time " + Names.column(feed, position)));
+        feed.time().ifPresent(position -> facts.add("time " + PlanNames.column(feed, position)));
         Duration watermark = feed.watermark();
         if (watermark != null && (feed instanceof Source || !watermark.isZero())) {
             facts.add("watermark " + Durations.format(watermark));
         }
         String title = (feed instanceof Table ? "table " : "source ")
-                + Names.scan(scan)
+                + PlanNames.scan(scan)
                 + (facts.isEmpty() ? "" : " (" + String.join(", ", facts) + ")");
         return new Tree(
                 title,

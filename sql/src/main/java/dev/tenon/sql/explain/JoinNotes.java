@@ -1,8 +1,8 @@
 package dev.tenon.sql.explain;
 
 import dev.tenon.core.expr.Expr;
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Side;
@@ -47,15 +47,15 @@ final class JoinNotes {
 
     private void matching() {
         notes.add("key: " + key());
-        if (join.form() instanceof Form.Interval interval) {
+        if (join.form() instanceof JoinForm.Interval interval) {
             notes.add("bound: " + bound(interval));
-        } else if (join.form() instanceof Form.Window window) {
+        } else if (join.form() instanceof JoinForm.Window window) {
             notes.add("bound: %s and %s lie in the same window of %s; windows are aligned to the epoch, in UTC"
                     .formatted(
                             column(Side.LEFT, window.leftTime()),
                             column(Side.RIGHT, window.rightTime()),
-                            Names.span(window.sizeMicros())));
-        } else if (join.form() instanceof Form.Temporal temporal) {
+                            PlanNames.span(window.sizeMicros())));
+        } else if (join.form() instanceof JoinForm.Temporal temporal) {
             notes.add("bound: %s as it was at %s".formatted(rows(Side.RIGHT), column(Side.LEFT, temporal.leftTime())));
         }
         String further = Stream.of(join.left().canMatch(), join.right().canMatch(), join.condition())
@@ -68,7 +68,7 @@ final class JoinNotes {
         }
     }
 
-    private String bound(Form.Interval interval) {
+    private String bound(JoinForm.Interval interval) {
         String left = column(Side.LEFT, interval.leftTime());
         String right = column(Side.RIGHT, interval.rightTime());
         long low = interval.bound().lowMicros();
@@ -82,15 +82,15 @@ final class JoinNotes {
     }
 
     private void keeping() {
-        if (join.form() instanceof Form.Interval interval) {
+        if (join.form() instanceof JoinForm.Interval interval) {
             Stream.of(Side.values()).forEach(side -> keepUntil(side, interval.time(side)));
-        } else if (join.form() instanceof Form.Window window) {
+        } else if (join.form() instanceof JoinForm.Window window) {
             Stream.of(Side.values()).forEach(side -> keepForWindow(side, window));
-        } else if (join.form() instanceof Form.Retention retention) {
+        } else if (join.form() instanceof JoinForm.Retention retention) {
             for (Side side : Side.values()) {
-                keep(side, "for %s of wall-clock time after it arrives".formatted(Names.span(retention.keepMicros())));
+                keep(side, "for %s of wall-clock time after it arrives".formatted(PlanNames.span(retention.keepMicros())));
             }
-        } else if (join.form() instanceof Form.Temporal temporal) {
+        } else if (join.form() instanceof JoinForm.Temporal temporal) {
             keep(
                     Side.LEFT,
                     "until the watermark of %s passes %s"
@@ -122,7 +122,7 @@ final class JoinNotes {
                                 lag(lagMicros)));
     }
 
-    private void keepForWindow(Side side, Form.Window window) {
+    private void keepForWindow(Side side, JoinForm.Window window) {
         long lagMicros = join.lagMicros(side.other());
         keep(
                 side,
@@ -152,14 +152,14 @@ final class JoinNotes {
         if (offsetMicros + delay <= 0) {
             return "in general, until the next tick";
         }
-        return "%s %s of event time".formatted(roughly, Names.span(offsetMicros + delay))
+        return "%s %s of event time".formatted(roughly, PlanNames.span(offsetMicros + delay))
                 + (delay == 0 ? "" : ", with the watermark's delay");
     }
 
     private static String lag(long micros) {
         return micros <= 0
                 ? ""
-                : ", since an earlier join can hold its partner for %s".formatted(Names.span(roundedUp(micros)));
+                : ", since an earlier join can hold its partner for %s".formatted(PlanNames.span(roundedUp(micros)));
     }
 
     private String lookupWarning() {
@@ -171,9 +171,9 @@ final class JoinNotes {
     }
 
     private void output() {
-        boolean lookup = join.form() instanceof Form.Lookup;
+        boolean lookup = join.form() instanceof JoinForm.Lookup;
         String due = lookup ? "at once" : "when it is no longer kept";
-        String matchDue = join.form() instanceof Form.Temporal
+        String matchDue = join.form() instanceof JoinForm.Temporal
                 ? "at the tick that ends its wait, or at once if that watermark has already passed its row"
                 : "at once";
         String match = switch (join.type()) {
@@ -202,7 +202,7 @@ final class JoinNotes {
                 .map(plan::scanOf)
                 .distinct()
                 .map(scan -> plan.scansOf(scan.feed()).size() > 1
-                        ? Names.scan(scan)
+                        ? PlanNames.scan(scan)
                         : scan.feed().name())
                 .collect(Collectors.joining("+"));
     }
@@ -212,11 +212,11 @@ final class JoinNotes {
     }
 
     private String column(Side side, int index) {
-        return Names.column(plan, join.input(side).node().columns().get(index));
+        return PlanNames.column(plan, join.input(side).node().columns().get(index));
     }
 
     private static String shifted(String time, long micros) {
-        return micros == 0 ? time : time + (micros < 0 ? " - " : " + ") + Names.span(Math.abs(micros));
+        return micros == 0 ? time : time + (micros < 0 ? " - " : " + ") + PlanNames.span(Math.abs(micros));
     }
 
     /** The planner writes "before x" as "at most x less a microsecond". */

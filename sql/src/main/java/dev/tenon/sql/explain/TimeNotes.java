@@ -26,7 +26,7 @@ final class TimeNotes {
             notes.add("late: no row is late, because no join waits for event time");
         } else {
             notes.add("watermark: the newest event time less its delay, taking the least of "
-                    + Names.listed(feeds.stream()
+                    + PlanNames.listed(feeds.stream()
                             .map(feed -> feed.name() + " (" + Durations.format(delay(feed)) + ")")
                             .toList()));
             notes.addAll(late(plan, feeds));

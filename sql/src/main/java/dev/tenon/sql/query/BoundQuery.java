@@ -1,8 +1,8 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
-import dev.tenon.core.expr.Spelling;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.spec.Column;
@@ -26,7 +26,7 @@ record BoundQuery(
         List<Plan.Selected> select,
         IdentityHashMap<Expr, Expr> overScans) {
     /** One join; {@code asOf} is set for a temporal join, and {@code written} is for errors. */
-    record Step(JoinType type, List<Expr> on, @Nullable Slot asOf, Select.Link written) {
+    record Step(JoinType type, List<Expr> on, @Nullable Slot asOf, Select.JoinClause written) {
         Step with(JoinType newType, List<Expr> newOn) {
             return new Step(newType, newOn, asOf, written);
         }
@@ -65,6 +65,6 @@ record BoundQuery(
                 declared.type(),
                 position,
                 declared.name(),
-                Spelling.name(relation.alias()) + "." + Spelling.name(declared.name()));
+                CallSyntax.name(relation.alias()) + "." + CallSyntax.name(declared.name()));
     }
 }

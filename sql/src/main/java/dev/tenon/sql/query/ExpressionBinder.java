@@ -1,15 +1,15 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.Arithmetic;
 import dev.tenon.core.expr.Call;
 import dev.tenon.core.expr.Casts;
 import dev.tenon.core.expr.Coercion;
 import dev.tenon.core.expr.Comparisons;
 import dev.tenon.core.expr.Expr;
-import dev.tenon.core.expr.Functions;
+import dev.tenon.core.expr.FunctionRegistry;
 import dev.tenon.core.expr.Like;
 import dev.tenon.core.expr.Logic;
-import dev.tenon.core.expr.Misuse;
 import dev.tenon.core.expr.Op;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,7 @@ final class ExpressionBinder {
     Expr value(SqlNode node) {
         try {
             return Coercion.value(bind(node, 1));
-        } catch (Misuse e) {
+        } catch (ArgumentError e) {
             throw located(e, node);
         }
     }
@@ -35,12 +35,12 @@ final class ExpressionBinder {
     Expr condition(SqlNode node) {
         try {
             return Coercion.condition(bind(node, 1));
-        } catch (Misuse e) {
+        } catch (ArgumentError e) {
             throw located(e, node);
         }
     }
 
-    private static QueryError located(Misuse misuse, SqlNode node) {
+    private static QueryError located(ArgumentError misuse, SqlNode node) {
         return new QueryError(QueryError.Code.WRONG_TYPE, node.offset(), misuse.reason(), misuse.fix());
     }
 
@@ -56,7 +56,7 @@ final class ExpressionBinder {
                 bound = operate(operation.operator(), bindAll(operation.operands(), depth));
             } else if (node instanceof SqlNode.Invocation call) {
                 checkFunction(call);
-                bound = Functions.call(call.name(), bindAll(call.arguments(), depth));
+                bound = FunctionRegistry.call(call.name(), bindAll(call.arguments(), depth));
             } else {
                 SqlNode.Cast cast = (SqlNode.Cast) node;
                 Expr operand = bind(cast.operand(), depth + 1);
@@ -67,7 +67,7 @@ final class ExpressionBinder {
             }
             limits.checkTerms(bound instanceof Call call ? call.size() : 1, node.offset());
             return bound;
-        } catch (Misuse e) {
+        } catch (ArgumentError e) {
             throw located(e, node);
         }
     }
@@ -91,12 +91,12 @@ final class ExpressionBinder {
         if (call.name().equals("UNIX_TIMESTAMP") && call.arguments().isEmpty()) {
             throw Unsupported.unrepeatable(call.name(), call.offset());
         }
-        if (!Functions.names().contains(call.name())) {
+        if (!FunctionRegistry.names().contains(call.name())) {
             throw new QueryError(
                     QueryError.Code.UNKNOWN_NAME,
                     call.offset(),
                     "there is no function " + call.name(),
-                    Names.nearest(call.name(), Functions.names())
+                    NameLookup.nearest(call.name(), FunctionRegistry.names())
                             .map(near -> "did you mean " + near + "?")
                             .orElse("docs/sql.md lists the functions"));
         }
@@ -132,8 +132,8 @@ final class ExpressionBinder {
             case REMAINDER -> Arithmetic.remainder(first, last);
             case NEGATE -> Arithmetic.negate(first);
             case POSITIVE -> Arithmetic.positive(first);
-            case TRIM_LEADING -> Functions.trimOneEnd(first, last, true);
-            case TRIM_TRAILING -> Functions.trimOneEnd(first, last, false);
+            case TRIM_LEADING -> FunctionRegistry.trimOneEnd(first, last, true);
+            case TRIM_TRAILING -> FunctionRegistry.trimOneEnd(first, last, false);
             case CASE -> Logic.choose(operands);
             case SIMPLE_CASE -> {
                 List<Expr> parts = new ArrayList<>(operands.subList(1, operands.size()));

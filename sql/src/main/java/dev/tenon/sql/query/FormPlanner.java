@@ -8,7 +8,7 @@ import dev.tenon.core.expr.Interval;
 import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.EventTimes;
-import dev.tenon.core.plan.Form;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.KeyPart;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Scan;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** Chooses the form of one join. */
 final class FormPlanner {
     /** {@code ensured} holds the conjuncts that the form makes true, and that need no test. */
-    record Choice(Form form, Set<Expr> ensured) {}
+    record Choice(JoinForm form, Set<Expr> ensured) {}
 
     private final BoundQuery query;
     private final @Nullable Duration retention;
@@ -62,12 +62,12 @@ final class FormPlanner {
                 || node.inputs().stream().anyMatch(FormPlanner::hasRetention);
     }
 
-    private Form withTable(Table table) {
+    private JoinForm withTable(Table table) {
         BoundQuery.Step step = query.steps().get(right - 1);
         List<Expr> key = TableKey.of(table, step.on(), right);
         Slot asOf = step.asOf();
         if (asOf == null) {
-            return new Form.Lookup(key);
+            return new JoinForm.Lookup(key);
         }
         if (key == null) {
             throw TableKey.incomplete(table, query, right);
@@ -79,7 +79,7 @@ final class FormPlanner {
             Source first = (Source) query.relations().get(0).feed();
             throw StateErrors.undeclared(first, null, step.written().offset(), "a temporal join needs it", List.of());
         }
-        return new Form.Temporal(asOf.index(), key);
+        return new JoinForm.Temporal(asOf.index(), key);
     }
 
     private Choice withSource(OnClause on) {
@@ -107,7 +107,7 @@ final class FormPlanner {
             return retainOr(() -> errors.unbounded(anchor, rightTime, range));
         }
         TimeBound bound = new TimeBound(range.low().getAsLong(), range.high().getAsLong());
-        Form form = new Form.Interval(anchor.index(), scan.timeOf(scan).orElseThrow(), bound);
+        JoinForm form = new JoinForm.Interval(anchor.index(), scan.timeOf(scan).orElseThrow(), bound);
         constraints
                 .values()
                 .removeIf(
@@ -119,7 +119,7 @@ final class FormPlanner {
         if (retention == null) {
             throw refusal.get();
         }
-        return new Choice(new Form.Retention(TimeUnit.MICROSECONDS.convert(retention)), Set.of());
+        return new Choice(new JoinForm.Retention(TimeUnit.MICROSECONDS.convert(retention)), Set.of());
     }
 
     /** Of the left time columns that are compared, the one that gives the narrowest bound; the earlier on a tie. */
@@ -154,7 +154,7 @@ final class FormPlanner {
 
     /** The smallest window that the two sides' times must share, if there is one. */
     private @Nullable Choice window(Slot rightTime, OnClause on) {
-        Form.Window smallest = null;
+        JoinForm.Window smallest = null;
         Set<Expr> ensured = Set.of();
         for (Expr conjunct : on.both()) {
             KeyPart equality = OnClause.equality(conjunct, right);
@@ -168,7 +168,7 @@ final class FormPlanner {
                     && one.arguments().get(1) instanceof Interval size
                     && other.arguments().equals(List.of(rightTime, size))
                     && size.micros() < (smallest == null ? TimeRange.WIDEST_MICROS : smallest.sizeMicros())) {
-                smallest = new Form.Window(leftTime.index(), scan.timeOf(scan).orElseThrow(), size.micros());
+                smallest = new JoinForm.Window(leftTime.index(), scan.timeOf(scan).orElseThrow(), size.micros());
                 ensured = Set.of(conjunct);
             }
         }

@@ -1,9 +1,9 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.Coercion;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
-import dev.tenon.core.expr.Misuse;
 import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.util.Locale;
@@ -34,7 +34,7 @@ final class Literals {
             try {
                 return Coercion.literal(
                         Type.valueOf(tokens.next().key()), tokens.next().text());
-            } catch (Misuse e) {
+            } catch (ArgumentError e) {
                 throw new QueryError(QueryError.Code.WRONG_TYPE, first.offset(), e.reason(), e.fix());
             }
         }

@@ -3,8 +3,8 @@ package dev.tenon.sql.query;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.plan.Exchange;
 import dev.tenon.core.plan.Filter;
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Result;
@@ -57,7 +57,7 @@ final class PhysicalPlanner {
         Join.Input input = join.input(side);
         join.key().forEach(part -> needed.or(slots(part.of(side))));
         input.node().scans().forEach(scan -> input.node().timeOf(scan).ifPresent(needed::set));
-        if (join.form() instanceof Form.WithTable) {
+        if (join.form() instanceof JoinForm.WithTable) {
             // A row that waits for its table is tested again.
             needed.or(slots(input.canMatch()));
         }

@@ -1,8 +1,8 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
-import dev.tenon.core.expr.Spelling;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Side;
@@ -11,8 +11,8 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.value.Type;
 import dev.tenon.sql.query.BoundQuery.Step;
-import dev.tenon.sql.query.Select.Link;
-import dev.tenon.sql.query.Select.Mention;
+import dev.tenon.sql.query.Select.JoinClause;
+import dev.tenon.sql.query.Select.TableReference;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
@@ -33,7 +33,7 @@ final class QueryBinder {
     QueryBinder(Select select, List<Feed> declared, QueryLimits limits) {
         this.select = select;
         this.limits = limits;
-        for (Mention mention : select.from()) {
+        for (TableReference mention : select.from()) {
             feeds.add(feed(mention.name(), declared));
         }
         this.swapped = feeds.get(0) instanceof Table;
@@ -103,7 +103,7 @@ final class QueryBinder {
         enter(scope, relations, 0);
         for (int right = 1; right < feeds.size(); right++) {
             enter(scope, relations, right);
-            Link link = select.links().get(right - 1);
+            JoinClause link = select.links().get(right - 1);
             List<Expr> on = link.on() != null
                     ? Exprs.conjuncts(binder.condition(link.on()))
                     : scope.merge(link.using(), link.type());
@@ -123,7 +123,7 @@ final class QueryBinder {
     }
 
     private void enter(Scope scope, List<Relation> relations, int written) {
-        Mention mention = select.from().get(written);
+        TableReference mention = select.from().get(written);
         Relation relation = relations.get(moved(written));
         if (mention.asOf() != null && relation.feed() instanceof Source source) {
             throw new QueryError(
@@ -141,7 +141,7 @@ final class QueryBinder {
     }
 
     private static @Nullable Slot asOf(
-            Mention mention, int position, ExpressionBinder binder, List<Relation> relations) {
+            TableReference mention, int position, ExpressionBinder binder, List<Relation> relations) {
         SqlNode node = mention.asOf();
         if (node == null
                 || (node instanceof SqlNode.Invocation call
@@ -178,7 +178,7 @@ final class QueryBinder {
                 "or, for the table as it stands, remove FOR SYSTEM_TIME AS OF");
     }
 
-    private static void checkTableJoin(JoinType type, Table table, boolean temporal, Link link) {
+    private static void checkTableJoin(JoinType type, Table table, boolean temporal, JoinClause link) {
         if (type.emitsUnmatched(Side.RIGHT)) {
             throw new QueryError(
                     QueryError.Code.UNSUPPORTED,
@@ -208,12 +208,12 @@ final class QueryBinder {
                     select.from().get(0).name().offset(),
                     feeds.get(0).name() + " is a table, and results come only from the rows of a source",
                     "start the FROM with a source, then JOIN "
-                            + Spelling.name(feeds.get(0).name()));
+                            + CallSyntax.name(feeds.get(0).name()));
         }
     }
 
     private static Feed feed(Token name, List<Feed> declared) {
-        List<Feed> found = Names.matching(name.text(), declared, Feed::name);
+        List<Feed> found = NameLookup.matching(name.text(), declared, Feed::name);
         if (found.size() == 1) {
             return found.get(0);
         }
@@ -222,7 +222,7 @@ final class QueryBinder {
                     QueryError.Code.UNKNOWN_NAME,
                     name.offset(),
                     "there is no source or table " + name.text(),
-                    Names.suggest(name.text(), declared.stream().map(Feed::name).toList()));
+                    NameLookup.suggest(name.text(), declared.stream().map(Feed::name).toList()));
         }
         throw new QueryError(
                 QueryError.Code.AMBIGUOUS_NAME,

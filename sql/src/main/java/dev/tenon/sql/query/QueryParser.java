@@ -3,8 +3,8 @@ package dev.tenon.sql.query;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Side;
 import dev.tenon.sql.query.Select.Item;
-import dev.tenon.sql.query.Select.Link;
-import dev.tenon.sql.query.Select.Mention;
+import dev.tenon.sql.query.Select.JoinClause;
+import dev.tenon.sql.query.Select.TableReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -117,8 +117,8 @@ final class QueryParser {
             Unsupported.checkClause(tokens.peek());
             throw tokens.expected("a comma or FROM", "write SELECT a, b AS name FROM source");
         }
-        List<Mention> from = new ArrayList<>(List.of(mention()));
-        List<Link> links = links(from);
+        List<TableReference> from = new ArrayList<>(List.of(mention()));
+        List<JoinClause> links = links(from);
         SqlNode where = tokens.take("WHERE") ? expressions.expression() : null;
         end(where == null);
         return new Select(items, from, links, where);
@@ -167,7 +167,7 @@ final class QueryParser {
         return tokens.peek().isName() && !NO_BARE_ALIAS.contains(tokens.peek().key()) ? tokens.next() : null;
     }
 
-    private Mention mention() {
+    private TableReference mention() {
         Token first = tokens.peek();
         if (first.is("(")) {
             throw tokens.peek(1).is("SELECT") || tokens.peek(1).is("WITH")
@@ -198,7 +198,7 @@ final class QueryParser {
             alias = alias == null ? alias() : alias;
         }
         checkNotAMisspeltJoin(alias);
-        return new Mention(name, alias == null ? name : alias, asOf);
+        return new TableReference(name, alias == null ? name : alias, asOf);
     }
 
     /** {@code FROM orders LETF JOIN payments} is, to the letter, an inner join of orders under the alias LETF. */
@@ -208,7 +208,7 @@ final class QueryParser {
                 && alias.kind() == Token.Kind.WORD
                 && !tokens.peek(-2).is("AS")) {
             for (String word : JOIN_WORDS) {
-                if (alias.key().length() >= word.length() && Names.distance(alias.key(), word) == 1) {
+                if (alias.key().length() >= word.length() && NameLookup.distance(alias.key(), word) == 1) {
                     throw new QueryError(
                             QueryError.Code.SYNTAX,
                             alias.offset(),
@@ -220,8 +220,8 @@ final class QueryParser {
         }
     }
 
-    private List<Link> links(List<Mention> from) {
-        List<Link> links = new ArrayList<>();
+    private List<JoinClause> links(List<TableReference> from) {
+        List<JoinClause> links = new ArrayList<>();
         boolean afterComma = false;
         while (true) {
             int offset = tokens.peek().offset();
@@ -243,14 +243,14 @@ final class QueryParser {
             }
             afterComma |= comma;
             from.add(mention());
-            links.add(comma ? new Link(type, null, List.of(), offset) : condition(type, offset));
+            links.add(comma ? new JoinClause(type, null, List.of(), offset) : condition(type, offset));
         }
     }
 
-    private Link condition(JoinType type, int joinOffset) {
+    private JoinClause condition(JoinType type, int joinOffset) {
         int offset = tokens.peek().offset();
         if (tokens.take("ON")) {
-            return new Link(type, expressions.expression(), List.of(), offset);
+            return new JoinClause(type, expressions.expression(), List.of(), offset);
         }
         List<Token> using = new ArrayList<>();
         if (tokens.take("USING")) {
@@ -259,12 +259,12 @@ final class QueryParser {
                 using.add(tokens.name("a column's name", "write USING (column)"));
             } while (tokens.take(","));
             tokens.expect(")", "USING (column, other), with no alias before a name");
-            return new Link(type, null, using, offset);
+            return new JoinClause(type, null, using, offset);
         }
         if (type != JoinType.INNER) {
             throw tokens.expected("ON or USING", "say which rows match: ON b.id = a.id");
         }
-        return new Link(type, null, using, joinOffset);
+        return new JoinClause(type, null, using, joinOffset);
     }
 
     private @Nullable JoinType joinType() {

@@ -1,8 +1,8 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.Casts;
 import dev.tenon.core.expr.Expr;
-import dev.tenon.core.expr.Misuse;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Feed;
@@ -48,7 +48,7 @@ public final class QueryPlanner {
     public static Expr cast(Expr expr, Type type) {
         try {
             return Casts.cast(expr, type);
-        } catch (Misuse e) {
+        } catch (ArgumentError e) {
             throw new QueryError(QueryError.Code.WRONG_TYPE, 0, e.reason(), e.fix());
         }
     }

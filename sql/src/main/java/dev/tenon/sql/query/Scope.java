@@ -1,13 +1,13 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.expr.ArgumentError;
+import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Comparisons;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Logic;
-import dev.tenon.core.expr.Misuse;
 import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
-import dev.tenon.core.expr.Spelling;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.spec.Column;
 import java.util.ArrayList;
@@ -33,19 +33,19 @@ final class Scope {
         Scope scope = new Scope();
         for (int i = 0; i < columns.size(); i++) {
             String name = columns.get(i).name();
-            scope.open.add(new Field("", name, new Slot(i, columns.get(i).type(), 0, name, Spelling.name(name))));
+            scope.open.add(new Field("", name, new Slot(i, columns.get(i).type(), 0, name, CallSyntax.name(name))));
         }
         return scope;
     }
 
     void add(Token alias, String feed, List<Field> fields) {
-        if (!Names.matching(alias.text(), members, Member::alias).isEmpty()) {
+        if (!NameLookup.matching(alias.text(), members, Member::alias).isEmpty()) {
             throw new QueryError(
                     QueryError.Code.AMBIGUOUS_NAME,
                     alias.offset(),
                     "the name " + alias.text() + " is used twice in this FROM",
-                    "give each its own alias, as in " + Spelling.name(feed) + " AS "
-                            + Spelling.name(alias.text() + "2"));
+                    "give each its own alias, as in " + CallSyntax.name(feed) + " AS "
+                            + CallSyntax.name(alias.text() + "2"));
         }
         members.add(new Member(alias.text(), feed, fields));
         open.addAll(fields);
@@ -78,7 +78,7 @@ final class Scope {
                         : (type == JoinType.RIGHT ? second : first).value();
                 open.add(equalities.size(), new Field(first.owner(), first.name(), merged));
                 equalities.add(equality);
-            } catch (Misuse e) {
+            } catch (ArgumentError e) {
                 throw new QueryError(
                         QueryError.Code.WRONG_TYPE,
                         name.offset(),
@@ -107,10 +107,10 @@ final class Scope {
             Member member = member(qualifier);
             return find(name, member.fields(), member.feed());
         }
-        if (Names.matching(name.text(), open, Field::name).isEmpty()) {
+        if (NameLookup.matching(name.text(), open, Field::name).isEmpty()) {
             Unsupported.checkRepeatable(name.key(), name.offset());
             for (Member member : hidden) {
-                if (!Names.matching(name.text(), member.fields(), Field::name).isEmpty()) {
+                if (!NameLookup.matching(name.text(), member.fields(), Field::name).isEmpty()) {
                     throw notVisible(name, member);
                 }
             }
@@ -119,24 +119,24 @@ final class Scope {
     }
 
     private Member member(Token alias) {
-        List<Member> found = Names.matching(alias.text(), members, Member::alias);
+        List<Member> found = NameLookup.matching(alias.text(), members, Member::alias);
         if (!found.isEmpty()) {
             return found.get(0);
         }
-        List<Member> unseen = Names.matching(alias.text(), hidden, Member::alias);
+        List<Member> unseen = NameLookup.matching(alias.text(), hidden, Member::alias);
         if (!unseen.isEmpty()) {
             throw notVisible(alias, unseen.get(0));
         }
-        List<Member> renamed = Names.matching(alias.text(), members, Member::feed);
+        List<Member> renamed = NameLookup.matching(alias.text(), members, Member::feed);
         String fix;
         if (!renamed.isEmpty()) {
-            fix = "use its alias, " + Spelling.name(renamed.get(0).alias());
-        } else if (!Names.matching(alias.text(), open, Field::name).isEmpty()) {
-            fix = "to read into this column, write JSON_VALUE(" + Spelling.name(alias.text()) + ", '$.field')";
+            fix = "use its alias, " + CallSyntax.name(renamed.get(0).alias());
+        } else if (!NameLookup.matching(alias.text(), open, Field::name).isEmpty()) {
+            fix = "to read into this column, write JSON_VALUE(" + CallSyntax.name(alias.text()) + ", '$.field')";
         } else if (members.isEmpty()) {
             fix = "write the column's name alone";
         } else {
-            fix = Names.suggest(
+            fix = NameLookup.suggest(
                     alias.text(), members.stream().map(Member::alias).toList());
         }
         throw new QueryError(
@@ -156,7 +156,7 @@ final class Scope {
     }
 
     private static Field find(Token name, List<Field> fields, String place) {
-        List<Field> found = Names.matching(name.text(), fields, Field::name);
+        List<Field> found = NameLookup.matching(name.text(), fields, Field::name);
         if (found.size() == 1) {
             return found.get(0);
         }
@@ -169,7 +169,7 @@ final class Scope {
                             + found.stream().map(field -> field.value().sql()).collect(Collectors.joining(" or ")));
         }
         List<String> fixes = new ArrayList<>();
-        fixes.add(Names.suggest(name.text(), fields.stream().map(Field::name).toList()));
+        fixes.add(NameLookup.suggest(name.text(), fields.stream().map(Field::name).toList()));
         if (name.kind() == Token.Kind.QUOTED_NAME) {
             fixes.add("or, if this is text, use single quotes: "
                     + Constant.of(name.text()).sql());

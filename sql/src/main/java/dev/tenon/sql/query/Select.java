@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 /** A query as it is written. {@code links.get(i)} joins {@code from.get(i + 1)} to all before it. */
 record Select(
         List<Item> items,
-        List<Mention> from,
-        List<Link> links,
+        List<TableReference> from,
+        List<JoinClause> links,
         @Nullable SqlNode where) {
     sealed interface Item {}
 
@@ -17,8 +17,8 @@ record Select(
     record Value(SqlNode node, String written, @Nullable Token alias) implements Item {}
 
     /** {@code asOf} is what follows {@code FOR SYSTEM_TIME AS OF}. */
-    record Mention(Token name, Token alias, @Nullable SqlNode asOf) {}
+    record TableReference(Token name, Token alias, @Nullable SqlNode asOf) {}
 
     /** {@code offset} is that of the ON or USING, or without either of the JOIN or comma. */
-    record Link(JoinType type, @Nullable SqlNode on, List<Token> using, int offset) {}
+    record JoinClause(JoinType type, @Nullable SqlNode on, List<Token> using, int offset) {}
 }

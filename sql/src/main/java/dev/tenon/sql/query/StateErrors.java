@@ -1,8 +1,8 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Interval;
 import dev.tenon.core.expr.Slot;
-import dev.tenon.core.expr.Spelling;
 import dev.tenon.core.expr.Unit;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Source;
@@ -18,7 +18,7 @@ final class StateErrors {
 
     private final BoundQuery query;
     private final int right;
-    private final Select.Link link;
+    private final Select.JoinClause link;
 
     StateErrors(BoundQuery query, int right) {
         this.query = query;
@@ -49,7 +49,7 @@ final class StateErrors {
                 }
             }
         }
-        return Spelling.name(added.alias()) + ".<column> = " + Spelling.name(first.alias()) + ".<column>";
+        return CallSyntax.name(added.alias()) + ".<column> = " + CallSyntax.name(first.alias()) + ".<column>";
     }
 
     /** For a source without a time or a watermark, in a join of two streams. */

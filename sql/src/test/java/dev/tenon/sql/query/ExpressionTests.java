@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Failures;
-import dev.tenon.core.expr.Functions;
+import dev.tenon.core.expr.FunctionRegistry;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
@@ -143,6 +143,6 @@ class ExpressionTests {
     @Test
     void theManualNamesEveryFunction() throws IOException {
         List<String> words = List.of(Files.readString(Path.of("../docs/sql.md")).split("\\W+", -1));
-        assertThat(words).containsAll(Functions.names());
+        assertThat(words).containsAll(FunctionRegistry.names());
     }
 }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.fail;
 
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Failures;
-import dev.tenon.core.expr.Functions;
+import dev.tenon.core.expr.FunctionRegistry;
 import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -53,7 +53,7 @@ class FuzzTests {
             "TIMESTAMP '9999-12-31 23:59:59'");
     private static final List<String> OPERATORS =
             List.of("+", "-", "*", "/", "%", "DIV", "=", "<", "<=>", "AND", "OR", "||", "LIKE", "RLIKE");
-    private static final List<String> FUNCTIONS = List.copyOf(Functions.names());
+    private static final List<String> FUNCTIONS = List.copyOf(FunctionRegistry.names());
 
     @Test
     void damagedSqlGivesAPlanOrALocatedError() {

@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.Exchange;
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
@@ -50,7 +50,7 @@ class PlanTests {
             """)
     void aBoundIsTheTightestInAnyArrangement(String bound, long low, long high) {
         Join join = last(plan("SELECT o.id FROM orders o JOIN payments p ON o.k = p.k AND " + bound));
-        assertThat(join.form()).isEqualTo(new Form.Interval(2, 1, new TimeBound(low, high)));
+        assertThat(join.form()).isEqualTo(new JoinForm.Interval(2, 1, new TimeBound(low, high)));
         assertThat(join.key()).hasSize(1);
         assertThat(join.condition()).isNull();
     }
@@ -60,7 +60,7 @@ class PlanTests {
         Join join = last(
                 plan(
                         "SELECT 1 FROM orders o JOIN payments p ON o.k = p.k AND p.ts BETWEEN o.ts AND o.ts + INTERVAL 1 MONTH"));
-        assertThat(((Form.Interval) join.form()).bound()).isEqualTo(new TimeBound(0, 31 * 86_400 * SECOND));
+        assertThat(((JoinForm.Interval) join.form()).bound()).isEqualTo(new TimeBound(0, 31 * 86_400 * SECOND));
         assertThat(join.condition().sql()).isEqualTo("p.ts <= o.ts + INTERVAL '1' MONTH");
     }
 
@@ -84,7 +84,7 @@ class PlanTests {
         Join window = last(
                 plan(
                         "SELECT 1 FROM orders o JOIN payments p ON window(o.ts, '1 minute') = TUMBLE(p.ts, INTERVAL 60 SECONDS)"));
-        assertThat(window.form()).isEqualTo(new Form.Window(0, 0, 60 * SECOND));
+        assertThat(window.form()).isEqualTo(new JoinForm.Window(0, 0, 60 * SECOND));
         assertThat(window.key()).hasSize(1);
         assertThat(last(plan("SELECT 1 FROM orders o JOIN payments p ON p.ts = o.ts"))
                         .key())
@@ -107,7 +107,7 @@ class PlanTests {
     void aBoundByTwoEarlierTimesIsClosedThroughTheEarlierJoin() {
         Join join = last(plan("SELECT 1 FROM orders o JOIN" + PAID
                 + " JOIN shipments s ON s.k = o.k AND s.ts >= o.ts AND s.ts <= p.ts + INTERVAL 5 SECONDS"));
-        assertThat(join.form()).isEqualTo(new Form.Interval(1, 1, new TimeBound(0, 35 * SECOND)));
+        assertThat(join.form()).isEqualTo(new JoinForm.Interval(1, 1, new TimeBound(0, 35 * SECOND)));
         assertThat(join.lagMicros(Side.LEFT)).isEqualTo(30 * SECOND);
         assertThat(join.condition().sql()).isEqualTo("s.ts <= p.ts + INTERVAL '5' SECOND");
     }
@@ -115,7 +115,7 @@ class PlanTests {
     @Test
     void afterARetentionJoinBoundsAreOnlyConditions() {
         Plan plan = planRetained("SELECT 1 FROM orders o JOIN clicks c USING (k) JOIN" + PAID);
-        assertThat(plan.all(Join.class)).extracting(Join::form).containsOnly(new Form.Retention(9 * SECOND));
+        assertThat(plan.all(Join.class)).extracting(Join::form).containsOnly(new JoinForm.Retention(9 * SECOND));
         assertThat(last(plan).condition().sql()).startsWith("p.ts >= o.ts");
     }
 
@@ -142,7 +142,7 @@ class PlanTests {
     void aCommaJoinTakesItsConditionFromTheWhere() {
         Plan plan = plan("select /* all */ o.id -- one\nfrom ORDERS o, `payments` \"p\" where o.k > 1 and "
                 + within("p", "o", 0, 1) + ";");
-        assertThat(last(plan).form()).isInstanceOf(Form.Interval.class);
+        assertThat(last(plan).form()).isInstanceOf(JoinForm.Interval.class);
         assertThat(plan.all(Scan.class).get(0).filter().sql()).isEqualTo("o.k > 1");
         assertThat(plan.where()).isNull();
     }
@@ -161,13 +161,13 @@ class PlanTests {
         Join join = last(
                 plan(
                         "SELECT 1 FROM orders o JOIN prices FOR SYSTEM_TIME AS OF PROCTIME() c ON c.k = o.amount AND c.tier = 'a'"));
-        assertThat(((Form.Lookup) join.form()).tableKey())
+        assertThat(((JoinForm.Lookup) join.form()).tableKey())
                 .extracting(Expr::sql)
                 .containsExactly("'a'", "TRY_CAST(o.amount AS LONG)");
         assertThat(join.key()).extracting(part -> part.right().type()).containsExactly(Type.DECIMAL);
         assertThat(last(plan("SELECT 1 FROM orders o JOIN prices c ON c.k = o.k AND c.tier = o.k"))
                         .form())
-                .isEqualTo(new Form.Lookup(null));
+                .isEqualTo(new JoinForm.Lookup(null));
     }
 
     @Test

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.tenon.core.expr.Failures;
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.spec.Source;
@@ -37,8 +37,8 @@ class QueryErrorTests {
     private static void expectCuredByItsAddition(String marked, String cause, String addition) {
         String sql = marked.replace("^", "");
         expect(marked, cause, "add to this ON: " + addition, "or, at the top of the file: retention: 24h");
-        assertThat(plan(sql + " " + addition).all(Join.class).get(0).form()).isInstanceOf(Form.Interval.class);
-        assertThat(planRetained(sql).all(Join.class).get(0).form()).isInstanceOf(Form.Retention.class);
+        assertThat(plan(sql + " " + addition).all(Join.class).get(0).form()).isInstanceOf(JoinForm.Interval.class);
+        assertThat(planRetained(sql).all(Join.class).get(0).form()).isInstanceOf(JoinForm.Retention.class);
     }
 
     @Test
@@ -200,7 +200,7 @@ class QueryErrorTests {
     void anIntervalMayBeInSparksDoubleQuotes() {
         String join =
                 "SELECT o.ts FROM orders o JOIN orders p ON p.id = o.id AND p.ts BETWEEN o.ts AND o.ts + INTERVAL ";
-        Form expected = plan(join + "'10' SECOND").all(Join.class).get(0).form();
+        JoinForm expected = plan(join + "'10' SECOND").all(Join.class).get(0).form();
         assertThat(plan(join + "\"10\" SECOND").all(Join.class).get(0).form()).isEqualTo(expected);
         assertThat(plan(join + "\"10 seconds\"").all(Join.class).get(0).form()).isEqualTo(expected);
     }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Failures;
 import dev.tenon.core.plan.Filter;
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
@@ -134,7 +134,7 @@ class RewriteTests {
     private static boolean matches(Join join, Object[] left, Object[] placedRight, Object[] pair) {
         Object[] right = Arrays.copyOfRange(placedRight, join.left().width(), pair.length);
         Object[] storedRight = only(right, join.right().storedColumns());
-        Form.Interval form = (Form.Interval) join.form();
+        JoinForm.Interval form = (JoinForm.Interval) join.form();
         return holds(join.left().canMatch(), left)
                 && holds(join.right().canMatch(), right)
                 && pair[form.leftTime()] instanceof Long earlier

@@ -54,7 +54,7 @@ public final class HistoryCodec {
         return Key.ofValues(values);
     }
 
-    public static byte[] encode(VersionTree.Node node, Layout layout) {
+    public static byte[] encode(VersionTree.Node node, RowLayout layout) {
         ByteWriter out = new ByteWriter(96);
         if (node instanceof VersionTree.Branch branch) {
             out.oneByte(BRANCH).unsigned(branch.height()).each(branch.children(), child -> {
@@ -78,9 +78,9 @@ public final class HistoryCodec {
     }
 
     /** Reads to the reader's end. */
-    public static VersionTree.Node decode(ByteReader in, Layout layout, List<OldRows.Moment> oldTruncates) {
+    public static VersionTree.Node decode(ByteReader in, RowLayout layout, List<LegacyTableRows.Moment> oldTruncates) {
         if (isOld(in)) {
-            return OldRows.read(in, layout, oldTruncates);
+            return LegacyTableRows.read(in, layout, oldTruncates);
         }
         if (in.hasMore() && in.oneByte() == BRANCH) {
             return new VersionTree.Branch(in.count(), in.each(() -> {
@@ -104,7 +104,7 @@ public final class HistoryCodec {
      * that inherits stores them, and says which they are.
      */
     private static void write(
-            ByteWriter out, ByteWriter row, Version version, @Nullable Version before, Layout layout) {
+            ByteWriter out, ByteWriter row, Version version, @Nullable Version before, RowLayout layout) {
         write(out.time(version.timeMicros()), version.provenance(), version.timeMicros());
         BitSet inherited = version.inherited();
         @Nullable Object[] values = version.values();
@@ -121,7 +121,7 @@ public final class HistoryCodec {
         }
     }
 
-    private static Version readVersion(ByteReader in, @Nullable Version before, Layout layout) {
+    private static Version readVersion(ByteReader in, @Nullable Version before, RowLayout layout) {
         long time = in.time();
         Provenance provenance = readProvenance(in, time);
         int tag = in.count();

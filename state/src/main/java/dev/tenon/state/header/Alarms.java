@@ -102,7 +102,7 @@ public final class Alarms {
         if (out(delay) != null) {
             return Optional.empty();
         }
-        Sleep.prepare(header);
+        DowntimeCredit.prepare(header);
         numbers.put(SENT_AT + delay.toMinutes(), now);
         return Optional.of(new Alarm(delay, now));
     }
@@ -128,7 +128,7 @@ public final class Alarms {
             numbers.put(TRUSTED, 1L);
             numbers.remove(FAILURES);
             numbers.remove(RETRY_AT);
-            Sleep.missedNothingUpTo(header, now);
+            DowntimeCredit.missedNothingUpTo(header, now);
         }
     }
 

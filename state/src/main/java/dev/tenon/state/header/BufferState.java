@@ -10,11 +10,11 @@ public final class BufferState {
     public long keepFrom = Times.BEGINNING;
 
     /** Oldest first; rows are added to the last. */
-    public final List<Generation> generations = new ArrayList<>();
+    public final List<Segment> generations = new ArrayList<>();
 
     public long rows() {
         long rows = 0;
-        for (Generation generation : generations) {
+        for (Segment generation : generations) {
             rows += generation.live;
         }
         return rows;
@@ -22,7 +22,7 @@ public final class BufferState {
 
     public long bytes() {
         long bytes = 0;
-        for (Generation generation : generations) {
+        for (Segment generation : generations) {
             bytes += generation.bytes;
         }
         return bytes;

@@ -13,7 +13,7 @@ public final class FeedState {
     /** The stored format has a reader's watermark among the offsets, under this name. */
     private static final String READ_UP_TO = "read-up-to";
     /** How far a file or partition has been read. */
-    public static final class LaneState {
+    public static final class SplitState {
         public long nextOffset;
         public long greatest = Times.BEGINNING;
         public boolean isFile;
@@ -31,7 +31,7 @@ public final class FeedState {
     }
 
     public final FeedProgress progress = new FeedProgress();
-    public final Map<String, LaneState> lanes = new TreeMap<>();
+    public final Map<String, SplitState> lanes = new TreeMap<>();
 
     /** See {@link Input.Fact}. */
     public final Map<String, Long> facts = new TreeMap<>();
@@ -41,8 +41,8 @@ public final class FeedState {
     public long late;
     public long rejected;
 
-    public LaneState lane(String name) {
-        return lanes.computeIfAbsent(name, unused -> new LaneState());
+    public SplitState lane(String name) {
+        return lanes.computeIfAbsent(name, unused -> new SplitState());
     }
 
     /** Of the lanes that a reader of files makes, keeps only these. */
@@ -55,13 +55,13 @@ public final class FeedState {
 
     /** Takes a reader's watermark, which never goes back. */
     public void readUpTo(long timeMicros) {
-        LaneState lane = lane(READ_UP_TO);
+        SplitState lane = lane(READ_UP_TO);
         lane.nextOffset = Math.max(lane.nextOffset, timeMicros - Timestamps.MIN_MICROS + 1);
     }
 
     /** The last watermark of the feed's reader; the end of time if it gives none. */
     public long readUpTo() {
-        LaneState lane = lanes.get(READ_UP_TO);
+        SplitState lane = lanes.get(READ_UP_TO);
         return lane == null ? Times.END : timeAt(lane.nextOffset);
     }
 
@@ -77,7 +77,7 @@ public final class FeedState {
     /** The least event time among the partitions that ticks have found unread or active; the end of time if none. */
     public long heldAt() {
         long least = Times.END;
-        for (LaneState lane : lanes.values()) {
+        for (SplitState lane : lanes.values()) {
             if (lane.isActive() || lane.nextOffset < lane.seenEnd) {
                 least = Math.min(least, lane.greatest);
             }

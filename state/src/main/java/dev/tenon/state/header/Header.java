@@ -1,6 +1,6 @@
 package dev.tenon.state.header;
 
-import dev.tenon.core.operator.Deferred;
+import dev.tenon.core.operator.DeferredProbes;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.time.DelayLine;
@@ -63,25 +63,25 @@ public final class Header {
     public @Nullable BarrierState barriers;
 
     /** By the number of the other shard. */
-    public final Map<Integer, Route> routes = new TreeMap<>();
+    public final Map<Integer, ExchangeChannel> routes = new TreeMap<>();
 
     /** Whether it has stopped only until it is resumed. */
     public boolean isPaused() {
-        return stopped != null && number(Counts.PAUSED) != 0;
+        return stopped != null && number(CounterNames.PAUSED) != 0;
     }
 
     /** By the name of a buffer, or of a table's layout. */
     public boolean hasNoRowsIn(String name) {
-        return Stream.of(name, Definition.bufferName(name, Deferred.NAME))
+        return Stream.of(name, StateDescriptor.bufferName(name, DeferredProbes.NAME))
                         .map(buffers::get)
                         .allMatch(buffer -> buffer == null || buffer.rows() == 0)
                 && tables.entrySet().stream()
-                        .noneMatch(table -> name.equals(Definition.layoutName(table.getKey()))
+                        .noneMatch(table -> name.equals(StateDescriptor.layoutName(table.getKey()))
                                 && table.getValue().changedBy != Store.NO_STATE);
     }
 
-    public Route route(int shard) {
-        return routes.computeIfAbsent(shard, unused -> new Route());
+    public ExchangeChannel route(int shard) {
+        return routes.computeIfAbsent(shard, unused -> new ExchangeChannel());
     }
 
     public FeedState feed(Feed feed) {

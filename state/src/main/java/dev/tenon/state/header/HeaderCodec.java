@@ -104,14 +104,14 @@ public final class HeaderCodec {
         return histogram;
     }
 
-    private static void write(ByteWriter out, Route route) {
+    private static void write(ByteWriter out, ExchangeChannel route) {
         out.unsigned(route.sent).unsigned(route.cleared);
         out.each(
                 route.received.endByStart().entrySet(),
                 range -> out.unsigned(range.getKey()).unsigned(range.getValue()));
     }
 
-    private static void read(ByteReader in, Route route) {
+    private static void read(ByteReader in, ExchangeChannel route) {
         route.sent = in.unsigned();
         route.cleared = in.unsigned();
         for (int left = in.count(); left > 0; left--) {
@@ -140,7 +140,7 @@ public final class HeaderCodec {
         out.signed(progress.runningMicros).signed(progress.quietMicros).signed(progress.deliveredAt);
         write(out.flag(progress.ended), progress.recent);
         out.each(feed.lanes.entrySet(), entry -> {
-            FeedState.LaneState lane = entry.getValue();
+            FeedState.SplitState lane = entry.getValue();
             out.text(entry.getKey())
                     .signed(lane.nextOffset)
                     .signed(lane.greatest)
@@ -169,7 +169,7 @@ public final class HeaderCodec {
         progress.ended = in.flag();
         read(in, progress.recent);
         readNamed(in, feed.lanes, () -> {
-            FeedState.LaneState lane = new FeedState.LaneState();
+            FeedState.SplitState lane = new FeedState.SplitState();
             lane.nextOffset = in.signed();
             lane.greatest = in.signed();
             lane.isFile = in.flag();
@@ -220,7 +220,7 @@ public final class HeaderCodec {
         BufferState buffer = new BufferState();
         buffer.keepFrom = in.signed();
         buffer.generations.addAll(in.each(() -> {
-            Generation generation = new Generation(in.unsigned(), in.count(), in.unsigned(), in.signed());
+            Segment generation = new Segment(in.unsigned(), in.count(), in.unsigned(), in.signed());
             generation.added = in.unsigned();
             generation.live = in.unsigned();
             generation.bytes = in.unsigned();

@@ -24,7 +24,7 @@ final class StoredColumns {
     private final Set<String> used;
     private final boolean isDivided;
     private final Predicate<String> isEmpty;
-    private final Set<Edit> edits = new LinkedHashSet<>();
+    private final Set<DescriptorChange> edits = new LinkedHashSet<>();
 
     /** @param slots the names of the query's slots */
     StoredColumns(Map<String, List<String>> stored, List<String> slots, int shards, Predicate<String> isEmpty) {
@@ -62,7 +62,7 @@ final class StoredColumns {
     }
 
     /** What {@link #merge} has found. */
-    Set<Edit> edits() {
+    Set<DescriptorChange> edits() {
         return edits;
     }
 
@@ -93,11 +93,11 @@ final class StoredColumns {
             }
             if (!isDivided && isNew(slot)) {
                 after.add(ADDED + slot);
-                edits.add(Edit.of(
-                        Edit.Effect.FROM_NOW,
+                edits.add(DescriptorChange.of(
+                        DescriptorChange.Effect.FROM_NOW,
                         "the rows that are kept now have NULL for the new column " + untyped(column)));
             } else {
-                edits.add(Edit.of(Edit.Effect.REBUILD, "the stored rows lack the column " + column));
+                edits.add(DescriptorChange.of(DescriptorChange.Effect.REBUILD, "the stored rows lack the column " + column));
             }
         }
         return after;

@@ -1,16 +1,16 @@
 package dev.tenon.state.header;
 
 import dev.tenon.core.table.ChangeOrder;
-import dev.tenon.core.table.Clearing;
 import dev.tenon.core.table.ConnectorSnapshot;
 import dev.tenon.core.table.LogPosition;
 import dev.tenon.core.table.SourceTable;
+import dev.tenon.core.table.TruncateMarker;
 import dev.tenon.core.time.Times;
 import dev.tenon.state.Store;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
 import dev.tenon.state.codec.HistoryCodec;
-import dev.tenon.state.codec.OldRows;
+import dev.tenon.state.codec.LegacyTableRows;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -27,8 +27,8 @@ final class TableStateCodec {
             TableOrigin.Kind.TOPIC,
             TableOrigin.Kind.DATABASE,
             TableOrigin.Kind.DELTA);
-    private static final List<Clearing.Cause> CAUSES =
-            List.of(Clearing.Cause.LOAD, Clearing.Cause.SNAPSHOT, Clearing.Cause.TRUNCATE);
+    private static final List<TruncateMarker.Cause> CAUSES =
+            List.of(TruncateMarker.Cause.LOAD, TruncateMarker.Cause.SNAPSHOT, TruncateMarker.Cause.TRUNCATE);
 
     private TableStateCodec() {}
 
@@ -81,9 +81,9 @@ final class TableStateCodec {
         table.snapshotTime = in.signed();
         table.earliestNeeded = in.signed();
         table.changedBy = in.eightBytes();
-        table.storage.oldTruncates.addAll(in.each(() -> OldRows.readMoment(in)));
+        table.storage.oldTruncates.addAll(in.each(() -> LegacyTableRows.readMoment(in)));
         table.storage.clearedFrom = table.changedBy == Store.NO_STATE ? Times.END : Times.BEGINNING;
-        OldRows.adoptTruncates(table.storage.oldTruncates, table.order);
+        LegacyTableRows.adoptTruncates(table.storage.oldTruncates, table.order);
         long latest = Math.max(table.snapshotTime, greatestMicros);
         if (latest != Times.BEGINNING) {
             // No snapshot was recorded, so one stands for all so far: none of their rows may start a new one.
@@ -123,9 +123,9 @@ final class TableStateCodec {
         }));
         order.snapshots.addAll(in.each(() -> readSnapshot(in)));
         order.clearings.addAll(in.each(() -> {
-            Clearing.Cause cause = CAUSES.get(in.oneByte());
+            TruncateMarker.Cause cause = CAUSES.get(in.oneByte());
             long time = in.time();
-            return new Clearing(cause, time, HistoryCodec.readProvenance(in, time));
+            return new TruncateMarker(cause, time, HistoryCodec.readProvenance(in, time));
         }));
     }
 
@@ -170,7 +170,7 @@ final class TableStateCodec {
                 .time(storage.deleteExpiresAt)
                 .time(storage.cleanedAt);
         HistoryCodec.write(out, storage.forgottenPosition).time(storage.forgottenTime);
-        out.each(storage.oldTruncates, moment -> OldRows.write(out, moment));
+        out.each(storage.oldTruncates, moment -> LegacyTableRows.write(out, moment));
     }
 
     private static void read(ByteReader in, TableStorage storage) {
@@ -184,6 +184,6 @@ final class TableStateCodec {
         storage.cleanedAt = in.time();
         storage.forgottenPosition = HistoryCodec.readPosition(in);
         storage.forgottenTime = in.time();
-        storage.oldTruncates.addAll(in.each(() -> OldRows.readMoment(in)));
+        storage.oldTruncates.addAll(in.each(() -> LegacyTableRows.readMoment(in)));
     }
 }

@@ -2,7 +2,7 @@ package dev.tenon.state.header;
 
 import dev.tenon.core.table.LogPosition;
 import dev.tenon.core.time.Times;
-import dev.tenon.state.codec.OldRows;
+import dev.tenon.state.codec.LegacyTableRows;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -41,7 +41,7 @@ public final class TableStorage {
     public long forgottenTime = Times.BEGINNING;
 
     /** The truncates of formats 1 and 2, which only rows of those formats go by. */
-    public final List<OldRows.Moment> oldTruncates = new ArrayList<>();
+    public final List<LegacyTableRows.Moment> oldTruncates = new ArrayList<>();
 
     /** Whether rows that have ended are about to be removed. */
     public boolean isClearing(long earliestNeeded) {

@@ -20,7 +20,7 @@ final class Bucket {
     final int number;
     final List<Chunk> chunks = new ArrayList<>();
 
-    /** The {@link GenerationCopy#epoch} at which the head was known to be current. */
+    /** The {@link SegmentCache#epoch} at which the head was known to be current. */
     int epoch;
 
     boolean dirty;
@@ -42,7 +42,7 @@ final class Bucket {
     private long maxTime = Times.BEGINNING;
 
     private long disorder;
-    private final Prints prints = new Prints();
+    private final KeyFingerprints prints = new KeyFingerprints();
 
     Bucket(int number) {
         this.number = number;
@@ -104,7 +104,7 @@ final class Bucket {
         return found;
     }
 
-    /** See {@link Prints#placeOf}. */
+    /** See {@link KeyFingerprints#placeOf}. */
     int placeOf(Chunk chunk, int index) {
         return prints.placeOf(chunk.first + index);
     }

@@ -3,10 +3,10 @@ package dev.tenon.state.keyed;
 import dev.tenon.core.operator.Key;
 import dev.tenon.core.operator.Row;
 import dev.tenon.state.Store;
-import dev.tenon.state.codec.Layout;
+import dev.tenon.state.codec.RowLayout;
 import dev.tenon.state.header.BufferState;
-import dev.tenon.state.header.Generation;
 import dev.tenon.state.header.Header;
+import dev.tenon.state.header.Segment;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -25,14 +25,14 @@ public final class BufferScan {
     /** A row with the time by which it is kept. */
     public record Found(Row row, long time, boolean matched) {}
 
-    private final Layout layout;
+    private final RowLayout layout;
     private final boolean matchEndsRow;
     private final Consumer<Found> found;
     private long rowsLeft;
     private boolean isWhole = true;
 
     /** @param maxRows after so many, only the buckets of the keys that are asked for are read */
-    public BufferScan(Layout layout, boolean matchEndsRow, long maxRows, Consumer<Found> found) {
+    public BufferScan(RowLayout layout, boolean matchEndsRow, long maxRows, Consumer<Found> found) {
         this.layout = layout;
         this.matchEndsRow = matchEndsRow;
         this.rowsLeft = maxRows;
@@ -42,8 +42,8 @@ public final class BufferScan {
     /** Gives all rows of these keys, and as many others as it may, the newest generation first. */
     public void read(Store store, BufferState buffer, Collection<Key> keys) {
         for (int i = buffer.generations.size() - 1; i >= 0; i--) {
-            Generation generation = buffer.generations.get(i);
-            GenerationCopy any = new GenerationCopy(generation);
+            Segment generation = buffer.generations.get(i);
+            SegmentCache any = new SegmentCache(generation);
             Set<Integer> asked =
                     keys.stream().map(key -> any.bucketOf(key.digest())).collect(Collectors.toSet());
             List<Integer> next = new ArrayList<>();
@@ -66,9 +66,9 @@ public final class BufferScan {
         return isWhole;
     }
 
-    private List<Bucket> fetch(Store store, Generation generation, List<Integer> numbers) {
+    private List<Bucket> fetch(Store store, Segment generation, List<Integer> numbers) {
         for (int tries = 0; tries < TRIES; tries++) {
-            GenerationCopy copy = new GenerationCopy(generation);
+            SegmentCache copy = new SegmentCache(generation);
             StateTransaction reads =
                     new StateTransaction(store, Store.ANY_STAMP, Store.NO_STATE, new Header(), 0, 1, Tuning.DEFAULT);
             try {
@@ -80,7 +80,7 @@ public final class BufferScan {
                 copy.request(reads);
                 reads.fetch();
                 return buckets;
-            } catch (Abort swept) {
+            } catch (TransactionAbort swept) {
                 // A chunk has gone since its head was read, or the whole generation since the header was.
             }
         }
@@ -88,7 +88,7 @@ public final class BufferScan {
         return List.of();
     }
 
-    private void walk(Generation generation, Bucket bucket) {
+    private void walk(Segment generation, Bucket bucket) {
         for (Chunk chunk : bucket.chunks) {
             rowsLeft -= chunk.rows;
             for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {

@@ -7,7 +7,7 @@ import dev.tenon.core.operator.Trace;
 import dev.tenon.core.time.Times;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
-import dev.tenon.state.codec.Layout;
+import dev.tenon.state.codec.RowLayout;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -75,7 +75,7 @@ final class Chunk {
         sealed = true;
     }
 
-    static void pack(ByteWriter out, ByteWriter scratch, Row row, char print, long time, long baseTime, Layout layout) {
+    static void pack(ByteWriter out, ByteWriter scratch, Row row, char print, long time, long baseTime, RowLayout layout) {
         scratch.clear()
                 .oneByte(print)
                 .oneByte(print >>> 8)
@@ -117,9 +117,9 @@ final class Chunk {
             return true;
         }
 
-        /** Goes on to a later row, given its place as {@link Prints} has it. */
+        /** Goes on to a later row, given its place as {@link KeyFingerprints} has it. */
         void skipTo(int later, int notedPlace) {
-            if (notedPlace != Prints.FAR) {
+            if (notedPlace != KeyFingerprints.FAR) {
                 index = later - 1;
                 end = notedPlace;
             }
@@ -133,7 +133,7 @@ final class Chunk {
             return baseTime + in.signed();
         }
 
-        Row row(long time, Layout layout) {
+        Row row(long time, RowLayout layout) {
             return layout.readRow(in, end, time, in.eightBytes(), unmatched);
         }
     }

@@ -1,6 +1,6 @@
 package dev.tenon.state.keyed;
 
-import dev.tenon.state.header.Generation;
+import dev.tenon.state.header.Segment;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,21 +21,21 @@ final class KeyQuota {
     private static final int BATCH_BUCKETS = 1024;
 
     /** How many rows a transaction may add to a key: at least so many, or exactly. */
-    private static final class Room {
+    private static final class Allowance {
         long rows;
         long taken;
         boolean isExact;
     }
 
-    private final List<GenerationCopy> copies;
-    private final Map<Long, Room> roomByDigest = new HashMap<>();
+    private final List<SegmentCache> copies;
+    private final Map<Long, Allowance> roomByDigest = new HashMap<>();
 
     /** The rows of this transaction, by a hash of their keys. */
     private int @Nullable [] batchRows;
 
     private long bufferRows;
 
-    KeyQuota(List<GenerationCopy> copies) {
+    KeyQuota(List<SegmentCache> copies) {
         this.copies = copies;
     }
 
@@ -54,18 +54,18 @@ final class KeyQuota {
     /** Takes room for one row, if there is any. */
     boolean take(StateTransaction transaction, long digest, boolean matchEndsRow) {
         long limit = transaction.tuning().maxKeyRows();
-        Room room = roomByDigest.get(digest);
+        Allowance room = roomByDigest.get(digest);
         if (room == null) {
             batchRows = batchRows == null ? new int[BATCH_BUCKETS] : batchRows;
             long known = batchRows[Math.floorMod(digest, BATCH_BUCKETS)]++;
             long earlier = known;
-            for (GenerationCopy copy : copies) {
+            for (SegmentCache copy : copies) {
                 known += copy.knownRows(copy.bucketOf(digest));
             }
             if (known < Math.min(limit, Math.max(LEAST_CROWDED_ROWS, limit / CROWDED_PART))) {
                 return true;
             }
-            room = new Room();
+            room = new Allowance();
             room.taken = Math.min(earlier, limit / 2);
             room.rows = limit - rowsOfBuckets(transaction, digest);
             roomByDigest.put(digest, room);
@@ -82,7 +82,7 @@ final class KeyQuota {
         copies.forEach(copy -> copy.wantHead(copy.bucketOf(digest)));
         fetch(transaction);
         long rows = 0;
-        for (GenerationCopy copy : copies) {
+        for (SegmentCache copy : copies) {
             for (Chunk chunk : bucketOf(copy, digest).chunks) {
                 rows += chunk.rows;
             }
@@ -91,7 +91,7 @@ final class KeyQuota {
     }
 
     private long rowsOfKey(StateTransaction transaction, long digest, boolean matchEndsRow) {
-        for (GenerationCopy copy : copies) {
+        for (SegmentCache copy : copies) {
             Bucket bucket = bucketOf(copy, digest);
             for (Chunk chunk : bucket.chunks) {
                 if (!chunk.indexed || chunk.minTime < copy.generation.sweptTo(bucket.number, chunk.first)) {
@@ -101,18 +101,18 @@ final class KeyQuota {
         }
         fetch(transaction);
         long rows = 0;
-        for (GenerationCopy copy : copies) {
+        for (SegmentCache copy : copies) {
             Bucket bucket = bucketOf(copy, digest);
             for (Chunk chunk : bucket.chunks) {
                 long gone = (matchEndsRow ? chunk.matched : 0) | sweptRows(copy.generation, bucket, chunk);
-                rows += Long.bitCount(bucket.rowsWith(Prints.of(digest), chunk) & ~gone);
+                rows += Long.bitCount(bucket.rowsWith(KeyFingerprints.of(digest), chunk) & ~gone);
             }
         }
         return rows;
     }
 
     /** One bit for each row. */
-    private static long sweptRows(Generation generation, Bucket bucket, Chunk chunk) {
+    private static long sweptRows(Segment generation, Bucket bucket, Chunk chunk) {
         long sweptTo = generation.sweptTo(bucket.number, chunk.first);
         long swept = 0;
         if (chunk.minTime < sweptTo) {
@@ -123,7 +123,7 @@ final class KeyQuota {
         return swept;
     }
 
-    private static Bucket bucketOf(GenerationCopy copy, long digest) {
+    private static Bucket bucketOf(SegmentCache copy, long digest) {
         return copy.bucket(copy.bucketOf(digest));
     }
 

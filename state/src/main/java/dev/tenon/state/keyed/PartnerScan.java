@@ -1,6 +1,6 @@
 package dev.tenon.state.keyed;
 
-import dev.tenon.core.operator.Kept;
+import dev.tenon.core.operator.BufferedRow;
 import dev.tenon.core.operator.TimeBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +18,7 @@ public final class PartnerScan {
     private static final int FIRST_FETCH_BYTES = 4 << 10;
     private static final int LARGEST_FETCH_BYTES = 1 << 20;
 
-    private final Buffer buffer;
+    private final StoredTimeBuffer buffer;
     private final StateTransaction transaction;
     private final long digest;
     private final long from;
@@ -26,7 +26,7 @@ public final class PartnerScan {
     private int fetchBytes = FIRST_FETCH_BYTES;
 
     /** The heads of the key's buckets must have been fetched. */
-    public PartnerScan(Buffer buffer, StateTransaction transaction, long digest, long from, long to) {
+    public PartnerScan(StoredTimeBuffer buffer, StateTransaction transaction, long digest, long from, long to) {
         this.buffer = buffer;
         this.transaction = transaction;
         this.digest = digest;
@@ -39,9 +39,9 @@ public final class PartnerScan {
      *
      * @return where to go on, or {@link TimeBuffer#DONE}
      */
-    public long visit(long place, boolean mayStop, Predicate<Kept> visitor) {
-        List<Kept> rows = new ArrayList<>();
-        for (GenerationCopy copy : buffer.copiesIn(from, to)) {
+    public long visit(long place, boolean mayStop, Predicate<BufferedRow> visitor) {
+        List<BufferedRow> rows = new ArrayList<>();
+        for (SegmentCache copy : buffer.copiesIn(from, to)) {
             long first = copy.generation.number << ORDINAL_BITS;
             Bucket bucket = copy.bucket(copy.bucketOf(digest));
             List<Chunk> chunks = bucket.near(from, to);
@@ -53,8 +53,8 @@ public final class PartnerScan {
                 fetchFrom(copy, bucket, chunks, i);
                 rows.clear();
                 buffer.find(copy, bucket, chunk, digest, from, to, rows);
-                for (Kept row : rows) {
-                    long own = first + Buffer.ordinalOf(row);
+                for (BufferedRow row : rows) {
+                    long own = first + StoredTimeBuffer.ordinalOf(row);
                     if (own >= place && !visitor.test(row)) {
                         return TimeBuffer.DONE;
                     } else if (own >= place && mayStop && transaction.isFull()) {
@@ -72,11 +72,11 @@ public final class PartnerScan {
     private boolean mayHold(Bucket bucket, Chunk chunk) {
         return chunk.overlaps(from, to)
                 && buffer.liveRowsOf(chunk) != 0
-                && (!chunk.indexed || bucket.rowsWith(Prints.of(digest), chunk) != 0);
+                && (!chunk.indexed || bucket.rowsWith(KeyFingerprints.of(digest), chunk) != 0);
     }
 
     /** A semi join may need only the first row, so the fetches start small. */
-    private void fetchFrom(GenerationCopy copy, Bucket bucket, List<Chunk> chunks, int first) {
+    private void fetchFrom(SegmentCache copy, Bucket bucket, List<Chunk> chunks, int first) {
         if (chunks.get(first).bytes != null) {
             return;
         }

@@ -95,7 +95,7 @@ public class StateTransaction {
         }
         List<List<byte @Nullable []>> values = store.load(loadedStamp, List.copyOf(reads));
         if (values == null) {
-            throw new Abort(Abort.Reason.CONFLICT, "");
+            throw new TransactionAbort(TransactionAbort.Reason.CONFLICT, "");
         }
         for (int i = 0; i < values.size(); i++) {
             readers.get(i).accept(values.get(i));
@@ -131,7 +131,7 @@ public class StateTransaction {
     public void hold(long bytes) {
         heldBytes += bytes;
         if (heldBytes > tuning.maxHeldBytes() && maxRows > 1) {
-            throw new Abort(Abort.Reason.TOO_LARGE, "");
+            throw new TransactionAbort(TransactionAbort.Reason.TOO_LARGE, "");
         }
     }
 

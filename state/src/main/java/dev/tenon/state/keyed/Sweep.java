@@ -2,8 +2,8 @@ package dev.tenon.state.keyed;
 
 import dev.tenon.core.operator.Row;
 import dev.tenon.core.time.Times;
-import dev.tenon.state.codec.Layout;
-import dev.tenon.state.header.Generation;
+import dev.tenon.state.codec.RowLayout;
+import dev.tenon.state.header.Segment;
 import java.util.List;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -13,11 +13,11 @@ final class Sweep {
     private record Place(int bucket, int firstRow) {}
 
     private final StateTransaction transaction;
-    private final Layout layout;
+    private final RowLayout layout;
     private final boolean matchEndsRow;
     private final @Nullable ObjLongConsumer<Row> unmatched;
 
-    Sweep(StateTransaction transaction, Layout layout, boolean matchEndsRow, @Nullable ObjLongConsumer<Row> unmatched) {
+    Sweep(StateTransaction transaction, RowLayout layout, boolean matchEndsRow, @Nullable ObjLongConsumer<Row> unmatched) {
         this.transaction = transaction;
         this.layout = layout;
         this.matchEndsRow = matchEndsRow;
@@ -25,8 +25,8 @@ final class Sweep {
     }
 
     /** Returns whether no row before {@code keepFrom} is left. */
-    boolean run(GenerationCopy copy, long keepFrom) {
-        Generation generation = copy.generation;
+    boolean run(SegmentCache copy, long keepFrom) {
+        Segment generation = copy.generation;
         if (unmatched == null && generation.maxTime < keepFrom) {
             generation.live = 0;
         }
@@ -52,8 +52,8 @@ final class Sweep {
     }
 
     /** Gives a time that no row left in those buckets is before. */
-    private long sweepSomeBuckets(GenerationCopy copy) {
-        Generation generation = copy.generation;
+    private long sweepSomeBuckets(SegmentCache copy) {
+        Segment generation = copy.generation;
         int first = generation.sweptBuckets;
         int end = Math.min(generation.buckets, first + Math.max(1, transaction.maxRows() / 64));
         for (int number = first; number < end; number++) {
@@ -86,8 +86,8 @@ final class Sweep {
     }
 
     /** Wants at least one chunk and as many as there is room for, and gives the place after them. */
-    private Place wantDueChunks(GenerationCopy copy, int end) {
-        Generation generation = copy.generation;
+    private Place wantDueChunks(SegmentCache copy, int end) {
+        Segment generation = copy.generation;
         long rows = 0;
         long bytes = 0;
         for (int number = generation.sweptBuckets; number < end; number++) {
@@ -110,14 +110,14 @@ final class Sweep {
         return new Place(end, 0);
     }
 
-    private static boolean hasDue(Bucket bucket, Generation generation) {
+    private static boolean hasDue(Bucket bucket, Segment generation) {
         return (bucket.number == generation.sweptBuckets && generation.sweptRows > 0)
                 || bucket.nextTime < generation.sweepingTo
                 || bucket.nextTimeFrom > generation.sweptTo;
     }
 
     /** Sweeps the chunks from the generation's place up to an ordinal, and gives the earliest time left in them. */
-    private long sweep(Bucket bucket, Generation generation, int end) {
+    private long sweep(Bucket bucket, Segment generation, int end) {
         long liveBefore = generation.live;
         long nextTime = Times.END;
         for (Chunk chunk : bucket.chunks) {
@@ -147,7 +147,7 @@ final class Sweep {
         return nextTime;
     }
 
-    private void fetch(GenerationCopy copy) {
+    private void fetch(SegmentCache copy) {
         copy.request(transaction);
         transaction.fetch();
     }

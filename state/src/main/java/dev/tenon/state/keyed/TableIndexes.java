@@ -3,7 +3,7 @@ package dev.tenon.state.keyed;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.operator.Key;
-import dev.tenon.core.operator.TableJoin;
+import dev.tenon.core.operator.TableMatcher;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.Version;
@@ -24,14 +24,14 @@ final class TableIndexes {
     private static final long KEY_WEIGHT = 16;
 
     private final int keySize;
-    private final Map<Integer, TableJoin> joins = new TreeMap<>();
+    private final Map<Integer, TableMatcher> joins = new TreeMap<>();
 
     /** For each index's map, the keys that this transaction adds (true) or removes. */
     private final Map<String, Map<Key, Boolean>> changes = new LinkedHashMap<>();
 
     TableIndexes(Table table, List<Join> readers) {
         this.keySize = table.key().size();
-        readers.forEach(join -> joins.put(join.number(), new TableJoin(join)));
+        readers.forEach(join -> joins.put(join.number(), new TableMatcher(join)));
         joins.values().removeIf(join -> !join.needsIndex());
     }
 
@@ -102,7 +102,7 @@ final class TableIndexes {
         changes.clear();
     }
 
-    private static @Nullable Key joinKey(TableJoin join, @Nullable Version version) {
+    private static @Nullable Key joinKey(TableMatcher join, @Nullable Version version) {
         @Nullable Object[] values = version == null ? null : version.knownValues();
         return values == null ? null : join.indexKey(values);
     }

@@ -3,19 +3,19 @@ package dev.tenon.state.keyed;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.operator.Key;
-import dev.tenon.core.operator.TableJoin;
+import dev.tenon.core.operator.TableMatcher;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.spec.Table;
-import dev.tenon.core.table.History;
 import dev.tenon.core.table.LogPosition;
 import dev.tenon.core.table.Version;
+import dev.tenon.core.table.VersionHistory;
 import dev.tenon.core.table.VersionTree;
 import dev.tenon.core.time.Times;
 import dev.tenon.state.Store;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.HistoryCodec;
-import dev.tenon.state.codec.Layout;
-import dev.tenon.state.codec.OldRows;
+import dev.tenon.state.codec.LegacyTableRows;
+import dev.tenon.state.codec.RowLayout;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.TableState;
 import dev.tenon.state.header.TableStorage;
@@ -35,7 +35,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A table's rows, each with its versions: fetches them, changes them, and writes them back. */
-public final class TableRows implements Cached {
+public final class TableRows implements CachedRows {
     /** No key is stored as this. Its absence tells a map that has vanished from one that lacks a row. */
     private static final byte[] WITNESS = {31};
 
@@ -48,7 +48,7 @@ public final class TableRows implements Cached {
     /** A row that this transaction has fetched. */
     private static final class Entry {
         final byte[] field;
-        final History history;
+        final VersionHistory history;
 
         /** What it adds to the table's size as it is stored. A row of an old format is not counted yet. */
         int countedBytes;
@@ -59,7 +59,7 @@ public final class TableRows implements Cached {
         @Nullable
         Version indexed;
 
-        Entry(byte[] field, History history) {
+        Entry(byte[] field, VersionHistory history) {
             this.field = field;
             this.history = history;
         }
@@ -67,8 +67,8 @@ public final class TableRows implements Cached {
 
     private final Table table;
     private final String map;
-    private final Layout layout;
-    private final Collection<TableJoin> joins;
+    private final RowLayout layout;
+    private final Collection<TableMatcher> joins;
     private final boolean isTemporal;
     private final long deduplicateMicros;
     private final TableIndexes indexes;
@@ -87,12 +87,12 @@ public final class TableRows implements Cached {
      * @param joins those that read this table
      * @param deduplicate for how long a change may be delivered again
      */
-    public TableRows(Table table, Layout layout, List<Join> joins, Duration deduplicate) {
+    public TableRows(Table table, RowLayout layout, List<Join> joins, Duration deduplicate) {
         this.table = table;
         this.map = "table:" + table.name();
         this.layout = layout;
-        this.joins = joins.stream().map(TableJoin::new).toList();
-        this.isTemporal = this.joins.stream().anyMatch(TableJoin::isTemporal);
+        this.joins = joins.stream().map(TableMatcher::new).toList();
+        this.isTemporal = this.joins.stream().anyMatch(TableMatcher::isTemporal);
         this.deduplicateMicros = Times.micros(deduplicate);
         this.indexes = new TableIndexes(table, joins);
         this.pages = new VersionPages(table.name(), layout);
@@ -153,7 +153,7 @@ public final class TableRows implements Cached {
         }
         transaction.request(new Store.Read(map, fields), values -> {
             if (values.get(0) == null) {
-                throw new Abort(Abort.Reason.STATE_LOST, "the rows of " + table.name());
+                throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "the rows of " + table.name());
             }
             for (int i = 0; i < missing.size(); i++) {
                 byte[] bytes = values.get(i + 1);
@@ -170,11 +170,11 @@ public final class TableRows implements Cached {
         int start = in.position();
         boolean isOld = HistoryCodec.isOld(in);
         VersionTree.Node root = HistoryCodec.decode(in, layout, state.storage.oldTruncates);
-        Entry entry = new Entry(field, new History(new VersionTree(root, pages)));
+        Entry entry = new Entry(field, new VersionHistory(new VersionTree(root, pages)));
         entry.isOld = isOld;
         entry.countedBytes = isOld || in.position() == start ? 0 : field.length + in.position() - start;
         if (isOld && !indexes.isEmpty()) {
-            entry.indexed = OldRows.indexedVersion((VersionTree.Leaf) root);
+            entry.indexed = LegacyTableRows.indexedVersion((VersionTree.Leaf) root);
         }
         return entry;
     }
@@ -190,7 +190,7 @@ public final class TableRows implements Cached {
     }
 
     /** The versions of a fetched row, for reading. */
-    public History history(Key key) {
+    public VersionHistory history(Key key) {
         return entry(key).history;
     }
 
@@ -200,7 +200,7 @@ public final class TableRows implements Cached {
     }
 
     /** Changes a fetched row. The edit says whether it has changed anything. */
-    public boolean edit(Key key, Predicate<History> edit) {
+    public boolean edit(Key key, Predicate<VersionHistory> edit) {
         Entry entry = entry(key);
         Version before = indexes.isEmpty() ? null : entry.indexed != null ? entry.indexed : entry.history.newest();
         if (!edit.test(entry.history) && !entry.isOld) {
@@ -217,7 +217,7 @@ public final class TableRows implements Cached {
     /** Lets versions go that no row can ask for, now that every operator has advanced to this watermark. */
     public void sweptTo(long watermark) {
         long earliest = Times.END;
-        for (TableJoin join : joins) {
+        for (TableMatcher join : joins) {
             earliest = Math.min(earliest, join.earliestNeeded(watermark));
         }
         state.earliestNeeded = Math.max(state.earliestNeeded, earliest);
@@ -251,7 +251,7 @@ public final class TableRows implements Cached {
         }
     }
 
-    private boolean removeIfEnded(History history, long nowMicros) {
+    private boolean removeIfEnded(VersionHistory history, long nowMicros) {
         Version newest = history.newest();
         // Until a load has ended, it is not known which of the earlier versions it ends, and from when.
         if (newest == null || newest.timeMicros() > earliestNeeded() || (isTemporal && state.isLoading)) {
@@ -273,7 +273,7 @@ public final class TableRows implements Cached {
     }
 
     /** Notes when a pass will next find something to remove of this row. */
-    private void schedule(History history) {
+    private void schedule(VersionHistory history) {
         TableStorage storage = state.storage;
         storage.prunableFrom = Math.min(storage.prunableFrom, history.nextPruning(earliestNeeded(), state.order));
         if (history.root() instanceof VersionTree.Leaf) {

@@ -1,6 +1,6 @@
 package dev.tenon.state.keyed;
 
-import dev.tenon.state.header.Generation;
+import dev.tenon.state.header.Segment;
 import java.util.function.LongSupplier;
 
 /**
@@ -51,7 +51,7 @@ public record Tuning(
         return (int) (capacity / rowsPerBucket) * (fine ? Math.min(FINER, rowsPerBucket) : 1);
     }
 
-    int sealBytesOf(Generation generation) {
+    int sealBytesOf(Segment generation) {
         return generation.capacity / generation.buckets < rowsPerBucket ? sealBytes / 3 : sealBytes;
     }
 

@@ -7,7 +7,7 @@ import dev.tenon.state.Store;
 import dev.tenon.state.codec.ByteReader;
 import dev.tenon.state.codec.ByteWriter;
 import dev.tenon.state.codec.HistoryCodec;
-import dev.tenon.state.codec.Layout;
+import dev.tenon.state.codec.RowLayout;
 import dev.tenon.state.header.TableStorage;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -25,7 +25,7 @@ final class VersionPages implements VersionTree.Pages {
 
     private final String table;
     private final String map;
-    private final Layout layout;
+    private final RowLayout layout;
     private final Map<Long, VersionTree.Node> nodes = new HashMap<>();
 
     /** Of the pages that were read; zero for a new one. */
@@ -36,7 +36,7 @@ final class VersionPages implements VersionTree.Pages {
     private TableStorage storage = new TableStorage();
     private @Nullable StateTransaction transaction;
 
-    VersionPages(String table, Layout layout) {
+    VersionPages(String table, RowLayout layout) {
         this.table = table;
         this.map = "versions:" + table;
         this.layout = layout;
@@ -145,7 +145,7 @@ final class VersionPages implements VersionTree.Pages {
                     for (int i = 0; i < pages.size(); i++) {
                         byte[] bytes = values.get(i);
                         if (bytes == null) {
-                            throw new Abort(Abort.Reason.STATE_LOST, "versions of the rows of " + table);
+                            throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "versions of the rows of " + table);
                         }
                         storedBytes.put(pages.get(i), bytes.length);
                         if (decodes) {

@@ -34,7 +34,7 @@ class AlarmsTest {
         assertThat(planIn(60)).isEqualTo(STAY_UP);
         now += 2 * MINUTE;
         alarms().rang(trial);
-        assertThat(Sleep.missedNothingUpTo(header)).isEqualTo(now);
+        assertThat(DowntimeCredit.missedNothingUpTo(header)).isEqualTo(now);
         assertThat(planIn(58)).isEqualTo(new Plan(false, Duration.ofMinutes(32)));
     }
 
@@ -84,7 +84,7 @@ class AlarmsTest {
         now += MINUTE + 1;
         alarms().rang(alarm);
         assertThat(alarms().areTrusted()).isFalse();
-        assertThat(Sleep.missedNothingUpTo(header)).isEqualTo(Times.BEGINNING);
+        assertThat(DowntimeCredit.missedNothingUpTo(header)).isEqualTo(Times.BEGINNING);
     }
 
     @Test

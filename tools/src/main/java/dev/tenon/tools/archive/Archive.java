@@ -6,10 +6,10 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.archive.ArchiveCodec;
-import dev.tenon.engine.archive.Archived;
+import dev.tenon.engine.archive.ArchiveRecord;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.connector.ReplayableLog;
-import dev.tenon.tools.compare.Rows;
+import dev.tenon.tools.compare.OutputRows;
 import java.util.LongSummaryStatistics;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -23,17 +23,17 @@ public record Archive(To place) {
     public static Optional<Archive> of(Pipeline pipeline) {
         return pipeline.side(SideSink.Role.ARCHIVE)
                 .map(SideSink::to)
-                .filter(to -> Rows.of(to).isPresent())
+                .filter(to -> OutputRows.of(to).isPresent())
                 .map(Archive::new);
     }
 
     /**
      * Gives every record, in no fixed order. One that was sent again after a fault comes twice, the same in all its
-     * fields. {@link dev.tenon.engine.archive.Restorer} makes inputs of them.
+     * fields. {@link dev.tenon.engine.archive.ArchiveRestorer} makes inputs of them.
      *
      * @return how many lines were no records; a crash can leave one that is cut short, and is followed by the whole one
      */
-    public long read(Consumer<Archived> records) {
+    public long read(Consumer<ArchiveRecord> records) {
         return read(Long.MAX_VALUE, records);
     }
 
@@ -44,7 +44,7 @@ public record Archive(To place) {
         return arrivals.getCount() == 0 ? OptionalLong.empty() : OptionalLong.of(arrivals.getMin());
     }
 
-    private long read(long firstOfEachPart, Consumer<Archived> records) {
+    private long read(long firstOfEachPart, Consumer<ArchiveRecord> records) {
         AtomicLong damaged = new AtomicLong();
         Consumer<byte[]> texts = json -> ArchiveCodec.decode(json).ifPresentOrElse(records, damaged::incrementAndGet);
         if (place instanceof To.File file) {
@@ -58,6 +58,6 @@ public record Archive(To place) {
     /** Safe to show. */
     @Override
     public String toString() {
-        return new Rows(place).toString();
+        return new OutputRows(place).toString();
     }
 }

@@ -26,7 +26,7 @@ public final class OidcOptions {
     List<String> subjects = new ArrayList<>();
 
     /** Empty if neither option is given. */
-    public Optional<Senders.Rule> rule() {
+    public Optional<OidcAuthenticator.Rule> rule() {
         if (audience == null && subjects.isEmpty()) {
             return Optional.empty();
         } else if (audience == null || audience.isBlank() || subjects.isEmpty()) {
@@ -39,6 +39,6 @@ public final class OidcOptions {
                         + " is not a service account: write system:serviceaccount:NAMESPACE:NAME");
             }
         }
-        return Optional.of(new Senders.Rule(audience, Set.copyOf(subjects)));
+        return Optional.of(new OidcAuthenticator.Rule(audience, Set.copyOf(subjects)));
     }
 }

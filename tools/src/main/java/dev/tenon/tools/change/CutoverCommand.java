@@ -7,7 +7,7 @@ import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.JsonOption;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.compare.Span;
+import dev.tenon.tools.compare.TimeSpan;
 import dev.tenon.tools.status.JsonObject;
 import dev.tenon.tools.wiring.NamedPipeline;
 import dev.tenon.tools.wiring.RedisOption;
@@ -80,8 +80,8 @@ public final class CutoverCommand implements Subcommand {
         files.put(newOne.name(), Path.of(newTarget));
         StateLocation state = redis.stored(terminal, files);
         try (Stores stores = state.connect()) {
-            Party old = party(oldOne, stores, state);
-            Party fresh = party(newOne, stores, state);
+            CutoverSide old = party(oldOne, stores, state);
+            CutoverSide fresh = party(newOne, stores, state);
             if (old.name().equals(fresh.name())) {
                 throw Failure.wrongCall(
                         "both pipelines are named %s: give the new one another name, and so a state of its own"
@@ -91,12 +91,12 @@ public final class CutoverCommand implements Subcommand {
                 throw Failure.failed("%s has not taken over from another pipeline, so there is nothing to roll back"
                         .formatted(fresh.name()));
             }
-            long time = at == null ? fresh.tookOverAt().orElseThrow() : Span.time("--at", at);
+            long time = at == null ? fresh.tookOverAt().orElseThrow() : TimeSpan.time("--at", at);
             handOver(rollback ? fresh : old, rollback ? old : fresh, time, terminal);
         }
     }
 
-    private void handOver(Party giver, Party taker, long time, Terminal terminal) {
+    private void handOver(CutoverSide giver, CutoverSide taker, long time, Terminal terminal) {
         String boundary = Timestamps.print(time);
         if (!yes && (giver.isTooLateFor(time, false) || taker.isTooLateFor(time, true))) {
             throw Failure.failed(
@@ -131,8 +131,8 @@ public final class CutoverCommand implements Subcommand {
                         .put("clean", isClean));
     }
 
-    private static Party party(NamedPipeline named, Stores stores, StateLocation state) {
-        Party party = new Party(named, stores.of(named.name()));
+    private static CutoverSide party(NamedPipeline named, Stores stores, StateLocation state) {
+        CutoverSide party = new CutoverSide(named, stores.of(named.name()));
         if (named.pipeline().isEmpty() && party.headers().isEmpty()) {
             throw named.hasNoStateIn(state);
         }

@@ -5,9 +5,9 @@ import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Durations;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.change.Revision;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.state.Stores;
-import dev.tenon.state.header.Edit;
+import dev.tenon.state.header.DescriptorChange;
 import dev.tenon.tools.cli.JsonOption;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
@@ -48,7 +48,7 @@ public final class DiffCommand implements Subcommand {
     JsonOption format = new JsonOption();
 
     /** @param greatestTime of the rows so far, where there is live state */
-    private record Found(List<Edit> edits, long greatestTime) {}
+    private record Found(List<DescriptorChange> edits, long greatestTime) {}
 
     @Override
     public void run(Terminal terminal) {
@@ -56,11 +56,11 @@ public final class DiffCommand implements Subcommand {
         Found found = files.size() == 2
                 ? between(PipelineFiles.load(files.get(0), terminal), pipeline)
                 : fromRunning(pipeline, terminal);
-        List<Edit> edits = found.edits().stream()
-                .sorted(Comparator.comparing(Edit::effect))
+        List<DescriptorChange> edits = found.edits().stream()
+                .sorted(Comparator.comparing(DescriptorChange::effect))
                 .toList();
-        boolean rebuild = edits.stream().anyMatch(edit -> edit.effect() == Edit.Effect.REBUILD);
-        OptionalLong exactFrom = rebuild ? OptionalLong.empty() : Edit.exactFrom(edits, found.greatestTime());
+        boolean rebuild = edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD);
+        OptionalLong exactFrom = rebuild ? OptionalLong.empty() : DescriptorChange.exactFrom(edits, found.greatestTime());
         List<String> lines = new ArrayList<>();
         edits.forEach(edit -> lines.add("%-10s  %s".formatted(wordOf(edit), edit.text())));
         if (edits.isEmpty()) {
@@ -68,7 +68,7 @@ public final class DiffCommand implements Subcommand {
         } else if (rebuild) {
             lines.add(
                     "run it beside the old one under another name, then compare and cutover; or start afresh with refresh");
-        } else if (edits.stream().anyMatch(edit -> edit.effect() == Edit.Effect.FROM_NOW)) {
+        } else if (edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.FROM_NOW)) {
             lines.add(settling(edits, exactFrom));
         }
         String verdict = rebuild ? "rebuild" : "compatible";
@@ -89,11 +89,11 @@ public final class DiffCommand implements Subcommand {
     }
 
     private static Found between(Pipeline old, Pipeline now) {
-        List<Edit> edits = new ArrayList<>();
+        List<DescriptorChange> edits = new ArrayList<>();
         if (!old.name().equals(now.name())) {
-            edits.add(Edit.of(
-                    Edit.Effect.REBUILD,
-                    Edit.wasAndIs("the name", old.name(), now.name()) + ", which has a state of its own"));
+            edits.add(DescriptorChange.of(
+                    DescriptorChange.Effect.REBUILD,
+                    DescriptorChange.wasAndIs("the name", old.name(), now.name()) + ", which has a state of its own"));
         }
         edits.addAll(Revision.of(old).editsTo(now, buffer -> false));
         return new Found(edits, Times.BEGINNING);
@@ -102,7 +102,7 @@ public final class DiffCommand implements Subcommand {
     private Found fromRunning(Pipeline pipeline, Terminal terminal) {
         StateLocation state = redis.stored(terminal, pipeline.name(), files.get(0));
         try (Stores stores = state.connect()) {
-            Records records = new Records(stores.of(pipeline.name()));
+            StateAccess records = new StateAccess(stores.of(pipeline.name()));
             // A buffer that is empty now may not be by the time of the update.
             Revision running = records.read(Revision::running)
                     .flatMap(Function.identity())
@@ -114,17 +114,17 @@ public final class DiffCommand implements Subcommand {
         }
     }
 
-    private static String settling(List<Edit> edits, OptionalLong exactFrom) {
+    private static String settling(List<DescriptorChange> edits, OptionalLong exactFrom) {
         if (exactFrom.isPresent()) {
             return "updated now, its results are exact from event time %s on; earlier ones may be those of the old definition"
                     .formatted(Timestamps.print(exactFrom.getAsLong()));
         }
-        long micros = edits.stream().mapToLong(Edit::settleMicros).sum();
+        long micros = edits.stream().mapToLong(DescriptorChange::settleMicros).sum();
         return "its results are exact from %sthe latest event time at the update on; earlier ones may be those of the old definition"
                 .formatted(micros == 0 ? "" : Durations.format(Durations.ofMicros(micros)) + " after ");
     }
 
-    private static String wordOf(Edit edit) {
-        return edit.effect() == Edit.Effect.REBUILD ? "rebuild" : "compatible";
+    private static String wordOf(DescriptorChange edit) {
+        return edit.effect() == DescriptorChange.Effect.REBUILD ? "rebuild" : "compatible";
     }
 }

@@ -2,13 +2,13 @@ package dev.tenon.tools.change;
 
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.JsonOption;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.status.Figures;
 import dev.tenon.tools.status.JsonObject;
+import dev.tenon.tools.status.StatusFormat;
 import dev.tenon.tools.wiring.NamedPipeline;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.StateLocation;
@@ -41,7 +41,7 @@ public final class HistoryCommand implements Subcommand {
         NamedPipeline named = NamedPipeline.of(target, terminal);
         StateLocation state = redis.stored(terminal, named.name(), Path.of(target));
         try (Stores stores = state.connect()) {
-            List<Journal.Entry> entries = new Records(stores.of(named.name())).history();
+            List<Journal.Entry> entries = new StateAccess(stores.of(named.name())).history();
             if (entries.isEmpty()) {
                 throw named.hasNoStateIn(state);
             }
@@ -57,7 +57,7 @@ public final class HistoryCommand implements Subcommand {
     }
 
     private static List<String> lines(Journal.Entry entry) {
-        List<String> lines = new ArrayList<>(List.of(Figures.time(entry.atMicros()) + "  " + entry.kind()));
+        List<String> lines = new ArrayList<>(List.of(StatusFormat.time(entry.atMicros()) + "  " + entry.kind()));
         entry.lines().forEach(line -> lines.add("  " + line));
         entry.watermarkMicros().ifPresent(time -> lines.add("  at the watermark " + Timestamps.print(time)));
         entry.offsets()

@@ -1,7 +1,7 @@
 package dev.tenon.tools.change;
 
 import dev.tenon.engine.expect.Pause;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.engine.task.Transaction;
 import dev.tenon.state.Stores;
 import dev.tenon.state.header.Header;
@@ -48,7 +48,7 @@ public final class ResumeCommand implements Subcommand {
         NamedPipeline named = NamedPipeline.of(target, terminal);
         StateLocation state = redis.stored(terminal, named.name(), Path.of(target));
         try (Stores stores = state.connect()) {
-            Records records = new Records(stores.of(named.name()));
+            StateAccess records = new StateAccess(stores.of(named.name()));
             List<Header> headers = records.readEach(Transaction::header);
             if (headers.isEmpty()) {
                 throw named.hasNoStateIn(state);

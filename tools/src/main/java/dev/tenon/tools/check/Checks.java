@@ -18,7 +18,7 @@ import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.wiring.Connectors;
 import dev.tenon.tools.wiring.Engines;
-import dev.tenon.tools.wiring.FileReader;
+import dev.tenon.tools.wiring.FileFeedReader;
 import dev.tenon.tools.wiring.Sources;
 import dev.tenon.tools.wiring.StateLocation;
 import java.nio.file.Files;
@@ -102,7 +102,7 @@ final class Checks {
         // To open a pipe would wait for its writer, and take rows from it.
         boolean isPipe = Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path);
         if (!isPipe) {
-            FileReader.tryEach(feed, file.path());
+            FileFeedReader.tryEach(feed, file.path());
         }
         return List.of();
     }

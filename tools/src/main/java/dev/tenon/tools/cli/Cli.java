@@ -63,16 +63,16 @@ public final class Cli {
     }
 
     /** Reading a command's annotations takes time, so only help and a wrong call read them all. */
-    private static List<Catalog> needed(String[] arguments) {
-        for (Catalog entry : Catalog.values()) {
+    private static List<CommandCatalog> needed(String[] arguments) {
+        for (CommandCatalog entry : CommandCatalog.values()) {
             if (arguments.length > 0 && entry.word().equals(arguments[0])) {
                 return List.of(entry);
             }
         }
-        return List.of(Catalog.values());
+        return List.of(CommandCatalog.values());
     }
 
-    CommandLine model(List<Catalog> commands) {
+    CommandLine model(List<CommandCatalog> commands) {
         // Each of picocli's optional converters loads a part of the JDK that no option here needs.
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
         // To look for Groovy would open every jar.
@@ -92,7 +92,7 @@ public final class Cli {
                         "  tenon run pipeline.yaml",
                         "  tenon run --help");
         CommandLine line = new CommandLine(root);
-        for (Catalog entry : commands) {
+        for (CommandCatalog entry : commands) {
             CommandLine command = new CommandLine(entry.create(this));
             command.getCommandSpec().addOption(helpOption());
             command.getCommandSpec()

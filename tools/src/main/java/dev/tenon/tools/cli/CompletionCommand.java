@@ -28,6 +28,6 @@ final class CompletionCommand implements Subcommand {
         if (!List.of("bash", "zsh").contains(shell)) {
             throw Failure.wrongCall("there is no completion for " + shell + ": choose bash or zsh");
         }
-        terminal.print(AutoComplete.bash("tenon", cli.model(List.of(Catalog.values()))));
+        terminal.print(AutoComplete.bash("tenon", cli.model(List.of(CommandCatalog.values()))));
     }
 }

@@ -2,8 +2,8 @@ package dev.tenon.tools.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tenon.tools.status.Figures;
 import dev.tenon.tools.status.JsonObject;
+import dev.tenon.tools.status.StatusFormat;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -21,7 +21,7 @@ public final class JsonOption {
                 json
                         ? new String(JsonObject.line(value), UTF_8)
                         : lines.stream()
-                                .map(line -> Figures.printable(line) + "\n")
+                                .map(line -> StatusFormat.printable(line) + "\n")
                                 .collect(Collectors.joining()));
     }
 }

@@ -4,7 +4,7 @@ import java.io.IOException;
 
 /**
  * One command: a class with picocli's annotations, Quarkus's {@code RegisterForReflection} and an entry in
- * {@link Catalog}. Its {@code header} is its line in {@code tenon --help}, and its {@code footer} holds examples.
+ * {@link CommandCatalog}. Its {@code header} is its line in {@code tenon --help}, and its {@code footer} holds examples.
  */
 public interface Subcommand {
     /** Does the work. To return is exit status 0; a {@link Failure} gives another. */

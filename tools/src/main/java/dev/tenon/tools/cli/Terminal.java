@@ -23,10 +23,10 @@ import java.util.Optional;
  * @param interactive whether a person is watching {@code err}
  */
 public record Terminal(
-        OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive, Printing printing) {
+        OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive, ResultPrinting printing) {
     /** With standard output going to a pipe. */
     public Terminal(OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive) {
-        this(out, err, environment, interactive, Printing.PIPED);
+        this(out, err, environment, interactive, ResultPrinting.PIPED);
     }
 
     /** This process's streams, in UTF-8 whatever the locale. */
@@ -36,11 +36,11 @@ public record Terminal(
                 new PrintStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.err)), true, UTF_8),
                 System.getenv(),
                 isATerminal(2) && !"dumb".equals(System.getenv("TERM")),
-                isATerminal(1) ? Printing.ON_SCREEN : Printing.PIPED);
+                isATerminal(1) ? ResultPrinting.ON_SCREEN : ResultPrinting.PIPED);
     }
 
-    public Terminal printingAs(Printing.Format format) {
-        return new Terminal(out, err, environment, interactive, new Printing(format, printing.onScreen()));
+    public Terminal printingAs(ResultPrinting.Format format) {
+        return new Terminal(out, err, environment, interactive, new ResultPrinting(format, printing.onScreen()));
     }
 
     @SuppressWarnings("SystemConsoleNull")

@@ -58,10 +58,10 @@ public final class CompareCommand implements Subcommand {
         if (first.equals("-") && second.equals("-")) {
             throw Failure.wrongCall("standard input can be read only once: give A or B a file");
         }
-        Span span = Span.parse(from, to);
+        TimeSpan span = TimeSpan.parse(from, to);
         List<String> columns = key.stream().map(String::strip).toList();
         Differences differences = new Reconciliation(
-                        Rows.named(first, terminal), Rows.named(second, terminal), columns, span, time)
+                        OutputRows.named(first, terminal), OutputRows.named(second, terminal), columns, span, time)
                 .run(terminal);
         terminal.print(json ? differences.json() + "\n" : differences.text());
         if (!differences.isEqual()) {

@@ -150,12 +150,12 @@ public final class Differences {
                     "a",
                     example.first() == null
                             ? null
-                            : Canonical.parse(example.first().getBytes(UTF_8)));
+                            : CanonicalValues.parse(example.first().getBytes(UTF_8)));
             item.set(
                     "b",
                     example.second() == null
                             ? null
-                            : Canonical.parse(example.second().getBytes(UTF_8)));
+                            : CanonicalValues.parse(example.second().getBytes(UTF_8)));
             item.put("timesInA", example.inFirst()).put("timesInB", example.inSecond());
         }
     }

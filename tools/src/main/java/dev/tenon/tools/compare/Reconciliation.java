@@ -3,7 +3,7 @@ package dev.tenon.tools.compare;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.tools.cli.Failure;
-import dev.tenon.tools.cli.Meter;
+import dev.tenon.tools.cli.ProgressMeter;
 import dev.tenon.tools.cli.Terminal;
 import java.util.Arrays;
 import java.util.Collections;
@@ -17,17 +17,17 @@ import org.jspecify.annotations.Nullable;
  * @param timeColumn what the span goes by; if null, the first column that holds a time
  */
 public record Reconciliation(
-        Rows first,
-        Rows second,
+        OutputRows first,
+        OutputRows second,
         List<String> key,
-        Span span,
+        TimeSpan span,
         @Nullable String timeColumn) {
     private static final String SEPARATOR = "\0";
 
     public Differences run(Terminal terminal) {
-        Canonical canonical = new Canonical(Collections.max(List.of(first.types(), second.types())));
+        CanonicalValues canonical = new CanonicalValues(Collections.max(List.of(first.types(), second.types())));
         try (DiskSort sort = DiskSort.oneOf(1)) {
-            Columns columns = new Columns(key, span, timeColumn);
+            ComparedColumns columns = new ComparedColumns(key, span, timeColumn);
             for (int side = 0; side < 2; side++) {
                 read(side, columns, canonical, sort, terminal);
             }
@@ -38,9 +38,9 @@ public record Reconciliation(
         }
     }
 
-    private void read(int side, Columns columns, Canonical canonical, DiskSort sort, Terminal terminal) {
-        Rows rows = side == 0 ? first : second;
-        try (Meter meter = new Meter(terminal, "reading " + rows, 0)) {
+    private void read(int side, ComparedColumns columns, CanonicalValues canonical, DiskSort sort, Terminal terminal) {
+        OutputRows rows = side == 0 ? first : second;
+        try (ProgressMeter meter = new ProgressMeter(terminal, "reading " + rows, 0)) {
             rows.read(
                     row -> {
                         meter.step();

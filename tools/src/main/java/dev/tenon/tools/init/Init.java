@@ -25,14 +25,14 @@ public final class Init {
     /** The YAML text; {@code now} tells which times lie in the future. */
     public static String fromSamples(List<Sample> samples, Instant now) throws IOException {
         UniqueNames names = new UniqueNames();
-        List<Survey> surveys = new ArrayList<>();
+        List<SampleProfile> surveys = new ArrayList<>();
         for (Sample sample : samples) {
-            surveys.add(Survey.of(names.take(Words.feedName(sample.name())), sample, now));
+            surveys.add(SampleProfile.of(names.take(NameHints.feedName(sample.name())), sample, now));
         }
-        if (surveys.stream().allMatch(Survey::changeEvents)) {
+        if (surveys.stream().allMatch(SampleProfile::changeEvents)) {
             throw Failure.wrongCall(
                     "change events make a table, and a pipeline also needs a stream: add a file of the rows to join with it");
         }
-        return PipelineText.of(Chain.of(surveys));
+        return PipelineText.of(InferredJoins.of(surveys));
     }
 }

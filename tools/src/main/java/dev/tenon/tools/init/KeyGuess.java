@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
  *
  * @param overlap the share of the smaller set of values that the other has too
  */
-record KeyGuess(Survey left, int leftColumn, Survey right, int rightColumn, double overlap, double score) {
+record KeyGuess(SampleProfile left, int leftColumn, SampleProfile right, int rightColumn, double overlap, double score) {
     private static final double STRONG_NAME = 4;
     private static final double SAME_NAME = 2;
     private static final double EACH_ITS_OWN_ID = 1;
@@ -33,7 +33,7 @@ record KeyGuess(Survey left, int leftColumn, Survey right, int rightColumn, doub
      * @param values the hash codes of its distinct values, in order
      */
     @SuppressWarnings("ArrayRecordComponent") // a wide sample has too many values to box
-    private record Candidate(Survey survey, int position, int[] values) {
+    private record Candidate(SampleProfile survey, int position, int[] values) {
         Column column() {
             return survey.column(position);
         }
@@ -44,19 +44,19 @@ record KeyGuess(Survey left, int leftColumn, Survey right, int rightColumn, doub
 
         /** Its own name, and those by which another sample would refer to it. */
         Set<String> names() {
-            Set<String> names = new TreeSet<>(Words.references(survey.name(), column().name()));
-            names.add(Words.squeezed(column().name()));
+            Set<String> names = new TreeSet<>(NameHints.references(survey.name(), column().name()));
+            names.add(NameHints.squeezed(column().name()));
             return names;
         }
 
         /** Whole numbers overlap by chance, so they need a name that speaks for them. */
         boolean mayMatchByValues() {
-            return column().type() == Type.STRING || Words.suggestsKey(column().name());
+            return column().type() == Type.STRING || NameHints.suggestsKey(column().name());
         }
     }
 
     /** The best key between a sample and any of some earlier ones; the earliest wins a tie. */
-    static Optional<KeyGuess> best(List<Survey> earlier, Survey right) {
+    static Optional<KeyGuess> best(List<SampleProfile> earlier, SampleProfile right) {
         List<Candidate> rightCandidates = candidates(right);
         return earlier.stream()
                 .flatMap(left -> guesses(candidates(left), rightCandidates).stream())
@@ -91,16 +91,16 @@ record KeyGuess(Survey left, int leftColumn, Survey right, int rightColumn, doub
                 .toList();
     }
 
-    private static List<Candidate> candidates(Survey survey) {
+    private static List<Candidate> candidates(SampleProfile survey) {
         return survey.positions()
                 .filter(at -> survey.column(at).type() == Type.STRING
                         || survey.column(at).type() == Type.LONG)
-                .filter(at -> !Words.isCalendarPart(survey.column(at).name()))
+                .filter(at -> !NameHints.isCalendarPart(survey.column(at).name()))
                 .mapToObj(at -> new Candidate(survey, at, distinctValues(survey, at)))
                 .toList();
     }
 
-    private static int[] distinctValues(Survey survey, int position) {
+    private static int[] distinctValues(SampleProfile survey, int position) {
         int[] hashes = survey.trial().head().stream()
                 .map(row -> row[position])
                 .filter(Objects::nonNull)
@@ -137,15 +137,15 @@ record KeyGuess(Survey left, int leftColumn, Survey right, int rightColumn, doub
     private static double nameScore(Candidate left, Candidate right) {
         String leftName = left.column().name();
         String rightName = right.column().name();
-        if (Words.refersTo(leftName, right.survey().name(), rightName)
-                || Words.refersTo(rightName, left.survey().name(), leftName)) {
+        if (NameHints.refersTo(leftName, right.survey().name(), rightName)
+                || NameHints.refersTo(rightName, left.survey().name(), leftName)) {
             return STRONG_NAME;
         }
-        if (!Words.squeezed(leftName).equals(Words.squeezed(rightName))) {
+        if (!NameHints.squeezed(leftName).equals(NameHints.squeezed(rightName))) {
             return 0;
         }
         return leftName.equalsIgnoreCase("id")
                 ? EACH_ITS_OWN_ID
-                : Words.suggestsKey(leftName) ? STRONG_NAME : SAME_NAME;
+                : NameHints.suggestsKey(leftName) ? STRONG_NAME : SAME_NAME;
     }
 }

@@ -26,42 +26,42 @@ final class PipelineText {
 
     private PipelineText() {}
 
-    static String of(Chain chain) {
+    static String of(InferredJoins chain) {
         PipelineText text = new PipelineText();
         text.write(chain);
         return String.join("\n", text.lines) + "\n";
     }
 
-    private void write(Chain chain) {
+    private void write(InferredJoins chain) {
         lines.add("# Guessed from sample data. Check the commented lines; tenon explain shows what they mean.");
         lines.add("name: "
-                + Yaml.value(chain.surveys().stream()
+                + YamlScalars.value(chain.surveys().stream()
                         .limit(2)
-                        .map(Survey::name)
+                        .map(SampleProfile::name)
                         .collect(Collectors.joining("-"))
                         .replace('_', '-')));
         if (chain.needsRetention()) {
-            lines.add(Yaml.commented("retention: 24h", "a guess: how long a row waits where no time bounds the join"));
+            lines.add(YamlScalars.commented("retention: 24h", "a guess: how long a row waits where no time bounds the join"));
         }
-        Map<Boolean, List<Survey>> byIsTable = chain.surveys().stream()
+        Map<Boolean, List<SampleProfile>> byIsTable = chain.surveys().stream()
                 .collect(Collectors.partitioningBy(
                         survey -> chain.tableKey(survey).isPresent()));
         lines.add("sources:");
         requireNonNull(byIsTable.get(false)).forEach(this::source);
-        List<Survey> tables = requireNonNull(byIsTable.get(true));
+        List<SampleProfile> tables = requireNonNull(byIsTable.get(true));
         if (!tables.isEmpty()) {
             lines.add("tables:");
             tables.forEach(survey -> table(survey, chain.tableKey(survey).orElseThrow()));
         }
         lines.add("query: |");
-        QueryText.lines(chain).forEach(line -> lines.add("  " + Yaml.withoutVariables(line)));
+        QueryText.lines(chain).forEach(line -> lines.add("  " + YamlScalars.withoutVariables(line)));
     }
 
-    private void source(Survey survey) {
+    private void source(SampleProfile survey) {
         OptionalInt time = survey.time();
         columns(
                 survey,
-                time.isPresent() ? Survey.retyped(survey.schema(), time.getAsInt(), Type.TIMESTAMP) : survey.schema());
+                time.isPresent() ? SampleProfile.retyped(survey.schema(), time.getAsInt(), Type.TIMESTAMP) : survey.schema());
         if (time.isPresent()) {
             time(survey, time.getAsInt());
         } else {
@@ -69,8 +69,8 @@ final class PipelineText {
                     .filter(at -> survey.column(at).type() == Type.TIMESTAMP
                             && survey.trial().times(at).count() < survey.trial().rows())
                     .findFirst()
-                    .ifPresent(at -> lines.add(Yaml.commented(
-                            "    # time: " + Yaml.value(survey.column(at).name()),
+                    .ifPresent(at -> lines.add(YamlScalars.commented(
+                            "    # time: " + YamlScalars.value(survey.column(at).name()),
                             "left out: it would reject the rows that have none (%d)"
                                     .formatted(survey.trial().rows()
                                             - survey.trial().times(at).count()))));
@@ -78,43 +78,43 @@ final class PipelineText {
         reading(survey);
     }
 
-    private void time(Survey survey, int position) {
-        String time = "    time: " + Yaml.value(survey.column(position).name());
+    private void time(SampleProfile survey, int position) {
+        String time = "    time: " + YamlScalars.value(survey.column(position).name());
         boolean alone = survey.positions()
                         .filter(at -> survey.trial().times(at).count() > 0)
                         .count()
                 == 1;
-        lines.add(alone ? time : Yaml.commented(time, "the likeliest of several times"));
+        lines.add(alone ? time : YamlScalars.commented(time, "the likeliest of several times"));
         if (survey.sample() instanceof Sample.OfTable) {
             // A table's rows lie in no order, so they say nothing of how its inserts will come.
-            lines.add(Yaml.commented("    watermark: 1m", "a guess: how long after its time a row may be committed"));
+            lines.add(YamlScalars.commented("    watermark: 1m", "a guess: how long after its time a row may be committed"));
         } else {
             watermark(survey.trial().times(position));
         }
         long ahead = survey.aheadMicros(position);
         if (ahead > Durations.micros(Duration.ofMinutes(30))) {
-            lines.add(Yaml.commented(
-                    "    max-ahead: " + Durations.format(Spans.withRoom(ahead)), "some rows lie in the future"));
+            lines.add(YamlScalars.commented(
+                    "    max-ahead: " + Durations.format(RoundedDurations.withRoom(ahead)), "some rows lie in the future"));
         }
     }
 
-    private void watermark(Disorder disorder) {
+    private void watermark(DisorderEstimate disorder) {
         long worst = disorder.worstMicros();
-        lines.add(Yaml.commented(
-                "    watermark: " + Durations.format(worst == 0 ? LEAST_WATERMARK : Spans.withRoom(worst)),
+        lines.add(YamlScalars.commented(
+                "    watermark: " + Durations.format(worst == 0 ? LEAST_WATERMARK : RoundedDurations.withRoom(worst)),
                 worst == 0
                         ? "the rows were in order"
-                        : "rows were up to %s out of order".formatted(Spans.measured(worst))));
+                        : "rows were up to %s out of order".formatted(RoundedDurations.measured(worst))));
     }
 
-    private void table(Survey survey, int key) {
+    private void table(SampleProfile survey, int key) {
         columns(survey, survey.schema());
         lines.add(
                 !survey.primaryKey().isEmpty()
-                        ? "    key: " + Yaml.list(survey.primaryKey())
-                        : Yaml.commented(
+                        ? "    key: " + YamlScalars.list(survey.primaryKey())
+                        : YamlScalars.commented(
                                 "    key: "
-                                        + Yaml.list(List.of(survey.column(key).name())),
+                                        + YamlScalars.list(List.of(survey.column(key).name())),
                                 survey.changeEvents()
                                         ? "a guess: change events do not name the primary key"
                                         : survey.time().isPresent()
@@ -126,14 +126,14 @@ final class PipelineText {
         reading(survey);
     }
 
-    private void columns(Survey survey, Schema schema) {
-        lines.add("  " + Yaml.key(survey.name()) + ":");
+    private void columns(SampleProfile survey, Schema schema) {
+        lines.add("  " + YamlScalars.key(survey.name()) + ":");
         lines.add("    columns:");
         for (int position = 0; position < schema.columns().size(); position++) {
             Column column = schema.columns().get(position);
-            String line = "      " + Yaml.key(column.name()) + ": " + declaration(column);
+            String line = "      " + YamlScalars.key(column.name()) + ": " + declaration(column);
             String note = survey.notes().get(position);
-            lines.add(note == null ? line : Yaml.commented(line, note));
+            lines.add(note == null ? line : YamlScalars.commented(line, note));
         }
     }
 
@@ -148,25 +148,25 @@ final class PipelineText {
         }
         boolean simple = path.stream().allMatch(step -> step.matches("[\\w-]+"));
         return "{type: %s, path: %s%s}"
-                .formatted(type, simple ? Yaml.value(String.join(".", path)) : Yaml.list(path), optional);
+                .formatted(type, simple ? YamlScalars.value(String.join(".", path)) : YamlScalars.list(path), optional);
     }
 
-    private void reading(Survey survey) {
+    private void reading(SampleProfile survey) {
         if (!survey.schema().nulls().isEmpty()) {
-            lines.add(Yaml.commented(
-                    "    nulls: " + Yaml.list(survey.schema().nulls()),
+            lines.add(YamlScalars.commented(
+                    "    nulls: " + YamlScalars.list(survey.schema().nulls()),
                     "seen among numbers or times; NULL in strings too"));
         }
         if (survey.sample() instanceof SampleFile file && !file.encoding().equals(StandardCharsets.UTF_8)) {
-            lines.add("    encoding: " + Yaml.value(file.encoding().name().toLowerCase(Locale.ROOT)));
+            lines.add("    encoding: " + YamlScalars.value(file.encoding().name().toLowerCase(Locale.ROOT)));
         }
-        String from = "    from: " + Yaml.setting(survey.sample().from());
+        String from = "    from: " + YamlScalars.setting(survey.sample().from());
         lines.add(survey.trial()
                 .unreadable()
                 .or(() -> survey.sample() instanceof Sample.OfTable table
                         ? Optional.of(table.advice())
                         : Optional.empty())
-                .map(remark -> Yaml.commented(from, remark))
+                .map(remark -> YamlScalars.commented(from, remark))
                 .orElse(from));
     }
 }

@@ -23,11 +23,11 @@ final class QueryText {
     private static final int WIDTH = 100;
     private static final Duration UNSEEN_BOUND = Duration.ofHours(1);
 
-    private final Chain chain;
+    private final InferredJoins chain;
     private final Map<String, String> aliases = new HashMap<>();
     private final List<String> lines = new ArrayList<>();
 
-    private QueryText(Chain chain) {
+    private QueryText(InferredJoins chain) {
         this.chain = chain;
         UniqueNames taken = new UniqueNames();
         chain.surveys()
@@ -35,7 +35,7 @@ final class QueryText {
                         aliases.put(survey.name(), taken.take(survey.name().substring(0, 1))));
     }
 
-    static List<String> lines(Chain chain) {
+    static List<String> lines(InferredJoins chain) {
         QueryText query = new QueryText(chain);
         query.select();
         query.lines.add("FROM " + name(chain.first().name()) + " " + query.alias(chain.first()));
@@ -51,8 +51,8 @@ final class QueryText {
         UniqueNames taken = new UniqueNames();
         chain.first().schema().columns().forEach(column -> taken.take(column.name()));
         List<String> fields = new ArrayList<>(List.of(alias(chain.first()) + ".*"));
-        for (Chain.Link link : chain.links()) {
-            Survey survey = link.key().right();
+        for (InferredJoins.JoinStep link : chain.links()) {
+            SampleProfile survey = link.key().right();
             survey.positions()
                     .filter(at -> at != link.key().rightColumn()
                             || survey.schema().columns().size() == 1)
@@ -74,9 +74,9 @@ final class QueryText {
         lines.add(line.toString());
     }
 
-    private void join(Chain.Link link) {
+    private void join(InferredJoins.JoinStep link) {
         KeyGuess key = link.key();
-        Survey right = key.right();
+        SampleProfile right = key.right();
         String asOf = isTemporal(link) ? " FOR SYSTEM_TIME AS OF %s AS".formatted(time(chain.first())) : "";
         lines.add("LEFT JOIN %s%s %s".formatted(name(right.name()), asOf, alias(right)));
         lines.add("  ON %s  -- %s"
@@ -86,13 +86,13 @@ final class QueryText {
                                 ? "guessed by name; no value was seen in both"
                                 : "a guess: %d%% of the values were seen in both"
                                         .formatted((int) Math.ceil(100 * key.overlap()))));
-        if (link instanceof Chain.ByTime timed) {
+        if (link instanceof InferredJoins.ByTime timed) {
             lines.add("  AND " + bound(time(key.left()), time(right), timed.gaps()));
         }
     }
 
-    private boolean isTemporal(Chain.Link link) {
-        return link instanceof Chain.ToTable table
+    private boolean isTemporal(InferredJoins.JoinStep link) {
+        return link instanceof InferredJoins.ToTable table
                 && table.key().right().changeEvents()
                 && table.key().right().primaryKey().size() <= 1
                 && table.tableKey() == table.key().rightColumn()
@@ -109,10 +109,10 @@ final class QueryText {
                 + (sameType ? left : "CAST(%s AS %s)".formatted(left, rightType == Type.LONG ? "BIGINT" : "STRING"));
     }
 
-    private static String bound(String left, String right, Optional<Gaps> gaps) {
-        Duration before = gaps.map(seen -> Spans.withRoom(Math.max(0, -seen.leastMicros())))
+    private static String bound(String left, String right, Optional<TimeDifferences> gaps) {
+        Duration before = gaps.map(seen -> RoundedDurations.withRoom(Math.max(0, -seen.leastMicros())))
                 .orElse(UNSEEN_BOUND);
-        Duration after = gaps.map(seen -> Spans.withRoom(Math.max(0, seen.greatestMicros())))
+        Duration after = gaps.map(seen -> RoundedDurations.withRoom(Math.max(0, seen.greatestMicros())))
                 .orElse(UNSEEN_BOUND);
         if (before.isZero() && after.isZero()) {
             return "%s = %s  -- the nearest partners had the same time".formatted(right, left);
@@ -124,8 +124,8 @@ final class QueryText {
                         left + shift(" + ", after),
                         gaps.map(seen -> "the nearest partners were %s to %s apart"
                                         .formatted(
-                                                Spans.measured(seen.leastMicros()),
-                                                Spans.measured(seen.greatestMicros())))
+                                                RoundedDurations.measured(seen.leastMicros()),
+                                                RoundedDurations.measured(seen.greatestMicros())))
                                 .orElse("a guess: no partners were seen"));
     }
 
@@ -139,15 +139,15 @@ final class QueryText {
                                 .replaceFirst("(\\d+) (\\w+?)S?$", "INTERVAL '$1' $2");
     }
 
-    private String time(Survey survey) {
+    private String time(SampleProfile survey) {
         return column(survey, survey.time().orElseThrow());
     }
 
-    private String column(Survey survey, int position) {
+    private String column(SampleProfile survey, int position) {
         return alias(survey) + "." + name(survey.column(position).name());
     }
 
-    private String alias(Survey survey) {
+    private String alias(SampleProfile survey) {
         return requireNonNull(aliases.get(survey.name()));
     }
 

@@ -6,8 +6,8 @@ import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.connectors.file.FileSample;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.formats.Decoders;
 import dev.tenon.tools.cli.Failure;
@@ -76,7 +76,7 @@ record SampleFile(Path file, String pathInPipeline, Charset encoding) implements
             }
             // The column is then left as text, with the question as its comment.
             inputs.accept(
-                    new Input.Unreadable(feed, new Origin.Offset(new Lane(name(), true), 0), error.withoutPlace(), ""));
+                    new Input.Unreadable(feed, new Origin.Offset(new Split(name(), true), 0), error.withoutPlace(), ""));
         }
     }
 }

@@ -18,21 +18,21 @@ final class AlarmTriggers {
     }
 
     /** In an ordered Trigger, an alarm would wait for the one before it. */
-    static Fields annotations() {
-        return Fields.of("kafka.eventing.knative.dev/delivery.order", "unordered");
+    static YamlMapping annotations() {
+        return YamlMapping.of("kafka.eventing.knative.dev/delivery.order", "unordered");
     }
 
     /** The Kafka broker waits twice the back-off before the first retry. */
-    static Fields spec(String pipeline, Duration delay, String join, Options options) {
-        Fields attributes = Fields.of("type", AlarmEvents.TYPE)
+    static YamlMapping spec(String pipeline, Duration delay, String join, ManifestOptions options) {
+        YamlMapping attributes = YamlMapping.of("type", AlarmEvents.TYPE)
                 .and("source", AlarmEvents.source(pipeline))
                 .and("subject", AlarmEvents.subject(delay));
-        return Fields.of("broker", options.broker())
-                .and("filter", Fields.of("attributes", attributes))
-                .and("subscriber", Fields.of("uri", NOWHERE))
+        return YamlMapping.of("broker", options.broker())
+                .and("filter", YamlMapping.of("attributes", attributes))
+                .and("subscriber", YamlMapping.of("uri", NOWHERE))
                 .and(
                         "delivery",
-                        Fields.of("retry", 1)
+                        YamlMapping.of("retry", 1)
                                 .and("backoffPolicy", "exponential")
                                 .and("backoffDelay", delay.dividedBy(2).toString())
                                 .and("timeout", options.delivery().timeout().toString())

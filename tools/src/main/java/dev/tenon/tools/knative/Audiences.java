@@ -26,11 +26,11 @@ final class Audiences {
         this.namespace = namespace;
     }
 
-    static void addTo(List<Fields> resources, String namespace) {
+    static void addTo(List<YamlMapping> resources, String namespace) {
         Audiences audiences = new Audiences(namespace);
-        for (Fields resource : resources) {
+        for (YamlMapping resource : resources) {
             if (List.of("Trigger", "PingSource").contains(resource.text("kind"))) {
-                Fields spec = resource.child("spec");
+                YamlMapping spec = resource.child("spec");
                 List.of(spec.child("subscriber"), spec.child("delivery").child("deadLetterSink"), spec.child("sink"))
                         .forEach(destination -> audiences.address(destination, resource));
             }
@@ -41,7 +41,7 @@ final class Audiences {
     }
 
     /** A Broker or a KafkaSink has an audience of its own, which one given here would replace. */
-    private void address(Fields destination, Fields sender) {
+    private void address(YamlMapping destination, YamlMapping sender) {
         if (destination.child("ref").text("kind").equals("Service")) {
             String service = destination.child("ref").text("name");
             destination.and("audience", audience(service));
@@ -51,23 +51,23 @@ final class Audiences {
         }
     }
 
-    private void close(Fields service) {
+    private void close(YamlMapping service) {
         String name = service.child("metadata").text("name");
         List<String> arguments = new ArrayList<>(List.of("--oidc-audience", audience(name)));
         subjectsByService
                 .getOrDefault(name, Set.of())
                 .forEach(subject -> arguments.addAll(List.of("--oidc-subject", subject)));
         // The API server gives its keys to any service account, and to no stranger.
-        List<Fields> sources = List.of(
-                Fields.of("serviceAccountToken", Fields.of("path", "token")),
-                Fields.of("configMap", Fields.of("name", "kube-root-ca.crt")));
-        Fields pod = service.child("spec").child("template").child("spec");
-        pod.append("volumes", List.of(Fields.of("name", "api-server").and("projected", Fields.of("sources", sources))));
+        List<YamlMapping> sources = List.of(
+                YamlMapping.of("serviceAccountToken", YamlMapping.of("path", "token")),
+                YamlMapping.of("configMap", YamlMapping.of("name", "kube-root-ca.crt")));
+        YamlMapping pod = service.child("spec").child("template").child("spec");
+        pod.append("volumes", List.of(YamlMapping.of("name", "api-server").and("projected", YamlMapping.of("sources", sources))));
         pod.first("containers")
                 .append("args", arguments)
                 .append(
                         "volumeMounts",
-                        List.of(Fields.of("name", "api-server")
+                        List.of(YamlMapping.of("name", "api-server")
                                 .and("mountPath", MountedFiles.SERVICE_ACCOUNT)
                                 .and("readOnly", true)));
     }
@@ -77,7 +77,7 @@ final class Audiences {
     }
 
     /** The account that Knative makes for a resource. A name that would be too long gets an MD5 hash, as there. */
-    private static String serviceAccount(Fields resource) {
+    private static String serviceAccount(YamlMapping resource) {
         String name = resource.child("metadata").text("name");
         String suffix = "-oidc-" + resource.text("apiVersion").replaceAll("/.*", "") + "-" + resource.text("kind");
         String account = name + suffix;

@@ -8,8 +8,8 @@ import dev.tenon.formats.cloudevents.BadEvent;
 import dev.tenon.formats.cloudevents.BinaryMode;
 import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.formats.cloudevents.StructuredMode;
+import dev.tenon.tools.auth.OidcAuthenticator;
 import dev.tenon.tools.auth.OidcOptions;
-import dev.tenon.tools.auth.Senders;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.StopSignal;
 import dev.tenon.tools.cli.Subcommand;
@@ -111,8 +111,8 @@ public final class DeadLettersCommand implements Subcommand {
 
     private void printPostedEvents(Terminal terminal) throws IOException {
         InetSocketAddress address = Addresses.free(host, port, terminal);
-        Optional<Senders> senders =
-                oidc.rule().map(rule -> new Senders(rule, terminal, Platform.system(Workers::newVertx)));
+        Optional<OidcAuthenticator> senders =
+                oidc.rule().map(rule -> new OidcAuthenticator(rule, terminal, Platform.system(Workers::newVertx)));
         HttpServer server = HttpServer.create(address, 0);
         ExecutorService threads = Executors.newFixedThreadPool(THREADS);
         server.setExecutor(threads);
@@ -129,7 +129,7 @@ public final class DeadLettersCommand implements Subcommand {
         }
     }
 
-    private static void answer(HttpExchange exchange, Optional<Senders> senders, Terminal terminal) throws IOException {
+    private static void answer(HttpExchange exchange, Optional<OidcAuthenticator> senders, Terminal terminal) throws IOException {
         try (exchange) {
             if (!exchange.getRequestMethod().equals("POST")) {
                 exchange.sendResponseHeaders(
@@ -163,7 +163,7 @@ public final class DeadLettersCommand implements Subcommand {
     }
 
     /** A token whose signature cannot be checked just now passes: a Broker drops the event that this sink refuses. */
-    private static boolean isStranger(HttpExchange exchange, Senders senders) {
+    private static boolean isStranger(HttpExchange exchange, OidcAuthenticator senders) {
         return senders.check(exchange.getRequestHeaders().getFirst("Authorization"))
                 .join()
                 .filter(denial -> denial.status() == 401)

@@ -9,28 +9,28 @@ import org.jspecify.annotations.Nullable;
 final class Destinations {
     private Destinations() {}
 
-    static Fields service(String name) {
-        return Fields.of("ref", reference("serving.knative.dev/v1", "Service", name));
+    static YamlMapping service(String name) {
+        return YamlMapping.of("ref", reference("serving.knative.dev/v1", "Service", name));
     }
 
-    static Fields broker(String name) {
-        return Fields.of("ref", reference("eventing.knative.dev/v1", "Broker", name));
+    static YamlMapping broker(String name) {
+        return YamlMapping.of("ref", reference("eventing.knative.dev/v1", "Broker", name));
     }
 
-    static Fields reference(String apiVersion, String kind, String name) {
-        return Fields.of("apiVersion", apiVersion).and("kind", kind).and("name", name);
+    static YamlMapping reference(String apiVersion, String kind, String name) {
+        return YamlMapping.of("apiVersion", apiVersion).and("kind", kind).and("name", name);
     }
 
     /** Reads an option's value. */
-    static Fields parse(String option, String text) {
+    static YamlMapping parse(String option, String text) {
         String[] parts = text.split(":", 2);
         return switch (parts.length == 2 ? parts[0].toLowerCase(Locale.ROOT) : "") {
-            case "broker" -> broker(Names.resource(option, parts[1]));
-            case "ksvc" -> service(Names.resource(option, parts[1]));
+            case "broker" -> broker(ResourceNames.resource(option, parts[1]));
+            case "ksvc" -> service(ResourceNames.resource(option, parts[1]));
             case "kafkasink" ->
-                Fields.of(
+                YamlMapping.of(
                         "ref",
-                        reference("eventing.knative.dev/v1alpha1", "KafkaSink", Names.resource(option, parts[1])));
+                        reference("eventing.knative.dev/v1alpha1", "KafkaSink", ResourceNames.resource(option, parts[1])));
             case "http", "https" -> address(option, text);
             default ->
                 throw Failure.wrongCall(option + " must be broker:NAME, ksvc:NAME, kafkasink:NAME or an HTTP address");
@@ -44,7 +44,7 @@ final class Destinations {
         return text.matches("(?i)ksvc:" + service + "|https?://" + service + domain + "(:\\d+)?([/?#].*)?");
     }
 
-    static Fields address(String option, String text) {
+    static YamlMapping address(String option, String text) {
         if (!text.matches("(?i)https?://[^\\s/?#]+\\S*")) {
             throw Failure.wrongCall(option + " is not an HTTP address: give one such as http://audit.shop.svc/");
         }
@@ -52,6 +52,6 @@ final class Destinations {
             throw Failure.wrongCall(
                     option + " holds credentials, which the manifests would show: give an address without");
         }
-        return Fields.of("uri", text);
+        return YamlMapping.of("uri", text);
     }
 }

@@ -12,16 +12,16 @@ import org.jspecify.annotations.Nullable;
 /** The Triggers that bring a pipeline's events to its join. */
 final class FeedTriggers {
     /** @param spec with the Broker and the filter */
-    record Trigger(String name, boolean isOrdered, Fields spec) {
-        Fields annotations() {
-            return Fields.of("kafka.eventing.knative.dev/delivery.order", isOrdered ? "ordered" : "unordered");
+    record Trigger(String name, boolean isOrdered, YamlMapping spec) {
+        YamlMapping annotations() {
+            return YamlMapping.of("kafka.eventing.knative.dev/delivery.order", isOrdered ? "ordered" : "unordered");
         }
     }
 
     private FeedTriggers() {}
 
     /** @param posted the feeds that take CloudEvents */
-    static List<Trigger> of(List<Outline.Entry> posted, Names names, Options options) {
+    static List<Trigger> of(List<Outline.Entry> posted, ResourceNames names, ManifestOptions options) {
         return options.delivery().usesMarks()
                 ? List.of(forAll(posted, names, options.broker()))
                 : posted.stream()
@@ -30,36 +30,36 @@ final class FeedTriggers {
     }
 
     /** Triggers never wait for each other, so a mark is behind only the events of its own. */
-    private static Trigger forAll(List<Outline.Entry> posted, Names names, String broker) {
+    private static Trigger forAll(List<Outline.Entry> posted, ResourceNames names, String broker) {
         From.CloudEvents marks = new From.CloudEvents(Event.MARK, Event.sourceOfMarks(names.pipeline()), null);
-        List<Fields> any = Stream.concat(posted.stream().map(FeedTriggers::filter), Stream.of(marks))
+        List<YamlMapping> any = Stream.concat(posted.stream().map(FeedTriggers::filter), Stream.of(marks))
                 .distinct()
                 .map(FeedTriggers::matching)
                 .toList();
         return new Trigger(
-                names.of("feeds"), true, Fields.of("broker", broker).and("filters", List.of(Fields.of("any", any))));
+                names.of("feeds"), true, YamlMapping.of("broker", broker).and("filters", List.of(YamlMapping.of("any", any))));
     }
 
     /** The specification of these filters allows one attribute in each {@code exact}. */
-    private static Fields matching(From.CloudEvents filter) {
-        List<Fields> all = attributes(filter).entries().entrySet().stream()
-                .map(attribute -> Fields.of("exact", Fields.of(attribute.getKey(), attribute.getValue())))
+    private static YamlMapping matching(From.CloudEvents filter) {
+        List<YamlMapping> all = attributes(filter).entries().entrySet().stream()
+                .map(attribute -> YamlMapping.of("exact", YamlMapping.of(attribute.getKey(), attribute.getValue())))
                 .toList();
-        return all.size() == 1 ? all.get(0) : Fields.of("all", all);
+        return all.size() == 1 ? all.get(0) : YamlMapping.of("all", all);
     }
 
-    private static Trigger forOne(Outline.Entry feed, List<Outline.Entry> posted, Names names, String broker) {
+    private static Trigger forOne(Outline.Entry feed, List<Outline.Entry> posted, ResourceNames names, String broker) {
         From.CloudEvents filter = filter(feed);
         // Whichever Trigger brings an event, every feed that it matches takes it.
         boolean ordered = posted.stream().anyMatch(other -> other.isTable() && overlap(filter, filter(other)));
         return new Trigger(
                 names.ofFeed(feed.name()),
                 ordered,
-                Fields.of("broker", broker).and("filter", Fields.of("attributes", attributes(filter))));
+                YamlMapping.of("broker", broker).and("filter", YamlMapping.of("attributes", attributes(filter))));
     }
 
-    private static Fields attributes(From.CloudEvents filter) {
-        return Fields.of("type", filter.type()).and("source", filter.source()).and("subject", filter.subject());
+    private static YamlMapping attributes(From.CloudEvents filter) {
+        return YamlMapping.of("type", filter.type()).and("source", filter.source()).and("subject", filter.subject());
     }
 
     private static From.CloudEvents filter(Outline.Entry feed) {

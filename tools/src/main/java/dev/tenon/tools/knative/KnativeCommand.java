@@ -190,7 +190,7 @@ public final class KnativeCommand implements Subcommand {
     @Override
     public void run(Terminal terminal) throws IOException {
         Outline outline = Outline.load(file, Connectors.kinds());
-        Options options = options(outline);
+        ManifestOptions options = options(outline);
         refuseOwnService("--sink", sink, outline);
         refuseOwnService("--dead-letter", deadLetter, outline);
         if (options.schedule() != null) {
@@ -205,7 +205,7 @@ public final class KnativeCommand implements Subcommand {
 
     private void refuseOwnService(String option, @Nullable String text, Outline outline) {
         for (String part : List.of("join", "coordinator", "dead-letters")) {
-            String service = new Names(outline.name()).of(part);
+            String service = new ResourceNames(outline.name()).of(part);
             if (text != null && Destinations.isService(text, service, namespace)) {
                 throw Failure.wrongCall(
                         "%s names %s, a Service of this pipeline's own, where the events would be lost\n  name another sink, or leave %s out"
@@ -214,7 +214,7 @@ public final class KnativeCommand implements Subcommand {
         }
     }
 
-    private void checkScheduled(Outline outline, Schedule when) {
+    private void checkScheduled(Outline outline, CronSchedule when) {
         for (String option : OF_SERVICES) {
             if (spec != null && spec.commandLine().getParseResult().hasMatchedOption(option)) {
                 throw Failure.wrongCall(option + " has no meaning for a CronJob: leave it out, or --schedule");
@@ -260,8 +260,8 @@ public final class KnativeCommand implements Subcommand {
         });
     }
 
-    private void print(Outline outline, Options options, Terminal terminal) throws IOException {
-        List<Fields> resources = Manifests.of(outline, new Bundle(file, outline, dataClaim != null), options, create);
+    private void print(Outline outline, ManifestOptions options, Terminal terminal) throws IOException {
+        List<YamlMapping> resources = Manifests.of(outline, new ConfigMapFiles(file, outline, dataClaim != null), options, create);
         if (oidc) {
             Audiences.addTo(resources, namespaceForOidc());
         }
@@ -290,7 +290,7 @@ public final class KnativeCommand implements Subcommand {
         return namespace;
     }
 
-    private Posting posting(Outline outline) {
+    private PostingSettings posting(Outline outline) {
         Duration limit = sinkTimeout == null ? null : duration("--sink-timeout", sinkTimeout);
         if (limit != null && limit.toMillis() < 1) {
             throw Failure.wrongCall("--sink-timeout must be 1ms or more");
@@ -303,26 +303,26 @@ public final class KnativeCommand implements Subcommand {
                 && outline.feeds().stream().anyMatch(feed -> feed.kind().equals("cloudevents"))) {
             address = namespace == null ? broker : namespace + "/" + broker;
         }
-        return new Posting(limit, address, broker, namespace);
+        return new PostingSettings(limit, address, broker, namespace);
     }
 
-    private Options options(Outline outline) {
+    private ManifestOptions options(Outline outline) {
 
-        return new Options(
+        return new ManifestOptions(
                 image(image),
-                namespace == null ? null : Names.label("--namespace", namespace),
-                Names.resource("--broker", broker),
-                Names.resource("--redis-secret", redisSecret),
-                secret == null ? new Names(outline.name()).whole() : Names.resource("--secret", secret),
+                namespace == null ? null : ResourceNames.label("--namespace", namespace),
+                ResourceNames.resource("--broker", broker),
+                ResourceNames.resource("--redis-secret", redisSecret),
+                secret == null ? new ResourceNames(outline.name()).whole() : ResourceNames.resource("--secret", secret),
                 sink == null ? Destinations.broker(broker) : Destinations.parse("--sink", sink),
                 posting(outline),
                 deadLetter == null ? null : deadLetterSink(deadLetter),
                 outline.sharedFolders().isEmpty() ? null : deltaClaim(outline),
-                dataClaim == null ? null : Names.resource("--data-claim", dataClaim),
-                schedule == null ? null : Schedule.parse(schedule),
-                new Options.Scale(minScale, maxScale, readers, Sizes.parse("--memory", memory)),
+                dataClaim == null ? null : ResourceNames.resource("--data-claim", dataClaim),
+                schedule == null ? null : CronSchedule.parse(schedule),
+                new ManifestOptions.Scale(minScale, maxScale, readers, Sizes.parse("--memory", memory)),
                 new TickPeriod(duration("--tick-period", tickPeriod)),
-                new Delivery(retries, duration("--backoff", backoff), duration("--timeout", timeout), unordered));
+                new DeliverySpec(retries, duration("--backoff", backoff), duration("--timeout", timeout), unordered));
     }
 
     private String deltaClaim(Outline outline) {
@@ -338,10 +338,10 @@ public final class KnativeCommand implements Subcommand {
                     file
                             + " uses Delta tables, which all pods must reach: add --delta-claim NAME, a ReadWriteMany PersistentVolumeClaim");
         }
-        return Names.resource("--delta-claim", deltaClaim);
+        return ResourceNames.resource("--delta-claim", deltaClaim);
     }
 
-    private Fields deadLetterSink(String text) {
+    private YamlMapping deadLetterSink(String text) {
         if (text.equalsIgnoreCase("broker:" + broker)) {
             throw Failure.wrongCall(
                     "--dead-letter names the Broker that events come from, so they would circle for ever: name another sink");
@@ -350,7 +350,7 @@ public final class KnativeCommand implements Subcommand {
     }
 
     /** All the names in it have been checked, so none can end the comment. */
-    private static String header(Outline outline, Options options) {
+    private static String header(Outline outline, ManifestOptions options) {
         StringBuilder header = new StringBuilder("# Made by tenon knative. Its namespace must hold:\n");
         if (options.schedule() == null || Manifests.postsEvents(outline)) {
             header.append("#   Broker %s, unless no event comes from it or goes to it\n".formatted(options.broker()));
@@ -373,7 +373,7 @@ public final class KnativeCommand implements Subcommand {
         return header.toString();
     }
 
-    private static boolean hasClaimInService(Options options) {
+    private static boolean hasClaimInService(ManifestOptions options) {
         return options.deltaClaim() != null && options.schedule() == null;
     }
 

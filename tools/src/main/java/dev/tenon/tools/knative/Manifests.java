@@ -16,19 +16,19 @@ final class Manifests {
     private static final int JOB_RETRIES = 2;
 
     private final Outline outline;
-    private final Options options;
-    private final Names names;
-    private final Bundle bundle;
+    private final ManifestOptions options;
+    private final ResourceNames names;
+    private final ConfigMapFiles bundle;
     private final String configMap;
     private final Pods pods;
     private final List<Outline.Entry> posted;
-    private final List<Fields> resources = new ArrayList<>();
+    private final List<YamlMapping> resources = new ArrayList<>();
 
-    private Manifests(Outline outline, Bundle bundle, Options options) {
+    private Manifests(Outline outline, ConfigMapFiles bundle, ManifestOptions options) {
         this.outline = outline;
         this.options = options;
         this.bundle = bundle;
-        names = new Names(outline.name());
+        names = new ResourceNames(outline.name());
         // Only a change to a Service's template makes a revision, and the old revision must keep its own file.
         configMap = names.of(bundle.hash());
         pods = new Pods(options, bundle.volume(configMap), outline.variables());
@@ -37,7 +37,7 @@ final class Manifests {
                 .toList();
     }
 
-    static List<Fields> of(Outline outline, Bundle bundle, Options options, boolean creates) {
+    static List<YamlMapping> of(Outline outline, ConfigMapFiles bundle, ManifestOptions options, boolean creates) {
         Manifests manifests = new Manifests(outline, bundle, options);
         bundle.into(manifests.add("v1", "ConfigMap", manifests.metadata(manifests.configMap)));
         if (creates) {
@@ -55,41 +55,41 @@ final class Manifests {
 
     /** The Job stays once it has finished, so that applying it again does not run it again. */
     private void addCreation() {
-        Fields pod = pods.job(options.image(), List.of("create", bundle.pipelinePath()));
+        YamlMapping pod = pods.job(options.image(), List.of("create", bundle.pipelinePath()));
         add("batch/v1", "Job", metadata(names.of("create")))
                 .and(
                         "spec",
-                        Fields.of(
+                        YamlMapping.of(
                                 "template",
-                                Fields.of("metadata", Fields.of("labels", labels()))
+                                YamlMapping.of("metadata", YamlMapping.of("labels", labels()))
                                         .and("spec", pod)));
     }
 
     /** A binding finds the Jobs by their labels, since each has a name of its own. */
-    private void addCronJob(Schedule schedule) {
+    private void addCronJob(CronSchedule schedule) {
         String name = names.ofCronJob();
-        Fields selected = labels().and("tenon.dev/workload", name);
-        Fields pod = pods.job(options.image(), List.of("run", bundle.pipelinePath(), "--available-now", "--no-create"));
-        Fields job = Fields.of("backoffLimit", JOB_RETRIES)
+        YamlMapping selected = labels().and("tenon.dev/workload", name);
+        YamlMapping pod = pods.job(options.image(), List.of("run", bundle.pipelinePath(), "--available-now", "--no-create"));
+        YamlMapping job = YamlMapping.of("backoffLimit", JOB_RETRIES)
                 .and(
                         "template",
-                        Fields.of("metadata", Fields.of("labels", selected)).and("spec", pod));
+                        YamlMapping.of("metadata", YamlMapping.of("labels", selected)).and("spec", pod));
         if (postsEvents(outline)) {
             addBinding(
                     name,
-                    Fields.of("apiVersion", "batch/v1")
+                    YamlMapping.of("apiVersion", "batch/v1")
                             .and("kind", "Job")
-                            .and("selector", Fields.of("matchLabels", selected)));
+                            .and("selector", YamlMapping.of("matchLabels", selected)));
         }
         add("batch/v1", "CronJob", metadata(name))
                 .and(
                         "spec",
-                        Fields.of("schedule", schedule.text())
+                        YamlMapping.of("schedule", schedule.text())
                                 .and("timeZone", "Etc/UTC")
                                 .and("concurrencyPolicy", "Forbid")
                                 .and(
                                         "jobTemplate",
-                                        Fields.of("metadata", Fields.of("labels", selected))
+                                        YamlMapping.of("metadata", YamlMapping.of("labels", selected))
                                                 .and("spec", job)));
     }
 
@@ -108,7 +108,7 @@ final class Manifests {
             arguments.addAll(List.of(
                     "--sleeps-for", Durations.format(options.tickPeriod().length())));
         }
-        Fields pod = pods.function(arguments)
+        YamlMapping pod = pods.function(arguments)
                 .and("responseStartTimeoutSeconds", Math.min(options.delivery().timeoutSeconds(), TIMEOUT_SECONDS));
         addFunction(
                 join,
@@ -116,7 +116,7 @@ final class Manifests {
                         sleeps() ? 0 : Math.max(1, options.scale().least()),
                         options.scale().most()),
                 pod);
-        Fields deadLetterSink = options.deadLetterSink() != null ? options.deadLetterSink() : addDeadLetters();
+        YamlMapping deadLetterSink = options.deadLetterSink() != null ? options.deadLetterSink() : addDeadLetters();
         for (FeedTriggers.Trigger trigger : FeedTriggers.of(posted, names, options)) {
             add(
                             "eventing.knative.dev/v1",
@@ -131,7 +131,7 @@ final class Manifests {
     }
 
     /** Its pod lingers, since its log goes with it. */
-    private Fields addDeadLetters() {
+    private YamlMapping addDeadLetters() {
         String name = names.of("dead-letters");
         addService(name, scale(0, 1).and("autoscaling.knative.dev/scale-down-delay", "1h"), pods.deadLetters());
         return Destinations.service(name);
@@ -151,7 +151,7 @@ final class Manifests {
         }
         String join = names.of("join");
         for (Duration delay : Alarms.DELAYS) {
-            Fields metadata =
+            YamlMapping metadata =
                     metadata(names.of(AlarmTriggers.part(delay))).and("annotations", AlarmTriggers.annotations());
             add("eventing.knative.dev/v1", "Trigger", metadata)
                     .and("spec", AlarmTriggers.spec(outline.name(), delay, join, options));
@@ -159,7 +159,7 @@ final class Manifests {
         add("sources.knative.dev/v1", "PingSource", metadata(names.of("tick")))
                 .and(
                         "spec",
-                        Fields.of("schedule", options.tickPeriod().schedule()).and("sink", Destinations.service(join)));
+                        YamlMapping.of("schedule", options.tickPeriod().schedule()).and("sink", Destinations.service(join)));
     }
 
     /** Feeds that Tenon pulls bring no request that would wake a pod. With no join Service, one of these ticks. */
@@ -194,29 +194,29 @@ final class Manifests {
         return arguments;
     }
 
-    private void addFunction(String name, Fields scale, Fields pod) {
+    private void addFunction(String name, YamlMapping scale, YamlMapping pod) {
         addBinding("serving.knative.dev/v1", "Service", name);
         addService(name, scale, pod);
     }
 
-    private void addService(String name, Fields scale, Fields pod) {
-        Fields metadata =
+    private void addService(String name, YamlMapping scale, YamlMapping pod) {
+        YamlMapping metadata =
                 metadata(name).and("labels", labels().and("networking.knative.dev/visibility", "cluster-local"));
-        Fields template = Fields.of("metadata", Fields.of("labels", labels()).and("annotations", scale))
+        YamlMapping template = YamlMapping.of("metadata", YamlMapping.of("labels", labels()).and("annotations", scale))
                 .and("spec", pod.and("timeoutSeconds", TIMEOUT_SECONDS));
-        add("serving.knative.dev/v1", "Service", metadata).and("spec", Fields.of("template", template));
+        add("serving.knative.dev/v1", "Service", metadata).and("spec", YamlMapping.of("template", template));
     }
 
     private void addDeployment(String name, int replicas, String image, List<String> arguments) {
-        Fields selected = labels().and("tenon.dev/workload", name);
-        Fields template =
-                Fields.of("metadata", Fields.of("labels", selected)).and("spec", pods.alwaysOn(image, arguments));
+        YamlMapping selected = labels().and("tenon.dev/workload", name);
+        YamlMapping template =
+                YamlMapping.of("metadata", YamlMapping.of("labels", selected)).and("spec", pods.alwaysOn(image, arguments));
         addBinding("apps/v1", "Deployment", name);
         add("apps/v1", "Deployment", metadata(name))
                 .and(
                         "spec",
-                        Fields.of("replicas", replicas)
-                                .and("selector", Fields.of("matchLabels", selected))
+                        YamlMapping.of("replicas", replicas)
+                                .and("selector", YamlMapping.of("matchLabels", selected))
                                 .and("template", template));
     }
 
@@ -225,30 +225,30 @@ final class Manifests {
         addBinding(name, Destinations.reference(apiVersion, kind, name));
     }
 
-    private void addBinding(String name, Fields subject) {
+    private void addBinding(String name, YamlMapping subject) {
         add("sources.knative.dev/v1", "SinkBinding", metadata(name))
                 .and(
                         "spec",
-                        Fields.of("subject", subject.and("namespace", options.namespace()))
+                        YamlMapping.of("subject", subject.and("namespace", options.namespace()))
                                 .and("sink", options.sink()));
     }
 
-    private Fields add(String apiVersion, String kind, Fields metadata) {
-        Fields resource = Fields.of("apiVersion", apiVersion).and("kind", kind).and("metadata", metadata);
+    private YamlMapping add(String apiVersion, String kind, YamlMapping metadata) {
+        YamlMapping resource = YamlMapping.of("apiVersion", apiVersion).and("kind", kind).and("metadata", metadata);
         resources.add(resource);
         return resource;
     }
 
-    private Fields metadata(String name) {
-        return Fields.of("name", name).and("namespace", options.namespace()).and("labels", labels());
+    private YamlMapping metadata(String name) {
+        return YamlMapping.of("name", name).and("namespace", options.namespace()).and("labels", labels());
     }
 
-    private Fields labels() {
-        return Fields.of("app.kubernetes.io/name", "tenon").and("app.kubernetes.io/instance", names.whole());
+    private YamlMapping labels() {
+        return YamlMapping.of("app.kubernetes.io/name", "tenon").and("app.kubernetes.io/instance", names.whole());
     }
 
-    private static Fields scale(int least, int most) {
-        return Fields.of("autoscaling.knative.dev/min-scale", Integer.toString(least))
+    private static YamlMapping scale(int least, int most) {
+        return YamlMapping.of("autoscaling.knative.dev/min-scale", Integer.toString(least))
                 .and("autoscaling.knative.dev/max-scale", Integer.toString(most));
     }
 }

@@ -29,7 +29,7 @@ final class YamlText {
 
     private YamlText() {}
 
-    static String of(List<Fields> documents) throws IOException {
+    static String of(List<YamlMapping> documents) throws IOException {
         DumperOptions options = new DumperOptions();
         options.setExplicitStart(true);
         options.setSplitLines(false);
@@ -38,7 +38,7 @@ final class YamlText {
         StringWriter text = new StringWriter();
         Serializer serializer = new Serializer(new Emitter(text, options), new Resolver(), options, null);
         serializer.open();
-        for (Fields document : documents) {
+        for (YamlMapping document : documents) {
             serializer.serialize(node(document));
         }
         serializer.close();
@@ -46,7 +46,7 @@ final class YamlText {
     }
 
     private static Node node(Object value) {
-        if (value instanceof Fields fields) {
+        if (value instanceof YamlMapping fields) {
             List<NodeTuple> tuples = new ArrayList<>();
             fields.entries().forEach((key, child) -> tuples.add(new NodeTuple(node(key), node(child))));
             return new MappingNode(Tag.MAP, tuples, FlowStyle.BLOCK);

@@ -2,7 +2,7 @@ package dev.tenon.tools.operate;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
@@ -52,7 +52,7 @@ public final class CreateCommand implements Subcommand {
         try (Stores stores = state.connect()) {
             stores.check();
             Store store = stores.of(pipeline.name());
-            if (new Records(store).isWhole()) {
+            if (new StateAccess(store).isWhole()) {
                 terminal.print("%s already has state in %s\n".formatted(pipeline.name(), state));
             } else {
                 Engines.forReading(pipeline, store).open(Feed::from);

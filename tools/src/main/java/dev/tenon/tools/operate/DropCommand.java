@@ -1,7 +1,7 @@
 package dev.tenon.tools.operate;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.pipeline.Erasure;
+import dev.tenon.engine.pipeline.StateEraser;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
@@ -59,9 +59,9 @@ public final class DropCommand implements Subcommand {
         StateLocation state = redis.stored(terminal, named.name(), Path.of(target));
         try (Stores stores = state.connect()) {
             Store store = stores.of(name);
-            Erasure erasure = new Erasure(store, pipeline.map(Pipeline::shards).orElse(1));
+            StateEraser erasure = new StateEraser(store, pipeline.map(Pipeline::shards).orElse(1));
             Optional<Store.OutboxSize> outbox = erasure.outbox();
-            Leftovers leftovers = new Leftovers(named, store);
+            ExternalResources leftovers = new ExternalResources(named, store);
             boolean removes = yes && !dryRun;
             boolean hasAny = outbox.isPresent() || !leftovers.foundInDatabases().isEmpty();
             Optional<Long> rows = hasAny ? pipeline.flatMap(known -> keptRows(known, store)) : Optional.empty();

@@ -3,7 +3,7 @@ package dev.tenon.tools.rebuild;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.archive.Archived;
+import dev.tenon.engine.archive.ArchiveRecord;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 
@@ -12,7 +12,7 @@ final class ArchivedLoads {
     /** When those began that some record belongs to. */
     private final NavigableSet<Long> begun = new TreeSet<>();
 
-    void note(Archived record) {
+    void note(ArchiveRecord record) {
         if (record.change() != null && !record.beginsLoad()) {
             begun.add(record.loadMicros().orElse(Times.BEGINNING));
         }
@@ -28,7 +28,7 @@ final class ArchivedLoads {
     }
 
     /** Several replicas may each give the start of a load, and then only the first has records. */
-    boolean isRepeat(Archived record) {
+    boolean isRepeat(ArchiveRecord record) {
         return record.beginsLoad() && !begun.contains(record.loadMicros().orElse(Times.BEGINNING));
     }
 
@@ -40,7 +40,7 @@ final class ArchivedLoads {
     }
 
     /** Each state counts its loads from one, and an archive outlives states. So a load's id becomes the time when it began. */
-    static Input renumbered(Input input, Archived record) {
+    static Input renumbered(Input input, ArchiveRecord record) {
         if (input instanceof Input.Change change && change.change() instanceof TableChange.LoadBegins load) {
             return new Input.Change(
                     change.feed(),

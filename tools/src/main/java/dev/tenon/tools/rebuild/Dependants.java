@@ -3,7 +3,7 @@ package dev.tenon.tools.rebuild;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.sql.Loops;
+import dev.tenon.sql.LoopCheck;
 import dev.tenon.sql.PipelineError;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.tools.cli.Terminal;
@@ -41,7 +41,7 @@ final class Dependants {
             Pipeline writer = found.get(next);
             for (Pipeline other : others.keySet()) {
                 if (found.stream().noneMatch(known -> known.name().equals(other.name()))
-                        && other.feeds().stream().anyMatch(feed -> Loops.reads(writer, feed.from(), writer.to()))) {
+                        && other.feeds().stream().anyMatch(feed -> LoopCheck.reads(writer, feed.from(), writer.to()))) {
                     found.add(other);
                 }
             }

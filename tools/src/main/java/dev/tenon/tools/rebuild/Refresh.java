@@ -6,8 +6,8 @@ import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
@@ -16,19 +16,19 @@ import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.engine.pipeline.Erasure;
-import dev.tenon.engine.pipeline.Past;
-import dev.tenon.engine.pipeline.Restart;
-import dev.tenon.engine.task.Session;
+import dev.tenon.engine.pipeline.StateEraser;
+import dev.tenon.engine.pipeline.StateHistory;
+import dev.tenon.engine.pipeline.StateReset;
+import dev.tenon.engine.task.TransactionRunner;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.Differences;
+import dev.tenon.tools.compare.OutputRows;
 import dev.tenon.tools.compare.Reconciliation;
-import dev.tenon.tools.compare.Rows;
-import dev.tenon.tools.compare.Span;
+import dev.tenon.tools.compare.TimeSpan;
 import dev.tenon.tools.sink.Sinks;
 import dev.tenon.tools.wiring.Sources;
 import dev.tenon.tools.wiring.StateLocation;
@@ -49,11 +49,11 @@ record Refresh(
         Pipeline pipeline,
         StateLocation state,
         Stores stores,
-        Past past,
-        Holdings holdings,
-        List<Supply> supplies,
+        StateHistory past,
+        AvailableHistory holdings,
+        List<ReplaySource> supplies,
         Terminal terminal,
-        Answer answer,
+        CommandReport answer,
         long startNanos) {
     private static final int ARCHIVED_AT_ONCE = 256;
 
@@ -64,7 +64,7 @@ record Refresh(
 
         archiveTheRest();
         Sources.remove(holdings.snapshots(), stores.of(pipeline.name()));
-        Restart restart = new Restart(pipeline, stores.of(pipeline.name()), Journal.Kind.REFRESH);
+        StateReset restart = new StateReset(pipeline, stores.of(pipeline.name()), Journal.Kind.REFRESH);
         Status status = rebuild(restart, target.draft(), target::begin, !state.isLasting());
         target.finish();
         restart.finish(answer.lines());
@@ -77,19 +77,19 @@ record Refresh(
     }
 
     void rehearse(Path folder) throws IOException {
-        Rows scratch = Target.scratch(pipeline, folder);
+        OutputRows scratch = Target.scratch(pipeline, folder);
         // No pipeline can have this name.
-        Store store = stores.of(pipeline.name() + ".rehearsal." + Long.toHexString(Session.newStamp()));
+        Store store = stores.of(pipeline.name() + ".rehearsal." + Long.toHexString(TransactionRunner.newStamp()));
         try {
             Status status =
-                    rebuild(new Restart(pipeline, store, Journal.Kind.REFRESH), scratch.place(), () -> {}, true);
+                    rebuild(new StateReset(pipeline, store, Journal.Kind.REFRESH), scratch.place(), () -> {}, true);
             answer.text("rehearsed: %s\n".formatted(outcome(status)));
         } finally {
-            new Erasure(store, pipeline.shards()).erase();
+            new StateEraser(store, pipeline.shards()).erase();
         }
-        Optional<Differences> differences = Rows.of(pipeline.to())
+        Optional<Differences> differences = OutputRows.of(pipeline.to())
                 .filter(real -> !Target.isDevice(pipeline.to()) && real.exists())
-                .map(real -> new Reconciliation(real, scratch, List.of(), Span.ALL, null).run(terminal));
+                .map(real -> new Reconciliation(real, scratch, List.of(), TimeSpan.ALL, null).run(terminal));
         answer.text(differences
                 .map(Differences::text)
                 .orElse("there is no target that can be read back, so nothing was compared\n"));
@@ -102,7 +102,7 @@ record Refresh(
         }
     }
 
-    private Status rebuild(Restart restart, To place, Runnable clear, boolean isTrial) throws IOException {
+    private Status rebuild(StateReset restart, To place, Runnable clear, boolean isTrial) throws IOException {
         try (Reprocessing work = new Reprocessing(terminal);
                 Sinks sinks = new Sinks(terminal, state, Workers::newVertx, work::breakOff)) {
             Sink sink = sinks.forResults(pipeline, place);
@@ -114,7 +114,7 @@ record Refresh(
                             store,
                             sink,
                             Clock.SYSTEM,
-                            Settings.from(terminal.environment()),
+                            EngineSettings.from(terminal.environment()),
                             Workers.pool("join")));
 
             clear.run();
@@ -141,7 +141,7 @@ record Refresh(
         try (Sinks sinks = new Sinks(terminal, state, Workers::newVertx, broken -> {})) {
             Sink whole = sinks.forArchive(pipeline);
             // A table takes pages by their numbers in an outbox, once it hears that they are complete.
-            long outbox = Session.newStamp();
+            long outbox = TransactionRunner.newStamp();
             AtomicLong pages = new AtomicLong();
             Sink archive = whole.of(outbox);
             List<Output> page = new ArrayList<>();

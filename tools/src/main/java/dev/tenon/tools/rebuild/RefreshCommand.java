@@ -5,14 +5,14 @@ import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.connector.ReadableSink;
-import dev.tenon.engine.pipeline.Past;
+import dev.tenon.engine.pipeline.StateHistory;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.archive.Archive;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.Differences;
-import dev.tenon.tools.compare.Span;
+import dev.tenon.tools.compare.TimeSpan;
 import dev.tenon.tools.wiring.FileUses;
 import dev.tenon.tools.wiring.InputOption;
 import dev.tenon.tools.wiring.PipelineFiles;
@@ -64,7 +64,7 @@ public final class RefreshCommand implements Subcommand {
     boolean acceptLoss;
 
     @Mixin
-    Consent consent = new Consent();
+    ConfirmOptions consent = new ConfirmOptions();
 
     @Override
     public void run(Terminal terminal) throws IOException {
@@ -84,15 +84,15 @@ public final class RefreshCommand implements Subcommand {
         }
         try (Stores stores = state.connect()) {
             stores.check();
-            Past past = new Past(pipeline, stores.of(pipeline.name()));
-            Coverage coverage = Coverage.of(pipeline, terminal);
+            StateHistory past = new StateHistory(pipeline, stores.of(pipeline.name()));
+            TargetCoverage coverage = TargetCoverage.of(pipeline, terminal);
             long startNanos = System.nanoTime();
-            Holdings.Purpose purpose = rehearse == null ? Holdings.Purpose.REFRESH : Holdings.Purpose.REHEARSAL;
-            try (Holdings holdings = new Holdings(
-                    new Holdings.Request(pipeline, origins, purpose, Span.ALL, withLate), past, coverage, terminal)) {
-                List<Supply> supplies = holdings.gather();
+            AvailableHistory.Purpose purpose = rehearse == null ? AvailableHistory.Purpose.REFRESH : AvailableHistory.Purpose.REHEARSAL;
+            try (AvailableHistory holdings = new AvailableHistory(
+                    new AvailableHistory.Request(pipeline, origins, purpose, TimeSpan.ALL, withLate), past, coverage, terminal)) {
+                List<ReplaySource> supplies = holdings.gather();
                 Target target = Target.of(pipeline);
-                Answer answer = plan(pipeline, target, supplies, past, coverage, terminal);
+                CommandReport answer = plan(pipeline, target, supplies, past, coverage, terminal);
                 refuseLoss(pipeline, supplies, answer, terminal);
                 Refresh refresh =
                         new Refresh(pipeline, state, stores, past, holdings, supplies, terminal, answer, startNanos);
@@ -118,10 +118,10 @@ public final class RefreshCommand implements Subcommand {
         }
     }
 
-    private Answer plan(
-            Pipeline pipeline, Target target, List<Supply> supplies, Past past, Coverage coverage, Terminal terminal)
+    private CommandReport plan(
+            Pipeline pipeline, Target target, List<ReplaySource> supplies, StateHistory past, TargetCoverage coverage, Terminal terminal)
             throws IOException {
-        Answer answer = new Answer(
+        CommandReport answer = new CommandReport(
                 terminal,
                 consent.json,
                 pipeline,
@@ -146,10 +146,10 @@ public final class RefreshCommand implements Subcommand {
         return answer;
     }
 
-    private void refuseLoss(Pipeline pipeline, List<Supply> supplies, Answer answer, Terminal terminal) {
+    private void refuseLoss(Pipeline pipeline, List<ReplaySource> supplies, CommandReport answer, Terminal terminal) {
         ObjectNode json = answer.json().putObject("gaps");
         StringBuilder gaps = new StringBuilder();
-        for (Supply supply : supplies) {
+        for (ReplaySource supply : supplies) {
             supply.gap().ifPresent(gap -> {
                 json.put(supply.feed().name(), gap);
                 gaps.append("\n  %s: %s".formatted(supply.feed().name(), gap));

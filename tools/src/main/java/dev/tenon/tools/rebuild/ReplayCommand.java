@@ -6,13 +6,13 @@ import dev.tenon.connectors.file.FileSink;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
-import dev.tenon.engine.pipeline.Past;
-import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.pipeline.StateHistory;
+import dev.tenon.engine.run.AlignedInputs;
 import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
 import dev.tenon.state.Store;
@@ -22,7 +22,7 @@ import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Sizes;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.compare.Span;
+import dev.tenon.tools.compare.TimeSpan;
 import dev.tenon.tools.wiring.InputOption;
 import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
@@ -73,25 +73,25 @@ public final class ReplayCommand implements Subcommand {
     @Override
     public void run(Terminal terminal) throws IOException {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
-        Span span = Span.parse(from, to);
+        TimeSpan span = TimeSpan.parse(from, to);
         Archive archive = Archive.of(pipeline)
                 .orElseThrow(() -> Failure.wrongCall(
                         "%s has no archive that can be read back, so there is nothing to replay\n  to keep its inputs from now on, add: archive: {file: {path: archive.jsonl}}"
                                 .formatted(pipeline.name())));
-        if (!span.equals(Span.ALL)
+        if (!span.equals(TimeSpan.ALL)
                 && pipeline.sources().stream().allMatch(source -> source.time().isEmpty())) {
             throw Failure.wrongCall("no source of %s has a time for --from and --to to go by: leave them out"
                     .formatted(pipeline.name()));
         }
-        Holdings.Request request = new Holdings.Request(
-                pipeline, new InputOption().origins(pipeline), Holdings.Purpose.REPLAY, widened(span, pipeline), true);
+        AvailableHistory.Request request = new AvailableHistory.Request(
+                pipeline, new InputOption().origins(pipeline), AvailableHistory.Purpose.REPLAY, widened(span, pipeline), true);
         Store store = new MemoryStores(Clock.SYSTEM).of(pipeline.name());
         warnOfUnsent(pipeline, terminal);
-        try (Holdings holdings = new Holdings(
-                        request, new Past(pipeline, store), new Coverage(OptionalLong.of(0), Map.of()), terminal);
+        try (AvailableHistory holdings = new AvailableHistory(
+                        request, new StateHistory(pipeline, store), new TargetCoverage(OptionalLong.of(0), Map.of()), terminal);
                 Reprocessing work = new Reprocessing(terminal)) {
-            List<Supply> supplies = holdings.gather();
-            for (Supply supply : supplies) {
+            List<ReplaySource> supplies = holdings.gather();
+            for (ReplaySource supply : supplies) {
                 supply.gap()
                         .or(() -> Optional.of(archive + " has nothing of it for this span")
                                 .filter(words -> supply.rows() == 0))
@@ -103,10 +103,10 @@ public final class ReplayCommand implements Subcommand {
                     store,
                     printing(span, results, work, terminal),
                     Clock.SYSTEM,
-                    Settings.from(terminal.environment()),
+                    EngineSettings.from(terminal.environment()),
                     Workers.pool("join"));
             Status status = work.run(engine, supplies, List.of());
-            long read = supplies.stream().mapToLong(Supply::rows).sum();
+            long read = supplies.stream().mapToLong(ReplaySource::rows).sum();
             ObjectNode summary =
                     JsonNodeFactory.instance.objectNode().put("read", read).put("results", results.get());
             String outcome = Reprocessing.outcome(pipeline, status, summary);
@@ -119,16 +119,16 @@ public final class ReplayCommand implements Subcommand {
     }
 
     /** A result at the edge of the span may have partners outside it. */
-    private static Span widened(Span span, Pipeline pipeline) {
-        long reach = Merge.reachMicros(pipeline);
-        return reach >= Times.END / 2 ? Span.ALL : new Span(span.fromMicros() - 2 * reach, span.toMicros() + 2 * reach);
+    private static TimeSpan widened(TimeSpan span, Pipeline pipeline) {
+        long reach = AlignedInputs.reachMicros(pipeline);
+        return reach >= Times.END / 2 ? TimeSpan.ALL : new TimeSpan(span.fromMicros() - 2 * reach, span.toMicros() + 2 * reach);
     }
 
     private void warnOfUnsent(Pipeline pipeline, Terminal terminal) {
         StateLocation state = redis.storedIfAny(terminal, pipeline.name(), file);
         if (state.isLasting()) {
             try (Stores stores = state.connect()) {
-                long bytes = new Past(pipeline, stores.of(pipeline.name())).unsentBytes();
+                long bytes = new StateHistory(pipeline, stores.of(pipeline.name())).unsentBytes();
                 if (bytes > 0) {
                     terminal.warn("%s of output waits in the outbox, so the archive may lack the latest inputs"
                             .formatted(Sizes.format(bytes)));
@@ -137,7 +137,7 @@ public final class ReplayCommand implements Subcommand {
         }
     }
 
-    private static Sink printing(Span span, AtomicLong count, Reprocessing work, Terminal terminal) {
+    private static Sink printing(TimeSpan span, AtomicLong count, Reprocessing work, Terminal terminal) {
         Sink out = FileSink.of(terminal.out(), "standard output");
         return (sequence, outputs) -> {
             List<Output> results = outputs.stream()

@@ -13,16 +13,16 @@ import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.engine.run.Driver;
-import dev.tenon.engine.run.InputReader;
-import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.run.AlignedInputs;
+import dev.tenon.engine.run.BoundedReader;
 import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.engine.run.RunDriver;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
 import dev.tenon.tools.cli.Errors;
 import dev.tenon.tools.cli.Failure;
-import dev.tenon.tools.cli.Meter;
+import dev.tenon.tools.cli.ProgressMeter;
 import dev.tenon.tools.cli.StopSignal;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.Differences;
@@ -58,13 +58,13 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
     }
 
     /** The readers are those of the supplies that are followed. Returns once all that is due is in the sink. */
-    Status run(Engine engine, List<Supply> supplies, List<SourceReader> readers) throws IOException {
+    Status run(Engine engine, List<ReplaySource> supplies, List<SourceReader> readers) throws IOException {
         RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
-        Driver driver = new Driver(engine, Clock.SYSTEM, retries, this::beforeRetry);
+        RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, this::beforeRetry);
         List<Feed> followed = supplies.stream()
                 .filter(supply -> supply.reader() == null
                         && (supply.feed() instanceof Table || supply.until().isEmpty()))
-                .map(Supply::feed)
+                .map(ReplaySource::feed)
                 .toList();
         long startMicros = Clock.SYSTEM.nowMicros();
         try (SourceRunner runner = new SourceRunner(engine, terminal::warn, this::breakOff)) {
@@ -94,18 +94,18 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
                 : !status.feed(feed).offsets().isEmpty();
     }
 
-    private void read(Pipeline pipeline, List<Supply> supplies, Driver driver) throws IOException {
+    private void read(Pipeline pipeline, List<ReplaySource> supplies, RunDriver driver) throws IOException {
         Map<String, List<Input>> closings = new HashMap<>();
-        List<InputReader> readers = new ArrayList<>();
-        for (Supply supply : supplies) {
+        List<BoundedReader> readers = new ArrayList<>();
+        for (ReplaySource supply : supplies) {
             closings.put(supply.feed().name(), supply.closing());
             Optional.ofNullable(supply.reader()).map(Supplier::get).ifPresent(readers::add);
         }
-        try (Merge merge = new Merge(pipeline, readers, Clock.SYSTEM);
-                Meter meter = new Meter(
+        try (AlignedInputs merge = new AlignedInputs(pipeline, readers, Clock.SYSTEM);
+                ProgressMeter meter = new ProgressMeter(
                         terminal,
                         "joining",
-                        supplies.stream().mapToLong(Supply::rows).sum())) {
+                        supplies.stream().mapToLong(ReplaySource::rows).sum())) {
             while (!merge.isFinished()) {
                 List<Input> batch = new ArrayList<>();
                 for (Input input : merge.take()) {

@@ -12,8 +12,8 @@ import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.pipeline.Past;
-import dev.tenon.engine.pipeline.Restart;
+import dev.tenon.engine.pipeline.StateHistory;
+import dev.tenon.engine.pipeline.StateReset;
 import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
@@ -21,7 +21,7 @@ import dev.tenon.tools.cli.Sizes;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.Differences;
-import dev.tenon.tools.compare.Span;
+import dev.tenon.tools.compare.TimeSpan;
 import dev.tenon.tools.wiring.Engines;
 import dev.tenon.tools.wiring.InputOption;
 import dev.tenon.tools.wiring.PipelineFiles;
@@ -78,29 +78,29 @@ public final class ResetCommand implements Subcommand {
     InputOption inputs = new InputOption();
 
     @Mixin
-    Consent consent = new Consent();
+    ConfirmOptions consent = new ConfirmOptions();
 
     @Override
     public void run(Terminal terminal) {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
         Map<String, From> origins = inputs.origins(pipeline);
-        OptionalLong time = to == null ? OptionalLong.empty() : OptionalLong.of(Span.time("--to", to));
+        OptionalLong time = to == null ? OptionalLong.empty() : OptionalLong.of(TimeSpan.time("--to", to));
         List<Feed> feeds = source == null ? pipeline.feeds() : List.of(sourceCalled(source, pipeline));
         StateLocation state = redis.stored(terminal, pipeline.name(), file);
         try (Stores stores = state.connect()) {
             stores.check();
             Store store = stores.of(pipeline.name());
-            Past past = new Past(pipeline, store);
+            StateHistory past = new StateHistory(pipeline, store);
             if (source != null || time.isPresent()) {
                 feeds.forEach(feed -> refuseIfFromFolder(feed, past));
             }
-            List<Rewind> rewinds = feeds.stream()
-                    .map(feed -> Rewind.of(feed, origins.get(feed.name()), time, past, terminal))
+            List<ResetPosition> rewinds = feeds.stream()
+                    .map(feed -> ResetPosition.of(feed, origins.get(feed.name()), time, past, terminal))
                     .toList();
             if (source != null) {
                 checkAlone(rewinds.get(0), origins, past, state);
             }
-            Answer answer = plan(pipeline, rewinds, past, terminal);
+            CommandReport answer = plan(pipeline, rewinds, past, terminal);
             if (!consent.isGiven(answer)) {
                 return;
             }
@@ -114,14 +114,14 @@ public final class ResetCommand implements Subcommand {
             } else {
                 Map<String, Long> offsets = new TreeMap<>();
                 rewinds.get(0).offsets().forEach((lane, offset) -> offsets.put(lane.name(), offset));
-                Restart.rewind(store, (Source) feeds.get(0), offsets, answer.lines());
+                StateReset.rewind(store, (Source) feeds.get(0), offsets, answer.lines());
             }
             answer.text("reset %s\n".formatted(pipeline.name()));
             answer.end(true);
         }
     }
 
-    private static void refuseIfFromFolder(Feed feed, Past past) {
+    private static void refuseIfFromFolder(Feed feed, StateHistory past) {
         if (feed instanceof Source && past.offsets(feed).containsKey(FolderFeed.RUNS.name())) {
             throw Failure.wrongCall(
                     "%s is read from a folder or on a schedule, and can only go back to its start with all else: leave --source and --to out"
@@ -129,9 +129,9 @@ public final class ResetCommand implements Subcommand {
         }
     }
 
-    private static void resetAll(Pipeline pipeline, Store store, Past past, List<Rewind> rewinds, List<String> lines) {
+    private static void resetAll(Pipeline pipeline, Store store, StateHistory past, List<ResetPosition> rewinds, List<String> lines) {
         Sources.remove(Sources.of(pipeline).ofKind(SourceKind.DATABASE).resources(), store);
-        Restart restart = new Restart(pipeline, store, Journal.Kind.RESET);
+        StateReset restart = new StateReset(pipeline, store, Journal.Kind.RESET);
         Engine engine = restart.begin(past, Set.of(), fenced -> Engines.forReading(pipeline, fenced));
         List<Input> starts = new ArrayList<>();
         rewinds.forEach(rewind ->
@@ -151,7 +151,7 @@ public final class ResetCommand implements Subcommand {
                                 pipeline.sources().stream().map(Source::name).collect(Collectors.joining(", ")))));
     }
 
-    private static void checkAlone(Rewind rewind, Map<String, From> origins, Past past, StateLocation state) {
+    private static void checkAlone(ResetPosition rewind, Map<String, From> origins, StateHistory past, StateLocation state) {
         String name = rewind.feed().name();
         if (!past.exists()) {
             throw Failure.failed("there is no state in %s in which to rewind %s: check the name, and --redis or --state"
@@ -165,8 +165,8 @@ public final class ResetCommand implements Subcommand {
         }
     }
 
-    private Answer plan(Pipeline pipeline, List<Rewind> rewinds, Past past, Terminal terminal) {
-        Answer answer = new Answer(terminal, consent.json, pipeline, "reset of " + pipeline.name());
+    private CommandReport plan(Pipeline pipeline, List<ResetPosition> rewinds, StateHistory past, Terminal terminal) {
+        CommandReport answer = new CommandReport(terminal, consent.json, pipeline, "reset of " + pipeline.name());
         rewinds.forEach(rewind -> answer.plan(rewind.feed().name(), rewind.words()));
         answer.plan("state", source == null ? erased(past) : "is kept, with its watermark and buffered rows");
         answer.plan("target", Target.nameOf(pipeline.to()) + " is kept, and added to");
@@ -189,7 +189,7 @@ public final class ResetCommand implements Subcommand {
         return answer;
     }
 
-    private static String behindTheWatermark(Pipeline pipeline, Feed feed, Past past) {
+    private static String behindTheWatermark(Pipeline pipeline, Feed feed, StateHistory past) {
         long watermark = past.watermarkMicros();
         String events =
                 "rows that are read again join again, unless they are CloudEvents whose ids are still remembered";
@@ -202,7 +202,7 @@ public final class ResetCommand implements Subcommand {
                         .formatted(Timestamps.print(watermark), events);
     }
 
-    static String erased(Past past) {
+    static String erased(StateHistory past) {
         return past.exists()
                 ? "is removed: its checkpoints, watermark and tables, %s buffered, %sand %s of unsent output"
                         .formatted(

@@ -12,12 +12,12 @@ import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.archive.ArchiveCodec;
-import dev.tenon.engine.archive.Archived;
-import dev.tenon.engine.archive.Restorer;
-import dev.tenon.engine.run.InputReader;
+import dev.tenon.engine.archive.ArchiveRecord;
+import dev.tenon.engine.archive.ArchiveRestorer;
+import dev.tenon.engine.run.BoundedReader;
 import dev.tenon.state.header.TableOrigin;
 import dev.tenon.tools.compare.DiskSort;
-import dev.tenon.tools.compare.Span;
+import dev.tenon.tools.compare.TimeSpan;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -47,7 +47,7 @@ final class SortedInputs implements AutoCloseable {
     private static final byte NOT_ARCHIVED = 2;
 
     /** The best of an input's copies. */
-    private record Item(Archived record, byte rank, int arrivals) {}
+    private record Item(ArchiveRecord record, byte rank, int arrivals) {}
 
     /** A change that came as an event has no id of its own. Its copy has the same bytes, and so the same time of arrival. */
     private static final class Resent implements Predicate<DiskSort.Entry> {
@@ -67,26 +67,26 @@ final class SortedInputs implements AutoCloseable {
 
     private final Feed feed;
     private final DiskSort sort;
-    private final Restorer restorer;
-    private final Span wanted;
+    private final ArchiveRestorer restorer;
+    private final TimeSpan wanted;
     private final boolean withLate;
     private final ArchivedLoads loads = new ArchivedLoads();
     private long added;
 
-    SortedInputs(Feed feed, DiskSort sort, Span wanted, boolean withLate) {
+    SortedInputs(Feed feed, DiskSort sort, TimeSpan wanted, boolean withLate) {
         this.feed = feed;
         this.sort = sort;
-        this.restorer = new Restorer(feed);
+        this.restorer = new ArchiveRestorer(feed);
         this.wanted = wanted;
         this.withLate = withLate;
     }
 
-    void add(Archived record, boolean isArchived) {
+    void add(ArchiveRecord record, boolean isArchived) {
         Origin.Offset offset = record.offset();
         Origin.Event event = record.event();
         ByteArrayOutputStream key = new ByteArrayOutputStream();
         if (feed instanceof Source) {
-            OptionalLong time = Tally.timeOf(restore(record));
+            OptionalLong time = InputCounts.timeOf(restore(record));
             if (time.isPresent() && !wanted.contains(time.getAsLong())) {
                 return;
             }
@@ -114,7 +114,7 @@ final class SortedInputs implements AutoCloseable {
         } else {
             key.writeBytes(ordered(added));
         }
-        key.write(!isArchived ? NOT_ARCHIVED : record.verdict() == Archived.Verdict.LATE ? LATE : JOINED);
+        key.write(!isArchived ? NOT_ARCHIVED : record.verdict() == ArchiveRecord.Verdict.LATE ? LATE : JOINED);
         key.writeBytes(ordered(record.arrivedMicros()));
         sort.add(key.toByteArray(), ArchiveCodec.encode(record));
         added++;
@@ -125,17 +125,17 @@ final class SortedInputs implements AutoCloseable {
     }
 
     /** Reads all through once. {@code furthest} says how far the pipeline has read each lane. */
-    Tally tally(Map<String, Long> furthest) {
-        Tally tally = new Tally();
+    InputCounts tally(Map<String, Long> furthest) {
+        InputCounts tally = new InputCounts();
         Supplier<@Nullable Item> items = items();
         for (Item item = items.get(); item != null; item = items.get()) {
             Origin.Offset offset = item.record().offset();
             if (item.record().beginsLoad() && !loads.isRepeat(item.record())) {
                 tally.archivedOffsets.clear();
             }
-            Tally.note(offset, tally.offsets);
+            InputCounts.note(offset, tally.offsets);
             if (item.rank() != NOT_ARCHIVED) {
-                Tally.note(offset, tally.archivedOffsets);
+                InputCounts.note(offset, tally.archivedOffsets);
                 tally.arrivals += item.arrivals();
             } else if (offset != null
                     && offset.offset() < furthest.getOrDefault(offset.lane().name(), 0L)) {
@@ -158,16 +158,16 @@ final class SortedInputs implements AutoCloseable {
     }
 
     /** The records that only the topic has. */
-    void unarchived(Consumer<Archived> records) {
+    void unarchived(Consumer<ArchiveRecord> records) {
         Stream.generate(items())
                 .takeWhile(Objects::nonNull)
                 .filter(item -> item.rank() == NOT_ARCHIVED)
                 .forEach(item -> records.accept(item.record()));
     }
 
-    InputReader reader() {
+    BoundedReader reader() {
         Supplier<@Nullable Item> items = items();
-        return new InputReader() {
+        return new BoundedReader() {
             @Override
             public Feed feed() {
                 return feed;
@@ -194,7 +194,7 @@ final class SortedInputs implements AutoCloseable {
     }
 
     /** An event comes as itself, so that the new state knows it if it is delivered again. */
-    private Input restore(Archived record) {
+    private Input restore(ArchiveRecord record) {
         Origin origin = record.origin();
         if (feed instanceof Source && origin instanceof Origin.Offset offset) {
             origin = offset.event() != null ? offset.event() : new Origin.Restored(offset);
@@ -209,7 +209,7 @@ final class SortedInputs implements AutoCloseable {
         return feed.from() != null && TableOrigin.of(feed.from()).kind().isLive();
     }
 
-    private Input nothing(Archived record) {
+    private Input nothing(ArchiveRecord record) {
         return new Input.Change((Table) feed, record.origin(), new TableChange.Nothing());
     }
 

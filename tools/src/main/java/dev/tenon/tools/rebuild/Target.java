@@ -4,7 +4,7 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.connector.ReadableSink.TableFolder;
 import dev.tenon.state.Clock;
-import dev.tenon.tools.compare.Rows;
+import dev.tenon.tools.compare.OutputRows;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,18 +33,18 @@ sealed interface Target {
     }
 
     static String nameOf(To to) {
-        return Rows.of(to).map(Rows::toString).orElse(to instanceof To.CloudEvents ? "K_SINK" : "standard output");
+        return OutputRows.of(to).map(OutputRows::toString).orElse(to instanceof To.CloudEvents ? "K_SINK" : "standard output");
     }
 
     /** A place of the same kind, if it can be, in another folder. */
-    static Rows scratch(Pipeline pipeline, Path folder) {
+    static OutputRows scratch(Pipeline pipeline, Path folder) {
         UnaryOperator<String> moved = path -> folder.resolve(
                         Path.of(path).toAbsolutePath().normalize().getFileName())
                 .toString();
         if (pipeline.to() instanceof TableFolder table) {
-            return new Rows(table.at(moved.apply(table.path())));
+            return new OutputRows(table.at(moved.apply(table.path())));
         }
-        return new Rows(new To.File(moved.apply(
+        return new OutputRows(new To.File(moved.apply(
                 pipeline.to() instanceof To.File file && !isDevice(file) ? file.path() : pipeline.name() + ".jsonl")));
     }
 

@@ -13,7 +13,7 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.engine.run.Driver;
+import dev.tenon.engine.run.RunDriver;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.state.Clock;
 import dev.tenon.tools.cli.Failure;
@@ -38,7 +38,7 @@ final class CatchUp implements AutoCloseable {
 
     private final Run.Request request;
     private final StoreEngine engine;
-    private final Driver driver;
+    private final RunDriver driver;
     private final Terminal terminal;
     private final Duration stallLimit;
     private final long startMicros = Clock.SYSTEM.nowMicros();
@@ -51,7 +51,7 @@ final class CatchUp implements AutoCloseable {
     CatchUp(
             Run.Request request,
             StoreEngine engine,
-            Driver driver,
+            RunDriver driver,
             Terminal terminal,
             Duration stallLimit,
             Consumer<Throwable> onFailure) {

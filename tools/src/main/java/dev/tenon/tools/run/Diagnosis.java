@@ -6,8 +6,8 @@ import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Durations;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.decode.Reasons;
-import dev.tenon.engine.run.Observed;
+import dev.tenon.engine.decode.RedactedReasons;
+import dev.tenon.engine.run.ReadStats;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ final class Diagnosis {
     private Diagnosis() {}
 
     /** Warnings, if any are due. */
-    static List<String> of(Observed seen, Status.FeedStatus counts) {
+    static List<String> of(ReadStats seen, Status.FeedStatus counts) {
         String name = seen.feed().name();
         long rows = counts.received() - counts.duplicate();
         List<String> warnings = new ArrayList<>();
@@ -85,10 +85,10 @@ final class Diagnosis {
         return 2 * lost > rows && (lost >= FEW || lost == rows);
     }
 
-    static String whyRejected(Observed seen) {
+    static String whyRejected(ReadStats seen) {
         if (seen.unreadable() >= Math.max(seen.withoutTime(), seen.tooFarAhead())) {
             return seen.unreadable() > 0
-                    ? "the first because " + Reasons.withoutValues(seen.firstReason())
+                    ? "the first because " + RedactedReasons.withoutValues(seen.firstReason())
                     : SEE_REJECTED;
         }
         Column time = timeColumn(seen);
@@ -145,7 +145,7 @@ final class Diagnosis {
         return Duration.ofSeconds(-Math.floorDiv(-micros, 1_000_000));
     }
 
-    private static Column timeColumn(Observed seen) {
+    private static Column timeColumn(ReadStats seen) {
         return seen.feed().schema().columns().get(seen.feed().time().orElseThrow());
     }
 }

@@ -7,7 +7,7 @@ import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.ReaderSetup;
-import dev.tenon.engine.run.Driver;
+import dev.tenon.engine.run.RunDriver;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.state.Clock;
 import dev.tenon.tools.cli.Terminal;
@@ -19,7 +19,7 @@ import java.util.function.Predicate;
  * A run's feeds from databases and Delta tables. Tables alone do not make the run endless: they are followed for as long
  * as its files need.
  */
-record FollowedTables(Run.Request request, Engine engine, Driver driver, SourceRunner runner) {
+record FollowedTables(Run.Request request, Engine engine, RunDriver driver, SourceRunner runner) {
     /** Returns once the tables are ready, so that the files' rows need not be kept meanwhile. */
     void start(Terminal terminal) {
         runner.start(sources().readers(ReaderSetup.Purpose.RUN, request.state(), terminal));

@@ -4,7 +4,7 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.run.Observed;
+import dev.tenon.engine.run.ReadStats;
 import dev.tenon.tools.cli.Failure;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +20,7 @@ final class InputCheck {
      * @param total the same with those of earlier scheduled runs, whose rows a table still holds
      * @param absences a message for each file that had some column in none of its records
      */
-    static void verify(Pipeline pipeline, Status run, Status total, List<Observed> observed, List<String> absences) {
+    static void verify(Pipeline pipeline, Status run, Status total, List<ReadStats> observed, List<String> absences) {
         List<String> faults = new ArrayList<>();
         for (Feed feed : pipeline.feeds()) {
             Status.FeedStatus counts = (feed instanceof Source ? run : total).feed(feed);

@@ -11,19 +11,19 @@ import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.To;
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
-import dev.tenon.engine.pipeline.Past;
-import dev.tenon.engine.run.Driver;
-import dev.tenon.engine.run.InputReader;
-import dev.tenon.engine.run.Merge;
-import dev.tenon.engine.run.Observed;
+import dev.tenon.engine.pipeline.StateHistory;
+import dev.tenon.engine.run.AlignedInputs;
+import dev.tenon.engine.run.BoundedReader;
+import dev.tenon.engine.run.ReadStats;
 import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.engine.run.RunDriver;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
@@ -37,7 +37,7 @@ import dev.tenon.tools.sink.RunFiles;
 import dev.tenon.tools.sink.Sinks;
 import dev.tenon.tools.sink.Undelivered;
 import dev.tenon.tools.wiring.CreateOption;
-import dev.tenon.tools.wiring.FileReader;
+import dev.tenon.tools.wiring.FileFeedReader;
 import dev.tenon.tools.wiring.Sources;
 import dev.tenon.tools.wiring.StateLocation;
 import dev.tenon.tools.wiring.Workers;
@@ -85,7 +85,7 @@ final class Run implements RetryPolicy.Listener {
     private final Request request;
     private final Pipeline pipeline;
     private final Terminal terminal;
-    private final List<FileReader> files = new ArrayList<>();
+    private final List<FileFeedReader> files = new ArrayList<>();
     /** The paths of the feeds that {@link TrackedFiles} reads. */
     private final Map<Feed, String> folders = new LinkedHashMap<>();
 
@@ -100,17 +100,17 @@ final class Run implements RetryPolicy.Listener {
     private final boolean stateGoesOn;
 
     private final AtomicReference<@Nullable Throwable> broken = new AtomicReference<>();
-    private final Progress progress;
+    private final ProgressLine progress;
     private final StopSignal signal = StopSignal.watch();
     private Optional<Stores> lastingStores = Optional.empty();
-    private List<Observed> observed = List.of();
+    private List<ReadStats> observed = List.of();
     private Runnable checkpoint = this::beforeRetry;
 
     Run(Request request, Terminal terminal) {
         this.request = request;
         this.pipeline = request.pipeline();
         this.terminal = terminal;
-        progress = new Progress(terminal, files);
+        progress = new ProgressLine(terminal, files);
         isEndless = !request.availableNow() && isEndless(pipeline, request.origins());
         boolean lasts = request.state().isLasting();
         stateGoesOn = lasts && (isEndless || request.availableNow());
@@ -138,7 +138,7 @@ final class Run implements RetryPolicy.Listener {
             lastingStores = Optional.of(stores).filter(unused -> stateGoesOn);
             // The files of the output are opened only once it is known whether they are to be kept.
             DeferredSink sink = new DeferredSink();
-            Settings settings = Settings.from(terminal.environment()).fittedTo(stores, pipeline);
+            EngineSettings settings = EngineSettings.from(terminal.environment()).fittedTo(stores, pipeline);
             StoreEngine engine = new StoreEngine(
                     pipeline,
                     stores.of(pipeline.name()),
@@ -150,7 +150,7 @@ final class Run implements RetryPolicy.Listener {
             trackFilesOfEarlierRuns(engine.status());
             try (RunLease lease = new RunLease(engine)) {
                 RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
-                Driver driver = new Driver(engine, Clock.SYSTEM, retries, () -> checkpoint.run());
+                RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, () -> checkpoint.run());
                 if (needsLease() && !lease.take(driver)) {
                     giveWay();
                     return;
@@ -178,7 +178,7 @@ final class Run implements RetryPolicy.Listener {
                         Summary.failIfRefused(request, undelivered.refused());
                         InputCheck.verify(pipeline, summary.status(), engine.status(), observed, tracked.absences());
                     } else {
-                        readToTheEnd(engine, driver, tracked, sinks, sink, Past.wasReset(stores.of(pipeline.name())));
+                        readToTheEnd(engine, driver, tracked, sinks, sink, StateHistory.wasReset(stores.of(pipeline.name())));
                     }
                 }
             }
@@ -186,12 +186,12 @@ final class Run implements RetryPolicy.Listener {
             throw interrupted();
         } finally {
             progress.clear();
-            files.forEach(FileReader::close);
+            files.forEach(FileFeedReader::close);
         }
     }
 
     private void readToTheEnd(
-            Engine engine, Driver driver, TrackedFiles tracked, Sinks sinks, DeferredSink sink, boolean wasReset)
+            Engine engine, RunDriver driver, TrackedFiles tracked, Sinks sinks, DeferredSink sink, boolean wasReset)
             throws IOException {
         Status before = engine.status();
         files.forEach(file -> refuseIfAnotherEnded(file, before));
@@ -260,7 +260,7 @@ final class Run implements RetryPolicy.Listener {
     }
 
     private void trackFilesOfEarlierRuns(Status stored) {
-        for (FileReader file : List.copyOf(files)) {
+        for (FileFeedReader file : List.copyOf(files)) {
             if (file.size().isPresent() && TrackedFiles.isTracked(stored.feed(file.feed()))) {
                 file.close();
                 files.remove(file);
@@ -274,7 +274,7 @@ final class Run implements RetryPolicy.Listener {
             if (request.origins().get(feed.name()) instanceof From.File from
                     && (request.availableNow() || FileSet.isMany(from.path()))) {
                 folders.put(feed, from.path());
-                if (!request.availableNow() && FileReader.tryEach(feed, from.path()) == 0) {
+                if (!request.availableNow() && FileFeedReader.tryEach(feed, from.path()) == 0) {
                     throw Failure.wrongCall(
                             "%s: no file is there for %s\n  of a folder, the .jsonl, .json, .csv and .tsv files are read; name others with a glob, such as 'logs/*.log'"
                                     .formatted(from.path(), feed.name()));
@@ -289,13 +289,13 @@ final class Run implements RetryPolicy.Listener {
                 .readers(ReaderSetup.Purpose.RUN, request.state(), terminal));
         request.sources().origins().forEach((feed, from) -> {
             if (from instanceof From.File file && !folders.containsKey(feed)) {
-                files.add(FileReader.open(feed, file.path()));
+                files.add(FileFeedReader.open(feed, file.path()));
             }
         });
     }
 
     /** A source that has ended takes no more rows, so to go on would pass over this file as if it had been read. */
-    private void refuseIfAnotherEnded(FileReader file, Status before) {
+    private void refuseIfAnotherEnded(FileFeedReader file, Status before) {
         Status.FeedStatus feed = before.feed(file.feed());
         boolean isKnown = feed.offsets().isEmpty()
                 || feed.offsets().containsKey(file.lane().name());
@@ -318,8 +318,8 @@ final class Run implements RetryPolicy.Listener {
                 && status.outboxPages() == 0;
     }
 
-    private void drive(Engine engine, Driver driver, TrackedFiles tracked, Status before) throws IOException {
-        List<InputReader> readers = new ArrayList<>(tracked.sources());
+    private void drive(Engine engine, RunDriver driver, TrackedFiles tracked, Status before) throws IOException {
+        List<BoundedReader> readers = new ArrayList<>(tracked.sources());
         files.stream()
                 .filter(file -> !before.feed(file.feed()).ended())
                 .map(file -> file.after(before.feed(file.feed()).offsets()))
@@ -328,7 +328,7 @@ final class Run implements RetryPolicy.Listener {
         FollowedTables live = new FollowedTables(request, engine, driver, runner);
 
         boolean whole = false;
-        try (Merge merge = new Merge(pipeline, readers, Clock.SYSTEM)) {
+        try (AlignedInputs merge = new AlignedInputs(pipeline, readers, Clock.SYSTEM)) {
             observed = merge.observed();
             try (runner) {
                 tracked.loadTables(checkpoint);

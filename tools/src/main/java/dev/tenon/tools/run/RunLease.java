@@ -3,8 +3,8 @@ package dev.tenon.tools.run;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Lease;
-import dev.tenon.engine.run.Driver;
 import dev.tenon.engine.run.HeldLease;
+import dev.tenon.engine.run.RunDriver;
 import dev.tenon.tools.cli.Failure;
 import java.time.Duration;
 import java.util.List;
@@ -25,7 +25,7 @@ final class RunLease implements AutoCloseable {
     }
 
     /** False if another run has it, and does not end within a few seconds. */
-    boolean take(Driver driver) {
+    boolean take(RunDriver driver) {
         long giveUpNanos = System.nanoTime() + WAIT.toNanos();
         driver.waitUntil(() -> {
             boolean isLastTry = System.nanoTime() - giveUpNanos >= 0;

@@ -3,9 +3,9 @@ package dev.tenon.tools.run;
 import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
-import dev.tenon.engine.run.Driver;
-import dev.tenon.engine.run.Merge;
-import dev.tenon.engine.run.Observed;
+import dev.tenon.engine.run.AlignedInputs;
+import dev.tenon.engine.run.ReadStats;
+import dev.tenon.engine.run.RunDriver;
 import dev.tenon.state.Clock;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** The order of work in a run with {@code --available-now}, which holds the lease. */
-record ScheduledRun(Run.Request request, StoreEngine engine, Driver driver, TrackedFiles files, Terminal terminal) {
+record ScheduledRun(Run.Request request, StoreEngine engine, RunDriver driver, TrackedFiles files, Terminal terminal) {
     /** Returns what the earlier runs have left. */
     Status begin() {
         Status before = engine.status();
@@ -35,9 +35,9 @@ record ScheduledRun(Run.Request request, StoreEngine engine, Driver driver, Trac
     }
 
     /** @param onReading is given what will be seen of the files' sources */
-    void takeWhatHasCome(Runnable checkpoint, Consumer<Throwable> onFailure, Consumer<List<Observed>> onReading)
+    void takeWhatHasCome(Runnable checkpoint, Consumer<Throwable> onFailure, Consumer<List<ReadStats>> onReading)
             throws IOException {
-        try (Merge merge = new Merge(engine.pipeline(), files.sources(), Clock.SYSTEM);
+        try (AlignedInputs merge = new AlignedInputs(engine.pipeline(), files.sources(), Clock.SYSTEM);
                 CatchUp live = new CatchUp(request, engine, driver, terminal, Run.RETRY_LIMIT, onFailure)) {
             onReading.accept(merge.observed());
             merge.watchedBy(engine);

@@ -3,7 +3,7 @@ package dev.tenon.tools.run;
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.run.Observed;
+import dev.tenon.engine.run.ReadStats;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.sink.Undelivered;
@@ -13,7 +13,7 @@ import java.util.Locale;
 import java.util.function.ToLongFunction;
 
 /** What a run says at its end: what became of the rows, and what looks wrong. */
-record Summary(Run.Request request, Status status, List<Observed> observed, Undelivered undelivered) {
+record Summary(Run.Request request, Status status, List<ReadStats> observed, Undelivered undelivered) {
     void print(Terminal terminal, Duration elapsed) {
         for (Output.Kind kind : Output.Kind.values()) {
             undelivered
@@ -25,7 +25,7 @@ record Summary(Run.Request request, Status status, List<Observed> observed, Unde
                                     kept.count() == 1 ? "row is" : "rows are",
                                     place(request, kept))));
         }
-        for (Observed feed : observed) {
+        for (ReadStats feed : observed) {
             Diagnosis.of(feed, status.feed(feed.feed())).forEach(terminal::warn);
         }
         if (status.beforeSnapshot() > 0) {

@@ -9,14 +9,14 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.run.Driver;
-import dev.tenon.engine.run.InputReader;
-import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.run.AlignedInputs;
+import dev.tenon.engine.run.BoundedReader;
 import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.engine.run.RunDriver;
 import dev.tenon.formats.Decoders;
 import dev.tenon.state.Clock;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.wiring.FileReader;
+import dev.tenon.tools.wiring.FileFeedReader;
 import dev.tenon.tools.wiring.TableFiles;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 /** The feeds of a run whose files' positions are notes of its lease: folders, globs, and all files of a scheduled run. */
 final class TrackedFiles implements AutoCloseable {
     private final Engine engine;
-    private final Driver driver;
+    private final RunDriver driver;
     private final RetryPolicy retries;
     private final RunLease lease;
     private final Terminal terminal;
@@ -39,7 +39,7 @@ final class TrackedFiles implements AutoCloseable {
 
     /** @param mayGrow whether later runs follow, so that the files' ends are not those of their feeds */
     TrackedFiles(
-            Engine engine, Driver driver, RetryPolicy retries, RunLease lease, Terminal terminal, boolean mayGrow) {
+            Engine engine, RunDriver driver, RetryPolicy retries, RunLease lease, Terminal terminal, boolean mayGrow) {
         this.engine = engine;
         this.driver = driver;
         this.retries = retries;
@@ -63,7 +63,7 @@ final class TrackedFiles implements AutoCloseable {
         try {
             paths.forEach((feed, path) -> survey(feed, FileSet.list(path), notes, stored.feed(feed)));
         } catch (FileError error) {
-            throw FileReader.atOpening(error);
+            throw FileFeedReader.atOpening(error);
         }
         if (!feeds.isEmpty()) {
             driver.ingest(feeds.stream().map(FolderFeed::begin).toList());
@@ -85,7 +85,7 @@ final class TrackedFiles implements AutoCloseable {
 
     private static List<Input> withoutEnds(List<Input> batch) {
         return batch.stream()
-                .map(input -> input instanceof Input.End ? new Input.Lull(input.feed()) : input)
+                .map(input -> input instanceof Input.End ? new Input.CaughtUp(input.feed()) : input)
                 .toList();
     }
 
@@ -97,11 +97,11 @@ final class TrackedFiles implements AutoCloseable {
                 checkpoint.run();
             }));
         }
-        List<InputReader> tables = feeds.stream()
+        List<BoundedReader> tables = feeds.stream()
                 .filter(folder -> folder.feed() instanceof Table)
-                .map(InputReader.class::cast)
+                .map(BoundedReader.class::cast)
                 .toList();
-        try (Merge merge = new Merge(engine.pipeline(), tables, Clock.SYSTEM)) {
+        try (AlignedInputs merge = new AlignedInputs(engine.pipeline(), tables, Clock.SYSTEM)) {
             while (!merge.isFinished()) {
                 driver.ingest(merge.take());
                 checkpoint.run();
@@ -110,10 +110,10 @@ final class TrackedFiles implements AutoCloseable {
     }
 
     /** A source that has nothing new is left out if it may grow, so that it can count as idle. */
-    List<InputReader> sources() {
+    List<BoundedReader> sources() {
         return feeds.stream()
                 .filter(folder -> folder.feed() instanceof Source && (folder.hasUnread() || !mayGrow))
-                .map(InputReader.class::cast)
+                .map(BoundedReader.class::cast)
                 .toList();
     }
 

@@ -6,7 +6,7 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.To;
-import dev.tenon.engine.pipeline.Past;
+import dev.tenon.engine.pipeline.StateHistory;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
@@ -44,9 +44,9 @@ final class TrialRun {
                 || pipeline.sources().stream().noneMatch(source -> origins.get(source.name()) instanceof From.File)) {
             return named;
         }
-        Past past;
+        StateHistory past;
         try (Stores stores = stored.connect()) {
-            past = new Past(pipeline, stores.of(pipeline.name()));
+            past = new StateHistory(pipeline, stores.of(pipeline.name()));
         }
         Optional<Source> endless = pipeline.sources().stream()
                 .filter(source -> origins.get(source.name()) instanceof From.File file && isEndless(source, file, past))
@@ -91,7 +91,7 @@ final class TrialRun {
         return source.from() != null && !(source.from() instanceof From.File);
     }
 
-    private static boolean isEndless(Source source, From.File file, Past past) {
+    private static boolean isEndless(Source source, From.File file, StateHistory past) {
         Map<String, Long> offsets = past.offsets(source);
         if (past.isEndless(source)) {
             return true;

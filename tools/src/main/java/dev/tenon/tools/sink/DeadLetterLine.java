@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.Output;
 import dev.tenon.engine.decode.TypedRecord;
-import dev.tenon.tools.status.Figures;
+import dev.tenon.tools.status.StatusFormat;
 import java.util.Locale;
 import java.util.OptionalLong;
 
@@ -16,7 +16,7 @@ public final class DeadLetterLine {
         TypedRecord letter = new TypedRecord()
                 .add("id", output.id())
                 .add("kind", output.kind().name().toLowerCase(Locale.ROOT))
-                .add("at", atMicros.isPresent() ? Figures.time(atMicros.getAsLong()) : null)
+                .add("at", atMicros.isPresent() ? StatusFormat.time(atMicros.getAsLong()) : null)
                 .add("reason", reason)
                 .add("data", new TypedRecord.EmbeddedJson(new String(output.json(), UTF_8)));
         return new String(letter.text(), UTF_8);

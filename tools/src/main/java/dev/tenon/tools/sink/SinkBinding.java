@@ -80,7 +80,7 @@ record SinkBinding(
                         + "/" + broker;
         // The Kafka broker takes plain HTTP even under strict encryption, so a pod that can check TLS tries that first.
         boolean hasAuthority = terminal.variable("K_CA_CERTS").isPresent()
-                || platform.path(Authorities.BUNDLES).toFile().exists();
+                || platform.path(TrustedCertificates.BUNDLES).toFile().exists();
         List<String> schemes = hasAuthority ? List.of("https://", "http://") : List.of("http://", "https://");
         // Only the cluster knows the Broker's class.
         return Stream.of("kafka-broker", "broker")
@@ -173,7 +173,7 @@ record SinkBinding(
     }
 
     private static String checkedCertificates(String pem) {
-        if (Authorities.read(pem).isEmpty()) {
+        if (TrustedCertificates.read(pem).isEmpty()) {
             throw Failure.wrongCall(
                     "K_CA_CERTS holds no certificate: give the PEM text itself, from -----BEGIN CERTIFICATE-----, not a file's name");
         }

@@ -98,12 +98,12 @@ public final class Sinks implements AutoCloseable {
                 ? side(pipeline, SideSink.Role.REJECTED, rest, append, awaited)
                 : rejectedFile.equals(lateFile) ? late : file(rejectedFile, List.of(), append);
         return logged(undelivered)
-                .watch(new SplitSink(
+                .watch(new RoutingSink(
                         results(pipeline, posted, append),
                         late,
                         rejected,
                         side(pipeline, SideSink.Role.ARCHIVE, NO_SINK, true, awaited),
-                        new BreachLog(pipeline.name(), terminal, posted)));
+                        new ViolationLog(pipeline.name(), terminal, posted)));
     }
 
     /** Without {@code K_SINK}, events wait for it, and are printed only outside a deployment. Files are added to. */
@@ -118,12 +118,12 @@ public final class Sinks implements AutoCloseable {
         Optional<Sink> events = pipeline.to() instanceof To.CloudEvents ? posted.or(() -> awaited) : posted;
         Sink reports = events.orElse(NO_SINK);
         return logged(Undelivered.inState(pipeline.name(), terminal))
-                .watch(new SplitSink(
+                .watch(new RoutingSink(
                         results(pipeline, events, true),
                         side(pipeline, SideSink.Role.LATE, reports, true, awaited),
                         side(pipeline, SideSink.Role.REJECTED, reports, true, awaited),
                         side(pipeline, SideSink.Role.ARCHIVE, NO_SINK, true, awaited),
-                        new BreachLog(pipeline.name(), terminal, events)));
+                        new ViolationLog(pipeline.name(), terminal, events)));
     }
 
     /** Has the sinks refuse a state that would give them a row twice, or lose one. It is for a state whose sources go on. */
@@ -152,7 +152,7 @@ public final class Sinks implements AutoCloseable {
         Pipeline redirected = pipeline.sendingTo(place);
         Optional<Sink> posted = place instanceof To.CloudEvents ? events(redirected) : connectorEvents(redirected);
         return logged(Undelivered.inState(pipeline.name(), terminal))
-                .watch(new SplitSink(results(redirected, posted, false), DISCARD, DISCARD, DISCARD, DISCARD));
+                .watch(new RoutingSink(results(redirected, posted, false), DISCARD, DISCARD, DISCARD, DISCARD));
     }
 
     public Sink forArchive(Pipeline pipeline) {

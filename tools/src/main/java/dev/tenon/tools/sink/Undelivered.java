@@ -41,7 +41,7 @@ public final class Undelivered {
             String place = file == null ? "as a dead letter" : "in " + file;
             for (Output output : outputs) {
                 log.warn(() -> "%s is kept %s: %s"
-                        .formatted(LogWords.name(output), place, refusal == null ? LogWords.reason(output) : refusal));
+                        .formatted(LogRedaction.name(output), place, refusal == null ? LogRedaction.reason(output) : refusal));
             }
         }
     }
@@ -79,7 +79,7 @@ public final class Undelivered {
         return refused.kept;
     }
 
-    Sink watch(SplitSink sinks) {
+    Sink watch(RoutingSink sinks) {
         return new Sink() {
             @Override
             public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
@@ -117,7 +117,7 @@ public final class Undelivered {
     }
 
     /** Gives the delivery without what has gone to files; the engine sets the rest aside in the state. */
-    private synchronized Sink.Delivery keep(SplitSink sinks, long sequence, Sink.Delivery delivery) {
+    private synchronized Sink.Delivery keep(RoutingSink sinks, long sequence, Sink.Delivery delivery) {
         Map<Output.Kind, List<Output>> byKind = new EnumMap<>(Output.Kind.class);
         delivery.refused()
                 .forEach(output -> byKind.computeIfAbsent(output.kind(), kind -> new ArrayList<>())

@@ -30,7 +30,7 @@ public final class JsonObject {
     }
 
     public JsonObject time(String name, OptionalLong micros) {
-        return put(name, micros.isPresent() ? Figures.time(micros.getAsLong()) : null);
+        return put(name, micros.isPresent() ? StatusFormat.time(micros.getAsLong()) : null);
     }
 
     public JsonObject seconds(String name, OptionalLong micros) {

@@ -59,7 +59,7 @@ public final class MetricSamples {
         add(
                 "stalled",
                 "1 while the watermark waits for input that is overdue",
-                Waiting.of(report).isStalled() ? 1 : 0);
+                WatermarkDiagnosis.of(report).isStalled() ? 1 : 0);
         for (Problem.Cause cause : Problem.Cause.values()) {
             boolean has = status.problems().stream().anyMatch(problem -> problem.cause() == cause);
             add("problem", "1 while this keeps the pipeline from moving", has ? 1 : 0, "cause", cause.word());

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
@@ -14,7 +14,7 @@ import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.StopSignal;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.rebuild.Reach;
+import dev.tenon.tools.rebuild.EarliestReplayPoint;
 import dev.tenon.tools.wiring.Engines;
 import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
@@ -59,7 +59,7 @@ public final class StatusCommand implements Subcommand {
             description = "Prints one line of JSON, as GET /pipelines/NAME does, and how far back it can be replayed.")
     boolean json;
 
-    private List<Reach> reaches = List.of();
+    private List<EarliestReplayPoint> reaches = List.of();
     private long reachedMicros;
 
     @Override
@@ -68,7 +68,7 @@ public final class StatusCommand implements Subcommand {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
         StateLocation state = redis.stored(terminal, pipeline.name(), file);
         try (Stores stores = state.connect()) {
-            Settings limits = Settings.from(terminal.environment()).fittedTo(stores, pipeline);
+            EngineSettings limits = EngineSettings.from(terminal.environment()).fittedTo(stores, pipeline);
             Engine engine = Engines.forReading(pipeline, stores.of(pipeline.name()), limits);
             List<Runnable> monitors = Sources.of(pipeline)
                     .ask((connector, feeds) -> List.of(connector.monitorLag(feeds, engine, terminal::warn)));
@@ -95,10 +95,10 @@ public final class StatusCommand implements Subcommand {
         if (report.storedShards() != pipeline.shards()) {
             throw Failure.failed("the state of %s has %s, and %s says %d: name the file that it runs with"
                     .formatted(
-                            pipeline.name(), Figures.count(report.storedShards(), "shard"), file, pipeline.shards()));
+                            pipeline.name(), StatusFormat.count(report.storedShards(), "shard"), file, pipeline.shards()));
         }
         if (reaches.isEmpty() || report.nowMicros() - reachedMicros > REACH_EVERY_MICROS) {
-            reaches = Reach.of(
+            reaches = EarliestReplayPoint.of(
                     pipeline,
                     source -> !report.feed(source).endOffsets().isEmpty()
                             || report.status().feed(source).offsets().isEmpty());

@@ -32,11 +32,11 @@ public final class StatusJson {
     public static JsonObject of(Report report) {
         Status status = report.status();
         Pipeline pipeline = report.pipeline();
-        Waiting waiting = Waiting.of(report);
+        WatermarkDiagnosis waiting = WatermarkDiagnosis.of(report);
         Store.Trouble trouble = status.sinkTrouble();
         return new JsonObject()
                 .put("name", status.name())
-                .put("at", Figures.time(report.nowMicros()))
+                .put("at", StatusFormat.time(report.nowMicros()))
                 .put("health", Health.of(report).word())
                 .put(
                         "problems",
@@ -65,7 +65,7 @@ public final class StatusJson {
                                 .put("bytes", status.outboxBytes())
                                 .put("setAside", status.setAside())
                                 .put("problem", trouble == null ? null : trouble.problem())
-                                .put("failingSince", trouble == null ? null : Figures.time(trouble.sinceMicros())))
+                                .put("failingSince", trouble == null ? null : StatusFormat.time(trouble.sinceMicros())))
                 .put("sources", feeds(report, pipeline.sources()))
                 .put("tables", feeds(report, pipeline.tables()))
                 .put(
@@ -107,7 +107,7 @@ public final class StatusJson {
     public static List<JsonObject> of(List<Trend.Point> trend) {
         return trend.stream()
                 .map(point -> new JsonObject()
-                        .put("at", Figures.time(point.atMicros()))
+                        .put("at", StatusFormat.time(point.atMicros()))
                         .put("received", point.received())
                         .put("results", point.results())
                         .put("stateBytes", point.stateBytes())
@@ -186,7 +186,7 @@ public final class StatusJson {
         }
         Status.SlotLag lag = report.status().slotLags().get(feed.name());
         if (lag != null) {
-            json.put("slotLagBytes", lag.bytes()).put("slotLagMeasuredAt", Figures.time(lag.measuredAtMicros()));
+            json.put("slotLagBytes", lag.bytes()).put("slotLagMeasuredAt", StatusFormat.time(lag.measuredAtMicros()));
         }
         return json;
     }
@@ -211,7 +211,7 @@ public final class StatusJson {
                                         .put("watermarkSeconds", advice.watermarkMicros() / MILLION)
                                         .put("kept", advice.kept())
                                         .put("stateGrowth", advice.stateGrowth())
-                                        .put("text", Sentences.advice(advice)))
+                                        .put("text", StatusPhrases.advice(advice)))
                                 .toList());
     }
 
@@ -228,7 +228,7 @@ public final class StatusJson {
                 .put("matches", join.matches())
                 .put("unmatched", join.countsUnmatched() ? join.unmatched() : null)
                 .put("matchRate", join.matchRate())
-                .put("matchRateText", Sentences.matchRate(join))
+                .put("matchRateText", StatusPhrases.matchRate(join))
                 .put(
                         "hotKeys",
                         join.hotKeys().stream()
@@ -262,7 +262,7 @@ public final class StatusJson {
 
     private static JsonObject dropped(Report.Dropped row) {
         return new JsonObject()
-                .put("at", Figures.time(row.atMicros()))
+                .put("at", StatusFormat.time(row.atMicros()))
                 .put("source", row.source())
                 .put("id", row.id())
                 .put("reason", row.reason())

@@ -1,6 +1,6 @@
 package dev.tenon.tools.status;
 
-import static dev.tenon.tools.status.Figures.count;
+import static dev.tenon.tools.status.StatusFormat.count;
 
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.spec.Expectation;
@@ -15,7 +15,7 @@ import dev.tenon.engine.measure.Cost;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.sql.explain.Explain;
 import dev.tenon.tools.cli.Sizes;
-import dev.tenon.tools.rebuild.Reach;
+import dev.tenon.tools.rebuild.EarliestReplayPoint;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -42,7 +42,7 @@ final class StatusText {
         this.status = report.status();
     }
 
-    static String of(Report report, List<Reach> reaches) {
+    static String of(Report report, List<EarliestReplayPoint> reaches) {
         StatusText text = new StatusText(report);
         text.summary();
         text.feeds();
@@ -56,7 +56,7 @@ final class StatusText {
                 reaches.stream()
                         .map(reach -> reach.source() + ": " + reach.words())
                         .toList());
-        return text.lines.stream().map(line -> Figures.printable(line) + "\n").collect(Collectors.joining());
+        return text.lines.stream().map(line -> StatusFormat.printable(line) + "\n").collect(Collectors.joining());
     }
 
     private void summary() {
@@ -79,19 +79,19 @@ final class StatusText {
                     watermark.isEmpty()
                             ? "none yet"
                             : "%s, %s behind the clock"
-                                    .formatted(Figures.time(watermark.getAsLong()), since(watermark)));
+                                    .formatted(StatusFormat.time(watermark.getAsLong()), since(watermark)));
         }
         if (status.waitingFor() != null) {
             item(
                     "waits for",
-                    Stream.concat(Stream.of(status.waitingFor()), Waiting.of(report).sentences().stream())
+                    Stream.concat(Stream.of(status.waitingFor()), WatermarkDiagnosis.of(report).sentences().stream())
                             .toList());
         }
         Redelivery redelivery = status.redelivery();
         if (redelivery != null) {
             String way = switch (redelivery.way()) {
                 case PROBING -> "by marks, once they have probed the Broker";
-                case MARKS -> "by marks, on " + Figures.count(redelivery.partitions(), "partition");
+                case MARKS -> "by marks, on " + StatusFormat.count(redelivery.partitions(), "partition");
                 case WINDOW -> "by the fixed window";
             };
             item(
@@ -106,9 +106,9 @@ final class StatusText {
                         + also(status.beforeSnapshot(), "row", "came from before a table's snapshot"));
         item(
                 "state",
-                Figures.size(status.stateRows(), status.stateBytes())
+                StatusFormat.size(status.stateRows(), status.stateBytes())
                         + report.steady()
-                                .map(size -> "; steady at about " + Figures.size(size.rows(), size.bytes()))
+                                .map(size -> "; steady at about " + StatusFormat.size(size.rows(), size.bytes()))
                                 .orElse(""));
         item(
                 "outbox",
@@ -122,7 +122,7 @@ final class StatusText {
     }
 
     private void feeds() {
-        Columns table = new Columns(
+        TextTable table = new TextTable(
                 "feed", "received", "accepted", "duplicate", "late", "rejected", "lag", "quiet for", "unread");
         List<String> offsets = new ArrayList<>();
         for (Feed feed : report.pipeline().feeds()) {
@@ -161,10 +161,10 @@ final class StatusText {
         text.add(outline.title() + " on " + outline.key());
         text.add(
                 join.matchRate().isEmpty()
-                        ? Sentences.matchRate(join)
+                        ? StatusPhrases.matchRate(join)
                         : "%s: %s with a partner, %s"
                                 .formatted(
-                                        Sentences.matchRate(join),
+                                        StatusPhrases.matchRate(join),
                                         count(join.matches()),
                                         join.countsUnmatched()
                                                 ? count(join.unmatched()) + " without"
@@ -175,9 +175,9 @@ final class StatusText {
                         .formatted(
                                 kept.side() == Side.LEFT ? outline.left() : outline.right(),
                                 count(join.rows(kept.side())),
-                                Figures.size(kept.rows(), kept.bytes()),
+                                StatusFormat.size(kept.rows(), kept.bytes()),
                                 report.steady(kept)
-                                        .map(size -> "; steady at about " + Figures.size(size.rows(), size.bytes()))
+                                        .map(size -> "; steady at about " + StatusFormat.size(size.rows(), size.bytes()))
                                         .orElse("")));
             }
         }
@@ -185,7 +185,7 @@ final class StatusText {
                 + (join.hotKeys().isEmpty()
                         ? "none stands out"
                         : join.hotKeys().stream()
-                                .map(hot -> "%s (%s)".formatted(hot.key(), Figures.percent(hot.share())))
+                                .map(hot -> "%s (%s)".formatted(hot.key(), StatusFormat.percent(hot.share())))
                                 .collect(Collectors.joining(", "))));
         section("join " + (index + 1), text);
     }
@@ -200,9 +200,9 @@ final class StatusText {
                 text.add("%s has a watermark of %s, and %s of its rows were late"
                         .formatted(
                                 source.name(),
-                                Figures.span(Times.micros(source.watermark())),
-                                Figures.percent((double) counts.late() / rows)));
-                figures.advice().forEach(advice -> text.add("  " + Sentences.advice(advice)));
+                                StatusFormat.span(Times.micros(source.watermark())),
+                                StatusFormat.percent((double) counts.late() / rows)));
+                figures.advice().forEach(advice -> text.add("  " + StatusPhrases.advice(advice)));
             }
         }
         section("lateness", text);
@@ -228,14 +228,14 @@ final class StatusText {
     }
 
     private void cost() {
-        Columns table = new Columns("cost", "CPU-seconds", "store commands", "sent", "received");
+        TextTable table = new TextTable("cost", "CPU-seconds", "store commands", "sent", "received");
         cost(table, "processing", report.processing());
         cost(table, "status and why", report.allReads());
         lines.add("");
         lines.addAll(table.lines());
     }
 
-    private void cost(Columns table, String label, Cost cost) {
+    private void cost(TextTable table, String label, Cost cost) {
         BiConsumer<String, Cost> row = (name, amount) -> table.add(
                 name,
                 String.format(Locale.ROOT, "%,.2f", amount.cpuMicros() / 1e6),
@@ -249,7 +249,7 @@ final class StatusText {
     }
 
     private String since(OptionalLong micros) {
-        return micros.isPresent() ? Figures.span(report.since(micros).getAsLong()) : UNKNOWN;
+        return micros.isPresent() ? StatusFormat.span(report.since(micros).getAsLong()) : UNKNOWN;
     }
 
     private static String also(long number, String noun, String what) {

@@ -2,7 +2,7 @@ package dev.tenon.tools.why;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.core.operator.Deferred;
+import dev.tenon.core.operator.DeferredProbes;
 import dev.tenon.core.operator.Key;
 import dev.tenon.core.operator.Row;
 import dev.tenon.core.plan.Join;
@@ -15,22 +15,22 @@ import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.archive.Archived;
-import dev.tenon.engine.archive.Restorer;
+import dev.tenon.engine.archive.ArchiveRecord;
+import dev.tenon.engine.archive.ArchiveRestorer;
 import dev.tenon.engine.measure.RecentOutcomes;
 import dev.tenon.engine.measure.Report;
-import dev.tenon.engine.task.Placement;
+import dev.tenon.engine.task.Partitioner;
 import dev.tenon.engine.task.Transaction;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
-import dev.tenon.state.header.Definition;
-import dev.tenon.state.header.DefinitionCodec;
+import dev.tenon.state.header.DescriptorCodec;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.HeaderCodec;
+import dev.tenon.state.header.StateDescriptor;
 import dev.tenon.state.header.TableState;
-import dev.tenon.state.keyed.Abort;
 import dev.tenon.state.keyed.BufferScan;
 import dev.tenon.state.keyed.TableRows;
+import dev.tenon.state.keyed.TransactionAbort;
 import dev.tenon.state.keyed.Tuning;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -50,7 +50,7 @@ public final class LiveState {
     /** How many rows of other keys are looked through on one side of a join. */
     static final long MAX_SCANNED_ROWS = 200_000;
 
-    private record Part(Store store, Header header, Definition definition) {
+    private record Part(Store store, Header header, StateDescriptor definition) {
         Transaction reads() {
             return new Transaction(store, Store.ANY_STAMP, Store.NO_STATE, header, 0, 1, Tuning.DEFAULT);
         }
@@ -74,7 +74,7 @@ public final class LiveState {
 
     private Part partIn(Store store) {
         byte[] head = store.head(0, 0).header();
-        Store.Read read = new Store.Read(Definition.MAP, List.of(Definition.field()));
+        Store.Read read = new Store.Read(StateDescriptor.MAP, List.of(StateDescriptor.field()));
         byte[] stored = requireNonNull(store.load(Store.ANY_STAMP, List.of(read)))
                 .get(0)
                 .get(0);
@@ -85,7 +85,7 @@ public final class LiveState {
                             + " has no state there: it has not run, or was dropped; check the name and the URL");
         }
         Header header = HeaderCodec.decode(head);
-        Definition definition = DefinitionCodec.decode(stored);
+        StateDescriptor definition = DescriptorCodec.decode(stored);
         List<String> misfits =
                 definition.fit(pipeline, header.shards, header::hasNoRowsIn).misfits();
         if (!misfits.isEmpty()) {
@@ -98,8 +98,8 @@ public final class LiveState {
     }
 
     /** Reads the record of recent outcomes. */
-    public Evidence recent() {
-        return new RecentEvidence(parts.stream()
+    public InputHistory recent() {
+        return new RecentInputHistory(parts.stream()
                 .map(part -> RecentOutcomes.read(pipeline, part.store(), part.header()))
                 .toList());
     }
@@ -116,7 +116,7 @@ public final class LiveState {
     /** Rows of this side before this time have been let go. */
     long keepFrom(Join join, Side side) {
         return parts.stream()
-                .mapToLong(part -> part.header().buffer(Definition.bufferName(join, side.input())).keepFrom)
+                .mapToLong(part -> part.header().buffer(StateDescriptor.bufferName(join, side.input())).keepFrom)
                 .min()
                 .orElseThrow();
     }
@@ -128,7 +128,7 @@ public final class LiveState {
         for (Part part : parts) {
             BufferScan scan = new BufferScan(
                     part.definition().layout(join, side.input()), matchEndsRow, MAX_SCANNED_ROWS / parts.size(), found);
-            scan.read(part.store(), part.header().buffer(Definition.bufferName(join, side.input())), keys);
+            scan.read(part.store(), part.header().buffer(StateDescriptor.bufferName(join, side.input())), keys);
             isWhole &= scan.isWhole();
         }
         return isWhole;
@@ -137,7 +137,7 @@ public final class LiveState {
     /** By their ids, the rows of a side that have not met all their partners yet, for want of room in one commit. */
     Map<Long, Row> deferred(Join join, Side side) {
         return deferred.computeIfAbsent(
-                Definition.bufferName(Definition.bufferName(join, side.input()), Deferred.NAME), name -> {
+                StateDescriptor.bufferName(StateDescriptor.bufferName(join, side.input()), DeferredProbes.NAME), name -> {
                     Map<Long, Row> rows = new LinkedHashMap<>();
                     for (Part part : parts) {
                         new BufferScan(
@@ -165,7 +165,7 @@ public final class LiveState {
 
     /** Each key's stored versions. */
     Map<Key, List<Version>> histories(Table table, Collection<Key> keys) {
-        Placement placement = new Placement(pipeline, 0).follow(header());
+        Partitioner placement = new Partitioner(pipeline, 0).follow(header());
         Map<Key, List<Version>> histories = new HashMap<>();
         keys.stream().collect(Collectors.groupingBy(placement::ownerOf)).forEach((owner, own) -> {
             Part part = parts.get(owner);
@@ -173,7 +173,7 @@ public final class LiveState {
             try {
                 rows.fetch(part.reads(), own);
                 own.forEach(key -> histories.put(key, rows.history(key).timeline(rows.state().order)));
-            } catch (Abort lost) {
+            } catch (TransactionAbort lost) {
                 throw new Refusal(
                         Refusal.Reason.STOPPED,
                         "the rows of " + table.name() + " have changed or vanished while they were read: try again");
@@ -189,8 +189,8 @@ public final class LiveState {
     }
 
     /** The latest few late and rejected rows of a source. */
-    List<Seen> dropped(Source source) {
-        Restorer restorer = new Restorer(source);
+    List<RecordedRow> dropped(Source source) {
+        ArchiveRestorer restorer = new ArchiveRestorer(source);
         return Stream.concat(report.late().stream(), report.rejected().stream())
                 .filter(each -> each.source().equals(source.name()))
                 .map(each -> {
@@ -200,11 +200,11 @@ public final class LiveState {
                             ? OptionalLong.of(each.watermarkMicros().orElse(Times.BEGINNING))
                             : OptionalLong.empty();
                     String reason = isLate ? null : each.reason();
-                    Archived record = new Archived(
+                    ArchiveRecord record = new ArchiveRecord(
                             source.name(),
                             origin,
                             each.atMicros(),
-                            isLate ? Archived.Verdict.LATE : Archived.Verdict.REJECTED,
+                            isLate ? ArchiveRecord.Verdict.LATE : ArchiveRecord.Verdict.REJECTED,
                             OptionalLong.empty(),
                             lateAt,
                             each.reason(),
@@ -215,7 +215,7 @@ public final class LiveState {
                     if (input instanceof Input.Unreadable) {
                         input = new Input.Unreadable(source, origin, each.reason(), each.text());
                     }
-                    return new Seen(input, origin, lateAt, reason, OptionalLong.of(each.atMicros()));
+                    return new RecordedRow(input, origin, lateAt, reason, OptionalLong.of(each.atMicros()));
                 })
                 .toList();
     }
@@ -225,7 +225,7 @@ public final class LiveState {
         Status status = status();
         String holder = status.waitingFor() == null ? "" : ", and waits for " + status.waitingFor();
         return status.watermarkMicros().isPresent()
-                ? "The watermark is at " + Words.time(status.watermarkMicros().getAsLong(), given) + holder + "."
+                ? "The watermark is at " + Phrases.time(status.watermarkMicros().getAsLong(), given) + holder + "."
                 : "The watermark has not started" + holder + ".";
     }
 
@@ -248,7 +248,7 @@ public final class LiveState {
         }
         if (status().setAside() > 0) {
             remarks.add("The pipeline has %s; a result told here may be among them, and then was not delivered."
-                    .formatted(Words.count(status().setAside(), "dead letter")));
+                    .formatted(Phrases.count(status().setAside(), "dead letter")));
         }
         return remarks;
     }

@@ -6,8 +6,8 @@ import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Failures;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.operator.Key;
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.KeyPart;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * @param words the question, as a sentence has it
  * @param remarks on values that no row can have
  */
-public record Question(Map<Scan, Wanted> subjects, boolean isByKey, String words, List<String> remarks) {
+public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String words, List<String> remarks) {
     private static final Pattern NAMED = Pattern.compile("\\s*(?:([^=.]+)\\.)?([^=]+)=(.*)", Pattern.DOTALL);
 
     private record Term(@Nullable String relation, String column, String value) {
@@ -123,11 +123,11 @@ public record Question(Map<Scan, Wanted> subjects, boolean isByKey, String words
         for (int i = 0; i < first.size(); i++) {
             Expr left = first.get(i).left();
             Type type = left.type() == first.get(i).right().type() ? left.type() : Type.DECIMAL;
-            values.add(typed(texts.get(i), type, Words.name(left), remarks));
+            values.add(typed(texts.get(i), type, Phrases.name(left), remarks));
             bySignature.put(left.signature(), values.get(i));
         }
-        Wanted ofFirst = Wanted.ofKey(firstJoin, Side.LEFT, Set.of(Key.ofValues(values.toArray())));
-        Map<Scan, Wanted> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
+        RowSelector ofFirst = RowSelector.ofKey(firstJoin, Side.LEFT, Set.of(Key.ofValues(values.toArray())));
+        Map<Scan, RowSelector> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
         subjects.put(firstJoin.scan(Side.LEFT), ofFirst);
         // A later join that goes by the same key, under whatever name, has subjects too.
         for (Join join : plan.all(Join.class)) {
@@ -140,8 +140,8 @@ public record Question(Map<Scan, Wanted> subjects, boolean isByKey, String words
                 for (int i = 0; i < same.length; i++) {
                     bySignature.put(key.get(i).right().signature(), same[i]);
                 }
-                if (!(join.form() instanceof Form.WithTable)) {
-                    subjects.put(join.scan(Side.RIGHT), Wanted.ofKey(join, Side.RIGHT, Set.of(Key.ofValues(same))));
+                if (!(join.form() instanceof JoinForm.WithTable)) {
+                    subjects.put(join.scan(Side.RIGHT), RowSelector.ofKey(join, Side.RIGHT, Set.of(Key.ofValues(same))));
                 }
             }
         }
@@ -150,7 +150,7 @@ public record Question(Map<Scan, Wanted> subjects, boolean isByKey, String words
     }
 
     private static Question byColumns(Plan plan, List<Term> terms) {
-        Map<Scan, Wanted> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
+        Map<Scan, RowSelector> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
         List<String> remarks = new ArrayList<>();
         for (Scan scan : firstSources(plan)) {
             List<Integer> columns = terms.stream()
@@ -163,10 +163,10 @@ public record Question(Map<Scan, Wanted> subjects, boolean isByKey, String words
                     Column column = scan.feed().schema().columns().get(columns.get(i));
                     values[i] = typed(terms.get(i).value(), column.type(), column.name(), remarks);
                 }
-                subjects.put(scan, Wanted.ofColumns(scan.feed(), columns, Key.ofValues(values)));
+                subjects.put(scan, RowSelector.ofColumns(scan.feed(), columns, Key.ofValues(values)));
             }
         }
-        Wanted any = subjects.values().stream()
+        RowSelector any = subjects.values().stream()
                 .findFirst()
                 .orElseThrow(() -> new BadQuestion(
                         "a story starts from the rows of one source of the first join: ask for COLUMN=VALUE"
@@ -195,7 +195,7 @@ public record Question(Map<Scan, Wanted> subjects, boolean isByKey, String words
         Object value = Casts.cast(Constant.of(text), type).evaluate(new Object[0], new Failures());
         if (value == null) {
             remarks.add("%s is not a %s, as %s is, so only a rejected row can have it."
-                    .formatted(Words.value(type, text), type.label(), name));
+                    .formatted(Phrases.value(type, text), type.label(), name));
         }
         return value == null ? text : value;
     }

@@ -3,7 +3,7 @@ package dev.tenon.tools.why;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.operator.Key;
-import dev.tenon.core.operator.TableJoin;
+import dev.tenon.core.operator.TableMatcher;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.spec.Table;
@@ -31,24 +31,24 @@ import org.jspecify.annotations.Nullable;
 /** The rows of a table that some probes can meet, with the versions that the evidence and the state have of them. */
 final class TableExcerpt {
     /** A row as it stood from a time of the wall clock on; no version means that it was not there. */
-    record Stood(long since, @Nullable Version version) {}
+    record RowAsOf(long since, @Nullable Version version) {}
 
-    private final Inquiry.Case inquiry;
+    private final Explainer.Case inquiry;
     private final Table table;
-    private final Wanted wanted;
-    private final Search search;
+    private final RowSelector wanted;
+    private final RowSearch search;
     private final Set<Key> keys = new LinkedHashSet<>();
     private final Map<Key, Set<Key>> byJoinKey = new HashMap<>();
     private final Map<Key, List<Version>> histories = new HashMap<>();
-    private final Map<Key, List<Stood>> stood = new HashMap<>();
+    private final Map<Key, List<RowAsOf>> stood = new HashMap<>();
 
-    TableExcerpt(Inquiry.Case inquiry, Join planned, TableJoin join, List<TableJoin.Probe> probes) {
+    TableExcerpt(Explainer.Case inquiry, Join planned, TableMatcher join, List<TableMatcher.Probe> probes) {
         this.inquiry = inquiry;
         this.table = join.table();
-        this.wanted = Wanted.ofKey(
-                planned, Side.RIGHT, probes.stream().map(TableJoin.Probe::key).collect(Collectors.toSet()));
-        this.search = new Search(table, List.of(wanted), inquiry.draft());
-        probes.stream().map(TableJoin.Probe::tableKey).filter(Objects::nonNull).forEach(keys::add);
+        this.wanted = RowSelector.ofKey(
+                planned, Side.RIGHT, probes.stream().map(TableMatcher.Probe::key).collect(Collectors.toSet()));
+        this.search = new RowSearch(table, List.of(wanted), inquiry.draft());
+        probes.stream().map(TableMatcher.Probe::tableKey).filter(Objects::nonNull).forEach(keys::add);
         LiveState state = inquiry.state();
         if (join.needsIndex()) {
             inquiry.evidence()
@@ -62,7 +62,7 @@ final class TableExcerpt {
     }
 
     /** The keys of the rows that a probe may match. */
-    Collection<Key> candidates(TableJoin.Probe probe) {
+    Collection<Key> candidates(TableMatcher.Probe probe) {
         return probe.tableKey() != null ? List.of(probe.tableKey()) : byJoinKey.getOrDefault(probe.key(), Set.of());
     }
 
@@ -85,7 +85,7 @@ final class TableExcerpt {
     }
 
     /** What a lookup would have met, in the order of the changes' arrival; empty if the evidence has none. */
-    List<Stood> stood(Key key) {
+    List<RowAsOf> stood(Key key) {
         return stood.getOrDefault(key, List.of());
     }
 
@@ -109,7 +109,7 @@ final class TableExcerpt {
         });
         inquiry.evidence().changes(table, (input, arrived) -> {
             if (input instanceof Input.Change change) {
-                valuesOf(input).ifPresent(values -> search.takes(values, () -> Words.name(table, change.origin())));
+                valuesOf(input).ifPresent(values -> search.takes(values, () -> Phrases.name(table, change.origin())));
                 int clearings = part.rows().state().order.clearings.size();
                 part.apply(change, arrived);
                 boolean hasCleared = part.rows().state().order.clearings.size() > clearings;
@@ -120,14 +120,14 @@ final class TableExcerpt {
                     Version now = part.rows().at(key, Times.END);
                     boolean isSnapshot = now != null && now.timeMicros() == Times.BEGINNING;
                     stood.computeIfAbsent(key, unused -> new ArrayList<>())
-                            .add(new Stood(isBeforeRows || isSnapshot ? Times.BEGINNING : arrived, now));
+                            .add(new RowAsOf(isBeforeRows || isSnapshot ? Times.BEGINNING : arrived, now));
                 }
                 touched.clear();
             } else if (input instanceof Input.Unreadable bad) {
                 wanted.mentionedIn(bad.raw())
-                        .ifPresent(key -> Openings.mention(
+                        .ifPresent(key -> AdmissionExplainer.mention(
                                 inquiry.draft(),
-                                Words.name(table, bad.origin()),
+                                Phrases.name(table, bad.origin()),
                                 wanted.words(key),
                                 "was rejected: " + bad.reason()));
             }
@@ -161,7 +161,7 @@ final class TableExcerpt {
     private void addStored(LiveState state, boolean byIndex) {
 
         Set<Key> asked = new LinkedHashSet<>(keys);
-        keys.forEach(key -> asked.addAll(byIndex ? List.of() : Likeness.guesses(key)));
+        keys.forEach(key -> asked.addAll(byIndex ? List.of() : KeySimilarity.guesses(key)));
         state.histories(table, asked).forEach((key, stored) -> {
             histories.computeIfPresent(key, (unused, known) -> merged(known, stored));
             Version newest = at(stored, Times.END);

@@ -10,7 +10,7 @@ import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.JsonOption;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.status.Figures;
+import dev.tenon.tools.status.StatusFormat;
 import dev.tenon.tools.wiring.Engines;
 import dev.tenon.tools.wiring.InputOption;
 import dev.tenon.tools.wiring.PipelineFiles;
@@ -54,7 +54,7 @@ public final class WhyCommand implements Subcommand {
             names = "--limit",
             paramLabel = "N",
             description = "Tells at most so many rows of each source, those that fared worst. Default: 10.")
-    int limit = Inquiry.USUAL_LIMIT;
+    int limit = Explainer.USUAL_LIMIT;
 
     @Mixin
     InputOption inputs = new InputOption();
@@ -72,19 +72,19 @@ public final class WhyCommand implements Subcommand {
         }
         Pipeline pipeline = PipelineFiles.load(file, terminal);
         try {
-            Story story = story(pipeline, Question.of(pipeline.plan(), key), terminal);
+            Explanation story = story(pipeline, Question.of(pipeline.plan(), key), terminal);
             List<String> lines = new ArrayList<>();
-            for (List<Story.Line> paragraph : story.paragraphs()) {
+            for (List<Explanation.Line> paragraph : story.paragraphs()) {
                 lines.addAll(lines.isEmpty() ? List.of() : List.of(""));
                 paragraph.forEach(line -> lines.add("  ".repeat(line.depth()) + line.text()));
             }
-            json.answer(terminal, lines, Stories.json(key, story));
+            json.answer(terminal, lines, Explanations.json(key, story));
         } catch (BadQuestion bad) {
-            throw Failure.wrongCall("--key: " + Figures.printable(String.valueOf(bad.getMessage())));
+            throw Failure.wrongCall("--key: " + StatusFormat.printable(String.valueOf(bad.getMessage())));
         }
     }
 
-    private Story story(Pipeline pipeline, Question question, Terminal terminal) {
+    private Explanation story(Pipeline pipeline, Question question, Terminal terminal) {
         if (inputs.isGiven() && redis.isGiven()) {
             throw Failure.wrongCall(
                     "--input asks about files, and --redis or --state about a running pipeline: give one of them");
@@ -92,7 +92,7 @@ public final class WhyCommand implements Subcommand {
         StateLocation state = redis.storedIfAny(terminal, pipeline.name(), file);
         if (state.isLasting() && !inputs.isGiven()) {
             try (Stores stores = state.connect()) {
-                return Stories.live(Engines.forReading(pipeline, stores.of(pipeline.name())), question, limit);
+                return Explanations.live(Engines.forReading(pipeline, stores.of(pipeline.name())), question, limit);
             }
         }
         Map<String, From> origins = inputs.origins(pipeline);
@@ -105,10 +105,10 @@ public final class WhyCommand implements Subcommand {
             }
             paths.put(feed.name(), from.path());
         }
-        return Inquiry.of(
+        return Explainer.of(
                 pipeline,
                 question,
-                new FileEvidence(pipeline, paths),
+                new FileInputHistory(pipeline, paths),
                 null,
                 new MemoryStores(Clock.SYSTEM).of(pipeline.name()),
                 limit);

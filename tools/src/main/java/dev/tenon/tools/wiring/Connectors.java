@@ -11,7 +11,7 @@ import dev.tenon.delta.DeltaConnector;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.connector.SinkConnector;
 import dev.tenon.engine.connector.SourceConnector;
-import dev.tenon.sql.Kinds;
+import dev.tenon.sql.ConnectorKinds;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,8 +39,8 @@ public final class Connectors {
     }
 
     /** For reading pipeline files. */
-    public static Kinds kinds() {
-        return new Kinds(REGISTERED);
+    public static ConnectorKinds kinds() {
+        return new ConnectorKinds(REGISTERED);
     }
 
     /** Empty for events and files. The connector must be given only the settings that it has parsed. */

@@ -1,7 +1,7 @@
 package dev.tenon.tools.wiring;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Stores;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -18,7 +18,7 @@ public final class CreateOption {
 
     /** To a process that has just started, state that was lost looks like a new pipeline. */
     public void refuseIfMissing(Pipeline pipeline, Stores stores, StateLocation state) {
-        if (isForbidden && !new Records(stores.of(pipeline.name())).isWhole()) {
+        if (isForbidden && !new StateAccess(stores.of(pipeline.name())).isWhole()) {
             throw new Refusal(
                     Refusal.Reason.STOPPED,
                     "%s has no state in %s, and a deployment's processes create none\n  if it had state, that is lost: restore it, or check that this is the right place\n  for a first deployment, or to go on without it: tenon create PIPELINE (in a cluster, tenon knative --create)"

@@ -2,7 +2,7 @@ package dev.tenon.tools.wiring;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.Settings;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.state.Clock;
@@ -18,11 +18,11 @@ public final class Engines {
     private Engines() {}
 
     public static Engine forReading(Pipeline pipeline, Store store) {
-        return forReading(pipeline, store, Settings.DEFAULT);
+        return forReading(pipeline, store, EngineSettings.DEFAULT);
     }
 
     /** With the limits by which the status says whether events are refused. */
-    public static Engine forReading(Pipeline pipeline, Store store, Settings limits) {
+    public static Engine forReading(Pipeline pipeline, Store store, EngineSettings limits) {
         return new StoreEngine(pipeline, store, NOWHERE, Clock.SYSTEM, limits, Runnable::run);
     }
 }

@@ -3,7 +3,7 @@ package dev.tenon.tools.wiring;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.To;
 import dev.tenon.tools.cli.Failure;
-import dev.tenon.tools.cli.Printing;
+import dev.tenon.tools.cli.ResultPrinting;
 import dev.tenon.tools.cli.Terminal;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.util.List;
@@ -25,7 +25,7 @@ public final class FormatOption {
         if (word == null) {
             return terminal;
         }
-        Printing.Format format = Stream.of(Printing.Format.values())
+        ResultPrinting.Format format = Stream.of(ResultPrinting.Format.values())
                 .filter(each -> each.name().equalsIgnoreCase(word))
                 .findFirst()
                 .orElseThrow(
@@ -38,7 +38,7 @@ public final class FormatOption {
         if (printing == 0) {
             terminal.warn(
                     "--format does nothing here, since no results are printed; to print them, write: to: console");
-        } else if (printing > 1 && format == Printing.Format.CSV) {
+        } else if (printing > 1 && format == ResultPrinting.Format.CSV) {
             throw Failure.wrongCall(
                     "--format csv has one header, and %d pipelines print results: use table or jsonl, or give each a file: to: {file: NAME.csv}"
                             .formatted(printing));

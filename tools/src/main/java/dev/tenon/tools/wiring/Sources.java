@@ -10,7 +10,7 @@ import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceConnector;
 import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.state.Store;
-import dev.tenon.tools.cli.HeapRoom;
+import dev.tenon.tools.cli.HeapSizing;
 import dev.tenon.tools.cli.Terminal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -70,7 +70,7 @@ public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
     /** Not yet open, in the order in which to start them. */
     public List<SourceReader> readers(ReaderSetup setup) {
         if (pipeline.shards() > 1 && !ofKind(SourceKind.LOG).origins.isEmpty()) {
-            HeapRoom.expectLargeBatches();
+            HeapSizing.expectLargeBatches();
         }
         return START_ORDER.stream()
                 .flatMap(kind -> ofKind(kind).ask((connector, feeds) -> connector.readers(feeds, setup)).stream())

@@ -1,9 +1,9 @@
 package dev.tenon.tools.wiring;
 
 import dev.tenon.state.Clock;
+import dev.tenon.state.DiskClientStores;
 import dev.tenon.state.DiskStores;
 import dev.tenon.state.Stores;
-import dev.tenon.state.VisitedStores;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 record StateFolders(Map<String, Path> files, @Nullable Path given, boolean runs) {
     Stores open() {
         if (!runs) {
-            return VisitedStores.open(this::rootOf, Clock.SYSTEM);
+            return DiskClientStores.open(this::rootOf, Clock.SYSTEM);
         }
         Map<String, Path> roots = new LinkedHashMap<>();
         files.keySet().forEach(name -> roots.put(name, rootOf(name)));
@@ -35,7 +35,7 @@ record StateFolders(Map<String, Path> files, @Nullable Path given, boolean runs)
     }
 
     boolean haveState() {
-        return files.keySet().stream().anyMatch(name -> VisitedStores.hasState(rootOf(name), name));
+        return files.keySet().stream().anyMatch(name -> DiskClientStores.hasState(rootOf(name), name));
     }
 
     /** A name that has no file, such as that of a rehearsal, goes with the first pipeline. */

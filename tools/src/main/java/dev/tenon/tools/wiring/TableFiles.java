@@ -7,10 +7,10 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.run.Merge;
+import dev.tenon.engine.run.AlignedInputs;
 import dev.tenon.state.Clock;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
@@ -44,7 +44,7 @@ public final class TableFiles {
     private final Engine engine;
     private final Table table;
     private final long loadId;
-    private final Lane lane;
+    private final Split lane;
     private final boolean isEdit;
     private final Consumer<List<Input>> commit;
 
@@ -53,7 +53,7 @@ public final class TableFiles {
         this.table = table;
         // Replicas that load the same content at once share one load.
         this.loadId = (Digests.of(checksum) >>> 2) | 1;
-        this.lane = new Lane(table.name() + "#" + checksum + "@0", true).inLoad(loadId);
+        this.lane = new Split(table.name() + "#" + checksum + "@0", true).inLoad(loadId);
         this.isEdit = isEdit;
         this.commit = commit;
     }
@@ -62,7 +62,7 @@ public final class TableFiles {
     public static void load(Engine engine, Terminal terminal) throws IOException {
         for (Table table : engine.pipeline().tables()) {
             if (table.from() instanceof From.File from) {
-                try (FileReader file = FileReader.open(table, from.path())) {
+                try (FileFeedReader file = FileFeedReader.open(table, from.path())) {
                     // A pipe can be read only once, so it counts as edited.
                     String checksum = file.size().isPresent()
                             ? checksum(List.of(Path.of(file.path())))
@@ -85,7 +85,7 @@ public final class TableFiles {
         }
     }
 
-    /** Loads any number of files as one, for a process that has no rival. Returns their {@link FileReader#absence}s. */
+    /** Loads any number of files as one, for a process that has no rival. Returns their {@link FileFeedReader#absence}s. */
     public static List<String> loadAlone(
             Engine engine, Table table, List<FileSet.Member> files, Terminal terminal, Consumer<List<Input>> commit)
             throws IOException {
@@ -96,11 +96,11 @@ public final class TableFiles {
             return absences;
         }
         for (FileSet.Member member : files) {
-            try (FileReader file = FileReader.open(table, member.path().toString())) {
-                load.read(file, new Lane(member.name(), true));
+            try (FileFeedReader file = FileFeedReader.open(table, member.path().toString())) {
+                load.read(file, new Split(member.name(), true));
                 file.absence().ifPresent(absences::add);
             }
-            commit.accept(List.of(new Input.KeepLanes(table, Set.of(load.lane.name()), false)));
+            commit.accept(List.of(new Input.KeepSplits(table, Set.of(load.lane.name()), false)));
         }
         load.finish(files.size() == 1 ? files.get(0).path().toString() : "the folder of " + table.name(), terminal);
         return absences;
@@ -114,7 +114,7 @@ public final class TableFiles {
     /** Whether the files hold plain rows with no time, to go by the first; empty if they hold nothing. */
     public static Optional<Boolean> lacksTimes(Table table, List<FileSet.Member> files) {
         for (FileSet.Member member : files) {
-            try (FileReader file = FileReader.open(table, member.path().toString())) {
+            try (FileFeedReader file = FileFeedReader.open(table, member.path().toString())) {
                 for (Input input = file.next(); input != null; input = file.next()) {
                     if (input instanceof Input.Change change) {
                         return Optional.of(isPlain(change.change()));
@@ -156,9 +156,9 @@ public final class TableFiles {
         return Long.toHexString(size) + HexFormat.of().toHexDigits((int) checksum.getValue());
     }
 
-    private void read(FileReader file, Lane own) throws IOException {
-        Relabelled reader = new Relabelled(file, own);
-        Merge merge = new Merge(engine.pipeline(), List.of(reader), Clock.SYSTEM);
+    private void read(FileFeedReader file, Split own) throws IOException {
+        RenamedSplitReader reader = new RenamedSplitReader(file, own);
+        AlignedInputs merge = new AlignedInputs(engine.pipeline(), List.of(reader), Clock.SYSTEM);
         while (!merge.isFinished()) {
             List<Input> batch = merge.take();
             batch.removeIf(Input.End.class::isInstance);

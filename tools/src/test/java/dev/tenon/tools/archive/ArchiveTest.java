@@ -12,9 +12,9 @@ import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.archive.ArchiveCodec;
-import dev.tenon.engine.archive.Archived;
+import dev.tenon.engine.archive.ArchiveRecord;
+import dev.tenon.engine.archive.ArchiveRestorer;
 import dev.tenon.engine.archive.Archiver;
-import dev.tenon.engine.archive.Restorer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -85,8 +85,8 @@ class ArchiveTest {
                 .succeeded();
         Pipeline wider = desk.write("wider.yaml", PIPELINE.replace("(millis)", "(millis), note: string"))
                 .pipeline("wider.yaml");
-        Restorer ofCsv = new Restorer(wider.sources().get(0));
-        Restorer ofJson = new Restorer(wider.sources().get(1));
+        ArchiveRestorer ofCsv = new ArchiveRestorer(wider.sources().get(0));
+        ArchiveRestorer ofJson = new ArchiveRestorer(wider.sources().get(1));
 
         assertThat(restored(ofJson, "b.jsonl:1").values()).containsExactly(1L, 10_000_000L, "é");
         assertThat(restored(ofCsv, "a.csv:2").values()).containsExactly(1L, 10_000_000L, null);
@@ -119,7 +119,7 @@ class ArchiveTest {
                 new TableChange.SnapshotComplete(),
                 new TableChange.Nothing())) {
             byte[] stored = ArchiveCodec.encode(new Archiver().of(new Input.Change(table, origin, change), 9));
-            Input back = new Restorer(table).restore(ArchiveCodec.decode(stored).orElseThrow(), origin);
+            Input back = new ArchiveRestorer(table).restore(ArchiveCodec.decode(stored).orElseThrow(), origin);
 
             assertThat(((Input.Change) back).change())
                     .hasSameClassAs(change)
@@ -198,16 +198,16 @@ class ArchiveTest {
         Files.setLastModifiedTime(file, FileTime.from(Instant.now().minus(Duration.ofDays(days))));
     }
 
-    private Input.StreamRow restored(Restorer restorer, String id) {
-        Archived record = records().stream()
+    private Input.StreamRow restored(ArchiveRestorer restorer, String id) {
+        ArchiveRecord record = records().stream()
                 .filter(each -> each.origin().id().equals(id))
                 .findFirst()
                 .orElseThrow();
         return (Input.StreamRow) restorer.restore(record, record.origin());
     }
 
-    private List<Archived> records() {
-        List<Archived> records = new ArrayList<>();
+    private List<ArchiveRecord> records() {
+        List<ArchiveRecord> records = new ArrayList<>();
         Archive.of(desk.pipeline("p.yaml")).orElseThrow().read(records::add);
         return records;
     }

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.state.Clock;
@@ -243,7 +243,7 @@ class IncidentsTest {
             return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         };
         Engine engine = new StoreEngine(
-                pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
+                pipeline, stores.of(pipeline.name()), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
         engine.open();
         return engine;
     }

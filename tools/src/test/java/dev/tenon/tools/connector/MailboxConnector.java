@@ -11,10 +11,10 @@ import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.Backlog;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.connector.Check;
 import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.engine.connector.ExternalResource;
@@ -41,7 +41,7 @@ import java.util.stream.LongStream;
 
 /** A connector that the product knows nothing of: named lists in this process, as a source and as a sink. */
 final class MailboxConnector implements SourceConnector<MailboxConnector.Box>, SinkConnector<MailboxConnector.Box> {
-    private static final Lane LANE = new Lane("box", false);
+    private static final Split LANE = new Split("box", false);
 
     final Map<String, List<String>> boxes = new ConcurrentHashMap<>();
     final Set<String> subscribed = ConcurrentHashMap.newKeySet();

@@ -7,14 +7,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.decode.FeedDecoder;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.formats.Decoders;
 import dev.tenon.state.Clock;
@@ -87,14 +87,14 @@ final class Follower implements AutoCloseable {
                 false);
         StateLocation state = new RedisOption().location(terminal);
         engine = new StoreEngine(
-                pipeline, STORES.of(pipeline.name()), this::take, Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
+                pipeline, STORES.of(pipeline.name()), this::take, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
         engine.open(Feed::from);
         runner = new SourceRunner(engine, terminal::warn, failed -> failure = failed);
         runner.start(Sources.of(pipeline).readers(ReaderSetup.Purpose.SERVE, state, terminal));
     }
 
     void askForSnapshot() {
-        new Records(STORES.of(pipeline.name())).amendEach(transaction -> {
+        new StateAccess(STORES.of(pipeline.name())).amendEach(transaction -> {
             TableState table = transaction.header().tables.get("t");
             if (table != null) {
                 table.wantSnapshot("the simulation asked for one");

@@ -4,8 +4,8 @@ import static dev.tenon.tools.cli.Terminals.QUIET;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.tenon.core.plan.Form;
 import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.TimeBound;
 import dev.tenon.core.spec.Column;
@@ -97,9 +97,9 @@ class InitTest {
         assertThat(pipeline.sources())
                 .extracting(Source::watermark)
                 .containsExactly(Duration.ofSeconds(10), Duration.ofSeconds(5));
-        assertThat(((Form.Interval) pipeline.plan().all(Join.class).get(0).form()).bound())
+        assertThat(((JoinForm.Interval) pipeline.plan().all(Join.class).get(0).form()).bound())
                 .isEqualTo(new TimeBound(0, 15 * 60_000_000L));
-        assertThat(pipeline.plan().all(Join.class).get(1).form()).isInstanceOf(Form.Lookup.class);
+        assertThat(pipeline.plan().all(Join.class).get(1).form()).isInstanceOf(JoinForm.Lookup.class);
     }
 
     @ParameterizedTest
@@ -150,7 +150,7 @@ class InitTest {
     void changeEventsBecomeATableThatIsJoinedAsOfTheRowsTime() throws IOException {
         Pipeline pipeline = init("customers.jsonl", change("c", 7) + change("u", 7) + "null\n", "orders.csv", ORDERS);
         assertThat(pipeline.tables().get(0).key()).containsExactly(1);
-        assertThat(pipeline.plan().all(Join.class).get(0).form()).isInstanceOf(Form.Temporal.class);
+        assertThat(pipeline.plan().all(Join.class).get(0).form()).isInstanceOf(JoinForm.Temporal.class);
     }
 
     @Test
@@ -184,7 +184,7 @@ class InitTest {
     void aRepeatingKeyWithoutTimesIsBoundedByRetention() throws IOException {
         Pipeline pipeline =
                 init("orders.csv", ORDERS, "items.csv", "order_id,sku\n1,a\n1,b\n", "payments.jsonl", PAYMENTS);
-        assertThat(pipeline.plan().all(Join.class).get(1).form()).isInstanceOf(Form.Retention.class);
+        assertThat(pipeline.plan().all(Join.class).get(1).form()).isInstanceOf(JoinForm.Retention.class);
     }
 
     @Test
@@ -221,6 +221,6 @@ class InitTest {
                 ORDERS,
                 "customers.csv",
                 "id,name,created_at\n7,Ada,2020-01-01T00:00:00Z\n8,Bo,2019-05-01T00:00:00Z\n");
-        assertThat(pipeline.plan().all(Join.class).get(0).form()).as(yaml).isInstanceOf(Form.Lookup.class);
+        assertThat(pipeline.plan().all(Join.class).get(0).form()).as(yaml).isInstanceOf(JoinForm.Lookup.class);
     }
 }

@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.value.ByteSizes;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.state.Clock;
 import dev.tenon.state.RedisStores;
@@ -95,7 +95,7 @@ class SizingTest {
                         stores.of(pipeline.name()),
                         (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED),
                         Clock.SYSTEM,
-                        Settings.from(Map.of()),
+                        EngineSettings.from(Map.of()),
                         Runnable::run);
                 for (int second = 0; second < SECONDS; second += 20) {
                     engine.ingest(rows(pipeline, second * RATE, 20 * RATE, posted, "n".repeat(noteBytes)))
@@ -115,7 +115,7 @@ class SizingTest {
     }
 
     private static List<Input> rows(Pipeline pipeline, int first, int count, boolean posted, String note) {
-        Lane lane = new Lane("lane", false);
+        Split lane = new Split("lane", false);
         List<Input> rows = new ArrayList<>();
         for (long n = first; n < first + count; n++) {
             String id = "order-" + (100_000 + n);

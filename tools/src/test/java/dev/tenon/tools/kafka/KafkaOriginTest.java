@@ -9,8 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.formats.Decoders;
 import dev.tenon.state.Clock;
@@ -265,7 +265,7 @@ class KafkaOriginTest {
         first.close();
         // As if it had read a record that only a broker had that has failed since.
         Table table = first.engine.pipeline().tables().get(0);
-        Origin lost = new Origin.Offset(new Lane(topic.name() + "-0", false), 1);
+        Origin lost = new Origin.Offset(new Split(topic.name() + "-0", false), 1);
         byte[] row = "{\"id\":1,\"v\":\"lost\"}".getBytes(UTF_8);
         first.engine
                 .ingest(List.of(Decoders.of(table).decode(lost, row, FeedDecoder.NO_ATTRIBUTES)))
@@ -402,7 +402,7 @@ class KafkaOriginTest {
             long anHourAgo = Clock.SYSTEM.nowMicros() - TimeUnit.HOURS.toMicros(1);
             first.engine
                     .ingest(List.of(
-                            new Input.Fact(first.engine.pipeline().tables().get(0), "caught-up-at", anHourAgo)))
+                            new Input.ReaderValue(first.engine.pipeline().tables().get(0), "caught-up-at", anHourAgo)))
                     .join();
             producer.initTransactions();
             producer.beginTransaction();

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.Status;
 import dev.tenon.state.header.LastRecord;
 import dev.tenon.tools.archive.Desk;
@@ -24,7 +24,7 @@ class KafkaTruncationTest {
     private static final String CAUSE = "has other records than those that were read up to offset 2";
 
     private final TestTopic topic = TestTopic.create(1).put(0, 1, "one");
-    private final Lane lane = new Lane(topic.name() + "-0", false);
+    private final Split lane = new Split(topic.name() + "-0", false);
     private Desk desk;
 
     @BeforeEach

@@ -8,9 +8,9 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
@@ -62,7 +62,7 @@ final class Replica implements AutoCloseable {
                 Map.of("TENON_REDIS", RedisServer.shared().url()),
                 false);
         engine = new StoreEngine(
-                pipeline, STORES.of(pipeline.name()), this::take, Clock.SYSTEM, Settings.DEFAULT, Runnable::run);
+                pipeline, STORES.of(pipeline.name()), this::take, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
         engine.open(Feed::from);
         runner = new SourceRunner(engine, terminal::warn, failure::set);
         runner.start(Sources.of(pipeline)

@@ -1,6 +1,6 @@
 package dev.tenon.tools.kafka;
 
-import dev.tenon.connectors.kafka.Brokers;
+import dev.tenon.connectors.kafka.ClusterAdmin;
 import dev.tenon.connectors.kafka.KafkaCluster;
 import dev.tenon.testkit.Await;
 import dev.tenon.testkit.KafkaBroker;
@@ -65,7 +65,7 @@ public record TestTopic(String name) {
     }
 
     private void awaitPartitions(int count) {
-        try (Brokers brokers = new Brokers(new KafkaCluster(BROKER.bootstrap(), Map.of()))) {
+        try (ClusterAdmin brokers = new ClusterAdmin(new KafkaCluster(BROKER.bootstrap(), Map.of()))) {
             Await.until(name + " has " + count + " partitions", () -> brokers.partitionCount(name) == count);
         }
     }

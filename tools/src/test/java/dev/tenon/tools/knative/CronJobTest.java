@@ -82,7 +82,7 @@ class CronJobTest {
             0 0 29 feb ?          | P1461D
             """)
     void theLongestGapIsWorkedOut(String text, Duration gap) {
-        assertThat(Schedule.parse(text).longestGap()).isEqualTo(gap);
+        assertThat(CronSchedule.parse(text).longestGap()).isEqualTo(gap);
     }
 
     @ParameterizedTest
@@ -97,7 +97,7 @@ class CronJobTest {
             0 0 30 2 *   | never comes
             """)
     void aBadScheduleIsNamed(String text, String message) {
-        assertThatThrownBy(() -> Schedule.parse(text)).hasMessageContaining(message);
+        assertThatThrownBy(() -> CronSchedule.parse(text)).hasMessageContaining(message);
     }
 
     private Desk.Done print(String name, String from, String to, String schedule) {

@@ -372,7 +372,7 @@ class KnativeCommandTest {
             all.addAll(names("Trigger"));
         }
         assertThat(all).hasSize(36).doesNotHaveDuplicates();
-        assertThat(new Names("a").ofFeed("b-c")).isNotEqualTo(new Names("a-b").ofFeed("c"));
+        assertThat(new ResourceNames("a").ofFeed("b-c")).isNotEqualTo(new ResourceNames("a-b").ofFeed("c"));
     }
 
     @Test

@@ -3,7 +3,7 @@ package dev.tenon.tools.learning;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.tools.archive.Desk;
-import dev.tenon.tools.cli.Printing;
+import dev.tenon.tools.cli.ResultPrinting;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -26,7 +26,7 @@ class ConsoleTest {
                 """);
     }
 
-    private Watched run(Printing printing, String... options) {
+    private Watched run(ResultPrinting printing, String... options) {
         return new Watched(
                 printing,
                 Map.of(),
@@ -37,7 +37,7 @@ class ConsoleTest {
     @Test
     void aTerminalGetsTablesAndAPipeJsonLines() {
         desk.lines("s.jsonl", "{'text':'a\\nb','n':1}", "{'text':'日本語','n':12345}", "{'n':-2}");
-        assertThat(run(Printing.ON_SCREEN).toItsEnd()).isEqualTo("""
+        assertThat(run(ResultPrinting.ON_SCREEN).toItsEnd()).isEqualTo("""
                 shown, batch 1
                 +--------+-------+
                 | text   | n     |
@@ -48,14 +48,14 @@ class ConsoleTest {
                 +--------+-------+
 
                 """);
-        assertThat(run(Printing.PIPED).toItsEnd()).startsWith("{\"text\":\"a\\nb\",\"n\":1}\n");
+        assertThat(run(ResultPrinting.PIPED).toItsEnd()).startsWith("{\"text\":\"a\\nb\",\"n\":1}\n");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"table", "jsonl", "csv"})
     void dataDoesNotActOnTheTerminal(String format) {
         desk.lines("s.jsonl", "{'text':'x\\u001b[2J\\u009b1m\\u202e\\r\\u0007'}", "{'n':'\u009b\u202e'}");
-        Watched run = run(Printing.ON_SCREEN, "--format", format);
+        Watched run = run(ResultPrinting.ON_SCREEN, "--format", format);
         assertThat(run.toItsEnd()).containsIgnoringCase("x\\u001b[2J\\u009b1m\\u202e");
         assertThat(run.err()).contains("1 rejected");
         assertThat(run.toItsEnd() + run.err()).doesNotContain("\033", "\u009b", "\u202e", "\r", "\007");

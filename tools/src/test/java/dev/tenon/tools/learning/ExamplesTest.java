@@ -3,7 +3,7 @@ package dev.tenon.tools.learning;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.testkit.Project;
-import dev.tenon.tools.cli.Printing;
+import dev.tenon.tools.cli.ResultPrinting;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class ExamplesTest {
     private static Watched run(String example, Map<String, String> environment) {
         Path file = Project.root().resolve("examples/" + example + "/pipeline.yaml");
-        return new Watched(Printing.PIPED, environment, "run", file.toString(), "--ephemeral", "--format", "csv");
+        return new Watched(ResultPrinting.PIPED, environment, "run", file.toString(), "--ephemeral", "--format", "csv");
     }
 
     @Test

@@ -6,7 +6,7 @@ import dev.tenon.testkit.Await;
 import dev.tenon.testkit.RedisServer;
 import dev.tenon.testkit.Scratch;
 import dev.tenon.tools.archive.Desk;
-import dev.tenon.tools.cli.Printing;
+import dev.tenon.tools.cli.ResultPrinting;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -32,7 +32,7 @@ class LearningSourcesTest {
     private Watched run(String source, String select, String... options) {
         String file = desk(source, select).path("p.yaml").toString();
         return new Watched(
-                Printing.PIPED,
+                ResultPrinting.PIPED,
                 Map.of(),
                 Stream.concat(Stream.of("run", file), Stream.of(options)).toArray(String[]::new));
     }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.testkit.Await;
 import dev.tenon.tools.cli.Cli;
 import dev.tenon.tools.cli.NoServer;
-import dev.tenon.tools.cli.Printing;
+import dev.tenon.tools.cli.ResultPrinting;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.wiring.Workers;
 import java.io.ByteArrayOutputStream;
@@ -24,7 +24,7 @@ final class Watched {
     private final CompletableFuture<Integer> status;
     private volatile boolean closed;
 
-    Watched(Printing printing, Map<String, String> environment, String... arguments) {
+    Watched(ResultPrinting printing, Map<String, String> environment, String... arguments) {
         OutputStream pipe = new OutputStream() {
             @Override
             public void write(int b) throws IOException {

@@ -2,7 +2,7 @@ package dev.tenon.tools.rebuild;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tenon.connectors.kafka.Brokers;
+import dev.tenon.connectors.kafka.ClusterAdmin;
 import dev.tenon.connectors.kafka.KafkaFrom;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Status;
@@ -175,7 +175,7 @@ class KafkaRebuildTest {
             Stream.of("1", "2", "3").forEach(id -> live.post("asked", id, "{'id':" + id + "}"));
             Map<String, Long> ends;
             KafkaFrom from = (KafkaFrom) pipeline.tables().get(0).from();
-            try (Brokers brokers = new Brokers(from.cluster())) {
+            try (ClusterAdmin brokers = new ClusterAdmin(from.cluster())) {
                 ends = brokers.endOffsets(from.topic());
             }
             live.tickUntil(status -> status.stateRows() == 0

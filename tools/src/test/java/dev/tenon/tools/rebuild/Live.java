@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.connector.ReaderSetup;
@@ -58,7 +58,7 @@ final class Live implements AutoCloseable {
                 STORES.of(pipeline.name()),
                 sinks.forServe(pipeline, STORES),
                 Clock.SYSTEM,
-                Settings.DEFAULT,
+                EngineSettings.DEFAULT,
                 Runnable::run);
         engine.open(Feed::from);
         runner = new SourceRunner(engine, QUIET::warn, failure::set);

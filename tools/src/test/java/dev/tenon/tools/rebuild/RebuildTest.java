@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.engine.change.Emission;
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.pipeline.Erasure;
-import dev.tenon.engine.pipeline.Past;
-import dev.tenon.engine.pipeline.Records;
-import dev.tenon.engine.pipeline.Restart;
+import dev.tenon.engine.change.OutputSpans;
+import dev.tenon.engine.pipeline.StateAccess;
+import dev.tenon.engine.pipeline.StateEraser;
+import dev.tenon.engine.pipeline.StateHistory;
+import dev.tenon.engine.pipeline.StateReset;
 import dev.tenon.state.Store;
 import dev.tenon.testkit.RedisServer;
 import dev.tenon.tools.archive.Desk;
@@ -93,7 +93,7 @@ class RebuildTest {
                 .contains("\"results\":2", "\"done\":true");
         assertThat(target()).containsExactlyInAnyOrder(FIRST, THIRD);
         assertThat(desk.tenon(RUN).succeeded().err()).contains("has already finished");
-        assertThat(new Records(Live.STORES.of(name)).history())
+        assertThat(new StateAccess(Live.STORES.of(name)).history())
                 .extracting(Journal.Entry::kind)
                 .startsWith("definition", "definition")
                 .endsWith("refresh");
@@ -235,11 +235,11 @@ class RebuildTest {
         Store store = Live.STORES.of(name);
         try (Live live = new Live(pipeline)) {
             postAll(live);
-            Past past = new Past(pipeline, store);
-            new Erasure(store, shards).erase();
+            StateHistory past = new StateHistory(pipeline, store);
+            new StateEraser(store, shards).erase();
             assertThat(live.engine.status().stopped()).contains("vanished");
 
-            new Restart(pipeline, store, Journal.Kind.REFRESH)
+            new StateReset(pipeline, store, Journal.Kind.REFRESH)
                     .begin(past, Set.of(), fenced -> Engines.forReading(pipeline, fenced));
 
             assertThatThrownBy(() -> live.post("a", "a9", "{'k':9,'ts':70000}"))
@@ -266,8 +266,8 @@ class RebuildTest {
     @Test
     void aCutoverOutlivesARefresh() {
         try (Live live = new Live(desk.write("p.yaml", overEvents() + ARCHIVE).pipeline("p.yaml"))) {
-            new Records(Live.STORES.of(name)).amendEach(transaction -> {
-                Emission.set(transaction.header(), 50_000_000, false);
+            new StateAccess(Live.STORES.of(name)).amendEach(transaction -> {
+                OutputSpans.set(transaction.header(), 50_000_000, false);
                 return true;
             });
             postAll(live);

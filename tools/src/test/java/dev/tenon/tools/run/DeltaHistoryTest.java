@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.delta.DeltaTables;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.state.RedisStores;
 import dev.tenon.state.Stores;
 import dev.tenon.testkit.RedisServer;
@@ -77,7 +77,7 @@ class DeltaHistoryTest {
         job.run();
         job.append("orders/2.jsonl", row("b", 1)).run();
         try (Stores stores = RedisStores.connect(RedisServer.shared().url())) {
-            new Records(stores.of(job.name))
+            new StateAccess(stores.of(job.name))
                     .amendEach(transaction ->
                             transaction.header().lastPage = Math.max(0, transaction.header().lastPage - 1));
         }

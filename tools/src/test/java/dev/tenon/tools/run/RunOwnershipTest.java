@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.StoreEngine;
@@ -141,7 +141,7 @@ class RunOwnershipTest {
         Sink sink = (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         try (Stores stores = RedisStores.connect(RedisServer.shared().url())) {
             steps.accept(new StoreEngine(
-                    pipeline, stores.of(job.name), sink, Clock.SYSTEM, Settings.DEFAULT, Runnable::run));
+                    pipeline, stores.of(job.name), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run));
         }
     }
 

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
-import dev.tenon.engine.pipeline.Records;
+import dev.tenon.engine.Split;
+import dev.tenon.engine.pipeline.StateAccess;
 import dev.tenon.state.Store;
 import dev.tenon.tools.archive.Desk;
 import dev.tenon.tools.wiring.Engines;
@@ -92,7 +92,7 @@ class RecentOutcomesTest {
     @Test
     void rowsThatAnEarlierReleaseTookAreNotSaidNeverToHaveCome() {
         Rig rig = rig(PAID);
-        new Records(rig.store).amend(transaction -> {
+        new StateAccess(rig.store).amend(transaction -> {
             transaction.header().feed(rig.pipeline.sources().get(0)).accepted++;
             return true;
         });
@@ -111,7 +111,7 @@ class RecentOutcomesTest {
                         Rig.file("SELECT a.k FROM a").replace("id: string, k: string", "k: string, id: string"))
                 .pipeline("q.yaml");
 
-        assertThat(Stories.live(Engines.forReading(edited, rig.store), Question.of(edited.plan(), List.of("k=a1")), 1)
+        assertThat(Explanations.live(Engines.forReading(edited, rig.store), Question.of(edited.plan(), List.of("k=a1")), 1)
                         .summary())
                 .startsWith("Tenon no longer knows");
     }
@@ -166,7 +166,7 @@ class RecentOutcomesTest {
     }
 
     private static void sendMany(Rig rig, int first, int count) {
-        Lane lane = new Lane("0", false);
+        Split lane = new Split("0", false);
         rig.engine
                 .ingest(IntStream.range(first, first + count)
                         .<Input>mapToObj(i -> new Input.StreamRow(

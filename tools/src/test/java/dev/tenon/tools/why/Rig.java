@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tenon.core.spec.Limit;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Settings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.decode.FeedDecoder;
@@ -46,10 +46,10 @@ final class Rig implements Clock {
 
     /** @param stores null for memory */
     Rig(Pipeline pipeline, Stores stores) {
-        this(pipeline, stores, Settings.DEFAULT);
+        this(pipeline, stores, EngineSettings.DEFAULT);
     }
 
-    Rig(Pipeline pipeline, Stores stores, Settings settings) {
+    Rig(Pipeline pipeline, Stores stores, EngineSettings settings) {
         this.pipeline = pipeline;
         this.store = (stores == null ? new MemoryStores(this) : stores).of(pipeline.name());
         this.engine = new StoreEngine(pipeline, store, this::deliver, this, settings, Runnable::run);
@@ -57,8 +57,8 @@ final class Rig implements Clock {
     }
 
     /** The record of recent outcomes takes a sixteenth of this. */
-    static Settings limitedTo(long stateBytes) {
-        return Settings.from(Map.of(Limit.STATE_BYTES.variable(), Long.toString(stateBytes)));
+    static EngineSettings limitedTo(long stateBytes) {
+        return EngineSettings.from(Map.of(Limit.STATE_BYTES.variable(), Long.toString(stateBytes)));
     }
 
     /** A file over the sources a, b and c and the table t, all with the columns id, k, v and ts. It has those that the query names. */
@@ -122,14 +122,14 @@ final class Rig implements Clock {
         return this;
     }
 
-    Story why(String key) {
-        return Stories.live(engine, Question.of(pipeline.plan(), List.of(key)), Inquiry.USUAL_LIMIT);
+    Explanation why(String key) {
+        return Explanations.live(engine, Question.of(pipeline.plan(), List.of(key)), Explainer.USUAL_LIMIT);
     }
 
     String told(String key) {
         return why(key).paragraphs().stream()
                 .flatMap(List::stream)
-                .map(Story.Line::text)
+                .map(Explanation.Line::text)
                 .collect(Collectors.joining("\n"));
     }
 

@@ -73,10 +73,10 @@ class SameVerdictTest {
         assertThat(results).isNotEmpty();
         for (String key : KEYS) {
             Question question = Question.of(pipeline.plan(), List.of(ask(query, key)));
-            Story story = Inquiry.of(
+            Explanation story = Explainer.of(
                     pipeline,
                     question,
-                    new FileEvidence(pipeline, paths),
+                    new FileInputHistory(pipeline, paths),
                     null,
                     new MemoryStores(Clock.SYSTEM).of("p"),
                     0);
@@ -110,8 +110,8 @@ class SameVerdictTest {
                 assertThat(rig.why(ask(query, key)).results())
                         .as(where)
                         .containsExactlyInAnyOrderElementsOf(of(key, rig.results));
-                Story recent =
-                        Stories.live(withoutArchive, Question.of(rig.pipeline.plan(), List.of(ask(query, key))), 0);
+                Explanation recent =
+                        Explanations.live(withoutArchive, Question.of(rig.pipeline.plan(), List.of(ask(query, key))), 0);
                 assertThat(recent.results()).as(where).containsExactlyInAnyOrderElementsOf(of(key, rig.results));
             }
         }

@@ -7,8 +7,8 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
-import dev.tenon.engine.Lane;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
 import dev.tenon.engine.measure.Cost;
 import dev.tenon.state.RedisStores;
 import dev.tenon.state.Store;
@@ -141,8 +141,8 @@ class WhyLiveTest {
         Pipeline damaged = desk.write("gz.yaml", Rig.file(LOOKUP, "retention: 1h", "archive: {file: all.jsonl.gz}"))
                 .pipeline("gz.yaml");
         Files.write(desk.path("all.jsonl.gz"), new byte[] {0x1f, (byte) 0x8b, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10});
-        Story story =
-                Stories.live(Engines.forReading(damaged, rig.store), Question.of(damaged.plan(), List.of("x")), 1);
+        Explanation story =
+                Explanations.live(Engines.forReading(damaged, rig.store), Question.of(damaged.plan(), List.of("x")), 1);
         assertThat(story.remarks().get(0)).startsWith("The archive could not be read: ");
         assertThat(story.results()).isEqualTo(rig.results);
     }
@@ -151,7 +151,7 @@ class WhyLiveTest {
     void inALargeStateAKeyIsFoundThoughNotAllRowsAreLookedAt() {
         Rig rig = rig(LOOKUP, "retention: 1h").send("a1", "x", 1, 1);
         Source a = rig.pipeline.sources().get(0);
-        Lane lane = new Lane("0", false);
+        Split lane = new Split("0", false);
         for (int batch = 0; batch < 21; batch++) {
             rig.engine
                     .ingest(IntStream.range(batch * 10_000, (batch + 1) * 10_000)
@@ -176,7 +176,7 @@ class WhyLiveTest {
         Cost before = engine.report().unstoredReads();
         calls.clear();
 
-        Stories.live(engine, Question.of(rig.pipeline.plan(), List.of("x")), 1);
+        Explanations.live(engine, Question.of(rig.pipeline.plan(), List.of("x")), 1);
 
         assertThat(calls).containsOnly("shard", "head for a turn of 0", "load at " + Store.ANY_STAMP);
         assertThat(engine.report().unstoredReads().commands()).isGreaterThan(3 * before.commands());

@@ -1,0 +1,151 @@
+package dev.tenon.cdc.embedded;
+
+import dev.tenon.cdc.Capture;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Lease;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.run.RetryPolicy;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Commits inputs and notes under a capture's lease, and knows the notes as they then stand. One thread uses it. */
+final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener {
+    private static final Duration FOR_EVER = Duration.ofDays(365);
+    /** How long a snapshot's transaction is kept open while the pipeline takes nothing. */
+    private static final Duration IN_SNAPSHOT = Duration.ofSeconds(30);
+
+    private static final long PAUSE_CHECK_MICROS = 1_000_000;
+
+    private final Capture capture;
+    private final Engine engine;
+    private final Lease lease;
+    private final Consumer<String> warn;
+    private final BooleanSupplier isOver;
+    private final Map<String, String> notes;
+    private @Nullable Runnable snapshotCheck;
+    private long nextPauseCheck;
+
+    CaptureCommitter(Capture capture, Engine engine, Lease lease, Consumer<String> warn, BooleanSupplier isOver) {
+        this.capture = capture;
+        this.engine = engine;
+        this.lease = lease;
+        this.warn = warn;
+        this.isOver = isOver;
+        this.notes = new HashMap<>(lease.notes());
+    }
+
+    /** The epoch has been told to end. */
+    static final class EpochEnded extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        EpochEnded() {
+            super(null, null, false, false);
+        }
+    }
+
+    /** The pipeline waits for {@code tenon resume}. Nothing is to be held open in the database meanwhile. */
+    static final class Paused extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Paused(@Nullable String message) {
+            super(message, null, false, false);
+        }
+    }
+
+    /** Waits out a refusal that passes by itself, and throws at one that takes a person. */
+    void commit(List<Input> inputs, Map<String, String> changed) {
+        checkIsOn();
+        new RetryPolicy(engine, Clock.SYSTEM, snapshotCheck != null ? IN_SNAPSHOT : FOR_EVER, this)
+                .call(() -> ingest(inputs, changed))
+                .join();
+        notes.putAll(changed);
+    }
+
+    private CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> changed) {
+        try {
+            return lease.ingest(inputs, changed);
+        } catch (Refusal refusal) {
+            throw refusal.reason() == Refusal.Reason.PAUSED ? new Paused(refusal.getMessage()) : refusal;
+        }
+    }
+
+    /** While a snapshot is open, this is run before each commit and all through each wait. Null ends that. */
+    void watchSnapshot(@Nullable Runnable check) {
+        snapshotCheck = check;
+    }
+
+    /** Empty while the state is out of reach, which the commits wait for and report. */
+    Optional<Status> status() {
+        try {
+            return Optional.of(engine.status());
+        } catch (Refusal refusal) {
+            if (refusal.reason() == Refusal.Reason.STOPPED) {
+                throw refusal;
+            }
+            return Optional.empty();
+        }
+    }
+
+    void reportSlotLag(long bytes) {
+        try {
+            lease.reportSlotLag(capture.feeds(), bytes);
+        } catch (Refusal refusal) {
+            // The next measurement takes its place, and the commits report the refusal.
+        }
+    }
+
+    private void checkIsOn() {
+        if (isOver.getAsBoolean()) {
+            throw new EpochEnded();
+        } else if (snapshotCheck != null) {
+            snapshotCheck.run();
+        }
+    }
+
+    @Override
+    public CaptureCheckpoint progress() {
+        return new CaptureCheckpoint(notes);
+    }
+
+    @Override
+    public void note(Map<String, String> changed) {
+        commit(List.of(), changed);
+    }
+
+    @Override
+    public void checkWanted() {
+        checkIsOn();
+        if (Clock.SYSTEM.nowMicros() >= nextPauseCheck) {
+            nextPauseCheck = Clock.SYSTEM.nowMicros() + PAUSE_CHECK_MICROS;
+            String stopped = status().map(Status::stopped).orElse(null);
+            if (stopped != null) {
+                throw new Paused(capture.pipeline() + " has stopped: " + stopped);
+            }
+        }
+    }
+
+    @Override
+    public void warn(String message) {
+        warn.accept(message);
+    }
+
+    @Override
+    public void beforeRetry() {
+        checkIsOn();
+    }
+
+    @Override
+    public void stalled(Refusal refusal) {
+        warn.accept("%s waits to read %s: %s".formatted(capture.pipeline(), capture.address(), refusal.getMessage()));
+    }
+}

@@ -1,0 +1,46 @@
+package dev.tenon.cdc.embedded;
+
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which columns of its database table each feed needs.
+ *
+ * @param pipeline null to go by the declarations alone
+ */
+record RequiredColumns(@Nullable Pipeline pipeline) {
+    static final RequiredColumns DECLARED = new RequiredColumns(null);
+
+    /**
+     * Those that its rows must have. A source that leaves its columns to the database has them all, also those that
+     * were added after some of its unread rows, so only the ones that the query uses count.
+     */
+    List<String> required(Feed feed) {
+        List<String> declared = ColumnMapping.required(feed);
+        if (pipeline == null || feed instanceof Table) {
+            return declared;
+        }
+        List<Integer> used = pipeline.plan().scansOf(feed).stream()
+                .flatMap(scan -> scan.projection().stream())
+                .toList();
+        return ColumnMapping.behind(feed, used).stream().filter(declared::contains).toList();
+    }
+
+    /** Whether it has a use for those that it does not declare: an archive keeps them, and new-fields watches them. */
+    boolean readsAll(Feed feed) {
+        return pipeline != null
+                && (feed.schema().keepsText()
+                        || pipeline.expectations().stream()
+                                .anyMatch(each -> each.rule() instanceof Expectation.SameFields
+                                        && feed.name().equals(each.source())));
+    }
+
+    /** A source's rows are known by their primary key, or else by all their values. */
+    boolean readsAllInSnapshot(Feed feed) {
+        return !(feed instanceof Table) || readsAll(feed);
+    }
+}

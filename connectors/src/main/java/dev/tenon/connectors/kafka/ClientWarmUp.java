@@ -1,0 +1,44 @@
+package dev.tenon.connectors.kafka;
+
+import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
+import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaProducer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Starts each kind of client once, so that a class archive can have its classes. */
+public final class ClientWarmUp {
+    private static final String TOPIC = "rehearsal";
+    private static final Duration TIMEOUT = Duration.ofMillis(100);
+
+    private ClientWarmUp() {}
+
+    /** Nothing need answer at the address. */
+    public static void run(String address) {
+        KafkaCluster cluster = new KafkaCluster(address, Map.of("max.block.ms", Long.toString(TIMEOUT.toMillis())));
+        Admin admin = Clients.admin(cluster, TIMEOUT);
+        var unused = admin.describeTopics(List.of(TOPIC));
+
+        ReactiveKafkaConsumer<byte[], byte[]> reader = Clients.consumer(cluster, TOPIC);
+        reader.runOnPollingThread(consumer -> {
+                    consumer.subscribe(List.of(TOPIC));
+                    consumer.poll(TIMEOUT);
+                })
+                .await()
+                .indefinitely();
+
+        ReactiveKafkaProducer<byte[], byte[]> writer =
+                Clients.producer(cluster, KafkaSink.USUAL_BATCH_BYTES, KafkaSink.USUAL_REQUEST_BYTES);
+        writer.runOnSendingThread(producer -> {
+                    var unusedAnswer = producer.send(new ProducerRecord<>(TOPIC, new byte[0]));
+                })
+                .await()
+                .indefinitely();
+
+        admin.close(TIMEOUT);
+        Clients.close(reader::close);
+        Clients.close(writer::close);
+    }
+}

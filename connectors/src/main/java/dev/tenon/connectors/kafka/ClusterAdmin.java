@@ -1,0 +1,290 @@
+package dev.tenon.connectors.kafka;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.tenon.state.Clock;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.GroupNotEmptyException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
+import org.jspecify.annotations.Nullable;
+
+/** Questions to a cluster about its topics and groups. Thread-safe; each blocks, and may throw {@link KafkaError}. */
+public final class ClusterAdmin implements AutoCloseable {
+    private static final Duration TIME_LIMIT = Duration.ofSeconds(5);
+    private static final long RETRY_MICROS = 500_000;
+    private static final long NEW_TOPIC_MICROS = 20_000;
+
+    private final KafkaCluster cluster;
+    private @Nullable Admin admin;
+    private boolean closed;
+
+    /** Connects when it is first asked. */
+    public ClusterAdmin(KafkaCluster cluster) {
+        this.cluster = cluster;
+    }
+
+    /** By the name of each partition's lane, the offset after its last record. */
+    public Map<String, Long> endOffsets(String topic) {
+        return TopicEnds.byLane(new TopicEnds(this, topic, Duration.ZERO).now());
+    }
+
+    /**
+     * A topic as the cluster has it now.
+     *
+     * @param id another once the topic has been deleted and made again; zero if the broker, being before 2.8, gives none
+     * @param partitions none if there is no such topic
+     */
+    record Description(long id, List<TopicPartition> partitions) {}
+
+    Description describe(String topic) {
+        try {
+            TopicDescription found = requireNonNull(await(
+                            admin().describeTopics(List.of(topic)).allTopicNames(),
+                            UnknownTopicOrPartitionException.class)
+                    .get(topic));
+            Uuid id = requireNonNullElse(found.topicId(), Uuid.ZERO_UUID);
+            return new Description(
+                    id.getMostSignificantBits() ^ id.getLeastSignificantBits(),
+                    found.partitions().stream()
+                            .map(partition -> new TopicPartition(topic, partition.partition()))
+                            .toList());
+        } catch (UnknownTopicOrPartitionException missing) {
+            return new Description(0, List.of());
+        }
+    }
+
+    /** None if there is no such topic. */
+    List<TopicPartition> partitions(String topic) {
+        return describe(topic).partitions();
+    }
+
+    /** How many partitions a topic has, or 0 if it is missing. */
+    public int partitionCount(String topic) {
+        return partitions(topic).size();
+    }
+
+    /** As a reader of committed records sees them; -1 for a time that no record has reached. */
+    Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec which) {
+        return offsets(partitions, which, IsolationLevel.READ_COMMITTED);
+    }
+
+    /** Where the partitions end with the records of open transactions, and those behind them. */
+    Map<TopicPartition, Long> highWatermarks(Collection<TopicPartition> partitions) {
+        return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+    }
+
+    /**
+     * Where partitions end for a reader of committed records.
+     *
+     * @param leaderEpochs their present ones, where the broker gives them
+     */
+    record Ends(Map<TopicPartition, Long> offsets, Map<TopicPartition, Integer> leaderEpochs) {}
+
+    Ends ends(Collection<TopicPartition> partitions) {
+        Ends ends = new Ends(new HashMap<>(), new HashMap<>());
+        list(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED).forEach((partition, found) -> {
+            ends.offsets().put(partition, found.offset());
+            found.leaderEpoch().ifPresent(epoch -> ends.leaderEpochs().put(partition, epoch));
+        });
+        return ends;
+    }
+
+    private Map<TopicPartition, Long> offsets(
+            Collection<TopicPartition> partitions, OffsetSpec which, IsolationLevel isolation) {
+        Map<TopicPartition, Long> offsets = new HashMap<>();
+        list(partitions, which, isolation).forEach((partition, found) -> offsets.put(partition, found.offset()));
+        return offsets;
+    }
+
+    private Map<TopicPartition, ListOffsetsResultInfo> list(
+            Collection<TopicPartition> partitions, OffsetSpec which, IsolationLevel isolation) {
+        if (partitions.isEmpty()) {
+            return Map.of();
+        }
+        Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+        partitions.forEach(partition -> asked.put(partition, which));
+        return await(
+                admin().listOffsets(asked, new ListOffsetsOptions(isolation)).all());
+    }
+
+    CleanupPolicy cleanup(String topic) {
+        return settings(topic).map(CleanupPolicy::of).orElse(CleanupPolicy.UNKNOWN);
+    }
+
+    /** Empty if the login may not describe them. */
+    Optional<Config> settings(String topic) {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        try {
+            return Optional.of(requireNonNull(
+                    await(admin().describeConfigs(List.of(resource)).all(), ApiException.class)
+                            .get(resource)));
+        } catch (AuthorizationException | UnsupportedVersionException hidden) {
+            return Optional.empty();
+        } catch (ApiException thrown) {
+            throw KafkaErrors.of(cluster, thrown);
+        }
+    }
+
+    static String commandToSet(KafkaFrom from, String setting) {
+        return "kafka-configs.sh --bootstrap-server %s --alter --topic %s --add-config %s"
+                .formatted(from.cluster(), from.topic(), setting);
+    }
+
+    /** Makes a topic, with the cluster's defaults but for these settings, unless it is there. */
+    void make(String topic, Map<String, String> settings) {
+        if (partitions(topic).isEmpty()) {
+            create(topic, settings, false);
+            awaitLeaders(topic);
+        }
+    }
+
+    /** A partition that refuses a first batch, and is ready for the second, refuses the first until it expires (KAFKA-15591). */
+    private void awaitLeaders(String topic) {
+        long deadline = System.nanoTime() + TIME_LIMIT.toNanos();
+        while (endOffsets(topic).isEmpty() && System.nanoTime() - deadline < 0) {
+            Clock.SYSTEM.sleep(NEW_TOPIC_MICROS);
+        }
+    }
+
+    /** Throws unless the cluster would let this missing topic be made. */
+    public void checkCanMake(String topic) {
+        create(topic, Map.of(), true);
+    }
+
+    private void create(String topic, Map<String, String> settings, boolean dryRun) {
+        try {
+            NewTopic wanted = new NewTopic(topic, Optional.empty(), Optional.empty()).configs(settings);
+            await(
+                    admin().createTopics(List.of(wanted), new CreateTopicsOptions().validateOnly(dryRun))
+                            .all(),
+                    ApiException.class);
+        } catch (TopicExistsException madeMeanwhile) {
+            // By another replica.
+        } catch (RetriableException | AuthenticationException thrown) {
+            throw KafkaErrors.of(cluster, thrown);
+        } catch (ApiException refused) {
+            throw new KafkaError(
+                    "the topic %s is missing at %s and cannot be made: %s\n  make it: %s"
+                            .formatted(topic, cluster, refused.getMessage(), commandToMake(topic)),
+                    true);
+        }
+    }
+
+    /** Says that a topic to be read is not there. */
+    public String missing(String topic) {
+        return "there is no topic %s at %s\n  check its name, or make it: %s"
+                .formatted(topic, cluster, commandToMake(topic));
+    }
+
+    private String commandToMake(String topic) {
+        return "kafka-topics.sh --bootstrap-server %s --create --topic %s".formatted(cluster, topic);
+    }
+
+    /** Whether a replica with shared state has left offsets in this group. */
+    public boolean hasMirror(String group) {
+        Map<TopicPartition, OffsetAndMetadata> offsets =
+                await(admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
+        return offsets.values().stream()
+                .anyMatch(offset -> offset != null && OffsetCommitter.MARK.equals(offset.metadata()));
+    }
+
+    /** Returns false if the group still has members, once those that were killed have had time to lapse. */
+    public boolean deleteGroup(String group) {
+        long deadline = System.nanoTime() + 2 * TIME_LIMIT.toNanos();
+        while (!tryToDelete(group)) {
+            if (System.nanoTime() - deadline >= 0) {
+                return false;
+            }
+            Clock.SYSTEM.sleep(RETRY_MICROS);
+        }
+        return true;
+    }
+
+    private boolean tryToDelete(String group) {
+        try {
+            await(admin().deleteConsumerGroups(List.of(group)).all(), ApiException.class);
+            return true;
+        } catch (GroupIdNotFoundException gone) {
+            return true;
+        } catch (GroupNotEmptyException inUse) {
+            return false;
+        } catch (ApiException thrown) {
+            throw KafkaErrors.of(cluster, thrown);
+        }
+    }
+
+    private <T> T await(KafkaFuture<T> future) {
+        return await(future, KafkaError.class);
+    }
+
+    /** An exception of the expected class is thrown as it is. */
+    private <T> T await(KafkaFuture<T> future, Class<? extends RuntimeException> expected) {
+        try {
+            return future.get(2 * TIME_LIMIT.toSeconds(), TimeUnit.SECONDS);
+        } catch (ExecutionException | TimeoutException thrown) {
+            throw expected.isInstance(thrown.getCause())
+                    ? expected.cast(thrown.getCause())
+                    : KafkaErrors.of(cluster, thrown);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw shuttingDown();
+        }
+    }
+
+    private synchronized Admin admin() {
+        if (closed) {
+            throw shuttingDown();
+        }
+        if (admin == null) {
+            try {
+                admin = Clients.admin(cluster, TIME_LIMIT);
+            } catch (KafkaException thrown) {
+                throw KafkaErrors.of(cluster, thrown);
+            }
+        }
+        return admin;
+    }
+
+    private static KafkaError shuttingDown() {
+        return new KafkaError("Tenon is shutting down", true);
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (admin != null) {
+            admin.close(Duration.ofMillis(1));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.tenon.connectors.kafka;
+
+import dev.tenon.engine.connector.ReplayableLog;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * How a topic fails to go on from the offsets that were read of it.
+ *
+ * @param words the cause, which names the topic
+ */
+record OffsetMismatch(Kind kind, String words) {
+    enum Kind {
+        MADE_AGAIN,
+        /** It ends before the offsets that were read. */
+        TRUNCATED,
+        /** It begins after them. */
+        DELETED
+    }
+
+    /** @param offsets by their lanes, as they were before the scan asked where the partitions end */
+    static Optional<OffsetMismatch> of(
+            TopicScan topic, TopicMetadata known, Map<String, Long> offsets, Map<String, Long> facts) {
+        if (known.isOfAnother(facts, topic.id())) {
+            return Optional.of(new OffsetMismatch(
+                    Kind.MADE_AGAIN,
+                    "the topic %s is not the one that was read before: it was deleted and made again, or this is another cluster"
+                            .formatted(known.topic())));
+        }
+        int count = topic.held().size();
+        if (known.id(facts) == 0 && offsets.containsKey(TopicEnds.laneName(new TopicPartition(known.topic(), count)))) {
+            return Optional.of(new OffsetMismatch(
+                    Kind.MADE_AGAIN,
+                    "the topic %s has fewer partitions than it had: it was deleted and made again"
+                            .formatted(known.topic())));
+        }
+        OffsetMismatch deleted = null;
+        for (Map.Entry<String, ReplayableLog.Held> partition : topic.held().entrySet()) {
+            Long read = offsets.get(partition.getKey());
+            ReplayableLog.Held held = partition.getValue();
+            String place = "partition %d of the topic %s".formatted(held.partition(), known.topic());
+            if (read != null && read > held.end()) {
+                return Optional.of(new OffsetMismatch(
+                        Kind.TRUNCATED,
+                        "%s ends at offset %d, but was read up to %d: the topic was made anew, or has lost records"
+                                .formatted(place, held.end(), read)));
+            } else if (read != null && read < held.first() && deleted == null) {
+                deleted = new OffsetMismatch(
+                        Kind.DELETED,
+                        "%s no longer has the offsets %d to %d, which were deleted before they were read"
+                                .formatted(place, read, held.first() - 1));
+            }
+        }
+        return Optional.ofNullable(deleted);
+    }
+}

@@ -1,0 +1,20 @@
+package dev.tenon.core.expr;
+
+/** The steps that one match of a pattern may take. To run out of them is a failure, not a stalled stream. */
+final class MatchBudget {
+    private static final long BASE_STEPS = 1_000_000;
+    private static final long STEPS_PER_CHAR = 100;
+
+    private long stepsLeft;
+
+    MatchBudget(String text) {
+        this.stepsLeft = BASE_STEPS + STEPS_PER_CHAR * text.length();
+    }
+
+    void spend(long steps) {
+        stepsLeft -= steps;
+        if (stepsLeft < 0) {
+            throw new EvaluationFailure();
+        }
+    }
+}

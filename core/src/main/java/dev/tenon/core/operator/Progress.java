@@ -1,0 +1,16 @@
+package dev.tenon.core.operator;
+
+import java.util.Map;
+
+/**
+ * How far one tick advances the operators. Every shard goes by the same one.
+ *
+ * @param retentionClock the wall clock, as retention goes by it
+ * @param tablesComplete for each ready table, the time before which its versions are all known
+ */
+public record Progress(long watermark, long retentionClock, Map<String, Long> tablesComplete) {
+    public Progress least(Progress other) {
+        return new Progress(
+                Math.min(watermark, other.watermark), Math.min(retentionClock, other.retentionClock), tablesComplete);
+    }
+}

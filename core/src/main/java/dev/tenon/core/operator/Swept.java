@@ -1,9 +1,0 @@
-package dev.tenon.core.operator;
-
-/** How far an operator has got towards a horizon. */
-public enum Swept {
-    ALL,
-    MORE_IS_DUE,
-    /** Rows wait for a table, and could reach later joins with any time. */
-    HELD_BACK
-}

@@ -1,0 +1,85 @@
+package dev.tenon.delta.kernel;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.UUID;
+
+/** Files that appear whole or not at all, and outlast a loss of power. */
+final class AtomicFiles {
+    static final String DRAFT_SUFFIX = ".tmp";
+
+    private AtomicFiles() {}
+
+    /** Writes a hidden draft, which {@link Draft#publish} gives its name. */
+    static Draft draft(Path target) throws IOException {
+        makeFolders(folderOf(target));
+        return new Draft(target);
+    }
+
+    static Path folderOf(Path file) {
+        return requireNonNull(file.toAbsolutePath().getParent());
+    }
+
+    static void makeFolders(Path folder) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            makeFolders(folderOf(folder));
+            Files.createDirectories(folder);
+            sync(folderOf(folder));
+        }
+    }
+
+    private static void sync(Path folder) {
+        try (FileChannel entries = FileChannel.open(folder)) {
+            entries.force(true);
+        } catch (IOException unsupported) {
+            // Not every file system can open a folder.
+        }
+    }
+
+    /** Closing it without publishing it leaves nothing. */
+    static final class Draft implements Closeable {
+        private final Path target;
+        private final Path hidden;
+        private final FileOutputStream file;
+        private final OutputStream out;
+
+        private Draft(Path target) throws IOException {
+            this.target = target;
+            hidden = target.resolveSibling("." + UUID.randomUUID() + DRAFT_SUFFIX);
+            file = new FileOutputStream(hidden.toFile());
+            out = new BufferedOutputStream(file, 1 << 16);
+        }
+
+        OutputStream out() {
+            return out;
+        }
+
+        /** Of two processes that do not overwrite, one fails: unlike a rename, a hard link never replaces a file. */
+        void publish(boolean overwrites) throws IOException {
+            out.flush();
+            file.getFD().sync();
+            if (overwrites) {
+                Files.move(hidden, target, StandardCopyOption.ATOMIC_MOVE);
+            } else {
+                Files.createLink(target, hidden);
+            }
+            sync(folderOf(target));
+        }
+
+        @Override
+        public void close() throws IOException {
+            try (file) {
+                Files.deleteIfExists(hidden);
+            }
+        }
+    }
+}

@@ -1,0 +1,166 @@
+package dev.tenon.delta.kernel;
+
+import dev.tenon.delta.DeltaError;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.TableManager;
+import io.delta.kernel.defaults.engine.DefaultEngine;
+import io.delta.kernel.exceptions.KernelException;
+import io.delta.kernel.exceptions.TableNotFoundException;
+import io.delta.kernel.internal.util.Utils;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** A Delta table's folder: its log and its snapshots. */
+final class TableDirectory {
+    static final String LOG = "_delta_log";
+
+    private static final long USUAL_FILE_BYTES = 128L << 20;
+    private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
+
+    /** Work on a table. */
+    interface Task<T> {
+        T run() throws IOException;
+    }
+
+    private final Path path;
+    private final DefaultEngine kernel;
+
+    TableDirectory(String path) {
+        this(path, USUAL_FILE_BYTES);
+    }
+
+    TableDirectory(String path, long maxFileBytes) {
+        this.path = Path.of(path);
+        this.kernel = DefaultEngine.create(new LocalFiles(maxFileBytes));
+    }
+
+    Path path() {
+        return path;
+    }
+
+    URI uri() {
+        return new io.delta.kernel.internal.fs.Path(LocalFiles.nameOf(path)).toUri();
+    }
+
+    DefaultEngine kernel() {
+        return kernel;
+    }
+
+    /** Runs a task, and puts any trouble into words. Kernel and Parquet report a damaged file by many exceptions. */
+    <T> T attempt(String verb, Task<T> task) {
+        try {
+            return task.run();
+        } catch (DeltaError known) {
+            throw known;
+        } catch (IOException | RuntimeException thrown) {
+            throw new DeltaError(
+                    "cannot %s the Delta table %s: %s\n  check its files, their permissions and the room on its disk"
+                            .formatted(verb, path, words(thrown)),
+                    thrown);
+        }
+    }
+
+    private static String words(Throwable thrown) {
+        Throwable cause = thrown.getCause();
+        String own = thrown instanceof AccessDeniedException denied
+                ? denied.getFile() + ": permission denied"
+                : Objects.requireNonNullElse(
+                                thrown.getMessage(), thrown.getClass().getSimpleName())
+                        .lines()
+                        .findFirst()
+                        .orElse("");
+        if (cause == null) {
+            return own;
+        }
+        String deeper = words(cause);
+        return own.equals(cause.toString()) ? deeper : own.contains(deeper) ? own : own + ": " + deeper;
+    }
+
+    /** The versions whose commits the log still has, in order. */
+    List<Long> versions() throws IOException {
+        return !Files.isDirectory(path.resolve(LOG))
+                ? List.of()
+                : LocalFiles.names(path.resolve(LOG)).stream()
+                        .filter(COMMIT_FILE.asMatchPredicate())
+                        .map(name -> Long.valueOf(name.substring(0, name.indexOf('.'))))
+                        .toList();
+    }
+
+    boolean exists() {
+        return attempt("read", () -> !versions().isEmpty());
+    }
+
+    boolean has(long version) {
+        return Files.exists(commitFile(version));
+    }
+
+    Snapshot latest() {
+        try {
+            return TableManager.loadSnapshot(LocalFiles.nameOf(path)).build(kernel);
+        } catch (TableNotFoundException missing) {
+            throw new DeltaError(
+                    "there is no Delta table in %s: name the folder that holds %s".formatted(path, LOG), missing);
+        }
+    }
+
+    /** Empty if the log no longer reaches back to a checkpoint before it. */
+    Optional<Snapshot> at(long version) {
+        try {
+            return Optional.of(TableManager.loadSnapshot(LocalFiles.nameOf(path))
+                    .atVersion(version)
+                    .build(kernel));
+        } catch (KernelException failed) {
+            if (has(0)) {
+                throw failed;
+            }
+            return Optional.empty();
+        }
+    }
+
+    /** Empty if it has been cleaned out of the log. */
+    Optional<VersionChanges> commit(long version) throws IOException {
+        try {
+            return Optional.of(VersionChanges.read(this, commitFile(version)));
+        } catch (NoSuchFileException gone) {
+            return Optional.empty();
+        }
+    }
+
+    /** In the order of their paths, which is the same however the log was read. */
+    List<DataFile> files(Snapshot snapshot) {
+        return inOrder(Utils.intoRows(snapshot.getScanBuilder().build().getScanFiles(kernel))
+                .map(DataFile::new)
+                .toInMemoryList());
+    }
+
+    static List<DataFile> inOrder(List<DataFile> files) {
+        return files.stream()
+                .sorted(Comparator.comparing(file -> file.action().getPath()))
+                .toList();
+    }
+
+    long earliestReplayableVersion() throws IOException {
+        long version = latest().getVersion();
+        while (version >= 0
+                && commit(version)
+                        .filter(commit -> commit.added().stream().allMatch(file -> Files.exists(file.path())))
+                        .isPresent()) {
+            version--;
+        }
+        return version + 1;
+    }
+
+    Path commitFile(long version) {
+        return path.resolve(LOG).resolve(String.format(Locale.ROOT, "%020d.json", version));
+    }
+}

@@ -1,0 +1,305 @@
+package dev.tenon.delta.kernel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
+import dev.tenon.delta.DeltaError;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.run.WatermarkAlignment;
+import dev.tenon.state.Clock;
+import dev.tenon.state.header.FeedState;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.internal.util.Utils;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one feed on from where its state stands, a batch at a time. It lasts for one epoch of the lease. */
+final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
+    static final int BATCH_ROWS = 4096;
+
+    private static final long BATCH_BYTES = 8L << 20;
+    private static final long HEARTBEAT_MICROS = 500_000;
+    private static final Origin READER = new Origin.Event("delta", "reader");
+
+    private final Feed feed;
+    private final TableDirectory table;
+    private final TableEnd tail;
+    private final Versions versions;
+    private final boolean isInWatermark;
+    private final Consumer<String> warn;
+    private final List<Input> batch = new ArrayList<>();
+    private Split lane;
+    private TableOffset position;
+    private Optional<Checksum> lastCommit;
+    private @Nullable Snapshot checked;
+    private @Nullable VersionInputs lot;
+    private @Nullable DeltaError failure;
+    private long greatest;
+    private long readUpTo;
+    private long heartbeatMicros = Times.BEGINNING;
+    private long loadId;
+    private boolean isLoaded;
+
+    TableSplit(Versions versions, TableEnd tail, Status.FeedStatus stored, Consumer<String> warn) {
+        this.versions = versions;
+        this.feed = versions.feed();
+        this.table = versions.table();
+        this.isInWatermark = versions.isInWatermark();
+        this.tail = tail;
+        this.warn = warn;
+        Snapshot latest = tail.latest();
+        Optional<String> storedLane = TableOffset.storedLane(stored, latest);
+        lane = storedLane.map(name -> new Split(name, false)).orElse(TableOffset.laneOf(latest));
+        position = storedLane
+                .map(name -> TableOffset.of(requireNonNull(stored.offsets().get(name))))
+                .orElseGet(() -> table.attempt("read", () -> firstPosition(stored, latest)));
+        lastCommit = storedLane.flatMap(unused -> Checksum.stored(stored));
+        readUpTo = FeedState.readUpTo(stored.offsets());
+        greatest = stored.greatestMicros().getOrDefault(lane.name(), Times.BEGINNING);
+        if (feed.time().isEmpty()) {
+            versions.notBefore(greatest);
+        }
+        if (stored.table() != null) {
+            loadId = stored.table().loadId();
+            isLoaded = stored.table().isLoaded();
+            lane = lane.inLoad(loadId);
+        }
+        if (storedLane.isEmpty() && feed instanceof Table keyed) {
+            beginLoad(keyed, position, latest);
+        }
+    }
+
+    private TableOffset firstPosition(Status.FeedStatus stored, Snapshot latest) throws IOException {
+        try {
+            return versions.start(latest);
+        } catch (VersionGap gap) {
+            if (feed instanceof Source || stored.received() == 0) {
+                throw gap;
+            }
+            // A crash came between the start of a new load and its position.
+            return TableOffset.snapshotOf(latest);
+        }
+    }
+
+    Feed feed() {
+        return feed;
+    }
+
+    @Override
+    public long positionMicros() {
+        return readUpTo;
+    }
+
+    /** Whether the table had more, when it was last looked at. */
+    boolean isBehind() {
+        return lot != null || position.version() <= tail.latest().getVersion();
+    }
+
+    /** Finds out at once, and not with the first rows, if this is not the table that was read before. */
+    void checkStart() {
+        try {
+            table.attempt("read", () -> check(tail.latest()));
+        } catch (VersionGap gap) {
+            mend(gap);
+        }
+        if (batch.isEmpty()) {
+            // Committed before any row, so that every shard knows which snapshot the rows belong to.
+            addProgress();
+        }
+    }
+
+    private Snapshot check(Snapshot latest) throws IOException {
+        if (!latest.equals(checked)) {
+            versions.checkIsSame(lane, position, lastCommit, latest);
+            if (position.version() > latest.getVersion()) {
+                versions.checkColumns(latest);
+            }
+            checked = latest;
+        }
+        return latest;
+    }
+
+    /** Begins a new load, if the state asks for one. */
+    void heed(Status status) {
+        if (feed instanceof Table keyed
+                && batch.isEmpty()
+                && status.table(keyed).loadId() == loadId) {
+            Optional.ofNullable(status.table(keyed).snapshotWanted()).ifPresent(cause -> loadAgain(keyed, cause));
+        }
+    }
+
+    /** What is to be committed next: the same until {@link #committed}, and nothing while the table is quiet. */
+    List<Input> batch() {
+        if (batch.isEmpty() && failure == null) {
+            TableOffset before = position;
+            try {
+                table.attempt("read", this::fill);
+            } catch (DeltaError error) {
+                // The versions before the trouble still count.
+                failure = explained(error);
+            }
+            if (!batch.isEmpty() || !position.equals(before)) {
+                addProgress();
+            }
+        }
+        if (batch.isEmpty() && failure != null) {
+            mend(failure);
+        }
+        return List.copyOf(batch);
+    }
+
+    void committed() {
+        batch.clear();
+    }
+
+    /** A file may go while it is read, when the table is vacuumed or replaced. */
+    private DeltaError explained(DeltaError error) {
+        try {
+            Snapshot latest = tail.latest();
+            table.attempt("read", () -> versions.checkCanGoOn(lane, position, lastCommit, latest));
+            return error;
+        } catch (DeltaError other) {
+            return other instanceof VersionGap ? other : error;
+        }
+    }
+
+    private void mend(DeltaError error) {
+        if (!(feed instanceof Table keyed && error instanceof VersionGap gap)) {
+            throw error;
+        }
+        Snapshot latest = tail.latest();
+        // Throws if not even the newest version can be read.
+        table.attempt(
+                "read",
+                () -> versions.checkCanGoOn(
+                        TableOffset.laneOf(latest), TableOffset.snapshotOf(latest), Optional.empty(), latest));
+        loadAgain(keyed, gap.words());
+    }
+
+    private void loadAgain(Table keyed, String cause) {
+        Snapshot latest = tail.latest();
+        versions.checkColumns(latest);
+        warn.accept("%s is loaded again from version %d of its Delta table, and rows wait for it, because %s"
+                .formatted(keyed.name(), latest.getVersion(), cause));
+        beginLoad(keyed, TableOffset.snapshotOf(latest), latest);
+    }
+
+    private void beginLoad(Table keyed, TableOffset start, Snapshot latest) {
+        close();
+        long committed = table.attempt("read", () -> table.commit(start.version()))
+                .map(VersionChanges::timeMicros)
+                .orElse(Times.BEGINNING);
+        // The rows that the table had hold for as long as they were known to.
+        long from = Math.max(committed, Math.min(readUpTo, Clock.SYSTEM.nowMicros()));
+        batch.add(new Input.Change(keyed, READER, new TableChange.LoadBegins(++loadId, Times.known(from), false)));
+        lane = TableOffset.laneOf(latest).inLoad(loadId);
+        position = start;
+        lastCommit = Optional.empty();
+        failure = null;
+        isLoaded = false;
+        addProgress();
+    }
+
+    private boolean fill() throws IOException {
+        long now = Clock.SYSTEM.nowMicros();
+        Snapshot latest = check(tail.latest());
+        long bytes = 0;
+        int steps = 0;
+        while (position.version() <= latest.getVersion()) {
+            if (steps >= BATCH_ROWS || bytes >= BATCH_BYTES) {
+                return false;
+            }
+            if (lot == null) {
+                lot = versions.open(lane, position, latest);
+            }
+            if (lot.inputs().hasNext()) {
+                VersionInputs.Numbered next = lot.inputs().next();
+                if (next.row() < position.row()) {
+                    // Committed before a restart. An empty batch would look like the table's end.
+                    continue;
+                }
+                bytes += next.bytes();
+                take(next, now);
+            } else {
+                close();
+                position = TableOffset.before(position.version() + 1);
+                readUpTo = Math.max(readUpTo, greatest);
+            }
+            steps++;
+        }
+        if (feed instanceof Table keyed) {
+            caughtUp(keyed, now);
+        }
+        return true;
+    }
+
+    private void take(VersionInputs.Numbered next, long nowMicros) {
+        position = position.atRow(next.row() + 1);
+        Input input = next.input();
+        if (input != null) {
+            batch.add(input);
+            long time = timeOf(input);
+            Duration maxAhead = feed instanceof Source source ? source.maxAhead() : Duration.ofHours(1);
+            if (time > greatest && time - nowMicros <= Times.micros(maxAhead)) {
+                greatest = time;
+            }
+        }
+    }
+
+    private long timeOf(Input input) {
+        if (input instanceof Input.StreamRow row && feed.time().isPresent()) {
+            return row.values()[feed.time().getAsInt()] instanceof Long time ? time : Times.BEGINNING;
+        } else if (input instanceof Input.Change change && change.change() instanceof TableChange.Upsert upsert) {
+            return upsert.time().orElseThrow();
+        }
+        return Times.BEGINNING;
+    }
+
+    /** @param micros when the log was looked at */
+    private void caughtUp(Table keyed, long micros) {
+        if (!isLoaded) {
+            isLoaded = true;
+            batch.add(new Input.Change(keyed, READER, new TableChange.LoadEnds(loadId)));
+        }
+        if (isInWatermark && micros - heartbeatMicros >= HEARTBEAT_MICROS) {
+            heartbeatMicros = micros;
+            readUpTo = Math.max(readUpTo, micros);
+            batch.add(new Input.Change(keyed, READER, new TableChange.Heartbeat(micros)));
+        }
+    }
+
+    private void addProgress() {
+        if (lot != null) {
+            readUpTo = Math.max(readUpTo, Math.min(greatest, lot.earliestFrom().applyAsLong(position.row())));
+        }
+        long version = position.lastVersionRead();
+        if (lastCommit.filter(known -> known.version() == version).isEmpty()) {
+            lastCommit = table.attempt("read", () -> Checksum.of(table, version));
+            lastCommit.ifPresent(checksum -> batch.add(checksum.toStore(feed)));
+        }
+        if (isInWatermark) {
+            batch.add(new Input.Watermark(feed, readUpTo));
+        }
+        batch.add(new Input.Advance(feed, lane, position.offset()));
+    }
+
+    @Override
+    public void close() {
+        if (lot != null) {
+            Utils.closeCloseablesSilently(lot.inputs());
+            lot = null;
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package dev.tenon.delta.kernel;
+
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
+import dev.tenon.engine.decode.TypedRecord;
+import io.delta.kernel.utils.CloseableIterator;
+import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The inputs of one version, in an order that is the same at every reading.
+ *
+ * @param earliestFrom for a row's number, a time that no row from it on is before
+ */
+record VersionInputs(CloseableIterator<Numbered> inputs, LongUnaryOperator earliestFrom) {
+    /** @param input null for a row that changes nothing */
+    record Numbered(long row, long bytes, @Nullable Input input) {}
+
+    /** Makes an input of a row. */
+    interface Reading {
+        @Nullable
+        Input of(Origin origin, TypedRecord record);
+    }
+
+    /** Gives rows their offsets. */
+    static final class Numbering {
+        private final Split lane;
+        private final TableOffset version;
+        private long next;
+
+        Numbering(Split lane, TableOffset version) {
+            this.lane = lane;
+            this.version = version;
+        }
+
+        CloseableIterator<Numbered> of(CloseableIterator<TypedRecord> rows, Reading reading) {
+            return rows.map(record -> {
+                long row = next++;
+                Input input =
+                        reading.of(new Origin.Offset(lane, version.atRow(row).offset()), record);
+                return new Numbered(row, record.size(), input);
+            });
+        }
+    }
+}

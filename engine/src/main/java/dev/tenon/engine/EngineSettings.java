@@ -1,0 +1,101 @@
+package dev.tenon.engine;
+
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.value.ByteSizes;
+import dev.tenon.state.Store;
+import dev.tenon.state.Stores;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a deployment decides, where the pipeline file does not.
+ *
+ * @param redeliveryWindow the watermark uses only what had been accepted this much running time ago
+ * @param tickPeriod how often ticks come from outside to a process that may sleep between them, or zero. Such a gap
+ *     counts as running time; any other time before this process started does not.
+ * @param stateLimit past so many bytes, only what lets the watermark move is admitted
+ * @param maxOutboxBytes past this, events are refused until the sink has caught up
+ * @param maxKeyRows past this many rows of one key on one side of a join, its further rows are rejected
+ * @param maxDeadLetterBytes past this, events are refused until someone has dealt with the dead letters
+ * @param maxResultBytes a result whose text would be longer is not made
+ */
+public record EngineSettings(
+        Duration redeliveryWindow,
+        Duration tickPeriod,
+        LongSupplier stateLimit,
+        long maxOutboxBytes,
+        long maxKeyRows,
+        long maxDeadLetterBytes,
+        long maxResultBytes) {
+    public static final EngineSettings DEFAULT = from(Map.of());
+
+    public EngineSettings(Duration redeliveryWindow, Duration tickPeriod, long maxStateBytes, long maxOutboxBytes) {
+        this(
+                redeliveryWindow,
+                tickPeriod,
+                () -> maxStateBytes,
+                maxOutboxBytes,
+                Limit.KEY_ROWS.usual(),
+                Limit.DEAD_LETTER_BYTES.usual(),
+                Limit.RESULT_BYTES.usual());
+    }
+
+    public long maxStateBytes() {
+        return stateLimit.getAsLong();
+    }
+
+    /** Where the user has set no limit on state, it follows the room that the store has. */
+    public EngineSettings fittedTo(Stores stores, Pipeline pipeline) {
+        return maxStateBytes() != Limit.STATE_BYTES.usual()
+                ? this
+                : new EngineSettings(
+                        redeliveryWindow,
+                        tickPeriod,
+                        () -> stores.defaultStateLimit(pipeline.shards()),
+                        maxOutboxBytes,
+                        maxKeyRows,
+                        maxDeadLetterBytes,
+                        maxResultBytes);
+    }
+
+    /** For a run that first takes all that has come since the last: none of the time between them was time behind. */
+    public EngineSettings countingEveryGap() {
+        return new EngineSettings(
+                redeliveryWindow,
+                ChronoUnit.CENTURIES.getDuration(),
+                stateLimit,
+                maxOutboxBytes,
+                maxKeyRows,
+                maxDeadLetterBytes,
+                maxResultBytes);
+    }
+
+    /** Why events are refused while the output stands like this; null if they are not. */
+    public @Nullable String refusalFor(Store.OutboxSize outbox) {
+        if (outbox.setAsideBytes() > maxDeadLetterBytes) {
+            return "the dead letters have reached their limit of %s; list them with tenon dead-letters PIPELINE, and then add --resend or --clear (%s sets the limit)"
+                    .formatted(ByteSizes.format(maxDeadLetterBytes), Limit.DEAD_LETTER_BYTES.variable());
+        }
+        return outbox.bytes() > maxOutboxBytes
+                ? "the outbox is full; events are taken again once the sink has caught up (%s sets its size)"
+                        .formatted(Limit.OUTBOX_BYTES.variable())
+                : null;
+    }
+
+    /** The limits that these variables set, and the defaults for all else. */
+    public static EngineSettings from(Map<String, String> environment) {
+        long maxStateBytes = Limit.STATE_BYTES.in(environment);
+        return new EngineSettings(
+                Duration.ZERO,
+                Duration.ZERO,
+                () -> maxStateBytes,
+                Limit.OUTBOX_BYTES.in(environment),
+                Limit.KEY_ROWS.in(environment),
+                Limit.DEAD_LETTER_BYTES.in(environment),
+                Limit.RESULT_BYTES.in(environment));
+    }
+}

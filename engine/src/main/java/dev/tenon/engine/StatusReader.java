@@ -1,0 +1,186 @@
+package dev.tenon.engine;
+
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Limit;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.ByteSizes;
+import dev.tenon.engine.measure.Stalls;
+import dev.tenon.engine.task.ShardTask;
+import dev.tenon.engine.task.TransactionRunner;
+import dev.tenon.engine.task.Watermarks;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.BufferState;
+import dev.tenon.state.header.CounterNames;
+import dev.tenon.state.header.FeedState;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.StateDescriptor;
+import dev.tenon.state.header.TableState;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a {@link Status} off the header. */
+final class StatusReader {
+    private StatusReader() {}
+
+    /** @param storeFull why the store has lately refused this process's events, if it has */
+    static Status of(
+            Pipeline pipeline,
+            TransactionRunner.View view,
+            Watermarks watermarks,
+            EngineSettings settings,
+            @Nullable String storeFull,
+            long nowMicros) {
+        Header header = view.header();
+        Feed waitingFor = watermarks.waitingFor(header);
+        String overLimit = refusing(view, waitingFor, settings);
+        String refusing = overLimit != null ? overLimit : storeFull;
+        Redelivery redelivery = Redelivery.of(header, settings, nowMicros);
+        List<Problem> stalls = new ArrayList<>(Stalls.problems(pipeline, header, waitingFor, nowMicros));
+        if (redelivery != null) {
+            redelivery.problem(nowMicros).ifPresent(stalls::add);
+        }
+        return new Status(
+                pipeline.name(),
+                Times.known(header.watermark == Times.END ? header.greatestTime() : header.watermark),
+                waitingFor == null ? null : waitingFor.name(),
+                view.stopped(),
+                ShardTask.keptRows(header),
+                ShardTask.keptBytes(header) + header.tableBytes(),
+                header.number(CounterNames.RESULTS),
+                header.number(CounterNames.UNMATCHED),
+                header.number(CounterNames.EXPRESSION_FAILURES),
+                view.outbox().pages(),
+                view.outbox().bytes(),
+                view.outbox().setAside(),
+                refusing,
+                view.outbox().trouble(),
+                problems(view, refusing, stalls),
+                feeds(header, pipeline.plan(), pipeline.sources()),
+                feeds(header, pipeline.plan(), pipeline.tables()),
+                kept(header, pipeline.plan()),
+                header.number(CounterNames.BEFORE_SNAPSHOT),
+                slotLags(header, pipeline),
+                pipeline.expectations().stream()
+                        .map(each -> new Status.Expected(
+                                each,
+                                header.number(CounterNames.BREACHES + each.id()),
+                                header.number(CounterNames.FAILING + each.id()) != 0))
+                        .toList(),
+                redelivery);
+    }
+
+    private static List<Problem> problems(TransactionRunner.View view, @Nullable String refusing, List<Problem> stalls) {
+        List<Problem> problems = new ArrayList<>();
+        if (view.stopped() != null) {
+            problems.add(new Problem(Problem.Cause.STOPPED, "it has stopped: " + view.stopped()));
+        }
+        if (refusing != null) {
+            problems.add(new Problem(Problem.Cause.REFUSING, "events are refused: " + refusing));
+        }
+        Store.Trouble trouble = view.outbox().trouble();
+        if (trouble != null) {
+            problems.add(new Problem(
+                    Problem.Cause.SINK,
+                    "output has waited for the sink since %s: %s"
+                            .formatted(Stalls.time(trouble.sinceMicros()), trouble.problem())));
+        }
+        // Ticks and readers leave a stopped pipeline alone.
+        if (view.stopped() == null) {
+            problems.addAll(stalls);
+        }
+        return problems;
+    }
+
+    private static @Nullable String refusing(TransactionRunner.View view, @Nullable Feed waitingFor, EngineSettings settings) {
+        String byOutput = settings.refusalFor(view.outbox());
+        if (byOutput != null
+                || ShardTask.keptBytes(view.header()) + view.header().tableBytes() <= settings.maxStateBytes()) {
+            return byOutput;
+        }
+        return "the state is over its limit of %s%s; raise %s (--max-state) if the watermark does not make room"
+                .formatted(
+                        ByteSizes.format(settings.maxStateBytes()),
+                        waitingFor == null ? "" : ", and only " + waitingFor.name() + " is still taken",
+                        Limit.STATE_BYTES.variable());
+    }
+
+    private static Map<String, Status.SlotLag> slotLags(Header header, Pipeline pipeline) {
+        Map<String, Status.SlotLag> lags = new LinkedHashMap<>();
+        for (Feed feed : pipeline.feeds()) {
+            Long bytes = header.numbers.get(CounterNames.SLOT_LAG + feed.name());
+            if (bytes != null) {
+                lags.put(feed.name(), new Status.SlotLag(bytes, header.number(CounterNames.SLOT_LAG_AT + feed.name())));
+            }
+        }
+        return lags;
+    }
+
+    private static Map<String, Status.FeedStatus> feeds(Header header, Plan plan, List<? extends Feed> feeds) {
+        Map<String, Status.FeedStatus> all = new LinkedHashMap<>();
+        for (Feed feed : feeds) {
+            FeedState state = header.feed(feed);
+            Map<String, Long> greatest = new TreeMap<>();
+            state.lanes.forEach((name, lane) -> Times.known(lane.greatest).ifPresent(time -> greatest.put(name, time)));
+            all.put(
+                    feed.name(),
+                    new Status.FeedStatus(
+                            state.accepted,
+                            state.duplicate,
+                            state.late,
+                            state.rejected,
+                            Times.known(state.progress.watermark),
+                            !(feed instanceof Table table) || header.table(table).ready,
+                            state.progress.ended,
+                            state.offsets(),
+                            state.lastRecords(),
+                            greatest,
+                            state.heldAt(),
+                            Map.copyOf(state.facts),
+                            feed instanceof Table table ? table(header, plan, table) : null));
+        }
+        return all;
+    }
+
+    private static Status.TableStatus table(Header header, Plan plan, Table table) {
+        TableState state = header.table(table);
+        long waiting = 0;
+        for (Join join : plan.joinsWith(table)) {
+            if (join.form() instanceof JoinForm.Lookup) {
+                waiting += header.buffer(StateDescriptor.bufferName(join, 0)).rows();
+            }
+        }
+        return new Status.TableStatus(
+                state.loadId,
+                state.isLoaded && !state.isLoading,
+                state.snapshotWanted,
+                state.order.hasOpenSnapshot(),
+                waiting,
+                state.mark + 1,
+                state.storage.keys,
+                state.storage.bytes,
+                state.order.tableNames());
+    }
+
+    private static List<Status.Kept> kept(Header header, Plan plan) {
+        List<Status.Kept> kept = new ArrayList<>();
+        for (Join join : plan.all(Join.class)) {
+            for (Side side : Side.values()) {
+                if (join.buffers(side.input())) {
+                    BufferState buffer = header.buffer(StateDescriptor.bufferName(join, side.input()));
+                    kept.add(new Status.Kept(join.number(), side, buffer.rows(), buffer.bytes()));
+                }
+            }
+        }
+        return kept;
+    }
+}

@@ -1,0 +1,79 @@
+package dev.tenon.engine.change;
+
+import dev.tenon.core.time.Times;
+import dev.tenon.state.header.Header;
+import java.util.Collections;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/**
+ * The spans of event time whose results a pipeline sends. It sends all of them, until a cutover leaves some to another
+ * pipeline.
+ */
+public final class OutputSpans {
+    /** Followed by a time: 1 if results are sent from then on, and 0 if they are not. */
+    private static final String SWITCH = "emit:";
+
+    private static final String LATEST = "latestResult";
+
+    private final NavigableMap<Long, Boolean> switches = new TreeMap<>();
+
+    private OutputSpans() {}
+
+    public static OutputSpans of(Header header) {
+        OutputSpans emission = new OutputSpans();
+        stored(header)
+                .forEach((name, on) -> emission.switches.put(Long.parseLong(name.substring(SWITCH.length())), on != 0));
+        return emission;
+    }
+
+    /** From each of these times on, whether results are sent. */
+    public NavigableMap<Long, Boolean> switches() {
+        return Collections.unmodifiableNavigableMap(switches);
+    }
+
+    public boolean covers(long timeMicros) {
+        Map.Entry<Long, Boolean> last = switches.floorEntry(timeMicros);
+        return last == null || last.getValue();
+    }
+
+    /** Whether it is the same for every result from this time on. */
+    public boolean isAlreadyFrom(long timeMicros, boolean sends) {
+        return covers(timeMicros) == sends
+                && !switches.tailMap(timeMicros, false).containsValue(!sends);
+    }
+
+    /** Replaces whatever was set from this time on. A pipeline that takes over for the first time sends nothing earlier. */
+    public static void set(Header header, long timeMicros, boolean sends) {
+        OutputSpans emission = of(header);
+        if (emission.switches.isEmpty()) {
+            emission.switches.put(Times.BEGINNING, !sends);
+        }
+        emission.switches.tailMap(timeMicros, true).clear();
+        if (emission.covers(timeMicros) != sends) {
+            emission.switches.put(timeMicros, sends);
+        }
+        stored(header).clear();
+        emission.switches.forEach((time, on) -> header.numbers.put(SWITCH + time, on ? 1L : 0L));
+    }
+
+    public static void copy(Header from, Header to) {
+        to.numbers.putAll(stored(from));
+    }
+
+    /** The latest event time of a result that has been sent or withheld: up to there, it is too late to switch. */
+    public static long latestResult(Header header) {
+        return header.numbers.getOrDefault(LATEST, Times.BEGINNING);
+    }
+
+    public static void noteResult(Header header, long timeMicros) {
+        if (timeMicros > latestResult(header)) {
+            header.numbers.put(LATEST, timeMicros);
+        }
+    }
+
+    private static Map<String, Long> stored(Header header) {
+        return header.numbers.subMap(SWITCH, SWITCH + Character.MAX_VALUE);
+    }
+}

@@ -1,0 +1,142 @@
+package dev.tenon.engine.codec;
+
+import dev.tenon.core.operator.Trace;
+import dev.tenon.core.value.Type;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.encode.OutputData;
+import dev.tenon.engine.encode.OutputJson;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.encode.OutputSchema;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.codec.ByteReader;
+import dev.tenon.state.codec.ByteWriter;
+import dev.tenon.state.codec.TraceCodec;
+import dev.tenon.state.codec.ValueCodec;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stored form of a page of the outbox. A row is its values, and follows its schema unless that is the same as for
+ * the last row of its kind. So a page can be read without the query, which may have been edited since.
+ */
+public final class OutputBatchCodec {
+    private static final int FORMAT = 3;
+    /** It differs only in that all its outputs are JSON. */
+    private static final int JSON_FORMAT = 1;
+
+    /** A kind or a type is stored as its place in one of these lists. */
+    private static final List<Output.Kind> KINDS = List.of(
+            Output.Kind.RESULT, Output.Kind.LATE, Output.Kind.REJECTED, Output.Kind.ARCHIVED, Output.Kind.EXPECTATION);
+
+    private static final List<Type> TYPES = List.of(
+            Type.STRING, Type.LONG, Type.DOUBLE, Type.DECIMAL, Type.BOOLEAN, Type.TIMESTAMP, Type.DATE, Type.JSON);
+
+    private static final int KIND_BITS = 0x07;
+    private static final int HAS_TIME = 0x08;
+    private static final int HAS_KEY = 0x10;
+    private static final int HAS_TRACE = 0x20;
+    private static final int IS_ROW = 0x40;
+    private static final int HAS_SCHEMA = 0x80;
+
+    private OutputBatchCodec() {}
+
+    @SuppressWarnings("ReferenceEquality") // an equal schema is only written once more
+    public static byte[] encode(List<Output> outputs) {
+        ByteWriter out = new ByteWriter(128 + 64 * outputs.size()).oneByte(FORMAT);
+        OutputSchema[] schemas = new OutputSchema[KINDS.size()];
+        for (Output output : outputs) {
+            int kind = KINDS.indexOf(output.kind());
+            OutputRow row = output.data() instanceof OutputRow typed && isUnicode(typed) ? typed : null;
+            boolean hasSchema = row != null && row.schema() != schemas[kind];
+            boolean hasTime = output.timeMicros().isPresent();
+            long time = output.timeMicros().orElse(0);
+            byte[] key = output.key();
+            Trace trace = output.trace();
+            out.oneByte(kind
+                            | (hasTime ? HAS_TIME : 0)
+                            | (key == null ? 0 : HAS_KEY)
+                            | (trace == null ? 0 : HAS_TRACE)
+                            | (row == null ? 0 : IS_ROW)
+                            | (hasSchema ? HAS_SCHEMA : 0))
+                    .eightBytes(output.digest());
+            if (hasTime) {
+                out.eightBytes(time);
+            }
+            if (row == null) {
+                out.sized(output.json());
+            } else {
+                if (hasSchema) {
+                    schemas[kind] = row.schema();
+                    writeSchema(out, row.schema());
+                }
+                for (Object value : row.values()) {
+                    ValueCodec.write(out, value, time);
+                }
+            }
+            if (key != null) {
+                out.sized(key);
+            }
+            if (trace != null) {
+                TraceCodec.write(out, trace);
+            }
+        }
+        return out.toArray();
+    }
+
+    /** UTF-8 cannot hold half of a surrogate pair. JSON escapes it, so a row that has one is stored as JSON. */
+    private static boolean isUnicode(OutputRow row) {
+        for (Object value : row.values()) {
+            if (value instanceof String text) {
+                for (int i = 0; i < text.length(); i++) {
+                    if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i++))) {
+                        return false;
+                    }
+                }
+            }
+        }
+        return true;
+    }
+
+    private static void writeSchema(ByteWriter out, OutputSchema schema) {
+        out.each(schema.names(), out::text);
+        for (int column = 0; column < schema.names().size(); column++) {
+            out.oneByte(TYPES.indexOf(schema.type(column)));
+        }
+    }
+
+    public static List<Output> decode(byte[] page) {
+        ByteReader in = new ByteReader(page);
+        if (!in.skipIf(FORMAT) && !in.skipIf(JSON_FORMAT)) {
+            throw new Refusal(Refusal.Reason.STOPPED, "the outbox was written by a later Tenon; run that version");
+        }
+        List<Output> outputs = new ArrayList<>();
+        OutputSchema[] schemas = new OutputSchema[KINDS.size()];
+        while (in.hasMore()) {
+            int tag = in.oneByte();
+            int kind = tag & KIND_BITS;
+            long digest = in.eightBytes();
+            OptionalLong time = (tag & HAS_TIME) != 0 ? OptionalLong.of(in.eightBytes()) : OptionalLong.empty();
+            if ((tag & HAS_SCHEMA) != 0) {
+                List<String> names = in.each(in::text);
+                schemas[kind] = new OutputSchema(
+                        names,
+                        names.stream().map(name -> TYPES.get(in.oneByte())).toList());
+            }
+            OutputData data =
+                    (tag & IS_ROW) != 0 ? readRow(in, schemas[kind], time.orElse(0)) : new OutputJson(in.sized());
+            byte[] key = (tag & HAS_KEY) != 0 ? in.sized() : null;
+            outputs.add(new Output(
+                    KINDS.get(kind), digest, time, data, key, (tag & HAS_TRACE) != 0 ? TraceCodec.read(in) : null));
+        }
+        return outputs;
+    }
+
+    private static OutputRow readRow(ByteReader in, OutputSchema schema, long time) {
+        @Nullable Object[] values = new Object[schema.names().size()];
+        Arrays.setAll(values, column -> ValueCodec.read(in, time));
+        return new OutputRow(schema, values);
+    }
+}

@@ -1,0 +1,46 @@
+package dev.tenon.engine.expect;
+
+import dev.tenon.engine.task.Transaction;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Ends a transaction, without a commit, at something that is to stop the pipeline until it is resumed. */
+public final class PauseSignal extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final transient @Nullable Violation breach;
+    private final transient Map<String, Long> remembered;
+
+    /** @param remembered numbers for the header, by which the same breach does not stop the pipeline again */
+    PauseSignal(Violation breach, Map<String, Long> remembered) {
+        this(breach.message(), breach, remembered);
+    }
+
+    private PauseSignal(String message, @Nullable Violation breach, Map<String, Long> remembered) {
+        super(message, null, false, false);
+        this.breach = breach;
+        this.remembered = remembered;
+    }
+
+    /** A stop that comes again after {@code resume}, unless its cause has gone. */
+    public static PauseSignal because(String reason) {
+        return new PauseSignal(reason, null, Map.of());
+    }
+
+    /** A stop whose risk {@code resume} accepts; {@link Pause#waiver} then has it under this name and digest. */
+    public static PauseSignal untilAccepted(String name, long digest, String reason) {
+        return new PauseSignal(reason, null, Map.of(Pause.STOPPED_AT + name, digest));
+    }
+
+    /** Stops the pipeline, in a transaction of its own. */
+    public void store(Transaction transaction) {
+        if (transaction.header().stopped == null) {
+            transaction.header().numbers.putAll(remembered);
+            if (breach == null) {
+                Pause.begin(transaction, String.valueOf(getMessage()));
+            } else {
+                Pause.begin(transaction, breach);
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package dev.tenon.engine.measure;
+
+import dev.tenon.state.Store;
+import dev.tenon.state.header.CounterNames;
+import dev.tenon.state.header.Header;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/**
+ * What one pipeline has cost in this process. That rides into the state on commits that are made anyway, so that neither
+ * a quiet pipeline nor a look at it writes anything.
+ */
+public final class CostMeter {
+    private static final String PROCESSING = CounterNames.MEASURED + "p";
+    private static final String READS = CounterNames.MEASURED + "r";
+    private static final long CPU_EVERY_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    /** Costs that are not in the state. */
+    public record Unstored(Cost processing, Cost reads) {}
+
+    private final ThreadLocal<Boolean> isReading = ThreadLocal.withInitial(() -> false);
+
+    private Cost processing = Cost.NONE;
+    private Cost reads = Cost.NONE;
+    private long work;
+    private long cpuDueNanos = System.nanoTime();
+
+    /** The same store, with its calls counted here. */
+    public Store around(Store store) {
+        return new MeteredStore(store, this);
+    }
+
+    /** Counts what this thread does meanwhile as a read, apart from processing. */
+    public <T> T asRead(Supplier<T> read) {
+        if (isReading.get()) {
+            return read.get();
+        }
+        long before = ProcessCpu.threadMicros();
+        isReading.set(true);
+        try {
+            return read.get();
+        } finally {
+            long micros = ProcessCpu.threadMicros() - before;
+            ProcessCpu.charge(micros);
+            spent(new Cost(micros, 0, 0, 0));
+            isReading.remove();
+        }
+    }
+
+    /** An input or a command is one unit of work. */
+    public synchronized void worked(long units) {
+        work += units;
+        ProcessCpu.worked(units);
+    }
+
+    /** Adds what is unstored to a header that is about to be committed. If that fails, {@link #takeBack} the result. */
+    public synchronized Unstored moveTo(Header header) {
+        long now = System.nanoTime();
+        if (now - cpuDueNanos >= 0) {
+            cpuDueNanos = now + CPU_EVERY_NANOS;
+            processing = processing.plus(new Cost(ProcessCpu.chargeFor(work), 0, 0, 0));
+            work = 0;
+        }
+        Unstored moved = new Unstored(processing, reads);
+        processing.addTo(header, PROCESSING);
+        reads.addTo(header, READS);
+        processing = Cost.NONE;
+        reads = Cost.NONE;
+        return moved;
+    }
+
+    public synchronized void takeBack(Unstored moved) {
+        processing = processing.plus(moved.processing());
+        reads = reads.plus(moved.reads());
+    }
+
+    synchronized void spent(Cost cost) {
+        if (isReading.get()) {
+            reads = reads.plus(cost);
+        } else {
+            processing = processing.plus(cost);
+            worked(cost.commands());
+        }
+    }
+
+    static Cost processing(Header header) {
+        return Cost.storedIn(header, PROCESSING);
+    }
+
+    static Cost reads(Header header) {
+        return Cost.storedIn(header, READS);
+    }
+
+    synchronized Cost unstoredReads() {
+        return reads;
+    }
+}

@@ -1,0 +1,151 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.expect.Pause;
+import dev.tenon.engine.expect.PauseSignal;
+import dev.tenon.engine.task.Barriers;
+import dev.tenon.engine.task.ShardTask;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.TableState;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Whether a shard may take events. The limits are on all shards together, as last seen, since one hands rows to another. */
+final class AdmissionControl {
+    /** For this long after a feed was refused for room, its sender may be waiting to try again: it is not idle. */
+    private static final long RETRY_MICROS = 60_000_000;
+
+    private final EngineContext around;
+    private final Shard shard;
+    private final List<Shard> all;
+    private final Map<String, Long> refusedUntil = new ConcurrentHashMap<>();
+
+    AdmissionControl(EngineContext around, Shard shard, List<Shard> all) {
+        this.around = around;
+        this.shard = shard;
+        this.all = all;
+    }
+
+    /** What lets the watermark move is always admitted, or full state would never be emptied. */
+    void check(Transaction transaction, List<Input> batch) {
+        Set<Feed> sources = Collections.newSetFromMap(new IdentityHashMap<>());
+        for (Input input : batch) {
+            if (input instanceof Input.StreamRow || input instanceof Input.Unreadable) {
+                sources.add(input.feed());
+            }
+        }
+        Header header = transaction.header();
+        for (Shard each : all) {
+            Pause.check(around.pipeline(), each == shard ? header : each.known());
+        }
+        if (batch.stream().anyMatch(AdmissionControl::needsRoom)) {
+            checkTables(header);
+        }
+        String behind = whySinkIsBehind();
+        if (behind != null && (!sources.isEmpty() || batch.stream().anyMatch(Input.MarkReached.class::isInstance))) {
+            shard.session.wasRefusing();
+            throw new Refusal(Refusal.Reason.SINK_BEHIND, behind);
+        }
+        if (!sources.stream().allMatch(source -> hasRoom(header, source))) {
+            throw Refusal.overLimit(
+                    "the state of %s is over its limit of %d bytes; wait for the watermark to move, or raise TENON_MAX_STATE_BYTES (--max-state)"
+                            .formatted(
+                                    around.pipeline().name(), around.settings().maxStateBytes()));
+        }
+        if (sources.stream().allMatch(source -> movesWatermark(header, source))) {
+            transaction.evenWhenFull();
+        }
+    }
+
+    private static boolean needsRoom(Input input) {
+        return input instanceof Input.StreamRow
+                || (input instanceof Input.Change change && change.change() instanceof TableChange.Upsert);
+    }
+
+    /** No watermark makes room where the tables alone are over the limit, so that stops the pipeline. */
+    void checkTables(Header header) {
+        if (hasTablesOverLimit(header)) {
+            throw PauseSignal.because(
+                    "its tables alone take more than the state's limit of %d bytes; raise TENON_MAX_STATE_BYTES (--max-state), or declare fewer columns"
+                            .formatted(around.settings().maxStateBytes()));
+        }
+    }
+
+    /** Rows that a truncate or a snapshot has ended are about to go, and so count only half. */
+    boolean hasTablesOverLimit(Header header) {
+        long bytes = 0;
+        for (Shard each : all) {
+            for (TableState table : (each == shard ? header : each.known()).tables.values()) {
+                bytes += table.storage.bytes / (table.storage.isClearing(table.earliestNeeded) ? 2 : 1);
+            }
+        }
+        return bytes > around.settings().maxStateBytes();
+    }
+
+    void refused(List<Input> inputs, Refusal refusal) {
+        if (refusal.reason() == Refusal.Reason.STATE_FULL) {
+            long until = around.clock().nowMicros() + RETRY_MICROS;
+            inputs.forEach(input -> refusedUntil.put(input.feed().name(), until));
+        }
+    }
+
+    /** Whether a feed's events have been taken of late. Only a refused commit shows that the store itself is full. */
+    boolean took(Header header, Feed feed) {
+        if (feed instanceof Table) {
+            return true;
+        }
+        boolean refused = around.clock().nowMicros() < refusedUntil.getOrDefault(feed.name(), Long.MIN_VALUE);
+        return !isSinkBehind() && (refused ? movesWatermark(header, feed) : hasRoom(header, feed));
+    }
+
+    /** Whether events are being refused for room, or lately were. */
+    boolean isShort() {
+        long now = around.clock().nowMicros();
+        return isSinkBehind() || refusedUntil.values().stream().anyMatch(until -> now < until);
+    }
+
+    /** Whether the outbox or the dead letters are over their limit. */
+    boolean isSinkBehind() {
+        return whySinkIsBehind() != null;
+    }
+
+    private @Nullable String whySinkIsBehind() {
+        Store.OutboxSize total = Store.OutboxSize.EMPTY;
+        for (Shard each : all) {
+            total = total.plus(each.session.outbox());
+        }
+        return around.settings().refusalFor(total);
+    }
+
+    /** @param header this shard's */
+    boolean isOverLimit(Header header) {
+        long bytes = 0;
+        for (Shard each : all) {
+            Header own = each == shard ? header : each.known();
+            bytes += ShardTask.keptBytes(own) + own.tableBytes();
+        }
+        return bytes > around.settings().maxStateBytes();
+    }
+
+    private boolean hasRoom(Header header, Feed feed) {
+        return !isOverLimit(header) || movesWatermark(header, feed);
+    }
+
+    private boolean movesWatermark(Header header, Feed feed) {
+        Feed waitedFor = around.watermarks().waitingFor(header);
+        return feed instanceof Table
+                || (waitedFor != null
+                        && (waitedFor.name().equals(feed.name()) || Barriers.needsEveryEvent(header, waitedFor)));
+    }
+}

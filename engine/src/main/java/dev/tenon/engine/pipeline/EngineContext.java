@@ -1,0 +1,56 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.EngineSettings;
+import dev.tenon.engine.measure.CostMeter;
+import dev.tenon.engine.task.Partitioner;
+import dev.tenon.engine.task.TransactionRunner;
+import dev.tenon.engine.task.Watermarks;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.keyed.Tuning;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Executor;
+
+/**
+ * What every part of one replica's engine shares.
+ *
+ * @param executor runs the store calls that follow a sink's answer
+ */
+public record EngineContext(
+        Pipeline pipeline,
+        Watermarks watermarks,
+        Clock clock,
+        EngineSettings settings,
+        Executor executor,
+        Tuning tuning,
+        CostMeter meter,
+        SweepBudget strides) {
+    TransactionRunner session(Store store, int shard) {
+        return new TransactionRunner(pipeline, store, clock, watermarks, new Partitioner(pipeline, shard), tuning, meter);
+    }
+
+    /** From when a gap in a source is not Tenon's own: always, for a process that is meant to sleep between ticks. */
+    long watchingSince(TransactionRunner session) {
+        return settings.tickPeriod().isZero() ? session.upSince() : Times.BEGINNING;
+    }
+
+    /** Replicas that went through the shards in one order would queue behind each other all the way. */
+    List<Shard> shuffled(List<Shard> shards) {
+        List<Shard> order = new ArrayList<>(shards);
+        Collections.shuffle(order, new Random(Digests.combine(0, clock.nowMicros())));
+        return order;
+    }
+
+    void checkTime(long deadline) {
+        if (clock.nowMicros() >= deadline) {
+            throw new Refusal(Refusal.Reason.BUSY, "more is due than one tick has time for; the next goes on with it");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.CounterNames;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.HeaderCodec;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A store whose state has stopped for all but those who use it through this. Every header that is committed here is
+ * marked as stopped and as started afresh on purpose; every one that is read has that stop taken off.
+ */
+final class FencedStore implements Store {
+    private final Store store;
+    private final String reason;
+    private final AtomicBoolean opening;
+
+    /**
+     * @param reason unique to its holder
+     * @param opening whether the state is being made, just after it was erased
+     */
+    FencedStore(Store store, String reason, AtomicBoolean opening) {
+        this.store = store;
+        this.reason = reason;
+        this.opening = opening;
+    }
+
+    @Override
+    public Head head(long replica, long turnMicros) {
+        Head head = store.head(replica, turnMicros);
+        if (head.header() == null) {
+            return head;
+        }
+        Header header = HeaderCodec.decode(head.header());
+        byte[] shown;
+        if (reason.equals(header.stopped)) {
+            header.stopped = null;
+            shown = HeaderCodec.encode(header);
+        } else if (opening.get() && header.stopped != null && header.definition == 0) {
+            // All that a running replica has stored is that it found the state gone.
+            shown = null;
+        } else {
+            throw new Refusal(
+                    opening.get() ? Refusal.Reason.BUSY : Refusal.Reason.STOPPED,
+                    "another process has taken over the state: stop the replicas, let any other reset or refresh end, and try again");
+        }
+        return new Head(head.stamp(), shown, head.nowMicros(), head.hasTurn(), head.outbox());
+    }
+
+    @Override
+    public @Nullable OutboxSize commit(Commit commit) {
+        Header header = HeaderCodec.decode(commit.header());
+        header.reset = true;
+        header.stopped = reason;
+        header.numbers.remove(CounterNames.PAUSED);
+        return store.commit(new Commit(
+                commit.replica(),
+                commit.expectedStamp(),
+                commit.newStamp(),
+                HeaderCodec.encode(header),
+                commit.writes(),
+                commit.pages(),
+                commit.claimMicros(),
+                commit.evenWhenFull()));
+    }
+
+    @Override
+    public Store shard(int index, int count) {
+        return new FencedStore(store.shard(index, count), reason, opening);
+    }
+
+    @Override
+    public void passTurn(long replica) {
+        store.passTurn(replica);
+    }
+
+    @Override
+    public @Nullable List<List<byte @Nullable []>> load(long stamp, List<Read> reads) {
+        return store.load(stamp, reads);
+    }
+
+    @Override
+    public Scanned scan(String map, String cursor, int count) {
+        return store.scan(map, cursor, count);
+    }
+
+    @Override
+    public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
+        return store.claim(upToSequence, maxPages, claimMicros);
+    }
+
+    @Override
+    public void extendClaims(List<Long> sequences, long claimMicros) {
+        store.extendClaims(sequences, claimMicros);
+    }
+
+    @Override
+    public OutboxSize settle(List<Settled> pages) {
+        return store.settle(pages);
+    }
+
+    @Override
+    public List<byte[]> deadLetters(long from, int count) {
+        return store.deadLetters(from, count);
+    }
+
+    @Override
+    public void erase() {
+        store.erase();
+    }
+}

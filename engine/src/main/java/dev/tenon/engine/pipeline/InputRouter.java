@@ -1,0 +1,196 @@
+package dev.tenon.engine.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
+import dev.tenon.engine.task.Partitioner;
+import dev.tenon.state.header.Header;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses the shard that gives an input its verdict. A repeat must come to the same one, so an event goes by its id. A
+ * partition's record can only repeat whole, and so goes straight to the shard of its first key.
+ */
+final class InputRouter {
+    /** Reads a table row's newest values from a shard; null if it is not there. */
+    interface OldRows {
+        @Nullable
+        Object @Nullable [] newest(int shard, Table table, Key key);
+    }
+
+    private record Entry(Scan scan, Join join, Side side) {}
+
+    private final int shards;
+    private final boolean mayStop;
+    private final Partitioner placement;
+
+    /** By a feed's name, the first join that it enters. */
+    private final Map<String, Entry> firstJoins = new HashMap<>();
+
+    private final Set<String> lookedUp = new HashSet<>();
+
+    /** @param header of any shard */
+    InputRouter(Pipeline pipeline, Header header) {
+
+        this.shards = pipeline.shards();
+        this.mayStop = pipeline.expectations().stream().anyMatch(it -> it.otherwise() == Expectation.Otherwise.FAIL);
+        this.placement = new Partitioner(pipeline, 0).follow(header);
+        for (Join join : pipeline.plan().all(Join.class)) {
+            for (Side side : Side.values()) {
+                Scan scan = join.scan(side);
+                firstJoins.putIfAbsent(scan.feed().name(), new Entry(scan, join, side));
+            }
+            if (join.form() instanceof JoinForm.Lookup) {
+                lookedUp.add(join.scan(Side.RIGHT).feed().name());
+            }
+        }
+    }
+
+    /** Cuts a batch where an input must wait for those before it to have been through every shard. */
+    List<List<Input>> runs(List<Input> inputs) {
+        List<List<Input>> runs = new ArrayList<>();
+        int start = 0;
+        boolean anyRow = false;
+        boolean anyLookedUp = false;
+        for (int i = 0; i < inputs.size(); i++) {
+            Input input = inputs.get(i);
+            boolean isLookedUp = input instanceof Input.Change
+                    && lookedUp.contains(input.feed().name());
+            boolean overtakesLookup = anyRow
+                    && isLookedUp
+                    && input instanceof Input.Change change
+                    && change.origin() instanceof Origin.Event;
+            // A stop ends a run midway, when only some shards have its changes.
+            boolean mayMissChange = mayStop && anyLookedUp && input instanceof Input.StreamRow;
+            if (i > start && (overtakesLookup || mayMissChange || goesAlone(input) || goesAlone(inputs.get(start)))) {
+                runs.add(inputs.subList(start, i));
+                start = i;
+                anyRow = false;
+                anyLookedUp = false;
+            }
+            anyRow |= input instanceof Input.StreamRow;
+            anyLookedUp |= isLookedUp;
+        }
+        if (start < inputs.size()) {
+            runs.add(inputs.subList(start, inputs.size()));
+        }
+        return runs;
+    }
+
+    /** No shard may take what follows a stop, or the start of a load, before every shard has had that. */
+    private boolean goesAlone(Input input) {
+        return needsOldRow(input)
+                || input instanceof Input.Doubt
+                || (input instanceof Input.Unreadable unreadable && unreadable.isChange())
+                || (input instanceof Input.Change change && change.change() instanceof TableChange.LoadBegins);
+    }
+
+    /** Whether this changes a row's key, and leaves out values that only the old key's shard has. */
+    boolean needsOldRow(Input input) {
+        return input instanceof Input.Change change
+                && change.change() instanceof TableChange.Move move
+                && placement.divides(change.feed())
+                && Arrays.asList(move.to().values()).contains(TableChange.Unavailable.VALUE)
+                && !Key.ofColumns(change.feed().key(), move.from().values())
+                        .equals(Key.ofColumns(change.feed().key(), move.to().values()));
+    }
+
+    /** The new row, then the end of the old one: after a crash between the two, its values are not needed again. */
+    List<Input> halves(Input input, OldRows oldRows) {
+        Input.Change change = (Input.Change) input;
+        TableChange.Move move = (TableChange.Move) change.change();
+        Key oldKey = Key.ofColumns(change.feed().key(), move.from().values());
+        TableChange.Upsert to = move.completedBy(oldRows.newest(placement.ownerOf(oldKey), change.feed(), oldKey));
+        return List.of(
+                new Input.Change(change.feed(), change.origin(), to),
+                new Input.Change(change.feed(), change.origin(), move.from()));
+    }
+
+    /** For each shard, its inputs in their order. All shards learn how far each lane has got. */
+    List<List<Input>> divide(List<Input> inputs) {
+        List<List<Input>> parts = new ArrayList<>();
+        for (int i = 0; i < shards; i++) {
+            parts.add(new ArrayList<>(inputs.size() / shards + 16));
+        }
+        IdentityHashMap<Feed, Map<Split, Origin.Offset>> lastOffsets = new IdentityHashMap<>();
+        List<Feed> feeds = new ArrayList<>();
+        for (Input input : inputs) {
+            Origin origin = input instanceof Input.StreamRow row
+                    ? row.origin()
+                    : input instanceof Input.Unreadable unreadable ? unreadable.origin() : null;
+            if (input instanceof Input.Doubt || (input instanceof Input.Unreadable bad && bad.isChange())) {
+                // One shard stops, and is resumed. The lane moves on with its next input, which follows the stop.
+                parts.get(0).add(input);
+                continue;
+            }
+            if (origin == null) {
+                parts.forEach(part -> part.add(input));
+                continue;
+            }
+            parts.get(judgeOf(input, origin)).add(input);
+            if (origin instanceof Origin.Offset offset) {
+                lastOffsets
+                        .computeIfAbsent(input.feed(), feed -> {
+                            feeds.add(feed);
+                            return new LinkedHashMap<>();
+                        })
+                        .merge(offset.lane(), offset, (one, other) -> one.offset() > other.offset() ? one : other);
+            }
+        }
+        for (Feed feed : feeds) {
+            requireNonNull(lastOffsets.get(feed))
+                    .forEach((lane, last) ->
+                            parts.forEach(part -> part.add(new Input.Advance(feed, lane, last.offset() + 1))));
+        }
+        return parts;
+    }
+
+    private int judgeOf(Input input, Origin origin) {
+        // A file's lateness and a database's watermark go by the order of their rows, which only one shard can see.
+        if (input.feed().comesFrom(SourceKind.DATABASE)
+                || (origin instanceof Origin.Offset offset && offset.lane().judgesOwnLateness())) {
+            return placement.ownerOf(Digests.of(input.feed().name()));
+        }
+        if (origin instanceof Origin.Offset offset && offset.event() == null) {
+            Key key = input instanceof Input.StreamRow row ? firstKey(row) : null;
+            return key == null ? placement.ownerOf(Digests.combine(0, offset.offset())) : placement.ownerOf(key);
+        }
+        return judgeOfEvent(origin);
+    }
+
+    int judgeOfEvent(Origin origin) {
+        return placement.ownerOf(Digests.of(origin.id()));
+    }
+
+    private @Nullable Key firstKey(Input.StreamRow input) {
+        Entry first = firstJoins.get(input.feed().name());
+        return first == null
+                ? null
+                : Key.of(first.join().key(), first.side(), Row.of(0, first.scan(), input.values()), new Failures());
+    }
+}

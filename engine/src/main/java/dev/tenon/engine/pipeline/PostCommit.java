@@ -1,0 +1,140 @@
+package dev.tenon.engine.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.engine.task.ExchangeBatch;
+import dev.tenon.engine.task.ShardTask;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.engine.task.TransactionRunner;
+import dev.tenon.state.header.ExchangeChannel;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.keyed.TransactionAbort;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+
+/** What the commits of one call have left to do: output that is on its way to the sink, and parcels to carry. */
+final class PostCommit {
+    private static final long MAX_FETCHED_BYTES = 16L << 20;
+    private static final int PARCELS_AT_ONCE = 16;
+
+    private final List<Shard> shards;
+    private final List<CompletableFuture<Boolean>> published = new ArrayList<>();
+    private final Map<Shard, CompletableFuture<Boolean>> lastPublished = new HashMap<>();
+    private final NavigableMap<Integer, List<ExchangeBatch>> parcels = new TreeMap<>();
+    private long parcelBytes;
+    /** Rows get into a full store only by way of work that may itself. */
+    private boolean evenWhenFull = true;
+
+    PostCommit(List<Shard> shards) {
+        this.shards = shards;
+    }
+
+    <T> Shard.Done<T> take(Shard shard, TransactionRunner.Committed<Shard.Done<T>> committed) {
+        CompletableFuture<Boolean> publishing = shard.outbox.publish(committed);
+        published.add(publishing);
+        lastPublished.put(shard, publishing);
+        evenWhenFull &= committed.value().evenWhenFull();
+        committed.value().parcels().forEach(this::add);
+        return committed.value();
+    }
+
+    /** Completes, never exceptionally, once the sink has answered for all that was taken. */
+    CompletableFuture<Void> published() {
+        return CompletableFuture.allOf(published.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Whether a shard's outbox has been seen empty since the last of its commits that was taken. */
+    boolean leftEmpty(Shard shard) {
+        CompletableFuture<Boolean> last = lastPublished.get(shard);
+        return last != null && last.getNow(false);
+    }
+
+    /** Carries the parcels, and those that they lead to. What a failure leaves undone, {@link #recover} finds. */
+    void carry() {
+        for (int last = -1; !parcels.isEmpty(); ) {
+            Integer next = parcels.higherKey(last);
+            last = next == null ? parcels.firstKey() : next;
+            Shard receiver = shards.get(last);
+            List<ExchangeBatch> arriving = requireNonNull(parcels.remove(last));
+            for (boolean all = false; !all; ) {
+                all = run(receiver, false, (transaction, work) -> work.receive(transaction, arriving));
+            }
+        }
+        parcelBytes = 0;
+    }
+
+    /** Returns once every parcel that these headers, one for each shard, show as sent has arrived. */
+    void recover(List<Header> senders) {
+        carry();
+        for (Shard sender : shards) {
+            Map<Integer, ExchangeChannel> routes = senders.get(sender.index()).routes;
+            routes.forEach((receiver, route) -> checkHas(shards.get(receiver), sender, route.cleared));
+            Map<Integer, Long> from = new HashMap<>();
+            while (true) {
+                Map<Integer, List<Long>> numbers = awaited(sender, routes, from);
+                if (numbers.isEmpty()) {
+                    break;
+                }
+                run(sender, false, (transaction, work) -> work.handOffs().read(transaction, numbers))
+                        .forEach(this::add);
+                if (parcelBytes > MAX_FETCHED_BYTES) {
+                    carry();
+                }
+            }
+        }
+        carry();
+    }
+
+    /** The next few parcels that a sender's receivers are not known to have; {@code from} keeps the place. */
+    private Map<Integer, List<Long>> awaited(Shard sender, Map<Integer, ExchangeChannel> routes, Map<Integer, Long> from) {
+        Map<Integer, List<Long>> awaited = new TreeMap<>();
+        routes.forEach((receiver, route) -> {
+            List<Long> numbers = new ArrayList<>();
+            Shard shard = shards.get(receiver);
+            long next = shard.awaitedFrom(sender.index(), from.getOrDefault(receiver, route.cleared));
+            while (numbers.size() < PARCELS_AT_ONCE && next < route.sent) {
+                numbers.add(next);
+                next = shard.awaitedFrom(sender.index(), next + 1);
+            }
+            from.put(receiver, next);
+            if (!numbers.isEmpty()) {
+                awaited.put(receiver, numbers);
+            }
+        });
+        return awaited;
+    }
+
+    /** A sender clears only what it has seen arrive, so a receiver that lacks it has lost commits. */
+    private void checkHas(Shard receiver, Shard sender, long cleared) {
+        if (receiver.awaitedFrom(sender.index(), 0) < cleared) {
+            run(receiver, true, (transaction, work) -> {
+                if (transaction.header().route(sender.index()).nextAwaited(0) < cleared) {
+                    throw new TransactionAbort(
+                            TransactionAbort.Reason.STATE_LOST, "rows that shard %d had received".formatted(receiver.index()));
+                }
+                return true;
+            });
+        }
+    }
+
+    private <T> T run(Shard shard, boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
+        return take(
+                        shard,
+                        shard.transact(
+                                mustBeCurrent,
+                                (transaction, work) ->
+                                        body.apply(evenWhenFull ? transaction.evenWhenFull() : transaction, work)))
+                .value();
+    }
+
+    private void add(ExchangeBatch parcel) {
+        parcels.computeIfAbsent(parcel.to(), unused -> new ArrayList<>()).add(parcel);
+        parcelBytes += parcel.bytes().length;
+    }
+}

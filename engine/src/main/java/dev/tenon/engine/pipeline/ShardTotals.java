@@ -1,0 +1,164 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.FeedProgress;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.expect.Expectations;
+import dev.tenon.engine.measure.Stalls;
+import dev.tenon.state.header.CounterNames;
+import dev.tenon.state.header.FeedState;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.LastRecord;
+import dev.tenon.state.header.TableState;
+import java.util.HashSet;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Objects;
+import java.util.Set;
+
+/** Puts the shards' headers together in the lead's, and hands the lead's decisions down. */
+final class ShardTotals {
+    private ShardTotals() {}
+
+    /**
+     * A batch reaches the shards one after another, so the lead takes only the progress that all of them have made: a
+     * watermark from one that is ahead would pass rows that are still to reach the others.
+     */
+    static void foldProgress(Pipeline pipeline, List<Header> shards, Header lead) {
+        for (Feed feed : pipeline.feeds()) {
+            List<FeedState> parts = shards.stream()
+                    .map(shard -> shard.feeds.getOrDefault(feed.name(), new FeedState()))
+                    .toList();
+            FeedState whole = lead.feed(feed);
+            if (feed instanceof Table) {
+                // A load starts its lanes anew, so the lead's may be of an earlier one.
+                whole.lanes.clear();
+            }
+            boolean inStep = foldLanes(parts, whole);
+            LongSummaryStatistics greatest =
+                    parts.stream().mapToLong(part -> part.progress.greatest).summaryStatistics();
+            // Every shard sees every change of a table, but only its own rows of a source.
+            long reached = feed instanceof Table
+                    ? greatest.getMin()
+                    : inStep
+                            ? greatest.getMax()
+                            : whole.lanes.values().stream()
+                                    .mapToLong(lane -> lane.greatest)
+                                    .reduce(Times.BEGINNING, Math::max);
+            FeedProgress progress = whole.progress;
+            progress.greatest = Math.max(progress.greatest, reached);
+            for (FeedState part : parts) {
+                if (part.progress.deliveredAt > progress.deliveredAt) {
+                    progress.delivered(part.progress.deliveredAt);
+                }
+            }
+            progress.ended = parts.stream().allMatch(part -> part.progress.ended);
+            whole.facts.clear();
+            whole.facts.putAll(parts.get(0).facts);
+        }
+        for (Table table : pipeline.tables()) {
+            foldTable(
+                    shards.stream()
+                            .map(shard -> shard.tables.getOrDefault(table.name(), new TableState()))
+                            .toList(),
+                    lead.table(table));
+        }
+    }
+
+    private static void foldTable(List<TableState> parts, TableState whole) {
+        LongSummaryStatistics loads =
+                parts.stream().mapToLong(part -> part.loadId).summaryStatistics();
+        whole.loadId = loads.getMin();
+        whole.ready = parts.stream().allMatch(part -> part.ready);
+        whole.isLoaded = parts.stream().allMatch(part -> part.isLoaded && !part.isLoading);
+        whole.mark = parts.stream().mapToLong(part -> part.mark).max().orElseThrow();
+        whole.snapshotWanted = parts.stream()
+                .map(part -> part.snapshotWanted)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(loads.getMin() == loads.getMax() ? null : "its last snapshot did not begin in every shard");
+    }
+
+    /** Returns whether every shard has each lane at the same offset. */
+    private static boolean foldLanes(List<FeedState> parts, FeedState whole) {
+        Set<String> names = new HashSet<>();
+        parts.forEach(part -> names.addAll(part.lanes.keySet()));
+        whole.lanes.keySet().retainAll(names);
+        boolean inStep = true;
+        for (String name : names) {
+            List<FeedState.SplitState> lanes = parts.stream()
+                    .map(part -> part.lanes.get(name))
+                    .filter(Objects::nonNull)
+                    .toList();
+            if (lanes.size() < parts.size()) {
+                inStep = false;
+                continue;
+            }
+            FeedState.SplitState merged = whole.lane(name);
+            merged.isFile = lanes.get(0).isFile;
+            merged.nextOffset =
+                    lanes.stream().mapToLong(lane -> lane.nextOffset).min().orElseThrow();
+            merged.last = null;
+            for (FeedState.SplitState lane : lanes) {
+                merged.last = LastRecord.later(merged.last, lane.last);
+                if (lane.nextOffset == merged.nextOffset) {
+                    merged.greatest = Math.max(merged.greatest, lane.greatest);
+                } else {
+                    inStep = false;
+                }
+            }
+        }
+        return inStep;
+    }
+
+    /** For a status; the result is never stored. */
+    static void addCounts(List<Header> shards, Header total) {
+        for (Header shard : shards) {
+            shard.feeds.forEach((name, part) -> {
+                FeedState sum = total.feeds.computeIfAbsent(name, unused -> new FeedState());
+                sum.accepted += part.accepted;
+                sum.duplicate += part.duplicate;
+                sum.late += part.late;
+                sum.rejected += part.rejected;
+            });
+            shard.tables.forEach((name, part) -> {
+                TableState sum = total.tables.computeIfAbsent(name, unused -> new TableState());
+                sum.storage.keys += part.storage.keys;
+                sum.storage.bytes += part.storage.bytes;
+                sum.order.snapshots.addAll(part.order.snapshots);
+                part.order.tableNames().forEach(sum.order::numberOf);
+            });
+            shard.buffers.forEach((name, part) -> total.buffer(name).generations.addAll(part.generations));
+            shard.numbers.forEach((name, number) -> total.count(name, CounterNames.isSummed(name) ? number : 0));
+            Stalls.add(shard, total);
+            Expectations.addSpans(shard, total);
+            shard.histograms.forEach((name, part) -> {
+                long[] sum = total.histogram(name, part.length);
+                for (int i = 0; i < part.length; i++) {
+                    sum[i] += part[i];
+                }
+            });
+        }
+    }
+
+    /** What a shard judges lateness by, and what tells it which source the watermark waits for. */
+    static void handDown(Pipeline pipeline, Header lead, Header shard) {
+        shard.watermark = Math.max(shard.watermark, lead.watermark);
+        shard.barriers = lead.barriers;
+        for (Feed feed : pipeline.feeds()) {
+            FeedProgress whole = lead.feed(feed).progress;
+            FeedProgress part = shard.feed(feed).progress;
+            part.greatest = Math.max(part.greatest, whole.greatest);
+            part.reached = Math.max(part.reached, whole.reached);
+            part.watermark = Math.max(part.watermark, whole.watermark);
+            part.quietMicros = whole.quietMicros;
+            shard.feed(feed).lanes.forEach((name, lane) -> {
+                FeedState.SplitState seen = lead.feed(feed).lanes.getOrDefault(name, lane);
+                lane.seenEnd = seen.seenEnd;
+                lane.grewAt = seen.grewAt;
+            });
+        }
+    }
+}

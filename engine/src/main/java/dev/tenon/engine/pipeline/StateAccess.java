@@ -1,0 +1,130 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.engine.change.Journal;
+import dev.tenon.engine.task.Outbox;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.engine.task.TransactionRunner;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.HeaderCodec;
+import dev.tenon.state.keyed.TransactionAbort;
+import dev.tenon.state.keyed.Tuning;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Looks at a pipeline's stored state, and amends its headers, without a pipeline: so it also serves state that fits none. */
+public final class StateAccess {
+    private static final int MAX_TRIES = 200;
+    private static final long TURN_MICROS = 1_000_000;
+    private static final long PAUSE_MICROS = 2_000;
+
+    private final Store lead;
+
+    public StateAccess(Store lead) {
+        this.lead = lead;
+    }
+
+    /** Reads the pipeline's own store; empty if it has no state. */
+    public <T> Optional<T> read(Function<Transaction, T> reader) {
+        return transact(lead, false, reader);
+    }
+
+    /** Whether the pipeline's own store, and each of its shards, has state. */
+    public boolean isWhole() {
+        return readEach(Transaction::header).size() == stores().size();
+    }
+
+    /** Reads the pipeline's own store, and then each shard. */
+    public <T> List<T> readEach(Function<Transaction, T> reader) {
+        return stores().stream()
+                .flatMap(store -> transact(store, false, reader).stream())
+                .toList();
+    }
+
+    /** Commits a change to the pipeline's own store; empty if it has no state. */
+    public <T> Optional<T> amend(Function<Transaction, T> change) {
+        return transact(lead, true, change);
+    }
+
+    /** Commits a change to the pipeline's own store, and then to each shard. */
+    public <T> List<T> amendEach(Function<Transaction, T> change) {
+        return stores().stream()
+                .flatMap(store -> transact(store, true, change).stream())
+                .toList();
+    }
+
+    /** The entries of all its stores, oldest first. */
+    public List<Journal.Entry> history() {
+        return readEach(Journal::read).stream()
+                .flatMap(List::stream)
+                .sorted(Comparator.comparingLong(Journal.Entry::atMicros))
+                .toList();
+    }
+
+    List<Store> stores() {
+        int shards = read(transaction -> transaction.header().shards).orElse(1);
+        List<Store> stores = new ArrayList<>(List.of(lead));
+        for (int index = 0; shards > 1 && index < shards; index++) {
+            stores.add(lead.shard(index, shards));
+        }
+        return stores;
+    }
+
+    /** Only after a conflict does it take a turn, which a busy replica would otherwise never leave it. */
+    private static <T> Optional<T> transact(Store store, boolean commits, Function<Transaction, T> body) {
+        long replica = TransactionRunner.newStamp();
+        for (int tries = 0; tries < MAX_TRIES; tries++) {
+            Store.Head head = store.head(replica, tries == 0 ? 0 : TURN_MICROS);
+            if (tries > 0 && !head.hasTurn()) {
+                Clock.SYSTEM.sleep(PAUSE_MICROS * tries / 4);
+                continue;
+            }
+            try {
+                if (head.header() == null) {
+                    return Optional.empty();
+                }
+                Header header = HeaderCodec.decode(head.header());
+                Transaction transaction = new Transaction(
+                        store, head.stamp(), TransactionRunner.newStamp(), header, head.nowMicros(), 1, Tuning.DEFAULT);
+                T value = body.apply(transaction);
+                if (!commits || commit(store, replica, head, transaction)) {
+                    return Optional.of(value);
+                }
+            } catch (TransactionAbort changed) {
+                // A replica has committed meanwhile.
+            } finally {
+                if (head.hasTurn()) {
+                    store.passTurn(replica);
+                }
+            }
+        }
+        throw new Refusal(Refusal.Reason.BUSY, "its replicas keep the pipeline's state busy; try again");
+    }
+
+    private static boolean commit(Store store, long replica, Store.Head head, Transaction transaction) {
+        Header header = transaction.header();
+        if (transaction.writes().isEmpty() && Arrays.equals(HeaderCodec.encode(header), head.header())) {
+            return true;
+        }
+        header.version++;
+        List<Store.OutputBatch> pages = Outbox.paginate(transaction.outputs(), () -> ++header.lastPage).stream()
+                .map(Outbox.Batch::page)
+                .toList();
+        return store.commit(new Store.Commit(
+                        replica,
+                        head.stamp(),
+                        transaction.stamp(),
+                        HeaderCodec.encode(header),
+                        transaction.writes(),
+                        pages,
+                        0,
+                        true))
+                != null;
+    }
+}

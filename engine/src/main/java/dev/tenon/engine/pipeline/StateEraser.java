@@ -1,0 +1,50 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.HeaderCodec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** Removes a pipeline's state, whole or divided. It needs no pipeline, so it also removes state that fits none. */
+public final class StateEraser {
+    private final Store lead;
+    private final List<Store> shards = new ArrayList<>();
+
+    /** @param declaredShards as the pipeline file has it, which finds the shards if their lead has vanished */
+    public StateEraser(Store lead, int declaredShards) {
+        this.lead = lead;
+        for (int count : new TreeSet<>(List.of(declaredShards, storedShards(lead)))) {
+            for (int index = 0; count > 1 && index < count; index++) {
+                shards.add(lead.shard(index, count));
+            }
+        }
+    }
+
+    /** The output that has not been sent; empty if there is no state at all. */
+    public Optional<Store.OutboxSize> outbox() {
+        return Stream.concat(Stream.of(lead), shards.stream())
+                .map(store -> store.head(0, 0))
+                .filter(head -> head.header() != null || head.outbox().pages() > 0)
+                .map(Store.Head::outbox)
+                .reduce(Store.OutboxSize::plus);
+    }
+
+    /** The lead goes last, as it says how many shards there are. */
+    public void erase() {
+        shards.forEach(Store::erase);
+        lead.erase();
+    }
+
+    private static int storedShards(Store lead) {
+        byte[] header = lead.head(0, 0).header();
+        try {
+            return header == null ? 1 : HeaderCodec.decode(header).shards;
+        } catch (Refusal ofALaterFormat) {
+            return 1;
+        }
+    }
+}

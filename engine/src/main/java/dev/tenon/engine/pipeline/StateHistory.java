@@ -1,0 +1,186 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.SourceCheckpoints;
+import dev.tenon.engine.change.Journal;
+import dev.tenon.engine.change.OutputSpans;
+import dev.tenon.engine.change.Revision;
+import dev.tenon.engine.task.ShardTask;
+import dev.tenon.engine.task.Transaction;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.CounterNames;
+import dev.tenon.state.header.FeedState;
+import dev.tenon.state.header.Header;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What a stored state tells of its pipeline's past, whether or not it fits the pipeline as it is now. */
+public final class StateHistory {
+    /** Followed by a feed's name: how many inputs an earlier state had. With = and a lane's name: its offset there. */
+    private static final String BEFORE = "before:";
+
+    private final Header header;
+    private final Header anyShard;
+    private final List<Header> shards;
+    private final boolean exists;
+    private final Store.OutboxSize outbox;
+    private final List<Journal.Entry> journal;
+    private final Map<String, Map<String, String>> notes;
+
+    public StateHistory(Pipeline pipeline, Store store) {
+        StateAccess records = new StateAccess(store);
+        List<Header> headers = records.readEach(Transaction::header);
+        exists = !headers.isEmpty();
+        header = exists ? headers.get(0) : new Header();
+        anyShard = exists ? headers.get(headers.size() - 1) : header;
+        shards = headers.size() > 1 ? headers.subList(1, headers.size()) : headers;
+        if (headers.size() > 1) {
+            ShardTotals.foldProgress(pipeline, headers.subList(1, headers.size()), header);
+            ShardTotals.addCounts(headers.subList(1, headers.size()), header);
+        }
+        outbox = new StateEraser(store, pipeline.shards()).outbox().orElse(Store.OutboxSize.EMPTY);
+        journal = records.history();
+        notes = SourceCheckpoints.of(store);
+    }
+
+    /** Whether the state in this store was started afresh on purpose, so that its output is to be added to. */
+    public static boolean wasReset(Store store) {
+        return new StateAccess(store)
+                .read(transaction -> transaction.header().reset)
+                .orElse(false);
+    }
+
+    public boolean exists() {
+        return exists;
+    }
+
+    /** The inputs that were archived, if there was an archive; or those of a state before a reset, if it had more. */
+    public long inputs(Feed feed) {
+        FeedState state = header.feed(feed);
+        long own = state.accepted
+                + state.late
+                + state.rejected
+                + (feed instanceof Table ? state.duplicate + header.number(CounterNames.LOAD_SIGNALS + feed.name()) : 0);
+        return Math.max(own, header.number(BEFORE + feed.name()));
+    }
+
+    /** For each lane, the next offset to read. */
+    public Map<String, Long> offsets(Feed feed) {
+        return header.feed(feed).offsets();
+    }
+
+    /** For each lane, the furthest that it has been read, before any reset. */
+    public Map<String, Long> furthest(Feed feed) {
+        Map<String, Long> furthest = offsets(feed);
+        String prefix = BEFORE + feed.name() + "=";
+        header.numbers
+                .subMap(prefix, prefix + Character.MAX_VALUE)
+                .forEach((name, offset) -> furthest.merge(name.substring(prefix.length()), offset, Math::max));
+        return furthest;
+    }
+
+    /** See {@link Input.ReaderValue}. */
+    public Map<String, Long> facts(Feed feed) {
+        return header.feed(feed).facts;
+    }
+
+    public boolean hasEnded(Feed feed) {
+        return header.feed(feed).progress.ended;
+    }
+
+    /** Whether a process has run the pipeline with something other than files as this source. */
+    public boolean isEndless(Source source) {
+        return anyShard.number(CounterNames.ENDLESS + source.name()) != 0;
+    }
+
+    /** Whether it has had rows that came with no offset, as CloudEvents do, and can have more. */
+    public boolean hasHadEvents(Source source) {
+        return offsets(source).isEmpty()
+                && accepted(source) > 0
+                && !hasEnded(source)
+                && anyShard.number(CounterNames.REWOUND + source.name()) == 0;
+    }
+
+    public long accepted(Feed feed) {
+        return header.feed(feed).accepted;
+    }
+
+    /** For each outbox, the sequence number under which a sink gets the last page that has been made. */
+    public Map<Long, Long> lastPages() {
+        Map<Long, Long> sequences = new HashMap<>();
+        for (int index = 0; index < shards.size(); index++) {
+            Header shard = shards.get(index);
+            sequences.put(shard.incarnation, Shard.numbered(shard.lastPage, index, shards.size()));
+        }
+        return sequences;
+    }
+
+    public boolean hasMadeOutput() {
+        return shards.stream().anyMatch(shard -> shard.lastPage > 0);
+    }
+
+    public long watermarkMicros() {
+        return header.watermark;
+    }
+
+    public long bufferedRows() {
+        return ShardTask.keptRows(header);
+    }
+
+    public long unsentBytes() {
+        return outbox.bytes();
+    }
+
+    public long deadLetters() {
+        return outbox.setAside();
+    }
+
+    public Map<String, String> notes(String lease) {
+        return notes.getOrDefault(lease, Map.of());
+    }
+
+    /** Has a new state remember how far this one came. */
+    void leaveMarks(Pipeline pipeline, Header heir) {
+        for (Feed feed : pipeline.feeds()) {
+            heir.numbers.put(BEFORE + feed.name(), inputs(feed));
+            furthest(feed).forEach((lane, offset) -> heir.numbers.put(BEFORE + feed.name() + "=" + lane, offset));
+        }
+    }
+
+    static void forgetMarks(Header header) {
+        header.numbers.keySet().removeIf(name -> name.startsWith(BEFORE));
+    }
+
+    void leaveCutovers(Header heir) {
+        OutputSpans.copy(anyShard, heir);
+    }
+
+    boolean hasIdsByContent() {
+        return anyShard.number(CounterNames.IDS_BY_CONTENT) != 0;
+    }
+
+    /** Whether the same events are sure to give the same results again. A table or a file may have been edited. */
+    boolean givesSameResultsAs(Pipeline pipeline) {
+        return header.number(CounterNames.REVISION) == Revision.digestOf(pipeline)
+                && journal.stream()
+                                .filter(entry -> entry.kind().equalsIgnoreCase(Journal.Kind.DEFINITION.name()))
+                                // A reset notes the same definition again.
+                                .map(Journal.Entry::lines)
+                                .distinct()
+                                .count()
+                        == 1
+                && pipeline.tables().isEmpty()
+                && pipeline.sources().stream()
+                        .noneMatch(source -> source.from() == null || source.from() instanceof From.File);
+    }
+
+    List<Journal.Entry> journal() {
+        return journal;
+    }
+}

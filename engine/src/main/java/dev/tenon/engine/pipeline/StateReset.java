@@ -1,0 +1,128 @@
+package dev.tenon.engine.pipeline;
+
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.SourceCheckpoints;
+import dev.tenon.engine.change.Journal;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.CounterNames;
+import dev.tenon.state.header.FeedState;
+import dev.tenon.state.header.Header;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+
+/**
+ * Starts a pipeline's state afresh on purpose, keeping its history and its cutovers. From {@link #begin} to {@link
+ * #finish} the pipeline has stopped for every replica, and it stays so if this process dies: half a state is never run.
+ */
+public final class StateReset {
+    private static final int ATTEMPTS = 5;
+
+    private final Pipeline pipeline;
+    private final Store store;
+    private final Journal.Kind kind;
+    private final String reason;
+
+    public StateReset(Pipeline pipeline, Store store, Journal.Kind kind) {
+        this.pipeline = pipeline;
+        this.store = store;
+        this.kind = kind;
+        String command = kind.name().toLowerCase(Locale.ROOT);
+        this.reason = "the %s that began at %s is under way; if it was interrupted, run tenon %s again"
+                .formatted(command, Timestamps.print(Clock.SYSTEM.nowMicros()), command);
+    }
+
+    /**
+     * Erases the state, and returns the one engine that can fill the new one.
+     *
+     * @param keptLeases those whose notes, and so whose place in a database's log, the new state takes over
+     */
+    public Engine begin(StateHistory past, Set<String> keptLeases, Function<Store, Engine> engines) {
+        AtomicBoolean opening = new AtomicBoolean(true);
+        Store fenced = new FencedStore(store, reason, opening);
+        open(fenced, engines);
+        opening.set(false);
+        StateAccess records = new StateAccess(fenced);
+        records.amend(transaction -> {
+            past.leaveMarks(pipeline, transaction.header());
+            keptLeases.forEach(lease -> SourceCheckpoints.write(transaction, lease, past.notes(lease)));
+            past.journal().forEach(entry -> Journal.add(transaction, entry));
+            return true;
+        });
+        boolean idsByContent = past.hasIdsByContent()
+                || (kind == Journal.Kind.REFRESH && past.exists() && !past.givesSameResultsAs(pipeline));
+        records.amendEach(transaction -> {
+            past.leaveCutovers(transaction.header());
+            if (idsByContent) {
+                transaction.header().numbers.put(CounterNames.IDS_BY_CONTENT, 1L);
+            }
+            return true;
+        });
+        // A new one, which does not take those commits for another replica's.
+        return engines.apply(fenced);
+    }
+
+    private void open(Store fenced, Function<Store, Engine> engines) {
+        for (int attempt = 1; ; attempt++) {
+            new StateAccess(store).amendEach(transaction -> {
+                transaction.header().numbers.remove(CounterNames.PAUSED);
+                transaction.header().stopped = reason;
+                return true;
+            });
+            new StateEraser(store, pipeline.shards()).erase();
+            try {
+                engines.apply(fenced).open();
+                return;
+            } catch (Refusal refusal) {
+                // A replica that started just now may have made a state of its own.
+                if (refusal.reason() != Refusal.Reason.BUSY || attempt == ATTEMPTS) {
+                    throw refusal;
+                }
+            }
+        }
+    }
+
+    /** Records what was done, and lets replicas go on. */
+    public void finish(List<String> lines) {
+        new StateAccess(store).amend(transaction -> {
+            Journal.add(transaction, kind, lines);
+            return true;
+        });
+        new StateAccess(store).amendEach(transaction -> {
+            Header header = transaction.header();
+            if (reason.equals(header.stopped)) {
+                header.stopped = null;
+            }
+            if (kind == Journal.Kind.REFRESH) {
+                StateHistory.forgetMarks(header);
+            }
+            return true;
+        });
+    }
+
+    /** Moves one source's checkpoints, in a state that is otherwise kept. A lane that is not named starts anew. */
+    public static void rewind(Store store, Source source, Map<String, Long> offsets, List<String> lines) {
+        StateAccess records = new StateAccess(store);
+        records.amendEach(transaction -> {
+            FeedState state = transaction.header().feed(source);
+            state.progress.ended = false;
+            state.facts.clear();
+            state.lanes.clear();
+            transaction.header().numbers.put(CounterNames.REWOUND + source.name(), 1L);
+            offsets.forEach((name, offset) -> state.lane(name).nextOffset = offset);
+            return true;
+        });
+        records.amend(transaction -> {
+            Journal.add(transaction, Journal.Kind.RESET, lines);
+            return true;
+        });
+    }
+}

@@ -1,0 +1,34 @@
+package dev.tenon.engine.run;
+
+import dev.tenon.engine.Backlog;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Whether a reader has more to give at once, for ticks on any thread to ask. */
+final class ReaderBacklog implements Backlog {
+    private @Nullable Split lane;
+    private volatile Optional<Map<String, Long>> ends = Optional.empty();
+
+    void note(Input input) {
+        if (input instanceof Input.StreamRow row && row.origin() instanceof Origin.Offset offset) {
+            lane = offset.lane();
+        }
+    }
+
+    void report(boolean hasMore) {
+        if (!hasMore) {
+            ends = Optional.of(Map.of());
+        } else {
+            ends = Optional.ofNullable(lane).map(known -> Map.of(known.name(), Long.MAX_VALUE));
+        }
+    }
+
+    @Override
+    public Optional<Map<String, Long>> endOffsets() {
+        return ends;
+    }
+}

@@ -1,0 +1,123 @@
+package dev.tenon.engine.run;
+
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.Input;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Takes one pipeline through a run: it feeds the engine what a merge reads, and is its coordinator. */
+public final class RunDriver {
+    private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
+    private static final long BUSY_TICK_MICROS = 200_000;
+    private static final long QUIET_TICK_MICROS = 1_000_000;
+    private static final long NAP_MICROS = 100_000;
+
+    private final Engine engine;
+    private final Clock clock;
+    private final RetryPolicy retries;
+    private final Runnable checkpoint;
+    private Function<List<Input>, CompletableFuture<Void>> commit;
+    private long lastTickMicros;
+    private long inputsSinceTick;
+
+    /** The checkpoint is run between steps, and may throw to end the run. */
+    public RunDriver(Engine engine, Clock clock, RetryPolicy retries, Runnable checkpoint) {
+        this.engine = engine;
+        this.clock = clock;
+        this.retries = retries;
+        this.checkpoint = checkpoint;
+        commit = engine::ingest;
+        lastTickMicros = clock.nowMicros();
+    }
+
+    /** Has inputs committed by something other than the engine itself, such as a lease. */
+    public void commitThrough(Function<List<Input>, CompletableFuture<Void>> other) {
+        commit = other;
+    }
+
+    /** Reads the merge to its end. When that ends every feed, all that was unmatched has come out on return. */
+    public void read(AlignedInputs merge) throws IOException {
+        merge.watchedBy(engine);
+        while (!merge.isFinished()) {
+            List<Input> batch = merge.take();
+            if (!batch.isEmpty()) {
+                ingest(batch);
+            }
+            checkpoint.run();
+            if (isTickDue()) {
+                tick();
+            }
+        }
+        tick();
+    }
+
+    /** Ticks, while source readers feed the engine, until the checkpoint throws. */
+    public void tickForEver() {
+        napUntil(() -> false, () -> tick(engine::tickOnTimer));
+    }
+
+    /** Like {@link #tickForEver}, until the condition holds. It may ask the engine. */
+    public void tickUntil(Supplier<Boolean> condition) {
+        napUntil(condition, this::tick);
+    }
+
+    private void napUntil(Supplier<Boolean> condition, Runnable tick) {
+        while (!retries.call(condition)) {
+            clock.sleep(NAP_MICROS);
+            checkpoint.run();
+            if (isTickDue()) {
+                tick.run();
+            }
+        }
+    }
+
+    /** Like {@link #tickUntil}, with no tick. */
+    public void waitUntil(Supplier<Boolean> condition) {
+        napUntil(condition, () -> {});
+    }
+
+    /** Commits inputs, waiting out refusals that pass. */
+    public void ingest(List<Input> batch) {
+        retries.call(() -> {
+                    try {
+                        return commit.apply(batch);
+                    } catch (Refusal refusal) {
+                        if (refusal.reason() == Refusal.Reason.SINK_BEHIND
+                                || refusal.reason() == Refusal.Reason.STATE_FULL) {
+                            // Nobody else ticks, and only a tick makes room.
+                            engine.tick(TICK_LIMIT);
+                        }
+                        throw refusal;
+                    }
+                })
+                .join();
+        inputsSinceTick += batch.size();
+    }
+
+    private boolean isTickDue() {
+        long elapsedMicros = clock.nowMicros() - lastTickMicros;
+        return inputsSinceTick >= AlignedInputs.BATCH_INPUTS
+                || elapsedMicros >= (inputsSinceTick > 0 ? BUSY_TICK_MICROS : QUIET_TICK_MICROS);
+    }
+
+    /** Returns once all that is due has been accepted by the sink. */
+    public void tick() {
+        tick(engine::tick);
+    }
+
+    private void tick(Consumer<Duration> tick) {
+        retries.call(() -> {
+            tick.accept(TICK_LIMIT);
+            return true;
+        });
+        inputsSinceTick = 0;
+        lastTickMicros = clock.nowMicros();
+    }
+}

@@ -1,0 +1,141 @@
+package dev.tenon.engine.table;
+
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.ConnectorSnapshot;
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.time.Times;
+import dev.tenon.state.header.FeedState;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.TableOrigin;
+import dev.tenon.state.header.TableState;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+
+/** The loads and snapshots of one table: when they are wanted, begin and end, and so when the table is ready. */
+public final class TableLoads {
+    private final Header header;
+    private final Table table;
+    private final TableState state;
+    private final FeedState feed;
+
+    public TableLoads(Header header, Table table) {
+        this.header = header;
+        this.table = table;
+        this.state = header.table(table);
+        this.feed = header.feed(table);
+    }
+
+    /** Stores what the table is read from. Returns whether its rows are of another origin. */
+    public boolean attach(From from) {
+        TableOrigin origin = TableOrigin.of(from);
+        // A state of format 2 names no origin, and adopts this one; but its lanes show a file.
+        boolean isOther = state.origin == null
+                ? origin.kind() != TableOrigin.Kind.FILE
+                        && feed.lanes.values().stream().anyMatch(lane -> lane.isFile)
+                : !state.origin.equals(origin);
+        state.origin = origin;
+        // A topic that is read from a later start is meant to add to the rows that the table has.
+        boolean isWhole = state.isLive() && from.startsAtBeginning();
+        if (isOther) {
+            feed.progress.ended = false;
+            feed.lanes.values().removeIf(lane -> lane.isFile && origin.kind() != TableOrigin.Kind.FILE);
+            feed.facts.clear();
+            state.order.beginLoad();
+            state.order.forgetTables();
+            state.snapshotWanted = null;
+            state.isLoading = false;
+            state.hasNewOrigin = isWhole;
+            if (isWhole) {
+                state.wantSnapshot("it was read from elsewhere before");
+            }
+        }
+        dropTablesNotTaken(isWhole);
+        state.review();
+        return isOther;
+    }
+
+    /** After an edit of {@code source-table}. */
+    private void dropTablesNotTaken(boolean isWhole) {
+        Pattern taken = table.sourceTablePattern();
+        for (String name : state.order.tableNames()) {
+            if (taken != null && !taken.matcher(name).matches()) {
+                state.order.dropTable(name, Times.BEGINNING);
+                noteCleared(Times.BEGINNING);
+                state.isLoaded &= !state.order.tableNames().isEmpty();
+                if (isWhole) {
+                    state.wantSnapshot("its source-table has changed");
+                }
+            }
+        }
+    }
+
+    /** A repeat begins nothing. */
+    public void begin(TableChange.LoadBegins load, long nowMicros) {
+        if (load.id() == state.loadId) {
+            return;
+        }
+        state.loadBeganAt = nowMicros;
+        state.loadId = load.id();
+        state.isLoading = true;
+        state.snapshotWanted = null;
+        state.loadReplacesPast = load.replacesPast() || !state.wasReady;
+        // A new origin's first snapshot has no past either, but it leaves the past that the table has.
+        state.loadTime = state.loadReplacesPast
+                ? Times.BEGINNING
+                : state.hasNewOrigin ? feed.progress.greatest : load.time().orElse(nowMicros);
+        state.order.beginLoad();
+        feed.lanes.clear();
+        state.review();
+    }
+
+    public void end(TableChange.LoadEnds load) {
+        if (load.id() != state.loadId && !load.equals(TableChange.LoadEnds.ANY)) {
+            return;
+        }
+        if (state.isLoading) {
+            state.order.endLoad(state.loadTime);
+            noteCleared(state.loadTime);
+            state.hasNewOrigin = false;
+        }
+        state.isLoading = false;
+        state.isLoaded = true;
+        state.review();
+    }
+
+    /** Ends the connectors' open snapshots that a test picks. */
+    public void endSnapshots(Predicate<ConnectorSnapshot> which, long nowMicros) {
+        int before = state.order.clearings.size();
+        state.order.endSnapshots(which, nowMicros);
+        state.order
+                .clearings
+                .subList(before, state.order.clearings.size())
+                .forEach(each -> noteCleared(each.timeMicros()));
+    }
+
+    /**
+     * A file is all that there is of its table. But a connector that marks a snapshot's first row marks its last too,
+     * so a file that has only the first was cut short.
+     *
+     * @param isFinal false if the file may grow
+     */
+    public void endOfFile(boolean isFinal, long nowMicros) {
+        boolean isCutShort = state.order.snapshots.stream().anyMatch(each -> each.isOpen && each.firstRow != null);
+        if (isCutShort && isFinal) {
+            TableStops.stopUnlessWaived(
+                    header,
+                    table,
+                    state.order.epoch,
+                    "the changes of the table %s end in the middle of a snapshot, so rows are missing; add the rest, up to the row whose source.snapshot is last"
+                            .formatted(table.name()));
+        }
+        endSnapshots(each -> isFinal || each.firstRow == null, nowMicros);
+        state.isLoaded = true;
+        state.review();
+    }
+
+    /** Has a pass remove the rows that have ended from this time on. */
+    public void noteCleared(long timeMicros) {
+        state.storage.clearedFrom = Math.min(state.storage.clearedFrom, timeMicros);
+    }
+}

@@ -1,0 +1,125 @@
+package dev.tenon.engine.task;
+
+import dev.tenon.core.operator.BufferedRow;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Input;
+import dev.tenon.state.codec.RowLayout;
+import dev.tenon.state.header.BufferState;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.Segment;
+import dev.tenon.state.keyed.StoredTimeBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The events of one feed that Tenon has refused, and so asked for again. Each holds the feed's watermark at its time
+ * until it has come, so that the retry is not late; or until its sender must have given up.
+ */
+public final class AwaitedRetries {
+    static final String BUFFER = "retries:";
+
+    /** The least time for which a retry is awaited, also after a process has started or has reached its state again. */
+    public static final long LEAST_WAIT_MICROS = 30_000_000;
+
+    /** Beyond so many, further events hold the watermark without being told apart, until their wait is over. */
+    public static final int MOST_EVENTS = 100_000;
+
+    /** An event that was refused; zero is the id of one that is not told apart. */
+    public record Refused(long id, long timeMicros) {}
+
+    /** A generation's base time is when the wait for its events is over. */
+    private final StoredTimeBuffer buffer;
+
+    private final Feed feed;
+
+    AwaitedRetries(Feed feed) {
+        this.feed = feed;
+        this.buffer = new StoredTimeBuffer(BUFFER + feed.name(), RowLayout.EMPTY, true, 0);
+    }
+
+    /** Null for an input that no retry can make late. */
+    public static @Nullable Refused of(Input input) {
+        if (input instanceof Input.StreamRow row
+                && row.feed().time().isPresent()
+                && row.values()[row.feed().time().getAsInt()] instanceof Long time) {
+            return new Refused(RowIds.of(row.feed(), row.origin()), time);
+        }
+        if (input instanceof Input.Change change && change.change().eventTime().isPresent()) {
+            return new Refused(
+                    RowIds.of(change.feed(), change.origin()),
+                    change.change().eventTime().getAsLong());
+        }
+        return null;
+    }
+
+    /** The time beyond which a feed's watermark must not go. */
+    static long heldAt(Header header, Feed feed) {
+        BufferState state = header.buffers.get(BUFFER + feed.name());
+        long held = Times.END;
+        for (Segment generation : state == null ? List.<Segment>of() : state.generations) {
+            held = generation.live > 0 ? Math.min(held, generation.minTime) : held;
+        }
+        return held;
+    }
+
+    StoredTimeBuffer buffer() {
+        return buffer;
+    }
+
+    void await(Transaction transaction, List<Refused> events, long waitMicros) {
+        if (events.isEmpty()) {
+            return;
+        }
+        List<Refused> added = buffer.rows() < MOST_EVENTS
+                ? events
+                : List.of(new Refused(
+                        0, events.stream().mapToLong(Refused::timeMicros).min().orElseThrow()));
+        long until = transaction.nowMicros() + waitMicros;
+        List<Segment> generations = buffer.generations();
+        // Events whose waits end at about the same time share a generation.
+        if (!generations.isEmpty() && generations.get(generations.size() - 1).baseTime < until) {
+            buffer.closeGeneration();
+        }
+        buffer.prepare(added.stream().mapToLong(Refused::id).toArray(), until + waitMicros / 8);
+        added.forEach(event -> buffer.addDigest(event.id(), event.timeMicros()));
+    }
+
+    /** Ends the wait for those of these inputs that are awaited. */
+    void arrived(List<Input> inputs) {
+        if (buffer.rows() == 0) {
+            return;
+        }
+        long[] ids = inputs.stream()
+                .filter(input -> input.feed().name().equals(feed.name()))
+                .flatMap(input -> Stream.ofNullable(of(input)))
+                .mapToLong(Refused::id)
+                .toArray();
+        buffer.fetchAll(ids);
+        List<BufferedRow> found = new ArrayList<>();
+        for (long id : ids) {
+            found.clear();
+            buffer.find(id, Times.BEGINNING, Times.END, found);
+            found.stream().filter(kept -> kept.row().id() == id).forEach(BufferedRow::markMatched);
+        }
+    }
+
+    /** Gives up on the events whose wait is over. While Tenon could take none, no retry could come. */
+    void expire(Transaction transaction, long upSince) {
+        long now = transaction.nowMicros();
+
+        for (Segment generation : buffer.generations()) {
+            if (now >= generation.baseTime && now - LEAST_WAIT_MICROS >= upSince) {
+                generation.live = 0;
+            }
+        }
+    }
+
+    void forgetIfExpired(Transaction transaction) {
+        if (transaction.nowMicros() >= transaction.header().expiresAt) {
+            buffer.clear();
+        }
+    }
+}

@@ -1,0 +1,208 @@
+package dev.tenon.engine.task;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Exchange;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.time.Times;
+import dev.tenon.state.Store;
+import dev.tenon.state.codec.ByteReader;
+import dev.tenon.state.codec.ByteWriter;
+import dev.tenon.state.codec.RowLayout;
+import dev.tenon.state.header.ExchangeChannel;
+import dev.tenon.state.header.Ranges;
+import dev.tenon.state.header.StateDescriptor;
+import dev.tenon.state.keyed.TransactionAbort;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * One shard's end of the traffic between shards. Rows leave in the commit that made them, and the commit that takes
+ * them in records their numbers, so a parcel may come any number of times, in any order, by way of any replica.
+ */
+public final class ExchangeQueues {
+    private static final String MAP = "parcels";
+    private static final int PARCEL_BYTES = 256 << 10;
+
+    /** A row on its way to an input of an operator in another shard. */
+    record Sent(Plan.Port to, Row row) {}
+
+    private record Destination(Plan.Port port, RowLayout layout) {}
+
+    private final int here;
+    private final Partitioner placement;
+
+    /** By {@link #address}. */
+    private final Map<Integer, Destination> destinations = new HashMap<>();
+
+    private final Map<Integer, List<Sent>> leaving = new TreeMap<>();
+
+    ExchangeQueues(Plan plan, StateDescriptor definition, Partitioner placement) {
+        this.here = placement.here();
+        this.placement = placement;
+        for (Stateful node : plan.all(Stateful.class)) {
+            for (int input = 0; input < node.inputs().size(); input++) {
+                Plan.Port port = new Plan.Port(node, input);
+                destinations.put(address(port), new Destination(port, definition.layout(node, input)));
+            }
+        }
+    }
+
+    void begin() {
+        leaving.clear();
+    }
+
+    /** Runs an exchange: sends off the rows that other shards own, and gives those that stay. */
+    List<Row> route(Transaction transaction, Exchange exchange, Plan.Port reader, List<Row> rows) {
+        if (!placement.isDivided()) {
+            return rows;
+        }
+        List<Row> staying = new ArrayList<>(rows.size());
+        Expr condition = exchange.condition();
+        Failures ignored = new Failures();
+        for (Row row : rows) {
+            Key key = Key.of(exchange.target(), row, ignored);
+            int owner = key == null ? here : placement.ownerOf(key);
+            long failures = ignored.count();
+            if (owner == here || (condition != null && !condition.holds(row.slots(), ignored))) {
+                staying.add(row);
+            } else {
+                // The reader works the key out again, but cannot test the condition of a row from another shard.
+                transaction.failures().add(ignored.count() - failures);
+                leaving.computeIfAbsent(owner, unused -> new ArrayList<>()).add(new Sent(reader, row));
+            }
+        }
+        return staying;
+    }
+
+    /** Packs and stores the rows that the transaction has sent. */
+    public List<ExchangeBatch> dispatch(Transaction transaction) {
+        if (leaving.isEmpty()) {
+            return List.of();
+        }
+        List<ExchangeBatch> parcels = new ArrayList<>();
+        ByteWriter out = new ByteWriter(1024);
+        ByteWriter values = new ByteWriter(128);
+        leaving.forEach((shard, rows) -> {
+            for (int next = 0; next < rows.size(); ) {
+                out.clear();
+                int end = Math.min(rows.size(), next + ExchangeChannel.PARCEL_ROWS);
+                while (next < end && out.size() < PARCEL_BYTES) {
+                    pack(rows.get(next++), out, values);
+                }
+                transaction.hold(out.size());
+                parcels.add(new ExchangeBatch(here, shard, transaction.header().route(shard).sent++, out.toArray()));
+            }
+        });
+        leaving.clear();
+        List<byte[]> fieldsAndValues = new ArrayList<>();
+        parcels.forEach(
+                parcel -> Collections.addAll(fieldsAndValues, field(parcel.to(), parcel.number()), parcel.bytes()));
+        transaction.write(new Store.Put(MAP, fieldsAndValues));
+        return parcels;
+    }
+
+    /** Adds the rows that have not arrived before; returns false if the transaction has no room for them all. */
+    boolean open(Transaction transaction, List<ExchangeBatch> parcels, List<Sent> rows) {
+        for (ExchangeBatch parcel : parcels) {
+            Ranges received = transaction.header().route(parcel.from()).received;
+            long first = parcel.number() * ExchangeChannel.PARCEL_ROWS;
+            long end = first + ExchangeChannel.PARCEL_ROWS;
+            long unseen = received.nextMissing(first);
+            if (unseen >= end) {
+                continue;
+            }
+            ByteReader in = new ByteReader(parcel.bytes());
+            long number = first;
+            for (; in.hasMore() && rows.size() < transaction.maxRows(); number++) {
+                Sent row = unpack(in);
+                if (number >= unseen) {
+                    rows.add(row);
+                }
+            }
+            if (number > unseen || !in.hasMore()) {
+                received.add(first, in.hasMore() ? number : end);
+            }
+            if (in.hasMore()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Removes the parcels for a shard, up to the first that it awaits. */
+    public void clear(Transaction transaction, int shard, long awaited) {
+        ExchangeChannel route = transaction.header().route(shard);
+        List<byte[]> fields = new ArrayList<>();
+        for (; route.cleared < Math.min(awaited, route.sent); route.cleared++) {
+            fields.add(field(shard, route.cleared));
+        }
+        if (!fields.isEmpty()) {
+            transaction.write(new Store.Remove(MAP, fields));
+        }
+    }
+
+    /** Those of the numbered parcels for a shard that are still stored. */
+    public List<ExchangeBatch> read(Transaction transaction, Map<Integer, List<Long>> numbersByShard) {
+        List<ExchangeBatch> parcels = new ArrayList<>();
+        numbersByShard.forEach((shard, numbers) -> {
+            ExchangeChannel route = transaction.header().route(shard);
+            List<Long> stored =
+                    numbers.stream().filter(number -> number >= route.cleared).toList();
+            if (stored.isEmpty()) {
+                return;
+            }
+            List<byte[]> fields =
+                    stored.stream().map(number -> field(shard, number)).toList();
+            transaction.request(new Store.Read(MAP, fields), values -> {
+                for (int i = 0; i < stored.size(); i++) {
+                    byte[] bytes = values.get(i);
+                    if (bytes == null) {
+                        throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "rows on their way to another shard (" + MAP + ")");
+                    }
+                    parcels.add(new ExchangeBatch(here, shard, stored.get(i), bytes));
+                }
+            });
+        });
+        transaction.fetch();
+        return parcels;
+    }
+
+    private void pack(Sent sent, ByteWriter out, ByteWriter values) {
+        Row row = sent.row();
+        int address = address(sent.to());
+        destination(address).layout().write(values.clear(), row.trace(), row.slots(), Times.BEGINNING);
+        out.unsigned(address * 2L + (row.unmatched() ? 1 : 0));
+        out.eightBytes(row.id()).unsigned(values.size()).raw(values.array(), 0, values.size());
+    }
+
+    private Sent unpack(ByteReader in) {
+        int tag = in.count();
+        Destination to = destination(tag / 2);
+        long id = in.eightBytes();
+        int size = in.count();
+        return new Sent(to.port(), to.layout().readRow(in, in.position() + size, Times.BEGINNING, id, (tag & 1) != 0));
+    }
+
+    /** It is stored with each row, and has room for two inputs. */
+    private static int address(Plan.Port port) {
+        return port.node().number() * 2 + port.input();
+    }
+
+    private Destination destination(int address) {
+        return requireNonNull(destinations.get(address));
+    }
+
+    private static byte[] field(int shard, long number) {
+        return new ByteWriter(24).unsigned(shard).unsigned(number).toArray();
+    }
+}

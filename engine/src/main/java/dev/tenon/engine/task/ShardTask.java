@@ -1,0 +1,290 @@
+package dev.tenon.engine.task;
+
+import dev.tenon.core.operator.AdvanceResult;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Progress;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.Version;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.archive.Archiver;
+import dev.tenon.engine.expect.Expectations;
+import dev.tenon.engine.measure.Stalls;
+import dev.tenon.engine.table.TableLoads;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.header.BufferState;
+import dev.tenon.state.header.CounterNames;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.StateDescriptor;
+import dev.tenon.state.header.TableState;
+import dev.tenon.state.keyed.CachedRows;
+import dev.tenon.state.keyed.StoredTimeBuffer;
+import dev.tenon.state.keyed.TableRows;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** What a transaction can do to a pipeline's state, under one definition of that state. */
+public final class ShardTask {
+    private final Pipeline pipeline;
+    private final Tables tables;
+    private final GraphExecutor executor;
+    private final SeenIds seenIds;
+    private final Watermarks watermarks;
+    private final StateTtl expiry;
+    private final ExchangeQueues handOffs;
+    private final Expectations expectations;
+    private final Map<String, AwaitedRetries> retries = new LinkedHashMap<>();
+
+    /** Whether kept rows become due by the clock alone. */
+    private final boolean goesByClock;
+
+    private final @Nullable Archiver archiver;
+    private final List<StoredTimeBuffer> buffers = new ArrayList<>();
+    private final List<CachedRows> copies = new ArrayList<>();
+    private boolean hasTakenInputs;
+
+    ShardTask(Pipeline pipeline, StateDescriptor definition, Watermarks watermarks, Partitioner placement) {
+        this.pipeline = pipeline;
+
+        this.handOffs = new ExchangeQueues(pipeline.plan(), definition, placement);
+        this.expectations = new Expectations(pipeline, watermarks.lateness(), StateTtl.reachMicros(pipeline));
+        this.tables = new Tables(pipeline, definition, placement);
+        ResultEmitter results = new ResultEmitter(pipeline.plan(), pipeline.to(), expectations.ofResults());
+        this.executor = new GraphExecutor(pipeline, definition, tables, handOffs, results);
+        this.seenIds = new SeenIds(pipeline, watermarks);
+        this.watermarks = watermarks;
+        this.archiver = pipeline.side(SideSink.Role.ARCHIVE).isPresent() ? new Archiver() : null;
+        this.expiry = new StateTtl(pipeline);
+        this.goesByClock = watermarks.redeliveryMicros() > 0
+                || pipeline.feeds().stream().anyMatch(feed -> feed.idle() != null)
+                || pipeline.plan().retentionMicros().isPresent();
+        buffers.addAll(executor.buffers());
+        buffers.add(seenIds.buffer());
+        buffers.addAll(expectations.buffers());
+        for (Feed feed : pipeline.feeds()) {
+            if (watermarks.lateness().inWatermark(feed)) {
+                AwaitedRetries own = new AwaitedRetries(feed);
+                retries.put(feed.name(), own);
+                buffers.add(own.buffer());
+            }
+        }
+        copies.addAll(buffers);
+        copies.addAll(tables.all());
+    }
+
+    /** How many stream rows are buffered. */
+    public static long keptRows(Header header) {
+        return sumOverJoins(header, BufferState::rows);
+    }
+
+    public static long keptBytes(Header header) {
+        return sumOverJoins(header, BufferState::bytes);
+    }
+
+    /** Stores what each table is read from, for those that have an origin here. */
+    public void attach(Transaction transaction, Function<Feed, @Nullable From> origins) {
+        for (Feed source : pipeline.sources()) {
+            From from = origins.apply(source);
+            if (from != null
+                    && !(from instanceof From.File)
+                    && !transaction.header().feed(source).progress.ended) {
+                transaction.header().numbers.put(CounterNames.ENDLESS + source.name(), 1L);
+            }
+        }
+        for (Table table : pipeline.tables()) {
+            From from = origins.apply(table);
+            if (from != null && new TableLoads(transaction.header(), table).attach(from)) {
+                executor.onTableReload(table);
+            }
+        }
+    }
+
+    /** When, by the store's clock, some table next has rows or versions to remove. */
+    public static long nextCleaningMicros(Pipeline pipeline, Header header) {
+        long next = Times.END;
+        for (Table table : pipeline.tables()) {
+            TableState state = header.tables.get(table.name());
+            next = state == null ? next : Math.min(next, state.storage.nextPassMicros(state.earliestNeeded));
+        }
+        return next;
+    }
+
+    /** Takes each due pass over a table one step on; returns whether any was due. */
+    public boolean cleanTables(Transaction transaction) {
+        List<TableRows> due = tables.all().stream()
+                .filter(rows ->
+                        rows.state().storage.nextPassMicros(rows.state().earliestNeeded) <= transaction.nowMicros())
+                .toList();
+        due.forEach(rows -> rows.clean(transaction));
+        return !due.isEmpty();
+    }
+
+    public void ingest(Transaction transaction, List<Input> inputs) {
+        renewIfEmpty(transaction);
+        retries.values().forEach(awaited -> awaited.arrived(inputs));
+        new Admission(transaction, executor, seenIds, expectations, watermarks.lateness(), archiver).admit(inputs);
+        hasTakenInputs = true;
+    }
+
+    /** Notes that a tick has come to this shard. */
+    public void ticked(Transaction transaction) {
+        Stalls.ticked(transaction, watermarks.tickPeriodMicros(), goesByClock && keptRows(transaction.header()) > 0);
+    }
+
+    /** Has refused events hold the watermark, but for those that have come meanwhile or are late as it is. */
+    public void awaitRetries(Transaction transaction, Feed feed, List<AwaitedRetries.Refused> events, long waitMicros) {
+        AwaitedRetries awaited = retries.get(feed.name());
+        if (awaited != null) {
+            renew(transaction);
+            Set<Long> seen = seenIds.seenOf(
+                    events.stream().mapToLong(AwaitedRetries.Refused::id).toArray());
+            long watermark = transaction.header().watermark;
+            awaited.await(
+                    transaction,
+                    events.stream()
+                            .filter(event -> !seen.contains(event.id())
+                                    && !watermarks.lateness().isLate(feed, event.timeMicros(), watermark))
+                            .toList(),
+                    waitMicros);
+        }
+    }
+
+    /** See {@link AwaitedRetries#expire}. */
+    public void expireRetries(Transaction transaction, long upSince) {
+        retries.values().forEach(awaited -> awaited.expire(transaction, upSince));
+    }
+
+    /** Joins rows from other shards. Returns false if the transaction had no room for them all. */
+    public boolean receive(Transaction transaction, List<ExchangeBatch> parcels) {
+        List<ExchangeQueues.Sent> rows = new ArrayList<>();
+        boolean all = handOffs.open(transaction, parcels, rows);
+        if (!rows.isEmpty()) {
+            renewIfEmpty(transaction);
+            executor.receive(transaction, rows);
+            hasTakenInputs = true;
+        }
+        return all;
+    }
+
+    public Expectations expectations() {
+        return expectations;
+    }
+
+    public ExchangeQueues handOffs() {
+        return handOffs;
+    }
+
+    /** A table row's newest values; null if it is not there. */
+    public @Nullable Object @Nullable [] newest(Transaction transaction, Table table, Key key) {
+        TableRows rows = tables.rowsOf(table);
+        rows.fetch(transaction, List.of(key));
+        Version version = rows.at(key, Times.END);
+        return version == null ? null : version.values();
+    }
+
+    /** Keeps the rows alive through time that does not count as running time. */
+    public void standStill(Transaction transaction) {
+        renew(transaction);
+        if (transaction.header().tickedAt != Times.BEGINNING) {
+            transaction.header().tickedAt = Math.max(transaction.header().tickedAt, transaction.nowMicros());
+        }
+    }
+
+    public void renew(Transaction transaction) {
+        expiry.renew(transaction, buffers);
+    }
+
+    /** See {@link Watermarks#advance}. */
+    public void advance(
+            Transaction transaction,
+            Map<String, BacklogReading> readings,
+            long upSince,
+            Predicate<Feed> admits,
+            List<Header> shards) {
+        watermarks.advance(transaction, readings, upSince, admits, shards);
+        renew(transaction);
+    }
+
+    public int stages() {
+        return executor.stages();
+    }
+
+    /** See {@link GraphExecutor#advance}. */
+    public AdvanceResult advanceOperators(Transaction transaction, int from, int to, Progress horizon, Consumer<Progress> next) {
+        return executor.advance(transaction, from, to, horizon, next);
+    }
+
+    /** See {@link SeenIds#sweep}. */
+    public boolean sweepIds(Transaction transaction, long watchingSince) {
+        return seenIds.sweep(transaction, watchingSince);
+    }
+
+    /** When, by the store's clock, a tick next has something to do though no event comes. */
+    public long nextChoreMicros(Transaction transaction, long watchingSince) {
+        Header header = transaction.header();
+        if (watermarks.isHeld(header, transaction.nowMicros())) {
+            return transaction.nowMicros();
+        }
+        return Math.min(
+                Math.min(expiry.nextRenewalMicros(header), nextCleaningMicros(pipeline, header)),
+                seenIds.nextSweepMicros(transaction, watchingSince));
+    }
+
+    void begin(Transaction transaction) {
+        tables.placement().follow(transaction.header());
+        buffers.forEach(buffer -> buffer.begin(transaction));
+        tables.all().forEach(table -> table.follow(transaction.header()));
+        String expired = expiry.problem(transaction.header(), transaction.nowMicros());
+        if (expired != null) {
+            throw new Refusal(Refusal.Reason.STOPPED, "the pipeline has stopped: " + expired);
+        }
+        seenIds.forgetIfExpired(transaction);
+        retries.values().forEach(awaited -> awaited.forgetIfExpired(transaction));
+        expectations.begin(transaction);
+        handOffs.begin();
+        executor.begin(transaction);
+        hasTakenInputs = false;
+    }
+
+    /** For when the header counts the rows that the transaction has added. */
+    void end(Transaction transaction) {
+        executor.end(transaction);
+        if (hasTakenInputs && keptRows(transaction.header()) > 0) {
+            Stalls.needTick(transaction, watermarks.tickPeriodMicros());
+        }
+    }
+
+    List<CachedRows> copies() {
+        return copies;
+    }
+
+    private void renewIfEmpty(Transaction transaction) {
+        if (keptRows(transaction.header()) == 0) {
+            renew(transaction);
+        }
+    }
+
+    private static long sumOverJoins(Header header, ToLongFunction<BufferState> measure) {
+        long sum = 0;
+        for (Map.Entry<String, BufferState> buffer : header.buffers.entrySet()) {
+            sum += buffer.getKey().equals(SeenIds.BUFFER)
+                            || buffer.getKey().startsWith(AwaitedRetries.BUFFER)
+                            || buffer.getKey().startsWith(Expectations.UNIQUE_BUFFER)
+                    ? 0
+                    : measure.applyAsLong(buffer.getValue());
+        }
+        return sum;
+    }
+}

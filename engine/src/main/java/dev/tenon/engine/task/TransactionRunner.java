@@ -1,0 +1,419 @@
+package dev.tenon.engine.task;
+
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import dev.tenon.engine.measure.CostMeter;
+import dev.tenon.engine.measure.RecentDroppedRows;
+import dev.tenon.engine.measure.Trend;
+import dev.tenon.state.Clock;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
+import dev.tenon.state.header.ColumnOrigins;
+import dev.tenon.state.header.CounterNames;
+import dev.tenon.state.header.DescriptorCodec;
+import dev.tenon.state.header.Header;
+import dev.tenon.state.header.HeaderCodec;
+import dev.tenon.state.header.StateDescriptor;
+import dev.tenon.state.keyed.CachedRows;
+import dev.tenon.state.keyed.TransactionAbort;
+import dev.tenon.state.keyed.Tuning;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One replica's hold on a pipeline's state: it runs transactions, one at a time, until they commit. Alone, it commits
+ * on what it remembers, in one round trip. Once it has seen another replica's commit, it takes turns.
+ */
+public final class TransactionRunner {
+    public static final String START_AFRESH = "to start afresh, stop its replicas and run: tenon drop PIPELINE --yes";
+
+    private static final int MAX_CONFLICTS = 12;
+    private static final long TURN_MICROS = 1_000_000;
+    /** Well under the time for which the store keeps a place in the queue. */
+    private static final long LONGEST_PAUSE_MICROS = 12_000;
+
+    private static final long MAX_WAIT_MICROS = 15_000_000;
+    private static final long SHARED_FOR_MICROS = 30_000_000;
+
+    /** Tells this process's stamps from every other's, without the start-up cost of a secure random source. */
+    @SuppressWarnings("TimeInStaticInitializer") // The moment of loading is the point.
+    private static final long PROCESS = Digests.of("%s %s %s %s"
+            .formatted(System.getenv("HOSTNAME"), ProcessHandle.current().pid(), System.nanoTime(), Instant.now()));
+
+    private static final AtomicLong STAMPS = new AtomicLong();
+
+    /** What a transaction gave, and the pages that it put into the outbox, claimed. */
+    public record Committed<T>(T value, List<Outbox.Batch> pages, long lastPage, Store.OutboxSize outbox) {}
+
+    /** A header for reading only. */
+    public record View(
+            Header header,
+            Store.OutboxSize outbox,
+            @Nullable String stopped) {}
+
+    private final Pipeline pipeline;
+    private final Store store;
+    private final Clock clock;
+    private final Watermarks watermarks;
+    private final Partitioner placement;
+    private final StateDescriptor wanted;
+    private final long replica = newStamp();
+    private final ReentrantLock lock = new ReentrantLock(true);
+    private final Tuning tuning;
+    private final CostMeter meter;
+    private final CacheBudget budget;
+
+    private byte @Nullable [] stored;
+    private volatile long stamp = Store.NO_STATE;
+    private @Nullable ShardTask work;
+    private long workDefinition;
+    private @Nullable String lost;
+    private boolean stale = true;
+    private boolean hasTurn;
+    private boolean hasCommitted;
+    private long sharedUntil = Long.MIN_VALUE;
+    private volatile long clockOffset;
+    private int maxRows;
+    private long lastTurnMicros;
+
+    /** Heard with the stamp. The answer to a sender may be older than a commit that this replica has seen. */
+    private Store.OutboxSize outboxAtStamp = Store.OutboxSize.EMPTY;
+
+    private volatile long upSince;
+    private volatile Store.OutboxSize outbox = Store.OutboxSize.EMPTY;
+
+    public TransactionRunner(
+            Pipeline pipeline,
+            Store store,
+            Clock clock,
+            Watermarks watermarks,
+            Partitioner placement,
+            Tuning tuning,
+            CostMeter meter) {
+        this.meter = meter;
+        this.placement = placement;
+        this.pipeline = pipeline;
+        this.store = store;
+        this.clock = clock;
+        this.watermarks = watermarks;
+        this.tuning = tuning;
+        this.budget = new CacheBudget(tuning.maxCopyBytes());
+        this.maxRows = tuning.maxRows();
+        this.wanted = StateDescriptor.of(pipeline);
+        this.upSince = clock.nowMicros();
+    }
+
+    /** Since when, by the store's clock, this replica has been able to take events. For use in a transaction. */
+    public long upSince() {
+        return upSince + clockOffset;
+    }
+
+    public void wasRefusing() {
+        upSince = clock.nowMicros();
+    }
+
+    /** As last heard. */
+    public Store.OutboxSize outbox() {
+        return outbox;
+    }
+
+    /** As last heard. */
+    public long stamp() {
+        return stamp;
+    }
+
+    /** Whether no other replica's commit has been seen of late. For use in a transaction. */
+    public boolean isAlone() {
+        return clock.nowMicros() >= sharedUntil;
+    }
+
+    public void heard(Store.OutboxSize size) {
+        outbox = size;
+    }
+
+    /** The state as the store has it now. It writes nothing. */
+    public View view() {
+        return locked(() -> {
+            accept(store.head(replica, 0));
+            return known();
+        });
+    }
+
+    /** The state as this replica last saw it. It asks the store only if there is doubt of that. */
+    public View lastView() {
+        return locked(() -> stale ? view() : known());
+    }
+
+    private View known() {
+        Header header = stored == null ? new Header() : HeaderCodec.decode(stored);
+        String expired = stored == null ? null : new StateTtl(pipeline).problem(header, now());
+        String stopped = lost != null ? lost : header.stopped != null ? header.stopped : expired;
+        return new View(header, outbox, stopped);
+    }
+
+    /**
+     * Runs the body, as often as it takes, and commits what it did.
+     *
+     * @param mustBeCurrent for a body that may write nothing, so that no commit would show that its header was stale
+     */
+    public <T> Committed<T> transact(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
+        return transact(mustBeCurrent, /* triesWithoutTurn= */ false, body);
+    }
+
+    /** For a state that was seen a moment ago: a turn is taken only once another replica is found to have come between. */
+    public <T> Committed<T> transactAsSeen(BiFunction<Transaction, ShardTask, T> body) {
+        return transact(/* mustBeCurrent= */ false, /* triesWithoutTurn= */ true, body);
+    }
+
+    private <T> Committed<T> transact(
+            boolean mustBeCurrent, boolean triesWithoutTurn, BiFunction<Transaction, ShardTask, T> body) {
+        return locked(() -> {
+            stale |= mustBeCurrent;
+            int conflicts = 0;
+            while (conflicts < MAX_CONFLICTS) {
+                try {
+                    if (stale || !triesWithoutTurn) {
+                        refresh(conflicts);
+                    }
+                    long start = clock.nowMicros();
+                    Committed<T> committed = attempt(body);
+                    lastTurnMicros = clock.nowMicros() - start;
+                    return committed;
+                } catch (TransactionAbort abort) {
+                    if (abort.reason() == TransactionAbort.Reason.CONFLICT) {
+                        conflicts++;
+                        stale = true;
+                        sharedUntil = clock.nowMicros() + SHARED_FOR_MICROS;
+                    } else if (abort.reason() == TransactionAbort.Reason.TOO_LARGE) {
+                        maxRows = Math.max(1, maxRows / 4);
+                    } else {
+                        lost = "part of its state has vanished from the store: " + abort.getMessage() + "; "
+                                + START_AFRESH;
+                    }
+                }
+            }
+            throw busy();
+        });
+    }
+
+    private <T> T locked(Supplier<T> action) {
+        lock.lock();
+        try {
+            T result = action.get();
+            passTurn();
+            return result;
+        } catch (Refusal refusal) {
+            stale = true;
+            if (refusal.reason() == Refusal.Reason.STATE_UNREACHABLE) {
+                wasRefusing();
+            } else {
+                passTurn();
+            }
+            throw refusal;
+        } finally {
+            hasTurn = false;
+            lock.unlock();
+        }
+    }
+
+    private void passTurn() {
+        if (hasTurn) {
+            store.passTurn(replica);
+        }
+    }
+
+    private void refresh(int conflicts) {
+        if (isAlone()) {
+            if (stale) {
+                accept(store.head(replica, 0));
+            }
+            return;
+        }
+        long start = clock.nowMicros();
+        // A turn that ran out before its commit was too short for the work.
+        long turnMicros = TURN_MICROS << Math.min(3, Math.max(0, conflicts - 1));
+        // Another's turn is likely to be as long as this replica's last, and to ask is not free.
+        long firstPause = Math.max(200, Math.min(lastTurnMicros / 2, LONGEST_PAUSE_MICROS));
+        for (long pause = firstPause; ; pause = Math.min(pause * 3 / 2, LONGEST_PAUSE_MICROS)) {
+            Store.Head head = store.head(replica, turnMicros);
+            if (head.hasTurn()) {
+                hasTurn = true;
+                accept(head);
+                return;
+            }
+            if (clock.nowMicros() - start > MAX_WAIT_MICROS) {
+                throw busy();
+            }
+            clock.sleep(pause);
+        }
+    }
+
+    private void accept(Store.Head head) {
+        clockOffset = head.nowMicros() - clock.nowMicros();
+        outbox = head.outbox();
+        outboxAtStamp = head.outbox();
+        if (head.stamp() != stamp && stored != null) {
+            sharedUntil = clock.nowMicros() + SHARED_FOR_MICROS;
+            noticeLoss(HeaderCodec.decode(stored), head.header() == null ? null : HeaderCodec.decode(head.header()));
+        } else if (lost != null && stored == null && head.header() != null) {
+            // It may have looked between the end of one state and the start of the next.
+            lost = HeaderCodec.decode(head.header()).reset ? null : lost;
+            work = null;
+        }
+        stamp = head.stamp();
+        stored = head.header();
+        stale = false;
+    }
+
+    private void noticeLoss(Header known, @Nullable Header found) {
+        if (found != null && found.incarnation != known.incarnation && found.reset) {
+            lost = null;
+            work = null;
+        } else if (found == null || found.incarnation != known.incarnation) {
+            lost = "its state has vanished from the store, which was emptied or replaced; " + START_AFRESH;
+        } else if (found.version <= known.version) {
+            lost = "its state has gone back in time, as after a failover or a restore from an old copy; "
+                    + START_AFRESH;
+        }
+    }
+
+    private <T> Committed<T> attempt(BiFunction<Transaction, ShardTask, T> body) {
+        Header header = stored == null ? new Header() : HeaderCodec.decode(stored);
+        Transaction transaction = new Transaction(store, stamp, newStamp(), header, now(), maxRows, tuning);
+        if (stored == null) {
+            header.incarnation = newStamp();
+            header.shards = pipeline.shards();
+        }
+        if (lost != null && (header.stopped == null || header.isPaused())) {
+            // Stored, so that replicas that never saw the earlier state stop too.
+            header.stopped = lost;
+            header.numbers.remove(CounterNames.PAUSED);
+            transaction.evenWhenFull();
+            commit(transaction, List.of());
+        }
+        if (header.stopped != null && !header.isPaused()) {
+            throw new Refusal(Refusal.Reason.STOPPED, pipeline.name() + " has stopped: " + header.stopped);
+        }
+        ShardTask current = workFor(transaction);
+        boolean done = false;
+        try {
+            current.begin(transaction);
+            T value = body.apply(transaction, current);
+            current.copies().forEach(copy -> copy.flush(transaction));
+            header.count(CounterNames.EXPRESSION_FAILURES, transaction.failures().count());
+            RecentDroppedRows.keep(transaction);
+            current.end(transaction);
+            List<Outbox.Batch> pages = Outbox.paginate(transaction.outputs(), () -> ++header.lastPage);
+            Store.OutboxSize size = commit(transaction, pages);
+            current.copies().forEach(copy -> copy.committed(transaction.stamp()));
+            done = true;
+            hasCommitted = true;
+            maxRows = transaction.wasLight() ? Math.min(tuning.maxRows(), maxRows * 2) : maxRows;
+            return new Committed<>(value, pages, header.lastPage, size);
+        } finally {
+            if (!done) {
+                current.copies().forEach(CachedRows::discard);
+            }
+            budget.settle(current.copies());
+        }
+    }
+
+    private Store.OutboxSize commit(Transaction transaction, List<Outbox.Batch> pages) {
+        Header header = transaction.header();
+        if (transaction.writes().isEmpty() && Arrays.equals(HeaderCodec.encode(header), stored)) {
+            return outboxAtStamp;
+        }
+        header.version++;
+        Trend.keep(transaction, stored);
+        CostMeter.Unstored cost = meter.moveTo(header);
+        byte[] bytes = HeaderCodec.encode(header);
+        Store.OutboxSize size = store.commit(new Store.Commit(
+                replica,
+                stamp,
+                transaction.stamp(),
+                bytes,
+                transaction.writes(),
+                pages.stream().map(Outbox.Batch::page).toList(),
+                Outbox.CLAIM_MICROS,
+                transaction.goesOnWhenFull()));
+        if (size == null) {
+            meter.takeBack(cost);
+            throw new TransactionAbort(TransactionAbort.Reason.CONFLICT, "");
+        }
+        hasTurn = false;
+        stamp = transaction.stamp();
+        stored = bytes;
+        outbox = size;
+        outboxAtStamp = size;
+        return size;
+    }
+
+    /** Holds the query against the stored definition whenever that is not the one last seen. */
+    private ShardTask workFor(Transaction transaction) {
+        Header header = transaction.header();
+        if (work != null && header.definition == workDefinition && header.shards == pipeline.shards()) {
+            return work;
+        }
+        StateDescriptor definition = stored == null ? wanted : fitted(transaction);
+        if (definition.digest() != header.definition) {
+            header.definition = definition.digest();
+            transaction.write(
+                    new Store.Put(StateDescriptor.MAP, List.of(StateDescriptor.field(), DescriptorCodec.encode(definition))));
+        }
+        workDefinition = header.definition;
+        work = new ShardTask(pipeline, definition, watermarks, placement);
+        return work;
+    }
+
+    private StateDescriptor fitted(Transaction transaction) {
+        Header header = transaction.header();
+        List<StateDescriptor> found = new ArrayList<>();
+        transaction.request(new Store.Read(StateDescriptor.MAP, List.of(StateDescriptor.field())), values -> {
+            byte[] bytes = values.get(0);
+            if (bytes == null) {
+                throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "its definition");
+            }
+            found.add(DescriptorCodec.decode(bytes));
+        });
+        transaction.fetch();
+        StateDescriptor.Fit fit = found.get(0).fit(pipeline, header.shards, header::hasNoRowsIn);
+        if (!fit.misfits().isEmpty()) {
+            throw new Refusal(
+                    Refusal.Reason.STOPPED,
+                    "%s does not fit its stored state: %s\n  undo the change, or give the pipeline another name\n  or, %s"
+                            .formatted(pipeline.name(), String.join("; ", fit.misfits()), START_AFRESH));
+        }
+        // In a rolling update the replicas would otherwise take turns at rewriting it, and at losing their copies.
+        boolean isOlder =
+                hasCommitted && fit.definition().layouts().equals(found.get(0).layouts());
+        if (isOlder) {
+            return found.get(0);
+        }
+        for (Table table : ColumnOrigins.outdatedTables(found.get(0), pipeline)) {
+            header.table(table).wantSnapshot("the pipeline now reads its columns in another way");
+        }
+        return fit.definition();
+    }
+
+    /** By the store's clock. */
+    public long now() {
+        return clock.nowMicros() + clockOffset;
+    }
+
+    private Refusal busy() {
+        return new Refusal(
+                Refusal.Reason.BUSY, "other replicas keep the state of " + pipeline.name() + " busy; try again");
+    }
+
+    public static long newStamp() {
+        return Math.max(1, Digests.combine(PROCESS, STAMPS.incrementAndGet()) >>> 1);
+    }
+}

@@ -1,0 +1,74 @@
+package dev.tenon.functions.serve;
+
+import dev.tenon.engine.Engine;
+import dev.tenon.formats.cloudevents.AlarmEvents;
+import dev.tenon.formats.cloudevents.Event;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.sink.EventPoster;
+import dev.tenon.tools.wiring.Platform;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/** The {@link PipelineCoordinator} of each pipeline that a process serves, and the alarms that come back to them. */
+final class PipelineCoordinators implements AutoCloseable {
+    private final Collection<Engine> engines;
+    private final Executor workers;
+    private final Optional<WakeUpScheduler.Means> means;
+    private final Map<Engine, PipelineCoordinator> duties = new LinkedHashMap<>();
+
+    PipelineCoordinators(Collection<Engine> engines, TickSchedule timing, MarkEvents marks, Platform platform, Terminal terminal) {
+        this.engines = engines;
+        this.workers = platform.pool("duty");
+        this.means = timing.sleepsFor().map(period -> means(period, platform, terminal));
+        for (Engine engine : timing.byLease() ? engines : List.<Engine>of()) {
+            Optional<WakeUpScheduler> waker = means.map(shared -> new WakeUpScheduler(engine, shared));
+            duties.put(
+                    engine,
+                    new PipelineCoordinator(engine, timing.tickEvery().orElseThrow(), waker, marks, platform.clock(), workers));
+        }
+    }
+
+    private WakeUpScheduler.Means means(Duration pingPeriod, Platform platform, Terminal terminal) {
+        Optional<EventPoster> broker = EventPoster.toBroker(terminal, platform);
+        KeepAlive keepAlive = new KeepAlive(
+                terminal.variable("K_SERVICE")
+                        .flatMap(service -> broker.flatMap(poster -> KeepAlive.addressOf(service, poster.address()))),
+                platform,
+                terminal::warn);
+        return new WakeUpScheduler.Means(pingPeriod, keepAlive, broker, platform.clock(), workers, terminal::say);
+    }
+
+    /** For a timer. It does not block. */
+    void step(Coordinator coordinator) {
+        duties.forEach((engine, duty) -> duty.step(() -> coordinator.tickOnTimer(engine)));
+    }
+
+    /** For as long as the state is out of reach, so that nobody can tell what is due. */
+    void stayUp() {
+        means.ifPresent(shared -> shared.keepAlive().stayUp(false));
+    }
+
+    /** Stores that an alarm has come. One of a pipeline that is not served here is passed over. */
+    CompletableFuture<Void> rang(Event event) {
+        return CompletableFuture.runAsync(() -> engines.forEach(engine -> rang(engine, event)), workers);
+    }
+
+    private static void rang(Engine engine, Event event) {
+        AlarmEvents.read(engine.pipeline().name(), event)
+                .ifPresent(alarm -> engine.changeAlarms(alarms -> {
+                    alarms.rang(alarm);
+                    return true;
+                }));
+    }
+
+    @Override
+    public void close() {
+        duties.values().forEach(PipelineCoordinator::close);
+    }
+}

@@ -1,0 +1,129 @@
+package dev.tenon.sql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.spec.TableShape;
+import dev.tenon.core.spec.To;
+import dev.tenon.sql.query.QueryPlanner;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the top level of a pipeline file. */
+final class PipelineParser {
+    private static final List<String> KEYS = List.of(
+            "name",
+            "sources",
+            "tables",
+            "query",
+            "to",
+            "archive",
+            "late",
+            "rejected",
+            "retention",
+            "deduplicate",
+            "abandon-after",
+            "shards",
+            "expect");
+    private static final int MAX_SHARDS = 64;
+    private static final Duration DEFAULT_DEDUPLICATE = Duration.ofMinutes(15);
+    static final Duration DEFAULT_ABANDON_AFTER = Duration.ofDays(90);
+
+    private PipelineParser() {}
+
+    static Pipeline read(Mapping file, ConnectorKinds kinds, TableShape.@Nullable Reader shapes) {
+        file.allow(KEYS);
+        String name = name(file.required("name", "paid-orders"));
+        Value sourcesValue = file.required("sources", "{orders: {columns: {id: string, ts: timestamp}}}");
+        Map<String, Value> declaredSources = sourcesValue.mapping().entries();
+        if (declaredSources.isEmpty()) {
+            throw sourcesValue.error(
+                    "a pipeline needs at least one source", "add one: orders: {columns: {id: string}}");
+        }
+        Map<String, Value> declaredTables = file.optional("tables")
+                .map(tables -> tables.mapping().entries())
+                .orElse(Map.of());
+        Map<String, Value> declared = distinctFeeds(List.of(declaredSources, declaredTables));
+        boolean archived = file.optional("archive").isPresent();
+        List<Source> sources = declaredSources.entrySet().stream()
+                .map(entry -> FeedParser.source(entry.getKey(), entry.getValue(), archived, kinds, shapes))
+                .toList();
+        List<Table> whole = declaredTables.entrySet().stream()
+                .map(entry -> FeedParser.table(entry.getKey(), entry.getValue(), archived, kinds, shapes))
+                .toList();
+        Duration retention =
+                file.optional("retention").map(Value::positiveDuration).orElse(null);
+        Value query = file.required("query", "SELECT * FROM " + sources.get(0).name());
+
+        Function<List<Table>, Plan> planner =
+                tables -> EmbeddedSql.plan(query, declared, sql -> QueryPlanner.plan(sql, sources, tables, retention));
+        Plan first = planner.apply(whole);
+        List<Table> tables = whole.stream()
+                .map(table -> requireNonNull(declared.get(table.name()))
+                                .mapping()
+                                .optional("columns")
+                                .isPresent()
+                        ? table
+                        : UsedColumns.of(table, first))
+                .toList();
+        Plan plan = tables.equals(whole) ? first : planner.apply(tables);
+
+        int shards = file.optional("shards")
+                .map(count -> (int) count.wholeNumber(1, MAX_SHARDS))
+                .orElse(1);
+        Pipeline pipeline = new Pipeline(
+                name,
+                sources,
+                tables,
+                plan,
+                file.optional("to").map(to -> kinds.to(to, plan)).orElseGet(To.Console::new),
+                file.optional("deduplicate").map(Value::duration).orElse(DEFAULT_DEDUPLICATE),
+                file.optional("abandon-after").map(Value::positiveDuration).orElse(DEFAULT_ABANDON_AFTER),
+                shards,
+                SideSinks.read(file, kinds, plan),
+                ExpectationParser.of(file, declared, sources, plan, shards));
+        SideSinks.refuseClashes(file, pipeline);
+        for (Feed feed : pipeline.feeds()) {
+            requireNonNull(declared.get(feed.name()))
+                    .mapping()
+                    .optional("from")
+                    .ifPresent(from -> LoopCheck.refuse(pipeline, feed, from));
+        }
+        return pipeline;
+    }
+
+    private static String name(Value value) {
+        String name = value.text();
+        if (!name.matches("[a-z][a-z0-9-]*")) {
+            throw value.isNot("a pipeline's name", "use a-z, 0-9 and -, and start with a letter: paid-orders");
+        }
+        return name;
+    }
+
+    /** SQL ignores case, so names that differ only in case would be one name. */
+    private static Map<String, Value> distinctFeeds(List<Map<String, Value>> sections) {
+        Map<String, Value> feeds = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        sections.forEach(section -> section.forEach((name, value) -> {
+            if (name.isBlank() || name.contains("=")) {
+                throw value.errorAtKey(
+                        ErrorCode.BAD_VALUE, "the name of a source or table cannot be empty or hold =", "rename it");
+            }
+            Value other = feeds.put(name, value);
+            if (other != null) {
+                throw value.errorAtKey(
+                        ErrorCode.DUPLICATE_KEY,
+                        "%s has the same name as %s".formatted(value.name(), other.name()),
+                        "rename one of them");
+            }
+        }));
+        return feeds;
+    }
+}

@@ -1,0 +1,38 @@
+package dev.tenon.sql.explain;
+
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.value.Durations;
+import java.util.List;
+
+/** The user's names for the parts of a plan. */
+final class PlanNames {
+    private PlanNames() {}
+
+    static String column(Feed feed, int position) {
+        return feed.schema().columns().get(position).name();
+    }
+
+    /** As in {@code orders o}. */
+    static String scan(Scan scan) {
+        String feed = scan.feed().name();
+        return feed.equalsIgnoreCase(scan.alias()) ? feed : feed + " " + scan.alias();
+    }
+
+    /** As in {@code o.ts}. */
+    static String column(Plan plan, Slot column) {
+        return plan.scanOf(column).alias() + "." + column.column();
+    }
+
+    /** As in "orders, payments and refunds". */
+    static String listed(List<String> names) {
+        int last = names.size() - 1;
+        return last == 0 ? names.get(0) : String.join(", ", names.subList(0, last)) + " and " + names.get(last);
+    }
+
+    static String span(long micros) {
+        return Durations.spell(Durations.ofMicros(micros));
+    }
+}

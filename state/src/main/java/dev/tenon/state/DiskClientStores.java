@@ -1,0 +1,54 @@
+package dev.tenon.state;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** State on disk, for a command that looks at it or amends it, whether or not its pipeline is running. */
+public final class DiskClientStores implements Stores {
+    private final Function<String, Path> roots;
+    private final Clock clock;
+    private final Map<String, StateFileClient> visits = new ConcurrentHashMap<>();
+
+    private DiskClientStores(Function<String, Path> roots, Clock clock) {
+        this.roots = roots;
+        this.clock = clock;
+    }
+
+    /** {@code roots} gives, by a pipeline's name, the folder that holds the pipeline's own. Only a commit makes anything there. */
+    public static Stores open(Function<String, Path> roots, Clock clock) {
+        return new DiskClientStores(roots, clock);
+    }
+
+    /** Whether the pipeline has stored anything in that folder. */
+    public static boolean hasState(Path root, String pipelineName) {
+        return new StateFolder(root, pipelineName).mayHaveState();
+    }
+
+    @Override
+    public Store of(String pipelineName) {
+        StateFileClient visit = visits.computeIfAbsent(
+                pipelineName, name -> new StateFileClient(new StateFolder(roots.apply(name), name), clock));
+        return new StoreCalls(visit::answer);
+    }
+
+    @Override
+    public Map<String, Long> stamps(List<String> pipelineNames) {
+        return pipelineNames.stream()
+                .collect(Collectors.toMap(
+                        name -> name, name -> of(name).head(0, 0).stamp()));
+    }
+
+    @Override
+    public void check() {
+        // A disk evicts nothing, and each call reports its own failure.
+    }
+
+    @Override
+    public void close() {
+        visits.values().forEach(StateFileClient::end);
+    }
+}

@@ -1,0 +1,153 @@
+package dev.tenon.state;
+
+import dev.tenon.state.StoreCalls.Operation;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the calls to one state file: all that are waiting, then one sync, then their replies. So nobody learns of a change
+ * that is not on the disk, and calls that overlap share a sync. If any part fails, the whole group fails and the file is
+ * opened anew, as after a crash. Callers never touch the file themselves, since an interrupt would close it.
+ */
+final class GroupSync {
+    private static final byte[] NO_REPLY = {};
+
+    private interface Work {
+        byte[] run() throws IOException;
+    }
+
+    private record Call(Work work, CompletableFuture<byte[]> reply) {}
+
+    private final StateFolder folder;
+    private final int cacheMegabytes;
+    private final Clock clock;
+    private final Executor executor;
+    private List<Call> waiting = new ArrayList<>();
+    private boolean isRunning;
+    private volatile boolean isFailing;
+
+    // Only the thread that runs a group uses these.
+    private @Nullable StateFile file;
+    private boolean isClosed;
+
+    GroupSync(StateFolder folder, int cacheMegabytes, Clock clock, Executor executor) {
+        this.folder = folder;
+        this.cacheMegabytes = cacheMegabytes;
+        this.clock = clock;
+        this.executor = executor;
+    }
+
+    /** Answers a request of {@link StoreCalls}. */
+    byte[] answer(byte[] request) {
+        return submit(() -> {
+            // Output that is sent while it cannot be settled would be sent again at every tick.
+            if (isFailing && Operation.of(request) == Operation.CLAIM) {
+                file().touch();
+            }
+            return StoreCalls.answer(file().store(), request);
+        });
+    }
+
+    /** Throws a {@link Refusal} if the last write failed, and another fails too. */
+    void check() {
+        if (isFailing) {
+            submit(() -> {
+                file().touch();
+                return NO_REPLY;
+            });
+        }
+    }
+
+    void open() {
+        submit(() -> {
+            file();
+            return NO_REPLY;
+        });
+    }
+
+    void close() {
+        try {
+            submit(() -> {
+                isClosed = true;
+                return NO_REPLY;
+            });
+        } catch (Refusal failing) {
+            // All that was acknowledged has been synced, and the next start finds it.
+        }
+    }
+
+    private StateFile file() throws IOException {
+        if (isClosed) {
+            throw new Refusal(Refusal.Reason.STATE_UNREACHABLE, "the process that has the state is shutting down");
+        } else if (file == null) {
+            file = StateFile.open(folder, cacheMegabytes, clock);
+        }
+        return file;
+    }
+
+    private byte[] submit(Work work) {
+        Call call = new Call(work, new CompletableFuture<>());
+        synchronized (this) {
+            waiting.add(call);
+            if (!isRunning) {
+                executor.execute(this::runGroups);
+                isRunning = true;
+            }
+        }
+        try {
+            return call.reply().join();
+        } catch (CompletionException failed) {
+            throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
+        }
+    }
+
+    private void runGroups() {
+        for (List<Call> group = takeWaiting(); !group.isEmpty(); group = takeWaiting()) {
+            try {
+                run(group);
+            } catch (IOException | RuntimeException failure) {
+                fail(group, folder.explain(failure));
+            } catch (Error error) {
+                fail(group, error);
+            }
+        }
+    }
+
+    private synchronized List<Call> takeWaiting() {
+        List<Call> group = waiting;
+        waiting = new ArrayList<>();
+        isRunning = !group.isEmpty();
+        return group;
+    }
+
+    private void run(List<Call> group) throws IOException {
+        List<byte[]> replies = new ArrayList<>();
+        for (Call call : group) {
+            replies.add(call.work().run());
+        }
+        if (file != null && file.sync()) {
+            isFailing = false;
+        }
+        if (file != null && isClosed) {
+            file.close();
+            file = null;
+        }
+        for (int i = 0; i < group.size(); i++) {
+            group.get(i).reply().complete(replies.get(i));
+        }
+    }
+
+    private void fail(List<Call> group, Throwable cause) {
+        isFailing = true;
+        if (file != null) {
+            file.abandon();
+            file = null;
+        }
+        group.forEach(call -> call.reply().completeExceptionally(cause));
+    }
+}

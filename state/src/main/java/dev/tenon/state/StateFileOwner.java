@@ -1,0 +1,98 @@
+package dev.tenon.state;
+
+import java.io.IOException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** A pipeline's state file while this process has it. It answers this process's calls, and those of others over a socket. */
+final class StateFileOwner {
+    private static final Executor THREADS = Executors.newCachedThreadPool(work -> {
+        Thread thread = new Thread(work, "tenon-state");
+        thread.setDaemon(true);
+        return thread;
+    });
+
+    private final StateFolder folder;
+    private final StateLock lock;
+    private final GroupSync commits;
+    private final Set<StateSocket> connections = ConcurrentHashMap.newKeySet();
+    private final @Nullable ServerSocketChannel server;
+
+    /** Takes over a lock that has the right to use the file. */
+    StateFileOwner(StateFolder folder, StateLock lock, int cacheMegabytes, Clock clock) {
+        this.folder = folder;
+        this.lock = lock;
+        commits = new GroupSync(folder, cacheMegabytes, clock, THREADS);
+        try {
+            commits.open();
+        } catch (Refusal refusal) {
+            // A full disk passes, and each call reports it until then.
+            if (refusal.reason() == Refusal.Reason.STOPPED) {
+                lock.close();
+                throw refusal;
+            }
+        }
+        server = listen();
+    }
+
+    private @Nullable ServerSocketChannel listen() {
+        try {
+            ServerSocketChannel listening = StateSocket.listen(folder.socket());
+            THREADS.execute(() -> accept(listening));
+            return listening;
+        } catch (IOException noSocketsHere) {
+            // The pipeline needs none. A command that cannot reach it says so.
+            return null;
+        }
+    }
+
+    private void accept(ServerSocketChannel listening) {
+        while (listening.isOpen()) {
+            try {
+                StateSocket connection = new StateSocket(listening.accept());
+                connections.add(connection);
+                THREADS.execute(() -> {
+                    connection.serve(this::answer);
+                    connections.remove(connection);
+                });
+                if (!listening.isOpen()) {
+                    connection.close();
+                }
+            } catch (IOException closedOrOutOfFiles) {
+                Clock.SYSTEM.sleep(100_000);
+            }
+        }
+    }
+
+    byte[] answer(byte[] request) {
+        return commits.answer(request);
+    }
+
+    void check() {
+        commits.check();
+    }
+
+    void close() {
+        if (server != null) {
+            StateSocket.close(server);
+            try {
+                Files.deleteIfExists(folder.socket());
+            } catch (IOException failure) {
+                // The next process replaces it.
+            }
+        }
+        connections.forEach(StateSocket::endAfterThisRequest);
+        for (int tries = 0; !connections.isEmpty() && tries < 200; tries++) {
+            LockSupport.parkNanos(10_000_000);
+        }
+        connections.forEach(StateSocket::close);
+        commits.close();
+        lock.close();
+    }
+}

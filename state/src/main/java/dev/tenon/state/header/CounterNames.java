@@ -1,0 +1,60 @@
+package dev.tenon.state.header;
+
+import java.util.List;
+
+/** The names of the header's numbers. They are stored, so they never change. */
+public final class CounterNames {
+    public static final String RESULTS = "results";
+    public static final String UNMATCHED = "unmatched";
+    public static final String EXPRESSION_FAILURES = "failures";
+
+    /** Rows of a temporal join that were older than the table's snapshot, and so got the snapshot's values. */
+    public static final String BEFORE_SNAPSHOT = "beforeSnapshot";
+
+    /** Followed by a feed's name: the bytes of log that its replication slot keeps, and when that was measured. */
+    public static final String SLOT_LAG = "slotLag:";
+
+    public static final String SLOT_LAG_AT = "slotLagAt:";
+
+    /** Starts the short names of what the package {@code measure} counts. Each shard counts these for itself. */
+    public static final String MEASURED = "#";
+    /** The digest of the description that is stored beside the definition. */
+    public static final String REVISION = "revision";
+
+    /** Set where a refresh may have changed results that were sent before, so that an id must depend on the content. */
+    public static final String IDS_BY_CONTENT = "idsByContent";
+
+    public static final String PAUSED = "paused";
+    /** Followed by the name of a source that has been read from something other than files. */
+    public static final String ENDLESS = "endless:";
+    /** Followed by the name of a source that a reset has taken back alone. */
+    public static final String REWOUND = "rewound:";
+
+    /** Followed by a table's name: the starts and ends of its loads, which are archived but are no changes. */
+    public static final String LOAD_SIGNALS = "loadSignals:";
+    /** Followed by an expectation's id: how often it was not met, and the rows and NULLs that it has seen. */
+    public static final String BREACHES = "expect:breaches:";
+
+    public static final String JUDGED = "expect:rows:";
+    public static final String NULLS = "expect:nulls:";
+    /** Followed by the id of an expectation that was not met when a tick last judged it. */
+    public static final String FAILING = "expect:failing:";
+
+    /** Those that the shards of a divided state each count for themselves. */
+    private static final List<String> SUMMED = List.of(RESULTS, UNMATCHED, EXPRESSION_FAILURES, BEFORE_SNAPSHOT);
+
+    private CounterNames() {}
+
+    /** The name of the number that says when a lease runs out. */
+    public static String leaseEnd(String lease) {
+        return "lease:" + lease + ":until";
+    }
+
+    /** Whether a divided state's figure is the sum of its shards'. */
+    public static boolean isSummed(String name) {
+        return SUMMED.contains(name)
+                || name.startsWith(MEASURED)
+                || name.startsWith("expect:")
+                || name.startsWith(LOAD_SIGNALS);
+    }
+}

@@ -1,0 +1,64 @@
+package dev.tenon.state.header;
+
+import dev.tenon.core.plan.Property;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Timestamps;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * One difference between two definitions of a pipeline.
+ *
+ * @param settleMicros for {@link Effect#FROM_NOW}: how far past the rows so far the results are still affected
+ */
+public record DescriptorChange(Effect effect, String text, long settleMicros) {
+    /** What it means for the stored state. */
+    public enum Effect {
+        COMPATIBLE,
+        /** The state is kept, but it lacks something that the new definition would have kept. */
+        FROM_NOW,
+        REBUILD
+    }
+
+    public static DescriptorChange of(Effect effect, String text) {
+        return new DescriptorChange(effect, text, 0);
+    }
+
+    /** For a property that decides what is kept; empty if it is unchanged. Only a time bound can change under live state. */
+    public static Optional<DescriptorChange> between(String label, Property before, Property after) {
+        if (before.signature().equals(after.signature())) {
+            return Optional.empty();
+        }
+        Property.Bound old = before.bound();
+        Property.Bound now = after.bound();
+        if (old == null || now == null || old.anchor() != now.anchor()) {
+            return Optional.of(of(Effect.REBUILD, wasAndIs(label, before.text(), after.text())));
+        }
+        long wider = Math.max(
+                old.range().lowMicros() - now.range().lowMicros(),
+                now.range().highMicros() - old.range().highMicros());
+        String text = wasAndIs(label.replace("the form", "the bound"), old.span(), now.span());
+        return Optional.of(
+                wider > 0
+                        ? new DescriptorChange(Effect.FROM_NOW, text + ", which is wider", wider)
+                        : of(Effect.COMPATIBLE, text + ", which is narrower"));
+    }
+
+    public static String wasAndIs(String name, String before, String after) {
+        return "%s was %s, and is now %s".formatted(name, before, after);
+    }
+
+    /** The earliest event time from which results are exactly those of the new definition; empty if all are. */
+    public static OptionalLong exactFrom(List<DescriptorChange> edits, long greatestTime) {
+        return greatestTime == Times.BEGINNING || edits.stream().noneMatch(edit -> edit.effect() == Effect.FROM_NOW)
+                ? OptionalLong.empty()
+                : OptionalLong.of(Times.windowStart(
+                                greatestTime
+                                        + edits.stream()
+                                                .mapToLong(DescriptorChange::settleMicros)
+                                                .sum(),
+                                Timestamps.MICROS_PER_SECOND)
+                        + Timestamps.MICROS_PER_SECOND);
+    }
+}

@@ -1,0 +1,63 @@
+package dev.tenon.state.header;
+
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Property;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * One part of a {@link StateDescriptor}: an operator, a scan, or what is declared of a feed.
+ *
+ * @param title what people call it, as in "join 1"; empty where the properties' names say it all
+ * @param inputs for an operator, the ids of the parts whose rows it takes
+ */
+public record DescriptorPart(String title, List<String> inputs, Map<String, Property> properties) {
+    /** The parts of a pipeline that decide which rows are kept, under what key and for how long, by their ids. */
+    static Map<String, DescriptorPart> of(Pipeline pipeline) {
+        Plan plan = pipeline.plan();
+        List<Scan> scans = plan.all(Scan.class);
+        Map<String, DescriptorPart> parts = new LinkedHashMap<>();
+        String from = scans.stream().map(scan -> scan.feed().name()).collect(Collectors.joining(", "));
+        parts.put("query", of("", "the FROM clause", Property.of(from)));
+        for (Stateful node : plan.all(Stateful.class)) {
+            List<String> inputs = node.inputs().stream().map(plan::idOf).toList();
+            parts.put(
+                    plan.idOf(node),
+                    new DescriptorPart(node.kind() + " " + (node.number() + 1), inputs, node.properties()));
+        }
+        for (Scan scan : scans) {
+            Feed feed = scan.feed();
+            String time = feed.time().isPresent() ? columnName(feed, feed.time().getAsInt()) : "none";
+            parts.put("feed " + feed.name(), of(feed.name(), "time column", Property.of(time)));
+            if (!plan.isStateless()) {
+                parts.put(plan.idOf(scan), of("input " + (scan.position() + 1), "filter", Property.of(scan.filter())));
+            }
+        }
+        for (Table table : pipeline.tables()) {
+            String key = table.key().stream().map(at -> columnName(table, at)).collect(Collectors.joining(", "));
+            parts.put("table " + table.name(), of(table.name(), "key", Property.of(key)));
+        }
+        parts.put("columns", new DescriptorPart("", List.of(), ColumnOrigins.of(pipeline)));
+        return parts;
+    }
+
+    /** As in "the key of join 1". */
+    String label(String property) {
+        return title.isEmpty() ? property : "the " + property + (property.equals("filter") ? " on " : " of ") + title;
+    }
+
+    private static DescriptorPart of(String title, String name, Property property) {
+        return new DescriptorPart(title, List.of(), Map.of(name, property));
+    }
+
+    private static String columnName(Feed feed, int position) {
+        return feed.schema().columns().get(position).name();
+    }
+}

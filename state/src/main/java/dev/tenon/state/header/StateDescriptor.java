@@ -1,0 +1,214 @@
+package dev.tenon.state.header;
+
+import dev.tenon.core.operator.Digests;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Property;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Stateful;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Table;
+import dev.tenon.state.codec.RowLayout;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * What stored rows mean: for each operator and feed, the properties that decided which rows were kept and how, and the columns that each
+ * buffer and table stores. It is stored beside the rows, so that a changed query is never run on state that it does
+ * not fit.
+ *
+ * @param parts by their ids
+ * @param layouts for each buffer and table, its stored columns in order, as {@link StoredColumns} marks them
+ */
+public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, List<String>> layouts) {
+    /** The map, and its field, in which it is stored. */
+    public static final String MAP = "definition";
+
+    private static final Property NONE = new Property("", "none", null);
+
+    public static byte[] field() {
+        return new byte[] {'d'};
+    }
+
+    /**
+     * The outcome of holding a query against stored state.
+     *
+     * @param definition what the state's becomes, unless an edit needs a rebuild
+     */
+    public record Fit(StateDescriptor definition, List<DescriptorChange> edits) {
+        /** Each names one edit that needs a rebuild. */
+        public List<String> misfits() {
+            return edits.stream()
+                    .filter(edit -> edit.effect() == DescriptorChange.Effect.REBUILD)
+                    .map(DescriptorChange::text)
+                    .toList();
+        }
+    }
+
+    /** The name of an input's main buffer, and of the layout that all its buffers have. */
+    public static String bufferName(Stateful node, int input) {
+        return node.number() + (input == 0 ? "L" : "R");
+    }
+
+    /** The name of another buffer of the same input. */
+    public static String bufferName(String main, String name) {
+        return name.isEmpty() ? main : main + " " + name;
+    }
+
+    public static String layoutName(String table) {
+        return "table " + table;
+    }
+
+    public static StateDescriptor of(Pipeline pipeline) {
+        Plan plan = pipeline.plan();
+        Map<String, List<String>> layouts = new TreeMap<>();
+        for (Stateful node : plan.all(Stateful.class)) {
+            for (int input = 0; input < node.inputs().size(); input++) {
+                if (node.buffers(input)) {
+                    List<String> names = columnNames(node.inputs().get(input));
+                    layouts.put(
+                            bufferName(node, input),
+                            node.storedColumns(input).stream().map(names::get).toList());
+                }
+            }
+        }
+        pipeline.tables().forEach(table -> layouts.put(layoutName(table.name()), columnNames(table)));
+        layouts.put(
+                StoredColumns.DECLARED,
+                pipeline.sources().stream()
+                        .flatMap(source -> columnNames(source).stream())
+                        .map(StoredColumns::untyped)
+                        .sorted()
+                        .toList());
+        return new StateDescriptor(DescriptorPart.of(pipeline), layouts);
+    }
+
+    /** With no parts but one, which has each property under its label. */
+    public static StateDescriptor flat(Map<String, Property> properties) {
+        return new StateDescriptor(Map.of("", new DescriptorPart("", List.of(), properties)), Map.of());
+    }
+
+    /** The properties of all parts, by their labels. */
+    public Map<String, Property> properties() {
+        Map<String, Property> all = new LinkedHashMap<>();
+        parts.values()
+                .forEach(part -> part.properties().forEach((name, property) -> all.put(part.label(name), property)));
+        return all;
+    }
+
+    /**
+     * Holds a pipeline against this state.
+     *
+     * @param isEmpty whether a buffer or table has no rows, and so may have any columns
+     */
+    public Fit fit(Pipeline pipeline, int storedShards, Predicate<String> isEmpty) {
+        StateDescriptor wanted = of(pipeline);
+        List<DescriptorChange> edits = editsOfParts(wanted);
+        if (storedShards != pipeline.shards()) {
+            edits.add(DescriptorChange.of(
+                    DescriptorChange.Effect.REBUILD,
+                    DescriptorChange.wasAndIs("shards", String.valueOf(storedShards), String.valueOf(pipeline.shards()))));
+        }
+        if (edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD)) {
+            return new Fit(this, edits);
+        }
+        List<String> read = pipeline.plan().all(Scan.class).stream()
+                .flatMap(scan -> columnNames(scan).stream())
+                .toList();
+        StoredColumns columns = new StoredColumns(layouts, read, storedShards, isEmpty);
+        StateDescriptor merged = new StateDescriptor(wanted.parts, columns.merge(wanted.layouts));
+        edits.addAll(columns.edits());
+        edits.addAll(ColumnOrigins.edits(properties(), pipeline));
+        return new Fit(merged, edits);
+    }
+
+    /**
+     * A part that both have is compared as a whole. The properties of any other are sought by their labels, which is all that
+     * an older state has, and which names what has changed where an operator reads other feeds.
+     */
+    private List<DescriptorChange> editsOfParts(StateDescriptor wanted) {
+        List<DescriptorChange> edits = new ArrayList<>();
+        Map<String, Property> byLabel = properties();
+        wanted.parts.forEach((id, part) -> {
+            DescriptorPart stored = parts.get(id);
+            Set<String> names = new LinkedHashSet<>(part.properties().keySet());
+            names.addAll(stored == null ? Set.of() : stored.properties().keySet());
+            for (String name : names) {
+                String label = part.label(name);
+                Property before = stored == null
+                        ? byLabel.get(label)
+                        : stored.properties().getOrDefault(name, NONE);
+                if (before != null && !ColumnOrigins.isOne(label)) {
+                    DescriptorChange.between(label, before, part.properties().getOrDefault(name, NONE))
+                            .ifPresent(edits::add);
+                }
+            }
+        });
+        boolean hasReason = edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD);
+        if (!hasReason && !parts.containsKey("") && !graph().equals(wanted.graph())) {
+            edits.add(DescriptorChange.of(DescriptorChange.Effect.REBUILD, DescriptorChange.wasAndIs("the plan", graph(), wanted.graph())));
+        }
+        return edits;
+    }
+
+    /** Each operator with its inputs, in the order of the numbers under which they keep their state. */
+    private String graph() {
+        return parts.entrySet().stream()
+                .filter(part -> !part.getValue().inputs().isEmpty())
+                .map(part -> part.getKey() + " of "
+                        + String.join(" and ", part.getValue().inputs()))
+                .collect(Collectors.joining("; "));
+    }
+
+    public RowLayout layout(Stateful node, int input) {
+        return layout(bufferName(node, input), columnNames(node.inputs().get(input)));
+    }
+
+    public RowLayout layout(Table table) {
+        return layout(layoutName(table.name()), columnNames(table));
+    }
+
+    /** Leaves out the properties' texts, so that another alias is no change. */
+    public long digest() {
+        StringBuilder all = new StringBuilder(graph());
+        new TreeMap<>(properties())
+                .forEach((label, property) -> all.append(label).append('\0').append(property.signature()));
+        return Digests.of(all.append(new TreeMap<>(layouts)).toString());
+    }
+
+    private RowLayout layout(String name, List<String> slotNames) {
+        List<String> stored = layouts.getOrDefault(name, List.of());
+        return new RowLayout(
+                stored.stream()
+                        .map(StoredColumns::nameOf)
+                        .mapToInt(slotNames::indexOf)
+                        .toArray(),
+                slotNames.size());
+    }
+
+    /** As in {@code 0 orders.id (string)}, where the number is the scan's position. */
+    private static List<String> columnNames(Node node) {
+        Map<Integer, String> feeds = new HashMap<>();
+        node.scans().forEach(scan -> feeds.put(scan.position(), scan.feed().name()));
+        return node.columns().stream()
+                .map(column -> column.relation() + " " + feeds.get(column.relation()) + "." + column.column() + " ("
+                        + column.type().label() + ")")
+                .toList();
+    }
+
+    private static List<String> columnNames(Feed feed) {
+        return feed.schema().columns().stream()
+                .map(column ->
+                        feed.name() + "." + column.name() + " (" + column.type().label() + ")")
+                .toList();
+    }
+}

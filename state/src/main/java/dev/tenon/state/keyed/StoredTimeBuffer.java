@@ -1,0 +1,432 @@
+package dev.tenon.state.keyed;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.operator.BufferedRow;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.operator.TimeBuffer;
+import dev.tenon.core.time.Times;
+import dev.tenon.state.Store;
+import dev.tenon.state.codec.ByteWriter;
+import dev.tenon.state.codec.RowLayout;
+import dev.tenon.state.header.BufferState;
+import dev.tenon.state.header.Segment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ObjLongConsumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link TimeBuffer} in the store: one side of a join, the rows that wait for a table, or the ids that have been seen. Its
+ * index is the heads of its buckets, and its rows are in their chunks.
+ */
+public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
+
+    private static final Object[] NO_SLOTS = {};
+    private static final long GREATEST_CAPACITY = 1 << 21;
+
+    private final String name;
+    private final RowLayout layout;
+    private final boolean matchEndsRow;
+    private final long extraTtlMicros;
+    private final List<SegmentCache> copies = new ArrayList<>();
+    private final List<Chunk> scratchChunks = new ArrayList<>();
+    private final List<BufferedRow> scratchRows = new ArrayList<>();
+    private final ByteWriter packed = new ByteWriter(128);
+    private final ByteWriter scratch = new ByteWriter(128);
+    private final KeyQuota quota = new KeyQuota(copies);
+    private BufferState state = new BufferState();
+    private @Nullable StateTransaction current;
+
+    /** Whether this transaction may add rows. */
+    private boolean adding;
+
+    /**
+     * @param matchEndsRow whether a row that is marked as matched is kept no longer
+     * @param extraTtlMicros how much longer than the header's expiry its maps live
+     */
+    public StoredTimeBuffer(String name, RowLayout layout, boolean matchEndsRow, long extraTtlMicros) {
+        this.name = name;
+        this.layout = layout;
+        this.matchEndsRow = matchEndsRow;
+        this.extraTtlMicros = extraTtlMicros;
+    }
+
+    /** Starts to work in a transaction, and lines the copies up with its header. */
+    public void begin(StateTransaction transaction) {
+        current = transaction;
+        state = transaction.header().buffer(name);
+        adding = false;
+        quota.begin(state.rows());
+        Map<Long, SegmentCache> known = new HashMap<>();
+        copies.forEach(copy -> known.put(copy.generation.number, copy));
+        copies.clear();
+        for (Segment generation : state.generations) {
+            SegmentCache copy = known.computeIfAbsent(generation.number, number -> new SegmentCache(generation));
+            copy.follow(generation);
+            copies.add(copy);
+        }
+    }
+
+    @Override
+    public long rows() {
+        return state.rows();
+    }
+
+    public List<Segment> generations() {
+        return state.generations;
+    }
+
+    @Override
+    public long keepFrom() {
+        return state.keepFrom;
+    }
+
+    /** A generation that has been swept takes no rows from before its sweep, so they go into a new one. */
+    @Override
+    public void reopen() {
+        state.keepFrom = Times.BEGINNING;
+        if (!copies.isEmpty() && copies.get(copies.size() - 1).generation.sweepingTo != Times.BEGINNING) {
+            closeGeneration();
+        }
+    }
+
+    /** Has the next rows go into a new generation. There must be one. */
+    public void closeGeneration() {
+        Segment last = copies.get(copies.size() - 1).generation;
+        last.added = Math.max(last.added, last.capacity);
+    }
+
+    @Override
+    public boolean isCached() {
+        for (SegmentCache copy : copies) {
+            if (!copy.whole) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    @Override
+    public void open(int rows, long time) {
+        adding = true;
+        Segment last = copies.isEmpty() ? null : copies.get(copies.size() - 1).generation;
+        if (last != null && last.live > 0 && last.added < last.capacity && last.added + rows <= 2 * last.capacity) {
+            return;
+        }
+        // Half of what is kept gives about three generations. Stragglers that pin old ones make the next larger.
+        Tuning tuning = transaction().tuning();
+        long floor = tuning.leastCapacity() << Math.min(10, Math.max(0, copies.size() - 4) / 2);
+        long capacity = Math.max(rows, Math.min(GREATEST_CAPACITY, Math.max(floor, state.rows() / 2)));
+        Segment generation =
+                new Segment(++transaction().header().lastGeneration, tuning.buckets(capacity, rows), capacity, time);
+        state.generations.add(generation);
+        copies.add(new SegmentCache(generation));
+    }
+
+    @Override
+    public void wantToAdd(long digest) {
+        SegmentCache last = copies.get(copies.size() - 1);
+        last.wantHead(last.bucketOf(digest));
+    }
+
+    @Override
+    public void wantIndex(long digest, long from, long to) {
+        for (SegmentCache copy : copies) {
+            if (mayBeSearched(copy, from, to)) {
+                copy.wantHead(copy.bucketOf(digest));
+            }
+        }
+    }
+
+    @Override
+    public void wantRows(long digest, long from, long to) {
+        for (SegmentCache copy : copies) {
+            if (copy.whole || !mayBeSearched(copy, from, to)) {
+                continue;
+            }
+            Bucket bucket = copy.bucket(copy.bucketOf(digest));
+            if (bucket.absent == 0) {
+                continue;
+            }
+            scratchChunks.clear();
+            bucket.chunksWith(KeyFingerprints.of(digest), from, to, scratchChunks);
+            for (Chunk chunk : bucket.near(from, to)) {
+                if (!chunk.indexed && chunk.overlaps(from, to)) {
+                    scratchChunks.add(chunk);
+                }
+            }
+            for (Chunk chunk : scratchChunks) {
+                if (liveRowsOf(chunk) != 0) {
+                    copy.wantChunk(transaction(), bucket, chunk);
+                }
+            }
+        }
+    }
+
+    /** Opens the buffer for rows with these digests, and fetches all that it has of them, of any time. */
+    public void prepare(long[] digests, long time) {
+        if (digests.length == 0) {
+            return;
+        }
+        open(digests.length, time);
+        if (!isCached()) {
+            Arrays.stream(digests).forEach(this::wantToAdd);
+            fetchAll(digests);
+        }
+    }
+
+    /** Fetches all that it has of these digests, of any time. */
+    public void fetchAll(long[] digests) {
+        for (long digest : digests) {
+            wantIndex(digest, Times.BEGINNING, Times.END);
+        }
+        request();
+        transaction().fetch();
+        for (long digest : digests) {
+            wantRows(digest, Times.BEGINNING, Times.END);
+        }
+        request();
+        transaction().fetch();
+    }
+
+    /** For a buffer of digests alone, each its row's id: whether it has this one in a span of time. */
+    public boolean holds(long digest, long from, long to) {
+        scratchRows.clear();
+        find(digest, from, to, scratchRows);
+        for (BufferedRow kept : scratchRows) {
+            if (kept.row().id() == digest) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public void addDigest(long digest, long time) {
+        add(digest, time, new Row(digest, NO_SLOTS, false), false);
+    }
+
+    /** Queues the reads of all that is wanted. */
+    public void request() {
+        for (SegmentCache copy : copies) {
+            copy.request(transaction());
+        }
+    }
+
+    @Override
+    public long scan(long digest, long from, long to, long position, boolean mayPause, Predicate<BufferedRow> visitor) {
+        return new PartnerScan(this, transaction(), digest, from, to).visit(position, mayPause, visitor);
+    }
+
+    @Override
+    public void find(long digest, long from, long to, List<BufferedRow> found) {
+        char print = KeyFingerprints.of(digest);
+        for (int i = 0; i < copies.size(); i++) {
+            SegmentCache copy = copies.get(i);
+            Segment generation = copy.generation;
+            if (!overlaps(generation, from, to)) {
+                continue;
+            }
+            Bucket bucket = copy.bucket(copy.bucketOf(digest));
+            scratchChunks.clear();
+            bucket.chunksWith(print, Math.max(from, generation.sweptTo), to, scratchChunks);
+            for (int c = 0; c < scratchChunks.size(); c++) {
+                find(copy, bucket, scratchChunks.get(c), digest, from, to, found);
+            }
+        }
+    }
+
+    void find(SegmentCache copy, Bucket bucket, Chunk chunk, long digest, long from, long to, List<BufferedRow> found) {
+        Segment generation = copy.generation;
+        long first = Math.max(from, generation.sweptTo(bucket.number, chunk.first));
+        long rows = chunk.maxTime < first ? 0 : bucket.rowsWith(KeyFingerprints.of(digest), chunk) & liveRowsOf(chunk);
+        if (rows == 0) {
+            return;
+        }
+        Chunk.Cursor cursor = new Chunk.Cursor(chunk);
+        for (; rows != 0; rows &= rows - 1) {
+            int index = Long.numberOfTrailingZeros(rows);
+            cursor.skipTo(index, bucket.placeOf(chunk, index));
+            long time = cursor.time(generation.baseTime);
+            if (time >= first && time <= to) {
+                found.add(new Found(cursor.row(time, layout), copy, bucket, chunk, index));
+            }
+        }
+    }
+
+    /** One bit for each row that no match has ended. */
+    long liveRowsOf(Chunk chunk) {
+        return (-1L >>> (Chunk.MAX_ROWS - chunk.rows)) & ~(matchEndsRow ? chunk.matched : 0);
+    }
+
+    List<SegmentCache> copiesIn(long from, long to) {
+        return copies.stream()
+                .filter(copy -> overlaps(copy.generation, from, to))
+                .toList();
+    }
+
+    /** Where a row that was found stands in its bucket. */
+    static int ordinalOf(BufferedRow row) {
+        return ((Found) row).chunk.first + ((Found) row).index;
+    }
+
+    @Override
+    public boolean isHot(long digest, long from, long to) {
+        for (SegmentCache copy : copies) {
+            if (overlaps(copy.generation, from, to)) {
+                List<Chunk> near = copy.bucket(copy.bucketOf(digest)).near(from, to);
+                if (!near.isEmpty()
+                        && near.get(near.size() - 1).first - near.get(0).first
+                                > 2 * transaction().tuning().rowsPerBucket()) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public boolean reserve(Supplier<@Nullable Key> keyOfRow) {
+        Key key = quota.isLarge(transaction()) ? keyOfRow.get() : null;
+        return key == null || quota.take(transaction(), key.digest(), matchEndsRow);
+    }
+
+    @Override
+    public void add(long digest, long time, Row row, boolean matched) {
+        SegmentCache copy = copies.get(copies.size() - 1);
+        Segment generation = copy.generation;
+        Bucket bucket = copy.bucket(copy.bucketOf(digest));
+        char print = KeyFingerprints.of(digest);
+        Chunk.pack(packed, scratch, row, print, time, generation.baseTime, layout);
+        Chunk chunk = bucket.append(packed, print, time);
+        if (matched) {
+            chunk.matched |= 1L << (chunk.rows - 1);
+        }
+        copy.changed(bucket);
+        generation.added++;
+        generation.live++;
+        generation.bytes += packed.size();
+        generation.minTime = Math.min(generation.minTime, time);
+        generation.maxTime = Math.max(generation.maxTime, time);
+    }
+
+    @Override
+    public boolean expire(long before, @Nullable ObjLongConsumer<Row> unmatched) {
+        state.keepFrom = Math.max(state.keepFrom, before);
+        Sweep sweep = new Sweep(transaction(), layout, matchEndsRow, unmatched);
+        for (SegmentCache copy : copies) {
+            if (!sweep.run(copy, state.keepFrom)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Gives every stored map the header's expiry. */
+    public void renew(StateTransaction transaction) {
+        for (SegmentCache copy : copies) {
+            transaction.write(new Store.Expire(copy.generation.map(), transaction.header().expiresAt + extraTtlMicros));
+        }
+    }
+
+    /** Lets go of every row, unread. */
+    public void clear() {
+        state.generations.forEach(generation -> generation.live = 0);
+    }
+
+    @Override
+    public void flush(StateTransaction transaction) {
+        for (SegmentCache copy : copies) {
+            if (copy.generation.live > 0) {
+                copy.flush(transaction, transaction.header().expiresAt + extraTtlMicros);
+            } else if (copy.isStored()) {
+                transaction.write(new Store.Drop(copy.generation.map()));
+            }
+        }
+        state.generations.removeIf(generation -> generation.live == 0);
+    }
+
+    @Override
+    public void committed(long stamp) {
+        current = null;
+        copies.removeIf(copy -> copy.generation.live == 0);
+        copies.forEach(copy -> copy.committed(stamp));
+    }
+
+    @Override
+    public void discard() {
+        copies.removeIf(copy -> !copy.isStored());
+        copies.forEach(SegmentCache::discard);
+    }
+
+    @Override
+    public long weight() {
+        long weight = 0;
+        for (SegmentCache copy : copies) {
+            weight += copy.weight();
+        }
+        return weight;
+    }
+
+    @Override
+    public void trim(long bytes) {
+        long left = bytes;
+        for (boolean printsToo : new boolean[] {false, true}) {
+            for (SegmentCache copy : copies) {
+                left = copy.trim(left, printsToo);
+            }
+        }
+    }
+
+    private StateTransaction transaction() {
+        return requireNonNull(current);
+    }
+
+    /** The newest generation's span grows as a batch adds to it, so it can come to overlap after the fetch. */
+    private boolean mayBeSearched(SegmentCache copy, long from, long to) {
+        return overlaps(copy.generation, from, to) || (adding && copy == copies.get(copies.size() - 1));
+    }
+
+    private static boolean overlaps(Segment generation, long from, long to) {
+        return generation.live > 0 && generation.minTime <= to && generation.maxTime >= from;
+    }
+
+    private final class Found implements BufferedRow {
+        private final Row row;
+        private final SegmentCache copy;
+        private final Bucket bucket;
+        private final Chunk chunk;
+        private final int index;
+
+        Found(Row row, SegmentCache copy, Bucket bucket, Chunk chunk, int index) {
+            this.row = row;
+            this.copy = copy;
+            this.bucket = bucket;
+            this.chunk = chunk;
+            this.index = index;
+        }
+
+        @Override
+        public Row row() {
+            return row;
+        }
+
+        @Override
+        public boolean matched() {
+            return chunk.isMatched(index);
+        }
+
+        @Override
+        public void markMatched() {
+            chunk.matched |= 1L << index;
+            copy.changed(bucket);
+            copy.generation.live -= matchEndsRow ? 1 : 0;
+        }
+    }
+}

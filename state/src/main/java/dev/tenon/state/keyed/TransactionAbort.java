@@ -1,0 +1,27 @@
+package dev.tenon.state.keyed;
+
+/** Ends a transaction without a commit. */
+public final class TransactionAbort extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /** Why. */
+    public enum Reason {
+        /** Another replica has committed: load again. */
+        CONFLICT,
+        /** The work would not fit in memory: do less at once. */
+        TOO_LARGE,
+        /** Something that the header counts on is not in the store. */
+        STATE_LOST
+    }
+
+    private final Reason reason;
+
+    public TransactionAbort(Reason reason, String detail) {
+        super(detail, null, false, false);
+        this.reason = reason;
+    }
+
+    public Reason reason() {
+        return reason;
+    }
+}

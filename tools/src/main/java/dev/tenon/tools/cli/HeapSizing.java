@@ -1,0 +1,59 @@
+package dev.tenon.tools.cli;
+
+import com.sun.management.HotSpotDiagnosticMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Lets a heap that is no longer small grow in long strides. The serial collector keeps one fixed share free,
+ * and no share suits both a small join, which should stay small, and large batches or tables.
+ */
+public final class HeapSizing {
+    /** Set by {@code bin/tenon}, unless the user has chosen the collector or its free share. */
+    private static final String SMALL_HEAP_MEGABYTES = "tenon.small-heap-mb";
+
+    private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    /** A heap of this size gets half of its old generation free; a smaller one more, and a larger one less. */
+    private static final long MIDDLING_BYTES = 512L << 20;
+
+    private static final int LEAST_FREE_PERCENT = 30;
+    private static final int MOST_FREE_PERCENT = 70;
+    private static final int MOST_FREE_PERCENT_FOR_LARGE_BATCHES = 85;
+
+    private static volatile int mostFreePercent = MOST_FREE_PERCENT;
+
+    private HeapSizing() {}
+
+    public static void watch() {
+        Long megabytes = Long.getLong(SMALL_HEAP_MEGABYTES);
+        if (megabytes != null) {
+            Thread thread = new Thread(() -> follow(megabytes << 20), "tenon-heap");
+            thread.setDaemon(true);
+            thread.start();
+        }
+    }
+
+    /** A batch that outlasts the young generation is copied whole, so these pay for a larger one. */
+    public static void expectLargeBatches() {
+        mostFreePercent = MOST_FREE_PERCENT_FOR_LARGE_BATCHES;
+    }
+
+    private static void follow(long smallBytes) {
+        long outgrown = smallBytes;
+        while (true) {
+            LockSupport.parkNanos(PERIOD_NANOS);
+            long size = Runtime.getRuntime().totalMemory();
+            if (size > outgrown) {
+                int most = mostFreePercent;
+                long free =
+                        Math.max(LEAST_FREE_PERCENT, Math.min(most, 100 * MIDDLING_BYTES / (MIDDLING_BYTES + size)));
+                HotSpotDiagnosticMXBean jvm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+                // In this order, since the least may never be above the most.
+                jvm.setVMOption("MaxHeapFreeRatio", Integer.toString(most));
+                jvm.setVMOption("MinHeapFreeRatio", Long.toString(free));
+                outgrown = size;
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package dev.tenon.tools.cli;
+
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+
+/** Shows how far long work has come: on a terminal in one line that is rewritten, and elsewhere in a line now and then. */
+public final class ProgressMeter implements AutoCloseable {
+    private static final String ERASE_LINE = "\033[K";
+    private static final int STEPS_BETWEEN_LOOKS = 1024;
+
+    private final Terminal terminal;
+    private final String work;
+    private final long total;
+    private final long quietNanos;
+    private long shownNanos = System.nanoTime();
+    private long done;
+
+    /** A total of 0 is not known. */
+    public ProgressMeter(Terminal terminal, String work, long total) {
+        this.terminal = terminal;
+        this.work = work;
+        this.total = total;
+        this.quietNanos = TimeUnit.MILLISECONDS.toNanos(terminal.interactive() ? 500 : 10_000);
+    }
+
+    public void step() {
+        if (++done % STEPS_BETWEEN_LOOKS != 0 || System.nanoTime() - shownNanos < quietNanos) {
+            return;
+        }
+        shownNanos = System.nanoTime();
+        String line = String.format(
+                Locale.ROOT,
+                "%s: %,d rows%s",
+                work,
+                done,
+                total > 0 ? ", " + Math.min(100, 100 * done / total) + "%" : "");
+        if (terminal.interactive()) {
+            terminal.err().print(ERASE_LINE + line + "\r");
+            terminal.err().flush();
+        } else {
+            terminal.say(line);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (terminal.interactive()) {
+            terminal.err().print(ERASE_LINE);
+            terminal.err().flush();
+        }
+    }
+}

@@ -1,0 +1,18 @@
+package dev.tenon.tools.cli;
+
+/**
+ * How results appear on standard output.
+ *
+ * @param onScreen whether that is a terminal
+ */
+public record ResultPrinting(Format format, boolean onScreen) {
+    public static final ResultPrinting PIPED = new ResultPrinting(Format.JSONL, false);
+    public static final ResultPrinting ON_SCREEN = new ResultPrinting(Format.TABLE, true);
+
+    /** The values of {@code --format}. */
+    public enum Format {
+        TABLE,
+        JSONL,
+        CSV
+    }
+}

@@ -1,0 +1,95 @@
+package dev.tenon.tools.compare;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.tools.cli.Failure;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the columns that a comparison names in rows that have no schema, and refuses names that no row has. */
+final class ComparedColumns {
+    private final List<String> key;
+    private final TimeSpan span;
+    private final Set<String> seen = new HashSet<>();
+    private @Nullable String time;
+    private @Nullable ObjectNode example;
+    private boolean anyRow;
+    private boolean anyTime;
+
+    ComparedColumns(List<String> key, TimeSpan span, @Nullable String time) {
+        this.key = key;
+        this.span = span;
+        this.time = time;
+    }
+
+    void note(ObjectNode row) {
+        example = row;
+        anyRow = true;
+        key.stream().filter(name -> !field(row, name).isMissingNode()).forEach(seen::add);
+    }
+
+    JsonNode keyOf(ObjectNode row) {
+        ArrayNode values = JsonNodeFactory.instance.arrayNode();
+        key.forEach(name -> values.add(field(row, name)));
+        return values;
+    }
+
+    /** A row that has no time is compared in every span, so that it cannot hide. */
+    boolean isInSpan(ObjectNode row) {
+        if (span.equals(TimeSpan.ALL)) {
+            return true;
+        }
+        if (time == null) {
+            time = row.properties().stream()
+                    .filter(field -> CanonicalValues.time(field.getValue()).isPresent())
+                    .map(Map.Entry::getKey)
+                    .findFirst()
+                    .orElse(null);
+        }
+        OptionalLong micros = time == null ? OptionalLong.empty() : CanonicalValues.time(field(row, time));
+        anyTime |= micros.isPresent();
+        return micros.isEmpty() || span.contains(micros.getAsLong());
+    }
+
+    /** For the end of each output. */
+    void checkKey(OutputRows rows) {
+        for (String name : key) {
+            if (example != null && !seen.contains(name)) {
+                throw Failure.wrongCall("--key: %s has no column %s; it has %s"
+                        .formatted(
+                                rows,
+                                name,
+                                example.properties().stream()
+                                        .map(Map.Entry::getKey)
+                                        .collect(Collectors.joining(", "))));
+            }
+        }
+        seen.clear();
+        example = null;
+    }
+
+    void checkTime() {
+        if (anyRow && !anyTime && !span.equals(TimeSpan.ALL)) {
+            throw Failure.wrongCall(
+                    "--from and --to need a column of timestamps, and no row has one%s: name it with --time, or leave the span out"
+                            .formatted(time == null ? "" : " called " + time));
+        }
+    }
+
+    private static JsonNode field(ObjectNode row, String name) {
+        return row.has(name)
+                ? row.path(name)
+                : row.properties().stream()
+                        .filter(field -> field.getKey().equalsIgnoreCase(name))
+                        .map(Map.Entry::getValue)
+                        .findFirst()
+                        .orElse(row.path(name));
+    }
+}

@@ -1,0 +1,79 @@
+package dev.tenon.tools.knative;
+
+import dev.tenon.core.value.Durations;
+import dev.tenon.tools.cli.Failure;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * How a broker retries, and what the join must allow for it.
+ *
+ * @param backoff the unit of the waits, which double
+ * @param timeout for each attempt
+ * @param unordered whether each feed has a Trigger of its own, with many events in flight
+ */
+record DeliverySpec(int retries, Duration backoff, Duration timeout, boolean unordered) {
+    private static final int MOST_RETRIES = 20;
+    private static final Duration LONGEST_STEP = Duration.ofMinutes(10);
+    private static final Duration LEAST_MEMORY = Duration.ofMinutes(15);
+    /** Knative reads one decimal place of a duration's seconds. */
+    private static final Duration TENTH = Duration.ofMillis(100);
+
+    DeliverySpec {
+        if (retries < 0 || retries > MOST_RETRIES) {
+            throw Failure.wrongCall("--retries must be from 0 to " + MOST_RETRIES);
+        }
+        check("--backoff", backoff);
+        check("--timeout", timeout);
+    }
+
+    /**
+     * From an event's first attempt to the end of its last, in whole seconds. The Kafka broker waits longest: 2^1 to
+     * 2^retries times the back-off.
+     */
+    Duration redeliveryWindow() {
+        Duration waits = backoff.multipliedBy((2L << retries) - 2);
+        Duration all = waits.plus(timeout.multipliedBy(retries + 1L));
+        return Duration.ofSeconds(all.plusMillis(999).toSeconds());
+    }
+
+    /** A dispatcher that restarts after an event's last attempt goes through them all again. */
+    Duration deduplicate() {
+        return Collections.max(List.of(redeliveryWindow().multipliedBy(2), LEAST_MEMORY));
+    }
+
+    /** In the whole seconds that a Service takes, rounded down so that it gives up no later than the broker. */
+    int timeoutSeconds() {
+        return (int) Math.max(1, timeout.toSeconds());
+    }
+
+    /** Whether one ordered Trigger brings all events, and marks. The test of its order needs a retry. */
+    boolean usesMarks() {
+        return !unordered && retries > 0;
+    }
+
+    /** What {@code serve} must be told. With marks, the window is for a Broker on which they do not work. */
+    List<String> arguments() {
+        List<String> arguments = new ArrayList<>(usesMarks() ? List.of("--marks") : List.of());
+        arguments.addAll(List.of("--redelivery-window", Durations.format(redeliveryWindow())));
+        arguments.addAll(List.of("--deduplicate", Durations.format(deduplicate())));
+        return arguments;
+    }
+
+    /** Every key is written, since a block replaces the broker's defaults whole. */
+    YamlMapping fields(YamlMapping deadLetterSink) {
+        return YamlMapping.of("retry", retries)
+                .and("backoffPolicy", "exponential")
+                .and("backoffDelay", backoff.toString())
+                .and("timeout", timeout.toString())
+                .and("deadLetterSink", deadLetterSink);
+    }
+
+    private static void check(String option, Duration step) {
+        if (step.isZero() || step.compareTo(LONGEST_STEP) > 0 || step.toNanos() % TENTH.toNanos() != 0) {
+            throw Failure.wrongCall(option + " must be from 100ms to 10m, in whole tenths of a second");
+        }
+    }
+}

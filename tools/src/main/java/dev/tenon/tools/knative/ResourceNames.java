@@ -1,0 +1,83 @@
+package dev.tenon.tools.knative;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tenon.tools.cli.Failure;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.Locale;
+
+/** Names for a pipeline's resources: DNS labels that start with a letter, and differ where what they name does. */
+record ResourceNames(String pipeline) {
+    private static final int LONGEST = 63;
+    private static final int LONGEST_OF_CRON_JOB = 52;
+    private static final int HASH_BYTES = 4;
+    private static final String LABEL = "[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?";
+
+    /** The pipeline's own, as a label's value and as its Secret's name. */
+    String whole() {
+        return pipeline.matches(LABEL) ? pipeline : shortened(pipeline, pipeline, "", LONGEST);
+    }
+
+    /** For a part that Tenon names, such as {@code join}. */
+    String of(String part) {
+        return of(part, LONGEST);
+    }
+
+    /** A CronJob's leaves room for the time that its Jobs add. */
+    String ofCronJob() {
+        return of("run", LONGEST_OF_CRON_JOB);
+    }
+
+    private String of(String part, int longest) {
+        String name = pipeline + "-" + part;
+        return name.length() <= longest ? name : shortened(pipeline, pipeline, "-" + part, longest);
+    }
+
+    /** A dash in a feed's name also earns a hash, or pipeline a with feed b-c would be pipeline a-b with feed c. */
+    String ofFeed(String feed) {
+        String name = pipeline + "-" + feed;
+        return feed.matches("[a-z0-9]+") && name.length() <= LONGEST
+                ? name
+                : shortened(
+                        name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-"),
+                        pipeline + "/" + feed,
+                        "",
+                        LONGEST);
+    }
+
+    static String hash(String text) {
+        try {
+            return HexFormat.of()
+                    .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)), 0, HASH_BYTES);
+        } catch (NoSuchAlgorithmException inEveryJdk) {
+            throw new IllegalStateException(inEveryJdk);
+        }
+    }
+
+    /** Checks a name that the user gives to a namespace. */
+    static String label(String option, String name) {
+        return checked(option, name, LABEL, "at most 63 of a-z, 0-9 and -");
+    }
+
+    /** Checks the name of a resource that the user has made. */
+    static String resource(String option, String name) {
+        return checked(option, name, "(?=.{1,253}$)[a-z0-9]+([.-]-*[a-z0-9]+)*", "a-z, 0-9, - and .");
+    }
+
+    private static String checked(String option, String name, String pattern, String characters) {
+        if (!name.matches(pattern)) {
+            throw Failure.wrongCall("%s \"%s\" is not a Kubernetes name: use %s, with a letter or digit at each end"
+                    .formatted(option, name, characters));
+        }
+        return name;
+    }
+
+    private static String shortened(String readable, String identity, String suffix, int longest) {
+        String end = "-" + hash(identity) + suffix;
+        return readable.substring(0, Math.min(readable.length(), longest - end.length()))
+                        .replaceAll("-+$", "")
+                + end;
+    }
+}

@@ -1,0 +1,52 @@
+package dev.tenon.tools.knative;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A YAML mapping that keeps its order. A value is text, a whole number, a boolean, a list or more fields. */
+final class YamlMapping {
+    private final Map<String, Object> entries = new LinkedHashMap<>();
+
+    static YamlMapping of(String key, Object value) {
+        return new YamlMapping().and(key, value);
+    }
+
+    /** Adds a field, unless its value is null. */
+    YamlMapping and(String key, @Nullable Object value) {
+        if (value != null) {
+            entries.put(key, value);
+        }
+        return this;
+    }
+
+    /** Adds values at the end of a list, which need not be there yet. */
+    YamlMapping append(String key, List<?> values) {
+        List<Object> all = new ArrayList<>(entries.get(key) instanceof List<?> list ? list : List.of());
+        all.addAll(values);
+        return and(key, all);
+    }
+
+    /** Empty fields if there are none under this key. */
+    YamlMapping child(String key) {
+        return entries.get(key) instanceof YamlMapping child ? child : new YamlMapping();
+    }
+
+    /** The head of a list of fields. */
+    YamlMapping first(String key) {
+        return (YamlMapping) ((List<?>) requireNonNull(entries.get(key))).get(0);
+    }
+
+    /** Empty if there is no text under this key. */
+    String text(String key) {
+        return entries.get(key) instanceof String text ? text : "";
+    }
+
+    Map<String, Object> entries() {
+        return entries;
+    }
+}

@@ -1,0 +1,277 @@
+package dev.tenon.tools.rebuild;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Split;
+import dev.tenon.engine.archive.ArchiveRecord;
+import dev.tenon.engine.connector.ExternalResource;
+import dev.tenon.engine.connector.ReaderSetup;
+import dev.tenon.engine.connector.ReplayableLog;
+import dev.tenon.engine.connector.SourceReader;
+import dev.tenon.engine.connector.VersionedTable;
+import dev.tenon.engine.pipeline.StateHistory;
+import dev.tenon.tools.archive.Archive;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.ProgressMeter;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.compare.DiskSort;
+import dev.tenon.tools.compare.TimeSpan;
+import dev.tenon.tools.wiring.FileFeedReader;
+import dev.tenon.tools.wiring.Sources;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what the feeds and the archive still hold of a pipeline's past, and readies it to be read. */
+final class AvailableHistory implements AutoCloseable {
+
+    /** What the past is wanted for. */
+    enum Purpose {
+        REFRESH,
+        /** Reads no further than the pipeline has, so that its output can be compared. */
+        REHEARSAL,
+        /** Takes sources from the archive alone, and ends every feed. */
+        REPLAY
+    }
+
+    /** @param origins each feed's {@code from} by its name, where it has one */
+    record Request(Pipeline pipeline, Map<String, From> origins, Purpose purpose, TimeSpan span, boolean withLate) {}
+
+    private final Request request;
+    private final Pipeline pipeline;
+    private final StateHistory past;
+    private final HistoryGaps gaps;
+    private final Terminal terminal;
+    private final Map<String, SortedInputs> sorted = new HashMap<>();
+    private final Map<String, ReplaySource> supplies = new HashMap<>();
+    private final List<ExternalResource> continued = new ArrayList<>();
+    private final List<ExternalResource> snapshots = new ArrayList<>();
+
+    AvailableHistory(Request request, StateHistory past, TargetCoverage target, Terminal terminal) {
+        this.request = request;
+        this.pipeline = request.pipeline();
+        this.past = past;
+        this.gaps = new HistoryGaps(past, target);
+        this.terminal = terminal;
+    }
+
+    /** Reads all of it through, and changes nothing. One for each feed. */
+    List<ReplaySource> gather() {
+        for (Feed feed : pipeline.feeds()) {
+            boolean isArchivedOnly = feed instanceof Source && request.purpose() == Purpose.REPLAY;
+            if (!isArchivedOnly && from(feed) instanceof From.File file && Files.isRegularFile(Path.of(file.path()))) {
+                supplies.put(feed.name(), ofFile(feed, file));
+            } else if (request.purpose() != Purpose.REPLAY && from(feed) instanceof VersionedTable table) {
+                supplies.put(feed.name(), ofDelta(feed, table));
+            }
+            if (!supplies.containsKey(feed.name()) || supply(feed).gap().isPresent()) {
+                sorted.put(
+                        feed.name(),
+                        new SortedInputs(
+                                feed, DiskSort.oneOf(pipeline.feeds().size()), request.span(), request.withLate()));
+            }
+        }
+        if (!sorted.isEmpty()) {
+            Archive.of(pipeline).ifPresent(this::read);
+        }
+        for (Feed feed : pipeline.feeds()) {
+            SortedInputs inputs = sorted.get(feed.name());
+            if (inputs != null) {
+                boolean readsTopic = feed instanceof Table || request.purpose() != Purpose.REPLAY;
+                ReplaySource found = readsTopic && from(feed) instanceof ReplayableLog topic
+                        ? ofTopic(feed, topic, inputs)
+                        : ofArchive(feed, inputs);
+                supplies.merge(
+                        feed.name(),
+                        found,
+                        (own, archive) -> archive.gap().isEmpty() && archive.rows() > 0 ? archive : own);
+            }
+        }
+        if (request.purpose() != Purpose.REPLAY) {
+            Sources.of(pipeline, request.origins())
+                    .ofKind(SourceKind.DATABASE)
+                    .resources()
+                    .forEach(this::decide);
+        }
+        return pipeline.feeds().stream().map(this::supply).toList();
+    }
+
+    /** The databases whose changes the archive has, so that their logs are read on from where they were left. */
+    List<ExternalResource> continued() {
+        return continued;
+    }
+
+    /** The databases of which a new snapshot is taken. */
+    List<ExternalResource> snapshots() {
+        return snapshots;
+    }
+
+    /** The readers of those. A lease's name depends on the pipeline's other databases, so all are asked for. */
+    List<SourceReader> snapshotReaders(ReaderSetup setup) {
+        Set<String> leases = snapshots.stream().map(ExternalResource::name).collect(Collectors.toSet());
+        return leases.isEmpty()
+                ? List.of()
+                : Sources.of(pipeline, request.origins()).ofKind(SourceKind.DATABASE).readers(setup).stream()
+                        .filter(reader -> leases.contains(reader.lifecycle().lease()))
+                        .toList();
+    }
+
+    /** By their names, the feeds that are read from their Delta tables. */
+    Map<String, From> followedTables() {
+        Map<String, From> followed = new HashMap<>(request.origins());
+        followed.keySet()
+                .removeIf(name -> requireNonNull(supplies.get(name)).until().isEmpty());
+        return followed;
+    }
+
+    /** What only topics have. */
+    void unarchived(Consumer<ArchiveRecord> records) {
+        sorted.values().forEach(inputs -> inputs.unarchived(records));
+    }
+
+    private void read(Archive archive) {
+        try (ProgressMeter meter = new ProgressMeter(terminal, "reading " + archive, 0)) {
+            long damaged = archive.read(record -> {
+                meter.step();
+                Optional.ofNullable(sorted.get(record.source())).ifPresent(inputs -> inputs.add(record, true));
+            });
+            if (damaged > 0) {
+                terminal.warn("%s has %,d lines that are no records, such as a crash leaves; they were passed over"
+                        .formatted(archive, damaged));
+            }
+        }
+    }
+
+    private ReplaySource ofFile(Feed feed, From.File file) {
+        InputCounts tally = new InputCounts();
+        Supplier<FileFeedReader> opener = () -> FileFeedReader.open(feed, file.path());
+        try (FileFeedReader reader = opener.get();
+                ProgressMeter meter = new ProgressMeter(terminal, "reading " + file.path(), 0)) {
+            for (Input input = reader.next(); input != null; input = reader.next()) {
+                meter.step();
+                tally.note(input);
+                InputCounts.note(InputCounts.offsetOf(input), tally.offsets);
+            }
+        }
+        return new ReplaySource(
+                feed,
+                "from %s: %s".formatted(file.path(), tally.words()),
+                tally.given,
+                opener::get,
+                List.of(new Input.End(feed)),
+                gaps.ofFile(feed, file.path(), tally));
+    }
+
+    private ReplaySource ofDelta(Feed feed, VersionedTable from) {
+        InputCounts tally = new InputCounts();
+        List<String> flaws;
+        try (ProgressMeter meter = new ProgressMeter(terminal, "reading " + from.path(), 0)) {
+            flaws = from.scan(feed, input -> {
+                meter.step();
+                tally.note(input);
+            });
+        }
+        return ReplaySource.followed(
+                feed,
+                "from %s, which has %s".formatted(from.label(), tally.words()),
+                from.backlog()
+                        .endOffsets()
+                        .orElseThrow(() -> Failure.failed(from.path() + " has changed while it was read: try again")),
+                gaps.ofDelta(feed, from, tally, pipeline.plan())
+                        .or(() -> flaws.stream().findFirst()));
+    }
+
+    private ReplaySource ofTopic(Feed feed, ReplayableLog from, SortedInputs inputs) {
+        TopicHistory.Read read;
+        try (ProgressMeter meter = new ProgressMeter(terminal, "reading " + from.description(), 0)) {
+            read = new TopicHistory(feed, from, inputs, past, request.purpose() == Purpose.REHEARSAL)
+                    .read(gaps, pipeline.plan(), meter);
+        }
+        InputCounts tally = read.tally();
+        String place = tally.fromArchive == 0
+                ? from.description()
+                : tally.fromArchive == tally.given ? "the archive" : "the archive and " + from.description();
+        return sorted(feed, place, inputs, tally, read.closing(), read.gap());
+    }
+
+    private ReplaySource ofArchive(Feed feed, SortedInputs inputs) {
+        InputCounts tally = inputs.tally(Map.of());
+        List<Input> closing = new ArrayList<>();
+        past.furthest(feed)
+                .forEach((lane, offset) -> closing.add(new Input.Advance(feed, new Split(lane, false), offset)));
+        if (past.hasEnded(feed) || from(feed) instanceof From.File) {
+            closing.add(new Input.End(feed));
+        }
+        Optional<String> gap = gaps.ofArchive(feed, tally);
+        if (from(feed) instanceof From.File file && tally.arrivals == 0 && request.purpose() != Purpose.REPLAY) {
+            gap = Optional.of(file.path() + " is not a file that can be read again");
+        }
+        return sorted(feed, Archive.of(pipeline).isPresent() ? "the archive" : "nowhere", inputs, tally, closing, gap);
+    }
+
+    private ReplaySource sorted(
+            Feed feed, String place, SortedInputs inputs, InputCounts tally, List<Input> closing, Optional<String> gap) {
+        Set<String> columns = new TreeSet<>(inputs.missingColumns());
+        return new ReplaySource(
+                feed,
+                "from %s: %s".formatted(place, tally.words()),
+                tally.given,
+                inputs::reader,
+                request.purpose() == Purpose.REPLAY ? List.of(new Input.End(feed)) : closing,
+                gap.or(() -> Optional.of("the archive has no values for " + String.join(", ", columns))
+                        .filter(words -> !columns.isEmpty())));
+    }
+
+    /** More inputs than the state has had are those of an earlier snapshot, whose deleted rows would come back. */
+    private boolean isWhollyArchived(Feed feed) {
+        return supply(feed).gap().isEmpty()
+                && requireNonNull(sorted.get(feed.name())).tally(Map.of()).arrivals == past.inputs(feed);
+    }
+
+    private void decide(ExternalResource capture) {
+        if (!past.notes(capture.name()).isEmpty() && capture.feeds().stream().allMatch(this::isWhollyArchived)) {
+            continued.add(capture);
+            return;
+        }
+        snapshots.add(capture);
+        for (Feed feed : capture.feeds()) {
+            supplies.put(
+                    feed.name(),
+                    ReplaySource.followed(
+                            feed,
+                            "from a new snapshot of " + feed.from(),
+                            Map.of(),
+                            gaps.ofSnapshot(feed, pipeline.plan())));
+        }
+    }
+
+    private ReplaySource supply(Feed feed) {
+        return requireNonNull(supplies.get(feed.name()));
+    }
+
+    private @Nullable From from(Feed feed) {
+        return request.origins().get(feed.name());
+    }
+
+    @Override
+    public void close() {
+        sorted.values().forEach(SortedInputs::close);
+    }
+}

@@ -1,0 +1,78 @@
+package dev.tenon.tools.rebuild;
+
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.tools.compare.Differences;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What is at hand of one feed's inputs. */
+final class InputCounts {
+    /** The event times of the rows that will be given. */
+    final LongSummaryStatistics times = new LongSummaryStatistics();
+
+    /** By lane, the offsets of all its inputs, and of those in the archive; for a table, since its latest load began. */
+    final Map<String, LongSummaryStatistics> offsets = new TreeMap<>();
+
+    final Map<String, LongSummaryStatistics> archivedOffsets = new TreeMap<>();
+
+    long given;
+    long fromArchive;
+    long lateLeftOut;
+
+    /** How many inputs these were when they came, leaving out those that the pipeline has not read yet. */
+    long arrivals;
+
+    void note(Input input) {
+        given++;
+        timeOf(input).ifPresent(times);
+    }
+
+    /** By lane, the offset after the last that the archive has. */
+    Map<String, Long> archivedEnds() {
+        Map<String, Long> ends = new TreeMap<>();
+        archivedOffsets.forEach((lane, span) -> ends.put(lane, span.getMax() + 1));
+        return ends;
+    }
+
+    static OptionalLong timeOf(Input input) {
+        return input instanceof Input.StreamRow row
+                        && row.feed().time().isPresent()
+                        && row.values()[row.feed().time().getAsInt()] instanceof Long micros
+                ? OptionalLong.of(micros)
+                : OptionalLong.empty();
+    }
+
+    static Origin.@Nullable Offset offsetOf(Input input) {
+        Origin origin = input instanceof Input.Skipped skipped
+                ? skipped.origin()
+                : input instanceof Input.StreamRow row
+                        ? row.origin()
+                        : input instanceof Input.Change change
+                                ? change.origin()
+                                : input instanceof Input.Unreadable bad ? bad.origin() : null;
+        return origin instanceof Origin.Offset offset ? offset : null;
+    }
+
+    static void note(Origin.@Nullable Offset offset, Map<String, LongSummaryStatistics> lanes) {
+        if (offset != null) {
+            lanes.computeIfAbsent(offset.lane().name(), unused -> new LongSummaryStatistics())
+                    .accept(offset.offset());
+        }
+    }
+
+    String words() {
+        String span = times.getCount() == 0 ? "" : ", " + span(times);
+        return Differences.rows(given)
+                + span
+                + (lateLeftOut == 0 ? "" : "; without %s that came late".formatted(Differences.rows(lateLeftOut)));
+    }
+
+    static String span(LongSummaryStatistics times) {
+        return Timestamps.print(times.getMin()) + " to " + Timestamps.print(times.getMax());
+    }
+}

@@ -1,0 +1,49 @@
+package dev.tenon.tools.rebuild;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.run.BoundedReader;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where one feed's past is to be read.
+ *
+ * @param words for the plan
+ * @param reader null for a feed that is followed by its connector's reader
+ * @param closing what follows its last input: its checkpoints, or its end
+ * @param until for a feed that is followed, the offsets at which it has been read
+ * @param gap what of its past is nowhere, if anything
+ */
+record ReplaySource(
+        Feed feed,
+        String words,
+        long rows,
+        @Nullable Supplier<BoundedReader> reader,
+        List<Input> closing,
+        Map<String, Long> until,
+        Optional<String> gap) {
+
+    ReplaySource(
+            Feed feed,
+            String words,
+            long rows,
+            Supplier<BoundedReader> reader,
+            List<Input> closing,
+            Optional<String> gap) {
+        this(feed, words, rows, reader, closing, Map.of(), gap);
+    }
+
+    static ReplaySource followed(Feed feed, String words, Map<String, Long> until, Optional<String> gap) {
+        return new ReplaySource(feed, words, 0, null, List.of(), until, gap);
+    }
+
+    boolean isRead(Status status) {
+        return until.entrySet().stream()
+                .allMatch(end -> status.feed(feed).offsets().getOrDefault(end.getKey(), 0L) >= end.getValue());
+    }
+}

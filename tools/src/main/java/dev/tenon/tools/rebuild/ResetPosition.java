@@ -1,0 +1,122 @@
+package dev.tenon.tools.rebuild;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Split;
+import dev.tenon.engine.connector.ReplayableLog;
+import dev.tenon.engine.pipeline.StateHistory;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.cli.ProgressMeter;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.FileFeedReader;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a reset puts one feed.
+ *
+ * @param offsets for each lane the next offset to read; a lane that is left out starts anew
+ * @param isPossible false for what was pushed to the pipeline, and cannot be asked for again
+ */
+record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean isPossible) {
+
+    /** A table always goes back to its start, since all of it is needed. No lane is moved forward. */
+    static ResetPosition of(Feed feed, @Nullable From from, OptionalLong toMicros, StateHistory past, Terminal terminal) {
+        OptionalLong time = feed instanceof Source ? toMicros : OptionalLong.empty();
+        Map<String, Long> before = past.offsets(feed);
+        boolean isTable = from != null && from.kind().isTable();
+        if (from instanceof ReplayableLog topic) {
+            return ofTopic(feed, topic, time, before, terminal);
+        } else if (time.isPresent()
+                && from instanceof From.File file
+                && !file.path().equals("-")) {
+            return ofFile(feed, file, time.getAsLong(), before);
+        } else if (time.isPresent() && (isTable || !before.isEmpty())) {
+            throw Failure.wrongCall("%s can only go back to its start: leave --to out%s"
+                    .formatted(feed.name(), isTable ? "" : ", or name its file with --input " + feed.name() + "=FILE"));
+        } else if (from != null && from.kind() == SourceKind.DATABASE) {
+            return new ResetPosition(feed, Map.of(), "from a new snapshot; its place in the database's log is given up", true);
+        } else if (from instanceof From.CloudEvents && before.isEmpty()) {
+            return new ResetPosition(
+                    feed,
+                    Map.of(),
+                    feed instanceof Table
+                            ? "is empty, and rows wait for it, until its sender posts a new snapshot"
+                            : "has no checkpoint: its events do not come again, so rows that are read again will not find them",
+                    false);
+        }
+        return new ResetPosition(feed, Map.of(), "from its start", true);
+    }
+
+    private static ResetPosition ofTopic(
+            Feed feed, ReplayableLog from, OptionalLong time, Map<String, Long> before, Terminal terminal) {
+        ReplayableLog.LogScan topic = from.scan(time.isPresent());
+        Map<String, Long> places = new TreeMap<>();
+        topic.held().forEach((lane, held) -> {
+            long read = Math.min(held.end(), before.getOrDefault(lane, held.end()));
+            places.put(
+                    lane,
+                    time.isEmpty()
+                            ? Math.min(held.start(), Math.max(read, held.first()))
+                            : Math.max(read, held.first()));
+        });
+        if (time.isPresent()) {
+            try (ProgressMeter meter = new ProgressMeter(terminal, "reading " + from.description(), 0)) {
+                topic.inputs(feed, (lane, held) -> places.getOrDefault(lane, 0L), (input, recordMicros) -> {
+                    meter.step();
+                    Origin.Offset at = requireNonNull(InputCounts.offsetOf(input));
+                    if ((feed.time().isEmpty()
+                                    ? recordMicros
+                                    : InputCounts.timeOf(input).orElse(Times.BEGINNING))
+                            >= time.getAsLong()) {
+                        places.merge(at.lane().name(), at.offset(), Math::min);
+                    }
+                });
+            }
+        }
+        Map<Split, Long> offsets = new LinkedHashMap<>();
+        List<String> words = new ArrayList<>();
+        places.forEach((lane, offset) -> {
+            offsets.put(new Split(lane, false), offset);
+            boolean isCut = offset > 0
+                    && offset == requireNonNull(topic.held().get(lane)).first();
+            words.add("%s from offset %d%s, not %d"
+                    .formatted(
+                            lane, offset, isCut ? " (the earlier ones are gone)" : "", before.getOrDefault(lane, 0L)));
+        });
+        return new ResetPosition(feed, offsets, words.isEmpty() ? "from its start" : String.join("; ", words), true);
+    }
+
+    private static ResetPosition ofFile(Feed feed, From.File from, long timeMicros, Map<String, Long> before) {
+        if (feed.time().isEmpty()) {
+            throw Failure.wrongCall("%s has no time for --to to go by: leave --to out".formatted(feed.name()));
+        }
+        try (FileFeedReader reader = FileFeedReader.open(feed, from.path())) {
+            long line = before.getOrDefault(reader.lane().name(), Long.MAX_VALUE);
+            long end = 1;
+            for (Input input = reader.next(); input != null && end < line; input = reader.next()) {
+                long at = requireNonNull(InputCounts.offsetOf(input)).offset();
+                end = at + 1;
+                if (InputCounts.timeOf(input).orElse(Times.BEGINNING) >= timeMicros) {
+                    line = Math.min(line, at);
+                }
+            }
+            line = Math.min(line, end);
+            return new ResetPosition(
+                    feed, Map.of(reader.lane(), line), "from line %d of %s".formatted(line, from.path()), true);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package dev.tenon.tools.run;
+
+import dev.tenon.engine.run.ReadStats;
+import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.FileFeedReader;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+
+/** One line on a terminal that is rewritten as a run goes on. Elsewhere it shows nothing. */
+final class ProgressLine {
+    private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final String ERASE_LINE = "\033[K";
+
+    private final Terminal terminal;
+    private final List<FileFeedReader> files;
+    private final long startNanos = System.nanoTime();
+    private long shownNanos = startNanos;
+    private boolean visible;
+
+    ProgressLine(Terminal terminal, List<FileFeedReader> files) {
+        this.terminal = terminal;
+        this.files = files;
+    }
+
+    Duration elapsed() {
+        return Duration.ofNanos(System.nanoTime() - startNanos);
+    }
+
+    void show(List<ReadStats> feeds) {
+        long now = System.nanoTime();
+        if (!terminal.interactive() || feeds.isEmpty() || now - shownNanos < QUIET_NANOS) {
+            return;
+        }
+        shownNanos = now;
+        visible = true;
+        long rows = feeds.stream().mapToLong(ReadStats::rows).sum();
+        // The cursor goes back to the start, so that a result printed to the same terminal writes over the line.
+        terminal.err().print(String.format(Locale.ROOT, "%s%s%,d read\r", ERASE_LINE, share(), rows));
+        terminal.err().flush();
+    }
+
+    private String share() {
+        if (files.isEmpty() || files.stream().anyMatch(file -> file.size().isEmpty())) {
+            return "";
+        }
+        long size = files.stream().mapToLong(file -> file.size().orElse(0)).sum();
+        long read = files.stream().mapToLong(FileFeedReader::bytesRead).sum();
+        return Math.min(100, 100 * read / Math.max(1, size)) + "%, ";
+    }
+
+    void clear() {
+        if (visible) {
+            visible = false;
+            terminal.err().print(ERASE_LINE);
+            terminal.err().flush();
+        }
+    }
+}

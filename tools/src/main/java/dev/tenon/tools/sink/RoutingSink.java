@@ -1,0 +1,63 @@
+package dev.tenon.tools.sink;
+
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Sink;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Gives each kind of output to its own sink. */
+record RoutingSink(Sink results, Sink late, Sink rejected, Sink archive, Sink breaches) implements Sink {
+    @Override
+    public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
+        if (outputs.stream().allMatch(output -> output.kind() == Output.Kind.RESULT)) {
+            return results.send(sequence, outputs);
+        }
+        // A sink that takes several kinds still gets one page for one sequence number.
+        Map<Sink, List<Output>> pages = new LinkedHashMap<>();
+        for (Output output : outputs) {
+            pages.computeIfAbsent(sinkOf(output.kind()), sink -> new ArrayList<>())
+                    .add(output);
+        }
+        CompletableFuture<Delivery> all = CompletableFuture.completedFuture(Delivery.ACCEPTED);
+        for (Map.Entry<Sink, List<Output>> page : pages.entrySet()) {
+            all = all.thenCombine(page.getKey().send(sequence, page.getValue()), RoutingSink::both);
+        }
+        return all;
+    }
+
+    @Override
+    public RoutingSink of(long outbox) {
+        return new RoutingSink(results.of(outbox), late.of(outbox), rejected.of(outbox), archive.of(outbox), breaches);
+    }
+
+    @Override
+    public void settled(Map<Long, Long> sequences) {
+        Stream.of(results, late, rejected, archive).forEach(sink -> sink.settled(sequences));
+    }
+
+    Sink sinkOf(Output.Kind kind) {
+        return switch (kind) {
+            case RESULT -> results;
+            case LATE -> late;
+            case REJECTED -> rejected;
+            case ARCHIVED -> archive;
+            case EXPECTATION -> breaches;
+        };
+    }
+
+    private static Delivery both(Delivery one, Delivery other) {
+        return new Delivery(
+                Stream.concat(one.retry().stream(), other.retry().stream()).toList(),
+                Stream.concat(one.refused().stream(), other.refused().stream()).toList(),
+                one.problem().isEmpty() ? other.problem() : one.problem(),
+                Stream.of(one.refusal(), other.refusal())
+                        .filter(reason -> !reason.isEmpty())
+                        .distinct()
+                        .collect(Collectors.joining("; ")));
+    }
+}

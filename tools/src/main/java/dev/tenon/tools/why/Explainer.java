@@ -1,0 +1,107 @@
+package dev.tenon.tools.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.engine.measure.Outcome;
+import dev.tenon.engine.task.DryRun;
+import dev.tenon.state.Store;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the story of some rows. It takes them through the plan once more, node by node, each time with only the rows that
+ * share a key with them; and the joins' own classes say what matches.
+ */
+public final class Explainer {
+    /** How many rows of each source are told, unless the user says. */
+    public static final int USUAL_LIMIT = 10;
+
+    private static final int MAX_ROWS = 200_000;
+
+    /** What all parts of an inquiry work with. There is no state in one over files. */
+    record Case(
+            Pipeline pipeline,
+            Question question,
+            InputHistory evidence,
+            @Nullable LiveState state,
+            DryRun dryRun,
+            ExplanationBuilder draft) {
+        Plan plan() {
+            return pipeline.plan();
+        }
+
+        /** The last that happened to a row at a join, if the evidence is of the kind that tells. */
+        @Nullable
+        Outcome outcomeOf(Join join, Side side, Row row) {
+            return evidence instanceof RecentInputHistory recent ? recent.of(join.number(), side, row) : null;
+        }
+
+        /** Keeps a key with very many rows from filling the memory. */
+        void checkRoom(int rows) {
+            if (rows > MAX_ROWS) {
+                throw new BadQuestion("%s leads to more than %s rows or pairs: ask for fewer, by COLUMN=VALUE%s"
+                        .formatted(question.words(), Phrases.number(MAX_ROWS), Question.columnsToName(plan())));
+            }
+        }
+    }
+
+    private Explainer() {}
+
+    /**
+     * Answers a question.
+     *
+     * @param state null for files that are read to their end
+     * @param store any; it is not touched
+     * @param limit how many rows of each source are told
+     */
+    public static Explanation of(
+            Pipeline pipeline,
+            Question question,
+            InputHistory evidence,
+            @Nullable LiveState state,
+            Store store,
+            int limit) {
+        Plan plan = pipeline.plan();
+        Case inquiry = new Case(pipeline, question, evidence, state, new DryRun(pipeline, store), new ExplanationBuilder(plan));
+        rowsOf(plan.result(), inquiry, new JoinInputCollector(inquiry)).stream()
+                .filter(link -> link.barred() == null)
+                .forEach(new ResultExplainer(inquiry)::tell);
+        List<String> remarks = new ArrayList<>(evidence.remarks());
+        remarks.addAll(state == null ? List.of() : state.remarks());
+        return inquiry.draft().finish(question, limit, remarks, evidence.isWhole());
+    }
+
+    /** Tells what becomes of the subjects up to a node, and gives the rows that leave it. */
+    private static List<JoinArrival> rowsOf(Node node, Case inquiry, JoinInputCollector gathering) {
+        if (node instanceof Scan scan) {
+            return gathering.first(scan);
+        }
+        List<JoinArrival> input = rowsOf(node.inputs().get(0), inquiry, gathering);
+        if (!(node instanceof Join join)) {
+            // An exchange changes no row, and the ending tells of the WHERE.
+            return input;
+        }
+        boolean isFirst = join.number() == 0;
+        List<JoinArrival> left = isFirst ? input : gathering.withKept(join, input);
+        if (join.form() instanceof JoinForm.WithTable) {
+            TableJoinExplainer step = new TableJoinExplainer(inquiry, join);
+            if (isFirst && left.isEmpty() && inquiry.question().isByKey()) {
+                requireNonNull(inquiry.question().subjects().get(join.scan(Side.LEFT)))
+                        .keys()
+                        .forEach(step::remarkOn);
+            }
+            return step.pass(left);
+        }
+        List<JoinArrival> right = gathering.right(join, left);
+        return new StreamJoinExplainer(inquiry, join).pass(isFirst ? gathering.withPartnersOf(join, right, left) : left, right);
+    }
+}

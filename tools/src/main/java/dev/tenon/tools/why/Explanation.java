@@ -1,0 +1,68 @@
+package dev.tenon.tools.why;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+
+/**
+ * What became of the rows that a question is about.
+ *
+ * @param rows those that are told, relation by relation
+ * @param counts of all rows, told or not, by relation and outcome
+ * @param results the JSON of each result that the rows are in
+ * @param remarks what is left out, or cannot be known
+ */
+public record Explanation(
+        String summary,
+        List<ExplainedRow> rows,
+        Map<String, Map<Outcome, Long>> counts,
+        List<String> results,
+        List<String> nearMisses,
+        List<String> remarks) {
+
+    /** What became of a row. Of several in a chain, the one that comes first here counts. */
+    public enum Outcome {
+        REJECTED,
+        LATE,
+        UNMATCHED,
+        WAITING,
+        UNKNOWN,
+        FILTERED,
+        MATCHED,
+        ACCEPTED;
+
+        public String word() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** A sentence, under the last one before it that is less deep. */
+    public record Line(int depth, String text) {}
+
+    /** One row. Its first line says which. */
+    public record ExplainedRow(String relation, String name, OptionalLong timeMicros, Outcome outcome, List<Line> lines) {}
+
+    public Explanation withRemark(String remark) {
+        return new Explanation(
+                summary,
+                rows,
+                counts,
+                results,
+                nearMisses,
+                Stream.concat(Stream.of(remark), remarks.stream()).toList());
+    }
+
+    /** The whole story, in paragraphs. */
+    public List<List<Line>> paragraphs() {
+        List<List<Line>> paragraphs = new ArrayList<>(List.of(List.of(new Line(0, summary))));
+        rows.forEach(row -> paragraphs.add(row.lines()));
+        Stream.of(nearMisses, remarks)
+                .filter(texts -> !texts.isEmpty())
+                .forEach(texts -> paragraphs.add(
+                        texts.stream().map(text -> new Line(0, text)).toList()));
+        return paragraphs;
+    }
+}

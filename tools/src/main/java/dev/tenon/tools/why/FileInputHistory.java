@@ -1,0 +1,186 @@
+package dev.tenon.tools.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.connectors.file.FileSet;
+import dev.tenon.connectors.file.FolderFeed;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.spec.Expectation;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
+import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Origin;
+import dev.tenon.engine.Output;
+import dev.tenon.engine.Sink;
+import dev.tenon.engine.Status;
+import dev.tenon.engine.StoreEngine;
+import dev.tenon.engine.encode.OutputRow;
+import dev.tenon.engine.run.BoundedReader;
+import dev.tenon.engine.task.RowIds;
+import dev.tenon.formats.Decoders;
+import dev.tenon.state.Clock;
+import dev.tenon.state.MemoryStores;
+import dev.tenon.tools.cli.Failure;
+import dev.tenon.tools.wiring.Engines;
+import dev.tenon.tools.wiring.FileFeedReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
+
+/**
+ * A pipeline's files. Each source is given to a real engine, whose plan lets no row into a join: so its verdicts are those
+ * of a run, and it keeps no rows.
+ */
+final class FileInputHistory implements InputHistory {
+    private static final int BATCH_ROWS = 4_000;
+    private static final Duration TICK_LIMIT = Duration.ofMinutes(1);
+
+    private final Pipeline pipeline;
+    private final Map<String, String> paths;
+    private final Set<String> remarks = new LinkedHashSet<>();
+
+    /** @param paths by the feed's name */
+    FileInputHistory(Pipeline pipeline, Map<String, String> paths) {
+        this.pipeline = pipeline;
+        this.paths = paths;
+        // So that a file that is missing is reported, even if the story does not lead to it.
+        pipeline.feeds().forEach(this::check);
+    }
+
+    @Override
+    public void rows(Source source, RowSearch search, Consumer<RecordedRow> found) {
+        Map<Long, Output> reports = new ConcurrentHashMap<>();
+        Sink sink = (sequence, outputs) -> {
+            outputs.forEach(output -> reports.put(output.digest(), output));
+            return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
+        };
+        Engine engine = new StoreEngine(
+                judgeOf(source),
+                new MemoryStores(Clock.SYSTEM).of(pipeline.name()),
+                sink,
+                Clock.SYSTEM,
+                EngineSettings.DEFAULT,
+                Runnable::run);
+        engine.ingest(pipeline.feeds().stream()
+                        .filter(feed -> !feed.equals(source))
+                        .<Input>map(Input.End::new)
+                        .toList())
+                .join();
+        read(source, batch -> {
+            // A change that would stop a run is shown as rejected.
+            engine.ingest(batch.stream()
+                            .map(input -> input instanceof Input.Unreadable bad ? bad.as(false, null) : input)
+                            .toList())
+                    .join();
+            batch.stream().filter(search::takes).forEach(input -> found.accept(seen(input, reports)));
+            reports.clear();
+            engine.tick(TICK_LIMIT);
+        });
+    }
+
+    @Override
+    public void changes(Table table, ObjLongConsumer<Input> changes) {
+        long now = Clock.SYSTEM.nowMicros();
+        read(table, batch -> batch.forEach(input -> changes.accept(input, now)));
+    }
+
+    @Override
+    public List<String> remarks() {
+        return List.copyOf(remarks);
+    }
+
+    private Pipeline judgeOf(Source source) {
+        Plan closed = pipeline.plan()
+                .rewrite(node -> node instanceof Scan scan ? scan.withFilter(new Constant(Type.BOOLEAN, false)) : node);
+        List<Expectation> quarantining = new ArrayList<>();
+        for (Expectation each : pipeline.expectations()) {
+            if (source.name().equals(each.source())
+                    && each.rule() instanceof Expectation.RowRule
+                    && each.otherwise() != Expectation.Otherwise.WARN) {
+                quarantining.add(
+                        new Expectation(each.name(), each.source(), each.rule(), Expectation.Otherwise.QUARANTINE));
+                if (each.otherwise() == Expectation.Otherwise.FAIL) {
+                    remarks.add(
+                            "A run stops at a row that breaks the expectation %s. This story goes on, as after tenon resume, with such rows rejected."
+                                    .formatted(each.name()));
+                }
+            }
+        }
+        return pipeline.cutDown(closed, quarantining);
+    }
+
+    private static RecordedRow seen(Input input, Map<Long, Output> reports) {
+        Origin origin = input instanceof Input.StreamRow row ? row.origin() : ((Input.Unreadable) input).origin();
+        Output report = reports.get(RowIds.of(input.feed(), origin));
+        OutputRow fields = report == null ? null : report.row();
+        String watermark = fields == null ? null : fields.text("watermark");
+        return new RecordedRow(
+                input,
+                origin,
+                watermark == null
+                        ? OptionalLong.empty()
+                        : OptionalLong.of(requireNonNull(Timestamps.parse(watermark, ZoneOffset.UTC))),
+                fields == null ? null : fields.text("reason"),
+                OptionalLong.empty());
+    }
+
+    private void read(Feed feed, Consumer<List<Input>> batches) {
+        try (BoundedReader reader = open(feed)) {
+            List<Input> batch = new ArrayList<>();
+            for (Input input = reader.next(); input != null; input = reader.next()) {
+                batch.add(input);
+                if (batch.size() == BATCH_ROWS) {
+                    batches.accept(batch);
+                    batch = new ArrayList<>();
+                }
+            }
+            batches.accept(batch);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private BoundedReader open(Feed feed) {
+        String path = requireNonNull(paths.get(feed.name()));
+        if (!FileSet.isMany(path)) {
+            return FileFeedReader.open(feed, path);
+        }
+        Status fresh = Engines.forReading(pipeline, new MemoryStores(Clock.SYSTEM).of(pipeline.name()))
+                .status();
+        FolderFeed folder = new FolderFeed(feed, Map.of(), fresh.feed(feed), remarks::add);
+        folder.survey(FileSet.list(path), Decoders.of(feed), false, Clock.SYSTEM);
+        return folder;
+    }
+
+    private void check(Feed feed) {
+        String path = requireNonNull(paths.get(feed.name()));
+        if (path.equals("-")
+                || (!FileSet.isMany(path) && Files.exists(Path.of(path)) && !Files.isRegularFile(Path.of(path)))) {
+            throw Failure.wrongCall(
+                    "why may read %s more than once, which a pipe does not allow: save it to a file first"
+                            .formatted(feed.name()));
+        }
+        FileFeedReader.tryEach(feed, path);
+    }
+}

@@ -1,0 +1,209 @@
+package dev.tenon.tools.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Source;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Collects the rows that come to each join, from the evidence and from the state, and each once. */
+final class JoinInputCollector {
+    private final Explainer.Case inquiry;
+    private final Plan plan;
+    private final AdmissionExplainer openings;
+    /** The subjects of the first source that only the state has. */
+    private final List<JoinArrival> partial = new ArrayList<>();
+
+    JoinInputCollector(Explainer.Case inquiry) {
+        this.inquiry = inquiry;
+        this.plan = inquiry.plan();
+        this.openings = new AdmissionExplainer(inquiry);
+    }
+
+    /** The first source's subjects. */
+    List<JoinArrival> first(Scan scan) {
+        List<JoinArrival> links = gather(scan, inquiry.question().subjects().get(scan), null);
+        links.stream().filter(JoinArrival::isPartial).forEach(partial::add);
+        return links;
+    }
+
+    /** The subjects of a join's own source, and the rows that share a key with its left side. */
+    List<JoinArrival> right(Join join, List<JoinArrival> left) {
+        Scan scan = join.scan(Side.RIGHT);
+        return gather(
+                scan,
+                inquiry.question().subjects().get(scan),
+                RowSelector.ofKey(join, Side.RIGHT, keys(join, Side.LEFT, left)));
+    }
+
+    /** Adds to the first join's left side the possible partners of its right side's subjects. */
+    List<JoinArrival> withPartnersOf(Join join, List<JoinArrival> right, List<JoinArrival> left) {
+        if (inquiry.question().isByKey()) {
+            return left;
+        }
+        Set<Key> keys = keys(
+                join,
+                Side.RIGHT,
+                right.stream().filter(link -> link.tale() != null).toList());
+        Map<Long, JoinArrival> all = new HashMap<>();
+        left.forEach(link -> all.put(link.row().id(), link));
+        return Stream.concat(
+                        left.stream(),
+                        gather(join.scan(Side.LEFT), null, RowSelector.ofKey(join, Side.LEFT, keys)).stream()
+                                .filter(link -> !all.containsKey(link.row().id())))
+                .toList();
+    }
+
+    /** Marks those of a later join's left rows that it keeps, and adds those whose origins have left the state. */
+    List<JoinArrival> withKept(Join join, List<JoinArrival> left) {
+        IdentityHashMap<Scan, Function<Row, @Nullable Object[]>> readers = new IdentityHashMap<>();
+        join.left()
+                .node()
+                .scans()
+                .forEach(scan -> readers.put(scan, valuesOf(scan, join.left().node())));
+        Map<Long, JoinArrival> links = new LinkedHashMap<>();
+        left.forEach(link -> links.put(link.row().id(), link));
+        scan(join, Side.LEFT, keys(join, Side.LEFT, left), found -> {
+            if (links.computeIfPresent(found.row().id(), (id, link) -> link.storedAs(found.stored())) == null) {
+                inquiry.question().subjects().entrySet().stream()
+                        .filter(subject -> readers.containsKey(subject.getKey())
+                                && subject.getValue()
+                                        .isIn(requireNonNull(readers.get(subject.getKey()))
+                                                .apply(found.row())))
+                        .findFirst()
+                        .ifPresent(subject -> links.put(
+                                found.row().id(), openings.ofKeptLater(subject.getKey(), join, found, partial)));
+            }
+        });
+        return List.copyOf(links.values());
+    }
+
+    private List<JoinArrival> gather(Scan scan, @Nullable RowSelector subjects, @Nullable RowSelector partners) {
+        List<RowSelector> wanted = Stream.of(subjects, partners)
+                .filter(each -> each != null && !each.keys().isEmpty())
+                .toList();
+        if (wanted.isEmpty()) {
+            return List.of();
+        }
+        Source source = (Source) scan.feed();
+        Function<Row, @Nullable Object[]> valuesOf = valuesOf(scan, scan);
+        RowSearch search = new RowSearch(source, wanted, inquiry.draft());
+        Map<Long, RowAtJoin> kept = new LinkedHashMap<>();
+        for (Plan.Port port : plan.readersOf(scan)) {
+            Set<Key> keys =
+                    wanted.stream().flatMap(each -> each.keys().stream()).collect(Collectors.toSet());
+            scan((Join) port.node(), Side.ofInput(port.input()), keys, found -> {
+                if (search.takes(valuesOf.apply(found.row()), () -> "a row of " + source.name() + " in the state")) {
+                    kept.put(found.row().id(), found);
+                    inquiry.checkRoom(kept.size());
+                }
+            });
+        }
+        List<JoinArrival> links = new ArrayList<>();
+        for (RecordedRow seen : onRecord(source, search)) {
+            openings.of(scan, seen, subjects, wanted).ifPresent(link -> {
+                RowAtJoin found = seen.isAccepted() ? kept.remove(link.row().id()) : null;
+                links.add(found == null ? link : link.storedAs(found.stored()));
+            });
+        }
+        kept.values().forEach(found -> {
+            @Nullable Object[] values = valuesOf.apply(found.row());
+            links.add(openings.ofKept(scan, found, values, subjects != null && subjects.isIn(values)));
+        });
+        return links;
+    }
+
+    private Collection<RecordedRow> onRecord(Source source, RowSearch search) {
+        // An accepted event can come again when its id is forgotten, and is then late.
+        record Identity(long id, boolean isAccepted) {}
+        Map<Identity, RecordedRow> all = new LinkedHashMap<>();
+        Consumer<RecordedRow> add = seen -> {
+            all.putIfAbsent(new Identity(seen.id(), seen.isAccepted()), seen);
+            inquiry.checkRoom(all.size());
+        };
+        inquiry.evidence().rows(source, search, add);
+        LiveState state = inquiry.state();
+        if (state != null) {
+            Set<String> dropped = all.values().stream()
+                    .filter(seen -> !seen.isAccepted())
+                    .map(seen -> seen.origin().id())
+                    .collect(Collectors.toSet());
+            state.dropped(source).stream()
+                    .filter(seen -> !dropped.contains(seen.origin().id()) && search.takes(seen.input()))
+                    .forEach(add);
+        }
+        return all.values();
+    }
+
+    /** Gives each row that is at a join, or lately was. */
+    private void scan(Join join, Side side, Set<Key> keys, Consumer<RowAtJoin> found) {
+        LiveState state = inquiry.state();
+        if (state == null) {
+            return;
+        }
+        Map<Long, RowAtJoin> others = new LinkedHashMap<>();
+        if (inquiry.evidence() instanceof RecentInputHistory recent) {
+            recent.rowsAt(join.number(), side)
+                    .forEach(past -> others.put(past.row().id(), past));
+        }
+        state.deferred(join, side).values().forEach(row -> others.put(row.id(), RowAtJoin.deferred(row)));
+        boolean isWhole = state.scan(join, side, keys, stored -> {
+            others.remove(stored.row().id());
+            found.accept(RowAtJoin.kept(stored));
+        });
+        others.values().forEach(found);
+        if (!isWhole && inquiry.evidence() instanceof RecentInputHistory recent && !recent.isWhole()) {
+            inquiry.draft()
+                    .remark(
+                            ("The state is large, so only about %s rows on each side of a join were looked through. That finds all that a join of streams keeps under"
+                                            + " a key; but near misses, rows asked for by other columns and rows that wait for a table may be missing.")
+                                    .formatted(Phrases.number(LiveState.MAX_SCANNED_ROWS)));
+        }
+    }
+
+    private Set<Key> keys(Join join, Side side, List<JoinArrival> links) {
+        return links.stream()
+                .map(link -> Key.of(join.key(), side, link.row(), new Failures()))
+                .filter(Objects::nonNull)
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    /** Reads a scan's declared columns from a node's rows, as far as those have them. */
+    private static Function<Row, @Nullable Object[]> valuesOf(Scan scan, Node node) {
+        List<OptionalInt> indexes = IntStream.range(
+                        0, scan.feed().schema().columns().size())
+                .mapToObj(declared -> node.indexOf(scan, declared))
+                .toList();
+        return row -> {
+            @Nullable Object[] values = new Object[indexes.size()];
+            for (int i = 0; i < values.length; i++) {
+                values[i] =
+                        indexes.get(i).isPresent() ? row.slots()[indexes.get(i).getAsInt()] : null;
+            }
+            return values;
+        };
+    }
+}

@@ -1,0 +1,154 @@
+package dev.tenon.tools.why;
+
+import dev.tenon.core.expr.Call;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.expr.Op;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Plan;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.time.Times;
+import dev.tenon.core.value.Durations;
+import dev.tenon.core.value.Timestamps;
+import dev.tenon.core.value.Type;
+import dev.tenon.engine.Origin;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Values, times, names and conditions as a story has them. */
+public final class Phrases {
+    private static final int LONGEST_VALUE = 80;
+    private static final int LONGEST_TEXT = 300;
+    private static final int MAX_COLUMNS = 12;
+
+    private Phrases() {}
+
+    public static String number(long number) {
+        return String.format(Locale.ROOT, "%,d", number);
+    }
+
+    /** As in "1 row" and "2 rows". */
+    public static String count(long number, String noun) {
+        return number(number) + " " + noun + (number == 1 ? "" : "s");
+    }
+
+    static String span(long micros) {
+        return Durations.format(Durations.ofMicros(micros));
+    }
+
+    /** Of the wall clock, whose microseconds mean nothing. */
+    static String roughSpan(long micros) {
+        return span(Math.max(1000, Times.windowStart(micros, 1000)));
+    }
+
+    public static String time(long micros) {
+        // Once every feed has ended, the watermark lies beyond all times.
+        return Timestamps.print(Math.max(Timestamps.MIN_MICROS, Math.min(Timestamps.MAX_MICROS, micros)));
+    }
+
+    /** Without its date, where that is the date of a time which the story has given. */
+    static String time(long micros, long given) {
+        boolean sameDay =
+                Math.floorDiv(micros, Timestamps.MICROS_PER_DAY) == Math.floorDiv(given, Timestamps.MICROS_PER_DAY);
+        String text = time(micros);
+        return sameDay ? text.substring(text.indexOf('T') + 1, text.length() - 1) : text;
+    }
+
+    /** Text is quoted, so that its spaces show. */
+    static String value(Type type, @Nullable Object value) {
+        return value instanceof String text ? "'" + cut(text, LONGEST_VALUE) + "'" : bare(type, value);
+    }
+
+    static String bare(Type type, @Nullable Object value) {
+        if (value instanceof Long number && (type == Type.TIMESTAMP || type == Type.DATE)) {
+            return type == Type.DATE ? Timestamps.printDate(number) : time(number);
+        }
+        return value == null
+                ? "NULL"
+                : value instanceof BigDecimal decimal ? decimal.toPlainString() : value.toString();
+    }
+
+    static String text(String text) {
+        return cut(text, LONGEST_TEXT);
+    }
+
+    /** Some of a feed's columns, with their values. */
+    static String columns(Feed feed, IntStream positions, @Nullable Object[] values) {
+        List<Column> columns = feed.schema().columns();
+        List<String> all = positions
+                .mapToObj(
+                        i -> columns.get(i).name() + " " + value(columns.get(i).type(), values[i]))
+                .toList();
+        return String.join(", ", all.subList(0, Math.min(MAX_COLUMNS, all.size())))
+                + (all.size() > MAX_COLUMNS ? ", ..." : "");
+    }
+
+    static String name(Expr expr) {
+        return expr instanceof Slot slot ? slot.column() : expr.sql();
+    }
+
+    /** A file's row goes by its line, and others by what a late or rejected report calls them. */
+    static String name(Feed feed, Origin origin) {
+        if (origin instanceof Origin.Offset offset && offset.event() == null) {
+            return offset.lane().judgesOwnLateness()
+                    ? origin.id()
+                    : "record %s of %s".formatted(origin.id(), feed.name());
+        }
+        return "event %s of %s".formatted(cut(origin.id(), LONGEST_VALUE), feed.name());
+    }
+
+    /** The feed's name, with the alias if the query has the feed twice. */
+    static String scan(Plan plan, Scan scan) {
+        return scan.feed().name() + (plan.scansOf(scan.feed()).size() > 1 ? " " + scan.alias() : "");
+    }
+
+    static String capital(String name) {
+        return name.matches("(event|record|a|the) .*")
+                ? Character.toUpperCase(name.charAt(0)) + name.substring(1)
+                : name;
+    }
+
+    /** The parts of a condition that are not true, each with the values that it read; empty if it holds. */
+    static Optional<String> failing(@Nullable Expr condition, @Nullable Object[] slots) {
+        List<Expr> parts = condition instanceof Call all && all.op() == Op.AND
+                ? all.arguments()
+                : Stream.ofNullable(condition).toList();
+        return parts.stream()
+                .filter(part -> !part.holds(slots, new Failures()))
+                .map(part -> "%s is %s%s"
+                        .formatted(
+                                part.sql(),
+                                part.evaluate(slots, new Failures()) == null ? "NULL" : "false",
+                                read(slots, part)))
+                .reduce((some, more) -> some + ", and " + more);
+    }
+
+    /** As in ", with o.amount 5", or nothing if the expression reads no column. */
+    static String read(@Nullable Object[] slots, Expr expr) {
+        return with(valuesRead(slots, expr));
+    }
+
+    /** As in "o.amount 5", for each column that an expression reads. */
+    static Stream<String> valuesRead(@Nullable Object[] slots, Expr expr) {
+        return expr.slots().distinct().map(slot -> slot.sql() + " " + value(slot.type(), slots[slot.index()]));
+    }
+
+    static String with(Stream<String> values) {
+        String all = values.collect(Collectors.joining(" and "));
+        return all.isEmpty() ? "" : ", with " + all;
+    }
+
+    private static String cut(String text, int length) {
+        return text.codePointCount(0, text.length()) > length
+                ? text.substring(0, text.offsetByCodePoints(0, length)) + "..."
+                : text;
+    }
+}

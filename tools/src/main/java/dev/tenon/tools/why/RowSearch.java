@@ -1,0 +1,53 @@
+package dev.tenon.tools.why;
+
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.engine.Input;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Picks the wanted rows from one feed as they go by, and tells the story of those that nearly are. */
+public final class RowSearch {
+    private final Feed feed;
+    private final List<RowSelector> wanted;
+    private final ExplanationBuilder draft;
+
+    RowSearch(Feed feed, List<RowSelector> wanted, ExplanationBuilder draft) {
+        this.feed = feed;
+        this.wanted = wanted;
+        this.draft = draft;
+    }
+
+    /** Whether a source's row is wanted; of one that cannot be read, whether its text mentions what is. */
+    public boolean takes(Input input) {
+        if (input instanceof Input.StreamRow row) {
+            return takes(row.values(), () -> Phrases.name(feed, row.origin()));
+        }
+        return input instanceof Input.Unreadable bad
+                && wanted.stream().anyMatch(each -> each.mentionedIn(bad.raw()).isPresent());
+    }
+
+    boolean takes(@Nullable Object[] values, Supplier<String> name) {
+        boolean isWanted = false;
+        for (RowSelector each : wanted) {
+            Key key = each.keyOf(values);
+            if (key != null && each.keys().contains(key)) {
+                isWanted = true;
+            } else if (key != null) {
+                Key near = each.near(key);
+                if (near != null) {
+                    draft.nearMiss(
+                            feed.name() + " " + each.words(key),
+                            () -> "Near miss: %s has %s, which differs from %s only in %s."
+                                    .formatted(
+                                            name.get(),
+                                            each.words(key),
+                                            each.words(near),
+                                            KeySimilarity.differences(key, near)));
+                }
+            }
+        }
+        return isWanted;
+    }
+}

@@ -1,0 +1,110 @@
+package dev.tenon.tools.why;
+
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.KeyPart;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.value.Type;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Some values of a key or of columns, to be looked for among one feed's rows. */
+public final class RowSelector {
+    private static final String NOT_IN_A_WORD = "[\\p{L}\\p{N}_]|\\d[.:-]";
+
+    private final List<String> names;
+    private final List<Type> types;
+    private final Function<@Nullable Object[], @Nullable Key> reader;
+    private final Set<Key> keys;
+    private final Map<List<Object>, Key> byLooseForm = new HashMap<>();
+
+    private RowSelector(
+            List<String> names, List<Type> types, Function<@Nullable Object[], @Nullable Key> reader, Set<Key> keys) {
+        this.names = names;
+        this.types = types;
+        this.reader = reader;
+        this.keys = keys;
+        if (types.contains(Type.STRING)) {
+            keys.forEach(key -> byLooseForm.put(KeySimilarity.looseForm(key), key));
+        }
+    }
+
+    /** Only the first join's left side is one feed. */
+    static RowSelector ofKey(Join join, Side side, Set<Key> keys) {
+        List<KeyPart> parts = join.key();
+        Scan scan = join.scan(side);
+        return new RowSelector(
+                parts.stream().map(part -> Phrases.name(part.of(side))).toList(),
+                parts.stream().map(part -> part.of(side).type()).toList(),
+                values -> Key.of(parts, side, Row.of(0, scan, values), new Failures()),
+                keys);
+    }
+
+    static RowSelector ofColumns(Feed feed, List<Integer> positions, Key key) {
+        List<Column> columns =
+                positions.stream().map(feed.schema().columns()::get).toList();
+        return new RowSelector(
+                columns.stream().map(Column::name).toList(),
+                columns.stream().map(Column::type).toList(),
+                values -> Key.ofColumns(positions, values),
+                Set.of(key));
+    }
+
+    Set<Key> keys() {
+        return keys;
+    }
+
+    /** What a row has in these places, given its declared columns. */
+    @Nullable
+    Key keyOf(@Nullable Object[] values) {
+        return reader.apply(values);
+    }
+
+    boolean isIn(@Nullable Object[] values) {
+        Key key = keyOf(values);
+        return key != null && keys.contains(key);
+    }
+
+    /** The wanted key that another differs from only in case, spaces or leading zeros. */
+    @Nullable
+    Key near(Key other) {
+        return byLooseForm.isEmpty() ? null : byLooseForm.get(KeySimilarity.looseForm(other));
+    }
+
+    /** The key whose values all stand as words in a text that could not be read. */
+    Optional<Key> mentionedIn(String text) {
+        return keys.stream()
+                .filter(key -> IntStream.range(0, key.size())
+                        .allMatch(i -> hasWord(text, Phrases.bare(types.get(i), key.value(i)))))
+                .findFirst();
+    }
+
+    /** As in "order_id 'o1'". */
+    String words(Key key) {
+        return IntStream.range(0, key.size())
+                .mapToObj(i -> names.get(i) + " " + Phrases.value(types.get(i), key.value(i)))
+                .collect(Collectors.joining(" and "));
+    }
+
+    private static boolean hasWord(String text, String word) {
+        return !word.isEmpty()
+                && text.contains(word)
+                && Pattern.compile(
+                                "(?<!%s)%s(?![\\p{L}\\p{N}_]|[.:-]\\d)".formatted(NOT_IN_A_WORD, Pattern.quote(word)))
+                        .matcher(text)
+                        .find();
+    }
+}

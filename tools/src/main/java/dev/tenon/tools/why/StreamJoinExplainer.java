@@ -1,0 +1,318 @@
+package dev.tenon.tools.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.BufferedRow;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.operator.StreamMatcher;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinForm;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.measure.Outcome;
+import dev.tenon.state.keyed.BufferScan;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Tells what a join of streams makes of some rows. */
+final class StreamJoinExplainer {
+    /** A row with its key and time; or, if it fails its side of the ON, as it would have them. */
+    private record Placed(
+            JoinArrival link, StreamMatcher.Arrival arrival, @Nullable String barred) implements BufferedRow {
+        @Override
+        public Row row() {
+            return link.row();
+        }
+
+        @Override
+        public boolean matched() {
+            return false;
+        }
+
+        @Override
+        public void markMatched() {
+            // Each row's story is found by itself.
+        }
+    }
+
+    private final Explainer.Case inquiry;
+    private final Join planned;
+    private final StreamMatcher join;
+    private final StreamJoinPhrases words;
+    private final Map<Side, Map<Key, NavigableMap<Long, List<Placed>>>> sides =
+            Map.of(Side.LEFT, new HashMap<>(), Side.RIGHT, new HashMap<>());
+    private final Map<Long, JoinArrival> out = new LinkedHashMap<>();
+
+    StreamJoinExplainer(Explainer.Case inquiry, Join planned) {
+        this.inquiry = inquiry;
+        this.planned = planned;
+        this.join = new StreamMatcher(planned);
+        this.words = new StreamJoinPhrases(inquiry.plan(), planned, join);
+    }
+
+    /** Gives the rows that go on to the next join. */
+    List<JoinArrival> pass(List<JoinArrival> leftRows, List<JoinArrival> rightRows) {
+        List<Placed> all = new ArrayList<>();
+        leftRows.forEach(link -> place(Side.LEFT, link).ifPresent(all::add));
+        rightRows.forEach(link -> place(Side.RIGHT, link).ifPresent(all::add));
+        for (Placed placed : all) {
+            RowTrace tale = placed.link().tale();
+            if (tale != null && placed.barred() == null) {
+                tell(placed, tale);
+            } else if (tale != null && placed.link().barred() != null) {
+                inSpan(placed)
+                        .filter(other -> other.barred() == null && meet(placed, other, row -> {}))
+                        .limit(JoinPhrases.MAX_NAMED)
+                        .forEach(other ->
+                                tale.say("Had it taken part, it would have matched " + describe(other, placed) + "."));
+            }
+        }
+        return List.copyOf(out.values());
+    }
+
+    private Optional<Placed> place(Side side, JoinArrival link) {
+        BufferScan.Found stored = link.stored();
+        StreamMatcher.Arrival arrival = stored != null
+                ? join.arrivalAgain(side, link.row(), stored.time())
+                : isDeferred(side, link)
+                                || (link.barred() == null && inquiry.outcomeOf(planned, side, link.row()) != null)
+                        ? join.arrivalAgain(side, link.row(), link.reached().earliest())
+                        : join.arrival(side, link.row(), link.reached().earliest(), new Failures());
+        String barred = link.barred();
+        if (arrival == null) {
+            String why = JoinPhrases.cannotMatch(planned, side, link.row());
+            if (link.tale() != null && barred == null) {
+                leave(
+                        side,
+                        link,
+                        link.tale(),
+                        "It can match nothing in " + words.other(side) + ": " + why + ". So ",
+                        link.reached());
+            }
+            barred = barred != null ? barred : "fails the ON: " + why;
+            arrival = join.place(side, link.row(), 0, new Failures());
+        }
+        if (arrival == null) {
+            return Optional.empty();
+        }
+        Placed placed = new Placed(link, arrival, barred);
+        rowsOf(side, arrival.key())
+                .computeIfAbsent(arrival.time(), unused -> new ArrayList<>())
+                .add(placed);
+        return Optional.of(placed);
+    }
+
+    private void tell(Placed own, RowTrace tale) {
+        Side side = own.arrival().side();
+        if (isDeferred(side, own.link())) {
+            tale.waiting(words.other(side), JoinPhrases.deferred(words.other(side)));
+            inquiry.draft().mayLackResults();
+            return;
+        }
+        List<Placed> partners = new ArrayList<>();
+        List<String> misses = new ArrayList<>();
+        inSpan(own).forEach(other -> {
+            boolean meets = meet(own, other, row -> {});
+            if (meets && other.barred() == null && keptApart(own, other) == null) {
+                partners.add(other);
+            } else if (misses.size() < JoinPhrases.MAX_NAMED && (meets || other.barred() == null)) {
+                misses.add(Phrases.capital(describe(other, own)) + miss(own, other, meets) + ".");
+            }
+        });
+        if (!partners.isEmpty()) {
+            matched(own, tale, planned.type().endsAtFirstMatch(side) ? partners.subList(0, 1) : partners, misses);
+            return;
+        }
+        BufferScan.Found stored = own.link().stored();
+        if (stored != null && stored.matched()) {
+            tale.say(
+                    Explanation.Outcome.MATCHED,
+                    "It has matched in " + words.other(side) + ", but its partner is no longer on record.");
+            inquiry.draft().mayLackResults();
+            return;
+        }
+        unmatched(own, tale, misses);
+    }
+
+    /** Why a row of the same key and a fitting time is no partner. */
+    private String miss(Placed own, Placed other, boolean meets) {
+        if (!meets) {
+            boolean isLeft = own.arrival().side() == Side.LEFT;
+            return " has its key, but fails the ON: "
+                    + JoinPhrases.mismatch(planned, (isLeft ? own : other).row(), (isLeft ? other : own).row());
+        }
+        if (other.barred() == null) {
+            return " would have matched, but " + keptApart(own, other);
+        }
+        return (other.link().barred() == null ? " has its key, but " : " would have matched, but ") + other.barred();
+    }
+
+    private void matched(Placed own, RowTrace tale, List<Placed> partners, List<String> misses) {
+        Side side = own.arrival().side();
+        String effect = planned.type() != JoinType.ANTI
+                ? ""
+                : side == Side.LEFT
+                        ? ", so the anti join gives no result for it"
+                        : ", which the anti join therefore drops";
+        for (int i = 0; i < partners.size(); i++) {
+            Placed other = partners.get(i);
+            RowTrace said = i < JoinPhrases.MAX_NAMED
+                    ? tale.say(Explanation.Outcome.MATCHED, "It matched " + describe(other, own) + effect + ".")
+                    : tale.untold();
+            if (isRetention()
+                    && inquiry.state() != null
+                    && !(reached(own).isExact() && reached(other).isExact())) {
+                said.say(
+                        "That is, if the two were kept at the same time: when each came to this join is on no record.");
+            }
+            // A pair of two subjects is followed in the story of the left one.
+            if (side == Side.LEFT || other.link().tale() == null) {
+                RowTrace place = partners.size() == 1 ? tale : said;
+                meet(own, other, row -> passOn(own.link().next(row, place, other.link())));
+            }
+        }
+        if (partners.size() > JoinPhrases.MAX_NAMED) {
+            tale.say("It matched %s more.".formatted(Phrases.number(partners.size() - JoinPhrases.MAX_NAMED)));
+        }
+        misses.forEach(tale::say);
+    }
+
+    private void unmatched(Placed own, RowTrace tale, List<String> misses) {
+        StreamMatcher.Arrival arrival = own.arrival();
+        Side side = arrival.side();
+        JoinArrival link = own.link();
+        LiveState state = inquiry.state();
+        String sought = words.sought(arrival);
+        if (state != null
+                && !wentUnmatched(own)
+                && (link.stored() != null || (!link.isPartial() && arrival.time() >= state.keepFrom(planned, side)))) {
+            boolean forgets = link.isPartial()
+                    && !planned.type().emitsUnmatched(side)
+                    && !planned.type().endsAtFirstMatch(side);
+            tale.waiting(
+                    words.other(side),
+                    "It is still waiting for %s, %s. %s"
+                            .formatted(
+                                    sought,
+                                    words.until(arrival),
+                                    isRetention() ? "" : state.watermark(words.timeOf(arrival)))
+                            .strip());
+            if (forgets) {
+                tale.say(
+                        "Whether a partner has come and left the state again cannot be known: the join does not record that for this side.");
+            }
+        } else if (link.isPartial() && !wentUnmatched(own)) {
+            tale.say(
+                    Explanation.Outcome.UNKNOWN,
+                    "Whether it met %s cannot be known: that join no longer keeps it.".formatted(sought));
+            return;
+        } else {
+            leave(
+                    side,
+                    link,
+                    tale,
+                    "It did not find " + sought + ", so ",
+                    link.reached().orLater());
+        }
+        misses.forEach(tale::say);
+        outside(own, tale);
+    }
+
+    private void leave(Side side, JoinArrival link, RowTrace tale, String opening, JoinArrival.Reached when) {
+        tale.unmatched(words.other(side), opening + JoinPhrases.withoutPartner(planned.type(), side) + ".");
+        join.leave(side, link.row(), row -> passOn(link.next(row, tale, when)));
+    }
+
+    /** The nearest row of its key before its span, and the nearest after. */
+    private void outside(Placed own, RowTrace tale) {
+        StreamMatcher.Arrival arrival = own.arrival();
+        NavigableMap<Long, List<Placed>> others = rowsOf(arrival.side().other(), arrival.key());
+        Stream.of(others.lowerEntry(arrival.firstPartner()), others.higherEntry(arrival.lastPartner()))
+                .filter(Objects::nonNull)
+                .map(nearest -> nearest.getValue().get(0))
+                .forEach(other -> tale.say("%s has its key, but %s%s."
+                        .formatted(
+                                Phrases.capital(describe(other, own)),
+                                words.outside(arrival, other.arrival()),
+                                other.barred() == null ? "" : "; and it " + other.barred())));
+    }
+
+    /** In a retention join: why two rows were never kept together; null if they were, or may have been. */
+    private @Nullable String keptApart(Placed own, Placed other) {
+        if (!isRetention() || (own.link().stored() != null && other.link().stored() != null)) {
+            return null;
+        }
+        long first = Math.min(reached(own).latest(), reached(other).latest());
+        long second = Math.max(reached(own).earliest(), reached(other).earliest());
+        long keptFrom = join.keepFrom(Side.LEFT, second);
+        return first >= keptFrom
+                ? (wentUnmatched(own) || wentUnmatched(other) ? "the two were never kept at the same time" : null)
+                : "the later of the two came %s after the retention of the other had run out (they met only if no tick came in that time)"
+                        .formatted(Phrases.roughSpan(keptFrom - first));
+    }
+
+    private boolean wentUnmatched(Placed placed) {
+        return inquiry.outcomeOf(planned, placed.arrival().side(), placed.row()) instanceof Outcome.Unmatched;
+    }
+
+    private boolean isDeferred(Side side, JoinArrival link) {
+        LiveState state = inquiry.state();
+        return state != null
+                && link.barred() == null
+                && state.deferred(planned, side).containsKey(link.row().id());
+    }
+
+    private static JoinArrival.Reached reached(Placed placed) {
+        BufferScan.Found stored = placed.link().stored();
+        return stored == null ? placed.link().reached() : JoinArrival.Reached.at(OptionalLong.of(stored.time()));
+    }
+
+    private boolean meet(Placed own, Placed other, Consumer<Row> pairs) {
+        long before = join.matches();
+        join.meet(own.arrival(), List.of(other), Times.BEGINNING, new Failures(), pairs);
+        return join.matches() > before;
+    }
+
+    private void passOn(JoinArrival link) {
+        out.putIfAbsent(link.row().id(), link);
+        inquiry.checkRoom(out.size());
+    }
+
+    private Stream<Placed> inSpan(Placed placed) {
+        StreamMatcher.Arrival arrival = placed.arrival();
+        return rowsOf(arrival.side().other(), arrival.key())
+                .subMap(arrival.firstPartner(), true, arrival.lastPartner(), true)
+                .values()
+                .stream()
+                .flatMap(List::stream);
+    }
+
+    private NavigableMap<Long, List<Placed>> rowsOf(Side side, Key key) {
+        return requireNonNull(sides.get(side)).computeIfAbsent(key, unused -> new TreeMap<>());
+    }
+
+    private String describe(Placed other, Placed own) {
+        return other.link().name()
+                + (isRetention()
+                        ? ""
+                        : " (" + Phrases.time(words.timeOf(other.arrival()), words.timeOf(own.arrival())) + ")");
+    }
+
+    private boolean isRetention() {
+        return planned.form() instanceof JoinForm.Retention;
+    }
+}

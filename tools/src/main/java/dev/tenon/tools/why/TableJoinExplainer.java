@@ -1,0 +1,368 @@
+package dev.tenon.tools.why;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.core.expr.Failures;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.Row;
+import dev.tenon.core.operator.TableMatcher;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.JoinType;
+import dev.tenon.core.plan.KeyPart;
+import dev.tenon.core.plan.Scan;
+import dev.tenon.core.plan.Side;
+import dev.tenon.core.spec.Table;
+import dev.tenon.core.table.Version;
+import dev.tenon.core.time.Times;
+import dev.tenon.engine.measure.Outcome;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Tells what a lookup or a temporal join makes of some rows. */
+final class TableJoinExplainer {
+    private final Explainer.Case inquiry;
+    private final Join planned;
+    private final Scan right;
+    private final TableMatcher join;
+    private final Table table;
+    private final List<JoinArrival> out = new ArrayList<>();
+
+    TableJoinExplainer(Explainer.Case inquiry, Join planned) {
+        this.inquiry = inquiry;
+        this.planned = planned;
+        this.right = planned.scan(Side.RIGHT);
+        this.join = new TableMatcher(planned);
+        this.table = join.table();
+    }
+
+    /** Gives the rows that go on to the next join. */
+    List<JoinArrival> pass(List<JoinArrival> links) {
+        record Due(JoinArrival link, RowTrace tale, TableMatcher.Probe probe) {}
+        List<Due> due = new ArrayList<>();
+        for (JoinArrival link : links) {
+            RowTrace tale = link.tale();
+            if (tale == null || link.barred() != null) {
+                continue;
+            }
+            TableMatcher.Probe probe = join.probe(link.row(), new Failures());
+            if (probe == null) {
+                tale.unmatched(
+                        table.name(),
+                        "It can match nothing in %s: %s. So %s."
+                                .formatted(
+                                        table.name(),
+                                        JoinPhrases.cannotMatch(planned, Side.LEFT, link.row()),
+                                        JoinPhrases.withoutPartner(planned.type(), Side.LEFT)));
+                join.leave(link.row(), row -> out.add(link.next(row, tale, link.reached())));
+            } else if (!waits(link, tale, probe)) {
+                due.add(new Due(link, tale, probe));
+            }
+        }
+        if (!due.isEmpty()) {
+            TableExcerpt rows = new TableExcerpt(
+                    inquiry, planned, join, due.stream().map(Due::probe).toList());
+            due.forEach(each -> meet(each.link(), each.tale(), each.probe(), rows));
+            remarkOnLateChanges();
+        }
+        return out;
+    }
+
+    /** For a key of this join that no row was found with: what a row would meet now. */
+    void remarkOn(Key key) {
+        List<KeyPart> parts = planned.key();
+        Object[] own = table.key().stream()
+                .flatMap(column -> IntStream.range(0, parts.size())
+                        .filter(i -> parts.get(i).right() instanceof Slot slot
+                                && right.projection().get(slot.index()).equals(column))
+                        .limit(1)
+                        .mapToObj(key::value))
+                .toArray();
+        if (!join.needsIndex() && own.length < table.key().size()) {
+            return;
+        }
+        Row none = new Row(0, new Object[planned.left().width()], false);
+        TableMatcher.Probe probe = new TableMatcher.Probe(none, key, join.needsIndex() ? null : Key.ofValues(own), Times.END);
+        TableExcerpt rows = new TableExcerpt(inquiry, planned, join, List.of(probe));
+        String held = rows.candidates(probe).stream()
+                .flatMap(each -> Stream.ofNullable(rows.at(each, Times.END))
+                        .map(version -> describe(probe, each, version, rows)))
+                .limit(JoinPhrases.MAX_NAMED)
+                .collect(Collectors.joining("; "));
+        inquiry.draft()
+                .remark(
+                        held.isEmpty()
+                                ? "As it stands, %s has no row with that key.".formatted(table.name())
+                                : "As the table stands, that key leads to " + held + ".");
+    }
+
+    private boolean waits(JoinArrival link, RowTrace tale, TableMatcher.Probe probe) {
+        LiveState state = inquiry.state();
+        if (state == null || inquiry.outcomeOf(planned, Side.LEFT, link.row()) != null) {
+            return false;
+        }
+        if (state.deferred(planned, Side.LEFT).containsKey(link.row().id())) {
+            tale.waiting(table.name(), JoinPhrases.deferred(table.name()));
+            inquiry.draft().mayLackResults();
+            return true;
+        }
+        boolean waitsInLookup = link.stored() != null && !join.isTemporal();
+        if (waitsInLookup && state.table(table).ready && state.table(table).isLive()) {
+            tale.waiting(
+                    table.name(),
+                    "It is still waiting for %s, until the table has been read up to the moment at which the row came: its partner may be on its way."
+                            .formatted(table.name()));
+            return true;
+        }
+        if (!state.table(table).ready || waitsInLookup) {
+            tale.waiting(
+                    table.name(),
+                    "It is still waiting for %s, until the table's snapshot is complete and a tick has come."
+                            .formatted(table.name()));
+            return true;
+        }
+        if (join.isTemporal() && (link.stored() != null || probe.asOf() >= state.keepFrom(planned, Side.LEFT))) {
+            tale.waiting(
+                    table.name(),
+                    "It is still waiting for %s, until the table's watermark passes %s: a change may yet come that is dated before that. %s"
+                            .formatted(table.name(), Phrases.time(probe.asOf()), state.watermark(probe.asOf())));
+            return true;
+        }
+        return false;
+    }
+
+    private void meet(JoinArrival link, RowTrace tale, TableMatcher.Probe probe, TableExcerpt rows) {
+        Map<Key, @Nullable Version> versions = new LinkedHashMap<>();
+        rows.candidates(probe).forEach(key -> versions.put(key, versionMet(link, probe, key, rows)));
+        Map<Key, @Nullable Object[]> found = foundBy(link);
+        if (found == null && !join.isTemporal() && inquiry.evidence() instanceof RecentInputHistory) {
+            inquiry.draft().mayLackResults();
+            tale.say(
+                    Explanation.Outcome.UNKNOWN,
+                    "What it met in %s cannot be known: how the table stood when the row came is on no record."
+                            .formatted(table.name()));
+            return;
+        }
+        // The record has only values. While the table still agrees with it, the table has more to tell.
+        boolean isChanged = found != null && !agree(found, versions);
+        Map<Key, @Nullable Object @Nullable []> met = new LinkedHashMap<>();
+        if (found != null && isChanged) {
+            met.putAll(found);
+        } else {
+            versions.forEach((key, version) -> met.put(key, version == null ? null : version.knownValues()));
+        }
+        List<@Nullable Object[]> values = new ArrayList<>();
+        List<String> partners = new ArrayList<>();
+        List<String> misses = new ArrayList<>();
+        for (Key key : met.keySet()) {
+            @Nullable Object[] row = met.get(key);
+            if (row == null && isForgotten(probe, key, rows)) {
+                if (found == null) {
+                    inquiry.draft().mayLackResults();
+                    tale.say(
+                            Explanation.Outcome.UNKNOWN,
+                            "What it met in %s cannot be known: the versions of that time have left the state."
+                                    .formatted(table.name()));
+                    return;
+                }
+            } else if (row == null) {
+                misses.add(absence(link, probe, key, rows));
+            } else {
+                String words =
+                        isChanged ? describe(row) : describe(probe, key, requireNonNull(versions.get(key)), rows);
+                if (join.matchesAny(probe, Collections.singletonList(row))) {
+                    partners.add(words);
+                    values.add(row);
+                } else {
+                    Row other = Row.of(0, right, row);
+                    misses.add("%s fails the ON: %s."
+                            .formatted(Phrases.capital(words), JoinPhrases.mismatch(planned, link.row(), other)));
+                }
+            }
+        }
+        List<RowTrace> places = new ArrayList<>();
+        partners.forEach(partner -> places.add(
+                places.size() >= JoinPhrases.MAX_NAMED
+                        ? tale.untold()
+                        : tale.say(
+                                Explanation.Outcome.MATCHED,
+                                "It matched " + partner
+                                        + (planned.type() == JoinType.ANTI
+                                                ? ", so the anti join gives no result for it."
+                                                : "."))));
+        if (partners.isEmpty()) {
+            tale.unmatched(
+                    table.name(),
+                    "It did not find a partner in %s with %s%s, so %s."
+                            .formatted(
+                                    table.name(),
+                                    RowSelector.ofKey(planned, Side.RIGHT, Set.of()).words(probe.key()),
+                                    join.isTemporal() ? " as of " + Phrases.time(probe.asOf()) : "",
+                                    JoinPhrases.withoutPartner(planned.type(), Side.LEFT)));
+        } else if (partners.size() > JoinPhrases.MAX_NAMED) {
+            tale.say("It matched %s more.".formatted(Phrases.number(partners.size() - JoinPhrases.MAX_NAMED)));
+        }
+        misses.stream().limit(JoinPhrases.MAX_NAMED).forEach(tale::say);
+        if (found == null) {
+            doubt(link, probe, rows).ifPresent(tale::say);
+        } else if (isChanged) {
+            tale.say("That is what it found then; the table may have changed since.");
+        }
+        JoinArrival.Reached when = join.isTemporal() ? link.reached().orLater() : link.reached();
+        Iterator<RowTrace> place = places.size() > 1 && planned.type() != JoinType.SEMI
+                ? places.iterator()
+                : Stream.generate(() -> tale).iterator();
+        join.meet(probe, values, new Failures(), row -> out.add(link.next(row, place.next(), when)));
+        inquiry.checkRoom(out.size());
+    }
+
+    /** The table's rows that the record says a row met; null if it does not say. */
+    private @Nullable Map<Key, @Nullable Object[]> foundBy(JoinArrival link) {
+        if (!(inquiry.outcomeOf(planned, Side.LEFT, link.row()) instanceof Outcome.LookedUp lookedUp)) {
+            return null;
+        }
+        Map<Key, @Nullable Object[]> found = new LinkedHashMap<>();
+        lookedUp.tableRows().forEach(values -> found.put(Key.ofColumns(table.key(), values), values));
+        return found;
+    }
+
+    private static boolean agree(Map<Key, @Nullable Object[]> found, Map<Key, @Nullable Version> versions) {
+        return versions.values().stream().filter(Objects::nonNull).count() == found.size()
+                && found.entrySet().stream().allMatch(row -> {
+                    Version version = versions.get(row.getKey());
+                    return version != null && Arrays.equals(version.knownValues(), row.getValue());
+                });
+    }
+
+    /** A lookup met the row as it stood when the probe came. */
+    private @Nullable Version versionMet(JoinArrival link, TableMatcher.Probe probe, Key key, TableExcerpt rows) {
+        if (join.isTemporal() || rows.stood(key).isEmpty()) {
+            return rows.at(key, probe.asOf());
+        }
+        Version met = null;
+        for (TableExcerpt.RowAsOf stood : rows.stood(key)) {
+            met = stood.since() <= link.reached().latest() ? stood.version() : met;
+        }
+        return met;
+    }
+
+    private boolean isForgotten(TableMatcher.Probe probe, Key key, TableExcerpt rows) {
+        LiveState state = inquiry.state();
+        return state != null
+                && rows.stood(key).isEmpty()
+                && probe.asOf() < state.table(table).earliestNeeded
+                && rows.versions(key).stream()
+                        .findFirst()
+                        .filter(oldest -> oldest.timeMicros() > probe.asOf())
+                        .isPresent();
+    }
+
+    private String absence(JoinArrival link, TableMatcher.Probe probe, Key key, TableExcerpt rows) {
+        String row = "row with " + keyWords(key);
+        List<Version> versions = rows.versions(key);
+        if (versions.isEmpty()) {
+            // A state forgets a key some time after its delete.
+            boolean mayHaveHad = inquiry.evidence() instanceof RecentInputHistory;
+            return (mayHaveHad ? "The table has no " : "The table has never had a ") + row + ".";
+        }
+        List<TableExcerpt.RowAsOf> stood = rows.stood(key);
+        if (!join.isTemporal()
+                && !stood.isEmpty()
+                && stood.get(0).since() > link.reached().latest()) {
+            return "The table got its %s only %s after this row had come; a result is never revised."
+                    .formatted(
+                            row,
+                            Phrases.roughSpan(
+                                    stood.get(0).since() - link.reached().latest()));
+        }
+        Version last = versions.stream()
+                .filter(each -> each.timeMicros() <= probe.asOf())
+                .reduce((earlier, later) -> later)
+                .orElse(null);
+        if (last == null) {
+            long first = versions.get(0).timeMicros();
+            return "The table's %s has no version for that time: its first is dated %s, %s later."
+                    .formatted(row, Phrases.time(first, probe.asOf()), Phrases.span(first - probe.asOf()));
+        }
+        return last.values() == null
+                ? "The table's %s was deleted at %s.".formatted(row, Phrases.time(last.timeMicros(), probe.asOf()))
+                : "The table's %s had been removed by then.".formatted(row);
+    }
+
+    /** What cannot be known of a live lookup. */
+    private Optional<String> doubt(JoinArrival link, TableMatcher.Probe probe, TableExcerpt rows) {
+        if (join.isTemporal() || inquiry.state() == null) {
+            return Optional.empty();
+        }
+        JoinArrival.Reached reached = link.reached();
+        Collection<Key> keys = rows.candidates(probe);
+        if (keys.stream()
+                .anyMatch(
+                        key -> rows.stood(key).isEmpty() && !rows.versions(key).isEmpty())) {
+            return Optional.of(
+                    "That goes by the table as it stands now. How it stood when the row came is on no record.");
+        }
+        return keys.stream()
+                .flatMap(key -> rows.stood(key).stream())
+                .map(TableExcerpt.RowAsOf::since)
+                .filter(since -> since != Times.BEGINNING && since >= reached.earliest() && since <= reached.latest())
+                .max(Long::compare)
+                .map(since ->
+                        "That is, if the row came to this join after the change that arrived at %s; which was first is on no record."
+                                .formatted(Phrases.time(since)));
+    }
+
+    private void remarkOnLateChanges() {
+        LiveState state = inquiry.state();
+        long late = state == null || !join.isTemporal()
+                ? 0
+                : state.status().feed(table).late();
+        if (late > 0) {
+            inquiry.draft()
+                    .remark(
+                            "The table %s has had %s. This story counts them in, but a result that was made before one came has the older values."
+                                    .formatted(table.name(), Phrases.count(late, "late change")));
+        }
+    }
+
+    private String describe(@Nullable Object[] values) {
+        IntStream shown = IntStream.concat(
+                        table.key().stream().mapToInt(Integer::intValue),
+                        right.projection().stream().mapToInt(Integer::intValue))
+                .distinct();
+        return "the row of %s with %s".formatted(table.name(), Phrases.columns(table, shown, values));
+    }
+
+    private String describe(TableMatcher.Probe probe, Key key, Version version, TableExcerpt rows) {
+        String row = describe(requireNonNull(version.knownValues()));
+        if (!join.isTemporal()) {
+            return row;
+        }
+        long from = version.timeMicros();
+        String until = rows.versions(key).stream()
+                .map(each -> each.timeMicros())
+                .filter(time -> time > probe.asOf())
+                .findFirst()
+                .map(time -> " until " + Phrases.time(time, probe.asOf()))
+                .orElse("");
+        return "%s (its version from %s%s)"
+                .formatted(row, from == Times.BEGINNING ? "the snapshot" : Phrases.time(from, probe.asOf()), until);
+    }
+
+    private String keyWords(Key key) {
+        return RowSelector.ofColumns(table, table.key(), key).words(key);
+    }
+}

@@ -1,0 +1,107 @@
+package dev.tenon.tools.wiring;
+
+import dev.tenon.connectors.file.FileError;
+import dev.tenon.connectors.file.FileFeed;
+import dev.tenon.connectors.file.FileSet;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.engine.Input;
+import dev.tenon.engine.Split;
+import dev.tenon.engine.run.BoundedReader;
+import dev.tenon.formats.Decoders;
+import dev.tenon.tools.cli.Failure;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** A file, a pipe or standard input as an {@link BoundedReader}. */
+public final class FileFeedReader implements BoundedReader {
+    private final Feed feed;
+    private final String path;
+    private final FileFeed file;
+
+    private FileFeedReader(Feed feed, String path, FileFeed file) {
+        this.feed = feed;
+        this.path = path;
+        this.file = file;
+    }
+
+    public static FileFeedReader open(Feed feed, String path) {
+        try {
+            return new FileFeedReader(feed, path, FileFeed.open(feed, path, Decoders.of(feed)));
+        } catch (FileError error) {
+            throw atOpening(error);
+        }
+    }
+
+    /** A file that is missing is a wrong call. One that does not fit the feed fails the run, however soon that shows. */
+    public static Failure atOpening(FileError error) {
+        String message = String.valueOf(error.getMessage());
+        return error.kind() == FileError.Kind.FILE ? Failure.wrongCall(message) : Failure.failed(message);
+    }
+
+    /** Opens each file of a folder or glob, or a lone file, and returns how many there are. */
+    public static int tryEach(Feed feed, String path) {
+        try {
+            List<FileSet.Member> files = FileSet.list(path);
+            files.forEach(file -> open(feed, file.path().toString()).close());
+            return files.size();
+        } catch (FileError error) {
+            throw atOpening(error);
+        }
+    }
+
+    @Override
+    public Feed feed() {
+        return feed;
+    }
+
+    public String path() {
+        return path;
+    }
+
+    public Split lane() {
+        return file.lane();
+    }
+
+    /** See {@link FileFeed#absence}. */
+    public Optional<String> absence() {
+        return file.absence();
+    }
+
+    /** Empty for a pipe. */
+    public OptionalLong size() {
+        return file.size();
+    }
+
+    public long bytesRead() {
+        return file.bytesRead();
+    }
+
+    @Override
+    public @Nullable Input next() {
+        return file.next();
+    }
+
+    @Override
+    public boolean ready() {
+        return file.ready();
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+
+    /**
+     * The reader to use on state that has these offsets. A file resumes where it was left. A pipe need not give the
+     * same rows again, so it gets a lane of its own and nothing of it is skipped.
+     */
+    public BoundedReader after(Map<String, Long> offsets) {
+        if (size().isPresent() || !offsets.containsKey(lane().name())) {
+            return this;
+        }
+        return new RenamedSplitReader(this, new Split(lane().name() + "#" + (offsets.size() + 1), true));
+    }
+}
