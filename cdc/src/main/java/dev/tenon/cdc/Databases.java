@@ -28,16 +28,16 @@ public interface Databases {
     /**
      * What keeps a capture from running, each with the statement that fixes it. It changes nothing.
      *
-     * @param notes those of its lease as they are now, since a replica may be reading on; none if it has never run
+     * @param checkpoint those of its lease as they are now, since a replica may be reading on; none if it has never run
      */
-    List<String> problems(Capture capture, Supplier<Map<String, String>> notes);
+    List<String> problems(Capture capture, Supplier<Map<String, String>> checkpoint);
 
     /** Snapshots the tables and then follows the log, whenever it holds the capture's lease. */
     SourceReader reader(Capture capture, ReaderSetup setup);
 
-    /** What the capture has in its database. The notes tell what of that this state has made. */
-    ExternalResource.Leftovers leftovers(Capture capture, Map<String, String> notes);
+    /** What the capture has in its database. The checkpoints tell what of that this state has made. */
+    ExternalResource.Leftovers leftovers(Capture capture, Map<String, String> checkpoint);
 
     /** Removes what the state with these notes has made, and no slot of anyone else's. */
-    void remove(Capture capture, Map<String, String> notes);
+    void remove(Capture capture, Map<String, String> checkpoint);
 }

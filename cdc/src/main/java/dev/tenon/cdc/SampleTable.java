@@ -103,9 +103,9 @@ record SampleTable(DatabaseTable table, TableShape shape, List<String> rows, boo
     @Override
     public void decode(Feed feed, Consumer<Input> inputs) {
         FeedDecoder decoder = Decoders.of(feed);
-        Split lane = new Split(name(), true);
+        Split split = new Split(name(), true);
         for (int i = 0; i < rows.size(); i++) {
-            inputs.accept(decoder.decode(new Origin.Offset(lane, i), rows.get(i).getBytes(UTF_8), attribute -> null));
+            inputs.accept(decoder.decode(new Origin.Offset(split, i), rows.get(i).getBytes(UTF_8), attribute -> null));
         }
     }
 }

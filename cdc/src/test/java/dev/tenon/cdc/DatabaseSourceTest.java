@@ -166,15 +166,15 @@ class DatabaseSourceTest {
             assertThat(rig.numbersUpTo(4)).containsExactly(1L, 2L, 4L);
 
             try (Rig later = rig.next()) {
-                Databases.load().remove(later.capture(), later.notes());
+                Databases.load().remove(later.capture(), later.checkpoint());
                 sql("INSERT INTO orders VALUES (5)");
                 assertThat(later.problems()).singleElement().asString().contains("has gone", "tenon reset");
                 assertThat(later.start().awaitPause()).contains("has gone", "tenon resume reads on without them");
                 later.resume();
                 later.await(
                         "a new place",
-                        () -> !later.notes().get("place").isEmpty()
-                                && later.notes().get("generation").equals("1"));
+                        () -> !later.checkpoint().get("place").isEmpty()
+                                && later.checkpoint().get("generation").equals("1"));
                 sql("INSERT INTO orders VALUES (6)");
                 assertThat(later.numbersUpTo(6)).containsExactly(6L);
                 later.drop();

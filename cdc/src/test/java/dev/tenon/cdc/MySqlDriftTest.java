@@ -161,7 +161,7 @@ class MySqlDriftTest {
         try (Rig rig = new Rig(lookup()).start();
                 Rig source = new Rig(Rig.source("mysql", server.url(database), "orders")).start()) {
             rig.catchUp();
-            source.await("its snapshot", () -> source.notes().containsKey("place"));
+            source.await("its snapshot", () -> source.checkpoint().containsKey("place"));
             sql("""
                     SET binlog_transaction_compression = ON; BEGIN; INSERT INTO t VALUES (2, 'a'), (3, 'a'), (4, 'a');
                     INSERT INTO orders VALUES (1), (2); DELETE FROM t WHERE id = 4; UPDATE t SET v = 'b' WHERE id = 3;

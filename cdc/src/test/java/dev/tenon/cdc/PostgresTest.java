@@ -148,7 +148,7 @@ class PostgresTest {
         try (Rig rig = new Rig(text).start()) {
             rig.send("{\"id\":1,\"ts\":%d}".formatted(System.currentTimeMillis()));
             rig.await("a row of now", () -> !rig.results.isEmpty());
-            Queue<Map<String, String>> overtaken = new ArrayDeque<>(List.of(rig.notes()));
+            Queue<Map<String, String>> overtaken = new ArrayDeque<>(List.of(rig.checkpoint()));
             String written = sql("INSERT INTO other SELECT generate_series(1, 10000)", "SELECT pg_current_wal_lsn()");
             rig.await(
                     "the slot moves on",
@@ -158,7 +158,7 @@ class PostgresTest {
                                     .equals("t"));
             assertThat(rig.engine.status().slotLags()).containsOnlyKeys("c", "e");
             assertThat(Databases.load()
-                            .problems(rig.capture(), () -> overtaken.isEmpty() ? rig.notes() : overtaken.remove()))
+                            .problems(rig.capture(), () -> overtaken.isEmpty() ? rig.checkpoint() : overtaken.remove()))
                     .as("a check during which the reader moves on")
                     .isEmpty();
         }

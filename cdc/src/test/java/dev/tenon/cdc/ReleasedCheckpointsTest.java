@@ -105,9 +105,9 @@ class ReleasedCheckpointsTest {
     /** The order 1 had been read, and the order 2 came while the pipeline was down. */
     private void goesOn(Rig rig, LogPosition lastChange, Map<String, String> own) {
         Table table = rig.pipeline.tables().get(0);
-        Map<String, String> notes = new HashMap<>(own);
-        notes.putAll(Map.of("format", "1", "attempts", "1", "time", "1798689954000000"));
-        notes.put(
+        Map<String, String> checkpoint = new HashMap<>(own);
+        checkpoint.putAll(Map.of("format", "1", "attempts", "1", "time", "1798689954000000"));
+        checkpoint.put(
                 "tables",
                 JsonNodeFactory.instance
                         .objectNode()
@@ -119,7 +119,7 @@ class ReleasedCheckpointsTest {
                 new Object[] {1L, "stored"}, time, ChangeSource.at(lastChange, time), TableChange.Snapshot.NO);
         Lease lease = rig.engine.lease(rig.capture().name());
         lease.hold(Duration.ofSeconds(6));
-        lease.ingest(List.of(new Input.Change(table, new Origin.Event("test", "1"), stored)), notes)
+        lease.ingest(List.of(new Input.Change(table, new Origin.Event("test", "1"), stored)), checkpoint)
                 .join();
         lease.release();
 

@@ -149,10 +149,10 @@ final class Rig implements AutoCloseable {
     }
 
     List<String> problems() {
-        return DATABASES.problems(capture(), this::notes);
+        return DATABASES.problems(capture(), this::checkpoint);
     }
 
-    Map<String, String> notes() {
+    Map<String, String> checkpoint() {
         return SourceCheckpoints.of(store()).getOrDefault(capture().name(), Map.of());
     }
 
@@ -225,7 +225,7 @@ final class Rig implements AutoCloseable {
                 () -> engine.status().tables().values().stream()
                         .allMatch(table -> table.ready() && !table.hasWaitingLookups()));
         // The commit that releases rows returns before they are published.
-        await("the results are out", () -> engine.status().outboxPages() == 0);
+        await("the results are out", () -> engine.status().outboxBatches() == 0);
     }
 
     /** Waits for the result n of a source, and gives the n of all results so far. */
@@ -268,7 +268,7 @@ final class Rig implements AutoCloseable {
     /** Like {@code tenon drop}. */
     void drop() {
         close();
-        DATABASES.remove(capture(), notes());
+        DATABASES.remove(capture(), checkpoint());
         store().erase();
     }
 
@@ -319,7 +319,7 @@ final class Rig implements AutoCloseable {
                         Object result = method.invoke(store, arguments);
                         if (writes && stopsAtFirstPlace) {
                             hasStoredPlace = SourceCheckpoints.of(store).values().stream()
-                                    .anyMatch(notes -> notes.containsKey("place"));
+                                    .anyMatch(checkpoint -> checkpoint.containsKey("place"));
                         }
                         return result;
                     } catch (InvocationTargetException thrown) {

@@ -102,10 +102,10 @@ public interface DeltaTables {
     /**
      * What a table has of one pipeline.
      *
-     * @param lastPages by outbox, the last page that is staged or committed
+     * @param lastBatches by outbox, the last page that is staged or committed
      * @param inputs each {@link Target#input} of which results are committed
      */
-    record Written(Map<Long, Long> lastPages, Set<Long> committedOutboxes, Set<Long> inputs) {}
+    record Written(Map<Long, Long> lastBatches, Set<Long> committedOutboxes, Set<Long> inputs) {}
 
     /** So many files were replaced by so many, in this version. */
     record Compaction(int removed, int added, long version) {}

@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /** The port through which a tick learns whether a feed has unread records, which hold its watermark back. */
 public interface Backlog {
-    /** For each lane, the offset after its last record, as of now; empty if that cannot be learnt at present. */
+    /** For each split, the offset after its last record, as of now; empty if that cannot be learnt at present. */
     Optional<Map<String, Long>> endOffsets();
 
     /** What a status shows. It must not keep a server's reader waiting, so what was lately heard will do. */
@@ -20,21 +20,21 @@ public interface Backlog {
     }
 
     /**
-     * What a tick asks. Earlier end offsets will do while no lane has passed them and some lane has not reached them.
+     * What a tick asks. Earlier end offsets will do while no split has passed them and some split has not reached them.
      *
-     * @param committed for each lane, the next offset to read
+     * @param committed for each split, the next offset to read
      */
     default Optional<Map<String, Long>> endOffsets(Map<String, Long> committed) {
         return endOffsets();
     }
 
-    /** For how long a lane that is read to its end still holds the watermark after it last grew, as its producer may lag. */
+    /** For how long a split that is read to its end still holds the watermark after it last grew, as its producer may lag. */
     default Duration quietAfter() {
         return Duration.ZERO;
     }
 
-    /** Whether a lane's records before this offset were all older than {@link #quietAfter} when this process began. */
-    default boolean wasQuietAtStart(String lane, long end) {
+    /** Whether a split's records before this offset were all older than {@link #quietAfter} when this process began. */
+    default boolean wasQuietAtStart(String split, long end) {
         return false;
     }
 }

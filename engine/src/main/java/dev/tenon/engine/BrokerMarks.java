@@ -36,15 +36,15 @@ public final class BrokerMarks {
         }
     }
 
-    private final TransactionRunner session;
+    private final TransactionRunner runner;
     private final Poster poster;
     private final Barriers barriers;
     private final AtomicReference<@Nullable Outage> unstored = new AtomicReference<>();
 
-    /** @param session holds the header that has the pipeline's watermark */
-    BrokerMarks(Pipeline pipeline, TransactionRunner session, Poster poster) {
+    /** @param runner holds the header that has the pipeline's watermark */
+    BrokerMarks(Pipeline pipeline, TransactionRunner runner, Poster poster) {
         this.barriers = new Barriers(pipeline.feeds());
-        this.session = session;
+        this.runner = runner;
         this.poster = poster;
     }
 
@@ -55,9 +55,9 @@ public final class BrokerMarks {
      * @return false if it is to be refused, so that it comes again
      */
     public boolean returned(BrokerMark mark, BrokerMark.@Nullable Position at) {
-        return session.transact(
+        return runner.transact(
                         true,
-                        (transaction, work) -> Barriers.returned(
+                        (transaction, task) -> Barriers.returned(
                                 transaction.evenWhenFull().header(), mark, at, transaction.nowMicros()))
                 .value();
     }
@@ -87,7 +87,7 @@ public final class BrokerMarks {
             return;
         }
         String unusable = outage.failure().isEmpty() ? null : poster.whyUnusable();
-        session.transact(true, (transaction, work) -> {
+        runner.transact(true, (transaction, task) -> {
             Barriers.outage(transaction.evenWhenFull().header(), outage.from(), outage.to(), outage.failure());
             if (unusable != null) {
                 Barriers.useWindowUnlessCounted(transaction.header(), unusable);
@@ -100,19 +100,19 @@ public final class BrokerMarks {
     /** Marks are posted only once the commit that notes them is in, so they lie behind all that it had seen. */
     @SuppressWarnings("FutureReturnValueIgnored") // The next tick hears of a failure.
     private void send(boolean isDue) {
-        List<BrokerMark> marks = session.transact(
+        List<BrokerMark> marks = runner.transact(
                         false,
-                        (transaction, work) ->
+                        (transaction, task) ->
                                 barriers.toSend(transaction.evenWhenFull().header(), isDue, transaction.nowMicros()))
                 .value();
-        long began = session.now();
+        long began = runner.now();
         for (BrokerMark mark : marks) {
             poster.post(mark).whenComplete((taken, thrown) -> posted(began, thrown));
         }
     }
 
     private void posted(long began, @Nullable Throwable thrown) {
-        long now = session.now();
+        long now = runner.now();
         if (thrown != null || now - began > SLOW_MICROS) {
             Throwable cause = thrown instanceof CompletionException ? thrown.getCause() : thrown;
             Outage outage = new Outage(began, now, cause == null ? "" : String.valueOf(cause.getMessage()));

@@ -62,10 +62,10 @@ public interface Engine {
     }
 
     /**
-     * The stamp that the last tick found, if it had nothing to do, and a tick now would have nothing either unless the
-     * state has another. It does not block. Those who tick many pipelines ask {@link Stores#stamps} for all at once.
+     * The state version that the last tick found, if it had nothing to do, and a tick now would have nothing either unless the
+     * state has another. It does not block. Those who tick many pipelines ask {@link Stores#stateVersions} for all at once.
      */
-    default OptionalLong restingStamp() {
+    default OptionalLong idleVersion() {
         return OptionalLong.empty();
     }
 
@@ -74,7 +74,7 @@ public interface Engine {
      *
      * @param pingPeriod how often something wakes the pipeline in any case
      */
-    WakeSchedule outlook(Duration pingPeriod);
+    WakeSchedule wakeSchedule(Duration pingPeriod);
 
     /** Commits a change to the stored alarms. The change may be run more than once. */
     <T> T changeAlarms(Function<Alarms, T> change);

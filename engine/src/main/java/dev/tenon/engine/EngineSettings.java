@@ -76,7 +76,7 @@ public record EngineSettings(
 
     /** Why events are refused while the output stands like this; null if they are not. */
     public @Nullable String refusalFor(Store.OutboxSize outbox) {
-        if (outbox.setAsideBytes() > maxDeadLetterBytes) {
+        if (outbox.deadLetterBytes() > maxDeadLetterBytes) {
             return "the dead letters have reached their limit of %s; list them with tenon dead-letters PIPELINE, and then add --resend or --clear (%s sets the limit)"
                     .formatted(ByteSizes.format(maxDeadLetterBytes), Limit.DEAD_LETTER_BYTES.variable());
         }

@@ -76,7 +76,7 @@ public sealed interface Input {
         }
     }
 
-    /** A source's record that has no row and calls for no report, such as a heartbeat. It only moves its lane on. */
+    /** A source's record that has no row and calls for no report, such as a heartbeat. It only moves its split on. */
     record Skipped(Source feed, Origin origin) implements Input {}
 
     /**
@@ -102,16 +102,16 @@ public sealed interface Input {
     /** See {@link Mark}. */
     record MarkReached(Table feed, long number) implements Input {}
 
-    /** A lane has nothing before {@code nextOffset} but what has been given, as after a transaction's marker. */
+    /** A split has nothing before {@code nextOffset} but what has been given, as after a transaction's marker. */
     record Advance(
-            Feed feed, Split lane, long nextOffset, @Nullable LastRecord last) implements Input {
-        public Advance(Feed feed, Split lane, long nextOffset) {
-            this(feed, lane, nextOffset, null);
+            Feed feed, Split split, long nextOffset, @Nullable LastRecord last) implements Input {
+        public Advance(Feed feed, Split split, long nextOffset) {
+            this(feed, split, nextOffset, null);
         }
     }
 
-    /** Goes before the further rows of a file whose lane may have been dropped, with the greatest time that it had. */
-    record Resume(Feed feed, Split lane, long greatestMicros) implements Input {}
+    /** Goes before the further rows of a file whose split may have been dropped, with the greatest time that it had. */
+    record Resume(Feed feed, Split split, long greatestMicros) implements Input {}
 
     /**
      * A reader has given all rows up to this event time. It is for a feed whose rows come in lots that are not in time
@@ -120,7 +120,7 @@ public sealed interface Input {
     record Watermark(Feed feed, long micros) implements Input {}
 
     /**
-     * Drops a feed's file lanes, but for these. Their records must never be given again.
+     * Drops a feed's file splits, but for these. Their records must never be given again.
      *
      * @param keepsWatermark false if its last {@link Watermark} is to hold the feed back no longer
      */

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One epoch of the sole right to read something, such as a database's log, and the notes that say how far it has been
+ * One epoch of the sole right to read something, such as a database's log, and the checkpoints that say how far it has been
  * read. Each commit checks that the lease is still held, so a holder that has been replaced can change nothing. Calls
  * block, are thread-safe, and may throw a {@code Refusal}.
  */
@@ -23,15 +23,15 @@ public interface Lease {
     /** Frees the lease, if it is held. */
     void release();
 
-    /** The notes that this and earlier holders have committed. */
-    Map<String, String> notes();
+    /** The checkpoints that this and earlier holders have committed. */
+    Map<String, String> checkpoint();
 
     /**
-     * Like {@link Engine#ingest}; the notes are committed with the last of the inputs, in place of those of their names.
+     * Like {@link Engine#ingest}; the checkpoints are committed with the last of the inputs, in place of those of their names.
      *
      * @throws Lost if the lease is not held
      */
-    CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> notes);
+    CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> checkpoint);
 
     /** Has the status show how many bytes of log a replication slot keeps for these feeds. */
     void reportSlotLag(List<Feed> feeds, long bytes);

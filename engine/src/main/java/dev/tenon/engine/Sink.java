@@ -7,13 +7,13 @@ import java.util.concurrent.CompletableFuture;
 /** The port through which committed output leaves. It may be called from several threads. */
 public interface Sink {
     /**
-     * Sends one page of the outbox. A page that is sent again has the same sequence number. The future completes within
-     * a bounded time; if it fails, the whole page stays in the outbox.
+     * Sends one batch of the outbox. A batch that is sent again has the same sequence number. The future completes within
+     * a bounded time; if it fails, the whole batch stays in the outbox.
      */
     CompletableFuture<Delivery> send(long sequence, List<Output> outputs);
 
     /**
-     * The sink for the pages of one outbox. Each shard has its own, and so has a state that is started afresh; within one,
+     * The sink for the batches of one outbox. Each shard has its own, and so has a state that is started afresh; within one,
      * a sequence number is never used twice. A sink that wraps another must pass this call on, and {@link #settled} too.
      */
     default Sink of(long outbox) {
@@ -21,13 +21,13 @@ public interface Sink {
     }
 
     /**
-     * Hears, at the end of a tick, that every page up to these sequence numbers, by outbox, has been taken by some
+     * Hears, at the end of a tick, that every batch up to these sequence numbers, by outbox, has been taken by some
      * replica's sink. One that comes after this is a repeat. It does not block.
      */
     default void settled(Map<Long, Long> sequences) {}
 
     /**
-     * What became of a page. Outputs that are in neither list have been accepted.
+     * What became of a batch. Outputs that are in neither list have been accepted.
      *
      * @param retry outputs to keep in the outbox and send again
      * @param refused outputs that the sink will never take; they become dead letters

@@ -17,7 +17,7 @@ public final class SourceCheckpoints {
 
     private SourceCheckpoints() {}
 
-    /** Each lease's notes, by its name. It needs no pipeline, so it also reads state that fits none. */
+    /** Each lease's checkpoints, by its name. It needs no pipeline, so it also reads state that fits none. */
     public static Map<String, Map<String, String>> of(Store store) {
         return new StateAccess(store).read(SourceCheckpoints::read).orElse(Map.of());
     }
@@ -31,26 +31,26 @@ public final class SourceCheckpoints {
         transaction.request(
                 new Store.Read(MAP, List.of()), all -> all.forEach(field -> fields.add(requireNonNull(field))));
         transaction.fetch();
-        Map<String, Map<String, String>> notes = new TreeMap<>();
+        Map<String, Map<String, String>> checkpoint = new TreeMap<>();
         for (byte[] field : fields) {
             String name = new String(field, UTF_8);
             int slash = name.lastIndexOf('/');
             transaction.request(
                     new Store.Read(MAP, List.of(field)),
-                    values -> notes.computeIfAbsent(name.substring(0, slash), unused -> new TreeMap<>())
+                    values -> checkpoint.computeIfAbsent(name.substring(0, slash), unused -> new TreeMap<>())
                             .put(name.substring(slash + 1), new String(requireNonNull(values.get(0)), UTF_8)));
         }
         transaction.fetch();
-        return notes;
+        return checkpoint;
     }
 
-    public static void write(Transaction transaction, String lease, Map<String, String> notes) {
+    public static void write(Transaction transaction, String lease, Map<String, String> checkpoint) {
         List<byte[]> fieldsAndValues = new ArrayList<>();
-        notes.forEach((note, text) -> {
-            fieldsAndValues.add((lease + "/" + note).getBytes(UTF_8));
+        checkpoint.forEach((key, text) -> {
+            fieldsAndValues.add((lease + "/" + key).getBytes(UTF_8));
             fieldsAndValues.add(text.getBytes(UTF_8));
         });
-        if (!notes.isEmpty()) {
+        if (!checkpoint.isEmpty()) {
             transaction.write(new Store.Put(MAP, fieldsAndValues));
         }
     }

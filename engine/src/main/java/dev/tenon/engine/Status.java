@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param waitingFor the feed that holds the watermark back, or a table that is not ready
  * @param stopped why the pipeline has stopped, if it has
  * @param unmatched those of the results in which a join found no partner
- * @param setAside the dead letters: results that the sink will never take, and late and rejected rows with no sink
+ * @param deadLetterCount the dead letters: results that the sink will never take, and late and rejected rows with no sink
  * @param refusing why the events of sources are refused, if they are
  * @param sinkTrouble why output waits in the outbox, if the sink has failed to take it
  * @param problems all that keeps it from moving, these among it, the worst first
@@ -38,9 +38,9 @@ public record Status(
         long results,
         long unmatched,
         long expressionFailures,
-        long outboxPages,
+        long outboxBatches,
         long outboxBytes,
-        long setAside,
+        long deadLetterCount,
         @Nullable String refusing,
         Store.@Nullable Trouble sinkTrouble,
         List<Problem> problems,
@@ -72,9 +72,9 @@ public record Status(
                 results - earlier.results,
                 unmatched - earlier.unmatched,
                 expressionFailures - earlier.expressionFailures,
-                outboxPages,
+                outboxBatches,
                 outboxBytes,
-                Math.max(0, setAside - earlier.setAside),
+                Math.max(0, deadLetterCount - earlier.deadLetterCount),
                 refusing,
                 sinkTrouble,
                 problems,
@@ -99,10 +99,10 @@ public record Status(
      * One source or table.
      *
      * @param ready false for a table whose snapshot is not complete
-     * @param offsets for each lane, the next offset to read
-     * @param greatestMicros for each lane that has given one, the greatest event time accepted
+     * @param offsets for each split, the next offset to read
+     * @param greatestMicros for each split that has given one, the greatest event time accepted
      * @param heldAtMicros the event time at which partitions hold the watermark; the end of time if none does
-     * @param facts see {@link Input.Fact}
+     * @param facts see {@link Input.ReaderValue}
      * @param table null for a source
      */
     public record FeedStatus(
@@ -175,12 +175,12 @@ public record Status(
     /**
      * How one expectation has fared.
      *
-     * @param breaches the rows that broke it or, for a rule that ticks judge, the spans and spells
+     * @param violations the rows that broke it or, for a rule that ticks judge, the spans and spells
      * @param isFailing whether a rule that ticks judge was not met the last time
      */
-    public record Expected(Expectation expectation, long breaches, boolean isFailing) {
+    public record Expected(Expectation expectation, long violations, boolean isFailing) {
         private Expected since(Expected earlier) {
-            return new Expected(expectation, breaches - earlier.breaches, isFailing);
+            return new Expected(expectation, violations - earlier.violations, isFailing);
         }
     }
 

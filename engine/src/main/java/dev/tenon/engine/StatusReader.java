@@ -59,9 +59,9 @@ final class StatusReader {
                 header.number(CounterNames.RESULTS),
                 header.number(CounterNames.UNMATCHED),
                 header.number(CounterNames.EXPRESSION_FAILURES),
-                view.outbox().pages(),
+                view.outbox().batches(),
                 view.outbox().bytes(),
-                view.outbox().setAside(),
+                view.outbox().deadLetterCount(),
                 refusing,
                 view.outbox().trouble(),
                 problems(view, refusing, stalls),
@@ -73,7 +73,7 @@ final class StatusReader {
                 pipeline.expectations().stream()
                         .map(each -> new Status.Expected(
                                 each,
-                                header.number(CounterNames.BREACHES + each.id()),
+                                header.number(CounterNames.VIOLATIONS + each.id()),
                                 header.number(CounterNames.FAILING + each.id()) != 0))
                         .toList(),
                 redelivery);
@@ -130,7 +130,7 @@ final class StatusReader {
         for (Feed feed : feeds) {
             FeedState state = header.feed(feed);
             Map<String, Long> greatest = new TreeMap<>();
-            state.lanes.forEach((name, lane) -> Times.known(lane.greatest).ifPresent(time -> greatest.put(name, time)));
+            state.splits.forEach((name, split) -> Times.known(split.greatest).ifPresent(time -> greatest.put(name, time)));
             all.put(
                     feed.name(),
                     new Status.FeedStatus(

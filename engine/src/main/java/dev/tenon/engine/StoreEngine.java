@@ -39,7 +39,7 @@ public final class StoreEngine implements Engine {
 
     private record Full(String reason, long untilMicros) {}
 
-    private final EngineContext around;
+    private final EngineContext context;
     private final PipelineState state;
     private final RefusedEvents refused;
     private final GroupCommit groupCommit;
@@ -68,7 +68,7 @@ public final class StoreEngine implements Engine {
                 settings.maxKeyRows(),
                 settings.maxResultBytes(),
                 () -> OutcomeLog.bytesFor(pipeline.shards(), settings.maxStateBytes()));
-        this.around = new EngineContext(
+        this.context = new EngineContext(
                 pipeline,
                 new Watermarks(pipeline, settings),
                 clock,
@@ -78,7 +78,7 @@ public final class StoreEngine implements Engine {
                 meter,
                 new SweepBudget(clock));
         this.store = meter.around(store);
-        this.state = new PipelineState(around, this.store, sink);
+        this.state = new PipelineState(context, this.store, sink);
         this.reports = new Reports(pipeline, this.store, meter);
         this.refused = new RefusedEvents(pipeline.plan(), state, clock, executor);
         this.groupCommit = new GroupCommit(this::ingest, refused::refused, executor, clock);
@@ -86,7 +86,7 @@ public final class StoreEngine implements Engine {
 
     @Override
     public Pipeline pipeline() {
-        return around.pipeline();
+        return context.pipeline();
     }
 
     @Override
@@ -102,17 +102,17 @@ public final class StoreEngine implements Engine {
 
     /** Says whether this engine's ticks let a {@code retention} run out. Until it is said, they do unless files are read. */
     public void letRetentionRun(boolean runs) {
-        around.watermarks().setRetentionClock(runs ? Watermarks.RetentionClock.RUNS : Watermarks.RetentionClock.STANDS);
+        context.watermarks().setRetentionClock(runs ? Watermarks.RetentionClock.RUNS : Watermarks.RetentionClock.STANDS);
     }
 
     /** Says how often this process ticks by itself, so that a status can tell when ticks are missing. */
     public void ticksEvery(Duration period) {
-        around.watermarks().setTimerPeriod(period);
+        context.watermarks().setTimerPeriod(period);
     }
 
     /** Says that this process takes no posted events and has no timer, so that its being up says nothing of them. */
     public void onlyReads() {
-        around.watermarks().setOnlyReads();
+        context.watermarks().setOnlyReads();
     }
 
     /**
@@ -123,7 +123,7 @@ public final class StoreEngine implements Engine {
      */
     public BrokerMarks postMarks(BrokerMarks.Poster poster) {
         BrokerMarks made = new BrokerMarks(pipeline(), state.lead(), poster);
-        around.watermarks().useBarriers();
+        context.watermarks().useBarriers();
         marks = made;
         return made;
     }
@@ -150,7 +150,7 @@ public final class StoreEngine implements Engine {
             // The header tells of Tenon's own limits, but not of the store's.
             if (refusal.reason() == Refusal.Reason.STATE_FULL && !refusal.isOverLimit()) {
                 full = new Full(
-                        String.valueOf(refusal.getMessage()), around.clock().nowMicros() + FULL_MICROS);
+                        String.valueOf(refusal.getMessage()), context.clock().nowMicros() + FULL_MICROS);
             }
             throw refusal;
         }
@@ -165,7 +165,7 @@ public final class StoreEngine implements Engine {
 
     @Override
     public CompletableFuture<Void> submit(List<Input> inputs) {
-        around.strides().requestCame();
+        context.sweepBudget().requestCame();
         return groupCommit.submit(inputs);
     }
 
@@ -177,13 +177,13 @@ public final class StoreEngine implements Engine {
     @Override
     public void tick(Duration timeLimit) {
         refused.store();
-        withMarks(() -> state.tick(backlogs, around.clock().nowMicros() + Times.micros(timeLimit)));
+        withMarks(() -> state.tick(backlogs, context.clock().nowMicros() + Times.micros(timeLimit)));
     }
 
     @Override
     public void tickOnTimer(Duration timeLimit) {
         refused.store();
-        withMarks(() -> state.tickOnTimer(backlogs, around.clock().nowMicros() + Times.micros(timeLimit)));
+        withMarks(() -> state.tickOnTimer(backlogs, context.clock().nowMicros() + Times.micros(timeLimit)));
     }
 
     private void withMarks(Runnable tick) {
@@ -199,20 +199,20 @@ public final class StoreEngine implements Engine {
         TransactionRunner.View view = state.lastView();
         long now = state.lead().now();
         return ShardTask.keptRows(view.header()) > 0
-                && NextDue.of(pipeline(), around.watermarks(), view, now, Duration.ZERO)
+                && NextDue.of(pipeline(), context.watermarks(), view, now, Duration.ZERO)
                                 .dueMicros()
                         <= now;
     }
 
     @Override
-    public OptionalLong restingStamp() {
-        return backlogs.isEmpty() ? state.restingStamp() : OptionalLong.empty();
+    public OptionalLong idleVersion() {
+        return backlogs.isEmpty() ? state.idleVersion() : OptionalLong.empty();
     }
 
     @Override
-    public WakeSchedule outlook(Duration pingPeriod) {
+    public WakeSchedule wakeSchedule(Duration pingPeriod) {
         TransactionRunner.View view = state.lastView();
-        return NextDue.of(pipeline(), around.watermarks(), view, state.lead().now(), pingPeriod);
+        return NextDue.of(pipeline(), context.watermarks(), view, state.lead().now(), pingPeriod);
     }
 
     @Override
@@ -220,7 +220,7 @@ public final class StoreEngine implements Engine {
         return state.lead()
                 .transact(
                         true,
-                        (transaction, work) -> change.apply(
+                        (transaction, task) -> change.apply(
                                 new Alarms(transaction.evenWhenFull().header(), transaction.nowMicros())))
                 .value();
     }
@@ -236,10 +236,10 @@ public final class StoreEngine implements Engine {
     }
 
     private Status statusOf(TransactionRunner.View view) {
-        long now = around.clock().nowMicros();
+        long now = context.clock().nowMicros();
         Full last = full;
         String storeFull = last != null && now < last.untilMicros() ? last.reason() : null;
-        return StatusReader.of(around.pipeline(), view, around.watermarks(), around.settings(), storeFull, now);
+        return StatusReader.of(context.pipeline(), view, context.watermarks(), context.settings(), storeFull, now);
     }
 
     @Override
@@ -247,7 +247,7 @@ public final class StoreEngine implements Engine {
         return meter.asRead(() -> {
             TransactionRunner.View view = state.view();
             return reports.of(
-                    statusOf(view), view.header(), backlogs, around.clock().nowMicros());
+                    statusOf(view), view.header(), backlogs, context.clock().nowMicros());
         });
     }
 
@@ -258,6 +258,6 @@ public final class StoreEngine implements Engine {
 
     @Override
     public List<Trend.Point> trend() {
-        return meter.asRead(() -> reports.trend(around.clock().nowMicros()));
+        return meter.asRead(() -> reports.trend(context.clock().nowMicros()));
     }
 }

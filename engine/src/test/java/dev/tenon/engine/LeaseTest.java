@@ -53,7 +53,7 @@ class LeaseTest {
                     .isInstanceOf(Lease.Lost.class);
             stale.release();
             assertThat(one.lease("db").hold(LONG)).isFalse();
-            assertThat(next.notes()).isEqualTo(Map.of("offset", "1"));
+            assertThat(next.checkpoint()).isEqualTo(Map.of("offset", "1"));
             assertThat(other.status().results()).isOne();
 
             next.release();

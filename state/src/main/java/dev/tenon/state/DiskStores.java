@@ -83,16 +83,16 @@ public final class DiskStores implements Stores {
     }
 
     @Override
-    public Map<String, Long> stamps(List<String> pipelineNames) {
-        Map<String, Long> stamps = new HashMap<>();
+    public Map<String, Long> stateVersions(List<String> pipelineNames) {
+        Map<String, Long> stateVersions = new HashMap<>();
         for (String name : pipelineNames) {
             try {
-                stamps.put(name, of(name).head(0, 0).stamp());
+                stateVersions.put(name, of(name).head(0, 0).stateVersion());
             } catch (Refusal failing) {
                 // It is left out, so its own tick meets the failure and reports it.
             }
         }
-        return stamps;
+        return stateVersions;
     }
 
     @Override

@@ -33,18 +33,18 @@ final class LocalStore implements Store {
     private final Clock clock;
     private final Map<Integer, Store> shards = new HashMap<>();
     private final Map<String, Long> expiries = new HashMap<>();
-    /** For each page of the outbox, until when it is claimed. */
+    /** For each batch of the outbox, until when it is claimed. */
     private final NavigableMap<Long, Long> claims = new TreeMap<>();
 
-    private long turn;
-    private long turnUntil = Long.MIN_VALUE;
-    private long stamp;
+    private long lockHolder;
+    private long lockUntil = Long.MIN_VALUE;
+    private long stateVersion;
     private long outboxBytes;
     private long firstDeadLetter;
     private long nextDeadLetter;
-    private long setAside;
-    private long setAsideBytes;
-    private long troublePage;
+    private long deadLetterCount;
+    private long deadLetterBytes;
+    private long troubleBatch;
     private long troubleSince;
 
     /** Goes on from what the maps hold. */
@@ -55,25 +55,25 @@ final class LocalStore implements Store {
     }
 
     @Override
-    public synchronized Head head(long replica, long turnMicros) {
-        boolean hasTurn = turnMicros > 0 && !isAnothersTurn(replica);
-        if (hasTurn) {
-            turn = replica;
-            turnUntil = clock.nowMicros() + turnMicros;
+    public synchronized Head head(long replica, long lockMicros) {
+        boolean hasLock = lockMicros > 0 && !isLockedByAnother(replica);
+        if (hasLock) {
+            lockHolder = replica;
+            lockUntil = clock.nowMicros() + lockMicros;
         }
-        return new Head(stamp, maps.get(HEAD, HEADER), clock.nowMicros(), hasTurn, outboxSize());
+        return new Head(stateVersion, maps.get(HEAD, HEADER), clock.nowMicros(), hasLock, outboxSize());
     }
 
     @Override
-    public synchronized void passTurn(long replica) {
-        if (turn == replica) {
-            turnUntil = Long.MIN_VALUE;
+    public synchronized void releaseLock(long replica) {
+        if (lockHolder == replica) {
+            lockUntil = Long.MIN_VALUE;
         }
     }
 
     @Override
-    public synchronized @Nullable List<List<byte @Nullable []>> load(long expectedStamp, List<Read> reads) {
-        if (expectedStamp != stamp && expectedStamp != ANY_STAMP) {
+    public synchronized @Nullable List<List<byte @Nullable []>> load(long expectedVersion, List<Read> reads) {
+        if (expectedVersion != stateVersion && expectedVersion != ANY_VERSION) {
             return null;
         }
         List<List<byte @Nullable []>> all = new ArrayList<>();
@@ -91,14 +91,14 @@ final class LocalStore implements Store {
 
     @Override
     public synchronized @Nullable OutboxSize commit(Commit commit) {
-        if (commit.expectedStamp() != stamp || isAnothersTurn(commit.replica())) {
+        if (commit.expectedVersion() != stateVersion || isLockedByAnother(commit.replica())) {
             return null;
         }
-        stamp = commit.newStamp();
+        stateVersion = commit.newVersion();
         maps.put(HEAD, HEADER, commit.header());
-        turnUntil = Long.MIN_VALUE;
-        for (OutputBatch page : commit.pages()) {
-            hold(page.sequence(), page.bytes(), clock.nowMicros() + commit.claimMicros());
+        lockUntil = Long.MIN_VALUE;
+        for (OutputBatch outputBatch : commit.batches()) {
+            hold(outputBatch.sequence(), outputBatch.bytes(), clock.nowMicros() + commit.claimMicros());
         }
         commit.writes().forEach(this::apply);
         saveNumbers();
@@ -112,11 +112,11 @@ final class LocalStore implements Store {
     }
 
     @Override
-    public synchronized Claimed claim(long upToSequence, int maxPages, long claimMicros) {
+    public synchronized Claimed claim(long upToSequence, int maxBatches, long claimMicros) {
         Map<Long, Long> pending = claims.headMap(upToSequence, true);
         List<Long> free = pending.entrySet().stream()
                 .filter(claim -> claim.getValue() <= clock.nowMicros())
-                .limit(maxPages)
+                .limit(maxBatches)
                 .map(Map.Entry::getKey)
                 .toList();
         extendClaims(free, claimMicros);
@@ -134,31 +134,31 @@ final class LocalStore implements Store {
 
     @Override
     public synchronized OutboxSize settle(List<Settled> settled) {
-        for (Settled page : settled) {
-            if (claims.remove(page.sequence()) != null) {
-                settle(page);
+        for (Settled outputBatch : settled) {
+            if (claims.remove(outputBatch.sequence()) != null) {
+                settle(outputBatch);
                 saveNumbers();
             }
         }
         return outboxSize();
     }
 
-    private void settle(Settled page) {
-        outboxBytes -= entry(PAGES, page.sequence()).length;
-        maps.remove(PAGES, bytesOf(page.sequence()));
-        if (page.refused() != null) {
-            maps.put(DEAD_LETTERS, bytesOf(nextDeadLetter++), page.refused());
-            setAside += page.refusedCount();
-            setAsideBytes += page.refused().length;
+    private void settle(Settled outputBatch) {
+        outboxBytes -= entry(PAGES, outputBatch.sequence()).length;
+        maps.remove(PAGES, bytesOf(outputBatch.sequence()));
+        if (outputBatch.refused() != null) {
+            maps.put(DEAD_LETTERS, bytesOf(nextDeadLetter++), outputBatch.refused());
+            deadLetterCount += outputBatch.refusedCount();
+            deadLetterBytes += outputBatch.refused().length;
         }
-        if (page.remainder() != null) {
-            hold(page.sequence(), page.remainder(), Long.MIN_VALUE);
+        if (outputBatch.remainder() != null) {
+            hold(outputBatch.sequence(), outputBatch.remainder(), Long.MIN_VALUE);
             if (maps.get(HEAD, PROBLEM) == null) {
-                troublePage = page.sequence();
+                troubleBatch = outputBatch.sequence();
                 troubleSince = clock.nowMicros();
             }
-            maps.put(HEAD, PROBLEM, page.problem().getBytes(UTF_8));
-        } else if (page.sequence() == troublePage) {
+            maps.put(HEAD, PROBLEM, outputBatch.problem().getBytes(UTF_8));
+        } else if (outputBatch.sequence() == troubleBatch) {
             maps.remove(HEAD, PROBLEM);
         }
     }
@@ -203,8 +203,8 @@ final class LocalStore implements Store {
             for (int i = 0; i < removed.entries(); i++) {
                 maps.remove(DEAD_LETTERS, bytesOf(firstDeadLetter++));
             }
-            setAside -= removed.outputs();
-            setAsideBytes -= removed.bytes();
+            deadLetterCount -= removed.outputs();
+            deadLetterBytes -= removed.bytes();
         }
     }
 
@@ -232,25 +232,25 @@ final class LocalStore implements Store {
         outboxBytes += bytes.length;
     }
 
-    private boolean isAnothersTurn(long replica) {
-        return turn != replica && turnUntil > clock.nowMicros();
+    private boolean isLockedByAnother(long replica) {
+        return lockHolder != replica && lockUntil > clock.nowMicros();
     }
 
     private OutboxSize outboxSize() {
         byte[] problem = maps.get(HEAD, PROBLEM);
         Trouble trouble = problem == null ? null : new Trouble(new String(problem, UTF_8), troubleSince);
-        return new OutboxSize(claims.size(), outboxBytes, setAside, setAsideBytes, trouble);
+        return new OutboxSize(claims.size(), outboxBytes, deadLetterCount, deadLetterBytes, trouble);
     }
 
     private void saveNumbers() {
         ByteBuffer numbers = ByteBuffer.allocate(NUMBER_COUNT * Long.BYTES)
-                .putLong(stamp)
+                .putLong(stateVersion)
                 .putLong(outboxBytes)
                 .putLong(firstDeadLetter)
                 .putLong(nextDeadLetter)
-                .putLong(setAside)
-                .putLong(setAsideBytes)
-                .putLong(troublePage)
+                .putLong(deadLetterCount)
+                .putLong(deadLetterBytes)
+                .putLong(troubleBatch)
                 .putLong(troubleSince);
         maps.put(HEAD, NUMBERS, numbers.array());
     }
@@ -259,13 +259,13 @@ final class LocalStore implements Store {
         byte[] stored = maps.get(HEAD, NUMBERS);
         // With no state all are zero, as NO_STATE is.
         ByteBuffer numbers = ByteBuffer.wrap(stored == null ? new byte[NUMBER_COUNT * Long.BYTES] : stored);
-        stamp = numbers.getLong();
+        stateVersion = numbers.getLong();
         outboxBytes = numbers.getLong();
         firstDeadLetter = numbers.getLong();
         nextDeadLetter = numbers.getLong();
-        setAside = numbers.getLong();
-        setAsideBytes = numbers.getLong();
-        troublePage = numbers.getLong();
+        deadLetterCount = numbers.getLong();
+        deadLetterBytes = numbers.getLong();
+        troubleBatch = numbers.getLong();
         troubleSince = numbers.getLong();
         claims.clear();
         maps.fields(PAGES, Read.ALL).forEach(sequence -> claims.put(numberOf(sequence), Long.MIN_VALUE));

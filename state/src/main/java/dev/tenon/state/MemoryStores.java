@@ -20,10 +20,10 @@ public final class MemoryStores implements Stores {
     }
 
     @Override
-    public Map<String, Long> stamps(List<String> pipelineNames) {
+    public Map<String, Long> stateVersions(List<String> pipelineNames) {
         return pipelineNames.stream()
                 .collect(Collectors.toMap(
-                        name -> name, name -> of(name).head(0, 0).stamp()));
+                        name -> name, name -> of(name).head(0, 0).stateVersion()));
     }
 
     @Override

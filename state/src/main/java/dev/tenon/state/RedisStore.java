@@ -31,7 +31,7 @@ final class RedisStore implements Store {
     private final RedisCalls link;
     private final String tag;
     private final String prefix;
-    /** The last stamp that enough replicas were found to have. */
+    /** The last state version that enough replicas were found to have. */
     private volatile long replicated = NO_STATE;
 
     RedisStore(RedisCalls link, String tag) {
@@ -44,22 +44,22 @@ final class RedisStore implements Store {
         return "tenon:{" + tag + "}:";
     }
 
-    static Request readStamp(String prefix) {
+    static Request readVersion(String prefix) {
         return Request.cmd(Command.HGET).arg(prefix + "head").arg("stamp");
     }
 
     /**
-     * Where commits wait for replicas, the engine sees only stamps that the replicas have, whoever made them. So no duplicate,
+     * Where commits wait for replicas, the engine sees only state versions that the replicas have, whoever made them. So no duplicate,
      * offset or output rests on a commit that a failover can lose, and to lose one does not look like going back in time.
      */
     @Override
-    public Head head(long replica, long turnMicros) {
+    public Head head(long replica, long lockMicros) {
         String known = link.safety().waitsForReplicas() ? String.valueOf(replicated) : "";
         Predicate<Response> isNew = reply -> reply.get(6).toLong() == 1;
         Response head = requireNonNull(call(
                 "head",
                 List.of(),
-                script -> script.arg(replica).arg(turnMicros / 1000).arg(known),
+                script -> script.arg(replica).arg(lockMicros / 1000).arg(known),
                 isNew));
         if (isNew.test(head)) {
             replicated = head.get(0).toLong();
@@ -73,13 +73,13 @@ final class RedisStore implements Store {
     }
 
     @Override
-    public void passTurn(long replica) {
+    public void releaseLock(long replica) {
         call("passTurn", List.of(), script -> script.arg(replica));
     }
 
-    /** Needs no script: a stamp never comes back, so if it still holds after the reads, it held all through them. */
+    /** Needs no script: a state version never comes back, so if it still holds after the reads, it held all through them. */
     @Override
-    public @Nullable List<List<byte @Nullable []>> load(long stamp, List<Read> reads) {
+    public @Nullable List<List<byte @Nullable []>> load(long stateVersion, List<Read> reads) {
         List<Request> requests = new ArrayList<>();
         for (Read read : reads) {
             Request request = read.mostNames() == Read.ALL
@@ -89,10 +89,10 @@ final class RedisStore implements Store {
             read.fields().forEach(request::arg);
             requests.add(request);
         }
-        requests.add(readStamp(prefix));
+        requests.add(readVersion(prefix));
         List<Response> replies = link.sendAll(prefix, requests);
         Response current = replies.get(reads.size());
-        if (stamp != ANY_STAMP && (current == null ? NO_STATE : current.toLong()) != stamp) {
+        if (stateVersion != ANY_VERSION && (current == null ? NO_STATE : current.toLong()) != stateVersion) {
             return null;
         }
         List<List<byte @Nullable []>> all = new ArrayList<>();
@@ -110,20 +110,20 @@ final class RedisStore implements Store {
     public @Nullable OutboxSize commit(Commit commit) {
         Consumer<Request> arguments = script -> {
             script.arg(commit.replica())
-                    .arg(commit.expectedStamp())
-                    .arg(commit.newStamp())
+                    .arg(commit.expectedVersion())
+                    .arg(commit.newVersion())
                     .arg(commit.header());
             script.arg(commit.evenWhenFull() ? 1 : 0)
                     .arg(commit.claimMicros() / 1000)
-                    .arg(commit.pages().size());
-            commit.pages().forEach(page -> script.arg(page.sequence()).arg(page.bytes()));
+                    .arg(commit.batches().size());
+            commit.batches().forEach(outputBatch -> script.arg(outputBatch.sequence()).arg(outputBatch.bytes()));
             commit.writes().forEach(write -> add(script, write));
         };
         Response size = call("commit", commit.writes(), arguments, applied -> true);
         if (size == null) {
             return null;
         }
-        replicated = commit.newStamp();
+        replicated = commit.newVersion();
         return outboxSize(size);
     }
 
@@ -140,22 +140,22 @@ final class RedisStore implements Store {
     }
 
     @Override
-    public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
+    public Claimed claim(long upToSequence, int maxBatches, long claimMicros) {
         Response reply = requireNonNull(call(
                 "claim",
                 List.of(),
-                script -> script.arg(upToSequence).arg(maxPages).arg(claimMicros / 1000)));
-        List<OutputBatch> pages = new ArrayList<>();
-        for (Response page : reply.get(1)) {
-            byte[] bytes = bytesOf(page.get(1));
+                script -> script.arg(upToSequence).arg(maxBatches).arg(claimMicros / 1000)));
+        List<OutputBatch> batches = new ArrayList<>();
+        for (Response outputBatch : reply.get(1)) {
+            byte[] bytes = bytesOf(outputBatch.get(1));
             if (bytes == null) {
                 throw new Refusal(
                         Refusal.Reason.STOPPED,
                         "output that was not sent yet has vanished from Redis (" + prefix + "outbox)");
             }
-            pages.add(new OutputBatch(page.get(0).toLong(), bytes));
+            batches.add(new OutputBatch(outputBatch.get(0).toLong(), bytes));
         }
-        return new Claimed(pages, reply.get(0).toLong() > 0);
+        return new Claimed(batches, reply.get(0).toLong() > 0);
     }
 
     @Override
@@ -167,15 +167,15 @@ final class RedisStore implements Store {
     }
 
     @Override
-    public OutboxSize settle(List<Settled> pages) {
+    public OutboxSize settle(List<Settled> batches) {
         return outboxSize(requireNonNull(call(
                 "settle",
                 List.of(),
-                script -> pages.forEach(page -> script.arg(page.sequence())
-                        .arg(Objects.requireNonNullElse(page.remainder(), NOTHING))
-                        .arg(Objects.requireNonNullElse(page.refused(), NOTHING))
-                        .arg(page.refusedCount())
-                        .arg(page.problem())))));
+                script -> batches.forEach(outputBatch -> script.arg(outputBatch.sequence())
+                        .arg(Objects.requireNonNullElse(outputBatch.remainder(), NOTHING))
+                        .arg(Objects.requireNonNullElse(outputBatch.refused(), NOTHING))
+                        .arg(outputBatch.refusedCount())
+                        .arg(outputBatch.problem())))));
     }
 
     @Override
@@ -209,7 +209,7 @@ final class RedisStore implements Store {
             Response found = requireNonNull(
                     call("scan", List.of(), script -> script.arg(from).arg(prefix + "*")));
             cursor = found.get(0).toString();
-            // One page behind: Kvrocks skips a key if the one that its cursor stands on has gone.
+            // One batch behind: Kvrocks skips a key if the one that its cursor stands on has gone.
             link.send(prefix, unlink);
             unlink = Request.cmd(Command.UNLINK).arg(prefix + "outbox");
             for (Response key : found.get(1)) {

@@ -52,17 +52,17 @@ public final class RedisStores implements Stores {
     }
 
     @Override
-    public Map<String, Long> stamps(List<String> pipelineNames) {
+    public Map<String, Long> stateVersions(List<String> pipelineNames) {
         List<@Nullable Response> replies =
-                link.tryEach(pipelineNames.stream().map(RedisStore::prefixOf).toList(), RedisStore::readStamp);
-        Map<String, Long> stamps = new HashMap<>();
+                link.tryEach(pipelineNames.stream().map(RedisStore::prefixOf).toList(), RedisStore::readVersion);
+        Map<String, Long> stateVersions = new HashMap<>();
         for (int i = 0; i < replies.size(); i++) {
-            Response stamp = replies.get(i);
-            if (stamp != null) {
-                stamps.put(pipelineNames.get(i), stamp.toLong());
+            Response stateVersion = replies.get(i);
+            if (stateVersion != null) {
+                stateVersions.put(pipelineNames.get(i), stateVersion.toLong());
             }
         }
-        return stamps;
+        return stateVersions;
     }
 
     @Override

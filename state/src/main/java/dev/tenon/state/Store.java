@@ -6,31 +6,31 @@ import org.jspecify.annotations.Nullable;
 /**
  * One pipeline's state: a header, named maps of bytes, and an outbox. It knows nothing of joins.
  *
- * <p>Each commit gives the state a new stamp, and holds only if the stamp that it was worked out from is still current.
+ * <p>Each commit gives the state a new state version, and holds only if the state version that it was worked out from is still current.
  * So commits are serial, whoever makes them. Calls block, and throw {@link dev.tenon.state.Refusal} when the store
  * fails; a commit that throws may or may not have happened.
  */
 public interface Store {
-    /** The stamp of a state that does not exist. */
+    /** The state version of a state that does not exist. */
     long NO_STATE = 0;
 
     /** For a {@link #load} that need not see one moment of the state, and so cannot be overtaken by a commit. */
-    long ANY_STAMP = -1;
+    long ANY_VERSION = -1;
 
     /**
      * Reads the header.
      *
-     * @param turnMicros if positive, also tries to reserve the next commit for this long. Turns only save wasted work
+     * @param lockMicros if positive, also tries to reserve the next commit for this long. Commit locks only save wasted work
      *     between replicas; nothing depends on them for being right.
      */
-    Head head(long replica, long turnMicros);
+    Head head(long replica, long lockMicros);
 
-    /** Gives up a turn without a commit. */
-    void passTurn(long replica);
+    /** Gives up a commit lock without a commit. */
+    void releaseLock(long replica);
 
-    /** For each read, its values; null if the state's stamp is no longer the one given. */
+    /** For each read, its values; null if the state's state version is no longer the one given. */
     @Nullable
-    List<List<byte @Nullable []>> load(long stamp, List<Read> reads);
+    List<List<byte @Nullable []>> load(long stateVersion, List<Read> reads);
 
     /**
      * Some of a map's fields. A pass from an empty cursor to the next empty one gives each field that was there all
@@ -38,18 +38,18 @@ public interface Store {
      */
     Scanned scan(String map, String cursor, int count);
 
-    /** Applies all of the commit and ends the turn, or does nothing; gives the outbox's new size, or null for nothing. */
+    /** Applies all of the commit and ends the commit lock, or does nothing; gives the outbox's new size, or null for nothing. */
     @Nullable
     OutboxSize commit(Commit commit);
 
-    /** Claims up to {@code maxPages} of the pages up to a sequence number whose claim has run out, oldest first. */
-    Claimed claim(long upToSequence, int maxPages, long claimMicros);
+    /** Claims up to {@code maxBatches} of the batches up to a sequence number whose claim has run out, oldest first. */
+    Claimed claim(long upToSequence, int maxBatches, long claimMicros);
 
-    /** Extends the claim on those of these pages that are still there. */
+    /** Extends the claim on those of these batches that are still there. */
     void extendClaims(List<Long> sequences, long claimMicros);
 
-    /** Records what became of claimed pages, and ends their claims. */
-    OutboxSize settle(List<Settled> pages);
+    /** Records what became of claimed batches, and ends their claims. */
+    OutboxSize settle(List<Settled> batches);
 
     /** Up to so many of the entries that have been set aside, oldest first, from this position on. */
     List<byte[]> deadLetters(long from, int count);
@@ -65,35 +65,35 @@ public interface Store {
      *
      * @param header null if there is no state
      * @param nowMicros the store's clock, which all replicas share
-     * @param hasTurn whether the turn that was asked for was given
+     * @param hasLock whether the commit lock that was asked for was given
      */
-    record Head(long stamp, byte @Nullable [] header, long nowMicros, boolean hasTurn, OutboxSize outbox) {}
+    record Head(long stateVersion, byte @Nullable [] header, long nowMicros, boolean hasLock, OutboxSize outbox) {}
 
     /**
      * What waits to be sent, and what has been set aside.
      *
-     * @param setAside how many outputs
-     * @param trouble why the sink has not taken a page that is still there, if it has been tried
+     * @param deadLetterCount how many outputs
+     * @param trouble why the sink has not taken a batch that is still there, if it has been tried
      */
     record OutboxSize(
-            long pages,
+            long batches,
             long bytes,
-            long setAside,
-            long setAsideBytes,
+            long deadLetterCount,
+            long deadLetterBytes,
             @Nullable Trouble trouble) {
         public static final OutboxSize EMPTY = new OutboxSize(0, 0, 0, 0, null);
 
         public OutboxSize plus(OutboxSize other) {
             return new OutboxSize(
-                    pages + other.pages,
+                    batches + other.batches,
                     bytes + other.bytes,
-                    setAside + other.setAside,
-                    setAsideBytes + other.setAsideBytes,
+                    deadLetterCount + other.deadLetterCount,
+                    deadLetterBytes + other.deadLetterBytes,
                     trouble != null ? trouble : other.trouble);
         }
     }
 
-    /** The sink's latest problem, and when by the store's clock it first failed to take the page. */
+    /** The sink's latest problem, and when by the store's clock it first failed to take the batch. */
     record Trouble(String problem, long sinceMicros) {}
 
     /** Fields of a map, each giving its value or null; with no fields, the names of the map's fields, or of any {@code mostNames} of them. */
@@ -111,13 +111,13 @@ public interface Store {
     /** Packed outputs. */
     record OutputBatch(long sequence, byte[] bytes) {}
 
-    /** Claimed pages, and whether others up to the sequence number remain. */
-    record Claimed(List<OutputBatch> pages, boolean othersLeft) {}
+    /** Claimed batches, and whether others up to the sequence number remain. */
+    record Claimed(List<OutputBatch> batches, boolean othersLeft) {}
 
     /**
-     * What became of a page.
+     * What became of a batch.
      *
-     * @param remainder what is still to be sent, in place of the page; null removes the page
+     * @param remainder what is still to be sent, in place of the batch; null removes the batch
      * @param refused an entry to set aside
      * @param problem why there is a remainder
      */
@@ -127,16 +127,16 @@ public interface Store {
     /**
      * A guard and its effects.
      *
-     * @param pages added to the outbox, claimed by the committer for {@code claimMicros}
+     * @param batches added to the outbox, claimed by the committer for {@code claimMicros}
      * @param evenWhenFull for work that frees memory in the end, and so must go on when the store has none left
      */
     record Commit(
             long replica,
-            long expectedStamp,
-            long newStamp,
+            long expectedVersion,
+            long newVersion,
             byte[] header,
             List<Write> writes,
-            List<OutputBatch> pages,
+            List<OutputBatch> batches,
             long claimMicros,
             boolean evenWhenFull) {}
 

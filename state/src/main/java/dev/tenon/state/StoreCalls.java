@@ -21,7 +21,7 @@ final class StoreCalls implements Store {
     /** What a request asks for; its first byte. */
     enum Operation {
         HEAD,
-        PASS_TURN,
+        RELEASE_LOCK,
         LOAD,
         SCAN,
         COMMIT,
@@ -52,18 +52,18 @@ final class StoreCalls implements Store {
     }
 
     @Override
-    public Head head(long replica, long turnMicros) {
-        return StoreCodec.head(call(Operation.HEAD, out -> out.signed(replica).signed(turnMicros)));
+    public Head head(long replica, long lockMicros) {
+        return StoreCodec.head(call(Operation.HEAD, out -> out.signed(replica).signed(lockMicros)));
     }
 
     @Override
-    public void passTurn(long replica) {
-        call(Operation.PASS_TURN, out -> out.signed(replica));
+    public void releaseLock(long replica) {
+        call(Operation.RELEASE_LOCK, out -> out.signed(replica));
     }
 
     @Override
-    public @Nullable List<List<byte @Nullable []>> load(long stamp, List<Read> reads) {
-        ByteReader in = call(Operation.LOAD, out -> out.signed(stamp).each(reads, read -> StoreCodec.write(out, read)));
+    public @Nullable List<List<byte @Nullable []>> load(long stateVersion, List<Read> reads) {
+        ByteReader in = call(Operation.LOAD, out -> out.signed(stateVersion).each(reads, read -> StoreCodec.write(out, read)));
         return in.hasMore() ? in.each(() -> StoreCodec.values(in)) : null;
     }
 
@@ -80,11 +80,11 @@ final class StoreCalls implements Store {
     }
 
     @Override
-    public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
+    public Claimed claim(long upToSequence, int maxBatches, long claimMicros) {
         ByteReader in = call(
                 Operation.CLAIM,
-                out -> out.signed(upToSequence).unsigned(maxPages).signed(claimMicros));
-        return new Claimed(StoreCodec.pages(in), in.flag());
+                out -> out.signed(upToSequence).unsigned(maxBatches).signed(claimMicros));
+        return new Claimed(StoreCodec.batches(in), in.flag());
     }
 
     @Override
@@ -93,9 +93,9 @@ final class StoreCalls implements Store {
     }
 
     @Override
-    public OutboxSize settle(List<Settled> pages) {
+    public OutboxSize settle(List<Settled> batches) {
         return StoreCodec.outboxSize(call(
-                Operation.SETTLE, out -> out.each(pages, page -> StoreCodec.write(out, page))));
+                Operation.SETTLE, out -> out.each(batches, outputBatch -> StoreCodec.write(out, outputBatch))));
     }
 
     @Override
@@ -131,7 +131,7 @@ final class StoreCalls implements Store {
         ByteWriter out = new ByteWriter(256);
         switch (Operation.of(request)) {
             case HEAD -> StoreCodec.write(out, store.head(in.signed(), in.signed()));
-            case PASS_TURN -> store.passTurn(in.signed());
+            case RELEASE_LOCK -> store.releaseLock(in.signed());
             case LOAD -> {
                 List<List<byte @Nullable []>> all = store.load(in.signed(), in.each(() -> StoreCodec.read(in)));
                 if (all != null) {
@@ -150,7 +150,7 @@ final class StoreCalls implements Store {
             }
             case CLAIM -> {
                 Claimed claimed = store.claim(in.signed(), in.count(), in.signed());
-                StoreCodec.writePages(out, claimed.pages());
+                StoreCodec.writeBatches(out, claimed.batches());
                 out.flag(claimed.othersLeft());
             }
             case EXTEND_CLAIMS -> store.extendClaims(in.each(in::signed), in.signed());

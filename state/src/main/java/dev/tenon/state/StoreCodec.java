@@ -20,8 +20,8 @@ final class StoreCodec {
     private StoreCodec() {}
 
     static void write(ByteWriter out, Store.Head head) {
-        writeNullable(out.signed(head.stamp()), head.header());
-        write(out.signed(head.nowMicros()).flag(head.hasTurn()), head.outbox());
+        writeNullable(out.signed(head.stateVersion()), head.header());
+        write(out.signed(head.nowMicros()).flag(head.hasLock()), head.outbox());
     }
 
     static Store.Head head(ByteReader in) {
@@ -29,7 +29,7 @@ final class StoreCodec {
     }
 
     static void write(ByteWriter out, Store.OutboxSize size) {
-        out.signed(size.pages()).signed(size.bytes()).signed(size.setAside()).signed(size.setAsideBytes());
+        out.signed(size.batches()).signed(size.bytes()).signed(size.deadLetterCount()).signed(size.deadLetterBytes());
         Store.Trouble trouble = size.trouble();
         out.flag(trouble != null);
         if (trouble != null) {
@@ -54,10 +54,10 @@ final class StoreCodec {
         return new Store.Read(in.text(), in.each(in::sized), in.count());
     }
 
-    static void write(ByteWriter out, Store.Settled page) {
-        writeNullable(out.signed(page.sequence()), page.remainder());
-        writeNullable(out, page.refused());
-        out.unsigned(page.refusedCount()).text(page.problem());
+    static void write(ByteWriter out, Store.Settled outputBatch) {
+        writeNullable(out.signed(outputBatch.sequence()), outputBatch.remainder());
+        writeNullable(out, outputBatch.refused());
+        out.unsigned(outputBatch.refusedCount()).text(outputBatch.problem());
     }
 
     static Store.Settled settled(ByteReader in) {
@@ -65,9 +65,9 @@ final class StoreCodec {
     }
 
     static void write(ByteWriter out, Store.Commit commit) {
-        out.signed(commit.replica()).signed(commit.expectedStamp()).signed(commit.newStamp());
+        out.signed(commit.replica()).signed(commit.expectedVersion()).signed(commit.newVersion());
         out.sized(commit.header()).each(commit.writes(), change -> write(out, change));
-        writePages(out, commit.pages());
+        writeBatches(out, commit.batches());
         out.signed(commit.claimMicros()).flag(commit.evenWhenFull());
     }
 
@@ -78,7 +78,7 @@ final class StoreCodec {
                 in.signed(),
                 in.sized(),
                 in.each(() -> change(in)),
-                pages(in),
+                batches(in),
                 in.signed(),
                 in.flag());
     }
@@ -111,11 +111,11 @@ final class StoreCodec {
         };
     }
 
-    static void writePages(ByteWriter out, List<Store.OutputBatch> pages) {
-        out.each(pages, page -> out.signed(page.sequence()).sized(page.bytes()));
+    static void writeBatches(ByteWriter out, List<Store.OutputBatch> batches) {
+        out.each(batches, outputBatch -> out.signed(outputBatch.sequence()).sized(outputBatch.bytes()));
     }
 
-    static List<Store.OutputBatch> pages(ByteReader in) {
+    static List<Store.OutputBatch> batches(ByteReader in) {
         return in.each(() -> new Store.OutputBatch(in.signed(), in.sized()));
     }
 

@@ -7,8 +7,8 @@ import java.util.Map;
 public interface Stores extends AutoCloseable {
     Store of(String pipelineName);
 
-    /** The stamps of these pipelines, in as few round trips as can be. Those that cannot be had at once are left out. */
-    Map<String, Long> stamps(List<String> pipelineNames);
+    /** The state versions of these pipelines, in as few round trips as can be. Those that cannot be had at once are left out. */
+    Map<String, Long> stateVersions(List<String> pipelineNames);
 
     /** Throws a {@link dev.tenon.state.Refusal} if it cannot be reached, or could drop state. */
     void check();

@@ -73,20 +73,20 @@ public enum Backend {
     public static Store onClock(Store store, Clock clock) {
         return new ForwardingStore(store) {
             @Override
-            public Head head(long replica, long turnMicros) {
+            public Head head(long replica, long lockMicros) {
                 Head head = super.head(replica, 0);
-                return new Head(head.stamp(), head.header(), clock.nowMicros(), turnMicros > 0, head.outbox());
+                return new Head(head.stateVersion(), head.header(), clock.nowMicros(), lockMicros > 0, head.outbox());
             }
 
             @Override
             public OutboxSize commit(Commit commit) {
                 return super.commit(new Commit(
                         commit.replica(),
-                        commit.expectedStamp(),
-                        commit.newStamp(),
+                        commit.expectedVersion(),
+                        commit.newVersion(),
                         commit.header(),
                         commit.writes(),
-                        commit.pages(),
+                        commit.batches(),
                         0,
                         commit.evenWhenFull()));
             }
@@ -97,8 +97,8 @@ public enum Backend {
             }
 
             @Override
-            public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
-                return super.claim(upToSequence, maxPages, 0);
+            public Claimed claim(long upToSequence, int maxBatches, long claimMicros) {
+                return super.claim(upToSequence, maxBatches, 0);
             }
         };
     }

@@ -32,11 +32,11 @@ class DiskStoresTest {
         Store.OutboxSize size;
         try (Stores stores = hold(root)) {
             Store store = stores.of("p");
-            List<Store.OutputBatch> pages =
+            List<Store.OutputBatch> batches =
                     List.of(new Store.OutputBatch(1, BYTES), new Store.OutputBatch(2, BYTES), new Store.OutputBatch(3, BYTES));
             List<Store.Write> writes =
                     List.of(put("m", "a"), put("brief", "a"), new Store.Expire("brief", clock.nowMicros() + HOUR));
-            store.commit(new Store.Commit(1, Store.NO_STATE, 5, BYTES, writes, pages, HOUR, false));
+            store.commit(new Store.Commit(1, Store.NO_STATE, 5, BYTES, writes, batches, HOUR, false));
             commit(store.shard(1, 2), put("m", "b"));
             size = store.settle(List.of(
                     new Store.Settled(1, null, BYTES, 4, "too large"),
@@ -45,11 +45,11 @@ class DiskStoresTest {
         }
         try (Stores stores = hold(root.resolve("copy"))) {
             Store store = stores.of("p");
-            assertThat(store.head(0, 0).stamp()).isEqualTo(5);
+            assertThat(store.head(0, 0).stateVersion()).isEqualTo(5);
             assertThat(store.head(0, 0).header()).isEqualTo(BYTES);
             assertThat(store.head(0, 0).outbox()).isEqualTo(size);
             assertThat(store.deadLetters(0, 8)).containsExactly(BYTES);
-            assertThat(store.claim(3, 8, HOUR).pages())
+            assertThat(store.claim(3, 8, HOUR).batches())
                     .extracting(Store.OutputBatch::sequence)
                     .containsExactly(2L, 3L);
             assertThat(fields(store, "m")).containsExactly("a");
@@ -93,7 +93,7 @@ class DiskStoresTest {
             Store.Write fieldWithNoValue = new Store.Put("m", List.of(BYTES));
             assertThatThrownBy(() -> commit(store, put("m", "b"), fieldWithNoValue))
                     .isInstanceOf(RuntimeException.class);
-            assertThat(store.head(0, 0).stamp()).isEqualTo(1);
+            assertThat(store.head(0, 0).stateVersion()).isEqualTo(1);
             assertThat(fields(store, "m")).containsExactly("a");
         }
     }
@@ -213,8 +213,8 @@ class DiskStoresTest {
     }
 
     private static void commit(Store store, Store.Write... writes) {
-        long stamp = store.head(0, 0).stamp();
-        assertThat(store.commit(new Store.Commit(1, stamp, stamp + 1, BYTES, List.of(writes), List.of(), 0, false)))
+        long stateVersion = store.head(0, 0).stateVersion();
+        assertThat(store.commit(new Store.Commit(1, stateVersion, stateVersion + 1, BYTES, List.of(writes), List.of(), 0, false)))
                 .isNotNull();
     }
 
@@ -223,7 +223,7 @@ class DiskStoresTest {
     }
 
     private static List<String> fields(Store store, String map) {
-        return texts(store.load(Store.ANY_STAMP, List.of(new Store.Read(map, List.of())))
+        return texts(store.load(Store.ANY_VERSION, List.of(new Store.Read(map, List.of())))
                 .get(0));
     }
 

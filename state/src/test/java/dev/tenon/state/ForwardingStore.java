@@ -16,18 +16,18 @@ public class ForwardingStore implements Store {
     }
 
     @Override
-    public Head head(long replica, long turnMicros) {
-        return call(() -> store.head(replica, turnMicros));
+    public Head head(long replica, long lockMicros) {
+        return call(() -> store.head(replica, lockMicros));
     }
 
     @Override
-    public void passTurn(long replica) {
-        run(() -> store.passTurn(replica));
+    public void releaseLock(long replica) {
+        run(() -> store.releaseLock(replica));
     }
 
     @Override
-    public List<List<byte[]>> load(long stamp, List<Read> reads) {
-        return call(() -> store.load(stamp, reads));
+    public List<List<byte[]>> load(long stateVersion, List<Read> reads) {
+        return call(() -> store.load(stateVersion, reads));
     }
 
     @Override
@@ -41,8 +41,8 @@ public class ForwardingStore implements Store {
     }
 
     @Override
-    public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
-        return call(() -> store.claim(upToSequence, maxPages, claimMicros));
+    public Claimed claim(long upToSequence, int maxBatches, long claimMicros) {
+        return call(() -> store.claim(upToSequence, maxBatches, claimMicros));
     }
 
     @Override
@@ -51,8 +51,8 @@ public class ForwardingStore implements Store {
     }
 
     @Override
-    public OutboxSize settle(List<Settled> pages) {
-        return call(() -> store.settle(pages));
+    public OutboxSize settle(List<Settled> batches) {
+        return call(() -> store.settle(batches));
     }
 
     /** Its calls go by way of this store's {@link #call}. */

@@ -36,14 +36,14 @@ class KvrocksTest {
                     assertThatThrownBy(writing::join).hasCauseInstanceOf(Refusal.class);
                     kvrocks.restart();
 
-                    long stamp = store.head(1, 0).stamp();
-                    assertThat(stamp).isBetween(Math.max(3, acknowledged.get()), acknowledged.get() + 1);
+                    long stateVersion = store.head(1, 0).stateVersion();
+                    assertThat(stateVersion).isBetween(Math.max(3, acknowledged.get()), acknowledged.get() + 1);
                     assertThat(store.load(
-                                    stamp,
+                                    stateVersion,
                                     maps().map(map -> new Store.Read(map, List.of(FIELD)))
                                             .toList()))
                             .map(values -> new String(values.get(0), UTF_8))
-                            .containsOnly(String.valueOf(stamp));
+                            .containsOnly(String.valueOf(stateVersion));
                 }
             }
         }
@@ -64,11 +64,11 @@ class KvrocksTest {
         assertThatThrownBy(() -> store.head(1, 0)).isInstanceOf(Refusal.class).hasMessageContaining("WRONGTYPE");
     }
 
-    private static Store.Commit commitAfter(long stamp) {
-        byte[] next = String.valueOf(stamp + 1).getBytes(UTF_8);
+    private static Store.Commit commitAfter(long stateVersion) {
+        byte[] next = String.valueOf(stateVersion + 1).getBytes(UTF_8);
         List<Store.Write> writes = maps().<Store.Write>map(map -> new Store.Put(map, List.of(FIELD, next)))
                 .toList();
-        return new Store.Commit(1, stamp, stamp + 1, next, writes, List.of(), 0, false);
+        return new Store.Commit(1, stateVersion, stateVersion + 1, next, writes, List.of(), 0, false);
     }
 
     private static Stream<String> maps() {

@@ -39,30 +39,30 @@ class StoreTest {
 
     @Test
     void aTurnKeepsOthersOutUntilItIsUsedOrPassed() {
-        assertThat(store.head(1, HOUR).hasTurn()).isTrue();
+        assertThat(store.head(1, HOUR).hasLock()).isTrue();
         assertThat(commit(2, Store.NO_STATE, 5)).isNull();
-        store.passTurn(2);
-        assertThat(store.head(2, HOUR).hasTurn()).isFalse();
+        store.releaseLock(2);
+        assertThat(store.head(2, HOUR).hasLock()).isFalse();
         assertThat(commit(1, Store.NO_STATE, 5)).isNotNull();
-        assertThat(store.head(2, HOUR).hasTurn()).isTrue();
-        store.passTurn(2);
+        assertThat(store.head(2, HOUR).hasLock()).isTrue();
+        store.releaseLock(2);
         assertThat(commit(1, 5, 6)).isNotNull();
     }
 
     @Test
     void aDeadReplicasTurnRunsOut() {
         store.head(1, 20_000);
-        Await.until("the turn has run out", () -> store.head(2, HOUR).hasTurn());
+        Await.until("the turn has run out", () -> store.head(2, HOUR).hasLock());
     }
 
     @Test
     void aPageIsClaimedByOneSenderUntilItsClaimRunsOut() {
-        commitPages(20_000, 9, 10, 11);
+        commitBatches(20_000, 9, 10, 11);
         store.extendClaims(List.of(9L, 12L), HOUR);
         List<Store.OutputBatch> taken = new ArrayList<>();
         Await.until(
                 "a claim has run out",
-                () -> taken.addAll(store.claim(10, 8, HOUR).pages()));
+                () -> taken.addAll(store.claim(10, 8, HOUR).batches()));
         assertThat(taken).extracting(Store.OutputBatch::sequence).containsExactly(10L);
         assertThat(store.claim(10, 8, HOUR)).isEqualTo(new Store.Claimed(List.of(), true));
         assertThat(store.claim(8, 8, HOUR).othersLeft()).isFalse();
@@ -70,7 +70,7 @@ class StoreTest {
 
     @Test
     void settlingFreesARemainderAtOnceAndCountsOnce() {
-        commitPages(HOUR, 1, 2);
+        commitBatches(HOUR, 1, 2);
         Store.Settled refused = new Store.Settled(1, null, BYTES, 4, "too large");
         store.settle(List.of(refused, new Store.Settled(2, new byte[] {7}, null, 0, "it answers 401 \u00e9")));
         Store.OutboxSize size = store.settle(List.of(refused));
@@ -78,7 +78,7 @@ class StoreTest {
         assertThat(size.trouble().problem()).isEqualTo("it answers 401 \u00e9");
         assertThat(store.deadLetters(0, 8)).containsExactly(BYTES);
         assertThat(store.deadLetters(1, 8)).isEmpty();
-        assertThat(store.claim(2, 8, HOUR).pages().get(0).bytes()).containsExactly(7);
+        assertThat(store.claim(2, 8, HOUR).batches().get(0).bytes()).containsExactly(7);
     }
 
     @Test
@@ -118,14 +118,14 @@ class StoreTest {
         return new Store.Put("m", List.of(BYTES, BYTES));
     }
 
-    private Store.OutboxSize commit(long replica, long expected, long stamp, Store.Write... writes) {
-        return store.commit(new Store.Commit(replica, expected, stamp, BYTES, List.of(writes), List.of(), 0, false));
+    private Store.OutboxSize commit(long replica, long expected, long stateVersion, Store.Write... writes) {
+        return store.commit(new Store.Commit(replica, expected, stateVersion, BYTES, List.of(writes), List.of(), 0, false));
     }
 
-    private void commitPages(long claimMicros, long... sequences) {
-        List<Store.OutputBatch> pages = Arrays.stream(sequences)
+    private void commitBatches(long claimMicros, long... sequences) {
+        List<Store.OutputBatch> batches = Arrays.stream(sequences)
                 .mapToObj(sequence -> new Store.OutputBatch(sequence, BYTES))
                 .toList();
-        store.commit(new Store.Commit(1, Store.NO_STATE, 5, BYTES, List.of(), pages, claimMicros, false));
+        store.commit(new Store.Commit(1, Store.NO_STATE, 5, BYTES, List.of(), batches, claimMicros, false));
     }
 }

@@ -16,15 +16,15 @@ import org.openjdk.jmh.annotations.State;
 public class RowFormatBench {
     private final Row order = Sample.row(Sample.ORDERS, Sample.ORDER);
     private final long time = (Long)
-            requireNonNull(order.slots()[Sample.ORDERS.timeOf(Sample.ORDERS).orElseThrow()]);
+            requireNonNull(order.values()[Sample.ORDERS.timeOf(Sample.ORDERS).orElseThrow()]);
     private final RowLayout layout =
-            new RowLayout(IntStream.range(0, Sample.ORDERS.columns().size()).toArray(), order.slots().length);
+            new RowLayout(IntStream.range(0, Sample.ORDERS.columns().size()).toArray(), order.values().length);
     private final ByteWriter out = new ByteWriter(64);
     private final byte[] stored = write().toArray();
 
     @Benchmark
     public ByteWriter write() {
-        layout.write(out.clear(), order.slots(), time);
+        layout.write(out.clear(), order.values(), time);
         return out;
     }
 

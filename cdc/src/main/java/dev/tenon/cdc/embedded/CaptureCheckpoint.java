@@ -16,8 +16,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** How far a capture has come, as the notes of its lease have it. Their names are stored, so they never change. */
-record CaptureCheckpoint(Map<String, String> notes) {
+/** How far a capture has come, as the checkpoints of its lease have it. Their names are stored, so they never change. */
+record CaptureCheckpoint(Map<String, String> checkpoint) {
     private static final String FORMAT = "format";
     private static final String FIRST_FORMAT = "1";
     private static final String THIS_FORMAT = "2";
@@ -68,42 +68,42 @@ record CaptureCheckpoint(Map<String, String> notes) {
     }
 
     boolean isOfLaterRelease() {
-        return !List.of(FIRST_FORMAT, THIS_FORMAT).contains(notes.getOrDefault(FORMAT, THIS_FORMAT));
+        return !List.of(FIRST_FORMAT, THIS_FORMAT).contains(checkpoint.getOrDefault(FORMAT, THIS_FORMAT));
     }
 
     boolean hasBegun() {
-        return notes.containsKey(FORMAT);
+        return checkpoint.containsKey(FORMAT);
     }
 
     String id() {
-        return notes.getOrDefault(ID, "");
+        return checkpoint.getOrDefault(ID, "");
     }
 
     long generation() {
-        return Long.parseLong(notes.getOrDefault(GENERATION, "0"));
+        return Long.parseLong(checkpoint.getOrDefault(GENERATION, "0"));
     }
 
     Optional<LogOffset> place() {
         if (isInFirstFormat()) {
-            return Optional.ofNullable(notes.get(OFFSET)).map(CaptureCheckpoint::placeOfOffset);
+            return Optional.ofNullable(checkpoint.get(OFFSET)).map(CaptureCheckpoint::placeOfOffset);
         }
-        String place = notes.getOrDefault(PLACE, "");
+        String place = checkpoint.getOrDefault(PLACE, "");
         return place.isEmpty() ? Optional.empty() : Optional.of(parse(place, new TypeReference<LogOffset>() {}));
     }
 
     Map<String, Followed> feeds() {
         Map<String, Followed> feeds = new TreeMap<>();
         if (!isInFirstFormat()) {
-            feeds.putAll(parse(notes.getOrDefault(FEEDS, "{}"), new TypeReference<Map<String, Followed>>() {}));
-        } else if (notes.containsKey(OFFSET)) {
-            parse(notes.getOrDefault(TABLES, "{}"), new TypeReference<Map<String, String>>() {})
+            feeds.putAll(parse(checkpoint.getOrDefault(FEEDS, "{}"), new TypeReference<Map<String, Followed>>() {}));
+        } else if (checkpoint.containsKey(OFFSET)) {
+            parse(checkpoint.getOrDefault(TABLES, "{}"), new TypeReference<Map<String, String>>() {})
                     .forEach((feed, table) -> feeds.put(feed, new Followed(table, null, false, false, false)));
         }
         return feeds;
     }
 
     List<String> history() {
-        List<String> records = notes.getOrDefault(HISTORY, "").lines().toList();
+        List<String> records = checkpoint.getOrDefault(HISTORY, "").lines().toList();
         return isInFirstFormat()
                 ? place().map(place -> CheckpointedSchemaHistory.upTo(records, place.start()))
                         .orElse(List.of())
@@ -120,12 +120,12 @@ record CaptureCheckpoint(Map<String, String> notes) {
 
     /** Empty until one is known. */
     String publication() {
-        return notes.getOrDefault(PUBLICATION, "");
+        return checkpoint.getOrDefault(PUBLICATION, "");
     }
 
-    /** What makes the notes those of this format, be they new or of the first. */
+    /** What makes the checkpoints those of this format, be they new or of the first. */
     Map<String, String> opening() {
-        if (THIS_FORMAT.equals(notes.get(FORMAT))) {
+        if (THIS_FORMAT.equals(checkpoint.get(FORMAT))) {
             return Map.of();
         }
         Map<String, String> opening = new HashMap<>(ofFeeds(feeds()));
@@ -163,17 +163,17 @@ record CaptureCheckpoint(Map<String, String> notes) {
     }
 
     static Map<String, String> ofCleanup(Capture capture, String removal) {
-        return Map.of(ExternalResource.CLEANUP_NOTE, "in " + capture.address() + ": " + removal);
+        return Map.of(ExternalResource.CLEANUP_KEY, "in " + capture.address() + ": " + removal);
     }
 
     private boolean isInFirstFormat() {
-        return FIRST_FORMAT.equals(notes.get(FORMAT));
+        return FIRST_FORMAT.equals(checkpoint.get(FORMAT));
     }
 
     /** With the first format, every slot was made anew for its snapshot. */
     private String madeSlot() {
-        Matcher named = SLOT_IN_CLEANUP.matcher(notes.getOrDefault(ExternalResource.CLEANUP_NOTE, ""));
-        return isInFirstFormat() && named.find() ? named.group(1) : notes.getOrDefault(SLOT, "");
+        Matcher named = SLOT_IN_CLEANUP.matcher(checkpoint.getOrDefault(ExternalResource.CLEANUP_KEY, ""));
+        return isInFirstFormat() && named.find() ? named.group(1) : checkpoint.getOrDefault(SLOT, "");
     }
 
     /** An empty offset stands for the start of the slot. */
@@ -194,9 +194,9 @@ record CaptureCheckpoint(Map<String, String> notes) {
         return JSON.valueToTree(value).toString();
     }
 
-    private static <T> T parse(String note, TypeReference<T> type) {
+    private static <T> T parse(String entry, TypeReference<T> type) {
         try {
-            return JSON.readValue(note, type);
+            return JSON.readValue(entry, type);
         } catch (JsonProcessingException damaged) {
             throw new IllegalStateException("a stored note is not JSON", damaged);
         }

@@ -18,7 +18,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Commits inputs and notes under a capture's lease, and knows the notes as they then stand. One thread uses it. */
+/** Commits inputs and checkpoints under a capture's lease, and knows the checkpoints as they then stand. One thread uses it. */
 final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener {
     private static final Duration FOR_EVER = Duration.ofDays(365);
     /** How long a snapshot's transaction is kept open while the pipeline takes nothing. */
@@ -31,7 +31,7 @@ final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener
     private final Lease lease;
     private final Consumer<String> warn;
     private final BooleanSupplier isOver;
-    private final Map<String, String> notes;
+    private final Map<String, String> checkpoint;
     private @Nullable Runnable snapshotCheck;
     private long nextPauseCheck;
 
@@ -41,7 +41,7 @@ final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener
         this.lease = lease;
         this.warn = warn;
         this.isOver = isOver;
-        this.notes = new HashMap<>(lease.notes());
+        this.checkpoint = new HashMap<>(lease.checkpoint());
     }
 
     /** The epoch has been told to end. */
@@ -68,7 +68,7 @@ final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener
         new RetryPolicy(engine, Clock.SYSTEM, snapshotCheck != null ? IN_SNAPSHOT : FOR_EVER, this)
                 .call(() -> ingest(inputs, changed))
                 .join();
-        notes.putAll(changed);
+        checkpoint.putAll(changed);
     }
 
     private CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> changed) {
@@ -114,11 +114,11 @@ final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener
 
     @Override
     public CaptureCheckpoint progress() {
-        return new CaptureCheckpoint(notes);
+        return new CaptureCheckpoint(checkpoint);
     }
 
     @Override
-    public void note(Map<String, String> changed) {
+    public void saveCheckpoint(Map<String, String> changed) {
         commit(List.of(), changed);
     }
 

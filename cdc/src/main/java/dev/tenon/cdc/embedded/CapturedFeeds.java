@@ -289,7 +289,7 @@ final class CapturedFeeds {
         return DatabaseError.lasting(text);
     }
 
-    /** For the end of a snapshot. Gives the notes that go with it. */
+    /** For the end of a snapshot. Gives the checkpoints that go with it. */
     Map<String, String> loaded(Map<String, CaptureCheckpoint.Followed> feeds) {
         followed.putAll(feeds);
         loading.removeAll(feeds.keySet());

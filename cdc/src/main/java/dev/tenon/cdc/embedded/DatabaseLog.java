@@ -40,7 +40,7 @@ interface DatabaseLog extends AutoCloseable {
     interface Holder {
         CaptureCheckpoint progress();
 
-        void note(Map<String, String> notes);
+        void saveCheckpoint(Map<String, String> checkpoint);
 
         /** Called all through a long wait. It throws to end the wait. */
         void checkWanted();
@@ -51,14 +51,14 @@ interface DatabaseLog extends AutoCloseable {
     /**
      * The rows that some tables had at one place in the log.
      *
-     * @param notes what else is stored with that place
+     * @param checkpoint what else is stored with that place
      * @param timeMicros by the database's clock
      * @param rows null if no table is read
      * @param blocksOthers whether a statement waits for the snapshot's locks, and so has the table's writers wait
      */
     record Snapshot(
             LogOffset place,
-            Map<String, String> notes,
+            Map<String, String> checkpoint,
             long timeMicros,
             @Nullable DebeziumTask rows,
             BooleanSupplier blocksOthers)

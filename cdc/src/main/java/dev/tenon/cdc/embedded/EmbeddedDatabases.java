@@ -35,10 +35,10 @@ public final class EmbeddedDatabases implements Databases {
     }
 
     @Override
-    public List<String> problems(Capture capture, Supplier<Map<String, String>> notes) {
+    public List<String> problems(Capture capture, Supplier<Map<String, String>> checkpoint) {
         try (DatabaseLog log = DatabaseLog.open(capture, "")) {
             Inspection inspection = log.inspect();
-            List<String> problems = new ArrayList<>(CapturedFeeds.problemsOfState(capture, new CaptureCheckpoint(notes.get())));
+            List<String> problems = new ArrayList<>(CapturedFeeds.problemsOfState(capture, new CaptureCheckpoint(checkpoint.get())));
             inspection.problems().stream().map(CaptureProblem::text).distinct().forEach(problems::add);
             if (!problems.isEmpty()) {
                 return problems;
@@ -52,7 +52,7 @@ public final class EmbeddedDatabases implements Databases {
             }
             // A table mends a gap by itself.
             if (capture.feeds().stream().anyMatch(Source.class::isInstance)) {
-                log.gap(() -> new CaptureCheckpoint(notes.get()))
+                log.gap(() -> new CaptureCheckpoint(checkpoint.get()))
                         .ifPresent(
                                 cause -> problems.add(
                                         cause
@@ -68,16 +68,16 @@ public final class EmbeddedDatabases implements Databases {
     }
 
     @Override
-    public ExternalResource.Leftovers leftovers(Capture capture, Map<String, String> notes) {
+    public ExternalResource.Leftovers leftovers(Capture capture, Map<String, String> checkpoint) {
         try (DatabaseLog log = DatabaseLog.open(capture, "")) {
-            return log.leftovers(new CaptureCheckpoint(notes));
+            return log.leftovers(new CaptureCheckpoint(checkpoint));
         }
     }
 
     @Override
-    public void remove(Capture capture, Map<String, String> notes) {
+    public void remove(Capture capture, Map<String, String> checkpoint) {
         try (DatabaseLog log = DatabaseLog.open(capture, "")) {
-            log.remove(new CaptureCheckpoint(notes));
+            log.remove(new CaptureCheckpoint(checkpoint));
         }
     }
 }

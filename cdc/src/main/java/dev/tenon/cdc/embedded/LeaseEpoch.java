@@ -82,7 +82,7 @@ final class LeaseEpoch {
                             .formatted(capture.pipeline(), capture.address(), removal));
         });
         // The commit shows that the lease is held. Only its holder may end another reader's connection.
-        commits.note(progress.opening());
+        commits.saveCheckpoint(progress.opening());
         log.takeOver(commits);
         watch.begin();
     }

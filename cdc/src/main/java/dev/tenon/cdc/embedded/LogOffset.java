@@ -11,7 +11,7 @@ import java.util.Map;
  * @param file with {@code position}, the start as {@link LogNotice.Transaction} has it
  * @param transaction its id; empty at a snapshot, after which any transaction may come first
  * @param done for each table, how many of its changes in that transaction are committed
- * @param isInside whether the offset lies inside a transaction, as those of the notes' first format do
+ * @param isInside whether the offset lies inside a transaction, as those of the checkpoints' first format do
  */
 record LogOffset(
         Map<String, Object> offset,

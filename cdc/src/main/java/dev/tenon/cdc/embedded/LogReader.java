@@ -125,14 +125,14 @@ final class LogReader implements RecordCursor.Listener, AutoCloseable {
         heartbeatMicros = Times.BEGINNING;
         inputs.addAll(epoch.marks.takeReached());
         LogOffset place = cursor.place();
-        Map<String, String> notes = new HashMap<>(CaptureCheckpoint.ofPlace(place, cursor.generation()));
+        Map<String, String> checkpoint = new HashMap<>(CaptureCheckpoint.ofPlace(place, cursor.generation()));
         List<String> grown = List.copyOf(history);
         int added = CheckpointedSchemaHistory.upTo(grown.subList(historyStored, grown.size()), place.start())
                 .size();
         if (added > 0) {
-            notes.putAll(CaptureCheckpoint.ofHistory(grown.subList(0, historyStored + added)));
+            checkpoint.putAll(CaptureCheckpoint.ofHistory(grown.subList(0, historyStored + added)));
         }
-        commits.commit(inputs, notes);
+        commits.commit(inputs, checkpoint);
         inputs = new ArrayList<>();
         historyStored += added;
         if (!place.equals(stored)) {

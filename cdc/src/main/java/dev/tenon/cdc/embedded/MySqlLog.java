@@ -203,7 +203,7 @@ final class MySqlLog implements DatabaseLog {
 
     @Override
     public Snapshot snapshot(List<Feed> feeds, Holder holder) {
-        holder.note(CaptureCheckpoint.ofCleanup(capture, removal(holder.progress())));
+        holder.saveCheckpoint(CaptureCheckpoint.ofCleanup(capture, removal(holder.progress())));
         // A log that has just been reset has no GTID yet.
         beat(0);
         List<String> history = definitions();

@@ -120,7 +120,7 @@ final class PostgresLog implements DatabaseLog {
     public boolean prepare(Holder holder) {
         if (holder.progress().place().isPresent()
                 && holder.progress().publication().isEmpty()) {
-            holder.note(CaptureCheckpoint.ofPublication(catalog.publication().oid()));
+            holder.saveCheckpoint(CaptureCheckpoint.ofPublication(catalog.publication().oid()));
         }
         return catalog.publish();
     }
@@ -173,14 +173,14 @@ final class PostgresLog implements DatabaseLog {
 
     @Override
     public Snapshot snapshot(List<Feed> feeds, Holder holder) {
-        holder.note(CaptureCheckpoint.ofCleanup(capture, removal(holder.progress())));
+        holder.saveCheckpoint(CaptureCheckpoint.ofCleanup(capture, removal(holder.progress())));
         ReplicationSlot.Exported exported = slot.export(holder);
         long time = nowMicros();
         LogOffset place = LogOffset.at(Map.of("lsn", exported.position()), new LogPosition(0, exported.position(), 0));
-        Map<String, String> notes = CaptureCheckpoint.ofPublication(catalog.publication().oid());
+        Map<String, String> checkpoint = CaptureCheckpoint.ofPublication(catalog.publication().oid());
         if (feeds.isEmpty()) {
             slot.imported();
-            return new Snapshot(place, notes, time, null, () -> false);
+            return new Snapshot(place, checkpoint, time, null, () -> false);
         }
         Map<String, String> settings =
                 ConnectorSettings.forSnapshot(settings(Patterns.columns(feeds, needs::readsAllInSnapshot), holder));
@@ -201,7 +201,7 @@ final class PostgresLog implements DatabaseLog {
         });
         return new Snapshot(
                 place,
-                notes,
+                checkpoint,
                 time,
                 connector,
                 () -> sql.isTrue(

@@ -142,7 +142,7 @@ final class ReplicationSlot implements AutoCloseable {
                 "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = ? AND usename = current_user",
                 sessionName(holder.progress()));
         awaitRelease(name, holder.progress().place().isPresent() || isMadeBy(holder.progress()));
-        madeBy(holder.progress()).ifPresent(made -> holder.note(CaptureCheckpoint.ofSlot(made, server())));
+        madeBy(holder.progress()).ifPresent(made -> holder.saveCheckpoint(CaptureCheckpoint.ofSlot(made, server())));
     }
 
     static String sessionName(CaptureCheckpoint progress) {
@@ -166,7 +166,7 @@ final class ReplicationSlot implements AutoCloseable {
         boolean isLasting = !isTemporary && !exists();
         if (isLasting && !(existed && isMadeBy(progress))) {
             // A slot that has no note has outlived its state.
-            holder.note(CaptureCheckpoint.ofSlot(name, server()));
+            holder.saveCheckpoint(CaptureCheckpoint.ofSlot(name, server()));
         } else if (!isLasting) {
             awaitRelease(exportingName(), true);
         }

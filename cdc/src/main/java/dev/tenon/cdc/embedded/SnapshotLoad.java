@@ -87,8 +87,8 @@ final class SnapshotLoad implements AutoCloseable {
 
     /** For when the other feeds have been read up to the snapshot's place. */
     void run() {
-        Map<String, String> notes = new HashMap<>(snapshot.notes());
-        notes.putAll(CaptureCheckpoint.ofPlace(snapshot.place(), commits.progress().generation()));
+        Map<String, String> checkpoint = new HashMap<>(snapshot.checkpoint());
+        checkpoint.putAll(CaptureCheckpoint.ofPlace(snapshot.place(), commits.progress().generation()));
         List<Input> begins = new ArrayList<>();
         List<Input> ends = new ArrayList<>();
         Status status = epoch.engine.status();
@@ -105,15 +105,15 @@ final class SnapshotLoad implements AutoCloseable {
         }
         // A first snapshot that is cut short leaves no place, so that the next one can free the log since.
         boolean isAlone = watch.followed().keySet().stream().allMatch(followed::containsKey);
-        commits.commit(begins, isAlone && commits.progress().place().isEmpty() ? Map.of() : notes);
+        commits.commit(begins, isAlone && commits.progress().place().isEmpty() ? Map.of() : checkpoint);
         if (snapshot.rows() != null) {
             readRows(snapshot.rows());
         }
         close();
         checkTablesAreTheSame();
-        notes.putAll(watch.loaded(followed));
-        // The end of a load is the last to be committed, so no table is ready before its notes are stored.
-        commits.commit(List.of(), notes);
+        checkpoint.putAll(watch.loaded(followed));
+        // The end of a load is the last to be committed, so no table is ready before its checkpoints are stored.
+        commits.commit(List.of(), checkpoint);
         ends.addAll(marksReached);
         commits.commit(ends, Map.of());
         epoch.heartbeats.passed(snapshot.timeMicros());

@@ -20,20 +20,20 @@ import org.apache.kafka.connect.source.SourceRecord;
 
 /** Turns the rows and inserts of a database table into the inputs of a source. One thread uses it. */
 final class SourceInputs {
-    /** A source has no other lane; see the engine's watermarks. */
+    /** A source has no other split; see the engine's watermarks. */
     private static final Split SNAPSHOT = new Split("snapshot", false);
 
     private final Source source;
     private final String sender;
     private final CapturedRows rows;
-    private final RowConverter images;
+    private final RowConverter converter;
     private final Map<Long, Integer> keylessRows = new HashMap<>();
 
     SourceInputs(Source source, List<String> required, String sender) {
         this.source = source;
         this.sender = sender;
         this.rows = new CapturedRows(source);
-        this.images = new RowConverter(source, required);
+        this.converter = new RowConverter(source, required);
     }
 
     static Input snapshotIsComplete(Feed source) {
@@ -42,24 +42,24 @@ final class SourceInputs {
 
     /** The columns that the source needs and a row does not have. */
     List<String> lacking(Struct row) {
-        return images.lacking(row);
+        return converter.lacking(row);
     }
 
     /** For a row of a snapshot. Its id is the same in one that is taken again. Equal rows without a key are counted. */
     Input loaded(SourceRecord record, Struct row, boolean hasPrimaryKey) {
         if (hasPrimaryKey && record.key() instanceof Struct key) {
-            return row("snapshot:" + ConnectValues.text(key), images.of(row));
+            return row("snapshot:" + ConnectValues.text(key), converter.of(row));
         }
         long digest = Digests.of(record.topic() + ConnectValues.text(row));
         return row(
                 "snapshot:" + Long.toHexString(digest) + ":" + keylessRows.merge(digest, 1, Integer::sum),
-                images.of(row));
+                converter.of(row));
     }
 
     Input inserted(LogChange change) {
         Struct row = requireNonNull(change.after());
         CapturedRows.Image image =
-                images.of(row, change.cells().nullAfter(), change.cells().unavailable());
+                converter.of(row, change.cells().nullAfter(), change.cells().unavailable());
         return lacking(row).isEmpty()
                 ? row(change.id(), image)
                 : unreadable(change.id(), "it has no column " + lacking(row).get(0), image);
@@ -73,7 +73,7 @@ final class SourceInputs {
             return false;
         }
         LogNotice.Cells cells = change.cells();
-        List<String> read = ColumnMapping.matches(ColumnMapping.of(source), images.columns(after));
+        List<String> read = ColumnMapping.matches(ColumnMapping.of(source), converter.columns(after));
         if (cells.unchanged().containsAll(read)) {
             return true;
         } else if (before == null || !read.stream().allMatch(change::tellsOldValue)) {
@@ -81,8 +81,8 @@ final class SourceInputs {
         }
         try {
             return Arrays.equals(
-                    rows.values(images.of(before, cells.emptyBefore(), cells.unavailable())),
-                    rows.values(images.of(after, cells.nullAfter(), cells.unavailable())));
+                    rows.values(converter.of(before, cells.emptyBefore(), cells.unavailable())),
+                    rows.values(converter.of(after, cells.nullAfter(), cells.unavailable())));
         } catch (BadRow cannotCompare) {
             return false;
         }

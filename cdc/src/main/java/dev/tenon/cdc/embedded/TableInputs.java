@@ -22,7 +22,7 @@ final class TableInputs {
     private final Table table;
     private final String sender;
     private final CapturedRows rows;
-    private final RowConverter images;
+    private final RowConverter converter;
     private final List<String> keyFields;
     private final List<String> versionFields;
 
@@ -47,20 +47,20 @@ final class TableInputs {
         this.table = table;
         this.sender = sender;
         this.rows = new CapturedRows(table);
-        this.images = new RowConverter(table, ColumnMapping.required(table));
+        this.converter = new RowConverter(table, ColumnMapping.required(table));
         this.keyFields = ColumnMapping.behind(table, table.key());
         this.versionFields = ColumnMapping.behind(table, ColumnMapping.keyAndTime(table));
     }
 
     /** The columns that the table needs and a row does not have. */
     List<String> lacking(Struct row) {
-        return images.lacking(row);
+        return converter.lacking(row);
     }
 
     /** For a row of a snapshot. */
     Input loaded(Struct row, long timeMicros, Keying keying) {
         Origin origin = new Origin.Event(sender, "snapshot");
-        CapturedRows.Image image = images.of(row);
+        CapturedRows.Image image = converter.of(row);
         try {
             TableChange.Upsert upsert =
                     rows.upsert(image, timeMicros, LogPosition.UNKNOWN, TableChange.Snapshot.LOADED);
@@ -85,7 +85,7 @@ final class TableInputs {
             }
             return;
         }
-        CapturedRows.Image image = images.of(
+        CapturedRows.Image image = converter.of(
                 change.after(), change.cells().nullAfter(), change.cells().unavailable());
         try {
             // A version may be inserted long after a later one, so versions go by their times and not by the log.
@@ -116,7 +116,7 @@ final class TableInputs {
         }
         List<String> naming = keying.keepsVersions() ? versionFields : keyFields;
         boolean isKeyKnown = naming.stream()
-                .allMatch(field -> FieldNames.meant(field, images.columns(row))
+                .allMatch(field -> FieldNames.meant(field, converter.columns(row))
                         .filter(change::tellsOldValue)
                         .isPresent());
         // Where the log names no identity, the catalog has shown that it holds the key.
@@ -133,7 +133,7 @@ final class TableInputs {
         }
         try {
             return rows.delete(
-                    images.of(change.before(), change.cells().emptyBefore(), Set.of()), timeMicros, change.position());
+                    converter.of(change.before(), change.cells().emptyBefore(), Set.of()), timeMicros, change.position());
         } catch (BadRow neverInTheTable) {
             return null;
         }

@@ -35,7 +35,7 @@ final class CsvInputs implements FileInputs {
     private static final int TELLING_ROWS = 10_000;
 
     private final Feed feed;
-    private final Split lane;
+    private final Split split;
     private final FeedDecoder decoder;
     private final InputFile file;
     private final int[] cellOfColumn;
@@ -51,7 +51,7 @@ final class CsvInputs implements FileInputs {
 
     private CsvInputs(
             Feed feed,
-            Split lane,
+            Split split,
             FeedDecoder decoder,
             InputFile file,
             TextLines lines,
@@ -59,7 +59,7 @@ final class CsvInputs implements FileInputs {
             FileEncoding encoding) {
         this.encoding = encoding;
         this.feed = feed;
-        this.lane = lane;
+        this.split = split;
         this.decoder = decoder;
         this.file = file;
         this.header = header;
@@ -75,10 +75,10 @@ final class CsvInputs implements FileInputs {
         this.notation = lookAhead == null ? new SecondReading() : lookAhead;
     }
 
-    static FileInputs open(Feed feed, Split lane, FeedDecoder decoder, InputFile file, Lines bytes, FileEncoding encoding) {
+    static FileInputs open(Feed feed, Split split, FeedDecoder decoder, InputFile file, Lines bytes, FileEncoding encoding) {
         TextLines lines = new TextLines(bytes);
         Optional<CsvHeader> header = CsvHeader.naming(decoder.rows().columns(), file, lines);
-        return header.isEmpty() ? () -> null : new CsvInputs(feed, lane, decoder, file, lines, header.get(), encoding);
+        return header.isEmpty() ? () -> null : new CsvInputs(feed, split, decoder, file, lines, header.get(), encoding);
     }
 
     @Override
@@ -90,7 +90,7 @@ final class CsvInputs implements FileInputs {
         if (row == null) {
             return null;
         }
-        Origin origin = new Origin.Offset(lane, row.number());
+        Origin origin = new Origin.Offset(split, row.number());
         if (row.problem() != null) {
             return unreadable(origin, row.problem(), row);
         }

@@ -3,13 +3,13 @@ package dev.tenon.connectors.file;
 /**
  * How far a file has been read, and what it was like then.
  *
- * @param lane the name in its rows' ids, which a new name for the file does not change
+ * @param split the name in its rows' ids, which a new name for the file does not change
  * @param checksum of its first {@code bytes}
  * @param greatestMicros the greatest event time before {@code nextLine}
  * @param isWhole whether all of those bytes have been read
  */
 record FileCheckpoint(
-        String lane,
+        String split,
         String identity,
         long bytes,
         long modifiedMillis,
@@ -19,8 +19,8 @@ record FileCheckpoint(
         boolean isWhole) {
     private static final String FORMAT = "1";
 
-    static FileCheckpoint parse(String file, String note) {
-        String[] fields = note.split("\0", -1);
+    static FileCheckpoint parse(String file, String encoded) {
+        String[] fields = encoded.split("\0", -1);
         if (!fields[0].equals(FORMAT)) {
             throw new FileError(file, "its position was stored by a later release of Tenon", "use that one");
         }
@@ -35,11 +35,11 @@ record FileCheckpoint(
                 fields[8].equals("1"));
     }
 
-    String note() {
+    String encoded() {
         return String.join(
                 "\0",
                 FORMAT,
-                lane,
+                split,
                 identity,
                 Long.toString(bytes),
                 Long.toString(modifiedMillis),
@@ -51,7 +51,7 @@ record FileCheckpoint(
 
     FileCheckpoint at(long line, long micros, boolean whole) {
         return new FileCheckpoint(
-                lane,
+                split,
                 identity,
                 bytes,
                 modifiedMillis,

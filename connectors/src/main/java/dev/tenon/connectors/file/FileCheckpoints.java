@@ -20,33 +20,33 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One feed's checkpoints, which are stored as notes. It tells new, grown, renamed and replaced files apart. */
+/** One feed's checkpoints, which are stored under its lease. It tells new, grown, renamed and replaced files apart. */
 final class FileCheckpoints {
     private final String prefix;
     private final long run;
     private final Consumer<String> warn;
-    private final Map<String, FileCheckpoint> byNote = new HashMap<>();
+    private final Map<String, FileCheckpoint> byKey = new HashMap<>();
     private final Map<String, List<FileCheckpoint>> byIdentity = new HashMap<>();
-    private final Set<String> lanesInUse = new HashSet<>();
+    private final Set<String> splitsInUse = new HashSet<>();
     private final Map<String, String> changed = new HashMap<>();
 
     /** @param run differs from that of every earlier run */
-    FileCheckpoints(Feed feed, Map<String, String> notes, Status.FeedStatus stored, long run, Consumer<String> warn) {
+    FileCheckpoints(Feed feed, Map<String, String> checkpoint, Status.FeedStatus stored, long run, Consumer<String> warn) {
         this.prefix = URLEncoder.encode(feed.name(), UTF_8) + ":";
         this.run = run;
         this.warn = warn;
-        notes.forEach((name, note) -> {
+        checkpoint.forEach((name, encoded) -> {
             if (name.startsWith(prefix)) {
-                FileCheckpoint noted = FileCheckpoint.parse(feed.name(), note);
-                // A run that was killed has left its place in a lane, which is about to go.
-                FileCheckpoint mark = noted.at(
-                        stored.offsets().getOrDefault(noted.lane(), 0L),
-                        stored.greatestMicros().getOrDefault(noted.lane(), Times.BEGINNING),
-                        noted.isWhole());
-                if (!mark.equals(noted)) {
-                    changed.put(name, mark.note());
+                FileCheckpoint recorded = FileCheckpoint.parse(feed.name(), encoded);
+                // A run that was killed has left its place in a split, which is about to go.
+                FileCheckpoint mark = recorded.at(
+                        stored.offsets().getOrDefault(recorded.split(), 0L),
+                        stored.greatestMicros().getOrDefault(recorded.split(), Times.BEGINNING),
+                        recorded.isWhole());
+                if (!mark.equals(recorded)) {
+                    changed.put(name, mark.encoded());
                 }
-                byNote.put(name, mark);
+                byKey.put(name, mark);
                 if (mark.nextLine() > 0) {
                     byIdentity
                             .computeIfAbsent(mark.identity(), unused -> new ArrayList<>())
@@ -60,8 +60,8 @@ final class FileCheckpoints {
     Map<FileSet.Member, FileCheckpoint> unread(List<FileSet.Member> files) {
         List<FileSet.Member> touched = new ArrayList<>();
         for (FileSet.Member file : files) {
-            FileCheckpoint known = byNote.get(noteOf(file));
-            if (known == null || !known.isWhole() || !known.isOf(file) || !lanesInUse.add(known.lane())) {
+            FileCheckpoint known = byKey.get(keyOf(file));
+            if (known == null || !known.isWhole() || !known.isOf(file) || !splitsInUse.add(known.split())) {
                 touched.add(file);
             }
         }
@@ -83,10 +83,10 @@ final class FileCheckpoints {
 
     private FileCheckpoint place(FileSet.Member file) throws IOException {
         FileCheckpoint earlier = earlierStateOf(file);
-        FileCheckpoint namesake = byNote.get(noteOf(file));
+        FileCheckpoint namesake = byKey.get(keyOf(file));
         boolean isSameSize = earlier != null && earlier.bytes() == file.bytes();
         FileCheckpoint start = new FileCheckpoint(
-                earlier != null ? earlier.lane() : namesake != null ? file.name() + "#" + run : file.name(),
+                earlier != null ? earlier.split() : namesake != null ? file.name() + "#" + run : file.name(),
                 file.identity(),
                 file.bytes(),
                 file.modifiedMillis(),
@@ -94,7 +94,7 @@ final class FileCheckpoints {
                 0,
                 Times.BEGINNING,
                 false);
-        lanesInUse.add(start.lane());
+        splitsInUse.add(start.split());
         if (earlier == null) {
             if (namesake != null && namesake.nextLine() > 0) {
                 warn.accept(
@@ -113,13 +113,13 @@ final class FileCheckpoints {
     /** The furthest checkpoint, under this name or an earlier one, of bytes that the file still starts with. */
     private @Nullable FileCheckpoint earlierStateOf(FileSet.Member file) throws IOException {
         List<FileCheckpoint> candidates = new ArrayList<>(byIdentity.getOrDefault(file.identity(), List.of()));
-        FileCheckpoint namesake = byNote.get(noteOf(file));
+        FileCheckpoint namesake = byKey.get(keyOf(file));
         if (namesake != null && !candidates.contains(namesake)) {
             candidates.add(namesake);
         }
         candidates.sort(Comparator.comparingLong(FileCheckpoint::nextLine).reversed());
         for (FileCheckpoint mark : candidates) {
-            if (!lanesInUse.contains(mark.lane())
+            if (!splitsInUse.contains(mark.split())
                     && mark.bytes() <= file.bytes()
                     && mark.checksum() == FirstBytes.checksum(file.path(), mark.bytes())) {
                 return mark;
@@ -141,17 +141,17 @@ final class FileCheckpoints {
     }
 
     void put(FileSet.Member file, FileCheckpoint mark) {
-        changed.put(noteOf(file), mark.note());
+        changed.put(keyOf(file), mark.encoded());
     }
 
-    /** The notes that have changed since the last call. */
+    /** The checkpoints that have changed since the last call. */
     Map<String, String> takeChanges() {
-        Map<String, String> notes = Map.copyOf(changed);
+        Map<String, String> checkpoint = Map.copyOf(changed);
         changed.clear();
-        return notes;
+        return checkpoint;
     }
 
-    private String noteOf(FileSet.Member file) {
+    private String keyOf(FileSet.Member file) {
         return prefix + URLEncoder.encode(file.name(), UTF_8);
     }
 }

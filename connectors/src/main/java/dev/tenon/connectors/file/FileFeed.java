@@ -15,13 +15,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FileFeed implements AutoCloseable {
     private final InputFile file;
-    private final Split lane;
+    private final Split split;
     private final DecompressedText bytes;
     private final FileInputs inputs;
 
-    private FileFeed(InputFile file, Split lane, DecompressedText bytes, FileInputs inputs) {
+    private FileFeed(InputFile file, Split split, DecompressedText bytes, FileInputs inputs) {
         this.file = file;
-        this.lane = lane;
+        this.split = split;
         this.bytes = bytes;
         this.inputs = inputs;
     }
@@ -45,18 +45,18 @@ public final class FileFeed implements AutoCloseable {
         return open(feed, file, new Split(file.name(), true), decoder, FileEncoding.of(feed));
     }
 
-    static FileFeed open(Feed feed, InputFile file, Split lane, FeedDecoder decoder, FileEncoding encoding) {
+    static FileFeed open(Feed feed, InputFile file, Split split, FeedDecoder decoder, FileEncoding encoding) {
         DecompressedText bytes = new DecompressedText(file, decoder.rows().limits(), encoding);
         Supplier<FileInputs> opener = () -> {
             Lines lines = new Lines(bytes, decoder.rows().limits());
             return JsonRecords.isJson(file, lines)
-                    ? new JsonInputs(feed, lane, decoder, lines, new JsonRecords(file.label(), lines))
-                    : CsvInputs.open(feed, lane, decoder, file, lines, encoding);
+                    ? new JsonInputs(feed, split, decoder, lines, new JsonRecords(file.label(), lines))
+                    : CsvInputs.open(feed, split, decoder, file, lines, encoding);
         };
         try {
             return new FileFeed(
                     file,
-                    lane,
+                    split,
                     bytes,
                     file.isRegular() ? opener.get() : PipeReader.start(file.label(), opener, bytes::textBytesRead));
         } catch (FileError e) {
@@ -80,8 +80,8 @@ public final class FileFeed implements AutoCloseable {
         return !(inputs instanceof PipeReader pipe) || pipe.ready();
     }
 
-    public Split lane() {
-        return lane;
+    public Split split() {
+        return split;
     }
 
     /** How much of the file has been read, before any unpacking. Any thread may ask. */

@@ -24,7 +24,7 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes every output that it is sent, of whatever kind. A page is accepted once it is flushed and, in a regular file, on
+ * Writes every output that it is sent, of whatever kind. A batch is accepted once it is flushed and, in a regular file, on
  * the disk. A write that fails gives a future that has failed with a {@link FileError}, as do all later ones.
  */
 public final class FileSink implements Sink, AutoCloseable {
@@ -50,7 +50,7 @@ public final class FileSink implements Sink, AutoCloseable {
         return borrowing(out, label, new JsonLinesEncoder(out));
     }
 
-    /** Like {@link #of}, but a table for each page. */
+    /** Like {@link #of}, but a table for each batch. */
     public static FileSink tables(OutputStream out, String label, String title) {
         return borrowing(out, label, new TableEncoder(out, title));
     }

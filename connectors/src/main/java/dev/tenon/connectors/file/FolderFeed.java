@@ -23,9 +23,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads what a {@link FileSet} holds beyond its checkpoints, merging a source's files by event time. A file has a lane only
+ * Reads what a {@link FileSet} holds beyond its checkpoints, merging a source's files by event time. A file has a split only
  * while it is read; then its place moves to a note, which no commit has to write again. So its owner must commit
- * {@link #takeNotes} and then {@link #tidy}, before the first input and after each batch.
+ * {@link #takeCheckpoint} and then {@link #tidy}, before the first input and after each batch.
  */
 public final class FolderFeed implements BoundedReader {
     /** Has no records, and counts the runs. It shows that a feed's positions are in notes. */
@@ -45,16 +45,16 @@ public final class FolderFeed implements BoundedReader {
     private final FileCheckpoints checkpoints;
     private final Deque<UnreadPart> waiting = new ArrayDeque<>();
     private final PriorityQueue<UnreadPart> open = new PriorityQueue<>(EARLIEST_FIRST);
-    private final Set<String> unfinishedLanes = new HashSet<>();
+    private final Set<String> unfinishedSplits = new HashSet<>();
     private final List<String> absences = new ArrayList<>();
     private int untilAdvance;
 
     /** Only the feed's own notes among those given count. */
-    public FolderFeed(Feed feed, Map<String, String> notes, Status.FeedStatus stored, Consumer<String> warn) {
+    public FolderFeed(Feed feed, Map<String, String> checkpoint, Status.FeedStatus stored, Consumer<String> warn) {
         this.feed = feed;
         this.warn = warn;
         run = stored.offsets().getOrDefault(RUNS.name(), 0L) + 1;
-        checkpoints = new FileCheckpoints(feed, notes, stored, run, warn);
+        checkpoints = new FileCheckpoints(feed, checkpoint, stored, run, warn);
     }
 
     /** What must be committed first of all, so that no later run has this one's number. */
@@ -72,7 +72,7 @@ public final class FolderFeed implements BoundedReader {
             UnreadPart part = new UnreadPart(feed, decoder, file, mark, end, nowMicros);
             if (part.survey()) {
                 parts.add(part);
-                unfinishedLanes.add(part.lane.name());
+                unfinishedSplits.add(part.split.name());
             } else {
                 finish(part);
             }
@@ -87,13 +87,13 @@ public final class FolderFeed implements BoundedReader {
     }
 
     /** The checkpoints that have changed since the last call. They hold once all inputs given so far are committed. */
-    public Map<String, String> takeNotes() {
+    public Map<String, String> takeCheckpoint() {
         return checkpoints.takeChanges();
     }
 
-    /** Drops the lanes of the files that are finished. */
+    /** Drops the splits of the files that are finished. */
     public Input tidy() {
-        Set<String> kept = new HashSet<>(unfinishedLanes);
+        Set<String> kept = new HashSet<>(unfinishedSplits);
         kept.add(RUNS.name());
         return new Input.KeepSplits(feed, kept, hasUnread());
     }
@@ -140,7 +140,7 @@ public final class FolderFeed implements BoundedReader {
         part.close();
         FileCheckpoint end = part.end();
         checkpoints.put(part.file, end);
-        unfinishedLanes.remove(part.lane.name());
+        unfinishedSplits.remove(part.split.name());
         if (!end.isWhole()) {
             warn.accept(part.file.path()
                     + " ends in a record that may still be being written, which is left for a later run"

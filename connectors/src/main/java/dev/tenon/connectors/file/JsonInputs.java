@@ -13,16 +13,16 @@ import org.jspecify.annotations.Nullable;
 /** The records of a JSON file, decoded. */
 final class JsonInputs implements FileInputs {
     private final Feed feed;
-    private final Split lane;
+    private final Split split;
     private final FeedDecoder decoder;
     private final Lines lines;
     private final JsonRecords records;
     private final FoundColumns found;
     private boolean ended;
 
-    JsonInputs(Feed feed, Split lane, FeedDecoder decoder, Lines lines, JsonRecords records) {
+    JsonInputs(Feed feed, Split split, FeedDecoder decoder, Lines lines, JsonRecords records) {
         this.feed = feed;
-        this.lane = lane;
+        this.split = split;
         this.decoder = decoder;
         this.lines = lines;
         this.records = records;
@@ -44,7 +44,7 @@ final class JsonInputs implements FileInputs {
     }
 
     private Input decode(Lines.Line record) {
-        Origin origin = new Origin.Offset(lane, record.number());
+        Origin origin = new Origin.Offset(split, record.number());
         if (record.tooLong()) {
             String text = Json.excerpt(record.bytes());
             return new Input.Unreadable(feed, origin, lines.tooLongReason(), text)

@@ -20,9 +20,9 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A regular file that grows by whole pages, each on the disk before {@link #append} returns. Processes that share the
- * file take turns, and each first cuts off what a failed write has left. That loses nothing: a page that was not written
- * whole is still in the outbox. A gzipped page is a gzip member of its own, so the file can be read at any time.
+ * A regular file that grows by whole batches, each on the disk before {@link #append} returns. Processes that share the
+ * file take turns, and each first cuts off what a failed write has left. That loses nothing: a batch that was not written
+ * whole is still in the outbox. A gzipped batch is a gzip member of its own, so the file can be read at any time.
  */
 final class OutputFile implements AutoCloseable {
     private static final int BUFFER_BYTES = 1 << 16;
@@ -33,8 +33,8 @@ final class OutputFile implements AutoCloseable {
     private static final long WRITING_LOCK = Long.MAX_VALUE - 1;
     private static final long IN_USE_LOCK = Long.MAX_VALUE - 2;
 
-    /** Writes one page's text. */
-    interface Page {
+    /** Writes one batch's text. */
+    interface Batch {
         void writeTo(OutputStream out, boolean startsTheFile) throws IOException;
     }
 
@@ -107,13 +107,13 @@ final class OutputFile implements AutoCloseable {
                 label, "another Tenon process is writing to it", "wait for that one to end, or name another file");
     }
 
-    /** Mends the file's end, and adds the page only if that leaves the file empty. Returns whether it did. */
-    boolean begin(Page first) throws IOException {
+    /** Mends the file's end, and adds the batch only if that leaves the file empty. Returns whether it did. */
+    boolean begin(Batch first) throws IOException {
         return write(first, true);
     }
 
-    void append(Page page) throws IOException {
-        write(page, false);
+    void append(Batch outputBatch) throws IOException {
+        write(outputBatch, false);
     }
 
     /** Whether the file's text starts with these bytes. */
@@ -124,8 +124,8 @@ final class OutputFile implements AutoCloseable {
         }
     }
 
-    private boolean write(Page page, boolean onlyIfEmpty) throws IOException {
-        FileLock turn = awaitTurn();
+    private boolean write(Batch outputBatch, boolean onlyIfEmpty) throws IOException {
+        FileLock turn = awaitLock();
         try {
             if (file.length() < wholeBytes || !Arrays.equals(readLastBytes(), lastBytes)) {
                 setWhole(0);
@@ -137,7 +137,7 @@ final class OutputFile implements AutoCloseable {
             if (onlyIfEmpty && wholeBytes > 0) {
                 return false;
             }
-            writeOrUndo(page);
+            writeOrUndo(outputBatch);
             return true;
         } finally {
             if (turn != null) {
@@ -146,12 +146,12 @@ final class OutputFile implements AutoCloseable {
         }
     }
 
-    private void writeOrUndo(Page page) throws IOException {
+    private void writeOrUndo(Batch outputBatch) throws IOException {
         try {
             file.seek(wholeBytes);
             OutputStream stored = new BufferedOutputStream(new Appender(), BUFFER_BYTES);
             try (OutputStream out = format.isGzipped() ? new GZIPOutputStream(stored) : stored) {
-                page.writeTo(out, wholeBytes == 0);
+                outputBatch.writeTo(out, wholeBytes == 0);
             }
             file.getFD().sync();
             setWhole(file.getFilePointer());
@@ -178,7 +178,7 @@ final class OutputFile implements AutoCloseable {
     }
 
     /** Null where the file system has no locks. */
-    private @Nullable FileLock awaitTurn() {
+    private @Nullable FileLock awaitLock() {
         long giveUpNanos = System.nanoTime() + TURN_WAIT.toNanos();
         while (System.nanoTime() - giveUpNanos < 0) {
             try {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** The records of one file between its checkpoint and where it ended when it was listed. It is open only while it is read. */
 final class UnreadPart {
     final FileSet.Member file;
-    final Split lane;
+    final Split split;
 
     private final Feed feed;
     private final FeedDecoder decoder;
@@ -41,7 +41,7 @@ final class UnreadPart {
         this.file = file;
         this.start = start;
         this.nowMicros = nowMicros;
-        lane = new Split(start.lane(), true);
+        split = new Split(start.split(), true);
         portion = new RecordRange(start.nextLine(), end);
         reachedMicros = start.greatestMicros();
     }
@@ -71,7 +71,7 @@ final class UnreadPart {
     Input open() {
         records = openFile();
         head = records.next();
-        return new Input.Resume(feed, lane, start.greatestMicros());
+        return new Input.Resume(feed, split, start.greatestMicros());
     }
 
     boolean hasNext() {
@@ -108,7 +108,7 @@ final class UnreadPart {
     private FileFeed openFile() {
         InputFile input = new InputFile(
                 file.path().toString(), file.name(), OptionalLong.of(file.bytes()), this::openBytes, portion);
-        return FileFeed.open(feed, input, lane, decoder, FileEncoding.of(feed));
+        return FileFeed.open(feed, input, split, decoder, FileEncoding.of(feed));
     }
 
     private InputStream openBytes() throws IOException {

@@ -35,7 +35,7 @@ final class Assignment implements ConsumerRebalanceListener {
 
     private final Consumer<byte[], byte[]> consumer;
     private final List<TopicFeed> topics;
-    private final Map<TopicPartition, List<PartitionSplit>> cursors = new LinkedHashMap<>();
+    private final Map<TopicPartition, List<PartitionSplit>> partitionSplits = new LinkedHashMap<>();
     private final Set<TopicPartition> unplaced = new HashSet<>();
 
     Assignment(Consumer<byte[], byte[]> consumer, List<TopicFeed> topics) {
@@ -71,21 +71,21 @@ final class Assignment implements ConsumerRebalanceListener {
 
     @Override
     public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-        partitions.forEach(cursors::remove);
+        partitions.forEach(partitionSplits::remove);
         partitions.forEach(unplaced::remove);
     }
 
     /** Forgets what was fetched of a partition, and reads on from the state. */
     void placeAgain(TopicPartition partition) {
-        cursors.remove(partition);
+        partitionSplits.remove(partition);
         onPartitionsAssigned(List.of(partition));
     }
 
     /** Gives new partitions their offsets from the state, where that has them. */
     void place(Status status) {
-        for (PartitionSplit cursor : cursors()) {
-            if (!cursor.isCurrent(status)) {
-                placeAgain(cursor.partition());
+        for (PartitionSplit partitionSplit : partitionSplits()) {
+            if (!partitionSplit.isCurrent(status)) {
+                placeAgain(partitionSplit.partition());
             }
         }
         for (TopicPartition partition : List.copyOf(unplaced)) {
@@ -103,30 +103,30 @@ final class Assignment implements ConsumerRebalanceListener {
                 consumer.seek(
                         partition,
                         placed.stream().mapToLong(PartitionSplit::committed).min().orElseThrow());
-                cursors.put(partition, placed);
+                partitionSplits.put(partition, placed);
                 unplaced.remove(partition);
             }
         }
     }
 
-    List<PartitionSplit> cursors() {
-        return cursors.values().stream().flatMap(List::stream).toList();
+    List<PartitionSplit> partitionSplits() {
+        return partitionSplits.values().stream().flatMap(List::stream).toList();
     }
 
     /** Hands the cursors what has come, waiting this long if nothing has. */
     void fetch(Duration wait) {
-        if (cursors.isEmpty() && unplaced.isEmpty() && consumer.subscription().isEmpty()) {
+        if (partitionSplits.isEmpty() && unplaced.isEmpty() && consumer.subscription().isEmpty()) {
             Clock.SYSTEM.sleep(Times.micros(wait));
             return;
         }
         // The broker sits on a fetch of finished partitions alone, and the next fetch cannot overtake it.
-        boolean catchingUp = cursors().stream().anyMatch(PartitionSplit::hasUnfetched);
+        boolean catchingUp = partitionSplits().stream().anyMatch(PartitionSplit::hasUnfetched);
         List<TopicPartition> wanted = new ArrayList<>();
         List<TopicPartition> paused = new ArrayList<>();
         Map<TopicPartition, Long> positions = new HashMap<>();
-        cursors.forEach((partition, readers) -> {
+        partitionSplits.forEach((partition, readers) -> {
             OptionalLong needed = readers.stream()
-                    .filter(cursor -> hasRoom(cursor, 1) && (cursor.hasUnfetched() || !catchingUp))
+                    .filter(partitionSplit -> hasRoom(partitionSplit, 1) && (partitionSplit.hasUnfetched() || !catchingUp))
                     .mapToLong(PartitionSplit::fetched)
                     .min();
             (needed.isPresent() ? wanted : paused).add(partition);
@@ -140,18 +140,18 @@ final class Assignment implements ConsumerRebalanceListener {
         consumer.pause(paused);
         consumer.resume(wanted);
         ConsumerRecords<byte[], byte[]> records = consumer.poll(wait);
-        cursors.forEach((partition, readers) -> {
+        partitionSplits.forEach((partition, readers) -> {
             OffsetAndMetadata next = records.nextOffsets().get(partition);
-            for (PartitionSplit cursor : readers) {
-                boolean follows = cursor.fetched() >= positions.getOrDefault(partition, 0L);
-                if (next != null && follows && hasRoom(cursor, MOST_FOR_ANOTHER)) {
-                    cursor.fetched(records.records(partition), next.offset());
+            for (PartitionSplit partitionSplit : readers) {
+                boolean follows = partitionSplit.fetched() >= positions.getOrDefault(partition, 0L);
+                if (next != null && follows && hasRoom(partitionSplit, MOST_FOR_ANOTHER)) {
+                    partitionSplit.fetched(records.records(partition), next.offset());
                 }
             }
         });
     }
 
-    private static boolean hasRoom(PartitionSplit cursor, int times) {
-        return cursor.waiting() < times * ENOUGH_RECORDS && cursor.waitingBytes() < (long) times * ENOUGH_BYTES;
+    private static boolean hasRoom(PartitionSplit partitionSplit, int times) {
+        return partitionSplit.waiting() < times * ENOUGH_RECORDS && partitionSplit.waitingBytes() < (long) times * ENOUGH_BYTES;
     }
 }

@@ -79,9 +79,9 @@ final class BatchPlanner {
     }
 
     /** @param stateIsFull whether the engine takes only what lets the watermark move */
-    void begin(Status status, List<PartitionSplit> cursors, boolean stateIsFull) {
+    void begin(Status status, List<PartitionSplit> partitionSplits, boolean stateIsFull) {
         long overshoot = usesEventTime ? Math.max(LEAST_BATCH, status.stateRows() / 2) : LARGEST_BATCH;
-        batchSize = (int) Math.min(overshoot, cheapestBatch(status.stateRows(), cursors));
+        batchSize = (int) Math.min(overshoot, cheapestBatch(status.stateRows(), partitionSplits));
         long fewBatches = (long) BATCHES_FOR_A_TICK * batchSize;
         // With shards, a tick makes as many calls as several batches do.
         inputsForTick = pipeline.shards() > 1 && batchSize > USUAL_BATCH ? fewBatches : Math.min(overshoot, fewBatches);
@@ -93,41 +93,41 @@ final class BatchPlanner {
         tables.clear();
         aligned.clear();
         unaligned.clear();
-        for (PartitionSplit cursor : cursors) {
-            cursor.begin(status);
-            Feed feed = cursor.topic().feed();
+        for (PartitionSplit partitionSplit : partitionSplits) {
+            partitionSplit.begin(status);
+            Feed feed = partitionSplit.topic().feed();
             // A partition that is ahead of the one that holds the watermark would only add to a full state.
             boolean refused = stateIsFull
                     && (!feed.name().equals(status.waitingFor())
-                            || cursor.reached() > status.feed(feed).heldAtMicros());
+                            || partitionSplit.reached() > status.feed(feed).heldAtMicros());
             if (feed instanceof Table || !(sourcesWait || refused)) {
-                (cursor.topic().isAligned(status) ? aligned : feed instanceof Table ? tables : unaligned).add(cursor);
+                (partitionSplit.topic().isAligned(status) ? aligned : feed instanceof Table ? tables : unaligned).add(partitionSplit);
             }
         }
-        othersReached = stateIsFull || sourcesWait ? Times.END : othersReached(status, cursors);
+        othersReached = stateIsFull || sourcesWait ? Times.END : othersReached(status, partitionSplits);
         leads.removeIf(lead -> lead.reached() <= othersReached);
         takenAhead = leads.stream().mapToLong(Lead::inputs).sum();
     }
 
-    private long cheapestBatch(long keptRows, List<PartitionSplit> cursors) {
+    private long cheapestBatch(long keptRows, List<PartitionSplit> partitionSplits) {
         long partitions = allTopics.stream()
                 .mapToLong(topic -> topic.ends().known().size())
                 .sum();
-        long forAShard = cursors.size() < partitions ? BATCH_FOR_A_SHARED_SHARD : BATCH_FOR_A_SHARD;
+        long forAShard = partitionSplits.size() < partitions ? BATCH_FOR_A_SHARED_SHARD : BATCH_FOR_A_SHARD;
         long forRows = Math.min(LARGEST_FOR_MANY_ROWS, keptRows / KEPT_ROWS_FOR_AN_INPUT);
         long forShards = Math.min(LARGEST_BATCH, forAShard * pipeline.shards());
         return Math.max(USUAL_BATCH, Math.max(forRows, forShards));
     }
 
-    private long othersReached(Status status, List<PartitionSplit> cursors) {
+    private long othersReached(Status status, List<PartitionSplit> partitionSplits) {
         long least = Times.END;
         for (TopicFeed topic : allTopics) {
             if (!topic.isAligned(status)) {
                 continue;
             }
             Map<TopicPartition, Long> others = new HashMap<>(topic.ends().known());
-            cursors.stream()
-                    .filter(cursor -> cursor.topic() == topic)
+            partitionSplits.stream()
+                    .filter(partitionSplit -> partitionSplit.topic() == topic)
                     .map(PartitionSplit::partition)
                     .forEach(others::remove);
             for (Map.Entry<TopicPartition, Long> end : others.entrySet()) {
@@ -169,19 +169,19 @@ final class BatchPlanner {
         }
     }
 
-    private void take(PartitionSplit cursor, List<Input> batch, long nowMicros) {
-        long before = cursor.waitingBytes();
-        batch.add(cursor.take(nowMicros));
-        bytesInBatch += before - cursor.waitingBytes();
+    private void take(PartitionSplit partitionSplit, List<Input> batch, long nowMicros) {
+        long before = partitionSplit.waitingBytes();
+        batch.add(partitionSplit.take(nowMicros));
+        bytesInBatch += before - partitionSplit.waitingBytes();
     }
 
-    private void inTurn(List<PartitionSplit> cursors, List<Input> batch, long nowMicros) {
-        int share = Math.max(1, batchSize / Math.max(1, cursors.size()) / 4);
+    private void inTurn(List<PartitionSplit> partitionSplits, List<Input> batch, long nowMicros) {
+        int share = Math.max(1, batchSize / Math.max(1, partitionSplits.size()) / 4);
         for (int before = -1; before < batch.size() && !isFull(batch); ) {
             before = batch.size();
-            for (PartitionSplit cursor : cursors) {
-                for (int left = Math.min(share, cursor.waiting()); left > 0 && !isFull(batch); left--) {
-                    take(cursor, batch, nowMicros);
+            for (PartitionSplit partitionSplit : partitionSplits) {
+                for (int left = Math.min(share, partitionSplit.waiting()); left > 0 && !isFull(batch); left--) {
+                    take(partitionSplit, batch, nowMicros);
                 }
             }
         }
@@ -193,7 +193,7 @@ final class BatchPlanner {
         while (!isFull(batch)) {
             PartitionSplit least = alignment.next();
             if (least == null) {
-                awaitsFetch = aligned.stream().anyMatch(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched());
+                awaitsFetch = aligned.stream().anyMatch(partitionSplit -> partitionSplit.waiting() > 0 || partitionSplit.hasUnfetched());
                 return;
             }
             if (least.reached() > othersReached) {

@@ -54,9 +54,9 @@ public final class ClusterAdmin implements AutoCloseable {
         this.cluster = cluster;
     }
 
-    /** By the name of each partition's lane, the offset after its last record. */
+    /** By the name of each partition's split, the offset after its last record. */
     public Map<String, Long> endOffsets(String topic) {
-        return TopicEnds.byLane(new TopicEnds(this, topic, Duration.ZERO).now());
+        return TopicEnds.bySplit(new TopicEnds(this, topic, Duration.ZERO).now());
     }
 
     /**

@@ -95,17 +95,17 @@ final class KafkaReader implements SourceReader {
     /** It waits out passing trouble with its consumer open, since a new one would make the group rebalance. */
     @Override
     public boolean read(Context context) {
-        WaitWarnings complaints = new WaitWarnings(setup.pipeline().name(), message -> {
+        WaitWarnings waitWarnings = new WaitWarnings(setup.pipeline().name(), message -> {
             if (!context.isStopping()) {
                 setup.warn().accept(message);
             }
         });
-        StartOffsets startup = new StartOffsets(context.engine(), brokers, topics, complaints);
+        StartOffsets startup = new StartOffsets(context.engine(), brokers, topics, waitWarnings);
         try {
-            prepare(context, startup, complaints);
+            prepare(context, startup, waitWarnings);
             context.started();
             while (!context.isStopping()) {
-                consume(context, startup, complaints);
+                consume(context, startup, waitWarnings);
             }
             return true;
         } catch (KafkaException | KafkaError thrown) {
@@ -113,7 +113,7 @@ final class KafkaReader implements SourceReader {
         }
     }
 
-    private void prepare(Context context, StartOffsets startup, WaitWarnings complaints) {
+    private void prepare(Context context, StartOffsets startup, WaitWarnings waitWarnings) {
         long giveUpNanos = System.nanoTime() + START_WAIT.toNanos();
         while (!context.isStopping()) {
             try {
@@ -127,18 +127,18 @@ final class KafkaReader implements SourceReader {
                     // The poll loop waits for it to be resumed.
                     return;
                 }
-                complaints.waitOut(new KafkaError(
+                waitWarnings.waitOut(new KafkaError(
                         String.valueOf(refusal.getMessage()), refusal.reason() != Refusal.Reason.STOPPED));
             } catch (KafkaError trouble) {
                 if (!setup.waitsAtStart() && System.nanoTime() - giveUpNanos >= 0) {
                     throw trouble;
                 }
-                complaints.waitOut(trouble);
+                waitWarnings.waitOut(trouble);
             }
         }
     }
 
-    private void consume(Context context, StartOffsets startup, WaitWarnings complaints) {
+    private void consume(Context context, StartOffsets startup, WaitWarnings waitWarnings) {
         Pipeline pipeline = setup.pipeline();
         // A trial in memory must not move the offsets of the deployed pipeline.
         String group = subscription.group() + (setup.isTrial() ? ".memory" : "");
@@ -157,7 +157,7 @@ final class KafkaReader implements SourceReader {
                                         assignment,
                                         committer,
                                         planner,
-                                        complaints,
+                                        waitWarnings,
                                         context::isStopping)
                                 .readUntilClosed(subscription.cluster(), joinsGroup);
                     })

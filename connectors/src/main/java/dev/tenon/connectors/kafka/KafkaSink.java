@@ -91,28 +91,28 @@ public final class KafkaSink implements SinkWriter {
 
     @Override
     public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
-        Page page = new Page(outputs.size());
-        submit(outputs, page);
-        return page.done;
+        Batch outputBatch = new Batch(outputs.size());
+        submit(outputs, outputBatch);
+        return outputBatch.done;
     }
 
-    private void submit(List<Output> outputs, Page page) {
+    private void submit(List<Output> outputs, Batch outputBatch) {
         Client used = clientFor(outputs);
         used.producer()
                 .runOnSendingThread(producer -> {
                     Map<Output.Kind, Exception> blocked = new EnumMap<>(Output.Kind.class);
                     Map<Output.Kind, OutputTopic> topics = prepare(producer, outputs, blocked);
                     if (used.batchBytes() > batchBytes.get()) {
-                        submit(outputs, page);
+                        submit(outputs, outputBatch);
                     } else {
-                        write(producer, outputs, topics, blocked, page);
+                        write(producer, outputs, topics, blocked, outputBatch);
                     }
                 })
                 .subscribe()
                 .with(written -> {}, thrown -> {
                     // SmallRye would remember for ever that it could not make the producer.
                     forget(used);
-                    page.done.completeExceptionally(
+                    outputBatch.done.completeExceptionally(
                             new KafkaError(KafkaErrors.of(to.cluster(), thrown).words(), true));
                 });
     }
@@ -154,12 +154,12 @@ public final class KafkaSink implements SinkWriter {
             List<Output> outputs,
             Map<Output.Kind, OutputTopic> topics,
             Map<Output.Kind, Exception> blocked,
-            Page page) {
+            Batch outputBatch) {
         Thread writer = Thread.currentThread();
         for (Output output : outputs) {
             Exception known = blocked.get(output.kind());
             if (known != null) {
-                page.settle(output, known);
+                outputBatch.settle(output, known);
                 continue;
             }
             Target target = requireNonNull(targets.get(output.kind()));
@@ -176,11 +176,11 @@ public final class KafkaSink implements SinkWriter {
                             blocked.put(output.kind(), failure);
                         }
                     }
-                    page.settle(output, failure);
+                    outputBatch.settle(output, failure);
                 });
             } catch (KafkaError | KafkaException failure) {
                 blocked.put(output.kind(), failure);
-                page.settle(output, failure);
+                outputBatch.settle(output, failure);
             }
         }
     }
@@ -278,8 +278,8 @@ public final class KafkaSink implements SinkWriter {
         }
     }
 
-    /** Counts the answers to one page. */
-    private final class Page {
+    /** Counts the answers to one batch. */
+    private final class Batch {
         final CompletableFuture<Delivery> done = new CompletableFuture<>();
         private final AtomicInteger unanswered;
         private final List<Output> retry = new ArrayList<>();
@@ -287,7 +287,7 @@ public final class KafkaSink implements SinkWriter {
         private final Set<String> refusals = new TreeSet<>();
         private String problem = "";
 
-        Page(int size) {
+        Batch(int size) {
             unanswered = new AtomicInteger(size);
             if (size == 0) {
                 done.complete(Delivery.ACCEPTED);

@@ -25,13 +25,13 @@ record LastRecords(TopicScan topic) {
         return new LastRecord(record.offset(), record.offset() + 1, epoch, record.timestamp());
     }
 
-    /** For partitions that have an offset alone: the record before it, if one is near. All by their lanes. */
+    /** For partitions that have an offset alone: the record before it, if one is near. All by their splits. */
     Map<String, LastRecord> before(Map<String, Long> offsets) {
         Map<String, LastRecord> found = new TreeMap<>();
         topic.read(
-                (lane, held) -> offsets.getOrDefault(lane, 0L) - ReplayableLog.FIRST_FEW,
-                (lane, held) -> offsets.getOrDefault(lane, 0L),
-                record -> found.put(laneOf(record), of(record).readTo(offsets.getOrDefault(laneOf(record), 0L))));
+                (split, held) -> offsets.getOrDefault(split, 0L) - ReplayableLog.FIRST_FEW,
+                (split, held) -> offsets.getOrDefault(split, 0L),
+                record -> found.put(splitOf(record), of(record).readTo(offsets.getOrDefault(splitOf(record), 0L))));
         return found;
     }
 
@@ -41,19 +41,19 @@ record LastRecords(TopicScan topic) {
         unproven.keySet().retainAll(topic.held().keySet());
         Map<String, LastRecord> replaced = new TreeMap<>();
         topic.read(
-                (lane, held) -> lastOf(stored, lane).map(LastRecord::offset).orElse(0L),
-                (lane, held) -> lastOf(stored, lane).map(LastRecord::nextOffset).orElse(0L),
-                record -> lastOf(stored, laneOf(record)).ifPresent(last -> {
-                    unproven.remove(laneOf(record));
+                (split, held) -> lastOf(stored, split).map(LastRecord::offset).orElse(0L),
+                (split, held) -> lastOf(stored, split).map(LastRecord::nextOffset).orElse(0L),
+                record -> lastOf(stored, splitOf(record)).ifPresent(last -> {
+                    unproven.remove(splitOf(record));
                     if (!isSame(last, of(record))) {
-                        replaced.put(laneOf(record), last);
+                        replaced.put(splitOf(record), last);
                     }
                 }));
         unproven.values().removeIf(last -> last.leaderEpoch().isEmpty());
         if (replaced.isEmpty() && !unproven.isEmpty()) {
-            topic.withConsumer(consumer -> unproven.forEach((lane, last) -> {
-                if (!hasEpochUpTo(consumer, lane, last)) {
-                    replaced.put(lane, last);
+            topic.withConsumer(consumer -> unproven.forEach((split, last) -> {
+                if (!hasEpochUpTo(consumer, split, last)) {
+                    replaced.put(split, last);
                 }
             }));
         }
@@ -77,9 +77,9 @@ record LastRecords(TopicScan topic) {
     }
 
     /** For a record that compaction or retention may have removed: the leader still knows where each epoch ended. */
-    private boolean hasEpochUpTo(Consumer<byte[], byte[]> consumer, String lane, LastRecord last) {
+    private boolean hasEpochUpTo(Consumer<byte[], byte[]> consumer, String split, LastRecord last) {
         int epoch = last.leaderEpoch().orElseThrow();
-        TopicPartition partition = partitionOf(lane);
+        TopicPartition partition = partitionOf(split);
         Integer current = topic.leaderEpochs().get(partition);
         if (current == null || current <= epoch) {
             return current == null || current == epoch;
@@ -96,16 +96,16 @@ record LastRecords(TopicScan topic) {
         }
     }
 
-    private TopicPartition partitionOf(String lane) {
+    private TopicPartition partitionOf(String split) {
         return new TopicPartition(
-                topic.from().topic(), requireNonNull(topic.held().get(lane)).partition());
+                topic.from().topic(), requireNonNull(topic.held().get(split)).partition());
     }
 
-    private static Optional<LastRecord> lastOf(Map<String, LastRecord> stored, String lane) {
-        return Optional.ofNullable(stored.get(lane));
+    private static Optional<LastRecord> lastOf(Map<String, LastRecord> stored, String split) {
+        return Optional.ofNullable(stored.get(split));
     }
 
-    private static String laneOf(ConsumerRecord<?, ?> record) {
-        return TopicEnds.laneName(new TopicPartition(record.topic(), record.partition()));
+    private static String splitOf(ConsumerRecord<?, ?> record) {
+        return TopicEnds.splitName(new TopicPartition(record.topic(), record.partition()));
     }
 }

@@ -22,8 +22,8 @@ final class OffsetCommitter {
         this.mark = shared ? MARK : "";
     }
 
-    void update(List<PartitionSplit> cursors) {
-        Map<TopicPartition, OffsetAndMetadata> offsets = offsetsOf(cursors);
+    void update(List<PartitionSplit> partitionSplits) {
+        Map<TopicPartition, OffsetAndMetadata> offsets = offsetsOf(partitionSplits);
         if (!offsets.equals(sent)) {
             sent = offsets;
             consumer.commitAsync(offsets, (unused, failure) -> {
@@ -34,20 +34,20 @@ final class OffsetCommitter {
         }
     }
 
-    void finish(List<PartitionSplit> cursors) {
+    void finish(List<PartitionSplit> partitionSplits) {
         try {
-            consumer.commitSync(offsetsOf(cursors), Clients.CLOSE_LIMIT);
+            consumer.commitSync(offsetsOf(partitionSplits), Clients.CLOSE_LIMIT);
         } catch (KafkaException notNow) {
             // The next reader of these partitions brings the group up to date.
         }
     }
 
-    private Map<TopicPartition, OffsetAndMetadata> offsetsOf(List<PartitionSplit> cursors) {
+    private Map<TopicPartition, OffsetAndMetadata> offsetsOf(List<PartitionSplit> partitionSplits) {
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-        for (PartitionSplit cursor : cursors) {
+        for (PartitionSplit partitionSplit : partitionSplits) {
             offsets.merge(
-                    cursor.partition(),
-                    new OffsetAndMetadata(cursor.committed(), mark),
+                    partitionSplit.partition(),
+                    new OffsetAndMetadata(partitionSplit.committed(), mark),
                     (one, other) -> one.offset() <= other.offset() ? one : other);
         }
         return offsets;

@@ -19,7 +19,7 @@ record OffsetMismatch(Kind kind, String words) {
         DELETED
     }
 
-    /** @param offsets by their lanes, as they were before the scan asked where the partitions end */
+    /** @param offsets by their splits, as they were before the scan asked where the partitions end */
     static Optional<OffsetMismatch> of(
             TopicScan topic, TopicMetadata known, Map<String, Long> offsets, Map<String, Long> facts) {
         if (known.isOfAnother(facts, topic.id())) {
@@ -29,7 +29,7 @@ record OffsetMismatch(Kind kind, String words) {
                             .formatted(known.topic())));
         }
         int count = topic.held().size();
-        if (known.id(facts) == 0 && offsets.containsKey(TopicEnds.laneName(new TopicPartition(known.topic(), count)))) {
+        if (known.id(facts) == 0 && offsets.containsKey(TopicEnds.splitName(new TopicPartition(known.topic(), count)))) {
             return Optional.of(new OffsetMismatch(
                     Kind.MADE_AGAIN,
                     "the topic %s has fewer partitions than it had: it was deleted and made again"

@@ -25,7 +25,7 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
 
     private final TopicFeed topic;
     private final TopicPartition partition;
-    private final Split lane;
+    private final Split split;
     private final Queue<ConsumerRecord<byte[], byte[]>> records = new ArrayDeque<>();
     /** These come before the records. They take their place, since a batch that holds both outlives more collections. */
     private final List<Decoded> decoded = new ArrayList<>();
@@ -53,13 +53,13 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
     PartitionSplit(TopicFeed topic, TopicPartition partition, Status status, long committed) {
         this.topic = topic;
         this.partition = partition;
-        this.lane = topic.lane(status, partition);
+        this.split = topic.split(status, partition);
         this.awaitsTombstones = topic.feed() instanceof Table table
                 && (committed > 0 || status.table(table).isLoaded());
         this.committed = committed;
         this.given = committed;
         this.fetched = committed;
-        LastRecord last = status.feed(topic.feed()).lastRecords().get(lane.name());
+        LastRecord last = status.feed(topic.feed()).lastRecords().get(split.name());
         this.lastCommitted = last != null && last.nextOffset() == committed ? last : null;
     }
 
@@ -146,7 +146,7 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
     /** Whether the state still has what it has committed: not after a new load has begun, or a reset. */
     boolean isCurrent(Status status) {
         Long stored = topic.committed(status, partition);
-        return stored != null && stored >= committed && lane.equals(topic.lane(status, partition));
+        return stored != null && stored >= committed && split.equals(topic.split(status, partition));
     }
 
     /** Begins a batch, from what the state has now. */
@@ -162,7 +162,7 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
     Input take(long nowMicros) {
         if (taken == decoded.size()) {
             ConsumerRecord<byte[], byte[]> record = records.element();
-            decoded.add(new Decoded(topic.records().decode(lane, record), LastRecords.of(record), sizeOf(record)));
+            decoded.add(new Decoded(topic.records().decode(split, record), LastRecords.of(record), sizeOf(record)));
             records.remove();
         }
         Decoded next = decoded.get(taken++);
@@ -180,7 +180,7 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
             return Optional.empty();
         }
         LastRecord last = lastGiven();
-        return Optional.of(new Input.Advance(topic.feed(), lane, given, last == null ? null : last.readTo(given)));
+        return Optional.of(new Input.Advance(topic.feed(), split, given, last == null ? null : last.readTo(given)));
     }
 
     private @Nullable LastRecord lastGiven() {

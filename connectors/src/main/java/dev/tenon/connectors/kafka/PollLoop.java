@@ -29,7 +29,7 @@ final class PollLoop {
     private final Assignment assignment;
     private final OffsetCommitter committer;
     private final BatchPlanner planner;
-    private final WaitWarnings complaints;
+    private final WaitWarnings waitWarnings;
     private final BooleanSupplier closed;
 
     /** A batch costs a commit in every shard, so more shards make it worth a longer wait. */
@@ -50,14 +50,14 @@ final class PollLoop {
             Assignment assignment,
             OffsetCommitter committer,
             BatchPlanner planner,
-            WaitWarnings complaints,
+            WaitWarnings waitWarnings,
             BooleanSupplier closed) {
         this.engine = engine;
         this.startup = startup;
         this.assignment = assignment;
         this.committer = committer;
         this.planner = planner;
-        this.complaints = complaints;
+        this.waitWarnings = waitWarnings;
         this.closed = closed;
         this.lingerNanos =
                 LINGER_NANOS * Math.min(MOST_LINGERING_SHARDS, engine.pipeline().shards());
@@ -79,24 +79,24 @@ final class PollLoop {
                     assignment.takeAll();
                 }
                 round(status);
-                complaints.allIsWell();
+                waitWarnings.allIsWell();
             } catch (Refusal refusal) {
                 waitOut(refusal);
             } catch (KafkaException | KafkaError thrown) {
-                complaints.waitOut(KafkaErrors.of(cluster, thrown));
+                waitWarnings.waitOut(KafkaErrors.of(cluster, thrown));
             }
         }
-        committer.finish(assignment.cursors());
+        committer.finish(assignment.partitionSplits());
         awaitSink();
     }
 
     private void round(Status status) {
         assignment.place(status);
-        List<PartitionSplit> cursors = assignment.cursors();
-        planner.begin(status, cursors, System.nanoTime() - fullUntilNanos < 0);
+        List<PartitionSplit> partitionSplits = assignment.partitionSplits();
+        planner.begin(status, partitionSplits, System.nanoTime() - fullUntilNanos < 0);
         List<Input> batch;
         try {
-            batch = gather(cursors);
+            batch = gather(partitionSplits);
         } catch (OffsetOutOfRangeException missing) {
             missing.offsetOutOfRangePartitions().keySet().forEach(partition -> {
                 startup.suspect(partition);
@@ -105,21 +105,21 @@ final class PollLoop {
             return;
         }
         if (!batch.isEmpty()) {
-            if (!startup.mayCommit(status, cursors)) {
+            if (!startup.mayCommit(status, partitionSplits)) {
                 return;
             }
             awaitSink();
             sent = engine.ingest(batch);
-            cursors.forEach(PartitionSplit::commit);
+            partitionSplits.forEach(PartitionSplit::commit);
             planner.commit();
             hasJustCommitted = true;
         }
         if (System.nanoTime() - offsetsCommittedNanos >= SECOND_NANOS / 2) {
             offsetsCommittedNanos = System.nanoTime();
-            committer.update(assignment.cursors());
+            committer.update(assignment.partitionSplits());
         }
         // At a rate that the timer keeps up with, the coordinator alone ticks.
-        inputsSinceTick = isBehind(cursors) ? inputsSinceTick + batch.size() : 0;
+        inputsSinceTick = isBehind(partitionSplits) ? inputsSinceTick + batch.size() : 0;
         if (planner.callsForTick(inputsSinceTick)) {
             inputsSinceTick = 0;
             awaitSink();
@@ -128,36 +128,36 @@ final class PollLoop {
     }
 
     /** Returns with a full batch, shortly after the last input of a backlog or the first of any, or out of time. */
-    private List<Input> gather(List<PartitionSplit> cursors) {
+    private List<Input> gather(List<PartitionSplit> partitionSplits) {
         List<Input> batch = new ArrayList<>();
         long start = System.nanoTime();
         long longest = LINGERS_IN_A_ROUND * lingerNanos;
-        long limit = cursors.isEmpty() || isBehind(cursors) ? replicaWaitNanos : longest;
+        long limit = partitionSplits.isEmpty() || isBehind(partitionSplits) ? replicaWaitNanos : longest;
         planner.fill(batch);
         do {
             int before = batch.size();
             long leftNanos = Math.min(LONGEST_POLL_NANOS, limit - (System.nanoTime() - start));
             assignment.fetch(Duration.ofMillis(planner.isFull(batch) ? 0 : Math.max(0, leftNanos) / 1_000_000 + 1));
             planner.fill(batch);
-            if (batch.size() > before && (before == 0 || isBehind(cursors))) {
+            if (batch.size() > before && (before == 0 || isBehind(partitionSplits))) {
                 limit = planner.awaitsFetch() ? longest : Math.min(longest, System.nanoTime() - start + lingerNanos);
             }
         } while (!planner.isFull(batch) && System.nanoTime() - start < limit && !closed.getAsBoolean());
         replicaWaitNanos =
-                batch.isEmpty() && !cursors.isEmpty() ? Math.min(longest / 2, 2 * replicaWaitNanos) : lingerNanos;
-        cursors.forEach(cursor -> cursor.advance().ifPresent(batch::add));
+                batch.isEmpty() && !partitionSplits.isEmpty() ? Math.min(longest / 2, 2 * replicaWaitNanos) : lingerNanos;
+        partitionSplits.forEach(partitionSplit -> partitionSplit.advance().ifPresent(batch::add));
         return batch;
     }
 
-    private static boolean isBehind(List<PartitionSplit> cursors) {
-        return cursors.stream().anyMatch(cursor -> cursor.waiting() > 0 || cursor.hasUnfetched());
+    private static boolean isBehind(List<PartitionSplit> partitionSplits) {
+        return partitionSplits.stream().anyMatch(partitionSplit -> partitionSplit.waiting() > 0 || partitionSplit.hasUnfetched());
     }
 
     private void waitOut(Refusal refusal) {
         if (refusal.reason() == Refusal.Reason.STOPPED) {
             throw refusal;
         }
-        complaints.waitsFor(refusal);
+        waitWarnings.waitsFor(refusal);
         if (refusal.reason() == Refusal.Reason.STATE_FULL) {
             fullUntilNanos = System.nanoTime() + SECOND_NANOS;
         }

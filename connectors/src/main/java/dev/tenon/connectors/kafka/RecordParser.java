@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
 /** Takes the records of one feed apart: key, value and headers. */
 record RecordParser(Feed feed, RegistryDeserializer payloads, RecordDecoder decoder) {
     /** Throws {@link KafkaError} while the schema registry is out of reach; a bad record is unreadable. */
-    Input decode(Split lane, ConsumerRecord<byte[], byte[]> record) {
+    Input decode(Split split, ConsumerRecord<byte[], byte[]> record) {
         Origin.Offset origin =
-                new Origin.Offset(lane, record.offset(), feed instanceof Source ? eventOf(record) : null);
+                new Origin.Offset(split, record.offset(), feed instanceof Source ? eventOf(record) : null);
         RawRecord value;
         try {
             value = payloads.value(record.value(), feed instanceof Table);

@@ -16,10 +16,10 @@ final class StartOffsets {
     private final ClusterAdmin brokers;
     private final Map<TopicFeed, TopicWatch> watches = new LinkedHashMap<>();
 
-    StartOffsets(Engine engine, ClusterAdmin brokers, List<TopicFeed> topics, WaitWarnings complaints) {
+    StartOffsets(Engine engine, ClusterAdmin brokers, List<TopicFeed> topics, WaitWarnings waitWarnings) {
         this.engine = engine;
         this.brokers = brokers;
-        topics.forEach(topic -> watches.put(topic, new TopicWatch(engine, brokers, topic, complaints)));
+        topics.forEach(topic -> watches.put(topic, new TopicWatch(engine, brokers, topic, waitWarnings)));
     }
 
     /** A group is written only after the state, so offsets there and none here mean that the state is gone. */
@@ -73,11 +73,11 @@ final class StartOffsets {
     }
 
     /** Whether what these cursors have fetched may be committed; false if a table has begun a new load instead. */
-    boolean mayCommit(Status status, List<PartitionSplit> cursors) {
-        for (PartitionSplit cursor : cursors) {
-            OptionalLong found = cursor.holeFoundMicros();
+    boolean mayCommit(Status status, List<PartitionSplit> partitionSplits) {
+        for (PartitionSplit partitionSplit : partitionSplits) {
+            OptionalLong found = partitionSplit.holeFoundMicros();
             if (found.isPresent()
-                    && !requireNonNull(watches.get(cursor.topic())).mayPassHole(status, found.getAsLong())) {
+                    && !requireNonNull(watches.get(partitionSplit.topic())).mayPassHole(status, found.getAsLong())) {
                 return false;
             }
         }

@@ -216,8 +216,8 @@ final class TopicAudit {
         }
         boolean isFirst = stored.received() == 0 && stored.offsets().isEmpty();
         topic.held()
-                .forEach((lane, held) -> inputs.add(new Input.Advance(
-                        feed, new Split(lane, false).inLoad(id), isFirst ? startOf(held) : held.start())));
+                .forEach((split, held) -> inputs.add(new Input.Advance(
+                        feed, new Split(split, false).inLoad(id), isFirst ? startOf(held) : held.start())));
         String warning = "%s is loaded again from the topic %s, and rows wait for it, because %s";
         return new TopicRecovery(inputs, cause == null ? null : warning.formatted(table.name(), from.topic(), cause), null);
     }
@@ -231,20 +231,20 @@ final class TopicAudit {
         if (feed instanceof Table && hasGrown(stored)) {
             inputs.add(facts.hasGrown(true));
         }
-        compare(stored).adopted().forEach((lane, last) -> {
-            if (!stored.lastRecords().containsKey(lane)
-                    && stored.offsets().getOrDefault(lane, 0L) == last.nextOffset()) {
-                inputs.add(new Input.Advance(feed, lane(lane, stored), last.nextOffset(), last));
+        compare(stored).adopted().forEach((split, last) -> {
+            if (!stored.lastRecords().containsKey(split)
+                    && stored.offsets().getOrDefault(split, 0L) == last.nextOffset()) {
+                inputs.add(new Input.Advance(feed, split(split, stored), last.nextOffset(), last));
             }
         });
         boolean hasBegun = topic.held().keySet().stream().anyMatch(stored.offsets()::containsKey);
         // A crash can come between the start of a load and those of its partitions.
         boolean isReloading = stored.table() != null && !stored.table().isLoaded() && stored.received() > 0;
-        topic.held().forEach((lane, held) -> {
-            if (!stored.offsets().containsKey(lane)) {
+        topic.held().forEach((split, held) -> {
+            if (!stored.offsets().containsKey(split)) {
                 // All records of a partition that is added later are due, also those that it has lost since.
                 long start = hasBegun ? 0 : isReloading ? held.start() : startOf(held);
-                inputs.add(new Input.Advance(feed, lane(lane, stored), start));
+                inputs.add(new Input.Advance(feed, split(split, stored), start));
             }
         });
         return inputs;
@@ -263,18 +263,18 @@ final class TopicAudit {
 
     private TopicRecovery skip(Status.FeedStatus stored, OffsetMismatch deleted, Input.@Nullable Doubt doubt) {
         List<Input> inputs = new ArrayList<>(Stream.ofNullable(doubt).toList());
-        topic.held().forEach((lane, held) -> {
-            if (stored.offsets().getOrDefault(lane, held.first()) < held.first()) {
-                inputs.add(new Input.Advance(feed, lane(lane, stored), held.first()));
+        topic.held().forEach((split, held) -> {
+            if (stored.offsets().getOrDefault(split, held.first()) < held.first()) {
+                inputs.add(new Input.Advance(feed, split(split, stored), held.first()));
             }
         });
         return new TopicRecovery(inputs, "%s: %s; going on without them".formatted(feed.name(), deleted.words()), null);
     }
 
     /** A table's offsets count only in the load that they were read for. */
-    static Split lane(String name, Status.FeedStatus stored) {
-        Split lane = new Split(name, false);
-        return stored.table() == null ? lane : lane.inLoad(stored.table().loadId());
+    static Split split(String name, Status.FeedStatus stored) {
+        Split split = new Split(name, false);
+        return stored.table() == null ? split : split.inLoad(stored.table().loadId());
     }
 
     private Origin origin() {

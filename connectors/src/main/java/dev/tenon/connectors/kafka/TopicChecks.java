@@ -25,14 +25,14 @@ final class TopicChecks {
                 return List.of(brokers.missing(from.topic()));
             }
             TopicAudit audit = new TopicAudit(read.feed(), topic, decoder, false);
-            TopicRecovery remedy = audit.of(stored);
-            List<String> problems = new ArrayList<>(remedy.stop().stream().toList());
+            TopicRecovery recovery = audit.of(stored);
+            List<String> problems = new ArrayList<>(recovery.stop().stream().toList());
             if (!(read.feed() instanceof Table table) || !problems.isEmpty()) {
                 return problems;
             }
             CleanupPolicy cleanup = brokers.cleanup(from.topic());
             long caughtUpMicros = new TopicMetadata(table, from.topic()).caughtUpAt(stored.facts());
-            if (!remedy.beginsLoad()
+            if (!recovery.beginsLoad()
                     && cleanup.outlastsTombstones(caughtUpMicros, topic.askedMicros())
                     && topic.hasHolesAfter(stored.offsets())) {
                 audit.ofHole(stored, cleanup, caughtUpMicros, topic.askedMicros(), false)

@@ -13,7 +13,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Where the partitions of a topic end, for ticks and for pacing. A partition's lane is called TOPIC-NUMBER. */
+/** Where the partitions of a topic end, for ticks and for pacing. A partition's split is called TOPIC-NUMBER. */
 final class TopicEnds implements Backlog {
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long RECENT_NANOS = TimeUnit.MINUTES.toNanos(2);
@@ -34,7 +34,7 @@ final class TopicEnds implements Backlog {
             Map<TopicPartition, Integer> leaderEpochs) {
         boolean isReachedBy(Map<String, Long> offsets) {
             return ends.entrySet().stream()
-                    .allMatch(end -> offsets.getOrDefault(laneName(end.getKey()), -1L) >= end.getValue());
+                    .allMatch(end -> offsets.getOrDefault(splitName(end.getKey()), -1L) >= end.getValue());
         }
 
         boolean isFresh() {
@@ -47,7 +47,7 @@ final class TopicEnds implements Backlog {
     private final Duration quietAfter;
     private volatile @Nullable Look last;
 
-    /** By their lanes, where the partitions ended that had no recent record at the first look. */
+    /** By their splits, where the partitions ended that had no recent record at the first look. */
     private volatile @Nullable Map<String, Long> quietAtStart;
 
     /** @param quietAfter zero, unless the topic is a source's whose partitions hold the watermark */
@@ -57,13 +57,13 @@ final class TopicEnds implements Backlog {
         this.topic = topic;
     }
 
-    static String laneName(TopicPartition partition) {
+    static String splitName(TopicPartition partition) {
         return partition.topic() + "-" + partition.partition();
     }
 
     /** Whether these committed offsets have any of this topic. */
     boolean isAmong(Map<String, Long> committed) {
-        return committed.containsKey(laneName(new TopicPartition(topic, 0)));
+        return committed.containsKey(splitName(new TopicPartition(topic, 0)));
     }
 
     Look now() {
@@ -90,7 +90,7 @@ final class TopicEnds implements Backlog {
                         quiet.remove(partition);
                     }
                 });
-        return byLane(quiet);
+        return bySplit(quiet);
     }
 
     @Override
@@ -99,9 +99,9 @@ final class TopicEnds implements Backlog {
     }
 
     @Override
-    public boolean wasQuietAtStart(String lane, long end) {
+    public boolean wasQuietAtStart(String split, long end) {
         Map<String, Long> quiet = quietAtStart;
-        return quiet != null && end <= quiet.getOrDefault(lane, 0L);
+        return quiet != null && end <= quiet.getOrDefault(split, 0L);
     }
 
     Look recent() {
@@ -119,7 +119,7 @@ final class TopicEnds implements Backlog {
     public Optional<Map<String, Long>> recentEndOffsets() {
         return Optional.ofNullable(last)
                 .filter(look -> System.nanoTime() - look.askedNanos() < RECENT_NANOS)
-                .map(TopicEnds::byLane);
+                .map(TopicEnds::bySplit);
     }
 
     @Override
@@ -131,7 +131,7 @@ final class TopicEnds implements Backlog {
 
     @Override
     public Optional<Map<String, Long>> endOffsets() {
-        return tryNow().map(TopicEnds::byLane);
+        return tryNow().map(TopicEnds::bySplit);
     }
 
     private Optional<Look> tryNow() {
@@ -147,7 +147,7 @@ final class TopicEnds implements Backlog {
     public Optional<Map<String, Long>> endOffsets(Map<String, Long> committed) {
         Look look = last;
         if (look != null && look.isFresh()) {
-            Map<String, Long> ends = byLane(look.awaited());
+            Map<String, Long> ends = bySplit(look.awaited());
             LongSummaryStatistics unread = ends.entrySet().stream()
                     .mapToLong(end -> end.getValue() - committed.getOrDefault(end.getKey(), 0L))
                     .summaryStatistics();
@@ -156,16 +156,16 @@ final class TopicEnds implements Backlog {
             }
         }
         // A broker that is starting can deny a topic that has been read from.
-        return tryNow().map(fresh -> byLane(fresh.awaited())).filter(ends -> !ends.isEmpty() || !isAmong(committed));
+        return tryNow().map(fresh -> bySplit(fresh.awaited())).filter(ends -> !ends.isEmpty() || !isAmong(committed));
     }
 
-    static Map<String, Long> byLane(Look look) {
-        return byLane(look.ends());
+    static Map<String, Long> bySplit(Look look) {
+        return bySplit(look.ends());
     }
 
-    static Map<String, Long> byLane(Map<TopicPartition, Long> offsets) {
+    static Map<String, Long> bySplit(Map<TopicPartition, Long> offsets) {
         Map<String, Long> named = new HashMap<>();
-        offsets.forEach((partition, offset) -> named.put(laneName(partition), offset));
+        offsets.forEach((partition, offset) -> named.put(splitName(partition), offset));
         return named;
     }
 }

@@ -26,7 +26,7 @@ final class TopicFeed {
 
     private final TopicMetadata facts;
     private final boolean timed;
-    private final Map<TopicPartition, String> laneNames = new ConcurrentHashMap<>();
+    private final Map<TopicPartition, String> splitNames = new ConcurrentHashMap<>();
 
     /** @param timed whether the feed is part of the pipeline's watermark */
     TopicFeed(Subscription.Topic topic, ClusterAdmin brokers, boolean timed) {
@@ -67,23 +67,23 @@ final class TopicFeed {
         return facts;
     }
 
-    Split lane(Status status, TopicPartition partition) {
-        return TopicAudit.lane(laneName(partition), status.feed(feed));
+    Split split(Status status, TopicPartition partition) {
+        return TopicAudit.split(splitName(partition), status.feed(feed));
     }
 
-    private String laneName(TopicPartition partition) {
-        return laneNames.computeIfAbsent(partition, TopicEnds::laneName);
+    private String splitName(TopicPartition partition) {
+        return splitNames.computeIfAbsent(partition, TopicEnds::splitName);
     }
 
     /** Null until the partition has been given its start. */
     @Nullable
     Long committed(Status status, TopicPartition partition) {
-        return status.feed(feed).offsets().get(laneName(partition));
+        return status.feed(feed).offsets().get(splitName(partition));
     }
 
     /** The event time to which a partition holds the watermark while it has unread records. */
     long reached(Status status, TopicPartition partition) {
-        return status.feed(feed).greatestMicros().getOrDefault(laneName(partition), Times.BEGINNING);
+        return status.feed(feed).greatestMicros().getOrDefault(splitName(partition), Times.BEGINNING);
     }
 
     /** Whether its partitions keep step in event time. Other sources, and a table that rows wait for, just read on. */
@@ -101,7 +101,7 @@ final class TopicFeed {
             if (topic.partitions().isEmpty() || facts.isOfAnother(stored.facts(), topic.id())) {
                 return Optional.empty();
             }
-            Map<String, Long> written = TopicEnds.byLane(brokers.highWatermarks(topic.partitions()));
+            Map<String, Long> written = TopicEnds.bySplit(brokers.highWatermarks(topic.partitions()));
             if (!stored.offsets().entrySet().containsAll(written.entrySet())) {
                 // While it catches up, the reader fetches only the partitions that it knows to have more.
                 ends.now();

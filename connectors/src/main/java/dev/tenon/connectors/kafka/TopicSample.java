@@ -126,10 +126,10 @@ final class TopicSample {
         record Placed(long reached, Input input) {}
         List<Placed> all = new ArrayList<>();
         partitions.forEach((partition, records) -> {
-            Split lane = new Split(TopicEnds.laneName(partition), false);
+            Split split = new Split(TopicEnds.splitName(partition), false);
             long reached = Long.MIN_VALUE;
             for (ConsumerRecord<byte[], byte[]> record : records) {
-                Input input = reader.decode(lane, record);
+                Input input = reader.decode(split, record);
                 if (!(input instanceof Input.StreamRow row) || time.isEmpty()) {
                     reached = Math.max(reached, time.isEmpty() || feed instanceof Table ? record.timestamp() : reached);
                 } else if (row.values()[time.getAsInt()] instanceof Long micros) {

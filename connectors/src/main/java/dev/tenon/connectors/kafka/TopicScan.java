@@ -70,7 +70,7 @@ public final class TopicScan implements ReplayableLog.LogScan {
         ends.offsets().forEach((partition, end) -> {
             long start = starts.getOrDefault(partition, 0L);
             held.put(
-                    TopicEnds.laneName(partition),
+                    TopicEnds.splitName(partition),
                     new Held(partition.partition(), firsts.getOrDefault(partition, 0L), start < 0 ? end : start, end));
         });
         return topic.id();
@@ -113,8 +113,8 @@ public final class TopicScan implements ReplayableLog.LogScan {
     void values(long offsets, Consumer<ReadableSink.StoredRow> values) {
         RegistryDeserializer payloads = new RegistryDeserializer(from.registry());
         read(
-                (lane, all) -> all.start(),
-                (lane, partition) -> partition.start() + Math.min(offsets, partition.end()),
+                (split, all) -> all.start(),
+                (split, partition) -> partition.start() + Math.min(offsets, partition.end()),
                 record -> {
                     String place = "%s, partition %d, offset %d"
                             .formatted(record.topic(), record.partition(), record.offset());
@@ -136,7 +136,7 @@ public final class TopicScan implements ReplayableLog.LogScan {
     }
 
     void inputs(Feed feed, RecordDecoder decoder, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs) {
-        inputs(feed, decoder, (lane, all) -> all.start(), end, inputs);
+        inputs(feed, decoder, (split, all) -> all.start(), end, inputs);
     }
 
     /** Those among the last few offsets of each partition. */
@@ -144,17 +144,17 @@ public final class TopicScan implements ReplayableLog.LogScan {
         inputs(
                 feed,
                 decoder,
-                (lane, partition) -> partition.end() - ReplayableLog.FIRST_FEW,
-                (lane, all) -> all.end(),
+                (split, partition) -> partition.end() - ReplayableLog.FIRST_FEW,
+                (split, all) -> all.end(),
                 inputs);
     }
 
-    /** Whether some offset from these on has no record, as after compaction or a transaction. A lane that they lack counts whole. */
+    /** Whether some offset from these on has no record, as after compaction or a transaction. A split that they lack counts whole. */
     boolean hasHolesAfter(Map<String, Long> offsets) {
         ToLongBiFunction<String, Held> start =
-                (lane, partition) -> Math.max(partition.start(), offsets.getOrDefault(lane, 0L));
+                (split, partition) -> Math.max(partition.start(), offsets.getOrDefault(split, 0L));
         AtomicLong records = new AtomicLong();
-        read(start, (lane, all) -> all.end(), record -> records.incrementAndGet());
+        read(start, (split, all) -> all.end(), record -> records.incrementAndGet());
         return records.get()
                 < held.entrySet().stream()
                         .mapToLong(each ->
@@ -169,25 +169,25 @@ public final class TopicScan implements ReplayableLog.LogScan {
             ToLongBiFunction<String, Held> end,
             ObjLongConsumer<Input> inputs) {
         RecordParser records = new RecordParser(feed, new RegistryDeserializer(from.registry()), decoder);
-        Map<Integer, Split> lanes = new HashMap<>();
-        held.forEach((name, partition) -> lanes.put(partition.partition(), new Split(name, false)));
+        Map<Integer, Split> splits = new HashMap<>();
+        held.forEach((name, partition) -> splits.put(partition.partition(), new Split(name, false)));
         read(
                 start,
                 end,
                 record -> inputs.accept(
-                        records.decode(requireNonNull(lanes.get(record.partition())), record),
+                        records.decode(requireNonNull(splits.get(record.partition())), record),
                         Math.max(0, record.timestamp()) * 1000));
     }
 
-    /** The records of each lane from one offset to before another, as far as the topic has them. */
+    /** The records of each split from one offset to before another, as far as the topic has them. */
     void read(
             ToLongBiFunction<String, Held> start,
             ToLongBiFunction<String, Held> end,
             Consumer<ConsumerRecord<byte[], byte[]>> records) {
         Map<TopicPartition, Held> wanted = new HashMap<>();
-        held.forEach((lane, all) -> {
-            long begin = Math.max(all.start(), start.applyAsLong(lane, all));
-            long stop = Math.min(all.end(), end.applyAsLong(lane, all));
+        held.forEach((split, all) -> {
+            long begin = Math.max(all.start(), start.applyAsLong(split, all));
+            long stop = Math.min(all.end(), end.applyAsLong(split, all));
             if (begin < stop) {
                 wanted.put(
                         new TopicPartition(from.topic(), all.partition()),

@@ -27,18 +27,18 @@ final class TopicSnapshots {
         Map<String, Long> firstRecordAt = new HashMap<>();
         Map<String, FirstRow> firstRows = new HashMap<>();
         Set<String> sourceTables = new HashSet<>();
-        topic.inputs(table, decoder, (lane, held) -> held.end(), (input, micros) -> {
+        topic.inputs(table, decoder, (split, held) -> held.end(), (input, micros) -> {
             if (input instanceof Input.Change change) {
-                String lane = requireNonNull(change.origin().firstLane()).name();
+                String split = requireNonNull(change.origin().firstSplit()).name();
                 String sourceTable =
                         Objects.requireNonNullElse(change.change().source().table(), "");
-                firstRecordAt.putIfAbsent(lane, micros);
+                firstRecordAt.putIfAbsent(split, micros);
                 if (change.change() instanceof TableChange.Upsert row) {
                     sourceTables.add(sourceTable);
                     if (row.snapshot() == TableChange.Snapshot.FIRST_ROW) {
                         firstRows.merge(
                                 sourceTable,
-                                new FirstRow(lane, micros),
+                                new FirstRow(split, micros),
                                 BinaryOperator.maxBy(Comparator.comparingLong(FirstRow::micros)));
                     }
                 }
@@ -49,12 +49,12 @@ final class TopicSnapshots {
                 && topic.held().entrySet().stream()
                         .filter(partition -> partition.getValue().first() > 0)
                         .map(Map.Entry::getKey)
-                        .allMatch(lane -> firstRows.values().stream()
-                                .allMatch(first -> first.lane().equals(lane)
-                                        || firstRecordAt.getOrDefault(lane, Times.END) < first.micros()));
+                        .allMatch(split -> firstRows.values().stream()
+                                .allMatch(first -> first.split().equals(split)
+                                        || firstRecordAt.getOrDefault(split, Times.END) < first.micros()));
     }
 
-    private record FirstRow(String lane, long micros) {}
+    private record FirstRow(String split, long micros) {}
 
     static String unfinished(Table table, String topic) {
         return "rows wait for the table %s, since the topic %s ends in the middle of a snapshot: no row is marked as last, and no change has come since\n  check that its connector runs; if the snapshot is complete, any change of the database table ends it"

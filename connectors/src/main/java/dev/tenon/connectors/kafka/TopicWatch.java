@@ -21,7 +21,7 @@ final class TopicWatch {
     private final Engine engine;
     private final ClusterAdmin brokers;
     private final TopicFeed topic;
-    private final WaitWarnings complaints;
+    private final WaitWarnings waitWarnings;
     private final @Nullable TableProgress progress;
 
     /** Kept while the pipeline is stopped, since it may have read the whole topic. */
@@ -39,11 +39,11 @@ final class TopicWatch {
 
     private record Lag(long caughtUpMicros, boolean outlastsTombstones) {}
 
-    TopicWatch(Engine engine, ClusterAdmin brokers, TopicFeed topic, WaitWarnings complaints) {
+    TopicWatch(Engine engine, ClusterAdmin brokers, TopicFeed topic, WaitWarnings waitWarnings) {
         this.engine = engine;
         this.brokers = brokers;
         this.topic = topic;
-        this.complaints = complaints;
+        this.waitWarnings = waitWarnings;
         this.progress =
                 topic.feed() instanceof Table table ? new TableProgress(table, topic.ends(), topic.facts()) : null;
     }
@@ -58,7 +58,7 @@ final class TopicWatch {
         TopicEnds.Look look = look();
         if (look.ends().isEmpty()) {
             if (!wasMissing) {
-                complaints.warn("waiting, as " + brokers.missing(topic.from().topic()));
+                waitWarnings.warn("waiting, as " + brokers.missing(topic.from().topic()));
             }
             wasMissing = true;
             return given;
@@ -69,7 +69,7 @@ final class TopicWatch {
             status = mend(status);
         }
         if (progress != null) {
-            progress.unfinishedSnapshot(status).ifPresent(complaints::warn);
+            progress.unfinishedSnapshot(status).ifPresent(waitWarnings::warn);
             List<Input> news = progress.news(status);
             return news.isEmpty() ? status : commit(TopicRecovery.of(news));
         }
@@ -109,15 +109,15 @@ final class TopicWatch {
 
     private Status mend(Status before) {
         TopicAudit current = audit(before);
-        TopicRecovery remedy = current.of(before.feed(topic.feed()));
-        if (remedy.equals(TopicRecovery.NONE)) {
+        TopicRecovery recovery = current.of(before.feed(topic.feed()));
+        if (recovery.equals(TopicRecovery.NONE)) {
             isSuspect = false;
             audit = null;
             return before;
         }
         // Another replica may have read what is gone, or have begun the load, while the brokers were asked.
         Status after = engine.status();
-        return remedy.equals(current.of(after.feed(topic.feed()))) ? commit(remedy) : after;
+        return recovery.equals(current.of(after.feed(topic.feed()))) ? commit(recovery) : after;
     }
 
     /**
@@ -131,15 +131,15 @@ final class TopicWatch {
         if (!settings.mayOutlastTombstones(caughtUpMicros, foundMicros) || lag.equals(passed)) {
             return true;
         }
-        TopicRecovery remedy = audit(status)
+        TopicRecovery recovery = audit(status)
                 .ofHole(status.feed(topic.feed()), settings, caughtUpMicros, foundMicros, progress.isRetrying(status));
         Table table = (Table) topic.feed();
         if (engine.status().table(table).loadId() != status.table(table).loadId()) {
             return false;
         }
-        commit(remedy);
-        passed = remedy.beginsLoad() ? null : lag;
-        return !remedy.beginsLoad();
+        commit(recovery);
+        passed = recovery.beginsLoad() ? null : lag;
+        return !recovery.beginsLoad();
     }
 
     private TopicAudit audit(Status status) {
@@ -153,7 +153,7 @@ final class TopicWatch {
         if (cleanup == null || System.nanoTime() - cleanupNanos > CLEANUP_NANOS) {
             CleanupPolicy asked = brokers.cleanup(topic.from().topic());
             if (cleanup == null && !asked.isKnown()) {
-                complaints.warn(TopicChecks.settingsAreHidden(topic.feed(), topic.from()));
+                waitWarnings.warn(TopicChecks.settingsAreHidden(topic.feed(), topic.from()));
             }
             cleanup = asked;
             cleanupNanos = System.nanoTime();
@@ -161,13 +161,13 @@ final class TopicWatch {
         return cleanup;
     }
 
-    private Status commit(TopicRecovery remedy) {
-        if (remedy.failure() != null) {
-            throw new KafkaError(remedy.failure(), false);
+    private Status commit(TopicRecovery recovery) {
+        if (recovery.failure() != null) {
+            throw new KafkaError(recovery.failure(), false);
         }
-        CompletableFuture<Void> unused = engine.ingest(remedy.inputs());
+        CompletableFuture<Void> unused = engine.ingest(recovery.inputs());
         audit = null;
-        Optional.ofNullable(remedy.warning()).ifPresent(complaints::warn);
+        Optional.ofNullable(recovery.warning()).ifPresent(waitWarnings::warn);
         return engine.status();
     }
 }

@@ -17,9 +17,9 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A counter. Its values are the offsets of a lane, so a later run goes on with the next, and replicas share one count. */
+/** A counter. Its values are the offsets of a split, so a later run goes on with the next, and replicas share one count. */
 final class RateReader implements PollableSource {
-    private static final Split LANE = new Split("rate", false);
+    private static final Split SPLIT = new Split("rate", false);
     private static final long NAP_MICROS = 100_000;
     private static final long SECOND = Timestamps.MICROS_PER_SECOND;
 
@@ -41,7 +41,7 @@ final class RateReader implements PollableSource {
 
     @Override
     public void begin(Engine engine) {
-        firstValue = engine.status().feed(source).offsets().getOrDefault(LANE.name(), 0L);
+        firstValue = engine.status().feed(source).offsets().getOrDefault(SPLIT.name(), 0L);
         startMicros = clock.nowMicros();
     }
 
@@ -56,7 +56,7 @@ final class RateReader implements PollableSource {
         for (; nextMicros() <= nowMicros && rows.size() < AlignedInputs.BATCH_INPUTS; made++) {
             long value = firstValue + made;
             rows.add(decoder.decode(
-                    new Origin.Offset(LANE, value),
+                    new Origin.Offset(SPLIT, value),
                     new TypedRecord()
                             .add("value", value)
                             .add("timestamp", Instant.EPOCH.plus(nextMicros(), ChronoUnit.MICROS)),

@@ -26,7 +26,7 @@ class FileSinkTest {
     @TempDir
     Path directory;
 
-    private static List<Output> page(String... rows) {
+    private static List<Output> outputBatch(String... rows) {
         return Stream.of(rows)
                 .map(row -> new Output(Output.Kind.RESULT, 0, OptionalLong.empty(), row.getBytes(UTF_8)))
                 .toList();
@@ -35,7 +35,7 @@ class FileSinkTest {
     @Test
     void flushesEachPage() {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        assertThat(FileSink.of(out, "out").send(1, page("{\"a\":1}", "{}")))
+        assertThat(FileSink.of(out, "out").send(1, outputBatch("{\"a\":1}", "{}")))
                 .isCompletedWithValue(Sink.Delivery.ACCEPTED);
         assertThat(out.toString(UTF_8)).isEqualTo("{\"a\":1}\n{}\n");
     }
@@ -46,14 +46,14 @@ class FileSinkTest {
         try (FileSink sink = FileSink.create(file.toString(), List.of())) {
             sink.send(
                             1,
-                            page(
+                            outputBatch(
                                     "{\"=a\":\"=1+1\",\"b\":-1.50}",
                                     "{\"=a\":\" @x\",\"b\":null}",
                                     "{\"=a\":\"-5\",\"b\":{\"c\":1}}"))
                     .join();
         }
         try (FileSink sink = FileSink.append(file.toString(), List.of("=a", "b"))) {
-            sink.send(2, page("{\"=a\":\"-5+A1\",\"b\":\"\"}")).join();
+            sink.send(2, outputBatch("{\"=a\":\"-5+A1\",\"b\":\"\"}")).join();
         }
         assertThat(file).hasContent("'=a,b\n'=1+1,-1.50\n' @x,\n-5,\"{\"\"c\"\":1}\"\n'-5+A1,\"\"\n");
     }
@@ -73,7 +73,7 @@ class FileSinkTest {
         pipe.source().close();
         try (OutputStream out = Channels.newOutputStream(pipe.sink())) {
             for (OutputStream stream : List.of(out, new PrintStream(out, false, UTF_8))) {
-                assertThatThrownBy(FileSink.of(stream, "standard output").send(1, page("{}"))::join)
+                assertThatThrownBy(FileSink.of(stream, "standard output").send(1, outputBatch("{}"))::join)
                         .cause()
                         .isInstanceOf(FileError.class)
                         .hasMessageStartingWith("standard output: it cannot be written");

@@ -77,13 +77,13 @@ class OutputFileTest {
     void aWriterMendsWhatAnotherLeftMeanwhileAndItsFileIsWholeWhileOpen() throws IOException {
         Path file = folder.resolve("out.jsonl.gz");
         try (FileSink sink = FileSink.append(file.toString(), NAMES)) {
-            sink.send(1, page("{\"a\":1}")).join();
+            sink.send(1, outputBatch("{\"a\":1}")).join();
             byte[] member = Files.readAllBytes(file);
             new RollingFile(file.toString(), null, Clock.SYSTEM)
-                    .send(2, page("{\"a\":2}"))
+                    .send(2, outputBatch("{\"a\":2}"))
                     .join();
             Files.write(file, Arrays.copyOf(member, 12), StandardOpenOption.APPEND);
-            sink.send(3, page("{\"a\":3}")).join();
+            sink.send(3, outputBatch("{\"a\":3}")).join();
 
             assertThat(text(file)).isEqualTo("{\"a\":1}\n{\"a\":2}\n{\"a\":3}\n");
         }
@@ -113,9 +113,9 @@ class OutputFileTest {
 
     @Test
     void whatAnotherProgramWroteIsNeverCut() throws IOException {
-        Path notes = Files.writeString(folder.resolve("notes.jsonl"), "my notes");
-        append(notes, SETTLED);
-        assertThat(text(notes)).isEqualTo("my notes\n" + SETTLED + "\n");
+        Path checkpoint = Files.writeString(folder.resolve("notes.jsonl"), "my notes");
+        append(checkpoint, SETTLED);
+        assertThat(text(checkpoint)).isEqualTo("my notes\n" + SETTLED + "\n");
 
         Path zipped = folder.resolve("out.jsonl.gz");
         append(zipped, SETTLED);
@@ -137,9 +137,9 @@ class OutputFileTest {
         Path draft = folder.resolve("draft-" + name);
         append(draft, TORN);
         try (FileSink live = FileSink.append(file.toString(), NAMES)) {
-            live.send(1, page(SETTLED)).join();
+            live.send(1, outputBatch(SETTLED)).join();
             Files.write(file, Files.readAllBytes(draft));
-            live.send(2, page(SETTLED)).join();
+            live.send(2, outputBatch(SETTLED)).join();
         }
         assertThat(text(file)).isEqualTo(text(draft) + "1,x\n");
     }
@@ -148,7 +148,7 @@ class OutputFileTest {
     void aFileThatIsBeingWrittenIsNotReplaced() throws IOException {
         Path file = folder.resolve("out.jsonl");
         try (FileSink live = FileSink.append(file.toString(), NAMES)) {
-            live.send(1, page(SETTLED)).join();
+            live.send(1, outputBatch(SETTLED)).join();
             assertThatThrownBy(() -> FileSink.create(file.toString(), NAMES)).hasMessageContaining("is writing to it");
         }
         assertThat(text(file)).isEqualTo(SETTLED + "\n");
@@ -164,11 +164,11 @@ class OutputFileTest {
 
     private static void append(Path file, String row) {
         try (FileSink sink = FileSink.append(file.toString(), NAMES)) {
-            sink.send(1, page(row)).join();
+            sink.send(1, outputBatch(row)).join();
         }
     }
 
-    private static List<Output> page(String... rows) {
+    private static List<Output> outputBatch(String... rows) {
         return Stream.of(rows)
                 .map(row -> new Output(Output.Kind.RESULT, 0, OptionalLong.empty(), row.getBytes(UTF_8)))
                 .toList();

@@ -1,6 +1,6 @@
 package dev.tenon.core.operator;
 
-/** How far an operator has got towards a horizon. */
+/** How far an operator has got towards the {@link Progress} that it was given. */
 public enum AdvanceResult {
     ALL,
     MORE_IS_DUE,

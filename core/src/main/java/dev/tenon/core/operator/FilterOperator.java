@@ -9,7 +9,7 @@ record FilterOperator(Expr condition, OperatorContext context) implements Operat
     @Override
     public void process(List<Batch> inputs, Consumer<Row> out) {
         for (Row row : inputs.get(0).local()) {
-            if (condition.holds(row.slots(), context.failures())) {
+            if (condition.holds(row.values(), context.failures())) {
                 out.accept(row);
             }
         }

@@ -23,15 +23,15 @@ final class JoinOutput {
     }
 
     Row pair(Row left, Row right) {
-        @Nullable Object[] both = Arrays.copyOf(left.slots(), width);
-        System.arraycopy(right.slots(), 0, both, leftWidth, width - leftWidth);
+        @Nullable Object[] both = Arrays.copyOf(left.values(), width);
+        System.arraycopy(right.values(), 0, both, leftWidth, width - leftWidth);
         Trace trace = left.trace() == null ? right.trace() : left.trace();
         return new Row(Digests.combine(left.id(), right.id()), both, left.unmatched() || right.unmatched(), trace);
     }
 
     /** A left row as a semi join gives it. */
     Row alone(Row left) {
-        return new Row(Digests.combine(left.id(), 0), left.slots(), left.unmatched(), left.trace());
+        return new Row(Digests.combine(left.id(), 0), left.values(), left.unmatched(), left.trace());
     }
 
     /** Passes on a row that has found no partner, if the join's type gives such rows. */
@@ -39,10 +39,10 @@ final class JoinOutput {
         if (!type.emitsUnmatched(side)) {
             return;
         }
-        @Nullable Object[] padded = row.slots();
+        @Nullable Object[] padded = row.values();
         if (type.givesPairs()) {
             padded = new Object[width];
-            System.arraycopy(row.slots(), 0, padded, side == Side.LEFT ? 0 : leftWidth, row.slots().length);
+            System.arraycopy(row.values(), 0, padded, side == Side.LEFT ? 0 : leftWidth, row.values().length);
         }
         long id = side == Side.LEFT ? Digests.combine(row.id(), 0) : Digests.combine(0, row.id());
         unmatched++;

@@ -32,7 +32,7 @@ public final class Key {
         @Nullable Object[] values = new Object[parts.size()];
         for (int i = 0; i < values.length; i++) {
             KeyPart part = parts.get(i);
-            values[i] = part.of(side).evaluate(row.slots(), failures);
+            values[i] = part.of(side).evaluate(row.values(), failures);
             if (values[i] == null && !part.nullSafe()) {
                 return null;
             }
@@ -44,7 +44,7 @@ public final class Key {
     public static @Nullable Key of(Partitioning partitioning, Row row, Failures failures) {
         @Nullable Object[] values = new Object[partitioning.keys().size()];
         for (int i = 0; i < values.length; i++) {
-            values[i] = partitioning.keys().get(i).evaluate(row.slots(), failures);
+            values[i] = partitioning.keys().get(i).evaluate(row.values(), failures);
             if (values[i] == null && !partitioning.includesNulls()) {
                 return null;
             }

@@ -30,14 +30,14 @@ public interface Operator {
     /** Takes a batch for each input at once, so that one round trip can fetch the state for them all. */
     void process(List<Batch> inputs, Consumer<Row> out);
 
-    /** Lets due rows go, as far as the commit has room. Every earlier operator has been advanced to the same horizon. */
-    default AdvanceResult advance(Progress horizon, Consumer<Row> out) {
+    /** Lets due rows go, as far as the commit has room. Every earlier operator has been advanced to the same progress. */
+    default AdvanceResult advance(Progress progress, Consumer<Row> out) {
         return AdvanceResult.ALL;
     }
 
     /** How far later operators may advance, now that this one has. */
-    default Progress outputHorizon(Progress horizon) {
-        return horizon;
+    default Progress outputProgress(Progress progress) {
+        return progress;
     }
 
     /** Reserves room for a source's row that is about to come to an input; false if its key has too many rows. */

@@ -7,7 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row on its way from one node of a plan to the next. Its slots are that node's columns.
+ * A row on its way from one node of a plan to the next. Its values are that node's columns.
  *
  * @param id derived from the inputs that it joins, whatever their order of arrival
  * @param unmatched whether some join has let it through without a partner
@@ -15,34 +15,34 @@ import org.jspecify.annotations.Nullable;
  */
 public record Row(
         long id,
-        @Nullable Object[] slots,
+        @Nullable Object[] values,
         boolean unmatched,
         @Nullable Trace trace) {
-    public Row(long id, @Nullable Object[] slots, boolean unmatched) {
-        this(id, slots, unmatched, null);
+    public Row(long id, @Nullable Object[] values, boolean unmatched) {
+        this(id, values, unmatched, null);
     }
 
     /** A scan's row, from the values of its feed's declared columns. */
-    public static Row of(long id, Scan scan, @Nullable Object[] values) {
+    public static Row of(long id, Scan scan, @Nullable Object[] declared) {
         List<Integer> projection = scan.projection();
-        @Nullable Object[] slots = new Object[projection.size()];
-        for (int i = 0; i < slots.length; i++) {
-            slots[i] = values[projection.get(i)];
+        @Nullable Object[] values = new Object[projection.size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = declared[projection.get(i)];
         }
-        return new Row(id, slots, false);
+        return new Row(id, values, false);
     }
 
     /** Like {@link #of}, but null if the row fails the scan's filter. */
-    public static @Nullable Row filtered(long id, Scan scan, @Nullable Object[] values, Failures failures) {
-        Row row = of(id, scan, values);
+    public static @Nullable Row filtered(long id, Scan scan, @Nullable Object[] declared, Failures failures) {
+        Row row = of(id, scan, declared);
         Expr filter = scan.filter();
-        return filter == null || filter.holds(row.slots, failures) ? row : null;
+        return filter == null || filter.holds(row.values, failures) ? row : null;
     }
 
     /** About how many bytes its text and binary values take. */
     public long variableBytes() {
         long bytes = 0;
-        for (Object value : slots) {
+        for (Object value : values) {
             bytes += value instanceof String text ? text.length() : value instanceof byte[] raw ? raw.length : 0;
         }
         return bytes;
@@ -50,6 +50,6 @@ public record Row(
 
     /** With another trace, if there is one. */
     public Row tracedBy(@Nullable Trace later) {
-        return later == null ? this : new Row(id, slots, unmatched, later);
+        return later == null ? this : new Row(id, values, unmatched, later);
     }
 }

@@ -70,23 +70,23 @@ final class StreamJoinOperator implements Operator {
     }
 
     @Override
-    public AdvanceResult advance(Progress horizon, Consumer<Row> out) {
+    public AdvanceResult advance(Progress progress, Consumer<Row> out) {
         join.output.reset();
-        long progress = node.form() instanceof JoinForm.Retention ? horizon.retentionClock() : horizon.watermark();
+        long reached = node.form() instanceof JoinForm.Retention ? progress.retentionClock() : progress.watermark();
         boolean isDone = resume(Side.LEFT, out)
                 && resume(Side.RIGHT, out)
-                && (progress == Times.BEGINNING
-                        || (expire(Side.LEFT, progress, out) && expire(Side.RIGHT, progress, out)));
+                && (reached == Times.BEGINNING
+                        || (expire(Side.LEFT, reached, out) && expire(Side.RIGHT, reached, out)));
         join.output.report(listener);
         return isDone ? AdvanceResult.ALL : AdvanceResult.MORE_IS_DUE;
     }
 
-    private boolean expire(Side side, long progress, Consumer<Row> out) {
+    private boolean expire(Side side, long reached, Consumer<Row> out) {
         ObjLongConsumer<Row> leave = (row, time) -> {
             listener.unmatched(side, row);
             join.leave(side, row, out);
         };
-        return rowsOf(side).expire(join.keepFrom(side, progress), node.type().emitsUnmatched(side) ? leave : null);
+        return rowsOf(side).expire(join.keepFrom(side, reached), node.type().emitsUnmatched(side) ? leave : null);
     }
 
     /** Adds the rows that can match to the arrivals, and makes room for them. The others leave at once. */

@@ -46,7 +46,7 @@ public final class StreamMatcher {
     /** Null for a row that can never match; it is not kept, and goes to {@link #leave} at once. */
     public @Nullable Arrival arrival(Side side, Row row, long nowMicros, Failures failures) {
         Expr canMatch = join.input(side).canMatch();
-        if (canMatch != null && !canMatch.holds(row.slots(), failures)) {
+        if (canMatch != null && !canMatch.holds(row.values(), failures)) {
             return null;
         }
         return place(side, row, nowMicros, failures);
@@ -66,13 +66,13 @@ public final class StreamMatcher {
         if (join.form() instanceof JoinForm.Interval interval) {
             int slot = interval.time(side);
             TimeBound bound = interval.bound();
-            return row.slots()[slot] instanceof Long time
+            return row.values()[slot] instanceof Long time
                     ? new Arrival(side, row, key, time, bound.firstPartner(side, time), bound.lastPartner(side, time))
                     : null;
         }
         if (join.form() instanceof JoinForm.Window window) {
             int slot = window.time(side);
-            if (!(row.slots()[slot] instanceof Long time)) {
+            if (!(row.values()[slot] instanceof Long time)) {
                 return null;
             }
             long start = Times.windowStart(time, window.sizeMicros());
@@ -170,7 +170,7 @@ public final class StreamMatcher {
         Row left = arrival.side() == Side.LEFT ? arrival.row() : other;
         Row both = output.pair(left, arrival.side() == Side.LEFT ? other : arrival.row());
         Expr condition = join.condition();
-        if (condition != null && !condition.holds(both.slots(), failures)) {
+        if (condition != null && !condition.holds(both.values(), failures)) {
             return false;
         }
         output.matches++;

@@ -59,8 +59,8 @@ final class TableJoinOperator implements Operator {
     }
 
     @Override
-    public AdvanceResult advance(Progress horizon, Consumer<Row> out) {
-        Long completeBefore = horizon.tablesComplete().get(join.table().name());
+    public AdvanceResult advance(Progress progress, Consumer<Row> out) {
+        Long completeBefore = progress.tablesComplete().get(join.table().name());
         return completeBefore == null
                 ? AdvanceResult.HELD_BACK
                 : release(join.isTemporal() ? completeBefore : markPassed(), out);
@@ -82,22 +82,22 @@ final class TableJoinOperator implements Operator {
 
     /**
      * Later joins must keep the partners of the lookups that still wait here, and under steady traffic some always do. So a
-     * horizon is noted with the table's latest mark, and is passed on once the rows under that mark have left.
+     * progress is noted with the table's latest mark, and is passed on once the rows under that mark have left.
      */
     @Override
-    public Progress outputHorizon(Progress horizon) {
+    public Progress outputProgress(Progress progress) {
         if (join.isTemporal() || waiting.rows() == 0) {
             context.clearNumbers(NOTED);
             context.clearNumbers(PASSED);
-            return horizon;
+            return progress;
         }
         Long mark = context.number(NOTED, "mark");
         if (mark == null || mark < table.markReached()) {
-            store(PASSED, stored(NOTED, horizon));
-            store(NOTED, horizon);
+            store(PASSED, stored(NOTED, progress));
+            store(NOTED, progress);
             context.setNumber(NOTED, "mark", table.mark());
         }
-        return horizon.least(stored(PASSED, horizon));
+        return progress.least(stored(PASSED, progress));
     }
 
     private Progress stored(String group, Progress current) {
@@ -107,9 +107,9 @@ final class TableJoinOperator implements Operator {
                 current.tablesComplete());
     }
 
-    private void store(String group, Progress horizon) {
-        context.setNumber(group, "watermark", horizon.watermark());
-        context.setNumber(group, "clock", horizon.retentionClock());
+    private void store(String group, Progress progress) {
+        context.setNumber(group, "watermark", progress.watermark());
+        context.setNumber(group, "clock", progress.retentionClock());
     }
 
     private boolean reads(Table some) {
@@ -127,7 +127,7 @@ final class TableJoinOperator implements Operator {
 
     /** Joins the rows that wait under an earlier time or mark than this. */
     private AdvanceResult release(long before, Consumer<Row> out) {
-        // With shards, a snapshot may have begun here since the horizon was worked out.
+        // With shards, a snapshot may have begun here since the progress was worked out.
         if (!table.isReady()) {
             return AdvanceResult.HELD_BACK;
         }

@@ -72,7 +72,7 @@ public final class TableMatcher {
     /** Null for a row that can never match; it goes to {@link #leave} at once. */
     public @Nullable Probe probe(Row row, Failures failures) {
         Expr canMatch = join.left().canMatch();
-        return canMatch == null || canMatch.holds(row.slots(), failures) ? place(row, failures) : null;
+        return canMatch == null || canMatch.holds(row.values(), failures) ? place(row, failures) : null;
     }
 
     /** For a row that {@link #probe} has let in before. Its failures were counted then. */
@@ -88,7 +88,7 @@ public final class TableMatcher {
             return null;
         }
         if (join.form() instanceof JoinForm.Temporal temporal) {
-            return row.slots()[temporal.leftTime()] instanceof Long time
+            return row.values()[temporal.leftTime()] instanceof Long time
                     ? new Probe(row, key, tableKeyOf(row), time)
                     : null;
         }
@@ -159,12 +159,12 @@ public final class TableMatcher {
         }
         @Nullable Object[] values = new Object[tableKey.size()];
         for (int i = 0; i < values.length; i++) {
-            values[i] = tableKey.get(i).evaluate(row.slots(), new Failures());
+            values[i] = tableKey.get(i).evaluate(row.values(), new Failures());
         }
         return Key.ofValues(values);
     }
 
     private static boolean holds(@Nullable Expr condition, Row row, Failures failures) {
-        return condition == null || condition.holds(row.slots(), failures);
+        return condition == null || condition.holds(row.values(), failures);
     }
 }

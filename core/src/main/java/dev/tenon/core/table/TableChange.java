@@ -83,7 +83,7 @@ public sealed interface TableChange {
     record SnapshotComplete() implements TableChange {}
 
     /**
-     * Tenon begins to read the table's origin whole. Stream rows wait until {@link LoadEnds}, the feed's lanes start
+     * Tenon begins to read the table's origin whole. Stream rows wait until {@link LoadEnds}, the feed's splits start
      * anew, and all that follows is newer than all that is stored, whatever its position.
      *
      * @param id not zero, and not that of the load before. A repeat begins nothing.

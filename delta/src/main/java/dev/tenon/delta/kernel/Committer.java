@@ -22,11 +22,11 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves staged pages into the table, each exactly once. A commit has, for each outbox, a transaction whose version is the
- * last page in it; a page up to that is a repeat. Any number of processes may do this at once.
+ * Moves staged batches into the table, each exactly once. A commit has, for each outbox, a transaction whose version is the
+ * last batch in it; a batch up to that is a repeat. Any number of processes may do this at once.
  */
 final class Committer {
-    /** Rows are sorted into partitions in memory, so many bytes of their staged pages at a time. */
+    /** Rows are sorted into partitions in memory, so many bytes of their staged batches at a time. */
     private static final long SORTED_BYTES =
             Math.min(32L << 20, Runtime.getRuntime().maxMemory() / 64);
 
@@ -45,51 +45,51 @@ final class Committer {
     /**
      * Returns the number of rows that it added.
      *
-     * @param isSettled picks pages before which their outbox has none that is still to be staged
+     * @param isSettled picks batches before which their outbox has none that is still to be staged
      */
-    long commit(Predicate<Staging.Page> isSettled) throws IOException {
+    long commit(Predicate<Staging.Batch> isSettled) throws IOException {
         while (true) {
-            // The snapshot first: if another commits and deletes pages after it, the commit below finds out.
+            // The snapshot first: if another commits and deletes batches after it, the commit below finds out.
             Snapshot snapshot = table.latest();
-            List<Staging.Page> pages =
-                    staging.pages().stream().filter(isSettled).toList();
-            Map<Long, Long> done = committed(snapshot, pages);
-            List<Staging.Page> fresh = pages.stream()
-                    .filter(page -> page.sequence() > done.getOrDefault(page.outbox(), -1L))
+            List<Staging.Batch> batches =
+                    staging.batches().stream().filter(isSettled).toList();
+            Map<Long, Long> done = committed(snapshot, batches);
+            List<Staging.Batch> fresh = batches.stream()
+                    .filter(outputBatch -> outputBatch.sequence() > done.getOrDefault(outputBatch.outbox(), -1L))
                     .toList();
             rows = 0;
             if (fresh.isEmpty()
                     || tryToCommit(
-                            snapshot, fresh, later -> committed(later, pages).equals(done))) {
-                Staging.delete(pages);
+                            snapshot, fresh, later -> committed(later, batches).equals(done))) {
+                Staging.delete(batches);
                 return rows;
             }
         }
     }
 
-    private Map<Long, Long> committed(Snapshot snapshot, List<Staging.Page> pages) {
+    private Map<Long, Long> committed(Snapshot snapshot, List<Staging.Batch> batches) {
         Map<Long, Long> sequences = new HashMap<>();
-        pages.forEach(page -> sequences.computeIfAbsent(
-                page.outbox(),
+        batches.forEach(outputBatch -> sequences.computeIfAbsent(
+                outputBatch.outbox(),
                 outbox -> snapshot.getLatestTransactionVersion(table.kernel(), staging.transactionId(outbox))
                         .orElse(-1L)));
         return sequences;
     }
 
-    private boolean tryToCommit(Snapshot snapshot, List<Staging.Page> pages, Predicate<Snapshot> stillHolds)
+    private boolean tryToCommit(Snapshot snapshot, List<Staging.Batch> batches, Predicate<Snapshot> stillHolds)
             throws IOException {
         TableWriter writer = new TableWriter(table);
         try {
-            write(snapshot, pages, writer);
+            write(snapshot, batches, writer);
         } catch (UncheckedIOException failed) {
             writer.discard();
-            if (pages.stream().allMatch(page -> Files.exists(page.file()))) {
+            if (batches.stream().allMatch(outputBatch -> Files.exists(outputBatch.file()))) {
                 throw failed;
             }
             return false;
         }
         Map<Long, Long> last = new TreeMap<>();
-        pages.forEach(page -> last.merge(page.outbox(), page.sequence(), Math::max));
+        batches.forEach(outputBatch -> last.merge(outputBatch.outbox(), outputBatch.sequence(), Math::max));
         List<Row> transactions = new ArrayList<>();
         last.forEach((outbox, sequence) -> transactions.add(transaction(staging.transactionId(outbox), sequence)));
         inputId.ifPresent(id -> transactions.add(transaction(id, 0)));
@@ -102,21 +102,21 @@ final class Committer {
                 new SetTransaction(id, version, Optional.of(System.currentTimeMillis())).toRow());
     }
 
-    private void write(Snapshot snapshot, List<Staging.Page> pages, TableWriter writer) throws IOException {
+    private void write(Snapshot snapshot, List<Staging.Batch> batches, TableWriter writer) throws IOException {
         ResultRows values = new ResultRows(snapshot);
         if (snapshot.getPartitionColumnNames().isEmpty()) {
             writer.append(
                     snapshot,
                     Map.of(),
-                    Utils.toCloseableIterator(pages.iterator()).map(page -> values.batch(rowsOf(page, values))));
+                    Utils.toCloseableIterator(batches.iterator()).map(outputBatch -> values.batch(rowsOf(outputBatch, values))));
             return;
         }
-        for (Iterator<Staging.Page> rest = pages.iterator(); rest.hasNext(); ) {
+        for (Iterator<Staging.Batch> rest = batches.iterator(); rest.hasNext(); ) {
             Map<List<@Nullable Object>, List<@Nullable Object[]>> partitions = new LinkedHashMap<>();
             for (long bytes = 0; bytes < SORTED_BYTES && rest.hasNext(); ) {
-                Staging.Page page = rest.next();
-                bytes += page.bytes();
-                for (@Nullable Object[] row : rowsOf(page, values)) {
+                Staging.Batch outputBatch = rest.next();
+                bytes += outputBatch.bytes();
+                for (@Nullable Object[] row : rowsOf(outputBatch, values)) {
                     partitions
                             .computeIfAbsent(values.partitionOf(row), unused -> new ArrayList<>())
                             .add(row);
@@ -131,9 +131,9 @@ final class Committer {
         }
     }
 
-    private List<@Nullable Object[]> rowsOf(Staging.Page page, ResultRows values) {
+    private List<@Nullable Object[]> rowsOf(Staging.Batch outputBatch, ResultRows values) {
         try {
-            Staging.Results results = Staging.read(page);
+            Staging.Results results = Staging.read(outputBatch);
             List<@Nullable Object[]> converted = new ArrayList<>(results.rows().size());
             results.rows().forEach(row -> converted.add(values.of(row, results.jsonColumns(), results.rounding())));
             rows += converted.size();
@@ -141,7 +141,7 @@ final class Committer {
         } catch (ResultRows.Misfit misfit) {
             throw new DeltaError(
                     "the results in %s no longer fit the table: %s\n  undo the change to the table's schema"
-                            .formatted(page.file(), misfit.getMessage()),
+                            .formatted(outputBatch.file(), misfit.getMessage()),
                     misfit);
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -93,7 +93,7 @@ final class DeltaReader implements SourceReader {
     @Override
     public boolean read(Context context) {
         Engine engine = context.engine();
-        List<TableSplit> followers = new ArrayList<>();
+        List<TableSplit> tableSplits = new ArrayList<>();
         try {
             Status status = engine.status();
             long statusNanos = System.nanoTime();
@@ -106,26 +106,26 @@ final class DeltaReader implements SourceReader {
                         each.from(),
                         lateness.inWatermark(feed),
                         setup.purpose() == ReaderSetup.Purpose.REBUILD);
-                followers.add(new TableSplit(versions, each.tail(), status.feed(feed), setup.warn()));
+                tableSplits.add(new TableSplit(versions, each.tail(), status.feed(feed), setup.warn()));
             }
-            for (TableSplit follower : followers) {
-                follower.heed(status);
-                follower.checkStart();
+            for (TableSplit tableSplit : tableSplits) {
+                tableSplit.heed(status);
+                tableSplit.checkStart();
             }
             for (boolean busy = true; !context.isStoppingAfter(busy ? 0 : POLL_MILLIS); ) {
                 long before = commits;
-                busy = feedTables(followers, context);
+                busy = feedTables(tableSplits, context);
                 context.started();
                 // Only the state tells that a new load is wanted, or that a table from elsewhere is ready.
                 if (!status.tables().isEmpty()
                         && (commits > before || !areReady(status) || System.nanoTime() - statusNanos > STATUS_NANOS)) {
                     status = engine.status();
                     statusNanos = System.nanoTime();
-                    for (TableSplit follower : followers) {
-                        follower.heed(status);
+                    for (TableSplit tableSplit : tableSplits) {
+                        tableSplit.heed(status);
                     }
                 }
-                busy = busy || (areReady(status) && feedASource(followers, context));
+                busy = busy || (areReady(status) && feedASource(tableSplits, context));
             }
         } catch (DeltaError error) {
             // A table that is being replaced is missing for a while.
@@ -133,7 +133,7 @@ final class DeltaReader implements SourceReader {
                 throw error;
             }
         } finally {
-            followers.forEach(TableSplit::close);
+            tableSplits.forEach(TableSplit::close);
         }
         return false;
     }
@@ -143,27 +143,27 @@ final class DeltaReader implements SourceReader {
     }
 
     /** Returns whether a table has more to give. */
-    private boolean feedTables(List<TableSplit> followers, Context context) {
+    private boolean feedTables(List<TableSplit> tableSplits, Context context) {
         boolean isBehind = false;
-        for (TableSplit follower : followers) {
-            if (follower.feed() instanceof Table) {
-                isBehind |= commit(follower, context) && follower.isBehind();
+        for (TableSplit tableSplit : tableSplits) {
+            if (tableSplit.feed() instanceof Table) {
+                isBehind |= commit(tableSplit, context) && tableSplit.isBehind();
             }
         }
         return isBehind;
     }
 
     /** Returns whether any had something that the engine took. */
-    private boolean feedASource(List<TableSplit> followers, Context context) {
-        List<TableSplit> untried = new ArrayList<>(followers);
-        untried.removeIf(follower -> follower.feed() instanceof Table);
+    private boolean feedASource(List<TableSplit> tableSplits, Context context) {
+        List<TableSplit> untried = new ArrayList<>(tableSplits);
+        untried.removeIf(tableSplit -> tableSplit.feed() instanceof Table);
         while (!untried.isEmpty()) {
             alignment.replaceAll(untried);
-            TableSplit follower = requireNonNull(alignment.next());
-            untried.remove(follower);
-            if (commit(follower, context)) {
+            TableSplit tableSplit = requireNonNull(alignment.next());
+            untried.remove(tableSplit);
+            if (commit(tableSplit, context)) {
                 // At a rate that the timer keeps up with, the coordinator alone ticks.
-                if (inputsSinceTick >= TableSplit.BATCH_ROWS && follower.isBehind()) {
+                if (inputsSinceTick >= TableSplit.BATCH_ROWS && tableSplit.isBehind()) {
                     inputsSinceTick = 0;
                     tick(context.engine());
                 }
@@ -173,8 +173,8 @@ final class DeltaReader implements SourceReader {
         return false;
     }
 
-    private boolean commit(TableSplit follower, Context context) {
-        List<Input> batch = follower.batch();
+    private boolean commit(TableSplit tableSplit, Context context) {
+        List<Input> batch = tableSplit.batch();
         if (batch.isEmpty()) {
             return false;
         }
@@ -184,7 +184,7 @@ final class DeltaReader implements SourceReader {
             refused(refusal, context);
             return false;
         }
-        follower.committed();
+        tableSplit.committed();
         commits++;
         inputsSinceTick += batch.size();
         return true;

@@ -61,12 +61,12 @@ public final class KernelTables implements DeltaTables {
                 return problems;
             }
             Versions versions = new Versions(table, feed, from, false, false);
-            Optional<String> lane = TableOffset.storedLane(stored, latest);
-            if (lane.isEmpty()) {
+            Optional<String> split = TableOffset.storedSplit(stored, latest);
+            if (split.isEmpty()) {
                 versions.start(latest);
             } else if (feed instanceof Source) {
-                TableOffset position = TableOffset.of(requireNonNull(stored.offsets().get(lane.get())));
-                versions.checkCanGoOn(new Split(lane.get(), false), position, Checksum.stored(stored), latest);
+                TableOffset position = TableOffset.of(requireNonNull(stored.offsets().get(split.get())));
+                versions.checkCanGoOn(new Split(split.get(), false), position, Checksum.stored(stored), latest);
             }
             return feed instanceof Table keyed ? KeyViolations.of(keyed, table, latest) : List.of();
         });

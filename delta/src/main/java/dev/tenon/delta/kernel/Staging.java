@@ -24,8 +24,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Results that wait for a commit: a file for each page of an outbox, in a folder of the table that its readers pass over.
- * A file's first line has the format's version and the names of the JSON columns; the results follow as a page of the outbox. Earlier formats have a line of JSON for each result.
+ * Results that wait for a commit: a file for each batch of an outbox, in a folder of the table that its readers pass over.
+ * A file's first line has the format's version and the names of the JSON columns; the results follow as a batch of the outbox. Earlier formats have a line of JSON for each result.
  */
 final class Staging {
     static final String FOLDER = "_tenon";
@@ -38,10 +38,10 @@ final class Staging {
     private static final Pattern PAGE = Pattern.compile("([0-9a-f]{16})-(\\d+)\\.staged");
     private static final Duration DRAFTS_LAST = Duration.ofHours(1);
 
-    /** One staged page. */
-    record Page(long outbox, long sequence, Path file, long bytes, long stagedMillis) {}
+    /** One staged batch. */
+    record Batch(long outbox, long sequence, Path file, long bytes, long stagedMillis) {}
 
-    /** A page's contents. */
+    /** A batch's contents. */
     record Results(Set<String> jsonColumns, List<OutputRow> rows, RoundingMode rounding) {}
 
     private final Path folder;
@@ -68,7 +68,7 @@ final class Staging {
         return "tenon/" + pipeline + "/" + HexFormat.of().toHexDigits(outbox);
     }
 
-    /** A page that is staged again replaces itself. */
+    /** A batch that is staged again replaces itself. */
     void put(long outbox, long sequence, Set<String> jsonColumns, List<Output> results) throws IOException {
         try (AtomicFiles.Draft draft =
                 AtomicFiles.draft(folder.resolve(HexFormat.of().toHexDigits(outbox) + "-" + sequence + ".staged"))) {
@@ -79,18 +79,18 @@ final class Staging {
     }
 
     /** In the order of their sequence numbers. Drafts that a killed process left are deleted on the way. */
-    List<Page> pages() throws IOException {
-        List<Page> pages = new ArrayList<>();
+    List<Batch> batches() throws IOException {
+        List<Batch> batches = new ArrayList<>();
         for (String name : LocalFiles.names(folder)) {
             Path file = folder.resolve(name);
-            Matcher page = PAGE.matcher(name);
+            Matcher outputBatch = PAGE.matcher(name);
             try {
                 BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
                 long millis = attributes.lastModifiedTime().toMillis();
-                if (page.matches()) {
-                    pages.add(new Page(
-                            HexFormat.fromHexDigitsToLong(page.group(1)),
-                            Long.parseLong(page.group(2)),
+                if (outputBatch.matches()) {
+                    batches.add(new Batch(
+                            HexFormat.fromHexDigitsToLong(outputBatch.group(1)),
+                            Long.parseLong(outputBatch.group(2)),
                             file,
                             attributes.size(),
                             millis));
@@ -102,12 +102,12 @@ final class Staging {
                 // By another thread or replica.
             }
         }
-        pages.sort(Comparator.comparingLong(Page::sequence));
-        return pages;
+        batches.sort(Comparator.comparingLong(Batch::sequence));
+        return batches;
     }
 
-    static Results read(Page page) throws IOException {
-        byte[] bytes = Files.readAllBytes(page.file());
+    static Results read(Batch outputBatch) throws IOException {
+        byte[] bytes = Files.readAllBytes(outputBatch.file());
         int end = lineEnd(bytes, 0);
         List<String> header = List.of(new String(bytes, 0, end, UTF_8).split(" ", -1));
         String format = end == bytes.length ? "" : header.get(0);
@@ -122,7 +122,7 @@ final class Staging {
                 }
             }
             default ->
-                throw new DeltaError(page.file() + " is damaged, or was written by a later Tenon; run that version");
+                throw new DeltaError(outputBatch.file() + " is damaged, or was written by a later Tenon; run that version");
         }
         return new Results(
                 Set.copyOf(header.subList(1, header.size())),
@@ -138,9 +138,9 @@ final class Staging {
         return end;
     }
 
-    static void delete(List<Page> pages) throws IOException {
-        for (Page page : pages) {
-            Files.deleteIfExists(page.file());
+    static void delete(List<Batch> batches) throws IOException {
+        for (Batch outputBatch : batches) {
+            Files.deleteIfExists(outputBatch.file());
         }
     }
 }

@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * Takes a page by staging it, so that no tick or reader waits for a commit. Pages come in any order and from any replica;
+ * Takes a batch by staging it, so that no tick or reader waits for a commit. Batches come in any order and from any replica;
  * only a tick knows up to where there is no gap, so it is a tick that lets them be committed.
  */
 final class StagingSink implements SinkWriter {
@@ -120,17 +120,17 @@ final class StagingSink implements SinkWriter {
         }
     }
 
-    /** Goes by the age of the oldest page, which every replica sees alike, and which outlasts a restart. */
+    /** Goes by the age of the oldest batch, which every replica sees alike, and which outlasts a restart. */
     private synchronized long commitIfDue() throws IOException {
         if (isClosed) {
             return 0;
         }
-        List<Staging.Page> pages = staging.pages();
-        reportStrays(pages);
-        Predicate<Staging.Page> isSettled = settledNow();
-        OptionalLong oldest = pages.stream()
+        List<Staging.Batch> batches = staging.batches();
+        reportStrays(batches);
+        Predicate<Staging.Batch> isSettled = settledNow();
+        OptionalLong oldest = batches.stream()
                 .filter(isSettled)
-                .mapToLong(Staging.Page::stagedMillis)
+                .mapToLong(Staging.Batch::stagedMillis)
                 .min();
         if (oldest.isEmpty()) {
             return 0;
@@ -139,16 +139,16 @@ final class StagingSink implements SinkWriter {
         return System.currentTimeMillis() >= dueMillis ? new Committer(table, staging, inputId).commit(isSettled) : 0;
     }
 
-    /** A copy, taken before the pages are listed: a later tick vouches for pages that the list may lack. */
-    private Predicate<Staging.Page> settledNow() {
+    /** A copy, taken before the batches are listed: a later tick vouches for batches that the list may lack. */
+    private Predicate<Staging.Batch> settledNow() {
         Map<Long, Long> sequences = Map.copyOf(settled);
-        return page -> page.sequence() <= sequences.getOrDefault(page.outbox(), -1L);
+        return outputBatch -> outputBatch.sequence() <= sequences.getOrDefault(outputBatch.outbox(), -1L);
     }
 
-    private void reportStrays(List<Staging.Page> pages) {
+    private void reportStrays(List<Staging.Batch> batches) {
         if (!hasLookedForStrays
-                && pages.stream()
-                        .anyMatch(page -> !settled.containsKey(page.outbox()) && page.stagedMillis() < openedMillis)) {
+                && batches.stream()
+                        .anyMatch(outputBatch -> !settled.containsKey(outputBatch.outbox()) && outputBatch.stagedMillis() < openedMillis)) {
             warn.accept(
                     "%s holds results that an earlier state of this pipeline never committed\n  to add them: tenon compact %s --commit-staged; or delete them"
                             .formatted(staging.folder(), table.path()));
@@ -161,12 +161,12 @@ final class StagingSink implements SinkWriter {
         isClosed = true;
         dueMillis = Long.MAX_VALUE;
         committing.shutdown();
-        Predicate<Staging.Page> isSettled = isTrial ? page -> outboxes.contains(page.outbox()) : settledNow();
+        Predicate<Staging.Batch> isSettled = isTrial ? outputBatch -> outboxes.contains(outputBatch.outbox()) : settledNow();
         table.attempt("write to", () -> {
-            List<Staging.Page> pages = staging.pages();
+            List<Staging.Batch> batches = staging.batches();
             hasLookedForStrays |= settled.isEmpty();
-            reportStrays(pages);
-            return pages.stream().anyMatch(isSettled) ? new Committer(table, staging, inputId).commit(isSettled) : 0L;
+            reportStrays(batches);
+            return batches.stream().anyMatch(isSettled) ? new Committer(table, staging, inputId).commit(isSettled) : 0L;
         });
     }
 }

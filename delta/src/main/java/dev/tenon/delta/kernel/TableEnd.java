@@ -59,7 +59,7 @@ final class TableEnd implements Backlog {
         try {
             Snapshot end = latest();
             return Optional.of(Map.of(
-                    TableOffset.laneOf(end).name(),
+                    TableOffset.splitOf(end).name(),
                     TableOffset.before(end.getVersion() + 1).offset()));
         } catch (DeltaError reportedByTheReader) {
             return Optional.empty();

@@ -78,7 +78,7 @@ final class TableMaintenance {
 
     static boolean clear(TableDirectory table) throws IOException {
         for (Staging staging : Staging.all(table)) {
-            Staging.delete(staging.pages());
+            Staging.delete(staging.batches());
         }
         while (true) {
             Snapshot snapshot = table.latest();
@@ -95,7 +95,7 @@ final class TableMaintenance {
     static long commitStaged(TableDirectory table) throws IOException {
         long rows = 0;
         for (Staging staging : Staging.all(table)) {
-            rows += new Committer(table, staging, Optional.empty()).commit(page -> true);
+            rows += new Committer(table, staging, Optional.empty()).commit(outputBatch -> true);
         }
         return rows;
     }

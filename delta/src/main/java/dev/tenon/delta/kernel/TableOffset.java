@@ -9,12 +9,12 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A place in a table, as the offset of its lane: the version in the high decimal digits, and the row in the low ten.
+ * A place in a table, as the offset of its split: the version in the high decimal digits, and the row in the low ten.
  *
  * @param inSnapshot whether the rows are all that the table had at that version, not those that the version changed
  */
 record TableOffset(long version, boolean inSnapshot, long row) {
-    private static final String LANE_PREFIX = "delta-";
+    private static final String SPLIT_PREFIX = "delta-";
     private static final long PER_VERSION = 10_000_000_000L;
     private static final long MAX_ROWS = PER_VERSION / 2;
 
@@ -37,18 +37,18 @@ record TableOffset(long version, boolean inSnapshot, long row) {
     }
 
     /** It is named after the table's id, so that a table that was made anew is not taken for the old one. */
-    static Split laneOf(Snapshot snapshot) {
+    static Split splitOf(Snapshot snapshot) {
         return new Split(
-                LANE_PREFIX
+                SPLIT_PREFIX
                         + HexFormat.of().toHexDigits((int)
                                 Digests.of(snapshot.getMetadata().getId())),
                 false);
     }
 
-    /** The name of the lane in which a feed has its position: that of this table, or else that of an earlier one. */
-    static Optional<String> storedLane(Status.FeedStatus stored, Snapshot latest) {
-        return Stream.concat(Stream.of(laneOf(latest).name()), stored.offsets().keySet().stream())
-                .filter(name -> name.startsWith(LANE_PREFIX) && stored.offsets().containsKey(name))
+    /** The name of the split in which a feed has its position: that of this table, or else that of an earlier one. */
+    static Optional<String> storedSplit(Status.FeedStatus stored, Snapshot latest) {
+        return Stream.concat(Stream.of(splitOf(latest).name()), stored.offsets().keySet().stream())
+                .filter(name -> name.startsWith(SPLIT_PREFIX) && stored.offsets().containsKey(name))
                 .findFirst();
     }
 

@@ -40,11 +40,11 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
     private final boolean isInWatermark;
     private final Consumer<String> warn;
     private final List<Input> batch = new ArrayList<>();
-    private Split lane;
+    private Split split;
     private TableOffset position;
     private Optional<Checksum> lastCommit;
     private @Nullable Snapshot checked;
-    private @Nullable VersionInputs lot;
+    private @Nullable VersionInputs versionInputs;
     private @Nullable DeltaError failure;
     private long greatest;
     private long readUpTo;
@@ -60,23 +60,23 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
         this.tail = tail;
         this.warn = warn;
         Snapshot latest = tail.latest();
-        Optional<String> storedLane = TableOffset.storedLane(stored, latest);
-        lane = storedLane.map(name -> new Split(name, false)).orElse(TableOffset.laneOf(latest));
-        position = storedLane
+        Optional<String> storedSplit = TableOffset.storedSplit(stored, latest);
+        split = storedSplit.map(name -> new Split(name, false)).orElse(TableOffset.splitOf(latest));
+        position = storedSplit
                 .map(name -> TableOffset.of(requireNonNull(stored.offsets().get(name))))
                 .orElseGet(() -> table.attempt("read", () -> firstPosition(stored, latest)));
-        lastCommit = storedLane.flatMap(unused -> Checksum.stored(stored));
+        lastCommit = storedSplit.flatMap(unused -> Checksum.stored(stored));
         readUpTo = FeedState.readUpTo(stored.offsets());
-        greatest = stored.greatestMicros().getOrDefault(lane.name(), Times.BEGINNING);
+        greatest = stored.greatestMicros().getOrDefault(split.name(), Times.BEGINNING);
         if (feed.time().isEmpty()) {
             versions.notBefore(greatest);
         }
         if (stored.table() != null) {
             loadId = stored.table().loadId();
             isLoaded = stored.table().isLoaded();
-            lane = lane.inLoad(loadId);
+            split = split.inLoad(loadId);
         }
-        if (storedLane.isEmpty() && feed instanceof Table keyed) {
+        if (storedSplit.isEmpty() && feed instanceof Table keyed) {
             beginLoad(keyed, position, latest);
         }
     }
@@ -104,7 +104,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
 
     /** Whether the table had more, when it was last looked at. */
     boolean isBehind() {
-        return lot != null || position.version() <= tail.latest().getVersion();
+        return versionInputs != null || position.version() <= tail.latest().getVersion();
     }
 
     /** Finds out at once, and not with the first rows, if this is not the table that was read before. */
@@ -122,7 +122,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
 
     private Snapshot check(Snapshot latest) throws IOException {
         if (!latest.equals(checked)) {
-            versions.checkIsSame(lane, position, lastCommit, latest);
+            versions.checkIsSame(split, position, lastCommit, latest);
             if (position.version() > latest.getVersion()) {
                 versions.checkColumns(latest);
             }
@@ -168,7 +168,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
     private DeltaError explained(DeltaError error) {
         try {
             Snapshot latest = tail.latest();
-            table.attempt("read", () -> versions.checkCanGoOn(lane, position, lastCommit, latest));
+            table.attempt("read", () -> versions.checkCanGoOn(split, position, lastCommit, latest));
             return error;
         } catch (DeltaError other) {
             return other instanceof VersionGap ? other : error;
@@ -184,7 +184,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
         table.attempt(
                 "read",
                 () -> versions.checkCanGoOn(
-                        TableOffset.laneOf(latest), TableOffset.snapshotOf(latest), Optional.empty(), latest));
+                        TableOffset.splitOf(latest), TableOffset.snapshotOf(latest), Optional.empty(), latest));
         loadAgain(keyed, gap.words());
     }
 
@@ -204,7 +204,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
         // The rows that the table had hold for as long as they were known to.
         long from = Math.max(committed, Math.min(readUpTo, Clock.SYSTEM.nowMicros()));
         batch.add(new Input.Change(keyed, READER, new TableChange.LoadBegins(++loadId, Times.known(from), false)));
-        lane = TableOffset.laneOf(latest).inLoad(loadId);
+        split = TableOffset.splitOf(latest).inLoad(loadId);
         position = start;
         lastCommit = Optional.empty();
         failure = null;
@@ -221,11 +221,11 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
             if (steps >= BATCH_ROWS || bytes >= BATCH_BYTES) {
                 return false;
             }
-            if (lot == null) {
-                lot = versions.open(lane, position, latest);
+            if (versionInputs == null) {
+                versionInputs = versions.open(split, position, latest);
             }
-            if (lot.inputs().hasNext()) {
-                VersionInputs.Numbered next = lot.inputs().next();
+            if (versionInputs.inputs().hasNext()) {
+                VersionInputs.Numbered next = versionInputs.inputs().next();
                 if (next.row() < position.row()) {
                     // Committed before a restart. An empty batch would look like the table's end.
                     continue;
@@ -281,8 +281,8 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
     }
 
     private void addProgress() {
-        if (lot != null) {
-            readUpTo = Math.max(readUpTo, Math.min(greatest, lot.earliestFrom().applyAsLong(position.row())));
+        if (versionInputs != null) {
+            readUpTo = Math.max(readUpTo, Math.min(greatest, versionInputs.earliestFrom().applyAsLong(position.row())));
         }
         long version = position.lastVersionRead();
         if (lastCommit.filter(known -> known.version() == version).isEmpty()) {
@@ -292,14 +292,14 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
         if (isInWatermark) {
             batch.add(new Input.Watermark(feed, readUpTo));
         }
-        batch.add(new Input.Advance(feed, lane, position.offset()));
+        batch.add(new Input.Advance(feed, split, position.offset()));
     }
 
     @Override
     public void close() {
-        if (lot != null) {
-            Utils.closeCloseablesSilently(lot.inputs());
-            lot = null;
+        if (versionInputs != null) {
+            Utils.closeCloseablesSilently(versionInputs.inputs());
+            versionInputs = null;
         }
     }
 }

@@ -29,13 +29,13 @@ final class Transactions {
     }
 
     static DeltaTables.Written of(TableDirectory table, String writer) throws IOException {
-        Map<Long, Long> lastPages = new HashMap<>();
+        Map<Long, Long> lastBatches = new HashMap<>();
         Set<Long> committed = new HashSet<>();
         Set<Long> inputs = new HashSet<>();
         if (table.exists()) {
             new Staging(table, writer)
-                    .pages()
-                    .forEach(page -> lastPages.merge(page.outbox(), page.sequence(), Math::max));
+                    .batches()
+                    .forEach(outputBatch -> lastBatches.merge(outputBatch.outbox(), outputBatch.sequence(), Math::max));
             Pattern ours = Pattern.compile(Pattern.quote("tenon/" + writer + "/") + "(input/)?([0-9a-f]{16})");
             versions(table, table.latest()).forEach((id, version) -> {
                 Matcher parts = ours.matcher(id);
@@ -47,11 +47,11 @@ final class Transactions {
                     inputs.add(number);
                 } else {
                     committed.add(number);
-                    lastPages.merge(number, version, Math::max);
+                    lastBatches.merge(number, version, Math::max);
                 }
             });
         }
-        return new DeltaTables.Written(lastPages, committed, inputs);
+        return new DeltaTables.Written(lastBatches, committed, inputs);
     }
 
     /** Kernel's public interface gives a transaction only to one who knows its id. */

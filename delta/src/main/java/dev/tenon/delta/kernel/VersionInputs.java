@@ -25,12 +25,12 @@ record VersionInputs(CloseableIterator<Numbered> inputs, LongUnaryOperator earli
 
     /** Gives rows their offsets. */
     static final class Numbering {
-        private final Split lane;
+        private final Split split;
         private final TableOffset version;
         private long next;
 
-        Numbering(Split lane, TableOffset version) {
-            this.lane = lane;
+        Numbering(Split split, TableOffset version) {
+            this.split = split;
             this.version = version;
         }
 
@@ -38,7 +38,7 @@ record VersionInputs(CloseableIterator<Numbered> inputs, LongUnaryOperator earli
             return rows.map(record -> {
                 long row = next++;
                 Input input =
-                        reading.of(new Origin.Offset(lane, version.atRow(row).offset()), record);
+                        reading.of(new Origin.Offset(split, version.atRow(row).offset()), record);
                 return new Numbered(row, record.size(), input);
             });
         }

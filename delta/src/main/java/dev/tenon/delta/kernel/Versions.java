@@ -95,7 +95,7 @@ final class Versions {
         TableOffset start =
                 feed instanceof Table ? new TableOffset(Math.min(version, end), true, 0) : TableOffset.before(version);
         // Found now, since the start stands once it is committed.
-        checkCanGoOn(TableOffset.laneOf(latest), start, Optional.empty(), latest);
+        checkCanGoOn(TableOffset.splitOf(latest), start, Optional.empty(), latest);
         return start;
     }
 
@@ -126,8 +126,8 @@ final class Versions {
     }
 
     /** Throws a {@link VersionGap} unless this is the table that was read up to a position. */
-    void checkIsSame(Split lane, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest) throws IOException {
-        if (!TableOffset.laneOf(latest).name().equals(lane.name())
+    void checkIsSame(Split split, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest) throws IOException {
+        if (!TableOffset.splitOf(latest).name().equals(split.name())
                 || position.lastVersionRead() > latest.getVersion()
                 || (lastCommit.isPresent() && lastCommit.get().differsIn(table))) {
             throw new VersionGap(
@@ -139,9 +139,9 @@ final class Versions {
     }
 
     /** The same, and unless it still has the version of that position. Returns true. */
-    boolean checkCanGoOn(Split lane, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest)
+    boolean checkCanGoOn(Split split, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest)
             throws IOException {
-        checkIsSame(lane, position, lastCommit, latest);
+        checkIsSame(split, position, lastCommit, latest);
         if (position.version() <= latest.getVersion()) {
             schemaOf(position.version(), latest);
             checkFiles(position.version(), contents(position, latest));
@@ -150,12 +150,12 @@ final class Versions {
     }
 
     /** The whole of the version that a position is in. */
-    VersionInputs open(Split lane, TableOffset position, Snapshot latest) throws IOException {
+    VersionInputs open(Split split, TableOffset position, Snapshot latest) throws IOException {
         VersionChanges commit = contents(position, latest);
         Snapshot before = schema;
         Snapshot current = before == null || commit.changesSchema() ? schemaOf(position.version(), latest) : before;
         schema = current;
-        VersionInputs.Numbering numbering = new VersionInputs.Numbering(lane, position);
+        VersionInputs.Numbering numbering = new VersionInputs.Numbering(split, position);
         if (keyed != null) {
             return new VersionInputs(changes(keyed, position, commit, current, latest, numbering), row -> Times.BEGINNING);
         }

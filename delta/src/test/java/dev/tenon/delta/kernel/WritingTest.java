@@ -100,7 +100,7 @@ class WritingTest {
                 replica.send(row);
                 replica.tick();
             }
-            assertThat(replica.engine.status().outboxPages()).isZero();
+            assertThat(replica.engine.status().outboxBatches()).isZero();
             assertThat(out().version()).isZero();
         }
 
@@ -113,15 +113,15 @@ class WritingTest {
     void aPageThatComesAfterALaterOneIsNotLostAndOneThatComesAgainIsNotRepeated() throws IOException {
         try (Replica replica = writer("")) {
             DeltaTables.Target target = DeltaTables.Target.ofResults(replica.pipeline, (DeltaTo) replica.pipeline.to());
-            for (List<Integer> pages : List.of(List.of(0, 2), List.of(1, 0), List.of(1, 2, 3))) {
+            for (List<Integer> batches : List.of(List.of(0, 2), List.of(1, 0), List.of(1, 2, 3))) {
                 try (SinkWriter sink = Replica.TABLES.sink(target, false, warning -> {}, Assertions::fail)) {
-                    for (int page : pages) {
-                        byte[] json = id(page).replace('\'', '"').getBytes(UTF_8);
+                    for (int outputBatch : batches) {
+                        byte[] json = id(outputBatch).replace('\'', '"').getBytes(UTF_8);
                         sink.of(7)
-                                .send(page, List.of(new Output(Output.Kind.RESULT, page, OptionalLong.empty(), json)))
+                                .send(outputBatch, List.of(new Output(Output.Kind.RESULT, outputBatch, OptionalLong.empty(), json)))
                                 .join();
                     }
-                    sink.settled(Map.of(7L, pages.contains(3) ? 3L : pages.contains(1) ? 2L : 0L));
+                    sink.settled(Map.of(7L, batches.contains(3) ? 3L : batches.contains(1) ? 2L : 0L));
                 }
             }
         }
@@ -161,15 +161,15 @@ class WritingTest {
 
     @Test
     void aCrashBetweenACommitAndTheRemovalOfItsPagesRepeatsNothing() throws IOException {
-        Path page;
+        Path outputBatch;
         byte[] staged;
         try (Replica replica = writer("commit-every: 1h")) {
             replica.send(id(0));
             replica.tick();
-            page = new Staging(out().folder, "writer").pages().get(0).file();
-            staged = Files.readAllBytes(page);
+            outputBatch = new Staging(out().folder, "writer").batches().get(0).file();
+            staged = Files.readAllBytes(outputBatch);
         }
-        Files.write(page, staged);
+        Files.write(outputBatch, staged);
 
         try (Replica replica = writer("")) {
             replica.send(id(1));
@@ -215,7 +215,7 @@ class WritingTest {
                     "{'amount':1}",
                     "{'id':3000000000}");
             replica.tick();
-            assertThat(replica.engine.status().setAside()).isEqualTo(4);
+            assertThat(replica.engine.status().deadLetterCount()).isEqualTo(4);
             assertThat(replica.warnings)
                     .singleElement()
                     .asString()
@@ -260,9 +260,9 @@ class WritingTest {
         }
 
         assertThat(out().log(10, "checkpoint.parquet")).exists();
-        assertThat(written.lastPages().values()).containsExactly(1L);
+        assertThat(written.lastBatches().values()).containsExactly(1L);
         assertThat(Replica.TABLES.written(path().toString(), "writer")).isEqualTo(written);
-        assertThat(Replica.TABLES.written(path().toString(), "write").lastPages())
+        assertThat(Replica.TABLES.written(path().toString(), "write").lastBatches())
                 .isEmpty();
     }
 

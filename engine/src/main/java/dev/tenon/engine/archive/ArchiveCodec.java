@@ -57,8 +57,8 @@ public final class ArchiveCodec {
             if (offset != null) {
                 text(
                         out,
-                        offset.lane().judgesOwnLateness() ? "file" : "partition",
-                        offset.lane().name());
+                        offset.split().judgesOwnLateness() ? "file" : "partition",
+                        offset.split().name());
                 out.writeNumberField("offset", offset.offset());
             }
             time(out, "arrived", OptionalLong.of(record.arrivedMicros()));

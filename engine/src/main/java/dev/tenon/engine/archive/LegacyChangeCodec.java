@@ -28,7 +28,7 @@ final class LegacyChangeCodec {
         if (op.equals("truncate")) {
             return truncate(position, source);
         } else if (op.equals("delete")) {
-            return offset != null && !offset.lane().judgesOwnLateness() && time.isEmpty()
+            return offset != null && !offset.split().judgesOwnLateness() && time.isEmpty()
                     ? new TableChange.Tombstone(rows.read(row, true), effective)
                     : new TableChange.Delete(rows.read(row, true), effective, source);
         }

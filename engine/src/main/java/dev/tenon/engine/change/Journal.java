@@ -38,7 +38,7 @@ public final class Journal {
      * One entry.
      *
      * @param kind the name of a {@link Kind} in lower case, or of one that a later release has
-     * @param offsets by feed and lane, the next offset to read
+     * @param offsets by feed and split, the next offset to read
      */
     public record Entry(
             long atMicros,
@@ -76,7 +76,7 @@ public final class Journal {
                 feed -> out.text(feed.getKey())
                         .each(
                                 feed.getValue().entrySet(),
-                                lane -> out.text(lane.getKey()).signed(lane.getValue())));
+                                split -> out.text(split.getKey()).signed(split.getValue())));
         transaction.write(new Store.Put(MAP, List.of(field(number), out.toArray())));
         if (number >= KEPT) {
             transaction.write(new Store.Remove(MAP, List.of(field(number - KEPT))));
@@ -110,7 +110,7 @@ public final class Journal {
         Entry entry = new Entry(in.signed(), in.text(), in.each(in::text), Times.known(in.signed()), new TreeMap<>());
         for (int feeds = in.count(); feeds > 0; feeds--) {
             String feed = in.text();
-            for (int lanes = in.count(); lanes > 0; lanes--) {
+            for (int splits = in.count(); splits > 0; splits--) {
                 entry.offsets().computeIfAbsent(feed, unused -> new TreeMap<>()).put(in.text(), in.signed());
             }
         }

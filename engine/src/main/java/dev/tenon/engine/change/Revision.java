@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** One definition of a pipeline, whole: what its stored rows depend on, and the rest. */
-public record Revision(StateDescriptor definition, int shards, Map<String, Property> description) {
+public record Revision(StateDescriptor descriptor, int shards, Map<String, Property> description) {
     private static final byte[] FIELD = {'r'};
 
     public static Revision of(Pipeline pipeline) {
@@ -31,7 +31,7 @@ public record Revision(StateDescriptor definition, int shards, Map<String, Prope
     /** Each edit that leads from this revision to a pipeline. */
     public List<DescriptorChange> editsTo(Pipeline pipeline, Predicate<String> isEmpty) {
         List<DescriptorChange> edits =
-                new ArrayList<>(definition.fit(pipeline, shards, isEmpty).edits());
+                new ArrayList<>(descriptor.fit(pipeline, shards, isEmpty).edits());
         for (DescriptorChange edit : PipelineDescription.edits(description, PipelineDescription.of(pipeline))) {
             // An edited reading is said once, with what it means for the state.
             String reading = edit.text().replaceFirst("(?s)^the column (.*?) was .*", "the reading of $1 was ");

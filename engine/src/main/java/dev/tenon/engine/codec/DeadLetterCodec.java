@@ -6,9 +6,9 @@ import dev.tenon.state.codec.ByteWriter;
 import java.util.List;
 import java.util.OptionalLong;
 
-/** The stored form of the outputs of one page that were set aside: when and why, and then a page of them. */
+/** The stored form of the outputs of one batch that were set aside: when and why, and then a batch of them. */
 public final class DeadLetterCodec {
-    /** A state of format 2 has bare pages, which start with 1. */
+    /** A state of format 2 has bare batches, which start with 1. */
     private static final int WITH_REASON = 2;
 
     /** Outputs that were set aside together. A state of format 2 kept neither the time nor the reason. */
@@ -17,12 +17,12 @@ public final class DeadLetterCodec {
     private DeadLetterCodec() {}
 
     public static byte[] encode(long atMicros, String reason, List<Output> outputs) {
-        byte[] page = OutputBatchCodec.encode(outputs);
-        return new ByteWriter(page.length + 64)
+        byte[] outputBatch = OutputBatchCodec.encode(outputs);
+        return new ByteWriter(outputBatch.length + 64)
                 .oneByte(WITH_REASON)
                 .signed(atMicros)
                 .text(reason)
-                .sized(page)
+                .sized(outputBatch)
                 .toArray();
     }
 

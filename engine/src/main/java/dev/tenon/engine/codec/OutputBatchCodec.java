@@ -19,8 +19,8 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stored form of a page of the outbox. A row is its values, and follows its schema unless that is the same as for
- * the last row of its kind. So a page can be read without the query, which may have been edited since.
+ * The stored form of a batch of the outbox. A row is its values, and follows its schema unless that is the same as for
+ * the last row of its kind. So a batch can be read without the query, which may have been edited since.
  */
 public final class OutputBatchCodec {
     private static final int FORMAT = 3;
@@ -107,8 +107,8 @@ public final class OutputBatchCodec {
         }
     }
 
-    public static List<Output> decode(byte[] page) {
-        ByteReader in = new ByteReader(page);
+    public static List<Output> decode(byte[] outputBatch) {
+        ByteReader in = new ByteReader(outputBatch);
         if (!in.skipIf(FORMAT) && !in.skipIf(JSON_FORMAT)) {
             throw new Refusal(Refusal.Reason.STOPPED, "the outbox was written by a later Tenon; run that version");
         }

@@ -7,7 +7,7 @@ import java.util.Map;
 /** Something that a pipeline makes in an outside system and that outlives it, such as a consumer group or a slot. */
 public interface ExternalResource {
     /** The key of a checkpoint that says how to remove the resource by hand. */
-    String CLEANUP_NOTE = "cleanup";
+    String CLEANUP_KEY = "cleanup";
 
     /** Its name there; or, if its reader takes a lease, that of the lease. */
     String name();

@@ -31,13 +31,13 @@ public interface ReplayableLog extends From {
 
     /** What the log held when it was asked. */
     interface LogScan {
-        /** By the name of each partition's lane; none if the log is missing. */
+        /** By the name of each partition's split; none if the log is missing. */
         Map<String, Held> held();
 
         /**
          * A feed's inputs, each with its record's time in microseconds.
          *
-         * @param end for a lane, the offset before which to stop
+         * @param end for a split, the offset before which to stop
          */
         void inputs(Feed feed, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs);
 

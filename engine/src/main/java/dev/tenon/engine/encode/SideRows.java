@@ -31,7 +31,7 @@ public final class SideRows {
     }
 
     /** The event's id and the row are there if one row broke the expectation. */
-    public static OutputRow breach(
+    public static OutputRow violation(
             Expectation expectation, String message, @Nullable String id, byte @Nullable [] rowJson) {
         Map<String, @Nullable String> fields = new LinkedHashMap<>();
         fields.put("expectation", expectation.name());

@@ -23,10 +23,10 @@ public final class Pause {
 
     private Pause() {}
 
-    static void begin(Transaction transaction, Violation breach) {
+    static void begin(Transaction transaction, Violation violation) {
         // The reason is logged, so it names the row and does not quote it.
-        begin(transaction, breach.message() + (breach.eventId() == null ? "" : ", in row " + breach.eventId()));
-        breach.report(transaction);
+        begin(transaction, violation.message() + (violation.eventId() == null ? "" : ", in row " + violation.eventId()));
+        violation.report(transaction);
     }
 
     static void begin(Transaction transaction, String reason) {
@@ -90,8 +90,8 @@ public final class Pause {
     }
 
     /** What a row that breaks a rule of {@code fail} gets: the same, unless {@link #end} has decided otherwise. */
-    static Expectation.Otherwise outcome(Header header, Violation breach) {
-        Long waived = header.numbers.remove(waiver(breach.expectation().id(), breach.digest()));
+    static Expectation.Otherwise outcome(Header header, Violation violation) {
+        Long waived = header.numbers.remove(waiver(violation.expectation().id(), violation.digest()));
         return waived == null
                 ? Expectation.Otherwise.FAIL
                 : waived == ACCEPT ? Expectation.Otherwise.WARN : Expectation.Otherwise.QUARANTINE;

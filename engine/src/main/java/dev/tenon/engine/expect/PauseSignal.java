@@ -8,17 +8,17 @@ import org.jspecify.annotations.Nullable;
 public final class PauseSignal extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    private final transient @Nullable Violation breach;
+    private final transient @Nullable Violation violation;
     private final transient Map<String, Long> remembered;
 
     /** @param remembered numbers for the header, by which the same breach does not stop the pipeline again */
-    PauseSignal(Violation breach, Map<String, Long> remembered) {
-        this(breach.message(), breach, remembered);
+    PauseSignal(Violation violation, Map<String, Long> remembered) {
+        this(violation.message(), violation, remembered);
     }
 
-    private PauseSignal(String message, @Nullable Violation breach, Map<String, Long> remembered) {
+    private PauseSignal(String message, @Nullable Violation violation, Map<String, Long> remembered) {
         super(message, null, false, false);
-        this.breach = breach;
+        this.violation = violation;
         this.remembered = remembered;
     }
 
@@ -36,10 +36,10 @@ public final class PauseSignal extends RuntimeException {
     public void store(Transaction transaction) {
         if (transaction.header().stopped == null) {
             transaction.header().numbers.putAll(remembered);
-            if (breach == null) {
+            if (violation == null) {
                 Pause.begin(transaction, String.valueOf(getMessage()));
             } else {
-                Pause.begin(transaction, breach);
+                Pause.begin(transaction, violation);
             }
         }
     }

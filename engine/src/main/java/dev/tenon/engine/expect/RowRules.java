@@ -63,31 +63,31 @@ public final class RowRules {
         for (Expectation expectation : expectations) {
             String how = fault(transaction, expectation, row);
             if (how != null) {
-                Violation breach = new Violation(
+                Violation violation = new Violation(
                         expectation,
                         row.digest(),
                         how,
                         row.eventId(),
                         row.json().get());
                 switch (expectation.otherwise()) {
-                    case WARN -> warnings.add(breach);
-                    case QUARANTINE -> quarantines.add(breach);
-                    case FAIL -> failures.add(breach);
+                    case WARN -> warnings.add(violation);
+                    case QUARANTINE -> quarantines.add(violation);
+                    case FAIL -> failures.add(violation);
                 }
             }
         }
         // A breach that stopped the pipeline was counted and reported then.
         Violation barring = quarantines.isEmpty() ? null : quarantines.get(0);
-        for (Violation breach : failures) {
-            Expectation.Otherwise outcome = Pause.outcome(transaction.header(), breach);
+        for (Violation violation : failures) {
+            Expectation.Otherwise outcome = Pause.outcome(transaction.header(), violation);
             if (outcome == Expectation.Otherwise.FAIL) {
                 throw new PauseSignal(
-                        breach, Map.of(Pause.STOPPED_AT + breach.expectation().id(), row.digest()));
+                        violation, Map.of(Pause.STOPPED_AT + violation.expectation().id(), row.digest()));
             }
-            barring = outcome == Expectation.Otherwise.QUARANTINE ? breach : barring;
+            barring = outcome == Expectation.Otherwise.QUARANTINE ? violation : barring;
         }
-        quarantines.forEach(breach -> breach.count(transaction.header()));
-        warnings.forEach(breach -> breach.report(transaction));
+        quarantines.forEach(violation -> violation.count(transaction.header()));
+        warnings.forEach(violation -> violation.report(transaction));
         if (barring != null) {
             return barring.message();
         }

@@ -79,11 +79,11 @@ public final class SchemaDriftDetector {
         });
         if (!changes.isEmpty()) {
             String how = String.join("; ", changes);
-            Violation breach = new Violation(expectation, Digests.of(how), how, eventId, null);
+            Violation violation = new Violation(expectation, Digests.of(how), how, eventId, null);
             if (expectation.otherwise() == Expectation.Otherwise.FAIL) {
-                throw new PauseSignal(breach, learnt);
+                throw new PauseSignal(violation, learnt);
             }
-            breach.report(transaction);
+            violation.report(transaction);
         }
         known.putAll(learnt);
     }

@@ -166,11 +166,11 @@ final class TimedRules {
             return;
         }
         header.numbers.put(CounterNames.FAILING + expectation.id(), 1L);
-        Violation breach = new Violation(expectation, now, how.get(), null, null);
+        Violation violation = new Violation(expectation, now, how.get(), null, null);
         if (expectation.otherwise() == Expectation.Otherwise.FAIL && header.stopped == null) {
-            Pause.begin(transaction, breach);
+            Pause.begin(transaction, violation);
         } else {
-            breach.report(transaction);
+            violation.report(transaction);
         }
     }
 
@@ -207,7 +207,7 @@ final class TimedRules {
     /** How fast a file is read, and how long after it was written, says nothing about its rows. */
     private boolean readsFiles() {
         return hasEnded()
-                || feeds.stream().flatMap(feed -> feed.lanes.values().stream()).anyMatch(lane -> lane.isFile);
+                || feeds.stream().flatMap(feed -> feed.splits.values().stream()).anyMatch(split -> split.isFile);
     }
 
     private static String rounded(long micros) {

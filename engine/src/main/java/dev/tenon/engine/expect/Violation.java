@@ -28,7 +28,7 @@ public record Violation(
     }
 
     void count(Header header) {
-        header.count(CounterNames.BREACHES + expectation.id(), 1);
+        header.count(CounterNames.VIOLATIONS + expectation.id(), 1);
     }
 
     /** Counts it, and sends its event. */
@@ -37,7 +37,7 @@ public record Violation(
         transaction.emit(Output.report(
                 Output.Kind.EXPECTATION,
                 Digests.combine(Digests.of(expectation.id()), digest),
-                SideRows.breach(expectation, message(), eventId, row),
+                SideRows.violation(expectation, message(), eventId, row),
                 null));
     }
 }

@@ -7,35 +7,35 @@ import org.jspecify.annotations.Nullable;
 /** Counts the commands that a store's calls take, and the bytes of their headers, fields, values and pages. */
 record MeteredStore(Store store, CostMeter meter) implements Store {
     @Override
-    public Head head(long replica, long turnMicros) {
-        Head head = store.head(replica, turnMicros);
+    public Head head(long replica, long lockMicros) {
+        Head head = store.head(replica, lockMicros);
         count(1, 0, size(head.header()));
         return head;
     }
 
     @Override
-    public void passTurn(long replica) {
+    public void releaseLock(long replica) {
         count(1, 0, 0);
-        store.passTurn(replica);
+        store.releaseLock(replica);
     }
 
     @Override
-    public @Nullable List<List<byte @Nullable []>> load(long stamp, List<Read> reads) {
-        List<List<byte @Nullable []>> values = store.load(stamp, reads);
+    public @Nullable List<List<byte @Nullable []>> load(long stateVersion, List<Read> reads) {
+        List<List<byte @Nullable []>> values = store.load(stateVersion, reads);
         long sent = 0;
         long received = 0;
         for (int i = 0; i < reads.size(); i++) {
             sent += size(reads.get(i).fields());
             received += values == null ? 0 : size(values.get(i));
         }
-        // One more command checks the stamp.
+        // One more command checks the state version.
         count(reads.size() + 1, sent, received);
         return values;
     }
 
     @Override
     public @Nullable OutboxSize commit(Commit commit) {
-        long sent = commit.header().length + sizeOfPages(commit.pages());
+        long sent = commit.header().length + sizeOfBatches(commit.batches());
         for (Write write : commit.writes()) {
             if (write instanceof Put put) {
                 sent += size(put.fieldsAndValues());
@@ -55,9 +55,9 @@ record MeteredStore(Store store, CostMeter meter) implements Store {
     }
 
     @Override
-    public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
-        Claimed claimed = store.claim(upToSequence, maxPages, claimMicros);
-        count(1, 0, sizeOfPages(claimed.pages()));
+    public Claimed claim(long upToSequence, int maxBatches, long claimMicros) {
+        Claimed claimed = store.claim(upToSequence, maxBatches, claimMicros);
+        count(1, 0, sizeOfBatches(claimed.batches()));
         return claimed;
     }
 
@@ -68,14 +68,14 @@ record MeteredStore(Store store, CostMeter meter) implements Store {
     }
 
     @Override
-    public OutboxSize settle(List<Settled> pages) {
+    public OutboxSize settle(List<Settled> batches) {
         count(
                 1,
-                pages.stream()
-                        .mapToLong(page -> size(page.remainder()) + size(page.refused()))
+                batches.stream()
+                        .mapToLong(outputBatch -> size(outputBatch.remainder()) + size(outputBatch.refused()))
                         .sum(),
                 0);
-        return store.settle(pages);
+        return store.settle(batches);
     }
 
     @Override
@@ -99,10 +99,10 @@ record MeteredStore(Store store, CostMeter meter) implements Store {
         meter.spent(new Cost(0, commands, sent, received));
     }
 
-    private static long sizeOfPages(List<OutputBatch> pages) {
+    private static long sizeOfBatches(List<OutputBatch> batches) {
         long size = 0;
-        for (OutputBatch page : pages) {
-            size += page.bytes().length;
+        for (OutputBatch outputBatch : batches) {
+            size += outputBatch.bytes().length;
         }
         return size;
     }

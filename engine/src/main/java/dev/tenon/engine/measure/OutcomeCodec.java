@@ -62,7 +62,7 @@ final class OutcomeCodec {
             out.unsigned(at.join()).flag(at.side() == Side.LEFT);
             write(
                     out.eightBytes(at.row().id()).flag(at.row().unmatched()),
-                    at.row().slots());
+                    at.row().values());
             if (at instanceof Outcome.LookedUp lookedUp) {
                 out.each(lookedUp.tableRows(), values -> write(out, values));
             }
@@ -94,7 +94,7 @@ final class OutcomeCodec {
         out.unsigned(position).eightBytes(arrived.id());
         Origin origin = arrived.origin() instanceof Origin.Restored restored ? restored.original() : arrived.origin();
         if (origin instanceof Origin.Offset offset && offset.event() == null) {
-            out.flag(true).text(offset.lane().name()).flag(offset.isInFile()).signed(offset.offset());
+            out.flag(true).text(offset.split().name()).flag(offset.isInFile()).signed(offset.offset());
         } else {
             out.flag(false).text(origin.id());
         }

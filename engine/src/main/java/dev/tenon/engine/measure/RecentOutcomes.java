@@ -82,7 +82,7 @@ public record RecentOutcomes(List<Entry> entries, long wholeAfterMicros) {
     }
 
     private static List<byte[]> load(Store store, String map, List<byte[]> fields) {
-        return requireNonNull(store.load(Store.ANY_STAMP, List.of(new Store.Read(map, fields)))).get(0).stream()
+        return requireNonNull(store.load(Store.ANY_VERSION, List.of(new Store.Read(map, fields)))).get(0).stream()
                 .filter(Objects::nonNull)
                 .toList();
     }

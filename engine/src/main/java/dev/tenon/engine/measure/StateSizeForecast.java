@@ -62,11 +62,11 @@ final class StateSizeForecast {
         if (buffer.rows() < LEAST_ROWS) {
             return Optional.empty();
         }
-        long oldest = buffer.generations.stream()
+        long oldest = buffer.segments.stream()
                 .mapToLong(each -> each.minTime)
                 .min()
                 .orElseThrow();
-        long newest = buffer.generations.stream()
+        long newest = buffer.segments.stream()
                 .mapToLong(each -> each.maxTime)
                 .max()
                 .orElseThrow();

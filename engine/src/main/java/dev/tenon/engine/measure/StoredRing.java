@@ -44,7 +44,7 @@ record StoredRing(String name, int size) {
                 readFor.add(ring);
             }
         }
-        List<List<byte @Nullable []>> values = requireNonNull(store.load(Store.ANY_STAMP, reads));
+        List<List<byte @Nullable []>> values = requireNonNull(store.load(Store.ANY_VERSION, reads));
         Map<StoredRing, List<byte[]>> held = new HashMap<>();
         for (int i = 0; i < reads.size(); i++) {
             held.computeIfAbsent(readFor.get(i), unused -> new ArrayList<>())

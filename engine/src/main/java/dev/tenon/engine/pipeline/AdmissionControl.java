@@ -26,13 +26,13 @@ final class AdmissionControl {
     /** For this long after a feed was refused for room, its sender may be waiting to try again: it is not idle. */
     private static final long RETRY_MICROS = 60_000_000;
 
-    private final EngineContext around;
+    private final EngineContext context;
     private final Shard shard;
     private final List<Shard> all;
     private final Map<String, Long> refusedUntil = new ConcurrentHashMap<>();
 
-    AdmissionControl(EngineContext around, Shard shard, List<Shard> all) {
-        this.around = around;
+    AdmissionControl(EngineContext context, Shard shard, List<Shard> all) {
+        this.context = context;
         this.shard = shard;
         this.all = all;
     }
@@ -47,21 +47,21 @@ final class AdmissionControl {
         }
         Header header = transaction.header();
         for (Shard each : all) {
-            Pause.check(around.pipeline(), each == shard ? header : each.known());
+            Pause.check(context.pipeline(), each == shard ? header : each.known());
         }
         if (batch.stream().anyMatch(AdmissionControl::needsRoom)) {
             checkTables(header);
         }
         String behind = whySinkIsBehind();
         if (behind != null && (!sources.isEmpty() || batch.stream().anyMatch(Input.MarkReached.class::isInstance))) {
-            shard.session.wasRefusing();
+            shard.runner.wasRefusing();
             throw new Refusal(Refusal.Reason.SINK_BEHIND, behind);
         }
         if (!sources.stream().allMatch(source -> hasRoom(header, source))) {
             throw Refusal.overLimit(
                     "the state of %s is over its limit of %d bytes; wait for the watermark to move, or raise TENON_MAX_STATE_BYTES (--max-state)"
                             .formatted(
-                                    around.pipeline().name(), around.settings().maxStateBytes()));
+                                    context.pipeline().name(), context.settings().maxStateBytes()));
         }
         if (sources.stream().allMatch(source -> movesWatermark(header, source))) {
             transaction.evenWhenFull();
@@ -78,7 +78,7 @@ final class AdmissionControl {
         if (hasTablesOverLimit(header)) {
             throw PauseSignal.because(
                     "its tables alone take more than the state's limit of %d bytes; raise TENON_MAX_STATE_BYTES (--max-state), or declare fewer columns"
-                            .formatted(around.settings().maxStateBytes()));
+                            .formatted(context.settings().maxStateBytes()));
         }
     }
 
@@ -90,12 +90,12 @@ final class AdmissionControl {
                 bytes += table.storage.bytes / (table.storage.isClearing(table.earliestNeeded) ? 2 : 1);
             }
         }
-        return bytes > around.settings().maxStateBytes();
+        return bytes > context.settings().maxStateBytes();
     }
 
     void refused(List<Input> inputs, Refusal refusal) {
         if (refusal.reason() == Refusal.Reason.STATE_FULL) {
-            long until = around.clock().nowMicros() + RETRY_MICROS;
+            long until = context.clock().nowMicros() + RETRY_MICROS;
             inputs.forEach(input -> refusedUntil.put(input.feed().name(), until));
         }
     }
@@ -105,13 +105,13 @@ final class AdmissionControl {
         if (feed instanceof Table) {
             return true;
         }
-        boolean refused = around.clock().nowMicros() < refusedUntil.getOrDefault(feed.name(), Long.MIN_VALUE);
+        boolean refused = context.clock().nowMicros() < refusedUntil.getOrDefault(feed.name(), Long.MIN_VALUE);
         return !isSinkBehind() && (refused ? movesWatermark(header, feed) : hasRoom(header, feed));
     }
 
     /** Whether events are being refused for room, or lately were. */
     boolean isShort() {
-        long now = around.clock().nowMicros();
+        long now = context.clock().nowMicros();
         return isSinkBehind() || refusedUntil.values().stream().anyMatch(until -> now < until);
     }
 
@@ -123,9 +123,9 @@ final class AdmissionControl {
     private @Nullable String whySinkIsBehind() {
         Store.OutboxSize total = Store.OutboxSize.EMPTY;
         for (Shard each : all) {
-            total = total.plus(each.session.outbox());
+            total = total.plus(each.runner.outbox());
         }
-        return around.settings().refusalFor(total);
+        return context.settings().refusalFor(total);
     }
 
     /** @param header this shard's */
@@ -135,7 +135,7 @@ final class AdmissionControl {
             Header own = each == shard ? header : each.known();
             bytes += ShardTask.keptBytes(own) + own.tableBytes();
         }
-        return bytes > around.settings().maxStateBytes();
+        return bytes > context.settings().maxStateBytes();
     }
 
     private boolean hasRoom(Header header, Feed feed) {
@@ -143,7 +143,7 @@ final class AdmissionControl {
     }
 
     private boolean movesWatermark(Header header, Feed feed) {
-        Feed waitedFor = around.watermarks().waitingFor(header);
+        Feed waitedFor = context.watermarks().waitingFor(header);
         return feed instanceof Table
                 || (waitedFor != null
                         && (waitedFor.name().equals(feed.name()) || Barriers.needsEveryEvent(header, waitedFor)));

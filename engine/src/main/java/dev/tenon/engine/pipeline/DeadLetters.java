@@ -53,7 +53,7 @@ public final class DeadLetters {
     private long remove(boolean resends) {
         long removed = 0;
         for (Store store : stores) {
-            for (long left = store.head(0, 0).outbox().setAside(); left > 0; ) {
+            for (long left = store.head(0, 0).outbox().deadLetterCount(); left > 0; ) {
                 long most = left;
                 long some = new StateAccess(store)
                         .amend(transaction -> removeFirst(transaction, store, most, resends))

@@ -31,14 +31,14 @@ public record EngineContext(
         Executor executor,
         Tuning tuning,
         CostMeter meter,
-        SweepBudget strides) {
-    TransactionRunner session(Store store, int shard) {
+        SweepBudget sweepBudget) {
+    TransactionRunner runner(Store store, int shard) {
         return new TransactionRunner(pipeline, store, clock, watermarks, new Partitioner(pipeline, shard), tuning, meter);
     }
 
     /** From when a gap in a source is not Tenon's own: always, for a process that is meant to sleep between ticks. */
-    long watchingSince(TransactionRunner session) {
-        return settings.tickPeriod().isZero() ? session.upSince() : Times.BEGINNING;
+    long watchingSince(TransactionRunner runner) {
+        return settings.tickPeriod().isZero() ? runner.upSince() : Times.BEGINNING;
     }
 
     /** Replicas that went through the shards in one order would queue behind each other all the way. */

@@ -29,8 +29,8 @@ final class FencedStore implements Store {
     }
 
     @Override
-    public Head head(long replica, long turnMicros) {
-        Head head = store.head(replica, turnMicros);
+    public Head head(long replica, long lockMicros) {
+        Head head = store.head(replica, lockMicros);
         if (head.header() == null) {
             return head;
         }
@@ -39,7 +39,7 @@ final class FencedStore implements Store {
         if (reason.equals(header.stopped)) {
             header.stopped = null;
             shown = HeaderCodec.encode(header);
-        } else if (opening.get() && header.stopped != null && header.definition == 0) {
+        } else if (opening.get() && header.stopped != null && header.descriptor == 0) {
             // All that a running replica has stored is that it found the state gone.
             shown = null;
         } else {
@@ -47,7 +47,7 @@ final class FencedStore implements Store {
                     opening.get() ? Refusal.Reason.BUSY : Refusal.Reason.STOPPED,
                     "another process has taken over the state: stop the replicas, let any other reset or refresh end, and try again");
         }
-        return new Head(head.stamp(), shown, head.nowMicros(), head.hasTurn(), head.outbox());
+        return new Head(head.stateVersion(), shown, head.nowMicros(), head.hasLock(), head.outbox());
     }
 
     @Override
@@ -58,11 +58,11 @@ final class FencedStore implements Store {
         header.numbers.remove(CounterNames.PAUSED);
         return store.commit(new Commit(
                 commit.replica(),
-                commit.expectedStamp(),
-                commit.newStamp(),
+                commit.expectedVersion(),
+                commit.newVersion(),
                 HeaderCodec.encode(header),
                 commit.writes(),
-                commit.pages(),
+                commit.batches(),
                 commit.claimMicros(),
                 commit.evenWhenFull()));
     }
@@ -73,13 +73,13 @@ final class FencedStore implements Store {
     }
 
     @Override
-    public void passTurn(long replica) {
-        store.passTurn(replica);
+    public void releaseLock(long replica) {
+        store.releaseLock(replica);
     }
 
     @Override
-    public @Nullable List<List<byte @Nullable []>> load(long stamp, List<Read> reads) {
-        return store.load(stamp, reads);
+    public @Nullable List<List<byte @Nullable []>> load(long stateVersion, List<Read> reads) {
+        return store.load(stateVersion, reads);
     }
 
     @Override
@@ -88,8 +88,8 @@ final class FencedStore implements Store {
     }
 
     @Override
-    public Claimed claim(long upToSequence, int maxPages, long claimMicros) {
-        return store.claim(upToSequence, maxPages, claimMicros);
+    public Claimed claim(long upToSequence, int maxBatches, long claimMicros) {
+        return store.claim(upToSequence, maxBatches, claimMicros);
     }
 
     @Override
@@ -98,8 +98,8 @@ final class FencedStore implements Store {
     }
 
     @Override
-    public OutboxSize settle(List<Settled> pages) {
-        return store.settle(pages);
+    public OutboxSize settle(List<Settled> batches) {
+        return store.settle(batches);
     }
 
     @Override

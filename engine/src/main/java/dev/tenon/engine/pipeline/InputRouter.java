@@ -47,7 +47,7 @@ final class InputRouter {
 
     private final int shards;
     private final boolean mayStop;
-    private final Partitioner placement;
+    private final Partitioner partitioner;
 
     /** By a feed's name, the first join that it enters. */
     private final Map<String, Entry> firstJoins = new HashMap<>();
@@ -59,7 +59,7 @@ final class InputRouter {
 
         this.shards = pipeline.shards();
         this.mayStop = pipeline.expectations().stream().anyMatch(it -> it.otherwise() == Expectation.Otherwise.FAIL);
-        this.placement = new Partitioner(pipeline, 0).follow(header);
+        this.partitioner = new Partitioner(pipeline, 0).follow(header);
         for (Join join : pipeline.plan().all(Join.class)) {
             for (Side side : Side.values()) {
                 Scan scan = join.scan(side);
@@ -114,7 +114,7 @@ final class InputRouter {
     boolean needsOldRow(Input input) {
         return input instanceof Input.Change change
                 && change.change() instanceof TableChange.Move move
-                && placement.divides(change.feed())
+                && partitioner.divides(change.feed())
                 && Arrays.asList(move.to().values()).contains(TableChange.Unavailable.VALUE)
                 && !Key.ofColumns(change.feed().key(), move.from().values())
                         .equals(Key.ofColumns(change.feed().key(), move.to().values()));
@@ -125,13 +125,13 @@ final class InputRouter {
         Input.Change change = (Input.Change) input;
         TableChange.Move move = (TableChange.Move) change.change();
         Key oldKey = Key.ofColumns(change.feed().key(), move.from().values());
-        TableChange.Upsert to = move.completedBy(oldRows.newest(placement.ownerOf(oldKey), change.feed(), oldKey));
+        TableChange.Upsert to = move.completedBy(oldRows.newest(partitioner.ownerOf(oldKey), change.feed(), oldKey));
         return List.of(
                 new Input.Change(change.feed(), change.origin(), to),
                 new Input.Change(change.feed(), change.origin(), move.from()));
     }
 
-    /** For each shard, its inputs in their order. All shards learn how far each lane has got. */
+    /** For each shard, its inputs in their order. All shards learn how far each split has got. */
     List<List<Input>> divide(List<Input> inputs) {
         List<List<Input>> parts = new ArrayList<>();
         for (int i = 0; i < shards; i++) {
@@ -144,7 +144,7 @@ final class InputRouter {
                     ? row.origin()
                     : input instanceof Input.Unreadable unreadable ? unreadable.origin() : null;
             if (input instanceof Input.Doubt || (input instanceof Input.Unreadable bad && bad.isChange())) {
-                // One shard stops, and is resumed. The lane moves on with its next input, which follows the stop.
+                // One shard stops, and is resumed. The split moves on with its next input, which follows the stop.
                 parts.get(0).add(input);
                 continue;
             }
@@ -159,13 +159,13 @@ final class InputRouter {
                             feeds.add(feed);
                             return new LinkedHashMap<>();
                         })
-                        .merge(offset.lane(), offset, (one, other) -> one.offset() > other.offset() ? one : other);
+                        .merge(offset.split(), offset, (one, other) -> one.offset() > other.offset() ? one : other);
             }
         }
         for (Feed feed : feeds) {
             requireNonNull(lastOffsets.get(feed))
-                    .forEach((lane, last) ->
-                            parts.forEach(part -> part.add(new Input.Advance(feed, lane, last.offset() + 1))));
+                    .forEach((split, last) ->
+                            parts.forEach(part -> part.add(new Input.Advance(feed, split, last.offset() + 1))));
         }
         return parts;
     }
@@ -173,18 +173,18 @@ final class InputRouter {
     private int judgeOf(Input input, Origin origin) {
         // A file's lateness and a database's watermark go by the order of their rows, which only one shard can see.
         if (input.feed().comesFrom(SourceKind.DATABASE)
-                || (origin instanceof Origin.Offset offset && offset.lane().judgesOwnLateness())) {
-            return placement.ownerOf(Digests.of(input.feed().name()));
+                || (origin instanceof Origin.Offset offset && offset.split().judgesOwnLateness())) {
+            return partitioner.ownerOf(Digests.of(input.feed().name()));
         }
         if (origin instanceof Origin.Offset offset && offset.event() == null) {
             Key key = input instanceof Input.StreamRow row ? firstKey(row) : null;
-            return key == null ? placement.ownerOf(Digests.combine(0, offset.offset())) : placement.ownerOf(key);
+            return key == null ? partitioner.ownerOf(Digests.combine(0, offset.offset())) : partitioner.ownerOf(key);
         }
         return judgeOfEvent(origin);
     }
 
     int judgeOfEvent(Origin origin) {
-        return placement.ownerOf(Digests.of(origin.id()));
+        return partitioner.ownerOf(Digests.of(origin.id()));
     }
 
     private @Nullable Key firstKey(Input.StreamRow input) {

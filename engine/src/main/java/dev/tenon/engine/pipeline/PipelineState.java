@@ -49,7 +49,7 @@ public final class PipelineState {
 
     private static final int MOST_TICKS_LEFT_TO_READERS = 4;
 
-    private final EngineContext around;
+    private final EngineContext context;
     private final TransactionRunner lead;
     private final boolean usesEventTime;
     private final List<Shard> shards = new ArrayList<>();
@@ -59,49 +59,49 @@ public final class PipelineState {
     private final AtomicInteger ticksLeftToReaders = new AtomicInteger();
     private volatile boolean opened;
 
-    private volatile @Nullable IdleState rest;
+    private volatile @Nullable IdleState idleState;
 
-    public PipelineState(EngineContext around, Store store, Sink sink) {
-        this.around = around;
-        this.usesEventTime = new Lateness(around.pipeline().plan()).usesEventTime();
-        int count = around.pipeline().shards();
+    public PipelineState(EngineContext context, Store store, Sink sink) {
+        this.context = context;
+        this.usesEventTime = new Lateness(context.pipeline().plan()).usesEventTime();
+        int count = context.pipeline().shards();
         for (int index = 0; index < count; index++) {
-            shards.add(new Shard(around, count == 1 ? store : store.shard(index, count), sink, index, shards));
+            shards.add(new Shard(context, count == 1 ? store : store.shard(index, count), sink, index, shards));
         }
-        this.lead = count == 1 ? shards.get(0).session : around.session(store, 0);
+        this.lead = count == 1 ? shards.get(0).runner : context.runner(store, 0);
     }
 
     public void open(Function<Feed, @Nullable From> origins) {
-        if (!isDivided()) {
-            shards.get(0).transact(true, (transaction, work) -> {
-                Revision.note(transaction.evenWhenFull(), around.pipeline());
-                work.attach(transaction, origins);
+        if (!isSharded()) {
+            shards.get(0).transact(true, (transaction, task) -> {
+                Revision.note(transaction.evenWhenFull(), context.pipeline());
+                task.attach(transaction, origins);
                 return true;
             });
             return;
         }
-        Header first = lead.transact(true, (transaction, work) -> {
-                    Revision.note(transaction.evenWhenFull(), around.pipeline());
+        Header first = lead.transact(true, (transaction, task) -> {
+                    Revision.note(transaction.evenWhenFull(), context.pipeline());
                     return transaction.header();
                 })
                 .value();
         for (Shard shard : shards) {
-            shard.transact(true, (transaction, work) -> {
+            shard.transact(true, (transaction, task) -> {
                 Header header = transaction.evenWhenFull().header();
-                if (header.number(MADE) == 0 && first.number(MADE) == 0 && header.definition == first.definition) {
+                if (header.number(MADE) == 0 && first.number(MADE) == 0 && header.descriptor == first.descriptor) {
                     header.numbers.put(MADE, first.incarnation);
                     header.placesKeysAsKafka = first.placesKeysAsKafka;
                 }
                 if (header.number(MADE) != first.incarnation) {
                     throw new Refusal(
-                            Refusal.Reason.STOPPED, around.pipeline().name() + " has stopped: " + strayed(shard));
+                            Refusal.Reason.STOPPED, context.pipeline().name() + " has stopped: " + strayed(shard));
                 }
-                work.attach(transaction, origins);
+                task.attach(transaction, origins);
                 return true;
             });
         }
         if (first.number(MADE) == 0) {
-            lead.transact(false, (transaction, work) -> {
+            lead.transact(false, (transaction, task) -> {
                 transaction.evenWhenFull().header().numbers.put(MADE, 1L);
                 return true;
             });
@@ -116,18 +116,18 @@ public final class PipelineState {
     private CompletableFuture<Void> ingest(List<Input> inputs, IngestGuard guard) {
         Shard any = shards.get(0);
         PostCommit dispatch = new PostCommit(shards);
-        if (!isDivided()) {
+        if (!isSharded()) {
             any.ingest(inputs, guard, dispatch);
             return dispatch.published();
         }
         openOnce();
-        if (any.room.isSinkBehind()
-                || any.room.isOverLimit(any.known())
+        if (any.admissionControl.isSinkBehind()
+                || any.admissionControl.isOverLimit(any.known())
                 || shards.stream().anyMatch(shard -> shard.known().isPaused())) {
             // Another replica may have made room, or someone has resumed the pipeline.
             shards.forEach(Shard::view);
         }
-        InputRouter router = new InputRouter(around.pipeline(), any.known());
+        InputRouter router = new InputRouter(context.pipeline(), any.known());
         for (List<Input> run : router.runs(inputs)) {
             if (router.needsOldRow(run.get(0))) {
                 for (Input half : router.halves(run.get(0), this::newest)) {
@@ -154,7 +154,7 @@ public final class PipelineState {
                 anySeen = first.ingest(parts.get(0), guard, dispatch);
                 parts.forEach(part -> part.removeIf(input -> SourceTables.isForeign(first.known(), input)));
             }
-            for (Shard shard : around.shuffled(decidesFirst ? shards.subList(1, shards.size()) : shards)) {
+            for (Shard shard : context.shuffled(decidesFirst ? shards.subList(1, shards.size()) : shards)) {
                 anySeen |= shard.ingest(parts.get(shard.index()), guard, dispatch);
             }
         } catch (Refusal refusal) {
@@ -175,7 +175,7 @@ public final class PipelineState {
                 dispatch.recover(Shard.currentHeaders(shards));
             }
         } catch (Refusal refusal) {
-            shards.get(0).room.refused(inputs, refusal);
+            shards.get(0).admissionControl.refused(inputs, refusal);
             throw refusal;
         }
     }
@@ -185,7 +185,7 @@ public final class PipelineState {
         TableState judged = shards.get(0).known().tables.get(table.name());
         String reason = judged == null ? null : judged.snapshotWanted;
         for (Shard shard : reason == null ? List.<Shard>of() : shards) {
-            shard.transact(true, (transaction, work) -> {
+            shard.transact(true, (transaction, task) -> {
                 transaction.evenWhenFull().header().table(table).wantSnapshot(requireNonNull(reason));
                 return true;
             });
@@ -194,8 +194,8 @@ public final class PipelineState {
 
     private @Nullable Object @Nullable [] newest(int shard, Table table, Key key) {
         return shards.get(shard)
-                .session
-                .transact(true, (transaction, work) -> Optional.ofNullable(work.newest(transaction, table, key)))
+                .runner
+                .transact(true, (transaction, task) -> Optional.ofNullable(task.newest(transaction, table, key)))
                 .value()
                 .orElse(null);
     }
@@ -203,7 +203,7 @@ public final class PipelineState {
     /** Has events that were refused hold their feed's watermark until they come, or for so long, in the shard that will judge them. */
     public void awaitRetries(Feed feed, Map<Origin, AwaitedRetries.Refused> events, long waitMicros) {
         openOnce();
-        InputRouter router = new InputRouter(around.pipeline(), shards.get(0).known());
+        InputRouter router = new InputRouter(context.pipeline(), shards.get(0).known());
         Map<Integer, List<AwaitedRetries.Refused>> parts = new TreeMap<>();
         events.forEach(
                 (origin, event) -> parts.computeIfAbsent(router.judgeOfEvent(origin), unused -> new ArrayList<>())
@@ -213,8 +213,8 @@ public final class PipelineState {
 
     public void tick(Map<Feed, Backlog> backlogs, long deadline) {
         openOnce();
-        rest = null;
-        rest = new Tick(around, lead, shards, backlogs, deadline).run();
+        idleState = null;
+        idleState = new Tick(context, lead, shards, backlogs, deadline).run();
     }
 
     /**
@@ -222,7 +222,7 @@ public final class PipelineState {
      * while, those of a reader that is catching up.
      */
     public void tickOnTimer(Map<Feed, Backlog> backlogs, long deadline) {
-        if (!isDivided()) {
+        if (!isSharded()) {
             tick(backlogs, deadline);
             return;
         }
@@ -244,7 +244,7 @@ public final class PipelineState {
     private boolean isCatchingUp(Map<Feed, Backlog> backlogs) {
         return usesEventTime
                 && unread(backlogs) >= LONG_BACKLOG
-                && shards.stream().noneMatch(shard -> shard.room.isShort());
+                && shards.stream().noneMatch(shard -> shard.admissionControl.isShort());
     }
 
     /** By what was last heard, with no call to a broker or the store. */
@@ -259,16 +259,16 @@ public final class PipelineState {
         return unread;
     }
 
-    public OptionalLong restingStamp() {
-        IdleState known = rest;
-        // A tick that did something has itself left another stamp.
-        return known != null && known.stamp() == lead.stamp() && around.clock().nowMicros() < known.untilMicros()
-                ? OptionalLong.of(known.stamp())
+    public OptionalLong idleVersion() {
+        IdleState known = idleState;
+        // A tick that did something has itself left another state version.
+        return known != null && known.stateVersion() == lead.stateVersion() && context.clock().nowMicros() < known.untilMicros()
+                ? OptionalLong.of(known.stateVersion())
                 : OptionalLong.empty();
     }
 
     public Lease lease(String name) {
-        return isDivided()
+        return isSharded()
                 ? new ShardedLease(name, lead, shards, this::openOnce, this::ingest)
                 : new StoreLease(name, lead, this::ingest);
     }
@@ -284,12 +284,12 @@ public final class PipelineState {
     }
 
     public TransactionRunner.View lastView() {
-        return total(isDivided() ? lead.view() : lead.lastView(), shard -> shard.session.lastView());
+        return total(isSharded() ? lead.view() : lead.lastView(), shard -> shard.runner.lastView());
     }
 
     private TransactionRunner.View total(TransactionRunner.View first, Function<Shard, TransactionRunner.View> viewOf) {
         Header header = first.header();
-        if (!isDivided() || header.shards != shards.size()) {
+        if (!isSharded() || header.shards != shards.size()) {
             return first;
         }
         List<TransactionRunner.View> views = shards.stream().map(viewOf).toList();
@@ -302,18 +302,18 @@ public final class PipelineState {
             outbox = outbox.plus(view.outbox());
         }
         List<Header> headers = views.stream().map(TransactionRunner.View::header).toList();
-        ShardTotals.foldProgress(around.pipeline(), headers, header);
+        ShardTotals.foldProgress(context.pipeline(), headers, header);
         ShardTotals.addCounts(headers, header);
         return new TransactionRunner.View(header, outbox, stopped);
     }
 
-    private boolean isDivided() {
+    private boolean isSharded() {
         return shards.size() > 1;
     }
 
     /** Several shards must be made together. A single one is made by its first commit. */
     private void openOnce() {
-        if (isDivided() && !opened) {
+        if (isSharded() && !opened) {
             open(feed -> null);
         }
     }

@@ -18,16 +18,16 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 
-/** What the commits of one call have left to do: output that is on its way to the sink, and parcels to carry. */
+/** What the commits of one call have left to do: output that is on its way to the sink, and exchange batches to carry. */
 final class PostCommit {
     private static final long MAX_FETCHED_BYTES = 16L << 20;
-    private static final int PARCELS_AT_ONCE = 16;
+    private static final int EXCHANGE_BATCHES_AT_ONCE = 16;
 
     private final List<Shard> shards;
     private final List<CompletableFuture<Boolean>> published = new ArrayList<>();
     private final Map<Shard, CompletableFuture<Boolean>> lastPublished = new HashMap<>();
-    private final NavigableMap<Integer, List<ExchangeBatch>> parcels = new TreeMap<>();
-    private long parcelBytes;
+    private final NavigableMap<Integer, List<ExchangeBatch>> exchangeBatches = new TreeMap<>();
+    private long exchangeBatchBytes;
     /** Rows get into a full store only by way of work that may itself. */
     private boolean evenWhenFull = true;
 
@@ -40,7 +40,7 @@ final class PostCommit {
         published.add(publishing);
         lastPublished.put(shard, publishing);
         evenWhenFull &= committed.value().evenWhenFull();
-        committed.value().parcels().forEach(this::add);
+        committed.value().exchangeBatches().forEach(this::add);
         return committed.value();
     }
 
@@ -55,21 +55,21 @@ final class PostCommit {
         return last != null && last.getNow(false);
     }
 
-    /** Carries the parcels, and those that they lead to. What a failure leaves undone, {@link #recover} finds. */
+    /** Carries the exchange batches, and those that they lead to. What a failure leaves undone, {@link #recover} finds. */
     void carry() {
-        for (int last = -1; !parcels.isEmpty(); ) {
-            Integer next = parcels.higherKey(last);
-            last = next == null ? parcels.firstKey() : next;
+        for (int last = -1; !exchangeBatches.isEmpty(); ) {
+            Integer next = exchangeBatches.higherKey(last);
+            last = next == null ? exchangeBatches.firstKey() : next;
             Shard receiver = shards.get(last);
-            List<ExchangeBatch> arriving = requireNonNull(parcels.remove(last));
+            List<ExchangeBatch> arriving = requireNonNull(exchangeBatches.remove(last));
             for (boolean all = false; !all; ) {
-                all = run(receiver, false, (transaction, work) -> work.receive(transaction, arriving));
+                all = run(receiver, false, (transaction, task) -> task.receive(transaction, arriving));
             }
         }
-        parcelBytes = 0;
+        exchangeBatchBytes = 0;
     }
 
-    /** Returns once every parcel that these headers, one for each shard, show as sent has arrived. */
+    /** Returns once every exchange batch that these headers, one for each shard, show as sent has arrived. */
     void recover(List<Header> senders) {
         carry();
         for (Shard sender : shards) {
@@ -81,9 +81,9 @@ final class PostCommit {
                 if (numbers.isEmpty()) {
                     break;
                 }
-                run(sender, false, (transaction, work) -> work.handOffs().read(transaction, numbers))
+                run(sender, false, (transaction, task) -> task.exchangeQueues().read(transaction, numbers))
                         .forEach(this::add);
-                if (parcelBytes > MAX_FETCHED_BYTES) {
+                if (exchangeBatchBytes > MAX_FETCHED_BYTES) {
                     carry();
                 }
             }
@@ -91,14 +91,14 @@ final class PostCommit {
         carry();
     }
 
-    /** The next few parcels that a sender's receivers are not known to have; {@code from} keeps the place. */
+    /** The next few exchange batches that a sender's receivers are not known to have; {@code from} keeps the place. */
     private Map<Integer, List<Long>> awaited(Shard sender, Map<Integer, ExchangeChannel> routes, Map<Integer, Long> from) {
         Map<Integer, List<Long>> awaited = new TreeMap<>();
         routes.forEach((receiver, route) -> {
             List<Long> numbers = new ArrayList<>();
             Shard shard = shards.get(receiver);
             long next = shard.awaitedFrom(sender.index(), from.getOrDefault(receiver, route.cleared));
-            while (numbers.size() < PARCELS_AT_ONCE && next < route.sent) {
+            while (numbers.size() < EXCHANGE_BATCHES_AT_ONCE && next < route.sent) {
                 numbers.add(next);
                 next = shard.awaitedFrom(sender.index(), next + 1);
             }
@@ -113,7 +113,7 @@ final class PostCommit {
     /** A sender clears only what it has seen arrive, so a receiver that lacks it has lost commits. */
     private void checkHas(Shard receiver, Shard sender, long cleared) {
         if (receiver.awaitedFrom(sender.index(), 0) < cleared) {
-            run(receiver, true, (transaction, work) -> {
+            run(receiver, true, (transaction, task) -> {
                 if (transaction.header().route(sender.index()).nextAwaited(0) < cleared) {
                     throw new TransactionAbort(
                             TransactionAbort.Reason.STATE_LOST, "rows that shard %d had received".formatted(receiver.index()));
@@ -128,13 +128,13 @@ final class PostCommit {
                         shard,
                         shard.transact(
                                 mustBeCurrent,
-                                (transaction, work) ->
-                                        body.apply(evenWhenFull ? transaction.evenWhenFull() : transaction, work)))
+                                (transaction, task) ->
+                                        body.apply(evenWhenFull ? transaction.evenWhenFull() : transaction, task)))
                 .value();
     }
 
-    private void add(ExchangeBatch parcel) {
-        parcels.computeIfAbsent(parcel.to(), unused -> new ArrayList<>()).add(parcel);
-        parcelBytes += parcel.bytes().length;
+    private void add(ExchangeBatch exchangeBatch) {
+        exchangeBatches.computeIfAbsent(exchangeBatch.to(), unused -> new ArrayList<>()).add(exchangeBatch);
+        exchangeBatchBytes += exchangeBatch.bytes().length;
     }
 }

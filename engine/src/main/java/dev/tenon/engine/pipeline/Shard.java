@@ -26,19 +26,19 @@ import java.util.function.BiFunction;
 
 /** One store that holds rows and an outbox: a pipeline's share of the keys, or all of them. */
 final class Shard {
-    /** A committed transaction, with the header that it left and the parcels that it sent. */
-    record Done<T>(T value, Header header, List<ExchangeBatch> parcels, boolean evenWhenFull) {}
+    /** A committed transaction, with the header that it left and the exchange batches that it sent. */
+    record Done<T>(T value, Header header, List<ExchangeBatch> exchangeBatches, boolean evenWhenFull) {}
 
     private record Taken(int inputs, boolean anySeen) {}
 
     /** What one tick spends on removing table rows, at most; the next goes on. */
     private static final long CLEANING_MICROS = 250_000;
 
-    final TransactionRunner session;
+    final TransactionRunner runner;
     final Outbox outbox;
-    final AdmissionControl room;
+    final AdmissionControl admissionControl;
 
-    private final EngineContext around;
+    private final EngineContext context;
     private final int index;
     private final Sink sink;
     private final List<Shard> all;
@@ -46,19 +46,19 @@ final class Shard {
     private volatile Header known = new Header();
 
     /** @param all the state's shards by their numbers, once they have been made */
-    Shard(EngineContext around, Store store, Sink sink, int index, List<Shard> all) {
-        this.around = around;
+    Shard(EngineContext context, Store store, Sink sink, int index, List<Shard> all) {
+        this.context = context;
         this.index = index;
         this.all = all;
-        this.session = around.session(store, index);
+        this.runner = context.runner(store, index);
         this.sink = sink;
         Sink numbered = (sequence, outputs) -> sink.of(known.incarnation).send(numbered(sequence), outputs);
-        this.outbox = new Outbox(store, numbered, around.clock(), around.executor(), session::heard);
-        this.room = new AdmissionControl(around, this, all);
+        this.outbox = new Outbox(store, numbered, context.clock(), context.executor(), runner::heard);
+        this.admissionControl = new AdmissionControl(context, this, all);
     }
 
     private long numbered(long sequence) {
-        return numbered(sequence, index, around.pipeline().shards());
+        return numbered(sequence, index, context.pipeline().shards());
     }
 
     /** The sequence number under which a sink gets a shard's page. */
@@ -71,7 +71,7 @@ final class Shard {
         Map<Long, Long> sequences = new HashMap<>();
         for (Shard shard : all) {
             Header header = headers.get(shard.index);
-            sequences.put(header.incarnation, shard.numbered(header.lastPage));
+            sequences.put(header.incarnation, shard.numbered(header.lastBatch));
         }
         sink.settled(sequences);
     }
@@ -85,7 +85,7 @@ final class Shard {
     }
 
     TransactionRunner.View view() {
-        TransactionRunner.View view = session.view();
+        TransactionRunner.View view = runner.view();
         known = view.header();
         return view;
     }
@@ -97,20 +97,20 @@ final class Shard {
             TransactionRunner.View view = shard.view();
             if (view.stopped() != null && !view.header().isPaused()) {
                 // Stores why, and throws.
-                shard.transact(false, (transaction, work) -> true);
+                shard.transact(false, (transaction, task) -> true);
             }
             headers.add(view.header());
         }
         return headers;
     }
 
-    /** The first parcel from a shard, from this number on, that is not known to have arrived here. */
+    /** The first exchange batch from a shard, from this number on, that is not known to have arrived here. */
     long awaitedFrom(int sender, long number) {
         ExchangeChannel route = known.routes.get(sender);
         return route == null ? number : route.nextAwaited(number);
     }
 
-    /** See {@link TransactionRunner#transact}. The caller publishes the output and carries the parcels. */
+    /** See {@link TransactionRunner#transact}. The caller publishes the output and carries the exchange batches. */
     <T> TransactionRunner.Committed<Done<T>> transact(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
         try {
             return commit(mustBeCurrent, body);
@@ -122,7 +122,7 @@ final class Shard {
     /** See {@link TransactionRunner#transactAsSeen}. */
     <T> TransactionRunner.Committed<Done<T>> transactAsSeen(BiFunction<Transaction, ShardTask, T> body) {
         try {
-            return noted(session.transactAsSeen(withHandOffs(body)));
+            return noted(runner.transactAsSeen(withExchangeQueues(body)));
         } catch (PauseSignal halt) {
             throw stop(halt);
         }
@@ -130,28 +130,28 @@ final class Shard {
 
     /** Stores the stop, and gives what to throw. */
     private Refusal stop(PauseSignal halt) {
-        TransactionRunner.Committed<Done<Boolean>> stopped = commit(true, (transaction, work) -> {
+        TransactionRunner.Committed<Done<Boolean>> stopped = commit(true, (transaction, task) -> {
             halt.store(transaction);
             return true;
         });
         outbox.publish(stopped).completeOnTimeout(false, 1, TimeUnit.SECONDS).join();
-        return Pause.refusal(around.pipeline(), stopped.value().header());
+        return Pause.refusal(context.pipeline(), stopped.value().header());
     }
 
     private <T> TransactionRunner.Committed<Done<T>> commit(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
-        return noted(session.transact(mustBeCurrent, withHandOffs(body)));
+        return noted(runner.transact(mustBeCurrent, withExchangeQueues(body)));
     }
 
-    private <T> BiFunction<Transaction, ShardTask, Done<T>> withHandOffs(BiFunction<Transaction, ShardTask, T> body) {
-        return (transaction, work) -> {
-            T value = body.apply(transaction, work);
+    private <T> BiFunction<Transaction, ShardTask, Done<T>> withExchangeQueues(BiFunction<Transaction, ShardTask, T> body) {
+        return (transaction, task) -> {
+            T value = body.apply(transaction, task);
             transaction.header().routes.forEach((other, route) -> {
                 if (route.cleared < route.sent) {
-                    work.handOffs().clear(transaction, other, all.get(other).awaitedFrom(index, 0));
+                    task.exchangeQueues().clear(transaction, other, all.get(other).awaitedFrom(index, 0));
                 }
             });
             return new Done<>(
-                    value, transaction.header(), work.handOffs().dispatch(transaction), transaction.goesOnWhenFull());
+                    value, transaction.header(), task.exchangeQueues().dispatch(transaction), transaction.goesOnWhenFull());
         };
     }
 
@@ -180,7 +180,7 @@ final class Shard {
                     throw stop(halt);
                 }
             } catch (Refusal refusal) {
-                room.refused(inputs, refusal);
+                admissionControl.refused(inputs, refusal);
                 throw refusal;
             }
         }
@@ -188,14 +188,14 @@ final class Shard {
     }
 
     private TransactionRunner.Committed<Done<Taken>> take(List<Input> rest, int most, IngestGuard guard) {
-        return commit(room.isSinkBehind() || known.isPaused(), (transaction, work) -> {
+        return commit(admissionControl.isSinkBehind() || known.isPaused(), (transaction, task) -> {
             List<Input> batch = rest.subList(0, Math.min(Math.min(rest.size(), most), transaction.maxRows()));
             if (!guard.admits(transaction, batch.size() == rest.size())) {
                 return new Taken(0, false);
             }
-            room.check(transaction, batch);
+            admissionControl.check(transaction, batch);
             long before = duplicates(transaction.header());
-            work.ingest(transaction, batch);
+            task.ingest(transaction, batch);
             return new Taken(batch.size(), duplicates(transaction.header()) > before);
         });
     }
@@ -203,9 +203,9 @@ final class Shard {
     void awaitRetries(Feed feed, List<AwaitedRetries.Refused> events, long waitMicros) {
         for (int done = 0; done < events.size(); ) {
             List<AwaitedRetries.Refused> rest = events.subList(done, events.size());
-            done += transact(true, (transaction, work) -> {
+            done += transact(true, (transaction, task) -> {
                         List<AwaitedRetries.Refused> some = rest.subList(0, Math.min(rest.size(), transaction.maxRows()));
-                        work.awaitRetries(transaction.evenWhenFull(), feed, some, waitMicros);
+                        task.awaitRetries(transaction.evenWhenFull(), feed, some, waitMicros);
                         return some.size();
                     })
                     .value()
@@ -215,17 +215,17 @@ final class Shard {
 
     /** Removes the table rows and versions that nothing needs any more, and holds what is left against the limit. */
     void cleanTables(long deadline) {
-        long until = Math.min(deadline, around.clock().nowMicros() + CLEANING_MICROS);
-        boolean hasMore = ShardTask.nextCleaningMicros(around.pipeline(), known) <= session.now();
+        long until = Math.min(deadline, context.clock().nowMicros() + CLEANING_MICROS);
+        boolean hasMore = ShardTask.nextCleaningMicros(context.pipeline(), known) <= runner.now();
         while (hasMore) {
-            hasMore = transact(false, (transaction, work) -> work.cleanTables(transaction.evenWhenFull()))
+            hasMore = transact(false, (transaction, task) -> task.cleanTables(transaction.evenWhenFull()))
                             .value()
                             .value()
-                    && around.clock().nowMicros() < until;
+                    && context.clock().nowMicros() < until;
         }
-        if (room.hasTablesOverLimit(known)) {
-            transact(true, (transaction, work) -> {
-                room.checkTables(transaction.header());
+        if (admissionControl.hasTablesOverLimit(known)) {
+            transact(true, (transaction, task) -> {
+                admissionControl.checkTables(transaction.header());
                 return true;
             });
         }
@@ -233,17 +233,17 @@ final class Shard {
 
     /** Empties an outbox that is over its limit, before a sweep adds to it; returns whether it was. */
     boolean relieve(long deadline) {
-        boolean wasBehind = room.isSinkBehind();
+        boolean wasBehind = admissionControl.isSinkBehind();
         if (wasBehind) {
-            session.wasRefusing();
-            outbox.drain(view().header().lastPage, deadline);
+            runner.wasRefusing();
+            outbox.drain(view().header().lastBatch, deadline);
         }
         return wasBehind;
     }
 
     private long duplicates(Header header) {
         long duplicates = 0;
-        for (Source source : around.pipeline().sources()) {
+        for (Source source : context.pipeline().sources()) {
             duplicates += header.feed(source).duplicate;
         }
         return duplicates;

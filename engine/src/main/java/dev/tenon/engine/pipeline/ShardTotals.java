@@ -33,10 +33,10 @@ final class ShardTotals {
                     .toList();
             FeedState whole = lead.feed(feed);
             if (feed instanceof Table) {
-                // A load starts its lanes anew, so the lead's may be of an earlier one.
-                whole.lanes.clear();
+                // A load starts its splits anew, so the lead's may be of an earlier one.
+                whole.splits.clear();
             }
-            boolean inStep = foldLanes(parts, whole);
+            boolean inStep = foldSplits(parts, whole);
             LongSummaryStatistics greatest =
                     parts.stream().mapToLong(part -> part.progress.greatest).summaryStatistics();
             // Every shard sees every change of a table, but only its own rows of a source.
@@ -44,8 +44,8 @@ final class ShardTotals {
                     ? greatest.getMin()
                     : inStep
                             ? greatest.getMax()
-                            : whole.lanes.values().stream()
-                                    .mapToLong(lane -> lane.greatest)
+                            : whole.splits.values().stream()
+                                    .mapToLong(split -> split.greatest)
                                     .reduce(Times.BEGINNING, Math::max);
             FeedProgress progress = whole.progress;
             progress.greatest = Math.max(progress.greatest, reached);
@@ -81,30 +81,30 @@ final class ShardTotals {
                 .orElse(loads.getMin() == loads.getMax() ? null : "its last snapshot did not begin in every shard");
     }
 
-    /** Returns whether every shard has each lane at the same offset. */
-    private static boolean foldLanes(List<FeedState> parts, FeedState whole) {
+    /** Returns whether every shard has each split at the same offset. */
+    private static boolean foldSplits(List<FeedState> parts, FeedState whole) {
         Set<String> names = new HashSet<>();
-        parts.forEach(part -> names.addAll(part.lanes.keySet()));
-        whole.lanes.keySet().retainAll(names);
+        parts.forEach(part -> names.addAll(part.splits.keySet()));
+        whole.splits.keySet().retainAll(names);
         boolean inStep = true;
         for (String name : names) {
-            List<FeedState.SplitState> lanes = parts.stream()
-                    .map(part -> part.lanes.get(name))
+            List<FeedState.SplitState> splits = parts.stream()
+                    .map(part -> part.splits.get(name))
                     .filter(Objects::nonNull)
                     .toList();
-            if (lanes.size() < parts.size()) {
+            if (splits.size() < parts.size()) {
                 inStep = false;
                 continue;
             }
-            FeedState.SplitState merged = whole.lane(name);
-            merged.isFile = lanes.get(0).isFile;
+            FeedState.SplitState merged = whole.split(name);
+            merged.isFile = splits.get(0).isFile;
             merged.nextOffset =
-                    lanes.stream().mapToLong(lane -> lane.nextOffset).min().orElseThrow();
+                    splits.stream().mapToLong(split -> split.nextOffset).min().orElseThrow();
             merged.last = null;
-            for (FeedState.SplitState lane : lanes) {
-                merged.last = LastRecord.later(merged.last, lane.last);
-                if (lane.nextOffset == merged.nextOffset) {
-                    merged.greatest = Math.max(merged.greatest, lane.greatest);
+            for (FeedState.SplitState split : splits) {
+                merged.last = LastRecord.later(merged.last, split.last);
+                if (split.nextOffset == merged.nextOffset) {
+                    merged.greatest = Math.max(merged.greatest, split.greatest);
                 } else {
                     inStep = false;
                 }
@@ -130,7 +130,7 @@ final class ShardTotals {
                 sum.order.snapshots.addAll(part.order.snapshots);
                 part.order.tableNames().forEach(sum.order::numberOf);
             });
-            shard.buffers.forEach((name, part) -> total.buffer(name).generations.addAll(part.generations));
+            shard.buffers.forEach((name, part) -> total.buffer(name).segments.addAll(part.segments));
             shard.numbers.forEach((name, number) -> total.count(name, CounterNames.isSummed(name) ? number : 0));
             Stalls.add(shard, total);
             Expectations.addSpans(shard, total);
@@ -154,10 +154,10 @@ final class ShardTotals {
             part.reached = Math.max(part.reached, whole.reached);
             part.watermark = Math.max(part.watermark, whole.watermark);
             part.quietMicros = whole.quietMicros;
-            shard.feed(feed).lanes.forEach((name, lane) -> {
-                FeedState.SplitState seen = lead.feed(feed).lanes.getOrDefault(name, lane);
-                lane.seenEnd = seen.seenEnd;
-                lane.grewAt = seen.grewAt;
+            shard.feed(feed).splits.forEach((name, split) -> {
+                FeedState.SplitState seen = lead.feed(feed).splits.getOrDefault(name, split);
+                split.seenEnd = seen.seenEnd;
+                split.grewAt = seen.grewAt;
             });
         }
     }

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A lease of the lead, whose epoch every shard checks too. The notes follow the inputs in a commit of their own, so after
+ * A lease of the lead, whose epoch every shard checks too. The checkpoints follow the inputs in a commit of their own, so after
  * a crash the inputs may come again; changes and rows with ids count once all the same.
  */
 final class ShardedLease implements Lease {
@@ -40,7 +40,7 @@ final class ShardedLease implements Lease {
             for (Shard shard : shards) {
                 shard.transact(
                         true,
-                        (transaction, work) ->
+                        (transaction, task) ->
                                 transaction.evenWhenFull().header().numbers.merge(epochNumber, held, Math::max));
             }
             epoch = held;
@@ -55,16 +55,16 @@ final class ShardedLease implements Lease {
     }
 
     @Override
-    public Map<String, String> notes() {
-        return lease.notes();
+    public Map<String, String> checkpoint() {
+        return lease.checkpoint();
     }
 
     @Override
-    public CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> notes) {
+    public CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> checkpoint) {
         CompletableFuture<Void> published = ingester.ingest(
                 inputs,
                 (transaction, isLast) -> epoch != 0 && transaction.header().number(epochNumber) == epoch);
-        return CompletableFuture.allOf(published, lease.ingest(List.of(), notes));
+        return CompletableFuture.allOf(published, lease.ingest(List.of(), checkpoint));
     }
 
     @Override

@@ -21,7 +21,7 @@ import java.util.function.Function;
 /** Looks at a pipeline's stored state, and amends its headers, without a pipeline: so it also serves state that fits none. */
 public final class StateAccess {
     private static final int MAX_TRIES = 200;
-    private static final long TURN_MICROS = 1_000_000;
+    private static final long LOCK_MICROS = 1_000_000;
     private static final long PAUSE_MICROS = 2_000;
 
     private final Store lead;
@@ -78,10 +78,10 @@ public final class StateAccess {
 
     /** Only after a conflict does it take a turn, which a busy replica would otherwise never leave it. */
     private static <T> Optional<T> transact(Store store, boolean commits, Function<Transaction, T> body) {
-        long replica = TransactionRunner.newStamp();
+        long replica = TransactionRunner.newVersion();
         for (int tries = 0; tries < MAX_TRIES; tries++) {
-            Store.Head head = store.head(replica, tries == 0 ? 0 : TURN_MICROS);
-            if (tries > 0 && !head.hasTurn()) {
+            Store.Head head = store.head(replica, tries == 0 ? 0 : LOCK_MICROS);
+            if (tries > 0 && !head.hasLock()) {
                 Clock.SYSTEM.sleep(PAUSE_MICROS * tries / 4);
                 continue;
             }
@@ -91,7 +91,7 @@ public final class StateAccess {
                 }
                 Header header = HeaderCodec.decode(head.header());
                 Transaction transaction = new Transaction(
-                        store, head.stamp(), TransactionRunner.newStamp(), header, head.nowMicros(), 1, Tuning.DEFAULT);
+                        store, head.stateVersion(), TransactionRunner.newVersion(), header, head.nowMicros(), 1, Tuning.DEFAULT);
                 T value = body.apply(transaction);
                 if (!commits || commit(store, replica, head, transaction)) {
                     return Optional.of(value);
@@ -99,8 +99,8 @@ public final class StateAccess {
             } catch (TransactionAbort changed) {
                 // A replica has committed meanwhile.
             } finally {
-                if (head.hasTurn()) {
-                    store.passTurn(replica);
+                if (head.hasLock()) {
+                    store.releaseLock(replica);
                 }
             }
         }
@@ -113,16 +113,16 @@ public final class StateAccess {
             return true;
         }
         header.version++;
-        List<Store.OutputBatch> pages = Outbox.paginate(transaction.outputs(), () -> ++header.lastPage).stream()
-                .map(Outbox.Batch::page)
+        List<Store.OutputBatch> batches = Outbox.intoBatches(transaction.outputs(), () -> ++header.lastBatch).stream()
+                .map(Outbox.Batch::outputBatch)
                 .toList();
         return store.commit(new Store.Commit(
                         replica,
-                        head.stamp(),
-                        transaction.stamp(),
+                        head.stateVersion(),
+                        transaction.stateVersion(),
                         HeaderCodec.encode(header),
                         transaction.writes(),
-                        pages,
+                        batches,
                         0,
                         true))
                 != null;

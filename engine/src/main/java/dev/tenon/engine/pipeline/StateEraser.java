@@ -28,7 +28,7 @@ public final class StateEraser {
     public Optional<Store.OutboxSize> outbox() {
         return Stream.concat(Stream.of(lead), shards.stream())
                 .map(store -> store.head(0, 0))
-                .filter(head -> head.header() != null || head.outbox().pages() > 0)
+                .filter(head -> head.header() != null || head.outbox().batches() > 0)
                 .map(Store.Head::outbox)
                 .reduce(Store.OutboxSize::plus);
     }

@@ -22,7 +22,7 @@ import java.util.Map;
 
 /** What a stored state tells of its pipeline's past, whether or not it fits the pipeline as it is now. */
 public final class StateHistory {
-    /** Followed by a feed's name: how many inputs an earlier state had. With = and a lane's name: its offset there. */
+    /** Followed by a feed's name: how many inputs an earlier state had. With = and a split's name: its offset there. */
     private static final String BEFORE = "before:";
 
     private final Header header;
@@ -31,7 +31,7 @@ public final class StateHistory {
     private final boolean exists;
     private final Store.OutboxSize outbox;
     private final List<Journal.Entry> journal;
-    private final Map<String, Map<String, String>> notes;
+    private final Map<String, Map<String, String>> checkpoint;
 
     public StateHistory(Pipeline pipeline, Store store) {
         StateAccess records = new StateAccess(store);
@@ -46,7 +46,7 @@ public final class StateHistory {
         }
         outbox = new StateEraser(store, pipeline.shards()).outbox().orElse(Store.OutboxSize.EMPTY);
         journal = records.history();
-        notes = SourceCheckpoints.of(store);
+        checkpoint = SourceCheckpoints.of(store);
     }
 
     /** Whether the state in this store was started afresh on purpose, so that its output is to be added to. */
@@ -70,12 +70,12 @@ public final class StateHistory {
         return Math.max(own, header.number(BEFORE + feed.name()));
     }
 
-    /** For each lane, the next offset to read. */
+    /** For each split, the next offset to read. */
     public Map<String, Long> offsets(Feed feed) {
         return header.feed(feed).offsets();
     }
 
-    /** For each lane, the furthest that it has been read, before any reset. */
+    /** For each split, the furthest that it has been read, before any reset. */
     public Map<String, Long> furthest(Feed feed) {
         Map<String, Long> furthest = offsets(feed);
         String prefix = BEFORE + feed.name() + "=";
@@ -112,17 +112,17 @@ public final class StateHistory {
     }
 
     /** For each outbox, the sequence number under which a sink gets the last page that has been made. */
-    public Map<Long, Long> lastPages() {
+    public Map<Long, Long> lastBatches() {
         Map<Long, Long> sequences = new HashMap<>();
         for (int index = 0; index < shards.size(); index++) {
             Header shard = shards.get(index);
-            sequences.put(shard.incarnation, Shard.numbered(shard.lastPage, index, shards.size()));
+            sequences.put(shard.incarnation, Shard.numbered(shard.lastBatch, index, shards.size()));
         }
         return sequences;
     }
 
     public boolean hasMadeOutput() {
-        return shards.stream().anyMatch(shard -> shard.lastPage > 0);
+        return shards.stream().anyMatch(shard -> shard.lastBatch > 0);
     }
 
     public long watermarkMicros() {
@@ -138,18 +138,18 @@ public final class StateHistory {
     }
 
     public long deadLetters() {
-        return outbox.setAside();
+        return outbox.deadLetterCount();
     }
 
-    public Map<String, String> notes(String lease) {
-        return notes.getOrDefault(lease, Map.of());
+    public Map<String, String> checkpoint(String lease) {
+        return checkpoint.getOrDefault(lease, Map.of());
     }
 
     /** Has a new state remember how far this one came. */
     void leaveMarks(Pipeline pipeline, Header heir) {
         for (Feed feed : pipeline.feeds()) {
             heir.numbers.put(BEFORE + feed.name(), inputs(feed));
-            furthest(feed).forEach((lane, offset) -> heir.numbers.put(BEFORE + feed.name() + "=" + lane, offset));
+            furthest(feed).forEach((split, offset) -> heir.numbers.put(BEFORE + feed.name() + "=" + split, offset));
         }
     }
 

@@ -53,7 +53,7 @@ public final class StateReset {
         StateAccess records = new StateAccess(fenced);
         records.amend(transaction -> {
             past.leaveMarks(pipeline, transaction.header());
-            keptLeases.forEach(lease -> SourceCheckpoints.write(transaction, lease, past.notes(lease)));
+            keptLeases.forEach(lease -> SourceCheckpoints.write(transaction, lease, past.checkpoint(lease)));
             past.journal().forEach(entry -> Journal.add(transaction, entry));
             return true;
         });
@@ -108,16 +108,16 @@ public final class StateReset {
         });
     }
 
-    /** Moves one source's checkpoints, in a state that is otherwise kept. A lane that is not named starts anew. */
+    /** Moves one source's checkpoints, in a state that is otherwise kept. A split that is not named starts anew. */
     public static void rewind(Store store, Source source, Map<String, Long> offsets, List<String> lines) {
         StateAccess records = new StateAccess(store);
         records.amendEach(transaction -> {
             FeedState state = transaction.header().feed(source);
             state.progress.ended = false;
             state.facts.clear();
-            state.lanes.clear();
+            state.splits.clear();
             transaction.header().numbers.put(CounterNames.REWOUND + source.name(), 1L);
-            offsets.forEach((name, offset) -> state.lane(name).nextOffset = offset);
+            offsets.forEach((name, offset) -> state.split(name).nextOffset = offset);
             return true;
         });
         records.amend(transaction -> {

@@ -25,22 +25,22 @@ final class StoreLease implements Lease {
     private final String name;
     private final String holderNumber;
     private final String untilNumber;
-    private final TransactionRunner session;
+    private final TransactionRunner runner;
     private final Ingester ingester;
-    private final long token = TransactionRunner.newStamp();
+    private final long token = TransactionRunner.newVersion();
     private volatile long epoch;
 
-    StoreLease(String name, TransactionRunner session, Ingester ingester) {
+    StoreLease(String name, TransactionRunner runner, Ingester ingester) {
         this.name = name;
         this.holderNumber = "lease:" + name + ":holder";
         this.untilNumber = CounterNames.leaseEnd(name);
-        this.session = session;
+        this.runner = runner;
         this.ingester = ingester;
     }
 
     @Override
     public boolean hold(Duration length) {
-        long heldAt = session.transact(true, (transaction, work) -> {
+        long heldAt = runner.transact(true, (transaction, task) -> {
                     Header header = transaction.evenWhenFull().header();
                     if (!isHeld(transaction) && (epoch != 0 || header.number(untilNumber) > transaction.nowMicros())) {
                         return 0L;
@@ -80,32 +80,32 @@ final class StoreLease implements Lease {
     }
 
     @Override
-    public Map<String, String> notes() {
-        return session.transact(
+    public Map<String, String> checkpoint() {
+        return runner.transact(
                         true,
-                        (transaction, work) ->
+                        (transaction, task) ->
                                 SourceCheckpoints.read(transaction).getOrDefault(name, Map.of()))
                 .value();
     }
 
     @Override
-    public CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> notes) {
+    public CompletableFuture<Void> ingest(List<Input> inputs, Map<String, String> checkpoint) {
         if (inputs.isEmpty()) {
-            if (!whileHeld(transaction -> SourceCheckpoints.write(transaction, name, notes))) {
+            if (!whileHeld(transaction -> SourceCheckpoints.write(transaction, name, checkpoint))) {
                 throw new Lost();
             }
             return CompletableFuture.completedFuture(null);
         }
         return ingester.ingest(inputs, (transaction, isLast) -> {
             if (isHeld(transaction) && isLast) {
-                SourceCheckpoints.write(transaction, name, notes);
+                SourceCheckpoints.write(transaction, name, checkpoint);
             }
             return isHeld(transaction);
         });
     }
 
     private boolean whileHeld(Consumer<Transaction> change) {
-        return session.transact(true, (transaction, work) -> {
+        return runner.transact(true, (transaction, task) -> {
                     boolean held = isHeld(transaction);
                     if (held) {
                         change.accept(transaction.evenWhenFull());

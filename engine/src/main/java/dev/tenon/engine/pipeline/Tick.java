@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * nothing to wait for, and does all in a single commit if there is room.
  */
 final class Tick {
-    private final EngineContext around;
+    private final EngineContext context;
     private final TransactionRunner lead;
     private final List<Shard> shards;
     private final Map<Feed, Backlog> backlogs;
@@ -43,18 +43,18 @@ final class Tick {
     private final Map<Integer, Header> headers = new TreeMap<>();
 
     private boolean wasBehind;
-    private @Nullable IdleState rest;
+    private @Nullable IdleState idleState;
 
     /** What the lead has decided. */
-    private record Decision(Header header, Progress horizon, boolean isPaused) {}
+    private record Decision(Header header, Progress progress, boolean isPaused) {}
 
     /** @param lead has the watermark; with one shard, it is that shard's session */
-    Tick(EngineContext around, TransactionRunner lead, List<Shard> shards, Map<Feed, Backlog> backlogs, long deadline) {
-        this.around = around;
+    Tick(EngineContext context, TransactionRunner lead, List<Shard> shards, Map<Feed, Backlog> backlogs, long deadline) {
+        this.context = context;
         this.lead = lead;
         this.shards = shards;
         this.backlogs = backlogs;
-        this.began = around.clock().nowMicros();
+        this.began = context.clock().nowMicros();
         this.deadline = deadline;
         this.dispatch = new PostCommit(shards);
     }
@@ -73,43 +73,43 @@ final class Tick {
         List<Header> left = List.copyOf(headers.values());
         for (Shard shard : shards) {
             if (!dispatch.leftEmpty(shard)) {
-                shard.outbox.drain(left.get(shard.index()).lastPage, deadline);
+                shard.outbox.drain(left.get(shard.index()).lastBatch, deadline);
             }
         }
         shards.get(0).reportDrained(left);
-        left.forEach(header -> Pause.check(around.pipeline(), header));
+        left.forEach(header -> Pause.check(context.pipeline(), header));
         shards.forEach(shard -> shard.cleanTables(deadline));
-        return rest;
+        return idleState;
     }
 
     private void inOneCommit() {
         Map<String, BacklogReading> readings =
                 backlogs.isEmpty() ? Map.of() : Watermarks.read(lead.view().header(), backlogs);
-        round((transaction, work) -> {
-            rest = null;
+        round((transaction, task) -> {
+            idleState = null;
             if (transaction.header().isPaused()) {
-                return standStill(transaction, work);
+                return standStill(transaction, task);
             }
             // Among replicas, each further commit would take a turn, and fetch the heads again.
             if (lead.isAlone()) {
-                transaction.sweepAtMost(around.strides().rows(began));
+                transaction.sweepAtMost(context.sweepBudget().rows(began));
             }
             boolean isFirst = headers.isEmpty();
             if (isFirst) {
-                begin(transaction, work);
-                moveWatermark(transaction, work, List.of(transaction.header()), readings);
+                begin(transaction, task);
+                moveWatermark(transaction, task, List.of(transaction.header()), readings);
             }
-            Progress horizon = around.watermarks().horizon(transaction);
-            AdvanceResult swept = work.advanceOperators(transaction, 0, work.stages(), horizon, next -> {});
-            if (swept == AdvanceResult.MORE_IS_DUE
-                    || !work.sweepIds(transaction, watchingSince())
-                    || (swept == AdvanceResult.ALL && !work.expectations().sweep(transaction))) {
+            Progress progress = context.watermarks().progress(transaction);
+            AdvanceResult advanced = task.advanceOperators(transaction, 0, task.stages(), progress, next -> {});
+            if (advanced == AdvanceResult.MORE_IS_DUE
+                    || !task.sweepIds(transaction, watchingSince())
+                    || (advanced == AdvanceResult.ALL && !task.expectations().sweep(transaction))) {
                 return AdvanceResult.MORE_IS_DUE;
             }
-            work.expectations().judge(transaction, transaction.header(), watchingSince());
+            task.expectations().judge(transaction, transaction.header(), watchingSince());
             // Only a commit that both moved the watermark and swept shows that there was nothing to do.
-            rest = isFirst && IdleState.isPossible(around) ? IdleState.of(around, transaction, work, watchingSince()) : null;
-            return swept;
+            idleState = isFirst && IdleState.isPossible(context) ? IdleState.of(context, transaction, task, watchingSince()) : null;
+            return advanced;
         });
     }
 
@@ -120,75 +120,75 @@ final class Tick {
             round(Tick::standStill);
             return;
         }
-        round((transaction, work) -> {
-            ShardTotals.handDown(around.pipeline(), decision.header(), transaction.header());
-            work.renew(transaction);
-            begin(transaction, work);
-            return work.sweepIds(transaction, watchingSince()) ? AdvanceResult.ALL : AdvanceResult.MORE_IS_DUE;
+        round((transaction, task) -> {
+            ShardTotals.handDown(context.pipeline(), decision.header(), transaction.header());
+            task.renew(transaction);
+            begin(transaction, task);
+            return task.sweepIds(transaction, watchingSince()) ? AdvanceResult.ALL : AdvanceResult.MORE_IS_DUE;
         });
-        Progress horizon = decision.horizon();
-        AdvanceResult swept = AdvanceResult.ALL;
-        int stages = around.pipeline().plan().all(Stateful.class).size();
-        for (int i = 0; i < stages && swept == AdvanceResult.ALL; i++) {
+        Progress progress = decision.progress();
+        AdvanceResult advanced = AdvanceResult.ALL;
+        int stages = context.pipeline().plan().all(Stateful.class).size();
+        for (int i = 0; i < stages && advanced == AdvanceResult.ALL; i++) {
             int stage = i;
-            Progress own = horizon;
+            Progress own = progress;
             // One from a try that does not commit can only lower the least.
             List<Progress> next = new ArrayList<>();
             dispatch.recover(List.copyOf(headers.values()));
-            swept = round((transaction, work) -> work.advanceOperators(transaction, stage, stage + 1, own, next::add));
-            horizon = next.stream().reduce(own, Progress::least);
+            advanced = round((transaction, task) -> task.advanceOperators(transaction, stage, stage + 1, own, next::add));
+            progress = next.stream().reduce(own, Progress::least);
         }
         judgeExpectations(decision.header());
     }
 
     /** The shards are read after the lead's clock, so that a pause between the two cannot pass for idleness. */
     private Decision decide() {
-        return lead.transact(true, (transaction, work) -> {
+        return lead.transact(true, (transaction, task) -> {
                     List<Header> current = Shard.currentHeaders(shards);
                     Header header = transaction.evenWhenFull().header();
-                    ShardTotals.foldProgress(around.pipeline(), current, header);
+                    ShardTotals.foldProgress(context.pipeline(), current, header);
                     boolean isPaused = current.stream().anyMatch(Header::isPaused);
                     if (isPaused) {
-                        work.standStill(transaction);
+                        task.standStill(transaction);
                     } else {
-                        moveWatermark(transaction, work, current, Watermarks.read(header, backlogs));
+                        moveWatermark(transaction, task, current, Watermarks.read(header, backlogs));
                     }
-                    return new Decision(header, around.watermarks().horizon(transaction), isPaused);
+                    return new Decision(header, context.watermarks().progress(transaction), isPaused);
                 })
                 .value();
     }
 
     /** What each shard does once in a tick. */
-    private void begin(Transaction transaction, ShardTask work) {
-        work.ticked(transaction);
-        work.expireRetries(transaction, watchingSince());
+    private void begin(Transaction transaction, ShardTask task) {
+        task.ticked(transaction);
+        task.expireRetries(transaction, watchingSince());
     }
 
     private void moveWatermark(
-            Transaction transaction, ShardTask work, List<Header> current, Map<String, BacklogReading> readings) {
+            Transaction transaction, ShardTask task, List<Header> current, Map<String, BacklogReading> readings) {
         // Decided for all feeds first: moving one changes which is waited for.
-        List<Feed> taken = around.pipeline().feeds().stream()
+        List<Feed> taken = context.pipeline().feeds().stream()
                 .filter(feed -> feed instanceof Table || !wasBehind)
-                .filter(feed -> shards.stream().allMatch(shard -> shard.room.took(current.get(shard.index()), feed)))
+                .filter(feed -> shards.stream().allMatch(shard -> shard.admissionControl.took(current.get(shard.index()), feed)))
                 .toList();
-        work.advance(transaction, readings, latest(TransactionRunner::upSince), taken::contains, current);
+        task.advance(transaction, readings, latest(TransactionRunner::upSince), taken::contains, current);
     }
 
-    private static AdvanceResult standStill(Transaction transaction, ShardTask work) {
-        work.standStill(transaction);
+    private static AdvanceResult standStill(Transaction transaction, ShardTask task) {
+        task.standStill(transaction);
         return AdvanceResult.ALL;
     }
 
     /** The first shard does it, as the lead has no outbox. */
     private void judgeExpectations(Header progress) {
-        if (around.pipeline().expectations().isEmpty()) {
+        if (context.pipeline().expectations().isEmpty()) {
             return;
         }
         Header totals = HeaderCodec.decode(HeaderCodec.encode(progress));
         ShardTotals.addCounts(List.copyOf(headers.values()), totals);
         Shard first = shards.get(0);
-        Shard.Done<Boolean> judged = dispatch.take(first, first.transact(true, (transaction, work) -> {
-            work.expectations().judge(transaction.evenWhenFull(), totals, around.watchingSince(lead));
+        Shard.Done<Boolean> judged = dispatch.take(first, first.transact(true, (transaction, task) -> {
+            task.expectations().judge(transaction.evenWhenFull(), totals, context.watchingSince(lead));
             return true;
         }));
         headers.put(0, judged.header());
@@ -196,19 +196,19 @@ final class Tick {
 
     /** Commits a step in every shard, again and again until nothing more is due there, and waits for the sink each time. */
     private AdvanceResult round(BiFunction<Transaction, ShardTask, AdvanceResult> step) {
-        BiFunction<Transaction, ShardTask, AdvanceResult> body = (transaction, work) -> step.apply(transaction.evenWhenFull(), work);
+        BiFunction<Transaction, ShardTask, AdvanceResult> body = (transaction, task) -> step.apply(transaction.evenWhenFull(), task);
         AdvanceResult worst = AdvanceResult.ALL;
-        for (List<Shard> open = around.shuffled(shards); !open.isEmpty(); ) {
+        for (List<Shard> open = context.shuffled(shards); !open.isEmpty(); ) {
             List<Shard> unfinished = new ArrayList<>();
             for (Shard shard : open) {
                 // Where there is a lead, its decision has just read every shard.
                 TransactionRunner.Committed<Shard.Done<AdvanceResult>> committed =
-                        shard.session == lead ? shard.transact(true, body) : shard.transactAsSeen(body);
-                AdvanceResult swept = dispatch.take(shard, committed).value();
+                        shard.runner == lead ? shard.transact(true, body) : shard.transactAsSeen(body);
+                AdvanceResult advanced = dispatch.take(shard, committed).value();
                 headers.put(shard.index(), committed.value().header());
-                rest = committed.outbox().pages() == 0 ? rest : null;
-                worst = swept == AdvanceResult.HELD_BACK ? swept : worst;
-                if (swept == AdvanceResult.MORE_IS_DUE) {
+                idleState = committed.outbox().batches() == 0 ? idleState : null;
+                worst = advanced == AdvanceResult.HELD_BACK ? advanced : worst;
+                if (advanced == AdvanceResult.MORE_IS_DUE) {
                     unfinished.add(shard);
                 }
             }
@@ -216,7 +216,7 @@ final class Tick {
             shards.get(0).outbox.await(dispatch.published(), deadline);
             if (!unfinished.isEmpty()) {
                 shards.forEach(shard -> shard.relieve(deadline));
-                around.checkTime(deadline);
+                context.checkTime(deadline);
             }
             open = unfinished;
         }
@@ -224,12 +224,12 @@ final class Tick {
     }
 
     private long watchingSince() {
-        return latest(around::watchingSince);
+        return latest(context::watchingSince);
     }
 
     private long latest(ToLongFunction<TransactionRunner> time) {
         return shards.stream()
-                .mapToLong(shard -> time.applyAsLong(shard.session))
+                .mapToLong(shard -> time.applyAsLong(shard.runner))
                 .reduce(time.applyAsLong(lead), Math::max);
     }
 }

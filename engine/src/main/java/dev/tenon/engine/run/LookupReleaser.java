@@ -34,7 +34,7 @@ public final class LookupReleaser implements SourceReader {
 
     /** Asks a table's origin where it ends. */
     public interface Ends {
-        /** For each lane, the offset after all that has been written so far; empty if that cannot be learnt at present. */
+        /** For each split, the offset after all that has been written so far; empty if that cannot be learnt at present. */
         Optional<Map<String, Long>> now(Status.FeedStatus stored);
     }
 

@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Whether a reader has more to give at once, for ticks on any thread to ask. */
 final class ReaderBacklog implements Backlog {
-    private @Nullable Split lane;
+    private @Nullable Split split;
     private volatile Optional<Map<String, Long>> ends = Optional.empty();
 
     void note(Input input) {
         if (input instanceof Input.StreamRow row && row.origin() instanceof Origin.Offset offset) {
-            lane = offset.lane();
+            split = offset.split();
         }
     }
 
@@ -23,7 +23,7 @@ final class ReaderBacklog implements Backlog {
         if (!hasMore) {
             ends = Optional.of(Map.of());
         } else {
-            ends = Optional.ofNullable(lane).map(known -> Map.of(known.name(), Long.MAX_VALUE));
+            ends = Optional.ofNullable(split).map(known -> Map.of(known.name(), Long.MAX_VALUE));
         }
     }
 

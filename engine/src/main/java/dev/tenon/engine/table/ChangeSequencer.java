@@ -36,10 +36,10 @@ public final class ChangeSequencer {
         this.order = state.order;
         this.loads = new TableLoads(header, table);
         this.now = nowMicros;
-        Split lane = input.origin().firstLane();
-        this.partition = lane == null || lane.judgesOwnLateness()
+        Split split = input.origin().firstSplit();
+        this.partition = split == null || split.judgesOwnLateness()
                 ? 0
-                : 1 + Math.floorMod(Digests.of(lane.name()), PARTITION_NUMBERS);
+                : 1 + Math.floorMod(Digests.of(split.name()), PARTITION_NUMBERS);
     }
 
     public ChangePosition place() {
@@ -145,7 +145,7 @@ public final class ChangeSequencer {
                 order.place(provenance(isInLog ? Provenance.Kind.LOG : Provenance.Kind.UNPOSITIONED, source, sortTime));
         snapshotIsOver(snapshot -> placed.epoch() >= snapshot.epoch && placed.isOfSameTable(snapshot.table));
         boolean isInLoad =
-                (state.isLoading || !state.wasReady) && input.origin().firstLane() != null;
+                (state.isLoading || !state.wasReady) && input.origin().firstSplit() != null;
         return new ChangePosition(placed, time.orElse(source.logTime().orElse(isInLoad ? state.loadTime : now)), time, true);
     }
 
@@ -153,7 +153,7 @@ public final class ChangeSequencer {
         if (order.hasOpenSnapshot()) {
             loads.endSnapshots(which, now);
         }
-        // A lane's reader knows where its records end, and says when the table is loaded.
+        // A split's reader knows where its records end, and says when the table is loaded.
         state.isLoaded |= input.origin() instanceof Origin.Event;
     }
 

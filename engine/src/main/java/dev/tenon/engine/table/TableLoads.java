@@ -29,17 +29,17 @@ public final class TableLoads {
     /** Stores what the table is read from. Returns whether its rows are of another origin. */
     public boolean attach(From from) {
         TableOrigin origin = TableOrigin.of(from);
-        // A state of format 2 names no origin, and adopts this one; but its lanes show a file.
+        // A state of format 2 names no origin, and adopts this one; but its splits show a file.
         boolean isOther = state.origin == null
                 ? origin.kind() != TableOrigin.Kind.FILE
-                        && feed.lanes.values().stream().anyMatch(lane -> lane.isFile)
+                        && feed.splits.values().stream().anyMatch(split -> split.isFile)
                 : !state.origin.equals(origin);
         state.origin = origin;
         // A topic that is read from a later start is meant to add to the rows that the table has.
         boolean isWhole = state.isLive() && from.startsAtBeginning();
         if (isOther) {
             feed.progress.ended = false;
-            feed.lanes.values().removeIf(lane -> lane.isFile && origin.kind() != TableOrigin.Kind.FILE);
+            feed.splits.values().removeIf(split -> split.isFile && origin.kind() != TableOrigin.Kind.FILE);
             feed.facts.clear();
             state.order.beginLoad();
             state.order.forgetTables();
@@ -85,7 +85,7 @@ public final class TableLoads {
                 ? Times.BEGINNING
                 : state.hasNewOrigin ? feed.progress.greatest : load.time().orElse(nowMicros);
         state.order.beginLoad();
-        feed.lanes.clear();
+        feed.splits.clear();
         state.review();
     }
 

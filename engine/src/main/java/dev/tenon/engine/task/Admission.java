@@ -57,7 +57,7 @@ final class Admission {
     private final List<Input.Change> changes = new ArrayList<>();
     private final IdentityHashMap<Feed, Arrivals> feeds = new IdentityHashMap<>();
 
-    /** What is looked up once for a feed or lane, not once for each row. */
+    /** What is looked up once for a feed or split, not once for each row. */
     private record Arrivals(
             FeedState state,
             long digest,
@@ -65,7 +65,7 @@ final class Admission {
             long delayMicros,
             long spanMicros,
             OutOfOrderHistogram disorder,
-            IdentityHashMap<Split, OnSplit> lanes,
+            IdentityHashMap<Split, OnSplit> splits,
             @Nullable RowRules rules,
             @Nullable SchemaDriftDetector fields) {}
 
@@ -113,31 +113,31 @@ final class Admission {
 
     private void admitEvent(Input input, long digest) {
         Arrivals feed = arrivalsOf(input.feed());
-        FeedState.SplitState lane = null;
+        FeedState.SplitState split = null;
         if (originOf(input) instanceof Origin.Offset offset) {
-            if (isOfEarlierLoad(input.feed(), offset.lane())) {
+            if (isOfEarlierLoad(input.feed(), offset.split())) {
                 return;
             }
-            lane = onLane(feed, offset.lane()).state();
-            if (offset.offset() < lane.nextOffset) {
+            split = onSplit(feed, offset.split()).state();
+            if (offset.offset() < split.nextOffset) {
                 return;
             }
-            lane.nextOffset = offset.offset() + 1;
+            split.nextOffset = offset.offset() + 1;
         }
         if (seenIds.add(transaction, digest)) {
-            judge(input, feed, digest, lane);
+            judge(input, feed, digest, split);
         } else if (!(input instanceof Input.Change)) {
             feed.state().duplicate++;
-        } else if (executor.tables().placement().here() == 0) {
+        } else if (executor.tables().partitioner().here() == 0) {
             feed.state().duplicate++;
             archive(input, digest, OptionalLong.empty(), null);
         }
     }
 
-    private boolean isOfEarlierLoad(Feed feed, Split lane) {
-        return lane.load().isPresent()
+    private boolean isOfEarlierLoad(Feed feed, Split split) {
+        return split.load().isPresent()
                 && feed instanceof Table table
-                && lane.load().getAsLong() != header.table(table).loadId;
+                && split.load().getAsLong() != header.table(table).loadId;
     }
 
     private void admitOther(Input input) {
@@ -161,33 +161,33 @@ final class Admission {
             table.markReached = Math.max(table.markReached, Math.min(table.mark, reached.number()));
             executor.onTableMark(transaction, reached.feed());
         } else if (input instanceof Input.Advance advance) {
-            if (!isOfEarlierLoad(advance.feed(), advance.lane())) {
-                FeedState.SplitState lane = onLane(feed, advance.lane()).state();
-                lane.nextOffset = Math.max(lane.nextOffset, advance.nextOffset());
-                lane.last = LastRecord.later(lane.last, advance.last());
+            if (!isOfEarlierLoad(advance.feed(), advance.split())) {
+                FeedState.SplitState split = onSplit(feed, advance.split()).state();
+                split.nextOffset = Math.max(split.nextOffset, advance.nextOffset());
+                split.last = LastRecord.later(split.last, advance.last());
             }
         } else if (input instanceof Input.Watermark watermark) {
             feed.state().readUpTo(watermark.micros());
         } else if (input instanceof Input.Skipped skipped) {
             if (skipped.origin() instanceof Origin.Offset offset) {
-                FeedState.SplitState lane = onLane(feed, offset.lane()).state();
-                lane.nextOffset = Math.max(lane.nextOffset, offset.offset() + 1);
+                FeedState.SplitState split = onSplit(feed, offset.split()).state();
+                split.nextOffset = Math.max(split.nextOffset, offset.offset() + 1);
             }
         } else if (input instanceof Input.Resume resume) {
-            FeedState.SplitState lane = onLane(feed, resume.lane()).state();
-            lane.greatest = Math.max(lane.greatest, resume.greatestMicros());
+            FeedState.SplitState split = onSplit(feed, resume.split()).state();
+            split.greatest = Math.max(split.greatest, resume.greatestMicros());
         } else if (input instanceof Input.KeepSplits kept) {
             passOn();
-            feed.state().keepLanes(kept.names(), kept.keepsWatermark());
-            feed.lanes().clear();
+            feed.state().keepSplits(kept.names(), kept.keepsWatermark());
+            feed.splits().clear();
         } else if (originOf(input) instanceof Origin.Offset offset) {
-            if (isOfEarlierLoad(input.feed(), offset.lane())) {
+            if (isOfEarlierLoad(input.feed(), offset.split())) {
                 return;
             }
-            OnSplit lane = onLane(feed, offset.lane());
-            if (offset.offset() >= lane.state().nextOffset) {
-                lane.state().nextOffset = offset.offset() + 1;
-                judge(input, feed, Digests.combine(lane.digest(), offset.offset()), lane.state());
+            OnSplit split = onSplit(feed, offset.split());
+            if (offset.offset() >= split.state().nextOffset) {
+                split.state().nextOffset = offset.offset() + 1;
+                judge(input, feed, Digests.combine(split.digest(), offset.offset()), split.state());
             }
         } else if (originOf(input) instanceof Origin.Restored restored) {
             judge(input, feed, RowIds.ofRecord(feed.digest(), restored.original()), null);
@@ -196,13 +196,13 @@ final class Admission {
         }
     }
 
-    private void judge(Input input, Arrivals feed, long id, FeedState.@Nullable SplitState lane) {
+    private void judge(Input input, Arrivals feed, long id, FeedState.@Nullable SplitState split) {
         if (input instanceof Input.StreamRow row) {
             feed.state().progress.delivered(transaction.nowMicros());
             if (feed.fields() != null && row.raw() != null) {
                 feed.fields().see(transaction, row.origin().id(), row.raw());
             }
-            judgeRow(row, feed, id, lane);
+            judgeRow(row, feed, id, split);
         } else if (input instanceof Input.Change change) {
             judgeChange(change, feed, id);
         } else if (input instanceof Input.Unreadable unreadable) {
@@ -236,7 +236,7 @@ final class Admission {
 
     /** Every shard is given every change, so only the first reports it. */
     private void judgeChange(Input.Change change, Arrivals feed, long id) {
-        boolean reports = executor.tables().placement().here() == 0;
+        boolean reports = executor.tables().partitioner().here() == 0;
         String foreign = SourceTables.judge(header, change, reports);
         if (foreign != null) {
             if (reports) {
@@ -252,13 +252,13 @@ final class Admission {
             archive(change, id, OptionalLong.empty(), null);
         }
         if (change.change() instanceof TableChange.LoadBegins) {
-            // The inputs that follow count in new lanes.
+            // The inputs that follow count in new splits.
             passOn();
-            feed.lanes().clear();
+            feed.splits().clear();
         }
     }
 
-    private void judgeRow(Input.StreamRow row, Arrivals feed, long id, FeedState.@Nullable SplitState lane) {
+    private void judgeRow(Input.StreamRow row, Arrivals feed, long id, FeedState.@Nullable SplitState split) {
         Source source = row.feed();
         if (source.time().isPresent()) {
             if (!(row.values()[source.time().getAsInt()] instanceof Long time)) {
@@ -270,10 +270,10 @@ final class Admission {
                 return;
             }
             if (feed.judged()) {
-                noteDisorder(feed, lane, time);
+                noteDisorder(feed, split, time);
             }
-            long watermark = lane != null && lane.isFile
-                    ? Math.max(header.watermark, lane.greatest - feed.delayMicros())
+            long watermark = split != null && split.isFile
+                    ? Math.max(header.watermark, split.greatest - feed.delayMicros())
                     : header.watermark;
             if (feed.judged() && lateness.isLate(source, time, watermark)) {
                 feed.state().late++;
@@ -285,7 +285,7 @@ final class Admission {
             }
         }
         if (!executor.reserve(source, row.values())) {
-            turnAwayFromFullKey(row, id, lane);
+            turnAwayFromFullKey(row, id, split);
             return;
         }
         if (feed.rules() != null && isQuarantined(row, feed.rules(), id)) {
@@ -294,8 +294,8 @@ final class Admission {
         if (source.time().isPresent()) {
             long time = (Long) requireNonNull(row.values()[source.time().getAsInt()]);
             feed.state().progress.greatest = Math.max(feed.state().progress.greatest, time);
-            if (lane != null) {
-                lane.greatest = Math.max(lane.greatest, time);
+            if (split != null) {
+                split.greatest = Math.max(split.greatest, time);
             }
         }
         feed.state().accepted++;
@@ -308,27 +308,27 @@ final class Admission {
     }
 
     /** To refuse it would stall its partition, and so the watermark that frees the key. A file can be run again. */
-    private void turnAwayFromFullKey(Input.StreamRow row, long id, FeedState.@Nullable SplitState lane) {
+    private void turnAwayFromFullKey(Input.StreamRow row, long id, FeedState.@Nullable SplitState split) {
         String reason =
                 "a join already keeps %d rows with this row's key; if that key stands for \"unknown\", make it NULL, or else tighten the join's bound or raise %s"
                         .formatted(transaction.tuning().maxKeyRows(), Limit.KEY_ROWS.variable());
-        if (lane != null && lane.isFile) {
+        if (split != null && split.isFile) {
             throw Refusal.overLimit(row.origin().id() + ": " + reason);
         }
-        if (lane != null
+        if (split != null
                 && row.feed().time().isPresent()
                 && row.values()[row.feed().time().getAsInt()] instanceof Long time) {
             // A partition that has only this key would otherwise hold the watermark for as long as it delivers.
-            lane.greatest = Math.max(lane.greatest, time);
+            split.greatest = Math.max(split.greatest, time);
         }
         reject(row, id, reason, rawOf(row));
     }
 
     /** As if a tick came before every row. A partition with unread records holds the watermark at its own rows. */
-    private static void noteDisorder(Arrivals feed, FeedState.@Nullable SplitState lane, long time) {
+    private static void noteDisorder(Arrivals feed, FeedState.@Nullable SplitState split, long time) {
         FeedProgress progress = feed.state().progress;
         long front =
-                Math.max(lane == null ? progress.greatest : lane.greatest, progress.watermark + feed.delayMicros());
+                Math.max(split == null ? progress.greatest : split.greatest, progress.watermark + feed.delayMicros());
         if (time < front) {
             long span = feed.spanMicros();
             feed.disorder().note(front - (span == 1 ? time : Times.windowStart(time, span) + span - 1));
@@ -407,12 +407,12 @@ final class Admission {
         return arrivals;
     }
 
-    private static OnSplit onLane(Arrivals feed, Split lane) {
-        OnSplit known = feed.lanes().get(lane);
+    private static OnSplit onSplit(Arrivals feed, Split split) {
+        OnSplit known = feed.splits().get(split);
         if (known == null) {
-            known = new OnSplit(feed.state().lane(lane.name()), Digests.combine(feed.digest(), Digests.of(lane.name())));
-            known.state().isFile = lane.judgesOwnLateness();
-            feed.lanes().put(lane, known);
+            known = new OnSplit(feed.state().split(split.name()), Digests.combine(feed.digest(), Digests.of(split.name())));
+            known.state().isFile = split.judgesOwnLateness();
+            feed.splits().put(split, known);
         }
         return known;
     }

@@ -30,7 +30,7 @@ public final class AwaitedRetries {
     /** An event that was refused; zero is the id of one that is not told apart. */
     public record Refused(long id, long timeMicros) {}
 
-    /** A generation's base time is when the wait for its events is over. */
+    /** A segment's base time is when the wait for its events is over. */
     private final StoredTimeBuffer buffer;
 
     private final Feed feed;
@@ -59,8 +59,8 @@ public final class AwaitedRetries {
     static long heldAt(Header header, Feed feed) {
         BufferState state = header.buffers.get(BUFFER + feed.name());
         long held = Times.END;
-        for (Segment generation : state == null ? List.<Segment>of() : state.generations) {
-            held = generation.live > 0 ? Math.min(held, generation.minTime) : held;
+        for (Segment segment : state == null ? List.<Segment>of() : state.segments) {
+            held = segment.live > 0 ? Math.min(held, segment.minTime) : held;
         }
         return held;
     }
@@ -78,10 +78,10 @@ public final class AwaitedRetries {
                 : List.of(new Refused(
                         0, events.stream().mapToLong(Refused::timeMicros).min().orElseThrow()));
         long until = transaction.nowMicros() + waitMicros;
-        List<Segment> generations = buffer.generations();
-        // Events whose waits end at about the same time share a generation.
-        if (!generations.isEmpty() && generations.get(generations.size() - 1).baseTime < until) {
-            buffer.closeGeneration();
+        List<Segment> segments = buffer.segments();
+        // Events whose waits end at about the same time share a segment.
+        if (!segments.isEmpty() && segments.get(segments.size() - 1).baseTime < until) {
+            buffer.closeSegment();
         }
         buffer.prepare(added.stream().mapToLong(Refused::id).toArray(), until + waitMicros / 8);
         added.forEach(event -> buffer.addDigest(event.id(), event.timeMicros()));
@@ -110,9 +110,9 @@ public final class AwaitedRetries {
     void expire(Transaction transaction, long upSince) {
         long now = transaction.nowMicros();
 
-        for (Segment generation : buffer.generations()) {
-            if (now >= generation.baseTime && now - LEAST_WAIT_MICROS >= upSince) {
-                generation.live = 0;
+        for (Segment segment : buffer.segments()) {
+            if (now >= segment.baseTime && now - LEAST_WAIT_MICROS >= upSince) {
+                segment.live = 0;
             }
         }
     }

@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a look at a feed's backlog showed, and how far that lets its watermark go.
  *
- * @param readUpTo the greatest time before which none of its lanes has unread records, disorder aside
+ * @param readUpTo the greatest time before which none of its splits has unread records, disorder aside
  * @param behind whether it has unread records, and so is not idle
  * @param quietAfter see {@link Backlog#quietAfter}
- * @param partitions the lanes that hold the watermark until they are quiet; null if the backlog did not answer
+ * @param partitions the splits that hold the watermark until they are quiet; null if the backlog did not answer
  */
 public record BacklogReading(
         long readUpTo,
@@ -26,7 +26,7 @@ public record BacklogReading(
     static final BacklogReading UNKNOWN = new BacklogReading(Times.BEGINNING, true, Duration.ZERO, null);
 
     /** @param wasQuietAtStart whether all its records were old when this process began */
-    record Partition(String lane, long greatest, long end, boolean wasQuietAtStart) {}
+    record Partition(String split, long greatest, long end, boolean wasQuietAtStart) {}
 
     /** Of a feed that has no backlog. */
     static BacklogReading of(FeedState feed) {
@@ -44,14 +44,14 @@ public record BacklogReading(
         List<Partition> partitions = new ArrayList<>();
         for (Map.Entry<String, Long> end : ends.get().entrySet()) {
             String name = end.getKey();
-            FeedState.SplitState lane = feed.lanes.getOrDefault(name, new FeedState.SplitState());
-            if (lane.nextOffset < end.getValue()) {
+            FeedState.SplitState split = feed.splits.getOrDefault(name, new FeedState.SplitState());
+            if (split.nextOffset < end.getValue()) {
                 behind = true;
-                readUpTo = Math.min(readUpTo, lane.greatest);
+                readUpTo = Math.min(readUpTo, split.greatest);
             }
             if (!backlog.quietAfter().isZero()) {
                 partitions.add(new Partition(
-                        name, lane.greatest, end.getValue(), backlog.wasQuietAtStart(name, end.getValue())));
+                        name, split.greatest, end.getValue(), backlog.wasQuietAtStart(name, end.getValue())));
             }
         }
         return new BacklogReading(readUpTo, behind, backlog.quietAfter(), partitions);
@@ -64,25 +64,25 @@ public record BacklogReading(
     long applyTo(FeedState feed, long nowMicros) {
         if (partitions == null) {
             // Producers may be cut off as well, so this is no quiet time.
-            feed.lanes.values().stream().filter(FeedState.SplitState::isActive).forEach(lane -> lane.grewAt = nowMicros);
+            feed.splits.values().stream().filter(FeedState.SplitState::isActive).forEach(split -> split.grewAt = nowMicros);
             return readUpTo;
         }
         long least = readUpTo;
         long quietBefore = nowMicros - Times.micros(quietAfter);
         for (Partition partition : partitions) {
-            FeedState.SplitState lane = feed.lanes.get(partition.lane());
-            if (lane == null) {
+            FeedState.SplitState split = feed.splits.get(partition.split());
+            if (split == null) {
                 continue;
             }
             // The state knows better than a record's timestamp, which a producer may set to an old event time.
-            if (partition.end() > lane.seenEnd && (lane.grewAt > quietBefore || !partition.wasQuietAtStart())) {
-                lane.grewAt = nowMicros;
+            if (partition.end() > split.seenEnd && (split.grewAt > quietBefore || !partition.wasQuietAtStart())) {
+                split.grewAt = nowMicros;
             }
-            lane.seenEnd = Math.max(lane.seenEnd, partition.end());
-            if (lane.grewAt > quietBefore) {
+            split.seenEnd = Math.max(split.seenEnd, partition.end());
+            if (split.grewAt > quietBefore) {
                 least = Math.min(least, partition.greatest());
             } else {
-                lane.grewAt = Times.BEGINNING;
+                split.grewAt = Times.BEGINNING;
             }
         }
         return least;

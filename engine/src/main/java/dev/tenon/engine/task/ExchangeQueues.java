@@ -27,11 +27,11 @@ import java.util.TreeMap;
 
 /**
  * One shard's end of the traffic between shards. Rows leave in the commit that made them, and the commit that takes
- * them in records their numbers, so a parcel may come any number of times, in any order, by way of any replica.
+ * them in records their numbers, so an exchange batch may come any number of times, in any order, by way of any replica.
  */
 public final class ExchangeQueues {
     private static final String MAP = "parcels";
-    private static final int PARCEL_BYTES = 256 << 10;
+    private static final int EXCHANGE_BATCH_BYTES = 256 << 10;
 
     /** A row on its way to an input of an operator in another shard. */
     record Sent(Plan.Port to, Row row) {}
@@ -39,20 +39,20 @@ public final class ExchangeQueues {
     private record Destination(Plan.Port port, RowLayout layout) {}
 
     private final int here;
-    private final Partitioner placement;
+    private final Partitioner partitioner;
 
     /** By {@link #address}. */
     private final Map<Integer, Destination> destinations = new HashMap<>();
 
     private final Map<Integer, List<Sent>> leaving = new TreeMap<>();
 
-    ExchangeQueues(Plan plan, StateDescriptor definition, Partitioner placement) {
-        this.here = placement.here();
-        this.placement = placement;
+    ExchangeQueues(Plan plan, StateDescriptor descriptor, Partitioner partitioner) {
+        this.here = partitioner.here();
+        this.partitioner = partitioner;
         for (Stateful node : plan.all(Stateful.class)) {
             for (int input = 0; input < node.inputs().size(); input++) {
                 Plan.Port port = new Plan.Port(node, input);
-                destinations.put(address(port), new Destination(port, definition.layout(node, input)));
+                destinations.put(address(port), new Destination(port, descriptor.layout(node, input)));
             }
         }
     }
@@ -63,7 +63,7 @@ public final class ExchangeQueues {
 
     /** Runs an exchange: sends off the rows that other shards own, and gives those that stay. */
     List<Row> route(Transaction transaction, Exchange exchange, Plan.Port reader, List<Row> rows) {
-        if (!placement.isDivided()) {
+        if (!partitioner.isSharded()) {
             return rows;
         }
         List<Row> staying = new ArrayList<>(rows.size());
@@ -71,9 +71,9 @@ public final class ExchangeQueues {
         Failures ignored = new Failures();
         for (Row row : rows) {
             Key key = Key.of(exchange.target(), row, ignored);
-            int owner = key == null ? here : placement.ownerOf(key);
+            int owner = key == null ? here : partitioner.ownerOf(key);
             long failures = ignored.count();
-            if (owner == here || (condition != null && !condition.holds(row.slots(), ignored))) {
+            if (owner == here || (condition != null && !condition.holds(row.values(), ignored))) {
                 staying.add(row);
             } else {
                 // The reader works the key out again, but cannot test the condition of a row from another shard.
@@ -89,39 +89,39 @@ public final class ExchangeQueues {
         if (leaving.isEmpty()) {
             return List.of();
         }
-        List<ExchangeBatch> parcels = new ArrayList<>();
+        List<ExchangeBatch> exchangeBatches = new ArrayList<>();
         ByteWriter out = new ByteWriter(1024);
         ByteWriter values = new ByteWriter(128);
         leaving.forEach((shard, rows) -> {
             for (int next = 0; next < rows.size(); ) {
                 out.clear();
-                int end = Math.min(rows.size(), next + ExchangeChannel.PARCEL_ROWS);
-                while (next < end && out.size() < PARCEL_BYTES) {
+                int end = Math.min(rows.size(), next + ExchangeChannel.EXCHANGE_BATCH_ROWS);
+                while (next < end && out.size() < EXCHANGE_BATCH_BYTES) {
                     pack(rows.get(next++), out, values);
                 }
                 transaction.hold(out.size());
-                parcels.add(new ExchangeBatch(here, shard, transaction.header().route(shard).sent++, out.toArray()));
+                exchangeBatches.add(new ExchangeBatch(here, shard, transaction.header().route(shard).sent++, out.toArray()));
             }
         });
         leaving.clear();
         List<byte[]> fieldsAndValues = new ArrayList<>();
-        parcels.forEach(
-                parcel -> Collections.addAll(fieldsAndValues, field(parcel.to(), parcel.number()), parcel.bytes()));
+        exchangeBatches.forEach(
+                exchangeBatch -> Collections.addAll(fieldsAndValues, field(exchangeBatch.to(), exchangeBatch.number()), exchangeBatch.bytes()));
         transaction.write(new Store.Put(MAP, fieldsAndValues));
-        return parcels;
+        return exchangeBatches;
     }
 
     /** Adds the rows that have not arrived before; returns false if the transaction has no room for them all. */
-    boolean open(Transaction transaction, List<ExchangeBatch> parcels, List<Sent> rows) {
-        for (ExchangeBatch parcel : parcels) {
-            Ranges received = transaction.header().route(parcel.from()).received;
-            long first = parcel.number() * ExchangeChannel.PARCEL_ROWS;
-            long end = first + ExchangeChannel.PARCEL_ROWS;
+    boolean open(Transaction transaction, List<ExchangeBatch> exchangeBatches, List<Sent> rows) {
+        for (ExchangeBatch exchangeBatch : exchangeBatches) {
+            Ranges received = transaction.header().route(exchangeBatch.from()).received;
+            long first = exchangeBatch.number() * ExchangeChannel.EXCHANGE_BATCH_ROWS;
+            long end = first + ExchangeChannel.EXCHANGE_BATCH_ROWS;
             long unseen = received.nextMissing(first);
             if (unseen >= end) {
                 continue;
             }
-            ByteReader in = new ByteReader(parcel.bytes());
+            ByteReader in = new ByteReader(exchangeBatch.bytes());
             long number = first;
             for (; in.hasMore() && rows.size() < transaction.maxRows(); number++) {
                 Sent row = unpack(in);
@@ -139,7 +139,7 @@ public final class ExchangeQueues {
         return true;
     }
 
-    /** Removes the parcels for a shard, up to the first that it awaits. */
+    /** Removes the exchange batches for a shard, up to the first that it awaits. */
     public void clear(Transaction transaction, int shard, long awaited) {
         ExchangeChannel route = transaction.header().route(shard);
         List<byte[]> fields = new ArrayList<>();
@@ -151,9 +151,9 @@ public final class ExchangeQueues {
         }
     }
 
-    /** Those of the numbered parcels for a shard that are still stored. */
+    /** Those of the numbered exchange batches for a shard that are still stored. */
     public List<ExchangeBatch> read(Transaction transaction, Map<Integer, List<Long>> numbersByShard) {
-        List<ExchangeBatch> parcels = new ArrayList<>();
+        List<ExchangeBatch> exchangeBatches = new ArrayList<>();
         numbersByShard.forEach((shard, numbers) -> {
             ExchangeChannel route = transaction.header().route(shard);
             List<Long> stored =
@@ -169,18 +169,18 @@ public final class ExchangeQueues {
                     if (bytes == null) {
                         throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "rows on their way to another shard (" + MAP + ")");
                     }
-                    parcels.add(new ExchangeBatch(here, shard, stored.get(i), bytes));
+                    exchangeBatches.add(new ExchangeBatch(here, shard, stored.get(i), bytes));
                 }
             });
         });
         transaction.fetch();
-        return parcels;
+        return exchangeBatches;
     }
 
     private void pack(Sent sent, ByteWriter out, ByteWriter values) {
         Row row = sent.row();
         int address = address(sent.to());
-        destination(address).layout().write(values.clear(), row.trace(), row.slots(), Times.BEGINNING);
+        destination(address).layout().write(values.clear(), row.trace(), row.values(), Times.BEGINNING);
         out.unsigned(address * 2L + (row.unmatched() ? 1 : 0));
         out.eightBytes(row.id()).unsigned(values.size()).raw(values.array(), 0, values.size());
     }

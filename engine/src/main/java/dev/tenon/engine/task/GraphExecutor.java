@@ -68,7 +68,7 @@ final class GraphExecutor {
     private final Tables tables;
     private final OutcomeLog outcomes;
 
-    GraphExecutor(Pipeline pipeline, StateDescriptor definition, Tables tables, ExchangeQueues handOffs, ResultEmitter results) {
+    GraphExecutor(Pipeline pipeline, StateDescriptor descriptor, Tables tables, ExchangeQueues exchangeQueues, ResultEmitter results) {
         Plan plan = pipeline.plan();
         this.tables = tables;
         this.outcomes = new OutcomeLog(pipeline);
@@ -82,7 +82,7 @@ final class GraphExecutor {
                 steps.add(pass -> scan(scan, pass));
             } else if (node instanceof Exchange exchange) {
                 Plan.Port reader = plan.readersOf(exchange).get(0);
-                steps.add(pass -> handOffs.route(
+                steps.add(pass -> exchangeQueues.route(
                         pass.transaction(), exchange, reader, pass.outputs().get(inputs[0])));
             } else if (node instanceof Result) {
                 steps.add(pass -> {
@@ -90,7 +90,7 @@ final class GraphExecutor {
                     return List.of();
                 });
             } else {
-                StoredContext context = new StoredContext(node, definition, tables, outcomes);
+                StoredContext context = new StoredContext(node, descriptor, tables, outcomes);
                 Running running = new Running(steps.size(), Operator.of(node, context), context);
                 operators.add(running);
                 if (node instanceof Stateful) {
@@ -159,29 +159,29 @@ final class GraphExecutor {
     }
 
     /**
-     * Advances some stages in turn, until one cannot finish. All that the earlier ones have let go at this horizon must have
+     * Advances some stages in turn, until one cannot finish. All that the earlier ones have let go at this progress must have
      * reached them.
      *
-     * @param next if all finish, is given the horizon to which the later stages may advance
+     * @param next if all finish, is given the progress to which the later stages may advance
      */
     AdvanceResult advance(Transaction transaction, int from, int to, Progress first, Consumer<Progress> next) {
-        Progress horizon = first;
+        Progress progress = first;
         for (int stage = from; stage < to; stage++) {
             Running running = stateful.get(stage);
             List<Row> out = new ArrayList<>();
-            AdvanceResult swept = running.operator().advance(horizon, collector(transaction, out));
+            AdvanceResult advanced = running.operator().advance(progress, collector(transaction, out));
             passOn(transaction, running, out);
-            if (swept != AdvanceResult.ALL) {
-                return swept;
+            if (advanced != AdvanceResult.ALL) {
+                return advanced;
             } else if (stage < stages() - 1) {
-                horizon = running.operator().outputHorizon(horizon);
+                progress = running.operator().outputProgress(progress);
             } else {
                 for (TableRows table : tables.all()) {
-                    table.sweptTo(horizon.watermark());
+                    table.sweptTo(progress.watermark());
                 }
             }
         }
-        next.accept(horizon);
+        next.accept(progress);
         return AdvanceResult.ALL;
     }
 

@@ -62,7 +62,7 @@ public final class NextDue {
         Alarms alarms = new Alarms(header, now);
         if (view.stopped() != null && !header.isPaused()) {
             return new WakeSchedule(now, Times.END, false, alarms);
-        } else if (view.outbox().pages() > 0) {
+        } else if (view.outbox().batches() > 0) {
             return new WakeSchedule(now, now, false, alarms);
         } else if (header.isPaused()) {
             return new WakeSchedule(now, ShardTask.keptRows(header) > 0 ? now + PAUSED_MICROS : Times.END, false, alarms);
@@ -175,9 +175,9 @@ public final class NextDue {
     }
 
     private long earliestIn(String buffer) {
-        return header.buffer(buffer).generations.stream()
-                .filter(generation -> generation.live > 0)
-                .mapToLong(generation -> generation.minTime)
+        return header.buffer(buffer).segments.stream()
+                .filter(segment -> segment.live > 0)
+                .mapToLong(segment -> segment.minTime)
                 .min()
                 .orElse(Times.END);
     }

@@ -22,20 +22,20 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends committed output. Whoever commits a page claims it, sends it and removes it; a page whose claim has run out,
+ * Sends committed output. Whoever commits a batch claims it, sends it and removes it; a batch whose claim has run out,
  * because the sink failed or its sender died, is taken over by the next request or tick.
  */
 public final class Outbox {
     static final long CLAIM_MICROS = 5_000_000;
 
-    private static final int PAGE_BYTES = 256 << 10;
-    private static final int PAGES_AT_ONCE = 8;
+    private static final int BATCH_BYTES = 256 << 10;
+    private static final int BATCHES_AT_ONCE = 8;
     private static final int SINK_ATTEMPTS = 4;
     private static final long RESCUE_EVERY_MICROS = 1_000_000;
 
-    /** A page, unpacked. */
+    /** A batch, unpacked. */
     public record Batch(long sequence, List<Output> outputs) {
-        public Store.OutputBatch page() {
+        public Store.OutputBatch outputBatch() {
             return new Store.OutputBatch(sequence, OutputBatchCodec.encode(outputs));
         }
     }
@@ -43,7 +43,7 @@ public final class Outbox {
     /** @param broken whether the sink failed outright, so that trying again at once is of no use */
     private record Sent(Store.Settled settled, boolean broken) {}
 
-    /** @param leftEmpty whether the store then had no page, of this replica or another */
+    /** @param leftEmpty whether the store then had no batch, of this replica or another */
     private record Round(List<Sent> sent, boolean leftEmpty) {}
 
     private final Store store;
@@ -62,47 +62,47 @@ public final class Outbox {
         this.onSize = onSize;
     }
 
-    public static List<Batch> paginate(List<Output> outputs, LongSupplier nextSequence) {
-        List<Batch> pages = new ArrayList<>();
+    public static List<Batch> intoBatches(List<Output> outputs, LongSupplier nextSequence) {
+        List<Batch> batches = new ArrayList<>();
         int first = 0;
         long bytes = 0;
         for (int i = 0; i < outputs.size(); i++) {
             bytes += outputs.get(i).data().size();
-            if (bytes >= PAGE_BYTES || i == outputs.size() - 1) {
-                pages.add(new Batch(nextSequence.getAsLong(), outputs.subList(first, i + 1)));
+            if (bytes >= BATCH_BYTES || i == outputs.size() - 1) {
+                batches.add(new Batch(nextSequence.getAsLong(), outputs.subList(first, i + 1)));
                 first = i + 1;
                 bytes = 0;
             }
         }
-        return pages;
+        return batches;
     }
 
     /**
-     * Sends a commit's pages, and now and then a few that others have left. The future never fails; it says whether the
+     * Sends a commit's batches, and now and then a few that others have left. The future never fails; it says whether the
      * outbox has been seen empty since the commit.
      */
     public CompletableFuture<Boolean> publish(TransactionRunner.Committed<?> committed) {
-        List<Batch> pages = new ArrayList<>();
+        List<Batch> batches = new ArrayList<>();
         try {
-            if (committed.outbox().pages() > inFlight.get() + committed.pages().size()
+            if (committed.outbox().batches() > inFlight.get() + committed.batches().size()
                     && clock.nowMicros() >= rescueAfter) {
                 rescueAfter = clock.nowMicros() + RESCUE_EVERY_MICROS;
-                pages.addAll(unpack(store.claim(committed.lastPage(), PAGES_AT_ONCE, CLAIM_MICROS)));
+                batches.addAll(unpack(store.claim(committed.lastBatch(), BATCHES_AT_ONCE, CLAIM_MICROS)));
             }
         } catch (Refusal refusal) {
             // The commit stands; a later request or tick sends what is left.
         }
-        pages.addAll(committed.pages());
-        return send(pages)
-                .handle((round, failure) -> committed.outbox().pages() == 0 || (failure == null && round.leftEmpty()));
+        batches.addAll(committed.batches());
+        return send(batches)
+                .handle((round, failure) -> committed.outbox().batches() == 0 || (failure == null && round.leftEmpty()));
     }
 
-    /** Returns once no page up to this one is left, whoever has claimed it. */
+    /** Returns once no batch up to this one is left, whoever has claimed it. */
     public void drain(long upToSequence, long deadline) {
         int failures = 0;
         long pause = 500;
         while (true) {
-            Store.Claimed claimed = store.claim(upToSequence, PAGES_AT_ONCE, CLAIM_MICROS);
+            Store.Claimed claimed = store.claim(upToSequence, BATCHES_AT_ONCE, CLAIM_MICROS);
             Optional<Sent> failed = await(send(unpack(claimed)), deadline).sent().stream()
                     .filter(sent -> sent.settled().remainder() != null)
                     .findFirst();
@@ -113,7 +113,7 @@ public final class Outbox {
                 clock.sleep(50_000L << failures);
             } else if (!claimed.othersLeft()) {
                 return;
-            } else if (claimed.pages().isEmpty()) {
+            } else if (claimed.batches().isEmpty()) {
                 clock.sleep(pause);
                 pause = Math.min(pause * 2, 50_000);
             }
@@ -123,37 +123,37 @@ public final class Outbox {
         }
     }
 
-    private CompletableFuture<Round> send(List<Batch> pages) {
-        if (pages.isEmpty()) {
+    private CompletableFuture<Round> send(List<Batch> batches) {
+        if (batches.isEmpty()) {
             return CompletableFuture.completedFuture(new Round(List.of(), false));
         }
-        inFlight.addAndGet(pages.size());
-        List<CompletableFuture<Sent>> each = pages.stream().map(this::send).toList();
+        inFlight.addAndGet(batches.size());
+        List<CompletableFuture<Sent>> each = batches.stream().map(this::send).toList();
         CompletableFuture<Void> all = CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new));
         Function<@Nullable Void, Round> settle = unused -> {
-            inFlight.addAndGet(-pages.size());
+            inFlight.addAndGet(-batches.size());
             List<Sent> sent = each.stream().map(CompletableFuture::join).toList();
             Store.OutboxSize left =
                     store.settle(sent.stream().map(Sent::settled).toList());
             onSize.accept(left);
-            return new Round(sent, left.pages() == 0);
+            return new Round(sent, left.batches() == 0);
         };
         if (all.isDone()) {
             return all.thenApply(settle);
         }
-        keepClaimed(pages.stream().map(Batch::sequence).toList(), all);
+        keepClaimed(batches.stream().map(Batch::sequence).toList(), all);
         return all.thenApplyAsync(settle, executor);
     }
 
-    private CompletableFuture<Sent> send(Batch page) {
-        return CompletableFuture.completedFuture(page)
-                .thenCompose(unused -> sink.send(page.sequence(), page.outputs()))
+    private CompletableFuture<Sent> send(Batch outputBatch) {
+        return CompletableFuture.completedFuture(outputBatch)
+                .thenCompose(unused -> sink.send(outputBatch.sequence(), outputBatch.outputs()))
                 .handle((delivery, failure) -> {
                     if (failure != null) {
                         Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);
                         String problem = String.valueOf(cause.getMessage());
                         return new Sent(
-                                new Store.Settled(page.sequence(), pack(page.outputs()), null, 0, problem), true);
+                                new Store.Settled(outputBatch.sequence(), pack(outputBatch.outputs()), null, 0, problem), true);
                     }
                     List<Output> refused = delivery.refused();
                     byte[] entry = refused.isEmpty()
@@ -161,12 +161,12 @@ public final class Outbox {
                             : DeadLetterCodec.encode(clock.nowMicros(), delivery.refusal(), refused);
                     return new Sent(
                             new Store.Settled(
-                                    page.sequence(), pack(delivery.retry()), entry, refused.size(), delivery.problem()),
+                                    outputBatch.sequence(), pack(delivery.retry()), entry, refused.size(), delivery.problem()),
                             false);
                 });
     }
 
-    /** A slow sink must not look like a dead sender, or its pages would be sent twice. */
+    /** A slow sink must not look like a dead sender, or its batches would be sent twice. */
     @SuppressWarnings("FutureReturnValueIgnored") // A failed extension only lets the claim run out.
     private void keepClaimed(List<Long> sequences, CompletableFuture<Void> sending) {
         clock.completeOnTimeout(sending.thenApply(unused -> true), false, CLAIM_MICROS / 4)
@@ -196,8 +196,8 @@ public final class Outbox {
     }
 
     private static List<Batch> unpack(Store.Claimed claimed) {
-        return claimed.pages().stream()
-                .map(page -> new Batch(page.sequence(), OutputBatchCodec.decode(page.bytes())))
+        return claimed.batches().stream()
+                .map(outputBatch -> new Batch(outputBatch.sequence(), OutputBatchCodec.decode(outputBatch.bytes())))
                 .toList();
     }
 

@@ -32,7 +32,7 @@ public final class Partitioner {
         return here;
     }
 
-    public boolean isDivided() {
+    public boolean isSharded() {
         return shards > 1;
     }
 

@@ -96,7 +96,7 @@ final class ResultEmitter {
         @Nullable Object[] values = new Object[select.length];
         // It stops early, since the values of a result that is too large may not even fit the heap.
         for (int i = 0; i < select.length && chars <= maxBytes; i++) {
-            values[i] = select[i].evaluate(row.slots(), transaction.failures());
+            values[i] = select[i].evaluate(row.values(), transaction.failures());
             chars += values[i] instanceof String text ? text.length() : 0;
         }
         OutputRow content = new OutputRow(schema, values);
@@ -122,8 +122,8 @@ final class ResultEmitter {
         String reason = "a result is larger than %s; select less of its text, or raise %s and the heap"
                 .formatted(ByteSizes.format(transaction.tuning().maxResultBytes()), Limit.RESULT_BYTES.variable());
         if (sources.stream()
-                .allMatch(source -> transaction.header().feed(source).lanes.values().stream()
-                        .anyMatch(lane -> lane.isFile))) {
+                .allMatch(source -> transaction.header().feed(source).splits.values().stream()
+                        .anyMatch(split -> split.isFile))) {
             throw Refusal.overLimit(reason);
         }
         for (int i = 0; i < values.length; i++) {
@@ -143,7 +143,7 @@ final class ResultEmitter {
 
     private @Nullable Object[] selected(Row row, @Nullable Object[] values, Failures failures) {
         for (int i = 0; i < select.length; i++) {
-            values[i] = select[i].evaluate(row.slots(), failures);
+            values[i] = select[i].evaluate(row.values(), failures);
         }
         return values;
     }
@@ -157,7 +157,7 @@ final class ResultEmitter {
 
     private OptionalLong timeOf(Row row) {
         for (int slot : timeSlots) {
-            if (row.slots()[slot] instanceof Long time) {
+            if (row.values()[slot] instanceof Long time) {
                 return OptionalLong.of(time);
             }
         }

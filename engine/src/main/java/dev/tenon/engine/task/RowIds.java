@@ -23,6 +23,6 @@ public final class RowIds {
     }
 
     static long ofRecord(long feed, Origin.Offset record) {
-        return Digests.combine(Digests.combine(feed, Digests.of(record.lane().name())), record.offset());
+        return Digests.combine(Digests.combine(feed, Digests.of(record.split().name())), record.offset());
     }
 }

@@ -43,7 +43,7 @@ public final class ShardTask {
     private final SeenIds seenIds;
     private final Watermarks watermarks;
     private final StateTtl expiry;
-    private final ExchangeQueues handOffs;
+    private final ExchangeQueues exchangeQueues;
     private final Expectations expectations;
     private final Map<String, AwaitedRetries> retries = new LinkedHashMap<>();
 
@@ -55,14 +55,14 @@ public final class ShardTask {
     private final List<CachedRows> copies = new ArrayList<>();
     private boolean hasTakenInputs;
 
-    ShardTask(Pipeline pipeline, StateDescriptor definition, Watermarks watermarks, Partitioner placement) {
+    ShardTask(Pipeline pipeline, StateDescriptor descriptor, Watermarks watermarks, Partitioner partitioner) {
         this.pipeline = pipeline;
 
-        this.handOffs = new ExchangeQueues(pipeline.plan(), definition, placement);
+        this.exchangeQueues = new ExchangeQueues(pipeline.plan(), descriptor, partitioner);
         this.expectations = new Expectations(pipeline, watermarks.lateness(), StateTtl.reachMicros(pipeline));
-        this.tables = new Tables(pipeline, definition, placement);
+        this.tables = new Tables(pipeline, descriptor, partitioner);
         ResultEmitter results = new ResultEmitter(pipeline.plan(), pipeline.to(), expectations.ofResults());
-        this.executor = new GraphExecutor(pipeline, definition, tables, handOffs, results);
+        this.executor = new GraphExecutor(pipeline, descriptor, tables, exchangeQueues, results);
         this.seenIds = new SeenIds(pipeline, watermarks);
         this.watermarks = watermarks;
         this.archiver = pipeline.side(SideSink.Role.ARCHIVE).isPresent() ? new Archiver() : null;
@@ -167,9 +167,9 @@ public final class ShardTask {
     }
 
     /** Joins rows from other shards. Returns false if the transaction had no room for them all. */
-    public boolean receive(Transaction transaction, List<ExchangeBatch> parcels) {
+    public boolean receive(Transaction transaction, List<ExchangeBatch> exchangeBatches) {
         List<ExchangeQueues.Sent> rows = new ArrayList<>();
-        boolean all = handOffs.open(transaction, parcels, rows);
+        boolean all = exchangeQueues.open(transaction, exchangeBatches, rows);
         if (!rows.isEmpty()) {
             renewIfEmpty(transaction);
             executor.receive(transaction, rows);
@@ -182,8 +182,8 @@ public final class ShardTask {
         return expectations;
     }
 
-    public ExchangeQueues handOffs() {
-        return handOffs;
+    public ExchangeQueues exchangeQueues() {
+        return exchangeQueues;
     }
 
     /** A table row's newest values; null if it is not there. */
@@ -222,8 +222,8 @@ public final class ShardTask {
     }
 
     /** See {@link GraphExecutor#advance}. */
-    public AdvanceResult advanceOperators(Transaction transaction, int from, int to, Progress horizon, Consumer<Progress> next) {
-        return executor.advance(transaction, from, to, horizon, next);
+    public AdvanceResult advanceOperators(Transaction transaction, int from, int to, Progress progress, Consumer<Progress> next) {
+        return executor.advance(transaction, from, to, progress, next);
     }
 
     /** See {@link SeenIds#sweep}. */
@@ -243,7 +243,7 @@ public final class ShardTask {
     }
 
     void begin(Transaction transaction) {
-        tables.placement().follow(transaction.header());
+        tables.partitioner().follow(transaction.header());
         buffers.forEach(buffer -> buffer.begin(transaction));
         tables.all().forEach(table -> table.follow(transaction.header()));
         String expired = expiry.problem(transaction.header(), transaction.nowMicros());
@@ -253,7 +253,7 @@ public final class ShardTask {
         seenIds.forgetIfExpired(transaction);
         retries.values().forEach(awaited -> awaited.forgetIfExpired(transaction));
         expectations.begin(transaction);
-        handOffs.begin();
+        exchangeQueues.begin();
         executor.begin(transaction);
         hasTakenInputs = false;
     }

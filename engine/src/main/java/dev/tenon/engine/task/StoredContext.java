@@ -22,15 +22,15 @@ import org.jspecify.annotations.Nullable;
 /** Gives one operator its state, from the store and the header, in whichever transaction is running. */
 final class StoredContext implements OperatorContext {
     private final Node node;
-    private final StateDescriptor definition;
+    private final StateDescriptor descriptor;
     private final Tables tables;
     private final @Nullable OperatorStats stats;
     private final List<StoredTimeBuffer> buffers = new ArrayList<>();
     private @Nullable Transaction current;
 
-    StoredContext(Node node, StateDescriptor definition, Tables tables, OutcomeLog outcomes) {
+    StoredContext(Node node, StateDescriptor descriptor, Tables tables, OutcomeLog outcomes) {
         this.node = node;
-        this.definition = definition;
+        this.descriptor = descriptor;
         this.tables = tables;
         this.stats =
                 node instanceof Stateful stateful ? new OperatorStats(stateful, outcomes, this::transaction) : null;
@@ -55,7 +55,7 @@ final class StoredContext implements OperatorContext {
     @Override
     public TimeBuffer buffer(int input, String name, boolean matchEndsRow) {
         String stored = StateDescriptor.bufferName(StateDescriptor.bufferName(stateful(), input), name);
-        StoredTimeBuffer buffer = new StoredTimeBuffer(stored, definition.layout(stateful(), input), matchEndsRow, 0);
+        StoredTimeBuffer buffer = new StoredTimeBuffer(stored, descriptor.layout(stateful(), input), matchEndsRow, 0);
         buffers.add(buffer);
         return buffer;
     }

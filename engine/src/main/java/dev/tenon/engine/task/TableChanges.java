@@ -113,7 +113,7 @@ final class TableChanges {
     }
 
     private void want(Table table, @Nullable Key key, Map<TableRows, List<Key>> toFetch) {
-        if (key != null && tables.placement().keeps(table, key)) {
+        if (key != null && tables.partitioner().keeps(table, key)) {
             toFetch.computeIfAbsent(tables.rowsOf(table), unused -> new ArrayList<>())
                     .add(key);
         }
@@ -125,7 +125,7 @@ final class TableChanges {
         TableChange change = input.change();
         boolean wasReady = state.ready;
         ChangePosition placed = new ChangeSequencer(header, input, now).place();
-        boolean isOwn = tables.placement().owns(key);
+        boolean isOwn = tables.partitioner().owns(key);
         if (change instanceof TableChange.LoadBegins || change instanceof TableChange.LoadEnds) {
             header.count(CounterNames.LOAD_SIGNALS + table.name(), isOwn ? 1 : 0);
             return;
@@ -152,7 +152,7 @@ final class TableChanges {
         TableChange change = input.change();
         if (change instanceof TableChange.Move move) {
             Key oldKey = Key.ofColumns(table.key(), move.from().values());
-            boolean keepsOld = tables.placement().keeps(table, oldKey);
+            boolean keepsOld = tables.partitioner().keeps(table, oldKey);
             Version old = keepsOld ? rows.at(oldKey, Times.END) : null;
             change = move.completedBy(old == null ? null : old.values());
             if (keepsOld && !oldKey.equals(key)) {
@@ -160,7 +160,7 @@ final class TableChanges {
                 add(rows, oldKey, Version.delete(time, placed.provenance(), now), false);
             }
         }
-        if (!tables.placement().keeps(table, key)) {
+        if (!tables.partitioner().keeps(table, key)) {
             // It passes for new.
             return Verdict.APPLIED;
         }
@@ -189,7 +189,7 @@ final class TableChanges {
                 rows.edit(key, history -> history.replace(version, rows.state().order));
             }
         }
-        if (refusal != null && tables.placement().owns(key)) {
+        if (refusal != null && tables.partitioner().owns(key)) {
             OutputRow report =
                     SideRows.rejected(input.feed().name(), input.origin().id(), refusal, textOf(input));
             transaction.emit(Output.report(Output.Kind.REJECTED, reportId(input), report, null));
@@ -245,8 +245,8 @@ final class TableChanges {
                 && time.getAsLong() <= now + MOST_AHEAD_MICROS) {
             feed.progress.greatest = Math.max(feed.progress.greatest, time.getAsLong());
             if (origin instanceof Origin.Offset offset) {
-                FeedState.SplitState lane = feed.lane(offset.lane().name());
-                lane.greatest = Math.max(lane.greatest, time.getAsLong());
+                FeedState.SplitState split = feed.split(offset.split().name());
+                split.greatest = Math.max(split.greatest, time.getAsLong());
             }
         }
     }

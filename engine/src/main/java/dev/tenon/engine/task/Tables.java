@@ -13,15 +13,15 @@ import java.util.Map;
 /** The rows of a pipeline's tables that one shard has. */
 final class Tables {
     private final Map<String, TableRows> rows = new LinkedHashMap<>();
-    private final Partitioner placement;
+    private final Partitioner partitioner;
 
-    Tables(Pipeline pipeline, StateDescriptor definition, Partitioner placement) {
-        this.placement = placement;
+    Tables(Pipeline pipeline, StateDescriptor descriptor, Partitioner partitioner) {
+        this.partitioner = partitioner;
         for (Table table : pipeline.tables()) {
             rows.put(
                     table.name(),
                     new TableRows(
-                            table, definition.layout(table), pipeline.plan().joinsWith(table), pipeline.deduplicate()));
+                            table, descriptor.layout(table), pipeline.plan().joinsWith(table), pipeline.deduplicate()));
         }
     }
 
@@ -33,7 +33,7 @@ final class Tables {
         return requireNonNull(rows.get(table.name()));
     }
 
-    Partitioner placement() {
-        return placement;
+    Partitioner partitioner() {
+        return partitioner;
     }
 }

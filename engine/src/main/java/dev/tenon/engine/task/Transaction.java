@@ -14,8 +14,8 @@ public final class Transaction extends StateTransaction {
     private boolean leavesRowsOut;
 
     public Transaction(
-            Store store, long loadedStamp, long stamp, Header header, long nowMicros, int maxRows, Tuning tuning) {
-        super(store, loadedStamp, stamp, header, nowMicros, maxRows, tuning);
+            Store store, long loadedVersion, long stateVersion, Header header, long nowMicros, int maxRows, Tuning tuning) {
+        super(store, loadedVersion, stateVersion, header, nowMicros, maxRows, tuning);
     }
 
     @Override

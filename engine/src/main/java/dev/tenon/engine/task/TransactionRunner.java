@@ -36,22 +36,22 @@ public final class TransactionRunner {
     public static final String START_AFRESH = "to start afresh, stop its replicas and run: tenon drop PIPELINE --yes";
 
     private static final int MAX_CONFLICTS = 12;
-    private static final long TURN_MICROS = 1_000_000;
+    private static final long LOCK_MICROS = 1_000_000;
     /** Well under the time for which the store keeps a place in the queue. */
     private static final long LONGEST_PAUSE_MICROS = 12_000;
 
     private static final long MAX_WAIT_MICROS = 15_000_000;
     private static final long SHARED_FOR_MICROS = 30_000_000;
 
-    /** Tells this process's stamps from every other's, without the start-up cost of a secure random source. */
+    /** Tells this process's state versions from every other's, without the start-up cost of a secure random source. */
     @SuppressWarnings("TimeInStaticInitializer") // The moment of loading is the point.
     private static final long PROCESS = Digests.of("%s %s %s %s"
             .formatted(System.getenv("HOSTNAME"), ProcessHandle.current().pid(), System.nanoTime(), Instant.now()));
 
-    private static final AtomicLong STAMPS = new AtomicLong();
+    private static final AtomicLong VERSIONS = new AtomicLong();
 
-    /** What a transaction gave, and the pages that it put into the outbox, claimed. */
-    public record Committed<T>(T value, List<Outbox.Batch> pages, long lastPage, Store.OutboxSize outbox) {}
+    /** What a transaction gave, and the batches that it put into the outbox, claimed. */
+    public record Committed<T>(T value, List<Outbox.Batch> batches, long lastBatch, Store.OutboxSize outbox) {}
 
     /** A header for reading only. */
     public record View(
@@ -63,29 +63,29 @@ public final class TransactionRunner {
     private final Store store;
     private final Clock clock;
     private final Watermarks watermarks;
-    private final Partitioner placement;
+    private final Partitioner partitioner;
     private final StateDescriptor wanted;
-    private final long replica = newStamp();
+    private final long replica = newVersion();
     private final ReentrantLock lock = new ReentrantLock(true);
     private final Tuning tuning;
     private final CostMeter meter;
     private final CacheBudget budget;
 
     private byte @Nullable [] stored;
-    private volatile long stamp = Store.NO_STATE;
+    private volatile long stateVersion = Store.NO_STATE;
     private @Nullable ShardTask work;
     private long workDefinition;
     private @Nullable String lost;
     private boolean stale = true;
-    private boolean hasTurn;
+    private boolean hasLock;
     private boolean hasCommitted;
     private long sharedUntil = Long.MIN_VALUE;
     private volatile long clockOffset;
     private int maxRows;
-    private long lastTurnMicros;
+    private long lastLockMicros;
 
-    /** Heard with the stamp. The answer to a sender may be older than a commit that this replica has seen. */
-    private Store.OutboxSize outboxAtStamp = Store.OutboxSize.EMPTY;
+    /** Heard with the state version. The answer to a sender may be older than a commit that this replica has seen. */
+    private Store.OutboxSize outboxAtVersion = Store.OutboxSize.EMPTY;
 
     private volatile long upSince;
     private volatile Store.OutboxSize outbox = Store.OutboxSize.EMPTY;
@@ -95,11 +95,11 @@ public final class TransactionRunner {
             Store store,
             Clock clock,
             Watermarks watermarks,
-            Partitioner placement,
+            Partitioner partitioner,
             Tuning tuning,
             CostMeter meter) {
         this.meter = meter;
-        this.placement = placement;
+        this.partitioner = partitioner;
         this.pipeline = pipeline;
         this.store = store;
         this.clock = clock;
@@ -126,8 +126,8 @@ public final class TransactionRunner {
     }
 
     /** As last heard. */
-    public long stamp() {
-        return stamp;
+    public long stateVersion() {
+        return stateVersion;
     }
 
     /** Whether no other replica's commit has been seen of late. For use in a transaction. */
@@ -168,24 +168,24 @@ public final class TransactionRunner {
         return transact(mustBeCurrent, /* triesWithoutTurn= */ false, body);
     }
 
-    /** For a state that was seen a moment ago: a turn is taken only once another replica is found to have come between. */
+    /** For a state that was seen a moment ago: a commit lock is taken only once another replica is found to have come between. */
     public <T> Committed<T> transactAsSeen(BiFunction<Transaction, ShardTask, T> body) {
         return transact(/* mustBeCurrent= */ false, /* triesWithoutTurn= */ true, body);
     }
 
     private <T> Committed<T> transact(
-            boolean mustBeCurrent, boolean triesWithoutTurn, BiFunction<Transaction, ShardTask, T> body) {
+            boolean mustBeCurrent, boolean triesWithoutLock, BiFunction<Transaction, ShardTask, T> body) {
         return locked(() -> {
             stale |= mustBeCurrent;
             int conflicts = 0;
             while (conflicts < MAX_CONFLICTS) {
                 try {
-                    if (stale || !triesWithoutTurn) {
+                    if (stale || !triesWithoutLock) {
                         refresh(conflicts);
                     }
                     long start = clock.nowMicros();
                     Committed<T> committed = attempt(body);
-                    lastTurnMicros = clock.nowMicros() - start;
+                    lastLockMicros = clock.nowMicros() - start;
                     return committed;
                 } catch (TransactionAbort abort) {
                     if (abort.reason() == TransactionAbort.Reason.CONFLICT) {
@@ -208,25 +208,25 @@ public final class TransactionRunner {
         lock.lock();
         try {
             T result = action.get();
-            passTurn();
+            releaseLock();
             return result;
         } catch (Refusal refusal) {
             stale = true;
             if (refusal.reason() == Refusal.Reason.STATE_UNREACHABLE) {
                 wasRefusing();
             } else {
-                passTurn();
+                releaseLock();
             }
             throw refusal;
         } finally {
-            hasTurn = false;
+            hasLock = false;
             lock.unlock();
         }
     }
 
-    private void passTurn() {
-        if (hasTurn) {
-            store.passTurn(replica);
+    private void releaseLock() {
+        if (hasLock) {
+            store.releaseLock(replica);
         }
     }
 
@@ -238,14 +238,14 @@ public final class TransactionRunner {
             return;
         }
         long start = clock.nowMicros();
-        // A turn that ran out before its commit was too short for the work.
-        long turnMicros = TURN_MICROS << Math.min(3, Math.max(0, conflicts - 1));
+        // A commit lock that ran out before its commit was too short for the work.
+        long lockMicros = LOCK_MICROS << Math.min(3, Math.max(0, conflicts - 1));
         // Another's turn is likely to be as long as this replica's last, and to ask is not free.
-        long firstPause = Math.max(200, Math.min(lastTurnMicros / 2, LONGEST_PAUSE_MICROS));
+        long firstPause = Math.max(200, Math.min(lastLockMicros / 2, LONGEST_PAUSE_MICROS));
         for (long pause = firstPause; ; pause = Math.min(pause * 3 / 2, LONGEST_PAUSE_MICROS)) {
-            Store.Head head = store.head(replica, turnMicros);
-            if (head.hasTurn()) {
-                hasTurn = true;
+            Store.Head head = store.head(replica, lockMicros);
+            if (head.hasLock()) {
+                hasLock = true;
                 accept(head);
                 return;
             }
@@ -259,8 +259,8 @@ public final class TransactionRunner {
     private void accept(Store.Head head) {
         clockOffset = head.nowMicros() - clock.nowMicros();
         outbox = head.outbox();
-        outboxAtStamp = head.outbox();
-        if (head.stamp() != stamp && stored != null) {
+        outboxAtVersion = head.outbox();
+        if (head.stateVersion() != stateVersion && stored != null) {
             sharedUntil = clock.nowMicros() + SHARED_FOR_MICROS;
             noticeLoss(HeaderCodec.decode(stored), head.header() == null ? null : HeaderCodec.decode(head.header()));
         } else if (lost != null && stored == null && head.header() != null) {
@@ -268,7 +268,7 @@ public final class TransactionRunner {
             lost = HeaderCodec.decode(head.header()).reset ? null : lost;
             work = null;
         }
-        stamp = head.stamp();
+        stateVersion = head.stateVersion();
         stored = head.header();
         stale = false;
     }
@@ -287,9 +287,9 @@ public final class TransactionRunner {
 
     private <T> Committed<T> attempt(BiFunction<Transaction, ShardTask, T> body) {
         Header header = stored == null ? new Header() : HeaderCodec.decode(stored);
-        Transaction transaction = new Transaction(store, stamp, newStamp(), header, now(), maxRows, tuning);
+        Transaction transaction = new Transaction(store, stateVersion, newVersion(), header, now(), maxRows, tuning);
         if (stored == null) {
-            header.incarnation = newStamp();
+            header.incarnation = newVersion();
             header.shards = pipeline.shards();
         }
         if (lost != null && (header.stopped == null || header.isPaused())) {
@@ -311,13 +311,13 @@ public final class TransactionRunner {
             header.count(CounterNames.EXPRESSION_FAILURES, transaction.failures().count());
             RecentDroppedRows.keep(transaction);
             current.end(transaction);
-            List<Outbox.Batch> pages = Outbox.paginate(transaction.outputs(), () -> ++header.lastPage);
-            Store.OutboxSize size = commit(transaction, pages);
-            current.copies().forEach(copy -> copy.committed(transaction.stamp()));
+            List<Outbox.Batch> batches = Outbox.intoBatches(transaction.outputs(), () -> ++header.lastBatch);
+            Store.OutboxSize size = commit(transaction, batches);
+            current.copies().forEach(copy -> copy.committed(transaction.stateVersion()));
             done = true;
             hasCommitted = true;
             maxRows = transaction.wasLight() ? Math.min(tuning.maxRows(), maxRows * 2) : maxRows;
-            return new Committed<>(value, pages, header.lastPage, size);
+            return new Committed<>(value, batches, header.lastBatch, size);
         } finally {
             if (!done) {
                 current.copies().forEach(CachedRows::discard);
@@ -326,10 +326,10 @@ public final class TransactionRunner {
         }
     }
 
-    private Store.OutboxSize commit(Transaction transaction, List<Outbox.Batch> pages) {
+    private Store.OutboxSize commit(Transaction transaction, List<Outbox.Batch> batches) {
         Header header = transaction.header();
         if (transaction.writes().isEmpty() && Arrays.equals(HeaderCodec.encode(header), stored)) {
-            return outboxAtStamp;
+            return outboxAtVersion;
         }
         header.version++;
         Trend.keep(transaction, stored);
@@ -337,39 +337,39 @@ public final class TransactionRunner {
         byte[] bytes = HeaderCodec.encode(header);
         Store.OutboxSize size = store.commit(new Store.Commit(
                 replica,
-                stamp,
-                transaction.stamp(),
+                stateVersion,
+                transaction.stateVersion(),
                 bytes,
                 transaction.writes(),
-                pages.stream().map(Outbox.Batch::page).toList(),
+                batches.stream().map(Outbox.Batch::outputBatch).toList(),
                 Outbox.CLAIM_MICROS,
                 transaction.goesOnWhenFull()));
         if (size == null) {
             meter.takeBack(cost);
             throw new TransactionAbort(TransactionAbort.Reason.CONFLICT, "");
         }
-        hasTurn = false;
-        stamp = transaction.stamp();
+        hasLock = false;
+        stateVersion = transaction.stateVersion();
         stored = bytes;
         outbox = size;
-        outboxAtStamp = size;
+        outboxAtVersion = size;
         return size;
     }
 
     /** Holds the query against the stored definition whenever that is not the one last seen. */
     private ShardTask workFor(Transaction transaction) {
         Header header = transaction.header();
-        if (work != null && header.definition == workDefinition && header.shards == pipeline.shards()) {
+        if (work != null && header.descriptor == workDefinition && header.shards == pipeline.shards()) {
             return work;
         }
-        StateDescriptor definition = stored == null ? wanted : fitted(transaction);
-        if (definition.digest() != header.definition) {
-            header.definition = definition.digest();
+        StateDescriptor descriptor = stored == null ? wanted : fitted(transaction);
+        if (descriptor.digest() != header.descriptor) {
+            header.descriptor = descriptor.digest();
             transaction.write(
-                    new Store.Put(StateDescriptor.MAP, List.of(StateDescriptor.field(), DescriptorCodec.encode(definition))));
+                    new Store.Put(StateDescriptor.MAP, List.of(StateDescriptor.field(), DescriptorCodec.encode(descriptor))));
         }
-        workDefinition = header.definition;
-        work = new ShardTask(pipeline, definition, watermarks, placement);
+        workDefinition = header.descriptor;
+        work = new ShardTask(pipeline, descriptor, watermarks, partitioner);
         return work;
     }
 
@@ -393,14 +393,14 @@ public final class TransactionRunner {
         }
         // In a rolling update the replicas would otherwise take turns at rewriting it, and at losing their copies.
         boolean isOlder =
-                hasCommitted && fit.definition().layouts().equals(found.get(0).layouts());
+                hasCommitted && fit.descriptor().layouts().equals(found.get(0).layouts());
         if (isOlder) {
             return found.get(0);
         }
         for (Table table : ColumnOrigins.outdatedTables(found.get(0), pipeline)) {
             header.table(table).wantSnapshot("the pipeline now reads its columns in another way");
         }
-        return fit.definition();
+        return fit.descriptor();
     }
 
     /** By the store's clock. */
@@ -413,7 +413,7 @@ public final class TransactionRunner {
                 Refusal.Reason.BUSY, "other replicas keep the state of " + pipeline.name() + " busy; try again");
     }
 
-    public static long newStamp() {
-        return Math.max(1, Digests.combine(PROCESS, STAMPS.incrementAndGet()) >>> 1);
+    public static long newVersion() {
+        return Math.max(1, Digests.combine(PROCESS, VERSIONS.incrementAndGet()) >>> 1);
     }
 }

@@ -242,7 +242,7 @@ public final class Watermarks {
         return Barriers.inUse(header) ? 0 : redeliveryMicros;
     }
 
-    public Progress horizon(Transaction transaction) {
+    public Progress progress(Transaction transaction) {
         Header header = transaction.header();
         Map<String, Long> complete = new HashMap<>();
         for (Table table : pipeline.tables()) {
@@ -285,7 +285,7 @@ public final class Watermarks {
                 allEnded = false;
                 if (retention == RetentionClock.STANDS
                         || (retention == RetentionClock.STANDS_FOR_FILES
-                                && state.lanes.values().stream().anyMatch(lane -> lane.isFile))) {
+                                && state.splits.values().stream().anyMatch(split -> split.isFile))) {
                     return Times.BEGINNING;
                 }
             }
@@ -310,12 +310,12 @@ public final class Watermarks {
                 .orElse(null);
     }
 
-    /** A database's snapshot is not in time order. Its reader marks the end by advancing a lane. */
+    /** A database's snapshot is not in time order. Its reader marks the end by advancing a split. */
     private static boolean awaitsSnapshot(Header header, Feed feed) {
         FeedState state = header.feed(feed);
         return feed instanceof Source
                 && feed.comesFrom(SourceKind.DATABASE)
-                && state.lanes.isEmpty()
+                && state.splits.isEmpty()
                 && !state.progress.ended;
     }
 

@@ -103,7 +103,7 @@ class RetryPolicyTest implements Clock, Engine, RetryPolicy.Listener {
     }
 
     @Override
-    public WakeSchedule outlook(Duration pingPeriod) {
+    public WakeSchedule wakeSchedule(Duration pingPeriod) {
         throw new UnsupportedOperationException();
     }
 

@@ -78,7 +78,7 @@ final class Broker {
                     && queue.get(queue.size() - 1) instanceof Input.StreamRow last
                     && last.feed().equals(source)
                     && last.origin() instanceof Origin.Offset offset) {
-                ends.put(offset.lane().name(), offset.offset() + 1);
+                ends.put(offset.split().name(), offset.offset() + 1);
             }
         }
         return () -> Optional.of(ends);

@@ -67,8 +67,8 @@ final class Ledger {
                 maps.remove(write.map() + " " + shard);
             }
         }
-        List<Output> outputs = commit.pages().stream()
-                .flatMap(page -> OutputBatchCodec.decode(page.bytes()).stream())
+        List<Output> outputs = commit.batches().stream()
+                .flatMap(outputBatch -> OutputBatchCodec.decode(outputBatch.bytes()).stream())
                 .toList();
         Map<String, Output.Kind> reported = new HashMap<>();
         for (Output output : outputs) {
@@ -88,7 +88,7 @@ final class Ledger {
             if (!(input instanceof Input.StreamRow row)) {
                 left--;
             } else if (!(row.origin() instanceof Origin.Offset at)
-                    || at.offset() >= before.feed(row.feed()).lane(at.lane().name()).nextOffset) {
+                    || at.offset() >= before.feed(row.feed()).split(at.split().name()).nextOffset) {
                 left--;
                 judged(row, reported, after.watermark);
             }
@@ -136,7 +136,7 @@ final class Ledger {
         long tableBytes = status.tables().values().stream()
                 .mapToLong(table -> table.table().bytes())
                 .sum();
-        assertThat(status.stateRows() + status.stateBytes() - tableBytes + status.outboxPages() + status.outboxBytes())
+        assertThat(status.stateRows() + status.stateBytes() - tableBytes + status.outboxBatches() + status.outboxBytes())
                 .as("what is left")
                 .isZero();
         assertThat(maps).noneMatch(map -> map.startsWith("rows:"));

@@ -98,17 +98,17 @@ final class Scenario {
     }
 
     private void produce(Source source, int rows) {
-        int lanes = fromLog ? dice.between(1, 3) : 1;
-        for (int number = 0; number < lanes; number++) {
-            Split lane = new Split("p" + number, false);
+        int splits = fromLog ? dice.between(1, 3) : 1;
+        for (int number = 0; number < splits; number++) {
+            Split split = new Split("p" + number, false);
             List<Input> queue = new ArrayList<>();
-            for (int i = 0, count = rows / lanes; i < count; i++) {
+            for (int i = 0, count = rows / splits; i < count; i++) {
                 Long time = timeNear(i * seconds / count - dice.between(0, SOURCE_DISORDER_SECONDS - 1));
                 if (dice.percent(2)) {
                     time = dice.percent(50) ? null : Long.valueOf(time + 1000L * 86_400 * SECOND);
                 }
                 Object[] values = {++lastId, dice.percent(8) ? null : key(), value(), time};
-                Origin origin = fromLog ? new Origin.Offset(lane, 2L * i) : new Origin.Event("shop", "e" + lastId);
+                Origin origin = fromLog ? new Origin.Offset(split, 2L * i) : new Origin.Event("shop", "e" + lastId);
                 queue.add(new Input.StreamRow(source, origin, values, null));
             }
             queues.add(queue);

@@ -135,13 +135,13 @@ final class Simulation {
     }
 
     private void calmTick() {
-        tickUnlessResting(dice.pick(replicas).engine, Duration.ofMinutes(1));
+        tickUnlessIdle(dice.pick(replicas).engine, Duration.ofMinutes(1));
         rethrow();
     }
 
     /** As the coordinator does. */
-    private void tickUnlessResting(Engine engine, Duration timeLimit) {
-        if (!engine.restingStamp().equals(OptionalLong.of(store.head(0, 0).stamp()))) {
+    private void tickUnlessIdle(Engine engine, Duration timeLimit) {
+        if (!engine.idleVersion().equals(OptionalLong.of(store.head(0, 0).stateVersion()))) {
             engine.tick(timeLimit);
         }
     }
@@ -156,7 +156,7 @@ final class Simulation {
         replica.busy = true;
         try {
             if (dice.percent(tickPercent)) {
-                tickUnlessResting(replica.engine, Duration.ofSeconds(dice.oneOf(0, 20, 20, 20)));
+                tickUnlessIdle(replica.engine, Duration.ofSeconds(dice.oneOf(0, 20, 20, 20)));
             } else if (dice.percent(8)) {
                 replica.passMark();
             } else {

@@ -43,10 +43,10 @@ class DeadLettersTest extends UnshardedAndSharded {
         assertThat(listed(timeline)).hasSize(70).contains("a1 b69: it answered 422");
 
         assertThat(new DeadLetters(timeline.store).resend()).isEqualTo(70);
-        timeline.expectStatus(Status::setAside, 0).tick().expectStatus(Status::setAside, 70);
+        timeline.expectStatus(Status::deadLetterCount, 0).tick().expectStatus(Status::deadLetterCount, 70);
         timeline.sink = outputs -> Sink.Delivery.ACCEPTED;
         new DeadLetters(timeline.store).resend();
-        timeline.tick().expectStatus(Status::setAside, 0);
+        timeline.tick().expectStatus(Status::deadLetterCount, 0);
         assertThat(timeline.taken).map(Output::id).containsExactlyInAnyOrderElementsOf(ids.subList(0, 70));
         assertThat(listed(timeline)).isEmpty();
     }

@@ -175,10 +175,10 @@ class EditsTest extends OnBothStores {
         Timeline timeline = timeline(within(10)).send(row("a1", 0));
         Engine old = timeline.engine;
         timeline.restartAs(within(5)).send(row("a2", 0));
-        long definition = HeaderCodec.decode(timeline.store.head(0, 0).header()).definition;
+        long descriptor = HeaderCodec.decode(timeline.store.head(0, 0).header()).descriptor;
         timeline.on(old).send(row("b1", 1), end("a"), end("b")).tick().expect("a1 b1", "a2 b1");
-        assertThat(HeaderCodec.decode(timeline.store.head(0, 0).header()).definition)
-                .isEqualTo(definition);
+        assertThat(HeaderCodec.decode(timeline.store.head(0, 0).header()).descriptor)
+                .isEqualTo(descriptor);
     }
 
     @Test

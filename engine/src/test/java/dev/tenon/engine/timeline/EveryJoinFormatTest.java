@@ -120,7 +120,7 @@ class EveryJoinFormatTest {
         StateAccess records = new StateAccess(timeline.store);
         assertThat(records.history()).hasSize(1);
         Revision running = records.read(Revision::running).orElseThrow().orElseThrow();
-        assertThat(running.definition().parts())
+        assertThat(running.descriptor().parts())
                 .isEqualTo(StateDescriptor.of(timeline.engine.pipeline()).parts());
     }
 

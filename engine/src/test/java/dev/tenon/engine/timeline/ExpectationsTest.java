@@ -28,8 +28,8 @@ class ExpectationsTest extends UnshardedAndSharded {
         return timeline(onA("expect: [{" + rule + "}]"));
     }
 
-    private static long breaches(Status status) {
-        return status.expectations().get(0).breaches();
+    private static long violations(Status status) {
+        return status.expectations().get(0).violations();
     }
 
     @Test
@@ -39,7 +39,7 @@ class ExpectationsTest extends UnshardedAndSharded {
                 .expect("unmet good", "a1 b1", "a2 b1")
                 .send(row("a1", 0).value("bad"))
                 .expectNothing()
-                .expectStatus(ExpectationsTest::breaches, 1);
+                .expectStatus(ExpectationsTest::violations, 1);
     }
 
     @Test
@@ -80,7 +80,7 @@ class ExpectationsTest extends UnshardedAndSharded {
             timeline.resume(accept)
                     .send(lines)
                     .expect(accept ? "a2 b1" : "rejected file:1", "a3 b1")
-                    .expectStatus(ExpectationsTest::breaches, 1)
+                    .expectStatus(ExpectationsTest::violations, 1)
                     .expectRefusal(it -> it.send(row("a4", 0).value("bad")), PAUSED, "good");
             assertThat(new StateAccess(timeline.store).history())
                     .map(Journal.Entry::kind)
@@ -143,7 +143,7 @@ class ExpectationsTest extends UnshardedAndSharded {
                 .expect("a1 b1")
                 .tick()
                 .expectStatus(Status::results, 1)
-                .expectStatus(ExpectationsTest::breaches, 1);
+                .expectStatus(ExpectationsTest::violations, 1);
     }
 
     @Test

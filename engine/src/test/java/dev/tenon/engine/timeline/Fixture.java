@@ -34,10 +34,10 @@ final class Fixture {
             @Override
             public OutboxSize commit(Commit commit) {
                 lines.removeIf(line -> line.startsWith(prefix + "head "));
-                lines.add(prefix + "head " + commit.newStamp() + " " + HEX.formatHex(commit.header()));
-                commit.pages()
-                        .forEach(page ->
-                                lines.add(prefix + "page " + page.sequence() + " " + HEX.formatHex(page.bytes())));
+                lines.add(prefix + "head " + commit.newVersion() + " " + HEX.formatHex(commit.header()));
+                commit.batches()
+                        .forEach(outputBatch ->
+                                lines.add(prefix + "page " + outputBatch.sequence() + " " + HEX.formatHex(outputBatch.bytes())));
                 for (Write write : commit.writes()) {
                     if (write instanceof Put put) {
                         lines.add(prefix + "put " + put.map() + " " + words(put.fieldsAndValues()));
@@ -51,12 +51,12 @@ final class Fixture {
             }
 
             @Override
-            public OutboxSize settle(List<Settled> pages) {
-                pages.stream()
-                        .filter(page -> page.remainder() == null)
-                        .forEach(page ->
-                                lines.removeIf(line -> line.startsWith(prefix + "page " + page.sequence() + " ")));
-                return super.settle(pages);
+            public OutboxSize settle(List<Settled> batches) {
+                batches.stream()
+                        .filter(outputBatch -> outputBatch.remainder() == null)
+                        .forEach(outputBatch ->
+                                lines.removeIf(line -> line.startsWith(prefix + "page " + outputBatch.sequence() + " ")));
+                return super.settle(batches);
             }
 
             @Override
@@ -78,22 +78,22 @@ final class Fixture {
 
     private static void restore(Store store, List<String> lines) {
         List<Store.Write> writes = new ArrayList<>();
-        List<Store.OutputBatch> pages = new ArrayList<>();
-        long stamp = Store.NO_STATE;
+        List<Store.OutputBatch> batches = new ArrayList<>();
+        long stateVersion = Store.NO_STATE;
         byte[] header = {};
         for (String line : lines) {
             String[] words = line.split(" ", -1);
             switch (words[0]) {
                 case "head" -> {
-                    stamp = Long.parseLong(words[1]);
+                    stateVersion = Long.parseLong(words[1]);
                     header = HEX.parseHex(words[2]);
                 }
-                case "page" -> pages.add(new Store.OutputBatch(Long.parseLong(words[1]), HEX.parseHex(words[2])));
+                case "page" -> batches.add(new Store.OutputBatch(Long.parseLong(words[1]), HEX.parseHex(words[2])));
                 case "remove" -> writes.add(new Store.Remove(words[1], bytes(words)));
                 default -> writes.add(new Store.Put(words[1], bytes(words)));
             }
         }
-        store.commit(new Store.Commit(1, Store.NO_STATE, stamp, header, writes, pages, 0, false));
+        store.commit(new Store.Commit(1, Store.NO_STATE, stateVersion, header, writes, batches, 0, false));
     }
 
     private static String words(List<byte[]> values) {

@@ -71,7 +71,7 @@ class FormatTest extends OnBothStores {
 
     /**
      * Leaves sealed chunks, matched flags, waiting rows, versions, an index, seen ids, offsets and an unsent page; with
-     * shards, a parcel that has not arrived too.
+     * shards, an exchange batch that has not arrived too.
      */
     private void write(int shards, List<String> lines) {
         ManualClock clock = new ManualClock();

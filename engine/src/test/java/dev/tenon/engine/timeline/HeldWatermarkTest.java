@@ -79,7 +79,7 @@ class HeldWatermarkTest extends UnshardedAndSharded {
                 .send(row("a1", now), row("b1", now + 1))
                 .expect("a1 b1")
                 .tick();
-        assertThat(timeline.engine.restingStamp()).isEmpty();
+        assertThat(timeline.engine.idleVersion()).isEmpty();
         timeline.after(60).tick().expectWatermark(now + 55);
     }
 

@@ -142,7 +142,7 @@ class LimitsTest extends OnBothStores {
                 .after(1)
                 .send(row("b2", 0))
                 .expect("a1 b2")
-                .expectStatus(Status::outboxPages, 0);
+                .expectStatus(Status::outboxBatches, 0);
     }
 
     @Test
@@ -157,7 +157,7 @@ class LimitsTest extends OnBothStores {
         timeline.send(row("a1", 0), row("b1", 0), row("b2", 0))
                 .tick()
                 .expect("a1 b2")
-                .expectStatus(Status::setAside, 1)
-                .expectStatus(Status::outboxPages, 0);
+                .expectStatus(Status::deadLetterCount, 1)
+                .expectStatus(Status::outboxBatches, 0);
     }
 }

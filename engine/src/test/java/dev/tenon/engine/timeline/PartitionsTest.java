@@ -111,8 +111,8 @@ class PartitionsTest extends OnBothStores {
         }
 
         @Override
-        public boolean wasQuietAtStart(String lane, long end) {
-            return end <= quietAtStart.getOrDefault(lane, 0L);
+        public boolean wasQuietAtStart(String split, long end) {
+            return end <= quietAtStart.getOrDefault(split, 0L);
         }
     }
 }

@@ -25,24 +25,24 @@ class QuietTest extends OnBothStores {
     @Test
     void aPipelineRestsOnceATickHasFoundNothingToDo() {
         Timeline timeline = timeline(file(LEFT_JOIN)).send(row("a1", 0)).tickAt(1);
-        assertThat(timeline.engine.restingStamp()).isEmpty();
+        assertThat(timeline.engine.idleVersion()).isEmpty();
 
-        assertThat(timeline.tick().after(59).engine.restingStamp())
-                .hasValue(timeline.store.head(0, 0).stamp());
-        assertThat(timeline.after(1).engine.restingStamp()).isEmpty();
-        assertThat(timeline.tick().engine.restingStamp()).isPresent();
-        assertThat(timeline.send(row("b1", 2)).engine.restingStamp()).isEmpty();
+        assertThat(timeline.tick().after(59).engine.idleVersion())
+                .hasValue(timeline.store.head(0, 0).stateVersion());
+        assertThat(timeline.after(1).engine.idleVersion()).isEmpty();
+        assertThat(timeline.tick().engine.idleVersion()).isPresent();
+        assertThat(timeline.send(row("b1", 2)).engine.idleVersion()).isEmpty();
     }
 
     @Test
     void itWakesToForgetIdsAndToRenewTtls() {
         Timeline ids = ticked(timeline(file(LEFT_JOIN, "deduplicate: 20s")));
-        assertThat(ids.after(19).engine.restingStamp()).isPresent();
-        assertThat(ids.after(2).engine.restingStamp()).isEmpty();
+        assertThat(ids.after(19).engine.idleVersion()).isPresent();
+        assertThat(ids.after(2).engine.idleVersion()).isEmpty();
 
         Timeline ttls = ticked(timeline(file(LEFT_JOIN, "abandon-after: 640s")));
-        assertThat(ttls.after(9).engine.restingStamp()).isPresent();
-        assertThat(ttls.after(2).engine.restingStamp()).isEmpty();
+        assertThat(ttls.after(9).engine.idleVersion()).isPresent();
+        assertThat(ttls.after(2).engine.idleVersion()).isEmpty();
     }
 
     @Test
@@ -53,7 +53,7 @@ class QuietTest extends OnBothStores {
                         timeline(file("SELECT a.id AS x, b.id AS y FROM a JOIN b ON b.k = a.k", "retention: 1h")),
                         timeline(file(LEFT_JOIN)).with(withWindow)))
                 .allSatisfy(timeline ->
-                        assertThat(ticked(timeline).engine.restingStamp()).isEmpty());
+                        assertThat(ticked(timeline).engine.idleVersion()).isEmpty());
     }
 
     @Test
@@ -63,7 +63,7 @@ class QuietTest extends OnBothStores {
         timeline.send(row("b1", 2));
         for (int tick = 0; tick < 2; tick++) {
             timeline.expectRefusal(Timeline::tick, Refusal.Reason.SINK_BEHIND, "down");
-            assertThat(timeline.engine.restingStamp()).isEmpty();
+            assertThat(timeline.engine.idleVersion()).isEmpty();
         }
     }
 

@@ -172,7 +172,7 @@ class ShardsTest extends OnBothStores {
     }
 
     @Test
-    void oneRowsManyResultsCrossShardsInSeveralParcels() {
+    void oneRowsManyResultsCrossShardsInSeveralExchangeBatches() {
         String query = "SELECT a.id AS x, b.id AS y, c.id AS z FROM a JOIN b ON " + Queries.WITHIN_TEN
                 + " JOIN c ON c.v = b.v AND c.ts BETWEEN b.ts AND b.ts + INTERVAL '10' SECOND WHERE c.k > 0";
         timeline(file(query, FOUR))

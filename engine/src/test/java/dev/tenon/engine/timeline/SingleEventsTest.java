@@ -15,27 +15,27 @@ class SingleEventsTest {
     private static final int ROWS = 4000;
 
     private final Timeline timeline = Timeline.on(Backend.MEMORY, Queries.file(Queries.LEFT_JOIN));
-    private final List<Integer> pages = new ArrayList<>();
+    private final List<Integer> batches = new ArrayList<>();
 
     @Test
     void aTickAmongRequestsSweepsInShortCommits() {
         tickAfterARequest(0, 0);
 
-        assertThat(pages).hasSizeGreaterThan(5).allMatch(outputs -> outputs < ROWS / 5);
+        assertThat(batches).hasSizeGreaterThan(5).allMatch(outputs -> outputs < ROWS / 5);
     }
 
     @Test
     void theCommitsGrowWhileASlowSinkHoldsThem() {
         tickAfterARequest(0, 400_000);
 
-        assertThat(pages).hasSize(2);
+        assertThat(batches).hasSize(2);
     }
 
     @Test
     void aTickWithNoRequestsAboutSweepsInOne() {
         tickAfterARequest(1, 0);
 
-        assertThat(pages).containsExactly(ROWS);
+        assertThat(batches).containsExactly(ROWS);
     }
 
     @Test
@@ -57,7 +57,7 @@ class SingleEventsTest {
         timeline.send(IntStream.range(0, ROWS).mapToObj(SingleEventsTest::order))
                 .send(row("a-last", 100).key(-1L), row("b-last", 100).key(-2L));
         timeline.sink = outputs -> {
-            pages.add(outputs.size());
+            batches.add(outputs.size());
             timeline.clock.sleep(sinkMicros);
             request();
             return Sink.Delivery.ACCEPTED;

@@ -119,7 +119,7 @@ class SleepTest {
         Timeline timeline = timeline(IDLE).send(row("a1", 0)).tick();
         Alarms.Alarm alarm = send(timeline, 8);
         timeline.after(480).crashAndRestart().tick().expectNothing();
-        assertThat(outlook(timeline).needsProof()).isTrue();
+        assertThat(wakeSchedule(timeline).needsProof()).isTrue();
         ring(timeline, alarm).tick().expectWatermark(180).expect("a1 NULL");
         timeline.after(5).tick().tick().expectWatermark(185);
     }
@@ -195,14 +195,14 @@ class SleepTest {
         });
     }
 
-    private static WakeSchedule outlook(Timeline timeline) {
-        return timeline.engine.outlook(Duration.ofDays(1));
+    private static WakeSchedule wakeSchedule(Timeline timeline) {
+        return timeline.engine.wakeSchedule(Duration.ofDays(1));
     }
 
     private static void expectDueIn(Timeline timeline, long seconds) {
-        WakeSchedule outlook = outlook(timeline);
-        long micros = outlook.dueMicros() - outlook.nowMicros();
-        assertThat(outlook.dueMicros() == Times.END ? NEVER : micros / ManualClock.SECOND)
+        WakeSchedule wakeSchedule = wakeSchedule(timeline);
+        long micros = wakeSchedule.dueMicros() - wakeSchedule.nowMicros();
+        assertThat(wakeSchedule.dueMicros() == Times.END ? NEVER : micros / ManualClock.SECOND)
                 .isEqualTo(seconds);
     }
 }

@@ -72,12 +72,12 @@ class TableOriginTest extends UnshardedAndSharded {
 
     @Test
     void recordsOfAnEarlierLoadHaveNoEffect() {
-        Split lane = new Split("t-0", false);
+        Split split = new Split("t-0", false);
         timeline(file(LOOKUP))
-                .send(change(new Origin.Offset(lane.inLoad(0), 7), plain(1, "old")), loadEnds(0), loadBegins(1, 10))
-                .send(change(new Origin.Offset(lane.inLoad(0), 8), plain(2, "stale")))
+                .send(change(new Origin.Offset(split.inLoad(0), 7), plain(1, "old")), loadEnds(0), loadBegins(1, 10))
+                .send(change(new Origin.Offset(split.inLoad(0), 8), plain(2, "stale")))
                 .send(
-                        change(new Origin.Offset(lane.inLoad(1), 0), plain(1, "again")),
+                        change(new Origin.Offset(split.inLoad(1), 0), plain(1, "again")),
                         loadEnds(1),
                         ask("a1", 1),
                         ask("a2", 2))

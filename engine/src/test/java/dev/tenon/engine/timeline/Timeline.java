@@ -112,7 +112,7 @@ final class Timeline {
         int shards = pipeline.shards();
         return IntStream.range(0, shards)
                 .mapToObj(index -> shards == 1 ? store : store.shard(index, shards))
-                .flatMap(part -> part.load(Store.ANY_STAMP, List.of(new Store.Read(map, List.of()))).get(0).stream())
+                .flatMap(part -> part.load(Store.ANY_VERSION, List.of(new Store.Read(map, List.of()))).get(0).stream())
                 .toList();
     }
 
@@ -237,8 +237,8 @@ final class Timeline {
     Timeline tamper(Store.Head head, Store.Write... writes) {
         assertThat(store.commit(new Store.Commit(
                         0,
-                        store.head(0, 0).stamp(),
-                        head.stamp(),
+                        store.head(0, 0).stateVersion(),
+                        head.stateVersion(),
                         head.header(),
                         List.of(writes),
                         List.of(),
@@ -285,8 +285,8 @@ final class Timeline {
         }
 
         @Override
-        public List<List<byte[]>> load(long stamp, List<Read> reads) {
-            List<List<byte[]>> values = super.load(stamp, reads);
+        public List<List<byte[]>> load(long stateVersion, List<Read> reads) {
+            List<List<byte[]>> values = super.load(stateVersion, reads);
             if (values != null) {
                 values.forEach(each -> bytesRead += sizeOf(each));
             }
@@ -302,7 +302,7 @@ final class Timeline {
                     .forEach(write -> bytesWritten += write instanceof Put put ? sizeOf(put.fieldsAndValues()) : 0);
             largestCommitBytes = Math.max(
                     largestCommitBytes,
-                    sizeOf(commit.pages().stream().map(OutputBatch::bytes).toList()));
+                    sizeOf(commit.batches().stream().map(OutputBatch::bytes).toList()));
             return super.commit(commit);
         }
 

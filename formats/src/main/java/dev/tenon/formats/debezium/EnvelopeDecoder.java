@@ -198,7 +198,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
 
     private static Origin carrying(Origin origin, Origin.Event event) {
         return origin instanceof Origin.Offset offset
-                ? new Origin.Offset(offset.lane(), offset.offset(), event)
+                ? new Origin.Offset(offset.split(), offset.offset(), event)
                 : event;
     }
 

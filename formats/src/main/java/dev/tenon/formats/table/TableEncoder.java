@@ -17,7 +17,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Draws each page of results as a table of its own. */
+/** Draws each batch of results as a table of its own. */
 public final class TableEncoder implements Encoder {
     /** A wider cell juts out, so that one long value does not pad every row. */
     private static final int WIDEST_COLUMN = 60;

@@ -97,7 +97,7 @@ class EnvelopeDecoderTest {
         String columns = "columns: {item: string, kind: {type: string, attribute: type}}";
         assertThat(read(columns, "{EVENT,'data':ROW}")).isEqualTo("[tea, order]");
         assertThat(originOf("{EVENT,'data':ROW}"))
-                .isEqualTo(new Origin.Offset(LINE.lane(), 7, new Origin.Event("/shop", "e9")));
+                .isEqualTo(new Origin.Offset(LINE.split(), 7, new Origin.Event("/shop", "e9")));
         assertThat(read(COLUMNS, "{EVENT,'data':[1]}")).contains("rejected", "not a JSON object");
     }
 

@@ -78,8 +78,8 @@ final class Coordinator implements AutoCloseable {
     }
 
     /** Leaves it to the duties which pipelines are ticked. */
-    void tickEvery(Duration period, PipelineCoordinators duties) {
-        timer.every(period, () -> duties.step(this));
+    void tickEvery(Duration period, PipelineCoordinators pipelineCoordinators) {
+        timer.every(period, () -> pipelineCoordinators.step(this));
     }
 
     CompletableFuture<Void> tickOnTimer(Engine engine) {
@@ -96,8 +96,8 @@ final class Coordinator implements AutoCloseable {
         Map<Ticker, Long> resting = new LinkedHashMap<>();
         for (Ticker ticker : tickers) {
             ticker.engine
-                    .restingStamp()
-                    .ifPresentOrElse(stamp -> resting.put(ticker, stamp), () -> ticks.add(ticker.request(cause)));
+                    .idleVersion()
+                    .ifPresentOrElse(stateVersion -> resting.put(ticker, stateVersion), () -> ticks.add(ticker.request(cause)));
         }
         if (!resting.isEmpty()) {
             ticks.add(CompletableFuture.completedFuture(resting)
@@ -107,10 +107,10 @@ final class Coordinator implements AutoCloseable {
     }
 
     private CompletableFuture<Void> tickTheChanged(Map<Ticker, Long> resting, Cause cause) {
-        Map<String, Long> stamps =
-                stores.stamps(resting.keySet().stream().map(Ticker::name).toList());
+        Map<String, Long> stateVersions =
+                stores.stateVersions(resting.keySet().stream().map(Ticker::name).toList());
         return allOf(resting.entrySet().stream()
-                .filter(rest -> !rest.getValue().equals(stamps.get(rest.getKey().name())))
+                .filter(rest -> !rest.getValue().equals(stateVersions.get(rest.getKey().name())))
                 .map(rest -> rest.getKey().request(cause))
                 .toList());
     }

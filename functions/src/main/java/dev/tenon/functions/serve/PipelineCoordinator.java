@@ -25,7 +25,7 @@ final class PipelineCoordinator implements AutoCloseable {
     private final Engine engine;
     private final Duration leaseLength;
 
-    private final Optional<WakeUpScheduler> waker;
+    private final Optional<WakeUpScheduler> wakeUps;
     private final MarkEvents marks;
     private final Clock clock;
     private final Executor workers;
@@ -36,11 +36,11 @@ final class PipelineCoordinator implements AutoCloseable {
     private volatile boolean isClosed;
 
     /** The waker is empty for a process that is never scaled to zero. */
-    PipelineCoordinator(Engine engine, Duration period, Optional<WakeUpScheduler> waker, MarkEvents marks, Clock clock, Executor workers) {
+    PipelineCoordinator(Engine engine, Duration period, Optional<WakeUpScheduler> wakeUps, MarkEvents marks, Clock clock, Executor workers) {
         this.engine = engine;
         this.leaseLength = LEASE.plus(period.multipliedBy(2));
 
-        this.waker = waker;
+        this.wakeUps = wakeUps;
         this.marks = marks;
         this.clock = clock;
         this.workers = workers;
@@ -62,7 +62,7 @@ final class PipelineCoordinator implements AutoCloseable {
     }
 
     private void lookAhead() {
-        waker.ifPresent(WakeUpScheduler::step);
+        wakeUps.ifPresent(WakeUpScheduler::step);
         if (marks.wasTurnedAway(engine)) {
             // A Service's first revision may lack what its SinkBinding gives the second, and its pod lingers.
             release();
@@ -97,9 +97,9 @@ final class PipelineCoordinator implements AutoCloseable {
         }
         Refusal.Reason reason = Requests.causeOf(thrown) instanceof Refusal refusal ? refusal.reason() : null;
         if (reason == Refusal.Reason.PAUSED) {
-            waker.ifPresent(WakeUpScheduler::step);
+            wakeUps.ifPresent(WakeUpScheduler::step);
         } else if (reason != Refusal.Reason.STOPPED) {
-            waker.ifPresent(own -> own.stayUp(reason != Refusal.Reason.STATE_UNREACHABLE));
+            wakeUps.ifPresent(own -> own.stayUp(reason != Refusal.Reason.STATE_UNREACHABLE));
         }
         if (reason == Refusal.Reason.SINK_BEHIND) {
             // A replica of another revision may have a sink that works.
@@ -122,7 +122,7 @@ final class PipelineCoordinator implements AutoCloseable {
         try {
             release();
             if (isOnDuty) {
-                waker.ifPresent(WakeUpScheduler::handOver);
+                wakeUps.ifPresent(WakeUpScheduler::handOver);
             }
         } catch (Refusal outOfReach) {
             // The lease runs out by itself, and the next event or ping starts a pod.

@@ -20,17 +20,17 @@ final class PipelineCoordinators implements AutoCloseable {
     private final Collection<Engine> engines;
     private final Executor workers;
     private final Optional<WakeUpScheduler.Means> means;
-    private final Map<Engine, PipelineCoordinator> duties = new LinkedHashMap<>();
+    private final Map<Engine, PipelineCoordinator> pipelineCoordinators = new LinkedHashMap<>();
 
     PipelineCoordinators(Collection<Engine> engines, TickSchedule timing, MarkEvents marks, Platform platform, Terminal terminal) {
         this.engines = engines;
         this.workers = platform.pool("duty");
         this.means = timing.sleepsFor().map(period -> means(period, platform, terminal));
         for (Engine engine : timing.byLease() ? engines : List.<Engine>of()) {
-            Optional<WakeUpScheduler> waker = means.map(shared -> new WakeUpScheduler(engine, shared));
-            duties.put(
+            Optional<WakeUpScheduler> wakeUps = means.map(shared -> new WakeUpScheduler(engine, shared));
+            pipelineCoordinators.put(
                     engine,
-                    new PipelineCoordinator(engine, timing.tickEvery().orElseThrow(), waker, marks, platform.clock(), workers));
+                    new PipelineCoordinator(engine, timing.tickEvery().orElseThrow(), wakeUps, marks, platform.clock(), workers));
         }
     }
 
@@ -46,7 +46,7 @@ final class PipelineCoordinators implements AutoCloseable {
 
     /** For a timer. It does not block. */
     void step(Coordinator coordinator) {
-        duties.forEach((engine, duty) -> duty.step(() -> coordinator.tickOnTimer(engine)));
+        pipelineCoordinators.forEach((engine, pipelineCoordinator) -> pipelineCoordinator.step(() -> coordinator.tickOnTimer(engine)));
     }
 
     /** For as long as the state is out of reach, so that nobody can tell what is due. */
@@ -69,6 +69,6 @@ final class PipelineCoordinators implements AutoCloseable {
 
     @Override
     public void close() {
-        duties.values().forEach(PipelineCoordinator::close);
+        pipelineCoordinators.values().forEach(PipelineCoordinator::close);
     }
 }

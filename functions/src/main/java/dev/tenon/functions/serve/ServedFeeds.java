@@ -30,7 +30,7 @@ final class ServedFeeds {
     /** A replica that takes no rows has these, since its ticks must know what is unread. */
     private final List<SourceReader> watched;
 
-    /** Nothing is read yet. It may throw a {@link Refusal}. */
+    /** Nothing is read yet. It may throw a {@code Refusal}. */
     ServedFeeds(Engine engine, Deployment deployment) {
         this.engine = engine;
         Role role = deployment.role();

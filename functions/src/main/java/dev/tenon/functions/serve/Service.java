@@ -42,7 +42,7 @@ final class Service implements AutoCloseable {
             Map<String, Engine> engines,
             Dispatcher dispatcher,
             Coordinator coordinator,
-            PipelineCoordinators duties) {}
+            PipelineCoordinators pipelineCoordinators) {}
 
     private final Deployment deployment;
     private final Terminal terminal;
@@ -115,11 +115,11 @@ final class Service implements AutoCloseable {
             }
             engines.put(pipeline.name(), engine);
         }
-        PipelineCoordinators duties = own(new PipelineCoordinators(engines.values(), deployment.timing(), marks, platform, terminal));
+        PipelineCoordinators pipelineCoordinators = own(new PipelineCoordinators(engines.values(), deployment.timing(), marks, platform, terminal));
         Coordinator coordinator = own(new Coordinator(engines.values(), stores, platform, terminal::warn));
         Dispatcher dispatcher =
-                new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll, duties::rang, marks);
-        return new Parts(platform, stores, engines, dispatcher, coordinator, duties);
+                new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll, pipelineCoordinators::rang, marks);
+        return new Parts(platform, stores, engines, dispatcher, coordinator, pipelineCoordinators);
     }
 
     private boolean tryToOpen(Parts wired) throws IOException {
@@ -152,7 +152,7 @@ final class Service implements AutoCloseable {
         }
         TickSchedule timing = deployment.timing();
         if (timing.byLease()) {
-            wired.coordinator().tickEvery(timing.tickEvery().orElseThrow(), wired.duties());
+            wired.coordinator().tickEvery(timing.tickEvery().orElseThrow(), wired.pipelineCoordinators());
         } else {
             timing.tickEvery().ifPresent(wired.coordinator()::tickEvery);
         }
@@ -163,7 +163,7 @@ final class Service implements AutoCloseable {
     private void keepTrying(Parts wired) {
         try {
             while (!closed) {
-                wired.duties().stayUp();
+                wired.pipelineCoordinators().stayUp();
                 wired.platform().clock().sleep(TimeUnit.MILLISECONDS.toMicros(RETRY_MILLIS));
                 if (tryToOpen(wired)) {
                     terminal.say("state is in reach: ready");

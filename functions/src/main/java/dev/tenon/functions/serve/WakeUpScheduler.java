@@ -49,8 +49,8 @@ final class WakeUpScheduler {
 
     /** For after each tick. It blocks on the store, but not on the network. */
     void step() {
-        WakeSchedule outlook = engine.outlook(means.pingPeriod());
-        Alarms.Plan plan = outlook.plan();
+        WakeSchedule wakeSchedule = engine.wakeSchedule(means.pingPeriod());
+        Alarms.Plan plan = wakeSchedule.plan();
         long now = means.clock().nowMicros();
         wantsAlarmSince = plan.alarm() == null ? Times.END : Math.min(wantsAlarmSince, now);
         if (plan.staysUp()) {
@@ -67,11 +67,11 @@ final class WakeUpScheduler {
 
     /** For a pod that is stopping. Unless all is arranged, a request has Knative start another; failing that, an alarm. */
     void handOver() {
-        WakeSchedule outlook = engine.outlook(means.pingPeriod());
-        Alarms.Plan plan = outlook.plan();
+        WakeSchedule wakeSchedule = engine.wakeSchedule(means.pingPeriod());
+        Alarms.Plan plan = wakeSchedule.plan();
         if ((plan.staysUp() || plan.alarm() != null)
                 && !briefly(means.keepAlive().call(false)).orElse(false)
-                && outlook.alarms().areTrusted()) {
+                && wakeSchedule.alarms().areTrusted()) {
             briefly(send(plan.alarm() == null ? Alarms.SHORTEST : plan.alarm()));
         }
     }

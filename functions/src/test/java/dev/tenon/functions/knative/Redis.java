@@ -50,8 +50,8 @@ public final class Redis {
             }
 
             @Override
-            public Map<String, Long> stamps(List<String> pipelineNames) {
-                return isDown ? Map.of() : stores.stamps(pipelineNames);
+            public Map<String, Long> stateVersions(List<String> pipelineNames) {
+                return isDown ? Map.of() : stores.stateVersions(pipelineNames);
             }
 
             @Override

@@ -33,8 +33,8 @@ final class QueryBinder {
     QueryBinder(Select select, List<Feed> declared, QueryLimits limits) {
         this.select = select;
         this.limits = limits;
-        for (TableReference mention : select.from()) {
-            feeds.add(feed(mention.name(), declared));
+        for (TableReference reference : select.from()) {
+            feeds.add(feed(reference.name(), declared));
         }
         this.swapped = feeds.get(0) instanceof Table;
         if (swapped) {
@@ -90,7 +90,7 @@ final class QueryBinder {
             // The rows that leave a semi or anti join have none of its right side's columns.
             boolean isDropped = read != null
                     && position > 0
-                    && !select.links().get(position - 1).type().givesPairs();
+                    && !select.joinClauses().get(position - 1).type().givesPairs();
             firstSlot += isDropped ? 0 : columns.size();
         }
         return relations;
@@ -103,16 +103,16 @@ final class QueryBinder {
         enter(scope, relations, 0);
         for (int right = 1; right < feeds.size(); right++) {
             enter(scope, relations, right);
-            JoinClause link = select.links().get(right - 1);
-            List<Expr> on = link.on() != null
-                    ? Exprs.conjuncts(binder.condition(link.on()))
-                    : scope.merge(link.using(), link.type());
-            JoinType type = moved(right) != right && link.type() == JoinType.RIGHT ? JoinType.LEFT : link.type();
+            JoinClause joinClause = select.joinClauses().get(right - 1);
+            List<Expr> on = joinClause.on() != null
+                    ? Exprs.conjuncts(binder.condition(joinClause.on()))
+                    : scope.merge(joinClause.using(), joinClause.type());
+            JoinType type = moved(right) != right && joinClause.type() == JoinType.RIGHT ? JoinType.LEFT : joinClause.type();
             Slot asOf = asOf(select.from().get(moved(right)), right, binder, relations);
             if (relations.get(right).feed() instanceof Table table) {
-                checkTableJoin(type, table, asOf != null, link);
+                checkTableJoin(type, table, asOf != null, joinClause);
             }
-            steps.add(new Step(type, on, asOf, link));
+            steps.add(new Step(type, on, asOf, joinClause));
             if (type.endsAtFirstMatch(Side.LEFT)) {
                 scope.hideLast();
             }
@@ -123,12 +123,12 @@ final class QueryBinder {
     }
 
     private void enter(Scope scope, List<Relation> relations, int written) {
-        TableReference mention = select.from().get(written);
+        TableReference reference = select.from().get(written);
         Relation relation = relations.get(moved(written));
-        if (mention.asOf() != null && relation.feed() instanceof Source source) {
+        if (reference.asOf() != null && relation.feed() instanceof Source source) {
             throw new QueryError(
                     QueryError.Code.UNSUPPORTED,
-                    mention.name().offset(),
+                    reference.name().offset(),
                     "FOR SYSTEM_TIME needs a table, and " + source.name() + " is a source",
                     "declare " + source.name() + " under tables:, with a key");
         }
@@ -137,12 +137,12 @@ final class QueryBinder {
             Slot slot = BoundQuery.slot(relation, moved(written), column);
             fields.add(new Scope.Field(relation.alias(), slot.column(), slot));
         }
-        scope.add(mention.alias(), relation.feed().name(), fields);
+        scope.add(reference.alias(), relation.feed().name(), fields);
     }
 
     private static @Nullable Slot asOf(
-            TableReference mention, int position, ExpressionBinder binder, List<Relation> relations) {
-        SqlNode node = mention.asOf();
+            TableReference reference, int position, ExpressionBinder binder, List<Relation> relations) {
+        SqlNode node = reference.asOf();
         if (node == null
                 || (node instanceof SqlNode.Invocation call
                         && call.name().equals("PROCTIME")
@@ -178,18 +178,18 @@ final class QueryBinder {
                 "or, for the table as it stands, remove FOR SYSTEM_TIME AS OF");
     }
 
-    private static void checkTableJoin(JoinType type, Table table, boolean temporal, JoinClause link) {
+    private static void checkTableJoin(JoinType type, Table table, boolean temporal, JoinClause joinClause) {
         if (type.emitsUnmatched(Side.RIGHT)) {
             throw new QueryError(
                     QueryError.Code.UNSUPPORTED,
-                    link.offset(),
+                    joinClause.offset(),
                     "a " + type + " JOIN cannot give the unmatched rows of " + table.name()
                             + ", because a table's row may always match later",
                     "write JOIN or LEFT JOIN");
         }
         if (temporal && type.endsAtFirstMatch(Side.LEFT)) {
             throw Unsupported.of(
-                    link.offset(),
+                    joinClause.offset(),
                     "a temporal " + type + " JOIN",
                     type == JoinType.SEMI
                             ? "write JOIN, which finds at most one version"
@@ -201,7 +201,7 @@ final class QueryBinder {
         boolean possible = feeds.size() > 1
                 && feeds.get(1) instanceof Source
                 && List.of(JoinType.INNER, JoinType.RIGHT)
-                        .contains(select.links().get(0).type());
+                        .contains(select.joinClauses().get(0).type());
         if (!possible) {
             throw new QueryError(
                     QueryError.Code.UNSUPPORTED,

@@ -117,11 +117,11 @@ final class QueryParser {
             Unsupported.checkClause(tokens.peek());
             throw tokens.expected("a comma or FROM", "write SELECT a, b AS name FROM source");
         }
-        List<TableReference> from = new ArrayList<>(List.of(mention()));
-        List<JoinClause> links = links(from);
+        List<TableReference> from = new ArrayList<>(List.of(reference()));
+        List<JoinClause> joinClauses = joinClauses(from);
         SqlNode where = tokens.take("WHERE") ? expressions.expression() : null;
         end(where == null);
-        return new Select(items, from, links, where);
+        return new Select(items, from, joinClauses, where);
     }
 
     private void end(boolean mayJoin) {
@@ -167,7 +167,7 @@ final class QueryParser {
         return tokens.peek().isName() && !NO_BARE_ALIAS.contains(tokens.peek().key()) ? tokens.next() : null;
     }
 
-    private TableReference mention() {
+    private TableReference reference() {
         Token first = tokens.peek();
         if (first.is("(")) {
             throw tokens.peek(1).is("SELECT") || tokens.peek(1).is("WITH")
@@ -220,15 +220,15 @@ final class QueryParser {
         }
     }
 
-    private List<JoinClause> links(List<TableReference> from) {
-        List<JoinClause> links = new ArrayList<>();
+    private List<JoinClause> joinClauses(List<TableReference> from) {
+        List<JoinClause> joinClauses = new ArrayList<>();
         boolean afterComma = false;
         while (true) {
             int offset = tokens.peek().offset();
             boolean comma = tokens.take(",");
             JoinType type = comma ? JoinType.INNER : joinType();
             if (type == null) {
-                return links;
+                return joinClauses;
             }
             if (afterComma && type.emitsUnmatched(Side.RIGHT)) {
                 // A comma binds less tightly than JOIN, so this is not a left-to-right chain.
@@ -242,8 +242,8 @@ final class QueryParser {
                         "split it into two pipelines");
             }
             afterComma |= comma;
-            from.add(mention());
-            links.add(comma ? new JoinClause(type, null, List.of(), offset) : condition(type, offset));
+            from.add(reference());
+            joinClauses.add(comma ? new JoinClause(type, null, List.of(), offset) : condition(type, offset));
         }
     }
 

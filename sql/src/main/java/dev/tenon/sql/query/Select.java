@@ -4,11 +4,11 @@ import dev.tenon.core.plan.JoinType;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A query as it is written. {@code links.get(i)} joins {@code from.get(i + 1)} to all before it. */
+/** A query as it is written. {@code joinClauses.get(i)} joins {@code from.get(i + 1)} to all before it. */
 record Select(
         List<Item> items,
         List<TableReference> from,
-        List<JoinClause> links,
+        List<JoinClause> joinClauses,
         @Nullable SqlNode where) {
     sealed interface Item {}
 

@@ -18,18 +18,18 @@ final class StateErrors {
 
     private final BoundQuery query;
     private final int right;
-    private final Select.JoinClause link;
+    private final Select.JoinClause joinClause;
 
     StateErrors(BoundQuery query, int right) {
         this.query = query;
         this.right = right;
-        this.link = query.steps().get(right - 1).written();
+        this.joinClause = query.steps().get(right - 1).written();
     }
 
     QueryError noKey() {
         return new QueryError(
                 QueryError.Code.NO_KEY,
-                link.offset(),
+                joinClause.offset(),
                 "the join with " + feed(right).name() + " has no equality between its two sides, so it has no key",
                 addition() + likelyKey());
     }
@@ -66,7 +66,7 @@ final class StateErrors {
             }
         }
         return undeclared(
-                source, likely, link.offset(), "the rows of this join would be kept for ever", List.of(RETENTION));
+                source, likely, joinClause.offset(), "the rows of this join would be kept for ever", List.of(RETENTION));
     }
 
     static QueryError undeclared(
@@ -106,13 +106,13 @@ final class StateErrors {
                             .formatted(rightTime.sql(), leftTime.sql());
             bound = rightTime.sql() + " BETWEEN " + leftTime.sql() + " AND " + shifted(leftTime, hour);
         }
-        return new QueryError(QueryError.Code.UNBOUNDED_STATE, link.offset(), cause, addition() + bound, RETENTION);
+        return new QueryError(QueryError.Code.UNBOUNDED_STATE, joinClause.offset(), cause, addition() + bound, RETENTION);
     }
 
     QueryError emptyBound(Slot leftTime, Slot rightTime) {
         return new QueryError(
                 QueryError.Code.EMPTY_BOUND,
-                link.offset(),
+                joinClause.offset(),
                 "no two rows can match, because the lower bound of " + rightTime.sql() + " is after its upper bound",
                 "put the earlier end first, as in " + rightTime.sql() + " BETWEEN " + leftTime.sql() + " AND "
                         + shifted(leftTime, Unit.HOUR.micros()));
@@ -121,7 +121,7 @@ final class StateErrors {
     QueryError temporalAfterRetention() {
         return new QueryError(
                 QueryError.Code.UNBOUNDED_STATE,
-                link.offset(),
+                joinClause.offset(),
                 "every version of " + feed(right).name()
                         + " would be kept for ever, because an earlier join has no time bound and can give rows of any age",
                 "give the earlier join a time bound, or join " + feed(right).name() + " before it",
@@ -133,10 +133,10 @@ final class StateErrors {
     }
 
     private String addition() {
-        if (link.on() != null) {
+        if (joinClause.on() != null) {
             return "add to this ON: AND ";
         }
-        return link.using().isEmpty() ? "add to the WHERE: " : "write this USING as an ON, and add to it: AND ";
+        return joinClause.using().isEmpty() ? "add to the WHERE: " : "write this USING as an ON, and add to it: AND ";
     }
 
     private static String shifted(Slot time, long micros) {

@@ -10,20 +10,20 @@ public final class BufferState {
     public long keepFrom = Times.BEGINNING;
 
     /** Oldest first; rows are added to the last. */
-    public final List<Segment> generations = new ArrayList<>();
+    public final List<Segment> segments = new ArrayList<>();
 
     public long rows() {
         long rows = 0;
-        for (Segment generation : generations) {
-            rows += generation.live;
+        for (Segment segment : segments) {
+            rows += segment.live;
         }
         return rows;
     }
 
     public long bytes() {
         long bytes = 0;
-        for (Segment generation : generations) {
-            bytes += generation.bytes;
+        for (Segment segment : segments) {
+            bytes += segment.bytes;
         }
         return bytes;
     }

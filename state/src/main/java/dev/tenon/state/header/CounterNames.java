@@ -33,7 +33,7 @@ public final class CounterNames {
     /** Followed by a table's name: the starts and ends of its loads, which are archived but are no changes. */
     public static final String LOAD_SIGNALS = "loadSignals:";
     /** Followed by an expectation's id: how often it was not met, and the rows and NULLs that it has seen. */
-    public static final String BREACHES = "expect:breaches:";
+    public static final String VIOLATIONS = "expect:breaches:";
 
     public static final String JUDGED = "expect:rows:";
     public static final String NULLS = "expect:nulls:";

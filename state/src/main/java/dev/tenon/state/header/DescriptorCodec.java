@@ -20,15 +20,15 @@ public final class DescriptorCodec {
 
     private DescriptorCodec() {}
 
-    public static byte[] encode(StateDescriptor definition) {
+    public static byte[] encode(StateDescriptor descriptor) {
         ByteWriter out = new ByteWriter(1024).unsigned(STRUCTURED);
-        out.each(definition.parts().entrySet(), entry -> {
+        out.each(descriptor.parts().entrySet(), entry -> {
             DescriptorPart part = entry.getValue();
             out.text(entry.getKey()).text(part.title()).each(part.inputs(), out::text);
             out.each(part.properties().entrySet(), property -> write(out.text(property.getKey()), property.getValue()));
         });
         out.each(
-                definition.layouts().entrySet(),
+                descriptor.layouts().entrySet(),
                 layout -> out.text(layout.getKey()).each(layout.getValue(), out::text));
         return out.toArray();
     }

@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What the header knows of a source or table: its counts, its lanes and its progress. */
+/** What the header knows of a source or table: its counts, its splits and its progress. */
 public final class FeedState {
     /** The stored format has a reader's watermark among the offsets, under this name. */
     private static final String READ_UP_TO = "read-up-to";
@@ -31,9 +31,9 @@ public final class FeedState {
     }
 
     public final FeedProgress progress = new FeedProgress();
-    public final Map<String, SplitState> lanes = new TreeMap<>();
+    public final Map<String, SplitState> splits = new TreeMap<>();
 
-    /** See {@link Input.Fact}. */
+    /** Numbers that the feed's reader needs at its next start, such as the id of its topic. */
     public final Map<String, Long> facts = new TreeMap<>();
 
     public long accepted;
@@ -41,28 +41,28 @@ public final class FeedState {
     public long late;
     public long rejected;
 
-    public SplitState lane(String name) {
-        return lanes.computeIfAbsent(name, unused -> new SplitState());
+    public SplitState split(String name) {
+        return splits.computeIfAbsent(name, unused -> new SplitState());
     }
 
-    /** Of the lanes that a reader of files makes, keeps only these. */
-    public void keepLanes(Set<String> names, boolean keepsWatermark) {
-        lanes.entrySet()
-                .removeIf(lane -> lane.getKey().equals(READ_UP_TO)
+    /** Of the splits that a reader of files makes, keeps only these. */
+    public void keepSplits(Set<String> names, boolean keepsWatermark) {
+        splits.entrySet()
+                .removeIf(split -> split.getKey().equals(READ_UP_TO)
                         ? !keepsWatermark
-                        : lane.getValue().isFile && !names.contains(lane.getKey()));
+                        : split.getValue().isFile && !names.contains(split.getKey()));
     }
 
     /** Takes a reader's watermark, which never goes back. */
     public void readUpTo(long timeMicros) {
-        SplitState lane = lane(READ_UP_TO);
-        lane.nextOffset = Math.max(lane.nextOffset, timeMicros - Timestamps.MIN_MICROS + 1);
+        SplitState split = split(READ_UP_TO);
+        split.nextOffset = Math.max(split.nextOffset, timeMicros - Timestamps.MIN_MICROS + 1);
     }
 
     /** The last watermark of the feed's reader; the end of time if it gives none. */
     public long readUpTo() {
-        SplitState lane = lanes.get(READ_UP_TO);
-        return lane == null ? Times.END : timeAt(lane.nextOffset);
+        SplitState split = splits.get(READ_UP_TO);
+        return split == null ? Times.END : timeAt(split.nextOffset);
     }
 
     /** The same from a status's offsets; the beginning of time if there is none. */
@@ -77,29 +77,29 @@ public final class FeedState {
     /** The least event time among the partitions that ticks have found unread or active; the end of time if none. */
     public long heldAt() {
         long least = Times.END;
-        for (SplitState lane : lanes.values()) {
-            if (lane.isActive() || lane.nextOffset < lane.seenEnd) {
-                least = Math.min(least, lane.greatest);
+        for (SplitState split : splits.values()) {
+            if (split.isActive() || split.nextOffset < split.seenEnd) {
+                least = Math.min(least, split.greatest);
             }
         }
         return least;
     }
 
-    /** By their lanes. */
+    /** By their splits. */
     public Map<String, LastRecord> lastRecords() {
         Map<String, LastRecord> records = new TreeMap<>();
-        lanes.forEach((name, lane) -> {
-            if (lane.last != null) {
-                records.put(name, lane.last);
+        splits.forEach((name, split) -> {
+            if (split.last != null) {
+                records.put(name, split.last);
             }
         });
         return records;
     }
 
-    /** For each lane, the next offset to read. */
+    /** For each split, the next offset to read. */
     public Map<String, Long> offsets() {
         Map<String, Long> offsets = new TreeMap<>();
-        lanes.forEach((name, lane) -> offsets.put(name, lane.nextOffset));
+        splits.forEach((name, split) -> offsets.put(name, split.nextOffset));
         return offsets;
     }
 }

@@ -30,7 +30,7 @@ public final class Header {
     public int shards = 1;
 
     /** The digest of the stored definition, which says what the rows mean. */
-    public long definition;
+    public long descriptor;
 
     /** Why the pipeline has stopped, if it has. */
     public @Nullable String stopped;
@@ -43,8 +43,8 @@ public final class Header {
     /** When the TTL of the buffered rows runs out. */
     public long expiresAt;
 
-    public long lastGeneration;
-    public long lastPage;
+    public long lastSegment;
+    public long lastBatch;
 
     /** For the ids seen up to each wall-clock time, the greatest event time among their rows. */
     public final DelayLine seenIds = new DelayLine();

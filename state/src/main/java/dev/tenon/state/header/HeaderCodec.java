@@ -19,9 +19,9 @@ public final class HeaderCodec {
     public static byte[] encode(Header header) {
         ByteWriter out = new ByteWriter(1024).oneByte(FORMAT).flag(header.placesKeysAsKafka);
         out.eightBytes(header.incarnation).flag(header.reset).unsigned(header.version);
-        out.unsigned(header.shards).eightBytes(header.definition).text(header.stopped == null ? "" : header.stopped);
+        out.unsigned(header.shards).eightBytes(header.descriptor).text(header.stopped == null ? "" : header.stopped);
         out.signed(header.watermark).signed(header.tickedAt).signed(header.expiresAt);
-        out.unsigned(header.lastGeneration).unsigned(header.lastPage);
+        out.unsigned(header.lastSegment).unsigned(header.lastBatch);
         write(out, header.seenIds);
         out.each(header.feeds.entrySet(), feed -> write(out.text(feed.getKey()), feed.getValue()));
         out.each(header.tables.entrySet(), table -> TableStateCodec.write(out.text(table.getKey()), table.getValue()));
@@ -57,14 +57,14 @@ public final class HeaderCodec {
         header.reset = in.flag();
         header.version = in.unsigned();
         header.shards = in.count();
-        header.definition = in.eightBytes();
+        header.descriptor = in.eightBytes();
         String stopped = in.text();
         header.stopped = stopped.isEmpty() ? null : stopped;
         header.watermark = in.signed();
         header.tickedAt = in.signed();
         header.expiresAt = in.signed();
-        header.lastGeneration = in.unsigned();
-        header.lastPage = in.unsigned();
+        header.lastSegment = in.unsigned();
+        header.lastBatch = in.unsigned();
         read(in, header.seenIds);
         readNamed(in, header.feeds, () -> readFeed(in, isOld));
         for (int left = in.count(); left > 0; left--) {
@@ -139,15 +139,15 @@ public final class HeaderCodec {
         out.signed(progress.greatest).signed(progress.reached).signed(progress.watermark);
         out.signed(progress.runningMicros).signed(progress.quietMicros).signed(progress.deliveredAt);
         write(out.flag(progress.ended), progress.recent);
-        out.each(feed.lanes.entrySet(), entry -> {
-            FeedState.SplitState lane = entry.getValue();
+        out.each(feed.splits.entrySet(), entry -> {
+            FeedState.SplitState split = entry.getValue();
             out.text(entry.getKey())
-                    .signed(lane.nextOffset)
-                    .signed(lane.greatest)
-                    .flag(lane.isFile);
-            out.unsigned(lane.seenEnd).signed(lane.grewAt).flag(lane.last != null);
-            if (lane.last != null) {
-                write(out, lane.last);
+                    .signed(split.nextOffset)
+                    .signed(split.greatest)
+                    .flag(split.isFile);
+            out.unsigned(split.seenEnd).signed(split.grewAt).flag(split.last != null);
+            if (split.last != null) {
+                write(out, split.last);
             }
         });
         out.each(feed.facts.entrySet(), fact -> out.text(fact.getKey()).signed(fact.getValue()));
@@ -168,17 +168,17 @@ public final class HeaderCodec {
         progress.deliveredAt = in.signed();
         progress.ended = in.flag();
         read(in, progress.recent);
-        readNamed(in, feed.lanes, () -> {
-            FeedState.SplitState lane = new FeedState.SplitState();
-            lane.nextOffset = in.signed();
-            lane.greatest = in.signed();
-            lane.isFile = in.flag();
+        readNamed(in, feed.splits, () -> {
+            FeedState.SplitState split = new FeedState.SplitState();
+            split.nextOffset = in.signed();
+            split.greatest = in.signed();
+            split.isFile = in.flag();
             if (!isOld) {
-                lane.seenEnd = in.unsigned();
-                lane.grewAt = in.signed();
-                lane.last = in.flag() ? readLastRecord(in) : null;
+                split.seenEnd = in.unsigned();
+                split.grewAt = in.signed();
+                split.last = in.flag() ? readLastRecord(in) : null;
             }
-            return lane;
+            return split;
         });
         if (!isOld) {
             readNamed(in, feed.facts, in::signed);
@@ -201,7 +201,7 @@ public final class HeaderCodec {
     }
 
     private static void write(ByteWriter out, BufferState buffer) {
-        out.signed(buffer.keepFrom).each(buffer.generations, each -> {
+        out.signed(buffer.keepFrom).each(buffer.segments, each -> {
             out.unsigned(each.number)
                     .unsigned(each.buckets)
                     .unsigned(each.capacity)
@@ -219,19 +219,19 @@ public final class HeaderCodec {
     private static BufferState readBuffer(ByteReader in, boolean isOld) {
         BufferState buffer = new BufferState();
         buffer.keepFrom = in.signed();
-        buffer.generations.addAll(in.each(() -> {
-            Segment generation = new Segment(in.unsigned(), in.count(), in.unsigned(), in.signed());
-            generation.added = in.unsigned();
-            generation.live = in.unsigned();
-            generation.bytes = in.unsigned();
-            generation.minTime = in.signed();
-            generation.maxTime = in.signed();
-            generation.sweptTo = in.signed();
-            generation.sweepingTo = in.signed();
-            generation.sweptBuckets = in.count();
-            generation.sweptRows = isOld ? 0 : in.count();
-            generation.changedBy = in.eightBytes();
-            return generation;
+        buffer.segments.addAll(in.each(() -> {
+            Segment segment = new Segment(in.unsigned(), in.count(), in.unsigned(), in.signed());
+            segment.added = in.unsigned();
+            segment.live = in.unsigned();
+            segment.bytes = in.unsigned();
+            segment.minTime = in.signed();
+            segment.maxTime = in.signed();
+            segment.sweptTo = in.signed();
+            segment.sweepingTo = in.signed();
+            segment.sweptBuckets = in.count();
+            segment.sweptRows = isOld ? 0 : in.count();
+            segment.changedBy = in.eightBytes();
+            return segment;
         }));
         return buffer;
     }

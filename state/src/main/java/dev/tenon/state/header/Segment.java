@@ -4,7 +4,7 @@ import dev.tenon.core.time.Times;
 
 /**
  * Rows that arrived at a buffer one after another. They share one stored map, in which their keys spread them over
- * buckets. A generation is sized when it opens, so a bucket stays small however large the buffer grows.
+ * buckets. A segment is sized when it opens, so a bucket stays small however large the buffer grows.
  */
 public final class Segment {
     public final long number;
@@ -39,7 +39,7 @@ public final class Segment {
     /** In the next bucket they are gone from the rows before this ordinal, which is where a chunk starts. */
     public int sweptRows;
 
-    /** The stamp of the last commit that changed a bucket; a copy from another stamp may be stale. */
+    /** The state version of the last commit that changed a bucket; a copy from another state version may be stale. */
     public long changedBy;
 
     public Segment(long number, int buckets, long capacity, long baseTime) {

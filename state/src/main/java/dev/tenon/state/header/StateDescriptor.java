@@ -42,9 +42,9 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
     /**
      * The outcome of holding a query against stored state.
      *
-     * @param definition what the state's becomes, unless an edit needs a rebuild
+     * @param descriptor what the state's becomes, unless an edit needs a rebuild
      */
-    public record Fit(StateDescriptor definition, List<DescriptorChange> edits) {
+    public record Fit(StateDescriptor descriptor, List<DescriptorChange> edits) {
         /** Each names one edit that needs a rebuild. */
         public List<String> misfits() {
             return edits.stream()

@@ -22,7 +22,7 @@ final class StoredColumns {
 
     private final Map<String, List<String>> stored;
     private final Set<String> used;
-    private final boolean isDivided;
+    private final boolean isSharded;
     private final Predicate<String> isEmpty;
     private final Set<DescriptorChange> edits = new LinkedHashSet<>();
 
@@ -30,7 +30,7 @@ final class StoredColumns {
     StoredColumns(Map<String, List<String>> stored, List<String> slots, int shards, Predicate<String> isEmpty) {
         this.stored = stored;
         this.used = slots.stream().map(StoredColumns::withoutRelation).collect(Collectors.toSet());
-        this.isDivided = shards > 1;
+        this.isSharded = shards > 1;
         this.isEmpty = isEmpty;
     }
 
@@ -55,7 +55,7 @@ final class StoredColumns {
                                 .toList());
             } else {
                 // Shards read each other's rows, so all must come to the same layout, whatever each has.
-                merged.put(name, !isDivided && isEmpty.test(name) ? afresh(before, needed) : merge(before, needed));
+                merged.put(name, !isSharded && isEmpty.test(name) ? afresh(before, needed) : merge(before, needed));
             }
         });
         return merged;
@@ -91,7 +91,7 @@ final class StoredColumns {
             if (before.contains(slot) || before.contains(ADDED + slot) || !used.contains(column)) {
                 continue;
             }
-            if (!isDivided && isNew(slot)) {
+            if (!isSharded && isNew(slot)) {
                 after.add(ADDED + slot);
                 edits.add(DescriptorChange.of(
                         DescriptorChange.Effect.FROM_NOW,

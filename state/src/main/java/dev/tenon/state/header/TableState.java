@@ -46,7 +46,7 @@ public final class TableState {
 
     public final ChangeOrder order = new ChangeOrder();
 
-    /** The latest {@link Input.Mark}. A lookup that misses waits under this number. */
+    /** The latest mark of the table's reader. A lookup that misses waits under this number. */
     public long mark;
 
     /** Lookups that wait under a lower number have waited long enough. */
@@ -54,7 +54,7 @@ public final class TableState {
 
     public final TableStorage storage = new TableStorage();
 
-    /** The stamp of the last commit that changed a row, or {@link Store#NO_STATE} while there are none. */
+    /** The state version of the last commit that changed a row, or {@link Store#NO_STATE} while there are none. */
     public long changedBy = Store.NO_STATE;
 
     /** Has stream rows wait until the table's reader has read the origin whole. */

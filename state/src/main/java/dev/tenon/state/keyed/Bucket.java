@@ -9,12 +9,12 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The rows of one generation whose keys share a hash. Its stored head lists the chunks, with their times and matched
+ * The rows of one segment whose keys share a hash. Its stored head lists the chunks, with their times and matched
  * flags, and holds the newest chunk itself; so adding a row or marking one writes one small field.
  */
 final class Bucket {
 
-    /** Past this many chunks a key is hot, and passing over chunks by time beats scanning prints. */
+    /** Past this many chunks a key is hot, and passing over chunks by time beats scanning fingerprints. */
     private static final int MANY_CHUNKS = 64;
 
     final int number;
@@ -42,13 +42,13 @@ final class Bucket {
     private long maxTime = Times.BEGINNING;
 
     private long disorder;
-    private final KeyFingerprints prints = new KeyFingerprints();
+    private final KeyFingerprints fingerprints = new KeyFingerprints();
 
     Bucket(int number) {
         this.number = number;
     }
 
-    Chunk append(ByteWriter row, char print, long time) {
+    Chunk append(ByteWriter row, char fingerprint, long time) {
         Chunk tail = chunks.isEmpty() ? null : chunks.get(chunks.size() - 1);
         if (tail != null && !tail.sealed && tail.rows == Chunk.MAX_ROWS) {
             tail.seal();
@@ -59,33 +59,33 @@ final class Bucket {
             tail.earlierMaxTime = maxTime;
             chunks.add(tail);
         }
-        prints.note(rows++, print, tail.size);
+        fingerprints.note(rows++, fingerprint, tail.size);
         tail.append(row, time);
         noteTimes(tail);
         nextTime = Math.min(nextTime, time);
         return tail;
     }
 
-    /** Adds the indexed chunks that hold this print and may hold a time in the span. */
-    void chunksWith(char print, long from, long to, List<Chunk> found) {
-        if (!prints.mayHave(print) || chunks.isEmpty()) {
+    /** Adds the indexed chunks that hold this fingerprint and may hold a time in the span. */
+    void chunksWith(char fingerprint, long from, long to, List<Chunk> found) {
+        if (!fingerprints.mayHave(fingerprint) || chunks.isEmpty()) {
             return;
         }
         if (chunks.size() > MANY_CHUNKS) {
             for (Chunk chunk : near(from, to)) {
-                if (chunk.overlaps(from, to) && prints.next(print, chunk.first, chunk.first + chunk.rows) >= 0) {
+                if (chunk.overlaps(from, to) && fingerprints.next(fingerprint, chunk.first, chunk.first + chunk.rows) >= 0) {
                     found.add(chunk);
                 }
             }
             return;
         }
-        int ordinal = prints.next(print, chunks.get(0).first, rows);
+        int ordinal = fingerprints.next(fingerprint, chunks.get(0).first, rows);
         while (ordinal >= 0) {
             Chunk chunk = chunkAtOrBefore(ordinal);
             if (ordinal < chunk.first + chunk.rows && chunk.overlaps(from, to)) {
                 found.add(chunk);
             }
-            ordinal = prints.next(print, Math.max(ordinal + 1, chunk.first + chunk.rows), rows);
+            ordinal = fingerprints.next(fingerprint, Math.max(ordinal + 1, chunk.first + chunk.rows), rows);
         }
     }
 
@@ -94,11 +94,11 @@ final class Bucket {
         return rows;
     }
 
-    /** One bit for each row of an indexed chunk that has this print. */
-    long rowsWith(char print, Chunk chunk) {
+    /** One bit for each row of an indexed chunk that has this fingerprint. */
+    long rowsWith(char fingerprint, Chunk chunk) {
         long found = 0;
         int end = chunk.first + chunk.rows;
-        for (int at = prints.next(print, chunk.first, end); at >= 0; at = prints.next(print, at + 1, end)) {
+        for (int at = fingerprints.next(fingerprint, chunk.first, end); at >= 0; at = fingerprints.next(fingerprint, at + 1, end)) {
             found |= 1L << (at - chunk.first);
         }
         return found;
@@ -106,7 +106,7 @@ final class Bucket {
 
     /** See {@link KeyFingerprints#placeOf}. */
     int placeOf(Chunk chunk, int index) {
-        return prints.placeOf(chunk.first + index);
+        return fingerprints.placeOf(chunk.first + index);
     }
 
     /** A run of chunks outside which none holds a time in the span. It is short if rows came roughly in order. */
@@ -143,13 +143,13 @@ final class Bucket {
         absent--;
         if (!chunk.indexed) {
             for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {
-                prints.note(chunk.first + cursor.index, cursor.print, cursor.place);
+                fingerprints.note(chunk.first + cursor.index, cursor.fingerprint, cursor.place);
             }
             chunk.indexed = true;
         }
     }
 
-    /** Keeps the prints, which say when a chunk is worth fetching again. */
+    /** Keeps the fingerprints, which say when a chunk is worth fetching again. */
     void forgetBytes() {
         for (Chunk chunk : chunks) {
             if (chunk.stored && chunk.bytes != null) {
@@ -160,7 +160,7 @@ final class Bucket {
     }
 
     long weight() {
-        long weight = 192 + prints.weight();
+        long weight = 192 + fingerprints.weight();
         for (Chunk chunk : chunks) {
             weight += 80 + (chunk.bytes == null ? 0 : chunk.bytes.length);
         }
@@ -212,7 +212,7 @@ final class Bucket {
         nextTime = Times.BEGINNING;
         ByteReader in = new ByteReader(head);
         rows = in.count();
-        prints.makeRoom(rows);
+        fingerprints.makeRoom(rows);
         for (int left = in.count(); left > 0; left--) {
             int first = in.count();
             while (knownAt < known.size() && known.get(knownAt).first < first) {

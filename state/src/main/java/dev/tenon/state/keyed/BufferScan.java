@@ -39,22 +39,22 @@ public final class BufferScan {
         this.found = found;
     }
 
-    /** Gives all rows of these keys, and as many others as it may, the newest generation first. */
+    /** Gives all rows of these keys, and as many others as it may, the newest segment first. */
     public void read(Store store, BufferState buffer, Collection<Key> keys) {
-        for (int i = buffer.generations.size() - 1; i >= 0; i--) {
-            Segment generation = buffer.generations.get(i);
-            SegmentCache any = new SegmentCache(generation);
+        for (int i = buffer.segments.size() - 1; i >= 0; i--) {
+            Segment segment = buffer.segments.get(i);
+            SegmentCache any = new SegmentCache(segment);
             Set<Integer> asked =
                     keys.stream().map(key -> any.bucketOf(key.digest())).collect(Collectors.toSet());
             List<Integer> next = new ArrayList<>();
-            for (int bucket = 0; bucket < generation.buckets; bucket++) {
+            for (int bucket = 0; bucket < segment.buckets; bucket++) {
                 if (rowsLeft > 0 || asked.contains(bucket)) {
                     next.add(bucket);
                 } else {
                     isWhole = false;
                 }
-                if (next.size() == BUCKETS_IN_A_READ || bucket == generation.buckets - 1) {
-                    fetch(store, generation, next).forEach(each -> walk(generation, each));
+                if (next.size() == BUCKETS_IN_A_READ || bucket == segment.buckets - 1) {
+                    fetch(store, segment, next).forEach(each -> walk(segment, each));
                     next.clear();
                 }
             }
@@ -66,11 +66,11 @@ public final class BufferScan {
         return isWhole;
     }
 
-    private List<Bucket> fetch(Store store, Segment generation, List<Integer> numbers) {
+    private List<Bucket> fetch(Store store, Segment segment, List<Integer> numbers) {
         for (int tries = 0; tries < TRIES; tries++) {
-            SegmentCache copy = new SegmentCache(generation);
+            SegmentCache copy = new SegmentCache(segment);
             StateTransaction reads =
-                    new StateTransaction(store, Store.ANY_STAMP, Store.NO_STATE, new Header(), 0, 1, Tuning.DEFAULT);
+                    new StateTransaction(store, Store.ANY_VERSION, Store.NO_STATE, new Header(), 0, 1, Tuning.DEFAULT);
             try {
                 numbers.forEach(copy::wantHead);
                 copy.request(reads);
@@ -81,20 +81,20 @@ public final class BufferScan {
                 reads.fetch();
                 return buckets;
             } catch (TransactionAbort swept) {
-                // A chunk has gone since its head was read, or the whole generation since the header was.
+                // A chunk has gone since its head was read, or the whole segment since the header was.
             }
         }
         isWhole = false;
         return List.of();
     }
 
-    private void walk(Segment generation, Bucket bucket) {
+    private void walk(Segment segment, Bucket bucket) {
         for (Chunk chunk : bucket.chunks) {
             rowsLeft -= chunk.rows;
             for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {
-                long time = cursor.time(generation.baseTime);
+                long time = cursor.time(segment.baseTime);
                 boolean matched = chunk.isMatched(cursor.index);
-                if (time >= generation.sweptTo(bucket.number, chunk.first) && !(matchEndsRow && matched)) {
+                if (time >= segment.sweptTo(bucket.number, chunk.first) && !(matchEndsRow && matched)) {
                     found.accept(new Found(cursor.row(time, layout), time, matched));
                 }
             }

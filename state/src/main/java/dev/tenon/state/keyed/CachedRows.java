@@ -6,7 +6,7 @@ public interface CachedRows {
     void flush(StateTransaction transaction);
 
     /** The changes are in the store. */
-    void committed(long stamp);
+    void committed(long stateVersion);
 
     /** The changes may not be in the store: forget them. */
     void discard();

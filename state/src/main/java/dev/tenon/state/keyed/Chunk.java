@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Up to 64 packed rows of one bucket. Once sealed, its bytes never change, so a copy of them is never stale.
  *
  * <p>A row is: its length, doubled, plus one if it is unmatched from an earlier join; two bytes of its key's digest; its
- * time, less the generation's base; its id; its trace, if it has one; its values.
+ * time, less the segment's base; its id; its trace, if it has one; its values.
  */
 final class Chunk {
     static final int MAX_ROWS = Long.SIZE;
@@ -42,7 +42,7 @@ final class Chunk {
     /** Whether it has a field of its own in the store. */
     boolean stored;
 
-    /** Whether the bucket knows its rows' prints. */
+    /** Whether the bucket knows its rows' fingerprints. */
     boolean indexed;
 
     Chunk(int first) {
@@ -75,15 +75,15 @@ final class Chunk {
         sealed = true;
     }
 
-    static void pack(ByteWriter out, ByteWriter scratch, Row row, char print, long time, long baseTime, RowLayout layout) {
+    static void pack(ByteWriter out, ByteWriter scratch, Row row, char fingerprint, long time, long baseTime, RowLayout layout) {
         scratch.clear()
-                .oneByte(print)
-                .oneByte(print >>> 8)
+                .oneByte(fingerprint)
+                .oneByte(fingerprint >>> 8)
                 .signed(time - baseTime)
                 .eightBytes(row.id());
         // A broker may give every event a trace, and one that nobody records is not worth its room.
         Trace trace = row.trace();
-        layout.write(scratch, trace != null && trace.isSampled() ? trace : null, row.slots(), time);
+        layout.write(scratch, trace != null && trace.isSampled() ? trace : null, row.values(), time);
         out.clear().unsigned(scratch.size() * 2L + (row.unmatched() ? 1 : 0)).raw(scratch.array(), 0, scratch.size());
     }
 
@@ -97,7 +97,7 @@ final class Chunk {
         /** Where the row begins. */
         int place;
 
-        char print;
+        char fingerprint;
 
         Cursor(Chunk chunk) {
             in = new ByteReader(requireNonNull(chunk.bytes, "the chunk was not fetched"));
@@ -113,7 +113,7 @@ final class Chunk {
             long length = in.unsigned();
             unmatched = (length & 1) != 0;
             end = in.position() + (int) (length >>> 1);
-            print = (char) (in.oneByte() | in.oneByte() << 8);
+            fingerprint = (char) (in.oneByte() | in.oneByte() << 8);
             return true;
         }
 

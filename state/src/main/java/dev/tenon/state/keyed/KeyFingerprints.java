@@ -32,13 +32,13 @@ final class KeyFingerprints {
         }
     }
 
-    void note(int ordinal, char print, int place) {
+    void note(int ordinal, char fingerprint, int place) {
         makeRoom(ordinal + 1);
         int shift = Character.SIZE * (ordinal & 3);
-        words[ordinal >>> 2] = (words[ordinal >>> 2] & ~(0xFFFFL << shift)) | (long) print << shift;
+        words[ordinal >>> 2] = (words[ordinal >>> 2] & ~(0xFFFFL << shift)) | (long) fingerprint << shift;
         places[ordinal] = (char) Math.min(FAR, place);
         if (filter != null) {
-            admit(filter, print);
+            admit(filter, fingerprint);
         } else if (ordinal >= FEW_ROWS) {
             filter = new long[FILTER_WORDS];
             for (int each = 0; each < places.length; each++) {
@@ -47,16 +47,16 @@ final class KeyFingerprints {
         }
     }
 
-    /** False for most prints that no row has. */
-    boolean mayHave(char print) {
-        long bits = filterBits(print);
-        return filter == null || (filter[print >>> 10] & bits) == bits;
+    /** False for most fingerprints that no row has. */
+    boolean mayHave(char fingerprint) {
+        long bits = filterBits(fingerprint);
+        return filter == null || (filter[fingerprint >>> 10] & bits) == bits;
     }
 
-    /** The first ordinal with this print, from one up to another; -1 if there is none. */
-    int next(char print, int from, int to) {
+    /** The first ordinal with this fingerprint, from one up to another; -1 if there is none. */
+    int next(char fingerprint, int from, int to) {
         long[] all = words;
-        long wanted = print * LOW_BITS;
+        long wanted = fingerprint * LOW_BITS;
         long unpassed = -1L << (Character.SIZE * (from & 3));
         for (int word = from >>> 2, end = (to + 3) >>> 2; word < end; word++) {
             long difference = all[word] ^ wanted;
@@ -80,11 +80,11 @@ final class KeyFingerprints {
         return (filter == null ? 0 : 8L * FILTER_WORDS) + 4L * places.length;
     }
 
-    private static void admit(long[] filter, char print) {
-        filter[print >>> 10] |= filterBits(print);
+    private static void admit(long[] filter, char fingerprint) {
+        filter[fingerprint >>> 10] |= filterBits(fingerprint);
     }
 
-    private static long filterBits(char print) {
-        return 1L << (print & 63) | 1L << (print >>> 4 & 63);
+    private static long filterBits(char fingerprint) {
+        return 1L << (fingerprint & 63) | 1L << (fingerprint >>> 4 & 63);
     }
 }

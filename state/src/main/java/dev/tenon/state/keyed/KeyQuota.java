@@ -94,7 +94,7 @@ final class KeyQuota {
         for (SegmentCache copy : copies) {
             Bucket bucket = bucketOf(copy, digest);
             for (Chunk chunk : bucket.chunks) {
-                if (!chunk.indexed || chunk.minTime < copy.generation.sweptTo(bucket.number, chunk.first)) {
+                if (!chunk.indexed || chunk.minTime < copy.segment.sweptTo(bucket.number, chunk.first)) {
                     copy.wantChunk(transaction, bucket, chunk);
                 }
             }
@@ -104,7 +104,7 @@ final class KeyQuota {
         for (SegmentCache copy : copies) {
             Bucket bucket = bucketOf(copy, digest);
             for (Chunk chunk : bucket.chunks) {
-                long gone = (matchEndsRow ? chunk.matched : 0) | sweptRows(copy.generation, bucket, chunk);
+                long gone = (matchEndsRow ? chunk.matched : 0) | sweptRows(copy.segment, bucket, chunk);
                 rows += Long.bitCount(bucket.rowsWith(KeyFingerprints.of(digest), chunk) & ~gone);
             }
         }
@@ -112,12 +112,12 @@ final class KeyQuota {
     }
 
     /** One bit for each row. */
-    private static long sweptRows(Segment generation, Bucket bucket, Chunk chunk) {
-        long sweptTo = generation.sweptTo(bucket.number, chunk.first);
+    private static long sweptRows(Segment segment, Bucket bucket, Chunk chunk) {
+        long sweptTo = segment.sweptTo(bucket.number, chunk.first);
         long swept = 0;
         if (chunk.minTime < sweptTo) {
             for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {
-                swept |= cursor.time(generation.baseTime) < sweptTo ? 1L << cursor.index : 0;
+                swept |= cursor.time(segment.baseTime) < sweptTo ? 1L << cursor.index : 0;
             }
         }
         return swept;

@@ -12,7 +12,7 @@ import java.util.function.Predicate;
  */
 public final class PartnerScan {
 
-    /** A place is a generation's number, and then a row's ordinal in its bucket. */
+    /** A place is a segment's number, and then a row's ordinal in its bucket. */
     private static final int ORDINAL_BITS = 23;
 
     private static final int FIRST_FETCH_BYTES = 4 << 10;
@@ -42,7 +42,7 @@ public final class PartnerScan {
     public long visit(long place, boolean mayStop, Predicate<BufferedRow> visitor) {
         List<BufferedRow> rows = new ArrayList<>();
         for (SegmentCache copy : buffer.copiesIn(from, to)) {
-            long first = copy.generation.number << ORDINAL_BITS;
+            long first = copy.segment.number << ORDINAL_BITS;
             Bucket bucket = copy.bucket(copy.bucketOf(digest));
             List<Chunk> chunks = bucket.near(from, to);
             for (int i = firstEndingAfter(chunks, place - first); i < chunks.size(); i++) {

@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What this process has of one generation's stored map, and how it gets more. */
+/** What this process has of one segment's stored map, and how it gets more. */
 final class SegmentCache {
     /** Written when the map is created. Its absence tells a map that has vanished from one whose buckets are empty. */
     private static final byte[] WITNESS = {'w'};
 
     /** As the current transaction's header has it. */
-    Segment generation;
+    Segment segment;
 
     /** Whether every bucket and chunk is here and current, so that nothing need be fetched. */
     boolean whole;
@@ -31,10 +31,10 @@ final class SegmentCache {
     private long weight;
     private int epoch;
 
-    SegmentCache(Segment generation) {
-        this.generation = generation;
-        this.buckets = new Bucket[generation.buckets];
-        this.changedBy = generation.changedBy;
+    SegmentCache(Segment segment) {
+        this.segment = segment;
+        this.buckets = new Bucket[segment.buckets];
+        this.changedBy = segment.changedBy;
         this.whole = !isStored();
     }
 
@@ -42,9 +42,9 @@ final class SegmentCache {
         return changedBy != Store.NO_STATE;
     }
 
-    /** Heads go stale when another replica has changed the generation; sealed chunks never do. */
+    /** Heads go stale when another replica has changed the segment; sealed chunks never do. */
     void follow(Segment current) {
-        generation = current;
+        segment = current;
         if (current.changedBy != changedBy) {
             changedBy = current.changedBy;
             epoch++;
@@ -112,14 +112,14 @@ final class SegmentCache {
             fields.add(Bucket.headField(number));
         }
         chunks.forEach((chunk, bucket) -> fields.add(bucket.fieldOf(chunk)));
-        transaction.request(new Store.Read(generation.map(), fields), values -> {
+        transaction.request(new Store.Read(segment.map(), fields), values -> {
             Iterator<byte @Nullable []> next = values.iterator();
             present(next.next());
             for (int number : heads) {
                 Bucket bucket = anyCopyOf(number);
                 byte[] head = next.next();
                 if (head != null) {
-                    bucket.read(generation.baseTime, head);
+                    bucket.read(segment.baseTime, head);
                 }
                 bucket.epoch = epoch;
                 account(bucket);
@@ -145,7 +145,7 @@ final class SegmentCache {
             if (chunk.maxTime >= time || chunk.first >= ordinal) {
                 return false;
             }
-            generation.bytes -= chunk.size;
+            segment.bytes -= chunk.size;
             bucket.absent -= chunk.bytes == null ? 1 : 0;
             if (chunk.stored) {
                 removedFields.add(bucket.fieldOf(chunk));
@@ -167,22 +167,22 @@ final class SegmentCache {
         }
         ByteWriter scratch = new ByteWriter(2048);
         for (Bucket bucket : dirty) {
-            bucket.write(generation.baseTime, transaction.tuning().sealBytesOf(generation), scratch, fieldsAndValues);
+            bucket.write(segment.baseTime, transaction.tuning().sealBytesOf(segment), scratch, fieldsAndValues);
             account(bucket);
         }
-        transaction.write(new Store.Put(generation.map(), fieldsAndValues));
+        transaction.write(new Store.Put(segment.map(), fieldsAndValues));
         if (!removedFields.isEmpty()) {
-            transaction.write(new Store.Remove(generation.map(), List.copyOf(removedFields)));
+            transaction.write(new Store.Remove(segment.map(), List.copyOf(removedFields)));
         }
         if (!isStored()) {
-            transaction.write(new Store.Expire(generation.map(), expiresAt));
+            transaction.write(new Store.Expire(segment.map(), expiresAt));
         }
-        generation.changedBy = transaction.stamp();
+        segment.changedBy = transaction.stateVersion();
     }
 
-    void committed(long stamp) {
+    void committed(long stateVersion) {
         if (!dirty.isEmpty()) {
-            changedBy = stamp;
+            changedBy = stateVersion;
         }
         dirty.forEach(bucket -> bucket.dirty = false);
         dirty.clear();
@@ -201,12 +201,12 @@ final class SegmentCache {
         return weight;
     }
 
-    /** Frees chunks' bytes or, with {@code printsToo}, whole buckets; gives how much is still to free. */
-    long trim(long bytes, boolean printsToo) {
+    /** Frees chunks' bytes or, with {@code fingerprintsToo}, whole buckets; gives how much is still to free. */
+    long trim(long bytes, boolean fingerprintsToo) {
         long target = weight - bytes;
         for (int number = 0; number < buckets.length && weight > target; number++) {
             Bucket bucket = buckets[number];
-            if (bucket != null && printsToo) {
+            if (bucket != null && fingerprintsToo) {
                 forget(bucket);
             } else if (bucket != null) {
                 whole = false;
@@ -231,7 +231,7 @@ final class SegmentCache {
 
     private byte[] present(byte @Nullable [] value) {
         if (value == null) {
-            throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "buffered rows (" + generation.map() + ")");
+            throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "buffered rows (" + segment.map() + ")");
         }
         return value;
     }

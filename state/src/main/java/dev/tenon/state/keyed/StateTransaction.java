@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 /** The work between a load and a commit: the header as it will be, the reads still to make, and the writes so far. */
 public class StateTransaction {
     private final Store store;
-    private final long loadedStamp;
-    private final long stamp;
+    private final long loadedVersion;
+    private final long stateVersion;
     private final Header header;
     private final long nowMicros;
     private final int maxRows;
@@ -27,10 +27,10 @@ public class StateTransaction {
     private boolean evenWhenFull;
 
     public StateTransaction(
-            Store store, long loadedStamp, long stamp, Header header, long nowMicros, int maxRows, Tuning tuning) {
+            Store store, long loadedVersion, long stateVersion, Header header, long nowMicros, int maxRows, Tuning tuning) {
         this.store = store;
-        this.loadedStamp = loadedStamp;
-        this.stamp = stamp;
+        this.loadedVersion = loadedVersion;
+        this.stateVersion = stateVersion;
         this.header = header;
         this.nowMicros = nowMicros;
         this.maxRows = maxRows;
@@ -42,13 +42,13 @@ public class StateTransaction {
         return header;
     }
 
-    public long loadedStamp() {
-        return loadedStamp;
+    public long loadedVersion() {
+        return loadedVersion;
     }
 
-    /** The stamp that the commit will leave. */
-    public long stamp() {
-        return stamp;
+    /** The state version that the commit will leave. */
+    public long stateVersion() {
+        return stateVersion;
     }
 
     public long nowMicros() {
@@ -93,7 +93,7 @@ public class StateTransaction {
         if (reads.isEmpty()) {
             return;
         }
-        List<List<byte @Nullable []>> values = store.load(loadedStamp, List.copyOf(reads));
+        List<List<byte @Nullable []>> values = store.load(loadedVersion, List.copyOf(reads));
         if (values == null) {
             throw new TransactionAbort(TransactionAbort.Reason.CONFLICT, "");
         }

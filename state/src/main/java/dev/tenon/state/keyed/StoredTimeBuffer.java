@@ -65,11 +65,11 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         adding = false;
         quota.begin(state.rows());
         Map<Long, SegmentCache> known = new HashMap<>();
-        copies.forEach(copy -> known.put(copy.generation.number, copy));
+        copies.forEach(copy -> known.put(copy.segment.number, copy));
         copies.clear();
-        for (Segment generation : state.generations) {
-            SegmentCache copy = known.computeIfAbsent(generation.number, number -> new SegmentCache(generation));
-            copy.follow(generation);
+        for (Segment segment : state.segments) {
+            SegmentCache copy = known.computeIfAbsent(segment.number, number -> new SegmentCache(segment));
+            copy.follow(segment);
             copies.add(copy);
         }
     }
@@ -79,8 +79,8 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         return state.rows();
     }
 
-    public List<Segment> generations() {
-        return state.generations;
+    public List<Segment> segments() {
+        return state.segments;
     }
 
     @Override
@@ -88,18 +88,18 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         return state.keepFrom;
     }
 
-    /** A generation that has been swept takes no rows from before its sweep, so they go into a new one. */
+    /** A segment that has been swept takes no rows from before its sweep, so they go into a new one. */
     @Override
     public void reopen() {
         state.keepFrom = Times.BEGINNING;
-        if (!copies.isEmpty() && copies.get(copies.size() - 1).generation.sweepingTo != Times.BEGINNING) {
-            closeGeneration();
+        if (!copies.isEmpty() && copies.get(copies.size() - 1).segment.sweepingTo != Times.BEGINNING) {
+            closeSegment();
         }
     }
 
-    /** Has the next rows go into a new generation. There must be one. */
-    public void closeGeneration() {
-        Segment last = copies.get(copies.size() - 1).generation;
+    /** Has the next rows go into a new segment. There must be one. */
+    public void closeSegment() {
+        Segment last = copies.get(copies.size() - 1).segment;
         last.added = Math.max(last.added, last.capacity);
     }
 
@@ -116,18 +116,18 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     @Override
     public void open(int rows, long time) {
         adding = true;
-        Segment last = copies.isEmpty() ? null : copies.get(copies.size() - 1).generation;
+        Segment last = copies.isEmpty() ? null : copies.get(copies.size() - 1).segment;
         if (last != null && last.live > 0 && last.added < last.capacity && last.added + rows <= 2 * last.capacity) {
             return;
         }
-        // Half of what is kept gives about three generations. Stragglers that pin old ones make the next larger.
+        // Half of what is kept gives about three segments. Stragglers that pin old ones make the next larger.
         Tuning tuning = transaction().tuning();
         long floor = tuning.leastCapacity() << Math.min(10, Math.max(0, copies.size() - 4) / 2);
         long capacity = Math.max(rows, Math.min(GREATEST_CAPACITY, Math.max(floor, state.rows() / 2)));
-        Segment generation =
-                new Segment(++transaction().header().lastGeneration, tuning.buckets(capacity, rows), capacity, time);
-        state.generations.add(generation);
-        copies.add(new SegmentCache(generation));
+        Segment segment =
+                new Segment(++transaction().header().lastSegment, tuning.buckets(capacity, rows), capacity, time);
+        state.segments.add(segment);
+        copies.add(new SegmentCache(segment));
     }
 
     @Override
@@ -226,16 +226,16 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
 
     @Override
     public void find(long digest, long from, long to, List<BufferedRow> found) {
-        char print = KeyFingerprints.of(digest);
+        char fingerprint = KeyFingerprints.of(digest);
         for (int i = 0; i < copies.size(); i++) {
             SegmentCache copy = copies.get(i);
-            Segment generation = copy.generation;
-            if (!overlaps(generation, from, to)) {
+            Segment segment = copy.segment;
+            if (!overlaps(segment, from, to)) {
                 continue;
             }
             Bucket bucket = copy.bucket(copy.bucketOf(digest));
             scratchChunks.clear();
-            bucket.chunksWith(print, Math.max(from, generation.sweptTo), to, scratchChunks);
+            bucket.chunksWith(fingerprint, Math.max(from, segment.sweptTo), to, scratchChunks);
             for (int c = 0; c < scratchChunks.size(); c++) {
                 find(copy, bucket, scratchChunks.get(c), digest, from, to, found);
             }
@@ -243,8 +243,8 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     }
 
     void find(SegmentCache copy, Bucket bucket, Chunk chunk, long digest, long from, long to, List<BufferedRow> found) {
-        Segment generation = copy.generation;
-        long first = Math.max(from, generation.sweptTo(bucket.number, chunk.first));
+        Segment segment = copy.segment;
+        long first = Math.max(from, segment.sweptTo(bucket.number, chunk.first));
         long rows = chunk.maxTime < first ? 0 : bucket.rowsWith(KeyFingerprints.of(digest), chunk) & liveRowsOf(chunk);
         if (rows == 0) {
             return;
@@ -253,7 +253,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         for (; rows != 0; rows &= rows - 1) {
             int index = Long.numberOfTrailingZeros(rows);
             cursor.skipTo(index, bucket.placeOf(chunk, index));
-            long time = cursor.time(generation.baseTime);
+            long time = cursor.time(segment.baseTime);
             if (time >= first && time <= to) {
                 found.add(new Found(cursor.row(time, layout), copy, bucket, chunk, index));
             }
@@ -267,7 +267,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
 
     List<SegmentCache> copiesIn(long from, long to) {
         return copies.stream()
-                .filter(copy -> overlaps(copy.generation, from, to))
+                .filter(copy -> overlaps(copy.segment, from, to))
                 .toList();
     }
 
@@ -279,7 +279,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     @Override
     public boolean isHot(long digest, long from, long to) {
         for (SegmentCache copy : copies) {
-            if (overlaps(copy.generation, from, to)) {
+            if (overlaps(copy.segment, from, to)) {
                 List<Chunk> near = copy.bucket(copy.bucketOf(digest)).near(from, to);
                 if (!near.isEmpty()
                         && near.get(near.size() - 1).first - near.get(0).first
@@ -300,20 +300,20 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     @Override
     public void add(long digest, long time, Row row, boolean matched) {
         SegmentCache copy = copies.get(copies.size() - 1);
-        Segment generation = copy.generation;
+        Segment segment = copy.segment;
         Bucket bucket = copy.bucket(copy.bucketOf(digest));
-        char print = KeyFingerprints.of(digest);
-        Chunk.pack(packed, scratch, row, print, time, generation.baseTime, layout);
-        Chunk chunk = bucket.append(packed, print, time);
+        char fingerprint = KeyFingerprints.of(digest);
+        Chunk.pack(packed, scratch, row, fingerprint, time, segment.baseTime, layout);
+        Chunk chunk = bucket.append(packed, fingerprint, time);
         if (matched) {
             chunk.matched |= 1L << (chunk.rows - 1);
         }
         copy.changed(bucket);
-        generation.added++;
-        generation.live++;
-        generation.bytes += packed.size();
-        generation.minTime = Math.min(generation.minTime, time);
-        generation.maxTime = Math.max(generation.maxTime, time);
+        segment.added++;
+        segment.live++;
+        segment.bytes += packed.size();
+        segment.minTime = Math.min(segment.minTime, time);
+        segment.maxTime = Math.max(segment.maxTime, time);
     }
 
     @Override
@@ -331,32 +331,32 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     /** Gives every stored map the header's expiry. */
     public void renew(StateTransaction transaction) {
         for (SegmentCache copy : copies) {
-            transaction.write(new Store.Expire(copy.generation.map(), transaction.header().expiresAt + extraTtlMicros));
+            transaction.write(new Store.Expire(copy.segment.map(), transaction.header().expiresAt + extraTtlMicros));
         }
     }
 
     /** Lets go of every row, unread. */
     public void clear() {
-        state.generations.forEach(generation -> generation.live = 0);
+        state.segments.forEach(segment -> segment.live = 0);
     }
 
     @Override
     public void flush(StateTransaction transaction) {
         for (SegmentCache copy : copies) {
-            if (copy.generation.live > 0) {
+            if (copy.segment.live > 0) {
                 copy.flush(transaction, transaction.header().expiresAt + extraTtlMicros);
             } else if (copy.isStored()) {
-                transaction.write(new Store.Drop(copy.generation.map()));
+                transaction.write(new Store.Drop(copy.segment.map()));
             }
         }
-        state.generations.removeIf(generation -> generation.live == 0);
+        state.segments.removeIf(segment -> segment.live == 0);
     }
 
     @Override
-    public void committed(long stamp) {
+    public void committed(long stateVersion) {
         current = null;
-        copies.removeIf(copy -> copy.generation.live == 0);
-        copies.forEach(copy -> copy.committed(stamp));
+        copies.removeIf(copy -> copy.segment.live == 0);
+        copies.forEach(copy -> copy.committed(stateVersion));
     }
 
     @Override
@@ -377,9 +377,9 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     @Override
     public void trim(long bytes) {
         long left = bytes;
-        for (boolean printsToo : new boolean[] {false, true}) {
+        for (boolean fingerprintsToo : new boolean[] {false, true}) {
             for (SegmentCache copy : copies) {
-                left = copy.trim(left, printsToo);
+                left = copy.trim(left, fingerprintsToo);
             }
         }
     }
@@ -388,13 +388,13 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         return requireNonNull(current);
     }
 
-    /** The newest generation's span grows as a batch adds to it, so it can come to overlap after the fetch. */
+    /** The newest segment's span grows as a batch adds to it, so it can come to overlap after the fetch. */
     private boolean mayBeSearched(SegmentCache copy, long from, long to) {
-        return overlaps(copy.generation, from, to) || (adding && copy == copies.get(copies.size() - 1));
+        return overlaps(copy.segment, from, to) || (adding && copy == copies.get(copies.size() - 1));
     }
 
-    private static boolean overlaps(Segment generation, long from, long to) {
-        return generation.live > 0 && generation.minTime <= to && generation.maxTime >= from;
+    private static boolean overlaps(Segment segment, long from, long to) {
+        return segment.live > 0 && segment.minTime <= to && segment.maxTime >= from;
     }
 
     private final class Found implements BufferedRow {
@@ -426,7 +426,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         public void markMatched() {
             chunk.matched |= 1L << index;
             copy.changed(bucket);
-            copy.generation.live -= matchEndsRow ? 1 : 0;
+            copy.segment.live -= matchEndsRow ? 1 : 0;
         }
     }
 }

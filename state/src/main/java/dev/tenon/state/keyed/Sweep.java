@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Removes a generation's due rows, a few buckets or a part of one at a time, so that any number of them can go in bounded commits. */
+/** Removes a segment's due rows, a few buckets or a part of one at a time, so that any number of them can go in bounded commits. */
 final class Sweep {
     private record Place(int bucket, int firstRow) {}
 
@@ -26,26 +26,26 @@ final class Sweep {
 
     /** Returns whether no row before {@code keepFrom} is left. */
     boolean run(SegmentCache copy, long keepFrom) {
-        Segment generation = copy.generation;
-        if (unmatched == null && generation.maxTime < keepFrom) {
-            generation.live = 0;
+        Segment segment = copy.segment;
+        if (unmatched == null && segment.maxTime < keepFrom) {
+            segment.live = 0;
         }
-        while (generation.live > 0 && generation.minTime < keepFrom) {
+        while (segment.live > 0 && segment.minTime < keepFrom) {
             if (!transaction.maySweepMore()) {
                 return false;
             }
-            boolean fromStart = generation.sweptBuckets == 0 && generation.sweptRows == 0;
+            boolean fromStart = segment.sweptBuckets == 0 && segment.sweptRows == 0;
             if (fromStart) {
-                generation.sweepingTo = keepFrom;
+                segment.sweepingTo = keepFrom;
             }
             long nextTime = Times.END;
-            while (generation.sweptBuckets < generation.buckets && transaction.maySweepMore()) {
+            while (segment.sweptBuckets < segment.buckets && transaction.maySweepMore()) {
                 nextTime = Math.min(nextTime, sweepSomeBuckets(copy));
             }
-            if (generation.sweptBuckets == generation.buckets) {
-                generation.sweptBuckets = 0;
-                generation.sweptTo = generation.sweepingTo;
-                generation.minTime = fromStart ? nextTime : generation.sweptTo;
+            if (segment.sweptBuckets == segment.buckets) {
+                segment.sweptBuckets = 0;
+                segment.sweptTo = segment.sweepingTo;
+                segment.minTime = fromStart ? nextTime : segment.sweptTo;
             }
         }
         return true;
@@ -53,9 +53,9 @@ final class Sweep {
 
     /** Gives a time that no row left in those buckets is before. */
     private long sweepSomeBuckets(SegmentCache copy) {
-        Segment generation = copy.generation;
-        int first = generation.sweptBuckets;
-        int end = Math.min(generation.buckets, first + Math.max(1, transaction.maxRows() / 64));
+        Segment segment = copy.segment;
+        int first = segment.sweptBuckets;
+        int end = Math.min(segment.buckets, first + Math.max(1, transaction.maxRows() / 64));
         for (int number = first; number < end; number++) {
             copy.wantHead(number);
         }
@@ -63,41 +63,41 @@ final class Sweep {
         Place stop = wantDueChunks(copy, end);
         fetch(copy);
         long nextTime = Times.END;
-        while (generation.sweptBuckets < stop.bucket()) {
-            Bucket bucket = copy.bucket(generation.sweptBuckets);
-            if (hasDue(bucket, generation)) {
-                long next = sweep(bucket, generation, Integer.MAX_VALUE);
+        while (segment.sweptBuckets < stop.bucket()) {
+            Bucket bucket = copy.bucket(segment.sweptBuckets);
+            if (hasDue(bucket, segment)) {
+                long next = sweep(bucket, segment, Integer.MAX_VALUE);
                 // Nothing closer is known of the rows that an earlier commit went through.
-                bucket.nextTime = generation.sweptRows > 0 ? generation.sweepingTo : next;
-                bucket.nextTimeFrom = generation.sweepingTo;
+                bucket.nextTime = segment.sweptRows > 0 ? segment.sweepingTo : next;
+                bucket.nextTimeFrom = segment.sweepingTo;
             }
-            copy.removeChunksBefore(bucket, Integer.MAX_VALUE, generation.sweepingTo);
+            copy.removeChunksBefore(bucket, Integer.MAX_VALUE, segment.sweepingTo);
             nextTime = Math.min(nextTime, bucket.nextTime);
-            generation.sweptBuckets++;
-            generation.sweptRows = 0;
+            segment.sweptBuckets++;
+            segment.sweptRows = 0;
         }
         if (stop.firstRow() > 0) {
             Bucket bucket = copy.bucket(stop.bucket());
-            sweep(bucket, generation, stop.firstRow());
-            copy.removeChunksBefore(bucket, stop.firstRow(), generation.sweepingTo);
-            generation.sweptRows = stop.firstRow();
+            sweep(bucket, segment, stop.firstRow());
+            copy.removeChunksBefore(bucket, stop.firstRow(), segment.sweepingTo);
+            segment.sweptRows = stop.firstRow();
         }
         return nextTime;
     }
 
     /** Wants at least one chunk and as many as there is room for, and gives the place after them. */
     private Place wantDueChunks(SegmentCache copy, int end) {
-        Segment generation = copy.generation;
+        Segment segment = copy.segment;
         long rows = 0;
         long bytes = 0;
-        for (int number = generation.sweptBuckets; number < end; number++) {
+        for (int number = segment.sweptBuckets; number < end; number++) {
             Bucket bucket = copy.bucket(number);
             if (rows >= transaction.rowsToSweep()) {
                 return new Place(number, 0);
             }
-            int from = number == generation.sweptBuckets ? generation.sweptRows : 0;
-            for (Chunk chunk : hasDue(bucket, generation) ? bucket.chunks : List.<Chunk>of()) {
-                if (chunk.first < from || chunk.minTime >= generation.sweepingTo) {
+            int from = number == segment.sweptBuckets ? segment.sweptRows : 0;
+            for (Chunk chunk : hasDue(bucket, segment) ? bucket.chunks : List.<Chunk>of()) {
+                if (chunk.first < from || chunk.minTime >= segment.sweepingTo) {
                     continue;
                 } else if (rows > 0 && (rows >= transaction.tuning().maxRows() || bytes >= transaction.pageBytes())) {
                     return new Place(number, chunk.first);
@@ -110,40 +110,40 @@ final class Sweep {
         return new Place(end, 0);
     }
 
-    private static boolean hasDue(Bucket bucket, Segment generation) {
-        return (bucket.number == generation.sweptBuckets && generation.sweptRows > 0)
-                || bucket.nextTime < generation.sweepingTo
-                || bucket.nextTimeFrom > generation.sweptTo;
+    private static boolean hasDue(Bucket bucket, Segment segment) {
+        return (bucket.number == segment.sweptBuckets && segment.sweptRows > 0)
+                || bucket.nextTime < segment.sweepingTo
+                || bucket.nextTimeFrom > segment.sweptTo;
     }
 
-    /** Sweeps the chunks from the generation's place up to an ordinal, and gives the earliest time left in them. */
-    private long sweep(Bucket bucket, Segment generation, int end) {
-        long liveBefore = generation.live;
+    /** Sweeps the chunks from the segment's place up to an ordinal, and gives the earliest time left in them. */
+    private long sweep(Bucket bucket, Segment segment, int end) {
+        long liveBefore = segment.live;
         long nextTime = Times.END;
         for (Chunk chunk : bucket.chunks) {
-            if (chunk.first < generation.sweptRows || chunk.first >= end) {
+            if (chunk.first < segment.sweptRows || chunk.first >= end) {
                 continue;
-            } else if (chunk.minTime >= generation.sweepingTo) {
+            } else if (chunk.minTime >= segment.sweepingTo) {
                 nextTime = Math.min(nextTime, chunk.minTime);
                 continue;
             }
             for (Chunk.Cursor cursor = new Chunk.Cursor(chunk); cursor.next(); ) {
-                long time = cursor.time(generation.baseTime);
+                long time = cursor.time(segment.baseTime);
                 boolean matched = chunk.isMatched(cursor.index);
-                if (time < generation.sweptTo || (matched && matchEndsRow)) {
+                if (time < segment.sweptTo || (matched && matchEndsRow)) {
                     continue;
                 }
-                if (time >= generation.sweepingTo) {
+                if (time >= segment.sweepingTo) {
                     nextTime = Math.min(nextTime, time);
                     continue;
                 }
-                generation.live--;
+                segment.live--;
                 if (!matched && unmatched != null) {
                     unmatched.accept(cursor.row(time, layout), time);
                 }
             }
         }
-        transaction.swept(liveBefore - generation.live);
+        transaction.swept(liveBefore - segment.live);
         return nextTime;
     }
 

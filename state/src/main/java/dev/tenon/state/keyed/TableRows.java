@@ -331,13 +331,13 @@ public final class TableRows implements CachedRows {
         }
         pages.flush(transaction);
         indexes.flush(transaction);
-        state.changedBy = transaction.stamp();
+        state.changedBy = transaction.stateVersion();
     }
 
     @Override
-    public void committed(long stamp) {
+    public void committed(long stateVersion) {
         if (!dirty.isEmpty()) {
-            changedBy = stamp;
+            changedBy = stateVersion;
         }
         Iterator<byte[]> next = written.iterator();
         dirty.forEach(key -> copies.put(key.digest(), entry(key).field, next.next()));

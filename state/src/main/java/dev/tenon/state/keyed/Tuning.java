@@ -9,7 +9,7 @@ import java.util.function.LongSupplier;
  *
  * @param maxRows inputs taken, or rows swept, in one commit
  * @param maxHeldBytes memory for one commit's work; past it, the work is divided
- * @param leastCapacity rows in the smallest generation; at least {@code rowsPerBucket}
+ * @param leastCapacity rows in the smallest segment; at least {@code rowsPerBucket}
  * @param sealBytes of a chunk: large enough that a field's overhead in Redis is small, small enough to rewrite for one
  *     event
  * @param maxCopyBytes copies of stored rows that one pipeline may hold, whatever room the process has
@@ -45,14 +45,14 @@ public record Tuning(
                 () -> 0);
     }
 
-    /** Single events each rewrite a head of their own, so a generation that a few rows open has shorter ones. */
+    /** Single events each rewrite a head of their own, so a segment that a few rows open has shorter ones. */
     int buckets(long capacity, int firstRows) {
         boolean fine = firstRows < rowsPerBucket / FEW_ROWS_PART;
         return (int) (capacity / rowsPerBucket) * (fine ? Math.min(FINER, rowsPerBucket) : 1);
     }
 
-    int sealBytesOf(Segment generation) {
-        return generation.capacity / generation.buckets < rowsPerBucket ? sealBytes / 3 : sealBytes;
+    int sealBytesOf(Segment segment) {
+        return segment.capacity / segment.buckets < rowsPerBucket ? sealBytes / 3 : sealBytes;
     }
 
     public Tuning withLimits(long keyRows, long resultBytes, LongSupplier outcomes) {

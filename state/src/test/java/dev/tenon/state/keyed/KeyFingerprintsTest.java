@@ -11,27 +11,27 @@ class KeyFingerprintsTest {
     private static final char[] EDGES = {1, 2, 0x7FFF, 0x8000, 0x8001, 0xFFFE, 0xFFFF};
 
     @Test
-    void theNextRowWithAPrintIsTheOneThatAPlainSearchFinds() {
+    void theNextRowWithAFingerprintIsTheOneThatAPlainSearchFinds() {
         for (int seed = 0; seed < 300; seed++) {
             Random random = new Random(seed);
             char[] plain = new char[1 + random.nextInt(130)];
-            KeyFingerprints prints = new KeyFingerprints();
-            prints.makeRoom(plain.length);
+            KeyFingerprints fingerprints = new KeyFingerprints();
+            fingerprints.makeRoom(plain.length);
             for (int notes = 0; notes < plain.length; notes++) {
                 int ordinal = random.nextInt(plain.length);
                 plain[ordinal] = EDGES[random.nextInt(EDGES.length)];
-                prints.note(ordinal, plain[ordinal], 0);
+                fingerprints.note(ordinal, plain[ordinal], 0);
             }
-            for (char print : EDGES) {
+            for (char fingerprint : EDGES) {
                 int from = random.nextInt(plain.length + 1);
                 int to = from + random.nextInt(plain.length - from + 1);
                 int first = IntStream.range(from, to)
-                        .filter(ordinal -> plain[ordinal] == print)
+                        .filter(ordinal -> plain[ordinal] == fingerprint)
                         .findFirst()
                         .orElse(-1);
 
-                assertThat(prints.next(print, from, to)).as("seed %d", seed).isEqualTo(first);
-                assertThat(first < 0 || prints.mayHave(print))
+                assertThat(fingerprints.next(fingerprint, from, to)).as("seed %d", seed).isEqualTo(first);
+                assertThat(first < 0 || fingerprints.mayHave(fingerprint))
                         .as("seed %d", seed)
                         .isTrue();
             }

@@ -61,11 +61,11 @@ public final class HistoryCommand implements Subcommand {
         entry.lines().forEach(line -> lines.add("  " + line));
         entry.watermarkMicros().ifPresent(time -> lines.add("  at the watermark " + Timestamps.print(time)));
         entry.offsets()
-                .forEach((feed, lanes) -> lines.add("  at the offsets of %s: %s"
+                .forEach((feed, splits) -> lines.add("  at the offsets of %s: %s"
                         .formatted(
                                 feed,
-                                lanes.entrySet().stream()
-                                        .map(lane -> lane.getKey() + " " + lane.getValue())
+                                splits.entrySet().stream()
+                                        .map(split -> split.getKey() + " " + split.getValue())
                                         .collect(Collectors.joining(", ")))));
         return lines;
     }

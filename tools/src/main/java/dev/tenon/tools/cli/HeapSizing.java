@@ -14,7 +14,7 @@ public final class HeapSizing {
     private static final String SMALL_HEAP_MEGABYTES = "tenon.small-heap-mb";
 
     private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
-    /** A heap of this size gets half of its old generation free; a smaller one more, and a larger one less. */
+    /** A heap of this size gets half of its old segment free; a smaller one more, and a larger one less. */
     private static final long MIDDLING_BYTES = 512L << 20;
 
     private static final int LEAST_FREE_PERCENT = 30;
@@ -34,7 +34,7 @@ public final class HeapSizing {
         }
     }
 
-    /** A batch that outlasts the young generation is copied whole, so these pay for a larger one. */
+    /** A batch that outlasts the young segment is copied whole, so these pay for a larger one. */
     public static void expectLargeBatches() {
         mostFreePercent = MOST_FREE_PERCENT_FOR_LARGE_BATCHES;
     }

@@ -12,10 +12,10 @@ import java.util.stream.Stream;
 /**
  * How the samples join: one stream leads, and each other sample hangs on an earlier one.
  *
- * @param links streams that are joined by time come first, and tables last
+ * @param joinSteps streams that are joined by time come first, and tables last
  * @param unlinked the samples for which no key was found
  */
-record InferredJoins(SampleProfile first, List<JoinStep> links, List<SampleProfile> unlinked) {
+record InferredJoins(SampleProfile first, List<JoinStep> joinSteps, List<SampleProfile> unlinked) {
     /** A row that is referred to this long after its time is a thing, such as a customer, and not an event. */
     private static final long LONG_LIVED_MICROS = 30 * Timestamps.MICROS_PER_DAY;
 
@@ -45,13 +45,13 @@ record InferredJoins(SampleProfile first, List<JoinStep> links, List<SampleProfi
         waiting.sort(
                 Comparator.comparing((SampleProfile survey) -> survey.time().isEmpty()).thenComparing(SampleProfile::changeEvents));
         List<SampleProfile> joined = new ArrayList<>(List.of(first));
-        List<JoinStep> links = new ArrayList<>();
+        List<JoinStep> joinSteps = new ArrayList<>();
         for (Optional<KeyGuess> key = next(joined, waiting); key.isPresent(); key = next(joined, waiting)) {
-            links.add(link(key.get()));
+            joinSteps.add(joinStep(key.get()));
             joined.add(key.get().right());
             waiting.remove(key.get().right());
         }
-        return new InferredJoins(first, List.copyOf(links), List.copyOf(waiting));
+        return new InferredJoins(first, List.copyOf(joinSteps), List.copyOf(waiting));
     }
 
     private static Optional<KeyGuess> next(List<SampleProfile> joined, List<SampleProfile> waiting) {
@@ -66,7 +66,7 @@ record InferredJoins(SampleProfile first, List<JoinStep> links, List<SampleProfi
         return Optional.empty();
     }
 
-    private static JoinStep link(KeyGuess key) throws IOException {
+    private static JoinStep joinStep(KeyGuess key) throws IOException {
         SampleProfile right = key.right();
         if (right.changeEvents()) {
             return new ToTable(key, right.changeKey().orElseThrow());
@@ -82,20 +82,20 @@ record InferredJoins(SampleProfile first, List<JoinStep> links, List<SampleProfi
     }
 
     boolean needsRetention() {
-        return links.stream().anyMatch(link -> link instanceof ByRetention);
+        return joinSteps.stream().anyMatch(joinStep -> joinStep instanceof ByRetention);
     }
 
     /** Every sample, in the order of the query. */
     List<SampleProfile> surveys() {
-        return Stream.of(Stream.of(first), links.stream().map(link -> link.key().right()), unlinked.stream())
+        return Stream.of(Stream.of(first), joinSteps.stream().map(joinStep -> joinStep.key().right()), unlinked.stream())
                 .flatMap(part -> part)
                 .toList();
     }
 
     /** The key of a sample that is to be a table. */
     OptionalInt tableKey(SampleProfile survey) {
-        for (JoinStep link : links) {
-            if (link instanceof ToTable table && table.key().right().equals(survey)) {
+        for (JoinStep joinStep : joinSteps) {
+            if (joinStep instanceof ToTable table && table.key().right().equals(survey)) {
                 return OptionalInt.of(table.tableKey());
             }
         }

@@ -39,7 +39,7 @@ final class QueryText {
         QueryText query = new QueryText(chain);
         query.select();
         query.lines.add("FROM " + name(chain.first().name()) + " " + query.alias(chain.first()));
-        chain.links().forEach(query::join);
+        chain.joinSteps().forEach(query::join);
         chain.unlinked()
                 .forEach(survey ->
                         query.lines.add("-- %s is not joined: no column of it looks like a key into the others"
@@ -51,10 +51,10 @@ final class QueryText {
         UniqueNames taken = new UniqueNames();
         chain.first().schema().columns().forEach(column -> taken.take(column.name()));
         List<String> fields = new ArrayList<>(List.of(alias(chain.first()) + ".*"));
-        for (InferredJoins.JoinStep link : chain.links()) {
-            SampleProfile survey = link.key().right();
+        for (InferredJoins.JoinStep joinStep : chain.joinSteps()) {
+            SampleProfile survey = joinStep.key().right();
             survey.positions()
-                    .filter(at -> at != link.key().rightColumn()
+                    .filter(at -> at != joinStep.key().rightColumn()
                             || survey.schema().columns().size() == 1)
                     .forEach(at -> {
                         String own = survey.column(at).name();
@@ -74,10 +74,10 @@ final class QueryText {
         lines.add(line.toString());
     }
 
-    private void join(InferredJoins.JoinStep link) {
-        KeyGuess key = link.key();
+    private void join(InferredJoins.JoinStep joinStep) {
+        KeyGuess key = joinStep.key();
         SampleProfile right = key.right();
-        String asOf = isTemporal(link) ? " FOR SYSTEM_TIME AS OF %s AS".formatted(time(chain.first())) : "";
+        String asOf = isTemporal(joinStep) ? " FOR SYSTEM_TIME AS OF %s AS".formatted(time(chain.first())) : "";
         lines.add("LEFT JOIN %s%s %s".formatted(name(right.name()), asOf, alias(right)));
         lines.add("  ON %s  -- %s"
                 .formatted(
@@ -86,13 +86,13 @@ final class QueryText {
                                 ? "guessed by name; no value was seen in both"
                                 : "a guess: %d%% of the values were seen in both"
                                         .formatted((int) Math.ceil(100 * key.overlap()))));
-        if (link instanceof InferredJoins.ByTime timed) {
+        if (joinStep instanceof InferredJoins.ByTime timed) {
             lines.add("  AND " + bound(time(key.left()), time(right), timed.gaps()));
         }
     }
 
-    private boolean isTemporal(InferredJoins.JoinStep link) {
-        return link instanceof InferredJoins.ToTable table
+    private boolean isTemporal(InferredJoins.JoinStep joinStep) {
+        return joinStep instanceof InferredJoins.ToTable table
                 && table.key().right().changeEvents()
                 && table.key().right().primaryKey().size() <= 1
                 && table.tableKey() == table.key().rightColumn()

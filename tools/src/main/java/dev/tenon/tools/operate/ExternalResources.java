@@ -52,7 +52,7 @@ final class ExternalResources {
             }
         }
         checkpoints.values().stream()
-                .map(checkpoint -> checkpoint.get(ExternalResource.CLEANUP_NOTE))
+                .map(checkpoint -> checkpoint.get(ExternalResource.CLEANUP_KEY))
                 .filter(Objects::nonNull)
                 .forEach(byHand::add);
     }

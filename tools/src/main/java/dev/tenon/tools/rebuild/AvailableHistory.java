@@ -60,7 +60,7 @@ final class AvailableHistory implements AutoCloseable {
     private final HistoryGaps gaps;
     private final Terminal terminal;
     private final Map<String, SortedInputs> sorted = new HashMap<>();
-    private final Map<String, ReplaySource> supplies = new HashMap<>();
+    private final Map<String, ReplaySource> replaySources = new HashMap<>();
     private final List<ExternalResource> continued = new ArrayList<>();
     private final List<ExternalResource> snapshots = new ArrayList<>();
 
@@ -77,11 +77,11 @@ final class AvailableHistory implements AutoCloseable {
         for (Feed feed : pipeline.feeds()) {
             boolean isArchivedOnly = feed instanceof Source && request.purpose() == Purpose.REPLAY;
             if (!isArchivedOnly && from(feed) instanceof From.File file && Files.isRegularFile(Path.of(file.path()))) {
-                supplies.put(feed.name(), ofFile(feed, file));
+                replaySources.put(feed.name(), ofFile(feed, file));
             } else if (request.purpose() != Purpose.REPLAY && from(feed) instanceof VersionedTable table) {
-                supplies.put(feed.name(), ofDelta(feed, table));
+                replaySources.put(feed.name(), ofDelta(feed, table));
             }
-            if (!supplies.containsKey(feed.name()) || supply(feed).gap().isPresent()) {
+            if (!replaySources.containsKey(feed.name()) || replaySource(feed).gap().isPresent()) {
                 sorted.put(
                         feed.name(),
                         new SortedInputs(
@@ -98,7 +98,7 @@ final class AvailableHistory implements AutoCloseable {
                 ReplaySource found = readsTopic && from(feed) instanceof ReplayableLog topic
                         ? ofTopic(feed, topic, inputs)
                         : ofArchive(feed, inputs);
-                supplies.merge(
+                replaySources.merge(
                         feed.name(),
                         found,
                         (own, archive) -> archive.gap().isEmpty() && archive.rows() > 0 ? archive : own);
@@ -110,7 +110,7 @@ final class AvailableHistory implements AutoCloseable {
                     .resources()
                     .forEach(this::decide);
         }
-        return pipeline.feeds().stream().map(this::supply).toList();
+        return pipeline.feeds().stream().map(this::replaySource).toList();
     }
 
     /** The databases whose changes the archive has, so that their logs are read on from where they were left. */
@@ -137,7 +137,7 @@ final class AvailableHistory implements AutoCloseable {
     Map<String, From> followedTables() {
         Map<String, From> followed = new HashMap<>(request.origins());
         followed.keySet()
-                .removeIf(name -> requireNonNull(supplies.get(name)).until().isEmpty());
+                .removeIf(name -> requireNonNull(replaySources.get(name)).until().isEmpty());
         return followed;
     }
 
@@ -160,41 +160,41 @@ final class AvailableHistory implements AutoCloseable {
     }
 
     private ReplaySource ofFile(Feed feed, From.File file) {
-        InputCounts tally = new InputCounts();
+        InputCounts inputCounts = new InputCounts();
         Supplier<FileFeedReader> opener = () -> FileFeedReader.open(feed, file.path());
         try (FileFeedReader reader = opener.get();
                 ProgressMeter meter = new ProgressMeter(terminal, "reading " + file.path(), 0)) {
             for (Input input = reader.next(); input != null; input = reader.next()) {
                 meter.step();
-                tally.note(input);
-                InputCounts.note(InputCounts.offsetOf(input), tally.offsets);
+                inputCounts.note(input);
+                InputCounts.note(InputCounts.offsetOf(input), inputCounts.offsets);
             }
         }
         return new ReplaySource(
                 feed,
-                "from %s: %s".formatted(file.path(), tally.words()),
-                tally.given,
+                "from %s: %s".formatted(file.path(), inputCounts.words()),
+                inputCounts.given,
                 opener::get,
                 List.of(new Input.End(feed)),
-                gaps.ofFile(feed, file.path(), tally));
+                gaps.ofFile(feed, file.path(), inputCounts));
     }
 
     private ReplaySource ofDelta(Feed feed, VersionedTable from) {
-        InputCounts tally = new InputCounts();
+        InputCounts inputCounts = new InputCounts();
         List<String> flaws;
         try (ProgressMeter meter = new ProgressMeter(terminal, "reading " + from.path(), 0)) {
             flaws = from.scan(feed, input -> {
                 meter.step();
-                tally.note(input);
+                inputCounts.note(input);
             });
         }
         return ReplaySource.followed(
                 feed,
-                "from %s, which has %s".formatted(from.label(), tally.words()),
+                "from %s, which has %s".formatted(from.label(), inputCounts.words()),
                 from.backlog()
                         .endOffsets()
                         .orElseThrow(() -> Failure.failed(from.path() + " has changed while it was read: try again")),
-                gaps.ofDelta(feed, from, tally, pipeline.plan())
+                gaps.ofDelta(feed, from, inputCounts, pipeline.plan())
                         .or(() -> flaws.stream().findFirst()));
     }
 
@@ -204,35 +204,35 @@ final class AvailableHistory implements AutoCloseable {
             read = new TopicHistory(feed, from, inputs, past, request.purpose() == Purpose.REHEARSAL)
                     .read(gaps, pipeline.plan(), meter);
         }
-        InputCounts tally = read.tally();
-        String place = tally.fromArchive == 0
+        InputCounts inputCounts = read.inputCounts();
+        String place = inputCounts.fromArchive == 0
                 ? from.description()
-                : tally.fromArchive == tally.given ? "the archive" : "the archive and " + from.description();
-        return sorted(feed, place, inputs, tally, read.closing(), read.gap());
+                : inputCounts.fromArchive == inputCounts.given ? "the archive" : "the archive and " + from.description();
+        return sorted(feed, place, inputs, inputCounts, read.closing(), read.gap());
     }
 
     private ReplaySource ofArchive(Feed feed, SortedInputs inputs) {
-        InputCounts tally = inputs.tally(Map.of());
+        InputCounts inputCounts = inputs.inputCounts(Map.of());
         List<Input> closing = new ArrayList<>();
         past.furthest(feed)
-                .forEach((lane, offset) -> closing.add(new Input.Advance(feed, new Split(lane, false), offset)));
+                .forEach((split, offset) -> closing.add(new Input.Advance(feed, new Split(split, false), offset)));
         if (past.hasEnded(feed) || from(feed) instanceof From.File) {
             closing.add(new Input.End(feed));
         }
-        Optional<String> gap = gaps.ofArchive(feed, tally);
-        if (from(feed) instanceof From.File file && tally.arrivals == 0 && request.purpose() != Purpose.REPLAY) {
+        Optional<String> gap = gaps.ofArchive(feed, inputCounts);
+        if (from(feed) instanceof From.File file && inputCounts.arrivals == 0 && request.purpose() != Purpose.REPLAY) {
             gap = Optional.of(file.path() + " is not a file that can be read again");
         }
-        return sorted(feed, Archive.of(pipeline).isPresent() ? "the archive" : "nowhere", inputs, tally, closing, gap);
+        return sorted(feed, Archive.of(pipeline).isPresent() ? "the archive" : "nowhere", inputs, inputCounts, closing, gap);
     }
 
     private ReplaySource sorted(
-            Feed feed, String place, SortedInputs inputs, InputCounts tally, List<Input> closing, Optional<String> gap) {
+            Feed feed, String place, SortedInputs inputs, InputCounts inputCounts, List<Input> closing, Optional<String> gap) {
         Set<String> columns = new TreeSet<>(inputs.missingColumns());
         return new ReplaySource(
                 feed,
-                "from %s: %s".formatted(place, tally.words()),
-                tally.given,
+                "from %s: %s".formatted(place, inputCounts.words()),
+                inputCounts.given,
                 inputs::reader,
                 request.purpose() == Purpose.REPLAY ? List.of(new Input.End(feed)) : closing,
                 gap.or(() -> Optional.of("the archive has no values for " + String.join(", ", columns))
@@ -241,18 +241,18 @@ final class AvailableHistory implements AutoCloseable {
 
     /** More inputs than the state has had are those of an earlier snapshot, whose deleted rows would come back. */
     private boolean isWhollyArchived(Feed feed) {
-        return supply(feed).gap().isEmpty()
-                && requireNonNull(sorted.get(feed.name())).tally(Map.of()).arrivals == past.inputs(feed);
+        return replaySource(feed).gap().isEmpty()
+                && requireNonNull(sorted.get(feed.name())).inputCounts(Map.of()).arrivals == past.inputs(feed);
     }
 
     private void decide(ExternalResource capture) {
-        if (!past.notes(capture.name()).isEmpty() && capture.feeds().stream().allMatch(this::isWhollyArchived)) {
+        if (!past.checkpoint(capture.name()).isEmpty() && capture.feeds().stream().allMatch(this::isWhollyArchived)) {
             continued.add(capture);
             return;
         }
         snapshots.add(capture);
         for (Feed feed : capture.feeds()) {
-            supplies.put(
+            replaySources.put(
                     feed.name(),
                     ReplaySource.followed(
                             feed,
@@ -262,8 +262,8 @@ final class AvailableHistory implements AutoCloseable {
         }
     }
 
-    private ReplaySource supply(Feed feed) {
-        return requireNonNull(supplies.get(feed.name()));
+    private ReplaySource replaySource(Feed feed) {
+        return requireNonNull(replaySources.get(feed.name()));
     }
 
     private @Nullable From from(Feed feed) {

@@ -88,11 +88,11 @@ public record EarliestReplayPoint(String source, boolean whole, OptionalLong sou
         Set<Split> seen = new HashSet<>();
         topic.inputs(
                 source,
-                (lane, held) -> held.first() == 0 ? 0 : held.start() + ReplayableLog.FIRST_FEW,
+                (split, held) -> held.first() == 0 ? 0 : held.start() + ReplayableLog.FIRST_FEW,
                 (input, recordMicros) -> {
                     OptionalLong time = source.time().isEmpty() ? OptionalLong.of(recordMicros) : InputCounts.timeOf(input);
                     if (time.isPresent()
-                            && seen.add(requireNonNull(InputCounts.offsetOf(input)).lane())) {
+                            && seen.add(requireNonNull(InputCounts.offsetOf(input)).split())) {
                         firsts.accept(time.getAsLong());
                     }
                 });

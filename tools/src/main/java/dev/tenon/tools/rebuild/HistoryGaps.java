@@ -19,47 +19,47 @@ import java.util.TreeSet;
 /** Judges whether what is left of a feed is all that the state and the target were made from. */
 record HistoryGaps(StateHistory past, TargetCoverage target) {
 
-    Optional<String> ofFile(Feed feed, String path, InputCounts tally) {
+    Optional<String> ofFile(Feed feed, String path, InputCounts inputCounts) {
         long read = past.furthest(feed).entrySet().stream()
-                .filter(lane -> tally.offsets.containsKey(lane.getKey()) || tally.offsets.isEmpty())
-                .mapToLong(lane -> lane.getValue() - 1)
+                .filter(split -> inputCounts.offsets.containsKey(split.getKey()) || inputCounts.offsets.isEmpty())
+                .mapToLong(split -> split.getValue() - 1)
                 .max()
                 .orElse(0);
-        long last = tally.offsets.values().stream()
+        long last = inputCounts.offsets.values().stream()
                 .mapToLong(LongSummaryStatistics::getMax)
                 .max()
                 .orElse(0);
         if (feed instanceof Table || target.hasTimesOf(feed) || last >= read) {
-            return target.beyond(feed, tally);
+            return target.beyond(feed, inputCounts);
         }
         return Optional.of("%s was read up to line %d, and now ends at line %d".formatted(path, read, last));
     }
 
     /** Offsets have holes of their own, so only the state's count can prove that no record is missing. */
-    Optional<String> ofTopic(Feed feed, Map<String, ReplayableLog.Held> partitions, InputCounts tally) {
+    Optional<String> ofTopic(Feed feed, Map<String, ReplayableLog.Held> partitions, InputCounts inputCounts) {
         List<String> findings = new ArrayList<>();
         boolean endsEarly = false;
         Map<String, Long> furthest = past.furthest(feed);
-        Set<String> lanes = new TreeSet<>(partitions.keySet());
-        lanes.addAll(furthest.keySet());
-        for (String lane : lanes) {
-            ReplayableLog.Held held = partitions.get(lane);
-            long read = furthest.getOrDefault(lane, 0L);
+        Set<String> splits = new TreeSet<>(partitions.keySet());
+        splits.addAll(furthest.keySet());
+        for (String split : splits) {
+            ReplayableLog.Held held = partitions.get(split);
+            long read = furthest.getOrDefault(split, 0L);
             long first = held == null || held.end() < read
                     ? read
-                    : furthest.containsKey(lane) ? Math.min(read, held.first()) : held.first();
-            LongSummaryStatistics archived = tally.archivedOffsets.get(lane);
-            gone(lane, 0, archived == null ? first : Math.min(first, archived.getMin()), findings);
+                    : furthest.containsKey(split) ? Math.min(read, held.first()) : held.first();
+            LongSummaryStatistics archived = inputCounts.archivedOffsets.get(split);
+            gone(split, 0, archived == null ? first : Math.min(first, archived.getMin()), findings);
             if (archived != null) {
-                endsEarly |= gone(lane, archived.getMax() + 1, first, findings);
+                endsEarly |= gone(split, archived.getMax() + 1, first, findings);
             }
         }
         boolean anyDeleted = !findings.isEmpty() || partitions.values().stream().anyMatch(held -> held.first() > 0);
         // A table's count has the start and the end of its load too, which only an archive has.
-        long signals = feed instanceof Table && tally.fromArchive == 0 ? 2 : 0;
-        long lacking = anyDeleted ? past.inputs(feed) - tally.arrivals - signals : 0;
+        long signals = feed instanceof Table && inputCounts.fromArchive == 0 ? 2 : 0;
+        long lacking = anyDeleted ? past.inputs(feed) - inputCounts.arrivals - signals : 0;
         boolean cannotCount = past.inputs(feed) == 0 && target.mayHoldRows();
-        Optional<String> beyond = target.beyond(feed, tally);
+        Optional<String> beyond = target.beyond(feed, inputCounts);
         if (lacking <= 0
                 && beyond.isEmpty()
                 && !(cannotCount
@@ -75,33 +75,33 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
     }
 
     /** Whether the archive has, of a table's latest load, all the offsets that its topic has lost. */
-    boolean hasArchivedStart(Table table, Map<String, ReplayableLog.Held> partitions, InputCounts tally) {
+    boolean hasArchivedStart(Table table, Map<String, ReplayableLog.Held> partitions, InputCounts inputCounts) {
         // Offsets have holes of their own, which only the state's count tells from a loss.
-        boolean hasAllThatWasRead = past.inputs(table) > 0 && tally.arrivals >= past.inputs(table);
+        boolean hasAllThatWasRead = past.inputs(table) > 0 && inputCounts.arrivals >= past.inputs(table);
         return partitions.entrySet().stream().allMatch(partition -> {
             long first = partition.getValue().first();
-            LongSummaryStatistics archived = tally.archivedOffsets.get(partition.getKey());
+            LongSummaryStatistics archived = inputCounts.archivedOffsets.get(partition.getKey());
             return first == 0
                     || (hasAllThatWasRead
                             && past.offsets(table).getOrDefault(partition.getKey(), 0L) >= first
-                            && tally.fromArchive > 0)
+                            && inputCounts.fromArchive > 0)
                     || (archived != null && archived.getMin() == 0 && archived.getMax() + 1 >= first);
         });
     }
 
-    Optional<String> ofArchive(Feed feed, InputCounts tally) {
+    Optional<String> ofArchive(Feed feed, InputCounts inputCounts) {
         List<String> findings = new ArrayList<>();
-        if (tally.arrivals < past.inputs(feed)) {
-            findings.add(lacking(feed, past.inputs(feed) - tally.arrivals));
-        } else if (tally.arrivals == 0 && !past.exists() && target.mayHoldRows()) {
+        if (inputCounts.arrivals < past.inputs(feed)) {
+            findings.add(lacking(feed, past.inputs(feed) - inputCounts.arrivals));
+        } else if (inputCounts.arrivals == 0 && !past.exists() && target.mayHoldRows()) {
             findings.add("nothing of it is kept anywhere");
         }
-        target.beyond(feed, tally).ifPresent(findings::add);
+        target.beyond(feed, inputCounts).ifPresent(findings::add);
         return findings.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", findings));
     }
 
     /** The tally is of the table's newest version. */
-    Optional<String> ofDelta(Feed feed, VersionedTable from, InputCounts tally, Plan plan) {
+    Optional<String> ofDelta(Feed feed, VersionedTable from, InputCounts inputCounts, Plan plan) {
         if (!from.startsWithSnapshot()) {
             long earliestVersion = from.earliestReplayableVersion();
             // The first version of a starting time is not known here.
@@ -110,9 +110,9 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
         } else if (feed instanceof Table) {
             return ofSnapshot(feed, plan);
         }
-        return tally.given < past.inputs(feed)
-                ? Optional.of(lacking(feed, past.inputs(feed) - tally.given))
-                : target.beyond(feed, tally);
+        return inputCounts.given < past.inputs(feed)
+                ? Optional.of(lacking(feed, past.inputs(feed) - inputCounts.given))
+                : target.beyond(feed, inputCounts);
     }
 
     /** For a feed of which there is only what it holds now. */
@@ -136,7 +136,7 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
                 rows == 1 ? "is" : "are");
     }
 
-    private static boolean gone(String lane, long from, long to, List<String> findings) {
-        return from < to && findings.add("%s no longer has the offsets %d to %d".formatted(lane, from, to - 1));
+    private static boolean gone(String split, long from, long to, List<String> findings) {
+        return from < to && findings.add("%s no longer has the offsets %d to %d".formatted(split, from, to - 1));
     }
 }

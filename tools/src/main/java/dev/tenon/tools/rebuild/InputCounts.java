@@ -15,7 +15,7 @@ final class InputCounts {
     /** The event times of the rows that will be given. */
     final LongSummaryStatistics times = new LongSummaryStatistics();
 
-    /** By lane, the offsets of all its inputs, and of those in the archive; for a table, since its latest load began. */
+    /** By split, the offsets of all its inputs, and of those in the archive; for a table, since its latest load began. */
     final Map<String, LongSummaryStatistics> offsets = new TreeMap<>();
 
     final Map<String, LongSummaryStatistics> archivedOffsets = new TreeMap<>();
@@ -32,10 +32,10 @@ final class InputCounts {
         timeOf(input).ifPresent(times);
     }
 
-    /** By lane, the offset after the last that the archive has. */
+    /** By split, the offset after the last that the archive has. */
     Map<String, Long> archivedEnds() {
         Map<String, Long> ends = new TreeMap<>();
-        archivedOffsets.forEach((lane, span) -> ends.put(lane, span.getMax() + 1));
+        archivedOffsets.forEach((split, span) -> ends.put(split, span.getMax() + 1));
         return ends;
     }
 
@@ -58,9 +58,9 @@ final class InputCounts {
         return origin instanceof Origin.Offset offset ? offset : null;
     }
 
-    static void note(Origin.@Nullable Offset offset, Map<String, LongSummaryStatistics> lanes) {
+    static void note(Origin.@Nullable Offset offset, Map<String, LongSummaryStatistics> splits) {
         if (offset != null) {
-            lanes.computeIfAbsent(offset.lane().name(), unused -> new LongSummaryStatistics())
+            splits.computeIfAbsent(offset.split().name(), unused -> new LongSummaryStatistics())
                     .accept(offset.offset());
         }
     }

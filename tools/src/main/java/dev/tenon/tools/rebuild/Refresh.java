@@ -50,8 +50,8 @@ record Refresh(
         StateLocation state,
         Stores stores,
         StateHistory past,
-        AvailableHistory holdings,
-        List<ReplaySource> supplies,
+        AvailableHistory availableHistory,
+        List<ReplaySource> replaySources,
         Terminal terminal,
         CommandReport answer,
         long startNanos) {
@@ -63,23 +63,23 @@ record Refresh(
                 stores.of(pipeline.name()));
 
         archiveTheRest();
-        Sources.remove(holdings.snapshots(), stores.of(pipeline.name()));
+        Sources.remove(availableHistory.snapshots(), stores.of(pipeline.name()));
         StateReset restart = new StateReset(pipeline, stores.of(pipeline.name()), Journal.Kind.REFRESH);
         Status status = rebuild(restart, target.draft(), target::begin, !state.isLasting());
         target.finish();
         restart.finish(answer.lines());
         answer.text("refreshed %s: %s\n".formatted(pipeline.name(), outcome(status)));
         answer.end(true);
-        if (status.setAside() > 0) {
+        if (status.deadLetterCount() > 0) {
             throw Failure.failed("the target is not complete: it refused %,d of the results for good%s"
-                    .formatted(status.setAside(), state.isLasting() ? "; tenon dead-letters lists them" : ""));
+                    .formatted(status.deadLetterCount(), state.isLasting() ? "; tenon dead-letters lists them" : ""));
         }
     }
 
     void rehearse(Path folder) throws IOException {
         OutputRows scratch = Target.scratch(pipeline, folder);
         // No pipeline can have this name.
-        Store store = stores.of(pipeline.name() + ".rehearsal." + Long.toHexString(TransactionRunner.newStamp()));
+        Store store = stores.of(pipeline.name() + ".rehearsal." + Long.toHexString(TransactionRunner.newVersion()));
         try {
             Status status =
                     rebuild(new StateReset(pipeline, store, Journal.Kind.REFRESH), scratch.place(), () -> {}, true);
@@ -97,7 +97,7 @@ record Refresh(
         answer.end(false);
         if (differences.filter(found -> !found.isEqual()).isPresent()) {
             throw Failure.failed("a refresh would change the target");
-        } else if (supplies.stream().anyMatch(supply -> supply.gap().isPresent())) {
+        } else if (replaySources.stream().anyMatch(replaySource -> replaySource.gap().isPresent())) {
             throw Failure.failed("a refresh would be refused");
         }
     }
@@ -108,7 +108,7 @@ record Refresh(
             Sink sink = sinks.forResults(pipeline, place);
             Engine engine = restart.begin(
                     past,
-                    holdings.continued().stream().map(ExternalResource::name).collect(Collectors.toSet()),
+                    availableHistory.continued().stream().map(ExternalResource::name).collect(Collectors.toSet()),
                     store -> new StoreEngine(
                             pipeline.forItsPast(),
                             store,
@@ -125,11 +125,11 @@ record Refresh(
                     () -> false,
                     terminal.environment(),
                     terminal::warn);
-            List<SourceReader> readers = new ArrayList<>(holdings.snapshotReaders(setup));
-            readers.addAll(Sources.of(pipeline, holdings.followedTables())
+            List<SourceReader> readers = new ArrayList<>(availableHistory.snapshotReaders(setup));
+            readers.addAll(Sources.of(pipeline, availableHistory.followedTables())
                     .ofKind(SourceKind.VERSIONED_TABLE)
                     .readers(setup));
-            return work.run(engine, supplies, readers);
+            return work.run(engine, replaySources, readers);
         }
     }
 
@@ -141,30 +141,30 @@ record Refresh(
         try (Sinks sinks = new Sinks(terminal, state, Workers::newVertx, broken -> {})) {
             Sink whole = sinks.forArchive(pipeline);
             // A table takes pages by their numbers in an outbox, once it hears that they are complete.
-            long outbox = TransactionRunner.newStamp();
-            AtomicLong pages = new AtomicLong();
+            long outbox = TransactionRunner.newVersion();
+            AtomicLong batches = new AtomicLong();
             Sink archive = whole.of(outbox);
-            List<Output> page = new ArrayList<>();
-            holdings.unarchived(record -> {
-                page.add(Archiver.output(record, Digests.of(record.source() + " " + record.origin())));
-                if (page.size() == ARCHIVED_AT_ONCE) {
-                    send(pages.incrementAndGet(), page, archive);
+            List<Output> outputBatch = new ArrayList<>();
+            availableHistory.unarchived(record -> {
+                outputBatch.add(Archiver.output(record, Digests.of(record.source() + " " + record.origin())));
+                if (outputBatch.size() == ARCHIVED_AT_ONCE) {
+                    send(batches.incrementAndGet(), outputBatch, archive);
                 }
             });
-            send(pages.incrementAndGet(), page, archive);
-            whole.settled(Map.of(outbox, pages.get()));
+            send(batches.incrementAndGet(), outputBatch, archive);
+            whole.settled(Map.of(outbox, batches.get()));
         }
     }
 
-    private static void send(long sequence, List<Output> page, Sink archive) {
-        Sink.Delivery delivery = page.isEmpty()
+    private static void send(long sequence, List<Output> outputBatch, Sink archive) {
+        Sink.Delivery delivery = outputBatch.isEmpty()
                 ? Sink.Delivery.ACCEPTED
-                : archive.send(sequence, List.copyOf(page)).join();
+                : archive.send(sequence, List.copyOf(outputBatch)).join();
         if (!delivery.retry().isEmpty() || !delivery.refused().isEmpty()) {
             throw Failure.failed("the archive cannot be written, so the state and the target were left as they are: "
                     + (delivery.retry().isEmpty() ? delivery.refusal() : delivery.problem()));
         }
-        page.clear();
+        outputBatch.clear();
     }
 
     private String outcome(Status status) {

@@ -88,14 +88,14 @@ public final class RefreshCommand implements Subcommand {
             TargetCoverage coverage = TargetCoverage.of(pipeline, terminal);
             long startNanos = System.nanoTime();
             AvailableHistory.Purpose purpose = rehearse == null ? AvailableHistory.Purpose.REFRESH : AvailableHistory.Purpose.REHEARSAL;
-            try (AvailableHistory holdings = new AvailableHistory(
+            try (AvailableHistory availableHistory = new AvailableHistory(
                     new AvailableHistory.Request(pipeline, origins, purpose, TimeSpan.ALL, withLate), past, coverage, terminal)) {
-                List<ReplaySource> supplies = holdings.gather();
+                List<ReplaySource> replaySources = availableHistory.gather();
                 Target target = Target.of(pipeline);
-                CommandReport answer = plan(pipeline, target, supplies, past, coverage, terminal);
-                refuseLoss(pipeline, supplies, answer, terminal);
+                CommandReport answer = plan(pipeline, target, replaySources, past, coverage, terminal);
+                refuseLoss(pipeline, replaySources, answer, terminal);
                 Refresh refresh =
-                        new Refresh(pipeline, state, stores, past, holdings, supplies, terminal, answer, startNanos);
+                        new Refresh(pipeline, state, stores, past, availableHistory, replaySources, terminal, answer, startNanos);
                 if (rehearse != null && !consent.dryRun) {
                     refresh.rehearse(rehearse);
                 } else if (consent.isGiven(answer)) {
@@ -119,14 +119,14 @@ public final class RefreshCommand implements Subcommand {
     }
 
     private CommandReport plan(
-            Pipeline pipeline, Target target, List<ReplaySource> supplies, StateHistory past, TargetCoverage coverage, Terminal terminal)
+            Pipeline pipeline, Target target, List<ReplaySource> replaySources, StateHistory past, TargetCoverage coverage, Terminal terminal)
             throws IOException {
         CommandReport answer = new CommandReport(
                 terminal,
                 consent.json,
                 pipeline,
                 (rehearse == null ? "refresh of " : "rehearsal of a refresh of ") + pipeline.name());
-        supplies.forEach(supply -> answer.plan(supply.feed().name(), supply.words()));
+        replaySources.forEach(replaySource -> answer.plan(replaySource.feed().name(), replaySource.words()));
 
         if (rehearse != null) {
             answer.plan(
@@ -146,13 +146,13 @@ public final class RefreshCommand implements Subcommand {
         return answer;
     }
 
-    private void refuseLoss(Pipeline pipeline, List<ReplaySource> supplies, CommandReport answer, Terminal terminal) {
+    private void refuseLoss(Pipeline pipeline, List<ReplaySource> replaySources, CommandReport answer, Terminal terminal) {
         ObjectNode json = answer.json().putObject("gaps");
         StringBuilder gaps = new StringBuilder();
-        for (ReplaySource supply : supplies) {
-            supply.gap().ifPresent(gap -> {
-                json.put(supply.feed().name(), gap);
-                gaps.append("\n  %s: %s".formatted(supply.feed().name(), gap));
+        for (ReplaySource replaySource : replaySources) {
+            replaySource.gap().ifPresent(gap -> {
+                json.put(replaySource.feed().name(), gap);
+                gaps.append("\n  %s: %s".formatted(replaySource.feed().name(), gap));
             });
         }
         if (!gaps.isEmpty() && (acceptLoss || rehearse != null)) {

@@ -87,15 +87,15 @@ public final class ReplayCommand implements Subcommand {
                 pipeline, new InputOption().origins(pipeline), AvailableHistory.Purpose.REPLAY, widened(span, pipeline), true);
         Store store = new MemoryStores(Clock.SYSTEM).of(pipeline.name());
         warnOfUnsent(pipeline, terminal);
-        try (AvailableHistory holdings = new AvailableHistory(
+        try (AvailableHistory availableHistory = new AvailableHistory(
                         request, new StateHistory(pipeline, store), new TargetCoverage(OptionalLong.of(0), Map.of()), terminal);
                 Reprocessing work = new Reprocessing(terminal)) {
-            List<ReplaySource> supplies = holdings.gather();
-            for (ReplaySource supply : supplies) {
-                supply.gap()
+            List<ReplaySource> replaySources = availableHistory.gather();
+            for (ReplaySource replaySource : replaySources) {
+                replaySource.gap()
                         .or(() -> Optional.of(archive + " has nothing of it for this span")
-                                .filter(words -> supply.rows() == 0))
-                        .ifPresent(gap -> terminal.warn(supply.feed().name() + ": " + gap));
+                                .filter(words -> replaySource.rows() == 0))
+                        .ifPresent(gap -> terminal.warn(replaySource.feed().name() + ": " + gap));
             }
             AtomicLong results = new AtomicLong();
             Engine engine = new StoreEngine(
@@ -105,8 +105,8 @@ public final class ReplayCommand implements Subcommand {
                     Clock.SYSTEM,
                     EngineSettings.from(terminal.environment()),
                     Workers.pool("join"));
-            Status status = work.run(engine, supplies, List.of());
-            long read = supplies.stream().mapToLong(ReplaySource::rows).sum();
+            Status status = work.run(engine, replaySources, List.of());
+            long read = replaySources.stream().mapToLong(ReplaySource::rows).sum();
             ObjectNode summary =
                     JsonNodeFactory.instance.objectNode().put("read", read).put("results", results.get());
             String outcome = Reprocessing.outcome(pipeline, status, summary);
@@ -120,8 +120,8 @@ public final class ReplayCommand implements Subcommand {
 
     /** A result at the edge of the span may have partners outside it. */
     private static TimeSpan widened(TimeSpan span, Pipeline pipeline) {
-        long reach = AlignedInputs.reachMicros(pipeline);
-        return reach >= Times.END / 2 ? TimeSpan.ALL : new TimeSpan(span.fromMicros() - 2 * reach, span.toMicros() + 2 * reach);
+        long replayPoint = AlignedInputs.reachMicros(pipeline);
+        return replayPoint >= Times.END / 2 ? TimeSpan.ALL : new TimeSpan(span.fromMicros() - 2 * replayPoint, span.toMicros() + 2 * replayPoint);
     }
 
     private void warnOfUnsent(Pipeline pipeline, Terminal terminal) {

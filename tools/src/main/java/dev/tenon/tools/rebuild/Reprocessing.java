@@ -58,12 +58,12 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
     }
 
     /** The readers are those of the supplies that are followed. Returns once all that is due is in the sink. */
-    Status run(Engine engine, List<ReplaySource> supplies, List<SourceReader> readers) throws IOException {
+    Status run(Engine engine, List<ReplaySource> replaySources, List<SourceReader> readers) throws IOException {
         RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
         RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, this::beforeRetry);
-        List<Feed> followed = supplies.stream()
-                .filter(supply -> supply.reader() == null
-                        && (supply.feed() instanceof Table || supply.until().isEmpty()))
+        List<Feed> followed = replaySources.stream()
+                .filter(replaySource -> replaySource.reader() == null
+                        && (replaySource.feed() instanceof Table || replaySource.until().isEmpty()))
                 .map(ReplaySource::feed)
                 .toList();
         long startMicros = Clock.SYSTEM.nowMicros();
@@ -74,9 +74,9 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
                 Clock.SYSTEM.sleep(NAP_MICROS);
                 beforeRetry();
             }
-            read(engine.pipeline(), supplies, driver);
+            read(engine.pipeline(), replaySources, driver);
             driver.tickUntil(() ->
-                    supplies.stream().allMatch(supply -> supply.until().isEmpty() || supply.isRead(engine.status())));
+                    replaySources.stream().allMatch(replaySource -> replaySource.until().isEmpty() || replaySource.isRead(engine.status())));
             Lateness lateness = new Lateness(engine.pipeline().plan());
             driver.tickUntil(() -> followed.stream()
                     .filter(feed -> feed instanceof Table && lateness.inWatermark(feed))
@@ -94,18 +94,18 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
                 : !status.feed(feed).offsets().isEmpty();
     }
 
-    private void read(Pipeline pipeline, List<ReplaySource> supplies, RunDriver driver) throws IOException {
+    private void read(Pipeline pipeline, List<ReplaySource> replaySources, RunDriver driver) throws IOException {
         Map<String, List<Input>> closings = new HashMap<>();
         List<BoundedReader> readers = new ArrayList<>();
-        for (ReplaySource supply : supplies) {
-            closings.put(supply.feed().name(), supply.closing());
-            Optional.ofNullable(supply.reader()).map(Supplier::get).ifPresent(readers::add);
+        for (ReplaySource replaySource : replaySources) {
+            closings.put(replaySource.feed().name(), replaySource.closing());
+            Optional.ofNullable(replaySource.reader()).map(Supplier::get).ifPresent(readers::add);
         }
         try (AlignedInputs merge = new AlignedInputs(pipeline, readers, Clock.SYSTEM);
                 ProgressMeter meter = new ProgressMeter(
                         terminal,
                         "joining",
-                        supplies.stream().mapToLong(ReplaySource::rows).sum())) {
+                        replaySources.stream().mapToLong(ReplaySource::rows).sum())) {
             while (!merge.isFinished()) {
                 List<Input> batch = new ArrayList<>();
                 for (Input input : merge.take()) {

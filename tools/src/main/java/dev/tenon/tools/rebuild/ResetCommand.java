@@ -113,7 +113,7 @@ public final class ResetCommand implements Subcommand {
                 resetAll(pipeline, store, past, rewinds, answer.lines());
             } else {
                 Map<String, Long> offsets = new TreeMap<>();
-                rewinds.get(0).offsets().forEach((lane, offset) -> offsets.put(lane.name(), offset));
+                rewinds.get(0).offsets().forEach((split, offset) -> offsets.put(split.name(), offset));
                 StateReset.rewind(store, (Source) feeds.get(0), offsets, answer.lines());
             }
             answer.text("reset %s\n".formatted(pipeline.name()));
@@ -135,7 +135,7 @@ public final class ResetCommand implements Subcommand {
         Engine engine = restart.begin(past, Set.of(), fenced -> Engines.forReading(pipeline, fenced));
         List<Input> starts = new ArrayList<>();
         rewinds.forEach(rewind ->
-                rewind.offsets().forEach((lane, offset) -> starts.add(new Input.Advance(rewind.feed(), lane, offset))));
+                rewind.offsets().forEach((split, offset) -> starts.add(new Input.Advance(rewind.feed(), split, offset))));
         engine.ingest(starts).join();
         restart.finish(lines);
     }

@@ -28,12 +28,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where a reset puts one feed.
  *
- * @param offsets for each lane the next offset to read; a lane that is left out starts anew
+ * @param offsets for each split the next offset to read; a split that is left out starts anew
  * @param isPossible false for what was pushed to the pipeline, and cannot be asked for again
  */
 record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean isPossible) {
 
-    /** A table always goes back to its start, since all of it is needed. No lane is moved forward. */
+    /** A table always goes back to its start, since all of it is needed. No split is moved forward. */
     static ResetPosition of(Feed feed, @Nullable From from, OptionalLong toMicros, StateHistory past, Terminal terminal) {
         OptionalLong time = feed instanceof Source ? toMicros : OptionalLong.empty();
         Map<String, Long> before = past.offsets(feed);
@@ -65,37 +65,37 @@ record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean 
             Feed feed, ReplayableLog from, OptionalLong time, Map<String, Long> before, Terminal terminal) {
         ReplayableLog.LogScan topic = from.scan(time.isPresent());
         Map<String, Long> places = new TreeMap<>();
-        topic.held().forEach((lane, held) -> {
-            long read = Math.min(held.end(), before.getOrDefault(lane, held.end()));
+        topic.held().forEach((split, held) -> {
+            long read = Math.min(held.end(), before.getOrDefault(split, held.end()));
             places.put(
-                    lane,
+                    split,
                     time.isEmpty()
                             ? Math.min(held.start(), Math.max(read, held.first()))
                             : Math.max(read, held.first()));
         });
         if (time.isPresent()) {
             try (ProgressMeter meter = new ProgressMeter(terminal, "reading " + from.description(), 0)) {
-                topic.inputs(feed, (lane, held) -> places.getOrDefault(lane, 0L), (input, recordMicros) -> {
+                topic.inputs(feed, (split, held) -> places.getOrDefault(split, 0L), (input, recordMicros) -> {
                     meter.step();
                     Origin.Offset at = requireNonNull(InputCounts.offsetOf(input));
                     if ((feed.time().isEmpty()
                                     ? recordMicros
                                     : InputCounts.timeOf(input).orElse(Times.BEGINNING))
                             >= time.getAsLong()) {
-                        places.merge(at.lane().name(), at.offset(), Math::min);
+                        places.merge(at.split().name(), at.offset(), Math::min);
                     }
                 });
             }
         }
         Map<Split, Long> offsets = new LinkedHashMap<>();
         List<String> words = new ArrayList<>();
-        places.forEach((lane, offset) -> {
-            offsets.put(new Split(lane, false), offset);
+        places.forEach((split, offset) -> {
+            offsets.put(new Split(split, false), offset);
             boolean isCut = offset > 0
-                    && offset == requireNonNull(topic.held().get(lane)).first();
+                    && offset == requireNonNull(topic.held().get(split)).first();
             words.add("%s from offset %d%s, not %d"
                     .formatted(
-                            lane, offset, isCut ? " (the earlier ones are gone)" : "", before.getOrDefault(lane, 0L)));
+                            split, offset, isCut ? " (the earlier ones are gone)" : "", before.getOrDefault(split, 0L)));
         });
         return new ResetPosition(feed, offsets, words.isEmpty() ? "from its start" : String.join("; ", words), true);
     }
@@ -105,7 +105,7 @@ record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean 
             throw Failure.wrongCall("%s has no time for --to to go by: leave --to out".formatted(feed.name()));
         }
         try (FileFeedReader reader = FileFeedReader.open(feed, from.path())) {
-            long line = before.getOrDefault(reader.lane().name(), Long.MAX_VALUE);
+            long line = before.getOrDefault(reader.split().name(), Long.MAX_VALUE);
             long end = 1;
             for (Input input = reader.next(); input != null && end < line; input = reader.next()) {
                 long at = requireNonNull(InputCounts.offsetOf(input)).offset();
@@ -116,7 +116,7 @@ record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean 
             }
             line = Math.min(line, end);
             return new ResetPosition(
-                    feed, Map.of(reader.lane(), line), "from line %d of %s".formatted(line, from.path()), true);
+                    feed, Map.of(reader.split(), line), "from line %d of %s".formatted(line, from.path()), true);
         }
     }
 }

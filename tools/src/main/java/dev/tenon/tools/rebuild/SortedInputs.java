@@ -102,15 +102,15 @@ final class SortedInputs implements AutoCloseable {
                             : record.loadMicros().orElse(Times.BEGINNING)));
             key.write(record.beginsLoad() ? 0 : 1);
             key.writeBytes(ordered(
-                    offset != null && !offset.lane().judgesOwnLateness() ? Times.BEGINNING : record.arrivedMicros()));
+                    offset != null && !offset.split().judgesOwnLateness() ? Times.BEGINNING : record.arrivedMicros()));
         }
         if (feed instanceof Source && event != null) {
             key.writeBytes((event.source() + "\0" + event.id() + "\0").getBytes(UTF_8));
         } else if (offset != null) {
-            key.writeBytes((offset.lane().name() + "\0").getBytes(UTF_8));
+            key.writeBytes((offset.split().name() + "\0").getBytes(UTF_8));
             key.writeBytes(ordered(offset.offset()));
             // Another run may have read another file of the same name.
-            key.writeBytes(ordered(offset.lane().judgesOwnLateness() ? Digests.of(String.valueOf(record.raw())) : 0));
+            key.writeBytes(ordered(offset.split().judgesOwnLateness() ? Digests.of(String.valueOf(record.raw())) : 0));
         } else {
             key.writeBytes(ordered(added));
         }
@@ -124,35 +124,35 @@ final class SortedInputs implements AutoCloseable {
         return loads;
     }
 
-    /** Reads all through once. {@code furthest} says how far the pipeline has read each lane. */
-    InputCounts tally(Map<String, Long> furthest) {
-        InputCounts tally = new InputCounts();
+    /** Reads all through once. {@code furthest} says how far the pipeline has read each split. */
+    InputCounts inputCounts(Map<String, Long> furthest) {
+        InputCounts inputCounts = new InputCounts();
         Supplier<@Nullable Item> items = items();
         for (Item item = items.get(); item != null; item = items.get()) {
             Origin.Offset offset = item.record().offset();
             if (item.record().beginsLoad() && !loads.isRepeat(item.record())) {
-                tally.archivedOffsets.clear();
+                inputCounts.archivedOffsets.clear();
             }
-            InputCounts.note(offset, tally.offsets);
+            InputCounts.note(offset, inputCounts.offsets);
             if (item.rank() != NOT_ARCHIVED) {
-                InputCounts.note(offset, tally.archivedOffsets);
-                tally.arrivals += item.arrivals();
+                InputCounts.note(offset, inputCounts.archivedOffsets);
+                inputCounts.arrivals += item.arrivals();
             } else if (offset != null
-                    && offset.offset() < furthest.getOrDefault(offset.lane().name(), 0L)) {
-                tally.arrivals++;
+                    && offset.offset() < furthest.getOrDefault(offset.split().name(), 0L)) {
+                inputCounts.arrivals++;
             }
             Input input = isGiven(item) ? restore(item.record()) : null;
             if (input == null) {
-                tally.lateLeftOut++;
+                inputCounts.lateLeftOut++;
             } else if (!ArchivedLoads.isSignal(input)) {
-                tally.note(input);
-                tally.fromArchive += item.rank() == NOT_ARCHIVED ? 0 : 1;
+                inputCounts.note(input);
+                inputCounts.fromArchive += item.rank() == NOT_ARCHIVED ? 0 : 1;
             }
         }
-        return tally;
+        return inputCounts;
     }
 
-    /** Known after {@link #tally}. */
+    /** Known after {@link #inputCounts}. */
     Set<String> missingColumns() {
         return restorer.missingColumns();
     }
@@ -234,8 +234,8 @@ final class SortedInputs implements AutoCloseable {
             }
             return false;
         }
-        long last = lastOffsets.getOrDefault(offset.lane().name(), -1L);
-        lastOffsets.put(offset.lane().name(), Math.max(last, offset.offset()));
+        long last = lastOffsets.getOrDefault(offset.split().name(), -1L);
+        lastOffsets.put(offset.split().name(), Math.max(last, offset.offset()));
         return item.rank() == NOT_ARCHIVED && offset.offset() <= last;
     }
 

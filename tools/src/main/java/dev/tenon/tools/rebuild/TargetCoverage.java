@@ -75,16 +75,16 @@ record TargetCoverage(OptionalLong rows, Map<String, LongSummaryStatistics> time
     }
 
     /** The part of the target's span that these rows do not reach. */
-    Optional<String> beyond(Feed feed, InputCounts tally) {
+    Optional<String> beyond(Feed feed, InputCounts inputCounts) {
         LongSummaryStatistics covered = times.get(feed.name());
-        if (covered == null || (tally.times.getMin() <= covered.getMin() && tally.times.getMax() >= covered.getMax())) {
+        if (covered == null || (inputCounts.times.getMin() <= covered.getMin() && inputCounts.times.getMax() >= covered.getMax())) {
             return Optional.empty();
         }
         return Optional.of("the target covers %s, but %s"
                 .formatted(
                         InputCounts.span(covered),
-                        tally.times.getCount() == 0
+                        inputCounts.times.getCount() == 0
                                 ? "no row is left"
-                                : "what is left covers " + InputCounts.span(tally.times)));
+                                : "what is left covers " + InputCounts.span(inputCounts.times)));
     }
 }

@@ -50,15 +50,15 @@ final class TopicHistory {
     }
 
     /** @param closing what follows the last input */
-    record Read(InputCounts tally, List<Input> closing, Optional<String> gap) {}
+    record Read(InputCounts inputCounts, List<Input> closing, Optional<String> gap) {}
 
     Read read(HistoryGaps gaps, Plan plan, ProgressMeter meter) {
         if (feed instanceof Table table) {
             return readTable(table, gaps, plan, meter);
         }
         addRecords(Times.BEGINNING, meter);
-        InputCounts tally = inputs.tally(furthest);
-        return new Read(tally, closing, gaps.ofTopic(feed, topic.held(), tally));
+        InputCounts inputCounts = inputs.inputCounts(furthest);
+        return new Read(inputCounts, closing, gaps.ofTopic(feed, topic.held(), inputCounts));
     }
 
     /**
@@ -70,7 +70,7 @@ final class TopicHistory {
         boolean isWhole = held.isWhole();
         boolean isNewLoad = !inputs.loads().isEmpty() && isWhole && !isRehearsal;
         if (!inputs.loads().isEmpty() && !isNewLoad) {
-            Map<String, Long> archived = inputs.tally(furthest).archivedEnds();
+            Map<String, Long> archived = inputs.inputCounts(furthest).archivedEnds();
             Optional<String> otherLog = held.otherLogThan(archived);
             isNewLoad = otherLog.isPresent();
             if (!isNewLoad && !isRehearsal) {
@@ -86,15 +86,15 @@ final class TopicHistory {
         // As a record, so that the archive has all that the new state counts.
         add(signal(table, TableChange.LoadEnds.ANY), Clock.SYSTEM.nowMicros(), loadMicros);
         closing.addAll(held.facts());
-        InputCounts tally = inputs.tally(furthest);
+        InputCounts inputCounts = inputs.inputCounts(furthest);
         if (!isWhole || plan.reads(table, JoinForm.Temporal.class)) {
-            gaps.ofTopic(table, topic.held(), tally)
-                    .or(() -> held.lostStart().filter(lost -> !gaps.hasArchivedStart(table, topic.held(), tally)))
+            gaps.ofTopic(table, topic.held(), inputCounts)
+                    .or(() -> held.lostStart().filter(lost -> !gaps.hasArchivedStart(table, topic.held(), inputCounts)))
                     .ifPresent(findings::add);
         }
         Optional.ofNullable(unreadable).ifPresent(findings::add);
         return new Read(
-                tally, closing, findings.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", findings)));
+                inputCounts, closing, findings.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", findings)));
     }
 
     private void addRecords(long loadMicros, ProgressMeter meter) {
@@ -111,7 +111,7 @@ final class TopicHistory {
             add(input, micros > 0 ? micros : now, loadMicros);
         });
         topic.held()
-                .forEach((lane, held) -> closing.add(new Input.Advance(feed, new Split(lane, false), end(lane, held))));
+                .forEach((split, held) -> closing.add(new Input.Advance(feed, new Split(split, false), end(split, held))));
     }
 
     private void add(Input input, long arrivedMicros, long loadMicros) {
@@ -119,8 +119,8 @@ final class TopicHistory {
         inputs.add(archiver.of(input, arrivedMicros, OptionalLong.empty(), reason, loadMicros), false);
     }
 
-    private long end(String lane, ReplayableLog.Held held) {
-        return isRehearsal && !furthest.isEmpty() ? Math.min(held.end(), furthest.getOrDefault(lane, 0L)) : held.end();
+    private long end(String split, ReplayableLog.Held held) {
+        return isRehearsal && !furthest.isEmpty() ? Math.min(held.end(), furthest.getOrDefault(split, 0L)) : held.end();
     }
 
     private Input signal(Table table, TableChange change) {

@@ -161,8 +161,8 @@ final class CatchUp implements AutoCloseable {
             return stored.ready() && engine.greatestMicros(feed) >= startMicros;
         }
         return endOf(feed)
-                .filter(lanes -> stored.ready()
-                        && lanes.entrySet().stream()
+                .filter(splits -> stored.ready()
+                        && splits.entrySet().stream()
                                 .allMatch(end -> stored.offsets().getOrDefault(end.getKey(), -1L) >= end.getValue()))
                 .isPresent();
     }
@@ -170,15 +170,15 @@ final class CatchUp implements AutoCloseable {
     /** The first answer stands, or a busy feed would never be done. */
     private Optional<Map<String, Long>> endOf(Feed feed) {
         if (!ends.containsKey(feed)) {
-            requireNonNull(backlogs.get(feed)).endOffsets().ifPresent(lanes -> ends.put(feed, lanes));
+            requireNonNull(backlogs.get(feed)).endOffsets().ifPresent(splits -> ends.put(feed, splits));
         }
-        Map<String, Long> lanes = ends.get(feed);
+        Map<String, Long> splits = ends.get(feed);
         From from = requireNonNull(request.origins().get(feed.name()));
-        if (lanes != null && lanes.isEmpty() && from.kind() == SourceKind.LOG) {
+        if (splits != null && splits.isEmpty() && from.kind() == SourceKind.LOG) {
             throw Failure.failed("%s reads %s, which does not exist: make it, or correct its name"
                     .formatted(feed.name(), from.description()));
         }
-        return Optional.ofNullable(lanes);
+        return Optional.ofNullable(splits);
     }
 
     @Override

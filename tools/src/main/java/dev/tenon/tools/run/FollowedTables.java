@@ -51,7 +51,7 @@ record FollowedTables(Run.Request request, Engine engine, RunDriver driver, Sour
             sources()
                     .resources()
                     .forEach(resource ->
-                            resource.remove(engine.lease(resource.name()).notes()));
+                            resource.remove(engine.lease(resource.name()).checkpoint()));
         }
     }
 

@@ -298,7 +298,7 @@ final class Run implements RetryPolicy.Listener {
     private void refuseIfAnotherEnded(FileFeedReader file, Status before) {
         Status.FeedStatus feed = before.feed(file.feed());
         boolean isKnown = feed.offsets().isEmpty()
-                || feed.offsets().containsKey(file.lane().name());
+                || feed.offsets().containsKey(file.split().name());
         if (file.feed() instanceof Source && feed.ended() && !isKnown) {
             throw Failure.failed(
                     "%s was not read: in %s, %s has already ended with another file\n  to start afresh: tenon drop %s%s --yes"
@@ -315,7 +315,7 @@ final class Run implements RetryPolicy.Listener {
     private boolean isFinished(Status status) {
         return pipeline.feeds().stream().allMatch(feed -> status.feed(feed).ended())
                 && status.stateRows() == 0
-                && status.outboxPages() == 0;
+                && status.outboxBatches() == 0;
     }
 
     private void drive(Engine engine, RunDriver driver, TrackedFiles tracked, Status before) throws IOException {
@@ -365,20 +365,20 @@ final class Run implements RetryPolicy.Listener {
     private void failIfRefused(Status status) {
         Summary.failIfRefused(
                 request,
-                stateGoesOn || status.setAside() == 0
+                stateGoesOn || status.deadLetterCount() == 0
                         ? undelivered.refused()
-                        : new Undelivered.Kept(status.setAside(), null));
+                        : new Undelivered.Kept(status.deadLetterCount(), null));
     }
 
     /** An outbox in memory ends with the process. Pages that are on their way get a moment to be answered. */
     private void failIfOutputIsLeft(Engine engine) {
         long deadline = System.nanoTime() + LAST_ANSWERS.toNanos();
         Status status = engine.status();
-        while (status.outboxPages() > 0 && status.sinkTrouble() == null && System.nanoTime() - deadline < 0) {
+        while (status.outboxBatches() > 0 && status.sinkTrouble() == null && System.nanoTime() - deadline < 0) {
             Clock.SYSTEM.sleep(POLL_MICROS);
             status = engine.status();
         }
-        if (status.outboxPages() > 0) {
+        if (status.outboxBatches() > 0) {
             Store.Trouble trouble = status.sinkTrouble();
             throw Failure.failed("output is lost: the state was held in memory, and the sink had not taken all of it: "
                     + (trouble == null ? "it has not answered" : trouble.problem()));

@@ -44,13 +44,13 @@ final class RunLease implements AutoCloseable {
         }
     }
 
-    Map<String, String> notes() {
-        return lease.notes();
+    Map<String, String> checkpoint() {
+        return lease.checkpoint();
     }
 
-    CompletableFuture<Void> commit(List<Input> inputs, Map<String, String> notes) {
+    CompletableFuture<Void> commit(List<Input> inputs, Map<String, String> checkpoint) {
         try {
-            return lease.ingest(inputs, notes);
+            return lease.ingest(inputs, checkpoint);
         } catch (Lease.Lost lost) {
             throw lost();
         }

@@ -36,12 +36,12 @@ record Summary(Run.Request request, Status status, List<ReadStats> observed, Und
                                     status.beforeSnapshot() == 1 ? "row was" : "rows were"));
         }
         for (Status.Expected each : status.expectations()) {
-            if (each.breaches() > 0) {
+            if (each.violations() > 0) {
                 terminal.warn("the expectation %s of %s was not met %s"
                         .formatted(
                                 each.expectation().name(),
                                 each.expectation().subject(),
-                                each.breaches() == 1 ? "once" : count(each.breaches()) + " times"));
+                                each.violations() == 1 ? "once" : count(each.violations()) + " times"));
             }
         }
 

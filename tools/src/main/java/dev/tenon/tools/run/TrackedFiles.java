@@ -25,7 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The feeds of a run whose files' positions are notes of its lease: folders, globs, and all files of a scheduled run. */
+/** The feeds of a run whose files' positions are checkpoints of its lease: folders, globs, and all files of a scheduled run. */
 final class TrackedFiles implements AutoCloseable {
     private final Engine engine;
     private final RunDriver driver;
@@ -59,25 +59,25 @@ final class TrackedFiles implements AutoCloseable {
             return;
         }
         driver.commitThrough(batch -> lease.commit(mayGrow ? withoutEnds(batch) : batch, Map.of()));
-        Map<String, String> notes = retries.call(lease::notes);
+        Map<String, String> checkpoint = retries.call(lease::checkpoint);
         try {
-            paths.forEach((feed, path) -> survey(feed, FileSet.list(path), notes, stored.feed(feed)));
+            paths.forEach((feed, path) -> survey(feed, FileSet.list(path), checkpoint, stored.feed(feed)));
         } catch (FileError error) {
             throw FileFeedReader.atOpening(error);
         }
         if (!feeds.isEmpty()) {
             driver.ingest(feeds.stream().map(FolderFeed::begin).toList());
         }
-        feeds.forEach(feed -> settle(feed, feed.takeNotes()));
+        feeds.forEach(feed -> settle(feed, feed.takeCheckpoint()));
     }
 
-    private void survey(Feed feed, List<FileSet.Member> files, Map<String, String> notes, Status.FeedStatus stored) {
+    private void survey(Feed feed, List<FileSet.Member> files, Map<String, String> checkpoint, Status.FeedStatus stored) {
         boolean isFollowed = stored.offsets().containsKey(FolderFeed.RUNS.name());
         if (feed instanceof Table table
                 && TableFiles.lacksTimes(table, files).orElse(!isFollowed && TableFiles.hasLoaded(stored))) {
             tablesWithoutTimes.put(table, files);
         } else {
-            FolderFeed folder = new FolderFeed(feed, notes, stored, terminal::warn);
+            FolderFeed folder = new FolderFeed(feed, checkpoint, stored, terminal::warn);
             folder.survey(files, Decoders.of(feed), mayGrow, Clock.SYSTEM);
             feeds.add(folder);
         }
@@ -90,11 +90,11 @@ final class TrackedFiles implements AutoCloseable {
     }
 
     /** With no tick meanwhile, since a table's files need not be in time order. */
-    void loadTables(Runnable checkpoint) throws IOException {
+    void loadTables(Runnable afterBatch) throws IOException {
         for (Map.Entry<Table, List<FileSet.Member>> table : tablesWithoutTimes.entrySet()) {
             absencesInLoads.addAll(TableFiles.loadAlone(engine, table.getKey(), table.getValue(), terminal, batch -> {
                 retries.call(() -> lease.commit(batch, Map.of())).join();
-                checkpoint.run();
+                afterBatch.run();
             }));
         }
         List<BoundedReader> tables = feeds.stream()
@@ -104,7 +104,7 @@ final class TrackedFiles implements AutoCloseable {
         try (AlignedInputs merge = new AlignedInputs(engine.pipeline(), tables, Clock.SYSTEM)) {
             while (!merge.isFinished()) {
                 driver.ingest(merge.take());
-                checkpoint.run();
+                afterBatch.run();
             }
         }
     }
@@ -126,16 +126,16 @@ final class TrackedFiles implements AutoCloseable {
     /** For whenever all that has been read is committed. */
     void settle() {
         for (FolderFeed feed : feeds) {
-            Map<String, String> notes = feed.takeNotes();
-            if (!notes.isEmpty()) {
-                settle(feed, notes);
+            Map<String, String> checkpoint = feed.takeCheckpoint();
+            if (!checkpoint.isEmpty()) {
+                settle(feed, checkpoint);
             }
         }
     }
 
-    /** Two commits, since with shards the notes would come after the lanes had gone. */
-    private void settle(FolderFeed feed, Map<String, String> notes) {
-        retries.call(() -> lease.commit(List.of(), notes)).join();
+    /** Two commits, since with shards the checkpoints would come after the splits had gone. */
+    private void settle(FolderFeed feed, Map<String, String> checkpoint) {
+        retries.call(() -> lease.commit(List.of(), checkpoint)).join();
         driver.ingest(List.of(feed.tidy()));
     }
 

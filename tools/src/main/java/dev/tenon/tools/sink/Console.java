@@ -42,7 +42,7 @@ final class Console {
         return terminal.printing().onScreen() ? new Screen(terminal) : terminal.out();
     }
 
-    /** Passes each page on whole, with nothing in it that a terminal would act on. */
+    /** Passes each batch on whole, with nothing in it that a terminal would act on. */
     private static final class Screen extends ByteArrayOutputStream {
         private static final String ERASE_PROGRESS = "\033[K";
 
@@ -54,9 +54,9 @@ final class Console {
 
         @Override
         public void flush() throws IOException {
-            String page = (terminal.interactive() ? ERASE_PROGRESS : "") + ScreenText.harmless(toString(UTF_8));
+            String outputBatch = (terminal.interactive() ? ERASE_PROGRESS : "") + ScreenText.harmless(toString(UTF_8));
             reset();
-            terminal.out().write(page.getBytes(UTF_8));
+            terminal.out().write(outputBatch.getBytes(UTF_8));
             terminal.out().flush();
         }
     }

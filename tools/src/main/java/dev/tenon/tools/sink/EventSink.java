@@ -72,9 +72,9 @@ final class EventSink implements Sink {
 
     @Override
     public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
-        Page page = new Page(outputs);
-        poster.execute(page::sendMore);
-        return page.done;
+        Batch outputBatch = new Batch(outputs);
+        poster.execute(outputBatch::sendMore);
+        return outputBatch.done;
     }
 
     private Map<String, String> headers(Output output) {
@@ -95,8 +95,8 @@ final class EventSink implements Sink {
         return headers;
     }
 
-    /** One page on its way. Only the poster's event loop touches it. */
-    private final class Page {
+    /** One batch on its way. Only the poster's event loop touches it. */
+    private final class Batch {
         final CompletableFuture<Delivery> done = new CompletableFuture<>();
         private final List<Output> outputs;
         private final List<Output> failed = new ArrayList<>();
@@ -108,11 +108,11 @@ final class EventSink implements Sink {
         private int inFlight;
         private int failuresInARow;
 
-        Page(List<Output> outputs) {
+        Batch(List<Output> outputs) {
             this.outputs = outputs;
         }
 
-        @SuppressWarnings("FutureReturnValueIgnored") // The page's own future carries the outcome.
+        @SuppressWarnings("FutureReturnValueIgnored") // The batch's own future carries the outcome.
         void sendMore() {
             while (started < outputs.size()
                     && inFlight < IN_FLIGHT

@@ -11,28 +11,28 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Gives each kind of output to its own sink. */
-record RoutingSink(Sink results, Sink late, Sink rejected, Sink archive, Sink breaches) implements Sink {
+record RoutingSink(Sink results, Sink late, Sink rejected, Sink archive, Sink violations) implements Sink {
     @Override
     public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
         if (outputs.stream().allMatch(output -> output.kind() == Output.Kind.RESULT)) {
             return results.send(sequence, outputs);
         }
-        // A sink that takes several kinds still gets one page for one sequence number.
-        Map<Sink, List<Output>> pages = new LinkedHashMap<>();
+        // A sink that takes several kinds still gets one batch for one sequence number.
+        Map<Sink, List<Output>> batches = new LinkedHashMap<>();
         for (Output output : outputs) {
-            pages.computeIfAbsent(sinkOf(output.kind()), sink -> new ArrayList<>())
+            batches.computeIfAbsent(sinkOf(output.kind()), sink -> new ArrayList<>())
                     .add(output);
         }
         CompletableFuture<Delivery> all = CompletableFuture.completedFuture(Delivery.ACCEPTED);
-        for (Map.Entry<Sink, List<Output>> page : pages.entrySet()) {
-            all = all.thenCombine(page.getKey().send(sequence, page.getValue()), RoutingSink::both);
+        for (Map.Entry<Sink, List<Output>> outputBatch : batches.entrySet()) {
+            all = all.thenCombine(outputBatch.getKey().send(sequence, outputBatch.getValue()), RoutingSink::both);
         }
         return all;
     }
 
     @Override
     public RoutingSink of(long outbox) {
-        return new RoutingSink(results.of(outbox), late.of(outbox), rejected.of(outbox), archive.of(outbox), breaches);
+        return new RoutingSink(results.of(outbox), late.of(outbox), rejected.of(outbox), archive.of(outbox), violations);
     }
 
     @Override
@@ -46,7 +46,7 @@ record RoutingSink(Sink results, Sink late, Sink rejected, Sink archive, Sink br
             case LATE -> late;
             case REJECTED -> rejected;
             case ARCHIVED -> archive;
-            case EXPECTATION -> breaches;
+            case EXPECTATION -> violations;
         };
     }
 

@@ -21,7 +21,7 @@ final class ViolationLog implements Sink {
 
     @Override
     public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
-        outputs.forEach(breach -> log.warn(() -> LogRedaction.reason(breach)));
+        outputs.forEach(violation -> log.warn(() -> LogRedaction.reason(violation)));
         return events.map(sink -> sink.send(sequence, outputs))
                 .orElseGet(() -> CompletableFuture.completedFuture(Delivery.ACCEPTED));
     }

@@ -55,7 +55,7 @@ public final class MetricSamples {
         add(
                 "set_aside_total",
                 "Dead letters: outputs that the sink refused for good, and late and rejected rows with no sink",
-                status.setAside());
+                status.deadLetterCount());
         add(
                 "stalled",
                 "1 while the watermark waits for input that is overdue",
@@ -114,8 +114,8 @@ public final class MetricSamples {
                 .ifPresent(records ->
                         add("feed_unread_records", "Offsets of a topic that are still to be read", (double) records));
         counts.offsets()
-                .forEach((lane, next) ->
-                        add("feed_offset", "The next offset to read of a partition or file", next, "lane", lane));
+                .forEach((split, next) ->
+                        add("feed_offset", "The next offset to read of a partition or file", next, "lane", split));
         figures.advice().stream()
                 .filter(advice -> advice.kept() >= ADVISED_SHARE)
                 .limit(1)
@@ -169,7 +169,7 @@ public final class MetricSamples {
                 Objects.requireNonNullElse(expectation.source(), ""),
                 "otherwise",
                 expectation.otherwise().word());
-        add("expectation_breaches_total", "Rows, spans or spells that broke an expectation", expected.breaches());
+        add("expectation_breaches_total", "Rows, spans or spells that broke an expectation", expected.violations());
         add("expectation_failing", "1 while an expectation that ticks judge is not met", expected.isFailing() ? 1 : 0);
     }
 

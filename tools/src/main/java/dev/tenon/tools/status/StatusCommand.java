@@ -111,12 +111,12 @@ public final class StatusCommand implements Subcommand {
 
     private JsonObject replay() {
         JsonObject sources = new JsonObject();
-        reaches.forEach(reach -> sources.put(
-                reach.source(),
+        reaches.forEach(replayPoint -> sources.put(
+                replayPoint.source(),
                 new JsonObject()
-                        .put("whole", reach.whole())
-                        .time("sourceFrom", reach.sourceMicros())
-                        .time("archiveFrom", reach.archiveMicros())));
+                        .put("whole", replayPoint.whole())
+                        .time("sourceFrom", replayPoint.sourceMicros())
+                        .time("archiveFrom", replayPoint.archiveMicros())));
         return sources;
     }
 

@@ -61,9 +61,9 @@ public final class StatusJson {
                 .put(
                         "outbox",
                         new JsonObject()
-                                .put("pages", status.outboxPages())
+                                .put("pages", status.outboxBatches())
                                 .put("bytes", status.outboxBytes())
-                                .put("setAside", status.setAside())
+                                .put("setAside", status.deadLetterCount())
                                 .put("problem", trouble == null ? null : trouble.problem())
                                 .put("failingSince", trouble == null ? null : StatusFormat.time(trouble.sinceMicros())))
                 .put("sources", feeds(report, pipeline.sources()))
@@ -244,7 +244,7 @@ public final class StatusJson {
                 .put("source", expectation.source())
                 .put("rule", expectation.rule().text())
                 .put("otherwise", expectation.otherwise().word())
-                .put("breaches", expected.breaches())
+                .put("breaches", expected.violations())
                 .put("failing", expected.isFailing());
     }
 

@@ -54,7 +54,7 @@ final class StatusText {
         text.item(
                 "replay",
                 reaches.stream()
-                        .map(reach -> reach.source() + ": " + reach.words())
+                        .map(replayPoint -> replayPoint.source() + ": " + replayPoint.words())
                         .toList());
         return text.lines.stream().map(line -> StatusFormat.printable(line) + "\n").collect(Collectors.joining());
     }
@@ -112,13 +112,13 @@ final class StatusText {
                                 .orElse(""));
         item(
                 "outbox",
-                (status.outboxPages() == 0
+                (status.outboxBatches() == 0
                                 ? "empty"
                                 : "%s in %s, not yet taken by the sink"
                                         .formatted(
                                                 Sizes.format(status.outboxBytes()),
-                                                count(status.outboxPages(), "page")))
-                        + also(status.setAside(), "dead letter", "to look at with tenon dead-letters PIPELINE"));
+                                                count(status.outboxBatches(), "page")))
+                        + also(status.deadLetterCount(), "dead letter", "to look at with tenon dead-letters PIPELINE"));
     }
 
     private void feeds() {
@@ -138,11 +138,11 @@ final class StatusText {
                     since(figures.newestMicros()),
                     counts.ended() ? "ended" : since(figures.deliveredMicros()),
                     figures.unread().isPresent() ? count(figures.unread().getAsLong()) : UNKNOWN);
-            Map<String, Long> lanes = new TreeMap<>(counts.offsets());
-            figures.endOffsets().keySet().forEach(lane -> lanes.putIfAbsent(lane, 0L));
-            lanes.forEach((lane, next) -> {
-                Long end = figures.endOffsets().get(lane);
-                offsets.add("%s: %s at %d%s".formatted(feed.name(), lane, next, end == null ? "" : " of " + end));
+            Map<String, Long> splits = new TreeMap<>(counts.offsets());
+            figures.endOffsets().keySet().forEach(split -> splits.putIfAbsent(split, 0L));
+            splits.forEach((split, next) -> {
+                Long end = figures.endOffsets().get(split);
+                offsets.add("%s: %s at %d%s".formatted(feed.name(), split, next, end == null ? "" : " of " + end));
             });
             Status.SlotLag slot = status.slotLags().get(feed.name());
             if (slot != null) {
@@ -216,7 +216,7 @@ final class StatusText {
 
     private static String expectation(Status.Expected expected) {
         Expectation expectation = expected.expectation();
-        String breaches = expected.breaches() == 0 ? "never broken" : "broken " + count(expected.breaches(), "time");
+        String violations = expected.violations() == 0 ? "never broken" : "broken " + count(expected.violations(), "time");
         return "%s, of %s (%s; otherwise %s): %s%s"
                 .formatted(
                         expectation.name(),
@@ -224,7 +224,7 @@ final class StatusText {
                         expectation.rule().text(),
                         expectation.otherwise().word(),
                         expected.isFailing() ? "NOT MET, " : "",
-                        breaches);
+                        violations);
     }
 
     private void cost() {

@@ -20,16 +20,16 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Begins a row's story: which row it is, and whether it was let into the joins. */
+/** Begins a row's explanation: which row it is, and whether it was let into the joins. */
 final class AdmissionExplainer {
-    private final Explainer.Case inquiry;
+    private final Explainer.Case explainer;
     private final Plan plan;
     private final ExplanationBuilder draft;
 
-    AdmissionExplainer(Explainer.Case inquiry) {
-        this.inquiry = inquiry;
-        this.plan = inquiry.plan();
-        this.draft = inquiry.draft();
+    AdmissionExplainer(Explainer.Case explainer) {
+        this.explainer = explainer;
+        this.plan = explainer.plan();
+        this.draft = explainer.draft();
     }
 
     /** Empty for what could not be read. */
@@ -43,44 +43,44 @@ final class AdmissionExplainer {
         @Nullable Object[] values = ((Input.StreamRow) seen.input()).values();
         Row row = Row.of(seen.id(), scan, values);
         OptionalLong time = timeOf(scan, scan, row);
-        Optional<String> filtered = Phrases.failing(scan.filter(), row.slots());
+        Optional<String> filtered = Phrases.failing(scan.filter(), row.values());
         String barred = seen.lateAt().isPresent()
                 ? "was late"
                 : seen.reason() != null
                         ? "was rejected"
                         : filtered.map(why -> "fails the WHERE: " + why).orElse(null);
-        RowTrace tale = null;
+        RowTrace rowTrace = null;
         if (subjects != null && subjects.isIn(values)) {
             String kind = name.endsWith(" of " + Phrases.scan(plan, scan))
                     ? " has "
                     : " is a row of %s with ".formatted(Phrases.scan(plan, scan));
-            tale = draft.begin(
+            rowTrace = draft.begin(
                     scan,
                     name,
                     time,
                     Phrases.capital(name) + kind + Phrases.columns(feed, IntStream.range(0, values.length), values) + ".");
             if (seen.lateAt().isPresent() && time.isPresent()) {
-                late(tale, feed, seen, time.getAsLong());
+                late(rowTrace, feed, seen, time.getAsLong());
             } else if (seen.reason() != null) {
-                tale.say(Explanation.Outcome.REJECTED, "It was rejected: " + seen.reason() + ".");
+                rowTrace.say(Explanation.Outcome.REJECTED, "It was rejected: " + seen.reason() + ".");
             } else if (barred != null) {
-                tale.say(Explanation.Outcome.FILTERED, "It " + barred + ".");
+                rowTrace.say(Explanation.Outcome.FILTERED, "It " + barred + ".");
             } else if (seen.isPartial() && !plan.isStateless()) {
                 draft.mayLackResults();
             }
         }
-        return Optional.of(new JoinArrival(row, name, tale, barred, JoinArrival.Reached.at(seen.arrived()), seen.isPartial(), null));
+        return Optional.of(new JoinArrival(row, name, rowTrace, barred, JoinArrival.Reached.at(seen.arrived()), seen.isPartial(), null));
     }
 
     /** A source's row whose arrival is on no record. */
     JoinArrival ofKept(Scan scan, RowAtJoin found, @Nullable Object[] values, boolean isSubject) {
         OptionalLong time = timeOf(scan, scan, found.row());
         String name = "a row of " + Phrases.scan(plan, scan);
-        RowTrace tale = null;
+        RowTrace rowTrace = null;
         if (isSubject) {
             Plan.Port port = plan.readersOf(scan).get(0);
             IntStream stored = port.node().storedColumns(port.input()).stream().mapToInt(scan.projection()::get);
-            tale = draft.begin(
+            rowTrace = draft.begin(
                     scan,
                     name,
                     time,
@@ -88,7 +88,7 @@ final class AdmissionExplainer {
                             .formatted(found.verb(), name, Phrases.columns(scan.feed(), stored, values)));
             draft.mayLackResults();
         }
-        return new JoinArrival(found.row(), name, tale, null, found.reached(), true, found.stored());
+        return new JoinArrival(found.row(), name, rowTrace, null, found.reached(), true, found.stored());
     }
 
     /** A row that has come through earlier joins, from a subject that is on no record or is among these. */
@@ -101,16 +101,16 @@ final class AdmissionExplainer {
                 .filter(first -> join.left().storedColumns().stream()
                         .filter(slot -> slot < end)
                         .allMatch(slot -> Objects.equals(
-                                first.row().slots()[slot], found.row().slots()[slot])))
-                .map(JoinArrival::tale)
+                                first.row().values()[slot], found.row().values()[slot])))
+                .map(JoinArrival::rowTrace)
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
         String name = "a row of " + Phrases.scan(plan, scan);
-        RowTrace tale = origin != null
+        RowTrace rowTrace = origin != null
                 ? origin.say("Further on, " + kept)
                 : draft.begin(scan, name, timeOf(scan, join.left().node(), found.row()), "In the state, " + kept);
-        return new JoinArrival(found.row(), name, tale, null, found.reached(), true, found.stored());
+        return new JoinArrival(found.row(), name, rowTrace, null, found.reached(), true, found.stored());
     }
 
     private void unreadable(
@@ -140,17 +140,17 @@ final class AdmissionExplainer {
         draft.nearMiss(name, () -> "Near miss: %s mentions %s, but %s.".formatted(name, key, verdict));
     }
 
-    private void late(RowTrace tale, Feed feed, RecordedRow seen, long time) {
+    private void late(RowTrace rowTrace, Feed feed, RecordedRow seen, long time) {
         long watermark = seen.lateAt().getAsLong();
         long span = new Lateness(plan).spanMicros(feed);
         long lastInTime = Times.windowStart(time, span) + span - 1;
         if (watermark <= lastInTime) {
-            tale.say(Explanation.Outcome.LATE, "It was late: it came when all input had ended.");
+            rowTrace.say(Explanation.Outcome.LATE, "It was late: it came when all input had ended.");
             return;
         }
         long behind = watermark - lastInTime;
         String ended = span == 1 ? "" : "its window ended at %s, and ".formatted(Phrases.time(lastInTime + 1, time));
-        tale.say(
+        rowTrace.say(
                 Explanation.Outcome.LATE,
                 "It was late by %s, so it took no part in the join: %sthe watermark was at %s when it came%s."
                         .formatted(
@@ -163,8 +163,8 @@ final class AdmissionExplainer {
                                         : ""));
         long delay = Times.micros(feed.watermark());
         long enough = Times.windowStart(behind + 999_999, 1_000_000);
-        tale.say(
-                inquiry.state() == null
+        rowTrace.say(
+                explainer.state() == null
                         ? "An earlier row of its file is dated %s. With a watermark of %s on %s, in place of %s, it would have been in time."
                                 .formatted(
                                         Phrases.time(watermark + delay, time),
@@ -178,16 +178,16 @@ final class AdmissionExplainer {
     private String slots(Join join, Row row) {
         return join.left().storedColumns().stream()
                 .map(join.left().node().columns()::get)
-                .filter(column -> row.slots()[column.index()] != null)
+                .filter(column -> row.values()[column.index()] != null)
                 .map(column -> plan.scanOf(column).alias() + "." + column.column() + " "
-                        + Phrases.value(column.type(), row.slots()[column.index()]))
+                        + Phrases.value(column.type(), row.values()[column.index()]))
                 .collect(Collectors.joining(", "));
     }
 
     /** A scan's time, in a row of a node. */
     private static OptionalLong timeOf(Scan scan, Node node, Row row) {
         OptionalInt slot = node.timeOf(scan);
-        return slot.isPresent() && row.slots()[slot.getAsInt()] instanceof Long time
+        return slot.isPresent() && row.values()[slot.getAsInt()] instanceof Long time
                 ? OptionalLong.of(time)
                 : OptionalLong.empty();
     }

@@ -36,7 +36,7 @@ final class ArchiveInputHistory implements InputHistory {
         read(source, (record, input) -> {
             if (search.takes(input)) {
                 boolean isOfFile =
-                        record.offset() != null && record.offset().lane().judgesOwnLateness();
+                        record.offset() != null && record.offset().split().judgesOwnLateness();
                 found.accept(new RecordedRow(
                         input,
                         record.origin(),

@@ -18,7 +18,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the story of some rows. It takes them through the plan once more, node by node, each time with only the rows that
+ * Finds the explanation of some rows. It takes them through the plan once more, node by node, each time with only the rows that
  * share a key with them; and the joins' own classes say what matches.
  */
 public final class Explainer {
@@ -71,21 +71,21 @@ public final class Explainer {
             Store store,
             int limit) {
         Plan plan = pipeline.plan();
-        Case inquiry = new Case(pipeline, question, evidence, state, new DryRun(pipeline, store), new ExplanationBuilder(plan));
-        rowsOf(plan.result(), inquiry, new JoinInputCollector(inquiry)).stream()
-                .filter(link -> link.barred() == null)
-                .forEach(new ResultExplainer(inquiry)::tell);
+        Case explainer = new Case(pipeline, question, evidence, state, new DryRun(pipeline, store), new ExplanationBuilder(plan));
+        rowsOf(plan.result(), explainer, new JoinInputCollector(explainer)).stream()
+                .filter(joinArrival -> joinArrival.barred() == null)
+                .forEach(new ResultExplainer(explainer)::tell);
         List<String> remarks = new ArrayList<>(evidence.remarks());
         remarks.addAll(state == null ? List.of() : state.remarks());
-        return inquiry.draft().finish(question, limit, remarks, evidence.isWhole());
+        return explainer.draft().finish(question, limit, remarks, evidence.isWhole());
     }
 
     /** Tells what becomes of the subjects up to a node, and gives the rows that leave it. */
-    private static List<JoinArrival> rowsOf(Node node, Case inquiry, JoinInputCollector gathering) {
+    private static List<JoinArrival> rowsOf(Node node, Case explainer, JoinInputCollector gathering) {
         if (node instanceof Scan scan) {
             return gathering.first(scan);
         }
-        List<JoinArrival> input = rowsOf(node.inputs().get(0), inquiry, gathering);
+        List<JoinArrival> input = rowsOf(node.inputs().get(0), explainer, gathering);
         if (!(node instanceof Join join)) {
             // An exchange changes no row, and the ending tells of the WHERE.
             return input;
@@ -93,15 +93,15 @@ public final class Explainer {
         boolean isFirst = join.number() == 0;
         List<JoinArrival> left = isFirst ? input : gathering.withKept(join, input);
         if (join.form() instanceof JoinForm.WithTable) {
-            TableJoinExplainer step = new TableJoinExplainer(inquiry, join);
-            if (isFirst && left.isEmpty() && inquiry.question().isByKey()) {
-                requireNonNull(inquiry.question().subjects().get(join.scan(Side.LEFT)))
+            TableJoinExplainer step = new TableJoinExplainer(explainer, join);
+            if (isFirst && left.isEmpty() && explainer.question().isByKey()) {
+                requireNonNull(explainer.question().subjects().get(join.scan(Side.LEFT)))
                         .keys()
                         .forEach(step::remarkOn);
             }
             return step.pass(left);
         }
         List<JoinArrival> right = gathering.right(join, left);
-        return new StreamJoinExplainer(inquiry, join).pass(isFirst ? gathering.withPartnersOf(join, right, left) : left, right);
+        return new StreamJoinExplainer(explainer, join).pass(isFirst ? gathering.withPartnersOf(join, right, left) : left, right);
     }
 }

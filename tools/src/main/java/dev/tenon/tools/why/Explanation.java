@@ -55,7 +55,7 @@ public record Explanation(
                 Stream.concat(Stream.of(remark), remarks.stream()).toList());
     }
 
-    /** The whole story, in paragraphs. */
+    /** The whole explanation, in paragraphs. */
     public List<List<Line>> paragraphs() {
         List<List<Line>> paragraphs = new ArrayList<>(List.of(List.of(new Line(0, summary))));
         rows.forEach(row -> paragraphs.add(row.lines()));

@@ -17,13 +17,13 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A story while it is being found out. */
+/** An explanation while it is being found out. */
 final class ExplanationBuilder {
     private static final int MAX_NEAR_MISSES = 10;
     private static final Comparator<Subject> BY_TIME =
             Comparator.comparingLong(subject -> subject.time().orElse(Times.END));
 
-    private record Subject(String name, OptionalLong time, RowTrace tale) {}
+    private record Subject(String name, OptionalLong time, RowTrace rowTrace) {}
 
     private final Plan plan;
     private final Map<Scan, List<Subject>> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
@@ -37,11 +37,11 @@ final class ExplanationBuilder {
         this.plan = plan;
     }
 
-    /** Begins the story of a relation's row. */
+    /** Begins the explanation of a relation's row. */
     RowTrace begin(Scan scan, String name, OptionalLong time, String opening) {
-        RowTrace tale = new RowTrace(opening);
-        subjects.computeIfAbsent(scan, unused -> new ArrayList<>()).add(new Subject(name, time, tale));
-        return tale;
+        RowTrace rowTrace = new RowTrace(opening);
+        subjects.computeIfAbsent(scan, unused -> new ArrayList<>()).add(new Subject(name, time, rowTrace));
+        return rowTrace;
     }
 
     void result(long id, String json) {
@@ -76,7 +76,7 @@ final class ExplanationBuilder {
             String relation = Phrases.scan(plan, scan);
             Map<RowTrace.Fate, List<Subject>> byFate = rows.stream()
                     .sorted(BY_TIME)
-                    .collect(Collectors.groupingBy(row -> row.tale().fate(), TreeMap::new, Collectors.toList()));
+                    .collect(Collectors.groupingBy(row -> row.rowTrace().fate(), TreeMap::new, Collectors.toList()));
             byFate.forEach((fate, some) -> counts.computeIfAbsent(relation, unused -> new TreeMap<>())
                     .merge(fate.outcome(), (long) some.size(), Long::sum));
             tallies.add("%s of %s (%s)"
@@ -96,8 +96,8 @@ final class ExplanationBuilder {
                             relation,
                             row.name(),
                             row.time(),
-                            row.tale().fate().outcome(),
-                            row.tale().lines(0).toList())));
+                            row.rowTrace().fate().outcome(),
+                            row.rowTrace().lines(0).toList())));
             if (rows.size() > limit) {
                 remark(
                         "Of %s of %s, %d that fared worst are told. For others, raise the limit or ask for COLUMN=VALUE,COLUMN=VALUE."

@@ -11,7 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The story of a key in a running pipeline, and any story as JSON. */
+/** The explanation of a key in a running pipeline, and any explanation as JSON. */
 public final class Explanations {
     private Explanations() {}
 
@@ -34,9 +34,9 @@ public final class Explanations {
         });
     }
 
-    public static JsonObject json(List<String> key, Explanation story) {
+    public static JsonObject json(List<String> key, Explanation explanation) {
         Map<String, Map<String, Long>> counts = new LinkedHashMap<>();
-        story.counts()
+        explanation.counts()
                 .forEach((source, outcomes) -> outcomes.forEach(
                         (outcome, rows) -> counts.computeIfAbsent(source, unused -> new LinkedHashMap<>())
                                 .put(outcome.word(), rows)));
@@ -44,13 +44,13 @@ public final class Explanations {
                 .put("key", String.join(",", key))
                 .put(
                         "story",
-                        sentences(story.paragraphs().stream()
+                        sentences(explanation.paragraphs().stream()
                                 .flatMap(List::stream)
                                 .toList()))
                 .put("counts", counts)
                 .put(
                         "rows",
-                        story.rows().stream()
+                        explanation.rows().stream()
                                 .map(row -> new JsonObject()
                                         .put("source", row.relation())
                                         .put("name", row.name())
@@ -58,9 +58,9 @@ public final class Explanations {
                                         .put("outcome", row.outcome().word())
                                         .put("story", sentences(row.lines())))
                                 .toList())
-                .put("results", story.results().size())
-                .put("nearMisses", story.nearMisses())
-                .put("remarks", story.remarks());
+                .put("results", explanation.results().size())
+                .put("nearMisses", explanation.nearMisses())
+                .put("remarks", explanation.remarks());
     }
 
     private static List<String> sentences(List<Explanation.Line> lines) {

@@ -64,7 +64,7 @@ final class FileInputHistory implements InputHistory {
     FileInputHistory(Pipeline pipeline, Map<String, String> paths) {
         this.pipeline = pipeline;
         this.paths = paths;
-        // So that a file that is missing is reported, even if the story does not lead to it.
+        // So that a file that is missing is reported, even if the explanation does not lead to it.
         pipeline.feeds().forEach(this::check);
     }
 

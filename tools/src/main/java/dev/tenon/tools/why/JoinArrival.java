@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row as it comes to one join.
  *
- * @param tale null for a row that is only a possible partner
+ * @param rowTrace null for a row that is only a possible partner
  * @param barred for a row that takes no part in the join: why, as in "was late"
  * @param isPartial whether its partners may be on no record
  * @param stored how this join keeps it now, if it does
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 record JoinArrival(
         Row row,
         String name,
-        @Nullable RowTrace tale,
+        @Nullable RowTrace rowTrace,
         @Nullable String barred,
         Reached reached,
         boolean isPartial,
@@ -55,6 +55,6 @@ record JoinArrival(
     }
 
     JoinArrival storedAs(BufferScan.@Nullable Found found) {
-        return new JoinArrival(row, name, tale, barred, reached, isPartial, found);
+        return new JoinArrival(row, name, rowTrace, barred, reached, isPartial, found);
     }
 }

@@ -31,23 +31,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects the rows that come to each join, from the evidence and from the state, and each once. */
 final class JoinInputCollector {
-    private final Explainer.Case inquiry;
+    private final Explainer.Case explainer;
     private final Plan plan;
     private final AdmissionExplainer openings;
     /** The subjects of the first source that only the state has. */
     private final List<JoinArrival> partial = new ArrayList<>();
 
-    JoinInputCollector(Explainer.Case inquiry) {
-        this.inquiry = inquiry;
-        this.plan = inquiry.plan();
-        this.openings = new AdmissionExplainer(inquiry);
+    JoinInputCollector(Explainer.Case explainer) {
+        this.explainer = explainer;
+        this.plan = explainer.plan();
+        this.openings = new AdmissionExplainer(explainer);
     }
 
     /** The first source's subjects. */
     List<JoinArrival> first(Scan scan) {
-        List<JoinArrival> links = gather(scan, inquiry.question().subjects().get(scan), null);
-        links.stream().filter(JoinArrival::isPartial).forEach(partial::add);
-        return links;
+        List<JoinArrival> joinArrivals = gather(scan, explainer.question().subjects().get(scan), null);
+        joinArrivals.stream().filter(JoinArrival::isPartial).forEach(partial::add);
+        return joinArrivals;
     }
 
     /** The subjects of a join's own source, and the rows that share a key with its left side. */
@@ -55,25 +55,25 @@ final class JoinInputCollector {
         Scan scan = join.scan(Side.RIGHT);
         return gather(
                 scan,
-                inquiry.question().subjects().get(scan),
+                explainer.question().subjects().get(scan),
                 RowSelector.ofKey(join, Side.RIGHT, keys(join, Side.LEFT, left)));
     }
 
     /** Adds to the first join's left side the possible partners of its right side's subjects. */
     List<JoinArrival> withPartnersOf(Join join, List<JoinArrival> right, List<JoinArrival> left) {
-        if (inquiry.question().isByKey()) {
+        if (explainer.question().isByKey()) {
             return left;
         }
         Set<Key> keys = keys(
                 join,
                 Side.RIGHT,
-                right.stream().filter(link -> link.tale() != null).toList());
+                right.stream().filter(joinArrival -> joinArrival.rowTrace() != null).toList());
         Map<Long, JoinArrival> all = new HashMap<>();
-        left.forEach(link -> all.put(link.row().id(), link));
+        left.forEach(joinArrival -> all.put(joinArrival.row().id(), joinArrival));
         return Stream.concat(
                         left.stream(),
                         gather(join.scan(Side.LEFT), null, RowSelector.ofKey(join, Side.LEFT, keys)).stream()
-                                .filter(link -> !all.containsKey(link.row().id())))
+                                .filter(joinArrival -> !all.containsKey(joinArrival.row().id())))
                 .toList();
     }
 
@@ -84,21 +84,21 @@ final class JoinInputCollector {
                 .node()
                 .scans()
                 .forEach(scan -> readers.put(scan, valuesOf(scan, join.left().node())));
-        Map<Long, JoinArrival> links = new LinkedHashMap<>();
-        left.forEach(link -> links.put(link.row().id(), link));
+        Map<Long, JoinArrival> joinArrivals = new LinkedHashMap<>();
+        left.forEach(joinArrival -> joinArrivals.put(joinArrival.row().id(), joinArrival));
         scan(join, Side.LEFT, keys(join, Side.LEFT, left), found -> {
-            if (links.computeIfPresent(found.row().id(), (id, link) -> link.storedAs(found.stored())) == null) {
-                inquiry.question().subjects().entrySet().stream()
+            if (joinArrivals.computeIfPresent(found.row().id(), (id, joinArrival) -> joinArrival.storedAs(found.stored())) == null) {
+                explainer.question().subjects().entrySet().stream()
                         .filter(subject -> readers.containsKey(subject.getKey())
                                 && subject.getValue()
                                         .isIn(requireNonNull(readers.get(subject.getKey()))
                                                 .apply(found.row())))
                         .findFirst()
-                        .ifPresent(subject -> links.put(
+                        .ifPresent(subject -> joinArrivals.put(
                                 found.row().id(), openings.ofKeptLater(subject.getKey(), join, found, partial)));
             }
         });
-        return List.copyOf(links.values());
+        return List.copyOf(joinArrivals.values());
     }
 
     private List<JoinArrival> gather(Scan scan, @Nullable RowSelector subjects, @Nullable RowSelector partners) {
@@ -110,7 +110,7 @@ final class JoinInputCollector {
         }
         Source source = (Source) scan.feed();
         Function<Row, @Nullable Object[]> valuesOf = valuesOf(scan, scan);
-        RowSearch search = new RowSearch(source, wanted, inquiry.draft());
+        RowSearch search = new RowSearch(source, wanted, explainer.draft());
         Map<Long, RowAtJoin> kept = new LinkedHashMap<>();
         for (Plan.Port port : plan.readersOf(scan)) {
             Set<Key> keys =
@@ -118,22 +118,22 @@ final class JoinInputCollector {
             scan((Join) port.node(), Side.ofInput(port.input()), keys, found -> {
                 if (search.takes(valuesOf.apply(found.row()), () -> "a row of " + source.name() + " in the state")) {
                     kept.put(found.row().id(), found);
-                    inquiry.checkRoom(kept.size());
+                    explainer.checkRoom(kept.size());
                 }
             });
         }
-        List<JoinArrival> links = new ArrayList<>();
+        List<JoinArrival> joinArrivals = new ArrayList<>();
         for (RecordedRow seen : onRecord(source, search)) {
-            openings.of(scan, seen, subjects, wanted).ifPresent(link -> {
-                RowAtJoin found = seen.isAccepted() ? kept.remove(link.row().id()) : null;
-                links.add(found == null ? link : link.storedAs(found.stored()));
+            openings.of(scan, seen, subjects, wanted).ifPresent(joinArrival -> {
+                RowAtJoin found = seen.isAccepted() ? kept.remove(joinArrival.row().id()) : null;
+                joinArrivals.add(found == null ? joinArrival : joinArrival.storedAs(found.stored()));
             });
         }
         kept.values().forEach(found -> {
             @Nullable Object[] values = valuesOf.apply(found.row());
-            links.add(openings.ofKept(scan, found, values, subjects != null && subjects.isIn(values)));
+            joinArrivals.add(openings.ofKept(scan, found, values, subjects != null && subjects.isIn(values)));
         });
-        return links;
+        return joinArrivals;
     }
 
     private Collection<RecordedRow> onRecord(Source source, RowSearch search) {
@@ -142,10 +142,10 @@ final class JoinInputCollector {
         Map<Identity, RecordedRow> all = new LinkedHashMap<>();
         Consumer<RecordedRow> add = seen -> {
             all.putIfAbsent(new Identity(seen.id(), seen.isAccepted()), seen);
-            inquiry.checkRoom(all.size());
+            explainer.checkRoom(all.size());
         };
-        inquiry.evidence().rows(source, search, add);
-        LiveState state = inquiry.state();
+        explainer.evidence().rows(source, search, add);
+        LiveState state = explainer.state();
         if (state != null) {
             Set<String> dropped = all.values().stream()
                     .filter(seen -> !seen.isAccepted())
@@ -160,12 +160,12 @@ final class JoinInputCollector {
 
     /** Gives each row that is at a join, or lately was. */
     private void scan(Join join, Side side, Set<Key> keys, Consumer<RowAtJoin> found) {
-        LiveState state = inquiry.state();
+        LiveState state = explainer.state();
         if (state == null) {
             return;
         }
         Map<Long, RowAtJoin> others = new LinkedHashMap<>();
-        if (inquiry.evidence() instanceof RecentInputHistory recent) {
+        if (explainer.evidence() instanceof RecentInputHistory recent) {
             recent.rowsAt(join.number(), side)
                     .forEach(past -> others.put(past.row().id(), past));
         }
@@ -175,8 +175,8 @@ final class JoinInputCollector {
             found.accept(RowAtJoin.kept(stored));
         });
         others.values().forEach(found);
-        if (!isWhole && inquiry.evidence() instanceof RecentInputHistory recent && !recent.isWhole()) {
-            inquiry.draft()
+        if (!isWhole && explainer.evidence() instanceof RecentInputHistory recent && !recent.isWhole()) {
+            explainer.draft()
                     .remark(
                             ("The state is large, so only about %s rows on each side of a join were looked through. That finds all that a join of streams keeps under"
                                             + " a key; but near misses, rows asked for by other columns and rows that wait for a table may be missing.")
@@ -184,9 +184,9 @@ final class JoinInputCollector {
         }
     }
 
-    private Set<Key> keys(Join join, Side side, List<JoinArrival> links) {
-        return links.stream()
-                .map(link -> Key.of(join.key(), side, link.row(), new Failures()))
+    private Set<Key> keys(Join join, Side side, List<JoinArrival> joinArrivals) {
+        return joinArrivals.stream()
+                .map(joinArrival -> Key.of(join.key(), side, joinArrival.row(), new Failures()))
                 .filter(Objects::nonNull)
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
@@ -201,7 +201,7 @@ final class JoinInputCollector {
             @Nullable Object[] values = new Object[indexes.size()];
             for (int i = 0; i < values.length; i++) {
                 values[i] =
-                        indexes.get(i).isPresent() ? row.slots()[indexes.get(i).getAsInt()] : null;
+                        indexes.get(i).isPresent() ? row.values()[indexes.get(i).getAsInt()] : null;
             }
             return values;
         };

@@ -27,20 +27,20 @@ final class JoinPhrases {
 
     /** Why a row can match nothing at all. */
     static String cannotMatch(Join join, Side side, Row row) {
-        return Phrases.failing(join.input(side).canMatch(), row.slots())
+        return Phrases.failing(join.input(side).canMatch(), row.values())
                 .or(() -> join.key().stream()
-                        .filter(part -> !part.nullSafe() && part.of(side).evaluate(row.slots(), new Failures()) == null)
+                        .filter(part -> !part.nullSafe() && part.of(side).evaluate(row.values(), new Failures()) == null)
                         .map(part -> part.of(side))
                         .map(key -> "its key %s is NULL%s"
-                                .formatted(key.sql(), key instanceof Slot ? "" : Phrases.read(row.slots(), key)))
+                                .formatted(key.sql(), key instanceof Slot ? "" : Phrases.read(row.values(), key)))
                         .findFirst())
                 .orElse("its time is NULL, as an earlier join found it no partner");
     }
 
     /** Why two rows do not match, though their times fit. */
     static String mismatch(Join join, Row left, Row right) {
-        @Nullable Object[] both = Arrays.copyOf(left.slots(), left.slots().length + right.slots().length);
-        System.arraycopy(right.slots(), 0, both, left.slots().length, right.slots().length);
+        @Nullable Object[] both = Arrays.copyOf(left.values(), left.values().length + right.values().length);
+        System.arraycopy(right.values(), 0, both, left.values().length, right.values().length);
         return Phrases.failing(join.condition(), both)
                 .or(() -> join.key().stream()
                         .filter(part -> {
@@ -52,8 +52,8 @@ final class JoinPhrases {
                                         part.left().sql(),
                                         part.right().sql(),
                                         Phrases.with(Stream.concat(
-                                                Phrases.valuesRead(left.slots(), part.left()),
-                                                Phrases.valuesRead(right.slots(), part.right())))))
+                                                Phrases.valuesRead(left.values(), part.left()),
+                                                Phrases.valuesRead(right.values(), part.right())))))
                         .findFirst())
                 .orElse("the ON is not true");
     }

@@ -45,14 +45,14 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A running pipeline's state, as a story needs it. It writes nothing and takes no turn, so no commit waits for it. */
+/** A running pipeline's state, as an explanation needs it. It writes nothing and takes no turn, so no commit waits for it. */
 public final class LiveState {
     /** How many rows of other keys are looked through on one side of a join. */
     static final long MAX_SCANNED_ROWS = 200_000;
 
-    private record Part(Store store, Header header, StateDescriptor definition) {
+    private record Part(Store store, Header header, StateDescriptor descriptor) {
         Transaction reads() {
-            return new Transaction(store, Store.ANY_STAMP, Store.NO_STATE, header, 0, 1, Tuning.DEFAULT);
+            return new Transaction(store, Store.ANY_VERSION, Store.NO_STATE, header, 0, 1, Tuning.DEFAULT);
         }
     }
 
@@ -75,7 +75,7 @@ public final class LiveState {
     private Part partIn(Store store) {
         byte[] head = store.head(0, 0).header();
         Store.Read read = new Store.Read(StateDescriptor.MAP, List.of(StateDescriptor.field()));
-        byte[] stored = requireNonNull(store.load(Store.ANY_STAMP, List.of(read)))
+        byte[] stored = requireNonNull(store.load(Store.ANY_VERSION, List.of(read)))
                 .get(0)
                 .get(0);
         if (head == null || stored == null) {
@@ -85,16 +85,16 @@ public final class LiveState {
                             + " has no state there: it has not run, or was dropped; check the name and the URL");
         }
         Header header = HeaderCodec.decode(head);
-        StateDescriptor definition = DescriptorCodec.decode(stored);
+        StateDescriptor descriptor = DescriptorCodec.decode(stored);
         List<String> misfits =
-                definition.fit(pipeline, header.shards, header::hasNoRowsIn).misfits();
+                descriptor.fit(pipeline, header.shards, header::hasNoRowsIn).misfits();
         if (!misfits.isEmpty()) {
             throw new Refusal(
                     Refusal.Reason.STOPPED,
                     "this file does not fit the state of %s: %s\n  name the file that it runs with"
                             .formatted(pipeline.name(), String.join("; ", misfits)));
         }
-        return new Part(store, header, definition);
+        return new Part(store, header, descriptor);
     }
 
     /** Reads the record of recent outcomes. */
@@ -127,7 +127,7 @@ public final class LiveState {
         boolean isWhole = true;
         for (Part part : parts) {
             BufferScan scan = new BufferScan(
-                    part.definition().layout(join, side.input()), matchEndsRow, MAX_SCANNED_ROWS / parts.size(), found);
+                    part.descriptor().layout(join, side.input()), matchEndsRow, MAX_SCANNED_ROWS / parts.size(), found);
             scan.read(part.store(), part.header().buffer(StateDescriptor.bufferName(join, side.input())), keys);
             isWhole &= scan.isWhole();
         }
@@ -141,7 +141,7 @@ public final class LiveState {
                     Map<Long, Row> rows = new LinkedHashMap<>();
                     for (Part part : parts) {
                         new BufferScan(
-                                        part.definition().layout(join, side.input()),
+                                        part.descriptor().layout(join, side.input()),
                                         false,
                                         MAX_SCANNED_ROWS / parts.size(),
                                         found -> rows.put(found.row().id(), found.row()))
@@ -165,9 +165,9 @@ public final class LiveState {
 
     /** Each key's stored versions. */
     Map<Key, List<Version>> histories(Table table, Collection<Key> keys) {
-        Partitioner placement = new Partitioner(pipeline, 0).follow(header());
+        Partitioner partitioner = new Partitioner(pipeline, 0).follow(header());
         Map<Key, List<Version>> histories = new HashMap<>();
-        keys.stream().collect(Collectors.groupingBy(placement::ownerOf)).forEach((owner, own) -> {
+        keys.stream().collect(Collectors.groupingBy(partitioner::ownerOf)).forEach((owner, own) -> {
             Part part = parts.get(owner);
             TableRows rows = rowsIn(part, table);
             try {
@@ -183,7 +183,7 @@ public final class LiveState {
     }
 
     private TableRows rowsIn(Part part, Table table) {
-        TableRows rows = new TableRows(table, part.definition().layout(table), List.of(), pipeline.deduplicate());
+        TableRows rows = new TableRows(table, part.descriptor().layout(table), List.of(), pipeline.deduplicate());
         rows.follow(part.header());
         return rows;
     }
@@ -242,13 +242,13 @@ public final class LiveState {
         if (trouble != null) {
             remarks.add("The sink does not take output, so a result told here may not have been delivered yet: "
                     + trouble.problem() + ".");
-        } else if (status().outboxPages() > 0) {
+        } else if (status().outboxBatches() > 0) {
             remarks.add(
                     "Some output is still in the outbox, so a result, or a record of the archive, may not have been delivered yet.");
         }
-        if (status().setAside() > 0) {
+        if (status().deadLetterCount() > 0) {
             remarks.add("The pipeline has %s; a result told here may be among them, and then was not delivered."
-                    .formatted(Phrases.count(status().setAside(), "dead letter")));
+                    .formatted(Phrases.count(status().deadLetterCount(), "dead letter")));
         }
         return remarks;
     }

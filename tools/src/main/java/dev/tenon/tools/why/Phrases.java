@@ -23,7 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Values, times, names and conditions as a story has them. */
+/** Values, times, names and conditions as an explanation has them. */
 public final class Phrases {
     private static final int LONGEST_VALUE = 80;
     private static final int LONGEST_TEXT = 300;
@@ -54,7 +54,7 @@ public final class Phrases {
         return Timestamps.print(Math.max(Timestamps.MIN_MICROS, Math.min(Timestamps.MAX_MICROS, micros)));
     }
 
-    /** Without its date, where that is the date of a time which the story has given. */
+    /** Without its date, where that is the date of a time which the explanation has given. */
     static String time(long micros, long given) {
         boolean sameDay =
                 Math.floorDiv(micros, Timestamps.MICROS_PER_DAY) == Math.floorDiv(given, Timestamps.MICROS_PER_DAY);
@@ -98,7 +98,7 @@ public final class Phrases {
     /** A file's row goes by its line, and others by what a late or rejected report calls them. */
     static String name(Feed feed, Origin origin) {
         if (origin instanceof Origin.Offset offset && offset.event() == null) {
-            return offset.lane().judgesOwnLateness()
+            return offset.split().judgesOwnLateness()
                     ? origin.id()
                     : "record %s of %s".formatted(origin.id(), feed.name());
         }

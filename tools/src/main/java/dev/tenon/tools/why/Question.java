@@ -32,7 +32,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which rows a story is about: those with a value of the first join's key, or those of its sources with values in named
+ * Which rows an explanation is about: those with a value of the first join's key, or those of its sources with values in named
  * columns.
  *
  * @param subjects in the order of their scans

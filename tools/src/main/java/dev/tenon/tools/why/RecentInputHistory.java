@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The state's own record of recent outcomes, for a pipeline without an archive. It has each row that came, each kept row
- * that such a row met, and what each lookup found. So a row that came while nothing was left out has its whole story
+ * that such a row met, and what each lookup found. So a row that came while nothing was left out has its whole explanation
  * here, however old its partners are.
  */
 final class RecentInputHistory implements InputHistory {

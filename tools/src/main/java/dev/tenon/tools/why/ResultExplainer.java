@@ -12,27 +12,27 @@ import java.util.Optional;
 
 /** Tells whether a row that is through all joins came out, and as what. */
 final class ResultExplainer {
-    private final Explainer.Case inquiry;
+    private final Explainer.Case explainer;
     private final Header header;
 
-    ResultExplainer(Explainer.Case inquiry) {
-        this.inquiry = inquiry;
-        this.header = inquiry.state() == null ? new Header() : inquiry.state().header();
+    ResultExplainer(Explainer.Case explainer) {
+        this.explainer = explainer;
+        this.header = explainer.state() == null ? new Header() : explainer.state().header();
     }
 
-    void tell(JoinArrival link) {
-        RowTrace tale = requireNonNull(link.tale());
+    void tell(JoinArrival joinArrival) {
+        RowTrace rowTrace = requireNonNull(joinArrival.rowTrace());
         Optional<String> failing =
-                Phrases.failing(inquiry.plan().where(), link.row().slots());
+                Phrases.failing(explainer.plan().where(), joinArrival.row().values());
         if (failing.isPresent()) {
-            tale.say(Explanation.Outcome.FILTERED, "It then fails the WHERE, and gives no result: " + failing.get() + ".");
+            rowTrace.say(Explanation.Outcome.FILTERED, "It then fails the WHERE, and gives no result: " + failing.get() + ".");
             return;
         }
         List<Output> outputs;
         try {
-            outputs = inquiry.dryRun().outputsOf(link.row(), header);
+            outputs = explainer.dryRun().outputsOf(joinArrival.row(), header);
         } catch (PauseSignal halt) {
-            tale.say(Explanation.Outcome.REJECTED, "Its result stops the pipeline: " + halt.getMessage() + ".");
+            rowTrace.say(Explanation.Outcome.REJECTED, "Its result stops the pipeline: " + halt.getMessage() + ".");
             return;
         }
         Output output = outputs.stream()
@@ -40,27 +40,27 @@ final class ResultExplainer {
                 .findFirst()
                 .orElse(null);
         if (output == null) {
-            tale.say(
+            rowTrace.say(
                     Explanation.Outcome.FILTERED,
                     "Its result is not sent: a cutover has left that time to another pipeline.");
         } else if (output.kind() == Output.Kind.REJECTED) {
-            tale.say(
+            rowTrace.say(
                     Explanation.Outcome.REJECTED,
                     "Its result was rejected: " + output.row().text("reason") + ".");
         } else {
             String json = new String(output.json(), UTF_8);
-            inquiry.draft().result(output.digest(), json);
-            tale.say("The result is " + Phrases.text(json));
+            explainer.draft().result(output.digest(), json);
+            rowTrace.say("The result is " + Phrases.text(json));
             remarkOnUniqueness();
         }
     }
 
     private void remarkOnUniqueness() {
-        inquiry.pipeline().expectations().stream()
+        explainer.pipeline().expectations().stream()
                 .filter(each -> each.source() == null
                         && each.rule() instanceof Expectation.Unique
                         && each.otherwise() != Expectation.Otherwise.WARN)
-                .forEach(each -> inquiry.draft()
+                .forEach(each -> explainer.draft()
                         .remark(
                                 "The expectation %s of the results depends on all other results, and is not judged here: look in the rejected output."
                                         .formatted(each.name())));

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the wanted rows from one feed as they go by, and tells the story of those that nearly are. */
+/** Picks the wanted rows from one feed as they go by, and tells the explanation of those that nearly are. */
 public final class RowSearch {
     private final Feed feed;
     private final List<RowSelector> wanted;

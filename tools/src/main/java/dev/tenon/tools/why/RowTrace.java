@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** A place in the story of one row, at which sentences are added. */
+/** A place in the explanation of one row, at which sentences are added. */
 final class RowTrace {
     /** An outcome, and for one at a join, as in " in payments", where. The worst comes first. */
     record Fate(Explanation.Outcome outcome, String where) implements Comparable<Fate> {

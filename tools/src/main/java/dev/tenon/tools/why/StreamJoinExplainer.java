@@ -32,10 +32,10 @@ import org.jspecify.annotations.Nullable;
 final class StreamJoinExplainer {
     /** A row with its key and time; or, if it fails its side of the ON, as it would have them. */
     private record Placed(
-            JoinArrival link, StreamMatcher.Arrival arrival, @Nullable String barred) implements BufferedRow {
+            JoinArrival joinArrival, StreamMatcher.Arrival arrival, @Nullable String barred) implements BufferedRow {
         @Override
         public Row row() {
-            return link.row();
+            return joinArrival.row();
         }
 
         @Override
@@ -45,11 +45,11 @@ final class StreamJoinExplainer {
 
         @Override
         public void markMatched() {
-            // Each row's story is found by itself.
+            // Each row's explanation is found by itself.
         }
     }
 
-    private final Explainer.Case inquiry;
+    private final Explainer.Case explainer;
     private final Join planned;
     private final StreamMatcher join;
     private final StreamJoinPhrases words;
@@ -57,70 +57,70 @@ final class StreamJoinExplainer {
             Map.of(Side.LEFT, new HashMap<>(), Side.RIGHT, new HashMap<>());
     private final Map<Long, JoinArrival> out = new LinkedHashMap<>();
 
-    StreamJoinExplainer(Explainer.Case inquiry, Join planned) {
-        this.inquiry = inquiry;
+    StreamJoinExplainer(Explainer.Case explainer, Join planned) {
+        this.explainer = explainer;
         this.planned = planned;
         this.join = new StreamMatcher(planned);
-        this.words = new StreamJoinPhrases(inquiry.plan(), planned, join);
+        this.words = new StreamJoinPhrases(explainer.plan(), planned, join);
     }
 
     /** Gives the rows that go on to the next join. */
     List<JoinArrival> pass(List<JoinArrival> leftRows, List<JoinArrival> rightRows) {
         List<Placed> all = new ArrayList<>();
-        leftRows.forEach(link -> place(Side.LEFT, link).ifPresent(all::add));
-        rightRows.forEach(link -> place(Side.RIGHT, link).ifPresent(all::add));
+        leftRows.forEach(joinArrival -> place(Side.LEFT, joinArrival).ifPresent(all::add));
+        rightRows.forEach(joinArrival -> place(Side.RIGHT, joinArrival).ifPresent(all::add));
         for (Placed placed : all) {
-            RowTrace tale = placed.link().tale();
-            if (tale != null && placed.barred() == null) {
-                tell(placed, tale);
-            } else if (tale != null && placed.link().barred() != null) {
+            RowTrace rowTrace = placed.joinArrival().rowTrace();
+            if (rowTrace != null && placed.barred() == null) {
+                tell(placed, rowTrace);
+            } else if (rowTrace != null && placed.joinArrival().barred() != null) {
                 inSpan(placed)
                         .filter(other -> other.barred() == null && meet(placed, other, row -> {}))
                         .limit(JoinPhrases.MAX_NAMED)
                         .forEach(other ->
-                                tale.say("Had it taken part, it would have matched " + describe(other, placed) + "."));
+                                rowTrace.say("Had it taken part, it would have matched " + describe(other, placed) + "."));
             }
         }
         return List.copyOf(out.values());
     }
 
-    private Optional<Placed> place(Side side, JoinArrival link) {
-        BufferScan.Found stored = link.stored();
+    private Optional<Placed> place(Side side, JoinArrival joinArrival) {
+        BufferScan.Found stored = joinArrival.stored();
         StreamMatcher.Arrival arrival = stored != null
-                ? join.arrivalAgain(side, link.row(), stored.time())
-                : isDeferred(side, link)
-                                || (link.barred() == null && inquiry.outcomeOf(planned, side, link.row()) != null)
-                        ? join.arrivalAgain(side, link.row(), link.reached().earliest())
-                        : join.arrival(side, link.row(), link.reached().earliest(), new Failures());
-        String barred = link.barred();
+                ? join.arrivalAgain(side, joinArrival.row(), stored.time())
+                : isDeferred(side, joinArrival)
+                                || (joinArrival.barred() == null && explainer.outcomeOf(planned, side, joinArrival.row()) != null)
+                        ? join.arrivalAgain(side, joinArrival.row(), joinArrival.reached().earliest())
+                        : join.arrival(side, joinArrival.row(), joinArrival.reached().earliest(), new Failures());
+        String barred = joinArrival.barred();
         if (arrival == null) {
-            String why = JoinPhrases.cannotMatch(planned, side, link.row());
-            if (link.tale() != null && barred == null) {
+            String why = JoinPhrases.cannotMatch(planned, side, joinArrival.row());
+            if (joinArrival.rowTrace() != null && barred == null) {
                 leave(
                         side,
-                        link,
-                        link.tale(),
+                        joinArrival,
+                        joinArrival.rowTrace(),
                         "It can match nothing in " + words.other(side) + ": " + why + ". So ",
-                        link.reached());
+                        joinArrival.reached());
             }
             barred = barred != null ? barred : "fails the ON: " + why;
-            arrival = join.place(side, link.row(), 0, new Failures());
+            arrival = join.place(side, joinArrival.row(), 0, new Failures());
         }
         if (arrival == null) {
             return Optional.empty();
         }
-        Placed placed = new Placed(link, arrival, barred);
+        Placed placed = new Placed(joinArrival, arrival, barred);
         rowsOf(side, arrival.key())
                 .computeIfAbsent(arrival.time(), unused -> new ArrayList<>())
                 .add(placed);
         return Optional.of(placed);
     }
 
-    private void tell(Placed own, RowTrace tale) {
+    private void tell(Placed own, RowTrace rowTrace) {
         Side side = own.arrival().side();
-        if (isDeferred(side, own.link())) {
-            tale.waiting(words.other(side), JoinPhrases.deferred(words.other(side)));
-            inquiry.draft().mayLackResults();
+        if (isDeferred(side, own.joinArrival())) {
+            rowTrace.waiting(words.other(side), JoinPhrases.deferred(words.other(side)));
+            explainer.draft().mayLackResults();
             return;
         }
         List<Placed> partners = new ArrayList<>();
@@ -134,18 +134,18 @@ final class StreamJoinExplainer {
             }
         });
         if (!partners.isEmpty()) {
-            matched(own, tale, planned.type().endsAtFirstMatch(side) ? partners.subList(0, 1) : partners, misses);
+            matched(own, rowTrace, planned.type().endsAtFirstMatch(side) ? partners.subList(0, 1) : partners, misses);
             return;
         }
-        BufferScan.Found stored = own.link().stored();
+        BufferScan.Found stored = own.joinArrival().stored();
         if (stored != null && stored.matched()) {
-            tale.say(
+            rowTrace.say(
                     Explanation.Outcome.MATCHED,
                     "It has matched in " + words.other(side) + ", but its partner is no longer on record.");
-            inquiry.draft().mayLackResults();
+            explainer.draft().mayLackResults();
             return;
         }
-        unmatched(own, tale, misses);
+        unmatched(own, rowTrace, misses);
     }
 
     /** Why a row of the same key and a fitting time is no partner. */
@@ -158,10 +158,10 @@ final class StreamJoinExplainer {
         if (other.barred() == null) {
             return " would have matched, but " + keptApart(own, other);
         }
-        return (other.link().barred() == null ? " has its key, but " : " would have matched, but ") + other.barred();
+        return (other.joinArrival().barred() == null ? " has its key, but " : " would have matched, but ") + other.barred();
     }
 
-    private void matched(Placed own, RowTrace tale, List<Placed> partners, List<String> misses) {
+    private void matched(Placed own, RowTrace rowTrace, List<Placed> partners, List<String> misses) {
         Side side = own.arrival().side();
         String effect = planned.type() != JoinType.ANTI
                 ? ""
@@ -171,39 +171,39 @@ final class StreamJoinExplainer {
         for (int i = 0; i < partners.size(); i++) {
             Placed other = partners.get(i);
             RowTrace said = i < JoinPhrases.MAX_NAMED
-                    ? tale.say(Explanation.Outcome.MATCHED, "It matched " + describe(other, own) + effect + ".")
-                    : tale.untold();
+                    ? rowTrace.say(Explanation.Outcome.MATCHED, "It matched " + describe(other, own) + effect + ".")
+                    : rowTrace.untold();
             if (isRetention()
-                    && inquiry.state() != null
+                    && explainer.state() != null
                     && !(reached(own).isExact() && reached(other).isExact())) {
                 said.say(
                         "That is, if the two were kept at the same time: when each came to this join is on no record.");
             }
-            // A pair of two subjects is followed in the story of the left one.
-            if (side == Side.LEFT || other.link().tale() == null) {
-                RowTrace place = partners.size() == 1 ? tale : said;
-                meet(own, other, row -> passOn(own.link().next(row, place, other.link())));
+            // A pair of two subjects is followed in the explanation of the left one.
+            if (side == Side.LEFT || other.joinArrival().rowTrace() == null) {
+                RowTrace place = partners.size() == 1 ? rowTrace : said;
+                meet(own, other, row -> passOn(own.joinArrival().next(row, place, other.joinArrival())));
             }
         }
         if (partners.size() > JoinPhrases.MAX_NAMED) {
-            tale.say("It matched %s more.".formatted(Phrases.number(partners.size() - JoinPhrases.MAX_NAMED)));
+            rowTrace.say("It matched %s more.".formatted(Phrases.number(partners.size() - JoinPhrases.MAX_NAMED)));
         }
-        misses.forEach(tale::say);
+        misses.forEach(rowTrace::say);
     }
 
-    private void unmatched(Placed own, RowTrace tale, List<String> misses) {
+    private void unmatched(Placed own, RowTrace rowTrace, List<String> misses) {
         StreamMatcher.Arrival arrival = own.arrival();
         Side side = arrival.side();
-        JoinArrival link = own.link();
-        LiveState state = inquiry.state();
+        JoinArrival joinArrival = own.joinArrival();
+        LiveState state = explainer.state();
         String sought = words.sought(arrival);
         if (state != null
                 && !wentUnmatched(own)
-                && (link.stored() != null || (!link.isPartial() && arrival.time() >= state.keepFrom(planned, side)))) {
-            boolean forgets = link.isPartial()
+                && (joinArrival.stored() != null || (!joinArrival.isPartial() && arrival.time() >= state.keepFrom(planned, side)))) {
+            boolean forgets = joinArrival.isPartial()
                     && !planned.type().emitsUnmatched(side)
                     && !planned.type().endsAtFirstMatch(side);
-            tale.waiting(
+            rowTrace.waiting(
                     words.other(side),
                     "It is still waiting for %s, %s. %s"
                             .formatted(
@@ -212,39 +212,39 @@ final class StreamJoinExplainer {
                                     isRetention() ? "" : state.watermark(words.timeOf(arrival)))
                             .strip());
             if (forgets) {
-                tale.say(
+                rowTrace.say(
                         "Whether a partner has come and left the state again cannot be known: the join does not record that for this side.");
             }
-        } else if (link.isPartial() && !wentUnmatched(own)) {
-            tale.say(
+        } else if (joinArrival.isPartial() && !wentUnmatched(own)) {
+            rowTrace.say(
                     Explanation.Outcome.UNKNOWN,
                     "Whether it met %s cannot be known: that join no longer keeps it.".formatted(sought));
             return;
         } else {
             leave(
                     side,
-                    link,
-                    tale,
+                    joinArrival,
+                    rowTrace,
                     "It did not find " + sought + ", so ",
-                    link.reached().orLater());
+                    joinArrival.reached().orLater());
         }
-        misses.forEach(tale::say);
-        outside(own, tale);
+        misses.forEach(rowTrace::say);
+        outside(own, rowTrace);
     }
 
-    private void leave(Side side, JoinArrival link, RowTrace tale, String opening, JoinArrival.Reached when) {
-        tale.unmatched(words.other(side), opening + JoinPhrases.withoutPartner(planned.type(), side) + ".");
-        join.leave(side, link.row(), row -> passOn(link.next(row, tale, when)));
+    private void leave(Side side, JoinArrival joinArrival, RowTrace rowTrace, String opening, JoinArrival.Reached when) {
+        rowTrace.unmatched(words.other(side), opening + JoinPhrases.withoutPartner(planned.type(), side) + ".");
+        join.leave(side, joinArrival.row(), row -> passOn(joinArrival.next(row, rowTrace, when)));
     }
 
     /** The nearest row of its key before its span, and the nearest after. */
-    private void outside(Placed own, RowTrace tale) {
+    private void outside(Placed own, RowTrace rowTrace) {
         StreamMatcher.Arrival arrival = own.arrival();
         NavigableMap<Long, List<Placed>> others = rowsOf(arrival.side().other(), arrival.key());
         Stream.of(others.lowerEntry(arrival.firstPartner()), others.higherEntry(arrival.lastPartner()))
                 .filter(Objects::nonNull)
                 .map(nearest -> nearest.getValue().get(0))
-                .forEach(other -> tale.say("%s has its key, but %s%s."
+                .forEach(other -> rowTrace.say("%s has its key, but %s%s."
                         .formatted(
                                 Phrases.capital(describe(other, own)),
                                 words.outside(arrival, other.arrival()),
@@ -253,7 +253,7 @@ final class StreamJoinExplainer {
 
     /** In a retention join: why two rows were never kept together; null if they were, or may have been. */
     private @Nullable String keptApart(Placed own, Placed other) {
-        if (!isRetention() || (own.link().stored() != null && other.link().stored() != null)) {
+        if (!isRetention() || (own.joinArrival().stored() != null && other.joinArrival().stored() != null)) {
             return null;
         }
         long first = Math.min(reached(own).latest(), reached(other).latest());
@@ -266,19 +266,19 @@ final class StreamJoinExplainer {
     }
 
     private boolean wentUnmatched(Placed placed) {
-        return inquiry.outcomeOf(planned, placed.arrival().side(), placed.row()) instanceof Outcome.Unmatched;
+        return explainer.outcomeOf(planned, placed.arrival().side(), placed.row()) instanceof Outcome.Unmatched;
     }
 
-    private boolean isDeferred(Side side, JoinArrival link) {
-        LiveState state = inquiry.state();
+    private boolean isDeferred(Side side, JoinArrival joinArrival) {
+        LiveState state = explainer.state();
         return state != null
-                && link.barred() == null
-                && state.deferred(planned, side).containsKey(link.row().id());
+                && joinArrival.barred() == null
+                && state.deferred(planned, side).containsKey(joinArrival.row().id());
     }
 
     private static JoinArrival.Reached reached(Placed placed) {
-        BufferScan.Found stored = placed.link().stored();
-        return stored == null ? placed.link().reached() : JoinArrival.Reached.at(OptionalLong.of(stored.time()));
+        BufferScan.Found stored = placed.joinArrival().stored();
+        return stored == null ? placed.joinArrival().reached() : JoinArrival.Reached.at(OptionalLong.of(stored.time()));
     }
 
     private boolean meet(Placed own, Placed other, Consumer<Row> pairs) {
@@ -287,9 +287,9 @@ final class StreamJoinExplainer {
         return join.matches() > before;
     }
 
-    private void passOn(JoinArrival link) {
-        out.putIfAbsent(link.row().id(), link);
-        inquiry.checkRoom(out.size());
+    private void passOn(JoinArrival joinArrival) {
+        out.putIfAbsent(joinArrival.row().id(), joinArrival);
+        explainer.checkRoom(out.size());
     }
 
     private Stream<Placed> inSpan(Placed placed) {
@@ -306,7 +306,7 @@ final class StreamJoinExplainer {
     }
 
     private String describe(Placed other, Placed own) {
-        return other.link().name()
+        return other.joinArrival().name()
                 + (isRetention()
                         ? ""
                         : " (" + Phrases.time(words.timeOf(other.arrival()), words.timeOf(own.arrival())) + ")");

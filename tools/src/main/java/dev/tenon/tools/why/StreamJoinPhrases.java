@@ -34,7 +34,7 @@ final class StreamJoinPhrases {
     /** A row's own time, where a window join has that of its window. */
     long timeOf(StreamMatcher.Arrival arrival) {
         return planned.form() instanceof JoinForm.Window window
-                ? (Long) requireNonNull(arrival.row().slots()[window.time(arrival.side())])
+                ? (Long) requireNonNull(arrival.row().values()[window.time(arrival.side())])
                 : arrival.time();
     }
 

@@ -33,7 +33,7 @@ final class TableExcerpt {
     /** A row as it stood from a time of the wall clock on; no version means that it was not there. */
     record RowAsOf(long since, @Nullable Version version) {}
 
-    private final Explainer.Case inquiry;
+    private final Explainer.Case explainer;
     private final Table table;
     private final RowSelector wanted;
     private final RowSearch search;
@@ -42,16 +42,16 @@ final class TableExcerpt {
     private final Map<Key, List<Version>> histories = new HashMap<>();
     private final Map<Key, List<RowAsOf>> stood = new HashMap<>();
 
-    TableExcerpt(Explainer.Case inquiry, Join planned, TableMatcher join, List<TableMatcher.Probe> probes) {
-        this.inquiry = inquiry;
+    TableExcerpt(Explainer.Case explainer, Join planned, TableMatcher join, List<TableMatcher.Probe> probes) {
+        this.explainer = explainer;
         this.table = join.table();
         this.wanted = RowSelector.ofKey(
                 planned, Side.RIGHT, probes.stream().map(TableMatcher.Probe::key).collect(Collectors.toSet()));
-        this.search = new RowSearch(table, List.of(wanted), inquiry.draft());
+        this.search = new RowSearch(table, List.of(wanted), explainer.draft());
         probes.stream().map(TableMatcher.Probe::tableKey).filter(Objects::nonNull).forEach(keys::add);
-        LiveState state = inquiry.state();
+        LiveState state = explainer.state();
         if (join.needsIndex()) {
-            inquiry.evidence()
+            explainer.evidence()
                     .changes(table, (input, arrived) -> valuesOf(input).ifPresent(this::index));
             keys.addAll(state == null ? Set.of() : state.indexed(table, planned.number(), wanted.keys()));
         }
@@ -95,19 +95,19 @@ final class TableExcerpt {
             Key key = Key.ofColumns(table.key(), values);
             keys.add(key);
             byJoinKey.computeIfAbsent(joinKey, unused -> new LinkedHashSet<>()).add(key);
-            inquiry.checkRoom(keys.size());
+            explainer.checkRoom(keys.size());
         }
     }
 
     private void replay() {
         Set<Key> touched = new HashSet<>();
-        DryRun.PartOfTable part = inquiry.dryRun().partOf(table, key -> {
+        DryRun.PartOfTable part = explainer.dryRun().partOf(table, key -> {
             if (keys.contains(key)) {
                 touched.add(key);
             }
             return keys.contains(key);
         });
-        inquiry.evidence().changes(table, (input, arrived) -> {
+        explainer.evidence().changes(table, (input, arrived) -> {
             if (input instanceof Input.Change change) {
                 valuesOf(input).ifPresent(values -> search.takes(values, () -> Phrases.name(table, change.origin())));
                 int clearings = part.rows().state().order.clearings.size();
@@ -115,7 +115,7 @@ final class TableExcerpt {
                 boolean hasCleared = part.rows().state().order.clearings.size() > clearings;
                 // Rows wait for a snapshot, and for a table's file.
                 boolean isBeforeRows = change.origin() instanceof Origin.Offset offset
-                        && offset.lane().judgesOwnLateness();
+                        && offset.split().judgesOwnLateness();
                 for (Key key : hasCleared ? union(stood.keySet(), touched) : touched) {
                     Version now = part.rows().at(key, Times.END);
                     boolean isSnapshot = now != null && now.timeMicros() == Times.BEGINNING;
@@ -126,7 +126,7 @@ final class TableExcerpt {
             } else if (input instanceof Input.Unreadable bad) {
                 wanted.mentionedIn(bad.raw())
                         .ifPresent(key -> AdmissionExplainer.mention(
-                                inquiry.draft(),
+                                explainer.draft(),
                                 Phrases.name(table, bad.origin()),
                                 wanted.words(key),
                                 "was rejected: " + bad.reason()));

@@ -34,15 +34,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells what a lookup or a temporal join makes of some rows. */
 final class TableJoinExplainer {
-    private final Explainer.Case inquiry;
+    private final Explainer.Case explainer;
     private final Join planned;
     private final Scan right;
     private final TableMatcher join;
     private final Table table;
     private final List<JoinArrival> out = new ArrayList<>();
 
-    TableJoinExplainer(Explainer.Case inquiry, Join planned) {
-        this.inquiry = inquiry;
+    TableJoinExplainer(Explainer.Case explainer, Join planned) {
+        this.explainer = explainer;
         this.planned = planned;
         this.right = planned.scan(Side.RIGHT);
         this.join = new TableMatcher(planned);
@@ -50,32 +50,32 @@ final class TableJoinExplainer {
     }
 
     /** Gives the rows that go on to the next join. */
-    List<JoinArrival> pass(List<JoinArrival> links) {
-        record Due(JoinArrival link, RowTrace tale, TableMatcher.Probe probe) {}
+    List<JoinArrival> pass(List<JoinArrival> joinArrivals) {
+        record Due(JoinArrival joinArrival, RowTrace rowTrace, TableMatcher.Probe probe) {}
         List<Due> due = new ArrayList<>();
-        for (JoinArrival link : links) {
-            RowTrace tale = link.tale();
-            if (tale == null || link.barred() != null) {
+        for (JoinArrival joinArrival : joinArrivals) {
+            RowTrace rowTrace = joinArrival.rowTrace();
+            if (rowTrace == null || joinArrival.barred() != null) {
                 continue;
             }
-            TableMatcher.Probe probe = join.probe(link.row(), new Failures());
+            TableMatcher.Probe probe = join.probe(joinArrival.row(), new Failures());
             if (probe == null) {
-                tale.unmatched(
+                rowTrace.unmatched(
                         table.name(),
                         "It can match nothing in %s: %s. So %s."
                                 .formatted(
                                         table.name(),
-                                        JoinPhrases.cannotMatch(planned, Side.LEFT, link.row()),
+                                        JoinPhrases.cannotMatch(planned, Side.LEFT, joinArrival.row()),
                                         JoinPhrases.withoutPartner(planned.type(), Side.LEFT)));
-                join.leave(link.row(), row -> out.add(link.next(row, tale, link.reached())));
-            } else if (!waits(link, tale, probe)) {
-                due.add(new Due(link, tale, probe));
+                join.leave(joinArrival.row(), row -> out.add(joinArrival.next(row, rowTrace, joinArrival.reached())));
+            } else if (!waits(joinArrival, rowTrace, probe)) {
+                due.add(new Due(joinArrival, rowTrace, probe));
             }
         }
         if (!due.isEmpty()) {
             TableExcerpt rows = new TableExcerpt(
-                    inquiry, planned, join, due.stream().map(Due::probe).toList());
-            due.forEach(each -> meet(each.link(), each.tale(), each.probe(), rows));
+                    explainer, planned, join, due.stream().map(Due::probe).toList());
+            due.forEach(each -> meet(each.joinArrival(), each.rowTrace(), each.probe(), rows));
             remarkOnLateChanges();
         }
         return out;
@@ -96,46 +96,46 @@ final class TableJoinExplainer {
         }
         Row none = new Row(0, new Object[planned.left().width()], false);
         TableMatcher.Probe probe = new TableMatcher.Probe(none, key, join.needsIndex() ? null : Key.ofValues(own), Times.END);
-        TableExcerpt rows = new TableExcerpt(inquiry, planned, join, List.of(probe));
+        TableExcerpt rows = new TableExcerpt(explainer, planned, join, List.of(probe));
         String held = rows.candidates(probe).stream()
                 .flatMap(each -> Stream.ofNullable(rows.at(each, Times.END))
                         .map(version -> describe(probe, each, version, rows)))
                 .limit(JoinPhrases.MAX_NAMED)
                 .collect(Collectors.joining("; "));
-        inquiry.draft()
+        explainer.draft()
                 .remark(
                         held.isEmpty()
                                 ? "As it stands, %s has no row with that key.".formatted(table.name())
                                 : "As the table stands, that key leads to " + held + ".");
     }
 
-    private boolean waits(JoinArrival link, RowTrace tale, TableMatcher.Probe probe) {
-        LiveState state = inquiry.state();
-        if (state == null || inquiry.outcomeOf(planned, Side.LEFT, link.row()) != null) {
+    private boolean waits(JoinArrival joinArrival, RowTrace rowTrace, TableMatcher.Probe probe) {
+        LiveState state = explainer.state();
+        if (state == null || explainer.outcomeOf(planned, Side.LEFT, joinArrival.row()) != null) {
             return false;
         }
-        if (state.deferred(planned, Side.LEFT).containsKey(link.row().id())) {
-            tale.waiting(table.name(), JoinPhrases.deferred(table.name()));
-            inquiry.draft().mayLackResults();
+        if (state.deferred(planned, Side.LEFT).containsKey(joinArrival.row().id())) {
+            rowTrace.waiting(table.name(), JoinPhrases.deferred(table.name()));
+            explainer.draft().mayLackResults();
             return true;
         }
-        boolean waitsInLookup = link.stored() != null && !join.isTemporal();
+        boolean waitsInLookup = joinArrival.stored() != null && !join.isTemporal();
         if (waitsInLookup && state.table(table).ready && state.table(table).isLive()) {
-            tale.waiting(
+            rowTrace.waiting(
                     table.name(),
                     "It is still waiting for %s, until the table has been read up to the moment at which the row came: its partner may be on its way."
                             .formatted(table.name()));
             return true;
         }
         if (!state.table(table).ready || waitsInLookup) {
-            tale.waiting(
+            rowTrace.waiting(
                     table.name(),
                     "It is still waiting for %s, until the table's snapshot is complete and a tick has come."
                             .formatted(table.name()));
             return true;
         }
-        if (join.isTemporal() && (link.stored() != null || probe.asOf() >= state.keepFrom(planned, Side.LEFT))) {
-            tale.waiting(
+        if (join.isTemporal() && (joinArrival.stored() != null || probe.asOf() >= state.keepFrom(planned, Side.LEFT))) {
+            rowTrace.waiting(
                     table.name(),
                     "It is still waiting for %s, until the table's watermark passes %s: a change may yet come that is dated before that. %s"
                             .formatted(table.name(), Phrases.time(probe.asOf()), state.watermark(probe.asOf())));
@@ -144,13 +144,13 @@ final class TableJoinExplainer {
         return false;
     }
 
-    private void meet(JoinArrival link, RowTrace tale, TableMatcher.Probe probe, TableExcerpt rows) {
+    private void meet(JoinArrival joinArrival, RowTrace rowTrace, TableMatcher.Probe probe, TableExcerpt rows) {
         Map<Key, @Nullable Version> versions = new LinkedHashMap<>();
-        rows.candidates(probe).forEach(key -> versions.put(key, versionMet(link, probe, key, rows)));
-        Map<Key, @Nullable Object[]> found = foundBy(link);
-        if (found == null && !join.isTemporal() && inquiry.evidence() instanceof RecentInputHistory) {
-            inquiry.draft().mayLackResults();
-            tale.say(
+        rows.candidates(probe).forEach(key -> versions.put(key, versionMet(joinArrival, probe, key, rows)));
+        Map<Key, @Nullable Object[]> found = foundBy(joinArrival);
+        if (found == null && !join.isTemporal() && explainer.evidence() instanceof RecentInputHistory) {
+            explainer.draft().mayLackResults();
+            rowTrace.say(
                     Explanation.Outcome.UNKNOWN,
                     "What it met in %s cannot be known: how the table stood when the row came is on no record."
                             .formatted(table.name()));
@@ -171,15 +171,15 @@ final class TableJoinExplainer {
             @Nullable Object[] row = met.get(key);
             if (row == null && isForgotten(probe, key, rows)) {
                 if (found == null) {
-                    inquiry.draft().mayLackResults();
-                    tale.say(
+                    explainer.draft().mayLackResults();
+                    rowTrace.say(
                             Explanation.Outcome.UNKNOWN,
                             "What it met in %s cannot be known: the versions of that time have left the state."
                                     .formatted(table.name()));
                     return;
                 }
             } else if (row == null) {
-                misses.add(absence(link, probe, key, rows));
+                misses.add(absence(joinArrival, probe, key, rows));
             } else {
                 String words =
                         isChanged ? describe(row) : describe(probe, key, requireNonNull(versions.get(key)), rows);
@@ -189,22 +189,22 @@ final class TableJoinExplainer {
                 } else {
                     Row other = Row.of(0, right, row);
                     misses.add("%s fails the ON: %s."
-                            .formatted(Phrases.capital(words), JoinPhrases.mismatch(planned, link.row(), other)));
+                            .formatted(Phrases.capital(words), JoinPhrases.mismatch(planned, joinArrival.row(), other)));
                 }
             }
         }
         List<RowTrace> places = new ArrayList<>();
         partners.forEach(partner -> places.add(
                 places.size() >= JoinPhrases.MAX_NAMED
-                        ? tale.untold()
-                        : tale.say(
+                        ? rowTrace.untold()
+                        : rowTrace.say(
                                 Explanation.Outcome.MATCHED,
                                 "It matched " + partner
                                         + (planned.type() == JoinType.ANTI
                                                 ? ", so the anti join gives no result for it."
                                                 : "."))));
         if (partners.isEmpty()) {
-            tale.unmatched(
+            rowTrace.unmatched(
                     table.name(),
                     "It did not find a partner in %s with %s%s, so %s."
                             .formatted(
@@ -213,25 +213,25 @@ final class TableJoinExplainer {
                                     join.isTemporal() ? " as of " + Phrases.time(probe.asOf()) : "",
                                     JoinPhrases.withoutPartner(planned.type(), Side.LEFT)));
         } else if (partners.size() > JoinPhrases.MAX_NAMED) {
-            tale.say("It matched %s more.".formatted(Phrases.number(partners.size() - JoinPhrases.MAX_NAMED)));
+            rowTrace.say("It matched %s more.".formatted(Phrases.number(partners.size() - JoinPhrases.MAX_NAMED)));
         }
-        misses.stream().limit(JoinPhrases.MAX_NAMED).forEach(tale::say);
+        misses.stream().limit(JoinPhrases.MAX_NAMED).forEach(rowTrace::say);
         if (found == null) {
-            doubt(link, probe, rows).ifPresent(tale::say);
+            doubt(joinArrival, probe, rows).ifPresent(rowTrace::say);
         } else if (isChanged) {
-            tale.say("That is what it found then; the table may have changed since.");
+            rowTrace.say("That is what it found then; the table may have changed since.");
         }
-        JoinArrival.Reached when = join.isTemporal() ? link.reached().orLater() : link.reached();
+        JoinArrival.Reached when = join.isTemporal() ? joinArrival.reached().orLater() : joinArrival.reached();
         Iterator<RowTrace> place = places.size() > 1 && planned.type() != JoinType.SEMI
                 ? places.iterator()
-                : Stream.generate(() -> tale).iterator();
-        join.meet(probe, values, new Failures(), row -> out.add(link.next(row, place.next(), when)));
-        inquiry.checkRoom(out.size());
+                : Stream.generate(() -> rowTrace).iterator();
+        join.meet(probe, values, new Failures(), row -> out.add(joinArrival.next(row, place.next(), when)));
+        explainer.checkRoom(out.size());
     }
 
     /** The table's rows that the record says a row met; null if it does not say. */
-    private @Nullable Map<Key, @Nullable Object[]> foundBy(JoinArrival link) {
-        if (!(inquiry.outcomeOf(planned, Side.LEFT, link.row()) instanceof Outcome.LookedUp lookedUp)) {
+    private @Nullable Map<Key, @Nullable Object[]> foundBy(JoinArrival joinArrival) {
+        if (!(explainer.outcomeOf(planned, Side.LEFT, joinArrival.row()) instanceof Outcome.LookedUp lookedUp)) {
             return null;
         }
         Map<Key, @Nullable Object[]> found = new LinkedHashMap<>();
@@ -248,19 +248,19 @@ final class TableJoinExplainer {
     }
 
     /** A lookup met the row as it stood when the probe came. */
-    private @Nullable Version versionMet(JoinArrival link, TableMatcher.Probe probe, Key key, TableExcerpt rows) {
+    private @Nullable Version versionMet(JoinArrival joinArrival, TableMatcher.Probe probe, Key key, TableExcerpt rows) {
         if (join.isTemporal() || rows.stood(key).isEmpty()) {
             return rows.at(key, probe.asOf());
         }
         Version met = null;
         for (TableExcerpt.RowAsOf stood : rows.stood(key)) {
-            met = stood.since() <= link.reached().latest() ? stood.version() : met;
+            met = stood.since() <= joinArrival.reached().latest() ? stood.version() : met;
         }
         return met;
     }
 
     private boolean isForgotten(TableMatcher.Probe probe, Key key, TableExcerpt rows) {
-        LiveState state = inquiry.state();
+        LiveState state = explainer.state();
         return state != null
                 && rows.stood(key).isEmpty()
                 && probe.asOf() < state.table(table).earliestNeeded
@@ -270,23 +270,23 @@ final class TableJoinExplainer {
                         .isPresent();
     }
 
-    private String absence(JoinArrival link, TableMatcher.Probe probe, Key key, TableExcerpt rows) {
+    private String absence(JoinArrival joinArrival, TableMatcher.Probe probe, Key key, TableExcerpt rows) {
         String row = "row with " + keyWords(key);
         List<Version> versions = rows.versions(key);
         if (versions.isEmpty()) {
             // A state forgets a key some time after its delete.
-            boolean mayHaveHad = inquiry.evidence() instanceof RecentInputHistory;
+            boolean mayHaveHad = explainer.evidence() instanceof RecentInputHistory;
             return (mayHaveHad ? "The table has no " : "The table has never had a ") + row + ".";
         }
         List<TableExcerpt.RowAsOf> stood = rows.stood(key);
         if (!join.isTemporal()
                 && !stood.isEmpty()
-                && stood.get(0).since() > link.reached().latest()) {
+                && stood.get(0).since() > joinArrival.reached().latest()) {
             return "The table got its %s only %s after this row had come; a result is never revised."
                     .formatted(
                             row,
                             Phrases.roughSpan(
-                                    stood.get(0).since() - link.reached().latest()));
+                                    stood.get(0).since() - joinArrival.reached().latest()));
         }
         Version last = versions.stream()
                 .filter(each -> each.timeMicros() <= probe.asOf())
@@ -303,11 +303,11 @@ final class TableJoinExplainer {
     }
 
     /** What cannot be known of a live lookup. */
-    private Optional<String> doubt(JoinArrival link, TableMatcher.Probe probe, TableExcerpt rows) {
-        if (join.isTemporal() || inquiry.state() == null) {
+    private Optional<String> doubt(JoinArrival joinArrival, TableMatcher.Probe probe, TableExcerpt rows) {
+        if (join.isTemporal() || explainer.state() == null) {
             return Optional.empty();
         }
-        JoinArrival.Reached reached = link.reached();
+        JoinArrival.Reached reached = joinArrival.reached();
         Collection<Key> keys = rows.candidates(probe);
         if (keys.stream()
                 .anyMatch(
@@ -326,12 +326,12 @@ final class TableJoinExplainer {
     }
 
     private void remarkOnLateChanges() {
-        LiveState state = inquiry.state();
+        LiveState state = explainer.state();
         long late = state == null || !join.isTemporal()
                 ? 0
                 : state.status().feed(table).late();
         if (late > 0) {
-            inquiry.draft()
+            explainer.draft()
                     .remark(
                             "The table %s has had %s. This story counts them in, but a result that was made before one came has the older values."
                                     .formatted(table.name(), Phrases.count(late, "late change")));

@@ -72,19 +72,19 @@ public final class WhyCommand implements Subcommand {
         }
         Pipeline pipeline = PipelineFiles.load(file, terminal);
         try {
-            Explanation story = story(pipeline, Question.of(pipeline.plan(), key), terminal);
+            Explanation explanation = explanation(pipeline, Question.of(pipeline.plan(), key), terminal);
             List<String> lines = new ArrayList<>();
-            for (List<Explanation.Line> paragraph : story.paragraphs()) {
+            for (List<Explanation.Line> paragraph : explanation.paragraphs()) {
                 lines.addAll(lines.isEmpty() ? List.of() : List.of(""));
                 paragraph.forEach(line -> lines.add("  ".repeat(line.depth()) + line.text()));
             }
-            json.answer(terminal, lines, Explanations.json(key, story));
+            json.answer(terminal, lines, Explanations.json(key, explanation));
         } catch (BadQuestion bad) {
             throw Failure.wrongCall("--key: " + StatusFormat.printable(String.valueOf(bad.getMessage())));
         }
     }
 
-    private Explanation story(Pipeline pipeline, Question question, Terminal terminal) {
+    private Explanation explanation(Pipeline pipeline, Question question, Terminal terminal) {
         if (inputs.isGiven() && redis.isGiven()) {
             throw Failure.wrongCall(
                     "--input asks about files, and --redis or --state about a running pipeline: give one of them");

@@ -61,8 +61,8 @@ public final class FileFeedReader implements BoundedReader {
         return path;
     }
 
-    public Split lane() {
-        return file.lane();
+    public Split split() {
+        return file.split();
     }
 
     /** See {@link FileFeed#absence}. */
@@ -96,12 +96,12 @@ public final class FileFeedReader implements BoundedReader {
 
     /**
      * The reader to use on state that has these offsets. A file resumes where it was left. A pipe need not give the
-     * same rows again, so it gets a lane of its own and nothing of it is skipped.
+     * same rows again, so it gets a split of its own and nothing of it is skipped.
      */
     public BoundedReader after(Map<String, Long> offsets) {
-        if (size().isPresent() || !offsets.containsKey(lane().name())) {
+        if (size().isPresent() || !offsets.containsKey(split().name())) {
             return this;
         }
-        return new RenamedSplitReader(this, new Split(lane().name() + "#" + (offsets.size() + 1), true));
+        return new RenamedSplitReader(this, new Split(split().name() + "#" + (offsets.size() + 1), true));
     }
 }

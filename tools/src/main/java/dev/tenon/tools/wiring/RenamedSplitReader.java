@@ -9,8 +9,8 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a reader's inputs another lane, so that what was committed under the old one does not cause them to be skipped. */
-public record RenamedSplitReader(BoundedReader reader, Split lane) implements BoundedReader {
+ * Gives a reader's inputs another split, so that what was committed under the old one does not cause them to be skipped. */
+public record RenamedSplitReader(BoundedReader reader, Split split) implements BoundedReader {
     @Override
     public Feed feed() {
         return reader.feed();
@@ -33,7 +33,7 @@ public record RenamedSplitReader(BoundedReader reader, Split lane) implements Bo
     }
 
     private Origin moved(Origin origin) {
-        return origin instanceof Origin.Offset place ? new Origin.Offset(lane, place.offset(), place.event()) : origin;
+        return origin instanceof Origin.Offset place ? new Origin.Offset(split, place.offset(), place.event()) : origin;
     }
 
     @Override

@@ -33,18 +33,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Loads the tables that come from files, and loads one again when its file has been edited since. */
 public final class TableFiles {
-    /** Beyond every line: a lane that has come this far was loaded whole. */
+    /** Beyond every line: a split that has come this far was loaded whole. */
     private static final long WHOLE = 1L << 52;
 
-    /** The name of a load's lane holds the checksum of what it read. */
-    private static final Pattern LANE = Pattern.compile(".*#([0-9a-f]+)@\\d{1,18}");
+    /** The name of a load's split holds the checksum of what it read. */
+    private static final Pattern SPLIT = Pattern.compile(".*#([0-9a-f]+)@\\d{1,18}");
 
     private static final Origin READER = new Origin.Event("file", "reader");
 
     private final Engine engine;
     private final Table table;
     private final long loadId;
-    private final Split lane;
+    private final Split split;
     private final boolean isEdit;
     private final Consumer<List<Input>> commit;
 
@@ -53,7 +53,7 @@ public final class TableFiles {
         this.table = table;
         // Replicas that load the same content at once share one load.
         this.loadId = (Digests.of(checksum) >>> 2) | 1;
-        this.lane = new Split(table.name() + "#" + checksum + "@0", true).inLoad(loadId);
+        this.split = new Split(table.name() + "#" + checksum + "@0", true).inLoad(loadId);
         this.isEdit = isEdit;
         this.commit = commit;
     }
@@ -73,7 +73,7 @@ public final class TableFiles {
                             checksum,
                             batch -> engine.ingest(batch).join());
                     if (load != null) {
-                        load.read(file, load.lane);
+                        load.read(file, load.split);
                         // The load is left unfinished, so that no row joins with NULL for that column.
                         file.absence().ifPresent(absence -> {
                             throw Failure.failed(absence);
@@ -100,7 +100,7 @@ public final class TableFiles {
                 load.read(file, new Split(member.name(), true));
                 file.absence().ifPresent(absences::add);
             }
-            commit.accept(List.of(new Input.KeepSplits(table, Set.of(load.lane.name()), false)));
+            commit.accept(List.of(new Input.KeepSplits(table, Set.of(load.split.name()), false)));
         }
         load.finish(files.size() == 1 ? files.get(0).path().toString() : "the folder of " + table.name(), terminal);
         return absences;
@@ -108,7 +108,7 @@ public final class TableFiles {
 
     /** Whether this class has loaded the table, or begun to. */
     public static boolean hasLoaded(Status.FeedStatus stored) {
-        return stored.offsets().keySet().stream().anyMatch(LANE.asMatchPredicate());
+        return stored.offsets().keySet().stream().anyMatch(SPLIT.asMatchPredicate());
     }
 
     /** Whether the files hold plain rows with no time, to go by the first; empty if they hold nothing. */
@@ -129,9 +129,9 @@ public final class TableFiles {
     private static @Nullable TableFiles unlessLoaded(
             Engine engine, Table table, String checksum, Consumer<List<Input>> commit) {
         Status.FeedStatus stored = engine.status().feed(table);
-        // A state of format 2 has a lane for each content so far, under the time of its load.
+        // A state of format 2 has a split for each content so far, under the time of its load.
         Optional<String> latest = stored.offsets().keySet().stream()
-                .filter(LANE.asMatchPredicate())
+                .filter(SPLIT.asMatchPredicate())
                 .max(Comparator.comparingLong(name -> Long.parseLong(name.substring(name.lastIndexOf('@') + 1))));
         if (latest.filter(name ->
                         name.contains("#" + checksum + "@") && stored.offsets().getOrDefault(name, 0L) >= WHOLE)
@@ -141,7 +141,7 @@ public final class TableFiles {
         TableFiles load = new TableFiles(engine, table, checksum, stored.ready() && latest.isPresent(), commit);
         TableChange begins = new TableChange.LoadBegins(
                 load.loadId, OptionalLong.empty(), table.time().isPresent());
-        commit.accept(List.of(new Input.Change(table, READER, begins), new Input.Advance(table, load.lane, 0)));
+        commit.accept(List.of(new Input.Change(table, READER, begins), new Input.Advance(table, load.split, 0)));
         return load;
     }
 
@@ -172,7 +172,7 @@ public final class TableFiles {
         commit.accept(List.of(
                 new Input.End(table),
                 new Input.Change(table, READER, new TableChange.LoadEnds(loadId)),
-                new Input.Advance(table, lane, WHOLE)));
+                new Input.Advance(table, split, WHOLE)));
         if (isEdit) {
             terminal.say("%s: %s has changed since it was loaded: from now on, %s holds its new rows"
                     .formatted(engine.pipeline().name(), label, table.name()));

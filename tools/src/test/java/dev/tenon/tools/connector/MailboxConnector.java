@@ -41,7 +41,7 @@ import java.util.stream.LongStream;
 
 /** A connector that the product knows nothing of: named lists in this process, as a source and as a sink. */
 final class MailboxConnector implements SourceConnector<MailboxConnector.Box>, SinkConnector<MailboxConnector.Box> {
-    private static final Split LANE = new Split("box", false);
+    private static final Split SPLIT = new Split("box", false);
 
     final Map<String, List<String>> boxes = new ConcurrentHashMap<>();
     final Set<String> subscribed = ConcurrentHashMap.newKeySet();
@@ -197,7 +197,7 @@ final class MailboxConnector implements SourceConnector<MailboxConnector.Box>, S
         public Map<Feed, Backlog> backlogs() {
             return Map.of(
                     feed,
-                    () -> Optional.of(Map.of(LANE.name(), (long) box.letters().size())));
+                    () -> Optional.of(Map.of(SPLIT.name(), (long) box.letters().size())));
         }
 
         @Override
@@ -206,11 +206,11 @@ final class MailboxConnector implements SourceConnector<MailboxConnector.Box>, S
                 throw new ConnectorError("the mailbox is jammed", true);
             }
             subscribed.add(box.name());
-            long first = context.engine().status().feed(feed).offsets().getOrDefault(LANE.name(), 0L);
+            long first = context.engine().status().feed(feed).offsets().getOrDefault(SPLIT.name(), 0L);
             List<Input> inputs = LongStream.range(first, box.letters().size())
                     .mapToObj(offset -> Decoders.of(feed)
                             .decode(
-                                    new Origin.Offset(LANE, offset),
+                                    new Origin.Offset(SPLIT, offset),
                                     box.letters().get((int) offset).getBytes(UTF_8),
                                     FeedDecoder.NO_ATTRIBUTES))
                     .toList();

@@ -29,7 +29,7 @@ final class ChangeEvents implements AutoCloseable {
     private final String topic;
     private final Path folder = Scratch.folder("debezium");
     private final KafkaProducer<String, String> producer = KafkaBroker.shared().producer(Map.of());
-    private final Set<String> stampsSent = ConcurrentHashMap.newKeySet();
+    private final Set<String> versionsSent = ConcurrentHashMap.newKeySet();
     private DebeziumEngine<ChangeEvent<String, String>> engine;
     private Thread thread;
     private volatile Throwable failure;
@@ -59,7 +59,7 @@ final class ChangeEvents implements AutoCloseable {
         String stamp = table.stamp();
         Await.until("Debezium has sent " + stamp, () -> {
             assertThat(failure).isNull();
-            return stampsSent.contains(stamp);
+            return versionsSent.contains(stamp);
         });
     }
 
@@ -94,7 +94,7 @@ final class ChangeEvents implements AutoCloseable {
         changes.forEach(event -> Pattern.compile("stamp \\d+\\.")
                 .matcher(String.valueOf(event.value()))
                 .results()
-                .forEach(stamp -> stampsSent.add(stamp.group())));
+                .forEach(stamp -> versionsSent.add(stamp.group())));
         for (ChangeEvent<String, String> event : events) {
             committer.markProcessed(event);
         }

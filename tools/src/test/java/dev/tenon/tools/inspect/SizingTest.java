@@ -115,12 +115,12 @@ class SizingTest {
     }
 
     private static List<Input> rows(Pipeline pipeline, int first, int count, boolean posted, String note) {
-        Split lane = new Split("lane", false);
+        Split split = new Split("lane", false);
         List<Input> rows = new ArrayList<>();
         for (long n = first; n < first + count; n++) {
             String id = "order-" + (100_000 + n);
             long time = 1_700_000_100_000_000L + n * 1_000_000 / RATE;
-            Origin origin = posted ? new Origin.Event("test", id) : new Origin.Offset(lane, n);
+            Origin origin = posted ? new Origin.Event("test", id) : new Origin.Offset(split, n);
             Object[] order = {id, n * 7 % 100_000, BigDecimal.valueOf(n * 13 % 50_000, 2), note, time};
             rows.add(new Input.StreamRow(pipeline.sources().get(0), origin, order, null));
             rows.add(new Input.StreamRow(pipeline.sources().get(1), origin, new Object[] {id, time}, null));

@@ -24,7 +24,7 @@ class KafkaTruncationTest {
     private static final String CAUSE = "has other records than those that were read up to offset 2";
 
     private final TestTopic topic = TestTopic.create(1).put(0, 1, "one");
-    private final Split lane = new Split(topic.name() + "-0", false);
+    private final Split split = new Split(topic.name() + "-0", false);
     private Desk desk;
 
     @BeforeEach
@@ -54,7 +54,7 @@ class KafkaTruncationTest {
         Engine engine = readTheFirst();
         topic.put(0, 2, "read before");
         desk.tenon("reset @p.yaml --source s --yes" + REDIS).succeeded();
-        engine.ingest(List.of(new Input.Advance(feed(engine), lane, 2))).join();
+        engine.ingest(List.of(new Input.Advance(feed(engine), split, 2))).join();
         try (Replica replica = start()) {
             replica.await(
                     "it is adopted",
@@ -106,7 +106,7 @@ class KafkaTruncationTest {
     }
 
     private void advance(Engine engine, LastRecord last) {
-        engine.ingest(List.of(new Input.Advance(feed(engine), lane, last.nextOffset(), last)))
+        engine.ingest(List.of(new Input.Advance(feed(engine), split, last.nextOffset(), last)))
                 .join();
     }
 

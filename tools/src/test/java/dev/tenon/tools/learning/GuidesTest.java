@@ -15,8 +15,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class GuidesTest {
     @ParameterizedTest
     @CsvSource({"from-spark.md, LEFT JOIN (interval)", "from-flink.md, INNER JOIN (interval)"})
-    void itsPipelineIsPlanned(String page, String join, @TempDir Path folder) throws IOException {
-        String text = Files.readString(Project.root().resolve("docs").resolve(page));
+    void itsPipelineIsPlanned(String outputBatch, String join, @TempDir Path folder) throws IOException {
+        String text = Files.readString(Project.root().resolve("docs").resolve(outputBatch));
         int start = text.indexOf("```yaml\n") + "```yaml\n".length();
         Desk desk = new Desk(folder).write("p.yaml", text.substring(start, text.indexOf("```", start)));
         assertThat(desk.tenon("explain @p.yaml").succeeded().out()).contains(join);

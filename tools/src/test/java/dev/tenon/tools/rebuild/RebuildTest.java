@@ -133,7 +133,7 @@ class RebuildTest {
     @Test
     void aRehearsalComparesAndLeavesAllAsItWas() {
         desk.write("p.yaml", overFiles()).tenon(RUN).succeeded();
-        long stamp = Live.STORES.of(name).head(0, 0).stamp();
+        long stateVersion = Live.STORES.of(name).head(0, 0).stateVersion();
 
         assertThat(desk.tenon(REFRESH + " --rehearse @one").succeeded().out())
                 .contains("recovery took")
@@ -144,7 +144,7 @@ class RebuildTest {
         assertThat(changed.out()).contains("only in two/out.jsonl: 1 row");
         assertThat(desk.tenon(REFRESH + " --rehearse @.").status()).isEqualTo(2);
         assertThat(target()).containsExactlyInAnyOrder(FIRST, SECOND_UNPAID, THIRD);
-        assertThat(Live.STORES.of(name).head(0, 0).stamp()).isEqualTo(stamp);
+        assertThat(Live.STORES.of(name).head(0, 0).stateVersion()).isEqualTo(stateVersion);
         assertThat(RedisServer.shared().cli("keys", "*rehearsal*")).doesNotContain(name);
     }
 

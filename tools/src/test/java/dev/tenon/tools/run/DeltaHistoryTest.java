@@ -79,7 +79,7 @@ class DeltaHistoryTest {
         try (Stores stores = RedisStores.connect(RedisServer.shared().url())) {
             new StateAccess(stores.of(job.name))
                     .amendEach(transaction ->
-                            transaction.header().lastPage = Math.max(0, transaction.header().lastPage - 1));
+                            transaction.header().lastBatch = Math.max(0, transaction.header().lastBatch - 1));
         }
 
         assertRefused(job.append("orders/3.jsonl", row("c", 2)).call("--available-now"), "an old copy");

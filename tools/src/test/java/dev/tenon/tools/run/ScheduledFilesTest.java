@@ -65,7 +65,7 @@ class ScheduledFilesTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"", "shards: 2"})
-    void filesThatOverlapOrAreNamedOutOfOrderMakeNoRowLateAndLeaveNoLanes(String shards) {
+    void filesThatOverlapOrAreNamedOutOfOrderMakeNoRowLateAndLeaveNoSplits(String shards) {
         job.ofFolders(PAID_WITHIN_TEN_MINUTES, shards);
         int files = 300; // more than are open at once
         int rows = 60;

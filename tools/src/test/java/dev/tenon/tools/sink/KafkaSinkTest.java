@@ -66,14 +66,14 @@ class KafkaSinkTest {
     void aRecordIsTooLargeOnlyByTheLimitOfItsTopic() {
         for (int limit : List.of(5_000, 3_000_000)) {
             TestTopic topic = TestTopic.create(1, "max.message.bytes=" + limit);
-            List<Output> page = IntStream.range(0, 100)
+            List<Output> outputBatch = IntStream.range(0, 100)
                     .mapToObj(i -> output(Output.Kind.RESULT, i, i == 40 ? limit - 500 : i == 60 ? limit : 500))
                     .toList();
             try (KafkaSink sink = new KafkaSink("p", to(topic))) {
-                Sink.Delivery delivery = sink.send(1, page).join();
+                Sink.Delivery delivery = sink.send(1, outputBatch).join();
 
                 assertThat(delivery.retry()).as(delivery.problem()).isEmpty();
-                assertThat(delivery.refused()).containsExactly(page.get(60));
+                assertThat(delivery.refused()).containsExactly(outputBatch.get(60));
                 assertThat(delivery.refusal()).contains("too large", "max.message.bytes");
             }
             assertThat(BROKER.read(topic.name()).size()).isEqualTo(99);

@@ -132,7 +132,7 @@ class UndeliveredTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"warn", "quarantine", "fail"})
-    void aBreachIsLoggedByTheIdOfItsRow(String otherwise) {
+    void aViolationIsLoggedByTheIdOfItsRow(String otherwise) {
         desk.lines("a.jsonl", "{'v':'secret','n':-1}").write("p.yaml", """
                 name: checked
                 sources:

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** With no archive, a story comes from a bounded record, and says where that ends. */
+/** With no archive, an explanation comes from a bounded record, and says where that ends. */
 class RecentOutcomesTest {
     private static final String PAID =
             "SELECT a.k, b.id FROM a LEFT JOIN b ON b.k = a.k AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '10' SECOND";
@@ -166,12 +166,12 @@ class RecentOutcomesTest {
     }
 
     private static void sendMany(Rig rig, int first, int count) {
-        Split lane = new Split("0", false);
+        Split split = new Split("0", false);
         rig.engine
                 .ingest(IntStream.range(first, first + count)
                         .<Input>mapToObj(i -> new Input.StreamRow(
                                 rig.pipeline.sources().get(0),
-                                new Origin.Offset(lane, i),
+                                new Origin.Offset(split, i),
                                 new Object[] {"", "k" + i, 1L, 0L},
                                 null))
                         .toList())
@@ -194,7 +194,7 @@ class RecentOutcomesTest {
 
     private static List<byte[]> load(Rig rig, String map, List<byte[]> fields) {
         return rig.store
-                .load(Store.ANY_STAMP, List.of(new Store.Read(map, fields)))
+                .load(Store.ANY_VERSION, List.of(new Store.Read(map, fields)))
                 .get(0);
     }
 

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** On random rows, the results in the story of a key are those that the real join gave for it. */
+/** On random rows, the results in the explanation of a key are those that the real join gave for it. */
 class SameVerdictTest {
     private static final long SEED = Long.getLong("seed", 7);
     private static final List<String> KEYS = List.of("x", "y", "z");
@@ -73,14 +73,14 @@ class SameVerdictTest {
         assertThat(results).isNotEmpty();
         for (String key : KEYS) {
             Question question = Question.of(pipeline.plan(), List.of(ask(query, key)));
-            Explanation story = Explainer.of(
+            Explanation explanation = Explainer.of(
                     pipeline,
                     question,
                     new FileInputHistory(pipeline, paths),
                     null,
                     new MemoryStores(Clock.SYSTEM).of("p"),
                     0);
-            assertThat(story.results())
+            assertThat(explanation.results())
                     .as("-Dseed=%d, key %s", SEED, key)
                     .containsExactlyInAnyOrderElementsOf(of(key, results));
         }

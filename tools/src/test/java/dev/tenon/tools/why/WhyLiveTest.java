@@ -141,22 +141,22 @@ class WhyLiveTest {
         Pipeline damaged = desk.write("gz.yaml", Rig.file(LOOKUP, "retention: 1h", "archive: {file: all.jsonl.gz}"))
                 .pipeline("gz.yaml");
         Files.write(desk.path("all.jsonl.gz"), new byte[] {0x1f, (byte) 0x8b, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10});
-        Explanation story =
+        Explanation explanation =
                 Explanations.live(Engines.forReading(damaged, rig.store), Question.of(damaged.plan(), List.of("x")), 1);
-        assertThat(story.remarks().get(0)).startsWith("The archive could not be read: ");
-        assertThat(story.results()).isEqualTo(rig.results);
+        assertThat(explanation.remarks().get(0)).startsWith("The archive could not be read: ");
+        assertThat(explanation.results()).isEqualTo(rig.results);
     }
 
     @Test
     void inALargeStateAKeyIsFoundThoughNotAllRowsAreLookedAt() {
         Rig rig = rig(LOOKUP, "retention: 1h").send("a1", "x", 1, 1);
         Source a = rig.pipeline.sources().get(0);
-        Split lane = new Split("0", false);
+        Split split = new Split("0", false);
         for (int batch = 0; batch < 21; batch++) {
             rig.engine
                     .ingest(IntStream.range(batch * 10_000, (batch + 1) * 10_000)
                             .<Input>mapToObj(i -> new Input.StreamRow(
-                                    a, new Origin.Offset(lane, i), new Object[] {"", "k" + i, 1L, 0L}, null))
+                                    a, new Origin.Offset(split, i), new Object[] {"", "k" + i, 1L, 0L}, null))
                             .toList())
                     .join();
         }
@@ -178,7 +178,7 @@ class WhyLiveTest {
 
         Explanations.live(engine, Question.of(rig.pipeline.plan(), List.of("x")), 1);
 
-        assertThat(calls).containsOnly("shard", "head for a turn of 0", "load at " + Store.ANY_STAMP);
+        assertThat(calls).containsOnly("shard", "head for a turn of 0", "load at " + Store.ANY_VERSION);
         assertThat(engine.report().unstoredReads().commands()).isGreaterThan(3 * before.commands());
     }
 
