@@ -105,7 +105,8 @@ record SampleTable(DatabaseTable table, TableShape shape, List<String> rows, boo
         FeedDecoder decoder = Decoders.of(feed);
         Split split = new Split(name(), true);
         for (int i = 0; i < rows.size(); i++) {
-            inputs.accept(decoder.decode(new Origin.Offset(split, i), rows.get(i).getBytes(UTF_8), attribute -> null));
+            inputs.accept(
+                    decoder.decode(new Origin.Offset(split, i), rows.get(i).getBytes(UTF_8), attribute -> null));
         }
     }
 }

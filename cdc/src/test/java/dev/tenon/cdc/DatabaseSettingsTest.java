@@ -83,7 +83,8 @@ class DatabaseSettingsTest {
         return PipelineFile.load(
                         Files.writeString(folder.resolve("p.yaml"), text),
                         Map.of(),
-                        new ConnectorKinds(Map.of("postgres", DatabaseConnector::postgres, "mysql", DatabaseConnector::mysql)),
+                        new ConnectorKinds(
+                                Map.of("postgres", DatabaseConnector::postgres, "mysql", DatabaseConnector::mysql)),
                         from -> CUSTOMERS)
                 .tables()
                 .get(0);

@@ -83,7 +83,8 @@ final class Rig implements AutoCloseable {
                     (output.kind() == Output.Kind.RESULT ? results : others).add(new String(output.json(), UTF_8)));
             return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         };
-        engine = new StoreEngine(pipeline, severable(store()), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
+        engine = new StoreEngine(
+                pipeline, severable(store()), sink, Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
     }
 
     /** A pipeline in which each probe gives the select list of the row {@code t} that has its id. */

@@ -31,7 +31,8 @@ final class DeltaHistory {
     /** The table is read first: a running replica may add pages meanwhile, but always to the state before the table. */
     private static DeltaTables.Written checkNotAhead(Pipeline pipeline, Store store, DeltaTo to) {
         DeltaTables.Written written = DeltaTables.load().written(to.path(), pipeline.name());
-        for (Map.Entry<Long, Long> made : new StateHistory(pipeline, store).lastBatches().entrySet()) {
+        for (Map.Entry<Long, Long> made :
+                new StateHistory(pipeline, store).lastBatches().entrySet()) {
             if (written.lastBatches().getOrDefault(made.getKey(), 0L) > made.getValue()) {
                 throw new DeltaError("""
                         %s has later output of %s than its state knows of, so the state is an old copy, and new output would be dropped as a repeat

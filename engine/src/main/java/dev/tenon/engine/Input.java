@@ -104,7 +104,10 @@ public sealed interface Input {
 
     /** A split has nothing before {@code nextOffset} but what has been given, as after a transaction's marker. */
     record Advance(
-            Feed feed, Split split, long nextOffset, @Nullable LastRecord last) implements Input {
+            Feed feed,
+            Split split,
+            long nextOffset,
+            @Nullable LastRecord last) implements Input {
         public Advance(Feed feed, Split split, long nextOffset) {
             this(feed, split, nextOffset, null);
         }

@@ -70,7 +70,8 @@ final class RefusedEvents {
         for (Input input : inputs) {
             AwaitedRetries.Refused event = AwaitedRetries.of(input);
             if (event != null && lateness.inWatermark(input.feed())) {
-                Map<Origin, AwaitedRetries.Refused> events = unstored.computeIfAbsent(input.feed(), unused -> new HashMap<>());
+                Map<Origin, AwaitedRetries.Refused> events =
+                        unstored.computeIfAbsent(input.feed(), unused -> new HashMap<>());
                 boolean isFull = events.size() >= AwaitedRetries.MOST_EVENTS;
                 events.merge(
                         isFull ? new Origin.Event("", "") : originOf(input),

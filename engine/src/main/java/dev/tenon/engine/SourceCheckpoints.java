@@ -37,7 +37,8 @@ public final class SourceCheckpoints {
             int slash = name.lastIndexOf('/');
             transaction.request(
                     new Store.Read(MAP, List.of(field)),
-                    values -> checkpoint.computeIfAbsent(name.substring(0, slash), unused -> new TreeMap<>())
+                    values -> checkpoint
+                            .computeIfAbsent(name.substring(0, slash), unused -> new TreeMap<>())
                             .put(name.substring(slash + 1), new String(requireNonNull(values.get(0)), UTF_8)));
         }
         transaction.fetch();

@@ -79,7 +79,8 @@ final class StatusReader {
                 redelivery);
     }
 
-    private static List<Problem> problems(TransactionRunner.View view, @Nullable String refusing, List<Problem> stalls) {
+    private static List<Problem> problems(
+            TransactionRunner.View view, @Nullable String refusing, List<Problem> stalls) {
         List<Problem> problems = new ArrayList<>();
         if (view.stopped() != null) {
             problems.add(new Problem(Problem.Cause.STOPPED, "it has stopped: " + view.stopped()));
@@ -101,7 +102,8 @@ final class StatusReader {
         return problems;
     }
 
-    private static @Nullable String refusing(TransactionRunner.View view, @Nullable Feed waitingFor, EngineSettings settings) {
+    private static @Nullable String refusing(
+            TransactionRunner.View view, @Nullable Feed waitingFor, EngineSettings settings) {
         String byOutput = settings.refusalFor(view.outbox());
         if (byOutput != null
                 || ShardTask.keptBytes(view.header()) + view.header().tableBytes() <= settings.maxStateBytes()) {
@@ -130,7 +132,8 @@ final class StatusReader {
         for (Feed feed : feeds) {
             FeedState state = header.feed(feed);
             Map<String, Long> greatest = new TreeMap<>();
-            state.splits.forEach((name, split) -> Times.known(split.greatest).ifPresent(time -> greatest.put(name, time)));
+            state.splits.forEach(
+                    (name, split) -> Times.known(split.greatest).ifPresent(time -> greatest.put(name, time)));
             all.put(
                     feed.name(),
                     new Status.FeedStatus(

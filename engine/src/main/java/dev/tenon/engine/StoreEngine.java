@@ -52,7 +52,8 @@ public final class StoreEngine implements Engine {
     private volatile @Nullable BrokerMarks marks;
 
     /** @param executor runs shared commits, and the store calls that follow a sink's answer */
-    public StoreEngine(Pipeline pipeline, Store store, Sink sink, Clock clock, EngineSettings settings, Executor executor) {
+    public StoreEngine(
+            Pipeline pipeline, Store store, Sink sink, Clock clock, EngineSettings settings, Executor executor) {
         this(pipeline, store, sink, clock, settings, executor, Tuning.DEFAULT);
     }
 
@@ -102,7 +103,8 @@ public final class StoreEngine implements Engine {
 
     /** Says whether this engine's ticks let a {@code retention} run out. Until it is said, they do unless files are read. */
     public void letRetentionRun(boolean runs) {
-        context.watermarks().setRetentionClock(runs ? Watermarks.RetentionClock.RUNS : Watermarks.RetentionClock.STANDS);
+        context.watermarks()
+                .setRetentionClock(runs ? Watermarks.RetentionClock.RUNS : Watermarks.RetentionClock.STANDS);
     }
 
     /** Says how often this process ticks by itself, so that a status can tell when ticks are missing. */

@@ -37,7 +37,8 @@ class ModulesTest {
     void everyClassBelongsToAModule() {
         classes()
                 .should()
-                .resideInAnyPackage(packagesOf("core sql state engine formats cdc connectors delta tools functions", ""))
+                .resideInAnyPackage(
+                        packagesOf("core sql state engine formats cdc connectors delta tools functions", ""))
                 .check(TENON);
     }
 

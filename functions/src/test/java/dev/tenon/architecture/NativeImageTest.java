@@ -50,7 +50,8 @@ class NativeImageTest {
                 "java\\.lang\\.reflect\\.|ServiceLoader\\.|Class\\.forName"
                         + "|\\.(treeToValue|valueToTree|convertValue|mapTo|mapFrom)\\(|TypeReference<|\\.readValue\\(.*\\.class");
         PathMatcher product = FileSystems.getDefault()
-                .getPathMatcher("glob:../{core,sql,state,engine,formats,cdc,connectors,delta,tools,functions}/src/main/**.java");
+                .getPathMatcher(
+                        "glob:../{core,sql,state,engine,formats,cdc,connectors,delta,tools,functions}/src/main/**.java");
         List<String> found = new ArrayList<>();
         try (Stream<Path> files = Files.walk(Path.of(".."))) {
             for (Path file : files.filter(product::matches).toList()) {
@@ -61,7 +62,13 @@ class NativeImageTest {
         }
 
         assertThat(found)
-                .containsExactlyInAnyOrder("CaptureCheckpoint", "Databases", "DebeziumInternals", "DeltaTables", "PostgresTask", "SqlConnection");
+                .containsExactlyInAnyOrder(
+                        "CaptureCheckpoint",
+                        "Databases",
+                        "DebeziumInternals",
+                        "DeltaTables",
+                        "PostgresTask",
+                        "SqlConnection");
     }
 
     @Test

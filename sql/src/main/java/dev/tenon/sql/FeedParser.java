@@ -62,7 +62,8 @@ final class FeedParser {
 
     private FeedParser() {}
 
-    static Source source(String name, Value value, boolean archived, ConnectorKinds kinds, TableShape.@Nullable Reader shapes) {
+    static Source source(
+            String name, Value value, boolean archived, ConnectorKinds kinds, TableShape.@Nullable Reader shapes) {
         Mapping source = value.mapping().allow(SOURCE_KEYS);
         From from = source.optional("from").map(kinds::from).orElse(null);
         Schema schema = schema(source, from, shape(source, from, List.of("columns"), shapes))
@@ -123,7 +124,8 @@ final class FeedParser {
         return skips.map(Value::flag).orElse(false);
     }
 
-    static Table table(String name, Value value, boolean archived, ConnectorKinds kinds, TableShape.@Nullable Reader shapes) {
+    static Table table(
+            String name, Value value, boolean archived, ConnectorKinds kinds, TableShape.@Nullable Reader shapes) {
         Mapping table = value.mapping().allow(TABLE_KEYS);
         From from = table.optional("from").map(kinds::from).orElse(null);
         if (from != null && from.kind() == SourceKind.STREAM) {
@@ -288,7 +290,8 @@ final class FeedParser {
                 : names.stream().filter(name::equalsIgnoreCase).toList();
         if (matches.size() != 1) {
             throw reference.isNot(
-                    "one of its columns", SpellingSuggestions.suggest(reference.scalar().getValue(), names, "the columns are"));
+                    "one of its columns",
+                    SpellingSuggestions.suggest(reference.scalar().getValue(), names, "the columns are"));
         }
         return names.indexOf(matches.get(0));
     }

@@ -61,7 +61,8 @@ final class SideSinks {
 
     private static boolean isSamePlace(To one, To other) {
         return one.sharesPlaceWith(other)
-                || (one.connector().equals(other.connector()) && LoopCheck.isSameFile(one.localPath(), other.localPath()));
+                || (one.connector().equals(other.connector())
+                        && LoopCheck.isSameFile(one.localPath(), other.localPath()));
     }
 
     private static SideSink sink(SideSink.Role role, Value value, ConnectorKinds kinds, Plan plan) {

@@ -116,7 +116,8 @@ final class RedisStore implements Store {
             script.arg(commit.evenWhenFull() ? 1 : 0)
                     .arg(commit.claimMicros() / 1000)
                     .arg(commit.batches().size());
-            commit.batches().forEach(outputBatch -> script.arg(outputBatch.sequence()).arg(outputBatch.bytes()));
+            commit.batches()
+                    .forEach(outputBatch -> script.arg(outputBatch.sequence()).arg(outputBatch.bytes()));
             commit.writes().forEach(write -> add(script, write));
         };
         Response size = call("commit", commit.writes(), arguments, applied -> true);

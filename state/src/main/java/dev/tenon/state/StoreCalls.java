@@ -63,7 +63,8 @@ final class StoreCalls implements Store {
 
     @Override
     public @Nullable List<List<byte @Nullable []>> load(long stateVersion, List<Read> reads) {
-        ByteReader in = call(Operation.LOAD, out -> out.signed(stateVersion).each(reads, read -> StoreCodec.write(out, read)));
+        ByteReader in =
+                call(Operation.LOAD, out -> out.signed(stateVersion).each(reads, read -> StoreCodec.write(out, read)));
         return in.hasMore() ? in.each(() -> StoreCodec.values(in)) : null;
     }
 

@@ -29,7 +29,10 @@ final class StoreCodec {
     }
 
     static void write(ByteWriter out, Store.OutboxSize size) {
-        out.signed(size.batches()).signed(size.bytes()).signed(size.deadLetterCount()).signed(size.deadLetterBytes());
+        out.signed(size.batches())
+                .signed(size.bytes())
+                .signed(size.deadLetterCount())
+                .signed(size.deadLetterBytes());
         Store.Trouble trouble = size.trouble();
         out.flag(trouble != null);
         if (trouble != null) {

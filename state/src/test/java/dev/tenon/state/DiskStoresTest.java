@@ -32,8 +32,8 @@ class DiskStoresTest {
         Store.OutboxSize size;
         try (Stores stores = hold(root)) {
             Store store = stores.of("p");
-            List<Store.OutputBatch> batches =
-                    List.of(new Store.OutputBatch(1, BYTES), new Store.OutputBatch(2, BYTES), new Store.OutputBatch(3, BYTES));
+            List<Store.OutputBatch> batches = List.of(
+                    new Store.OutputBatch(1, BYTES), new Store.OutputBatch(2, BYTES), new Store.OutputBatch(3, BYTES));
             List<Store.Write> writes =
                     List.of(put("m", "a"), put("brief", "a"), new Store.Expire("brief", clock.nowMicros() + HOUR));
             store.commit(new Store.Commit(1, Store.NO_STATE, 5, BYTES, writes, batches, HOUR, false));
@@ -214,7 +214,8 @@ class DiskStoresTest {
 
     private static void commit(Store store, Store.Write... writes) {
         long stateVersion = store.head(0, 0).stateVersion();
-        assertThat(store.commit(new Store.Commit(1, stateVersion, stateVersion + 1, BYTES, List.of(writes), List.of(), 0, false)))
+        assertThat(store.commit(new Store.Commit(
+                        1, stateVersion, stateVersion + 1, BYTES, List.of(writes), List.of(), 0, false)))
                 .isNotNull();
     }
 

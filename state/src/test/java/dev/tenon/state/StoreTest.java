@@ -119,7 +119,8 @@ class StoreTest {
     }
 
     private Store.OutboxSize commit(long replica, long expected, long stateVersion, Store.Write... writes) {
-        return store.commit(new Store.Commit(replica, expected, stateVersion, BYTES, List.of(writes), List.of(), 0, false));
+        return store.commit(
+                new Store.Commit(replica, expected, stateVersion, BYTES, List.of(writes), List.of(), 0, false));
     }
 
     private void commitBatches(long claimMicros, long... sequences) {

@@ -18,7 +18,8 @@ import org.openjdk.jmh.infra.Blackhole;
 /** A payment arrives and meets its order, which has been found for it. */
 @State(Scope.Thread)
 public class JoinStepBench {
-    private final StreamMatcher join = new StreamMatcher(Sample.PLAN.all(Join.class).get(0));
+    private final StreamMatcher join =
+            new StreamMatcher(Sample.PLAN.all(Join.class).get(0));
     private final Row payment = Sample.row(Sample.PAYMENTS, Sample.PAYMENT);
     private final List<BufferedRow> orders = List.of(new Unmatched(Sample.row(Sample.ORDERS, Sample.ORDER)));
     private final Failures failures = new Failures();

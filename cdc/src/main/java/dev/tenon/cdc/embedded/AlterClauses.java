@@ -58,7 +58,8 @@ final class AlterClauses {
                     ? defined.words()
                     : defined.words().stream().limit(count).toList();
         }
-        return names.stream().anyMatch(name -> columns.stream().anyMatch(column -> FieldNames.match(column, name.text())));
+        return names.stream()
+                .anyMatch(name -> columns.stream().anyMatch(column -> FieldNames.match(column, name.text())));
     }
 
     private static boolean isOnColumnOrIndex(SqlWords clause) {

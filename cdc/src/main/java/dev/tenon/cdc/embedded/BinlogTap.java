@@ -95,7 +95,8 @@ final class BinlogTap implements BinaryLogClient.EventListener {
                         .forEach(id -> cascade(id, cascade -> !cascade.updated().isEmpty()));
                 announce(written, TableDrift.Kind.CHANGES, "a session with binlog_row_value_options has updated %s");
             }
-            case UNKNOWN -> announce(written, TableDrift.Kind.INSERTS, "a change of %s is compressed or of an unknown kind");
+            case UNKNOWN ->
+                announce(written, TableDrift.Kind.INSERTS, "a change of %s is compressed or of an unknown kind");
             case EXECUTE_LOAD_QUERY ->
                 announce(
                         tables(),
@@ -187,8 +188,8 @@ final class BinlogTap implements BinaryLogClient.EventListener {
     }
 
     private void announce(Collection<DatabaseTable> tables, TableDrift.Kind kind, String cause) {
-        tables.forEach(table ->
-                announce(new LogNotice.Unlogged(table, new TableDrift(kind, cause.replace("%s", table.qualifiedName())))));
+        tables.forEach(table -> announce(
+                new LogNotice.Unlogged(table, new TableDrift(kind, cause.replace("%s", table.qualifiedName())))));
     }
 
     private void announce(LogNotice notice) {

@@ -68,7 +68,8 @@ final class CaptureReader implements SourceReader, LeaseEpoch.Owner {
         Engine engine = context.engine();
         onProgress = context::progressed;
         try {
-            CaptureCommitter commits = new CaptureCommitter(capture, engine, context.lease(), context::warnOnce, context::isStopping);
+            CaptureCommitter commits =
+                    new CaptureCommitter(capture, engine, context.lease(), context::warnOnce, context::isStopping);
             try (DatabaseLog log = DatabaseLog.open(capture, trial, new RequiredColumns(engine.pipeline()))) {
                 hasConnected = true;
                 noteFailing(engine, false);

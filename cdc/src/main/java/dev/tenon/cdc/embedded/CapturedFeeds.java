@@ -216,14 +216,15 @@ final class CapturedFeeds {
             // The log has been given up, which covers every drift.
             return Optional.empty();
         } else if (stored.hasMissedRows()) {
-            return Optional.of(
-                    new TableDrift(TableDrift.Kind.INSERTS, "for a time, the changes of %s were not read".formatted(name)));
+            return Optional.of(new TableDrift(
+                    TableDrift.Kind.INSERTS, "for a time, the changes of %s were not read".formatted(name)));
         } else if (old != null) {
             return now.signature().since(old, name, isWatching, member -> log.broughtRows(feed, member));
         }
         boolean mayDiffer = !now.isFullyLogged() || (feed instanceof Table table && now.holdsVersions(table));
         return mayDiffer
-                ? Optional.of(new TableDrift(TableDrift.Kind.VALUES, "the log alone has not given all the rows of " + name))
+                ? Optional.of(
+                        new TableDrift(TableDrift.Kind.VALUES, "the log alone has not given all the rows of " + name))
                 : Optional.empty();
     }
 
@@ -241,7 +242,8 @@ final class CapturedFeeds {
             if (problems.isEmpty()) {
                 return;
             }
-            if (mayPause.getAsBoolean() && problems.stream().allMatch(each -> each.kind() == CaptureProblem.Kind.READ_ONLY)) {
+            if (mayPause.getAsBoolean()
+                    && problems.stream().allMatch(each -> each.kind() == CaptureProblem.Kind.READ_ONLY)) {
                 throw DatabaseError.passing(
                         capture.address() + ": " + problems.get(0).text());
             }

@@ -37,7 +37,8 @@ final class CompressedColumns extends TableMapEventDataDeserializer {
 
     /** For a client that has just connected. */
     void install(BinaryLogClient client) {
-        DebeziumInternals.replace(DebeziumInternals.read(client, "eventDeserializer"), "tableMapEventDataDeserializer", this);
+        DebeziumInternals.replace(
+                DebeziumInternals.read(client, "eventDeserializer"), "tableMapEventDataDeserializer", this);
     }
 
     @Override

@@ -97,7 +97,8 @@ final class DebeziumTask implements AutoCloseable {
             onClose.forEach(Runnable::run);
             throw DatabaseError.lasting("the options for %s are wrong: %s"
                     .formatted(
-                            capture.address(), LibraryLogging.masked(String.join("; ", wrong), CaptureReader.secrets(capture))));
+                            capture.address(),
+                            LibraryLogging.masked(String.join("; ", wrong), CaptureReader.secrets(capture))));
         }
         try {
             start(all);
@@ -181,8 +182,8 @@ final class DebeziumTask implements AutoCloseable {
 
     /** One of the parts from which Debezium makes its readers. */
     <T> T part(String field, Class<T> type) {
-        return type.cast(
-                DebeziumInternals.read(DebeziumInternals.read(requireNonNull(coordinator), "changeEventSourceFactory"), field));
+        return type.cast(DebeziumInternals.read(
+                DebeziumInternals.read(requireNonNull(coordinator), "changeEventSourceFactory"), field));
     }
 
     /** Begins the transaction in which the snapshot is read, and gives the first value of the last statement. */
@@ -257,7 +258,8 @@ final class DebeziumTask implements AutoCloseable {
         }
         String words = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
         return new Failure(
-                LibraryLogging.masked(words.lines().findFirst().orElse(""), CaptureReader.secrets(capture)), isSnapshot);
+                LibraryLogging.masked(words.lines().findFirst().orElse(""), CaptureReader.secrets(capture)),
+                isSnapshot);
     }
 
     /** Debezium's thread tells it that the snapshot starts or is skipped, before it reads anything. */

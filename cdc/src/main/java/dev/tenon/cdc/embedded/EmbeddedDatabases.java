@@ -21,15 +21,16 @@ public final class EmbeddedDatabases implements Databases {
     @Override
     public TableShape shape(DatabaseTable table) {
         try (SqlConnection sql = SqlConnection.connect(table.address(), table.options())) {
-            return DatabaseCatalog.shape(sql, table).orElseThrow(() -> DatabaseError.lasting(DatabaseCatalog.missing(table)));
+            return DatabaseCatalog.shape(sql, table)
+                    .orElseThrow(() -> DatabaseError.lasting(DatabaseCatalog.missing(table)));
         }
     }
 
     @Override
     public List<String> sample(DatabaseTable table, int maxRows) {
         try (SqlConnection sql = SqlConnection.connect(table.address(), table.options())) {
-            TableShape shape =
-                    DatabaseCatalog.shape(sql, table).orElseThrow(() -> DatabaseError.lasting(DatabaseCatalog.missing(table)));
+            TableShape shape = DatabaseCatalog.shape(sql, table)
+                    .orElseThrow(() -> DatabaseError.lasting(DatabaseCatalog.missing(table)));
             return TableSampler.rows(sql, table, shape, maxRows);
         }
     }
@@ -38,7 +39,8 @@ public final class EmbeddedDatabases implements Databases {
     public List<String> problems(Capture capture, Supplier<Map<String, String>> checkpoint) {
         try (DatabaseLog log = DatabaseLog.open(capture, "")) {
             Inspection inspection = log.inspect();
-            List<String> problems = new ArrayList<>(CapturedFeeds.problemsOfState(capture, new CaptureCheckpoint(checkpoint.get())));
+            List<String> problems =
+                    new ArrayList<>(CapturedFeeds.problemsOfState(capture, new CaptureCheckpoint(checkpoint.get())));
             inspection.problems().stream().map(CaptureProblem::text).distinct().forEach(problems::add);
             if (!problems.isEmpty()) {
                 return problems;

@@ -49,7 +49,8 @@ final class GeneratedColumn {
     private final List<Input> primaryKey;
     private final boolean mayEvaluate;
 
-    private GeneratedColumn(SqlConnection sql, PgOutput.Relation relation, List<String> own, List<List<String>> columns) {
+    private GeneratedColumn(
+            SqlConnection sql, PgOutput.Relation relation, List<String> own, List<List<String>> columns) {
         this.sql = sql;
         this.attribute = new PgOutput.Attribute(
                 own.get(0), Integer.parseUnsignedInt(own.get(2)), Integer.parseInt(own.get(3)), false);

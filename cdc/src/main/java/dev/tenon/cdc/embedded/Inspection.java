@@ -35,7 +35,9 @@ record Inspection(List<CaptureProblem> problems, Map<String, Found> tables) {
 
         /** Whether the index that tells a key's rows apart has the table's time in it. */
         boolean holdsVersions(Table table) {
-            return table.time().isPresent() && !signature.isKeyUnique() && isUnique(table, ColumnMapping.keyAndTime(table));
+            return table.time().isPresent()
+                    && !signature.isKeyUnique()
+                    && isUnique(table, ColumnMapping.keyAndTime(table));
         }
     }
 

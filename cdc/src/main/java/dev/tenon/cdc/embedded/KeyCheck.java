@@ -22,7 +22,8 @@ record KeyCheck(boolean keepsVersions, boolean hasSecondRows) {
         } else if (!repeats.test(table.key())) {
             return new KeyCheck(false, false);
         }
-        return new KeyCheck(table.time().isPresent(), table.time().isEmpty() || repeats.test(ColumnMapping.keyAndTime(table)));
+        return new KeyCheck(
+                table.time().isPresent(), table.time().isEmpty() || repeats.test(ColumnMapping.keyAndTime(table)));
     }
 
     static String problem(Table table, Inspection.Found found) {

@@ -213,7 +213,8 @@ final class LogReader implements RecordCursor.Listener, AutoCloseable {
             if (feed instanceof Table table) {
                 watch.reload(table, notice.drift().cause(), inputs);
             } else {
-                CapturedFeeds.doubt(feed, notice.drift(), cursor.transactionId()).ifPresent(this::raise);
+                CapturedFeeds.doubt(feed, notice.drift(), cursor.transactionId())
+                        .ifPresent(this::raise);
             }
         }
     }

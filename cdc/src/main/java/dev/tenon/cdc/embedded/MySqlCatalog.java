@@ -58,7 +58,8 @@ final class MySqlCatalog {
 
     /** The columns that a feed declares, and those from which they are generated. The thread that reads the log asks. */
     List<String> columnsBehind(Feed feed) {
-        return Stream.concat(ColumnMapping.of(feed).stream(), columnsBehind.getOrDefault(feed.name(), List.of()).stream())
+        return Stream.concat(
+                        ColumnMapping.of(feed).stream(), columnsBehind.getOrDefault(feed.name(), List.of()).stream())
                 .toList();
     }
 
@@ -90,7 +91,8 @@ final class MySqlCatalog {
         Map<String, Inspection.Found> found = new HashMap<>();
         for (Feed feed : capture.feeds()) {
             DatabaseTable table = Capture.tableOf(feed);
-            Consumer<String> report = text -> problems.add(new CaptureProblem(CaptureProblem.Kind.ROWS, List.of(feed), text));
+            Consumer<String> report =
+                    text -> problems.add(new CaptureProblem(CaptureProblem.Kind.ROWS, List.of(feed), text));
             Cascade.Definition definition = definition(table).orElse(null);
             if (sql.isDenied("SELECT * FROM " + table.quotedName())) {
                 report.accept("the user may not read %s:\n  %s".formatted(table.qualifiedName(), grant(table)));
@@ -103,7 +105,8 @@ final class MySqlCatalog {
                         .ifPresent(line -> report.accept(
                                 "Debezium cannot read the definition of %s, at: %s\n  change that with ALTER TABLE, or read another table"
                                         .formatted(table.qualifiedName(), line)));
-                List<String> read = definition.withBases(ColumnMapping.matches(ColumnMapping.of(feed), definition.columns()));
+                List<String> read =
+                        definition.withBases(ColumnMapping.matches(ColumnMapping.of(feed), definition.columns()));
                 columnsBehind.put(feed.name(), read);
                 List<Cascade> into = feed instanceof Source && table.skipsChanges()
                         ? List.of()

@@ -148,7 +148,8 @@ final class MySqlLog implements DatabaseLog {
         List<String> bytes = columns.stream()
                 .map(column -> "CAST(%s AS BINARY)".formatted(capture.address().quote(column)))
                 .toList();
-        return !sql.awaitRows(DatabaseCatalog.secondRows(table, bytes), checkWanted).isEmpty();
+        return !sql.awaitRows(DatabaseCatalog.secondRows(table, bytes), checkWanted)
+                .isEmpty();
     }
 
     @Override
@@ -170,7 +171,8 @@ final class MySqlLog implements DatabaseLog {
         settings.put("binlog.buffer.size", "0");
         String id = UUID.randomUUID().toString();
         settings.put(CheckpointedSchemaHistory.SETTING, id);
-        CheckpointedSchemaHistory.register(id, history, CheckpointedSchemaHistory.recordOf(heartbeats.schema(), creation()));
+        CheckpointedSchemaHistory.register(
+                id, history, CheckpointedSchemaHistory.recordOf(heartbeats.schema(), creation()));
         DebeziumTask connector = new DebeziumTask(capture, task(), place.offset());
         connector.onClose(() -> CheckpointedSchemaHistory.forget(id));
         return connector.open(settings, knownSettings(), () -> {
@@ -324,7 +326,8 @@ final class MySqlLog implements DatabaseLog {
 
     /** What Tenon's own connection has found, Debezium's connections demand. */
     private TlsMode tlsMode() {
-        TlsMode asked = TlsMode.of(capture.address(), SqlConnection.driverSettings(capture.address(), capture.options()));
+        TlsMode asked =
+                TlsMode.of(capture.address(), SqlConnection.driverSettings(capture.address(), capture.options()));
         if (asked != TlsMode.PREFERRED) {
             return asked;
         }

@@ -128,7 +128,8 @@ final class PgOutputTap implements MessageDecoder {
             if (projection.hasOtherNames() && unknown.add(projection.table())) {
                 String cause = "the columns of %s have been renamed"
                         .formatted(projection.table().qualifiedName());
-                notices.accept(new LogNotice.Unlogged(projection.table(), new TableDrift(TableDrift.Kind.VALUES, cause)));
+                notices.accept(
+                        new LogNotice.Unlogged(projection.table(), new TableDrift(TableDrift.Kind.VALUES, cause)));
             }
             send(type, logged, projection, output);
         }
@@ -236,7 +237,8 @@ final class PgOutputTap implements MessageDecoder {
                 } else {
                     String cause = "a part of %s has been truncated"
                             .formatted(projection.table().qualifiedName());
-                    notices.accept(new LogNotice.Unlogged(projection.table(), new TableDrift(TableDrift.Kind.CHANGES, cause)));
+                    notices.accept(
+                            new LogNotice.Unlogged(projection.table(), new TableDrift(TableDrift.Kind.CHANGES, cause)));
                 }
             }
         }

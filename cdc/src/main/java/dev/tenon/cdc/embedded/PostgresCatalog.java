@@ -95,7 +95,8 @@ final class PostgresCatalog {
         for (Feed feed : capture.feeds()) {
             PostgresTable table = tables.get(Capture.tableOf(feed).quotedName());
             if (table == null) {
-                problems.add(new CaptureProblem(CaptureProblem.Kind.ROWS, List.of(feed), DatabaseCatalog.missing(Capture.tableOf(feed))));
+                problems.add(new CaptureProblem(
+                        CaptureProblem.Kind.ROWS, List.of(feed), DatabaseCatalog.missing(Capture.tableOf(feed))));
             } else {
                 problems.addAll(ColumnMapping.lacking(feed, needs.required(feed), table.columns()));
                 problems.addAll(setup.tableProblems(feed, table, current));

@@ -120,7 +120,8 @@ final class PostgresLog implements DatabaseLog {
     public boolean prepare(Holder holder) {
         if (holder.progress().place().isPresent()
                 && holder.progress().publication().isEmpty()) {
-            holder.saveCheckpoint(CaptureCheckpoint.ofPublication(catalog.publication().oid()));
+            holder.saveCheckpoint(
+                    CaptureCheckpoint.ofPublication(catalog.publication().oid()));
         }
         return catalog.publish();
     }
@@ -135,7 +136,8 @@ final class PostgresLog implements DatabaseLog {
         List<String> texts = columns.stream()
                 .map(column -> capture.address().quote(column) + "::text")
                 .toList();
-        return !sql.awaitRows(DatabaseCatalog.secondRows(table, texts), checkWanted).isEmpty();
+        return !sql.awaitRows(DatabaseCatalog.secondRows(table, texts), checkWanted)
+                .isEmpty();
     }
 
     @Override
@@ -166,7 +168,8 @@ final class PostgresLog implements DatabaseLog {
     }
 
     private SqlConnection connectForTap() {
-        SqlConnection session = SqlConnection.connect(capture.address(), capture.options(), Map.of("binaryTransfer", "false"));
+        SqlConnection session =
+                SqlConnection.connect(capture.address(), capture.options(), Map.of("binaryTransfer", "false"));
         session.run(SESSION + "; SET default_transaction_read_only = on");
         return session;
     }
@@ -177,7 +180,8 @@ final class PostgresLog implements DatabaseLog {
         ReplicationSlot.Exported exported = slot.export(holder);
         long time = nowMicros();
         LogOffset place = LogOffset.at(Map.of("lsn", exported.position()), new LogPosition(0, exported.position(), 0));
-        Map<String, String> checkpoint = CaptureCheckpoint.ofPublication(catalog.publication().oid());
+        Map<String, String> checkpoint =
+                CaptureCheckpoint.ofPublication(catalog.publication().oid());
         if (feeds.isEmpty()) {
             slot.imported();
             return new Snapshot(place, checkpoint, time, null, () -> false);

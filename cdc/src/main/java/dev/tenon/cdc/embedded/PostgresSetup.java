@@ -84,7 +84,8 @@ record PostgresSetup(SqlConnection sql, Capture capture, String user) {
                     .formatted(name.schema(), quote(name.schema()), user));
         }
         // A source's rows are known by their primary key, or else by all their values.
-        List<PostgresTable.Attribute> read = feed instanceof Table ? table.named(ColumnMapping.of(feed)) : table.attributes();
+        List<PostgresTable.Attribute> read =
+                feed instanceof Table ? table.named(ColumnMapping.of(feed)) : table.attributes();
         List<String> hidden = read.stream()
                 .filter(column -> !column.isReadable())
                 .map(PostgresTable.Attribute::name)
@@ -116,8 +117,9 @@ record PostgresSetup(SqlConnection sql, Capture capture, String user) {
             return Optional.of("%s is unlogged, so its changes are not in the log:\n  ALTER TABLE %s SET LOGGED;"
                     .formatted(name.qualifiedName(), name.quotedName()));
         }
-        List<String> key =
-                feed instanceof Table keyed ? table.logged(table.named(ColumnMapping.behind(keyed, keyed.key()))) : List.of();
+        List<String> key = feed instanceof Table keyed
+                ? table.logged(table.named(ColumnMapping.behind(keyed, keyed.key())))
+                : List.of();
         // The log has only the identity of an old row.
         return publication
                 .harm(table, leaf)

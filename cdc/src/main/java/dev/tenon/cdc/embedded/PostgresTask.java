@@ -29,8 +29,8 @@ final class PostgresTask extends PostgresConnectorTask {
     public ReplicationConnection createReplicationConnection(
             PostgresConnectorConfig config, int maxRetries, Duration retryDelay) {
         ReplicationConnection connection = super.createReplicationConnection(config, maxRetries, retryDelay);
-        DebeziumInternals.replace(
-                connection, "messageDecoder", tap.apply((MessageDecoder) DebeziumInternals.read(connection, "messageDecoder")));
+        DebeziumInternals.replace(connection, "messageDecoder", tap.apply((MessageDecoder)
+                DebeziumInternals.read(connection, "messageDecoder")));
         try {
             if (firstStatement.isPresent()) {
                 ((JdbcConnection) connection).execute(firstStatement.get());

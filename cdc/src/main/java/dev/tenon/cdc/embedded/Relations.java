@@ -115,7 +115,10 @@ final class Relations implements AutoCloseable {
                 .map(PgOutput.Attribute::name)
                 .toList();
         List<String> declared = ColumnMapping.matches(
-                readers.stream().flatMap(feed -> ColumnMapping.of(feed).stream()).toList(), all);
+                readers.stream()
+                        .flatMap(feed -> ColumnMapping.of(feed).stream())
+                        .toList(),
+                all);
         // Debezium passes over a change that has no column.
         boolean takesAll = declared.isEmpty() || readers.stream().anyMatch(needs::readsAll);
         List<Integer> logged = IntStream.range(0, relation.columns().size())

@@ -27,7 +27,9 @@ record RequiredColumns(@Nullable Pipeline pipeline) {
         List<Integer> used = pipeline.plan().scansOf(feed).stream()
                 .flatMap(scan -> scan.projection().stream())
                 .toList();
-        return ColumnMapping.behind(feed, used).stream().filter(declared::contains).toList();
+        return ColumnMapping.behind(feed, used).stream()
+                .filter(declared::contains)
+                .toList();
     }
 
     /** Whether it has a use for those that it does not declare: an archive keeps them, and new-fields watches them. */

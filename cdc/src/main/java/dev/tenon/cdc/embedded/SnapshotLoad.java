@@ -88,7 +88,8 @@ final class SnapshotLoad implements AutoCloseable {
     /** For when the other feeds have been read up to the snapshot's place. */
     void run() {
         Map<String, String> checkpoint = new HashMap<>(snapshot.checkpoint());
-        checkpoint.putAll(CaptureCheckpoint.ofPlace(snapshot.place(), commits.progress().generation()));
+        checkpoint.putAll(
+                CaptureCheckpoint.ofPlace(snapshot.place(), commits.progress().generation()));
         List<Input> begins = new ArrayList<>();
         List<Input> ends = new ArrayList<>();
         Status status = epoch.engine.status();

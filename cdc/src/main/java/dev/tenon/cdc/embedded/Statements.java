@@ -23,7 +23,8 @@ final class Statements {
      * @param database the statement's own
      * @param columns the names of the columns on which a feed's values depend
      */
-    static Optional<TableDrift> onTable(SqlWords statement, String database, DatabaseTable table, List<String> columns) {
+    static Optional<TableDrift> onTable(
+            SqlWords statement, String database, DatabaseTable table, List<String> columns) {
         String name = table.qualifiedName();
         SqlWords dropped = statement.from(statement.has(0, "DROP") ? 1 : 3);
         if ((statement.has(0, "DROP") || statement.has(0, "CREATE", "OR", "REPLACE"))
@@ -47,7 +48,9 @@ final class Statements {
         }
         return writes(statement, database, table)
                 ? drift(
-                        statement.startsWithAny("INSERT", "REPLACE") ? TableDrift.Kind.INSERTS : TableDrift.Kind.CHANGES,
+                        statement.startsWithAny("INSERT", "REPLACE")
+                                ? TableDrift.Kind.INSERTS
+                                : TableDrift.Kind.CHANGES,
                         "a session whose binlog_format is not ROW has written to " + name)
                 : Optional.empty();
     }
@@ -95,7 +98,8 @@ final class Statements {
             if (renamesTable) {
                 replaced(name).ifPresent(drifts::add);
             } else if (movesRows) {
-                drifts.add(new TableDrift(TableDrift.Kind.INSERTS, name + " has exchanged rows with another table or a file"));
+                drifts.add(new TableDrift(
+                        TableDrift.Kind.INSERTS, name + " has exchanged rows with another table or a file"));
             } else if (isOwn) {
                 AlterClauses.drift(clause, statement, name, columns).ifPresent(drifts::add);
             }

@@ -133,7 +133,9 @@ final class TableInputs {
         }
         try {
             return rows.delete(
-                    converter.of(change.before(), change.cells().emptyBefore(), Set.of()), timeMicros, change.position());
+                    converter.of(change.before(), change.cells().emptyBefore(), Set.of()),
+                    timeMicros,
+                    change.position());
         } catch (BadRow neverInTheTable) {
             return null;
         }

@@ -75,7 +75,8 @@ final class CsvInputs implements FileInputs {
         this.notation = lookAhead == null ? new SecondReading() : lookAhead;
     }
 
-    static FileInputs open(Feed feed, Split split, FeedDecoder decoder, InputFile file, Lines bytes, FileEncoding encoding) {
+    static FileInputs open(
+            Feed feed, Split split, FeedDecoder decoder, InputFile file, Lines bytes, FileEncoding encoding) {
         TextLines lines = new TextLines(bytes);
         Optional<CsvHeader> header = CsvHeader.naming(decoder.rows().columns(), file, lines);
         return header.isEmpty() ? () -> null : new CsvInputs(feed, split, decoder, file, lines, header.get(), encoding);

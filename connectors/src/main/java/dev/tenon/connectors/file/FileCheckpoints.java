@@ -31,7 +31,8 @@ final class FileCheckpoints {
     private final Map<String, String> changed = new HashMap<>();
 
     /** @param run differs from that of every earlier run */
-    FileCheckpoints(Feed feed, Map<String, String> checkpoint, Status.FeedStatus stored, long run, Consumer<String> warn) {
+    FileCheckpoints(
+            Feed feed, Map<String, String> checkpoint, Status.FeedStatus stored, long run, Consumer<String> warn) {
         this.prefix = URLEncoder.encode(feed.name(), UTF_8) + ":";
         this.run = run;
         this.warn = warn;

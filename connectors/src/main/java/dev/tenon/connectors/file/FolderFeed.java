@@ -68,7 +68,8 @@ public final class FolderFeed implements BoundedReader {
         List<UnreadPart> parts = new ArrayList<>();
         checkpoints.unread(files).forEach((file, mark) -> {
             boolean isSettled = nowMicros - file.modifiedMillis() * 1000 >= Times.micros(SETTLING);
-            RecordRange.End end = !mayGrow ? RecordRange.End.FINAL : isSettled ? RecordRange.End.SETTLED : RecordRange.End.GROWING;
+            RecordRange.End end =
+                    !mayGrow ? RecordRange.End.FINAL : isSettled ? RecordRange.End.SETTLED : RecordRange.End.GROWING;
             UnreadPart part = new UnreadPart(feed, decoder, file, mark, end, nowMicros);
             if (part.survey()) {
                 parts.add(part);

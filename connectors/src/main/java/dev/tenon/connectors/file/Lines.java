@@ -76,7 +76,8 @@ final class Lines implements TextLines.Source {
 
     @Override
     public String tooLongReason() {
-        return "the record is longer than %s bytes; raise %s if that is meant".formatted(maxBytes, RecordLimits.LINE_BYTES);
+        return "the record is longer than %s bytes; raise %s if that is meant"
+                .formatted(maxBytes, RecordLimits.LINE_BYTES);
     }
 
     /** The number of the line that the next byte is on. */

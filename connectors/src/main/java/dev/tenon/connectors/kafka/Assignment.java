@@ -102,7 +102,10 @@ final class Assignment implements ConsumerRebalanceListener {
             if (placed.size() == readers.size()) {
                 consumer.seek(
                         partition,
-                        placed.stream().mapToLong(PartitionSplit::committed).min().orElseThrow());
+                        placed.stream()
+                                .mapToLong(PartitionSplit::committed)
+                                .min()
+                                .orElseThrow());
                 partitionSplits.put(partition, placed);
                 unplaced.remove(partition);
             }
@@ -115,7 +118,9 @@ final class Assignment implements ConsumerRebalanceListener {
 
     /** Hands the cursors what has come, waiting this long if nothing has. */
     void fetch(Duration wait) {
-        if (partitionSplits.isEmpty() && unplaced.isEmpty() && consumer.subscription().isEmpty()) {
+        if (partitionSplits.isEmpty()
+                && unplaced.isEmpty()
+                && consumer.subscription().isEmpty()) {
             Clock.SYSTEM.sleep(Times.micros(wait));
             return;
         }
@@ -126,7 +131,8 @@ final class Assignment implements ConsumerRebalanceListener {
         Map<TopicPartition, Long> positions = new HashMap<>();
         partitionSplits.forEach((partition, readers) -> {
             OptionalLong needed = readers.stream()
-                    .filter(partitionSplit -> hasRoom(partitionSplit, 1) && (partitionSplit.hasUnfetched() || !catchingUp))
+                    .filter(partitionSplit ->
+                            hasRoom(partitionSplit, 1) && (partitionSplit.hasUnfetched() || !catchingUp))
                     .mapToLong(PartitionSplit::fetched)
                     .min();
             (needed.isPresent() ? wanted : paused).add(partition);
@@ -152,6 +158,7 @@ final class Assignment implements ConsumerRebalanceListener {
     }
 
     private static boolean hasRoom(PartitionSplit partitionSplit, int times) {
-        return partitionSplit.waiting() < times * ENOUGH_RECORDS && partitionSplit.waitingBytes() < (long) times * ENOUGH_BYTES;
+        return partitionSplit.waiting() < times * ENOUGH_RECORDS
+                && partitionSplit.waitingBytes() < (long) times * ENOUGH_BYTES;
     }
 }

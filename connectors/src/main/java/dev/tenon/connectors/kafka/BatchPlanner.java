@@ -101,7 +101,8 @@ final class BatchPlanner {
                     && (!feed.name().equals(status.waitingFor())
                             || partitionSplit.reached() > status.feed(feed).heldAtMicros());
             if (feed instanceof Table || !(sourcesWait || refused)) {
-                (partitionSplit.topic().isAligned(status) ? aligned : feed instanceof Table ? tables : unaligned).add(partitionSplit);
+                (partitionSplit.topic().isAligned(status) ? aligned : feed instanceof Table ? tables : unaligned)
+                        .add(partitionSplit);
             }
         }
         othersReached = stateIsFull || sourcesWait ? Times.END : othersReached(status, partitionSplits);
@@ -193,7 +194,8 @@ final class BatchPlanner {
         while (!isFull(batch)) {
             PartitionSplit least = alignment.next();
             if (least == null) {
-                awaitsFetch = aligned.stream().anyMatch(partitionSplit -> partitionSplit.waiting() > 0 || partitionSplit.hasUnfetched());
+                awaitsFetch = aligned.stream()
+                        .anyMatch(partitionSplit -> partitionSplit.waiting() > 0 || partitionSplit.hasUnfetched());
                 return;
             }
             if (least.reached() > othersReached) {

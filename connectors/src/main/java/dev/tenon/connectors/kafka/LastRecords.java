@@ -42,7 +42,8 @@ record LastRecords(TopicScan topic) {
         Map<String, LastRecord> replaced = new TreeMap<>();
         topic.read(
                 (split, held) -> lastOf(stored, split).map(LastRecord::offset).orElse(0L),
-                (split, held) -> lastOf(stored, split).map(LastRecord::nextOffset).orElse(0L),
+                (split, held) ->
+                        lastOf(stored, split).map(LastRecord::nextOffset).orElse(0L),
                 record -> lastOf(stored, splitOf(record)).ifPresent(last -> {
                     unproven.remove(splitOf(record));
                     if (!isSame(last, of(record))) {

@@ -29,7 +29,8 @@ record OffsetMismatch(Kind kind, String words) {
                             .formatted(known.topic())));
         }
         int count = topic.held().size();
-        if (known.id(facts) == 0 && offsets.containsKey(TopicEnds.splitName(new TopicPartition(known.topic(), count)))) {
+        if (known.id(facts) == 0
+                && offsets.containsKey(TopicEnds.splitName(new TopicPartition(known.topic(), count)))) {
             return Optional.of(new OffsetMismatch(
                     Kind.MADE_AGAIN,
                     "the topic %s has fewer partitions than it had: it was deleted and made again"

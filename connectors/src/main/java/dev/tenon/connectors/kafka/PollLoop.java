@@ -143,14 +143,16 @@ final class PollLoop {
                 limit = planner.awaitsFetch() ? longest : Math.min(longest, System.nanoTime() - start + lingerNanos);
             }
         } while (!planner.isFull(batch) && System.nanoTime() - start < limit && !closed.getAsBoolean());
-        replicaWaitNanos =
-                batch.isEmpty() && !partitionSplits.isEmpty() ? Math.min(longest / 2, 2 * replicaWaitNanos) : lingerNanos;
+        replicaWaitNanos = batch.isEmpty() && !partitionSplits.isEmpty()
+                ? Math.min(longest / 2, 2 * replicaWaitNanos)
+                : lingerNanos;
         partitionSplits.forEach(partitionSplit -> partitionSplit.advance().ifPresent(batch::add));
         return batch;
     }
 
     private static boolean isBehind(List<PartitionSplit> partitionSplits) {
-        return partitionSplits.stream().anyMatch(partitionSplit -> partitionSplit.waiting() > 0 || partitionSplit.hasUnfetched());
+        return partitionSplits.stream()
+                .anyMatch(partitionSplit -> partitionSplit.waiting() > 0 || partitionSplit.hasUnfetched());
     }
 
     private void waitOut(Refusal refusal) {

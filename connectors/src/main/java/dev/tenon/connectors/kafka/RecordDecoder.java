@@ -40,7 +40,8 @@ public interface RecordDecoder {
             try {
                 Event event = StructuredMode.read(value.text(), false).get(0);
                 return rows.decode(
-                        new Origin.Offset(origin.split(), origin.offset(), new Origin.Event(event.source(), event.id())),
+                        new Origin.Offset(
+                                origin.split(), origin.offset(), new Origin.Event(event.source(), event.id())),
                         event.data(),
                         name -> event.attributes().containsKey(name)
                                 ? event.attributes().get(name)

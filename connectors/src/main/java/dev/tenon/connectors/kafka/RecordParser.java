@@ -64,7 +64,8 @@ record RecordParser(Feed feed, RegistryDeserializer payloads, RecordDecoder deco
         return id == null || source == null ? null : new Origin.Event(source, id);
     }
 
-    static @Nullable String attribute(RegistryDeserializer payloads, ConsumerRecord<byte[], byte[]> record, String name) {
+    static @Nullable String attribute(
+            RegistryDeserializer payloads, ConsumerRecord<byte[], byte[]> record, String name) {
         return switch (name) {
             case "key" -> text(payloads.key(record.key()));
             case "timestamp" -> record.timestamp() < 0 ? null : Long.toString(record.timestamp());

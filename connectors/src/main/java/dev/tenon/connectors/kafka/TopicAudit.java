@@ -60,8 +60,8 @@ final class TopicAudit {
         if (topic.held().isEmpty()) {
             return TopicRecovery.NONE;
         }
-        OffsetMismatch mismatch =
-                OffsetMismatch.of(topic, facts, stored.offsets(), stored.facts()).orElse(null);
+        OffsetMismatch mismatch = OffsetMismatch.of(topic, facts, stored.offsets(), stored.facts())
+                .orElse(null);
         if (mismatch == null || mismatch.kind() == OffsetMismatch.Kind.DELETED) {
             mismatch = compare(stored).mismatch().orElse(mismatch);
         }
@@ -74,8 +74,9 @@ final class TopicAudit {
         }
         return from.skipsMissing()
                 ? skip(stored, mismatch, null)
-                : TopicRecovery.failure("%s: %s\n  to go on without them, add to its kafka: missing-offsets: skip\n  or, %s"
-                        .formatted(feed.name(), mismatch.words(), AFRESH));
+                : TopicRecovery.failure(
+                        "%s: %s\n  to go on without them, add to its kafka: missing-offsets: skip\n  or, %s"
+                                .formatted(feed.name(), mismatch.words(), AFRESH));
     }
 
     private Comparison compare(Status.FeedStatus stored) {
@@ -114,7 +115,8 @@ final class TopicAudit {
      * @param foundMicros when it found them
      * @param isTooSlow whether the load that is under way was itself begun for this cause, and has not been held up
      */
-    TopicRecovery ofHole(Status.FeedStatus stored, CleanupPolicy cleanup, long caughtUpMicros, long foundMicros, boolean isTooSlow) {
+    TopicRecovery ofHole(
+            Status.FeedStatus stored, CleanupPolicy cleanup, long caughtUpMicros, long foundMicros, boolean isTooSlow) {
         Table table = (Table) feed;
         Status.TableStatus state = requireNonNull(stored.table());
         if (!cleanup.mayOutlastTombstones(caughtUpMicros, foundMicros)) {
@@ -219,7 +221,8 @@ final class TopicAudit {
                 .forEach((split, held) -> inputs.add(new Input.Advance(
                         feed, new Split(split, false).inLoad(id), isFirst ? startOf(held) : held.start())));
         String warning = "%s is loaded again from the topic %s, and rows wait for it, because %s";
-        return new TopicRecovery(inputs, cause == null ? null : warning.formatted(table.name(), from.topic(), cause), null);
+        return new TopicRecovery(
+                inputs, cause == null ? null : warning.formatted(table.name(), from.topic(), cause), null);
     }
 
     /** The topic's id, and the start or the last record of each partition that has none yet. */

@@ -307,7 +307,8 @@ class FileFeedTest {
         assertThatThrownBy(() -> read("a.csv", "PK\3\4")).hasMessageContaining("Excel workbook");
         assertThatThrownBy(() -> read("a.csv", "\n".repeat(100) + CSV)).hasMessageContaining("no header");
         assertThatThrownBy(() -> read("a.csv", "who,who,net_sum,day\n")).hasMessageContaining("2 columns called who");
-        assertThatThrownBy(() -> read("b.jsonl.gz", gzip(new byte[40 << 20]))).hasMessageContaining(RecordLimits.GZIP_RATIO);
+        assertThatThrownBy(() -> read("b.jsonl.gz", gzip(new byte[40 << 20])))
+                .hasMessageContaining(RecordLimits.GZIP_RATIO);
         assertThatThrownBy(() -> FileFeed.open(ORDERS, directory + "/b.jsonl", new SourceDecoder(ORDERS)))
                 .hasMessageContaining("no such file\n  did you mean " + directory);
     }

@@ -61,7 +61,8 @@ final class NumberFunctions {
 
     private static Expr abs(Arguments given) {
         if (Interval.is(given.get(0))) {
-            CallBody body = CallBody.of(TimeArithmetic.fixedLength(given.get(0)), micros -> Math.absExact((Long) micros));
+            CallBody body =
+                    CallBody.of(TimeArithmetic.fixedLength(given.get(0)), micros -> Math.absExact((Long) micros));
             return Call.interval(
                     Op.ABS, Interval.lastUnit(given.get(0)), given.all(), CallSyntax.function(given.name(), 1), body);
         }

@@ -62,7 +62,8 @@ final class RegexFunctions {
             Arguments given, List<Type> types, Type result, BiFunction<Matcher, Object[], Object> function) {
         MeteredPattern pattern = compile(given.literal(1, "'[0-9]+'"));
         if (given.name().equals("REGEXP_EXTRACT") && given.count() == 2 && pattern.groupCount() == 0) {
-            throw new ArgumentError("this pattern has no group 1 to extract", "add a third argument, 0, for the whole match");
+            throw new ArgumentError(
+                    "this pattern has no group 1 to extract", "add a third argument, 0, for the whole match");
         }
         return given.variadic(types, result, values -> {
             try {

@@ -128,7 +128,8 @@ final class TimeArithmetic {
         long months = by instanceof Interval known ? known.months() : 0;
         Binary move = months == 0
                 ? (micros, length) -> CalendarTimes.checked(add(micros, length, sign))
-                : (micros, length) -> CalendarTimes.checked(add(CalendarTimes.plusMonths((Long) micros, months * sign), length, sign));
+                : (micros, length) -> CalendarTimes.checked(
+                        add(CalendarTimes.plusMonths((Long) micros, months * sign), length, sign));
         if (time.type() == Type.DATE && Interval.lastUnit(by) == Unit.DAY) {
             long day = Unit.DAY.micros();
             CallBody body = CallBody.of(time, by, (date, length) -> {
@@ -138,7 +139,8 @@ final class TimeArithmetic {
             return Call.of(Op.NULL_IF_ANY_IS, Type.DATE, List.of(time, by), spelling(sign), body);
         }
         Expr timestamp = Coercion.to(Type.TIMESTAMP, time);
-        return Call.of(op(sign), Type.TIMESTAMP, List.of(timestamp, by), spelling(sign), CallBody.of(timestamp, by, move));
+        return Call.of(
+                op(sign), Type.TIMESTAMP, List.of(timestamp, by), spelling(sign), CallBody.of(timestamp, by, move));
     }
 
     private static long add(Object left, Object right, long sign) {

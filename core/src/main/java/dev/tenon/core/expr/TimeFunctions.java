@@ -148,8 +148,8 @@ final class TimeFunctions {
     private static Unit unit(Arguments given) {
         String name = given.literal(0, "'HOUR'");
         return Unit.named(name)
-                .orElseThrow(
-                        () -> new ArgumentError(name + " is not a unit of time", "use one of " + UNITS + ", MICROSECOND"));
+                .orElseThrow(() ->
+                        new ArgumentError(name + " is not a unit of time", "use one of " + UNITS + ", MICROSECOND"));
     }
 
     private static Expr truncate(Arguments given, Unit unit) {
@@ -175,7 +175,8 @@ final class TimeFunctions {
         }
         Expr time = given.as(0, TIMESTAMP);
         long micros = size.micros();
-        CallBody body = CallBody.of(time, value -> CalendarTimes.checked((Long) value - Math.floorMod((Long) value, micros)));
+        CallBody body =
+                CallBody.of(time, value -> CalendarTimes.checked((Long) value - Math.floorMod((Long) value, micros)));
         return Call.of(
                 Op.TUMBLE, TIMESTAMP, List.of(time, new Interval(0, micros)), CallSyntax.function("TUMBLE", 2), body);
     }
@@ -195,7 +196,8 @@ final class TimeFunctions {
     private static Expr difference(Arguments given, Unit unit) {
         CallBody.Variadic whole = unit.months() == 0
                 ? v -> Math.subtractExact((Long) v[2], (Long) v[1]) / unit.micros()
-                : v -> ChronoUnit.MONTHS.between(CalendarTimes.calendar((Long) v[1]), CalendarTimes.calendar((Long) v[2]))
+                : v -> ChronoUnit.MONTHS.between(
+                                CalendarTimes.calendar((Long) v[1]), CalendarTimes.calendar((Long) v[2]))
                         / unit.months();
         return given.variadic(List.of(STRING, TIMESTAMP), LONG, whole);
     }
@@ -205,7 +207,8 @@ final class TimeFunctions {
     }
 
     private static Expr fromEpoch(Arguments given, Unit unit) {
-        return given.unary(LONG, TIMESTAMP, count -> CalendarTimes.checked(Math.multiplyExact((Long) count, unit.micros())));
+        return given.unary(
+                LONG, TIMESTAMP, count -> CalendarTimes.checked(Math.multiplyExact((Long) count, unit.micros())));
     }
 
     private static Expr format(Arguments given, Type from, long microsEach) {
@@ -228,15 +231,16 @@ final class TimeFunctions {
                 TIMESTAMP,
                 STRING,
                 TIMESTAMP,
-                (time, name) -> CalendarTimes.micros(
-                        move.apply(CalendarTimes.calendar((Long) time), fixed != null ? fixed : TimeText.zone((String) name))));
+                (time, name) -> CalendarTimes.micros(move.apply(
+                        CalendarTimes.calendar((Long) time), fixed != null ? fixed : TimeText.zone((String) name))));
     }
 
     private static ZoneId zone(String name) {
         try {
             return TimeText.zone(name);
         } catch (DateTimeException e) {
-            throw new ArgumentError(CallSyntax.quoted(name) + " is not a time zone", "for example 'Europe/Paris' or '+02:00'");
+            throw new ArgumentError(
+                    CallSyntax.quoted(name) + " is not a time zone", "for example 'Europe/Paris' or '+02:00'");
         }
     }
 }

@@ -54,7 +54,8 @@ final class TimePattern {
                     .toFormatter(Locale.US)
                     .withResolverStyle(ResolverStyle.STRICT);
         } catch (IllegalArgumentException e) {
-            throw new ArgumentError(CallSyntax.quoted(pattern) + " is not a pattern for times: " + e.getMessage(), EXAMPLE);
+            throw new ArgumentError(
+                    CallSyntax.quoted(pattern) + " is not a pattern for times: " + e.getMessage(), EXAMPLE);
         }
     }
 

@@ -174,7 +174,8 @@ final class StreamJoinOperator implements Operator {
     }
 
     /** Meets the partners one at a time, until the row needs no more or is deferred. */
-    private void scanFrom(StreamMatcher.Arrival arrival, DeferredProbes.Task task, boolean mayDefer, Consumer<Row> out) {
+    private void scanFrom(
+            StreamMatcher.Arrival arrival, DeferredProbes.Task task, boolean mayDefer, Consumer<Row> out) {
         Side other = arrival.side().other();
         Consumer<Row> weighed = DeferredProbes.weighed(context, out);
         boolean[] matched = {task.matched()};
@@ -203,7 +204,11 @@ final class StreamJoinOperator implements Operator {
     private void keep(StreamMatcher.Arrival arrival, StreamMatcher.Fate fate) {
         if (fate != StreamMatcher.Fate.DONE) {
             rowsOf(arrival.side())
-                    .add(arrival.key().digest(), arrival.time(), arrival.row(), fate == StreamMatcher.Fate.KEEP_MATCHED);
+                    .add(
+                            arrival.key().digest(),
+                            arrival.time(),
+                            arrival.row(),
+                            fate == StreamMatcher.Fate.KEEP_MATCHED);
         }
     }
 

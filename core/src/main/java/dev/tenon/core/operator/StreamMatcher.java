@@ -88,7 +88,11 @@ public final class StreamMatcher {
      * @param keepFrom rows of the arrival's side before this time have had their last partner
      */
     public Fate meet(
-            Arrival arrival, List<? extends BufferedRow> candidates, long keepFrom, Failures failures, Consumer<Row> out) {
+            Arrival arrival,
+            List<? extends BufferedRow> candidates,
+            long keepFrom,
+            Failures failures,
+            Consumer<Row> out) {
         boolean matched = false;
         for (int i = 0; i < candidates.size() && !(matched && endsAtFirstMatch(arrival)); i++) {
             matched |= meet(arrival, candidates.get(i), failures, out);

@@ -88,7 +88,8 @@ public final class ChangeOrder {
     /** Ends the rows of one database table, which the feed takes no longer. */
     public void dropTable(String name, long timeMicros) {
         int number = find(name);
-        clearings.add(new TruncateMarker(TruncateMarker.Cause.LOAD, timeMicros, Provenance.of(++epoch, scopeOf(number))));
+        clearings.add(
+                new TruncateMarker(TruncateMarker.Cause.LOAD, timeMicros, Provenance.of(++epoch, scopeOf(number))));
         snapshots.removeIf(snapshot -> snapshot.table == number);
         tables.set(number, new SourceTable(""));
     }

@@ -108,7 +108,8 @@ final class Committer {
             writer.append(
                     snapshot,
                     Map.of(),
-                    Utils.toCloseableIterator(batches.iterator()).map(outputBatch -> values.batch(rowsOf(outputBatch, values))));
+                    Utils.toCloseableIterator(batches.iterator())
+                            .map(outputBatch -> values.batch(rowsOf(outputBatch, values))));
             return;
         }
         for (Iterator<Staging.Batch> rest = batches.iterator(); rest.hasNext(); ) {

@@ -37,7 +37,8 @@ final class DataFileReader {
 
     private final PartitionTimes times;
 
-    private DataFileReader(TableDirectory table, Snapshot schema, List<StructField> fields, Predicate<String> holdsJson, ZoneId zone) {
+    private DataFileReader(
+            TableDirectory table, Snapshot schema, List<StructField> fields, Predicate<String> holdsJson, ZoneId zone) {
         this.times = new PartitionTimes(schema.getPartitionColumnNames(), zone);
         this.table = table;
         this.holdsJson = holdsJson;

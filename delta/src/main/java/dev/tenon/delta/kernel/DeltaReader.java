@@ -42,7 +42,8 @@ final class DeltaReader implements SourceReader {
     private long commits;
 
     DeltaReader(Map<Feed, DeltaFrom> tables, ReaderSetup setup) {
-        tables.forEach((feed, from) -> feeds.add(new Followed(feed, from, new TableEnd(new TableDirectory(from.path())))));
+        tables.forEach(
+                (feed, from) -> feeds.add(new Followed(feed, from, new TableEnd(new TableDirectory(from.path())))));
         this.setup = setup;
     }
 

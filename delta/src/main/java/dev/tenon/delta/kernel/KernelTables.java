@@ -65,7 +65,8 @@ public final class KernelTables implements DeltaTables {
             if (split.isEmpty()) {
                 versions.start(latest);
             } else if (feed instanceof Source) {
-                TableOffset position = TableOffset.of(requireNonNull(stored.offsets().get(split.get())));
+                TableOffset position =
+                        TableOffset.of(requireNonNull(stored.offsets().get(split.get())));
                 versions.checkCanGoOn(new Split(split.get(), false), position, Checksum.stored(stored), latest);
             }
             return feed instanceof Table keyed ? KeyViolations.of(keyed, table, latest) : List.of();
@@ -108,7 +109,9 @@ public final class KernelTables implements DeltaTables {
         Snapshot snapshot = table.attempt("read", table::latest);
         CloseableIterator<byte[]> each = table.attempt(
                 "read",
-                () -> DataFileReader.whole(table, snapshot).records(table.files(snapshot)).map(TypedRecord::text));
+                () -> DataFileReader.whole(table, snapshot)
+                        .records(table.files(snapshot))
+                        .map(TypedRecord::text));
         try {
             // What the consumer throws is no trouble of the table's.
             while (table.attempt("read", each::hasNext)) {

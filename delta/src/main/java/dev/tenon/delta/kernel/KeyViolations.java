@@ -26,8 +26,8 @@ final class KeyViolations {
     private KeyViolations(Table keyed, TableDirectory table, Snapshot version) {
         this.decoder = new KeyedRows(keyed);
         this.table = table;
-        this.rows =
-                DataFileReader.of(table, version, keyed.schema().columns(), keyed.schema().timezone());
+        this.rows = DataFileReader.of(
+                table, version, keyed.schema().columns(), keyed.schema().timezone());
         this.files = table.files(version);
     }
 

@@ -88,7 +88,8 @@ final class RowChanges {
      * @param removedVersions those that earlier commits have removed, which the engine may still have; it is kept up to date
      * @param acceptsFlaws see {@link DeltaTables.Mode}
      */
-    RowChanges(KeyedRows decoder, TableOffset version, long timeMicros, Set<Long> removedVersions, boolean acceptsFlaws) {
+    RowChanges(
+            KeyedRows decoder, TableOffset version, long timeMicros, Set<Long> removedVersions, boolean acceptsFlaws) {
         this.removedVersions = removedVersions;
         this.decoder = decoder;
         this.table = decoder.table();
@@ -103,7 +104,12 @@ final class RowChanges {
      * @param before reads the files that the commit removes
      */
     CloseableIterator<VersionInputs.Numbered> read(
-            DataFileReader before, DataFileReader after, VersionChanges commit, OtherFiles others, VersionInputs.Numbering numbering) throws IOException {
+            DataFileReader before,
+            DataFileReader after,
+            VersionChanges commit,
+            OtherFiles others,
+            VersionInputs.Numbering numbering)
+            throws IOException {
         List<DataFile> added = TableDirectory.inOrder(commit.added());
         List<DataFile> removed = TableDirectory.inOrder(commit.removed());
         if (!removed.isEmpty()) {
@@ -122,7 +128,8 @@ final class RowChanges {
                         (origin, record) -> restated(origin, record, true)));
     }
 
-    private void compare(DataFileReader before, List<DataFile> removed, DataFileReader after, List<DataFile> added) throws IOException {
+    private void compare(DataFileReader before, List<DataFile> removed, DataFileReader after, List<DataFile> added)
+            throws IOException {
         before.each(removed, record -> {
             KeyedRows.Keyed row = decoder.tryToRead(record);
             oldRows.put(KeyedRows.digest(record), row == null ? null : new OldRow(row));

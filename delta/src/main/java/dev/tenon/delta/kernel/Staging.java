@@ -122,7 +122,8 @@ final class Staging {
                 }
             }
             default ->
-                throw new DeltaError(outputBatch.file() + " is damaged, or was written by a later Tenon; run that version");
+                throw new DeltaError(
+                        outputBatch.file() + " is damaged, or was written by a later Tenon; run that version");
         }
         return new Results(
                 Set.copyOf(header.subList(1, header.size())),

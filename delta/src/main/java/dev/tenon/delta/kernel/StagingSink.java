@@ -148,7 +148,8 @@ final class StagingSink implements SinkWriter {
     private void reportStrays(List<Staging.Batch> batches) {
         if (!hasLookedForStrays
                 && batches.stream()
-                        .anyMatch(outputBatch -> !settled.containsKey(outputBatch.outbox()) && outputBatch.stagedMillis() < openedMillis)) {
+                        .anyMatch(outputBatch -> !settled.containsKey(outputBatch.outbox())
+                                && outputBatch.stagedMillis() < openedMillis)) {
             warn.accept(
                     "%s holds results that an earlier state of this pipeline never committed\n  to add them: tenon compact %s --commit-staged; or delete them"
                             .formatted(staging.folder(), table.path()));
@@ -161,7 +162,8 @@ final class StagingSink implements SinkWriter {
         isClosed = true;
         dueMillis = Long.MAX_VALUE;
         committing.shutdown();
-        Predicate<Staging.Batch> isSettled = isTrial ? outputBatch -> outboxes.contains(outputBatch.outbox()) : settledNow();
+        Predicate<Staging.Batch> isSettled =
+                isTrial ? outputBatch -> outboxes.contains(outputBatch.outbox()) : settledNow();
         table.attempt("write to", () -> {
             List<Staging.Batch> batches = staging.batches();
             hasLookedForStrays |= settled.isEmpty();

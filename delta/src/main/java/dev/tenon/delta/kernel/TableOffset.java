@@ -48,7 +48,8 @@ record TableOffset(long version, boolean inSnapshot, long row) {
     /** The name of the split in which a feed has its position: that of this table, or else that of an earlier one. */
     static Optional<String> storedSplit(Status.FeedStatus stored, Snapshot latest) {
         return Stream.concat(Stream.of(splitOf(latest).name()), stored.offsets().keySet().stream())
-                .filter(name -> name.startsWith(SPLIT_PREFIX) && stored.offsets().containsKey(name))
+                .filter(name ->
+                        name.startsWith(SPLIT_PREFIX) && stored.offsets().containsKey(name))
                 .findFirst();
     }
 

@@ -282,7 +282,8 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
 
     private void addProgress() {
         if (versionInputs != null) {
-            readUpTo = Math.max(readUpTo, Math.min(greatest, versionInputs.earliestFrom().applyAsLong(position.row())));
+            readUpTo = Math.max(
+                    readUpTo, Math.min(greatest, versionInputs.earliestFrom().applyAsLong(position.row())));
         }
         long version = position.lastVersionRead();
         if (lastCommit.filter(known -> known.version() == version).isEmpty()) {

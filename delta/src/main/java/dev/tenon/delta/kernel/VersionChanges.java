@@ -23,7 +23,8 @@ import java.util.Optional;
  *
  * @param changesSchema whether it sets the table's metadata or protocol
  */
-record VersionChanges(long timeMicros, String operation, List<DataFile> added, List<DataFile> removed, boolean changesSchema) {
+record VersionChanges(
+        long timeMicros, String operation, List<DataFile> added, List<DataFile> removed, boolean changesSchema) {
     private static final StructType ACTIONS = new StructType()
             .add("add", AddFile.SCHEMA_WITHOUT_STATS)
             .add("remove", RemoveFile.FULL_SCHEMA)

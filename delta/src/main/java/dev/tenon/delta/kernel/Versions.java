@@ -126,7 +126,8 @@ final class Versions {
     }
 
     /** Throws a {@link VersionGap} unless this is the table that was read up to a position. */
-    void checkIsSame(Split split, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest) throws IOException {
+    void checkIsSame(Split split, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest)
+            throws IOException {
         if (!TableOffset.splitOf(latest).name().equals(split.name())
                 || position.lastVersionRead() > latest.getVersion()
                 || (lastCommit.isPresent() && lastCommit.get().differsIn(table))) {
@@ -157,7 +158,8 @@ final class Versions {
         schema = current;
         VersionInputs.Numbering numbering = new VersionInputs.Numbering(split, position);
         if (keyed != null) {
-            return new VersionInputs(changes(keyed, position, commit, current, latest, numbering), row -> Times.BEGINNING);
+            return new VersionInputs(
+                    changes(keyed, position, commit, current, latest, numbering), row -> Times.BEGINNING);
         }
         checkFiles(position.version(), commit);
         if (!commit.removed().isEmpty() && !from.skipsChanges()) {
@@ -172,10 +174,12 @@ final class Versions {
         DataFileReader rows = rows(current);
         List<DataFile> files = commit.removed().isEmpty() ? TableDirectory.inOrder(commit.added()) : List.of();
         if (!isInWatermark) {
-            return new VersionInputs(numbering.of(rows.records(files), requireNonNull(streamRows)), row -> Times.BEGINNING);
+            return new VersionInputs(
+                    numbering.of(rows.records(files), requireNonNull(streamRows)), row -> Times.BEGINNING);
         }
         TimeOrder order = new TimeOrder(table, current, (Source) feed, files);
-        return new VersionInputs(numbering.of(rows.records(order.files()), requireNonNull(streamRows)), order::earliestFrom);
+        return new VersionInputs(
+                numbering.of(rows.records(order.files()), requireNonNull(streamRows)), order::earliestFrom);
     }
 
     private CloseableIterator<VersionInputs.Numbered> changes(
@@ -188,7 +192,8 @@ final class Versions {
             throws IOException {
         long version = position.version();
         DataFileReader after = rows(current);
-        DataFileReader before = given.changesSchema() && !position.inSnapshot() ? rows(schemaOf(version - 1, latest)) : after;
+        DataFileReader before =
+                given.changesSchema() && !position.inSnapshot() ? rows(schemaOf(version - 1, latest)) : after;
         boolean lacksPartitions = !current.getPartitionColumnNames().isEmpty()
                 && given.removed().stream()
                         .anyMatch(file -> file.action().getPartitionValues().getSize() == 0);
@@ -217,7 +222,8 @@ final class Versions {
     }
 
     private DataFileReader rows(Snapshot version) {
-        return DataFileReader.of(table, version, feed.schema().columns(), feed.schema().timezone());
+        return DataFileReader.of(
+                table, version, feed.schema().columns(), feed.schema().timezone());
     }
 
     /**
@@ -251,9 +257,11 @@ final class Versions {
     /** A snapshot is given as one commit that adds all its files. */
     private VersionChanges contents(TableOffset position, Snapshot latest) throws IOException {
         long version = position.version();
-        VersionChanges commit = table.commit(version).orElseThrow(() -> gone(version, "it has been cleaned out of the log"));
+        VersionChanges commit =
+                table.commit(version).orElseThrow(() -> gone(version, "it has been cleaned out of the log"));
         return position.inSnapshot()
-                ? new VersionChanges(commit.timeMicros(), commit.operation(), table.files(at(version, latest)), List.of(), true)
+                ? new VersionChanges(
+                        commit.timeMicros(), commit.operation(), table.files(at(version, latest)), List.of(), true)
                 : commit;
     }
 

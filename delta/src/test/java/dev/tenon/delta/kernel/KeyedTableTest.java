@@ -182,7 +182,8 @@ class KeyedTableTest {
         Lake lake = lake().append(event(1, "one", 0), event(2, "two", 0));
         Replica before = idle(COLUMNS, 1);
         Table table = before.pipeline.tables().get(0);
-        Origin firstRow = new Origin.Offset(TableOffset.splitOf(lake.folder.latest()), new TableOffset(1, true, 0).offset());
+        Origin firstRow =
+                new Origin.Offset(TableOffset.splitOf(lake.folder.latest()), new TableOffset(1, true, 0).offset());
         TableChange row = new TableChange.Upsert(
                 new Object[] {1L, "one"}, OptionalLong.empty(), ChangeSource.NONE, TableChange.Snapshot.LOADED);
         before.engine.ingest(List.of(new Input.Change(table, firstRow, row))).join();

@@ -64,7 +64,12 @@ final class Replica implements AutoCloseable {
         Path file = Files.writeString(folder.resolve("pipeline.yaml"), text);
         pipeline = PipelineFile.load(file, Map.of(), new ConnectorKinds(Map.of("delta", DeltaConnector::new)), null);
         engine = new StoreEngine(
-                pipeline, stores.of(pipeline.name()), watched(sink()), Clock.SYSTEM, EngineSettings.DEFAULT, Runnable::run);
+                pipeline,
+                stores.of(pipeline.name()),
+                watched(sink()),
+                Clock.SYSTEM,
+                EngineSettings.DEFAULT,
+                Runnable::run);
         engine.open(Feed::from);
     }
 

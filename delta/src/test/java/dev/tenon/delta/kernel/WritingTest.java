@@ -118,7 +118,10 @@ class WritingTest {
                     for (int outputBatch : batches) {
                         byte[] json = id(outputBatch).replace('\'', '"').getBytes(UTF_8);
                         sink.of(7)
-                                .send(outputBatch, List.of(new Output(Output.Kind.RESULT, outputBatch, OptionalLong.empty(), json)))
+                                .send(
+                                        outputBatch,
+                                        List.of(new Output(
+                                                Output.Kind.RESULT, outputBatch, OptionalLong.empty(), json)))
                                 .join();
                     }
                     sink.settled(Map.of(7L, batches.contains(3) ? 3L : batches.contains(1) ? 2L : 0L));
@@ -282,9 +285,11 @@ class WritingTest {
         late.rewrite(before, old, DataFileReader.whole(lake.folder, before).batches(List.of(old)));
         lake.overwrite();
 
-        assertThat(TableMaintenance.replace(lake.folder, before, late, List.of(old))).isEmpty();
+        assertThat(TableMaintenance.replace(lake.folder, before, late, List.of(old)))
+                .isEmpty();
         assertThat(lake.rows()).isEmpty();
         assertThat(LocalFiles.names(path()))
-                .containsExactlyInAnyOrder(TableDirectory.LOG, old.path().getFileName().toString());
+                .containsExactlyInAnyOrder(
+                        TableDirectory.LOG, old.path().getFileName().toString());
     }
 }

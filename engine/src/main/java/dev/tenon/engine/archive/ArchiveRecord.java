@@ -41,7 +41,9 @@ public record ArchiveRecord(
 
     /** For a change: when the load of its table began that it is part of or follows, if there has been one. */
     public OptionalLong loadMicros() {
-        return change == null ? OptionalLong.empty() : ArchivedChangeCodec.number(ArchivedChangeCodec.fields(this), "load");
+        return change == null
+                ? OptionalLong.empty()
+                : ArchivedChangeCodec.number(ArchivedChangeCodec.fields(this), "load");
     }
 
     public boolean beginsLoad() {

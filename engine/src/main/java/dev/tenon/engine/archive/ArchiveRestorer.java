@@ -152,6 +152,7 @@ public final class ArchiveRestorer {
     }
 
     private static @Nullable Object[] read(RowDecoder decoder, String json, IntPredicate needed) throws BadRow {
-        return decoder.read(JsonRecord.of(json.getBytes(UTF_8)), FeedDecoder.NO_ATTRIBUTES, ValueEncoding.PLAIN, needed);
+        return decoder.read(
+                JsonRecord.of(json.getBytes(UTF_8)), FeedDecoder.NO_ATTRIBUTES, ValueEncoding.PLAIN, needed);
     }
 }

@@ -60,7 +60,8 @@ public final class Archiver {
      * @param reason why, if it is rejected
      * @param loadMicros for a change, when its table's latest load began
      */
-    public ArchiveRecord of(Input input, long nowMicros, OptionalLong lateAt, @Nullable String reason, long loadMicros) {
+    public ArchiveRecord of(
+            Input input, long nowMicros, OptionalLong lateAt, @Nullable String reason, long loadMicros) {
         Feed feed = input.feed();
         Origin origin;
         OptionalLong time = OptionalLong.empty();

@@ -77,7 +77,9 @@ public final class PipelineDescription {
             }
         });
         before.keySet().stream().filter(name -> !after.containsKey(name)).forEach(name -> texts.add(name + " is gone"));
-        return texts.stream().map(text -> DescriptorChange.of(DescriptorChange.Effect.COMPATIBLE, text)).toList();
+        return texts.stream()
+                .map(text -> DescriptorChange.of(DescriptorChange.Effect.COMPATIBLE, text))
+                .toList();
     }
 
     private void addFeed(Feed feed) {

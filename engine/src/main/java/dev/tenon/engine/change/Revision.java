@@ -49,14 +49,17 @@ public record Revision(StateDescriptor descriptor, int shards, Map<String, Prope
                 stored,
                 transaction.header().shards,
                 without(
-                        read(transaction, FIELD).map(StateDescriptor::properties).orElse(Map.of()),
+                        read(transaction, FIELD)
+                                .map(StateDescriptor::properties)
+                                .orElse(Map.of()),
                         stored.properties().keySet())));
     }
 
     /** Stores the pipeline's description, with an entry in the journal, unless it is the last one stored. */
     public static void note(Transaction transaction, Pipeline pipeline) {
         Map<String, Property> parts = partsOf(pipeline);
-        Set<String> ofRows = without(parts, PipelineDescription.of(pipeline).keySet()).keySet();
+        Set<String> ofRows =
+                without(parts, PipelineDescription.of(pipeline).keySet()).keySet();
         StateDescriptor now = StateDescriptor.flat(parts);
         if (transaction.header().number(CounterNames.REVISION) == now.digest()) {
             return;

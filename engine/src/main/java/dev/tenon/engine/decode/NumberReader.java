@@ -103,7 +103,9 @@ final class NumberReader {
 
     private BadRow exponentTooLarge(String text) {
         return errors.of(
-                text, "has an exponent beyond " + limits.exponent(), "raise " + RecordLimits.EXPONENT + " if that is meant");
+                text,
+                "has an exponent beyond " + limits.exponent(),
+                "raise " + RecordLimits.EXPONENT + " if that is meant");
     }
 
     private void checkDigits(String text) throws BadRow {

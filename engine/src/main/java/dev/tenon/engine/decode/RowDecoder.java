@@ -108,7 +108,10 @@ public final class RowDecoder {
      * @param needed the columns whose bad values refuse the row; in the others they are NULL
      */
     public @Nullable Object[] read(
-            RawRecord record, Function<String, @Nullable String> attributes, ValueEncoding encoding, IntPredicate needed)
+            RawRecord record,
+            Function<String, @Nullable String> attributes,
+            ValueEncoding encoding,
+            IntPredicate needed)
             throws BadRow {
         return finish(readFields(record, encoding, needed), attributes, needed);
     }

@@ -25,7 +25,9 @@ public final class Pause {
 
     static void begin(Transaction transaction, Violation violation) {
         // The reason is logged, so it names the row and does not quote it.
-        begin(transaction, violation.message() + (violation.eventId() == null ? "" : ", in row " + violation.eventId()));
+        begin(
+                transaction,
+                violation.message() + (violation.eventId() == null ? "" : ", in row " + violation.eventId()));
         violation.report(transaction);
     }
 
@@ -84,7 +86,9 @@ public final class Pause {
         }
         header.stopped = null;
         header.numbers.remove(CounterNames.PAUSED);
-        header.numbers.keySet().removeIf(name -> name.startsWith(TimedRules.SINCE) || name.startsWith(CounterNames.FAILING));
+        header.numbers
+                .keySet()
+                .removeIf(name -> name.startsWith(TimedRules.SINCE) || name.startsWith(CounterNames.FAILING));
         Journal.add(transaction, Journal.Kind.RESUME, List.of(outcome));
         return Optional.of(reason);
     }

@@ -82,7 +82,8 @@ public final class RowRules {
             Expectation.Otherwise outcome = Pause.outcome(transaction.header(), violation);
             if (outcome == Expectation.Otherwise.FAIL) {
                 throw new PauseSignal(
-                        violation, Map.of(Pause.STOPPED_AT + violation.expectation().id(), row.digest()));
+                        violation,
+                        Map.of(Pause.STOPPED_AT + violation.expectation().id(), row.digest()));
             }
             barring = outcome == Expectation.Otherwise.QUARANTINE ? violation : barring;
         }

@@ -47,7 +47,8 @@ public final class Reports {
         List<StoredRing> rings = new ArrayList<>(List.of(RecentDroppedRows.LATE, RecentDroppedRows.REJECTED));
         pipeline.plan().all(Join.class).forEach(join -> rings.add(KeySample.ring(join.number())));
         List<Samples> samples = shards().stream()
-                .map(shard -> new Samples(pipeline.shards() == 1 ? header : headerOf(shard), StoredRing.read(shard, rings)))
+                .map(shard ->
+                        new Samples(pipeline.shards() == 1 ? header : headerOf(shard), StoredRing.read(shard, rings)))
                 .toList();
         StateSizeForecast forecast = new StateSizeForecast(pipeline, header, nowMicros);
         Map<String, Report.FeedFigures> feeds = new LinkedHashMap<>();
@@ -98,7 +99,8 @@ public final class Reports {
                 samples.stream().flatMap(shard -> shard.of(ring).stream()).toList());
     }
 
-    private Report.FeedFigures figures(Feed feed, Header header, @Nullable Backlog backlog, StateSizeForecast forecast) {
+    private Report.FeedFigures figures(
+            Feed feed, Header header, @Nullable Backlog backlog, StateSizeForecast forecast) {
         FeedState state = header.feed(feed);
         Map<String, Long> committed = state.offsets();
         Optional<Map<String, Long>> ends = backlog == null ? Optional.empty() : backlog.recentEndOffsets();

@@ -85,7 +85,8 @@ public final class Sizing {
                 join.number() + 1,
                 scans.stream().map(scan -> scan.feed().name()).collect(Collectors.joining("+")),
                 rateOf(scans.get(0).feed()),
-                Math.max(0, StateSizeForecast.keptMicros(join, side, delayMicros).orElse(delayMicros)),
+                Math.max(
+                        0, StateSizeForecast.keptMicros(join, side, delayMicros).orElse(delayMicros)),
                 ROW_BYTES
                         + scans.stream()
                                 .mapToLong(scan -> valueBytes(join, side, scan))

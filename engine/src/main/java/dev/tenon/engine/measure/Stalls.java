@@ -169,7 +169,9 @@ public final class Stalls {
     }
 
     private static long offsetsOf(FeedState feed) {
-        return feed.splits.values().stream().mapToLong(split -> split.nextOffset).sum();
+        return feed.splits.values().stream()
+                .mapToLong(split -> split.nextOffset)
+                .sum();
     }
 
     private static long seconds(long micros) {

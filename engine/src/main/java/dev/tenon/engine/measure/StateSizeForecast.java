@@ -62,14 +62,10 @@ final class StateSizeForecast {
         if (buffer.rows() < LEAST_ROWS) {
             return Optional.empty();
         }
-        long oldest = buffer.segments.stream()
-                .mapToLong(each -> each.minTime)
-                .min()
-                .orElseThrow();
-        long newest = buffer.segments.stream()
-                .mapToLong(each -> each.maxTime)
-                .max()
-                .orElseThrow();
+        long oldest =
+                buffer.segments.stream().mapToLong(each -> each.minTime).min().orElseThrow();
+        long newest =
+                buffer.segments.stream().mapToLong(each -> each.maxTime).max().orElseThrow();
         JoinForm form = join.form();
         OptionalLong keptMicros = keptMicros(join, side, delayMicros);
         if (form instanceof JoinForm.Window window) {

@@ -61,7 +61,8 @@ final class AdmissionControl {
             throw Refusal.overLimit(
                     "the state of %s is over its limit of %d bytes; wait for the watermark to move, or raise TENON_MAX_STATE_BYTES (--max-state)"
                             .formatted(
-                                    context.pipeline().name(), context.settings().maxStateBytes()));
+                                    context.pipeline().name(),
+                                    context.settings().maxStateBytes()));
         }
         if (sources.stream().allMatch(source -> movesWatermark(header, source))) {
             transaction.evenWhenFull();

@@ -33,7 +33,8 @@ public record EngineContext(
         CostMeter meter,
         SweepBudget sweepBudget) {
     TransactionRunner runner(Store store, int shard) {
-        return new TransactionRunner(pipeline, store, clock, watermarks, new Partitioner(pipeline, shard), tuning, meter);
+        return new TransactionRunner(
+                pipeline, store, clock, watermarks, new Partitioner(pipeline, shard), tuning, meter);
     }
 
     /** From when a gap in a source is not Tenon's own: always, for a process that is meant to sleep between ticks. */

@@ -262,7 +262,9 @@ public final class PipelineState {
     public OptionalLong idleVersion() {
         IdleState known = idleState;
         // A tick that did something has itself left another state version.
-        return known != null && known.stateVersion() == lead.stateVersion() && context.clock().nowMicros() < known.untilMicros()
+        return known != null
+                        && known.stateVersion() == lead.stateVersion()
+                        && context.clock().nowMicros() < known.untilMicros()
                 ? OptionalLong.of(known.stateVersion())
                 : OptionalLong.empty();
     }
@@ -301,7 +303,8 @@ public final class PipelineState {
             stopped = stopped != null ? stopped : belongs ? view.stopped() : strayed(shard);
             outbox = outbox.plus(view.outbox());
         }
-        List<Header> headers = views.stream().map(TransactionRunner.View::header).toList();
+        List<Header> headers =
+                views.stream().map(TransactionRunner.View::header).toList();
         ShardTotals.foldProgress(context.pipeline(), headers, header);
         ShardTotals.addCounts(headers, header);
         return new TransactionRunner.View(header, outbox, stopped);

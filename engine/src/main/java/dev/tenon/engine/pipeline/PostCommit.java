@@ -92,7 +92,8 @@ final class PostCommit {
     }
 
     /** The next few exchange batches that a sender's receivers are not known to have; {@code from} keeps the place. */
-    private Map<Integer, List<Long>> awaited(Shard sender, Map<Integer, ExchangeChannel> routes, Map<Integer, Long> from) {
+    private Map<Integer, List<Long>> awaited(
+            Shard sender, Map<Integer, ExchangeChannel> routes, Map<Integer, Long> from) {
         Map<Integer, List<Long>> awaited = new TreeMap<>();
         routes.forEach((receiver, route) -> {
             List<Long> numbers = new ArrayList<>();
@@ -116,7 +117,8 @@ final class PostCommit {
             run(receiver, true, (transaction, task) -> {
                 if (transaction.header().route(sender.index()).nextAwaited(0) < cleared) {
                     throw new TransactionAbort(
-                            TransactionAbort.Reason.STATE_LOST, "rows that shard %d had received".formatted(receiver.index()));
+                            TransactionAbort.Reason.STATE_LOST,
+                            "rows that shard %d had received".formatted(receiver.index()));
                 }
                 return true;
             });
@@ -134,7 +136,9 @@ final class PostCommit {
     }
 
     private void add(ExchangeBatch exchangeBatch) {
-        exchangeBatches.computeIfAbsent(exchangeBatch.to(), unused -> new ArrayList<>()).add(exchangeBatch);
+        exchangeBatches
+                .computeIfAbsent(exchangeBatch.to(), unused -> new ArrayList<>())
+                .add(exchangeBatch);
         exchangeBatchBytes += exchangeBatch.bytes().length;
     }
 }

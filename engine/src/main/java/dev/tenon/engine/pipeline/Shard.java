@@ -111,7 +111,8 @@ final class Shard {
     }
 
     /** See {@link TransactionRunner#transact}. The caller publishes the output and carries the exchange batches. */
-    <T> TransactionRunner.Committed<Done<T>> transact(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
+    <T> TransactionRunner.Committed<Done<T>> transact(
+            boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
         try {
             return commit(mustBeCurrent, body);
         } catch (PauseSignal halt) {
@@ -138,20 +139,26 @@ final class Shard {
         return Pause.refusal(context.pipeline(), stopped.value().header());
     }
 
-    private <T> TransactionRunner.Committed<Done<T>> commit(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
+    private <T> TransactionRunner.Committed<Done<T>> commit(
+            boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
         return noted(runner.transact(mustBeCurrent, withExchangeQueues(body)));
     }
 
-    private <T> BiFunction<Transaction, ShardTask, Done<T>> withExchangeQueues(BiFunction<Transaction, ShardTask, T> body) {
+    private <T> BiFunction<Transaction, ShardTask, Done<T>> withExchangeQueues(
+            BiFunction<Transaction, ShardTask, T> body) {
         return (transaction, task) -> {
             T value = body.apply(transaction, task);
             transaction.header().routes.forEach((other, route) -> {
                 if (route.cleared < route.sent) {
-                    task.exchangeQueues().clear(transaction, other, all.get(other).awaitedFrom(index, 0));
+                    task.exchangeQueues()
+                            .clear(transaction, other, all.get(other).awaitedFrom(index, 0));
                 }
             });
             return new Done<>(
-                    value, transaction.header(), task.exchangeQueues().dispatch(transaction), transaction.goesOnWhenFull());
+                    value,
+                    transaction.header(),
+                    task.exchangeQueues().dispatch(transaction),
+                    transaction.goesOnWhenFull());
         };
     }
 
@@ -204,7 +211,8 @@ final class Shard {
         for (int done = 0; done < events.size(); ) {
             List<AwaitedRetries.Refused> rest = events.subList(done, events.size());
             done += transact(true, (transaction, task) -> {
-                        List<AwaitedRetries.Refused> some = rest.subList(0, Math.min(rest.size(), transaction.maxRows()));
+                        List<AwaitedRetries.Refused> some =
+                                rest.subList(0, Math.min(rest.size(), transaction.maxRows()));
                         task.awaitRetries(transaction.evenWhenFull(), feed, some, waitMicros);
                         return some.size();
                     })

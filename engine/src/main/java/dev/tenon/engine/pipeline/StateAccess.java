@@ -91,7 +91,13 @@ public final class StateAccess {
                 }
                 Header header = HeaderCodec.decode(head.header());
                 Transaction transaction = new Transaction(
-                        store, head.stateVersion(), TransactionRunner.newVersion(), header, head.nowMicros(), 1, Tuning.DEFAULT);
+                        store,
+                        head.stateVersion(),
+                        TransactionRunner.newVersion(),
+                        header,
+                        head.nowMicros(),
+                        1,
+                        Tuning.DEFAULT);
                 T value = body.apply(transaction);
                 if (!commits || commit(store, replica, head, transaction)) {
                     return Optional.of(value);

@@ -66,7 +66,9 @@ public final class StateHistory {
         long own = state.accepted
                 + state.late
                 + state.rejected
-                + (feed instanceof Table ? state.duplicate + header.number(CounterNames.LOAD_SIGNALS + feed.name()) : 0);
+                + (feed instanceof Table
+                        ? state.duplicate + header.number(CounterNames.LOAD_SIGNALS + feed.name())
+                        : 0);
         return Math.max(own, header.number(BEFORE + feed.name()));
     }
 

@@ -49,7 +49,12 @@ final class Tick {
     private record Decision(Header header, Progress progress, boolean isPaused) {}
 
     /** @param lead has the watermark; with one shard, it is that shard's session */
-    Tick(EngineContext context, TransactionRunner lead, List<Shard> shards, Map<Feed, Backlog> backlogs, long deadline) {
+    Tick(
+            EngineContext context,
+            TransactionRunner lead,
+            List<Shard> shards,
+            Map<Feed, Backlog> backlogs,
+            long deadline) {
         this.context = context;
         this.lead = lead;
         this.shards = shards;
@@ -108,7 +113,9 @@ final class Tick {
             }
             task.expectations().judge(transaction, transaction.header(), watchingSince());
             // Only a commit that both moved the watermark and swept shows that there was nothing to do.
-            idleState = isFirst && IdleState.isPossible(context) ? IdleState.of(context, transaction, task, watchingSince()) : null;
+            idleState = isFirst && IdleState.isPossible(context)
+                    ? IdleState.of(context, transaction, task, watchingSince())
+                    : null;
             return advanced;
         });
     }
@@ -135,7 +142,8 @@ final class Tick {
             // One from a try that does not commit can only lower the least.
             List<Progress> next = new ArrayList<>();
             dispatch.recover(List.copyOf(headers.values()));
-            advanced = round((transaction, task) -> task.advanceOperators(transaction, stage, stage + 1, own, next::add));
+            advanced =
+                    round((transaction, task) -> task.advanceOperators(transaction, stage, stage + 1, own, next::add));
             progress = next.stream().reduce(own, Progress::least);
         }
         judgeExpectations(decision.header());
@@ -169,7 +177,8 @@ final class Tick {
         // Decided for all feeds first: moving one changes which is waited for.
         List<Feed> taken = context.pipeline().feeds().stream()
                 .filter(feed -> feed instanceof Table || !wasBehind)
-                .filter(feed -> shards.stream().allMatch(shard -> shard.admissionControl.took(current.get(shard.index()), feed)))
+                .filter(feed -> shards.stream()
+                        .allMatch(shard -> shard.admissionControl.took(current.get(shard.index()), feed)))
                 .toList();
         task.advance(transaction, readings, latest(TransactionRunner::upSince), taken::contains, current);
     }
@@ -196,7 +205,8 @@ final class Tick {
 
     /** Commits a step in every shard, again and again until nothing more is due there, and waits for the sink each time. */
     private AdvanceResult round(BiFunction<Transaction, ShardTask, AdvanceResult> step) {
-        BiFunction<Transaction, ShardTask, AdvanceResult> body = (transaction, task) -> step.apply(transaction.evenWhenFull(), task);
+        BiFunction<Transaction, ShardTask, AdvanceResult> body =
+                (transaction, task) -> step.apply(transaction.evenWhenFull(), task);
         AdvanceResult worst = AdvanceResult.ALL;
         for (List<Shard> open = context.shuffled(shards); !open.isEmpty(); ) {
             List<Shard> unfinished = new ArrayList<>();

@@ -30,7 +30,8 @@ public final class AlignedInputs implements PollableSource {
     private static final long NAP_MICROS = 2_000;
     private static final int NAPS_IN_A_BATCH = 10;
 
-    private record Cursor(BoundedReader reader, ReadStats observed, ReaderBacklog unread) implements WatermarkAlignment.Aligned {
+    private record Cursor(BoundedReader reader, ReadStats observed, ReaderBacklog unread)
+            implements WatermarkAlignment.Aligned {
         @Override
         public long positionMicros() {
             return observed.positionMicros();

@@ -59,7 +59,8 @@ public final class LookupReleaser implements SourceReader {
      */
     public static Optional<SourceReader> ifLookedUp(Feed feed, Ends origin, String stall, ReaderSetup setup) {
         return feed instanceof Table table && setup.pipeline().plan().reads(table, JoinForm.Lookup.class)
-                ? Optional.of(new LookupReleaser(table, origin, () -> setup.warn().accept(stall)))
+                ? Optional.of(
+                        new LookupReleaser(table, origin, () -> setup.warn().accept(stall)))
                 : Optional.empty();
     }
 

@@ -61,7 +61,9 @@ public final class WatermarkAlignment<S extends WatermarkAlignment.Aligned> {
         chosen = nextReady(least);
         if (chosen < 0 && maxDriftMicros > 0) {
             chosen = nextReady(
-                    maxDriftMicros == Long.MAX_VALUE ? Long.MAX_VALUE : AlignedInputs.saturatedSum(least, maxDriftMicros));
+                    maxDriftMicros == Long.MAX_VALUE
+                            ? Long.MAX_VALUE
+                            : AlignedInputs.saturatedSum(least, maxDriftMicros));
         }
         return chosen < 0 ? null : splits.get(chosen);
     }

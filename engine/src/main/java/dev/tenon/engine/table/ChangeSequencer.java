@@ -100,7 +100,8 @@ public final class ChangeSequencer {
                 long from =
                         ownTime.orElse(isInLoad ? state.loadTime : row.time().orElse(now));
                 ChangeSource source = ChangeSource.NONE.readAt(row.source().readTime());
-                yield new ChangePosition(provenance(Provenance.Kind.UNPOSITIONED, source, sortTime), from, ownTime, true);
+                yield new ChangePosition(
+                        provenance(Provenance.Kind.UNPOSITIONED, source, sortTime), from, ownTime, true);
             }
             case UNMARKED -> unmarked(row, ownTime, !state.wasReady);
             case FIRST_ROW, ROW, LAST_ROW -> marked(row, ownTime);
@@ -146,7 +147,8 @@ public final class ChangeSequencer {
         snapshotIsOver(snapshot -> placed.epoch() >= snapshot.epoch && placed.isOfSameTable(snapshot.table));
         boolean isInLoad =
                 (state.isLoading || !state.wasReady) && input.origin().firstSplit() != null;
-        return new ChangePosition(placed, time.orElse(source.logTime().orElse(isInLoad ? state.loadTime : now)), time, true);
+        return new ChangePosition(
+                placed, time.orElse(source.logTime().orElse(isInLoad ? state.loadTime : now)), time, true);
     }
 
     private void snapshotIsOver(Predicate<ConnectorSnapshot> which) {

@@ -410,7 +410,8 @@ final class Admission {
     private static OnSplit onSplit(Arrivals feed, Split split) {
         OnSplit known = feed.splits().get(split);
         if (known == null) {
-            known = new OnSplit(feed.state().split(split.name()), Digests.combine(feed.digest(), Digests.of(split.name())));
+            known = new OnSplit(
+                    feed.state().split(split.name()), Digests.combine(feed.digest(), Digests.of(split.name())));
             known.state().isFile = split.judgesOwnLateness();
             feed.splits().put(split, known);
         }

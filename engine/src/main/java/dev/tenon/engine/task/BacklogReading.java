@@ -64,7 +64,9 @@ public record BacklogReading(
     long applyTo(FeedState feed, long nowMicros) {
         if (partitions == null) {
             // Producers may be cut off as well, so this is no quiet time.
-            feed.splits.values().stream().filter(FeedState.SplitState::isActive).forEach(split -> split.grewAt = nowMicros);
+            feed.splits.values().stream()
+                    .filter(FeedState.SplitState::isActive)
+                    .forEach(split -> split.grewAt = nowMicros);
             return readUpTo;
         }
         long least = readUpTo;

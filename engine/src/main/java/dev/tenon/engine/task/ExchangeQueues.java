@@ -100,13 +100,14 @@ public final class ExchangeQueues {
                     pack(rows.get(next++), out, values);
                 }
                 transaction.hold(out.size());
-                exchangeBatches.add(new ExchangeBatch(here, shard, transaction.header().route(shard).sent++, out.toArray()));
+                exchangeBatches.add(
+                        new ExchangeBatch(here, shard, transaction.header().route(shard).sent++, out.toArray()));
             }
         });
         leaving.clear();
         List<byte[]> fieldsAndValues = new ArrayList<>();
-        exchangeBatches.forEach(
-                exchangeBatch -> Collections.addAll(fieldsAndValues, field(exchangeBatch.to(), exchangeBatch.number()), exchangeBatch.bytes()));
+        exchangeBatches.forEach(exchangeBatch -> Collections.addAll(
+                fieldsAndValues, field(exchangeBatch.to(), exchangeBatch.number()), exchangeBatch.bytes()));
         transaction.write(new Store.Put(MAP, fieldsAndValues));
         return exchangeBatches;
     }
@@ -167,7 +168,8 @@ public final class ExchangeQueues {
                 for (int i = 0; i < stored.size(); i++) {
                     byte[] bytes = values.get(i);
                     if (bytes == null) {
-                        throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "rows on their way to another shard (" + MAP + ")");
+                        throw new TransactionAbort(
+                                TransactionAbort.Reason.STATE_LOST, "rows on their way to another shard (" + MAP + ")");
                     }
                     exchangeBatches.add(new ExchangeBatch(here, shard, stored.get(i), bytes));
                 }

@@ -51,7 +51,10 @@ final class GraphExecutor {
 
     /** One way through the graph: what comes from outside, and the rows that each node has given, by its index. */
     private record Pass(
-            Transaction transaction, List<Accepted> accepted, List<ExchangeQueues.Sent> received, List<List<Row>> outputs) {}
+            Transaction transaction,
+            List<Accepted> accepted,
+            List<ExchangeQueues.Sent> received,
+            List<List<Row>> outputs) {}
 
     private record Running(int index, Operator operator, StoredContext context) {}
 
@@ -68,7 +71,12 @@ final class GraphExecutor {
     private final Tables tables;
     private final OutcomeLog outcomes;
 
-    GraphExecutor(Pipeline pipeline, StateDescriptor descriptor, Tables tables, ExchangeQueues exchangeQueues, ResultEmitter results) {
+    GraphExecutor(
+            Pipeline pipeline,
+            StateDescriptor descriptor,
+            Tables tables,
+            ExchangeQueues exchangeQueues,
+            ResultEmitter results) {
         Plan plan = pipeline.plan();
         this.tables = tables;
         this.outcomes = new OutcomeLog(pipeline);

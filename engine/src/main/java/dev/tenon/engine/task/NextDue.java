@@ -65,7 +65,8 @@ public final class NextDue {
         } else if (view.outbox().batches() > 0) {
             return new WakeSchedule(now, now, false, alarms);
         } else if (header.isPaused()) {
-            return new WakeSchedule(now, ShardTask.keptRows(header) > 0 ? now + PAUSED_MICROS : Times.END, false, alarms);
+            return new WakeSchedule(
+                    now, ShardTask.keptRows(header) > 0 ? now + PAUSED_MICROS : Times.END, false, alarms);
         }
         long due = new NextDue(pipeline, watermarks, header, now, true).find(pingPeriod);
         long dueWithoutProof = new NextDue(pipeline, watermarks, header, now, false).find(pingPeriod);

@@ -84,7 +84,8 @@ public final class Outbox {
     public CompletableFuture<Boolean> publish(TransactionRunner.Committed<?> committed) {
         List<Batch> batches = new ArrayList<>();
         try {
-            if (committed.outbox().batches() > inFlight.get() + committed.batches().size()
+            if (committed.outbox().batches()
+                            > inFlight.get() + committed.batches().size()
                     && clock.nowMicros() >= rescueAfter) {
                 rescueAfter = clock.nowMicros() + RESCUE_EVERY_MICROS;
                 batches.addAll(unpack(store.claim(committed.lastBatch(), BATCHES_AT_ONCE, CLAIM_MICROS)));
@@ -94,7 +95,8 @@ public final class Outbox {
         }
         batches.addAll(committed.batches());
         return send(batches)
-                .handle((round, failure) -> committed.outbox().batches() == 0 || (failure == null && round.leftEmpty()));
+                .handle((round, failure) ->
+                        committed.outbox().batches() == 0 || (failure == null && round.leftEmpty()));
     }
 
     /** Returns once no batch up to this one is left, whoever has claimed it. */
@@ -153,7 +155,9 @@ public final class Outbox {
                         Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);
                         String problem = String.valueOf(cause.getMessage());
                         return new Sent(
-                                new Store.Settled(outputBatch.sequence(), pack(outputBatch.outputs()), null, 0, problem), true);
+                                new Store.Settled(
+                                        outputBatch.sequence(), pack(outputBatch.outputs()), null, 0, problem),
+                                true);
                     }
                     List<Output> refused = delivery.refused();
                     byte[] entry = refused.isEmpty()
@@ -161,7 +165,11 @@ public final class Outbox {
                             : DeadLetterCodec.encode(clock.nowMicros(), delivery.refusal(), refused);
                     return new Sent(
                             new Store.Settled(
-                                    outputBatch.sequence(), pack(delivery.retry()), entry, refused.size(), delivery.problem()),
+                                    outputBatch.sequence(),
+                                    pack(delivery.retry()),
+                                    entry,
+                                    refused.size(),
+                                    delivery.problem()),
                             false);
                 });
     }

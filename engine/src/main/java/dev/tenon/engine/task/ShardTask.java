@@ -222,7 +222,8 @@ public final class ShardTask {
     }
 
     /** See {@link GraphExecutor#advance}. */
-    public AdvanceResult advanceOperators(Transaction transaction, int from, int to, Progress progress, Consumer<Progress> next) {
+    public AdvanceResult advanceOperators(
+            Transaction transaction, int from, int to, Progress progress, Consumer<Progress> next) {
         return executor.advance(transaction, from, to, progress, next);
     }
 

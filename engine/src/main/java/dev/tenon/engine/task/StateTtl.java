@@ -40,7 +40,10 @@ final class StateTtl {
             return null;
         }
         return "its buffered rows expired at %s, after more than abandon-after (%s) without a tick; %s"
-                .formatted(Timestamps.print(header.expiresAt), Durations.format(abandonAfter), TransactionRunner.START_AFRESH);
+                .formatted(
+                        Timestamps.print(header.expiresAt),
+                        Durations.format(abandonAfter),
+                        TransactionRunner.START_AFRESH);
     }
 
     void renew(Transaction transaction, List<StoredTimeBuffer> buffers) {

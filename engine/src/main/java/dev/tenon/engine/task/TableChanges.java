@@ -173,7 +173,8 @@ final class TableChanges {
                     history -> history.deleteNewest(placed.provenance(), placed.timeMicros(), now, rows.state().order));
             return Verdict.APPLIED;
         }
-        VersionHistory.Outcome outcome = add(rows, key, Version.delete(placed.timeMicros(), placed.provenance(), now), false);
+        VersionHistory.Outcome outcome =
+                add(rows, key, Version.delete(placed.timeMicros(), placed.provenance(), now), false);
         return outcome == VersionHistory.Outcome.ADDED ? Verdict.APPLIED : Verdict.KNOWN;
     }
 
@@ -182,7 +183,8 @@ final class TableChanges {
         TableStops stops = new TableStops(header, input.feed());
         String refusal =
                 mayStop && mayReviveRow(input, rows, key, version) ? stops.mayBeOvertaken(input.origin()) : null;
-        VersionHistory.Outcome outcome = refusal == null ? add(rows, key, version, needsFreeKey) : VersionHistory.Outcome.KNOWN;
+        VersionHistory.Outcome outcome =
+                refusal == null ? add(rows, key, version, needsFreeKey) : VersionHistory.Outcome.KNOWN;
         if (outcome == VersionHistory.Outcome.KEY_TAKEN) {
             refusal = mayStop ? stops.keyIsTaken(input.origin()) : null;
             if (refusal == null) {
@@ -194,7 +196,9 @@ final class TableChanges {
                     SideRows.rejected(input.feed().name(), input.origin().id(), refusal, textOf(input));
             transaction.emit(Output.report(Output.Kind.REJECTED, reportId(input), report, null));
         }
-        return refusal != null ? Verdict.REJECTED : outcome == VersionHistory.Outcome.KNOWN ? Verdict.KNOWN : Verdict.APPLIED;
+        return refusal != null
+                ? Verdict.REJECTED
+                : outcome == VersionHistory.Outcome.KNOWN ? Verdict.KNOWN : Verdict.APPLIED;
     }
 
     /** A reader that goes back reads the delete again too, but an event can come again by itself, at any time. */

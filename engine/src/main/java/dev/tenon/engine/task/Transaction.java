@@ -14,7 +14,13 @@ public final class Transaction extends StateTransaction {
     private boolean leavesRowsOut;
 
     public Transaction(
-            Store store, long loadedVersion, long stateVersion, Header header, long nowMicros, int maxRows, Tuning tuning) {
+            Store store,
+            long loadedVersion,
+            long stateVersion,
+            Header header,
+            long nowMicros,
+            int maxRows,
+            Tuning tuning) {
         super(store, loadedVersion, stateVersion, header, nowMicros, maxRows, tuning);
     }
 

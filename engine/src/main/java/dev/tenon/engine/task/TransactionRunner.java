@@ -308,7 +308,8 @@ public final class TransactionRunner {
             current.begin(transaction);
             T value = body.apply(transaction, current);
             current.copies().forEach(copy -> copy.flush(transaction));
-            header.count(CounterNames.EXPRESSION_FAILURES, transaction.failures().count());
+            header.count(
+                    CounterNames.EXPRESSION_FAILURES, transaction.failures().count());
             RecentDroppedRows.keep(transaction);
             current.end(transaction);
             List<Outbox.Batch> batches = Outbox.intoBatches(transaction.outputs(), () -> ++header.lastBatch);
@@ -365,8 +366,8 @@ public final class TransactionRunner {
         StateDescriptor descriptor = stored == null ? wanted : fitted(transaction);
         if (descriptor.digest() != header.descriptor) {
             header.descriptor = descriptor.digest();
-            transaction.write(
-                    new Store.Put(StateDescriptor.MAP, List.of(StateDescriptor.field(), DescriptorCodec.encode(descriptor))));
+            transaction.write(new Store.Put(
+                    StateDescriptor.MAP, List.of(StateDescriptor.field(), DescriptorCodec.encode(descriptor))));
         }
         workDefinition = header.descriptor;
         work = new ShardTask(pipeline, descriptor, watermarks, partitioner);

@@ -134,7 +134,8 @@ public final class Watermarks {
                 boolean runs = admits.test(feed) && !hasNoTaker(header, feed, now);
                 long asleepUntil = Math.min(since, DowntimeCredit.missedNothingUpTo(header));
                 if (runs && asleepUntil != Times.BEGINNING) {
-                    progress.wasQuietFor(feed, DowntimeCredit.quietMicros(header, feed, asleepUntil), ceiling, redeliveryMicros);
+                    progress.wasQuietFor(
+                            feed, DowntimeCredit.quietMicros(header, feed, asleepUntil), ceiling, redeliveryMicros);
                 }
                 progress.advance(feed, readUpTo, ceiling, runs ? since : now, now, redeliveryMicros);
             }

@@ -53,7 +53,8 @@ class OutputBatchCodecTest {
         OutputSchema text = new OutputSchema(List.of("v"), List.of(Type.STRING));
         List<Output> outputs = List.of(result(text, "a\ud800"), result(text, "😀\udc00"), result(text, "b"));
 
-        assertThat(texts(OutputBatchCodec.decode(OutputBatchCodec.encode(outputs)))).isEqualTo(texts(outputs));
+        assertThat(texts(OutputBatchCodec.decode(OutputBatchCodec.encode(outputs))))
+                .isEqualTo(texts(outputs));
     }
 
     @Test

@@ -47,15 +47,16 @@ class AlignedInputsTest {
 
     @Test
     void sourcesWithoutTimeTakeTurns() throws IOException {
-        AlignedInputs merge = new AlignedInputs(List.of(new Script(untimed("a"), 1, 2), new Script(untimed("b"), 8, 9)), 0, CLOCK);
+        AlignedInputs merge =
+                new AlignedInputs(List.of(new Script(untimed("a"), 1, 2), new Script(untimed("b"), 8, 9)), 0, CLOCK);
 
         assertThat(words(merge.take())).startsWith("b8", "a1", "b9", "a2");
     }
 
     @Test
     void aRowFromTheFutureDoesNotPutItsFileLast() throws IOException {
-        AlignedInputs merge =
-                new AlignedInputs(List.of(new Script(timed("a"), NOW + 1, 1, 30), new Script(timed("b"), 10, 20)), 0, CLOCK);
+        AlignedInputs merge = new AlignedInputs(
+                List.of(new Script(timed("a"), NOW + 1, 1, 30), new Script(timed("b"), 10, 20)), 0, CLOCK);
 
         assertThat(words(merge.take())).containsSubsequence("a1", "a30", "b20");
         assertThat(merge.observed().get(0).tooFarAhead()).isOne();

@@ -136,7 +136,11 @@ final class Ledger {
         long tableBytes = status.tables().values().stream()
                 .mapToLong(table -> table.table().bytes())
                 .sum();
-        assertThat(status.stateRows() + status.stateBytes() - tableBytes + status.outboxBatches() + status.outboxBytes())
+        assertThat(status.stateRows()
+                        + status.stateBytes()
+                        - tableBytes
+                        + status.outboxBatches()
+                        + status.outboxBytes())
                 .as("what is left")
                 .isZero();
         assertThat(maps).noneMatch(map -> map.startsWith("rows:"));

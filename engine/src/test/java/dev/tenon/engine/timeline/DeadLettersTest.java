@@ -53,7 +53,8 @@ class DeadLettersTest extends UnshardedAndSharded {
 
     @Test
     void atTheirLimitEventsAreRefusedUntilTheyAreCleared() {
-        Timeline timeline = timeline(file(LEFT_JOIN)).with(EngineSettings.from(Map.of("TENON_MAX_DEAD_LETTER_BYTES", "10")));
+        Timeline timeline =
+                timeline(file(LEFT_JOIN)).with(EngineSettings.from(Map.of("TENON_MAX_DEAD_LETTER_BYTES", "10")));
         timeline.sink = DeadLettersTest::refuseAll;
         timeline.send(row("a1", 0), row("b1", 0))
                 .expectRefusal(it -> it.send(row("b2", 0)), Refusal.Reason.SINK_BEHIND, "tenon dead-letters")

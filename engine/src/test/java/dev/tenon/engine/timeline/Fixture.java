@@ -36,8 +36,8 @@ final class Fixture {
                 lines.removeIf(line -> line.startsWith(prefix + "head "));
                 lines.add(prefix + "head " + commit.newVersion() + " " + HEX.formatHex(commit.header()));
                 commit.batches()
-                        .forEach(outputBatch ->
-                                lines.add(prefix + "page " + outputBatch.sequence() + " " + HEX.formatHex(outputBatch.bytes())));
+                        .forEach(outputBatch -> lines.add(
+                                prefix + "page " + outputBatch.sequence() + " " + HEX.formatHex(outputBatch.bytes())));
                 for (Write write : commit.writes()) {
                     if (write instanceof Put put) {
                         lines.add(prefix + "put " + put.map() + " " + words(put.fieldsAndValues()));
@@ -54,8 +54,8 @@ final class Fixture {
             public OutboxSize settle(List<Settled> batches) {
                 batches.stream()
                         .filter(outputBatch -> outputBatch.remainder() == null)
-                        .forEach(outputBatch ->
-                                lines.removeIf(line -> line.startsWith(prefix + "page " + outputBatch.sequence() + " ")));
+                        .forEach(outputBatch -> lines.removeIf(
+                                line -> line.startsWith(prefix + "page " + outputBatch.sequence() + " ")));
                 return super.settle(batches);
             }
 

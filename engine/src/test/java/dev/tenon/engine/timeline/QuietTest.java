@@ -47,7 +47,8 @@ class QuietTest extends OnBothStores {
 
     @Test
     void oneThatCountsTimeNeverRests() {
-        EngineSettings withWindow = new EngineSettings(Duration.ofSeconds(5), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE);
+        EngineSettings withWindow =
+                new EngineSettings(Duration.ofSeconds(5), Duration.ZERO, Long.MAX_VALUE, Long.MAX_VALUE);
         assertThat(List.of(
                         timeline(idleAfter("1h", file(LEFT_JOIN))),
                         timeline(file("SELECT a.id AS x, b.id AS y FROM a JOIN b ON b.k = a.k", "retention: 1h")),

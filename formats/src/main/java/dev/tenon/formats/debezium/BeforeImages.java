@@ -17,7 +17,10 @@ final class BeforeImages {
      * @param primaryKey the record's key, where that names its fields
      */
     static boolean holdsKey(
-            TopLevelFields before, @Nullable TopLevelFields after, Predicate<String> isOfKey, @Nullable TopLevelFields primaryKey) {
+            TopLevelFields before,
+            @Nullable TopLevelFields after,
+            Predicate<String> isOfKey,
+            @Nullable TopLevelFields primaryKey) {
         List<String> fields = before.names().stream()
                 .filter(field -> !field.startsWith(FeedDecoder.ADDED_PREFIX))
                 .toList();

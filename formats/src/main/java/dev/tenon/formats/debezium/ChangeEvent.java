@@ -132,7 +132,8 @@ record ChangeEvent(
         String object = text.startsWith("\"") ? "{\"payload\":" + text + "}" : text;
         try {
             return object.startsWith("{")
-                    ? TopLevelFields.of(JsonRecord.of(object.getBytes(UTF_8)), json).text("payload")
+                    ? TopLevelFields.of(JsonRecord.of(object.getBytes(UTF_8)), json)
+                            .text("payload")
                     : text;
         } catch (BadRow notJson) {
             return text;

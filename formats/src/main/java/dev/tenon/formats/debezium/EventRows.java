@@ -62,7 +62,8 @@ final class EventRows {
         this.hasKeyInFields = columns.stream()
                 .anyMatch(column ->
                         identifying.test(column.position()) && !(column.column().reads() instanceof Column.Attribute));
-        this.ambiguities = new AmbiguousValues(declared.timezone(), feed.format().hasTextDecimals());
+        this.ambiguities =
+                new AmbiguousValues(declared.timezone(), feed.format().hasTextDecimals());
         this.handWritten = new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, null, isPlaceholder);
         this.unexplained =
                 new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, ambiguities, isPlaceholder);

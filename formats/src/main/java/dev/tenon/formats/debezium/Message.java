@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param body null for a tombstone
  */
-record Message(@Nullable TopLevelFields body, @Nullable RawRecord schema, Function<String, @Nullable String> attributes) {
+record Message(
+        @Nullable TopLevelFields body, @Nullable RawRecord schema, Function<String, @Nullable String> attributes) {
     static Message unwrap(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
         return of(data, attributes, json)
                 .outOfWrapper(json)
@@ -29,7 +30,9 @@ record Message(@Nullable TopLevelFields body, @Nullable RawRecord schema, Functi
     /** With its wrappers still on. */
     static Message of(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
         return new Message(
-                data instanceof JsonRecord text && text.isVoid() ? null : TopLevelFields.of(data, json), null, attributes);
+                data instanceof JsonRecord text && text.isVoid() ? null : TopLevelFields.of(data, json),
+                null,
+                attributes);
     }
 
     Message outOfWrapper(Json json) throws BadRow {
@@ -37,7 +40,8 @@ record Message(@Nullable TopLevelFields body, @Nullable RawRecord schema, Functi
             return this;
         }
         RawRecord payload = body.object("payload");
-        return new Message(payload == null ? null : TopLevelFields.of(payload, json), body.object("schema"), attributes);
+        return new Message(
+                payload == null ? null : TopLevelFields.of(payload, json), body.object("schema"), attributes);
     }
 
     private Message outOfCloudEvent(Json json) throws BadRow {

@@ -25,7 +25,11 @@ record Access(
         boolean takesPosts,
         Optional<OidcAuthenticator.Rule> senders) {
     static Access of(
-            Terminal terminal, InetAddress address, boolean noAuth, boolean noEvents, Optional<OidcAuthenticator.Rule> senders) {
+            Terminal terminal,
+            InetAddress address,
+            boolean noAuth,
+            boolean noEvents,
+            Optional<OidcAuthenticator.Rule> senders) {
         Optional<BearerToken> token = tokenIn("TENON_TOKEN", terminal);
         boolean isInCluster = noEvents
                 || senders.isPresent()
@@ -76,8 +80,9 @@ record Access(
                     : Optional.empty();
         }
         // The page's files hold no data, and a browser needs them before it can ask for the token.
-        boolean mayRead =
-                hasToken || (readToken.isPresent() && readToken.get().isIn(authorization)) || StatusPage.serves(method, path);
+        boolean mayRead = hasToken
+                || (readToken.isPresent() && readToken.get().isIn(authorization))
+                || StatusPage.serves(method, path);
         return mayRead ? Optional.empty() : needs(readToken.isPresent() ? "TENON_READ_TOKEN" : "TENON_TOKEN");
     }
 

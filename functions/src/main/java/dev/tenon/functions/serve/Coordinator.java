@@ -97,7 +97,8 @@ final class Coordinator implements AutoCloseable {
         for (Ticker ticker : tickers) {
             ticker.engine
                     .idleVersion()
-                    .ifPresentOrElse(stateVersion -> resting.put(ticker, stateVersion), () -> ticks.add(ticker.request(cause)));
+                    .ifPresentOrElse(
+                            stateVersion -> resting.put(ticker, stateVersion), () -> ticks.add(ticker.request(cause)));
         }
         if (!resting.isEmpty()) {
             ticks.add(CompletableFuture.completedFuture(resting)
@@ -110,7 +111,8 @@ final class Coordinator implements AutoCloseable {
         Map<String, Long> stateVersions =
                 stores.stateVersions(resting.keySet().stream().map(Ticker::name).toList());
         return allOf(resting.entrySet().stream()
-                .filter(rest -> !rest.getValue().equals(stateVersions.get(rest.getKey().name())))
+                .filter(rest ->
+                        !rest.getValue().equals(stateVersions.get(rest.getKey().name())))
                 .map(rest -> rest.getKey().request(cause))
                 .toList());
     }

@@ -36,7 +36,13 @@ final class PipelineCoordinator implements AutoCloseable {
     private volatile boolean isClosed;
 
     /** The waker is empty for a process that is never scaled to zero. */
-    PipelineCoordinator(Engine engine, Duration period, Optional<WakeUpScheduler> wakeUps, MarkEvents marks, Clock clock, Executor workers) {
+    PipelineCoordinator(
+            Engine engine,
+            Duration period,
+            Optional<WakeUpScheduler> wakeUps,
+            MarkEvents marks,
+            Clock clock,
+            Executor workers) {
         this.engine = engine;
         this.leaseLength = LEASE.plus(period.multipliedBy(2));
 

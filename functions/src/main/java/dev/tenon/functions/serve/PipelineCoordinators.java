@@ -22,7 +22,8 @@ final class PipelineCoordinators implements AutoCloseable {
     private final Optional<WakeUpScheduler.Means> means;
     private final Map<Engine, PipelineCoordinator> pipelineCoordinators = new LinkedHashMap<>();
 
-    PipelineCoordinators(Collection<Engine> engines, TickSchedule timing, MarkEvents marks, Platform platform, Terminal terminal) {
+    PipelineCoordinators(
+            Collection<Engine> engines, TickSchedule timing, MarkEvents marks, Platform platform, Terminal terminal) {
         this.engines = engines;
         this.workers = platform.pool("duty");
         this.means = timing.sleepsFor().map(period -> means(period, platform, terminal));
@@ -30,7 +31,8 @@ final class PipelineCoordinators implements AutoCloseable {
             Optional<WakeUpScheduler> wakeUps = means.map(shared -> new WakeUpScheduler(engine, shared));
             pipelineCoordinators.put(
                     engine,
-                    new PipelineCoordinator(engine, timing.tickEvery().orElseThrow(), wakeUps, marks, platform.clock(), workers));
+                    new PipelineCoordinator(
+                            engine, timing.tickEvery().orElseThrow(), wakeUps, marks, platform.clock(), workers));
         }
     }
 
@@ -46,7 +48,8 @@ final class PipelineCoordinators implements AutoCloseable {
 
     /** For a timer. It does not block. */
     void step(Coordinator coordinator) {
-        pipelineCoordinators.forEach((engine, pipelineCoordinator) -> pipelineCoordinator.step(() -> coordinator.tickOnTimer(engine)));
+        pipelineCoordinators.forEach(
+                (engine, pipelineCoordinator) -> pipelineCoordinator.step(() -> coordinator.tickOnTimer(engine)));
     }
 
     /** For as long as the state is out of reach, so that nobody can tell what is due. */

@@ -53,8 +53,8 @@ final class Requests {
     private synchronized OidcAuthenticator senders() {
         if (senders == null) {
             Deployment deployment = service.deployment();
-            senders =
-                    new OidcAuthenticator(deployment.access().senders().orElseThrow(), deployment.terminal(), service.platform());
+            senders = new OidcAuthenticator(
+                    deployment.access().senders().orElseThrow(), deployment.terminal(), service.platform());
         }
         return senders;
     }

@@ -115,10 +115,11 @@ final class Service implements AutoCloseable {
             }
             engines.put(pipeline.name(), engine);
         }
-        PipelineCoordinators pipelineCoordinators = own(new PipelineCoordinators(engines.values(), deployment.timing(), marks, platform, terminal));
+        PipelineCoordinators pipelineCoordinators =
+                own(new PipelineCoordinators(engines.values(), deployment.timing(), marks, platform, terminal));
         Coordinator coordinator = own(new Coordinator(engines.values(), stores, platform, terminal::warn));
-        Dispatcher dispatcher =
-                new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll, pipelineCoordinators::rang, marks);
+        Dispatcher dispatcher = new Dispatcher(
+                engines.values(), deployment.role(), coordinator::tickAll, pipelineCoordinators::rang, marks);
         return new Parts(platform, stores, engines, dispatcher, coordinator, pipelineCoordinators);
     }
 

@@ -29,7 +29,8 @@ final class WhyRoute {
         }
         try {
             return Explanations.json(
-                    key, Explanations.live(engine, Question.of(engine.pipeline().plan(), key), Integer.parseInt(limit)));
+                    key,
+                    Explanations.live(engine, Question.of(engine.pipeline().plan(), key), Integer.parseInt(limit)));
         } catch (BadQuestion bad) {
             throw new BadEvent(String.valueOf(bad.getMessage()));
         } finally {

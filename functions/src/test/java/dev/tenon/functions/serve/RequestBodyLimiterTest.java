@@ -87,7 +87,9 @@ class RequestBodyLimiterTest {
 
     private void serve(RequestBodyLimiter.Deadlines deadlines) {
         Router router = Router.router(vertx);
-        router.route().handler(new RequestBodyLimiter(1 << 20, 1, deadlines)::enter).failureHandler(closed -> {});
+        router.route()
+                .handler(new RequestBodyLimiter(1 << 20, 1, deadlines)::enter)
+                .failureHandler(closed -> {});
         router.route().handler(request -> {
             turns.incrementAndGet();
             request.next();

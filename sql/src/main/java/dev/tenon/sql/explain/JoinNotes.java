@@ -88,7 +88,9 @@ final class JoinNotes {
             Stream.of(Side.values()).forEach(side -> keepForWindow(side, window));
         } else if (join.form() instanceof JoinForm.Retention retention) {
             for (Side side : Side.values()) {
-                keep(side, "for %s of wall-clock time after it arrives".formatted(PlanNames.span(retention.keepMicros())));
+                keep(
+                        side,
+                        "for %s of wall-clock time after it arrives".formatted(PlanNames.span(retention.keepMicros())));
             }
         } else if (join.form() instanceof JoinForm.Temporal temporal) {
             keep(

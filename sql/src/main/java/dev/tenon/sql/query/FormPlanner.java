@@ -168,7 +168,8 @@ final class FormPlanner {
                     && one.arguments().get(1) instanceof Interval size
                     && other.arguments().equals(List.of(rightTime, size))
                     && size.micros() < (smallest == null ? TimeRange.WIDEST_MICROS : smallest.sizeMicros())) {
-                smallest = new JoinForm.Window(leftTime.index(), scan.timeOf(scan).orElseThrow(), size.micros());
+                smallest =
+                        new JoinForm.Window(leftTime.index(), scan.timeOf(scan).orElseThrow(), size.micros());
                 ensured = Set.of(conjunct);
             }
         }

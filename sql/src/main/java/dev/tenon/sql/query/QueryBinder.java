@@ -107,7 +107,8 @@ final class QueryBinder {
             List<Expr> on = joinClause.on() != null
                     ? Exprs.conjuncts(binder.condition(joinClause.on()))
                     : scope.merge(joinClause.using(), joinClause.type());
-            JoinType type = moved(right) != right && joinClause.type() == JoinType.RIGHT ? JoinType.LEFT : joinClause.type();
+            JoinType type =
+                    moved(right) != right && joinClause.type() == JoinType.RIGHT ? JoinType.LEFT : joinClause.type();
             Slot asOf = asOf(select.from().get(moved(right)), right, binder, relations);
             if (relations.get(right).feed() instanceof Table table) {
                 checkTableJoin(type, table, asOf != null, joinClause);
@@ -222,7 +223,8 @@ final class QueryBinder {
                     QueryError.Code.UNKNOWN_NAME,
                     name.offset(),
                     "there is no source or table " + name.text(),
-                    NameLookup.suggest(name.text(), declared.stream().map(Feed::name).toList()));
+                    NameLookup.suggest(
+                            name.text(), declared.stream().map(Feed::name).toList()));
         }
         throw new QueryError(
                 QueryError.Code.AMBIGUOUS_NAME,

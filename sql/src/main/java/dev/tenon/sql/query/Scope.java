@@ -110,7 +110,8 @@ final class Scope {
         if (NameLookup.matching(name.text(), open, Field::name).isEmpty()) {
             Unsupported.checkRepeatable(name.key(), name.offset());
             for (Member member : hidden) {
-                if (!NameLookup.matching(name.text(), member.fields(), Field::name).isEmpty()) {
+                if (!NameLookup.matching(name.text(), member.fields(), Field::name)
+                        .isEmpty()) {
                     throw notVisible(name, member);
                 }
             }
@@ -169,7 +170,8 @@ final class Scope {
                             + found.stream().map(field -> field.value().sql()).collect(Collectors.joining(" or ")));
         }
         List<String> fixes = new ArrayList<>();
-        fixes.add(NameLookup.suggest(name.text(), fields.stream().map(Field::name).toList()));
+        fixes.add(
+                NameLookup.suggest(name.text(), fields.stream().map(Field::name).toList()));
         if (name.kind() == Token.Kind.QUOTED_NAME) {
             fixes.add("or, if this is text, use single quotes: "
                     + Constant.of(name.text()).sql());

@@ -66,7 +66,11 @@ final class StateErrors {
             }
         }
         return undeclared(
-                source, likely, joinClause.offset(), "the rows of this join would be kept for ever", List.of(RETENTION));
+                source,
+                likely,
+                joinClause.offset(),
+                "the rows of this join would be kept for ever",
+                List.of(RETENTION));
     }
 
     static QueryError undeclared(
@@ -106,7 +110,8 @@ final class StateErrors {
                             .formatted(rightTime.sql(), leftTime.sql());
             bound = rightTime.sql() + " BETWEEN " + leftTime.sql() + " AND " + shifted(leftTime, hour);
         }
-        return new QueryError(QueryError.Code.UNBOUNDED_STATE, joinClause.offset(), cause, addition() + bound, RETENTION);
+        return new QueryError(
+                QueryError.Code.UNBOUNDED_STATE, joinClause.offset(), cause, addition() + bound, RETENTION);
     }
 
     QueryError emptyBound(Slot leftTime, Slot rightTime) {

@@ -76,12 +76,14 @@ public final class ColumnOrigins {
 
     private static DescriptorChange edit(Pipeline pipeline, Feed feed, int position, boolean isComputed, String text) {
         if (feed instanceof Table table && canBeReadAgain(table)) {
-            return DescriptorChange.of(DescriptorChange.Effect.COMPATIBLE, text + ", so the table takes a new snapshot");
+            return DescriptorChange.of(
+                    DescriptorChange.Effect.COMPATIBLE, text + ", so the table takes a new snapshot");
         }
         if (isComputed && (feed instanceof Table || decidesMatches(pipeline.plan(), feed, position))) {
             return DescriptorChange.of(DescriptorChange.Effect.REBUILD, text);
         }
-        return new DescriptorChange(DescriptorChange.Effect.FROM_NOW, text + "; the rows that are kept stay as they were read", 0);
+        return new DescriptorChange(
+                DescriptorChange.Effect.FROM_NOW, text + "; the rows that are kept stay as they were read", 0);
     }
 
     private static boolean canBeReadAgain(Table table) {

@@ -116,7 +116,8 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         if (storedShards != pipeline.shards()) {
             edits.add(DescriptorChange.of(
                     DescriptorChange.Effect.REBUILD,
-                    DescriptorChange.wasAndIs("shards", String.valueOf(storedShards), String.valueOf(pipeline.shards()))));
+                    DescriptorChange.wasAndIs(
+                            "shards", String.valueOf(storedShards), String.valueOf(pipeline.shards()))));
         }
         if (edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD)) {
             return new Fit(this, edits);
@@ -155,7 +156,8 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         });
         boolean hasReason = edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD);
         if (!hasReason && !parts.containsKey("") && !graph().equals(wanted.graph())) {
-            edits.add(DescriptorChange.of(DescriptorChange.Effect.REBUILD, DescriptorChange.wasAndIs("the plan", graph(), wanted.graph())));
+            edits.add(DescriptorChange.of(
+                    DescriptorChange.Effect.REBUILD, DescriptorChange.wasAndIs("the plan", graph(), wanted.graph())));
         }
         return edits;
     }

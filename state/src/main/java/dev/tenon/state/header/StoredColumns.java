@@ -97,7 +97,8 @@ final class StoredColumns {
                         DescriptorChange.Effect.FROM_NOW,
                         "the rows that are kept now have NULL for the new column " + untyped(column)));
             } else {
-                edits.add(DescriptorChange.of(DescriptorChange.Effect.REBUILD, "the stored rows lack the column " + column));
+                edits.add(DescriptorChange.of(
+                        DescriptorChange.Effect.REBUILD, "the stored rows lack the column " + column));
             }
         }
         return after;

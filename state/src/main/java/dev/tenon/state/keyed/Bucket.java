@@ -73,7 +73,8 @@ final class Bucket {
         }
         if (chunks.size() > MANY_CHUNKS) {
             for (Chunk chunk : near(from, to)) {
-                if (chunk.overlaps(from, to) && fingerprints.next(fingerprint, chunk.first, chunk.first + chunk.rows) >= 0) {
+                if (chunk.overlaps(from, to)
+                        && fingerprints.next(fingerprint, chunk.first, chunk.first + chunk.rows) >= 0) {
                     found.add(chunk);
                 }
             }
@@ -98,7 +99,9 @@ final class Bucket {
     long rowsWith(char fingerprint, Chunk chunk) {
         long found = 0;
         int end = chunk.first + chunk.rows;
-        for (int at = fingerprints.next(fingerprint, chunk.first, end); at >= 0; at = fingerprints.next(fingerprint, at + 1, end)) {
+        for (int at = fingerprints.next(fingerprint, chunk.first, end);
+                at >= 0;
+                at = fingerprints.next(fingerprint, at + 1, end)) {
             found |= 1L << (at - chunk.first);
         }
         return found;

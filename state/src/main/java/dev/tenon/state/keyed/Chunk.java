@@ -75,7 +75,8 @@ final class Chunk {
         sealed = true;
     }
 
-    static void pack(ByteWriter out, ByteWriter scratch, Row row, char fingerprint, long time, long baseTime, RowLayout layout) {
+    static void pack(
+            ByteWriter out, ByteWriter scratch, Row row, char fingerprint, long time, long baseTime, RowLayout layout) {
         scratch.clear()
                 .oneByte(fingerprint)
                 .oneByte(fingerprint >>> 8)

@@ -27,7 +27,13 @@ public class StateTransaction {
     private boolean evenWhenFull;
 
     public StateTransaction(
-            Store store, long loadedVersion, long stateVersion, Header header, long nowMicros, int maxRows, Tuning tuning) {
+            Store store,
+            long loadedVersion,
+            long stateVersion,
+            Header header,
+            long nowMicros,
+            int maxRows,
+            Tuning tuning) {
         this.store = store;
         this.loadedVersion = loadedVersion;
         this.stateVersion = stateVersion;

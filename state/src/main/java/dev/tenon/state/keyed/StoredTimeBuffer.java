@@ -266,9 +266,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     }
 
     List<SegmentCache> copiesIn(long from, long to) {
-        return copies.stream()
-                .filter(copy -> overlaps(copy.segment, from, to))
-                .toList();
+        return copies.stream().filter(copy -> overlaps(copy.segment, from, to)).toList();
     }
 
     /** Where a row that was found stands in its bucket. */

@@ -17,7 +17,11 @@ final class Sweep {
     private final boolean matchEndsRow;
     private final @Nullable ObjLongConsumer<Row> unmatched;
 
-    Sweep(StateTransaction transaction, RowLayout layout, boolean matchEndsRow, @Nullable ObjLongConsumer<Row> unmatched) {
+    Sweep(
+            StateTransaction transaction,
+            RowLayout layout,
+            boolean matchEndsRow,
+            @Nullable ObjLongConsumer<Row> unmatched) {
         this.transaction = transaction;
         this.layout = layout;
         this.matchEndsRow = matchEndsRow;

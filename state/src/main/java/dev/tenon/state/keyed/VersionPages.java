@@ -145,7 +145,8 @@ final class VersionPages implements VersionTree.Pages {
                     for (int i = 0; i < pages.size(); i++) {
                         byte[] bytes = values.get(i);
                         if (bytes == null) {
-                            throw new TransactionAbort(TransactionAbort.Reason.STATE_LOST, "versions of the rows of " + table);
+                            throw new TransactionAbort(
+                                    TransactionAbort.Reason.STATE_LOST, "versions of the rows of " + table);
                         }
                         storedBytes.put(pages.get(i), bytes.length);
                         if (decodes) {

@@ -30,7 +30,9 @@ class KeyFingerprintsTest {
                         .findFirst()
                         .orElse(-1);
 
-                assertThat(fingerprints.next(fingerprint, from, to)).as("seed %d", seed).isEqualTo(first);
+                assertThat(fingerprints.next(fingerprint, from, to))
+                        .as("seed %d", seed)
+                        .isEqualTo(first);
                 assertThat(first < 0 || fingerprints.mayHave(fingerprint))
                         .as("seed %d", seed)
                         .isTrue();

@@ -60,7 +60,8 @@ public final class DiffCommand implements Subcommand {
                 .sorted(Comparator.comparing(DescriptorChange::effect))
                 .toList();
         boolean rebuild = edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD);
-        OptionalLong exactFrom = rebuild ? OptionalLong.empty() : DescriptorChange.exactFrom(edits, found.greatestTime());
+        OptionalLong exactFrom =
+                rebuild ? OptionalLong.empty() : DescriptorChange.exactFrom(edits, found.greatestTime());
         List<String> lines = new ArrayList<>();
         edits.forEach(edit -> lines.add("%-10s  %s".formatted(wordOf(edit), edit.text())));
         if (edits.isEmpty()) {

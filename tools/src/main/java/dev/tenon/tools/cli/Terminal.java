@@ -23,7 +23,11 @@ import java.util.Optional;
  * @param interactive whether a person is watching {@code err}
  */
 public record Terminal(
-        OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive, ResultPrinting printing) {
+        OutputStream out,
+        PrintStream err,
+        Map<String, String> environment,
+        boolean interactive,
+        ResultPrinting printing) {
     /** With standard output going to a pipe. */
     public Terminal(OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive) {
         this(out, err, environment, interactive, ResultPrinting.PIPED);

@@ -43,7 +43,8 @@ record InferredJoins(SampleProfile first, List<JoinStep> joinSteps, List<SampleP
         List<SampleProfile> waiting = new ArrayList<>(surveys);
         waiting.remove(first);
         waiting.sort(
-                Comparator.comparing((SampleProfile survey) -> survey.time().isEmpty()).thenComparing(SampleProfile::changeEvents));
+                Comparator.comparing((SampleProfile survey) -> survey.time().isEmpty())
+                        .thenComparing(SampleProfile::changeEvents));
         List<SampleProfile> joined = new ArrayList<>(List.of(first));
         List<JoinStep> joinSteps = new ArrayList<>();
         for (Optional<KeyGuess> key = next(joined, waiting); key.isPresent(); key = next(joined, waiting)) {
@@ -87,7 +88,10 @@ record InferredJoins(SampleProfile first, List<JoinStep> joinSteps, List<SampleP
 
     /** Every sample, in the order of the query. */
     List<SampleProfile> surveys() {
-        return Stream.of(Stream.of(first), joinSteps.stream().map(joinStep -> joinStep.key().right()), unlinked.stream())
+        return Stream.of(
+                        Stream.of(first),
+                        joinSteps.stream().map(joinStep -> joinStep.key().right()),
+                        unlinked.stream())
                 .flatMap(part -> part)
                 .toList();
     }

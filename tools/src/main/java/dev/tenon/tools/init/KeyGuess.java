@@ -19,7 +19,8 @@ import java.util.stream.IntStream;
  *
  * @param overlap the share of the smaller set of values that the other has too
  */
-record KeyGuess(SampleProfile left, int leftColumn, SampleProfile right, int rightColumn, double overlap, double score) {
+record KeyGuess(
+        SampleProfile left, int leftColumn, SampleProfile right, int rightColumn, double overlap, double score) {
     private static final double STRONG_NAME = 4;
     private static final double SAME_NAME = 2;
     private static final double EACH_ITS_OWN_ID = 1;

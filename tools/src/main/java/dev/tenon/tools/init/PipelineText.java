@@ -41,7 +41,8 @@ final class PipelineText {
                         .collect(Collectors.joining("-"))
                         .replace('_', '-')));
         if (chain.needsRetention()) {
-            lines.add(YamlScalars.commented("retention: 24h", "a guess: how long a row waits where no time bounds the join"));
+            lines.add(YamlScalars.commented(
+                    "retention: 24h", "a guess: how long a row waits where no time bounds the join"));
         }
         Map<Boolean, List<SampleProfile>> byIsTable = chain.surveys().stream()
                 .collect(Collectors.partitioningBy(
@@ -61,7 +62,9 @@ final class PipelineText {
         OptionalInt time = survey.time();
         columns(
                 survey,
-                time.isPresent() ? SampleProfile.retyped(survey.schema(), time.getAsInt(), Type.TIMESTAMP) : survey.schema());
+                time.isPresent()
+                        ? SampleProfile.retyped(survey.schema(), time.getAsInt(), Type.TIMESTAMP)
+                        : survey.schema());
         if (time.isPresent()) {
             time(survey, time.getAsInt());
         } else {
@@ -87,14 +90,16 @@ final class PipelineText {
         lines.add(alone ? time : YamlScalars.commented(time, "the likeliest of several times"));
         if (survey.sample() instanceof Sample.OfTable) {
             // A table's rows lie in no order, so they say nothing of how its inserts will come.
-            lines.add(YamlScalars.commented("    watermark: 1m", "a guess: how long after its time a row may be committed"));
+            lines.add(YamlScalars.commented(
+                    "    watermark: 1m", "a guess: how long after its time a row may be committed"));
         } else {
             watermark(survey.trial().times(position));
         }
         long ahead = survey.aheadMicros(position);
         if (ahead > Durations.micros(Duration.ofMinutes(30))) {
             lines.add(YamlScalars.commented(
-                    "    max-ahead: " + Durations.format(RoundedDurations.withRoom(ahead)), "some rows lie in the future"));
+                    "    max-ahead: " + Durations.format(RoundedDurations.withRoom(ahead)),
+                    "some rows lie in the future"));
         }
     }
 
@@ -114,7 +119,8 @@ final class PipelineText {
                         ? "    key: " + YamlScalars.list(survey.primaryKey())
                         : YamlScalars.commented(
                                 "    key: "
-                                        + YamlScalars.list(List.of(survey.column(key).name())),
+                                        + YamlScalars.list(
+                                                List.of(survey.column(key).name())),
                                 survey.changeEvents()
                                         ? "a guess: change events do not name the primary key"
                                         : survey.time().isPresent()
@@ -158,7 +164,8 @@ final class PipelineText {
                     "seen among numbers or times; NULL in strings too"));
         }
         if (survey.sample() instanceof SampleFile file && !file.encoding().equals(StandardCharsets.UTF_8)) {
-            lines.add("    encoding: " + YamlScalars.value(file.encoding().name().toLowerCase(Locale.ROOT)));
+            lines.add(
+                    "    encoding: " + YamlScalars.value(file.encoding().name().toLowerCase(Locale.ROOT)));
         }
         String from = "    from: " + YamlScalars.setting(survey.sample().from());
         lines.add(survey.trial()

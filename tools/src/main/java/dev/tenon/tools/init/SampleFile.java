@@ -75,8 +75,8 @@ record SampleFile(Path file, String pathInPipeline, Charset encoding) implements
                 throw error;
             }
             // The column is then left as text, with the question as its comment.
-            inputs.accept(
-                    new Input.Unreadable(feed, new Origin.Offset(new Split(name(), true), 0), error.withoutPlace(), ""));
+            inputs.accept(new Input.Unreadable(
+                    feed, new Origin.Offset(new Split(name(), true), 0), error.withoutPlace(), ""));
         }
     }
 }

@@ -75,7 +75,9 @@ record SampleProfile(
         while (true) {
             TrialDecode trial = TrialDecode.of(
                     sample,
-                    changeKey.isPresent() ? TrialDecode.asTable(schema, changeKey.getAsInt()) : TrialDecode.asSource(schema));
+                    changeKey.isPresent()
+                            ? TrialDecode.asTable(schema, changeKey.getAsInt())
+                            : TrialDecode.asSource(schema));
             if (trial.refusedColumns().isEmpty() && trial.lackingColumns().isEmpty()) {
                 return new SampleProfile(
                         name,
@@ -204,7 +206,8 @@ record SampleProfile(
 
     /** Passes over all the rows of a sample that is not of change events. */
     void eachRow(Consumer<@Nullable Object[]> rows) throws IOException {
-        sample.decode(TrialDecode.asSource(schema), input -> TrialDecode.rowOf(input).ifPresent(rows));
+        sample.decode(
+                TrialDecode.asSource(schema), input -> TrialDecode.rowOf(input).ifPresent(rows));
     }
 
     /** Whether every row has a value here, and no two the same. */

@@ -45,7 +45,8 @@ final class TrialDecode {
 
     private TrialDecode(Schema schema) {
         this.schema = schema;
-        this.times = schema.columns().stream().map(column -> new DisorderEstimate()).toList();
+        this.times =
+                schema.columns().stream().map(column -> new DisorderEstimate()).toList();
     }
 
     static TrialDecode of(Sample sample, Feed feed) throws IOException {

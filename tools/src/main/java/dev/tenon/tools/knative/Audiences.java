@@ -62,7 +62,9 @@ final class Audiences {
                 YamlMapping.of("serviceAccountToken", YamlMapping.of("path", "token")),
                 YamlMapping.of("configMap", YamlMapping.of("name", "kube-root-ca.crt")));
         YamlMapping pod = service.child("spec").child("template").child("spec");
-        pod.append("volumes", List.of(YamlMapping.of("name", "api-server").and("projected", YamlMapping.of("sources", sources))));
+        pod.append(
+                "volumes",
+                List.of(YamlMapping.of("name", "api-server").and("projected", YamlMapping.of("sources", sources))));
         pod.first("containers")
                 .append("args", arguments)
                 .append(

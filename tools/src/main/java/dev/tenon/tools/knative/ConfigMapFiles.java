@@ -53,7 +53,8 @@ final class ConfigMapFiles {
             }
         }
         // The pipeline lies deep enough for its paths that climb to stay in the volume.
-        long climb = paths.values().stream().mapToLong(ConfigMapFiles::climb).max().orElse(0);
+        long climb =
+                paths.values().stream().mapToLong(ConfigMapFiles::climb).max().orElse(0);
         home = Path.of("_/".repeat((int) climb));
         paths.forEach((feed, path) -> add(
                 feed, file.resolveSibling(path), home.resolve(path).normalize().toString()));
@@ -80,8 +81,10 @@ final class ConfigMapFiles {
     YamlMapping volume(String configMap) {
         List<YamlMapping> items = new ArrayList<>();
         files.keySet()
-                .forEach(path -> items.add(YamlMapping.of("key", key(items.size())).and("path", path)));
-        items.add(YamlMapping.of("key", PIPELINE).and("path", home.resolve(PIPELINE).toString()));
+                .forEach(path ->
+                        items.add(YamlMapping.of("key", key(items.size())).and("path", path)));
+        items.add(YamlMapping.of("key", PIPELINE)
+                .and("path", home.resolve(PIPELINE).toString()));
         return YamlMapping.of("name", configMap).and("items", files.isEmpty() ? null : items);
     }
 

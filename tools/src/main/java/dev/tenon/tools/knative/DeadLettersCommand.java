@@ -129,7 +129,8 @@ public final class DeadLettersCommand implements Subcommand {
         }
     }
 
-    private static void answer(HttpExchange exchange, Optional<OidcAuthenticator> senders, Terminal terminal) throws IOException {
+    private static void answer(HttpExchange exchange, Optional<OidcAuthenticator> senders, Terminal terminal)
+            throws IOException {
         try (exchange) {
             if (!exchange.getRequestMethod().equals("POST")) {
                 exchange.sendResponseHeaders(

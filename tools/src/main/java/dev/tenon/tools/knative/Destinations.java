@@ -30,7 +30,10 @@ final class Destinations {
             case "kafkasink" ->
                 YamlMapping.of(
                         "ref",
-                        reference("eventing.knative.dev/v1alpha1", "KafkaSink", ResourceNames.resource(option, parts[1])));
+                        reference(
+                                "eventing.knative.dev/v1alpha1",
+                                "KafkaSink",
+                                ResourceNames.resource(option, parts[1])));
             case "http", "https" -> address(option, text);
             default ->
                 throw Failure.wrongCall(option + " must be broker:NAME, ksvc:NAME, kafkasink:NAME or an HTTP address");

@@ -37,7 +37,9 @@ final class FeedTriggers {
                 .map(FeedTriggers::matching)
                 .toList();
         return new Trigger(
-                names.of("feeds"), true, YamlMapping.of("broker", broker).and("filters", List.of(YamlMapping.of("any", any))));
+                names.of("feeds"),
+                true,
+                YamlMapping.of("broker", broker).and("filters", List.of(YamlMapping.of("any", any))));
     }
 
     /** The specification of these filters allows one attribute in each {@code exact}. */
@@ -59,7 +61,9 @@ final class FeedTriggers {
     }
 
     private static YamlMapping attributes(From.CloudEvents filter) {
-        return YamlMapping.of("type", filter.type()).and("source", filter.source()).and("subject", filter.subject());
+        return YamlMapping.of("type", filter.type())
+                .and("source", filter.source())
+                .and("subject", filter.subject());
     }
 
     private static From.CloudEvents filter(Outline.Entry feed) {

@@ -261,7 +261,8 @@ public final class KnativeCommand implements Subcommand {
     }
 
     private void print(Outline outline, ManifestOptions options, Terminal terminal) throws IOException {
-        List<YamlMapping> resources = Manifests.of(outline, new ConfigMapFiles(file, outline, dataClaim != null), options, create);
+        List<YamlMapping> resources =
+                Manifests.of(outline, new ConfigMapFiles(file, outline, dataClaim != null), options, create);
         if (oidc) {
             Audiences.addTo(resources, namespaceForOidc());
         }

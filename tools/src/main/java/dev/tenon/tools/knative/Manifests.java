@@ -69,11 +69,13 @@ final class Manifests {
     private void addCronJob(CronSchedule schedule) {
         String name = names.ofCronJob();
         YamlMapping selected = labels().and("tenon.dev/workload", name);
-        YamlMapping pod = pods.job(options.image(), List.of("run", bundle.pipelinePath(), "--available-now", "--no-create"));
+        YamlMapping pod =
+                pods.job(options.image(), List.of("run", bundle.pipelinePath(), "--available-now", "--no-create"));
         YamlMapping job = YamlMapping.of("backoffLimit", JOB_RETRIES)
                 .and(
                         "template",
-                        YamlMapping.of("metadata", YamlMapping.of("labels", selected)).and("spec", pod));
+                        YamlMapping.of("metadata", YamlMapping.of("labels", selected))
+                                .and("spec", pod));
         if (postsEvents(outline)) {
             addBinding(
                     name,
@@ -159,7 +161,8 @@ final class Manifests {
         add("sources.knative.dev/v1", "PingSource", metadata(names.of("tick")))
                 .and(
                         "spec",
-                        YamlMapping.of("schedule", options.tickPeriod().schedule()).and("sink", Destinations.service(join)));
+                        YamlMapping.of("schedule", options.tickPeriod().schedule())
+                                .and("sink", Destinations.service(join)));
     }
 
     /** Feeds that Tenon pulls bring no request that would wake a pod. With no join Service, one of these ticks. */
@@ -202,15 +205,16 @@ final class Manifests {
     private void addService(String name, YamlMapping scale, YamlMapping pod) {
         YamlMapping metadata =
                 metadata(name).and("labels", labels().and("networking.knative.dev/visibility", "cluster-local"));
-        YamlMapping template = YamlMapping.of("metadata", YamlMapping.of("labels", labels()).and("annotations", scale))
+        YamlMapping template = YamlMapping.of(
+                        "metadata", YamlMapping.of("labels", labels()).and("annotations", scale))
                 .and("spec", pod.and("timeoutSeconds", TIMEOUT_SECONDS));
         add("serving.knative.dev/v1", "Service", metadata).and("spec", YamlMapping.of("template", template));
     }
 
     private void addDeployment(String name, int replicas, String image, List<String> arguments) {
         YamlMapping selected = labels().and("tenon.dev/workload", name);
-        YamlMapping template =
-                YamlMapping.of("metadata", YamlMapping.of("labels", selected)).and("spec", pods.alwaysOn(image, arguments));
+        YamlMapping template = YamlMapping.of("metadata", YamlMapping.of("labels", selected))
+                .and("spec", pods.alwaysOn(image, arguments));
         addBinding("apps/v1", "Deployment", name);
         add("apps/v1", "Deployment", metadata(name))
                 .and(
@@ -234,13 +238,16 @@ final class Manifests {
     }
 
     private YamlMapping add(String apiVersion, String kind, YamlMapping metadata) {
-        YamlMapping resource = YamlMapping.of("apiVersion", apiVersion).and("kind", kind).and("metadata", metadata);
+        YamlMapping resource =
+                YamlMapping.of("apiVersion", apiVersion).and("kind", kind).and("metadata", metadata);
         resources.add(resource);
         return resource;
     }
 
     private YamlMapping metadata(String name) {
-        return YamlMapping.of("name", name).and("namespace", options.namespace()).and("labels", labels());
+        return YamlMapping.of("name", name)
+                .and("namespace", options.namespace())
+                .and("labels", labels());
     }
 
     private YamlMapping labels() {

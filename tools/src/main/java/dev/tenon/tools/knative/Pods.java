@@ -69,7 +69,8 @@ final class Pods {
                         .and("readinessProbe", YamlMapping.of("httpGet", ready).and("timeoutSeconds", 5))
                         .and(
                                 "livenessProbe",
-                                liveness(YamlMapping.of("path", "/q/health/live").and("port", PORT))))
+                                liveness(
+                                        YamlMapping.of("path", "/q/health/live").and("port", PORT))))
                 .and("terminationGracePeriodSeconds", 60);
     }
 
@@ -96,7 +97,9 @@ final class Pods {
 
     private YamlMapping serving(YamlMapping container) {
         List<YamlMapping> mounts = new ArrayList<>(List.of(
-                YamlMapping.of("name", "pipeline").and("mountPath", ConfigMapFiles.FOLDER).and("readOnly", true),
+                YamlMapping.of("name", "pipeline")
+                        .and("mountPath", ConfigMapFiles.FOLDER)
+                        .and("readOnly", true),
                 YamlMapping.of("name", "tmp").and("mountPath", "/tmp")));
         List<YamlMapping> volumes = new ArrayList<>(List.of(
                 YamlMapping.of("name", "pipeline").and("configMap", configMapVolume),

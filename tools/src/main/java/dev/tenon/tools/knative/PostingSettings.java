@@ -46,6 +46,7 @@ record PostingSettings(
                         "serviceAccountToken",
                         YamlMapping.of("path", "token")
                                 .and("audience", "eventing.knative.dev/broker/" + namespace + "/" + broker));
-        return Optional.of(YamlMapping.of("name", "broker").and("projected", YamlMapping.of("sources", List.of(source))));
+        return Optional.of(
+                YamlMapping.of("name", "broker").and("projected", YamlMapping.of("sources", List.of(source))));
     }
 }

@@ -59,7 +59,8 @@ public final class DropCommand implements Subcommand {
         StateLocation state = redis.stored(terminal, named.name(), Path.of(target));
         try (Stores stores = state.connect()) {
             Store store = stores.of(name);
-            StateEraser erasure = new StateEraser(store, pipeline.map(Pipeline::shards).orElse(1));
+            StateEraser erasure =
+                    new StateEraser(store, pipeline.map(Pipeline::shards).orElse(1));
             Optional<Store.OutboxSize> outbox = erasure.outbox();
             ExternalResources leftovers = new ExternalResources(named, store);
             boolean removes = yes && !dryRun;

@@ -81,7 +81,8 @@ final class AvailableHistory implements AutoCloseable {
             } else if (request.purpose() != Purpose.REPLAY && from(feed) instanceof VersionedTable table) {
                 replaySources.put(feed.name(), ofDelta(feed, table));
             }
-            if (!replaySources.containsKey(feed.name()) || replaySource(feed).gap().isPresent()) {
+            if (!replaySources.containsKey(feed.name())
+                    || replaySource(feed).gap().isPresent()) {
                 sorted.put(
                         feed.name(),
                         new SortedInputs(
@@ -137,7 +138,8 @@ final class AvailableHistory implements AutoCloseable {
     Map<String, From> followedTables() {
         Map<String, From> followed = new HashMap<>(request.origins());
         followed.keySet()
-                .removeIf(name -> requireNonNull(replaySources.get(name)).until().isEmpty());
+                .removeIf(
+                        name -> requireNonNull(replaySources.get(name)).until().isEmpty());
         return followed;
     }
 
@@ -207,7 +209,9 @@ final class AvailableHistory implements AutoCloseable {
         InputCounts inputCounts = read.inputCounts();
         String place = inputCounts.fromArchive == 0
                 ? from.description()
-                : inputCounts.fromArchive == inputCounts.given ? "the archive" : "the archive and " + from.description();
+                : inputCounts.fromArchive == inputCounts.given
+                        ? "the archive"
+                        : "the archive and " + from.description();
         return sorted(feed, place, inputs, inputCounts, read.closing(), read.gap());
     }
 
@@ -223,11 +227,17 @@ final class AvailableHistory implements AutoCloseable {
         if (from(feed) instanceof From.File file && inputCounts.arrivals == 0 && request.purpose() != Purpose.REPLAY) {
             gap = Optional.of(file.path() + " is not a file that can be read again");
         }
-        return sorted(feed, Archive.of(pipeline).isPresent() ? "the archive" : "nowhere", inputs, inputCounts, closing, gap);
+        return sorted(
+                feed, Archive.of(pipeline).isPresent() ? "the archive" : "nowhere", inputs, inputCounts, closing, gap);
     }
 
     private ReplaySource sorted(
-            Feed feed, String place, SortedInputs inputs, InputCounts inputCounts, List<Input> closing, Optional<String> gap) {
+            Feed feed,
+            String place,
+            SortedInputs inputs,
+            InputCounts inputCounts,
+            List<Input> closing,
+            Optional<String> gap) {
         Set<String> columns = new TreeSet<>(inputs.missingColumns());
         return new ReplaySource(
                 feed,
@@ -246,7 +256,8 @@ final class AvailableHistory implements AutoCloseable {
     }
 
     private void decide(ExternalResource capture) {
-        if (!past.checkpoint(capture.name()).isEmpty() && capture.feeds().stream().allMatch(this::isWhollyArchived)) {
+        if (!past.checkpoint(capture.name()).isEmpty()
+                && capture.feeds().stream().allMatch(this::isWhollyArchived)) {
             continued.add(capture);
             return;
         }

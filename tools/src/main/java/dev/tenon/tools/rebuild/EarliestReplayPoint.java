@@ -30,7 +30,8 @@ import java.util.function.Predicate;
  * @param sourceMicros the event time from which a topic that has lost records is complete
  * @param archiveMicros when the oldest record in the archive arrived
  */
-public record EarliestReplayPoint(String source, boolean whole, OptionalLong sourceMicros, OptionalLong archiveMicros, String words) {
+public record EarliestReplayPoint(
+        String source, boolean whole, OptionalLong sourceMicros, OptionalLong archiveMicros, String words) {
 
     /** Asks nothing of the topics of sources that are not in reach. */
     public static List<EarliestReplayPoint> of(Pipeline pipeline, Predicate<Source> isInReach) {
@@ -90,9 +91,11 @@ public record EarliestReplayPoint(String source, boolean whole, OptionalLong sou
                 source,
                 (split, held) -> held.first() == 0 ? 0 : held.start() + ReplayableLog.FIRST_FEW,
                 (input, recordMicros) -> {
-                    OptionalLong time = source.time().isEmpty() ? OptionalLong.of(recordMicros) : InputCounts.timeOf(input);
+                    OptionalLong time =
+                            source.time().isEmpty() ? OptionalLong.of(recordMicros) : InputCounts.timeOf(input);
                     if (time.isPresent()
-                            && seen.add(requireNonNull(InputCounts.offsetOf(input)).split())) {
+                            && seen.add(
+                                    requireNonNull(InputCounts.offsetOf(input)).split())) {
                         firsts.accept(time.getAsLong());
                     }
                 });

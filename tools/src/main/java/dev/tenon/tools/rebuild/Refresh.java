@@ -97,7 +97,8 @@ record Refresh(
         answer.end(false);
         if (differences.filter(found -> !found.isEqual()).isPresent()) {
             throw Failure.failed("a refresh would change the target");
-        } else if (replaySources.stream().anyMatch(replaySource -> replaySource.gap().isPresent())) {
+        } else if (replaySources.stream()
+                .anyMatch(replaySource -> replaySource.gap().isPresent())) {
             throw Failure.failed("a refresh would be refused");
         }
     }
@@ -108,7 +109,9 @@ record Refresh(
             Sink sink = sinks.forResults(pipeline, place);
             Engine engine = restart.begin(
                     past,
-                    availableHistory.continued().stream().map(ExternalResource::name).collect(Collectors.toSet()),
+                    availableHistory.continued().stream()
+                            .map(ExternalResource::name)
+                            .collect(Collectors.toSet()),
                     store -> new StoreEngine(
                             pipeline.forItsPast(),
                             store,

@@ -87,15 +87,19 @@ public final class RefreshCommand implements Subcommand {
             StateHistory past = new StateHistory(pipeline, stores.of(pipeline.name()));
             TargetCoverage coverage = TargetCoverage.of(pipeline, terminal);
             long startNanos = System.nanoTime();
-            AvailableHistory.Purpose purpose = rehearse == null ? AvailableHistory.Purpose.REFRESH : AvailableHistory.Purpose.REHEARSAL;
+            AvailableHistory.Purpose purpose =
+                    rehearse == null ? AvailableHistory.Purpose.REFRESH : AvailableHistory.Purpose.REHEARSAL;
             try (AvailableHistory availableHistory = new AvailableHistory(
-                    new AvailableHistory.Request(pipeline, origins, purpose, TimeSpan.ALL, withLate), past, coverage, terminal)) {
+                    new AvailableHistory.Request(pipeline, origins, purpose, TimeSpan.ALL, withLate),
+                    past,
+                    coverage,
+                    terminal)) {
                 List<ReplaySource> replaySources = availableHistory.gather();
                 Target target = Target.of(pipeline);
                 CommandReport answer = plan(pipeline, target, replaySources, past, coverage, terminal);
                 refuseLoss(pipeline, replaySources, answer, terminal);
-                Refresh refresh =
-                        new Refresh(pipeline, state, stores, past, availableHistory, replaySources, terminal, answer, startNanos);
+                Refresh refresh = new Refresh(
+                        pipeline, state, stores, past, availableHistory, replaySources, terminal, answer, startNanos);
                 if (rehearse != null && !consent.dryRun) {
                     refresh.rehearse(rehearse);
                 } else if (consent.isGiven(answer)) {
@@ -119,7 +123,12 @@ public final class RefreshCommand implements Subcommand {
     }
 
     private CommandReport plan(
-            Pipeline pipeline, Target target, List<ReplaySource> replaySources, StateHistory past, TargetCoverage coverage, Terminal terminal)
+            Pipeline pipeline,
+            Target target,
+            List<ReplaySource> replaySources,
+            StateHistory past,
+            TargetCoverage coverage,
+            Terminal terminal)
             throws IOException {
         CommandReport answer = new CommandReport(
                 terminal,
@@ -146,7 +155,8 @@ public final class RefreshCommand implements Subcommand {
         return answer;
     }
 
-    private void refuseLoss(Pipeline pipeline, List<ReplaySource> replaySources, CommandReport answer, Terminal terminal) {
+    private void refuseLoss(
+            Pipeline pipeline, List<ReplaySource> replaySources, CommandReport answer, Terminal terminal) {
         ObjectNode json = answer.json().putObject("gaps");
         StringBuilder gaps = new StringBuilder();
         for (ReplaySource replaySource : replaySources) {

@@ -84,15 +84,23 @@ public final class ReplayCommand implements Subcommand {
                     .formatted(pipeline.name()));
         }
         AvailableHistory.Request request = new AvailableHistory.Request(
-                pipeline, new InputOption().origins(pipeline), AvailableHistory.Purpose.REPLAY, widened(span, pipeline), true);
+                pipeline,
+                new InputOption().origins(pipeline),
+                AvailableHistory.Purpose.REPLAY,
+                widened(span, pipeline),
+                true);
         Store store = new MemoryStores(Clock.SYSTEM).of(pipeline.name());
         warnOfUnsent(pipeline, terminal);
         try (AvailableHistory availableHistory = new AvailableHistory(
-                        request, new StateHistory(pipeline, store), new TargetCoverage(OptionalLong.of(0), Map.of()), terminal);
+                        request,
+                        new StateHistory(pipeline, store),
+                        new TargetCoverage(OptionalLong.of(0), Map.of()),
+                        terminal);
                 Reprocessing work = new Reprocessing(terminal)) {
             List<ReplaySource> replaySources = availableHistory.gather();
             for (ReplaySource replaySource : replaySources) {
-                replaySource.gap()
+                replaySource
+                        .gap()
                         .or(() -> Optional.of(archive + " has nothing of it for this span")
                                 .filter(words -> replaySource.rows() == 0))
                         .ifPresent(gap -> terminal.warn(replaySource.feed().name() + ": " + gap));
@@ -121,7 +129,9 @@ public final class ReplayCommand implements Subcommand {
     /** A result at the edge of the span may have partners outside it. */
     private static TimeSpan widened(TimeSpan span, Pipeline pipeline) {
         long replayPoint = AlignedInputs.reachMicros(pipeline);
-        return replayPoint >= Times.END / 2 ? TimeSpan.ALL : new TimeSpan(span.fromMicros() - 2 * replayPoint, span.toMicros() + 2 * replayPoint);
+        return replayPoint >= Times.END / 2
+                ? TimeSpan.ALL
+                : new TimeSpan(span.fromMicros() - 2 * replayPoint, span.toMicros() + 2 * replayPoint);
     }
 
     private void warnOfUnsent(Pipeline pipeline, Terminal terminal) {

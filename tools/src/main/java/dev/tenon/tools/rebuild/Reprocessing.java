@@ -63,7 +63,8 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
         RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, this::beforeRetry);
         List<Feed> followed = replaySources.stream()
                 .filter(replaySource -> replaySource.reader() == null
-                        && (replaySource.feed() instanceof Table || replaySource.until().isEmpty()))
+                        && (replaySource.feed() instanceof Table
+                                || replaySource.until().isEmpty()))
                 .map(ReplaySource::feed)
                 .toList();
         long startMicros = Clock.SYSTEM.nowMicros();
@@ -75,8 +76,8 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
                 beforeRetry();
             }
             read(engine.pipeline(), replaySources, driver);
-            driver.tickUntil(() ->
-                    replaySources.stream().allMatch(replaySource -> replaySource.until().isEmpty() || replaySource.isRead(engine.status())));
+            driver.tickUntil(() -> replaySources.stream()
+                    .allMatch(replaySource -> replaySource.until().isEmpty() || replaySource.isRead(engine.status())));
             Lateness lateness = new Lateness(engine.pipeline().plan());
             driver.tickUntil(() -> followed.stream()
                     .filter(feed -> feed instanceof Table && lateness.inWatermark(feed))

@@ -129,13 +129,14 @@ public final class ResetCommand implements Subcommand {
         }
     }
 
-    private static void resetAll(Pipeline pipeline, Store store, StateHistory past, List<ResetPosition> rewinds, List<String> lines) {
+    private static void resetAll(
+            Pipeline pipeline, Store store, StateHistory past, List<ResetPosition> rewinds, List<String> lines) {
         Sources.remove(Sources.of(pipeline).ofKind(SourceKind.DATABASE).resources(), store);
         StateReset restart = new StateReset(pipeline, store, Journal.Kind.RESET);
         Engine engine = restart.begin(past, Set.of(), fenced -> Engines.forReading(pipeline, fenced));
         List<Input> starts = new ArrayList<>();
-        rewinds.forEach(rewind ->
-                rewind.offsets().forEach((split, offset) -> starts.add(new Input.Advance(rewind.feed(), split, offset))));
+        rewinds.forEach(rewind -> rewind.offsets()
+                .forEach((split, offset) -> starts.add(new Input.Advance(rewind.feed(), split, offset))));
         engine.ingest(starts).join();
         restart.finish(lines);
     }
@@ -151,7 +152,8 @@ public final class ResetCommand implements Subcommand {
                                 pipeline.sources().stream().map(Source::name).collect(Collectors.joining(", ")))));
     }
 
-    private static void checkAlone(ResetPosition rewind, Map<String, From> origins, StateHistory past, StateLocation state) {
+    private static void checkAlone(
+            ResetPosition rewind, Map<String, From> origins, StateHistory past, StateLocation state) {
         String name = rewind.feed().name();
         if (!past.exists()) {
             throw Failure.failed("there is no state in %s in which to rewind %s: check the name, and --redis or --state"

@@ -34,7 +34,8 @@ import org.jspecify.annotations.Nullable;
 record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean isPossible) {
 
     /** A table always goes back to its start, since all of it is needed. No split is moved forward. */
-    static ResetPosition of(Feed feed, @Nullable From from, OptionalLong toMicros, StateHistory past, Terminal terminal) {
+    static ResetPosition of(
+            Feed feed, @Nullable From from, OptionalLong toMicros, StateHistory past, Terminal terminal) {
         OptionalLong time = feed instanceof Source ? toMicros : OptionalLong.empty();
         Map<String, Long> before = past.offsets(feed);
         boolean isTable = from != null && from.kind().isTable();
@@ -48,7 +49,8 @@ record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean 
             throw Failure.wrongCall("%s can only go back to its start: leave --to out%s"
                     .formatted(feed.name(), isTable ? "" : ", or name its file with --input " + feed.name() + "=FILE"));
         } else if (from != null && from.kind() == SourceKind.DATABASE) {
-            return new ResetPosition(feed, Map.of(), "from a new snapshot; its place in the database's log is given up", true);
+            return new ResetPosition(
+                    feed, Map.of(), "from a new snapshot; its place in the database's log is given up", true);
         } else if (from instanceof From.CloudEvents && before.isEmpty()) {
             return new ResetPosition(
                     feed,
@@ -95,7 +97,10 @@ record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean 
                     && offset == requireNonNull(topic.held().get(split)).first();
             words.add("%s from offset %d%s, not %d"
                     .formatted(
-                            split, offset, isCut ? " (the earlier ones are gone)" : "", before.getOrDefault(split, 0L)));
+                            split,
+                            offset,
+                            isCut ? " (the earlier ones are gone)" : "",
+                            before.getOrDefault(split, 0L)));
         });
         return new ResetPosition(feed, offsets, words.isEmpty() ? "from its start" : String.join("; ", words), true);
     }

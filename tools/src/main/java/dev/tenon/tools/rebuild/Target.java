@@ -33,7 +33,9 @@ sealed interface Target {
     }
 
     static String nameOf(To to) {
-        return OutputRows.of(to).map(OutputRows::toString).orElse(to instanceof To.CloudEvents ? "K_SINK" : "standard output");
+        return OutputRows.of(to)
+                .map(OutputRows::toString)
+                .orElse(to instanceof To.CloudEvents ? "K_SINK" : "standard output");
     }
 
     /** A place of the same kind, if it can be, in another folder. */

@@ -77,7 +77,8 @@ record TargetCoverage(OptionalLong rows, Map<String, LongSummaryStatistics> time
     /** The part of the target's span that these rows do not reach. */
     Optional<String> beyond(Feed feed, InputCounts inputCounts) {
         LongSummaryStatistics covered = times.get(feed.name());
-        if (covered == null || (inputCounts.times.getMin() <= covered.getMin() && inputCounts.times.getMax() >= covered.getMax())) {
+        if (covered == null
+                || (inputCounts.times.getMin() <= covered.getMin() && inputCounts.times.getMax() >= covered.getMax())) {
             return Optional.empty();
         }
         return Optional.of("the target covers %s, but %s"

@@ -111,7 +111,8 @@ final class TopicHistory {
             add(input, micros > 0 ? micros : now, loadMicros);
         });
         topic.held()
-                .forEach((split, held) -> closing.add(new Input.Advance(feed, new Split(split, false), end(split, held))));
+                .forEach((split, held) ->
+                        closing.add(new Input.Advance(feed, new Split(split, false), end(split, held))));
     }
 
     private void add(Input input, long arrivedMicros, long loadMicros) {

@@ -138,7 +138,8 @@ final class Run implements RetryPolicy.Listener {
             lastingStores = Optional.of(stores).filter(unused -> stateGoesOn);
             // The files of the output are opened only once it is known whether they are to be kept.
             DeferredSink sink = new DeferredSink();
-            EngineSettings settings = EngineSettings.from(terminal.environment()).fittedTo(stores, pipeline);
+            EngineSettings settings =
+                    EngineSettings.from(terminal.environment()).fittedTo(stores, pipeline);
             StoreEngine engine = new StoreEngine(
                     pipeline,
                     stores.of(pipeline.name()),
@@ -178,7 +179,13 @@ final class Run implements RetryPolicy.Listener {
                         Summary.failIfRefused(request, undelivered.refused());
                         InputCheck.verify(pipeline, summary.status(), engine.status(), observed, tracked.absences());
                     } else {
-                        readToTheEnd(engine, driver, tracked, sinks, sink, StateHistory.wasReset(stores.of(pipeline.name())));
+                        readToTheEnd(
+                                engine,
+                                driver,
+                                tracked,
+                                sinks,
+                                sink,
+                                StateHistory.wasReset(stores.of(pipeline.name())));
                     }
                 }
             }

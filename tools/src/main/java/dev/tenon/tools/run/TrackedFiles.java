@@ -71,7 +71,8 @@ final class TrackedFiles implements AutoCloseable {
         feeds.forEach(feed -> settle(feed, feed.takeCheckpoint()));
     }
 
-    private void survey(Feed feed, List<FileSet.Member> files, Map<String, String> checkpoint, Status.FeedStatus stored) {
+    private void survey(
+            Feed feed, List<FileSet.Member> files, Map<String, String> checkpoint, Status.FeedStatus stored) {
         boolean isFollowed = stored.offsets().containsKey(FolderFeed.RUNS.name());
         if (feed instanceof Table table
                 && TableFiles.lacksTimes(table, files).orElse(!isFollowed && TableFiles.hasLoaded(stored))) {

@@ -36,7 +36,9 @@ public final class EventPoster {
         token = platform.path(binding.tokenFile());
         http = binding.isSecure()
                 ? new RenewingHttp(
-                        platform, () -> TrustedCertificates.of(binding.certificates(), platform.path(TrustedCertificates.BUNDLES)))
+                        platform,
+                        () -> TrustedCertificates.of(
+                                binding.certificates(), platform.path(TrustedCertificates.BUNDLES)))
                 : platform.http(Optional.empty());
         commonHeaders.put("content-type", "application/json");
         commonHeaders.put("ce-specversion", "1.0");

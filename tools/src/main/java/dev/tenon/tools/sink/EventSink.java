@@ -54,7 +54,8 @@ final class EventSink implements Sink {
 
     private static String unreached(Throwable thrown) {
         String fix = HttpFailures.isHandshake(thrown)
-                ? "; its certificate must name its host, and its authority be in K_CA_CERTS or " + TrustedCertificates.BUNDLES
+                ? "; its certificate must name its host, and its authority be in K_CA_CERTS or "
+                        + TrustedCertificates.BUNDLES
                 : Errors.unwrap(thrown) instanceof TimeoutException
                         ? "; if it needs longer, raise TENON_SINK_TIMEOUT"
                         : "";

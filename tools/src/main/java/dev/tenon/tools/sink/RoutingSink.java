@@ -32,7 +32,8 @@ record RoutingSink(Sink results, Sink late, Sink rejected, Sink archive, Sink vi
 
     @Override
     public RoutingSink of(long outbox) {
-        return new RoutingSink(results.of(outbox), late.of(outbox), rejected.of(outbox), archive.of(outbox), violations);
+        return new RoutingSink(
+                results.of(outbox), late.of(outbox), rejected.of(outbox), archive.of(outbox), violations);
     }
 
     @Override

@@ -41,7 +41,10 @@ public final class Undelivered {
             String place = file == null ? "as a dead letter" : "in " + file;
             for (Output output : outputs) {
                 log.warn(() -> "%s is kept %s: %s"
-                        .formatted(LogRedaction.name(output), place, refusal == null ? LogRedaction.reason(output) : refusal));
+                        .formatted(
+                                LogRedaction.name(output),
+                                place,
+                                refusal == null ? LogRedaction.reason(output) : refusal));
             }
         }
     }

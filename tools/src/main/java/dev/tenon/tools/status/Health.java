@@ -18,7 +18,9 @@ enum Health {
         if (status.stopped() != null) {
             return STOPPED;
         }
-        return !status.problems().isEmpty() ? FAILING : WatermarkDiagnosis.of(report).isStalled() ? WAITING : RUNNING;
+        return !status.problems().isEmpty()
+                ? FAILING
+                : WatermarkDiagnosis.of(report).isStalled() ? WAITING : RUNNING;
     }
 
     String word() {

@@ -95,7 +95,10 @@ public final class StatusCommand implements Subcommand {
         if (report.storedShards() != pipeline.shards()) {
             throw Failure.failed("the state of %s has %s, and %s says %d: name the file that it runs with"
                     .formatted(
-                            pipeline.name(), StatusFormat.count(report.storedShards(), "shard"), file, pipeline.shards()));
+                            pipeline.name(),
+                            StatusFormat.count(report.storedShards(), "shard"),
+                            file,
+                            pipeline.shards()));
         }
         if (reaches.isEmpty() || report.nowMicros() - reachedMicros > REACH_EVERY_MICROS) {
             reaches = EarliestReplayPoint.of(

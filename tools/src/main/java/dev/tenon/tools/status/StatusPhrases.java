@@ -11,7 +11,8 @@ final class StatusPhrases {
     static String advice(Report.Advice advice) {
         String kept = "a watermark of %s would have kept %s of rows"
                 .formatted(
-                        Durations.format(Durations.ofMicros(advice.watermarkMicros())), StatusFormat.percent(advice.kept()));
+                        Durations.format(Durations.ofMicros(advice.watermarkMicros())),
+                        StatusFormat.percent(advice.kept()));
         if (advice.stateGrowth().isEmpty()) {
             return kept;
         }

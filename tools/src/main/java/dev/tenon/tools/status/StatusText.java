@@ -56,7 +56,9 @@ final class StatusText {
                 reaches.stream()
                         .map(replayPoint -> replayPoint.source() + ": " + replayPoint.words())
                         .toList());
-        return text.lines.stream().map(line -> StatusFormat.printable(line) + "\n").collect(Collectors.joining());
+        return text.lines.stream()
+                .map(line -> StatusFormat.printable(line) + "\n")
+                .collect(Collectors.joining());
     }
 
     private void summary() {
@@ -177,7 +179,8 @@ final class StatusText {
                                 count(join.rows(kept.side())),
                                 StatusFormat.size(kept.rows(), kept.bytes()),
                                 report.steady(kept)
-                                        .map(size -> "; steady at about " + StatusFormat.size(size.rows(), size.bytes()))
+                                        .map(size ->
+                                                "; steady at about " + StatusFormat.size(size.rows(), size.bytes()))
                                         .orElse("")));
             }
         }
@@ -216,7 +219,8 @@ final class StatusText {
 
     private static String expectation(Status.Expected expected) {
         Expectation expectation = expected.expectation();
-        String violations = expected.violations() == 0 ? "never broken" : "broken " + count(expected.violations(), "time");
+        String violations =
+                expected.violations() == 0 ? "never broken" : "broken " + count(expected.violations(), "time");
         return "%s, of %s (%s; otherwise %s): %s%s"
                 .formatted(
                         expectation.name(),

@@ -92,7 +92,8 @@ record WatermarkDiagnosis(boolean isStalled, List<String> sentences) {
                 .formatted(
                         name,
                         StatusFormat.time(newest),
-                        StatusFormat.span(report.since(figures.deliveredMicros()).orElse(0)));
+                        StatusFormat.span(
+                                report.since(figures.deliveredMicros()).orElse(0)));
         ToLongFunction<Feed> reached =
                 other -> report.feed(other).newestMicros().orElse(Times.BEGINNING);
         return report.pipeline().sources().stream()

@@ -58,7 +58,8 @@ final class AdmissionExplainer {
                     scan,
                     name,
                     time,
-                    Phrases.capital(name) + kind + Phrases.columns(feed, IntStream.range(0, values.length), values) + ".");
+                    Phrases.capital(name) + kind + Phrases.columns(feed, IntStream.range(0, values.length), values)
+                            + ".");
             if (seen.lateAt().isPresent() && time.isPresent()) {
                 late(rowTrace, feed, seen, time.getAsLong());
             } else if (seen.reason() != null) {
@@ -69,7 +70,8 @@ final class AdmissionExplainer {
                 draft.mayLackResults();
             }
         }
-        return Optional.of(new JoinArrival(row, name, rowTrace, barred, JoinArrival.Reached.at(seen.arrived()), seen.isPartial(), null));
+        return Optional.of(new JoinArrival(
+                row, name, rowTrace, barred, JoinArrival.Reached.at(seen.arrived()), seen.isPartial(), null));
     }
 
     /** A source's row whose arrival is on no record. */
@@ -114,7 +116,12 @@ final class AdmissionExplainer {
     }
 
     private void unreadable(
-            Scan scan, String name, Input.Unreadable bad, RecordedRow seen, @Nullable RowSelector subjects, List<RowSelector> wanted) {
+            Scan scan,
+            String name,
+            Input.Unreadable bad,
+            RecordedRow seen,
+            @Nullable RowSelector subjects,
+            List<RowSelector> wanted) {
         String text = Phrases.text(bad.raw().strip());
         String verdict = seen.lateAt().isPresent()
                 ? "was late"
@@ -125,7 +132,8 @@ final class AdmissionExplainer {
                             scan,
                             name,
                             OptionalLong.empty(),
-                            "%s mentions %s: %s".formatted(Phrases.capital(name), subjects.words(mentioned.get()), text))
+                            "%s mentions %s: %s"
+                                    .formatted(Phrases.capital(name), subjects.words(mentioned.get()), text))
                     .say(
                             seen.lateAt().isPresent() ? Explanation.Outcome.LATE : Explanation.Outcome.REJECTED,
                             "It " + verdict + ".");
@@ -158,7 +166,8 @@ final class AdmissionExplainer {
                                 ended,
                                 Phrases.time(watermark, time),
                                 seen.arrived().isPresent()
-                                        ? ", at " + Phrases.time(seen.arrived().getAsLong() / 1_000_000 * 1_000_000, time)
+                                        ? ", at "
+                                                + Phrases.time(seen.arrived().getAsLong() / 1_000_000 * 1_000_000, time)
                                                 + " by the clock"
                                         : ""));
         long delay = Times.micros(feed.watermark());

@@ -71,7 +71,8 @@ public final class Explainer {
             Store store,
             int limit) {
         Plan plan = pipeline.plan();
-        Case explainer = new Case(pipeline, question, evidence, state, new DryRun(pipeline, store), new ExplanationBuilder(plan));
+        Case explainer = new Case(
+                pipeline, question, evidence, state, new DryRun(pipeline, store), new ExplanationBuilder(plan));
         rowsOf(plan.result(), explainer, new JoinInputCollector(explainer)).stream()
                 .filter(joinArrival -> joinArrival.barred() == null)
                 .forEach(new ResultExplainer(explainer)::tell);
@@ -102,6 +103,7 @@ public final class Explainer {
             return step.pass(left);
         }
         List<JoinArrival> right = gathering.right(join, left);
-        return new StreamJoinExplainer(explainer, join).pass(isFirst ? gathering.withPartnersOf(join, right, left) : left, right);
+        return new StreamJoinExplainer(explainer, join)
+                .pass(isFirst ? gathering.withPartnersOf(join, right, left) : left, right);
     }
 }

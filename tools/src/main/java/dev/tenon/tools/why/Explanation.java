@@ -43,7 +43,8 @@ public record Explanation(
     public record Line(int depth, String text) {}
 
     /** One row. Its first line says which. */
-    public record ExplainedRow(String relation, String name, OptionalLong timeMicros, Outcome outcome, List<Line> lines) {}
+    public record ExplainedRow(
+            String relation, String name, OptionalLong timeMicros, Outcome outcome, List<Line> lines) {}
 
     public Explanation withRemark(String remark) {
         return new Explanation(

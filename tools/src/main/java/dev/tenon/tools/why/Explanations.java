@@ -36,7 +36,8 @@ public final class Explanations {
 
     public static JsonObject json(List<String> key, Explanation explanation) {
         Map<String, Map<String, Long>> counts = new LinkedHashMap<>();
-        explanation.counts()
+        explanation
+                .counts()
                 .forEach((source, outcomes) -> outcomes.forEach(
                         (outcome, rows) -> counts.computeIfAbsent(source, unused -> new LinkedHashMap<>())
                                 .put(outcome.word(), rows)));

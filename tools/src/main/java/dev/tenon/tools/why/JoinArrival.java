@@ -51,7 +51,8 @@ record JoinArrival(
 
     /** The pair of this row and a partner. */
     JoinArrival next(Row out, RowTrace place, JoinArrival partner) {
-        return new JoinArrival(out, name, place, null, reached.laterOf(partner.reached), isPartial || partner.isPartial, null);
+        return new JoinArrival(
+                out, name, place, null, reached.laterOf(partner.reached), isPartial || partner.isPartial, null);
     }
 
     JoinArrival storedAs(BufferScan.@Nullable Found found) {

@@ -45,7 +45,8 @@ final class JoinInputCollector {
 
     /** The first source's subjects. */
     List<JoinArrival> first(Scan scan) {
-        List<JoinArrival> joinArrivals = gather(scan, explainer.question().subjects().get(scan), null);
+        List<JoinArrival> joinArrivals =
+                gather(scan, explainer.question().subjects().get(scan), null);
         joinArrivals.stream().filter(JoinArrival::isPartial).forEach(partial::add);
         return joinArrivals;
     }
@@ -67,13 +68,16 @@ final class JoinInputCollector {
         Set<Key> keys = keys(
                 join,
                 Side.RIGHT,
-                right.stream().filter(joinArrival -> joinArrival.rowTrace() != null).toList());
+                right.stream()
+                        .filter(joinArrival -> joinArrival.rowTrace() != null)
+                        .toList());
         Map<Long, JoinArrival> all = new HashMap<>();
         left.forEach(joinArrival -> all.put(joinArrival.row().id(), joinArrival));
         return Stream.concat(
                         left.stream(),
                         gather(join.scan(Side.LEFT), null, RowSelector.ofKey(join, Side.LEFT, keys)).stream()
-                                .filter(joinArrival -> !all.containsKey(joinArrival.row().id())))
+                                .filter(joinArrival ->
+                                        !all.containsKey(joinArrival.row().id())))
                 .toList();
     }
 
@@ -87,7 +91,9 @@ final class JoinInputCollector {
         Map<Long, JoinArrival> joinArrivals = new LinkedHashMap<>();
         left.forEach(joinArrival -> joinArrivals.put(joinArrival.row().id(), joinArrival));
         scan(join, Side.LEFT, keys(join, Side.LEFT, left), found -> {
-            if (joinArrivals.computeIfPresent(found.row().id(), (id, joinArrival) -> joinArrival.storedAs(found.stored())) == null) {
+            if (joinArrivals.computeIfPresent(
+                            found.row().id(), (id, joinArrival) -> joinArrival.storedAs(found.stored()))
+                    == null) {
                 explainer.question().subjects().entrySet().stream()
                         .filter(subject -> readers.containsKey(subject.getKey())
                                 && subject.getValue()
@@ -125,7 +131,8 @@ final class JoinInputCollector {
         List<JoinArrival> joinArrivals = new ArrayList<>();
         for (RecordedRow seen : onRecord(source, search)) {
             openings.of(scan, seen, subjects, wanted).ifPresent(joinArrival -> {
-                RowAtJoin found = seen.isAccepted() ? kept.remove(joinArrival.row().id()) : null;
+                RowAtJoin found =
+                        seen.isAccepted() ? kept.remove(joinArrival.row().id()) : null;
                 joinArrivals.add(found == null ? joinArrival : joinArrival.storedAs(found.stored()));
             });
         }
@@ -176,7 +183,8 @@ final class JoinInputCollector {
         });
         others.values().forEach(found);
         if (!isWhole && explainer.evidence() instanceof RecentInputHistory recent && !recent.isWhole()) {
-            explainer.draft()
+            explainer
+                    .draft()
                     .remark(
                             ("The state is large, so only about %s rows on each side of a join were looked through. That finds all that a join of streams keeps under"
                                             + " a key; but near misses, rows asked for by other columns and rows that wait for a table may be missing.")

@@ -29,7 +29,8 @@ final class JoinPhrases {
     static String cannotMatch(Join join, Side side, Row row) {
         return Phrases.failing(join.input(side).canMatch(), row.values())
                 .or(() -> join.key().stream()
-                        .filter(part -> !part.nullSafe() && part.of(side).evaluate(row.values(), new Failures()) == null)
+                        .filter(part ->
+                                !part.nullSafe() && part.of(side).evaluate(row.values(), new Failures()) == null)
                         .map(part -> part.of(side))
                         .map(key -> "its key %s is NULL%s"
                                 .formatted(key.sql(), key instanceof Slot ? "" : Phrases.read(row.values(), key)))

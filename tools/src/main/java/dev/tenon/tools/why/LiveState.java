@@ -137,7 +137,8 @@ public final class LiveState {
     /** By their ids, the rows of a side that have not met all their partners yet, for want of room in one commit. */
     Map<Long, Row> deferred(Join join, Side side) {
         return deferred.computeIfAbsent(
-                StateDescriptor.bufferName(StateDescriptor.bufferName(join, side.input()), DeferredProbes.NAME), name -> {
+                StateDescriptor.bufferName(StateDescriptor.bufferName(join, side.input()), DeferredProbes.NAME),
+                name -> {
                     Map<Long, Row> rows = new LinkedHashMap<>();
                     for (Part part : parts) {
                         new BufferScan(

@@ -141,7 +141,8 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
                     bySignature.put(key.get(i).right().signature(), same[i]);
                 }
                 if (!(join.form() instanceof JoinForm.WithTable)) {
-                    subjects.put(join.scan(Side.RIGHT), RowSelector.ofKey(join, Side.RIGHT, Set.of(Key.ofValues(same))));
+                    subjects.put(
+                            join.scan(Side.RIGHT), RowSelector.ofKey(join, Side.RIGHT, Set.of(Key.ofValues(same))));
                 }
             }
         }

@@ -17,7 +17,8 @@ final class ResultExplainer {
 
     ResultExplainer(Explainer.Case explainer) {
         this.explainer = explainer;
-        this.header = explainer.state() == null ? new Header() : explainer.state().header();
+        this.header =
+                explainer.state() == null ? new Header() : explainer.state().header();
     }
 
     void tell(JoinArrival joinArrival) {
@@ -25,7 +26,9 @@ final class ResultExplainer {
         Optional<String> failing =
                 Phrases.failing(explainer.plan().where(), joinArrival.row().values());
         if (failing.isPresent()) {
-            rowTrace.say(Explanation.Outcome.FILTERED, "It then fails the WHERE, and gives no result: " + failing.get() + ".");
+            rowTrace.say(
+                    Explanation.Outcome.FILTERED,
+                    "It then fails the WHERE, and gives no result: " + failing.get() + ".");
             return;
         }
         List<Output> outputs;
@@ -60,7 +63,8 @@ final class ResultExplainer {
                 .filter(each -> each.source() == null
                         && each.rule() instanceof Expectation.Unique
                         && each.otherwise() != Expectation.Otherwise.WARN)
-                .forEach(each -> explainer.draft()
+                .forEach(each -> explainer
+                        .draft()
                         .remark(
                                 "The expectation %s of the results depends on all other results, and is not judged here: look in the rejected output."
                                         .formatted(each.name())));

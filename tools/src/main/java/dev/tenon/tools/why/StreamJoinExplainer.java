@@ -32,7 +32,9 @@ import org.jspecify.annotations.Nullable;
 final class StreamJoinExplainer {
     /** A row with its key and time; or, if it fails its side of the ON, as it would have them. */
     private record Placed(
-            JoinArrival joinArrival, StreamMatcher.Arrival arrival, @Nullable String barred) implements BufferedRow {
+            JoinArrival joinArrival,
+            StreamMatcher.Arrival arrival,
+            @Nullable String barred) implements BufferedRow {
         @Override
         public Row row() {
             return joinArrival.row();
@@ -77,8 +79,8 @@ final class StreamJoinExplainer {
                 inSpan(placed)
                         .filter(other -> other.barred() == null && meet(placed, other, row -> {}))
                         .limit(JoinPhrases.MAX_NAMED)
-                        .forEach(other ->
-                                rowTrace.say("Had it taken part, it would have matched " + describe(other, placed) + "."));
+                        .forEach(other -> rowTrace.say(
+                                "Had it taken part, it would have matched " + describe(other, placed) + "."));
             }
         }
         return List.copyOf(out.values());
@@ -89,9 +91,12 @@ final class StreamJoinExplainer {
         StreamMatcher.Arrival arrival = stored != null
                 ? join.arrivalAgain(side, joinArrival.row(), stored.time())
                 : isDeferred(side, joinArrival)
-                                || (joinArrival.barred() == null && explainer.outcomeOf(planned, side, joinArrival.row()) != null)
-                        ? join.arrivalAgain(side, joinArrival.row(), joinArrival.reached().earliest())
-                        : join.arrival(side, joinArrival.row(), joinArrival.reached().earliest(), new Failures());
+                                || (joinArrival.barred() == null
+                                        && explainer.outcomeOf(planned, side, joinArrival.row()) != null)
+                        ? join.arrivalAgain(
+                                side, joinArrival.row(), joinArrival.reached().earliest())
+                        : join.arrival(
+                                side, joinArrival.row(), joinArrival.reached().earliest(), new Failures());
         String barred = joinArrival.barred();
         if (arrival == null) {
             String why = JoinPhrases.cannotMatch(planned, side, joinArrival.row());
@@ -158,7 +163,8 @@ final class StreamJoinExplainer {
         if (other.barred() == null) {
             return " would have matched, but " + keptApart(own, other);
         }
-        return (other.joinArrival().barred() == null ? " has its key, but " : " would have matched, but ") + other.barred();
+        return (other.joinArrival().barred() == null ? " has its key, but " : " would have matched, but ")
+                + other.barred();
     }
 
     private void matched(Placed own, RowTrace rowTrace, List<Placed> partners, List<String> misses) {
@@ -199,7 +205,8 @@ final class StreamJoinExplainer {
         String sought = words.sought(arrival);
         if (state != null
                 && !wentUnmatched(own)
-                && (joinArrival.stored() != null || (!joinArrival.isPartial() && arrival.time() >= state.keepFrom(planned, side)))) {
+                && (joinArrival.stored() != null
+                        || (!joinArrival.isPartial() && arrival.time() >= state.keepFrom(planned, side)))) {
             boolean forgets = joinArrival.isPartial()
                     && !planned.type().emitsUnmatched(side)
                     && !planned.type().endsAtFirstMatch(side);
@@ -232,7 +239,8 @@ final class StreamJoinExplainer {
         outside(own, rowTrace);
     }
 
-    private void leave(Side side, JoinArrival joinArrival, RowTrace rowTrace, String opening, JoinArrival.Reached when) {
+    private void leave(
+            Side side, JoinArrival joinArrival, RowTrace rowTrace, String opening, JoinArrival.Reached when) {
         rowTrace.unmatched(words.other(side), opening + JoinPhrases.withoutPartner(planned.type(), side) + ".");
         join.leave(side, joinArrival.row(), row -> passOn(joinArrival.next(row, rowTrace, when)));
     }
@@ -253,7 +261,8 @@ final class StreamJoinExplainer {
 
     /** In a retention join: why two rows were never kept together; null if they were, or may have been. */
     private @Nullable String keptApart(Placed own, Placed other) {
-        if (!isRetention() || (own.joinArrival().stored() != null && other.joinArrival().stored() != null)) {
+        if (!isRetention()
+                || (own.joinArrival().stored() != null && other.joinArrival().stored() != null)) {
             return null;
         }
         long first = Math.min(reached(own).latest(), reached(other).latest());

@@ -66,7 +66,8 @@ final class StreamJoinPhrases {
     String until(StreamMatcher.Arrival arrival) {
         long due = join.dueAt(arrival.side(), arrival.time());
         if (planned.form() instanceof JoinForm.Retention) {
-            return "until its retention runs out at " + Phrases.time(Times.windowStart(due, 1_000_000)) + " by the clock";
+            return "until its retention runs out at " + Phrases.time(Times.windowStart(due, 1_000_000))
+                    + " by the clock";
         }
         return planned.form() instanceof JoinForm.Window && due % 1000 == 0
                 ? "until the watermark reaches " + Phrases.time(due, timeOf(arrival))

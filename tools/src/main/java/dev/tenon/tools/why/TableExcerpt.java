@@ -46,12 +46,18 @@ final class TableExcerpt {
         this.explainer = explainer;
         this.table = join.table();
         this.wanted = RowSelector.ofKey(
-                planned, Side.RIGHT, probes.stream().map(TableMatcher.Probe::key).collect(Collectors.toSet()));
+                planned,
+                Side.RIGHT,
+                probes.stream().map(TableMatcher.Probe::key).collect(Collectors.toSet()));
         this.search = new RowSearch(table, List.of(wanted), explainer.draft());
-        probes.stream().map(TableMatcher.Probe::tableKey).filter(Objects::nonNull).forEach(keys::add);
+        probes.stream()
+                .map(TableMatcher.Probe::tableKey)
+                .filter(Objects::nonNull)
+                .forEach(keys::add);
         LiveState state = explainer.state();
         if (join.needsIndex()) {
-            explainer.evidence()
+            explainer
+                    .evidence()
                     .changes(table, (input, arrived) -> valuesOf(input).ifPresent(this::index));
             keys.addAll(state == null ? Set.of() : state.indexed(table, planned.number(), wanted.keys()));
         }

@@ -95,14 +95,16 @@ final class TableJoinExplainer {
             return;
         }
         Row none = new Row(0, new Object[planned.left().width()], false);
-        TableMatcher.Probe probe = new TableMatcher.Probe(none, key, join.needsIndex() ? null : Key.ofValues(own), Times.END);
+        TableMatcher.Probe probe =
+                new TableMatcher.Probe(none, key, join.needsIndex() ? null : Key.ofValues(own), Times.END);
         TableExcerpt rows = new TableExcerpt(explainer, planned, join, List.of(probe));
         String held = rows.candidates(probe).stream()
                 .flatMap(each -> Stream.ofNullable(rows.at(each, Times.END))
                         .map(version -> describe(probe, each, version, rows)))
                 .limit(JoinPhrases.MAX_NAMED)
                 .collect(Collectors.joining("; "));
-        explainer.draft()
+        explainer
+                .draft()
                 .remark(
                         held.isEmpty()
                                 ? "As it stands, %s has no row with that key.".formatted(table.name())
@@ -189,7 +191,8 @@ final class TableJoinExplainer {
                 } else {
                     Row other = Row.of(0, right, row);
                     misses.add("%s fails the ON: %s."
-                            .formatted(Phrases.capital(words), JoinPhrases.mismatch(planned, joinArrival.row(), other)));
+                            .formatted(
+                                    Phrases.capital(words), JoinPhrases.mismatch(planned, joinArrival.row(), other)));
                 }
             }
         }
@@ -209,7 +212,8 @@ final class TableJoinExplainer {
                     "It did not find a partner in %s with %s%s, so %s."
                             .formatted(
                                     table.name(),
-                                    RowSelector.ofKey(planned, Side.RIGHT, Set.of()).words(probe.key()),
+                                    RowSelector.ofKey(planned, Side.RIGHT, Set.of())
+                                            .words(probe.key()),
                                     join.isTemporal() ? " as of " + Phrases.time(probe.asOf()) : "",
                                     JoinPhrases.withoutPartner(planned.type(), Side.LEFT)));
         } else if (partners.size() > JoinPhrases.MAX_NAMED) {
@@ -248,7 +252,8 @@ final class TableJoinExplainer {
     }
 
     /** A lookup met the row as it stood when the probe came. */
-    private @Nullable Version versionMet(JoinArrival joinArrival, TableMatcher.Probe probe, Key key, TableExcerpt rows) {
+    private @Nullable Version versionMet(
+            JoinArrival joinArrival, TableMatcher.Probe probe, Key key, TableExcerpt rows) {
         if (join.isTemporal() || rows.stood(key).isEmpty()) {
             return rows.at(key, probe.asOf());
         }
@@ -331,7 +336,8 @@ final class TableJoinExplainer {
                 ? 0
                 : state.status().feed(table).late();
         if (late > 0) {
-            explainer.draft()
+            explainer
+                    .draft()
                     .remark(
                             "The table %s has had %s. This story counts them in, but a result that was made before one came has the older values."
                                     .formatted(table.name(), Phrases.count(late, "late change")));

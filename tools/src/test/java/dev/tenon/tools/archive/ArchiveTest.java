@@ -119,7 +119,8 @@ class ArchiveTest {
                 new TableChange.SnapshotComplete(),
                 new TableChange.Nothing())) {
             byte[] stored = ArchiveCodec.encode(new Archiver().of(new Input.Change(table, origin, change), 9));
-            Input back = new ArchiveRestorer(table).restore(ArchiveCodec.decode(stored).orElseThrow(), origin);
+            Input back = new ArchiveRestorer(table)
+                    .restore(ArchiveCodec.decode(stored).orElseThrow(), origin);
 
             assertThat(((Input.Change) back).change())
                     .hasSameClassAs(change)

@@ -82,7 +82,8 @@ public final class Desk {
         String[] arguments = Stream.of(call.split(" "))
                 .map(word -> word.startsWith("@@") ? word.substring(1) : word.replace("@", folder + "/"))
                 .toArray(String[]::new);
-        int status = new Cli(NoServer::new).execute(new Terminal(out, new PrintStream(err, true, UTF_8), environment, false), arguments);
+        int status = new Cli(NoServer::new)
+                .execute(new Terminal(out, new PrintStream(err, true, UTF_8), environment, false), arguments);
         return new Done(
                 status,
                 out.toString(UTF_8).replace(folder + "/", ""),

@@ -401,8 +401,8 @@ class KafkaOriginTest {
 
             long anHourAgo = Clock.SYSTEM.nowMicros() - TimeUnit.HOURS.toMicros(1);
             first.engine
-                    .ingest(List.of(
-                            new Input.ReaderValue(first.engine.pipeline().tables().get(0), "caught-up-at", anHourAgo)))
+                    .ingest(List.of(new Input.ReaderValue(
+                            first.engine.pipeline().tables().get(0), "caught-up-at", anHourAgo)))
                     .join();
             producer.initTransactions();
             producer.beginTransaction();

@@ -111,7 +111,8 @@ class RecentOutcomesTest {
                         Rig.file("SELECT a.k FROM a").replace("id: string, k: string", "k: string, id: string"))
                 .pipeline("q.yaml");
 
-        assertThat(Explanations.live(Engines.forReading(edited, rig.store), Question.of(edited.plan(), List.of("k=a1")), 1)
+        assertThat(Explanations.live(
+                                Engines.forReading(edited, rig.store), Question.of(edited.plan(), List.of("k=a1")), 1)
                         .summary())
                 .startsWith("Tenon no longer knows");
     }

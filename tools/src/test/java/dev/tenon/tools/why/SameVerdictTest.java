@@ -110,8 +110,8 @@ class SameVerdictTest {
                 assertThat(rig.why(ask(query, key)).results())
                         .as(where)
                         .containsExactlyInAnyOrderElementsOf(of(key, rig.results));
-                Explanation recent =
-                        Explanations.live(withoutArchive, Question.of(rig.pipeline.plan(), List.of(ask(query, key))), 0);
+                Explanation recent = Explanations.live(
+                        withoutArchive, Question.of(rig.pipeline.plan(), List.of(ask(query, key))), 0);
                 assertThat(recent.results()).as(where).containsExactlyInAnyOrderElementsOf(of(key, rig.results));
             }
         }
