@@ -15,7 +15,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pipeline's state in this process, over maps in memory or in a file. It behaves as the one in Redis does, turns,
+ * One pipeline's state in this process, over maps in memory or in a file. It behaves as the one in Redis does, commit locks,
  * claims and TTLs included. Turns and claims are not kept in the maps, since their holders end with the process.
  */
 final class LocalStore implements Store {

@@ -61,12 +61,12 @@ final class Shard {
         return numbered(sequence, index, context.pipeline().shards());
     }
 
-    /** The sequence number under which a sink gets a shard's page. */
+    /** The sequence number under which a sink gets a shard's output batch. */
     static long numbered(long sequence, int index, int shards) {
         return sequence * shards + index;
     }
 
-    /** Tells the sink that no page which these headers, one for each shard, know of is left in an outbox. */
+    /** Tells the sink that no batch which these headers, one for each shard, know of is left in an outbox. */
     void reportDrained(List<Header> headers) {
         Map<Long, Long> sequences = new HashMap<>();
         for (Shard shard : all) {

@@ -76,7 +76,7 @@ public final class StateAccess {
         return stores;
     }
 
-    /** Only after a conflict does it take a turn, which a busy replica would otherwise never leave it. */
+    /** Only after a conflict does it take the commit lock, which a busy replica would otherwise never leave it. */
     private static <T> Optional<T> transact(Store store, boolean commits, Function<Transaction, T> body) {
         long replica = TransactionRunner.newVersion();
         for (int tries = 0; tries < MAX_TRIES; tries++) {

@@ -113,7 +113,7 @@ public final class StateHistory {
         return header.feed(feed).accepted;
     }
 
-    /** For each outbox, the sequence number under which a sink gets the last page that has been made. */
+    /** For each outbox, the sequence number under which a sink gets the last batch that has been made. */
     public Map<Long, Long> lastBatches() {
         Map<Long, Long> sequences = new HashMap<>();
         for (int index = 0; index < shards.size(); index++) {

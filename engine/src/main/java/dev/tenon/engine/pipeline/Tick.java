@@ -95,7 +95,7 @@ final class Tick {
             if (transaction.header().isPaused()) {
                 return standStill(transaction, task);
             }
-            // Among replicas, each further commit would take a turn, and fetch the heads again.
+            // Among replicas, each further commit would take the commit lock, and fetch the heads again.
             if (lead.isAlone()) {
                 transaction.sweepAtMost(context.sweepBudget().rows(began));
             }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One replica's hold on a pipeline's state: it runs transactions, one at a time, until they commit. Alone, it commits
- * on what it remembers, in one round trip. Once it has seen another replica's commit, it takes turns.
+ * on what it remembers, in one round trip. Once it has seen another replica's commit, it takes the commit lock first.
  */
 public final class TransactionRunner {
     public static final String START_AFRESH = "to start afresh, stop its replicas and run: tenon drop PIPELINE --yes";
@@ -73,8 +73,8 @@ public final class TransactionRunner {
 
     private byte @Nullable [] stored;
     private volatile long stateVersion = Store.NO_STATE;
-    private @Nullable ShardTask work;
-    private long workDefinition;
+    private @Nullable ShardTask task;
+    private long taskDescriptor;
     private @Nullable String lost;
     private boolean stale = true;
     private boolean hasLock;
@@ -240,7 +240,7 @@ public final class TransactionRunner {
         long start = clock.nowMicros();
         // A commit lock that ran out before its commit was too short for the work.
         long lockMicros = LOCK_MICROS << Math.min(3, Math.max(0, conflicts - 1));
-        // Another's turn is likely to be as long as this replica's last, and to ask is not free.
+        // Another is likely to hold the lock as long as this replica last did, and to ask is not free.
         long firstPause = Math.max(200, Math.min(lastLockMicros / 2, LONGEST_PAUSE_MICROS));
         for (long pause = firstPause; ; pause = Math.min(pause * 3 / 2, LONGEST_PAUSE_MICROS)) {
             Store.Head head = store.head(replica, lockMicros);
@@ -266,7 +266,7 @@ public final class TransactionRunner {
         } else if (lost != null && stored == null && head.header() != null) {
             // It may have looked between the end of one state and the start of the next.
             lost = HeaderCodec.decode(head.header()).reset ? null : lost;
-            work = null;
+            task = null;
         }
         stateVersion = head.stateVersion();
         stored = head.header();
@@ -276,7 +276,7 @@ public final class TransactionRunner {
     private void noticeLoss(Header known, @Nullable Header found) {
         if (found != null && found.incarnation != known.incarnation && found.reset) {
             lost = null;
-            work = null;
+            task = null;
         } else if (found == null || found.incarnation != known.incarnation) {
             lost = "its state has vanished from the store, which was emptied or replaced; " + START_AFRESH;
         } else if (found.version <= known.version) {
@@ -302,7 +302,7 @@ public final class TransactionRunner {
         if (header.stopped != null && !header.isPaused()) {
             throw new Refusal(Refusal.Reason.STOPPED, pipeline.name() + " has stopped: " + header.stopped);
         }
-        ShardTask current = workFor(transaction);
+        ShardTask current = taskFor(transaction);
         boolean done = false;
         try {
             current.begin(transaction);
@@ -358,10 +358,10 @@ public final class TransactionRunner {
     }
 
     /** Holds the query against the stored definition whenever that is not the one last seen. */
-    private ShardTask workFor(Transaction transaction) {
+    private ShardTask taskFor(Transaction transaction) {
         Header header = transaction.header();
-        if (work != null && header.descriptor == workDefinition && header.shards == pipeline.shards()) {
-            return work;
+        if (task != null && header.descriptor == taskDescriptor && header.shards == pipeline.shards()) {
+            return task;
         }
         StateDescriptor descriptor = stored == null ? wanted : fitted(transaction);
         if (descriptor.digest() != header.descriptor) {
@@ -369,9 +369,9 @@ public final class TransactionRunner {
             transaction.write(new Store.Put(
                     StateDescriptor.MAP, List.of(StateDescriptor.field(), DescriptorCodec.encode(descriptor))));
         }
-        workDefinition = header.descriptor;
-        work = new ShardTask(pipeline, descriptor, watermarks, partitioner);
-        return work;
+        taskDescriptor = header.descriptor;
+        task = new ShardTask(pipeline, descriptor, watermarks, partitioner);
+        return task;
     }
 
     private StateDescriptor fitted(Transaction transaction) {

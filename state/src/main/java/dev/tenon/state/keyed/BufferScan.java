@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
- * Looks at buffers while commits go on. It reads a few buckets at a time, takes no turn and keeps no copy; so it sees each
+ * Looks at buffers while commits go on. It reads a few buckets at a time, takes no lock and keeps no copy; so it sees each
  * bucket at a moment of its own.
  */
 public final class BufferScan {
