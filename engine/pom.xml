@@ -9,11 +9,6 @@
   <artifactId>tenon-engine</artifactId>
   <description>Runs: admit, step the graph, commit, exchange, tick, publish; the ports; the decoding of rows</description>
 
-  <properties>
-    <!-- Test classes share two JVMs, each with servers of its own. -->
-    <forkCount>2</forkCount>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.tenon</groupId>

@@ -9,11 +9,6 @@
   <artifactId>tenon-state</artifactId>
   <description>Keeps: keyed state, its stored format, and the store in memory, on disk and in Redis</description>
 
-  <properties>
-    <!-- Test classes share two JVMs, each with servers of its own. -->
-    <forkCount>2</forkCount>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.tenon</groupId>

@@ -12,8 +12,6 @@
   <properties>
     <!-- These tests mostly wait for servers. Each JVM starts its own, so two do not meet. -->
     <test.forks>2</test.forks>
-    <!-- Test classes share two JVMs, each with servers of its own. -->
-    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>
