@@ -8,7 +8,7 @@ import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.To;
 import java.util.List;
 
-/** {@code cloudevents: {type: shop.order.placed}}. */
+/** Parses the settings of the built-in CloudEvents connector, as in {@code cloudevents: {type: shop.order.placed}}. */
 final class CloudEventsKind implements ConnectorSyntax.OfSource, ConnectorSyntax.OfSink {
     static final List<String> TICK_TYPES = List.of("dev.tenon.tick", "dev.knative.sources.ping");
     private static final List<String> KNATIVE_TYPES = List.of("dev.tenon.mark", "dev.tenon.alarm");

@@ -17,7 +17,7 @@ import java.util.TreeMap;
 final class ColumnParser {
     private ColumnParser() {}
 
-    /** The given columns come first, but for those whose names are declared. */
+    /** Returns the built-in columns in {@code given} that are not redeclared, followed by the declared columns. */
     static List<Column> columns(Value value, List<Column> given) {
         List<Column> columns = new ArrayList<>(given);
         columns.removeIf(
@@ -96,7 +96,7 @@ final class ColumnParser {
         return new Column.Attribute(name);
     }
 
-    /** A list gives each name as it is, so that one may hold a dot. */
+    /** Reads a field path. In the list form each name is taken literally, so it may contain a dot. */
     private static List<String> path(Value value) {
         if (value.isList() && !value.list().isEmpty()) {
             return value.list().stream().map(Value::textOrEmpty).toList();
@@ -140,7 +140,7 @@ final class ColumnParser {
         Column column = columns.get(position);
         Expr expr = EmbeddedSql.plan(
                 formula, Map.of(), sql -> QueryPlanner.cast(QueryPlanner.expression(sql, columns), column.type()));
-        // With the later ones under names that SQL cannot spell, only a formula that reads them fails.
+        // Plan again with this and later computed columns renamed, so that only a formula that reads them fails.
         List<Column> known = new ArrayList<>(columns);
         notYetComputed.forEach(later -> known.set(later, Column.of("\0" + later, Type.STRING)));
         try {

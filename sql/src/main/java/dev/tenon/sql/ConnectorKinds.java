@@ -14,13 +14,15 @@ import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
-/** The kinds that {@code from} and {@code to} may name: events, files, the console, and the connectors that are given. */
+/**
+ * The kinds that {@code from} and {@code to} may name: events, files, the console, and the connectors that are given.
+ */
 public final class ConnectorKinds {
     public static final ConnectorKinds BUILT_IN = new ConnectorKinds(Map.of());
 
     private final Map<String, Supplier<? extends ConnectorSyntax>> byName = new TreeMap<>();
 
-    /** A connector is made only when a file names it. */
+    /** Registers connectors by name. A connector is instantiated only when a file names it. */
     public ConnectorKinds(Map<String, ? extends Supplier<? extends ConnectorSyntax>> connectors) {
         byName.putAll(connectors);
         byName.put("cloudevents", CloudEventsKind::new);
@@ -74,7 +76,7 @@ public final class ConnectorKinds {
                 .toList();
     }
 
-    /** Takes {@code to: console} for {@code to: {console: {}}}. */
+    /** Treats {@code to: console} as {@code to: {console: {}}}. */
     private static Map<String, Value> bareName(Value value) {
         ScalarNode name = value.scalar();
         ScalarNode none = new ScalarNode(Tag.NULL, "", name.getStartMark(), name.getEndMark(), ScalarStyle.PLAIN);

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import org.yaml.snakeyaml.error.Mark;
 
-/** A pipeline file's text and surroundings. An index is a position in {@link #text}. */
+/** A pipeline file's name, text and environment variables. An index is a position in {@link #text}. */
 record Document(String fileName, String text, Map<String, String> environment) {
     private static final int EXCERPT_REACH = 70;
 

@@ -6,11 +6,11 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Plans SQL that stands in a pipeline file, and moves a fault in it to the file's own line and column. */
+/** Plans SQL that is embedded in a pipeline file, and reports its errors at the file's own line and column. */
 final class EmbeddedSql {
     private EmbeddedSql() {}
 
-    /** A fault that lies with one of the declared feeds is reported at its declaration. */
+    /** Runs a planner on a value's SQL. An error that is caused by a feed is reported at the feed's declaration. */
     static <T> T plan(Value value, Map<String, Value> feeds, Function<String, T> planner) {
         try {
             return planner.apply(value.text());
@@ -31,7 +31,7 @@ final class EmbeddedSql {
         Location location = value.document().locate(index);
         List<String> excerpt = value.document()
                 .excerpt(index, sql.fileIndex(0), sql.fileIndex(sql.text().length()));
-        // The planner might quote any piece of the variable's value, so none of its words are passed on.
+        // The planner might quote part of a variable's value, so its message is withheld for an error inside one.
         return sql.variableAt(error.offset())
                 .map(variable -> new PipelineError(
                         code,

@@ -96,7 +96,7 @@ final class FeedParser {
                 skipsChanges(source, from));
     }
 
-    /** The column that holds each row's arrival, which is never out of order. */
+    /** Finds the column that holds each row's arrival time, which is never out of order. */
     private static OptionalInt arrival(@Nullable From from, Schema schema) {
         List<Column.Reads> stamps = builtInColumns(from).stream()
                 .filter(column -> column.type() == Type.TIMESTAMP)
@@ -168,7 +168,7 @@ final class FeedParser {
                         .isPresent());
     }
 
-    /** Null unless the feed comes from a database and leaves one of these keys to it. */
+    /** Asks the database for the table's shape if the feed leaves out one of these keys. Otherwise returns null. */
     private static @Nullable TableShape shape(
             Mapping feed, @Nullable From from, List<String> keys, TableShape.@Nullable Reader shapes) {
         boolean isComplete = keys.stream().allMatch(key -> feed.optional(key).isPresent());

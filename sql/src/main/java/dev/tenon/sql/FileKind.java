@@ -7,7 +7,9 @@ import dev.tenon.core.spec.Setting;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.To;
 
-/** {@code file: {path: orders.csv}}, or just {@code file: orders.csv}. */
+/**
+ * Parses the settings of the built-in file connector: {@code file: {path: orders.csv}}, or {@code file: orders.csv}.
+ */
 final class FileKind implements ConnectorSyntax.OfSource, ConnectorSyntax.OfSink {
     @Override
     public SourceKind kind() {

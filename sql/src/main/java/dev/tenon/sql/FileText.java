@@ -15,7 +15,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** A pipeline file's characters: UTF-8, unless a byte-order mark says otherwise. */
+/** Reads a pipeline file as text. It is UTF-8, unless a byte-order mark says otherwise. */
 final class FileText {
 
     private FileText() {}

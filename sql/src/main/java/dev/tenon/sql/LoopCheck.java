@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class LoopCheck {
     private LoopCheck() {}
 
-    /** The value is the feed's {@code from}. */
+    /** Throws if a feed would read the pipeline's own output. {@code place} is the feed's {@code from}. */
     static void refuse(Pipeline pipeline, Feed feed, Value place) {
         if (feed.from() instanceof From.CloudEvents filter && takesEventsOf(pipeline, filter)) {
             String narrow = "take only another sender's events: add source to this cloudevents";
@@ -47,7 +47,7 @@ public final class LoopCheck {
                         || (from.connector().equals(to.connector()) && isSameFile(from.localPath(), to.localPath())));
     }
 
-    /** Output has this source and no subject. */
+    /** Whether a filter admits this pipeline's output, which has the source {@code /tenon/NAME} and no subject. */
     private static boolean takesEventsOf(Pipeline pipeline, From.CloudEvents filter) {
         return filter.subject() == null
                 && (filter.source() == null || filter.source().equals("/tenon/" + pipeline.name()));

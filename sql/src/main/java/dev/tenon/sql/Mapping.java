@@ -82,7 +82,10 @@ final class Mapping implements Setting.Keys {
                 fixes.toArray(String[]::new));
     }
 
-    /** A slip can run a key into its value, or make a key of a URL's tail; either may hold a password. */
+    /**
+     * Masks part of a key for a message. A typo can join a key to its value, or turn the end of a URL into a key, and
+     * either may hold a password.
+     */
     private static String withoutValue(String key) {
         return key.replaceFirst("(?s).*@", "...@").replaceFirst("(?s)([:=]).+", "$1...");
     }

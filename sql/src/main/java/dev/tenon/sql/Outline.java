@@ -9,16 +9,16 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What it takes to deploy a pipeline file, read with no environment and no connection.
+ * What is needed to deploy a pipeline file, read without its environment variables and without any connection.
  *
- * @param text the file's, less the defaults that hold a password
+ * @param text the file's text, without the defaults that hold a password
  * @param to the kind of its sink
  * @param sides the kinds of its other sinks, by their keys
  * @param sharedFolders the folders that its connectors read and write, such as Delta tables, as they are written
  * @param outputFiles the paths of the files that it writes, as they are written
  * @param abandonAfter null if a variable decides it
  * @param variables whether each must be set, by name
- * @param warnings each with its place
+ * @param warnings messages that each start with a location
  */
 public record Outline(
         String name,
@@ -35,8 +35,8 @@ public record Outline(
     /**
      * A source or a table.
      *
-     * @param kind that of its {@code from}
-     * @param from given for events and for a file, whose path is as it is written
+     * @param kind the connector that its {@code from} names
+     * @param from set only for events and for a file, whose path is as it is written
      */
     public record Entry(
             String name,

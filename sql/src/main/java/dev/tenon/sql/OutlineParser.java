@@ -44,7 +44,7 @@ final class OutlineParser {
         root.entries().values().forEach(this::collect);
     }
 
-    /** Of this process's variables, the limits alone: no other value may find its way into an outline. */
+    /** Returns only the limits from this process's environment, since no other value may leak into an outline. */
     private static Map<String, String> limits() {
         Map<String, String> limits = new HashMap<>();
         for (Limit limit : List.of(Limit.PIPELINE_BYTES, Limit.YAML_ALIASES)) {
@@ -137,7 +137,9 @@ final class OutlineParser {
         return required;
     }
 
-    /** Plans the pipeline with stand-ins for its variables. A fault that a stand-in may have caused is not the file's. */
+    /**
+     * Plans the pipeline with placeholders for its variables. An error that a placeholder may have caused is a warning.
+     */
     private void check() {
         Map<String, String> standIns = limits();
         for (Value scalar : scalars) {
@@ -177,7 +179,9 @@ final class OutlineParser {
                         .anyMatch(from -> sourceKind(kind(from)) == SourceKind.DATABASE);
     }
 
-    /** A name that is unknown has been reported, unless a variable ended the check before it. */
+    /**
+     * Returns a connector's kind. An unknown name has already been reported, unless a variable ended the check early.
+     */
     private SourceKind sourceKind(String name) {
         return kinds.named(name, ConnectorSyntax.OfSource.class)
                 .map(ConnectorSyntax.OfSource::kind)

@@ -16,7 +16,7 @@ public final class PipelineError extends RuntimeException {
         this(code, location, cause, List.of(), List.of(fixes));
     }
 
-    /** With lines of the file to show between the cause and the fixes. */
+    /** Creates an error that shows lines of the file between the cause and the fixes. */
     PipelineError(ErrorCode code, Location location, String cause, List<String> excerpt, List<String> fixes) {
         super(location + ": " + cause + indented(excerpt) + indented(fixes), null, false, false);
         this.code = code;

@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 public final class PipelineFile {
     private PipelineFile() {}
 
-    /** For a file that names only the built-in kinds. */
+    /** Loads a file that uses only the built-in connectors. */
     public static Pipeline load(Path file, Map<String, String> environment) {
         return load(file, environment, ConnectorKinds.BUILT_IN, null);
     }
 
-    /** The reader is asked only for a database's table whose columns or key the file leaves out. */
+    /** Loads a file. {@code shapes} is asked only about database tables whose columns or key the file leaves out. */
     public static Pipeline load(
             Path file, Map<String, String> environment, ConnectorKinds kinds, TableShape.@Nullable Reader shapes) {
         return PipelineParser.read(
@@ -24,7 +24,7 @@ public final class PipelineFile {
                 shapes);
     }
 
-    /** For a text that names only the built-in kinds. */
+    /** Parses a text that uses only the built-in connectors. */
     public static Pipeline parse(String fileName, String text, Map<String, String> environment) {
         return parse(fileName, text, environment, ConnectorKinds.BUILT_IN);
     }

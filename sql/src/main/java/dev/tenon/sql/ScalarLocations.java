@@ -18,7 +18,9 @@ final class ScalarLocations {
 
     private ScalarLocations() {}
 
-    /** The index of the first visible character at or after an offset; with none, the index after the last. */
+    /**
+     * Returns the file index of the first visible character at or after an offset, or else the index after the last.
+     */
     static int fileIndex(Value value, int offset) {
         ScalarNode scalar = value.scalar();
         String text = value.document().text();
@@ -54,7 +56,7 @@ final class ScalarLocations {
         return style == ScalarStyle.PLAIN ? start : start + 1;
     }
 
-    /** So many characters of the file, which stand for so many visible ones of the value. */
+    /** A run of {@code length} characters in the file, which encodes {@code visibleChars} characters of the value. */
     private record Spelt(int length, int visibleChars) {
         static Spelt of(int length, int codePoint) {
             return new Spelt(length, BLANKS.indexOf(codePoint) < 0 ? Character.charCount(codePoint) : 0);

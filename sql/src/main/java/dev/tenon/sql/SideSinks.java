@@ -15,7 +15,10 @@ import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 
-/** Reads {@code archive}, {@code late} and {@code rejected}: each is a {@code to}, with {@code keep} beside its kind. The last two may also be {@code discard}. */
+/**
+ * Reads {@code archive}, {@code late} and {@code rejected}: each is a {@code to}, with {@code keep} beside its kind.
+ * The last two may also be {@code discard}.
+ */
 final class SideSinks {
     private static final String KEEP = "keep";
 
@@ -29,7 +32,9 @@ final class SideSinks {
         return Collections.unmodifiableMap(sinks);
     }
 
-    /** The archive is read back, so nothing else may be in it; and no sink may be what the pipeline reads. */
+    /**
+     * Refuses sinks that clash. The archive is read back, so nothing else may be in it, and no feed may read a sink.
+     */
     static void refuseClashes(Mapping file, Pipeline pipeline) {
         pipeline.sides().forEach((role, sink) -> {
             Value value = file.required(role.key(), "");

@@ -84,7 +84,7 @@ final class Substitution {
                 .toList()) {
             String secret = text.substring(span.start(), span.end()).strip();
             if (!secret.isEmpty()) {
-                // A letter or two would also be found inside the message's own words.
+                // A very short value must match as a whole word, or it would be found inside the message's own words.
                 String pattern =
                         secret.length() > 3 ? Pattern.quote(secret) : "(?<!\\w)" + Pattern.quote(secret) + "(?!\\w)";
                 concealed =

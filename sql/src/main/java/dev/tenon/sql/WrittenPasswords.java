@@ -53,7 +53,7 @@ final class WrittenPasswords {
         return kept;
     }
 
-    /** Whether the scalar holds a password with this default, and none without any. */
+    /** Whether this variable's default is what puts a password in the scalar. */
     private static boolean isToBlame(Value scalar, String written, Substitution.Use use) {
         String bare = written;
         String alone = written;
@@ -72,7 +72,7 @@ final class WrittenPasswords {
                         && !literal.replace(":", "").isBlank());
     }
 
-    /** What is left of a text when its variables give their defaults, or nothing. */
+    /** Returns the text with each variable replaced by its default, or by nothing if it has none. */
     private static String literal(String written) {
         return BARE_VARIABLE.matcher(written).replaceAll("").replaceAll("\\$\\{[\\w.-]+:|}", "");
     }

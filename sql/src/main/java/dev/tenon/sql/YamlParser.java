@@ -25,7 +25,7 @@ import org.yaml.snakeyaml.resolver.Resolver;
 final class YamlParser {
     private static final int MAX_DEPTH = 20;
 
-    /** In an indentation, or after the colon of a key: what pasting from a web page leaves. */
+    /** Matches a no-break space in an indentation or after a key's colon, as pasting from a web page leaves. */
     private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)^ *+(?:[\\w-]++:)?\\xA0");
 
     private YamlParser() {}
@@ -50,7 +50,7 @@ final class YamlParser {
         LoaderOptions options = new LoaderOptions();
         int maxAliases = Limit.YAML_ALIASES.intIn(document.environment());
         options.setMaxAliasesForCollections(maxAliases);
-        options.setCodePointLimit(Integer.MAX_VALUE); // the file's size has been checked
+        options.setCodePointLimit(Integer.MAX_VALUE); // The file's size has already been checked.
         options.setNestingDepthLimit(MAX_DEPTH);
         try {
             StreamReader reader = new StreamReader(document.text());
@@ -75,7 +75,9 @@ final class YamlParser {
         }
     }
 
-    /** SnakeYAML limits only the aliases of mappings and lists. Those of text are limited here, by their total length. */
+    /**
+     * SnakeYAML limits only the aliases of mappings and lists. Those of text are limited here, by their total length.
+     */
     private static final class AliasCountingParser extends ParserImpl {
         private final Document document;
         private final int maxChars;

@@ -7,7 +7,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** The port to wall-clock time. */
+/** A source of wall-clock time. */
 public interface Clock {
     Clock SYSTEM = new Clock() {
         @Override

@@ -7,7 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** State on disk, for a command that looks at it or amends it, whether or not its pipeline is running. */
+/** Opens state on disk for a command that reads or amends it, whether or not its pipeline is running. */
 public final class DiskClientStores implements Stores {
     private final Function<String, Path> roots;
     private final Clock clock;
@@ -18,7 +18,10 @@ public final class DiskClientStores implements Stores {
         this.clock = clock;
     }
 
-    /** {@code roots} gives, by a pipeline's name, the folder that holds the pipeline's own. Only a commit makes anything there. */
+    /**
+     * Opens the stores. {@code roots} maps a pipeline's name to the parent of its state folder. Nothing is created
+     * there until a commit.
+     */
     public static Stores open(Function<String, Path> roots, Clock clock) {
         return new DiskClientStores(roots, clock);
     }

@@ -19,10 +19,10 @@ public final class DiskStores implements Stores {
     private DiskStores() {}
 
     /**
-     * Takes the state of each pipeline, and makes its folder if there is none.
+     * Locks the state of each pipeline, and creates its folder if there is none.
      *
-     * @param roots by each pipeline's name, the folder that holds the pipeline's own
-     * @throws Refusal that is {@link Refusal.Reason#BUSY} if another process has one of them
+     * @param roots for each pipeline's name, the parent of its state folder
+     * @throws Refusal with {@link Refusal.Reason#BUSY} if another process holds one of them
      */
     public static Stores open(Map<String, Path> roots, Clock clock) {
         long share = (Runtime.getRuntime().maxMemory() >> 20) / 8 / Math.max(1, roots.size());

@@ -4,7 +4,7 @@ import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /**
- * What a Redis must do with a commit before anything rests on it.
+ * What Redis must do with a commit before Tenon relies on it.
  *
  * @param minReplicas how many replicas must have it; if empty, one where the server has any
  * @param isEphemeral whether the user accepts a server with neither an append-only file nor a replica
@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 public record Durability(OptionalInt minReplicas, boolean isEphemeral) {
     public static final Durability DEFAULT = new Durability(OptionalInt.empty(), false);
 
-    /** For a URL and a command line that both have a say. The greater number of replicas counts. */
+    /** Merges the settings of the URL and the command line. The greater number of replicas wins. */
     Durability and(Durability other) {
         return new Durability(
                 IntStream.concat(minReplicas.stream(), other.minReplicas.stream())

@@ -83,7 +83,7 @@ final class FileMaps implements Maps {
         return fields;
     }
 
-    /** With no iterator, which would keep every page that it has passed on the heap. */
+    /** Removes the keys with a prefix. It avoids an iterator, which would keep every page it has passed on the heap. */
     private void removeAll(String prefix) {
         for (String key = tree.ceilingKey(prefix); key != null && key.startsWith(prefix); key = tree.higherKey(key)) {
             tree.remove(key);

@@ -10,9 +10,9 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the calls to one state file: all that are waiting, then one sync, then their replies. So nobody learns of a change
- * that is not on the disk, and calls that overlap share a sync. If any part fails, the whole group fails and the file is
- * opened anew, as after a crash. Callers never touch the file themselves, since an interrupt would close it.
+ * Applies group commit to one state file: it runs all waiting calls, syncs once, and then replies. So no caller sees a
+ * change that is not on disk, and overlapping calls share a sync. If any part fails, the whole group fails and the file
+ * is reopened, as after a crash. Callers never touch the file themselves, since an interrupt would close it.
  */
 final class GroupSync {
     private static final byte[] NO_REPLY = {};
@@ -45,7 +45,8 @@ final class GroupSync {
     /** Answers a request of {@link StoreCalls}. */
     byte[] answer(byte[] request) {
         return submit(() -> {
-            // Output that is sent while it cannot be settled would be sent again at every tick.
+            // Check that the disk takes writes first. Output that is sent but cannot be settled would be sent again at
+            // every tick.
             if (isFailing && Operation.of(request) == Operation.CLAIM) {
                 file().touch();
             }
@@ -53,7 +54,7 @@ final class GroupSync {
         });
     }
 
-    /** Throws a {@link Refusal} if the last write failed, and another fails too. */
+    /** If the last write failed, tries another, and throws a {@link Refusal} if that fails too. */
     void check() {
         if (isFailing) {
             submit(() -> {

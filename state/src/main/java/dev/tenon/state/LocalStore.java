@@ -15,8 +15,9 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pipeline's state in this process, over maps in memory or in a file. It behaves as the one in Redis does, commit locks,
- * claims and TTLs included. Turns and claims are not kept in the maps, since their holders end with the process.
+ * One pipeline's state in this process, kept in maps in memory or in a file. It behaves like {@link RedisStore},
+ * including commit locks, claims and TTLs. Commit locks and claims are not stored in the maps, since their holders end
+ * with the process.
  */
 final class LocalStore implements Store {
     // The store's own maps. None of the engine's has a name that starts with #.
@@ -47,7 +48,7 @@ final class LocalStore implements Store {
     private long troubleBatch;
     private long troubleSince;
 
-    /** Goes on from what the maps hold. */
+    /** Creates a store that resumes from what the maps hold. */
     LocalStore(Maps maps, Clock clock) {
         this.maps = maps;
         this.clock = clock;

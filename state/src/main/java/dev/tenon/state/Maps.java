@@ -11,7 +11,7 @@ interface Maps {
 
     void remove(String map, byte[] field);
 
-    /** Any {@code most} of a map's fields. */
+    /** Returns up to {@code most} of a map's field names, in no particular order. */
     List<byte[]> fields(String map, int most);
 
     /** As {@link Store#scan}. */
@@ -22,6 +22,6 @@ interface Maps {
     /** Drops every map. */
     void clear();
 
-    /** The maps of one shard, which have nothing in common with these. */
+    /** Returns the maps of one shard, which are separate from these. */
     Maps shard(int index);
 }

@@ -81,7 +81,7 @@ final class MemoryMaps implements Maps {
         return Objects.requireNonNullElseGet(maps.get(map), Fields::new);
     }
 
-    /** One character for each byte: arrays cannot be keys. */
+    /** Converts a field to a string with one character for each byte, because arrays cannot be map keys. */
     private static String nameOf(byte[] field) {
         return new String(field, ISO_8859_1);
     }

@@ -87,14 +87,14 @@ final class RedisCalls {
                                 .onComplete(done -> connection.close())));
     }
 
-    /** In order, on one connection. */
+    /** Sends the requests in order on one connection. */
     List<Response> sendAll(String prefix, List<Request> requests) {
         return call(prefix, node -> nodes.pool(node).batch(requests));
     }
 
     /**
-     * One request for each prefix, in one round trip to each server, with no second try. A server that is slow, fails or
-     * has lost one of the prefixes gives null for all of its own.
+     * One request for each prefix, in one round trip to each server, with no second try. A server that is slow, fails
+     * or has lost one of the prefixes gives null for all of its own.
      */
     List<@Nullable Response> tryEach(List<String> prefixes, Function<String, Request> request) {
         Map<String, List<Integer>> byNode = new HashMap<>();
@@ -123,7 +123,7 @@ final class RedisCalls {
         return replies;
     }
 
-    /** The server or, in a cluster, each node that answers, by address, as it is now. */
+    /** Returns the current status of the server, or of each cluster node that answers, by address. */
     Map<String, RedisSafety.Server> servers() {
         String entry = await(nodes.entry(), null);
         String info = await(nodes.info(entry), entry);
@@ -146,7 +146,10 @@ final class RedisCalls {
         nodes.close();
     }
 
-    /** Kvrocks stores a script's writes one by one, so that a crash can leave half of them; a transaction's, at once. */
+    /**
+     * Runs a script atomically. Kvrocks stores a script's writes one by one, so a crash could leave half of them; there
+     * the script is wrapped in MULTI and EXEC.
+     */
     private static Future<Response> runWhole(RedisSafety.Server server, RedisConnection connection, Request script) {
         if (!server.info().isKvrocks()) {
             return connection.send(script);
@@ -159,7 +162,9 @@ final class RedisCalls {
                         : Future.succeededFuture(reply));
     }
 
-    /** It covers the connection's last write and, as replication keeps the order, all that came before that. */
+    /**
+     * Waits until replicas have the connection's last write. Replication is ordered, so that covers all earlier ones.
+     */
     private static Future<Void> awaitReplicas(RedisConnection connection, int replicas) {
         return connection
                 .send(Request.cmd(Command.WAIT).arg(replicas).arg(REPLICAS_LIMIT_MILLIS))
@@ -169,7 +174,7 @@ final class RedisCalls {
                                 .formatted(RedisErrors.FEW_REPLICAS, count.toInteger(), replicas)));
     }
 
-    /** A server that turns a call away has done nothing of it, so the call can be made again. */
+    /** Makes a call and follows cluster redirects. A redirected call has had no effect, so it is safe to repeat. */
     private <T> T call(String prefix, Function<String, Future<T>> request) {
         for (int tries = 1; ; tries++) {
             String node = await(nodes.ownerOf(prefix), null);

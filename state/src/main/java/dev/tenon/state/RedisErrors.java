@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** Puts what went wrong with Redis into a cause and a fix. */
+/** Turns a Redis failure into a message with a cause and a fix. */
 final class RedisErrors {
     static final String FEW_REPLICAS = "its last commit has reached ";
 
@@ -53,7 +53,10 @@ final class RedisErrors {
                                 fix(problem)));
     }
 
-    /** What a server that answers, and yet refuses, is doing, with the fix. Inside a script the code need not come first. */
+    /**
+     * Explains why a reachable server refuses a command, with the fix, or returns null. In an error from a script, the
+     * code need not come first.
+     */
     private static @Nullable String condition(String problem) {
         if (problem.startsWith(UNSAFE)) {
             return problem.substring(UNSAFE.length());

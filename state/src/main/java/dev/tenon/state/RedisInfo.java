@@ -40,7 +40,10 @@ record RedisInfo(
                 Long.parseLong(fields.getOrDefault("maxmemory", "0")));
     }
 
-    /** A backup tool is listed as a replica too, but names no port. One that is still copying has nothing yet. */
+    /**
+     * Whether a listed replica could be promoted. A backup tool is listed too, but has no port, and a replica that is
+     * still syncing has no data yet.
+     */
     private static boolean canTakeOver(String replica) {
         return !replica.contains("port=0,") && !replica.matches(".*state=(?!online).*");
     }

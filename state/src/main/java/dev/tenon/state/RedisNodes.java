@@ -27,8 +27,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the server that has a pipeline's keys, and keeps a pool of connections to each. Vert.x's own clients for Cluster
- * and Sentinel are not used: they choose the server anew for each command, while {@code WAIT} speaks only of the
+ * Finds the server that has a pipeline's keys, and keeps a pool of connections to each server. Vert.x's own Cluster and
+ * Sentinel clients are not used, because they choose a server for each command, while {@code WAIT} covers only the
  * connection that wrote.
  */
 final class RedisNodes {
@@ -56,7 +56,7 @@ final class RedisNodes {
         return owner != null ? Future.succeededFuture(owner) : entry();
     }
 
-    /** Null if a server would have to be asked. */
+    /** Returns the server for a prefix, or null if that is not known without asking. */
     @Nullable
     String knownOwnerOf(String prefix) {
         String owner = ownersByPrefix.get(prefix);
@@ -76,7 +76,7 @@ final class RedisNodes {
         return clusterMembers(from).<Void>mapEmpty().otherwiseEmpty();
     }
 
-    /** Asks a node for all of its cluster's, so that those in the URL may fail or leave. */
+    /** Asks a node for all members of its cluster, so that the nodes in the URL may fail or leave. */
     Future<Set<String>> clusterMembers(String node) {
         return ask(pool(node), Request.cmd(Command.CLUSTER).arg("SLOTS")).map(ranges -> {
             Set<String> found = new TreeSet<>(url.hosts());
@@ -94,7 +94,7 @@ final class RedisNodes {
         });
     }
 
-    /** Has the next request look for its server again. */
+    /** Stops routing to a node, so that the next request looks for its server again. */
     void doubt(String node) {
         ownersByPrefix.values().removeIf(node::equals);
 
@@ -103,7 +103,7 @@ final class RedisNodes {
         }
     }
 
-    /** New connections look the name up again, which is how managed services fail over. */
+    /** Closes a node's connections. New ones resolve the name again, which is how managed services fail over. */
     void disconnect(String node) {
         Redis pool = pools.remove(node);
         if (pool != null) {
@@ -115,7 +115,7 @@ final class RedisNodes {
         return pools.computeIfAbsent(node, unused -> connect(node, url.login(), url.database()));
     }
 
-    /** All the usual sections. Kvrocks does not know their name, "default". */
+    /** Reads the default sections of INFO. It names no section, because Kvrocks does not know "default". */
     Future<String> info(String node) {
         return ask(pool(node), Request.cmd(Command.INFO)).map(String::valueOf);
     }
@@ -136,7 +136,7 @@ final class RedisNodes {
         if (members.size() == 1) {
             return Future.succeededFuture(url.hosts().get(0));
         }
-        // Of several servers that are no cluster, each would have a state of its own.
+        // Several hosts must form a cluster, or each would hold a separate state.
         return first(
                 members,
                 node -> ifSays(
@@ -169,7 +169,7 @@ final class RedisNodes {
                 .compose(info -> info.contains(line) ? Future.succeededFuture(node) : Future.failedFuture(otherwise));
     }
 
-    /** Asks all at once, so that those that are silent cost no time. */
+    /** Returns the first successful answer. It asks all hosts at once, so that silent ones cost no time. */
     private static Future<String> first(Collection<String> hosts, Function<String, Future<String>> question) {
         Promise<String> first = Promise.promise();
         List<Future<String>> answers = hosts.stream()
@@ -190,7 +190,9 @@ final class RedisNodes {
         return node.send(request).timeout(ASK_SECONDS, TimeUnit.SECONDS);
     }
 
-    /** A node that does not know its own host leaves it out, and means the one that it was asked at. */
+    /**
+     * Builds a node's address. A node that does not know its own host leaves it out, and means the host that was asked.
+     */
     private static String address(String host, String port, String askedAt) {
         if (host.isEmpty()) {
             return askedAt.substring(0, askedAt.lastIndexOf(':') + 1) + port;

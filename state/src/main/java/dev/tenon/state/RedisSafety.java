@@ -7,15 +7,20 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Whether each server may be trusted with a commit, and how many replicas must have it. Settings can change at any time. */
+/**
+ * Whether each server may be trusted with a commit, and how many replicas must have it. Settings can change at any
+ * time.
+ */
 final class RedisSafety {
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final String FORGETS =
             "has neither an append-only file nor a replica, so a restart would lose events that were acknowledged; set appendonly to yes, or accept that with --ephemeral (in a URL, ?ephemeral=true)";
 
     /**
-     * @param replicas how many must have a commit
-     * @param problem why it may take no commit, with the fix; null if it may
+     * What is known about one server.
+     *
+     * @param replicas how many replicas must have a commit
+     * @param problem why it must not be sent commits, with the fix; null if it may be
      */
     record Server(RedisInfo info, int replicas, @Nullable String problem, long askedNanos) {}
 
@@ -26,7 +31,7 @@ final class RedisSafety {
         this.wanted = wanted;
     }
 
-    /** Asks with {@code info} at most once a second. */
+    /** Returns a server's status, and refreshes it with {@code info} if it is more than a second old. */
     Future<Server> of(String node, Supplier<Future<String>> info) {
         Server known = servers.get(node);
         return known != null && System.nanoTime() - known.askedNanos() < FRESH_NANOS
@@ -53,7 +58,7 @@ final class RedisSafety {
         });
     }
 
-    /** Has the next call ask again, since another server may then answer at this address. */
+    /** Expires a server's cached status, since another server may answer at this address next time. */
     void doubt(String node) {
         servers.computeIfPresent(
                 node,
@@ -61,13 +66,15 @@ final class RedisSafety {
                         new Server(known.info(), known.replicas(), known.problem(), System.nanoTime() - FRESH_NANOS));
     }
 
-    /** As last heard. */
+    /** Whether commits wait for replicas, going by the servers' last known status. */
     boolean waitsForReplicas() {
         return wanted.minReplicas().orElse(0) > 0
                 || servers.values().stream().anyMatch(server -> server.replicas() > 0);
     }
 
-    /** The memory of as many masters as there are shards, as last heard; {@link Long#MAX_VALUE} where it has no limit. */
+    /**
+     * Estimates the memory of the masters that this many shards can use; {@link Long#MAX_VALUE} if there is no limit.
+     */
     long memoryFor(int shards) {
         long least = Long.MAX_VALUE;
         int masters = 0;

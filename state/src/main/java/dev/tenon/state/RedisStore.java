@@ -49,8 +49,9 @@ final class RedisStore implements Store {
     }
 
     /**
-     * Where commits wait for replicas, the engine sees only state versions that the replicas have, whoever made them. So no duplicate,
-     * offset or output rests on a commit that a failover can lose, and to lose one does not look like going back in time.
+     * Reads the header. Where commits wait for replicas, it returns only state versions that the replicas have, whoever
+     * made them. So no deduplication, offset or output depends on a commit that a failover can lose, and losing one
+     * does not look like going back in time.
      */
     @Override
     public Head head(long replica, long lockMicros) {
@@ -77,7 +78,10 @@ final class RedisStore implements Store {
         call("passTurn", List.of(), script -> script.arg(replica));
     }
 
-    /** Needs no script: a state version never comes back, so if it still holds after the reads, it held all through them. */
+    /**
+     * Reads without a script. State versions never repeat, so one that is current after the reads was current
+     * throughout.
+     */
     @Override
     public @Nullable List<List<byte @Nullable []>> load(long stateVersion, List<Read> reads) {
         List<Request> requests = new ArrayList<>();
@@ -188,7 +192,10 @@ final class RedisStore implements Store {
                 .toList();
     }
 
-    /** Its tag hashes into the middle of its share of a cluster's slots, so that equal masters get equal numbers of shards. */
+    /**
+     * Returns a shard whose tag hashes into the middle of its share of the cluster's slots, so that equal masters get
+     * equal numbers of shards.
+     */
     @Override
     public Store shard(int index, int count) {
         for (int salt = 0; ; salt++) {
@@ -200,7 +207,9 @@ final class RedisStore implements Store {
         }
     }
 
-    /** The head goes last: were it gone while rows remained, a new state would take them for its own. */
+    /**
+     * Removes all keys, with the head last. If it went while rows remained, a new state would take them for its own.
+     */
     @Override
     public void erase() {
         String cursor = "0";
@@ -210,7 +219,7 @@ final class RedisStore implements Store {
             Response found = requireNonNull(
                     call("scan", List.of(), script -> script.arg(from).arg(prefix + "*")));
             cursor = found.get(0).toString();
-            // One batch behind: Kvrocks skips a key if the one that its cursor stands on has gone.
+            // Deletion lags the scan by one batch, because Kvrocks skips a key if the one at its cursor is gone.
             link.send(prefix, unlink);
             unlink = Request.cmd(Command.UNLINK).arg(prefix + "outbox");
             for (Response key : found.get(1)) {

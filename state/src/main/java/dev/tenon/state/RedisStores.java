@@ -33,10 +33,10 @@ public final class RedisStores implements Stores {
         return connect(url, Durability.DEFAULT);
     }
 
-    /** For a command that does not boot Quarkus. */
+    /** Connects with a Vert.x instance of its own, for a command that does not boot Quarkus. */
     public static RedisStores connect(String url, Durability durability) {
         RedisUrl parsed = RedisUrl.parse(url).with(durability);
-        System.setProperty("vertx.disableDnsResolver", "true"); // the JDK's resolver starts faster
+        System.setProperty("vertx.disableDnsResolver", "true"); // The JDK's resolver starts faster.
         Vertx vertx = Vertx.vertx(new VertxOptions()
                 .setEventLoopPoolSize(1)
                 .setUseDaemonThread(true)
@@ -74,7 +74,10 @@ public final class RedisStores implements Stores {
         });
     }
 
-    /** Redis needs the other half for its own records of each row, the outbox, and the pages copied during a rewrite. */
+    /**
+     * Allows half of Redis's memory. Redis needs the rest for its overhead on each row, the outbox, and the pages that
+     * are copied during a rewrite.
+     */
     @Override
     public long defaultStateLimit(int shards) {
         long memory = link.safety().memoryFor(shards);

@@ -69,7 +69,11 @@ record RedisUrl(
             "db");
     private static final int LAST_PORT = 65_535;
 
-    /** @throws IllegalArgumentException with the cause and the fix */
+    /**
+     * Parses a Redis URL.
+     *
+     * @throws IllegalArgumentException with the cause and the fix
+     */
     static RedisUrl parse(String text) {
         Matcher url = URL.matcher(text.strip());
         if (!url.matches()) {
@@ -201,7 +205,7 @@ record RedisUrl(
         try {
             return URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
         } catch (IllegalArgumentException strayPercent) {
-            // Not the cause: its message holds part of the password.
+            // The exception is not chained, because its message holds part of the password.
             throw malformed("is malformed");
         }
     }

@@ -4,13 +4,13 @@ package dev.tenon.state;
 public final class Refusal extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    /** Why. All but {@link #STOPPED} pass by themselves, and the same call can then be made again. */
+    /** Why the work was refused. All but {@link #STOPPED} are temporary, and the same call can be made again later. */
     public enum Reason {
         STATE_UNREACHABLE,
         STATE_FULL,
         SINK_BEHIND,
         BUSY,
-        /** By an expectation, until someone resumes it. */
+        /** An expectation has paused the pipeline, until someone resumes it. */
         PAUSED,
         STOPPED
     }
@@ -28,7 +28,7 @@ public final class Refusal extends RuntimeException {
         this.overLimit = overLimit;
     }
 
-    /** State is full by a limit of Tenon's own, where only the watermark can make room. */
+    /** Reports that the state has reached one of Tenon's own limits, so that only the watermark can free space. */
     public static Refusal overLimit(String message) {
         return new Refusal(Reason.STATE_FULL, message, true);
     }

@@ -18,11 +18,13 @@ import org.h2.mvstore.type.StringDataType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pipeline's open file: an MVStore, which writes each version as a chunk of changed pages and never changes a page in
- * place. Nothing is written but by {@link #sync}, so the file has all of a commit or none. For one thread at a time.
+ * One pipeline's open state file. It is an MVStore, which writes each version as a chunk of changed pages and never
+ * changes a page in place. Only {@link #sync} writes, so the file has all of a commit or none. It is not thread-safe.
  */
 final class StateFile {
-    /** After a crash MVStore finds its newest chunk by a chain through up to 20 older ones, which must still be there. */
+    /**
+     * After a crash MVStore finds its newest chunk by a chain through up to 20 older ones, which must still be there.
+     */
     private static final int VERSIONS_KEPT = 24;
 
     private static final int MIN_LIVE_PERCENT = 50;
@@ -53,7 +55,7 @@ final class StateFile {
         synced = new RandomAccessFile(folder.synced().toFile(), "rw");
     }
 
-    /** Makes the file if there is none. */
+    /** Opens the file, and creates it if there is none. */
     static StateFile open(StateFolder folder, int cacheMegabytes, Clock clock) throws IOException {
         long syncedVersion = syncedVersion(folder.synced());
         boolean isNew = !Files.exists(folder.data());
@@ -68,7 +70,7 @@ final class StateFile {
             if (file.getCurrentVersion() < syncedVersion) {
                 throw folder.damaged("it lacks commits that were acknowledged");
             }
-            // What a killed process wrote and never synced can now be read, and so must last.
+            // Whatever a killed process wrote but never synced is now readable, so it must be made durable.
             file.sync();
             if (isNew) {
                 syncFolders(folder.data());
@@ -89,7 +91,7 @@ final class StateFile {
 
             @Override
             public void releaseWriteBuffer(WriteBuffer buffer) {
-                // MVStore would keep a megabyte or more for each of what may be hundreds of pipelines.
+                // The buffer is not pooled: MVStore would keep a megabyte or more for each of hundreds of pipelines.
             }
         };
         fileStore.open(path.toAbsolutePath().toString(), false, null);
@@ -108,7 +110,7 @@ final class StateFile {
         return store;
     }
 
-    /** Gives {@link #sync} something to write, by which to learn whether the disk takes writes again. */
+    /** Makes a dummy change, so that {@link #sync} can test whether the disk takes writes again. */
     void touch() {
         file.setStoreVersion(file.getStoreVersion() + 1);
     }
@@ -121,7 +123,7 @@ final class StateFile {
         compactNowAndThen();
         file.commit();
         file.sync();
-        // A file that has been deleted still takes writes, which go with this process.
+        // A deleted file still accepts writes, but they are lost when this process ends.
         if (!Files.exists(folder.data()) || !Objects.equals(fileKey, fileKey(folder.data()))) {
             throw folder.damaged("its file was removed or replaced while the pipeline ran");
         }
@@ -133,7 +135,10 @@ final class StateFile {
         return true;
     }
 
-    /** Moves the live pages out of chunks that are mostly dead, at the pace of the writes, so that their space is used again. */
+    /**
+     * Moves the live pages out of chunks that are mostly dead, at the pace of the writes, so that their space is used
+     * again.
+     */
     private void compactNowAndThen() {
         bytesSinceCompaction += file.getUnsavedMemory();
         if (++syncsSinceCompaction >= SYNCS_BETWEEN_COMPACTIONS || bytesSinceCompaction >= COMPACTION_BYTES) {
@@ -144,7 +149,7 @@ final class StateFile {
         }
     }
 
-    /** A file that holds nothing is removed, so that a pipeline that is dropped gives its space back. */
+    /** Closes the file. An empty one is removed, so that a dropped pipeline gives its space back. */
     void close() throws IOException {
         boolean isEmpty = tree.isEmpty();
         synced.close();
@@ -155,7 +160,7 @@ final class StateFile {
         }
     }
 
-    /** Closes it without what has not been synced. */
+    /** Closes the file and discards whatever has not been synced. */
     void abandon() {
         file.closeImmediately();
         try {
@@ -174,7 +179,7 @@ final class StateFile {
         return bytes.length == Long.BYTES ? ByteBuffer.wrap(bytes).getLong() : 0;
     }
 
-    /** A full disk can cut short the two blocks that start a new file, which MVStore then cannot open. */
+    /** Removes a file whose two header blocks were cut short by a full disk, since MVStore cannot open it. */
     private static void removeIfHalfMade(Path data) throws IOException {
         if (Files.exists(data) && Files.size(data) < 2 * 4096) {
             Files.delete(data);
@@ -184,7 +189,7 @@ final class StateFile {
     /** A new file outlives a power cut only once the folders that name it have been synced. */
     private static void syncFolders(Path file) {
         Path folder = file.toAbsolutePath().getParent();
-        // The pipeline's folder, state, .tenon and the one that holds it.
+        // These are the pipeline's folder, state, .tenon and the folder that holds .tenon.
         for (int level = 0; level < 4 && folder != null; level++, folder = folder.getParent()) {
             try (FileChannel channel = FileChannel.open(folder)) {
                 channel.force(true);

@@ -10,8 +10,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a command's calls to one pipeline's state: through the socket of the process that has the file, or else to the
- * file itself. It lets go of either between bursts of calls, so that {@code status --watch} keeps no pipeline from starting.
+ * Routes a command's calls to one pipeline's state: through the socket of the process that has the file, or else to the
+ * file itself. It releases either between bursts of calls, so that {@code status --watch} does not keep a pipeline from
+ * starting.
  */
 final class StateFileClient {
     private static final long IDLE_MILLIS = 300;

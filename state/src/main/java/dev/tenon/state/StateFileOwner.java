@@ -10,7 +10,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** A pipeline's state file while this process has it. It answers this process's calls, and those of others over a socket. */
+/**
+ * A pipeline's state file while this process has it. It answers this process's calls, and those of others over a
+ * socket.
+ */
 final class StateFileOwner {
     private static final Executor THREADS = Executors.newCachedThreadPool(work -> {
         Thread thread = new Thread(work, "tenon-state");
@@ -24,7 +27,7 @@ final class StateFileOwner {
     private final Set<StateSocket> connections = ConcurrentHashMap.newKeySet();
     private final @Nullable ServerSocketChannel server;
 
-    /** Takes over a lock that has the right to use the file. */
+    /** Opens the file, and takes ownership of a lock on which {@link StateLock#tryToUseFile} has succeeded. */
     StateFileOwner(StateFolder folder, StateLock lock, int cacheMegabytes, Clock clock) {
         this.folder = folder;
         this.lock = lock;
@@ -32,7 +35,7 @@ final class StateFileOwner {
         try {
             commits.open();
         } catch (Refusal refusal) {
-            // A full disk passes, and each call reports it until then.
+            // A full disk is temporary, and each call reports it while it lasts.
             if (refusal.reason() == Refusal.Reason.STOPPED) {
                 lock.close();
                 throw refusal;
@@ -47,7 +50,7 @@ final class StateFileOwner {
             THREADS.execute(() -> accept(listening));
             return listening;
         } catch (IOException noSocketsHere) {
-            // The pipeline needs none. A command that cannot reach it says so.
+            // The pipeline can run without a socket. A command that cannot reach it reports that.
             return null;
         }
     }

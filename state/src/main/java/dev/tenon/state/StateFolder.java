@@ -40,12 +40,12 @@ record StateFolder(Path root, String pipeline) {
         return path().resolve("socket");
     }
 
-    /** True also where this user may not look, so that the refusal is reported. */
+    /** Whether state may exist. It is also true if this user may not look, so that the denial gets reported. */
     boolean mayHaveState() {
         return Files.isDirectory(path()) && !(Files.notExists(data()) && Files.notExists(synced()));
     }
 
-    /** The folder is its owner's alone, which also guards the socket. */
+    /** Creates the folder with access for its owner only, which also protects the socket. */
     void create() throws IOException {
         if (Files.isDirectory(path())) {
             return;
@@ -73,7 +73,7 @@ record StateFolder(Path root, String pipeline) {
                 Files.deleteIfExists(file);
             }
         } catch (IOException failure) {
-            // It holds nothing.
+            // The folder holds no state, so leaving it behind is harmless.
         }
     }
 
@@ -98,7 +98,7 @@ record StateFolder(Path root, String pipeline) {
                         .formatted(pipeline, root, how, path()));
     }
 
-    /** For a failure to read or write the open file. */
+    /** Turns a failure to read or write the open file into the exception that the user sees. */
     RuntimeException explain(Exception failure) {
         if (failure instanceof MVStoreException store && isDamage(store)) {
             return damaged(String.valueOf(failure.getMessage()));

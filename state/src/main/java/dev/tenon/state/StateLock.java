@@ -10,9 +10,9 @@ import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.StandardOpenOption;
 import java.util.Optional;
 
-/** The two locks on one pipeline's state. They are the operating system's, and so end with their process however it ends. */
+/** The two locks on one pipeline's state. They are OS file locks, so they are released however the process ends. */
 final class StateLock implements Closeable {
-    // Beyond the file's text, which a lock would hide from other processes on some systems.
+    // The locked bytes lie beyond the file's text, because some systems hide a locked range from other processes.
     private static final long RUNNING = 100;
     private static final long FILE_IN_USE = 101;
 
@@ -23,7 +23,7 @@ final class StateLock implements Closeable {
                 folder.lock(), StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
     }
 
-    /** The right to run the pipeline. */
+    /** Tries to take the lock for running the pipeline, and records this process's id. */
     boolean tryToRun() throws IOException {
         if (!tryLock(RUNNING)) {
             return false;
@@ -35,7 +35,7 @@ final class StateLock implements Closeable {
                                     .getBytes(US_ASCII)),
                     0);
         } catch (IOException diskFull) {
-            // The id only adds to a message.
+            // The process id is used only in an error message.
         }
         return true;
     }
@@ -47,7 +47,7 @@ final class StateLock implements Closeable {
         return Optional.of(new String(text.array(), US_ASCII).trim()).filter(id -> id.matches("\\d+"));
     }
 
-    /** The right to open the file, which commands such as {@code status} also take while nothing runs. */
+    /** Tries to take the lock for opening the file. Commands such as {@code status} also take it while nothing runs. */
     boolean tryToUseFile() throws IOException {
         return tryLock(FILE_IN_USE);
     }

@@ -21,12 +21,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 
-/** A connection over the Unix domain socket in a state's folder, which carries {@link StoreCalls} to the process that has the file. */
+/**
+ * A connection over the Unix domain socket in a state's folder, which carries {@link StoreCalls} to the process that
+ * has the file.
+ */
 final class StateSocket implements Closeable {
-    /** The shortest limit of the systems on a socket's path, less a margin. */
+    /** The lowest limit that any system puts on a socket's path, less a margin. */
     private static final int MAX_PATH_BYTES = 100;
 
-    /** The JDK copies what it reads or writes through a buffer of that size, which it keeps for each thread. */
+    /**
+     * Limits each read or write, because the JDK copies through a buffer of that size and keeps one for each thread.
+     */
     private static final int PIECE_BYTES = 256 << 10;
 
     private static final long REPLY_SECONDS = 30;
@@ -45,7 +50,7 @@ final class StateSocket implements Closeable {
         this.channel = channel;
     }
 
-    /** For the process that has the file, which alone may replace a socket that was left behind. */
+    /** Binds the socket, replacing one that was left behind. Only the process that has the file may call it. */
     static ServerSocketChannel listen(Path socket) throws IOException {
         Files.deleteIfExists(socket);
         ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
@@ -65,7 +70,7 @@ final class StateSocket implements Closeable {
         return new StateSocket(withAddress(socket, SocketChannel::open));
     }
 
-    /** A path that is too long for a socket is reached through a link, which exists only for the moment. */
+    /** Uses a socket's address, through a temporary symbolic link if its path is too long. */
     private static <T> T withAddress(Path socket, AddressUse<T> use) throws IOException {
         if (socket.toString().getBytes(UTF_8).length <= MAX_PATH_BYTES) {
             return use.apply(UnixDomainSocketAddress.of(socket));
@@ -81,7 +86,7 @@ final class StateSocket implements Closeable {
     }
 
     /** Sends a request and waits for its reply, or throws the other side's {@link Refusal}. */
-    @SuppressWarnings("FutureReturnValueIgnored") // To close the channel is all that the deadline does.
+    @SuppressWarnings("FutureReturnValueIgnored") // The deadline only closes the channel.
     byte[] call(byte[] request) throws IOException {
         CompletableFuture<Boolean> inTime = new CompletableFuture<>();
         inTime.completeOnTimeout(false, REPLY_SECONDS, TimeUnit.SECONDS).thenAccept(answered -> {
@@ -124,7 +129,7 @@ final class StateSocket implements Closeable {
                 }
             }
         } catch (IOException ended) {
-            // The command has finished, or finds that its call failed.
+            // The command has either finished, or will see that its call failed.
         }
     }
 

@@ -6,39 +6,42 @@ import org.jspecify.annotations.Nullable;
 /**
  * One pipeline's state: a header, named maps of bytes, and an outbox. It knows nothing of joins.
  *
- * <p>Each commit gives the state a new state version, and holds only if the state version that it was worked out from is still current.
- * So commits are serial, whoever makes them. Calls block, and throw {@link dev.tenon.state.Refusal} when the store
- * fails; a commit that throws may or may not have happened.
+ * <p>Each commit creates a new state version, and applies only if the version that it was computed from is still
+ * current. So commits are serial, whoever makes them. Calls block, and throw {@link dev.tenon.state.Refusal} when the
+ * store fails; a commit that throws may or may not have happened.
  */
 public interface Store {
     /** The state version of a state that does not exist. */
     long NO_STATE = 0;
 
-    /** For a {@link #load} that need not see one moment of the state, and so cannot be overtaken by a commit. */
+    /** Makes a {@link #load} skip the version check, for reads that need no consistent view of the state. */
     long ANY_VERSION = -1;
 
     /**
      * Reads the header.
      *
-     * @param lockMicros if positive, also tries to reserve the next commit for this long. Commit locks only save wasted work
-     *     between replicas; nothing depends on them for being right.
+     * @param lockMicros if positive, also tries to take the commit lock for this long. The lock only saves wasted work
+     *     between replicas; correctness does not depend on it.
      */
     Head head(long replica, long lockMicros);
 
     /** Gives up a commit lock without a commit. */
     void releaseLock(long replica);
 
-    /** For each read, its values; null if the state's state version is no longer the one given. */
+    /** Returns the values of each read, or null if the given state version is no longer current. */
     @Nullable
     List<List<byte @Nullable []>> load(long stateVersion, List<Read> reads);
 
     /**
-     * Some of a map's fields. A pass from an empty cursor to the next empty one gives each field that was there all
-     * along, at least once. A cursor that is older than the server's last start may leave some out.
+     * Returns the next few field names of a map. A pass from an empty cursor to the next empty one returns, at least
+     * once, each field that existed throughout. A cursor from before the server's last start may miss some.
      */
     Scanned scan(String map, String cursor, int count);
 
-    /** Applies all of the commit and ends the commit lock, or does nothing; gives the outbox's new size, or null for nothing. */
+    /**
+     * Applies a commit atomically and releases the commit lock. Returns the outbox's new size, or null if the commit
+     * was not applied.
+     */
     @Nullable
     OutboxSize commit(Commit commit);
 
@@ -51,13 +54,13 @@ public interface Store {
     /** Records what became of claimed batches, and ends their claims. */
     OutboxSize settle(List<Settled> batches);
 
-    /** Up to so many of the entries that have been set aside, oldest first, from this position on. */
+    /** Returns up to {@code count} dead-letter entries from a position on, oldest first. */
     List<byte[]> deadLetters(long from, int count);
 
-    /** One part of a state that is divided: a store of its own, which may be on another server. */
+    /** Returns one shard of a sharded state. It is a store of its own, and may be on another server. */
     Store shard(int index, int count);
 
-    /** Removes everything that this store has; a shard is erased by itself. */
+    /** Removes everything in this store. Each shard must be erased separately. */
     void erase();
 
     /**
@@ -70,9 +73,9 @@ public interface Store {
     record Head(long stateVersion, byte @Nullable [] header, long nowMicros, boolean hasLock, OutboxSize outbox) {}
 
     /**
-     * What waits to be sent, and what has been set aside.
+     * The size of the outbox and of the dead letters.
      *
-     * @param deadLetterCount how many outputs
+     * @param deadLetterCount the number of outputs among the dead letters
      * @param trouble why the sink has not taken a batch that is still there, if it has been tried
      */
     record OutboxSize(
@@ -96,7 +99,10 @@ public interface Store {
     /** The sink's latest problem, and when by the store's clock it first failed to take the batch. */
     record Trouble(String problem, long sinceMicros) {}
 
-    /** Fields of a map, each giving its value or null; with no fields, the names of the map's fields, or of any {@code mostNames} of them. */
+    /**
+     * A read of some fields of a map, which returns each field's value or null. With no fields, it returns the map's
+     * field names instead, up to {@code mostNames} of them.
+     */
     record Read(String map, List<byte[]> fields, int mostNames) {
         public static final int ALL = Integer.MAX_VALUE;
 
@@ -105,27 +111,27 @@ public interface Store {
         }
     }
 
-    /** Fields, and where to go on. */
+    /** The field names from one step of a scan, and the cursor for the next step. */
     record Scanned(List<byte[]> fields, String cursor) {}
 
-    /** Packed outputs. */
+    /** A batch of encoded outputs in the outbox. */
     record OutputBatch(long sequence, byte[] bytes) {}
 
     /** Claimed batches, and whether others up to the sequence number remain. */
     record Claimed(List<OutputBatch> batches, boolean othersLeft) {}
 
     /**
-     * What became of a batch.
+     * The outcome of sending a batch.
      *
      * @param remainder what is still to be sent, in place of the batch; null removes the batch
-     * @param refused an entry to set aside
+     * @param refused an entry to add to the dead letters
      * @param problem why there is a remainder
      */
     record Settled(
             long sequence, byte @Nullable [] remainder, byte @Nullable [] refused, int refusedCount, String problem) {}
 
     /**
-     * A guard and its effects.
+     * The writes of one transaction, which apply only if the state is still at {@code expectedVersion}.
      *
      * @param batches added to the outbox, claimed by the committer for {@code claimMicros}
      * @param evenWhenFull for work that frees memory in the end, and so must go on when the store has none left
@@ -154,7 +160,7 @@ public interface Store {
     /** Removes a whole map. */
     record Drop(String map) implements Write {}
 
-    /** Removes the oldest entries that were set aside, which hold so many outputs and counted so many bytes. */
+    /** Removes the oldest dead-letter entries, which together account for the given outputs and bytes. */
     record RemoveDeadLetters(int entries, long outputs, long bytes) implements Write {
         @Override
         public String map() {
@@ -162,6 +168,6 @@ public interface Store {
         }
     }
 
-    /** Has a map removed at a time of the store's clock. */
+    /** Sets a map to expire at a time on the store's clock. */
     record Expire(String map, long atMicros) implements Write {}
 }

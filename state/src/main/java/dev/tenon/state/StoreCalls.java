@@ -8,8 +8,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The store port as requests and replies of bytes. A call to state on disk takes this form whether it goes to the thread
- * that has the file, or through a socket to another process.
+ * The store port as requests and replies of bytes. A call to state on disk takes this form whether it goes to the
+ * thread that has the file, or through a socket to another process.
  */
 @SuppressWarnings("EnumOrdinal") // Nothing here is stored, and both sides have the same VERSION.
 final class StoreCalls implements Store {

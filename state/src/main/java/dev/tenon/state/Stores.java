@@ -7,13 +7,15 @@ import java.util.Map;
 public interface Stores extends AutoCloseable {
     Store of(String pipelineName);
 
-    /** The state versions of these pipelines, in as few round trips as can be. Those that cannot be had at once are left out. */
+    /**
+     * Returns these pipelines' state versions in as few round trips as possible, omitting any not available at once.
+     */
     Map<String, Long> stateVersions(List<String> pipelineNames);
 
     /** Throws a {@link dev.tenon.state.Refusal} if it cannot be reached, or could drop state. */
     void check();
 
-    /** The bytes that one pipeline may keep, where the user has set no limit. It never blocks. */
+    /** Returns how many bytes one pipeline may keep if the user has set no limit. It never blocks. */
     default long defaultStateLimit(int shards) {
         return Long.MAX_VALUE;
     }

@@ -1,6 +1,7 @@
 -- The store's atomic operations; ARGV[1] names one. They check and write, and know nothing of joins.
--- KEYS: the head, the outbox's pages, their claims, the outputs set aside, then the maps of a commit's writes.
--- Times are in milliseconds, and stamps are text, since Lua would round them.
+-- KEYS: the head, the output batches, their claims, the dead letters, then the maps of a commit's writes.
+-- Times are in milliseconds, and state versions are text, since Lua would round them.
+-- In the names below, a stamp is a state version, a turn is the commit lock, and a page is an output batch.
 local head, pages, claims, aside = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -30,14 +31,14 @@ end
 
 local operations = {}
 
--- replicated is the stamp that Redis's replicas are known to have, or empty if nobody waits for them.
+-- replicated is the state version that Redis's replicas are known to have, or empty if nobody waits for them.
 function operations.head(replica, turnMillis, replicated)
   local state = redis.call('HMGET', head, 'stamp', 'header', 'turn', 'turnUntil', 'next', 'nextUntil')
   local hasTurn = 0
   if turnMillis ~= '0' and not isAnothers(state[5], state[6], replica) then
     goOnWhenFull()
     if isAnothers(state[3], state[4], replica) then
-      -- One replica may queue, so that a busy one cannot take turn after turn.
+      -- One replica may queue, so that a busy one cannot take the commit lock again and again.
       redis.call('HSET', head, 'next', replica, 'nextUntil', after(25))
     else
       redis.call('HSET', head, 'turn', replica, 'turnUntil', after(turnMillis), 'nextUntil', '0')
@@ -61,7 +62,7 @@ function operations.passTurn(replica)
   return 0
 end
 
--- After the named arguments come the pages (sequence, bytes), then for each further key: command, count, arguments.
+-- After the named arguments come the batches (sequence, bytes), then for each further key: command, count, arguments.
 function operations.commit(replica, expected, stamp, header, evenWhenFull, claimMillis, pageCount)
   local state = redis.call('HMGET', head, 'stamp', 'turn', 'turnUntil')
   if (state[1] or '0') ~= expected or isAnothers(state[2], state[3], replica) then
@@ -130,7 +131,7 @@ function operations.extendClaims(claimMillis)
   return 0
 end
 
--- For each page: sequence, what is left to send, what to set aside, how many outputs that is, and the problem.
+-- For each batch: sequence, what is left to send, the dead-letter entry, how many outputs that is, and the problem.
 function operations.settle()
   for at = 2, #ARGV, 5 do
     local sequence, remainder, refused = ARGV[at], ARGV[at + 1], ARGV[at + 2]

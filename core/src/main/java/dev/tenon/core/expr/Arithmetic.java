@@ -61,7 +61,7 @@ public final class Arithmetic {
                 });
     }
 
-    /** A double, unless the operands are decimals. */
+    /** Divides two values. The quotient of numbers is a double, unless the operands are decimals. */
     public static Expr divide(Expr left, Expr right) {
         if (Interval.is(left)) {
             return TimeArithmetic.divide(left, right);
@@ -94,7 +94,7 @@ public final class Arithmetic {
         return Call.of(Op.NULL_IF_ANY_IS, Type.LONG, both, CallSyntax.infix(CallSyntax.PRODUCT, "DIV", 2), body);
     }
 
-    /** Has the sign of the dividend. */
+    /** Builds a remainder, which has the sign of the dividend. */
     public static Expr remainder(Expr left, Expr right) {
         List<Expr> both = numbers(left, right);
         return infix(
@@ -108,7 +108,7 @@ public final class Arithmetic {
                 });
     }
 
-    /** The sign {@code +}, which makes a number of text. */
+    /** Builds a unary plus, which converts text to a number. */
     public static Expr positive(Expr operand) {
         return Interval.is(operand) ? operand : Coercion.number(operand);
     }

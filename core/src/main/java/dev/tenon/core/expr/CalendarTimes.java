@@ -43,7 +43,7 @@ final class CalendarTimes {
         return micros(calendar(micros).plusMonths(months));
     }
 
-    /** As Spark casts it: {@code 2024-03-01 10:00:00.5}. */
+    /** Prints a time as Spark casts it, such as {@code 2024-03-01 10:00:00.5}. */
     static String text(long micros) {
         String printed = Timestamps.print(micros).replace('T', ' ').replace("Z", "");
         return printed.indexOf('.') < 0 ? printed : Text.trim(printed, "0", false, true);

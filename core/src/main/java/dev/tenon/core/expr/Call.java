@@ -28,7 +28,10 @@ public final class Call implements Expr {
         this.size = terms;
     }
 
-    /** The call, or its value where that is the same on every row. A failure is left to be counted on each row. */
+    /**
+     * Creates a call, and folds it if its arguments are constant. A call that fails is not folded, so that its failure
+     * is counted on each row.
+     */
     static Expr of(Op op, Type type, List<Expr> arguments, CallSyntax spelling, CallBody body) {
         if (allConstant(arguments)) {
             Failures failures = new Failures();

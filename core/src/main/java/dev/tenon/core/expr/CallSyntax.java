@@ -42,7 +42,7 @@ public final class CallSyntax {
         return closed(arguments == 0 ? List.of(name + "()") : around(name + "(", ", ", ")", arguments));
     }
 
-    /** For a form that needs no parentheses, inside or out. */
+    /** Creates the syntax of a form that needs no parentheses around itself or its arguments. */
     static CallSyntax closed(List<String> pieces) {
         return new CallSyntax(CLOSED, pieces);
     }

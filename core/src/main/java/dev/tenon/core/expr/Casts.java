@@ -65,7 +65,7 @@ public final class Casts {
         });
     }
 
-    /** The same value as a cast that this class made, with its own failure not counted. */
+    /** Builds a TRY_CAST: the given cast, except that its own failure is not counted. */
     public static Expr attempt(Expr argument, UnaryOperator<Expr> cast) {
         if (Interval.is(argument)) {
             return cast.apply(argument);
@@ -95,7 +95,7 @@ public final class Casts {
                 && !(from == Type.BOOLEAN && to == Type.TIMESTAMP);
     }
 
-    /** For two different types that {@link #exists} accepts. */
+    /** Returns the conversion between two different types that {@link #exists} accepts. */
     static Unary conversion(Type from, Type to) {
         if (from == Type.JSON && to != Type.STRING) {
             Unary fromText = conversion(Type.STRING, to);

@@ -99,7 +99,9 @@ public final class Coercion {
         };
     }
 
-    /** The expressions in one type, to be compared. Text beside a long is read as a decimal, which loses nothing. */
+    /**
+     * Converts expressions to one type for comparison. Text beside a long is read as a decimal, which loses nothing.
+     */
     static List<Expr> comparable(List<Expr> exprs) {
         if (exprs.stream().anyMatch(Interval::is)) {
             for (Expr expr : exprs) {
@@ -116,7 +118,7 @@ public final class Coercion {
         return allTo(type == Type.LONG && text ? Type.DECIMAL : type, exprs);
     }
 
-    /** The expressions in one type, to be alternatives for one value. */
+    /** Converts expressions to one type, so that they can be alternatives for one value. */
     static List<Expr> alike(List<Expr> exprs) {
         return allTo(common(exprs), exprs);
     }

@@ -15,7 +15,9 @@ public interface Expr {
     /** The expression in one fixed spelling, with the user's names, for people to read. */
     String sql();
 
-    /** Like {@link #sql}, but with each relation's position for its alias: what stored state is checked against. */
+    /**
+     * Like {@link #sql}, but with each relation's position in place of its alias. Stored state is checked against it.
+     */
     String signature();
 
     /** The slots that it reads, each as often as it does. */

@@ -144,7 +144,7 @@ public final class FunctionRegistry {
         return signatures;
     }
 
-    /** In upper case. */
+    /** Returns the names of all functions, in upper case. */
     public static Set<String> names() {
         return Collections.unmodifiableSet(SIGNATURES.keySet());
     }

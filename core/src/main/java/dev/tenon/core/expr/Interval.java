@@ -17,7 +17,7 @@ public record Interval(long months, long micros, Unit last) implements Expr {
         this(months, micros, micros == 0 && months != 0 ? Unit.DAY : Unit.SECOND);
     }
 
-    /** For an expression of which {@link #is} holds. */
+    /** Returns the smallest unit of an expression for which {@link #is} is true. */
     static Unit lastUnit(Expr interval) {
         return interval instanceof Interval known ? known.last : requireNonNull(((Call) interval).lastUnit());
     }

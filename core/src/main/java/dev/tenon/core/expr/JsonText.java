@@ -6,7 +6,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads JSON where it lies, without building a tree. This module may use no library, and Java 17 has no such reader. */
+/**
+ * Reads JSON text in place, without building a tree. This module may use no library, and Java 17 has no JSON reader.
+ */
 final class JsonText {
     private static final Pattern SCALAR =
             Pattern.compile("true|false|null|-?(?:0|[1-9][0-9]*+)(?:\\.[0-9]++)?(?:[eE][+-]?[0-9]++)?");
@@ -45,7 +47,7 @@ final class JsonText {
         return json.substring(start, end(json, start));
     }
 
-    /** Null for all but an array. */
+    /** Returns the length of an array, or null for any other value. */
     static @Nullable Long length(String json) {
         if (!json.startsWith("[")) {
             return null;

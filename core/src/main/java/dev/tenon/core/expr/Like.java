@@ -4,7 +4,10 @@ import dev.tenon.core.value.Type;
 import java.util.Arrays;
 import java.util.List;
 
-/** LIKE. It goes back only to the last {@code %}, but even that can cost the text's length for each character, so it has a budget. */
+/**
+ * Implements LIKE. It backtracks only to the last {@code %}, but even that can cost the text's length for each
+ * character, so a match has a {@link MatchBudget}.
+ */
 public final class Like {
     private static final int ANY_ONE = -1;
     private static final int ANY_RUN = -2;

@@ -18,7 +18,7 @@ public final class Logic {
         return connective(Op.OR, operands);
     }
 
-    /** One flat call, so that a chain of any length needs no stack. */
+    /** Builds one flat call, so that a long chain cannot overflow the stack. */
     private static Expr connective(Op op, List<Expr> operands) {
         List<Expr> flat = new ArrayList<>();
         for (Expr operand : operands) {

@@ -1,6 +1,6 @@
 package dev.tenon.core.expr;
 
-/** The steps that one match of a pattern may take. To run out of them is a failure, not a stalled stream. */
+/** Limits the steps of one pattern match, so that a slow match fails on its row instead of stalling the stream. */
 final class MatchBudget {
     private static final long BASE_STEPS = 1_000_000;
     private static final long STEPS_PER_CHAR = 100;

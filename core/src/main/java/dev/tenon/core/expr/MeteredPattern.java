@@ -14,7 +14,11 @@ import java.util.regex.PatternSyntaxException;
 final class MeteredPattern {
     private final Pattern pattern;
 
-    /** @throws PatternSyntaxException if it is not a regular expression */
+    /**
+     * Compiles a regular expression.
+     *
+     * @throws PatternSyntaxException if it is not valid
+     */
     MeteredPattern(String regex) {
         // With a branch in front, Java builds no Boyer-Moore table, which costs the square of a literal's length.
         int groups = Pattern.compile("|" + regex).matcher("").groupCount();

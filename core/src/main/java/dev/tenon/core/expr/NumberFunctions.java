@@ -96,7 +96,7 @@ final class NumberFunctions {
                         });
     }
 
-    /** Never adds digits. */
+    /** Rounds a decimal, and never adds digits to it. */
     private static BigDecimal round(BigDecimal value, Object places, RoundingMode mode) {
         long scale = Math.max((Long) places, -2L * Numbers.MAX_DIGITS);
         if (scale >= Numbers.bounded(value).scale()) {

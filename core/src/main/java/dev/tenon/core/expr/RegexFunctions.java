@@ -12,7 +12,9 @@ import java.util.regex.Matcher;
 import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
 
-/** The functions on Java's regular expressions. A match that takes too many steps is a failure, not a stalled stream. */
+/**
+ * The functions on Java's regular expressions. A match that takes too many steps is a failure, not a stalled stream.
+ */
 final class RegexFunctions {
     private static final int MANY_REFERENCES = 2;
 
@@ -69,7 +71,7 @@ final class RegexFunctions {
             try {
                 return function.apply(pattern.matcher((String) values[0]), values);
             } catch (StackOverflowError | IndexOutOfBoundsException e) {
-                // The matcher recurses on a repeated group; the other is a group that the pattern lacks.
+                // The matcher recurses on a repeated group. A bad index means a group that the pattern lacks.
                 throw new EvaluationFailure();
             }
         });

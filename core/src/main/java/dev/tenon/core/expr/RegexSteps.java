@@ -26,7 +26,7 @@ final class RegexSteps {
     private static final Pattern COMMENT = Pattern.compile("\\s++|#.*+");
     private static final Pattern ESCAPE = Pattern.compile("(?s)\\\\Q(.*?)(?:\\\\E|\\z)|\\\\.");
 
-    /** @param comments whether the flag x, which allows spaces and comments, holds again after the group */
+    /** A group that is still open. {@code comments} says whether the flag x applies again after it. */
     private record OpenGroup(String closing, boolean comments) {}
 
     private final String regex;

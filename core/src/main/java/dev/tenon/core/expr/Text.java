@@ -2,7 +2,7 @@ package dev.tenon.core.expr;
 
 import java.util.Arrays;
 
-/** Work on strings. Positions count code points, from 1. */
+/** String operations for the SQL functions. Positions count code points, from 1. */
 final class Text {
     /** A longer result is a failure, so that one row's REPEAT or LPAD cannot fill the heap. */
     static final int MAX_CHARS = 1 << 24;

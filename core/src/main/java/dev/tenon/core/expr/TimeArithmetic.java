@@ -33,7 +33,7 @@ final class TimeArithmetic {
         if (!Coercion.isTime(right.type())) {
             return shift(left, right, -1);
         }
-        // Text less a date is read as a date.
+        // Text from which a date is subtracted is read as a date.
         Expr later = left.type() == Type.STRING ? Coercion.to(right.type(), left) : left;
         List<Expr> both = Coercion.allTo(Type.TIMESTAMP, List.of(later, right));
         CallBody body = CallBody.of(both.get(0), both.get(1), (a, b) -> Math.subtractExact((Long) a, (Long) b));

@@ -71,8 +71,8 @@ final class TimeFunctions {
                 format(given.withDefaults(2, Constant.of("yyyy-MM-dd HH:mm:ss")), LONG, Unit.SECOND.micros());
             case "TO_DATE" -> Casts.cast(given.count() == 1 ? given.get(0) : parse(given), DATE);
             case "TO_TIMESTAMP" -> given.count() == 1 ? Casts.cast(given.get(0), TIMESTAMP) : parse(given);
-            // Before 1970, Spark rounds the first towards zero and the second down. Stored state knows both by one
-            // name.
+            // Before 1970, Spark rounds UNIX_TIMESTAMP towards zero and UNIX_SECONDS down. Stored state knows both by
+            // one name.
             case "UNIX_TIMESTAMP" -> given.unary(TIMESTAMP, LONG, time -> (Long) time / Unit.SECOND.micros());
             case "UNIX_SECONDS" -> toEpoch(new Arguments("UNIX_TIMESTAMP", given.all()), Unit.SECOND);
             case "UNIX_MILLIS" -> toEpoch(given, Unit.MILLISECOND);
@@ -108,7 +108,7 @@ final class TimeFunctions {
                 .unary(TIMESTAMP, LONG, time -> (long) field.applyAsInt(CalendarTimes.calendar((Long) time)));
     }
 
-    /** The argument of a field of the clock. As text, it needs no date. */
+    /** Converts the argument of HOUR, MINUTE or SECOND. If it is text, it needs no date. */
     private static Expr clockTime(Expr time) {
         if (time.type() != STRING) {
             return time;

@@ -52,12 +52,12 @@ public enum Unit {
         return shorter.compareTo(SECOND) > 0 ? SECOND : shorter;
     }
 
-    /** Zero for a unit of fixed length. */
+    /** Returns the length in months, or zero for a unit of fixed length. */
     public long months() {
         return months;
     }
 
-    /** Zero for a unit that is counted in months. */
+    /** Returns the length in microseconds, or zero for a unit that is counted in months. */
     public long micros() {
         return micros;
     }

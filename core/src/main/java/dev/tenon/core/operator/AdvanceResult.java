@@ -4,6 +4,6 @@ package dev.tenon.core.operator;
 public enum AdvanceResult {
     ALL,
     MORE_IS_DUE,
-    /** Rows wait for a table, and could reach later joins with any time. */
+    /** Rows are waiting for a table. They could reach later joins with any event time, so those must not advance. */
     HELD_BACK
 }

@@ -8,15 +8,17 @@ import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
 /**
- * Rows that have come to a join and have not met all their partners yet, because their results would not fit in one
- * commit. Each is kept with the position that it has got to. When the join is next advanced, it goes on with them before it
- * lets any row go, so the partners are still there.
+ * Holds rows that have not met all their partners yet, because their results would not fit in one commit. Each row is
+ * stored with its position among the partners. When the join next advances, it resumes these rows before it expires
+ * any, so the partners are still there.
  */
 public final class DeferredProbes {
     /** The name of the buffer. */
     public static final String NAME = "deferred";
 
-    /** A row, how far it has got among its partners, and whether it has matched so far. A position has up to 60 bits. */
+    /**
+     * A row, how far it has got among its partners, and whether it has matched so far. A position has up to 60 bits.
+     */
     record Task(Row row, long position, boolean matched) {
         static Task of(Row row) {
             return new Task(row, 0, false);
@@ -32,7 +34,10 @@ public final class DeferredProbes {
         this.buffer = context.buffer(side.input(), NAME, false);
     }
 
-    /** Counts each row's values as held, since a wide row with many partners is written out once for each. */
+    /**
+     * Wraps an output so that each row counts towards the commit's memory limit. A wide row with many partners is
+     * written out once for each of them.
+     */
     static Consumer<Row> weighed(OperatorContext context, Consumer<Row> out) {
         return row -> {
             context.hold(row.variableBytes());
@@ -44,7 +49,7 @@ public final class DeferredProbes {
         return buffer.rows() == 0;
     }
 
-    /** Starts a step, forgetting what a transaction that failed has added. */
+    /** Starts a step, and discards any tasks that a failed transaction added. */
     void begin() {
         added.clear();
     }
@@ -53,7 +58,7 @@ public final class DeferredProbes {
         added.add(task);
     }
 
-    /** Stores what has been added. */
+    /** Stores the tasks that were added in this step. */
     void end() {
         if (added.isEmpty()) {
             return;
@@ -70,7 +75,7 @@ public final class DeferredProbes {
         added.clear();
     }
 
-    /** Removes and gives as many as the commit has room for. */
+    /** Removes and returns as many tasks as fit in the commit. */
     List<Task> take() {
         List<Task> tasks = new ArrayList<>();
         if (!isEmpty()) {
@@ -79,7 +84,10 @@ public final class DeferredProbes {
         return tasks;
     }
 
-    /** Goes on with tasks, by their indexes, until the commit is full. The first always runs, so that each commit makes progress. */
+    /**
+     * Runs tasks by index until the commit is full, and defers the rest again. The first always runs, so that each
+     * commit makes progress.
+     */
     void resume(List<Task> tasks, IntConsumer run) {
         begin();
         for (int i = 0; i < tasks.size(); i++) {

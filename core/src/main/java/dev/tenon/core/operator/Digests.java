@@ -1,12 +1,12 @@
 package dev.tenon.core.operator;
 
-/** 64-bit digests of ids and keys. They are stored and sent, so they never change. */
+/** Computes 64-bit digests of ids and keys. Digests are stored and sent, so the algorithm must never change. */
 public final class Digests {
     private static final long GOLDEN = 0x9E3779B97F4A7C15L;
 
     private Digests() {}
 
-    /** Depends on the order of its arguments, so that a pair differs from its mirror. */
+    /** Combines two digests. Order matters, so that (a, b) differs from (b, a). */
     public static long combine(long first, long second) {
         return scramble(scramble(first + GOLDEN) + second);
     }

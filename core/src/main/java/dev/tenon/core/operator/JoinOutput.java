@@ -29,12 +29,12 @@ final class JoinOutput {
         return new Row(Digests.combine(left.id(), right.id()), both, left.unmatched() || right.unmatched(), trace);
     }
 
-    /** A left row as a semi join gives it. */
+    /** Returns the output row of a semi join, which has only the left columns. */
     Row alone(Row left) {
         return new Row(Digests.combine(left.id(), 0), left.values(), left.unmatched(), left.trace());
     }
 
-    /** Passes on a row that has found no partner, if the join's type gives such rows. */
+    /** Emits a row that has found no partner, if the join type emits unmatched rows of its side. */
     void leave(Side side, Row row, Consumer<Row> out) {
         if (!type.emitsUnmatched(side)) {
             return;
@@ -49,7 +49,7 @@ final class JoinOutput {
         out.accept(new Row(id, padded, true, row.trace()));
     }
 
-    /** Starts one call of an operator, forgetting what a transaction that failed has counted. */
+    /** Clears the counts before each call of the operator, since a failed transaction may have left some. */
     void reset() {
         matches = 0;
         unmatched = 0;

@@ -9,7 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The values of a key, each in the one form that makes equal values equal: long 1 and decimal 1.0 are one key. */
+/** A key whose values are normalized, so that the long 1 and the decimal 1.0 are the same key. */
 public final class Key {
     private static final BigDecimal LEAST_LONG = BigDecimal.valueOf(Long.MIN_VALUE);
     private static final BigDecimal GREATEST_LONG = BigDecimal.valueOf(Long.MAX_VALUE);
@@ -27,7 +27,7 @@ public final class Key {
         this.digest = combined;
     }
 
-    /** One side's key; null if it can match nothing, because of a NULL under {@code =}. */
+    /** Returns one side's join key, or null if a NULL under {@code =} means that the row can match nothing. */
     public static @Nullable Key of(List<KeyPart> parts, Side side, Row row, Failures failures) {
         @Nullable Object[] values = new Object[parts.size()];
         for (int i = 0; i < values.length; i++) {
@@ -40,7 +40,7 @@ public final class Key {
         return new Key(values);
     }
 
-    /** The key that places a row in a shard; null if the row can be in any. */
+    /** Returns the key that assigns a row to a shard, or null if the row can be in any shard. */
     public static @Nullable Key of(Partitioning partitioning, Row row, Failures failures) {
         @Nullable Object[] values = new Object[partitioning.keys().size()];
         for (int i = 0; i < values.length; i++) {
@@ -52,12 +52,11 @@ public final class Key {
         return new Key(values);
     }
 
-    /** Takes the array over. */
+    /** Creates a key that owns the array and normalizes it in place. */
     public static Key ofValues(@Nullable Object[] values) {
         return new Key(values);
     }
 
-    /** The key that some columns of a row make. */
     public static Key ofColumns(List<Integer> columns, @Nullable Object[] row) {
         @Nullable Object[] values = new Object[columns.size()];
         for (int i = 0; i < values.length; i++) {
@@ -99,7 +98,7 @@ public final class Key {
             return stripped;
         }
         if (value instanceof Double number && number == 0.0) {
-            return 0.0; // not -0.0
+            return 0.0; // -0.0 and 0.0 must be the same key.
         }
         return value;
     }

@@ -11,15 +11,15 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one node of a plan. It sees rows, and the state that its {@link OperatorContext} gives it. It has no state in fields:
- * a transaction that fails is run again with the same operator.
+ * Runs one node of a plan. It sees rows, and the state that its {@link OperatorContext} gives it. It has no state in
+ * fields: a transaction that fails is run again with the same operator.
  */
 public interface Operator {
     /**
      * The rows that one input has for one call.
      *
-     * @param remote those that an exchange has brought from other shards. They have passed the exchange's condition, and
-     *     have only the input's stored columns.
+     * @param remote those that an exchange has brought from other shards. They have passed the exchange's condition,
+     *     and have only the input's stored columns.
      */
     record Batch(List<Row> local, List<Row> remote) {
         public int size() {
@@ -27,20 +27,23 @@ public interface Operator {
         }
     }
 
-    /** Takes a batch for each input at once, so that one round trip can fetch the state for them all. */
+    /** Processes one batch for each input. They come together so that one round trip can fetch state for all. */
     void process(List<Batch> inputs, Consumer<Row> out);
 
-    /** Lets due rows go, as far as the commit has room. Every earlier operator has been advanced to the same progress. */
+    /**
+     * Expires or releases as many due rows as fit in the commit. Every earlier operator has already been advanced to
+     * the same progress.
+     */
     default AdvanceResult advance(Progress progress, Consumer<Row> out) {
         return AdvanceResult.ALL;
     }
 
-    /** How far later operators may advance, now that this one has. */
+    /** Returns how far downstream operators may advance, now that this one has advanced. */
     default Progress outputProgress(Progress progress) {
         return progress;
     }
 
-    /** Reserves room for a source's row that is about to come to an input; false if its key has too many rows. */
+    /** Reserves space for a source row that is about to reach an input. Returns false if its key has too many rows. */
     default boolean reserve(int input, Supplier<@Nullable Row> row) {
         return true;
     }
@@ -51,7 +54,7 @@ public interface Operator {
     /** Called when a table is to be read again from its start. */
     default void onTableReload(Table table) {}
 
-    /** The operator of any node but a scan, an exchange or a result, which the engine runs itself. */
+    /** Creates the operator for a node. Scans, exchanges and results have none, because the engine runs them. */
     static Operator of(Node node, OperatorContext context) {
         if (node instanceof Join join) {
             return join.form() instanceof JoinForm.WithTable

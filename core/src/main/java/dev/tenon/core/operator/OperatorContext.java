@@ -19,7 +19,7 @@ public interface OperatorContext {
     /** Reads all that the operator's buffers have been asked for, in one round trip. */
     void fetch();
 
-    /** A stored number; null if it is not set. Every commit writes all of these, so they must be few. */
+    /** Returns a stored number, or null if it is not set. Every commit writes all of these, so keep them few. */
     @Nullable
     Long number(String group, String name);
 
@@ -27,19 +27,21 @@ public interface OperatorContext {
 
     void clearNumbers(String group);
 
-    /** The wall clock, which stands still during a commit. */
+    /** Returns the wall-clock time, which is fixed for the duration of a commit. */
     long nowMicros();
 
     /** Counts the expressions that fail in this commit. */
     Failures failures();
 
-    /** Accounts for memory. If the commit gets too large, the engine gives it up, and tries again with fewer rows. */
+    /**
+     * Counts bytes towards the commit's memory limit. Past the limit, the engine aborts and retries with fewer rows.
+     */
     void hold(long bytes);
 
-    /** Whether the commit has been cut down to one row, so that an operator must page that row's work itself. */
+    /** Whether the commit is down to one row, so that the operator must itself spread that row's work over commits. */
     boolean mustPage();
 
-    /** Whether paged work is to stop here, leaving room for what later operators make of it. */
+    /** Whether work that can be deferred should stop now, to leave memory for downstream operators. */
     boolean isFull();
 
     OperatorListener listener();

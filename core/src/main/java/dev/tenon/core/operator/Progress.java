@@ -3,9 +3,9 @@ package dev.tenon.core.operator;
 import java.util.Map;
 
 /**
- * How far one tick advances the operators. Every shard goes by the same one.
+ * How far one tick advances the operators. All shards use the same value.
  *
- * @param retentionClock the wall clock, as retention goes by it
+ * @param retentionClock the wall-clock time against which retention is measured
  * @param tablesComplete for each ready table, the time before which its versions are all known
  */
 public record Progress(long watermark, long retentionClock, Map<String, Long> tablesComplete) {

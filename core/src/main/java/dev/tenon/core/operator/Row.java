@@ -7,11 +7,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row on its way from one node of a plan to the next. Its values are that node's columns.
+ * A row on its way from one plan node to the next. Its values are the columns of the node that produced it.
  *
  * @param id derived from the inputs that it joins, whatever their order of arrival
- * @param unmatched whether some join has let it through without a partner
- * @param trace that of the last of its inputs that had one
+ * @param unmatched whether some join has emitted it without a partner
+ * @param trace the trace of the last of its inputs that had one
  */
 public record Row(
         long id,
@@ -22,7 +22,7 @@ public record Row(
         this(id, values, unmatched, null);
     }
 
-    /** A scan's row, from the values of its feed's declared columns. */
+    /** Builds a scan's row by projecting the values of its feed's declared columns. */
     public static Row of(long id, Scan scan, @Nullable Object[] declared) {
         List<Integer> projection = scan.projection();
         @Nullable Object[] values = new Object[projection.size()];
@@ -39,7 +39,7 @@ public record Row(
         return filter == null || filter.holds(row.values, failures) ? row : null;
     }
 
-    /** About how many bytes its text and binary values take. */
+    /** Estimates the size of the row's text and binary values. */
     public long variableBytes() {
         long bytes = 0;
         for (Object value : values) {
@@ -48,7 +48,7 @@ public record Row(
         return bytes;
     }
 
-    /** With another trace, if there is one. */
+    /** Returns this row with the given trace, or unchanged if that is null. */
     public Row tracedBy(@Nullable Trace later) {
         return later == null ? this : new Row(id, values, unmatched, later);
     }

@@ -89,7 +89,7 @@ final class StreamJoinOperator implements Operator {
         return rowsOf(side).expire(join.keepFrom(side, reached), node.type().emitsUnmatched(side) ? leave : null);
     }
 
-    /** Adds the rows that can match to the arrivals, and makes room for them. The others leave at once. */
+    /** Adds the rows that can match to the arrivals, and opens the buffer for them. The rest are unmatched at once. */
     private void admit(Side side, Batch batch, List<StreamMatcher.Arrival> arrivals, Consumer<Row> out) {
         int before = arrivals.size();
         for (Row row : batch.remote()) {
@@ -116,7 +116,7 @@ final class StreamJoinOperator implements Operator {
         }
     }
 
-    /** Goes on with a side's deferred rows, and returns whether none is left. */
+    /** Resumes a side's deferred rows, and returns whether all of them are finished. */
     private boolean resume(Side side, Consumer<Row> out) {
         DeferredProbes rows = deferredOf(side);
         List<DeferredProbes.Task> tasks = rows.take();
@@ -143,7 +143,7 @@ final class StreamJoinOperator implements Operator {
         context.fetch();
     }
 
-    /** Leaves out the partners that a scan is to fetch, since they may be too many or not needed. */
+    /** Prefetches partner rows, except those that a scan will fetch, which may be too many or not needed. */
     private void fetchPartners(List<StreamMatcher.Arrival> arrivals) {
         if (context.mustPage() || (leftRows.isCached() && rightRows.isCached())) {
             return;
@@ -173,7 +173,7 @@ final class StreamJoinOperator implements Operator {
         keep(arrival, fate);
     }
 
-    /** Meets the partners one at a time, until the row needs no more or is deferred. */
+    /** Joins a row with its partners one at a time, until it needs no more or is deferred. */
     private void scanFrom(
             StreamMatcher.Arrival arrival, DeferredProbes.Task task, boolean mayDefer, Consumer<Row> out) {
         Side other = arrival.side().other();

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The decisions of an interval, window or retention join. One algorithm serves both sides. */
+/** Decides which rows match in an interval, window or retention join. One algorithm serves both sides. */
 public final class StreamMatcher {
     /** A row that can match, with its key, its time in this join, and the times that its partners can have. */
     public record Arrival(Side side, Row row, Key key, long time, long firstPartner, long lastPartner) {}
@@ -38,12 +38,12 @@ public final class StreamMatcher {
         this.rightLagMicros = join.lagMicros(Side.RIGHT);
     }
 
-    /** A count that rises with each match. */
+    /** Returns a running count of matches. */
     public long matches() {
         return output.matches;
     }
 
-    /** Null for a row that can never match; it is not kept, and goes to {@link #leave} at once. */
+    /** Prepares a row for matching. Returns null if it can never match; the caller then passes it to {@link #leave}. */
     public @Nullable Arrival arrival(Side side, Row row, long nowMicros, Failures failures) {
         Expr canMatch = join.input(side).canMatch();
         if (canMatch != null && !canMatch.holds(row.values(), failures)) {
@@ -52,12 +52,14 @@ public final class StreamMatcher {
         return place(side, row, nowMicros, failures);
     }
 
-    /** For a row that {@link #arrival} has let in elsewhere, and that may have only its stored slots. */
+    /**
+     * Rebuilds the arrival of a row that {@link #arrival} accepted before. The row may have only its stored columns.
+     */
     public Arrival arrivalAgain(Side side, Row row, long nowMicros) {
         return requireNonNull(place(side, row, nowMicros, new Failures()));
     }
 
-    /** Like {@link #arrival}, with no regard to its own side's part of the ON. */
+    /** Like {@link #arrival}, but skips the part of the ON clause that reads only this side. */
     public @Nullable Arrival place(Side side, Row row, long nowMicros, Failures failures) {
         Key key = Key.of(join.key(), side, row, failures);
         if (key == null) {
@@ -116,7 +118,7 @@ public final class StreamMatcher {
         return join.type().endsAtFirstMatch(arrival.side());
     }
 
-    /** For a row that has met all the partners that it needs to. */
+    /** Decides whether to keep a row that has finished probing, and emits it as unmatched if it can no longer match. */
     public Fate fate(Arrival arrival, boolean matched, long keepFrom, Consumer<Row> out) {
         if (matched && endsAtFirstMatch(arrival)) {
             return Fate.DONE;
@@ -130,15 +132,15 @@ public final class StreamMatcher {
         return Fate.DONE;
     }
 
-    /** A row that has found no partner, and never will. */
+    /** Handles a row that will never have a partner, by emitting it if the join type requires that. */
     public void leave(Side side, Row row, Consumer<Row> out) {
         output.leave(side, row, out);
     }
 
     /**
-     * The time before which a side's rows are due.
+     * Returns the time before which a side's rows can be expired.
      *
-     * @param progress the watermark to which the earlier joins are swept; for a retention join, the wall clock
+     * @param progress the watermark to which the earlier joins have advanced; for a retention join, the wall clock
      */
     public long keepFrom(Side side, long progress) {
         long earliestToCome = progress - (side == Side.LEFT ? rightLagMicros : leftLagMicros);
@@ -151,7 +153,10 @@ public final class StreamMatcher {
         return progress - ((JoinForm.Retention) join.form()).keepMicros() + 1;
     }
 
-    /** The least progress at which a row of this time is no longer kept. A search keeps the arithmetic in {@link #keepFrom} alone. */
+    /**
+     * Returns the least progress at which a row of this time expires. It uses a binary search, so that the arithmetic
+     * exists only in {@link #keepFrom}.
+     */
     public long dueAt(Side side, long time) {
         long low = Times.BEGINNING / 2;
         long high = Times.END / 2;

@@ -13,12 +13,12 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a lookup or temporal join; {@link TableMatcher} decides what matches. Rows wait until the table is ready and, in a
- * temporal join, has got past their time. A lookup that misses in a live table waits until that has been read up to the
- * moment of the miss.
+ * Runs a lookup or temporal join; {@link TableMatcher} decides what matches. Rows wait until the table is ready and, in
+ * a temporal join, has got past their time. A lookup that misses in a live table waits until that has been read up to
+ * the moment of the miss.
  */
 final class TableJoinOperator implements Operator {
-    // The groups of its stored numbers; see outputHorizon.
+    // These name the groups of stored numbers that outputProgress uses.
     private static final String NOTED = "noted";
     private static final String PASSED = "passed";
 
@@ -81,8 +81,9 @@ final class TableJoinOperator implements Operator {
     }
 
     /**
-     * Later joins must keep the partners of the lookups that still wait here, and under steady traffic some always do. So a
-     * progress is noted with the table's latest mark, and is passed on once the rows under that mark have left.
+     * Holds back the progress of later joins, which must keep the partners of the lookups that still wait here. Under
+     * steady traffic some lookups always wait. So the progress is recorded with the table's latest mark, and is passed
+     * on once the rows that wait under that mark have left.
      */
     @Override
     public Progress outputProgress(Progress progress) {
@@ -120,7 +121,7 @@ final class TableJoinOperator implements Operator {
         return !join.isTemporal() && table.isLive();
     }
 
-    /** The lookups that wait under an earlier mark than this need wait no longer. */
+    /** Returns the mark before which waiting lookups can be released. */
     private long markPassed() {
         return awaitsMarks() ? table.markReached() : Times.END;
     }
@@ -138,7 +139,8 @@ final class TableJoinOperator implements Operator {
             List<TableMatcher.Probe> postponed = new ArrayList<>();
             boolean all = waiting.expire(before, (row, time) -> due.add(join.probeAgain(row)));
             prober.meet(due, out, null, postponed::add);
-            // They stay due: under a later mark, the joins after this one would not wait for them.
+            // Postponed rows stay due. If they were stored under a later mark, downstream joins would not wait for
+            // them.
             keep(postponed, probe -> Math.min(waitsFrom(probe), before - 1));
             isDone = all && postponed.isEmpty() && prober.isIdle();
         }

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The decisions of a lookup or temporal join. */
+/** Decides which rows match in a lookup or temporal join. */
 public final class TableMatcher {
     /**
      * A row that can match.
@@ -69,18 +69,18 @@ public final class TableMatcher {
         return isTemporal() ? watermark - lagMicros : Times.END;
     }
 
-    /** Null for a row that can never match; it goes to {@link #leave} at once. */
+    /** Prepares a row for a lookup. Returns null if it can never match; the caller then passes it to {@link #leave}. */
     public @Nullable Probe probe(Row row, Failures failures) {
         Expr canMatch = join.left().canMatch();
         return canMatch == null || canMatch.holds(row.values(), failures) ? place(row, failures) : null;
     }
 
-    /** For a row that {@link #probe} has let in before. Its failures were counted then. */
+    /** Rebuilds the probe of a row that {@link #probe} accepted before. Its failures were counted then. */
     Probe probeAgain(Row row) {
         return requireNonNull(place(row, new Failures()));
     }
 
-    /** Like {@link #probe}, with no regard to the left side's part of the ON. */
+    /** Like {@link #probe}, but skips the part of the ON clause that reads only the left side. */
     @Nullable
     Probe place(Row row, Failures failures) {
         Key key = Key.of(join.key(), Side.LEFT, row, failures);
@@ -122,7 +122,7 @@ public final class TableMatcher {
         return join.type().endsAtFirstMatch(Side.LEFT);
     }
 
-    /** For a row that has met all the table rows that it needs to. */
+    /** Completes a probe by emitting the unmatched row or the semi join's row, where the join type has one. */
     public void finish(Probe probe, boolean matched, Consumer<Row> out) {
         if (!matched) {
             leave(probe.row(), out);
@@ -148,7 +148,7 @@ public final class TableMatcher {
                 && holds(join.condition(), both, failures);
     }
 
-    /** A row that has found no partner. */
+    /** Handles a row that has found no partner, by emitting it if the join type requires that. */
     public void leave(Row row, Consumer<Row> out) {
         output.leave(Side.LEFT, row, out);
     }

@@ -13,7 +13,10 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Fetches the table rows that some probes may match, and joins them: all at once where they fit a commit, or else in pages. */
+/**
+ * Fetches the table rows that some probes may match, and joins them: all at once where they fit a commit, or else in
+ * pages.
+ */
 final class TableProber {
     /** How many table rows a semi or anti join tries, before it fetches all that have the join key. */
     private static final int SAMPLE_ROWS = 16;
@@ -65,7 +68,7 @@ final class TableProber {
         deferred.end();
     }
 
-    /** Goes on with the rows that earlier commits had no room to finish, and returns whether none is left. */
+    /** Resumes the rows that earlier commits could not finish, and returns whether all of them are now finished. */
     boolean resume(Consumer<Row> out) {
         List<DeferredProbes.Task> tasks = deferred.take();
         deferred.resume(tasks, i -> meetPaged(join.probeAgain(tasks.get(i).row()), tasks.get(i), out));
@@ -128,8 +131,8 @@ final class TableProber {
     }
 
     /**
-     * Takes the table rows in the order of their keys' digests, so that a later commit can go on where this one stops. It
-     * stops early only after a match, so a deferred row never misses.
+     * Takes the table rows in the order of their keys' digests, so that a later commit can go on where this one stops.
+     * It stops early only after a match, so a deferred row never misses.
      *
      * @return whether the row has matched; if not, nothing has come out
      */
@@ -149,7 +152,7 @@ final class TableProber {
                 return true;
             }
             if (i == fetched) {
-                // A few at first: wide rows that were read and not yet joined would fill the commit by themselves.
+                // Start with small fetches, because wide rows that are read but not yet joined could fill the commit.
                 fetched = Math.min(keys.size(), i + Math.min(i + 4, PAGE_ROWS));
                 table.fetch(keys.subList(i, fetched), index -> Times.END);
             }

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * State that keeps rows under a key's digest and a time, and lets them go by that time.
  *
- * <p>Reads are batched. First ask for the index of every key and {@link OperatorContext#fetch fetch}; then ask for their
- * rows and fetch again; then {@link #find} and {@link #add}, which make no round trip.
+ * <p>Reads are batched. First ask for the index of every key and {@link OperatorContext#fetch fetch}; then ask for
+ * their rows and fetch again; then {@link #find} and {@link #add}, which make no round trip.
  */
 public interface TimeBuffer {
     /** The position of a {@link #scan} that has seen every row. */
@@ -18,16 +18,16 @@ public interface TimeBuffer {
 
     long rows();
 
-    /** Rows before this time have expired, and none may be added. */
+    /** Returns the time before which rows have expired and none may be added. */
     long keepFrom();
 
     /** Lets rows of any time be added again. */
     void reopen();
 
-    /** Whether all of it is in memory, so that nothing need be asked for. */
+    /** Whether the whole buffer is in memory, so that nothing needs to be fetched. */
     boolean isCached();
 
-    /** Makes room for up to so many rows, of about this time. Call it before {@link #wantToAdd}. */
+    /** Prepares to add up to {@code rows} rows of about this time. Call it before {@link #wantToAdd}. */
     void open(int rows, long time);
 
     void wantToAdd(long digest);
@@ -39,7 +39,7 @@ public interface TimeBuffer {
     /** Whether a key, whose index has been fetched, may have far more rows in a span than most keys have. */
     boolean isHot(long digest, long from, long to);
 
-    /** Adds the rows in a span of time that may have this key; a few have another. */
+    /** Adds to {@code found} the rows in a time range that may have this key. The caller must compare the keys. */
     void find(long digest, long from, long to, List<BufferedRow> found);
 
     /**
@@ -52,7 +52,10 @@ public interface TimeBuffer {
 
     void add(long digest, long time, Row row, boolean matched);
 
-    /** Reserves room for one row; false if its key is at its limit. The key is asked for only in a large buffer. */
+    /**
+     * Reserves space for one row, or returns false if its key is at its limit. The key is computed only when the buffer
+     * is large.
+     */
     boolean reserve(Supplier<@Nullable Key> key);
 
     /**

@@ -14,11 +14,11 @@ public record Trace(long high, long low, long parent, int flags) {
     private static final int LENGTH = 55;
     private static final HexFormat HEX = HexFormat.of();
 
-    /** A later version may have more fields. */
+    /** The pattern allows extra fields, which a later version of the standard may add. */
     private static final Pattern FORM =
             Pattern.compile("(?!ff)[0-9a-f]{2}-([0-9a-f]{16})([0-9a-f]{16})-([0-9a-f]{16})-([0-9a-f]{2})(-.*)?");
 
-    /** Null for none, and for one that is not valid, which the standard says to ignore. */
+    /** Parses a header. Returns null if it is absent or invalid, since the standard says to ignore an invalid one. */
     public static @Nullable Trace parse(@Nullable String text) {
         if (text == null) {
             return null;
@@ -40,7 +40,7 @@ public record Trace(long high, long low, long parent, int flags) {
         return (flags & SAMPLED) != 0;
     }
 
-    /** As a header gives it. */
+    /** Formats the trace as a header value. */
     public String text() {
         return "00-" + HEX.toHexDigits(high) + HEX.toHexDigits(low) + "-" + HEX.toHexDigits(parent) + "-"
                 + HEX.toHexDigits((byte) flags);

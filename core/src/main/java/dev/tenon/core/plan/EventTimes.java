@@ -8,13 +8,13 @@ import java.util.Map;
 /**
  * A node's event-time columns, by their indexes: how far each can trail the watermark, and how far apart two can be.
  *
- * <p>A lag means that once the node has been advanced to the watermark W, no row leaves it with a time before
- * {@code W - lag}. Take {@code b.ts - a.ts} in [2, 30]. A row of {@code a} is kept until W passes {@code a.ts + 30}, and
- * can come out until then, so {@code a.ts} lags by 30. A row of {@code b} is gone once W passes {@code b.ts - 2}, so
- * {@code b.ts} does not lag.
+ * <p>A lag means that once the node has been advanced to the watermark W, no row leaves it with a time before {@code W
+ * - lag}. Take {@code b.ts - a.ts} in [2, 30]. A row of {@code a} is kept until W passes {@code a.ts + 30}, and can
+ * come out until then, so {@code a.ts} lags by 30. A row of {@code b} is gone once W passes {@code b.ts - 2}, so {@code
+ * b.ts} does not lag.
  */
 public final class EventTimes {
-    /** Rows can be of any age. */
+    /** Describes a node with no event-time column, whose rows can be of any age. */
     public static final EventTimes NONE = new EventTimes();
 
     private record Pair(int later, int earlier) {}
@@ -43,7 +43,7 @@ public final class EventTimes {
         return later == earlier ? 0 : requireNonNull(distances.get(new Pair(later, earlier)));
     }
 
-    /** After a node that keeps each row until the watermark passes its anchor plus this span. */
+    /** Returns the times after a node that keeps each row until the watermark passes its anchor plus {@code micros}. */
     EventTimes held(int anchor, long micros) {
         EventTimes after = new EventTimes();
         after.distances.putAll(distances);
@@ -51,7 +51,10 @@ public final class EventTimes {
         return after;
     }
 
-    /** With a right side's times, whose columns start at an offset and whose anchor, less this one, lies in the bound. */
+    /**
+     * Combines these times with those of a join's right side, whose columns start at {@code offset}. The right anchor
+     * minus this side's anchor lies within {@code bound}.
+     */
     EventTimes beside(int anchor, EventTimes right, int rightAnchor, int offset, TimeBound bound) {
         EventTimes both = new EventTimes();
         both.lags.putAll(lags);

@@ -5,13 +5,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves each row to the shard that owns its key, for the one stateful node that reads it. With one shard it does nothing.
+ * Moves each row to the shard that owns its key, for the one stateful node that reads it. With one shard it does
+ * nothing.
  *
  * @param condition a row that fails it needs no state, and stays where it is
  */
 public record Exchange(
         Node input, Partitioning target, @Nullable Expr condition) implements PassThrough {
-    /** The node itself if its rows already lie as required, and otherwise an exchange after it. */
+    /** Returns the input itself if it is already partitioned as required, and otherwise an exchange over it. */
     public static Node ensure(Node input, Partitioning required, @Nullable Expr condition) {
         return input.partitioning().satisfies(required) ? input : new Exchange(input, required, condition);
     }

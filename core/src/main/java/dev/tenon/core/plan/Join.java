@@ -65,7 +65,9 @@ public record Join(
                 : 0;
     }
 
-    /** Where the rows of a side must be to meet their partners, unless each shard has the whole of its table. */
+    /**
+     * Returns the partitioning that a side's rows need to meet their partners, unless every shard has the whole table.
+     */
     public Partitioning requires(Side side) {
         boolean nullsMatch = key.stream().anyMatch(KeyPart::nullSafe);
         if (form instanceof JoinForm.WithTable lookup) {
@@ -128,7 +130,10 @@ public record Join(
         return form instanceof JoinForm.Retention ? EventTimes.NONE : ofLeft;
     }
 
-    /** A row that cannot match leaves from any shard, and a right row that leaves alone has NULL in the left columns. */
+    /**
+     * Keeps the left input's partitioning where that still holds. An unmatched left row can come from any shard, and an
+     * unmatched right row has NULL in the left columns.
+     */
     @Override
     public Partitioning partitioning() {
         Partitioning met = left.node() instanceof Exchange exchange
@@ -139,7 +144,7 @@ public record Join(
                 : new Partitioning(met.keys(), false);
     }
 
-    /** What a row has found in a table is never revised. */
+    /** Ignores updates of a table, because the result of a lookup is never revised. */
     @Override
     public boolean isUpdating() {
         return left.node().isUpdating()
@@ -170,7 +175,9 @@ public record Join(
                 .collect(Collectors.joining(" AND "));
     }
 
-    /** A retention's length is left out: rows carry their time of arrival, so it can change freely. */
+    /**
+     * Describes the form without a retention's length, which can change freely because rows store their arrival time.
+     */
     private Property describeForm() {
         IntUnaryOperator scanOf = time -> left.node().columns().get(time).relation();
         if (form instanceof JoinForm.Interval interval) {
@@ -194,7 +201,10 @@ public record Join(
         return input(Side.ofInput(input)).storedColumns();
     }
 
-    /** How long the watermark must have passed a row's time before the row goes; for retention, the clock its arrival. */
+    /**
+     * Returns how far the watermark must pass a row's time before the row expires. For a retention join, it is how far
+     * the wall clock must pass the row's arrival.
+     */
     public long keepMicros(Side side) {
         if (form instanceof JoinForm.Interval interval) {
             return interval.bound().lastPartner(side, 0) + lagMicros(side.other());

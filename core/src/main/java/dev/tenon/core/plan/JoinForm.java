@@ -12,7 +12,7 @@ public sealed interface JoinForm {
 
         int rightTime();
 
-        /** What the right time less the left can be, in a pair that matches. */
+        /** Returns the range of the right time minus the left time in a matching pair. */
         TimeBound bound();
 
         default int time(Side side) {
@@ -31,22 +31,22 @@ public sealed interface JoinForm {
         }
     }
 
-    /** No bound: rows are kept for a span of wall-clock time. */
+    /** A join with no time bound, which keeps rows for a span of wall-clock time. */
     record Retention(long keepMicros) implements JoinForm {}
 
     /** A join of a stream with a table. */
     sealed interface WithTable extends JoinForm {
         /**
-         * Where the ON fixes the table's whole key: its values, from the left side, in the key's order and types.
-         * Otherwise null, and the table is indexed by the join's key.
+         * Returns the left-side expressions for the table's key, in the key's order and types. Returns null if the ON
+         * clause does not fix the whole key; the table is then indexed by the join key.
          */
         @Nullable
         List<Expr> tableKey();
     }
 
-    /** A table as it stands. */
+    /** A join with the table's current rows. */
     record Lookup(@Nullable List<Expr> tableKey) implements WithTable {}
 
-    /** A table as it was at a time of the left side. */
+    /** A join with the table as it was at the left row's time. */
     record Temporal(int leftTime, List<Expr> tableKey) implements WithTable {}
 }

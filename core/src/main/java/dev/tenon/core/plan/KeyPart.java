@@ -3,7 +3,8 @@ package dev.tenon.core.plan;
 import dev.tenon.core.expr.Expr;
 
 /**
- * One equality of a join's key. Each expression reads the rows of its own side. Both expressions have one type, or are a long and a decimal.
+ * One equality of a join's key. Each expression reads the rows of its own side. Both expressions have one type, or are
+ * a long and a decimal.
  *
  * @param nullSafe whether NULL equals NULL
  */

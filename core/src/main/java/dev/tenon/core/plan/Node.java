@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.OptionalInt;
 
 /**
- * One step of a plan. Each node derives what is known of its output from its inputs; the planner, the engine and
- * {@code explain} go by that.
+ * One step of a plan. Each node derives the properties of its output from its inputs, and the planner, the engine and
+ * {@code explain} rely on those.
  */
 public sealed interface Node permits Scan, PassThrough, Stateful, Result {
     List<Node> inputs();
@@ -26,7 +26,7 @@ public sealed interface Node permits Scan, PassThrough, Stateful, Result {
     /** In which shard a row is when it leaves this node. */
     Partitioning partitioning();
 
-    /** Whether a row can be taken back after it has left. If not, the rows are final. */
+    /** Whether a row can be retracted after it has been emitted. If not, the rows are final. */
     default boolean isUpdating() {
         return inputs().stream().anyMatch(Node::isUpdating);
     }
@@ -36,7 +36,7 @@ public sealed interface Node permits Scan, PassThrough, Stateful, Result {
         return inputs().stream().flatMap(input -> input.scans().stream()).toList();
     }
 
-    /** Where this node's rows have a declared column of a scan's feed, if they have it. */
+    /** Returns the index in this node's rows of a declared column of a scan's feed, if they have that column. */
     default OptionalInt indexOf(Scan scan, int declared) {
         String name = scan.feed().schema().columns().get(declared).name();
         return columns().stream()
@@ -46,7 +46,7 @@ public sealed interface Node permits Scan, PassThrough, Stateful, Result {
                 .findFirst();
     }
 
-    /** Where this node's rows have the {@code time} column of a scan's feed, if they have it. */
+    /** Returns the index in this node's rows of the {@code time} column of a scan's feed, if they have that column. */
     default OptionalInt timeOf(Scan scan) {
         OptionalInt declared = scan.feed().time();
         return declared.isPresent() ? indexOf(scan, declared.getAsInt()) : declared;

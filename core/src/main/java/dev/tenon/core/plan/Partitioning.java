@@ -11,7 +11,7 @@ import java.util.List;
 public record Partitioning(List<Expr> keys, boolean includesNulls) {
     public static final Partitioning ANY = new Partitioning(List.of(), false);
 
-    /** Whether rows that lie this way need no exchange to lie as required. */
+    /** Whether rows with this partitioning meet the required one without an exchange. */
     public boolean satisfies(Partitioning required) {
         return required.keys.isEmpty() || (keys.equals(required.keys) && (includesNulls || !required.includesNulls));
     }

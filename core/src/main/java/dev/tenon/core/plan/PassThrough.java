@@ -3,7 +3,7 @@ package dev.tenon.core.plan;
 import dev.tenon.core.expr.Slot;
 import java.util.List;
 
-/** A node that passes on rows of its one input as they are, so that what is known of those holds for its own. */
+/** A node that forwards rows of its one input unchanged, and so inherits that input's properties. */
 public sealed interface PassThrough extends Node permits Filter, Exchange {
     Node input();
 

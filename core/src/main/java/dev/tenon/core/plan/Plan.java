@@ -77,14 +77,14 @@ public record Plan(List<Node> nodes) {
         return all(Stateful.class).isEmpty();
     }
 
-    /** For how long a row can be kept by the wall clock, in one node after another; empty if none goes by the clock. */
+    /** Returns the total wall-clock retention of all stateful nodes, or empty if none uses the wall clock. */
     public OptionalLong retentionMicros() {
         return all(Stateful.class).stream()
                 .flatMapToLong(node -> node.retentionMicros().stream())
                 .reduce(Long::sum);
     }
 
-    /** The stateful nodes that take a node's rows as they are, straight or through an exchange. */
+    /** Returns the stateful inputs that read a node's rows, directly or through an exchange. */
     public List<Port> readersOf(Node node) {
         List<Port> ports = new ArrayList<>();
         for (Stateful reader : all(Stateful.class)) {
@@ -99,8 +99,8 @@ public record Plan(List<Node> nodes) {
     }
 
     /**
-     * A name for a node that depends only on its kind and on the feeds under it, so that it survives an edit elsewhere in the
-     * query: as in {@code join(orders+payments, customers)}. A node with no state has the id of its first input.
+     * A name for a node that depends only on its kind and on the feeds under it, so that it survives an edit elsewhere
+     * in the query: as in {@code join(orders+payments, customers)}. A node with no state has the id of its first input.
      */
     public String idOf(Node node) {
         if (!(node instanceof Scan || node instanceof Stateful)) {
@@ -138,7 +138,9 @@ public record Plan(List<Node> nodes) {
         return joinsWith(table).stream().anyMatch(join -> form.isInstance(join.form()));
     }
 
-    /** The names of the tables that some join looks up by other columns than their key. Each shard has all their rows. */
+    /**
+     * The names of the tables that some join looks up by other columns than their key. Each shard has all their rows.
+     */
     public Set<String> tablesSearchedByIndex() {
         return all(Join.class).stream()
                 .filter(join -> join.form() instanceof JoinForm.Lookup lookup && lookup.tableKey() == null)

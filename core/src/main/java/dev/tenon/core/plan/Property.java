@@ -6,17 +6,17 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One fact about a pipeline, which is stored so that an edit of it can be found.
+ * One fact about a pipeline, which is stored so that an edit of it can be detected.
  *
  * @param signature what is compared; another alias or layout of the SQL does not change it
- * @param text the same for people
+ * @param text the form that is shown to users
  * @param bound set for a time bound, which may be widened or narrowed under live state
  */
 public record Property(
         String signature, String text, @Nullable Bound bound) {
     /** A bound on the time of a join's right side, from that of the scan at this position. */
     public record Bound(TimeBound range, int anchor) {
-        /** As in "0s to 10s". */
+        /** Formats the range, as in "0s to 10s". */
         public String span() {
             return Durations.format(Durations.ofMicros(range.lowMicros())) + " to "
                     + Durations.format(Durations.ofMicros(range.highMicros()));
@@ -40,7 +40,7 @@ public record Property(
                 bound);
     }
 
-    /** From a text with expressions in it, given the way to spell those. */
+    /** Builds a property from text that contains expressions. {@code text} is given the function that prints them. */
     public static Property spelt(Function<Function<Expr, String>, String> text) {
         return new Property(text.apply(Expr::signature), text.apply(Expr::sql), null);
     }

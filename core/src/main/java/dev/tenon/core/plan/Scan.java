@@ -10,11 +10,11 @@ import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a source or a table. There is one for each mention in a FROM clause.
+ * Reads a source or a table. There is one for each table reference in a FROM clause.
  *
  * @param position its place among the plan's scans, which is the {@link Slot#relation} of its columns
- * @param projection the positions of the declared columns that the query needs, rising. A source's time column is always
- *     among them.
+ * @param projection the positions of the declared columns that the query needs, rising. A source's time column is
+ *     always among them.
  * @param filter a part of the WHERE that is safe to apply on arrival; never set for a table
  */
 public record Scan(

@@ -11,13 +11,18 @@ public sealed interface Stateful extends Node permits Join {
     /** Its place among the plan's stateful nodes, from 0. The names of its state and its counts have this number. */
     int number();
 
-    /** What people call such a node, as in "join". It is stored, as a part of {@link Plan#idOf the node's id}. */
+    /**
+     * Returns the user-facing name of this kind of node, such as "join". It is stored in {@link Plan#idOf the node's
+     * id}.
+     */
     String kind();
 
-    /** All that decides which rows it keeps, under what key and for how long, by name. It is stored beside the state. */
+    /**
+     * All that decides which rows it keeps, under what key and for how long, by name. It is stored beside the state.
+     */
     Map<String, Property> properties();
 
-    /** What it keeps the rows of an input by. */
+    /** Returns the expressions by which an input's rows are keyed. */
     List<Expr> keyOf(int input);
 
     /** The columns of an input that are stored, or sent to another shard: those that this or a later node reads. */
@@ -30,8 +35,8 @@ public sealed interface Stateful extends Node permits Join {
     OptionalLong retentionMicros();
 
     /**
-     * The size of the windows that it puts event times in, or 1 if it goes by the times themselves; empty if it does not
-     * go by event time. A source's row is late once its window has ended.
+     * Returns the size of the node's event-time windows: 1 if it uses exact times, and empty if it does not use event
+     * time. A source's row is late once its window has ended.
      */
     OptionalLong windowMicros();
 

@@ -4,7 +4,7 @@ package dev.tenon.core.spec;
 public interface CatalogTable extends From {
     String qualifiedName();
 
-    /** Connects, and asks. */
+    /** Connects to the source, and reads the table's columns and primary key. */
     TableShape shape();
 
     /** The statement that makes a column its primary key. */

@@ -1,7 +1,7 @@
 package dev.tenon.core.spec;
 
 /**
- * What a table's records cannot always show about how they are written.
+ * Declares the parts of a table's record format that cannot always be detected from the records.
  *
  * @param hasTextDecimals whether a number in a string is digits, and never base64
  */
@@ -12,9 +12,9 @@ public record ChangeFormat(RecordKey recordKey, boolean hasTextDecimals) {
     public enum RecordKey {
         DETECTED,
         TEXT,
-        /** As Kafka's serializers write numbers, or a UUID's 16 bytes. */
+        /** The key is a number as Kafka's serializers write it, or the 16 bytes of a UUID. */
         BINARY,
-        /** It does not name the row, and is not the database's primary key. */
+        /** The key does not identify the row, and is not the database's primary key. */
         IGNORED
     }
 }

@@ -5,7 +5,9 @@ import java.util.Optional;
 
 /** How a connector is written in a pipeline file. It has the part for {@code from}, that for {@code to}, or both. */
 public interface ConnectorSyntax {
-    /** A valid value for a key that a variable gives, with which a file is checked where the variable is not set. */
+    /**
+     * Returns a valid placeholder for a key that a variable sets, so that the file can be checked without the variable.
+     */
     default Optional<String> standIn(String key, String variable) {
         return Optional.empty();
     }

@@ -29,11 +29,11 @@ public record Expectation(String name, @Nullable String source, Rule rule, Other
 
     /** What is expected. */
     public sealed interface Rule {
-        /** As a pipeline file would have it. */
+        /** Returns the rule as it is written in a pipeline file. */
         String text();
     }
 
-    /** A rule that each row keeps or breaks. */
+    /** A rule that is checked on each row. */
     public sealed interface RowRule extends Rule {}
 
     /** The condition is true, and not NULL. Its slots are the columns' positions. */
@@ -69,7 +69,7 @@ public record Expectation(String name, @Nullable String source, Rule rule, Other
         }
     }
 
-    /** Each span has so many rows. */
+    /** The number of rows in each span lies between the minimum and the maximum. */
     public record Volume(long min, long max, Duration over) implements Rule {
         @Override
         public String text() {
@@ -94,12 +94,12 @@ public record Expectation(String name, @Nullable String source, Rule rule, Other
         }
     }
 
-    /** What it is about, for people. */
+    /** Names the source or the results, for messages. */
     public String subject() {
         return source == null ? "the results" : source;
     }
 
-    /** Tells it from the pipeline's other expectations, in the stored state too. */
+    /** Returns an id that is unique in the pipeline. It is also used in the stored state. */
     public String id() {
         return (source == null ? "" : source) + "=" + name;
     }

@@ -23,7 +23,7 @@ public sealed interface Feed permits Source, Table {
     @Nullable
     Duration idle();
 
-    /** Null where the file leaves it to {@code --input}. */
+    /** Returns where the rows come from, or null if the pipeline file leaves that to {@code --input}. */
     @Nullable
     From from();
 

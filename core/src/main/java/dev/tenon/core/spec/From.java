@@ -7,9 +7,9 @@ import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a feed's rows come from: a connector's settings, with what the planner and the engine need to know of them.
- * Events and files are here, since the server and {@code --input} make use of them. Each other kind is in the package of
- * its connector. {@code toString} must show no secret.
+ * The settings of a feed's connector, with what the planner and the engine need to know about them. Events and files
+ * are defined here, since the server and {@code --input} use them. Every other kind is in the package of its connector.
+ * {@code toString} must show no secret.
  */
 public interface From {
     /** The name under which its connector is registered. */
@@ -17,7 +17,7 @@ public interface From {
 
     SourceKind kind();
 
-    /** What a pipeline's history calls it. It is stored. */
+    /** Describes the source in the pipeline's history. The text is stored. */
     default String description() {
         return connector();
     }

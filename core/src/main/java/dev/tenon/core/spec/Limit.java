@@ -38,15 +38,15 @@ public enum Limit {
         return "TENON_MAX_" + name();
     }
 
-    /** The default. */
+    /** Returns the default value. */
     public long usual() {
         return usual;
     }
 
     /**
-     * The value that these variables give it.
+     * Reads the limit from the environment, or returns its default.
      *
-     * @throws IllegalArgumentException with a message for the user, if its variable is set to something else
+     * @throws IllegalArgumentException with a message for the user, if the variable's value is not valid
      */
     public long in(Map<String, String> environment) {
         String text = environment.getOrDefault(variable(), "").strip();

@@ -38,7 +38,10 @@ public record Pipeline(
                 : new Pipeline(name, sources, tables, plan, to, least, abandonAfter, shards, sides, expectations);
     }
 
-    /** For going through its past again: nothing is archived or reported twice, and the wall clock judges nothing. */
+    /**
+     * Returns a copy for replaying past input. It has no side sinks, so nothing is archived or reported twice, and only
+     * the expectations on single rows, which do not depend on the wall clock.
+     */
     public Pipeline forItsPast() {
         List<Expectation> ofRows = expectations.stream()
                 .filter(each -> each.rule() instanceof Expectation.RowRule)
@@ -54,7 +57,7 @@ public record Pipeline(
         return Optional.ofNullable(sides.get(role));
     }
 
-    /** For a trial in memory: with another plan and these expectations, in one shard, and with no side outputs. */
+    /** Returns a copy for a trial in memory, with the given plan and expectations, one shard and no side sinks. */
     public Pipeline cutDown(Plan other, List<Expectation> some) {
         return new Pipeline(name, sources, tables, other, to, deduplicate, abandonAfter, 1, Map.of(), some);
     }

@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * One value of a pipeline file, as a connector reads it. A method that finds something else than it asks for throws an
- * error with the value's line and column.
+ * One value of a pipeline file, as a connector reads it. If the value is not what a method expects, the method throws
+ * an error with the value's line and column.
  */
 public interface Setting {
     /** The keys that lead here, such as {@code sources.orders.from.kafka.topic}. */
@@ -44,7 +44,7 @@ public interface Setting {
     /** The keys below this value; a key with no value has none. */
     Keys mapping();
 
-    /** Says that this text is not what it should be, such as "a duration". */
+    /** Creates an error that says this value is not what was expected, such as "a duration". */
     RuntimeException isNot(String expected, String... fixes);
 
     RuntimeException error(String cause, String... fixes);
@@ -59,7 +59,7 @@ public interface Setting {
         /** Empty where the key is left out or has no value. */
         Optional<? extends Setting> optional(String key);
 
-        /** The example is a value to show in the fix. */
+        /** Returns a key's value, or throws an error that suggests {@code example} as the fix. */
         Setting required(String key, String example);
 
         /** Every entry, in the file's order: for a mapping whose keys the user chooses. */

@@ -5,9 +5,9 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where something other than results goes.
+ * A sink for something other than results.
  *
- * @param keep how long it is kept there; null is for ever, or as the place decides
+ * @param keep how long rows are kept there; null means for ever, or as the sink decides
  */
 public record SideSink(To to, @Nullable Duration keep) {
 

@@ -1,6 +1,6 @@
 package dev.tenon.core.spec;
 
-/** What a source guarantees. The engine, the commands and a deployment go by this, and never by a connector's name. */
+/** What a source guarantees. The engine, the commands and deployments rely on this, never on a connector's name. */
 public enum SourceKind {
     /** Events that a sender pushes over HTTP. Tenon cannot ask for them again. */
     EVENTS,

@@ -12,7 +12,7 @@ public interface To {
     /** The name under which its connector is registered. */
     String connector();
 
-    /** What a pipeline's history calls it. It is stored. */
+    /** Describes the sink in the pipeline's history. The text is stored. */
     default String description(Plan plan) {
         return connector();
     }
@@ -52,7 +52,7 @@ public interface To {
         return false;
     }
 
-    /** The same for something other than results. Throws the setting's error if it has a key that only results have. */
+    /** Adapts these settings for a side sink. Throws the setting's error if it has a key that only results may have. */
     default To forSide(SideSink.Role role, Setting setting) {
         return this;
     }
@@ -106,7 +106,7 @@ public interface To {
         }
     }
 
-    /** Nowhere: the user accepts the loss of late or of rejected rows. */
+    /** No sink: the user accepts the loss of late or rejected rows. */
     record Discard() implements To {
         @Override
         public String connector() {

@@ -25,10 +25,10 @@ public final class ChangeOrder {
     /** The epoch that the latest load began. */
     public long loadEpoch;
 
-    /** By their numbers. The first stands for changes that name no table. */
+    /** The database tables, indexed by their numbers. The first stands for changes that name no table. */
     public final List<SourceTable> tables = new ArrayList<>(List.of(new SourceTable("")));
 
-    /** Those since the latest load, oldest first. */
+    /** The connector snapshots since the latest load, oldest first. */
     public final List<ConnectorSnapshot> snapshots = new ArrayList<>();
 
     public final List<TruncateMarker> clearings = new ArrayList<>();
@@ -75,17 +75,17 @@ public final class ChangeOrder {
         tables.replaceAll(table -> new SourceTable(table.name));
     }
 
-    /** For a new origin, after {@link #beginLoad}. */
+    /** Forgets the database tables when the origin has changed. Call it after {@link #beginLoad}. */
     public void forgetTables() {
         tables.subList(1, tables.size()).clear();
     }
 
-    /** Ends, from a time on, the rows that the load did not give again. */
+    /** Deletes, from a time on, the rows that the load did not deliver again. */
     public void endLoad(long timeMicros) {
         clearings.add(new TruncateMarker(TruncateMarker.Cause.LOAD, timeMicros, Provenance.of(loadEpoch, 0)));
     }
 
-    /** Ends the rows of one database table, which the feed takes no longer. */
+    /** Deletes the rows of a database table that the feed no longer reads. */
     public void dropTable(String name, long timeMicros) {
         int number = find(name);
         clearings.add(
@@ -154,7 +154,7 @@ public final class ChangeOrder {
     }
 
     /**
-     * Ends those open snapshots that a test picks, and with each the rows that it did not give again.
+     * Ends the open snapshots that pass a test, and deletes the rows that they did not deliver again.
      *
      * @param nowMicros stands in for the time of a snapshot that gives none
      */
@@ -177,12 +177,12 @@ public final class ChangeOrder {
                 : snapshot.firstTime == Times.BEGINNING ? nowMicros : snapshot.firstTime;
     }
 
-    /** A row of a snapshot, in that snapshot's epoch. */
+    /** Assigns a snapshot row to its snapshot's epoch. */
     public static Provenance place(Provenance row, ConnectorSnapshot snapshot) {
         return row.as(Provenance.Kind.SNAPSHOT, snapshot.epoch);
     }
 
-    /** Any other change, in the epoch before the snapshots that it predates. */
+    /** Assigns any other change to the current epoch, or to the epoch before the first snapshot that it predates. */
     public Provenance place(Provenance change) {
         long own = epoch;
         for (ConnectorSnapshot snapshot : snapshots) {
@@ -200,8 +200,8 @@ public final class ChangeOrder {
     }
 
     /**
-     * The place of a tombstone, given its row's newest version; null if it has no effect. It is kept even where there is
-     * no row yet, since an earlier one may still come from the partition that its key had before.
+     * Orders a tombstone against its row's newest version, and returns null if it has no effect. It is kept even if
+     * there is no row yet, since an earlier change may still come from the key's previous partition.
      */
     @Nullable
     Provenance placeTombstone(Provenance given, @Nullable Version newest) {
@@ -218,7 +218,7 @@ public final class ChangeOrder {
         return newest.isDelete() ? null : stored.tombstone(newest.timeMicros());
     }
 
-    /** Returns false if this truncate is known already. */
+    /** Adds a truncate marker, or returns false if this truncate is already known. */
     public boolean truncate(Provenance placed, long timeMicros) {
         for (TruncateMarker known : clearings) {
             if (known.cause() == TruncateMarker.Cause.TRUNCATE
@@ -240,7 +240,7 @@ public final class ChangeOrder {
         return true;
     }
 
-    /** Where a feed takes one database table, the rows that name none are that table's too. */
+    /** Returns the table number for a marker. If the feed reads one table it is 0, to cover rows that name none too. */
     private int scopeOf(int table) {
         return tableNames().size() > 1 ? table : 0;
     }
@@ -274,8 +274,8 @@ public final class ChangeOrder {
     }
 
     /**
-     * A topic that gets more partitions moves its keys, and its partitions are read at different speeds. So between two
-     * partitions, what has neither a position nor a time to order it goes by when it was sent.
+     * Orders changes from different partitions by when they were sent, if they have no position or time to order them.
+     * Adding partitions to a topic moves its keys, and partitions are read at different speeds.
      */
     private static boolean wasSentBefore(Provenance change, Provenance stored) {
         boolean goesByArrival = change.kind() == Provenance.Kind.TOMBSTONE
@@ -322,7 +322,10 @@ public final class ChangeOrder {
                 && stored.position().server() != server;
     }
 
-    /** A change that was made after another had been read is the later one, so a lower position is of another log. */
+    /**
+     * Detects a restarted log. A change that was made after another had been read is the later one, so if its position
+     * is lower, it comes from another log.
+     */
     private static boolean hasGoneBack(Provenance change, Provenance stored) {
         return change.partition() != 0 && isEarlier(stored.readTime(), change.logTime() - SKEW_MICROS);
     }
@@ -344,7 +347,7 @@ public final class ChangeOrder {
         return stored.epoch() >= loadEpoch && snapshotEpoch(change) == snapshotEpoch(stored);
     }
 
-    /** The earliest time from which a clearing ends this version; {@link Times#END} if none does. */
+    /** Returns the earliest time from which a truncate marker ends this version, or {@link Times#END} if none does. */
     public long clearedFrom(Provenance version) {
         long from = Times.END;
         for (int i = 0; i < clearings.size(); i++) {
@@ -398,7 +401,7 @@ public final class ChangeOrder {
         return false;
     }
 
-    /** Drops the clearings that a later one stands for at every time that a row can still ask about. */
+    /** Drops the truncate markers that a later marker covers at every time that a row can still ask about. */
     public void forgetClearings(long earliestNeeded) {
         List<TruncateMarker> kept = new ArrayList<>();
         for (int i = clearings.size() - 1; i >= 0; i--) {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *     timestamp
  */
 public record ChangeSource(@Nullable String table, LogPosition position, OptionalLong logTime, OptionalLong readTime) {
-    /** For a plain row. */
+    /** The source of a plain row, which has no position or time. */
     public static final ChangeSource NONE = at(LogPosition.UNKNOWN, OptionalLong.empty());
 
     public ChangeSource readAt(OptionalLong time) {

@@ -14,22 +14,22 @@ public final class ConnectorSnapshot {
     /** MySQL's times are in whole seconds, and are those at which its statements began. */
     private static final long STATEMENT_MICROS = 5_000_000;
 
-    /** A change that arrives after the snapshot, in order for all we know, predates it only by a wide margin. */
+    /** A change that arrives after the snapshot, and may be in order, counts as older only if it is this much older. */
     private static final long WIDE_MARGIN_MICROS = 60_000_000;
 
     public long epoch;
     public int table;
 
-    /** Where its first row to arrive came. */
+    /** The partition of the first row that arrived. */
     public int partition;
 
-    /** Whether its rows have been valid for ever. */
+    /** Whether this is the table's initial snapshot, whose rows count as valid from the beginning of time. */
     public boolean isFirst;
 
     public boolean isOpen;
     public boolean hasLastRow;
 
-    /** That of the row that is marked as the first, once that has come. */
+    /** The position of the row that is marked as the first, once that has arrived. */
     public @Nullable LogPosition firstRow;
 
     public LogPosition lowest = LogPosition.UNKNOWN;
@@ -38,12 +38,12 @@ public final class ConnectorSnapshot {
     public long lastTime = Times.BEGINNING;
     public long readTime = Times.BEGINNING;
 
-    /** How far the changes before it had come. */
+    /** The log position that changes had reached before this snapshot. */
     public LogPosition positionBefore = LogPosition.UNKNOWN;
 
     public long timeBefore = Times.BEGINNING;
 
-    /** Whether a row lies among those that have come, as one that is delivered again does. */
+    /** Whether a row lies within the range of the rows seen so far, as a redelivered row does. */
     boolean contains(Provenance row, TableChange.Snapshot mark) {
         boolean isIdentified = row.position().isKnown() || row.logTime() != Times.BEGINNING;
         boolean goesOn = isOpen && mark != TableChange.Snapshot.FIRST_ROW;
@@ -54,7 +54,7 @@ public final class ConnectorSnapshot {
     boolean isContinuedBy(Provenance row, TableChange.Snapshot mark) {
         boolean isFirstRow = mark == TableChange.Snapshot.FIRST_ROW;
         if (bothWereTimed(row) && !spans(row.position())) {
-            // A connector, which alone says when it read a row, gives all rows of a snapshot one position.
+            // Only a connector reports read times, and it gives all rows of one snapshot the same position.
             return false;
         }
         if (isOpen) {
@@ -64,7 +64,7 @@ public final class ConnectorSnapshot {
                 || (isInAnotherPartition(row) && row.logTime() <= lastTime && !restartsAt(row, mark));
     }
 
-    /** Whether a row is of an earlier snapshot, which only a partition that is behind has shown. */
+    /** Whether a row belongs to an earlier snapshot, and arrives only now because its partition is behind. */
     boolean supersedes(Provenance row) {
         return isInAnotherPartition(row) && !spans(row.position()) && isEarlier(row.readTime(), readTime);
     }
@@ -106,7 +106,9 @@ public final class ConnectorSnapshot {
         return isLower && change.logTime() < firstTime - (change.partition() == 0 ? WIDE_MARGIN_MICROS : 0);
     }
 
-    /** Whether a change that was stored before this snapshot came is newer all the same: its partition was ahead. */
+    /**
+     * Whether a change that was stored before this snapshot arrived is still newer, because its partition was ahead.
+     */
     boolean isBeforeStored(Provenance change) {
         boolean isLoneTombstone = change.kind() == Provenance.Kind.TOMBSTONE && change.logTime() == Times.BEGINNING;
         if (isLoneTombstone || !isInAnotherPartition(change)) {

@@ -32,7 +32,7 @@ public record Provenance(
         TOMBSTONE
     }
 
-    /** For the start of an epoch. */
+    /** Creates the provenance of the start of an epoch. */
     static Provenance of(long epoch, int table) {
         return new Provenance(
                 Kind.SNAPSHOT, epoch, table, LogPosition.UNKNOWN, Times.BEGINNING, Times.BEGINNING, Times.BEGINNING, 0);
@@ -42,17 +42,17 @@ public record Provenance(
         return new Provenance(newKind, newEpoch, table, position, logTime, readTime, sortTime, partition);
     }
 
-    /** For a change with no position, which comes straight after another. */
+    /** Gives a change with no position the position of the change directly before it. */
     Provenance after(Provenance before) {
         return new Provenance(kind, epoch, table, before.logPosition(), logTime, readTime, sortTime, partition);
     }
 
-    /** For a tombstone of the version that has this provenance and time. */
+    /** Returns the provenance of a tombstone that deletes the version with this provenance and time. */
     Provenance tombstone(long timeMicros) {
         return new Provenance(Kind.TOMBSTONE, epoch, table, logPosition(), logTime, readTime, timeMicros, partition);
     }
 
-    /** For a tombstone that stands by itself, after a version of this time. */
+    /** Returns the provenance of a tombstone that keeps its own position, and follows a version of this time. */
     Provenance alone(long newEpoch, long timeMicros) {
         return new Provenance(kind, newEpoch, table, position, logTime, readTime, timeMicros, partition);
     }
@@ -67,7 +67,10 @@ public record Provenance(
         return readTime == Times.BEGINNING ? logTime : readTime;
     }
 
-    /** A transaction that was open during a snapshot has positions before the snapshot's, so that one orders nothing. */
+    /**
+     * Returns the position, except for a snapshot row. A transaction that was open during a snapshot has positions
+     * before the snapshot's, so the snapshot's position cannot order changes.
+     */
     private LogPosition logPosition() {
         return kind == Kind.SNAPSHOT || kind == Kind.UNMARKED ? LogPosition.UNKNOWN : position;
     }

@@ -4,7 +4,7 @@ import dev.tenon.core.time.Times;
 
 /** A database table whose changes a feed has taken, and how far they have come since its latest snapshot. */
 public final class SourceTable {
-    /** Empty where the changes name none, or once the feed takes it no longer. */
+    /** The table's name. It is empty if the changes name none, or if the feed no longer reads the table. */
     public String name;
 
     public LogPosition position = LogPosition.UNKNOWN;
@@ -14,7 +14,7 @@ public final class SourceTable {
         this.name = name;
     }
 
-    /** A flattened event may leave out the database or the schema. */
+    /** Compares names by suffix, because a flattened event may leave out the database or the schema. */
     boolean isCalled(String other) {
         return !name.isEmpty() && (name.equals(other) || name.endsWith("." + other) || other.endsWith("." + name));
     }

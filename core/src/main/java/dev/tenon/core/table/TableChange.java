@@ -61,7 +61,7 @@ public sealed interface TableChange {
             return to.source();
         }
 
-        /** The new row, given the old one's values if it was there. */
+        /** Returns the new row, with its unavailable values filled in from the old row if there was one. */
         public Upsert completedBy(@Nullable Object @Nullable [] old) {
             @Nullable Object[] values = to.values().clone();
             for (int i = 0; old != null && i < values.length; i++) {

@@ -1,11 +1,11 @@
 package dev.tenon.core.table;
 
 /**
- * The end of all earlier rows, from a time on. One marker stands for them all, so that it also ends a row whose change
- * it has overtaken.
+ * Marks all earlier rows as deleted from a time on. One marker stands for them all, so it also deletes a row whose
+ * change arrives after it.
  */
 public record TruncateMarker(Cause cause, long timeMicros, Provenance provenance) {
-    /** What has ended them. */
+    /** What deleted the rows. */
     public enum Cause {
         /** Tenon has read the origin whole. */
         LOAD,

@@ -60,8 +60,8 @@ public record Version(
     }
 
     /**
-     * This version as it is after another: no earlier, and with the values that it inherits. It is the same object
-     * if that changes nothing.
+     * Adjusts this version to follow another: its time is no earlier, and its inherited values are filled in. Returns
+     * the same object if that changes nothing.
      */
     public Version after(Version before) {
         @Nullable Object[] filled = values;

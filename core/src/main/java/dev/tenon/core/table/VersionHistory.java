@@ -18,7 +18,7 @@ public final class VersionHistory {
         ADDED,
         /** It was there already, or has no effect. */
         KNOWN,
-        /** It is of a second row with this key, and was not added. */
+        /** The change belongs to a second row with the same key, and was not added. */
         KEY_TAKEN
     }
 
@@ -51,7 +51,7 @@ public final class VersionHistory {
         }
     }
 
-    /** The last version, be it a delete or one that a clearing has ended. */
+    /** Returns the last version, even if it is a delete or a truncate marker has ended it. */
     public @Nullable Version newest() {
         return tree.last(VersionTree.UpTo.time(Times.END));
     }
@@ -77,7 +77,7 @@ public final class VersionHistory {
         return outcome;
     }
 
-    /** Adds a change of which {@link #add} has said that its key is taken. Returns true. */
+    /** Adds a change for which {@link #add} returned {@link Outcome#KEY_TAKEN}. It always returns true. */
     public boolean replace(Version change, ChangeOrder order) {
         VersionTree.UpTo place = placeOf(change, order);
         tree.edit(place, new Insertion(change, place));
@@ -120,7 +120,7 @@ public final class VersionHistory {
         return Outcome.ADDED;
     }
 
-    /** A truncate between two versions is the later one's predecessor. */
+    /** Adjusts a change to its predecessor. If a truncate lies between them, the change is no earlier than that. */
     private static Version dated(Version change, Version before, ChangeOrder order) {
         Provenance own = change.provenance();
         long cleared = order.clearedFrom(before.provenance());
@@ -150,7 +150,7 @@ public final class VersionHistory {
         tree.clear();
     }
 
-    /** Forgets what no question about this time or a later one needs. Returns whether there was any. */
+    /** Removes the versions that no lookup at this time or later needs, and returns whether there were any. */
     public boolean prune(long earliestNeeded) {
         boolean hasSpare = tree.root() instanceof VersionTree.Branch branch
                 ? branch.children().get(1).timeMicros() <= earliestNeeded
@@ -171,7 +171,9 @@ public final class VersionHistory {
         });
     }
 
-    /** The earliest time for which {@link #prune} would forget more than it has for this one, or the row ends. */
+    /**
+     * Returns the earliest time at which {@link #prune} would remove more than it does now, or at which the row ends.
+     */
     public long nextPruning(long earliestNeeded, ChangeOrder order) {
         if (tree.root() instanceof VersionTree.Branch branch) {
             return branch.children().get(1).timeMicros();
@@ -191,7 +193,7 @@ public final class VersionHistory {
                 : Math.max(newest.timeMicros(), order.clearedFrom(newest.provenance()));
     }
 
-    /** Every version, with a delete wherever a clearing has ended one. It reads every page. */
+    /** Returns every version, with a delete wherever a truncate marker has ended one. It reads every page. */
     public List<Version> timeline(ChangeOrder order) {
         List<Version> stored = tree.all();
         List<Version> all = new ArrayList<>();
@@ -208,8 +210,8 @@ public final class VersionHistory {
     }
 
     /**
-     * The version of a time, after those from which it has its inherited values. They stay as versions, so that an
-     * overtaken change can still come between them.
+     * Returns the version at a time, preceded by the versions that it inherits values from. Those are kept as versions,
+     * so that an out-of-order change can still be inserted between them.
      */
     private List<Version> neededAt(long timeMicros) {
         List<Version> needed = new ArrayList<>();
@@ -263,7 +265,7 @@ public final class VersionHistory {
                 Version before = versions.get(index - 1);
                 if (before.provenance().kind() == Provenance.Kind.TOMBSTONE
                         && change.timeMicros() < before.timeMicros()) {
-                    // A tombstone has no event time of its own, so it must not put off the row that follows it.
+                    // A tombstone has no event time of its own, so it must not delay the row that follows it.
                     long time =
                             Math.max(change.timeMicros(), before.provenance().sortTime());
                     before = before.with(time, before.provenance());

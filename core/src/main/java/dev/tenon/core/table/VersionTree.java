@@ -22,7 +22,7 @@ public final class VersionTree {
     /** Its height is 1 if its children are leaves. */
     public record Branch(int height, List<Child> children) implements Node {}
 
-    /** A page, with what orders its first version. */
+    /** A reference to a page, with the sort key of its first version. */
     public record Child(long page, long timeMicros, Provenance provenance, boolean isDelete) {}
 
     /** Where the pages are kept. */
@@ -142,7 +142,10 @@ public final class VersionTree {
         return goesOn;
     }
 
-    /** Removes the leaves that end before a time's version, and lets the editor shorten the first that is left. Returns whether anything changed. */
+    /**
+     * Removes the leaves that end before a time's version, and lets the editor shorten the first that is left. Returns
+     * whether anything changed.
+     */
     boolean dropBefore(long timeMicros, Predicate<List<Version>> shortens) {
         boolean isChanged = dropBefore(root, UpTo.time(timeMicros), shortens);
         while (root instanceof Branch branch && branch.children().size() == 1) {
@@ -202,7 +205,10 @@ public final class VersionTree {
         pages.remove(page);
     }
 
-    /** Versions mostly come in order, so the newest page is left full; any other is halved. */
+    /**
+     * Splits an overfull node and returns its new sibling, or null. Versions mostly arrive in order, so the newest page
+     * is left full, and any other is halved.
+     */
     private static @Nullable Node split(Node node, boolean isNewest) {
         if (node instanceof Branch branch) {
             int size = branch.children().size();

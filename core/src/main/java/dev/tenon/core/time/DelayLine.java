@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A short record of how a rising value rose, to learn later what it was a while ago. It errs towards less. */
+/** A bounded history of a rising value, used to look up what it was a while ago. It may underestimate. */
 public final class DelayLine {
     private static final int MAX_SAMPLES = 48;
     private static final int SAMPLES_PER_DELAY = 32;
@@ -15,7 +15,7 @@ public final class DelayLine {
 
     private final List<Sample> samples = new ArrayList<>();
 
-    /** Oldest first. */
+    /** Returns the samples, oldest first. */
     public List<Sample> samples() {
         return samples;
     }
@@ -30,7 +30,7 @@ public final class DelayLine {
         samples.add(new Sample(at, value));
     }
 
-    /** Removes the samples at the front that are ripe, and gives the last of them. */
+    /** Removes the leading samples that pass the test, and returns the last of them, or null if there is none. */
     public @Nullable Sample takeRipe(Predicate<Sample> ripe) {
         Sample last = null;
         while (!samples.isEmpty() && ripe.test(samples.get(0))) {

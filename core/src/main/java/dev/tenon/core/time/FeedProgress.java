@@ -34,10 +34,10 @@ public final class FeedProgress {
     }
 
     /**
-     * Moves the watermark on, at a tick.
+     * Advances the watermark at a tick.
      *
-     * @param readUpTo the greatest time to go by: {@link #greatest}, or less while a partition has unread records
-     * @param ceiling the watermark goes no further for now
+     * @param readUpTo the greatest event time to use: {@link #greatest}, or less while a partition has unread records
+     * @param ceiling an upper limit on the watermark for this tick
      * @param runningSince since when, by the wall clock, Tenon has been running and ready for this feed's rows
      */
     public void advance(
@@ -80,13 +80,13 @@ public final class FeedProgress {
         return feed.idle() != null && quietMicros >= Times.micros(feed.idle()) + redeliveryMicros;
     }
 
-    /** Has an idle feed keep up with the others. */
+    /** Raises an idle feed's watermark, so that it keeps up with the other feeds. */
     public void liftTo(long time) {
         reached = Math.max(reached, time);
         watermark = Math.max(watermark, time);
     }
 
-    /** False once the feed has ended, or is idle without ever having had a row. */
+    /** Whether the feed holds the watermark back. It does not once it has ended, or is idle and has never had a row. */
     public boolean holdsBack(Feed feed, long redeliveryMicros) {
         return !ended && !(greatest == Times.BEGINNING && isIdle(feed, redeliveryMicros));
     }

@@ -14,12 +14,12 @@ import java.util.stream.Stream;
 
 /** Which feeds make up the watermark, and when a source's row is late. */
 public final class Lateness {
-    /** For each feed in the watermark: its windows' sizes. A size of one microsecond judges by the time itself. */
+    /** The window sizes of each feed in the watermark. A size of one microsecond stands for exact times. */
     private final Map<String, List<Long>> windowSizes = new HashMap<>();
 
     public Lateness(Plan plan) {
         for (Scan scan : plan.all(Scan.class)) {
-            // A table's rows stay where they are, so only the join that reads them can wait for them.
+            // A table's rows do not flow downstream, so only the join that reads them can wait for them.
             Stream<Stateful> readers = scan.feed() instanceof Table
                     ? plan.readersOf(scan).stream().map(Plan.Port::node)
                     : plan.all(Stateful.class).stream()
@@ -62,7 +62,10 @@ public final class Lateness {
         return false;
     }
 
-    /** A feed's row is late once the watermark has left the span of this length that its time lies in, or later. */
+    /**
+     * Returns the window size by which a feed's rows become late, or 1 unless it has exactly one size. A row is not
+     * late before the watermark has left the window of this size that contains its time.
+     */
     public long spanMicros(Feed feed) {
         List<Long> sizes = windowSizes.getOrDefault(feed.name(), List.of());
         return sizes.size() == 1 ? sizes.get(0) : 1;

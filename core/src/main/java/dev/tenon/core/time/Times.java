@@ -5,7 +5,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Times beyond any real one, far enough from overflow that a bound can be added to them. */
+/** Time arithmetic, and two sentinel times that are far enough from overflow for a bound to be added to them. */
 public final class Times {
     /** Before every time: no watermark yet, or a version that has been valid for ever. */
     public static final long BEGINNING = Long.MIN_VALUE / 2;
@@ -23,7 +23,7 @@ public final class Times {
         return time - Math.floorMod(time, sizeMicros);
     }
 
-    /** Empty for {@link #BEGINNING}. */
+    /** Returns the time, or empty for {@link #BEGINNING}. */
     public static OptionalLong known(long time) {
         return time == BEGINNING ? OptionalLong.empty() : OptionalLong.of(time);
     }

@@ -3,9 +3,9 @@ package dev.tenon.core.value;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 
-/** Text as a terminal takes it. */
+/** Makes text safe to print on a terminal, and measures its width. */
 public final class ScreenText {
-    /** Control characters but for tab and line feed, and those that turn the direction of writing. */
+    /** Matches control characters other than tab and line feed, and those that change the writing direction. */
     private static final Pattern ACTIVE =
             Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\x{202a}-\\x{202e}\\x{2066}-\\x{2069}&&[^\\t\\n]]");
 
@@ -16,7 +16,7 @@ public final class ScreenText {
 
     private ScreenText() {}
 
-    /** Spells out what a terminal would act on, as JSON does: so JSON keeps its meaning. */
+    /** Escapes the characters that a terminal would act on. It uses JSON's escapes, so JSON keeps its meaning. */
     public static String harmless(String text) {
         return ACTIVE.matcher(text)
                 .replaceAll(found ->

@@ -94,7 +94,7 @@ final class TimeSpellings {
         String fraction = parts.group("fraction");
         int micros = fraction == null ? 0 : Integer.parseInt((fraction + "00000").substring(0, 6));
         int second = number(parts, "second");
-        if (second == 60) { // a leap second, which the epoch does not count
+        if (second == 60) { // This is a leap second, which epoch time does not count.
             second = 59;
             micros = 999_999;
         }

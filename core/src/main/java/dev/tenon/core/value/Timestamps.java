@@ -135,7 +135,7 @@ public final class Timestamps {
         return at + DATE_CHARS;
     }
 
-    /** The common spellings, with no garbage. Null leaves the text to the general reader. */
+    /** Parses the common formats without creating garbage. Returns null to leave the text to the general parser. */
     private static @Nullable Long parseRfc3339(char[] text, int start, int end, ZoneId zone) {
         if (end - start < DATE_TIME_CHARS
                 || (text[start + 10] != 'T' && text[start + 10] != ' ')

@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 public final class Explain {
     private Explain() {}
 
-    /** Whole lines of text. */
+    /** Returns the explanation as complete lines of text. */
     public static String of(Pipeline pipeline) {
         Plan plan = pipeline.plan();
         List<String> notes = new ArrayList<>();
@@ -75,7 +75,7 @@ public final class Explain {
             JoinNotes notes = new JoinNotes(plan, join);
             return new Tree(notes.title(), notes.notes(), inputs);
         }
-        // The pipeline's own notes tell of the select list, the WHERE and the exchanges.
+        // The select list, the WHERE and the exchanges are described in the pipeline's own notes.
         return node instanceof Scan scan ? tree(scan) : inputs.get(0);
     }
 

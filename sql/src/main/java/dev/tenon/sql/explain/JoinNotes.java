@@ -198,7 +198,9 @@ final class JoinNotes {
         }
     }
 
-    /** What a side's rows are made of, as in {@code orders+payments}; an alias tells two mentions of a feed apart. */
+    /**
+     * Names the feeds of a side's rows, as in {@code orders+payments}. A feed that is scanned twice gets its alias too.
+     */
     String rows(Side side) {
         return join.input(side).node().columns().stream()
                 .map(plan::scanOf)
@@ -221,7 +223,7 @@ final class JoinNotes {
         return micros == 0 ? time : time + (micros < 0 ? " - " : " + ") + PlanNames.span(Math.abs(micros));
     }
 
-    /** The planner writes "before x" as "at most x less a microsecond". */
+    /** Whether a bound was strict. The planner turns "before x" into "at most x minus one microsecond". */
     private static boolean isStrict(long upperBoundMicros) {
         return Math.floorMod(upperBoundMicros, 1000) == 999;
     }

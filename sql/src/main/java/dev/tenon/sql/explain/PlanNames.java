@@ -15,18 +15,18 @@ final class PlanNames {
         return feed.schema().columns().get(position).name();
     }
 
-    /** As in {@code orders o}. */
+    /** Names a scan, as in {@code orders o}. */
     static String scan(Scan scan) {
         String feed = scan.feed().name();
         return feed.equalsIgnoreCase(scan.alias()) ? feed : feed + " " + scan.alias();
     }
 
-    /** As in {@code o.ts}. */
+    /** Names a column, as in {@code o.ts}. */
     static String column(Plan plan, Slot column) {
         return plan.scanOf(column).alias() + "." + column.column();
     }
 
-    /** As in "orders, payments and refunds". */
+    /** Lists names, as in "orders, payments and refunds". */
     static String listed(List<String> names) {
         int last = names.size() - 1;
         return last == 0 ? names.get(0) : String.join(", ", names.subList(0, last)) + " and " + names.get(last);

@@ -5,8 +5,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Refuses a pattern that loses a backslash to its quotes. In Spark, and here, {@code '\d'} is the letter d. In Flink and
- * PostgreSQL it keeps its backslash, so their users would match something else and never be told.
+ * Refuses a pattern that loses a backslash to its quotes. In Spark, and here, {@code '\d'} is the letter d. In Flink
+ * and PostgreSQL it keeps its backslash, so their users would match something else and never be told.
  */
 enum Backslashes {
     /** A {@code \b} is a backspace in quotes, but a word's edge in a regular expression. */
@@ -15,7 +15,7 @@ enum Backslashes {
     REPLACEMENT("[0-9$]"),
     LIKE("[a-zA-Z0-9]");
 
-    /** Takes first the escapes that mean the same in quotes as in a pattern. */
+    /** Matches an escape. Group 1 is unset for those that mean the same in quotes as in a pattern. */
     private static final Pattern ESCAPE =
             Pattern.compile("(?s)\\\\(?:[nrt]|u\\p{XDigit}{4}|U\\p{XDigit}{8}|0[0-7]{2}|(.))");
 
@@ -25,7 +25,7 @@ enum Backslashes {
         this.misleading = misleading;
     }
 
-    /** Checks each text among the tokens of one argument. */
+    /** Checks each string literal among the tokens of one argument. */
     void check(List<Token> argument) {
         for (Token token : argument) {
             if (token.kind() == Token.Kind.STRING && token.written().startsWith("'")) {
@@ -56,7 +56,7 @@ enum Backslashes {
         if (this == REPLACEMENT && !character.equals("$")) {
             return "write $" + character + " for a group, or '\\\\\\\\" + character + "' for a backslash and a digit";
         }
-        // To LIKE, a backslash that stands for itself is two.
+        // In a LIKE pattern, a literal backslash is written twice.
         String backslash = this == LIKE ? "\\\\" : "\\";
         String raw = written.replace("\\", backslash);
         return "write r" + raw + ", or " + raw.replace("\\", "\\\\");

@@ -14,10 +14,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A query whose names are looked up, in the order in which it runs. Conditions are split at their ANDs.
+ * A query with its names resolved, in execution order. Conditions are split at their ANDs.
  *
- * @param relations without filters as yet
- * @param overScans for each conjunct, the same with its slots counted from the first column of their own relation
+ * @param relations they have no filters until {@link Pushdown} adds them
+ * @param overScans for each conjunct, a copy whose slots count from the first column of their own relation
  */
 record BoundQuery(
         List<Relation> relations,
@@ -32,13 +32,13 @@ record BoundQuery(
         }
     }
 
-    /** Those of each ON, and then those of the WHERE. */
+    /** Returns the conjuncts of each ON, and then those of the WHERE. */
     List<Expr> conjuncts() {
         return Stream.concat(steps.stream().flatMap(step -> step.on().stream()), where.stream())
                 .toList();
     }
 
-    /** A conjunct as it reads the rows of a scan, and not joined rows. */
+    /** Returns the form of a conjunct that reads a scan's rows rather than joined rows. */
     Expr overScan(Expr conjunct) {
         return overScans.getOrDefault(conjunct, conjunct);
     }
@@ -56,7 +56,7 @@ record BoundQuery(
         return expr instanceof Slot slot && slot.equals(time(slot.relation()));
     }
 
-    /** A column that the relation does not keep gets an index that no row has. */
+    /** Returns the slot of a declared column. Its index is -1 if the relation does not keep the column. */
     static Slot slot(Relation relation, int position, int column) {
         Column declared = relation.feed().schema().columns().get(column);
         int kept = Collections.binarySearch(relation.columns(), column);

@@ -70,7 +70,7 @@ final class ExpressionParser {
         return node;
     }
 
-    /** Reads what is asked of a value, if anything is. */
+    /** Reads a comparison or other predicate on a value, or returns null if none follows. */
     private @Nullable SqlNode test(SqlNode value) {
         int offset = tokens.peek().offset();
         Operator comparison = switch (tokens.peek().key()) {
@@ -204,7 +204,7 @@ final class ExpressionParser {
         if (tokens.peek().is("-")
                 && tokens.peek(1).kind() == Token.Kind.NUMBER
                 && !tokens.peek(2).is("::")) {
-            // Read as one, since the least long has no positive twin.
+            // The sign is read with the number, since Long.MIN_VALUE has no positive counterpart.
             tokens.next();
             node = new Literal(Literals.number("-" + tokens.next().text(), offset), offset);
         } else if (tokens.take("-")) {

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What the planner asks about expressions. */
+/** Helpers with which the planner analyses expressions. */
 final class Exprs {
     private Exprs() {}
 

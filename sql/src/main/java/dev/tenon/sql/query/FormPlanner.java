@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses the form of one join. */
 final class FormPlanner {
-    /** {@code ensured} holds the conjuncts that the form makes true, and that need no test. */
+    /** A join's form, and the conjuncts that it guarantees, which need no further test. */
     record Choice(JoinForm form, Set<Expr> ensured) {}
 
     private final BoundQuery query;
@@ -40,7 +40,10 @@ final class FormPlanner {
     private final int right;
     private final StateErrors errors;
 
-    /** Empty where the first source has no watermark, and after a retention join: rows can then be of any age. */
+    /**
+     * The left input's event times. They are empty if the first source has no watermark, or after a retention join,
+     * since rows can then be of any age.
+     */
     private final EventTimes known;
 
     FormPlanner(BoundQuery query, Node left, Scan scan, @Nullable Duration retention) {
@@ -122,7 +125,7 @@ final class FormPlanner {
         return new Choice(new JoinForm.Retention(TimeUnit.MICROSECONDS.convert(retention)), Set.of());
     }
 
-    /** Of the left time columns that are compared, the one that gives the narrowest bound; the earlier on a tie. */
+    /** Picks the compared left time column that gives the narrowest bound, and the earlier one on a tie. */
     private Slot anchor(Collection<TimeConstraint> constraints) {
         Slot best = null;
         long bestWidth = Long.MAX_VALUE;
@@ -140,7 +143,10 @@ final class FormPlanner {
         return best != null ? best : requireNonNull(query.time(0));
     }
 
-    /** A limit on another left column reaches the anchor through the bounds of the earlier joins. */
+    /**
+     * Returns the range of the right time minus the anchor. A limit on another left column is carried over to the
+     * anchor through the bounds of the earlier joins.
+     */
     private TimeRange rangeFrom(Slot anchor, Collection<TimeConstraint> constraints) {
         TimeRange range = TimeRange.OPEN;
         for (TimeConstraint constraint : constraints) {

@@ -50,7 +50,7 @@ final class Intervals {
         return sum.total();
     }
 
-    /** A day and a half is counted in hours. */
+    /** Returns the sum, with a unit that is fine enough for it. For example, a day and a half is counted in hours. */
     private Interval total() {
         return new Interval(months, micros, last.finer(Unit.largestIn(micros)));
     }
@@ -80,7 +80,7 @@ final class Intervals {
         }
     }
 
-    /** Passes over the number of digits in Flink's {@code DAY(3)}. */
+    /** Reads a unit, and skips a precision as in Flink's {@code DAY(3)}. */
     private static Unit unit(Tokens tokens) {
         Unit unit = Unit.named(tokens.peek().key()).orElseThrow(() -> tokens.expected("a unit of time", FIX));
         tokens.next();
@@ -91,7 +91,7 @@ final class Intervals {
         return unit;
     }
 
-    /** The standard's {@code '1 02:30' DAY TO MINUTE}. */
+    /** Adds an interval in the standard form {@code '1 02:30' DAY TO MINUTE}. */
     private void addFields(String text, Unit from, Unit to) {
         String sign = text.startsWith("-") ? "-" : "";
         List<Unit> units = from == Unit.YEAR ? List.of(Unit.YEAR, Unit.MONTH) : CLOCK_FIELDS;

@@ -24,7 +24,7 @@ final class Lexer {
         this.sql = sql;
     }
 
-    /** The last token is the end. */
+    /** Splits SQL into tokens, the last of which is always END. */
     static List<Token> tokens(String sql) {
         Lexer lexer = new Lexer(sql);
         List<Token> tokens = new ArrayList<>();
@@ -64,7 +64,7 @@ final class Lexer {
         throw strayCharacter(sql.codePointAt(at));
     }
 
-    /** The token that has just been passed. */
+    /** Creates the token for the text that has just been read. */
     private Token token(Kind kind, String text, String key, int start) {
         return new Token(kind, text, key, sql.substring(start, at), start);
     }
@@ -139,7 +139,7 @@ final class Lexer {
             case 't' -> "\t";
             case 'b' -> "\b";
             case '0' -> "\0";
-            case '%', '_' -> "\\" + c; // left for LIKE to read
+            case '%', '_' -> "\\" + c; // The backslash is kept for LIKE to read.
             default -> String.valueOf(c);
         };
     }

@@ -9,7 +9,7 @@ import java.math.BigDecimal;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Reads values that are written out. */
+/** Parses SQL literals. */
 final class Literals {
     private static final int MAX_NUMBER_CHARS = 1000;
 

@@ -16,7 +16,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the nodes of a bound query: a scan for each relation, its joins in the order written, the WHERE and the result. */
+/**
+ * Makes the nodes of a bound query: a scan for each relation, its joins in the order written, the WHERE and the result.
+ */
 final class LogicalPlanner {
     private LogicalPlanner() {}
 
@@ -47,7 +49,7 @@ final class LogicalPlanner {
                 (OnClause.equality(conjunct, right) != null ? key : condition).add(conjunct);
             }
         }
-        // A table keeps every row: were a version that fails a test left out, the one before it would match.
+        // A table keeps every row. If a version that fails the condition were left out, the one before it would match.
         boolean isTable = scan.feed() instanceof Table;
         if (isTable) {
             condition.addAll(on.right());

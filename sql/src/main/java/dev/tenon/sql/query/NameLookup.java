@@ -15,7 +15,7 @@ final class NameLookup {
 
     private NameLookup() {}
 
-    /** Those of exactly this name, or failing that, of this name in any case. */
+    /** Returns the candidates with exactly this name or, if there are none, those that match it ignoring case. */
     static <T> List<T> matching(String name, Collection<T> candidates, Function<T, String> nameOf) {
         List<T> exact = new ArrayList<>();
         List<T> loose = new ArrayList<>();
@@ -43,7 +43,7 @@ final class NameLookup {
         return Optional.ofNullable(nearest);
     }
 
-    /** A fix: the nearest name, or else the names that there are. */
+    /** Returns a fix that suggests the nearest name, or else lists the known names. */
     static String suggest(String name, Collection<String> known) {
         if (known.isEmpty()) {
             return "declare it first";

@@ -24,7 +24,9 @@ record OnClause(List<Expr> left, List<Expr> right, List<Expr> both) {
         return on;
     }
 
-    /** The conjunct as an equality of something that does not read the right relation with something that reads only it. */
+    /**
+     * The conjunct as an equality of something that does not read the right relation with something that reads only it.
+     */
     static @Nullable KeyPart equality(Expr conjunct, int right) {
         if (conjunct instanceof Call call && (call.op() == Op.EQUAL || call.op() == Op.NULL_SAFE_EQUAL)) {
             for (int first = 0; first < 2; first++) {

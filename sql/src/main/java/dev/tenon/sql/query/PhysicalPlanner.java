@@ -16,7 +16,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a plan ready to run: works out which columns each node stores, and puts an exchange where the partitioning changes. */
+/**
+ * Makes a plan ready to run: works out which columns each node stores, and puts an exchange where the partitioning
+ * changes.
+ */
 final class PhysicalPlanner {
     private PhysicalPlanner() {}
 
@@ -28,7 +31,7 @@ final class PhysicalPlanner {
                 .rewrite(node -> node instanceof Join join ? withExchanges(join, replicated) : node);
     }
 
-    /** @param needed the node's columns that later nodes read */
+    /** Works out the stored columns of the joins under a node, given the node's columns that later nodes read. */
     private static Node prune(Node node, BitSet needed) {
         if (node instanceof Filter filter) {
             needed.or(slots(filter.condition()));

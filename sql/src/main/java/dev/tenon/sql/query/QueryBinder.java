@@ -27,7 +27,7 @@ final class QueryBinder {
     private final QueryLimits limits;
     private final List<Feed> feeds = new ArrayList<>();
 
-    /** Whether a table is written first, and so changes places with the source that it is joined with. */
+    /** Whether a table is written first, and so is swapped with the source that it is joined with. */
     private final boolean swapped;
 
     QueryBinder(Select select, List<Feed> declared, QueryLimits limits) {
@@ -43,8 +43,9 @@ final class QueryBinder {
     }
 
     /**
-     * Binds with every column, to see which are read, and then with those alone. An expression cannot be moved to other
-     * slots, so a query with joins is bound once more, for what reads the rows of one scan.
+     * Binds the query twice: with every column, to see which are read, and then with only those. An expression cannot
+     * be moved to other slots, so a query with joins is bound a third time, for the expressions that read the rows of
+     * one scan.
      */
     BoundQuery bind() {
         BoundQuery wide = bindWith(layout(null));
@@ -67,7 +68,7 @@ final class QueryBinder {
         return query;
     }
 
-    /** Turns a written position into a running one, and back. */
+    /** Maps a relation's position as written to its position in execution order, or the reverse. */
     private int moved(int position) {
         return swapped && position < 2 ? 1 - position : position;
     }

@@ -55,7 +55,7 @@ public final class QueryError extends RuntimeException {
         return cause;
     }
 
-    /** One line each. */
+    /** Returns the suggested fixes, one line each. */
     public List<String> fixes() {
         return fixes;
     }

@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
  * grammar a fraction of this one, the first parse alone takes about 0.17 CPU-seconds.
  *
  * <pre>
- * query   = SELECT item {"," item} FROM mention {link} [WHERE expression] [";"]
- * item    = "*" | name ".*" | expression [[AS] name]
- * mention = name [[AS] name] [FOR SYSTEM_TIME AS OF expression [[AS] name]]
- * link    = "," mention | [type] JOIN mention [ON expression | USING "(" name {"," name} ")"]
+ * query     = SELECT item {"," item} FROM reference {join} [WHERE expression] [";"]
+ * item      = "*" | name ".*" | expression [[AS] name]
+ * reference = name [[AS] name] [FOR SYSTEM_TIME AS OF expression [[AS] name]]
+ * join      = "," reference | [type] JOIN reference [ON expression | USING "(" name {"," name} ")"]
  * </pre>
  */
 final class QueryParser {
@@ -201,7 +201,10 @@ final class QueryParser {
         return new TableReference(name, alias == null ? name : alias, asOf);
     }
 
-    /** {@code FROM orders LETF JOIN payments} is, to the letter, an inner join of orders under the alias LETF. */
+    /**
+     * Refuses a likely typo. Read literally, {@code FROM orders LETF JOIN payments} is an inner join with the alias
+     * LETF.
+     */
     private void checkNotAMisspeltJoin(@Nullable Token alias) {
         if (alias != null
                 && tokens.peek().is("JOIN")

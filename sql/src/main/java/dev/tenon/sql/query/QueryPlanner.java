@@ -53,7 +53,7 @@ public final class QueryPlanner {
         }
     }
 
-    /** Only where the limit on depth has been raised beyond what the stack holds. */
+    /** Reports a stack overflow, which happens only if the depth limit was raised beyond what the stack holds. */
     private static QueryError tooDeep() {
         return new QueryError(
                 QueryError.Code.TOO_LARGE,

@@ -9,9 +9,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One mention of a feed in the FROM clause, while the query is bound. The first is always a source.
+ * One table reference in the FROM clause, while the query is bound. The first is always a source.
  *
- * @param columns positions of the feed's columns that the query needs, rising; {@code columns.get(i)} fills slot
+ * @param columns ascending positions of the feed's columns that the query needs; {@code columns.get(i)} fills slot
  *     {@code firstSlot + i} of a joined row
  * @param filter as in {@link Scan}
  */

@@ -25,7 +25,7 @@ final class Scope {
     private final List<Member> members = new ArrayList<>();
     private final List<Member> hidden = new ArrayList<>();
 
-    /** What {@code *} gives, and what a name without an alias is sought in. */
+    /** The fields that {@code *} expands to, and in which an unqualified name is looked up. */
     private final List<Field> open = new ArrayList<>();
 
     /** The columns of one feed, by position. */

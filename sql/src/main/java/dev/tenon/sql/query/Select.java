@@ -19,6 +19,6 @@ record Select(
     /** {@code asOf} is what follows {@code FOR SYSTEM_TIME AS OF}. */
     record TableReference(Token name, Token alias, @Nullable SqlNode asOf) {}
 
-    /** {@code offset} is that of the ON or USING, or without either of the JOIN or comma. */
+    /** A join as written. {@code offset} is that of the ON or USING, or of the JOIN or comma if it has neither. */
     record JoinClause(JoinType type, @Nullable SqlNode on, List<Token> using, int offset) {}
 }

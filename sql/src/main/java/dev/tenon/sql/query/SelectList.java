@@ -29,7 +29,7 @@ final class SelectList {
                 }
             }
         }
-        // Every name that is free is given out before any is made up, so that a made-up name displaces none.
+        // All free names are assigned before any is generated, so that a generated name cannot displace one.
         BitSet clashes = new BitSet();
         for (int i = 0; i < entries.size(); i++) {
             clashes.set(i, !entries.get(i).chosen() && !taken.add(entries.get(i).name()));

@@ -39,10 +39,10 @@ sealed interface SqlNode {
         GREATER,
         AT_LEAST,
         IS_NULL,
-        /** The value, the lower end, the upper end. */
+        /** The operands are the value, the lower end and the upper end. */
         BETWEEN,
         IN,
-        /** The text, the pattern, the escape character. */
+        /** The operands are the text, the pattern and the escape character. */
         LIKE,
         ILIKE,
         PLUS,
@@ -53,12 +53,12 @@ sealed interface SqlNode {
         REMAINDER,
         NEGATE,
         POSITIVE,
-        /** The text, and the characters to take off it. */
+        /** The operands are the text and the characters to remove. */
         TRIM_LEADING,
         TRIM_TRAILING,
-        /** Each condition and its value, then the ELSE. */
+        /** The operands are each condition and its value, and then the ELSE. */
         CASE,
-        /** The value that is compared, then each candidate and its value, then the ELSE. */
+        /** The operands are the compared value, each candidate and its value, and then the ELSE. */
         SIMPLE_CASE
     }
 }

@@ -34,7 +34,7 @@ final class StateErrors {
                 addition() + likelyKey());
     }
 
-    /** An equality of two columns of one name and type, where there are such. */
+    /** Suggests an equality between two columns of the same name and type, if there are any. */
     private String likelyKey() {
         Relation first = query.relations().get(0);
         Relation added = query.relations().get(right);
@@ -52,7 +52,7 @@ final class StateErrors {
         return CallSyntax.name(added.alias()) + ".<column> = " + CallSyntax.name(first.alias()) + ".<column>";
     }
 
-    /** For a source without a time or a watermark, in a join of two streams. */
+    /** Reports a source that has no time or no watermark in a join of two streams. */
     QueryError undeclared(int position) {
         Source source = (Source) feed(position);
         Relation relation = query.relations().get(position);

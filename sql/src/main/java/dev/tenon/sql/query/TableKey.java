@@ -59,7 +59,7 @@ final class TableKey {
             if (equality == null) {
                 continue;
             }
-            // Text that is read as a number will not do: '1' and '01' are two keys that equal one value.
+            // Text that is coerced to a number does not fix the key: '1' and '01' are two keys with the same value.
             Expr compared = equality.right() instanceof Call call && call.op() == Op.WIDEN
                     ? call.arguments().get(0)
                     : equality.right();

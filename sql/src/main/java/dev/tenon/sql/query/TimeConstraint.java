@@ -12,12 +12,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A comparison, read as a limit on the right side's time less one time column of the left.
+ * A comparison, read as a limit on the right side's time minus one time column of the left side.
  *
- * @param exact whether the range says all that the comparison does; one with months only encloses it
+ * @param exact whether the range is equivalent to the comparison; with months, it only encloses it
  */
 record TimeConstraint(Slot left, TimeRange range, boolean exact) {
-    /** Null where the conjunct is no such comparison. */
+    /** Reads a conjunct as a time constraint, or returns null if it is not one. */
     static @Nullable TimeConstraint of(Expr conjunct, BoundQuery query, int right) {
         if (!(conjunct instanceof Call call)) {
             return null;
@@ -101,7 +101,7 @@ record TimeConstraint(Slot left, TimeRange range, boolean exact) {
             this.query = query;
         }
 
-        /** False for an expression that is not such a sum. */
+        /** Adds a term, or returns false if it is not a sum of time columns and intervals. */
         boolean add(Expr term, int sign) {
             if (term instanceof Interval interval) {
                 long months = Math.multiplyExact(interval.months(), sign);

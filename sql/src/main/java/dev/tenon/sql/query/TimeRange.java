@@ -7,7 +7,7 @@ import java.util.OptionalLong;
 record TimeRange(OptionalLong low, OptionalLong high) {
     static final TimeRange OPEN = new TimeRange(OptionalLong.empty(), OptionalLong.empty());
 
-    /** About a thousand years. A wider bound is no bound. */
+    /** About a thousand years. A wider bound is treated as unbounded. */
     static final long WIDEST_MICROS = 366_000 * Unit.DAY.micros();
 
     static TimeRange atLeast(long micros) {
@@ -36,7 +36,7 @@ record TimeRange(OptionalLong low, OptionalLong high) {
         return low.isPresent() && high.isPresent();
     }
 
-    /** Negative for a range that holds nothing. */
+    /** Returns the width, which is negative for an empty range. */
     long width() {
         return isClosed() ? high.getAsLong() - low.getAsLong() : Long.MAX_VALUE;
     }

@@ -49,7 +49,7 @@ final class Tokens {
         return peek().kind() == Token.Kind.END;
     }
 
-    /** Passes these keywords or symbols if all of them come next. */
+    /** Consumes these keywords or symbols if all of them come next, and returns whether it did. */
     boolean take(String... keys) {
         for (int i = 0; i < keys.length; i++) {
             if (!peek(i).is(keys[i])) {
@@ -60,7 +60,7 @@ final class Tokens {
         return true;
     }
 
-    /** {@code form} shows how the whole construct is written. */
+    /** Consumes a keyword or symbol, or throws an error that shows {@code form} as the correct syntax. */
     void expect(String key, String form) {
         if (!take(key)) {
             throw expected(Character.isLetter(key.charAt(0)) ? key : "\"" + key + "\"", "write " + form);

@@ -34,12 +34,12 @@ public final class ByteReader {
         return bytes[position++] & 0xFF;
     }
 
-    /** The next byte, which is not passed. */
+    /** Returns the next byte without consuming it. */
     public int peek() {
         return bytes[position] & 0xFF;
     }
 
-    /** Passes the next byte if it is this one. */
+    /** Consumes the next byte if it has this value, and returns whether it did. */
     public boolean skipIf(int value) {
         boolean found = (bytes[position] & 0xFF) == value;
         position += found ? 1 : 0;

@@ -56,7 +56,7 @@ public final class ByteWriter {
         return this;
     }
 
-    /** Seven bits a byte, low bits first. */
+    /** Writes a varint: seven bits in each byte, low bits first. */
     public ByteWriter unsigned(long value) {
         ensure(10);
         long rest = value;
@@ -68,12 +68,12 @@ public final class ByteWriter {
         return this;
     }
 
-    /** Short when near zero, on either side. */
+    /** Writes a zigzag varint, which is short for values near zero. */
     public ByteWriter signed(long value) {
         return unsigned((value << 1) ^ (value >> 63));
     }
 
-    /** The beginning and the end of time take one byte. */
+    /** Writes a time. {@link Times#BEGINNING} and {@link Times#END} take one byte. */
     public ByteWriter time(long micros) {
         return micros == Times.BEGINNING
                 ? oneByte(0)
@@ -87,7 +87,7 @@ public final class ByteWriter {
         return this;
     }
 
-    /** The length, then the bytes. */
+    /** Writes the length, and then the bytes. */
     public ByteWriter sized(byte[] source) {
         return unsigned(source.length).raw(source, 0, source.length);
     }
@@ -96,7 +96,7 @@ public final class ByteWriter {
         return sized(value.getBytes(UTF_8));
     }
 
-    /** The count, then each item. */
+    /** Writes the count, and then each item. */
     public <T> ByteWriter each(Collection<T> items, Consumer<T> writeItem) {
         unsigned(items.size());
         items.forEach(writeItem);

@@ -77,7 +77,7 @@ public final class HistoryCodec {
         return in.hasMore() && in.peek() < LEAF;
     }
 
-    /** Reads to the reader's end. */
+    /** Decodes a node from the rest of the reader's bytes. */
     public static VersionTree.Node decode(ByteReader in, RowLayout layout, List<LegacyTableRows.Moment> oldTruncates) {
         if (isOld(in)) {
             return LegacyTableRows.read(in, layout, oldTruncates);
@@ -100,8 +100,8 @@ public final class HistoryCodec {
     }
 
     /**
-     * Inherited values are mostly large, so they are left out where the version before has them. Any other version
-     * that inherits stores them, and says which they are.
+     * Writes one version. Inherited values are often large, so they are left out if the previous version has them.
+     * Otherwise they are stored, with a bit set that says which they are.
      */
     private static void write(
             ByteWriter out, ByteWriter row, Version version, @Nullable Version before, RowLayout layout) {
@@ -136,7 +136,7 @@ public final class HistoryCodec {
         return before == null ? version : version.after(before);
     }
 
-    /** Its times are mostly near the version's own, and are stored as differences from that. */
+    /** Writes a provenance. Its times are usually near the version's own, so they are stored as differences. */
     public static void write(ByteWriter out, Provenance change, long timeMicros) {
         boolean hasPlace = change.table() != 0 || change.partition() != 0;
         out.oneByte(KINDS.indexOf(change.kind())

@@ -22,14 +22,20 @@ public final class LegacyTableRows {
                     : position.compareTo(other.position) < 0;
         }
 
-        /** A truncate with no time cleared an interrupted snapshot, whose rows may have had times of their own. */
+        /**
+         * Whether this truncate ends a version. A truncate with no time cleared an interrupted snapshot, whose rows may
+         * have had times of their own, so it compares positions.
+         */
         private boolean clears(Moment version) {
             return (timeMicros == Times.BEGINNING && version.position.isKnown())
                     ? version.position.compareTo(position) < 0
                     : version.isBefore(this);
         }
 
-        /** Others were made by Tenon, for an edited file or a snapshot that was taken again. */
+        /**
+         * Whether this truncate came from a database's log. Tenon made the others, for an edited file or a new
+         * snapshot.
+         */
         private boolean isInLog() {
             return timeMicros != Times.BEGINNING && position.isKnown() && position.offset() != -1;
         }
@@ -37,7 +43,7 @@ public final class LegacyTableRows {
 
     private LegacyTableRows() {}
 
-    /** Has the truncates of a database's log go on ending the changes that they overtook. */
+    /** Carries over the truncates from a database's log, so that they still end older changes that arrive late. */
     public static void adoptTruncates(List<Moment> truncates, ChangeOrder order) {
         truncates.stream()
                 .filter(Moment::isInLog)
@@ -88,7 +94,7 @@ public final class LegacyTableRows {
                 .orElse(null);
     }
 
-    /** A plain row had its line or offset for a position, so each version keeps its time to be ordered by too. */
+    /** Converts an old moment. A plain row's position was its line or offset, so the time is kept as a sort key too. */
     private static Provenance provenance(Moment moment) {
         long time = moment.timeMicros();
         boolean isTombstone = moment.position().file() == TOMBSTONE_FILE;

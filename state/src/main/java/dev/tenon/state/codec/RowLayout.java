@@ -55,7 +55,7 @@ public record RowLayout(int[] slots, int width) {
         return found;
     }
 
-    /** A stream row, which {@link #readRow} reads. */
+    /** Writes a stream row with its trace, for {@link #readRow} to read. */
     public void write(ByteWriter out, @Nullable Trace trace, @Nullable Object[] row, long ownTime) {
         if (trace != null) {
             TraceCodec.write(out.oneByte(ValueCodec.TRACE), trace);

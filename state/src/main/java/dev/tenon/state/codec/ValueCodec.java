@@ -19,16 +19,16 @@ public final class ValueCodec {
     private static final int LONG_TEXT = 7;
     private static final int UNAVAILABLE = 8;
 
-    /** No value: a trace follows, and then a row's values. */
+    /** This tag is not a value. It is followed by a trace, and then by a row's values. */
     static final int TRACE = 9;
-    /** Plus the scale, from 0 to 31. */
+    /** The base tag of a small decimal. Its scale, from 0 to 31, is added. */
     private static final int DECIMAL = 32;
-    /** Plus the length in bytes, from 0 to 191. */
+    /** The base tag of a short text. Its length in bytes, from 0 to 191, is added. */
     private static final int TEXT = 64;
 
     private ValueCodec() {}
 
-    /** A value equal to {@code ownTime}, which is stored beside it, is not repeated. */
+    /** Writes a value. One that equals {@code ownTime}, which is stored beside it, takes only a tag. */
     public static void write(ByteWriter out, @Nullable Object value, long ownTime) {
         if (value instanceof String text) {
             byte[] bytes = text.getBytes(UTF_8);

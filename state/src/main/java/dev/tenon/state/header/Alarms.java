@@ -8,11 +8,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The alarms that a pipeline has out, and what they have shown of the broker. An alarm is an event that the broker
- * gives back after a fixed delay. Nothing relies on one until one has come back on time, nor after one has failed to.
+ * Tracks a pipeline's outstanding alarms, and whether the broker delivers them reliably. An alarm is an event that the
+ * broker returns after a fixed delay. Alarms are trusted only after one has come back on time, and no longer once one
+ * has failed to.
  */
 public final class Alarms {
-    /** Shortest first. Each needs a Trigger of its own. */
+    /** The available delays, shortest first. Each needs a Trigger of its own. */
     public static final List<Duration> DELAYS =
             List.of(Duration.ofMinutes(2), Duration.ofMinutes(8), Duration.ofMinutes(32), Duration.ofMinutes(128));
 
@@ -53,7 +54,7 @@ public final class Alarms {
     private final Map<String, Long> numbers;
     private final long now;
 
-    /** Gives up on the alarms that are overdue. */
+    /** Reads the alarms from a header, and records those that are overdue as failed. */
     public Alarms(Header header, long nowMicros) {
         this.header = header;
         this.numbers = header.numbers;
@@ -74,10 +75,11 @@ public final class Alarms {
     }
 
     /**
-     * Decides. No alarm is sent while one is out that rings in time, so each delay has one out at most.
+     * Decides whether to stay up and which alarm to send. None is sent while an outstanding alarm will ring in time, so
+     * each delay has at most one outstanding.
      *
-     * @param dueMicros when a process must next be running; the end of time for never
-     * @param needsProof whether that moment rests on time asleep that does not count yet, which an alarm would mend
+     * @param dueMicros when a process must next be running; {@link Times#END} for never
+     * @param needsProof whether that moment depends on downtime that counts only once an alarm has come back
      */
     public Plan plan(long dueMicros, boolean needsProof) {
         if (dueMicros == Times.END) {
@@ -90,14 +92,14 @@ public final class Alarms {
         if (areTrusted() && ringsBy(dueMicros)) {
             return new Plan(false, null);
         } else if (areTrusted() && longest != null) {
-            // If one of that delay is out, it is not accepted yet, or it is overdue.
+            // An outstanding alarm of that delay is either not accepted yet or overdue.
             return out(longest) == null ? new Plan(false, longest) : new Plan(true, null);
         }
         boolean tries = (longest != null || needsProof) && out(SHORTEST) == null && now >= header.number(RETRY_AT);
         return new Plan(true, tries ? SHORTEST : null);
     }
 
-    /** Notes an alarm that is about to be sent. Empty if one of that delay is out already. */
+    /** Records an alarm that is about to be sent. Returns empty if one of that delay is already outstanding. */
     public Optional<Alarm> begin(Duration delay) {
         if (out(delay) != null) {
             return Optional.empty();
@@ -119,7 +121,7 @@ public final class Alarms {
         }
     }
 
-    /** Notes that an alarm has come. A copy, or one that is early or late, shows nothing. */
+    /** Records that an alarm has come back. A duplicate, early or late alarm is ignored. */
     public void rang(Alarm alarm) {
         if (alarm.equals(out(alarm.delay()))
                 && isAccepted(alarm.delay())
@@ -148,7 +150,7 @@ public final class Alarms {
         return numbers.containsKey(ACCEPTED + delay.toMinutes());
     }
 
-    /** The pause before the next try doubles, since other Triggers may see every alarm. */
+    /** Records a failed alarm. The pause before the next try doubles, since other Triggers may see every alarm. */
     private void fail(Duration delay, long atMicros) {
         remove(delay);
         numbers.remove(TRUSTED);

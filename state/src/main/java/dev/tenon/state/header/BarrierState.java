@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
 public final class BarrierState {
     /** What the watermark waits for. The order is stored. */
     public enum Way {
-        /** For a probe to show whether the Broker is one that marks work on. */
+        /** The watermark waits for a probe to show whether marks work on this Broker. */
         PROBING,
         MARKS,
-        /** For the fixed redelivery window. */
+        /** The watermark waits for the fixed redelivery window. */
         WINDOW
     }
 
@@ -53,7 +53,7 @@ public final class BarrierState {
 
     public Way way = Way.PROBING;
 
-    /** Why the way is the fixed window; else empty. */
+    /** Why the fixed window is used, or empty if it is not. */
     public String reason = "";
 
     public @Nullable Probe probe;
@@ -67,13 +67,13 @@ public final class BarrierState {
     /** No barrier is sent before this. */
     public long notBefore = Times.BEGINNING;
 
-    /** As of the last tick: what a barrier that is sent now stands for. */
+    /** The barrier that would be sent now, as of the last tick. */
     public Barrier next = new Barrier(Times.BEGINNING, Map.of());
 
-    /** Sent and not yet passed, oldest first. */
+    /** The barriers that were sent and have not passed yet, oldest first. */
     public final List<Barrier> sent = new ArrayList<>();
 
-    /** The latest that has come back on every partition. */
+    /** The latest barrier that has come back on every partition. */
     public @Nullable Barrier passed;
 
     /** The last span in which the Broker took no marks, or was slow to. */

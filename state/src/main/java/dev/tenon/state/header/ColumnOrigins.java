@@ -24,8 +24,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Where the values of stored columns come from. A kept row has the values that it was read with, so an edit of that is
- * an edit of what the state means.
+ * Describes how each stored column is read from its input. A kept row has the values that it was read with, so changing
+ * how a column is read changes what the state means.
  */
 public final class ColumnOrigins {
     private static final String PREFIX = "the reading of ";
@@ -33,7 +33,7 @@ public final class ColumnOrigins {
 
     private ColumnOrigins() {}
 
-    /** Whether a property is one of these. */
+    /** Whether a property describes the origin of a column. */
     public static boolean isOne(String property) {
         return property.startsWith(PREFIX);
     }
@@ -50,7 +50,7 @@ public final class ColumnOrigins {
         return properties;
     }
 
-    /** What the edited readings mean for a state that has these properties. */
+    /** Compares the stored column origins with the pipeline's, and returns the effect of each difference. */
     static List<DescriptorChange> edits(Map<String, Property> stored, Pipeline pipeline) {
         List<DescriptorChange> edits = new ArrayList<>();
         for (Feed feed : pipeline.feeds()) {
@@ -58,7 +58,7 @@ public final class ColumnOrigins {
                 String name = nameOf(feed, position);
                 String before = requireNonNull(stored.get(name)).signature();
                 String after = describe(feed, feed.schema().columns().get(position));
-                // Another field most often means that the sender has renamed it, and its values are the same.
+                // A different field usually means that the sender has renamed it, and that its values are the same.
                 boolean isComputed = before.startsWith(COMPUTED) || after.startsWith(COMPUTED);
                 edits.add(edit(pipeline, feed, position, isComputed, DescriptorChange.wasAndIs(name, before, after)));
             }
@@ -129,7 +129,9 @@ public final class ColumnOrigins {
                 + feed.schema().columns().get(position).name();
     }
 
-    /** With the computed columns that an expression reads, since an edit of one of those changes it too. */
+    /**
+     * Describes a column's origin. It includes the computed columns that it reads, since editing those changes it too.
+     */
     private static String describe(Feed feed, Column column) {
         if (column.reads() instanceof Column.Computed computed) {
             NavigableSet<Integer> inputs = new TreeSet<>();

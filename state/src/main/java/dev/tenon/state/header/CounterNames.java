@@ -40,7 +40,7 @@ public final class CounterNames {
     /** Followed by the id of an expectation that was not met when a tick last judged it. */
     public static final String FAILING = "expect:failing:";
 
-    /** Those that the shards of a divided state each count for themselves. */
+    /** The counters that each shard keeps for itself. */
     private static final List<String> SUMMED = List.of(RESULTS, UNMATCHED, EXPRESSION_FAILURES, BEFORE_SNAPSHOT);
 
     private CounterNames() {}
@@ -50,7 +50,7 @@ public final class CounterNames {
         return "lease:" + lease + ":until";
     }
 
-    /** Whether a divided state's figure is the sum of its shards'. */
+    /** Whether the value for a sharded state is the sum of the shards' values. */
     public static boolean isSummed(String name) {
         return SUMMED.contains(name)
                 || name.startsWith(MEASURED)

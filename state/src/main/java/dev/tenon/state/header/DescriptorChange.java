@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * One difference between two definitions of a pipeline.
+ * One difference between two state descriptors of a pipeline.
  *
  * @param settleMicros for {@link Effect#FROM_NOW}: how far past the rows so far the results are still affected
  */
@@ -25,7 +25,10 @@ public record DescriptorChange(Effect effect, String text, long settleMicros) {
         return new DescriptorChange(effect, text, 0);
     }
 
-    /** For a property that decides what is kept; empty if it is unchanged. Only a time bound can change under live state. */
+    /**
+     * Compares two values of a property that decides what is kept, and returns empty if they are equal. Only a time
+     * bound can change under live state.
+     */
     public static Optional<DescriptorChange> between(String label, Property before, Property after) {
         if (before.signature().equals(after.signature())) {
             return Optional.empty();

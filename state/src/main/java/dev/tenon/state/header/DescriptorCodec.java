@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 
 /** The stored form of a {@link StateDescriptor}. */
 public final class DescriptorCodec {
-    /** The first form began with its number of properties, which was never zero. */
+    /** Marks the current format. The first format began with its number of properties, which was never zero. */
     private static final int STRUCTURED = 0;
 
     private static final Pattern OLD_BOUND =
@@ -64,7 +64,7 @@ public final class DescriptorCodec {
                 : new Property(in.text(), in.text(), null);
     }
 
-    /** The first form had no parts: it had each property under its label, and a bound as a sentence. */
+    /** Reads a property of the first format, which had no parts and stored a bound as a sentence. */
     private static Property readSentence(ByteReader in) {
         Property property = new Property(in.text(), in.text(), null);
         Matcher bound = OLD_BOUND.matcher(property.signature());

@@ -48,7 +48,7 @@ public record DescriptorPart(String title, List<String> inputs, Map<String, Prop
         return parts;
     }
 
-    /** As in "the key of join 1". */
+    /** Returns a property's name for messages, as in "the key of join 1". */
     String label(String property) {
         return title.isEmpty() ? property : "the " + property + (property.equals("filter") ? " on " : " of ") + title;
     }

@@ -4,7 +4,7 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.time.FeedProgress;
 import dev.tenon.core.time.Times;
 
-/** The header's numbers by which time with no process comes to count as running time, once no event was missed in it. */
+/** Lets time in which no process ran count as running time, once it is known that no event was missed in it. */
 public final class DowntimeCredit {
     private static final String MISSED_NOTHING = "missedNothing";
 
@@ -13,7 +13,9 @@ public final class DowntimeCredit {
 
     private DowntimeCredit() {}
 
-    /** For before a sleep. A feed that has never delivered has no other record of when its quiet began. */
+    /**
+     * Records, before a sleep, when each feed that has never delivered went quiet. There is no other record of that.
+     */
     public static void prepare(Header header) {
         header.feeds.forEach((name, feed) -> {
             if (feed.progress.deliveredAt == Times.BEGINNING && header.tickedAt != Times.BEGINNING) {
@@ -28,12 +30,12 @@ public final class DowntimeCredit {
         header.numbers.merge(MISSED_NOTHING, micros, Math::max);
     }
 
-    /** The beginning of time if that has never been known. */
+    /** Returns the moment up to which no event was missed, or {@link Times#BEGINNING} if none is known. */
     public static long missedNothingUpTo(Header header) {
         return header.numbers.getOrDefault(MISSED_NOTHING, Times.BEGINNING);
     }
 
-    /** For how long a feed had been quiet at a moment, if all time counts. */
+    /** Returns how long a feed had been quiet at a moment, counting downtime too. */
     public static long quietMicros(Header header, Feed feed, long atMicros) {
         FeedProgress progress = header.feed(feed).progress;
         long since = progress.deliveredAt != Times.BEGINNING
@@ -42,7 +44,7 @@ public final class DowntimeCredit {
         return Math.max(progress.quietMicros, atMicros - since);
     }
 
-    /** When a feed's quiet began, if only the time counts that has been counted so far. */
+    /** Returns when a feed went quiet, using only the time that has been counted so far. */
     public static long countedQuietSince(Header header, Feed feed, long nowMicros) {
         return (header.tickedAt == Times.BEGINNING ? nowMicros : header.tickedAt)
                 - header.feed(feed).progress.quietMicros;

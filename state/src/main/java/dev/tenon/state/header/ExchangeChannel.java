@@ -8,7 +8,7 @@ public final class ExchangeChannel {
     public long sent;
     /** The exchange batches before this number have arrived, and are stored no longer. */
     public long cleared;
-    /** The rows that have arrived: row {@code r} of exchange batch {@code p} is {@code p * PARCEL_ROWS + r}. */
+    /** The rows that have arrived. Row {@code r} of batch {@code b} is {@code b * EXCHANGE_BATCH_ROWS + r}. */
     public final Ranges received = new Ranges();
 
     /** The first exchange batch, from this one on, that has not arrived whole. */

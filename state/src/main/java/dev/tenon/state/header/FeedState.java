@@ -19,10 +19,10 @@ public final class FeedState {
         public boolean isFile;
         public @Nullable LastRecord last;
 
-        /** For a source's partition: where a tick last saw it end. */
+        /** The end offset of a source's partition, as a tick last saw it. */
         public long seenEnd;
 
-        /** When a tick last saw that it had grown; the beginning once it is quiet. */
+        /** When a tick last saw the partition grow, or {@link Times#BEGINNING} once it is quiet. */
         public long grewAt = Times.BEGINNING;
 
         public boolean isActive() {
@@ -45,7 +45,7 @@ public final class FeedState {
         return splits.computeIfAbsent(name, unused -> new SplitState());
     }
 
-    /** Of the splits that a reader of files makes, keeps only these. */
+    /** Removes the file splits that are not named, and the reader's watermark unless {@code keepsWatermark} is set. */
     public void keepSplits(Set<String> names, boolean keepsWatermark) {
         splits.entrySet()
                 .removeIf(split -> split.getKey().equals(READ_UP_TO)
@@ -65,7 +65,7 @@ public final class FeedState {
         return split == null ? Times.END : timeAt(split.nextOffset);
     }
 
-    /** The same from a status's offsets; the beginning of time if there is none. */
+    /** Reads the reader's watermark from a status's offsets. Returns {@link Times#BEGINNING} if there is none. */
     public static long readUpTo(Map<String, Long> offsets) {
         return timeAt(offsets.getOrDefault(READ_UP_TO, 0L));
     }
@@ -85,7 +85,7 @@ public final class FeedState {
         return least;
     }
 
-    /** By their splits. */
+    /** Returns the last record of each split that has one. */
     public Map<String, LastRecord> lastRecords() {
         Map<String, LastRecord> records = new TreeMap<>();
         splits.forEach((name, split) -> {

@@ -29,7 +29,7 @@ public final class Header {
 
     public int shards = 1;
 
-    /** The digest of the stored definition, which says what the rows mean. */
+    /** The digest of the stored state descriptor, which says what the rows mean. */
     public long descriptor;
 
     /** Why the pipeline has stopped, if it has. */
@@ -56,13 +56,13 @@ public final class Header {
     /** Named numbers. A release that does not know a name keeps it as it is. */
     public final NavigableMap<String, Long> numbers = new TreeMap<>();
 
-    /** Named rows of counts. */
+    /** Named arrays of counts. */
     public final Map<String, long[]> histograms = new TreeMap<>();
 
     /** Null unless marks are posted to a Knative Broker. */
     public @Nullable BarrierState barriers;
 
-    /** By the number of the other shard. */
+    /** The exchange channels, by the number of the other shard. */
     public final Map<Integer, ExchangeChannel> routes = new TreeMap<>();
 
     /** Whether it has stopped only until it is resumed. */
@@ -70,7 +70,7 @@ public final class Header {
         return stopped != null && number(CounterNames.PAUSED) != 0;
     }
 
-    /** By the name of a buffer, or of a table's layout. */
+    /** Whether the buffer or table layout of this name has no rows. */
     public boolean hasNoRowsIn(String name) {
         return Stream.of(name, StateDescriptor.bufferName(name, DeferredProbes.NAME))
                         .map(buffers::get)
@@ -106,13 +106,13 @@ public final class Header {
         }
     }
 
-    /** With at least so many buckets. */
+    /** Returns the named histogram, created or grown to have at least this many buckets. */
     public long[] histogram(String name, int buckets) {
         return histograms.merge(
                 name, new long[buckets], (known, none) -> Arrays.copyOf(known, Math.max(buckets, known.length)));
     }
 
-    /** What the tables store. */
+    /** Returns the stored size of all tables. */
     public long tableBytes() {
         long bytes = 0;
         for (TableState table : tables.values()) {

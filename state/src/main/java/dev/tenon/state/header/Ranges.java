@@ -9,7 +9,7 @@ import java.util.TreeMap;
 public final class Ranges {
     private final NavigableMap<Long, Long> endByStart = new TreeMap<>();
 
-    /** For each range's first number, the one after its last. */
+    /** Returns the ranges, as a map from each one's first number to the number after its last. */
     public Map<Long, Long> endByStart() {
         return Collections.unmodifiableMap(endByStart);
     }

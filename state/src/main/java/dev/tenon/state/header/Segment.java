@@ -14,18 +14,18 @@ public final class Segment {
     /** Stored times are differences from this one. */
     public final long baseTime;
 
-    /** Rows ever added. */
+    /** The number of rows ever added. */
     public long added;
 
-    /** Rows still kept. */
+    /** The number of rows still kept. */
     public long live;
 
     public long bytes;
 
-    /** No kept row is earlier. */
+    /** A lower bound on the times of the kept rows. */
     public long minTime = Times.END;
 
-    /** No kept row is later. */
+    /** An upper bound on the times of the kept rows. */
     public long maxTime = Times.BEGINNING;
 
     /** Rows before this time are gone from every bucket. */
@@ -36,7 +36,7 @@ public final class Segment {
 
     public int sweptBuckets;
 
-    /** In the next bucket they are gone from the rows before this ordinal, which is where a chunk starts. */
+    /** In the bucket that is being swept, the sweep has covered the rows before this ordinal, which starts a chunk. */
     public int sweptRows;
 
     /** The state version of the last commit that changed a bucket; a copy from another state version may be stale. */
@@ -53,7 +53,7 @@ public final class Segment {
         return "rows:" + number;
     }
 
-    /** Rows of a chunk before this time are gone, though their bytes may remain. */
+    /** Returns the time before which a chunk's rows have been swept, though their bytes may remain. */
     public long sweptTo(int bucket, int firstOrdinal) {
         return bucket < sweptBuckets || (bucket == sweptBuckets && firstOrdinal < sweptRows) ? sweepingTo : sweptTo;
     }

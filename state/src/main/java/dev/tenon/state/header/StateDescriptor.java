@@ -22,15 +22,15 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * What stored rows mean: for each operator and feed, the properties that decided which rows were kept and how, and the columns that each
- * buffer and table stores. It is stored beside the rows, so that a changed query is never run on state that it does
- * not fit.
+ * What stored rows mean: for each operator and feed, the properties that decided which rows were kept and how, and the
+ * columns that each buffer and table stores. It is stored beside the rows, so that a changed query is never run on
+ * state that it does not fit.
  *
  * @param parts by their ids
  * @param layouts for each buffer and table, its stored columns in order, as {@link StoredColumns} marks them
  */
 public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, List<String>> layouts) {
-    /** The map, and its field, in which it is stored. */
+    /** The name of the map in which the descriptor is stored. */
     public static final String MAP = "definition";
 
     private static final Property NONE = new Property("", "none", null);
@@ -40,12 +40,12 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
     }
 
     /**
-     * The outcome of holding a query against stored state.
+     * The result of checking a query against stored state.
      *
-     * @param descriptor what the state's becomes, unless an edit needs a rebuild
+     * @param descriptor the state's new descriptor, unless an edit needs a rebuild
      */
     public record Fit(StateDescriptor descriptor, List<DescriptorChange> edits) {
-        /** Each names one edit that needs a rebuild. */
+        /** Returns a description of each edit that needs a rebuild. */
         public List<String> misfits() {
             return edits.stream()
                     .filter(edit -> edit.effect() == DescriptorChange.Effect.REBUILD)
@@ -92,7 +92,7 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         return new StateDescriptor(DescriptorPart.of(pipeline), layouts);
     }
 
-    /** With no parts but one, which has each property under its label. */
+    /** Creates a descriptor with a single part that has each property under its label, as the first format did. */
     public static StateDescriptor flat(Map<String, Property> properties) {
         return new StateDescriptor(Map.of("", new DescriptorPart("", List.of(), properties)), Map.of());
     }
@@ -106,7 +106,7 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
     }
 
     /**
-     * Holds a pipeline against this state.
+     * Checks whether a pipeline can run on this state.
      *
      * @param isEmpty whether a buffer or table has no rows, and so may have any columns
      */
@@ -133,8 +133,9 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
     }
 
     /**
-     * A part that both have is compared as a whole. The properties of any other are sought by their labels, which is all that
-     * an older state has, and which names what has changed where an operator reads other feeds.
+     * Compares the parts of two descriptors. Parts with the same id are compared directly. For any other part,
+     * properties are looked up by label. An older state has only labels, and they also show what has changed when an
+     * operator reads different feeds.
      */
     private List<DescriptorChange> editsOfParts(StateDescriptor wanted) {
         List<DescriptorChange> edits = new ArrayList<>();
@@ -179,7 +180,7 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         return layout(layoutName(table.name()), columnNames(table));
     }
 
-    /** Leaves out the properties' texts, so that another alias is no change. */
+    /** Returns a digest of the descriptor. It leaves out the properties' texts, so a new alias does not change it. */
     public long digest() {
         StringBuilder all = new StringBuilder(graph());
         new TreeMap<>(properties())
@@ -197,7 +198,7 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
                 slotNames.size());
     }
 
-    /** As in {@code 0 orders.id (string)}, where the number is the scan's position. */
+    /** Names a node's columns, as in {@code 0 orders.id (string)}, where the number is the scan's position. */
     private static List<String> columnNames(Node node) {
         Map<Integer, String> feeds = new HashMap<>();
         node.scans().forEach(scan -> feeds.put(scan.position(), scan.feed().name()));

@@ -11,11 +11,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Fits the columns that a query needs to those that stored rows have. A column never changes its place. One that is
- * filled no longer is blank; one that was declared and added later starts with a plus, and is NULL in the older rows.
+ * Reconciles the columns that a query needs with those that stored rows have. A column never changes its position. One
+ * that is no longer filled gets a blank name. One that was declared and added later is marked with a plus, and is NULL
+ * in older rows.
  */
 final class StoredColumns {
-    /** Among the layouts: every column that a source has ever declared. */
+    /** The name of the layout entry that lists every column that a source has ever declared. */
     static final String DECLARED = "declared";
 
     private static final String ADDED = "+";
@@ -26,7 +27,7 @@ final class StoredColumns {
     private final Predicate<String> isEmpty;
     private final Set<DescriptorChange> edits = new LinkedHashSet<>();
 
-    /** @param slots the names of the query's slots */
+    /** Starts from the stored layouts. {@code slots} holds the names of the columns that the query reads. */
     StoredColumns(Map<String, List<String>> stored, List<String> slots, int shards, Predicate<String> isEmpty) {
         this.stored = stored;
         this.used = slots.stream().map(StoredColumns::withoutRelation).collect(Collectors.toSet());
@@ -61,12 +62,15 @@ final class StoredColumns {
         return merged;
     }
 
-    /** What {@link #merge} has found. */
+    /** Returns the changes that {@link #merge} has found. */
     Set<DescriptorChange> edits() {
         return edits;
     }
 
-    /** Added columns stay marked, as a replica that does not know them may still be running. */
+    /**
+     * Lays out an empty buffer or table anew. Added columns stay marked, since a replica that does not know them may
+     * still be running.
+     */
     private List<String> afresh(List<String> before, List<String> needed) {
         List<String> after = new ArrayList<>();
         needed.forEach(slot -> after.add(before.contains(ADDED + slot) || isNew(slot) ? ADDED + slot : slot));
@@ -76,7 +80,10 @@ final class StoredColumns {
         return after;
     }
 
-    /** A table's rows stay for good, so they would never come to have it. */
+    /**
+     * Whether a source's column is newly declared. Table columns never count, because a table's rows do not expire, so
+     * the old ones would never get the column.
+     */
     private boolean isNew(String slot) {
         List<String> declared = stored.get(DECLARED);
         String column = withoutRelation(slot);

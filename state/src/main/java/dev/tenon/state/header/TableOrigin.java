@@ -3,9 +3,10 @@ package dev.tenon.state.header;
 import dev.tenon.core.spec.From;
 
 /**
- * What a table is read from. It is stored, so that rows of one origin are never taken for those of another.
+ * Identifies what a table is read from. It is stored, so that rows of one origin are never mistaken for those of
+ * another.
  *
- * @param name holds no host or user, so that it outlives a change of those
+ * @param name has no host or user, so that it stays the same when those change
  */
 public record TableOrigin(Kind kind, String name) {
     /** The kinds of {@code from} that a table can have. */
@@ -20,7 +21,7 @@ public record TableOrigin(Kind kind, String name) {
             return this != EVENTS && this != FILE;
         }
 
-        /** Whether Tenon reads it itself, in the order of its log, and can see what it holds now. */
+        /** Whether Tenon reads the origin itself, in log order, and can see its current contents. */
         public boolean isDirect() {
             return this == DATABASE || this == DELTA;
         }

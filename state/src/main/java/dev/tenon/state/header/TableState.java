@@ -10,21 +10,21 @@ public final class TableState {
     /** Whether stream rows may be joined with it; {@link #review} works it out. */
     public boolean ready;
 
-    /** Whether it has ever been ready. Until then, a snapshot's rows have been valid for ever. */
+    /** Whether the table has ever been ready. Until then, snapshot rows count as valid from the beginning of time. */
     public boolean wasReady;
 
     /** Whether its origin has been read whole, as far as its reader or its events tell. */
     public boolean isLoaded;
 
-    /** That of the latest load; zero before the first. */
+    /** The id of the latest load, or zero before the first. */
     public long loadId;
 
     public boolean isLoading;
 
-    /** By the wall clock. */
+    /** When the latest load began, by the wall clock. */
     public long loadBeganAt = Times.BEGINNING;
 
-    /** From when the rows of the latest load hold. */
+    /** The time from which the rows of the latest load are valid. */
     public long loadTime = Times.BEGINNING;
 
     public boolean loadReplacesPast;
@@ -57,7 +57,7 @@ public final class TableState {
     /** The state version of the last commit that changed a row, or {@link Store#NO_STATE} while there are none. */
     public long changedBy = Store.NO_STATE;
 
-    /** Has stream rows wait until the table's reader has read the origin whole. */
+    /** Makes stream rows wait until the table's reader has read the whole origin. */
     public void wantSnapshot(String reason) {
         snapshotWanted = snapshotWanted == null ? reason : snapshotWanted;
         review();

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /** The stored form of what the header knows of a table. */
 final class TableStateCodec {
-    /** Debezium before 2.0 dates each row of a snapshot by itself, so one that is under way has later times to come. */
+    /** Debezium before 2.0 gives each snapshot row its own time, so an unfinished snapshot has later times to come. */
     private static final long UNFINISHED_SNAPSHOT_MICROS = 3_600_000_000L;
 
     // Each is stored as its index here.
@@ -86,7 +86,8 @@ final class TableStateCodec {
         LegacyTableRows.adoptTruncates(table.storage.oldTruncates, table.order);
         long latest = Math.max(table.snapshotTime, greatestMicros);
         if (latest != Times.BEGINNING) {
-            // No snapshot was recorded, so one stands for all so far: none of their rows may start a new one.
+            // The old formats recorded no snapshots. This one stands for all past ones, so that none of their rows
+            // starts a new snapshot.
             ConnectorSnapshot past = new ConnectorSnapshot();
             past.isFirst = true;
             past.hasLastRow = true;

@@ -13,7 +13,7 @@ public final class TableStorage {
     /** A pass reads every key, so the pause before the next grows with their number. */
     private static final long PAUSE_FOR_A_KEY_MICROS = 1_000;
 
-    /** With those that are deleted and not yet removed. */
+    /** The number of keys, including those that are deleted but not yet removed. */
     public long keys;
 
     public long bytes;
@@ -24,23 +24,25 @@ public final class TableStorage {
     /** Where a pass over the keys has got to; empty if none is under way. */
     public String cursor = "";
 
-    /** Some version can go once no row asks about a time before this. */
+    /** Some version can be pruned once no row asks for a time before this. */
     public long prunableFrom = Times.END;
 
-    /** The same for the rows that a truncate or a snapshot has ended, which do not wait for a pause. */
+    /**
+     * Like {@link #prunableFrom}, for rows ended by a truncate or snapshot. Their removal does not wait for a pause.
+     */
     public long clearedFrom = Times.END;
 
-    /** When, by the wall clock, some deleted key can go. */
+    /** The wall-clock time at which some deleted key can be removed. */
     public long deleteExpiresAt = Times.END;
 
     public long cleanedAt = Times.BEGINNING;
 
-    /** How far in the log the deletes lie that are remembered no longer. */
+    /** The greatest log position among the deletes that have been forgotten. */
     public LogPosition forgottenPosition = LogPosition.UNKNOWN;
 
     public long forgottenTime = Times.BEGINNING;
 
-    /** The truncates of formats 1 and 2, which only rows of those formats go by. */
+    /** The truncates of formats 1 and 2, which apply only to rows of those formats. */
     public final List<LegacyTableRows.Moment> oldTruncates = new ArrayList<>();
 
     /** Whether rows that have ended are about to be removed. */

@@ -112,7 +112,9 @@ final class Bucket {
         return fingerprints.placeOf(chunk.first + index);
     }
 
-    /** A run of chunks outside which none holds a time in the span. It is short if rows came roughly in order. */
+    /**
+     * Returns a range of chunks that includes all with a time in the span. It is short if rows came roughly in order.
+     */
     List<Chunk> near(long from, long to) {
         int first = Math.max(0, firstWithEarlierRowFrom(from) - 1);
         int end = to >= Times.END - disorder ? chunks.size() : firstWithEarlierRowFrom(to + disorder + 1);
@@ -140,7 +142,7 @@ final class Bucket {
         }
     }
 
-    /** Takes a chunk's bytes from the store. */
+    /** Gives a chunk the bytes that were fetched from the store, and indexes its rows. */
     void fill(Chunk chunk, byte[] bytes) {
         chunk.bytes = bytes;
         absent--;
@@ -152,7 +154,7 @@ final class Bucket {
         }
     }
 
-    /** Keeps the fingerprints, which say when a chunk is worth fetching again. */
+    /** Frees the bytes of stored chunks. It keeps the fingerprints, which tell when a chunk is worth fetching again. */
     void forgetBytes() {
         for (Chunk chunk : chunks) {
             if (chunk.stored && chunk.bytes != null) {
@@ -204,7 +206,7 @@ final class Bucket {
         fieldsAndValues.add(head.toArray());
     }
 
-    /** Takes the stored head, keeping the copies of sealed chunks that it still lists. */
+    /** Decodes the stored head, and keeps the cached sealed chunks that it still lists. */
     void read(long baseTime, byte[] head) {
         List<Chunk> known = List.copyOf(chunks);
         int knownAt = 0;
@@ -240,7 +242,7 @@ final class Bucket {
         }
     }
 
-    /** Chunks are of much the same size, so a guess is near, and touches fewer of them than halving would. */
+    /** Finds a chunk by interpolation. Chunks are of similar size, so this touches fewer than a binary search would. */
     private Chunk chunkAtOrBefore(int ordinal) {
         int first = chunks.get(0).first;
         int at = (int) ((long) (ordinal - first) * chunks.size() / (rows - first));

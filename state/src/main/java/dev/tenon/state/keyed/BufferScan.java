@@ -15,8 +15,8 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
- * Looks at buffers while commits go on. It reads a few buckets at a time, takes no lock and keeps no copy; so it sees each
- * bucket at a moment of its own.
+ * Reads buffers while commits continue. It reads a few buckets at a time, takes no lock and caches nothing, so
+ * different buckets may be seen at different state versions.
  */
 public final class BufferScan {
     private static final int BUCKETS_IN_A_READ = 8;
@@ -31,7 +31,7 @@ public final class BufferScan {
     private long rowsLeft;
     private boolean isWhole = true;
 
-    /** @param maxRows after so many, only the buckets of the keys that are asked for are read */
+    /** Creates a scan. After {@code maxRows} rows, it reads only the buckets of the requested keys. */
     public BufferScan(RowLayout layout, boolean matchEndsRow, long maxRows, Consumer<Found> found) {
         this.layout = layout;
         this.matchEndsRow = matchEndsRow;
@@ -39,7 +39,7 @@ public final class BufferScan {
         this.found = found;
     }
 
-    /** Gives all rows of these keys, and as many others as it may, the newest segment first. */
+    /** Reads all rows of these keys, and other rows up to the limit, starting with the newest segment. */
     public void read(Store store, BufferState buffer, Collection<Key> keys) {
         for (int i = buffer.segments.size() - 1; i >= 0; i--) {
             Segment segment = buffer.segments.get(i);
@@ -81,7 +81,7 @@ public final class BufferScan {
                 reads.fetch();
                 return buckets;
             } catch (TransactionAbort swept) {
-                // A chunk has gone since its head was read, or the whole segment since the header was.
+                // A sweep removed a chunk after its head was read, or the whole segment after the header was read.
             }
         }
         isWhole = false;

@@ -1,19 +1,19 @@
 package dev.tenon.state.keyed;
 
-/** Stored rows of which this process keeps a copy. A copy is only ever a saving: the header says when it is stale. */
+/** Stored rows that this process caches. The cache only saves reads, and the header tells when it is stale. */
 public interface CachedRows {
     /** Adds the transaction's changes to its writes. */
     void flush(StateTransaction transaction);
 
-    /** The changes are in the store. */
+    /** Called once the changes are in the store. */
     void committed(long stateVersion);
 
-    /** The changes may not be in the store: forget them. */
+    /** Discards the transaction's changes, which may not have reached the store. */
     void discard();
 
-    /** Roughly, the heap that the copy takes. */
+    /** Estimates the heap bytes that the cache takes. */
     long weight();
 
-    /** Frees about so many bytes, between transactions. */
+    /** Frees about this many bytes. Call it only between transactions. */
     void trim(long bytes);
 }

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Up to 64 packed rows of one bucket. Once sealed, its bytes never change, so a copy of them is never stale.
  *
- * <p>A row is: its length, doubled, plus one if it is unmatched from an earlier join; two bytes of its key's digest; its
- * time, less the segment's base; its id; its trace, if it has one; its values.
+ * <p>A row is: its length, doubled, plus one if it is unmatched from an earlier join; two bytes of its key's digest;
+ * its time, less the segment's base; its id; its trace, if it has one; its values.
  */
 final class Chunk {
     static final int MAX_ROWS = Long.SIZE;
@@ -31,7 +31,7 @@ final class Chunk {
     /** No row that came to the bucket before this chunk is later. */
     long earlierMaxTime = Times.BEGINNING;
 
-    /** One bit for each row. */
+    /** The matched flags, one bit for each row. */
     long matched;
 
     /** Null while it is only in the store. */
@@ -82,7 +82,7 @@ final class Chunk {
                 .oneByte(fingerprint >>> 8)
                 .signed(time - baseTime)
                 .eightBytes(row.id());
-        // A broker may give every event a trace, and one that nobody records is not worth its room.
+        // A broker may give every event a trace, so only sampled traces are worth storing.
         Trace trace = row.trace();
         layout.write(scratch, trace != null && trace.isSampled() ? trace : null, row.values(), time);
         out.clear().unsigned(scratch.size() * 2L + (row.unmatched() ? 1 : 0)).raw(scratch.array(), 0, scratch.size());
@@ -118,7 +118,7 @@ final class Chunk {
             return true;
         }
 
-        /** Goes on to a later row, given its place as {@link KeyFingerprints} has it. */
+        /** Skips to a later row, given the byte offset that {@link KeyFingerprints} recorded for it. */
         void skipTo(int later, int notedPlace) {
             if (notedPlace != KeyFingerprints.FAR) {
                 index = later - 1;
@@ -129,7 +129,7 @@ final class Chunk {
             }
         }
 
-        /** Once for each row, before {@link #row}. */
+        /** Reads the row's time. Call it exactly once for a row, before {@link #row}. */
         long time(long baseTime) {
             return baseTime + in.signed();
         }

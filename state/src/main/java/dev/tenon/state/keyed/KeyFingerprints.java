@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The index of one bucket: by each row's ordinal, two bytes of its key's digest and its place in its chunk. */
 final class KeyFingerprints {
-    /** Stands for a place that is too far into its chunk to be noted. */
+    /** Stands for an offset in a chunk that is too large to record. */
     static final int FAR = Character.MAX_VALUE;
 
     private static final int FILTER_WORDS = 64;
@@ -13,14 +13,14 @@ final class KeyFingerprints {
     private static final long LOW_BITS = 0x0001_0001_0001_0001L;
     private static final long ALL_BUT_HIGH_BITS = 0x7FFF_7FFF_7FFF_7FFFL;
 
-    /** Null while the rows are so few that to search them is as quick. */
+    /** A Bloom filter of the fingerprints. It is null while there are so few rows that a search is as fast. */
     private long @Nullable [] filter;
-    /** Four to a word, so that they are compared four at a time. */
+    /** The fingerprints, packed four to a word so that they are compared four at a time. */
     private long[] words = new long[4];
 
     private char[] places = new char[16];
 
-    /** Never zero, which stands for a row that is not indexed. */
+    /** Returns a digest's fingerprint. It is never zero, which stands for a row that is not indexed. */
     static char of(long digest) {
         return (char) Math.max(1, digest >>> 48);
     }

@@ -7,12 +7,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bounds the rows that one key has in a buffer, since each commit that adds one rewrites the list of their chunks.
- * Nothing is stored for it: a key is counted only once its buffer is that large and its buckets are known to be
- * crowded. So a process that has just started lets one commit's rows pass.
+ * Limits the rows that one key has in a buffer, since each commit that adds one rewrites the list of their chunks. No
+ * count is stored: a key is counted only once the buffer has reached the limit and the key's buckets are known to be
+ * crowded. So a process that has just started lets one commit's rows through.
  */
 final class KeyQuota {
-    /** A bucket with less than this part of the limit is not looked into, so a key can pass the limit by that much. */
+    /** Buckets with less than this fraction of the limit are not counted, so a key can exceed it by that much. */
     private static final int CROWDED_PART = 64;
 
     /** More than a bucket has when keys are spread evenly. */
@@ -20,7 +20,7 @@ final class KeyQuota {
 
     private static final int BATCH_BUCKETS = 1024;
 
-    /** How many rows a transaction may add to a key: at least so many, or exactly. */
+    /** How many rows a transaction may add to a key. It is a lower bound unless {@code isExact} is set. */
     private static final class Allowance {
         long rows;
         long taken;
@@ -51,7 +51,7 @@ final class KeyQuota {
         return bufferRows++ >= transaction.tuning().maxKeyRows();
     }
 
-    /** Takes room for one row, if there is any. */
+    /** Reserves space for one row, or returns false if the key is at its limit. */
     boolean take(StateTransaction transaction, long digest, boolean matchEndsRow) {
         long limit = transaction.tuning().maxKeyRows();
         Allowance room = roomByDigest.get(digest);
@@ -77,7 +77,7 @@ final class KeyQuota {
         return room.taken++ < room.rows;
     }
 
-    /** No fewer than the key has, from the heads alone. */
+    /** Returns an upper bound on the key's rows, using only the bucket heads. */
     private long rowsOfBuckets(StateTransaction transaction, long digest) {
         copies.forEach(copy -> copy.wantHead(copy.bucketOf(digest)));
         fetch(transaction);
@@ -111,7 +111,7 @@ final class KeyQuota {
         return rows;
     }
 
-    /** One bit for each row. */
+    /** Returns a mask with one bit set for each row of the chunk that has been swept. */
     private static long sweptRows(Segment segment, Bucket bucket, Chunk chunk) {
         long sweptTo = segment.sweptTo(bucket.number, chunk.first);
         long swept = 0;

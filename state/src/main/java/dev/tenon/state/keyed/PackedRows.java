@@ -6,8 +6,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies of a table's stored fields, one array each. As objects, a row takes five times the memory, and a dozen reads
- * of it that no cache has.
+ * Caches a table's stored fields as one byte array each. As objects, a row would take five times the memory and cost a
+ * dozen CPU cache misses.
  */
 final class PackedRows {
     private static final int LEAST_SLOTS = 16;
@@ -15,7 +15,7 @@ final class PackedRows {
     private static final int ENTRY_WEIGHT = 48;
 
     private long[] digests = new long[LEAST_SLOTS];
-    /** The field's length and bytes, then the value. */
+    /** Each entry holds the field's length and bytes, followed by the value. */
     private byte[] @Nullable [] entries = new byte[LEAST_SLOTS][];
 
     private final ByteWriter scratch = new ByteWriter(128);
@@ -36,7 +36,7 @@ final class PackedRows {
         return Arrays.equals(entry, start, start + length, field, 0, field.length) ? in : null;
     }
 
-    /** It takes the place of any other field with this digest. */
+    /** Caches a field, replacing any other field with the same digest. */
     void put(long digest, byte[] field, byte[] value) {
         if (2 * size >= entries.length) {
             rebuild(2 * entries.length, Long.MAX_VALUE);
@@ -57,7 +57,7 @@ final class PackedRows {
     private void rebuild(int slots, long mostWeight) {
         long[] oldDigests = digests;
         byte[] @Nullable [] oldEntries = entries;
-        // Evenly over the slots: neighbours that all stayed would make one long run to search.
+        // Evict evenly over the slots, because a block of surviving neighbours would make one long probe sequence.
         double share = Math.min(1, (double) mostWeight / Math.max(1, weight));
         double allowed = 0;
         digests = new long[slots];

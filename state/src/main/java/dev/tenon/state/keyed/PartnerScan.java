@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * Goes through the rows of a hot key in the order in which they were added, fetching a few at a time. It can stop
- * anywhere and go on in a later commit: a row that is added meanwhile lies after its place.
+ * Iterates over the rows of a hot key in insertion order, fetching a few at a time. It can stop anywhere and resume in
+ * a later commit, because a row that is added meanwhile comes after its position.
  */
 public final class PartnerScan {
 
-    /** A place is a segment's number, and then a row's ordinal in its bucket. */
+    /** A position consists of a segment's number, followed by this many bits of a row's ordinal in its bucket. */
     private static final int ORDINAL_BITS = 23;
 
     private static final int FIRST_FETCH_BYTES = 4 << 10;

@@ -11,12 +11,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What this process has of one segment's stored map, and how it gets more. */
+/** Caches one segment's stored map, and fetches the parts of it that are missing. */
 final class SegmentCache {
     /** Written when the map is created. Its absence tells a map that has vanished from one whose buckets are empty. */
     private static final byte[] WITNESS = {'w'};
 
-    /** As the current transaction's header has it. */
+    /** The segment's entry in the current transaction's header. */
     Segment segment;
 
     /** Whether every bucket and chunk is here and current, so that nothing need be fetched. */
@@ -59,13 +59,13 @@ final class SegmentCache {
     /** A bucket whose head has been fetched. */
     Bucket bucket(int number) {
         if (!isCurrent(number)) {
-            // Taken for empty, it would be written over the rows that are stored.
+            // If it were treated as empty, it would overwrite the stored rows.
             throw new IllegalStateException("the bucket was not fetched");
         }
         return anyCopyOf(number);
     }
 
-    /** How many rows a bucket had been given when it was last seen, if it has been. */
+    /** Returns how many rows had been added to a bucket when it was last seen, or 0 if it is not cached. */
     int knownRows(int number) {
         Bucket bucket = buckets[number];
         return bucket == null ? 0 : bucket.rows();

@@ -78,7 +78,7 @@ public class StateTransaction {
         return writes;
     }
 
-    /** Has the commit go on when the store is out of memory, since it lets memory be freed. */
+    /** Lets the commit proceed when the store is out of memory. It is for work that allows memory to be freed. */
     public StateTransaction evenWhenFull() {
         evenWhenFull = true;
         return this;
@@ -110,7 +110,9 @@ public class StateTransaction {
         readers.clear();
     }
 
-    /** The next few fields of a map. They are not of one moment, so their values must be fetched. */
+    /**
+     * Returns the next few field names of a map. A scan is not tied to a state version, so fetch the values separately.
+     */
     public Store.Scanned scan(String map, String cursor) {
         return store.scan(map, cursor, Math.max(1, maxRows / 16));
     }
@@ -119,12 +121,14 @@ public class StateTransaction {
         writes.add(write);
     }
 
-    /** Whether it has been divided down to one row, whose work must then be paged by whoever does it. */
+    /**
+     * Whether the transaction is down to one row, so that the caller must itself spread that row's work over commits.
+     */
     public boolean isIndivisible() {
         return maxRows == 1;
     }
 
-    /** Whether work that can be paged is to stop here, leaving room for what the later joins make of it. */
+    /** Whether work that can be deferred should stop now, to leave memory for downstream joins. */
     public boolean isFull() {
         return heldBytes > pageBytes();
     }
@@ -133,7 +137,7 @@ public class StateTransaction {
         return tuning.maxHeldBytes() / 4;
     }
 
-    /** Accounts for memory. Past the limit, the work is given up and divided, as long as it can be. */
+    /** Counts bytes towards the memory limit. Past the limit, it aborts the transaction if that can still be split. */
     public void hold(long bytes) {
         heldBytes += bytes;
         if (heldBytes > tuning.maxHeldBytes() && maxRows > 1) {

@@ -23,8 +23,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link TimeBuffer} in the store: one side of a join, the rows that wait for a table, or the ids that have been seen. Its
- * index is the heads of its buckets, and its rows are in their chunks.
+ * A {@link TimeBuffer} in the store: one side of a join, the rows that wait for a table, or the ids that have been
+ * seen. Its index is the heads of its buckets, and its rows are in their chunks.
  */
 public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
 
@@ -48,6 +48,8 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
     private boolean adding;
 
     /**
+     * Creates a buffer that is stored under a name.
+     *
      * @param matchEndsRow whether a row that is marked as matched is kept no longer
      * @param extraTtlMicros how much longer than the header's expiry its maps live
      */
@@ -58,7 +60,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         this.extraTtlMicros = extraTtlMicros;
     }
 
-    /** Starts to work in a transaction, and lines the copies up with its header. */
+    /** Starts a transaction, and brings the segment caches in line with its header. */
     public void begin(StateTransaction transaction) {
         current = transaction;
         state = transaction.header().buffer(name);
@@ -97,7 +99,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         }
     }
 
-    /** Has the next rows go into a new segment. There must be one. */
+    /** Closes the newest segment, which must exist, so that the next rows go into a new one. */
     public void closeSegment() {
         Segment last = copies.get(copies.size() - 1).segment;
         last.added = Math.max(last.added, last.capacity);
@@ -120,7 +122,8 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         if (last != null && last.live > 0 && last.added < last.capacity && last.added + rows <= 2 * last.capacity) {
             return;
         }
-        // Half of what is kept gives about three segments. Stragglers that pin old ones make the next larger.
+        // A capacity of half the kept rows gives about three segments. If stragglers keep old segments alive, new ones
+        // are made larger.
         Tuning tuning = transaction().tuning();
         long floor = tuning.leastCapacity() << Math.min(10, Math.max(0, copies.size() - 4) / 2);
         long capacity = Math.max(rows, Math.min(GREATEST_CAPACITY, Math.max(floor, state.rows() / 2)));
@@ -196,7 +199,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         transaction().fetch();
     }
 
-    /** For a buffer of digests alone, each its row's id: whether it has this one in a span of time. */
+    /** Whether a digest is present in a time range. It is for buffers that are filled by {@link #addDigest}. */
     public boolean holds(long digest, long from, long to) {
         scratchRows.clear();
         find(digest, from, to, scratchRows);
@@ -260,7 +263,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         }
     }
 
-    /** One bit for each row that no match has ended. */
+    /** Returns a mask with one bit set for each row that a match has not ended. */
     long liveRowsOf(Chunk chunk) {
         return (-1L >>> (Chunk.MAX_ROWS - chunk.rows)) & ~(matchEndsRow ? chunk.matched : 0);
     }
@@ -333,7 +336,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         }
     }
 
-    /** Lets go of every row, unread. */
+    /** Drops every row without reading it. */
     public void clear() {
         state.segments.forEach(segment -> segment.live = 0);
     }

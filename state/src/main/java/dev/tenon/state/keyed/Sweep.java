@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Removes a segment's due rows, a few buckets or a part of one at a time, so that any number of them can go in bounded commits. */
+/**
+ * Removes a segment's due rows, a few buckets or a part of one at a time, so that any number of them can go in bounded
+ * commits.
+ */
 final class Sweep {
     private record Place(int bucket, int firstRow) {}
 
@@ -55,7 +58,7 @@ final class Sweep {
         return true;
     }
 
-    /** Gives a time that no row left in those buckets is before. */
+    /** Sweeps the next few buckets, and returns a lower bound on the times of the rows left in them. */
     private long sweepSomeBuckets(SegmentCache copy) {
         Segment segment = copy.segment;
         int first = segment.sweptBuckets;
@@ -71,7 +74,7 @@ final class Sweep {
             Bucket bucket = copy.bucket(segment.sweptBuckets);
             if (hasDue(bucket, segment)) {
                 long next = sweep(bucket, segment, Integer.MAX_VALUE);
-                // Nothing closer is known of the rows that an earlier commit went through.
+                // For the rows that an earlier commit swept, no tighter bound is known.
                 bucket.nextTime = segment.sweptRows > 0 ? segment.sweepingTo : next;
                 bucket.nextTimeFrom = segment.sweepingTo;
             }
@@ -89,7 +92,7 @@ final class Sweep {
         return nextTime;
     }
 
-    /** Wants at least one chunk and as many as there is room for, and gives the place after them. */
+    /** Requests as many due chunks as fit, and at least one. Returns the position after them. */
     private Place wantDueChunks(SegmentCache copy, int end) {
         Segment segment = copy.segment;
         long rows = 0;

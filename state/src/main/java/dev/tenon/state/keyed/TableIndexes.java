@@ -19,7 +19,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** For each lookup that does not go by a table's key: the keys of the rows whose newest version has a join key. */
+/**
+ * The secondary indexes of a table, one for each lookup that does not use the table's key. Each maps a join key to the
+ * keys of the rows whose newest version has it.
+ */
 final class TableIndexes {
     private static final long KEY_WEIGHT = 16;
 
@@ -39,7 +42,9 @@ final class TableIndexes {
         return joins.isEmpty();
     }
 
-    /** For each join key, the keys of the rows that may have it: all of them, or at least so many. */
+    /**
+     * Returns the keys of the rows that may have each join key. A set may be cut short once it has {@code most} keys.
+     */
     Map<Key, Set<Key>> find(StateTransaction transaction, int join, Collection<Key> joinKeys, int most) {
         Map<Key, Set<Key>> found = new LinkedHashMap<>();
         for (Key joinKey : joinKeys) {

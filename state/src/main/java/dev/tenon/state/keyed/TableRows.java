@@ -36,13 +36,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A table's rows, each with its versions: fetches them, changes them, and writes them back. */
 public final class TableRows implements CachedRows {
-    /** No key is stored as this. Its absence tells a map that has vanished from one that lacks a row. */
+    /** A sentinel field that no key encodes to. If it is missing, the whole map was lost, rather than one row. */
     private static final byte[] WITNESS = {31};
 
     private static final byte[] NO_VERSIONS = {};
     private static final int ENTRY_WEIGHT = 320;
 
-    /** Nothing overtakes in a log that Tenon reads itself, but its last batch is read again after a crash. */
+    /**
+     * How long a delete is kept if Tenon reads the log itself. Changes then come in order, but the last batch is read
+     * again after a crash.
+     */
     private static final long DIRECT_DELETE_MICROS = 10_000_000;
 
     /** A row that this transaction has fetched. */
@@ -80,11 +83,13 @@ public final class TableRows implements CachedRows {
     private TableState state = new TableState();
     private long changedBy = Store.NO_STATE;
 
-    /** What the commit leaves of each dirty key in turn. */
+    /** The bytes that the commit stores for each dirty key, in the order of {@link #dirty}. */
     private final List<byte[]> written = new ArrayList<>();
 
     /**
-     * @param joins those that read this table
+     * Creates the accessor of one table's rows.
+     *
+     * @param joins the joins that read this table
      * @param deduplicate for how long a change may be delivered again
      */
     public TableRows(Table table, RowLayout layout, List<Join> joins, Duration deduplicate) {
@@ -98,7 +103,7 @@ public final class TableRows implements CachedRows {
         this.pages = new VersionPages(table.name(), layout);
     }
 
-    /** Lines the copy up with a header that was just loaded. */
+    /** Adopts a header that was just loaded, and drops the cache if another replica has changed the table. */
     public void follow(Header header) {
         state = header.table(table);
         if (state.changedBy != changedBy) {
@@ -111,12 +116,12 @@ public final class TableRows implements CachedRows {
         return state;
     }
 
-    /** Fetches the rows that are not at hand, each with its newest version. */
+    /** Fetches the rows that are not cached, each with its newest version. */
     public void fetch(StateTransaction transaction, List<Key> keys) {
         fetch(transaction, keys, index -> Times.END);
     }
 
-    /** Fetches them each with the version of a time, which is given by the key's index. */
+    /** Fetches rows as of given times. {@code times} maps a key's position in the list to its time. */
     public void fetch(StateTransaction transaction, List<Key> keys, IntToLongFunction times) {
         fetchRoots(transaction, keys);
         if (state.storage.lastPage == 0) {
@@ -214,7 +219,7 @@ public final class TableRows implements CachedRows {
         return true;
     }
 
-    /** Lets versions go that no row can ask for, now that every operator has advanced to this watermark. */
+    /** Allows versions that no row can ask for to be pruned, now that every operator has reached this watermark. */
     public void sweptTo(long watermark) {
         long earliest = Times.END;
         for (TableMatcher join : joins) {
@@ -226,7 +231,7 @@ public final class TableRows implements CachedRows {
         }
     }
 
-    /** Takes a pass over the keys one step on, and removes the rows and versions that nothing needs any more. */
+    /** Runs one step of the clean-up pass over the keys, removing rows and versions that are no longer needed. */
     public void clean(StateTransaction transaction) {
         TableStorage storage = state.storage;
         if (storage.cursor.isEmpty()) {
@@ -284,7 +289,7 @@ public final class TableRows implements CachedRows {
         }
     }
 
-    /** From when nothing can overtake a delete any more. */
+    /** Returns the time after which no older change can arrive, so that a delete can be forgotten. */
     private long expiryOf(Version delete) {
         boolean isDirect = state.origin != null && state.origin.kind().isDirect();
         return delete.deletedAtMicros() + (isDirect ? DIRECT_DELETE_MICROS : deduplicateMicros);
@@ -346,7 +351,7 @@ public final class TableRows implements CachedRows {
 
     @Override
     public void discard() {
-        // To clear it would keep the room of the largest batch, and take as long for the least.
+        // Clearing the map would keep the capacity of the largest batch, and be as slow for the smallest.
         entries = new HashMap<>();
         written.clear();
         dirty.clear();

@@ -4,7 +4,7 @@ package dev.tenon.state.keyed;
 public final class TransactionAbort extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    /** Why. */
+    /** Why the transaction was aborted. */
     public enum Reason {
         /** Another replica has committed: load again. */
         CONFLICT,

@@ -28,7 +28,7 @@ final class VersionPages implements VersionTree.Pages {
     private final RowLayout layout;
     private final Map<Long, VersionTree.Node> nodes = new HashMap<>();
 
-    /** Of the pages that were read; zero for a new one. */
+    /** The stored size of each page that was read, or zero for a new page. */
     private final Map<Long, Integer> storedBytes = new HashMap<>();
 
     private final Set<Long> dirty = new LinkedHashSet<>();
@@ -134,7 +134,7 @@ final class VersionPages implements VersionTree.Pages {
         removed.clear();
     }
 
-    /** @param decodes false where only their sizes are wanted */
+    /** Loads pages. {@code decodes} is false when only their sizes are needed. */
     private void load(List<Long> pages, boolean decodes) {
         if (pages.isEmpty()) {
             return;
