@@ -4,23 +4,30 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 
-/** The port through which a tick learns whether a feed has unread records, which hold its watermark back. */
+/** Tells a tick whether a feed has unread records, which hold its watermark back. */
 public interface Backlog {
     /** For each split, the offset after its last record, as of now; empty if that cannot be learnt at present. */
     Optional<Map<String, Long>> endOffsets();
 
-    /** What a status shows. It must not keep a server's reader waiting, so what was lately heard will do. */
+    /**
+     * Returns the end offsets for a status. A status request must not be kept waiting, so recently fetched offsets are
+     * good enough.
+     */
     default Optional<Map<String, Long>> recentEndOffsets() {
         return endOffsets();
     }
 
-    /** The records after these offsets, by what was lately heard; 0 where offsets do not count records. */
+    /**
+     * Counts the records after these offsets, using recently fetched end offsets. Returns 0 where offsets do not count
+     * records.
+     */
     default long recordsAfter(Map<String, Long> committed) {
         return 0;
     }
 
     /**
-     * What a tick asks. Earlier end offsets will do while no split has passed them and some split has not reached them.
+     * Returns the end offsets for a tick. Earlier end offsets may be reused while no split has passed them and some
+     * split has not reached them.
      *
      * @param committed for each split, the next offset to read
      */
@@ -28,7 +35,10 @@ public interface Backlog {
         return endOffsets();
     }
 
-    /** For how long a split that is read to its end still holds the watermark after it last grew, as its producer may lag. */
+    /**
+     * For how long a split that is read to its end still holds the watermark after it last grew, as its producer may
+     * lag.
+     */
     default Duration quietAfter() {
         return Duration.ZERO;
     }

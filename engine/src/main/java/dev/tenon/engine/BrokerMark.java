@@ -10,19 +10,19 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * An event that a pipeline posts to the Broker that its events come from, to see it come back behind them. Its id
- * holds all of it.
+ * A marker event that a pipeline posts to the Knative Broker that its events come from, and that comes back behind
+ * those events. All its fields are encoded in its CloudEvent id.
  *
- * @param number tells it from the others that were sent with it; for a barrier's mark, its partition
+ * @param number distinguishes it from the marks sent with it; for a barrier's mark, this is its partition
  * @param key its {@code partitionkey}
- * @param check shows that it was made from one state, since anyone can post to a Broker
+ * @param check a hash that ties the mark to one state, since anyone can post to a Broker
  */
 public record BrokerMark(Kind kind, long sentAtMicros, int number, String key, String check) {
     private static final int CHECK_BYTES = 12;
     private static final Pattern ID =
             Pattern.compile("(BARRIER|COUNT|ORDER)-(-?\\d{1,18})-(\\d{1,9})-(\\w{1,20})-([0-9a-f]{24})");
 
-    /** What it is sent for. */
+    /** The purpose of a mark. */
     public enum Kind {
         /** To show that a partition has been delivered up to it. */
         BARRIER,
@@ -32,7 +32,7 @@ public record BrokerMark(Kind kind, long sentAtMicros, int number, String key, S
         ORDER
     }
 
-    /** Where in its topic the Kafka broker says that a mark lay. */
+    /** The partition and offset of a mark, as the Kafka broker reports them. */
     public record Position(int partition, long offset) {}
 
     /** Makes a mark of the state that has this incarnation. */

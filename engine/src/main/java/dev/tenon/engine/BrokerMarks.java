@@ -11,22 +11,28 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Posts one pipeline's marks after its ticks, and commits those that come back. {@link Barriers} decides. */
+/**
+ * Posts one pipeline's marks after its ticks, and commits those that come back. {@link Barriers} decides which marks to
+ * post.
+ */
 public final class BrokerMarks {
-    /** The port to the Broker that events come from. */
+    /** Posts marks to the Broker that the events come from. */
     public interface Poster {
         /** Completes once the Broker has the mark, or fails with a message for the user. It does not block. */
         CompletableFuture<Void> post(BrokerMark mark);
 
-        /** Why no failure to post can be an outage of a Kafka broker; null if it can. */
+        /**
+         * Explains why a failed post means that marks cannot be used at all. Returns null if the failure could be an
+         * outage of a Kafka broker.
+         */
         @Nullable
         String whyUnusable();
     }
 
-    /** A Broker that takes longer than this over a mark keeps other senders waiting too. */
+    /** A post that takes longer than this counts as an outage, since the Broker keeps other senders waiting too. */
     private static final long SLOW_MICROS = 5_000_000;
 
-    /** By the store's clock. The failure is empty for a post that was only slow. */
+    /** A span of failed or slow posts, by the store's clock. The failure is empty if the post was only slow. */
     private record Outage(long from, long to, String failure) {
         Outage and(Outage later) {
             return new Outage(
@@ -41,7 +47,11 @@ public final class BrokerMarks {
     private final Barriers barriers;
     private final AtomicReference<@Nullable Outage> unstored = new AtomicReference<>();
 
-    /** @param runner holds the header that has the pipeline's watermark */
+    /**
+     * Creates the marks of one pipeline.
+     *
+     * @param runner holds the header that has the pipeline's watermark
+     */
     BrokerMarks(Pipeline pipeline, TransactionRunner runner, Poster poster) {
         this.barriers = new Barriers(pipeline.feeds());
         this.runner = runner;
@@ -80,7 +90,7 @@ public final class BrokerMarks {
         send(isDue.getAsBoolean());
     }
 
-    /** Stores what has become of the last posts, before a tick counts their time. */
+    /** Stores any outage that recent posts have seen, before a tick can count that time as quiet time. */
     private void storeOutage() {
         Outage outage = unstored.get();
         if (outage == null) {
@@ -97,8 +107,11 @@ public final class BrokerMarks {
         unstored.compareAndSet(outage, null);
     }
 
-    /** Marks are posted only once the commit that notes them is in, so they lie behind all that it had seen. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The next tick hears of a failure.
+    /**
+     * Commits the marks that are due, and only then posts them, so that they follow every event which that commit had
+     * seen.
+     */
+    @SuppressWarnings("FutureReturnValueIgnored") // A failure is recorded as an outage, which the next tick stores.
     private void send(boolean isDue) {
         List<BrokerMark> marks = runner.transact(
                         false,

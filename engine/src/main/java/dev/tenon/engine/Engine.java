@@ -16,20 +16,23 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pipeline in one process. It is thread-safe, owns no thread, and holds nothing that the store does not. Any method
- * may throw, or fail its future with, a {@code Refusal}; all but {@link #submit} block.
+ * Runs one pipeline in one process. It is thread-safe, owns no thread, and holds nothing that the store does not. Any
+ * method may throw, or fail its future with, a {@code Refusal}; all but {@link #submit} block.
  */
 public interface Engine {
     Pipeline pipeline();
 
-    /** Checks that the stored state fits the pipeline, and creates it if there is none. The others do this if need be. */
+    /**
+     * Checks that the stored state fits the pipeline, and creates it if there is none. The other methods do this when
+     * needed.
+     */
     default void open() {
         open(feed -> null);
     }
 
     /**
-     * Like {@link #open}, for a process that runs the pipeline. It stores what each table is read from, and has rows
-     * wait for a new snapshot of one that was read from elsewhere.
+     * Opens the state like {@link #open}, for a process that runs the pipeline. It also stores each table's origin. If
+     * an origin has changed, rows wait for a new snapshot of that table.
      */
     void open(Function<Feed, @Nullable From> origins);
 
@@ -47,7 +50,7 @@ public interface Engine {
      */
     CompletableFuture<Void> submit(List<Input> inputs);
 
-    /** Hears of inputs whose sender was told to send them again, so that they will not be late. It does not block. */
+    /** Records inputs whose sender was told to retry, so that the retries will not be late. It does not block. */
     default void refusedBeforeOpening(List<Input> inputs) {}
 
     /** Advances the watermark, emits and evicts what is due, and drains the outbox.
@@ -56,21 +59,25 @@ public interface Engine {
      */
     void tick(Duration timeLimit);
 
-    /** A tick that nobody waits for. With shards, it may be left out while other replicas or a reader are ticking. */
+    /**
+     * Runs a tick that no caller waits for. With shards, it may be skipped while other replicas or a source reader are
+     * ticking.
+     */
     default void tickOnTimer(Duration timeLimit) {
         tick(timeLimit);
     }
 
     /**
-     * The state version that the last tick found, if it had nothing to do, and a tick now would have nothing either unless the
-     * state has another. It does not block. Those who tick many pipelines ask {@link Stores#stateVersions} for all at once.
+     * Returns the state version at which the pipeline is idle, or empty if it is not idle. A tick has nothing to do
+     * while the state keeps that version, which a caller with many pipelines can check for all at once with
+     * {@link Stores#stateVersions}. It does not block.
      */
     default OptionalLong idleVersion() {
         return OptionalLong.empty();
     }
 
     /**
-     * When a tick will next have work. It goes by what this replica last saw, so ask after a tick.
+     * Returns when a tick will next have work. It uses the state that this replica last saw, so call it after a tick.
      *
      * @param pingPeriod how often something wakes the pipeline in any case
      */
@@ -79,13 +86,15 @@ public interface Engine {
     /** Commits a change to the stored alarms. The change may be run more than once. */
     <T> T changeAlarms(Function<Alarms, T> change);
 
-    /** Has each tick ask how much of a feed is unread. Every replica that ticks must watch a feed that has a backlog. */
+    /**
+     * Has each tick ask how much of a feed is unread. Every replica that ticks must watch a feed that has a backlog.
+     */
     void watch(Feed feed, Backlog backlog);
 
-    /** Has a listener told whenever this process has committed inputs. It must not block. */
+    /** Registers a listener that runs whenever this process has committed inputs. The listener must not block. */
     default void afterIngest(Runnable listener) {}
 
-    /** A new epoch of the named lease, not yet held. */
+    /** Returns a new epoch of the named lease, which is not held yet. */
     Lease lease(String name);
 
     Status status();
@@ -95,12 +104,15 @@ public interface Engine {
         return status();
     }
 
-    /** The status, with all else that is measured. It reads more than the header, and counts as a read. */
+    /**
+     * Returns the status together with all other measurements. It reads more than the header, and its cost is metered
+     * as a read.
+     */
     Report report();
 
-    /** The totals of the last half hour, oldest first. It counts as a read. */
+    /** Returns the totals of the last half hour, oldest first. Its cost is metered as a read. */
     List<Trend.Point> trend();
 
-    /** Runs a reader that writes nothing to the store, and counts what it takes as a read. */
+    /** Runs a function that only reads the store, and meters its cost as a read. */
     <T> T read(Function<Store, T> reader);
 }

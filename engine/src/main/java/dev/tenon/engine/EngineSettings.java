@@ -12,7 +12,7 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a deployment decides, where the pipeline file does not.
+ * The settings that come from the deployment rather than from the pipeline file.
  *
  * @param redeliveryWindow the watermark uses only what had been accepted this much running time ago
  * @param tickPeriod how often ticks come from outside to a process that may sleep between them, or zero. Such a gap
@@ -48,7 +48,7 @@ public record EngineSettings(
         return stateLimit.getAsLong();
     }
 
-    /** Where the user has set no limit on state, it follows the room that the store has. */
+    /** Derives the state limit from the store's capacity, unless the user has set a limit. */
     public EngineSettings fittedTo(Stores stores, Pipeline pipeline) {
         return maxStateBytes() != Limit.STATE_BYTES.usual()
                 ? this
@@ -62,7 +62,10 @@ public record EngineSettings(
                         maxResultBytes);
     }
 
-    /** For a run that first takes all that has come since the last: none of the time between them was time behind. */
+    /**
+     * Returns settings under which every gap between ticks counts as running time. They suit a run that first reads
+     * everything that has arrived since the previous run.
+     */
     public EngineSettings countingEveryGap() {
         return new EngineSettings(
                 redeliveryWindow,
@@ -74,7 +77,7 @@ public record EngineSettings(
                 maxResultBytes);
     }
 
-    /** Why events are refused while the output stands like this; null if they are not. */
+    /** Explains why an outbox of this size causes events to be refused, or returns null if it does not. */
     public @Nullable String refusalFor(Store.OutboxSize outbox) {
         if (outbox.deadLetterBytes() > maxDeadLetterBytes) {
             return "the dead letters have reached their limit of %s; list them with tenon dead-letters PIPELINE, and then add --resend or --clear (%s sets the limit)"

@@ -18,7 +18,9 @@ import java.util.stream.Collectors;
 /** Lets requests that come while a commit is under way share the next one. It uses a thread only while it has work. */
 final class GroupCommit {
     private static final int MAX_INPUTS = 4096;
-    /** A commit costs as much as several requests, so while they overlap, a small group waits a moment for more. */
+    /**
+     * A commit costs as much as several requests, so while requests overlap, a small group waits this long for more.
+     */
     private static final long LINGER_MICROS = 400;
 
     private static final int SMALL_GROUP = 8;
@@ -33,7 +35,11 @@ final class GroupCommit {
     private final AtomicBoolean running = new AtomicBoolean();
     private volatile boolean lastWasShared;
 
-    /** @param onRefusal hears of inputs before their senders are told to send them again */
+    /**
+     * Creates a group commit.
+     *
+     * @param onRefusal is called with refused inputs before their senders are told to retry
+     */
     GroupCommit(
             Function<List<Input>, CompletableFuture<Void>> ingest,
             BiConsumer<List<Input>, Refusal> onRefusal,
@@ -74,7 +80,7 @@ final class GroupCommit {
         }
     }
 
-    /** Takes waiting requests into a group of so many inputs, and gives how many it then has. */
+    /** Moves waiting requests into a group that has {@code before} inputs, and returns its new number of inputs. */
     private int gather(List<Request> group, int before) {
         int inputs = before;
         for (Request next;

@@ -10,7 +10,7 @@ import dev.tenon.state.header.LastRecord;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One thing that arrives at a feed, already decoded. */
+/** A decoded record or a control signal that arrives at a feed, which is a source or a table. */
 public sealed interface Input {
     Feed feed();
 
@@ -47,12 +47,13 @@ public sealed interface Input {
     }
 
     /**
-     * Something that could not be read. It goes to the rejected output; but a table without one of its changes would
-     * differ from its origin, so that takes a new snapshot, or stops the pipeline.
+     * A record that could not be decoded, and goes to the rejected output. A table that misses a change would differ
+     * from its origin, so an unreadable change also causes a new snapshot or stops the pipeline.
      *
-     * @param isChange false for what cannot be a change of the table, such as a row with no key. The default is true
-     *     but for a line of a file. For a source, it is true of an update or a delete, which stops the pipeline.
-     * @param sourceTable the full name of the database table that it is of, where it tells
+     * @param isChange false for what cannot be a change of the table, such as a row with no key. For a table it
+     *     defaults to true, except for a line of a file. For a source, it is true of an update or a delete, which stops
+     *     the pipeline.
+     * @param sourceTable the full name of the database table that the record belongs to, if the record names one
      */
     record Unreadable(
             Feed feed,
@@ -76,14 +77,16 @@ public sealed interface Input {
         }
     }
 
-    /** A source's record that has no row and calls for no report, such as a heartbeat. It only moves its split on. */
+    /**
+     * A source's record that has no row and needs no report, such as a heartbeat. It only advances its split's offset.
+     */
     record Skipped(Source feed, Origin origin) implements Input {}
 
     /**
-     * A reader cannot know that the feed is right. The pipeline stops here, and inputs that follow are not taken, until
-     * {@code tenon resume}; from then on this doubt has no effect.
+     * Stops the pipeline because a reader cannot be sure that the feed is correct. Later inputs are not taken until
+     * {@code tenon resume}, after which this doubt has no effect.
      *
-     * @param id the same whenever this doubt is raised again, and another for another
+     * @param id is the same each time that this doubt is raised, and differs between doubts
      * @param reason the cause and the fix
      */
     record Doubt(Feed feed, String id, String reason) implements Input {}
@@ -92,17 +95,20 @@ public sealed interface Input {
     record ReaderValue(Feed feed, String name, long value) implements Input {}
 
     /**
-     * Lookups that have missed wait for this. A reader commits it, then learns where the origin ends, and gives
-     * {@link MarkReached} once all up to there is committed. So no clocks are compared.
+     * Starts a check that a live table has caught up, which lookups that missed wait for. A reader commits the mark,
+     * asks where the origin ends, and gives {@link MarkReached} once everything up to there is committed. No clocks are
+     * compared.
      *
-     * @param number the status's next one
+     * @param number the next mark number, as the status gives it
      */
     record Mark(Table feed, long number) implements Input {}
 
-    /** See {@link Mark}. */
+    /** Says that the table has been read up to where its origin ended after the {@link Mark} with this number. */
     record MarkReached(Table feed, long number) implements Input {}
 
-    /** A split has nothing before {@code nextOffset} but what has been given, as after a transaction's marker. */
+    /**
+     * Moves a split to {@code nextOffset} when no further record lies before it, as after a Kafka transaction marker.
+     */
     record Advance(
             Feed feed,
             Split split,
@@ -113,17 +119,20 @@ public sealed interface Input {
         }
     }
 
-    /** Goes before the further rows of a file whose split may have been dropped, with the greatest time that it had. */
+    /**
+     * Restores the greatest event time of a file's split, which may have been dropped. It precedes the file's further
+     * rows.
+     */
     record Resume(Feed feed, Split split, long greatestMicros) implements Input {}
 
     /**
-     * A reader has given all rows up to this event time. It is for a feed whose rows come in lots that are not in time
-     * order: the feed's watermark then goes by no later time.
+     * Says that a reader has given all rows up to this event time, and caps the feed's watermark there. It is for a
+     * feed whose rows come in batches that are not in time order.
      */
     record Watermark(Feed feed, long micros) implements Input {}
 
     /**
-     * Drops a feed's file splits, but for these. Their records must never be given again.
+     * Drops all of a feed's file splits except the named ones. The dropped splits' records must never be given again.
      *
      * @param keepsWatermark false if its last {@link Watermark} is to hold the feed back no longer
      */

@@ -7,16 +7,16 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One epoch of the sole right to read something, such as a database's log, and the checkpoints that say how far it has been
- * read. Each commit checks that the lease is still held, so a holder that has been replaced can change nothing. Calls
- * block, are thread-safe, and may throw a {@code Refusal}.
+ * One epoch of the exclusive right to read something, such as a database's log, together with its source checkpoints.
+ * Each commit checks that the lease is still held, so a holder that has been replaced can change nothing. Calls block,
+ * are thread-safe, and may throw a {@code Refusal}.
  */
 public interface Lease {
-    /** The name of the lease by which replicas take turns at ticking. No other lease's name has a space. */
+    /** The name of the lease that decides which replica ticks. No other lease's name has a space. */
     String COORDINATOR = "the coordinator";
     /**
-     * Takes the lease if it is free or has run out, or renews it. False if another holds it; once another has held it,
-     * this epoch is over for good.
+     * Takes the lease if it is free or has expired, or renews it. Returns false if another replica holds it; once
+     * another has held it, this epoch can never hold it again.
      */
     boolean hold(Duration length);
 
@@ -27,7 +27,8 @@ public interface Lease {
     Map<String, String> checkpoint();
 
     /**
-     * Like {@link Engine#ingest}; the checkpoints are committed with the last of the inputs, in place of those of their names.
+     * Ingests like {@link Engine#ingest}, and commits the checkpoints with the last input. They replace stored
+     * checkpoints of the same names.
      *
      * @throws Lost if the lease is not held
      */
@@ -36,7 +37,7 @@ public interface Lease {
     /** Has the status show how many bytes of log a replication slot keeps for these feeds. */
     void reportSlotLag(List<Feed> feeds, long bytes);
 
-    /** Another holds the lease now, or the state was started afresh. */
+    /** Thrown when another replica holds the lease now, or the state has been reset. */
     final class Lost extends RuntimeException {
         private static final long serialVersionUID = 1;
 

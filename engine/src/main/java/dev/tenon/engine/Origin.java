@@ -2,12 +2,12 @@ package dev.tenon.engine;
 
 import org.jspecify.annotations.Nullable;
 
-/** What makes an input the same input when it is delivered again. */
+/** The identity of an input, by which a redelivery is recognised. */
 public sealed interface Origin {
     /** The id that late and rejected outputs name. */
     String id();
 
-    /** The split that it came in, or first came in. */
+    /** Returns the split in which the input first arrived, or null if it has none. */
     default @Nullable Split firstSplit() {
         return this instanceof Offset offset
                 ? offset.split()
@@ -22,7 +22,7 @@ public sealed interface Origin {
     /** A CloudEvent. Its id is remembered, unless it is a table's change that has a position in a log. */
     record Event(String source, String id) implements Origin {}
 
-    /** A record of a split that is given again, once and in any order. It gets its old id, and moves no offset. */
+    /** A split's record that is replayed, once and in any order. It keeps its original id, and moves no offset. */
     record Restored(Offset original) implements Origin {
         @Override
         public String id() {

@@ -46,7 +46,7 @@ public record Output(
         return data.json();
     }
 
-    /** Which output this belongs to. */
+    /** The kind of an output, which decides where it is sent. */
     public enum Kind {
         RESULT,
         LATE,

@@ -8,7 +8,7 @@ import java.util.Locale;
  * @param text what has happened, and what to do
  */
 public record Problem(Cause cause, String text) {
-    /** The worst comes first. */
+    /** The causes, from the most to the least severe. */
     public enum Cause {
         STOPPED,
         REFUSING,

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the watermark allows for a broker's retries, for a status.
+ * The part of a status that shows how the watermark allows for a broker's retries.
  *
  * @param partitions zero until marks have counted them
  * @param awaitedPartitions those on which a mark is awaited
@@ -79,7 +79,7 @@ public record Redelivery(
         return way != Way.WINDOW && reason != null;
     }
 
-    /** Marks that have been awaited for longer than a healthy Broker takes. */
+    /** Reports a problem if marks have been awaited for longer than a healthy Broker takes. */
     Optional<Problem> problem(long nowMicros) {
         return awaitedSinceMicros.orElse(nowMicros) < nowMicros - STALL_MICROS
                 ? Optional.of(new Problem(

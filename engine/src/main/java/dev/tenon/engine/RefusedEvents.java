@@ -16,8 +16,8 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Tells the state which events this process has refused; see {@link AwaitedRetries}. While the state is out of reach, which
- * may be why they were refused, it keeps them and tries again.
+ * Records in the state which events this process has refused; see {@link AwaitedRetries}. While the store is
+ * unreachable, which may be why they were refused, it keeps them in memory and retries.
  */
 final class RefusedEvents {
     private static final long RETRY_MILLIS = 100;
@@ -32,7 +32,10 @@ final class RefusedEvents {
     private final Clock clock;
     private final Executor later;
 
-    /** By feed and event id. The rest of a row is let go, since an outage can refuse many. */
+    /**
+     * The events that are not stored yet, by feed and event id. Only ids and times are kept, since an outage can refuse
+     * many.
+     */
     private final Map<Feed, Map<Origin, AwaitedRetries.Refused>> unstored = new HashMap<>();
 
     private long firstMicros;
@@ -50,7 +53,7 @@ final class RefusedEvents {
         };
     }
 
-    /** Stores them at once, unless the state is the trouble. */
+    /** Records refused inputs, and stores them at once unless the store is unreachable or busy. */
     void refused(List<Input> inputs, Refusal refusal) {
         if (refusal.reason() == Refusal.Reason.STOPPED) {
             return;
@@ -62,7 +65,7 @@ final class RefusedEvents {
         schedule();
     }
 
-    /** Only notes them, and does not block. */
+    /** Records the inputs in memory only, and does not block. */
     synchronized void add(List<Input> inputs) {
         long now = clock.nowMicros();
         firstMicros = now - lastMicros > waitMicros() ? now : firstMicros;
@@ -81,7 +84,7 @@ final class RefusedEvents {
         }
     }
 
-    /** Returns once the state knows of all that were added, or throws its refusal. */
+    /** Stores all events that were added, or throws the store's refusal. */
     void store() {
         for (Map.Entry<Feed, Map<Origin, AwaitedRetries.Refused>> feed : copy().entrySet()) {
             state.awaitRetries(feed.getKey(), feed.getValue(), waitMicros());
@@ -89,7 +92,10 @@ final class RefusedEvents {
         }
     }
 
-    /** Like {@link #store}, but leaves a refusal to a later try. */
+    /**
+     * Stores like {@link #store}, but does not throw. After a refusal the events wait for a later attempt, unless the
+     * pipeline has stopped.
+     */
     private void tryToStore() {
         try {
             store();

@@ -4,25 +4,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** The port through which committed output leaves. It may be called from several threads. */
+/** The destination of committed output. It may be called from several threads. */
 public interface Sink {
     /**
-     * Sends one batch of the outbox. A batch that is sent again has the same sequence number. The future completes within
-     * a bounded time; if it fails, the whole batch stays in the outbox.
+     * Sends one batch of the outbox. A batch that is sent again has the same sequence number. The future completes
+     * within a bounded time; if it fails, the whole batch stays in the outbox.
      */
     CompletableFuture<Delivery> send(long sequence, List<Output> outputs);
 
     /**
-     * The sink for the batches of one outbox. Each shard has its own, and so has a state that is started afresh; within one,
-     * a sequence number is never used twice. A sink that wraps another must pass this call on, and {@link #settled} too.
+     * The sink for the batches of one outbox. Each shard has its own, and so has a state that is started afresh; within
+     * one, a sequence number is never used twice. A sink that wraps another must pass this call on, and
+     * {@link #settled} too.
      */
     default Sink of(long outbox) {
         return this;
     }
 
     /**
-     * Hears, at the end of a tick, that every batch up to these sequence numbers, by outbox, has been taken by some
-     * replica's sink. One that comes after this is a repeat. It does not block.
+     * Is called at the end of a tick, once some replica's sink has taken every batch up to these sequence numbers,
+     * which are keyed by outbox. Any such batch that is sent later is a duplicate. It does not block.
      */
     default void settled(Map<Long, Long> sequences) {}
 

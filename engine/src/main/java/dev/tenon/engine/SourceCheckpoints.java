@@ -11,13 +11,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The positions that readers commit under their leases, as text. They are one stored map, whose fields are {@code LEASE/KEY}. */
+/**
+ * The positions that readers commit under their leases, as text. They are one stored map, whose fields are
+ * {@code LEASE/KEY}.
+ */
 public final class SourceCheckpoints {
     private static final String MAP = "notes";
 
     private SourceCheckpoints() {}
 
-    /** Each lease's checkpoints, by its name. It needs no pipeline, so it also reads state that fits none. */
+    /**
+     * Reads each lease's checkpoints, keyed by the lease's name. It needs no pipeline, so it also works on state that
+     * no longer fits its pipeline.
+     */
     public static Map<String, Map<String, String>> of(Store store) {
         return new StateAccess(store).read(SourceCheckpoints::read).orElse(Map.of());
     }

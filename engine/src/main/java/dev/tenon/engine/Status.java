@@ -15,15 +15,15 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pipeline as its store has it.
+ * A snapshot of a pipeline's progress, counts and problems, as read from its store.
  *
  * @param waitingFor the feed that holds the watermark back, or a table that is not ready
  * @param stopped why the pipeline has stopped, if it has
- * @param unmatched those of the results in which a join found no partner
- * @param deadLetterCount the dead letters: results that the sink will never take, and late and rejected rows with no sink
+ * @param unmatched the number of results in which a join found no partner
+ * @param deadLetterCount counts results that the sink will never take, and late and rejected rows with no sink
  * @param refusing why the events of sources are refused, if they are
  * @param sinkTrouble why output waits in the outbox, if the sink has failed to take it
- * @param problems all that keeps it from moving, these among it, the worst first
+ * @param problems everything that keeps the pipeline from moving, including the reasons above, the worst first
  * @param beforeSnapshot rows of a temporal join that were older than the snapshot whose values they got
  * @param slotLags by the name of a feed that is read through a replication slot
  * @param redelivery null if the watermark does not allow for a broker's retries
@@ -60,7 +60,7 @@ public record Status(
         return Objects.requireNonNull(feed(table).table());
     }
 
-    /** The same, but counting only the rows and results that have come since an earlier status. */
+    /** Returns this status with only the rows and results that were counted after an earlier status. */
     public Status since(Status earlier) {
         return new Status(
                 name,
@@ -96,7 +96,7 @@ public record Status(
     }
 
     /**
-     * One source or table.
+     * The counts and progress of one source or table.
      *
      * @param ready false for a table whose snapshot is not complete
      * @param offsets for each split, the next offset to read
@@ -146,14 +146,15 @@ public record Status(
     }
 
     /**
-     * What a table's reader goes by, and what the table stores.
+     * A table's load state, which its reader acts on, and the size of what it stores.
      *
-     * @param loadId that of the latest load; zero before the first
+     * @param loadId the id of the latest load; zero before the first
      * @param isLoaded whether its reader has said that the origin is read whole, and no other load is under way
      * @param snapshotWanted why the reader must begin a new load, if it must
      * @param hasOpenSnapshot whether a connector's snapshot has begun and not ended
-     * @param waitingLookups rows that wait in lookups: for the table to be ready, or after a miss for an {@link Input.Mark}
-     * @param keys with those that are deleted and not yet removed
+     * @param waitingLookups rows that wait in lookups: for the table to be ready, or after a miss for an
+     *     {@link Input.Mark}
+     * @param keys the number of keys, including those that are deleted and not yet removed
      * @param sourceTables the full names of the database tables whose changes it has taken
      */
     public record TableStatus(
@@ -173,10 +174,10 @@ public record Status(
     }
 
     /**
-     * How one expectation has fared.
+     * The violations of one expectation.
      *
-     * @param violations the rows that broke it or, for a rule that ticks judge, the spans and spells
-     * @param isFailing whether a rule that ticks judge was not met the last time
+     * @param violations the number of rows that broke it or, for a rule that ticks check, of failed spans and periods
+     * @param isFailing whether a rule that ticks check was not met the last time
      */
     public record Expected(Expectation expectation, long violations, boolean isFailing) {
         private Expected since(Expected earlier) {

@@ -32,7 +32,11 @@ import org.jspecify.annotations.Nullable;
 final class StatusReader {
     private StatusReader() {}
 
-    /** @param storeFull why the store has lately refused this process's events, if it has */
+    /**
+     * Builds the status from a view of the state.
+     *
+     * @param storeFull why the store has lately refused this process's events, if it has
+     */
     static Status of(
             Pipeline pipeline,
             TransactionRunner.View view,

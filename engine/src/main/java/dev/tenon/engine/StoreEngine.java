@@ -32,7 +32,10 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The engine: each batch of inputs, and each step of a tick, is a guarded commit to the store. */
+/**
+ * The {@link Engine} that keeps its state in a store. Each batch of inputs, and each step of a tick, is a commit that
+ * applies only if the state version is unchanged.
+ */
 public final class StoreEngine implements Engine {
     /** For this long after the store had no room for events, their senders may be waiting to try again. */
     private static final long FULL_MICROS = 60_000_000;
@@ -51,7 +54,11 @@ public final class StoreEngine implements Engine {
     private volatile @Nullable Full full;
     private volatile @Nullable BrokerMarks marks;
 
-    /** @param executor runs shared commits, and the store calls that follow a sink's answer */
+    /**
+     * Creates an engine with the default tuning.
+     *
+     * @param executor runs shared commits, and the store calls that follow a sink's answer
+     */
     public StoreEngine(
             Pipeline pipeline, Store store, Sink sink, Clock clock, EngineSettings settings, Executor executor) {
         this(pipeline, store, sink, clock, settings, executor, Tuning.DEFAULT);
@@ -101,7 +108,9 @@ public final class StoreEngine implements Engine {
         backlogs.put(feed, backlog);
     }
 
-    /** Says whether this engine's ticks let a {@code retention} run out. Until it is said, they do unless files are read. */
+    /**
+     * Sets whether this engine's ticks let a {@code retention} expire. By default they do, unless files are being read.
+     */
     public void letRetentionRun(boolean runs) {
         context.watermarks()
                 .setRetentionClock(runs ? Watermarks.RetentionClock.RUNS : Watermarks.RetentionClock.STANDS);
@@ -112,16 +121,19 @@ public final class StoreEngine implements Engine {
         context.watermarks().setTimerPeriod(period);
     }
 
-    /** Says that this process takes no posted events and has no timer, so that its being up says nothing of them. */
+    /**
+     * Declares that this process takes no posted events and has no timer, so its uptime does not show that those feeds
+     * are quiet.
+     */
     public void onlyReads() {
         context.watermarks().setOnlyReads();
     }
 
     /**
-     * Has the watermark wait for marks that go through the Broker, and for the fixed redelivery window only where they
-     * do not work. Call it before the first tick.
+     * Makes the watermark wait for marks that go through the Broker. The fixed redelivery window is then used only
+     * where marks do not work. Call it before the first tick.
      *
-     * @return what takes the marks that come back
+     * @return the receiver of the marks that come back
      */
     public BrokerMarks postMarks(BrokerMarks.Poster poster) {
         BrokerMarks made = new BrokerMarks(pipeline(), state.lead(), poster);
@@ -149,7 +161,8 @@ public final class StoreEngine implements Engine {
             sent = state.ingest(inputs);
             full = null;
         } catch (Refusal refusal) {
-            // The header tells of Tenon's own limits, but not of the store's.
+            // The header shows when Tenon's own limit is reached, but not when the store is full, so remember that for
+            // the status.
             if (refusal.reason() == Refusal.Reason.STATE_FULL && !refusal.isOverLimit()) {
                 full = new Full(
                         String.valueOf(refusal.getMessage()), context.clock().nowMicros() + FULL_MICROS);

@@ -10,7 +10,7 @@ public final class Commands {
 
     /** Returns the exit status. */
     public static int execute(Terminal terminal, String... arguments) {
-        // A lambda, so that the server's classes are loaded only for its own command.
+        // A lambda keeps the server's classes from being loaded for other commands.
         return new Cli(() -> new ServeCommand()).execute(terminal, arguments);
     }
 }

@@ -30,12 +30,15 @@ public final class Main {
         StopSignal.exit(Commands.execute(Terminal.system(), arguments));
     }
 
-    /** Until Quarkus boots, every level is on: libraries would format a trace of each record, for nobody to read. */
+    /**
+     * Raises the log level. Until Quarkus boots, every level is on, so libraries would format a trace message for each
+     * record that nobody reads.
+     */
     private static void silenceTraces() {
         if (ImageMode.current().isNativeImage()) {
             Logger.getLogger("").setLevel(Level.WARNING);
         } else {
-            // To ask for a logger would start the log manager, which opens every jar.
+            // Asking for a logger would start the log manager, which opens every jar.
             System.getProperties().putIfAbsent("logging.initial-configurator.min-level", "WARNING");
         }
     }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The stored form of an archive's record: one JSON object, without the fields that it has no value for. */
 public final class ArchiveCodec {
-    /** The fields, for a place that has a schema. */
+    /** The record's fields as columns, for a sink that needs a schema. */
     public static final List<Column> COLUMNS = List.of(
             Column.of("format", Type.LONG),
             Column.of("source", Type.STRING),
@@ -76,7 +76,7 @@ public final class ArchiveCodec {
         return bytes.toByteArray();
     }
 
-    /** Empty for what is no record, such as a line that a crash cut short. */
+    /** Decodes a record. Returns empty for damaged input, such as a line that a crash cut short. */
     public static Optional<ArchiveRecord> decode(byte[] json) {
         try {
             OutputRow fields = new OutputJson(json).row();

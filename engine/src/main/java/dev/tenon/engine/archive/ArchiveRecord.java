@@ -39,7 +39,7 @@ public record ArchiveRecord(
         return origin instanceof Origin.Offset offset ? offset : null;
     }
 
-    /** For a change: when the load of its table began that it is part of or follows, if there has been one. */
+    /** Returns when the table load began that this change belongs to or follows, if there was one. */
     public OptionalLong loadMicros() {
         return change == null
                 ? OptionalLong.empty()

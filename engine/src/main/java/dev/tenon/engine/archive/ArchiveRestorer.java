@@ -28,8 +28,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns one feed's archived records back into inputs, under the feed's present columns. A source's JSON is read anew, so
- * an added or corrected column gets its values. All else, and what came from an attribute, is taken from the archived row.
+ * Turns one feed's archived records back into inputs, under the feed's present columns. A source's JSON is read anew,
+ * so an added or corrected column gets its values. All else, and what came from an attribute, is taken from the
+ * archived row.
  */
 public final class ArchiveRestorer {
     private final Feed feed;

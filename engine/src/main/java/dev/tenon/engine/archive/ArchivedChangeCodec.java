@@ -18,7 +18,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How an archive has a table's change: its row and its time, and an object for the rest. */
+/** Encodes a table's change for the archive as its row, its time, and a JSON object for the rest. */
 final class ArchivedChangeCodec {
     private static final Map<TableChange.Snapshot, String> UPSERTS = Map.of(
             TableChange.Snapshot.NO, "upsert",
@@ -39,7 +39,11 @@ final class ArchivedChangeCodec {
 
     private ArchivedChangeCodec() {}
 
-    /** @param loadMicros when the table's latest load began, which orders the records of different loads */
+    /**
+     * Encodes a change.
+     *
+     * @param loadMicros when the table's latest load began, which orders the records of different loads
+     */
     static Written write(TableChange change, long loadMicros, Function<@Nullable Object[], String> rows) {
         OptionalLong load = Times.known(loadMicros);
         if (change instanceof TableChange.Upsert upsert) {
@@ -80,7 +84,7 @@ final class ArchivedChangeCodec {
         return new Written(new String(change.text(), UTF_8), row, time);
     }
 
-    /** A change that has no time took effect when it arrived. */
+    /** Decodes a change. One that has no time took effect when it arrived. */
     static TableChange read(ArchiveRecord record, Rows rows) throws BadRow {
         OutputRow change = fields(record);
         OptionalLong time = record.timeMicros();

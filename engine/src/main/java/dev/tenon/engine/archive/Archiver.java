@@ -32,7 +32,8 @@ public final class Archiver {
     public static Output output(ArchiveRecord record, long inputDigest) {
         byte[] json = ArchiveCodec.encode(record);
         boolean isChange = record.change() != null;
-        // A change has no digest of its own, and its key keeps a table's changes in one partition.
+        // A change has no digest of its own, so its JSON is hashed. The output's key keeps a table's changes in one
+        // partition.
         long digest = isChange ? Digests.of(new String(json, UTF_8)) : inputDigest;
         return new Output(
                 Output.Kind.ARCHIVED,
@@ -43,7 +44,9 @@ public final class Archiver {
                 null);
     }
 
-    /** A row, a change, or something unreadable, with no verdict against it but that of its decoder. */
+    /**
+     * Makes the record of an input that has not been admitted. It counts as rejected only if it could not be decoded.
+     */
     public ArchiveRecord of(Input input, long nowMicros) {
         return of(
                 input,

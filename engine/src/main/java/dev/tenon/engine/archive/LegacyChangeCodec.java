@@ -37,7 +37,7 @@ final class LegacyChangeCodec {
             return ArchivedChangeCodec.withBefore(
                     new TableChange.Upsert(values, effective, source, TableChange.Snapshot.NO), change, rows);
         }
-        // Nothing tells which rows were of one snapshot, so none of them may supersede another key's.
+        // Nothing tells which rows belonged to one snapshot, so each may supersede only its own key.
         return new TableChange.Upsert(
                 values,
                 isInLog ? time : effective,
@@ -47,10 +47,11 @@ final class LegacyChangeCodec {
 
     private static TableChange truncate(LogPosition position, ChangeSource source) {
         if (source.logTime().isEmpty() && position.isKnown() && position.offset() > 0) {
-            // It cleared an interrupted snapshot.
+            // This truncate cleared an interrupted snapshot.
             return new TableChange.LoadBegins(position.offset(), OptionalLong.empty(), false);
         }
-        // One that ended an edited file's load spares the rows of that load, which have its time.
+        // A truncate that ended an edited file's load must spare that load's rows, which have the same time, so it is
+        // dated just before them.
         return position.offset() >= 0
                 ? new TableChange.Truncate(source)
                 : new TableChange.Truncate(ChangeSource.at(

@@ -16,7 +16,10 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
 
-/** The record of a pipeline's definitions and of the decisions about it. Each entry is committed with what it tells of. */
+/**
+ * The history of a pipeline's definitions, stops, resets and other such events. Each entry is committed together with
+ * the change that it describes.
+ */
 public final class Journal {
     private static final String MAP = "journal";
     private static final String ENTRIES = "journal:entries";
@@ -64,7 +67,7 @@ public final class Journal {
                         offsets));
     }
 
-    /** Also for an entry of an earlier state. */
+    /** Appends an entry, which may have been copied from an earlier state. */
     public static void add(Transaction transaction, Entry entry) {
         long number = transaction.header().number(ENTRIES);
         transaction.header().count(ENTRIES, 1);
@@ -83,7 +86,7 @@ public final class Journal {
         }
     }
 
-    /** Those of one store, oldest first. */
+    /** Reads the entries of one store, oldest first. */
     public static List<Entry> read(Transaction transaction) {
         long count = transaction.header().number(ENTRIES);
         List<byte[]> fields = LongStream.range(Math.max(0, count - KEPT), count)

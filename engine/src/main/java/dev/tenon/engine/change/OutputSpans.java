@@ -12,7 +12,10 @@ import java.util.TreeMap;
  * pipeline.
  */
 public final class OutputSpans {
-    /** Followed by a time: 1 if results are sent from then on, and 0 if they are not. */
+    /**
+     * The prefix of header numbers whose names end in a time. The value is 1 if results are sent from then on, and 0 if
+     * not.
+     */
     private static final String SWITCH = "emit:";
 
     private static final String LATEST = "latestResult";
@@ -38,13 +41,15 @@ public final class OutputSpans {
         return last == null || last.getValue();
     }
 
-    /** Whether it is the same for every result from this time on. */
+    /** Returns whether {@code sends} already applies to every result from this time on. */
     public boolean isAlreadyFrom(long timeMicros, boolean sends) {
         return covers(timeMicros) == sends
                 && !switches.tailMap(timeMicros, false).containsValue(!sends);
     }
 
-    /** Replaces whatever was set from this time on. A pipeline that takes over for the first time sends nothing earlier. */
+    /**
+     * Replaces whatever was set from this time on. A pipeline that takes over for the first time sends nothing earlier.
+     */
     public static void set(Header header, long timeMicros, boolean sends) {
         OutputSpans emission = of(header);
         if (emission.switches.isEmpty()) {

@@ -37,7 +37,7 @@ public final class PipelineDescription {
 
     private PipelineDescription() {}
 
-    /** By the name of each part. */
+    /** Describes each part of a pipeline, keyed by the part's name. */
     public static Map<String, Property> of(Pipeline pipeline) {
         PipelineDescription all = new PipelineDescription();
         Plan plan = pipeline.plan();
@@ -65,7 +65,7 @@ public final class PipelineDescription {
         return all.parts;
     }
 
-    /** What differs; none of it needs a rebuild. */
+    /** Lists the differences between two descriptions. None of them needs a rebuild. */
     public static List<DescriptorChange> edits(Map<String, Property> before, Map<String, Property> after) {
         List<String> texts = new ArrayList<>();
         after.forEach((name, part) -> {
@@ -146,7 +146,7 @@ public final class PipelineDescription {
         return column.format() == null ? text : text + " in the format " + column.format();
     }
 
-    /** A path depends on where a command is run from, so only its last name counts. */
+    /** Describes an input. A path depends on where a command is run from, so only its file name is used. */
     private static String describe(@Nullable From from) {
         return from instanceof From.File file
                 ? "the file " + Path.of(file.path()).getFileName()

@@ -20,7 +20,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** One definition of a pipeline, whole: what its stored rows depend on, and the rest. */
+/**
+ * One complete definition of a pipeline: the state descriptor that its stored rows depend on, and a description of the
+ * rest.
+ */
 public record Revision(StateDescriptor descriptor, int shards, Map<String, Property> description) {
     private static final byte[] FIELD = {'r'};
 
@@ -33,7 +36,7 @@ public record Revision(StateDescriptor descriptor, int shards, Map<String, Prope
         List<DescriptorChange> edits =
                 new ArrayList<>(descriptor.fit(pipeline, shards, isEmpty).edits());
         for (DescriptorChange edit : PipelineDescription.edits(description, PipelineDescription.of(pipeline))) {
-            // An edited reading is said once, with what it means for the state.
+            // A change in how a column is read is reported once, in the form that says what it means for the state.
             String reading = edit.text().replaceFirst("(?s)^the column (.*?) was .*", "the reading of $1 was ");
             if (edits.stream().noneMatch(said -> said.text().startsWith(reading))) {
                 edits.add(edit);
@@ -42,7 +45,10 @@ public record Revision(StateDescriptor descriptor, int shards, Map<String, Prope
         return edits;
     }
 
-    /** As a replica last opened the state with it, but with the rows' present layouts; empty if there is no state. */
+    /**
+     * Returns the revision with which a replica last opened the state, but with the rows' present layouts. It is empty
+     * if there is no state.
+     */
     public static Optional<Revision> running(Transaction transaction) {
         Optional<StateDescriptor> rows = read(transaction, StateDescriptor.field());
         return rows.map(stored -> new Revision(

@@ -6,12 +6,12 @@ import dev.tenon.state.codec.ByteWriter;
 import java.util.List;
 import java.util.OptionalLong;
 
-/** The stored form of the outputs of one batch that were set aside: when and why, and then a batch of them. */
+/** Encodes the dead letters of one output batch: the time, the reason, and then the outputs as a batch. */
 public final class DeadLetterCodec {
     /** A state of format 2 has bare batches, which start with 1. */
     private static final int WITH_REASON = 2;
 
-    /** Outputs that were set aside together. A state of format 2 kept neither the time nor the reason. */
+    /** Outputs that became dead letters together. A state of format 2 kept neither the time nor the reason. */
     public record Entry(OptionalLong atMicros, String reason, List<Output> outputs) {}
 
     private DeadLetterCodec() {}

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OutputBatchCodec {
     private static final int FORMAT = 3;
-    /** It differs only in that all its outputs are JSON. */
+    /** An earlier format, which differs only in that all its outputs are JSON. */
     private static final int JSON_FORMAT = 1;
 
     /** A kind or a type is stored as its place in one of these lists. */
@@ -43,7 +43,7 @@ public final class OutputBatchCodec {
 
     private OutputBatchCodec() {}
 
-    @SuppressWarnings("ReferenceEquality") // an equal schema is only written once more
+    @SuppressWarnings("ReferenceEquality") // Comparing by identity is safe: at worst, an equal schema is written again.
     public static byte[] encode(List<Output> outputs) {
         ByteWriter out = new ByteWriter(128 + 64 * outputs.size()).oneByte(FORMAT);
         OutputSchema[] schemas = new OutputSchema[KINDS.size()];

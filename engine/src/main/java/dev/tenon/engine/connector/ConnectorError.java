@@ -2,7 +2,9 @@ package dev.tenon.engine.connector;
 
 import org.jspecify.annotations.Nullable;
 
-/** Trouble with an outside system. The message is for the user: it gives the cause and the fix, and holds no secret. */
+/**
+ * A failure of an external system. The message is for the user: it gives the cause and the fix, and holds no secret.
+ */
 public class ConnectorError extends RuntimeException {
     private static final long serialVersionUID = 1;
 

@@ -9,7 +9,7 @@ public interface ExternalResource {
     /** The key of a checkpoint that says how to remove the resource by hand. */
     String CLEANUP_KEY = "cleanup";
 
-    /** Its name there; or, if its reader takes a lease, that of the lease. */
+    /** Returns its name in the external system or, if its reader takes a lease, the lease's name. */
     String name();
 
     /** The system that it is in. Safe to show. */
@@ -17,21 +17,24 @@ public interface ExternalResource {
 
     List<Feed> feeds();
 
-    /** The checkpoint is what the holders of its lease have committed, and tells what this state has made. */
+    /**
+     * Looks up what exists now. The checkpoint, which the holders of its lease have committed, tells what this state
+     * has created.
+     */
     Leftovers find(Map<String, String> checkpoint);
 
     /** Removes what this state has made, and nothing of anyone else's. */
     void remove(Map<String, String> checkpoint);
 
     /**
-     * What is there now.
+     * The resources that exist now.
      *
      * @param own what {@link #remove} removes, such as {@code the replication slot tenon_orders_1a2b3c}
      * @param foreign for what has the same name and was made by another state, the statements that remove it
      */
     record Leftovers(List<String> own, List<String> foreign) {}
 
-    /** It cannot be removed, because a replica is still reading. */
+    /** Thrown when the resource cannot be removed because a replica is still reading. */
     final class InUse extends ConnectorError {
         private static final long serialVersionUID = 1;
 

@@ -7,7 +7,7 @@ import java.util.List;
 
 /** A source that gives its inputs in batches, for a {@link PollingReader} to commit. One thread uses it. */
 public interface PollableSource extends AutoCloseable {
-    /** Called before the first batch, and again if it throws a refusal that passes. */
+    /** Is called before the first batch, and again if it throws a transient refusal. */
     default void begin(Engine engine) {}
 
     default boolean isFinished() {

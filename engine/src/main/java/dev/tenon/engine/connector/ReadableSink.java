@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A sink whose rows can be read back: for {@code compare}, and to serve as an archive. */
 public interface ReadableSink extends To {
-    /** What messages call it. Safe to show. */
+    /** Returns its name for messages, which holds no secret. */
     String label();
 
     boolean exists();

@@ -6,7 +6,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * What source readers are for.
+ * The settings with which source readers are created.
  *
  * @param isTrial the state ends with the process, so no other replica shares it and nothing may be left behind
  * @param sourcesWait true while only tables are to be read

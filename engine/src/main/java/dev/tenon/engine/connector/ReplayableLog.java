@@ -12,7 +12,7 @@ import java.util.function.ToLongBiFunction;
 
 /** A source of the kind {@link SourceKind#LOG} whose records {@code reset} and {@code refresh} can read again. */
 public interface ReplayableLog extends From {
-    /** So many offsets are likely to have a record among them. */
+    /** A range of this many offsets is likely to contain a record. */
     int FIRST_FEW = 16;
 
     /**
@@ -41,7 +41,9 @@ public interface ReplayableLog extends From {
          */
         void inputs(Feed feed, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs);
 
-        /** The facts are those of the state that is rebuilt. */
+        /**
+         * Describes what the log has of a table. The facts are the reader values of the state that is being rebuilt.
+         */
         TableContent contentOf(Table table, Map<String, Long> facts);
     }
 
@@ -50,16 +52,16 @@ public interface ReplayableLog extends From {
         /** Whether the log alone gives the table all its rows, and no others. */
         boolean isWhole();
 
-        /** That it has lost records which the table needs, unless the pipeline file accepts that. */
+        /** Explains that the log has lost records which the table needs, unless the pipeline file accepts that. */
         Optional<String> lostStart();
 
-        /** Why it cannot be the log that these offsets were read from, if so. */
+        /** Explains why this cannot be the log that these offsets were read from, or returns empty. */
         Optional<String> otherLogThan(Map<String, Long> offsets);
 
-        /** That compaction may have removed tombstones from these offsets on, if so. */
+        /** Explains that compaction may have removed tombstones from these offsets on, or returns empty. */
         Optional<String> lostTombstonesAfter(Map<String, Long> offsets);
 
-        /** For a new state that has read the log to its end. */
+        /** Returns the inputs that store the reader's values in a new state that has read the log to its end. */
         List<Input> facts();
     }
 }

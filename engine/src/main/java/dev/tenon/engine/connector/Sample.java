@@ -29,7 +29,7 @@ public interface Sample {
     interface OfTable extends Sample {
         TableShape shape();
 
-        /** None if its inserts are to be a stream. */
+        /** Returns the key columns, or none if the table's inserts are to be read as a stream. */
         List<String> key();
 
         OfTable asStream();
@@ -40,10 +40,10 @@ public interface Sample {
 
     /** Takes records that have no declared columns yet. */
     interface Records {
-        /** It need not be valid. */
+        /** Takes one JSON record, which need not be valid. */
         void json(byte[] object);
 
-        /** Comes once, before any cells. */
+        /** Takes the column names. It is called once, before any cells. */
         void header(List<String> names);
 
         void cells(List<String> cells);

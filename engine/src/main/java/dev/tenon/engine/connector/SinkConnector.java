@@ -11,7 +11,7 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that Tenon does with one kind of sink. Any method may throw a {@link ConnectorError}.
+ * The connector for one kind of sink. Any method may throw a {@link ConnectorError}.
  *
  * @param <T> what {@link #parseTo} returns
  */

@@ -9,13 +9,13 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a sink writer is for.
+ * The settings with which a sink writer is created.
  *
  * @param role null for the results
- * @param keep how long rows are to be kept; null is for ever, or as the place decides
+ * @param keep how long rows are to be kept; null means for ever, or as the destination decides
  * @param isTrial the state ends with the process, so that nobody else will finish what this writer has taken
  * @param inputDigest for the results of a run over files, a digest of the files
- * @param onBroken told of a failure that no retry mends
+ * @param onBroken is told of a failure that no retry can fix
  */
 public record SinkSetup(
         Pipeline pipeline,

@@ -11,8 +11,8 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * All that Tenon does with one kind of source. A method gets all of a pipeline's feeds of this kind, so that they can
- * share a connection, and may throw a {@link ConnectorError}.
+ * The connector for one kind of source. A method gets all of a pipeline's feeds of this kind, so that they can share a
+ * connection, and may throw a {@link ConnectorError}.
  *
  * @param <F> what {@link #parseFrom} returns
  */
@@ -35,7 +35,10 @@ public interface SourceConnector<F extends From> extends ConnectorSyntax.OfSourc
         return Optional.empty();
     }
 
-    /** Lets {@code tenon status} count the unread records, by {@link Engine#watch}. Returns what ends that. */
+    /**
+     * Lets {@code tenon status} count the unread records, through {@link Engine#watch}. Returns an action that stops
+     * the monitoring.
+     */
     default Runnable monitorLag(Map<Feed, F> feeds, Engine engine, Consumer<String> warn) {
         return () -> {};
     }

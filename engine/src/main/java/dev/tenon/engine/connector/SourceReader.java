@@ -32,13 +32,13 @@ public interface SourceReader {
         /** The lease that is held, for a reader that names one. */
         Lease lease();
 
-        /** Whether to return: the process is stopping, or the lease is lost. */
+        /** Returns whether the reader should return, because the process is stopping or the lease is lost. */
         boolean isStopping();
 
         /** Waits, and then answers like {@link #isStopping}. A stop ends the wait. */
         boolean isStoppingAfter(long millis);
 
-        /** Has a stop run this, which must not block. */
+        /** Registers an action that runs when the runner stops. It must not block. */
         void onStop(Runnable wake);
 
         /** Says that the stored offsets have been compared with the source. */
@@ -55,7 +55,7 @@ public interface SourceReader {
     /** Called first, on the thread that starts the process. A replica that only ticks calls nothing else. */
     default void open(Engine engine) {}
 
-    /** Where its feeds end, once it is open; none for a feed that has no end to ask for. */
+    /** Returns the backlogs of its feeds, once it is open. A feed that has no end offsets has none. */
     default Map<Feed, Backlog> backlogs() {
         return Map.of();
     }
@@ -67,13 +67,13 @@ public interface SourceReader {
 
     /**
      * Reads for as long as it can. It is called again after a pause if it returns false, loses its lease, or throws a
-     * {@link Refusal} or a {@link ConnectorError} that may pass. Anything else that it throws ends the process.
+     * {@link Refusal} or a transient {@link ConnectorError}. Anything else that it throws ends the process.
      *
      * @return true if its feeds have ended
      */
     boolean read(Context context) throws IOException;
 
-    /** Hears that the engine takes nothing at present. To throw ends the process. */
+    /** Is called when the engine has refused a call. Throwing from here ends the process. */
     default void refused(Refusal refusal, Context context) {
         if (refusal.reason() == Refusal.Reason.STOPPED) {
             throw refusal;

@@ -31,6 +31,6 @@ public interface VersionedTable extends From {
      */
     List<String> scan(Feed feed, Consumer<Input> rows);
 
-    /** Where it ends at each call. */
+    /** Returns a backlog that gives the table's current end at each call. */
     Backlog backlog();
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Converts values to one column's type, or refuses them where something would be lost. Thread-safe. */
 public final class ColumnReader {
-    /** So many characters of a number always fit in a long. */
+    /** A number of up to this many characters always fits in a long. */
     private static final int SHORT_NUMBER_CHARS = 18;
 
     private final int position;
@@ -27,7 +27,7 @@ public final class ColumnReader {
     private final NumberReader numbers;
     private final TimeReader times;
 
-    /** Whether settings have a say in what a value means, so that it must be read as text. */
+    /** Whether settings affect what a value means, so that it must be read as text. */
     private final boolean needsText;
 
     ColumnReader(Schema schema, int position, Json json, RecordLimits limits) {
@@ -104,7 +104,9 @@ public final class ColumnReader {
         };
     }
 
-    /** The same for the value at a parser's token, which it consumes. The usual ones are read from the parser's buffer. */
+    /**
+     * Converts and consumes the value at a parser's token. Common values are read straight from the parser's buffer.
+     */
     @Nullable
     Object fromJson(JsonParser parser) throws IOException, BadRow {
         JsonToken token = parser.currentToken();
@@ -207,7 +209,7 @@ public final class ColumnReader {
         return convert(numeric ? numbers.plain(text, notation) : text, notation);
     }
 
-    /** A value that already has a type, as one of this column's. */
+    /** Converts a value that already has a type to this column's type. */
     public @Nullable Object fromValue(Type from, Object value) throws BadRow {
         if (from == type) {
             return value instanceof BigDecimal number ? numbers.checked(number) : value;
@@ -254,7 +256,9 @@ public final class ColumnReader {
         };
     }
 
-    /** Text that is not JSON is a JSON string, unless it sets out to be an object or an array. */
+    /**
+     * Parses text for a JSON column. Invalid JSON becomes a JSON string, unless it starts like an object or an array.
+     */
     private @Nullable String parsed(String text) throws BadRow {
         try (JsonParser parser = json.parser(text)) {
             JsonToken first = parser.nextToken();

@@ -31,12 +31,15 @@ public enum DecimalMark {
         return point == COMMA.fits(text) ? Optional.empty() : Optional.of(point ? POINT : COMMA);
     }
 
-    /** Whether this number is about one with one mark, and over a thousand with the other, as 1.234 is. */
+    /** Returns whether this number's separator could be a decimal mark or group thousands, as in 1.234. */
     public static boolean isAmbiguous(String text) {
         return AMBIGUOUS.matcher(text).matches();
     }
 
-    /** With ASCII for the full-width digits of East Asian keyboards, and -12.25 for an accountant's (12.25) or 12.25-. */
+    /**
+     * Replaces the full-width characters of East Asian keyboards by ASCII, and an accountant's (12.25) or 12.25- by
+     * -12.25.
+     */
     public static String unadorned(String text) {
         if (NumberSyntax.isPlain(text)) {
             return text;

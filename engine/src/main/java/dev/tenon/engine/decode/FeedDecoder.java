@@ -12,7 +12,7 @@ public interface FeedDecoder {
     /** For a transport whose records have no attributes. */
     Function<String, @Nullable String> NO_ATTRIBUTES = name -> null;
 
-    /** How the fields start that Debezium adds to a row when it flattens an event. */
+    /** The prefix of the fields that Debezium adds to a row when it flattens an event. */
     String ADDED_PREFIX = "__";
 
     /**
@@ -22,7 +22,7 @@ public interface FeedDecoder {
      */
     Input decode(Origin origin, RawRecord record, Function<String, @Nullable String> attributes);
 
-    /** The same for JSON in UTF-8. */
+    /** Decodes one record of JSON in UTF-8. */
     default Input decode(Origin origin, byte[] json, Function<String, @Nullable String> attributes) {
         return decode(origin, JsonRecord.of(json), attributes);
     }
@@ -38,7 +38,7 @@ public interface FeedDecoder {
     Input row(Origin origin, @Nullable Object[] values, Supplier<String> raw);
 
     /**
-     * The same for a row of CSV, which may be a flattened change event.
+     * Returns the input for a row of CSV, which may be a flattened change event.
      *
      * @param added the cells whose headings start with {@link #ADDED_PREFIX}, by their headings in lower case
      */

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * {@link BadRow} in the row, since a field with the exact name may still replace it.
  */
 final class FieldTree {
-    /** Stands in the row for a NULL that the record gives, so that only a column that it lacks is left null. */
+    /** A placeholder in the row for an explicit NULL, so that only a column that the record lacks is left null. */
     enum Null {
         /** The column's own field is there. */
         GIVEN,
@@ -32,7 +32,7 @@ final class FieldTree {
     private static final byte BUT_FOR_CASE = 2;
     private static final byte EXACT = 3;
 
-    // The names come from the data, so only so many are remembered.
+    // The names come from the data, so the cache of them is bounded.
     private static final int MAX_REMEMBERED_NAMES = 1000;
     private static final int MAX_REMEMBERED_CHARS = 100;
 
@@ -58,7 +58,7 @@ final class FieldTree {
 
     private FieldTree(Json json, String name, int position, int depth, List<ColumnReader> readers) {
         this.json = json;
-        this.name = name.intern(); // as the parser's names are, which makes them quick to compare
+        this.name = name.intern(); // The parser interns its names too, so they compare quickly.
         this.position = position;
         this.columns =
                 readers.stream().filter(reader -> reader.path().size() == depth).toArray(ColumnReader[]::new);
@@ -73,7 +73,10 @@ final class FieldTree {
         below.forEach(child -> byField.put(child.name, match(child.name)));
     }
 
-    /** A field that one column names, in whatever case, serves no other: {@code _id} is then not also {@code id}. */
+    /**
+     * Finds the children that a field can serve. A field that one column names exactly, ignoring case, serves no other:
+     * {@code _id} is then not also {@code id}.
+     */
     private Match[] match(String field) {
         String essence = FieldNames.essence(field);
         List<FieldTree> alike = byEssence.getOrDefault(essence, List.of());
@@ -115,7 +118,7 @@ final class FieldTree {
         }
     }
 
-    /** The same for a record that needs no parsing. */
+    /** Reads the fields of a typed record, which needs no parsing. */
     void readRecord(TypedRecord record, ValueEncoding encoding, @Nullable Object[] row) throws IOException {
         byte[] closest = new byte[children.length];
         for (int i = 0; i < record.names().size(); i++) {

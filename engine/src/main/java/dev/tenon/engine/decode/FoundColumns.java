@@ -7,7 +7,10 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Which of a feed's columns the JSON records of one file have had, if only as null. It serves one thread. */
+/**
+ * Tracks which of a feed's columns have appeared in the JSON records of one file, even if only as null. It is not
+ * thread-safe.
+ */
 public final class FoundColumns {
     private static final int SHOWN_COLUMNS = 10;
 
@@ -29,7 +32,7 @@ public final class FoundColumns {
         return absent.isEmpty();
     }
 
-    /** Runs a decoding, and notes the rows that the decoder reads in it, in whatever envelope they lie. */
+    /** Runs a decoding, and records the columns of the rows that it reads, whatever envelope they are in. */
     public <T> T noting(Supplier<T> decoding) {
         return decoder.reportingTo(this, decoding);
     }

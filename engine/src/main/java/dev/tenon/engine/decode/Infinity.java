@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * PostgreSQL's {@code infinity} and {@code -infinity}. Debezium takes the JDBC driver's stand-ins for them through its
  * ordinary conversions, where some overflow, and its snapshots give other dates than its log does.
  */
-@SuppressWarnings("ImmutableEnumChecker") // its sets and lists cannot be changed
+@SuppressWarnings("ImmutableEnumChecker") // Its sets and lists are immutable.
 public enum Infinity {
     POSITIVE(
             "infinity",

@@ -34,7 +34,7 @@ public final class Json {
         this.factory = JsonFactory.builder()
                 .disable(JsonFactory.Feature.CHARSET_DETECTION)
                 .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
-                .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS) // as Python writes them
+                .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS) // Python writes NaN and Infinity without quotes.
                 .streamReadConstraints(StreamReadConstraints.builder()
                         .maxNestingDepth(limits.jsonDepth())
                         .maxNumberLength(limits.digits())
@@ -185,7 +185,7 @@ public final class Json {
         String place = at == null || at.getByteOffset() < 0 ? "" : " near byte " + (at.getByteOffset() + 1);
         String cause =
                 message.replaceFirst("(?s)(: enable `| \\(for \\w+ starting| \\(not recognized as|, from `).*", "");
-        // A log gets the fix without the parser's words, which quote the record, so the fix names the usual causes.
+        // A log omits the parser's message, which quotes the record, so the fix itself names the usual causes.
         String fix = at != null && at.getByteOffset() == 0
                 ? "start each record with {, and remove comments and other text"
                 : cause.matches("Unexpected character \\('(}'.*to start field name|]'.*expected a value).*")

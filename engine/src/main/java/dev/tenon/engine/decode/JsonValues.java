@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the values of a {@link TypedRecord} from JSON, and prints them as JSON. */
 public final class JsonValues {
-    /** For text that has passed the limits on its way in. */
+    /** A factory without limits, for text that was already checked against them when it arrived. */
     public static final JsonFactory UNLIMITED = JsonFactory.builder()
             .disable(JsonFactory.Feature.CHARSET_DETECTION)
             .streamReadConstraints(StreamReadConstraints.builder()
@@ -35,7 +35,10 @@ public final class JsonValues {
                     .build())
             .build();
 
-    /** That of PostgreSQL. A broken record could claim one that fills the memory with zeros. */
+    /**
+     * PostgreSQL's greatest scale. A broken record could claim a scale whose plain text would fill the memory with
+     * zeros.
+     */
     private static final int MAX_PLAIN_SCALE = 16_383;
 
     private JsonValues() {}
@@ -59,7 +62,7 @@ public final class JsonValues {
         } else if (token.isNumeric()) {
             boolean isLong = token == JsonToken.VALUE_NUMBER_INT
                     && parser.getNumberType() != JsonParser.NumberType.BIG_INTEGER
-                    && (parser.getLongValue() != 0 || parser.getTextLength() == 1); // -0 keeps its sign
+                    && (parser.getLongValue() != 0 || parser.getTextLength() == 1); // -0 keeps its sign.
             return isLong ? Long.valueOf(parser.getLongValue()) : new TypedRecord.Numeral(parser.getText());
         }
         return token.isBoolean()

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param unit what a time's number counts
  */
 public record LogicalType(Kind kind, ChronoUnit unit) {
-    /** For a value that means what it says. */
+    /** The type of a value that needs no interpretation. */
     public static final LogicalType NONE = new LogicalType(Kind.NONE, ChronoUnit.FOREVER);
 
     /** The kinds of meaning. */
@@ -109,7 +109,10 @@ public record LogicalType(Kind kind, ChronoUnit unit) {
         }
     }
 
-    /** Geometry and vectors are {@link #NONE}: they are structs and arrays of ordinary values. */
+    /**
+     * Looks up a logical type by name. Geometry and vectors are {@link #NONE}: they are structs and arrays of ordinary
+     * values.
+     */
     public static LogicalType named(String name) {
         return BY_NAME.getOrDefault(name, NONE);
     }
@@ -160,7 +163,10 @@ public record LogicalType(Kind kind, ChronoUnit unit) {
         }
     }
 
-    /** The same for a value that is text. Debezium's ISO strings end in Z even where they have no zone. */
+    /**
+     * Returns a text value as a database prints it. Debezium's ISO strings end in Z even where they have no zone, so
+     * that is removed.
+     */
     public String text(String written) {
         Infinity infinity = isPointInTime() ? Infinity.of(written) : null;
         if (infinity != null) {
@@ -214,7 +220,10 @@ public record LogicalType(Kind kind, ChronoUnit unit) {
         return Objects.<Object>requireNonNullElse(text(count), count);
     }
 
-    /** The same for a string. A database's JSON becomes part of the value around it. */
+    /**
+     * Converts a string to a value of a {@link TypedRecord}. A database's JSON is parsed, so that it nests in the value
+     * around it.
+     */
     public @Nullable Object value(String written, Json json) {
         try {
             return kind == Kind.JSON ? json.parse(written) : text(written);

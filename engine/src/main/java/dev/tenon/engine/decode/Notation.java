@@ -4,11 +4,11 @@ import dev.tenon.core.spec.Column;
 import java.util.Optional;
 
 /**
- * What a file as a whole says about values that can be read in two ways. It is asked only when such a value is met,
- * so it may take its time.
+ * Resolves ambiguous numbers and dates from the evidence of a whole file. It is asked only when such a value is met, so
+ * it may be slow.
  */
 public interface Notation {
-    /** For a value that stands alone. */
+    /** The notation for a value that has no file around it. */
     Notation UNKNOWN = new Notation() {
         @Override
         public Optional<DecimalMark> decimalMark(Column column) {

@@ -4,7 +4,7 @@ import dev.tenon.core.spec.Limit;
 import java.util.Map;
 
 /**
- * How much one record may ask of its reader. Each limit is set by an environment variable.
+ * The limits on one record, each of which is set by an environment variable.
  *
  * @param jsonDepth levels of nesting in JSON
  * @param digits digits of a number

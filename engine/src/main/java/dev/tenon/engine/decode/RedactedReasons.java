@@ -3,7 +3,7 @@ package dev.tenon.engine.decode;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** The reason for a rejection quotes the value at fault. That is part of a row, so a log gets the reason without it. */
+/** Removes the quoted value from the reason for a rejection, so that row data does not reach the log. */
 public final class RedactedReasons {
     private record Quote(Pattern pattern, String replacement) {
         Quote(String regex, String replacement) {

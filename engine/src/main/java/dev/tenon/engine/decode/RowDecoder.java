@@ -35,10 +35,10 @@ public final class RowDecoder {
     private final FieldTree fields;
     private final List<ColumnReader> fromFields;
 
-    @SuppressWarnings("ThreadLocalUsage") // a parser belongs to this decoder's limits, and decoders last for the run
+    @SuppressWarnings("ThreadLocalUsage") // A parser has this decoder's limits, and decoders last for the run.
     private final ThreadLocal<ReusedParser> parsers;
 
-    /** Several files may share a decoder, so what is found goes to the one whose record this thread is reading. */
+    /** Several files may share a decoder, so each thread reports found columns to the file that it is reading. */
     @SuppressWarnings("ThreadLocalUsage")
     private final ThreadLocal<@Nullable FoundColumns> found = new ThreadLocal<>();
 
@@ -78,7 +78,7 @@ public final class RowDecoder {
         return List.of(columns);
     }
 
-    /** Reads a record whose values mean what they say. */
+    /** Decodes a record whose values have no special encoding. */
     public @Nullable Object[] decode(RawRecord record, Function<String, @Nullable String> attributes) throws BadRow {
         @Nullable Object[] row = readWhole(record, attributes, ValueEncoding.PLAIN);
         compute(row);
@@ -187,7 +187,7 @@ public final class RowDecoder {
         }
     }
 
-    /** Puts values in place of the marks that {@link FieldTree} leaves, and adds the attributes. */
+    /** Replaces the placeholders that {@link FieldTree} leaves, and adds the attributes. */
     private @Nullable Object[] finish(
             @Nullable Object[] row, Function<String, @Nullable String> attributes, IntPredicate needed) throws BadRow {
         for (int i = 0; i < row.length; i++) {
@@ -232,7 +232,9 @@ public final class RowDecoder {
         }
     }
 
-    /** Only a parser that starts at the record can tell where in it the fault is. */
+    /**
+     * Reads a record with a fresh parser, since only one that starts at the record can report a fault's position in it.
+     */
     private void readWithOwnParser(JsonRecord text, ValueEncoding encoding, @Nullable Object[] row)
             throws IOException, BadRow {
         try (JsonParser parser = json.parser(text.data(), text.first(), text.end())) {

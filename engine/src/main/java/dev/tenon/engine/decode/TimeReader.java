@@ -63,7 +63,7 @@ final class TimeReader {
         this.numbers = numbers;
     }
 
-    /** Strict, so that 31 February is refused; a strict yyyy needs its era. */
+    /** Makes a strict formatter, so that 31 February is refused. A strict yyyy needs an era, so that has a default. */
     private static DateTimeFormatter formatter(String pattern) {
         return new DateTimeFormatterBuilder()
                 .parseCaseInsensitive()

@@ -17,12 +17,12 @@ import java.util.HexFormat;
 public final class JsonBuffer {
     static final int MOST_BYTES_PER_CHAR = 6;
 
-    /** The room that a large value has needed is not kept. */
+    /** A buffer that has grown beyond this size is released when it is cleared. */
     private static final int KEPT_BYTES = 1 << 20;
 
     private static final String ESCAPED_BY_A_LETTER = "\"\\\n\r\t";
     private static final int LONG_DIGITS = 19;
-    /** Room for what follows a large value, which would else be copied once more. */
+    /** Extra capacity for what follows a large value, which would otherwise be copied once more. */
     private static final int SLACK_BYTES = 1024;
 
     private static final HexFormat HEX = HexFormat.of();
@@ -58,7 +58,7 @@ public final class JsonBuffer {
         }
     }
 
-    /** NaN and the infinities, which JSON lacks, are strings. */
+    /** Writes a value. NaN and the infinities, which JSON lacks, are written as strings. */
     JsonBuffer value(Type type, Object value) {
         return switch (type) {
             case STRING -> string((String) value);

@@ -1,6 +1,6 @@
 package dev.tenon.engine.encode;
 
-/** What an output says: a typed row, or an object that is JSON already. Either can be had in both forms. */
+/** The content of an output, which is a typed row or a ready JSON object. Each can be converted to the other. */
 public sealed interface OutputData permits OutputRow, OutputJson {
     OutputRow row();
 

@@ -59,9 +59,9 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
     }
 
     /**
-     * Whether its strings and JSON values alone would be written as more than so many bytes of JSON.
+     * Returns whether its strings and JSON values alone would take more than {@code maxBytes} as JSON.
      *
-     * @param chars their lengths together, which mostly settles it
+     * @param chars their total length, which usually decides this without a scan
      */
     public boolean exceeds(long chars, long maxBytes) {
         if (chars <= maxBytes / JsonBuffer.MOST_BYTES_PER_CHAR) {
@@ -85,7 +85,7 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
         return value == null ? null : print(schema.type(column), value);
     }
 
-    /** The same by the column's name; null too if there is no such column. */
+    /** Returns the text of the named column, or null if it is NULL or there is no such column. */
     public @Nullable String text(String name) {
         int column = schema.names().lastIndexOf(name);
         return column < 0 ? null : text(column);

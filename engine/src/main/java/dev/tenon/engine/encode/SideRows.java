@@ -25,12 +25,12 @@ public final class SideRows {
         return new OutputRow(LATE, new Object[] {source, id, new String(rowJson, UTF_8), watermarkMicros});
     }
 
-    /** It has the first 64 kB of the row's text. */
+    /** Returns the report of a rejected row, with the first 64 kB of its text. */
     public static OutputRow rejected(String source, String id, String reason, String raw) {
         return new OutputRow(REJECTED, new Object[] {source, id, reason, capped(raw)});
     }
 
-    /** The event's id and the row are there if one row broke the expectation. */
+    /** Returns the report of a broken expectation. It has the event's id and the row if one row broke it. */
     public static OutputRow violation(
             Expectation expectation, String message, @Nullable String id, byte @Nullable [] rowJson) {
         Map<String, @Nullable String> fields = new LinkedHashMap<>();
@@ -55,7 +55,7 @@ public final class SideRows {
             return raw;
         }
         int end = MAX_RAW_BYTES;
-        while ((bytes[end] & 0xC0) == 0x80) { // the middle of a character
+        while ((bytes[end] & 0xC0) == 0x80) { // Do not cut in the middle of a character.
             end--;
         }
         return new String(bytes, 0, end, UTF_8);

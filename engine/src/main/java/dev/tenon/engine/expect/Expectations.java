@@ -20,9 +20,9 @@ import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A pipeline's expectations, with what they keep. */
+/** A pipeline's expectations, which are its data quality rules, together with their state. */
 public final class Expectations {
-    /** Starts the names of the buffers that hold no rows of a join. */
+    /** The prefix of the buffers of {@code unique} rules, which do not count as a join's rows. */
     public static final String UNIQUE_BUFFER = "unique:";
 
     private final Pipeline pipeline;
@@ -32,7 +32,11 @@ public final class Expectations {
     private final Map<String, SchemaDriftDetector> watches = new HashMap<>();
     private final @Nullable RowRules ofResults;
 
-    /** @param reachMicros how far behind the watermark a row or a result can be */
+    /**
+     * Builds the rules of a pipeline.
+     *
+     * @param reachMicros how far behind the watermark a row or a result can be
+     */
     public Expectations(Pipeline pipeline, Lateness lateness, long reachMicros) {
         this.pipeline = pipeline;
         this.lateness = lateness;
@@ -111,7 +115,8 @@ public final class Expectations {
     /** See {@link TimedRules#judge}. */
     public void judge(Transaction transaction, Header totals, long upSince) {
         if (!pipeline.expectations().isEmpty()) {
-            // A gap is the source's own if nothing was missed before this process started.
+            // If nothing was missed before this process started, an earlier gap is the source's and not due to
+            // downtime.
             TimedRules.judge(
                     transaction,
                     pipeline,
@@ -132,7 +137,10 @@ public final class Expectations {
         TimedRules.addSpans(shard, total);
     }
 
-    /** Comes after the joins' sweeps. Returns false if more is due than the transaction has room for. */
+    /**
+     * Removes the expired values of {@code unique} rules, after the joins' sweeps. Returns false if more is due than
+     * the transaction has room for.
+     */
     public boolean sweep(Transaction transaction) {
         boolean all = ofResults == null
                 || sweep(transaction, ofResults, pipeline.plan().firstFeed());

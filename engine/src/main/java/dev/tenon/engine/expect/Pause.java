@@ -12,7 +12,10 @@ import dev.tenon.state.header.Header;
 import java.util.List;
 import java.util.Optional;
 
-/** A stop by an expectation, or at a doubt about an input. Unlike one for lost state, it leaves the state whole, and {@code resume} ends it. */
+/**
+ * Pauses a pipeline for a failed expectation or a doubtful input. Unlike a stop for lost state, a pause leaves the
+ * state intact, and {@code resume} ends it.
+ */
 public final class Pause {
     /** The digest of the row at which it stopped, by the id of the expectation. */
     static final String STOPPED_AT = "stoppedAt:";
@@ -45,7 +48,10 @@ public final class Pause {
         ACCEPT
     }
 
-    /** For {@link PauseSignal#untilAccepted}. It lasts, since a snapshot that is taken again meets the same rows. */
+    /**
+     * Returns what {@code resume} decided about a {@link PauseSignal#untilAccepted} pause. The decision is kept, since
+     * a repeated snapshot meets the same rows.
+     */
     public static Waiver waiver(Header header, String name, long digest) {
         long waived = header.number(waiver(name, digest));
         return waived == 0 ? Waiver.NONE : waived == ACCEPT ? Waiver.ACCEPT : Waiver.REJECT;
@@ -93,7 +99,10 @@ public final class Pause {
         return Optional.of(reason);
     }
 
-    /** What a row that breaks a rule of {@code fail} gets: the same, unless {@link #end} has decided otherwise. */
+    /**
+     * Returns what to do with a row that breaks a {@code fail} rule. It fails, unless {@link #end} has accepted or
+     * quarantined it.
+     */
     static Expectation.Otherwise outcome(Header header, Violation violation) {
         Long waived = header.numbers.remove(waiver(violation.expectation().id(), violation.digest()));
         return waived == null

@@ -4,14 +4,18 @@ import dev.tenon.engine.task.Transaction;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Ends a transaction, without a commit, at something that is to stop the pipeline until it is resumed. */
+/** Aborts a transaction because the pipeline must pause until it is resumed. */
 public final class PauseSignal extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     private final transient @Nullable Violation violation;
     private final transient Map<String, Long> remembered;
 
-    /** @param remembered numbers for the header, by which the same breach does not stop the pipeline again */
+    /**
+     * Creates the signal for a broken expectation.
+     *
+     * @param remembered numbers for the header, by which the same breach does not stop the pipeline again
+     */
     PauseSignal(Violation violation, Map<String, Long> remembered) {
         this(violation.message(), violation, remembered);
     }
@@ -27,7 +31,10 @@ public final class PauseSignal extends RuntimeException {
         return new PauseSignal(reason, null, Map.of());
     }
 
-    /** A stop whose risk {@code resume} accepts; {@link Pause#waiver} then has it under this name and digest. */
+    /**
+     * Returns a pause that {@code resume} waives. {@link Pause#waiver} then finds the decision under this name and
+     * digest.
+     */
     public static PauseSignal untilAccepted(String name, long digest, String reason) {
         return new PauseSignal(reason, null, Map.of(Pause.STOPPED_AT + name, digest));
     }

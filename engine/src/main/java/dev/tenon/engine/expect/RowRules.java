@@ -46,7 +46,7 @@ public final class RowRules {
         return !uniques.isEmpty();
     }
 
-    /** Comes before {@link #judge}, with all the rows that it may be given. */
+    /** Fetches the state that {@link #judge} needs. Call it first, with all the rows that may be judged. */
     public void fetch(List<@Nullable Object[]> rows, long time) {
         uniques.values().forEach(unique -> unique.fetch(rows, time));
     }

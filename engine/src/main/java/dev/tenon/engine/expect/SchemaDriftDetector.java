@@ -30,7 +30,7 @@ public final class SchemaDriftDetector {
     private static final int MAX_FIELDS = 256;
     private static final int MAX_NAME = 64;
     private static final List<String> TYPES = List.of("a string", "a number", "a boolean", "an object", "an array");
-    /** Beside a bit for each type that a field has had: that no record has lacked it. */
+    /** The bit that says no record has lacked a field. The lower bits are the types that the field has had. */
     private static final long ALWAYS = 1L << TYPES.size();
 
     private final Expectation expectation;
@@ -115,7 +115,9 @@ public final class SchemaDriftDetector {
         return TYPES.get(Long.numberOfTrailingZeros(types));
     }
 
-    /** As it will be read back from the store, where half of a surrogate pair cannot stay. */
+    /**
+     * Shortens a name to the form in which the store will return it, since UTF-8 cannot hold half of a surrogate pair.
+     */
     private static String shortened(String name) {
         return new String(name.substring(0, Math.min(MAX_NAME, name.length())).getBytes(UTF_8), UTF_8);
     }

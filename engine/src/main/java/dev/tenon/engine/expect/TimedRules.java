@@ -41,8 +41,10 @@ final class TimedRules {
     }
 
     /**
+     * Checks each of the pipeline's timed rules.
+     *
      * @param totals has the counts of all shards
-     * @param upSince a gap or a shortfall from before this time may be Tenon's own
+     * @param upSince a gap or a shortfall from before this time may be due to Tenon's own downtime
      */
     static void judge(Transaction transaction, Pipeline pipeline, Header totals, long upSince) {
         for (Expectation expectation : pipeline.expectations()) {
@@ -204,7 +206,10 @@ final class TimedRules {
         return feeds.stream().allMatch(feed -> feed.progress.ended);
     }
 
-    /** How fast a file is read, and how long after it was written, says nothing about its rows. */
+    /**
+     * Returns whether the sources are files or have ended. How fast a file is read, and how long after it was written,
+     * says nothing about its rows.
+     */
     private boolean readsFiles() {
         return hasEnded()
                 || feeds.stream().flatMap(feed -> feed.splits.values().stream()).anyMatch(split -> split.isFile);

@@ -29,7 +29,10 @@ final class Uniqueness {
         buffer.prepare(rows.stream().mapToLong(this::digestOf).toArray(), time);
     }
 
-    /** As in SQL, values with a NULL among them equal no others. */
+    /**
+     * Returns whether another row within the rule's span had these values. As in SQL, values that include a NULL equal
+     * no others.
+     */
     boolean isRepeat(@Nullable Object[] values, long time) {
         return !hasNull(values) && buffer.holds(digestOf(values), time - withinMicros, time + withinMicros);
     }
@@ -40,7 +43,11 @@ final class Uniqueness {
         }
     }
 
-    /** @param earliestToCome no row that is still to be judged has an earlier time */
+    /**
+     * Removes the values that no later row can repeat. Returns false if more is due than the transaction has room for.
+     *
+     * @param earliestToCome no row that is still to be judged has an earlier time
+     */
     boolean sweep(long earliestToCome) {
         return buffer.expire(earliestToCome - withinMicros, null);
     }

@@ -7,8 +7,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
- * What one pipeline has cost in this process. That rides into the state on commits that are made anyway, so that neither
- * a quiet pipeline nor a look at it writes anything.
+ * Measures what one pipeline has cost in this process. The figures are stored with commits that are made anyway, so
+ * that neither a quiet pipeline nor a status request writes anything.
  */
 public final class CostMeter {
     private static final String PROCESSING = CounterNames.MEASURED + "p";
@@ -47,7 +47,7 @@ public final class CostMeter {
         }
     }
 
-    /** An input or a command is one unit of work. */
+    /** Counts units of work, by which CPU time is shared out. An input or a store command is one unit. */
     public synchronized void worked(long units) {
         work += units;
         ProcessCpu.worked(units);

@@ -23,8 +23,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A reservoir sample of the keys that come to one join. It has every key at first, and then ever fewer, down to one in
- * 512; from there on, new keys push old ones out. Only the rows that are picked are looked at.
+ * A reservoir sample of the keys that come to one join. It takes every key at first, and then ever fewer, down to one
+ * in 512; from there on, new keys push old ones out. Only the rows that are picked are looked at.
  */
 public final class KeySample {
     private static final int SIZE = 512;
@@ -58,7 +58,7 @@ public final class KeySample {
         for (int next = 0; next < rows.size(); ) {
             long seen = before + next;
             long random = Digests.combine(seen, 0) >>> 1;
-            // One row of each run is picked, so the work follows the picks and not the rows.
+            // One row is picked from each run, so the cost grows with the picks and not with the rows.
             int run = (int) Math.max(1, Math.min(seen, RECENT_ROWS) / SIZE);
             int index = next + (int) (random % run);
             if (index < rows.size()) {

@@ -4,7 +4,7 @@ import dev.tenon.state.Store;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the commands that a store's calls take, and the bytes of their headers, fields, values and pages. */
+/** Counts the commands that a store's calls take, and the bytes of their headers, fields, values and output batches. */
 record MeteredStore(Store store, CostMeter meter) implements Store {
     @Override
     public Head head(long replica, long lockMicros) {

@@ -15,16 +15,17 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Writes one shard's bounded record of what lately became of rows, from which {@code why} answers where there is no
- * archive. A commit appends one page, unread, to the newest of a few segments, and a new segment replaces the oldest.
+ * Writes one shard's bounded log of what recently happened to rows, from which {@code why} answers where there is no
+ * archive. A commit appends a page of entries to the newest of a few segments without reading it, and a new segment
+ * replaces the oldest.
  *
- * <p>A replica writes no more than the record's size in ten seconds, so a fast pipeline pays for only a few of its rows.
+ * <p>A replica writes no more than the log's size in ten seconds, so a fast pipeline pays for only a few of its rows.
  * The header says when something was last left out; {@link RecentOutcomes} reads both.
  */
 public final class OutcomeLog {
     static final int SEGMENTS = 16;
 
-    /** The name of the header's row of numbers, and the places in it. */
+    /** The name of the header's array that holds the log's position. The constants below are its indexes. */
     static final String POSITION = "outcomes";
 
     static final int SEGMENT = 0;
@@ -32,7 +33,10 @@ public final class OutcomeLog {
     static final int BYTES = 2;
     static final int OPENED_SECONDS = 3;
     static final int GAP_MICROS = 4;
-    /** The rows that had come by the last commit that knew of the record. An earlier release does not. */
+    /**
+     * The index of the row count at the last commit that wrote the log. An earlier release commits without updating it,
+     * which reveals a gap.
+     */
     static final int ROWS = 5;
 
     static final int PLACES = 6;
@@ -40,7 +44,7 @@ public final class OutcomeLog {
     private static final long USUAL_BYTES = 1 << 20;
     private static final long LEAST_BYTES_OF_A_SHARD = 256 << 10;
     private static final int SHARES_OF_THE_LIMIT = 16;
-    /** A page's own heading, and about what a store needs for a field. */
+    /** The bytes of a page's own header, plus about what a store needs for a field. */
     private static final int PAGE_OVERHEAD = 96;
 
     private static final long PERIOD_MICROS = 10_000_000;
@@ -59,7 +63,7 @@ public final class OutcomeLog {
     private long rowsBefore;
     private boolean hasGap;
 
-    /** It takes nothing before the first {@link #begin}. */
+    /** Creates a log that takes no entries until the first {@link #begin}. */
     public OutcomeLog(Pipeline pipeline) {
         this.pipeline = pipeline;
         pipeline.sources().stream()
@@ -99,12 +103,12 @@ public final class OutcomeLog {
         return bytesLeft > 0;
     }
 
-    /** For something that has happened to a row, and is not recorded. */
+    /** Records a gap, because something happened to a row that is not logged. */
     public void leaveOut() {
         hasGap = true;
     }
 
-    /** Ask {@link #takes} first. */
+    /** Adds an outcome. Check {@link #takes} first. */
     public void add(Outcome outcome) {
         codec.write(entry.clear(), outcome);
         bytesLeft -= entry.size();
@@ -120,7 +124,7 @@ public final class OutcomeLog {
         page.raw(entry.array(), 0, entry.size());
     }
 
-    /** Adds to the transaction what it has given. */
+    /** Writes the transaction's outcomes as part of its commit. */
     public void end(Transaction transaction) {
         Header header = transaction.header();
         if (header.watermark == Times.END) {
@@ -167,7 +171,7 @@ public final class OutcomeLog {
         }
     }
 
-    /** Once all input has ended, no row stays in the store. */
+    /** Erases the log, so that no row stays in the store once all input has ended. */
     private static void erase(Transaction transaction) {
         if (transaction.header().histograms.remove(POSITION) != null) {
             for (int segment = 0; segment < SEGMENTS; segment++) {

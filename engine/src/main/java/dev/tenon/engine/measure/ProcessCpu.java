@@ -20,7 +20,7 @@ final class ProcessCpu {
         UNPAID_WORK.add(units);
     }
 
-    /** Of the CPU time that nobody has been charged yet, the share of so much work. */
+    /** Returns this work's share of the CPU time that has not been charged yet, and charges it. */
     static synchronized long chargeFor(long units) {
         long used = ProcessHandle.current()
                 .info()

@@ -31,7 +31,7 @@ public record RecentOutcomes(List<Entry> entries, long wholeAfterMicros) {
         }
     }
 
-    /** The record as it stood at this header, less what commits have replaced since. */
+    /** Reads the log as it stood at this header, without the segments that later commits have replaced. */
     public static RecentOutcomes read(Pipeline pipeline, Store store, Header header) {
         long[] position =
                 Arrays.copyOf(header.histograms.getOrDefault(OutcomeLog.POSITION, new long[0]), OutcomeLog.PLACES);

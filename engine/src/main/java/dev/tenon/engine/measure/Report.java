@@ -18,7 +18,7 @@ import java.util.OptionalDouble;
 import java.util.OptionalLong;
 
 /**
- * A pipeline's {@link Status}, with what takes more than the header to tell.
+ * A pipeline's {@link Status}, together with the measurements that need more than the header.
  *
  * @param storedShards how many shards the state has; 0 if there is no state
  * @param feeds by name
@@ -81,8 +81,8 @@ public record Report(
      * @param deliveredMicros when it last had something to deliver, by the wall clock
      * @param endOffsets for each partition, the offset after its last record; empty where that is not known
      * @param unread how many offsets lie between those and the committed ones
-     * @param keptByWatermark for some watermarks, in microseconds, how many of its rows each is sure to have kept; empty
-     *     for a feed that has no late rows
+     * @param keptByWatermark for some watermarks, in microseconds, how many of its rows each is sure to have kept;
+     *     empty for a feed that has no late rows
      * @param advice the least of those watermarks that keep 99%, 99.9% and all of its rows, each once
      */
     public record FeedFigures(
@@ -125,7 +125,9 @@ public record Report(
             return requireNonNull(rows.get(side));
         }
 
-        /** Whether the join learns of rows that found no partner. The others let them go unread. */
+        /**
+         * Returns whether the join counts rows that found no partner. Other joins evict such rows without reading them.
+         */
         public boolean countsUnmatched() {
             return type().emitsUnmatched(Side.LEFT) || type().emitsUnmatched(Side.RIGHT);
         }

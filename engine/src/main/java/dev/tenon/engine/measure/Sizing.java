@@ -18,10 +18,10 @@ import java.util.stream.Collectors;
 
 /** The memory that a pipeline's state takes in Redis at given rates, from its plan alone. */
 public final class Sizing {
-    /** A row's length, two bytes of its key's digest, its time and its id. */
+    /** The bytes that every stored row takes: its length, a two-byte key fingerprint, its time and its id. */
     private static final int ROW_BYTES = 16;
 
-    /** Redis's fields and the rounding of its allocator, and the buckets' heads. */
+    /** A factor for Redis's fields, the rounding of its allocator, and the buckets' heads. */
     private static final double OVERHEAD = 1.15;
 
     private final Pipeline pipeline;
@@ -46,7 +46,7 @@ public final class Sizing {
     }
 
     /**
-     * Both maps go by a feed's name.
+     * Creates an estimate. Both maps are keyed by feed name.
      *
      * @param rates rows a second, of every source
      * @param rowSizes the bytes of a row's stored values, where they are not to be guessed from its types
@@ -58,7 +58,10 @@ public final class Sizing {
         this.delayMicros = StateSizeForecast.delayMicros(pipeline, Map.of());
     }
 
-    /** Each at its largest. A chain is taken to give one row for each of its first source. */
+    /**
+     * Returns each part of the state at its largest. A chain of joins is assumed to give one row for each row of its
+     * first source.
+     */
     public List<Part> parts() {
         List<Part> parts = new ArrayList<>();
         for (Join join : pipeline.plan().all(Join.class)) {
@@ -109,7 +112,7 @@ public final class Sizing {
                 : form instanceof JoinForm.Temporal temporal && column == temporal.leftTime();
     }
 
-    /** With the byte that gives the type. */
+    /** Returns a value's typical stored size, including the byte that gives its type. */
     private static int typicalBytes(Type type) {
         return switch (type) {
             case BOOLEAN -> 1;

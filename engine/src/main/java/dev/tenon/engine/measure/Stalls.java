@@ -45,7 +45,10 @@ public final class Stalls {
 
     private Stalls() {}
 
-    /** For a commit that leaves rows in a join. The period is zero if this process does not know it. */
+    /**
+     * Records that a commit has left rows in a join, which need a tick. The period is zero if this process does not
+     * know it.
+     */
     public static void needTick(Transaction transaction, long periodMicros) {
         Map<String, Long> numbers = transaction.header().numbers;
         if (numbers.putIfAbsent(TICK_NEEDED, transaction.nowMicros()) == null && periodMicros > 0) {
@@ -73,7 +76,7 @@ public final class Stalls {
         }
     }
 
-    /** What a tick has learnt of a feed's end. */
+    /** Records whether a tick could fetch a feed's end offsets, and whether the feed has unread records. */
     public static void looked(Transaction transaction, Feed feed, boolean isReachable, boolean isBehind) {
         Header header = transaction.header();
         if (isReachable) {
@@ -90,7 +93,10 @@ public final class Stalls {
         }
     }
 
-    /** What a reader gives when it has failed and will try again; with a time of zero, when it reads again. */
+    /**
+     * Returns the input by which a reader reports that it has failed and will retry. A time of zero reports that it is
+     * reading again.
+     */
     public static Input readerFailed(Feed feed, long atMicros) {
         return new Input.ReaderValue(feed, READER_FAILED, atMicros);
     }
@@ -178,7 +184,7 @@ public final class Stalls {
         return Math.max(1, micros / SECOND);
     }
 
-    /** To the second. */
+    /** Prints a time, rounded down to the second. */
     public static String time(long micros) {
         return Timestamps.print(Times.windowStart(micros, SECOND));
     }

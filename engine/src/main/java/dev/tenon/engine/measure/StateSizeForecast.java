@@ -16,8 +16,8 @@ import java.util.OptionalDouble;
 import java.util.OptionalLong;
 
 /**
- * How large each side of a join gets when its sources keep pace: as many rows for each second as it has now, for as many
- * seconds as the query keeps one. So it holds while the state is still filling, and while the watermark is stalled.
+ * Forecasts the steady size of each side of a join: its present rows per second, times the seconds for which the query
+ * keeps a row. The forecast therefore holds while the state is still filling, and while the watermark is stalled.
  */
 final class StateSizeForecast {
     private static final int LEAST_ROWS = 10;

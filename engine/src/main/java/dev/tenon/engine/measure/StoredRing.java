@@ -22,7 +22,7 @@ record StoredRing(String name, int size) {
     /** Redis packs a map of no more fields than this into far less memory. */
     private static final int PLACES_IN_A_MAP = 128;
 
-    /** Each value goes to the place that its number comes to, counted round the ring. */
+    /** Writes each value at its number modulo the ring's size. */
     void write(Transaction transaction, Map<Long, byte[]> values) {
         Map<String, List<byte[]>> byMap = new TreeMap<>();
         values.forEach((number, value) -> {
@@ -32,7 +32,7 @@ record StoredRing(String name, int size) {
         byMap.forEach((map, fieldsAndValues) -> transaction.write(new Store.Put(map, fieldsAndValues)));
     }
 
-    /** For each ring, what it holds, in no order. Commits go on meanwhile. */
+    /** Reads each ring's values, in no order and without isolation from concurrent commits. */
     static Map<StoredRing, List<byte[]>> read(Store store, List<StoredRing> rings) {
         List<Store.Read> reads = new ArrayList<>();
         List<StoredRing> readFor = new ArrayList<>();

@@ -19,7 +19,10 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The last half hour of a pipeline's totals. A period without a commit stores nothing: it is as the one before. */
+/**
+ * The last half hour of a pipeline's totals. A period without a commit stores nothing, and has the totals of the one
+ * before.
+ */
 public final class Trend {
     public static final long PERIOD_MICROS = 5_000_000;
 
@@ -42,7 +45,7 @@ public final class Trend {
 
     private Trend() {}
 
-    /** The first commit of a period stores what the last commit before it left. */
+    /** Stores the previous period's final totals, if this is the first commit of a new period. */
     public static void keep(Transaction transaction, byte @Nullable [] headerBefore) {
         Header header = transaction.header();
         long period = transaction.nowMicros() / PERIOD_MICROS;

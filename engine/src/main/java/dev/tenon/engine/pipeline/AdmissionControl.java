@@ -21,9 +21,15 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a shard may take events. The limits are on all shards together, as last seen, since one hands rows to another. */
+/**
+ * Decides whether a shard may take events. The limits apply to all shards together, as last seen, since shards send
+ * rows to each other.
+ */
 final class AdmissionControl {
-    /** For this long after a feed was refused for room, its sender may be waiting to try again: it is not idle. */
+    /**
+     * For this long after a feed was refused because the state was full, its sender may be waiting to retry, so the
+     * feed is not idle.
+     */
     private static final long RETRY_MICROS = 60_000_000;
 
     private final EngineContext context;
@@ -37,7 +43,10 @@ final class AdmissionControl {
         this.all = all;
     }
 
-    /** What lets the watermark move is always admitted, or full state would never be emptied. */
+    /**
+     * Throws if the batch must be refused. Inputs that let the watermark move are exempt from the state limit, or a
+     * full state would never be emptied.
+     */
     void check(Transaction transaction, List<Input> batch) {
         Set<Feed> sources = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Input input : batch) {
@@ -74,7 +83,7 @@ final class AdmissionControl {
                 || (input instanceof Input.Change change && change.change() instanceof TableChange.Upsert);
     }
 
-    /** No watermark makes room where the tables alone are over the limit, so that stops the pipeline. */
+    /** Pauses the pipeline if the tables alone are over the limit, since no watermark could make room then. */
     void checkTables(Header header) {
         if (hasTablesOverLimit(header)) {
             throw PauseSignal.because(
@@ -83,7 +92,10 @@ final class AdmissionControl {
         }
     }
 
-    /** Rows that a truncate or a snapshot has ended are about to go, and so count only half. */
+    /**
+     * Compares the tables' size with the limit. A table that is being cleared after a truncate or a snapshot counts
+     * only half, since its old rows are about to go.
+     */
     boolean hasTablesOverLimit(Header header) {
         long bytes = 0;
         for (Shard each : all) {
@@ -110,7 +122,7 @@ final class AdmissionControl {
         return !isSinkBehind() && (refused ? movesWatermark(header, feed) : hasRoom(header, feed));
     }
 
-    /** Whether events are being refused for room, or lately were. */
+    /** Returns whether the sink is behind, or events were recently refused because the state was full. */
     boolean isShort() {
         long now = context.clock().nowMicros();
         return isSinkBehind() || refusedUntil.values().stream().anyMatch(until -> now < until);
@@ -129,7 +141,11 @@ final class AdmissionControl {
         return context.settings().refusalFor(total);
     }
 
-    /** @param header this shard's */
+    /**
+     * Returns whether all shards together are over the state limit.
+     *
+     * @param header this shard's header
+     */
     boolean isOverLimit(Header header) {
         long bytes = 0;
         for (Shard each : all) {

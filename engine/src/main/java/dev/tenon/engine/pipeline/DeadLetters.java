@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * The outputs that a state has set aside: results that the sink will never take, and late and rejected rows that have
- * no sink. It needs no pipeline.
+ * Lists, resends and clears a state's dead letters. These are results that the sink will never take, and late and
+ * rejected rows that have no sink. It needs no pipeline.
  */
 public final class DeadLetters {
     private static final int ENTRIES_AT_ONCE = 32;
@@ -20,7 +20,7 @@ public final class DeadLetters {
         this.stores = new StateAccess(lead).stores();
     }
 
-    /** Oldest first, shard by shard. */
+    /** Visits the dead letters shard by shard, oldest first. */
     public void forEach(Consumer<DeadLetterCodec.Entry> reader) {
         for (Store store : stores) {
             List<byte[]> entries = store.deadLetters(0, ENTRIES_AT_ONCE);
@@ -44,12 +44,14 @@ public final class DeadLetters {
         return remove(true);
     }
 
-    /** Returns how many there were. */
+    /** Deletes the dead letters, and returns how many there were. */
     public long clear() {
         return remove(false);
     }
 
-    /** Takes only as many as there are now: a sink that still refuses them puts them back at the end. */
+    /**
+     * Removes only as many dead letters as there are now, because a sink that still refuses them appends them again.
+     */
     private long remove(boolean resends) {
         long removed = 0;
         for (Store store : stores) {
@@ -65,7 +67,10 @@ public final class DeadLetters {
         return removed;
     }
 
-    /** Only commits remove entries, so if this one holds, those that it read are still the first. */
+    /**
+     * Removes the oldest entries. Only commits remove entries, so if this commit succeeds, those that it read are still
+     * the oldest.
+     */
     private static long removeFirst(Transaction transaction, Store store, long mostOutputs, boolean resends) {
         int entries = 0;
         long outputs = 0;

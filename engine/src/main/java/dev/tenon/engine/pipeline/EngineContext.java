@@ -37,12 +37,18 @@ public record EngineContext(
                 pipeline, store, clock, watermarks, new Partitioner(pipeline, shard), tuning, meter);
     }
 
-    /** From when a gap in a source is not Tenon's own: always, for a process that is meant to sleep between ticks. */
+    /**
+     * Returns the time from which a gap in a source cannot be due to Tenon's downtime. That is the beginning of time
+     * for a process that is meant to sleep between ticks.
+     */
     long watchingSince(TransactionRunner runner) {
         return settings.tickPeriod().isZero() ? runner.upSince() : Times.BEGINNING;
     }
 
-    /** Replicas that went through the shards in one order would queue behind each other all the way. */
+    /**
+     * Returns the shards in a random order. Replicas that all used one order would queue behind each other at every
+     * shard.
+     */
     List<Shard> shuffled(List<Shard> shards) {
         List<Shard> order = new ArrayList<>(shards);
         Collections.shuffle(order, new Random(Digests.combine(0, clock.nowMicros())));

@@ -10,8 +10,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store whose state has stopped for all but those who use it through this. Every header that is committed here is
- * marked as stopped and as started afresh on purpose; every one that is read has that stop taken off.
+ * Gives a reset exclusive use of a store, by making the state look stopped to everyone else. Every header that is
+ * committed through it is marked as stopped and as reset, and that stop is removed from every header that is read
+ * through it.
  */
 final class FencedStore implements Store {
     private final Store store;
@@ -19,6 +20,8 @@ final class FencedStore implements Store {
     private final AtomicBoolean opening;
 
     /**
+     * Fences a store.
+     *
      * @param reason unique to its holder
      * @param opening whether the state is being made, just after it was erased
      */
@@ -40,7 +43,7 @@ final class FencedStore implements Store {
             header.stopped = null;
             shown = HeaderCodec.encode(header);
         } else if (opening.get() && header.stopped != null && header.descriptor == 0) {
-            // All that a running replica has stored is that it found the state gone.
+            // A running replica found the state gone and stored only that stop, so treat the store as empty.
             shown = null;
         } else {
             throw new Refusal(

@@ -8,12 +8,12 @@ import dev.tenon.engine.task.Transaction;
 import java.util.stream.Stream;
 
 /**
- * What a tick that found nothing to do has learnt: no tick will find anything while the state has this version.
+ * Records that a tick found nothing to do, so later ticks can be skipped while the state keeps this version.
  *
- * @param untilMicros by this process's clock
+ * @param untilMicros when the idle state ends, by this process's clock
  */
 record IdleState(long stateVersion, long untilMicros) {
-    /** Bounds what a step of either clock can delay. */
+    /** The longest idle period. It limits the delay that a jump of the store's or this process's clock can cause. */
     private static final long LONGEST_MICROS = 60_000_000;
 
     static IdleState of(EngineContext context, Transaction transaction, ShardTask task, long watchingSince) {
@@ -22,7 +22,7 @@ record IdleState(long stateVersion, long untilMicros) {
         return new IdleState(transaction.loadedVersion(), context.clock().nowMicros() + micros);
     }
 
-    /** False where each tick counts time, or lets a sink commit. */
+    /** Returns whether the pipeline can be idle. It cannot if each tick has to count time, or to let a sink commit. */
     static boolean isPossible(EngineContext context) {
         Pipeline pipeline = context.pipeline();
         return context.settings().redeliveryWindow().isZero()

@@ -2,7 +2,9 @@ package dev.tenon.engine.pipeline;
 
 import dev.tenon.engine.task.Transaction;
 
-/** Sees each transaction of an ingest first, and may add to it or end the ingest. */
+/**
+ * Runs first in each transaction of an ingest. It may add writes to the transaction, or return false to end the ingest.
+ */
 interface IngestGuard {
     IngestGuard NONE = (transaction, isLast) -> true;
 

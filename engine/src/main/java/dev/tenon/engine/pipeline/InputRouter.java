@@ -33,8 +33,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses the shard that gives an input its verdict. A repeat must come to the same one, so an event goes by its id. A
- * partition's record can only repeat whole, and so goes straight to the shard of its first key.
+ * Chooses the shard that admits an input. A duplicate must reach the same shard, so an event is routed by its id. A
+ * partition's record always repeats with the same content, so it goes straight to the shard of its first join key.
  */
 final class InputRouter {
     /** Reads a table row's newest values from a shard; null if it is not there. */
@@ -54,7 +54,11 @@ final class InputRouter {
 
     private final Set<String> lookedUp = new HashSet<>();
 
-    /** @param header of any shard */
+    /**
+     * Creates a router.
+     *
+     * @param header the header of any shard, which gives the partitioning rule
+     */
     InputRouter(Pipeline pipeline, Header header) {
 
         this.shards = pipeline.shards();
@@ -85,7 +89,7 @@ final class InputRouter {
                     && isLookedUp
                     && input instanceof Input.Change change
                     && change.origin() instanceof Origin.Event;
-            // A stop ends a run midway, when only some shards have its changes.
+            // An expectation can stop the pipeline midway through a run, when only some shards have the run's changes.
             boolean mayMissChange = mayStop && anyLookedUp && input instanceof Input.StreamRow;
             if (i > start && (overtakesLookup || mayMissChange || goesAlone(input) || goesAlone(inputs.get(start)))) {
                 runs.add(inputs.subList(start, i));
@@ -102,7 +106,10 @@ final class InputRouter {
         return runs;
     }
 
-    /** No shard may take what follows a stop, or the start of a load, before every shard has had that. */
+    /**
+     * Returns whether an input needs a run of its own. No shard may take what follows a stop, or the start of a load,
+     * before every shard has seen it.
+     */
     private boolean goesAlone(Input input) {
         return needsOldRow(input)
                 || input instanceof Input.Doubt
@@ -120,7 +127,10 @@ final class InputRouter {
                         .equals(Key.ofColumns(change.feed().key(), move.to().values()));
     }
 
-    /** The new row, then the end of the old one: after a crash between the two, its values are not needed again. */
+    /**
+     * Splits a key change into an upsert of the new row and then a delete of the old one. In that order, a crash
+     * between the two does no harm, because the old values are not needed again.
+     */
     List<Input> halves(Input input, OldRows oldRows) {
         Input.Change change = (Input.Change) input;
         TableChange.Move move = (TableChange.Move) change.change();
@@ -144,7 +154,8 @@ final class InputRouter {
                     ? row.origin()
                     : input instanceof Input.Unreadable unreadable ? unreadable.origin() : null;
             if (input instanceof Input.Doubt || (input instanceof Input.Unreadable bad && bad.isChange())) {
-                // One shard stops, and is resumed. The split moves on with its next input, which follows the stop.
+                // Only the first shard stops, so only it needs resuming. The split's offset advances with the next
+                // input after the stop.
                 parts.get(0).add(input);
                 continue;
             }

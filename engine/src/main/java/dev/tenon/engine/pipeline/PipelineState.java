@@ -36,15 +36,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * A pipeline's stored state, as one replica works on it. See {@link Engine} for what the calls do.
  *
- * <p>Rows are divided by key among shards, each with its own commits and outbox. The lead has the watermark and the leases.
- * A single shard is its own lead; with more, the lead is a store with no rows, which only ticks and readers of databases
- * write to.
+ * <p>Rows are divided by key among shards, each with its own commits and outbox. The lead has the watermark and the
+ * leases. A single shard is its own lead; with more, the lead is a store with no rows, which only ticks and readers of
+ * databases write to.
  */
 public final class PipelineState {
-    /** In the lead: that every shard has been made. In a shard: the incarnation of its lead. */
+    /**
+     * The name of a header number. In the lead it says that every shard has been created, and in a shard it holds the
+     * lead's incarnation.
+     */
     private static final String MADE = "shards:made";
 
-    /** Unread records with which a reader is sure to be calling for ticks itself. */
+    /** With this many unread records, a source reader is sure to be requesting ticks itself. */
     private static final long LONG_BACKLOG = 100_000;
 
     private static final int MOST_TICKS_LEFT_TO_READERS = 4;
@@ -53,7 +56,7 @@ public final class PipelineState {
     private final TransactionRunner lead;
     private final boolean usesEventTime;
     private final List<Shard> shards = new ArrayList<>();
-    /** The watermark as the timer last left it; empty if its tick failed. */
+    /** The watermark after the last timer tick, or empty if that tick failed. */
     private volatile OptionalLong timedWatermark = OptionalLong.empty();
 
     private final AtomicInteger ticksLeftToReaders = new AtomicInteger();
@@ -159,7 +162,8 @@ public final class PipelineState {
             }
         } catch (Refusal refusal) {
             if (refusal.reason() == Refusal.Reason.PAUSED) {
-                // The rows before the stop count, and no tick carries them until the pipeline is resumed.
+                // The rows before the pause are committed, and no tick delivers their exchange batches until the
+                // pipeline is resumed.
                 dispatch.carry();
                 dispatch.published()
                         .completeOnTimeout(null, 1, TimeUnit.SECONDS)
@@ -170,8 +174,8 @@ public final class PipelineState {
         try {
             dispatch.carry();
             if (anySeen) {
-                // The first delivery may have died between two shards, and the answer to this one says that it is
-                // joined.
+                // A duplicate's first delivery may have died between two shards. Finish its exchange, because the reply
+                // tells the sender that the event is joined.
                 dispatch.recover(Shard.currentHeaders(shards));
             }
         } catch (Refusal refusal) {
@@ -180,7 +184,10 @@ public final class PipelineState {
         }
     }
 
-    /** The first shard judges a change that cannot be read, but any of them may have its row. */
+    /**
+     * Copies a request for a new snapshot to every shard. Only the first shard sees an unreadable change, but any shard
+     * may have its row.
+     */
     private void spreadWantedSnapshot(Table table) {
         TableState judged = shards.get(0).known().tables.get(table.name());
         String reason = judged == null ? null : judged.snapshotWanted;
@@ -200,7 +207,10 @@ public final class PipelineState {
                 .orElse(null);
     }
 
-    /** Has events that were refused hold their feed's watermark until they come, or for so long, in the shard that will judge them. */
+    /**
+     * Makes refused events hold their feed's watermark until they arrive or the wait ends. Each is stored in the shard
+     * that will admit it.
+     */
     public void awaitRetries(Feed feed, Map<Origin, AwaitedRetries.Refused> events, long waitMicros) {
         openOnce();
         InputRouter router = new InputRouter(context.pipeline(), shards.get(0).known());
@@ -218,8 +228,9 @@ public final class PipelineState {
     }
 
     /**
-     * With several shards a tick costs a few calls to each, so one that another has made since the last will do. So will, for a
-     * while, those of a reader that is catching up.
+     * Ticks for the timer. With several shards a tick costs a few calls to each, so it is skipped if another tick has
+     * moved the watermark since the last one. It is also skipped a few times while a reader that is catching up
+     * requests ticks.
      */
     public void tickOnTimer(Map<Feed, Backlog> backlogs, long deadline) {
         if (!isSharded()) {
@@ -236,18 +247,21 @@ public final class PipelineState {
             watermark = lead.lastView().header().watermark;
         }
         timedWatermark = OptionalLong.of(watermark);
-        // Not after a failure: a tick that is left out would pass for the end of the trouble.
+        // This is not reset after a failure, because a skipped tick would look as if the failure were over.
         ticksLeftToReaders.set(0);
     }
 
-    /** A reader calls for ticks only to move a watermark, and not while it is refused, when only a tick makes room. */
+    /**
+     * Returns whether ticks can be left to a reader with a long backlog. A reader requests ticks only to move a
+     * watermark, and not while it is being refused, which is when only a tick can make room.
+     */
     private boolean isCatchingUp(Map<Feed, Backlog> backlogs) {
         return usesEventTime
                 && unread(backlogs) >= LONG_BACKLOG
                 && shards.stream().noneMatch(shard -> shard.admissionControl.isShort());
     }
 
-    /** By what was last heard, with no call to a broker or the store. */
+    /** Counts unread records from cached offsets, without calling a broker or the store. */
     private long unread(Map<Feed, Backlog> backlogs) {
         Map<String, FeedState> feeds = shards.get(0).known().feeds;
         long unread = 0;
@@ -261,7 +275,7 @@ public final class PipelineState {
 
     public OptionalLong idleVersion() {
         IdleState known = idleState;
-        // A tick that did something has itself left another state version.
+        // A tick that did some work has changed the state version, so its idle state does not match.
         return known != null
                         && known.stateVersion() == lead.stateVersion()
                         && context.clock().nowMicros() < known.untilMicros()
@@ -275,12 +289,12 @@ public final class PipelineState {
                 : new StoreLease(name, lead, this::ingest);
     }
 
-    /** The session whose header has the watermark and the leases. */
+    /** Returns the transaction runner whose header has the watermark and the leases. */
     public TransactionRunner lead() {
         return lead;
     }
 
-    /** With the figures of all shards in one header. */
+    /** Returns the current state, with the figures of all shards combined in one header. */
     public TransactionRunner.View view() {
         return total(lead.view(), Shard::view);
     }
@@ -314,7 +328,7 @@ public final class PipelineState {
         return shards.size() > 1;
     }
 
-    /** Several shards must be made together. A single one is made by its first commit. */
+    /** Opens a sharded state, whose shards must be created together. A single shard is created by its first commit. */
     private void openOnce() {
         if (isSharded() && !opened) {
             open(feed -> null);

@@ -18,7 +18,10 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 
-/** What the commits of one call have left to do: output that is on its way to the sink, and exchange batches to carry. */
+/**
+ * Does the work that follows the commits of one call: it sends output to the sink, and carries exchange batches to
+ * their shards.
+ */
 final class PostCommit {
     private static final long MAX_FETCHED_BYTES = 16L << 20;
     private static final int EXCHANGE_BATCHES_AT_ONCE = 16;
@@ -28,7 +31,9 @@ final class PostCommit {
     private final Map<Shard, CompletableFuture<Boolean>> lastPublished = new HashMap<>();
     private final NavigableMap<Integer, List<ExchangeBatch>> exchangeBatches = new TreeMap<>();
     private long exchangeBatchBytes;
-    /** Rows get into a full store only by way of work that may itself. */
+    /**
+     * Exchange batches may be committed to a full store only if every commit before them was allowed to write to one.
+     */
     private boolean evenWhenFull = true;
 
     PostCommit(List<Shard> shards) {
@@ -55,7 +60,10 @@ final class PostCommit {
         return last != null && last.getNow(false);
     }
 
-    /** Carries the exchange batches, and those that they lead to. What a failure leaves undone, {@link #recover} finds. */
+    /**
+     * Delivers the exchange batches, and any further ones that they cause. {@link #recover} finishes what a failure
+     * leaves undone.
+     */
     void carry() {
         for (int last = -1; !exchangeBatches.isEmpty(); ) {
             Integer next = exchangeBatches.higherKey(last);
@@ -111,7 +119,10 @@ final class PostCommit {
         return awaited;
     }
 
-    /** A sender clears only what it has seen arrive, so a receiver that lacks it has lost commits. */
+    /**
+     * Stops the pipeline if a receiver lacks a batch that the sender has cleared. A sender clears only batches that it
+     * has seen arrive, so such a receiver has lost commits.
+     */
     private void checkHas(Shard receiver, Shard sender, long cleared) {
         if (receiver.awaitedFrom(sender.index(), 0) < cleared) {
             run(receiver, true, (transaction, task) -> {

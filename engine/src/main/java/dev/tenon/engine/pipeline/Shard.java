@@ -24,14 +24,16 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 
-/** One store that holds rows and an outbox: a pipeline's share of the keys, or all of them. */
+/**
+ * One shard of a pipeline: a store with its share of the keys, and an outbox. An unsharded pipeline has exactly one.
+ */
 final class Shard {
     /** A committed transaction, with the header that it left and the exchange batches that it sent. */
     record Done<T>(T value, Header header, List<ExchangeBatch> exchangeBatches, boolean evenWhenFull) {}
 
     private record Taken(int inputs, boolean anySeen) {}
 
-    /** What one tick spends on removing table rows, at most; the next goes on. */
+    /** The longest that one tick spends on removing table rows. The next tick continues the work. */
     private static final long CLEANING_MICROS = 250_000;
 
     final TransactionRunner runner;
@@ -42,10 +44,14 @@ final class Shard {
     private final int index;
     private final Sink sink;
     private final List<Shard> all;
-    /** The latest header seen, which nothing changes any more. It may be stale. */
+    /** The latest header seen. It is no longer modified, and may be stale. */
     private volatile Header known = new Header();
 
-    /** @param all the state's shards by their numbers, once they have been made */
+    /**
+     * Creates a shard.
+     *
+     * @param all the state's shards by their numbers, once they have been made
+     */
     Shard(EngineContext context, Store store, Sink sink, int index, List<Shard> all) {
         this.context = context;
         this.index = index;
@@ -96,7 +102,7 @@ final class Shard {
         for (Shard shard : shards) {
             TransactionRunner.View view = shard.view();
             if (view.stopped() != null && !view.header().isPaused()) {
-                // Stores why, and throws.
+                // The transaction stores the reason for the stop, and throws a refusal.
                 shard.transact(false, (transaction, task) -> true);
             }
             headers.add(view.header());
@@ -129,7 +135,7 @@ final class Shard {
         }
     }
 
-    /** Stores the stop, and gives what to throw. */
+    /** Commits the pause, and returns the refusal to throw. */
     private Refusal stop(PauseSignal halt) {
         TransactionRunner.Committed<Done<Boolean>> stopped = commit(true, (transaction, task) -> {
             halt.store(transaction);
@@ -221,7 +227,9 @@ final class Shard {
         }
     }
 
-    /** Removes the table rows and versions that nothing needs any more, and holds what is left against the limit. */
+    /**
+     * Removes the table rows and versions that are no longer needed, and checks the remainder against the state limit.
+     */
     void cleanTables(long deadline) {
         long until = Math.min(deadline, context.clock().nowMicros() + CLEANING_MICROS);
         boolean hasMore = ShardTask.nextCleaningMicros(context.pipeline(), known) <= runner.now();

@@ -18,7 +18,7 @@ import java.util.LongSummaryStatistics;
 import java.util.Objects;
 import java.util.Set;
 
-/** Puts the shards' headers together in the lead's, and hands the lead's decisions down. */
+/** Combines the shards' headers into the lead's, and copies the lead's decisions back to the shards. */
 final class ShardTotals {
     private ShardTotals() {}
 
@@ -113,7 +113,7 @@ final class ShardTotals {
         return inStep;
     }
 
-    /** For a status; the result is never stored. */
+    /** Adds the shards' counts to a header for reporting. The result is never stored. */
     static void addCounts(List<Header> shards, Header total) {
         for (Header shard : shards) {
             shard.feeds.forEach((name, part) -> {
@@ -143,7 +143,10 @@ final class ShardTotals {
         }
     }
 
-    /** What a shard judges lateness by, and what tells it which source the watermark waits for. */
+    /**
+     * Copies the lead's watermarks and progress to a shard, which needs them to decide lateness and to know which
+     * source the watermark waits for.
+     */
     static void handDown(Pipeline pipeline, Header lead, Header shard) {
         shard.watermark = Math.max(shard.watermark, lead.watermark);
         shard.barriers = lead.barriers;

@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A lease of the lead, whose epoch every shard checks too. The checkpoints follow the inputs in a commit of their own, so after
- * a crash the inputs may come again; changes and rows with ids count once all the same.
+ * A lease that is held in the lead, and whose epoch every shard checks too. The checkpoints are committed after the
+ * inputs, so the inputs may be read again after a crash; changes and rows with ids still count once.
  */
 final class ShardedLease implements Lease {
     private final String epochNumber;

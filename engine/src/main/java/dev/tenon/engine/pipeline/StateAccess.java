@@ -18,7 +18,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Looks at a pipeline's stored state, and amends its headers, without a pipeline: so it also serves state that fits none. */
+/**
+ * Reads and amends a pipeline's stored state. It needs no pipeline, so it also works on state that no longer fits its
+ * pipeline.
+ */
 public final class StateAccess {
     private static final int MAX_TRIES = 200;
     private static final long LOCK_MICROS = 1_000_000;
@@ -59,7 +62,7 @@ public final class StateAccess {
                 .toList();
     }
 
-    /** The entries of all its stores, oldest first. */
+    /** Returns the journal entries of all the pipeline's stores, oldest first. */
     public List<Journal.Entry> history() {
         return readEach(Journal::read).stream()
                 .flatMap(List::stream)
@@ -76,7 +79,10 @@ public final class StateAccess {
         return stores;
     }
 
-    /** Only after a conflict does it take the commit lock, which a busy replica would otherwise never leave it. */
+    /**
+     * Runs the body until it succeeds. After a conflict it takes the commit lock, since it might otherwise never win
+     * against a busy replica.
+     */
     private static <T> Optional<T> transact(Store store, boolean commits, Function<Transaction, T> body) {
         long replica = TransactionRunner.newVersion();
         for (int tries = 0; tries < MAX_TRIES; tries++) {

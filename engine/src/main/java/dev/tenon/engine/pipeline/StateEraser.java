@@ -9,12 +9,19 @@ import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** Removes a pipeline's state, whole or divided. It needs no pipeline, so it also removes state that fits none. */
+/**
+ * Erases a pipeline's state, including any shards. It needs no pipeline, so it also works on state that no longer fits
+ * its pipeline.
+ */
 public final class StateEraser {
     private final Store lead;
     private final List<Store> shards = new ArrayList<>();
 
-    /** @param declaredShards as the pipeline file has it, which finds the shards if their lead has vanished */
+    /**
+     * Finds the stores to erase.
+     *
+     * @param declaredShards the pipeline file's shard count, which finds the shards if their lead has vanished
+     */
     public StateEraser(Store lead, int declaredShards) {
         this.lead = lead;
         for (int count : new TreeSet<>(List.of(declaredShards, storedShards(lead)))) {
@@ -33,7 +40,7 @@ public final class StateEraser {
                 .reduce(Store.OutboxSize::plus);
     }
 
-    /** The lead goes last, as it says how many shards there are. */
+    /** Erases the shards and then the lead, which goes last because it records how many shards there are. */
     public void erase() {
         shards.forEach(Store::erase);
         lead.erase();

@@ -22,7 +22,10 @@ import java.util.Map;
 
 /** What a stored state tells of its pipeline's past, whether or not it fits the pipeline as it is now. */
 public final class StateHistory {
-    /** Followed by a feed's name: how many inputs an earlier state had. With = and a split's name: its offset there. */
+    /**
+     * The prefix of header numbers about the state before a reset. {@code before:FEED} is the feed's number of inputs,
+     * and {@code before:FEED=SPLIT} is a split's offset.
+     */
     private static final String BEFORE = "before:";
 
     private final Header header;
@@ -60,7 +63,10 @@ public final class StateHistory {
         return exists;
     }
 
-    /** The inputs that were archived, if there was an archive; or those of a state before a reset, if it had more. */
+    /**
+     * Counts the feed's inputs that an archive would have recorded. If the state before a reset had more, that count is
+     * returned.
+     */
     public long inputs(Feed feed) {
         FeedState state = header.feed(feed);
         long own = state.accepted
@@ -147,7 +153,7 @@ public final class StateHistory {
         return checkpoint.getOrDefault(lease, Map.of());
     }
 
-    /** Has a new state remember how far this one came. */
+    /** Records this state's input counts and offsets in the header of the state that replaces it. */
     void leaveMarks(Pipeline pipeline, Header heir) {
         for (Feed feed : pipeline.feeds()) {
             heir.numbers.put(BEFORE + feed.name(), inputs(feed));
@@ -172,7 +178,7 @@ public final class StateHistory {
         return header.number(CounterNames.REVISION) == Revision.digestOf(pipeline)
                 && journal.stream()
                                 .filter(entry -> entry.kind().equalsIgnoreCase(Journal.Kind.DEFINITION.name()))
-                                // A reset notes the same definition again.
+                                // A reset records the same definition again.
                                 .map(Journal.Entry::lines)
                                 .distinct()
                                 .count()

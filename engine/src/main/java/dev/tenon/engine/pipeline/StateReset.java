@@ -20,8 +20,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 
 /**
- * Starts a pipeline's state afresh on purpose, keeping its history and its cutovers. From {@link #begin} to {@link
- * #finish} the pipeline has stopped for every replica, and it stays so if this process dies: half a state is never run.
+ * Resets a pipeline's state, keeping its history and its cutovers. From {@link #begin} to {@link #finish} the pipeline
+ * is stopped for every replica. It stays stopped if this process dies, so a half-built state is never run.
  */
 public final class StateReset {
     private static final int ATTEMPTS = 5;
@@ -41,9 +41,10 @@ public final class StateReset {
     }
 
     /**
-     * Erases the state, and returns the one engine that can fill the new one.
+     * Erases the state, and returns the only engine that can fill the new one.
      *
-     * @param keptLeases those whose notes, and so whose place in a database's log, the new state takes over
+     * @param keptLeases the leases whose source checkpoints, such as a position in a database's log, the new state
+     *     keeps
      */
     public Engine begin(StateHistory past, Set<String> keptLeases, Function<Store, Engine> engines) {
         AtomicBoolean opening = new AtomicBoolean(true);
@@ -66,7 +67,7 @@ public final class StateReset {
             }
             return true;
         });
-        // A new one, which does not take those commits for another replica's.
+        // Use a new engine, since the first would mistake the commits above for another replica's.
         return engines.apply(fenced);
     }
 

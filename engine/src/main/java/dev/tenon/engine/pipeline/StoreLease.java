@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** A lease whose holder and end are numbers of the header. Commits are serial, so a check in one is a fence. */
+/**
+ * A lease whose holder and expiry are stored in the header. Commits are serial, so checking the holder in a commit
+ * fences out earlier holders.
+ */
 final class StoreLease implements Lease {
     /** Commits inputs, asking a guard in each transaction. */
     interface Ingester {
@@ -56,7 +59,7 @@ final class StoreLease implements Lease {
         return heldAt != 0;
     }
 
-    /** Greater than that of every earlier holder; zero until the lease has been held. */
+    /** Returns the epoch, which is greater than every earlier holder's, or zero until the lease has been held. */
     long epoch() {
         return epoch;
     }

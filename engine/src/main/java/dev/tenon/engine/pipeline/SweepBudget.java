@@ -3,13 +3,13 @@ package dev.tenon.engine.pipeline;
 import dev.tenon.state.Clock;
 
 /**
- * Sizes a tick's commits while requests are coming. One long sweep would hold the state, and its burst of output the
- * sink's connections, with the requests' own results queued behind.
+ * Limits the size of a tick's commits while requests are arriving. One long sweep would block the state, and its burst
+ * of output would occupy the sink's connections, so the requests' own results would queue behind it.
  */
 public final class SweepBudget {
     private static final long BUSY_FOR_MICROS = 20_000;
     private static final int FIRST_ROWS = 256;
-    /** So that much that is due, or a slow sink, makes a tick only a little longer. */
+    /** The budget doubles this often, so that many due rows or a slow sink make a tick only a little longer. */
     private static final long DOUBLE_EVERY_MICROS = 80_000;
 
     private static final int MOST_DOUBLINGS = 16;

@@ -23,12 +23,12 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One tick: it moves the watermark, advances the stateful operators in the plan's order, and empties the outboxes. Any part
- * can be repeated, or finished by another tick.
+ * One tick: it moves the watermark, advances the stateful operators in the plan's order, and empties the outboxes. Any
+ * part can be repeated, or finished by another tick.
  *
  * <p>The watermark must be stored in every shard before any operator advances, and all rows must have come through the
- * exchanges before the next operator does. So several shards work in rounds, each a commit in every shard. One shard has
- * nothing to wait for, and does all in a single commit if there is room.
+ * exchanges before the next operator does. So several shards work in rounds, each a commit in every shard. One shard
+ * has nothing to wait for, and does all in a single commit if there is room.
  */
 final class Tick {
     private final EngineContext context;
@@ -39,7 +39,7 @@ final class Tick {
     private final long deadline;
     private final PostCommit dispatch;
 
-    /** By the shard's index, what its last commit of this tick left. */
+    /** The header that each shard's last commit of this tick left, by shard index. */
     private final Map<Integer, Header> headers = new TreeMap<>();
 
     private boolean wasBehind;
@@ -48,7 +48,11 @@ final class Tick {
     /** What the lead has decided. */
     private record Decision(Header header, Progress progress, boolean isPaused) {}
 
-    /** @param lead has the watermark; with one shard, it is that shard's session */
+    /**
+     * Prepares a tick.
+     *
+     * @param lead has the watermark; with one shard, it is that shard's transaction runner
+     */
     Tick(
             EngineContext context,
             TransactionRunner lead,
@@ -64,7 +68,7 @@ final class Tick {
         this.dispatch = new PostCommit(shards);
     }
 
-    /** Runs the tick. If it found nothing to do, it may say for how long later ticks will not either. */
+    /** Runs the tick. It may return an idle state, which lets later ticks be skipped if this one changed nothing. */
     @Nullable
     IdleState run() {
         for (Shard shard : shards) {
@@ -95,7 +99,8 @@ final class Tick {
             if (transaction.header().isPaused()) {
                 return standStill(transaction, task);
             }
-            // Among replicas, each further commit would take the commit lock, and fetch the heads again.
+            // Only a replica that is alone splits the sweep. With others, each further commit would take the commit
+            // lock and fetch the heads again.
             if (lead.isAlone()) {
                 transaction.sweepAtMost(context.sweepBudget().rows(began));
             }
@@ -120,7 +125,10 @@ final class Tick {
         });
     }
 
-    /** A rival's later watermark is never used: the earlier operators may not have been advanced to it. */
+    /**
+     * Ticks several shards in rounds. It never uses a later watermark from a concurrent tick, because the earlier
+     * operators may not have been advanced to it.
+     */
     private void inRounds() {
         Decision decision = decide();
         if (decision.isPaused()) {
@@ -139,7 +147,8 @@ final class Tick {
         for (int i = 0; i < stages && advanced == AdvanceResult.ALL; i++) {
             int stage = i;
             Progress own = progress;
-            // One from a try that does not commit can only lower the least.
+            // This may also collect progress from an attempt that did not commit, which is safe because it can only
+            // lower the minimum.
             List<Progress> next = new ArrayList<>();
             dispatch.recover(List.copyOf(headers.values()));
             advanced =
@@ -149,7 +158,10 @@ final class Tick {
         judgeExpectations(decision.header());
     }
 
-    /** The shards are read after the lead's clock, so that a pause between the two cannot pass for idleness. */
+    /**
+     * Decides the watermark in the lead. The shards are read after the lead's clock, so that a pause between the two
+     * cannot be mistaken for idleness.
+     */
     private Decision decide() {
         return lead.transact(true, (transaction, task) -> {
                     List<Header> current = Shard.currentHeaders(shards);
@@ -174,7 +186,7 @@ final class Tick {
 
     private void moveWatermark(
             Transaction transaction, ShardTask task, List<Header> current, Map<String, BacklogReading> readings) {
-        // Decided for all feeds first: moving one changes which is waited for.
+        // This is decided for all feeds first, because advancing one feed changes which one the watermark waits for.
         List<Feed> taken = context.pipeline().feeds().stream()
                 .filter(feed -> feed instanceof Table || !wasBehind)
                 .filter(feed -> shards.stream()
@@ -188,7 +200,10 @@ final class Tick {
         return AdvanceResult.ALL;
     }
 
-    /** The first shard does it, as the lead has no outbox. */
+    /**
+     * Checks the timed expectations on the totals of all shards. The first shard commits the outcome, because the
+     * lead's outbox is not used.
+     */
     private void judgeExpectations(Header progress) {
         if (context.pipeline().expectations().isEmpty()) {
             return;
@@ -203,7 +218,9 @@ final class Tick {
         headers.put(0, judged.header());
     }
 
-    /** Commits a step in every shard, again and again until nothing more is due there, and waits for the sink each time. */
+    /**
+     * Commits a step in every shard, again and again until nothing more is due there, and waits for the sink each time.
+     */
     private AdvanceResult round(BiFunction<Transaction, ShardTask, AdvanceResult> step) {
         BiFunction<Transaction, ShardTask, AdvanceResult> body =
                 (transaction, task) -> step.apply(transaction.evenWhenFull(), task);
@@ -211,7 +228,7 @@ final class Tick {
         for (List<Shard> open = context.shuffled(shards); !open.isEmpty(); ) {
             List<Shard> unfinished = new ArrayList<>();
             for (Shard shard : open) {
-                // Where there is a lead, its decision has just read every shard.
+                // With a separate lead, its decision has just read every shard, so the header need not be read again.
                 TransactionRunner.Committed<Shard.Done<AdvanceResult>> committed =
                         shard.runner == lead ? shard.transact(true, body) : shard.transactAsSeen(body);
                 AdvanceResult advanced = dispatch.take(shard, committed).value();

@@ -58,7 +58,12 @@ public final class AlignedInputs implements PollableSource {
         this(readers, reachMicros(pipeline), clock);
     }
 
-    /** While the source that is furthest behind has nothing ready, the others are read up to the reach ahead of it. */
+    /**
+     * Aligns the readers.
+     *
+     * @param reachMicros how far the other sources may be read ahead while the one that is furthest behind has nothing
+     *     ready
+     */
     AlignedInputs(List<BoundedReader> readers, long reachMicros, Clock clock) {
         this.alignment = new WatermarkAlignment<>(reachMicros);
         this.clock = clock;
@@ -98,7 +103,7 @@ public final class AlignedInputs implements PollableSource {
         return value > Long.MAX_VALUE - notNegative ? Long.MAX_VALUE : value + notNegative;
     }
 
-    /** Keeps a source that only waits for its turn from counting as idle. */
+    /** Registers backlogs, so that a source that is only waiting for watermark alignment does not count as idle. */
     public void watchedBy(Engine engine) {
         for (Cursor cursor : sources) {
             if (cursor.reader().feed().idle() != null) {

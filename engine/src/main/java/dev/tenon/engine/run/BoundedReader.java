@@ -5,7 +5,7 @@ import dev.tenon.engine.Input;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** The port to a feed that is read from its start to its end, such as a file. One thread uses it. */
+/** Reads a feed from its start to its end, such as a file. One thread uses it. */
 public interface BoundedReader extends AutoCloseable {
     Feed feed();
 

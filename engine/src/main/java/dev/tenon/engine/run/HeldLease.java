@@ -42,7 +42,7 @@ public final class HeldLease implements AutoCloseable {
                 isLost = true;
             }
         } catch (Refusal refusal) {
-            // Nothing can be committed meanwhile, and each commit checks the lease.
+            // A failed renewal is safe: nothing can be committed meanwhile, and each commit checks the lease.
         }
     }
 
@@ -52,7 +52,7 @@ public final class HeldLease implements AutoCloseable {
         try {
             lease.release();
         } catch (Refusal outOfReach) {
-            // It runs out by itself.
+            // The lease expires by itself.
         }
     }
 }

@@ -23,10 +23,10 @@ import java.util.concurrent.locks.LockSupport;
  * offsets in the state, so it does not matter which replica reads the table, and any number may run it at once.
  */
 public final class LookupReleaser implements SourceReader {
-    /** How soon it notices the rows that did not come by {@link Engine#ingest} in this process. */
+    /** How often it checks for waiting rows that did not come through {@link Engine#ingest} in this process. */
     private static final long IDLE_MILLIS = 250;
 
-    /** Bounds the looks at the status while commits follow each other closely. */
+    /** The least pause between reads of the status while commits follow each other closely. */
     private static final long PAUSE_MILLIS = 2;
 
     private static final long LONGEST_WAIT_MILLIS = 100;
@@ -34,7 +34,9 @@ public final class LookupReleaser implements SourceReader {
 
     /** Asks a table's origin where it ends. */
     public interface Ends {
-        /** For each split, the offset after all that has been written so far; empty if that cannot be learnt at present. */
+        /**
+         * For each split, the offset after all that has been written so far; empty if that cannot be learnt at present.
+         */
         Optional<Map<String, Long>> now(Status.FeedStatus stored);
     }
 

@@ -63,7 +63,7 @@ public final class ReadStats {
         return timeColumn >= 0;
     }
 
-    /** Before the first time, this is earlier than every time. */
+    /** Returns the greatest event time read, or the least possible time before the first. */
     long positionMicros() {
         return greatestMicros;
     }
@@ -101,7 +101,7 @@ public final class ReadStats {
         return unreadable;
     }
 
-    /** Why the first unreadable row was. */
+    /** Returns the reason why the first unreadable row could not be read. */
     public String firstReason() {
         return firstReason;
     }

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a reader has more to give at once, for ticks on any thread to ask. */
+/** Tells ticks, on any thread, whether a reader has more records ready. */
 final class ReaderBacklog implements Backlog {
     private @Nullable Split split;
     private volatile Optional<Map<String, Long>> ends = Optional.empty();

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Repeats a call to the engine while its refusals are of the kind that passes. */
+/** Retries a call to the engine while its refusals are transient. */
 public final class RetryPolicy {
     private static final long FIRST_PAUSE_MICROS = 10_000;
     private static final long LONGEST_PAUSE_MICROS = 1_000_000;
@@ -20,7 +20,7 @@ public final class RetryPolicy {
     private final long limitMicros;
     private final Listener listener;
 
-    /** Hears of each wait, and may throw to end it. */
+    /** Is told of each wait, and may throw to end it. */
     public interface Listener {
         /** Called before each new attempt. */
         void beforeRetry();

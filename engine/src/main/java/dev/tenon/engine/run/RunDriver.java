@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** Takes one pipeline through a run: it feeds the engine what a merge reads, and is its coordinator. */
+/** Drives one pipeline through a run: it gives the engine the aligned inputs, and ticks it. */
 public final class RunDriver {
     private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
     private static final long BUSY_TICK_MICROS = 200_000;
@@ -37,12 +37,12 @@ public final class RunDriver {
         lastTickMicros = clock.nowMicros();
     }
 
-    /** Has inputs committed by something other than the engine itself, such as a lease. */
+    /** Commits inputs through the given function, such as a lease's, instead of directly through the engine. */
     public void commitThrough(Function<List<Input>, CompletableFuture<Void>> other) {
         commit = other;
     }
 
-    /** Reads the merge to its end. When that ends every feed, all that was unmatched has come out on return. */
+    /** Reads the inputs to their end. If that ends every feed, all unmatched rows have been emitted when it returns. */
     public void read(AlignedInputs merge) throws IOException {
         merge.watchedBy(engine);
         while (!merge.isFinished()) {
@@ -83,7 +83,7 @@ public final class RunDriver {
         napUntil(condition, () -> {});
     }
 
-    /** Commits inputs, waiting out refusals that pass. */
+    /** Commits inputs, and retries after transient refusals. */
     public void ingest(List<Input> batch) {
         retries.call(() -> {
                     try {

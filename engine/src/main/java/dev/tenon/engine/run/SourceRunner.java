@@ -26,8 +26,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one pipeline's source readers. It gives each a thread, takes and renews its lease, and calls it again after
- * trouble that may pass. It never ticks.
+ * Runs one pipeline's source readers. It gives each a thread, takes and renews its lease, and calls it again after a
+ * transient failure. It never ticks.
  */
 public final class SourceRunner implements AutoCloseable {
     private static final long STANDBY_MILLIS = 500;
@@ -41,14 +41,18 @@ public final class SourceRunner implements AutoCloseable {
     private final CompletableFuture<Void> stopping = new CompletableFuture<>();
     private final AtomicBoolean isClosed = new AtomicBoolean();
 
-    /** @param onFailure is told when a reader has given up */
+    /**
+     * Creates a runner with no readers yet.
+     *
+     * @param onFailure is told when a reader has given up
+     */
     public SourceRunner(Engine engine, Consumer<String> warn, Consumer<Throwable> onFailure) {
         this.engine = engine;
         this.warn = warn;
         this.onFailure = onFailure;
     }
 
-    /** Opens readers that are not to read. A replica that only ticks must still know what is unread. */
+    /** Opens readers without starting them. A replica that only ticks must still know what is unread. */
     public void open(List<SourceReader> readers) {
         for (SourceReader reader : readers) {
             opened.add(reader);
@@ -77,7 +81,10 @@ public final class SourceRunner implements AutoCloseable {
         return backlogs;
     }
 
-    /** Stops, and waits a bounded time for the batches in hand to be committed. The backlogs still answer. */
+    /**
+     * Stops the readers, and waits a bounded time for their current batches to be committed. The backlogs can still be
+     * queried.
+     */
     public void stopReading() {
         stopping.complete(null);
         tasks.forEach(
@@ -94,7 +101,7 @@ public final class SourceRunner implements AutoCloseable {
         }
     }
 
-    /** Returns whether it has happened, or the thread is interrupted. */
+    /** Waits for an event. Returns true if it has happened, or if the thread is interrupted. */
     private static boolean await(CompletableFuture<Void> event, long millis) {
         try {
             if (millis > 0) {

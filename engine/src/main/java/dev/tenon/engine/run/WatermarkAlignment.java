@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses which split is read next: the one that has reached the least event time, since it holds the watermark back.
- * What a join keeps then follows its time bound, and not the size of the backlog. Equals take turns.
+ * What a join keeps then follows its time bound, and not the size of the backlog. Splits at the same time are read
+ * round-robin.
  */
 public final class WatermarkAlignment<S extends WatermarkAlignment.Aligned> {
     /** A file, a partition or a table. */
@@ -33,7 +34,11 @@ public final class WatermarkAlignment<S extends WatermarkAlignment.Aligned> {
     private int turn;
     private int chosen = -1;
 
-    /** @param maxDriftMicros how far others may be read ahead while the split that is furthest behind has nothing ready */
+    /**
+     * Creates an alignment with no splits yet.
+     *
+     * @param maxDriftMicros how far others may be read ahead while the split that is furthest behind has nothing ready
+     */
     public WatermarkAlignment(long maxDriftMicros) {
         this.maxDriftMicros = maxDriftMicros;
     }

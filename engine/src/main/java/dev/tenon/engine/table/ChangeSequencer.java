@@ -16,9 +16,15 @@ import dev.tenon.state.header.TableState;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 
-/** Gives one change its place and its time, and applies what it means for its table as a whole. It touches no row. */
+/**
+ * Assigns one change its position and time, and applies its effect on the table as a whole, such as a truncate or the
+ * end of a snapshot. It touches no row.
+ */
 public final class ChangeSequencer {
-    /** Two partitions that share a number are taken for one, which only makes their order go by arrival. */
+    /**
+     * Partition names are hashed to this many numbers. Two that collide are treated as one, which only means that their
+     * changes are ordered by arrival.
+     */
     private static final int PARTITION_NUMBERS = (1 << 14) - 1;
 
     private final Input.Change input;
@@ -69,7 +75,8 @@ public final class ChangeSequencer {
             snapshotIsOver(
                     snapshot -> (snapshot.isFirst && partition == 0) || heartbeat.timeMicros() >= snapshot.firstTime);
         } else if (change instanceof TableChange.SnapshotComplete && partition == 0) {
-            // In a partition it says nothing of the other partitions, nor of which snapshot it ends.
+            // The signal is ignored in a partition, where it says nothing of the other partitions, nor of which
+            // snapshot it ends.
             order.snapshots.forEach(snapshot -> snapshot.hasLastRow = true);
             snapshotIsOver(snapshot -> true);
             state.isLoaded = true;
@@ -123,7 +130,10 @@ public final class ChangeSequencer {
         return new ChangePosition(ChangeOrder.place(given, snapshot), from, eventTime, true);
     }
 
-    /** It may be of an incremental snapshot, so it supersedes its own key alone. */
+    /**
+     * Places a row of an unmarked snapshot. That may be an incremental snapshot, so the row supersedes only its own
+     * key.
+     */
     private ChangePosition unmarked(TableChange.Upsert row, OptionalLong ownTime, boolean isFirst) {
         Provenance given = provenance(Provenance.Kind.UNMARKED, row.source(), ownTime.orElse(Times.BEGINNING));
         noteSnapshotTime(row, isFirst);
@@ -135,7 +145,8 @@ public final class ChangeSequencer {
 
     private ChangePosition change(ChangeSource source, OptionalLong time, OptionalLong ownTime) {
         boolean isInLog = source.position().isKnown();
-        // A partition has a key's changes in their order, which their clocks need not be.
+        // A partition keeps a key's changes in order even where their log times are not, so the log time is not used
+        // there.
         long sortTime = isInLog
                 ? Times.BEGINNING
                 : ownTime.orElse(
@@ -155,7 +166,8 @@ public final class ChangeSequencer {
         if (order.hasOpenSnapshot()) {
             loads.endSnapshots(which, now);
         }
-        // A split's reader knows where its records end, and says when the table is loaded.
+        // Only posted events mark the table as loaded here. A split's reader knows where its records end, and says so
+        // itself.
         state.isLoaded |= input.origin() instanceof Origin.Event;
     }
 

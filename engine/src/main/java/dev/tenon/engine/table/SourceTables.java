@@ -9,8 +9,8 @@ import dev.tenon.state.header.TableState;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the rows of other database tables out of a table that names no {@code source-table}: Debezium gives all its
- * CloudEvents one type. The first table that the state meets is the one that it carries.
+ * Keeps the rows of other database tables out of a table that names no {@code source-table}. They can arrive because
+ * Debezium gives all its CloudEvents one type. The first database table that the state sees is the one that is kept.
  */
 public final class SourceTables {
     private SourceTables() {}
@@ -27,7 +27,8 @@ public final class SourceTables {
     }
 
     /**
-     * Why a change is rejected; null if it is taken, which for the first decides.
+     * Returns why a change is rejected, or null if it is taken. The first change that is taken decides which database
+     * table the feed carries.
      *
      * @param mayStop whether to stop the pipeline where the first table seems to have been the wrong one
      */
@@ -56,7 +57,10 @@ public final class SourceTables {
         return fullName.substring(fullName.lastIndexOf('.') + 1).equalsIgnoreCase(table.name());
     }
 
-    /** Null where the table names what it takes, since its decoder has then left the others out. */
+    /**
+     * Returns the database table that an input names. It is null if the table sets {@code source-table}, since its
+     * decoder has then filtered out the others.
+     */
     private static @Nullable String nameIn(Input input) {
         if (!(input.feed() instanceof Table table) || table.sourceTable() != null) {
             return null;

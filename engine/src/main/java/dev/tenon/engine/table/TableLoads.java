@@ -26,10 +26,11 @@ public final class TableLoads {
         this.feed = header.feed(table);
     }
 
-    /** Stores what the table is read from. Returns whether its rows are of another origin. */
+    /** Stores the table's origin, and returns whether its existing rows came from a different one. */
     public boolean attach(From from) {
         TableOrigin origin = TableOrigin.of(from);
-        // A state of format 2 names no origin, and adopts this one; but its splits show a file.
+        // A state of format 2 stored no origin, so it adopts this one, unless its splits show that it read a file and
+        // this is not one.
         boolean isOther = state.origin == null
                 ? origin.kind() != TableOrigin.Kind.FILE
                         && feed.splits.values().stream().anyMatch(split -> split.isFile)
@@ -55,7 +56,7 @@ public final class TableLoads {
         return isOther;
     }
 
-    /** After an edit of {@code source-table}. */
+    /** Drops the rows of database tables that an edited {@code source-table} no longer matches. */
     private void dropTablesNotTaken(boolean isWhole) {
         Pattern taken = table.sourceTablePattern();
         for (String name : state.order.tableNames()) {
@@ -70,7 +71,7 @@ public final class TableLoads {
         }
     }
 
-    /** A repeat begins nothing. */
+    /** Begins a load. A repeat of the current load's id does nothing. */
     public void begin(TableChange.LoadBegins load, long nowMicros) {
         if (load.id() == state.loadId) {
             return;
@@ -80,7 +81,7 @@ public final class TableLoads {
         state.isLoading = true;
         state.snapshotWanted = null;
         state.loadReplacesPast = load.replacesPast() || !state.wasReady;
-        // A new origin's first snapshot has no past either, but it leaves the past that the table has.
+        // A new origin's first snapshot has no history of its own, but it keeps the history that the table has.
         state.loadTime = state.loadReplacesPast
                 ? Times.BEGINNING
                 : state.hasNewOrigin ? feed.progress.greatest : load.time().orElse(nowMicros);
@@ -103,7 +104,7 @@ public final class TableLoads {
         state.review();
     }
 
-    /** Ends the connectors' open snapshots that a test picks. */
+    /** Ends the connectors' open snapshots that match the predicate. */
     public void endSnapshots(Predicate<ConnectorSnapshot> which, long nowMicros) {
         int before = state.order.clearings.size();
         state.order.endSnapshots(which, nowMicros);
@@ -114,8 +115,8 @@ public final class TableLoads {
     }
 
     /**
-     * A file is all that there is of its table. But a connector that marks a snapshot's first row marks its last too,
-     * so a file that has only the first was cut short.
+     * Marks the table as loaded at the end of its file. A connector that marks a snapshot's first row marks its last
+     * too, so a complete file that has only the first was cut short, and stops the pipeline.
      *
      * @param isFinal false if the file may grow
      */
@@ -134,7 +135,7 @@ public final class TableLoads {
         state.review();
     }
 
-    /** Has a pass remove the rows that have ended from this time on. */
+    /** Schedules a cleaning pass that removes the rows which have ended from this time on. */
     public void noteCleared(long timeMicros) {
         state.storage.clearedFrom = Math.min(state.storage.clearedFrom, timeMicros);
     }

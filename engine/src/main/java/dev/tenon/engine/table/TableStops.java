@@ -19,8 +19,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What happens when a table may differ from its origin: a new snapshot where that can mend it, and else a stop. After
- * {@code tenon resume}, the same cause lets the pipeline go on.
+ * Handles a table that may differ from its origin, by asking for a new snapshot where that can repair it, and otherwise
+ * by pausing the pipeline. After {@code tenon resume}, the same cause does not pause it again.
  */
 public record TableStops(Header header, Table table) {
     /** The digests of the causes that are accepted for a whole table, and not for one change. */
@@ -38,7 +38,10 @@ public record TableStops(Header header, Table table) {
         return waiver;
     }
 
-    /** Returns if the change may be rejected. */
+    /**
+     * Handles an unreadable change. It returns if the change may be rejected, and otherwise throws a
+     * {@link PauseSignal}.
+     */
     public void cannotRead(Input.Unreadable change) {
         mendOrStop(
                 Digests.of(change.raw()),
@@ -58,7 +61,9 @@ public record TableStops(Header header, Table table) {
         return waiver == Pause.Waiver.ACCEPT ? null : reason;
     }
 
-    /** Why a change is rejected that may be older than a delete that is remembered no longer; null if it is applied. */
+    /**
+     * Handles a change that may be older than a forgotten delete. Returns why it is rejected, or null if it is applied.
+     */
     public @Nullable String mayBeOvertaken(Origin origin) {
         String reason =
                 "the change %s of the table %s came more than deduplicate after later ones, so its row may have been deleted since"
@@ -87,7 +92,10 @@ public record TableStops(Header header, Table table) {
         }
     }
 
-    /** A change in a log may have been replaced since, so the origin's present rows are tried first. */
+    /**
+     * Asks for a new snapshot if the origin can give one, and otherwise pauses. The snapshot comes first because the
+     * faulty change may have been superseded since.
+     */
     private Pause.Waiver mendOrStop(long digest, String cause, String fix) {
         TableState state = header.table(table);
         boolean canMend = state.origin != null && state.origin.kind().isDirect() && state.isLoaded && !state.isLoading;

@@ -44,7 +44,9 @@ import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each input of one transaction its verdict, once: seen before, rejected, late or accepted. */
+/**
+ * Classifies each input of one transaction as a duplicate, rejected, late or accepted, and passes the accepted ones on.
+ */
 final class Admission {
     private final Transaction transaction;
     private final Header header;
@@ -57,7 +59,7 @@ final class Admission {
     private final List<Input.Change> changes = new ArrayList<>();
     private final IdentityHashMap<Feed, Arrivals> feeds = new IdentityHashMap<>();
 
-    /** What is looked up once for a feed or split, not once for each row. */
+    /** Caches what is looked up for a feed and its splits, so that it is not looked up for each row. */
     private record Arrivals(
             FeedState state,
             long digest,
@@ -226,7 +228,10 @@ final class Admission {
         }
     }
 
-    /** A row that has been joined cannot be taken back. Returns if {@code resume} has let the change be rejected. */
+    /**
+     * Stops the pipeline at a source's update or delete, because a joined row cannot be retracted. It returns normally
+     * if {@code resume} has allowed this change to be rejected.
+     */
     private void stopAtChange(Input.Unreadable change, long id) {
         String reason =
                 "the source %s cannot take %s: %s; add skip-changes: true to the source to pass over all such changes, or declare it under tables; tenon resume rejects this one"
@@ -234,7 +239,7 @@ final class Admission {
         TableStops.stopUnlessWaived(header, change.feed(), id, reason);
     }
 
-    /** Every shard is given every change, so only the first reports it. */
+    /** Admits a table change. Every shard is given every change, so only the first shard reports and archives it. */
     private void judgeChange(Input.Change change, Arrivals feed, long id) {
         boolean reports = executor.tables().partitioner().here() == 0;
         String foreign = SourceTables.judge(header, change, reports);
@@ -252,7 +257,7 @@ final class Admission {
             archive(change, id, OptionalLong.empty(), null);
         }
         if (change.change() instanceof TableChange.LoadBegins) {
-            // The inputs that follow count in new splits.
+            // A new load starts its splits anew, so the cached ones must not be used for the inputs that follow.
             passOn();
             feed.splits().clear();
         }
@@ -307,7 +312,10 @@ final class Admission {
         rows.add(new GraphExecutor.Accepted(source, id, row.values(), row.trace()));
     }
 
-    /** To refuse it would stall its partition, and so the watermark that frees the key. A file can be run again. */
+    /**
+     * Rejects a row whose key has reached its row limit. Refusing it would stall its partition, and with it the
+     * watermark that frees the key. A file's row is refused instead, since a file can be run again.
+     */
     private void turnAwayFromFullKey(Input.StreamRow row, long id, FeedState.@Nullable SplitState split) {
         String reason =
                 "a join already keeps %d rows with this row's key; if that key stands for \"unknown\", make it NULL, or else tighten the join's bound or raise %s"
@@ -324,7 +332,10 @@ final class Admission {
         reject(row, id, reason, rawOf(row));
     }
 
-    /** As if a tick came before every row. A partition with unread records holds the watermark at its own rows. */
+    /**
+     * Records how far out of order a row is, as if a tick came before every row. A row of a split is compared with that
+     * split's rows, because a partition with unread records holds the watermark there.
+     */
     private static void noteDisorder(Arrivals feed, FeedState.@Nullable SplitState split, long time) {
         FeedProgress progress = feed.state().progress;
         long front =
@@ -345,7 +356,10 @@ final class Admission {
         return reason != null;
     }
 
-    /** Rows and changes take turns, so that a lookup sees the table as it stood when its row came. */
+    /**
+     * Processes the pending rows or changes. The two are processed in arrival order, so that a lookup sees the table as
+     * it stood when its row came.
+     */
     private void passOn() {
         if (!rows.isEmpty()) {
             executor.process(transaction, rows);
@@ -378,7 +392,7 @@ final class Admission {
     private long eventDigest(Input input) {
         Origin.Event event = requireNonNull(eventOf(input));
         long digest = RowIds.ofEvent(arrivalsOf(input.feed()).digest(), event);
-        // Debezium gives several rows one id.
+        // Debezium can give several rows the same event id, so the digest includes the key too.
         if (input instanceof Input.Change change) {
             Key key = TableChanges.keyOf(change);
             return Digests.combine(

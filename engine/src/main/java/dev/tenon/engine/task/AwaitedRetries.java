@@ -15,8 +15,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The events of one feed that Tenon has refused, and so asked for again. Each holds the feed's watermark at its time
- * until it has come, so that the retry is not late; or until its sender must have given up.
+ * Tracks the events of one feed that Tenon has refused and expects to be retried. Each holds the feed's watermark at
+ * its event time, so that the retry is not late, until it arrives or its sender must have given up.
  */
 public final class AwaitedRetries {
     static final String BUFFER = "retries:";
@@ -24,13 +24,13 @@ public final class AwaitedRetries {
     /** The least time for which a retry is awaited, also after a process has started or has reached its state again. */
     public static final long LEAST_WAIT_MICROS = 30_000_000;
 
-    /** Beyond so many, further events hold the watermark without being told apart, until their wait is over. */
+    /** Beyond this number, further events are not tracked by id, and hold the watermark until their wait is over. */
     public static final int MOST_EVENTS = 100_000;
 
-    /** An event that was refused; zero is the id of one that is not told apart. */
+    /** An event that was refused. The id is zero for one that is not tracked individually. */
     public record Refused(long id, long timeMicros) {}
 
-    /** A segment's base time is when the wait for its events is over. */
+    /** Holds the awaited events. Each segment's base time is the time at which the wait for its events ends. */
     private final StoredTimeBuffer buffer;
 
     private final Feed feed;
@@ -106,7 +106,10 @@ public final class AwaitedRetries {
         }
     }
 
-    /** Gives up on the events whose wait is over. While Tenon could take none, no retry could come. */
+    /**
+     * Gives up on the events whose wait is over. It does so only after this process has been up for the least wait,
+     * since no retry could arrive while it was down.
+     */
     void expire(Transaction transaction, long upSince) {
         long now = transaction.nowMicros();
 

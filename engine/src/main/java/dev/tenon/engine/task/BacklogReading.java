@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a look at a feed's backlog showed, and how far that lets its watermark go.
+ * The result of checking a feed's backlog, which limits how far the feed's watermark may go.
  *
  * @param readUpTo the greatest time before which none of its splits has unread records, disorder aside
  * @param behind whether it has unread records, and so is not idle
@@ -25,15 +25,22 @@ public record BacklogReading(
         @Nullable List<Partition> partitions) {
     static final BacklogReading UNKNOWN = new BacklogReading(Times.BEGINNING, true, Duration.ZERO, null);
 
-    /** @param wasQuietAtStart whether all its records were old when this process began */
+    /**
+     * One split of the backlog.
+     *
+     * @param wasQuietAtStart whether all its records were old when this process began
+     */
     record Partition(String split, long greatest, long end, boolean wasQuietAtStart) {}
 
-    /** Of a feed that has no backlog. */
+    /** Returns the reading for a feed that has no backlog. */
     static BacklogReading of(FeedState feed) {
         return new BacklogReading(feed.progress.greatest, false, Duration.ZERO, List.of());
     }
 
-    /** The feed must have been read before this call; a later state could be ahead of the end offsets. */
+    /**
+     * Compares a feed's offsets with its backlog's end offsets. The feed's state must have been read before this call,
+     * because a later state could be ahead of the end offsets.
+     */
     static BacklogReading of(FeedState feed, Backlog backlog) {
         Optional<Map<String, Long>> ends = backlog.endOffsets(feed.offsets());
         if (ends.isEmpty()) {
@@ -58,12 +65,12 @@ public record BacklogReading(
     }
 
     /**
-     * Notes in the state which partitions have grown and which have become quiet, so that all replicas go by one account.
-     * Returns the greatest event time that the feed's watermark may go by.
+     * Records in the state which partitions have grown and which have become quiet, so that all replicas agree. Returns
+     * the greatest event time that the feed's watermark may be based on.
      */
     long applyTo(FeedState feed, long nowMicros) {
         if (partitions == null) {
-            // Producers may be cut off as well, so this is no quiet time.
+            // The backlog did not answer. Producers may be cut off as well, so this does not count as quiet time.
             feed.splits.values().stream()
                     .filter(FeedState.SplitState::isActive)
                     .forEach(split -> split.grewAt = nowMicros);
@@ -76,7 +83,7 @@ public record BacklogReading(
             if (split == null) {
                 continue;
             }
-            // The state knows better than a record's timestamp, which a producer may set to an old event time.
+            // The state is trusted over a record's timestamp, which a producer may set to an old event time.
             if (partition.end() > split.seenEnd && (split.grewAt > quietBefore || !partition.wasQuietAtStart())) {
                 split.grewAt = nowMicros;
             }

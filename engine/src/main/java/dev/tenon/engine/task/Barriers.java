@@ -29,7 +29,7 @@ public final class Barriers {
 
     private final List<Feed> feeds;
 
-    /** Finding them takes some thousand hashes. */
+    /** The partition keys are cached, because finding them takes a few thousand hashes. */
     private List<String> keys = List.of();
 
     public Barriers(List<Feed> feeds) {
@@ -41,7 +41,7 @@ public final class Barriers {
         return header.barriers != null && header.barriers.way != Way.WINDOW;
     }
 
-    /** Makes or drops the header's part, as the process that ticks does or does not post marks. */
+    /** Adds the barrier state to the header if the ticking process posts marks, and removes it if not. */
     static void follow(Header header, boolean postsMarks, long windowMicros, long now) {
         if (!postsMarks) {
             header.barriers = null;
@@ -50,15 +50,16 @@ public final class Barriers {
             if (header.tickedAt == Times.BEGINNING) {
                 header.tickedAt = now;
             } else {
-                // The state has had other Triggers, whose retries no mark is behind.
+                // Earlier Triggers may still be retrying events, and no mark covers those, so wait for one fixed
+                // window.
                 header.barriers.notBefore = now + windowMicros;
             }
         }
     }
 
     /**
-     * Notes the marks that are to be posted after a tick, and gives them. Marks are requests, and keep a pod up, so
-     * there are none unless the watermark waits for them.
+     * Records and returns the marks to post after a tick. Marks are requests, and keep a pod up, so there are none
+     * unless the watermark waits for them.
      *
      * @param isDue whether a kept row would come out if time were counted up to now
      */
@@ -95,7 +96,10 @@ public final class Barriers {
         return marks;
     }
 
-    /** A database's heartbeats never end, so the progress of a feed that is not posted counts only for a due row. */
+    /**
+     * Returns whether a feed's watermark needs a new barrier. A database's heartbeats never end, so a feed that is not
+     * posted needs one only when a row is due.
+     */
     private static boolean waits(Feed feed, BarrierState state, boolean isDue) {
         Barrier passed = state.passed == null ? new Barrier(Times.BEGINNING, Map.of()) : state.passed;
         long readUpTo = state.next.readUpTo(feed.name());
@@ -120,13 +124,13 @@ public final class Barriers {
                         + pause(at - state.sent.get(0).atMicros());
     }
 
-    /** The longer marks have been awaited, the fewer are added to them. */
+    /** Returns the pause before the next marks, which grows with the time for which earlier ones have been awaited. */
     static long pause(long awaitedMicros) {
         return Math.max(LEAST_PAUSE_MICROS, Math.min(LONGEST_PAUSE_MICROS, awaitedMicros / 4));
     }
 
     /**
-     * Takes a mark that has come back. One that is old, repeated or not this state's changes nothing.
+     * Handles a mark that has come back. One that is old, repeated or from another state changes nothing.
      *
      * @param at null if the Broker did not say
      * @return false if it is to be refused, so that it comes again
@@ -172,7 +176,10 @@ public final class Barriers {
         }
     }
 
-    /** For a Broker that marks cannot be posted to at all. The probe stays open, in case that changes. */
+    /**
+     * Falls back to the fixed window when marks cannot be posted at all, unless the partitions were already counted.
+     * The probe stays open, in case posting starts to work.
+     */
     public static void useWindowUnlessCounted(Header header, String reason) {
         BarrierState state = header.barriers;
         if (state != null && state.way == Way.PROBING && state.returned.isEmpty()) {
@@ -195,7 +202,9 @@ public final class Barriers {
         return state.passed;
     }
 
-    /** The moment up to which the Broker is known to have nothing more to deliver; now, where no marks tell. */
+    /**
+     * Returns the time up to which the Broker is known to have delivered everything, or now if marks are not in use.
+     */
     static long deliveredUpTo(Header header, long now) {
         BarrierState state = header.barriers;
         if (state == null || state.way == Way.WINDOW) {

@@ -20,7 +20,7 @@ import java.util.OptionalInt;
 final class BrokerProbe {
     static final String NOT_KAFKA = "the Broker is not a Kafka broker";
 
-    /** A Trigger or a Broker can be changed at any time. */
+    /** The probe is repeated this often, because a Trigger or a Broker can be changed at any time. */
     private static final long REPEAT_MICROS = 600_000_000;
 
     private static final long LEAST_RESEND_MICROS = 3_000_000;
@@ -69,7 +69,8 @@ final class BrokerProbe {
             probe.isOvertaken = false;
             return false;
         } else if (at.offset() > probe.refusedOffset) {
-            // No proof yet: in an outage, the refusal may have used up the first mark's last attempt.
+            // This does not prove disorder yet: in an outage, the refusal may have used up the first mark's last
+            // attempt.
             probe.isOvertaken = true;
         } else if (probe.isOvertaken || at.offset() < probe.refusedOffset) {
             useWindow(state, "the Trigger is not ordered", now);

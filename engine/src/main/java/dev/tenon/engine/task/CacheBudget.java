@@ -5,7 +5,7 @@ import java.lang.ref.Cleaner;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Holds the copies of stored rows, over all pipelines of the process, to a share of the heap. */
+/** Limits the cached rows of all pipelines in the process to a share of the heap. */
 final class CacheBudget {
     private static final long LIMIT_BYTES = Runtime.getRuntime().maxMemory() / 3;
     private static final AtomicLong TOTAL = new AtomicLong();
@@ -20,7 +20,7 @@ final class CacheBudget {
         CLEANER.register(this, () -> TOTAL.addAndGet(-share.get()));
     }
 
-    /** Accounts for one pipeline's copies, and trims them if it or the process has too many. */
+    /** Counts one pipeline's cached rows, and trims them if the pipeline or the process is over its limit. */
     void settle(List<CachedRows> copies) {
         long total = account(copies);
         double fits =

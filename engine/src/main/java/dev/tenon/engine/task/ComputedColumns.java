@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class ComputedColumns {
     private ComputedColumns() {}
 
-    /** Only a NULL can be a failure, so only those expressions are worked out again. */
+    /** Counts a row's failed expressions. A failure gives NULL, so only the NULL columns are evaluated again. */
     static void countFailures(Feed feed, @Nullable Object[] values, Failures failures) {
         List<Column> columns = feed.schema().columns();
         for (int i = 0; i < values.length; i++) {

@@ -18,13 +18,17 @@ import dev.tenon.state.keyed.Tuning;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** The engine's own handling of table changes and of results, in transactions that are never committed. */
+/** Runs the engine's own handling of table changes and results in transactions that are never committed. */
 public final class DryRun {
     private final Pipeline pipeline;
     private final Store unused;
     private final ResultEmitter results;
 
-    /** @param unused a transaction needs a store, but these neither read nor write it */
+    /**
+     * Creates a dry run.
+     *
+     * @param unused a transaction needs a store, but these neither read nor write it
+     */
     public DryRun(Pipeline pipeline, Store unused) {
         this.pipeline = pipeline;
         this.unused = unused;
@@ -37,9 +41,10 @@ public final class DryRun {
     }
 
     /**
-     * What comes out for a row that is through all joins and the WHERE, with no regard to a rule of {@code unique}.
+     * Returns the output for a row that has passed all joins and the WHERE clause. A {@code unique} rule is not
+     * checked.
      *
-     * @throws Halt if an expectation stops the pipeline at it
+     * @throws PauseSignal if an expectation stops the pipeline at it
      */
     public List<Output> outputsOf(Row row, Header header) {
         Transaction transaction = transaction(header, 0);
@@ -52,7 +57,7 @@ public final class DryRun {
         return new PartOfTable(table, keeps);
     }
 
-    /** See {@link #partOf}. No version is ever pruned. */
+    /** A table that holds only chosen keys, and never prunes a version; see {@link #partOf}. */
     public final class PartOfTable {
         private final Header header = new Header();
         private final Tables tables;

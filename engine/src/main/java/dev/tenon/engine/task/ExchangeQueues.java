@@ -26,8 +26,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * One shard's end of the traffic between shards. Rows leave in the commit that made them, and the commit that takes
- * them in records their numbers, so an exchange batch may come any number of times, in any order, by way of any replica.
+ * One shard's end of the exchange between shards. Rows are stored in the commit that made them, and the commit that
+ * receives them records their numbers. So an exchange batch may arrive any number of times, in any order and through
+ * any replica.
  */
 public final class ExchangeQueues {
     private static final String MAP = "parcels";
@@ -41,7 +42,7 @@ public final class ExchangeQueues {
     private final int here;
     private final Partitioner partitioner;
 
-    /** By {@link #address}. */
+    /** The operator inputs that can receive rows, keyed by {@link #address}. */
     private final Map<Integer, Destination> destinations = new HashMap<>();
 
     private final Map<Integer, List<Sent>> leaving = new TreeMap<>();
@@ -76,7 +77,8 @@ public final class ExchangeQueues {
             if (owner == here || (condition != null && !condition.holds(row.values(), ignored))) {
                 staying.add(row);
             } else {
-                // The reader works the key out again, but cannot test the condition of a row from another shard.
+                // Count only the condition's failures here. The receiving operator computes the key again, but cannot
+                // test the condition of a row from another shard.
                 transaction.failures().add(ignored.count() - failures);
                 leaving.computeIfAbsent(owner, unused -> new ArrayList<>()).add(new Sent(reader, row));
             }
@@ -195,7 +197,9 @@ public final class ExchangeQueues {
         return new Sent(to.port(), to.layout().readRow(in, in.position() + size, Times.BEGINNING, id, (tag & 1) != 0));
     }
 
-    /** It is stored with each row, and has room for two inputs. */
+    /**
+     * Returns the number that identifies an operator's input in an exchange batch. It allows two inputs for each node.
+     */
     private static int address(Plan.Port port) {
         return port.node().number() * 2 + port.input();
     }

@@ -30,11 +30,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a plan in one shard. It takes a batch through the nodes in the plan's order, one node at a time, so that each
- * fetches its state once for the whole batch. It runs scans, exchanges and the result itself, and knows every other node
- * only as an {@link Operator}.
+ * fetches its state once for the whole batch. It runs scans, exchanges and the result itself, and knows every other
+ * node only as an {@link Operator}.
  */
 final class GraphExecutor {
-    /** What a row between two operators counts as, against the size of a commit. */
+    /** The bytes that each row between two operators counts towards the size limit of a commit. */
     private static final int ROW_BYTES = 96;
 
     /** A row that is neither late nor rejected, with the values of its source's declared columns. */
@@ -49,7 +49,7 @@ final class GraphExecutor {
         List<Row> run(Pass pass);
     }
 
-    /** One way through the graph: what comes from outside, and the rows that each node has given, by its index. */
+    /** One pass through the graph, with its input and the rows that each node has produced so far, by node index. */
     private record Pass(
             Transaction transaction,
             List<Accepted> accepted,
@@ -64,7 +64,7 @@ final class GraphExecutor {
     private final List<Step> steps = new ArrayList<>();
     private final List<Running> operators = new ArrayList<>();
 
-    /** By their nodes' numbers. */
+    /** The stateful operators, indexed by their nodes' numbers. */
     private final List<Running> stateful = new ArrayList<>();
 
     private final List<Entry> entries = new ArrayList<>();
@@ -133,7 +133,7 @@ final class GraphExecutor {
         return stateful.size();
     }
 
-    /** Has the operators work in this transaction. */
+    /** Binds the operators to this transaction. */
     void begin(Transaction transaction) {
         operators.forEach(running -> running.context().use(transaction));
         outcomes.begin(transaction);
@@ -144,7 +144,10 @@ final class GraphExecutor {
         outcomes.end(transaction);
     }
 
-    /** Reserves room for a source's row in each operator that it enters directly; returns false if its key is full in one. */
+    /**
+     * Reserves room for a source's row in each operator that it enters directly; returns false if its key is full in
+     * one.
+     */
     boolean reserve(Source source, @Nullable Object[] values) {
         for (Entry entry : entries) {
             if (entry.scan().reads(source)
@@ -167,8 +170,8 @@ final class GraphExecutor {
     }
 
     /**
-     * Advances some stages in turn, until one cannot finish. All that the earlier ones have let go at this progress must have
-     * reached them.
+     * Advances the stages from {@code from} up to {@code to} in order, until one cannot finish. All rows that earlier
+     * stages emitted at this progress must already have reached them.
      *
      * @param next if all finish, is given the progress to which the later stages may advance
      */
@@ -205,7 +208,7 @@ final class GraphExecutor {
         stateful.forEach(running -> running.operator().onTableReload(table));
     }
 
-    /** Takes the rows that an operator has let go through the nodes after it. */
+    /** Takes the rows that an operator has emitted through the nodes after it. */
     private void passOn(Transaction transaction, Running from, List<Row> rows) {
         if (!rows.isEmpty()) {
             List<List<Row>> outputs = new ArrayList<>(Collections.nCopies(from.index(), List.of()));

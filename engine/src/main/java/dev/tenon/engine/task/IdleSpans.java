@@ -9,16 +9,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
 
-/** Cuts the time that a barrier lets count into the steps by which feeds advance. */
+/** Divides the time up to a barrier into the steps in which feeds are advanced. */
 final class IdleSpans {
     record Span(long from, long to) {}
 
     private IdleSpans() {}
 
     /**
-     * The time from {@link Header#tickedAt} to a barrier, less the Broker's outage. It is cut just before each feed
-     * becomes idle, where ticks would have had the feeds that are idle already keep up with it. The first span is
-     * empty, so that there is always one.
+     * Returns the spans from {@link Header#tickedAt} to a barrier, leaving out the Broker's outage. A span ends just
+     * before each feed becomes idle, because regular ticks would have lifted the already idle feeds to its watermark by
+     * then. The first span is empty, so that there is always one.
      */
     static List<Span> upTo(long barrierAt, Header header, BarrierState state, List<Feed> feeds) {
         long from = Math.min(header.tickedAt, barrierAt);

@@ -28,7 +28,7 @@ import java.util.List;
  * its window begins. Seen ids and old table versions are never due: they go at whichever tick comes next.
  */
 public final class NextDue {
-    /** Nothing wakes a pipeline when it is resumed, so one that is paused looks this often. */
+    /** Nothing wakes a pipeline when it is resumed, so a paused one checks this often. */
     private static final long PAUSED_MICROS = 600_000_000;
 
     private final Pipeline pipeline;
@@ -38,10 +38,10 @@ public final class NextDue {
     private final long now;
     private final boolean countsSleep;
 
-    /** By running time. */
+    /** The earliest due time that depends on running time. */
     private long due = Times.END;
 
-    /** By the wall clock, which goes on whether or not a process wakes in between. */
+    /** The earliest due time by the wall clock, which advances whether or not a process is running. */
     private long dueByClock = Times.END;
 
     private NextDue(Pipeline pipeline, Watermarks watermarks, Header header, long now, boolean countsSleep) {
@@ -55,7 +55,10 @@ public final class NextDue {
         this.countsSleep = countsSleep;
     }
 
-    /** Looks ahead. What falls due by the wall clock after the next ping is left to that ping to find. */
+    /**
+     * Computes the wake schedule. Work that falls due by the wall clock after the next ping is left for that ping to
+     * find.
+     */
     public static WakeSchedule of(
             Pipeline pipeline, Watermarks watermarks, TransactionRunner.View view, long now, Duration pingPeriod) {
         Header header = view.header();
@@ -75,7 +78,7 @@ public final class NextDue {
 
     private long find(Duration pingPeriod) {
         if (ShardTask.keptRows(header) > 0) {
-            // Each tick renews the TTLs. A third of their life leaves room for a wake that is missed.
+            // Each tick renews the TTLs. Waking after a third of their length leaves room for a missed wake-up.
             dueByClock = now + Times.micros(pipeline.abandonAfter()) / 3;
             findRows();
         }
@@ -91,7 +94,7 @@ public final class NextDue {
     private void findRows() {
         for (Join join : pipeline.plan().all(Join.class)) {
             if (join.scan(Side.RIGHT).feed() instanceof Table table && !header.table(table).ready) {
-                // No later join is swept until it is ready.
+                // No later join is swept until this table is ready.
                 dueAt(isPulled(table) ? now : Times.END);
                 return;
             }
@@ -133,7 +136,7 @@ public final class NextDue {
         }
         long byClock = time + Times.micros(feed.watermark());
         long at = front(feed) >= time ? now : byIdle(feed, time);
-        // Another process may read a record at any moment, and no request tells of that.
+        // Another process may read a record at any moment, and no request would wake this one for it.
         at = isPulled(feed) ? Math.min(at, byClock) : at;
         return feed instanceof Source && progress.greatest != Times.BEGINNING ? Math.max(at, byClock) : at;
     }

@@ -33,17 +33,25 @@ public final class Outbox {
     private static final int SINK_ATTEMPTS = 4;
     private static final long RESCUE_EVERY_MICROS = 1_000_000;
 
-    /** A batch, unpacked. */
+    /** The decoded outputs of one output batch. */
     public record Batch(long sequence, List<Output> outputs) {
         public Store.OutputBatch outputBatch() {
             return new Store.OutputBatch(sequence, OutputBatchCodec.encode(outputs));
         }
     }
 
-    /** @param broken whether the sink failed outright, so that trying again at once is of no use */
+    /**
+     * The outcome of sending one batch.
+     *
+     * @param broken whether the sink failed outright, so that trying again at once is of no use
+     */
     private record Sent(Store.Settled settled, boolean broken) {}
 
-    /** @param leftEmpty whether the store then had no batch, of this replica or another */
+    /**
+     * The outcome of sending several batches together.
+     *
+     * @param leftEmpty whether the outbox was empty afterwards, counting other replicas' batches too
+     */
     private record Round(List<Sent> sent, boolean leftEmpty) {}
 
     private final Store store;
@@ -78,8 +86,8 @@ public final class Outbox {
     }
 
     /**
-     * Sends a commit's batches, and now and then a few that others have left. The future never fails; it says whether the
-     * outbox has been seen empty since the commit.
+     * Sends a commit's batches, and now and then a few that others have left. The future never fails; it says whether
+     * the outbox has been seen empty since the commit.
      */
     public CompletableFuture<Boolean> publish(TransactionRunner.Committed<?> committed) {
         List<Batch> batches = new ArrayList<>();
@@ -174,7 +182,10 @@ public final class Outbox {
                 });
     }
 
-    /** A slow sink must not look like a dead sender, or its batches would be sent twice. */
+    /**
+     * Extends the claims while the sink is busy. Otherwise a slow sink would look like a dead sender, and its batches
+     * would be sent twice.
+     */
     @SuppressWarnings("FutureReturnValueIgnored") // A failed extension only lets the claim run out.
     private void keepClaimed(List<Long> sequences, CompletableFuture<Void> sending) {
         clock.completeOnTimeout(sending.thenApply(unused -> true), false, CLAIM_MICROS / 4)

@@ -8,10 +8,10 @@ import java.util.stream.IntStream;
 
 /** Keys that choose and count a topic's partitions. Kafka puts a key in the partition {@code hash % partitions}. */
 final class PartitionKeys {
-    /** With more, a mark for each partition every second would be a load of its own. */
+    /** With more partitions, posting a mark to each every second would be a significant load. */
     static final int MOST_PARTITIONS = 1000;
 
-    /** Enough to tell every number of partitions up to the most from every other. */
+    /** The probe's keys, which are enough to identify any partition count up to {@link #MOST_PARTITIONS}. */
     static final List<String> OF_PROBE =
             IntStream.range(0, 16).mapToObj(PartitionKeys::key).toList();
 
@@ -19,7 +19,10 @@ final class PartitionKeys {
 
     private PartitionKeys() {}
 
-    /** The number of partitions divides each key's {@code hash - partition}. Empty if no number fits. */
+    /**
+     * Derives the number of partitions, which divides each key's {@code hash - partition}. Returns empty if no number
+     * fits.
+     */
     static OptionalInt count(Map<String, Integer> partitionsByKey) {
         int count = partitionsByKey.entrySet().stream()
                 .map(key -> BigInteger.valueOf(KafkaHash.of(key.getKey()) - (long) key.getValue()))

@@ -8,7 +8,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Which shard has what, as seen from one of them. Stored rows depend on it, so a state keeps its first rule. */
+/**
+ * Assigns keys to shards, as seen from one shard. Stored rows depend on the assignment, so a state keeps the rule that
+ * it was created with.
+ */
 public final class Partitioner {
     private final int shards;
     private final int here;
@@ -20,7 +23,11 @@ public final class Partitioner {
         this(pipeline, here, null);
     }
 
-    /** @param only chooses the table rows that are kept, in place of the shards' rule */
+    /**
+     * Creates a partitioner that may keep only chosen table rows.
+     *
+     * @param only chooses the table rows that are kept, in place of the shards' rule
+     */
     Partitioner(Pipeline pipeline, int here, @Nullable Predicate<Key> only) {
         this.only = only;
         this.shards = pipeline.shards();
@@ -36,15 +43,16 @@ public final class Partitioner {
         return shards > 1;
     }
 
-    /** Takes the rule of this state. */
+    /** Adopts the partitioning rule that this header records. */
     public Partitioner follow(Header header) {
         followsPartitions = header.placesKeysAsKafka;
         return this;
     }
 
     /**
-     * A text or a whole number lies as it would in a topic with a partition for each shard. Where topics are keyed by
-     * it, replicas then work in shards of their own, and need not fetch each other's rows.
+     * Returns the shard that owns a key. A single text or whole number goes where Kafka would put it in a topic with
+     * one partition for each shard. If topics are keyed the same way, replicas then work in separate shards and need
+     * not fetch each other's rows.
      */
     public int ownerOf(Key key) {
         if (shards == 1) {
@@ -56,12 +64,15 @@ public final class Partitioner {
                 : ownerOf(key.digest());
     }
 
-    /** Goes by bits that choose neither a bucket nor a print. */
+    /**
+     * Returns the shard for a digest. It uses bits that the state does not use for buckets or key fingerprints, so
+     * those stay evenly spread within a shard.
+     */
     public int ownerOf(long digest) {
         return (int) (((digest >>> 32 & 0xFFFF) * shards) >>> 16);
     }
 
-    /** What has no key is the first shard's. */
+    /** Returns whether this shard owns the key. A null key belongs to the first shard. */
     public boolean owns(@Nullable Key key) {
         return (key == null ? 0 : ownerOf(key)) == here;
     }

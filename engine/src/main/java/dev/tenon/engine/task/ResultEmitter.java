@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 final class ResultEmitter {
     private static final String REPORTED_AS = "results";
 
-    /** How much of each value the report of a result that is too large has. */
+    /** Text values are cut to this length in the report of a result that is too large. */
     private static final int SHOWN_CHARS = 1000;
 
     private final List<Feed> sources;
@@ -117,7 +117,10 @@ final class ResultEmitter {
         return barred == null;
     }
 
-    /** A live pipeline would stall for good on such a result, so it is rejected. Files can be run again. */
+    /**
+     * Rejects a result that is too large, since refusing it would stall a live pipeline for good. If every source is a
+     * file, it throws instead, because files can be run again.
+     */
     private void rejectTooLarge(Transaction transaction, Row row, OptionalLong time, @Nullable Object[] values) {
         String reason = "a result is larger than %s; select less of its text, or raise %s and the heap"
                 .formatted(ByteSizes.format(transaction.tuning().maxResultBytes()), Limit.RESULT_BYTES.variable());

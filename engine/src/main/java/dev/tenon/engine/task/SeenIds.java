@@ -14,18 +14,20 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * The digests of the events that have come, kept until a repeat would be late and {@code deduplicate} has gone by. Where
- * a source has no late rows, they are kept while its rows are, and for the redelivery window.
+ * Deduplicates events by remembering their digests until a repeat would be late and {@code deduplicate} has passed. For
+ * a source that has no late rows, they are kept as long as its rows are, and for the redelivery window.
  */
 public final class SeenIds {
     static final String BUFFER = "ids";
 
-    /** Among the header's numbers: whether rows are held before their retention begins, and since when they are not. */
+    /**
+     * The names of two header numbers: whether rows are waiting for their retention to begin, and when that wait ended.
+     */
     private static final String HELD = "ids:held";
 
     private static final String RELEASED_AT = "ids:releasedAt";
 
-    /** How long an outage may be, for the retries after it to be recognised. */
+    /** The longest outage after which retries are still recognised as duplicates. */
     private static final long OUTAGE_MICROS = Timestamps.MICROS_PER_DAY;
 
     private final StoredTimeBuffer buffer;
@@ -91,20 +93,20 @@ public final class SeenIds {
         return isNew;
     }
 
-    /** Notes how far event time had got with the ids so far, once a batch's rows have been accepted. */
+    /** Records the greatest event time reached with the ids so far. Call it once a batch's rows have been accepted. */
     void checkpoint(Transaction transaction) {
         Header header = transaction.header();
         header.seenIds.add(arrival(transaction), header.greatestTime(), keepMicros);
     }
 
     /**
-     * Returns false if more is due than the transaction has room for.
+     * Removes the ids that are no longer needed. Returns false if more is due than the transaction has room for.
      *
      * @param watchingSince since when Tenon has been able to take the retries of events that it had left unanswered
      */
     boolean sweep(Transaction transaction, long watchingSince) {
         Header header = transaction.header();
-        // A dispatcher that has been down brings its last events again, however long ago they came.
+        // A Broker's dispatcher that has been down redelivers its last events, however long ago they came.
         long delivered = Barriers.deliveredUpTo(header, transaction.nowMicros());
         long arrivedBy = delivered - Math.max(1, keepMicros);
         if ((hasUntimedSource && hasRetention && isHeld(transaction)) || delivered == Times.BEGINNING) {
@@ -119,7 +121,10 @@ public final class SeenIds {
         return hasUntimedSource ? watchingSince + AwaitedRetries.LEAST_WAIT_MICROS : Times.BEGINNING;
     }
 
-    /** A row's retention begins only once the tables before its join are ready, and the files are read. */
+    /**
+     * Returns whether ids must be kept because their rows' retention began late or has not begun. It begins only once
+     * the tables are ready and the files are read.
+     */
     private boolean isHeld(Transaction transaction) {
         Header header = transaction.header();
         if (pipeline.tables().stream().anyMatch(table -> !header.table(table).ready)
@@ -139,7 +144,10 @@ public final class SeenIds {
         return buffer.expire(ripe == null ? Times.BEGINNING : ripe.at() + 1, null);
     }
 
-    /** When the clock next lets ids go. Those that it has let go already wait for the watermark. */
+    /**
+     * Returns when the next ids become old enough to remove. Ids that are old enough already wait only for the
+     * watermark.
+     */
     long nextSweepMicros(Transaction transaction, long watchingSince) {
         return transaction.header().seenIds.samples().stream()
                 .mapToLong(sample -> Math.max(endOfRetries(watchingSince), sample.at() + Math.max(1, keepMicros)))
@@ -148,7 +156,10 @@ public final class SeenIds {
                 .orElse(Times.END);
     }
 
-    /** After every checkpoint, even if the clock stands still or steps back, so that none speaks for a later id. */
+    /**
+     * Returns the arrival time for new ids. It is later than every checkpoint, even if the clock stands still or steps
+     * back, so that no checkpoint covers an id that came after it.
+     */
     private long arrival(Transaction transaction) {
         List<DelayLine.Sample> samples = transaction.header().seenIds.samples();
         long afterLast = samples.isEmpty()

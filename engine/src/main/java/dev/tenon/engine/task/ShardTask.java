@@ -35,7 +35,10 @@ import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** What a transaction can do to a pipeline's state, under one definition of that state. */
+/**
+ * The operations that a transaction can perform on one shard's state, such as ingesting inputs and advancing operators.
+ * A task is built for one state descriptor.
+ */
 public final class ShardTask {
     private final Pipeline pipeline;
     private final Tables tables;
@@ -138,12 +141,12 @@ public final class ShardTask {
         hasTakenInputs = true;
     }
 
-    /** Notes that a tick has come to this shard. */
+    /** Records that a tick has reached this shard. */
     public void ticked(Transaction transaction) {
         Stalls.ticked(transaction, watermarks.tickPeriodMicros(), goesByClock && keptRows(transaction.header()) > 0);
     }
 
-    /** Has refused events hold the watermark, but for those that have come meanwhile or are late as it is. */
+    /** Makes refused events hold the watermark, except those that have since arrived or are already late. */
     public void awaitRetries(Transaction transaction, Feed feed, List<AwaitedRetries.Refused> events, long waitMicros) {
         AwaitedRetries awaited = retries.get(feed.name());
         if (awaited != null) {
@@ -194,7 +197,9 @@ public final class ShardTask {
         return version == null ? null : version.values();
     }
 
-    /** Keeps the rows alive through time that does not count as running time. */
+    /**
+     * Renews the TTLs and moves the tick time on, so that the time since the last tick does not count as running time.
+     */
     public void standStill(Transaction transaction) {
         renew(transaction);
         if (transaction.header().tickedAt != Times.BEGINNING) {
@@ -259,7 +264,9 @@ public final class ShardTask {
         hasTakenInputs = false;
     }
 
-    /** For when the header counts the rows that the transaction has added. */
+    /**
+     * Finishes a transaction. Call it after the flush, when the header counts the rows that the transaction has added.
+     */
     void end(Transaction transaction) {
         executor.end(transaction);
         if (hasTakenInputs && keptRows(transaction.header()) > 0) {

@@ -16,7 +16,7 @@ final class StateTtl {
     private final Duration abandonAfter;
     private final long lifeMicros;
 
-    /** Added to each renewal, so that most ticks need not make one. */
+    /** Extra time that each renewal adds, so that most ticks need not renew. */
     private final long slackMicros;
 
     StateTtl(Pipeline pipeline) {
@@ -33,7 +33,10 @@ final class StateTtl {
         this.slackMicros = Times.micros(abandonAfter) / 64;
     }
 
-    /** Why the pipeline must stop, if rows may have expired: going on would report their partners as unmatched. */
+    /**
+     * Explains why the pipeline must stop if its rows may have expired, or returns null. Going on would report their
+     * partners as unmatched.
+     */
     @Nullable
     String problem(Header header, long nowMicros) {
         if (nowMicros < header.expiresAt || ShardTask.keptRows(header) == 0) {

@@ -36,12 +36,15 @@ final class StoredContext implements OperatorContext {
                 node instanceof Stateful stateful ? new OperatorStats(stateful, outcomes, this::transaction) : null;
     }
 
-    /** Null between transactions, so that the last one's output is not kept in memory. */
+    /**
+     * Sets the current transaction. It is null between transactions, so that the last one's output is not kept in
+     * memory.
+     */
     void use(@Nullable Transaction transaction) {
         current = transaction;
     }
 
-    /** Those that the operator has declared. */
+    /** Returns the buffers that the operator has declared. */
     List<StoredTimeBuffer> buffers() {
         return buffers;
     }

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * truncates and time; each stores only the rows that it keeps, and counts only the changes that it owns.
  */
 final class TableChanges {
-    /** A version dated further ahead is kept, but must not carry the watermark there. */
+    /** A version dated further ahead than this is stored, but does not advance the watermark. */
     private static final long MOST_AHEAD_MICROS = TimeUnit.HOURS.toMicros(1);
 
     /** What became of a change. */
@@ -52,7 +52,11 @@ final class TableChanges {
     private final boolean mayStop;
     private final long now;
 
-    /** @param mayStop false for a dry run, which takes the last of two rows with one key */
+    /**
+     * Prepares to apply changes in one transaction.
+     *
+     * @param mayStop false for a dry run, which takes the last of two rows with one key
+     */
     TableChanges(Transaction transaction, Tables tables, boolean mayStop) {
         this.transaction = transaction;
         this.header = transaction.header();
@@ -73,7 +77,7 @@ final class TableChanges {
         return values == null ? null : Key.ofColumns(input.feed().key(), values);
     }
 
-    /** Whether only its event's id can tell that a change has come before. */
+    /** Returns whether a change has no log position, so that only its event's id can identify a duplicate. */
     static boolean hasNoPosition(TableChange change) {
         boolean changesRows =
                 (change instanceof TableChange.Upsert row && row.snapshot() != TableChange.Snapshot.LOADED)
@@ -83,7 +87,10 @@ final class TableChanges {
         return changesRows && !change.source().position().isKnown();
     }
 
-    /** For the report of a change that is rejected. Debezium gives several rows one id. */
+    /**
+     * Returns the id for the report of a rejected change. It includes the text, since Debezium can give several rows
+     * one id.
+     */
     static long reportId(Input.Change change) {
         return Digests.combine(RowIds.of(change.feed(), change.origin()), Digests.of(textOf(change)));
     }
@@ -161,7 +168,7 @@ final class TableChanges {
             }
         }
         if (!tables.partitioner().keeps(table, key)) {
-            // It passes for new.
+            // This shard does not keep the key and cannot tell a duplicate, so it treats the change as new.
             return Verdict.APPLIED;
         }
         if (change instanceof TableChange.Upsert upsert) {
@@ -201,7 +208,10 @@ final class TableChanges {
                 : outcome == VersionHistory.Outcome.KNOWN ? Verdict.KNOWN : Verdict.APPLIED;
     }
 
-    /** A reader that goes back reads the delete again too, but an event can come again by itself, at any time. */
+    /**
+     * Returns whether this may be an old change of a row whose delete has been forgotten. A reader that rewinds reads
+     * the delete again too, but an event can be redelivered alone, at any time.
+     */
     private static boolean mayReviveRow(Input.Change input, TableRows rows, Key key, Version version) {
         TableState state = rows.state();
         Provenance change = version.provenance();

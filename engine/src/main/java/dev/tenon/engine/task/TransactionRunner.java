@@ -29,31 +29,38 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One replica's hold on a pipeline's state: it runs transactions, one at a time, until they commit. Alone, it commits
- * on what it remembers, in one round trip. Once it has seen another replica's commit, it takes the commit lock first.
+ * Runs one replica's transactions on a store, one at a time, and retries each until it commits. A replica that is alone
+ * commits on its cached state, in one round trip. Once it has seen another replica's commit, it takes the commit lock
+ * first.
  */
 public final class TransactionRunner {
     public static final String START_AFRESH = "to start afresh, stop its replicas and run: tenon drop PIPELINE --yes";
 
     private static final int MAX_CONFLICTS = 12;
     private static final long LOCK_MICROS = 1_000_000;
-    /** Well under the time for which the store keeps a place in the queue. */
+    /**
+     * The longest pause between requests for the commit lock. It is well under the time for which the store keeps a
+     * replica's place in the queue.
+     */
     private static final long LONGEST_PAUSE_MICROS = 12_000;
 
     private static final long MAX_WAIT_MICROS = 15_000_000;
     private static final long SHARED_FOR_MICROS = 30_000_000;
 
-    /** Tells this process's state versions from every other's, without the start-up cost of a secure random source. */
-    @SuppressWarnings("TimeInStaticInitializer") // The moment of loading is the point.
+    /**
+     * A seed that makes this process's state versions differ from every other's, without the start-up cost of a secure
+     * random source.
+     */
+    @SuppressWarnings("TimeInStaticInitializer") // The time at which the class loads is meant to be part of the seed.
     private static final long PROCESS = Digests.of("%s %s %s %s"
             .formatted(System.getenv("HOSTNAME"), ProcessHandle.current().pid(), System.nanoTime(), Instant.now()));
 
     private static final AtomicLong VERSIONS = new AtomicLong();
 
-    /** What a transaction gave, and the batches that it put into the outbox, claimed. */
+    /** A committed transaction's value, and the batches that it put into the outbox, which this replica has claimed. */
     public record Committed<T>(T value, List<Outbox.Batch> batches, long lastBatch, Store.OutboxSize outbox) {}
 
-    /** A header for reading only. */
+    /** A read-only view of the header and the outbox's size. */
     public record View(
             Header header,
             Store.OutboxSize outbox,
@@ -84,7 +91,10 @@ public final class TransactionRunner {
     private int maxRows;
     private long lastLockMicros;
 
-    /** Heard with the state version. The answer to a sender may be older than a commit that this replica has seen. */
+    /**
+     * The outbox size that came with the current state version. The size reported after a send may be older than a
+     * commit that this replica has seen.
+     */
     private Store.OutboxSize outboxAtVersion = Store.OutboxSize.EMPTY;
 
     private volatile long upSince;
@@ -120,12 +130,12 @@ public final class TransactionRunner {
         upSince = clock.nowMicros();
     }
 
-    /** As last heard. */
+    /** Returns the outbox size that the store last reported. */
     public Store.OutboxSize outbox() {
         return outbox;
     }
 
-    /** As last heard. */
+    /** Returns the state version that this replica last saw. */
     public long stateVersion() {
         return stateVersion;
     }
@@ -147,7 +157,7 @@ public final class TransactionRunner {
         });
     }
 
-    /** The state as this replica last saw it. It asks the store only if there is doubt of that. */
+    /** Returns the state as this replica last saw it. It reads the store only if that copy is marked as stale. */
     public View lastView() {
         return locked(() -> stale ? view() : known());
     }
@@ -160,15 +170,19 @@ public final class TransactionRunner {
     }
 
     /**
-     * Runs the body, as often as it takes, and commits what it did.
+     * Runs the body and commits its changes, and runs it again after a conflict.
      *
-     * @param mustBeCurrent for a body that may write nothing, so that no commit would show that its header was stale
+     * @param mustBeCurrent reads the header first. Set it for a body that may write nothing, since no commit would then
+     *     reveal a stale header.
      */
     public <T> Committed<T> transact(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
         return transact(mustBeCurrent, /* triesWithoutTurn= */ false, body);
     }
 
-    /** For a state that was seen a moment ago: a commit lock is taken only once another replica is found to have come between. */
+    /**
+     * Runs a transaction on state that was read a moment ago. It takes the commit lock only after a conflict with
+     * another replica.
+     */
     public <T> Committed<T> transactAsSeen(BiFunction<Transaction, ShardTask, T> body) {
         return transact(/* mustBeCurrent= */ false, /* triesWithoutTurn= */ true, body);
     }
@@ -238,9 +252,9 @@ public final class TransactionRunner {
             return;
         }
         long start = clock.nowMicros();
-        // A commit lock that ran out before its commit was too short for the work.
+        // Repeated conflicts suggest that the lock expired before the commit, so ask for a longer one.
         long lockMicros = LOCK_MICROS << Math.min(3, Math.max(0, conflicts - 1));
-        // Another is likely to hold the lock as long as this replica last did, and to ask is not free.
+        // Another replica is likely to hold the lock as long as this one last did, and each request costs a round trip.
         long firstPause = Math.max(200, Math.min(lastLockMicros / 2, LONGEST_PAUSE_MICROS));
         for (long pause = firstPause; ; pause = Math.min(pause * 3 / 2, LONGEST_PAUSE_MICROS)) {
             Store.Head head = store.head(replica, lockMicros);
@@ -264,7 +278,8 @@ public final class TransactionRunner {
             sharedUntil = clock.nowMicros() + SHARED_FOR_MICROS;
             noticeLoss(HeaderCodec.decode(stored), head.header() == null ? null : HeaderCodec.decode(head.header()));
         } else if (lost != null && stored == null && head.header() != null) {
-            // It may have looked between the end of one state and the start of the next.
+            // This replica may have read the store during a reset, after the old state was erased and before the new
+            // one was made.
             lost = HeaderCodec.decode(head.header()).reset ? null : lost;
             task = null;
         }
@@ -293,7 +308,7 @@ public final class TransactionRunner {
             header.shards = pipeline.shards();
         }
         if (lost != null && (header.stopped == null || header.isPaused())) {
-            // Stored, so that replicas that never saw the earlier state stop too.
+            // The stop is stored, so that replicas that never saw the earlier state stop too.
             header.stopped = lost;
             header.numbers.remove(CounterNames.PAUSED);
             transaction.evenWhenFull();
@@ -357,7 +372,7 @@ public final class TransactionRunner {
         return size;
     }
 
-    /** Holds the query against the stored definition whenever that is not the one last seen. */
+    /** Returns the task, and first checks the query against the stored state descriptor if that has changed. */
     private ShardTask taskFor(Transaction transaction) {
         Header header = transaction.header();
         if (task != null && header.descriptor == taskDescriptor && header.shards == pipeline.shards()) {
@@ -392,7 +407,8 @@ public final class TransactionRunner {
                     "%s does not fit its stored state: %s\n  undo the change, or give the pipeline another name\n  or, %s"
                             .formatted(pipeline.name(), String.join("; ", fit.misfits()), START_AFRESH));
         }
-        // In a rolling update the replicas would otherwise take turns at rewriting it, and at losing their copies.
+        // In a rolling update, old and new replicas would otherwise keep rewriting the descriptor and losing their
+        // cached rows.
         boolean isOlder =
                 hasCommitted && fit.descriptor().layouts().equals(found.get(0).layouts());
         if (isOlder) {

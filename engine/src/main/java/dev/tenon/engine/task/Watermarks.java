@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 /** Works the pipeline's watermark out from its feeds' progress. */
 public final class Watermarks {
 
-    /** How the clock of retention goes in this process, while a source has not ended. */
+    /** Whether the retention clock runs in this process while a source has not ended. */
     public enum RetentionClock {
         STANDS_FOR_FILES,
         STANDS,
@@ -61,7 +61,7 @@ public final class Watermarks {
         this.redeliveryMicros = Times.micros(settings.redeliveryWindow());
     }
 
-    /** By the feed's name. The header must have been read before this call. */
+    /** Checks each backlog, and returns the readings by feed name. The header must have been read before this call. */
     public static Map<String, BacklogReading> read(Header header, Map<Feed, Backlog> backlogs) {
         Map<String, BacklogReading> readings = new HashMap<>();
         backlogs.forEach((feed, backlog) -> readings.put(feed.name(), BacklogReading.of(header.feed(feed), backlog)));
@@ -95,6 +95,8 @@ public final class Watermarks {
     }
 
     /**
+     * Advances each feed's watermark, and then the pipeline's.
+     *
      * @param upSince since when this process has been able to take events
      * @param admits whether a feed's events are being taken; time in which they are refused is not running time
      * @param shards the headers that have the refused events; see {@link AwaitedRetries}
@@ -165,7 +167,10 @@ public final class Watermarks {
         }
     }
 
-    /** A reader's ticks count time for posted events only while a replica that takes them is ticking too. */
+    /**
+     * Returns whether no replica is known to be taking a feed's posted events. A process that only reads counts time
+     * for such a feed only while the coordinator's lease is held.
+     */
     private boolean hasNoTaker(Header header, Feed feed, long now) {
         return onlyReads
                 && feed.from() instanceof From.CloudEvents
@@ -173,10 +178,10 @@ public final class Watermarks {
     }
 
     /**
-     * Advances the feeds as if it were the moment of the last barrier that has come back. Nothing was missed up to then,
-     * so time without a process counts too, for the feeds that the Broker brings.
+     * Advances the feeds as if it were the moment of the last barrier that has come back. Nothing was missed up to
+     * then, so for the Broker's feeds, time without a running process counts too.
      *
-     * @param runningSince for the other feeds
+     * @param runningSince gives the start of running time for each of the other feeds
      */
     private void advanceToBarrier(
             Header header, BarrierState barriers, ToLongFunction<Feed> runningSince, List<Header> shards) {
@@ -206,7 +211,9 @@ public final class Watermarks {
         return heldAt;
     }
 
-    /** One sender whose clock is fast must not make the rows of all others late. */
+    /**
+     * Caps a source's watermark by the clock, so that one sender whose clock is fast cannot make all other rows late.
+     */
     private static long byTheClock(Feed feed, long now) {
         return feed instanceof Source ? now - Times.micros(feed.watermark()) : Times.END;
     }
@@ -238,7 +245,7 @@ public final class Watermarks {
         return redeliveryMicros;
     }
 
-    /** The window that applies now: none while marks measure it. */
+    /** Returns the redelivery window that applies now, which is zero while barriers are in use. */
     long redeliveryMicros(Header header) {
         return Barriers.inUse(header) ? 0 : redeliveryMicros;
     }
@@ -277,7 +284,10 @@ public final class Watermarks {
         return Math.min(settled, header.greatestTime());
     }
 
-    /** It stands still while files are read, and runs out when they have. */
+    /**
+     * Returns the time by which retention expires. It stands still while files are read, and is the end of time once
+     * all sources have ended.
+     */
     long retentionClock(Transaction transaction) {
         boolean allEnded = true;
         for (Feed feed : scanned) {
@@ -311,7 +321,10 @@ public final class Watermarks {
                 .orElse(null);
     }
 
-    /** A database's snapshot is not in time order. Its reader marks the end by advancing a split. */
+    /**
+     * Returns whether a database source is still in its snapshot, which is not in time order. Its reader signals the
+     * end of the snapshot by advancing a split.
+     */
     private static boolean awaitsSnapshot(Header header, Feed feed) {
         FeedState state = header.feed(feed);
         return feed instanceof Source

@@ -11,12 +11,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who may post events, and who may read the status, {@code why} and the metrics, which show rows.
+ * Decides who may post events, and who may read the status, {@code why} and the metrics, which show rows.
  *
- * @param token opens everything
- * @param readToken opens all but posting
- * @param isInCluster whether strangers can reach the server although it may have no token, which closes reading
- * @param senders who else may post, by an OIDC token
+ * @param token allows everything
+ * @param readToken allows everything but posting
+ * @param isInCluster whether strangers may reach the server even without a token being set; reading is then denied
+ *     until one is
+ * @param senders who else may post, with an OIDC token
  */
 record Access(
         Optional<BearerToken> token,

@@ -18,14 +18,14 @@ final class CachedHealthCheck {
     private CompletableFuture<Boolean> latest = CompletableFuture.completedFuture(true);
     private boolean earlier = true;
 
-    /** The check must have just passed. */
+    /** Starts from a passing result, so the check must have just passed. */
     CachedHealthCheck(BooleanSupplier check, Executor threads, Clock clock) {
         this.check = check;
         this.threads = threads;
         this.clock = clock;
     }
 
-    /** The outcome of a new check if that is quick, or else of the one before. */
+    /** Returns the outcome of a new check if it finishes quickly, and otherwise that of the previous one. */
     boolean passes() {
         try {
             return clock.await(running(), WAIT_MICROS);

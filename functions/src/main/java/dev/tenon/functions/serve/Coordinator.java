@@ -25,10 +25,10 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Ticks every pipeline, each on its own, so that one that is stopped or slow does not keep the others from it. */
+/** Ticks every pipeline independently, so that one that is stopped or slow does not hold up the others. */
 final class Coordinator implements AutoCloseable {
     private static final Duration TICK_LIMIT = Duration.ofSeconds(10);
-    /** A pipeline whose turn comes after the limit, behind slow ones, still gets this long. */
+    /** A tick that starts late, behind slow pipelines, still gets at least this much time. */
     private static final Duration LEAST_TURN = Duration.ofMillis(250);
 
     private static final Duration REPLY_LIMIT = Duration.ofSeconds(25);
@@ -42,7 +42,10 @@ final class Coordinator implements AutoCloseable {
     private final List<Ticker> tickers;
     private final Stores stores;
     private final Executor workers;
-    /** Pipelines whose last tick failed share these, or a few with a dead sink would hold every worker. */
+    /**
+     * Permits for a full-length tick of a pipeline whose last tick failed. Without them, a few pipelines with a dead
+     * sink would hold every worker.
+     */
     private final Semaphore longTurnsInTrouble = new Semaphore(Workers.THREADS / 2);
 
     private final Consumer<String> warnings;
@@ -77,7 +80,7 @@ final class Coordinator implements AutoCloseable {
         timer.every(period, () -> tickAllThatMayHaveWork(Cause.TIMER));
     }
 
-    /** Leaves it to the duties which pipelines are ticked. */
+    /** Starts the timer, and lets the pipeline coordinators decide which pipelines are ticked. */
     void tickEvery(Duration period, PipelineCoordinators pipelineCoordinators) {
         timer.every(period, () -> pipelineCoordinators.step(this));
     }
@@ -90,7 +93,10 @@ final class Coordinator implements AutoCloseable {
                 .request(Cause.TIMER);
     }
 
-    /** Pipelines at rest share one look at the store, which shows those that another replica has changed. */
+    /**
+     * Ticks all pipelines that are not idle. The idle ones share one read of their state versions, and are ticked only
+     * if theirs has changed.
+     */
     private CompletableFuture<Void> tickAllThatMayHaveWork(Cause cause) {
         List<CompletableFuture<Void>> ticks = new ArrayList<>();
         Map<Ticker, Long> resting = new LinkedHashMap<>();
@@ -134,7 +140,7 @@ final class Coordinator implements AutoCloseable {
         }
     }
 
-    /** One pipeline's ticks: one at a time, and all who ask during one share the next. */
+    /** Runs one pipeline's ticks one at a time. All requests that arrive during a tick share the next one. */
     private final class Ticker {
         private final Engine engine;
         private @Nullable CompletableFuture<Void> running;
@@ -213,7 +219,7 @@ final class Coordinator implements AutoCloseable {
             }
         }
 
-        /** Once for each spell of trouble, not once a second. */
+        /** Warns only when the reason for failing changes, and not at every tick. */
         private void report(RuntimeException thrown) {
             Refusal.Reason reason = thrown instanceof Refusal refusal ? refusal.reason() : Refusal.Reason.STOPPED;
             if (reason != reported) {

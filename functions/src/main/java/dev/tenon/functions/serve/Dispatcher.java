@@ -61,7 +61,7 @@ final class Dispatcher {
     /**
      * Commits the events, then ticks if any of them is a tick.
      *
-     * @throws BadEvent before anything is committed, if nothing takes one of them
+     * @throws BadEvent before anything is committed, if no feed takes one of them
      */
     CompletableFuture<Void> accept(List<Event> events) {
         Map<Engine, List<Input>> inputs = new LinkedHashMap<>();
@@ -84,7 +84,7 @@ final class Dispatcher {
         return ticks ? committed.thenCompose(done -> tick.get()) : committed;
     }
 
-    /** For events that get a 503 because the pipelines are not open yet. */
+    /** Records events that get a 503 because the pipelines are not open yet, so that their retries are not late. */
     void refused(List<Event> events) {
         Map<Engine, List<Input>> inputs = new LinkedHashMap<>();
         events.stream()

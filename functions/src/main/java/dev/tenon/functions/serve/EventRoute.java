@@ -17,8 +17,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
 /**
- * Stands before Funqy, which takes no batches, reads a structured event's numbers through doubles, and would call a
- * function with an event that lacks its attributes.
+ * Checks posted events before Funqy, and handles structured and batched ones itself. Funqy takes no batches, reads a
+ * structured event's numbers as doubles, and would call a function with an event that lacks its attributes.
  */
 @Singleton
 final class EventRoute {

@@ -24,7 +24,7 @@ public class Functions {
     @Funq
     @CloudEventMapping(trigger = "*")
     public Uni<Void> join(CloudEvent<byte[]> event) {
-        // Attributes come from the headers, since Funqy's time is no longer the text that was sent.
+        // Attributes are read from the headers, because Funqy parses the time and loses the text that was sent.
         MultiMap headers = request.getCurrent().request().headers();
         return Uni.createFrom().completionStage(service.requests().binary(headers, event.data()));
     }
@@ -33,7 +33,7 @@ public class Functions {
     @Funq
     @CloudEventMapping(trigger = Event.TICK)
     public Uni<Void> coordinate(CloudEvent<byte[]> tick) {
-        // The dispatcher knows a tick by its type, as it must inside a batch.
+        // The dispatcher recognises a tick by its type, as it has to for a tick inside a batch.
         return join(tick);
     }
 

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a Knative Service from being scaled to zero by calling its address, since only requests count as load. */
 final class KeepAlive {
-    /** Well within the minute for which Knative keeps a pod after a request. */
+    /** The time between calls, which is well within the minute for which Knative keeps a pod after a request. */
     private static final Duration PERIOD = Duration.ofSeconds(10);
 
     private static final Pattern BROKER_PATH = Pattern.compile("/([a-z0-9-]+)/[^/]+/?");
@@ -41,7 +41,10 @@ final class KeepAlive {
         this.warnings = warnings;
     }
 
-    /** A Service's pod is not told its namespace, but the address of its Broker has it in the path, or else the host. */
+    /**
+     * Derives the Service's own address. A pod is not told its namespace, so that is taken from the path or the host of
+     * its Broker's address.
+     */
     static Optional<URI> addressOf(String service, URI broker) {
         Matcher path = BROKER_PATH.matcher(String.valueOf(broker.getPath()));
         Matcher host = SERVICE_HOST.matcher(String.valueOf(broker.getHost()));
@@ -53,7 +56,10 @@ final class KeepAlive {
                 : Optional.of(URI.create("http://%s.%s.svc%s/q/health/live".formatted(service, namespace, domain)));
     }
 
-    /** Calls, unless it has lately. It does not block. A pod that is not ready gets no answer, but its call counts. */
+    /**
+     * Calls the Service without blocking, unless it has done so recently. A pod that is not ready gets no answer, but
+     * its call still counts as load.
+     */
     void stayUp(boolean isReady) {
         long now = clock.nowMicros();
         long last = calledAt.get();
@@ -62,7 +68,7 @@ final class KeepAlive {
         }
     }
 
-    /** Gives whether a pod has answered. It never fails. */
+    /** Calls the Service. The future says whether a pod answered, and never fails. */
     CompletableFuture<Boolean> call(boolean expectsAnswer) {
         if (address.isEmpty()) {
             return CompletableFuture.completedFuture(false);

@@ -27,7 +27,7 @@ final class MarkEvents {
     private static final String PARTITION = "knativekafkapartition";
     private static final String OFFSET = "knativekafkaoffset";
 
-    /** An outage of Kafka is a 503, or no answer. */
+    /** The statuses that mean the Broker refuses marks. An outage of Kafka gives a 503 or no answer instead. */
     private static final Set<Integer> REFUSALS = Set.of(401, 403, 404);
 
     private final Executor workers;
@@ -42,18 +42,20 @@ final class MarkEvents {
         this.warnings = warnings;
     }
 
-    /** For use before the server starts. The Broker is empty until the pod is bound to it. */
+    /**
+     * Makes an engine post marks. Call it before the server starts. The Broker is empty until the pod is bound to it.
+     */
     void postFor(StoreEngine engine, Optional<EventPoster> broker) {
         String source = Event.sourceOfMarks(engine.pipeline().name());
         bySource.put(source, engine.postMarks(new Poster(engine, source, broker.orElse(null))));
     }
 
-    /** Whether, since this was last asked, a mark has failed for want of an address, a token or a right. */
+    /** Returns whether, since the last call, a mark has failed for lack of an address, a token or a permission. */
     boolean wasTurnedAway(Engine engine) {
         return turnedAway.remove(engine);
     }
 
-    /** Hears of an event for a feed, which tells what kind of Broker it came from. */
+    /** Records whether a feed's event came from a Kafka broker. */
     void saw(Event event) {
         if (event.attributes().containsKey(PARTITION)) {
             sawKafka = true;
@@ -63,8 +65,8 @@ final class MarkEvents {
     }
 
     /**
-     * Commits a mark that has come back. One that cannot be committed is let go, since a retry would hold up its
-     * partition and a later mark will do. Only the test of the Trigger's order fails.
+     * Commits a mark that has come back. One that cannot be committed is dropped, since a retry would hold up its
+     * partition and a later mark replaces it. The future fails only for the marks that test the Trigger's order.
      */
     CompletableFuture<Void> receive(Event event) {
         BrokerMarks marks = bySource.get(event.source());
@@ -141,7 +143,7 @@ final class MarkEvents {
             return problem;
         }
 
-        /** The status is closed unless a token is set, so the log says it too, once for each spell. */
+        /** Logs the first of a series of failures, because the status may not be readable without a token. */
         private IOException failure(String problem) {
             if (!isFailing.getAndSet(true)) {
                 warnings.accept(
@@ -151,7 +153,10 @@ final class MarkEvents {
             return new IOException(problem);
         }
 
-        /** Under {@code --sink}, a Broker of a class that Tenon does not know is at none of the addresses tried. */
+        /**
+         * Explains why marks cannot be used, or returns null. Under {@code --sink}, a Broker of a class that Tenon does
+         * not know is at none of the addresses that it tries.
+         */
         @Override
         public @Nullable String whyUnusable() {
             return sawOtherBroker && !sawKafka

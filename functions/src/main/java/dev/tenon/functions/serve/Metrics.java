@@ -18,7 +18,10 @@ import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
-/** Each pipeline's report as meters. They are made when a scrape first finds them, and cost nothing between scrapes. */
+/**
+ * Exposes each pipeline's report as Micrometer meters. They are created when a scrape first finds them, and cost
+ * nothing between scrapes.
+ */
 final class Metrics {
     private static final String COUNTER = "_total";
 
@@ -56,7 +59,7 @@ final class Metrics {
         Set<Series> found = MetricSamples.of(report).stream()
                 .map(sample -> set(pipeline, sample))
                 .collect(Collectors.toSet());
-        // What is no longer known must not pass for current.
+        // A labelled series that the report no longer has becomes NaN, so that its old value does not look current.
         values.replaceAll((series, value) ->
                 series.pipeline().equals(pipeline) && !series.labels().isEmpty() && !found.contains(series)
                         ? Double.NaN

@@ -13,13 +13,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One replica's part in coordinating a pipeline: while it holds the lease it ticks, and arranges for the next pod. Ticks
- * may overlap safely, so the lease only saves work.
+ * Coordinates one pipeline on one replica. While it holds the lease it ticks, and arranges for a pod to be running when
+ * work is due. Ticks may overlap safely, so the lease only saves work.
  */
 final class PipelineCoordinator implements AutoCloseable {
     private static final long RENEW_MICROS = 1_500_000;
 
-    /** Besides two periods of the timer. It is how long ticks stop when the holder dies. */
+    /** The lease lasts this long plus two timer periods, which is how long ticks stop when its holder dies. */
     private static final Duration LEASE = Duration.ofSeconds(3);
 
     private final Engine engine;
@@ -35,7 +35,11 @@ final class PipelineCoordinator implements AutoCloseable {
     private volatile boolean isOnDuty;
     private volatile boolean isClosed;
 
-    /** The waker is empty for a process that is never scaled to zero. */
+    /**
+     * Creates a coordinator.
+     *
+     * @param wakeUps empty for a process that is never scaled to zero
+     */
     PipelineCoordinator(
             Engine engine,
             Duration period,
@@ -52,7 +56,10 @@ final class PipelineCoordinator implements AutoCloseable {
         this.workers = workers;
     }
 
-    /** For a timer. It does not block, and does nothing while the last step is under way. */
+    /**
+     * Ticks if this replica holds the lease. It does not block, and does nothing while the previous step is still
+     * running.
+     */
     void step(Supplier<CompletableFuture<Void>> tick) {
         if (isBusy.compareAndSet(false, true)) {
             CompletableFuture<Void> unused = CompletableFuture.supplyAsync(this::holds, workers)
@@ -70,7 +77,8 @@ final class PipelineCoordinator implements AutoCloseable {
     private void lookAhead() {
         wakeUps.ifPresent(WakeUpScheduler::step);
         if (marks.wasTurnedAway(engine)) {
-            // A Service's first revision may lack what its SinkBinding gives the second, and its pod lingers.
+            // Let another replica take over. A Service's first revision may lack what the SinkBinding gives the second,
+            // and its pod stays up for a while.
             release();
         }
     }
@@ -83,20 +91,20 @@ final class PipelineCoordinator implements AutoCloseable {
         } else if (lease != null && Math.abs(now - heldAt) < RENEW_MICROS) {
             return true;
         }
-        // A term that another replica has ended cannot be renewed.
+        // A lease epoch that another replica has ended cannot be renewed, so a new one is needed after a loss.
         lease = lease != null ? lease : engine.lease(Lease.COORDINATOR);
         try {
             held = lease.hold(leaseLength) ? lease : null;
             heldAt = now;
             isOnDuty = held != null;
         } catch (Refusal refusal) {
-            // The tick will meet the same trouble, and report it.
+            // Tick anyway, since the tick will meet the same failure and report it.
             isOnDuty = true;
         }
         return isOnDuty;
     }
 
-    /** After a failure work is left, or nobody can tell, so the pod stays. */
+    /** Handles a failed tick. Work may be left, so the pod stays up unless the pipeline is paused or stopped. */
     private void failed(@Nullable Throwable thrown) {
         if (thrown == null) {
             return;
@@ -121,7 +129,7 @@ final class PipelineCoordinator implements AutoCloseable {
         }
     }
 
-    /** Frees the lease at once, for the replica that goes on. */
+    /** Releases the lease at once, so that another replica can take over. */
     @Override
     public void close() {
         isClosed = true;

@@ -46,18 +46,18 @@ final class PipelineCoordinators implements AutoCloseable {
         return new WakeUpScheduler.Means(pingPeriod, keepAlive, broker, platform.clock(), workers, terminal::say);
     }
 
-    /** For a timer. It does not block. */
+    /** Steps each pipeline's coordinator. The timer calls it, and it does not block. */
     void step(Coordinator coordinator) {
         pipelineCoordinators.forEach(
                 (engine, pipelineCoordinator) -> pipelineCoordinator.step(() -> coordinator.tickOnTimer(engine)));
     }
 
-    /** For as long as the state is out of reach, so that nobody can tell what is due. */
+    /** Keeps the pod up. Call it while the store is unreachable, since nobody can tell what is due then. */
     void stayUp() {
         means.ifPresent(shared -> shared.keepAlive().stayUp(false));
     }
 
-    /** Stores that an alarm has come. One of a pipeline that is not served here is passed over. */
+    /** Stores that an alarm has arrived. An alarm for a pipeline that is not served here is ignored. */
     CompletableFuture<Void> rang(Event event) {
         return CompletableFuture.runAsync(() -> engines.forEach(engine -> rang(engine, event)), workers);
     }

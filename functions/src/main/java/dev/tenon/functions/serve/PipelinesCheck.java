@@ -12,9 +12,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 /**
- * Has {@code /q/health} fail while a pipeline has a problem. The probes' own paths leave that out: a restart would not
- * mend it, and a pod that is not ready gets neither the ticks nor the other pipelines' events. Anyone may ask, so the
- * reply names only the kinds of problem, and the store is asked at most once a second.
+ * Makes {@code /q/health} fail while a pipeline has a problem. The liveness and readiness paths leave this out: a
+ * restart would not fix it, and a pod that is not ready gets neither the ticks nor the other pipelines' events. Anyone
+ * may ask, so the reply names only the kinds of problem, and the store is asked at most once a second.
  */
 final class PipelinesCheck {
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);

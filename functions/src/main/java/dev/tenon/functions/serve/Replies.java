@@ -8,11 +8,14 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.RoutingContext;
 import java.util.concurrent.CompletableFuture;
 
-/** The forms that a reply takes. */
+/** Writes HTTP responses. */
 final class Replies {
     private Replies() {}
 
-    /** No body and no {@code ce-} header, since a broker would read either as an event. */
+    /**
+     * Replies with 204 when the work is done. The reply has no body and no {@code ce-} header, since a broker would
+     * read either as an event.
+     */
     static void whenDone(RoutingContext request, CompletableFuture<Void> work) {
         Future.fromCompletionStage(work, request.vertx().getOrCreateContext())
                 .onSuccess(done -> request.response().setStatusCode(204).end())

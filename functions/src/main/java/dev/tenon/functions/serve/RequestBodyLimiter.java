@@ -11,8 +11,8 @@ import java.util.OptionalLong;
 import java.util.Queue;
 
 /**
- * Has large requests wait their turn before their bodies are read, so that many at once, each within the limit, do not
- * exhaust the heap. Small requests pass freely. A sender that has its turn must use it, or it gets 408.
+ * Queues large requests before their bodies are read, so that many at once, each within the limit, do not exhaust the
+ * heap. Small requests pass freely. An admitted request whose body comes too slowly gets 408.
  */
 final class RequestBodyLimiter {
     private static final String TICKET = RequestBodyLimiter.class.getName();
@@ -21,9 +21,11 @@ final class RequestBodyLimiter {
     private static final int CHECKS_PER_GRACE = 5;
 
     /**
-     * @param turn how long a request waits for room
-     * @param grace how far a body may fall behind the least rate while others wait
-     * @param silence how long a body may pause while none do
+     * The time limits for a large request.
+     *
+     * @param turn how long a request waits to be admitted
+     * @param grace how far a body may fall behind the minimum rate while other requests wait
+     * @param silence how long a body may pause while no other request waits
      */
     record Deadlines(Duration turn, Duration grace, Duration silence) {
         static final Deadlines DEFAULT =
@@ -64,7 +66,7 @@ final class RequestBodyLimiter {
         }
     }
 
-    /** Gives back what a body of unknown length turned out not to need. */
+    /** Releases the reserved bytes that a body of unknown length turned out not to need. */
     static void wasRead(RoutingContext request, long bytes) {
         Ticket ticket = request.get(TICKET);
         if (ticket != null) {
@@ -89,7 +91,10 @@ final class RequestBodyLimiter {
         }
     }
 
-    /** The last one in may overfill the room, so that a body of any allowed size gets its turn. */
+    /**
+     * Admits waiting requests. The last one may exceed the budget, so that a body of any allowed size is admitted in
+     * the end.
+     */
     private void admit() {
         while (!waiting.isEmpty() && takenBytes < roomBytes) {
             Ticket next = waiting.remove();
@@ -155,7 +160,7 @@ final class RequestBodyLimiter {
         private void cutOff() {
             request.response().putHeader("Retry-After", "1");
             Replies.text(request, 408, "the body came too slowly: send it again without pauses, or in smaller batches");
-            // The rest of the body must not be read, now that its room is another's.
+            // The rest of the body must not be read, because its reserved bytes go to another request.
             if (request.request().version() == HttpVersion.HTTP_2) {
                 request.response().reset();
             } else {

@@ -11,7 +11,7 @@ import jakarta.inject.Singleton;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Sees each request first, before its body is read, and last, if it fails. */
+/** Authorizes each request before its body is read, and turns a request's failure into a reply. */
 @Singleton
 final class RequestFilter {
 
@@ -51,7 +51,7 @@ final class RequestFilter {
         }
         String mediaType = EventRoute.mediaType(request);
         if (mediaType.startsWith("application/x-www-form-urlencoded") || mediaType.startsWith("multipart/")) {
-            // This is what curl -d says of any body, and Vert.x would take it apart as a form.
+            // curl -d gives any body a form's content type, and Vert.x would then parse it as a form.
             request.request().headers().remove(HttpHeaders.CONTENT_TYPE);
         }
         room.enter(request);

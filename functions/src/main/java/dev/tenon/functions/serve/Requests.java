@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what becomes of a request. The routes only carry its bytes here, and the answer back. */
+/** Decides how each request is handled and answered. The routes only pass its bytes here, and send the answer back. */
 final class Requests {
     /** The answer to a request that is not carried out. */
     record Rejection(int status, Map<String, String> headers, String reason) {}
@@ -34,7 +34,7 @@ final class Requests {
         this.service = service;
     }
 
-    /** Asked before the body is read. Empty if the request may come in. */
+    /** Authorizes a request before its body is read. The result is empty if the request is allowed. */
     CompletableFuture<Optional<Rejection>> admit(HttpMethod method, String path, @Nullable String authorization) {
         Access access = service.deployment().access();
         CompletableFuture<Optional<Denial>> verdict = access.needsOidcToken(method, authorization)
@@ -59,7 +59,7 @@ final class Requests {
         return senders;
     }
 
-    /** Empty for a post of events, and for what can be read. */
+    /** Rejects a request that has no route. Returns empty for a post of events, and for a path that can be read. */
     Optional<Rejection> misrouted(HttpMethod method, String path) {
         if (method.equals(HttpMethod.POST) ? path.equals("/") : StatusRoutes.serves(method, path)) {
             return Optional.empty();
@@ -74,7 +74,7 @@ final class Requests {
     /** Takes an event whose headers have passed {@link BinaryMode#check}. */
     CompletableFuture<Void> binary(MultiMap headers, byte[] body) {
         Event event = BinaryMode.read(headers, body).tracedBy(headers.get(Trace.NAME));
-        // Knative's SDKs never encode, so there a percent sign is always itself.
+        // Knative's SDKs never percent-encode attributes, so under Knative a percent sign is literal.
         boolean isKnative =
                 service.deployment().terminal().variable("K_SERVICE").isPresent();
         return service.accept(List.of(isKnative ? event : event.percentEncoded()));

@@ -7,11 +7,11 @@ import java.util.stream.Stream;
 
 /** The part of the work that a process does. */
 enum Role {
-    /** Everything. */
+    /** Takes events and ticks, reads the databases, and has a timer. */
     ALL,
     /** Takes events and ticks, and has no timer. */
     JOIN,
-    /** Takes ticks alone. */
+    /** Takes only ticks, and has a timer. */
     COORDINATOR,
     /** Reads the databases, and has no timer. */
     CDC;

@@ -27,10 +27,13 @@ import java.util.function.Predicate;
 final class ServedFeeds {
     private final Engine engine;
     private final List<SourceReader> readers = new ArrayList<>();
-    /** A replica that takes no rows has these, since its ticks must know what is unread. */
+    /**
+     * The readers that are opened but not started. A replica that takes no rows needs them, since its ticks must know
+     * what is unread.
+     */
     private final List<SourceReader> watched;
 
-    /** Nothing is read yet. It may throw a {@code Refusal}. */
+    /** Creates the readers without starting them. It may throw a {@code Refusal}. */
     ServedFeeds(Engine engine, Deployment deployment) {
         this.engine = engine;
         Role role = deployment.role();
@@ -53,7 +56,7 @@ final class ServedFeeds {
         runner.start(readers);
     }
 
-    /** One reader for all the sources' files that are still to be read. */
+    /** Adds one reader for all the sources' files that are still to be read. */
     private void addFiles(Terminal terminal) {
         Pipeline pipeline = engine.pipeline();
         List<BoundedReader> files = new ArrayList<>();

@@ -16,10 +16,10 @@ import jakarta.inject.Singleton;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
-/** Boots Quarkus around a {@link Service}, and ties the two lives together. */
+/** Boots Quarkus, and starts and stops a {@link Service} with it. */
 @Singleton
 public final class Server implements QuarkusApplication {
-    /** Quarkus makes the beans, and can be handed nothing but through a static field. */
+    /** Quarkus creates the beans itself, so a static field is the only way to pass the service to them. */
     private static volatile @Nullable Service current;
 
     /** Returns when the process has been told to stop and has finished its open requests. */
@@ -48,12 +48,12 @@ public final class Server implements QuarkusApplication {
         return requireNonNull(current);
     }
 
-    /** Before the port opens, so that a replica's first event is not refused. */
+    /** Starts the service before the port opens, so that a replica's first event is not refused. */
     void start(@Observes StartupEvent event, Vertx vertx) {
         service().start(Platform.system(() -> vertx));
     }
 
-    /** After the last open request has been answered. */
+    /** Closes the service after the last open request has been answered. */
     void stop(@Observes ShutdownEvent event) {
         service().close();
     }

@@ -31,11 +31,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** The pipelines that one process serves, from their wiring to their end. */
+/** Wires, opens and closes the pipelines that one process serves. */
 final class Service implements AutoCloseable {
     private static final long RETRY_MILLIS = 500;
 
-    /** What exists once there is a platform to build it on. */
+    /** The parts that are built when the server starts and provides the platform. */
     record Parts(
             Platform platform,
             Stores stores,
@@ -69,7 +69,7 @@ final class Service implements AutoCloseable {
         return requests;
     }
 
-    /** For use once the server has started. */
+    /** Returns the platform, which exists only once the server has started. */
     Platform platform() {
         return requireNonNull(parts).platform();
     }
@@ -139,7 +139,7 @@ final class Service implements AutoCloseable {
                 }
                 TableFiles.load(engine, terminal);
             }
-            // Nothing starts until all that may be refused has been done, since this is then tried again.
+            // A refusal makes this method run again, so no reader starts until every step that can be refused is done.
             List<ServedFeeds> feeds = wired.engines().values().stream()
                     .map(engine -> new ServedFeeds(engine, deployment))
                     .toList();
@@ -189,7 +189,7 @@ final class Service implements AutoCloseable {
                         deployment.address()));
     }
 
-    /** The parts, once every pipeline is open; a {@link Refusal} before. */
+    /** Returns the parts, or throws a {@link Refusal} until every pipeline is open. */
     Parts ready() {
         String reason = notReady;
         if (reason != null) {
@@ -211,7 +211,7 @@ final class Service implements AutoCloseable {
         }
     }
 
-    /** Ends the process, which then reports the first such cause. */
+    /** Shuts the process down. It reports the first cause that was given. */
     void fail(Throwable cause) {
         if (!closed && failure.compareAndSet(null, cause)) {
             exit.run();

@@ -23,7 +23,10 @@ final class StatusPage {
     private static final Map<String, String> TYPES =
             Map.of("html", "text/html", "css", "text/css", "js", "text/javascript");
 
-    /** Should a row's text ever become markup, the browser would still run and fetch nothing for it. */
+    /**
+     * The content security policy. Even if a row's text were treated as markup, the browser would run and fetch nothing
+     * for it.
+     */
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
             + "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 

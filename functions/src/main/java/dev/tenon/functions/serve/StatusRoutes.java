@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
 
-/** What can be read over HTTP. These handlers ask the store, so they run on worker threads. */
+/** The HTTP routes for health, status and metrics. Their handlers call the store, so they run on worker threads. */
 @Singleton
 final class StatusRoutes {
     private static final String METRICS = "/q/metrics";
@@ -32,7 +32,10 @@ final class StatusRoutes {
         this.service = service;
     }
 
-    /** All else is answered by the front route, since Funqy would call a function for any path that names one. */
+    /**
+     * Returns whether this is a path that can be read. {@link EventRoute} rejects other reads, since Funqy would call a
+     * function for any path that names one.
+     */
     static boolean serves(HttpMethod method, String path) {
         return method.equals(HttpMethod.GET)
                 && (isHealth(path)

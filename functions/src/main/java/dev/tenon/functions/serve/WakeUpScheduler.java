@@ -17,9 +17,12 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 
-/** Sees to it that a pipeline which may be scaled to zero has a pod when something falls due. */
+/** Ensures that a pipeline which may be scaled to zero has a pod when work falls due. */
 final class WakeUpScheduler {
-    /** Events that come together change what is due, and an alarm cannot be taken back. */
+    /**
+     * How long to wait before sending an alarm. Events that arrive close together change what is due, and an alarm
+     * cannot be cancelled.
+     */
     private static final long SETTLE_MICROS = 10_000_000;
 
     private static final long STOP_MICROS = 3_000_000;
@@ -47,7 +50,7 @@ final class WakeUpScheduler {
         this.means = means;
     }
 
-    /** For after each tick. It blocks on the store, but not on the network. */
+    /** Keeps the pod up or sends an alarm, as needed after a tick. It blocks on the store, but not on HTTP calls. */
     void step() {
         WakeSchedule wakeSchedule = engine.wakeSchedule(means.pingPeriod());
         Alarms.Plan plan = wakeSchedule.plan();
@@ -65,7 +68,10 @@ final class WakeUpScheduler {
         means.keepAlive().stayUp(isReady);
     }
 
-    /** For a pod that is stopping. Unless all is arranged, a request has Knative start another; failing that, an alarm. */
+    /**
+     * Arranges a successor for a pod that is stopping. If a pod or an alarm is still needed, it calls the Service so
+     * that Knative starts another pod, and sends an alarm if that fails.
+     */
     void handOver() {
         WakeSchedule wakeSchedule = engine.wakeSchedule(means.pingPeriod());
         Alarms.Plan plan = wakeSchedule.plan();

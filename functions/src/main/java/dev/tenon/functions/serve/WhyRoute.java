@@ -14,7 +14,10 @@ import java.util.concurrent.Semaphore;
 
 /** {@code GET /pipelines/NAME/why?key=VALUE}. */
 final class WhyRoute {
-    /** A story can take a read of the whole archive, and the worker threads are also those of events. */
+    /**
+     * Only one question is answered at a time, since an answer may read the whole archive on a worker thread that
+     * events also need.
+     */
     private final Semaphore room = new Semaphore(1);
 
     JsonObject answer(Engine engine, RoutingContext request) {
