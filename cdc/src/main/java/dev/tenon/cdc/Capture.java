@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The feeds of one pipeline that come from one database, and so share a connector.
+ * The feeds of one pipeline that come from one database, and so share a Debezium connector.
  *
- * @param name that of its lease and notes. It holds no host or user, so the pipeline's place outlives a change of those.
+ * @param name names its lease and checkpoint; it has no host or user, so the position survives a change of those
  */
 public record Capture(String pipeline, String name, List<Feed> feeds) implements ExternalResource {
 
-    /** One for each database that these feeds name. */
+    /** Groups the feeds into one capture for each database. */
     public static List<Capture> of(String pipeline, List<Feed> feeds) {
         Map<String, List<Feed>> byDatabase = new LinkedHashMap<>();
         for (Feed feed : feeds) {
@@ -68,7 +68,7 @@ public record Capture(String pipeline, String name, List<Feed> feeds) implements
         return options;
     }
 
-    /** Each table once. */
+    /** Returns the distinct tables that the feeds read. */
     public List<DatabaseTable> tables() {
         Map<String, DatabaseTable> tables = new LinkedHashMap<>();
         feeds.forEach(feed -> tables.putIfAbsent(tableOf(feed).quotedName(), tableOf(feed)));

@@ -37,7 +37,7 @@ public record DatabaseAddress(
         return mark + name.replace(mark, mark + mark) + mark;
     }
 
-    /** Safe to show and to store. */
+    /** Omits the login and the parameters, so the result is safe to show and to store. */
     @Override
     public String toString() {
         return product.scheme() + "://" + host + ":" + port + "/" + database;

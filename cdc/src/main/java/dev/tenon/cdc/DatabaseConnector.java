@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** {@code postgres: {url, table, options}}, and {@code mysql} likewise. */
+/** The CDC source, configured as {@code postgres: {url, table, options}} or likewise as {@code mysql}. */
 public final class DatabaseConnector implements SourceConnector<DatabaseTable> {
     private final DatabaseSettings syntax;
 

@@ -10,12 +10,12 @@ public final class DatabaseError extends ConnectorError {
         super(message, mayPass);
     }
 
-    /** It stays until somebody acts. */
+    /** Creates an error that lasts until somebody fixes its cause. */
     public static DatabaseError lasting(String message) {
         return new DatabaseError(message, false);
     }
 
-    /** Another try may work. */
+    /** Creates a transient error, which a retry may get past. */
     public static DatabaseError passing(String message) {
         return new DatabaseError(message, true);
     }

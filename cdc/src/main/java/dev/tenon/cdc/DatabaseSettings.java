@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 /** Reads the connector's keys in a pipeline file. */
 record DatabaseSettings(boolean isPostgres, String example) {
 
-    /** Debezium's settings on which it rests that no change is lost. */
+    /** Debezium options that users may not set, because Tenon relies on them to lose no change. */
     private static final Pattern RESERVED = Pattern.compile("name|connector\\.class|topic\\.prefix|plugin\\.name"
             + "|offset\\..*|schema\\.history\\.internal|(table|schema|database|message\\.prefix)\\.(in|ex)clude\\.list"
             + "|slot\\.drop\\.on\\.stop|publication\\.autocreate\\.mode|database\\.(hostname|port|dbname)"

@@ -31,12 +31,12 @@ public record DatabaseTable(
         return schema + "." + table;
     }
 
-    /** Whether another of the same database names this table. */
+    /** Whether {@code other}, which must be in the same database, names this table. */
     public boolean isSameTable(DatabaseTable other) {
         return table.equals(other.table) && schema.equals(other.schema);
     }
 
-    /** For use in SQL. */
+    /** Returns the qualified name, quoted for use in SQL. */
     public String quotedName() {
         return address.quote(schema) + "." + address.quote(table);
     }

@@ -26,7 +26,7 @@ public final class DatabaseUrl {
         return Pattern.compile(SCHEME).matcher(text).lookingAt();
     }
 
-    /** Throws an {@link IllegalArgumentException} with what is wrong, to follow "the URL". */
+    /** Parses a URL. The message of its {@link IllegalArgumentException} is worded to follow "the URL". */
     public static DatabaseAddress parse(String url) {
         Matcher parts = WITHOUT_USER.matcher(url.strip());
         String[] login = {""};
@@ -96,7 +96,7 @@ public final class DatabaseUrl {
         return parameters;
     }
 
-    /** A plus, and a percent sign that starts no escape, stand for themselves. */
+    /** Percent-decodes text, leaving a plus sign and a percent sign that starts no escape as they are. */
     private static String decoded(String text) {
         return URLDecoder.decode(text.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B"), UTF_8);
     }

@@ -22,22 +22,22 @@ public interface Databases {
 
     TableShape shape(DatabaseTable table);
 
-    /** Up to so many of a table's rows, each as a JSON object. */
+    /** Returns up to {@code maxRows} of a table's rows, each as a JSON object. */
     List<String> sample(DatabaseTable table, int maxRows);
 
     /**
-     * What keeps a capture from running, each with the statement that fixes it. It changes nothing.
+     * Returns what keeps a capture from running, each with the statement that fixes it. It changes nothing.
      *
-     * @param checkpoint those of its lease as they are now, since a replica may be reading on; none if it has never run
+     * @param checkpoint reads the current checkpoint, which a running replica may advance; empty if it has never run
      */
     List<String> problems(Capture capture, Supplier<Map<String, String>> checkpoint);
 
     /** Snapshots the tables and then follows the log, whenever it holds the capture's lease. */
     SourceReader reader(Capture capture, ReaderSetup setup);
 
-    /** What the capture has in its database. The checkpoints tell what of that this state has made. */
+    /** Lists what the capture has in its database. The checkpoint tells which of those objects this state created. */
     ExternalResource.Leftovers leftovers(Capture capture, Map<String, String> checkpoint);
 
-    /** Removes what the state with these notes has made, and no slot of anyone else's. */
+    /** Removes what the state with this checkpoint has created, and never a replication slot of anyone else's. */
     void remove(Capture capture, Map<String, String> checkpoint);
 }

@@ -30,7 +30,7 @@ record SampleTable(DatabaseTable table, TableShape shape, List<String> rows, boo
     private static final int SAMPLED_ROWS = 10_000;
     private static final Pattern PARTS = Pattern.compile("(.*://.*[^/]/[^/@?]+)/([^/@?]+)(\\?.*)?");
 
-    /** A table that has no primary key is taken as a stream. */
+    /** Samples the table at a URL. A table that has no primary key is taken as a stream. */
     static Sample of(String url) {
         Matcher parts = PARTS.matcher(url);
         String example =

@@ -26,7 +26,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** {@code delta: {path: lake/orders}}, as a source and as a sink. */
+/** The Delta source and sink, configured as {@code delta: {path: lake/orders}}. */
 public final class DeltaConnector implements SourceConnector<DeltaFrom>, SinkConnector<DeltaTo> {
     @Override
     public SourceKind kind() {

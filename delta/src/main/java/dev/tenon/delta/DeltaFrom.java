@@ -38,7 +38,7 @@ public record DeltaFrom(String path, OptionalLong startingVersion, OptionalLong 
         return SourceKind.VERSIONED_TABLE;
     }
 
-    /** A commit is dated a moment before it can be seen. */
+    /** Allows a second, since a commit's timestamp is taken a moment before the commit becomes visible. */
     @Override
     public Duration tableWatermark() {
         return Duration.ofSeconds(1);

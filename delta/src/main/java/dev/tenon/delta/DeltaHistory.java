@@ -6,7 +6,7 @@ import dev.tenon.state.Store;
 import java.util.Map;
 import java.util.OptionalLong;
 
-/** Checks, before a pipeline starts, that its Delta tables will get each row once: their past must fit that of its state. */
+/** Checks, before a pipeline starts, that its Delta tables' history fits its state, so each row is written once. */
 final class DeltaHistory {
     private DeltaHistory() {}
 
@@ -28,7 +28,10 @@ final class DeltaHistory {
         }
     }
 
-    /** The table is read first: a running replica may add pages meanwhile, but always to the state before the table. */
+    /**
+     * Fails if the table has later output batches than the state. The table is read first, because a running replica
+     * always adds a batch to the state before the table.
+     */
     private static DeltaTables.Written checkNotAhead(Pipeline pipeline, Store store, DeltaTo to) {
         DeltaTables.Written written = DeltaTables.load().written(to.path(), pipeline.name());
         for (Map.Entry<Long, Long> made :

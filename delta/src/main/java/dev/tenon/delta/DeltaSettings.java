@@ -94,7 +94,7 @@ final class DeltaSettings {
         return names;
     }
 
-    /** A partition's value is text in the log, which readers agree on for these types alone. */
+    /** Checks a partition column. Its values are text in the log, which readers agree on only for these types. */
     private static String partition(Setting item, Plan plan) {
         Plan.Selected column = plan.select().get(item.resultColumn(plan));
         Type type = column.expr().type();

@@ -27,24 +27,24 @@ public interface DeltaTables {
                 .orElseThrow();
     }
 
-    /** One that follows all of a pipeline's Delta feeds in step, and one for the lookups that miss in each table. */
+    /** Creates one reader for all of a pipeline's Delta feeds, and one for the missed lookups of each table. */
     List<SourceReader> readers(Map<Feed, DeltaFrom> feeds, ReaderSetup setup);
 
-    /** Where a table ends at each call. A feed has been read that far once its offsets have reached these. */
+    /** Returns a table's backlog, whose end offsets are those of its newest version at each call. */
     Backlog backlog(String path);
 
     /**
-     * Makes the table if there is none.
+     * Opens a sink, and creates the table if there is none.
      *
-     * @param isTrial the state ends with the process, so that nobody else will commit what this sink has taken
-     * @param onBroken told when a commit fails
+     * @param isTrial whether the state ends with the process, so that nobody else will commit what this sink has taken
+     * @param onBroken called when a commit fails
      */
     SinkWriter sink(Target target, boolean isTrial, Consumer<String> warn, Consumer<Throwable> onBroken);
 
-    /** What keeps a feed from being read as it is declared, on from what a state has of it. */
+    /** Returns what keeps a feed from being read as it is declared, starting from its stored position. */
     List<String> problems(Feed feed, DeltaFrom from, Status.FeedStatus stored);
 
-    /** The rows of the newest version at which a table's load would stop: one that cannot be read, or two with one key. */
+    /** Describes the newest version's rows that would stop a table's load: unreadable ones and duplicate keys. */
     List<String> flaws(Table table, String path);
 
     /** Throws unless the newest version has the feed's columns, with types that it can take. */
@@ -74,9 +74,9 @@ public interface DeltaTables {
     long commitStaged(String path);
 
     /**
-     * A table, and the fields of the JSON objects that go into it.
+     * A table to write to, and the columns of the rows that go into it.
      *
-     * @param writer a pipeline's name, under which pages are staged and their transactions kept
+     * @param writer the pipeline's name, under which batches are staged and their transactions recorded
      * @param input a digest of the files that a run reads, which its commits record
      */
     record Target(String writer, List<Column> columns, DeltaTo to, OptionalLong input) {
@@ -100,13 +100,13 @@ public interface DeltaTables {
     }
 
     /**
-     * What a table has of one pipeline.
+     * What one pipeline has written to a table.
      *
-     * @param lastBatches by outbox, the last page that is staged or committed
-     * @param inputs each {@link Target#input} of which results are committed
+     * @param lastBatches by outbox, the last output batch that is staged or committed
+     * @param inputs each {@link Target#input} whose results are committed
      */
     record Written(Map<Long, Long> lastBatches, Set<Long> committedOutboxes, Set<Long> inputs) {}
 
-    /** So many files were replaced by so many, in this version. */
+    /** The result of a compaction: how many files it removed and added, and the table's version after it. */
     record Compaction(int removed, int added, long version) {}
 }

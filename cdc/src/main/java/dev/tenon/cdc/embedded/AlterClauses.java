@@ -20,7 +20,11 @@ final class AlterClauses {
 
     private AlterClauses() {}
 
-    /** @param columns the names of the columns on which the feed's values depend */
+    /**
+     * Returns how one clause may have changed the table's rows, if at all.
+     *
+     * @param columns the names of the columns on which the feed's values depend
+     */
     static Optional<TableDrift> drift(SqlWords clause, SqlWords statement, String table, List<String> columns) {
         if (clause.has(0, "DROP", "PARTITION") || clause.startsWithAny("TRUNCATE", "DISCARD")) {
             return drift(TableDrift.Kind.CHANGES, "a partition of %s has been dropped or truncated", table);
@@ -76,7 +80,7 @@ final class AlterClauses {
                             .limit(1)
                             .anyMatch(engine -> engine.text().matches("(?i)InnoDB|MyISAM|Aria"));
         }
-        // A comma also parts the names of partitions, and the columns of ORDER BY.
+        // Commas also separate partition names and ORDER BY columns, so this "clause" may be the rest of a list.
         boolean continuesList = clause.words().size() <= 1 || clause.from(1).startsWithAny("INTO", "ASC", "DESC");
         return continuesList || isOnColumnOrIndex(clause) || clause.startsWithAny(HARMLESS);
     }

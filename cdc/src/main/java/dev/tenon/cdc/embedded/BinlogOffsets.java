@@ -8,12 +8,12 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Finds the present place in a binary log, and whether the log still has an earlier one. */
+/** Finds the current offset of the binary log, and checks whether the log still has an earlier offset. */
 record BinlogOffsets(SqlConnection sql, MySqlSetup setup) {
     private static final String RESTORED =
             "its log does not reach the place that had been read: the database has been restored or reset, or another server has taken its place";
 
-    /** The GTIDs are asked for first, so that they have no transaction that comes after the position. */
+    /** Returns the current offset. The GTIDs are read first, so that they include no transaction after the position. */
     LogOffset now() {
         String gtids = setup.isMariaDb() ? sql.value("SELECT @@global.gtid_binlog_pos") : "";
         List<String> status = setup.status();
@@ -28,7 +28,7 @@ record BinlogOffsets(SqlConnection sql, MySqlSetup setup) {
         return LogOffset.at(offset, new LogPosition(BinlogTap.fileNumber(status.get(0)), position, 0));
     }
 
-    /** With GTIDs, a replica that has taken over will do. */
+    /** Returns why the log cannot be read from an offset. With GTIDs, a promoted replica's log is accepted too. */
     Optional<String> gap(LogOffset place) {
         if (!(place.offset().get("file") instanceof String file)) {
             return Optional.of("no place in its log was stored");

@@ -42,12 +42,12 @@ final class BinlogTap implements BinaryLogClient.EventListener {
     private final Map<Long, TableMapEventData> mapped = new HashMap<>();
     /** The tables that the transaction has written to. */
     private final Set<DatabaseTable> written = new LinkedHashSet<>();
-    /** Those of each XA transaction that is prepared, by its id. */
+    /** The tables that each prepared XA transaction has written to, by its id. */
     private final Map<String, Set<DatabaseTable>> prepared = new HashMap<>();
 
     private final Set<LogNotice> announced = new HashSet<>();
     private String file = "";
-    /** One that has begun, and is announced with its first row or statement. */
+    /** A transaction that has begun, but is not announced until its first row or statement. */
     private LogNotice.@Nullable Transaction beginning;
 
     BinlogTap(List<Feed> feeds, MySqlCatalog catalog, Consumer<LogNotice> notices) {
@@ -118,12 +118,15 @@ final class BinlogTap implements BinaryLogClient.EventListener {
                 Map.of("file", file, "pos", header.getPosition()));
     }
 
-    /** A restored log gives a GTID or a position to another transaction, which has another time and other values. */
+    /**
+     * Announces the pending transaction with a digest of its first row. A restored log can reuse a GTID or a position
+     * for another transaction, which the time and the digest then tell apart.
+     */
     private void first(Stream<Serializable[]> rows) {
         LogNotice.Transaction begun = beginning;
         if (begun != null) {
             beginning = null;
-            // A replica may write a row's other values differently.
+            // Only integers are hashed, since a replica may log other values differently.
             int digest = rows.limit(1)
                     .flatMap(Stream::of)
                     .filter(value -> value instanceof Long || value instanceof Integer)

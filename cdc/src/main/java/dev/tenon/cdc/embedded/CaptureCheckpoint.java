@@ -16,7 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** How far a capture has come, as the checkpoints of its lease have it. Their names are stored, so they never change. */
+/** A capture's progress, as kept in the source checkpoint of its lease. The keys are stored, so they never change. */
 record CaptureCheckpoint(Map<String, String> checkpoint) {
     private static final String FORMAT = "format";
     private static final String FIRST_FORMAT = "1";
@@ -25,15 +25,15 @@ record CaptureCheckpoint(Map<String, String> checkpoint) {
     private static final String ID = "id";
     /** A {@link Followed} by the name of each feed that has had its snapshot. */
     private static final String FEEDS = "feeds";
-    /** A {@link LogOffset}; empty where there is none. */
+    /** The {@link LogOffset} to resume from, or an empty string if there is none. */
     private static final String PLACE = "place";
-    /** Counts the logs that came before this one. Their positions say nothing of its own. */
+    /** Counts the logs that came before this one, whose positions cannot be compared with its own. */
     private static final String GENERATION = "generation";
-    /** Debezium's schema history up to the place, one record on each line. */
+    /** Debezium's schema history up to the stored offset, one record on each line. */
     private static final String HISTORY = "history";
     /** The replication slot that this state has made, then a space and the id of its server. */
     private static final String SLOT = "slot";
-    /** The number of the publication by which the log has been read. */
+    /** The OID of the publication through which the log has been read. */
     private static final String PUBLICATION = "publication";
 
     // The first format has Debezium's offset as it gave it, and each feed's table by the feed's name.
@@ -118,12 +118,12 @@ record CaptureCheckpoint(Map<String, String> checkpoint) {
                 : Optional.of(made[0]);
     }
 
-    /** Empty until one is known. */
+    /** Returns the publication's OID, or an empty string until it is known. */
     String publication() {
         return checkpoint.getOrDefault(PUBLICATION, "");
     }
 
-    /** What makes the checkpoints those of this format, be they new or of the first. */
+    /** Returns the entries that bring a new checkpoint, or one in the first format, to the current format. */
     Map<String, String> opening() {
         if (THIS_FORMAT.equals(checkpoint.get(FORMAT))) {
             return Map.of();
@@ -141,7 +141,7 @@ record CaptureCheckpoint(Map<String, String> checkpoint) {
         return Map.of(PLACE, json(place), GENERATION, String.valueOf(generation));
     }
 
-    /** For a log that cannot be read on. */
+    /** Returns the entries that drop the offset of a log that cannot be read on, and count that log as past. */
     Map<String, String> withoutPlace() {
         return Map.of(PLACE, "", PUBLICATION, "", GENERATION, String.valueOf(generation() + 1));
     }
@@ -170,13 +170,13 @@ record CaptureCheckpoint(Map<String, String> checkpoint) {
         return FIRST_FORMAT.equals(checkpoint.get(FORMAT));
     }
 
-    /** With the first format, every slot was made anew for its snapshot. */
+    /** The first format names the slot only in its clean-up statement. It always created its own slot. */
     private String madeSlot() {
         Matcher named = SLOT_IN_CLEANUP.matcher(checkpoint.getOrDefault(ExternalResource.CLEANUP_KEY, ""));
         return isInFirstFormat() && named.find() ? named.group(1) : checkpoint.getOrDefault(SLOT, "");
     }
 
-    /** An empty offset stands for the start of the slot. */
+    /** Converts an offset of the first format. An empty one stands for the start of the slot. */
     private static LogOffset placeOfOffset(String text) {
         Map<String, Object> offset = parse(text.isEmpty() ? "{}" : text, new TypeReference<>() {});
         if (offset.get("file") instanceof String file && offset.get("pos") instanceof Long position) {

@@ -18,7 +18,10 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Commits inputs and checkpoints under a capture's lease, and knows the checkpoints as they then stand. One thread uses it. */
+/**
+ * Commits inputs and checkpoint entries under a capture's lease, and keeps a current copy of the checkpoint. It is not
+ * thread-safe.
+ */
 final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener {
     private static final Duration FOR_EVER = Duration.ofDays(365);
     /** How long a snapshot's transaction is kept open while the pipeline takes nothing. */
@@ -44,7 +47,7 @@ final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener
         this.checkpoint = new HashMap<>(lease.checkpoint());
     }
 
-    /** The epoch has been told to end. */
+    /** Thrown when the lease epoch must end, because the process is stopping or has lost the lease. */
     static final class EpochEnded extends RuntimeException {
         private static final long serialVersionUID = 1;
 
@@ -53,7 +56,7 @@ final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener
         }
     }
 
-    /** The pipeline waits for {@code tenon resume}. Nothing is to be held open in the database meanwhile. */
+    /** Thrown when the pipeline waits for {@code tenon resume}, so that nothing stays open in the database. */
     static final class Paused extends RuntimeException {
         private static final long serialVersionUID = 1;
 
@@ -62,7 +65,7 @@ final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener
         }
     }
 
-    /** Waits out a refusal that passes by itself, and throws at one that takes a person. */
+    /** Commits, retrying a transient refusal. It throws if the refusal needs a person to act. */
     void commit(List<Input> inputs, Map<String, String> changed) {
         checkIsOn();
         new RetryPolicy(engine, Clock.SYSTEM, snapshotCheck != null ? IN_SNAPSHOT : FOR_EVER, this)
@@ -79,12 +82,12 @@ final class CaptureCommitter implements DatabaseLog.Holder, RetryPolicy.Listener
         }
     }
 
-    /** While a snapshot is open, this is run before each commit and all through each wait. Null ends that. */
+    /** Sets a check that runs before each commit and during each wait while a snapshot is open. Null removes it. */
     void watchSnapshot(@Nullable Runnable check) {
         snapshotCheck = check;
     }
 
-    /** Empty while the state is out of reach, which the commits wait for and report. */
+    /** Returns the status, or empty while the state cannot be reached. The commits wait for that and report it. */
     Optional<Status> status() {
         try {
             return Optional.of(engine.status());

@@ -18,9 +18,9 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** Reads one database's snapshots and log, and judges which of its failures may pass. */
+/** Reads one database's snapshots and log, and decides which of its failures are worth a retry. */
 final class CaptureReader implements SourceReader, LeaseEpoch.Owner {
-    /** So many failures of Debezium in a row, with no progress and a database that answers, will not pass. */
+    /** After this many Debezium failures in a row, with no progress though the database answers, retrying stops. */
     private static final int MAX_FAILURES = 6;
 
     private final Capture capture;
@@ -102,14 +102,14 @@ final class CaptureReader implements SourceReader, LeaseEpoch.Owner {
         return false;
     }
 
-    /** Even a pipeline that has stopped is waited for, since {@code tenon resume} lets it go on. */
+    /** Warns and keeps waiting, even for a stopped pipeline, since {@code tenon resume} can restart it. */
     @Override
     public void refused(Refusal refusal, Context context) {
         context.warnOnce(
                 "%s waits to read %s: %s".formatted(capture.pipeline(), capture.address(), refusal.getMessage()));
     }
 
-    /** In the state, so that every replica's status shows it. */
+    /** Records in the state whether the reader is failing, so that every replica's status shows it. */
     private void noteFailing(Engine engine, boolean isFailing) {
         try {
             Status status = engine.status();
@@ -121,11 +121,11 @@ final class CaptureReader implements SourceReader, LeaseEpoch.Owner {
                 engine.ingest(changed).join();
             }
         } catch (Refusal refusal) {
-            // The status has that problem to show, and the next attempt notes this one.
+            // The status already shows the refusal, and the next attempt records this failure.
         }
     }
 
-    /** A trial's state ends with the process, so nobody could resume it. */
+    /** Whether a problem may pause the pipeline. A trial never pauses, since its state ends with the process. */
     @Override
     public boolean mayPause() {
         return hasRead && !setup.isTrial();

@@ -27,8 +27,8 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 
 /**
- * Knows which of a capture's feeds are followed in the log and which need a snapshot, and keeps that true as the
- * catalog changes. A table that needs one is in a load, so stream rows wait for it, also after a crash.
+ * Tracks which of a capture's feeds are followed in the log and which need a snapshot, as the catalog changes. A table
+ * that needs a snapshot is marked as loading in the state, so stream rows wait for it even after a crash.
  */
 final class CapturedFeeds {
     /** A migration can take several transactions, between which a table or a column is missing. */
@@ -56,7 +56,7 @@ final class CapturedFeeds {
         this.mayPause = mayPause;
     }
 
-    /** A source that now names another table has no place in that table's log. */
+    /** Returns why the checkpoint cannot be used: a later release wrote it, or a source now names another table. */
     static List<String> problemsOfState(Capture capture, CaptureCheckpoint progress) {
         if (progress.isOfLaterRelease()) {
             return List.of("its place in the log was stored by a later release of Tenon: use that one");
@@ -78,7 +78,7 @@ final class CapturedFeeds {
         return stored != null && stored.table().equals(Capture.tableOf(feed).quotedName());
     }
 
-    /** Takes up what is stored. A feed that this process leaves out misses what the log has for it. */
+    /** Loads the stored feeds. A source that this process does not read is marked as having missed rows. */
     void begin() {
         Map<String, CaptureCheckpoint.Followed> stored = commits.progress().feeds();
         engine.pipeline().sources().stream()
@@ -110,7 +110,7 @@ final class CapturedFeeds {
         commit(inputs);
     }
 
-    /** Has stream rows wait for a new snapshot of a table, once the inputs are committed. The cause may be empty. */
+    /** Adds the input that makes stream rows wait for a new snapshot of a table. An empty cause logs no warning. */
     void reload(Table table, String cause, List<Input> inputs) {
         if (loading.add(table.name())) {
             if (!cause.isEmpty()) {
@@ -125,7 +125,7 @@ final class CapturedFeeds {
         return new Input.Change(table, new Origin.Event(capture.name(), "connector"), change);
     }
 
-    /** For tables whose changes cannot be read from the log until they have had a new snapshot. */
+    /** Stops following all tables in the log until they have had a new snapshot. */
     void unfollowTables(String cause) {
         List<Input> inputs = new ArrayList<>();
         for (Table table : tables()) {
@@ -135,7 +135,7 @@ final class CapturedFeeds {
         tables().forEach(table -> ignored.add(table.name()));
     }
 
-    /** Gives up the place in the log. Tables take a new snapshot, and a source stops the pipeline. */
+    /** Abandons the stored log offset. Tables take a new snapshot, and a source stops the pipeline. */
     void giveUpLog(String cause) {
         unfollowTables(cause);
         CaptureCheckpoint progress = commits.progress();
@@ -147,7 +147,7 @@ final class CapturedFeeds {
                 progress.withoutPlace());
     }
 
-    /** What stops the pipeline where a source's table has changed other than by the inserts that it has read. */
+    /** Returns the input that stops the pipeline for a drift of a source's table, unless the source can ignore it. */
     static Optional<Input> doubt(Feed source, TableDrift drift, String id) {
         String fix = switch (drift.kind()) {
             case VALUES -> "";
@@ -166,7 +166,10 @@ final class CapturedFeeds {
                         "the source %s cannot be read on: %s; %s".formatted(source.name(), drift.cause(), fix)));
     }
 
-    /** For before a batch of changes is taken, so that none is applied that came after a change of the catalog. */
+    /**
+     * Reviews the catalog if it has changed. It is called before each batch, so that no change that came after DDL is
+     * applied unchecked.
+     */
     void reviewIfChanged() {
         if (!log.version().equals(version)) {
             review();
@@ -213,7 +216,7 @@ final class CapturedFeeds {
         String name = Capture.tableOf(feed).qualifiedName();
         TableSignature old = stored.signature();
         if (commits.progress().place().isEmpty()) {
-            // The log has been given up, which covers every drift.
+            // The log has been abandoned, which already covers any drift.
             return Optional.empty();
         } else if (stored.hasMissedRows()) {
             return Optional.of(new TableDrift(
@@ -228,7 +231,7 @@ final class CapturedFeeds {
                 : Optional.empty();
     }
 
-    /** Returns once an inspection finds no problem. */
+    /** Inspects the database until it finds no problem, and throws if one outlasts the grace period. */
     private void awaitSound() {
         long deadline = Clock.SYSTEM.nowMicros() + GRACE_MICROS;
         while (true) {
@@ -272,7 +275,10 @@ final class CapturedFeeds {
         commits.commit(inputs, CaptureCheckpoint.ofFeeds(followed));
     }
 
-    /** Pauses a pipeline that has been running, so that the process and its other pipelines go on; or gives the error. */
+    /**
+     * Pauses a pipeline that has been running, so that the process and its other pipelines go on. Otherwise it returns
+     * the error to throw.
+     */
     DatabaseError stop(List<String> problems) {
         String text = "%s cannot read %s:\n%s"
                 .formatted(
@@ -284,14 +290,14 @@ final class CapturedFeeds {
                                 .indent(2)
                                 .stripTrailing());
         if (mayPause.getAsBoolean()) {
-            // No resume accepts it: the next inspection raises another.
+            // The id is random, so a resume cannot accept the problem for good: the next inspection raises it again.
             commit(List.of(
                     new Input.Doubt(capture.feeds().get(0), UUID.randomUUID().toString(), text)));
         }
         return DatabaseError.lasting(text);
     }
 
-    /** For the end of a snapshot. Gives the checkpoints that go with it. */
+    /** Marks feeds as followed at the end of their snapshot, and returns the checkpoint entries to commit. */
     Map<String, String> loaded(Map<String, CaptureCheckpoint.Followed> feeds) {
         followed.putAll(feeds);
         loading.removeAll(feeds.keySet());
@@ -312,7 +318,7 @@ final class CapturedFeeds {
         return followed.containsKey(feed.name());
     }
 
-    /** The feeds whose changes are read from the log. A table in a load is among them, for the sake of its history. */
+    /** Returns the feeds that are read from the log. A reloading table is included, to keep its version history. */
     List<Feed> followedFeeds() {
         return capture.feeds().stream()
                 .filter(feed -> isFollowed(feed) && !ignored.contains(feed.name()))

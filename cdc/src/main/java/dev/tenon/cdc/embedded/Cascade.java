@@ -17,17 +17,18 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * The changes of one table of MySQL that can change another's rows, through foreign keys. The log has only the first.
+ * Describes how changes of a MySQL table cascade to another through foreign keys. The binary log has only the parent's
+ * changes.
  *
  * @param child the table that is read
  * @param parent the table whose changes can cascade to it, directly or through others
- * @param updated the places of the parent's columns whose updates can
+ * @param updated the indexes of the parent's columns whose updates cascade
  * @param width how many columns the parent has
  */
 record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<Integer> updated, int width) {
     /** A table as {@code SHOW CREATE TABLE} and the list of its columns give it. */
     record Definition(String ddl, List<String> columns) {
-        /** Some of its columns, and all those from which they are generated. */
+        /** Returns the given columns, and all those from which they are generated. */
         List<String> withBases(List<String> some) {
             SqlWords words = SqlWords.of(ddl);
             List<SqlWords> generated = words.from(words.find("(") + 1).clauses().stream()
@@ -64,9 +65,9 @@ record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<
     }
 
     /**
-     * All that can change these columns of a table, or delete its rows.
+     * Finds every cascade that can change these columns of a table, or delete its rows.
      *
-     * @param definitions empty for a table that is missing or cannot be seen
+     * @param definitions gives empty for a table that is missing or cannot be seen
      */
     static List<Cascade> into(
             DatabaseTable child, List<String> columns, Function<DatabaseTable, Optional<Definition>> definitions) {
@@ -121,7 +122,7 @@ record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<
         return new Cascade(child, parent, interest.deletes, updated, columns.size());
     }
 
-    /** A row of another width is from before the parent was altered, so its columns cannot be told. */
+    /** Whether an update may cascade. A row of another width predates an ALTER of the parent, so it is assumed to. */
     boolean followsUpdate(Serializable[] before, Serializable[] after) {
         return !updated.isEmpty()
                 && (before.length != width
@@ -136,7 +137,7 @@ record Cascade(DatabaseTable child, DatabaseTable parent, boolean onDelete, Set<
                         .formatted(parent.qualifiedName(), child.qualifiedName()));
     }
 
-    /** Stays the same while the parent only gains or loses other columns. */
+    /** Returns a summary for the table's signature. It stays the same if the parent gains or loses other columns. */
     String summary() {
         return parent.quotedName() + " " + onDelete + " " + updated.size();
     }

@@ -22,17 +22,17 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Debezium's schema history: the definitions of MySQL's tables at a snapshot, and the DDL since. It is stored up to the
- * place where reading goes on, so all of it is recovered.
+ * Debezium's schema history, kept in the source checkpoint: the definitions of MySQL's tables at a snapshot, and the
+ * DDL since. It is stored only up to the offset at which reading resumes, so all of it is recovered.
  */
 public final class CheckpointedSchemaHistory extends AbstractSchemaHistory {
     static final String SETTING = "schema.history.internal.tenon.id";
-    /** Debezium makes this class by name and can hand it only text, so it looks its list up. */
+    /** The histories by id. Debezium creates this class by name and can pass it only strings, such as the id. */
     private static final Map<String, Registered> LISTS = new ConcurrentHashMap<>();
 
     private record Registered(List<String> records, List<String> atStart) {}
 
-    /** The last record is recovered after the list's, and is not stored. */
+    /** Registers a history. The record {@code last} is recovered after the others, but is not stored. */
     static void register(String id, List<String> records, String last) {
         LISTS.put(
                 id,
@@ -51,7 +51,7 @@ public final class CheckpointedSchemaHistory extends AbstractSchemaHistory {
                 Map.of("server", ConnectorSettings.TOPIC_PREFIX), Map.of(), database, null, ddl, null, Instant.EPOCH));
     }
 
-    /** Leaves out the last records, as far as they are of statements after a position. */
+    /** Returns the records without the trailing ones whose statements come after a position. */
     static List<String> upTo(List<String> records, LogPosition position) {
         int end = records.size();
         while (end > 0 && positionOf(records.get(end - 1)).compareTo(position) > 0) {
@@ -128,7 +128,7 @@ public final class CheckpointedSchemaHistory extends AbstractSchemaHistory {
     }
 
     private Registered registered() {
-        // A connector that takes a snapshot, or has been stopped, has a history that nobody keeps.
+        // A snapshot's connector, or a stopped one, has no registered history and gets a throwaway one.
         return LISTS.getOrDefault(config.getString(SETTING, ""), new Registered(new ArrayList<>(), List.of()));
     }
 }

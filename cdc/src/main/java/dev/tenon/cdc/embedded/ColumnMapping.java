@@ -25,12 +25,12 @@ final class ColumnMapping {
         return names(feed.schema().columns().stream());
     }
 
-    /** Those that the table must have. */
+    /** Returns the names of the columns that the database table must have. */
     static List<String> required(Feed feed) {
         return names(feed.schema().columns().stream().filter(column -> !column.isOptional()));
     }
 
-    /** Those from which some declared columns get their values. */
+    /** Returns the database columns that these declared columns read, directly or through computed columns. */
     static List<String> behind(Feed feed, List<Integer> positions) {
         List<Column> columns = feed.schema().columns();
         Set<Column> found = new LinkedHashSet<>();
@@ -55,7 +55,7 @@ final class ColumnMapping {
                 .toList();
     }
 
-    /** The table's columns that some declared ones are, as they are; those that are computed or nested are left out. */
+    /** Returns the database columns that these declared columns map to directly, omitting computed and nested ones. */
     static List<String> plain(Feed feed, List<Integer> positions, List<String> columns) {
         Stream<Column> whole = positions.stream()
                 .map(feed.schema().columns()::get)
@@ -73,7 +73,7 @@ final class ColumnMapping {
         return feed instanceof Table table && areUnique(table, table.key(), columns, uniqueKeys);
     }
 
-    /** Leaves out the names that match no column. */
+    /** Returns the columns that these names match, omitting names that match none. */
     static List<String> matches(List<String> names, Collection<String> columns) {
         return names.stream()
                 .flatMap(name -> FieldNames.meant(name, columns).stream())

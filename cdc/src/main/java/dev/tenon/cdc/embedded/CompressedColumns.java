@@ -28,14 +28,14 @@ final class CompressedColumns extends TableMapEventDataDeserializer {
     private static final byte COMPRESSED_VARCHAR = (byte) 141;
 
     private final List<DatabaseTable> tables;
-    /** The places of such columns in the tables that are read, by the log's number for the table. */
+    /** The indexes of the compressed columns in each captured table, by the log's table id. */
     private final Map<Long, BitSet> places = new HashMap<>();
 
     CompressedColumns(List<DatabaseTable> tables) {
         this.tables = tables;
     }
 
-    /** For a client that has just connected. */
+    /** Installs this deserializer in a client that has just connected. */
     void install(BinaryLogClient client) {
         DebeziumInternals.replace(
                 DebeziumInternals.read(client, "eventDeserializer"), "tableMapEventDataDeserializer", this);
@@ -69,7 +69,7 @@ final class CompressedColumns extends TableMapEventDataDeserializer {
         return mapping;
     }
 
-    /** Replaces the values in an event's rows. */
+    /** Decompresses the values in an event's rows, in place. */
     void inflate(Event event) {
         EventData data = event.getData();
         if (data instanceof WriteRowsEventData write) {

@@ -25,13 +25,13 @@ import org.jspecify.annotations.Nullable;
 final class ConnectValues {
     private ConnectValues() {}
 
-    /** A struct as JSON. The ids of a snapshot's rows are made of it, so it must not change. */
+    /** Prints a struct as JSON. The ids of snapshot rows are made from this text, so it must not change. */
     static String text(Struct struct) {
         return new String(JsonValues.print(of(struct.schema(), struct)), UTF_8);
     }
 
-    /** NULL stays NULL, and does not become the column's default. */
-    @SuppressWarnings("ByteBufferBackingArray") // the converter too takes the whole array, wherever the buffer stands
+    /** Converts a value. NULL stays NULL, and does not become the column's default. */
+    @SuppressWarnings("ByteBufferBackingArray") // Connect's converter also takes the whole array.
     static @Nullable Object of(Schema schema, @Nullable Object value) {
         if (value instanceof Struct struct) {
             TypedRecord record = new TypedRecord();

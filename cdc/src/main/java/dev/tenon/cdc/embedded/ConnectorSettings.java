@@ -12,7 +12,7 @@ final class ConnectorSettings {
     private ConnectorSettings() {}
 
     /**
-     * For the log or a snapshot of either kind of database.
+     * Returns the settings for reading the log or a snapshot of either kind of database.
      *
      * @param columns the patterns of the columns to read, unless an option says which; empty for all
      */
@@ -39,7 +39,7 @@ final class ConnectorSettings {
         settings.put("database.hostname", capture.address().host());
         settings.put("database.port", String.valueOf(capture.address().port()));
         settings.put("tombstones.on.delete", "false");
-        // The reader starts it again, from the stored place, and has itself made sure that the log has that.
+        // Tenon restarts the connector itself, from the stored offset, and has checked that the log has that offset.
         settings.put("errors.max.retries", "0");
         settings.put("internal.log.position.check.enable", "false");
         settings.put("snapshot.mode", "no_data");

@@ -27,7 +27,7 @@ final class DatabaseCatalog {
 
     private DatabaseCatalog() {}
 
-    /** Empty if there is no such table. */
+    /** Returns a table's columns and primary key, or empty if there is no such table. */
     static Optional<TableShape> shape(SqlConnection sql, DatabaseTable table) {
         return sql.address().isPostgres() ? inPostgres(sql, table) : inMySql(sql, table);
     }
@@ -46,7 +46,7 @@ final class DatabaseCatalog {
                                                         .quote(table.address().user())));
     }
 
-    /** A PostgreSQL table's number; none if there is no such table. */
+    /** Returns a PostgreSQL table's OID, or an empty string if there is no such table. */
     static String oid(SqlConnection sql, DatabaseTable table) {
         return sql.value(
                 "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE nspname = ? AND relname = ? AND relkind IN ('r', 'p')",
@@ -54,7 +54,7 @@ final class DatabaseCatalog {
                 table.table());
     }
 
-    /** A query that has a row if two rows of a table agree in some values, none of which is NULL. */
+    /** Builds a query that returns a row if two of a table's rows have the same non-NULL values. */
     static String secondRows(DatabaseTable table, List<String> values) {
         return "SELECT 1 FROM %s WHERE %s GROUP BY %s HAVING count(*) > 1 LIMIT 1"
                 .formatted(

@@ -12,7 +12,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One capture's dealings with its database. One thread uses it. */
+/** One capture's access to its database: inspection, snapshots, the log and heartbeats. It is not thread-safe. */
 interface DatabaseLog extends AutoCloseable {
     /**
      * Connects.
@@ -31,7 +31,7 @@ interface DatabaseLog extends AutoCloseable {
         }
     }
 
-    /** For all but the reading. */
+    /** Connects for a check or a clean-up, which need no pipeline to tell which columns are used. */
     static DatabaseLog open(Capture capture, String trial) {
         return open(capture, trial, RequiredColumns.DECLARED);
     }
@@ -42,19 +42,19 @@ interface DatabaseLog extends AutoCloseable {
 
         void saveCheckpoint(Map<String, String> checkpoint);
 
-        /** Called all through a long wait. It throws to end the wait. */
+        /** Called repeatedly during a long wait. It throws to end the wait. */
         void checkWanted();
 
         void warn(String message);
     }
 
     /**
-     * The rows that some tables had at one place in the log.
+     * The rows that some tables had at one offset in the log.
      *
-     * @param checkpoint what else is stored with that place
-     * @param timeMicros by the database's clock
+     * @param checkpoint further entries to store with that offset
+     * @param timeMicros the snapshot's time by the database's clock
      * @param rows null if no table is read
-     * @param blocksOthers whether a statement waits for the snapshot's locks, and so has the table's writers wait
+     * @param blocksOthers whether a statement waits for the snapshot's locks, and so blocks the table's writers
      */
     record Snapshot(
             LogOffset place,
@@ -71,25 +71,25 @@ interface DatabaseLog extends AutoCloseable {
         }
     }
 
-    /** Changes nothing in the database. */
+    /** Inspects the server's settings and the tables, without changing anything. */
     Inspection inspect();
 
-    /** Differs from the one before whenever {@link #inspect} might. It is cheap. */
+    /** Returns a cheap digest of the catalog, which changes whenever the result of {@link #inspect} might. */
     String version();
 
-    /** Why the log cannot be read on from the stored place, as far as that can be told without reading it. */
+    /** Returns why the log cannot be read from the stored offset, as far as that shows without reading it. */
     Optional<String> gap(Supplier<CaptureCheckpoint> stored);
 
-    /** What only a state that has begun to read leaves in the database, if this state did not leave it. */
+    /** Returns the statement that removes another state's replication slot, if one has this capture's name. */
     Optional<String> traceOfOtherState(CaptureCheckpoint progress);
 
-    /** Ends what earlier holders have left running. */
+    /** Ends the sessions that earlier holders of the lease have left running. */
     void takeOver(Holder holder);
 
-    /** Takes back whatever of Tenon's, by the latest inspection, makes the database refuse its application's writes. */
+    /** Undoes any of Tenon's setup that, by the latest inspection, makes the database refuse application writes. */
     void withdraw();
 
-    /** Makes what the reading needs, by the latest inspection. Returns whether that has changed anything. */
+    /** Creates what the latest inspection found missing. Returns whether the database must be inspected again. */
     boolean prepare(Holder holder);
 
     /** Whether a partition or child that is new to a feed may have had rows before its changes were logged. */
@@ -98,7 +98,7 @@ interface DatabaseLog extends AutoCloseable {
     /** Whether two rows of a table agree in these columns. */
     boolean hasSecondRows(DatabaseTable table, List<String> columns, Runnable checkWanted);
 
-    /** Starts to read the changes of some feeds from a place. The history grows as it reads. */
+    /** Starts to read the changes of some feeds from an offset. New DDL is appended to {@code history}. */
     DebeziumTask stream(
             LogOffset place,
             List<Feed> feeds,
@@ -112,15 +112,15 @@ interface DatabaseLog extends AutoCloseable {
     /** Writes a heartbeat to the log. */
     void beat(long number);
 
-    /** By the database's clock. */
+    /** Returns the current time by the database's clock. */
     long nowMicros();
 
-    /** Empty where there is no slot. */
+    /** Returns how far the replication slot is behind the log's end, or empty if there is no slot. */
     OptionalLong slotLagBytes();
 
     ExternalResource.Leftovers leftovers(CaptureCheckpoint progress);
 
-    /** Removes the state's own leftovers. */
+    /** Removes what this state has created in the database. */
     void remove(CaptureCheckpoint progress);
 
     /** The statements that do what {@link #remove} does. */

@@ -5,8 +5,8 @@ import java.util.Objects;
 import java.util.stream.Stream;
 
 /**
- * Reaches the private fields of Debezium's classes. It has no way to hand out its queue, its snapshot's connection, its
- * decoder or its client of the binary log. A version that renames one fails every test of a database.
+ * Accesses Debezium's private fields by reflection, since it has no API for its queue, its snapshot's connection, its
+ * decoder or its binary log client. A Debezium version that renames one fails every database test.
  */
 final class DebeziumInternals {
     private DebeziumInternals() {}

@@ -73,7 +73,7 @@ final class DebeziumTask implements AutoCloseable {
     private boolean isClosed;
     private long nextPoll;
 
-    /** The offset is null for a snapshot. */
+    /** Wraps a task that starts at this offset, or takes a snapshot if the offset is null. */
     DebeziumTask(Capture capture, BaseSourceTask<?, ?> task, @Nullable Map<String, Object> offset) {
         this.capture = capture;
         this.task = task;
@@ -82,13 +82,13 @@ final class DebeziumTask implements AutoCloseable {
     }
 
     /**
-     * Connects; on a failure it is closed.
+     * Connects and starts the task, and closes it if that fails.
      *
      * @param setUp runs before anything is read
      */
     DebeziumTask open(Map<String, String> settings, Field.Set known, Runnable setUp) {
-        // The drivers read times through the JVM's zone, whose gaps would shift some. Nothing else in Tenon asks for
-        // it.
+        // The drivers read times in the JVM's zone, whose daylight saving gaps would shift some. Nothing else in Tenon
+        // uses the default zone.
         TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
         Map<String, String> all = new HashMap<>(settings);
         all.put("notification.enabled.channels", GATE);
@@ -131,10 +131,10 @@ final class DebeziumTask implements AutoCloseable {
         DebeziumInternals.replace(requireNonNull(queue), "pollInterval", Duration.ofMillis(1));
     }
 
-    /** Sleeps for so long if there is nothing, and then gives nothing. */
+    /** Returns the next records. If none are queued, it may sleep for {@code napMicros} and return none. */
     List<SourceRecord> poll(long napMicros) {
         ChangeEventQueue<DataChangeEvent> queued = requireNonNull(queue);
-        // Only a poll tells that the reader has failed.
+        // An empty queue is still polled now and then, since only a poll reveals that the reader has failed.
         if (queued.remainingCapacity() == queued.totalCapacity() && Clock.SYSTEM.nowMicros() < nextPoll) {
             Clock.SYSTEM.sleep(napMicros);
             return List.of();
@@ -155,7 +155,7 @@ final class DebeziumTask implements AutoCloseable {
         }
     }
 
-    /** For the thread that reads the log: puts a notice before the records that it makes from now on. */
+    /** Queues a notice ahead of the records that follow. It must be called on the thread that reads the log. */
     void announce(LogNotice notice) {
         try {
             requireNonNull(queue).enqueue(new DataChangeEvent(new LogNotice.Carrier(notice)));
@@ -165,12 +165,12 @@ final class DebeziumTask implements AutoCloseable {
         }
     }
 
-    /** Gives no further record. */
+    /** Fails the task at once, without delivering the queued records. */
     void breakOff(RuntimeException cause) {
         requireNonNull(queue).producerException(cause);
     }
 
-    /** Fails once the records that it has made have been polled. */
+    /** Fails the task once its queued records have been polled. */
     void fail(Throwable cause) {
         failure = cause;
     }
@@ -180,7 +180,7 @@ final class DebeziumTask implements AutoCloseable {
         requireNonNull(coordinator).commitOffset(Map.of(), Map.of("lsn_commit", position.offset()));
     }
 
-    /** One of the parts from which Debezium makes its readers. */
+    /** Returns a field of the factory from which Debezium creates its readers. */
     <T> T part(String field, Class<T> type) {
         return type.cast(DebeziumInternals.read(
                 DebeziumInternals.read(requireNonNull(coordinator), "changeEventSourceFactory"), field));
@@ -262,7 +262,10 @@ final class DebeziumTask implements AutoCloseable {
                 isSnapshot);
     }
 
-    /** Debezium's thread tells it that the snapshot starts or is skipped, before it reads anything. */
+    /**
+     * Holds Debezium's thread until the set-up is done. Before it reads anything, Debezium notifies this channel that
+     * the snapshot starts or is skipped.
+     */
     private final class Gate implements NotificationChannel {
         @Override
         public void send(Notification notification) {

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** Databases by way of JDBC and Debezium's embedded engine. */
+/** Implements {@link Databases} with JDBC and embedded Debezium connectors. */
 public final class EmbeddedDatabases implements Databases {
     @Override
     public TableShape shape(DatabaseTable table) {
@@ -52,7 +52,7 @@ public final class EmbeddedDatabases implements Databases {
                     problems.add(KeyCheck.problem(table, inspection.of(table)));
                 }
             }
-            // A table mends a gap by itself.
+            // A gap is a problem only for a source, since a table recovers with a new snapshot.
             if (capture.feeds().stream().anyMatch(Source.class::isInstance)) {
                 log.gap(() -> new CaptureCheckpoint(checkpoint.get()))
                         .ifPresent(

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A generated column that PostgreSQL does not log. The database works its value out from those that it does log. */
+/** A generated column that PostgreSQL does not log. Tenon has the database compute it from the logged columns. */
 final class GeneratedColumn {
     private static final Pattern INPUT = Pattern.compile(":varattno (-?\\d+)");
     private static final Pattern FUNCTION = Pattern.compile(":(?:op)?funcid (\\d+)");
@@ -27,7 +27,7 @@ final class GeneratedColumn {
             FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
             WHERE attrelid = ?::oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum""";
 
-    /** A column of the table, and its place among those of the log; negative if it has none. */
+    /** A column of the table, with its index among the logged columns, or a negative index if it is not logged. */
     private record Input(String quotedName, String type, String collation, int index) {
         String literal(List<PgOutput.Cell> row) {
             String text = row.get(index).string();
@@ -71,7 +71,7 @@ final class GeneratedColumn {
                         PostgresTable.array(functions));
     }
 
-    /** Those that a table has now and its changes lack. */
+    /** Returns the generated columns that a table has now and that its logged changes lack. */
     static List<GeneratedColumn> of(SqlConnection sql, PgOutput.Relation relation) {
         List<List<String>> columns = sql.rows(COLUMNS, Integer.toUnsignedString(relation.oid()));
         return columns.stream()
@@ -103,12 +103,12 @@ final class GeneratedColumn {
         return attribute;
     }
 
-    /** Whether a test holds for the place of every column that it is made from. */
+    /** Whether every column that this one is generated from is logged, and its index passes a test. */
     boolean allInputs(IntPredicate test) {
         return inputs.stream().allMatch(input -> input.index() >= 0 && test.test(input.index()));
     }
 
-    /** Its value in a row; absent unless the log has all that it is made from. */
+    /** Computes the value for a logged row. It is absent unless the log has all of the expression's inputs. */
     PgOutput.Cell evaluate(List<PgOutput.Cell> row) {
         if (!mayEvaluate || !allInputs(index -> !row.get(index).isAbsent())) {
             return PgOutput.Cell.ABSENT;
@@ -119,7 +119,7 @@ final class GeneratedColumn {
         return ask("SELECT CAST((%s) AS %s) FROM (SELECT %s) logged".formatted(expression, type, values));
     }
 
-    /** Its value in the table; absent unless the row is still as this transaction has left it. */
+    /** Reads the value from the table. It is absent unless the row is still as this transaction left it. */
     PgOutput.Cell read(List<PgOutput.Cell> row, String transaction) {
         if (primaryKey.isEmpty()
                 || primaryKey.stream()

@@ -14,9 +14,9 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Lets lookups that have missed go on, once the log has been read up to a heartbeat that was written after the miss. */
+/** Releases lookups that have missed, once the log has been read up to a heartbeat written after the miss. */
 final class HeartbeatMarks {
-    // Only the state shows the rows that wait in other processes. It is asked more often while some have lately.
+    // Only the state shows rows that wait in other processes. It is polled more often after recent misses.
     private static final long ASK_WHILE_BUSY_MICROS = 10_000;
     private static final long ASK_WHILE_IDLE_MICROS = 100_000;
     private static final long BUSY_FOR_MICROS = 10_000_000;
@@ -50,7 +50,7 @@ final class HeartbeatMarks {
         return Clock.SYSTEM.nowMicros() < busyUntil;
     }
 
-    /** Begins a round if rows wait and the last round is over. */
+    /** Begins a round, by committing new marks and writing a heartbeat, if rows wait and no round is open. */
     void beginIfNeeded() {
         if (tables.isEmpty() || !round.isEmpty()) {
             return;
@@ -73,7 +73,7 @@ final class HeartbeatMarks {
         }
     }
 
-    /** What ends the round, if its heartbeat has come back. It goes after the changes that came before that. */
+    /** Returns the inputs that end the round, once its heartbeat is back. They must follow the changes before it. */
     List<Input> takeReached() {
         if (round.isEmpty() || !heartbeats.hasReturned(heartbeat)) {
             return List.of();
@@ -84,8 +84,8 @@ final class HeartbeatMarks {
     }
 
     /**
-     * Marks the tables before a snapshot is taken, and gives what goes with its end. So the rows that have waited for
-     * it go on even if another snapshot follows at once.
+     * Commits marks before a snapshot, and returns the inputs to commit at its end. The rows that have waited for it
+     * are thus released even if another snapshot follows at once.
      */
     List<Input> aroundSnapshot() {
         List<Input.Mark> marks = next(engine.status(), table -> true);

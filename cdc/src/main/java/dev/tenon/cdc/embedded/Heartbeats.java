@@ -11,7 +11,7 @@ import java.util.concurrent.ThreadLocalRandom;
 final class Heartbeats {
     private static final long EVERY_MICROS = 500_000;
     private static final long CLOCK_EVERY_MICROS = 2_000_000;
-    /** How far ahead of the database's clock, as last asked, a change's time is believed. */
+    /** How far a change's time may be ahead of the database's clock and still be trusted. */
     private static final long AHEAD_MICROS = 1_000_000;
 
     private final DatabaseLog log;
@@ -27,7 +27,7 @@ final class Heartbeats {
         this.log = log;
     }
 
-    /** Gives its number. */
+    /** Writes a heartbeat, and returns its number. */
     long beat() {
         log.beat(++written);
         long now = Clock.SYSTEM.nowMicros();
@@ -49,7 +49,7 @@ final class Heartbeats {
         return number > first && number <= written;
     }
 
-    /** For each heartbeat that the log gives. */
+    /** Records a heartbeat that was read from the log. */
     void heard(long number) {
         if (isOwn(number)) {
             returned = Math.max(returned, number);
@@ -60,14 +60,14 @@ final class Heartbeats {
         return returned >= number;
     }
 
-    /** All changes to come were made after this time. */
+    /** Records that all further changes were made after this time. */
     void passed(long timeMicros) {
         latestMicros = Math.max(latestMicros, timeMicros);
     }
 
     /**
-     * The time of a change. A session can set its clock, and a time in the future would hold back every later version
-     * of its key and carry the watermark there. Such a change gets the latest time that came before it.
+     * Returns the time to use for a change. A session can set its own clock, and a time in the future would hold back
+     * every later version of its key and drag the watermark forward. Such a change gets the latest earlier time.
      */
     long believed(long timeMicros) {
         long now = Clock.SYSTEM.nowMicros() + clockAheadMicros;

@@ -8,18 +8,18 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a look at a database has found.
+ * The result of inspecting a database.
  *
- * @param tables by the name of the feed; one whose table is missing has none
+ * @param tables by feed name; a feed whose table is missing has no entry
  */
 record Inspection(List<CaptureProblem> problems, Map<String, Found> tables) {
     /**
      * One feed's table.
      *
      * @param columns the names of all its columns
-     * @param uniqueKeys the columns of each index that keeps its rows apart at every moment
-     * @param hasPrimaryKey whether a primary key tells all its rows apart
-     * @param isFullyLogged false if its log alone does not give its rows, as with a generated column or a cascade
+     * @param uniqueKeys the columns of each unique index that is enforced at every moment
+     * @param hasPrimaryKey whether a primary key covers all its rows
+     * @param isFullyLogged false if the log alone does not give its rows, as with a generated column or a cascade
      */
     record Found(
             TableSignature signature,
@@ -28,12 +28,12 @@ record Inspection(List<CaptureProblem> problems, Map<String, Found> tables) {
             boolean hasPrimaryKey,
             boolean isFullyLogged) {
 
-        /** Whether an index keeps apart the rows that agree in these declared columns. */
+        /** Whether a unique index guarantees that no two rows agree in these declared columns. */
         boolean isUnique(Table table, List<Integer> positions) {
             return ColumnMapping.areUnique(table, positions, columns, uniqueKeys);
         }
 
-        /** Whether the index that tells a key's rows apart has the table's time in it. */
+        /** Whether the table holds versions: its key is unique only together with its time column. */
         boolean holdsVersions(Table table) {
             return table.time().isPresent()
                     && !signature.isKeyUnique()

@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Finds out from a table's rows whether its key tells them apart, where no index says so. */
+/** Finds out from a table's rows whether its key is unique, where no index guarantees that. */
 record KeyCheck(boolean keepsVersions, boolean hasSecondRows) {
-    /** A key that is computed or nested cannot be asked for. The engine then notices a second row as it comes. */
+    /** Checks the key. A computed or nested key cannot be queried, so the engine detects its duplicates instead. */
     static KeyCheck of(Table table, Inspection.Found found, DatabaseLog log, Runnable checkWanted) {
         Predicate<List<Integer>> repeats = positions -> {
             List<String> columns = ColumnMapping.plain(table, positions, found.columns());

@@ -6,14 +6,14 @@ import dev.tenon.engine.Engine;
 import java.util.List;
 import java.util.Optional;
 
-/** The reading of a database under one lease: snapshots and its log in turn, until it fails or is told to end. */
+/** Reads a database while one lease is held, alternating between snapshots and the log, until it fails or ends. */
 final class LeaseEpoch {
-    /** After so many failures in a row at one place, the tables take a snapshot, and only sources read the log there. */
+    /** After this many failures in a row at one offset, tables take a snapshot, and only sources read the log there. */
     private static final int FAILURES_FOR_TABLES = 2;
-    /** After so many, sources cannot read it either. */
+    /** After this many failures in a row, the log is abandoned for sources too. */
     private static final int FAILURES_FOR_SOURCES = 4;
 
-    /** What outlives an epoch. */
+    /** The reader that runs the epochs, and keeps what must outlive them. */
     interface Owner {
         /** Whether a problem pauses the pipeline; otherwise it ends the process. */
         boolean mayPause();
@@ -48,9 +48,9 @@ final class LeaseEpoch {
     }
 
     /**
-     * Ends only by an exception.
+     * Reads until an exception ends the epoch.
      *
-     * @param failures what Debezium has said each time that it failed to read on from the stored place
+     * @param failures Debezium's message for each earlier failure to read on from the stored offset
      */
     void read(List<String> failures) {
         begin();

@@ -52,7 +52,7 @@ final class LibraryLogging extends Handler {
         quiet();
     }
 
-    /** For text that others wrote. */
+    /** Masks the secrets in text that comes from a library or a server. */
     static String masked(String text, Collection<String> secrets) {
         String masked = text;
         for (String secret : secrets) {
@@ -61,7 +61,7 @@ final class LibraryLogging extends Handler {
         return masked;
     }
 
-    /** An error ends the connector, and is reported once, by the reader. */
+    /** Forwards Debezium's warnings only. An error ends the connector, and the reader reports it once. */
     @Override
     public void publish(LogRecord record) {
         if (record.getLevel().intValue() != Level.WARNING.intValue()

@@ -1,6 +1,6 @@
 package dev.tenon.cdc.embedded;
 
-/** The log cannot be read on from the stored place. The message says why. */
+/** Thrown when the log cannot be read from the stored offset. The message says why. */
 final class LogGap extends RuntimeException {
     private static final long serialVersionUID = 1;
 

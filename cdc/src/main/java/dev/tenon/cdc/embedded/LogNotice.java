@@ -6,15 +6,15 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.connect.source.SourceRecord;
 
-/** Something in the raw log that Debezium's records do not tell. It is put among them, in its place. */
+/** A fact from the raw log that Debezium's records omit. It is queued among those records, in log order. */
 sealed interface LogNotice {
     /**
      * A transaction begins.
      *
-     * @param start rises in the order of the commits: (0, the commit's LSN), or the binary log's (file number, position)
-     * @param id tells it from any other that a restored log has there, and is the same on a replica that has GTIDs
+     * @param start rises in commit order: (0, the commit's LSN), or the binary log's (file number, position)
+     * @param id tells it from another that a restored log has at that position; a replica with GTIDs has the same id
      * @param number PostgreSQL's transaction id
-     * @param offset has Debezium start with it
+     * @param offset the Debezium offset that starts reading at this transaction
      */
     record Transaction(LogPosition start, String id, String number, Map<String, Object> offset) implements LogNotice {}
 

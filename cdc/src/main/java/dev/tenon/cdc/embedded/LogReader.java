@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.connect.source.SourceRecord;
 
-/** Reads the log from the stored place, and commits each batch of changes together with the place after it. */
+/** Reads the log from the stored offset, and commits each batch of changes together with the offset after it. */
 final class LogReader implements RecordCursor.Listener, AutoCloseable {
     private static final long NAP_MICROS = 20_000;
     private static final long BUSY_NAP_MICROS = 2000;
@@ -76,7 +76,7 @@ final class LogReader implements RecordCursor.Listener, AutoCloseable {
         }
     }
 
-    /** Reads the transactions that a snapshot has, and no other. */
+    /** Reads the transactions that a snapshot includes, and stops before the first that it does not. */
     void readUpTo(LogOffset snapshot) {
         heartbeats.beat();
         while (true) {
@@ -98,7 +98,8 @@ final class LogReader implements RecordCursor.Listener, AutoCloseable {
         if (Clock.SYSTEM.nowMicros() >= nextMeasurement) {
             nextMeasurement = Clock.SYSTEM.nowMicros() + MEASURE_EVERY_MICROS;
             epoch.log.slotLagBytes().ifPresent(commits::reportSlotLag);
-            // Not even a heartbeat comes where the log has begun to leave things out.
+            // The catalog is also checked on a timer, since a log that has begun to omit changes may omit heartbeats
+            // too.
             watch.reviewIfChanged();
         }
         return connector.poll(epoch.marks.isBusy() ? BUSY_NAP_MICROS : NAP_MICROS);
@@ -219,7 +220,7 @@ final class LogReader implements RecordCursor.Listener, AutoCloseable {
         }
     }
 
-    /** Commits all that came before a doubt, and returns only if the doubt has been accepted. */
+    /** Commits everything before a doubt and then the doubt, which throws unless the user has already accepted it. */
     private void raise(Input doubt) {
         if (!doubtedTransaction.equals(cursor.transactionId())) {
             doubtedTransaction = cursor.transactionId();

@@ -28,11 +28,11 @@ final class MySqlCatalog {
     private static final String UNIQUE_KEYS = """
             SELECT index_name, column_name FROM information_schema.statistics
             WHERE table_schema = ? AND table_name = ? AND non_unique = 0 ORDER BY index_name <> 'PRIMARY', seq_in_index""";
-    /** Their rows go without a trace in the log, or are kept elsewhere. */
+    /** Storage engines whose rows can vanish without a trace in the log, or are kept elsewhere. */
     private static final Pattern UNLOGGED_ENGINE =
             Pattern.compile("(?m)^\\) ENGINE=(MEMORY|BLACKHOLE|FEDERATED|MRG_MyISAM|MRG_MYISAM|CONNECT|SPIDER)\\b");
 
-    /** The types whose values a state with no signature may hold wrongly, so that its table takes a snapshot. */
+    /** Types whose values may be wrong in a state that predates signatures, so that its table takes a new snapshot. */
     private static final Pattern ONCE_MISREAD =
             Pattern.compile("(?s)(float|double\\(|uuid|year|json).*|(enum|set)\\(.*(\\\\|[^'],|,[^']).*");
 
@@ -51,12 +51,12 @@ final class MySqlCatalog {
         this.setup = setup;
     }
 
-    /** As of the latest inspection. The thread that reads the log asks too. */
+    /** Returns the cascades found by the latest inspection. The thread that reads the log also calls this. */
     List<Cascade> cascades() {
         return cascades;
     }
 
-    /** The columns that a feed declares, and those from which they are generated. The thread that reads the log asks. */
+    /** Returns a feed's columns and those they are generated from. The thread that reads the log also calls this. */
     List<String> columnsBehind(Feed feed) {
         return Stream.concat(
                         ColumnMapping.of(feed).stream(), columnsBehind.getOrDefault(feed.name(), List.of()).stream())
@@ -68,7 +68,7 @@ final class MySqlCatalog {
         return definitions.keySet().stream().map(this::ddl).toList().toString();
     }
 
-    /** Empty if the table is missing or cannot be seen. */
+    /** Returns a table's CREATE TABLE statement, or empty if the table is missing or cannot be seen. */
     Optional<String> ddl(DatabaseTable table) {
         try {
             return Optional.of(sql.rows("SHOW CREATE TABLE " + table.quotedName())
@@ -176,7 +176,7 @@ final class MySqlCatalog {
                 });
     }
 
-    /** The catalog may compare names without their case. */
+    /** Returns a table's columns. The names are compared again here, since the catalog may ignore their case. */
     private List<List<String>> columns(DatabaseTable table) {
         return sql.rows(COLUMNS, table.schema(), table.table()).stream()
                 .filter(row -> row.get(4).equals(table.schema()) && row.get(5).equals(table.table()))

@@ -19,9 +19,9 @@ import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Stands before Debezium's parser of DDL, and puts what that would pass over or refuse into words that it knows. */
+/** Wraps Debezium's DDL parser, and rewrites statements that it would skip or refuse into forms that it knows. */
 final class MySqlDdl implements DdlParser {
-    /** Debezium takes an address for a VARCHAR of this length, which no real one can have. */
+    /** An INET column is presented to Debezium as a VARCHAR of this length, which no real VARCHAR can have. */
     static final int INET4_LENGTH = 1_000_004;
 
     static final int INET6_LENGTH = 1_000_006;
@@ -50,18 +50,22 @@ final class MySqlDdl implements DdlParser {
     private final BiPredicate<SqlWords, String> matters;
     private String database = "";
 
-    /** @param matters whether a statement, in its database, must be understood */
+    /**
+     * Wraps a parser.
+     *
+     * @param matters whether a statement, run in the given database, must parse; other failures are ignored
+     */
     private MySqlDdl(DdlParser debezium, BiPredicate<SqlWords, String> matters) {
         this.debezium = debezium;
         this.matters = matters;
     }
 
-    /** For statements that must all be understood. */
+    /** Wraps a parser so that any statement that it cannot parse is an error. */
     static DdlParser before(DdlParser debezium) {
         return new MySqlDdl(debezium, (statement, database) -> true);
     }
 
-    /** For a connector that reads these tables, and has not yet begun. */
+    /** Installs the wrapper in a connector that reads these tables and has not started yet. */
     static void install(RelationalDatabaseSchema schema, List<DatabaseTable> tables) {
         DebeziumInternals.replace(
                 schema,
@@ -117,7 +121,7 @@ final class MySqlDdl implements DdlParser {
         return new DdlChanges();
     }
 
-    /** Without MariaDB's INET4, INET6 and COMPRESSED. */
+    /** Replaces MariaDB's INET4 and INET6 with text types, and removes COMPRESSED. */
     private static String withKnownTypes(String ddl) {
         SqlWords words = SqlWords.of(ddl);
         StringBuilder known = new StringBuilder(ddl);

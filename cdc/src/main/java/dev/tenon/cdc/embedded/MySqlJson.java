@@ -22,7 +22,7 @@ final class MySqlJson implements JsonFormatter {
 
     private MySqlJson() {}
 
-    /** MariaDB's JSON is text. */
+    /** Whether a logged value is MySQL's binary JSON. MariaDB logs its JSON as text. */
     static boolean isBinary(byte[] logged) {
         return logged.length > 0 && logged[0] <= LAST_TYPE_CODE;
     }

@@ -13,7 +13,10 @@ import java.util.stream.IntStream;
 
 /** Gives the text of an ENUM or SET, which the log has as a number. */
 record MySqlLabels(Capture capture, RelationalDatabaseSchema schema) {
-    /** A table's definition has a question mark for each emoji in a label, so only a row can tell such a label. */
+    /**
+     * Returns the mapping from numbers to labels. A table's definition shows a question mark for each emoji in a label,
+     * so such a label has to be read from a row.
+     */
     LongFunction<String> of(Column column, boolean isSet) {
         List<String> labels = column.enumValues().stream().map(SqlWords::label).toList();
         Map<Long, String> asked = new HashMap<>();
@@ -32,7 +35,7 @@ record MySqlLabels(Capture capture, RelationalDatabaseSchema schema) {
                 .collect(Collectors.joining(","));
     }
 
-    /** Fails if no row has the value any more, and then the change cannot be read. */
+    /** Reads a label from a row. It fails if no row has the value any more, and then the change cannot be read. */
     private String fromRow(Column column, long number, String defined) {
         TableId table = tableOf(column);
         String query = "SELECT %s FROM %s.%s WHERE CAST(%1$s AS UNSIGNED) = %s LIMIT 1"
@@ -50,7 +53,7 @@ record MySqlLabels(Capture capture, RelationalDatabaseSchema schema) {
         }
     }
 
-    /** Columns of different tables can be equal. */
+    /** Finds a column's table by identity, since columns of different tables can be equal. */
     @SuppressWarnings("ReferenceEquality")
     private TableId tableOf(Column column) {
         return schema.tableIds().stream()

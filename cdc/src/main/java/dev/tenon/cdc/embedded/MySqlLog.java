@@ -32,10 +32,10 @@ import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/** The binary log of MySQL or MariaDB, with a row of a table of Tenon's own for heartbeats. */
+/** Reads the binary log of MySQL or MariaDB. Heartbeats are updates of a row in Tenon's own table. */
 final class MySqlLog implements DatabaseLog {
     private static final String HEARTBEAT_TABLE = "tenon_heartbeat";
-    /** The log has its DDL, so the catalog is asked only for what that does not show. */
+    /** The catalog is polled only this often, since the log itself shows DDL. */
     private static final long VERSION_EVERY_MICROS = 2_000_000;
 
     /** Debezium would parse these for nothing, and put their values in its message if it failed. */
@@ -117,7 +117,7 @@ final class MySqlLog implements DatabaseLog {
         return stored.get().place().flatMap(places::gap);
     }
 
-    /** A trial writes the same heartbeat row, so that proves nothing. */
+    /** Finds nothing, since a trial writes the same heartbeat row and so the row proves nothing. */
     @Override
     public Optional<String> traceOfOtherState(CaptureCheckpoint progress) {
         return Optional.empty();
@@ -144,7 +144,7 @@ final class MySqlLog implements DatabaseLog {
 
     @Override
     public boolean hasSecondRows(DatabaseTable table, List<String> columns, Runnable checkWanted) {
-        // Tenon tells keys apart that a collation does not.
+        // Values are compared as bytes, since Tenon distinguishes keys that a collation treats as equal.
         List<String> bytes = columns.stream()
                 .map(column -> "CAST(%s AS BINARY)".formatted(capture.address().quote(column)))
                 .toList();
@@ -247,7 +247,7 @@ final class MySqlLog implements DatabaseLog {
                 () -> isAwaited(tables));
     }
 
-    /** Puts Tenon's readers of DDL and of values before Debezium's own. */
+    /** Installs Tenon's DDL parser, value converters and snapshot query in front of Debezium's own. */
     private void correct(DebeziumTask connector, List<DatabaseTable> tables) {
         RelationalDatabaseSchema schema = connector.part("schema", RelationalDatabaseSchema.class);
         MySqlDdl.install(schema, tables);
@@ -274,7 +274,7 @@ final class MySqlLog implements DatabaseLog {
         return records;
     }
 
-    /** Only a user with PROCESS sees the statements of others. */
+    /** Whether a statement waits for a lock on these tables. Only a user with PROCESS sees others' statements. */
     private boolean isAwaited(List<DatabaseTable> tables) {
         return sql
                 .rows(
@@ -324,7 +324,7 @@ final class MySqlLog implements DatabaseLog {
         return settings;
     }
 
-    /** What Tenon's own connection has found, Debezium's connections demand. */
+    /** Returns the TLS mode for Debezium. PREFERRED is pinned to whatever Tenon's own connection negotiated. */
     private TlsMode tlsMode() {
         TlsMode asked =
                 TlsMode.of(capture.address(), SqlConnection.driverSettings(capture.address(), capture.options()));
@@ -380,7 +380,7 @@ final class MySqlLog implements DatabaseLog {
                 .formatted(heartbeats.quotedName());
     }
 
-    /** An update that changes nothing is not logged. */
+    /** Builds the heartbeat statement. It always changes the row, since an update that does not is not logged. */
     private String beating(long number) {
         return "INSERT INTO %s VALUES (%s, %d) ON DUPLICATE KEY UPDATE beats = IF(beats = %3$d, -1, %3$d)"
                 .formatted(heartbeats.quotedName(), row, number);

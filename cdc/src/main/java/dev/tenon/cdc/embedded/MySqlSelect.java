@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The query of a snapshot, with each column selected so that it arrives whole. */
+/** Builds a snapshot's query, selecting each column in a form that loses nothing of its value. */
 record MySqlSelect(SnapshotQuery debezium, RelationalDatabaseSchema schema) implements SnapshotQuery {
     @Override
     public Optional<String> snapshotQuery(String quotedTable, List<String> quotedColumns) {

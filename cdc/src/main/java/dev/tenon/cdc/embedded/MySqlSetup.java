@@ -29,7 +29,7 @@ record MySqlSetup(SqlConnection sql, Capture capture, boolean isMariaDb) {
                 .collect(Collectors.toMap(row -> row.get(0), row -> row.get(1), (one, other) -> one, TreeMap::new));
     }
 
-    /** The log's file, its position, the databases that it keeps to and leaves out, and for MySQL the executed GTIDs. */
+    /** Returns the log's file, its position, its included and ignored databases, and for MySQL the executed GTIDs. */
     List<String> status() {
         String statement = !isMariaDb && isAtLeast(8, 2) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
         return sql.rows(statement).get(0);
@@ -40,12 +40,12 @@ record MySqlSetup(SqlConnection sql, Capture capture, boolean isMariaDb) {
         return Integer.parseInt(parts[0]) * 100 + Integer.parseInt(parts[1]) >= major * 100 + minor;
     }
 
-    /** Some users may write all the same. */
+    /** Whether the server is read-only. Privileged users may still be able to write. */
     boolean isReadOnly() {
         return !sql.value("SELECT @@global.read_only").matches("0|OFF");
     }
 
-    /** As a GRANT names it. */
+    /** Returns the current user, quoted as a GRANT names it. */
     String user() {
         String account = sql.value("SELECT CURRENT_USER()");
         int at = account.lastIndexOf('@');
@@ -140,7 +140,7 @@ record MySqlSetup(SqlConnection sql, Capture capture, boolean isMariaDb) {
                 : Optional.empty();
     }
 
-    /** MariaDB shows that only to a user with another privilege. */
+    /** Whether the server is a replica. It is false if the user lacks the extra privilege that MariaDB requires. */
     private boolean isReplica() {
         try {
             return !sql.rows(!isMariaDb && isAtLeast(8, 1) ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS")

@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
 record MySqlValues(ValueConverterProvider debezium, MySqlLabels labels) implements ValueConverterProvider {
     private static final Charset WINDOWS_1252 = Charset.forName("windows-1252");
     private static final Pattern TEXT = Pattern.compile("(VAR)?CHAR(ACTER)?|\\w*TEXT|LONG");
-    /** The log has the year 0000 as this one, which a YEAR cannot hold. */
+    /** The log gives the year 0000 as 1900, which a YEAR column cannot otherwise hold. */
     private static final int ZERO_YEAR = 1900;
 
-    /** For a connector that has not yet read anything. */
+    /** Installs these converters in a connector that has not read anything yet. */
     static void install(RelationalDatabaseSchema schema, Capture capture) {
         Object builder = DebeziumInternals.read(schema, "schemaBuilder");
         String field = "valueConverterProvider";
@@ -83,7 +83,7 @@ record MySqlValues(ValueConverterProvider debezium, MySqlLabels labels) implemen
         return usual;
     }
 
-    /** Without UNSIGNED and the like. */
+    /** Returns a column's type name without UNSIGNED and the like. */
     private static String typeOf(Column column) {
         return column.typeName().toUpperCase(Locale.ROOT).split("[ (]", -1)[0];
     }
@@ -92,13 +92,13 @@ record MySqlValues(ValueConverterProvider debezium, MySqlLabels labels) implemen
         return value -> type.isInstance(value) ? own.apply(type.cast(value)) : others.convert(value);
     }
 
-    /** The log leaves out the zero bytes at its end. */
+    /** Prints a UUID, restoring the trailing zero bytes that the log omits. */
     private static String uuid(byte[] logged) {
         ByteBuffer bytes = ByteBuffer.wrap(Arrays.copyOf(logged, 16));
         return new UUID(bytes.getLong(), bytes.getLong()).toString();
     }
 
-    /** A FLOAT(7,2) shows 1.23, and stores the nearest binary number. */
+    /** Rounds to the column's scale, since a FLOAT(7,2) shows 1.23 but stores the nearest binary number. */
     private static double rounded(Number number, int scale) {
         return new BigDecimal(number.doubleValue())
                 .setScale(scale, RoundingMode.HALF_EVEN)

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 final class Patterns {
     private Patterns() {}
 
-    /** Matches this text alone, and holds no comma. */
+    /** Returns a pattern that matches only this text. It has no comma, since commas separate Debezium's patterns. */
     static String exactly(String text) {
         return text.chars()
                 .mapToObj(c -> c < 128 && Character.isLetterOrDigit(c) ? Character.toString(c) : "\\u%04x".formatted(c))

@@ -22,7 +22,7 @@ final class PgOutput {
             return identityKind == 'f';
         }
 
-        /** Negative if it has no such column. */
+        /** Returns a column's index, or a negative number if there is no such column. */
         int indexOf(String name) {
             return columns.stream().map(Attribute::name).toList().indexOf(name);
         }
@@ -51,7 +51,7 @@ final class PgOutput {
 
     private PgOutput() {}
 
-    /** Debezium reads each byte of a name as a character. */
+    /** Returns a name as Debezium misreads it, with each UTF-8 byte taken for a character. */
     static String garbled(String name) {
         StringBuilder garbled = new StringBuilder();
         for (byte each : name.getBytes(UTF_8)) {
@@ -60,7 +60,7 @@ final class PgOutput {
         return garbled.toString();
     }
 
-    /** Leaves a name that is not garbled as it is. */
+    /** Reverses {@link #garbled}, and leaves a name that is not garbled as it is. */
     static String ungarbled(String name) {
         if (!name.chars().allMatch(each -> each < 0x80 || each >= FIRST_GARBLED)) {
             return name;
@@ -73,7 +73,7 @@ final class PgOutput {
         return garbled(decoded).equals(name) ? decoded : name;
     }
 
-    /** The buffer stands after the message's type, here and below. */
+    /** Reads a Relation message. The buffer must be positioned after the message's type byte. */
     static Relation readRelation(ByteBuffer in) {
         int oid = in.getInt();
         String schema = readName(in);
@@ -87,7 +87,7 @@ final class PgOutput {
         return new Relation(oid, schema, table, identityKind, columns);
     }
 
-    /** An old key has NULL for every column that is no part of it. */
+    /** Reads a row. An old key has NULL for each column that is not part of it, which is returned as absent. */
     static List<Cell> readRow(ByteBuffer in, boolean isKey) {
         List<Cell> cells = new ArrayList<>();
         for (int left = in.getShort(); left > 0; left--) {

@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.replication.fluent.logical.ChainedLogicalStreamBuilder;
 
 /**
- * Stands between PostgreSQL's log and Debezium's decoder. It announces what Debezium would drop: where a transaction
- * commits, and which values the log leaves out. Debezium gets the changes of partitions and children as those of their
- * table, with the columns that are read, among them the generated ones.
+ * Intercepts pgoutput messages before Debezium's decoder. It announces what Debezium would drop: where a transaction
+ * commits, and which values the log omits. It passes on the changes of partitions and child tables as those of their
+ * parent, with only the columns that are read, including generated ones.
  */
 final class PgOutputTap implements MessageDecoder {
     private static final int DATE = 1082;
@@ -177,7 +177,7 @@ final class PgOutputTap implements MessageDecoder {
         output.send(PgOutput.change(type, projection.written().oid(), finite(columns, before), finite(columns, after)));
     }
 
-    /** Where the value cannot be had, the table takes a snapshot, and a source stops. */
+    /** Gets a generated column's value. If that is impossible, a table takes a snapshot and a source stops. */
     private PgOutput.Cell generate(
             GeneratedColumn column, List<PgOutput.Cell> row, boolean isUnchanged, DatabaseTable table) {
         PgOutput.Cell cell = column.evaluate(row);
@@ -214,7 +214,7 @@ final class PgOutputTap implements MessageDecoder {
         return names;
     }
 
-    /** Debezium cannot read an infinite date in the log. Tenon reads one as the last or the first day that it has. */
+    /** Replaces infinite dates, which Debezium cannot read in the log, with Tenon's last or first day. */
     private static @Nullable List<PgOutput.Cell> finite(
             List<PgOutput.Attribute> columns, @Nullable List<PgOutput.Cell> row) {
         for (int i = 0; row != null && i < row.size(); i++) {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Inspects a capture's tables and publication in PostgreSQL, and keeps what it found last. */
 final class PostgresCatalog {
-    /** Any DDL on a row of the catalog gives it another xmin. */
+    /** A digest of the relevant catalog rows. DDL gives a row a new xmin, and so changes the digest. */
     private static final String VERSION = """
             SELECT md5(string_agg(row, ',' ORDER BY row)) FROM (SELECT ?::oid[] AS tables, ?::oid[] AS described,
               ?::oid[] AS types, ARRAY(SELECT oid FROM pg_publication WHERE pubname IN (?, ?)) AS publications) watched,
@@ -38,7 +38,7 @@ final class PostgresCatalog {
               UNION ALL SELECT concat('p', oid, ' ', xmin) FROM pg_publication WHERE oid = ANY (publications)
               UNION ALL SELECT concat('r', oid) FROM pg_publication_rel WHERE prpubid = ANY (publications) AND prrelid = ANY (tables)
               %s) catalog(row)""";
-    /** From PostgreSQL 15. */
+    /** The part of {@link #VERSION} that needs PostgreSQL 15 or later. */
     private static final String SCHEMAS_PUBLISHED =
             "UNION ALL SELECT concat('s', oid) FROM pg_publication_namespace WHERE pnpubid = ANY (publications)";
     /** Some types and all that they are made of, each with the table that describes it if it is a composite. */
@@ -103,7 +103,7 @@ final class PostgresCatalog {
                 found.put(feed.name(), found(feed, table, current, setup.seesAllRows(table)));
             }
         }
-        // To publish a table that lacks a replica identity would make its updates fail, so that is mended first.
+        // Publishing a table that lacks a replica identity would make its updates fail, so that must be fixed first.
         if (found.size() == capture.feeds().size() && current.isHarmless()) {
             current.forbiddenStatement()
                     .ifPresent(statement -> problems.add(setup.ofAll(
@@ -114,7 +114,7 @@ final class PostgresCatalog {
         return new Inspection(problems, found);
     }
 
-    /** A trial shares the pipeline's publication where that has its tables. */
+    /** Reads the tables and chooses the publication. A trial shares the pipeline's if that has all its tables. */
     private Publication readTables() {
         tables.clear();
         types.clear();
@@ -146,7 +146,7 @@ final class PostgresCatalog {
         types.addAll(typeOids);
         used.forEach(type -> described.add(type.get(1)));
         List<String> labels = sql.column(
-                // With its version, since the log has a name that a label had for a moment.
+                // The xmin reveals a label that was renamed and renamed back, whose other name is in the log.
                 "SELECT concat(oid, ' ', xmin, ' ', enumlabel) FROM pg_enum WHERE enumtypid = ANY (?::oid[]) ORDER BY oid",
                 PostgresTable.array(typeOids));
         Map<String, String> members = new TreeMap<>();
@@ -177,7 +177,7 @@ final class PostgresCatalog {
                 seesAllRows && !table.hasChildren() && read.stream().noneMatch(PostgresTable.Attribute::isGenerated));
     }
 
-    /** By the column's number, so that a column that is renamed in the database and in the file is the same. */
+    /** Describes the columns by number, so that a rename in both the database and the file is not a change. */
     private static List<String> definitions(Feed feed, PostgresTable table) {
         return feed.schema().columns().stream()
                 .flatMap(declared -> declared.reads() instanceof Column.Field field
@@ -197,7 +197,7 @@ final class PostgresCatalog {
         return Long.toHexString(Digests.of(text));
     }
 
-    /** As of the latest inspection, like all below. */
+    /** Returns the publication as of the latest inspection, which the methods below also rely on. */
     Publication publication() {
         return requireNonNull(publication);
     }
@@ -211,8 +211,8 @@ final class PostgresCatalog {
     }
 
     /**
-     * Makes the publication what is needed, in one transaction. That has the tables locked against a change of their
-     * identity, and is rolled back if PostgreSQL would refuse to update any of them.
+     * Brings the publication up to date in one transaction. The transaction locks the tables against a change of
+     * replica identity, and is rolled back if PostgreSQL would refuse to update any of them.
      */
     boolean publish() {
         List<String> statements = publication().statements();
@@ -233,7 +233,10 @@ final class PostgresCatalog {
         return true;
     }
 
-    /** A table has no use for the rows that have left a member again; a source has read those that were logged. */
+    /**
+     * Whether a new partition or child holds rows that the feed lacks. For a table any current row counts; for a
+     * source, only rows from before the member's changes were logged.
+     */
     boolean broughtRows(Feed feed, String oid) {
         PostgresTable table = table(Capture.tableOf(feed));
         PostgresTable.Member member = table.members().stream()

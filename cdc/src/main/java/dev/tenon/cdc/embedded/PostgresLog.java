@@ -23,14 +23,17 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Struct;
 
-/** A publication and a replication slot, with logical messages for heartbeats. */
+/** Reads PostgreSQL's log through a publication and a replication slot. Heartbeats are logical messages. */
 final class PostgresLog implements DatabaseLog {
     private static final String MESSAGE_PREFIX = "tenon";
     /** A database or role may be set to print values in ways that lose digits, or that the driver misreads. */
     private static final List<String> PINNED =
             List.of("bytea_output=hex", "IntervalStyle=postgres", "extra_float_digits=3");
 
-    /** A heartbeat is sent only once it is on disk, and need not wait for a standby. Older servers lack the last setting. */
+    /**
+     * Session settings. A heartbeat is sent only once it is on disk, and need not wait for a standby. The last setting
+     * is made by a query, since older servers lack it.
+     */
     private static final String SESSION =
             "SET search_path = pg_catalog; SET jit = off; SET synchronous_commit = local; SET lock_timeout = '5s'; SET "
                     + String.join("; SET ", PINNED)

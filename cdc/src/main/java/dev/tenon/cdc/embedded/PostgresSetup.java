@@ -8,9 +8,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Finds what a PostgreSQL lacks for a capture. */
+/** Finds what a PostgreSQL server lacks for a capture. */
 record PostgresSetup(SqlConnection sql, Capture capture, String user) {
-    /** The first whose pgoutput passes logical messages on. */
+    /** The first version whose pgoutput passes logical messages on. */
     private static final int OLDEST_VERSION = 140_000;
 
     /** Whether a policy lets the user see every row, and no other narrows that. */
@@ -25,7 +25,7 @@ record PostgresSetup(SqlConnection sql, Capture capture, String user) {
         return new PostgresSetup(sql, capture, capture.address().quote(sql.value("SELECT current_user")));
     }
 
-    /** What makes it pointless to look further. */
+    /** Returns a problem that makes further checks pointless: the server is too old, or is a standby. */
     Optional<CaptureProblem> unfitServer(int version) {
         if (version < OLDEST_VERSION) {
             return Optional.of(ofAll(
@@ -120,7 +120,7 @@ record PostgresSetup(SqlConnection sql, Capture capture, String user) {
         List<String> key = feed instanceof Table keyed
                 ? table.logged(table.named(ColumnMapping.behind(keyed, keyed.key())))
                 : List.of();
-        // The log has only the identity of an old row.
+        // The log has only the replica identity of an old row, so that must include the feed's key.
         return publication
                 .harm(table, leaf)
                 .or(() -> leaf.logsWholeRows() || leaf.identity().containsAll(key)

@@ -72,7 +72,7 @@ record PostgresTable(
         }
     }
 
-    /** A deferrable key is no replica identity. */
+    /** The kind of a table's primary key. A deferrable one cannot serve as the replica identity. */
     enum PrimaryKey {
         NONE,
         DEFERRABLE,
@@ -84,7 +84,7 @@ record PostgresTable(
      *
      * @param version changes whenever it is altered
      * @param generation {@code s} for a stored generated column, {@code v} for a virtual one, and else empty
-     * @param expression the tree of a generated column's
+     * @param expression the parse tree of a generated column's expression
      */
     record Attribute(
             String name,
@@ -147,7 +147,7 @@ record PostgresTable(
         return names.isEmpty() ? List.of() : List.of(names.split(SEPARATOR, -1));
     }
 
-    /** As PostgreSQL reads an array of numbers. */
+    /** Formats numbers as a PostgreSQL array literal. */
     static String array(Collection<String> numbers) {
         return "{" + String.join(",", numbers) + "}";
     }
@@ -179,7 +179,7 @@ record PostgresTable(
         return attributes.stream().map(Attribute::name).toList();
     }
 
-    /** The columns that some names mean. */
+    /** Returns the columns that these names match. */
     List<Attribute> named(List<String> names) {
         List<String> matched = ColumnMapping.matches(names, columns());
         return attributes.stream()
@@ -187,7 +187,7 @@ record PostgresTable(
                 .toList();
     }
 
-    /** The columns that the log must have for the sake of these: for a generated one, those that it is made from. */
+    /** Returns the columns that the log must have to give these. A generated column needs its inputs. */
     List<String> logged(List<Attribute> wanted) {
         return wanted.stream()
                 .flatMap(column -> column.isGenerated()

@@ -16,7 +16,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
-/** Debezium's task, which reads through a tap and makes no slot. */
+/** Debezium's PostgreSQL task, changed to read through a {@link PgOutputTap} and never to create a slot. */
 final class PostgresTask extends PostgresConnectorTask {
     private final Optional<String> firstStatement;
     UnaryOperator<MessageDecoder> tap = UnaryOperator.identity();

@@ -15,12 +15,12 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * The publication by which a capture reads PostgreSQL, as it stands, and the statements that make it what is needed.
- * PostgreSQL refuses to update a published table that has no replica identity, so no such table is ever added.
+ * The current state of a capture's PostgreSQL publication, and the statements that bring it up to date. PostgreSQL
+ * refuses to update a published table that has no replica identity, so no such table is ever added.
  */
 final class Publication {
     private static final List<String> OPERATIONS = List.of("insert", "update", "delete", "truncate");
-    /** The first to publish generated columns, and to demand that where they are part of an identity. */
+    /** The first version that publishes generated columns, and requires that for those in a replica identity. */
     static final int PUBLISHES_GENERATED = 180_000;
 
     private static final String STATE = """
@@ -35,7 +35,7 @@ final class Publication {
             FROM pg_publication_tables t JOIN pg_namespace n ON nspname = schemaname
             JOIN pg_class c ON relnamespace = n.oid AND relname = tablename WHERE pubname = ? AND c.oid = ANY (?::oid[])""";
 
-    /** A table that it names, with the number of that entry and the transaction that made it. */
+    /** A table that the publication names, with the OID of that entry and the transaction that made it. */
     private record Listing(String entry, String since, String quotedName) {}
 
     /** How a table's changes are sent. The columns are empty where the server does not say. */
@@ -50,7 +50,7 @@ final class Publication {
     private final Map<String, Listing> listed = new TreeMap<>();
     private final Map<String, Sending> published = new HashMap<>();
 
-    /** A publication of Tenon's own has only what the capture reads. Another's is only ever added to. */
+    /** Reads a publication. Tenon's own is kept to the capture's tables, while a user's is only ever added to. */
     Publication(SqlConnection sql, String name, boolean isOwn, int serverVersion, List<PostgresTable> tables) {
         this.sql = sql;
         this.name = name;
@@ -74,23 +74,23 @@ final class Publication {
         return !state.isEmpty();
     }
 
-    /** Zero if it does not exist. */
+    /** Returns the publication's OID, or zero if it does not exist. */
     String oid() {
         return exists() ? state.get(0) : "0";
     }
 
-    /** Changes when it is altered, or this table is taken out and put back. */
+    /** Returns a value that changes when the publication is altered, or this table is removed and added again. */
     String versionFor(PostgresTable.Member member, boolean withSettings) {
         Listing listing = listed.get(member.oid());
         return (withSettings && exists() ? state.get(1) : "") + ":" + (listing == null ? "" : listing.entry());
     }
 
-    /** The transaction that put this very table in it. */
+    /** Returns the transaction that added this table, if the publication names the table itself. */
     Optional<String> listedSince(PostgresTable.Member member) {
         return Optional.ofNullable(listed.get(member.oid())).map(Listing::since);
     }
 
-    /** One that is yet to be made will have them all. */
+    /** Whether an operation is published. A publication that is yet to be created will publish them all. */
     boolean publishes(String operation) {
         return !exists() || state.get(4 + OPERATIONS.indexOf(operation)).equals("t");
     }
@@ -138,7 +138,7 @@ final class Publication {
                         .allMatch(leaf -> harm(table, leaf).isEmpty()));
     }
 
-    /** What it leaves out of the changes that a feed needs. */
+    /** Describes each way in which the publication omits changes that a feed needs. */
     List<String> omissions(Feed feed, PostgresTable table) {
         List<String> found = new ArrayList<>();
         String orOwn = isOwn ? "" : "\n  or remove the option publication.name, so that Tenon makes one of its own";
@@ -184,7 +184,7 @@ final class Publication {
         return (exists() && missing.isEmpty()) || mayAdd(missing) ? Optional.empty() : Optional.of(adding(missing));
     }
 
-    /** The statements that make it what is needed; none if it is. */
+    /** Returns the statements that bring the publication up to date, or none if it is. */
     List<String> statements() {
         List<PostgresTable.Member> wanted =
                 tables.stream().flatMap(table -> wanted(table).stream()).toList();
@@ -217,7 +217,10 @@ final class Publication {
         return isOwn && exists() && mayAdd(List.of()) ? dropping(harmful::contains) : Optional.empty();
     }
 
-    /** A partition inherits a primary key, but no other identity, so without one each partition is added by itself. */
+    /**
+     * Returns the tables to list. Partitions inherit a primary key but no other replica identity, so without a primary
+     * key each is listed by itself.
+     */
     private static List<PostgresTable.Member> wanted(PostgresTable table) {
         return table.root().isPartitioned() && table.root().primaryKey() == PostgresTable.PrimaryKey.IMMEDIATE
                 ? List.of(table.root())

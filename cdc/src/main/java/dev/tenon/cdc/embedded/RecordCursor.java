@@ -18,14 +18,14 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Goes through Debezium's records from a stored place. It checks that the log is the one that the place is of, passes
- * over what is committed already, and gives each change a position in the order of the commits.
+ * Iterates over Debezium's records from a stored offset. It checks that the log is the one that the offset came from,
+ * skips what is already committed, and gives each change a position in commit order.
  */
 final class RecordCursor {
-    /** Leaves room below it for the numbers of the binary log's files. */
+    /** The count of earlier logs goes in a position's upper bits, above the binary log's file number. */
     private static final int GENERATION_SHIFT = 32;
 
-    /** Hears what is new, in its order. During a call, {@link #place} is still the place before it. */
+    /** Receives new events in order. During a call, {@link #place} is still the offset before the event. */
     interface Listener {
         void change(LogChange change);
 
@@ -129,7 +129,7 @@ final class RecordCursor {
             return;
         }
         if (stored.isInside()) {
-            // Debezium passes over the first part of MySQL's transaction by itself, so its changes cannot be counted.
+            // Debezium itself skips the first part of a MySQL transaction, so its changes cannot be counted.
             isPassingOver = isPostgres;
             hasFoundPlace = !isPostgres || next.number().equals(stored.transaction());
         } else if (stored.transaction().isEmpty()) {
@@ -222,7 +222,7 @@ final class RecordCursor {
         done.put(name, count.inTransaction);
     }
 
-    /** Debezium keeps the set of the GTIDs before a transaction. */
+    /** Returns the offset of a transaction's start. Debezium's offset inside it has the GTIDs that precede it. */
     private static LogOffset placeOf(LogNotice.Transaction transaction, Map<String, ?> offsetInIt) {
         Map<String, Object> offset = new HashMap<>(transaction.offset());
         if (offsetInIt.get("gtids") instanceof String gtids) {

@@ -16,8 +16,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows which of a capture's tables each table in PostgreSQL's log is, or is a part of, and which of its columns are
- * read. It goes by numbers, so names may change. The thread that reads the log uses it.
+ * Maps each relation in PostgreSQL's log to the captured tables that it is, or is a part of, and to the columns that
+ * are read. It uses OIDs, so names may change. It is used by the thread that reads the log.
  */
 final class Relations implements AutoCloseable {
     private static final String ANCESTORS = """
@@ -26,12 +26,12 @@ final class Relations implements AutoCloseable {
             FROM line JOIN pg_class USING (oid) JOIN (SELECT oid AS relnamespace, nspname FROM pg_namespace) n USING (relnamespace)""";
 
     /**
-     * How the changes of a table in the log become those of one that the capture reads.
+     * How the changes of a logged relation become those of a captured table.
      *
-     * @param written that table, with the columns that are read, and its place in the capture for a number
-     * @param logged for each of the first of those, its place among the columns of the log
-     * @param generated the rest
-     * @param isWhole whether a truncate of it takes all that table's rows
+     * @param written the captured table with the columns that are read; its OID is its number within the capture
+     * @param logged for each leading column of {@code written}, its index among the logged columns
+     * @param generated the remaining columns of {@code written}
+     * @param isWhole whether a truncate of the relation removes all of the captured table's rows
      * @param hasOtherNames whether a column that is read had the name of another when the change was logged
      */
     record Projection(
@@ -75,7 +75,7 @@ final class Relations implements AutoCloseable {
         return requireNonNull(relations.get(oid));
     }
 
-    /** None for a table that is not read. */
+    /** Returns a relation's projections, or none if it is not read. */
     List<Projection> projections(int oid) {
         return projections.computeIfAbsent(oid, unused -> project(relation(oid)));
     }
@@ -137,7 +137,10 @@ final class Relations implements AutoCloseable {
         return new Projection(table, written, logged, generated, isWhole, hasOtherNames(relation, declared));
     }
 
-    /** Names that were swapped and swapped back leave no trace in the catalog, but the log has its columns in the catalog's order. */
+    /**
+     * Detects column names that were swapped and then swapped back. That leaves no trace in the catalog, but the log
+     * lists its columns in the catalog's order.
+     */
     private boolean hasOtherNames(PgOutput.Relation relation, List<String> declared) {
         List<String> then =
                 relation.columns().stream().map(PgOutput.Attribute::name).toList();

@@ -30,7 +30,7 @@ final class ReplicationSlot implements AutoCloseable {
     private static final String NO_TIMEOUTS =
             "SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0";
 
-    /** A snapshot that other sessions can import, and the position from which the log has all that it lacks. */
+    /** A snapshot that other sessions can import, and the log position at which the changes after it begin. */
     record Exported(String snapshot, long position) {}
 
     private final SqlConnection sql;
@@ -45,14 +45,14 @@ final class ReplicationSlot implements AutoCloseable {
         this.sql = sql;
         this.capture = capture;
         this.isTrial = !trial.isEmpty();
-        // Slots are named across a server's databases, so the name has a digest of the database's.
+        // Slot names are shared by all of a server's databases, so the name includes a digest of the database's name.
         String pipeline = capture.pipeline().replace('-', '_');
         this.ownName = "tenon_%s_%06x"
                 .formatted(
                         pipeline.substring(0, Math.min(pipeline.length(), PIPELINE_CHARS)),
                         Digests.of(capture.pipeline() + " " + capture.name()) & 0xffffff);
         this.name = isTrial ? ownName + "_t" + trial : capture.options().getOrDefault("slot.name", ownName);
-        // A temporary slot goes with its connection, which costs a table a snapshot, but a source its place.
+        // A temporary slot ends with its connection. A table then only needs a snapshot, but a source loses its offset.
         this.isTemporary = isTrial && (isUnbounded() || capture.feeds().stream().allMatch(Table.class::isInstance));
     }
 
@@ -69,7 +69,7 @@ final class ReplicationSlot implements AutoCloseable {
         return isTrial;
     }
 
-    /** What keeps a snapshot from being taken. Each takes a slot, which is a second one where a slot has a place. */
+    /** Returns what prevents a snapshot. Each snapshot needs a slot, in addition to any that is already being read. */
     List<String> problems() {
         List<String> problems = new ArrayList<>();
         boolean exists = exists();
@@ -95,12 +95,12 @@ final class ReplicationSlot implements AutoCloseable {
         return problems;
     }
 
-    /** Why the slot cannot give the log from the stored place. */
+    /** Returns why the slot cannot give the log from the stored offset, if it cannot. */
     Optional<String> gap(Supplier<CaptureCheckpoint> stored) {
         List<List<String>> found = sql.rows("""
                 SELECT wal_status = 'lost', coalesce(confirmed_flush_lsn - '0/0', 0) FROM pg_replication_slots
                 WHERE slot_name IN (?, ?) AND database = current_database() ORDER BY 2""", name, isTemporary && exporter != null ? exportingName() : name);
-        // A reader stores a place before it confirms it, so the state must be asked after the slot.
+        // A reader stores an offset before it confirms it, so the state must be read after the slot.
         LogOffset place = stored.get().place().orElse(null);
         if (place == null) {
             return Optional.empty();
@@ -118,7 +118,7 @@ final class ReplicationSlot implements AutoCloseable {
                 : Optional.empty();
     }
 
-    /** One that {@code slot.name} names may have been made by hand, and is then read as it is. */
+    /** Whether another state made the slot. One named by {@code slot.name} may be hand-made, and is read as it is. */
     boolean isOfOtherState(CaptureCheckpoint progress) {
         return name.equals(ownName) && exists() && !isMadeBy(progress);
     }
@@ -149,7 +149,10 @@ final class ReplicationSlot implements AutoCloseable {
         return "tenon-" + progress.id();
     }
 
-    /** Makes the slot if it is needed, and otherwise a temporary one. That waits for every transaction that is open. */
+    /**
+     * Exports a snapshot by creating the capture's slot, or a temporary one if no lasting slot is to be made. Creating
+     * a slot waits for every open transaction.
+     */
     Exported export(DatabaseLog.Holder holder) {
         close();
         CaptureCheckpoint progress = holder.progress();
@@ -165,7 +168,7 @@ final class ReplicationSlot implements AutoCloseable {
         }
         boolean isLasting = !isTemporary && !exists();
         if (isLasting && !(existed && isMadeBy(progress))) {
-            // A slot that has no note has outlived its state.
+            // The slot is recorded before it is created, since an unrecorded slot is taken for that of a lost state.
             holder.saveCheckpoint(CaptureCheckpoint.ofSlot(name, server()));
         } else if (!isLasting) {
             awaitRelease(exportingName(), true);
@@ -201,7 +204,7 @@ final class ReplicationSlot implements AutoCloseable {
         return new Exported(made.get(2), Long.parseLong(sql.value("SELECT ?::pg_lsn - '0/0'", made.get(1))));
     }
 
-    /** For when the snapshot has been imported. A temporary slot is needed until its reader has a copy. */
+    /** Called once the snapshot is imported. A temporary slot stays open until its reader has copied it. */
     void imported() {
         if (isTemporary) {
             // Any statement ends the transaction that has exported the snapshot.
@@ -211,7 +214,7 @@ final class ReplicationSlot implements AutoCloseable {
         }
     }
 
-    /** What the session that is about to read the slot must run first. Only its maker can read a temporary slot. */
+    /** Returns the statement that the reading session must run first. Only its creator can read a temporary slot. */
     Optional<String> beforeReading() {
         awaitRelease(name, true);
         return isTemporary
@@ -234,7 +237,7 @@ final class ReplicationSlot implements AutoCloseable {
                 .toList();
     }
 
-    /** For a trial's slot, whose reader may not have noticed yet that it is over. */
+    /** Drops a trial's slot, first ending its reader, which may not have noticed yet that the trial is over. */
     void evictAndDrop(String slot) {
         sql.rows("SELECT pg_terminate_backend(active_pid)" + OF_SLOT, slot);
         drop(slot);
@@ -270,7 +273,7 @@ final class ReplicationSlot implements AutoCloseable {
         return sql.isTrue("SELECT current_setting('max_slot_wal_keep_size', true) = '-1'");
     }
 
-    /** A restored copy or a promoted standby has the id of its origin. Some hosts do not show it. */
+    /** Returns the server's id, or empty if the host hides it. A restored copy or promoted standby keeps the id. */
     private String server() {
         return sql.isTrue("SELECT has_function_privilege('pg_control_system()', 'EXECUTE')")
                 ? sql.value("SELECT system_identifier FROM pg_control_system()")

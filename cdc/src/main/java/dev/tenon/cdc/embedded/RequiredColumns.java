@@ -16,8 +16,8 @@ record RequiredColumns(@Nullable Pipeline pipeline) {
     static final RequiredColumns DECLARED = new RequiredColumns(null);
 
     /**
-     * Those that its rows must have. A source that leaves its columns to the database has them all, also those that
-     * were added after some of its unread rows, so only the ones that the query uses count.
+     * Returns the columns that a feed's rows must have. A source that takes its columns from the database also declares
+     * those that were added after some of its unread rows, so only the columns that the query uses count.
      */
     List<String> required(Feed feed) {
         List<String> declared = ColumnMapping.required(feed);
@@ -32,7 +32,7 @@ record RequiredColumns(@Nullable Pipeline pipeline) {
                 .toList();
     }
 
-    /** Whether it has a use for those that it does not declare: an archive keeps them, and new-fields watches them. */
+    /** Whether a feed needs undeclared columns too, for an archive or for a new-fields expectation. */
     boolean readsAll(Feed feed) {
         return pipeline != null
                 && (feed.schema().keepsText()

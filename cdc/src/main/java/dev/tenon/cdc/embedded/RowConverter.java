@@ -16,7 +16,7 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/** Turns Debezium's rows into records for one feed, with the names by which that reads them. One thread uses it. */
+/** Turns Debezium's rows into records for one feed, under the names that the feed uses. It is not thread-safe. */
 final class RowConverter {
     private static final int MAX_SHAPES = 256;
 
@@ -54,7 +54,7 @@ final class RowConverter {
         return of(row, Set.of(), Set.of());
     }
 
-    /** With NULL in some columns, and the mark of a value that the database left out in others. */
+    /** Converts a row, with NULL in {@code nulls} and a placeholder in the columns that the database did not log. */
     CapturedRows.Image of(Struct row, Set<String> nulls, Set<String> unavailable) {
         Shape shape = shape(row.schema(), unavailable);
         List<@Nullable Object> values = new ArrayList<>(shape.given().size());

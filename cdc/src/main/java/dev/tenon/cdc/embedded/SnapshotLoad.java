@@ -23,7 +23,7 @@ import java.util.function.Function;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
-/** One snapshot of the feeds that need one: from the look at their catalog until their rows are committed. */
+/** Takes one snapshot of the feeds that need one, from inspecting their catalog to committing their rows. */
 final class SnapshotLoad implements AutoCloseable {
     private static final long CHECK_EVERY_MICROS = 500_000;
 
@@ -85,7 +85,7 @@ final class SnapshotLoad implements AutoCloseable {
                 Capture.tableOf(feed).quotedName(), found.signature(), key.keepsVersions(), key.hasSecondRows(), false);
     }
 
-    /** For when the other feeds have been read up to the snapshot's place. */
+    /** Reads and commits the snapshot. The other feeds must have been read up to its offset first. */
     void run() {
         Map<String, String> checkpoint = new HashMap<>(snapshot.checkpoint());
         checkpoint.putAll(
@@ -104,7 +104,7 @@ final class SnapshotLoad implements AutoCloseable {
                 ends.add(SourceInputs.snapshotIsComplete(feed));
             }
         }
-        // A first snapshot that is cut short leaves no place, so that the next one can free the log since.
+        // A first snapshot stores no offset until it is complete, so that a retry can release the log kept since.
         boolean isAlone = watch.followed().keySet().stream().allMatch(followed::containsKey);
         commits.commit(begins, isAlone && commits.progress().place().isEmpty() ? Map.of() : checkpoint);
         if (snapshot.rows() != null) {
@@ -156,7 +156,7 @@ final class SnapshotLoad implements AutoCloseable {
                 .ifPresent(row -> inputs.add(rows.loaded(record, row, hasPrimaryKey)));
     }
 
-    /** Empty for a record of another table. */
+    /** Returns a record's row, or empty if the record is of another table. */
     private Optional<Struct> rowOf(Feed feed, SourceRecord record, Function<Struct, List<String>> lacking) {
         DatabaseTable table = Capture.tableOf(feed);
         Struct value = (Struct) record.value();
@@ -175,7 +175,7 @@ final class SnapshotLoad implements AutoCloseable {
         return Optional.of(row);
     }
 
-    /** A table that is rewritten before the snapshot has locked it looks empty. */
+    /** Fails if a table was altered meanwhile. One that is rewritten before the snapshot locks it looks empty. */
     private void checkTablesAreTheSame() {
         Inspection after = epoch.log.inspect();
         for (Feed feed : feeds) {

@@ -20,7 +20,7 @@ import org.apache.kafka.connect.source.SourceRecord;
 
 /** Turns the rows and inserts of a database table into the inputs of a source. One thread uses it. */
 final class SourceInputs {
-    /** A source has no other split; see the engine's watermarks. */
+    /** The source's only split. Its offset tells the engine's watermarks that the snapshot is complete. */
     private static final Split SNAPSHOT = new Split("snapshot", false);
 
     private final Source source;
@@ -45,7 +45,10 @@ final class SourceInputs {
         return converter.lacking(row);
     }
 
-    /** For a row of a snapshot. Its id is the same in one that is taken again. Equal rows without a key are counted. */
+    /**
+     * Converts a snapshot's row, with an id that is the same in a repeated snapshot. Equal rows without a primary key
+     * are numbered.
+     */
     Input loaded(SourceRecord record, Struct row, boolean hasPrimaryKey) {
         if (hasPrimaryKey && record.key() instanceof Struct key) {
             return row("snapshot:" + ConnectValues.text(key), converter.of(row));

@@ -25,7 +25,7 @@ import java.util.concurrent.FutureTask;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A connection of Tenon's own. Every failure is a {@link DatabaseError}. */
+/** Tenon's own JDBC connection, as opposed to Debezium's. Every failure is a {@link DatabaseError}. */
 final class SqlConnection implements AutoCloseable {
     private static final int CONNECT_SECONDS = 10;
     private static final int ANSWER_SECONDS = 60;
@@ -47,7 +47,7 @@ final class SqlConnection implements AutoCloseable {
         return connect(address, options, Map.of());
     }
 
-    /** With some settings of the driver's that no option may replace. */
+    /** Connects with some driver settings that no option may override. */
     static SqlConnection connect(DatabaseAddress address, Map<String, String> options, Map<String, String> fixed) {
         Properties properties = new Properties();
         int unit = address.isPostgres() ? 1 : 1000;
@@ -259,7 +259,7 @@ final class SqlConnection implements AutoCloseable {
         }
     }
 
-    /** Every value as text, and NULL as none. */
+    /** Runs a query, and returns every value as text, with an empty string for NULL. */
     List<List<String>> rows(String query, String... parameters) {
         return withoutNulls(rowsWithNulls(query, parameters));
     }
@@ -300,12 +300,12 @@ final class SqlConnection implements AutoCloseable {
         return rows(query, parameters).stream().map(row -> row.get(0)).toList();
     }
 
-    /** The first value, or none if there is no row. */
+    /** Returns the first value, or an empty string if there is no row. */
     String value(String query, String... parameters) {
         return column(query, parameters).stream().findFirst().orElse("");
     }
 
-    /** For PostgreSQL. */
+    /** Whether a PostgreSQL query's first value is true. */
     boolean isTrue(String query, String... parameters) {
         return value(query, parameters).equals("t");
     }

@@ -8,12 +8,12 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A statement of MySQL as its words and signs. Comments and strings are left out, and names are without quotes. */
+/** A MySQL statement as a list of tokens. Comments and strings are left out, and names lose their quotes. */
 record SqlWords(List<Word> words) {
     private static final Pattern QUOTED_OR_COMMENT = Pattern.compile(
             "(?s)'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|`[^`]*+`|(?:#|-- )[^\\n]*+|/\\*(?!M?!).*?\\*/|(/\\*M?!\\d*|\\*/)");
 
-    /** A keyword is never quoted. The start and the end are places in the statement's text. */
+    /** One token, with its start and end in the statement's text. A quoted token is never a keyword. */
     record Word(String text, boolean isQuoted, int start, int end) {
         boolean is(String keyword) {
             return !isQuoted && text.equalsIgnoreCase(keyword);
@@ -27,7 +27,7 @@ record SqlWords(List<Word> words) {
             char next = sql.charAt(at);
             int end = at + 1;
             if (sql.startsWith("/*!", at) || sql.startsWith("/*M!", at)) {
-                // The server runs what such a comment holds, after the number of a version.
+                // The server executes the contents of such a comment, which follow an optional version number.
                 end = sql.indexOf('!', at) + 1;
                 while (end < sql.length() && Character.isDigit(sql.charAt(end))) {
                     end++;
@@ -59,7 +59,7 @@ record SqlWords(List<Word> words) {
         return new SqlWords(words);
     }
 
-    /** Without the marks around the comments whose contents the server runs. */
+    /** Removes the delimiters of executable comments, and keeps their contents. */
     static String uncommented(String sql) {
         return QUOTED_OR_COMMENT
                 .matcher(sql)
@@ -107,7 +107,7 @@ record SqlWords(List<Word> words) {
         return sql.length();
     }
 
-    /** Whether these keywords come in a row from a place on. */
+    /** Whether these keywords follow each other, starting at an index. */
     boolean has(int at, String... keywords) {
         return at >= 0
                 && at + keywords.length <= words.size()
@@ -135,7 +135,7 @@ record SqlWords(List<Word> words) {
         return new SqlWords(words.subList(Math.min(start, words.size()), words.size()));
     }
 
-    /** Without the keywords at its start that are among these. */
+    /** Drops leading tokens for as long as they are among these keywords. */
     SqlWords without(String... keywords) {
         return startsWithAny(keywords) ? from(1).without(keywords) : this;
     }

@@ -11,16 +11,16 @@ final class Statements {
 
     private Statements() {}
 
-    /** MariaDB can put settings in front. */
+    /** Tokenises a statement, dropping MariaDB's SET STATEMENT ... FOR prefix. */
     static SqlWords parse(String sql) {
         SqlWords words = SqlWords.of(sql);
         return words.has(0, "SET", "STATEMENT") ? words.from(words.find("FOR") + 1) : words;
     }
 
     /**
-     * For a table that is read.
+     * Returns how a statement may have changed the rows of a captured table, if at all.
      *
-     * @param database the statement's own
+     * @param database the database in which the statement ran
      * @param columns the names of the columns on which a feed's values depend
      */
     static Optional<TableDrift> onTable(
@@ -55,7 +55,7 @@ final class Statements {
                 : Optional.empty();
     }
 
-    /** Whether it may make changes cascade from a table that another's foreign key refers to, unseen. */
+    /** Whether a statement may cause unlogged cascades from a table that another's foreign key refers to. */
     static boolean mayCascade(SqlWords statement, String database, DatabaseTable parent) {
         return statement.mentions(parent, database)
                 && (writes(statement, database, parent)

@@ -1,12 +1,12 @@
 package dev.tenon.cdc.embedded;
 
 /**
- * A way in which a database table has changed without its log telling the rows.
+ * A change of a database table whose effect on the rows is not in the log.
  *
  * @param cause what has happened, as a clause that names the table
  */
 record TableDrift(Kind kind, String cause) {
-    /** Each kind costs a table a new snapshot. They differ for a source, and are in the order of their gravity. */
+    /** The kinds, from least to most severe. Each costs a table a new snapshot; they differ only for a source. */
     enum Kind {
         /** The definition of a column has changed the values that it holds. A source reads on. */
         VALUES,

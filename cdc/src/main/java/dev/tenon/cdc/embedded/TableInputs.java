@@ -34,7 +34,7 @@ final class TableInputs {
      */
     record Keying(boolean keepsVersions, boolean isChecked) {}
 
-    /** A change that only a new snapshot can bring about. The message says why. */
+    /** Thrown for a change that can be applied only by taking a new snapshot. The message says why. */
     static final class NeedsSnapshot extends Exception {
         private static final long serialVersionUID = 1;
 
@@ -57,7 +57,7 @@ final class TableInputs {
         return converter.lacking(row);
     }
 
-    /** For a row of a snapshot. */
+    /** Converts a row of a snapshot. */
     Input loaded(Struct row, long timeMicros, Keying keying) {
         Origin origin = new Origin.Event(sender, "snapshot");
         CapturedRows.Image image = converter.of(row);
@@ -119,14 +119,14 @@ final class TableInputs {
                 .allMatch(field -> FieldNames.meant(field, converter.columns(row))
                         .filter(change::tellsOldValue)
                         .isPresent());
-        // Where the log names no identity, the catalog has shown that it holds the key.
+        // If the log names no replica identity, the catalog check has already shown that the identity includes the key.
         boolean isKeyKept = change.before() == null && !change.cells().namesIdentity() && !keying.keepsVersions();
         if (!isKeyKnown && !isKeyKept) {
             throw new NeedsSnapshot("a change of %s does not say which key its row had".formatted(name));
         }
     }
 
-    /** Null if the log has no old row, or one that cannot have been in the table. */
+    /** Returns the old row as a delete, or null if the log has none or it cannot have been in the table. */
     private TableChange.@Nullable Delete oldRow(LogChange change, long timeMicros) {
         if (change.before() == null) {
             return null;
@@ -166,7 +166,7 @@ final class TableInputs {
         return new Input.Change(table, origin, change, table.schema().keepsText() ? image.record() : null);
     }
 
-    /** A row that has no key is no row of the table, and only rejected. */
+    /** Rejects a row. One without a key cannot be in the table, so it does not count as a lost change. */
     private Input.Unreadable unreadable(Origin origin, CapturedRows.Image image, BadRow bad) {
         return new Input.Unreadable(
                         table, origin, bad.reason(), Json.excerpt(image.record().text()))

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /**
- * Keeps the writers of MySQL's tables out for the few statements that pair a snapshot with its place in the log. Writers also
- * queue behind a lock that waits, so it waits for a second at most, and ever more rarely.
+ * Locks out the writers of MySQL tables for the few statements that pair a snapshot with its log offset. Writers also
+ * queue behind a waiting lock, so each attempt waits a second at most, and the retries back off.
  */
 final class TableLock {
     private static final long FIRST_LOCK_PAUSE_MICROS = 1_000_000;
@@ -42,7 +42,7 @@ final class TableLock {
         }
     }
 
-    /** False if the lock was not free in time. A user who may not lock tables may have RELOAD, which locks the server. */
+    /** Returns false if the lock was not free in time. Without LOCK TABLES, it tries the global lock (RELOAD). */
     private static boolean lock(SqlConnection locker, List<DatabaseTable> tables) {
         String each = tables.stream()
                 .map(table -> table.quotedName() + " READ")

@@ -7,8 +7,8 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * What the catalog says of a feed's table, as far as a change of it can change the rows without a trace in the log. It
- * is stored with the place in the log, so its components keep their names. MySQL logs its DDL, and leaves most empty.
+ * The catalog's facts about a feed's table whose change can alter the rows without a trace in the log. It is stored
+ * with the log offset, so its components keep their names. MySQL logs its DDL, so most are empty there.
  *
  * @param identity tells the table from another of its name
  * @param publishing the version of whatever decides which of its changes are logged
@@ -62,7 +62,7 @@ record TableSignature(
         } else if (!cascades.equals(old.cascades) && !old.cascades.isEmpty()) {
             return drift(TableDrift.Kind.CHANGES, "the foreign keys that change %s have been altered", table);
         } else if (wasWatched ? !new HashSet<>(labels).containsAll(old.labels) : !labels.equals(old.labels)) {
-            // A label that was added while nobody watched may have had another name meanwhile.
+            // A label that was added while no reader ran may have had another name meanwhile.
             return drift(TableDrift.Kind.VALUES, "the labels of an enum in %s have changed", table);
         } else if (old.isKeyUnique && !isKeyUnique) {
             return drift(TableDrift.Kind.VALUES, "%s has lost the index that kept its key unique", table);

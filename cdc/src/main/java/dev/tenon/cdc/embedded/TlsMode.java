@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 /** How a connection to MySQL or MariaDB is encrypted. Their drivers have different words, and a URL may use either's. */
 enum TlsMode {
     DISABLED("disabled", "disable"),
-    /** MariaDB has no word for it. */
+    /** MariaDB's driver has no such mode. */
     PREFERRED("preferred", "trust"),
     REQUIRED("required", "trust"),
     VERIFY_CA("verify_ca", "verify-ca"),

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The records of a CSV or TSV file, decoded. */
 final class CsvInputs implements FileInputs {
-    /** How many rows are enough to show how numbers are written, or that a date's order was no accident. */
+    /** This many rows are enough to infer the decimal mark, or to be sure of the order of day and month. */
     private static final int TELLING_ROWS = 10_000;
 
     private final Feed feed;
@@ -46,7 +46,7 @@ final class CsvInputs implements FileInputs {
     private final FileEncoding encoding;
     private final Notation notation;
 
-    /** Only for a pipe. */
+    /** Null for a regular file, which can be read a second time instead. */
     private final @Nullable LookAhead lookAhead;
 
     private CsvInputs(
@@ -140,7 +140,7 @@ final class CsvInputs implements FileInputs {
         }
     }
 
-    /** A pipe cannot be read twice, so the rows that are read to answer a question wait here for their turn. */
+    /** Infers the notation of a pipe. A pipe cannot be read twice, so rows that are read ahead are buffered here. */
     private final class LookAhead implements Notation {
         private static final int MAX_WAITING_CHARS = 8 << 20;
 
@@ -190,7 +190,7 @@ final class CsvInputs implements FileInputs {
         }
     }
 
-    /** Reads the file again from its start, once, for each question that a value raises. */
+    /** Infers the notation of a regular file by reading it again, at most once for numbers and once for dates. */
     private final class SecondReading implements Notation {
         private @Nullable NotationEvidence ofNumbers;
         private @Nullable NotationEvidence ofDates;

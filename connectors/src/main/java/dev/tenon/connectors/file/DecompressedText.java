@@ -23,7 +23,7 @@ final class DecompressedText implements AutoCloseable {
     private static final int LEAST_BUFFER_BYTES = 1024;
     private static final int SIGNATURE_BYTES = 4;
 
-    /** Below this, any expansion is harmless. */
+    /** The limit on the gzip ratio applies only once this many bytes have been unpacked. */
     private static final long FREELY_UNPACKED_BYTES = 32 << 20;
 
     private static final Map<String, String> OTHER_FORMATS = Map.of(
@@ -44,7 +44,11 @@ final class DecompressedText implements AutoCloseable {
     private long textBytes;
     private boolean isMarked;
 
-    /** @param encoding null gives the bytes unchecked */
+    /**
+     * Creates a reader that opens the file at the first read.
+     *
+     * @param encoding null to pass the bytes on without decoding or checking them
+     */
     DecompressedText(InputFile file, RecordLimits limits, @Nullable FileEncoding encoding) {
         this.encoding = encoding;
         this.file = file;
@@ -133,7 +137,7 @@ final class DecompressedText implements AutoCloseable {
         if (encoding == null) {
             return in;
         }
-        // UTF-16 with no mark is valid UTF-8, and would only fail later for a reason that misleads.
+        // UTF-16 without a byte-order mark can pass as valid UTF-8, and would fail later with a misleading message.
         if (!isMarked && encoding.charset().equals(UTF_8) && signature.matches("((?!00)..00){2}|(00(?!00)..){2}")) {
             throw new FileError(
                     FileError.Kind.CONTENT,
@@ -146,7 +150,7 @@ final class DecompressedText implements AutoCloseable {
                 in, mark.map(ByteOrderMark::encoding).orElse(encoding.charset()), portion(), bufferBytes());
     }
 
-    /** Unlike the plain kind, it does not wait for more once it has bytes to give. */
+    /** Unlike a plain {@link PushbackInputStream}, this returns pushed-back bytes without blocking for more. */
     private static PushbackInputStream peekable(InputStream source) {
         return new PushbackInputStream(source, SIGNATURE_BYTES) {
             @Override

@@ -13,7 +13,7 @@ final class FileBytes {
 
     private FileBytes() {}
 
-    /** Closing the stream leaves the file open. */
+    /** Returns a stream from this position on. Closing the stream leaves the file open. */
     static InputStream from(RandomAccessFile file, long start) throws IOException {
         file.seek(start);
         InputStream rest = new InputStream() {

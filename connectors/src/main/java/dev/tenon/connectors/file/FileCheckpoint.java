@@ -1,10 +1,10 @@
 package dev.tenon.connectors.file;
 
 /**
- * How far a file has been read, and what it was like then.
+ * How far a file has been read, with what is needed to recognise the file again.
  *
- * @param split the name in its rows' ids, which a new name for the file does not change
- * @param checksum of its first {@code bytes}
+ * @param split the split name in its rows' ids, which stays the same when the file is renamed
+ * @param checksum the checksum of its first {@code bytes} bytes
  * @param greatestMicros the greatest event time before {@code nextLine}
  * @param isWhole whether all of those bytes have been read
  */

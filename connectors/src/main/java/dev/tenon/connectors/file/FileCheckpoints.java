@@ -30,7 +30,11 @@ final class FileCheckpoints {
     private final Set<String> splitsInUse = new HashSet<>();
     private final Map<String, String> changed = new HashMap<>();
 
-    /** @param run differs from that of every earlier run */
+    /**
+     * Loads the feed's checkpoints.
+     *
+     * @param run a number that no earlier run has used
+     */
     FileCheckpoints(
             Feed feed, Map<String, String> checkpoint, Status.FeedStatus stored, long run, Consumer<String> warn) {
         this.prefix = URLEncoder.encode(feed.name(), UTF_8) + ":";
@@ -39,7 +43,8 @@ final class FileCheckpoints {
         checkpoint.forEach((name, encoded) -> {
             if (name.startsWith(prefix)) {
                 FileCheckpoint recorded = FileCheckpoint.parse(feed.name(), encoded);
-                // A run that was killed has left its place in a split, which is about to go.
+                // A killed run leaves its position in the split's offset. Copy it, since the split is about to be
+                // dropped.
                 FileCheckpoint mark = recorded.at(
                         stored.offsets().getOrDefault(recorded.split(), 0L),
                         stored.greatestMicros().getOrDefault(recorded.split(), Times.BEGINNING),
@@ -57,7 +62,7 @@ final class FileCheckpoints {
         });
     }
 
-    /** The files that may have unread records, each with where to go on. */
+    /** Returns the files that may have unread records, each with the checkpoint to resume from. */
     Map<FileSet.Member, FileCheckpoint> unread(List<FileSet.Member> files) {
         List<FileSet.Member> touched = new ArrayList<>();
         for (FileSet.Member file : files) {
@@ -111,7 +116,7 @@ final class FileCheckpoints {
         return start.at(earlier.nextLine(), earlier.greatestMicros(), false);
     }
 
-    /** The furthest checkpoint, under this name or an earlier one, of bytes that the file still starts with. */
+    /** Finds the furthest checkpoint, under this name or an earlier one, whose bytes the file still starts with. */
     private @Nullable FileCheckpoint earlierStateOf(FileSet.Member file) throws IOException {
         List<FileCheckpoint> candidates = new ArrayList<>(byIdentity.getOrDefault(file.identity(), List.of()));
         FileCheckpoint namesake = byKey.get(keyOf(file));

@@ -47,7 +47,7 @@ public final class FileError extends ConnectorError {
         return reason;
     }
 
-    /** What the system said, without Java's words for it. */
+    /** Returns the operating system's reason for a failure, without the exception's class or the path. */
     static String reason(IOException failure) {
         if (failure instanceof NoSuchFileException) {
             return "no such file or directory";

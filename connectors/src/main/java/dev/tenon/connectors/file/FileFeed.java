@@ -35,7 +35,7 @@ public final class FileFeed implements AutoCloseable {
         return open(feed, InputFile.find(path), decoder);
     }
 
-    /** For a feed that has no pipeline file yet, and so has its encoding named elsewhere. */
+    /** Opens a file with an explicit encoding, for a feed that has no pipeline file yet to name one. */
     public static FileFeed open(Feed feed, String path, FeedDecoder decoder, FileEncoding encoding) {
         InputFile file = InputFile.find(path);
         return open(feed, file, new Split(file.name(), true), decoder, encoding);
@@ -75,7 +75,7 @@ public final class FileFeed implements AutoCloseable {
         return inputs.absence().map(text -> file.label() + ": " + text);
     }
 
-    /** False when {@link #next} would wait for a pipe. */
+    /** Returns false if {@link #next} would block on a pipe. */
     public boolean ready() {
         return !(inputs instanceof PipeReader pipe) || pipe.ready();
     }
@@ -89,7 +89,7 @@ public final class FileFeed implements AutoCloseable {
         return bytes.storedBytesRead();
     }
 
-    /** Empty for a pipe. */
+    /** Returns the file's size, or empty for a pipe. */
     public OptionalLong size() {
         return file.size();
     }

@@ -6,11 +6,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A file's records, decoded one after another. */
 interface FileInputs {
-    /** Null at the end. */
+    /** Returns the next record, or null at the end. */
     @Nullable
     Input next();
 
-    /** For after the end: the cause and the fix, if a column that is not optional was in none of the records. */
+    /** Once the file has ended, returns the cause and the fix if a required column was in none of its records. */
     default Optional<String> absence() {
         return Optional.empty();
     }

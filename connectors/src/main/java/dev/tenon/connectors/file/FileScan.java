@@ -9,12 +9,12 @@ import java.util.function.Consumer;
 
 /** Reads all of a file whose columns are not known, such as an output. A bad file is a {@link FileError}. */
 public final class FileScan {
-    /** An output can hold several inputs, or one twice and escaped. */
+    /** Multiplies the limit on a line's length, since an output can hold several inputs, or one twice and escaped. */
     private static final int LINES_IN_AN_OUTPUT = 16;
 
     /** Takes a file's records, each with its line. */
     public interface Records {
-        /** UTF-8 that may not be valid JSON. */
+        /** Takes a JSON record's UTF-8 text, which may not be valid JSON. */
         void json(long line, byte[] text);
 
         void cells(long line, List<String> names, List<String> cells);
@@ -22,7 +22,7 @@ public final class FileScan {
 
     private FileScan() {}
 
-    /** Takes every line that is not blank as it is, whatever it holds, up to a line number. */
+    /** Passes on each non-blank line up to {@code lastLine}, without parsing it. */
     public static void lines(String path, long lastLine, Consumer<byte[]> texts) {
         RecordLimits limits = limits();
         try (DecompressedText bytes = new DecompressedText(InputFile.find(path), limits, null)) {
@@ -35,7 +35,7 @@ public final class FileScan {
         }
     }
 
-    /** The path {@code -} is standard input. */
+    /** Reads every record of a file. The path {@code -} is standard input. */
     public static void read(String path, Records records) {
         InputFile file = InputFile.find(path);
         RecordLimits limits = limits();

@@ -28,13 +28,13 @@ public final class FileSet {
     /**
      * A file as it was when it was listed.
      *
-     * @param name its path below the folder, or below the glob's last plain folder
-     * @param identity stays when it is renamed, where the file system has such a thing
+     * @param name its path below the folder, or below the glob's last folder without a wildcard
+     * @param identity its inode, which survives a rename, or its name if the file system has no file keys
      */
     public record Member(Path path, String name, long bytes, long modifiedMillis, String identity) {}
 
     private record Scope(Path folder, int depth, PathMatcher matcher) {
-        /** Writers hide unfinished files, and their own records, behind a dot or an underscore. */
+        /** Skips names that start with a dot or an underscore, which writers use for unfinished files and metadata. */
         boolean takes(Path relative) {
             for (Path part : relative) {
                 if (isHidden(part)) {
@@ -70,7 +70,7 @@ public final class FileSet {
         }
     }
 
-    /** Without links, as far as it exists. */
+    /** Resolves symbolic links in the part of the path that exists. */
     private static Path real(Path path) throws IOException {
         Path parent = path.getParent();
         return parent == null || Files.exists(path)
@@ -78,7 +78,7 @@ public final class FileSet {
                 : real(parent).resolve(path.getFileName());
     }
 
-    /** In the order of their names; a file with several names comes once. */
+    /** Lists the files in the order of their names. A file that has several names is listed once. */
     public static List<Member> list(String path) {
         try {
             if (isMany(path)) {
@@ -99,7 +99,7 @@ public final class FileSet {
         return member(path, name, Files.readAttributes(path, BasicFileAttributes.class));
     }
 
-    /** A device's number may change whenever it is mounted, so only the inode counts. */
+    /** Identifies the file by its inode alone, because a device's number may change whenever it is mounted. */
     private static Member member(Path path, String name, BasicFileAttributes attributes) {
         Object key = attributes.fileKey();
         String identity = key == null ? name : key.toString().replaceFirst(".*ino=(-?\\d+).*", "$1");

@@ -24,8 +24,8 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes every output that it is sent, of whatever kind. A batch is accepted once it is flushed and, in a regular file, on
- * the disk. A write that fails gives a future that has failed with a {@link FileError}, as do all later ones.
+ * Writes output of any kind to a file or a stream. A batch is accepted once it is flushed and, in a regular file,
+ * synced to disk. A failed write returns a future that fails with a {@link FileError}, as do all later writes.
  */
 public final class FileSink implements Sink, AutoCloseable {
     private static final int BUFFER_BYTES = 1 << 16;
@@ -126,7 +126,7 @@ public final class FileSink implements Sink, AutoCloseable {
         return new FileSink(path, encoder, file::close);
     }
 
-    /** Rows below another header would be read as other columns. */
+    /** Refuses to append below a different header, since the rows would be read as other columns. */
     private static void checkHeader(String path, OutputFile file, List<String> names) throws IOException {
         ByteArrayOutputStream header = new ByteArrayOutputStream();
         encoder(OutputFormat.of(path), header, names, true);
@@ -138,7 +138,7 @@ public final class FileSink implements Sink, AutoCloseable {
         }
     }
 
-    /** A pipe or a device can be neither synced nor read back. */
+    /** Opens a pipe or a device, which can be neither synced nor read back. */
     private static FileSink openDevice(String path, List<String> names, boolean replaces) throws IOException {
         OutputFormat format = OutputFormat.of(path);
         Path file = Path.of(path);

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 
-/** So many of a file's first bytes, whatever is appended meanwhile. */
+/** Reads a fixed number of bytes from the start of a file, ignoring whatever is appended meanwhile. */
 final class FirstBytes extends InputStream {
     private final InputStream file;
     private long left;

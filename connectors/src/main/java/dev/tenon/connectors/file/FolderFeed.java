@@ -23,15 +23,17 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads what a {@link FileSet} holds beyond its checkpoints, merging a source's files by event time. A file has a split only
- * while it is read; then its place moves to a note, which no commit has to write again. So its owner must commit
- * {@link #takeCheckpoint} and then {@link #tidy}, before the first input and after each batch.
+ * Reads the unread records of a {@link FileSet}, merging a source's files by event time.
+ *
+ * <p>A file has a split only while it is read. Its position then moves to the source checkpoint, which later commits
+ * need not rewrite. So the caller must commit {@link #takeCheckpoint} and then {@link #tidy}, before the first input
+ * and after each batch.
  */
 public final class FolderFeed implements BoundedReader {
-    /** Has no records, and counts the runs. It shows that a feed's positions are in notes. */
+    /** An empty split whose offset counts the runs. It also shows that the feed's positions are in checkpoints. */
     public static final Split RUNS = new Split("runs/", true);
 
-    /** Further files wait, and hold the watermark back meanwhile. */
+    /** Files beyond this number wait to be opened, and hold the watermark back meanwhile. */
     private static final int MAX_OPEN_FILES = 128;
 
     private static final int INPUTS_BETWEEN_ADVANCES = 1000;
@@ -49,7 +51,7 @@ public final class FolderFeed implements BoundedReader {
     private final List<String> absences = new ArrayList<>();
     private int untilAdvance;
 
-    /** Only the feed's own notes among those given count. */
+    /** Resumes from the entries of {@code checkpoint} that belong to this feed, and ignores the others. */
     public FolderFeed(Feed feed, Map<String, String> checkpoint, Status.FeedStatus stored, Consumer<String> warn) {
         this.feed = feed;
         this.warn = warn;
@@ -57,7 +59,7 @@ public final class FolderFeed implements BoundedReader {
         checkpoints = new FileCheckpoints(feed, checkpoint, stored, run, warn);
     }
 
-    /** What must be committed first of all, so that no later run has this one's number. */
+    /** Returns the input that records this run's number. It must be committed first, so that no later run reuses it. */
     public Input begin() {
         return new Input.Advance(feed, RUNS, run);
     }
@@ -92,7 +94,7 @@ public final class FolderFeed implements BoundedReader {
         return checkpoints.takeChanges();
     }
 
-    /** Drops the splits of the files that are finished. */
+    /** Returns the input that drops the splits of finished files. */
     public Input tidy() {
         Set<String> kept = new HashSet<>(unfinishedSplits);
         kept.add(RUNS.name());

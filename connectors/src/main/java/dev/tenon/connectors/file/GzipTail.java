@@ -18,8 +18,9 @@ import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Mends a gzip file whose last member (RFC 1952) was not finished. Such a member is one unsettled page, and is cut off.
- * But earlier releases wrote many pages to one member, with a flush after each: that one is ended at its last flush.
+ * Repairs a gzip file whose last member (RFC 1952) is unfinished. Such a member is one unacknowledged output batch, and
+ * is cut off. Earlier releases wrote many batches to one member with a flush after each, so a member of theirs is ended
+ * at its last flush instead.
  */
 record GzipTail(String label) implements OutputFile.Tail {
     /** How the JDK starts every member. */
@@ -107,7 +108,10 @@ record GzipTail(String label) implements OutputFile.Tail {
                 end.trailer().array());
     }
 
-    /** What follows the last whole member is the start of a header, or zeros, or what another program has gzipped. */
+    /**
+     * Handles the bytes after the last whole member. An unfinished header or zeros are cut off; anything else must be
+     * valid gzip data, such as another program writes.
+     */
     private void repairRest(RandomAccessFile file, long start) throws IOException {
         if (start == file.length()) {
             return;

@@ -13,11 +13,11 @@ import java.util.Locale;
 import java.util.OptionalLong;
 
 /**
- * A file, a pipe or standard input, found but not yet opened.
+ * A file, a pipe or standard input that has been found but not yet opened.
  *
  * @param label what messages call it
- * @param name without its directory
- * @param size known only of a regular file, which alone can be read twice and never blocks
+ * @param name its name without the directory
+ * @param size present only for a regular file, which alone can be read twice and never blocks
  */
 record InputFile(String label, String name, OptionalLong size, Opener opener, RecordRange portion) implements CsvFile {
     InputFile(String label, String name, OptionalLong size, Opener opener) {

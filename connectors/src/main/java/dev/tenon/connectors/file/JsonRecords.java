@@ -19,7 +19,7 @@ final class JsonRecords {
     private boolean inArray;
     private long lastNumber;
 
-    /** Lines before the first bracket, such as a comment: each is a bad record, and says nothing of the layout. */
+    /** The number of lines before the first bracket. Each is a bad record, and is ignored in detecting the layout. */
     private int preambleLines;
 
     JsonRecords(String file, Lines lines) {
@@ -35,7 +35,7 @@ final class JsonRecords {
         this.lineByLine = !startsArrayOfRows(first) && !spansLines(first);
     }
 
-    /** By the extension, or else by the first character. */
+    /** Tells whether a file is JSON by its extension, or else by its first character that is not white space. */
     static boolean isJson(InputFile file, Lines lines) {
         return switch (file.extension()) {
             case "json", "jsonl", "ndjson" -> true;
@@ -68,7 +68,10 @@ final class JsonRecords {
         return lines.peek(at) == '[' && "{]".indexOf(lines.peek(afterSpace(lines, at + 1))) >= 0;
     }
 
-    /** An object that is open at its line's end goes on, unless the line was cut and the next one starts afresh. */
+    /**
+     * Tells whether the first record continues past its line. An unclosed object that is followed by a line that starts
+     * with a brace is taken for a truncated line instead.
+     */
     private boolean spansLines(int first) {
         if (lines.peek(first) != '{' && lines.peek(first) != '[') {
             return false;
@@ -88,7 +91,7 @@ final class JsonRecords {
         return false;
     }
 
-    /** The next record; numbers rise even where records share a line. Null at the end. */
+    /** Returns the next record, or null at the end. Record numbers rise even where records share a line. */
     Lines.@Nullable Line next() {
         if (preambleLines > 0) {
             preambleLines--;
@@ -103,7 +106,7 @@ final class JsonRecords {
         return isCut && lines.portion().awaitsRest() ? null : line;
     }
 
-    /** A first line that nothing follows does not show whether records span lines. */
+    /** Whether this is the only line so far, and so may be the start of a record that spans lines. */
     private boolean mayOpenALongerRecord(Lines.Line line) {
         return line.number() == 1
                 && "{[".indexOf(line.bytes()[0]) >= 0
@@ -180,7 +183,7 @@ final class JsonRecords {
         /** Takes a byte, and tells whether it closes the outermost bracket. */
         boolean closedBy(int b) {
             if (inString) {
-                inString = b != '\n' && (escaped || b != '"'); // a lost quote spoils only its own line
+                inString = b != '\n' && (escaped || b != '"'); // A missing quote spoils only its own line.
                 escaped = inString && !escaped && b == '\\';
             } else if (b == '"') {
                 inString = true;

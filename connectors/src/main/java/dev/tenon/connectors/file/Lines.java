@@ -22,7 +22,7 @@ final class Lines implements TextLines.Source {
     record Line(long number, byte[] bytes, boolean tooLong) {
         boolean isBlank() {
             for (byte b : bytes) {
-                if (b != ' ' && b != '\t' && b != '\u001a') { // DOS ends a file with Ctrl-Z
+                if (b != ' ' && b != '\t' && b != '\u001a') { // DOS ends a file with Ctrl-Z.
                     return false;
                 }
             }

@@ -20,16 +20,18 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A regular file that grows by whole batches, each on the disk before {@link #append} returns. Processes that share the
- * file take turns, and each first cuts off what a failed write has left. That loses nothing: a batch that was not written
- * whole is still in the outbox. A gzipped batch is a gzip member of its own, so the file can be read at any time.
+ * A regular file that grows by whole batches, each synced to disk before {@link #append} returns.
+ *
+ * <p>Processes that share the file write under a lock, and each first cuts off what a failed write has left. That loses
+ * nothing, because a batch that was not written whole is still in the outbox. A gzipped batch is a gzip member of its
+ * own, so the file can be read at any time.
  */
 final class OutputFile implements AutoCloseable {
     private static final int BUFFER_BYTES = 1 << 16;
     private static final int REMEMBERED_BYTES = 256;
     private static final Duration TURN_WAIT = Duration.ofSeconds(30);
 
-    // The locks lie beyond any data, so they hinder no reader even where the system enforces them.
+    // The locked regions lie beyond any data, so they block no reader even where locks are mandatory.
     private static final long WRITING_LOCK = Long.MAX_VALUE - 1;
     private static final long IN_USE_LOCK = Long.MAX_VALUE - 2;
 
@@ -38,7 +40,7 @@ final class OutputFile implements AutoCloseable {
         void writeTo(OutputStream out, boolean startsTheFile) throws IOException;
     }
 
-    /** Mends a file's end. */
+    /** Repairs the end of a file after an interrupted write. */
     interface Tail {
         /** Leaves the file ending with a whole record. Up to {@code wholeBytes}, it is known to be whole. */
         void repair(RandomAccessFile file, long wholeBytes) throws IOException;
@@ -107,7 +109,7 @@ final class OutputFile implements AutoCloseable {
                 label, "another Tenon process is writing to it", "wait for that one to end, or name another file");
     }
 
-    /** Mends the file's end, and adds the batch only if that leaves the file empty. Returns whether it did. */
+    /** Repairs the file's end, and writes the batch only if the file is then empty. Returns whether it wrote. */
     boolean begin(Batch first) throws IOException {
         return write(first, true);
     }
@@ -177,7 +179,7 @@ final class OutputFile implements AutoCloseable {
         return bytes;
     }
 
-    /** Null where the file system has no locks. */
+    /** Waits for the write lock. Returns null if the file system has no locks. */
     private @Nullable FileLock awaitLock() {
         long giveUpNanos = System.nanoTime() + TURN_WAIT.toNanos();
         while (System.nanoTime() - giveUpNanos < 0) {
@@ -187,7 +189,7 @@ final class OutputFile implements AutoCloseable {
                     return turn;
                 }
             } catch (OverlappingFileLockException inThisProcess) {
-                // Another sink of this process has its turn.
+                // Another sink in this process holds the lock.
             } catch (IOException noLocks) {
                 return null;
             }
@@ -199,7 +201,7 @@ final class OutputFile implements AutoCloseable {
                 "end that process, or name another file");
     }
 
-    /** A new name outlives a power cut only once its folder is on the disk. */
+    /** Syncs a file's folder, without which a new file may not survive a power cut. */
     private static void syncFolderOf(Path file) {
         try (FileChannel folder = FileChannel.open(file.resolveSibling(""))) {
             folder.force(true);

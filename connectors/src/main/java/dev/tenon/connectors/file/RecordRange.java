@@ -1,11 +1,11 @@
 package dev.tenon.connectors.file;
 
-/** Which of a file's records a reading takes: those from some line on, less a last one that is still being written. */
+/** The records of a file that one read takes: those from a given line on, except an unfinished last one. */
 final class RecordRange {
     /** What the end of a file means. */
     enum End {
         FINAL,
-        /** It was written to lately. */
+        /** The file was written to recently, and may still grow. */
         GROWING,
         /** It may grow, but has been left alone for so long that a CSV row without a line break counts as whole. */
         SETTLED
@@ -28,13 +28,13 @@ final class RecordRange {
         return line < firstLine;
     }
 
-    /** For a file that ends in mid-record: returns whether the rest is waited for. */
+    /** Records that the file ends in the middle of a record, and returns whether a later read is to finish it. */
     boolean awaitsRest() {
         isCut |= end != End.FINAL;
         return isCut;
     }
 
-    /** Like {@link #awaitsRest}, for a record that could as well be whole. */
+    /** Like {@link #awaitsRest}, for a record that may already be whole, such as a CSV row without a line break. */
     boolean awaitsRestInDoubt() {
         isCut |= end == End.GROWING;
         return isCut;

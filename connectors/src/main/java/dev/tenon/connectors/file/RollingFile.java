@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * JSON Lines that are only ever added to, in a file that several processes can share. With a time
- * to keep them, the file is set aside once a day, and what was set aside is removed once all of it is that old.
+ * An append-only JSON Lines file that several processes can share. If a retention time is set, the file is rotated at
+ * least daily, and a rotated file is deleted once its last write is older than that time.
  */
 public final class RollingFile implements Sink {
     private static final Pattern NAME = Pattern.compile("(?s)(.+?)((?:\\.[^.]+)??(?:\\.gz)?)");
@@ -42,7 +42,7 @@ public final class RollingFile implements Sink {
         this.clock = clock;
     }
 
-    /** What was set aside, oldest first, and then the file itself; only those that exist. */
+    /** Lists the rotated files, oldest first, and then the current file if it exists. */
     public static List<Path> parts(String path) {
         Path file = Path.of(path).toAbsolutePath();
         Matcher name = nameOf(file);
@@ -64,7 +64,7 @@ public final class RollingFile implements Sink {
             if (keep != null) {
                 tidy(keep);
             }
-            // It is opened for each page, since another process may have set it aside.
+            // The file is opened for each batch, since another process may have rotated it.
             try (FileSink current = FileSink.append(file.toString(), List.of())) {
                 return current.send(sequence, outputs);
             }
@@ -86,7 +86,7 @@ public final class RollingFile implements Sink {
             try {
                 long writtenMillis = Files.getLastModifiedTime(part).toMillis();
                 if (writtenMillis < nowMillis - keptFor.toMillis()) {
-                    // The file itself goes by way of a name of its own, in case another has just written to it.
+                    // The current file is renamed before it is deleted, in case another process has just written to it.
                     Path old = part.equals(file) ? setAside(writtenMillis) : part;
                     if (Files.getLastModifiedTime(old).toMillis() == writtenMillis) {
                         Files.delete(old);
@@ -97,13 +97,13 @@ public final class RollingFile implements Sink {
                     setAside(writtenMillis);
                 }
             } catch (NoSuchFileException tidiedByAnother) {
-                // It is done.
+                // Another process has already rotated or deleted it.
             }
         }
         tidiedPeriod = nowMillis / periodMillis;
     }
 
-    /** The name is one that no other process chooses, since a move would replace its file. */
+    /** Rotates the file. The new name has a random part, so that it does not collide with another process's. */
     private Path setAside(long writtenMillis) throws IOException {
         Matcher name = nameOf(file);
         return Files.move(

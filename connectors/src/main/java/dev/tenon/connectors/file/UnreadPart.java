@@ -62,12 +62,15 @@ final class UnreadPart {
         }
     }
 
-    /** The greatest event time up to its next record. A later row that is not late lies within the watermark of this. */
+    /**
+     * Returns the greatest event time up to and including the next record. A later row that is not late lies within the
+     * watermark delay of this time.
+     */
     long reachedMicros() {
         return reachedMicros;
     }
 
-    /** Gives what must go before its records. */
+    /** Opens the file, and returns the input that must precede its records. */
     Input open() {
         records = openFile();
         head = records.next();
@@ -93,7 +96,7 @@ final class UnreadPart {
         return records == null ? Optional.empty() : records.absence();
     }
 
-    /** For when all its records have been taken. */
+    /** Returns the checkpoint to store once all of the records have been taken. */
     FileCheckpoint end() {
         return start.at(nextLine, reachedMicros, !portion.isCut());
     }
@@ -119,7 +122,7 @@ final class UnreadPart {
         return new FirstBytes(file.path(), file.bytes());
     }
 
-    /** The beginning of time for a record that has none, or that will be rejected for it. */
+    /** Returns a record's event time, or the beginning of time if it has none or is too far in the future. */
     private long timeOf(Input input) {
         return input instanceof Input.StreamRow row
                         && feed.time().isPresent()

@@ -60,7 +60,7 @@ final class Utf8Stream extends InputStream {
         return count;
     }
 
-    /** False at the end. */
+    /** Decodes the next bytes, and returns false at the end of the input. */
     private boolean decodeMore() throws IOException {
         while (true) {
             int start = undecoded.position();

@@ -21,16 +21,19 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The partitions that this replica reads, and their fetching. A rebalance needs no hand-over: a reader starts at or
- * before the offset in the state and leaves no gap, and the engine skips what another has committed meanwhile.
+ * Tracks and fetches the partitions that this replica reads. A rebalance needs no hand-over: a reader starts at or
+ * before the offset in the state and leaves no gap, and the engine skips what another replica has committed meanwhile.
  */
 final class Assignment implements ConsumerRebalanceListener {
-    /** A partition with this many records or bytes at hand is paused. */
+    /** A partition is paused once this many records or bytes are buffered. */
     private static final int ENOUGH_RECORDS = 512;
 
     private static final int ENOUGH_BYTES = 512 << 10;
 
-    /** A feed that shares its partition with another takes no more than so many times that, and has the rest fetched again. */
+    /**
+     * When feeds share a partition, one may buffer this many times the usual limit while fetches go on for another.
+     * What it misses beyond that is fetched again.
+     */
     private static final int MOST_FOR_ANOTHER = 16;
 
     private final Consumer<byte[], byte[]> consumer;
@@ -63,7 +66,7 @@ final class Assignment implements ConsumerRebalanceListener {
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-        // Until its place is known, which takes the state.
+        // The partitions stay paused at a placeholder offset until place() has read their offsets from the state.
         partitions.forEach(partition -> consumer.seek(partition, 0));
         consumer.pause(partitions);
         unplaced.addAll(partitions);
@@ -75,13 +78,13 @@ final class Assignment implements ConsumerRebalanceListener {
         partitions.forEach(unplaced::remove);
     }
 
-    /** Forgets what was fetched of a partition, and reads on from the state. */
+    /** Discards what was fetched from a partition, so that it resumes from the offset in the state. */
     void placeAgain(TopicPartition partition) {
         partitionSplits.remove(partition);
         onPartitionsAssigned(List.of(partition));
     }
 
-    /** Gives new partitions their offsets from the state, where that has them. */
+    /** Seeks newly assigned partitions to their offsets in the state, once the state has them. */
     void place(Status status) {
         for (PartitionSplit partitionSplit : partitionSplits()) {
             if (!partitionSplit.isCurrent(status)) {
@@ -116,7 +119,7 @@ final class Assignment implements ConsumerRebalanceListener {
         return partitionSplits.values().stream().flatMap(List::stream).toList();
     }
 
-    /** Hands the cursors what has come, waiting this long if nothing has. */
+    /** Polls the consumer for at most this long, and hands the records to their splits. */
     void fetch(Duration wait) {
         if (partitionSplits.isEmpty()
                 && unplaced.isEmpty()
@@ -124,7 +127,8 @@ final class Assignment implements ConsumerRebalanceListener {
             Clock.SYSTEM.sleep(Times.micros(wait));
             return;
         }
-        // The broker sits on a fetch of finished partitions alone, and the next fetch cannot overtake it.
+        // The broker holds a fetch that names only caught-up partitions, and the next fetch cannot overtake it. So
+        // those partitions are paused while any other has a backlog.
         boolean catchingUp = partitionSplits().stream().anyMatch(PartitionSplit::hasUnfetched);
         List<TopicPartition> wanted = new ArrayList<>();
         List<TopicPartition> paused = new ArrayList<>();

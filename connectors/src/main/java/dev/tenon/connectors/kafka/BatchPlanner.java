@@ -19,37 +19,37 @@ import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Sizes each batch, and fills it. Partitions are aligned by event time: among this replica's by {@link
- * WatermarkAlignment}, and with those of other replicas by what the state says that they have reached. No replica waits
- * for ever, since the one that has the partition that is furthest behind is never held.
+ * Chooses the size of each batch, and fills it. Partitions are aligned by event time: this replica's by
+ * {@link WatermarkAlignment}, and those of other replicas by their progress in the state. Replicas cannot deadlock,
+ * because the one with the partition that is furthest behind never waits.
  */
 final class BatchPlanner {
-    /** State exceeds its steady size by a few batches, so batches are large only where it is. */
+    /** State overshoots its steady size by a few batches, so batches start small and grow with the state. */
     private static final int LEAST_BATCH = 2048;
 
-    /** A batch of this size is garbage before the collector has to copy it twice. */
+    /** A batch of this size becomes garbage before the garbage collector has to copy it twice. */
     private static final int USUAL_BATCH = 4096;
 
-    /** A commit rewrites the heads of most buckets, and their number grows with the rows. */
+    /** Batches grow with the stored rows, because a commit rewrites most bucket heads and their number grows too. */
     private static final int KEPT_ROWS_FOR_AN_INPUT = 64;
 
     private static final int LARGEST_FOR_MANY_ROWS = 16_384;
     private static final int BATCH_FOR_A_SHARD = 2048;
 
-    /** Among replicas, a commit also has to take a turn and fetch what the others have added. */
+    /** With several replicas, a commit also has to take the commit lock and fetch what the others have added. */
     private static final int BATCH_FOR_A_SHARED_SHARD = 3072;
 
-    /** An input takes about a kilobyte on its way through. */
+    /** The heap limits a batch, since an input takes about a kilobyte while it is processed. */
     private static final long LARGEST_BATCH =
             Math.min(65_536, Runtime.getRuntime().maxMemory() / 4096);
 
     private static final int BATCHES_FOR_A_TICK = 4;
     private static final long BATCH_BYTES = Math.max(8L << 20, 256 * LARGEST_BATCH);
 
-    /** With less, replicas would take turns instead of working at the same time. */
+    /** How many batches a replica may read ahead of the others. With fewer, they would not work in parallel. */
     private static final int BATCHES_AHEAD = 2;
 
-    /** So many inputs, from partitions that had reached up to this time, were taken ahead of other replicas. */
+    /** A count of inputs that were taken ahead of other replicas, and the event time that they had reached. */
     private record Lead(long reached, long inputs) {}
 
     private final Queue<Lead> leads = new ArrayDeque<>();
@@ -70,7 +70,11 @@ final class BatchPlanner {
     private long bytesInBatch;
     private boolean awaitsFetch;
 
-    /** @param allTopics every Kafka feed of the pipeline, from whichever cluster */
+    /**
+     * Creates a planner for one consumer.
+     *
+     * @param allTopics every Kafka feed of the pipeline, from whichever cluster
+     */
     BatchPlanner(Pipeline pipeline, List<TopicFeed> allTopics, BooleanSupplier tablesGoFirst) {
         this.tablesGoFirst = tablesGoFirst;
         this.pipeline = pipeline;
@@ -78,7 +82,11 @@ final class BatchPlanner {
         this.allTopics = allTopics;
     }
 
-    /** @param stateIsFull whether the engine takes only what lets the watermark move */
+    /**
+     * Starts a batch: sizes it, and chooses the splits that may contribute to it.
+     *
+     * @param stateIsFull whether the engine takes only input that lets the watermark move
+     */
     void begin(Status status, List<PartitionSplit> partitionSplits, boolean stateIsFull) {
         long overshoot = usesEventTime ? Math.max(LEAST_BATCH, status.stateRows() / 2) : LARGEST_BATCH;
         batchSize = (int) Math.min(overshoot, cheapestBatch(status.stateRows(), partitionSplits));
@@ -145,17 +153,17 @@ final class BatchPlanner {
         return batch.size() >= batchSize || bytesInBatch >= BATCH_BYTES;
     }
 
-    /** Whether the batch goes on with records that the broker has, and is about to give. */
+    /** Whether watermark alignment is waiting for records that the broker has but that are not yet fetched. */
     boolean awaitsFetch() {
         return awaitsFetch;
     }
 
-    /** Whether state has grown by enough that the timer's next tick is too long to wait for. */
+    /** Whether the state has grown so much that a tick should run now, ahead of the timer. */
     boolean callsForTick(long inputsSinceTick) {
         return usesEventTime && inputsSinceTick >= inputsForTick;
     }
 
-    /** Adds what may go now. A table that is looked up comes first, so that rows see it at its newest. */
+    /** Adds the inputs that may be taken now. Lookup tables come first, so that rows see their newest versions. */
     void fill(List<Input> batch) {
         long nowMicros = Clock.SYSTEM.nowMicros();
         inTurn(tables, batch, nowMicros);
@@ -163,7 +171,7 @@ final class BatchPlanner {
         inTurn(unaligned, batch, nowMicros);
     }
 
-    /** The batch is in the state. */
+    /** Records that the batch has been committed. */
     void commit() {
         if (aheadInBatch > 0) {
             leads.add(new Lead(reachedInBatch, aheadInBatch));
@@ -199,7 +207,7 @@ final class BatchPlanner {
                 return;
             }
             if (least.reached() > othersReached) {
-                // This batch does not count: one that was cut short would cost as many commits as a full one.
+                // The current batch is not counted, since cutting it short would cost as many commits as a full one.
                 if (takenAhead >= (long) BATCHES_AHEAD * batchSize) {
                     return;
                 }

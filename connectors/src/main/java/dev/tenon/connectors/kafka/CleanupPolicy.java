@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 record CleanupPolicy(boolean isKnown, boolean compacts, boolean expires, Duration tombstones) {
     static final CleanupPolicy UNKNOWN = new CleanupPolicy(false, true, false, Duration.ofDays(1));
 
-    /** A new load harms nothing, so where the setting is not known it is taken much sooner than a stop is made. */
+    /** Assumed when the topic's setting is unknown. It is short, since a needless reload is safe, unlike a stop. */
     private static final Duration SHORT_TOMBSTONES = Duration.ofMinutes(5);
 
     static CleanupPolicy of(Config config) {
@@ -48,7 +48,7 @@ record CleanupPolicy(boolean isKnown, boolean compacts, boolean expires, Duratio
         return exceeds(tombstones, fromMicros, toMicros);
     }
 
-    /** The same, but allowing for a shorter setting where it is not known. */
+    /** Like {@link #outlastsTombstones}, but assumes a short retention if the setting is unknown. */
     boolean mayOutlastTombstones(long fromMicros, long toMicros) {
         return exceeds(isKnown ? tombstones : SHORT_TOMBSTONES, fromMicros, toMicros);
     }

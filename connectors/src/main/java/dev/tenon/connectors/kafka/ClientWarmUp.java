@@ -8,14 +8,14 @@ import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** Starts each kind of client once, so that a class archive can have its classes. */
+/** Starts each kind of Kafka client once, so that its classes get into the class data sharing archive. */
 public final class ClientWarmUp {
     private static final String TOPIC = "rehearsal";
     private static final Duration TIMEOUT = Duration.ofMillis(100);
 
     private ClientWarmUp() {}
 
-    /** Nothing need answer at the address. */
+    /** Runs the clients briefly. No broker has to be listening at the address. */
     public static void run(String address) {
         KafkaCluster cluster = new KafkaCluster(address, Map.of("max.block.ms", Long.toString(TIMEOUT.toMillis())));
         Admin admin = Clients.admin(cluster, TIMEOUT);

@@ -18,15 +18,16 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes SmallRye's clients, each of which owns the thread that it runs on. They are used without channels: those need a
- * container, resume partitions that pacing has paused, and cost a message and an acknowledgement for each record.
+ * Creates SmallRye's Kafka clients, each of which owns its thread. They are used without SmallRye's channels, which
+ * need a container, resume partitions that watermark alignment has paused, and cost a message and an acknowledgement
+ * for each record.
  */
 final class Clients {
     static final Duration CLOSE_LIMIT = Duration.ofSeconds(2);
     /** A producer's buffer, and so the largest record that it can send. */
     static final int PRODUCER_BYTES = 64 << 20;
 
-    /** How much a consumer takes at once. What is fetched ahead of a small batch outlives the young collections. */
+    /** How much a consumer fetches at once. Records fetched far ahead of a small batch survive young collections. */
     enum FetchSize {
         SMALL(256, 128 << 10),
         LARGE(1024, 512 << 10);
@@ -44,13 +45,17 @@ final class Clients {
     private static final Logger KAFKA_LOG = Logger.getLogger("org.apache.kafka");
 
     static {
-        // Where Quarkus has not booted, it would keep thousands of the clients' traces, each with its batch of records.
+        // Unless Quarkus has booted, its log handler would queue thousands of trace messages, each holding its records.
         KAFKA_LOG.setLevel(Level.OFF);
     }
 
     private Clients() {}
 
-    /** @param group null for a consumer that commits nothing */
+    /**
+     * Creates a consumer with large fetches.
+     *
+     * @param group null for a consumer that commits nothing
+     */
     static ReactiveKafkaConsumer<byte[], byte[]> consumer(KafkaCluster cluster, @Nullable String group) {
         return consumer(cluster, group, FetchSize.LARGE);
     }
@@ -71,7 +76,7 @@ final class Clients {
         defaults.put("fetch.max.bytes", 16 << 20);
         defaults.put("max.partition.fetch.bytes", fetchSize.partitionBytes);
         if (!"consumer".equalsIgnoreCase(cluster.options().get("group.protocol"))) {
-            // A needless rebalance harms nothing, while a dead replica's partitions hold the watermark.
+            // Timeouts are short: a needless rebalance is harmless, but a dead replica's partitions hold the watermark.
             defaults.put("session.timeout.ms", 6000);
             defaults.put("heartbeat.interval.ms", 500);
             defaults.put("partition.assignment.strategy", List.of(RoundRobinAssignor.class));
@@ -116,7 +121,10 @@ final class Clients {
                 settings, "tenon", (int) CLOSE_LIMIT.toMillis(), true, null, null, null, (made, given) -> {});
     }
 
-    /** A client that could not be made, or whose broker is gone, may fail or hang here, and has nothing to save. */
+    /**
+     * Closes a client, ignoring failures and hangs. They come from a client that could not be created or whose broker
+     * is gone, and such a client has nothing to save.
+     */
     static void close(Runnable client) {
         CompletableFuture.runAsync(client)
                 .completeOnTimeout(null, 2 * CLOSE_LIMIT.toMillis(), TimeUnit.MILLISECONDS)
@@ -138,7 +146,7 @@ final class Clients {
         settings.put("metric.reporters", "");
         settings.put("enable.metrics.push", false);
         if ("OAUTHBEARER".equals(cluster.options().get("sasl.mechanism"))) {
-            // In a client the default only passes on to this one, but it would bring a broker's into the executable.
+            // The default validator only delegates to this one, but would pull the broker's into the native executable.
             settings.put(
                     "sasl.oauthbearer.jwt.validator.class",
                     "org.apache.kafka.common.security.oauthbearer.ClientJwtValidator");

@@ -39,7 +39,7 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.jspecify.annotations.Nullable;
 
-/** Questions to a cluster about its topics and groups. Thread-safe; each blocks, and may throw {@link KafkaError}. */
+/** Wraps Kafka's admin client. It is thread-safe, and each call blocks and may throw {@link KafkaError}. */
 public final class ClusterAdmin implements AutoCloseable {
     private static final Duration TIME_LIMIT = Duration.ofSeconds(5);
     private static final long RETRY_MICROS = 500_000;
@@ -54,7 +54,7 @@ public final class ClusterAdmin implements AutoCloseable {
         this.cluster = cluster;
     }
 
-    /** By the name of each partition's split, the offset after its last record. */
+    /** Returns the end offset of each partition, by split name. */
     public Map<String, Long> endOffsets(String topic) {
         return TopicEnds.bySplit(new TopicEnds(this, topic, Duration.ZERO).now());
     }
@@ -62,8 +62,8 @@ public final class ClusterAdmin implements AutoCloseable {
     /**
      * A topic as the cluster has it now.
      *
-     * @param id another once the topic has been deleted and made again; zero if the broker, being before 2.8, gives none
-     * @param partitions none if there is no such topic
+     * @param id changes when the topic is deleted and recreated; zero for a broker before 2.8, which has no topic ids
+     * @param partitions empty if there is no such topic
      */
     record Description(long id, List<TopicPartition> partitions) {}
 
@@ -84,7 +84,7 @@ public final class ClusterAdmin implements AutoCloseable {
         }
     }
 
-    /** None if there is no such topic. */
+    /** Returns the topic's partitions, or none if there is no such topic. */
     List<TopicPartition> partitions(String topic) {
         return describe(topic).partitions();
     }
@@ -94,20 +94,20 @@ public final class ClusterAdmin implements AutoCloseable {
         return partitions(topic).size();
     }
 
-    /** As a reader of committed records sees them; -1 for a time that no record has reached. */
+    /** Lists offsets with read-committed isolation. A timestamp that no record has reached gives -1. */
     Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec which) {
         return offsets(partitions, which, IsolationLevel.READ_COMMITTED);
     }
 
-    /** Where the partitions end with the records of open transactions, and those behind them. */
+    /** Returns the high watermarks, which include the records of open transactions and those behind them. */
     Map<TopicPartition, Long> highWatermarks(Collection<TopicPartition> partitions) {
         return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
     }
 
     /**
-     * Where partitions end for a reader of committed records.
+     * The end offsets of partitions, with read-committed isolation.
      *
-     * @param leaderEpochs their present ones, where the broker gives them
+     * @param leaderEpochs the current leader epochs, where the broker reports them
      */
     record Ends(Map<TopicPartition, Long> offsets, Map<TopicPartition, Integer> leaderEpochs) {}
 
@@ -142,7 +142,7 @@ public final class ClusterAdmin implements AutoCloseable {
         return settings(topic).map(CleanupPolicy::of).orElse(CleanupPolicy.UNKNOWN);
     }
 
-    /** Empty if the login may not describe them. */
+    /** Returns a topic's configuration, or empty if the login may not describe it. */
     Optional<Config> settings(String topic) {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
         try {
@@ -169,7 +169,10 @@ public final class ClusterAdmin implements AutoCloseable {
         }
     }
 
-    /** A partition that refuses a first batch, and is ready for the second, refuses the first until it expires (KAFKA-15591). */
+    /**
+     * Waits until a new topic has leaders. A partition that refuses a producer's first batch but accepts its second
+     * goes on refusing the first until it expires (KAFKA-15591).
+     */
     private void awaitLeaders(String topic) {
         long deadline = System.nanoTime() + TIME_LIMIT.toNanos();
         while (endOffsets(topic).isEmpty() && System.nanoTime() - deadline < 0) {
@@ -190,7 +193,7 @@ public final class ClusterAdmin implements AutoCloseable {
                             .all(),
                     ApiException.class);
         } catch (TopicExistsException madeMeanwhile) {
-            // By another replica.
+            // Another replica has just created it.
         } catch (RetriableException | AuthenticationException thrown) {
             throw KafkaErrors.of(cluster, thrown);
         } catch (ApiException refused) {
@@ -201,7 +204,7 @@ public final class ClusterAdmin implements AutoCloseable {
         }
     }
 
-    /** Says that a topic to be read is not there. */
+    /** Returns the message for a topic that should be read but does not exist. */
     public String missing(String topic) {
         return "there is no topic %s at %s\n  check its name, or make it: %s"
                 .formatted(topic, cluster, commandToMake(topic));
@@ -219,7 +222,7 @@ public final class ClusterAdmin implements AutoCloseable {
                 .anyMatch(offset -> offset != null && OffsetCommitter.MARK.equals(offset.metadata()));
     }
 
-    /** Returns false if the group still has members, once those that were killed have had time to lapse. */
+    /** Deletes a consumer group. Returns false if it still has members after killed ones have had time to expire. */
     public boolean deleteGroup(String group) {
         long deadline = System.nanoTime() + 2 * TIME_LIMIT.toNanos();
         while (!tryToDelete(group)) {
@@ -248,7 +251,7 @@ public final class ClusterAdmin implements AutoCloseable {
         return await(future, KafkaError.class);
     }
 
-    /** An exception of the expected class is thrown as it is. */
+    /** Waits for a result. A failure of the expected class is rethrown, and any other becomes a {@link KafkaError}. */
     private <T> T await(KafkaFuture<T> future, Class<? extends RuntimeException> expected) {
         try {
             return future.get(2 * TIME_LIMIT.toSeconds(), TimeUnit.SECONDS);

@@ -5,7 +5,10 @@ import dev.tenon.engine.connector.ExternalResource;
 import java.util.List;
 import java.util.Map;
 
-/** The consumer group that shows a pipeline's offsets. One that outlived its state would look like a loss. */
+/**
+ * The consumer group that shows a pipeline's offsets. It is removed with the state, because a group that has offsets
+ * when the state has none is taken as a sign of lost state.
+ */
 record ConsumerGroup(String pipeline, Subscription subscription) implements ExternalResource {
     @Override
     public String name() {
@@ -27,7 +30,7 @@ record ConsumerGroup(String pipeline, Subscription subscription) implements Exte
         return new Leftovers(List.of("the consumer group " + name()), List.of());
     }
 
-    /** That it can be deleted also shows that no replica is reading. */
+    /** Deletes the group. Kafka refuses while it has members, so success also shows that no replica is reading. */
     @Override
     public void remove(Map<String, String> checkpoint) {
         try (ClusterAdmin brokers = new ClusterAdmin(subscription.cluster())) {

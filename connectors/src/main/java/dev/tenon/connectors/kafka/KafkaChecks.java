@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The topics and schema registries of a pipeline. */
+/** Builds the checks that {@code tenon check} runs on a pipeline's topics and schema registries. */
 final class KafkaChecks {
     private KafkaChecks() {}
 

@@ -27,7 +27,7 @@ public record KafkaCluster(String bootstrap, Map<String, String> options) {
         return List.of(bootstrap.toLowerCase(Locale.ROOT).split("\\s*,\\s*"));
     }
 
-    /** Safe to show. */
+    /** Omits the options, which may hold passwords. */
     @Override
     public String toString() {
         return bootstrap;

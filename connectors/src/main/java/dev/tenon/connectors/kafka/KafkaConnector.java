@@ -30,11 +30,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** {@code kafka: {bootstrap: localhost:9092, topic: payments}}, as a source and as a sink. */
+/** The Kafka source and sink, configured as {@code kafka: {bootstrap: localhost:9092, topic: payments}}. */
 public final class KafkaConnector implements SourceConnector<KafkaFrom>, SinkConnector<KafkaTo> {
     private static final Pattern TOPIC = Pattern.compile("kafka://([^/@\\s]+)/([\\w.-]+)");
 
-    /** The other pipelines of a process need not wait for the same brokers. */
+    /** Clusters that did not answer, remembered so that the process's other pipelines do not wait for them again. */
     private final Set<KafkaCluster> outOfReach = new HashSet<>();
 
     @Override
@@ -86,7 +86,10 @@ public final class KafkaConnector implements SourceConnector<KafkaFrom>, SinkCon
         return new LagMonitor(Subscription.of(engine.pipeline(), feeds), engine, warn)::close;
     }
 
-    /** A result gets its key when it is committed, so a topic that needs one must be found before any input is taken. */
+    /**
+     * Opens the sink, and checks at once whether the topic needs keys. A result's key is fixed when it is committed, so
+     * the check must come before any input is taken.
+     */
     @Override
     public SinkWriter writer(KafkaTo to, SinkSetup setup) {
         if (setup.role() != null) {

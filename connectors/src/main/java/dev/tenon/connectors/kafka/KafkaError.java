@@ -2,7 +2,7 @@ package dev.tenon.connectors.kafka;
 
 import dev.tenon.engine.connector.ConnectorError;
 
-/** Trouble with Kafka or a schema registry. */
+/** A failure of Kafka or of a schema registry. */
 public final class KafkaError extends ConnectorError {
     private static final long serialVersionUID = 1;
 

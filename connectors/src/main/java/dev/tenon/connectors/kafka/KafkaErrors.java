@@ -12,7 +12,7 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 
-/** Puts the exceptions of Kafka's clients into words that hold no password. */
+/** Turns the exceptions of Kafka's clients into messages for the user, with passwords masked. */
 final class KafkaErrors {
     private KafkaErrors() {}
 
@@ -61,7 +61,7 @@ final class KafkaErrors {
     private static String masked(KafkaCluster cluster, Throwable cause) {
         String said =
                 Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
-        // The parser of a JAAS line quotes whichever piece of it it stumbles on.
+        // The JAAS parser's errors quote the part of the line that they fail on, which may be the password.
         if (Stream.of(cause.getStackTrace())
                 .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"))) {
             return "sasl.jaas.config is malformed; write: MODULE required username=\"...\" password=\"...\";";

@@ -28,7 +28,7 @@ final class KafkaReader implements SourceReader {
     private final ClusterAdmin brokers;
     private final Lateness lateness;
     private final List<TopicFeed> topics;
-    /** Those of the pipeline's other clusters too, since all are aligned with each other. */
+    /** The topics of all the pipeline's clusters, since watermark alignment spans them all. */
     private final List<TopicFeed> allTopics;
 
     private KafkaReader(Subscription subscription, ReaderSetup setup, List<TopicFeed> allTopics) {
@@ -43,7 +43,7 @@ final class KafkaReader implements SourceReader {
         allTopics.addAll(topics);
     }
 
-    /** One reader for each cluster, and one for the lookups that miss in each table. */
+    /** Creates one reader for each cluster, and a {@link LookupReleaser} for each table that is looked up. */
     static List<SourceReader> of(List<Subscription> subscriptions, ReaderSetup setup) {
         List<TopicFeed> allTopics = new ArrayList<>();
         List<SourceReader> readers = new ArrayList<>();
@@ -63,9 +63,9 @@ final class KafkaReader implements SourceReader {
     }
 
     /**
-     * The start waits for the topics to be compared with the state where that matters: {@code latest} must mean a time
-     * before the process was ready, and no row may meet a table, nor a scheduled run end, on the offsets of a topic that
-     * has been made again.
+     * Makes start-up wait, where it matters, until the topics have been compared with the state. {@code latest} must
+     * mean a time before the process was ready. And no row may join a table, nor a scheduled run end, on the offsets of
+     * a topic that has since been recreated.
      */
     @Override
     public Lifecycle lifecycle() {
@@ -92,7 +92,7 @@ final class KafkaReader implements SourceReader {
         return topics.stream().collect(Collectors.toMap(TopicFeed::feed, TopicFeed::ends));
     }
 
-    /** It waits out passing trouble with its consumer open, since a new one would make the group rebalance. */
+    /** Reads until stopped. It retries transient failures with the consumer open, since a new one would rebalance. */
     @Override
     public boolean read(Context context) {
         WaitWarnings waitWarnings = new WaitWarnings(setup.pipeline().name(), message -> {
@@ -124,7 +124,7 @@ final class KafkaReader implements SourceReader {
                 return;
             } catch (Refusal refusal) {
                 if (refusal.reason() == Refusal.Reason.PAUSED) {
-                    // The poll loop waits for it to be resumed.
+                    // The poll loop waits for the pipeline to be resumed.
                     return;
                 }
                 waitWarnings.waitOut(new KafkaError(

@@ -19,7 +19,7 @@ final class KafkaSettings {
     private static final int MAX_TOPIC_CHARS = 249;
     private static final String BROKER = "(\\w+://)?[^\\s,/@]+:\\d{1,5}";
 
-    /** Settings on which the promise rests, each with what to do in its place. */
+    /** Client options that Tenon's guarantees depend on. A user who sets one is given the advice next to it. */
     private static final Map<String, String> OWN_OPTIONS = Map.of(
             "bootstrap.servers", "name the brokers in bootstrap",
             "auto.offset.reset", "choose where to begin with start: earliest, latest or a time",

@@ -27,14 +27,14 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.jspecify.annotations.Nullable;
 
-/** Writes output as binary-mode CloudEvents. A missing topic is made when there is first something for it. */
+/** Writes output to Kafka as binary-mode CloudEvents. A missing topic is created when its first output comes. */
 public final class KafkaSink implements SinkWriter {
     private static final Header VERSION = header("ce_specversion", "1.0");
     private static final Header CONTENT_TYPE = header("content-type", "application/json");
 
     static final int USUAL_BATCH_BYTES = 256 << 10;
     static final int USUAL_REQUEST_BYTES = 1 << 20;
-    /** Room for a record's headers and its batch's. */
+    /** An allowance for the headers of a record and of its batch. */
     private static final int OVERHEAD_BYTES = 4 << 10;
 
     private record Target(String topic, Header type) {}
@@ -58,7 +58,7 @@ public final class KafkaSink implements SinkWriter {
         this(pipeline, to, Map.of());
     }
 
-    /** For one kind of output other than results. An archive with no time to keep it must outlast Kafka's default. */
+    /** Creates a sink for one kind of side output. An archive without a retention time is kept for ever. */
     public static KafkaSink ofSide(String pipeline, KafkaTo to, Output.Kind kind, @Nullable Duration keep) {
         String retention = keep != null ? Long.toString(keep.toMillis()) : kind == Output.Kind.ARCHIVED ? "-1" : null;
         KafkaSink sink = new KafkaSink(
@@ -82,7 +82,7 @@ public final class KafkaSink implements SinkWriter {
                 Output.Kind.EXPECTATION, new Target(to.expectationTopic(), header("ce_type", "dev.tenon.expectation")));
     }
 
-    /** Why the topic can take no result, if it is there and that is so. Throws {@link KafkaError} if it cannot be asked. */
+    /** Returns why the topic cannot take results, if it exists and cannot. It may throw {@link KafkaError}. */
     public Optional<String> whyUnfit() {
         return brokers.partitions(to.topic()).isEmpty()
                 ? Optional.empty()
@@ -117,7 +117,7 @@ public final class KafkaSink implements SinkWriter {
                 });
     }
 
-    /** Gives the topic of each kind of output here, or else notes in {@code blocked} why that kind must wait. */
+    /** Returns the topic for each kind of output in the batch, or records in {@code blocked} why a kind must wait. */
     private Map<Output.Kind, OutputTopic> prepare(
             Producer<byte[], byte[]> producer, List<Output> outputs, Map<Output.Kind, Exception> blocked) {
         Map<Output.Kind, OutputTopic> topics = new EnumMap<>(Output.Kind.class);
@@ -163,7 +163,7 @@ public final class KafkaSink implements SinkWriter {
                 continue;
             }
             Target target = requireNonNull(targets.get(output.kind()));
-            // A compacted topic needs a key. A report's id is its own, so compaction removes only its repeats.
+            // A compacted topic needs a key. A report's id is unique, so compaction removes only its duplicates.
             boolean keyedById = output.kind() != Output.Kind.RESULT
                     && requireNonNull(topics.get(output.kind())).compacts();
             byte[] key = keyedById ? output.idBytes() : output.key();
@@ -171,7 +171,8 @@ public final class KafkaSink implements SinkWriter {
                 var unused = producer.send(record(target, key, output), (metadata, failure) -> {
                     if (failure != null && whyRefused(output, failure) == null) {
                         present.remove(target.topic());
-                        // Told on this thread, it has waited in vain for room or metadata, as each next one would.
+                        // A callback on this thread means that send() timed out waiting for buffer space or metadata,
+                        // as every further record would.
                         if (Thread.currentThread().equals(writer)) {
                             blocked.put(output.kind(), failure);
                         }
@@ -190,7 +191,7 @@ public final class KafkaSink implements SinkWriter {
             brokers.make(topic, topicSettings);
         } catch (KafkaError refused) {
             try {
-                // A broker may make on first use what it does not make on request.
+                // A broker that refuses an explicit request may still auto-create the topic on first use.
                 producer.partitionsFor(topic);
             } catch (KafkaException neither) {
                 throw refused;
@@ -213,7 +214,10 @@ public final class KafkaSink implements SinkWriter {
         return record;
     }
 
-    /** Null unless the failure is about this one record. An invalid record with no fault of its own means that all are. */
+    /**
+     * Returns why this one record was refused, or null if the failure is not specific to it. A record that is called
+     * invalid but has no fault of its own shows that all records would be.
+     */
     private @Nullable String whyRefused(Output output, Exception failure) {
         String topic = requireNonNull(targets.get(output.kind())).topic();
         if (failure instanceof RecordTooLargeException) {
@@ -235,7 +239,7 @@ public final class KafkaSink implements SinkWriter {
         return new RecordHeader(name, value.getBytes(US_ASCII));
     }
 
-    /** One whose own limit lets all of these through, so that only the topic's limit, as it is now, refuses a record. */
+    /** Returns a producer whose request size fits these outputs, so that only the topic's limit can refuse one. */
     private synchronized Client clientFor(List<Output> outputs) {
         int requestBytes = client == null ? USUAL_REQUEST_BYTES : client.requestBytes();
         for (Output output : outputs) {
@@ -254,7 +258,7 @@ public final class KafkaSink implements SinkWriter {
         return client;
     }
 
-    /** An escape makes six bytes of a character, so only a large output need be printed to know that it fits. */
+    /** Returns the size of a large output, and zero for one that fits a request even at six bytes a character. */
     private static long mostBytes(Output output) {
         return output.data().size() < USUAL_REQUEST_BYTES / 16 ? 0 : output.json().length;
     }
@@ -278,7 +282,7 @@ public final class KafkaSink implements SinkWriter {
         }
     }
 
-    /** Counts the answers to one batch. */
+    /** Collects the producer's acknowledgements for one output batch. */
     private final class Batch {
         final CompletableFuture<Delivery> done = new CompletableFuture<>();
         private final AtomicInteger unanswered;

@@ -25,7 +25,7 @@ public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn,
         return topic + ".rejected";
     }
 
-    /** Only a pipeline with expectations needs it. */
+    /** Returns the topic for expectation reports, which only a pipeline with expectations needs. */
     public String expectationTopic() {
         return topic + ".expectation";
     }

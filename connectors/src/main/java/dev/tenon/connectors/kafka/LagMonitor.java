@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** Has a report ask the brokers where a pipeline's topics end. A broker that is out of reach is worth one warning. */
+/** Lets a status report ask the brokers for a pipeline's end offsets. It warns once if they cannot be reached. */
 final class LagMonitor {
     private final List<ClusterAdmin> clusters = new ArrayList<>();
     private final Consumer<String> warn;

@@ -25,7 +25,10 @@ record LastRecords(TopicScan topic) {
         return new LastRecord(record.offset(), record.offset() + 1, epoch, record.timestamp());
     }
 
-    /** For partitions that have an offset alone: the record before it, if one is near. All by their splits. */
+    /**
+     * Finds the record just before each offset, if one is near, for partitions that have no last record stored. Both
+     * maps are keyed by split name.
+     */
     Map<String, LastRecord> before(Map<String, Long> offsets) {
         Map<String, LastRecord> found = new TreeMap<>();
         topic.read(
@@ -35,7 +38,7 @@ record LastRecords(TopicScan topic) {
         return found;
     }
 
-    /** That a partition no longer has what was read of it, if so. */
+    /** Returns a mismatch if some partition no longer holds the last record that was read from it. */
     Optional<OffsetMismatch> mismatch(Map<String, LastRecord> stored) {
         Map<String, LastRecord> unproven = new TreeMap<>(stored);
         unproven.keySet().retainAll(topic.held().keySet());
@@ -77,7 +80,10 @@ record LastRecords(TopicScan topic) {
                         || read.leaderEpoch().equals(found.leaderEpoch()));
     }
 
-    /** For a record that compaction or retention may have removed: the leader still knows where each epoch ended. */
+    /**
+     * Checks by leader epoch that the log was not truncated before a record. This works even if compaction or retention
+     * has removed the record, since the leader still knows where each epoch ended.
+     */
     private boolean hasEpochUpTo(Consumer<byte[], byte[]> consumer, String split, LastRecord last) {
         int epoch = last.leaderEpoch().orElseThrow();
         TopicPartition partition = partitionOf(split);

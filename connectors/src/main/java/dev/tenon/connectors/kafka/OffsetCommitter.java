@@ -10,7 +10,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Copies committed offsets to the consumer group, for tools that show lag. Nothing is ever resumed from them. */
 final class OffsetCommitter {
-    /** On offsets whose state is shared, and so should be there still. */
+    /** The metadata on offsets whose state is shared. Finding it without that state means that the state is lost. */
     static final String MARK = "tenon";
 
     private final Consumer<byte[], byte[]> consumer;

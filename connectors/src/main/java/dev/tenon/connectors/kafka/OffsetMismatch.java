@@ -6,20 +6,24 @@ import java.util.Optional;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * How a topic fails to go on from the offsets that were read of it.
+ * A reason why a topic cannot be read on from the stored offsets.
  *
  * @param words the cause, which names the topic
  */
 record OffsetMismatch(Kind kind, String words) {
     enum Kind {
         MADE_AGAIN,
-        /** It ends before the offsets that were read. */
+        /** The log has lost its end, including records that were already read. */
         TRUNCATED,
-        /** It begins after them. */
+        /** Records were deleted from the start of the log before they were read. */
         DELETED
     }
 
-    /** @param offsets by their splits, as they were before the scan asked where the partitions end */
+    /**
+     * Compares a topic's id and offset ranges with what the state has read.
+     *
+     * @param offsets the stored offsets by split name, read before the scan asked for the end offsets
+     */
     static Optional<OffsetMismatch> of(
             TopicScan topic, TopicMetadata known, Map<String, Long> offsets, Map<String, Long> facts) {
         if (known.isOfAnother(facts, topic.id())) {

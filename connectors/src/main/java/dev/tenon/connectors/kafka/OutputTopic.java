@@ -7,7 +7,7 @@ import org.apache.kafka.common.config.TopicConfig;
 
 /** The settings of a topic that decide which records it takes. */
 record OutputTopic(boolean compacts, int maxBatchBytes) {
-    /** Where the login may not describe the settings, the broker's answers to the records decide. */
+    /** Assumed if the login may not describe the topic. The broker then refuses the records that do not fit. */
     static final OutputTopic UNKNOWN = new OutputTopic(false, Integer.MAX_VALUE);
 
     static OutputTopic of(Config config) {

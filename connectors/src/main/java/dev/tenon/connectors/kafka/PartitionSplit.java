@@ -19,7 +19,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** One feed's place in a partition that this replica reads, with the records that are fetched and not yet committed. */
+/** One feed's position in a partition that this replica reads, with the records fetched but not yet committed. */
 final class PartitionSplit implements WatermarkAlignment.Aligned {
     private record Decoded(Input input, LastRecord place, int bytes) {}
 
@@ -27,7 +27,10 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
     private final TopicPartition partition;
     private final Split split;
     private final Queue<ConsumerRecord<byte[], byte[]>> records = new ArrayDeque<>();
-    /** These come before the records. They take their place, since a batch that holds both outlives more collections. */
+    /**
+     * Decoded records, which precede {@link #records}. The raw record is dropped on decoding, since a batch that held
+     * both would survive more garbage collections.
+     */
     private final List<Decoded> decoded = new ArrayList<>();
 
     private int taken;
@@ -45,7 +48,7 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
     /** Whether a table has rows that a tombstone among the offsets still to be fetched could delete. */
     private boolean awaitsTombstones;
 
-    /** The offset up to which the latest fetch with a hole went, and when that was. */
+    /** Where the latest fetch with a hole (offsets without records) ended, and when it was made. */
     private long holeEnd;
 
     private long holeMicros;
@@ -80,7 +83,7 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
         return reached;
     }
 
-    /** A partition that is read to its end holds no other back. */
+    /** Returns the end of time for a partition that is caught up, so that it holds no other back. */
     @Override
     public long positionMicros() {
         return waiting() > 0 || hasUnfetched() ? reached : Times.END;
@@ -91,7 +94,7 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
         return waiting() > 0;
     }
 
-    /** How many records are at hand. */
+    /** Returns how many records are buffered and not yet in the batch. */
     int waiting() {
         return records.size() + decoded.size() - taken;
     }
@@ -109,15 +112,15 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
         return fetched < end;
     }
 
-    /** The offset that it needs next. */
+    /** Returns the next offset to fetch. */
     long fetched() {
         return fetched;
     }
 
     /**
-     * Takes those that it does not have yet.
+     * Buffers the fetched records that this split does not have yet.
      *
-     * @param position the consumer's, which also passes the markers and aborted records of transactions
+     * @param position the consumer's position, which also passes transaction markers and aborted records
      */
     void fetched(List<ConsumerRecord<byte[], byte[]>> more, long position) {
         if (position <= fetched) {
@@ -138,12 +141,12 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
         fetched = position;
     }
 
-    /** When it last fetched offsets that have no record, if it is a table's and has not committed them all. */
+    /** Returns when a table's split last fetched offsets without records, unless it has committed past them. */
     OptionalLong holeFoundMicros() {
         return committed < holeEnd ? OptionalLong.of(holeMicros) : OptionalLong.empty();
     }
 
-    /** Whether the state still has what it has committed: not after a new load has begun, or a reset. */
+    /** Whether the state still has this split's commits, which it does not after a reset or once a reload begins. */
     boolean isCurrent(Status status) {
         Long stored = topic.committed(status, partition);
         return stored != null && stored >= committed && split.equals(topic.split(status, partition));
@@ -173,7 +176,10 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
         return next.input();
     }
 
-    /** What ends its part of a batch: it passes offsets that have no record for a reader, and names the last record. */
+    /**
+     * Returns the input that ends this split's part of a batch. It moves the offset past those that have no visible
+     * record, and names the last record.
+     */
     Optional<Input> advance() {
         given = waiting() > 0 ? given : Math.max(given, fetched);
         if (given == committed) {
@@ -187,7 +193,7 @@ final class PartitionSplit implements WatermarkAlignment.Aligned {
         return taken == 0 ? lastCommitted : decoded.get(taken - 1).place();
     }
 
-    /** All that was given since {@link #begin} is in the state. */
+    /** Records that everything taken since {@link #begin} has been committed. */
     void commit() {
         lastCommitted = lastGiven();
         decoded.subList(0, taken).clear();

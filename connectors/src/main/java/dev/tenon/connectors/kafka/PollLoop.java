@@ -64,14 +64,14 @@ final class PollLoop {
         this.replicaWaitNanos = lingerNanos;
     }
 
-    /** Waits out trouble that passes, and throws any other. It also returns when the consumer must be replaced. */
+    /** Polls until closed, or until the consumer must be replaced. It retries transient failures and throws others. */
     void readUntilClosed(KafkaCluster cluster, boolean shared) {
         if (shared) {
             assignment.join();
         }
         while (!closed.getAsBoolean() && !startup.needsNewConsumer()) {
             try {
-                // A commit has just shown the state of every shard.
+                // Right after a commit the status of every shard is known, and need not be read again.
                 boolean isInformed = hasJustCommitted;
                 hasJustCommitted = false;
                 Status status = startup.keepUp(isInformed ? engine.lastStatus() : engine.status());
@@ -118,7 +118,7 @@ final class PollLoop {
             offsetsCommittedNanos = System.nanoTime();
             committer.update(assignment.partitionSplits());
         }
-        // At a rate that the timer keeps up with, the coordinator alone ticks.
+        // Only a reader with a backlog triggers ticks. Otherwise the coordinator's timer is enough.
         inputsSinceTick = isBehind(partitionSplits) ? inputsSinceTick + batch.size() : 0;
         if (planner.callsForTick(inputsSinceTick)) {
             inputsSinceTick = 0;
@@ -127,7 +127,10 @@ final class PollLoop {
         }
     }
 
-    /** Returns with a full batch, shortly after the last input of a backlog or the first of any, or out of time. */
+    /**
+     * Gathers a batch. It returns when the batch is full, shortly after a backlog's last input, shortly after the first
+     * input if there is no backlog, or at the time limit.
+     */
     private List<Input> gather(List<PartitionSplit> partitionSplits) {
         List<Input> batch = new ArrayList<>();
         long start = System.nanoTime();
@@ -166,7 +169,7 @@ final class PollLoop {
         Clock.SYSTEM.sleep(RETRY_MICROS);
     }
 
-    /** One batch's output is under way at a time, which is how a slow sink slows the reader. */
+    /** Waits up to a second for the previous batch's output, so that a slow sink applies backpressure. */
     private void awaitSink() {
         sent.copy().completeOnTimeout(null, 1, TimeUnit.SECONDS).join();
     }

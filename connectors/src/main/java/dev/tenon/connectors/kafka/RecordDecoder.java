@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a record, whose key and value are out of the registry's wire format by now, into an input of one feed. */
 public interface RecordDecoder {
-    /** The attributes are those of a binary CloudEvent, and the record's own, by their names in lower case. */
+    /** Decodes a record. The attributes are its binary CloudEvent attributes and Kafka metadata, by lower-case name. */
     Input decode(
             Origin.Offset origin,
             @Nullable RawRecord key,

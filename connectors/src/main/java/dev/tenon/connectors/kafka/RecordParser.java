@@ -22,7 +22,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes the records of one feed apart: key, value and headers. */
 record RecordParser(Feed feed, RegistryDeserializer payloads, RecordDecoder decoder) {
-    /** Throws {@link KafkaError} while the schema registry is out of reach; a bad record is unreadable. */
+    /**
+     * Decodes a record, giving {@link Input.Unreadable} for a bad one. It throws {@link KafkaError} while the schema
+     * registry cannot be reached.
+     */
     Input decode(Split split, ConsumerRecord<byte[], byte[]> record) {
         Origin.Offset origin =
                 new Origin.Offset(split, record.offset(), feed instanceof Source ? eventOf(record) : null);

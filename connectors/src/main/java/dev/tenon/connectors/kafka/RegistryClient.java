@@ -35,7 +35,10 @@ public final class RegistryClient {
     /** How long a schema is waited for. A registry's replica lags by far less, and a broken record must not stall its partition. */
     private static final long WAIT_MICROS = 15_000_000;
 
-    /** The wait for a further id, for a minute after one in vain: bytes that are not the registry's each name another. */
+    /**
+     * The shorter wait that applies for a minute after a wait has timed out. Records that are not in the registry's
+     * format may each seem to name a different id.
+     */
     private static final long SHORT_WAIT_MICROS = 500_000;
 
     private static final long SHORT_WAITS_MICROS = 60_000_000;
@@ -43,7 +46,7 @@ public final class RegistryClient {
 
     /** How the records of one schema are read. */
     interface Format {
-        /** Gives a {@link JsonRecord}, or else as {@link AvroDecoder#decode}. */
+        /** Returns a {@link JsonRecord} for JSON Schema, or what {@link AvroDecoder#decode} returns for Avro. */
         @Nullable
         Object decode(byte[] data, int start, boolean withSchema) throws BadRow;
     }
@@ -52,7 +55,7 @@ public final class RegistryClient {
     private final ObjectMapper json = new ObjectMapper();
     private final Map<Integer, Format> formats = new HashMap<>();
 
-    /** When each id that was waited for in vain was last asked for. */
+    /** When each id that the registry lacks was last requested. */
     private final Map<Integer, Long> missing = new HashMap<>();
 
     private final Clock clock;
@@ -73,7 +76,8 @@ public final class RegistryClient {
     }
 
     /**
-     * Throws {@link KafkaError} if the registry does not say: that is no fault of the record's.
+     * Returns the format for a schema id. It throws {@link KafkaError} if the registry does not answer, since that is
+     * not the record's fault.
      *
      * @param waits whether to wait a while for a schema that the registry lacks
      */
@@ -132,7 +136,7 @@ public final class RegistryClient {
         }
     }
 
-    /** The schemas that it refers to come first. */
+    /** Parses a schema, after the schemas that it references. */
     private Schema parse(JsonNode answer, Schema.Parser parser, Set<String> parsed) {
         for (JsonNode reference : answer.path("references")) {
             String subject =

@@ -43,7 +43,7 @@ final class RegistryDeserializer {
             return null;
         }
         Object decoded = decode(value, withSchema, true);
-        // What is no record is rejected in the words for such JSON, or is a tombstone.
+        // A value that is not a record is passed on as JSON, to be rejected as such JSON is or taken as a tombstone.
         return decoded instanceof RawRecord record ? record : JsonRecord.of(JsonValues.print(decoded));
     }
 
@@ -67,12 +67,12 @@ final class RegistryDeserializer {
         return registry.format(ByteBuffer.wrap(value).getInt(1), waits);
     }
 
-    /** Such a key often starts with a zero byte, so a schema that it seems to name is not waited for. */
+    /** Whether a key may be a binary long or UUID. These often start with zero, so their "schema" is not awaited. */
     private static boolean mayBeBinary(byte[] key) {
         return key.length == Long.BYTES || key.length == 2 * Long.BYTES;
     }
 
-    /** A key that is one value comes in Kafka Connect's wrapper, so that its text cannot be taken for a binary number. */
+    /** Decodes a table's key. A scalar is put in Kafka Connect's wrapper, so that it is not read as a binary number. */
     @Nullable
     RawRecord tableKey(byte @Nullable [] key, Table table) {
         if (key == null) {
@@ -99,7 +99,7 @@ final class RegistryDeserializer {
         return registry != null && key.length >= PREFIX_BYTES && key[0] == 0;
     }
 
-    /** A key that is one value is that value's text. One that only looks like the wire format stays as it is. */
+    /** Returns a key as text, without quotes if it is a scalar. A key that only resembles the wire format is kept. */
     byte @Nullable [] key(byte @Nullable [] key) {
         if (key == null || !isInWireFormat(key)) {
             return key;

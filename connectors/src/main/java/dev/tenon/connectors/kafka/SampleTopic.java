@@ -52,13 +52,13 @@ record SampleTopic(KafkaFrom topic, TopicSample records) implements Sample {
         return new SampleTopic(topic, TopicSample.read(topic));
     }
 
-    /** Debezium calls its topics PREFIX.SCHEMA.TABLE. */
+    /** Returns the last part of the topic's name, since Debezium calls its topics PREFIX.SCHEMA.TABLE. */
     @Override
     public String name() {
         return topic.topic().replaceFirst("^.*\\.(?!v?\\d+$)(?=.)", "");
     }
 
-    /** What may be a secret is left to the environment. */
+    /** Returns the settings for a pipeline file, with an environment variable in place of each possible secret. */
     @Override
     public Map<String, ?> from() {
         Map<String, Object> settings = new LinkedHashMap<>();

@@ -4,7 +4,7 @@ import java.util.Optional;
 
 /** The address of a schema registry, which may hold a user and a password. */
 public record SchemaRegistry(String url) {
-    /** The address without them. */
+    /** Returns the address without the user and the password. */
     public String address() {
         return url.replaceFirst("://.*@", "://");
     }

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import org.apache.kafka.common.TopicPartition;
 
-/** Records in the state what is not a record: where each partition starts, and when a table's load begins and ends. */
+/** Commits what a reader must store besides records: each partition's start offset, and a table's load bounds. */
 final class StartOffsets {
     private final Engine engine;
     private final ClusterAdmin brokers;
@@ -22,7 +22,7 @@ final class StartOffsets {
         topics.forEach(topic -> watches.put(topic, new TopicWatch(engine, brokers, topic, waitWarnings)));
     }
 
-    /** A group is written only after the state, so offsets there and none here mean that the state is gone. */
+    /** Fails if the group has offsets but the state has none. The state is written first, so it must have been lost. */
     void checkNotLost(Subscription subscription) {
         if (hasReadNothing() && brokers.hasMirror(subscription.group()) && hasReadNothing()) {
             throw new KafkaError(
@@ -32,7 +32,7 @@ final class StartOffsets {
         }
     }
 
-    /** A table has no offsets for a moment when a load begins. */
+    /** Whether the state is unused. The load id counts too, since a table briefly has no offsets when a load begins. */
     private boolean hasReadNothing() {
         Status status = engine.status();
         return watches.keySet().stream()
@@ -45,7 +45,7 @@ final class StartOffsets {
         keepUp(engine.status());
     }
 
-    /** Returns the status, with that done. */
+    /** Brings the state in line with every topic, and returns the status after that. */
     Status keepUp(Status given) {
         Status status = given;
         for (TopicWatch watch : watches.values()) {
@@ -54,7 +54,7 @@ final class StartOffsets {
         return status;
     }
 
-    /** A consumer ignores a leader whose epoch is below one that it has seen, and would wait for ever. */
+    /** Whether a leader epoch has gone back. A consumer ignores such a leader, and would wait for ever. */
     boolean needsNewConsumer() {
         boolean needs = false;
         for (TopicWatch watch : watches.values()) {
@@ -63,7 +63,7 @@ final class StartOffsets {
         return needs;
     }
 
-    /** For a partition whose broker does not have the offset that was asked for. */
+    /** Schedules an audit of a partition's topic, after the broker has reported an offset out of range. */
     void suspect(TopicPartition partition) {
         watches.forEach((topic, watch) -> {
             if (topic.from().topic().equals(partition.topic())) {
@@ -72,7 +72,7 @@ final class StartOffsets {
         });
     }
 
-    /** Whether what these cursors have fetched may be committed; false if a table has begun a new load instead. */
+    /** Whether what these splits have fetched may be committed. It is false if a table has begun a reload instead. */
     boolean mayCommit(Status status, List<PartitionSplit> partitionSplits) {
         for (PartitionSplit partitionSplit : partitionSplits) {
             OptionalLong found = partitionSplit.holeFoundMicros();

@@ -14,16 +14,19 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notes when a table has been read to where its topic ended a moment before, whichever replicas read it. That ends a
- * load, and shows that no tombstone from before that moment is missed.
+ * Detects when a table has been read, by any replicas, up to end offsets that were taken a moment earlier. That ends a
+ * load, and proves that no tombstone from before that moment was missed.
  */
 final class TableProgress {
-    /** The stored time serves after a restart, and is compared with one that is a day by default. */
+    /**
+     * How often the caught-up time is stored. It is needed only after a restart, and is compared with the tombstone
+     * retention, which is a day by default.
+     */
     private static final long STORE_EVERY_MICROS = TimeUnit.SECONDS.toMicros(30);
 
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-    /** Ends that were asked for while the table was in this load, and that it is being read up to. */
+    /** The end offsets that the table is being read up to, and the load during which they were taken. */
     private record Goal(long loadId, boolean isLoaded, TopicEnds.Look look) {}
 
     private final Table table;
@@ -42,7 +45,7 @@ final class TableProgress {
         this.facts = facts;
     }
 
-    /** What the state is to be told. */
+    /** Returns the inputs to commit if the table has caught up: the time of that, and the end of a running load. */
     List<Input> news(Status status) {
         Status.FeedStatus stored = status.feed(table);
         Status.TableStatus state = status.table(table);
@@ -83,7 +86,7 @@ final class TableProgress {
                 && caughtUpMicros(status) >= startedMicros;
     }
 
-    /** A warning, once for each snapshot that stands still unfinished. */
+    /** Returns a warning, once for each snapshot that has stalled before its end. */
     Optional<String> unfinishedSnapshot(Status status) {
         boolean isOpen =
                 status.table(table).hasOpenSnapshot() && status.table(table).isLoaded();

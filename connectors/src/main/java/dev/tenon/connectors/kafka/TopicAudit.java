@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compares a topic, as one scan found it, with what a state has read of it, and decides what is to be done. The reader
- * does that; {@code tenon check} only reports it.
+ * Compares one scan of a topic with what the state has read from it, and decides on a {@link TopicRecovery}. The reader
+ * carries the recovery out, while {@code tenon check} only reports it.
  */
 final class TopicAudit {
     private static final String AFRESH = "to read it from its start, stop the replicas and run: tenon reset PIPELINE";
@@ -39,13 +39,21 @@ final class TopicAudit {
     private final boolean isNew;
     private @Nullable Boolean isWhole;
 
-    /** Fetched once for a scan. What a replica has read since then is of the log that is there now. */
+    /** Cached for the scan, since whatever a replica has read after it comes from the current log. */
     private @Nullable Comparison comparison;
 
-    /** @param adopted the last records of the partitions for which the state has none */
+    /**
+     * The result of comparing the stored last records with the topic.
+     *
+     * @param adopted the last records of the partitions for which the state has none
+     */
     private record Comparison(Optional<OffsetMismatch> mismatch, Map<String, LastRecord> adopted) {}
 
-    /** @param isNew whether the topic was made while the reader waited for it */
+    /**
+     * Creates an audit of one scan.
+     *
+     * @param isNew whether the topic was created while the reader waited for it
+     */
     TopicAudit(Feed feed, TopicScan topic, RecordDecoder decoder, boolean isNew) {
         this.feed = feed;
         this.from = topic.from();
@@ -55,7 +63,11 @@ final class TopicAudit {
         this.isNew = isNew;
     }
 
-    /** @param stored as it was before the scan */
+    /**
+     * Decides what must happen before the feed reads on.
+     *
+     * @param stored the feed's status from before the scan
+     */
     TopicRecovery of(Status.FeedStatus stored) {
         if (topic.held().isEmpty()) {
             return TopicRecovery.NONE;
@@ -103,17 +115,17 @@ final class TopicAudit {
         String reason =
                 "the table %s may differ from its origin: %s\n  %s; tenon resume, or missing-offsets: skip in its kafka, goes on without them"
                         .formatted(table.name(), mismatch.words(), SEND_AGAIN);
-        // The start may move on while the pipeline is stopped, so the id goes by the offsets that were read.
+        // The id uses the offsets that were read, since the log's start may move while the pipeline is stopped.
         String id = "deleted %d %d %s".formatted(topic.id(), state.loadId(), stored.offsets());
         return skip(stored, mismatch, from.skipsMissing() ? null : new Input.Doubt(table, id, reason));
     }
 
     /**
-     * For a table that has found offsets without records, which compaction may have removed.
+     * Decides what to do when a table finds offsets without records, where compaction may have removed tombstones.
      *
      * @param caughtUpMicros see {@link TopicMetadata#caughtUpAt}
-     * @param foundMicros when it found them
-     * @param isTooSlow whether the load that is under way was itself begun for this cause, and has not been held up
+     * @param foundMicros when the reader found those offsets
+     * @param isTooSlow whether the running load was itself begun for this cause, and has not been held up
      */
     TopicRecovery ofHole(
             Status.FeedStatus stored, CleanupPolicy cleanup, long caughtUpMicros, long foundMicros, boolean isTooSlow) {
@@ -168,8 +180,8 @@ final class TopicAudit {
     }
 
     /**
-     * Apache Kafka's compaction leaves a partition's start at zero, however much it removes. So a later start shows a loss
-     * even in a topic that is only compacted now.
+     * Whether the topic still has all of the table's rows. Apache Kafka's compaction leaves a partition's start at zero
+     * however much it removes, so a later start shows a loss even in a topic that is only compacted now.
      */
     boolean isWhole() {
         if (isWhole == null) {
@@ -192,7 +204,11 @@ final class TopicAudit {
                                 .formatted(from.topic(), held.partition(), held.first()));
     }
 
-    /** @param cause null for the first load */
+    /**
+     * Begins a load of the table from its topic.
+     *
+     * @param cause why the table is loaded again, or null for the first load
+     */
     private TopicRecovery load(Table table, Status.FeedStatus stored, @Nullable String cause) {
         long id = requireNonNull(stored.table()).nextLoadId();
         List<Input> inputs = new ArrayList<>();
@@ -225,7 +241,7 @@ final class TopicAudit {
                 inputs, cause == null ? null : warning.formatted(table.name(), from.topic(), cause), null);
     }
 
-    /** The topic's id, and the start or the last record of each partition that has none yet. */
+    /** Returns inputs that store what the state lacks: the topic's id, and each partition's start or last record. */
     private List<Input> news(Status.FeedStatus stored) {
         List<Input> inputs = new ArrayList<>();
         if (topic.id() != 0 && facts.id(stored.facts()) == 0) {
@@ -241,11 +257,11 @@ final class TopicAudit {
             }
         });
         boolean hasBegun = topic.held().keySet().stream().anyMatch(stored.offsets()::containsKey);
-        // A crash can come between the start of a load and those of its partitions.
+        // A crash can come after a load has begun but before its partitions' start offsets are stored.
         boolean isReloading = stored.table() != null && !stored.table().isLoaded() && stored.received() > 0;
         topic.held().forEach((split, held) -> {
             if (!stored.offsets().containsKey(split)) {
-                // All records of a partition that is added later are due, also those that it has lost since.
+                // A partition that is added later starts at zero, so that records it has already lost are noticed.
                 long start = hasBegun ? 0 : isReloading ? held.start() : startOf(held);
                 inputs.add(new Input.Advance(feed, split(split, stored), start));
             }

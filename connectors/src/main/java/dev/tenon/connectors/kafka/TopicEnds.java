@@ -13,17 +13,17 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Where the partitions of a topic end, for ticks and for pacing. A partition's split is called TOPIC-NUMBER. */
+/** Tracks a topic's end offsets, for ticks and watermark alignment. A partition's split is called TOPIC-NUMBER. */
 final class TopicEnds implements Backlog {
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long RECENT_NANOS = TimeUnit.MINUTES.toNanos(2);
 
     /**
-     * One answer of the brokers.
+     * The end offsets at one moment.
      *
      * @param id see {@link ClusterAdmin.Description}
-     * @param ends as a reader of committed records sees them; none if the topic is missing
-     * @param awaited the offsets before which a partition holds the watermark. A source's include open transactions.
+     * @param ends the read-committed end offsets; empty if the topic is missing
+     * @param awaited the offsets before which a partition holds the watermark; a source's include open transactions
      */
     record Look(
             long askedNanos,
@@ -47,10 +47,14 @@ final class TopicEnds implements Backlog {
     private final Duration quietAfter;
     private volatile @Nullable Look last;
 
-    /** By their splits, where the partitions ended that had no recent record at the first look. */
+    /** The end offsets, by split name, of the partitions that had no recent record when they were first queried. */
     private volatile @Nullable Map<String, Long> quietAtStart;
 
-    /** @param quietAfter zero, unless the topic is a source's whose partitions hold the watermark */
+    /**
+     * Creates a tracker that has not asked the brokers yet.
+     *
+     * @param quietAfter zero, unless the topic belongs to a source whose partitions hold the watermark
+     */
     TopicEnds(ClusterAdmin brokers, String topic, Duration quietAfter) {
         this.quietAfter = quietAfter;
         this.brokers = brokers;
@@ -109,7 +113,7 @@ final class TopicEnds implements Backlog {
         return look != null && look.isFresh() ? look : now();
     }
 
-    /** As last heard, however long ago. */
+    /** Returns the last known end offsets, however old they are. */
     Map<TopicPartition, Long> known() {
         Look look = last;
         return look == null ? Map.of() : look.ends();
@@ -155,7 +159,7 @@ final class TopicEnds implements Backlog {
                 return Optional.of(ends);
             }
         }
-        // A broker that is starting can deny a topic that has been read from.
+        // A starting broker can report an existing topic as missing, so that answer is ignored for one already read.
         return tryNow().map(fresh -> bySplit(fresh.awaited())).filter(ends -> !ends.isEmpty() || !isAmong(committed));
     }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One feed's topic, and the feed's progress through it, whichever replicas read it. */
 final class TopicFeed {
-    /** For how long a partition must be quiet to hold nothing back, where its source has no {@code idle}. */
+    /** How long a partition must be idle before it stops holding the watermark, if its source sets no {@code idle}. */
     private static final Duration QUIET_AFTER = Duration.ofMinutes(1);
 
     private final Feed feed;
@@ -28,7 +28,11 @@ final class TopicFeed {
     private final boolean timed;
     private final Map<TopicPartition, String> splitNames = new ConcurrentHashMap<>();
 
-    /** @param timed whether the feed is part of the pipeline's watermark */
+    /**
+     * Creates the feed's view of its topic.
+     *
+     * @param timed whether the feed is part of the pipeline's watermark
+     */
     TopicFeed(Subscription.Topic topic, ClusterAdmin brokers, boolean timed) {
         this.feed = topic.feed();
         this.from = topic.from();
@@ -75,7 +79,7 @@ final class TopicFeed {
         return splitNames.computeIfAbsent(partition, TopicEnds::splitName);
     }
 
-    /** Null until the partition has been given its start. */
+    /** Returns the partition's offset in the state, or null until its start offset has been stored. */
     @Nullable
     Long committed(Status status, TopicPartition partition) {
         return status.feed(feed).offsets().get(splitName(partition));
@@ -86,14 +90,14 @@ final class TopicFeed {
         return status.feed(feed).greatestMicros().getOrDefault(splitName(partition), Times.BEGINNING);
     }
 
-    /** Whether its partitions keep step in event time. Other sources, and a table that rows wait for, just read on. */
+    /** Whether the feed takes part in watermark alignment. Untimed feeds, and tables that rows wait for, do not. */
     boolean isAligned(Status status) {
         return timed && status.feed(feed).ready() && !status.feed(feed).hasWaitingLookups();
     }
 
     /**
-     * Where the topic ends, for lookups that have missed. That includes open transactions: a producer hears that its
-     * commit has succeeded before readers can see it.
+     * Returns the offsets that a table must reach before missed lookups are released. They include open transactions,
+     * because a producer learns that its commit has succeeded before consumers can see it.
      */
     Optional<Map<String, Long>> endsForMark(Status.FeedStatus stored) {
         try {

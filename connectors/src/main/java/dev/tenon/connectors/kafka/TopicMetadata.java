@@ -11,7 +11,7 @@ record TopicMetadata(Feed feed, String topic) {
     private static final String HAS_GROWN = "has-grown";
     private static final String RETRIED_LOAD = "retried-load";
 
-    /** Zero if it is not known. It is kept under the topic's name, so that a feed can be given another topic. */
+    /** Returns the stored topic id, or zero. It is kept under the topic's name, so that a feed can change topics. */
     long id(Map<String, Long> facts) {
         return facts.getOrDefault("id:" + topic, 0L);
     }
@@ -25,7 +25,7 @@ record TopicMetadata(Feed feed, String topic) {
         return id != 0 && id(facts) != 0 && id(facts) != id;
     }
 
-    /** A time at which the table lacked no tombstone for any row that it had; the beginning if none is known. */
+    /** Returns the last time at which the table was known to have missed no tombstone, or the beginning of time. */
     long caughtUpAt(Map<String, Long> facts) {
         return facts.getOrDefault(CAUGHT_UP_AT, Times.BEGINNING);
     }
@@ -34,7 +34,7 @@ record TopicMetadata(Feed feed, String topic) {
         return new Input.ReaderValue(feed, CAUGHT_UP_AT, micros);
     }
 
-    /** Whether it has got more partitions since it had records. */
+    /** Whether partitions were added to the topic after it had records. */
     boolean hasGrown(Map<String, Long> facts) {
         return facts.getOrDefault(HAS_GROWN, 0L) != 0;
     }

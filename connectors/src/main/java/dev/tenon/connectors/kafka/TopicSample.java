@@ -94,7 +94,7 @@ final class TopicSample {
         }
     }
 
-    /** Without tombstones. Throws {@link KafkaError} if there are values, and none can be made JSON. */
+    /** Returns the values, without tombstones. It throws {@link KafkaError} if none of them can be turned into JSON. */
     public List<Value> values() {
         List<Value> values = new ArrayList<>();
         String reason = null;
@@ -116,7 +116,7 @@ final class TopicSample {
         return values;
     }
 
-    /** The inputs of this feed, with the partitions in step by its first time, as a replay would give them. */
+    /** Decodes the sample for a feed, merging the partitions by its first timestamp column as a replay would. */
     public void decode(Feed feed, RecordDecoder decoder, Consumer<Input> inputs) {
         RecordParser reader = new RecordParser(feed, payloads, decoder);
         List<Column> columns = feed.schema().columns();

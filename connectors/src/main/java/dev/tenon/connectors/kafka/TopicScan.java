@@ -61,7 +61,7 @@ public final class TopicScan implements ReplayableLog.LogScan {
             return topic.id();
         }
         Map<TopicPartition, Long> firsts = brokers.offsets(partitions, OffsetSpec.earliest());
-        // Before the starts, so that a record that is written between the two answers is not passed over.
+        // The ends are fetched before the starts, so that a record written between the two calls is not skipped.
         ClusterAdmin.Ends ends = brokers.ends(partitions);
         leaderEpochs.putAll(ends.leaderEpochs());
         boolean startsAtATime = from.startMillis() != KafkaFrom.EARLIEST && from.startMillis() != KafkaFrom.LATEST;
@@ -89,12 +89,12 @@ public final class TopicScan implements ReplayableLog.LogScan {
         return leaderEpochs;
     }
 
-    /** A time before the partitions were asked for. */
+    /** Returns a time just before the offsets were requested. */
     long askedMicros() {
         return askedMicros;
     }
 
-    /** All of a topic that a sink writes. */
+    /** Scans the whole of a topic that a sink writes. */
     public static TopicScan of(KafkaTo to) {
         return new TopicScan(new KafkaFrom(to.cluster(), to.topic(), KafkaFrom.EARLIEST, null, false));
     }
@@ -109,7 +109,7 @@ public final class TopicScan implements ReplayableLog.LogScan {
         return new TopicTable(table, this, RecordDecoder.of(table), facts);
     }
 
-    /** The records among so many first offsets of each partition, without the tombstones. */
+    /** Reads the values in the first {@code offsets} offsets of each partition, skipping tombstones. */
     void values(long offsets, Consumer<ReadableSink.StoredRow> values) {
         RegistryDeserializer payloads = new RegistryDeserializer(from.registry());
         read(
@@ -139,7 +139,7 @@ public final class TopicScan implements ReplayableLog.LogScan {
         inputs(feed, decoder, (split, all) -> all.start(), end, inputs);
     }
 
-    /** Those among the last few offsets of each partition. */
+    /** Decodes the records in the last few offsets of each partition. */
     void lastInputs(Feed feed, RecordDecoder decoder, ObjLongConsumer<Input> inputs) {
         inputs(
                 feed,
@@ -149,7 +149,10 @@ public final class TopicScan implements ReplayableLog.LogScan {
                 inputs);
     }
 
-    /** Whether some offset from these on has no record, as after compaction or a transaction. A split that they lack counts whole. */
+    /**
+     * Whether some offset from these on has no record, as after compaction or a transaction. A split that is not in the
+     * map is checked from its start.
+     */
     boolean hasHolesAfter(Map<String, Long> offsets) {
         ToLongBiFunction<String, Held> start =
                 (split, partition) -> Math.max(partition.start(), offsets.getOrDefault(split, 0L));

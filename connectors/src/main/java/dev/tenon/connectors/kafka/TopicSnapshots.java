@@ -15,13 +15,14 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.BinaryOperator;
 
-/** What the marks on a connector's snapshots tell of a table's topic. */
+/** Inspects the snapshot markers that a CDC connector has written to a table's topic. */
 final class TopicSnapshots {
     private TopicSnapshots() {}
 
     /**
-     * Whether the topic has the start of a snapshot that supersedes all the records that it has lost. A partition loses its
-     * records by itself, so each must still reach back to before the snapshot's first row. It reads the whole topic.
+     * Whether the topic holds the start of a snapshot that supersedes all of its deleted records. Retention works on
+     * each partition separately, so each must still reach back to before the snapshot's first row. This reads the whole
+     * topic.
      */
     static boolean followLostStart(TopicScan topic, Table table, RecordDecoder decoder) {
         Map<String, Long> firstRecordAt = new HashMap<>();

@@ -7,14 +7,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What a rebuild can take of a table from its topic. Any method may throw {@link KafkaError}. */
+/** Tells a rebuild whether a table can be restored from its topic. Any method may throw {@link KafkaError}. */
 final class TopicTable implements ReplayableLog.TableContent {
     private final TopicScan topic;
     private final TopicAudit audit;
     private final TopicMetadata known;
     private final Map<String, Long> facts;
 
-    /** @param facts those of the state that is rebuilt */
+    /**
+     * Creates the view of one scan.
+     *
+     * @param facts the reader's stored values in the state that is being rebuilt
+     */
     TopicTable(Table table, TopicScan topic, RecordDecoder decoder, Map<String, Long> facts) {
         this.topic = topic;
         this.audit = new TopicAudit(table, topic, decoder, false);

@@ -14,7 +14,7 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps one feed's state in line with its topic: audits the topic whenever there is cause, and commits the remedy. */
+/** Keeps one feed's state in line with its topic. It audits the topic when needed, and commits the recovery. */
 final class TopicWatch {
     private static final long CLEANUP_NANOS = TimeUnit.MINUTES.toNanos(1);
 
@@ -34,7 +34,7 @@ final class TopicWatch {
     private @Nullable CleanupPolicy cleanup;
     private long cleanupNanos;
 
-    /** What holes were last judged by, and found to need no new load. */
+    /** The lag at which holes were last found to need no reload, so that they are not audited again. */
     private @Nullable Lag passed;
 
     private record Lag(long caughtUpMicros, boolean outlastsTombstones) {}
@@ -48,12 +48,12 @@ final class TopicWatch {
                 topic.feed() instanceof Table table ? new TableProgress(table, topic.ends(), topic.facts()) : null;
     }
 
-    /** Has the topic audited before it is read on. */
+    /** Schedules an audit of the topic before any more of it is read. */
     void suspect() {
         isSuspect = true;
     }
 
-    /** Returns the status, with all done that was due. */
+    /** Runs any audit that is due, commits a table's progress, and returns the status after that. */
     Status keepUp(Status given) {
         TopicEnds.Look look = look();
         if (look.ends().isEmpty()) {
@@ -76,7 +76,7 @@ final class TopicWatch {
         return status;
     }
 
-    /** A log can be truncated only when its leader changes, or while the brokers are away. */
+    /** Gets the end offsets, and schedules an audit after a leader change or an outage, when a log can be truncated. */
     private TopicEnds.Look look() {
         try {
             TopicEnds.Look look = topic.ends().recent();

@@ -5,7 +5,7 @@ import dev.tenon.state.Refusal;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Tells the user of trouble that lasts, once for each spell. It serves one thread. */
+/** Warns the user once for each outage that keeps a reader waiting. It is not thread-safe. */
 final class WaitWarnings {
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(3);
     private static final long RETRY_MICROS = 500_000;
@@ -29,7 +29,7 @@ final class WaitWarnings {
         told = false;
     }
 
-    /** Pauses before the next attempt, or throws what will not pass. */
+    /** Pauses before the next attempt, or throws the error if it is not transient. */
     void waitOut(KafkaError trouble) {
         if (!trouble.mayPass()) {
             throw trouble;

@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** {@code rate: {rows-per-second: 10}}. */
+/** The source that generates rows at a fixed rate, configured as {@code rate: {rows-per-second: 10}}. */
 public final class RateConnector implements SourceConnector<RateFrom> {
     @Override
     public SourceKind kind() {

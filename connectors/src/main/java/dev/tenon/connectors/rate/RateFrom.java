@@ -7,7 +7,7 @@ import dev.tenon.core.value.Type;
 import java.util.List;
 import java.util.OptionalInt;
 
-/** A counter that keeps pace with the clock. */
+/** The settings of a {@code rate} source, which counts upwards at a fixed number of rows a second. */
 record RateFrom(int rowsPerSecond) implements From {
     @Override
     public String connector() {

@@ -17,7 +17,10 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A counter. Its values are the offsets of a split, so a later run goes on with the next, and replicas share one count. */
+/**
+ * Generates the rows of a {@code rate} source. The values are the offsets of one split, so a later run continues the
+ * count and replicas share it.
+ */
 final class RateReader implements PollableSource {
     private static final Split SPLIT = new Split("rate", false);
     private static final long NAP_MICROS = 100_000;

@@ -17,7 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** {@code socket: {host: localhost, port: 9999}}. */
+/** The source that reads lines from a TCP server, configured as {@code socket: {host: localhost, port: 9999}}. */
 public final class SocketConnector implements SourceConnector<SocketFrom> {
     @Override
     public SourceKind kind() {

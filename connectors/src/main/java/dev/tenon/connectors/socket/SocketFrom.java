@@ -7,7 +7,7 @@ import dev.tenon.core.value.Type;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 
-/** The lines that a TCP server sends, as text or as JSON objects. */
+/** The settings of a {@code socket} source, whose lines are plain text or JSON objects. */
 record SocketFrom(String host, int port, boolean isJson) implements From {
     private static final String TIME = "timestamp";
 

@@ -30,7 +30,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The lines that a TCP server sends. It connects again whenever the connection ends. */
+/** Reads lines from a TCP server, and reconnects whenever the connection ends. */
 final class SocketReader implements PollableSource {
     private static final int CONNECT_MILLIS = 3000;
     private static final int READ_MILLIS = 200;
@@ -43,7 +43,7 @@ final class SocketReader implements PollableSource {
     private final SourceDecoder decoder;
     private final int maxLineBytes;
 
-    /** A socket has no positions, so its lines are told apart as events are, from those of other processes too. */
+    /** A socket has no offsets, so lines get event ids. This random event source keeps them unique across processes. */
     private final String reader = UUID.randomUUID().toString();
 
     private final byte[] block = new byte[1 << 16];
@@ -155,7 +155,7 @@ final class SocketReader implements PollableSource {
                 rows.add(decoder.decode(origin(), value.getBytes(UTF_8), attributes));
             }
         } catch (CharacterCodingException misfit) {
-            // A socket cannot be read again, so to stop would lose the lines that follow.
+            // The line is rejected instead of stopping the reader, since a socket cannot replay the lines that follow.
             rows.add(rejected(
                     text,
                     "the line is not text in %s; if the server writes another encoding, name it on %s, as in encoding: windows-1252"

@@ -13,13 +13,13 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.UUID;
 
-/** Files that appear whole or not at all, and outlast a loss of power. */
+/** Writes files that appear whole or not at all, and survive a power cut. */
 final class AtomicFiles {
     static final String DRAFT_SUFFIX = ".tmp";
 
     private AtomicFiles() {}
 
-    /** Writes a hidden draft, which {@link Draft#publish} gives its name. */
+    /** Opens a hidden temporary file, to which {@link Draft#publish} gives the target's name. */
     static Draft draft(Path target) throws IOException {
         makeFolders(folderOf(target));
         return new Draft(target);
@@ -45,7 +45,7 @@ final class AtomicFiles {
         }
     }
 
-    /** Closing it without publishing it leaves nothing. */
+    /** A file that is being written. It is deleted if it is closed without being published. */
     static final class Draft implements Closeable {
         private final Path target;
         private final Path hidden;
@@ -63,7 +63,10 @@ final class AtomicFiles {
             return out;
         }
 
-        /** Of two processes that do not overwrite, one fails: unlike a rename, a hard link never replaces a file. */
+        /**
+         * Publishes the file. Without overwriting it uses a hard link, which unlike a rename fails if the target
+         * exists.
+         */
         void publish(boolean overwrites) throws IOException {
             out.flush();
             file.getFD().sync();

@@ -36,7 +36,11 @@ import org.jspecify.annotations.Nullable;
 final class BatchRecords {
     private BatchRecords() {}
 
-    /** @param holdsJson whether a string column of this name holds JSON text */
+    /**
+     * Converts the selected rows of a batch.
+     *
+     * @param holdsJson whether a string column of this name holds JSON text
+     */
     static List<TypedRecord> of(FilteredColumnarBatch batch, Predicate<String> holdsJson) {
         ColumnarBatch data = batch.getData();
         List<String> names = data.getSchema().fieldNames();

@@ -13,13 +13,13 @@ import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 
 /**
- * Tells the last commit that was read from another of the same number. A table that is put back to an old copy keeps its
- * id, and may have been written to since.
+ * The checksum of the last commit that was read, to tell it from another with the same version. A table that is
+ * restored from an old copy keeps its id, and may have been written to since.
  */
 record Checksum(long version, int crc) {
     private static final String FACT = "last-commit";
 
-    /** Empty if the log does not have that commit. */
+    /** Computes a commit's checksum, or returns empty if the log does not have that commit. */
     static Optional<Checksum> of(TableDirectory table, long version) throws IOException {
         CRC32 crc = new CRC32();
         try (InputStream in = new CheckedInputStream(Files.newInputStream(table.commitFile(version)), crc)) {
@@ -35,7 +35,7 @@ record Checksum(long version, int crc) {
                 .map(both -> new Checksum(both >>> Integer.SIZE, both.intValue()));
     }
 
-    /** One number, so that a crash cannot part the two. */
+    /** Packs the version and the CRC into one stored value, so that a crash cannot separate them. */
     Input toStore(Feed feed) {
         return new Input.ReaderValue(feed, FACT, version << Integer.SIZE | Integer.toUnsignedLong(crc));
     }

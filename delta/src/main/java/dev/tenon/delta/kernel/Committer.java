@@ -22,11 +22,12 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves staged batches into the table, each exactly once. A commit has, for each outbox, a transaction whose version is the
- * last batch in it; a batch up to that is a repeat. Any number of processes may do this at once.
+ * Moves staged batches into the table, each exactly once. A commit has a {@code txn} action for each outbox, whose
+ * version is that outbox's last batch; a batch up to that number is a duplicate. Any number of processes may commit at
+ * once.
  */
 final class Committer {
-    /** Rows are sorted into partitions in memory, so many bytes of their staged batches at a time. */
+    /** How many bytes of staged batches are sorted into partitions in memory at a time. */
     private static final long SORTED_BYTES =
             Math.min(32L << 20, Runtime.getRuntime().maxMemory() / 64);
 
@@ -35,7 +36,11 @@ final class Committer {
     private final Optional<String> inputId;
     private long rows;
 
-    /** @param inputId a further transaction for each commit, which names the files that the results were made of */
+    /**
+     * Creates a committer for one pipeline's staged batches.
+     *
+     * @param inputId a further transaction id for each commit, which identifies the run's input files
+     */
     Committer(TableDirectory table, Staging staging, Optional<String> inputId) {
         this.inputId = inputId;
         this.table = table;
@@ -43,13 +48,13 @@ final class Committer {
     }
 
     /**
-     * Returns the number of rows that it added.
+     * Commits the settled batches, and returns the number of rows added.
      *
-     * @param isSettled picks batches before which their outbox has none that is still to be staged
+     * @param isSettled selects the batches that have no earlier batch of their outbox still to be staged
      */
     long commit(Predicate<Staging.Batch> isSettled) throws IOException {
         while (true) {
-            // The snapshot first: if another commits and deletes batches after it, the commit below finds out.
+            // The snapshot is read first, so that the commit below notices if another process commits these batches.
             Snapshot snapshot = table.latest();
             List<Staging.Batch> batches =
                     staging.batches().stream().filter(isSettled).toList();

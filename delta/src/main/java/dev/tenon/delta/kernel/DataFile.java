@@ -61,7 +61,7 @@ record DataFile(Row scanRow) {
         return LocalFiles.pathOf(status().getPath());
     }
 
-    /** Differs once rows of the file have been deleted. */
+    /** Returns an id made of the path and the deletion vector, so that it changes when rows are deleted. */
     String identity() {
         return action().getPath()
                 + action().getDeletionVector()

@@ -55,7 +55,7 @@ final class DataFileReader {
         return new DataFileReader(table, schema, schema.getSchema().fields(), name -> false, ZoneOffset.UTC);
     }
 
-    /** Only the fields that these columns read. */
+    /** Creates a reader of only the fields that these columns need. */
     static DataFileReader of(TableDirectory table, Snapshot schema, List<Column> columns, ZoneId zone) {
         List<StructField> all = schema.getSchema().fields();
         List<StructField> fields = new ArrayList<>(all);
@@ -76,7 +76,7 @@ final class DataFileReader {
         Predicate<StructField> isInFiles =
                 field -> !schema.getPartitionColumnNames().contains(field.getName());
         if (fields.stream().noneMatch(isInFiles)) {
-            // Something must say how many rows a file has.
+            // At least one column must be read from the file, to learn how many rows it has.
             all.stream().filter(isInFiles).findFirst().ifPresent(fields::add);
         }
         return new DataFileReader(table, schema, fields, json::contains, zone);
@@ -87,7 +87,7 @@ final class DataFileReader {
         return fields.equals(other.fields) && partitions.equals(other.partitions);
     }
 
-    /** Each file is opened when its turn comes. */
+    /** Reads the files in order, opening each only when it is reached. */
     CloseableIterator<FilteredColumnarBatch> batches(List<DataFile> files) {
         return Utils.toCloseableIterator(files.iterator()).flatMap(this::open);
     }

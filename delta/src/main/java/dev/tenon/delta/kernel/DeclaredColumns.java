@@ -129,13 +129,13 @@ record DeclaredColumns(Feed feed, TableDirectory table) {
         return found;
     }
 
-    /** No schema says what a map or a JSON text holds. */
+    /** Whether a path can exist. Any path into a map or a JSON string can, since no schema says what those hold. */
     private static boolean isThere(List<StructField> found, List<String> path) {
         DataType last = found.isEmpty() ? null : found.get(found.size() - 1).getDataType();
         return found.size() == path.size() || last instanceof MapType || last instanceof StringType;
     }
 
-    /** Tries values of that type, so that it agrees with the conversion of rows. */
+    /** Whether a column can read a Delta type. It converts sample values, so that it agrees with the real decoding. */
     private static boolean canRead(Column column, DataType type) {
         List<Object> samples = switch (fitting(type)) {
             case STRING -> List.of();

@@ -24,8 +24,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 /**
- * Follows a pipeline's Delta tables while it holds their lease. Tables come first, and then the source that has reached
- * the least event time, so that catching up keeps state small.
+ * Reads a pipeline's Delta tables while it holds their lease. Keyed tables are read first, and then the source that is
+ * furthest behind in event time, so that catching up keeps the state small.
  */
 final class DeltaReader implements SourceReader {
     private static final Duration TICK_LIMIT = Duration.ofSeconds(2);
@@ -59,7 +59,7 @@ final class DeltaReader implements SourceReader {
         return readers;
     }
 
-    /** A run must not end, nor join its files, on the offsets of a table that has been replaced. */
+    /** Makes a run wait for the first check, so that it neither ends nor joins on the offsets of a replaced table. */
     @Override
     public Lifecycle lifecycle() {
         return new Lifecycle(
@@ -143,7 +143,7 @@ final class DeltaReader implements SourceReader {
         return status.tables().values().stream().allMatch(Status.FeedStatus::ready);
     }
 
-    /** Returns whether a table has more to give. */
+    /** Commits a batch of each keyed table, and returns whether any has more. */
     private boolean feedTables(List<TableSplit> tableSplits, Context context) {
         boolean isBehind = false;
         for (TableSplit tableSplit : tableSplits) {
@@ -154,7 +154,7 @@ final class DeltaReader implements SourceReader {
         return isBehind;
     }
 
-    /** Returns whether any had something that the engine took. */
+    /** Commits one batch, trying the source that is furthest behind first. Returns whether any was committed. */
     private boolean feedASource(List<TableSplit> tableSplits, Context context) {
         List<TableSplit> untried = new ArrayList<>(tableSplits);
         untried.removeIf(tableSplit -> tableSplit.feed() instanceof Table);
@@ -163,7 +163,7 @@ final class DeltaReader implements SourceReader {
             TableSplit tableSplit = requireNonNull(alignment.next());
             untried.remove(tableSplit);
             if (commit(tableSplit, context)) {
-                // At a rate that the timer keeps up with, the coordinator alone ticks.
+                // Only a reader with a backlog triggers ticks. Otherwise the coordinator's timer is enough.
                 if (inputsSinceTick >= TableSplit.BATCH_ROWS && tableSplit.isBehind()) {
                     inputsSinceTick = 0;
                     tick(context.engine());

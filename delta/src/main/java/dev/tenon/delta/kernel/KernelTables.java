@@ -25,9 +25,12 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
 
-/** Delta tables by way of Delta Kernel. */
+/** Implements {@link DeltaTables} with Delta Kernel. */
 public final class KernelTables implements DeltaTables {
-    /** They log each snapshot and file, and warn of what is thrown anyway. Held here, as a logger is kept only weakly. */
+    /**
+     * These libraries log each snapshot and file, and warn of errors that they also throw, so they are silenced. The
+     * loggers are held here, since they would otherwise be collected and lose their level.
+     */
     private static final List<Logger> LIBRARIES = Stream.of("io.delta", "org.apache.parquet", "org.apache.hadoop")
             .map(Logger::getLogger)
             .toList();
@@ -113,7 +116,7 @@ public final class KernelTables implements DeltaTables {
                         .records(table.files(snapshot))
                         .map(TypedRecord::text));
         try {
-            // What the consumer throws is no trouble of the table's.
+            // The consumer runs outside attempt(), so that its exceptions are not blamed on the table.
             while (table.attempt("read", each::hasNext)) {
                 rows.accept(table.attempt("read", each::next));
             }

@@ -21,7 +21,7 @@ final class KeyIndex {
     private final TableDirectory table;
     private final KeyedRows decoder;
 
-    /** Sorted, by each file's identity. */
+    /** The sorted key hashes of each file, by the file's identity. */
     private final Map<String, int[]> hashes = new HashMap<>();
 
     private final ZoneId zone;
@@ -32,7 +32,7 @@ final class KeyIndex {
         this.decoder = decoder;
     }
 
-    /** Those of the files that may have one of the keys. It forgets all files but these. */
+    /** Returns those of the files that may have one of the keys, and drops the cached hashes of all files not given. */
     List<DataFile> filesWith(long[] keys, List<DataFile> files, Snapshot schema) throws IOException {
         hashes.keySet().retainAll(files.stream().map(DataFile::identity).collect(Collectors.toSet()));
         DataFileReader rows = DataFileReader.of(table, schema, decoder.keyColumns(), zone);
@@ -51,7 +51,7 @@ final class KeyIndex {
         return found;
     }
 
-    /** For a schema under which the same files have other keys. */
+    /** Drops the cached hashes, since a new schema can give the same files other keys. */
     void clear() {
         hashes.clear();
     }

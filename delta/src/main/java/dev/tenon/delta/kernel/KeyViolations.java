@@ -31,7 +31,7 @@ final class KeyViolations {
         this.files = table.files(version);
     }
 
-    /** Each with its cause and its fix. */
+    /** Returns a message for each kind of violation, with its cause and its fix. */
     static List<String> of(Table keyed, TableDirectory table, Snapshot version) throws IOException {
         return new KeyViolations(keyed, table, version).find();
     }
@@ -72,7 +72,7 @@ final class KeyViolations {
         return flaws;
     }
 
-    /** Sorts eight bytes for each row, where a set would take fifty. */
+    /** Finds repeated digests of key and time. Sorting takes eight bytes a row, where a set would take fifty. */
     private Set<Long> repeatedVersions() throws IOException {
         LongStream.Builder all = LongStream.builder();
         rows.each(files, record -> {

@@ -23,7 +23,7 @@ final class KeyedRows {
      * @param time that of the table's {@code time} column; zero for all rows of a table that names none
      */
     record Keyed(@Nullable Object[] values, long key, long time) {
-        /** Two rows that agree in this are not versions of one row, but break the key. */
+        /** Returns a digest of the key and the time. Two different rows that share it violate the key. */
         long version() {
             return Digests.combine(key, time);
         }
@@ -55,7 +55,7 @@ final class KeyedRows {
         return new Keyed(values, Key.ofColumns(table.key(), values).digest(), time.orElse(0));
     }
 
-    /** Null if it cannot be read. */
+    /** Decodes a row, or returns null if it cannot be read. */
     @Nullable
     Keyed tryToRead(TypedRecord record) {
         try {
@@ -82,7 +82,7 @@ final class KeyedRows {
                 : OptionalLong.of(Key.ofColumns(table.key(), values).digest());
     }
 
-    /** No lookup could find such a row, so the table loses nothing without it. */
+    /** Whether a row's key has a NULL. No lookup could find such a row, so the table loses nothing without it. */
     boolean hasNullKey(TypedRecord record) {
         try {
             return keyOf(record).isEmpty();
@@ -91,7 +91,7 @@ final class KeyedRows {
         }
     }
 
-    /** The same for two rows, or values, that hold the same. */
+    /** Returns a digest that is equal for rows or values with equal contents. */
     static long digest(@Nullable Object value) {
         if (value instanceof TypedRecord record) {
             return Digests.combine(digest(record.names()), digest(record.values()));

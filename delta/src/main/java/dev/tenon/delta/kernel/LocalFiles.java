@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Kernel's way to the disk. Hadoop's local file system cannot commit atomically between processes, and does not sync. */
+/** Kernel's file I/O for local disks. Hadoop's cannot commit atomically between processes, and does not sync. */
 final class LocalFiles implements FileIO {
     private static final String SCHEME = "file:";
 
@@ -69,7 +69,7 @@ final class LocalFiles implements FileIO {
                     files.add(getFileStatus(nameOf(folder.resolve(name))));
                 }
             } catch (FileNotFoundException cleanedUp) {
-                // It was there a moment ago.
+                // The file was deleted after the folder was listed.
             }
         }
         return Utils.toCloseableIterator(files.iterator());

@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns results into the values of a table's columns, as Kernel takes them. Thread-safe. */
 final class ResultRows {
-    /** A folder's name holds 255 bytes, and a character that is escaped takes three. */
+    /** The longest name of a partition's folder. An escaped character takes three of these bytes. */
     private static final int MAX_FOLDER_BYTES = 255;
 
     /** A result that the table cannot hold. */
@@ -59,7 +59,11 @@ final class ResultRows {
         partitions = snapshot.getPartitionColumnNames();
     }
 
-    /** @param jsonColumns those whose values are kept as JSON text */
+    /**
+     * Converts a result, or throws {@link Misfit}.
+     *
+     * @param jsonColumns the columns whose values are stored as JSON text
+     */
     @Nullable
     Object[] of(OutputRow row, Set<String> jsonColumns, RoundingMode rounding) {
         @Nullable Object[] values = new Object[fields.size()];
@@ -88,7 +92,7 @@ final class ResultRows {
         return values;
     }
 
-    /** Delta takes the empty string for NULL there. */
+    /** Checks that a partition value fits a folder's name. An empty string becomes NULL, as Delta reads it. */
     private static @Nullable String partitionValue(String column, String text) {
         String folder = column + "=" + text;
         long escaped = folder.chars()
@@ -122,7 +126,7 @@ final class ResultRows {
         return value;
     }
 
-    /** Null if the value is too large for the column. */
+    /** Narrows a value to the column's type, or returns null if it is out of range. */
     private static @Nullable Object narrowed(DataType type, @Nullable Object value, RoundingMode rounding) {
         if (type instanceof DecimalType decimal && value instanceof BigDecimal exact) {
             BigDecimal number = exact.setScale(decimal.getScale(), rounding);

@@ -27,9 +27,9 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** The table that a pipeline's results need. */
+/** Creates the table that a pipeline's results need, or checks that an existing one fits them. */
 final class ResultSchema {
-    /** What Spark gives a decimal whose digits it does not know. */
+    /** The type that Spark gives a decimal of unknown precision. */
     private static final DecimalType DECIMAL = new DecimalType(38, 18);
 
     private static final Pattern UNSEEN = Pattern.compile("[._].*|lost\\+found");
@@ -44,7 +44,7 @@ final class ResultSchema {
         this.partitionBy = target.to().partitionBy();
     }
 
-    /** The table, which is made if need be. */
+    /** Returns the table's newest snapshot, creating the table if needed. */
     Snapshot open() throws IOException {
         List<String> problems = problems();
         if (problems.isEmpty() && !table.exists()) {
@@ -53,7 +53,7 @@ final class ResultSchema {
                 schema = schema.add(column.name(), typeOf(column.type()));
             }
             new TableWriter(table).create(schema, partitionBy);
-            // Another replica may have been first.
+            // Another replica may have created the table first, so it is checked again.
             problems = problems();
         }
         if (!problems.isEmpty()) {

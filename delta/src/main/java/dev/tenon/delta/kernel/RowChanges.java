@@ -48,7 +48,7 @@ final class RowChanges {
         }
     }
 
-    /** Of a key that loses a row, the greatest time among its rows that are removed, added, and left as they were. */
+    /** For a key that loses a row, the greatest time among its removed, added and kept rows. */
     private static final class Touched {
         long removed = NONE;
         long added = NONE;
@@ -60,12 +60,12 @@ final class RowChanges {
             return Math.max(added, kept);
         }
 
-        /** Its newest row goes, and no row of that time or later is left. */
+        /** Whether the key's newest row is removed, and no row of that time or later is left. */
         boolean goesBack() {
             return newest() < removed;
         }
 
-        /** Whether the newest of the rows that are left may not be the one that the engine has. */
+        /** Whether the newest remaining row must be sent again, since it may not be the one that the engine has. */
         boolean isRestated() {
             return goesBack() ? newest() != NONE : kept == newest() && (kept == removed || kept == added);
         }
@@ -77,7 +77,7 @@ final class RowChanges {
     private final long timeMicros;
     private final boolean acceptsFlaws;
 
-    /** By the digest of their values; null for one that cannot be read. */
+    /** The rows of the removed files by the digest of their values, with null for a row that cannot be read. */
     private final Map<Long, @Nullable OldRow> oldRows = new HashMap<>();
 
     private final Map<Long, Touched> touched = new HashMap<>();
@@ -85,8 +85,10 @@ final class RowChanges {
     private final Set<Long> restated = new HashSet<>();
 
     /**
-     * @param removedVersions those that earlier commits have removed, which the engine may still have; it is kept up to date
-     * @param acceptsFlaws see {@link DeltaTables.Mode}
+     * Prepares to read one version.
+     *
+     * @param removedVersions row versions that earlier commits removed and the engine may still have; this updates it
+     * @param acceptsFlaws whether unreadable rows and duplicate keys are tolerated, as in a rebuild
      */
     RowChanges(
             KeyedRows decoder, TableOffset version, long timeMicros, Set<Long> removedVersions, boolean acceptsFlaws) {
@@ -99,7 +101,7 @@ final class RowChanges {
     }
 
     /**
-     * The added rows come first, then the deletes, and then the rows that hold again.
+     * Returns the commit's inputs: first the added rows, then the deletes, and then the rows that are current again.
      *
      * @param before reads the files that the commit removes
      */
@@ -159,7 +161,7 @@ final class RowChanges {
         }
     }
 
-    /** Where a table has a time, other files matter only to a key that seems to go back. */
+    /** Searches untouched files for the keys that lose a row. With a time column, only keys that go back need that. */
     private List<DataFile> lookElsewhere(DataFileReader rows, OtherFiles others) throws IOException {
         long[] keys = touched.entrySet().stream()
                 .filter(key -> table.time().isEmpty() || key.getValue().goesBack())
@@ -209,7 +211,7 @@ final class RowChanges {
             return null;
         }
         key.isDeleted = true;
-        // An update that lowers a row's time leaves no moment without the row.
+        // If an update lowers a row's time, the delete takes the old time, so that the key is never without a row.
         long time = table.time().isEmpty()
                 ? timeMicros
                 : key.added == NONE ? Math.max(key.removed, timeMicros) : key.removed;
@@ -220,7 +222,11 @@ final class RowChanges {
                         requireNonNull(decoder.tryToRead(record)).values(), OptionalLong.of(time), positionOf(origin)));
     }
 
-    /** @param isKept false for a row that the commit has added */
+    /**
+     * Returns an upsert if this row becomes its key's current one, and otherwise null.
+     *
+     * @param isKept false for a row that the commit has added
+     */
     private @Nullable Input restated(Origin origin, TypedRecord record, boolean isKept) {
         KeyedRows.Keyed row = decoder.tryToRead(record);
         Touched key = row == null ? null : touched.get(row.key());

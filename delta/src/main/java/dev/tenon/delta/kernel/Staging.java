@@ -24,8 +24,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Results that wait for a commit: a file for each batch of an outbox, in a folder of the table that its readers pass over.
- * A file's first line has the format's version and the names of the JSON columns; the results follow as a batch of the outbox. Earlier formats have a line of JSON for each result.
+ * Holds results that wait for a Delta commit: one file for each output batch, in a folder of the table that its readers
+ * ignore. A file's first line has the format's version and the names of the JSON columns, and the encoded output batch
+ * follows. Earlier formats have a line of JSON for each result.
  */
 final class Staging {
     static final String FOLDER = "_tenon";
@@ -52,7 +53,7 @@ final class Staging {
         this.pipeline = pipeline;
     }
 
-    /** That of each pipeline that has written to a table. */
+    /** Returns the staging area of each pipeline that has written to a table. */
     static List<Staging> all(TableDirectory table) throws IOException {
         return LocalFiles.names(table.path().resolve(FOLDER)).stream()
                 .map(name -> new Staging(table, name))
@@ -68,7 +69,7 @@ final class Staging {
         return "tenon/" + pipeline + "/" + HexFormat.of().toHexDigits(outbox);
     }
 
-    /** A batch that is staged again replaces itself. */
+    /** Stages a batch. Staging it again replaces its file. */
     void put(long outbox, long sequence, Set<String> jsonColumns, List<Output> results) throws IOException {
         try (AtomicFiles.Draft draft =
                 AtomicFiles.draft(folder.resolve(HexFormat.of().toHexDigits(outbox) + "-" + sequence + ".staged"))) {
@@ -78,7 +79,7 @@ final class Staging {
         }
     }
 
-    /** In the order of their sequence numbers. Drafts that a killed process left are deleted on the way. */
+    /** Lists the staged batches by sequence number, and deletes old drafts that a killed process has left. */
     List<Batch> batches() throws IOException {
         List<Batch> batches = new ArrayList<>();
         for (String name : LocalFiles.names(folder)) {
@@ -99,7 +100,7 @@ final class Staging {
                     Files.delete(file);
                 }
             } catch (NoSuchFileException committedOrRenamed) {
-                // By another thread or replica.
+                // Another thread or replica has just committed or renamed the file.
             }
         }
         batches.sort(Comparator.comparingLong(Batch::sequence));

@@ -22,8 +22,9 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * Takes a batch by staging it, so that no tick or reader waits for a commit. Batches come in any order and from any replica;
- * only a tick knows up to where there is no gap, so it is a tick that lets them be committed.
+ * The Delta sink. It accepts a batch by staging it, so that no tick or reader waits for a Delta commit. Batches come in
+ * any order and from any replica, and only a tick knows up to which number none is missing. So batches are committed
+ * only once a tick has reported them as settled.
  */
 final class StagingSink implements SinkWriter {
     private final TableDirectory table;
@@ -120,7 +121,7 @@ final class StagingSink implements SinkWriter {
         }
     }
 
-    /** Goes by the age of the oldest batch, which every replica sees alike, and which outlasts a restart. */
+    /** Commits once the oldest settled batch is old enough. All replicas see the same age, even after a restart. */
     private synchronized long commitIfDue() throws IOException {
         if (isClosed) {
             return 0;
@@ -139,7 +140,7 @@ final class StagingSink implements SinkWriter {
         return System.currentTimeMillis() >= dueMillis ? new Committer(table, staging, inputId).commit(isSettled) : 0;
     }
 
-    /** A copy, taken before the batches are listed: a later tick vouches for batches that the list may lack. */
+    /** Copies the settled numbers. Call it before listing batches, or a later tick could settle one the list lacks. */
     private Predicate<Staging.Batch> settledNow() {
         Map<Long, Long> sequences = Map.copyOf(settled);
         return outputBatch -> outputBatch.sequence() <= sequences.getOrDefault(outputBatch.outbox(), -1L);

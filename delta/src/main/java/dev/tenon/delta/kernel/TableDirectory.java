@@ -56,7 +56,7 @@ final class TableDirectory {
         return kernel;
     }
 
-    /** Runs a task, and puts any trouble into words. Kernel and Parquet report a damaged file by many exceptions. */
+    /** Runs a task, and turns any failure into a {@link DeltaError}. Kernel and Parquet throw many kinds for damage. */
     <T> T attempt(String verb, Task<T> task) {
         try {
             return task.run();
@@ -113,7 +113,7 @@ final class TableDirectory {
         }
     }
 
-    /** Empty if the log no longer reaches back to a checkpoint before it. */
+    /** Returns a version's snapshot, or empty if the log no longer reaches back to a checkpoint before it. */
     Optional<Snapshot> at(long version) {
         try {
             return Optional.of(TableManager.loadSnapshot(LocalFiles.nameOf(path))
@@ -127,7 +127,7 @@ final class TableDirectory {
         }
     }
 
-    /** Empty if it has been cleaned out of the log. */
+    /** Returns a version's changes, or empty if its commit has been cleaned out of the log. */
     Optional<VersionChanges> commit(long version) throws IOException {
         try {
             return Optional.of(VersionChanges.read(this, commitFile(version)));
@@ -136,7 +136,7 @@ final class TableDirectory {
         }
     }
 
-    /** In the order of their paths, which is the same however the log was read. */
+    /** Returns a snapshot's files ordered by path, so that the order does not depend on how the log was read. */
     List<DataFile> files(Snapshot snapshot) {
         return inOrder(Utils.intoRows(snapshot.getScanBuilder().build().getScanFiles(kernel))
                 .map(DataFile::new)

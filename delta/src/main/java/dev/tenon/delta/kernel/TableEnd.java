@@ -12,9 +12,9 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Where a table ends. While nothing is committed, a look costs two probes for a file. */
+/** Tracks a table's newest version. While nothing is committed, a check costs only two file probes. */
 final class TableEnd implements Backlog {
-    /** The probes can miss a change that is made while the table is loaded. */
+    /** The snapshot is reloaded this often anyway, since the probes can miss a change made while it was loading. */
     private static final long RELOAD_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private final TableDirectory table;
@@ -38,7 +38,7 @@ final class TableEnd implements Backlog {
         return known;
     }
 
-    /** It changes when the table is replaced. */
+    /** Returns the time of a version's commit file, which changes when the table is replaced. */
     private Optional<FileTime> timeOf(Snapshot version) {
         try {
             return Optional.of(Files.getLastModifiedTime(table.commitFile(version.getVersion())));
@@ -47,7 +47,10 @@ final class TableEnd implements Backlog {
         }
     }
 
-    /** For lookups that have missed. A table that ends before its offset is about to be loaded again. */
+    /**
+     * Returns the offsets that release missed lookups. It is empty if the table ends before its stored offset, since it
+     * is then about to be loaded again.
+     */
     Optional<Map<String, Long>> endsForMark(Status.FeedStatus stored) {
         return endOffsets()
                 .filter(ends -> ends.entrySet().stream()

@@ -16,7 +16,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Work on a table as a whole, beside its readers and writers. */
+/** Compacts or clears a table, or commits all that is staged in it, alongside its other readers and writers. */
 final class TableMaintenance {
     private TableMaintenance() {}
 
@@ -54,7 +54,7 @@ final class TableMaintenance {
                 later -> identities(table.files(later)).containsAll(identities(files)));
     }
 
-    /** Small files of one partition that together fit the target, oldest first, which keeps rows near their time order. */
+    /** Groups each partition's small files into bins of the target size, oldest first to keep rows near time order. */
     private static List<List<DataFile>> bins(List<DataFile> files, long targetBytes) {
         Map<Map<String, String>, List<DataFile>> partitions = files.stream()
                 .filter(file -> file.action().getSize() < targetBytes / 2)

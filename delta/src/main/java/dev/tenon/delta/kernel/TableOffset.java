@@ -36,7 +36,7 @@ record TableOffset(long version, boolean inSnapshot, long row) {
         return new TableOffset(offset / PER_VERSION, offset % PER_VERSION >= MAX_ROWS, offset % MAX_ROWS);
     }
 
-    /** It is named after the table's id, so that a table that was made anew is not taken for the old one. */
+    /** Names the split after the table's id, so that a recreated table is not taken for the old one. */
     static Split splitOf(Snapshot snapshot) {
         return new Split(
                 SPLIT_PREFIX

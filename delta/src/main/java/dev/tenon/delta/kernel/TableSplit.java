@@ -25,7 +25,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one feed on from where its state stands, a batch at a time. It lasts for one epoch of the lease. */
+/** Reads one feed from its stored position, a batch at a time. It lasts for one lease epoch. */
 final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
     static final int BATCH_ROWS = 4096;
 
@@ -115,7 +115,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
             mend(gap);
         }
         if (batch.isEmpty()) {
-            // Committed before any row, so that every shard knows which snapshot the rows belong to.
+            // The position is committed before any row, so that every shard knows which snapshot the rows belong to.
             addProgress();
         }
     }
@@ -140,14 +140,14 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
         }
     }
 
-    /** What is to be committed next: the same until {@link #committed}, and nothing while the table is quiet. */
+    /** Returns the next batch, which stays the same until {@link #committed}. It is empty while the table is idle. */
     List<Input> batch() {
         if (batch.isEmpty() && failure == null) {
             TableOffset before = position;
             try {
                 table.attempt("read", this::fill);
             } catch (DeltaError error) {
-                // The versions before the trouble still count.
+                // The inputs read before the failure are still committed.
                 failure = explained(error);
             }
             if (!batch.isEmpty() || !position.equals(before)) {
@@ -164,7 +164,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
         batch.clear();
     }
 
-    /** A file may go while it is read, when the table is vacuumed or replaced. */
+    /** Returns the gap behind a read error, if any. A vacuum or a replacement can remove a file while it is read. */
     private DeltaError explained(DeltaError error) {
         try {
             Snapshot latest = tail.latest();
@@ -201,7 +201,7 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
         long committed = table.attempt("read", () -> table.commit(start.version()))
                 .map(VersionChanges::timeMicros)
                 .orElse(Times.BEGINNING);
-        // The rows that the table had hold for as long as they were known to.
+        // The table's old rows stay valid up to the time that it had been read to.
         long from = Math.max(committed, Math.min(readUpTo, Clock.SYSTEM.nowMicros()));
         batch.add(new Input.Change(keyed, READER, new TableChange.LoadBegins(++loadId, Times.known(from), false)));
         split = TableOffset.splitOf(latest).inLoad(loadId);
@@ -227,7 +227,8 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
             if (versionInputs.inputs().hasNext()) {
                 VersionInputs.Numbered next = versionInputs.inputs().next();
                 if (next.row() < position.row()) {
-                    // Committed before a restart. An empty batch would look like the table's end.
+                    // This row was committed before a restart. It is not counted, since an empty batch would look like
+                    // the end.
                     continue;
                 }
                 bytes += next.bytes();
@@ -267,7 +268,11 @@ final class TableSplit implements WatermarkAlignment.Aligned, AutoCloseable {
         return Times.BEGINNING;
     }
 
-    /** @param micros when the log was looked at */
+    /**
+     * Ends a running load, and adds a heartbeat if one is due.
+     *
+     * @param micros when the log was checked
+     */
     private void caughtUp(Table keyed, long micros) {
         if (!isLoaded) {
             isLoaded = true;

@@ -75,7 +75,7 @@ final class TableWriter {
         return nulls;
     }
 
-    /** Does nothing if another process makes the table first. */
+    /** Creates the table, unless another process does so first. */
     void create(StructType schema, List<String> partitionBy) {
         try {
             var builder = TableManager.buildCreateTableTransaction(LocalFiles.nameOf(table.path()), schema, WRITER);
@@ -139,7 +139,9 @@ final class TableWriter {
         }
     }
 
-    /** So that the table can be moved. Kernel leaves the path absolute where the table's needs escapes. */
+    /**
+     * Makes a file's path relative, so that the table can be moved. Kernel does not if the table's path needs escapes.
+     */
     private Row relative(Row add) {
         URI file = table.uri().relativize(URI.create(new AddFile(add).getPath()));
         return new DelegateRow(add, Map.of(add.getSchema().indexOf("path"), file.toString()));
@@ -180,7 +182,9 @@ final class TableWriter {
         }
     }
 
-    /** Spares files that the table has: a commit that was reported as failed may have been made. */
+    /**
+     * Deletes the written files except those that the table has, since a commit that failed may still have been made.
+     */
     void discard() throws IOException {
         Set<Path> unused = new HashSet<>();
         added.forEach(add -> unused.add(DataFile.of(add, table).path()));
@@ -198,12 +202,12 @@ final class TableWriter {
                     hook.threadSafeInvoke(table.kernel());
                 }
             } catch (CheckpointAlreadyExistsException byAnotherWriter) {
-                // One is enough.
+                // Another writer has already written this checkpoint.
             }
         }
     }
 
-    /** Kernel's own retries would not check the actions that are added here. */
+    /** Begins a transaction without Kernel's retries, which would not check the added actions for conflicts. */
     private Transaction begin(Snapshot snapshot, Operation operation) {
         return snapshot.buildUpdateTableTransaction(WRITER, operation)
                 .withMaxRetries(0)

@@ -95,7 +95,7 @@ final class TimeOrder {
         return files;
     }
 
-    /** No row from this one on is earlier. */
+    /** Returns a lower bound on the times of this row and all later ones. */
     long earliestFrom(long row) {
         Map.Entry<Long, Long> block = earliestFrom.floorEntry(row);
         return block == null ? Times.END : block.getValue();

@@ -54,7 +54,7 @@ final class Transactions {
         return new DeltaTables.Written(lastBatches, committed, inputs);
     }
 
-    /** Kernel's public interface gives a transaction only to one who knows its id. */
+    /** Reads all {@code txn} actions from the log, since Kernel's API can only look one up by its id. */
     private static Map<String, Long> versions(TableDirectory table, Snapshot snapshot) throws IOException {
         Map<String, Long> versions = new HashMap<>();
         try (ActionsIterator newestFirst = new ActionsIterator(

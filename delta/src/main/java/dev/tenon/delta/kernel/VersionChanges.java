@@ -38,7 +38,7 @@ record VersionChanges(
         return new VersionChanges(timeMicros, operation, otherAdded, otherRemoved, changesSchema);
     }
 
-    /** As in Spark, its time is that of its file, unless the table keeps times in its commits. */
+    /** Reads a commit. As in Spark, its time is its file's, unless the table has in-commit timestamps. */
     static VersionChanges read(TableDirectory table, Path file) throws IOException {
         long millis = Files.getLastModifiedTime(file).toMillis();
         String operation = "";

@@ -3,13 +3,17 @@ package dev.tenon.delta.kernel;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.delta.DeltaError;
 
-/** A table cannot be followed on from where it was read. That stops a source; a keyed table is loaded again. */
+/** Thrown when a table cannot be read on from its stored position. A source stops; a keyed table is reloaded. */
 final class VersionGap extends DeltaError {
     private static final long serialVersionUID = 1;
 
     private final String words;
 
-    /** @param words the cause, which names the table's folder */
+    /**
+     * Creates the error for a feed.
+     *
+     * @param words the cause, which names the table's folder
+     */
     VersionGap(Feed feed, String words, String fix) {
         super("%s: %s\n  %s".formatted(feed.name(), words, fix));
         this.words = words;

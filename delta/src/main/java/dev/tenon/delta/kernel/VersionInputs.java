@@ -9,12 +9,16 @@ import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The inputs of one version, in an order that is the same at every reading.
+ * The inputs of one version, in the same order each time that it is read.
  *
- * @param earliestFrom for a row's number, a time that no row from it on is before
+ * @param earliestFrom gives, for a row's number, a lower bound on the times of that row and all later ones
  */
 record VersionInputs(CloseableIterator<Numbered> inputs, LongUnaryOperator earliestFrom) {
-    /** @param input null for a row that changes nothing */
+    /**
+     * A row's input, with its number in the version.
+     *
+     * @param input null for a row that changes nothing
+     */
     record Numbered(long row, long bytes, @Nullable Input input) {}
 
     /** Makes an input of a row. */

@@ -24,12 +24,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Opens a table's versions for one feed, and says why where it cannot. */
+/** Opens a table's versions for one feed, and explains why if one cannot be read. */
 final class Versions {
     private static final String AFRESH =
             "stop the replicas and run tenon reset PIPELINE, to begin with the snapshot or a later starting-version";
 
-    /** One that is forgotten only costs a new load, if a row of its key and time is added again. */
+    /** Bounds the remembered removals. Forgetting one only costs a reload if its key and time are added again. */
     private static final int MOST_REMOVED_VERSIONS = 100_000;
 
     private final TableDirectory table;
@@ -41,15 +41,19 @@ final class Versions {
     private final VersionInputs.@Nullable Reading streamRows;
     private final @Nullable TableVersions keyed;
 
-    /** That by which the version last opened is read. */
+    /** The snapshot whose schema was used for the version opened last. */
     private @Nullable Snapshot schema;
 
     private long lastCommitMicros = Times.BEGINNING;
 
-    /** What reading a keyed table takes. */
+    /** What is needed only to read a keyed table. */
     private record TableVersions(KeyedRows decoder, KeyIndex index, boolean acceptsFlaws) {}
 
-    /** @param acceptsFlaws see {@link DeltaTables.Mode} */
+    /**
+     * Creates the reader of one feed's versions.
+     *
+     * @param acceptsFlaws whether unreadable rows and duplicate keys are tolerated, as in a rebuild
+     */
     Versions(TableDirectory table, Feed feed, DeltaFrom from, boolean isInWatermark, boolean acceptsFlaws) {
         this.table = table;
         this.feed = feed;
@@ -94,7 +98,7 @@ final class Versions {
         }
         TableOffset start =
                 feed instanceof Table ? new TableOffset(Math.min(version, end), true, 0) : TableOffset.before(version);
-        // Found now, since the start stands once it is committed.
+        // The start is checked now, since it cannot be changed once it is committed.
         checkCanGoOn(TableOffset.splitOf(latest), start, Optional.empty(), latest);
         return start;
     }
@@ -112,7 +116,7 @@ final class Versions {
         return version + 1;
     }
 
-    /** Has later commits dated no earlier than this, whatever their writers' clocks said. */
+    /** Makes the times of later commits at least this, whatever their writers' clocks said. */
     void notBefore(long micros) {
         lastCommitMicros = Math.max(lastCommitMicros, micros);
     }
@@ -139,7 +143,7 @@ final class Versions {
         }
     }
 
-    /** The same, and unless it still has the version of that position. Returns true. */
+    /** Like {@link #checkIsSame}, but also requires the position's version to be readable. It always returns true. */
     boolean checkCanGoOn(Split split, TableOffset position, Optional<Checksum> lastCommit, Snapshot latest)
             throws IOException {
         checkIsSame(split, position, lastCommit, latest);
@@ -150,7 +154,7 @@ final class Versions {
         return true;
     }
 
-    /** The whole of the version that a position is in. */
+    /** Opens the version that a position is in, from its first row. */
     VersionInputs open(Split split, TableOffset position, Snapshot latest) throws IOException {
         VersionChanges commit = contents(position, latest);
         Snapshot before = schema;
@@ -254,7 +258,7 @@ final class Versions {
         return own;
     }
 
-    /** A snapshot is given as one commit that adds all its files. */
+    /** Returns the changes at a position. A snapshot is presented as one commit that adds all its files. */
     private VersionChanges contents(TableOffset position, Snapshot latest) throws IOException {
         long version = position.version();
         VersionChanges commit =
