@@ -13,7 +13,9 @@ import dev.tenon.formats.debezium.EnvelopeDecoder;
 public final class Decoders {
     private Decoders() {}
 
-    /** Rows, bare or in envelopes, for a source; change events or plain rows for a table. */
+    /**
+     * Returns a decoder of rows, bare or in envelopes, for a source, and of change events or plain rows for a table.
+     */
     public static FeedDecoder of(Feed feed) {
         if (feed instanceof Table table) {
             return new ChangeDecoder(table);

@@ -25,13 +25,16 @@ import org.apache.avro.io.DecoderFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes Avro's binary encoding of one schema to the values of a {@link TypedRecord}: a union as its value, and a
- * logical type, Avro's or Debezium's, as the number or time that it stands for. It serves one thread.
+ * Decodes Avro's binary encoding of one schema to the values of a {@link TypedRecord}. A union becomes its value, and a
+ * logical type, Avro's or Debezium's, becomes the number or time that it stands for. Not thread-safe.
  */
 public final class AvroDecoder {
     private static final StreamWriteConstraints DEPTH =
             StreamWriteConstraints.builder().maxNestingDepth(200).build();
-    /** Values of no bytes, such as nulls, could otherwise make a small record fill the memory. */
+    /**
+     * Limits the number of values, since those that take no bytes, such as nulls, could let a small record fill the
+     * heap.
+     */
     private static final int MAX_VALUES_BEYOND_BYTES = 1 << 20;
 
     private static final int MAX_VALUES_PER_BYTE = 4;
@@ -43,7 +46,7 @@ public final class AvroDecoder {
     private final IdentityHashMap<Schema, List<String>> fieldNames = new IdentityHashMap<>();
     private BinaryDecoder in = DecoderFactory.get().binaryDecoder(new byte[0], null);
     private long valuesLeft;
-    /** The row, while it is being decoded to go with its schema. */
+    /** The row that the Connect schema describes, or null if the current record is decoded without its schema. */
     private @Nullable AvroRow described;
 
     public AvroDecoder(Schema schema) {
@@ -157,7 +160,10 @@ public final class AvroDecoder {
         return values;
     }
 
-    /** A database's JSON becomes part of an array, while a field's stays text, for a string column to keep. */
+    /**
+     * Decodes an array item. A database's JSON is parsed here, whereas in a field it stays text so that a string column
+     * can keep it.
+     */
     private @Nullable Object item(Schema type, boolean isDescribed, int depth) throws IOException {
         if (type.isUnion()) {
             return item(
@@ -210,7 +216,10 @@ public final class AvroDecoder {
         return new String(read(in.readLong()), UTF_8);
     }
 
-    /** Avro's own reader would allocate whatever length a broken record claims. */
+    /**
+     * Reads bytes after checking their length. Avro's own reader would allocate whatever length a corrupt record
+     * claims.
+     */
     private byte[] read(long length) throws IOException {
         if (length < 0 || length > in.inputStream().available()) {
             throw new EOFException();

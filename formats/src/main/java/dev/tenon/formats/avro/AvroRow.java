@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param depth how many records lie around it
  */
 record AvroRow(Schema schema, int depth) {
-    /** Null unless the schema is a record's. */
+    /** Finds the row in a schema, or returns null if the schema is not a record's. */
     static @Nullable AvroRow in(Schema root) {
         if (root.getType() != Schema.Type.RECORD) {
             return null;
@@ -34,7 +34,10 @@ record AvroRow(Schema schema, int depth) {
         return others.size() == 1 ? others.get(0) : type;
     }
 
-    /** As Kafka Connect's schema. It names the logical types of single values and of arrays, and none that lie deeper. */
+    /**
+     * Converts the schema to Kafka Connect's form. It names the logical types of single values and of arrays, but none
+     * that are nested deeper.
+     */
     TypedRecord connectSchema() {
         return new TypedRecord()
                 .add(

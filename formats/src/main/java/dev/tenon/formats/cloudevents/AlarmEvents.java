@@ -15,7 +15,10 @@ public final class AlarmEvents {
 
     private AlarmEvents() {}
 
-    /** Not the source of the pipeline's output, so that a Trigger for that output takes no alarm. */
+    /**
+     * Returns the alarms' source. It differs from that of the pipeline's output, so that a Trigger for the output gets
+     * no alarms.
+     */
     public static String source(String pipeline) {
         return "/tenon/" + pipeline + "/alarms";
     }
@@ -37,7 +40,7 @@ public final class AlarmEvents {
                 subject + "-" + alarm.sentAtMicros());
     }
 
-    /** Empty unless the event is one of this pipeline's alarms. */
+    /** Returns the alarm, or empty if the event is not one of this pipeline's alarms. */
     public static Optional<Alarms.Alarm> read(String pipeline, Event event) {
         Matcher id = ID.matcher(event.id());
         return event.type().equals(TYPE) && event.source().equals(source(pipeline)) && id.matches()

@@ -1,6 +1,6 @@
 package dev.tenon.formats.cloudevents;
 
-/** A request that no retry can mend. It is answered with this message, whose reason comes first. */
+/** A request that is invalid, so that a retry cannot help. The reply is this message, which starts with the reason. */
 public final class BadEvent extends RuntimeException {
     private static final long serialVersionUID = 1;
     private static final int LONGEST_QUOTE = 200;
@@ -24,7 +24,7 @@ public final class BadEvent extends RuntimeException {
         return status;
     }
 
-    /** A sender's text, cut short and on one line. */
+    /** Quotes a sender's text for a message, truncated and on one line. */
     public static String quote(String text) {
         String shown = text.length() > LONGEST_QUOTE ? text.substring(0, LONGEST_QUOTE) + "..." : text;
         return '"' + shown.replaceAll("\\p{Cntrl}", "?") + '"';

@@ -22,7 +22,10 @@ public record Event(Map<String, String> attributes, byte[] data, boolean isPerce
     public static final String PING = "dev.knative.sources.ping";
     public static final String MARK = "dev.tenon.mark";
 
-    /** The source of a pipeline's marks. It is not its results', so that a Trigger for those does not get them. */
+    /**
+     * Returns the source of a pipeline's marks. It differs from that of its results, so that a Trigger for the results
+     * gets no marks.
+     */
     public static String sourceOfMarks(String pipeline) {
         return "/tenon/" + pipeline + "/marks";
     }
@@ -35,7 +38,10 @@ public record Event(Map<String, String> attributes, byte[] data, boolean isPerce
         return new Event(attributes, data, true);
     }
 
-    /** An attribute as a column reads it. Only here is it decoded: events are told apart and matched as they were sent. */
+    /**
+     * Returns an attribute as a column reads it. Only here is it percent-decoded, because events are deduplicated and
+     * matched by their attributes as sent.
+     */
     public @Nullable String column(String attribute) {
         String value = attributes.get(attribute);
         return isPercentEncoded && value != null ? HeaderValues.decode(value) : value;
@@ -53,7 +59,7 @@ public record Event(Map<String, String> attributes, byte[] data, boolean isPerce
         return requireNonNull(attributes.get("type"));
     }
 
-    /** With the {@code traceparent} header of its request, unless it has that attribute of its own. */
+    /** Returns this event with its request's {@code traceparent} header, unless it has that attribute already. */
     public Event tracedBy(@Nullable String header) {
         if (header == null || attributes.containsKey(Trace.NAME)) {
             return this;

@@ -9,11 +9,11 @@ import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.Optional;
 
-/** An attribute's value as an HTTP header carries it. */
+/** Converts between CloudEvent attribute values and HTTP header values. */
 public final class HeaderValues {
     private HeaderValues() {}
 
-    /** The text that was sent. The server reads a header as Latin-1, but most senders write UTF-8. */
+    /** Recovers the text that was sent. The server reads a header as Latin-1, but most senders write UTF-8. */
     public static String text(String header) {
         return isAscii(header)
                 ? header
@@ -27,12 +27,12 @@ public final class HeaderValues {
                 : unescape(value.getBytes(UTF_8)).flatMap(HeaderValues::utf8).orElse(value);
     }
 
-    /** Printable ASCII. Spaces inside a value stay, since many readers do not decode. */
+    /** Percent-encodes a value to printable ASCII. Spaces inside it stay, since many receivers do not decode. */
     public static String encode(String value) {
         return encode(value, "%\"");
     }
 
-    /** For a reader that never decodes: a value that is printable ASCII stays as it is. */
+    /** Encodes for a receiver that never decodes, so a value that is printable ASCII stays as it is. */
     public static String printable(String value) {
         return encode(value, "");
     }

@@ -22,12 +22,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads events in the JSON format. Their data is cut out of the body as it stands, so numbers keep their digits. */
 public final class StructuredMode {
-    /** Even a level that is passed over takes memory. */
+    /** The nesting that is allowed in skipped JSON. It is limited because even a skipped level takes memory. */
     private static final int SKIPPED_DEPTH = 10_000;
 
     private static final int MAX_EVENTS = Limit.BATCH_EVENTS.intIn(System.getenv());
 
-    /** Data is only passed over here. Its decoder holds it to the limits, so that it is a rejected row, as in binary mode. */
+    /**
+     * A lenient parser, because an event's data is only skipped here. Its decoder enforces the limits, so that
+     * oversized data becomes a rejected row, as in binary mode.
+     */
     private static final JsonFactory JSON = JsonFactory.builder()
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxNestingDepth(Math.max(SKIPPED_DEPTH, Limit.JSON_DEPTH.intIn(System.getenv()) + 2))
@@ -47,7 +50,9 @@ public final class StructuredMode {
         this.parser = parser;
     }
 
-    /** The one event of a body, or all of a batch; {@link BadEvent} if any is not a CloudEvent. */
+    /**
+     * Reads the one event of a body, or all the events of a batch. Throws {@link BadEvent} if any is not a CloudEvent.
+     */
     public static List<Event> read(byte[] sent, boolean batch) {
         int mark = BYTE_ORDER_MARK.length;
         boolean marked = sent.length >= mark && Arrays.equals(sent, 0, mark, BYTE_ORDER_MARK, 0, mark);

@@ -14,7 +14,7 @@ final class CellSplitter {
     /** Stands for a cell that is not blank, but that nobody reads. */
     static final String UNREAD = "?";
 
-    /** More cells than a spreadsheet has columns are only counted as this many. */
+    /** Cells beyond this number, which is more than a spreadsheet has columns, are dropped. */
     private static final int MAX_CELLS = 100_000;
 
     private final Text record = new Text();

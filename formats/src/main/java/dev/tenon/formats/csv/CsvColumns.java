@@ -59,7 +59,7 @@ public final class CsvColumns {
         return cellOfColumn;
     }
 
-    /** What keeps a line from being the header. Optional columns count only if it names no column at all. */
+    /** Returns the required columns that the line lacks. Optional columns count only if it names no column at all. */
     List<ColumnReader> missingIn(CsvHeader line) {
         Index index = new Index(line.names());
         List<ColumnReader> missing = headings.stream()
@@ -120,7 +120,10 @@ public final class CsvColumns {
                     .collect(Collectors.groupingBy(cell -> FieldNames.essence(names.get(cell))));
         }
 
-        /** Those that are called so exactly, or else but for case, or else that match and are no other column's. */
+        /**
+         * Returns the cells with exactly this name, or else with this name in any case, or else with a loosely matching
+         * name that is not another column's.
+         */
         List<Integer> cellsOf(Heading heading) {
             List<Integer> alike = byEssence.getOrDefault(heading.essence(), List.of());
             if (alike.isEmpty()) {

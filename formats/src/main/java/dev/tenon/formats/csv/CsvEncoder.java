@@ -53,7 +53,7 @@ public final class CsvEncoder implements Encoder {
         writer.flush();
     }
 
-    /** A spreadsheet shows text that starts with an apostrophe, and does not run it. */
+    /** Puts an apostrophe before text that looks like a formula, so that a spreadsheet shows it and does not run it. */
     private static String harmless(String text) {
         return !text.isEmpty() && text.charAt(0) <= '@' && FORMULA.matcher(text).matches() ? "'" + text : text;
     }

@@ -2,7 +2,7 @@ package dev.tenon.formats.csv;
 
 /** What the search for a header needs to know of the file, which the connector has opened. */
 public interface CsvFile {
-    /** In lower case, and before any {@code .gz}. */
+    /** Returns the file's extension in lower case, ignoring any {@code .gz}. */
     String extension();
 
     /** The error for a file that is no CSV. */

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param names without the spaces around them, or empty ones at the end
  */
 public record CsvHeader(long number, int endIndex, String text, char separator, boolean padded, List<String> names) {
-    /** A title, and notes, may come first. */
+    /** How many lines are searched for the header, since a title and notes may come first. */
     private static final int SEARCHED_LINES = 100;
 
     private static final int MAX_LINES = 50;
@@ -33,7 +33,7 @@ public record CsvHeader(long number, int endIndex, String text, char separator, 
     private static final Pattern SEPARATOR_LINE = Pattern.compile("(?i)\"?sep=([^\"\\w])\"?[,;\\t]*");
     private static final Pattern NO_DATA = Pattern.compile("(?i)[\\s,;|\"\\x1a]*+(sep=.*)?");
 
-    /** The first line that names the columns, taken from the lines. Empty if the file has no text. */
+    /** Finds the first line that names the columns, and consumes the lines up to it. Empty if the file has no text. */
     public static Optional<CsvHeader> naming(List<ColumnReader> columns, CsvFile file, TextLines lines) {
         CsvColumns declared = new CsvColumns(columns);
         CsvHeader best = null;
@@ -67,7 +67,7 @@ public record CsvHeader(long number, int endIndex, String text, char separator, 
         return Optional.empty();
     }
 
-    /** With no columns to go by: the first line that is as wide as most lines are. */
+    /** Guesses the header when no columns are declared. It is the first line that is as wide as most lines are. */
     public static Optional<CsvHeader> guess(CsvFile file, TextLines lines) {
         List<CsvHeader> candidates = candidates(file, lines).toList();
         Map<String, Long> shapes =

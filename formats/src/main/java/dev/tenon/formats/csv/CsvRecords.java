@@ -13,7 +13,7 @@ public final class CsvRecords {
     /**
      * One record.
      *
-     * @param problem why it has no cell for each name of the header, if it has not
+     * @param problem why the record does not have one cell for each name of the header, or null if it does
      */
     public record Row(
             long number,
@@ -25,7 +25,10 @@ public final class CsvRecords {
     private final CsvHeader header;
     private final CsvSyntax syntax;
 
-    /** The lines before this one have been searched in vain for a closing quote; searching again could take for ever. */
+    /**
+     * Lines before this one have already been searched in vain for a closing quote. Repeating the search for each of
+     * them would take quadratic time.
+     */
     private long searchedUpTo;
 
     public CsvRecords(TextLines lines, CsvHeader header, IntPredicate wantedCells) {
@@ -34,7 +37,7 @@ public final class CsvRecords {
         this.syntax = new CsvSyntax(header.separator(), header.padded(), wantedCells);
     }
 
-    /** Null at the end. */
+    /** Returns the next record, or null at the end. */
     public @Nullable Row next() {
         for (TextLines.Text line = lines.take(); line != null; line = lines.take()) {
             boolean mayGoOn = line.number() >= searchedUpTo;
@@ -48,7 +51,7 @@ public final class CsvRecords {
             } else if (lines.lastNumber() > lastSeen) {
                 searchedUpTo = lines.lastNumber();
             }
-            // Files that were put end to end repeat their header.
+            // Concatenated files repeat their header.
             if (!record.isBlank() && !record.text().equals(header.text())) {
                 List<String> cells = Objects.requireNonNullElse(record.cells(), List.of());
                 return new Row(

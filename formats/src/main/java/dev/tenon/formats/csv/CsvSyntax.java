@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CsvSyntax {
     /**
-     * A record, from the line of this number on.
+     * A record that starts at the line with this number.
      *
      * @param cells null if its quotes do not pair
      */
@@ -50,7 +50,10 @@ final class CsvSyntax {
         this.splitter = new CellSplitter(separator, wantedCells);
     }
 
-    /** The record that starts with this line, and may go on for {@code maxLines} of those from {@code following} on. */
+    /**
+     * Reads the record that starts with this line. A quoted cell may continue over at most {@code maxLines} further
+     * lines, the first of which is at index {@code following}.
+     */
     SplitRecord read(TextLines.Text first, TextLines lines, int following, int maxLines) {
         String text = first.text();
         int lineCount = 1;
@@ -86,7 +89,7 @@ final class CsvSyntax {
         return ranOut;
     }
 
-    /** A record whose quotes pair, without the spaces around its cells. */
+    /** Removes the spaces around the cells of a record whose quotes pair. */
     private String unpadded(String text) {
         StringBuilder bare = new StringBuilder(text.length());
         for (int start = 0; start <= text.length(); ) {

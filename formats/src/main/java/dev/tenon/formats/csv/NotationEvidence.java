@@ -13,7 +13,10 @@ import java.util.Set;
 
 /** Learns from the values that can be read in only one way how a file writes its numbers and dates. */
 public final class NotationEvidence implements Notation {
-    /** A few stray values settle nothing, and unsettle nothing. */
+    /**
+     * A decimal mark wins if it is more than this many times as common as the other, so that a few stray values do not
+     * change the outcome.
+     */
     private static final int MAJORITY = 10;
 
     /** How many numbers show each decimal mark, and how many have a point or a comma that could be either. */
@@ -37,7 +40,10 @@ public final class NotationEvidence implements Notation {
             return points + commas > 0;
         }
 
-        /** A mark that is unusual with the file's separator needs more than a stray to turn many values into thousands. */
+        /**
+         * Returns the prevailing mark. One that is unusual with the file's separator needs more than a few stray
+         * values, because it would turn many ambiguous fractions into thousands.
+         */
         Optional<DecimalMark> settled() {
             if (points > MAJORITY * commas && (separator != ';' || MAJORITY * points > doubtfulCommas)) {
                 return Optional.of(DecimalMark.POINT);
@@ -72,7 +78,7 @@ public final class NotationEvidence implements Notation {
         }
     }
 
-    /** The column's own numbers come first, since one file may mix a machine's columns with a person's. */
+    /** Prefers the evidence of the column's own numbers, since one file may mix generated columns with typed ones. */
     @Override
     public Optional<DecimalMark> decimalMark(Column column) {
         Marks own = ofColumns.getOrDefault(column.name(), ofFile);
@@ -80,7 +86,8 @@ public final class NotationEvidence implements Notation {
             boolean isMixed = own.points > 0 && own.commas > 0;
             return isMixed ? own.settled() : own.settled().or(ofFile::settled);
         }
-        // A whole number has no fraction, and a file of commas is unlikely to write one with a comma.
+        // An integer has no fraction, and a comma-separated file rarely uses a decimal comma, so these commas group
+        // thousands.
         boolean groupsThousands =
                 column.type() == Type.LONG && separator == ',' && own.doubtfulPoints == 0 && own.doubtfulCommas > 0;
         return groupsThousands ? Optional.of(DecimalMark.POINT) : Optional.empty();

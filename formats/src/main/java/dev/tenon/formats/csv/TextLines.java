@@ -6,12 +6,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A file's lines as text, with a way to look ahead. */
 public final class TextLines {
-    /** A line; of one that is too long, only the beginning. */
+    /** A line of text. If it is too long, only its beginning is kept. */
     public record Text(long number, String text, boolean tooLong) {}
 
     /** Where the lines come from. */
     public interface Source {
-        /** The next line without its end; null if there is no whole one. */
+        /** Returns the next line without its line break, or null if there is no complete one. */
         @Nullable
         Text text();
 
@@ -42,7 +42,7 @@ public final class TextLines {
         return lastNumber;
     }
 
-    /** A line that has not been taken yet; null beyond the end. */
+    /** Looks ahead at a line without consuming it. Returns null beyond the end. */
     @Nullable
     Text peek(int index) {
         while (taken + index >= ahead.size()) {
@@ -64,7 +64,7 @@ public final class TextLines {
         return line;
     }
 
-    /** Takes lines that have been looked at. */
+    /** Consumes lines that have been peeked at. */
     void skip(int count) {
         taken += count;
         if (taken * 2 >= ahead.size()) {

@@ -16,7 +16,10 @@ final class AmbiguousValues {
 
     private final ZoneId zone;
 
-    /** A connector writes all its decimals in one way, so one that cannot be base64 settles it. */
+    /**
+     * Whether decimals are known to be text. A connector writes all of them in one way, so a single value that cannot
+     * be base64 decides it.
+     */
     private volatile boolean hasTextDecimals;
 
     AmbiguousValues(ZoneId zone, boolean hasTextDecimals) {
@@ -28,7 +31,7 @@ final class AmbiguousValues {
         return hasTextDecimals;
     }
 
-    /** For a string that reads as a number. */
+    /** Refuses a numeric string that could also be a base64 decimal. */
     void checkDecimal(String text, ColumnReader column) throws BadRow {
         if (hasTextDecimals) {
             return;
@@ -41,7 +44,10 @@ final class AmbiguousValues {
         hasTextDecimals = true;
     }
 
-    /** For a number in a timestamp column. Debezium's unit goes by the precision of the database's column. */
+    /**
+     * Refuses a number in a timestamp column if its zone or unit is in doubt. Debezium chooses the unit by the
+     * precision of the database's column.
+     */
     void checkTimestamp(long count, ColumnReader column) throws BadRow {
         if (!zone.equals(ZoneOffset.UTC)) {
             throw column.refuse(
@@ -56,7 +62,10 @@ final class AmbiguousValues {
         }
     }
 
-    /** As milliseconds, days and times of day fall near 1970, and microseconds far from it. */
+    /**
+     * Whether the number is plausible as epoch milliseconds. Read that way, days and times of day fall near 1970, and
+     * microseconds far from it.
+     */
     private static boolean isLikelyMillis(long count) {
         long day = Math.floorDiv(count, TimeUnit.DAYS.toMillis(1));
         return count == 0

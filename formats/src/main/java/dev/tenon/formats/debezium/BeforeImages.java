@@ -13,6 +13,8 @@ final class BeforeImages {
     private BeforeImages() {}
 
     /**
+     * Whether the old row's key fields hold real values, and not Debezium's fillers.
+     *
      * @param isOfKey whether the table's key reads a field
      * @param primaryKey the record's key, where that names its fields
      */

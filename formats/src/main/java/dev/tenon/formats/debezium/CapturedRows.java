@@ -15,7 +15,7 @@ import java.util.OptionalLong;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes rows that come straight from a connector: each beside its Kafka Connect schema. */
+/** Decodes rows that come straight from an embedded Debezium connector, each with its Kafka Connect schema. */
 public final class CapturedRows {
     /** Stands for a value that the database left out. A row could hold Debezium's own placeholder as its text, but not this one. */
     public static final String UNAVAILABLE = "unavailable " + UUID.randomUUID();
@@ -47,14 +47,14 @@ public final class CapturedRows {
         }
     }
 
-    /** For a table. */
+    /** Converts a row to an upsert. The feed must be a table. */
     public TableChange.Upsert upsert(Image row, long timeMicros, LogPosition position, TableChange.Snapshot snapshot)
             throws BadRow {
         return requireNonNull(changes)
                 .upsert(values(row), ChangeSource.at(position, OptionalLong.of(timeMicros)), snapshot);
     }
 
-    /** For a table. */
+    /** Converts a row to a delete. The feed must be a table. */
     public TableChange.Delete delete(Image row, long timeMicros, LogPosition position) throws BadRow {
         @Nullable Object[] values = rows.deleted(row.record(), row.schema(), name -> null);
         return requireNonNull(changes).delete(values, ChangeSource.at(position, OptionalLong.of(timeMicros)));

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a table's changes from the rows of its events. Thread-safe. */
 record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
-    /** A row that the table cannot hold, and that takes the place of none that it holds. */
+    /** Thrown for a row that has NULL in its key and replaces no row that the table holds. */
     static final class KeylessRow extends Exception {
         private static final long serialVersionUID = 1;
 
@@ -23,13 +23,13 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
     }
 
     /**
-     * What an event tells of the row before it.
+     * The row that a change replaces or deletes.
      *
      * @param values null if that row had no key, so that the table never held it
      */
     private record OldRow(@Nullable Object @Nullable [] values) {}
 
-    /** For an insert, an update, a snapshot's row or a plain row. */
+    /** Builds the change for an insert, an update, a snapshot row or a plain row. */
     TableChange put(ChangeEvent event, @Nullable RecordKey key) throws BadRow, KeylessRow {
         if (event.after() == null) {
             throw new BadRow("the change has no row; give the new values as an object in \"after\"");
@@ -68,13 +68,16 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         return removal != null && moves ? new TableChange.Move(removal, upsert) : upsert;
     }
 
-    /** A single value that a person chose as a record's key says nothing of any primary key. */
+    /**
+     * Compares the record's key with the table's. A single-value key that no connector made says nothing about a
+     * primary key, so it counts as the same.
+     */
     private RecordKeys.Fit fit(ChangeEvent event, @Nullable RecordKey key, @Nullable Object[] values) throws BadRow {
         RecordKeys.Fit fit = key == null ? RecordKeys.Fit.SAME : keys.observe(key, values, event.attributes());
         return key instanceof RecordKey.Fields || event.source().isOfConnector() ? fit : RecordKeys.Fit.SAME;
     }
 
-    /** Gives {@link TableChange.Nothing} if the table never held the row. */
+    /** Builds the change for a delete, which is {@link TableChange.Nothing} if the table never held the row. */
     TableChange remove(ChangeEvent event, @Nullable RecordKey key) throws BadRow {
         ChangeSource source = event.source().read(event.op());
         OldRow old = oldRow(event, key);
@@ -90,7 +93,7 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
                         .formatted(keys.keyNames()));
     }
 
-    /** For a delete whose row has been read already. */
+    /** Builds the change for a delete whose row has been read already. */
     TableChange remove(ChangeEvent event, @Nullable Object[] values) throws BadRow {
         ChangeSource source = event.source().read(event.op());
         return delete(values, source, timeOf(event, source));
@@ -104,7 +107,7 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         }
     }
 
-    /** Null if the event does not tell. */
+    /** Returns the old row, or null if the event does not identify it. */
     private @Nullable OldRow oldRow(ChangeEvent event, @Nullable RecordKey key) throws BadRow {
         if (event.before() == null) {
             return null;
@@ -134,8 +137,8 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
     }
 
     /**
-     * A change whose time column holds infinity has no time of its own: every later version would be raised to that.
-     * Plain rows are ordered by that column, so theirs stays.
+     * Builds an upsert. If its time column holds infinity, it gets no time of its own, because every later version
+     * would be raised to that time. A plain row keeps its time, because plain rows are ordered by that column.
      */
     TableChange.Upsert upsert(
             @Nullable Object[] values, ChangeSource source, OptionalLong logTime, TableChange.Snapshot snapshot)
@@ -149,7 +152,10 @@ record ChangeBuilder(Table table, Json json, EventRows rows, RecordKeys keys) {
         return new TableChange.Upsert(keyed(values), isUndated ? OptionalLong.empty() : time, source, snapshot);
     }
 
-    /** A deleted row's time column tells when its last version began, so the log's time counts where it is later. */
+    /**
+     * Builds a delete. The row's time column tells only when its last version began, so the log's time is used if it is
+     * later.
+     */
     TableChange.Delete delete(@Nullable Object[] values, ChangeSource source, OptionalLong logTime) throws BadRow {
         @Nullable Object[] dated = values;
         if (hasInfiniteTime(values) && !table.key().contains(table.time().getAsInt())) {

@@ -142,7 +142,10 @@ public final class ChangeDecoder implements FeedDecoder {
                 table.schema().keepsText() ? JsonRecord.of(raw.get().getBytes(UTF_8)) : null);
     }
 
-    /** A file may hold plain rows, or lines that are no JSON at all, such as a comment. */
+    /**
+     * Whether unreadable text may have been a change event. A file may also hold plain rows, or lines that are not
+     * JSON, such as comments.
+     */
     @Override
     public boolean mayBeChange(Origin origin, String text) {
         return !origin.isInFile()
@@ -150,13 +153,19 @@ public final class ChangeDecoder implements FeedDecoder {
                 || (!hasSeenPlainRow && OF_EVENT.matcher(text).find());
     }
 
-    /** For a record that was taken for a plain row, and has no key. */
+    /**
+     * Whether a keyless record that was taken for a plain row has a {@code before} or {@code after} object, and so is
+     * really a broken change event.
+     */
     private boolean hasRowInside(ChangeEvent event) {
         return event.after() != null
                 && OF_ROWS.matcher(new String(event.after().text(), UTF_8)).find();
     }
 
-    /** What a connector says about itself. Its plain heartbeat has its own clock, which must not move a watermark. */
+    /**
+     * Recognises a connector's messages about itself, and returns null for any other record. A plain heartbeat carries
+     * the connector's clock, which must not advance a watermark.
+     */
     private static @Nullable TableChange notice(TopLevelFields body) {
         if (body.has("aggregate_type") && body.has("additional_data")) {
             boolean complete = "Initial Snapshot".equals(body.text("aggregate_type"))
@@ -234,7 +243,7 @@ public final class ChangeDecoder implements FeedDecoder {
             throws BadRow {
         RecentDeletes.Delete before = deletes.of(key);
         if (before != null && before.change() != null && !before.namesRow()) {
-            // The delete has done the work, and another row may have taken the table's key since.
+            // The preceding delete removed the row, and another row may have taken the table's key since.
             return new TableChange.Nothing();
         }
         String millis = event.attributes().apply("timestamp");

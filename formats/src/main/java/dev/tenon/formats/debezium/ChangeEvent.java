@@ -31,10 +31,10 @@ record ChangeEvent(
         @Nullable RawRecord after,
         @Nullable RawRecord schema,
         Function<String, @Nullable String> attributes) {
-    /** For a row that does not say whether it is new. */
+    /** The op of a row that does not say whether it is new. */
     static final String UNKNOWN_OP = "?";
 
-    /** Where Debezium's own CloudEvents have the op. */
+    /** The attribute that holds the op in Debezium's own CloudEvents. */
     static final String OP_ATTRIBUTE = "iodebeziumop";
 
     /** The fields or headers by which a flattened event is known. */
@@ -47,7 +47,11 @@ record ChangeEvent(
 
     private static final Set<String> TRUE = Set.of("true", "t", "1", "yes", "y");
 
-    /** @param readsOp whether the table has a column named op, so that a plain row has that field */
+    /**
+     * Takes a message apart, whichever form of event it holds.
+     *
+     * @param readsOp whether the table has a column named op, so that a plain row has that field
+     */
     static ChangeEvent of(Message message, boolean readsOp, Json json) throws BadRow {
         TopLevelFields body = message.body();
         if (body != null && isEnvelope(body, readsOp)) {
@@ -74,7 +78,7 @@ record ChangeEvent(
         return flat(added, body == null ? null : body.record(), message.schema(), message.attributes());
     }
 
-    /** By their names in lower case. */
+    /** Returns the fields that flattening has added to a row, by their names in lower case. */
     private static Map<String, String> addedTo(TopLevelFields row) {
         Map<String, String> added = new HashMap<>();
         for (String name : row.names()) {
@@ -97,7 +101,10 @@ record ChangeEvent(
                 message.attributes());
     }
 
-    /** A row, with what Debezium's ExtractNewRecordState may have added to it. That of a delete is the old one. */
+    /**
+     * Builds an event from a row and the fields that Debezium's ExtractNewRecordState may have added. For a delete, the
+     * row is the old one.
+     */
     static ChangeEvent flat(
             Function<String, @Nullable String> added,
             @Nullable RawRecord row,
@@ -124,7 +131,7 @@ record ChangeEvent(
         return false;
     }
 
-    /** Kafka Connect writes a header as bare text, or with the JSON converter as JSON. */
+    /** Returns a header's value. Kafka Connect writes it as bare text, or as JSON with the JSON converter. */
     private static @Nullable String header(@Nullable String text, Json json) {
         if (text == null || text.equals("null")) {
             return null;
@@ -140,7 +147,7 @@ record ChangeEvent(
         }
     }
 
-    /** A plain row may have a field named op too. */
+    /** Whether the body is a Debezium envelope. A field named op is not enough, since a plain row may have one too. */
     private static boolean isEnvelope(TopLevelFields body, boolean readsOp) {
         String op = body.text("op");
         if (op == null) {
@@ -154,12 +161,15 @@ record ChangeEvent(
         return hasRow || body.isNull("after") || body.isNull("before") || (hasSource && op.length() == 1);
     }
 
-    /** Whether it is a row, or a tombstone, with no word of a change. */
+    /** Whether this is a row or a tombstone that carries no change metadata. */
     boolean isPlain() {
         return op.equals(UNKNOWN_OP) && !source.isFlattened();
     }
 
-    /** A record with no value is a delete of its own only where its headers place it. */
+    /**
+     * Whether this is a tombstone. A record with no value counts as a delete instead if its headers say so and also say
+     * when or where it was made.
+     */
     boolean isTombstone() {
         boolean isEmpty = before == null && after == null;
         return isEmpty && (isPlain() || (source.isFlattened() && !(op.equals("d") && source.isPlaced())));

@@ -10,13 +10,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * As much of a Kafka Connect schema as tells what values mean.
+ * The part of a Kafka Connect schema that tells what values mean.
  *
  * @param field the name of the field that it describes
  * @param type how the value is written, such as {@code int64} or {@code map}
  * @param size a decimal's scale, or a number of bits
- * @param fields a struct's
- * @param items an array's items, or a map's values
+ * @param fields the fields of a struct
+ * @param items the schema of an array's items, or of a map's values
  */
 record ConnectSchema(
         String field,
@@ -60,7 +60,7 @@ record ConnectSchema(
         return schema;
     }
 
-    /** That of a struct's field, whose name matches as a column's does, or of any value in an array or a map. */
+    /** Returns the schema of a struct's field, matched by name as columns are, or of any value in an array or a map. */
     ConnectSchema member(String wanted) {
         if (items != null) {
             return items;

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads values as Debezium writes them: by the logical types of their schema, where the event has one. */
 final class DebeziumEncoding implements ValueEncoding {
-    /** As {@code decimal.handling.mode} {@code string} and {@code double} write them. */
+    /** NaN and the infinities, as {@code decimal.handling.mode} {@code string} and {@code double} write them. */
     private static final Map<String, Double> NOT_FINITE = Map.of(
             "NAN", Double.NaN,
             "NaN", Double.NaN,
@@ -46,7 +46,11 @@ final class DebeziumEncoding implements ValueEncoding {
     private final List<ConnectSchema> schemas;
     private final @Nullable AmbiguousValues ambiguities;
 
-    /** @param ambiguities null where the values are not a connector's, or their schema explains them */
+    /**
+     * Creates the encoding for rows of one schema.
+     *
+     * @param ambiguities null where the values are not a connector's, or their schema explains them
+     */
     DebeziumEncoding(
             RowDecoder rows,
             ZoneId zone,
@@ -248,7 +252,10 @@ final class DebeziumEncoding implements ValueEncoding {
         return meaning.kind() == Kind.INSTANT ? column.fromValue(Type.TIMESTAMP, micros) : fromLocal(micros, column);
     }
 
-    /** The last second of 9999 stands for "never" in any zone, so a zone does not take a time out of the range. */
+    /**
+     * Converts a local time by the feed's zone. The result is clamped to the valid range, because the last second of
+     * 9999 stands for "never" in any zone.
+     */
     private @Nullable Object fromLocal(long micros, ColumnReader column) throws BadRow {
         if (column.column().type() != Type.TIMESTAMP) {
             return column.fromValue(Type.TIMESTAMP, micros);

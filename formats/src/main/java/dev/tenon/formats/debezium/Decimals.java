@@ -21,7 +21,7 @@ record Decimals(RecordLimits limits) {
         return text.length() % 4 == 0 && BASE64.matcher(text).matches();
     }
 
-    /** From the bytes themselves, or their base64. */
+    /** Reads a decimal from its unscaled bytes, given either raw or in base64. */
     BigDecimal of(Object unscaled, int scale, ColumnReader column) throws BadRow {
         int base64Chars = unscaled instanceof ByteBuffer bytes
                 ? (bytes.remaining() + 2) / 3 * 4
@@ -51,7 +51,7 @@ record Decimals(RecordLimits limits) {
         return copy;
     }
 
-    /** From a struct of {@code scale} and {@code value}; null for any other value. */
+    /** Reads a decimal from a struct of {@code scale} and {@code value}, or returns null for any other value. */
     @Nullable
     BigDecimal ofStruct(Object nested, ColumnReader column) throws BadRow {
         if (!(nested instanceof TypedRecord struct) || struct.names().size() != 2) {

@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a source's row may come in. A source can also declare the envelope's own fields, and then its row is the envelope. */
+/**
+ * The kinds of envelope that a source's row may come in. If the source declares the envelope's own fields, the envelope
+ * itself is the row.
+ */
 @SuppressWarnings("ImmutableEnumChecker") // its lists cannot be changed
 enum Envelope {
     CONNECT(List.of("payload"), List.of("schema")),
@@ -14,7 +17,7 @@ enum Envelope {
             List.of("specversion", "id", "source", "type", "time", "subject", "datacontenttype", "dataschema")),
     DEBEZIUM(List.of("after", "before"), List.of("op", "source", "transaction", "ts_ms", "ts_us", "ts_ns"));
 
-    /** The fields that have the row. */
+    /** The envelope's fields that hold the row. */
     private final List<String> contents;
 
     private final List<String> standard;
@@ -52,7 +55,7 @@ enum Envelope {
         return startsIn(standard, path) || has(outer, path.get(0));
     }
 
-    /** As {@code after.id} does, where the row has an id. */
+    /** Whether the path goes through the envelope into the row, as {@code after.id} does if the row has an id. */
     private boolean leadsInto(@Nullable TopLevelFields inner, List<String> path) {
         return path.size() > 1 && startsIn(contents, path) && has(inner, path.get(1));
     }

@@ -29,9 +29,12 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes what arrives at a source: plain rows, or rows in an {@link Envelope}. Of a table's changes, only inserts are rows. */
+/**
+ * Decodes what arrives at a source: plain rows, or rows in an {@link Envelope}. Among change events, only inserts
+ * become rows.
+ */
 public final class EnvelopeDecoder implements FeedDecoder {
-    /** What a flattened event's op is read from. */
+    /** The fields from which a flattened event's op is read. */
     private static final List<String> OP_FIELDS = List.of("__op", "__deleted");
 
     private static final Map<String, String> CHANGES = Map.of("u", "an update", "d", "a delete", "t", "a truncate");
@@ -85,7 +88,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
         }
     }
 
-    /** A Kafka record with no value. */
+    /** Handles a Kafka record with no value, which a source skips or rejects. */
     public Input tombstone(Origin origin) {
         return source.skipsChanges()
                 ? new Input.Skipped(source, origin)
@@ -93,7 +96,7 @@ public final class EnvelopeDecoder implements FeedDecoder {
                         source, origin, "the record is a tombstone, which only a table takes: it has no value", "");
     }
 
-    /** Spares plain rows a second parsing. */
+    /** A cheap test that saves plain rows from being parsed twice. */
     private static boolean mayBeEnvelope(RawRecord record, Function<String, @Nullable String> attributes) {
         return hasEnvelopeField(record)
                 || attributes.apply(ChangeEvent.OP_ATTRIBUTE) != null
@@ -145,14 +148,17 @@ public final class EnvelopeDecoder implements FeedDecoder {
         return row == null ? null : TopLevelFields.of(row, json);
     }
 
-    /** Reads what is left of a record as the row. */
+    /** Reads the whole remaining body as the row. */
     private Input whole(Origin origin, TopLevelFields body, Message message) throws BadRow {
         return message.schema() == null
                 ? plain.decode(origin, body.record(), message.attributes())
                 : decoded(origin, envelopes.whole(body.record(), message.schema(), message.attributes()), message);
     }
 
-    /** Such a row has no text: an archive reads text anew as plain JSON, and would misread the connector's encodings. */
+    /**
+     * Makes an input from values in a connector's encodings. It gets no raw text, because an archive would reread that
+     * as plain JSON and misread those encodings.
+     */
     private Input decoded(Origin origin, @Nullable Object[] values, Message message) throws BadRow {
         int unavailable = Arrays.asList(values).indexOf(TableChange.Unavailable.VALUE);
         if (unavailable >= 0) {
@@ -183,7 +189,10 @@ public final class EnvelopeDecoder implements FeedDecoder {
                 : new Input.Unreadable(source, origin, reason, raw).as(true, null);
     }
 
-    /** Debezium gives one id to all the CloudEvents of a snapshot or a statement, so the row is made part of it. */
+    /**
+     * Adds a digest of the row to the event's id, because Debezium gives one id to all the CloudEvents of a snapshot or
+     * a statement.
+     */
     private static Origin ofRow(Origin origin, ChangeEvent event) {
         Origin.Event sent = origin instanceof Origin.Offset offset
                 ? offset.event()

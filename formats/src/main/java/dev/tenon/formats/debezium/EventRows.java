@@ -31,7 +31,10 @@ final class EventRows {
     private final IntPredicate identifying;
     private final Predicate<String> isPlaceholder;
 
-    /** If so, a row with none of the columns is refused for its lack of a key, which need not stop the table. */
+    /**
+     * Whether the key is read from fields. If so, a row with none of the columns is refused for its lack of a key,
+     * which need not stop the table.
+     */
     private final boolean hasKeyInFields;
 
     private final AmbiguousValues ambiguities;
@@ -46,12 +49,20 @@ final class EventRows {
         this(feed, decoder, Placeholders::match);
     }
 
-    /** @param isPlaceholder tells the text that stands for a value which the database left out */
+    /**
+     * Creates a reader with its own test for placeholders.
+     *
+     * @param isPlaceholder recognises the text that stands for a value which the database left out
+     */
     EventRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder) {
         this(feed, decoder, isPlaceholder, ConnectSchema::row);
     }
 
-    /** @param rowSchema finds the schema of what the columns read in that of a record */
+    /**
+     * Creates a reader with its own way to find the row's schema.
+     *
+     * @param rowSchema given a record's schema, returns the part of it that the columns read
+     */
     EventRows(Feed feed, RowDecoder decoder, Predicate<String> isPlaceholder, UnaryOperator<ConnectSchema> rowSchema) {
         this.isPlaceholder = isPlaceholder;
         this.rowSchema = rowSchema;
@@ -69,21 +80,21 @@ final class EventRows {
                 new DebeziumEncoding(decoder, declared.timezone(), ConnectSchema.NONE, ambiguities, isPlaceholder);
     }
 
-    /** All the columns of a row; those that it lacks are NULL. */
+    /** Reads all the columns of a row. Those that it lacks are NULL. */
     @Nullable
     Object[] whole(RawRecord row, @Nullable RawRecord schema, Function<String, @Nullable String> attributes)
             throws BadRow {
         return read(row, encoding(schema, valueSchema), attributes, RowDecoder.ALL_COLUMNS);
     }
 
-    /** A deleted row, of which a database may give only the key right. */
+    /** Reads a deleted row. Only its key must be valid, since a database may give nothing else correctly. */
     @Nullable
     Object[] deleted(RawRecord row, @Nullable RawRecord schema, Function<String, @Nullable String> attributes)
             throws BadRow {
         return read(row, encoding(schema, valueSchema), attributes, identifying);
     }
 
-    /** The row that the fields of a Kafka record's key name. */
+    /** Reads the fields of a Kafka record's key as a row. */
     @Nullable
     Object[] ofKey(RawRecord key, @Nullable RawRecord schema, Function<String, @Nullable String> attributes)
             throws BadRow {
@@ -96,7 +107,10 @@ final class EventRows {
         return readOf(event, row, identifying);
     }
 
-    /** An event's new row. A connector gives every column that the database table has. */
+    /**
+     * Reads an event's new row. A connector sends every column of the database table, so a missing field is an error
+     * unless its column is optional.
+     */
     @Nullable
     Object[] after(RawRecord row, ChangeEvent event) throws BadRow {
         @Nullable Object[] values = readOf(event, row, RowDecoder.ALL_COLUMNS);
@@ -193,7 +207,10 @@ final class EventRows {
         return values;
     }
 
-    /** A path into an hstore that is unavailable finds nothing, since its placeholder is an object too. */
+    /**
+     * Marks the columns that read inside an unavailable hstore. Its placeholder is an object too, so their paths find
+     * nothing and would otherwise give NULL.
+     */
     private void markInsideUnavailable(RawRecord row, @Nullable Object[] values) throws BadRow {
         TopLevelFields fields = null;
         for (ColumnReader column : columns) {
@@ -218,7 +235,10 @@ final class EventRows {
         compute(values);
     }
 
-    /** A column that is computed from an unavailable one keeps its earlier value too. */
+    /**
+     * Fills the computed columns. One that is computed from an unavailable column is unavailable too, and so keeps its
+     * earlier value.
+     */
     private void compute(@Nullable Object[] values) throws BadRow {
         List<Integer> unavailable = new ArrayList<>();
         for (int i = 0; i < values.length; i++) {

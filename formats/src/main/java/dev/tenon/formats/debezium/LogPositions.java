@@ -7,7 +7,7 @@ import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads each database's place in its log from an event's {@code source}. */
+/** Reads the position in the database's log from an event's {@code source}, for each kind of database. */
 final class LogPositions {
     private static final Pattern FILE_NUMBER = Pattern.compile("\\d{1,18}$");
     private static final Pattern POSTGRES_LSN = Pattern.compile("(\\p{XDigit}{1,7})/(\\p{XDigit}{1,8})");
@@ -23,7 +23,11 @@ final class LogPositions {
 
     private LogPositions() {}
 
-    /** @param isRead whether the connector read the row from its table, in a snapshot of any kind */
+    /**
+     * Returns the position of a change, or {@link LogPosition#UNKNOWN}.
+     *
+     * @param isRead whether the connector read the row from its table, in a snapshot of any kind
+     */
     static LogPosition of(SourceBlock source, boolean isRead) {
         OptionalLong lsn = source.number("lsn");
         if (lsn.isPresent()) {
@@ -41,7 +45,10 @@ final class LogPositions {
         return scn.isPresent() ? oracle(source, scn.getAsLong()) : sqlServer(source, isRead);
     }
 
-    /** Offsets start anew in each file, so a flattened event that leaves the file out has no position. */
+    /**
+     * Reads a MySQL position. Offsets restart in each binlog file, so a flattened event without the file has no
+     * position.
+     */
     private static LogPosition mysql(SourceBlock source, long pos, boolean isRead) {
         Matcher file = matcher(FILE_NUMBER, source, "file");
         boolean hasFile = file.find();
@@ -55,14 +62,20 @@ final class LogPositions {
                 source.number("row").orElse(0));
     }
 
-    /** Several changes can have one SCN. Newer connectors give each one's redo record too. */
+    /**
+     * Reads an Oracle position. Several changes can share an SCN, and the redo record that newer connectors give orders
+     * them.
+     */
     private static LogPosition oracle(SourceBlock source, long scn) {
         Matcher redo = matcher(ORACLE_RECORD, source, "rs_id");
         long place = redo.find() ? hex(redo, 1) << 16 | hex(redo, 2) : 0;
         return new LogPosition(0, scn, place << ORACLE_SERIAL_BITS | serial(source, "ssn", ORACLE_SERIAL_BITS));
     }
 
-    /** By commit, then by change, then by the serial number that parts an update's delete from its insert. */
+    /**
+     * Reads a SQL Server position, which orders by commit, then by change, then by the serial number that separates an
+     * update's delete from its insert.
+     */
     private static LogPosition sqlServer(SourceBlock source, boolean isRead) {
         Matcher commit = matcher(SQL_SERVER_LSN, source, "commit_lsn");
         Matcher change = matcher(SQL_SERVER_LSN, source, "change_lsn");

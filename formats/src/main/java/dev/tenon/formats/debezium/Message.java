@@ -27,7 +27,7 @@ record Message(
                 .outOfWrapper(json);
     }
 
-    /** With its wrappers still on. */
+    /** Makes a message of a record without removing its wrappers. */
     static Message of(RawRecord data, Function<String, @Nullable String> attributes, Json json) throws BadRow {
         return new Message(
                 data instanceof JsonRecord text && text.isVoid() ? null : TopLevelFields.of(data, json),
@@ -56,7 +56,10 @@ record Message(
         return data;
     }
 
-    /** The data, with the event's attributes. It has no body unless it is a JSON object. */
+    /**
+     * Returns a CloudEvent's data, with the event's attributes. The result has no body unless the data is a JSON
+     * object.
+     */
     Message dataOfCloudEvent(TopLevelFields event, Json json) throws BadRow {
         Map<String, String> own = new HashMap<>();
         for (String name : event.names()) {
@@ -72,7 +75,10 @@ record Message(
                 name -> own.containsKey(name) ? own.get(name) : attributes.apply(name));
     }
 
-    /** Senders that are handed bytes put them in a string, whatever they hold. */
+    /**
+     * Parses data that came as a string or in base64, or returns null if it is no object. Senders that are handed bytes
+     * wrap them in this way even if they are JSON.
+     */
     private static @Nullable TopLevelFields objectInText(TopLevelFields event, Json json) {
         String text = event.text("data");
         String base64 = event.text("data_base64");

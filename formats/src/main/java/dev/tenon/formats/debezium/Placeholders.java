@@ -20,7 +20,9 @@ final class Placeholders {
     private static final String HSTORE = "{\"" + TEXT + "\":\"" + TEXT + "\"}";
     private static final int LONGEST = 400;
 
-    /** For text, bytes (base64, hex) and UUIDs, arrays of these and of numbers, hstore, and geometry. */
+    /**
+     * The placeholders for text, bytes (base64, hex) and UUIDs, arrays of these and of numbers, hstore, and geometry.
+     */
     private static final Set<String> SPELLINGS = Stream.concat(
                     Stream.of(
                                     TEXT,
@@ -38,7 +40,7 @@ final class Placeholders {
 
     private Placeholders() {}
 
-    /** Whether a string's text, or the compact JSON of an array or object, is one. */
+    /** Whether a string's text, or the compact JSON of an array or object, is a placeholder. */
     static boolean match(String text) {
         return text.length() >= TEXT.length() && text.length() <= LONGEST && SPELLINGS.contains(text);
     }
@@ -48,7 +50,10 @@ final class Placeholders {
         return text.length <= LONGEST && match(new String(text, UTF_8).replaceAll("\\s", ""));
     }
 
-    /** Whether this is an array for which Debezium has none: it gives such a one that did not change as NULL. */
+    /**
+     * Whether this is an array type for which Debezium has no placeholder. It sends an unchanged array of such a type
+     * as NULL.
+     */
     static boolean lackFor(ConnectSchema column) {
         ConnectSchema items = column.items();
         if (!column.type().equals("array") || items == null) {

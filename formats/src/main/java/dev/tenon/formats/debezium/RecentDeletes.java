@@ -14,6 +14,8 @@ final class RecentDeletes {
     private static final int MOST = 4096;
 
     /**
+     * A delete that a tombstone may follow.
+     *
      * @param table the database table's name
      * @param change null if the delete was not read
      * @param namesRow whether the record's key is the table's key, and no more

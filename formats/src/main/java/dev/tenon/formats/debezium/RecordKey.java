@@ -34,13 +34,13 @@ sealed interface RecordKey {
     }
 
     /**
-     * One value, in each reading that its bytes allow.
+     * A key that is a single value, in each reading that its bytes allow.
      *
-     * @param binary the text of the number or the UUID that they would be
+     * @param binary the text of the number or UUID that the bytes would be if they are binary
      */
     record Single(@Nullable String text, @Nullable String binary) implements RecordKey {}
 
-    /** Null if it is empty, or JSON's null. */
+    /** Parses a key, or returns null if it is empty or JSON's null. */
     static @Nullable RecordKey of(RawRecord record, Json json) throws BadRow {
         if (record instanceof TypedRecord) {
             return ofObject(TopLevelFields.of(record, json), json);
@@ -85,7 +85,10 @@ sealed interface RecordKey {
         return TopLevelFields.of(JsonRecord.of(text.getBytes(UTF_8)), json);
     }
 
-    /** Nothing is escaped in {@code Struct{id=5,name=Ada}}, so a comma ends a value only before a name and a =. */
+    /**
+     * Parses text such as {@code Struct{id=5,name=Ada}}. Nothing is escaped in it, so a comma ends a value only if a
+     * name and an equals sign follow.
+     */
     private static TypedRecord struct(String text) {
         TypedRecord fields = new TypedRecord();
         for (String field : STRUCT_FIELD.split(text.substring("Struct{".length(), text.length() - 1), -1)) {
@@ -103,7 +106,7 @@ sealed interface RecordKey {
         return number.bitLength() < Long.SIZE ? Long.valueOf(number.longValue()) : new TypedRecord.Numeral(digits);
     }
 
-    /** Null unless the bytes are UTF-8 with no control character but tabs and line breaks. */
+    /** Returns the bytes as text, or null unless they are UTF-8 with no control character but tabs and line breaks. */
     private static @Nullable String text(byte[] key) {
         for (byte each : key) {
             if (each >= 0 && each < ' ' && each != '\t' && each != '\n' && each != '\r') {

@@ -76,7 +76,7 @@ final class RecordKeys {
         }
     }
 
-    /** Null where the record has none that counts. */
+    /** Parses a record's key, or returns null if it has none or the table ignores keys. */
     @Nullable
     RecordKey parse(@Nullable RawRecord key) throws BadRow {
         if (key == null || key.size() == 0 || setting == ChangeFormat.RecordKey.IGNORED) {
@@ -91,7 +91,9 @@ final class RecordKeys {
                 : parsed;
     }
 
-    /** Gives a key's column that reads the attribute {@code key} the text of a binary one. */
+    /**
+     * Returns the attributes with a binary {@code key} replaced by its text, if the table's key reads that attribute.
+     */
     Function<String, @Nullable String> attributes(@Nullable RecordKey key, Function<String, @Nullable String> given)
             throws BadRow {
         if (ofAttribute == null || !(key instanceof RecordKey.Single single) || single.binary() == null) {
@@ -183,7 +185,7 @@ final class RecordKeys {
         } else if (key.text() == null) {
             return true;
         }
-        // Text is the likelier reading until a row has shown binary keys, and binary from then on.
+        // Text is assumed until a row has shown that keys are binary. A key that contradicts this is refused.
         boolean readsAsText = ofText(key, column) != null;
         if (readsAsText == hasSeenBinary) {
             throw twoReadings(key);
@@ -207,7 +209,7 @@ final class RecordKeys {
 
     private static @Nullable Object ofBinary(RecordKey.Single key, ColumnReader column) {
         try {
-            // A double's eight bytes are not a whole number's.
+            // The binary reading is an integer, which the eight bytes of a double are not.
             return key.binary() == null || column.column().type() == Type.DOUBLE ? null : column.fromText(key.binary());
         } catch (BadRow ofAnotherType) {
             return null;

@@ -34,7 +34,10 @@ record SourceBlock(
         return new SourceBlock(name -> attributes.apply("iodebezium" + name.replace("_", "")), name -> null, false);
     }
 
-    /** {@code source.lsn} is flattened to {@code __source_lsn} or {@code __lsn}; but {@code __ts_ms} is the envelope's. */
+    /**
+     * Reads the block from a flattened event. There {@code source.lsn} is {@code __source_lsn} or {@code __lsn}, but
+     * {@code __ts_ms} belongs to the envelope.
+     */
     static SourceBlock flattened(Function<String, @Nullable String> added) {
         Function<String, @Nullable String> envelope = name -> added.apply(FeedDecoder.ADDED_PREFIX + name);
         return new SourceBlock(
@@ -46,7 +49,7 @@ record SourceBlock(
                 true);
     }
 
-    /** Null for a member that is absent, NULL or empty. */
+    /** Returns a member's text, or null if it is absent, NULL or empty. */
     @Nullable
     String text(String name) {
         String text = fields.apply(name);
@@ -90,7 +93,7 @@ record SourceBlock(
         return new ChangeSource(table(), position, logTime, isOfConnector() ? readTime() : OptionalLong.empty());
     }
 
-    /** For a flattened event that has only the connector's time. */
+    /** Returns the connector's processing time, as a fallback for a flattened event that lacks the database's time. */
     OptionalLong approximateTime() throws BadRow {
         return isFlattened ? micros(envelope.apply("ts_ms"), "__ts_ms") : OptionalLong.empty();
     }
@@ -113,7 +116,10 @@ record SourceBlock(
         return OptionalLong.of(micros);
     }
 
-    /** Old MySQL connectors give snapshot rows the op {@code c}, and an incremental snapshot's rows are changes. */
+    /**
+     * Returns the row's place in a snapshot. The snapshot mark outranks the op, because old MySQL connectors give
+     * snapshot rows the op {@code c}. An incremental snapshot's rows count as ordinary changes.
+     */
     TableChange.Snapshot snapshot(String op) {
         return switch (mark()) {
             case "last", "last_in_data_collection" -> TableChange.Snapshot.LAST_ROW;
@@ -124,7 +130,7 @@ record SourceBlock(
         };
     }
 
-    /** An incremental snapshot gives rows that the table may have already. */
+    /** Whether the row is from an incremental snapshot, and so may be in the table already. */
     boolean isIncremental() {
         return mark().equals("incremental");
     }
@@ -137,7 +143,7 @@ record SourceBlock(
     @Nullable
     String table() {
         String name = text("table");
-        // With the schema between them left out, the database's name would pass for the schema's.
+        // Without the schema between them, the database's name would be mistaken for the schema's.
         boolean lacksSchema = isFlattened && text("schema") == null && (isOfPostgres() || text("change_lsn") != null);
         return name == null || lacksSchema
                 ? name

@@ -15,7 +15,11 @@ import org.jspecify.annotations.Nullable;
  * @param event the structured CloudEvent that it came in
  */
 record SourceMessage(Message message, Origin.@Nullable Event event) {
-    /** @param paths those of the columns that read fields */
+    /**
+     * Removes the wrappers that the columns are not meant for.
+     *
+     * @param paths the paths of the columns that read fields
+     */
     static SourceMessage unwrap(
             RawRecord data, Function<String, @Nullable String> attributes, List<List<String>> paths, Json json)
             throws BadRow {

@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 
 /** Draws each batch of results as a table of its own. */
 public final class TableEncoder implements Encoder {
-    /** A wider cell juts out, so that one long value does not pad every row. */
+    /** A wider cell overflows its column, so that one long value does not pad every row. */
     private static final int WIDEST_COLUMN = 60;
 
     private record Shown(String text, int width, boolean isNumber) {

@@ -16,10 +16,10 @@ import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
-/** A pipeline's archive, to be read back. */
+/** Reads back a pipeline's archive. */
 public record Archive(To place) {
 
-    /** Empty if the pipeline has none, or sends it where it cannot be read back. */
+    /** Returns the pipeline's archive, or empty if it has none or sends it where it cannot be read back. */
     public static Optional<Archive> of(Pipeline pipeline) {
         return pipeline.side(SideSink.Role.ARCHIVE)
                 .map(SideSink::to)
@@ -28,16 +28,19 @@ public record Archive(To place) {
     }
 
     /**
-     * Gives every record, in no fixed order. One that was sent again after a fault comes twice, the same in all its
-     * fields. {@link dev.tenon.engine.archive.ArchiveRestorer} makes inputs of them.
+     * Reads every record, in no fixed order. One that was resent after a fault comes twice, equal in all its fields.
+     * {@link dev.tenon.engine.archive.ArchiveRestorer} turns records into inputs.
      *
-     * @return how many lines were no records; a crash can leave one that is cut short, and is followed by the whole one
+     * @return the number of damaged lines; a crash can leave a truncated line, which the complete one then follows
      */
     public long read(Consumer<ArchiveRecord> records) {
         return read(Long.MAX_VALUE, records);
     }
 
-    /** Reads only the first few records of each file or partition, but all of a Delta table. */
+    /**
+     * Returns when the oldest record arrived. It reads only the first few records of each file or partition, but all of
+     * a Delta table.
+     */
     public OptionalLong oldestArrival() {
         LongSummaryStatistics arrivals = new LongSummaryStatistics();
         read(ReplayableLog.FIRST_FEW, record -> arrivals.accept(record.arrivedMicros()));
@@ -55,7 +58,7 @@ public record Archive(To place) {
         return damaged.get();
     }
 
-    /** Safe to show. */
+    /** Describes the archive's location without any credentials. */
     @Override
     public String toString() {
         return new OutputRows(place).toString();

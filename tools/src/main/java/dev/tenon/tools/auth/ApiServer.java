@@ -17,7 +17,7 @@ import java.util.concurrent.CompletableFuture;
 final class ApiServer {
     private static final String DISCOVERY = "/.well-known/openid-configuration";
     private static final String OWN_KEYS = "/openid/v1/jwks";
-    /** The first handshake of a JVM that is short of CPU takes seconds. */
+    /** The timeout is long because the first TLS handshake of a JVM that is short of CPU takes seconds. */
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private final String address;

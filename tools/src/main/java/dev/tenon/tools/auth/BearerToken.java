@@ -7,18 +7,23 @@ import java.security.MessageDigest;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The secret that requests must bear. */
+/** A shared secret that requests must present as a bearer token. */
 public final class BearerToken {
     private static final String SCHEME = "Bearer ";
 
     private final byte[] secret;
 
-    /** A secret that is mounted from a file often ends in a line break, which no header can carry. */
+    /**
+     * Strips the secret, because one that is mounted from a file often ends in a line break, which no header can carry.
+     */
     public BearerToken(String secret) {
         this.secret = secret.strip().getBytes(UTF_8);
     }
 
-    /** Takes a time that depends on the header's length alone. */
+    /**
+     * Whether the header holds the secret. To resist timing attacks, the time taken depends only on the header's
+     * length.
+     */
     public boolean isIn(@Nullable String authorization) {
         return bearerIn(authorization)
                 .filter(bearer -> MessageDigest.isEqual(bearer.getBytes(StandardCharsets.ISO_8859_1), secret))

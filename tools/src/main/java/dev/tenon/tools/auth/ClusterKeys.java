@@ -23,7 +23,7 @@ final class ClusterKeys {
         this.clock = clock;
     }
 
-    /** The keys as they were last fetched, or null. Old ones serve on while new ones are asked for. */
+    /** Returns the keys that were last fetched, or null. Stale keys are still used while a refresh is under way. */
     @SuppressWarnings("FutureReturnValueIgnored") // If it fails, the next request tries again.
     @Nullable
     KeySet known() {
@@ -34,7 +34,7 @@ final class ClusterKeys {
         return keys;
     }
 
-    /** All who ask at one time share one fetch, which waits for its turn. */
+    /** Fetches the keys, after a pause if the last fetch was recent. Concurrent callers share one fetch. */
     @SuppressWarnings("FutureReturnValueIgnored") // The outcome goes to the shared future.
     CompletableFuture<KeySet> fetch() {
         CompletableFuture<KeySet> shared = new CompletableFuture<>();

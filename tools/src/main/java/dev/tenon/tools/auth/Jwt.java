@@ -14,7 +14,10 @@ import java.util.Optional;
 
 /** A signed JSON Web Token. Nothing that it claims is known to be true before {@link #isSignedBy} says so. */
 final class Jwt {
-    /** Those with which Kubernetes signs. The token names its own, so {@code none} and HMAC must not be here. */
+    /**
+     * The algorithms with which Kubernetes signs. A token names its own algorithm, so {@code none} and HMAC must not be
+     * here.
+     */
     private static final Map<String, String> ALGORITHMS = Map.of(
             "RS256", "SHA256withRSA",
             "ES256", "SHA256withECDSAinP1363Format",
@@ -34,7 +37,7 @@ final class Jwt {
         signature = base64.decode(parts[2]);
     }
 
-    /** Empty for any text that is not a token with one of the known algorithms. */
+    /** Parses a token, or returns empty for any text that is not a token with one of the known algorithms. */
     static Optional<Jwt> parse(String text, ObjectMapper json) {
         String[] parts = text.split("\\.", -1);
         try {
@@ -46,7 +49,7 @@ final class Jwt {
         }
     }
 
-    /** Empty if the token names no key. */
+    /** Returns the id of the signing key, or an empty string if the token names none. */
     String keyId() {
         return header.path("kid").asText();
     }

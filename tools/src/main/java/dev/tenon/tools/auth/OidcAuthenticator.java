@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Lets in the service accounts that may post events, by the OIDC tokens that Knative sends for them. */
 public final class OidcAuthenticator {
-    /** For the difference between the API server's clock and the pod's. */
+    /** Allows for the difference between the API server's clock and the pod's. */
     private static final long LEEWAY_SECONDS = 60;
 
     private static final long LOG_PAUSE_MICROS = TimeUnit.SECONDS.toMicros(10);
@@ -39,7 +39,10 @@ public final class OidcAuthenticator {
         keys = new ClusterKeys(apiServer::keys, clock);
     }
 
-    /** Empty for a good token. A bad one gets 401, which is final, and one that cannot be checked now 503. */
+    /**
+     * Checks a request's token, and returns empty if it is good. A bad token gets 401, which is final, and one that
+     * cannot be checked now gets 503.
+     */
     public CompletableFuture<Optional<Denial>> check(@Nullable String authorization) {
         return judge(authorization).thenApply(denial -> {
             denial.ifPresent(this::log);
@@ -66,7 +69,7 @@ public final class OidcAuthenticator {
         if (known != null && checkOrigin(token, known).isEmpty()) {
             return CompletableFuture.completedFuture(Optional.empty());
         }
-        // The key may be a new one, and a broker does not retry after a 401.
+        // Fetch the keys before refusing, because the signing key may be new and a broker does not retry after a 401.
         return keys.fetch().handle((fetched, thrown) -> thrown == null ? checkOrigin(token, fetched) : noKeys(thrown));
     }
 
@@ -103,7 +106,10 @@ public final class OidcAuthenticator {
                         .formatted(apiServer.address(), HttpFailures.describe(thrown))));
     }
 
-    /** A broker shows the reply to nobody, so the log must say it. Strangers must not fill the log. */
+    /**
+     * Logs a denial, since a broker shows the reply to nobody. It is rate-limited so that strangers cannot fill the
+     * log.
+     */
     private synchronized void log(Denial denial) {
         if (clock.nowMicros() >= nextLogMicros) {
             nextLogMicros = clock.nowMicros() + LOG_PAUSE_MICROS;

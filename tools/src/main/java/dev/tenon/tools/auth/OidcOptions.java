@@ -9,7 +9,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that close a server in a cluster to all but some service accounts. */
+/** The options that restrict a server in a cluster to certain service accounts. */
 @RegisterForReflection
 public final class OidcOptions {
     @Option(
@@ -25,7 +25,7 @@ public final class OidcOptions {
             description = "Whose token it may be, as system:serviceaccount:NAMESPACE:NAME. It can be repeated.")
     List<String> subjects = new ArrayList<>();
 
-    /** Empty if neither option is given. */
+    /** Returns the rule that the options give, or empty if neither is given. */
     public Optional<OidcAuthenticator.Rule> rule() {
         if (audience == null && subjects.isEmpty()) {
             return Optional.empty();

@@ -25,7 +25,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon cutover}. */
+/** The {@code tenon cutover} command, which hands the output over from one pipeline to another at an event time. */
 @RegisterForReflection
 @Command(
         header = "Has one pipeline send only the results before an event time, and another only those from it on.",
@@ -109,7 +109,7 @@ public final class CutoverCommand implements Subcommand {
         String takes =
                 "%s sends the results from %s on, in place of %s".formatted(taker.name(), boundary, giver.name());
         List<String> lines = new ArrayList<>(List.of(gives, takes));
-        // In this order, a failure between the two repeats results and loses none.
+        // The taker switches first, so that a failure between the two commits repeats results and loses none.
         if (!dryRun && !taker.switchAt(time, true, takes)) {
             lines.add(
                     "%s had already withheld results from %s on; replay gives them".formatted(taker.name(), boundary));

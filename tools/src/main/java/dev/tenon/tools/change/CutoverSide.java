@@ -12,13 +12,13 @@ import dev.tenon.tools.wiring.NamedPipeline;
 import java.util.List;
 import java.util.OptionalLong;
 
-/** One of the two pipelines of a cutover, as its state has it. */
+/** One of the two pipelines of a cutover, with access to its stored state. */
 record CutoverSide(NamedPipeline named, Store store) {
     String name() {
         return named.name();
     }
 
-    /** Its own store's and its shards'; none if it has never run. */
+    /** Returns the headers of the pipeline's own store and of its shards. The list is empty if it has never run. */
     List<Header> headers() {
         return new StateAccess(store).readEach(Transaction::header);
     }
@@ -46,7 +46,10 @@ record CutoverSide(NamedPipeline named, Store store) {
                 .orElse(OptionalLong.empty());
     }
 
-    /** Returns false if it was too late by the time of the commit. */
+    /**
+     * Makes the pipeline start or stop sending results at this event time. Returns false if it had already passed that
+     * time when the change was committed.
+     */
     boolean switchAt(long timeMicros, boolean sends, String entry) {
         if (headers().isEmpty()) {
             Engines.forReading(named.pipeline().orElseThrow(), store).open();

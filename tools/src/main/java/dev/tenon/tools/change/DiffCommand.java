@@ -28,7 +28,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon diff}. */
+/** The {@code tenon diff} command, which says of each edit to a pipeline whether its state can be kept. */
 @RegisterForReflection
 @Command(
         header = "Says of each edit to a pipeline whether its state can be kept.",
@@ -47,7 +47,11 @@ public final class DiffCommand implements Subcommand {
     @Mixin
     JsonOption format = new JsonOption();
 
-    /** @param greatestTime of the rows so far, where there is live state */
+    /**
+     * The edits that were found.
+     *
+     * @param greatestTime the greatest event time so far, if the comparison is with live state
+     */
     private record Found(List<DescriptorChange> edits, long greatestTime) {}
 
     @Override
@@ -104,7 +108,7 @@ public final class DiffCommand implements Subcommand {
         StateLocation state = redis.stored(terminal, pipeline.name(), files.get(0));
         try (Stores stores = state.connect()) {
             StateAccess records = new StateAccess(stores.of(pipeline.name()));
-            // A buffer that is empty now may not be by the time of the update.
+            // No buffer is assumed to be empty, because one that is empty now may not be by the time of the update.
             Revision running = records.read(Revision::running)
                     .flatMap(Function.identity())
                     .orElseThrow(() -> new NamedPipeline(pipeline.name(), Optional.empty()).hasNoStateIn(state));

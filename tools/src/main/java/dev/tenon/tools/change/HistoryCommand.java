@@ -21,7 +21,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon history}. */
+/** The {@code tenon history} command, which prints a pipeline's journal. */
 @RegisterForReflection
 @Command(
         header = "Lists a pipeline's definitions and the decisions about it, each with its time and offsets.",

@@ -23,7 +23,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon resume}. */
+/** The {@code tenon resume} command, which restarts a pipeline that has paused at a row or a change. */
 @RegisterForReflection
 @Command(
         header = "Goes on with a pipeline that has stopped at an expectation, or at a doubt about a table.",

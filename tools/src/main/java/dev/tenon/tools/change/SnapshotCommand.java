@@ -23,7 +23,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon snapshot}. */
+/** The {@code tenon snapshot} command, which records in the state that a table is to be read again in full. */
 @RegisterForReflection
 @Command(
         header = "Has a table read whole again from its database, topic or Delta table.",

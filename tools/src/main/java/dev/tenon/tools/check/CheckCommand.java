@@ -16,7 +16,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon check}. */
+/** The {@code tenon check} command, which runs each of a pipeline's {@link Checks} and prints the outcome. */
 @RegisterForReflection
 @Command(
         header = "Tries every connection and file of a pipeline, and says how to fix what is not set up.",
@@ -45,7 +45,7 @@ public final class CheckCommand implements Subcommand {
         }
     }
 
-    /** One check's failure must not keep the others from being tried. */
+    /** Runs a check, and turns an exception into a problem so that the other checks still run. */
     private static List<String> problemsOf(Check check) {
         try {
             return check.attempt().get();

@@ -29,7 +29,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** All that a pipeline connects to. */
+/** Builds a check for everything that a pipeline connects to: its state, its feeds and its sinks. */
 final class Checks {
     private Checks() {}
 
@@ -84,7 +84,10 @@ final class Checks {
         }
     }
 
-    /** Redis has a check of its own, so without it a feed is checked as for a first start. */
+    /**
+     * Returns the feed's stored status. Unreachable state has its own check, so the feed is then checked as for a first
+     * start.
+     */
     private static Status.FeedStatus stored(Pipeline pipeline, Feed feed, StateLocation state) {
         try (Stores stores = state.connect()) {
             return stored(pipeline, feed, stores);
@@ -99,7 +102,7 @@ final class Checks {
 
     private static List<String> inputProblems(Feed feed, From.File file) {
         Path path = Path.of(file.path());
-        // To open a pipe would wait for its writer, and take rows from it.
+        // Opening a pipe would wait for its writer, and consume rows.
         boolean isPipe = Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path);
         if (!isPipe) {
             FileFeedReader.tryEach(feed, file.path());

@@ -19,12 +19,12 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Cli {
     private final Supplier<Subcommand> serve;
 
-    /** The command {@code serve} is given, because the server lies in a module that depends on this one. */
+    /** The {@code serve} command is passed in, because the server is in a module that depends on this one. */
     public Cli(Supplier<Subcommand> serve) {
         this.serve = serve;
     }
 
-    /** Returns the exit status. */
+    /** Runs the command that the arguments name, and returns the exit status. */
     public int execute(Terminal terminal, String... arguments) {
         try {
             dispatch(terminal, arguments);
@@ -75,7 +75,7 @@ public final class Cli {
     CommandLine model(List<CommandCatalog> commands) {
         // Each of picocli's optional converters loads a part of the JDK that no option here needs.
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
-        // To look for Groovy would open every jar.
+        // Picocli's search for Groovy would open every jar.
         System.setProperty("picocli.disable.closures", "true");
         CommandSpec root = CommandSpec.create().name("tenon").addOption(helpOption());
         root.addOption(OptionSpec.builder("-V", "--version")
@@ -124,7 +124,7 @@ public final class Cli {
         String message = String.valueOf(wrong.getMessage());
         if (wrong instanceof UnmatchedArgumentException unmatched
                 && !unmatched.getUnmatched().isEmpty()) {
-            // The first alone: what follows an unknown option may be a password.
+            // Show only the first argument, because what follows an unknown option may be a password.
             String first = unmatched.getUnmatched().get(0);
             if (unmatched.isUnknownOption()) {
                 message = "there is no option " + first.split("=", 2)[0];

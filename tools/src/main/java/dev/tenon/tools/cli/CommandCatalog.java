@@ -47,7 +47,7 @@ public enum CommandCatalog {
     COMPACT,
     COMPLETION;
 
-    /** A switch, so that a call loads the classes of its own command alone. */
+    /** Creates the command. It uses a switch so that only the classes of the chosen command are loaded. */
     Subcommand create(Cli cli) {
         return switch (this) {
             case INIT -> new InitCommand();

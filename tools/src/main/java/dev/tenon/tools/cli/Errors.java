@@ -28,7 +28,7 @@ public final class Errors {
             return 0;
         }
         if (cause instanceof PipelineError) {
-            // It starts with FILE:LINE:COLUMN, where editors look for it.
+            // The message starts with FILE:LINE:COLUMN, where editors look for it, so it gets no prefix.
             terminal.err().println(Secrets.mask(String.valueOf(cause.getMessage())));
             return Failure.WRONG_CALL;
         }
@@ -43,9 +43,9 @@ public final class Errors {
                 : cause instanceof ConnectorError.BadAddress ? Failure.WRONG_CALL : Failure.FAILED;
     }
 
-    /** What a future's failure was caused by. */
+    /** Returns the cause inside a future's wrapper exceptions. Ends the process if the heap is full. */
     public static Throwable unwrap(Throwable thrown) {
-        // Every failure that is reported or retried passes here.
+        // Every failure that is reported or retried passes here, so this is the place to notice a full heap.
         OutOfMemory.exitIfCauseOf(thrown);
         boolean wrapper = thrown instanceof CompletionException || thrown instanceof ExecutionException;
         Throwable cause = thrown.getCause();
@@ -60,7 +60,7 @@ public final class Errors {
                 && message.contains("broken pipe");
     }
 
-    /** One message, without a password. */
+    /** Returns a message for the user, with any password masked. */
     public static String describe(Throwable thrown) {
         return Secrets.mask(words(unwrap(thrown)));
     }

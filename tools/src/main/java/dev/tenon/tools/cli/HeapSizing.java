@@ -6,15 +6,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Lets a heap that is no longer small grow in long strides. The serial collector keeps one fixed share free,
- * and no share suits both a small join, which should stay small, and large batches or tables.
+ * Makes the heap grow in larger steps once it is no longer small. The serial collector keeps one fixed share of the
+ * heap free, and no share suits both a small join, which should stay small, and large batches or tables.
  */
 public final class HeapSizing {
     /** Set by {@code bin/tenon}, unless the user has chosen the collector or its free share. */
     private static final String SMALL_HEAP_MEGABYTES = "tenon.small-heap-mb";
 
     private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
-    /** A heap of this size gets half of its old segment free; a smaller one more, and a larger one less. */
+    /** A heap of this size keeps half of its old generation free. A smaller one keeps more, and a larger one less. */
     private static final long MIDDLING_BYTES = 512L << 20;
 
     private static final int LEAST_FREE_PERCENT = 30;
@@ -34,7 +34,7 @@ public final class HeapSizing {
         }
     }
 
-    /** A batch that outlasts the young segment is copied whole, so these pay for a larger one. */
+    /** Allows a larger heap, because a batch that survives a collection of the young generation is copied whole. */
     public static void expectLargeBatches() {
         mostFreePercent = MOST_FREE_PERCENT_FOR_LARGE_BATCHES;
     }
@@ -49,7 +49,7 @@ public final class HeapSizing {
                 long free =
                         Math.max(LEAST_FREE_PERCENT, Math.min(most, 100 * MIDDLING_BYTES / (MIDDLING_BYTES + size)));
                 HotSpotDiagnosticMXBean jvm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
-                // In this order, since the least may never be above the most.
+                // The maximum is set first, because the JVM refuses a minimum that is above the maximum.
                 jvm.setVMOption("MaxHeapFreeRatio", Integer.toString(most));
                 jvm.setVMOption("MinHeapFreeRatio", Long.toString(free));
                 outgrown = size;

@@ -9,13 +9,15 @@ import java.util.List;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 
-/** {@code --json}, for a command that answers in sentences otherwise. */
+/** The {@code --json} option, for a command that otherwise answers in sentences. */
 @RegisterForReflection
 public final class JsonOption {
     @Option(names = "--json", description = "Answers in JSON.")
     boolean json;
 
-    /** The lines may hold users' text, which is kept from acting on the terminal. */
+    /**
+     * Prints the value as JSON, or else the lines. They may hold users' text, so control characters are made harmless.
+     */
     public void answer(Terminal terminal, List<String> lines, Object value) {
         terminal.print(
                 json

@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
  * swallows it would leave a process that looks alive and does nothing. To end at once is as safe as {@code kill -9}.
  */
 public final class OutOfMemory {
-    /** Set by {@code bin/tenon} where it has the collector keep soft references until the heap is full. The native executable is built to. */
+    /**
+     * A property that {@code bin/tenon} sets when it has told the collector to keep soft references until the heap is
+     * full. The native executable is built to keep them.
+     */
     private static final String KEEPS_SOFT_REFERENCES = "tenon.keeps-soft-references";
 
     private static final int RESERVE_BYTES = 256 << 10;
@@ -26,7 +29,7 @@ public final class OutOfMemory {
     private final byte[] message = ("tenon: " + advice() + "\n").getBytes(UTF_8);
     private final FileOutputStream standardError = new FileOutputStream(FileDescriptor.err);
 
-    /** Given up so that ending the process has room. */
+    /** Memory that is released on exit, so that there is enough to end the process. */
     @SuppressWarnings("UnusedVariable")
     private byte @Nullable [] reserve = new byte[RESERVE_BYTES];
 
@@ -56,7 +59,7 @@ public final class OutOfMemory {
                 + " or a pod's memory limit; or keep the state on disk (--state DIR) or in Redis (--redis URL), or tighten the join's bound";
     }
 
-    /** Does not return if this was thrown for want of memory. */
+    /** Ends the process if an {@link OutOfMemoryError} is among the causes. */
     static void exitIfCauseOf(Throwable thrown) {
         OutOfMemory watcher = watching;
         for (Throwable cause = thrown; watcher != null && cause != null; cause = cause.getCause()) {
@@ -66,7 +69,10 @@ public final class OutOfMemory {
         }
     }
 
-    /** The JVM clears every soft reference before it throws the error, so this hears of it whoever catches it. */
+    /**
+     * Waits until the heap is full, and exits. The JVM clears every soft reference before it throws the error, so this
+     * works even if a library catches the error.
+     */
     private void awaitFullHeap() {
         ReferenceQueue<Object> cleared = new ReferenceQueue<>();
         Reference<Object> sentinel = new SoftReference<>(new Object(), cleared);
@@ -85,7 +91,7 @@ public final class OutOfMemory {
         try {
             standardError.write(message);
         } catch (IOException closed) {
-            // The exit status still tells.
+            // The message is lost, but the exit status still shows the failure.
         } finally {
             Runtime.getRuntime().halt(Failure.FAILED);
         }

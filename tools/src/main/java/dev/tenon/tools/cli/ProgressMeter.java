@@ -15,7 +15,7 @@ public final class ProgressMeter implements AutoCloseable {
     private long shownNanos = System.nanoTime();
     private long done;
 
-    /** A total of 0 is not known. */
+    /** Pass a total of 0 if the total is not known. */
     public ProgressMeter(Terminal terminal, String work, long total) {
         this.terminal = terminal;
         this.work = work;

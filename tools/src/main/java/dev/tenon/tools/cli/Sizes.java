@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Sizes and limits on the command line, where a bad one is a wrong call. */
+/** Parses sizes and limits on the command line, and reports a bad one as a usage error. */
 public final class Sizes {
     private Sizes() {}
 
@@ -21,7 +21,7 @@ public final class Sizes {
         return ByteSizes.format(bytes);
     }
 
-    /** A limit as its option sets it, if that is given, or else its variable. */
+    /** Returns a limit from its option, if that is given, or else from its environment variable. */
     public static long limit(Limit limit, String option, @Nullable String given, Terminal terminal) {
         try {
             return given == null ? limit.in(terminal.environment()) : limit.parse(option, given);
@@ -30,7 +30,9 @@ public final class Sizes {
         }
     }
 
-    /** Before a command starts, so that a mistyped limit does not wait for the first row that needs it. */
+    /**
+     * Checks the limits before a command starts, so that a typo shows at once and not at the first row that needs it.
+     */
     static void checkLimits(Terminal terminal) {
         Set<String> known = new TreeSet<>();
         for (Limit limit : Limit.values()) {

@@ -7,6 +7,6 @@ import java.io.IOException;
  * {@link CommandCatalog}. Its {@code header} is its line in {@code tenon --help}, and its {@code footer} holds examples.
  */
 public interface Subcommand {
-    /** Does the work. To return is exit status 0; a {@link Failure} gives another. */
+    /** Runs the command. A normal return gives exit status 0, and a {@link Failure} gives another. */
     void run(Terminal terminal) throws IOException;
 }

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a command has of the world around it.
+ * A command's standard streams and environment.
  *
  * @param out the command's answer; unbuffered, and a failed write throws
  * @param err progress, warnings and errors
@@ -28,7 +28,7 @@ public record Terminal(
         Map<String, String> environment,
         boolean interactive,
         ResultPrinting printing) {
-    /** With standard output going to a pipe. */
+    /** Creates a terminal whose standard output is a pipe. */
     public Terminal(OutputStream out, PrintStream err, Map<String, String> environment, boolean interactive) {
         this(out, err, environment, interactive, ResultPrinting.PIPED);
     }

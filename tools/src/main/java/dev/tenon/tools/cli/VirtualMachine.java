@@ -8,7 +8,10 @@ public final class VirtualMachine {
         return System.getProperty("org.graalvm.nativeimage.imagecode") != null;
     }
 
-    /** How a user gives an option such as {@code -Xmx1g}. The executable may be run with no launcher to pass it on. */
+    /**
+     * Says how a user sets an option such as {@code -Xmx1g}. The native executable takes it as an argument, because it
+     * may be run without the launcher script.
+     */
     public static String howToSet(String option) {
         return (isNative() ? "the argument " : "TENON_JAVA_OPTS=") + option;
     }

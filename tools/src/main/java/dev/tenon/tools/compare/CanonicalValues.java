@@ -21,11 +21,11 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Spells values so that equal ones are the same text: fields in any order, a missing field and a NULL, 1.0 and 1, and one
- * instant in any zone.
+ * Prints values so that equal ones have the same text. It ignores the order of fields, and equates a missing field with
+ * NULL, 1.0 with 1, and one instant in any zone.
  */
 public record CanonicalValues(Types types) {
-    /** Which values keep their types where they are stored; the others are equal to their own text. */
+    /** Says which values keep their types in an output. The others are compared as text. */
     enum Types {
         ALL,
         ALL_BUT_JSON,
@@ -42,7 +42,7 @@ public record CanonicalValues(Types types) {
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
 
-    /** Null if it is not JSON. */
+    /** Parses JSON, or returns null if it is malformed. */
     static @Nullable JsonNode parse(byte[] json) {
         try {
             return JSON.readTree(json);
@@ -60,7 +60,7 @@ public record CanonicalValues(Types types) {
         return micros == null ? OptionalLong.empty() : OptionalLong.of(micros);
     }
 
-    /** It has no control character. A NULL is empty. */
+    /** Returns the canonical text, which has no control characters. That of NULL is empty. */
     String of(JsonNode value) {
         if (value.isNull() || value.isMissingNode()) {
             return "";
@@ -97,7 +97,7 @@ public record CanonicalValues(Types types) {
             return new BigDecimal(text).stripTrailingZeros().toString();
         }
 
-        // An apostrophe keeps a spreadsheet from running a cell.
+        // Drop the apostrophe that CSV output adds to keep a spreadsheet from running a cell.
         return text.isEmpty() ? "" : quoted(text.matches("(?s)'[\\s=+\\-@].*") ? text.substring(1) : text);
     }
 

@@ -11,7 +11,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon compare}. */
+/** The {@code tenon compare} command, which prints the {@link Differences} between two outputs. */
 @RegisterForReflection
 @Command(
         header = "Reconciles two outputs, and exits 0 only if they are equal.",

@@ -41,7 +41,9 @@ final class ComparedColumns {
         return values;
     }
 
-    /** A row that has no time is compared in every span, so that it cannot hide. */
+    /**
+     * Whether the row is in the span. A row with no time is in every span, so that a difference in it is never missed.
+     */
     boolean isInSpan(ObjectNode row) {
         if (span.equals(TimeSpan.ALL)) {
             return true;
@@ -58,7 +60,7 @@ final class ComparedColumns {
         return micros.isEmpty() || span.contains(micros.getAsLong());
     }
 
-    /** For the end of each output. */
+    /** Fails if no row had one of the key's columns. Call it at the end of each output. */
     void checkKey(OutputRows rows) {
         for (String name : key) {
             if (example != null && !seen.contains(name)) {

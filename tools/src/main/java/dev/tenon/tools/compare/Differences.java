@@ -50,7 +50,7 @@ public final class Differences {
         this.keyed = keyed;
     }
 
-    /** Takes each distinct row once, key by key. */
+    /** Records a row and how often each output has it. Call it once for each distinct row, grouped by key. */
     void row(String json, long inFirst, long inSecond) {
         rowsInFirst += inFirst;
         rowsInSecond += inSecond;

@@ -20,19 +20,22 @@ import java.util.PriorityQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts more entries than fit in memory, by their keys as unsigned bytes. What it spills has no name, and so dies with the process. */
+/**
+ * Sorts more entries than fit in memory, by their keys as unsigned bytes. Its spill files are unlinked, so they
+ * disappear with the process.
+ */
 public final class DiskSort implements AutoCloseable {
     private static final int ENTRY_OVERHEAD_BYTES = 64;
     private static final int MAX_RUNS = 128;
     private static final int BUFFER_BYTES = 1 << 15;
     private static final Comparator<Entry> ORDER = (one, other) -> Arrays.compareUnsigned(one.key(), other.key());
 
-    /** Entries with equal keys come in no fixed order. */
+    /** A key and its value. Entries with equal keys come in no fixed order. */
     public record Entry(byte[] key, byte[] value) {}
 
     /** Gives entries in their order. */
     public interface Cursor {
-        /** Null at the end. */
+        /** Returns the next entry, or null at the end. */
         @Nullable
         Entry next();
     }
@@ -50,7 +53,7 @@ public final class DiskSort implements AutoCloseable {
         this.maxHeldBytes = maxHeldBytes;
     }
 
-    /** One of so many that share a part of the heap. */
+    /** Creates a sort that shares a part of the heap equally with others, {@code sorts} in all. */
     public static DiskSort oneOf(int sorts) {
         return new DiskSort(Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 6) / sorts);
     }
@@ -70,7 +73,7 @@ public final class DiskSort implements AutoCloseable {
         }
     }
 
-    /** All that was added. A new cursor ends the use of the last. */
+    /** Returns a cursor over everything that was added. Any earlier cursor must no longer be used. */
     public Cursor sorted() {
         PriorityQueue<Head> heads = new PriorityQueue<>(Comparator.comparing(Head::entry, ORDER));
         runs.forEach(run -> offer(read(run), heads));

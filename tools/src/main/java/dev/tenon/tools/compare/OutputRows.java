@@ -26,7 +26,10 @@ public record OutputRows(To place) {
      */
     public record Row(ObjectNode fields, String eventId) {}
 
-    /** A file, a Delta table's folder, {@code kafka://HOST:PORT/TOPIC}, or a pipeline file, which stands for its {@code to}. */
+    /**
+     * Resolves an argument, which is a file, a Delta table's folder, {@code kafka://HOST:PORT/TOPIC}, or a pipeline
+     * file that stands for its {@code to}.
+     */
     static OutputRows named(String text, Terminal terminal) {
         To place = Connectors.locate(text)
                 .orElseGet(() -> text.matches("(?is).*\\.ya?ml")
@@ -43,7 +46,7 @@ public record OutputRows(To place) {
         return rows;
     }
 
-    /** Empty for a sink that keeps nothing. */
+    /** Returns the rows at a place, or empty for a sink that cannot be read back. */
     public static Optional<OutputRows> of(To place) {
         return place instanceof To.File || place instanceof ReadableSink
                 ? Optional.of(new OutputRows(place))
@@ -110,7 +113,7 @@ public record OutputRows(To place) {
         return source + " " + id;
     }
 
-    /** Safe to show. */
+    /** Describes the place without any credentials. */
     @Override
     public String toString() {
         return place instanceof ReadableSink sink ? sink.label() : ((To.File) place).path();

@@ -11,10 +11,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds two outputs against each other, by sorting both together on disk.
+ * Compares two outputs by sorting both together on disk.
  *
- * @param key the columns under which rows that are not equal count as one that differs
- * @param timeColumn what the span goes by; if null, the first column that holds a time
+ * @param key the columns that pair unequal rows, so that a pair counts as one row that differs
+ * @param timeColumn the column that the span applies to; if null, the first column that holds a time
  */
 public record Reconciliation(
         OutputRows first,

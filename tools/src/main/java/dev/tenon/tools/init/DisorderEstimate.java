@@ -1,6 +1,6 @@
 package dev.tenon.tools.init;
 
-/** Follows the times of a column in their order of arrival. */
+/** Measures how far out of order the times of a column arrive. */
 final class DisorderEstimate {
     private long count;
     private long newestMicros;

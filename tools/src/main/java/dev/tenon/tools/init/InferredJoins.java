@@ -10,13 +10,15 @@ import java.util.OptionalInt;
 import java.util.stream.Stream;
 
 /**
- * How the samples join: one stream leads, and each other sample hangs on an earlier one.
+ * The joins that were guessed between the samples. One stream comes first, and each other sample joins an earlier one.
  *
- * @param joinSteps streams that are joined by time come first, and tables last
+ * @param joinSteps the joins in order, with streams that are joined by time first and tables last
  * @param unlinked the samples for which no key was found
  */
 record InferredJoins(SampleProfile first, List<JoinStep> joinSteps, List<SampleProfile> unlinked) {
-    /** A row that is referred to this long after its time is a thing, such as a customer, and not an event. */
+    /**
+     * A row that is referred to this long after its time is taken for an entity, such as a customer, and not an event.
+     */
     private static final long LONG_LIVED_MICROS = 30 * Timestamps.MICROS_PER_DAY;
 
     /** How one sample joins. */
@@ -24,10 +26,10 @@ record InferredJoins(SampleProfile first, List<JoinStep> joinSteps, List<SampleP
         KeyGuess key();
     }
 
-    /** Two streams with times; the gaps are empty where the samples hold no pair. */
+    /** An interval join of two streams. The gaps are empty if the samples hold no matching pair. */
     record ByTime(KeyGuess key, Optional<TimeDifferences> gaps) implements JoinStep {}
 
-    /** A stream without a time to bound the join by. */
+    /** A join with a stream that has no time, so that only the retention bounds it. */
     record ByRetention(KeyGuess key) implements JoinStep {}
 
     record ToTable(KeyGuess key, int tableKey) implements JoinStep {}

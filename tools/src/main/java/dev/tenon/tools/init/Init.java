@@ -13,7 +13,7 @@ import java.util.List;
 public final class Init {
     private Init() {}
 
-    /** The YAML text, with relative paths written so that they resolve from {@code folder}. */
+    /** Returns the pipeline's YAML text, with relative paths written so that they resolve from {@code folder}. */
     public static String fromFiles(List<Path> files, Path folder, Instant now) throws IOException {
         List<Sample> samples = new ArrayList<>();
         for (Path file : files) {
@@ -22,7 +22,7 @@ public final class Init {
         return fromSamples(samples, now);
     }
 
-    /** The YAML text; {@code now} tells which times lie in the future. */
+    /** Returns the pipeline's YAML text. Times after {@code now} count as being in the future. */
     public static String fromSamples(List<Sample> samples, Instant now) throws IOException {
         UniqueNames names = new UniqueNames();
         List<SampleProfile> surveys = new ArrayList<>();

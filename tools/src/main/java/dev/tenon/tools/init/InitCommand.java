@@ -24,7 +24,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon init}. */
+/** The {@code tenon init} command, which writes a first pipeline file from sample data. */
 @RegisterForReflection
 @Command(
         header = "Writes a first pipeline file from sample data.",
@@ -70,7 +70,10 @@ public final class InitCommand implements Subcommand {
         terminal.say("wrote %1$s; check its comments, then: tenon run %1$s".formatted(output));
     }
 
-    /** One name for all the files would misread those among them that are UTF-8, so only a lone file may go unnamed. */
+    /**
+     * Parses {@code --encoding}. It must name its file unless there is only one, because a single encoding for all
+     * would misread those that are UTF-8.
+     */
     private Map<Path, Charset> namedEncodings() {
         Map<Path, Charset> named = new LinkedHashMap<>();
         for (String option : encodings) {
@@ -102,7 +105,7 @@ public final class InitCommand implements Subcommand {
             if (sampled.isPresent()) {
                 samples.add(sampled.get());
             } else if (input.contains("://")) {
-                // As a path it would lose a slash, and its password would no longer be masked.
+                // Treated as a path, the address would lose a slash, and its password would no longer be masked.
                 throw Failure.wrongCall(input + " is no kind of address that init reads: see tenon init --help");
             } else {
                 samples.add(SampleFile.of(

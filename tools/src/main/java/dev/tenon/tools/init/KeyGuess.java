@@ -31,7 +31,7 @@ record KeyGuess(
     /**
      * A column that could be a key.
      *
-     * @param values the hash codes of its distinct values, in order
+     * @param values the sorted hash codes of its distinct values
      */
     @SuppressWarnings("ArrayRecordComponent") // a wide sample has too many values to box
     private record Candidate(SampleProfile survey, int position, int[] values) {
@@ -43,14 +43,17 @@ record KeyGuess(
             return values.length / (double) Math.max(1, survey.trial().head().size());
         }
 
-        /** Its own name, and those by which another sample would refer to it. */
+        /** Returns the column's own name, and those by which another sample would refer to it. */
         Set<String> names() {
             Set<String> names = new TreeSet<>(NameHints.references(survey.name(), column().name()));
             names.add(NameHints.squeezed(column().name()));
             return names;
         }
 
-        /** Whole numbers overlap by chance, so they need a name that speaks for them. */
+        /**
+         * Whether shared values count as evidence. Integers overlap by chance, so they also need a name that suggests a
+         * key.
+         */
         boolean mayMatchByValues() {
             return column().type() == Type.STRING || NameHints.suggestsKey(column().name());
         }

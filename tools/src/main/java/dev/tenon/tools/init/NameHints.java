@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** What names suggest about the values under them. */
+/** Guesses from a column's name whether it holds a time or a key, and what it refers to. */
 final class NameHints {
     private static final Pattern BOUNDARY = Pattern.compile("[^\\p{L}\\p{N}]+|(?<=\\p{Ll})(?=\\p{Lu})");
     private static final Set<String> EVENT_TIMES =
@@ -32,7 +32,7 @@ final class NameHints {
 
     private NameHints() {}
 
-    /** The name in lower case with no separators, so that orderId and order_id are one. */
+    /** Returns the name in lower case with no separators, so that orderId and order_id are equal. */
     static String squeezed(String name) {
         return String.join("", of(name));
     }

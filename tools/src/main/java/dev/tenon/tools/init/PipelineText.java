@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Collectors;
 
-/** Writes a chain as a pipeline file, with a comment on each guess. */
+/** Writes the inferred joins as a pipeline file, with a comment on each guess. */
 final class PipelineText {
     private static final Duration LEAST_WATERMARK = Duration.ofSeconds(5);
 
@@ -89,7 +89,7 @@ final class PipelineText {
                 == 1;
         lines.add(alone ? time : YamlScalars.commented(time, "the likeliest of several times"));
         if (survey.sample() instanceof Sample.OfTable) {
-            // A table's rows lie in no order, so they say nothing of how its inserts will come.
+            // A table's rows are stored in no order, so they say nothing about the order of its future inserts.
             lines.add(YamlScalars.commented(
                     "    watermark: 1m", "a guess: how long after its time a row may be committed"));
         } else {

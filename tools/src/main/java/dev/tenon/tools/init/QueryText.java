@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** Writes a chain's SQL. Every join is a left one, so that no row of the first stream goes missing. */
+/** Writes the SQL of the inferred joins. Every join is a left join, so that no row of the first stream is lost. */
 final class QueryText {
     private static final int WIDTH = 100;
     private static final Duration UNSEEN_BOUND = Duration.ofHours(1);
@@ -100,7 +100,7 @@ final class QueryText {
                 && !chain.needsRetention();
     }
 
-    /** The left side takes the right's type, so that a table's key stands bare. */
+    /** Writes the join condition. Any cast goes on the left side, so that a table's key stays a bare column. */
     private String equality(KeyGuess key) {
         Type rightType = key.right().column(key.rightColumn()).type();
         String left = column(key.left(), key.leftColumn());
@@ -129,7 +129,7 @@ final class QueryText {
                                 .orElse("a guess: no partners were seen"));
     }
 
-    /** A round span has a single unit. */
+    /** Writes an offset as an SQL interval. The span has been rounded, so it has a single unit. */
     private static String shift(String sign, Duration span) {
         return span.isZero()
                 ? ""
@@ -155,7 +155,7 @@ final class QueryText {
         return name.matches("[A-Za-z_]\\w*") && !isReserved(name) ? name : "`" + name.replace("`", "``") + "`";
     }
 
-    /** Asks the planner, so that there is no second list of its keywords. */
+    /** Whether the word is reserved. It asks the planner, so that there is no second list of keywords. */
     private static boolean isReserved(String word) {
         Source source = new Source(
                 word,

@@ -15,7 +15,7 @@ final class RoundedDurations {
 
     private RoundedDurations() {}
 
-    /** A round span that is at least a quarter longer, since other data will go a little further; zero stays zero. */
+    /** Rounds a span up by at least a quarter, since other data will go a little further. Zero stays zero. */
     static Duration withRoom(long micros) {
         if (micros == 0) {
             return Duration.ZERO;
@@ -27,7 +27,7 @@ final class RoundedDurations {
                 .orElseGet(() -> Duration.ofDays(Math.min(needed.toDays() + 1, Durations.LONGEST.toDays())));
     }
 
-    /** A measurement for a comment, without needless digits. */
+    /** Formats a measured span for a comment, without needless digits. */
     static String measured(long micros) {
         long unit = Math.abs(micros) >= 10_000_000 ? 1_000_000 : Math.abs(micros) >= 1_000 ? 1_000 : 1;
         return Durations.format(

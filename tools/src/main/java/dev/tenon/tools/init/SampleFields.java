@@ -55,7 +55,7 @@ final class SampleFields implements Sample.Records {
                 readObject(parser, root, 1);
             }
         } catch (IOException notJson) {
-            // The trial meets this record again, and reports it.
+            // TrialDecode reads this record again, and reports it.
         }
     }
 

@@ -30,7 +30,7 @@ record SampleFile(Path file, String pathInPipeline, Charset encoding) implements
                                     + " is not a plain file, which init reads more than once: save a sample to a file, and name that"
                             : file + ": there is no such file");
         }
-        // Real folders, because .. does not lead back through a symbolic link.
+        // Use real paths, because .. does not lead back through a symbolic link.
         Path real = file.toAbsolutePath().resolveSibling("").toRealPath().resolve(file.getFileName());
         Path base = folder.toRealPath();
         return new SampleFile(
@@ -74,7 +74,7 @@ record SampleFile(Path file, String pathInPipeline, Charset encoding) implements
             if (error.kind() != FileError.Kind.AMBIGUITY) {
                 throw error;
             }
-            // The column is then left as text, with the question as its comment.
+            // The column is then left as text, with the ambiguity as its comment.
             inputs.accept(new Input.Unreadable(
                     feed, new Origin.Offset(new Split(name(), true), 0), error.withoutPlace(), ""));
         }

@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one sample holds, seen alone.
+ * The schema and statistics of one sample, inferred without regard to the others.
  *
  * @param notes remarks on columns, by position
  * @param changeKey the likely key, where the records are change events
@@ -71,7 +71,7 @@ record SampleProfile(
             String name, Sample sample, Schema guessed, Map<Integer, String> notes, OptionalInt changeKey, Instant now)
             throws IOException {
         Schema schema = guessed;
-        // Each round widens a column, and a string holds anything.
+        // The loop ends because each round widens a column or makes it optional, and a string holds anything.
         while (true) {
             TrialDecode trial = TrialDecode.of(
                     sample,
@@ -110,7 +110,7 @@ record SampleProfile(
                 .orElseThrow();
     }
 
-    /** Judges values after their logical types are undone, so that a decimal is not taken for its base64. */
+    /** Infers types after Debezium's logical types are decoded, so that a decimal is not taken for base64 text. */
     private static Map<List<String>, TypeInference> decodedChanges(Sample sample, List<String> names, int key)
             throws IOException {
         Map<List<String>, TypeInference> evidence = new LinkedHashMap<>();
@@ -167,7 +167,7 @@ record SampleProfile(
         return changeKey.isPresent();
     }
 
-    /** That of a database's table; none for other samples. */
+    /** Returns the primary key of a database table, or an empty list for other samples. */
     List<String> primaryKey() {
         return sample instanceof Sample.OfTable table ? table.key() : List.of();
     }
@@ -204,7 +204,7 @@ record SampleProfile(
         return Math.max(0, trial.times(position).newestMicros() - nowMicros);
     }
 
-    /** Passes over all the rows of a sample that is not of change events. */
+    /** Visits all the rows of a sample that does not consist of change events. */
     void eachRow(Consumer<@Nullable Object[]> rows) throws IOException {
         sample.decode(
                 TrialDecode.asSource(schema), input -> TrialDecode.rowOf(input).ifPresent(rows));

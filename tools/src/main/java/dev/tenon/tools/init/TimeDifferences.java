@@ -12,7 +12,7 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
-/** The range of right time less left time that was seen between partners. */
+/** The range of right time minus left time that was seen between matching rows. */
 record TimeDifferences(long leastMicros, long greatestMicros) {
     private static final int MAX_TIMES = 500_000;
 
@@ -64,7 +64,7 @@ record TimeDifferences(long leastMicros, long greatestMicros) {
         if (gaps.length == 0) {
             return Optional.empty();
         }
-        // Where keys recur on both sides, the furthest "partners" are rows that have none.
+        // Where keys recur on both sides, the furthest pairs are rows with no true partner, so 1% is cut at each end.
         int outliers = Math.min(left.rowsPerKey(), right.rowsPerKey()) > 1.5 ? gaps.length / 100 : 0;
         return Optional.of(new TimeDifferences(gaps[outliers], gaps[gaps.length - 1 - outliers]));
     }

@@ -29,7 +29,7 @@ final class TrialDecode {
     private static final int HEAD_ROWS = 20_000;
     private static final long HEAD_CHARS = 16 << 20;
 
-    /** So that the first rows of a wide sample fit in a small heap. */
+    /** Limits the values that are kept, so that the first rows of a wide sample fit in a small heap. */
     private static final int HEAD_VALUES = 500_000;
 
     private final Schema schema;
@@ -145,12 +145,12 @@ final class TrialDecode {
         return refusedColumns;
     }
 
-    /** Those that some change events do not have, as after a change of the database table. */
+    /** Returns the columns that some change events lack, as happens after the database table is altered. */
     Set<Integer> lackingColumns() {
         return lackingColumns;
     }
 
-    /** A word on the records that no choice of types makes readable. */
+    /** Returns a remark on the records that no choice of types makes readable, if there are any. */
     Optional<String> unreadable() {
         return Optional.ofNullable(firstOtherRefusal)
                 .map(reason -> "%d of the records cannot be read, and will be rejected; the first: %s"

@@ -25,7 +25,7 @@ final class TypeInference {
             "-?(?:[1-9]\\d{0,2}(?:,\\d{3}){1,9}(?:\\.\\d+)?|(?:0|[1-9]\\d*|[1-9]\\d{0,2}(?:\\.\\d{3}){1,9}),\\d+)");
     private static final Pattern YEAR_LAST = Pattern.compile("\\d{1,2}([-/])\\d{1,2}\\1\\d{4}(\\D.*\\d:\\d.*)?");
 
-    /** From 1990 to 2100: the units' ranges are then far apart. */
+    /** A number counts as an epoch time only from 1990 to 2100, so that the ranges of the units do not overlap. */
     private static final double FIRST_EPOCH_SECOND = 631_152_000;
 
     private static final double LAST_EPOCH_SECOND = 4_102_444_800.0;
@@ -72,7 +72,7 @@ final class TypeInference {
         return looks.isEmpty();
     }
 
-    /** The spellings of NULL that were met, which mean it only if the field is no string. */
+    /** Returns the spellings of NULL that were seen. They mean NULL only if the field is not a string. */
     Set<String> nullWords() {
         return nullWords;
     }

@@ -31,7 +31,7 @@ final class YamlScalars {
         return key(withoutVariables(text));
     }
 
-    /** A sample's {@code from}, or a part of it, on one line. */
+    /** Writes a sample's {@code from}, or a part of it, on one line. */
     static String setting(Object setting) {
         if (setting instanceof Map<?, ?> mapping) {
             return mapping.entrySet().stream()

@@ -11,7 +11,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon explain}. */
+/** The {@code tenon explain} command, which prints a pipeline's plan and can estimate the size of its state. */
 @RegisterForReflection
 @Command(
         header = "Checks a pipeline file; prints its plan, and how long each side is kept.",

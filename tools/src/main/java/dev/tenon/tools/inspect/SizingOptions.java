@@ -24,7 +24,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
-/** {@code --rate} and {@code --row-size}, and the sum that they ask for. */
+/** The {@code --rate} and {@code --row-size} options, and the estimate of the state's size that they ask for. */
 @RegisterForReflection
 final class SizingOptions {
     private static final Pattern RATE = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,6})?)(?:/(s|m|min|h|d))?");
@@ -44,7 +44,7 @@ final class SizingOptions {
                     "The bytes of the stored values in a row of this source or table. Default: a guess from their types.")
     List<String> rowSizes = new ArrayList<>();
 
-    /** Empty if no rate is given. */
+    /** Returns the estimate as text, which is empty if no rate is given. */
     String describe(Pipeline pipeline) {
         if (rates.isEmpty()) {
             if (!rowSizes.isEmpty()) {

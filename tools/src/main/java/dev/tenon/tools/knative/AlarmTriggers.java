@@ -3,11 +3,15 @@ package dev.tenon.tools.knative;
 import dev.tenon.formats.cloudevents.AlarmEvents;
 import java.time.Duration;
 
-/** A Trigger that gives an event back after a delay: it fails twice, and its dead-letter sink is the join. */
+/**
+ * Builds the Triggers that deliver an alarm after a delay. Delivery fails twice on purpose, and the event then goes to
+ * the dead-letter sink, which is the join.
+ */
 final class AlarmTriggers {
     /**
-     * The Kafka broker's ingress answers 404 to a path that names no Broker, and costs no pod. Where it is not
-     * installed the attempt fails as well, and no Broker ever gets the alarm a second time.
+     * An address at which delivery always fails and which needs no pod: the Kafka broker's ingress answers 404 to a
+     * path that names no Broker. Where it is not installed the attempt fails as well, and no Broker ever gets the alarm
+     * a second time.
      */
     private static final String NOWHERE = "http://kafka-broker-ingress.knative-eventing.svc.cluster.local/tenon.alarm";
 
@@ -17,12 +21,15 @@ final class AlarmTriggers {
         return "alarm-" + AlarmEvents.subject(delay);
     }
 
-    /** In an ordered Trigger, an alarm would wait for the one before it. */
+    /** Makes the Trigger unordered, because in an ordered one an alarm would wait for the one before it. */
     static YamlMapping annotations() {
         return YamlMapping.of("kafka.eventing.knative.dev/delivery.order", "unordered");
     }
 
-    /** The Kafka broker waits twice the back-off before the first retry. */
+    /**
+     * Builds the spec. The back-off is half the delay, because the Kafka broker waits twice that before the first
+     * retry.
+     */
     static YamlMapping spec(String pipeline, Duration delay, String join, ManifestOptions options) {
         YamlMapping attributes = YamlMapping.of("type", AlarmEvents.TYPE)
                 .and("source", AlarmEvents.source(pipeline))

@@ -14,7 +14,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Has Knative send an OIDC token with each event, and each Service take only those of the resources that name it. */
+/**
+ * Adds OIDC to the manifests. Knative then sends a token with each event, and each Service accepts only the tokens of
+ * the resources that deliver to it.
+ */
 final class Audiences {
     private static final int LONGEST_NAME = 63;
     private static final int LONGEST_BEFORE_HASH = 31;
@@ -40,7 +43,10 @@ final class Audiences {
                 .forEach(audiences::close);
     }
 
-    /** A Broker or a KafkaSink has an audience of its own, which one given here would replace. */
+    /**
+     * Gives a destination an audience if it is a Service. A Broker or a KafkaSink has its own, which one given here
+     * would replace.
+     */
     private void address(YamlMapping destination, YamlMapping sender) {
         if (destination.child("ref").text("kind").equals("Service")) {
             String service = destination.child("ref").text("name");
@@ -57,7 +63,7 @@ final class Audiences {
         subjectsByService
                 .getOrDefault(name, Set.of())
                 .forEach(subject -> arguments.addAll(List.of("--oidc-subject", subject)));
-        // The API server gives its keys to any service account, and to no stranger.
+        // The pod needs a token, because the API server gives its keys to any service account but not anonymously.
         List<YamlMapping> sources = List.of(
                 YamlMapping.of("serviceAccountToken", YamlMapping.of("path", "token")),
                 YamlMapping.of("configMap", YamlMapping.of("name", "kube-root-ca.crt")));
@@ -78,7 +84,9 @@ final class Audiences {
         return "serving.knative.dev/service/" + namespace + "/" + service;
     }
 
-    /** The account that Knative makes for a resource. A name that would be too long gets an MD5 hash, as there. */
+    /**
+     * Returns the service account that Knative makes for a resource. Like Knative, it shortens a long name with MD5.
+     */
     private static String serviceAccount(YamlMapping resource) {
         String name = resource.child("metadata").text("name");
         String suffix = "-oidc-" + resource.text("apiVersion").replaceAll("/.*", "") + "-" + resource.text("kind");

@@ -24,7 +24,10 @@ final class ConfigMapFiles {
     static final String FOLDER = "/etc/tenon";
 
     private static final String PIPELINE = "pipeline.yaml";
-    /** {@code kubectl apply} copies a resource, as JSON, into an annotation, and those hold 256 KiB in all. */
+    /**
+     * The size limit. {@code kubectl apply} copies a resource, as JSON, into an annotation, and annotations hold 256
+     * KiB in all.
+     */
     private static final int ROOM_BYTES = 250 * 1024;
 
     private static final String TOO_LARGE = "which holds about 180 KB of files in all";
@@ -34,12 +37,16 @@ final class ConfigMapFiles {
 
     private final String text;
     private final Path home;
-    /** In Base64, by their paths below {@link #FOLDER}. */
+    /** The files' contents in Base64, by their paths below {@link #FOLDER}. */
     private final Map<String, String> files = new TreeMap<>();
 
     private int room;
 
-    /** @param hasDataClaim whether the files under {@link Pods#DATA_FOLDER} are on a volume */
+    /**
+     * Reads the files, and fails if a ConfigMap cannot carry them.
+     *
+     * @param hasDataClaim whether the files under {@link Pods#DATA_FOLDER} are on a volume
+     */
     ConfigMapFiles(Path file, Outline outline, boolean hasDataClaim) {
         text = outline.text();
         room = ROOM_BYTES - jsonBytes(text);
@@ -52,7 +59,7 @@ final class ConfigMapFiles {
                 paths.put(feed.name(), relative(feed.name(), from.path()));
             }
         }
-        // The pipeline lies deep enough for its paths that climb to stay in the volume.
+        // The pipeline file is nested deeply enough that its paths with .. stay inside the volume.
         long climb =
                 paths.values().stream().mapToLong(ConfigMapFiles::climb).max().orElse(0);
         home = Path.of("_/".repeat((int) climb));
@@ -64,7 +71,7 @@ final class ConfigMapFiles {
         return FOLDER + "/" + home.resolve(PIPELINE);
     }
 
-    /** Differs when any file does. */
+    /** Returns a hash that changes when any file does. */
     String hash() {
         return ResourceNames.hash(text + files);
     }
@@ -143,7 +150,7 @@ final class ConfigMapFiles {
                 .count();
     }
 
-    /** Go's JSON spends six bytes on each of {@code <>&}. */
+    /** Returns the text's size in the JSON that Go writes, which takes six bytes for each of {@code <>&}. */
     private static int jsonBytes(String text) {
         return text.getBytes(UTF_8).length
                 + text.chars()

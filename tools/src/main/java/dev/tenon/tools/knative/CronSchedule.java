@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 /**
  * A CronJob's schedule, in UTC.
  *
- * @param longestGap between two runs
+ * @param longestGap the longest time between two runs
  */
 record CronSchedule(String text, Duration longestGap) {
     private static final Map<String, String> MACROS = Map.of(
@@ -59,7 +59,7 @@ record CronSchedule(String text, Duration longestGap) {
             return values;
         }
 
-        /** Below the least, if it is none. */
+        /** Parses a number or a name. An unknown name gives a value below the field's minimum. */
         private int number(String word) {
             return word.matches("\\d+") ? Integer.parseInt(word) : least + words.indexOf(word.toLowerCase(Locale.ROOT));
         }
@@ -83,7 +83,7 @@ record CronSchedule(String text, Duration longestGap) {
                 .toList();
         BitSet times = new BitSet();
         sets.get(1).stream().forEach(hour -> sets.get(0).stream().forEach(minute -> times.set(60 * hour + minute)));
-        // Where both the day and the weekday are narrowed, either will do.
+        // In cron, if both the day and the weekday are restricted, a date needs to match only one of them.
         boolean needsBoth = isAny(fields[2]) || isAny(fields[4]);
         BitSet days = new BitSet();
         LocalDate start = LocalDate.of(2001, 1, 1);

@@ -37,7 +37,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon dead-letters}. */
+/**
+ * The {@code tenon dead-letters} command. With a pipeline it lists, resends or drops the stored dead letters, and
+ * without one it serves as a Broker's dead-letter sink.
+ */
 @RegisterForReflection
 @Command(
         header = "Lists what a pipeline has set aside, sends it again or drops it.",
@@ -149,7 +152,7 @@ public final class DeadLettersCommand implements Subcommand {
             }
             try {
                 for (Event event : events(exchange, body)) {
-                    // A mark that is lost has been made up for by a later one.
+                    // A lost mark need not be kept, because a later one replaces it.
                     if (!event.isMark()) {
                         print(EventLine.of(event), terminal);
                     }
@@ -163,7 +166,10 @@ public final class DeadLettersCommand implements Subcommand {
         }
     }
 
-    /** A token whose signature cannot be checked just now passes: a Broker drops the event that this sink refuses. */
+    /**
+     * Whether to refuse the request. A token whose signature cannot be checked just now passes, because a Broker drops
+     * an event that its dead-letter sink refuses.
+     */
     private static boolean isStranger(HttpExchange exchange, OidcAuthenticator senders) {
         return senders.check(exchange.getRequestHeaders().getFirst("Authorization"))
                 .join()

@@ -30,8 +30,8 @@ record DeliverySpec(int retries, Duration backoff, Duration timeout, boolean uno
     }
 
     /**
-     * From an event's first attempt to the end of its last, in whole seconds. The Kafka broker waits longest: 2^1 to
-     * 2^retries times the back-off.
+     * Returns the time from an event's first attempt to the end of its last, in whole seconds. It assumes the Kafka
+     * broker, which waits longest: 2^1 to 2^retries times the back-off.
      */
     Duration redeliveryWindow() {
         Duration waits = backoff.multipliedBy((2L << retries) - 2);
@@ -39,22 +39,34 @@ record DeliverySpec(int retries, Duration backoff, Duration timeout, boolean uno
         return Duration.ofSeconds(all.plusMillis(999).toSeconds());
     }
 
-    /** A dispatcher that restarts after an event's last attempt goes through them all again. */
+    /**
+     * Returns how long event ids are remembered. It covers two redelivery windows, because a dispatcher that restarts
+     * after an event's last attempt makes all the attempts again.
+     */
     Duration deduplicate() {
         return Collections.max(List.of(redeliveryWindow().multipliedBy(2), LEAST_MEMORY));
     }
 
-    /** In the whole seconds that a Service takes, rounded down so that it gives up no later than the broker. */
+    /**
+     * Returns the timeout in whole seconds, as a Service needs it. It is rounded down so that the Service gives up no
+     * later than the broker.
+     */
     int timeoutSeconds() {
         return (int) Math.max(1, timeout.toSeconds());
     }
 
-    /** Whether one ordered Trigger brings all events, and marks. The test of its order needs a retry. */
+    /**
+     * Whether one ordered Trigger brings all the events and the marks. Probing the Trigger's order needs at least one
+     * retry.
+     */
     boolean usesMarks() {
         return !unordered && retries > 0;
     }
 
-    /** What {@code serve} must be told. With marks, the window is for a Broker on which they do not work. */
+    /**
+     * Returns the matching options for {@code serve}. With marks, the window is a fallback for a Broker on which they
+     * do not work.
+     */
     List<String> arguments() {
         List<String> arguments = new ArrayList<>(usesMarks() ? List.of("--marks") : List.of());
         arguments.addAll(List.of("--redelivery-window", Durations.format(redeliveryWindow())));
@@ -62,7 +74,7 @@ record DeliverySpec(int retries, Duration backoff, Duration timeout, boolean uno
         return arguments;
     }
 
-    /** Every key is written, since a block replaces the broker's defaults whole. */
+    /** Builds the delivery block. Every key is written, since the block replaces all the broker's defaults. */
     YamlMapping fields(YamlMapping deadLetterSink) {
         return YamlMapping.of("retry", retries)
                 .and("backoffPolicy", "exponential")

@@ -30,7 +30,8 @@ final class EventLine {
             String text = new String(event.data(), UTF_8);
             if (Arrays.equals(text.getBytes(UTF_8), event.data()) && isObject(text)) {
                 json.writeFieldName("data");
-                // Copied, so that numbers keep their digits. In JSON a line break can only lie between tokens.
+                // The JSON is copied as text so that numbers keep their digits. A line break can only lie between
+                // tokens, so it is safe to replace.
                 json.writeRawValue(text.replace('\n', ' ').replace('\r', ' '));
             } else if (event.data().length > 0) {
                 json.writeBinaryField("data_base64", event.data());

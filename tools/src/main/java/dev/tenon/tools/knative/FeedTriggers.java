@@ -11,7 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The Triggers that bring a pipeline's events to its join. */
 final class FeedTriggers {
-    /** @param spec with the Broker and the filter */
+    /**
+     * One Trigger.
+     *
+     * @param spec the part of its spec that has the Broker and the filter
+     */
     record Trigger(String name, boolean isOrdered, YamlMapping spec) {
         YamlMapping annotations() {
             return YamlMapping.of("kafka.eventing.knative.dev/delivery.order", isOrdered ? "ordered" : "unordered");
@@ -20,7 +24,11 @@ final class FeedTriggers {
 
     private FeedTriggers() {}
 
-    /** @param posted the feeds that take CloudEvents */
+    /**
+     * Returns one Trigger for all feeds if marks are used, or else one for each.
+     *
+     * @param posted the feeds that take CloudEvents
+     */
     static List<Trigger> of(List<Outline.Entry> posted, ResourceNames names, ManifestOptions options) {
         return options.delivery().usesMarks()
                 ? List.of(forAll(posted, names, options.broker()))
@@ -29,7 +37,10 @@ final class FeedTriggers {
                         .toList();
     }
 
-    /** Triggers never wait for each other, so a mark is behind only the events of its own. */
+    /**
+     * Builds one Trigger for all feeds and the marks. Triggers never wait for each other, so a mark follows only the
+     * events of its own Trigger.
+     */
     private static Trigger forAll(List<Outline.Entry> posted, ResourceNames names, String broker) {
         From.CloudEvents marks = new From.CloudEvents(Event.MARK, Event.sourceOfMarks(names.pipeline()), null);
         List<YamlMapping> any = Stream.concat(posted.stream().map(FeedTriggers::filter), Stream.of(marks))
@@ -42,7 +53,7 @@ final class FeedTriggers {
                 YamlMapping.of("broker", broker).and("filters", List.of(YamlMapping.of("any", any))));
     }
 
-    /** The specification of these filters allows one attribute in each {@code exact}. */
+    /** Builds a filter with one {@code exact} for each attribute, since the specification allows only one in each. */
     private static YamlMapping matching(From.CloudEvents filter) {
         List<YamlMapping> all = attributes(filter).entries().entrySet().stream()
                 .map(attribute -> YamlMapping.of("exact", YamlMapping.of(attribute.getKey(), attribute.getValue())))
@@ -52,7 +63,8 @@ final class FeedTriggers {
 
     private static Trigger forOne(Outline.Entry feed, List<Outline.Entry> posted, ResourceNames names, String broker) {
         From.CloudEvents filter = filter(feed);
-        // Whichever Trigger brings an event, every feed that it matches takes it.
+        // An event goes to every feed that it matches, whichever Trigger brings it. So a Trigger that may bring a
+        // table's changes must be ordered.
         boolean ordered = posted.stream().anyMatch(other -> other.isTable() && overlap(filter, filter(other)));
         return new Trigger(
                 names.ofFeed(feed.name()),

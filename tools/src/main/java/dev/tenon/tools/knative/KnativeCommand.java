@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** {@code tenon knative}. */
+/** The {@code tenon knative} command, which checks its options and prints the {@link Manifests} of a pipeline. */
 @RegisterForReflection
 @Command(
         header = "Prints the manifests that deploy a pipeline on Knative.",
@@ -350,7 +350,9 @@ public final class KnativeCommand implements Subcommand {
         return Destinations.parse("--dead-letter", text);
     }
 
-    /** All the names in it have been checked, so none can end the comment. */
+    /**
+     * Builds the comment that heads the manifests. All the names in it have been checked, so none can end the comment.
+     */
     private static String header(Outline outline, ManifestOptions options) {
         StringBuilder header = new StringBuilder("# Made by tenon knative. Its namespace must hold:\n");
         if (options.schedule() == null || Manifests.postsEvents(outline)) {

@@ -4,13 +4,13 @@ import dev.tenon.tools.cli.Failure;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the user chose, checked.
+ * The validated options of {@code tenon knative}.
  *
  * @param namespace null leaves it to kubectl
- * @param secret holds the pipeline's variables
+ * @param secret the Secret that holds the pipeline's variables
  * @param deadLetterSink null for a Service of Tenon's own
  * @param deltaClaim the PersistentVolumeClaim that holds the Delta tables; null if there are none
- * @param dataClaim the one that holds a CronJob's files
+ * @param dataClaim the PersistentVolumeClaim that holds a CronJob's files
  * @param schedule null unless the pipeline is deployed as a CronJob
  */
 record ManifestOptions(

@@ -10,7 +10,10 @@ import java.util.List;
 
 /** The resources that deploy one pipeline. */
 final class Manifests {
-    /** A request's limit, and a stopping pod's: Knative holds SIGTERM back for 30 s, and serve may need 30 more. */
+    /**
+     * The time limit for a request and for a stopping pod. Knative holds SIGTERM back for 30 s, and {@code serve} may
+     * need 30 more.
+     */
     private static final int TIMEOUT_SECONDS = 120;
 
     private static final int JOB_RETRIES = 2;
@@ -29,7 +32,8 @@ final class Manifests {
         this.options = options;
         this.bundle = bundle;
         names = new ResourceNames(outline.name());
-        // Only a change to a Service's template makes a revision, and the old revision must keep its own file.
+        // The ConfigMap is named by its content, because only a change to a Service's template makes a revision, and
+        // the old revision must keep its own file.
         configMap = names.of(bundle.hash());
         pods = new Pods(options, bundle.volume(configMap), outline.variables());
         posted = outline.feeds().stream()
@@ -65,7 +69,7 @@ final class Manifests {
                                         .and("spec", pod)));
     }
 
-    /** A binding finds the Jobs by their labels, since each has a name of its own. */
+    /** Adds the CronJob. Its SinkBinding selects the Jobs by label, since each Job has a different name. */
     private void addCronJob(CronSchedule schedule) {
         String name = names.ofCronJob();
         YamlMapping selected = labels().and("tenon.dev/workload", name);
@@ -104,7 +108,8 @@ final class Manifests {
             return;
         }
         String join = names.of("join");
-        // The activator would otherwise hand on an event that the Broker has given up on, and made a dead letter.
+        // The response timeout below follows the Broker's. Otherwise the activator would pass on an event that the
+        // Broker has given up on and made a dead letter.
         List<String> arguments = serve("join", true);
         if (sleeps()) {
             arguments.addAll(List.of(
@@ -132,14 +137,17 @@ final class Manifests {
         }
     }
 
-    /** Its pod lingers, since its log goes with it. */
+    /** Adds the dead-letter Service. It scales down late, because its log is lost with its pod. */
     private YamlMapping addDeadLetters() {
         String name = names.of("dead-letters");
         addService(name, scale(0, 1).and("autoscaling.knative.dev/scale-down-delay", "1h"), pods.deadLetters());
         return Destinations.service(name);
     }
 
-    /** A source that Tenon pulls makes work without a request, and only the join may count time for posted events. */
+    /**
+     * Whether the join may scale to zero. It may not if Tenon pulls a source, because that makes work without a
+     * request, and only the join may advance time for posted events.
+     */
     private boolean sleeps() {
         return options.scale().least() == 0
                 && !posted.isEmpty()
@@ -165,7 +173,10 @@ final class Manifests {
                                 .and("sink", Destinations.service(join)));
     }
 
-    /** Feeds that Tenon pulls bring no request that would wake a pod. With no join Service, one of these ticks. */
+    /**
+     * Adds Deployments for the feeds that Tenon pulls, since no request would wake a pod for them. If there is no join
+     * Service, one of these Deployments ticks.
+     */
     private void addAlwaysOn() {
         boolean hasReader = needsReader(outline);
         if (hasReader) {
@@ -177,7 +188,9 @@ final class Manifests {
         }
     }
 
-    /** A table's file needs none: whichever pod starts first loads it. */
+    /**
+     * Whether a reader Deployment is needed. A table's file needs none, because whichever pod starts first loads it.
+     */
     private static boolean needsReader(Outline outline) {
         return outline.feeds().stream()
                 .anyMatch(feed -> !feed.isInDatabase()
@@ -224,7 +237,10 @@ final class Manifests {
                                 .and("template", template));
     }
 
-    /** Every role can make output. A binding comes before its subject, whose first pods it would otherwise replace. */
+    /**
+     * Adds a SinkBinding, which every role needs since each can make output. It is listed before its subject, whose
+     * first pods it would otherwise replace.
+     */
     private void addBinding(String apiVersion, String kind, String name) {
         addBinding(name, Destinations.reference(apiVersion, kind, name));
     }

@@ -49,7 +49,9 @@ final class Pods {
         variables.keySet().forEach(Pods::checkVariable);
     }
 
-    /** For a Knative Service, which fills in the probes' port and tries readiness many times a second. */
+    /**
+     * Builds the pod of a Knative Service. Knative fills in the probes' port, and tries readiness many times a second.
+     */
     YamlMapping function(List<String> arguments) {
         return serving(container(options.image(), arguments)
                 .and("env", environment())
@@ -57,7 +59,9 @@ final class Pods {
                 .and("livenessProbe", liveness(YamlMapping.of("path", "/q/health/live"))));
     }
 
-    /** For a Deployment, where no {@code K_SERVICE} tells Tenon that a sink is on its way. */
+    /**
+     * Builds the pod of a Deployment. It has no {@code K_SERVICE}, so another variable tells Tenon to wait for a sink.
+     */
     YamlMapping alwaysOn(String image, List<String> arguments) {
         List<YamlMapping> environment = environment();
         environment.add(AWAIT_SINK);
@@ -74,7 +78,7 @@ final class Pods {
                 .and("terminationGracePeriodSeconds", 60);
     }
 
-    /** For a Job, which listens to nothing. A failed attempt gets a new pod, so that its log stays. */
+    /** Builds the pod of a Job, which listens on no port. A failed attempt gets a new pod, so that its log is kept. */
     YamlMapping job(String image, List<String> arguments) {
         List<YamlMapping> environment = environment();
         environment.add(AWAIT_SINK);
@@ -87,7 +91,10 @@ final class Pods {
         return path.matches(DATA_FOLDER + "(/.*)?") && !path.matches(".*/\\.\\.(/.*)?");
     }
 
-    /** Needs neither the pipeline nor Redis, whose absence is the likeliest cause of a dead letter. */
+    /**
+     * Builds the dead-letter pod. It needs neither the pipeline nor Redis, whose absence is the likeliest cause of a
+     * dead letter.
+     */
     YamlMapping deadLetters() {
         YamlMapping health = YamlMapping.of("path", DeadLettersCommand.HEALTH);
         return pod(container(options.image(), List.of("dead-letters"))
@@ -133,7 +140,7 @@ final class Pods {
         return container(image, arguments, List.of(YamlMapping.of("containerPort", PORT)));
     }
 
-    /** No limit on CPU: it would slow the start. */
+    /** Builds the container. It has no CPU limit, which would slow the start. */
     private YamlMapping container(String image, List<String> arguments, @Nullable List<YamlMapping> ports) {
         String memory = (options.scale().memoryBytes() >> 20) + "Mi";
         return YamlMapping.of("name", "tenon")

@@ -8,24 +8,27 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Locale;
 
-/** Names for a pipeline's resources: DNS labels that start with a letter, and differ where what they name does. */
+/**
+ * Names a pipeline's resources. The names are DNS labels that start with a letter, and different resources get
+ * different names.
+ */
 record ResourceNames(String pipeline) {
     private static final int LONGEST = 63;
     private static final int LONGEST_OF_CRON_JOB = 52;
     private static final int HASH_BYTES = 4;
     private static final String LABEL = "[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?";
 
-    /** The pipeline's own, as a label's value and as its Secret's name. */
+    /** Returns the name of the pipeline itself, for use as a label's value and as its Secret's name. */
     String whole() {
         return pipeline.matches(LABEL) ? pipeline : shortened(pipeline, pipeline, "", LONGEST);
     }
 
-    /** For a part that Tenon names, such as {@code join}. */
+    /** Returns the name of one of Tenon's own parts, such as {@code join}. */
     String of(String part) {
         return of(part, LONGEST);
     }
 
-    /** A CronJob's leaves room for the time that its Jobs add. */
+    /** Returns the CronJob's name, which is shorter so that its Jobs can append a time. */
     String ofCronJob() {
         return of("run", LONGEST_OF_CRON_JOB);
     }
@@ -35,7 +38,10 @@ record ResourceNames(String pipeline) {
         return name.length() <= longest ? name : shortened(pipeline, pipeline, "-" + part, longest);
     }
 
-    /** A dash in a feed's name also earns a hash, or pipeline a with feed b-c would be pipeline a-b with feed c. */
+    /**
+     * Returns the name for a feed. A feed with a dash in its name gets a hash too, or pipeline a with feed b-c would
+     * collide with pipeline a-b with feed c.
+     */
     String ofFeed(String feed) {
         String name = pipeline + "-" + feed;
         return feed.matches("[a-z0-9]+") && name.length() <= LONGEST

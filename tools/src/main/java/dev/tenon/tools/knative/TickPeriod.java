@@ -19,7 +19,7 @@ record TickPeriod(Duration length) {
         }
     }
 
-    /** As PingSource reads it: a sixth field, for seconds, comes first. */
+    /** Returns the cron schedule as PingSource reads it, where an optional sixth field, for seconds, comes first. */
     String schedule() {
         long seconds = length.toSeconds();
         if (seconds < MINUTE) {

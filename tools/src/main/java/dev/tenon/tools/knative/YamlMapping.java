@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A YAML mapping that keeps its order. A value is text, a whole number, a boolean, a list or more fields. */
+/** A YAML mapping that keeps its order. A value is text, a whole number, a boolean, a list or another mapping. */
 final class YamlMapping {
     private final Map<String, Object> entries = new LinkedHashMap<>();
 
@@ -31,17 +31,17 @@ final class YamlMapping {
         return and(key, all);
     }
 
-    /** Empty fields if there are none under this key. */
+    /** Returns the mapping under this key, or an empty one if there is none. */
     YamlMapping child(String key) {
         return entries.get(key) instanceof YamlMapping child ? child : new YamlMapping();
     }
 
-    /** The head of a list of fields. */
+    /** Returns the first mapping in the list under this key. */
     YamlMapping first(String key) {
         return (YamlMapping) ((List<?>) requireNonNull(entries.get(key))).get(0);
     }
 
-    /** Empty if there is no text under this key. */
+    /** Returns the text under this key, or an empty string if there is none. */
     String text(String key) {
         return entries.get(key) instanceof String text ? text : "";
     }

@@ -24,7 +24,7 @@ final class YamlText {
     private static final Pattern PLAIN =
             Pattern.compile("(?i)(?!(?:y|n|yes|no|on|off|true|false|null)$)(?:[a-z/]|--[a-z])[\\w./-]*");
 
-    /** Line breaks to YAML 1.1, which only an escape keeps as they are. */
+    /** Characters that YAML 1.1 treats as line breaks, and that survive only if they are escaped. */
     private static final Pattern ODD_BREAK = Pattern.compile("[\\x85\\x{2028}\\x{2029}]");
 
     private YamlText() {}

@@ -14,7 +14,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon compact}. */
+/** The {@code tenon compact} command, which merges the small files of a Delta table. */
 @RegisterForReflection
 @Command(
         header = "Merges the small files of a Delta table.",

@@ -21,7 +21,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon create}. */
+/** The {@code tenon create} command, which creates a pipeline's empty state for a deployment. */
 @RegisterForReflection
 @Command(
         header = "Creates a pipeline's empty state, for a deployment.",

@@ -26,7 +26,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon drop}. */
+/** The {@code tenon drop} command, which removes a pipeline's state and what it has made in outside systems. */
 @RegisterForReflection
 @Command(
         header = "Removes all that a pipeline has stored, and its replication slots.",
@@ -78,7 +78,7 @@ public final class DropCommand implements Subcommand {
                     leftovers.removeFromDatabases();
                     lines.add("dropped " + name);
                 }
-                // Also without a header: rows can outlive one that was deleted by hand.
+                // Erase even if there is no header, because rows can outlive a header that was deleted by hand.
                 erasure.erase();
             }
             json.answer(
@@ -107,7 +107,9 @@ public final class DropCommand implements Subcommand {
                 "  %s of output that the sink has not taken".formatted(Sizes.format(unsentBytes)));
     }
 
-    /** Empty where the state no longer fits the pipeline, which is a common reason to drop it. */
+    /**
+     * Counts the buffered rows. Empty if the state no longer fits the pipeline, which is a common reason to drop it.
+     */
     private static Optional<Long> keptRows(Pipeline pipeline, Store store) {
         try {
             return Optional.of(Engines.forReading(pipeline, store).status().stateRows());

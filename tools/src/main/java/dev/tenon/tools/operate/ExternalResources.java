@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 final class ExternalResources {
     private final String name;
     private final Store store;
-    /** These are known by their names alone, so nothing is asked before they are removed. */
+    /** The consumer groups. They are known by name, so no server is asked about them before they are removed. */
     private final List<ExternalResource> groups;
 
     private final List<ExternalResource> inDatabases;
@@ -29,7 +29,10 @@ final class ExternalResources {
     private final List<String> foreign = new ArrayList<>();
     private final List<String> byHand = new ArrayList<>();
 
-    /** Only a pipeline's file has the logins, so what it does not name is left, with the statements that remove it. */
+    /**
+     * Finds the resources. Only the pipeline file has the logins, so a resource that it does not name is left in place,
+     * and the user is given the statements that remove it.
+     */
     ExternalResources(NamedPipeline named, Store store) {
         this.name = named.name();
         this.store = store;

@@ -11,9 +11,9 @@ import java.util.Locale;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 
-/** {@code tenon dead-letters PIPELINE}: what a pipeline's state has set aside. */
+/** Lists, resends or clears the dead letters in a pipeline's state, for {@code tenon dead-letters PIPELINE}. */
 public record StoredDeadLetters(NamedPipeline pipeline, StateLocation state, Terminal terminal) {
-    /** One line of JSON for each. */
+    /** Prints one line of JSON for each dead letter. */
     public void list() {
         LongAdder count = new LongAdder();
         with(letters -> letters.forEach(entry -> entry.outputs().forEach(output -> {

@@ -9,7 +9,7 @@ import java.util.TreeSet;
 
 /** The loads that the archive has of a table that Tenon reads whole by itself: from a topic, a Delta table or a database. */
 final class ArchivedLoads {
-    /** When those began that some record belongs to. */
+    /** The start times of the loads that have at least one archived record. */
     private final NavigableSet<Long> begun = new TreeSet<>();
 
     void note(ArchiveRecord record) {
@@ -22,12 +22,15 @@ final class ArchivedLoads {
         return begun.isEmpty();
     }
 
-    /** When the latest began. */
+    /** Returns when the latest load began. */
     long latestMicros() {
         return begun.isEmpty() ? Times.BEGINNING : begun.last();
     }
 
-    /** Several replicas may each give the start of a load, and then only the first has records. */
+    /**
+     * Whether the record starts a load that has no records. Several replicas may each archive the start of a load, and
+     * only the first then has records.
+     */
     boolean isRepeat(ArchiveRecord record) {
         return record.beginsLoad() && !begun.contains(record.loadMicros().orElse(Times.BEGINNING));
     }
@@ -39,7 +42,10 @@ final class ArchivedLoads {
                         || change.change() instanceof TableChange.LoadEnds);
     }
 
-    /** Each state counts its loads from one, and an archive outlives states. So a load's id becomes the time when it began. */
+    /**
+     * Replaces a load's id with the time when it began. Each state numbers its loads from one, and an archive outlives
+     * states, so the ids would collide.
+     */
     static Input renumbered(Input input, ArchiveRecord record) {
         if (input instanceof Input.Change change && change.change() instanceof TableChange.LoadBegins load) {
             return new Input.Change(

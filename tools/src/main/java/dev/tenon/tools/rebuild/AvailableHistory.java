@@ -39,7 +39,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Finds what the feeds and the archive still hold of a pipeline's past, and readies it to be read. */
+/** Finds what the feeds and the archive still hold of a pipeline's past input, and prepares it to be read. */
 final class AvailableHistory implements AutoCloseable {
 
     /** What the past is wanted for. */
@@ -51,7 +51,11 @@ final class AvailableHistory implements AutoCloseable {
         REPLAY
     }
 
-    /** @param origins each feed's {@code from} by its name, where it has one */
+    /**
+     * Says which history is wanted.
+     *
+     * @param origins each feed's {@code from} by its name, where it has one
+     */
     record Request(Pipeline pipeline, Map<String, From> origins, Purpose purpose, TimeSpan span, boolean withLate) {}
 
     private final Request request;
@@ -72,7 +76,7 @@ final class AvailableHistory implements AutoCloseable {
         this.terminal = terminal;
     }
 
-    /** Reads all of it through, and changes nothing. One for each feed. */
+    /** Returns a replay source for each feed. It reads through all the history, and changes nothing. */
     List<ReplaySource> gather() {
         for (Feed feed : pipeline.feeds()) {
             boolean isArchivedOnly = feed instanceof Source && request.purpose() == Purpose.REPLAY;
@@ -124,7 +128,10 @@ final class AvailableHistory implements AutoCloseable {
         return snapshots;
     }
 
-    /** The readers of those. A lease's name depends on the pipeline's other databases, so all are asked for. */
+    /**
+     * Returns the readers of the databases that get a new snapshot. A lease's name depends on the pipeline's other
+     * databases, so all the readers are made and then filtered.
+     */
     List<SourceReader> snapshotReaders(ReaderSetup setup) {
         Set<String> leases = snapshots.stream().map(ExternalResource::name).collect(Collectors.toSet());
         return leases.isEmpty()
@@ -143,7 +150,7 @@ final class AvailableHistory implements AutoCloseable {
         return followed;
     }
 
-    /** What only topics have. */
+    /** Passes on the records that are in the topics but not in the archive. */
     void unarchived(Consumer<ArchiveRecord> records) {
         sorted.values().forEach(inputs -> inputs.unarchived(records));
     }
@@ -249,7 +256,10 @@ final class AvailableHistory implements AutoCloseable {
                         .filter(words -> !columns.isEmpty())));
     }
 
-    /** More inputs than the state has had are those of an earlier snapshot, whose deleted rows would come back. */
+    /**
+     * Whether the archive has exactly the inputs that the state has had. Any more would be from an earlier snapshot,
+     * whose deleted rows would come back.
+     */
     private boolean isWhollyArchived(Feed feed) {
         return replaySource(feed).gap().isEmpty()
                 && requireNonNull(sorted.get(feed.name())).inputCounts(Map.of()).arrivals == past.inputs(feed);

@@ -8,7 +8,9 @@ import dev.tenon.tools.cli.Terminal;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A command's plan and outcome: as text, printed line by line as it is known; or as one JSON object at the end. */
+/**
+ * Reports a command's plan and outcome, either as text that is printed line by line, or as one JSON object at the end.
+ */
 final class CommandReport {
     private final Terminal terminal;
     private final boolean asJson;

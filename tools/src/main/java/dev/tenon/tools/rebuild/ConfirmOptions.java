@@ -16,7 +16,9 @@ final class ConfirmOptions {
     @Option(names = "--json", description = "Prints the plan and the outcome as one JSON object.")
     boolean json;
 
-    /** False for a dry run, whose answer is then complete. */
+    /**
+     * Whether to go ahead. A dry run completes the report and returns false, and a call without {@code --yes} fails.
+     */
     boolean isGiven(CommandReport answer) {
         if (yes && !dryRun) {
             return true;

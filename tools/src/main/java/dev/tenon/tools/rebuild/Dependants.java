@@ -17,11 +17,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The pipelines that read a pipeline's results, and those that read theirs, as far as the files beside its own tell. */
+/** Finds the pipelines downstream of a pipeline, directly or not, among the files in its folder. */
 final class Dependants {
     private Dependants() {}
 
-    /** In the order in which to refresh them, each as its name and its file. */
+    /** Returns each one's name and file, in the order in which to refresh them. */
     static List<String> of(Pipeline pipeline, Path file, Terminal terminal) throws IOException {
         Map<Pipeline, Path> others = new LinkedHashMap<>();
         try (Stream<Path> beside = Files.list(file.toAbsolutePath().resolveSibling(""))) {
@@ -32,7 +32,7 @@ final class Dependants {
                 try {
                     others.put(PipelineFile.load(other, terminal.environment(), Connectors.kinds(), null), other);
                 } catch (PipelineError noPipelineHere) {
-                    // Such as a manifest, or a pipeline whose variables are not set.
+                    // Skip other YAML, such as a manifest or a pipeline whose variables are not set.
                 }
             }
         }

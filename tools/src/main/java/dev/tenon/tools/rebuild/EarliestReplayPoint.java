@@ -24,7 +24,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * How far back a source can be read again, going by the first records alone. Only a refresh's plan finds holes.
+ * How far back a source can be read again, judging by its first records alone. Only a refresh's plan finds gaps.
  *
  * @param whole whether the source itself still has all that it ever had
  * @param sourceMicros the event time from which a topic that has lost records is complete
@@ -33,7 +33,9 @@ import java.util.function.Predicate;
 public record EarliestReplayPoint(
         String source, boolean whole, OptionalLong sourceMicros, OptionalLong archiveMicros, String words) {
 
-    /** Asks nothing of the topics of sources that are not in reach. */
+    /**
+     * Returns the point for each source. It does not contact the topic of a source that {@code isInReach} rules out.
+     */
     public static List<EarliestReplayPoint> of(Pipeline pipeline, Predicate<Source> isInReach) {
         OptionalLong archived = OptionalLong.empty();
         String archive = "";

@@ -35,7 +35,10 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
         return Optional.of("%s was read up to line %d, and now ends at line %d".formatted(path, read, last));
     }
 
-    /** Offsets have holes of their own, so only the state's count can prove that no record is missing. */
+    /**
+     * Describes any gap in a topic's history. Offsets can have holes of their own, so only the state's count can prove
+     * that no record is missing.
+     */
     Optional<String> ofTopic(Feed feed, Map<String, ReplayableLog.Held> partitions, InputCounts inputCounts) {
         List<String> findings = new ArrayList<>();
         boolean endsEarly = false;
@@ -55,7 +58,7 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
             }
         }
         boolean anyDeleted = !findings.isEmpty() || partitions.values().stream().anyMatch(held -> held.first() > 0);
-        // A table's count has the start and the end of its load too, which only an archive has.
+        // A table's count includes the start and the end of its load, which only an archive has.
         long signals = feed instanceof Table && inputCounts.fromArchive == 0 ? 2 : 0;
         long lacking = anyDeleted ? past.inputs(feed) - inputCounts.arrivals - signals : 0;
         boolean cannotCount = past.inputs(feed) == 0 && target.mayHoldRows();
@@ -76,7 +79,7 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
 
     /** Whether the archive has, of a table's latest load, all the offsets that its topic has lost. */
     boolean hasArchivedStart(Table table, Map<String, ReplayableLog.Held> partitions, InputCounts inputCounts) {
-        // Offsets have holes of their own, which only the state's count tells from a loss.
+        // Offsets can have holes of their own, and only the state's count tells those from a loss.
         boolean hasAllThatWasRead = past.inputs(table) > 0 && inputCounts.arrivals >= past.inputs(table);
         return partitions.entrySet().stream().allMatch(partition -> {
             long first = partition.getValue().first();
@@ -100,11 +103,11 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
         return findings.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", findings));
     }
 
-    /** The tally is of the table's newest version. */
+    /** Describes any gap in a Delta table's history. The counts are those of the table's newest version. */
     Optional<String> ofDelta(Feed feed, VersionedTable from, InputCounts inputCounts, Plan plan) {
         if (!from.startsWithSnapshot()) {
             long earliestVersion = from.earliestReplayableVersion();
-            // The first version of a starting time is not known here.
+            // If reading starts at a time, its version is not known here, so version 0 is assumed.
             return Optional.of("its versions before %d have been vacuumed".formatted(earliestVersion))
                     .filter(words -> earliestVersion > from.startingVersion().orElse(0));
         } else if (feed instanceof Table) {
@@ -115,7 +118,7 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
                 : target.beyond(feed, inputCounts);
     }
 
-    /** For a feed of which there is only what it holds now. */
+    /** Describes any gap for a feed of which only a snapshot of the present rows is available. */
     Optional<String> ofSnapshot(Feed feed, Plan plan) {
         boolean needsVersions = feed instanceof Table table && plan.reads(table, JoinForm.Temporal.class);
         if (!target.mayHoldRows() || (feed instanceof Table && !needsVersions)) {

@@ -10,12 +10,15 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What is at hand of one feed's inputs. */
+/** Counts the inputs of one feed that are still available for a replay. */
 final class InputCounts {
-    /** The event times of the rows that will be given. */
+    /** The event times of the rows that will be replayed. */
     final LongSummaryStatistics times = new LongSummaryStatistics();
 
-    /** By split, the offsets of all its inputs, and of those in the archive; for a table, since its latest load began. */
+    /**
+     * The offsets of all the inputs, by split. The next field has those in the archive, for a table since its latest
+     * load began.
+     */
     final Map<String, LongSummaryStatistics> offsets = new TreeMap<>();
 
     final Map<String, LongSummaryStatistics> archivedOffsets = new TreeMap<>();
@@ -24,7 +27,10 @@ final class InputCounts {
     long fromArchive;
     long lateLeftOut;
 
-    /** How many inputs these were when they came, leaving out those that the pipeline has not read yet. */
+    /**
+     * How many times these inputs arrived at the pipeline, for comparison with the state's count. Those that it has not
+     * read yet are left out.
+     */
     long arrivals;
 
     void note(Input input) {

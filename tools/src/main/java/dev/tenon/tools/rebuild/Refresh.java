@@ -44,7 +44,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
-/** A refresh whose plan stands. It is executed, or rehearsed under another name. */
+/** A planned refresh, which is either executed or rehearsed under another name. */
 record Refresh(
         Pipeline pipeline,
         StateLocation state,
@@ -78,7 +78,7 @@ record Refresh(
 
     void rehearse(Path folder) throws IOException {
         OutputRows scratch = Target.scratch(pipeline, folder);
-        // No pipeline can have this name.
+        // No pipeline can have this name, so no real state is touched.
         Store store = stores.of(pipeline.name() + ".rehearsal." + Long.toHexString(TransactionRunner.newVersion()));
         try {
             Status status =
@@ -136,14 +136,18 @@ record Refresh(
         }
     }
 
-    /** The new state will have passed these records, so no replica would archive them. */
+    /**
+     * Archives the records that only the topics have. The new state will be past them, so no replica would archive
+     * them.
+     */
     private void archiveTheRest() {
         if (pipeline.side(SideSink.Role.ARCHIVE).isEmpty()) {
             return;
         }
         try (Sinks sinks = new Sinks(terminal, state, Workers::newVertx, broken -> {})) {
             Sink whole = sinks.forArchive(pipeline);
-            // A table takes pages by their numbers in an outbox, once it hears that they are complete.
+            // A table sink stages output batches by outbox and sequence number, and commits them once they are settled.
+            // So this acts as an outbox of its own.
             long outbox = TransactionRunner.newVersion();
             AtomicLong batches = new AtomicLong();
             Sink archive = whole.of(outbox);

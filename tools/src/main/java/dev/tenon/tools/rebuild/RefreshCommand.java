@@ -30,7 +30,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon refresh}. */
+/** The {@code tenon refresh} command, which plans a {@link Refresh} and refuses it if history would be lost. */
 @RegisterForReflection
 @Command(
         header = "Rebuilds a pipeline's state and target from its sources and its archive.",

@@ -43,7 +43,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon replay}. */
+/** The {@code tenon replay} command, which runs the archive through the query in memory and prints the results. */
 @RegisterForReflection
 @Command(
         header = "Runs the archive through the query, late rows included, and prints the results.",
@@ -126,7 +126,7 @@ public final class ReplayCommand implements Subcommand {
         }
     }
 
-    /** A result at the edge of the span may have partners outside it. */
+    /** Widens the span of input to read, because a result at its edge may have partners outside it. */
     private static TimeSpan widened(TimeSpan span, Pipeline pipeline) {
         long replayPoint = AlignedInputs.reachMicros(pipeline);
         return replayPoint >= Times.END / 2

@@ -11,13 +11,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one feed's past is to be read.
+ * Where one feed's history is read from.
  *
- * @param words for the plan
+ * @param words its description in the plan
  * @param reader null for a feed that is followed by its connector's reader
- * @param closing what follows its last input: its checkpoints, or its end
- * @param until for a feed that is followed, the offsets at which it has been read
- * @param gap what of its past is nowhere, if anything
+ * @param closing the inputs that follow its last row, which are its checkpoints or its end
+ * @param until for a feed that is followed, the offsets at which it counts as fully read
+ * @param gap describes the part of its history that is lost, if any
  */
 record ReplaySource(
         Feed feed,

@@ -39,7 +39,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a pipeline's past through an engine. */
+/** Runs a pipeline's historical input through an engine, for a refresh or a replay. */
 final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
     private static final Duration RETRY_LIMIT = Duration.ofSeconds(90);
     private static final long NAP_MICROS = 100_000;
@@ -52,12 +52,16 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
         this.terminal = terminal;
     }
 
-    /** For sinks and readers that give up. */
+    /** Records that a sink or a reader has given up. The run fails at its next check. */
     void breakOff(Throwable cause) {
         broken.compareAndSet(null, cause);
     }
 
-    /** The readers are those of the supplies that are followed. Returns once all that is due is in the sink. */
+    /**
+     * Replays the sources, and returns once all the output that is due is in the sink.
+     *
+     * @param readers the connectors' readers of the feeds that are followed
+     */
     Status run(Engine engine, List<ReplaySource> replaySources, List<SourceReader> readers) throws IOException {
         RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
         RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, this::beforeRetry);
@@ -70,7 +74,7 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
         long startMicros = Clock.SYSTEM.nowMicros();
         try (SourceRunner runner = new SourceRunner(engine, terminal::warn, this::breakOff)) {
             runner.start(readers);
-            // With no tick, which would take sources that have not had their turn for idle.
+            // Wait without ticking, because a tick would take the sources that have not been read yet for idle.
             while (!retries.call(() -> followed.stream().allMatch(feed -> hasSnapshot(feed, engine.status())))) {
                 Clock.SYSTEM.sleep(NAP_MICROS);
                 beforeRetry();
@@ -126,7 +130,7 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
         }
     }
 
-    /** Adds the figures of a run to an answer, and gives them in words. */
+    /** Adds the figures of a run to the JSON report, and returns them as text. */
     static String outcome(Pipeline pipeline, Status status, ObjectNode json) {
         long late = pipeline.sources().stream()
                 .mapToLong(source -> status.feed(source).late())

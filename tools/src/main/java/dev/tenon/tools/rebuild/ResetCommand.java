@@ -43,7 +43,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon reset}. */
+/** The {@code tenon reset} command, which rewinds a pipeline's checkpoints and keeps its target. */
 @RegisterForReflection
 @Command(
         header = "Rewinds a pipeline's checkpoints, and keeps its target.",

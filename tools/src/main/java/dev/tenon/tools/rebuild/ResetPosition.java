@@ -26,14 +26,17 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a reset puts one feed.
+ * The position to which a reset rewinds one feed.
  *
  * @param offsets for each split the next offset to read; a split that is left out starts anew
  * @param isPossible false for what was pushed to the pipeline, and cannot be asked for again
  */
 record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean isPossible) {
 
-    /** A table always goes back to its start, since all of it is needed. No split is moved forward. */
+    /**
+     * Finds a feed's position. A table always goes back to its start, since all of it is needed, and no split is moved
+     * forward.
+     */
     static ResetPosition of(
             Feed feed, @Nullable From from, OptionalLong toMicros, StateHistory past, Terminal terminal) {
         OptionalLong time = feed instanceof Source ? toMicros : OptionalLong.empty();

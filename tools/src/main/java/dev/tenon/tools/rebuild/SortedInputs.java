@@ -35,21 +35,27 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One feed's inputs from the archive and from its topic, each once. A source's come in the order of their times, so that
- * none is late; a table's in the order in which they were applied.
+ * Sorts and deduplicates one feed's inputs from the archive and from its topic. A source's inputs come in event-time
+ * order, so that none is late, and a table's in the order in which they were applied.
  */
 final class SortedInputs implements AutoCloseable {
-    /** A key ends in a rank and a time of arrival. What is before those is the same for all copies of one input. */
+    /**
+     * The length of a sort key's suffix, which is a rank and an arrival time. The rest of the key is the same for all
+     * copies of one input.
+     */
     private static final int COPY_BYTES = 1 + Long.BYTES;
 
     private static final byte JOINED = 0;
     private static final byte LATE = 1;
     private static final byte NOT_ARCHIVED = 2;
 
-    /** The best of an input's copies. */
+    /** The copy of an input that has the lowest rank, and how many times the input arrived. */
     private record Item(ArchiveRecord record, byte rank, int arrivals) {}
 
-    /** A change that came as an event has no id of its own. Its copy has the same bytes, and so the same time of arrival. */
+    /**
+     * Recognises a table's change that was archived twice. One that came as an event has no id of its own, but its copy
+     * has the same bytes and so the same arrival time.
+     */
     private static final class Resent implements Predicate<DiskSort.Entry> {
         private final Set<ByteBuffer> ofOneCommit = new HashSet<>();
         private long commitMicros;
@@ -95,7 +101,8 @@ final class SortedInputs implements AutoCloseable {
             if (isArchived || record.offset() == null) {
                 loads.note(record);
             }
-            // What cannot be read names no load. The archive is read in its order, and before the topic.
+            // An unreadable record names no load, so it goes with the latest so far. That works because the archive is
+            // read in order, and before the topic.
             key.writeBytes(ordered(
                     record.change() == null
                             ? loads.latestMicros()
@@ -109,7 +116,7 @@ final class SortedInputs implements AutoCloseable {
         } else if (offset != null) {
             key.writeBytes((offset.split().name() + "\0").getBytes(UTF_8));
             key.writeBytes(ordered(offset.offset()));
-            // Another run may have read another file of the same name.
+            // The digest is added because another run may have read a different file of the same name.
             key.writeBytes(ordered(offset.split().judgesOwnLateness() ? Digests.of(String.valueOf(record.raw())) : 0));
         } else {
             key.writeBytes(ordered(added));
@@ -124,7 +131,7 @@ final class SortedInputs implements AutoCloseable {
         return loads;
     }
 
-    /** Reads all through once. {@code furthest} says how far the pipeline has read each split. */
+    /** Counts the inputs in one pass. The map says how far the pipeline has read each split. */
     InputCounts inputCounts(Map<String, Long> furthest) {
         InputCounts inputCounts = new InputCounts();
         Supplier<@Nullable Item> items = items();
@@ -152,12 +159,12 @@ final class SortedInputs implements AutoCloseable {
         return inputCounts;
     }
 
-    /** Known after {@link #inputCounts}. */
+    /** Returns the columns that archived rows lack. It is known only after {@link #inputCounts}. */
     Set<String> missingColumns() {
         return restorer.missingColumns();
     }
 
-    /** The records that only the topic has. */
+    /** Passes on the records that are in the topic but not in the archive. */
     void unarchived(Consumer<ArchiveRecord> records) {
         Stream.generate(items())
                 .takeWhile(Objects::nonNull)
@@ -193,7 +200,7 @@ final class SortedInputs implements AutoCloseable {
         return withLate || item.rank() != LATE;
     }
 
-    /** An event comes as itself, so that the new state knows it if it is delivered again. */
+    /** Turns a record into an input. An event keeps its identity, so that the new state recognises a redelivery. */
     private Input restore(ArchiveRecord record) {
         Origin origin = record.origin();
         if (feed instanceof Source && origin instanceof Origin.Offset offset) {
@@ -225,7 +232,10 @@ final class SortedInputs implements AutoCloseable {
         };
     }
 
-    /** After a refresh, the archive has one load under several times, and all the topic's copies sort with the last. */
+    /**
+     * Whether the item is the topic's copy of an offset that was already passed. After a refresh, the archive has one
+     * load under several times, and all the topic's copies sort with the last.
+     */
     private boolean hasComeBefore(Item item, Map<String, Long> lastOffsets) {
         Origin.Offset offset = item.record().offset();
         if (offset == null) {

@@ -25,7 +25,7 @@ sealed interface Target {
         return new Stream(to, nameOf(to));
     }
 
-    /** Such as /dev/stdout, which keeps nothing. */
+    /** Whether the place is a device, such as /dev/stdout, which keeps nothing. */
     static boolean isDevice(To to) {
         return to instanceof To.File file
                 && Files.exists(Path.of(file.path()))
@@ -38,7 +38,7 @@ sealed interface Target {
                 .orElse(to instanceof To.CloudEvents ? "K_SINK" : "standard output");
     }
 
-    /** A place of the same kind, if it can be, in another folder. */
+    /** Returns a rehearsal's output in another folder, of the same kind as the real target if possible. */
     static OutputRows scratch(Pipeline pipeline, Path folder) {
         UnaryOperator<String> moved = path -> folder.resolve(
                         Path.of(path).toAbsolutePath().normalize().getFileName())
@@ -50,19 +50,19 @@ sealed interface Target {
                 pipeline.to() instanceof To.File file && !isDevice(file) ? file.path() : pipeline.name() + ".jsonl")));
     }
 
-    /** What its readers see meanwhile. */
+    /** Describes, for the plan, what the target's readers see during the refresh. */
     String plan(String rows);
 
     /** The place that the refresh writes to. */
     To draft();
 
-    /** Called once replicas can no longer add to it. */
+    /** Called once the replicas can no longer write to the target. */
     default void begin() {}
 
     /** Called once the draft is complete. */
     default void finish() throws IOException {}
 
-    /** A file. */
+    /** A file, which is overwritten from a draft beside it. */
     record File(Path path) implements Target {
         @Override
         public String plan(String rows) {
@@ -76,7 +76,10 @@ sealed interface Target {
                     path.resolveSibling(".refresh-" + path.getFileName()).toString());
         }
 
-        /** Copies, since a process that holds the file open would go on writing to one that had been replaced. */
+        /**
+         * Copies the draft over the file. After a rename, a process that has the file open would keep writing to the
+         * old one.
+         */
         @Override
         public void finish() throws IOException {
             try (FileOutputStream out = new FileOutputStream(path.toFile())) {
@@ -127,7 +130,7 @@ sealed interface Target {
         }
     }
 
-    /** What cannot be cleared. */
+    /** A target that cannot be cleared, such as a topic or {@code K_SINK}. */
     record Stream(To draft, String name) implements Target {
         @Override
         public String plan(String rows) {

@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
- * What a target holds.
+ * How many rows a target holds, and which event times they cover.
  *
  * @param rows empty if it cannot be read back
  * @param times by a source's name, its event times in the target, where the select list has them
@@ -74,7 +74,7 @@ record TargetCoverage(OptionalLong rows, Map<String, LongSummaryStatistics> time
         return times.containsKey(feed.name());
     }
 
-    /** The part of the target's span that these rows do not reach. */
+    /** Describes the gap if the target covers event times that the available rows do not reach. */
     Optional<String> beyond(Feed feed, InputCounts inputCounts) {
         LongSummaryStatistics covered = times.get(feed.name());
         if (covered == null

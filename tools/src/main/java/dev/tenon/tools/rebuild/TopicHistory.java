@@ -36,7 +36,9 @@ final class TopicHistory {
     private @Nullable String unreadable;
 
     /**
-     * @param inputs has the archive's records already
+     * Scans the topic for the offsets that it still holds.
+     *
+     * @param inputs the inputs to add to, which hold the archive's records already
      * @param isRehearsal whether to read no further than the pipeline has
      */
     TopicHistory(Feed feed, ReplayableLog from, SortedInputs inputs, StateHistory past, boolean isRehearsal) {
@@ -49,7 +51,11 @@ final class TopicHistory {
         this.isRehearsal = isRehearsal;
     }
 
-    /** @param closing what follows the last input */
+    /**
+     * The outcome of reading the topic.
+     *
+     * @param closing the inputs that follow the last record
+     */
     record Read(InputCounts inputCounts, List<Input> closing, Optional<String> gap) {}
 
     Read read(HistoryGaps gaps, Plan plan, ProgressMeter meter) {
@@ -62,8 +68,8 @@ final class TopicHistory {
     }
 
     /**
-     * A topic that has the whole table is a new load after those of the archive, which deletes the rows that it no longer
-     * has. Any other has to go on where the archive ends.
+     * Reads a table's topic. If it holds the whole table, it is a new load after those of the archive, and deletes the
+     * rows that it no longer has. Otherwise it must continue where the archive ends.
      */
     private Read readTable(Table table, HistoryGaps gaps, Plan plan, ProgressMeter meter) {
         ReplayableLog.TableContent held = topic.contentOf(table, past.facts(table));
@@ -83,7 +89,7 @@ final class TopicHistory {
             add(signal(table, new TableChange.LoadBegins(1, OptionalLong.empty(), false)), loadMicros, loadMicros);
         }
         addRecords(loadMicros, meter);
-        // As a record, so that the archive has all that the new state counts.
+        // The end of the load is added as a record, so that the archive has every input that the new state counts.
         add(signal(table, TableChange.LoadEnds.ANY), Clock.SYSTEM.nowMicros(), loadMicros);
         closing.addAll(held.facts());
         InputCounts inputCounts = inputs.inputCounts(furthest);

@@ -29,8 +29,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * A scheduled run's topics, Delta tables and databases: each is read at least to where it ended when the run began,
- * tables before sources.
+ * Reads the topics, Delta tables and databases of a scheduled run. Each is read at least to where it ended when the run
+ * began, and tables are read before sources.
  */
 final class CatchUp implements AutoCloseable {
     private static final Backlog UNKNOWN = Optional::empty;
@@ -47,7 +47,11 @@ final class CatchUp implements AutoCloseable {
     private final Map<Feed, Map<String, Long>> ends = new HashMap<>();
     private volatile boolean sourcesWait = true;
 
-    /** @param stallLimit for how long a feed that has not reached its end may give nothing */
+    /**
+     * Prepares the run without reading anything.
+     *
+     * @param stallLimit how long a feed that has not reached its end may make no progress
+     */
     CatchUp(
             Run.Request request,
             StoreEngine engine,
@@ -63,7 +67,7 @@ final class CatchUp implements AutoCloseable {
         this.stallLimit = stallLimit;
     }
 
-    /** A feed that has no end to stop at is a wrong call. */
+    /** Fails with a usage error if a feed has no end to stop at. */
     static void refuseEndless(Pipeline pipeline, Map<String, From> origins) {
         for (Feed feed : pipeline.feeds()) {
             if (!requireNonNull(origins.get(feed.name())).kind().canCatchUp(feed instanceof Table)) {
@@ -74,7 +78,10 @@ final class CatchUp implements AutoCloseable {
         }
     }
 
-    /** Returns once the tables have caught up. Nothing ticks before it is known which feeds have news, and so are not idle. */
+    /**
+     * Starts the readers, and returns once the tables have caught up. No tick runs until it is known which feeds have
+     * new rows, and so are not idle.
+     */
     void start() {
         ReaderSetup setup = new ReaderSetup(
                 engine.pipeline(),
@@ -103,14 +110,17 @@ final class CatchUp implements AutoCloseable {
         await(sources.feeds().stream().filter(Table.class::isInstance).toList(), driver::waitUntil);
     }
 
-    /** Returns once the sources have caught up too, and nothing more is read. */
+    /** Waits until the sources have caught up too, and then stops reading. */
     void finish() {
         await(List.copyOf(backlogs.keySet()), driver::tickUntil);
         awaitLookups();
         runner.stopReading();
     }
 
-    /** Lookups that have missed wait for their tables' readers. Those of later rows may be left to the next run. */
+    /**
+     * Waits for the table readers to resolve the lookups that have missed so far. The lookups of later rows may be left
+     * to the next run.
+     */
     private void awaitLookups() {
         Status caughtUp = engine.status();
         long giveUpNanos = System.nanoTime() + stallLimit.toNanos();
@@ -120,7 +130,7 @@ final class CatchUp implements AutoCloseable {
                     || engine.pipeline().tables().stream()
                             .filter(table -> !(request.origins().get(table.name()) instanceof From.File))
                             .allMatch(table -> !status.feed(table).hasWaitingLookups()
-                                    // A reader begins a mark only once the one before is reached.
+                                    // A reader starts a mark only after the previous one is reached.
                                     || status.table(table).nextMark()
                                             > caughtUp.table(table).nextMark() + 1);
         });
@@ -167,7 +177,10 @@ final class CatchUp implements AutoCloseable {
                 .isPresent();
     }
 
-    /** The first answer stands, or a busy feed would never be done. */
+    /**
+     * Returns the feed's end offsets as they were first reported. If they were refreshed, a busy feed would never catch
+     * up.
+     */
     private Optional<Map<String, Long>> endOf(Feed feed) {
         if (!ends.containsKey(feed)) {
             requireNonNull(backlogs.get(feed)).endOffsets().ifPresent(splits -> ends.put(feed, splits));

@@ -34,12 +34,12 @@ final class Diagnosis {
 
     private Diagnosis() {}
 
-    /** Warnings, if any are due. */
+    /** Returns the warnings that apply to one feed. */
     static List<String> of(ReadStats seen, Status.FeedStatus counts) {
         String name = seen.feed().name();
         long rows = counts.received() - counts.duplicate();
         List<String> warnings = new ArrayList<>();
-        // Where none was accepted, InputCheck fails the run with the same reason.
+        // If no row was accepted, InputCheck fails the run with the same reason.
         if (isMost(counts.rejected(), rows) && counts.accepted() > 0) {
             warnings.add("%s OF THE %s ROWS OF %s WERE REJECTED\n  %s"
                     .formatted(Summary.count(counts.rejected()), Summary.count(rows), name, whyRejected(seen)));
@@ -135,7 +135,7 @@ final class Diagnosis {
         return unit == ChronoUnit.SECONDS ? "seconds" : unit.name().toLowerCase(Locale.ROOT) + "econds";
     }
 
-    /** To a whole number of the largest unit that fits twice. */
+    /** Rounds up to a whole number of the largest unit that fits at least twice. */
     static Duration roundedUp(long micros) {
         for (ChronoUnit unit : List.of(ChronoUnit.DAYS, ChronoUnit.HOURS, ChronoUnit.MINUTES)) {
             if (micros >= 2 * Durations.micros(unit.getDuration())) {

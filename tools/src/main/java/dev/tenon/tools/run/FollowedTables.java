@@ -20,14 +20,19 @@ import java.util.function.Predicate;
  * as its files need.
  */
 record FollowedTables(Run.Request request, Engine engine, RunDriver driver, SourceRunner runner) {
-    /** Returns once the tables are ready, so that the files' rows need not be kept meanwhile. */
+    /**
+     * Starts the readers and waits until the tables are ready, so that the files' rows need not be buffered meanwhile.
+     */
     void start(Terminal terminal) {
         runner.start(sources().readers(ReaderSetup.Purpose.RUN, request.state(), terminal));
         List<Feed> feeds = sources().feeds();
         await(status -> feeds.stream().allMatch(feed -> status.feed(feed).ready()));
     }
 
-    /** For after the files: ends the tables once they are known up to now, and has all that waited for them come out. */
+    /**
+     * Ends the tables once they are known up to the present, and emits the rows that waited for them. Call it after the
+     * files have been read.
+     */
     void finish() {
         List<Feed> feeds = sources().feeds();
         if (feeds.isEmpty()) {
@@ -47,7 +52,7 @@ record FollowedTables(Run.Request request, Engine engine, RunDriver driver, Sour
         driver.ingest(feeds.stream().<Input>map(Input.End::new).toList());
         driver.tick();
         if (request.state().isLasting()) {
-            // Nothing will read their slots again.
+            // Nothing will read the tables' replication slots again, so they are removed.
             sources()
                     .resources()
                     .forEach(resource ->

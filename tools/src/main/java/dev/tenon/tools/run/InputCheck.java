@@ -16,8 +16,10 @@ final class InputCheck {
     private InputCheck() {}
 
     /**
-     * @param run what became of the rows that this run answers for
-     * @param total the same with those of earlier scheduled runs, whose rows a table still holds
+     * Fails if a feed had all its rows rejected, or a file lacked a column.
+     *
+     * @param run the counts of the rows that this run is responsible for
+     * @param total the counts including earlier scheduled runs, whose rows a table still holds
      * @param absences a message for each file that had some column in none of its records
      */
     static void verify(Pipeline pipeline, Status run, Status total, List<ReadStats> observed, List<String> absences) {

@@ -22,7 +22,7 @@ import java.util.OptionalLong;
 final class InputDigest {
     private InputDigest() {}
 
-    /** Empty if a source is no file or folder, and so cannot be read twice. */
+    /** Returns the digest, or empty if a source is not a file or folder and so cannot be read twice. */
     static OptionalLong of(List<Source> sources, Map<String, From> origins) throws IOException {
         MessageDigest digest = sha256();
         for (Source source : sources) {

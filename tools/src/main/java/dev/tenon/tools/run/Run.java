@@ -77,7 +77,7 @@ final class Run implements RetryPolicy.Listener {
         }
     }
 
-    /** Unwinds the run after a signal. */
+    /** Thrown to unwind the run after SIGTERM or Ctrl-C. */
     private static final class Interrupted extends RuntimeException {
         private static final long serialVersionUID = 1;
     }
@@ -89,14 +89,14 @@ final class Run implements RetryPolicy.Listener {
     /** The paths of the feeds that {@link TrackedFiles} reads. */
     private final Map<Feed, String> folders = new LinkedHashMap<>();
 
-    /** Those of the endless feeds that are no tables elsewhere. */
+    /** The readers of the unbounded feeds, other than database and Delta tables. */
     private final List<SourceReader> endlessReaders = new ArrayList<>();
 
     private final RunFiles runFiles;
     private final Undelivered undelivered;
     /** Whether a feed has no end. A table in a database or in Delta is followed only for as long as the sources last. */
     private final boolean isEndless;
-    /** Whether later runs go on from the state, which can so keep the output that has no sink. */
+    /** Whether later runs continue from this state. If so, output that has no sink can be kept in it. */
     private final boolean stateGoesOn;
 
     private final AtomicReference<@Nullable Throwable> broken = new AtomicReference<>();
@@ -119,7 +119,10 @@ final class Run implements RetryPolicy.Listener {
                 new Undelivered(pipeline.name(), terminal, stateGoesOn ? null : runFiles, lasts ? null : runFiles);
     }
 
-    /** Tables in a database or in Delta are followed only for as long as the run's files need them. */
+    /**
+     * Whether any feed is unbounded. Database and Delta tables do not count, because they are followed only for as long
+     * as the run's files need them.
+     */
     static boolean isEndless(Pipeline pipeline, Map<String, From> origins) {
         return Sources.of(pipeline, origins).origins().entrySet().stream()
                 .anyMatch(feed -> feed.getKey() instanceof Source
@@ -136,7 +139,7 @@ final class Run implements RetryPolicy.Listener {
             stores.check();
             request.creation().refuseIfMissing(pipeline, stores, request.state());
             lastingStores = Optional.of(stores).filter(unused -> stateGoesOn);
-            // The files of the output are opened only once it is known whether they are to be kept.
+            // The output files are opened later, once it is known whether to append to them or replace them.
             DeferredSink sink = new DeferredSink();
             EngineSettings settings =
                     EngineSettings.from(terminal.environment()).fittedTo(stores, pipeline);
@@ -251,12 +254,17 @@ final class Run implements RetryPolicy.Listener {
         }
     }
 
-    /** Replicas of an endless run share its partitions; but two runs over the same files would spoil each other's. */
+    /**
+     * Whether the run must exclude others. Replicas of an unbounded run share its partitions, but two runs over the
+     * same files would interfere with each other.
+     */
     private boolean needsLease() {
         return request.availableNow() || !folders.isEmpty() || (request.state().isLasting() && !isEndless);
     }
 
-    /** On a schedule this is no failure: the next run takes what the other has left. */
+    /**
+     * Reports that another run holds the lease. A scheduled run does not fail, because the next one reads what is left.
+     */
     private void giveWay() {
         String message =
                 "another run of %s is at work in %s, so nothing was read".formatted(pipeline.name(), request.state());
@@ -301,7 +309,10 @@ final class Run implements RetryPolicy.Listener {
         });
     }
 
-    /** A source that has ended takes no more rows, so to go on would pass over this file as if it had been read. */
+    /**
+     * Fails if the source has already ended with another file. An ended source takes no more rows, so this file would
+     * be skipped as if it had been read.
+     */
     private void refuseIfAnotherEnded(FileFeedReader file, Status before) {
         Status.FeedStatus feed = before.feed(file.feed());
         boolean isKnown = feed.offsets().isEmpty()
@@ -318,7 +329,7 @@ final class Run implements RetryPolicy.Listener {
         }
     }
 
-    /** A run that died in its last tick has ended its feeds, but still owes output. */
+    /** Whether no work is left. A run that died in its last tick has ended its feeds, but still has output to send. */
     private boolean isFinished(Status status) {
         return pipeline.feeds().stream().allMatch(feed -> status.feed(feed).ended())
                 && status.stateRows() == 0
@@ -368,7 +379,10 @@ final class Run implements RetryPolicy.Listener {
         InputCheck.verify(pipeline, after, after, observed, absences);
     }
 
-    /** The dead letters of a run over files are all refusals, also those from before it was interrupted. */
+    /**
+     * Fails if a sink has refused output. In a run over files every dead letter is a refusal, including those from
+     * before an interruption.
+     */
     private void failIfRefused(Status status) {
         Summary.failIfRefused(
                 request,
@@ -377,7 +391,10 @@ final class Run implements RetryPolicy.Listener {
                         : new Undelivered.Kept(status.deadLetterCount(), null));
     }
 
-    /** An outbox in memory ends with the process. Pages that are on their way get a moment to be answered. */
+    /**
+     * Fails if output remains in an in-memory outbox, which ends with the process. Output batches in flight get a
+     * moment to be acknowledged.
+     */
     private void failIfOutputIsLeft(Engine engine) {
         long deadline = System.nanoTime() + LAST_ANSWERS.toNanos();
         Status status = engine.status();
@@ -418,13 +435,13 @@ final class Run implements RetryPolicy.Listener {
             throw refusal;
         }
         if (refusal.isOverLimit() && endlessReaders.isEmpty()) {
-            // Only the rows that are refused could move the watermark.
+            // Retrying cannot help, because only the refused rows could advance the watermark and free state.
             throw refusal;
         }
         boolean lacksSink = pipeline.to() instanceof To.CloudEvents
                 && terminal.variable("K_SINK").isEmpty();
         if (lacksSink && !isEndless && refusal.reason() == Refusal.Reason.SINK_BEHIND) {
-            // Only a later run can be given the variable.
+            // Retrying cannot help, because K_SINK can be set only for a later run.
             throw refusal;
         }
         progress.clear();

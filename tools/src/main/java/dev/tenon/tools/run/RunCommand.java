@@ -26,7 +26,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon run}. */
+/**
+ * The {@code tenon run} command, which checks the options, chooses where the state is held and starts a {@link Run}.
+ */
 @RegisterForReflection
 @Command(
         header = "Joins files to their end, and prints the results.",
@@ -100,7 +102,7 @@ public final class RunCommand implements Subcommand {
                 .execute();
     }
 
-    /** Each feed's {@code from}, by its name, once {@code --input} has had its say. */
+    /** Returns each feed's {@code from} by its name, with {@code --input} applied. */
     private Map<String, From> origins(Pipeline pipeline) {
         Map<String, From> origins = inputs.origins(pipeline);
         for (Feed feed : pipeline.feeds()) {

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The sole right to take a pipeline's input, for as long as one run lasts. */
+/** The lease that gives one run the exclusive right to read a pipeline's input. */
 final class RunLease implements AutoCloseable {
     /** Long enough for the lease of a run that was killed to end. */
     private static final Duration WAIT = HeldLease.LENGTH.plusSeconds(2);
@@ -24,7 +24,7 @@ final class RunLease implements AutoCloseable {
         lease = engine.lease("run");
     }
 
-    /** False if another run has it, and does not end within a few seconds. */
+    /** Takes the lease. Returns false if another run holds it and does not end within a few seconds. */
     boolean take(RunDriver driver) {
         long giveUpNanos = System.nanoTime() + WAIT.toNanos();
         driver.waitUntil(() -> {

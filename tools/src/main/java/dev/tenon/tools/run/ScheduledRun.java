@@ -13,9 +13,9 @@ import java.io.IOException;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** The order of work in a run with {@code --available-now}, which holds the lease. */
+/** The steps of a run with {@code --available-now}. The caller holds the run's lease. */
 record ScheduledRun(Run.Request request, StoreEngine engine, RunDriver driver, TrackedFiles files, Terminal terminal) {
-    /** Returns what the earlier runs have left. */
+    /** Prepares the state, and returns the status that earlier runs have left. */
     Status begin() {
         Status before = engine.status();
         for (Source source : engine.pipeline().sources()) {
@@ -29,12 +29,16 @@ record ScheduledRun(Run.Request request, StoreEngine engine, RunDriver driver, T
                                         request.state().option()));
             }
         }
-        // A kept row must meet the partners that came for it between the runs.
+        // Retention is paused, because a stored row must still meet the partners that arrived between the runs.
         engine.letRetentionRun(false);
         return before;
     }
 
-    /** @param onReading is given what will be seen of the files' sources */
+    /**
+     * Reads the input that is available now, and ticks.
+     *
+     * @param onReading is given the statistics of the file sources, which fill as they are read
+     */
     void takeWhatHasCome(Runnable checkpoint, Consumer<Throwable> onFailure, Consumer<List<ReadStats>> onReading)
             throws IOException {
         try (AlignedInputs merge = new AlignedInputs(engine.pipeline(), files.sources(), Clock.SYSTEM);

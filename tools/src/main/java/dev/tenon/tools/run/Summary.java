@@ -48,7 +48,7 @@ record Summary(Run.Request request, Status status, List<ReadStats> observed, Und
         terminal.say(line(elapsed));
     }
 
-    /** For a run that others follow. */
+    /** Reports the rows that stay in the state for the next scheduled run. */
     void sayWhatIsKept(Terminal terminal) {
         if (status.stateRows() > 0) {
             terminal.say("%s %s kept for the next run, which must come within %s%s"
@@ -77,7 +77,7 @@ record Summary(Run.Request request, Status status, List<ReadStats> observed, Und
         return line + String.format(Locale.ROOT, " in %.1f s", elapsed.toMillis() / 1000.0);
     }
 
-    /** Ends a run that has not delivered all its output. */
+    /** Fails the run if a sink has refused some of its output for good. */
     static void failIfRefused(Run.Request request, Undelivered.Kept refused) {
         if (refused.count() > 0) {
             throw Failure.failed("the output is not complete: the sink refused %s for good, which %s %s%s"

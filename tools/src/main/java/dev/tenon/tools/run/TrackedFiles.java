@@ -25,7 +25,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The feeds of a run whose files' positions are checkpoints of its lease: folders, globs, and all files of a scheduled run. */
+/**
+ * Reads the feeds whose file positions are checkpointed under the run's lease. These are folders, globs, and all the
+ * files of a scheduled run.
+ */
 final class TrackedFiles implements AutoCloseable {
     private final Engine engine;
     private final RunDriver driver;
@@ -37,7 +40,11 @@ final class TrackedFiles implements AutoCloseable {
     private final List<String> absencesInLoads = new ArrayList<>();
     private final Map<Table, List<FileSet.Member>> tablesWithoutTimes = new LinkedHashMap<>();
 
-    /** @param mayGrow whether later runs follow, so that the files' ends are not those of their feeds */
+    /**
+     * Creates a tracker that has no feeds until {@link #survey} is called.
+     *
+     * @param mayGrow whether later runs follow, so that the end of a file does not end its feed
+     */
     TrackedFiles(
             Engine engine, RunDriver driver, RetryPolicy retries, RunLease lease, Terminal terminal, boolean mayGrow) {
         this.engine = engine;
@@ -90,7 +97,7 @@ final class TrackedFiles implements AutoCloseable {
                 .toList();
     }
 
-    /** With no tick meanwhile, since a table's files need not be in time order. */
+    /** Loads the tables' files. No tick runs meanwhile, because these files need not be in time order. */
     void loadTables(Runnable afterBatch) throws IOException {
         for (Map.Entry<Table, List<FileSet.Member>> table : tablesWithoutTimes.entrySet()) {
             absencesInLoads.addAll(TableFiles.loadAlone(engine, table.getKey(), table.getValue(), terminal, batch -> {
@@ -110,7 +117,9 @@ final class TrackedFiles implements AutoCloseable {
         }
     }
 
-    /** A source that has nothing new is left out if it may grow, so that it can count as idle. */
+    /**
+     * Returns the sources' readers. A source that may grow but has nothing new is left out, so that it counts as idle.
+     */
     List<BoundedReader> sources() {
         return feeds.stream()
                 .filter(folder -> folder.feed() instanceof Source && (folder.hasUnread() || !mayGrow))
@@ -124,7 +133,7 @@ final class TrackedFiles implements AutoCloseable {
                 .toList();
     }
 
-    /** For whenever all that has been read is committed. */
+    /** Checkpoints the files' positions. Call it only when everything that has been read is committed. */
     void settle() {
         for (FolderFeed feed : feeds) {
             Map<String, String> checkpoint = feed.takeCheckpoint();
@@ -134,7 +143,10 @@ final class TrackedFiles implements AutoCloseable {
         }
     }
 
-    /** Two commits, since with shards the checkpoints would come after the splits had gone. */
+    /**
+     * Commits the checkpoint and then removes finished splits. In a single call with shards, the splits would be gone
+     * before the checkpoint was stored.
+     */
     private void settle(FolderFeed feed, Map<String, String> checkpoint) {
         retries.call(() -> lease.commit(List.of(), checkpoint)).join();
         driver.ingest(List.of(feed.tidy()));

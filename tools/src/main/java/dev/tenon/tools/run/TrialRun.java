@@ -27,9 +27,9 @@ final class TrialRun {
     private TrialRun() {}
 
     /**
-     * Where a run that reads its files to their end may hold its state. It only reads what is stored.
+     * Chooses where a run that reads its files to their end holds its state. This method changes no stored state.
      *
-     * @param named where the run would hold it
+     * @param named where the run would normally hold it
      * @param stored where the live pipeline may have its own, which is on disk even if the run names no place
      */
     static StateLocation stateFor(
@@ -64,7 +64,10 @@ final class TrialRun {
         return StateLocation.inProcess();
     }
 
-    /** A trial replaces its output files, which may be those of a live pipeline whose state it was not told of. */
+    /**
+     * Backs up the output files. A trial replaces them, and they may belong to a live pipeline whose state it was not
+     * told of.
+     */
     static void copyOutputAside(Pipeline pipeline, Map<String, From> origins, Terminal terminal) throws IOException {
         if (pipeline.sources().stream()
                 .noneMatch(source -> isReplaced(source) && origins.get(source.name()) instanceof From.File)) {

@@ -36,7 +36,7 @@ final class AddressSearch {
         });
     }
 
-    /** Empty where no server answered. */
+    /** Returns the HTTP status, or empty if no server answered. */
     private static CompletableFuture<OptionalInt> answerOf(CompletableFuture<Integer> post) {
         return post.handle((status, thrown) -> thrown == null ? OptionalInt.of(status) : OptionalInt.empty());
     }

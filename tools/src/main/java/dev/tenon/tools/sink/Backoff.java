@@ -18,7 +18,7 @@ final class Backoff {
     private record Wait(long sinceMicros, long lengthMicros, String problem) {}
 
     private final Clock clock;
-    /** In the order of their last use. An event that drops out only starts from the shortest wait again. */
+    /** The waits by event id, least recently used first. An evicted event just starts from the shortest wait again. */
     private final Map<String, Wait> byId = new LinkedHashMap<>(16, 0.75f, true);
 
     Backoff(Clock clock) {

@@ -42,7 +42,7 @@ final class Console {
         return terminal.printing().onScreen() ? new Screen(terminal) : terminal.out();
     }
 
-    /** Passes each batch on whole, with nothing in it that a terminal would act on. */
+    /** Writes each batch in one piece, with nothing left in it that a terminal would take as a control sequence. */
     private static final class Screen extends ByteArrayOutputStream {
         private static final String ERASE_PROGRESS = "\033[K";
 

@@ -50,12 +50,15 @@ public final class EventPoster {
         }
     }
 
-    /** For Tenon's own events to the Broker that its input comes from. Empty until the pod knows an address. */
+    /**
+     * Returns a poster for Tenon's own events to the Broker that its input comes from, or empty until the pod knows an
+     * address.
+     */
     public static Optional<EventPoster> toBroker(Terminal terminal, Platform platform) {
         return SinkBinding.ofBroker(terminal, platform).map(binding -> new EventPoster(platform, binding));
     }
 
-    /** The first, if it may have several. */
+    /** Returns the address, or the first if there are several candidates. */
     public URI address() {
         return binding.addresses().get(0);
     }
@@ -78,7 +81,7 @@ public final class EventPoster {
                 .thenApply(Http.Reply::status));
     }
 
-    /** Knative decodes nothing, so there only what a header cannot carry is encoded. */
+    /** Encodes an attribute. Knative does not decode headers, so there only what a header cannot carry is encoded. */
     String headerValue(String attribute) {
         return binding.isKnative() ? HeaderValues.printable(attribute) : HeaderValues.encode(attribute);
     }

@@ -30,7 +30,7 @@ final class EventSink implements Sink {
     private final String source;
     private final Map<Output.Kind, String> types = new EnumMap<>(Output.Kind.class);
 
-    /** The type is for the one kind of output that this sink was named for. */
+    /** Creates a sink in which outputs of the given kind have the given CloudEvents type. */
     EventSink(EventPoster poster, String pipelineName, Output.Kind kind, String type) {
         this.poster = poster;
         this.backoff = new Backoff(poster.clock());
@@ -42,12 +42,12 @@ final class EventSink implements Sink {
         types.put(kind, poster.headerValue(type));
     }
 
-    /** Any other answer is about the sink, its address or the login, and says nothing against the event. */
+    /** Whether the status rejects the event itself. Any other failure is about the sink, its address or the login. */
     private static boolean isAboutTheEvent(int status) {
         return status == 400 || status == 413 || status == 422;
     }
 
-    /** A 503 says that the event was not taken. After any other failure of a server, part of the work may be done. */
+    /** Whether the event may have been processed in part. Among server errors, only 503 says that it was not taken. */
     private static boolean mayHaveArrived(int status) {
         return status >= 500 && status != 503;
     }
@@ -96,7 +96,7 @@ final class EventSink implements Sink {
         return headers;
     }
 
-    /** One batch on its way. Only the poster's event loop touches it. */
+    /** One output batch in flight. Only the poster's event loop touches it. */
     private final class Batch {
         final CompletableFuture<Delivery> done = new CompletableFuture<>();
         private final List<Output> outputs;

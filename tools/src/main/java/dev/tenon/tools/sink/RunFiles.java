@@ -32,7 +32,11 @@ public final class RunFiles implements AutoCloseable {
     private final Map<String, Open> files = new HashMap<>();
     private @Nullable Path temporaryFolder;
 
-    /** @param onBroken told when a file cannot be written, which no retry mends */
+    /**
+     * Creates no file until there is a row to keep.
+     *
+     * @param onBroken told when a file cannot be written, which no retry mends
+     */
     public RunFiles(Path pipelineFile, String pipeline, Consumer<Throwable> onBroken) {
         this.onBroken = onBroken;
         this.pipelineFile = pipelineFile;
@@ -40,7 +44,7 @@ public final class RunFiles implements AutoCloseable {
                 + Instant.now().truncatedTo(ChronoUnit.SECONDS).toString().replaceAll("[-:]", "");
     }
 
-    /** Adds to the file of this name, and gives its path. */
+    /** Appends to the file of this name, and returns its path. */
     synchronized Path write(String name, long sequence, List<Output> outputs) {
         try {
             Open file = files.computeIfAbsent(name, this::open);

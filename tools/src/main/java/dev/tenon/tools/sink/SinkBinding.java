@@ -45,7 +45,7 @@ record SinkBinding(
     private static final Set<String> OWN_ATTRIBUTES =
             Set.of("id", "source", "type", "specversion", "datacontenttype", "time");
 
-    /** Empty without {@code K_SINK}. */
+    /** Reads the binding from the environment, or returns empty if {@code K_SINK} is not set. */
     static Optional<SinkBinding> of(Terminal terminal) {
         return terminal.variable("K_SINK")
                 .map(sink -> of(
@@ -66,7 +66,10 @@ record SinkBinding(
                         .map(sink -> of(terminal, List.of(address("K_SINK", sink)), Map.of(), SINK_TOKEN)));
     }
 
-    /** The Broker is an address, {@code NAMESPACE/NAME}, or a name in the pod's namespace. */
+    /**
+     * Returns the Broker's possible addresses. It is given as an address, as {@code NAMESPACE/NAME}, or as a name in
+     * the pod's namespace.
+     */
     private static List<URI> brokerAddresses(String broker, Terminal terminal, Platform platform) {
         if (broker.contains(":")) {
             return List.of(address("TENON_BROKER", broker));
@@ -82,7 +85,7 @@ record SinkBinding(
         boolean hasAuthority = terminal.variable("K_CA_CERTS").isPresent()
                 || platform.path(TrustedCertificates.BUNDLES).toFile().exists();
         List<String> schemes = hasAuthority ? List.of("https://", "http://") : List.of("http://", "https://");
-        // Only the cluster knows the Broker's class.
+        // Only the cluster knows the Broker's class, so the ingress of each class is a candidate.
         return Stream.of("kafka-broker", "broker")
                 .flatMap(ingress -> schemes.stream().map(scheme -> scheme + ingress))
                 .map(start -> address("TENON_BROKER", start + "-ingress.knative-eventing.svc.cluster.local/" + path))
@@ -180,7 +183,7 @@ record SinkBinding(
         return pem;
     }
 
-    /** Without the address, which may hold a password. */
+    /** Leaves out the address, which may hold a password. */
     @Override
     public String toString() {
         return "K_SINK";

@@ -73,11 +73,11 @@ public final class Sinks implements AutoCloseable {
     }
 
     /**
-     * Late and rejected rows go to these files, or the sinks that the pipeline names; or else with the results, if those
-     * are posted; or else they are kept.
+     * Returns the sink for {@code tenon run}. Late and rejected rows go to the given files, or else to the sinks that
+     * the pipeline names, or else with the results if those are posted. Failing that, {@link Undelivered} keeps them.
      *
-     * @param lasting the stores, if later runs go on from this one's state, which can then keep output that has no sink
-     * @param append whether earlier output of this state is in the files already
+     * @param lasting the stores, if later runs continue from this state, which can then keep output that has no sink
+     * @param append whether the files already hold earlier output of this state
      */
     public Sink forRun(
             Pipeline pipeline,
@@ -106,7 +106,10 @@ public final class Sinks implements AutoCloseable {
                         new ViolationLog(pipeline.name(), terminal, posted)));
     }
 
-    /** Without {@code K_SINK}, events wait for it, and are printed only outside a deployment. Files are added to. */
+    /**
+     * Returns the sink for {@code tenon serve}, which appends to files. Without {@code K_SINK}, events wait in the
+     * outbox, and are printed only outside a deployment.
+     */
     public Sink forServe(Pipeline pipeline, Stores stores) {
         Optional<Sink> posted = connectorEvents(pipeline).or(() -> events(pipeline));
         if (posted.isPresent() && pipeline.to() instanceof To.Console) {
@@ -126,12 +129,18 @@ public final class Sinks implements AutoCloseable {
                         new ViolationLog(pipeline.name(), terminal, events)));
     }
 
-    /** Has the sinks refuse a state that would give them a row twice, or lose one. It is for a state whose sources go on. */
+    /**
+     * Lets the sinks refuse a state that would give them a row twice, or lose one. Use it when the sources continue
+     * from that state.
+     */
     public static void checkState(Pipeline pipeline, Store store) {
         checkState(pipeline, store, true, OptionalLong.empty());
     }
 
-    /** The same for a run over files, each of which has a new state. The sinks that are made later record the digest. */
+    /**
+     * Checks the state of a run over files, where each run has a new state. Sinks that are made later record the digest
+     * of the input.
+     */
     public void checkRunOverFiles(Pipeline pipeline, Store store, OptionalLong digest) {
         input = digest;
         checkState(pipeline, store, false, digest);
@@ -147,7 +156,7 @@ public final class Sinks implements AutoCloseable {
                 .ifPresent(connector -> connector.checkState(pipeline.to(), pipeline, store, rereadsInput, input));
     }
 
-    /** Takes results to this place, and drops all else. */
+    /** Returns a sink that sends results to this place, and drops all other output. */
     public Sink forResults(Pipeline pipeline, To place) {
         Pipeline redirected = pipeline.sendingTo(place);
         Optional<Sink> posted = place instanceof To.CloudEvents ? events(redirected) : connectorEvents(redirected);
@@ -172,7 +181,9 @@ public final class Sinks implements AutoCloseable {
                                 != null);
     }
 
-    /** Stands for a {@code K_SINK} that is not set, if output is to wait for one. */
+    /**
+     * Returns a stand-in for an unset {@code K_SINK} that keeps output in the outbox, or empty if output need not wait.
+     */
     private Optional<Sink> awaited(boolean waits) {
         String problem = "K_SINK is not set; "
                 + (terminal.variable("K_SERVICE")
@@ -225,7 +236,7 @@ public final class Sinks implements AutoCloseable {
         return Console.formatted(terminal, pipeline).map(this::watched).orElse(standardOutput);
     }
 
-    /** Empty for a kind that has no connector. */
+    /** Opens a connector's writer, or returns empty for a kind of sink that has no connector. */
     private Optional<Sink> writer(Pipeline pipeline, To to, SideSink.@Nullable Role role, @Nullable Duration keep) {
         OptionalLong digest = role == null ? input : OptionalLong.empty();
         SinkSetup setup =
@@ -237,7 +248,7 @@ public final class Sinks implements AutoCloseable {
         return writer.map(Sink.class::cast);
     }
 
-    /** A connector's sink of results that takes the late and rejected rows too. */
+    /** Returns the connector's sink for results, if it takes late and rejected rows too. */
     private Optional<Sink> connectorEvents(Pipeline pipeline) {
         return pipeline.to().takesEvents() ? writer(pipeline, pipeline.to(), null, null) : Optional.empty();
     }

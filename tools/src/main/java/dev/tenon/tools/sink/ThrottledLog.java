@@ -4,7 +4,7 @@ import dev.tenon.tools.cli.Terminal;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Warnings of one kind about a pipeline. After the first few, a flood gets one line in ten seconds. */
+/** Logs warnings of one kind about a pipeline. After the first few, it writes at most one line in ten seconds. */
 final class ThrottledLog {
     private static final long PAUSE_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final int LONGEST = 700;
@@ -27,7 +27,7 @@ final class ThrottledLog {
             unlogged++;
             return;
         }
-        // An id is the sender's text, and must not begin a line of its own.
+        // An event id is untrusted text, so line breaks are removed to keep it from forging a log line.
         String text = message.get().replaceAll("\\R\\s*", " ");
         terminal.warn(pipeline + ": " + (text.length() > LONGEST ? text.substring(0, LONGEST) + "..." : text)
                 + (unlogged > 0 ? " (and %d more since the last such line)".formatted(unlogged) : ""));

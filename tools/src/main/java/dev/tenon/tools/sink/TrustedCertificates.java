@@ -26,7 +26,10 @@ final class TrustedCertificates {
 
     private TrustedCertificates() {}
 
-    /** PEM text of those given, or else the JDK's, and of those in the folder's files. Empty for the JDK's alone. */
+    /**
+     * Returns PEM text of the given authorities, or else the JDK's, plus those in the folder's files. Empty means the
+     * JDK's alone.
+     */
     static Optional<String> of(Optional<String> given, Path folder) {
         List<Certificate> trusted = new ArrayList<>();
         File[] files = folder.toFile().listFiles();
@@ -51,7 +54,7 @@ final class TrustedCertificates {
         }
     }
 
-    /** Empty for text that is not certificates, which a bundle may hold beside them. */
+    /** Parses certificates. Other text, which a bundle may hold beside them, gives an empty list. */
     static List<Certificate> read(String pem) {
         try {
             return List.copyOf(CertificateFactory.getInstance("X.509")

@@ -21,14 +21,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Logs, counts and keeps what a pipeline's sinks do not take: what waits, what they refuse, and what has no sink. */
 public final class Undelivered {
-    /** Stands for a sink that is not there. What it refuses is kept. */
+    /** Stands in for a missing sink. It refuses every output, so that the output is kept. */
     static final Sink NO_SINK = (sequence, outputs) ->
             CompletableFuture.completedFuture(new Sink.Delivery(List.of(), outputs, "it has no sink"));
 
     private static final int FREE_LINES = 3;
     private volatile boolean isBroken;
 
-    /** How many rows were kept, and where: in a file, or with none as the state's dead letters. */
+    /** How many rows were kept, and in which file. A null file means that they are dead letters in the state. */
     public record Kept(long count, @Nullable Path file) {}
 
     /** The outputs of one sort: their log, and how many there were. */
@@ -57,7 +57,7 @@ public final class Undelivered {
     private final Map<Output.Kind, Tally> withoutSink = new EnumMap<>(Output.Kind.class);
     private final Tally refused;
 
-    /** Where either is null, that output is kept in the state. */
+    /** Output goes to the given files or, where they are null, to the state's dead letters. */
     public Undelivered(
             String pipeline, Terminal terminal, @Nullable RunFiles withoutSinkFiles, @Nullable RunFiles refusedFiles) {
         this.pipeline = pipeline;
@@ -72,12 +72,12 @@ public final class Undelivered {
         return new Undelivered(pipeline, terminal, null, null);
     }
 
-    /** What this process has kept of a kind that has no sink. */
+    /** Returns what this process has kept of a kind of output that has no sink. */
     public synchronized Optional<Kept> withoutSink(Output.Kind kind) {
         return Optional.ofNullable(withoutSink.get(kind)).map(tally -> tally.kept);
     }
 
-    /** What a sink has refused this process for good. */
+    /** Returns what this process has kept because a sink refused it for good. */
     public synchronized Kept refused() {
         return refused.kept;
     }
@@ -108,7 +108,7 @@ public final class Undelivered {
         isBroken = true;
     }
 
-    /** A failure that has broken a sink ends the process, which then reports it. */
+    /** Logs that output is waiting. A failure that has broken a sink is skipped, as the process reports it on exit. */
     private void logWaiting(List<Output> outputs, Sink.@Nullable Delivery delivery, @Nullable Throwable thrown) {
         if (delivery != null && delivery.retry().isEmpty()) {
             waits.taken(outputs);
@@ -119,7 +119,10 @@ public final class Undelivered {
         }
     }
 
-    /** Gives the delivery without what has gone to files; the engine sets the rest aside in the state. */
+    /**
+     * Writes refused output to files, if there are any, and returns the delivery without it. The engine stores the
+     * remainder as dead letters.
+     */
     private synchronized Sink.Delivery keep(RoutingSink sinks, long sequence, Sink.Delivery delivery) {
         Map<Output.Kind, List<Output>> byKind = new EnumMap<>(Output.Kind.class);
         delivery.refused()

@@ -10,7 +10,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 
-/** A few of a pipeline's dead letters, for the page. {@code tenon dead-letters} has them all, and whole. */
+/**
+ * A few of a pipeline's dead letters, truncated, for the web UI. {@code tenon dead-letters} prints them all in full.
+ */
 public final class DeadLettersJson {
     private static final int SHOWN = 10;
     private static final int MAX_CHARACTERS = 500;

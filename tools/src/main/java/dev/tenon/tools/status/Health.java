@@ -4,7 +4,7 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Report;
 import java.util.Locale;
 
-/** The one word for how a pipeline fares. Only {@link #RUNNING} is healthy. */
+/** A pipeline's health in one word. Only {@link #RUNNING} is healthy. */
 enum Health {
     RUNNING,
     /** Nothing is wrong with Tenon, but input that it needs has not come. */

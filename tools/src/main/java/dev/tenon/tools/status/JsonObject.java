@@ -11,7 +11,7 @@ import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** A JSON object being put together. Its values are text, numbers, truths, objects, lists of those, and null. */
+/** Builds a JSON object whose values are text, numbers, booleans, objects, lists of those, or null. */
 public final class JsonObject {
 
     private final Map<String, @Nullable Object> fields = new LinkedHashMap<>();
@@ -37,7 +37,7 @@ public final class JsonObject {
         return put(name, micros.isPresent() ? micros.getAsLong() / 1e6 : null);
     }
 
-    /** An object or a list, as one line. */
+    /** Prints an object or a list as one line of JSON. */
     public static byte[] line(Object value) {
         return (new String(JsonValues.print(plain(value)), UTF_8) + '\n').getBytes(UTF_8);
     }

@@ -29,7 +29,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon status}. */
+/** The {@code tenon status} command, which prints a report from a pipeline's stored state. */
 @RegisterForReflection
 @Command(
         header = "Says how far a running pipeline has got, what it keeps, and what it costs.",
@@ -123,7 +123,7 @@ public final class StatusCommand implements Subcommand {
         return sources;
     }
 
-    /** Goes on through an outage, which is when it is needed. */
+    /** Prints the status repeatedly. It keeps going through an outage, which is when it is needed most. */
     @SuppressWarnings("SystemConsoleNull")
     private void watch(Supplier<String> look, Terminal terminal) {
         boolean redraws = !json && terminal.interactive() && System.console() != null;

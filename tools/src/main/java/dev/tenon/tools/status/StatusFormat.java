@@ -8,7 +8,7 @@ import java.math.MathContext;
 import java.math.RoundingMode;
 import java.util.regex.Pattern;
 
-/** Numbers, spans and users' text as a status shows them. */
+/** Formats numbers, durations and users' text for a status report. */
 public final class StatusFormat {
     private static final long SECOND = 1_000_000;
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
@@ -19,19 +19,19 @@ public final class StatusFormat {
         return Phrases.number(number);
     }
 
-    /** As in "1 row" and "2 rows". */
+    /** Formats a count with its noun, as in "1 row" and "2 rows". */
     static String count(long number, String noun) {
         return Phrases.count(number, noun);
     }
 
-    /** Rounded down, so that 100% means all; a small share keeps a digit. */
+    /** Formats a share as a percentage. It rounds down so that 100% means all, and a tiny share keeps one digit. */
     static String percent(double share) {
         BigDecimal exact = BigDecimal.valueOf(share).movePointRight(2);
         BigDecimal shown = share < 0.001 ? exact.round(new MathContext(1)) : exact.setScale(1, RoundingMode.DOWN);
         return shown.stripTrailingZeros().toPlainString() + "%";
     }
 
-    /** In its two largest units. */
+    /** Formats a duration in its two largest units. */
     static String span(long micros) {
         long unit = micros >= 86_400 * SECOND
                 ? 3600 * SECOND
@@ -47,7 +47,7 @@ public final class StatusFormat {
         return count(rows, "row") + ", " + Sizes.format(bytes);
     }
 
-    /** With nothing in it that a terminal would act on. */
+    /** Escapes the characters that a terminal would act on. */
     public static String printable(String text) {
         return UNPRINTABLE
                 .matcher(text)

@@ -4,7 +4,7 @@ import dev.tenon.core.value.Durations;
 import dev.tenon.engine.measure.Report;
 import java.util.Locale;
 
-/** What a report's figures mean, in words that the command line and the page share. */
+/** Explains a report's figures in words that the command line and the web UI share. */
 final class StatusPhrases {
     private StatusPhrases() {}
 

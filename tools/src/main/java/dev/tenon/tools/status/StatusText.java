@@ -28,7 +28,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A pipeline's report, for a person. */
+/** Formats a pipeline's report as the text that {@code tenon status} prints. */
 final class StatusText {
     private static final String UNKNOWN = "-";
     private static final int LABEL_WIDTH = 11;
@@ -260,7 +260,7 @@ final class StatusText {
         return number == 0 ? "" : "; " + count(number, noun) + " " + what;
     }
 
-    /** Left out if it has no text. */
+    /** Adds a section, unless it has no text. */
     private void section(String label, List<String> text) {
         if (!text.isEmpty()) {
             lines.add("");

@@ -15,12 +15,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
 
 /**
- * Why the watermark is where it is and, if that looks like a stall, what to do.
+ * Explains why the watermark is where it is and, if that looks like a stall, what to do.
  *
- * @param sentences none if it waits for nothing
+ * @param sentences the explanation, which is empty if the watermark waits for nothing
  */
 record WatermarkDiagnosis(boolean isStalled, List<String> sentences) {
-    /** A watermark that trails by less than this is taken to be on its way. */
+    /** A watermark that trails by less than this is not counted as stalled. */
     private static final long STALL_MICROS = TimeUnit.MINUTES.toMicros(1);
 
     static WatermarkDiagnosis of(Report report) {

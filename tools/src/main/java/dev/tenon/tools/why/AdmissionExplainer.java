@@ -32,7 +32,7 @@ final class AdmissionExplainer {
         this.draft = explainer.draft();
     }
 
-    /** Empty for what could not be read. */
+    /** Explains a recorded row, and returns it as it reaches its join. Empty if the row was unreadable. */
     Optional<JoinArrival> of(Scan scan, RecordedRow seen, @Nullable RowSelector subjects, List<RowSelector> wanted) {
         Feed feed = scan.feed();
         String name = Phrases.name(feed, seen.origin());
@@ -74,7 +74,7 @@ final class AdmissionExplainer {
                 row, name, rowTrace, barred, JoinArrival.Reached.at(seen.arrived()), seen.isPartial(), null));
     }
 
-    /** A source's row whose arrival is on no record. */
+    /** Explains a source's row that is in the state, but whose arrival was not recorded. */
     JoinArrival ofKept(Scan scan, RowAtJoin found, @Nullable Object[] values, boolean isSubject) {
         OptionalLong time = timeOf(scan, scan, found.row());
         String name = "a row of " + Phrases.scan(plan, scan);
@@ -93,7 +93,10 @@ final class AdmissionExplainer {
         return new JoinArrival(found.row(), name, rowTrace, null, found.reached(), true, found.stored());
     }
 
-    /** A row that has come through earlier joins, from a subject that is on no record or is among these. */
+    /**
+     * Explains a row that a later join keeps. The source row that it came from is either in {@code firsts} or was not
+     * recorded.
+     */
     JoinArrival ofKeptLater(Scan scan, Join join, RowAtJoin found, List<JoinArrival> firsts) {
         draft.mayLackResults();
         String kept = "the join with %s %s a row with %s."
@@ -143,7 +146,7 @@ final class AdmissionExplainer {
         }
     }
 
-    /** Of something unreadable that may have been a partner. */
+    /** Adds a near miss for an unreadable record that may have been a partner. */
     static void mention(ExplanationBuilder draft, String name, String key, String verdict) {
         draft.nearMiss(name, () -> "Near miss: %s mentions %s, but %s.".formatted(name, key, verdict));
     }
@@ -193,7 +196,7 @@ final class AdmissionExplainer {
                 .collect(Collectors.joining(", "));
     }
 
-    /** A scan's time, in a row of a node. */
+    /** Returns the event time that a scan has contributed to a node's row. */
     private static OptionalLong timeOf(Scan scan, Node node, Row row) {
         OptionalInt slot = node.timeOf(scan);
         return slot.isPresent() && row.values()[slot.getAsInt()] instanceof Long time

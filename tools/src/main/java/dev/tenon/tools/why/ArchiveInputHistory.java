@@ -19,13 +19,19 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 
-/** A running pipeline's archive, whose records have the verdicts that the rows got. */
+/**
+ * Reads the input history from a running pipeline's archive, whose records say whether each row was accepted, late or
+ * rejected.
+ */
 final class ArchiveInputHistory implements InputHistory {
     private final Archive archive;
     private final Status status;
     private final Set<String> remarks = new LinkedHashSet<>();
 
-    /** @param status from before the archive is read */
+    /**
+     * Creates the history. The status must have been taken before the archive is read, because their counts are
+     * compared.
+     */
     ArchiveInputHistory(Archive archive, Status status) {
         this.archive = archive;
         this.status = status;
@@ -85,7 +91,7 @@ final class ArchiveInputHistory implements InputHistory {
         }
     }
 
-    /** Without its text, which would be read anew under columns that may have changed since. */
+    /** Drops the record's raw text, which would otherwise be decoded again with columns that may have changed since. */
     private static ArchiveRecord asItWasRead(ArchiveRecord record) {
         return record.row() == null
                 ? record

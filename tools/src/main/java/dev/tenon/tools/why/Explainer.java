@@ -18,16 +18,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the explanation of some rows. It takes them through the plan once more, node by node, each time with only the rows that
- * share a key with them; and the joins' own classes say what matches.
+ * Explains what became of the rows that a question asks about, which are called its subjects. It takes them through the
+ * plan again, node by node, with only the rows that share a key with them. The joins' own classes decide what matches.
  */
 public final class Explainer {
-    /** How many rows of each source are told, unless the user says. */
+    /** How many rows of each source are explained by default. */
     public static final int USUAL_LIMIT = 10;
 
     private static final int MAX_ROWS = 200_000;
 
-    /** What all parts of an inquiry work with. There is no state in one over files. */
+    /** The context that all parts of one explanation share. The state is null when the question is about files. */
     record Case(
             Pipeline pipeline,
             Question question,
@@ -39,13 +39,15 @@ public final class Explainer {
             return pipeline.plan();
         }
 
-        /** The last that happened to a row at a join, if the evidence is of the kind that tells. */
+        /**
+         * Returns the last thing that happened to a row at a join, or null if the input history does not record that.
+         */
         @Nullable
         Outcome outcomeOf(Join join, Side side, Row row) {
             return evidence instanceof RecentInputHistory recent ? recent.of(join.number(), side, row) : null;
         }
 
-        /** Keeps a key with very many rows from filling the memory. */
+        /** Fails if there are too many rows, so that a hot key cannot fill the heap. */
         void checkRoom(int rows) {
             if (rows > MAX_ROWS) {
                 throw new BadQuestion("%s leads to more than %s rows or pairs: ask for fewer, by COLUMN=VALUE%s"
@@ -60,8 +62,8 @@ public final class Explainer {
      * Answers a question.
      *
      * @param state null for files that are read to their end
-     * @param store any; it is not touched
-     * @param limit how many rows of each source are told
+     * @param store any store, since it is not touched
+     * @param limit how many rows of each source are explained
      */
     public static Explanation of(
             Pipeline pipeline,
@@ -81,14 +83,14 @@ public final class Explainer {
         return explainer.draft().finish(question, limit, remarks, evidence.isWhole());
     }
 
-    /** Tells what becomes of the subjects up to a node, and gives the rows that leave it. */
+    /** Explains what becomes of the subjects up to a node, and returns the rows that leave it. */
     private static List<JoinArrival> rowsOf(Node node, Case explainer, JoinInputCollector gathering) {
         if (node instanceof Scan scan) {
             return gathering.first(scan);
         }
         List<JoinArrival> input = rowsOf(node.inputs().get(0), explainer, gathering);
         if (!(node instanceof Join join)) {
-            // An exchange changes no row, and the ending tells of the WHERE.
+            // An exchange changes no row, and ResultExplainer deals with the WHERE.
             return input;
         }
         boolean isFirst = join.number() == 0;

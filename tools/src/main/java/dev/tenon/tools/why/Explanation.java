@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 /**
  * What became of the rows that a question is about.
  *
- * @param rows those that are told, relation by relation
- * @param counts of all rows, told or not, by relation and outcome
+ * @param rows the rows that are explained, relation by relation
+ * @param counts the counts of all rows, explained or not, by relation and outcome
  * @param results the JSON of each result that the rows are in
  * @param remarks what is left out, or cannot be known
  */
@@ -23,7 +23,9 @@ public record Explanation(
         List<String> nearMisses,
         List<String> remarks) {
 
-    /** What became of a row. Of several in a chain, the one that comes first here counts. */
+    /**
+     * What became of a row. If it has several outcomes in a chain of joins, the one that is declared first here counts.
+     */
     public enum Outcome {
         REJECTED,
         LATE,
@@ -39,10 +41,10 @@ public record Explanation(
         }
     }
 
-    /** A sentence, under the last one before it that is less deep. */
+    /** A sentence, which is nested under the last preceding one of smaller depth. */
     public record Line(int depth, String text) {}
 
-    /** One row. Its first line says which. */
+    /** The explanation of one row. Its first line identifies the row. */
     public record ExplainedRow(
             String relation, String name, OptionalLong timeMicros, Outcome outcome, List<Line> lines) {}
 

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** An explanation while it is being found out. */
+/** Collects the parts of an {@link Explanation} as they are found. */
 final class ExplanationBuilder {
     private static final int MAX_NEAR_MISSES = 10;
     private static final Comparator<Subject> BY_TIME =
@@ -48,12 +48,12 @@ final class ExplanationBuilder {
         results.put(id, json);
     }
 
-    /** For a row that may have been in results that cannot be told. */
+    /** Notes that a row may be in results that are not on record. */
     void mayLackResults() {
         mayLackResults = true;
     }
 
-    /** One sentence for each spelling. */
+    /** Adds a near miss, at most once for each spelling of the key. */
     void nearMiss(String spelling, Supplier<String> sentence) {
         if (nearMisses.size() < MAX_NEAR_MISSES) {
             nearMisses.computeIfAbsent(spelling, unused -> sentence.get());
@@ -65,8 +65,10 @@ final class ExplanationBuilder {
     }
 
     /**
-     * @param limit how many rows of each relation are told
-     * @param isWhole whether every row that has come was looked at
+     * Builds the explanation.
+     *
+     * @param limit how many rows of each relation are explained
+     * @param isWhole whether every row that has arrived was looked at
      */
     Explanation finish(Question question, int limit, List<String> lastRemarks, boolean isWhole) {
         List<Explanation.ExplainedRow> told = new ArrayList<>();
@@ -119,7 +121,10 @@ final class ExplanationBuilder {
                 List.copyOf(remarks));
     }
 
-    /** Takes each kind of trouble in turn, so that a common one does not hide a rare one. */
+    /**
+     * Picks the rows to explain. It takes from each kind of problem in turn, so that a common one does not hide a rare
+     * one.
+     */
     private static Stream<Subject> worst(Map<RowTrace.Fate, List<Subject>> byFate, int limit) {
         record Ranked(Subject row, boolean isFine, int rank) {}
         return byFate.entrySet().stream()

@@ -11,11 +11,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The explanation of a key in a running pipeline, and any explanation as JSON. */
+/** Explains a key in a running pipeline, and converts any explanation to JSON. */
 public final class Explanations {
     private Explanations() {}
 
-    /** From the state, and from the archive if there is one that can be read, or else the record of recent outcomes. */
+    /**
+     * Answers from the state and the archive. If there is no readable archive, it uses the record of recent outcomes.
+     */
     public static Explanation live(Engine engine, Question question, int limit) {
         Pipeline pipeline = engine.pipeline();
         return engine.read(store -> {

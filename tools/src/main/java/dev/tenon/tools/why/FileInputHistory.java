@@ -49,8 +49,8 @@ import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 
 /**
- * A pipeline's files. Each source is given to a real engine, whose plan lets no row into a join: so its verdicts are those
- * of a run, and it keeps no rows.
+ * Reads the input history from a pipeline's files. Each source goes through a real engine whose plan lets no row into a
+ * join, so rows are late or rejected just as in a run, but none is stored.
  */
 final class FileInputHistory implements InputHistory {
     private static final int BATCH_ROWS = 4_000;
@@ -60,11 +60,11 @@ final class FileInputHistory implements InputHistory {
     private final Map<String, String> paths;
     private final Set<String> remarks = new LinkedHashSet<>();
 
-    /** @param paths by the feed's name */
+    /** Checks that the files, whose paths are given by feed name, can be read. */
     FileInputHistory(Pipeline pipeline, Map<String, String> paths) {
         this.pipeline = pipeline;
         this.paths = paths;
-        // So that a file that is missing is reported, even if the explanation does not lead to it.
+        // Check every feed, so that a missing file is reported even if the explanation does not need it.
         pipeline.feeds().forEach(this::check);
     }
 

@@ -7,19 +7,19 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 
-/** A record of what has come to a pipeline: its files, its archive, or its state's recent outcomes. */
+/** A record of the input that a pipeline has received: its files, its archive, or its state's recent outcomes. */
 public interface InputHistory {
-    /** Gives the rows that the search takes. One may be given twice. */
+    /** Passes on the rows that the search accepts. A row may be passed twice. */
     void rows(Source source, RowSearch search, Consumer<RecordedRow> found);
 
-    /** Gives all of a table's changes, and what could not be read, each with the time of its arrival. */
+    /** Passes on all of a table's changes and unreadable records, each with its arrival time. */
     void changes(Table table, ObjLongConsumer<Input> changes);
 
-    /** Whether that which has been read had every row that has come, so that one that was not found never came. */
+    /** Whether the history that was read had every row that arrived, so that a row that was not found never arrived. */
     default boolean isWhole() {
         return true;
     }
 
-    /** What a reader should know about that which has been read. */
+    /** Returns caveats for the user about the history that was read. */
     List<String> remarks();
 }

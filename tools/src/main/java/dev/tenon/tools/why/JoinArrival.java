@@ -7,11 +7,11 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row as it comes to one join.
+ * A row as it arrives at one join.
  *
  * @param rowTrace null for a row that is only a possible partner
- * @param barred for a row that takes no part in the join: why, as in "was late"
- * @param isPartial whether its partners may be on no record
+ * @param barred why the row takes no part in the join, as in "was late", or null if it does
+ * @param isPartial whether its partners may be missing from the history
  * @param stored how this join keeps it now, if it does
  */
 record JoinArrival(
@@ -23,7 +23,7 @@ record JoinArrival(
         boolean isPartial,
         BufferScan.@Nullable Found stored) {
 
-    /** Between which times of the wall clock a row came to a join. */
+    /** The range of wall-clock times in which a row arrived at a join. */
     record Reached(long earliest, long latest) {
         static final Reached UNKNOWN = new Reached(Times.BEGINNING, Times.END);
 
@@ -44,12 +44,12 @@ record JoinArrival(
         }
     }
 
-    /** What has come of this row, on its way to the next join. */
+    /** Returns the row that this one became, as it arrives at the next join. */
     JoinArrival next(Row out, RowTrace place, Reached when) {
         return new JoinArrival(out, name, place, null, when, isPartial, null);
     }
 
-    /** The pair of this row and a partner. */
+    /** Returns the joined row of this one and a partner, as it arrives at the next join. */
     JoinArrival next(Row out, RowTrace place, JoinArrival partner) {
         return new JoinArrival(
                 out, name, place, null, reached.laterOf(partner.reached), isPartial || partner.isPartial, null);

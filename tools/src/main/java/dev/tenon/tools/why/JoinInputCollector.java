@@ -29,7 +29,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Collects the rows that come to each join, from the evidence and from the state, and each once. */
+/**
+ * Collects the rows that arrive at each join from the input history and from the state, each of them once. The subjects
+ * are the rows that the question asks about.
+ */
 final class JoinInputCollector {
     private final Explainer.Case explainer;
     private final Plan plan;
@@ -51,7 +54,7 @@ final class JoinInputCollector {
         return joinArrivals;
     }
 
-    /** The subjects of a join's own source, and the rows that share a key with its left side. */
+    /** Returns the subjects of a join's right source, and its rows that share a key with the left side. */
     List<JoinArrival> right(Join join, List<JoinArrival> left) {
         Scan scan = join.scan(Side.RIGHT);
         return gather(
@@ -81,7 +84,9 @@ final class JoinInputCollector {
                 .toList();
     }
 
-    /** Marks those of a later join's left rows that it keeps, and adds those whose origins have left the state. */
+    /**
+     * Marks the left rows that a later join has stored, and adds those it has stored whose source rows were not found.
+     */
     List<JoinArrival> withKept(Join join, List<JoinArrival> left) {
         IdentityHashMap<Scan, Function<Row, @Nullable Object[]>> readers = new IdentityHashMap<>();
         join.left()
@@ -144,7 +149,7 @@ final class JoinInputCollector {
     }
 
     private Collection<RecordedRow> onRecord(Source source, RowSearch search) {
-        // An accepted event can come again when its id is forgotten, and is then late.
+        // An accepted event can arrive again after its id is forgotten, and is then late. Both arrivals are kept.
         record Identity(long id, boolean isAccepted) {}
         Map<Identity, RecordedRow> all = new LinkedHashMap<>();
         Consumer<RecordedRow> add = seen -> {
@@ -165,7 +170,7 @@ final class JoinInputCollector {
         return all.values();
     }
 
-    /** Gives each row that is at a join, or lately was. */
+    /** Passes on each row that is stored at one side of a join, or recently was. */
     private void scan(Join join, Side side, Set<Key> keys, Consumer<RowAtJoin> found) {
         LiveState state = explainer.state();
         if (state == null) {

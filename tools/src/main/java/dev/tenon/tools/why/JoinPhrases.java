@@ -12,14 +12,14 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What is said alike of a join of streams and of one with a table. */
+/** The wording that the explanations of stream joins and table joins share. */
 final class JoinPhrases {
-    /** How many partners of one row are named, and as many that it missed. */
+    /** How many partners of one row are named. The same limit applies to the rows that it missed. */
     static final int MAX_NAMED = 3;
 
     private JoinPhrases() {}
 
-    /** Of a row that a hot key has held up. */
+    /** Describes a row whose matching was deferred because its key is hot. */
     static String deferred(String other) {
         return "It has not yet met all its partners in %s, which are more than one commit has room for. The next ticks go on with it."
                 .formatted(other);
@@ -59,7 +59,7 @@ final class JoinPhrases {
                 .orElse("the ON is not true");
     }
 
-    /** What follows for a row that is left without a partner. */
+    /** Says what happens to a row that has no partner. */
     static String withoutPartner(JoinType type, Side side) {
         return !type.emitsUnmatched(side)
                 ? "it gives no result"

@@ -26,12 +26,12 @@ enum KeySimilarity {
         this.words = words;
     }
 
-    /** Equal for keys that differ only in these ways. */
+    /** Returns a form that is equal for keys that differ only in these ways. */
     static List<Object> looseForm(Key key) {
         return without(ALL, key);
     }
 
-    /** For keys of one loose form, as in "spaces and case". */
+    /** Says how two keys of the same loose form differ, as in "spaces and case". */
     static String differences(Key one, Key other) {
         return ALL.stream()
                 .filter(way -> {
@@ -42,7 +42,7 @@ enum KeySimilarity {
                 .collect(Collectors.joining(" and "));
     }
 
-    /** The likeliest other spellings of a key, for where not all keys can be looked at. */
+    /** Returns the likeliest other spellings of a key, for use when not all keys can be scanned. */
     static List<Key> guesses(Key key) {
         return Stream.<UnaryOperator<String>>of(
                         SPACES::remove,

@@ -45,7 +45,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A running pipeline's state, as an explanation needs it. It writes nothing and takes no turn, so no commit waits for it. */
+/** A read-only view of a running pipeline's state. It does not take the commit lock, so no commit waits for it. */
 public final class LiveState {
     /** How many rows of other keys are looked through on one side of a join. */
     static final long MAX_SCANNED_ROWS = 200_000;
@@ -61,7 +61,11 @@ public final class LiveState {
     private final List<Part> parts = new ArrayList<>();
     private final Map<String, Map<Long, Row>> deferred = new HashMap<>();
 
-    /** @throws Refusal if the state is not that of this pipeline */
+    /**
+     * Reads the header and the state descriptor of each shard.
+     *
+     * @throws Refusal if the state is not that of this pipeline
+     */
     public LiveState(Report report, Store store) {
         this.pipeline = report.pipeline();
         this.report = report;
@@ -108,12 +112,12 @@ public final class LiveState {
         return report.status();
     }
 
-    /** A copy that may be changed. */
+    /** Returns this view's own copy of the first shard's header, so changing it does not affect the state. */
     Header header() {
         return parts.get(0).header();
     }
 
-    /** Rows of this side before this time have been let go. */
+    /** Returns the time before which this side's rows have been evicted. */
     long keepFrom(Join join, Side side) {
         return parts.stream()
                 .mapToLong(part -> part.header().buffer(StateDescriptor.bufferName(join, side.input())).keepFrom)
@@ -121,7 +125,10 @@ public final class LiveState {
                 .orElseThrow();
     }
 
-    /** Gives the rows of these keys, among others. Returns false if it has not given all others. */
+    /**
+     * Passes on all the stored rows of these keys, and some of other keys. Returns false if it did not reach all the
+     * others.
+     */
     boolean scan(Join join, Side side, Collection<Key> keys, Consumer<BufferScan.Found> found) {
         boolean matchEndsRow = join.type().endsAtFirstMatch(side);
         boolean isWhole = true;
@@ -134,7 +141,10 @@ public final class LiveState {
         return isWhole;
     }
 
-    /** By their ids, the rows of a side that have not met all their partners yet, for want of room in one commit. */
+    /**
+     * Returns, by id, the rows of a side that have not met all their partners yet, because those did not fit in one
+     * commit.
+     */
     Map<Long, Row> deferred(Join join, Side side) {
         return deferred.computeIfAbsent(
                 StateDescriptor.bufferName(StateDescriptor.bufferName(join, side.input()), DeferredProbes.NAME),
@@ -156,7 +166,7 @@ public final class LiveState {
         return header().table(table);
     }
 
-    /** The keys of the rows that a lookup's index has for some of its own keys. */
+    /** Returns the table keys that a lookup's index lists under these join keys. */
     Set<Key> indexed(Table table, int join, Collection<Key> joinKeys) {
         Part any = parts.get(0);
         return rowsIn(any, table).indexed(any.reads(), join, joinKeys, Store.Read.ALL).values().stream()
@@ -221,7 +231,7 @@ public final class LiveState {
                 .toList();
     }
 
-    /** Where the watermark is, and what holds it there. */
+    /** Describes where the watermark is, and which feed holds it back. */
     String watermark(long given) {
         Status status = status();
         String holder = status.waitingFor() == null ? "" : ", and waits for " + status.waitingFor();

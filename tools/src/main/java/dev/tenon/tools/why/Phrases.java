@@ -23,7 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Values, times, names and conditions as an explanation has them. */
+/** Formats values, times, names and conditions for an explanation. */
 public final class Phrases {
     private static final int LONGEST_VALUE = 80;
     private static final int LONGEST_TEXT = 300;
@@ -35,7 +35,7 @@ public final class Phrases {
         return String.format(Locale.ROOT, "%,d", number);
     }
 
-    /** As in "1 row" and "2 rows". */
+    /** Formats a count with its noun, as in "1 row" and "2 rows". */
     public static String count(long number, String noun) {
         return number(number) + " " + noun + (number == 1 ? "" : "s");
     }
@@ -44,7 +44,7 @@ public final class Phrases {
         return Durations.format(Durations.ofMicros(micros));
     }
 
-    /** Of the wall clock, whose microseconds mean nothing. */
+    /** Formats a wall-clock duration to the millisecond, since its microseconds mean nothing. */
     static String roughSpan(long micros) {
         return span(Math.max(1000, Times.windowStart(micros, 1000)));
     }
@@ -54,7 +54,7 @@ public final class Phrases {
         return Timestamps.print(Math.max(Timestamps.MIN_MICROS, Math.min(Timestamps.MAX_MICROS, micros)));
     }
 
-    /** Without its date, where that is the date of a time which the explanation has given. */
+    /** Formats a time, leaving out the date if it is that of {@code given}, a time that the reader has already seen. */
     static String time(long micros, long given) {
         boolean sameDay =
                 Math.floorDiv(micros, Timestamps.MICROS_PER_DAY) == Math.floorDiv(given, Timestamps.MICROS_PER_DAY);
@@ -62,7 +62,7 @@ public final class Phrases {
         return sameDay ? text.substring(text.indexOf('T') + 1, text.length() - 1) : text;
     }
 
-    /** Text is quoted, so that its spaces show. */
+    /** Formats a value. Text is quoted so that its spaces show. */
     static String value(Type type, @Nullable Object value) {
         return value instanceof String text ? "'" + cut(text, LONGEST_VALUE) + "'" : bare(type, value);
     }
@@ -95,7 +95,7 @@ public final class Phrases {
         return expr instanceof Slot slot ? slot.column() : expr.sql();
     }
 
-    /** A file's row goes by its line, and others by what a late or rejected report calls them. */
+    /** Names a row. A file's row is named by its line, and any other as a late or rejected report names it. */
     static String name(Feed feed, Origin origin) {
         if (origin instanceof Origin.Offset offset && offset.event() == null) {
             return offset.split().judgesOwnLateness()
@@ -131,12 +131,12 @@ public final class Phrases {
                 .reduce((some, more) -> some + ", and " + more);
     }
 
-    /** As in ", with o.amount 5", or nothing if the expression reads no column. */
+    /** Returns text such as ", with o.amount 5", or nothing if the expression reads no column. */
     static String read(@Nullable Object[] slots, Expr expr) {
         return with(valuesRead(slots, expr));
     }
 
-    /** As in "o.amount 5", for each column that an expression reads. */
+    /** Returns text such as "o.amount 5" for each column that an expression reads. */
     static Stream<String> valuesRead(@Nullable Object[] slots, Expr expr) {
         return expr.slots().distinct().map(slot -> slot.sql() + " " + value(slot.type(), slots[slot.index()]));
     }

@@ -32,12 +32,11 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which rows an explanation is about: those with a value of the first join's key, or those of its sources with values in named
- * columns.
+ * Selects the rows to explain, either by a value of the first join's key or by values in named columns of its sources.
  *
- * @param subjects in the order of their scans
- * @param words the question, as a sentence has it
- * @param remarks on values that no row can have
+ * @param subjects the selector for each scan, in the order of the scans
+ * @param words the question as a phrase for use in a sentence
+ * @param remarks remarks on values that no row can have
  */
 public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String words, List<String> remarks) {
     private static final Pattern NAMED = Pattern.compile("\\s*(?:([^=.]+)\\.)?([^=]+)=(.*)", Pattern.DOTALL);
@@ -58,7 +57,9 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
         }
     }
 
-    /** Each text is a value or COLUMN=VALUE. A lone one may hold several, with commas between. */
+    /**
+     * Parses a question. Each text is a value or COLUMN=VALUE, and a single text may hold several, separated by commas.
+     */
     public static Question of(Plan plan, List<String> texts) {
         List<String> pieces = texts.size() == 1 ? List.of(texts.get(0).split(",", -1)) : texts;
         List<Term> terms = terms(plan, pieces).or(() -> terms(plan, texts)).orElse(List.of());
@@ -80,7 +81,7 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
         return byKey(plan, values);
     }
 
-    /** Goes on a sentence that ends in COLUMN=VALUE. */
+    /** Lists the columns that can be named, as the continuation of a message that ends in COLUMN=VALUE. */
     static String columnsToName(Plan plan) {
         return firstSources(plan).stream()
                 .flatMap(scan -> scan.feed().schema().columns().stream())
@@ -89,7 +90,7 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
                 .collect(Collectors.joining(", ", ", with one of the columns ", ""));
     }
 
-    /** Empty unless every text names a column. */
+    /** Parses the texts as COLUMN=VALUE, or returns empty unless every one names a column. */
     private static Optional<List<Term>> terms(Plan plan, List<String> texts) {
         List<Term> terms = texts.stream()
                 .map(NAMED::matcher)
@@ -129,7 +130,7 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
         RowSelector ofFirst = RowSelector.ofKey(firstJoin, Side.LEFT, Set.of(Key.ofValues(values.toArray())));
         Map<Scan, RowSelector> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
         subjects.put(firstJoin.scan(Side.LEFT), ofFirst);
-        // A later join that goes by the same key, under whatever name, has subjects too.
+        // A later join on the same key, under whatever name, has rows to explain too.
         for (Join join : plan.all(Join.class)) {
             List<KeyPart> key = join.key();
             Object[] same = key.stream()
@@ -186,12 +187,12 @@ public record Question(Map<Scan, RowSelector> subjects, boolean isByKey, String 
                 .toList();
     }
 
-    /** Empty if the query has no join. */
+    /** Returns the first join's key, or an empty list if the query has no join. */
     private static List<KeyPart> firstKey(Plan plan) {
         return plan.all(Join.class).stream().findFirst().map(Join::key).orElse(List.of());
     }
 
-    /** Text that is no such value stays text, which a rejected row may still mention. */
+    /** Converts the text to the type. If that fails it stays text, which a rejected row may still mention. */
     private static Object typed(String text, Type type, String name, List<String> remarks) {
         Object value = Casts.cast(Constant.of(text), type).evaluate(new Object[0], new Failures());
         if (value == null) {

@@ -18,9 +18,9 @@ import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state's own record of recent outcomes, for a pipeline without an archive. It has each row that came, each kept row
- * that such a row met, and what each lookup found. So a row that came while nothing was left out has its whole explanation
- * here, however old its partners are.
+ * Reads the input history from the state's record of recent outcomes, for a pipeline without an archive. The record has
+ * each row that arrived, each stored row that such a row met, and what each lookup found. So a row that arrived while
+ * the record was complete can be fully explained, however old its partners are.
  */
 final class RecentInputHistory implements InputHistory {
     private record Place(int join, Side side, long id) {}
@@ -96,7 +96,7 @@ final class RecentInputHistory implements InputHistory {
                 .toList();
     }
 
-    /** The last that happened to a row at a join. */
+    /** Returns the last thing that happened to a row at a join, or null if nothing is recorded. */
     @Nullable
     Outcome of(int join, Side side, Row row) {
         RecentOutcomes.Entry entry = atJoins.get(new Place(join, side, row.id()));

@@ -7,14 +7,14 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A source's row that is on record, with the verdict that it got.
+ * A source's row from the input history, with the verdict that it got.
  *
  * @param input a row, or something unreadable
  * @param lateAt the watermark, if it was late
  * @param reason why, if it was rejected
- * @param arrived by the wall clock; empty for a file's row, whose arrival decides nothing
- * @param id the row's, in the state
- * @param isPartial whether its partners may be on no record
+ * @param arrived the wall-clock time; empty for a file's row, whose arrival decides nothing
+ * @param id the row's id in the state
+ * @param isPartial whether its partners may be missing from the history
  */
 public record RecordedRow(
         Input input,

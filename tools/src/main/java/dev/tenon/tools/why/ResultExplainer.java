@@ -10,7 +10,7 @@ import dev.tenon.state.header.Header;
 import java.util.List;
 import java.util.Optional;
 
-/** Tells whether a row that is through all joins came out, and as what. */
+/** Explains whether a row that has passed all the joins became a result, and which. */
 final class ResultExplainer {
     private final Explainer.Case explainer;
     private final Header header;

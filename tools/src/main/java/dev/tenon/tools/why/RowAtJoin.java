@@ -20,7 +20,7 @@ record RowAtJoin(Row row, String verb, JoinArrival.Reached reached, BufferScan.@
         return new RowAtJoin(row, "keeps", JoinArrival.Reached.UNKNOWN, null);
     }
 
-    /** One that was there at this time of the store's clock. */
+    /** Returns a row that was at the join at this time by the store's clock. */
     static RowAtJoin past(Row row, long atMicros) {
         return new RowAtJoin(row, "had", new JoinArrival.Reached(Times.BEGINNING, atMicros), null);
     }

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the wanted rows from one feed as they go by, and tells the explanation of those that nearly are. */
+/** Picks the wanted rows of one feed as they are read, and adds near misses to the explanation. */
 public final class RowSearch {
     private final Feed feed;
     private final List<RowSelector> wanted;
@@ -19,7 +19,7 @@ public final class RowSearch {
         this.draft = draft;
     }
 
-    /** Whether a source's row is wanted; of one that cannot be read, whether its text mentions what is. */
+    /** Whether a source's row is wanted. An unreadable record is wanted if its text mentions a wanted key. */
     public boolean takes(Input input) {
         if (input instanceof Input.StreamRow row) {
             return takes(row.values(), () -> Phrases.name(feed, row.origin()));

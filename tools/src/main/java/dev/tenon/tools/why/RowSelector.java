@@ -42,7 +42,10 @@ public final class RowSelector {
         }
     }
 
-    /** Only the first join's left side is one feed. */
+    /**
+     * Selects by one side of a join's key. That side must be a single feed, which a left side is only in the first
+     * join.
+     */
     static RowSelector ofKey(Join join, Side side, Set<Key> keys) {
         List<KeyPart> parts = join.key();
         Scan scan = join.scan(side);
@@ -67,7 +70,7 @@ public final class RowSelector {
         return keys;
     }
 
-    /** What a row has in these places, given its declared columns. */
+    /** Returns a row's value of the selected key or columns, given its declared columns. */
     @Nullable
     Key keyOf(@Nullable Object[] values) {
         return reader.apply(values);
@@ -84,7 +87,7 @@ public final class RowSelector {
         return byLooseForm.isEmpty() ? null : byLooseForm.get(KeySimilarity.looseForm(other));
     }
 
-    /** The key whose values all stand as words in a text that could not be read. */
+    /** Returns a wanted key whose values all appear as whole words in the text of an unreadable record. */
     Optional<Key> mentionedIn(String text) {
         return keys.stream()
                 .filter(key -> IntStream.range(0, key.size())
@@ -92,7 +95,7 @@ public final class RowSelector {
                 .findFirst();
     }
 
-    /** As in "order_id 'o1'". */
+    /** Describes a key, as in "order_id 'o1'". */
     String words(Key key) {
         return IntStream.range(0, key.size())
                 .mapToObj(i -> names.get(i) + " " + Phrases.value(types.get(i), key.value(i)))

@@ -7,9 +7,9 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** A place in the explanation of one row, at which sentences are added. */
+/** A node in the tree of sentences that explains one row. */
 final class RowTrace {
-    /** An outcome, and for one at a join, as in " in payments", where. The worst comes first. */
+    /** An outcome and, if it was at a join, a phrase such as " in payments". The worst sorts first. */
     record Fate(Explanation.Outcome outcome, String where) implements Comparable<Fate> {
         @Override
         public int compareTo(Fate other) {
@@ -34,7 +34,7 @@ final class RowTrace {
         this.fates = fates;
     }
 
-    /** Gives the place below the new sentence. */
+    /** Adds a sentence below this one, and returns its node. */
     RowTrace say(String sentence) {
         RowTrace next = new RowTrace(sentence, fates);
         below.add(next);
@@ -56,7 +56,7 @@ final class RowTrace {
         say(sentence);
     }
 
-    /** A place whose sentences are not told, though their outcomes count. */
+    /** Returns a detached node whose sentences are not shown, although its outcomes count. */
     RowTrace untold() {
         return new RowTrace("", fates);
     }

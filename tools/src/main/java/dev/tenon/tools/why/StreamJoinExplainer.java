@@ -28,9 +28,11 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tells what a join of streams makes of some rows. */
+/** Explains what a join of two streams does with some rows. */
 final class StreamJoinExplainer {
-    /** A row with its key and time; or, if it fails its side of the ON, as it would have them. */
+    /**
+     * A row with its join key and time. A row that fails its side of the ON has those that it would otherwise have had.
+     */
     private record Placed(
             JoinArrival joinArrival,
             StreamMatcher.Arrival arrival,
@@ -47,7 +49,7 @@ final class StreamJoinExplainer {
 
         @Override
         public void markMatched() {
-            // Each row's explanation is found by itself.
+            // No flag is needed, because each row is explained independently.
         }
     }
 
@@ -66,7 +68,7 @@ final class StreamJoinExplainer {
         this.words = new StreamJoinPhrases(explainer.plan(), planned, join);
     }
 
-    /** Gives the rows that go on to the next join. */
+    /** Explains the rows at this join, and returns those that go on to the next. */
     List<JoinArrival> pass(List<JoinArrival> leftRows, List<JoinArrival> rightRows) {
         List<Placed> all = new ArrayList<>();
         leftRows.forEach(joinArrival -> place(Side.LEFT, joinArrival).ifPresent(all::add));
@@ -185,7 +187,7 @@ final class StreamJoinExplainer {
                 said.say(
                         "That is, if the two were kept at the same time: when each came to this join is on no record.");
             }
-            // A pair of two subjects is followed in the explanation of the left one.
+            // If the question is about both rows, the pair is followed only in the left one's explanation.
             if (side == Side.LEFT || other.joinArrival().rowTrace() == null) {
                 RowTrace place = partners.size() == 1 ? rowTrace : said;
                 meet(own, other, row -> passOn(own.joinArrival().next(row, place, other.joinArrival())));
@@ -245,7 +247,7 @@ final class StreamJoinExplainer {
         join.leave(side, joinArrival.row(), row -> passOn(joinArrival.next(row, rowTrace, when)));
     }
 
-    /** The nearest row of its key before its span, and the nearest after. */
+    /** Mentions the nearest rows with the same key before and after the row's time bound. */
     private void outside(Placed own, RowTrace rowTrace) {
         StreamMatcher.Arrival arrival = own.arrival();
         NavigableMap<Long, List<Placed>> others = rowsOf(arrival.side().other(), arrival.key());
@@ -259,7 +261,9 @@ final class StreamJoinExplainer {
                                 other.barred() == null ? "" : "; and it " + other.barred())));
     }
 
-    /** In a retention join: why two rows were never kept together; null if they were, or may have been. */
+    /**
+     * Says why two rows of a retention join were never stored at the same time. Null if they were, or may have been.
+     */
     private @Nullable String keptApart(Placed own, Placed other) {
         if (!isRetention()
                 || (own.joinArrival().stored() != null && other.joinArrival().stored() != null)) {

@@ -12,7 +12,7 @@ import dev.tenon.core.time.Times;
 import java.util.List;
 import java.util.Set;
 
-/** How a join of streams treats time, in words. */
+/** Puts the time bound of a stream join into words. */
 final class StreamJoinPhrases {
     private final Plan plan;
 
@@ -31,14 +31,14 @@ final class StreamJoinPhrases {
         return (scans.size() == 1 ? "" : "the join with ") + Phrases.scan(plan, scans.get(scans.size() - 1));
     }
 
-    /** A row's own time, where a window join has that of its window. */
+    /** Returns a row's own event time. In a window join, the arrival has the time of its window instead. */
     long timeOf(StreamMatcher.Arrival arrival) {
         return planned.form() instanceof JoinForm.Window window
                 ? (Long) requireNonNull(arrival.row().values()[window.time(arrival.side())])
                 : arrival.time();
     }
 
-    /** The partner that a row needs. */
+    /** Describes the partner that a row needs. */
     String sought(StreamMatcher.Arrival arrival) {
         long time = arrival.time();
         Side side = arrival.side();
@@ -62,7 +62,7 @@ final class StreamJoinPhrases {
                 : partner;
     }
 
-    /** When a kept row is let go. */
+    /** Says until when a stored row is kept. */
     String until(StreamMatcher.Arrival arrival) {
         long due = join.dueAt(arrival.side(), arrival.time());
         if (planned.form() instanceof JoinForm.Retention) {

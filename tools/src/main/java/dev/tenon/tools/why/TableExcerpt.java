@@ -28,9 +28,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of a table that some probes can meet, with the versions that the evidence and the state have of them. */
+/** The rows of a table that some probes can match, with their versions from the input history and from the state. */
 final class TableExcerpt {
-    /** A row as it stood from a time of the wall clock on; no version means that it was not there. */
+    /** A table row as it stood from a wall-clock time on. A null version means that the row did not exist. */
     record RowAsOf(long since, @Nullable Version version) {}
 
     private final Explainer.Case explainer;
@@ -72,7 +72,7 @@ final class TableExcerpt {
         return probe.tableKey() != null ? List.of(probe.tableKey()) : byJoinKey.getOrDefault(probe.key(), Set.of());
     }
 
-    /** Oldest first, with a delete wherever a truncate or a snapshot has ended one. */
+    /** Returns a key's versions, oldest first, with a delete wherever a truncate or a snapshot has ended one. */
     List<Version> versions(Key key) {
         return requireNonNull(histories.get(key));
     }
@@ -90,7 +90,9 @@ final class TableExcerpt {
                 .orElse(null);
     }
 
-    /** What a lookup would have met, in the order of the changes' arrival; empty if the evidence has none. */
+    /**
+     * Returns what a lookup would have found after each change, in arrival order. Empty if the history has no changes.
+     */
     List<RowAsOf> stood(Key key) {
         return stood.getOrDefault(key, List.of());
     }
@@ -119,7 +121,7 @@ final class TableExcerpt {
                 int clearings = part.rows().state().order.clearings.size();
                 part.apply(change, arrived);
                 boolean hasCleared = part.rows().state().order.clearings.size() > clearings;
-                // Rows wait for a snapshot, and for a table's file.
+                // Stream rows wait for a snapshot and for a table's file, so those count as present from the beginning.
                 boolean isBeforeRows = change.origin() instanceof Origin.Offset offset
                         && offset.split().judgesOwnLateness();
                 for (Key key : hasCleared ? union(stood.keySet(), touched) : touched) {
@@ -149,7 +151,10 @@ final class TableExcerpt {
         return Stream.concat(some.stream(), others.stream()).collect(Collectors.toSet());
     }
 
-    /** The evidence has the versions that the state has pruned; the state has those from before and after it. */
+    /**
+     * Merges two lists of versions. The history has those that the state has pruned, and the state has those from
+     * before and after the history.
+     */
     private static List<Version> merged(List<Version> known, List<Version> stored) {
         if (known.isEmpty()) {
             return stored;

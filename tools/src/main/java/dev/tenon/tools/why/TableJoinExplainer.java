@@ -32,7 +32,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tells what a lookup or a temporal join makes of some rows. */
+/** Explains what a lookup or a temporal join does with some rows. */
 final class TableJoinExplainer {
     private final Explainer.Case explainer;
     private final Join planned;
@@ -49,7 +49,7 @@ final class TableJoinExplainer {
         this.table = join.table();
     }
 
-    /** Gives the rows that go on to the next join. */
+    /** Explains the rows at this join, and returns those that go on to the next. */
     List<JoinArrival> pass(List<JoinArrival> joinArrivals) {
         record Due(JoinArrival joinArrival, RowTrace rowTrace, TableMatcher.Probe probe) {}
         List<Due> due = new ArrayList<>();
@@ -81,7 +81,7 @@ final class TableJoinExplainer {
         return out;
     }
 
-    /** For a key of this join that no row was found with: what a row would meet now. */
+    /** Adds a remark on what a row with this key would match now. It is used when no such row was found. */
     void remarkOn(Key key) {
         List<KeyPart> parts = planned.key();
         Object[] own = table.key().stream()
@@ -158,7 +158,7 @@ final class TableJoinExplainer {
                             .formatted(table.name()));
             return;
         }
-        // The record has only values. While the table still agrees with it, the table has more to tell.
+        // The recorded outcome has only values. While the table still agrees with them, its versions give more detail.
         boolean isChanged = found != null && !agree(found, versions);
         Map<Key, @Nullable Object @Nullable []> met = new LinkedHashMap<>();
         if (found != null && isChanged) {
@@ -251,7 +251,7 @@ final class TableJoinExplainer {
                 });
     }
 
-    /** A lookup met the row as it stood when the probe came. */
+    /** Returns the version that a probe met. A lookup met the row as it stood when the probe arrived. */
     private @Nullable Version versionMet(
             JoinArrival joinArrival, TableMatcher.Probe probe, Key key, TableExcerpt rows) {
         if (join.isTemporal() || rows.stood(key).isEmpty()) {
@@ -307,7 +307,7 @@ final class TableJoinExplainer {
                 : "The table's %s had been removed by then.".formatted(row);
     }
 
-    /** What cannot be known of a live lookup. */
+    /** Returns a caveat if it is uncertain how the table stood when a live lookup was made. */
     private Optional<String> doubt(JoinArrival joinArrival, TableMatcher.Probe probe, TableExcerpt rows) {
         if (join.isTemporal() || explainer.state() == null) {
             return Optional.empty();

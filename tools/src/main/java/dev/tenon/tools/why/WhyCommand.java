@@ -27,7 +27,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tenon why}. */
+/** The {@code tenon why} command, which prints an {@link Explanation} from a pipeline's state or from its files. */
 @RegisterForReflection
 @Command(
         header = "Tells what became of the rows with a key, and why.",

@@ -9,13 +9,16 @@ import java.net.Socket;
 import java.net.UnknownHostException;
 import org.jspecify.annotations.Nullable;
 
-/** Where a server listens, by {@code --host}, {@code --port} and the environment. */
+/** Finds the address on which a server listens, from {@code --host}, {@code --port} and the environment. */
 public final class Addresses {
     private static final int LAST_PORT = 65_535;
 
     private Addresses() {}
 
-    /** Tried here, since Quarkus would find out only after its boot, and answer with a stack trace. */
+    /**
+     * Returns the address after checking that it can be bound. Quarkus would find out only after it has booted, and
+     * would print a stack trace.
+     */
     public static InetSocketAddress free(@Nullable String host, @Nullable String port, Terminal terminal) {
         String name = host != null ? host : terminal.variable("K_SERVICE").isPresent() ? "0.0.0.0" : "127.0.0.1";
         String digits = port != null ? port : terminal.variable("PORT").orElse("8080");

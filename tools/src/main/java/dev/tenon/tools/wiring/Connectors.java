@@ -38,19 +38,25 @@ public final class Connectors {
         REGISTERED.put(name, connector);
     }
 
-    /** For reading pipeline files. */
+    /** Returns the connectors in the form that the parser of pipeline files needs. */
     public static ConnectorKinds kinds() {
         return new ConnectorKinds(REGISTERED);
     }
 
-    /** Empty for events and files. The connector must be given only the settings that it has parsed. */
+    /**
+     * Returns the named source connector, or empty for CloudEvents and files. It must be given only settings that it
+     * has parsed itself.
+     */
     @SuppressWarnings("unchecked")
     public static Optional<SourceConnector<From>> source(String name) {
         return named(name).filter(SourceConnector.class::isInstance).map(connector ->
                 (SourceConnector<From>) connector);
     }
 
-    /** Empty for events, files and the console. The connector must be given only the settings that it has parsed. */
+    /**
+     * Returns the named sink connector, or empty for CloudEvents, files and the console. It must be given only settings
+     * that it has parsed itself.
+     */
     @SuppressWarnings("unchecked")
     public static Optional<SinkConnector<To>> sink(String name) {
         return named(name).filter(SinkConnector.class::isInstance).map(connector -> (SinkConnector<To>) connector);

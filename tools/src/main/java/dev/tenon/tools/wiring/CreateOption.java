@@ -16,7 +16,10 @@ public final class CreateOption {
                     "Stops if the pipeline has no state, which tenon create makes. A deployment's processes have it.")
     boolean isForbidden;
 
-    /** To a process that has just started, state that was lost looks like a new pipeline. */
+    /**
+     * Under {@code --no-create}, fails if the pipeline has no state. A process that has just started could not
+     * otherwise tell lost state from a new pipeline.
+     */
     public void refuseIfMissing(Pipeline pipeline, Stores stores, StateLocation state) {
         if (isForbidden && !new StateAccess(stores.of(pipeline.name())).isWhole()) {
             throw new Refusal(

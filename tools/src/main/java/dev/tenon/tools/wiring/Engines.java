@@ -21,7 +21,7 @@ public final class Engines {
         return forReading(pipeline, store, EngineSettings.DEFAULT);
     }
 
-    /** With the limits by which the status says whether events are refused. */
+    /** Returns an engine whose status uses these limits to say whether events are refused. */
     public static Engine forReading(Pipeline pipeline, Store store, EngineSettings limits) {
         return new StoreEngine(pipeline, store, NOWHERE, Clock.SYSTEM, limits, Runnable::run);
     }

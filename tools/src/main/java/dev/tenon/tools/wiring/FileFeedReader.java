@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** A file, a pipe or standard input as an {@link BoundedReader}. */
+/** A file, a pipe or standard input as a {@link BoundedReader}. */
 public final class FileFeedReader implements BoundedReader {
     private final Feed feed;
     private final String path;
@@ -35,7 +35,10 @@ public final class FileFeedReader implements BoundedReader {
         }
     }
 
-    /** A file that is missing is a wrong call. One that does not fit the feed fails the run, however soon that shows. */
+    /**
+     * Converts an error from opening a file. A missing file is a usage error, while one that does not fit the feed
+     * fails the run, however early that is found.
+     */
     public static Failure atOpening(FileError error) {
         String message = String.valueOf(error.getMessage());
         return error.kind() == FileError.Kind.FILE ? Failure.wrongCall(message) : Failure.failed(message);
@@ -70,7 +73,7 @@ public final class FileFeedReader implements BoundedReader {
         return file.absence();
     }
 
-    /** Empty for a pipe. */
+    /** Returns the file's size, or empty for a pipe. */
     public OptionalLong size() {
         return file.size();
     }

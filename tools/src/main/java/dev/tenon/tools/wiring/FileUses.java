@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The files that a command reads and writes, kept so that it writes over none that it needs. */
+/** Records the files that a command reads and writes, and refuses to let it overwrite one that it needs. */
 public final class FileUses {
     private record Use(String purpose, boolean writes) {}
 
@@ -40,7 +40,7 @@ public final class FileUses {
         }
     }
 
-    /** For after all that is read has been named. */
+    /** Records a file that is written. Call it after all inputs have been recorded. */
     public void writes(String path, String purpose) {
         if (!path.equals("-")) {
             add(path, new Use(purpose, true));
@@ -54,7 +54,7 @@ public final class FileUses {
         }
     }
 
-    /** Each feed's {@code from}, by its name. */
+    /** Records the input files, given each feed's {@code from} by its name. */
     public void addInputs(Map<String, From> origins) {
         origins.forEach((name, from) -> {
             if (from instanceof From.File input) {
@@ -63,7 +63,7 @@ public final class FileUses {
         });
     }
 
-    /** The pipeline's file, and where its output goes. */
+    /** Records the pipeline file and its output files. */
     public void addPipeline(Path file, Pipeline pipeline) {
         reads(file.toString(), "the pipeline file");
         if (pipeline.to() instanceof To.File to) {
@@ -86,7 +86,10 @@ public final class FileUses {
         }
     }
 
-    /** The same for all names of one file, links too; empty for a device or pipe, which is not overwritten. */
+    /**
+     * Returns a key that is equal for all names of one file, including links. It is empty for a device or pipe, which
+     * cannot be overwritten.
+     */
     private static Optional<Object> identity(String path) {
         try {
             Path file = Path.of(path).toAbsolutePath();
@@ -103,7 +106,7 @@ public final class FileUses {
             }
             return Optional.of(attributes.fileKey() != null ? attributes.fileKey() : file.toRealPath());
         } catch (IOException | InvalidPathException unusable) {
-            // Whoever opens it reports why.
+            // The code that opens the file will report the error.
             return Optional.empty();
         }
     }

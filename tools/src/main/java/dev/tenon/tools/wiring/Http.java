@@ -5,15 +5,18 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** The port to outgoing HTTP. */
+/** A client for outgoing HTTP requests. */
 public interface Http {
-    /** The timeout holds once for the connection, and once more for the exchange. */
+    /** A request. Its timeout applies once to connecting, and once more to sending and receiving. */
     record Request(String method, URI address, Map<String, String> headers, byte[] body, Duration timeout) {}
 
-    /** Of a long body, only the start is kept. */
+    /** A response. Only the start of a long body is kept. */
     record Reply(int status, byte[] body) {}
 
-    /** Never throws. When time runs out, the connection is closed and the cause is a {@code TimeoutException}. */
+    /**
+     * Sends a request, and reports any failure through the future. On a timeout, the connection is closed and the cause
+     * is a {@code TimeoutException}.
+     */
     CompletableFuture<Reply> send(Request request);
 
     /** Runs a task on the one thread on which all replies complete. */

@@ -11,7 +11,7 @@ import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLHandshakeException;
 
-/** Reads the failure of an {@link Http} request. */
+/** Classifies and describes the failures of {@link Http} requests. */
 public final class HttpFailures {
     private static final int DEEPEST = 16;
 
@@ -31,7 +31,7 @@ public final class HttpFailures {
                         || cause instanceof UncheckedIOException);
     }
 
-    /** For a log. Of a handshake, only the innermost cause says what is wrong. */
+    /** Describes the failure for a log. For a TLS handshake, only the innermost cause says what is wrong. */
     public static String describe(Throwable thrown) {
         List<Throwable> causes = causes(thrown);
         return isHandshake(thrown)

@@ -22,7 +22,7 @@ public final class InputOption {
             description = "Reads a source or table from this file, in place of its from; - is standard input.")
     List<String> inputs = new ArrayList<>();
 
-    /** Each feed's {@code from} by its name, once the option has had its say. A feed that has none is left out. */
+    /** Returns each feed's {@code from} by its name, with the option applied. A feed that has none is left out. */
     public Map<String, From> origins(Pipeline pipeline) {
         Map<String, From> origins = new LinkedHashMap<>();
         for (String input : inputs) {
@@ -47,7 +47,7 @@ public final class InputOption {
         return !inputs.isEmpty();
     }
 
-    /** A shell leaves the tilde of {@code NAME=~/FILE} alone, unless it is bash. */
+    /** Expands a leading tilde, which shells other than bash leave alone in {@code NAME=~/FILE}. */
     private static String atHome(String path) {
         return path.startsWith("~/") ? System.getProperty("user.home") + path.substring(1) : path;
     }

@@ -18,7 +18,7 @@ public final class MountedFiles {
 
     private MountedFiles() {}
 
-    /** Empty if the file is missing or blank. */
+    /** Returns the file's text, or empty if it is missing or blank. */
     public static Optional<String> text(Path file) {
         try {
             return file.toFile().isFile()

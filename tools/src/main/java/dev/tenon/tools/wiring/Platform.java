@@ -9,13 +9,13 @@ import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
-/** The port to what a process has of its machine: time, threads, mounted files, the network and the state. */
+/** Gives access to the machine that a process runs on: time, threads, mounted files, the network and the state. */
 public interface Platform {
     /** Runs tasks later, one at a time. */
     interface Timer extends AutoCloseable {
         void after(Duration delay, Runnable task);
 
-        /** The period runs from the end of one run to the start of the next. */
+        /** Runs a task repeatedly. The period is measured from the end of one run to the start of the next. */
         void every(Duration period, Runnable task);
 
         /** Drops the tasks that have not begun, and any that are given later. */
@@ -23,7 +23,7 @@ public interface Platform {
         void close();
     }
 
-    /** This machine. The Vert.x is asked for only when a connection is made. */
+    /** Returns the real platform. The Vert.x instance is requested only when a connection is made. */
     static Platform system(Supplier<Vertx> vertx) {
         return new SystemPlatform(vertx);
     }

@@ -26,12 +26,12 @@ public final class RedisOption {
     @Nullable
     Path folder;
 
-    /** Whether either is on the command line. */
+    /** Whether {@code --redis} or {@code --state} is on the command line. */
     public boolean isGiven() {
         return url != null || folder != null;
     }
 
-    /** The Redis that is named, or else this process. */
+    /** Returns the Redis that is named, or else the memory of this process. */
     public StateLocation location(Terminal terminal) {
         if (url != null && folder != null) {
             throw Failure.wrongCall("--redis and --state are two places for the state: give one of them");
@@ -43,9 +43,9 @@ public final class RedisOption {
     }
 
     /**
-     * For a command that runs pipelines.
+     * Returns the state's location for a command that runs pipelines.
      *
-     * @param files by each pipeline's name
+     * @param files the pipeline files, by pipeline name
      * @param mustLast whether state goes to disk even if no place is named
      */
     public StateLocation toRun(
@@ -59,7 +59,7 @@ public final class RedisOption {
         return isOnDisk ? named.onDisk(new StateFolders(files, folder, true)) : named;
     }
 
-    /** For a command that looks at a pipeline's state or amends it; {@code file} may be just the name. */
+    /** Returns the state's location for a command that inspects or amends it. The {@code file} may be just a name. */
     public StateLocation stored(Terminal terminal, String name, Path file) {
         return stored(terminal, Map.of(name, file));
     }
@@ -70,7 +70,8 @@ public final class RedisOption {
             return named;
         }
         StateFolders folders = new StateFolders(files, folder, false);
-        // If --redis was only forgotten, to go on would take a live pipeline's slots or consumer groups for leftovers.
+        // The user may just have forgotten --redis. Going on would then mistake a live pipeline's replication slots or
+        // consumer groups for leftovers.
         if (folder == null && !folders.wereUsed()) {
             throw Failure.failed(
                     "%s has no state in %s\n  if its state is in a Redis, add --redis URL, or set TENON_REDIS\n  if it is in another folder, add --state DIR"
@@ -79,7 +80,7 @@ public final class RedisOption {
         return named.onDisk(folders);
     }
 
-    /** For a command that can do without stored state: where there is none, this process. */
+    /** Returns the location of the stored state, or the memory of this process if there is none. */
     public StateLocation storedIfAny(Terminal terminal, String name, Path file) {
         StateLocation named = location(terminal);
         StateFolders folders = new StateFolders(Map.of(name, file), folder, false);

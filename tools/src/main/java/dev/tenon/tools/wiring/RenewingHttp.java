@@ -5,13 +5,13 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** A client that reads its authorities again after a handshake has failed, since they may have rotated. */
+/** An HTTP client that reloads its certificate authorities after a failed handshake, since they may have rotated. */
 public final class RenewingHttp implements Http {
     private static final long PAUSE_MICROS = 100_000;
 
     private final Platform platform;
     private final Supplier<Optional<String>> authorities;
-    /** Its thread stays the one on which replies complete. */
+    /** The original client. Replies complete on its thread even after it has been replaced. */
     private final Http first;
 
     private volatile Http current;

@@ -23,20 +23,20 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some of a pipeline's feeds, each with what it is read from. It asks their connectors. Events and files have none: the
- * server receives the former, and the commands open the latter.
+ * Some of a pipeline's feeds, each with what it is read from, and access to their connectors. CloudEvents and files
+ * have no connector: the server receives the former, and the commands open the latter.
  */
 public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
     /** Readers that compare a table with the state start first, so that no row meets a table that is out of date. */
     private static final List<SourceKind> START_ORDER =
             List.of(SourceKind.LOG, SourceKind.VERSIONED_TABLE, SourceKind.STREAM, SourceKind.DATABASE);
 
-    /** As the pipeline's file has them. */
+    /** Returns the feeds as the pipeline file declares them. */
     public static Sources of(Pipeline pipeline) {
         return of(pipeline, Feed::from);
     }
 
-    /** The map has each feed's {@code from} by its name, once {@code --input} has had its say. */
+    /** Returns the feeds with these origins, which are keyed by feed name and have {@code --input} applied. */
     public static Sources of(Pipeline pipeline, Map<String, From> origins) {
         return of(pipeline, feed -> origins.get(feed.name()));
     }
@@ -67,7 +67,7 @@ public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
                 pipeline, purpose, !state.isLasting(), () -> false, terminal.environment(), terminal::warn));
     }
 
-    /** Not yet open, in the order in which to start them. */
+    /** Returns the readers, not yet open, in the order in which to start them. */
     public List<SourceReader> readers(ReaderSetup setup) {
         if (pipeline.shards() > 1 && !ofKind(SourceKind.LOG).origins.isEmpty()) {
             HeapSizing.expectLargeBatches();

@@ -12,11 +12,11 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The folders that hold the state of a command's pipelines, where there is no Redis.
+ * The folders that hold the state of a command's pipelines when there is no Redis.
  *
- * @param files by each pipeline's name, its file; for one that is given by name alone, the name
+ * @param files each pipeline's file by its name, or just the name if no file was given
  * @param given the folder of {@code --state}
- * @param runs whether the command runs the pipelines, and so needs their state to itself
+ * @param runs whether the command runs the pipelines, and so needs exclusive access to their state
  */
 record StateFolders(Map<String, Path> files, @Nullable Path given, boolean runs) {
     Stores open() {
@@ -38,7 +38,7 @@ record StateFolders(Map<String, Path> files, @Nullable Path given, boolean runs)
         return files.keySet().stream().anyMatch(name -> DiskClientStores.hasState(rootOf(name), name));
     }
 
-    /** A name that has no file, such as that of a rehearsal, goes with the first pipeline. */
+    /** Returns a pipeline's state folder. A name that has no file, such as a rehearsal's, uses the first pipeline's. */
     private Path rootOf(String name) {
         Path file = files.getOrDefault(name, files.values().iterator().next());
         return given != null ? given : file.resolveSibling(".tenon").resolve("state");

@@ -31,7 +31,7 @@ public final class StateLocation {
         return of(null).ephemeral();
     }
 
-    /** With no URL, this process. */
+    /** Returns the Redis at this URL, or the memory of this process if the URL is null. */
     static StateLocation of(@Nullable String redisUrl) {
         return new StateLocation(redisUrl, null, OptionalInt.empty(), false);
     }
@@ -40,7 +40,7 @@ public final class StateLocation {
         return new StateLocation(null, where, minReplicas, false);
     }
 
-    /** The same place, where a commit counts once so many of Redis's replicas have it. */
+    /** Returns the same location, where a commit counts only once this many Redis replicas have it. */
     StateLocation replicatedTo(int replicas) {
         return new StateLocation(redisUrl, folders, OptionalInt.of(replicas), isEphemeral);
     }
@@ -55,7 +55,7 @@ public final class StateLocation {
         return redisUrl != null || folders != null;
     }
 
-    /** What to add to a command, with a space before it, for it to find this state. Safe to show. */
+    /** Returns the option, with a leading space, that makes another command find this state. Passwords are masked. */
     public String option() {
         if (redisUrl != null) {
             return " --redis " + this;
@@ -72,7 +72,7 @@ public final class StateLocation {
         return isEphemeral;
     }
 
-    /** For a command that has no Vert.x. */
+    /** Connects to the state, for a command that has no Vert.x instance. */
     public Stores connect() {
         return connect(url -> RedisStores.connect(url, new Durability(minReplicas, isEphemeral)));
     }
@@ -92,7 +92,7 @@ public final class StateLocation {
         }
     }
 
-    /** Safe to show. */
+    /** Describes the location, with any password masked. */
     @Override
     public String toString() {
         return redisUrl != null ? Secrets.mask(redisUrl) : folders != null ? folders.toString() : "memory";

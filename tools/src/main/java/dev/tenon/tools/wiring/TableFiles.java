@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Loads the tables that come from files, and loads one again when its file has been edited since. */
 public final class TableFiles {
-    /** Beyond every line: a split that has come this far was loaded whole. */
+    /** An offset beyond every line. A split that has reached it was loaded completely. */
     private static final long WHOLE = 1L << 52;
 
     /** The name of a load's split holds the checksum of what it read. */
@@ -58,7 +58,7 @@ public final class TableFiles {
         this.commit = commit;
     }
 
-    /** May be called again after a refusal, and by several replicas at once. */
+    /** Loads the pipeline's file tables. It may be called again after a refusal, and by several replicas at once. */
     public static void load(Engine engine, Terminal terminal) throws IOException {
         for (Table table : engine.pipeline().tables()) {
             if (table.from() instanceof From.File from) {
@@ -85,7 +85,10 @@ public final class TableFiles {
         }
     }
 
-    /** Loads any number of files as one, for a process that has no rival. Returns their {@link FileFeedReader#absence}s. */
+    /**
+     * Loads any number of files as one table, when no other process can be loading it. Returns their
+     * {@link FileFeedReader#absence}s.
+     */
     public static List<String> loadAlone(
             Engine engine, Table table, List<FileSet.Member> files, Terminal terminal, Consumer<List<Input>> commit)
             throws IOException {
@@ -111,7 +114,7 @@ public final class TableFiles {
         return stored.offsets().keySet().stream().anyMatch(SPLIT.asMatchPredicate());
     }
 
-    /** Whether the files hold plain rows with no time, to go by the first; empty if they hold nothing. */
+    /** Whether the files hold plain rows with no time, judging by the first row. Empty if they hold no rows. */
     public static Optional<Boolean> lacksTimes(Table table, List<FileSet.Member> files) {
         for (FileSet.Member member : files) {
             try (FileFeedReader file = FileFeedReader.open(table, member.path().toString())) {

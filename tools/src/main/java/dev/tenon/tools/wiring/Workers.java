@@ -35,7 +35,7 @@ public final class Workers {
         threads(name).newThread(task).start();
     }
 
-    /** For a command that has none. */
+    /** Creates a small Vert.x instance for a command that has none. */
     public static Vertx newVertx() {
         // Without these, Vert.x leaves a cache folder behind.
         FileSystemOptions noFiles =
