@@ -176,7 +176,7 @@ public final class TransactionRunner {
      *     reveal a stale header.
      */
     public <T> Committed<T> transact(boolean mustBeCurrent, BiFunction<Transaction, ShardTask, T> body) {
-        return transact(mustBeCurrent, /* triesWithoutTurn= */ false, body);
+        return transact(mustBeCurrent, /* triesWithoutLock= */ false, body);
     }
 
     /**
@@ -184,7 +184,7 @@ public final class TransactionRunner {
      * another replica.
      */
     public <T> Committed<T> transactAsSeen(BiFunction<Transaction, ShardTask, T> body) {
-        return transact(/* mustBeCurrent= */ false, /* triesWithoutTurn= */ true, body);
+        return transact(/* mustBeCurrent= */ false, /* triesWithoutLock= */ true, body);
     }
 
     private <T> Committed<T> transact(
