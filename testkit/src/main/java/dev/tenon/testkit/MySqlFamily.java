@@ -52,6 +52,8 @@ final class MySqlFamily {
     static List<String> command(String program, Path folder, String... options) {
         List<String> command =
                 new ArrayList<>(List.of(Project.tool(program), "--no-defaults", "--datadir=" + folder.resolve("data")));
+        // A server that starts deletes the temporary tables that it finds, also those of another.
+        command.add("--tmpdir=" + folder);
         if (System.getProperty("user.name").equals("root")) {
             command.add("--user=root");
         }
