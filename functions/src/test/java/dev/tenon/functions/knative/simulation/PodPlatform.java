@@ -12,10 +12,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
@@ -33,7 +31,7 @@ final class PodPlatform implements Platform, Clock, Http {
     private final Cluster cluster;
     private final Scheduler scheduler;
     private final Container container;
-    private final Set<CompletableFuture<Reply>> connections = new LinkedHashSet<>();
+    private final List<CompletableFuture<Reply>> connections = new ArrayList<>();
 
     private final List<Instant> tickCommits = new ArrayList<>();
     private boolean isRunning = true;
@@ -150,7 +148,7 @@ final class PodPlatform implements Platform, Clock, Http {
         CompletableFuture<Reply> connection = cluster.network.send(request);
         connections.add(connection);
         connection.whenComplete((answer, thrown) -> {
-            connections.remove(connection);
+            connections.removeIf(CompletableFuture::isDone);
             cluster.trace(() -> "%s %s %s: %s"
                     .formatted(
                             request.method(),
