@@ -77,9 +77,9 @@ public final class JsonValues {
 
     /** Whether a value is a number, and one that JSON has: NaN and the infinities are printed as strings. */
     public static boolean isNumber(Object value) {
-        return value instanceof Double || value instanceof Float
+        return (value instanceof Double || value instanceof Float)
                 ? Double.isFinite(((Number) value).doubleValue())
-                : value instanceof Number || value instanceof TypedRecord.Numeral;
+                : (value instanceof Number || value instanceof TypedRecord.Numeral);
     }
 
     /** The text of a value that is not nested, without JSON's quotes. */
