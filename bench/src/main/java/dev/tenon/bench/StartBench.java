@@ -27,12 +27,14 @@ public final class StartBench {
     private final String sinkUrl;
 
     private enum Build {
-        NATIVE("build/tenon-native"),
-        JVM("bin/tenon");
+        NATIVE("build/tenon-native", "at most twice the bare function's CPU and memory; 20 ms"),
+        JVM("bin/tenon", "at most the bare function's CPU, no more with rows than with none, and under 160 MB");
 
         private final String tenon;
+        private final String goals;
 
-        Build(String tenon) {
+        Build(String tenon, String goals) {
+            this.goals = goals;
             this.tenon = Project.root().resolve(tenon).toString();
         }
 
@@ -104,11 +106,12 @@ public final class StartBench {
         Usage none = row("tenon serve, no rows buffered", withNone);
         Usage many = row("tenon serve, %,d rows buffered".formatted(rows), withRows);
         Table.say(
-                "%nWith the rows, Tenon takes %.2f of the bare function's CPU and %.2f of its memory (at most 2 each), and %.2f"
-                        + " of its own CPU with none.",
+                "%nWith the rows, Tenon takes %.2f of the bare function's CPU and %.2f of its memory, and %.2f of its own CPU"
+                        + " with none.%nGoals: %s.",
                 many.cpuSeconds() / yardstick.cpuSeconds(),
                 many.residentMegabytes() / yardstick.residentMegabytes(),
-                many.cpuSeconds() / none.cpuSeconds());
+                many.cpuSeconds() / none.cpuSeconds(),
+                build.goals);
     }
 
     private void timeShortCommands(int runs) throws IOException {
