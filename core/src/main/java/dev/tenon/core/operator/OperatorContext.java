@@ -14,9 +14,21 @@ public interface OperatorContext {
      */
     TimeBuffer buffer(int input, String name, boolean matchEndsRow);
 
+    /** Declares keyed state. Call it while the operator is made. The name is stored. */
+    KeyedState keyed(String name);
+
+    /**
+     * Declares event-time timers. Call it while the operator is made. The name is stored. A timer's time is the
+     * {@link Progress#watermark} at which it is due, so that the engine can tell when to wake.
+     */
+    Timers timers(String name);
+
+    /** Like {@link #timers}, but a timer's time is the {@link Progress#retentionClock} at which it is due. */
+    Timers retentionTimers(String name);
+
     TableView table(Table table);
 
-    /** Reads all that the operator's buffers have been asked for, in one round trip. */
+    /** Reads all that the operator's state has been asked for: in one round trip, or a few if keys are paged. */
     void fetch();
 
     /** Returns a stored number, or null if it is not set. Every commit writes all of these, so keep them few. */

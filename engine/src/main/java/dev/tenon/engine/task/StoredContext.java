@@ -3,11 +3,13 @@ package dev.tenon.engine.task;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.expr.Failures;
+import dev.tenon.core.operator.KeyedState;
 import dev.tenon.core.operator.Operator;
 import dev.tenon.core.operator.OperatorContext;
 import dev.tenon.core.operator.OperatorListener;
 import dev.tenon.core.operator.TableView;
 import dev.tenon.core.operator.TimeBuffer;
+import dev.tenon.core.operator.Timers;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Table;
@@ -61,6 +63,21 @@ final class StoredContext implements OperatorContext {
         StoredTimeBuffer buffer = new StoredTimeBuffer(stored, descriptor.layout(stateful(), input), matchEndsRow, 0);
         buffers.add(buffer);
         return buffer;
+    }
+
+    @Override
+    public KeyedState keyed(String name) {
+        throw new UnsupportedOperationException("keyed state is not stored yet");
+    }
+
+    @Override
+    public Timers timers(String name) {
+        throw new UnsupportedOperationException("timers are not stored yet");
+    }
+
+    @Override
+    public Timers retentionTimers(String name) {
+        return timers(name);
     }
 
     @Override
