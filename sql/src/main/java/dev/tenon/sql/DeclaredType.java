@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** A column's type, under Tenon's name or one of SQL's. A length or precision is accepted, and limits nothing. */
 record DeclaredType(Type type, ChronoUnit epochUnit, boolean namesUnit) {
@@ -20,12 +19,12 @@ record DeclaredType(Type type, ChronoUnit epochUnit, boolean namesUnit) {
             return new DeclaredType(Type.TIMESTAMP, unit(epoch.group(1), value), true);
         }
         String name = SIZE.matcher(text).replaceFirst("");
-        for (Type type : Type.values()) {
+        for (Type type : Type.SCALARS) {
             if (type.label().equals(name) || sqlNames(type).contains(name)) {
                 return new DeclaredType(type, ChronoUnit.MILLIS, false);
             }
         }
-        List<String> labels = Stream.of(Type.values()).map(Type::label).toList();
+        List<String> labels = Type.SCALARS.stream().map(Type::label).toList();
         throw value.isNot(
                 "a type",
                 name.matches("(array|map|struct|row|object|list)\\b.*")
@@ -44,7 +43,7 @@ record DeclaredType(Type type, ChronoUnit epochUnit, boolean namesUnit) {
     }
 
     private static List<String> sqlNames(Type type) {
-        return switch (type) {
+        return switch (type.kind()) {
             case STRING -> List.of("varchar", "nvarchar", "char", "character", "character varying", "text", "uuid");
             case LONG ->
                 List.of(
@@ -74,6 +73,7 @@ record DeclaredType(Type type, ChronoUnit epochUnit, boolean namesUnit) {
                         "timestamp without time zone");
             case DATE -> List.of();
             case JSON -> List.of("jsonb", "variant");
+            case ARRAY, MAP, STRUCT -> List.of();
         };
     }
 }

@@ -22,7 +22,7 @@ public final class Arithmetic {
                 Op.PLUS,
                 "+",
                 both,
-                switch (both.get(0).type()) {
+                switch (both.get(0).type().kind()) {
                     case LONG -> (a, b) -> Math.addExact((Long) a, (Long) b);
                     case DOUBLE -> (a, b) -> Numbers.finite((Double) a + (Double) b);
                     default -> (a, b) -> decimal(a).add(decimal(b));
@@ -38,7 +38,7 @@ public final class Arithmetic {
                 Op.MINUS,
                 "-",
                 both,
-                switch (both.get(0).type()) {
+                switch (both.get(0).type().kind()) {
                     case LONG -> (a, b) -> Math.subtractExact((Long) a, (Long) b);
                     case DOUBLE -> (a, b) -> Numbers.finite((Double) a - (Double) b);
                     default -> (a, b) -> decimal(a).subtract(decimal(b));
@@ -54,7 +54,7 @@ public final class Arithmetic {
                 Op.NULL_IF_ANY_IS,
                 "*",
                 both,
-                switch (both.get(0).type()) {
+                switch (both.get(0).type().kind()) {
                     case LONG -> (a, b) -> Math.multiplyExact((Long) a, (Long) b);
                     case DOUBLE -> (a, b) -> Numbers.finite((Double) a * (Double) b);
                     default -> (a, b) -> Numbers.bounded(decimal(a).multiply(decimal(b)));
@@ -85,7 +85,7 @@ public final class Arithmetic {
     /** {@code DIV}: the quotient, truncated to a long. */
     public static Expr integerDivide(Expr left, Expr right) {
         List<Expr> both = numbers(left, right);
-        Binary divide = switch (both.get(0).type()) {
+        Binary divide = switch (both.get(0).type().kind()) {
             case LONG -> (a, b) -> (Long) b == -1 ? Math.negateExact((Long) a) : (Long) a / (Long) b;
             case DOUBLE -> (a, b) -> Numbers.truncate((Double) a / (Double) b);
             default -> (a, b) -> decimal(a).divideToIntegralValue(decimal(b)).longValueExact();
@@ -101,7 +101,7 @@ public final class Arithmetic {
                 Op.NULL_IF_ANY_IS,
                 "%",
                 both,
-                switch (both.get(0).type()) {
+                switch (both.get(0).type().kind()) {
                     case LONG -> (a, b) -> (Long) a % (Long) b;
                     case DOUBLE -> (a, b) -> Numbers.finite((Double) a % (Double) b);
                     default -> (a, b) -> decimal(a).remainder(decimal(b));
@@ -118,7 +118,7 @@ public final class Arithmetic {
             return TimeArithmetic.negate(operand);
         }
         Expr number = Coercion.number(operand);
-        CallBody.Unary negate = switch (number.type()) {
+        CallBody.Unary negate = switch (number.type().kind()) {
             case LONG -> value -> Math.negateExact((Long) value);
             case DOUBLE -> value -> -(Double) value;
             default -> value -> ((BigDecimal) value).negate();

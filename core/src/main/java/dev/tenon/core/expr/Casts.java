@@ -104,7 +104,7 @@ public final class Casts {
                 return text == null ? null : fromText.apply(text);
             };
         }
-        return switch (to) {
+        return switch (to.kind()) {
             case STRING -> toText(from)::apply;
             case LONG -> toLong(from);
             case DOUBLE -> toDouble(from);
@@ -113,20 +113,22 @@ public final class Casts {
             case TIMESTAMP -> toTimestamp(from);
             case DATE -> toDate(from);
             case JSON -> toJson(from);
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 
     static UnaryOperator<Object> toText(Type from) {
-        return switch (from) {
+        return switch (from.kind()) {
             case STRING, JSON, LONG, DOUBLE, BOOLEAN -> Object::toString;
             case DECIMAL -> value -> Numbers.bounded((BigDecimal) value).toPlainString();
             case TIMESTAMP -> value -> CalendarTimes.text((Long) value);
             case DATE -> value -> LocalDate.ofEpochDay((Long) value).toString();
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 
     private static Function<Object, BigDecimal> toDecimal(Type from) {
-        return switch (from) {
+        return switch (from.kind()) {
             case STRING -> value -> Numbers.parse((String) value);
             case LONG -> value -> BigDecimal.valueOf((Long) value);
             case DOUBLE -> value -> BigDecimal.valueOf((Double) value);
@@ -134,6 +136,7 @@ public final class Casts {
             case BOOLEAN -> value -> (Boolean) value ? BigDecimal.ONE : BigDecimal.ZERO;
             case TIMESTAMP -> value -> BigDecimal.valueOf((Long) value, 6);
             case DATE, JSON -> throw new IllegalStateException("no cast from " + from);
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 

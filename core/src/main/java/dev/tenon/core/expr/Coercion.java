@@ -88,7 +88,7 @@ public final class Coercion {
     }
 
     private static String example(Type type) {
-        return switch (type) {
+        return switch (type.kind()) {
             case STRING -> "'text'";
             case LONG -> "42";
             case DOUBLE, DECIMAL -> "4.2";
@@ -96,6 +96,7 @@ public final class Coercion {
             case TIMESTAMP -> "'2024-03-01T10:00:00Z'";
             case DATE -> "'2024-03-01'";
             case JSON -> "'{\"a\": 1}'";
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 

@@ -1,6 +1,7 @@
 package dev.tenon.core.expr;
 
 import dev.tenon.core.value.Type;
+import dev.tenon.core.value.Values;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -79,28 +80,15 @@ public final class Comparisons {
     }
 
     static Comparator<Object> order(Type type) {
-        return switch (type) {
-            case STRING, JSON -> (a, b) -> compareCodePoints((String) a, (String) b);
+        return switch (type.kind()) {
+            case STRING, JSON -> (a, b) -> Values.compareText((String) a, (String) b);
             case LONG, TIMESTAMP, DATE -> (a, b) -> Long.compare((Long) a, (Long) b);
             // Adding zero makes -0.0 equal 0.0.
             case DOUBLE -> (a, b) -> Double.compare((Double) a + 0.0, (Double) b + 0.0);
             case DECIMAL -> (a, b) -> ((BigDecimal) a).compareTo((BigDecimal) b);
             case BOOLEAN -> (a, b) -> Boolean.compare((Boolean) a, (Boolean) b);
+            case ARRAY, MAP, STRUCT -> Values::compare;
         };
-    }
-
-    /** The order of UTF-8 bytes. {@link String#compareTo} would put an emoji before U+FFFD. */
-    private static int compareCodePoints(String left, String right) {
-        int shared = Math.min(left.length(), right.length());
-        for (int i = 0; i < shared; i++) {
-            char a = left.charAt(i);
-            char b = right.charAt(i);
-            if (a != b) {
-                boolean surrogate = Character.isSurrogate(a);
-                return surrogate == Character.isSurrogate(b) ? a - b : (surrogate ? 1 : -1);
-            }
-        }
-        return left.length() - right.length();
     }
 
     private static Expr ordered(Op op, String symbol, List<Expr> both, IntPredicate accepts) {

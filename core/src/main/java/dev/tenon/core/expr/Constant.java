@@ -32,13 +32,14 @@ public record Constant(Type type, @Nullable Object value) implements Expr {
             return "NULL";
         }
         String text = (String) Casts.toText(type).apply(value);
-        return switch (type) {
+        return switch (type.kind()) {
             case STRING -> CallSyntax.quoted(text);
             case LONG, DECIMAL -> text;
             case DOUBLE -> text + "D";
             case BOOLEAN -> text.toUpperCase(Locale.ROOT);
             case TIMESTAMP, DATE -> type + " " + CallSyntax.quoted(text);
             case JSON -> "CAST(" + CallSyntax.quoted(text) + " AS JSON)";
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 

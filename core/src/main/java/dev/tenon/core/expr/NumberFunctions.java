@@ -70,7 +70,7 @@ final class NumberFunctions {
         return given.unary(
                 type,
                 type,
-                switch (type) {
+                switch (type.kind()) {
                     case LONG -> value -> Math.absExact((Long) value);
                     case DOUBLE -> value -> Math.abs((Double) value);
                     default -> value -> ((BigDecimal) value).abs();
@@ -84,7 +84,7 @@ final class NumberFunctions {
                         type,
                         LONG,
                         type,
-                        switch (type) {
+                        switch (type.kind()) {
                             case LONG ->
                                 (value, places) -> round(BigDecimal.valueOf((Long) value), places, mode)
                                         .longValueExact();
@@ -108,7 +108,7 @@ final class NumberFunctions {
 
     private static Expr whole(Arguments given, RoundingMode mode, DoubleUnaryOperator function) {
         Expr number = Coercion.number(given.get(0));
-        return switch (number.type()) {
+        return switch (number.type().kind()) {
             case LONG -> number;
             case DOUBLE -> given.unary(DOUBLE, LONG, x -> Numbers.truncate(function.applyAsDouble((Double) x)));
             default ->
@@ -125,7 +125,7 @@ final class NumberFunctions {
                         type,
                         type,
                         type,
-                        switch (type) {
+                        switch (type.kind()) {
                             case LONG ->
                                 (a, b) -> {
                                     long rest = (Long) a % (Long) b;

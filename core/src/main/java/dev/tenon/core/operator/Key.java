@@ -4,24 +4,21 @@ import dev.tenon.core.expr.Failures;
 import dev.tenon.core.plan.KeyPart;
 import dev.tenon.core.plan.Partitioning;
 import dev.tenon.core.plan.Side;
-import java.math.BigDecimal;
+import dev.tenon.core.value.Values;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A key whose values are normalized, so that the long 1 and the decimal 1.0 are the same key. */
 public final class Key {
-    private static final BigDecimal LEAST_LONG = BigDecimal.valueOf(Long.MIN_VALUE);
-    private static final BigDecimal GREATEST_LONG = BigDecimal.valueOf(Long.MAX_VALUE);
-
     private final @Nullable Object[] values;
     private final long digest;
 
     private Key(@Nullable Object[] values) {
         long combined = 0;
         for (int i = 0; i < values.length; i++) {
-            values[i] = canonical(values[i]);
-            combined = Digests.combine(combined, digestOf(values[i]));
+            values[i] = Values.canonical(values[i]);
+            combined = Digests.combine(combined, Values.digest(values[i]));
         }
         this.values = values;
         this.digest = combined;
@@ -85,32 +82,5 @@ public final class Key {
     @Override
     public int hashCode() {
         return (int) digest;
-    }
-
-    private static @Nullable Object canonical(@Nullable Object value) {
-        if (value instanceof BigDecimal decimal) {
-            BigDecimal stripped = decimal.stripTrailingZeros();
-            if (stripped.scale() <= 0
-                    && stripped.compareTo(LEAST_LONG) >= 0
-                    && stripped.compareTo(GREATEST_LONG) <= 0) {
-                return stripped.longValue();
-            }
-            return stripped;
-        }
-        if (value instanceof Double number && number == 0.0) {
-            return 0.0; // -0.0 and 0.0 must be the same key.
-        }
-        return value;
-    }
-
-    private static long digestOf(@Nullable Object value) {
-        if (value instanceof String text) {
-            return Digests.of(text);
-        } else if (value instanceof Long number) {
-            return number;
-        } else if (value instanceof Double number) {
-            return Double.doubleToLongBits(number);
-        }
-        return value == null ? Long.MIN_VALUE : Digests.of(value.toString());
     }
 }

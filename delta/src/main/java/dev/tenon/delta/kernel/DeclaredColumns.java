@@ -137,7 +137,7 @@ record DeclaredColumns(Feed feed, TableDirectory table) {
 
     /** Whether a column can read a Delta type. It converts sample values, so that it agrees with the real decoding. */
     private static boolean canRead(Column column, DataType type) {
-        List<Object> samples = switch (fitting(type)) {
+        List<Object> samples = switch (fitting(type).kind()) {
             case STRING -> List.of();
             case LONG, DOUBLE, DECIMAL -> column.format() == null ? List.of(0L, 1L) : List.of();
             case BOOLEAN -> List.of(true);
@@ -145,6 +145,7 @@ record DeclaredColumns(Feed feed, TableDirectory table) {
             case TIMESTAMP ->
                 List.of(type instanceof TimestampType ? SAMPLE_TIME.toInstant(ZoneOffset.UTC) : SAMPLE_TIME);
             case JSON -> List.of(new TypedRecord());
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
         RowDecoder decoder = new RowDecoder(Schema.of(List.of(new Column(
                 "v",

@@ -126,7 +126,7 @@ final class ResultSchema {
     }
 
     private static DataType typeOf(Type type) {
-        return switch (type) {
+        return switch (type.kind()) {
             case STRING, JSON -> StringType.STRING;
             case LONG -> LongType.LONG;
             case DOUBLE -> DoubleType.DOUBLE;
@@ -134,6 +134,7 @@ final class ResultSchema {
             case BOOLEAN -> BooleanType.BOOLEAN;
             case TIMESTAMP -> TimestampType.TIMESTAMP;
             case DATE -> DateType.DATE;
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 }

@@ -95,12 +95,13 @@ public final class ColumnReader {
     }
 
     private @Nullable Object ofOwnType(Object value) {
-        return switch (type) {
+        return switch (type.kind()) {
             case LONG -> value instanceof Long ? value : null;
             case DOUBLE -> value instanceof Double ? value : null;
             case DECIMAL -> value instanceof BigDecimal number && numbers.isWithinLimits(number) ? number : null;
             case TIMESTAMP, DATE -> times.fromTyped(value);
             case STRING, BOOLEAN, JSON -> null;
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 
@@ -214,12 +215,13 @@ public final class ColumnReader {
         if (from == type) {
             return value instanceof BigDecimal number ? numbers.checked(number) : value;
         }
-        return switch (from) {
+        return switch (from.kind()) {
             case TIMESTAMP -> fromString(Timestamps.print((Long) value));
             case DATE -> fromString(Timestamps.printDate((Long) value));
             case DECIMAL -> fromNumber(numbers.checked((BigDecimal) value).toPlainString());
             case LONG, DOUBLE -> fromNumber(value.toString());
             case STRING, BOOLEAN, JSON -> fromText(value.toString());
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 
@@ -234,7 +236,7 @@ public final class ColumnReader {
     }
 
     private @Nullable Object convert(String text, Notation notation) throws BadRow {
-        return switch (type) {
+        return switch (type.kind()) {
             case STRING -> text;
             case LONG -> Long.valueOf(numbers.toLong(text));
             case DOUBLE -> Double.valueOf(numbers.toDouble(text));
@@ -242,6 +244,7 @@ public final class ColumnReader {
             case BOOLEAN -> Boolean.valueOf(truth(text));
             case TIMESTAMP, DATE -> times.fromText(text, notation);
             case JSON -> parsed(text);
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 

@@ -60,7 +60,7 @@ public final class JsonBuffer {
 
     /** Writes a value. NaN and the infinities, which JSON lacks, are written as strings. */
     JsonBuffer value(Type type, Object value) {
-        return switch (type) {
+        return switch (type.kind()) {
             case STRING -> string((String) value);
             case LONG -> number((Long) value);
             case DOUBLE -> Double.isFinite((Double) value) ? raw(value.toString()) : string(value.toString());
@@ -68,6 +68,7 @@ public final class JsonBuffer {
             case BOOLEAN, JSON -> raw(value.toString());
             case TIMESTAMP -> timestamp((Long) value);
             case DATE -> date((Long) value);
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 

@@ -95,11 +95,12 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
     public boolean isString(int column) {
         Object value = values[column];
         return value != null
-                && switch (schema.type(column)) {
+                && switch (schema.type(column).kind()) {
                     case STRING, TIMESTAMP, DATE -> true;
                     case LONG, DECIMAL, BOOLEAN -> false;
                     case DOUBLE -> !Double.isFinite((Double) value);
                     case JSON -> value.toString().startsWith("\"");
+                    case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
                 };
     }
 
@@ -123,11 +124,12 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
 
     /** The text of a value of some type. */
     public static String print(Type type, Object value) {
-        return switch (type) {
+        return switch (type.kind()) {
             case STRING, JSON, LONG, DOUBLE, BOOLEAN -> value.toString();
             case DECIMAL -> ((BigDecimal) value).toPlainString();
             case TIMESTAMP -> Timestamps.print((Long) value);
             case DATE -> Timestamps.printDate((Long) value);
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 }

@@ -114,12 +114,13 @@ public final class Sizing {
 
     /** Returns a value's typical stored size, including the byte that gives its type. */
     private static int typicalBytes(Type type) {
-        return switch (type) {
+        return switch (type.kind()) {
             case BOOLEAN -> 1;
             case LONG, DECIMAL, DATE -> 4;
             case DOUBLE, TIMESTAMP -> 9;
             case STRING -> 13;
             case JSON -> 100;
+            case ARRAY, MAP, STRUCT -> 100;
         };
     }
 

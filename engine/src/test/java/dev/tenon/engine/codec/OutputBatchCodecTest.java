@@ -12,12 +12,11 @@ import dev.tenon.engine.encode.SideRows;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class OutputBatchCodecTest {
     private static final OutputSchema EVERY_TYPE =
-            new OutputSchema(Stream.of(Type.values()).map(Type::label).toList(), List.of(Type.values()));
+            new OutputSchema(Type.SCALARS.stream().map(Type::label).toList(), Type.SCALARS);
 
     private static Output result(OutputSchema schema, Object... values) {
         return new Output(Output.Kind.RESULT, 7, OptionalLong.of(5), new OutputRow(schema, values), null, null);

@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -94,7 +93,7 @@ class RowDecoderTest {
                 new TypedRecord().add("a", "😀").add("a", 2L),
                 new TypedRecord.EmbeddedJson(" {\"a\": 1.50}"),
                 new TypedRecord.EmbeddedJson("null"));
-        for (Type type : Type.values()) {
+        for (Type type : Type.SCALARS) {
             for (Column column : List.of(Column.of("v", type), nested("v", type, "v", "a"))) {
                 for (Schema schema : List.of(
                         Schema.of(List.of(column)),
@@ -304,7 +303,7 @@ class RowDecoderTest {
     void damagedRecordsAreReadAsAFreshDecoderReadsThem() {
         long seed = Long.getLong("seed", 1);
         SplittableRandom random = new SplittableRandom(seed);
-        Column[] columns = Stream.of(Type.values())
+        Column[] columns = Type.SCALARS.stream()
                 .map(type -> Column.of(type.label().substring(0, 2), type))
                 .toArray(Column[]::new);
         String clean =

@@ -85,12 +85,13 @@ class FuzzTests {
             planned += survives(seed, sql, () -> {
                 Expr expr = QueryPlanner.expression(sql, ExpressionTests.COLUMNS);
                 Object value = expr.evaluate(ExpressionTests.ROW, new Failures());
-                Class<?> wanted = switch (expr.type()) {
+                Class<?> wanted = switch (expr.type().kind()) {
                     case STRING, JSON -> String.class;
                     case LONG, TIMESTAMP, DATE -> Long.class;
                     case DOUBLE -> Double.class;
                     case DECIMAL -> BigDecimal.class;
                     case BOOLEAN -> Boolean.class;
+                    case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
                 };
                 assertThat(value == null || wanted.isInstance(value)).as(sql).isTrue();
                 assertThat(expr.signature()).isNotEmpty();
@@ -107,7 +108,7 @@ class FuzzTests {
                 "(" + expression(random, next) + " " + pick(random, OPERATORS) + " " + expression(random, next) + ")";
             case 2 ->
                 pick(random, List.of("CAST(", "TRY_CAST(")) + expression(random, next) + " AS "
-                        + pick(random, List.of(Type.values())) + ")";
+                        + pick(random, Type.SCALARS) + ")";
             default ->
                 IntStream.rangeClosed(0, random.nextInt(3))
                         .mapToObj(i -> expression(random, next))

@@ -28,7 +28,7 @@ record Answer(Type type, @Nullable Object value, boolean failed) {
         if (value == null) {
             return spark.answer().equals("NULL");
         }
-        return switch (type) {
+        return switch (type.kind()) {
             case LONG, DECIMAL ->
                 spark.isNumber() && new BigDecimal(text()).compareTo(new BigDecimal(spark.answer())) == 0;
             case DOUBLE -> spark.isNumber() && Double.parseDouble(spark.answer()) == (Double) value;
@@ -39,6 +39,7 @@ record Answer(Type type, @Nullable Object value, boolean failed) {
                                 .stripTrailing()
                                 .equals(spark.answer().stripTrailing());
             case BOOLEAN, DATE, TIMESTAMP -> spark.type().startsWith(type.label()) && text().equals(spark.answer());
+            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
         };
     }
 
