@@ -7,7 +7,7 @@ public final class ArgumentError extends RuntimeException {
     private final String reason;
     private final String fix;
 
-    ArgumentError(String reason, String fix) {
+    public ArgumentError(String reason, String fix) {
         super(reason, null, false, false);
         this.reason = reason;
         this.fix = fix;

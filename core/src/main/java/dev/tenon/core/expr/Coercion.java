@@ -43,7 +43,7 @@ public final class Coercion {
     }
 
     /** A number of any kind; text is read as a double. */
-    static Expr number(Expr expr) {
+    public static Expr number(Expr expr) {
         if (Constant.isNull(expr) && !isNumber(expr.type())) {
             return new Constant(Type.LONG, null);
         }

@@ -1,0 +1,37 @@
+package dev.tenon.core.aggregate;
+
+/** The aggregate functions. Their other names are in {@link Aggregates}. */
+public enum AggregateFunction {
+    COUNT,
+    COUNT_IF,
+    SUM,
+    AVG,
+    MIN,
+    MAX,
+    MIN_BY,
+    MAX_BY,
+    FIRST_VALUE,
+    LAST_VALUE,
+    ARRAY_AGG,
+    LISTAGG,
+    BOOL_AND,
+    BOOL_OR,
+    STDDEV_SAMP,
+    STDDEV_POP,
+    VAR_SAMP,
+    VAR_POP;
+
+    /** Whether its result is made of all its inputs. */
+    boolean isList() {
+        return this == ARRAY_AGG || this == LISTAGG;
+    }
+
+    /** Whether its result is one of its inputs, so that a repeated input changes nothing. */
+    boolean picksOne() {
+        return this == MIN || this == MAX || this == MIN_BY || this == MAX_BY || isPositional();
+    }
+
+    boolean isPositional() {
+        return this == FIRST_VALUE || this == LAST_VALUE;
+    }
+}
