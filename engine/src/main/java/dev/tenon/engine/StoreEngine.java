@@ -213,7 +213,7 @@ public final class StoreEngine implements Engine {
     private boolean isRowDue() {
         TransactionRunner.View view = state.lastView();
         long now = state.lead().now();
-        return ShardTask.keptRows(view.header()) > 0
+        return ShardTask.keepsAnything(view.header())
                 && NextDue.of(pipeline(), context.watermarks(), view, now, Duration.ZERO)
                                 .dueMicros()
                         <= now;

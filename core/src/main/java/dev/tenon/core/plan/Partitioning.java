@@ -1,5 +1,6 @@
 package dev.tenon.core.plan;
 
+import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import java.util.List;
 
@@ -10,6 +11,14 @@ import java.util.List;
  */
 public record Partitioning(List<Expr> keys, boolean includesNulls) {
     public static final Partitioning ANY = new Partitioning(List.of(), false);
+
+    /** All rows are in one shard: the one that owns a constant. */
+    public static final Partitioning SINGLE = new Partitioning(List.of(Constant.of(0)), true);
+
+    /** Returns the partitioning that brings each group's rows together. NULL is a group, and so is the empty key. */
+    public static Partitioning byGroups(List<Expr> keys) {
+        return keys.isEmpty() ? SINGLE : new Partitioning(keys, true);
+    }
 
     /** Whether rows with this partitioning meet the required one without an exchange. */
     public boolean satisfies(Partitioning required) {

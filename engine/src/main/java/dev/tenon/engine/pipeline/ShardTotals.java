@@ -11,6 +11,7 @@ import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.FeedState;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.LastRecord;
+import dev.tenon.state.header.PagedState;
 import dev.tenon.state.header.TableState;
 import java.util.HashSet;
 import java.util.List;
@@ -131,6 +132,12 @@ final class ShardTotals {
                 part.order.tableNames().forEach(sum.order::numberOf);
             });
             shard.buffers.forEach((name, part) -> total.buffer(name).segments.addAll(part.segments));
+            shard.paged.forEach((name, part) -> {
+                PagedState sum = total.paged.computeIfAbsent(name, unused -> new PagedState(part.kind));
+                sum.entries += part.entries;
+                sum.bytes += part.bytes;
+                sum.earliest = Math.min(sum.earliest, part.earliest);
+            });
             shard.numbers.forEach((name, number) -> total.count(name, CounterNames.isSummed(name) ? number : 0));
             Stalls.add(shard, total);
             Expectations.addSpans(shard, total);

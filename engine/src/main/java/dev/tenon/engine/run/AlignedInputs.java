@@ -2,6 +2,7 @@ package dev.tenon.engine.run;
 
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.plan.TimeBound;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -86,8 +87,13 @@ public final class AlignedInputs implements PollableSource {
             Duration disorder = source.watermark();
             reach = Math.max(reach, disorder == null ? 0 : TimeUnit.MICROSECONDS.convert(disorder));
         }
-        for (Join join : pipeline.plan().all(Join.class)) {
-            if (join.form() instanceof JoinForm.Interval interval) {
+        for (Stateful node : pipeline.plan().all(Stateful.class)) {
+            if (!(node instanceof Join join)) {
+                if (node.retentionMicros().isPresent()) {
+                    return Long.MAX_VALUE;
+                }
+                reach = saturatedSum(reach, Math.max(0, node.keepMicros()));
+            } else if (join.form() instanceof JoinForm.Interval interval) {
                 TimeBound bound = interval.bound();
                 reach = saturatedSum(reach, Math.max(Math.abs(bound.lowMicros()), Math.abs(bound.highMicros())));
             } else if (join.form() instanceof JoinForm.Window window) {

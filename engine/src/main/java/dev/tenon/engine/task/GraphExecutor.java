@@ -19,7 +19,7 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.measure.OutcomeLog;
 import dev.tenon.state.header.StateDescriptor;
-import dev.tenon.state.keyed.StoredTimeBuffer;
+import dev.tenon.state.keyed.ExpiringRows;
 import dev.tenon.state.keyed.TableRows;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -114,7 +114,7 @@ final class GraphExecutor {
         }
     }
 
-    List<StoredTimeBuffer> buffers() {
+    List<ExpiringRows> buffers() {
         return operators.stream()
                 .flatMap(running -> running.context().buffers().stream())
                 .toList();

@@ -5,6 +5,7 @@ import dev.tenon.core.operator.StreamMatcher;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Side;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
@@ -17,6 +18,7 @@ import dev.tenon.engine.expect.Expectations;
 import dev.tenon.state.header.Alarms;
 import dev.tenon.state.header.DowntimeCredit;
 import dev.tenon.state.header.Header;
+import dev.tenon.state.header.PagedState;
 import dev.tenon.state.header.StateDescriptor;
 import java.time.Duration;
 import java.util.List;
@@ -69,7 +71,7 @@ public final class NextDue {
             return new WakeSchedule(now, now, false, alarms);
         } else if (header.isPaused()) {
             return new WakeSchedule(
-                    now, ShardTask.keptRows(header) > 0 ? now + PAUSED_MICROS : Times.END, false, alarms);
+                    now, ShardTask.keepsAnything(header) ? now + PAUSED_MICROS : Times.END, false, alarms);
         }
         long due = new NextDue(pipeline, watermarks, header, now, true).find(pingPeriod);
         long dueWithoutProof = new NextDue(pipeline, watermarks, header, now, false).find(pingPeriod);
@@ -77,7 +79,7 @@ public final class NextDue {
     }
 
     private long find(Duration pingPeriod) {
-        if (ShardTask.keptRows(header) > 0) {
+        if (ShardTask.keepsAnything(header)) {
             // Each tick renews the TTLs. Waking after a third of their length leaves room for a missed wake-up.
             dueByClock = now + Times.micros(pipeline.abandonAfter()) / 3;
             findRows();
@@ -92,7 +94,11 @@ public final class NextDue {
     }
 
     private void findRows() {
-        for (Join join : pipeline.plan().all(Join.class)) {
+        for (Stateful node : pipeline.plan().all(Stateful.class)) {
+            header.pagedOf(node).forEach(this::findTimer);
+            if (!(node instanceof Join join)) {
+                continue;
+            }
             if (join.scan(Side.RIGHT).feed() instanceof Table table && !header.table(table).ready) {
                 // No later join is swept until this table is ready.
                 dueAt(isPulled(table) ? now : Times.END);
@@ -118,12 +124,20 @@ public final class NextDue {
         } else if (join.form() instanceof JoinForm.Retention) {
             dueByClock = Math.min(dueByClock, new StreamMatcher(join).dueAt(side, time));
         } else {
-            long watermark = new StreamMatcher(join).dueAt(side, time);
-            dueAt(feeds.stream()
-                    .mapToLong(feed -> reaches(feed, watermark))
-                    .max()
-                    .orElse(now));
+            dueAtWatermark(new StreamMatcher(join).dueAt(side, time));
         }
+    }
+
+    private void findTimer(PagedState paged) {
+        if (paged.kind == PagedState.Kind.RETENTION_TIMERS) {
+            dueByClock = Math.min(dueByClock, paged.earliest);
+        } else if (paged.kind == PagedState.Kind.EVENT_TIMERS && paged.earliest < Times.END) {
+            dueAtWatermark(paged.earliest);
+        }
+    }
+
+    private void dueAtWatermark(long watermark) {
+        dueAt(feeds.stream().mapToLong(feed -> reaches(feed, watermark)).max().orElse(now));
     }
 
     /** When a feed stops holding the pipeline's watermark before an event time, the redelivery window aside. */

@@ -19,10 +19,11 @@ import dev.tenon.state.Refusal;
 import dev.tenon.state.header.BufferState;
 import dev.tenon.state.header.CounterNames;
 import dev.tenon.state.header.Header;
+import dev.tenon.state.header.PagedState;
 import dev.tenon.state.header.StateDescriptor;
 import dev.tenon.state.header.TableState;
 import dev.tenon.state.keyed.CachedRows;
-import dev.tenon.state.keyed.StoredTimeBuffer;
+import dev.tenon.state.keyed.ExpiringRows;
 import dev.tenon.state.keyed.TableRows;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -54,7 +55,7 @@ public final class ShardTask {
     private final boolean goesByClock;
 
     private final @Nullable Archiver archiver;
-    private final List<StoredTimeBuffer> buffers = new ArrayList<>();
+    private final List<ExpiringRows> buffers = new ArrayList<>();
     private final List<CachedRows> copies = new ArrayList<>();
     private boolean hasTakenInputs;
 
@@ -87,13 +88,20 @@ public final class ShardTask {
         copies.addAll(tables.all());
     }
 
-    /** How many stream rows are buffered. */
+    /** How many stream rows are buffered, and entries kept in keyed state. */
     public static long keptRows(Header header) {
-        return sumOverJoins(header, BufferState::rows);
+        return sumOverJoins(header, BufferState::rows)
+                + header.paged.values().stream().mapToLong(PagedState::rows).sum();
+    }
+
+    /** Whether the operators keep any rows or timers. */
+    public static boolean keepsAnything(Header header) {
+        return !header.paged.isEmpty() || sumOverJoins(header, BufferState::rows) > 0;
     }
 
     public static long keptBytes(Header header) {
-        return sumOverJoins(header, BufferState::bytes);
+        return sumOverJoins(header, BufferState::bytes)
+                + header.paged.values().stream().mapToLong(paged -> paged.bytes).sum();
     }
 
     /** Stores what each table is read from, for those that have an origin here. */
@@ -143,7 +151,7 @@ public final class ShardTask {
 
     /** Records that a tick has reached this shard. */
     public void ticked(Transaction transaction) {
-        Stalls.ticked(transaction, watermarks.tickPeriodMicros(), goesByClock && keptRows(transaction.header()) > 0);
+        Stalls.ticked(transaction, watermarks.tickPeriodMicros(), goesByClock && keepsAnything(transaction.header()));
     }
 
     /** Makes refused events hold the watermark, except those that have since arrived or are already late. */
@@ -269,7 +277,7 @@ public final class ShardTask {
      */
     void end(Transaction transaction) {
         executor.end(transaction);
-        if (hasTakenInputs && keptRows(transaction.header()) > 0) {
+        if (hasTakenInputs && keepsAnything(transaction.header())) {
             Stalls.needTick(transaction, watermarks.tickPeriodMicros());
         }
     }
@@ -279,7 +287,7 @@ public final class ShardTask {
     }
 
     private void renewIfEmpty(Transaction transaction) {
-        if (keptRows(transaction.header()) == 0) {
+        if (!keepsAnything(transaction.header())) {
             renew(transaction);
         }
     }

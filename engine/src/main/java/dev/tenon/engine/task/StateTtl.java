@@ -6,7 +6,7 @@ import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Durations;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.state.header.Header;
-import dev.tenon.state.keyed.StoredTimeBuffer;
+import dev.tenon.state.keyed.ExpiringRows;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +39,7 @@ final class StateTtl {
      */
     @Nullable
     String problem(Header header, long nowMicros) {
-        if (nowMicros < header.expiresAt || ShardTask.keptRows(header) == 0) {
+        if (nowMicros < header.expiresAt || !ShardTask.keepsAnything(header)) {
             return null;
         }
         return "its buffered rows expired at %s, after more than abandon-after (%s) without a tick; %s"
@@ -49,7 +49,7 @@ final class StateTtl {
                         TransactionRunner.START_AFRESH);
     }
 
-    void renew(Transaction transaction, List<StoredTimeBuffer> buffers) {
+    void renew(Transaction transaction, List<ExpiringRows> buffers) {
         long least = transaction.nowMicros() + lifeMicros;
         if (transaction.header().expiresAt < least) {
             transaction.header().expiresAt = least + slackMicros;

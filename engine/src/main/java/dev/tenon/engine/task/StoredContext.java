@@ -15,10 +15,16 @@ import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Table;
 import dev.tenon.engine.measure.OperatorStats;
 import dev.tenon.engine.measure.OutcomeLog;
+import dev.tenon.state.header.PagedState;
 import dev.tenon.state.header.StateDescriptor;
+import dev.tenon.state.keyed.ExpiringRows;
+import dev.tenon.state.keyed.PageMap;
+import dev.tenon.state.keyed.StoredKeyedState;
 import dev.tenon.state.keyed.StoredTimeBuffer;
+import dev.tenon.state.keyed.StoredTimers;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives one operator its state, from the store and the header, in whichever transaction is running. */
@@ -28,6 +34,7 @@ final class StoredContext implements OperatorContext {
     private final Tables tables;
     private final @Nullable OperatorStats stats;
     private final List<StoredTimeBuffer> buffers = new ArrayList<>();
+    private final List<PageMap> paged = new ArrayList<>();
     private @Nullable Transaction current;
 
     StoredContext(Node node, StateDescriptor descriptor, Tables tables, OutcomeLog outcomes) {
@@ -46,9 +53,9 @@ final class StoredContext implements OperatorContext {
         current = transaction;
     }
 
-    /** Returns the buffers that the operator has declared. */
-    List<StoredTimeBuffer> buffers() {
-        return buffers;
+    /** Returns the state that the operator has declared. */
+    List<ExpiringRows> buffers() {
+        return Stream.<ExpiringRows>concat(buffers.stream(), paged.stream()).toList();
     }
 
     void arrived(List<Operator.Batch> inputs) {
@@ -67,17 +74,25 @@ final class StoredContext implements OperatorContext {
 
     @Override
     public KeyedState keyed(String name) {
-        throw new UnsupportedOperationException("keyed state is not stored yet");
+        StoredKeyedState state = new StoredKeyedState(PagedState.nameOf(stateful(), PagedState.Kind.KEYED, name));
+        paged.add(state);
+        return state;
     }
 
     @Override
     public Timers timers(String name) {
-        throw new UnsupportedOperationException("timers are not stored yet");
+        return timers(PagedState.Kind.EVENT_TIMERS, name);
     }
 
     @Override
     public Timers retentionTimers(String name) {
-        return timers(name);
+        return timers(PagedState.Kind.RETENTION_TIMERS, name);
+    }
+
+    private Timers timers(PagedState.Kind kind, String name) {
+        StoredTimers timers = new StoredTimers(PagedState.nameOf(stateful(), kind, name), kind);
+        paged.add(timers);
+        return timers;
     }
 
     @Override
@@ -88,7 +103,13 @@ final class StoredContext implements OperatorContext {
     @Override
     public void fetch() {
         buffers.forEach(StoredTimeBuffer::request);
-        transaction().fetch();
+        for (boolean more = true; more; ) {
+            more = false;
+            for (PageMap pages : paged) {
+                more |= pages.request();
+            }
+            transaction().fetch();
+        }
     }
 
     @Override

@@ -62,7 +62,7 @@ class FormatTest extends OnBothStores {
     void stateOfEachFormatGoesOnAsTodaysDoes(int format, int shards, String name) throws IOException {
         List<String> today = new ArrayList<>();
         write(shards, today);
-        if (format == HeaderCodec.FORMAT && System.getProperty("tenon.fixtures") != null) {
+        if (format == HeaderCodec.FORMAT_OF_JOINS && System.getProperty("tenon.fixtures") != null) {
             Files.write(Path.of(System.getProperty("tenon.fixtures"), name), today);
         }
         List<String> ids = goOnFrom(shards, Fixture.lines(name));

@@ -1,5 +1,7 @@
 package dev.tenon.state.header;
 
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Property;
 import dev.tenon.core.plan.Scan;
@@ -30,7 +32,7 @@ public record DescriptorPart(String title, List<String> inputs, Map<String, Prop
             List<String> inputs = node.inputs().stream().map(plan::idOf).toList();
             parts.put(
                     plan.idOf(node),
-                    new DescriptorPart(node.kind() + " " + (node.number() + 1), inputs, node.properties()));
+                    new DescriptorPart(node.kind() + " " + (node.number() + 1), inputs, propertiesOf(node)));
         }
         for (Scan scan : scans) {
             Feed feed = scan.feed();
@@ -51,6 +53,25 @@ public record DescriptorPart(String title, List<String> inputs, Map<String, Prop
     /** Returns a property's name for messages, as in "the key of join 1". */
     String label(String property) {
         return title.isEmpty() ? property : "the " + property + (property.equals("filter") ? " on " : " of ") + title;
+    }
+
+    private static Map<String, Property> propertiesOf(Stateful node) {
+        if (node instanceof Join) {
+            return node.properties();
+        }
+        Map<String, Property> properties = new LinkedHashMap<>(node.properties());
+        for (int input = 0; input < node.inputs().size(); input++) {
+            List<Slot> columns = node.inputs().get(input).columns();
+            List<Slot> stored =
+                    node.storedColumns(input).stream().map(columns::get).toList();
+            properties.put(
+                    "columns of input " + (input + 1),
+                    Property.spelt(spell -> stored.stream()
+                            .map(column ->
+                                    spell.apply(column) + " (" + column.type().label() + ")")
+                            .collect(Collectors.joining(", "))));
+        }
+        return properties;
     }
 
     private static DescriptorPart of(String title, String name, Property property) {

@@ -1,12 +1,14 @@
 package dev.tenon.state.header;
 
 import dev.tenon.core.operator.DeferredProbes;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.time.DelayLine;
 import dev.tenon.core.time.Times;
 import dev.tenon.state.Store;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -53,6 +55,9 @@ public final class Header {
     public final Map<String, TableState> tables = new TreeMap<>();
     public final Map<String, BufferState> buffers = new TreeMap<>();
 
+    /** The operators' keyed states and timers that are not empty. */
+    public final Map<String, PagedState> paged = new TreeMap<>();
+
     /** Named numbers. A release that does not know a name keeps it as it is. */
     public final NavigableMap<String, Long> numbers = new TreeMap<>();
 
@@ -94,6 +99,15 @@ public final class Header {
 
     public BufferState buffer(String name) {
         return buffers.computeIfAbsent(name, unused -> new BufferState());
+    }
+
+    /** Returns those of an operator's keyed states and timers that are not empty. */
+    public List<PagedState> pagedOf(Stateful node) {
+        String prefix = PagedState.prefixOf(node);
+        return paged.entrySet().stream()
+                .filter(each -> each.getKey().startsWith(prefix))
+                .map(Map.Entry::getValue)
+                .toList();
     }
 
     public long number(String name) {

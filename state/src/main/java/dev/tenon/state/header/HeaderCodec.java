@@ -12,12 +12,16 @@ import java.util.function.Supplier;
 /** The stored form of the header. Its first byte is the format version of the pipeline's whole state. */
 public final class HeaderCodec {
     /** An earlier format is read, and becomes this one at the next commit. */
-    public static final int FORMAT = 3;
+    public static final int FORMAT = 4;
+
+    /** The format of a state with no keyed state or timers, so that a Tenon which has neither can still run it. */
+    public static final int FORMAT_OF_JOINS = 3;
 
     private HeaderCodec() {}
 
     public static byte[] encode(Header header) {
-        ByteWriter out = new ByteWriter(1024).oneByte(FORMAT).flag(header.placesKeysAsKafka);
+        int format = header.paged.isEmpty() ? FORMAT_OF_JOINS : FORMAT;
+        ByteWriter out = new ByteWriter(1024).oneByte(format).flag(header.placesKeysAsKafka);
         out.eightBytes(header.incarnation).flag(header.reset).unsigned(header.version);
         out.unsigned(header.shards).eightBytes(header.descriptor).text(header.stopped == null ? "" : header.stopped);
         out.signed(header.watermark).signed(header.tickedAt).signed(header.expiresAt);
@@ -26,6 +30,9 @@ public final class HeaderCodec {
         out.each(header.feeds.entrySet(), feed -> write(out.text(feed.getKey()), feed.getValue()));
         out.each(header.tables.entrySet(), table -> TableStateCodec.write(out.text(table.getKey()), table.getValue()));
         out.each(header.buffers.entrySet(), buffer -> write(out.text(buffer.getKey()), buffer.getValue()));
+        if (format > FORMAT_OF_JOINS) {
+            out.each(header.paged.entrySet(), paged -> write(out.text(paged.getKey()), paged.getValue()));
+        }
         out.each(header.numbers.entrySet(), number -> out.text(number.getKey()).signed(number.getValue()));
         if (header.shards > 1) {
             out.each(header.routes.entrySet(), route -> write(out.unsigned(route.getKey()), route.getValue()));
@@ -73,6 +80,9 @@ public final class HeaderCodec {
             header.tables.put(name, isOld ? TableStateCodec.readOld(in, greatest) : TableStateCodec.read(in));
         }
         readNamed(in, header.buffers, () -> readBuffer(in, isOld));
+        if (format > FORMAT_OF_JOINS) {
+            readNamed(in, header.paged, () -> readPaged(in));
+        }
         readNamed(in, header.numbers, in::signed);
         for (int left = header.shards > 1 ? in.count() : 0; left > 0; left--) {
             read(in, header.route(in.count()));
@@ -214,6 +224,25 @@ public final class HeaderCodec {
                     .unsigned(each.sweptRows);
             out.eightBytes(each.changedBy);
         });
+    }
+
+    private static void write(ByteWriter out, PagedState paged) {
+        out.oneByte(paged.kind.ordinal()).unsigned(paged.number).eightBytes(paged.changedBy);
+        out.unsigned(paged.entries).unsigned(paged.bytes).unsigned(paged.lastPage);
+        out.signed(paged.earliest).unsigned(paged.unsortedPages).unsigned(paged.unsorted);
+    }
+
+    private static PagedState readPaged(ByteReader in) {
+        PagedState paged = new PagedState(PagedState.Kind.values()[in.oneByte()]);
+        paged.number = in.unsigned();
+        paged.changedBy = in.eightBytes();
+        paged.entries = in.unsigned();
+        paged.bytes = in.unsigned();
+        paged.lastPage = in.unsigned();
+        paged.earliest = in.signed();
+        paged.unsortedPages = in.count();
+        paged.unsorted = in.count();
+        return paged;
     }
 
     private static BufferState readBuffer(ByteReader in, boolean isOld) {

@@ -1,6 +1,7 @@
 package dev.tenon.state.header;
 
 import dev.tenon.core.operator.Digests;
+import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Property;
@@ -73,7 +74,7 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
         Map<String, List<String>> layouts = new TreeMap<>();
         for (Stateful node : plan.all(Stateful.class)) {
             for (int input = 0; input < node.inputs().size(); input++) {
-                if (node.buffers(input)) {
+                if (node instanceof Join && node.buffers(input)) {
                     List<String> names = columnNames(node.inputs().get(input));
                     layouts.put(
                             bufferName(node, input),
@@ -112,7 +113,8 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
      */
     public Fit fit(Pipeline pipeline, int storedShards, Predicate<String> isEmpty) {
         StateDescriptor wanted = of(pipeline);
-        List<DescriptorChange> edits = editsOfParts(wanted);
+        List<DescriptorChange> edits = editsOfParts(
+                wanted, pipeline.plan().all(Stateful.class).stream().allMatch(Join.class::isInstance));
         if (storedShards != pipeline.shards()) {
             edits.add(DescriptorChange.of(
                     DescriptorChange.Effect.REBUILD,
@@ -137,7 +139,7 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
      * properties are looked up by label. An older state has only labels, and they also show what has changed when an
      * operator reads different feeds.
      */
-    private List<DescriptorChange> editsOfParts(StateDescriptor wanted) {
+    private List<DescriptorChange> editsOfParts(StateDescriptor wanted, boolean onlyJoins) {
         List<DescriptorChange> edits = new ArrayList<>();
         Map<String, Property> byLabel = properties();
         wanted.parts.forEach((id, part) -> {
@@ -156,9 +158,12 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
             }
         });
         boolean hasReason = edits.stream().anyMatch(edit -> edit.effect() == DescriptorChange.Effect.REBUILD);
-        if (!hasReason && !parts.containsKey("") && !graph().equals(wanted.graph())) {
+        // The first format recorded no graph. It had only joins, and their labels have been compared.
+        boolean isComparedByLabels = parts.containsKey("") && onlyJoins;
+        if (!hasReason && !isComparedByLabels && !graph().equals(wanted.graph())) {
             edits.add(DescriptorChange.of(
-                    DescriptorChange.Effect.REBUILD, DescriptorChange.wasAndIs("the plan", graph(), wanted.graph())));
+                    DescriptorChange.Effect.REBUILD,
+                    DescriptorChange.wasAndIs("the plan", graph().isEmpty() ? "another" : graph(), wanted.graph())));
         }
         return edits;
     }
@@ -172,7 +177,18 @@ public record StateDescriptor(Map<String, DescriptorPart> parts, Map<String, Lis
                 .collect(Collectors.joining("; "));
     }
 
+    /**
+     * Returns how an input's rows are stored and sent. Only a join's layout outlives an edit of its columns. Those of
+     * any other node are among its properties, since it puts them into its entries as it sees fit.
+     */
     public RowLayout layout(Stateful node, int input) {
+        if (!(node instanceof Join)) {
+            return new RowLayout(
+                    node.storedColumns(input).stream()
+                            .mapToInt(Integer::intValue)
+                            .toArray(),
+                    node.inputs().get(input).columns().size());
+        }
         return layout(bufferName(node, input), columnNames(node.inputs().get(input)));
     }
 

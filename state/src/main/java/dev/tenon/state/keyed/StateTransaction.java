@@ -22,6 +22,7 @@ public class StateTransaction {
     private final List<Consumer<List<byte @Nullable []>>> readers = new ArrayList<>();
     private final List<Store.Write> writes = new ArrayList<>();
     private long heldBytes;
+    private long readBytes;
     private int rowsToSweep;
     private int rowsSwept;
     private boolean evenWhenFull;
@@ -140,14 +141,23 @@ public class StateTransaction {
     /** Counts bytes towards the memory limit. Past the limit, it aborts the transaction if that can still be split. */
     public void hold(long bytes) {
         heldBytes += bytes;
-        if (heldBytes > tuning.maxHeldBytes() && maxRows > 1) {
+        if (heldBytes + readBytes > tuning.maxHeldBytes() && maxRows > 1) {
             throw new TransactionAbort(TransactionAbort.Reason.TOO_LARGE, "");
         }
     }
 
+    /**
+     * Like {@link #hold}, for what is read ahead of the work. It does not make the transaction {@link #isFull full},
+     * because an operator would then stop before it had done anything, and again in each later commit.
+     */
+    void holdRead(long bytes) {
+        readBytes += bytes;
+        hold(0);
+    }
+
     /** Whether twice as much work would have fitted too. */
     public boolean wasLight() {
-        return heldBytes < tuning.maxHeldBytes() / 3;
+        return heldBytes + readBytes < tuning.maxHeldBytes() / 3;
     }
 
     public Tuning tuning() {
@@ -156,6 +166,10 @@ public class StateTransaction {
 
     int rowsToSweep() {
         return rowsToSweep;
+    }
+
+    int rowsLeftToSweep() {
+        return rowsToSweep - rowsSwept;
     }
 
     void swept(long rows) {

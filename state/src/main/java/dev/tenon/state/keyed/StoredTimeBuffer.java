@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * A {@link TimeBuffer} in the store: one side of a join, the rows that wait for a table, or the ids that have been
  * seen. Its index is the heads of its buckets, and its rows are in their chunks.
  */
-public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
+public final class StoredTimeBuffer implements TimeBuffer, ExpiringRows {
 
     private static final Object[] NO_SLOTS = {};
     private static final long GREATEST_CAPACITY = 1 << 21;
@@ -60,7 +60,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         this.extraTtlMicros = extraTtlMicros;
     }
 
-    /** Starts a transaction, and brings the segment caches in line with its header. */
+    @Override
     public void begin(StateTransaction transaction) {
         current = transaction;
         state = transaction.header().buffer(name);
@@ -329,7 +329,7 @@ public final class StoredTimeBuffer implements TimeBuffer, CachedRows {
         return true;
     }
 
-    /** Gives every stored map the header's expiry. */
+    @Override
     public void renew(StateTransaction transaction) {
         for (SegmentCache copy : copies) {
             transaction.write(new Store.Expire(copy.segment.map(), transaction.header().expiresAt + extraTtlMicros));

@@ -1,0 +1,109 @@
+package dev.tenon.state.keyed;
+
+import dev.tenon.core.operator.Entries;
+import dev.tenon.core.operator.Key;
+import dev.tenon.core.operator.KeyedState;
+import dev.tenon.state.codec.ByteWriter;
+import dev.tenon.state.codec.TupleCodec;
+import dev.tenon.state.header.PagedState;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** {@link KeyedState} in the store. Each key has a {@link PageTree}, whose root's field is named by the whole key. */
+public final class StoredKeyedState extends PageMap implements KeyedState {
+    private final ByteWriter scratch = new ByteWriter(64);
+
+    public StoredKeyedState(String name) {
+        super(name, PagedState.Kind.KEYED);
+    }
+
+    @Override
+    public void want(Key key) {
+        want(() -> {
+            PageTree tree = treeOf(key);
+            boolean hasFirst = tree.reaches(SortKey.Edge.FIRST);
+            return tree.reaches(SortKey.Edge.LAST) && hasFirst;
+        });
+    }
+
+    @Override
+    public void want(Key key, List<@Nullable Object> sortKey) {
+        want(() -> treeOf(key).reaches(new SortKey.Tuple(sortKey)));
+    }
+
+    @Override
+    public Entries of(Key key) {
+        return new StoredEntries(treeOf(key));
+    }
+
+    @Override
+    void hold(long bytes) {
+        transaction().hold(bytes);
+    }
+
+    private PageTree treeOf(Key key) {
+        return new PageTree(
+                this,
+                new Field(TupleCodec.write(scratch.clear().oneByte('k'), key).toArray()));
+    }
+
+    private record StoredEntries(PageTree tree) implements Entries {
+        @Override
+        public @Nullable List<@Nullable Object> get(List<@Nullable Object> sortKey) {
+            byte[] value = tree.get(new SortKey.Tuple(sortKey));
+            return value == null ? null : TupleCodec.decode(value, 0);
+        }
+
+        @Override
+        public void put(List<@Nullable Object> sortKey, List<@Nullable Object> value) {
+            tree.put(new SortKey.Tuple(sortKey), TupleCodec.encode(value));
+        }
+
+        @Override
+        public void remove(List<@Nullable Object> sortKey) {
+            tree.remove(new SortKey.Tuple(sortKey));
+        }
+
+        @Override
+        public @Nullable Entry ceiling(List<@Nullable Object> sortKey) {
+            return nearest(new SortKey.Tuple(sortKey), 1, true);
+        }
+
+        @Override
+        public @Nullable Entry higher(List<@Nullable Object> sortKey) {
+            return nearest(new SortKey.Tuple(sortKey), 1, false);
+        }
+
+        @Override
+        public @Nullable Entry floor(List<@Nullable Object> sortKey) {
+            return nearest(new SortKey.Tuple(sortKey), -1, true);
+        }
+
+        @Override
+        public @Nullable Entry lower(List<@Nullable Object> sortKey) {
+            return nearest(new SortKey.Tuple(sortKey), -1, false);
+        }
+
+        @Override
+        public @Nullable Entry first() {
+            return nearest(SortKey.Edge.FIRST, 1, true);
+        }
+
+        @Override
+        public @Nullable Entry last() {
+            return nearest(SortKey.Edge.LAST, -1, true);
+        }
+
+        @Override
+        public boolean isEmpty() {
+            return tree.isEmpty();
+        }
+
+        private @Nullable Entry nearest(SortKey sortKey, int step, boolean orEqual) {
+            PageTree.Found found = tree.nearest(sortKey, step, orEqual);
+            return found == null
+                    ? null
+                    : new Entry(TupleCodec.decode(found.sortKey(), 0), TupleCodec.decode(found.value(), 0));
+        }
+    }
+}
