@@ -22,4 +22,7 @@ public interface KeyedState {
      * needed, in a round trip of its own.
      */
     Entries of(Key key);
+
+    /** Removes every entry without reading any. It is for entries that have no timer, once all input has ended. */
+    void clear();
 }

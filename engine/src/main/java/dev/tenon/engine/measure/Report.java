@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Side;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.value.Timestamps;
@@ -16,12 +17,14 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 
 /**
  * A pipeline's {@link Status}, together with the measurements that need more than the header.
  *
  * @param storedShards how many shards the state has; 0 if there is no state
  * @param feeds by name
+ * @param operators the stateful nodes that are not among the joins
  * @param reads what status and why have cost, apart from processing
  * @param unstoredReads those of this process that no commit has carried into the state yet
  * @param late the latest late rows, newest first; and so for the rejected
@@ -33,6 +36,7 @@ public record Report(
         int storedShards,
         Map<String, FeedFigures> feeds,
         List<JoinFigures> joins,
+        List<OperatorFigures> operators,
         Cost processing,
         Cost reads,
         Cost unstoredReads,
@@ -41,6 +45,14 @@ public record Report(
 
     public FeedFigures feed(Feed feed) {
         return requireNonNull(feeds.get(feed.name()));
+    }
+
+    /** Returns the figures of the join that has this number among the plan's stateful nodes. */
+    public JoinFigures join(int number) {
+        return joins.stream()
+                .filter(join -> join.node().number() == number)
+                .findFirst()
+                .orElseThrow();
     }
 
     public Cost allReads() {
@@ -61,7 +73,7 @@ public record Report(
 
     /** Empty for a side that is a table, or that has no forecast. */
     public Optional<Size> steady(Status.Kept kept) {
-        return Optional.ofNullable(joins.get(kept.join()).steady().get(kept.side()));
+        return Optional.ofNullable(join(kept.join()).steady().get(kept.side()));
     }
 
     /** The forecast of the whole state, in which a side without one counts as it stands; empty if none has one. */
@@ -69,8 +81,9 @@ public record Report(
         if (status.kept().stream().allMatch(kept -> steady(kept).isEmpty())) {
             return Optional.empty();
         }
-        return status.kept().stream()
-                .map(kept -> steady(kept).orElse(new Size(kept.rows(), kept.bytes())))
+        return Stream.concat(
+                        status.kept().stream().map(kept -> steady(kept).orElse(new Size(kept.rows(), kept.bytes()))),
+                        operators.stream().map(OperatorFigures::kept))
                 .reduce((some, more) -> new Size(some.rows() + more.rows(), some.bytes() + more.bytes()));
     }
 
@@ -136,6 +149,19 @@ public record Report(
         public OptionalDouble matchRate() {
             long all = countsUnmatched() ? matches + unmatched : rows(Side.LEFT);
             return all == 0 ? OptionalDouble.empty() : OptionalDouble.of((double) matches / all);
+        }
+    }
+
+    /**
+     * One operator that has keyed state.
+     *
+     * @param rows how many have come to all its inputs
+     * @param kept its entries, and the bytes of those and of its timers
+     */
+    public record OperatorFigures(Stateful node, long rows, Size kept, long timers) {
+        /** Names it as the stored state's description does, as in "window 2". */
+        public String title() {
+            return node.kind() + " " + (node.number() + 1);
         }
     }
 

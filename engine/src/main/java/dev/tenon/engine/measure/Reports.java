@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.Side;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -15,6 +16,7 @@ import dev.tenon.state.Store;
 import dev.tenon.state.header.FeedState;
 import dev.tenon.state.header.Header;
 import dev.tenon.state.header.HeaderCodec;
+import dev.tenon.state.header.PagedState;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -61,6 +63,10 @@ public final class Reports {
                 feeds,
                 pipeline.plan().all(Join.class).stream()
                         .map(join -> figures(join, header, forecast, samples))
+                        .toList(),
+                pipeline.plan().all(Stateful.class).stream()
+                        .filter(node -> !(node instanceof Join))
+                        .map(node -> figures(node, header))
                         .toList(),
                 CostMeter.processing(header),
                 CostMeter.reads(header),
@@ -135,6 +141,19 @@ public final class Reports {
                 .map(each -> new Report.Advice(
                         each.getKey(), (double) each.getValue() / rows, forecast.growth(source, each.getKey())))
                 .toList();
+    }
+
+    private static Report.OperatorFigures figures(Stateful node, Header header) {
+        List<PagedState> paged = header.pagedOf(node);
+        long entries = paged.stream().mapToLong(PagedState::rows).sum();
+        return new Report.OperatorFigures(
+                node,
+                OperatorStats.Names.of(node.number()).rowsIn().stream()
+                        .mapToLong(header::number)
+                        .sum(),
+                new Report.Size(
+                        entries, paged.stream().mapToLong(each -> each.bytes).sum()),
+                paged.stream().mapToLong(each -> each.entries).sum() - entries);
     }
 
     private Report.JoinFigures figures(Join join, Header header, StateSizeForecast forecast, List<Samples> samples) {

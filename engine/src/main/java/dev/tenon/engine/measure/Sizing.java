@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
+import dev.tenon.core.plan.Node;
 import dev.tenon.core.plan.Scan;
 import dev.tenon.core.plan.Side;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -15,11 +17,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The memory that a pipeline's state takes in Redis at given rates, from its plan alone. */
 public final class Sizing {
     /** The bytes that every stored row takes: its length, a two-byte key fingerprint, its time and its id. */
     private static final int ROW_BYTES = 16;
+
+    /** The bytes that a key of keyed state takes beyond its values: a field in Redis, a sort key and a timer. */
+    private static final int KEY_BYTES = 100;
 
     /** A factor for Redis's fields, the rounding of its allocator, and the buckets' heads. */
     private static final double OVERHEAD = 1.15;
@@ -29,13 +36,12 @@ public final class Sizing {
     private final Map<String, Long> rowSizes;
     private final long delayMicros;
 
-    /**
-     * One side of a join, or the ids that a source has seen.
+    /*     * One input of an operator, or the ids that a source has seen.
      *
-     * @param join counts from 1; 0 for ids
+     * @param node null for ids
      * @param feeds the names of those whose rows it holds
      */
-    public record Part(int join, String feeds, double perSecond, long keptMicros, long rowBytes) {
+    public record Part(@Nullable Stateful node, String feeds, double perSecond, long keptMicros, long rowBytes) {
         public long rows() {
             return Math.round(perSecond * keptMicros / 1e6);
         }
@@ -64,7 +70,11 @@ public final class Sizing {
      */
     public List<Part> parts() {
         List<Part> parts = new ArrayList<>();
-        for (Join join : pipeline.plan().all(Join.class)) {
+        for (Stateful node : pipeline.plan().all(Stateful.class)) {
+            if (!(node instanceof Join join)) {
+                IntStream.range(0, node.inputs().size()).forEach(input -> parts.add(keyed(node, input)));
+                continue;
+            }
             if (join.form() instanceof JoinForm.Lookup) {
                 continue;
             }
@@ -76,7 +86,7 @@ public final class Sizing {
         for (Feed feed : pipeline.feeds()) {
             if (feed instanceof Source && feed.from() != null && feed.from().hasEventIds()) {
                 long keptMicros = Math.max(SeenIds.keepMicros(pipeline, 0), delayMicros);
-                parts.add(new Part(0, feed.name(), rateOf(feed), keptMicros, ROW_BYTES));
+                parts.add(new Part(null, feed.name(), rateOf(feed), keptMicros, ROW_BYTES));
             }
         }
         return parts;
@@ -85,7 +95,7 @@ public final class Sizing {
     private Part side(Join join, Side side) {
         List<Scan> scans = join.input(side).node().scans();
         return new Part(
-                join.number() + 1,
+                join,
                 scans.stream().map(scan -> scan.feed().name()).collect(Collectors.joining("+")),
                 rateOf(scans.get(0).feed()),
                 Math.max(
@@ -94,6 +104,21 @@ public final class Sizing {
                         + scans.stream()
                                 .mapToLong(scan -> valueBytes(join, side, scan))
                                 .sum());
+    }
+
+    /** The number of keys is not known, so this takes the worst case, in which each row has a key of its own. */
+    private Part keyed(Stateful node, int input) {
+        Node rows = node.inputs().get(input);
+        List<Feed> feeds = rows.scans().stream().map(Scan::feed).toList();
+        long valueBytes = node.storedColumns(input).stream()
+                .mapToLong(column -> typicalBytes(rows.columns().get(column).type()))
+                .sum();
+        return new Part(
+                node,
+                feeds.stream().map(Feed::name).collect(Collectors.joining("+")),
+                rateOf(feeds.get(0)),
+                node.retentionMicros().orElse(Math.max(0, node.keepMicros()) + delayMicros),
+                KEY_BYTES + rowSizes.getOrDefault(feeds.get(0).name(), valueBytes));
     }
 
     private long valueBytes(Join join, Side side, Scan scan) {

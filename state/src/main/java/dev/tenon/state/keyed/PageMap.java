@@ -99,15 +99,25 @@ public abstract sealed class PageMap implements ExpiringRows permits StoredKeyed
     @Override
     public void flush(StateTransaction transaction) {
         if (state.entries == 0) {
-            if (isStored()) {
-                transaction.write(new Store.Drop(state.map()));
-                transaction.header().paged.remove(name);
-            }
-            state = new PagedState(kind);
-            changed.clear();
+            drop();
         } else if (!changed.isEmpty()) {
             writeChanges(transaction);
         }
+    }
+
+    /** Removes the stored map, and all that the transaction has changed in it. */
+    void drop() {
+        if (isStored()) {
+            transaction().write(new Store.Drop(state.map()));
+            transaction().header().paged.remove(name);
+        }
+        state = new PagedState(kind);
+        open.clear();
+        changed.clear();
+        forgetAll();
+        // If the transaction fails, the next one finds another version in the header, and so trusts no absence.
+        cachedVersion = Store.NO_STATE;
+        isWhole = true;
     }
 
     private void writeChanges(StateTransaction transaction) {
@@ -140,9 +150,6 @@ public abstract sealed class PageMap implements ExpiringRows permits StoredKeyed
 
     @Override
     public void committed(long stateVersion) {
-        if (!isStored()) {
-            forgetAll();
-        }
         changed.forEach(page -> remember(page.field, page.count() > 0 ? page.bytes() : null));
         cachedVersion = state.changedBy;
         discard();

@@ -37,6 +37,11 @@ public final class StoredKeyedState extends PageMap implements KeyedState {
     }
 
     @Override
+    public void clear() {
+        drop();
+    }
+
+    @Override
     void hold(long bytes) {
         transaction().hold(bytes);
     }

@@ -69,6 +69,10 @@ class PagedStateTest {
                 for (int left = random.nextInt(40); left > 0; left--) {
                     changeEntry(random, putShare, replica, model);
                     changeTimer(random, replica, model);
+                    if (random.nextInt(1500) == 0) {
+                        replica.keyed.clear();
+                        model.keys.forEach(Map::clear);
+                    }
                 }
             });
             committed = commits ? model : committed;

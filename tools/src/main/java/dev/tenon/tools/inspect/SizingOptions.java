@@ -1,5 +1,7 @@
 package dev.tenon.tools.inspect;
 
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Stateful;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
@@ -77,7 +79,10 @@ final class SizingOptions {
                     .formatted(first.getKey()));
         }
         List<Sizing.Part> parts = new Sizing(pipeline, perSecond, sizes).parts();
-        if (parts.stream().anyMatch(part -> part.join() == 0)) {
+        if (parts.stream().anyMatch(part -> part.node() != null && !(part.node() instanceof Join))) {
+            notes.add("outside joins, each row is taken to have a key of its own; rows that share one take less");
+        }
+        if (parts.stream().anyMatch(part -> part.node() == null)) {
             notes.add("events that come singly, not in batches, take a quarter more than this");
         }
         double total = parts.stream().mapToDouble(Sizing.Part::bytes).sum();
@@ -87,10 +92,13 @@ final class SizingOptions {
     }
 
     private static String line(Sizing.Part part) {
+        Stateful node = part.node();
         return String.format(
                 Locale.ROOT,
                 "%s: %s/s for %s is %,d of %d bytes: %s",
-                part.join() == 0 ? "ids of " + part.feeds() : "rows of " + part.feeds() + " in join " + part.join(),
+                node == null
+                        ? "ids of " + part.feeds()
+                        : "rows of " + part.feeds() + " in " + node.kind() + " " + (node.number() + 1),
                 new BigDecimal(part.perSecond(), new MathContext(6))
                         .stripTrailingZeros()
                         .toPlainString(),

@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A pipeline's report as Prometheus samples. A name that ends in {@code _total} is a counter's. */
@@ -40,7 +39,8 @@ public final class MetricSamples {
         MetricSamples samples = new MetricSamples(report);
         samples.pipeline(report.status());
         report.pipeline().feeds().forEach(samples::feed);
-        IntStream.range(0, report.joins().size()).forEach(samples::join);
+        report.joins().forEach(samples::join);
+        report.operators().forEach(samples::operator);
         report.status().kept().forEach(samples::side);
         report.status().expectations().forEach(samples::expectation);
         samples.cost("processing", report.processing());
@@ -128,9 +128,23 @@ public final class MetricSamples {
                         add("feed_slot_lag_bytes", "Log that a database keeps for a replication slot", lag.bytes()));
     }
 
-    private void join(int index) {
-        Report.JoinFigures join = report.joins().get(index);
-        labels = List.of("join", Integer.toString(index + 1));
+    private void operator(Report.OperatorFigures operator) {
+        labels = List.of(
+                "operator",
+                Integer.toString(operator.node().number() + 1),
+                "kind",
+                operator.node().kind());
+        add("operator_arrivals_total", "Rows that have come to an operator other than a join", operator.rows());
+        add("operator_kept_rows", "Entries that it keeps", operator.kept().rows());
+        add(
+                "operator_kept_bytes",
+                "Size of its entries and timers",
+                operator.kept().bytes());
+        add("operator_timers", "Timers that it has set", operator.timers());
+    }
+
+    private void join(Report.JoinFigures join) {
+        labels = List.of("join", Integer.toString(join.node().number() + 1));
         add("join_matches_total", "Matches that a join has made", join.matches());
         if (join.countsUnmatched()) {
             add("join_unmatched_total", "Rows that left a join for want of a partner", join.unmatched());
@@ -154,7 +168,7 @@ public final class MetricSamples {
         add(
                 "join_arrivals_total",
                 "Rows that have come to one side of a join",
-                report.joins().get(kept.join()).rows(kept.side()));
+                report.join(kept.join()).rows(kept.side()));
         add("join_kept_rows", "Rows that one side of a join keeps", kept.rows());
         add("join_kept_bytes", "Size of those rows", kept.bytes());
         add("join_steady_bytes", "Forecast of their steady size", bytes(report.steady(kept)));

@@ -20,7 +20,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A pipeline's report, as {@code GET /pipelines} and {@code status --json} give it. */
@@ -75,9 +74,10 @@ public final class StatusJson {
                                 .toList())
                 .put(
                         "joins",
-                        IntStream.range(0, report.joins().size())
-                                .mapToObj(join -> join(report, join))
-                                .toList())
+                        report.joins().stream().map(join -> join(report, join)).toList())
+                .put(
+                        "operators",
+                        report.operators().stream().map(StatusJson::operator).toList())
                 .put(
                         "expectations",
                         status.expectations().stream()
@@ -215,11 +215,20 @@ public final class StatusJson {
                                 .toList());
     }
 
-    private static JsonObject join(Report report, int index) {
-        Report.JoinFigures join = report.joins().get(index);
+    private static JsonObject operator(Report.OperatorFigures operator) {
+        return new JsonObject()
+                .put("operator", operator.node().number() + 1)
+                .put("kind", operator.node().kind())
+                .put("rowsIn", operator.rows())
+                .put("rows", operator.kept().rows())
+                .put("bytes", operator.kept().bytes())
+                .put("timers", operator.timers());
+    }
+
+    private static JsonObject join(Report report, Report.JoinFigures join) {
         Explain.Outline outline = Explain.outline(report.pipeline().plan(), join.node());
         return new JsonObject()
-                .put("join", index + 1)
+                .put("join", join.node().number() + 1)
                 .put("title", outline.title())
                 .put("key", outline.key())
                 .put("leftRows", join.rows(Side.LEFT))

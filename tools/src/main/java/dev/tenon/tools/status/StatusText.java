@@ -25,7 +25,6 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Formats a pipeline's report as the text that {@code tenon status} prints. */
@@ -47,7 +46,8 @@ final class StatusText {
         text.summary();
         text.feeds();
 
-        IntStream.range(0, report.joins().size()).forEach(text::join);
+        report.joins().forEach(text::join);
+        text.operators();
         text.lateness();
         text.expectations();
         text.cost();
@@ -156,8 +156,22 @@ final class StatusText {
         section("offsets", offsets);
     }
 
-    private void join(int index) {
-        Report.JoinFigures join = report.joins().get(index);
+    private void operators() {
+        section(
+                "operators",
+                report.operators().stream()
+                        .map(operator -> "%s: %s came; keeps %s"
+                                .formatted(
+                                        operator.title(),
+                                        count(operator.rows()),
+                                        StatusFormat.size(
+                                                operator.kept().rows(),
+                                                operator.kept().bytes())))
+                        .toList());
+    }
+
+    private void join(Report.JoinFigures join) {
+        int index = join.node().number();
         Explain.Outline outline = Explain.outline(report.pipeline().plan(), join.node());
         List<String> text = new ArrayList<>();
         text.add(outline.title() + " on " + outline.key());
