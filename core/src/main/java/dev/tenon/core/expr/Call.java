@@ -11,6 +11,7 @@ public final class Call implements Expr {
     private final List<Expr> arguments;
     private final CallSyntax spelling;
     private final CallBody body;
+    private final CallBody.@Nullable Movable movable;
     private final @Nullable Unit lastUnit;
     private final long size;
 
@@ -19,7 +20,8 @@ public final class Call implements Expr {
         this.type = type;
         this.arguments = List.copyOf(arguments);
         this.spelling = spelling;
-        this.body = body;
+        this.movable = body instanceof CallBody.Movable made ? made : null;
+        this.body = movable == null ? body : movable.code();
         this.lastUnit = lastUnit;
         long terms = 1;
         for (Expr argument : arguments) {
@@ -58,6 +60,22 @@ public final class Call implements Expr {
             }
         }
         return true;
+    }
+
+    Expr movedBy(SlotMover mover) {
+        List<Expr> others = mover.move(arguments);
+        CallBody.Movable from = movable != null
+                ? movable
+                : CallBody.readingSlots(body, slots().distinct().toList());
+        CallBody other = CallBody.over(mover.move(from.operands()), from.maker());
+        return lastUnit == null
+                ? of(op, type, others, spelling, other)
+                : interval(op, lastUnit, others, spelling, other);
+    }
+
+    /** Whether this is a call of the function with this name, which is in upper case. */
+    public boolean isFunction(String name) {
+        return spelling.opensWith(name + "(");
     }
 
     public Op op() {

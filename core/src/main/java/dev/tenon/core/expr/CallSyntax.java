@@ -68,6 +68,10 @@ public final class CallSyntax {
         return "'" + text.replace("\\", "\\\\").replace("'", "''").replace("\n", "\\n") + "'";
     }
 
+    boolean opensWith(String piece) {
+        return pieces.get(0).equals(piece);
+    }
+
     String write(List<Expr> arguments, boolean signature) {
         StringBuilder out = new StringBuilder(pieces.get(0));
         for (int i = 0; i < arguments.size(); i++) {

@@ -38,12 +38,23 @@ public final class Comparisons {
                 Type.BOOLEAN,
                 List.of(operand),
                 CallSyntax.operator(CallSyntax.COMPARISON, "", " IS NULL"),
-                (row, failures) -> operand.evaluate(row, failures) == null);
+                CallBody.over(List.of(operand), all -> isNullBody(all.get(0))));
+    }
+
+    private static CallBody isNullBody(Expr operand) {
+        return (row, failures) -> operand.evaluate(row, failures) == null;
     }
 
     /** Whether the first expression equals one of the rest. */
     public static Expr in(List<Expr> operands) {
         List<Expr> all = Coercion.comparable(operands);
+        List<String> pieces = CallSyntax.around("", ", ", ")", all.size());
+        pieces.set(1, " IN (");
+        CallSyntax spelling = CallSyntax.operator(CallSyntax.COMPARISON, pieces);
+        return Call.of(Op.NULL_IF_FIRST_IS, Type.BOOLEAN, all, spelling, CallBody.over(all, Comparisons::inBody));
+    }
+
+    private static CallBody inBody(List<Expr> all) {
         Expr sought = all.get(0);
         Comparator<Object> order = order(sought.type());
         Set<Object> constants = new TreeSet<>(order);
@@ -55,10 +66,7 @@ public final class Comparisons {
                 others.add(candidate);
             }
         }
-        List<String> pieces = CallSyntax.around("", ", ", ")", all.size());
-        pieces.set(1, " IN (");
-        CallSyntax spelling = CallSyntax.operator(CallSyntax.COMPARISON, pieces);
-        return Call.of(Op.NULL_IF_FIRST_IS, Type.BOOLEAN, all, spelling, (row, failures) -> {
+        return (row, failures) -> {
             Object value = sought.evaluate(row, failures);
             if (value == null) {
                 return null;
@@ -76,7 +84,7 @@ public final class Comparisons {
                 }
             }
             return unknown ? null : Boolean.FALSE;
-        });
+        };
     }
 
     static Comparator<Object> order(Type type) {
@@ -98,14 +106,19 @@ public final class Comparisons {
     }
 
     private static Expr nullSafeEqual(List<Expr> both) {
+        CallSyntax spelling = CallSyntax.infix(CallSyntax.COMPARISON, "<=>", 2);
+        return Call.of(
+                Op.NULL_SAFE_EQUAL, Type.BOOLEAN, both, spelling, CallBody.over(both, Comparisons::nullSafeBody));
+    }
+
+    private static CallBody nullSafeBody(List<Expr> both) {
         Expr left = both.get(0);
         Expr right = both.get(1);
         Comparator<Object> order = order(left.type());
-        CallSyntax spelling = CallSyntax.infix(CallSyntax.COMPARISON, "<=>", 2);
-        return Call.of(Op.NULL_SAFE_EQUAL, Type.BOOLEAN, both, spelling, (row, failures) -> {
+        return (row, failures) -> {
             Object a = left.evaluate(row, failures);
             Object b = right.evaluate(row, failures);
             return (a == null || b == null) ? (a == null && b == null) : order.compare(a, b) == 0;
-        });
+        };
     }
 }

@@ -1,6 +1,7 @@
 package dev.tenon.core.expr;
 
 import dev.tenon.core.value.Type;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,11 @@ public interface Expr {
         return this instanceof Call call
                 ? call.arguments().stream().flatMap(Expr::slots)
                 : this instanceof Slot slot ? Stream.of(slot) : Stream.empty();
+    }
+
+    /** The same expression with each slot replaced by a value of the same type, so that it reads other rows. */
+    default Expr moved(Function<Slot, Expr> to) {
+        return new SlotMover(to).move(this);
     }
 
     /** Whether a condition is true; NULL is not. */

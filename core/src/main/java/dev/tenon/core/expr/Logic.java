@@ -32,9 +32,13 @@ public final class Logic {
             return flat.get(0);
         }
         boolean decisive = op == Op.OR;
-        Expr[] all = flat.toArray(new Expr[0]);
-        CallSyntax spelling = CallSyntax.infix(decisive ? CallSyntax.OR : CallSyntax.AND, op.name(), all.length);
-        return Call.of(op, Type.BOOLEAN, flat, spelling, (row, failures) -> {
+        CallSyntax spelling = CallSyntax.infix(decisive ? CallSyntax.OR : CallSyntax.AND, op.name(), flat.size());
+        return Call.of(op, Type.BOOLEAN, flat, spelling, CallBody.over(flat, all -> decidedBy(decisive, all)));
+    }
+
+    private static CallBody decidedBy(boolean decisive, List<Expr> operands) {
+        Expr[] all = operands.toArray(new Expr[0]);
+        return (row, failures) -> {
             boolean unknown = false;
             for (Expr operand : all) {
                 Object value = operand.evaluate(row, failures);
@@ -45,7 +49,7 @@ public final class Logic {
                 }
             }
             return unknown ? null : Boolean.valueOf(!decisive);
-        });
+        };
     }
 
     public static Expr not(Expr operand) {
@@ -73,20 +77,30 @@ public final class Logic {
         }
         arguments.add(results[branches]);
         Collections.addAll(pieces, " ELSE ", " END");
-        return Call.of(Op.NULL_AWARE, results[0].type(), arguments, CallSyntax.closed(pieces), (row, failures) -> {
-            int chosen = 0;
-            while (chosen < branches && !conditions[chosen].holds(row, failures)) {
-                chosen++;
+        CallBody body = CallBody.over(arguments, Logic::firstThatHolds);
+        return Call.of(Op.NULL_AWARE, results[0].type(), arguments, CallSyntax.closed(pieces), body);
+    }
+
+    private static CallBody firstThatHolds(List<Expr> parts) {
+        Expr[] all = parts.toArray(new Expr[0]);
+        return (row, failures) -> {
+            int at = 0;
+            while (at < all.length - 1 && !all[at].holds(row, failures)) {
+                at += 2;
             }
-            return results[chosen].evaluate(row, failures);
-        });
+            return all[Math.min(at + 1, all.length - 1)].evaluate(row, failures);
+        };
     }
 
     public static Expr coalesce(List<Expr> operands) {
         List<Expr> alike = Coercion.alike(operands);
-        Expr[] all = alike.toArray(new Expr[0]);
-        CallSyntax spelling = CallSyntax.function("COALESCE", all.length);
-        return Call.of(Op.NULL_AWARE, all[0].type(), alike, spelling, (row, failures) -> {
+        CallSyntax spelling = CallSyntax.function("COALESCE", alike.size());
+        return Call.of(Op.NULL_AWARE, alike.get(0).type(), alike, spelling, CallBody.over(alike, Logic::firstValue));
+    }
+
+    private static CallBody firstValue(List<Expr> operands) {
+        Expr[] all = operands.toArray(new Expr[0]);
+        return (row, failures) -> {
             for (Expr operand : all) {
                 Object value = operand.evaluate(row, failures);
                 if (value != null) {
@@ -94,15 +108,20 @@ public final class Logic {
                 }
             }
             return null;
-        });
+        };
     }
 
     /** GREATEST for a sign of 1, LEAST for -1. Both skip NULLs. */
     static Expr extreme(String name, List<Expr> operands, int sign) {
         List<Expr> alike = Coercion.alike(operands);
-        Expr[] all = alike.toArray(new Expr[0]);
+        CallBody body = CallBody.over(alike, all -> best(all, sign));
+        return Call.of(Op.NULL_AWARE, alike.get(0).type(), alike, CallSyntax.function(name, alike.size()), body);
+    }
+
+    private static CallBody best(List<Expr> operands, int sign) {
+        Expr[] all = operands.toArray(new Expr[0]);
         Comparator<Object> order = Comparisons.order(all[0].type());
-        return Call.of(Op.NULL_AWARE, all[0].type(), alike, CallSyntax.function(name, all.length), (row, failures) -> {
+        return (row, failures) -> {
             Object best = null;
             for (Expr operand : all) {
                 Object value = operand.evaluate(row, failures);
@@ -111,6 +130,6 @@ public final class Logic {
                 }
             }
             return best;
-        });
+        };
     }
 }

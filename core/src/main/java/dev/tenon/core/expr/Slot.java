@@ -16,6 +16,26 @@ public record Slot(int index, Type type, int relation, String column, String sql
         return new Slot(other, type, relation, column, sql);
     }
 
+    /** The same column under another name. */
+    public Slot named(String otherSql) {
+        return new Slot(index, type, relation, column, otherSql);
+    }
+
+    /** Ignores {@link #sql}, since a view and the query that reads it have their own names for one column. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Slot slot
+                && index == slot.index
+                && relation == slot.relation
+                && type.equals(slot.type)
+                && column.equals(slot.column);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * index + column.hashCode();
+    }
+
     @Override
     public @Nullable Object evaluate(@Nullable Object[] row, Failures failures) {
         return row[index];

@@ -7,10 +7,50 @@ import dev.tenon.sql.query.SqlNode.Literal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 
 /** Reads a function's arguments, with the forms that have keywords among them, such as CAST and EXTRACT. */
 final class CallParser {
     private static final String TYPES = "use STRING, BIGINT, DOUBLE, DECIMAL, BOOLEAN, TIMESTAMP, DATE or JSON";
+
+    /** The functions that work on many rows, and so are read as {@link SqlNode.Aggregate}. */
+    static final Set<String> AGGREGATES = Set.of(
+            "COUNT",
+            "SUM",
+            "AVG",
+            "MEAN",
+            "MIN",
+            "MAX",
+            "MIN_BY",
+            "MAX_BY",
+            "FIRST",
+            "LAST",
+            "FIRST_VALUE",
+            "LAST_VALUE",
+            "ANY_VALUE",
+            "COUNT_IF",
+            "COLLECT",
+            "COLLECT_LIST",
+            "COLLECT_SET",
+            "ARRAY_AGG",
+            "LISTAGG",
+            "STRING_AGG",
+            "STDDEV",
+            "STDDEV_POP",
+            "STDDEV_SAMP",
+            "VARIANCE",
+            "VAR_POP",
+            "VAR_SAMP",
+            "MEDIAN",
+            "PERCENTILE",
+            "APPROX_COUNT_DISTINCT",
+            "BOOL_AND",
+            "BOOL_OR",
+            "EVERY");
+
+    /** The functions that mean nothing without OVER. */
+    private static final Set<String> ANALYTIC = Set.of(
+            "ROW_NUMBER", "RANK", "DENSE_RANK", "PERCENT_RANK", "CUME_DIST", "NTILE", "NTH_VALUE", "LAG", "LEAD");
 
     private final Tokens tokens;
     private final ExpressionParser expressions;
@@ -25,6 +65,11 @@ final class CallParser {
         String name = function.text().toUpperCase(Locale.ROOT);
         int offset = function.offset();
         Unsupported.checkFunction(name, offset);
+        if (AGGREGATES.contains(name)
+                || ANALYTIC.contains(name)
+                || tokens.peek().is("DISTINCT")) {
+            return aggregate(name, offset);
+        }
         SqlNode call = switch (name) {
             case "CAST", "TRY_CAST" -> {
                 SqlNode operand = expressions.expression();
@@ -45,7 +90,7 @@ final class CallParser {
             case "SUBSTRING", "SUBSTR" -> new Invocation(name, more(first(), "FROM", "FOR"), offset);
             case "TIMESTAMPADD", "TIMESTAMPDIFF", "DATEADD", "DATE_ADD", "DATEDIFF", "DATE_DIFF" ->
                 counted(name, offset);
-            case "WINDOW", "TUMBLE" -> window(name, offset);
+            case "WINDOW", "TUMBLE", "SESSION_WINDOW" -> window(name, offset);
             case "FLOOR" -> {
                 List<SqlNode> arguments = first();
                 yield tokens.take("TO")
@@ -56,9 +101,43 @@ final class CallParser {
         };
         tokens.expect(")", "commas between the arguments of " + name + ", and ) after the last");
         if (tokens.peek().is("OVER")) {
-            throw Unsupported.over(tokens.peek().offset());
+            throw Unsupported.of(
+                    tokens.peek().offset(), name + " with OVER", "put OVER after an aggregate, LAG or ROW_NUMBER");
         }
         return call;
+    }
+
+    private SqlNode aggregate(String name, int offset) {
+        OverParser overs = new OverParser(tokens, expressions);
+        boolean distinct = tokens.take("DISTINCT");
+        if (tokens.peek().is("ALL") && tokens.peek(1).isName()) {
+            tokens.next();
+        }
+        boolean star = name.equals("COUNT") && !distinct && tokens.take("*");
+        List<SqlNode> arguments = star || tokens.peek().is(")") ? List.of() : expressions.list();
+        boolean ignoreNulls = ignoresNulls();
+        List<SortKey> orderBy = overs.orderBy();
+        tokens.expect(")", "commas between the arguments of " + name + ", and ) after the last");
+        if (orderBy.isEmpty() && tokens.take("WITHIN", "GROUP", "(")) {
+            orderBy = overs.orderBy();
+            tokens.expect(")", "WITHIN GROUP (ORDER BY ts)");
+        }
+        SqlNode filter = null;
+        if (tokens.take("FILTER", "(")) {
+            tokens.expect("WHERE", "FILTER (WHERE condition)");
+            filter = expressions.expression();
+            tokens.expect(")", "FILTER (WHERE condition)");
+        }
+        ignoreNulls |= ignoresNulls();
+        SqlNode.Aggregate call = new SqlNode.Aggregate(name, arguments, distinct, orderBy, filter, ignoreNulls, offset);
+        if (ANALYTIC.contains(name) && !tokens.peek().is("OVER")) {
+            throw tokens.expected("OVER", "write " + name + "(...) OVER (PARTITION BY k ORDER BY ts)");
+        }
+        return tokens.take("OVER") ? new SqlNode.Windowed(call, overs.over()) : call;
+    }
+
+    private boolean ignoresNulls() {
+        return !tokens.take("RESPECT", "NULLS") && tokens.take("IGNORE", "NULLS");
     }
 
     private List<SqlNode> first() {
@@ -108,19 +187,19 @@ final class CallParser {
 
     private SqlNode window(String name, int offset) {
         List<SqlNode> arguments = more(first());
-        if (arguments.size() > 2) {
-            throw Unsupported.of(
-                    arguments.get(2).offset(),
-                    "a window that slides or has an offset",
-                    "give only the time and the size, or bound the two times with BETWEEN");
-        }
-        if (arguments.size() == 2
-                && arguments.get(1) instanceof Literal size
-                && size.value() instanceof Constant constant
-                && constant.value() instanceof String text) {
-            arguments.set(1, new Literal(Intervals.spelt(text, size.offset()), size.offset()));
+        for (int i = 1; i < arguments.size(); i++) {
+            arguments.set(i, asInterval(arguments.get(i)));
         }
         return new Invocation(name, arguments, offset);
+    }
+
+    /** Reads text such as {@code '5 minutes'} as an interval, and leaves all else as it is. */
+    static SqlNode asInterval(SqlNode length) {
+        return length instanceof Literal literal
+                        && literal.value() instanceof Constant constant
+                        && constant.value() instanceof String text
+                ? new Literal(Intervals.spelt(text, length.offset()), length.offset())
+                : length;
     }
 
     private SqlNode trim(int offset) {

@@ -58,7 +58,9 @@ final class ExpressionBinder {
                 checkFunction(call);
                 bound = FunctionRegistry.call(call.name(), bindAll(call.arguments(), depth));
             } else {
-                SqlNode.Cast cast = (SqlNode.Cast) node;
+                if (!(node instanceof SqlNode.Cast cast)) {
+                    throw Unsupported.of(node.offset(), "this kind of expression", "use the columns of the FROM");
+                }
                 Expr operand = bind(cast.operand(), depth + 1);
                 bound = convert(cast, operand);
                 if (cast.lenient()) {

@@ -23,12 +23,63 @@ final class ExpressionParser {
     private final Tokens tokens;
     private final QueryLimits limits;
     private final CallParser calls;
+    private final QueryParser queries;
     private int depth;
 
-    ExpressionParser(Tokens tokens, QueryLimits limits) {
+    ExpressionParser(Tokens tokens, QueryLimits limits, QueryParser queries) {
+        this.queries = queries;
         this.tokens = tokens;
         this.limits = limits;
         this.calls = new CallParser(tokens, this);
+    }
+
+    /** Reads something that nests, such as a subquery, within the limit on depth. */
+    <T> T nested(int offset, Supplier<T> reader) {
+        limits.checkDepth(++depth, offset);
+        T read = reader.get();
+        depth--;
+        return read;
+    }
+
+    /** Reads expressions with commas between them. */
+    List<SqlNode> list() {
+        List<SqlNode> nodes = new ArrayList<>();
+        do {
+            nodes.add(expression());
+        } while (tokens.take(","));
+        return nodes;
+    }
+
+    /** Reads the keys of a GROUP BY or PARTITION BY, which may be in parentheses. */
+    List<SqlNode> keys() {
+        List<SqlNode> keys = new ArrayList<>();
+        do {
+            keys.addAll(afterRow() > 0 ? row() : List.of(expression()));
+        } while (tokens.take(","));
+        return keys;
+    }
+
+    /** If a row such as {@code (a, b)} comes next, returns how many tokens it has; otherwise 0. */
+    private int afterRow() {
+        if (!tokens.peek().is("(")
+                || tokens.peek(1).is("SELECT")
+                || tokens.peek(1).is("WITH")) {
+            return 0;
+        }
+        boolean comma = false;
+        int ahead = 1;
+        for (int open = 1; open > 0 && tokens.peek(ahead).kind() != Token.Kind.END; ahead++) {
+            Token token = tokens.peek(ahead);
+            open += token.is("(") || token.is("[") ? 1 : token.is(")") || token.is("]") ? -1 : 0;
+            comma |= open == 1 && token.is(",");
+        }
+        return comma ? ahead : 0;
+    }
+
+    private List<SqlNode> row() {
+        List<SqlNode> values = nested(tokens.next().offset(), this::list);
+        tokens.expect(")", "a ) for each (");
+        return values;
     }
 
     SqlNode expression() {
@@ -63,6 +114,16 @@ final class ExpressionParser {
     }
 
     private SqlNode predicate() {
+        int row = afterRow();
+        int in = tokens.peek(row).is("NOT") ? row + 1 : row;
+        if (row > 0 && tokens.peek(in).is("IN") && tokens.peek(in + 2).is("SELECT")) {
+            List<SqlNode> values = row();
+            int offset = tokens.peek().offset();
+            boolean negated = tokens.take("NOT");
+            tokens.next();
+            SqlNode test = new SqlNode.InQuery(values, queries.subquery(), offset);
+            return negated ? operation(Operator.NOT, offset, test) : test;
+        }
         SqlNode node = sum();
         for (SqlNode longer = test(node); longer != null; longer = test(node)) {
             node = longer;
@@ -126,6 +187,9 @@ final class ExpressionParser {
             return operation(Operator.BETWEEN, offset, value, low, sum());
         }
         if (tokens.take("IN")) {
+            if (queries.startsSubquery()) {
+                return new SqlNode.InQuery(List.of(value), queries.subquery(), offset);
+            }
             tokens.expect("(", "value IN (1, 2, 3)");
             List<SqlNode> operands = new ArrayList<>(List.of(value));
             limits.checkDepth(++depth, offset);
@@ -212,13 +276,29 @@ final class ExpressionParser {
         } else if (tokens.take("+")) {
             node = operation(Operator.POSITIVE, offset, signed());
         } else {
-            node = primary();
-            while (tokens.take("::")) {
-                node = calls.castTo(node, false, offset);
-            }
+            node = suffixed(primary(), offset);
         }
         depth--;
         return node;
+    }
+
+    /** Reads the casts, fields and subscripts that follow a value. */
+    private SqlNode suffixed(SqlNode value, int offset) {
+        SqlNode node = value;
+        while (true) {
+            int at = tokens.peek().offset();
+            if (tokens.take("::")) {
+                node = calls.castTo(node, false, offset);
+            } else if (tokens.take(".")) {
+                node = new SqlNode.Member(
+                        node, tokens.name("a field's name after the dot", "put an unusual name in backticks"));
+            } else if (tokens.take("[")) {
+                node = new SqlNode.Subscript(node, expression(), at);
+                tokens.expect("]", "items[0]");
+            } else {
+                return node;
+            }
+        }
     }
 
     private SqlNode primary() {
@@ -227,8 +307,12 @@ final class ExpressionParser {
         if (literal != null) {
             return new Literal(literal, first.offset());
         }
-        if (first.is("SELECT") || (first.is("EXISTS") && tokens.peek(1).is("("))) {
-            throw Unsupported.subquery(first.offset());
+        if (first.is("SELECT")) {
+            throw Unsupported.scalarSubquery(first.offset());
+        }
+        if (first.is("EXISTS") && tokens.peek(1).is("(")) {
+            tokens.next();
+            return new SqlNode.Exists(queries.subquery(), first.offset());
         }
         if (tokens.take("(")) {
             SqlNode inner = expression();
@@ -258,12 +342,7 @@ final class ExpressionParser {
             return new SqlNode.Name(null, first);
         }
         Token column = tokens.name("a column's name after the dot", "put an unusual name in backticks");
-        if (tokens.peek().is(".")) {
-            throw Unsupported.of(
-                    first.offset(),
-                    "a name of three parts",
-                    "declare a nested field as a column with path:, or write JSON_VALUE(column, '$.field')");
-        }
+
         return new SqlNode.Name(first, column);
     }
 

@@ -10,8 +10,8 @@ import java.util.regex.Pattern;
 /** Cuts SQL into tokens, leaving out spaces and comments. */
 final class Lexer {
     private static final List<String> SYMBOLS = List.of(
-            "<=>", "<=", ">=", "<>", "!=", "==", "||", "::", "<", ">", "=", "+", "-", "*", "/", "%", "(", ")", ",", ".",
-            ";");
+            "=>", "[", "]", "<=>", "<=", ">=", "<>", "!=", "==", "||", "::", "<", ">", "=", "+", "-", "*", "/", "%",
+            "(", ")", ",", ".", ";");
 
     /** A character by its number: three octal digits, or hexadecimal ones after a u. */
     private static final Pattern NUMBERED_ESCAPE =
@@ -73,7 +73,7 @@ final class Lexer {
         boolean visible = !Character.isISOControl(point) && Character.getType(point) != Character.FORMAT;
         String fix = switch (point) {
             case '&', '|', '!' -> "write AND, OR or NOT; || joins text";
-            case '[', ':' -> "to read into JSON, write JSON_VALUE(column, '$.items[0]')";
+            case ':' -> "to read into JSON, write JSON_VALUE(column, '$.items[0]')";
             case '‘', '’', '“', '”' -> "use straight quotes: 'text'";
             case '#' -> "start a comment with --";
             default -> "remove it, or put the name that holds it in backticks";

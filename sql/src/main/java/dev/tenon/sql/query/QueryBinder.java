@@ -12,7 +12,6 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.value.Type;
 import dev.tenon.sql.query.BoundQuery.Step;
 import dev.tenon.sql.query.Select.JoinClause;
-import dev.tenon.sql.query.Select.TableReference;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
@@ -24,16 +23,45 @@ import org.jspecify.annotations.Nullable;
 /** Looks up a query's feeds and columns, and gives a slot to each column that it needs. */
 final class QueryBinder {
     private final Select select;
+    private final List<FromItem.Named> from = new ArrayList<>();
+    private final List<JoinClause> joinClauses = new ArrayList<>();
     private final QueryLimits limits;
     private final List<Feed> feeds = new ArrayList<>();
 
     /** Whether a table is written first, and so is swapped with the source that it is joined with. */
     private final boolean swapped;
 
-    QueryBinder(Select select, List<Feed> declared, QueryLimits limits) {
-        this.select = select;
+    private void flatten(FromItem item) {
+        if (item instanceof FromItem.Joined joined
+                && !joined.clause().asOf()
+                && !(joined.right() instanceof FromItem.Joined)) {
+            flatten(joined.left());
+            flatten(joined.right());
+            joinClauses.add(joined.clause());
+        } else if (item instanceof FromItem.Named named
+                && named.alias().columns().isEmpty()) {
+            from.add(named);
+        } else {
+            throw Unsupported.of(item.offset(), "this kind of FROM", "join sources and tables by their names");
+        }
+    }
+
+    QueryBinder(Query query, List<Feed> declared, QueryLimits limits) {
+        if (!(query instanceof Select plain)
+                || plain.distinct() != null
+                || plain.groupBy() != null
+                || plain.having() != null
+                || plain.qualify() != null
+                || !plain.items().stream()
+                        .allMatch(item -> item instanceof Select.Value
+                                || (item instanceof Select.Star star
+                                        && star.except().isEmpty()))) {
+            throw Unsupported.of(query.offset(), "this kind of query", "write one SELECT with joins and a WHERE");
+        }
+        this.select = plain;
+        flatten(plain.from());
         this.limits = limits;
-        for (TableReference reference : select.from()) {
+        for (FromItem.Named reference : from) {
             feeds.add(feed(reference.name(), declared));
         }
         this.swapped = feeds.get(0) instanceof Table;
@@ -85,13 +113,13 @@ final class QueryBinder {
                     columns.add(column);
                 }
             }
-            String alias = select.from().get(moved(position)).alias().text();
+            String alias = from.get(moved(position)).alias().name().text();
             relations.add(new Relation(alias, feed, firstSlot, List.copyOf(columns), null));
             wideSlot += feed.schema().columns().size();
             // The rows that leave a semi or anti join have none of its right side's columns.
             boolean isDropped = read != null
                     && position > 0
-                    && !select.joinClauses().get(position - 1).type().givesPairs();
+                    && !joinClauses.get(position - 1).type().givesPairs();
             firstSlot += isDropped ? 0 : columns.size();
         }
         return relations;
@@ -104,13 +132,13 @@ final class QueryBinder {
         enter(scope, relations, 0);
         for (int right = 1; right < feeds.size(); right++) {
             enter(scope, relations, right);
-            JoinClause joinClause = select.joinClauses().get(right - 1);
+            JoinClause joinClause = joinClauses.get(right - 1);
             List<Expr> on = joinClause.on() != null
                     ? Exprs.conjuncts(binder.condition(joinClause.on()))
                     : scope.merge(joinClause.using(), joinClause.type());
             JoinType type =
                     moved(right) != right && joinClause.type() == JoinType.RIGHT ? JoinType.LEFT : joinClause.type();
-            Slot asOf = asOf(select.from().get(moved(right)), right, binder, relations);
+            Slot asOf = asOf(from.get(moved(right)), right, binder, relations);
             if (relations.get(right).feed() instanceof Table table) {
                 checkTableJoin(type, table, asOf != null, joinClause);
             }
@@ -125,7 +153,7 @@ final class QueryBinder {
     }
 
     private void enter(Scope scope, List<Relation> relations, int written) {
-        TableReference reference = select.from().get(written);
+        FromItem.Named reference = from.get(written);
         Relation relation = relations.get(moved(written));
         if (reference.asOf() != null && relation.feed() instanceof Source source) {
             throw new QueryError(
@@ -139,11 +167,11 @@ final class QueryBinder {
             Slot slot = BoundQuery.slot(relation, moved(written), column);
             fields.add(new Scope.Field(relation.alias(), slot.column(), slot));
         }
-        scope.add(reference.alias(), relation.feed().name(), fields);
+        scope.add(reference.alias().name(), relation.feed().name(), fields);
     }
 
     private static @Nullable Slot asOf(
-            TableReference reference, int position, ExpressionBinder binder, List<Relation> relations) {
+            FromItem.Named reference, int position, ExpressionBinder binder, List<Relation> relations) {
         SqlNode node = reference.asOf();
         if (node == null
                 || (node instanceof SqlNode.Invocation call
@@ -203,11 +231,11 @@ final class QueryBinder {
         boolean possible = feeds.size() > 1
                 && feeds.get(1) instanceof Source
                 && List.of(JoinType.INNER, JoinType.RIGHT)
-                        .contains(select.joinClauses().get(0).type());
+                        .contains(joinClauses.get(0).type());
         if (!possible) {
             throw new QueryError(
                     QueryError.Code.UNSUPPORTED,
-                    select.from().get(0).name().offset(),
+                    from.get(0).name().offset(),
                     feeds.get(0).name() + " is a table, and results come only from the rows of a source",
                     "start the FROM with a source, then JOIN "
                             + CallSyntax.name(feeds.get(0).name()));

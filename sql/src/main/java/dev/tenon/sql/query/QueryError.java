@@ -28,18 +28,35 @@ public final class QueryError extends RuntimeException {
     private final String cause;
     private final List<String> fixes;
     private final @Nullable String feed;
+    private final @Nullable String view;
 
     QueryError(Code code, int offset, String cause, String... fixes) {
         this(code, offset, cause, List.of(fixes), null);
     }
 
     QueryError(Code code, int offset, String cause, List<String> fixes, @Nullable String feed) {
+        this(code, offset, cause, fixes, feed, null);
+    }
+
+    private QueryError(
+            Code code, int offset, String cause, List<String> fixes, @Nullable String feed, @Nullable String view) {
         super(cause, null, false, false);
+        this.view = view;
         this.code = code;
         this.offset = offset;
         this.cause = cause;
         this.fixes = List.copyOf(fixes);
         this.feed = feed;
+    }
+
+    /** The same error at another place. */
+    QueryError at(@Nullable String otherView, int otherOffset) {
+        return new QueryError(code, otherOffset, cause, fixes, feed, otherView);
+    }
+
+    /** The view in whose text the fault lies; null if it lies in the query's own. */
+    public @Nullable String view() {
+        return view;
     }
 
     public Code code() {

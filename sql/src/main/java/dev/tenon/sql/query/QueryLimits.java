@@ -18,6 +18,16 @@ record QueryLimits(int maxBytes, int maxDepth) {
         return new QueryLimits(Limit.SQL_BYTES.intIn(environment), Limit.SQL_DEPTH.intIn(environment));
     }
 
+    static void checkRelations(int count, int offset) {
+        if (count > MAX_RELATIONS) {
+            throw new QueryError(
+                    QueryError.Code.TOO_LARGE,
+                    offset,
+                    "a query can join at most " + MAX_RELATIONS + " sources and tables",
+                    "split it into two pipelines");
+        }
+    }
+
     void checkSize(String sql) {
         if (sql.length() > maxBytes || sql.getBytes(UTF_8).length > maxBytes) {
             throw new QueryError(

@@ -1,13 +1,10 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.core.plan.JoinType;
-import dev.tenon.core.plan.Side;
 import dev.tenon.sql.query.Select.Item;
-import dev.tenon.sql.query.Select.JoinClause;
-import dev.tenon.sql.query.Select.TableReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,79 +12,47 @@ import org.jspecify.annotations.Nullable;
  * grammar a fraction of this one, the first parse alone takes about 0.17 CPU-seconds.
  *
  * <pre>
- * query     = SELECT item {"," item} FROM reference {join} [WHERE expression] [";"]
- * item      = "*" | name ".*" | expression [[AS] name]
- * reference = name [[AS] name] [FOR SYSTEM_TIME AS OF expression [[AS] name]]
- * join      = "," reference | [type] JOIN reference [ON expression | USING "(" name {"," name} ")"]
+ * query  = [WITH view {"," view}] term {(UNION | EXCEPT | INTERSECT) [ALL] term} [ORDER BY keys] [LIMIT count]
+ * view   = name ["(" name {"," name} ")"] AS "(" query ")"
+ * term   = select | "(" query ")"
+ * select = SELECT [DISTINCT] item {"," item} FROM from [WHERE expression] [GROUP BY keys] [HAVING expression]
+ *          [WINDOW name AS over {"," name AS over}] [QUALIFY expression]
+ * item   = [name "."] "*" [EXCEPT "(" name {"," name} ")"] | expression [[AS] name]
  * </pre>
  */
 final class QueryParser {
-    /** Words that are an alias only after AS, so that {@code a ANTI JOIN b} is never an inner join of "ANTI". */
-    private static final Set<String> NO_BARE_ALIAS = Set.of(
-            "SELECT",
-            "FROM",
-            "WHERE",
-            "JOIN",
-            "INNER",
-            "LEFT",
-            "RIGHT",
-            "FULL",
-            "OUTER",
-            "SEMI",
-            "ANTI",
-            "CROSS",
-            "NATURAL",
-            "ASOF",
-            "LATERAL",
-            "ON",
-            "USING",
-            "FOR",
-            "GROUP",
-            "ORDER",
-            "SORT",
-            "CLUSTER",
-            "DISTRIBUTE",
-            "HAVING",
-            "QUALIFY",
-            "WINDOW",
-            "LIMIT",
-            "OFFSET",
-            "FETCH",
-            "UNION",
-            "INTERSECT",
-            "EXCEPT",
-            "MINUS",
-            "PIVOT",
-            "UNPIVOT",
-            "TABLESAMPLE",
-            "MATCH_RECOGNIZE",
-            "INTO",
-            "NOT",
-            "NULL",
-            "ISNULL",
-            "NOTNULL",
-            "CASE",
-            "WHEN",
-            "THEN",
-            "ELSE");
-
-    private static final List<String> JOIN_WORDS = List.of("LEFT", "RIGHT", "FULL", "INNER", "SEMI", "ANTI", "OUTER");
+    /** The words that can follow a subquery's closing parenthesis inside a larger query in parentheses. */
+    private static final Set<String> AFTER_A_TERM =
+            Set.of(")", "UNION", "INTERSECT", "EXCEPT", "MINUS", "ORDER", "LIMIT");
 
     private final Tokens tokens;
     private final ExpressionParser expressions;
+    private final FromParser from;
+    private final OverParser overs;
+    private boolean mayJoin;
 
-    private QueryParser(String sql, QueryLimits limits) {
-        limits.checkSize(sql);
-        this.tokens = new Tokens(sql);
-        this.expressions = new ExpressionParser(tokens, limits);
+    private QueryParser(String sql, int firstOffset, QueryLimits limits) {
+        try {
+            limits.checkSize(sql);
+            this.tokens = new Tokens(sql, firstOffset);
+        } catch (QueryError error) {
+            throw error.at(null, firstOffset + error.offset());
+        }
+        this.expressions = new ExpressionParser(tokens, limits, this);
+        this.from = new FromParser(tokens, expressions, this);
+        this.overs = new OverParser(tokens, expressions);
     }
 
-    static Select query(String sql, QueryLimits limits) {
-        return new QueryParser(sql, limits).select();
+    /** Reads a whole statement. Its offsets count from {@code firstOffset}, so that several texts can be told apart. */
+    static Query query(String sql, int firstOffset, QueryLimits limits) {
+        QueryParser parser = new QueryParser(sql, firstOffset, limits);
+        Query query = parser.query();
+        parser.end();
+        return query;
     }
 
     static SqlNode expression(String sql, QueryLimits limits) {
-        QueryParser parser = new QueryParser(sql, limits);
+        QueryParser parser = new QueryParser(sql, 0, limits);
         SqlNode node = parser.expressions.expression();
         if (!parser.tokens.atEnd()) {
             throw parser.tokens.expected("the end of the expression", "write one expression, such as value % 10");
@@ -95,14 +60,104 @@ final class QueryParser {
         return node;
     }
 
+    /** Whether a query in parentheses comes next, and not a join or a value that only starts with one. */
+    boolean startsSubquery() {
+        int opened = 0;
+        while (tokens.peek(opened).is("(")) {
+            opened++;
+        }
+        Token first = tokens.peek(opened);
+        if (opened == 0
+                || !(first.is("SELECT")
+                        || (first.is("WITH") && tokens.peek(opened + 1).isName()))) {
+            return false;
+        }
+        int depth = opened;
+        for (int ahead = opened; opened > 1 && tokens.peek(ahead).kind() != Token.Kind.END; ahead++) {
+            depth += tokens.peek(ahead).is("(") ? 1 : tokens.peek(ahead).is(")") ? -1 : 0;
+            if (depth < opened) {
+                opened = depth;
+                if (!AFTER_A_TERM.contains(tokens.peek(ahead + 1).key())) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    /** Reads a query in parentheses. */
+    Query subquery() {
+        int offset = tokens.peek().offset();
+        tokens.expect("(", "(SELECT ...)");
+        Query query = expressions.nested(offset, this::query);
+        Unsupported.checkClause(tokens.peek());
+        tokens.expect(")", "a ) at the end of the subquery");
+        return query;
+    }
+
+    private Query query() {
+        int offset = tokens.peek().offset();
+        List<Query.View> views = tokens.take("WITH") ? views() : List.of();
+        Query body =
+                ordered(combined(Set.of("UNION", "EXCEPT", "MINUS"), () -> combined(Set.of("INTERSECT"), this::term)));
+        return views.isEmpty() ? body : new Query.With(views, body, offset);
+    }
+
+    private List<Query.View> views() {
+        if (tokens.peek().is("RECURSIVE") && !tokens.peek(1).is("AS")) {
+            throw Unsupported.of(
+                    tokens.peek().offset(), "WITH RECURSIVE", "write one join for each level that you need");
+        }
+        List<Query.View> views = new ArrayList<>();
+        do {
+            Token name = tokens.name("a name", "write WITH name AS (SELECT ...)");
+            List<Token> columns = from.columnNames();
+            tokens.expect("AS", "WITH name AS (SELECT ...)");
+            views.add(new Query.View(name, columns, subquery()));
+        } while (tokens.take(","));
+        return views;
+    }
+
+    private Query combined(Set<String> operators, Supplier<Query> branch) {
+        Query query = branch.get();
+        for (int count = 2; operators.contains(tokens.peek().key()); count++) {
+            Token operator = tokens.next();
+            QueryLimits.checkRelations(count, operator.offset());
+            boolean all = !tokens.take("DISTINCT") && tokens.take("ALL");
+            List<Query> branches = new ArrayList<>(List.of(query));
+            if (query instanceof Query.SetOperation earlier
+                    && earlier.operator().is(operator.key())
+                    && earlier.all() == all) {
+                branches = new ArrayList<>(earlier.branches());
+                operator = earlier.operator();
+            }
+            branches.add(branch.get());
+            query = new Query.SetOperation(operator, all, branches);
+        }
+        return query;
+    }
+
+    private Query term() {
+        return tokens.peek().is("(") ? subquery() : select();
+    }
+
+    private Query ordered(Query input) {
+        int offset = tokens.peek().offset();
+        List<SortKey> orderBy = overs.orderBy();
+        SqlNode limit = tokens.take("LIMIT") && !tokens.take("ALL") ? expressions.expression() : null;
+        return orderBy.isEmpty() && limit == null ? input : new Query.Ordered(input, orderBy, limit, offset);
+    }
+
     private Select select() {
+        int offset = tokens.peek().offset();
         Unsupported.checkClause(tokens.peek());
         tokens.expect("SELECT", "SELECT columns FROM source JOIN other ON ...");
-        if (tokens.peek().is("DISTINCT")) {
+        Token distinct = tokens.peek().is("DISTINCT") ? tokens.next() : null;
+        if (distinct != null && tokens.peek().is("ON")) {
             throw Unsupported.of(
-                    tokens.peek().offset(),
-                    "DISTINCT",
-                    "remove it; for one result for each left row, use LEFT SEMI JOIN");
+                    distinct.offset(),
+                    "DISTINCT ON",
+                    "write QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts) = 1");
         }
         if (tokens.peek().is("ALL")
                 && !tokens.peek(1).is("FROM")
@@ -117,14 +172,61 @@ final class QueryParser {
             Unsupported.checkClause(tokens.peek());
             throw tokens.expected("a comma or FROM", "write SELECT a, b AS name FROM source");
         }
-        List<TableReference> from = new ArrayList<>(List.of(reference()));
-        List<JoinClause> joinClauses = joinClauses(from);
-        SqlNode where = tokens.take("WHERE") ? expressions.expression() : null;
-        end(where == null);
-        return new Select(items, from, joinClauses, where);
+        FromItem tables = from.from();
+        int afterFrom = tokens.position();
+        SqlNode where = condition("WHERE");
+        Select.GroupBy groupBy = groupBy();
+        SqlNode having = condition("HAVING");
+        List<Select.NamedWindow> windows = windows();
+        SqlNode qualify = condition("QUALIFY");
+        mayJoin = tokens.position() == afterFrom;
+        return new Select(
+                offset,
+                distinct,
+                items,
+                tables,
+                where,
+                groupBy,
+                having,
+                qualify,
+                windows.isEmpty() ? windows() : windows);
     }
 
-    private void end(boolean mayJoin) {
+    private @Nullable SqlNode condition(String keyword) {
+        return tokens.take(keyword) ? expressions.expression() : null;
+    }
+
+    private Select.@Nullable GroupBy groupBy() {
+        int offset = tokens.peek().offset();
+        if (!tokens.take("GROUP")) {
+            return null;
+        }
+        tokens.expect("BY", "GROUP BY window_start, window_end");
+        boolean all = tokens.take("ALL");
+        List<SqlNode> keys = all || tokens.take("(", ")") ? List.of() : expressions.keys();
+        if (tokens.peek().is("WITH")
+                && (tokens.peek(1).is("ROLLUP") || tokens.peek(1).is("CUBE"))) {
+            throw Unsupported.groupingSets(tokens.peek(1).key(), tokens.peek().offset());
+        }
+        if (tokens.peek().is("GROUPING") || tokens.peek().is("SETS")) {
+            throw Unsupported.groupingSets("GROUPING SETS", tokens.peek().offset());
+        }
+        return new Select.GroupBy(keys, all, offset);
+    }
+
+    private List<Select.NamedWindow> windows() {
+        List<Select.NamedWindow> windows = new ArrayList<>();
+        if (tokens.take("WINDOW")) {
+            do {
+                Token name = tokens.name("a window's name", "write WINDOW w AS (PARTITION BY k ORDER BY ts)");
+                tokens.expect("AS", "WINDOW w AS (PARTITION BY k ORDER BY ts)");
+                windows.add(new Select.NamedWindow(name, overs.over()));
+            } while (tokens.take(","));
+        }
+        return windows;
+    }
+
+    private void end() {
         Unsupported.checkClause(tokens.peek());
         if (tokens.take(";") && !tokens.atEnd()) {
             throw Unsupported.of(
@@ -138,162 +240,43 @@ final class QueryParser {
     }
 
     private Item item() {
-        Token qualifier = tokens.peek().isName()
-                        && tokens.peek(1).is(".")
-                        && tokens.peek(2).is("*")
-                ? tokens.next()
-                : null;
+        Token first = tokens.peek();
+        Token qualifier =
+                first.isName() && tokens.peek(1).is(".") && tokens.peek(2).is("*") ? tokens.next() : null;
         if (qualifier == null ? tokens.take("*") : tokens.take(".", "*")) {
-            if (tokens.peek().is("EXCEPT")) {
-                throw Unsupported.of(tokens.peek().offset(), "* EXCEPT", "list the columns that you want");
-            }
-            return new Select.Star(qualifier);
+            return new Select.Star(qualifier, excepted(), first.offset());
+        }
+        FromItem.Generator generator = FromItem.Generator.named(first.key());
+        if (generator != null && tokens.peek(1).is("(")) {
+            FromItem.Unnest call = new FromItem.Unnest(generator, from.collections(), false, null, first.offset());
+            boolean several = tokens.peek(1).is("(") && tokens.take("AS");
+            Token name = several ? null : from.aliasName();
+            return new Select.Generated(
+                    call,
+                    first.key().endsWith("_OUTER"),
+                    several ? from.columnNames() : name == null ? List.of() : List.of(name));
         }
         int start = tokens.position();
         SqlNode value = expressions.expression();
-        return new Select.Value(value, tokens.writtenSince(start), alias());
+        return new Select.Value(value, tokens.writtenSince(start), from.aliasName());
     }
 
-    private @Nullable Token alias() {
-        if (tokens.take("AS")) {
-            if (!tokens.peek().isName()
-                    || (tokens.peek().is("FROM")
-                            && !tokens.peek(1).is("FROM")
-                            && tokens.peek(1).isName())) {
-                throw tokens.expected("a name after AS", "write a word, or any text in backticks");
-            }
-            return tokens.next();
-        }
-        return tokens.peek().isName() && !NO_BARE_ALIAS.contains(tokens.peek().key()) ? tokens.next() : null;
-    }
-
-    private TableReference reference() {
-        Token first = tokens.peek();
-        if (first.is("(")) {
-            throw tokens.peek(1).is("SELECT") || tokens.peek(1).is("WITH")
-                    ? Unsupported.subquery(first.offset())
-                    : Unsupported.of(
-                            first.offset(), "a join in parentheses", "write the joins as one chain, left to right");
-        }
-        if (first.is("LATERAL")) {
-            Unsupported.checkClause(first);
-        }
-        Token name = tokens.name("the name of a source or table", "write FROM orders o");
-        if (tokens.peek().is("(")) {
-            throw Unsupported.of(
-                    name.offset(),
-                    "a table function",
-                    "name a source; for windows, add to the ON: TUMBLE(a.ts, INTERVAL '1' HOUR) = TUMBLE(b.ts, INTERVAL '1' HOUR)");
-        }
-        if (tokens.peek().is("-") || tokens.peek().is(".")) {
-            throw tokens.expected("the end of the name", "put a name that holds - or . in backticks");
-        }
-        Token alias = alias();
-        SqlNode asOf = null;
-        if (tokens.take("FOR")) {
-            for (String word : List.of("SYSTEM_TIME", "AS", "OF")) {
-                tokens.expect(word, "FOR SYSTEM_TIME AS OF o.ts");
-            }
-            asOf = expressions.expression();
-            alias = alias == null ? alias() : alias;
-        }
-        checkNotAMisspeltJoin(alias);
-        return new TableReference(name, alias == null ? name : alias, asOf);
-    }
-
-    /**
-     * Refuses a likely typo. Read literally, {@code FROM orders LETF JOIN payments} is an inner join with the alias
-     * LETF.
-     */
-    private void checkNotAMisspeltJoin(@Nullable Token alias) {
-        if (alias != null
-                && tokens.peek().is("JOIN")
-                && alias.kind() == Token.Kind.WORD
-                && !tokens.peek(-2).is("AS")) {
-            for (String word : JOIN_WORDS) {
-                if (alias.key().length() >= word.length() && NameLookup.distance(alias.key(), word) == 1) {
+    private List<SqlNode.Name> excepted() {
+        List<SqlNode.Name> names = new ArrayList<>();
+        if (tokens.take("EXCEPT") || tokens.take("EXCLUDE")) {
+            tokens.expect("(", "* EXCEPT (a, b)");
+            for (SqlNode node : expressions.list()) {
+                if (!(node instanceof SqlNode.Name name)) {
                     throw new QueryError(
                             QueryError.Code.SYNTAX,
-                            alias.offset(),
-                            "\"" + alias.text() + "\" would be an alias, which makes this an inner join",
-                            "did you mean " + word + "?",
-                            "or, for an alias, write AS " + alias.text());
+                            node.offset(),
+                            "EXCEPT takes only columns",
+                            "write * EXCEPT (a, b)");
                 }
+                names.add(name);
             }
+            tokens.expect(")", "* EXCEPT (a, b)");
         }
-    }
-
-    private List<JoinClause> joinClauses(List<TableReference> from) {
-        List<JoinClause> joinClauses = new ArrayList<>();
-        boolean afterComma = false;
-        while (true) {
-            int offset = tokens.peek().offset();
-            boolean comma = tokens.take(",");
-            JoinType type = comma ? JoinType.INNER : joinType();
-            if (type == null) {
-                return joinClauses;
-            }
-            if (afterComma && type.emitsUnmatched(Side.RIGHT)) {
-                // A comma binds less tightly than JOIN, so this is not a left-to-right chain.
-                throw Unsupported.of(offset, "a " + type + " JOIN after a comma", "write the comma as JOIN ... ON");
-            }
-            if (from.size() == QueryLimits.MAX_RELATIONS) {
-                throw new QueryError(
-                        QueryError.Code.TOO_LARGE,
-                        offset,
-                        "a query can join at most " + QueryLimits.MAX_RELATIONS + " sources and tables",
-                        "split it into two pipelines");
-            }
-            afterComma |= comma;
-            from.add(reference());
-            joinClauses.add(comma ? new JoinClause(type, null, List.of(), offset) : condition(type, offset));
-        }
-    }
-
-    private JoinClause condition(JoinType type, int joinOffset) {
-        int offset = tokens.peek().offset();
-        if (tokens.take("ON")) {
-            return new JoinClause(type, expressions.expression(), List.of(), offset);
-        }
-        List<Token> using = new ArrayList<>();
-        if (tokens.take("USING")) {
-            tokens.expect("(", "USING (column)");
-            do {
-                using.add(tokens.name("a column's name", "write USING (column)"));
-            } while (tokens.take(","));
-            tokens.expect(")", "USING (column, other), with no alias before a name");
-            return new JoinClause(type, null, using, offset);
-        }
-        if (type != JoinType.INNER) {
-            throw tokens.expected("ON or USING", "say which rows match: ON b.id = a.id");
-        }
-        return new JoinClause(type, null, using, joinOffset);
-    }
-
-    private @Nullable JoinType joinType() {
-        int offset = tokens.peek().offset();
-        if (tokens.take("RIGHT", "SEMI") || tokens.take("RIGHT", "ANTI")) {
-            throw Unsupported.of(offset, "a right semi or anti join", "swap the two sides, and write LEFT");
-        }
-        JoinType type;
-        if (tokens.take("LEFT", "SEMI") || tokens.take("SEMI")) {
-            type = JoinType.SEMI;
-        } else if (tokens.take("LEFT", "ANTI") || tokens.take("ANTI")) {
-            type = JoinType.ANTI;
-        } else if (tokens.peek().is("LEFT")
-                || tokens.peek().is("RIGHT")
-                || tokens.peek().is("FULL")) {
-            type = JoinType.valueOf(tokens.next().key());
-            tokens.take("OUTER");
-        } else if (tokens.peek().is("OUTER")) {
-            throw tokens.expected("LEFT, RIGHT or FULL", "to keep both sides' unmatched rows, write FULL OUTER JOIN");
-        } else if (tokens.take("INNER") || tokens.peek().is("JOIN")) {
-            type = JoinType.INNER;
-        } else {
-            return null;
-        }
-        Unsupported.checkClause(tokens.peek());
-        tokens.expect("JOIN", type + " JOIN");
-        return type;
+        return names;
     }
 }

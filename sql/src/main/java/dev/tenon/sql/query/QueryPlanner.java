@@ -27,7 +27,7 @@ public final class QueryPlanner {
 
     static Plan plan(String sql, List<Feed> feeds, @Nullable Duration retention, QueryLimits limits) {
         try {
-            BoundQuery bound = new QueryBinder(QueryParser.query(sql, limits), feeds, limits).bind();
+            BoundQuery bound = new QueryBinder(QueryParser.query(sql, 0, limits), feeds, limits).bind();
             return PhysicalPlanner.plan(LogicalPlanner.plan(Pushdown.apply(bound), retention));
         } catch (StackOverflowError e) {
             throw tooDeep();

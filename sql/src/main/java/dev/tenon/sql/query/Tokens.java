@@ -7,8 +7,11 @@ final class Tokens {
     private final List<Token> all;
     private int at;
 
-    Tokens(String sql) {
-        this.all = Lexer.tokens(sql);
+    Tokens(String sql, int firstOffset) {
+        this.all = Lexer.tokens(sql).stream()
+                .map(token -> new Token(
+                        token.kind(), token.text(), token.key(), token.written(), firstOffset + token.offset()))
+                .toList();
     }
 
     Token peek() {

@@ -4,36 +4,6 @@ import java.util.Set;
 
 /** SQL that Tenon knows and does not run, each kind with what to do instead. */
 final class Unsupported {
-    private static final String AGGREGATE_LATER = "join here, and aggregate the results where they are sent";
-    private static final Set<String> AGGREGATES = Set.of(
-            "COUNT",
-            "SUM",
-            "AVG",
-            "MEAN",
-            "MIN",
-            "MAX",
-            "MIN_BY",
-            "MAX_BY",
-            "FIRST",
-            "LAST",
-            "FIRST_VALUE",
-            "LAST_VALUE",
-            "ANY_VALUE",
-            "COUNT_IF",
-            "COLLECT",
-            "COLLECT_LIST",
-            "COLLECT_SET",
-            "ARRAY_AGG",
-            "LISTAGG",
-            "STRING_AGG",
-            "STDDEV",
-            "VARIANCE",
-            "MEDIAN",
-            "PERCENTILE",
-            "APPROX_COUNT_DISTINCT",
-            "BOOL_AND",
-            "BOOL_OR");
-    private static final Set<String> RANKS = Set.of("ROW_NUMBER", "RANK", "DENSE_RANK", "NTILE", "LAG", "LEAD");
     private static final Set<String> CLOCKS = Set.of(
             "NOW",
             "CURRENT_TIMESTAMP",
@@ -54,39 +24,46 @@ final class Unsupported {
         return new QueryError(QueryError.Code.UNSUPPORTED, offset, what + " is not supported", fix);
     }
 
-    static QueryError subquery(int offset) {
+    static QueryError scalarSubquery(int offset) {
         return of(
                 offset,
-                "a subquery",
-                "write it as a join: LEFT SEMI JOIN for IN and EXISTS, LEFT ANTI JOIN for NOT EXISTS");
+                "a subquery that gives a value",
+                "LEFT JOIN the subquery and select its column; to test for its rows, write EXISTS or IN");
     }
 
-    static QueryError over(int offset) {
-        return of(offset, "a window function (OVER)", AGGREGATE_LATER);
+    static QueryError groupingSets(String what, int offset) {
+        return of(offset, what, "write one GROUP BY for each set of keys, with UNION ALL between them");
+    }
+
+    /** Refuses SQL whose results would have to be taken back when later rows come. */
+    static QueryError updating(int offset, String what, String fix) {
+        return new QueryError(
+                QueryError.Code.UNSUPPORTED,
+                offset,
+                what
+                        + " is not supported, because later rows would change its results, and only final results are given",
+                fix);
     }
 
     /** Throws if the token starts a clause or a statement that is not supported. */
     static void checkClause(Token token) {
         QueryError error = switch (token.key()) {
-            case "GROUP" -> of(token.offset(), "GROUP BY", AGGREGATE_LATER);
-            case "HAVING", "QUALIFY", "PIVOT", "UNPIVOT", "MATCH_RECOGNIZE" ->
-                of(token.offset(), token.key(), AGGREGATE_LATER);
-            case "WINDOW" -> over(token.offset());
-            case "ORDER", "SORT", "CLUSTER", "DISTRIBUTE" ->
-                of(token.offset(), token.key() + " BY", "remove it, and sort the results where they are sent");
-            case "LIMIT", "OFFSET", "FETCH", "TABLESAMPLE" ->
-                of(token.offset(), token.key(), "remove it; to see only the first results, pipe them to head");
-            case "UNION", "INTERSECT", "EXCEPT", "MINUS" ->
-                of(token.offset(), token.key(), "give each SELECT a pipeline of its own");
-            case "WITH" ->
+            case "MATCH_RECOGNIZE" ->
                 of(
                         token.offset(),
-                        "WITH (a common table expression)",
-                        "write one SELECT; name a derived value with expr: in its source's columns");
-            case "CROSS" -> of(token.offset(), "CROSS JOIN", "write JOIN, with an equality in its ON");
+                        token.key(),
+                        "write a join with a time bound for each step of the pattern, or use LAG");
+            case "PIVOT" -> of(token.offset(), token.key(), "write SUM(x) FILTER (WHERE k = 'a') for each column");
+            case "UNPIVOT" ->
+                of(token.offset(), token.key(), "write a SELECT for each column, with UNION ALL between them");
+            case "VALUES" ->
+                of(token.offset(), token.key(), "declare a table that reads the rows from a file, or use CASE");
+            case "EMIT" -> of(token.offset(), token.key(), "remove it; a result comes out once it is final");
+            case "SORT", "CLUSTER", "DISTRIBUTE" ->
+                of(token.offset(), token.key() + " BY", "remove it, and sort the results where they are sent");
+            case "OFFSET", "FETCH", "TABLESAMPLE" ->
+                of(token.offset(), token.key(), "remove it; to see only the first results, pipe them to head");
             case "NATURAL" -> of(token.offset(), "NATURAL JOIN", "name the columns: JOIN ... USING (column)");
-            case "ASOF" -> of(token.offset(), "ASOF JOIN", "declare a table, and join it FOR SYSTEM_TIME AS OF a time");
-            case "LATERAL" -> of(token.offset(), "LATERAL", "join a source or a table by its name");
             case "INSERT", "CREATE", "UPDATE", "DELETE", "MERGE", "INTO" ->
                 of(token.offset(), token.key(), "write only the SELECT; to: says where its results go");
             default -> null;
@@ -97,14 +74,14 @@ final class Unsupported {
     }
 
     static void checkFunction(String name, int offset) {
-        if (AGGREGATES.contains(name)) {
-            throw of(offset, "the aggregate " + name, AGGREGATE_LATER);
+        if (Set.of("ROLLUP", "CUBE", "GROUPING", "GROUPING_ID").contains(name)) {
+            throw groupingSets(name, offset);
         }
-        if (RANKS.contains(name)) {
-            throw over(offset);
-        }
-        if (Set.of("HOP", "SESSION", "SESSION_WINDOW", "CUMULATE").contains(name)) {
-            throw of(offset, "a " + name + " window", "use TUMBLE, or bound the two times with BETWEEN");
+        if (FromItem.Generator.named(name) != null || name.equals("UNNEST")) {
+            throw of(
+                    offset,
+                    name + " inside an expression",
+                    "write FROM t CROSS JOIN UNNEST(items) AS u (item), and use item");
         }
     }
 
