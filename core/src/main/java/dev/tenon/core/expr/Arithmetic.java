@@ -84,7 +84,9 @@ public final class Arithmetic {
 
     /** {@code DIV}: the quotient, truncated to a long. */
     public static Expr integerDivide(Expr left, Expr right) {
-        List<Expr> both = numbers(left, right);
+        List<Expr> both = Interval.is(left)
+                ? List.of(TimeArithmetic.fixedLength(left), TimeArithmetic.fixedLength(right))
+                : numbers(left, right);
         Binary divide = switch (both.get(0).type().kind()) {
             case LONG -> (a, b) -> (Long) b == -1 ? Math.negateExact((Long) a) : (Long) a / (Long) b;
             case DOUBLE -> (a, b) -> Numbers.truncate((Double) a / (Double) b);

@@ -45,6 +45,11 @@ public final class Call implements Expr {
         return new Call(op, type, arguments, spelling, body, null);
     }
 
+    /** Like {@link #of}, for a call that must keep its spelling even if it is constant. */
+    static Expr unfolded(Op op, Type type, List<Expr> arguments, CallSyntax spelling, CallBody body) {
+        return new Call(op, type, arguments, spelling, body, null);
+    }
+
     /** Like {@link #of}, for a call whose value is a length of time. */
     static Expr interval(Op op, Unit last, List<Expr> arguments, CallSyntax spelling, CallBody body) {
         return of(op, Type.LONG, arguments, spelling, body) instanceof Constant known

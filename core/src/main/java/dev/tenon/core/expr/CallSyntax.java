@@ -18,6 +18,9 @@ public final class CallSyntax {
     /** Writes the one argument and nothing else. */
     static final CallSyntax UNSEEN = new CallSyntax(CLOSED, List.of("", ""));
 
+    /** Writes the same, and marks the argument as {@link Bytes}. */
+    static final CallSyntax BYTES = new CallSyntax(CLOSED, List.of("", ""));
+
     private final int precedence;
     private final List<String> pieces;
 
@@ -70,6 +73,12 @@ public final class CallSyntax {
 
     boolean opensWith(String piece) {
         return pieces.get(0).equals(piece);
+    }
+
+    /** The name of a function, or the symbol of an operator that stands between its operands. */
+    String word() {
+        String first = pieces.get(0);
+        return first.isEmpty() ? pieces.get(1).strip() : first.split("[( ]", 2)[0];
     }
 
     String write(List<Expr> arguments, boolean signature) {

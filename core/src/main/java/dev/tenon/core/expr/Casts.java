@@ -21,6 +21,9 @@ public final class Casts {
         if (Interval.is(expr) && Coercion.isNumber(type)) {
             return countOf(Interval.lastUnit(expr), expr, type);
         }
+        if (Bytes.is(expr) && type == Type.STRING) {
+            return Bytes.toText(expr);
+        }
         if (Constant.isNull(expr)) {
             return new Constant(type, null);
         }
@@ -67,7 +70,7 @@ public final class Casts {
 
     /** Builds a TRY_CAST: the given cast, except that its own failure is not counted. */
     public static Expr attempt(Expr argument, UnaryOperator<Expr> cast) {
-        if (Interval.is(argument)) {
+        if (Interval.is(argument) || Bytes.is(argument)) {
             return cast.apply(argument);
         }
         Expr inner = cast.apply(new Slot(0, argument.type(), 0, "value", "value"));

@@ -29,6 +29,11 @@ public final class Coercion {
                     describe(expr) + ", which can only be added to a time or compared with another interval",
                     "for a number, write TIMESTAMPDIFF(SECOND, earlier, later)");
         }
+        if (Bytes.is(expr)) {
+            throw new ArgumentError(
+                    expr.sql() + " is bytes, which can only be compared, hashed or turned into text",
+                    "write CAST(" + expr.sql() + " AS STRING), or put HEX or BASE64 around it");
+        }
         return expr;
     }
 
@@ -104,6 +109,9 @@ public final class Coercion {
      * Converts expressions to one type for comparison. Text beside a long is read as a decimal, which loses nothing.
      */
     static List<Expr> comparable(List<Expr> exprs) {
+        if (exprs.stream().anyMatch(Bytes::is)) {
+            return Bytes.comparable(exprs);
+        }
         if (exprs.stream().anyMatch(Interval::is)) {
             for (Expr expr : exprs) {
                 if (!Constant.isNull(expr)) {

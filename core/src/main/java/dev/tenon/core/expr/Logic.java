@@ -92,6 +92,18 @@ public final class Logic {
         };
     }
 
+    /** DECODE: a value, each candidate and its result, and perhaps a last result for when none equals the value. */
+    static Expr decode(List<Expr> operands) {
+        List<Expr> parts = new ArrayList<>(operands.subList(1, operands.size()));
+        for (int i = 0; i < parts.size() - 1; i += 2) {
+            parts.set(i, Comparisons.compare(Op.NULL_SAFE_EQUAL, operands.get(0), parts.get(i)));
+        }
+        if (parts.size() % 2 == 0) {
+            parts.add(Constant.NULL);
+        }
+        return choose(parts);
+    }
+
     public static Expr coalesce(List<Expr> operands) {
         List<Expr> alike = Coercion.alike(operands);
         CallSyntax spelling = CallSyntax.function("COALESCE", alike.size());

@@ -10,6 +10,7 @@ import java.math.RoundingMode;
 import java.util.List;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.DoubleUnaryOperator;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The functions on numbers. They use {@link StrictMath}, so that every replica gets the same digits. */
@@ -19,11 +20,14 @@ final class NumberFunctions {
     static @Nullable Expr call(Arguments given) {
         return switch (given.name()) {
             case "ABS" -> abs(given);
-            case "SIGN" -> real(given, Math::signum);
+            case "SIGN" -> Interval.is(given.get(0)) ? signOfInterval(given) : real(given, Math::signum);
             case "ROUND" -> round(given, RoundingMode.HALF_UP);
             case "BROUND" -> round(given, RoundingMode.HALF_EVEN);
             case "FLOOR" -> whole(given, RoundingMode.FLOOR, Math::floor);
-            case "CEIL" -> whole(given, RoundingMode.CEILING, Math::ceil);
+            case "CEIL" ->
+                given.count() == 2 && given.get(1).type() == Type.STRING && !Constant.isNull(given.get(1))
+                        ? TimeFunctions.ceiling(given)
+                        : whole(given, RoundingMode.CEILING, Math::ceil);
             case "MOD" -> Arithmetic.remainder(given.get(0), given.get(1));
             case "PMOD" -> positiveRemainder(given.get(0), given.get(1));
             case "POWER" -> reals(given, StrictMath::pow);
@@ -45,6 +49,31 @@ final class NumberFunctions {
             case "ATAN2" -> reals(given, StrictMath::atan2);
             case "RADIANS" -> real(given, StrictMath::toRadians);
             case "DEGREES" -> real(given, StrictMath::toDegrees);
+            case "SINH" -> real(given, StrictMath::sinh);
+            case "COSH" -> real(given, StrictMath::cosh);
+            case "TANH" -> real(given, StrictMath::tanh);
+            case "ASINH" -> real(given, x -> StrictMath.log(x + StrictMath.sqrt(x * x + 1)));
+            case "ACOSH" -> real(given, x -> StrictMath.log(x + StrictMath.sqrt(x * x - 1)));
+            case "ATANH" -> real(given, x -> (StrictMath.log1p(x) - StrictMath.log1p(-x)) / 2);
+            case "COT" -> real(given, x -> 1 / StrictMath.tan(x));
+            case "SEC" -> real(given, x -> 1 / StrictMath.cos(x));
+            case "CSC" -> real(given, x -> 1 / StrictMath.sin(x));
+            case "CBRT" -> real(given, StrictMath::cbrt);
+            case "EXPM1" -> real(given, StrictMath::expm1);
+            case "LOG1P" -> real(given, StrictMath::log1p);
+            case "RINT" -> real(given, StrictMath::rint);
+            case "HYPOT" -> reals(given, StrictMath::hypot);
+            case "TRUNCATE" -> round(given, RoundingMode.DOWN);
+            case "DIV" -> Arithmetic.integerDivide(given.get(0), given.get(1));
+            case "POSITIVE" -> Arithmetic.positive(given.get(0));
+            case "NEGATIVE" -> Arithmetic.negate(given.get(0));
+            case "FACTORIAL" -> given.unary(LONG, LONG, n -> factorial((Long) n));
+            case "WIDTH_BUCKET" ->
+                given.variadic(
+                        List.of(DOUBLE, DOUBLE, DOUBLE, LONG),
+                        LONG,
+                        v -> bucket((Double) v[0], (Double) v[1], (Double) v[2], (Long) v[3]));
+            case "E" -> new Constant(DOUBLE, Math.E);
             case "PI" -> new Constant(DOUBLE, Math.PI);
             default -> null;
         };
@@ -57,6 +86,33 @@ final class NumberFunctions {
     private static Expr reals(Arguments given, DoubleBinaryOperator function) {
         return given.binary(
                 DOUBLE, DOUBLE, DOUBLE, (a, b) -> Numbers.finite(function.applyAsDouble((Double) a, (Double) b)));
+    }
+
+    private static Expr signOfInterval(Arguments given) {
+        if (given.get(0) instanceof Interval known && known.micros() == 0) {
+            return new Constant(DOUBLE, (double) Long.signum(known.months()));
+        }
+        Expr interval = TimeArithmetic.fixedLength(given.get(0));
+        return given.strict(DOUBLE, given.all(), CallBody.of(interval, micros -> (double) Long.signum((Long) micros)));
+    }
+
+    /** As in Spark, it is NULL where a long cannot hold it. */
+    private static @Nullable Long factorial(long n) {
+        return n < 0 || n > 20 ? null : LongStream.rangeClosed(2, n).reduce(1, (a, b) -> a * b);
+    }
+
+    /** Buckets count from 1. What comes before the first is in bucket 0, and what comes after the last is in one more. */
+    private static @Nullable Long bucket(double value, double start, double end, long buckets) {
+        if (buckets <= 0 || buckets == Long.MAX_VALUE || start == end) {
+            return null;
+        }
+        if (start < end ? value < start : value > start) {
+            return 0L;
+        }
+        if (start < end ? value >= end : value <= end) {
+            return buckets + 1;
+        }
+        return Math.addExact((long) Numbers.finite((double) buckets * (value - start) / (end - start)), 1);
     }
 
     private static Expr abs(Arguments given) {
@@ -107,6 +163,9 @@ final class NumberFunctions {
     }
 
     private static Expr whole(Arguments given, RoundingMode mode, DoubleUnaryOperator function) {
+        if (given.count() == 2) {
+            return round(given, mode);
+        }
         Expr number = Coercion.number(given.get(0));
         return switch (number.type().kind()) {
             case LONG -> number;

@@ -31,8 +31,9 @@ final class Numbers {
         return value;
     }
 
+    /** As in Spark, 2^63 gives the greatest long, whose nearest double it is. */
     static long truncate(double value) {
-        if (!(value >= -0x1p63 && value < 0x1p63)) {
+        if (!(value >= -0x1p63 && value <= 0x1p63)) {
             throw new EvaluationFailure();
         }
         return (long) value;

@@ -8,6 +8,7 @@ import dev.tenon.core.value.Type;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
@@ -29,13 +30,47 @@ final class RegexFunctions {
                     return matcher.find() ? Objects.requireNonNullElse(matcher.group(group), "") : "";
                 });
             case "REGEXP_REPLACE" ->
+                given.count() == 4
+                        ? replaceFrom(given)
+                        : matching(
+                                given,
+                                List.of(STRING),
+                                STRING,
+                                (matcher, values) -> replace(matcher, (String) values[0], (String) values[2]));
+            case "REGEXP_SUBSTR" ->
                 matching(
                         given,
                         List.of(STRING),
                         STRING,
-                        (matcher, values) -> replace(matcher, (String) values[0], (String) values[2]));
+                        (matcher, values) ->
+                                matcher.find() && matcher.end() > matcher.start() ? matcher.group() : null);
+            case "REGEXP_INSTR" ->
+                matching(given, List.of(STRING), LONG, (matcher, values) -> matcher.find() ? matcher.start() + 1L : 0L);
+            case "REGEXP_COUNT" ->
+                matching(
+                        given,
+                        List.of(STRING),
+                        LONG,
+                        (matcher, values) -> matcher.results().count());
             default -> null;
         };
+    }
+
+    /** As in Spark, the position counts UTF-16 units, and the pattern sees nothing of the text before it. */
+    private static Expr replaceFrom(Arguments given) {
+        MeteredPattern pattern = compile(given.literal(1, "'[0-9]+'"));
+        return given.variadic(List.of(STRING, STRING, STRING, LONG), STRING, values -> {
+            String text = (String) values[0];
+            long from = (Long) values[3];
+            if (from > Math.max(text.length(), 1)) {
+                return text;
+            }
+            return guarded(() -> {
+                String rest = text.substring(Math.toIntExact(from - 1));
+                return text.substring(0, text.length() - rest.length())
+                        + replace(pattern.matcher(rest), rest, (String) values[2]);
+            });
+        });
     }
 
     private static String replace(Matcher matcher, String text, String replacement) {
@@ -61,20 +96,26 @@ final class RegexFunctions {
     }
 
     private static Expr matching(
-            Arguments given, List<Type> types, Type result, BiFunction<Matcher, Object[], Object> function) {
+            Arguments given, List<Type> types, Type result, BiFunction<Matcher, Object[], @Nullable Object> function) {
+        if (Constant.isNull(given.get(1))) {
+            return new Constant(result, null);
+        }
         MeteredPattern pattern = compile(given.literal(1, "'[0-9]+'"));
         if (given.name().equals("REGEXP_EXTRACT") && given.count() == 2 && pattern.groupCount() == 0) {
             throw new ArgumentError(
                     "this pattern has no group 1 to extract", "add a third argument, 0, for the whole match");
         }
-        return given.variadic(types, result, values -> {
-            try {
-                return function.apply(pattern.matcher((String) values[0]), values);
-            } catch (StackOverflowError | IndexOutOfBoundsException e) {
-                // The matcher recurses on a repeated group. A bad index means a group that the pattern lacks.
-                throw new EvaluationFailure();
-            }
-        });
+        return given.variadic(
+                types, result, values -> guarded(() -> function.apply(pattern.matcher((String) values[0]), values)));
+    }
+
+    private static @Nullable Object guarded(Supplier<@Nullable Object> match) {
+        try {
+            return match.get();
+        } catch (StackOverflowError | IndexOutOfBoundsException e) {
+            // The matcher recurses on a repeated group. A bad index means a group or a position that does not exist.
+            throw new EvaluationFailure();
+        }
     }
 
     private static MeteredPattern compile(String pattern) {

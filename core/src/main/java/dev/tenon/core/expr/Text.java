@@ -1,6 +1,7 @@
 package dev.tenon.core.expr;
 
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** String operations for the SQL functions. Positions count code points, from 1. */
 final class Text {
@@ -116,6 +117,32 @@ final class Text {
         }
         int end = delimiters.next();
         return text.substring(before == 0 ? 0 : previous + delimiter.length(), end < 0 ? text.length() : end);
+    }
+
+    /** One part, counted from 0, or null if there is no such part. Empty text has none. */
+    static @Nullable String partAt(String text, String delimiter, long index) {
+        if (delimiter.isEmpty()) {
+            throw new EvaluationFailure();
+        }
+        boolean exists = !text.isEmpty()
+                && index >= 0
+                && index <= TextSearch.disjoint(text, delimiter).count();
+        return exists ? part(text, delimiter, index + 1) : null;
+    }
+
+    /** The number of an item in a list with commas between its items, or zero. */
+    static long findInSet(String item, String list) {
+        int at = item.contains(",") ? -1 : TextSearch.first("," + list + ",", "," + item + ",", 0);
+        return at < 0 ? 0 : list.substring(0, at).chars().filter(c -> c == ',').count() + 1;
+    }
+
+    /** Replaces {@code count} characters, or if that is negative, as many as are put in. */
+    static String overlay(String text, String replacement, long position, long count) {
+        String before = substring(text, 1, Math.subtractExact(position, 1));
+        String after =
+                substring(text, Math.addExact(position, count < 0 ? length(replacement) : count), Long.MAX_VALUE);
+        checkLength((long) before.length() + replacement.length() + after.length());
+        return before + replacement + after;
     }
 
     /** The first parts, or for a negative count the last. As in Spark, delimiters may overlap. */

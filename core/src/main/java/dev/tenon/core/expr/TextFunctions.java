@@ -3,19 +3,14 @@ package dev.tenon.core.expr;
 import static dev.tenon.core.value.Type.BOOLEAN;
 import static dev.tenon.core.value.Type.LONG;
 import static dev.tenon.core.value.Type.STRING;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** The functions on strings. */
 final class TextFunctions {
-    private static final Set<Long> SHA2_BITS = Set.of(0L, 224L, 256L, 384L, 512L);
 
     private TextFunctions() {}
 
@@ -71,9 +66,19 @@ final class TextFunctions {
                         List.of(STRING, STRING, LONG),
                         STRING,
                         v -> Text.parts((String) v[0], (String) v[1], (Long) v[2]));
-            case "MD5" -> given.unary(STRING, STRING, text -> digest("MD5", text));
-            case "SHA1" -> given.unary(STRING, STRING, text -> digest("SHA-1", text));
-            case "SHA2" -> given.binary(STRING, LONG, STRING, TextFunctions::sha2);
+            case "SPLIT_INDEX" -> splitIndex(given);
+            case "FIND_IN_SET" -> given.binary(STRING, STRING, LONG, (a, b) -> Text.findInSet((String) a, (String) b));
+            case "SPACE" -> given.unary(LONG, STRING, n -> Text.repeat(" ", (Long) n));
+            case "OVERLAY" ->
+                given.variadic(
+                        List.of(STRING, STRING, LONG),
+                        STRING,
+                        v -> Text.overlay((String) v[0], (String) v[1], (Long) v[2], v.length > 3 ? (Long) v[3] : -1));
+            case "LIKE", "ILIKE" -> {
+                Expr escape = given.count() > 2 ? given.get(2) : Constant.of("\\");
+                yield Like.of(given.get(0), given.get(1), escape, given.name().equals("ILIKE"));
+            }
+            case "ELT" -> chosen(given);
             default -> null;
         };
     }
@@ -164,19 +169,29 @@ final class TextFunctions {
         });
     }
 
-    private static String sha2(Object text, Object bits) {
-        if (!SHA2_BITS.contains((Long) bits)) {
-            throw new EvaluationFailure();
+    private static Expr splitIndex(Arguments given) {
+        if (Coercion.isNumber(given.get(1).type())) {
+            throw new ArgumentError(
+                    "the delimiter " + given.get(1).sql() + " is not text",
+                    "put it in quotes, or write CHR(" + given.get(1).sql() + ") for the character of that number");
         }
-        return digest((Long) bits == 0 ? "SHA-256" : "SHA-" + bits, text);
+        return given.variadic(
+                List.of(STRING, STRING, LONG), STRING, v -> Text.partAt((String) v[0], (String) v[1], (Long) v[2]));
     }
 
-    private static String digest(String algorithm, Object text) {
-        try {
-            return HexFormat.of()
-                    .formatHex(MessageDigest.getInstance(algorithm).digest(((String) text).getBytes(UTF_8)));
-        } catch (NoSuchAlgorithmException e) {
-            throw new EvaluationFailure();
-        }
+    private static Expr chosen(Arguments given) {
+        List<Expr> all = new ArrayList<>(List.of(given.as(0, LONG)));
+        all.addAll(Coercion.allTo(STRING, given.all().subList(1, given.count())));
+        return Call.of(
+                Op.NULL_IF_FIRST_IS, STRING, all, CallSyntax.function(given.name(), all.size()), (row, failures) -> {
+                    if (!(all.get(0).evaluate(row, failures) instanceof Long number)) {
+                        return null;
+                    }
+                    if (number < 1 || number >= all.size()) {
+                        failures.add();
+                        return null;
+                    }
+                    return all.get(number.intValue()).evaluate(row, failures);
+                });
     }
 }

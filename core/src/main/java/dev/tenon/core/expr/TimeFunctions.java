@@ -1,13 +1,11 @@
 package dev.tenon.core.expr;
 
 import static dev.tenon.core.value.Type.DATE;
-import static dev.tenon.core.value.Type.DECIMAL;
 import static dev.tenon.core.value.Type.LONG;
 import static dev.tenon.core.value.Type.STRING;
 import static dev.tenon.core.value.Type.TIMESTAMP;
 
 import dev.tenon.core.value.Type;
-import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -43,7 +41,7 @@ final class TimeFunctions {
             case "HOUR" -> field(given, LocalDateTime::getHour);
             case "MINUTE" -> field(given, LocalDateTime::getMinute);
             case "SECOND" -> field(given, LocalDateTime::getSecond);
-            case "DATE_PART" -> part(given);
+            case "DATE_PART" -> TimeFields.extract(given);
             case "DATE_TRUNC" -> truncate(given, unit(given));
             case "TUMBLE" -> tumble(given);
             case "TIMESTAMPADD" -> add(given, unit(given));
@@ -73,7 +71,9 @@ final class TimeFunctions {
             case "TO_TIMESTAMP" -> given.count() == 1 ? Casts.cast(given.get(0), TIMESTAMP) : parse(given);
             // Before 1970, Spark rounds UNIX_TIMESTAMP towards zero and UNIX_SECONDS down. Stored state knows both by
             // one name.
-            case "UNIX_TIMESTAMP" -> given.unary(TIMESTAMP, LONG, time -> (Long) time / Unit.SECOND.micros());
+            case "UNIX_TIMESTAMP" ->
+                (given.count() == 1 ? given : new Arguments(given.name(), List.of(parse(given))))
+                        .unary(TIMESTAMP, LONG, time -> (Long) time / Unit.SECOND.micros());
             case "UNIX_SECONDS" -> toEpoch(new Arguments("UNIX_TIMESTAMP", given.all()), Unit.SECOND);
             case "UNIX_MILLIS" -> toEpoch(given, Unit.MILLISECOND);
             case "UNIX_MICROS" -> toEpoch(given, Unit.MICROSECOND);
@@ -109,7 +109,7 @@ final class TimeFunctions {
     }
 
     /** Converts the argument of HOUR, MINUTE or SECOND. If it is text, it needs no date. */
-    private static Expr clockTime(Expr time) {
+    static Expr clockTime(Expr time) {
         if (time.type() != STRING) {
             return time;
         }
@@ -117,56 +117,46 @@ final class TimeFunctions {
         return Call.of(Op.NULL_IF_ANY_IS, TIMESTAMP, List.of(time), CallSyntax.UNSEEN, body);
     }
 
-    private static Expr part(Arguments given) {
-        String name = given.literal(0, "'HOUR'").toUpperCase(Locale.ROOT);
-        String field = Unit.named(name).map(Unit::name).orElse(name);
-        List<Expr> time = List.of(given.get(1));
-        return switch (field) {
-            case "YEAR", "QUARTER", "MONTH", "DAY", "HOUR", "MINUTE", "DAYOFWEEK" -> FunctionRegistry.call(field, time);
-            case "WEEK" -> FunctionRegistry.call("WEEKOFYEAR", time);
-            case "DOW" -> FunctionRegistry.call("DAYOFWEEK", time);
-            case "DOY" -> FunctionRegistry.call("DAYOFYEAR", time);
-            case "EPOCH" ->
-                Interval.is(given.get(1))
-                        ? Casts.countOf(Unit.SECOND, given.get(1), DECIMAL)
-                        : Casts.cast(given.as(1, TIMESTAMP), DECIMAL);
-            case "SECOND" ->
-                new Arguments(given.name(), List.of(given.get(0), clockTime(given.get(1))))
-                        .binary(
-                                STRING,
-                                TIMESTAMP,
-                                DECIMAL,
-                                (unused, micros) ->
-                                        BigDecimal.valueOf(Math.floorMod((Long) micros, Unit.MINUTE.micros()), 6));
+    private static Unit unit(Arguments given) {
+        return unit(given.literal(0, "'HOUR'"));
+    }
+
+    static Unit unit(String name) {
+        return switch (name.toUpperCase(Locale.ROOT)) {
+            case "YYYY", "YY" -> Unit.YEAR;
+            case "MON", "MM" -> Unit.MONTH;
+            case "DD" -> Unit.DAY;
             default ->
-                throw new ArgumentError(
-                        name + " is not a field of a time",
-                        "use one of YEAR, QUARTER, MONTH, WEEK, DAY, DOW, DOY, HOUR, MINUTE, SECOND, EPOCH");
+                Unit.named(name)
+                        .orElseThrow(() -> new ArgumentError(
+                                name + " is not a unit of time", "use one of " + UNITS + ", MICROSECOND"));
         };
     }
 
-    private static Unit unit(Arguments given) {
-        String name = given.literal(0, "'HOUR'");
-        return Unit.named(name)
-                .orElseThrow(() ->
-                        new ArgumentError(name + " is not a unit of time", "use one of " + UNITS + ", MICROSECOND"));
+    private static Expr truncate(Arguments given, Unit unit) {
+        return given.binary(STRING, TIMESTAMP, TIMESTAMP, (unused, micros) -> startOf(unit, (Long) micros));
     }
 
-    private static Expr truncate(Arguments given, Unit unit) {
-        if (unit.months() == 0 && unit != Unit.WEEK) {
-            return given.binary(
-                    STRING,
-                    TIMESTAMP,
-                    TIMESTAMP,
-                    (unused, micros) -> (Long) micros - Math.floorMod((Long) micros, unit.micros()));
-        }
-        return given.binary(STRING, TIMESTAMP, TIMESTAMP, (unused, micros) -> {
-            LocalDate day = CalendarTimes.calendar((Long) micros).toLocalDate();
-            LocalDate first = unit == Unit.WEEK
-                    ? day.minusDays(day.getDayOfWeek().getValue() - 1L)
-                    : day.withDayOfMonth(1).minusMonths((day.getMonthValue() - 1) % unit.months());
-            return CalendarTimes.micros(first.atStartOfDay());
+    /** {@code CEIL(time TO unit)}, given the time and then the unit. */
+    static Expr ceiling(Arguments given) {
+        Unit unit = unit(given.literal(1, "'HOUR'"));
+        return given.binary(TIMESTAMP, STRING, TIMESTAMP, (micros, unused) -> {
+            long start = startOf(unit, (Long) micros);
+            return start == (Long) micros
+                    ? start
+                    : CalendarTimes.checked(CalendarTimes.plusMonths(start, unit.months()) + unit.micros());
         });
+    }
+
+    private static long startOf(Unit unit, long micros) {
+        if (unit.months() == 0 && unit != Unit.WEEK) {
+            return micros - Math.floorMod(micros, unit.micros());
+        }
+        LocalDate day = CalendarTimes.calendar(micros).toLocalDate();
+        LocalDate first = unit == Unit.WEEK
+                ? day.minusDays(day.getDayOfWeek().getValue() - 1L)
+                : day.withDayOfMonth(1).minusMonths((day.getMonthValue() - 1) % unit.months());
+        return CalendarTimes.micros(first.atStartOfDay());
     }
 
     private static Expr tumble(Arguments given) {

@@ -46,7 +46,10 @@ class ExpressionTests {
     };
 
     @ParameterizedTest(name = "{0}")
-    @CsvFileSource(resources = "expressions.txt", delimiterString = " => ", quoteCharacter = '~')
+    @CsvFileSource(
+            resources = {"expressions.txt", "functions.txt"},
+            delimiterString = " => ",
+            quoteCharacter = '~')
     void meansWhatTheManualSays(String sql, String expected) {
         Expr expr = QueryPlanner.expression(sql, COLUMNS);
         assertThat(outcome(expr)).isEqualTo(expected);
@@ -83,6 +86,24 @@ class ExpressionTests {
             FROM_UNIXTIME(n, 'dd.MM.YY') => write yyyy for the year
             DATE_FORMAT(ts, 'yyyy-ww') => use WEEKOFYEAR
             DATE_FORMAT(ts, 'MMMMM') => write MMMM
+                        UNBASE64(s) => write CAST(UNBASE64(s) AS STRING)
+            UPPER(UNHEX(s)) => write CAST(UNHEX(s) AS STRING)
+            SUBSTRING(s, UNHEX(s)) => write CAST(UNHEX(s) AS STRING)
+            UNHEX(s) = n => convert it: CAST(n AS STRING)
+            HASH(d) => hash its text
+            BITAND(x, 1) => convert it: CAST(x AS BIGINT)
+            FORMAT_STRING('%2000000000s', s) => use a smaller one
+            FORMAT_STRING('%.99999999999f', x) => use a smaller one
+            FORMAT_STRING('%d', s) => for example FORMAT_STRING
+            FORMAT_STRING('%s %s', s) => for example FORMAT_STRING
+            FORMAT_STRING('%s', ts) => give it as text
+            TO_CHAR(n, '9,,9') => write 0 or 9 for each digit
+            PARSE_URL(s, 'host') => use one of PROTOCOL
+            TO_TIMESTAMP_LTZ(n) => give 0 for seconds
+            TRUNC(ts, 'HOUR') => write DATE_TRUNC('HOUR', ts)
+            TRUNC(x, 2) => for a number, write TRUNCATE
+            CONVERT_TZ(s, 'UTC', 'Mars/Olympus') => for example 'Europe/Paris'
+            SPLIT_INDEX(s, 44, 0) => put it in quotes
             TO_DATE(s, 'yyyy Q') => for example 'yyyy-MM-dd
             """)
     void whatWouldMisleadIsRefusedWithTheRightSpelling(String sql, String fix) {

@@ -10,8 +10,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** Compares Tenon with the answers that Spark's own SQL tests record. {@code make spark-expressions} runs it. */
@@ -20,9 +23,13 @@ class SparkAnswersCheck {
     private static final int LEAST_COMPARED = 7000;
     private static final int LEAST_EQUAL = 2800;
 
+    // A ceiling on the different expressions that Spark answers and Tenon refuses, intervals aside.
+    private static final int MOST_REFUSED = 860;
+
     private final Map<Difference, Integer> listed = new EnumMap<>(Difference.class);
     private final List<String> unexplained = new ArrayList<>();
     private final List<String> report = new ArrayList<>();
+    private final Set<String> onlySparkAnswers = new HashSet<>();
     private int equal;
     private int refused;
 
@@ -43,10 +50,14 @@ class SparkAnswersCheck {
                 listed.values().stream().mapToInt(count -> count).sum(),
                 listed,
                 unexplained.size());
+        System.out.printf(
+                "Spark's answers other than intervals: %d different expressions are refused%n",
+                onlySparkAnswers.size());
 
         assertThat(unexplained).isEmpty();
         assertThat(all.size()).isGreaterThanOrEqualTo(LEAST_COMPARED);
         assertThat(equal).isGreaterThanOrEqualTo(LEAST_EQUAL);
+        assertThat(onlySparkAnswers.size()).isLessThanOrEqualTo(MOST_REFUSED);
         assertThat(listed).as("the differences that still occur").containsOnlyKeys(Difference.values());
     }
 
@@ -65,6 +76,10 @@ class SparkAnswersCheck {
             tenon = Answer.of(QueryPlanner.expression(spark.sql(), List.of()));
         } catch (QueryError e) {
             refused++;
+            // No column can hold an interval, so it is always refused as an answer.
+            if (!spark.isError() && !spark.type().equals("interval")) {
+                onlySparkAnswers.add(spark.sql().replaceAll("\\s+", " ").toLowerCase(Locale.ROOT));
+            }
             report.add("REFUSED " + line + " | " + e.cause());
             return;
         }
