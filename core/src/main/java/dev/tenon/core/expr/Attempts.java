@@ -23,13 +23,13 @@ final class Attempts {
         if (inner instanceof Interval) {
             return inner;
         }
-        CallBody body = (row, failures) -> {
-            @Nullable Object[] values = new Object[all.size()];
+        CallBody body = CallBody.over(all, operands -> (row, failures) -> {
+            @Nullable Object[] values = new Object[operands.size()];
             for (int i = 0; i < values.length; i++) {
-                values[i] = all.get(i).evaluate(row, failures);
+                values[i] = operands.get(i).evaluate(row, failures);
             }
             return inner.evaluate(values, new Failures());
-        };
+        });
         CallSyntax spelling = CallSyntax.function(given.name(), all.size());
         if (Interval.is(inner)) {
             return Call.interval(Op.NULL_IF_FIRST_IS, Interval.lastUnit(inner), all, spelling, body);

@@ -42,12 +42,13 @@ final class BitFunctions {
 
     private static Arguments whole(Arguments given) {
         for (Expr each : given.all()) {
-            if (each.type() != LONG && each.type() != STRING && !Constant.isNull(each)) {
+            if (each.type() != LONG && !Constant.isNull(each)) {
                 throw new ArgumentError(
                         Coercion.describe(each) + ", but bits are those of a long",
                         each.type() == BOOLEAN
                                 ? "for conditions, write AND, OR or NOT"
-                                : "convert it: CAST(" + each.sql() + " AS BIGINT)");
+                                : "convert it: CAST(" + each.sql() + " AS BIGINT)"
+                                        + (each.type() == STRING ? "; || joins text" : ""));
             }
         }
         return given;

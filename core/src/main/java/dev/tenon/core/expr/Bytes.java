@@ -34,7 +34,8 @@ public final class Bytes {
     /** Marks an expression whose values are {@link #held} bytes. */
     static Expr of(Expr held) {
         Expr inner = held instanceof Constant known ? spelt(known.value()) : held;
-        return Call.unfolded(Op.NULL_IF_ANY_IS, STRING, List.of(inner), CallSyntax.BYTES, inner::evaluate);
+        CallBody body = CallBody.over(List.of(inner), only -> only.get(0)::evaluate);
+        return Call.unfolded(Op.NULL_IF_ANY_IS, STRING, List.of(inner), CallSyntax.BYTES, body);
     }
 
     /** A {@link Constant} would be written out as text. */

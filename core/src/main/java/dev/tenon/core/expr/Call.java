@@ -68,6 +68,9 @@ public final class Call implements Expr {
     }
 
     Expr movedBy(SlotMover mover) {
+        if (arguments.isEmpty()) {
+            return this;
+        }
         List<Expr> others = mover.move(arguments);
         CallBody.Movable from = movable != null
                 ? movable

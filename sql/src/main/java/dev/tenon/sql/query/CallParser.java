@@ -82,13 +82,13 @@ final class CallParser {
                 yield new Invocation("DATE_PART", List.of(field, expressions.expression()), offset);
             }
             case "TRIM" -> trim(offset);
-            case "RLIKE", "REGEXP_LIKE", "REGEXP_EXTRACT", "REGEXP_REPLACE" -> regex(name, offset);
+            case "OVERLAY" -> new Invocation(name, more(first(), "PLACING", "FROM", "FOR"), offset);
             case "POSITION" -> {
                 List<SqlNode> arguments = new ArrayList<>(List.of(expressions.sum()));
                 yield new Invocation(name, more(arguments, "IN", "FROM"), offset);
             }
             case "SUBSTRING", "SUBSTR" -> new Invocation(name, more(first(), "FROM", "FOR"), offset);
-            case "TIMESTAMPADD", "TIMESTAMPDIFF", "DATEADD", "DATE_ADD", "DATEDIFF", "DATE_DIFF" ->
+            case "TIMESTAMPADD", "TIMESTAMPDIFF", "DATEADD", "DATE_ADD", "DATEDIFF", "DATE_DIFF", "TIMEDIFF" ->
                 counted(name, offset);
             case "WINDOW", "TUMBLE", "SESSION_WINDOW" -> window(name, offset);
             case "FLOOR" -> {
@@ -97,7 +97,16 @@ final class CallParser {
                         ? new Invocation("DATE_TRUNC", List.of(word(), arguments.get(0)), offset)
                         : new Invocation(name, more(arguments), offset);
             }
-            default -> new Invocation(name, tokens.peek().is(")") ? List.of() : more(first()), offset);
+            case "CEIL", "CEILING" -> {
+                List<SqlNode> arguments = first();
+                yield new Invocation(
+                        name, tokens.take("TO") ? List.of(arguments.get(0), word()) : more(arguments), offset);
+            }
+            case "RLIKE", "LIKE", "ILIKE" -> matching(name, offset);
+            default ->
+                name.startsWith("REGEXP")
+                        ? matching(name, offset)
+                        : new Invocation(name, tokens.peek().is(")") ? List.of() : more(first()), offset);
         };
         tokens.expect(")", "commas between the arguments of " + name + ", and ) after the last");
         if (tokens.peek().is("OVER")) {
@@ -174,10 +183,11 @@ final class CallParser {
         return new Invocation(adds ? "TIMESTAMPADD" : "TIMESTAMPDIFF", arguments, offset);
     }
 
-    private SqlNode regex(String name, int offset) {
+    private SqlNode matching(String name, int offset) {
         List<SqlNode> arguments = first();
         if (tokens.take(",")) {
-            arguments.add(expressions.pattern(Backslashes.REGEX, expressions::expression));
+            Backslashes kind = name.startsWith("R") ? Backslashes.REGEX : Backslashes.LIKE;
+            arguments.add(expressions.pattern(kind, expressions::expression));
         }
         if (name.equals("REGEXP_REPLACE") && tokens.take(",")) {
             arguments.add(expressions.pattern(Backslashes.REPLACEMENT, expressions::expression));
@@ -231,6 +241,9 @@ final class CallParser {
 
     /** Reads a type. */
     SqlNode castTo(SqlNode operand, boolean lenient, int offset) {
+        if (tokens.take("BINARY") || tokens.take("BYTES")) {
+            return new Invocation("BINARY", List.of(operand), offset);
+        }
         Token name = tokens.name("a type", TYPES);
         Type type = switch (name.key()) {
             case "STRING", "VARCHAR", "CHAR", "TEXT" -> Type.STRING;

@@ -11,6 +11,7 @@ import dev.tenon.core.expr.FunctionRegistry;
 import dev.tenon.core.expr.Like;
 import dev.tenon.core.expr.Logic;
 import dev.tenon.core.expr.Op;
+import dev.tenon.core.expr.SimilarTo;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -126,6 +127,7 @@ final class ExpressionBinder {
             case IN -> Comparisons.in(operands);
             case LIKE -> Like.of(first, operands.get(1), last, false);
             case ILIKE -> Like.of(first, operands.get(1), last, true);
+            case SIMILAR -> SimilarTo.of(first, operands.get(1), last);
             case PLUS -> Arithmetic.plus(first, last);
             case MINUS -> Arithmetic.minus(first, last);
             case TIMES -> Arithmetic.times(first, last);

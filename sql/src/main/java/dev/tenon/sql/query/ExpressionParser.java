@@ -206,8 +206,10 @@ final class ExpressionParser {
             SqlNode escape = tokens.take("ESCAPE") ? sum() : new Literal(Constant.of("\\"), offset);
             return operation(like, offset, value, pattern, escape);
         }
-        if (tokens.peek().is("SIMILAR") && tokens.peek(1).is("TO")) {
-            throw Unsupported.of(offset, "SIMILAR TO", "use LIKE, or RLIKE with a regular expression");
+        if (tokens.take("SIMILAR", "TO")) {
+            SqlNode pattern = pattern(Backslashes.REGEX, this::sum);
+            SqlNode escape = tokens.take("ESCAPE") ? sum() : new Literal(Constant.of(""), offset);
+            return operation(Operator.SIMILAR, offset, value, pattern, escape);
         }
         if (tokens.take("RLIKE") || tokens.take("REGEXP")) {
             return new Invocation("RLIKE", List.of(value, pattern(Backslashes.REGEX, this::sum)), offset);
@@ -225,6 +227,10 @@ final class ExpressionParser {
 
     /** An expression without comparisons or logic. */
     SqlNode sum() {
+        return BitOperators.read(tokens, this::terms);
+    }
+
+    private SqlNode terms() {
         SqlNode node = product();
         while (true) {
             int offset = tokens.peek().offset();
@@ -273,6 +279,8 @@ final class ExpressionParser {
             node = new Literal(Literals.number("-" + tokens.next().text(), offset), offset);
         } else if (tokens.take("-")) {
             node = operation(Operator.NEGATE, offset, signed());
+        } else if (tokens.take("~")) {
+            node = new Invocation("BITNOT", List.of(signed()), offset);
         } else if (tokens.take("+")) {
             node = operation(Operator.POSITIVE, offset, signed());
         } else {

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 final class Lexer {
     private static final List<String> SYMBOLS = List.of(
             "=>", "[", "]", "<=>", "<=", ">=", "<>", "!=", "==", "||", "::", "<", ">", "=", "+", "-", "*", "/", "%",
-            "(", ")", ",", ".", ";");
+            "(", ")", ",", ".", ";", "&", "|", "^", "~");
 
     /** A character by its number: three octal digits, or hexadecimal ones after a u. */
     private static final Pattern NUMBERED_ESCAPE =
@@ -55,6 +55,13 @@ final class Lexer {
             String word = sql.substring(start, at);
             return token(Kind.WORD, word, word.toUpperCase(Locale.ROOT), start);
         }
+        if (sql.startsWith("&&", at)) {
+            throw strayCharacter(first);
+        }
+        if (first == '!' && peek(1) != '=') {
+            at++;
+            return token(Kind.SYMBOL, "!", "NOT", start);
+        }
         for (String symbol : SYMBOLS) {
             if (sql.startsWith(symbol, at)) {
                 at += symbol.length();
@@ -72,7 +79,7 @@ final class Lexer {
     private QueryError strayCharacter(int point) {
         boolean visible = !Character.isISOControl(point) && Character.getType(point) != Character.FORMAT;
         String fix = switch (point) {
-            case '&', '|', '!' -> "write AND, OR or NOT; || joins text";
+            case '&' -> "write AND; a single & works on bits";
             case ':' -> "to read into JSON, write JSON_VALUE(column, '$.items[0]')";
             case '‘', '’', '“', '”' -> "use straight quotes: 'text'";
             case '#' -> "start a comment with --";
@@ -152,6 +159,10 @@ final class Lexer {
                 while (at < sql.length() && peek(0) != '\n' && peek(0) != '\r') {
                     at++;
                 }
+            } else if (sql.startsWith("/*+", at)) {
+                int start = at;
+                skipBlockComment();
+                throw Hints.refusal(sql.substring(start + "/*+".length(), at), start);
             } else if (sql.startsWith("/*", at)) {
                 skipBlockComment();
             } else {

@@ -1,6 +1,7 @@
 package dev.tenon.sql.query;
 
 import dev.tenon.core.expr.ArgumentError;
+import dev.tenon.core.expr.Bytes;
 import dev.tenon.core.expr.Coercion;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
@@ -30,10 +31,12 @@ final class Literals {
         if (tokens.take("TRUE") || tokens.take("FALSE")) {
             return new Constant(Type.BOOLEAN, first.is("TRUE"));
         }
-        if ((first.is("TIMESTAMP") || first.is("DATE")) && tokens.peek(1).kind() == Token.Kind.STRING) {
+        boolean time = first.is("TIMESTAMP") || first.is("TIMESTAMP_LTZ") || first.is("TIMESTAMP_NTZ");
+        if ((time || first.is("DATE") || startsBytes(tokens)) && tokens.peek(1).kind() == Token.Kind.STRING) {
+            tokens.next();
+            String text = tokens.next().text();
             try {
-                return Coercion.literal(
-                        Type.valueOf(tokens.next().key()), tokens.next().text());
+                return first.is("X") ? Bytes.literal(text) : Coercion.literal(time ? Type.TIMESTAMP : Type.DATE, text);
             } catch (ArgumentError e) {
                 throw new QueryError(QueryError.Code.WRONG_TYPE, first.offset(), e.reason(), e.fix());
             }
@@ -41,10 +44,16 @@ final class Literals {
         return Intervals.read(tokens);
     }
 
-    /** As in Spark: a point makes a decimal, an exponent a double, and L, D and BD name the type. */
+    private static boolean startsBytes(Tokens tokens) {
+        return tokens.peek().is("X") && tokens.peek(1).offset() == tokens.peek().offset() + 1;
+    }
+
+    /** As in Spark: a point makes a decimal, an exponent a double, and a suffix names the type. */
     static Expr number(String written, int offset) {
         String text = written.toUpperCase(Locale.ROOT);
-        String suffix = text.endsWith("BD") ? "BD" : text.endsWith("D") ? "D" : text.endsWith("L") ? "L" : "";
+        char last = text.charAt(text.length() - 1);
+        String suffix =
+                text.endsWith("BD") ? "BD" : "DF".indexOf(last) >= 0 ? "D" : "LSY".indexOf(last) >= 0 ? "L" : "";
         try {
             if (text.length() > MAX_NUMBER_CHARS) {
                 throw notANumber("of over " + MAX_NUMBER_CHARS + " digits", offset);

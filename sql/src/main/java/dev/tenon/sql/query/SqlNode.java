@@ -142,6 +142,7 @@ sealed interface SqlNode {
         /** The operands are the text, the pattern and the escape character. */
         LIKE,
         ILIKE,
+        SIMILAR,
         PLUS,
         MINUS,
         TIMES,

@@ -90,6 +90,12 @@ class ExpressionTests {
             UPPER(UNHEX(s)) => write CAST(UNHEX(s) AS STRING)
             SUBSTRING(s, UNHEX(s)) => write CAST(UNHEX(s) AS STRING)
             UNHEX(s) = n => convert it: CAST(n AS STRING)
+                        s | 'x' => convert it: CAST(s AS BIGINT); || joins text
+            n > 1 && n < 9 => write AND
+            s SIMILAR TO '[[:alpha:]]' => write a class as a range
+            REGEXP_COUNT(s, '\\d') => write r'\\d'
+            /*+ STATE_TTL('o' = '1d') */ n => remove it; set retention:
+            n /*+ broadcast(o) */ => remove it; to keep it as a comment
             HASH(d) => hash its text
             BITAND(x, 1) => convert it: CAST(x AS BIGINT)
             FORMAT_STRING('%2000000000s', s) => use a smaller one

@@ -34,9 +34,10 @@ enum Difference {
     boolean explains(Recorded spark, Answer tenon) {
         return switch (this) {
             case TIME_ZONE ->
-                tenon.type() == Type.TIMESTAMP
-                        && tenon.value() != null
-                        && tenon.value().equals(Timestamps.parse(spark.answer(), ZONE_OF_SPARKS_TESTS));
+                tenon.value() != null
+                        && ((tenon.type() == Type.TIMESTAMP
+                                        && tenon.value().equals(Timestamps.parse(spark.answer(), ZONE_OF_SPARKS_TESTS)))
+                                || showsSessionZone(spark, tenon));
             case WIDE_NUMBERS -> isOverflow(spark, tenon) || hasNarrowPart(spark, tenon);
             case EXACT_DECIMALS -> tenon.value() instanceof BigDecimal exact && isBeyond38Digits(spark, exact);
             case NOT_FINITE ->
@@ -51,6 +52,12 @@ enum Difference {
                         && tenon.text().equals(spark.answer());
             case MORE_IS_TAKEN -> spark.isRefusal();
         };
+    }
+
+    /** Spark prints the session zone's offset, or converts from that zone where the call names only the other. */
+    private static boolean showsSessionZone(Recorded spark, Answer tenon) {
+        return (spark.answer().endsWith("-0700") && tenon.text().endsWith("+0000"))
+                || spark.sql().matches("convert_timezone\\([^,]*,[^,]*");
     }
 
     /** Spark fails, or gives NULL, or wraps around. */

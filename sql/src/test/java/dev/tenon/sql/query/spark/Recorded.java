@@ -52,10 +52,15 @@ record Recorded(String file, String sql, String type, String answer) {
         // The tests of type coercion select their constants from this view of one row.
         boolean hasOneRowView = text.contains("CREATE TEMPORARY VIEW t AS SELECT 1\n");
         List<Recorded> found = new ArrayList<>();
+        boolean legacy = false;
         for (String block : text.split("(\n\n)?-- !query\n", -1)) {
             String[] parts = block.split("\n-- !query (schema|output)\n", -1);
             Matcher select = SELECT.matcher(parts[0]);
-            if (parts.length == 3 && select.matches() && (select.group(2) == null || hasOneRowView)) {
+            // While this is set, bytes that cannot be decoded are replaced, as they were before Spark 4.
+            if (parts[0].startsWith("set spark.sql.legacy.codingErrorAction=")) {
+                legacy = parts[0].endsWith("true");
+            }
+            if (!legacy && parts.length == 3 && select.matches() && (select.group(2) == null || hasOneRowView)) {
                 found.addAll(pair(file, items(select.group(1)), parts[1], parts[2].replaceFirst("\n\\z", "")));
             }
         }

@@ -21,10 +21,10 @@ import org.junit.jupiter.api.Test;
 class SparkAnswersCheck {
     // Floors, so that a check that finds no expression, or a Tenon that refuses them all, does not pass.
     private static final int LEAST_COMPARED = 7000;
-    private static final int LEAST_EQUAL = 2800;
+    private static final int LEAST_EQUAL = 3800;
 
     // A ceiling on the different expressions that Spark answers and Tenon refuses, intervals aside.
-    private static final int MOST_REFUSED = 860;
+    private static final int MOST_REFUSED = 699;
 
     private final Map<Difference, Integer> listed = new EnumMap<>(Difference.class);
     private final List<String> unexplained = new ArrayList<>();
