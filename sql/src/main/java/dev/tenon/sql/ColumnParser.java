@@ -112,7 +112,7 @@ final class ColumnParser {
     }
 
     private static String format(Value value, Type type) {
-        if (type != Type.TIMESTAMP && type != Type.DATE) {
+        if (!type.contains(Type.TIMESTAMP) && !type.contains(Type.DATE)) {
             throw value.errorAtKey(
                     ErrorCode.BAD_VALUE, "only a timestamp or a date has a format", "remove it, or change the type");
         }

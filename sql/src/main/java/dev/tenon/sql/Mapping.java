@@ -100,6 +100,7 @@ final class Mapping implements Setting.Keys {
                         .error("a key in %s is not a name".formatted(self.name()), "put quotes around it");
             }
             Value value = self.child(key.getValue(), tuple.getValueNode(), key);
+            DeclaredType.checkWhole(value);
             Node first = seen.put(key.getValue(), key);
             if (first != null) {
                 throw value.errorAtKey(

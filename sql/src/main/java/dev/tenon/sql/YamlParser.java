@@ -28,6 +28,9 @@ final class YamlParser {
     /** Matches a no-break space in an indentation or after a key's colon, as pasting from a web page leaves. */
     private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)^ *+(?:[\\w-]++:)?\\xA0");
 
+    /** Matches a line up to a place that lies inside a nested type which has no quotes. */
+    private static final Pattern IN_BARE_TYPE = Pattern.compile("(?i).*: +(array|map|struct|row)<[^\"'{}]*");
+
     private YamlParser() {}
 
     static Mapping parse(Document document) {
@@ -141,6 +144,12 @@ final class YamlParser {
             index = noBreakSpace.end() - 1;
             problem = "it has a no-break space here";
             fix = "replace it with an ordinary space";
+        } else if (IN_BARE_TYPE
+                .matcher(document.text())
+                .region(document.text().lastIndexOf('\n', index - 1) + 1, index)
+                .matches()) {
+            problem = "a type with a colon or a comma in it needs quotes";
+            fix = "write it as \"array<struct<sku: string, qty: long>>\"";
         } else if (document.text().startsWith("```", index)) {
             problem = "this line is a Markdown fence";
             fix = "remove it, and the one at the end";

@@ -2,9 +2,11 @@ package dev.tenon.core.expr;
 
 import dev.tenon.core.expr.CallBody.Unary;
 import dev.tenon.core.value.Type;
+import dev.tenon.core.value.WrittenType;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.LocalDate;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
@@ -31,12 +33,46 @@ public final class Casts {
         if (from == type) {
             return expr;
         }
+        if (NestedCasts.isUntyped(expr) && from.kind() == type.kind()) {
+            return Coercion.to(type, expr);
+        }
         if (!exists(from, type)) {
             throw new ArgumentError(
-                    Coercion.describe(expr) + ", which cannot be cast to a " + type.label(),
-                    from == Type.DATE ? "cast it to a TIMESTAMP first" : "use CASE to say what each value becomes");
+                    Coercion.describe(expr) + ", which cannot be cast to " + type.described(),
+                    from.isNested() || type.isNested()
+                            ? "build the value with ARRAY, MAP, NAMED_STRUCT or TRANSFORM, or read a part of it"
+                            : from == Type.DATE
+                                    ? "cast it to a TIMESTAMP first"
+                                    : "use CASE to say what each value becomes");
         }
         return spelt(expr, type, type.name(), conversion(from, type));
+    }
+
+    /** A cast to a nested type, which rounds each decimal in it that names its digits. */
+    public static Expr cast(Expr expr, WrittenType written) {
+        Type type = written.type();
+        Expr cast = cast(expr, type);
+        if (written.scalars().stream()
+                .anyMatch(scalar ->
+                        scalar.type() == Type.TIMESTAMP && scalar.argument().matches("[a-z]+"))) {
+            throw new ArgumentError(
+                    "only a column's timestamp has a unit", "write BIGINT, and convert it with TIMESTAMP_SECONDS");
+        }
+        List<String> digits = written.scalars().stream()
+                .filter(scalar -> scalar.type() == Type.DECIMAL)
+                .map(WrittenType.Scalar::argument)
+                .toList();
+        if (digits.stream().noneMatch(each -> each.matches("\\d.*"))) {
+            return cast;
+        }
+        Iterator<String> next = digits.iterator();
+        Unary rounding = NestedCasts.conversion(type, type, (scalar, same) -> {
+            String[] sizes = (scalar == Type.DECIMAL ? next.next() + ",0" : "").split(",", -1);
+            return sizes[0].matches("\\d+")
+                    ? rounding(Integer.parseInt(sizes[0]), Integer.parseInt(sizes[1]))
+                    : value -> value;
+        });
+        return spelt(cast, type, written.name(), rounding);
     }
 
     /** How many of a unit an interval has. Only seconds have a fraction, which a long drops. */
@@ -54,18 +90,23 @@ public final class Casts {
 
     /** A cast to {@code DECIMAL(precision, scale)}: it rounds to the scale, and fails on too many digits. */
     public static Expr decimal(Expr expr, int precision, int scale) {
+        Unary rounding = rounding(precision, scale);
+        return spelt(cast(expr, Type.DECIMAL), Type.DECIMAL, "DECIMAL(" + precision + ", " + scale + ")", rounding);
+    }
+
+    private static Unary rounding(int precision, int scale) {
         if (precision < 1 || precision > Numbers.MAX_DIGITS || scale < 0 || scale > precision) {
             throw new ArgumentError(
                     "DECIMAL(" + precision + ", " + scale + ") is not a type",
                     "give the number of digits, then how many are after the point: DECIMAL(10, 2)");
         }
-        return spelt(cast(expr, Type.DECIMAL), Type.DECIMAL, "DECIMAL(" + precision + ", " + scale + ")", value -> {
+        return value -> {
             BigDecimal rounded = Numbers.bounded((BigDecimal) value).setScale(scale, RoundingMode.HALF_UP);
             if (rounded.signum() != 0 && rounded.precision() > precision) {
                 throw new EvaluationFailure();
             }
             return rounded;
-        });
+        };
     }
 
     /** Builds a TRY_CAST: the given cast, except that its own failure is not counted. */
@@ -92,6 +133,12 @@ public final class Casts {
     }
 
     static boolean exists(Type from, Type to) {
+        if (from.isNested() && to.isNested()) {
+            return NestedCasts.pairUp(from, to, Casts::exists);
+        } else if (from.isNested() || to.isNested()) {
+            Type scalar = from.isNested() ? to : from;
+            return scalar == Type.STRING || scalar == Type.JSON;
+        }
         return (from != Type.DATE || !(Coercion.isNumber(to) || to == Type.BOOLEAN))
                 && (to != Type.DATE || !(Coercion.isNumber(from) || from == Type.BOOLEAN))
                 && !(from == Type.TIMESTAMP && to == Type.BOOLEAN)
@@ -100,6 +147,15 @@ public final class Casts {
 
     /** Returns the conversion between two different types that {@link #exists} accepts. */
     static Unary conversion(Type from, Type to) {
+        if (from.isNested() && to.isNested()) {
+            return NestedCasts.conversion(from, to, (one, other) -> one == other ? v -> v : conversion(one, other));
+        } else if (from == Type.JSON && to.isNested()) {
+            // A JSON string may hold the JSON of the value, as it may for a column.
+            return value -> {
+                String text = JsonText.unwrap((String) value);
+                return text == null ? null : JsonReading.cast(to, JsonText.compact(text));
+            };
+        }
         if (from == Type.JSON && to != Type.STRING) {
             Unary fromText = conversion(Type.STRING, to);
             return value -> {
@@ -116,7 +172,7 @@ public final class Casts {
             case TIMESTAMP -> toTimestamp(from);
             case DATE -> toDate(from);
             case JSON -> toJson(from);
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case ARRAY, MAP, STRUCT -> value -> JsonReading.cast(to, JsonText.compact((String) value));
         };
     }
 
@@ -126,7 +182,7 @@ public final class Casts {
             case DECIMAL -> value -> Numbers.bounded((BigDecimal) value).toPlainString();
             case TIMESTAMP -> value -> CalendarTimes.text((Long) value);
             case DATE -> value -> LocalDate.ofEpochDay((Long) value).toString();
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case ARRAY, MAP, STRUCT -> value -> NestedCasts.text(from, value);
         };
     }
 
@@ -138,8 +194,7 @@ public final class Casts {
             case DECIMAL -> value -> Numbers.bounded((BigDecimal) value);
             case BOOLEAN -> value -> (Boolean) value ? BigDecimal.ONE : BigDecimal.ZERO;
             case TIMESTAMP -> value -> BigDecimal.valueOf((Long) value, 6);
-            case DATE, JSON -> throw new IllegalStateException("no cast from " + from);
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case DATE, JSON, ARRAY, MAP, STRUCT -> throw new IllegalStateException("no cast from " + from);
         };
     }
 
@@ -200,6 +255,9 @@ public final class Casts {
     }
 
     private static Unary toJson(Type from) {
+        if (from.isNested()) {
+            return value -> JsonWriting.AS_RESULTS.write(from, value);
+        }
         if (from == Type.STRING) {
             return value -> JsonText.compact((String) value);
         }

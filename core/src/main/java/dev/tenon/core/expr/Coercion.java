@@ -1,8 +1,11 @@
 package dev.tenon.core.expr;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.core.value.Type;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The conversions that happen without a CAST. */
 public final class Coercion {
@@ -19,7 +22,7 @@ public final class Coercion {
     /** An expression and its type, for a message. */
     static String describe(Expr expr) {
         return expr.sql() + " is "
-                + (Interval.is(expr) ? "an interval" : "a " + expr.type().label());
+                + (Interval.is(expr) ? "an interval" : expr.type().described());
     }
 
     /** Refuses an interval, which is not a value that can be stored or passed on. */
@@ -63,16 +66,15 @@ public final class Coercion {
         if (Constant.isNull(expr)) {
             return new Constant(type, null);
         }
-        boolean allowed = type == Type.STRING
-                || from == Type.STRING
-                || (isNumber(from) && isNumber(type))
-                || (isTime(from) && isTime(type));
-        if (!allowed) {
+        if (expr instanceof Constant constant && NestedCasts.isUntyped(expr) && from.kind() == type.kind()) {
+            return new Constant(type, constant.value());
+        }
+        if (!NestedCasts.pairUp(from, type, Coercion::isImplicit)) {
             throw new ArgumentError(
-                    describe(expr) + ", but a " + type.label() + " is needed here",
+                    describe(expr) + ", but " + type.described() + " is needed here",
                     Casts.exists(from, type)
                             ? "convert it: CAST(" + expr.sql() + " AS " + type + ")"
-                            : "use a " + type.label() + " in its place");
+                            : "use " + type.described() + " in its place");
         }
         boolean widens = (from == Type.LONG && type == Type.DECIMAL) || (from == Type.DATE && type == Type.TIMESTAMP);
         Expr converted = Call.of(
@@ -85,6 +87,17 @@ public final class Coercion {
             throw new ArgumentError(expr.sql() + " is not a " + type.label(), "write a value such as " + example(type));
         }
         return converted;
+    }
+
+    private static boolean isImplicit(Type from, Type to) {
+        if (from.isNested() || to.isNested()) {
+            return to == Type.JSON;
+        }
+        return from == to
+                || to == Type.STRING
+                || from == Type.STRING
+                || (isNumber(from) && isNumber(to))
+                || (isTime(from) && isTime(to));
     }
 
     /** The value of a literal such as {@code DATE '2024-03-01'}. */
@@ -101,7 +114,9 @@ public final class Coercion {
             case TIMESTAMP -> "'2024-03-01T10:00:00Z'";
             case DATE -> "'2024-03-01'";
             case JSON -> "'{\"a\": 1}'";
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case ARRAY -> "ARRAY(" + example(type.element()) + ")";
+            case MAP -> "MAP('key', " + example(type.element()) + ")";
+            case STRUCT -> "NAMED_STRUCT('name', value)";
         };
     }
 
@@ -150,25 +165,37 @@ public final class Coercion {
         return (widest == null ? exprs.get(0) : widest).type();
     }
 
+    /** Returns an expression of the type that both convert to. */
     private static Expr wider(Expr one, Expr other) {
         Type first = one.type();
         Type second = other.type();
+        if (first.kind() == second.kind() && (NestedCasts.isUntyped(one) || NestedCasts.isUntyped(other))) {
+            return NestedCasts.isUntyped(one) ? other : one;
+        }
+        if (!NestedCasts.pairUp(first, second, (a, b) -> widerScalar(a, b) != null)) {
+            throw new ArgumentError(
+                    describe(one) + " and " + describe(other) + ", but they need one type",
+                    Casts.exists(second, first)
+                            ? "convert one: CAST(" + other.sql() + " AS " + first + ")"
+                            : "use " + first.described() + " in place of " + other.sql());
+        }
+        Type common = NestedCasts.common(first, second, (a, b) -> requireNonNull(widerScalar(a, b)));
+        return common == first ? one : common == second ? other : to(common, one);
+    }
+
+    private static @Nullable Type widerScalar(Type first, Type second) {
+        if (first.isNested() || second.isNested()) {
+            return null;
+        }
         if (first == second || second == Type.STRING) {
-            return first == Type.JSON ? other : one;
+            return first == Type.JSON ? second : first;
         }
         if (first == Type.STRING) {
-            return second == Type.JSON ? one : other;
+            return second == Type.JSON ? first : second;
         }
         if (isNumber(first) && isNumber(second)) {
-            return first == Type.DOUBLE || second == Type.LONG ? one : other;
+            return first == Type.DOUBLE || second == Type.LONG ? first : second;
         }
-        if (isTime(first) && isTime(second)) {
-            return first == Type.TIMESTAMP ? one : other;
-        }
-        throw new ArgumentError(
-                describe(one) + " and " + describe(other) + ", but they need one type",
-                Casts.exists(second, first)
-                        ? "convert one: CAST(" + other.sql() + " AS " + first + ")"
-                        : "use a " + first.label() + " in place of " + other.sql());
+        return isTime(first) && isTime(second) ? (first == Type.TIMESTAMP ? first : second) : null;
     }
 }

@@ -39,7 +39,7 @@ public record Constant(Type type, @Nullable Object value) implements Expr {
             case BOOLEAN -> text.toUpperCase(Locale.ROOT);
             case TIMESTAMP, DATE -> type + " " + CallSyntax.quoted(text);
             case JSON -> "CAST(" + CallSyntax.quoted(text) + " AS JSON)";
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case ARRAY, MAP, STRUCT -> NestedCasts.sql(type, value);
         };
     }
 

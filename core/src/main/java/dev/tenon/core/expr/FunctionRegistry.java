@@ -246,7 +246,7 @@ public final class FunctionRegistry {
 
     private static Map<String, Signature> readCatalogue() {
         Map<String, Signature> signatures = new LinkedHashMap<>();
-        for (String line : CATALOGUE.strip().split("\n", -1)) {
+        for (String line : (CATALOGUE + NestedFunctions.CATALOGUE).strip().split("\n", -1)) {
             int open = line.indexOf('(');
             String[] names = line.substring(0, open).split(" ", -1);
             for (String name : names) {
@@ -270,7 +270,8 @@ public final class FunctionRegistry {
                     "write " + name + "(" + signature.parameters() + ")");
         }
         Arguments given = new Arguments(signature.name(), arguments);
-        Expr call = conditional(given);
+        Expr call = NestedFunctions.call(given);
+        call = call != null ? call : conditional(given);
         call = call != null || arguments.stream().noneMatch(Bytes::is) ? call : ByteStrings.call(given);
         call = call != null ? call : TextFunctions.call(given);
         call = call != null ? call : NumberFunctions.call(given);

@@ -1,7 +1,10 @@
 package dev.tenon.core.expr;
 
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +60,44 @@ final class JsonText {
             count++;
         }
         return count;
+    }
+
+    /** Returns the elements of a compact array. */
+    static List<String> elements(String json) {
+        List<String> elements = new ArrayList<>();
+        int start = 1;
+        while (start < json.length() - 1) {
+            int end = end(json, start);
+            elements.add(json.substring(start, end));
+            start = end + 1;
+        }
+        return elements;
+    }
+
+    /** Returns the members of a compact object, in order. Of two with one name, the later counts. */
+    static Map<String, String> members(String json) {
+        List<String> namesAndValues = elements(json);
+        Map<String, String> members = new LinkedHashMap<>();
+        for (int i = 0; i < namesAndValues.size(); i += 2) {
+            members.put(String.valueOf(unwrap(namesAndValues.get(i))), namesAndValues.get(i + 1));
+        }
+        return members;
+    }
+
+    /** Returns text as a JSON string. */
+    static String quote(String text) {
+        StringBuilder json = new StringBuilder("\"");
+        text.codePoints().forEach(point -> {
+            int letter = point == '/' ? -1 : UNESCAPED.indexOf(point);
+            if (letter >= 0) {
+                json.append('\\').append(ESCAPED.charAt(letter));
+            } else if (point < ' ' || Character.getType(point) == Character.SURROGATE) {
+                json.append("\\u").append(HexFormat.of().withUpperCase().toHexDigits((char) point));
+            } else {
+                json.appendCodePoint(point);
+            }
+        });
+        return json.append('"').toString();
     }
 
     /** A string's text, null for JSON's null, and any other value as it is. */

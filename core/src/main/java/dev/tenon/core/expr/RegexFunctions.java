@@ -118,7 +118,7 @@ final class RegexFunctions {
         }
     }
 
-    private static MeteredPattern compile(String pattern) {
+    static MeteredPattern compile(String pattern) {
         try {
             return new MeteredPattern(pattern);
         } catch (PatternSyntaxException e) {

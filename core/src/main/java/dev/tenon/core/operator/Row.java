@@ -3,6 +3,7 @@ package dev.tenon.core.operator;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Failures;
 import dev.tenon.core.plan.Scan;
+import dev.tenon.core.value.Values;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -39,11 +40,11 @@ public record Row(
         return filter == null || filter.holds(row.values, failures) ? row : null;
     }
 
-    /** Estimates the size of the row's text and binary values. */
+    /** Estimates the size of the row's text, binary and nested values. */
     public long variableBytes() {
         long bytes = 0;
         for (Object value : values) {
-            bytes += value instanceof String text ? text.length() : value instanceof byte[] raw ? raw.length : 0;
+            bytes += value instanceof byte[] raw ? raw.length : Values.size(value);
         }
         return bytes;
     }

@@ -122,6 +122,23 @@ public final class Type {
         return fields;
     }
 
+    /** The type of an array's element, or of a struct's field, at a position. */
+    public Type partAt(int position) {
+        return kind == Kind.STRUCT ? fields.get(position).type() : element();
+    }
+
+    /** Whether this is the other type, or has it somewhere inside. */
+    public boolean contains(Type other) {
+        return this == other
+                || (element != null && element.contains(other))
+                || fields.stream().anyMatch(field -> field.type().contains(other));
+    }
+
+    /** The label with its article, for a message. */
+    public String described() {
+        return (kind == Kind.ARRAY ? "an " : "a ") + label();
+    }
+
     /** The name that SQL uses, such as {@code ARRAY<LONG>}. */
     public String name() {
         return spelt(Kind::name);
@@ -133,17 +150,22 @@ public final class Type {
     }
 
     private String spelt(Function<Kind, String> word) {
-        return word.apply(kind)
-                + switch (kind) {
-                    case ARRAY -> "<" + element().spelt(word) + ">";
-                    case MAP -> "<" + word.apply(Kind.STRING) + ", " + element().spelt(word) + ">";
-                    case STRUCT ->
-                        fields.stream()
-                                .map(field -> quoted(field.name()) + ": "
-                                        + field.type().spelt(word))
-                                .collect(joining(", ", "<", ">"));
-                    default -> "";
-                };
+        return spelt(word, scalar -> word.apply(scalar.kind));
+    }
+
+    /** Writes the type, asking for the names of its scalars from left to right. */
+    String spelt(Function<Kind, String> word, Function<Type, String> scalar) {
+        return switch (kind) {
+            case ARRAY -> word.apply(kind) + "<" + element().spelt(word, scalar) + ">";
+            case MAP ->
+                word.apply(kind) + "<" + word.apply(Kind.STRING) + ", "
+                        + element().spelt(word, scalar) + ">";
+            case STRUCT ->
+                fields.stream()
+                        .map(field -> quoted(field.name()) + ": " + field.type().spelt(word, scalar))
+                        .collect(joining(", ", word.apply(kind) + "<", ">"));
+            default -> scalar.apply(this);
+        };
     }
 
     private static String quoted(String name) {

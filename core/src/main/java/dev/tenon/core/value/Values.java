@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes, orders and digests values of any {@link Type}. */
 public final class Values {
+    /** What {@link #size} counts for each element, field or entry, beside its text. */
+    public static final int ELEMENT_BYTES = 16;
+
     private static final BigDecimal LEAST_LONG = BigDecimal.valueOf(Long.MIN_VALUE);
     private static final BigDecimal GREATEST_LONG = BigDecimal.valueOf(Long.MAX_VALUE);
 
@@ -41,6 +44,26 @@ public final class Values {
     @SuppressWarnings("unchecked")
     public static SortedMap<String, @Nullable Object> asMap(Object value) {
         return (SortedMap<String, @Nullable Object>) value;
+    }
+
+    /** Estimates the bytes of a value beyond a fixed size: those of its text and of its elements. */
+    public static long size(@Nullable Object value) {
+        if (value instanceof String text) {
+            return text.length();
+        } else if (value == null || value instanceof Number) {
+            return 0;
+        }
+        long size = 0;
+        if (value instanceof List<?> parts) {
+            for (Object part : parts) {
+                size += ELEMENT_BYTES + size(part);
+            }
+        } else if (value instanceof Map<?, ?> entries) {
+            for (Map.Entry<?, ?> entry : entries.entrySet()) {
+                size += ELEMENT_BYTES + size(entry.getKey()) + size(entry.getValue());
+            }
+        }
+        return size;
     }
 
     /**

@@ -15,6 +15,7 @@ import dev.tenon.state.codec.ValueCodec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,12 @@ public final class OutputBatchCodec {
     private static final List<Type> TYPES = List.of(
             Type.STRING, Type.LONG, Type.DOUBLE, Type.DECIMAL, Type.BOOLEAN, Type.TIMESTAMP, Type.DATE, Type.JSON);
 
+    /** The tags of nested types, which are followed by the types in them. */
+    private static final int ARRAY = 16;
+
+    private static final int MAP = 17;
+    private static final int STRUCT = 18;
+
     private static final int KIND_BITS = 0x07;
     private static final int HAS_TIME = 0x08;
     private static final int HAS_KEY = 0x10;
@@ -49,7 +56,9 @@ public final class OutputBatchCodec {
         OutputSchema[] schemas = new OutputSchema[KINDS.size()];
         for (Output output : outputs) {
             int kind = KINDS.indexOf(output.kind());
-            OutputRow row = output.data() instanceof OutputRow typed && isUnicode(typed) ? typed : null;
+            OutputRow row = output.data() instanceof OutputRow typed && areUnicode(Arrays.asList(typed.values()))
+                    ? typed
+                    : null;
             boolean hasSchema = row != null && row.schema() != schemas[kind];
             boolean hasTime = output.timeMicros().isPresent();
             long time = output.timeMicros().orElse(0);
@@ -87,14 +96,18 @@ public final class OutputBatchCodec {
     }
 
     /** UTF-8 cannot hold half of a surrogate pair. JSON escapes it, so a row that has one is stored as JSON. */
-    private static boolean isUnicode(OutputRow row) {
-        for (Object value : row.values()) {
+    private static boolean areUnicode(Iterable<?> values) {
+        for (Object value : values) {
             if (value instanceof String text) {
                 for (int i = 0; i < text.length(); i++) {
                     if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i++))) {
                         return false;
                     }
                 }
+
+            } else if ((value instanceof List<?> parts && !areUnicode(parts))
+                    || (value instanceof Map<?, ?> map && !(areUnicode(map.keySet()) && areUnicode(map.values())))) {
+                return false;
             }
         }
         return true;
@@ -103,8 +116,28 @@ public final class OutputBatchCodec {
     private static void writeSchema(ByteWriter out, OutputSchema schema) {
         out.each(schema.names(), out::text);
         for (int column = 0; column < schema.names().size(); column++) {
-            out.oneByte(TYPES.indexOf(schema.type(column)));
+            writeType(out, schema.type(column));
         }
+    }
+
+    private static void writeType(ByteWriter out, Type type) {
+        switch (type.kind()) {
+            case ARRAY -> writeType(out.oneByte(ARRAY), type.element());
+            case MAP -> writeType(out.oneByte(MAP), type.element());
+            case STRUCT ->
+                out.oneByte(STRUCT).each(type.fields(), field -> writeType(out.text(field.name()), field.type()));
+            default -> out.oneByte(TYPES.indexOf(type));
+        }
+    }
+
+    private static Type readType(ByteReader in) {
+        int tag = in.oneByte();
+        return switch (tag) {
+            case ARRAY -> Type.array(readType(in));
+            case MAP -> Type.map(readType(in));
+            case STRUCT -> Type.struct(in.each(() -> new Type.Field(in.text(), readType(in))));
+            default -> TYPES.get(tag);
+        };
     }
 
     public static List<Output> decode(byte[] outputBatch) {
@@ -122,8 +155,7 @@ public final class OutputBatchCodec {
             if ((tag & HAS_SCHEMA) != 0) {
                 List<String> names = in.each(in::text);
                 schemas[kind] = new OutputSchema(
-                        names,
-                        names.stream().map(name -> TYPES.get(in.oneByte())).toList());
+                        names, names.stream().map(name -> readType(in)).toList());
             }
             OutputData data =
                     (tag & IS_ROW) != 0 ? readRow(in, schemas[kind], time.orElse(0)) : new OutputJson(in.sized());

@@ -15,20 +15,23 @@ record ColumnErrors(Column column) {
     }
 
     BadRow wrongType(String value) {
-        if (value.length() <= SHOWN_CHARS && value.matches("-?\\p{Sc}.*\\d|.*\\d\\h?[\\p{Sc}%]")) {
+        if (!column.type().isNested()
+                && value.length() <= SHOWN_CHARS
+                && value.matches("-?\\p{Sc}.*\\d|.*\\d\\h?[\\p{Sc}%]")) {
             return of(
                     value,
                     "has a unit, which a " + column.type().label() + " would lose",
                     "write the bare number, or declare the column as string");
         }
+        boolean isNested = column.type().isNested();
         boolean meansNothing = value.length() <= SHOWN_CHARS
                 && value.strip().matches("(?i)|-+|\\?|#?n/?a|nan|nat|nil|none|null|\\\\n");
         return of(
                 value,
-                "is not a " + column.type().label(),
+                "is not " + column.type().described(),
                 meansNothing
                         ? "if it stands for no value, add: nulls: ['" + value + "']"
-                        : "correct the value, or declare the column as string");
+                        : "correct the value, or declare the column as " + (isNested ? "json" : "string"));
     }
 
     private String message(String value, String cause, String fix) {

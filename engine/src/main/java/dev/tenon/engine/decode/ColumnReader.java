@@ -1,13 +1,17 @@
 package dev.tenon.engine.decode;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Schema;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
+import dev.tenon.engine.encode.OutputRow;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -30,9 +34,18 @@ public final class ColumnReader {
     /** Whether settings affect what a value means, so that it must be read as text. */
     private final boolean needsText;
 
+    private final @Nullable ColumnReader parent;
+    private final @Nullable NestedReader nested;
+
     ColumnReader(Schema schema, int position, Json json, RecordLimits limits) {
+        this(schema, schema.columns().get(position), position, null, json, limits);
+    }
+
+    private ColumnReader(
+            Schema schema, Column column, int position, @Nullable ColumnReader parent, Json json, RecordLimits limits) {
         this.position = position;
-        this.column = schema.columns().get(position);
+        this.parent = parent;
+        this.column = column;
         this.type = column.type();
         this.nulls = schema.nulls();
         this.json = json;
@@ -40,6 +53,30 @@ public final class ColumnReader {
         this.numbers = new NumberReader(errors, limits, schema.text().decimalMark());
         this.times = new TimeReader(column, schema.timezone(), numbers);
         this.needsText = times.hasFormat() || !nulls.isEmpty();
+        this.nested = type.isNested() ? new NestedReader(this, parts(schema, limits), json) : null;
+    }
+
+    /** Makes the readers of a struct's fields or of all elements, which have the settings of the column. */
+    private List<ColumnReader> parts(Schema schema, RecordLimits limits) {
+        List<ColumnReader> parts = new ArrayList<>();
+        for (Type.Field field :
+                type.kind() == Type.Kind.STRUCT ? type.fields() : List.of(new Type.Field("", type.element()))) {
+            Column part = new Column(
+                    column.name(),
+                    field.type(),
+                    new Column.Field(List.of(field.name())),
+                    column.epochUnit(),
+                    field.type().contains(Type.TIMESTAMP) || field.type().contains(Type.DATE) ? column.format() : null,
+                    false,
+                    column.namesUnit());
+            parts.add(new ColumnReader(schema, part, parts.size(), this, json, limits));
+        }
+        return parts;
+    }
+
+    /** The reader of the array, map or struct that this one reads a part of; null if it reads a whole column. */
+    public @Nullable ColumnReader parent() {
+        return parent;
     }
 
     /** The column's place in a row. */
@@ -63,7 +100,7 @@ public final class ColumnReader {
                         column.name(),
                         column.namesUnit()
                                 ? "timestamp(" + column.epochUnit().toString().toLowerCase(Locale.ROOT) + ")"
-                                : type.label());
+                                : type.isNested() ? '"' + type.label() + '"' : type.label());
     }
 
     /** A refusal that names this column and the value. */
@@ -84,6 +121,8 @@ public final class ColumnReader {
             return fromString(text);
         } else if (value instanceof Boolean && type == Type.BOOLEAN) {
             return value;
+        } else if (nested != null && JsonValues.isNested(value)) {
+            return nested.read(value, ValueEncoding.PLAIN);
         } else if (value instanceof Boolean || JsonValues.isNested(value)) {
             return fromCompact(json.print(value));
         }
@@ -94,14 +133,18 @@ public final class ColumnReader {
         return JsonValues.isNumber(value) ? fromNumber(JsonValues.text(value)) : fromString(JsonValues.text(value));
     }
 
+    /** Converts an array or an object for a column of a nested type, with the encoding of the values in it. */
+    public Object readNested(Object value, ValueEncoding encoding) throws IOException, BadRow {
+        return requireNonNull(nested).read(value, encoding);
+    }
+
     private @Nullable Object ofOwnType(Object value) {
         return switch (type.kind()) {
             case LONG -> value instanceof Long ? value : null;
             case DOUBLE -> value instanceof Double ? value : null;
             case DECIMAL -> value instanceof BigDecimal number && numbers.isWithinLimits(number) ? number : null;
             case TIMESTAMP, DATE -> times.fromTyped(value);
-            case STRING, BOOLEAN, JSON -> null;
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case STRING, BOOLEAN, JSON, ARRAY, MAP, STRUCT -> null;
         };
     }
 
@@ -121,7 +164,9 @@ public final class ColumnReader {
             Object quick = needsText ? null : shortNumber(parser, token == JsonToken.VALUE_NUMBER_INT);
             return quick != null ? quick : fromNumber(parser.getText());
         }
-        return token.isStructStart() ? fromCompact(json.compact(parser)) : read(JsonValues.read(parser));
+        return token.isStructStart() && nested == null
+                ? fromCompact(json.compact(parser))
+                : read(JsonValues.read(parser));
     }
 
     private String fromCompact(String text) throws BadRow {
@@ -221,7 +266,7 @@ public final class ColumnReader {
             case DECIMAL -> fromNumber(numbers.checked((BigDecimal) value).toPlainString());
             case LONG, DOUBLE -> fromNumber(value.toString());
             case STRING, BOOLEAN, JSON -> fromText(value.toString());
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case ARRAY, MAP, STRUCT -> fromText(OutputRow.print(from, value));
         };
     }
 
@@ -244,8 +289,25 @@ public final class ColumnReader {
             case BOOLEAN -> Boolean.valueOf(truth(text));
             case TIMESTAMP, DATE -> times.fromText(text, notation);
             case JSON -> parsed(text);
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case ARRAY, MAP, STRUCT -> fromJsonText(text);
         };
+    }
+
+    /** Reads a nested value that is given as text, as a cell or a database's JSON column gives it. */
+    private @Nullable Object fromJsonText(String text) throws BadRow {
+        if (text.equals("null")) {
+            return null;
+        } else if (!text.startsWith("[") && !text.startsWith("{")) {
+            throw errors.wrongType(text);
+        }
+        try {
+            return read(json.parse(text));
+        } catch (IOException e) {
+            throw errors.of(
+                    text,
+                    "is not valid JSON, or is over a limit",
+                    "correct the value, or declare the column as string");
+        }
     }
 
     private boolean truth(String text) throws BadRow {

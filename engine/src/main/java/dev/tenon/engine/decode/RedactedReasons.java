@@ -13,6 +13,7 @@ public final class RedactedReasons {
 
     /** A value may hold quotation marks itself, so each pattern takes as much as it can. */
     private static final List<Quote> QUOTES = List.of(
+            new Quote("(column [^:]*?)\\['[^:]*']", "$1[...]"),
             new Quote("(column .*?: )\".{0," + (ColumnErrors.SHOWN_CHARS + "...".length()) + "}\" ", "$1its value "),
             new Quote("(not valid JSON(?: near byte \\d+)?): (?!it ends before).*; ", "$1; "),
             new Quote("could be the text \".*\" or the binary [^;]*", "could be text or binary"),

@@ -4,11 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
+import dev.tenon.core.value.Values;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A growing buffer of UTF-8 JSON text. Not thread-safe. It prints times and decimals without making a string of each,
@@ -68,8 +72,38 @@ public final class JsonBuffer {
             case BOOLEAN, JSON -> raw(value.toString());
             case TIMESTAMP -> timestamp((Long) value);
             case DATE -> date((Long) value);
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case ARRAY, STRUCT -> parts(type, Values.asList(value));
+            case MAP -> entries(type.element(), Values.asMap(value));
         };
+    }
+
+    private JsonBuffer parts(Type type, List<@Nullable Object> parts) {
+        boolean isArray = type.kind() == Type.Kind.ARRAY;
+        raw(isArray ? '[' : '{');
+        for (int i = 0; i < parts.size(); i++) {
+            part(i == 0, isArray ? null : type.fields().get(i).name(), type.partAt(i), parts.get(i));
+        }
+        return raw(isArray ? ']' : '}');
+    }
+
+    private JsonBuffer entries(Type type, Map<String, @Nullable Object> entries) {
+        int start = raw('{').size;
+        entries.forEach((key, value) -> part(size == start, key, type, value));
+        return raw('}');
+    }
+
+    private void part(boolean isFirst, @Nullable String name, Type type, @Nullable Object value) {
+        if (!isFirst) {
+            raw(',');
+        }
+        if (name != null) {
+            string(name).raw(':');
+        }
+        if (value == null) {
+            raw("null");
+        } else {
+            value(type, value);
+        }
     }
 
     /** The bytes that {@link #string} writes between the quotes. */

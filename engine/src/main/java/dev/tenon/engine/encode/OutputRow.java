@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
+import dev.tenon.core.value.Values;
 import dev.tenon.engine.decode.JsonValues;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
@@ -52,14 +53,14 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
             } else {
                 size += value instanceof BigDecimal number
                         ? number.precision() + Math.abs((long) number.scale())
-                        : USUAL_VALUE_BYTES;
+                        : USUAL_VALUE_BYTES + Values.size(value);
             }
         }
         return (int) Math.min(size, Integer.MAX_VALUE / 2);
     }
 
     /**
-     * Returns whether its strings and JSON values alone would take more than {@code maxBytes} as JSON.
+     * Returns whether its strings, JSON and nested values alone would take more than {@code maxBytes} as JSON.
      *
      * @param chars their total length, which usually decides this without a scan
      */
@@ -71,6 +72,8 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
         for (int i = 0; i < values.length; i++) {
             if (values[i] instanceof String text) {
                 bytes += schema.type(i) == Type.STRING ? JsonBuffer.escapedBytes(text) : text.length();
+            } else if (schema.type(i).isNested()) {
+                bytes += json(i).getBytes(UTF_8).length;
             }
         }
         return bytes > maxBytes;
@@ -97,10 +100,9 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
         return value != null
                 && switch (schema.type(column).kind()) {
                     case STRING, TIMESTAMP, DATE -> true;
-                    case LONG, DECIMAL, BOOLEAN -> false;
+                    case LONG, DECIMAL, BOOLEAN, ARRAY, MAP, STRUCT -> false;
                     case DOUBLE -> !Double.isFinite((Double) value);
                     case JSON -> value.toString().startsWith("\"");
-                    case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
                 };
     }
 
@@ -113,13 +115,11 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
     /** One value as JSON. */
     public String json(int column) {
         Object value = values[column];
-        return value == null
-                ? "null"
-                : new String(
-                        new JsonBuffer(USUAL_VALUE_BYTES)
-                                .value(schema.type(column), value)
-                                .take(),
-                        UTF_8);
+        return value == null ? "null" : json(schema.type(column), value);
+    }
+
+    private static String json(Type type, Object value) {
+        return new String(new JsonBuffer(USUAL_VALUE_BYTES).value(type, value).take(), UTF_8);
     }
 
     /** The text of a value of some type. */
@@ -129,7 +129,7 @@ public record OutputRow(OutputSchema schema, @Nullable Object[] values) implemen
             case DECIMAL -> ((BigDecimal) value).toPlainString();
             case TIMESTAMP -> Timestamps.print((Long) value);
             case DATE -> Timestamps.printDate((Long) value);
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case ARRAY, MAP, STRUCT -> json(type, value);
         };
     }
 }

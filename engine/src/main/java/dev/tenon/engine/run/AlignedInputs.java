@@ -8,6 +8,7 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
+import dev.tenon.core.value.Values;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.connector.PollableSource;
@@ -177,7 +178,7 @@ public final class AlignedInputs implements PollableSource {
     private static long textSize(@Nullable Object[] values) {
         long size = 0;
         for (Object value : values) {
-            size += value instanceof String text ? text.length() : 0;
+            size += Values.size(value);
         }
         return size;
     }

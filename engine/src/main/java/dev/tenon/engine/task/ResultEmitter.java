@@ -14,6 +14,7 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.To;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.ByteSizes;
+import dev.tenon.core.value.Values;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.change.OutputSpans;
 import dev.tenon.engine.encode.OutputRow;
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class ResultEmitter {
     private static final String REPORTED_AS = "results";
 
-    /** Text values are cut to this length in the report of a result that is too large. */
+    /** In the report of a result that is too large, longer text is cut and larger nested values are left out. */
     private static final int SHOWN_CHARS = 1000;
 
     private final List<Feed> sources;
@@ -97,7 +98,7 @@ final class ResultEmitter {
         // It stops early, since the values of a result that is too large may not even fit the heap.
         for (int i = 0; i < select.length && chars <= maxBytes; i++) {
             values[i] = select[i].evaluate(row.values(), transaction.failures());
-            chars += values[i] instanceof String text ? text.length() : 0;
+            chars += Values.size(values[i]);
         }
         OutputRow content = new OutputRow(schema, values);
         if (chars > maxBytes || content.exceeds(chars, maxBytes)) {
@@ -132,6 +133,8 @@ final class ResultEmitter {
         for (int i = 0; i < values.length; i++) {
             if (values[i] instanceof String text && text.length() > SHOWN_CHARS) {
                 values[i] = text.substring(0, SHOWN_CHARS);
+            } else if (Values.size(values[i]) > SHOWN_CHARS) {
+                values[i] = null;
             }
         }
         transaction.emit(quarantined(

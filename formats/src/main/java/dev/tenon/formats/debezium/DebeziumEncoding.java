@@ -22,6 +22,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,7 @@ final class DebeziumEncoding implements ValueEncoding {
     private final boolean hasSchema;
     private final Predicate<String> isPlaceholder;
     private final List<ConnectSchema> schemas;
+    private final Map<ColumnReader, ConnectSchema> partSchemas = new ConcurrentHashMap<>();
     private final @Nullable AmbiguousValues ambiguities;
 
     /**
@@ -72,7 +74,12 @@ final class DebeziumEncoding implements ValueEncoding {
     }
 
     ConnectSchema schemaOf(ColumnReader column) {
-        return schemas.get(column.position());
+        ColumnReader parent = column.parent();
+        if (parent == null) {
+            return schemas.get(column.position());
+        }
+        ConnectSchema whole = schemaOf(parent);
+        return partSchemas.computeIfAbsent(column, part -> whole.at(part.path()));
     }
 
     @Override
@@ -189,6 +196,14 @@ final class DebeziumEncoding implements ValueEncoding {
             return TableChange.Unavailable.VALUE;
         }
         ConnectSchema schema = schemaOf(column);
+        Type type = column.column().type();
+        // A map column names no fields, and pairs have no names, so what they mean is worked out beforehand.
+        boolean hasOtherShape =
+                (type.kind() == Type.Kind.MAP && !schema.fields().isEmpty())
+                        || (schema.type().equals("map") && nested instanceof List);
+        if (type.isNested() && !hasOtherShape) {
+            return column.readNested(nested, this);
+        }
         if (isNumeric(column) || schema.meaning().kind() == Kind.VARIABLE_DECIMAL) {
             BigDecimal number = decimals.ofStruct(nested, column);
             if (number != null) {

@@ -5,11 +5,13 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Schema;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.ColumnReader;
 import dev.tenon.engine.decode.FieldNames;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.engine.decode.RowDecoder;
+import dev.tenon.engine.encode.OutputRow;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -228,7 +230,9 @@ final class EventRows {
     /** Marks the placeholders in a row that was read from cells of text. */
     void markUnavailable(@Nullable Object[] values) throws BadRow {
         for (int i = 0; i < values.length; i++) {
-            if (values[i] instanceof String text && Placeholders.match(text.replaceAll("^\"|\"$", ""))) {
+            Type type = declared.columns().get(i).type();
+            Object value = values[i] != null && type.isNested() ? OutputRow.print(type, values[i]) : values[i];
+            if (value instanceof String text && Placeholders.match(text.replaceAll("^\"|\"$", ""))) {
                 values[i] = TableChange.Unavailable.VALUE;
             }
         }

@@ -10,6 +10,7 @@ import dev.tenon.core.value.Type;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SortedMap;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -49,6 +50,13 @@ class FuzzTests {
             "INTERVAL -1 DAY",
             "INTERVAL 9223372036854775807 MICROSECONDS",
             "(ts - ts)",
+            "ARRAY()",
+            "ARRAY(n, none, 2)",
+            "ARRAY(s, 'b')",
+            "ARRAY(STRUCT(s, d))",
+            "ARRAY(ARRAY(ts), NULL)",
+            "MAP('a', x, s, NULL)",
+            "STRUCT(day, j)",
             "CAST(NULL AS DATE)",
             "TIMESTAMP '9999-12-31 23:59:59'");
     private static final List<String> OPERATORS =
@@ -91,7 +99,8 @@ class FuzzTests {
                     case DOUBLE -> Double.class;
                     case DECIMAL -> BigDecimal.class;
                     case BOOLEAN -> Boolean.class;
-                    case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+                    case ARRAY, STRUCT -> List.class;
+                    case MAP -> SortedMap.class;
                 };
                 assertThat(value == null || wanted.isInstance(value)).as(sql).isTrue();
                 assertThat(expr.signature()).isNotEmpty();

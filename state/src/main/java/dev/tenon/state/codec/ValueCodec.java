@@ -3,8 +3,13 @@ package dev.tenon.state.codec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.core.table.TableChange;
+import dev.tenon.core.value.Values;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A stored value: one tag byte that says what it is, then as few bytes as it needs. */
@@ -21,6 +26,12 @@ public final class ValueCodec {
 
     /** This tag is not a value. It is followed by a trace, and then by a row's values. */
     static final int TRACE = 9;
+    /** An array or a struct: a count, and then that many values. */
+    private static final int LIST = 16;
+
+    /** A count, and then that many keys, each followed by its value. */
+    private static final int MAP = 17;
+
     /** The base tag of a small decimal. Its scale, from 0 to 31, is added. */
     private static final int DECIMAL = 32;
     /** The base tag of a short text. Its length in bytes, from 0 to 191, is added. */
@@ -61,6 +72,12 @@ public final class ValueCodec {
             out.oneByte(NULL);
         } else if (value == TableChange.Unavailable.VALUE) {
             out.oneByte(UNAVAILABLE);
+        } else if (value instanceof List<?> parts) {
+            out.oneByte(LIST).unsigned(parts.size());
+            parts.forEach(part -> write(out, part, ownTime));
+        } else if (value instanceof Map<?, ?> entries) {
+            out.oneByte(MAP).unsigned(entries.size());
+            entries.forEach((key, each) -> write(out.text((String) key), each, ownTime));
         } else {
             throw new IllegalArgumentException("not a value: " + value.getClass());
         }
@@ -86,6 +103,18 @@ public final class ValueCodec {
                 yield new BigDecimal(new BigInteger(in.sized()), scale);
             }
             case LONG_TEXT -> in.text();
+            case LIST -> {
+                @Nullable Object[] parts = new Object[(int) in.unsigned()];
+                Arrays.setAll(parts, position -> read(in, ownTime));
+                yield Values.list(Arrays.asList(parts));
+            }
+            case MAP -> {
+                Map<String, @Nullable Object> entries = new HashMap<>();
+                for (long left = in.unsigned(); left > 0; left--) {
+                    entries.put(in.text(), read(in, ownTime));
+                }
+                yield Values.map(entries);
+            }
             case UNAVAILABLE -> TableChange.Unavailable.VALUE;
             default -> throw new IllegalStateException("unknown value tag " + tag);
         };

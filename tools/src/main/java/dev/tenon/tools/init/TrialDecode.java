@@ -9,6 +9,7 @@ import dev.tenon.core.table.TableChange;
 import dev.tenon.core.value.Durations;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
+import dev.tenon.core.value.Values;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.connector.Sample;
 import java.io.IOException;
@@ -95,7 +96,7 @@ final class TrialDecode {
         if (rows++ < Math.min(HEAD_ROWS, HEAD_VALUES / values.length) && headChars < HEAD_CHARS) {
             head.add(values);
             for (Object value : values) {
-                headChars += value instanceof String text ? text.length() : 0;
+                headChars += Values.size(value);
             }
         }
         for (int position = 0; position < values.length; position++) {

@@ -14,6 +14,7 @@ import dev.tenon.core.value.Durations;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.Origin;
+import dev.tenon.engine.encode.OutputRow;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
@@ -68,6 +69,10 @@ public final class Phrases {
     }
 
     static String bare(Type type, @Nullable Object value) {
+        if (value != null && type.isNested()) {
+            // The numbers of a key are in their canonical form, which need not be that of their type.
+            return cut(type.contains(Type.DECIMAL) ? value.toString() : OutputRow.print(type, value), LONGEST_VALUE);
+        }
         if (value instanceof Long number && (type == Type.TIMESTAMP || type == Type.DATE)) {
             return type == Type.DATE ? Timestamps.printDate(number) : time(number);
         }

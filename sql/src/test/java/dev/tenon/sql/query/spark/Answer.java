@@ -5,7 +5,11 @@ import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Failures;
 import dev.tenon.core.value.Type;
+import dev.tenon.core.value.Values;
 import java.math.BigDecimal;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What Tenon makes of a constant expression. {@code failed} says whether it counted a failure. */
@@ -39,8 +43,31 @@ record Answer(Type type, @Nullable Object value, boolean failed) {
                                 .stripTrailing()
                                 .equals(spark.answer().stripTrailing());
             case BOOLEAN, DATE, TIMESTAMP -> spark.type().startsWith(type.label()) && text().equals(spark.answer());
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case ARRAY, MAP, STRUCT -> withoutScales(inside(type, value)).equals(withoutScales(spark.answer()));
         };
+    }
+
+    /** Prints a part of a nested value as Spark's tests do, which is JSON without escapes or quoted times. */
+    private static String inside(Type type, @Nullable Object value) {
+        if (value == null) {
+            return "null";
+        } else if (!type.isNested()) {
+            return type == Type.STRING ? "\"" + value + "\"" : new Answer(type, value, false).text();
+        } else if (type.kind() == Type.Kind.MAP) {
+            return Values.asMap(value).entrySet().stream()
+                    .map(entry -> "\"" + entry.getKey() + "\":" + inside(type.element(), entry.getValue()))
+                    .collect(Collectors.joining(",", "{", "}"));
+        }
+        boolean isArray = type.kind() == Type.Kind.ARRAY;
+        List<@Nullable Object> parts = Values.asList(value);
+        return IntStream.range(0, parts.size())
+                .mapToObj(i -> (isArray ? "" : "\"" + type.fields().get(i).name() + "\":")
+                        + inside(type.partAt(i), parts.get(i)))
+                .collect(Collectors.joining(",", isArray ? "[" : "{", isArray ? "]" : "}"));
+    }
+
+    private static String withoutScales(String text) {
+        return text.replaceAll("(?<=\\d)(?:\\.0+|(\\.\\d*?[1-9])0+)(?=[,\\]}])", "$1");
     }
 
     String text() {

@@ -1,0 +1,97 @@
+package dev.tenon.engine.decode;
+
+import dev.tenon.core.table.TableChange;
+import dev.tenon.core.value.Type;
+import dev.tenon.core.value.Values;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Converts an array or an object for a column of an array, a map or a struct. Each element or field has a {@link
+ * ColumnReader} of its own, so it follows the rules of a column. Thread-safe.
+ */
+final class NestedReader {
+    private final ColumnReader whole;
+    private final Type type;
+    private final Json json;
+
+    /** The readers of a struct's fields, or the one reader of all elements. */
+    private final List<ColumnReader> parts;
+
+    private final FieldTree fields;
+
+    NestedReader(ColumnReader whole, List<ColumnReader> parts, Json json) {
+        this.whole = whole;
+        this.type = whole.column().type();
+        this.json = json;
+        this.parts = parts;
+        this.fields = new FieldTree(json, parts);
+    }
+
+    Object read(Object value, ValueEncoding encoding) throws IOException, BadRow {
+        if (type.kind() == Type.Kind.ARRAY && value instanceof List<?> items) {
+            List<@Nullable Object> elements = new ArrayList<>(items.size());
+            for (Object item : items) {
+                try {
+                    elements.add(encoding.read(json.resolve(item), parts.get(0)));
+                } catch (BadRow refusal) {
+                    throw at("[" + elements.size() + "]", refusal);
+                }
+            }
+            return unlessUnavailable(elements, Values.list(elements));
+        } else if (type.kind() != Type.Kind.ARRAY && value instanceof TypedRecord record) {
+            return type.kind() == Type.Kind.MAP ? map(record, encoding) : struct(record, encoding);
+        }
+        throw new ColumnErrors(whole.column()).wrongType(json.print(value));
+    }
+
+    private Object map(TypedRecord record, ValueEncoding encoding) throws IOException, BadRow {
+        Map<String, @Nullable Object> entries = new HashMap<>();
+        for (int i = 0; i < record.names().size(); i++) {
+            String key = record.names().get(i);
+            try {
+                entries.put(key, encoding.read(json.resolve(record.values().get(i)), parts.get(0)));
+            } catch (BadRow refusal) {
+                // RedactedReasons takes the key out again, and relies on its having no colon.
+                throw at("['" + ColumnErrors.shown(key).replace(':', ' ') + "']", refusal);
+            }
+        }
+        return unlessUnavailable(entries.values(), Values.map(entries));
+    }
+
+    private Object struct(TypedRecord record, ValueEncoding encoding) throws IOException, BadRow {
+        @Nullable Object[] values = new Object[parts.size()];
+        fields.readRecord(record, encoding, values);
+        for (int i = 0; i < values.length; i++) {
+            if (values[i] instanceof BadRow refusal) {
+                throw at("." + type.fields().get(i).name(), refusal);
+            } else if (values[i] instanceof FieldTree.Null) {
+                values[i] = null;
+            }
+        }
+        return unlessUnavailable(Arrays.asList(values), Values.list(Arrays.asList(values)));
+    }
+
+    /** A database leaves a value out of a change as a whole, and marks that with a placeholder inside it. */
+    private static Object unlessUnavailable(Iterable<@Nullable Object> parts, Object value) {
+        for (Object part : parts) {
+            if (part == TableChange.Unavailable.VALUE) {
+                return TableChange.Unavailable.VALUE;
+            }
+        }
+        return value;
+    }
+
+    /** Adds a step to the path in a refusal. The innermost step is added first, so each goes right after the name. */
+    private BadRow at(String step, BadRow refusal) {
+        String start = "column " + whole.column().name();
+        return refusal.reason().startsWith(start)
+                ? new BadRow(start + step + refusal.reason().substring(start.length()), refusal.ambiguous())
+                : refusal;
+    }
+}
