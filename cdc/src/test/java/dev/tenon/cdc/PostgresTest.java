@@ -84,6 +84,28 @@ class PostgresTest {
     }
 
     @Test
+    void arraysAndJsonAreReadIntoNestedColumnsAndSurviveAnUpdateThatLeavesThemOut() {
+        sql(
+                "CREATE TABLE nests (id int PRIMARY KEY, n int, prices numeric(6,2)[], times timestamptz[], doc jsonb, large bigint[])",
+                "ALTER TABLE nests ALTER large SET STORAGE EXTERNAL");
+        String insert = """
+                INSERT INTO nests VALUES (%d, 0, '{1.5,NULL}', '{2024-03-10 10:30:00+08}', '{"items": [{"qty": 2}]}',
+                  ARRAY(SELECT generate_series(1, 1000)))""";
+        String columns = "columns: {id: long, n: long, prices: array<decimal>, times: array<timestamp>, "
+                + "doc: \"struct<items: array<struct<qty: long>>>\", large: array<long>}";
+        String expected =
+                "{'n':%d,'prices':[1.50,null],'times':['2024-03-10T02:30:00Z'],'doc':{'items':[{'qty':2}]},'most':1000}";
+        sql(insert.formatted(1));
+        String select = "t.n, t.prices, t.times, t.doc, ARRAY_MAX(t.large) AS most";
+        try (Rig rig = new Rig(Rig.lookup("postgres", url, "nests", columns, select)).start(true)) {
+            assertThat(rig.row(1)).as("%s", rig.others).isEqualTo(expected.formatted(0));
+            sql("UPDATE nests SET n = 1", insert.formatted(2));
+            assertThat(rig.row(2)).isEqualTo(expected.formatted(0));
+            assertThat(rig.row(1)).isEqualTo(expected.formatted(1));
+        }
+    }
+
+    @Test
     void rareValuesAreReadWhateverTheDatabaseIsSetToPrint() {
         String negativeScale = Integer.parseInt(sql("SHOW server_version_num")) >= 150_000 ? "(5,-2)" : "";
         sql("""

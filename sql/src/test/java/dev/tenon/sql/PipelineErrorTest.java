@@ -43,6 +43,12 @@ class PipelineErrorTest {
             time: ts | idle: 1m | 6:5: sources.orders has a watermark, but no time for it to follow | name its event-time column: time: ts
             time: ts | time: tz | 5:11: sources.orders.time is "tz", which is not one of its columns | did you mean ts?
             id: string | id: strng | 4:19: sources.orders.columns.id is "strng", which is not a type | did you mean string?
+            id: string | id: map<string, long> | 4:19: sources.orders.columns.id is "map<string", which is not a whole type | close each < with a >, and put quotes around the type, since a comma ends a value between braces: "map<string, long>"
+            id: string | id: struct<a: long> | 4:27: this is not valid YAML: a type with a colon or a comma in it needs quotes | write it as "array<struct<sku: string, qty: long>>"
+            time: ts | time: struct<a: long> | 5:19: this is not valid YAML: a type with a colon or a comma in it needs quotes | write it as "array<struct<sku: string, qty: long>>"
+            id: string | id: array<strng> | 4:19: sources.orders.columns.id is "array<strng>", which is not a type: there is no type strng | did you mean string?
+            id: string | id: array | 4:19: sources.orders.columns.id is "array", which is not a type: it does not say what the array holds | write array<long>, map<string, long> or struct<sku: string, qty: long>; json takes any shape
+            id: string | id: "map<int, int>" | 4:19: sources.orders.columns.id is "map<int, int>", which is not a type: the keys of a map are strings | write map<string, ...>, which reads numbers as text
             id: string | id | 4:15: the column "id" has no type | write a colon, a space and a type after its name, as in id: string
             5s | 1${UNSET}s | 6:17: the environment variable UNSET is not set | set it, or give a default: ${UNSET:default}
             5s | ${SECRET} | 6:16: sources.orders.watermark is "${SECRET}", which is not a duration | write a number and a unit, up to 100 years: 500ms, 5s, 30m, 2h, 7d or 30 minutes

@@ -4,13 +4,15 @@ import dev.tenon.cdc.DatabaseTable;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.TableShape;
 import dev.tenon.core.value.Type;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Reads a table's columns and key from its database's catalog. */
 final class DatabaseCatalog {
     private static final String POSTGRES_COLUMNS = """
-            SELECT a.attname, coalesce(base.typname, t.typname), coalesce(base.typcategory, t.typcategory)
+            SELECT a.attname, coalesce(base.typname, t.typname), coalesce(base.typcategory, t.typcategory), a.attndims
             FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid LEFT JOIN pg_type base ON base.oid = t.typbasetype
             WHERE a.attrelid = ?::oid AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = '' ORDER BY a.attnum""";
     private static final String POSTGRES_KEY = """
@@ -68,10 +70,18 @@ final class DatabaseCatalog {
         if (oid.isEmpty()) {
             return Optional.empty();
         }
-        List<Column> columns = sql.rows(POSTGRES_COLUMNS, oid).stream()
+        List<List<String>> rows = sql.rows(POSTGRES_COLUMNS, oid);
+        Map<String, Type> nestedTypes = new HashMap<>();
+        for (List<String> row : rows) {
+            // An array's type is named for its element, with an underscore in front. Money is printed with its unit.
+            if (row.get(2).equals("A") && !row.get(1).equals("_money") && Integer.parseInt(row.get(3)) <= 1) {
+                nestedTypes.put(row.get(0), Type.array(postgresType(row.get(1).substring(1))));
+            }
+        }
+        List<Column> columns = rows.stream()
                 .map(row -> Column.of(row.get(0), row.get(2).equals("A") ? Type.JSON : postgresType(row.get(1))))
                 .toList();
-        return Optional.of(new TableShape(columns, sql.column(POSTGRES_KEY, oid)));
+        return Optional.of(new TableShape(columns, sql.column(POSTGRES_KEY, oid), nestedTypes));
     }
 
     private static Type postgresType(String name) {

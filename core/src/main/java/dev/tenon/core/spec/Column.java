@@ -42,6 +42,13 @@ public record Column(
     /** SQL whose slots are the feed's columns, by position. It reads no computed column that comes after it. */
     public record Computed(Expr expr) implements Reads {}
 
+    /** Returns the column that reads a field or an element of this one, with the same settings. */
+    public Column part(String field, Type partType) {
+        boolean hasTimes = partType.contains(Type.TIMESTAMP) || partType.contains(Type.DATE);
+        return new Column(
+                name, partType, new Field(List.of(field)), epochUnit, hasTimes ? format : null, isOptional, namesUnit);
+    }
+
     /** A column that reads the field of its own name. */
     public static Column of(String name, Type type) {
         return new Column(name, type, new Field(List.of(name)), ChronoUnit.MILLIS, null);

@@ -134,6 +134,11 @@ public final class Type {
                 || fields.stream().anyMatch(field -> field.type().contains(other));
     }
 
+    /** The label as it can stand between braces in YAML. */
+    public String yamlLabel() {
+        return isNested() ? '"' + label() + '"' : label();
+    }
+
     /** The label with its article, for a message. */
     public String described() {
         return (kind == Kind.ARRAY ? "an " : "a ") + label();

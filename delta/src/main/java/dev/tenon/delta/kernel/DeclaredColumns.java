@@ -11,21 +11,11 @@ import dev.tenon.engine.decode.RowDecoder;
 import dev.tenon.engine.decode.TypedRecord;
 import io.delta.kernel.types.ArrayType;
 import io.delta.kernel.types.BasePrimitiveType;
-import io.delta.kernel.types.BooleanType;
-import io.delta.kernel.types.ByteType;
 import io.delta.kernel.types.DataType;
-import io.delta.kernel.types.DateType;
-import io.delta.kernel.types.DecimalType;
-import io.delta.kernel.types.DoubleType;
-import io.delta.kernel.types.FloatType;
-import io.delta.kernel.types.IntegerType;
-import io.delta.kernel.types.LongType;
 import io.delta.kernel.types.MapType;
-import io.delta.kernel.types.ShortType;
 import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
-import io.delta.kernel.types.TimestampNTZType;
 import io.delta.kernel.types.TimestampType;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
@@ -62,20 +52,21 @@ record DeclaredColumns(Feed feed, TableDirectory table) {
                                         parent instanceof StructType struct
                                                 ? "; it has " + String.join(", ", struct.fieldNames())
                                                 : "",
-                                        column.type().label()));
+                                        column.type().yamlLabel()));
             } else if (found.size() == field.path().size()) {
                 DataType type = found.get(found.size() - 1).getDataType();
                 if (!canRead(column, type)) {
                     problems.add(
-                            "the column %s of %s is of the type %s, which %s.%s cannot take as a %s\n  declare it as %s"
+                            "the column %s of %s is of the type %s, which %s.%s cannot take as %s\n  declare it as %s"
                                     .formatted(
                                             name,
                                             table.path(),
                                             nameOf(type),
                                             feed.name(),
                                             column.name(),
-                                            column.type().label(),
-                                            fitting(type).label()));
+                                            column.type().described(),
+                                            DeltaTypes.fitting(type).yamlLabel()
+                                                    + (type.isNested() ? ", or as json" : "")));
                 }
             }
         }
@@ -137,15 +128,17 @@ record DeclaredColumns(Feed feed, TableDirectory table) {
 
     /** Whether a column can read a Delta type. It converts sample values, so that it agrees with the real decoding. */
     private static boolean canRead(Column column, DataType type) {
-        List<Object> samples = switch (fitting(type).kind()) {
+        if (column.type().isNested() && type.isNested()) {
+            return canReadParts(column, type);
+        }
+        List<Object> samples = switch (DeltaTypes.fitting(type).kind()) {
             case STRING -> List.of();
             case LONG, DOUBLE, DECIMAL -> column.format() == null ? List.of(0L, 1L) : List.of();
             case BOOLEAN -> List.of(true);
             case DATE -> List.of(SAMPLE_TIME.toLocalDate());
             case TIMESTAMP ->
                 List.of(type instanceof TimestampType ? SAMPLE_TIME.toInstant(ZoneOffset.UTC) : SAMPLE_TIME);
-            case JSON -> List.of(new TypedRecord());
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
+            case JSON, ARRAY, MAP, STRUCT -> List.of(new TypedRecord());
         };
         RowDecoder decoder = new RowDecoder(Schema.of(List.of(new Column(
                 "v",
@@ -158,6 +151,30 @@ record DeclaredColumns(Feed feed, TableDirectory table) {
         return samples.isEmpty() || samples.stream().anyMatch(sample -> converts(decoder, sample));
     }
 
+    /** A struct's field that the table lacks is taken for a mistake, unless the column is optional. */
+    private static boolean canReadParts(Column column, DataType type) {
+        Type declared = column.type();
+        if (declared.kind() == Type.Kind.ARRAY || type instanceof ArrayType) {
+            return declared.kind() == Type.Kind.ARRAY
+                    && type instanceof ArrayType array
+                    && canRead(column.part("", declared.element()), array.getElementType());
+        } else if (declared.kind() == Type.Kind.MAP) {
+            return type instanceof MapType map
+                    ? canRead(column.part("", declared.element()), map.getValueType())
+                    : ((StructType) type)
+                            .fields().stream()
+                                    .allMatch(
+                                            field -> canRead(column.part("", declared.element()), field.getDataType()));
+        }
+        return !(type instanceof StructType struct)
+                || declared.fields().stream()
+                        .allMatch(field -> FieldNames.meant(field.name(), struct.fieldNames())
+                                .map(name -> canRead(
+                                        column.part("", field.type()),
+                                        struct.get(name).getDataType()))
+                                .orElse(column.isOptional()));
+    }
+
     private static boolean converts(RowDecoder decoder, Object value) {
         try {
             decoder.decode(new TypedRecord().add("v", value), FeedDecoder.NO_ATTRIBUTES);
@@ -165,24 +182,6 @@ record DeclaredColumns(Feed feed, TableDirectory table) {
         } catch (BadRow refused) {
             return false;
         }
-    }
-
-    private static Type fitting(DataType type) {
-        if (type instanceof StructType || type instanceof ArrayType || type instanceof MapType) {
-            return Type.JSON;
-        } else if (type instanceof TimestampType || type instanceof TimestampNTZType) {
-            return Type.TIMESTAMP;
-        } else if (type instanceof LongType
-                || type instanceof IntegerType
-                || type instanceof ShortType
-                || type instanceof ByteType) {
-            return Type.LONG;
-        } else if (type instanceof DoubleType || type instanceof FloatType) {
-            return Type.DOUBLE;
-        } else if (type instanceof DecimalType) {
-            return Type.DECIMAL;
-        }
-        return type instanceof DateType ? Type.DATE : type instanceof BooleanType ? Type.BOOLEAN : Type.STRING;
     }
 
     private static String nameOf(DataType type) {

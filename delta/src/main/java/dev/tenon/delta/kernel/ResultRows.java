@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Turns results into the values of a table's columns, as Kernel takes them. Thread-safe. */
@@ -77,7 +78,9 @@ final class ResultRows {
             if (value != null && !(row.schema().type(column) == Type.JSON && value.equals("null"))) {
                 values[position] = jsonColumns.contains(name)
                         ? row.json(column)
-                        : value(fields.get(position), row, column, rounding);
+                        : fields.get(position).getDataType().isNested()
+                                ? new NestedResults(fields.get(position), rounding).of(row, column)
+                                : value(fields.get(position), row, column, rounding);
             }
         }
         for (int i = 0; i < values.length; i++) {
@@ -106,14 +109,21 @@ final class ResultRows {
 
     private static Object value(StructField field, OutputRow row, int column, RoundingMode rounding) {
         DataType type = field.getDataType();
+        // A result that waited through an edit of the query, or was stored as JSON, may be of another type.
+        boolean fits =
+                DeltaTypes.fits(row.schema().type(column), type) && row.schema().type(column) != Type.JSON;
+        return scalar(
+                field,
+                type,
+                () -> fits ? row.values()[column] : parse(type, requireNonNull(row.text(column))),
+                rounding);
+    }
+
+    /** Converts a value to a scalar type, which is that of the field or lies inside it, or throws {@link Misfit}. */
+    static Object scalar(StructField field, DataType type, Supplier<@Nullable Object> given, RoundingMode rounding) {
         Object value;
         try {
-            // A result that waited through an edit of the query, or was stored as JSON, may be of another type.
-            value = ResultSchema.fits(row.schema().type(column), type)
-                            && row.schema().type(column) != Type.JSON
-                    ? requireNonNull(row.values()[column])
-                    : parse(type, requireNonNull(row.text(column)));
-            value = narrowed(type, value, rounding);
+            value = narrowed(type, given.get(), rounding);
         } catch (NumberFormatException outOfRange) {
             value = null;
         } catch (ArithmeticException needsRounding) {
@@ -121,9 +131,13 @@ final class ResultRows {
                     .formatted(field.getName(), type, ((DecimalType) type).getScale()));
         }
         if (value == null) {
-            throw new Misfit("%s does not fit its column of %s".formatted(field.getName(), type));
+            throw misfit(field);
         }
         return value;
+    }
+
+    static Misfit misfit(StructField field) {
+        return new Misfit("%s does not fit its column of %s".formatted(field.getName(), field.getDataType()));
     }
 
     /** Narrows a value to the column's type, or returns null if it is out of range. */

@@ -5,17 +5,8 @@ import dev.tenon.core.value.Type;
 import dev.tenon.delta.DeltaError;
 import dev.tenon.delta.DeltaTables;
 import io.delta.kernel.Snapshot;
-import io.delta.kernel.types.BooleanType;
-import io.delta.kernel.types.DataType;
-import io.delta.kernel.types.DateType;
-import io.delta.kernel.types.DecimalType;
-import io.delta.kernel.types.DoubleType;
-import io.delta.kernel.types.IntegerType;
-import io.delta.kernel.types.LongType;
-import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
-import io.delta.kernel.types.TimestampType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,9 +20,6 @@ import java.util.stream.Collectors;
 
 /** Creates the table that a pipeline's results need, or checks that an existing one fits them. */
 final class ResultSchema {
-    /** The type that Spark gives a decimal of unknown precision. */
-    private static final DecimalType DECIMAL = new DecimalType(38, 18);
-
     private static final Pattern UNSEEN = Pattern.compile("[._].*|lost\\+found");
 
     private final TableDirectory table;
@@ -50,7 +38,7 @@ final class ResultSchema {
         if (problems.isEmpty() && !table.exists()) {
             StructType schema = new StructType();
             for (Column column : select) {
-                schema = schema.add(column.name(), typeOf(column.type()));
+                schema = schema.add(column.name(), DeltaTypes.of(column.type()));
             }
             new TableWriter(table).create(schema, partitionBy);
             // Another replica may have created the table first, so it is checked again.
@@ -100,9 +88,9 @@ final class ResultSchema {
             if (field == null) {
                 problems.add("%s has no column %s: add it to the table, or leave it out of the select list"
                         .formatted(table.path(), column.name()));
-            } else if (!fits(type, field.getDataType())) {
-                problems.add("the result's %s is a %s, but in %s it is %s: CAST it, or give to.delta another path"
-                        .formatted(column.name(), type.label(), table.path(), field.getDataType()));
+            } else if (!DeltaTypes.fits(type, field.getDataType())) {
+                problems.add("the result's %s is %s, but in %s it is %s: CAST it, or give to.delta another path"
+                        .formatted(column.name(), type.described(), table.path(), field.getDataType()));
             }
         }
         for (StructField field : fields.values()) {
@@ -117,24 +105,5 @@ final class ResultSchema {
                     .formatted(table.path(), String.join(", ", partitions)));
         }
         return problems;
-    }
-
-    static boolean fits(Type type, DataType column) {
-        return column.equivalent(typeOf(type))
-                || (type == Type.DECIMAL && column instanceof DecimalType)
-                || (type == Type.LONG && column instanceof IntegerType);
-    }
-
-    private static DataType typeOf(Type type) {
-        return switch (type.kind()) {
-            case STRING, JSON -> StringType.STRING;
-            case LONG -> LongType.LONG;
-            case DOUBLE -> DoubleType.DOUBLE;
-            case DECIMAL -> DECIMAL;
-            case BOOLEAN -> BooleanType.BOOLEAN;
-            case TIMESTAMP -> TimestampType.TIMESTAMP;
-            case DATE -> DateType.DATE;
-            case ARRAY, MAP, STRUCT -> throw new IllegalStateException("not a scalar type");
-        };
     }
 }

@@ -94,6 +94,42 @@ class WritingTest {
     }
 
     @Test
+    void nestedValuesAreParquetsOwnAndComeBackAsTheyWent() throws IOException {
+        String columns = "items: \"array<struct<sku: string, price: decimal, days: array<date>>>\", "
+                + "seen: \"map<string, timestamp>\", who: \"struct<n: long, home: struct<city: string>>\"";
+        String full = "{'items':[{'sku':'a','price':1.500000000000000000,'days':['2024-02-29',null]},null,"
+                + "{'sku':null,'price':null,'days':[]}],'seen':{'a':'2024-03-01T10:00:00Z','b':null},"
+                + "'who':{'n':1,'home':{'city':'Oslo'}}}";
+        String empty = "{'items':[],'seen':{},'who':{'n':null,'home':null}}";
+        String absent = "{'items':null,'seen':null,'who':null}";
+        try (Replica replica = writer(stores, 1, columns, "commit-every: 1h")) {
+            replica.send(full, empty, absent);
+            replica.tick();
+        }
+
+        assertThat(DeltaTypes.fitting(
+                                out().folder.latest().getSchema().get("items").getDataType())
+                        .label())
+                .isEqualTo("array<struct<sku: string, price: decimal, days: array<date>>>");
+        assertThat(out().rows()).containsExactlyInAnyOrder(full, empty, absent);
+        out().append(full);
+        String file = """
+                name: reader
+                sources:
+                  events: {columns: {%s}, from: {delta: {path: "%s"}}}
+                query: SELECT * FROM events
+                """;
+        try (Replica reader = new Replica(home, stores, file.formatted(columns, path()))) {
+            assertThat(reader.follow().catchUp().results).containsExactlyInAnyOrder(full, empty, absent, full);
+        }
+        String misspelt = file.formatted(columns.replace("city", "citty"), path());
+        try (Replica reader = new Replica(home, new MemoryStores(Clock.SYSTEM), misspelt)) {
+            assertThat(reader.follow().awaitFailure())
+                    .contains("declare it as \"struct<n: long, home: struct<city: string>>\"");
+        }
+    }
+
+    @Test
     void pagesAreGatheredIntoOneCommitAndNoTickWaitsForIt() throws IOException {
         try (Replica replica = writer("commit-every: 1h")) {
             for (String row : ids(5)) {

@@ -61,14 +61,7 @@ public final class ColumnReader {
         List<ColumnReader> parts = new ArrayList<>();
         for (Type.Field field :
                 type.kind() == Type.Kind.STRUCT ? type.fields() : List.of(new Type.Field("", type.element()))) {
-            Column part = new Column(
-                    column.name(),
-                    field.type(),
-                    new Column.Field(List.of(field.name())),
-                    column.epochUnit(),
-                    field.type().contains(Type.TIMESTAMP) || field.type().contains(Type.DATE) ? column.format() : null,
-                    false,
-                    column.namesUnit());
+            Column part = column.part(field.name(), field.type());
             parts.add(new ColumnReader(schema, part, parts.size(), this, json, limits));
         }
         return parts;
@@ -100,7 +93,7 @@ public final class ColumnReader {
                         column.name(),
                         column.namesUnit()
                                 ? "timestamp(" + column.epochUnit().toString().toLowerCase(Locale.ROOT) + ")"
-                                : type.isNested() ? '"' + type.label() + '"' : type.label());
+                                : type.yamlLabel());
     }
 
     /** A refusal that names this column and the value. */

@@ -4,13 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.value.Type;
+import dev.tenon.core.value.Values;
+import dev.tenon.core.value.WrittenType;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.encode.OutputJson;
 import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.engine.encode.OutputSchema;
 import dev.tenon.engine.encode.SideRows;
 import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 
@@ -45,6 +49,23 @@ class OutputBatchCodecTest {
         assertThat(texts(read)).isEqualTo(texts(outputs));
         assertThat(read.get(5).row().values()).isEqualTo(values);
         assertThat(read.get(3).row().schema().type(0)).isEqualTo(Type.DATE);
+    }
+
+    @Test
+    void nestedValuesComeBackWithTheirTypes() {
+        Type type = WrittenType.parse("array<struct<at: timestamp, prices: map<string, decimal>>>")
+                .type();
+        OutputSchema schema = new OutputSchema(List.of("v"), List.of(type));
+        Object value = Arrays.asList(List.of(5L, Values.map(Map.of("é", new BigDecimal("1.50")))), null);
+        List<Output> outputs = List.of(
+                result(schema, value),
+                result(schema, List.of(List.of(6L, Values.map(Map.of("\ud800", BigDecimal.ONE))))));
+
+        List<Output> read = OutputBatchCodec.decode(OutputBatchCodec.encode(outputs));
+
+        assertThat(texts(read)).isEqualTo(texts(outputs));
+        assertThat(read.get(0).row().values()).containsExactly(value);
+        assertThat(read.get(0).row().schema().type(0)).isSameAs(type);
     }
 
     @Test

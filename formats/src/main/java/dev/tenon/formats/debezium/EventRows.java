@@ -150,7 +150,7 @@ final class EventRows {
                                     FieldNames.nearest(field, unused)
                                             .map(near -> " (the nearest is " + near + ")")
                                             .orElse(""),
-                                    column.column().type().label()));
+                                    column.column().type().yamlLabel()));
         } else if (event.mayOmitValues() && Placeholders.lackFor(schema)) {
             throw new BadRow(
                     "column %s: it is NULL, which is also how Debezium gives a large array of this type that did not change; give the database table REPLICA IDENTITY FULL"

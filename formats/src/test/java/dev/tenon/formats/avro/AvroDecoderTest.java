@@ -13,6 +13,7 @@ import dev.tenon.engine.decode.BadRow;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.RawRecord;
+import dev.tenon.engine.encode.OutputRow;
 import dev.tenon.formats.debezium.ChangeDecoder;
 import dev.tenon.sql.PipelineFile;
 import java.io.ByteArrayOutputStream;
@@ -93,6 +94,24 @@ class AvroDecoderTest {
                  "payload": {"before": null, "after": {"day": -2147472692, "time": -1500000000, "iso": "2020-01-02T03:04:05Z",
                   "bits": "QQ==", "docs": ["[1, 2]"], "ends": {"a": "1970-01-01T00:00:01"}, "tiny": 0.000000065,
                   "sparse": {"3": 0.5}}, "op": "c"}}""");
+    }
+
+    @Test
+    void arraysAndMapsAreReadIntoNestedColumns() throws IOException, BadRow {
+        RawRecord change = (RawRecord) new AvroDecoder(CHANGE).decode(insert(), 0, true);
+        for (List<String> column : List.of(
+                List.of("array<array<long>>", "docs", "[[1,2]]"),
+                List.of("map<string, timestamp>", "ends", "{\"a\":\"1970-01-01T00:00:01Z\"}"),
+                List.of("map<string, double>", "sparse", "{\"3\":0.5}"))) {
+            Table table = table('"' + column.get(0) + '"', column.get(1));
+            Input.Change read =
+                    (Input.Change) new ChangeDecoder(table).decode(ORIGIN, change, FeedDecoder.NO_ATTRIBUTES);
+            int last = table.schema().columns().size() - 1;
+            assertThat(OutputRow.print(
+                            table.schema().columns().get(last).type(),
+                            ((TableChange.Upsert) read.change()).values()[last]))
+                    .isEqualTo(column.get(2));
+        }
     }
 
     @Test

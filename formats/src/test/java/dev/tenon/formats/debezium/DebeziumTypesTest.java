@@ -24,6 +24,22 @@ class DebeziumTypesTest {
                         POSTGRES);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            array<date> | 'type':'array','items':{'type':'int32','name':'dbz.time.Date'} | [1,null] | [1, null]
+            array<timestamp> | 'type':'array','items':{'name':'dbz.time.MicroTimestamp'} | [7] | [7]
+            array<decimal> | 'type':'array','items':{'name':'connect.Decimal','parameters':{'scale':'4'}} | ['EtaH'] | [123.4567]
+            struct<d: string> | 'type':'struct','fields':[{'field':'D','name':'dbz.time.Date'}] | {'D':1} | [1970-01-02]
+            map<string, string> | 'type':'struct','fields':[{'field':'D','name':'dbz.time.Date'}] | {'D':1} | {D=1970-01-02}
+            map<string, double> | 'type':'map','values':{'type':'double'} | [[3,0.5]] | {3=0.5}
+            struct<a: array<long>> | 'type':'string','name':'dbz.data.Json' | '{\\'a\\':[1]}' | [[1]]
+            array<string> | 'type':'array','items':{'type':'string'} | ['__debezium_unavailable_value'] | unchanged
+            struct<a: long> | 'type':'string','name':'dbz.data.Json' | '__debezium_unavailable_value' | unchanged
+            """)
+    void theSchemaExplainsThePartsOfANestedColumn(String type, String field, String value, String expected) {
+        assertThat(table('"' + type + '"').read(withSchema(field, "u", value))).isEqualTo("put 1 " + expected);
+    }
+
     private static String bare(String value) {
         return "{'op':'c','after':{'id':1,'v':" + value + "}," + POSTGRES + "}";
     }

@@ -146,7 +146,9 @@ final class PipelineText {
     private static String declaration(Column column) {
         String type = column.type() == Type.TIMESTAMP && column.epochUnit() != ChronoUnit.MILLIS
                 ? "timestamp(" + column.epochUnit().name().toLowerCase(Locale.ROOT) + ")"
-                : column.type().label();
+                : column.type().isNested()
+                        ? YamlScalars.value(column.type().label())
+                        : column.type().label();
         List<String> path = ((Column.Field) column.reads()).path();
         String optional = column.isOptional() ? ", optional: true" : "";
         if (path.equals(List.of(column.name()))) {

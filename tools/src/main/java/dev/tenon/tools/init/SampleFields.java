@@ -2,6 +2,7 @@ package dev.tenon.tools.init;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.tenon.core.value.Type;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.decode.FeedDecoder;
 import dev.tenon.engine.decode.Json;
@@ -17,9 +18,6 @@ import java.util.stream.Stream;
 final class SampleFields implements Sample.Records {
     private static final int MAX_DEPTH = 5;
     private static final int MAX_FIELDS = 1000;
-
-    /** An object with more fields is taken for a map, and stays whole. */
-    private static final int MAX_NESTED_FIELDS = 50;
 
     private static final class Node {
         final TypeInference evidence = new TypeInference();
@@ -73,8 +71,10 @@ final class SampleFields implements Sample.Records {
     }
 
     private static void readLeaf(JsonParser parser, TypeInference evidence) throws IOException {
-        if (parser.currentToken().isStructStart()) {
-            evidence.structure();
+        if (parser.hasToken(JsonToken.START_ARRAY)) {
+            evidence.array(parser);
+        } else if (parser.hasToken(JsonToken.START_OBJECT)) {
+            evidence.structure(Type.JSON);
             parser.skipChildren();
         } else if (parser.hasToken(JsonToken.VALUE_STRING)) {
             evidence.jsonString(parser.getText());
@@ -97,10 +97,13 @@ final class SampleFields implements Sample.Records {
                 leaves.put(path, node.evidence);
             } else if (node.evidence.isEmpty()
                     && node.evidence.nullWords().isEmpty()
-                    && node.children.size() <= MAX_NESTED_FIELDS) {
+                    && node.children.size() <= ShapeInference.MAX_STRUCT_FIELDS) {
                 addLeaves(node, path, leaves);
             } else {
-                node.evidence.structure();
+                node.evidence.structure(ShapeInference.mapOf(node.children.values().stream()
+                        .filter(child -> !child.children.isEmpty() || !child.evidence.isEmpty())
+                        .map(child -> child.children.isEmpty() ? child.evidence.type() : Type.JSON)
+                        .toList()));
                 leaves.put(path, node.evidence);
             }
         });

@@ -42,7 +42,10 @@ record SampleProfile(
         long nowMicros) {
     static SampleProfile of(String name, Sample sample, Instant now) throws IOException {
         if (sample instanceof Sample.OfTable table) {
-            List<Column> columns = table.shape().columns();
+            List<Column> columns = table.shape().columns().stream()
+                    .map(column -> Column.of(
+                            column.name(), table.shape().nestedTypes().getOrDefault(column.name(), column.type())))
+                    .toList();
             OptionalInt key = IntStream.range(0, columns.size())
                     .filter(at -> table.key().contains(columns.get(at).name()))
                     .findFirst();
@@ -92,7 +95,8 @@ record SampleProfile(
                 schema = replaced(schema, position, optional(schema.columns().get(position)));
             }
             for (Map.Entry<Integer, String> refused : trial.refusedColumns().entrySet()) {
-                Type wider = schema.columns().get(refused.getKey()).type() == Type.LONG ? Type.DECIMAL : Type.STRING;
+                Type tried = schema.columns().get(refused.getKey()).type();
+                Type wider = tried == Type.LONG ? Type.DECIMAL : tried.isNested() ? Type.JSON : Type.STRING;
                 if (wider == Type.STRING) {
                     notes.put(refused.getKey(), "left as text, because " + refused.getValue());
                 }

@@ -117,6 +117,11 @@ final class TrialDecode {
             } else if (column.type() != Type.STRING && reason.startsWith(prefix)) {
                 refusedColumns.putIfAbsent(position, reason.substring(prefix.length()));
                 return;
+            } else if (column.type().isNested()
+                    && (reason.startsWith("column " + column.name() + "[")
+                            || reason.startsWith("column " + column.name() + "."))) {
+                refusedColumns.putIfAbsent(position, reason);
+                return;
             }
         }
         if (otherRefusals++ == 0) {

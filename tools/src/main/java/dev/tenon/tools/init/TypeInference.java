@@ -1,9 +1,12 @@
 package dev.tenon.tools.init;
 
+import com.fasterxml.jackson.core.JsonParser;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.decode.DateOrder;
+import dev.tenon.engine.decode.JsonValues;
+import java.io.IOException;
 import java.math.BigInteger;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
@@ -15,6 +18,7 @@ import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What the values of one field have looked like, and the type that holds them all without loss. */
 final class TypeInference {
@@ -40,12 +44,17 @@ final class TypeInference {
         DATE,
         TIMESTAMP,
         STRUCTURE,
+        ARRAY,
+        /** Text that holds a JSON array, as a cell can. */
+        ARRAY_AS_TEXT,
         TEXT
     }
 
     private final Set<Look> looks = EnumSet.noneOf(Look.class);
     private final Set<String> nullWords = new TreeSet<>();
     private final Set<DateOrder> dateOrders = EnumSet.noneOf(DateOrder.class);
+    private @Nullable ShapeInference arrays;
+    private Type structure = Type.JSON;
     private boolean hasYearLast;
     private double least = Double.POSITIVE_INFINITY;
     private double greatest = Double.NEGATIVE_INFINITY;
@@ -64,8 +73,31 @@ final class TypeInference {
         text(text, false);
     }
 
-    void structure() {
+    /** Notes objects, which have this type unless the field has other values too. */
+    void structure(Type type) {
         looks.add(Look.STRUCTURE);
+        structure = type;
+    }
+
+    /** Consumes the array at the parser's token. */
+    void array(JsonParser parser) throws IOException {
+        looks.add(Look.ARRAY);
+        arrays().read(parser, 0);
+    }
+
+    private ShapeInference arrays() {
+        arrays = arrays == null ? new ShapeInference() : arrays;
+        return arrays;
+    }
+
+    private boolean takesAsArray(String text) {
+        try (JsonParser parser = JsonValues.UNLIMITED.createParser(text)) {
+            parser.nextToken();
+            arrays().read(parser, 0);
+            return parser.nextToken() == null;
+        } catch (IOException notJson) {
+            return false;
+        }
     }
 
     boolean isEmpty() {
@@ -104,6 +136,8 @@ final class TypeInference {
             looks.add(text.contains(":") ? Look.TIMESTAMP : Look.DATE);
             hasYearLast = true;
             DateOrder.shownBy(text).ifPresent(dateOrders::add);
+        } else if (!quoted && text.startsWith("[") && takesAsArray(text)) {
+            looks.add(Look.ARRAY_AS_TEXT);
         } else {
             looks.add(!quoted && text.startsWith("{\"") ? Look.STRUCTURE : Look.TEXT);
         }
@@ -143,9 +177,11 @@ final class TypeInference {
                 .findFirst();
     }
 
-    private Type type() {
-        if (looks.contains(Look.STRUCTURE)) {
-            return Type.JSON;
+    Type type() {
+        if (only(Look.ARRAY, Look.ARRAY_AS_TEXT) && nullWords.isEmpty()) {
+            return arrays().type();
+        } else if (looks.contains(Look.STRUCTURE) || looks.contains(Look.ARRAY)) {
+            return only(Look.STRUCTURE) && nullWords.isEmpty() ? structure : Type.JSON;
         } else if (only(Look.WHOLE)) {
             return Type.LONG;
         } else if (only(Look.WHOLE, Look.HUGE_WHOLE) || hasAmbiguousDates()) {

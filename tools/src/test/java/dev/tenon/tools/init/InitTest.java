@@ -85,6 +85,38 @@ class InitTest {
         assertThat(yaml).contains("ON c.id = o.customer_id");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            ['a'] | [] | array<string>
+            [1, null] | [2.5] | array<decimal>
+            [{'sku': 'a', 'unit price': 1}] | [{'at': '2024-03-01', 'more': [[true]]}] | array<struct<sku: string, ~unit price~: long, at: date, more: array<array<boolean>>>>
+            [{'a': 1, 'b': 1}] | [{'a': 2, 'b': [1]}] | array<struct<a: long, b: json>>
+            [1] | ['a'] | json
+            [] | [] | json
+            [1] | {'a': 1} | json
+            [1] | 2 | json
+            """)
+    void infersArraysAndKeepsJsonWhereShapesAreMixed(String first, String second, String type) throws IOException {
+        String records = "{'id':1,'v':%s}\n{'id':2,'v':%s}\n".formatted(first, second);
+
+        Feed feed = init("a.jsonl", records.replace('\'', '"')).feeds().get(0);
+
+        assertThat(feed.schema().columns().get(1).type().label()).isEqualTo(type.replace('~', '`'));
+    }
+
+    @Test
+    void infersAnArrayInACellAndAMapFromAnObjectOfManyFields() throws IOException {
+        init("a.csv", "tags,note\n\"[\"\"x\"\"]\",[1]\n[],[sic]\n");
+        assertThat(yaml).contains("tags: \"array<string>\"", "note: string");
+
+        init(
+                "b.jsonl",
+                IntStream.range(0, 60)
+                        .mapToObj(at -> "{\"counts\":{\"k%d\":1}}\n".formatted(at))
+                        .collect(Collectors.joining()));
+        assertThat(yaml).contains("counts: \"map<string, long>\"");
+    }
+
     @Test
     void joinsTwoStreamsByTimeAndATableByKey() throws IOException {
         Pipeline pipeline =
