@@ -1,5 +1,6 @@
 package dev.tenon.sql;
 
+import java.util.stream.Stream;
 import dev.tenon.sql.query.QueryError;
 import java.util.List;
 import java.util.Map;
@@ -12,18 +13,34 @@ final class EmbeddedSql {
 
     /** Runs a planner on a value's SQL. An error that is caused by a feed is reported at the feed's declaration. */
     static <T> T plan(Value value, Map<String, Value> feeds, Function<String, T> planner) {
+        return plan(value, Map.of(), feeds, planner);
+    }
+
+    /** Like {@link #plan(Value, Map, Function)}, for SQL that reads views. An error in a view is reported in its text. */
+    static <T> T plan(Value value, Map<String, Value> views, Map<String, Value> feeds, Function<String, T> planner) {
         try {
             return planner.apply(value.text());
         } catch (QueryError error) {
-            throw inFile(value, error.feed() == null ? null : feeds.get(error.feed()), error);
+            Value text = error.view() == null ? value : views.getOrDefault(error.view(), value);
+            List<Substitution> all = Stream.concat(Stream.of(value), views.values().stream()).map(Substitution::of).toList();
+            throw inFile(text, all, error.feed() == null ? null : feeds.get(error.feed()), error);
         }
     }
 
-    private static PipelineError inFile(Value value, @Nullable Value feed, QueryError error) {
+    /** Hides the variables of every text, since an error in one can quote an expression of another. */
+    private static String conceal(String message, List<Substitution> texts) {
+        String concealed = message;
+        for (Substitution text : texts) {
+            concealed = text.conceal(concealed);
+        }
+        return concealed;
+    }
+
+    private static PipelineError inFile(Value value, List<Substitution> all, @Nullable Value feed, QueryError error) {
         Substitution sql = Substitution.of(value);
         ErrorCode code = codeOf(error.code());
-        String cause = sql.conceal(error.cause());
-        List<String> fixes = error.fixes().stream().map(sql::conceal).toList();
+        String cause = conceal(error.cause(), all);
+        List<String> fixes = error.fixes().stream().map(fix -> conceal(fix, all)).toList();
         if (feed != null) {
             return feed.errorAtKey(code, cause, fixes.toArray(String[]::new));
         }

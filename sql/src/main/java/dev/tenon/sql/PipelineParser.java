@@ -1,5 +1,6 @@
 package dev.tenon.sql;
 
+import java.util.LinkedHashMap;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.plan.Plan;
@@ -22,8 +23,7 @@ final class PipelineParser {
     private static final List<String> KEYS = List.of(
             "name",
             "sources",
-            "tables",
-            "query",
+            "tables", "views", "query",
             "to",
             "archive",
             "late",
@@ -63,8 +63,12 @@ final class PipelineParser {
                 file.optional("retention").map(Value::positiveDuration).orElse(null);
         Value query = file.required("query", "SELECT * FROM " + sources.get(0).name());
 
-        Function<List<Table>, Plan> planner =
-                tables -> EmbeddedSql.plan(query, declared, sql -> QueryPlanner.plan(sql, sources, tables, retention));
+        Map<String, Value> views = file.optional("views").map(value -> value.mapping().entries()).orElse(Map.of());
+        distinctFeeds(List.of(declaredSources, declaredTables, views));
+        Map<String, String> viewTexts = new LinkedHashMap<>();
+        views.forEach((view, text) -> viewTexts.put(view, text.text()));
+        Function<List<Table>, Plan> planner = tables -> EmbeddedSql.plan(
+                query, views, declared, sql -> QueryPlanner.plan(sql, viewTexts, sources, tables, retention));
         Plan first = planner.apply(whole);
         List<Table> tables = whole.stream()
                 .map(table -> requireNonNull(declared.get(table.name()))

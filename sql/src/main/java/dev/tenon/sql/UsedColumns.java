@@ -1,7 +1,6 @@
 package dev.tenon.sql;
 
 import dev.tenon.core.plan.Plan;
-import dev.tenon.core.spec.Schema;
 import dev.tenon.core.spec.Table;
 import java.util.List;
 import java.util.Set;
@@ -21,15 +20,6 @@ final class UsedColumns {
         if (used.size() == table.schema().columns().size()) {
             return table;
         }
-        List<Integer> kept = List.copyOf(used);
-        Schema all = table.schema();
-        return new Table(
-                table.name(),
-                all.withColumns(kept.stream().map(all.columns()::get).toList()),
-                table.key().stream().map(kept::indexOf).toList(),
-                table.time().stream().map(kept::indexOf).findFirst(),
-                table.watermark(),
-                table.idle(),
-                table.from());
+        return table.narrowedTo(List.copyOf(used));
     }
 }

@@ -143,7 +143,7 @@ public final class Coercion {
     }
 
     /** Converts expressions to one type, so that they can be alternatives for one value. */
-    static List<Expr> alike(List<Expr> exprs) {
+    public static List<Expr> alike(List<Expr> exprs) {
         return allTo(common(exprs), exprs);
     }
 

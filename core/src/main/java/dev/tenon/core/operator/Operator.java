@@ -1,5 +1,8 @@
 package dev.tenon.core.operator;
 
+import dev.tenon.core.plan.Unnest;
+import dev.tenon.core.plan.Union;
+import dev.tenon.core.plan.Project;
 import dev.tenon.core.plan.Filter;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
@@ -62,6 +65,12 @@ public interface Operator {
                     : new StreamJoinOperator(join, context);
         } else if (node instanceof Filter filter) {
             return new FilterOperator(filter.condition(), context);
+        } else if (node instanceof Project project) {
+            return new ProjectOperator(project.values(), context);
+        } else if (node instanceof Union union) {
+            return new UnionOperator(union, context);
+        } else if (node instanceof Unnest unnest) {
+            return new UnnestOperator(unnest, context);
         }
         throw new IllegalArgumentException(
                 "no operator runs a " + node.getClass().getSimpleName());

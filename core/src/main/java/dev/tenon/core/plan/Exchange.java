@@ -1,5 +1,6 @@
 package dev.tenon.core.plan;
 
+import java.util.BitSet;
 import dev.tenon.core.expr.Expr;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,11 @@ public record Exchange(
     @Override
     public Node withInputs(List<Node> others) {
         return new Exchange(others.get(0), target, condition);
+    }
+
+    @Override
+    public Pruned prune(BitSet needed, Pruner pruner) {
+        throw new IllegalStateException("exchanges are added after pruning");
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.tenon.core.plan;
 
+import java.util.BitSet;
 import dev.tenon.core.expr.Expr;
 import java.util.List;
 
@@ -8,5 +9,11 @@ public record Filter(Node input, Expr condition) implements PassThrough {
     @Override
     public Node withInputs(List<Node> others) {
         return new Filter(others.get(0), condition);
+    }
+
+    @Override
+    public Pruned prune(BitSet needed, Pruner pruner) {
+        Pruned in = pruner.input(input, Pruner.read(needed, List.of(condition)));
+        return new Pruned(new Filter(in.node(), in.move(condition)), in.kept());
     }
 }

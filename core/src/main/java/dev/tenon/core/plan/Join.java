@@ -1,5 +1,6 @@
 package dev.tenon.core.plan;
 
+import java.util.BitSet;
 import dev.tenon.core.expr.Call;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Op;
@@ -78,6 +79,16 @@ public record Join(
                     : new Partitioning(tableKey, nullsMatch || isNullSafe(condition));
         }
         return new Partitioning(keyOf(side.input()), nullsMatch);
+    }
+
+    @Override
+    public Partitioning requires(int input) {
+        return requires(Side.ofInput(input));
+    }
+
+    @Override
+    public Pruned prune(BitSet needed, Pruner pruner) {
+        return new JoinPruning(this, needed, pruner).pruned();
     }
 
     private static boolean isNullSafe(@Nullable Expr condition) {

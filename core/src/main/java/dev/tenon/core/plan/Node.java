@@ -1,5 +1,9 @@
 package dev.tenon.core.plan;
 
+import dev.tenon.core.spec.Source;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.BitSet;
 import dev.tenon.core.expr.Slot;
 import java.util.List;
 import java.util.OptionalInt;
@@ -8,7 +12,9 @@ import java.util.OptionalInt;
  * One step of a plan. Each node derives the properties of its output from its inputs, and the planner, the engine and
  * {@code explain} rely on those.
  */
-public sealed interface Node permits Scan, PassThrough, Stateful, Result {
+public sealed interface Node permits Scan, PassThrough, Project, Union, Stateful, Result {
+    /** The name of a column that holds a row's time for its result, where no scan's column or event time does. */
+    String ROW_TIME = "$time";
     List<Node> inputs();
 
     /** The same node over other inputs, which have the same columns. */
@@ -25,6 +31,31 @@ public sealed interface Node permits Scan, PassThrough, Stateful, Result {
 
     /** In which shard a row is when it leaves this node. */
     Partitioning partitioning();
+
+    /**
+     * Rebuilds the node so that it gives no more than it must, over inputs that are pruned likewise. It prunes its
+     * inputs from left to right, and may keep more columns than are needed.
+     */
+    Pruned prune(BitSet needed, Pruner pruner);
+
+    /**
+     * The columns that say when a row happened, which are never pruned. A result's time is the first that is not NULL.
+     * Unlike {@link #times}, they include the time of a source that has no watermark.
+     */
+    default List<Integer> timeColumns() {
+        Set<Integer> found = new LinkedHashSet<>();
+        List<Slot> columns = columns();
+        for (Scan scan : scans()) {
+            if (scan.feed() instanceof Source) {
+                timeOf(scan).ifPresent(found::add);
+            }
+        }
+        found.addAll(times().columns());
+        columns.stream()
+                .filter(column -> column.relation() < 0 && column.column().equals(ROW_TIME))
+                .forEach(column -> found.add(column.index()));
+        return List.copyOf(found);
+    }
 
     /** Whether a row can be retracted after it has been emitted. If not, the rows are final. */
     default boolean isUpdating() {

@@ -1,5 +1,6 @@
 package dev.tenon.core.plan;
 
+import dev.tenon.core.expr.Slot;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
 import java.util.List;
@@ -18,6 +19,16 @@ public record Partitioning(List<Expr> keys, boolean includesNulls) {
     /** Returns the partitioning that brings each group's rows together. NULL is a group, and so is the empty key. */
     public static Partitioning byGroups(List<Expr> keys) {
         return keys.isEmpty() ? SINGLE : new Partitioning(keys, true);
+    }
+
+    /** Returns the partitioning after a node whose columns start with copies of these, where -1 stands for no copy. */
+    Partitioning through(List<Integer> copied, List<Slot> columns) {
+        if (!keys.stream().flatMap(Expr::slots).allMatch(slot -> copied.contains(slot.index()))) {
+            return ANY;
+        }
+        return new Partitioning(
+                keys.stream().map(key -> key.moved(slot -> columns.get(copied.indexOf(slot.index())))).toList(),
+                includesNulls);
     }
 
     /** Whether rows with this partitioning meet the required one without an exchange. */

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A node after pruning, and where its columns went.
  *
- * @param kept for each of its columns, the index that it had before
+ * @param kept for each of its columns, the index that it had before; -1 for one that the node did not give before
  */
 public record Pruned(Node node, List<Integer> kept) {
     /** For a node whose columns are all where they were. */

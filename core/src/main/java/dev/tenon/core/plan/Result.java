@@ -1,5 +1,6 @@
 package dev.tenon.core.plan;
 
+import java.util.BitSet;
 import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Slot;
 import java.util.List;
@@ -34,6 +35,15 @@ public record Result(Node input, List<Plan.Selected> select) implements Node {
                 .toList();
         List<Integer> key = input.uniqueKey();
         return copied.containsAll(key) ? key.stream().map(copied::indexOf).toList() : List.of();
+    }
+
+    /** A result keeps all its fields. */
+    @Override
+    public Pruned prune(BitSet needed, Pruner pruner) {
+        Pruned in = pruner.input(input, Pruner.read(new BitSet(), select.stream().map(Plan.Selected::expr).toList()));
+        return Pruned.whole(new Result(
+                in.node(),
+                select.stream().map(field -> new Plan.Selected(field.name(), in.move(field.expr()))).toList()));
     }
 
     @Override

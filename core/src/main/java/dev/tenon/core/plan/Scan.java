@@ -1,5 +1,11 @@
 package dev.tenon.core.plan;
 
+import dev.tenon.core.expr.CallSyntax;
+import dev.tenon.core.spec.Column;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import java.util.ArrayList;
+import java.util.BitSet;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.spec.Feed;
@@ -24,6 +30,36 @@ public record Scan(
         List<Integer> projection,
         List<Slot> columns,
         @Nullable Expr filter) implements Node {
+
+    /** Makes a scan of all a feed's columns. */
+    public static Scan of(int position, String alias, Feed feed) {
+        return of(position, alias, feed, IntStream.range(0, feed.schema().columns().size()).boxed().toList());
+    }
+
+    private static Scan of(int position, String alias, Feed feed, List<Integer> projection) {
+        List<Slot> columns = new ArrayList<>();
+        for (int declared : projection) {
+            Column column = feed.schema().columns().get(declared);
+            String sql = CallSyntax.name(alias) + "." + CallSyntax.name(column.name());
+            columns.add(new Slot(columns.size(), column.type(), position, column.name(), sql));
+        }
+        return new Scan(position, alias, feed, projection, List.copyOf(columns), null);
+    }
+
+    /** The same scan under another alias, by which its filter too names the columns. */
+    public Scan as(String otherAlias) {
+        Scan renamed = of(position, otherAlias, feed, projection);
+        return filter == null ? renamed : renamed.withFilter(filter.moved(slot -> renamed.columns.get(slot.index())));
+    }
+
+    @Override
+    public Pruned prune(BitSet needed, Pruner pruner) {
+        List<Integer> kept =
+                Pruner.read(needed, Stream.ofNullable(filter).toList()).stream().boxed().toList();
+        Scan narrow = of(pruner.nextPosition(), alias, feed, kept.stream().map(projection::get).toList());
+        Pruned pruned = new Pruned(narrow, kept);
+        return filter == null ? pruned : new Pruned(narrow.withFilter(pruned.move(filter)), kept);
+    }
 
     public boolean reads(Feed other) {
         return feed.name().equals(other.name());

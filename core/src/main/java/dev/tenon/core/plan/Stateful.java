@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 
 /** A node whose operator keeps rows. A tick advances these in the plan's order. */
-public sealed interface Stateful extends Node permits Join {
+public sealed interface Stateful extends Node permits Join, Unnest {
     /** Its place among the plan's stateful nodes, from 0. The names of its state and its counts have this number. */
     int number();
 
@@ -24,6 +24,11 @@ public sealed interface Stateful extends Node permits Join {
 
     /** Returns the expressions by which an input's rows are keyed. */
     List<Expr> keyOf(int input);
+
+    /** Returns the partitioning that an input's rows need. The planner adds an exchange where they lack it. */
+    default Partitioning requires(int input) {
+        return Partitioning.byGroups(keyOf(input));
+    }
 
     /** The columns of an input that are stored, or sent to another shard: those that this or a later node reads. */
     List<Integer> storedColumns(int input);

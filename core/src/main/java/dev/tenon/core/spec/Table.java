@@ -39,6 +39,20 @@ public record Table(
         this(name, schema, key, time, watermark, idle, from, null, ChangeFormat.DETECTED);
     }
 
+    /** The same table with only the columns at these positions, which include its key and its time. */
+    public Table narrowedTo(List<Integer> kept) {
+        return new Table(
+                name,
+                schema.withColumns(kept.stream().map(schema.columns()::get).toList()),
+                key.stream().map(kept::indexOf).toList(),
+                time.stream().map(kept::indexOf).findFirst(),
+                watermark,
+                idle,
+                from,
+                sourceTable,
+                format);
+    }
+
     /** The time in a row's {@code time} column, if the table names one and it is not NULL. */
     public OptionalLong ownTime(@Nullable Object[] values) {
         if (time.isEmpty() || !(values[time.getAsInt()] instanceof Long value)) {

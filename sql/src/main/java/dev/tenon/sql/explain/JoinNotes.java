@@ -202,13 +202,7 @@ final class JoinNotes {
      * Names the feeds of a side's rows, as in {@code orders+payments}. A feed that is scanned twice gets its alias too.
      */
     String rows(Side side) {
-        return join.input(side).node().columns().stream()
-                .map(plan::scanOf)
-                .distinct()
-                .map(scan -> plan.scansOf(scan.feed()).size() > 1
-                        ? PlanNames.scan(scan)
-                        : scan.feed().name())
-                .collect(Collectors.joining("+"));
+        return PlanNames.rows(plan, join.input(side).node());
     }
 
     private Feed rightFeed() {

@@ -1,5 +1,9 @@
 package dev.tenon.sql.explain;
 
+import java.util.stream.Collectors;
+import dev.tenon.core.plan.Union;
+import dev.tenon.core.plan.Join;
+import dev.tenon.core.plan.Node;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.plan.Scan;
@@ -23,7 +27,19 @@ final class PlanNames {
 
     /** Names a column, as in {@code o.ts}. */
     static String column(Plan plan, Slot column) {
-        return plan.scanOf(column).alias() + "." + column.column();
+        return column.relation() < 0 ? column.sql() : plan.scanOf(column).alias() + "." + column.column();
+    }
+
+    /** Names the feeds of a node's rows, as in {@code orders+payments}. A feed that is scanned twice gets its alias too. */
+    static String rows(Plan plan, Node node) {
+        if (node instanceof Scan scan) {
+            return plan.scansOf(scan.feed()).size() > 1 ? scan(scan) : scan.feed().name();
+        }
+        List<Node> inputs = node instanceof Join join && !join.type().givesPairs() ? List.of(join.left().node()) : node.inputs();
+        return inputs.stream()
+                .map(input -> rows(plan, input))
+                .distinct()
+                .collect(Collectors.joining(node instanceof Union ? " or " : "+"));
     }
 
     /** Lists names, as in "orders, payments and refunds". */

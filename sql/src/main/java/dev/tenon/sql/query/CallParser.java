@@ -83,6 +83,7 @@ final class CallParser {
             }
             case "TRIM" -> trim(offset);
             case "OVERLAY" -> new Invocation(name, more(first(), "PLACING", "FROM", "FOR"), offset);
+            case "STRUCT" -> struct(offset);
             case "POSITION" -> {
                 List<SqlNode> arguments = new ArrayList<>(List.of(expressions.sum()));
                 yield new Invocation(name, more(arguments, "IN", "FROM"), offset);
@@ -210,6 +211,25 @@ final class CallParser {
                         && constant.value() instanceof String text
                 ? new Literal(Intervals.spelt(text, length.offset()), length.offset())
                 : length;
+    }
+
+    /** As in Spark, a field is named by AS, or else after its column, or else by its place. */
+    private SqlNode struct(int offset) {
+        List<SqlNode> arguments = new ArrayList<>();
+        do {
+            SqlNode value = expressions.expression();
+            String name = "col" + (arguments.size() / 2 + 1);
+            if (tokens.take("AS")) {
+                name = tokens.name("a field's name", "write STRUCT(value AS name)").text();
+            } else if (value instanceof SqlNode.Name column) {
+                name = column.name().text();
+            } else if (value instanceof SqlNode.Member member) {
+                name = member.name().text();
+            }
+            arguments.add(new Literal(Constant.of(name), value.offset()));
+            arguments.add(value);
+        } while (tokens.take(","));
+        return new Invocation("NAMED_STRUCT", arguments, offset);
     }
 
     private SqlNode trim(int offset) {

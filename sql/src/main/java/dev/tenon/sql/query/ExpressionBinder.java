@@ -1,5 +1,8 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.expr.Nested;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.Arithmetic;
 import dev.tenon.core.expr.Call;
@@ -20,9 +23,44 @@ final class ExpressionBinder {
     private final Scope scope;
     private final QueryLimits limits;
 
+    private final Function<SqlNode, @Nullable Expr> resolver;
+    private final Function<SqlNode.Name, @Nullable SqlNode> aliases;
+
     ExpressionBinder(Scope scope, QueryLimits limits) {
+        this(scope, limits, node -> null, name -> null);
+    }
+
+    private ExpressionBinder(
+            Scope scope,
+            QueryLimits limits,
+            Function<SqlNode, @Nullable Expr> resolver,
+            Function<SqlNode.Name, @Nullable SqlNode> aliases) {
         this.scope = scope;
         this.limits = limits;
+        this.resolver = resolver;
+        this.aliases = aliases;
+    }
+
+    /** Returns a binder that asks {@code first} about each node, and binds it as this one does if that gives null. */
+    ExpressionBinder resolving(Function<SqlNode, @Nullable Expr> first) {
+        return new ExpressionBinder(
+                scope,
+                limits,
+                node -> {
+                    Expr resolved = first.apply(node);
+                    return resolved != null ? resolved : resolver.apply(node);
+                },
+                aliases);
+    }
+
+    /** Returns a binder that reads a name as the expression which {@code items} gives for it, if any. */
+    ExpressionBinder aliasing(Function<SqlNode.Name, @Nullable SqlNode> items) {
+        return new ExpressionBinder(scope, limits, resolver, items);
+    }
+
+    /** Binds a value or an interval. */
+    Expr any(SqlNode node) {
+        return bind(node, 1);
     }
 
     Expr value(SqlNode node) {
@@ -48,11 +86,22 @@ final class ExpressionBinder {
     private Expr bind(SqlNode node, int depth) {
         limits.checkDepth(depth, node.offset());
         try {
-            Expr bound;
-            if (node instanceof SqlNode.Literal literal) {
+            SqlNode aliased = node instanceof SqlNode.Name name ? aliases.apply(name) : null;
+            Expr bound = aliased != null ? bind(aliased, depth + 1) : resolver.apply(node);
+            if (bound != null) {
+                return bound;
+            } else if (node instanceof SqlNode.Literal literal) {
                 bound = literal.value();
             } else if (node instanceof SqlNode.Name name) {
-                bound = scope.field(name).value();
+                bound = name.qualifier() != null && scope.readsIntoColumn(name)
+                        ? member(new SqlNode.Name(null, name.qualifier()), name.name(), depth)
+                        : scope.field(name).value();
+            } else if (node instanceof SqlNode.Column column) {
+                bound = column.field().value();
+            } else if (node instanceof SqlNode.Member member) {
+                bound = member(member.operand(), member.name(), depth);
+            } else if (node instanceof SqlNode.Subscript subscript) {
+                bound = Nested.subscript(bind(subscript.operand(), depth + 1), bind(subscript.index(), depth + 1));
             } else if (node instanceof SqlNode.Operation operation) {
                 bound = operate(operation.operator(), bindAll(operation.operands(), depth));
             } else if (node instanceof SqlNode.Invocation call) {
@@ -60,7 +109,7 @@ final class ExpressionBinder {
                 bound = FunctionRegistry.call(call.name(), bindAll(call.arguments(), depth));
             } else {
                 if (!(node instanceof SqlNode.Cast cast)) {
-                    throw Unsupported.of(node.offset(), "this kind of expression", "use the columns of the FROM");
+                    throw Unsupported.misplaced(node);
                 }
                 Expr operand = bind(cast.operand(), depth + 1);
                 bound = convert(cast, operand);
@@ -73,6 +122,12 @@ final class ExpressionBinder {
         } catch (ArgumentError e) {
             throw located(e, node);
         }
+    }
+
+    private Expr member(SqlNode operand, Token name, int depth) {
+        Expr struct = bind(operand, depth + 1);
+        Expr column = scope.memberOf(struct, name);
+        return column != null ? column : Nested.field(struct, name.text());
     }
 
     private List<Expr> bindAll(List<SqlNode> nodes, int depth) {

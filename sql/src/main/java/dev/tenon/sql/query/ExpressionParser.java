@@ -342,7 +342,16 @@ final class ExpressionParser {
                             : "write a column, a literal or a function here");
         }
         tokens.next();
+        if (isConstructor(first) && tokens.take("[")) {
+            List<SqlNode> elements = tokens.peek().is("]") ? List.of() : list();
+            tokens.expect("]", first.key() + "[a, b]");
+            return new Invocation(first.key(), elements, first.offset());
+        }
         return tokens.take("(") ? calls.call(first) : name(first);
+    }
+
+    private static boolean isConstructor(Token word) {
+        return word.is("ARRAY") || word.is("MAP");
     }
 
     private SqlNode name(Token first) {

@@ -1,5 +1,7 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.expr.Comparisons;
+import dev.tenon.core.plan.Pruner;
 import dev.tenon.core.expr.Call;
 import dev.tenon.core.expr.Constant;
 import dev.tenon.core.expr.Expr;
@@ -26,55 +28,58 @@ final class Exprs {
         return conjuncts.isEmpty() ? null : Logic.and(conjuncts);
     }
 
+    /** The indexes of the columns that it reads. */
+    static BitSet slots(Expr expr) {
+        return slots(List.of(expr));
+    }
+
     static BitSet slots(List<Expr> exprs) {
-        BitSet slots = new BitSet();
-        for (Expr expr : exprs) {
-            mark(expr, slots, false);
-        }
-        return slots;
+        return Pruner.read(new BitSet(), exprs);
     }
 
-    /** The positions of the relations that it reads. */
-    static BitSet relations(Expr expr) {
-        BitSet relations = new BitSet();
-        mark(expr, relations, true);
-        return relations;
+    /** Returns the expression for rows in which its columns lie some places further on. */
+    static Expr shifted(Expr expr, int by) {
+        return by == 0 ? expr : expr.moved(slot -> slot.at(slot.index() + by));
     }
 
-    private static void mark(Expr expr, BitSet marks, boolean byRelation) {
-        if (expr instanceof Slot slot) {
-            marks.set(byRelation ? slot.relation() : slot.index());
-        } else if (expr instanceof Call call) {
-            for (Expr argument : call.arguments()) {
-                mark(argument, marks, byRelation);
-            }
-        }
+    static List<Expr> shifted(List<Expr> exprs, int by) {
+        return exprs.stream().map(expr -> shifted(expr, by)).toList();
     }
 
-    /** Whether the condition cannot hold when the relations {@code first} to {@code last} are all NULL. */
-    static boolean rejectsNulls(Expr condition, int first, int last) {
+    static Expr isNotNull(Expr value) {
+        return Logic.not(Comparisons.isNull(value));
+    }
+
+    /** Returns {@code CASE WHEN condition THEN value END}. */
+    static Expr when(Expr condition, Expr value) {
+        return Logic.choose(List.of(condition, value, new Constant(value.type(), null)));
+    }
+
+    /** Whether the condition cannot hold when the columns from {@code first} to before {@code end} are all NULL. */
+    static boolean rejectsNulls(Expr condition, int first, int end) {
         if (condition instanceof Call call) {
             List<Expr> arguments = call.arguments();
             if (call.op() == Op.AND) {
-                return arguments.stream().anyMatch(part -> rejectsNulls(part, first, last));
+                return arguments.stream().anyMatch(part -> rejectsNulls(part, first, end));
             }
             if (call.op() == Op.OR) {
-                return arguments.stream().allMatch(part -> rejectsNulls(part, first, last));
+                return arguments.stream().allMatch(part -> rejectsNulls(part, first, end));
             }
             if (call.op() == Op.NOT && arguments.get(0) instanceof Call test && test.op() == Op.IS_NULL) {
-                return isNull(test.arguments().get(0), first, last);
+                return isNull(test.arguments().get(0), first, end);
             }
         }
-        return isNull(condition, first, last);
+        return isNull(condition, first, end);
     }
 
-    private static boolean isNull(Expr expr, int first, int last) {
+    /** Whether the value is certain to be NULL when the columns from {@code first} to before {@code end} all are. */
+    static boolean isNull(Expr expr, int first, int end) {
         if (!(expr instanceof Call call)) {
-            return expr instanceof Slot slot && slot.relation() >= first && slot.relation() <= last;
+            return expr instanceof Slot slot && slot.index() >= first && slot.index() < end;
         }
         int nulls = 0;
         for (Expr argument : call.op() == Op.NULL_IF_FIRST_IS ? call.arguments().subList(0, 1) : call.arguments()) {
-            nulls += isNull(argument, first, last) ? 1 : 0;
+            nulls += isNull(argument, first, end) ? 1 : 0;
         }
         return switch (call.op()) {
             case NULL_AWARE, IS_NULL, NULL_SAFE_EQUAL -> false;

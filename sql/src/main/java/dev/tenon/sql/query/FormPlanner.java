@@ -1,7 +1,5 @@
 package dev.tenon.sql.query;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tenon.core.expr.Call;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.expr.Interval;
@@ -18,13 +16,13 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.Table;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashSet;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
+import dev.tenon.core.plan.Side;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the form of one join. */
@@ -32,32 +30,65 @@ final class FormPlanner {
     /** A join's form, and the conjuncts that it guarantees, which need no further test. */
     record Choice(JoinForm form, Set<Expr> ensured) {}
 
-    private final BoundQuery query;
-    private final @Nullable Duration retention;
+    /** The time of each side by which a join's rows are kept. Both read joined rows. */
+    private record Anchors(Slot left, Slot right) {}
 
     private final Node left;
-    private final Scan scan;
-    private final int right;
+    private final Node right;
+    private final JoinStep step;
     private final StateErrors errors;
+    private final @Nullable Duration retention;
+    private final int width;
 
     /**
      * The left input's event times. They are empty if the first source has no watermark, or after a retention join,
      * since rows can then be of any age.
      */
-    private final EventTimes known;
+    private final EventTimes leftTimes;
 
-    FormPlanner(BoundQuery query, Node left, Scan scan, @Nullable Duration retention) {
-        this.query = query;
-        this.retention = retention;
+    private final EventTimes rightTimes;
+
+    FormPlanner(Node left, Node right, JoinStep step, StateErrors errors, @Nullable Duration retention) {
         this.left = left;
-        this.scan = scan;
-        this.right = scan.position();
-        this.errors = new StateErrors(query, right);
-        this.known = left.times();
+        this.right = right;
+        this.step = step;
+        this.errors = errors;
+        this.retention = retention;
+        this.width = step.first();
+        this.leftTimes = left.times();
+        this.rightTimes = right.times();
+    }
+
+    void checkAsOf() {
+        JoinStep.AsOf asOf = step.asOf();
+        if (asOf != null && !(asOf.time() instanceof Slot slot && left.timeColumns().contains(slot.index()))) {
+            throw errors.notAsOf(asOf);
+        }
     }
 
     Choice choose(OnClause on) {
-        return scan.feed() instanceof Table table ? new Choice(withTable(table), Set.of()) : withSource(on);
+        return right instanceof Scan scan && scan.feed() instanceof Table
+                ? new Choice(withTable(scan), Set.of())
+                : withStream(on);
+    }
+
+    private JoinForm withTable(Scan table) {
+        List<Expr> key = TableKey.of(table, step);
+        JoinStep.AsOf asOf = step.asOf();
+        if (asOf == null) {
+            return new JoinForm.Lookup(key);
+        }
+        if (key == null) {
+            throw TableKey.incomplete(table, step);
+        }
+        int time = ((Slot) asOf.time()).index();
+        if (leftTimes.has(time)) {
+            return new JoinForm.Temporal(time, key);
+        }
+        Source undeclared = StateErrors.undeclaredUnder(left);
+        throw undeclared == null || hasRetention(left)
+                ? errors.temporalAfterRetention()
+                : StateErrors.undeclared(undeclared, null, step.written().offset(), "a temporal join needs it", List.of());
     }
 
     private static boolean hasRetention(Node node) {
@@ -65,117 +96,106 @@ final class FormPlanner {
                 || node.inputs().stream().anyMatch(FormPlanner::hasRetention);
     }
 
-    private JoinForm withTable(Table table) {
-        BoundQuery.Step step = query.steps().get(right - 1);
-        List<Expr> key = TableKey.of(table, step.on(), right);
-        Slot asOf = step.asOf();
-        if (asOf == null) {
-            return new JoinForm.Lookup(key);
-        }
-        if (key == null) {
-            throw TableKey.incomplete(table, query, right);
-        }
-        if (hasRetention(left)) {
-            throw errors.temporalAfterRetention();
-        }
-        if (known.isEmpty()) {
-            Source first = (Source) query.relations().get(0).feed();
-            throw StateErrors.undeclared(first, null, step.written().offset(), "a temporal join needs it", List.of());
-        }
-        return new JoinForm.Temporal(asOf.index(), key);
-    }
-
-    private Choice withSource(OnClause on) {
-        Slot rightTime = query.time(right);
-        if (known.isEmpty() || rightTime == null || scan.times().isEmpty()) {
-            return retainOr(() -> errors.undeclared(known.isEmpty() ? 0 : right));
-        }
+    private Choice withStream(OnClause on) {
+        // Only a source's own time is never NULL, and elsewhere <=> would pair the rows that have none.
+        List<Expr> comparisons = on.both().stream()
+                .filter(conjunct -> right instanceof Scan || !(conjunct instanceof Call call && call.op() == Op.NULL_SAFE_EQUAL))
+                .toList();
         Map<Expr, TimeConstraint> constraints = new LinkedHashMap<>();
-        for (Expr conjunct : on.both()) {
-            TimeConstraint constraint = TimeConstraint.of(conjunct, query, right);
+        for (Expr conjunct : comparisons) {
+            TimeConstraint constraint = TimeConstraint.of(conjunct, this::timeSide);
             if (constraint != null) {
                 constraints.put(conjunct, constraint);
             }
         }
-        Slot anchor = anchor(constraints.values());
-        TimeRange range = rangeFrom(anchor, constraints.values());
-        if (range.width() < 0) {
-            throw errors.emptyBound(anchor, rightTime);
+        Anchors anchors = anchors(constraints.values());
+        TimeRange range = anchors == null ? TimeRange.OPEN : rangeBetween(anchors, constraints.values());
+        if (anchors != null && range.width() < 0) {
+            throw errors.emptyBound(anchors.left(), anchors.right());
         }
-        Choice window = window(rightTime, on);
+        Choice window = window(comparisons);
         if (window != null) {
             return window;
         }
-        if (!range.isClosed()) {
-            return retainOr(() -> errors.unbounded(anchor, rightTime, range));
+        if (anchors == null || !range.isClosed()) {
+            if (retention == null) {
+                throw unbounded(anchors, range);
+            }
+            return new Choice(new JoinForm.Retention(TimeUnit.MICROSECONDS.convert(retention)), Set.of());
         }
         TimeBound bound = new TimeBound(range.low().getAsLong(), range.high().getAsLong());
-        JoinForm form = new JoinForm.Interval(anchor.index(), scan.timeOf(scan).orElseThrow(), bound);
-        constraints
-                .values()
-                .removeIf(
-                        constraint -> !constraint.exact() || !constraint.left().equals(anchor));
-        return new Choice(form, constraints.keySet());
+        constraints.values().removeIf(each -> !each.exact() || !anchors.equals(new Anchors(each.left(), each.right())));
+        return new Choice(
+                new JoinForm.Interval(anchors.left().index(), anchors.right().index() - width, bound), constraints.keySet());
     }
 
-    private Choice retainOr(Supplier<QueryError> refusal) {
-        if (retention == null) {
-            throw refusal.get();
-        }
-        return new Choice(new JoinForm.Retention(TimeUnit.MICROSECONDS.convert(retention)), Set.of());
+    private QueryError unbounded(@Nullable Anchors anchors, TimeRange range) {
+        Slot leftTime = anchors != null ? anchors.left() : errors.firstTime(Side.LEFT);
+        Slot rightTime = anchors != null ? anchors.right() : errors.firstTime(Side.RIGHT);
+        return leftTime == null || rightTime == null
+                ? errors.timeless(leftTime == null ? Side.LEFT : Side.RIGHT)
+                : errors.unbounded(leftTime, rightTime, range);
     }
 
-    /** Picks the compared left time column that gives the narrowest bound, and the earlier one on a tie. */
-    private Slot anchor(Collection<TimeConstraint> constraints) {
-        Slot best = null;
-        long bestWidth = Long.MAX_VALUE;
-        Set<Slot> seen = new HashSet<>();
-        for (TimeConstraint constraint : constraints) {
-            Slot candidate = constraint.left();
-            if (seen.add(candidate)) {
-                long width = rangeFrom(candidate, constraints).width();
-                if (best == null || width < bestWidth || (width == bestWidth && candidate.index() < best.index())) {
-                    best = candidate;
-                    bestWidth = width;
-                }
-            }
-        }
-        return best != null ? best : requireNonNull(query.time(0));
+    /** Returns the side that has a column as an event time, or null if it is not one. */
+    private @Nullable Side timeSide(Slot column) {
+        return leftTimes.has(column.index()) ? Side.LEFT : rightTimes.has(column.index() - width) ? Side.RIGHT : null;
     }
 
     /**
-     * Returns the range of the right time minus the anchor. A limit on another left column is carried over to the
-     * anchor through the bounds of the earlier joins.
+     * Picks the two compared times that give the narrowest bound. A tie goes to the right time that lags least, which
+     * frees rows soonest, and then to the earlier left column.
      */
-    private TimeRange rangeFrom(Slot anchor, Collection<TimeConstraint> constraints) {
+    private @Nullable Anchors anchors(Collection<TimeConstraint> constraints) {
+        return constraints.stream()
+                .map(constraint -> new Anchors(constraint.left(), constraint.right()))
+                .distinct()
+                .min(Comparator.comparingLong((Anchors each) -> rangeBetween(each, constraints).width())
+                        .thenComparingLong(each -> rightTimes.lagMicros(each.right().index() - width))
+                        .thenComparingInt(each -> each.left().index()))
+                .orElse(null);
+    }
+
+    /**
+     * Returns the range of the right anchor minus the left one. A limit on other time columns is carried over to the
+     * anchors through the bounds of the earlier joins.
+     */
+    private TimeRange rangeBetween(Anchors anchors, Collection<TimeConstraint> constraints) {
+        int leftAnchor = anchors.left().index();
+        int rightAnchor = anchors.right().index() - width;
         TimeRange range = TimeRange.OPEN;
         for (TimeConstraint constraint : constraints) {
-            int other = constraint.left().index();
+            int onLeft = constraint.left().index();
+            int onRight = constraint.right().index() - width;
             range = range.and(constraint
                     .range()
-                    .plus(-known.distanceMicros(anchor.index(), other), known.distanceMicros(other, anchor.index())));
+                    .plus(
+                            -leftTimes.distanceMicros(leftAnchor, onLeft) - rightTimes.distanceMicros(onRight, rightAnchor),
+                            leftTimes.distanceMicros(onLeft, leftAnchor) + rightTimes.distanceMicros(rightAnchor, onRight)));
         }
         return range;
     }
 
     /** The smallest window that the two sides' times must share, if there is one. */
-    private @Nullable Choice window(Slot rightTime, OnClause on) {
+    private @Nullable Choice window(List<Expr> conjuncts) {
         JoinForm.Window smallest = null;
         Set<Expr> ensured = Set.of();
-        for (Expr conjunct : on.both()) {
-            KeyPart equality = OnClause.equality(conjunct, right);
+        for (Expr conjunct : conjuncts) {
+            KeyPart equality = OnClause.equality(conjunct, width);
             if (equality != null
                     && equality.left() instanceof Call one
                     && equality.right() instanceof Call other
                     && one.op() == Op.TUMBLE
                     && other.op() == Op.TUMBLE
                     && one.arguments().get(0) instanceof Slot leftTime
-                    && query.isTime(leftTime)
+                    && leftTimes.has(leftTime.index())
+                    && other.arguments().get(0) instanceof Slot rightTime
+                    && rightTimes.has(rightTime.index())
                     && one.arguments().get(1) instanceof Interval size
+                    && one.arguments().size() == 2
                     && other.arguments().equals(List.of(rightTime, size))
                     && size.micros() < (smallest == null ? TimeRange.WIDEST_MICROS : smallest.sizeMicros())) {
-                smallest =
-                        new JoinForm.Window(leftTime.index(), scan.timeOf(scan).orElseThrow(), size.micros());
+                smallest = new JoinForm.Window(leftTime.index(), rightTime.index(), size.micros());
                 ensured = Set.of(conjunct);
             }
         }

@@ -3,63 +3,79 @@ package dev.tenon.sql.query;
 import dev.tenon.core.expr.Expr;
 import dev.tenon.core.plan.JoinType;
 import dev.tenon.core.plan.Side;
-import dev.tenon.core.spec.Source;
-import dev.tenon.sql.query.BoundQuery.Step;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Rewrites a query so that it gives the same results and keeps fewer rows. */
-final class Pushdown {
-    private Pushdown() {}
-
-    static BoundQuery apply(BoundQuery query) {
-        List<Step> steps = narrowOuterJoins(query);
+/**
+ * A chain of joins and its WHERE, rewritten so that they give the same results and keep fewer rows.
+ *
+ * @param filters the conjuncts to apply to each input before it is joined, by its position. They read joined rows.
+ * @param where the conjuncts that are left for the joined rows
+ */
+record Pushdown(List<JoinStep> steps, Map<Integer, List<Expr>> filters, List<Expr> where) {
+    static Pushdown of(List<JoinStep> written, List<Expr> conjuncts) {
+        Pushdown pushed = new Pushdown(narrowOuterJoins(written, conjuncts), new HashMap<>(), new ArrayList<>());
         int lastPadding = -1;
-        for (int i = 0; i < steps.size(); i++) {
-            lastPadding = steps.get(i).type().emitsUnmatched(Side.RIGHT) ? i : lastPadding;
+        for (int i = 0; i < written.size(); i++) {
+            lastPadding = pushed.steps.get(i).type().emitsUnmatched(Side.RIGHT) ? i : lastPadding;
         }
-        Map<Integer, List<Expr>> filters = new HashMap<>();
-        List<Expr> where = new ArrayList<>();
-        for (Expr conjunct : query.where()) {
-            BitSet read = Exprs.relations(conjunct);
-            int last = read.length() - 1;
-            boolean neverPadded = last > lastPadding
-                    && (last == 0 || !steps.get(last - 1).type().emitsUnmatched(Side.LEFT));
-            if (read.cardinality() == 1
-                    && neverPadded
-                    && query.relations().get(last).feed() instanceof Source) {
-                filters.computeIfAbsent(last, unused -> new ArrayList<>()).add(query.overScan(conjunct));
-                continue;
-            }
-            // In an inner join, ON and WHERE mean the same, unless a later join pads its rows with NULLs.
-            int join = Math.max(last - 1, lastPadding + 1);
-            while (join < steps.size() && steps.get(join).type() != JoinType.INNER) {
-                join++;
-            }
-            (join < steps.size() ? steps.get(join).on() : where).add(conjunct);
+        for (Expr conjunct : conjuncts) {
+            pushed.place(conjunct, lastPadding);
         }
-        List<Relation> relations = new ArrayList<>();
-        for (Relation relation : query.relations()) {
-            Expr filter = Exprs.allOf(filters.getOrDefault(relations.size(), List.of()));
-            relations.add(
-                    new Relation(relation.alias(), relation.feed(), relation.firstSlot(), relation.columns(), filter));
+        return pushed;
+    }
+
+    List<Expr> filtersOf(int position) {
+        return filters.getOrDefault(position, List.of());
+    }
+
+    private void place(Expr conjunct, int lastPadding) {
+        BitSet read = new BitSet();
+        conjunct.slots().forEach(slot -> read.set(positionOf(slot.index())));
+        int last = read.length() - 1;
+        if (read.cardinality() == 1 && last > lastPadding && (last == 0 || mayFilterRight(steps.get(last - 1)))) {
+            filters.computeIfAbsent(last, unused -> new ArrayList<>()).add(conjunct);
+            return;
         }
-        return new BoundQuery(List.copyOf(relations), steps, where, query.select(), query.overScans());
+        // In an inner join, ON and WHERE mean the same, unless a later join pads its rows with NULLs.
+        int join = Math.max(last - 1, lastPadding + 1);
+        while (join < steps.size() && (steps.get(join).type() != JoinType.INNER || steps.get(join).written().asOf())) {
+            join++;
+        }
+        (join < steps.size() ? steps.get(join).on() : where).add(conjunct);
+    }
+
+    /** Without its latest row, a table or the right side of an as-of join would match by the row before. */
+    private static boolean mayFilterRight(JoinStep step) {
+        JoinInput right = step.right();
+        return right != null
+                && Relation.tableOf(right.node()) == null
+                && !step.written().asOf()
+                && !step.type().emitsUnmatched(Side.LEFT);
+    }
+
+    /** Returns the position of the input that has a column of the joined rows. */
+    private int positionOf(int column) {
+        int position = steps.size();
+        while (position > 0 && (steps.get(position - 1).first() > column || !steps.get(position - 1).type().givesPairs())) {
+            position--;
+        }
+        return position;
     }
 
     /** Stops a join from giving unmatched rows that the WHERE, or a later ON, would drop. */
-    private static List<Step> narrowOuterJoins(BoundQuery query) {
-        List<Step> steps = new ArrayList<>(query.steps());
-        List<Expr> later = new ArrayList<>(query.where());
+    private static List<JoinStep> narrowOuterJoins(List<JoinStep> written, List<Expr> where) {
+        List<JoinStep> steps = new ArrayList<>(written);
+        List<Expr> later = new ArrayList<>(where);
         for (int i = steps.size() - 1; i >= 0; i--) {
-            Step step = steps.get(i);
+            JoinStep step = steps.get(i);
             JoinType type = step.type();
             if (!type.endsAtFirstMatch(Side.LEFT)) {
-                boolean left = type.emitsUnmatched(Side.LEFT) && !rejectsNulls(later, i + 1, i + 1);
-                boolean right = type.emitsUnmatched(Side.RIGHT) && !rejectsNulls(later, 0, i);
+                boolean left = type.emitsUnmatched(Side.LEFT) && !rejectsNulls(later, step.first(), step.end());
+                boolean right = type.emitsUnmatched(Side.RIGHT) && !rejectsNulls(later, 0, step.first());
                 type = left ? (right ? JoinType.FULL : JoinType.LEFT) : (right ? JoinType.RIGHT : JoinType.INNER);
             }
             steps.set(i, step.with(type, new ArrayList<>(step.on())));
@@ -70,12 +86,7 @@ final class Pushdown {
         return steps;
     }
 
-    private static boolean rejectsNulls(List<Expr> conjuncts, int first, int last) {
-        for (Expr conjunct : conjuncts) {
-            if (Exprs.rejectsNulls(conjunct, first, last)) {
-                return true;
-            }
-        }
-        return false;
+    private static boolean rejectsNulls(List<Expr> conjuncts, int first, int end) {
+        return conjuncts.stream().anyMatch(conjunct -> Exprs.rejectsNulls(conjunct, first, end));
     }
 }

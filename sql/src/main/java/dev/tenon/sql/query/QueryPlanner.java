@@ -1,5 +1,7 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.plan.Result;
+import java.util.Map;
 import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.Casts;
 import dev.tenon.core.expr.Expr;
@@ -18,17 +20,41 @@ import org.jspecify.annotations.Nullable;
 public final class QueryPlanner {
     private QueryPlanner() {}
 
-    /** {@code retention} is how long rows are kept by a join of streams that has no time bound. */
+    /** Plans a query that has no views of the pipeline file to read. */
     public static Plan plan(String sql, List<Source> sources, List<Table> tables, @Nullable Duration retention) {
+        return plan(sql, Map.of(), sources, tables, retention);
+    }
+
+    /**
+     * Plans a query.
+     *
+     * @param views the text of each, by name, in order. Each may read the ones before it.
+     * @param retention how long rows are kept by a join of streams that has no time bound
+     */
+    public static Plan plan(
+            String sql, Map<String, String> views, List<Source> sources, List<Table> tables, @Nullable Duration retention) {
         List<Feed> feeds = new ArrayList<>(sources);
         feeds.addAll(tables);
-        return plan(sql, feeds, retention, QueryLimits.from(System.getenv()));
+        return plan(sql, views, new PlanContext.Settings(feeds, retention, QueryLimits.from(System.getenv())));
     }
 
     static Plan plan(String sql, List<Feed> feeds, @Nullable Duration retention, QueryLimits limits) {
+        return plan(sql, Map.of(), new PlanContext.Settings(feeds, retention, limits));
+    }
+
+    static Plan plan(String sql, Map<String, String> views, PlanContext.Settings settings) {
+        SqlTexts texts = new SqlTexts(settings.limits());
         try {
-            BoundQuery bound = new QueryBinder(QueryParser.query(sql, 0, limits), feeds, limits).bind();
-            return PhysicalPlanner.plan(LogicalPlanner.plan(Pushdown.apply(bound), retention));
+            PlanContext context = new PlanContext(settings);
+            for (Map.Entry<String, String> view : views.entrySet()) {
+                context = context.with(texts.view(view.getKey(), view.getValue()));
+            }
+            Relation rows = RelationPlanner.results(texts.query(sql), context);
+            return PhysicalPlanner.plan(new Result(
+                    rows.node(),
+                    rows.fields().stream().map(field -> new Plan.Selected(field.name(), field.value())).toList()));
+        } catch (QueryError error) {
+            throw texts.located(error);
         } catch (StackOverflowError e) {
             throw tooDeep();
         }

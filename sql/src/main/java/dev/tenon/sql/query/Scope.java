@@ -1,5 +1,10 @@
 package dev.tenon.sql.query;
 
+import static java.util.Objects.requireNonNull;
+import java.util.stream.Stream;
+import java.util.function.Function;
+import java.util.IdentityHashMap;
+import java.util.Map;
 import dev.tenon.core.expr.ArgumentError;
 import dev.tenon.core.expr.CallSyntax;
 import dev.tenon.core.expr.Comparisons;
@@ -17,10 +22,31 @@ import org.jspecify.annotations.Nullable;
 
 /** The names that an expression can use at one point of a query. */
 final class Scope {
-    /** A column under the name that finds it; {@code owner} is its relation's alias. */
-    record Field(String owner, String name, Expr value) {}
+    /**
+     * A column under the name that finds it.
+     *
+     * @param owner its relation's alias, or empty
+     * @param members for a struct, the parts that are columns too, as the end of a window must be to stay an event time
+     */
+    record Field(String owner, String name, Expr value, List<Field> members) {
+        Field(String owner, String name, Expr value) {
+            this(owner, name, value, List.of());
+        }
 
-    private record Member(String alias, String feed, List<Field> fields) {}
+        Field moved(Function<Slot, Expr> to) {
+            return new Field(owner, name, value.moved(to), members.stream().map(member -> member.moved(to)).toList());
+        }
+
+        Field shifted(int by) {
+            return by == 0 ? this : moved(slot -> slot.at(slot.index() + by));
+        }
+    }
+
+    private record Member(Token token, String feed, List<Field> fields) {
+        String alias() {
+            return token.text();
+        }
+    }
 
     private final List<Member> members = new ArrayList<>();
     private final List<Member> hidden = new ArrayList<>();
@@ -28,9 +54,37 @@ final class Scope {
     /** The fields that {@code *} expands to, and in which an unqualified name is looked up. */
     private final List<Field> open = new ArrayList<>();
 
+    /** The scope of the query that this one is a subquery of, in an EXISTS or IN. */
+    private final @Nullable Scope outer;
+
+    /** Where the outer query's columns start in the rows; negative at a place that cannot read them. */
+    private int outerFirst = -1;
+
+    /** The names that were added last, as they are in this scope. */
+    private @Nullable Scope latest;
+
+    Scope(@Nullable Scope outer) {
+        this.outer = outer;
+    }
+
+    /** The fields of one relation. {@code feed} is what errors call it. */
+    static Scope of(@Nullable Token alias, String feed, List<Field> fields) {
+        Scope scope = new Scope(null);
+        if (alias != null && !alias.text().isEmpty()) {
+            scope.members.add(new Member(alias, feed, fields));
+        }
+        scope.open.addAll(fields);
+        return scope;
+    }
+
+    static Scope of(Relation relation) {
+        String owner = relation.fields().get(0).owner();
+        return of(new Token(Token.Kind.QUOTED_NAME, owner, "", owner, 0), owner, relation.fields());
+    }
+
     /** The columns of one feed, by position. */
     static Scope of(List<Column> columns) {
-        Scope scope = new Scope();
+        Scope scope = new Scope(null);
         for (int i = 0; i < columns.size(); i++) {
             String name = columns.get(i).name();
             scope.open.add(new Field("", name, new Slot(i, columns.get(i).type(), 0, name, CallSyntax.name(name))));
@@ -38,7 +92,38 @@ final class Scope {
         return scope;
     }
 
-    void add(Token alias, String feed, List<Field> fields) {
+    /** Returns a copy that also has the outer query's names, for rows that have its columns from this index on. */
+    Scope seeingOuterColumnsFrom(int first) {
+        Scope copy = new Scope(outer);
+        copy.add(this, 0);
+        copy.hidden.addAll(hidden);
+        copy.outerFirst = first;
+        return copy;
+    }
+
+    /** Adds the names of a relation or a join, whose columns start at this index of the rows. */
+    void add(Scope names, int first) {
+        Scope added = new Scope(null);
+        for (Member member : names.members) {
+            checkIsFree(member.token(), member.feed());
+            added.members.add(new Member(
+                    member.token(), member.feed(), member.fields().stream().map(field -> field.shifted(first)).toList()));
+        }
+        // A field must be the same object by both ways of naming it, since calls are equal only to themselves.
+        Map<Field, Field> placed = new IdentityHashMap<>();
+        for (int i = 0; i < added.members.size(); i++) {
+            List<Field> before = names.members.get(i).fields();
+            for (int j = 0; j < before.size(); j++) {
+                placed.put(before.get(j), added.members.get(i).fields().get(j));
+            }
+        }
+        names.open.forEach(field -> added.open.add(placed.computeIfAbsent(field, merged -> merged.shifted(first))));
+        members.addAll(added.members);
+        open.addAll(added.open);
+        latest = added;
+    }
+
+    private void checkIsFree(Token alias, String feed) {
         if (!NameLookup.matching(alias.text(), members, Member::alias).isEmpty()) {
             throw new QueryError(
                     QueryError.Code.AMBIGUOUS_NAME,
@@ -47,8 +132,6 @@ final class Scope {
                     "give each its own alias, as in " + CallSyntax.name(feed) + " AS "
                             + CallSyntax.name(alias.text() + "2"));
         }
-        members.add(new Member(alias.text(), feed, fields));
-        open.addAll(fields);
     }
 
     /**
@@ -57,13 +140,13 @@ final class Scope {
      * @return the equalities that USING stands for
      */
     List<Expr> merge(List<Token> names, JoinType type) {
-        Member right = members.get(members.size() - 1);
-        List<Field> left =
-                List.copyOf(open.subList(0, open.size() - right.fields().size()));
+        Scope right = requireNonNull(latest);
+        List<Field> left = List.copyOf(open.subList(0, open.size() - right.open.size()));
         List<Expr> equalities = new ArrayList<>();
         for (Token name : names) {
             Field first = find(name, left, "the left side of this join");
-            Field second = find(name, right.fields(), right.feed());
+            Field second = find(
+                    name, right.open, right.members.size() == 1 ? right.members.get(0).feed() : "the right side of this join");
             if (!open.remove(first) || !open.remove(second)) {
                 throw new QueryError(
                         QueryError.Code.AMBIGUOUS_NAME,
@@ -91,9 +174,60 @@ final class Scope {
 
     /** Hides the relation that was added last: a semi or anti join gives none of its columns. */
     void hideLast() {
-        Member last = members.remove(members.size() - 1);
-        hidden.add(last);
-        open.removeAll(last.fields());
+        Scope last = requireNonNull(latest);
+        members.subList(members.size() - last.members.size(), members.size()).clear();
+        hidden.addAll(last.members);
+        open.removeAll(last.open);
+    }
+
+    /** All the fields that a name can find here. */
+    Stream<Field> fields() {
+        return Stream.concat(members.stream().flatMap(member -> member.fields().stream()), open.stream()).distinct();
+    }
+
+    /** Whether this scope is the one to look a name up in, rather than an outer one. */
+    boolean has(SqlNode.Name reference) {
+        Token qualifier = reference.qualifier();
+        return qualifier == null
+                ? !NameLookup.matching(reference.name().text(), open, Field::name).isEmpty()
+                : hasMember(qualifier) || hasNested(qualifier);
+    }
+
+    /** Whether {@code a.b} is a field of the column {@code a}. The name of a relation goes before a column's. */
+    boolean readsIntoColumn(SqlNode.Name reference) {
+        Token qualifier = reference.qualifier();
+        if (qualifier == null || hasMember(qualifier)) {
+            return false;
+        }
+        return hasNested(qualifier) || (outer != null && outer.readsIntoColumn(reference));
+    }
+
+    private boolean hasMember(Token alias) {
+        return !NameLookup.matching(alias.text(), members, Member::alias).isEmpty();
+    }
+
+    private boolean hasNested(Token column) {
+        return NameLookup.matching(column.text(), open, Field::name).stream()
+                .anyMatch(field -> field.value().type().isNested());
+    }
+
+    private boolean reaches(SqlNode.Name reference) {
+        return has(reference) || (outer != null && outer.reaches(reference));
+    }
+
+    /** Returns the alias of the relation that has a column, or an empty string if the name is not a column's. */
+    String ownerOf(SqlNode.Name reference) {
+        return has(reference) && !readsIntoColumn(reference) ? field(reference).owner() : "";
+    }
+
+    /** Returns the column that holds a part of a struct, or null if that part must be read from the struct. */
+    @Nullable
+    Expr memberOf(Expr struct, Token name) {
+        return fields().filter(field -> !field.members().isEmpty() && field.value().equals(struct))
+                .flatMap(field -> NameLookup.matching(name.text(), field.members(), Field::name).stream())
+                .map(Field::value)
+                .findFirst()
+                .orElse(null);
     }
 
     List<Field> star(@Nullable Token qualifier) {
@@ -103,6 +237,16 @@ final class Scope {
     Field field(SqlNode.Name reference) {
         Token name = reference.name();
         Token qualifier = reference.qualifier();
+        if (outer != null && !has(reference) && outer.reaches(reference)) {
+            if (outerFirst < 0 || !outer.has(reference)) {
+                throw Unsupported.of(
+                        reference.offset(),
+                        "a column of the outer query at this place",
+                        "compare with it in the WHERE of the subquery that the EXISTS or IN holds directly",
+                        "put a GROUP BY or UNION of the subquery one level down: EXISTS (SELECT 1 FROM (...) t WHERE t.k = o.k)");
+            }
+            return outer.field(reference).shifted(outerFirst);
+        }
         if (qualifier != null) {
             Member member = member(qualifier);
             return find(name, member.fields(), member.feed());
@@ -116,7 +260,7 @@ final class Scope {
                 }
             }
         }
-        return find(name, open, members.isEmpty() ? "this feed" : "the FROM");
+        return find(name, open, latest == null && members.isEmpty() ? "this feed" : "the FROM");
     }
 
     private Member member(Token alias) {

@@ -1,7 +1,5 @@
 package dev.tenon.sql.query;
 
-import dev.tenon.core.expr.Expr;
-import dev.tenon.core.plan.Plan;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -9,36 +7,43 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Names the fields of a result. No two share a name, since a JSON object would lose one. */
+/** Writes out the stars of a select list, and names its items. No two share a name, since a JSON object would lose one. */
 final class SelectList {
-    /** {@code owner} is the alias to put before a name that is taken; {@code chosen} is set by AS. */
-    private record Entry(String owner, String name, Expr value, boolean chosen) {}
+    /** One field of the result. {@code alias} is set if AS gave it its name. */
+    record Item(String name, SqlNode node, @Nullable Token alias) {}
+
+    /** {@code owner} is the alias to put before a name that is taken. */
+    private record Entry(String owner, Item item) {}
 
     private SelectList() {}
 
-    static List<Plan.Selected> bind(List<Select.Item> items, Scope scope, ExpressionBinder binder) {
+    /** {@code generator} plans a call such as {@code explode(tags)}, and returns its columns. */
+    static List<Item> expand(List<Select.Item> items, Scope scope, Function<Select.Generated, List<Scope.Field>> generator) {
         List<Entry> entries = new ArrayList<>();
         Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         for (Select.Item item : items) {
             if (item instanceof Select.Value value) {
-                entries.add(entry(value, scope, binder, taken));
+                entries.add(entry(value, scope, taken));
             } else if (item instanceof Select.Star star) {
-                for (Scope.Field field : scope.star(star.qualifier())) {
-                    entries.add(new Entry(field.owner(), field.name(), field.value(), false));
-                }
+                columnsOf(star, scope).forEach(field -> entries.add(entry(field, star.offset())));
+            } else if (item instanceof Select.Generated generated) {
+                generator.apply(generated).forEach(field -> entries.add(entry(field, generated.call().offset())));
             }
         }
         // All free names are assigned before any is generated, so that a generated name cannot displace one.
         BitSet clashes = new BitSet();
         for (int i = 0; i < entries.size(); i++) {
-            clashes.set(i, !entries.get(i).chosen() && !taken.add(entries.get(i).name()));
+            Item item = entries.get(i).item();
+            clashes.set(i, item.alias() == null && !taken.add(item.name()));
         }
-        List<Plan.Selected> selected = new ArrayList<>();
+        List<Item> named = new ArrayList<>();
         Map<String, Integer> numbers = new HashMap<>();
         for (int i = 0; i < entries.size(); i++) {
             Entry entry = entries.get(i);
-            String name = entry.name();
+            String name = entry.item().name();
             if (clashes.get(i)) {
                 String stem = entry.owner().isEmpty() ? name : entry.owner() + "_" + name;
                 name = stem;
@@ -46,14 +51,37 @@ final class SelectList {
                     name = stem + "_" + (numbers.merge(stem, 1, Integer::sum) + 1);
                 }
             }
-            selected.add(new Plan.Selected(name, entry.value()));
+            named.add(new Item(name, entry.item().node(), entry.item().alias()));
         }
-        return List.copyOf(selected);
+        return List.copyOf(named);
     }
 
-    private static Entry entry(Select.Value item, Scope scope, ExpressionBinder binder, Set<String> taken) {
-        Expr value = binder.value(item.node());
+    private static List<Scope.Field> columnsOf(Select.Star star, Scope scope) {
+        List<Scope.Field> fields = new ArrayList<>(scope.star(star.qualifier()));
+        for (SqlNode.Name name : star.except()) {
+            Token qualifier = name.qualifier() == null ? star.qualifier() : name.qualifier();
+            if (!fields.remove(scope.field(new SqlNode.Name(qualifier, name.name())))) {
+                throw new QueryError(
+                        QueryError.Code.UNKNOWN_NAME,
+                        name.offset(),
+                        name.name().text() + " is not among the columns that are left of this *",
+                        "remove it from the EXCEPT");
+            }
+        }
+        if (fields.isEmpty() && !star.except().isEmpty()) {
+            throw new QueryError(
+                    QueryError.Code.SYNTAX, star.offset(), "this EXCEPT leaves no column", "remove the * and its EXCEPT");
+        }
+        return fields;
+    }
+
+    private static Entry entry(Scope.Field field, int offset) {
+        return new Entry(field.owner(), new Item(field.name(), new SqlNode.Column(field, offset), null));
+    }
+
+    private static Entry entry(Select.Value item, Scope scope, Set<String> taken) {
         Token alias = item.alias();
+        SqlNode node = item.node();
         if (alias != null) {
             if (!taken.add(alias.text())) {
                 throw new QueryError(
@@ -62,11 +90,11 @@ final class SelectList {
                         "two fields of the result are called " + alias.text(),
                         "give one another name");
             }
-            return new Entry("", alias.text(), value, true);
+            return new Entry("", new Item(alias.text(), node, alias));
         }
-        if (item.node() instanceof SqlNode.Name name) {
-            return new Entry(scope.field(name).owner(), name.name().text(), value, false);
+        if (node instanceof SqlNode.Name name) {
+            return new Entry(scope.ownerOf(name), new Item(name.name().text(), node, null));
         }
-        return new Entry("", item.written(), value, false);
+        return new Entry("", new Item(node instanceof SqlNode.Member member ? member.name().text() : item.written(), node, null));
     }
 }

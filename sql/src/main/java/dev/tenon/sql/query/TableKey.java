@@ -1,5 +1,6 @@
 package dev.tenon.sql.query;
 
+import dev.tenon.core.plan.Scan;
 import dev.tenon.core.expr.Call;
 import dev.tenon.core.expr.Casts;
 import dev.tenon.core.expr.Expr;
@@ -17,10 +18,11 @@ final class TableKey {
     private TableKey() {}
 
     /** The key's values in its order and types, or null where the ON leaves a column open. */
-    static @Nullable List<Expr> of(Table table, List<Expr> on, int right) {
+    static @Nullable List<Expr> of(Scan scan, JoinStep step) {
+        Table table = (Table) scan.feed();
         List<Expr> values = new ArrayList<>();
         for (int column : table.key()) {
-            Expr value = valueOf(table.schema().columns().get(column), on, right);
+            Expr value = valueOf(scan.columns().get(column), step);
             if (value == null) {
                 return null;
             }
@@ -29,15 +31,14 @@ final class TableKey {
         return List.copyOf(values);
     }
 
-    static QueryError incomplete(Table table, BoundQuery query, int right) {
-        BoundQuery.Step step = query.steps().get(right - 1);
+    static QueryError incomplete(Scan scan, JoinStep step) {
+        Table table = (Table) scan.feed();
         List<String> fixes = new ArrayList<>();
         List<String> missing = new ArrayList<>();
         for (int column : table.key()) {
-            Column declared = table.schema().columns().get(column);
-            if (valueOf(declared, step.on(), right) == null) {
-                String name = BoundQuery.slot(query.relations().get(right), right, column)
-                        .sql();
+            Slot declared = scan.columns().get(column);
+            if (valueOf(declared, step) == null) {
+                String name = declared.sql();
                 missing.add(name);
                 fixes.add("compare " + name + " itself, by =, with a "
                         + declared.type().label() + " from the left side; CAST that side if need be");
@@ -53,9 +54,9 @@ final class TableKey {
                 null);
     }
 
-    private static @Nullable Expr valueOf(Column column, List<Expr> on, int right) {
-        for (Expr conjunct : on) {
-            KeyPart equality = OnClause.equality(conjunct, right);
+    private static @Nullable Expr valueOf(Slot column, JoinStep step) {
+        for (Expr conjunct : step.on()) {
+            KeyPart equality = OnClause.equality(conjunct, step.first());
             if (equality == null) {
                 continue;
             }
@@ -63,7 +64,7 @@ final class TableKey {
             Expr compared = equality.right() instanceof Call call && call.op() == Op.WIDEN
                     ? call.arguments().get(0)
                     : equality.right();
-            if (compared instanceof Slot slot && slot.column().equals(column.name())) {
+            if (compared instanceof Slot slot && slot.index() == column.index()) {
                 return Casts.attempt(equality.left(), value -> Casts.cast(value, column.type()));
             }
         }

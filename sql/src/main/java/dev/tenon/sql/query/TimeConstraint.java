@@ -6,19 +6,22 @@ import dev.tenon.core.expr.Interval;
 import dev.tenon.core.expr.Op;
 import dev.tenon.core.expr.Slot;
 import dev.tenon.core.expr.Unit;
+import dev.tenon.core.plan.Side;
+import java.util.EnumMap;
+import java.util.function.Function;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A comparison, read as a limit on the right side's time minus one time column of the left side.
+ * A comparison, read as a limit on a time column of the right side minus one of the left side.
  *
  * @param exact whether the range is equivalent to the comparison; with months, it only encloses it
  */
-record TimeConstraint(Slot left, TimeRange range, boolean exact) {
-    /** Reads a conjunct as a time constraint, or returns null if it is not one. */
-    static @Nullable TimeConstraint of(Expr conjunct, BoundQuery query, int right) {
+record TimeConstraint(Slot left, Slot right, TimeRange range, boolean exact) {
+    /** Reads a conjunct as a time constraint, or returns null. {@code sideOf} gives null for a column that is no time. */
+    static @Nullable TimeConstraint of(Expr conjunct, Function<Slot, @Nullable Side> sideOf) {
         if (!(conjunct instanceof Call call)) {
             return null;
         }
@@ -32,8 +35,8 @@ record TimeConstraint(Slot left, TimeRange range, boolean exact) {
             if (op == Op.EQUAL || op == Op.NULL_SAFE_EQUAL) {
                 // A source's time is never NULL, so <=> says what = does.
                 return both(
-                        atMost(sides.get(0), 1, sides.get(1), false, query, right),
-                        atMost(sides.get(1), 1, sides.get(0), false, query, right));
+                        atMost(sides.get(0), 1, sides.get(1), false, sideOf),
+                        atMost(sides.get(1), 1, sides.get(0), false, sideOf));
             }
             if (!isOrdering(op)) {
                 return null;
@@ -44,9 +47,9 @@ record TimeConstraint(Slot left, TimeRange range, boolean exact) {
             if (lesser instanceof Call abs && abs.op() == Op.ABS) {
                 Expr gap = abs.arguments().get(0);
                 return both(
-                        atMost(gap, 1, greater, strict, query, right), atMost(gap, -1, greater, strict, query, right));
+                        atMost(gap, 1, greater, strict, sideOf), atMost(gap, -1, greater, strict, sideOf));
             }
-            return atMost(lesser, 1, greater, strict, query, right);
+            return atMost(lesser, 1, greater, strict, sideOf);
         } catch (ArithmeticException e) {
             // Too wide to be a bound: it stays a plain condition.
             return null;
@@ -65,21 +68,32 @@ record TimeConstraint(Slot left, TimeRange range, boolean exact) {
     }
 
     private static @Nullable TimeConstraint both(@Nullable TimeConstraint one, @Nullable TimeConstraint other) {
-        return one == null || other == null || !one.left.equals(other.left)
+        return one == null || other == null || !one.left.equals(other.left) || !one.right.equals(other.right)
                 ? null
-                : new TimeConstraint(one.left, one.range.and(other.range), one.exact && other.exact);
+                : new TimeConstraint(one.left, one.right, one.range.and(other.range), one.exact && other.exact);
     }
 
     /** Reads {@code sign * lesser <= greater} by moving every term to the left. */
     private static @Nullable TimeConstraint atMost(
-            Expr lesser, int sign, Expr greater, boolean strict, BoundQuery query, int right) {
-        Sum sum = new Sum(query);
+            Expr lesser, int sign, Expr greater, boolean strict, Function<Slot, @Nullable Side> sideOf) {
+        Sum sum = new Sum();
         if (!sum.add(lesser, sign) || !sum.add(greater, -1) || sum.times.size() != 2) {
             return null;
         }
-        Integer rightSign = sum.times.remove(query.time(right));
-        Map.Entry<Slot, Integer> left = sum.times.entrySet().iterator().next();
-        if (rightSign == null || Math.abs(rightSign) != 1 || left.getValue() != -rightSign) {
+        Map<Side, Slot> bySide = new EnumMap<>(Side.class);
+        for (Slot time : sum.times.keySet()) {
+            Side side = sideOf.apply(time);
+            if (side != null) {
+                bySide.put(side, time);
+            }
+        }
+        Slot left = bySide.get(Side.LEFT);
+        Slot right = bySide.get(Side.RIGHT);
+        if (left == null || right == null) {
+            return null;
+        }
+        int rightSign = sum.times.getOrDefault(right, 0);
+        if (Math.abs(rightSign) != 1 || sum.times.getOrDefault(left, 0) != -rightSign) {
             return null;
         }
         long limit = Math.subtractExact(strict ? -1 : 0, sum.leastMicros);
@@ -87,21 +101,16 @@ record TimeConstraint(Slot left, TimeRange range, boolean exact) {
             return null;
         }
         return new TimeConstraint(
-                left.getKey(), rightSign > 0 ? TimeRange.atMost(limit) : TimeRange.atLeast(-limit), sum.exact);
+                left, right, rightSign > 0 ? TimeRange.atMost(limit) : TimeRange.atLeast(-limit), sum.exact);
     }
 
-    /** Time columns, each with a factor, plus a constant. */
+    /** Columns, each with a factor, plus a constant. */
     private static final class Sum {
-        private final BoundQuery query;
         private final Map<Slot, Integer> times = new HashMap<>();
         private long leastMicros;
         private boolean exact = true;
 
-        Sum(BoundQuery query) {
-            this.query = query;
-        }
-
-        /** Adds a term, or returns false if it is not a sum of time columns and intervals. */
+        /** Adds a term, or returns false if it is not a sum of columns and intervals. */
         boolean add(Expr term, int sign) {
             if (term instanceof Interval interval) {
                 long months = Math.multiplyExact(interval.months(), sign);
@@ -113,7 +122,7 @@ record TimeConstraint(Slot left, TimeRange range, boolean exact) {
             }
             if (term instanceof Slot slot) {
                 times.put(slot, times.getOrDefault(slot, 0) + sign);
-                return query.isTime(slot);
+                return true;
             }
             if (!(term instanceof Call call)) {
                 return false;

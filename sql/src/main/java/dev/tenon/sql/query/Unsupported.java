@@ -20,8 +20,8 @@ final class Unsupported {
 
     private Unsupported() {}
 
-    static QueryError of(int offset, String what, String fix) {
-        return new QueryError(QueryError.Code.UNSUPPORTED, offset, what + " is not supported", fix);
+    static QueryError of(int offset, String what, String... fixes) {
+        return new QueryError(QueryError.Code.UNSUPPORTED, offset, what + " is not supported", fixes);
     }
 
     static QueryError scalarSubquery(int offset) {
@@ -29,6 +29,19 @@ final class Unsupported {
                 offset,
                 "a subquery that gives a value",
                 "LEFT JOIN the subquery and select its column; to test for its rows, write EXISTS or IN");
+    }
+
+    /** Refuses an aggregate, a call with OVER or a subquery in a clause that cannot have one. */
+    static QueryError misplaced(SqlNode node) {
+        if (node instanceof SqlNode.Aggregate call) {
+            return of(
+                    node.offset(),
+                    "the aggregate " + call.name() + " at this place",
+                    "use it in the select list or in HAVING, and not inside another aggregate");
+        }
+        return node instanceof SqlNode.Windowed
+                ? of(node.offset(), "OVER at this place", "use it in the select list or in QUALIFY")
+                : of(node.offset(), "a subquery at this place", "use EXISTS or IN in the WHERE or in the select list");
     }
 
     static QueryError groupingSets(String what, int offset) {

@@ -126,23 +126,13 @@ class QueryErrorTests {
 
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
-            SELECT k FROM orders GROUP BY k | GROUP BY is not supported
-            SELECT count(*) FROM orders | the aggregate COUNT is not supported
-            SELECT DISTINCT k FROM orders | DISTINCT is not supported
             SELECT k FROM orders ORDER BY k | ORDER BY is not supported
             SELECT k FROM orders LIMIT 1 | LIMIT is not supported
-            SELECT k FROM orders UNION SELECT k FROM orders | UNION is not supported
-            WITH x AS (SELECT 1) SELECT 1 | WITH (a common table expression) is not supported
-            SELECT k FROM (SELECT k FROM orders) | a subquery is not supported
-            SELECT k FROM orders WHERE k IN (SELECT k FROM clicks) | a subquery is not supported
-            SELECT k FROM orders WHERE NOT EXISTS (SELECT 1) | a subquery is not supported
-            SELECT 1 FROM orders CROSS JOIN clicks | CROSS JOIN is not supported
+            SELECT 1 FROM orders CROSS JOIN clicks | the join with clicks has no equality
             SELECT 1 FROM orders NATURAL JOIN clicks | NATURAL JOIN is not supported
-            SELECT row_number() OVER (ORDER BY k) FROM orders | a window function (OVER) is not supported
             SELECT now() FROM orders | NOW() differs from call to call
             SELECT current_date FROM orders | CURRENT_DATE() differs from call to call
             SELECT rand() FROM orders | RAND() differs from call to call
-            SELECT window(ts, '1 hour', '1 minute') FROM orders | a window that slides
             SELECT 1 FROM orders, clicks RIGHT JOIN views USING (k) | a RIGHT JOIN after a comma
             SELECT 30m FROM orders | the number 30m cannot be read
             SELECT due - ts FROM orders | orders.due - orders.ts is an interval

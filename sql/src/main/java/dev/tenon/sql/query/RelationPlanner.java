@@ -1,0 +1,111 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.core.expr.CallSyntax;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Scan;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Plans a query from the bottom up. For one SELECT, it applies the clauses in the order in which SQL defines them. */
+final class RelationPlanner {
+    private RelationPlanner() {}
+
+    static Relation plan(Query query, PlanContext context) {
+        if (query instanceof Query.With with) {
+            return plan(with.body(), withViews(with, context));
+        } else if (query instanceof Query.SetOperation operation) {
+            return UnionPlanner.plan(operation, context);
+        } else if (query instanceof Query.Ordered ordered) {
+            if (ordered.limit() != null) {
+                throw refusal(ordered);
+            }
+            // The order of a subquery's rows means nothing to the query that reads it.
+            return plan(ordered.input(), context);
+        }
+        return select((Select) query, context);
+    }
+
+    /** Plans the query whose rows are the results. */
+    static Relation results(Query query, PlanContext context) {
+        if (query instanceof Query.With with) {
+            return results(with.body(), withViews(with, context));
+        } else if (query instanceof Query.Ordered ordered) {
+            throw refusal(ordered);
+        }
+        Relation relation = plan(query, context);
+        checkIsStream(relation.node(), query instanceof Select select ? select.from().offset() : query.offset());
+        return relation;
+    }
+
+    static PlanContext withViews(Query.With with, PlanContext outer) {
+        Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        PlanContext context = outer;
+        for (Query.View view : with.views()) {
+            if (!names.add(view.name().text())) {
+                throw new QueryError(
+                        QueryError.Code.AMBIGUOUS_NAME,
+                        view.name().offset(),
+                        "this WITH defines " + view.name().text() + " twice",
+                        "give one another name");
+            }
+            context = context.with(view);
+        }
+        return context;
+    }
+
+    /** Refuses a table where rows are to be made from it, since they would have to follow its changes. */
+    static void checkIsStream(Node node, int offset) {
+        Scan table = Relation.tableOf(node);
+        if (table != null) {
+            String name = table.feed().name();
+            throw new QueryError(
+                    QueryError.Code.UNSUPPORTED,
+                    offset,
+                    name + " is a table, and results come only from the rows of a source",
+                    "start the FROM with a source, then JOIN " + CallSyntax.name(name));
+        }
+    }
+
+    private static QueryError refusal(Query.Ordered ordered) {
+        if (ordered.limit() == null) {
+            return Unsupported.of(ordered.offset(), "ORDER BY", "remove it, and sort the results where they are sent");
+        }
+        return ordered.orderBy().isEmpty()
+                ? Unsupported.of(ordered.offset(), "LIMIT", "remove it; to see only the first results, pipe them to head")
+                : Unsupported.updating(
+                        ordered.offset(),
+                        "ORDER BY with LIMIT",
+                        "take the top of each window: QUALIFY ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY ...) <= 10");
+    }
+
+    private static Relation select(Select select, PlanContext context) {
+        FromPlanner from = new FromPlanner(select.from(), context);
+        WhereClause where = WhereClause.of(select.where());
+        List<Expr> conjuncts = where.bind(context.binder(from.scope()));
+        SubqueryPlanner subqueries = new SubqueryPlanner(from, conjuncts, context);
+        SelectBlock block = new SelectBlock(select, context, () -> subqueries.filter(from.plan(conjuncts), where), from.scope());
+        subqueries.mark(block);
+        if (block.groups()) {
+            checkIsStream(block.node(), select.from().offset());
+            AggregatePlanner.group(block);
+            filter(block, select.having());
+        }
+        if (!SqlNode.find(block.laterExpressions(), SqlNode.Windowed.class).isEmpty()) {
+            checkIsStream(block.node(), select.from().offset());
+            OverPlanner.plan(block);
+        }
+        filter(block, select.qualify());
+        List<Scope.Field> fields = block.fields();
+        Relation selected = new Relation(block.node(), fields);
+        return select.distinct() == null ? selected : AggregatePlanner.distinct(selected, select.distinct(), context);
+    }
+
+    private static void filter(SelectBlock block, @Nullable SqlNode condition) {
+        if (condition != null) {
+            block.filter(Exprs.conjuncts(block.binder().condition(condition)));
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package dev.tenon.sql.query;
+
+import dev.tenon.core.expr.ArgumentError;
+import dev.tenon.core.expr.CallSyntax;
+import dev.tenon.core.expr.Coercion;
+import dev.tenon.core.expr.Constant;
+import dev.tenon.core.expr.Expr;
+import dev.tenon.core.expr.Logic;
+import dev.tenon.core.expr.Slot;
+import dev.tenon.core.plan.Node;
+import dev.tenon.core.plan.Union;
+import dev.tenon.core.value.Type;
+import dev.tenon.sql.query.Scope.Field;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Plans a UNION. Columns go by position, take the first branch's names, and get the widest of the branches' types. */
+final class UnionPlanner {
+    private final List<Node> nodes;
+    private final List<List<Expr>> values = new ArrayList<>();
+    private final List<Slot> columns = new ArrayList<>();
+
+    UnionPlanner(List<Node> nodes) {
+        this.nodes = nodes;
+        nodes.forEach(node -> values.add(new ArrayList<>()));
+    }
+
+    static Relation plan(Query.SetOperation operation, PlanContext context) {
+        Token operator = operation.operator();
+        if (!operator.is("UNION")) {
+            throw Unsupported.updating(
+                    operator.offset(),
+                    operator.key(),
+                    "write WHERE " + (operator.is("INTERSECT") ? "" : "NOT ") + "EXISTS (SELECT ...), with a time bound");
+        }
+        List<Relation> branches = new ArrayList<>();
+        for (Query query : operation.branches()) {
+            Relation branch = RelationPlanner.plan(query, context);
+            RelationPlanner.checkIsStream(branch.node(), query.offset());
+            branches.add(branch);
+            int expected = branches.get(0).fields().size();
+            if (branch.fields().size() != expected) {
+                throw new QueryError(
+                        QueryError.Code.WRONG_TYPE,
+                        query.offset(),
+                        "the first SELECT of this UNION has %s columns, and this one has %s"
+                                .formatted(expected, branch.fields().size()),
+                        "select the same columns in the same order, with NULL for one that a source lacks");
+            }
+        }
+        UnionPlanner union = new UnionPlanner(branches.stream().map(Relation::node).toList());
+        List<Field> fields = new ArrayList<>();
+        for (int i = 0; i < branches.get(0).fields().size(); i++) {
+            int column = i;
+            fields.add(union.unite(branches.stream().map(branch -> branch.fields().get(column)).toList(), operation));
+        }
+        Relation all = new Relation(union.node(), List.copyOf(fields));
+        return operation.all() ? all : AggregatePlanner.distinct(all, operator, context);
+    }
+
+    private Field unite(List<Field> alternatives, Query.SetOperation operation) {
+        Field first = alternatives.get(0);
+        Slot column = add(first.name(), CallSyntax.name(first.name()), alike(alternatives, operation));
+        List<Field> members = new ArrayList<>();
+        if (alternatives.stream().allMatch(field -> field.members().size() == first.members().size())) {
+            for (int i = 0; i < first.members().size(); i++) {
+                int member = i;
+                members.add(unite(alternatives.stream().map(field -> field.members().get(member)).toList(), operation));
+            }
+        }
+        return new Field("", first.name(), column, List.copyOf(members));
+    }
+
+    /** Converts one column's values to one type. Text is not read as a number, since a value could be lost. */
+    private static List<Expr> alike(List<Field> alternatives, Query.SetOperation operation) {
+        List<Expr> written = alternatives.stream().map(Field::value).toList();
+        String name = alternatives.get(0).name();
+        List<Expr> alike = written;
+        for (int branch = 1; branch < written.size(); branch++) {
+            int offset = operation.branches().get(branch).offset();
+            try {
+                alike = Coercion.alike(written.subList(0, branch + 1));
+            } catch (ArgumentError e) {
+                throw new QueryError(
+                        QueryError.Code.WRONG_TYPE, offset, "in the column " + name + " of this UNION, " + e.reason(), e.fix());
+            }
+            Type type = alike.get(0).type();
+            for (Expr value : written.subList(0, branch + 1)) {
+                if (value.type() == Type.STRING && type != Type.STRING && !(value instanceof Constant)) {
+                    throw new QueryError(
+                            QueryError.Code.WRONG_TYPE,
+                            offset,
+                            "the column %s of this UNION is a string in one SELECT and a %s in another".formatted(name, type.label()),
+                            "check the order of the columns, or convert one: CAST(" + value.sql() + " AS " + type + ")");
+                }
+            }
+        }
+        return alike;
+    }
+
+    /** Adds a column, given its value in each branch. */
+    Slot add(String name, String sql, List<Expr> alternatives) {
+        for (int branch = 0; branch < nodes.size(); branch++) {
+            values.get(branch).add(alternatives.get(branch));
+        }
+        columns.add(new Slot(columns.size(), alternatives.get(0).type(), -1, name, sql));
+        return columns.get(columns.size() - 1);
+    }
+
+    /** Makes the node. If no column is a time, it adds one, so that the results still have their rows' times. */
+    Union node() {
+        if (build().timeColumns().isEmpty() && nodes.stream().anyMatch(node -> !node.timeColumns().isEmpty())) {
+            add(Node.ROW_TIME, "the row's time", nodes.stream().map(UnionPlanner::timeOf).toList());
+        }
+        return build();
+    }
+
+    private static Expr timeOf(Node node) {
+        List<Expr> times = node.timeColumns().stream().<Expr>map(node.columns()::get).toList();
+        return times.isEmpty() ? new Constant(Type.TIMESTAMP, null) : times.size() == 1 ? times.get(0) : Logic.coalesce(times);
+    }
+
+    private Union build() {
+        return new Union(
+                IntStream.range(0, nodes.size())
+                        .mapToObj(branch -> new Union.Branch(nodes.get(branch), List.copyOf(values.get(branch))))
+                        .toList(),
+                List.copyOf(columns));
+    }
+}
