@@ -49,7 +49,7 @@ final class KafkaChecks {
     }
 
     private static List<String> resultProblems(Pipeline pipeline, KafkaTo to) {
-        List<String> problems = outputProblems(to, to.topics());
+        List<String> problems = outputProblems(to, to.topics(pipeline));
         try (KafkaSink sink = new KafkaSink(pipeline.name(), to)) {
             sink.whyUnfit().ifPresent(problems::add);
         }

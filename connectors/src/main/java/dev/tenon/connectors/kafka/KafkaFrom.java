@@ -60,6 +60,7 @@ public record KafkaFrom(
     public boolean readsReportsOf(To sink) {
         return sink instanceof KafkaTo to
                 && cluster.sharesBrokerWith(to.cluster())
-                && List.of(to.lateTopic(), to.rejectedTopic()).contains(topic);
+                && List.of(to.lateTopic(), to.rejectedTopic(), to.expectationTopic())
+                        .contains(topic);
     }
 }

@@ -52,7 +52,7 @@ final class KafkaSettings {
         Setting.Keys settings = value.mapping().allow("bootstrap", "topic", "key", "type", "options");
         return new KafkaTo(
                 cluster(settings),
-                topic(settings, MAX_TOPIC_CHARS - ".rejected".length()),
+                topic(settings, MAX_TOPIC_CHARS - KafkaTo.EXPECTATION_SUFFIX.length()),
                 settings.optional("key")
                         .map(key -> OptionalInt.of(key.resultColumn(plan)))
                         .orElse(OptionalInt.empty()),

@@ -1,6 +1,7 @@
 package dev.tenon.connectors.kafka;
 
 import dev.tenon.core.plan.Plan;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Setting;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.To;
@@ -10,12 +11,15 @@ import java.util.OptionalInt;
 import java.util.function.Consumer;
 
 /**
- * A topic that takes output, and two beside it for late and rejected rows.
+ * A topic that takes output, and those beside it for late and rejected rows and for expectation reports.
  *
  * @param type the CloudEvents type of a result
  */
 public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn, String type) implements ReadableSink {
     static final String DEFAULT_TYPE = "dev.tenon.result";
+
+    /** The longest of the suffixes, for which the topic's name must leave space. */
+    static final String EXPECTATION_SUFFIX = ".expectation";
 
     public String lateTopic() {
         return topic + ".late";
@@ -27,11 +31,14 @@ public record KafkaTo(KafkaCluster cluster, String topic, OptionalInt keyColumn,
 
     /** Returns the topic for expectation reports, which only a pipeline with expectations needs. */
     public String expectationTopic() {
-        return topic + ".expectation";
+        return topic + EXPECTATION_SUFFIX;
     }
 
-    public List<String> topics() {
-        return List.of(topic, lateTopic(), rejectedTopic());
+    /** Returns the topics that this pipeline writes. */
+    public List<String> topics(Pipeline pipeline) {
+        return pipeline.expectations().isEmpty()
+                ? List.of(topic, lateTopic(), rejectedTopic())
+                : List.of(topic, lateTopic(), rejectedTopic(), expectationTopic());
     }
 
     @Override

@@ -15,6 +15,7 @@ import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
 import dev.tenon.state.Refusal;
+import dev.tenon.state.keyed.Tuning;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -130,6 +131,26 @@ class LimitsTest extends OnBothStores {
                 .expectStatus(Status::outboxBytes, 0)
                 .send(row("b3", 0))
                 .expect("a1 b3");
+    }
+
+    @Test
+    void aSweepStopsOnceASinkThatIsDownHasFilledTheOutbox() {
+        Timeline timeline = timeline(file(LEFT_JOIN))
+                .with(new EngineSettings(Duration.ZERO, Duration.ZERO, Long.MAX_VALUE, 60))
+                .tuned(new Tuning(4, 1 << 20, 4, 4, 64, 1 << 20));
+        timeline.sink = outputs -> new Sink.Delivery(outputs, List.of(), "down");
+        timeline.send(IntStream.range(0, 100).mapToObj(i -> row("a" + i, i).key((long) i)));
+
+        for (int tick = 0; tick < 3; tick++) {
+            timeline.expectRefusal(it -> it.tickAt(100_000), Refusal.Reason.SINK_BEHIND, "outbox");
+            timeline.expectRefusal(Timeline::tick, Refusal.Reason.SINK_BEHIND, "down");
+        }
+        assertThat(timeline.engine.status().stateRows())
+                .as("rows that are not swept yet")
+                .isGreaterThan(80);
+
+        timeline.sink = outputs -> Sink.Delivery.ACCEPTED;
+        assertThat(timeline.tick().news()).hasSize(100);
     }
 
     @Test

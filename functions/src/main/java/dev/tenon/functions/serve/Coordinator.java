@@ -201,7 +201,8 @@ final class Coordinator implements AutoCloseable {
                 }
                 reported = null;
                 answer.complete(null);
-            } catch (RuntimeException thrown) {
+            } catch (RuntimeException | Error thrown) {
+                // After an error too, whoever waits for the answer must get one, or would never ask for another tick.
                 report(thrown);
                 answer.completeExceptionally(thrown);
             } finally {
@@ -220,7 +221,7 @@ final class Coordinator implements AutoCloseable {
         }
 
         /** Warns only when the reason for failing changes, and not at every tick. */
-        private void report(RuntimeException thrown) {
+        private void report(Throwable thrown) {
             Refusal.Reason reason = thrown instanceof Refusal refusal ? refusal.reason() : Refusal.Reason.STOPPED;
             if (reason != reported) {
                 reported = reason;

@@ -2,8 +2,8 @@ package dev.tenon.functions.serve;
 
 import dev.tenon.core.time.Times;
 import dev.tenon.state.Clock;
-import dev.tenon.tools.sink.EventPoster;
 import dev.tenon.tools.wiring.Http;
+import dev.tenon.tools.wiring.HttpFailures;
 import dev.tenon.tools.wiring.Platform;
 import java.net.URI;
 import java.time.Duration;
@@ -83,7 +83,7 @@ final class KeepAlive {
                                                 address.get(),
                                                 thrown == null
                                                         ? "the answer was " + reply.status()
-                                                        : EventPoster.describe(thrown)));
+                                                        : HttpFailures.describe(thrown)));
                     }
                     return isAnswered;
                 });

@@ -124,7 +124,7 @@ final class MarkEvents {
             return broker.post(headers, "{}".getBytes(UTF_8)).handle((status, thrown) -> {
                 refusal = null;
                 if (thrown != null) {
-                    throw new CompletionException(failure(EventPoster.describe(thrown)));
+                    throw new CompletionException(failure(broker.whyFailed(thrown)));
                 } else if (status / 100 != 2) {
                     throw new CompletionException(failure(answered(status, broker)));
                 }

@@ -100,12 +100,10 @@ final class WakeUpScheduler {
         if (begun.isEmpty()) {
             return CompletableFuture.completedFuture(null);
         }
-        return means.broker()
-                .orElseThrow()
-                .post(AlarmEvents.headers(engine.pipeline().name(), begun.get()), "{}".getBytes(UTF_8))
-                .handle((status, thrown) -> thrown != null
-                        ? EventPoster.describe(thrown)
-                        : status / 100 == 2 ? "" : "the answer was " + status)
+        EventPoster broker = means.broker().orElseThrow();
+        return broker.post(AlarmEvents.headers(engine.pipeline().name(), begun.get()), "{}".getBytes(UTF_8))
+                .handle((status, thrown) ->
+                        thrown != null ? broker.whyFailed(thrown) : status / 100 == 2 ? "" : "the answer was " + status)
                 .thenAcceptAsync(problem -> answered(begun.get(), problem), means.workers());
     }
 

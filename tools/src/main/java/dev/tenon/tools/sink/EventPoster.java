@@ -21,6 +21,8 @@ import java.util.concurrent.CompletableFuture;
 /** Posts single binary-mode events to one address, over connections that all pipelines share. */
 public final class EventPoster {
     private static final String AUTHORIZATION = "authorization";
+    private static final String NO_PLAIN_HTTP =
+            "; a pod that has certificate authorities tries only TLS, so if the Broker has none, give tenon knative its http address with --broker-address";
 
     private final SinkBinding binding;
     private final AddressSearch addresses;
@@ -63,9 +65,11 @@ public final class EventPoster {
         return binding.addresses().get(0);
     }
 
-    /** Why a post failed, for a log. */
-    public static String describe(Throwable thrown) {
-        return HttpFailures.describe(thrown);
+    /** Why a post to the Broker failed, for a log. */
+    public String whyFailed(Throwable thrown) {
+        boolean guessesTls =
+                binding.addresses().size() > 1 && address().getScheme().equals("https");
+        return HttpFailures.describe(thrown) + (guessesTls ? NO_PLAIN_HTTP : "");
     }
 
     /** Gives the reply's status, or fails, within two timeouts: one for a connection, one for the exchange. */

@@ -81,10 +81,10 @@ record SinkBinding(
                                         () -> Failure.wrongCall(
                                                 "TENON_BROKER has no namespace: set it to NAMESPACE/NAME, or to the Broker's address"))
                         + "/" + broker;
-        // The Kafka broker takes plain HTTP even under strict encryption, so a pod that can check TLS tries that first.
+        // A pod that can check TLS uses nothing else. Otherwise whoever can make a handshake fail would see its token.
         boolean hasAuthority = terminal.variable("K_CA_CERTS").isPresent()
                 || platform.path(TrustedCertificates.BUNDLES).toFile().exists();
-        List<String> schemes = hasAuthority ? List.of("https://", "http://") : List.of("http://", "https://");
+        List<String> schemes = hasAuthority ? List.of("https://") : List.of("http://", "https://");
         // Only the cluster knows the Broker's class, so the ingress of each class is a candidate.
         return Stream.of("kafka-broker", "broker")
                 .flatMap(ingress -> schemes.stream().map(scheme -> scheme + ingress))

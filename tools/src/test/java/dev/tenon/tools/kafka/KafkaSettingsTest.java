@@ -50,6 +50,31 @@ class KafkaSettingsTest {
         assertThat(((KafkaTo) pipeline.to()).keyColumn()).hasValue(1);
     }
 
+    @Test
+    void aSinksTopicLeavesSpaceForItsLongestSuffix() {
+        KafkaTo longest = (KafkaTo)
+                parse(GOOD.replace("topic: out", "topic: " + "t".repeat(237))).to();
+
+        assertThat(longest.expectationTopic()).hasSize(249);
+        assertThatThrownBy(() -> parse(GOOD.replace("topic: out", "topic: " + "t".repeat(238))))
+                .hasMessageContaining("use up to 237 letters");
+    }
+
+    @Test
+    void onlyAPipelineWithExpectationsNeedsTheirTopic() {
+        Pipeline plain = parse(GOOD);
+        Pipeline expecting = parse(GOOD + "expect:\n  - {name: has-id, check: id IS NOT NULL}\n");
+
+        assertThat(((KafkaTo) plain.to()).topics(plain)).containsExactly("out", "out.late", "out.rejected");
+        assertThat(((KafkaTo) expecting.to()).topics(expecting)).contains("out.expectation");
+        assertThatThrownBy(() -> parse(GOOD.replace("topic: orders", "topic: out.expectation")))
+                .hasMessageContaining("orders would read this pipeline's own");
+    }
+
+    private static Pipeline parse(String text) {
+        return PipelineFile.parse("p.yaml", text, Map.of(), Connectors.kinds());
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             one:9092         | one               | is not a list of brokers

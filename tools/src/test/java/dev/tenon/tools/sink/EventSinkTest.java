@@ -182,7 +182,7 @@ class EventSinkTest {
         AddressSearch search = new AddressSearch(
                 SinkBinding.ofBroker(terminal, pod).orElseThrow().addresses());
         String kafka = "https://kafka-broker-ingress.knative-eventing.svc.cluster.local/shop/default";
-        String inMemory = "http://broker-ingress.knative-eventing.svc.cluster.local/shop/default";
+        String inMemory = "https://broker-ingress.knative-eventing.svc.cluster.local/shop/default";
 
         assertThat(statusOf(search, Map.of(kafka, 401, inMemory, 400))).isEqualTo(401);
         assertThat(statusOf(search, Map.of(kafka, 404, inMemory, 202))).isEqualTo(202);
@@ -192,13 +192,15 @@ class EventSinkTest {
     }
 
     @Test
-    void aPodWithATrustBundleTriesTheBrokerOverTlsFirst() {
+    void aPodWithATrustBundleNeverTriesTheBrokerOverPlainHttp() {
         environment.put("TENON_BROKER", "shop/default");
         pod.mount("/knative-custom-certs/bundle.pem", "");
 
         assertThat(SinkBinding.ofBroker(terminal, pod).orElseThrow().addresses())
                 .extracting(address -> address.getScheme())
-                .containsExactly("https", "http", "https", "http");
+                .containsExactly("https", "https");
+        assertThat(EventPoster.toBroker(terminal, pod).orElseThrow().whyFailed(new IOException("refused")))
+                .contains("refused", "only TLS", "--broker-address");
     }
 
     private static int statusOf(AddressSearch search, Map<String, Integer> servers) {
