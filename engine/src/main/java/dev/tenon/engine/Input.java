@@ -7,12 +7,27 @@ import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.decode.RawRecord;
 import dev.tenon.state.header.LastRecord;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A decoded record or a control signal that arrives at a feed, which is a source or a table. */
 public sealed interface Input {
     Feed feed();
+
+    /** Where a record came from; null for a control signal. */
+    default @Nullable Origin origin() {
+        return null;
+    }
+
+    /** The event time of a stream row that has one. */
+    default OptionalLong eventTime() {
+        return this instanceof StreamRow row
+                        && row.feed.time().isPresent()
+                        && row.values[row.feed.time().getAsInt()] instanceof Long micros
+                ? OptionalLong.of(micros)
+                : OptionalLong.empty();
+    }
 
     /** The trace that it came with, which passes to the output that it causes. */
     default @Nullable Trace trace() {

@@ -2,6 +2,7 @@ package dev.tenon.sql;
 
 import dev.tenon.core.plan.Plan;
 import dev.tenon.core.spec.ConnectorSyntax;
+import dev.tenon.core.spec.FileKind;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Setting;
 import dev.tenon.core.spec.To;

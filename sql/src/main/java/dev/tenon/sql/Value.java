@@ -42,6 +42,11 @@ record Value(Document document, Node node, String keys, Node keyNode) implements
         return node instanceof MappingNode;
     }
 
+    @Override
+    public boolean hasKeys() {
+        return isMapping() || isAbsent();
+    }
+
     boolean isList() {
         return node instanceof SequenceNode;
     }

@@ -10,11 +10,11 @@ import java.util.function.UnaryOperator;
  *
  * @param howToName gives, for the name of another encoding, what the user must do to read a file in it
  */
-public record FileEncoding(Charset charset, UnaryOperator<String> howToName) {
+record FileEncoding(Charset charset, UnaryOperator<String> howToName) {
     /** For a file that is read with no pipeline to name its encoding. */
     static final FileEncoding ONLY_UTF_8 = new FileEncoding(StandardCharsets.UTF_8, name -> "save it as UTF-8");
 
-    public static FileEncoding of(Feed feed) {
+    static FileEncoding of(Feed feed) {
         return new FileEncoding(
                 feed.schema().text().encoding(),
                 name -> "give %s this line in the pipeline file: encoding: %s".formatted(feed.name(), name));

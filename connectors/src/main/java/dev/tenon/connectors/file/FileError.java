@@ -42,6 +42,14 @@ public final class FileError extends ConnectorError {
         return kind;
     }
 
+    /**
+     * Converts an error from opening an input. A missing file is a usage error, while one that does not fit the feed fails the
+     * run, however early that is found.
+     */
+    public ConnectorError atOpening() {
+        return kind == Kind.FILE ? new BadAddress(String.valueOf(getMessage())) : this;
+    }
+
     /** The cause and the fix, without the place. */
     public String withoutPlace() {
         return reason;

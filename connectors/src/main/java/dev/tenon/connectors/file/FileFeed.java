@@ -4,6 +4,10 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Split;
 import dev.tenon.engine.decode.FeedDecoder;
+import dev.tenon.engine.run.BoundedReader;
+import dev.tenon.formats.Decoders;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
@@ -13,13 +17,15 @@ import org.jspecify.annotations.Nullable;
  * Streams the records of a file, a pipe or standard input to one thread. A bad record is an {@link Input.Unreadable}, and
  * reading goes on; a bad file is a {@link FileError}.
  */
-public final class FileFeed implements AutoCloseable {
+public final class FileFeed implements BoundedReader {
+    private final Feed feed;
     private final InputFile file;
     private final Split split;
     private final DecompressedText bytes;
     private final FileInputs inputs;
 
-    private FileFeed(InputFile file, Split split, DecompressedText bytes, FileInputs inputs) {
+    private FileFeed(Feed feed, InputFile file, Split split, DecompressedText bytes, FileInputs inputs) {
+        this.feed = feed;
         this.file = file;
         this.split = split;
         this.bytes = bytes;
@@ -31,18 +37,27 @@ public final class FileFeed implements AutoCloseable {
      *
      * @param path {@code -} is standard input
      */
-    public static FileFeed open(Feed feed, String path, FeedDecoder decoder) {
-        return open(feed, InputFile.find(path), decoder);
+    public static FileFeed open(Feed feed, String path) {
+        try {
+            return open(feed, InputFile.find(path), Decoders.of(feed), FileEncoding.of(feed));
+        } catch (FileError error) {
+            throw error.atOpening();
+        }
     }
 
-    /** Opens a file with an explicit encoding, for a feed that has no pipeline file yet to name one. */
-    public static FileFeed open(Feed feed, String path, FeedDecoder decoder, FileEncoding encoding) {
-        InputFile file = InputFile.find(path);
+    /** Opens each file of a folder or glob, or a lone file, and returns how many there are. */
+    public static int tryEach(Feed feed, String path) {
+        try {
+            List<FileSet.Member> files = FileSet.list(path);
+            files.forEach(file -> open(feed, file.path().toString()).close());
+            return files.size();
+        } catch (FileError error) {
+            throw error.atOpening();
+        }
+    }
+
+    static FileFeed open(Feed feed, InputFile file, FeedDecoder decoder, FileEncoding encoding) {
         return open(feed, file, new Split(file.name(), true), decoder, encoding);
-    }
-
-    static FileFeed open(Feed feed, InputFile file, FeedDecoder decoder) {
-        return open(feed, file, new Split(file.name(), true), decoder, FileEncoding.of(feed));
     }
 
     static FileFeed open(Feed feed, InputFile file, Split split, FeedDecoder decoder, FileEncoding encoding) {
@@ -54,18 +69,33 @@ public final class FileFeed implements AutoCloseable {
                     : CsvInputs.open(feed, split, decoder, file, lines, encoding);
         };
         try {
-            return new FileFeed(
-                    file,
-                    split,
-                    bytes,
-                    file.isRegular() ? opener.get() : PipeReader.start(file.label(), opener, bytes::textBytesRead));
+            FileInputs inputs =
+                    file.isRegular() ? opener.get() : PipeReader.start(file.label(), opener, bytes::textBytesRead);
+            return new FileFeed(feed, file, split, bytes, inputs);
         } catch (FileError e) {
             bytes.close();
             throw e;
         }
     }
 
+    /**
+     * The reader to use on state that has these offsets. A file resumes where it was left. A pipe need not give the same rows
+     * again, so it gets a split of its own and nothing of it is skipped.
+     */
+    public BoundedReader after(Map<String, Long> offsets) {
+        if (file.isRegular() || !offsets.containsKey(split.name())) {
+            return this;
+        }
+        return new RenamedSplitReader(this, new Split(split.name() + "#" + (offsets.size() + 1), true));
+    }
+
+    @Override
+    public Feed feed() {
+        return feed;
+    }
+
     /** The next record, whose offset is its line; null at the end. It never gives {@link Input.End}. */
+    @Override
     public @Nullable Input next() {
         return inputs.next();
     }
@@ -76,6 +106,7 @@ public final class FileFeed implements AutoCloseable {
     }
 
     /** Returns false if {@link #next} would block on a pipe. */
+    @Override
     public boolean ready() {
         return !(inputs instanceof PipeReader pipe) || pipe.ready();
     }

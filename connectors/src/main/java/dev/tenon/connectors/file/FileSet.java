@@ -58,6 +58,12 @@ public final class FileSet {
         }
     }
 
+    /** Whether the path names a pipe or a device, which keeps nothing and cannot be read twice. */
+    public static boolean isPipe(String path) {
+        Path file = Path.of(path);
+        return Files.exists(file) && !Files.isRegularFile(file) && !Files.isDirectory(file);
+    }
+
     /** Whether a file at this place would be one of those of a folder or glob. */
     public static boolean wouldTake(String many, String file) {
         try {

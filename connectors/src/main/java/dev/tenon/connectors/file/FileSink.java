@@ -3,7 +3,7 @@ package dev.tenon.connectors.file;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Sink;
+import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.encode.Encoder;
 import dev.tenon.formats.csv.CsvEncoder;
 import dev.tenon.formats.json.JsonLinesEncoder;
@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,12 +28,13 @@ import org.jspecify.annotations.Nullable;
  * Writes output of any kind to a file or a stream. A batch is accepted once it is flushed and, in a regular file,
  * synced to disk. A failed write returns a future that fails with a {@link FileError}, as do all later writes.
  */
-public final class FileSink implements Sink, AutoCloseable {
+public final class FileSink implements SinkWriter {
     private static final int BUFFER_BYTES = 1 << 16;
 
     private final String label;
     private final Encoder encoder;
     private final Closeable owned;
+    private Consumer<Throwable> onBroken = thrown -> {};
     private @Nullable FileError failure;
 
     private FileSink(String label, Encoder encoder, Closeable owned) {
@@ -173,9 +175,17 @@ public final class FileSink implements Sink, AutoCloseable {
                 failure = unwritable(requireNonNull(e.getCause()));
             }
         }
-        return failure == null
-                ? CompletableFuture.completedFuture(Delivery.ACCEPTED)
-                : CompletableFuture.failedFuture(failure);
+        if (failure == null) {
+            return CompletableFuture.completedFuture(Delivery.ACCEPTED);
+        }
+        onBroken.accept(failure);
+        return CompletableFuture.failedFuture(failure);
+    }
+
+    /** Names who is told of a failed write, which no retry mends. */
+    public synchronized FileSink reportingTo(Consumer<Throwable> listener) {
+        onBroken = listener;
+        return this;
     }
 
     private FileError unwritable(IOException cause) {

@@ -1,7 +1,7 @@
 package dev.tenon.connectors.file;
 
 import dev.tenon.engine.Output;
-import dev.tenon.engine.Sink;
+import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.state.Clock;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * An append-only JSON Lines file that several processes can share. If a retention time is set, the file is rotated at
  * least daily, and a rotated file is deleted once its last write is older than that time.
  */
-public final class RollingFile implements Sink {
+public final class RollingFile implements SinkWriter {
     private static final Pattern NAME = Pattern.compile("(?s)(.+?)((?:\\.[^.]+)??(?:\\.gz)?)");
     private static final DateTimeFormatter STAMP =
             DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss").withZone(ZoneOffset.UTC);
@@ -32,26 +33,28 @@ public final class RollingFile implements Sink {
     private final Path file;
     private final @Nullable Duration keep;
     private final Clock clock;
-    private long tidiedPeriod = Long.MIN_VALUE;
+    private final Consumer<Throwable> onBroken;
+    private long prunedPeriod = Long.MIN_VALUE;
 
     /** Throws {@link FileError} if the file cannot be written. */
-    public RollingFile(String path, @Nullable Duration keep, Clock clock) {
+    public RollingFile(String path, @Nullable Duration keep, Clock clock, Consumer<Throwable> onBroken) {
         FileSink.append(path, List.of()).close();
         this.file = Path.of(path).toAbsolutePath();
         this.keep = keep;
         this.clock = clock;
+        this.onBroken = onBroken;
     }
 
     /** Lists the rotated files, oldest first, and then the current file if it exists. */
     public static List<Path> parts(String path) {
         Path file = Path.of(path).toAbsolutePath();
         Matcher name = nameOf(file);
-        Pattern aside = Pattern.compile(
+        Pattern rotated = Pattern.compile(
                 Pattern.quote(name.group(1)) + "\\.\\d{8}T\\d{6}-[0-9a-f]+" + Pattern.quote(name.group(2)));
         String[] neighbours = file.resolveSibling("").toFile().list();
         return Stream.concat(
                         Stream.of(neighbours == null ? new String[0] : neighbours)
-                                .filter(aside.asMatchPredicate())
+                                .filter(rotated.asMatchPredicate())
                                 .sorted()
                                 .map(file::resolveSibling),
                         Stream.of(file).filter(Files::exists))
@@ -62,24 +65,32 @@ public final class RollingFile implements Sink {
     public synchronized CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
         try {
             if (keep != null) {
-                tidy(keep);
+                prune(keep);
             }
             // The file is opened for each batch, since another process may have rotated it.
             try (FileSink current = FileSink.append(file.toString(), List.of())) {
-                return current.send(sequence, outputs);
+                return current.reportingTo(onBroken).send(sequence, outputs);
             }
         } catch (FileError e) {
-            return CompletableFuture.failedFuture(e);
+            return failed(e);
         } catch (IOException e) {
-            return CompletableFuture.failedFuture(new FileError(
+            return failed(new FileError(
                     file.toString(), "it cannot be written: " + FileError.reason(e), "check that the disk has room"));
         }
     }
 
-    private void tidy(Duration keptFor) throws IOException {
+    private CompletableFuture<Delivery> failed(FileError error) {
+        onBroken.accept(error);
+        return CompletableFuture.failedFuture(error);
+    }
+
+    @Override
+    public void close() {}
+
+    private void prune(Duration keptFor) throws IOException {
         long periodMillis = Math.max(1, Math.min(keptFor.toMillis(), TimeUnit.DAYS.toMillis(1)));
         long nowMillis = clock.nowMicros() / 1000;
-        if (tidiedPeriod == nowMillis / periodMillis) {
+        if (prunedPeriod == nowMillis / periodMillis) {
             return;
         }
         for (Path part : parts(file.toString())) {
@@ -87,24 +98,24 @@ public final class RollingFile implements Sink {
                 long writtenMillis = Files.getLastModifiedTime(part).toMillis();
                 if (writtenMillis < nowMillis - keptFor.toMillis()) {
                     // The current file is renamed before it is deleted, in case another process has just written to it.
-                    Path old = part.equals(file) ? setAside(writtenMillis) : part;
+                    Path old = part.equals(file) ? rotate(writtenMillis) : part;
                     if (Files.getLastModifiedTime(old).toMillis() == writtenMillis) {
                         Files.delete(old);
                     }
                 } else if (part.equals(file)
                         && writtenMillis / periodMillis < nowMillis / periodMillis
                         && Files.size(file) > 0) {
-                    setAside(writtenMillis);
+                    rotate(writtenMillis);
                 }
-            } catch (NoSuchFileException tidiedByAnother) {
+            } catch (NoSuchFileException prunedByAnother) {
                 // Another process has already rotated or deleted it.
             }
         }
-        tidiedPeriod = nowMillis / periodMillis;
+        prunedPeriod = nowMillis / periodMillis;
     }
 
     /** Rotates the file. The new name has a random part, so that it does not collide with another process's. */
-    private Path setAside(long writtenMillis) throws IOException {
+    private Path rotate(long writtenMillis) throws IOException {
         Matcher name = nameOf(file);
         return Files.move(
                 file,

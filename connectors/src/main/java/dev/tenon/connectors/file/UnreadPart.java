@@ -3,6 +3,7 @@ package dev.tenon.connectors.file;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Source;
 import dev.tenon.core.time.Times;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Origin;
@@ -83,7 +84,7 @@ final class UnreadPart {
 
     Input next() {
         Input input = requireNonNull(head);
-        nextLine = lineOf(input) + 1;
+        nextLine = ((Origin.Offset) requireNonNull(input.origin())).offset() + 1;
         head = requireNonNull(records).next();
         if (head != null) {
             reachedMicros = Math.max(reachedMicros, timeOf(head));
@@ -124,20 +125,9 @@ final class UnreadPart {
 
     /** Returns a record's event time, or the beginning of time if it has none or is too far in the future. */
     private long timeOf(Input input) {
-        return input instanceof Input.StreamRow row
-                        && feed.time().isPresent()
-                        && row.values()[feed.time().getAsInt()] instanceof Long time
-                        && time - nowMicros <= Times.micros(row.feed().maxAhead())
+        long time = input.eventTime().orElse(Times.BEGINNING);
+        return time <= nowMicros || time - nowMicros <= Times.micros(((Source) feed).maxAhead())
                 ? time
                 : Times.BEGINNING;
-    }
-
-    private static long lineOf(Input input) {
-        Origin origin = input instanceof Input.Skipped skipped
-                ? skipped.origin()
-                : input instanceof Input.StreamRow row
-                        ? row.origin()
-                        : input instanceof Input.Change change ? change.origin() : ((Input.Unreadable) input).origin();
-        return ((Origin.Offset) origin).offset();
     }
 }

@@ -13,6 +13,7 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.TextFormat;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.Input;
+import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.decode.RecordLimits;
 import dev.tenon.engine.decode.SourceDecoder;
 import java.io.ByteArrayInputStream;
@@ -77,7 +78,11 @@ class FileFeedTest {
 
     private List<String> read(String name, byte[] bytes) throws IOException {
         List<String> records = new ArrayList<>();
-        try (FileFeed feed = FileFeed.open(orders, write(name, bytes), new SourceDecoder(orders, limits))) {
+        try (FileFeed feed = FileFeed.open(
+                orders,
+                InputFile.find(write(name, bytes)),
+                new SourceDecoder(orders, limits),
+                FileEncoding.of(orders))) {
             for (Input input = feed.next(); input != null; input = feed.next()) {
                 records.add(show(input));
             }
@@ -161,7 +166,7 @@ class FileFeedTest {
         for (OptionalLong size : List.of(OptionalLong.of(bytes.length), OptionalLong.empty())) {
             List<String> sums = new ArrayList<>();
             InputFile file = new InputFile("a", "a", size, () -> new ByteArrayInputStream(bytes));
-            try (FileFeed feed = FileFeed.open(orders, file, new SourceDecoder(orders))) {
+            try (FileFeed feed = FileFeed.open(orders, file, new SourceDecoder(orders), FileEncoding.of(orders))) {
                 for (Input input = feed.next(); input != null; input = feed.next()) {
                     sums.add(String.valueOf(((Input.StreamRow) input).values()[0]));
                 }
@@ -309,7 +314,7 @@ class FileFeedTest {
         assertThatThrownBy(() -> read("a.csv", "who,who,net_sum,day\n")).hasMessageContaining("2 columns called who");
         assertThatThrownBy(() -> read("b.jsonl.gz", gzip(new byte[40 << 20])))
                 .hasMessageContaining(RecordLimits.GZIP_RATIO);
-        assertThatThrownBy(() -> FileFeed.open(ORDERS, directory + "/b.jsonl", new SourceDecoder(ORDERS)))
+        assertThatThrownBy(() -> FileFeed.open(ORDERS, directory + "/b.jsonl"))
                 .hasMessageContaining("no such file\n  did you mean " + directory);
     }
 
@@ -323,7 +328,7 @@ class FileFeedTest {
         PipedOutputStream writer = new PipedOutputStream();
         PipedInputStream pipe = new PipedInputStream(writer);
         InputFile file = new InputFile("pipe", "pipe", OptionalLong.empty(), () -> pipe);
-        try (FileFeed feed = FileFeed.open(ORDERS, file, new SourceDecoder(ORDERS))) {
+        try (FileFeed feed = FileFeed.open(ORDERS, file, new SourceDecoder(ORDERS), FileEncoding.of(ORDERS))) {
             assertThat(feed.ready()).isFalse();
             writer.write(text.substring(0, text.indexOf('|')).getBytes(UTF_8));
             writer.flush();
@@ -339,13 +344,31 @@ class FileFeedTest {
 
     @Test
     void samplesAFileWithoutItsColumns() throws IOException {
-        var cells = (FileSample.Cells) FileSample.read(
-                write("a.csv", "Title\n\na;b;c\n1,5;2;\n3;4;5\n6;7;8\n".getBytes(UTF_8)), FileEncoding.ONLY_UTF_8, 2);
-        assertThat(cells.header()).containsExactly("a", "b", "c");
-        assertThat(cells.rows()).containsExactly(List.of("1,5", "2", ""), List.of("3", "4", "5"));
-        var json = (FileSample.JsonTexts) FileSample.read(
-                write("a.json", ("[" + ZOE + "," + BO + "]").getBytes(UTF_8)), FileEncoding.ONLY_UTF_8, 9);
-        assertThat(json.records()).containsExactly(ZOE.getBytes(UTF_8), BO.getBytes(UTF_8));
+        assertThat(sampled(write("a.csv", "Title\n\na;b;c\n1,5;2;\n3;4;5\n6;7;8\n".getBytes(UTF_8)), 2))
+                .containsExactly("header [a, b, c]", "[1,5, 2, ]", "[3, 4, 5]");
+        assertThat(sampled(write("a.json", ("[" + ZOE + "," + BO + "]").getBytes(UTF_8)), 9))
+                .containsExactly(ZOE, BO);
+    }
+
+    private static List<String> sampled(String path, int maxRecords) {
+        List<String> seen = new ArrayList<>();
+        new FileSample(Path.of(path), path, UTF_8).scan(maxRecords, new Sample.Records() {
+            @Override
+            public void json(byte[] object) {
+                seen.add(new String(object, UTF_8));
+            }
+
+            @Override
+            public void header(List<String> names) {
+                seen.add("header " + names);
+            }
+
+            @Override
+            public void cells(List<String> cells) {
+                seen.add(cells.toString());
+            }
+        });
+        return seen;
     }
 
     @Test

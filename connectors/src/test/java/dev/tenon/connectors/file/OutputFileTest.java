@@ -79,7 +79,7 @@ class OutputFileTest {
         try (FileSink sink = FileSink.append(file.toString(), NAMES)) {
             sink.send(1, outputBatch("{\"a\":1}")).join();
             byte[] member = Files.readAllBytes(file);
-            new RollingFile(file.toString(), null, Clock.SYSTEM)
+            new RollingFile(file.toString(), null, Clock.SYSTEM, thrown -> {})
                     .send(2, outputBatch("{\"a\":2}"))
                     .join();
             Files.write(file, Arrays.copyOf(member, 12), StandardOpenOption.APPEND);

@@ -41,6 +41,9 @@ public interface Setting {
     /** The items of a list; a lone value is a list of one. */
     List<? extends Setting> list();
 
+    /** Whether {@link #mapping} can read it, for a setting that has a long and a short form. */
+    boolean hasKeys();
+
     /** The keys below this value; a key with no value has none. */
     Keys mapping();
 

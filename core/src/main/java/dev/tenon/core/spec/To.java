@@ -42,6 +42,11 @@ public interface To {
         return Optional.empty();
     }
 
+    /** The single file that it writes, which a table does not have. */
+    default Optional<String> filePath() {
+        return localPath().filter(path -> !isTable());
+    }
+
     /** The key of its settings that names the place. */
     default String placeKey() {
         return "path";

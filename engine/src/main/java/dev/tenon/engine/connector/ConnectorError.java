@@ -24,7 +24,7 @@ public class ConnectorError extends RuntimeException {
         return mayPass;
     }
 
-    /** An address on the command line is not written as it must be. */
+    /** An address or a path that the user gave is wrong, which makes it a usage error. */
     public static final class BadAddress extends ConnectorError {
         private static final long serialVersionUID = 1;
 

@@ -13,6 +13,11 @@ public interface ReadableSink extends To {
 
     boolean exists();
 
+    /** False if every value is stored as text, as in CSV. */
+    default boolean hasTypes() {
+        return true;
+    }
+
     /** Gives the rows in no fixed order. It may stop after so many in each partition. */
     void read(long firstOfEachPartition, Consumer<StoredRow> rows);
 

@@ -35,6 +35,11 @@ public interface SinkConnector<T extends To> extends ConnectorSyntax.OfSink {
      */
     default void checkState(T to, Pipeline pipeline, Store store, boolean rereadsInput, OptionalLong inputDigest) {}
 
+    /** Its rows, for {@code compare} and {@code refresh}; empty if they cannot be read back. */
+    default Optional<ReadableSink> readBack(T to, boolean isArchive) {
+        return to instanceof ReadableSink readable ? Optional.of(readable) : Optional.empty();
+    }
+
     /** The place that an argument of {@code tenon compare} names; empty if it is not one of this connector's. */
     default Optional<To> locate(String address) {
         return Optional.empty();

@@ -1,9 +1,11 @@
 package dev.tenon.engine.connector;
 
+import dev.tenon.core.plan.Plan;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.engine.Output;
 import java.time.Duration;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param role null for the results
  * @param keep how long rows are to be kept; null means for ever, or as the destination decides
+ * @param appends whether the sink already holds output of this state, which it must keep
  * @param isTrial the state ends with the process, so that nobody else will finish what this writer has taken
  * @param inputDigest for the results of a run over files, a digest of the files
  * @param onBroken is told of a failure that no retry can fix
@@ -21,10 +24,18 @@ public record SinkSetup(
         Pipeline pipeline,
         SideSink.@Nullable Role role,
         @Nullable Duration keep,
+        boolean appends,
         boolean isTrial,
         OptionalLong inputDigest,
         Consumer<String> warn,
         Consumer<Throwable> onBroken) {
+    /** The names of the columns, for results; none for a side sink, whose rows name their own. */
+    public List<String> columns() {
+        return role != null
+                ? List.of()
+                : pipeline.plan().select().stream().map(Plan.Selected::name).toList();
+    }
+
     public Output.Kind kind() {
         return kindOf(role);
     }

@@ -32,9 +32,7 @@ record Access(
             boolean noEvents,
             Optional<OidcAuthenticator.Rule> senders) {
         Optional<BearerToken> token = tokenIn("TENON_TOKEN", terminal);
-        boolean isInCluster = noEvents
-                || senders.isPresent()
-                || terminal.variable("K_SERVICE").isPresent();
+        boolean isInCluster = noEvents || senders.isPresent() || terminal.isKnativeService();
         if (!address.isLoopbackAddress() && token.isEmpty() && !isInCluster && !noAuth) {
             throw Failure.wrongCall(
                     "with --host %s, anyone who can reach this machine could send events and read rows\n  set TENON_TOKEN to a secret that they must send, or leave out --host, or accept that with --no-auth"

@@ -75,8 +75,7 @@ final class Requests {
     CompletableFuture<Void> binary(MultiMap headers, byte[] body) {
         Event event = BinaryMode.read(headers, body).tracedBy(headers.get(Trace.NAME));
         // Knative's SDKs never percent-encode attributes, so under Knative a percent sign is literal.
-        boolean isKnative =
-                service.deployment().terminal().variable("K_SERVICE").isPresent();
+        boolean isKnative = service.deployment().terminal().isKnativeService();
         return service.accept(List.of(isKnative ? event : event.percentEncoded()));
     }
 

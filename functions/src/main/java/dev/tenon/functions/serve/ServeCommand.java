@@ -1,7 +1,6 @@
 package dev.tenon.functions.serve;
 
 import dev.tenon.core.spec.Feed;
-import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Limit;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.value.Durations;
@@ -19,6 +18,7 @@ import dev.tenon.tools.wiring.FormatOption;
 import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.ReplicasOption;
+import dev.tenon.tools.wiring.Sources;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -222,11 +222,7 @@ public final class ServeCommand implements Subcommand {
         FileUses uses = new FileUses();
         for (int i = 0; i < pipelines.size(); i++) {
             uses.addPipeline(files.get(i), pipelines.get(i));
-            for (Feed feed : pipelines.get(i).feeds()) {
-                if (feed.from() instanceof From.File input) {
-                    uses.reads(input.path(), "the input " + feed.name());
-                }
-            }
+            uses.addInputs(Sources.of(pipelines.get(i)));
         }
     }
 

@@ -1,9 +1,9 @@
 package dev.tenon.functions.serve;
 
+import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.connectors.file.FolderFeed;
-import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Status;
@@ -16,10 +16,10 @@ import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.state.Clock;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.wiring.FileFeedReader;
 import dev.tenon.tools.wiring.Sources;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
@@ -60,25 +60,24 @@ final class ServedFeeds {
     private void addFiles(Terminal terminal) {
         Pipeline pipeline = engine.pipeline();
         List<BoundedReader> files = new ArrayList<>();
-        for (Source source : pipeline.sources()) {
-            if (!(source.from() instanceof From.File from)) {
-                continue;
-            }
-            FileFeedReader file = FileFeedReader.open(source, from.path());
+        Map<Feed, String> paths = Sources.of(pipeline).files();
+        paths.keySet().retainAll(pipeline.sources());
+        paths.forEach((source, path) -> {
+            FileFeed file = FileFeed.open(source, path);
             Status.FeedStatus stored = engine.status().feed(source);
             if (stored.ended()) {
                 file.close();
                 terminal.warn("%s: %s was read to its end before, so %s is not read again"
-                        .formatted(pipeline.name(), source.name(), file.path()));
+                        .formatted(pipeline.name(), source.name(), path));
             } else if (stored.offsets().containsKey(FolderFeed.RUNS.name())) {
                 file.close();
                 throw Failure.failed(
                         "%s: only tenon run knows how far its earlier runs have read %s\n  go on with tenon run --available-now, or start afresh with tenon drop"
-                                .formatted(pipeline.name(), file.path()));
+                                .formatted(pipeline.name(), path));
             } else {
                 files.add(file.after(stored.offsets()));
             }
-        }
+        });
         if (!files.isEmpty()) {
             readers.add(new PollingReader(
                     new AlignedInputs(pipeline, files, Clock.SYSTEM),

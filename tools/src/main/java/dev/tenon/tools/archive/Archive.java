@@ -1,15 +1,12 @@
 package dev.tenon.tools.archive;
 
-import dev.tenon.connectors.file.FileScan;
-import dev.tenon.connectors.file.RollingFile;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
-import dev.tenon.core.spec.To;
 import dev.tenon.engine.archive.ArchiveCodec;
 import dev.tenon.engine.archive.ArchiveRecord;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.connector.ReplayableLog;
-import dev.tenon.tools.compare.OutputRows;
+import dev.tenon.tools.wiring.Connectors;
 import java.util.LongSummaryStatistics;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -17,13 +14,12 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** Reads back a pipeline's archive. */
-public record Archive(To place) {
+public record Archive(ReadableSink place) {
 
     /** Returns the pipeline's archive, or empty if it has none or sends it where it cannot be read back. */
     public static Optional<Archive> of(Pipeline pipeline) {
         return pipeline.side(SideSink.Role.ARCHIVE)
-                .map(SideSink::to)
-                .filter(to -> OutputRows.of(to).isPresent())
+                .flatMap(side -> Connectors.readBack(side.to(), true))
                 .map(Archive::new);
     }
 
@@ -49,11 +45,10 @@ public record Archive(To place) {
 
     private long read(long firstOfEachPart, Consumer<ArchiveRecord> records) {
         AtomicLong damaged = new AtomicLong();
-        Consumer<byte[]> texts = json -> ArchiveCodec.decode(json).ifPresentOrElse(records, damaged::incrementAndGet);
-        if (place instanceof To.File file) {
-            RollingFile.parts(file.path()).forEach(part -> FileScan.lines(part.toString(), firstOfEachPart, texts));
-        } else if (place instanceof ReadableSink sink && (!sink.isTable() || sink.exists())) {
-            sink.read(firstOfEachPart, row -> texts.accept(row.json()));
+        if (!place.isTable() || place.exists()) {
+            place.read(
+                    firstOfEachPart,
+                    row -> ArchiveCodec.decode(row.json()).ifPresentOrElse(records, damaged::incrementAndGet));
         }
         return damaged.get();
     }
@@ -61,6 +56,6 @@ public record Archive(To place) {
     /** Describes the archive's location without any credentials. */
     @Override
     public String toString() {
-        return new OutputRows(place).toString();
+        return place.label();
     }
 }

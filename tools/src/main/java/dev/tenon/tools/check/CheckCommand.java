@@ -1,22 +1,40 @@
 package dev.tenon.tools.check;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.SourceKind;
+import dev.tenon.core.spec.To;
+import dev.tenon.engine.SourceCheckpoints;
+import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.Check;
+import dev.tenon.state.Clock;
+import dev.tenon.state.MemoryStores;
+import dev.tenon.state.Refusal;
+import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Errors;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Secrets;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.Connectors;
+import dev.tenon.tools.wiring.Engines;
 import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
+import dev.tenon.tools.wiring.Sources;
+import dev.tenon.tools.wiring.StateLocation;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** The {@code tenon check} command, which runs each of a pipeline's {@link Checks} and prints the outcome. */
+/** The {@code tenon check} command, which runs a check of the state, and of each feed and sink. */
 @RegisterForReflection
 @Command(
         header = "Tries every connection and file of a pipeline, and says how to fix what is not set up.",
@@ -34,7 +52,7 @@ public final class CheckCommand implements Subcommand {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
         terminal.print("ok      " + file + "\n");
         int count = 0;
-        for (Check check : Checks.of(pipeline, redis.storedIfAny(terminal, pipeline.name(), file), terminal::warn)) {
+        for (Check check : checks(pipeline, redis.storedIfAny(terminal, pipeline.name(), file), terminal::warn)) {
             List<String> problems = problemsOf(check);
             terminal.print(Secrets.mask((problems.isEmpty() ? "ok      " : "FAILED  ") + check.subject() + "\n"));
             problems.forEach(problem -> terminal.print(Secrets.mask(problem).indent(8)));
@@ -52,5 +70,63 @@ public final class CheckCommand implements Subcommand {
         } catch (RuntimeException thrown) {
             return List.of(Errors.describe(thrown));
         }
+    }
+
+    private static List<Check> checks(Pipeline pipeline, StateLocation state, Consumer<String> warnings) {
+        List<Check> checks = new ArrayList<>();
+        if (state.isLasting()) {
+            checks.add(new Check(
+                    (state.isRedis() ? "state: Redis at " : "state: ") + state, () -> stateProblems(pipeline, state)));
+        }
+        Check.Context context = new Check.Context(
+                pipeline, feed -> stored(pipeline, feed, state), lease -> checkpoint(pipeline, lease, state), warnings);
+        Sources sources = Sources.of(pipeline);
+        Sources others = sources.where(kind -> kind != SourceKind.DATABASE && kind != SourceKind.FILE);
+        for (Sources some : List.of(sources.ofKind(SourceKind.DATABASE), sources.ofKind(SourceKind.FILE), others)) {
+            checks.addAll(some.ask((connector, feeds) -> connector.checks(feeds, context)));
+        }
+        checks.addAll(ofSink(pipeline, pipeline.to(), null));
+        pipeline.sides().forEach((role, side) -> checks.addAll(ofSink(pipeline, side.to(), role)));
+        return checks;
+    }
+
+    private static List<Check> ofSink(Pipeline pipeline, To to, SideSink.@Nullable Role role) {
+        return Connectors.sink(to.connector())
+                .map(connector -> connector.checks(to, pipeline, role))
+                .orElse(List.of());
+    }
+
+    private static Map<String, String> checkpoint(Pipeline pipeline, String lease, StateLocation state) {
+        try (Stores stores = state.connect()) {
+            return SourceCheckpoints.of(stores.of(pipeline.name()), lease);
+        } catch (Refusal | Failure outOfReach) {
+            return Map.of();
+        }
+    }
+
+    private static List<String> stateProblems(Pipeline pipeline, StateLocation state) {
+        try (Stores stores = state.connect()) {
+            stores.check();
+            String stopped = Engines.forReading(pipeline, stores.of(pipeline.name()))
+                    .status()
+                    .stopped();
+            return stopped == null ? List.of() : List.of(pipeline.name() + " has stopped: " + stopped);
+        }
+    }
+
+    /**
+     * Returns the feed's stored status. Unreachable state has its own check, so the feed is then checked as for a first
+     * start.
+     */
+    private static Status.FeedStatus stored(Pipeline pipeline, Feed feed, StateLocation state) {
+        try (Stores stores = state.connect()) {
+            return stored(pipeline, feed, stores);
+        } catch (Refusal | Failure outOfReach) {
+            return stored(pipeline, feed, new MemoryStores(Clock.SYSTEM));
+        }
+    }
+
+    private static Status.FeedStatus stored(Pipeline pipeline, Feed feed, Stores stores) {
+        return Engines.forReading(pipeline, stores.of(pipeline.name())).status().feed(feed);
     }
 }

@@ -2,6 +2,7 @@ package dev.tenon.tools.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.core.spec.To;
 import dev.tenon.core.value.ScreenText;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
@@ -83,5 +84,20 @@ public record Terminal(
     /** An environment variable; one that is set to nothing counts as not set. */
     public Optional<String> variable(String name) {
         return Optional.ofNullable(environment.get(name)).filter(value -> !value.isBlank());
+    }
+
+    /** Whether this process is a pod of a Knative Service. */
+    public boolean isKnativeService() {
+        return variable("K_SERVICE").isPresent();
+    }
+
+    /** Whether this process is a pod of any workload that {@code tenon knative} prints. */
+    public boolean isInPod() {
+        return isKnativeService() || variable("TENON_AWAIT_SINK").isPresent();
+    }
+
+    /** Whether the sink takes events, but {@code K_SINK} does not say where. */
+    public boolean lacksAddressOf(To sink) {
+        return sink instanceof To.CloudEvents && variable("K_SINK").isEmpty();
     }
 }

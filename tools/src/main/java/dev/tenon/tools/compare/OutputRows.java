@@ -1,23 +1,18 @@
 package dev.tenon.tools.compare;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.tenon.connectors.file.FileScan;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.wiring.Connectors;
 import dev.tenon.tools.wiring.PipelineFiles;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** The rows that an output holds, wherever it is. */
-public record OutputRows(To place) {
+public record OutputRows(ReadableSink place) {
 
     /**
      * A row, and the CloudEvent that it came as.
@@ -48,17 +43,15 @@ public record OutputRows(To place) {
 
     /** Returns the rows at a place, or empty for a sink that cannot be read back. */
     public static Optional<OutputRows> of(To place) {
-        return place instanceof To.File || place instanceof ReadableSink
-                ? Optional.of(new OutputRows(place))
-                : Optional.empty();
+        return Connectors.readBack(place, false).map(OutputRows::new);
     }
 
     public boolean exists() {
-        return place instanceof ReadableSink sink ? sink.exists() : Files.exists(Path.of(toString()));
+        return place.exists();
     }
 
     CanonicalValues.Types types() {
-        if (place instanceof To.File file && file.path().matches("(?is).*\\.[ct]sv(\\.gz)?")) {
+        if (!place.hasTypes()) {
             return CanonicalValues.Types.NONE;
         }
         return place.isTable() ? CanonicalValues.Types.ALL_BUT_JSON : CanonicalValues.Types.ALL;
@@ -70,28 +63,10 @@ public record OutputRows(To place) {
      * @param damaged is given the place of each record that is no JSON object
      */
     public void read(Consumer<Row> rows, Consumer<String> damaged) {
-        if (place instanceof ReadableSink sink) {
-            sink.read(Long.MAX_VALUE, value -> {
-                String id = value.attributes().apply("id");
-                row(value.json(), id == null ? "" : eventId(value.attributes().apply("source"), id))
-                        .ifPresentOrElse(rows, () -> damaged.accept(value.place()));
-            });
-            return;
-        }
-        FileScan.read(((To.File) place).path(), new FileScan.Records() {
-            @Override
-            public void json(long line, byte[] text) {
-                row(text, "").ifPresentOrElse(rows, () -> damaged.accept(OutputRows.this + ":" + line));
-            }
-
-            @Override
-            public void cells(long line, List<String> names, List<String> cells) {
-                ObjectNode fields = JsonNodeFactory.instance.objectNode();
-                for (int i = 0; i < names.size(); i++) {
-                    fields.put(names.get(i), cells.get(i).isEmpty() ? null : cells.get(i));
-                }
-                rows.accept(new Row(fields, ""));
-            }
+        place.read(Long.MAX_VALUE, value -> {
+            String id = value.attributes().apply("id");
+            row(value.json(), id == null ? "" : value.attributes().apply("source") + " " + id)
+                    .ifPresentOrElse(rows, () -> damaged.accept(value.place()));
         });
     }
 
@@ -99,23 +74,17 @@ public record OutputRows(To place) {
         if (!(CanonicalValues.parse(json) instanceof ObjectNode fields)) {
             return Optional.empty();
         }
-        return Optional.of(
-                fields.has("specversion") && fields.hasNonNull("id") && fields.get("data") instanceof ObjectNode data
-                        ? new Row(
-                                data,
-                                eventId(
-                                        fields.path("source").asText(),
-                                        fields.get("id").asText()))
-                        : new Row(fields, eventId));
-    }
-
-    private static String eventId(@Nullable String source, String id) {
-        return source + " " + id;
+        if (fields.has("specversion") && fields.hasNonNull("id") && fields.get("data") instanceof ObjectNode data) {
+            return Optional.of(new Row(
+                    data,
+                    fields.path("source").asText() + " " + fields.get("id").asText()));
+        }
+        return Optional.of(new Row(fields, eventId));
     }
 
     /** Describes the place without any credentials. */
     @Override
     public String toString() {
-        return place instanceof ReadableSink sink ? sink.label() : ((To.File) place).path();
+        return place.label();
     }
 }

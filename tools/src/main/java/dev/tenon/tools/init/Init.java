@@ -1,5 +1,6 @@
 package dev.tenon.tools.init;
 
+import dev.tenon.connectors.file.FileSample;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.tools.cli.Failure;
 import java.io.IOException;
@@ -17,7 +18,7 @@ public final class Init {
     public static String fromFiles(List<Path> files, Path folder, Instant now) throws IOException {
         List<Sample> samples = new ArrayList<>();
         for (Path file : files) {
-            samples.add(SampleFile.of(file, folder, StandardCharsets.UTF_8));
+            samples.add(FileSample.of(file, folder, StandardCharsets.UTF_8));
         }
         return fromSamples(samples, now);
     }

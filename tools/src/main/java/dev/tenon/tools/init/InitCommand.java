@@ -1,5 +1,6 @@
 package dev.tenon.tools.init;
 
+import dev.tenon.connectors.file.FileSample;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Subcommand;
@@ -108,7 +109,7 @@ public final class InitCommand implements Subcommand {
                 // Treated as a path, the address would lose a slash, and its password would no longer be masked.
                 throw Failure.wrongCall(input + " is no kind of address that init reads: see tenon init --help");
             } else {
-                samples.add(SampleFile.of(
+                samples.add(FileSample.of(
                         Path.of(input),
                         folder,
                         named.getOrDefault(Path.of(input).normalize(), StandardCharsets.UTF_8)));

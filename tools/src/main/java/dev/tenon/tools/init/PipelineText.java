@@ -2,6 +2,7 @@ package dev.tenon.tools.init;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.connectors.file.FileSample;
 import dev.tenon.core.spec.Column;
 import dev.tenon.core.spec.Schema;
 import dev.tenon.core.value.Durations;
@@ -163,7 +164,7 @@ final class PipelineText {
                     "    nulls: " + YamlScalars.list(survey.schema().nulls()),
                     "seen among numbers or times; NULL in strings too"));
         }
-        if (survey.sample() instanceof SampleFile file && !file.encoding().equals(StandardCharsets.UTF_8)) {
+        if (survey.sample() instanceof FileSample file && !file.encoding().equals(StandardCharsets.UTF_8)) {
             lines.add(
                     "    encoding: " + YamlScalars.value(file.encoding().name().toLowerCase(Locale.ROOT)));
         }

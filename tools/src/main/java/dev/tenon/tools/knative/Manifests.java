@@ -1,6 +1,6 @@
 package dev.tenon.tools.knative;
 
-import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.value.Durations;
 import dev.tenon.sql.Outline;
 import dev.tenon.state.header.Alarms;
@@ -37,7 +37,7 @@ final class Manifests {
         configMap = names.of(bundle.hash());
         pods = new Pods(options, bundle.volume(configMap), outline.variables());
         posted = outline.feeds().stream()
-                .filter(feed -> feed.from() instanceof From.CloudEvents)
+                .filter(feed -> feed.sourceKind() == SourceKind.EVENTS)
                 .toList();
     }
 
@@ -194,8 +194,8 @@ final class Manifests {
     private static boolean needsReader(Outline outline) {
         return outline.feeds().stream()
                 .anyMatch(feed -> !feed.isInDatabase()
-                        && !(feed.from() instanceof From.CloudEvents)
-                        && !(feed.isTable() && feed.from() instanceof From.File));
+                        && feed.sourceKind() != SourceKind.EVENTS
+                        && !(feed.isTable() && feed.sourceKind() == SourceKind.FILE));
     }
 
     private List<String> serve(String role, boolean coordinates) {

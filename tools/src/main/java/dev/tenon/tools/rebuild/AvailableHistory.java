@@ -2,8 +2,8 @@ package dev.tenon.tools.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.core.spec.Feed;
-import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
@@ -23,7 +23,6 @@ import dev.tenon.tools.cli.ProgressMeter;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.DiskSort;
 import dev.tenon.tools.compare.TimeSpan;
-import dev.tenon.tools.wiring.FileFeedReader;
 import dev.tenon.tools.wiring.Sources;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,7 +36,6 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Finds what the feeds and the archive still hold of a pipeline's past input, and prepares it to be read. */
 final class AvailableHistory implements AutoCloseable {
@@ -51,15 +49,12 @@ final class AvailableHistory implements AutoCloseable {
         REPLAY
     }
 
-    /**
-     * Says which history is wanted.
-     *
-     * @param origins each feed's {@code from} by its name, where it has one
-     */
-    record Request(Pipeline pipeline, Map<String, From> origins, Purpose purpose, TimeSpan span, boolean withLate) {}
+    /** Says which history is wanted. */
+    record Request(Sources sources, Purpose purpose, TimeSpan span, boolean withLate) {}
 
     private final Request request;
     private final Pipeline pipeline;
+    private final Map<Feed, String> files;
     private final StateHistory past;
     private final HistoryGaps gaps;
     private final Terminal terminal;
@@ -70,7 +65,8 @@ final class AvailableHistory implements AutoCloseable {
 
     AvailableHistory(Request request, StateHistory past, TargetCoverage target, Terminal terminal) {
         this.request = request;
-        this.pipeline = request.pipeline();
+        this.pipeline = request.sources().pipeline();
+        this.files = request.sources().files();
         this.past = past;
         this.gaps = new HistoryGaps(past, target);
         this.terminal = terminal;
@@ -80,9 +76,11 @@ final class AvailableHistory implements AutoCloseable {
     List<ReplaySource> gather() {
         for (Feed feed : pipeline.feeds()) {
             boolean isArchivedOnly = feed instanceof Source && request.purpose() == Purpose.REPLAY;
-            if (!isArchivedOnly && from(feed) instanceof From.File file && Files.isRegularFile(Path.of(file.path()))) {
-                replaySources.put(feed.name(), ofFile(feed, file));
-            } else if (request.purpose() != Purpose.REPLAY && from(feed) instanceof VersionedTable table) {
+            String path = files.get(feed);
+            if (!isArchivedOnly && path != null && Files.isRegularFile(Path.of(path))) {
+                replaySources.put(feed.name(), ofFile(feed, path));
+            } else if (request.purpose() != Purpose.REPLAY
+                    && request.sources().from(feed) instanceof VersionedTable table) {
                 replaySources.put(feed.name(), ofDelta(feed, table));
             }
             if (!replaySources.containsKey(feed.name())
@@ -100,7 +98,7 @@ final class AvailableHistory implements AutoCloseable {
             SortedInputs inputs = sorted.get(feed.name());
             if (inputs != null) {
                 boolean readsTopic = feed instanceof Table || request.purpose() != Purpose.REPLAY;
-                ReplaySource found = readsTopic && from(feed) instanceof ReplayableLog topic
+                ReplaySource found = readsTopic && request.sources().from(feed) instanceof ReplayableLog topic
                         ? ofTopic(feed, topic, inputs)
                         : ofArchive(feed, inputs);
                 replaySources.merge(
@@ -110,10 +108,7 @@ final class AvailableHistory implements AutoCloseable {
             }
         }
         if (request.purpose() != Purpose.REPLAY) {
-            Sources.of(pipeline, request.origins())
-                    .ofKind(SourceKind.DATABASE)
-                    .resources()
-                    .forEach(this::decide);
+            request.sources().ofKind(SourceKind.DATABASE).resources().forEach(this::decide);
         }
         return pipeline.feeds().stream().map(this::replaySource).toList();
     }
@@ -128,26 +123,22 @@ final class AvailableHistory implements AutoCloseable {
         return snapshots;
     }
 
-    /**
-     * Returns the readers of the databases that get a new snapshot. A lease's name depends on the pipeline's other
-     * databases, so all the readers are made and then filtered.
-     */
-    List<SourceReader> snapshotReaders(ReaderSetup setup) {
+    /** Returns the readers of the databases that get a new snapshot, and of the Delta tables that are followed. */
+    List<SourceReader> readers(ReaderSetup setup) {
         Set<String> leases = snapshots.stream().map(ExternalResource::name).collect(Collectors.toSet());
-        return leases.isEmpty()
-                ? List.of()
-                : Sources.of(pipeline, request.origins()).ofKind(SourceKind.DATABASE).readers(setup).stream()
-                        .filter(reader -> leases.contains(reader.lifecycle().lease()))
-                        .toList();
-    }
-
-    /** By their names, the feeds that are read from their Delta tables. */
-    Map<String, From> followedTables() {
-        Map<String, From> followed = new HashMap<>(request.origins());
-        followed.keySet()
-                .removeIf(
-                        name -> requireNonNull(replaySources.get(name)).until().isEmpty());
-        return followed;
+        List<SourceReader> readers = new ArrayList<>();
+        if (!leases.isEmpty()) {
+            // A lease's name depends on the pipeline's other databases, so all the readers are made and then filtered.
+            readers.addAll(request.sources().ofKind(SourceKind.DATABASE).readers(setup));
+            readers.removeIf(reader -> !leases.contains(reader.lifecycle().lease()));
+        }
+        Sources followed = Sources.of(
+                pipeline,
+                feed -> replaySource(feed).until().isEmpty()
+                        ? null
+                        : request.sources().from(feed));
+        readers.addAll(followed.ofKind(SourceKind.VERSIONED_TABLE).readers(setup));
+        return readers;
     }
 
     /** Passes on the records that are in the topics but not in the archive. */
@@ -168,11 +159,11 @@ final class AvailableHistory implements AutoCloseable {
         }
     }
 
-    private ReplaySource ofFile(Feed feed, From.File file) {
+    private ReplaySource ofFile(Feed feed, String path) {
         InputCounts inputCounts = new InputCounts();
-        Supplier<FileFeedReader> opener = () -> FileFeedReader.open(feed, file.path());
-        try (FileFeedReader reader = opener.get();
-                ProgressMeter meter = new ProgressMeter(terminal, "reading " + file.path(), 0)) {
+        Supplier<FileFeed> opener = () -> FileFeed.open(feed, path);
+        try (FileFeed reader = opener.get();
+                ProgressMeter meter = new ProgressMeter(terminal, "reading " + path, 0)) {
             for (Input input = reader.next(); input != null; input = reader.next()) {
                 meter.step();
                 inputCounts.note(input);
@@ -181,11 +172,11 @@ final class AvailableHistory implements AutoCloseable {
         }
         return new ReplaySource(
                 feed,
-                "from %s: %s".formatted(file.path(), inputCounts.words()),
+                "from %s: %s".formatted(path, inputCounts.words()),
                 inputCounts.given,
                 opener::get,
                 List.of(new Input.End(feed)),
-                gaps.ofFile(feed, file.path(), inputCounts));
+                gaps.ofFile(feed, path, inputCounts));
     }
 
     private ReplaySource ofDelta(Feed feed, VersionedTable from) {
@@ -227,12 +218,12 @@ final class AvailableHistory implements AutoCloseable {
         List<Input> closing = new ArrayList<>();
         past.furthest(feed)
                 .forEach((split, offset) -> closing.add(new Input.Advance(feed, new Split(split, false), offset)));
-        if (past.hasEnded(feed) || from(feed) instanceof From.File) {
+        if (past.hasEnded(feed) || files.containsKey(feed)) {
             closing.add(new Input.End(feed));
         }
         Optional<String> gap = gaps.ofArchive(feed, inputCounts);
-        if (from(feed) instanceof From.File file && inputCounts.arrivals == 0 && request.purpose() != Purpose.REPLAY) {
-            gap = Optional.of(file.path() + " is not a file that can be read again");
+        if (files.containsKey(feed) && inputCounts.arrivals == 0 && request.purpose() != Purpose.REPLAY) {
+            gap = Optional.of(files.get(feed) + " is not a file that can be read again");
         }
         return sorted(
                 feed, Archive.of(pipeline).isPresent() ? "the archive" : "nowhere", inputs, inputCounts, closing, gap);
@@ -285,10 +276,6 @@ final class AvailableHistory implements AutoCloseable {
 
     private ReplaySource replaySource(Feed feed) {
         return requireNonNull(replaySources.get(feed.name()));
-    }
-
-    private @Nullable From from(Feed feed) {
-        return request.origins().get(feed.name());
     }
 
     @Override

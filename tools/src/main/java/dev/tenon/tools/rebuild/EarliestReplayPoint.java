@@ -2,7 +2,6 @@ package dev.tenon.tools.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
@@ -71,7 +70,11 @@ public record EarliestReplayPoint(
             } catch (ConnectorError trouble) {
                 return without(source, false, "its table cannot be read");
             }
-        } else if (source.from() instanceof From.File file && Files.isRegularFile(Path.of(file.path()))) {
+        } else if (source.from() != null
+                && source.from()
+                        .localPath()
+                        .filter(path -> Files.isRegularFile(Path.of(path)))
+                        .isPresent()) {
             return without(source, true, "from the start of its file");
         }
         return without(
@@ -93,8 +96,7 @@ public record EarliestReplayPoint(
                 source,
                 (split, held) -> held.first() == 0 ? 0 : held.start() + ReplayableLog.FIRST_FEW,
                 (input, recordMicros) -> {
-                    OptionalLong time =
-                            source.time().isEmpty() ? OptionalLong.of(recordMicros) : InputCounts.timeOf(input);
+                    OptionalLong time = source.time().isEmpty() ? OptionalLong.of(recordMicros) : input.eventTime();
                     if (time.isPresent()
                             && seen.add(
                                     requireNonNull(InputCounts.offsetOf(input)).split())) {

@@ -6,7 +6,6 @@ import dev.tenon.engine.Origin;
 import dev.tenon.tools.compare.Differences;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +34,7 @@ final class InputCounts {
 
     void note(Input input) {
         given++;
-        timeOf(input).ifPresent(times);
+        input.eventTime().ifPresent(times);
     }
 
     /** By split, the offset after the last that the archive has. */
@@ -45,23 +44,8 @@ final class InputCounts {
         return ends;
     }
 
-    static OptionalLong timeOf(Input input) {
-        return input instanceof Input.StreamRow row
-                        && row.feed().time().isPresent()
-                        && row.values()[row.feed().time().getAsInt()] instanceof Long micros
-                ? OptionalLong.of(micros)
-                : OptionalLong.empty();
-    }
-
     static Origin.@Nullable Offset offsetOf(Input input) {
-        Origin origin = input instanceof Input.Skipped skipped
-                ? skipped.origin()
-                : input instanceof Input.StreamRow row
-                        ? row.origin()
-                        : input instanceof Input.Change change
-                                ? change.origin()
-                                : input instanceof Input.Unreadable bad ? bad.origin() : null;
-        return origin instanceof Origin.Offset offset ? offset : null;
+        return input.origin() instanceof Origin.Offset offset ? offset : null;
     }
 
     static void note(Origin.@Nullable Offset offset, Map<String, LongSummaryStatistics> splits) {

@@ -15,7 +15,6 @@ import dev.tenon.engine.archive.Archiver;
 import dev.tenon.engine.change.Journal;
 import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.engine.connector.ReaderSetup;
-import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.pipeline.StateEraser;
 import dev.tenon.engine.pipeline.StateHistory;
 import dev.tenon.engine.pipeline.StateReset;
@@ -62,10 +61,10 @@ record Refresh(
                 Sources.of(pipeline).where(kind -> kind != SourceKind.DATABASE).resources(),
                 stores.of(pipeline.name()));
 
-        archiveTheRest();
+        pipeline.side(SideSink.Role.ARCHIVE).ifPresent(this::archiveTheRest);
         Sources.remove(availableHistory.snapshots(), stores.of(pipeline.name()));
         StateReset restart = new StateReset(pipeline, stores.of(pipeline.name()), Journal.Kind.REFRESH);
-        Status status = rebuild(restart, target.draft(), target::begin, !state.isLasting());
+        Status status = rebuild(restart, target.staging(), target::begin, !state.isLasting());
         target.finish();
         restart.finish(answer.lines());
         answer.text("refreshed %s: %s\n".formatted(pipeline.name(), outcome(status)));
@@ -77,19 +76,20 @@ record Refresh(
     }
 
     void rehearse(Path folder) throws IOException {
-        OutputRows scratch = Target.scratch(pipeline, folder);
+        To scratch = Target.scratch(pipeline, folder);
         // No pipeline can have this name, so no real state is touched.
         Store store = stores.of(pipeline.name() + ".rehearsal." + Long.toHexString(TransactionRunner.newVersion()));
         try {
-            Status status =
-                    rebuild(new StateReset(pipeline, store, Journal.Kind.REFRESH), scratch.place(), () -> {}, true);
+            Status status = rebuild(new StateReset(pipeline, store, Journal.Kind.REFRESH), scratch, () -> {}, true);
             answer.text("rehearsed: %s\n".formatted(outcome(status)));
         } finally {
             new StateEraser(store, pipeline.shards()).erase();
         }
         Optional<Differences> differences = OutputRows.of(pipeline.to())
                 .filter(real -> !Target.isDevice(pipeline.to()) && real.exists())
-                .map(real -> new Reconciliation(real, scratch, List.of(), TimeSpan.ALL, null).run(terminal));
+                .map(real -> new Reconciliation(
+                                real, OutputRows.of(scratch).orElseThrow(), List.of(), TimeSpan.ALL, null)
+                        .run(terminal));
         answer.text(differences
                 .map(Differences::text)
                 .orElse("there is no target that can be read back, so nothing was compared\n"));
@@ -128,11 +128,7 @@ record Refresh(
                     () -> false,
                     terminal.environment(),
                     terminal::warn);
-            List<SourceReader> readers = new ArrayList<>(availableHistory.snapshotReaders(setup));
-            readers.addAll(Sources.of(pipeline, availableHistory.followedTables())
-                    .ofKind(SourceKind.VERSIONED_TABLE)
-                    .readers(setup));
-            return work.run(engine, replaySources, readers);
+            return work.run(engine, replaySources, availableHistory.readers(setup));
         }
     }
 
@@ -140,12 +136,9 @@ record Refresh(
      * Archives the records that only the topics have. The new state will be past them, so no replica would archive
      * them.
      */
-    private void archiveTheRest() {
-        if (pipeline.side(SideSink.Role.ARCHIVE).isEmpty()) {
-            return;
-        }
+    private void archiveTheRest(SideSink side) {
         try (Sinks sinks = new Sinks(terminal, state, Workers::newVertx, broken -> {})) {
-            Sink whole = sinks.forArchive(pipeline);
+            Sink whole = sinks.forArchive(pipeline, side);
             // A table sink stages output batches by outbox and sequence number, and commits them once they are settled.
             // So this acts as an outbox of its own.
             long outbox = TransactionRunner.newVersion();

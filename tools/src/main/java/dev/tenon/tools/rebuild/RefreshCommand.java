@@ -1,9 +1,7 @@
 package dev.tenon.tools.rebuild;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.core.spec.To;
 import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.pipeline.StateHistory;
 import dev.tenon.state.Stores;
@@ -17,13 +15,13 @@ import dev.tenon.tools.wiring.FileUses;
 import dev.tenon.tools.wiring.InputOption;
 import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
+import dev.tenon.tools.wiring.Sources;
 import dev.tenon.tools.wiring.StateLocation;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -69,16 +67,14 @@ public final class RefreshCommand implements Subcommand {
     @Override
     public void run(Terminal terminal) throws IOException {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
-        Map<String, From> origins = inputs.origins(pipeline);
-        boolean readsOnlyFiles =
-                pipeline.feeds().stream().allMatch(feed -> origins.get(feed.name()) instanceof From.File);
+        Sources sources = inputs.sources(pipeline);
+        boolean readsOnlyFiles = sources.files().size() == pipeline.feeds().size();
         StateLocation state = rehearse != null || readsOnlyFiles
                 ? redis.storedIfAny(terminal, pipeline.name(), file)
                 : redis.stored(terminal, pipeline.name(), file);
-        checkFiles(pipeline, origins);
-        boolean lacksSink = pipeline.to() instanceof To.CloudEvents
-                && terminal.variable("K_SINK").isEmpty();
-        if (lacksSink && state.isLasting() && rehearse == null && !consent.dryRun) {
+        checkFiles(pipeline, sources);
+
+        if (terminal.lacksAddressOf(pipeline.to()) && state.isLasting() && rehearse == null && !consent.dryRun) {
             throw Failure.wrongCall(
                     "K_SINK is not set, so the new results would reach nobody; nothing was changed\n  set it to the address that takes the events");
         }
@@ -90,10 +86,7 @@ public final class RefreshCommand implements Subcommand {
             AvailableHistory.Purpose purpose =
                     rehearse == null ? AvailableHistory.Purpose.REFRESH : AvailableHistory.Purpose.REHEARSAL;
             try (AvailableHistory availableHistory = new AvailableHistory(
-                    new AvailableHistory.Request(pipeline, origins, purpose, TimeSpan.ALL, withLate),
-                    past,
-                    coverage,
-                    terminal)) {
+                    new AvailableHistory.Request(sources, purpose, TimeSpan.ALL, withLate), past, coverage, terminal)) {
                 List<ReplaySource> replaySources = availableHistory.gather();
                 Target target = Target.of(pipeline);
                 CommandReport answer = plan(pipeline, target, replaySources, past, coverage, terminal);
@@ -109,12 +102,12 @@ public final class RefreshCommand implements Subcommand {
         }
     }
 
-    private void checkFiles(Pipeline pipeline, Map<String, From> origins) {
+    private void checkFiles(Pipeline pipeline, Sources sources) {
         FileUses uses = new FileUses();
-        uses.addInputs(origins);
+        uses.addInputs(sources);
         uses.addPipeline(file, pipeline);
         if (rehearse != null) {
-            String scratch = Target.scratch(pipeline, rehearse).toString();
+            String scratch = Target.nameOf(Target.scratch(pipeline, rehearse));
             uses.writes(scratch, "--rehearse");
             if (Files.exists(Path.of(scratch))) {
                 throw Failure.wrongCall(scratch + " is there already: remove it, or give --rehearse another folder");
@@ -140,7 +133,8 @@ public final class RefreshCommand implements Subcommand {
         if (rehearse != null) {
             answer.plan(
                     "target",
-                    "%s; the real state and target are only read".formatted(Target.scratch(pipeline, rehearse)));
+                    "%s; the real state and target are only read"
+                            .formatted(Target.nameOf(Target.scratch(pipeline, rehearse))));
             return answer;
         }
         answer.plan("state", ResetCommand.erased(past));

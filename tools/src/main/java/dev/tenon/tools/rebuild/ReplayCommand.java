@@ -23,9 +23,9 @@ import dev.tenon.tools.cli.Sizes;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.TimeSpan;
-import dev.tenon.tools.wiring.InputOption;
 import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
+import dev.tenon.tools.wiring.Sources;
 import dev.tenon.tools.wiring.StateLocation;
 import dev.tenon.tools.wiring.Workers;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -84,11 +84,7 @@ public final class ReplayCommand implements Subcommand {
                     .formatted(pipeline.name()));
         }
         AvailableHistory.Request request = new AvailableHistory.Request(
-                pipeline,
-                new InputOption().origins(pipeline),
-                AvailableHistory.Purpose.REPLAY,
-                widened(span, pipeline),
-                true);
+                Sources.of(pipeline), AvailableHistory.Purpose.REPLAY, widened(span, pipeline), true);
         Store store = new MemoryStores(Clock.SYSTEM).of(pipeline.name());
         warnOfUnsent(pipeline, terminal);
         try (AvailableHistory availableHistory = new AvailableHistory(
@@ -148,16 +144,14 @@ public final class ReplayCommand implements Subcommand {
     }
 
     private static Sink printing(TimeSpan span, AtomicLong count, Reprocessing work, Terminal terminal) {
-        Sink out = FileSink.of(terminal.out(), "standard output");
+        Sink out = FileSink.of(terminal.out(), "standard output").reportingTo(work::breakOff);
         return (sequence, outputs) -> {
             List<Output> results = outputs.stream()
                     .filter(output -> output.kind() == Output.Kind.RESULT
                             && output.timeMicros().stream().allMatch(span::contains))
                     .toList();
             count.addAndGet(results.size());
-            return out.send(sequence, results)
-                    .whenComplete(
-                            (delivery, thrown) -> Optional.ofNullable(thrown).ifPresent(work::breakOff));
+            return out.send(sequence, results);
         };
     }
 }

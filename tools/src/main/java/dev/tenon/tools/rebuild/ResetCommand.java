@@ -2,7 +2,6 @@ package dev.tenon.tools.rebuild;
 
 import dev.tenon.connectors.file.FolderFeed;
 import dev.tenon.core.spec.Feed;
-import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
@@ -83,7 +82,7 @@ public final class ResetCommand implements Subcommand {
     @Override
     public void run(Terminal terminal) {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
-        Map<String, From> origins = inputs.origins(pipeline);
+        Sources sources = inputs.sources(pipeline);
         OptionalLong time = to == null ? OptionalLong.empty() : OptionalLong.of(TimeSpan.time("--to", to));
         List<Feed> feeds = source == null ? pipeline.feeds() : List.of(sourceCalled(source, pipeline));
         StateLocation state = redis.stored(terminal, pipeline.name(), file);
@@ -95,10 +94,10 @@ public final class ResetCommand implements Subcommand {
                 feeds.forEach(feed -> refuseIfFromFolder(feed, past));
             }
             List<ResetPosition> rewinds = feeds.stream()
-                    .map(feed -> ResetPosition.of(feed, origins.get(feed.name()), time, past, terminal))
+                    .map(feed -> ResetPosition.of(feed, sources, time, past, terminal))
                     .toList();
             if (source != null) {
-                checkAlone(rewinds.get(0), origins, past, state);
+                checkAlone(rewinds.get(0), sources, past, state);
             }
             CommandReport answer = plan(pipeline, rewinds, past, terminal);
             if (!consent.isGiven(answer)) {
@@ -152,8 +151,7 @@ public final class ResetCommand implements Subcommand {
                                 pipeline.sources().stream().map(Source::name).collect(Collectors.joining(", ")))));
     }
 
-    private static void checkAlone(
-            ResetPosition rewind, Map<String, From> origins, StateHistory past, StateLocation state) {
+    private static void checkAlone(ResetPosition rewind, Sources sources, StateHistory past, StateLocation state) {
         String name = rewind.feed().name();
         if (!past.exists()) {
             throw Failure.failed("there is no state in %s in which to rewind %s: check the name, and --redis or --state"
@@ -162,7 +160,7 @@ public final class ResetCommand implements Subcommand {
             throw Failure.wrongCall(
                     name
                             + " takes CloudEvents, and has no checkpoint: have its sender post them again, or refresh from the archive");
-        } else if (origins.containsKey(name) && origins.get(name).kind() == SourceKind.DATABASE) {
+        } else if (sources.ofKind(SourceKind.DATABASE).from(rewind.feed()) != null) {
             throw Failure.wrongCall(name + " has no checkpoint of its own: leave --source out");
         }
     }

@@ -2,6 +2,7 @@ package dev.tenon.tools.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Source;
@@ -16,14 +17,13 @@ import dev.tenon.engine.pipeline.StateHistory;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.ProgressMeter;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.wiring.FileFeedReader;
+import dev.tenon.tools.wiring.Sources;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The position to which a reset rewinds one feed.
@@ -37,24 +37,23 @@ record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean 
      * Finds a feed's position. A table always goes back to its start, since all of it is needed, and no split is moved
      * forward.
      */
-    static ResetPosition of(
-            Feed feed, @Nullable From from, OptionalLong toMicros, StateHistory past, Terminal terminal) {
+    static ResetPosition of(Feed feed, Sources sources, OptionalLong toMicros, StateHistory past, Terminal terminal) {
+        From from = sources.from(feed);
+        String path = sources.files().get(feed);
         OptionalLong time = feed instanceof Source ? toMicros : OptionalLong.empty();
         Map<String, Long> before = past.offsets(feed);
         boolean isTable = from != null && from.kind().isTable();
         if (from instanceof ReplayableLog topic) {
             return ofTopic(feed, topic, time, before, terminal);
-        } else if (time.isPresent()
-                && from instanceof From.File file
-                && !file.path().equals("-")) {
-            return ofFile(feed, file, time.getAsLong(), before);
+        } else if (time.isPresent() && path != null && !path.equals("-")) {
+            return ofFile(feed, path, time.getAsLong(), before);
         } else if (time.isPresent() && (isTable || !before.isEmpty())) {
             throw Failure.wrongCall("%s can only go back to its start: leave --to out%s"
                     .formatted(feed.name(), isTable ? "" : ", or name its file with --input " + feed.name() + "=FILE"));
         } else if (from != null && from.kind() == SourceKind.DATABASE) {
             return new ResetPosition(
                     feed, Map.of(), "from a new snapshot; its place in the database's log is given up", true);
-        } else if (from instanceof From.CloudEvents && before.isEmpty()) {
+        } else if (from != null && from.kind() == SourceKind.EVENTS && before.isEmpty()) {
             return new ResetPosition(
                     feed,
                     Map.of(),
@@ -85,7 +84,7 @@ record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean 
                     Origin.Offset at = requireNonNull(InputCounts.offsetOf(input));
                     if ((feed.time().isEmpty()
                                     ? recordMicros
-                                    : InputCounts.timeOf(input).orElse(Times.BEGINNING))
+                                    : input.eventTime().orElse(Times.BEGINNING))
                             >= time.getAsLong()) {
                         places.merge(at.split().name(), at.offset(), Math::min);
                     }
@@ -108,23 +107,23 @@ record ResetPosition(Feed feed, Map<Split, Long> offsets, String words, boolean 
         return new ResetPosition(feed, offsets, words.isEmpty() ? "from its start" : String.join("; ", words), true);
     }
 
-    private static ResetPosition ofFile(Feed feed, From.File from, long timeMicros, Map<String, Long> before) {
+    private static ResetPosition ofFile(Feed feed, String path, long timeMicros, Map<String, Long> before) {
         if (feed.time().isEmpty()) {
             throw Failure.wrongCall("%s has no time for --to to go by: leave --to out".formatted(feed.name()));
         }
-        try (FileFeedReader reader = FileFeedReader.open(feed, from.path())) {
+        try (FileFeed reader = FileFeed.open(feed, path)) {
             long line = before.getOrDefault(reader.split().name(), Long.MAX_VALUE);
             long end = 1;
             for (Input input = reader.next(); input != null && end < line; input = reader.next()) {
                 long at = requireNonNull(InputCounts.offsetOf(input)).offset();
                 end = at + 1;
-                if (InputCounts.timeOf(input).orElse(Times.BEGINNING) >= timeMicros) {
+                if (input.eventTime().orElse(Times.BEGINNING) >= timeMicros) {
                     line = Math.min(line, at);
                 }
             }
             line = Math.min(line, end);
             return new ResetPosition(
-                    feed, Map.of(reader.split(), line), "from line %d of %s".formatted(line, from.path()), true);
+                    feed, Map.of(reader.split(), line), "from line %d of %s".formatted(line, path), true);
         }
     }
 }

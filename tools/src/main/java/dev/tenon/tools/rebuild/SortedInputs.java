@@ -92,7 +92,7 @@ final class SortedInputs implements AutoCloseable {
         Origin.Event event = record.event();
         ByteArrayOutputStream key = new ByteArrayOutputStream();
         if (feed instanceof Source) {
-            OptionalLong time = InputCounts.timeOf(restore(record));
+            OptionalLong time = restore(record).eventTime();
             if (time.isPresent() && !wanted.contains(time.getAsLong())) {
                 return;
             }

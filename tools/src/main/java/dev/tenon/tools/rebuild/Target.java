@@ -9,6 +9,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** Where a pipeline's results go, as a refresh replaces them. */
@@ -16,8 +17,8 @@ sealed interface Target {
 
     static Target of(Pipeline pipeline) {
         To to = pipeline.to();
-        if (to instanceof To.File file && !isDevice(file)) {
-            return new File(Path.of(file.path()));
+        if (to.filePath().isPresent() && !isDevice(to)) {
+            return new File(Path.of(to.filePath().get()));
         } else if (to instanceof TableFolder table) {
             boolean fits = !table.exists() || table.fits(pipeline);
             return fits ? new Table(table) : new OtherTable(table, Long.toString(Clock.SYSTEM.nowMicros() / 1000));
@@ -27,9 +28,10 @@ sealed interface Target {
 
     /** Whether the place is a device, such as /dev/stdout, which keeps nothing. */
     static boolean isDevice(To to) {
-        return to instanceof To.File file
-                && Files.exists(Path.of(file.path()))
-                && !Files.isRegularFile(Path.of(file.path()));
+        return to.filePath()
+                .map(Path::of)
+                .filter(path -> Files.exists(path) && !Files.isRegularFile(path))
+                .isPresent();
     }
 
     static String nameOf(To to) {
@@ -39,30 +41,30 @@ sealed interface Target {
     }
 
     /** Returns a rehearsal's output in another folder, of the same kind as the real target if possible. */
-    static OutputRows scratch(Pipeline pipeline, Path folder) {
+    static To scratch(Pipeline pipeline, Path folder) {
         UnaryOperator<String> moved = path -> folder.resolve(
                         Path.of(path).toAbsolutePath().normalize().getFileName())
                 .toString();
         if (pipeline.to() instanceof TableFolder table) {
-            return new OutputRows(table.at(moved.apply(table.path())));
+            return table.at(moved.apply(table.path()));
         }
-        return new OutputRows(new To.File(moved.apply(
-                pipeline.to() instanceof To.File file && !isDevice(file) ? file.path() : pipeline.name() + ".jsonl")));
+        Optional<String> file = pipeline.to().filePath().filter(path -> !isDevice(pipeline.to()));
+        return new To.File(moved.apply(file.orElse(pipeline.name() + ".jsonl")));
     }
 
     /** Describes, for the plan, what the target's readers see during the refresh. */
     String plan(String rows);
 
     /** The place that the refresh writes to. */
-    To draft();
+    To staging();
 
     /** Called once the replicas can no longer write to the target. */
     default void begin() {}
 
-    /** Called once the draft is complete. */
+    /** Called once the staged results are complete. */
     default void finish() throws IOException {}
 
-    /** A file, which is overwritten from a draft beside it. */
+    /** A file, which is overwritten from a staging file beside it. */
     record File(Path path) implements Target {
         @Override
         public String plan(String rows) {
@@ -71,36 +73,36 @@ sealed interface Target {
         }
 
         @Override
-        public To.File draft() {
+        public To.File staging() {
             return new To.File(
                     path.resolveSibling(".refresh-" + path.getFileName()).toString());
         }
 
         /**
-         * Copies the draft over the file. After a rename, a process that has the file open would keep writing to the
+         * Copies the staging file over the file. After a rename, a process that has the file open would keep writing to the
          * old one.
          */
         @Override
         public void finish() throws IOException {
             try (FileOutputStream out = new FileOutputStream(path.toFile())) {
-                Files.copy(Path.of(draft().path()), out);
+                Files.copy(Path.of(staging().path()), out);
                 out.getFD().sync();
             }
-            Files.delete(Path.of(draft().path()));
+            Files.delete(Path.of(staging().path()));
         }
     }
 
     /** A table that can take the new results. */
-    record Table(TableFolder draft) implements Target {
+    record Table(TableFolder staging) implements Target {
         @Override
         public String plan(String rows) {
             return "%s has %s, which one commit deletes; readers see it empty and then filling, and those that follow it stop at the delete"
-                    .formatted(draft.path(), rows);
+                    .formatted(staging.path(), rows);
         }
 
         @Override
         public void begin() {
-            draft.clear();
+            staging.clear();
         }
     }
 
@@ -113,15 +115,15 @@ sealed interface Target {
         }
 
         @Override
-        public To draft() {
+        public To staging() {
             return table.at(beside("refresh").toString());
         }
 
         @Override
         public void finish() throws IOException {
-            Path draft = beside("refresh");
+            Path staging = beside("refresh");
             Files.move(Path.of(table.path()), beside("before"));
-            Files.move(draft, Path.of(table.path()));
+            Files.move(staging, Path.of(table.path()));
         }
 
         private Path beside(String word) {
@@ -131,7 +133,7 @@ sealed interface Target {
     }
 
     /** A target that cannot be cleared, such as a topic or {@code K_SINK}. */
-    record Stream(To draft, String name) implements Target {
+    record Stream(To staging, String name) implements Target {
         @Override
         public String plan(String rows) {
             return name

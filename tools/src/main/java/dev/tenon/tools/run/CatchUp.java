@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
-import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.value.Durations;
@@ -68,9 +67,9 @@ final class CatchUp implements AutoCloseable {
     }
 
     /** Fails with a usage error if a feed has no end to stop at. */
-    static void refuseEndless(Pipeline pipeline, Map<String, From> origins) {
-        for (Feed feed : pipeline.feeds()) {
-            if (!requireNonNull(origins.get(feed.name())).kind().canCatchUp(feed instanceof Table)) {
+    static void refuseEndless(Sources sources) {
+        for (Feed feed : sources.feeds()) {
+            if (!requireNonNull(sources.from(feed)).kind().canCatchUp(feed instanceof Table)) {
                 throw Failure.wrongCall(
                         "--available-now cannot tell where %s ends: feed it from files, Kafka or a Delta table, or leave the option out"
                                 .formatted(feed.name()));
@@ -122,13 +121,14 @@ final class CatchUp implements AutoCloseable {
      * to the next run.
      */
     private void awaitLookups() {
+        Map<Feed, String> files = request.sources().files();
         Status caughtUp = engine.status();
         long giveUpNanos = System.nanoTime() + stallLimit.toNanos();
         driver.tickUntil(() -> {
             Status status = engine.status();
             return System.nanoTime() - giveUpNanos >= 0
                     || engine.pipeline().tables().stream()
-                            .filter(table -> !(request.origins().get(table.name()) instanceof From.File))
+                            .filter(table -> !files.containsKey(table))
                             .allMatch(table -> !status.feed(table).hasWaitingLookups()
                                     // A reader starts a mark only after the previous one is reached.
                                     || status.table(table).nextMark()
@@ -186,7 +186,7 @@ final class CatchUp implements AutoCloseable {
             requireNonNull(backlogs.get(feed)).endOffsets().ifPresent(splits -> ends.put(feed, splits));
         }
         Map<String, Long> splits = ends.get(feed);
-        From from = requireNonNull(request.origins().get(feed.name()));
+        From from = requireNonNull(request.sources().from(feed));
         if (splits != null && splits.isEmpty() && from.kind() == SourceKind.LOG) {
             throw Failure.failed("%s reads %s, which does not exist: make it, or correct its name"
                     .formatted(feed.name(), from.description()));

@@ -3,8 +3,9 @@ package dev.tenon.tools.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.connectors.file.FileSet;
-import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Source;
+import dev.tenon.tools.wiring.Sources;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,7 +15,6 @@ import java.nio.file.Files;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 
@@ -23,15 +23,15 @@ final class InputDigest {
     private InputDigest() {}
 
     /** Returns the digest, or empty if a source is not a file or folder and so cannot be read twice. */
-    static OptionalLong of(List<Source> sources, Map<String, From> origins) throws IOException {
+    static OptionalLong of(Sources sources) throws IOException {
         MessageDigest digest = sha256();
-        for (Source source : sources) {
-            if (!(origins.get(source.name()) instanceof From.File from)
-                    || from.path().equals("-")
-                    || !(FileSet.isMany(from.path()) || new File(from.path()).isFile())) {
+        Map<Feed, String> paths = sources.files();
+        for (Source source : sources.pipeline().sources()) {
+            String path = paths.get(source);
+            if (path == null || path.equals("-") || !(FileSet.isMany(path) || new File(path).isFile())) {
                 return OptionalLong.empty();
             }
-            for (FileSet.Member file : FileSet.list(from.path())) {
+            for (FileSet.Member file : FileSet.list(path)) {
                 digest.update((source.name() + "\0" + file.path().toRealPath() + "\0").getBytes(UTF_8));
                 try (InputStream bytes = new DigestInputStream(Files.newInputStream(file.path()), digest)) {
                     bytes.transferTo(OutputStream.nullOutputStream());

@@ -1,8 +1,8 @@
 package dev.tenon.tools.run;
 
+import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.engine.run.ReadStats;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.wiring.FileFeedReader;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -14,12 +14,12 @@ final class ProgressLine {
     private static final String ERASE_LINE = "\033[K";
 
     private final Terminal terminal;
-    private final List<FileFeedReader> files;
+    private final List<FileFeed> files;
     private final long startNanos = System.nanoTime();
     private long shownNanos = startNanos;
     private boolean visible;
 
-    ProgressLine(Terminal terminal, List<FileFeedReader> files) {
+    ProgressLine(Terminal terminal, List<FileFeed> files) {
         this.terminal = terminal;
         this.files = files;
     }
@@ -46,7 +46,7 @@ final class ProgressLine {
             return "";
         }
         long size = files.stream().mapToLong(file -> file.size().orElse(0)).sum();
-        long read = files.stream().mapToLong(FileFeedReader::bytesRead).sum();
+        long read = files.stream().mapToLong(FileFeed::bytesRead).sum();
         return Math.min(100, 100 * read / Math.max(1, size)) + "%, ";
     }
 

@@ -2,13 +2,12 @@ package dev.tenon.tools.run;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.connectors.file.FileSet;
 import dev.tenon.core.spec.Feed;
-import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
-import dev.tenon.core.spec.To;
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.EngineSettings;
@@ -37,7 +36,6 @@ import dev.tenon.tools.sink.RunFiles;
 import dev.tenon.tools.sink.Sinks;
 import dev.tenon.tools.sink.Undelivered;
 import dev.tenon.tools.wiring.CreateOption;
-import dev.tenon.tools.wiring.FileFeedReader;
 import dev.tenon.tools.wiring.Sources;
 import dev.tenon.tools.wiring.StateLocation;
 import dev.tenon.tools.wiring.Workers;
@@ -62,18 +60,22 @@ final class Run implements RetryPolicy.Listener {
     private static final Duration LAST_ANSWERS = Duration.ofSeconds(5);
     private static final long POLL_MICROS = 20_000;
 
-    /** What the command line asks for; {@code origins} has each feed's {@code from} by its name. */
+    /** What the command line asks for. */
     record Request(
             Path file,
-            Pipeline pipeline,
-            Map<String, From> origins,
+            Sources sources,
             @Nullable String late,
             @Nullable String rejected,
             StateLocation state,
             CreateOption creation,
             boolean availableNow) {
-        Sources sources() {
-            return Sources.of(pipeline, origins);
+        Pipeline pipeline() {
+            return sources.pipeline();
+        }
+
+        /** The last line of a message about state that is of no more use. */
+        String howToStartAfresh() {
+            return "\n  to start afresh: tenon drop %s%s --yes".formatted(file, state.option());
         }
     }
 
@@ -85,7 +87,7 @@ final class Run implements RetryPolicy.Listener {
     private final Request request;
     private final Pipeline pipeline;
     private final Terminal terminal;
-    private final List<FileFeedReader> files = new ArrayList<>();
+    private final List<FileFeed> files = new ArrayList<>();
     /** The paths of the feeds that {@link TrackedFiles} reads. */
     private final Map<Feed, String> folders = new LinkedHashMap<>();
 
@@ -111,7 +113,7 @@ final class Run implements RetryPolicy.Listener {
         this.pipeline = request.pipeline();
         this.terminal = terminal;
         progress = new ProgressLine(terminal, files);
-        isEndless = !request.availableNow() && isEndless(pipeline, request.origins());
+        isEndless = !request.availableNow() && isEndless(request.sources());
         boolean lasts = request.state().isLasting();
         stateGoesOn = lasts && (isEndless || request.availableNow());
         runFiles = new RunFiles(request.file(), pipeline.name(), this::breakOff);
@@ -123,8 +125,8 @@ final class Run implements RetryPolicy.Listener {
      * Whether any feed is unbounded. Database and Delta tables do not count, because they are followed only for as long
      * as the run's files need them.
      */
-    static boolean isEndless(Pipeline pipeline, Map<String, From> origins) {
-        return Sources.of(pipeline, origins).origins().entrySet().stream()
+    static boolean isEndless(Sources sources) {
+        return sources.origins().entrySet().stream()
                 .anyMatch(feed -> feed.getKey() instanceof Source
                         ? feed.getValue().kind() != SourceKind.FILE
                         : feed.getValue().kind() == SourceKind.LOG);
@@ -150,7 +152,7 @@ final class Run implements RetryPolicy.Listener {
                     Clock.SYSTEM,
                     request.availableNow() ? settings.countingEveryGap() : settings,
                     Workers.pool("join"));
-            engine.open(feed -> request.origins().get(feed.name()));
+            engine.open(request.sources()::from);
             trackFilesOfEarlierRuns(engine.status());
             try (RunLease lease = new RunLease(engine)) {
                 RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
@@ -196,7 +198,7 @@ final class Run implements RetryPolicy.Listener {
             throw interrupted();
         } finally {
             progress.clear();
-            files.forEach(FileFeedReader::close);
+            files.forEach(FileFeed::close);
         }
     }
 
@@ -213,14 +215,8 @@ final class Run implements RetryPolicy.Listener {
                 sink.target = sinks.forRun(pipeline, null, null, undelivered, lastingStores, true);
                 engine.tick(RETRY_LIMIT);
             }
-            terminal.say(
-                    "%s has already finished in %s, with %,d results, so nothing was read\n  to start afresh: tenon drop %s%s --yes"
-                            .formatted(
-                                    pipeline.name(),
-                                    request.state(),
-                                    before.results(),
-                                    request.file(),
-                                    request.state().option()));
+            terminal.say("%s has already finished in %s, with %,d results, so nothing was read%s"
+                    .formatted(pipeline.name(), request.state(), before.results(), request.howToStartAfresh()));
             failIfRefused(before);
             InputCheck.verify(pipeline, before, before, List.of(), List.of());
             return;
@@ -245,9 +241,7 @@ final class Run implements RetryPolicy.Listener {
 
     private void checkSinks(Store store, Sinks sinks) throws IOException {
         if (!request.availableNow() && !isEndless) {
-            OptionalLong input = pipeline.to().isTable()
-                    ? InputDigest.of(pipeline.sources(), request.origins())
-                    : OptionalLong.empty();
+            OptionalLong input = pipeline.to().isTable() ? InputDigest.of(request.sources()) : OptionalLong.empty();
             sinks.checkRunOverFiles(pipeline, store, input);
         } else if (request.state().isLasting()) {
             Sinks.checkState(pipeline, store);
@@ -275,57 +269,53 @@ final class Run implements RetryPolicy.Listener {
     }
 
     private void trackFilesOfEarlierRuns(Status stored) {
-        for (FileFeedReader file : List.copyOf(files)) {
+        for (FileFeed file : List.copyOf(files)) {
             if (file.size().isPresent() && TrackedFiles.isTracked(stored.feed(file.feed()))) {
                 file.close();
                 files.remove(file);
-                folders.put(file.feed(), file.path());
+                folders.put(file.feed(), pathOf(file));
             }
         }
     }
 
+    private String pathOf(FileFeed file) {
+        return requireNonNull(request.sources().files().get(file.feed()));
+    }
+
     private void openFeeds() {
-        for (Feed feed : pipeline.feeds()) {
-            if (request.origins().get(feed.name()) instanceof From.File from
-                    && (request.availableNow() || FileSet.isMany(from.path()))) {
-                folders.put(feed, from.path());
-                if (!request.availableNow() && FileFeedReader.tryEach(feed, from.path()) == 0) {
-                    throw Failure.wrongCall(
-                            "%s: no file is there for %s\n  of a folder, the .jsonl, .json, .csv and .tsv files are read; name others with a glob, such as 'logs/*.log'"
-                                    .formatted(from.path(), feed.name()));
-                }
-            }
-        }
+        Map<Feed, String> paths = request.sources().files();
         if (request.availableNow()) {
+            folders.putAll(paths);
             return;
         }
+        paths.forEach((feed, path) -> {
+            if (FileSet.isMany(path)) {
+                folders.put(feed, path);
+                if (FileFeed.tryEach(feed, path) == 0) {
+                    throw Failure.wrongCall(
+                            "%s: no file is there for %s\n  of a folder, the .jsonl, .json, .csv and .tsv files are read; name others with a glob, such as 'logs/*.log'"
+                                    .formatted(path, feed.name()));
+                }
+            }
+        });
         endlessReaders.addAll(request.sources()
                 .where(kind -> !kind.isTable())
                 .readers(ReaderSetup.Purpose.RUN, request.state(), terminal));
-        request.sources().origins().forEach((feed, from) -> {
-            if (from instanceof From.File file && !folders.containsKey(feed)) {
-                files.add(FileFeedReader.open(feed, file.path()));
-            }
-        });
+        paths.keySet().removeAll(folders.keySet());
+        paths.forEach((feed, path) -> files.add(FileFeed.open(feed, path)));
     }
 
     /**
      * Fails if the source has already ended with another file. An ended source takes no more rows, so this file would
      * be skipped as if it had been read.
      */
-    private void refuseIfAnotherEnded(FileFeedReader file, Status before) {
+    private void refuseIfAnotherEnded(FileFeed file, Status before) {
         Status.FeedStatus feed = before.feed(file.feed());
         boolean isKnown = feed.offsets().isEmpty()
                 || feed.offsets().containsKey(file.split().name());
         if (file.feed() instanceof Source && feed.ended() && !isKnown) {
-            throw Failure.failed(
-                    "%s was not read: in %s, %s has already ended with another file\n  to start afresh: tenon drop %s%s --yes"
-                            .formatted(
-                                    file.path(),
-                                    request.state(),
-                                    file.feed().name(),
-                                    request.file(),
-                                    request.state().option()));
+            throw Failure.failed("%s was not read: in %s, %s has already ended with another file%s"
+                    .formatted(pathOf(file), request.state(), file.feed().name(), request.howToStartAfresh()));
         }
     }
 
@@ -438,9 +428,8 @@ final class Run implements RetryPolicy.Listener {
             // Retrying cannot help, because only the refused rows could advance the watermark and free state.
             throw refusal;
         }
-        boolean lacksSink = pipeline.to() instanceof To.CloudEvents
-                && terminal.variable("K_SINK").isEmpty();
-        if (lacksSink && !isEndless && refusal.reason() == Refusal.Reason.SINK_BEHIND) {
+
+        if (terminal.lacksAddressOf(pipeline.to()) && !isEndless && refusal.reason() == Refusal.Reason.SINK_BEHIND) {
             // Retrying cannot help, because K_SINK can be set only for a later run.
             throw refusal;
         }

@@ -3,6 +3,7 @@ package dev.tenon.tools.run;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.spec.SourceKind;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
@@ -14,6 +15,7 @@ import dev.tenon.tools.wiring.InputOption;
 import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.ReplicasOption;
+import dev.tenon.tools.wiring.Sources;
 import dev.tenon.tools.wiring.StateLocation;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
@@ -77,51 +79,47 @@ public final class RunCommand implements Subcommand {
     @Override
     public void run(Terminal terminal) throws IOException {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
-        Map<String, From> origins = origins(pipeline);
-        checkFiles(pipeline, origins);
-        StateLocation state = redis.toRun(
-                terminal, Map.of(pipeline.name(), file), ephemeral, availableNow || Run.isEndless(pipeline, origins));
+        Sources sources = inputs.sources(pipeline);
+        checkFeeds(sources);
+        checkFiles(sources);
+        StateLocation state =
+                redis.toRun(terminal, Map.of(pipeline.name(), file), ephemeral, availableNow || Run.isEndless(sources));
         if (availableNow && !state.isLasting()) {
             throw Failure.wrongCall(
                     "--available-now keeps rows for the next run, which --ephemeral would lose: leave one out");
         }
         if (availableNow) {
-            CatchUp.refuseEndless(pipeline, origins);
+            CatchUp.refuseEndless(sources);
         }
         state = replicas.applyTo(state);
         if (!availableNow) {
             StateLocation stored = state.isRedis() ? state : redis.storedIfAny(terminal, pipeline.name(), file);
-            state = TrialRun.stateFor(pipeline, origins, state, stored, terminal);
+            state = TrialRun.stateFor(sources, state, stored, terminal);
             if (!state.isLasting()) {
-                TrialRun.copyOutputAside(pipeline, origins, terminal);
+                TrialRun.backUpOutput(sources, terminal);
             }
         }
-        new Run(
-                        new Run.Request(file, pipeline, origins, late, rejected, state, creation, availableNow),
-                        format.applyTo(terminal, List.of(pipeline)))
-                .execute();
+        Run.Request request = new Run.Request(file, sources, late, rejected, state, creation, availableNow);
+        new Run(request, format.applyTo(terminal, List.of(pipeline))).execute();
     }
 
-    /** Returns each feed's {@code from} by its name, with {@code --input} applied. */
-    private Map<String, From> origins(Pipeline pipeline) {
-        Map<String, From> origins = inputs.origins(pipeline);
-        for (Feed feed : pipeline.feeds()) {
-            From from = origins.get(feed.name());
+    private static void checkFeeds(Sources sources) {
+        for (Feed feed : sources.pipeline().feeds()) {
+            From from = sources.from(feed);
             if (from == null) {
                 throw Failure.wrongCall("nothing feeds %s: add --input %s=FILE".formatted(feed.name(), feed.name()));
-            } else if (from instanceof From.CloudEvents) {
+            } else if (from.kind() == SourceKind.EVENTS) {
                 throw Failure.wrongCall(
                         "%s takes CloudEvents, which only tenon serve receives: to read a file in their place, add --input %s=FILE"
                                 .formatted(feed.name(), feed.name()));
             }
         }
-        return origins;
     }
 
-    private void checkFiles(Pipeline pipeline, Map<String, From> origins) {
+    private void checkFiles(Sources sources) {
         FileUses uses = new FileUses();
-        uses.addInputs(origins);
-        uses.addPipeline(file, pipeline);
+        uses.addInputs(sources);
+        uses.addPipeline(file, sources.pipeline());
         if (late != null) {
             uses.writes(late, "--late");
         }

@@ -20,13 +20,8 @@ record ScheduledRun(Run.Request request, StoreEngine engine, RunDriver driver, T
         Status before = engine.status();
         for (Source source : engine.pipeline().sources()) {
             if (before.feed(source).ended()) {
-                throw Failure.failed(
-                        "nothing was read: in %s, a run without --available-now has ended %s for good\n  to start afresh: tenon drop %s%s --yes"
-                                .formatted(
-                                        request.state(),
-                                        source.name(),
-                                        request.file(),
-                                        request.state().option()));
+                throw Failure.failed("nothing was read: in %s, a run without --available-now has ended %s for good%s"
+                        .formatted(request.state(), source.name(), request.howToStartAfresh()));
             }
         }
         // Retention is paused, because a stored row must still meet the partners that arrived between the runs.

@@ -16,7 +16,6 @@ import dev.tenon.engine.run.RunDriver;
 import dev.tenon.formats.Decoders;
 import dev.tenon.state.Clock;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.wiring.FileFeedReader;
 import dev.tenon.tools.wiring.TableFiles;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -70,7 +69,7 @@ final class TrackedFiles implements AutoCloseable {
         try {
             paths.forEach((feed, path) -> survey(feed, FileSet.list(path), checkpoint, stored.feed(feed)));
         } catch (FileError error) {
-            throw FileFeedReader.atOpening(error);
+            throw error.atOpening();
         }
         if (!feeds.isEmpty()) {
             driver.ingest(feeds.stream().map(FolderFeed::begin).toList());

@@ -1,15 +1,19 @@
 package dev.tenon.tools.run;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.connectors.file.FolderFeed;
-import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.Source;
+import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.pipeline.StateHistory;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.wiring.Sources;
 import dev.tenon.tools.wiring.StateLocation;
 import java.io.File;
 import java.io.IOException;
@@ -32,16 +36,13 @@ final class TrialRun {
      * @param named where the run would normally hold it
      * @param stored where the live pipeline may have its own, which is on disk even if the run names no place
      */
-    static StateLocation stateFor(
-            Pipeline pipeline,
-            Map<String, From> origins,
-            StateLocation named,
-            StateLocation stored,
-            Terminal terminal) {
+    static StateLocation stateFor(Sources sources, StateLocation named, StateLocation stored, Terminal terminal) {
+        Pipeline pipeline = sources.pipeline();
+        Map<Feed, String> files = sources.files();
         Optional<String> output = existingOutput(pipeline);
         if (!stored.isLasting()
                 || (!named.isLasting() && output.isEmpty())
-                || pipeline.sources().stream().noneMatch(source -> origins.get(source.name()) instanceof From.File)) {
+                || pipeline.sources().stream().noneMatch(files::containsKey)) {
             return named;
         }
         StateHistory past;
@@ -49,7 +50,8 @@ final class TrialRun {
             past = new StateHistory(pipeline, stores.of(pipeline.name()));
         }
         Optional<Source> endless = pipeline.sources().stream()
-                .filter(source -> origins.get(source.name()) instanceof From.File file && isEndless(source, file, past))
+                .filter(source ->
+                        files.containsKey(source) && isEndless(source, requireNonNull(files.get(source)), past))
                 .findFirst();
         if (endless.isEmpty()) {
             return named;
@@ -68,9 +70,9 @@ final class TrialRun {
      * Backs up the output files. A trial replaces them, and they may belong to a live pipeline whose state it was not
      * told of.
      */
-    static void copyOutputAside(Pipeline pipeline, Map<String, From> origins, Terminal terminal) throws IOException {
-        if (pipeline.sources().stream()
-                .noneMatch(source -> isReplaced(source) && origins.get(source.name()) instanceof From.File)) {
+    static void backUpOutput(Sources sources, Terminal terminal) throws IOException {
+        Pipeline pipeline = sources.pipeline();
+        if (sources.files().keySet().stream().noneMatch(feed -> feed instanceof Source && isReplaced(feed))) {
             return;
         }
         Stream<To> reports = pipeline.sides().entrySet().stream()
@@ -90,16 +92,15 @@ final class TrialRun {
         }
     }
 
-    private static boolean isReplaced(Source source) {
-        return source.from() != null && !(source.from() instanceof From.File);
+    private static boolean isReplaced(Feed source) {
+        return source.from() != null && !source.comesFrom(SourceKind.FILE);
     }
 
-    private static boolean isEndless(Source source, From.File file, StateHistory past) {
+    private static boolean isEndless(Source source, String path, StateHistory past) {
         Map<String, Long> offsets = past.offsets(source);
         if (past.isEndless(source)) {
             return true;
-        } else if (offsets.containsKey(FolderFeed.RUNS.name())
-                || offsets.containsKey(new File(file.path()).getName())) {
+        } else if (offsets.containsKey(FolderFeed.RUNS.name()) || offsets.containsKey(new File(path).getName())) {
             // Earlier runs over files made this state, and this one goes on from them.
             return false;
         }
@@ -112,7 +113,6 @@ final class TrialRun {
     }
 
     private static Stream<String> existing(Stream<To> outputs) {
-        return outputs.flatMap(to -> to instanceof To.File file ? Stream.of(file.path()) : Stream.empty())
-                .filter(path -> new File(path).isFile());
+        return outputs.flatMap(to -> to.filePath().stream()).filter(path -> new File(path).isFile());
     }
 }

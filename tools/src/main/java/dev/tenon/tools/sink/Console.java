@@ -3,54 +3,45 @@ package dev.tenon.tools.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.connectors.file.FileSink;
-import dev.tenon.core.plan.Plan;
-import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.value.ScreenText;
 import dev.tenon.engine.Sink;
+import dev.tenon.engine.connector.SinkSetup;
+import dev.tenon.tools.cli.ResultPrinting;
 import dev.tenon.tools.cli.Terminal;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.Optional;
+import java.util.function.Consumer;
 
-/** Standard output as a sink. */
+/** Standard output as a sink. It is no registered connector, because it writes to the command's own {@link Terminal}. */
 final class Console {
     private static final String LABEL = "standard output";
 
-    private Console() {}
+    private final Terminal terminal;
+    private final Sink jsonLines;
 
-    static Sink jsonLines(Terminal terminal) {
-        return FileSink.of(stream(terminal), LABEL);
+    Console(Terminal terminal, Consumer<Throwable> onBroken) {
+        this.terminal = terminal;
+        jsonLines = FileSink.of(stream(), LABEL).reportingTo(onBroken);
     }
 
-    /** A pipeline's results as tables or CSV; empty where they are to be JSON Lines. */
-    static Optional<Sink> formatted(Terminal terminal, Pipeline pipeline) {
-        return switch (terminal.printing().format()) {
-            case JSONL -> Optional.empty();
-            case TABLE -> Optional.of(FileSink.tables(stream(terminal), LABEL, pipeline.name()));
-            case CSV ->
-                Optional.of(FileSink.csv(
-                        stream(terminal),
-                        LABEL,
-                        pipeline.plan().select().stream()
-                                .map(Plan.Selected::name)
-                                .toList()));
+    /** Results are printed as {@code --format} says, and all other output as JSON Lines. */
+    Sink writer(SinkSetup setup) {
+        return switch (setup.role() == null ? terminal.printing().format() : ResultPrinting.Format.JSONL) {
+            case JSONL -> jsonLines;
+            case TABLE ->
+                FileSink.tables(stream(), LABEL, setup.pipeline().name()).reportingTo(setup.onBroken());
+            case CSV -> FileSink.csv(stream(), LABEL, setup.columns()).reportingTo(setup.onBroken());
         };
     }
 
-    private static OutputStream stream(Terminal terminal) {
-        return terminal.printing().onScreen() ? new Screen(terminal) : terminal.out();
+    private OutputStream stream() {
+        return terminal.printing().onScreen() ? new Screen() : terminal.out();
     }
 
     /** Writes each batch in one piece, with nothing left in it that a terminal would take as a control sequence. */
-    private static final class Screen extends ByteArrayOutputStream {
+    private final class Screen extends ByteArrayOutputStream {
         private static final String ERASE_PROGRESS = "\033[K";
-
-        private final Terminal terminal;
-
-        Screen(Terminal terminal) {
-            this.terminal = terminal;
-        }
 
         @Override
         public void flush() throws IOException {

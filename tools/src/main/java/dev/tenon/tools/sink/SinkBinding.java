@@ -106,9 +106,7 @@ record SinkBinding(
                 terminal.variable("K_CA_CERTS").map(SinkBinding::checkedCertificates),
                 tokenFile,
                 timeout,
-                terminal.variable("K_SERVICE")
-                        .or(() -> terminal.variable("TENON_AWAIT_SINK"))
-                        .isPresent());
+                terminal.isInPod());
     }
 
     boolean isSecure() {

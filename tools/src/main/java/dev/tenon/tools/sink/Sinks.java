@@ -2,9 +2,6 @@ package dev.tenon.tools.sink;
 
 import static dev.tenon.tools.sink.Undelivered.NO_SINK;
 
-import dev.tenon.connectors.file.FileSink;
-import dev.tenon.connectors.file.RollingFile;
-import dev.tenon.core.plan.Plan;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.To;
@@ -13,7 +10,6 @@ import dev.tenon.engine.Sink;
 import dev.tenon.engine.connector.SinkConnector;
 import dev.tenon.engine.connector.SinkSetup;
 import dev.tenon.engine.connector.SinkWriter;
-import dev.tenon.state.Clock;
 import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Terminal;
@@ -22,21 +18,23 @@ import dev.tenon.tools.wiring.Engines;
 import dev.tenon.tools.wiring.Platform;
 import dev.tenon.tools.wiring.StateLocation;
 import io.vertx.core.Vertx;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Makes each pipeline's sink, and closes them all. Events, files and the console are made here, and any other kind by its connector. */
+/** Makes each pipeline's sink, and closes them all. Events and the console are made here, and any other kind by its connector. */
 public final class Sinks implements AutoCloseable {
+    private static final int FREE_VIOLATION_LINES = 10;
     private static final Sink DISCARD =
             (sequence, outputs) -> CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
 
@@ -44,12 +42,9 @@ public final class Sinks implements AutoCloseable {
     private final StateLocation state;
     private final Platform platform;
     private final Consumer<Throwable> onBroken;
-    private final List<FileSink> files = new ArrayList<>();
-
-    private final Map<String, Sink> sideFiles = new HashMap<>();
-    private final List<SinkWriter> writers = new ArrayList<>();
+    private final Console console;
+    private final Set<SinkWriter> writers = new LinkedHashSet<>();
     private final List<Undelivered> logs = new CopyOnWriteArrayList<>();
-    private final Sink standardOutput;
     private final Map<String, Optional<SinkConnector<To>>> connectors = new HashMap<>();
     private @Nullable EventPoster poster;
     private OptionalLong input = OptionalLong.empty();
@@ -69,7 +64,7 @@ public final class Sinks implements AutoCloseable {
         this.terminal = terminal;
         this.platform = platform;
         this.onBroken = onBroken;
-        standardOutput = watched(Console.jsonLines(terminal));
+        console = new Console(terminal, this::breakOff);
     }
 
     /**
@@ -87,23 +82,14 @@ public final class Sinks implements AutoCloseable {
             Optional<Stores> lasting,
             boolean append) {
         Optional<Sink> awaited = awaited(lasting.isPresent() && mustNotPrint(pipeline, lasting.get()));
-        Optional<Sink> posted = pipeline.to() instanceof To.CloudEvents
-                ? events(pipeline).or(() -> awaited)
-                : connectorEvents(pipeline);
-        Sink rest = posted.orElse(NO_SINK);
-        Sink late = lateFile == null
-                ? side(pipeline, SideSink.Role.LATE, rest, append, awaited)
-                : file(lateFile, List.of(), append);
-        Sink rejected = rejectedFile == null
-                ? side(pipeline, SideSink.Role.REJECTED, rest, append, awaited)
-                : rejectedFile.equals(lateFile) ? late : file(rejectedFile, List.of(), append);
-        return logged(undelivered)
-                .watch(new RoutingSink(
-                        results(pipeline, posted, append),
-                        late,
-                        rejected,
-                        side(pipeline, SideSink.Role.ARCHIVE, NO_SINK, true, awaited),
-                        new ViolationLog(pipeline.name(), terminal, posted)));
+        Map<SideSink.Role, SideSink> sides = new HashMap<>(pipeline.sides());
+        Optional.ofNullable(lateFile).ifPresent(path -> sides.put(SideSink.Role.LATE, sideAt(path)));
+        Optional.ofNullable(rejectedFile).ifPresent(path -> sides.put(SideSink.Role.REJECTED, sideAt(path)));
+        return route(pipeline, sides, events(pipeline, awaited), awaited, append, undelivered);
+    }
+
+    private static SideSink sideAt(String path) {
+        return new SideSink(path.equals("-") ? new To.Console() : new To.File(path), null);
     }
 
     /**
@@ -111,22 +97,40 @@ public final class Sinks implements AutoCloseable {
      * outbox, and are printed only outside a deployment.
      */
     public Sink forServe(Pipeline pipeline, Stores stores) {
-        Optional<Sink> posted = connectorEvents(pipeline).or(() -> events(pipeline));
-        if (posted.isPresent() && pipeline.to() instanceof To.Console) {
+        Optional<Sink> awaited = awaited(mustNotPrint(pipeline, stores) || terminal.isKnativeService());
+        Optional<Sink> events = events(pipeline, awaited).or(() -> posting(pipeline, Output.Kind.RESULT, ""));
+        if (events.isPresent() && pipeline.to() instanceof To.Console) {
             terminal.warn(pipeline.name()
                     + " prints its results; to post them to K_SINK, add: to: {cloudevents: {type: TYPE}}");
         }
-        Optional<Sink> awaited = awaited(
-                mustNotPrint(pipeline, stores) || terminal.variable("K_SERVICE").isPresent());
-        Optional<Sink> events = pipeline.to() instanceof To.CloudEvents ? posted.or(() -> awaited) : posted;
-        Sink reports = events.orElse(NO_SINK);
-        return logged(Undelivered.inState(pipeline.name(), terminal))
-                .watch(new RoutingSink(
-                        results(pipeline, events, true),
-                        side(pipeline, SideSink.Role.LATE, reports, true, awaited),
-                        side(pipeline, SideSink.Role.REJECTED, reports, true, awaited),
-                        side(pipeline, SideSink.Role.ARCHIVE, NO_SINK, true, awaited),
-                        new ViolationLog(pipeline.name(), terminal, events)));
+        return route(pipeline, pipeline.sides(), events, awaited, true, Undelivered.inState(pipeline.name(), terminal));
+    }
+
+    /** Opens a sink for each kind of output. Late and rejected rows that have no side sink go with the events. */
+    private Sink route(
+            Pipeline pipeline,
+            Map<SideSink.Role, SideSink> sides,
+            Optional<Sink> events,
+            Optional<Sink> awaited,
+            boolean append,
+            Undelivered undelivered) {
+        Function<SideSink.Role, Optional<Sink>> side =
+                role -> Optional.ofNullable(sides.get(role)).map(given -> side(pipeline, role, given, append, awaited));
+        Sink late = side.apply(SideSink.Role.LATE).or(() -> events).orElse(NO_SINK);
+        Sink rejected = side.apply(SideSink.Role.REJECTED).or(() -> events).orElse(NO_SINK);
+        Sink results = results(pipeline, events, append);
+        Sink archive = side.apply(SideSink.Role.ARCHIVE).orElse(NO_SINK);
+        logs.add(undelivered);
+        return undelivered.watch(new RoutingSink(results, late, rejected, archive, violations(pipeline, events)));
+    }
+
+    /** Logs the expectations that are not met, and passes their events on. */
+    private Sink violations(Pipeline pipeline, Optional<Sink> events) {
+        ThrottledLog log = new ThrottledLog(pipeline.name(), terminal, FREE_VIOLATION_LINES);
+        return (sequence, outputs) -> {
+            outputs.forEach(violation -> log.warn(() -> LogRedaction.reason(violation)));
+            return events.orElse(DISCARD).send(sequence, outputs);
+        };
     }
 
     /**
@@ -159,13 +163,14 @@ public final class Sinks implements AutoCloseable {
     /** Returns a sink that sends results to this place, and drops all other output. */
     public Sink forResults(Pipeline pipeline, To place) {
         Pipeline redirected = pipeline.sendingTo(place);
-        Optional<Sink> posted = place instanceof To.CloudEvents ? events(redirected) : connectorEvents(redirected);
-        return logged(Undelivered.inState(pipeline.name(), terminal))
-                .watch(new RoutingSink(results(redirected, posted, false), DISCARD, DISCARD, DISCARD, DISCARD));
+        Sink results = results(redirected, events(redirected, Optional.empty()), false);
+        Undelivered undelivered = Undelivered.inState(pipeline.name(), terminal);
+        logs.add(undelivered);
+        return undelivered.watch(new RoutingSink(results, DISCARD, DISCARD, DISCARD, DISCARD));
     }
 
-    public Sink forArchive(Pipeline pipeline) {
-        return side(pipeline, SideSink.Role.ARCHIVE, NO_SINK, true, awaited(true));
+    public Sink forArchive(Pipeline pipeline, SideSink archive) {
+        return side(pipeline, SideSink.Role.ARCHIVE, archive, true, awaited(true));
     }
 
     /**
@@ -186,9 +191,7 @@ public final class Sinks implements AutoCloseable {
      */
     private Optional<Sink> awaited(boolean waits) {
         String problem = "K_SINK is not set; "
-                + (terminal.variable("K_SERVICE")
-                                .or(() -> terminal.variable("TENON_AWAIT_SINK"))
-                                .isPresent()
+                + (terminal.isInPod()
                         ? "bind the workload to a sink with a SinkBinding"
                         : "set it to the address that takes the events, or print the results with to: console");
         return waits || terminal.variable("TENON_AWAIT_SINK").isPresent()
@@ -197,65 +200,48 @@ public final class Sinks implements AutoCloseable {
                 : Optional.empty();
     }
 
-    private Sink side(Pipeline pipeline, SideSink.Role role, Sink otherwise, boolean append, Optional<Sink> awaited) {
-        SideSink side = pipeline.sides().get(role);
-        if (side == null) {
-            return otherwise;
-        } else if (side.to() instanceof To.Discard) {
-            return DISCARD;
-        }
-
-        if (side.to() instanceof To.File file) {
-            return sideFiles.computeIfAbsent(
-                    file.path(),
-                    path -> role == SideSink.Role.ARCHIVE || side.keep() != null
-                            ? watched(new RollingFile(path, side.keep(), Clock.SYSTEM))
-                            : file(path, List.of(), append));
-        } else if (side.to() instanceof To.CloudEvents to) {
-            return events(pipeline, SinkSetup.kindOf(role), to.type())
+    private Sink side(Pipeline pipeline, SideSink.Role role, SideSink side, boolean append, Optional<Sink> awaited) {
+        if (side.to() instanceof To.CloudEvents to) {
+            return posting(pipeline, SinkSetup.kindOf(role), to.type())
                     .or(() -> awaited)
                     .orElse(NO_SINK);
         }
-        return writer(pipeline, side.to(), role, side.keep()).orElse(standardOutput);
+        return side.to() instanceof To.Discard ? DISCARD : writer(pipeline, side, role, append);
     }
 
     private Sink results(Pipeline pipeline, Optional<Sink> events, boolean append) {
-        To to = pipeline.to();
-        if (to.takesEvents()) {
-            return events.orElseGet(() -> printed(pipeline));
-        } else if (to instanceof To.File file) {
-            return file(
-                    file.path(),
-                    pipeline.plan().select().stream().map(Plan.Selected::name).toList(),
-                    append);
+        return events.filter(sink -> pipeline.to().takesEvents())
+                .orElseGet(() -> writer(pipeline, new SideSink(pipeline.to(), null), null, append));
+    }
+
+    /** Returns the sink for results, if it takes events, and so late and rejected rows too. */
+    private Optional<Sink> events(Pipeline pipeline, Optional<Sink> awaited) {
+        if (pipeline.to() instanceof To.CloudEvents to) {
+            return posting(pipeline, Output.Kind.RESULT, to.type()).or(() -> awaited);
         }
-        return writer(pipeline, to, null, null).orElseGet(() -> printed(pipeline));
+        return pipeline.to().takesEvents() ? Optional.of(results(pipeline, Optional.empty(), true)) : Optional.empty();
     }
 
-    private Sink printed(Pipeline pipeline) {
-        return Console.formatted(terminal, pipeline).map(this::watched).orElse(standardOutput);
+    /** Returns a sink that posts to {@code K_SINK}, or empty if that is not set. */
+    private Optional<Sink> posting(Pipeline pipeline, Output.Kind kind, String type) {
+        if (poster == null) {
+            poster = SinkBinding.of(terminal)
+                    .map(binding -> new EventPoster(platform, binding))
+                    .orElse(null);
+        }
+        return Optional.ofNullable(poster).map(shared -> new EventSink(shared, pipeline.name(), kind, type));
     }
 
-    /** Opens a connector's writer, or returns empty for a kind of sink that has no connector. */
-    private Optional<Sink> writer(Pipeline pipeline, To to, SideSink.@Nullable Role role, @Nullable Duration keep) {
+    /** Opens a connector's writer. Output for a sink that has no connector is printed. */
+    private Sink writer(Pipeline pipeline, SideSink place, SideSink.@Nullable Role role, boolean append) {
         OptionalLong digest = role == null ? input : OptionalLong.empty();
-        SinkSetup setup =
-                new SinkSetup(pipeline, role, keep, !state.isLasting(), digest, terminal::warn, this::breakOff);
+        SinkSetup setup = new SinkSetup(
+                pipeline, role, place.keep(), append, !state.isLasting(), digest, terminal::warn, this::breakOff);
         Optional<SinkWriter> writer = connectors
-                .computeIfAbsent(to.connector(), Connectors::sink)
-                .map(connector -> connector.writer(to, setup));
+                .computeIfAbsent(place.to().connector(), Connectors::sink)
+                .map(connector -> connector.writer(place.to(), setup));
         writer.ifPresent(writers::add);
-        return writer.map(Sink.class::cast);
-    }
-
-    /** Returns the connector's sink for results, if it takes late and rejected rows too. */
-    private Optional<Sink> connectorEvents(Pipeline pipeline) {
-        return pipeline.to().takesEvents() ? writer(pipeline, pipeline.to(), null, null) : Optional.empty();
-    }
-
-    private Undelivered logged(Undelivered log) {
-        logs.add(log);
-        return log;
+        return writer.isPresent() ? writer.get() : console.writer(setup);
     }
 
     private void breakOff(Throwable cause) {
@@ -263,40 +249,8 @@ public final class Sinks implements AutoCloseable {
         onBroken.accept(cause);
     }
 
-    private Optional<Sink> events(Pipeline pipeline) {
-        return events(pipeline, Output.Kind.RESULT, pipeline.to() instanceof To.CloudEvents to ? to.type() : "");
-    }
-
-    private Optional<Sink> events(Pipeline pipeline, Output.Kind kind, String type) {
-        if (poster == null) {
-            poster = SinkBinding.of(terminal)
-                    .map(binding -> new EventPoster(platform, binding))
-                    .orElse(null);
-        }
-
-        return Optional.ofNullable(poster).map(shared -> new EventSink(shared, pipeline.name(), kind, type));
-    }
-
-    private Sink file(String path, List<String> header, boolean append) {
-        if (path.equals("-")) {
-            return standardOutput;
-        }
-        FileSink file = append ? FileSink.append(path, header) : FileSink.create(path, header);
-        files.add(file);
-        return watched(file);
-    }
-
-    private Sink watched(Sink sink) {
-        return (sequence, outputs) -> sink.send(sequence, outputs).whenComplete((delivery, thrown) -> {
-            if (thrown != null) {
-                breakOff(thrown);
-            }
-        });
-    }
-
     @Override
     public void close() {
-        files.forEach(FileSink::close);
         writers.forEach(SinkWriter::close);
     }
 }

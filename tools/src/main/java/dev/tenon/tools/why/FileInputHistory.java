@@ -2,6 +2,7 @@ package dev.tenon.tools.why;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.connectors.file.FileSet;
 import dev.tenon.connectors.file.FolderFeed;
 import dev.tenon.core.expr.Constant;
@@ -30,11 +31,8 @@ import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.wiring.Engines;
-import dev.tenon.tools.wiring.FileFeedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -131,7 +129,7 @@ final class FileInputHistory implements InputHistory {
     }
 
     private static RecordedRow seen(Input input, Map<Long, Output> reports) {
-        Origin origin = input instanceof Input.StreamRow row ? row.origin() : ((Input.Unreadable) input).origin();
+        Origin origin = requireNonNull(input.origin());
         Output report = reports.get(RowIds.of(input.feed(), origin));
         OutputRow fields = report == null ? null : report.row();
         String watermark = fields == null ? null : fields.text("watermark");
@@ -164,7 +162,7 @@ final class FileInputHistory implements InputHistory {
     private BoundedReader open(Feed feed) {
         String path = requireNonNull(paths.get(feed.name()));
         if (!FileSet.isMany(path)) {
-            return FileFeedReader.open(feed, path);
+            return FileFeed.open(feed, path);
         }
         Status fresh = Engines.forReading(pipeline, new MemoryStores(Clock.SYSTEM).of(pipeline.name()))
                 .status();
@@ -175,12 +173,11 @@ final class FileInputHistory implements InputHistory {
 
     private void check(Feed feed) {
         String path = requireNonNull(paths.get(feed.name()));
-        if (path.equals("-")
-                || (!FileSet.isMany(path) && Files.exists(Path.of(path)) && !Files.isRegularFile(Path.of(path)))) {
+        if (path.equals("-") || FileSet.isPipe(path)) {
             throw Failure.wrongCall(
                     "why may read %s more than once, which a pipe does not allow: save it to a file first"
                             .formatted(feed.name()));
         }
-        FileFeedReader.tryEach(feed, path);
+        FileFeed.tryEach(feed, path);
     }
 }

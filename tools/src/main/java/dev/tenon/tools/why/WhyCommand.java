@@ -1,7 +1,6 @@
 package dev.tenon.tools.why;
 
 import dev.tenon.core.spec.Feed;
-import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.state.Clock;
 import dev.tenon.state.MemoryStores;
@@ -95,15 +94,15 @@ public final class WhyCommand implements Subcommand {
                 return Explanations.live(Engines.forReading(pipeline, stores.of(pipeline.name())), question, limit);
             }
         }
-        Map<String, From> origins = inputs.origins(pipeline);
+        Map<Feed, String> files = inputs.sources(pipeline).files();
         Map<String, String> paths = new HashMap<>();
         for (Feed feed : pipeline.feeds()) {
-            if (!(origins.get(feed.name()) instanceof From.File from)) {
+            if (!files.containsKey(feed)) {
                 throw Failure.wrongCall(
                         "%s is not read from a file: add --redis URL or --state DIR to ask the running pipeline, or --input %s=FILE"
                                 .formatted(feed.name(), feed.name()));
             }
-            paths.put(feed.name(), from.path());
+            paths.put(feed.name(), files.get(feed));
         }
         return Explainer.of(
                 pipeline,

@@ -20,7 +20,7 @@ public final class Addresses {
      * would print a stack trace.
      */
     public static InetSocketAddress free(@Nullable String host, @Nullable String port, Terminal terminal) {
-        String name = host != null ? host : terminal.variable("K_SERVICE").isPresent() ? "0.0.0.0" : "127.0.0.1";
+        String name = host != null ? host : terminal.isKnativeService() ? "0.0.0.0" : "127.0.0.1";
         String digits = port != null ? port : terminal.variable("PORT").orElse("8080");
         if (!digits.matches("\\d{1,5}") || Integer.parseInt(digits) > LAST_PORT) {
             throw Failure.wrongCall((port != null ? "--port " : "PORT ") + digits

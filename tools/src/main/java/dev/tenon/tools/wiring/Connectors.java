@@ -1,6 +1,7 @@
 package dev.tenon.tools.wiring;
 
 import dev.tenon.cdc.DatabaseConnector;
+import dev.tenon.connectors.file.FileConnector;
 import dev.tenon.connectors.kafka.KafkaConnector;
 import dev.tenon.connectors.rate.RateConnector;
 import dev.tenon.connectors.socket.SocketConnector;
@@ -8,6 +9,7 @@ import dev.tenon.core.spec.ConnectorSyntax;
 import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.To;
 import dev.tenon.delta.DeltaConnector;
+import dev.tenon.engine.connector.ReadableSink;
 import dev.tenon.engine.connector.Sample;
 import dev.tenon.engine.connector.SinkConnector;
 import dev.tenon.engine.connector.SourceConnector;
@@ -25,6 +27,7 @@ public final class Connectors {
     // These are lambdas because a method reference would load the classes of connectors that no pipeline names.
     static {
         register("delta", () -> new DeltaConnector());
+        register("file", () -> new FileConnector());
         register("kafka", () -> new KafkaConnector());
         register("mysql", () -> DatabaseConnector.mysql());
         register("postgres", () -> DatabaseConnector.postgres());
@@ -44,7 +47,7 @@ public final class Connectors {
     }
 
     /**
-     * Returns the named source connector, or empty for CloudEvents and files. It must be given only settings that it
+     * Returns the named source connector, or empty for CloudEvents. It must be given only settings that it
      * has parsed itself.
      */
     @SuppressWarnings("unchecked")
@@ -54,12 +57,17 @@ public final class Connectors {
     }
 
     /**
-     * Returns the named sink connector, or empty for CloudEvents, files and the console. It must be given only settings
+     * Returns the named sink connector, or empty for CloudEvents and the console. It must be given only settings
      * that it has parsed itself.
      */
     @SuppressWarnings("unchecked")
     public static Optional<SinkConnector<To>> sink(String name) {
         return named(name).filter(SinkConnector.class::isInstance).map(connector -> (SinkConnector<To>) connector);
+    }
+
+    /** The rows of a sink, unless they cannot be read back. */
+    public static Optional<ReadableSink> readBack(To to, boolean isArchive) {
+        return sink(to.connector()).flatMap(connector -> connector.readBack(to, isArchive));
     }
 
     /** The sample at an address, from whichever connector knows its form. */

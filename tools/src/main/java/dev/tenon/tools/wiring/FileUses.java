@@ -1,9 +1,7 @@
 package dev.tenon.tools.wiring;
 
 import dev.tenon.connectors.file.FileSet;
-import dev.tenon.core.spec.From;
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.core.spec.To;
 import dev.tenon.tools.cli.Failure;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +23,7 @@ public final class FileUses {
     private final Map<String, String> folders = new HashMap<>();
     private @Nullable String standardInputReader;
 
-    public void reads(String path, String purpose) {
+    private void reads(String path, String purpose) {
         if (FileSet.isMany(path)) {
             folders.put(path, purpose);
         } else if (!path.equals("-")) {
@@ -54,28 +52,21 @@ public final class FileUses {
         }
     }
 
-    /** Records the input files, given each feed's {@code from} by its name. */
-    public void addInputs(Map<String, From> origins) {
-        origins.forEach((name, from) -> {
-            if (from instanceof From.File input) {
-                reads(input.path(), "the input " + name);
-            }
-        });
+    public void addInputs(Sources sources) {
+        sources.files().forEach((feed, path) -> reads(path, "the input " + feed.name()));
     }
 
     /** Records the pipeline file and its output files. */
     public void addPipeline(Path file, Pipeline pipeline) {
         reads(file.toString(), "the pipeline file");
-        if (pipeline.to() instanceof To.File to) {
-            writes(to.path(), "the results of " + pipeline.name());
-        }
+        pipeline.to().filePath().ifPresent(path -> writes(path, "the results of " + pipeline.name()));
         // Late and rejected rows may share a file.
         Set<String> sidePaths = new HashSet<>();
-        pipeline.sides().forEach((role, side) -> {
-            if (side.to() instanceof To.File to && sidePaths.add(to.path())) {
-                writes(to.path(), role.key() + " of " + pipeline.name());
-            }
-        });
+        pipeline.sides()
+                .forEach((role, side) -> side.to()
+                        .filePath()
+                        .filter(sidePaths::add)
+                        .ifPresent(path -> writes(path, role.key() + " of " + pipeline.name())));
     }
 
     private void add(String path, Use use) {

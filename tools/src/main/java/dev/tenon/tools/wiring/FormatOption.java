@@ -30,10 +30,10 @@ public final class FormatOption {
                 .findFirst()
                 .orElseThrow(
                         () -> Failure.wrongCall("--format " + word + " is not a format: write table, jsonl or csv"));
-        boolean posts = terminal.variable("K_SINK").isPresent();
+
         long printing = pipelines.stream()
                 .map(Pipeline::to)
-                .filter(to -> to instanceof To.Console || (to instanceof To.CloudEvents && !posts))
+                .filter(to -> to instanceof To.Console || terminal.lacksAddressOf(to))
                 .count();
         if (printing == 0) {
             terminal.warn(

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 
@@ -22,8 +21,8 @@ public final class InputOption {
             description = "Reads a source or table from this file, in place of its from; - is standard input.")
     List<String> inputs = new ArrayList<>();
 
-    /** Returns each feed's {@code from} by its name, with the option applied. A feed that has none is left out. */
-    public Map<String, From> origins(Pipeline pipeline) {
+    /** Returns the pipeline's feeds, with the option applied to their {@code from}. A feed that has none is left out. */
+    public Sources sources(Pipeline pipeline) {
         Map<String, From> origins = new LinkedHashMap<>();
         for (String input : inputs) {
             String[] parts = input.split("=", 2);
@@ -37,10 +36,7 @@ public final class InputOption {
                         .formatted(name, name));
             }
         }
-        for (Feed feed : pipeline.feeds()) {
-            Optional.ofNullable(feed.from()).ifPresent(from -> origins.putIfAbsent(feed.name(), from));
-        }
-        return origins;
+        return Sources.of(pipeline, feed -> origins.getOrDefault(feed.name(), feed.from()));
     }
 
     public boolean isGiven() {

@@ -23,8 +23,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some of a pipeline's feeds, each with what it is read from, and access to their connectors. CloudEvents and files
- * have no connector: the server receives the former, and the commands open the latter.
+ * Some of a pipeline's feeds, each with what it is read from, and access to their connectors. CloudEvents have no connector, since
+ * the server receives them.
  */
 public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
     /** Readers that compare a table with the state start first, so that no row meets a table that is out of date. */
@@ -36,12 +36,8 @@ public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
         return of(pipeline, Feed::from);
     }
 
-    /** Returns the feeds with these origins, which are keyed by feed name and have {@code --input} applied. */
-    public static Sources of(Pipeline pipeline, Map<String, From> origins) {
-        return of(pipeline, feed -> origins.get(feed.name()));
-    }
-
-    private static Sources of(Pipeline pipeline, Function<Feed, @Nullable From> origin) {
+    /** Returns the feeds for which the function gives an origin. */
+    public static Sources of(Pipeline pipeline, Function<Feed, @Nullable From> origin) {
         Map<Feed, From> origins = new LinkedHashMap<>();
         pipeline.feeds()
                 .forEach(feed -> Optional.ofNullable(origin.apply(feed)).ifPresent(from -> origins.put(feed, from)));
@@ -60,6 +56,20 @@ public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
 
     public List<Feed> feeds() {
         return List.copyOf(origins.keySet());
+    }
+
+    /** What a feed is read from; null if it is not among these. */
+    public @Nullable From from(Feed feed) {
+        return origins.get(feed);
+    }
+
+    /** The path of each feed that is read from a file, a folder or a glob. */
+    public Map<Feed, String> files() {
+        Map<Feed, String> paths = new LinkedHashMap<>();
+        ofKind(SourceKind.FILE)
+                .origins
+                .forEach((feed, from) -> paths.put(feed, from.localPath().orElseThrow()));
+        return paths;
     }
 
     public List<SourceReader> readers(ReaderSetup.Purpose purpose, StateLocation state, Terminal terminal) {

@@ -1,8 +1,10 @@
 package dev.tenon.tools.wiring;
 
+import dev.tenon.connectors.file.FileFeed;
 import dev.tenon.connectors.file.FileSet;
+import dev.tenon.connectors.file.RenamedSplitReader;
 import dev.tenon.core.operator.Digests;
-import dev.tenon.core.spec.From;
+import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Table;
 import dev.tenon.core.table.TableChange;
 import dev.tenon.engine.Engine;
@@ -22,6 +24,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -60,34 +63,37 @@ public final class TableFiles {
 
     /** Loads the pipeline's file tables. It may be called again after a refusal, and by several replicas at once. */
     public static void load(Engine engine, Terminal terminal) throws IOException {
+        Map<Feed, String> paths = Sources.of(engine.pipeline()).files();
         for (Table table : engine.pipeline().tables()) {
-            if (table.from() instanceof From.File from) {
-                try (FileFeedReader file = FileFeedReader.open(table, from.path())) {
-                    // A pipe can be read only once, so it counts as edited.
-                    String checksum = file.size().isPresent()
-                            ? checksum(List.of(Path.of(file.path())))
-                            : Long.toHexString(Clock.SYSTEM.nowMicros());
-                    TableFiles load = unlessLoaded(
-                            engine,
-                            table,
-                            checksum,
-                            batch -> engine.ingest(batch).join());
-                    if (load != null) {
-                        load.read(file, load.split);
-                        // The load is left unfinished, so that no row joins with NULL for that column.
-                        file.absence().ifPresent(absence -> {
-                            throw Failure.failed(absence);
-                        });
-                        load.finish(file.path(), terminal);
-                    }
-                }
+            String path = paths.get(table);
+            if (path != null) {
+                load(engine, table, path, terminal);
+            }
+        }
+    }
+
+    private static void load(Engine engine, Table table, String path, Terminal terminal) throws IOException {
+        try (FileFeed file = FileFeed.open(table, path)) {
+            // A pipe can be read only once, so it counts as edited.
+            String checksum = file.size().isPresent()
+                    ? checksum(List.of(Path.of(path)))
+                    : Long.toHexString(Clock.SYSTEM.nowMicros());
+            TableFiles load = unlessLoaded(
+                    engine, table, checksum, batch -> engine.ingest(batch).join());
+            if (load != null) {
+                load.read(file, load.split);
+                // The load is left unfinished, so that no row joins with NULL for that column.
+                file.absence().ifPresent(absence -> {
+                    throw Failure.failed(absence);
+                });
+                load.finish(path, terminal);
             }
         }
     }
 
     /**
      * Loads any number of files as one table, when no other process can be loading it. Returns their
-     * {@link FileFeedReader#absence}s.
+     * {@link FileFeed#absence}s.
      */
     public static List<String> loadAlone(
             Engine engine, Table table, List<FileSet.Member> files, Terminal terminal, Consumer<List<Input>> commit)
@@ -99,7 +105,7 @@ public final class TableFiles {
             return absences;
         }
         for (FileSet.Member member : files) {
-            try (FileFeedReader file = FileFeedReader.open(table, member.path().toString())) {
+            try (FileFeed file = FileFeed.open(table, member.path().toString())) {
                 load.read(file, new Split(member.name(), true));
                 file.absence().ifPresent(absences::add);
             }
@@ -117,10 +123,11 @@ public final class TableFiles {
     /** Whether the files hold plain rows with no time, judging by the first row. Empty if they hold no rows. */
     public static Optional<Boolean> lacksTimes(Table table, List<FileSet.Member> files) {
         for (FileSet.Member member : files) {
-            try (FileFeedReader file = FileFeedReader.open(table, member.path().toString())) {
+            try (FileFeed file = FileFeed.open(table, member.path().toString())) {
                 for (Input input = file.next(); input != null; input = file.next()) {
                     if (input instanceof Input.Change change) {
-                        return Optional.of(isPlain(change.change()));
+                        return Optional.of(change.change() instanceof TableChange.Upsert row
+                                && row.time().isEmpty());
                     }
                 }
             }
@@ -159,7 +166,7 @@ public final class TableFiles {
         return Long.toHexString(size) + HexFormat.of().toHexDigits((int) checksum.getValue());
     }
 
-    private void read(FileFeedReader file, Split own) throws IOException {
+    private void read(FileFeed file, Split own) throws IOException {
         RenamedSplitReader reader = new RenamedSplitReader(file, own);
         AlignedInputs merge = new AlignedInputs(engine.pipeline(), List.of(reader), Clock.SYSTEM);
         while (!merge.isFinished()) {
@@ -180,9 +187,5 @@ public final class TableFiles {
             terminal.say("%s: %s has changed since it was loaded: from now on, %s holds its new rows"
                     .formatted(engine.pipeline().name(), label, table.name()));
         }
-    }
-
-    private static boolean isPlain(TableChange change) {
-        return change instanceof TableChange.Upsert row && row.time().isEmpty();
     }
 }

@@ -1,4 +1,4 @@
-package dev.tenon.tools.wiring;
+package dev.tenon.connectors.file;
 
 import dev.tenon.core.spec.Feed;
 import dev.tenon.engine.Input;
