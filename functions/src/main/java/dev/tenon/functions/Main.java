@@ -5,7 +5,7 @@ import dev.tenon.tools.cli.HeapSizing;
 import dev.tenon.tools.cli.OutOfMemory;
 import dev.tenon.tools.cli.StopSignal;
 import dev.tenon.tools.cli.Terminal;
-import io.quarkus.runtime.ImageMode;
+import dev.tenon.tools.cli.VirtualMachine;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
 import java.util.logging.Level;
@@ -35,7 +35,7 @@ public final class Main {
      * record that nobody reads.
      */
     private static void silenceTraces() {
-        if (ImageMode.current().isNativeImage()) {
+        if (VirtualMachine.isNative()) {
             Logger.getLogger("").setLevel(Level.WARNING);
         } else {
             // Asking for a logger would start the log manager, which opens every jar.

@@ -4,8 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tenon.core.spec.Limit;
+import dev.tenon.core.value.ByteSizes;
 import dev.tenon.tools.cli.CommandCatalog;
-import dev.tenon.tools.cli.Sizes;
+import dev.tenon.tools.cli.OptionValues;
 import dev.tenon.tools.cli.Terminal;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -179,7 +180,7 @@ class CliTest {
         String usual = limit.usual() == Long.MAX_VALUE
                 ? "none"
                 : limit.name().endsWith("BYTES")
-                        ? Sizes.format(limit.usual())
+                        ? ByteSizes.format(limit.usual())
                         : String.format(Locale.ROOT, "%,d", limit.usual());
         assertThat(Path.of("../docs/limits.md"))
                 .content(UTF_8)
@@ -205,8 +206,8 @@ class CliTest {
     @ParameterizedTest
     @CsvSource({"100,100,100 bytes", "1.5kb,1536,1.5 KB", "64 MiB,67108864,64 MB", "2Gi,2147483648,2 GB"})
     void sizesAreReadAndPrinted(String text, long bytes, String printed) {
-        assertThat(Sizes.parse("--size", text)).isEqualTo(bytes);
-        assertThat(Sizes.format(bytes)).isEqualTo(printed);
+        assertThat(OptionValues.size("--size", text)).isEqualTo(bytes);
+        assertThat(ByteSizes.format(bytes)).isEqualTo(printed);
     }
 
     private void rows(String feed, long... times) throws IOException {

@@ -30,9 +30,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The records of a CSV or TSV file, decoded. */
-final class CsvInputs implements FileInputs {
+final class CsvInputs implements FileFeed.Inputs {
     /** This many rows are enough to infer the decimal mark, or to be sure of the order of day and month. */
-    private static final int TELLING_ROWS = 10_000;
+    private static final int SAMPLED_ROWS = 10_000;
 
     private final Feed feed;
     private final Split split;
@@ -75,7 +75,7 @@ final class CsvInputs implements FileInputs {
         this.notation = lookAhead == null ? new SecondReading() : lookAhead;
     }
 
-    static FileInputs open(
+    static FileFeed.Inputs open(
             Feed feed, Split split, FeedDecoder decoder, InputFile file, Lines bytes, FileEncoding encoding) {
         TextLines lines = new TextLines(bytes);
         Optional<CsvHeader> header = CsvHeader.naming(decoder.rows().columns(), file, lines);
@@ -160,7 +160,7 @@ final class CsvInputs implements FileInputs {
 
         private CsvRecords.@Nullable Row read() {
             CsvRecords.Row row = records.next();
-            if (row != null && rowCount++ < TELLING_ROWS) {
+            if (row != null && rowCount++ < SAMPLED_ROWS) {
                 observe(row, evidence);
             }
             return row;
@@ -179,7 +179,7 @@ final class CsvInputs implements FileInputs {
         private <T> Optional<T> readUntilKnown(Supplier<Optional<T>> answer) {
             CsvRecords.Row row;
             while (answer.get().isEmpty()
-                    && waiting.size() < TELLING_ROWS
+                    && waiting.size() < SAMPLED_ROWS
                     && waitingChars < MAX_WAITING_CHARS
                     && (row = records.next()) != null) {
                 observe(row, evidence);
@@ -218,7 +218,7 @@ final class CsvInputs implements FileInputs {
                 TextLines lines = new TextLines(new Lines(again, limits));
                 IntStream.range(0, header.endIndex()).forEach(line -> lines.take());
                 CsvRecords rows = new CsvRecords(lines, header, cell -> true);
-                int left = TELLING_ROWS;
+                int left = SAMPLED_ROWS;
                 for (CsvRecords.Row row = rows.next(); row != null && left > 0; row = rows.next()) {
                     observe(row, evidence);
                     left -= enough.test(evidence) ? 1 : 0;

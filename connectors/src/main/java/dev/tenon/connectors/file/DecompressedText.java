@@ -78,12 +78,12 @@ final class DecompressedText implements AutoCloseable {
      *
      * @param line gives the number of the line that the next byte is on
      */
-    int read(byte[] into, int at, int room, LongSupplier line) {
+    int read(byte[] into, int at, int length, LongSupplier line) {
         try {
             if (text == null) {
                 text = open();
             }
-            int count = text.read(into, at, room);
+            int count = text.read(into, at, length);
             textBytes += Math.max(count, 0);
             if (textBytes > FREELY_UNPACKED_BYTES && textBytes / limits.gzipRatio() > storedBytes.get()) {
                 throw new FileError(
@@ -154,8 +154,8 @@ final class DecompressedText implements AutoCloseable {
     private static PushbackInputStream peekable(InputStream source) {
         return new PushbackInputStream(source, SIGNATURE_BYTES) {
             @Override
-            public int read(byte[] into, int at, int room) throws IOException {
-                return super.read(into, at, pos < buf.length ? Math.min(room, buf.length - pos) : room);
+            public int read(byte[] into, int at, int length) throws IOException {
+                return super.read(into, at, pos < buf.length ? Math.min(length, buf.length - pos) : length);
             }
         };
     }
@@ -192,8 +192,8 @@ final class DecompressedText implements AutoCloseable {
         }
 
         @Override
-        public int read(byte[] into, int at, int room) throws IOException {
-            int count = in.read(into, at, room);
+        public int read(byte[] into, int at, int length) throws IOException {
+            int count = in.read(into, at, length);
             storedBytes.addAndGet(Math.max(count, 0));
             return count;
         }

@@ -23,8 +23,8 @@ final class FileBytes {
             }
 
             @Override
-            public int read(byte[] into, int at, int room) throws IOException {
-                return file.read(into, at, room);
+            public int read(byte[] into, int at, int length) throws IOException {
+                return file.read(into, at, length);
             }
 
             /** Gzip looks for a further member only while bytes are available. */

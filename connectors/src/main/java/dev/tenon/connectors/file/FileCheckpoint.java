@@ -1,5 +1,8 @@
 package dev.tenon.connectors.file;
 
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /**
  * How far a file has been read, with what is needed to recognise the file again.
  *
@@ -36,29 +39,24 @@ record FileCheckpoint(
     }
 
     String encoded() {
-        return String.join(
-                "\0",
-                FORMAT,
-                split,
-                identity,
-                Long.toString(bytes),
-                Long.toString(modifiedMillis),
-                Long.toString(checksum),
-                Long.toString(nextLine),
-                Long.toString(greatestMicros),
-                isWhole ? "1" : "0");
+        return Stream.of(
+                        FORMAT,
+                        split,
+                        identity,
+                        bytes,
+                        modifiedMillis,
+                        checksum,
+                        nextLine,
+                        greatestMicros,
+                        isWhole ? 1 : 0)
+                .map(String::valueOf)
+                .collect(Collectors.joining("\0"));
     }
 
     FileCheckpoint at(long line, long micros, boolean whole) {
-        return new FileCheckpoint(
-                split,
-                identity,
-                bytes,
-                modifiedMillis,
-                checksum,
-                Math.max(nextLine, line),
-                Math.max(greatestMicros, micros),
-                whole);
+        long next = Math.max(nextLine, line);
+        long greatest = Math.max(greatestMicros, micros);
+        return new FileCheckpoint(split, identity, bytes, modifiedMillis, checksum, next, greatest, whole);
     }
 
     boolean isOf(FileSet.Member file) {

@@ -91,15 +91,11 @@ final class FileCheckpoints {
         FileCheckpoint earlier = earlierStateOf(file);
         FileCheckpoint namesake = byKey.get(keyOf(file));
         boolean isSameSize = earlier != null && earlier.bytes() == file.bytes();
+        String split = earlier != null ? earlier.split() : namesake != null ? file.name() + "#" + run : file.name();
+        long checksum =
+                earlier != null && isSameSize ? earlier.checksum() : FirstBytes.checksum(file.path(), file.bytes());
         FileCheckpoint start = new FileCheckpoint(
-                earlier != null ? earlier.split() : namesake != null ? file.name() + "#" + run : file.name(),
-                file.identity(),
-                file.bytes(),
-                file.modifiedMillis(),
-                earlier != null && isSameSize ? earlier.checksum() : FirstBytes.checksum(file.path(), file.bytes()),
-                0,
-                Times.BEGINNING,
-                false);
+                split, file.identity(), file.bytes(), file.modifiedMillis(), checksum, 0, Times.BEGINNING, false);
         splitsInUse.add(start.split());
         if (earlier == null) {
             if (namesake != null && namesake.nextLine() > 0) {

@@ -22,9 +22,9 @@ public final class FileFeed implements BoundedReader {
     private final InputFile file;
     private final Split split;
     private final DecompressedText bytes;
-    private final FileInputs inputs;
+    private final Inputs inputs;
 
-    private FileFeed(Feed feed, InputFile file, Split split, DecompressedText bytes, FileInputs inputs) {
+    private FileFeed(Feed feed, InputFile file, Split split, DecompressedText bytes, Inputs inputs) {
         this.feed = feed;
         this.file = file;
         this.split = split;
@@ -62,14 +62,14 @@ public final class FileFeed implements BoundedReader {
 
     static FileFeed open(Feed feed, InputFile file, Split split, FeedDecoder decoder, FileEncoding encoding) {
         DecompressedText bytes = new DecompressedText(file, decoder.rows().limits(), encoding);
-        Supplier<FileInputs> opener = () -> {
+        Supplier<Inputs> opener = () -> {
             Lines lines = new Lines(bytes, decoder.rows().limits());
             return JsonRecords.isJson(file, lines)
-                    ? new JsonInputs(feed, split, decoder, lines, new JsonRecords(file.label(), lines))
+                    ? new JsonInputs(feed, split, decoder, lines, file.label())
                     : CsvInputs.open(feed, split, decoder, file, lines, encoding);
         };
         try {
-            FileInputs inputs =
+            Inputs inputs =
                     file.isRegular() ? opener.get() : PipeReader.start(file.label(), opener, bytes::textBytesRead);
             return new FileFeed(feed, file, split, bytes, inputs);
         } catch (FileError e) {
@@ -131,5 +131,17 @@ public final class FileFeed implements BoundedReader {
             pipe.stop();
         }
         bytes.close();
+    }
+
+    /** A file's records, decoded one after another. */
+    interface Inputs {
+        /** Returns the next record, or null at the end. */
+        @Nullable
+        Input next();
+
+        /** Once the file has ended, returns the cause and the fix if a required column was in none of its records. */
+        default Optional<String> absence() {
+            return Optional.empty();
+        }
     }
 }

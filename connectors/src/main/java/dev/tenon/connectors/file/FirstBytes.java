@@ -31,8 +31,8 @@ final class FirstBytes extends InputStream {
     }
 
     @Override
-    public int read(byte[] into, int at, int room) throws IOException {
-        int count = left <= 0 ? -1 : file.read(into, at, (int) Math.min(room, left));
+    public int read(byte[] into, int at, int length) throws IOException {
+        int count = left <= 0 ? -1 : file.read(into, at, (int) Math.min(length, left));
         left -= Math.max(0, count);
         return count;
     }

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Reads the unread records of a {@link FileSet}, merging a source's files by event time.
  *
  * <p>A file has a split only while it is read. Its position then moves to the source checkpoint, which later commits
- * need not rewrite. So the caller must commit {@link #takeCheckpoint} and then {@link #tidy}, before the first input
+ * need not rewrite. So the caller must commit {@link #takeCheckpoint} and then {@link #dropFinishedSplits}, before the first input
  * and after each batch.
  */
 public final class FolderFeed implements BoundedReader {
@@ -65,7 +65,7 @@ public final class FolderFeed implements BoundedReader {
     }
 
     /** Finds what is unread. If the files may grow, a last record that is not whole is left for a later run. */
-    public void survey(List<FileSet.Member> files, FeedDecoder decoder, boolean mayGrow, Clock clock) {
+    public void discover(List<FileSet.Member> files, FeedDecoder decoder, boolean mayGrow, Clock clock) {
         long nowMicros = clock.nowMicros();
         List<UnreadPart> parts = new ArrayList<>();
         checkpoints.unread(files).forEach((file, mark) -> {
@@ -73,7 +73,7 @@ public final class FolderFeed implements BoundedReader {
             RecordRange.End end =
                     !mayGrow ? RecordRange.End.FINAL : isSettled ? RecordRange.End.SETTLED : RecordRange.End.GROWING;
             UnreadPart part = new UnreadPart(feed, decoder, file, mark, end, nowMicros);
-            if (part.survey()) {
+            if (part.peek()) {
                 parts.add(part);
                 unfinishedSplits.add(part.split.name());
             } else {
@@ -95,7 +95,7 @@ public final class FolderFeed implements BoundedReader {
     }
 
     /** Returns the input that drops the splits of finished files. */
-    public Input tidy() {
+    public Input dropFinishedSplits() {
         Set<String> kept = new HashSet<>(unfinishedSplits);
         kept.add(RUNS.name());
         return new Input.KeepSplits(feed, kept, hasUnread());

@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The records of a JSON file, decoded. */
-final class JsonInputs implements FileInputs {
+final class JsonInputs implements FileFeed.Inputs {
     private final Feed feed;
     private final Split split;
     private final FeedDecoder decoder;
@@ -20,12 +20,12 @@ final class JsonInputs implements FileInputs {
     private final FoundColumns found;
     private boolean ended;
 
-    JsonInputs(Feed feed, Split split, FeedDecoder decoder, Lines lines, JsonRecords records) {
+    JsonInputs(Feed feed, Split split, FeedDecoder decoder, Lines lines, String label) {
         this.feed = feed;
         this.split = split;
         this.decoder = decoder;
         this.lines = lines;
-        this.records = records;
+        this.records = new JsonRecords(label, lines);
         this.found = new FoundColumns(decoder.rows());
     }
 

@@ -164,8 +164,8 @@ final class Lines implements TextLines.Source {
         }
         if (end == buffer.length) {
             int kept = end - next;
-            int room = (int) Math.min(kept * 2L, (long) Math.max(kept, maxBytes) + BLOCK_BYTES);
-            byte[] target = room > buffer.length ? new byte[room] : buffer;
+            int capacity = (int) Math.min(kept * 2L, (long) Math.max(kept, maxBytes) + BLOCK_BYTES);
+            byte[] target = capacity > buffer.length ? new byte[capacity] : buffer;
             System.arraycopy(buffer, next, target, 0, kept);
             buffer = target;
             next = 0;

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class OutputFile implements AutoCloseable {
     private static final int BUFFER_BYTES = 1 << 16;
     private static final int REMEMBERED_BYTES = 256;
-    private static final Duration TURN_WAIT = Duration.ofSeconds(30);
+    private static final Duration LOCK_WAIT = Duration.ofSeconds(30);
 
     // The locked regions lie beyond any data, so they block no reader even where locks are mandatory.
     private static final long WRITING_LOCK = Long.MAX_VALUE - 1;
@@ -114,8 +114,8 @@ final class OutputFile implements AutoCloseable {
         return write(first, true);
     }
 
-    void append(Batch outputBatch) throws IOException {
-        write(outputBatch, false);
+    void append(Batch batch) throws IOException {
+        write(batch, false);
     }
 
     /** Whether the file's text starts with these bytes. */
@@ -126,8 +126,8 @@ final class OutputFile implements AutoCloseable {
         }
     }
 
-    private boolean write(Batch outputBatch, boolean onlyIfEmpty) throws IOException {
-        FileLock turn = awaitLock();
+    private boolean write(Batch batch, boolean onlyIfEmpty) throws IOException {
+        FileLock lock = awaitLock();
         try {
             if (file.length() < wholeBytes || !Arrays.equals(readLastBytes(), lastBytes)) {
                 setWhole(0);
@@ -139,21 +139,21 @@ final class OutputFile implements AutoCloseable {
             if (onlyIfEmpty && wholeBytes > 0) {
                 return false;
             }
-            writeOrUndo(outputBatch);
+            writeOrUndo(batch);
             return true;
         } finally {
-            if (turn != null) {
-                turn.release();
+            if (lock != null) {
+                lock.release();
             }
         }
     }
 
-    private void writeOrUndo(Batch outputBatch) throws IOException {
+    private void writeOrUndo(Batch batch) throws IOException {
         try {
             file.seek(wholeBytes);
             OutputStream stored = new BufferedOutputStream(new Appender(), BUFFER_BYTES);
             try (OutputStream out = format.isGzipped() ? new GZIPOutputStream(stored) : stored) {
-                outputBatch.writeTo(out, wholeBytes == 0);
+                batch.writeTo(out, wholeBytes == 0);
             }
             file.getFD().sync();
             setWhole(file.getFilePointer());
@@ -181,12 +181,12 @@ final class OutputFile implements AutoCloseable {
 
     /** Waits for the write lock. Returns null if the file system has no locks. */
     private @Nullable FileLock awaitLock() {
-        long giveUpNanos = System.nanoTime() + TURN_WAIT.toNanos();
+        long giveUpNanos = System.nanoTime() + LOCK_WAIT.toNanos();
         while (System.nanoTime() - giveUpNanos < 0) {
             try {
-                FileLock turn = file.getChannel().tryLock(WRITING_LOCK, 1, false);
-                if (turn != null) {
-                    return turn;
+                FileLock lock = file.getChannel().tryLock(WRITING_LOCK, 1, false);
+                if (lock != null) {
+                    return lock;
                 }
             } catch (OverlappingFileLockException inThisProcess) {
                 // Another sink in this process holds the lock.
@@ -197,7 +197,7 @@ final class OutputFile implements AutoCloseable {
         }
         throw new FileError(
                 label,
-                "another process has kept it locked for " + TURN_WAIT.toSeconds() + " seconds",
+                "another process has kept it locked for " + LOCK_WAIT.toSeconds() + " seconds",
                 "end that process, or name another file");
     }
 

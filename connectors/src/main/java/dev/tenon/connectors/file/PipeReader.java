@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a pipe on a thread of its own, so that its reader can tell whether the next record is there. */
-final class PipeReader implements FileInputs {
+final class PipeReader implements FileFeed.Inputs {
     private static final int MAX_WAITING_INPUTS = 4096;
     private static final int MAX_WAITING_BYTES = 4 << 20;
 
@@ -23,23 +23,23 @@ final class PipeReader implements FileInputs {
     private long bytes;
     private boolean ended;
     private @Nullable Throwable failure;
-    private @Nullable FileInputs finished;
+    private FileFeed.@Nullable Inputs finished;
 
-    private PipeReader(String file, Supplier<FileInputs> opener, LongSupplier bytesRead) {
+    private PipeReader(String file, Supplier<FileFeed.Inputs> opener, LongSupplier bytesRead) {
         this.file = file;
         thread = new Thread(() -> readAll(opener, bytesRead), "tenon-read " + file);
         thread.setDaemon(true);
     }
 
-    static PipeReader start(String file, Supplier<FileInputs> opener, LongSupplier bytesRead) {
+    static PipeReader start(String file, Supplier<FileFeed.Inputs> opener, LongSupplier bytesRead) {
         PipeReader pipe = new PipeReader(file, opener, bytesRead);
         pipe.thread.start();
         return pipe;
     }
 
-    private void readAll(Supplier<FileInputs> opener, LongSupplier bytesRead) {
+    private void readAll(Supplier<FileFeed.Inputs> opener, LongSupplier bytesRead) {
         try {
-            FileInputs inputs = opener.get();
+            FileFeed.Inputs inputs = opener.get();
             for (Input input = inputs.next(); input != null; input = inputs.next()) {
                 offer(input, bytesRead.getAsLong());
             }
@@ -61,7 +61,7 @@ final class PipeReader implements FileInputs {
         notifyAll();
     }
 
-    private synchronized void finish(FileInputs inputs) {
+    private synchronized void finish(FileFeed.Inputs inputs) {
         finished = inputs;
         end(null);
     }
@@ -79,10 +79,10 @@ final class PipeReader implements FileInputs {
 
     /** Whether {@link #next} would return at once. */
     boolean ready() {
-        return !taken.isEmpty() || hasNews();
+        return !taken.isEmpty() || hasNext();
     }
 
-    private synchronized boolean hasNews() {
+    private synchronized boolean hasNext() {
         return ended || !waiting.isEmpty();
     }
 
@@ -96,7 +96,7 @@ final class PipeReader implements FileInputs {
 
     private synchronized void takeWaiting() {
         try {
-            while (!hasNews()) {
+            while (!hasNext()) {
                 wait();
             }
         } catch (InterruptedException e) {

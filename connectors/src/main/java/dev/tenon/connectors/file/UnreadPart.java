@@ -48,7 +48,7 @@ final class UnreadPart {
     }
 
     /** Finds the first event time, and returns whether there is any record. */
-    boolean survey() {
+    boolean peek() {
         try (FileFeed first = openFile()) {
             Input input = first.next();
             boolean hasAny = input != null;

@@ -51,11 +51,11 @@ final class Utf8Stream extends InputStream {
     }
 
     @Override
-    public int read(byte[] into, int at, int room) throws IOException {
+    public int read(byte[] into, int at, int length) throws IOException {
         if (!pending.hasRemaining() && !decodeMore()) {
             return -1;
         }
-        int count = Math.min(room, pending.remaining());
+        int count = Math.min(length, pending.remaining());
         pending.get(into, at, count);
         return count;
     }

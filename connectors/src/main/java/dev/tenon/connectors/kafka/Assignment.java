@@ -38,7 +38,7 @@ final class Assignment implements ConsumerRebalanceListener {
 
     private final Consumer<byte[], byte[]> consumer;
     private final List<TopicFeed> topics;
-    private final Map<TopicPartition, List<PartitionSplit>> partitionSplits = new LinkedHashMap<>();
+    private final Map<TopicPartition, List<PartitionSplit>> byPartition = new LinkedHashMap<>();
     private final Set<TopicPartition> unplaced = new HashSet<>();
 
     Assignment(Consumer<byte[], byte[]> consumer, List<TopicFeed> topics) {
@@ -74,21 +74,21 @@ final class Assignment implements ConsumerRebalanceListener {
 
     @Override
     public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-        partitions.forEach(partitionSplits::remove);
+        partitions.forEach(byPartition::remove);
         partitions.forEach(unplaced::remove);
     }
 
     /** Discards what was fetched from a partition, so that it resumes from the offset in the state. */
     void placeAgain(TopicPartition partition) {
-        partitionSplits.remove(partition);
+        byPartition.remove(partition);
         onPartitionsAssigned(List.of(partition));
     }
 
     /** Seeks newly assigned partitions to their offsets in the state, once the state has them. */
     void place(Status status) {
-        for (PartitionSplit partitionSplit : partitionSplits()) {
-            if (!partitionSplit.isCurrent(status)) {
-                placeAgain(partitionSplit.partition());
+        for (PartitionSplit split : splits()) {
+            if (!split.isCurrent(status)) {
+                placeAgain(split.partition());
             }
         }
         for (TopicPartition partition : List.copyOf(unplaced)) {
@@ -109,19 +109,19 @@ final class Assignment implements ConsumerRebalanceListener {
                                 .mapToLong(PartitionSplit::committed)
                                 .min()
                                 .orElseThrow());
-                partitionSplits.put(partition, placed);
+                byPartition.put(partition, placed);
                 unplaced.remove(partition);
             }
         }
     }
 
-    List<PartitionSplit> partitionSplits() {
-        return partitionSplits.values().stream().flatMap(List::stream).toList();
+    List<PartitionSplit> splits() {
+        return byPartition.values().stream().flatMap(List::stream).toList();
     }
 
     /** Polls the consumer for at most this long, and hands the records to their splits. */
     void fetch(Duration wait) {
-        if (partitionSplits.isEmpty()
+        if (byPartition.isEmpty()
                 && unplaced.isEmpty()
                 && consumer.subscription().isEmpty()) {
             Clock.SYSTEM.sleep(Times.micros(wait));
@@ -129,14 +129,13 @@ final class Assignment implements ConsumerRebalanceListener {
         }
         // The broker holds a fetch that names only caught-up partitions, and the next fetch cannot overtake it. So
         // those partitions are paused while any other has a backlog.
-        boolean catchingUp = partitionSplits().stream().anyMatch(PartitionSplit::hasUnfetched);
+        boolean catchingUp = splits().stream().anyMatch(PartitionSplit::hasUnfetched);
         List<TopicPartition> wanted = new ArrayList<>();
         List<TopicPartition> paused = new ArrayList<>();
         Map<TopicPartition, Long> positions = new HashMap<>();
-        partitionSplits.forEach((partition, readers) -> {
+        byPartition.forEach((partition, readers) -> {
             OptionalLong needed = readers.stream()
-                    .filter(partitionSplit ->
-                            hasRoom(partitionSplit, 1) && (partitionSplit.hasUnfetched() || !catchingUp))
+                    .filter(split -> canBuffer(split, 1) && (split.hasUnfetched() || !catchingUp))
                     .mapToLong(PartitionSplit::fetched)
                     .min();
             (needed.isPresent() ? wanted : paused).add(partition);
@@ -150,19 +149,18 @@ final class Assignment implements ConsumerRebalanceListener {
         consumer.pause(paused);
         consumer.resume(wanted);
         ConsumerRecords<byte[], byte[]> records = consumer.poll(wait);
-        partitionSplits.forEach((partition, readers) -> {
+        byPartition.forEach((partition, readers) -> {
             OffsetAndMetadata next = records.nextOffsets().get(partition);
-            for (PartitionSplit partitionSplit : readers) {
-                boolean follows = partitionSplit.fetched() >= positions.getOrDefault(partition, 0L);
-                if (next != null && follows && hasRoom(partitionSplit, MOST_FOR_ANOTHER)) {
-                    partitionSplit.fetched(records.records(partition), next.offset());
+            for (PartitionSplit split : readers) {
+                boolean follows = split.fetched() >= positions.getOrDefault(partition, 0L);
+                if (next != null && follows && canBuffer(split, MOST_FOR_ANOTHER)) {
+                    split.fetched(records.records(partition), next.offset());
                 }
             }
         });
     }
 
-    private static boolean hasRoom(PartitionSplit partitionSplit, int times) {
-        return partitionSplit.waiting() < times * ENOUGH_RECORDS
-                && partitionSplit.waitingBytes() < (long) times * ENOUGH_BYTES;
+    private static boolean canBuffer(PartitionSplit split, int times) {
+        return split.waiting() < times * ENOUGH_RECORDS && split.waitingBytes() < (long) times * ENOUGH_BYTES;
     }
 }

@@ -87,9 +87,9 @@ final class BatchPlanner {
      *
      * @param stateIsFull whether the engine takes only input that lets the watermark move
      */
-    void begin(Status status, List<PartitionSplit> partitionSplits, boolean stateIsFull) {
+    void begin(Status status, List<PartitionSplit> splits, boolean stateIsFull) {
         long overshoot = usesEventTime ? Math.max(LEAST_BATCH, status.stateRows() / 2) : LARGEST_BATCH;
-        batchSize = (int) Math.min(overshoot, cheapestBatch(status.stateRows(), partitionSplits));
+        batchSize = (int) Math.min(overshoot, cheapestBatch(status.stateRows(), splits));
         long fewBatches = (long) BATCHES_FOR_A_TICK * batchSize;
         // With shards, a tick makes as many calls as several batches do.
         inputsForTick = pipeline.shards() > 1 && batchSize > USUAL_BATCH ? fewBatches : Math.min(overshoot, fewBatches);
@@ -101,42 +101,41 @@ final class BatchPlanner {
         tables.clear();
         aligned.clear();
         unaligned.clear();
-        for (PartitionSplit partitionSplit : partitionSplits) {
-            partitionSplit.begin(status);
-            Feed feed = partitionSplit.topic().feed();
+        for (PartitionSplit split : splits) {
+            split.begin(status);
+            Feed feed = split.topic().feed();
             // A partition that is ahead of the one that holds the watermark would only add to a full state.
             boolean refused = stateIsFull
                     && (!feed.name().equals(status.waitingFor())
-                            || partitionSplit.reached() > status.feed(feed).heldAtMicros());
+                            || split.reached() > status.feed(feed).heldAtMicros());
             if (feed instanceof Table || !(sourcesWait || refused)) {
-                (partitionSplit.topic().isAligned(status) ? aligned : feed instanceof Table ? tables : unaligned)
-                        .add(partitionSplit);
+                (split.topic().isAligned(status) ? aligned : feed instanceof Table ? tables : unaligned).add(split);
             }
         }
-        othersReached = stateIsFull || sourcesWait ? Times.END : othersReached(status, partitionSplits);
+        othersReached = stateIsFull || sourcesWait ? Times.END : othersReached(status, splits);
         leads.removeIf(lead -> lead.reached() <= othersReached);
         takenAhead = leads.stream().mapToLong(Lead::inputs).sum();
     }
 
-    private long cheapestBatch(long keptRows, List<PartitionSplit> partitionSplits) {
+    private long cheapestBatch(long keptRows, List<PartitionSplit> splits) {
         long partitions = allTopics.stream()
                 .mapToLong(topic -> topic.ends().known().size())
                 .sum();
-        long forAShard = partitionSplits.size() < partitions ? BATCH_FOR_A_SHARED_SHARD : BATCH_FOR_A_SHARD;
+        long forAShard = splits.size() < partitions ? BATCH_FOR_A_SHARED_SHARD : BATCH_FOR_A_SHARD;
         long forRows = Math.min(LARGEST_FOR_MANY_ROWS, keptRows / KEPT_ROWS_FOR_AN_INPUT);
         long forShards = Math.min(LARGEST_BATCH, forAShard * pipeline.shards());
         return Math.max(USUAL_BATCH, Math.max(forRows, forShards));
     }
 
-    private long othersReached(Status status, List<PartitionSplit> partitionSplits) {
+    private long othersReached(Status status, List<PartitionSplit> splits) {
         long least = Times.END;
         for (TopicFeed topic : allTopics) {
             if (!topic.isAligned(status)) {
                 continue;
             }
             Map<TopicPartition, Long> others = new HashMap<>(topic.ends().known());
-            partitionSplits.stream()
-                    .filter(partitionSplit -> partitionSplit.topic() == topic)
+            splits.stream()
+                    .filter(split -> split.topic() == topic)
                     .map(PartitionSplit::partition)
                     .forEach(others::remove);
             for (Map.Entry<TopicPartition, Long> end : others.entrySet()) {
@@ -166,9 +165,9 @@ final class BatchPlanner {
     /** Adds the inputs that may be taken now. Lookup tables come first, so that rows see their newest versions. */
     void fill(List<Input> batch) {
         long nowMicros = Clock.SYSTEM.nowMicros();
-        inTurn(tables, batch, nowMicros);
+        roundRobin(tables, batch, nowMicros);
         byEventTime(batch, nowMicros);
-        inTurn(unaligned, batch, nowMicros);
+        roundRobin(unaligned, batch, nowMicros);
     }
 
     /** Records that the batch has been committed. */
@@ -178,19 +177,19 @@ final class BatchPlanner {
         }
     }
 
-    private void take(PartitionSplit partitionSplit, List<Input> batch, long nowMicros) {
-        long before = partitionSplit.waitingBytes();
-        batch.add(partitionSplit.take(nowMicros));
-        bytesInBatch += before - partitionSplit.waitingBytes();
+    private void take(PartitionSplit split, List<Input> batch, long nowMicros) {
+        long before = split.waitingBytes();
+        batch.add(split.take(nowMicros));
+        bytesInBatch += before - split.waitingBytes();
     }
 
-    private void inTurn(List<PartitionSplit> partitionSplits, List<Input> batch, long nowMicros) {
-        int share = Math.max(1, batchSize / Math.max(1, partitionSplits.size()) / 4);
+    private void roundRobin(List<PartitionSplit> splits, List<Input> batch, long nowMicros) {
+        int share = Math.max(1, batchSize / Math.max(1, splits.size()) / 4);
         for (int before = -1; before < batch.size() && !isFull(batch); ) {
             before = batch.size();
-            for (PartitionSplit partitionSplit : partitionSplits) {
-                for (int left = Math.min(share, partitionSplit.waiting()); left > 0 && !isFull(batch); left--) {
-                    take(partitionSplit, batch, nowMicros);
+            for (PartitionSplit split : splits) {
+                for (int left = Math.min(share, split.waiting()); left > 0 && !isFull(batch); left--) {
+                    take(split, batch, nowMicros);
                 }
             }
         }
@@ -202,8 +201,7 @@ final class BatchPlanner {
         while (!isFull(batch)) {
             PartitionSplit least = alignment.next();
             if (least == null) {
-                awaitsFetch = aligned.stream()
-                        .anyMatch(partitionSplit -> partitionSplit.waiting() > 0 || partitionSplit.hasUnfetched());
+                awaitsFetch = aligned.stream().anyMatch(split -> split.waiting() > 0 || split.hasUnfetched());
                 return;
             }
             if (least.reached() > othersReached) {

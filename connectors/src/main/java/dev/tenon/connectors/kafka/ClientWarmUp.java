@@ -1,6 +1,5 @@
 package dev.tenon.connectors.kafka;
 
-import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaProducer;
 import java.time.Duration;
 import java.util.List;
@@ -21,13 +20,10 @@ public final class ClientWarmUp {
         Admin admin = Clients.admin(cluster, TIMEOUT);
         var unused = admin.describeTopics(List.of(TOPIC));
 
-        ReactiveKafkaConsumer<byte[], byte[]> reader = Clients.consumer(cluster, TOPIC);
-        reader.runOnPollingThread(consumer -> {
-                    consumer.subscribe(List.of(TOPIC));
-                    consumer.poll(TIMEOUT);
-                })
-                .await()
-                .indefinitely();
+        Clients.withConsumer(cluster, TOPIC, Clients.FetchSize.LARGE, consumer -> {
+            consumer.subscribe(List.of(TOPIC));
+            consumer.poll(TIMEOUT);
+        });
 
         ReactiveKafkaProducer<byte[], byte[]> writer =
                 Clients.producer(cluster, KafkaSink.USUAL_BATCH_BYTES, KafkaSink.USUAL_REQUEST_BYTES);
@@ -38,7 +34,6 @@ public final class ClientWarmUp {
                 .indefinitely();
 
         admin.close(TIMEOUT);
-        Clients.close(reader::close);
         Clients.close(writer::close);
     }
 }

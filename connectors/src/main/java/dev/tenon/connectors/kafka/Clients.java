@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.apache.kafka.clients.admin.Admin;
@@ -28,17 +29,9 @@ final class Clients {
     static final int PRODUCER_BYTES = 64 << 20;
 
     /** How much a consumer fetches at once. Records fetched far ahead of a small batch survive young collections. */
-    enum FetchSize {
-        SMALL(256, 128 << 10),
-        LARGE(1024, 512 << 10);
-
-        private final int records;
-        private final int partitionBytes;
-
-        FetchSize(int records, int partitionBytes) {
-            this.records = records;
-            this.partitionBytes = partitionBytes;
-        }
+    record FetchSize(int records, int partitionBytes) {
+        static final FetchSize SMALL = new FetchSize(256, 128 << 10);
+        static final FetchSize LARGE = new FetchSize(1024, 512 << 10);
     }
 
     /** Held here, since a logger that nobody holds forgets its level. */
@@ -52,27 +45,31 @@ final class Clients {
     private Clients() {}
 
     /**
-     * Creates a consumer with large fetches.
+     * Runs some work on a new consumer's thread, waits for it, and closes the consumer.
      *
      * @param group null for a consumer that commits nothing
      */
-    static ReactiveKafkaConsumer<byte[], byte[]> consumer(KafkaCluster cluster, @Nullable String group) {
-        return consumer(cluster, group, FetchSize.LARGE);
+    static void withConsumer(
+            KafkaCluster cluster,
+            @Nullable String group,
+            FetchSize fetchSize,
+            Consumer<org.apache.kafka.clients.consumer.Consumer<byte[], byte[]>> work) {
+        ReactiveKafkaConsumer<byte[], byte[]> client = consumer(cluster, group, fetchSize);
+        try {
+            client.runOnPollingThread(work).await().indefinitely();
+        } finally {
+            close(client::close);
+        }
     }
 
-    static ReactiveKafkaConsumer<byte[], byte[]> consumer(
+    private static ReactiveKafkaConsumer<byte[], byte[]> consumer(
             KafkaCluster cluster, @Nullable String group, FetchSize fetchSize) {
-        Map<String, Object> defaults = new HashMap<>(Map.of(
-                "max.poll.records",
-                fetchSize.records,
-                "fetch.max.wait.ms",
-                250,
-                "receive.buffer.bytes",
-                1 << 20,
-                "metadata.max.age.ms",
-                3000,
-                "allow.auto.create.topics",
-                false));
+        Map<String, Object> defaults = new HashMap<>();
+        defaults.put("max.poll.records", fetchSize.records);
+        defaults.put("fetch.max.wait.ms", 250);
+        defaults.put("receive.buffer.bytes", 1 << 20);
+        defaults.put("metadata.max.age.ms", 3000);
+        defaults.put("allow.auto.create.topics", false);
         defaults.put("fetch.max.bytes", 16 << 20);
         defaults.put("max.partition.fetch.bytes", fetchSize.partitionBytes);
         if (!"consumer".equalsIgnoreCase(cluster.options().get("group.protocol"))) {
@@ -96,21 +93,14 @@ final class Clients {
     }
 
     static ReactiveKafkaProducer<byte[], byte[]> producer(KafkaCluster cluster, int batchBytes, int requestBytes) {
-        Map<String, Object> settings = settings(
-                cluster,
-                Map.of(
-                        "linger.ms",
-                        5,
-                        "batch.size",
-                        batchBytes,
-                        "max.request.size",
-                        requestBytes,
-                        "buffer.memory",
-                        (long) PRODUCER_BYTES,
-                        "send.buffer.bytes",
-                        1 << 20,
-                        "max.block.ms",
-                        5000));
+        Map<String, Object> defaults = new HashMap<>();
+        defaults.put("linger.ms", 5);
+        defaults.put("batch.size", batchBytes);
+        defaults.put("max.request.size", requestBytes);
+        defaults.put("buffer.memory", (long) PRODUCER_BYTES);
+        defaults.put("send.buffer.bytes", 1 << 20);
+        defaults.put("max.block.ms", 5000);
+        Map<String, Object> settings = settings(cluster, defaults);
         if (!settings.containsKey("request.timeout.ms")) {
             settings.put("request.timeout.ms", 10_000);
             settings.putIfAbsent("delivery.timeout.ms", 30_000);

@@ -56,7 +56,7 @@ public final class ClusterAdmin implements AutoCloseable {
 
     /** Returns the end offset of each partition, by split name. */
     public Map<String, Long> endOffsets(String topic) {
-        return TopicEnds.bySplit(new TopicEnds(this, topic, Duration.ZERO).now());
+        return TopicEnds.bySplit(ends(partitions(topic)).offsets());
     }
 
     /**
@@ -152,7 +152,7 @@ public final class ClusterAdmin implements AutoCloseable {
         } catch (AuthorizationException | UnsupportedVersionException hidden) {
             return Optional.empty();
         } catch (ApiException thrown) {
-            throw KafkaErrors.of(cluster, thrown);
+            throw KafkaError.of(cluster, thrown);
         }
     }
 
@@ -195,7 +195,7 @@ public final class ClusterAdmin implements AutoCloseable {
         } catch (TopicExistsException madeMeanwhile) {
             // Another replica has just created it.
         } catch (RetriableException | AuthenticationException thrown) {
-            throw KafkaErrors.of(cluster, thrown);
+            throw KafkaError.of(cluster, thrown);
         } catch (ApiException refused) {
             throw new KafkaError(
                     "the topic %s is missing at %s and cannot be made: %s\n  make it: %s"
@@ -215,7 +215,7 @@ public final class ClusterAdmin implements AutoCloseable {
     }
 
     /** Whether a replica with shared state has left offsets in this group. */
-    public boolean hasMirror(String group) {
+    public boolean hasCommittedOffsets(String group) {
         Map<TopicPartition, OffsetAndMetadata> offsets =
                 await(admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
         return offsets.values().stream()
@@ -243,7 +243,7 @@ public final class ClusterAdmin implements AutoCloseable {
         } catch (GroupNotEmptyException inUse) {
             return false;
         } catch (ApiException thrown) {
-            throw KafkaErrors.of(cluster, thrown);
+            throw KafkaError.of(cluster, thrown);
         }
     }
 
@@ -258,7 +258,7 @@ public final class ClusterAdmin implements AutoCloseable {
         } catch (ExecutionException | TimeoutException thrown) {
             throw expected.isInstance(thrown.getCause())
                     ? expected.cast(thrown.getCause())
-                    : KafkaErrors.of(cluster, thrown);
+                    : KafkaError.of(cluster, thrown);
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
             throw shuttingDown();
@@ -273,7 +273,7 @@ public final class ClusterAdmin implements AutoCloseable {
             try {
                 admin = Clients.admin(cluster, TIME_LIMIT);
             } catch (KafkaException thrown) {
-                throw KafkaErrors.of(cluster, thrown);
+                throw KafkaError.of(cluster, thrown);
             }
         }
         return admin;

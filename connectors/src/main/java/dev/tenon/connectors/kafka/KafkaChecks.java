@@ -1,7 +1,10 @@
 package dev.tenon.connectors.kafka;
 
+import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
+import dev.tenon.core.spec.Table;
+import dev.tenon.engine.Status;
 import dev.tenon.engine.connector.Check;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -19,13 +22,8 @@ final class KafkaChecks {
         Set<SchemaRegistry> registries = new LinkedHashSet<>();
         for (Subscription subscription : subscriptions) {
             for (Subscription.Topic topic : subscription.topics()) {
-                checks.add(new Check(
-                        subject(topic.feed().name(), topic.from().topic(), subscription.cluster()),
-                        () -> TopicChecks.problems(
-                                topic,
-                                RecordDecoder.of(topic.feed()),
-                                context.stored().apply(topic.feed()),
-                                context.warn())));
+                String subject = subject(topic.feed().name(), topic.from().topic(), subscription.cluster());
+                checks.add(new Check(subject, () -> inputProblems(topic, context)));
                 Optional.ofNullable(topic.from().registry()).ifPresent(registries::add);
             }
         }
@@ -70,5 +68,52 @@ final class KafkaChecks {
             }
         }
         return problems;
+    }
+
+    /** Why the pipeline would stop or wait. It warns of what may stop it some day. */
+    private static List<String> inputProblems(Subscription.Topic read, Check.Context context) {
+        Status.FeedStatus stored = context.stored().apply(read.feed());
+        KafkaFrom from = read.from();
+        try (ClusterAdmin brokers = new ClusterAdmin(from.cluster())) {
+            TopicScan topic = new TopicScan(from, brokers);
+            if (topic.held().isEmpty()) {
+                return List.of(brokers.missing(from.topic()));
+            }
+            TopicAudit audit = new TopicAudit(read.feed(), topic, false);
+            TopicRecovery recovery = audit.of(stored);
+            List<String> problems = new ArrayList<>(recovery.stop().stream().toList());
+            if (!(read.feed() instanceof Table table) || !problems.isEmpty()) {
+                return problems;
+            }
+            CleanupPolicy cleanup = brokers.cleanup(from.topic());
+            long caughtUpMicros = new TopicMetadata(table, from.topic()).caughtUpAt(stored.facts());
+            if (!recovery.beginsLoad()
+                    && cleanup.outlastsTombstones(caughtUpMicros, topic.askedMicros())
+                    && topic.hasHolesAfter(stored.offsets())) {
+                audit.ofHole(stored, cleanup, caughtUpMicros, topic.askedMicros(), false)
+                        .stop()
+                        .ifPresent(problems::add);
+            }
+            if (from.startMillis() != KafkaFrom.LATEST && TopicSnapshots.endUnfinished(topic, table)) {
+                problems.add(TopicSnapshots.unfinished(table, from.topic()));
+            }
+            if (!cleanup.isKnown()) {
+                context.warn().accept(settingsAreHidden(table, from));
+            } else if (cleanup.expires() && from.startMillis() == KafkaFrom.EARLIEST && !from.skipsMissing()) {
+                context.warn()
+                        .accept(
+                                "%s: the topic %s deletes its old records, after which the table cannot be loaded from it again\n  have it keep them: %s"
+                                        .formatted(
+                                                table.name(),
+                                                from.topic(),
+                                                ClusterAdmin.commandToSet(from, "cleanup.policy=compact")));
+            }
+            return problems;
+        }
+    }
+
+    static String settingsAreHidden(Feed table, KafkaFrom from) {
+        return "%s: Tenon may not ask for how long the topic %s keeps tombstones, so it loads the table again more often than it would need to\n  allow it: kafka-acls.sh --bootstrap-server %s --add --allow-principal User:NAME --operation DescribeConfigs --topic %2$s"
+                .formatted(table.name(), from.topic(), from.cluster());
     }
 }

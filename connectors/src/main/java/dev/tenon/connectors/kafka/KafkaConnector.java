@@ -19,12 +19,14 @@ import dev.tenon.engine.connector.SinkSetup;
 import dev.tenon.engine.connector.SinkWriter;
 import dev.tenon.engine.connector.SourceConnector;
 import dev.tenon.engine.connector.SourceReader;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -71,19 +73,35 @@ public final class KafkaConnector implements SourceConnector<KafkaFrom>, SinkCon
 
     @Override
     public List<ExternalResource> resources(Pipeline pipeline, Map<Feed, KafkaFrom> feeds) {
-        return Subscription.of(pipeline, feeds).stream()
-                .<ExternalResource>map(subscription -> new ConsumerGroup(pipeline.name(), subscription))
-                .toList();
+        return List.copyOf(Subscription.of(pipeline, feeds));
     }
 
     @Override
     public Optional<Sample> sample(String address) {
-        return Optional.of(address).filter(SampleTopic::isAddress).map(SampleTopic::of);
+        return address.startsWith("kafka://") ? Optional.of(TopicSample.of(address)) : Optional.empty();
     }
 
     @Override
     public Runnable monitorLag(Map<Feed, KafkaFrom> feeds, Engine engine, Consumer<String> warn) {
-        return new LagMonitor(Subscription.of(engine.pipeline(), feeds), engine, warn)::close;
+        List<ClusterAdmin> clusters = new ArrayList<>();
+        AtomicBoolean hasWarned = new AtomicBoolean();
+        for (Subscription subscription : Subscription.of(engine.pipeline(), feeds)) {
+            ClusterAdmin brokers = new ClusterAdmin(subscription.cluster());
+            clusters.add(brokers);
+            for (Subscription.Topic topic : subscription.topics()) {
+                engine.watch(topic.feed(), () -> {
+                    try {
+                        return Optional.of(brokers.endOffsets(topic.from().topic()));
+                    } catch (KafkaError outOfReach) {
+                        if (!hasWarned.getAndSet(true)) {
+                            warn.accept("unread records are not counted: " + outOfReach.words());
+                        }
+                        return Optional.empty();
+                    }
+                });
+            }
+        }
+        return () -> clusters.forEach(ClusterAdmin::close);
     }
 
     /**

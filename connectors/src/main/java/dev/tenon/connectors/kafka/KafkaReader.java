@@ -10,7 +10,7 @@ import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.engine.run.LookupReleaser;
 import dev.tenon.state.Refusal;
-import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
+import io.vertx.core.Context;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -95,77 +95,63 @@ final class KafkaReader implements SourceReader {
     /** Reads until stopped. It retries transient failures with the consumer open, since a new one would rebalance. */
     @Override
     public boolean read(Context context) {
-        WaitWarnings waitWarnings = new WaitWarnings(setup.pipeline().name(), message -> {
+        WaitWarnings waits = new WaitWarnings(setup.pipeline().name(), message -> {
             if (!context.isStopping()) {
                 setup.warn().accept(message);
             }
         });
-        StartOffsets startup = new StartOffsets(context.engine(), brokers, topics, waitWarnings);
+        StartOffsets starts = new StartOffsets(context.engine(), brokers, topics, waits);
         try {
-            prepare(context, startup, waitWarnings);
+            prepare(context, starts, waits);
             context.started();
             while (!context.isStopping()) {
-                consume(context, startup, waitWarnings);
+                consume(context, starts, waits);
             }
             return true;
         } catch (KafkaException | KafkaError thrown) {
-            throw new KafkaError(KafkaErrors.of(subscription.cluster(), thrown).words(), false);
+            throw new KafkaError(KafkaError.of(subscription.cluster(), thrown).words(), false);
         }
     }
 
-    private void prepare(Context context, StartOffsets startup, WaitWarnings waitWarnings) {
+    private void prepare(Context context, StartOffsets starts, WaitWarnings waits) {
         long giveUpNanos = System.nanoTime() + START_WAIT.toNanos();
         while (!context.isStopping()) {
             try {
                 if (!setup.isTrial()) {
-                    startup.checkNotLost(subscription);
+                    starts.checkNotLost(subscription);
                 }
-                startup.keepUp();
+                starts.keepUp(context.engine().status());
                 return;
             } catch (Refusal refusal) {
                 if (refusal.reason() == Refusal.Reason.PAUSED) {
                     // The poll loop waits for the pipeline to be resumed.
                     return;
                 }
-                waitWarnings.waitOut(new KafkaError(
+                waits.waitOut(new KafkaError(
                         String.valueOf(refusal.getMessage()), refusal.reason() != Refusal.Reason.STOPPED));
             } catch (KafkaError trouble) {
                 if (!setup.waitsAtStart() && System.nanoTime() - giveUpNanos >= 0) {
                     throw trouble;
                 }
-                waitWarnings.waitOut(trouble);
+                waits.waitOut(trouble);
             }
         }
     }
 
-    private void consume(Context context, StartOffsets startup, WaitWarnings waitWarnings) {
+    private void consume(Context context, StartOffsets starts, WaitWarnings waits) {
         Pipeline pipeline = setup.pipeline();
         // A trial in memory must not move the offsets of the deployed pipeline.
-        String group = subscription.group() + (setup.isTrial() ? ".memory" : "");
+        String group = subscription.name() + (setup.isTrial() ? ".memory" : "");
         // A process that has the state to itself need not wait for its group to give it the partitions.
         boolean joinsGroup = !setup.isTrial() && !isScheduled();
         BatchPlanner planner = new BatchPlanner(pipeline, allTopics, setup.sourcesWait());
         Clients.FetchSize fetchSize = pipeline.shards() == 1 ? Clients.FetchSize.SMALL : Clients.FetchSize.LARGE;
-        ReactiveKafkaConsumer<byte[], byte[]> client = Clients.consumer(subscription.cluster(), group, fetchSize);
-        try {
-            client.runOnPollingThread(consumer -> {
-                        Assignment assignment = new Assignment(consumer, topics);
-                        OffsetCommitter committer = new OffsetCommitter(consumer, !setup.isTrial());
-                        new PollLoop(
-                                        context.engine(),
-                                        startup,
-                                        assignment,
-                                        committer,
-                                        planner,
-                                        waitWarnings,
-                                        context::isStopping)
-                                .readUntilClosed(subscription.cluster(), joinsGroup);
-                    })
-                    .await()
-                    .indefinitely();
-        } finally {
-            Clients.close(client::close);
-        }
+        Clients.withConsumer(subscription.cluster(), group, fetchSize, consumer -> {
+            Assignment assignment = new Assignment(consumer, topics);
+            OffsetCommitter committer = new OffsetCommitter(consumer, !setup.isTrial());
+            new PollLoop(context, starts, assignment, committer, planner, waits)
+                    .readUntilClosed(subscription.cluster(), joinsGroup);
+        });
     }
 
     @Override

@@ -91,29 +91,29 @@ public final class KafkaSink implements SinkWriter {
 
     @Override
     public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
-        Batch outputBatch = new Batch(outputs.size());
-        submit(outputs, outputBatch);
-        return outputBatch.done;
+        Batch batch = new Batch(outputs.size());
+        submit(outputs, batch);
+        return batch.done;
     }
 
-    private void submit(List<Output> outputs, Batch outputBatch) {
+    private void submit(List<Output> outputs, Batch batch) {
         Client used = clientFor(outputs);
         used.producer()
                 .runOnSendingThread(producer -> {
                     Map<Output.Kind, Exception> blocked = new EnumMap<>(Output.Kind.class);
                     Map<Output.Kind, OutputTopic> topics = prepare(producer, outputs, blocked);
                     if (used.batchBytes() > batchBytes.get()) {
-                        submit(outputs, outputBatch);
+                        submit(outputs, batch);
                     } else {
-                        write(producer, outputs, topics, blocked, outputBatch);
+                        write(producer, outputs, topics, blocked, batch);
                     }
                 })
                 .subscribe()
                 .with(written -> {}, thrown -> {
                     // SmallRye would remember for ever that it could not make the producer.
                     forget(used);
-                    outputBatch.done.completeExceptionally(
-                            new KafkaError(KafkaErrors.of(to.cluster(), thrown).words(), true));
+                    batch.done.completeExceptionally(
+                            new KafkaError(KafkaError.of(to.cluster(), thrown).words(), true));
                 });
     }
 
@@ -154,12 +154,12 @@ public final class KafkaSink implements SinkWriter {
             List<Output> outputs,
             Map<Output.Kind, OutputTopic> topics,
             Map<Output.Kind, Exception> blocked,
-            Batch outputBatch) {
+            Batch batch) {
         Thread writer = Thread.currentThread();
         for (Output output : outputs) {
             Exception known = blocked.get(output.kind());
             if (known != null) {
-                outputBatch.settle(output, known);
+                batch.settle(output, known);
                 continue;
             }
             Target target = requireNonNull(targets.get(output.kind()));
@@ -177,11 +177,11 @@ public final class KafkaSink implements SinkWriter {
                             blocked.put(output.kind(), failure);
                         }
                     }
-                    outputBatch.settle(output, failure);
+                    batch.settle(output, failure);
                 });
             } catch (KafkaError | KafkaException failure) {
                 blocked.put(output.kind(), failure);
-                outputBatch.settle(output, failure);
+                batch.settle(output, failure);
             }
         }
     }
@@ -248,12 +248,12 @@ public final class KafkaSink implements SinkWriter {
                 requestBytes *= 2;
             }
         }
-        int batch = batchBytes.get();
-        if (client != null && (client.requestBytes() != requestBytes || client.batchBytes() != batch)) {
+        int size = batchBytes.get();
+        if (client != null && (client.requestBytes() != requestBytes || client.batchBytes() != size)) {
             forget(client);
         }
         if (client == null) {
-            client = new Client(Clients.producer(to.cluster(), batch, requestBytes), batch, requestBytes);
+            client = new Client(Clients.producer(to.cluster(), size, requestBytes), size, requestBytes);
         }
         return client;
     }
@@ -316,7 +316,7 @@ public final class KafkaSink implements SinkWriter {
             }
             retry.add(output);
             if (problem.isEmpty()) {
-                problem = KafkaErrors.of(to.cluster(), failure).words();
+                problem = KafkaError.of(to.cluster(), failure).words();
             }
         }
 

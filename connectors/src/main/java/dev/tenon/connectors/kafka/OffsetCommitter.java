@@ -22,8 +22,8 @@ final class OffsetCommitter {
         this.mark = shared ? MARK : "";
     }
 
-    void update(List<PartitionSplit> partitionSplits) {
-        Map<TopicPartition, OffsetAndMetadata> offsets = offsetsOf(partitionSplits);
+    void update(List<PartitionSplit> splits) {
+        Map<TopicPartition, OffsetAndMetadata> offsets = offsetsOf(splits);
         if (!offsets.equals(sent)) {
             sent = offsets;
             consumer.commitAsync(offsets, (unused, failure) -> {
@@ -34,20 +34,20 @@ final class OffsetCommitter {
         }
     }
 
-    void finish(List<PartitionSplit> partitionSplits) {
+    void finish(List<PartitionSplit> splits) {
         try {
-            consumer.commitSync(offsetsOf(partitionSplits), Clients.CLOSE_LIMIT);
+            consumer.commitSync(offsetsOf(splits), Clients.CLOSE_LIMIT);
         } catch (KafkaException notNow) {
             // The next reader of these partitions brings the group up to date.
         }
     }
 
-    private Map<TopicPartition, OffsetAndMetadata> offsetsOf(List<PartitionSplit> partitionSplits) {
+    private Map<TopicPartition, OffsetAndMetadata> offsetsOf(List<PartitionSplit> splits) {
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-        for (PartitionSplit partitionSplit : partitionSplits) {
+        for (PartitionSplit split : splits) {
             offsets.merge(
-                    partitionSplit.partition(),
-                    new OffsetAndMetadata(partitionSplit.committed(), mark),
+                    split.partition(),
+                    new OffsetAndMetadata(split.committed(), mark),
                     (one, other) -> one.offset() <= other.offset() ? one : other);
         }
         return offsets;

@@ -3,6 +3,7 @@ package dev.tenon.connectors.kafka;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
 import dev.tenon.engine.Status;
+import dev.tenon.engine.connector.SourceReader;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Refusal;
 import java.time.Duration;
@@ -25,11 +26,11 @@ final class PollLoop {
     private static final long RETRY_MICROS = 100_000;
 
     private final Engine engine;
-    private final StartOffsets startup;
+    private final StartOffsets starts;
     private final Assignment assignment;
     private final OffsetCommitter committer;
     private final BatchPlanner planner;
-    private final WaitWarnings waitWarnings;
+    private final WaitWarnings waits;
     private final BooleanSupplier closed;
 
     /** A batch costs a commit in every shard, so more shards make it worth a longer wait. */
@@ -45,20 +46,19 @@ final class PollLoop {
     private long fullUntilNanos = System.nanoTime();
 
     PollLoop(
-            Engine engine,
-            StartOffsets startup,
+            SourceReader.Context context,
+            StartOffsets starts,
             Assignment assignment,
             OffsetCommitter committer,
             BatchPlanner planner,
-            WaitWarnings waitWarnings,
-            BooleanSupplier closed) {
-        this.engine = engine;
-        this.startup = startup;
+            WaitWarnings waits) {
+        this.engine = context.engine();
+        this.starts = starts;
         this.assignment = assignment;
         this.committer = committer;
         this.planner = planner;
-        this.waitWarnings = waitWarnings;
-        this.closed = closed;
+        this.waits = waits;
+        this.closed = context::isStopping;
         this.lingerNanos =
                 LINGER_NANOS * Math.min(MOST_LINGERING_SHARDS, engine.pipeline().shards());
         this.replicaWaitNanos = lingerNanos;
@@ -69,57 +69,57 @@ final class PollLoop {
         if (shared) {
             assignment.join();
         }
-        while (!closed.getAsBoolean() && !startup.needsNewConsumer()) {
+        while (!closed.getAsBoolean() && !starts.needsNewConsumer()) {
             try {
                 // Right after a commit the status of every shard is known, and need not be read again.
                 boolean isInformed = hasJustCommitted;
                 hasJustCommitted = false;
-                Status status = startup.keepUp(isInformed ? engine.lastStatus() : engine.status());
+                Status status = starts.keepUp(isInformed ? engine.lastStatus() : engine.status());
                 if (!shared) {
                     assignment.takeAll();
                 }
                 round(status);
-                waitWarnings.allIsWell();
+                waits.allIsWell();
             } catch (Refusal refusal) {
                 waitOut(refusal);
             } catch (KafkaException | KafkaError thrown) {
-                waitWarnings.waitOut(KafkaErrors.of(cluster, thrown));
+                waits.waitOut(KafkaError.of(cluster, thrown));
             }
         }
-        committer.finish(assignment.partitionSplits());
+        committer.finish(assignment.splits());
         awaitSink();
     }
 
     private void round(Status status) {
         assignment.place(status);
-        List<PartitionSplit> partitionSplits = assignment.partitionSplits();
-        planner.begin(status, partitionSplits, System.nanoTime() - fullUntilNanos < 0);
+        List<PartitionSplit> splits = assignment.splits();
+        planner.begin(status, splits, System.nanoTime() - fullUntilNanos < 0);
         List<Input> batch;
         try {
-            batch = gather(partitionSplits);
+            batch = gather(splits);
         } catch (OffsetOutOfRangeException missing) {
             missing.offsetOutOfRangePartitions().keySet().forEach(partition -> {
-                startup.suspect(partition);
+                starts.suspect(partition);
                 assignment.placeAgain(partition);
             });
             return;
         }
         if (!batch.isEmpty()) {
-            if (!startup.mayCommit(status, partitionSplits)) {
+            if (!starts.mayCommit(status, splits)) {
                 return;
             }
             awaitSink();
             sent = engine.ingest(batch);
-            partitionSplits.forEach(PartitionSplit::commit);
+            splits.forEach(PartitionSplit::commit);
             planner.commit();
             hasJustCommitted = true;
         }
         if (System.nanoTime() - offsetsCommittedNanos >= SECOND_NANOS / 2) {
             offsetsCommittedNanos = System.nanoTime();
-            committer.update(assignment.partitionSplits());
+            committer.update(assignment.splits());
         }
         // Only a reader with a backlog triggers ticks. Otherwise the coordinator's timer is enough.
-        inputsSinceTick = isBehind(partitionSplits) ? inputsSinceTick + batch.size() : 0;
+        inputsSinceTick = isBehind(splits) ? inputsSinceTick + batch.size() : 0;
         if (planner.callsForTick(inputsSinceTick)) {
             inputsSinceTick = 0;
             awaitSink();
@@ -131,38 +131,36 @@ final class PollLoop {
      * Gathers a batch. It returns when the batch is full, shortly after a backlog's last input, shortly after the first
      * input if there is no backlog, or at the time limit.
      */
-    private List<Input> gather(List<PartitionSplit> partitionSplits) {
+    private List<Input> gather(List<PartitionSplit> splits) {
         List<Input> batch = new ArrayList<>();
         long start = System.nanoTime();
         long longest = LINGERS_IN_A_ROUND * lingerNanos;
-        long limit = partitionSplits.isEmpty() || isBehind(partitionSplits) ? replicaWaitNanos : longest;
+        long limit = splits.isEmpty() || isBehind(splits) ? replicaWaitNanos : longest;
         planner.fill(batch);
         do {
             int before = batch.size();
             long leftNanos = Math.min(LONGEST_POLL_NANOS, limit - (System.nanoTime() - start));
             assignment.fetch(Duration.ofMillis(planner.isFull(batch) ? 0 : Math.max(0, leftNanos) / 1_000_000 + 1));
             planner.fill(batch);
-            if (batch.size() > before && (before == 0 || isBehind(partitionSplits))) {
+            if (batch.size() > before && (before == 0 || isBehind(splits))) {
                 limit = planner.awaitsFetch() ? longest : Math.min(longest, System.nanoTime() - start + lingerNanos);
             }
         } while (!planner.isFull(batch) && System.nanoTime() - start < limit && !closed.getAsBoolean());
-        replicaWaitNanos = batch.isEmpty() && !partitionSplits.isEmpty()
-                ? Math.min(longest / 2, 2 * replicaWaitNanos)
-                : lingerNanos;
-        partitionSplits.forEach(partitionSplit -> partitionSplit.advance().ifPresent(batch::add));
+        replicaWaitNanos =
+                batch.isEmpty() && !splits.isEmpty() ? Math.min(longest / 2, 2 * replicaWaitNanos) : lingerNanos;
+        splits.forEach(split -> split.advance().ifPresent(batch::add));
         return batch;
     }
 
-    private static boolean isBehind(List<PartitionSplit> partitionSplits) {
-        return partitionSplits.stream()
-                .anyMatch(partitionSplit -> partitionSplit.waiting() > 0 || partitionSplit.hasUnfetched());
+    private static boolean isBehind(List<PartitionSplit> splits) {
+        return splits.stream().anyMatch(split -> split.waiting() > 0 || split.hasUnfetched());
     }
 
     private void waitOut(Refusal refusal) {
         if (refusal.reason() == Refusal.Reason.STOPPED) {
             throw refusal;
         }
-        waitWarnings.waitsFor(refusal);
+        waits.waitsFor(refusal);
         if (refusal.reason() == Refusal.Reason.STATE_FULL) {
             fullUntilNanos = System.nanoTime() + SECOND_NANOS;
         }

@@ -13,6 +13,7 @@ import dev.tenon.formats.cloudevents.StructuredMode;
 import dev.tenon.formats.debezium.ChangeDecoder;
 import dev.tenon.formats.debezium.EnvelopeDecoder;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -39,13 +40,12 @@ public interface RecordDecoder {
             }
             try {
                 Event event = StructuredMode.read(value.text(), false).get(0);
+                Origin.Event id = new Origin.Event(event.source(), event.id());
+                Map<String, String> own = event.attributes();
                 return rows.decode(
-                        new Origin.Offset(
-                                origin.split(), origin.offset(), new Origin.Event(event.source(), event.id())),
+                        new Origin.Offset(origin.split(), origin.offset(), id),
                         event.data(),
-                        name -> event.attributes().containsKey(name)
-                                ? event.attributes().get(name)
-                                : attributes.apply(name));
+                        name -> own.containsKey(name) ? own.get(name) : attributes.apply(name));
             } catch (BadEvent bad) {
                 return new Input.Unreadable(feed, origin, String.valueOf(bad.getMessage()), Json.excerpt(value.text()));
             }

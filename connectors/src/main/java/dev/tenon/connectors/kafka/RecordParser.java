@@ -22,6 +22,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes the records of one feed apart: key, value and headers. */
 record RecordParser(Feed feed, RegistryDeserializer payloads, RecordDecoder decoder) {
+    /** A decoder remembers the records that it has read, so each pass over a topic needs a parser of its own. */
+    RecordParser(Feed feed, RegistryDeserializer payloads) {
+        this(feed, payloads, RecordDecoder.of(feed));
+    }
     /**
      * Decodes a record, giving {@link Input.Unreadable} for a bad one. It throws {@link KafkaError} while the schema
      * registry cannot be reached.
@@ -37,13 +41,11 @@ record RecordParser(Feed feed, RegistryDeserializer payloads, RecordDecoder deco
         }
         RawRecord key = feed instanceof Table table ? payloads.tableKey(record.key(), table) : null;
         Input input = decoder.decode(origin, key, value, name -> attribute(payloads, record, name));
-        return input instanceof Input.Change change && record.timestamp() >= 0
-                ? new Input.Change(
-                        change.feed(),
-                        change.origin(),
-                        sentAt(change.change(), OptionalLong.of(TimeUnit.MILLISECONDS.toMicros(record.timestamp()))),
-                        change.raw())
-                : input;
+        if (input instanceof Input.Change change && record.timestamp() >= 0) {
+            OptionalLong time = OptionalLong.of(TimeUnit.MILLISECONDS.toMicros(record.timestamp()));
+            return new Input.Change(change.feed(), change.origin(), sentAt(change.change(), time), change.raw());
+        }
+        return input;
     }
 
     /** A change with no position is given its record's time, which orders it if its key has moved to another partition. */

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
-import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.Arrays;
 import java.util.Base64;
@@ -184,10 +183,9 @@ public final class RegistryClient {
     }
 
     private static String basic(String userInfo) {
-        String escaped = userInfo.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25");
         return "Basic "
                 + Base64.getEncoder()
-                        .encodeToString(URLDecoder.decode(escaped, UTF_8).getBytes(UTF_8));
+                        .encodeToString(SchemaRegistry.percentDecoded(userInfo).getBytes(UTF_8));
     }
 
     private KafkaError trouble(String what) {

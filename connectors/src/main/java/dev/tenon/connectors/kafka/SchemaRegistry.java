@@ -1,5 +1,8 @@
 package dev.tenon.connectors.kafka;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLDecoder;
 import java.util.Optional;
 
 /** The address of a schema registry, which may hold a user and a password. */
@@ -18,5 +21,10 @@ public record SchemaRegistry(String url) {
     @Override
     public String toString() {
         return address();
+    }
+
+    /** Decodes a part of an address. A plus sign stays, and so does a percent sign that begins no escape. */
+    static String percentDecoded(String text) {
+        return URLDecoder.decode(text.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25"), UTF_8);
     }
 }

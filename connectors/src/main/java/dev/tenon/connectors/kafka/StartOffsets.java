@@ -16,18 +16,18 @@ final class StartOffsets {
     private final ClusterAdmin brokers;
     private final Map<TopicFeed, TopicWatch> watches = new LinkedHashMap<>();
 
-    StartOffsets(Engine engine, ClusterAdmin brokers, List<TopicFeed> topics, WaitWarnings waitWarnings) {
+    StartOffsets(Engine engine, ClusterAdmin brokers, List<TopicFeed> topics, WaitWarnings waits) {
         this.engine = engine;
         this.brokers = brokers;
-        topics.forEach(topic -> watches.put(topic, new TopicWatch(engine, brokers, topic, waitWarnings)));
+        topics.forEach(topic -> watches.put(topic, new TopicWatch(engine, brokers, topic, waits)));
     }
 
     /** Fails if the group has offsets but the state has none. The state is written first, so it must have been lost. */
     void checkNotLost(Subscription subscription) {
-        if (hasReadNothing() && brokers.hasMirror(subscription.group()) && hasReadNothing()) {
+        if (hasReadNothing() && brokers.hasCommittedOffsets(subscription.name()) && hasReadNothing()) {
             throw new KafkaError(
                     "the state of %s is lost: its consumer group %s at %s has offsets, but the state has none, so reading on would repeat or miss results\n  check that this is the right Redis or state folder\n  for a trial beside a pipeline that runs elsewhere, add --ephemeral and name no Redis\n  or, to start afresh: tenon drop PIPELINE_FILE --yes"
-                            .formatted(engine.pipeline().name(), subscription.group(), subscription.cluster()),
+                            .formatted(engine.pipeline().name(), subscription.name(), subscription.cluster()),
                     false);
         }
     }
@@ -39,10 +39,6 @@ final class StartOffsets {
                 .map(topic -> status.feed(topic.feed()))
                 .allMatch(stored -> stored.offsets().isEmpty()
                         && (stored.table() == null || stored.table().loadId() == 0));
-    }
-
-    void keepUp() {
-        keepUp(engine.status());
     }
 
     /** Brings the state in line with every topic, and returns the status after that. */
@@ -73,11 +69,11 @@ final class StartOffsets {
     }
 
     /** Whether what these splits have fetched may be committed. It is false if a table has begun a reload instead. */
-    boolean mayCommit(Status status, List<PartitionSplit> partitionSplits) {
-        for (PartitionSplit partitionSplit : partitionSplits) {
-            OptionalLong found = partitionSplit.holeFoundMicros();
+    boolean mayCommit(Status status, List<PartitionSplit> splits) {
+        for (PartitionSplit split : splits) {
+            OptionalLong found = split.holeFoundMicros();
             if (found.isPresent()
-                    && !requireNonNull(watches.get(partitionSplit.topic())).mayPassHole(status, found.getAsLong())) {
+                    && !requireNonNull(watches.get(split.topic())).mayPassHole(status, found.getAsLong())) {
                 return false;
             }
         }

@@ -46,7 +46,7 @@ final class TableProgress {
     }
 
     /** Returns the inputs to commit if the table has caught up: the time of that, and the end of a running load. */
-    List<Input> news(Status status) {
+    List<Input> checkpoints(Status status) {
         Status.FeedStatus stored = status.feed(table);
         Status.TableStatus state = status.table(table);
         if (goal == null || goal.loadId() != state.loadId() || goal.isLoaded() != state.isLoaded()) {

@@ -34,7 +34,6 @@ final class TopicAudit {
     private final Feed feed;
     private final KafkaFrom from;
     private final TopicScan topic;
-    private final RecordDecoder decoder;
     private final TopicMetadata facts;
     private final boolean isNew;
     private @Nullable Boolean isWhole;
@@ -54,11 +53,10 @@ final class TopicAudit {
      *
      * @param isNew whether the topic was created while the reader waited for it
      */
-    TopicAudit(Feed feed, TopicScan topic, RecordDecoder decoder, boolean isNew) {
+    TopicAudit(Feed feed, TopicScan topic, boolean isNew) {
         this.feed = feed;
         this.from = topic.from();
         this.topic = topic;
-        this.decoder = decoder;
         this.facts = new TopicMetadata(feed, from.topic());
         this.isNew = isNew;
     }
@@ -80,7 +78,7 @@ final class TopicAudit {
         if (feed instanceof Table table) {
             return ofTable(table, stored, mismatch);
         } else if (mismatch == null) {
-            return TopicRecovery.of(news(stored));
+            return TopicRecovery.of(missingCheckpoints(stored));
         } else if (mismatch.kind() != OffsetMismatch.Kind.DELETED) {
             return TopicRecovery.failure("%s: %s\n  %s --source %1$s".formatted(feed.name(), mismatch.words(), AFRESH));
         }
@@ -105,12 +103,12 @@ final class TopicAudit {
         Status.TableStatus state = requireNonNull(stored.table());
         if (state.loadId() == 0 && !state.isLoaded() && stored.received() == 0) {
             return load(table, stored, null);
-        } else if (mismatch != null && (mismatch.kind() != OffsetMismatch.Kind.DELETED || canMend())) {
+        } else if (mismatch != null && (mismatch.kind() != OffsetMismatch.Kind.DELETED || canReload())) {
             return load(table, stored, mismatch.words());
         } else if (state.snapshotWanted() != null) {
             return load(table, stored, state.snapshotWanted());
         } else if (mismatch == null) {
-            return TopicRecovery.of(news(stored));
+            return TopicRecovery.of(missingCheckpoints(stored));
         }
         String reason =
                 "the table %s may differ from its origin: %s\n  %s; tenon resume, or missing-offsets: skip in its kafka, goes on without them"
@@ -142,7 +140,7 @@ final class TopicAudit {
                                         ? Durations.format(cleanup.tombstones())
                                         : "a time that Tenon may not ask for");
         boolean hasGrown = facts.hasGrown(stored.facts());
-        if (!isTooSlow && !hasGrown && canMend()) {
+        if (!isTooSlow && !hasGrown && canReload()) {
             TopicRecovery load = load(table, stored, cause);
             List<Input> inputs = new ArrayList<>(load.inputs());
             if (!state.isLoaded()) {
@@ -171,7 +169,7 @@ final class TopicAudit {
     }
 
     /** Whether a new load would give the table all its rows. */
-    boolean canMend() {
+    boolean canReload() {
         return isFromStart() && isWhole();
     }
 
@@ -186,7 +184,7 @@ final class TopicAudit {
     boolean isWhole() {
         if (isWhole == null) {
             isWhole = topic.held().values().stream().allMatch(held -> held.first() == 0)
-                    || TopicSnapshots.followLostStart(topic, (Table) feed, decoder);
+                    || TopicSnapshots.followLostStart(topic, (Table) feed);
         }
         return isWhole;
     }
@@ -224,7 +222,8 @@ final class TopicAudit {
                 .ifPresent(reason ->
                         inputs.add(new Input.Doubt(table, "start %d %d".formatted(topic.id(), id), reason)));
         // The versions that the table has stay, since compaction may have removed them from the topic.
-        inputs.add(new Input.Change(table, origin(), new TableChange.LoadBegins(id, OptionalLong.empty(), false)));
+        TableChange begins = new TableChange.LoadBegins(id, OptionalLong.empty(), false);
+        inputs.add(new Input.Change(table, new Origin.Event("kafka", from.topic()), begins));
         inputs.add(facts.id(topic.id()));
         inputs.add(facts.caughtUpAt(topic.askedMicros()));
         if (facts.isOfAnother(stored.facts(), topic.id())) {
@@ -242,7 +241,7 @@ final class TopicAudit {
     }
 
     /** Returns inputs that store what the state lacks: the topic's id, and each partition's start or last record. */
-    private List<Input> news(Status.FeedStatus stored) {
+    private List<Input> missingCheckpoints(Status.FeedStatus stored) {
         List<Input> inputs = new ArrayList<>();
         if (topic.id() != 0 && facts.id(stored.facts()) == 0) {
             inputs.add(facts.id(topic.id()));
@@ -294,9 +293,5 @@ final class TopicAudit {
     static Split split(String name, Status.FeedStatus stored) {
         Split split = new Split(name, false);
         return stored.table() == null ? split : split.inLoad(stored.table().loadId());
-    }
-
-    private Origin origin() {
-        return new Origin.Event("kafka", from.topic());
     }
 }

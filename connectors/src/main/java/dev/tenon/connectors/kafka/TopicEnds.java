@@ -37,6 +37,10 @@ final class TopicEnds implements Backlog {
                     .allMatch(end -> offsets.getOrDefault(splitName(end.getKey()), -1L) >= end.getValue());
         }
 
+        Map<String, Long> bySplit() {
+            return TopicEnds.bySplit(ends);
+        }
+
         boolean isFresh() {
             return System.nanoTime() - askedNanos < FRESH_NANOS;
         }
@@ -123,7 +127,7 @@ final class TopicEnds implements Backlog {
     public Optional<Map<String, Long>> recentEndOffsets() {
         return Optional.ofNullable(last)
                 .filter(look -> System.nanoTime() - look.askedNanos() < RECENT_NANOS)
-                .map(TopicEnds::bySplit);
+                .map(Look::bySplit);
     }
 
     @Override
@@ -135,7 +139,7 @@ final class TopicEnds implements Backlog {
 
     @Override
     public Optional<Map<String, Long>> endOffsets() {
-        return tryNow().map(TopicEnds::bySplit);
+        return tryNow().map(Look::bySplit);
     }
 
     private Optional<Look> tryNow() {
@@ -161,10 +165,6 @@ final class TopicEnds implements Backlog {
         }
         // A starting broker can report an existing topic as missing, so that answer is ignored for one already read.
         return tryNow().map(fresh -> bySplit(fresh.awaited())).filter(ends -> !ends.isEmpty() || !isAmong(committed));
-    }
-
-    static Map<String, Long> bySplit(Look look) {
-        return bySplit(look.ends());
     }
 
     static Map<String, Long> bySplit(Map<TopicPartition, Long> offsets) {

@@ -37,11 +37,9 @@ final class TopicFeed {
         this.feed = topic.feed();
         this.from = topic.from();
         this.brokers = brokers;
-        this.ends = new TopicEnds(
-                brokers,
-                from.topic(),
-                timed && feed instanceof Source ? Objects.requireNonNullElse(feed.idle(), QUIET_AFTER) : Duration.ZERO);
-        this.records = new RecordParser(feed, new RegistryDeserializer(from.registry()), newDecoder());
+        Duration idle = Objects.requireNonNullElse(feed.idle(), QUIET_AFTER);
+        this.ends = new TopicEnds(brokers, from.topic(), timed && feed instanceof Source ? idle : Duration.ZERO);
+        this.records = new RecordParser(feed, new RegistryDeserializer(from.registry()));
         this.facts = new TopicMetadata(feed, from.topic());
         this.timed = timed;
     }
@@ -60,11 +58,6 @@ final class TopicFeed {
 
     RecordParser records() {
         return records;
-    }
-
-    /** A decoder remembers the records that it has read, so a scan of the topic needs one of its own. */
-    RecordDecoder newDecoder() {
-        return RecordDecoder.of(feed);
     }
 
     TopicMetadata facts() {

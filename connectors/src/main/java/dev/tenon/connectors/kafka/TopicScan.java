@@ -11,7 +11,6 @@ import dev.tenon.engine.connector.ReplayableLog;
 import dev.tenon.engine.connector.ReplayableLog.Held;
 import dev.tenon.engine.decode.BadRow;
 import dev.tenon.state.Clock;
-import io.smallrye.reactive.messaging.kafka.impl.ReactiveKafkaConsumer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -106,47 +105,34 @@ public final class TopicScan implements ReplayableLog.LogScan {
 
     @Override
     public ReplayableLog.TableContent contentOf(Table table, Map<String, Long> facts) {
-        return new TopicTable(table, this, RecordDecoder.of(table), facts);
+        return new TopicTable(table, this, facts);
     }
 
     /** Reads the values in the first {@code offsets} offsets of each partition, skipping tombstones. */
     void values(long offsets, Consumer<ReadableSink.StoredRow> values) {
         RegistryDeserializer payloads = new RegistryDeserializer(from.registry());
-        read(
-                (split, all) -> all.start(),
-                (split, partition) -> partition.start() + Math.min(offsets, partition.end()),
-                record -> {
-                    String place = "%s, partition %d, offset %d"
-                            .formatted(record.topic(), record.partition(), record.offset());
-                    try {
-                        byte[] json = from.registry() == null ? record.value() : payloads.value(record.value());
-                        if (json != null) {
-                            values.accept(new ReadableSink.StoredRow(
-                                    place, json, name -> RecordParser.attribute(payloads, record, name)));
-                        }
-                    } catch (BadRow bad) {
-                        throw new KafkaError(place + ": " + bad.reason(), false);
-                    }
-                });
+        read((split, all) -> all.start(), (split, all) -> all.start() + Math.min(offsets, all.end()), record -> {
+            String place = "%s, partition %d, offset %d".formatted(record.topic(), record.partition(), record.offset());
+            try {
+                byte[] json = from.registry() == null ? record.value() : payloads.value(record.value());
+                if (json != null) {
+                    values.accept(new ReadableSink.StoredRow(
+                            place, json, name -> RecordParser.attribute(payloads, record, name)));
+                }
+            } catch (BadRow bad) {
+                throw new KafkaError(place + ": " + bad.reason(), false);
+            }
+        });
     }
 
     @Override
     public void inputs(Feed feed, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs) {
-        inputs(feed, RecordDecoder.of(feed), end, inputs);
-    }
-
-    void inputs(Feed feed, RecordDecoder decoder, ToLongBiFunction<String, Held> end, ObjLongConsumer<Input> inputs) {
-        inputs(feed, decoder, (split, all) -> all.start(), end, inputs);
+        inputs(feed, (split, all) -> all.start(), end, inputs);
     }
 
     /** Decodes the records in the last few offsets of each partition. */
-    void lastInputs(Feed feed, RecordDecoder decoder, ObjLongConsumer<Input> inputs) {
-        inputs(
-                feed,
-                decoder,
-                (split, partition) -> partition.end() - ReplayableLog.FIRST_FEW,
-                (split, all) -> all.end(),
-                inputs);
+    void lastInputs(Feed feed, ObjLongConsumer<Input> inputs) {
+        inputs(feed, (split, all) -> all.end() - ReplayableLog.FIRST_FEW, (split, all) -> all.end(), inputs);
     }
 
     /**
@@ -167,19 +153,16 @@ public final class TopicScan implements ReplayableLog.LogScan {
 
     private void inputs(
             Feed feed,
-            RecordDecoder decoder,
             ToLongBiFunction<String, Held> start,
             ToLongBiFunction<String, Held> end,
             ObjLongConsumer<Input> inputs) {
-        RecordParser records = new RecordParser(feed, new RegistryDeserializer(from.registry()), decoder);
+        RecordParser records = new RecordParser(feed, new RegistryDeserializer(from.registry()));
         Map<Integer, Split> splits = new HashMap<>();
         held.forEach((name, partition) -> splits.put(partition.partition(), new Split(name, false)));
-        read(
-                start,
-                end,
-                record -> inputs.accept(
-                        records.decode(requireNonNull(splits.get(record.partition())), record),
-                        Math.max(0, record.timestamp()) * 1000));
+        read(start, end, record -> {
+            Split split = requireNonNull(splits.get(record.partition()));
+            inputs.accept(records.decode(split, record), Math.max(0, record.timestamp()) * 1000);
+        });
     }
 
     /** The records of each split from one offset to before another, as far as the topic has them. */
@@ -203,16 +186,13 @@ public final class TopicScan implements ReplayableLog.LogScan {
     }
 
     void withConsumer(Consumer<org.apache.kafka.clients.consumer.Consumer<byte[], byte[]>> work) {
-        ReactiveKafkaConsumer<byte[], byte[]> client = Clients.consumer(from.cluster(), null);
         try {
-            client.runOnPollingThread(work).await().indefinitely();
+            Clients.withConsumer(from.cluster(), null, Clients.FetchSize.LARGE, work);
         } catch (OffsetOutOfRangeException removed) {
             throw new KafkaError(
                     "records of the topic %s were removed while it was read: try again".formatted(from.topic()), true);
         } catch (KafkaException thrown) {
-            throw KafkaErrors.of(from.cluster(), thrown);
-        } finally {
-            Clients.close(client::close);
+            throw KafkaError.of(from.cluster(), thrown);
         }
     }
 

@@ -17,6 +17,9 @@ import java.util.function.BinaryOperator;
 
 /** Inspects the snapshot markers that a CDC connector has written to a table's topic. */
 final class TopicSnapshots {
+    private static final BinaryOperator<FirstRow> LATER =
+            BinaryOperator.maxBy(Comparator.comparingLong(FirstRow::micros));
+
     private TopicSnapshots() {}
 
     /**
@@ -24,11 +27,11 @@ final class TopicSnapshots {
      * each partition separately, so each must still reach back to before the snapshot's first row. This reads the whole
      * topic.
      */
-    static boolean followLostStart(TopicScan topic, Table table, RecordDecoder decoder) {
+    static boolean followLostStart(TopicScan topic, Table table) {
         Map<String, Long> firstRecordAt = new HashMap<>();
         Map<String, FirstRow> firstRows = new HashMap<>();
         Set<String> sourceTables = new HashSet<>();
-        topic.inputs(table, decoder, (split, held) -> held.end(), (input, micros) -> {
+        topic.inputs(table, (split, held) -> held.end(), (input, micros) -> {
             if (input instanceof Input.Change change) {
                 String split = requireNonNull(change.origin().firstSplit()).name();
                 String sourceTable =
@@ -37,10 +40,7 @@ final class TopicSnapshots {
                 if (change.change() instanceof TableChange.Upsert row) {
                     sourceTables.add(sourceTable);
                     if (row.snapshot() == TableChange.Snapshot.FIRST_ROW) {
-                        firstRows.merge(
-                                sourceTable,
-                                new FirstRow(split, micros),
-                                BinaryOperator.maxBy(Comparator.comparingLong(FirstRow::micros)));
+                        firstRows.merge(sourceTable, new FirstRow(split, micros), LATER);
                     }
                 }
             }
@@ -63,10 +63,10 @@ final class TopicSnapshots {
     }
 
     /** Whether the topic ends in the middle of a snapshot, going by the last few records of each partition. */
-    static boolean endUnfinished(TopicScan topic, Table table, RecordDecoder decoder) {
+    static boolean endUnfinished(TopicScan topic, Table table) {
         LongSummaryStatistics midway = new LongSummaryStatistics();
         LongSummaryStatistics others = new LongSummaryStatistics();
-        topic.lastInputs(table, decoder, (input, micros) -> {
+        topic.lastInputs(table, (input, micros) -> {
             if (input instanceof Input.Change change && !(change.change() instanceof TableChange.Nothing)) {
                 boolean isMidway = change.change() instanceof TableChange.Upsert row
                         && row.snapshot().isMarked()

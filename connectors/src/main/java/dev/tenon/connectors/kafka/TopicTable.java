@@ -7,29 +7,25 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Tells a rebuild whether a table can be restored from its topic. Any method may throw {@link KafkaError}. */
-final class TopicTable implements ReplayableLog.TableContent {
-    private final TopicScan topic;
-    private final TopicAudit audit;
-    private final TopicMetadata known;
-    private final Map<String, Long> facts;
-
-    /**
-     * Creates the view of one scan.
-     *
-     * @param facts the reader's stored values in the state that is being rebuilt
-     */
-    TopicTable(Table table, TopicScan topic, RecordDecoder decoder, Map<String, Long> facts) {
-        this.topic = topic;
-        this.audit = new TopicAudit(table, topic, decoder, false);
-        this.known = new TopicMetadata(table, topic.from().topic());
-        this.facts = facts;
+/**
+ * Tells a rebuild whether a table can be restored from its topic. Any method may throw {@link KafkaError}.
+ *
+ * @param stored the reader's stored values in the state that is being rebuilt
+ */
+record TopicTable(TopicScan topic, TopicAudit audit, TopicMetadata known, Map<String, Long> stored)
+        implements ReplayableLog.TableContent {
+    TopicTable(Table table, TopicScan topic, Map<String, Long> stored) {
+        this(
+                topic,
+                new TopicAudit(table, topic, false),
+                new TopicMetadata(table, topic.from().topic()),
+                stored);
     }
 
     @Override
     public boolean isWhole() {
         return !topic.held().isEmpty()
-                && audit.canMend()
+                && audit.canReload()
                 && !(hasGrown() && cleanup().compacts());
     }
 
@@ -40,7 +36,7 @@ final class TopicTable implements ReplayableLog.TableContent {
 
     @Override
     public Optional<String> otherLogThan(Map<String, Long> offsets) {
-        return OffsetMismatch.of(topic, known, offsets, facts)
+        return OffsetMismatch.of(topic, known, offsets, stored)
                 .filter(mismatch -> mismatch.kind() != OffsetMismatch.Kind.DELETED
                         && !topic.held().isEmpty())
                 .map(OffsetMismatch::words);
@@ -50,7 +46,7 @@ final class TopicTable implements ReplayableLog.TableContent {
     public Optional<String> lostTombstonesAfter(Map<String, Long> offsets) {
         boolean mayHave = !topic.held().isEmpty()
                 && !topic.from().skipsMissing()
-                && cleanup().outlastsTombstones(known.caughtUpAt(facts), topic.askedMicros())
+                && cleanup().outlastsTombstones(known.caughtUpAt(stored), topic.askedMicros())
                 && topic.hasHolesAfter(offsets);
         return mayHave
                 ? Optional.of("compaction may have removed tombstones of the topic %s that the archive lacks"
@@ -64,7 +60,7 @@ final class TopicTable implements ReplayableLog.TableContent {
     }
 
     private boolean hasGrown() {
-        return known.hasGrown(facts) && !known.isOfAnother(facts, topic.id());
+        return known.hasGrown(stored) && !known.isOfAnother(stored, topic.id());
     }
 
     private CleanupPolicy cleanup() {

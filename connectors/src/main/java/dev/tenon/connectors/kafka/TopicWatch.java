@@ -21,7 +21,7 @@ final class TopicWatch {
     private final Engine engine;
     private final ClusterAdmin brokers;
     private final TopicFeed topic;
-    private final WaitWarnings waitWarnings;
+    private final WaitWarnings waits;
     private final @Nullable TableProgress progress;
 
     /** Kept while the pipeline is stopped, since it may have read the whole topic. */
@@ -39,11 +39,11 @@ final class TopicWatch {
 
     private record Lag(long caughtUpMicros, boolean outlastsTombstones) {}
 
-    TopicWatch(Engine engine, ClusterAdmin brokers, TopicFeed topic, WaitWarnings waitWarnings) {
+    TopicWatch(Engine engine, ClusterAdmin brokers, TopicFeed topic, WaitWarnings waits) {
         this.engine = engine;
         this.brokers = brokers;
         this.topic = topic;
-        this.waitWarnings = waitWarnings;
+        this.waits = waits;
         this.progress =
                 topic.feed() instanceof Table table ? new TableProgress(table, topic.ends(), topic.facts()) : null;
     }
@@ -58,20 +58,20 @@ final class TopicWatch {
         TopicEnds.Look look = look();
         if (look.ends().isEmpty()) {
             if (!wasMissing) {
-                waitWarnings.warn("waiting, as " + brokers.missing(topic.from().topic()));
+                waits.warn("waiting, as " + brokers.missing(topic.from().topic()));
             }
             wasMissing = true;
             return given;
         }
         Status status = given;
-        isSuspect |= hasNews(look, status);
+        isSuspect |= hasChanged(look, status);
         while (isSuspect) {
-            status = mend(status);
+            status = recover(status);
         }
         if (progress != null) {
-            progress.unfinishedSnapshot(status).ifPresent(waitWarnings::warn);
-            List<Input> news = progress.news(status);
-            return news.isEmpty() ? status : commit(TopicRecovery.of(news));
+            progress.unfinishedSnapshot(status).ifPresent(waits::warn);
+            List<Input> inputs = progress.checkpoints(status);
+            return inputs.isEmpty() ? status : commit(TopicRecovery.of(inputs));
         }
         return status;
     }
@@ -100,14 +100,14 @@ final class TopicWatch {
         return wentBack;
     }
 
-    private boolean hasNews(TopicEnds.Look look, Status status) {
+    private boolean hasChanged(TopicEnds.Look look, Status status) {
         Status.FeedStatus stored = status.feed(topic.feed());
         return (look.id() != 0 && look.id() != topic.facts().id(stored.facts()))
                 || look.ends().keySet().stream().anyMatch(partition -> topic.committed(status, partition) == null)
                 || (stored.table() != null && stored.table().snapshotWanted() != null);
     }
 
-    private Status mend(Status before) {
+    private Status recover(Status before) {
         TopicAudit current = audit(before);
         TopicRecovery recovery = current.of(before.feed(topic.feed()));
         if (recovery.equals(TopicRecovery.NONE)) {
@@ -144,7 +144,7 @@ final class TopicWatch {
 
     private TopicAudit audit(Status status) {
         if (audit == null || status.stopped() == null) {
-            audit = new TopicAudit(topic.feed(), new TopicScan(topic.from(), brokers), topic.newDecoder(), wasMissing);
+            audit = new TopicAudit(topic.feed(), new TopicScan(topic.from(), brokers), wasMissing);
         }
         return audit;
     }
@@ -153,7 +153,7 @@ final class TopicWatch {
         if (cleanup == null || System.nanoTime() - cleanupNanos > CLEANUP_NANOS) {
             CleanupPolicy asked = brokers.cleanup(topic.from().topic());
             if (cleanup == null && !asked.isKnown()) {
-                waitWarnings.warn(TopicChecks.settingsAreHidden(topic.feed(), topic.from()));
+                waits.warn(KafkaChecks.settingsAreHidden(topic.feed(), topic.from()));
             }
             cleanup = asked;
             cleanupNanos = System.nanoTime();
@@ -167,7 +167,7 @@ final class TopicWatch {
         }
         CompletableFuture<Void> unused = engine.ingest(recovery.inputs());
         audit = null;
-        Optional.ofNullable(recovery.warning()).ifPresent(waitWarnings::warn);
+        Optional.ofNullable(recovery.warning()).ifPresent(waits::warn);
         return engine.status();
     }
 }

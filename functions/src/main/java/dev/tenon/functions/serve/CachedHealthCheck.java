@@ -1,11 +1,10 @@
 package dev.tenon.functions.serve;
 
 import dev.tenon.state.Clock;
+import dev.tenon.tools.wiring.Workers;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 
 /** Answers a probe within the 100 ms that Knative's queue-proxy gives it, however long the check itself takes. */
@@ -27,22 +26,13 @@ final class CachedHealthCheck {
 
     /** Returns the outcome of a new check if it finishes quickly, and otherwise that of the previous one. */
     boolean passes() {
-        try {
-            return clock.await(running(), WAIT_MICROS);
-        } catch (TimeoutException slow) {
-            return earlier();
-        } catch (ExecutionException failed) {
-            return false;
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-            return false;
-        }
+        return Workers.await(clock, running(), WAIT_MICROS).orElseGet(this::earlier);
     }
 
     private synchronized CompletableFuture<Boolean> running() {
         if (latest.isDone()) {
-            earlier = !latest.isCompletedExceptionally() && latest.getNow(false);
-            latest = CompletableFuture.supplyAsync(check::getAsBoolean, threads);
+            earlier = latest.join();
+            latest = CompletableFuture.supplyAsync(check::getAsBoolean, threads).exceptionally(failed -> false);
         }
         return latest;
     }

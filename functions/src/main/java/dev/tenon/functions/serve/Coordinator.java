@@ -16,12 +16,10 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 final class Coordinator implements AutoCloseable {
     private static final Duration TICK_LIMIT = Duration.ofSeconds(10);
     /** A tick that starts late, behind slow pipelines, still gets at least this much time. */
-    private static final Duration LEAST_TURN = Duration.ofMillis(250);
+    private static final Duration LEAST_TICK = Duration.ofMillis(250);
 
     private static final Duration REPLY_LIMIT = Duration.ofSeconds(25);
-    private static final long STOP_SECONDS = 5;
+    private static final long STOP_MICROS = 5_000_000;
 
     private enum Cause {
         REQUEST,
@@ -46,7 +44,7 @@ final class Coordinator implements AutoCloseable {
      * Permits for a full-length tick of a pipeline whose last tick failed. Without them, a few pipelines with a dead
      * sink would hold every worker.
      */
-    private final Semaphore longTurnsInTrouble = new Semaphore(Workers.THREADS / 2);
+    private final Semaphore longTicksAfterFailure = new Semaphore(Workers.THREADS / 2);
 
     private final Consumer<String> warnings;
     private final Clock clock;
@@ -81,8 +79,8 @@ final class Coordinator implements AutoCloseable {
     }
 
     /** Starts the timer, and lets the pipeline coordinators decide which pipelines are ticked. */
-    void tickEvery(Duration period, PipelineCoordinators pipelineCoordinators) {
-        timer.every(period, () -> pipelineCoordinators.step(this));
+    void tickEvery(Duration period, PipelineCoordinators leases) {
+        timer.every(period, () -> leases.step(this));
     }
 
     CompletableFuture<Void> tickOnTimer(Engine engine) {
@@ -99,27 +97,29 @@ final class Coordinator implements AutoCloseable {
      */
     private CompletableFuture<Void> tickAllThatMayHaveWork(Cause cause) {
         List<CompletableFuture<Void>> ticks = new ArrayList<>();
-        Map<Ticker, Long> resting = new LinkedHashMap<>();
+        Map<Ticker, Long> idle = new LinkedHashMap<>();
         for (Ticker ticker : tickers) {
-            ticker.engine
-                    .idleVersion()
-                    .ifPresentOrElse(
-                            stateVersion -> resting.put(ticker, stateVersion), () -> ticks.add(ticker.request(cause)));
+            OptionalLong version = ticker.engine.idleVersion();
+            if (version.isPresent()) {
+                idle.put(ticker, version.getAsLong());
+            } else {
+                ticks.add(ticker.request(cause));
+            }
         }
-        if (!resting.isEmpty()) {
-            ticks.add(CompletableFuture.completedFuture(resting)
-                    .thenComposeAsync(unused -> tickTheChanged(resting, cause), workers));
+        if (!idle.isEmpty()) {
+            ticks.add(CompletableFuture.completedFuture(idle)
+                    .thenComposeAsync(unused -> tickTheChanged(idle, cause), workers));
         }
         return allOf(ticks);
     }
 
-    private CompletableFuture<Void> tickTheChanged(Map<Ticker, Long> resting, Cause cause) {
+    private CompletableFuture<Void> tickTheChanged(Map<Ticker, Long> idle, Cause cause) {
         Map<String, Long> stateVersions =
-                stores.stateVersions(resting.keySet().stream().map(Ticker::name).toList());
-        return allOf(resting.entrySet().stream()
-                .filter(rest ->
-                        !rest.getValue().equals(stateVersions.get(rest.getKey().name())))
-                .map(rest -> rest.getKey().request(cause))
+                stores.stateVersions(idle.keySet().stream().map(Ticker::name).toList());
+        return allOf(idle.entrySet().stream()
+                .filter(entry -> !entry.getValue()
+                        .equals(stateVersions.get(entry.getKey().name())))
+                .map(entry -> entry.getKey().request(cause))
                 .toList());
     }
 
@@ -131,13 +131,8 @@ final class Coordinator implements AutoCloseable {
     @Override
     public void close() {
         timer.close();
-        try {
-            clock.await(allOf(tickers.stream().map(Ticker::last).toList()), TimeUnit.SECONDS.toMicros(STOP_SECONDS));
-        } catch (ExecutionException | TimeoutException unfinished) {
-            // A ticker reports its own failures, and the next tick goes on from what was committed.
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        // A ticker reports its own failures, and the next tick goes on from what was committed.
+        Workers.await(clock, allOf(tickers.stream().map(Ticker::last).toList()), STOP_MICROS);
     }
 
     /** Runs one pipeline's ticks one at a time. All requests that arrive during a tick share the next one. */
@@ -190,10 +185,10 @@ final class Coordinator implements AutoCloseable {
 
         private void tick(Duration timeLeft) {
             CompletableFuture<Void> answer = begin();
-            boolean troubled = reported != null;
-            boolean crowded = troubled && !longTurnsInTrouble.tryAcquire();
+            boolean hasFailed = reported != null;
+            boolean lacksPermit = hasFailed && !longTicksAfterFailure.tryAcquire();
             try {
-                Duration limit = crowded || timeLeft.compareTo(LEAST_TURN) < 0 ? LEAST_TURN : timeLeft;
+                Duration limit = lacksPermit || timeLeft.compareTo(LEAST_TICK) < 0 ? LEAST_TICK : timeLeft;
                 if (runningIsAwaited) {
                     engine.tick(limit);
                 } else {
@@ -206,8 +201,8 @@ final class Coordinator implements AutoCloseable {
                 report(thrown);
                 answer.completeExceptionally(thrown);
             } finally {
-                if (troubled && !crowded) {
-                    longTurnsInTrouble.release();
+                if (hasFailed && !lacksPermit) {
+                    longTicksAfterFailure.release();
                 }
                 end();
             }

@@ -5,7 +5,9 @@ import dev.tenon.engine.EngineSettings;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.wiring.CreateOption;
 import dev.tenon.tools.wiring.StateLocation;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What {@code serve} was asked to do.
@@ -23,4 +25,19 @@ record Deployment(
         Access access,
         String address,
         long maxRequestBytes,
-        Terminal terminal) {}
+        Terminal terminal) {
+
+    /**
+     * When a process ticks by itself.
+     *
+     * @param tickEvery empty where all ticks come from outside
+     * @param byLease whether only the replica that holds a lease does
+     * @param sleepsFor the time between the pings that wake it; empty unless it may be scaled to zero
+     */
+    record TickSchedule(Optional<Duration> tickEvery, boolean byLease, Optional<Duration> sleepsFor) {
+        /** The longest time between two ticks that is no sign of trouble. */
+        Optional<Duration> longestGap() {
+            return sleepsFor.or(() -> tickEvery);
+        }
+    }
+}

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -23,7 +24,7 @@ import java.util.stream.Collectors;
 final class Dispatcher {
     private static final int TYPES_SHOWN = 8;
 
-    private record Taker(Engine engine, From.CloudEvents filter, FeedDecoder decoder) {
+    private record Route(Engine engine, From.CloudEvents filter, FeedDecoder decoder) {
         boolean takes(Event event) {
             return (filter.source() == null || filter.source().equals(event.source()))
                     && (filter.subject() == null
@@ -31,7 +32,7 @@ final class Dispatcher {
         }
     }
 
-    private final Map<String, List<Taker>> byType = new LinkedHashMap<>();
+    private final Map<String, List<Route>> byType = new LinkedHashMap<>();
     private final Role role;
     private final Supplier<CompletableFuture<Void>> tick;
     private final Function<Event, CompletableFuture<Void>> alarm;
@@ -52,7 +53,7 @@ final class Dispatcher {
             for (Feed feed : engine.pipeline().feeds()) {
                 if (feed.from() instanceof From.CloudEvents filter) {
                     byType.computeIfAbsent(filter.type(), type -> new ArrayList<>())
-                            .add(new Taker(engine, filter, Decoders.of(feed)));
+                            .add(new Route(engine, filter, Decoders.of(feed)));
                 }
             }
         }
@@ -64,33 +65,31 @@ final class Dispatcher {
      * @throws BadEvent before anything is committed, if no feed takes one of them
      */
     CompletableFuture<Void> accept(List<Event> events) {
-        Map<Engine, List<Input>> inputs = new LinkedHashMap<>();
-        boolean ticks = false;
-        for (Event event : events) {
-            if (event.isTick()) {
-                ticks = true;
-            } else if (!event.isAlarm() && !event.isMark()) {
-                decode(event, inputs);
-                marks.saw(event);
-            }
-        }
         List<CompletableFuture<Void>> commits = new ArrayList<>();
-        inputs.forEach((engine, batch) -> commits.add(engine.submit(batch)));
+        decode(events, marks::saw).forEach((engine, batch) -> commits.add(engine.submit(batch)));
         events.stream().filter(Event::isAlarm).map(alarm).forEach(commits::add);
         CompletableFuture<Void> committed = CompletableFuture.allOf(commits.toArray(CompletableFuture<?>[]::new));
         for (Event event : events) {
             committed = event.isMark() ? committed.thenCompose(done -> marks.receive(event)) : committed;
         }
-        return ticks ? committed.thenCompose(done -> tick.get()) : committed;
+        return events.stream().anyMatch(Event::isTick) ? committed.thenCompose(done -> tick.get()) : committed;
     }
 
     /** Records events that get a 503 because the pipelines are not open yet, so that their retries are not late. */
     void refused(List<Event> events) {
+        decode(events, event -> {}).forEach(Engine::refusedBeforeOpening);
+    }
+
+    /** Decodes the events that carry rows, and tells the listener of each. */
+    private Map<Engine, List<Input>> decode(List<Event> events, Consumer<Event> onDecoded) {
         Map<Engine, List<Input>> inputs = new LinkedHashMap<>();
-        events.stream()
-                .filter(event -> !event.isTick() && !event.isAlarm() && !event.isMark())
-                .forEach(event -> decode(event, inputs));
-        inputs.forEach(Engine::refusedBeforeOpening);
+        for (Event event : events) {
+            if (!event.isTick() && !event.isAlarm() && !event.isMark()) {
+                decode(event, inputs);
+                onDecoded.accept(event);
+            }
+        }
+        return inputs;
     }
 
     private void decode(Event event, Map<Engine, List<Input>> inputs) {
@@ -101,11 +100,11 @@ final class Dispatcher {
         }
         Origin origin = new Origin.Event(event.source(), event.id());
         boolean taken = false;
-        for (Taker taker : byType.getOrDefault(event.type(), List.of())) {
-            if (taker.takes(event)) {
+        for (Route route : byType.getOrDefault(event.type(), List.of())) {
+            if (route.takes(event)) {
                 taken = true;
-                inputs.computeIfAbsent(taker.engine(), engine -> new ArrayList<>())
-                        .add(taker.decoder().decode(origin, event.data(), event::column));
+                inputs.computeIfAbsent(route.engine(), engine -> new ArrayList<>())
+                        .add(route.decoder().decode(origin, event.data(), event::column));
             }
         }
         if (!taken) {
@@ -116,7 +115,7 @@ final class Dispatcher {
     private String whyNotTaken(Event event) {
         String start = "no source takes the event %s of type %s"
                 .formatted(BadEvent.quote(event.id()), BadEvent.quote(event.type()));
-        List<Taker> near = byType.get(event.type());
+        List<Route> near = byType.get(event.type());
         if (near != null) {
             From.CloudEvents filter = near.get(0).filter();
             boolean sourceDiffers = filter.source() != null && !filter.source().equals(event.source());

@@ -33,7 +33,7 @@ final class MarkEvents {
     private final Executor workers;
     private final Consumer<String> warnings;
     private final Map<String, BrokerMarks> bySource = new HashMap<>();
-    private final Set<Engine> turnedAway = ConcurrentHashMap.newKeySet();
+    private final Set<Engine> denied = ConcurrentHashMap.newKeySet();
     private volatile boolean sawKafka;
     private volatile boolean sawOtherBroker;
 
@@ -51,8 +51,8 @@ final class MarkEvents {
     }
 
     /** Returns whether, since the last call, a mark has failed for lack of an address, a token or a permission. */
-    boolean wasTurnedAway(Engine engine) {
-        return turnedAway.remove(engine);
+    boolean wasDenied(Engine engine) {
+        return denied.remove(engine);
     }
 
     /** Records whether a feed's event came from a Kafka broker. */
@@ -115,7 +115,7 @@ final class MarkEvents {
         @Override
         public CompletableFuture<Void> post(BrokerMark mark) {
             if (broker == null) {
-                turnedAway.add(engine);
+                denied.add(engine);
                 return CompletableFuture.failedFuture(failure("K_SINK is not set; check the SinkBinding"));
             }
             Map<String, String> headers = Map.of(
@@ -138,7 +138,7 @@ final class MarkEvents {
                     "it answers " + status + (status == 401 || status == 403 ? "; " + poster.loginAdvice() : "");
             if (REFUSALS.contains(status)) {
                 refusal = "the Broker refuses marks: " + problem;
-                turnedAway.add(engine);
+                denied.add(engine);
             }
             return problem;
         }

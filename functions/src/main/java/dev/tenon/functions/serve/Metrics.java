@@ -44,13 +44,8 @@ final class Metrics {
             } catch (Refusal refusal) {
                 reachable = refusal.reason() != Refusal.Reason.STATE_UNREACHABLE;
             }
-            set(
-                    pipeline.name(),
-                    new MetricSamples.Sample(
-                            "tenon_up",
-                            "1 if the state is in reach and the pipeline has no problem",
-                            List.of(),
-                            up ? 1 : 0));
+            String help = "1 if the state is in reach and the pipeline has no problem";
+            set(pipeline.name(), new MetricSamples.Sample("tenon_up", help, List.of(), up ? 1 : 0));
         }
     }
 

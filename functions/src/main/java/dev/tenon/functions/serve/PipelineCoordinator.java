@@ -32,7 +32,7 @@ final class PipelineCoordinator implements AutoCloseable {
     private final AtomicBoolean isBusy = new AtomicBoolean();
     private volatile @Nullable Lease held;
     private volatile long heldAt;
-    private volatile boolean isOnDuty;
+    private volatile boolean isLeader;
     private volatile boolean isClosed;
 
     /**
@@ -63,20 +63,17 @@ final class PipelineCoordinator implements AutoCloseable {
     void step(Supplier<CompletableFuture<Void>> tick) {
         if (isBusy.compareAndSet(false, true)) {
             CompletableFuture<Void> unused = CompletableFuture.supplyAsync(this::holds, workers)
-                    .thenCompose(
-                            holds -> holds ? lookAheadAfter(tick.get()) : CompletableFuture.<Void>completedFuture(null))
+                    .thenCompose(holds -> holds
+                            ? tick.get().thenRunAsync(this::scheduleWakeUp, workers)
+                            : CompletableFuture.<Void>completedFuture(null))
                     .whenCompleteAsync((done, thrown) -> failed(thrown), workers)
                     .whenComplete((done, thrown) -> isBusy.set(false));
         }
     }
 
-    private CompletableFuture<Void> lookAheadAfter(CompletableFuture<Void> tick) {
-        return tick.thenRunAsync(this::lookAhead, workers);
-    }
-
-    private void lookAhead() {
+    private void scheduleWakeUp() {
         wakeUps.ifPresent(WakeUpScheduler::step);
-        if (marks.wasTurnedAway(engine)) {
+        if (marks.wasDenied(engine)) {
             // Let another replica take over. A Service's first revision may lack what the SinkBinding gives the second,
             // and its pod stays up for a while.
             release();
@@ -96,12 +93,12 @@ final class PipelineCoordinator implements AutoCloseable {
         try {
             held = lease.hold(leaseLength) ? lease : null;
             heldAt = now;
-            isOnDuty = held != null;
+            isLeader = held != null;
         } catch (Refusal refusal) {
             // Tick anyway, since the tick will meet the same failure and report it.
-            isOnDuty = true;
+            isLeader = true;
         }
-        return isOnDuty;
+        return isLeader;
     }
 
     /** Handles a failed tick. Work may be left, so the pod stays up unless the pipeline is paused or stopped. */
@@ -135,7 +132,7 @@ final class PipelineCoordinator implements AutoCloseable {
         isClosed = true;
         try {
             release();
-            if (isOnDuty) {
+            if (isLeader) {
                 wakeUps.ifPresent(WakeUpScheduler::handOver);
             }
         } catch (Refusal outOfReach) {

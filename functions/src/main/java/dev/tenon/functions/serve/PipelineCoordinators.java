@@ -6,6 +6,7 @@ import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.sink.EventPoster;
 import dev.tenon.tools.wiring.Platform;
+import java.net.URI;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -19,50 +20,47 @@ import java.util.concurrent.Executor;
 final class PipelineCoordinators implements AutoCloseable {
     private final Collection<Engine> engines;
     private final Executor workers;
-    private final Optional<WakeUpScheduler.Means> means;
-    private final Map<Engine, PipelineCoordinator> pipelineCoordinators = new LinkedHashMap<>();
+    private final Optional<WakeUpScheduler.Shared> wakeUpSetup;
+    private final Map<Engine, PipelineCoordinator> byEngine = new LinkedHashMap<>();
 
     PipelineCoordinators(
-            Collection<Engine> engines, TickSchedule timing, MarkEvents marks, Platform platform, Terminal terminal) {
+            Collection<Engine> engines,
+            Deployment.TickSchedule timing,
+            MarkEvents marks,
+            Optional<EventPoster> broker,
+            Platform platform,
+            Terminal terminal) {
         this.engines = engines;
-        this.workers = platform.pool("duty");
-        this.means = timing.sleepsFor().map(period -> means(period, platform, terminal));
+        this.workers = platform.pool("lease");
+        this.wakeUpSetup = timing.sleepsFor().map(period -> {
+            Optional<URI> own = terminal.variable("K_SERVICE")
+                    .flatMap(service -> broker.flatMap(poster -> KeepAlive.addressOf(service, poster.address())));
+            KeepAlive keepAlive = new KeepAlive(own, platform, terminal::warn);
+            return new WakeUpScheduler.Shared(period, keepAlive, broker, platform.clock(), workers, terminal::say);
+        });
         for (Engine engine : timing.byLease() ? engines : List.<Engine>of()) {
-            Optional<WakeUpScheduler> wakeUps = means.map(shared -> new WakeUpScheduler(engine, shared));
-            pipelineCoordinators.put(
-                    engine,
-                    new PipelineCoordinator(
-                            engine, timing.tickEvery().orElseThrow(), wakeUps, marks, platform.clock(), workers));
+            Optional<WakeUpScheduler> wakeUps = wakeUpSetup.map(shared -> new WakeUpScheduler(engine, shared));
+            Duration period = timing.tickEvery().orElseThrow();
+            byEngine.put(engine, new PipelineCoordinator(engine, period, wakeUps, marks, platform.clock(), workers));
         }
-    }
-
-    private WakeUpScheduler.Means means(Duration pingPeriod, Platform platform, Terminal terminal) {
-        Optional<EventPoster> broker = EventPoster.toBroker(terminal, platform);
-        KeepAlive keepAlive = new KeepAlive(
-                terminal.variable("K_SERVICE")
-                        .flatMap(service -> broker.flatMap(poster -> KeepAlive.addressOf(service, poster.address()))),
-                platform,
-                terminal::warn);
-        return new WakeUpScheduler.Means(pingPeriod, keepAlive, broker, platform.clock(), workers, terminal::say);
     }
 
     /** Steps each pipeline's coordinator. The timer calls it, and it does not block. */
     void step(Coordinator coordinator) {
-        pipelineCoordinators.forEach(
-                (engine, pipelineCoordinator) -> pipelineCoordinator.step(() -> coordinator.tickOnTimer(engine)));
+        byEngine.forEach((engine, own) -> own.step(() -> coordinator.tickOnTimer(engine)));
     }
 
     /** Keeps the pod up. Call it while the store is unreachable, since nobody can tell what is due then. */
     void stayUp() {
-        means.ifPresent(shared -> shared.keepAlive().stayUp(false));
+        wakeUpSetup.ifPresent(shared -> shared.keepAlive().stayUp(false));
     }
 
     /** Stores that an alarm has arrived. An alarm for a pipeline that is not served here is ignored. */
-    CompletableFuture<Void> rang(Event event) {
-        return CompletableFuture.runAsync(() -> engines.forEach(engine -> rang(engine, event)), workers);
+    CompletableFuture<Void> receiveAlarm(Event event) {
+        return CompletableFuture.runAsync(() -> engines.forEach(engine -> receiveAlarm(engine, event)), workers);
     }
 
-    private static void rang(Engine engine, Event event) {
+    private static void receiveAlarm(Engine engine, Event event) {
         AlarmEvents.read(engine.pipeline().name(), event)
                 .ifPresent(alarm -> engine.changeAlarms(alarms -> {
                     alarms.rang(alarm);
@@ -72,6 +70,6 @@ final class PipelineCoordinators implements AutoCloseable {
 
     @Override
     public void close() {
-        pipelineCoordinators.values().forEach(PipelineCoordinator::close);
+        byEngine.values().forEach(PipelineCoordinator::close);
     }
 }

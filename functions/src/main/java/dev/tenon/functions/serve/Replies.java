@@ -2,6 +2,7 @@ package dev.tenon.functions.serve;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.tools.status.JsonObject;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
@@ -26,8 +27,8 @@ final class Replies {
         send(request, status, "text/plain; charset=utf-8", (message + "\n").getBytes(UTF_8));
     }
 
-    static void json(RoutingContext request, byte[] json) {
-        send(request, 200, "application/json", json);
+    static void json(RoutingContext request, Object value) {
+        send(request, 200, "application/json", JsonObject.line(value));
     }
 
     static void reject(RoutingContext request, Requests.Rejection rejection) {

@@ -23,16 +23,16 @@ final class RequestBodyLimiter {
     /**
      * The time limits for a large request.
      *
-     * @param turn how long a request waits to be admitted
+     * @param admission how long a request waits to be admitted
      * @param grace how far a body may fall behind the minimum rate while other requests wait
      * @param silence how long a body may pause while no other request waits
      */
-    record Deadlines(Duration turn, Duration grace, Duration silence) {
+    record Deadlines(Duration admission, Duration grace, Duration silence) {
         static final Deadlines DEFAULT =
                 new Deadlines(Duration.ofSeconds(20), Duration.ofSeconds(5), Duration.ofSeconds(60));
     }
 
-    private final long roomBytes;
+    private final long budgetBytes;
     private final long maxRequestBytes;
     private final Deadlines deadlines;
     private final Queue<Ticket> waiting = new ArrayDeque<>();
@@ -43,9 +43,9 @@ final class RequestBodyLimiter {
         this(maxRequestBytes, Runtime.getRuntime().maxMemory() / 32, Deadlines.DEFAULT);
     }
 
-    RequestBodyLimiter(long maxRequestBytes, long roomBytes, Deadlines deadlines) {
+    RequestBodyLimiter(long maxRequestBytes, long budgetBytes, Deadlines deadlines) {
         this.maxRequestBytes = maxRequestBytes;
-        this.roomBytes = roomBytes;
+        this.budgetBytes = budgetBytes;
         this.deadlines = deadlines;
     }
 
@@ -96,7 +96,7 @@ final class RequestBodyLimiter {
      * the end.
      */
     private void admit() {
-        while (!waiting.isEmpty() && takenBytes < roomBytes) {
+        while (!waiting.isEmpty() && takenBytes < budgetBytes) {
             Ticket next = waiting.remove();
             next.heldBytes = next.wantedBytes;
             takenBytes += next.heldBytes;
@@ -115,7 +115,7 @@ final class RequestBodyLimiter {
         private OptionalLong watchTimer = OptionalLong.empty();
 
         private boolean hasLeft;
-        private long turnBeganNanos;
+        private long admittedNanos;
         private long lastByteNanos;
         private long bytesSeen;
 
@@ -123,15 +123,15 @@ final class RequestBodyLimiter {
             this.request = request;
             this.context = request.vertx().getOrCreateContext();
             this.wantedBytes = wantedBytes;
-            this.timer = request.vertx().setTimer(deadlines.turn().toMillis(), id -> giveUp());
+            this.timer = request.vertx().setTimer(deadlines.admission().toMillis(), id -> giveUp());
         }
 
         void read() {
             if (hasLeft) {
                 return;
             }
-            turnBeganNanos = System.nanoTime();
-            lastByteNanos = turnBeganNanos;
+            admittedNanos = System.nanoTime();
+            lastByteNanos = admittedNanos;
             watchTimer = OptionalLong.of(request.vertx()
                     .setPeriodic(deadlines.grace().toMillis() / CHECKS_PER_GRACE, id -> checkProgress()));
             request.next();
@@ -147,7 +147,7 @@ final class RequestBodyLimiter {
                     .grace()
                     .plusMillis(1000 * bytesSeen / LEAST_BYTES_PER_SECOND)
                     .toNanos();
-            boolean isBehind = nowNanos - turnBeganNanos > allowedNanos
+            boolean isBehind = nowNanos - admittedNanos > allowedNanos
                     || nowNanos - lastByteNanos > deadlines.grace().toNanos();
             if (request.request().isEnded() || request.response().headWritten()) {
                 stopWatching();

@@ -1,7 +1,7 @@
 package dev.tenon.functions.serve;
 
+import dev.tenon.core.value.ByteSizes;
 import dev.tenon.tools.cli.Errors;
-import dev.tenon.tools.cli.Sizes;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.Router;
@@ -17,12 +17,12 @@ final class RequestFilter {
 
     private final Deployment deployment;
     private final Requests requests;
-    private final RequestBodyLimiter room;
+    private final RequestBodyLimiter limiter;
 
     RequestFilter(Service service) {
         deployment = service.deployment();
         requests = service.requests();
-        room = new RequestBodyLimiter(deployment.maxRequestBytes());
+        limiter = new RequestBodyLimiter(deployment.maxRequestBytes());
     }
 
     void register(@Observes Router router) {
@@ -54,7 +54,7 @@ final class RequestFilter {
             // curl -d gives any body a form's content type, and Vert.x would then parse it as a form.
             request.request().headers().remove(HttpHeaders.CONTENT_TYPE);
         }
-        room.enter(request);
+        limiter.enter(request);
     }
 
     private void explain(RoutingContext request) {
@@ -69,7 +69,7 @@ final class RequestFilter {
             Replies.text(
                     request,
                     413,
-                    "the request is over the limit of " + Sizes.format(deployment.maxRequestBytes())
+                    "the request is over the limit of " + ByteSizes.format(deployment.maxRequestBytes())
                             + ": send less at a time, or raise TENON_MAX_EVENT_BYTES (--max-event-size)");
         } else if (request.statusCode() / 100 == 4) {
             Replies.text(request, request.statusCode(), "the request is not one that this server can read");

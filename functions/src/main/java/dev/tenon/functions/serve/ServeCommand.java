@@ -3,11 +3,10 @@ package dev.tenon.functions.serve;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Limit;
 import dev.tenon.core.spec.Pipeline;
-import dev.tenon.core.value.Durations;
 import dev.tenon.engine.EngineSettings;
 import dev.tenon.tools.auth.OidcOptions;
 import dev.tenon.tools.cli.Failure;
-import dev.tenon.tools.cli.Sizes;
+import dev.tenon.tools.cli.OptionValues;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.wiring.Addresses;
@@ -19,6 +18,7 @@ import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.ReplicasOption;
 import dev.tenon.tools.wiring.Sources;
+import dev.tenon.tools.wiring.StateLocation;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -172,10 +172,10 @@ public final class ServeCommand implements Subcommand {
     /** Checks the options, and hands the server what they ask for. */
     void run(Terminal terminal, BiConsumer<Deployment, InetSocketAddress> server) throws IOException {
         Role part = Role.parse(role);
-        TickSchedule timing = timing(part);
+        Deployment.TickSchedule timing = timing(part);
         EngineSettings settings = settings(terminal);
-        long maxRequestBytes = Sizes.limit(Limit.EVENT_BYTES, "--max-event-size", maxEventSize, terminal);
-        Duration remembered = duration("--deduplicate", deduplicate);
+        long maxRequestBytes = OptionValues.limit(Limit.EVENT_BYTES, "--max-event-size", maxEventSize, terminal);
+        Duration remembered = OptionValues.duration("--deduplicate", deduplicate);
         List<Pipeline> pipelines = PipelineFiles.loadAll(files, terminal).stream()
                 .map(pipeline -> pipeline.deduplicatingAtLeast(remembered))
                 .toList();
@@ -185,20 +185,11 @@ public final class ServeCommand implements Subcommand {
         Access access = Access.of(terminal, address.getAddress(), noAuth, noEvents, oidc.rule());
         String ip = address.getAddress().getHostAddress();
         String shown = "http://" + (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + address.getPort();
-        server.accept(
-                new Deployment(
-                        pipelines,
-                        part,
-                        settings,
-                        marks,
-                        timing,
-                        replicas.applyTo(redis.toRun(terminal, filesByName(pipelines), ephemeral, true)),
-                        creation,
-                        access,
-                        shown,
-                        maxRequestBytes,
-                        format.applyTo(terminal, pipelines)),
-                address);
+        StateLocation state = replicas.applyTo(redis.toRun(terminal, filesByName(pipelines), ephemeral, true));
+        Terminal printing = format.applyTo(terminal, pipelines);
+        Deployment deployment = new Deployment(
+                pipelines, part, settings, marks, timing, state, creation, access, shown, maxRequestBytes, printing);
+        server.accept(deployment, address);
     }
 
     private Map<String, Path> filesByName(List<Pipeline> pipelines) {
@@ -226,14 +217,16 @@ public final class ServeCommand implements Subcommand {
         }
     }
 
-    private TickSchedule timing(Role part) {
+    private Deployment.TickSchedule timing(Role part) {
         if (coordinate && "never".equals(tickEvery)) {
             throw Failure.wrongCall("--coordinate ticks by a timer: leave it out, or --tick-every never");
         } else if (sleepsFor != null && !coordinate) {
             throw Failure.wrongCall("--sleeps-for is for a replica that ticks by lease: add --coordinate");
         }
-        return new TickSchedule(
-                timer(part), coordinate, Optional.ofNullable(sleepsFor).map(text -> duration("--sleeps-for", text)));
+        return new Deployment.TickSchedule(
+                timer(part),
+                coordinate,
+                Optional.ofNullable(sleepsFor).map(text -> OptionValues.duration("--sleeps-for", text)));
     }
 
     private Optional<Duration> timer(Role part) {
@@ -245,7 +238,7 @@ public final class ServeCommand implements Subcommand {
             throw Failure.wrongCall("a replica with --role " + part.word()
                     + " has no timer: leave out --tick-every, or add --coordinate");
         }
-        Duration every = duration("--tick-every", tickEvery == null ? "1s" : tickEvery);
+        Duration every = OptionValues.duration("--tick-every", tickEvery == null ? "1s" : tickEvery);
         if (every.toMillis() < 1) {
             throw Failure.wrongCall("--tick-every must be 1ms or more, or never");
         }
@@ -253,20 +246,14 @@ public final class ServeCommand implements Subcommand {
     }
 
     private EngineSettings settings(Terminal terminal) {
-        long maxStateBytes = Sizes.limit(Limit.STATE_BYTES, "--max-state", maxState, terminal);
+        long maxStateBytes = OptionValues.limit(Limit.STATE_BYTES, "--max-state", maxState, terminal);
         return new EngineSettings(
-                duration("--redelivery-window", redeliveryWindow),
-                duration("--tick-period", tickPeriod),
+                OptionValues.duration("--redelivery-window", redeliveryWindow),
+                OptionValues.duration("--tick-period", tickPeriod),
                 () -> maxStateBytes,
-                Sizes.limit(Limit.OUTBOX_BYTES, "--max-outbox", maxOutbox, terminal),
+                OptionValues.limit(Limit.OUTBOX_BYTES, "--max-outbox", maxOutbox, terminal),
                 Limit.KEY_ROWS.in(terminal.environment()),
                 Limit.DEAD_LETTER_BYTES.in(terminal.environment()),
                 Limit.RESULT_BYTES.in(terminal.environment()));
-    }
-
-    private static Duration duration(String option, String text) {
-        return Durations.parse(text)
-                .orElseThrow(() -> Failure.wrongCall(
-                        option + " " + text + " is not a duration: write one such as 500ms, 5s or 10m"));
     }
 }

@@ -23,32 +23,26 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** The feeds that {@code serve} reads by itself, once it is ready. */
-final class ServedFeeds {
-    private final Engine engine;
-    private final List<SourceReader> readers = new ArrayList<>();
-    /**
-     * The readers that are opened but not started. A replica that takes no rows needs them, since its ticks must know
-     * what is unread.
-     */
-    private final List<SourceReader> watched;
-
+/**
+ * The feeds that {@code serve} reads by itself, once it is ready.
+ *
+ * @param watched the readers that are opened but not started. A replica that takes no rows needs them, since its ticks must know
+ *     what is unread.
+ */
+record ServedFeeds(Engine engine, List<SourceReader> readers, List<SourceReader> watched) {
     /** Creates the readers without starting them. It may throw a {@code Refusal}. */
-    ServedFeeds(Engine engine, Deployment deployment) {
-        this.engine = engine;
+    static ServedFeeds of(Engine engine, Deployment deployment) {
         Role role = deployment.role();
         Function<Predicate<SourceKind>, List<SourceReader>> ofKinds = kinds -> Sources.of(engine.pipeline())
                 .where(kinds)
                 .readers(ReaderSetup.Purpose.SERVE, deployment.state(), deployment.terminal());
-        watched = role.takesRows() ? List.of() : ofKinds.apply(SourceKind::hasEndOffsets);
-        readers.addAll(ofKinds.apply(kind -> kind == SourceKind.DATABASE ? role.readsDatabases() : role.takesRows()));
+        List<SourceReader> watched = role.takesRows() ? List.of() : ofKinds.apply(SourceKind::hasEndOffsets);
+        List<SourceReader> readers = new ArrayList<>(
+                ofKinds.apply(kind -> kind == SourceKind.DATABASE ? role.readsDatabases() : role.takesRows()));
         if (role.takesRows()) {
-            addFiles(deployment.terminal());
+            addFiles(engine, deployment.terminal(), readers);
         }
-    }
-
-    Engine engine() {
-        return engine;
+        return new ServedFeeds(engine, readers, watched);
     }
 
     void start(SourceRunner runner) {
@@ -57,7 +51,7 @@ final class ServedFeeds {
     }
 
     /** Adds one reader for all the sources' files that are still to be read. */
-    private void addFiles(Terminal terminal) {
+    private static void addFiles(Engine engine, Terminal terminal, List<SourceReader> readers) {
         Pipeline pipeline = engine.pipeline();
         List<BoundedReader> files = new ArrayList<>();
         Map<Feed, String> paths = Sources.of(pipeline).files();

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.engine.Engine;
+import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.run.SourceRunner;
 import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.state.Refusal;
+import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Errors;
 import dev.tenon.tools.cli.Terminal;
@@ -42,7 +44,7 @@ final class Service implements AutoCloseable {
             Map<String, Engine> engines,
             Dispatcher dispatcher,
             Coordinator coordinator,
-            PipelineCoordinators pipelineCoordinators) {}
+            PipelineCoordinators leases) {}
 
     private final Deployment deployment;
     private final Terminal terminal;
@@ -94,17 +96,14 @@ final class Service implements AutoCloseable {
         Executor workers = platform.pool("join");
         Map<String, Engine> engines = new LinkedHashMap<>();
         MarkEvents marks = new MarkEvents(workers, terminal::warn);
-        Optional<EventPoster> broker =
-                deployment.postsMarks() ? EventPoster.toBroker(terminal, platform) : Optional.empty();
+        boolean usesBroker =
+                deployment.postsMarks() || deployment.timing().sleepsFor().isPresent();
+        Optional<EventPoster> broker = usesBroker ? EventPoster.toBroker(terminal, platform) : Optional.empty();
         for (Pipeline pipeline : deployment.pipelines()) {
             Sink sink = sinks.forServe(pipeline, stores);
-            StoreEngine engine = new StoreEngine(
-                    pipeline,
-                    stores.of(pipeline.name()),
-                    sink,
-                    platform.clock(),
-                    deployment.settings().fittedTo(stores, pipeline),
-                    workers);
+            EngineSettings settings = deployment.settings().fittedTo(stores, pipeline);
+            Store store = stores.of(pipeline.name());
+            StoreEngine engine = new StoreEngine(pipeline, store, sink, platform.clock(), settings, workers);
             deployment.timing().longestGap().ifPresent(engine::ticksEvery);
             if (!deployment.access().takesPosts()
                     && deployment.timing().tickEvery().isEmpty()) {
@@ -115,21 +114,20 @@ final class Service implements AutoCloseable {
             }
             engines.put(pipeline.name(), engine);
         }
-        PipelineCoordinators pipelineCoordinators =
-                own(new PipelineCoordinators(engines.values(), deployment.timing(), marks, platform, terminal));
+        PipelineCoordinators leases =
+                own(new PipelineCoordinators(engines.values(), deployment.timing(), marks, broker, platform, terminal));
         Coordinator coordinator = own(new Coordinator(engines.values(), stores, platform, terminal::warn));
-        Dispatcher dispatcher = new Dispatcher(
-                engines.values(), deployment.role(), coordinator::tickAll, pipelineCoordinators::rang, marks);
-        return new Parts(platform, stores, engines, dispatcher, coordinator, pipelineCoordinators);
+        Dispatcher dispatcher =
+                new Dispatcher(engines.values(), deployment.role(), coordinator::tickAll, leases::receiveAlarm, marks);
+        return new Parts(platform, stores, engines, dispatcher, coordinator, leases);
     }
 
     private boolean tryToOpen(Parts wired) throws IOException {
         try {
             wired.stores().check();
-            deployment
-                    .pipelines()
-                    .forEach(pipeline ->
-                            deployment.creation().refuseIfMissing(pipeline, wired.stores(), deployment.state()));
+            for (Pipeline pipeline : deployment.pipelines()) {
+                deployment.creation().refuseIfMissing(pipeline, wired.stores(), deployment.state());
+            }
             wired.engines().values().forEach(engine -> engine.open(Feed::from));
             for (Engine engine : wired.engines().values()) {
                 if (deployment.state().isLasting()) {
@@ -141,7 +139,7 @@ final class Service implements AutoCloseable {
             }
             // A refusal makes this method run again, so no reader starts until every step that can be refused is done.
             List<ServedFeeds> feeds = wired.engines().values().stream()
-                    .map(engine -> new ServedFeeds(engine, deployment))
+                    .map(engine -> ServedFeeds.of(engine, deployment))
                     .toList();
             feeds.forEach(each -> each.start(own(new SourceRunner(each.engine(), terminal::warn, this::fail))));
         } catch (Refusal refusal) {
@@ -151,9 +149,9 @@ final class Service implements AutoCloseable {
             notReady = Errors.describe(refusal);
             return false;
         }
-        TickSchedule timing = deployment.timing();
+        Deployment.TickSchedule timing = deployment.timing();
         if (timing.byLease()) {
-            wired.coordinator().tickEvery(timing.tickEvery().orElseThrow(), wired.pipelineCoordinators());
+            wired.coordinator().tickEvery(timing.tickEvery().orElseThrow(), wired.leases());
         } else {
             timing.tickEvery().ifPresent(wired.coordinator()::tickEvery);
         }
@@ -164,7 +162,7 @@ final class Service implements AutoCloseable {
     private void keepTrying(Parts wired) {
         try {
             while (!closed) {
-                wired.pipelineCoordinators().stayUp();
+                wired.leases().stayUp();
                 wired.platform().clock().sleep(TimeUnit.MILLISECONDS.toMicros(RETRY_MILLIS));
                 if (tryToOpen(wired)) {
                     terminal.say("state is in reach: ready");

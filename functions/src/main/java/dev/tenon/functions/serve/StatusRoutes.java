@@ -4,17 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.engine.Engine;
 import dev.tenon.formats.cloudevents.BadEvent;
+import dev.tenon.state.Refusal;
 import dev.tenon.tools.status.DeadLettersJson;
 import dev.tenon.tools.status.JsonObject;
 import dev.tenon.tools.status.StatusJson;
+import dev.tenon.tools.why.BadQuestion;
+import dev.tenon.tools.why.Explainer;
+import dev.tenon.tools.why.Explanations;
+import dev.tenon.tools.why.Question;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.Handler;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 import java.util.function.BiFunction;
 
 /** The HTTP routes for health, status and metrics. Their handlers call the store, so they run on worker threads. */
@@ -27,6 +35,9 @@ final class StatusRoutes {
     static final int BEFORE_QUARKUS = 0;
 
     private final Service service;
+
+    /** Only one question is answered at a time, since an answer may read the whole archive on a worker thread that events also need. */
+    private final Semaphore whyPermit = new Semaphore(1);
 
     StatusRoutes(Service service) {
         this.service = service;
@@ -50,56 +61,75 @@ final class StatusRoutes {
 
     void register(@Observes Router router, MeterRegistry registry) {
         Metrics metrics = new Metrics(registry);
-        router.get("/q/health").order(BEFORE_QUARKUS).blockingHandler(new PipelinesCheck(service)::handle, false);
-        router.get(PIPELINES).order(BEFORE_QUARKUS).blockingHandler(this::list, false);
+        get(router, "/q/health", new PipelinesCheck(service)::handle);
+        get(
+                router,
+                PIPELINES,
+                request -> Replies.json(request, list(request.queryParams().contains("names"))));
         ofOne(router, "", (engine, request) -> StatusJson.of(engine.report()));
         ofOne(router, "/trend", (engine, request) -> StatusJson.of(engine.trend()));
         ofOne(router, "/dead-letters", (engine, request) -> engine.read(DeadLettersJson::oldest));
-        ofOne(router, "/why", new WhyRoute()::answer);
-        router.get(METRICS)
-                .order(BEFORE_QUARKUS)
-                .blockingHandler(
-                        request -> {
-                            metrics.refresh(
-                                    service.deployment().pipelines(),
-                                    name -> requireNonNull(
-                                                    service.ready().engines().get(name))
-                                            .report());
-                            request.next();
-                        },
-                        false);
+        ofOne(router, "/why", this::why);
+        get(router, METRICS, request -> {
+            metrics.refresh(
+                    service.deployment().pipelines(),
+                    name -> requireNonNull(engines().get(name)).report());
+            request.next();
+        });
     }
 
-    private void list(RoutingContext request) {
-        if (request.queryParams().contains("names")) {
-            Replies.json(
-                    request,
-                    JsonObject.line(List.copyOf(service.ready().engines().keySet())));
-            return;
-        }
-        Replies.json(
-                request,
-                JsonObject.line(service.ready().engines().values().stream()
+    private static void get(Router router, String path, Handler<RoutingContext> handler) {
+        router.get(path).order(BEFORE_QUARKUS).blockingHandler(handler, false);
+    }
+
+    private Map<String, Engine> engines() {
+        return service.ready().engines();
+    }
+
+    private List<?> list(boolean namesOnly) {
+        return namesOnly
+                ? List.copyOf(engines().keySet())
+                : engines().values().stream()
                         .map(engine -> StatusJson.of(engine.report()))
-                        .toList()));
+                        .toList();
     }
 
     private void ofOne(Router router, String path, BiFunction<Engine, RoutingContext, Object> json) {
-        router.get(PIPELINES + "/:name" + path)
-                .order(BEFORE_QUARKUS)
-                .blockingHandler(request -> one(request, json), false);
+        get(router, PIPELINES + "/:name" + path, request -> one(request, json));
     }
 
     private void one(RoutingContext request, BiFunction<Engine, RoutingContext, Object> json) {
         String name = request.pathParam("name");
-        Engine engine = service.ready().engines().get(name);
+        Engine engine = engines().get(name);
         if (engine == null) {
             Replies.text(
                     request,
                     404,
                     "no pipeline " + BadEvent.quote(name) + " is served here; GET /pipelines lists those that are");
         } else {
-            Replies.json(request, JsonObject.line(json.apply(engine, request)));
+            Replies.json(request, json.apply(engine, request));
+        }
+    }
+
+    /** Answers {@code GET /pipelines/NAME/why?key=VALUE}. */
+    private JsonObject why(Engine engine, RoutingContext request) {
+        List<String> key = request.queryParam("key");
+        String limit = request.queryParam("limit").stream().findFirst().orElse(String.valueOf(Explainer.USUAL_LIMIT));
+        if (key.isEmpty() || !limit.matches("\\d{1,4}")) {
+            throw new BadEvent(
+                    "ask for ?key=VALUE or ?key=COLUMN=VALUE, and with &limit=N for up to 9999 rows of each source");
+        }
+        if (!whyPermit.tryAcquire()) {
+            throw new Refusal(Refusal.Reason.BUSY, "this replica is answering another question of why; try again");
+        }
+        try {
+            return Explanations.json(
+                    key,
+                    Explanations.live(engine, Question.of(engine.pipeline().plan(), key), Integer.parseInt(limit)));
+        } catch (BadQuestion bad) {
+            throw new BadEvent(String.valueOf(bad.getMessage()));
+        } finally {
+            whyPermit.release();
         }
     }
 }

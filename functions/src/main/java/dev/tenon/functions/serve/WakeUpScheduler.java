@@ -9,12 +9,11 @@ import dev.tenon.formats.cloudevents.AlarmEvents;
 import dev.tenon.state.Clock;
 import dev.tenon.state.header.Alarms;
 import dev.tenon.tools.sink.EventPoster;
+import dev.tenon.tools.wiring.Workers;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 
 /** Ensures that a pipeline which may be scaled to zero has a pod when work falls due. */
@@ -32,7 +31,7 @@ final class WakeUpScheduler {
      *
      * @param broker empty until the pod has a SinkBinding
      */
-    record Means(
+    record Shared(
             Duration pingPeriod,
             KeepAlive keepAlive,
             Optional<EventPoster> broker,
@@ -41,20 +40,20 @@ final class WakeUpScheduler {
             Consumer<String> notices) {}
 
     private final Engine engine;
-    private final Means means;
+    private final Shared shared;
     private volatile long wantsAlarmSince = Times.END;
     private volatile boolean hasReported;
 
-    WakeUpScheduler(Engine engine, Means means) {
+    WakeUpScheduler(Engine engine, Shared shared) {
         this.engine = engine;
-        this.means = means;
+        this.shared = shared;
     }
 
     /** Keeps the pod up or sends an alarm, as needed after a tick. It blocks on the store, but not on HTTP calls. */
     void step() {
-        WakeSchedule wakeSchedule = engine.wakeSchedule(means.pingPeriod());
-        Alarms.Plan plan = wakeSchedule.plan();
-        long now = means.clock().nowMicros();
+        WakeSchedule schedule = engine.wakeSchedule(shared.pingPeriod());
+        Alarms.Plan plan = schedule.plan();
+        long now = shared.clock().nowMicros();
         wantsAlarmSince = plan.alarm() == null ? Times.END : Math.min(wantsAlarmSince, now);
         if (plan.staysUp()) {
             stayUp(true);
@@ -65,7 +64,7 @@ final class WakeUpScheduler {
     }
 
     void stayUp(boolean isReady) {
-        means.keepAlive().stayUp(isReady);
+        shared.keepAlive().stayUp(isReady);
     }
 
     /**
@@ -73,44 +72,34 @@ final class WakeUpScheduler {
      * that Knative starts another pod, and sends an alarm if that fails.
      */
     void handOver() {
-        WakeSchedule wakeSchedule = engine.wakeSchedule(means.pingPeriod());
-        Alarms.Plan plan = wakeSchedule.plan();
+        WakeSchedule schedule = engine.wakeSchedule(shared.pingPeriod());
+        Alarms.Plan plan = schedule.plan();
         if ((plan.staysUp() || plan.alarm() != null)
-                && !briefly(means.keepAlive().call(false)).orElse(false)
-                && wakeSchedule.alarms().areTrusted()) {
-            briefly(send(plan.alarm() == null ? Alarms.SHORTEST : plan.alarm()));
-        }
-    }
-
-    private <T> Optional<T> briefly(CompletableFuture<T> call) {
-        try {
-            return Optional.ofNullable(means.clock().await(call, STOP_MICROS));
-        } catch (ExecutionException | TimeoutException unfinished) {
-            return Optional.empty();
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-            return Optional.empty();
+                && !Workers.await(shared.clock(), shared.keepAlive().call(false), STOP_MICROS)
+                        .orElse(false)
+                && schedule.alarms().areTrusted()) {
+            Workers.await(shared.clock(), send(plan.alarm() == null ? Alarms.SHORTEST : plan.alarm()), STOP_MICROS);
         }
     }
 
     /** The alarm is stored before it is posted, and relied on only once the broker's answer is stored too. */
     private CompletableFuture<Void> send(Duration delay) {
         Optional<Alarms.Alarm> begun =
-                means.broker().isEmpty() ? Optional.empty() : engine.changeAlarms(alarms -> alarms.begin(delay));
+                shared.broker().isEmpty() ? Optional.empty() : engine.changeAlarms(alarms -> alarms.begin(delay));
         if (begun.isEmpty()) {
             return CompletableFuture.completedFuture(null);
         }
-        EventPoster broker = means.broker().orElseThrow();
+        EventPoster broker = shared.broker().orElseThrow();
         return broker.post(AlarmEvents.headers(engine.pipeline().name(), begun.get()), "{}".getBytes(UTF_8))
                 .handle((status, thrown) ->
                         thrown != null ? broker.whyFailed(thrown) : status / 100 == 2 ? "" : "the answer was " + status)
-                .thenAcceptAsync(problem -> answered(begun.get(), problem), means.workers());
+                .thenAcceptAsync(problem -> answered(begun.get(), problem), shared.workers());
     }
 
     /** The problem is empty if the broker has accepted the alarm. */
     private void answered(Alarms.Alarm alarm, String problem) {
         if (!problem.isEmpty() && !hasReported) {
-            means.notices()
+            shared.notices()
                     .accept(
                             "the Broker did not take an alarm of %s (%s); until it does, a pod stays up while something is due"
                                     .formatted(engine.pipeline().name(), problem));

@@ -2,6 +2,7 @@ package dev.tenon.functions.training;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tenon.tools.wiring.Workers;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -14,7 +15,7 @@ final class StubServer implements AutoCloseable {
 
     StubServer(String reply) throws IOException {
         this.reply = reply.getBytes(UTF_8);
-        inBackground(this::accept);
+        Workers.start("stub", this::accept);
     }
 
     String url(String scheme) {
@@ -29,7 +30,7 @@ final class StubServer implements AutoCloseable {
         try {
             while (true) {
                 Socket client = listener.accept();
-                inBackground(() -> answer(client));
+                Workers.start("stub", () -> answer(client));
             }
         } catch (IOException closed) {
             // The training is over.
@@ -45,12 +46,6 @@ final class StubServer implements AutoCloseable {
         } catch (IOException gone) {
             // The client has hung up.
         }
-    }
-
-    private static void inBackground(Runnable task) {
-        Thread thread = new Thread(task, "tenon-stub");
-        thread.setDaemon(true);
-        thread.start();
     }
 
     @Override

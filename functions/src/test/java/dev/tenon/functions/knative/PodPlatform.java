@@ -114,8 +114,7 @@ final class PodPlatform implements Platform, Clock, Http {
         return new Platform.Timer() {
             private boolean isClosed;
 
-            @Override
-            public void after(Duration delay, Runnable task) {
+            private void after(Duration delay, Runnable task) {
                 later(delay, () -> {
                     if (!isClosed) {
                         task.run();

@@ -44,13 +44,13 @@ public final class OidcAuthenticator {
      * cannot be checked now gets 503.
      */
     public CompletableFuture<Optional<Denial>> check(@Nullable String authorization) {
-        return judge(authorization).thenApply(denial -> {
+        return verify(authorization).thenApply(denial -> {
             denial.ifPresent(this::log);
             return denial;
         });
     }
 
-    private CompletableFuture<Optional<Denial>> judge(@Nullable String authorization) {
+    private CompletableFuture<Optional<Denial>> verify(@Nullable String authorization) {
         Optional<String> bearer = BearerToken.bearerIn(authorization);
         Optional<Jwt> parsed = bearer.flatMap(text -> Jwt.parse(text, json));
         if (parsed.isEmpty()) {

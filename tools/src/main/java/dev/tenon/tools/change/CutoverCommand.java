@@ -9,7 +9,7 @@ import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.TimeSpan;
 import dev.tenon.tools.status.JsonObject;
-import dev.tenon.tools.wiring.NamedPipeline;
+import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.StateLocation;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -73,15 +73,15 @@ public final class CutoverCommand implements Subcommand {
             throw Failure.wrongCall(
                     "cutover needs the boundary: add --at TIME, an event time that OLD has not reached");
         }
-        NamedPipeline oldOne = NamedPipeline.of(oldTarget, terminal);
-        NamedPipeline newOne = NamedPipeline.of(newTarget, terminal);
+        PipelineFiles.Named oldOne = PipelineFiles.named(oldTarget, terminal);
+        PipelineFiles.Named newOne = PipelineFiles.named(newTarget, terminal);
         Map<String, Path> files = new LinkedHashMap<>();
         files.put(oldOne.name(), Path.of(oldTarget));
         files.put(newOne.name(), Path.of(newTarget));
         StateLocation state = redis.stored(terminal, files);
         try (Stores stores = state.connect()) {
-            CutoverSide old = party(oldOne, stores, state);
-            CutoverSide fresh = party(newOne, stores, state);
+            CutoverSide old = side(oldOne, stores, state);
+            CutoverSide fresh = side(newOne, stores, state);
             if (old.name().equals(fresh.name())) {
                 throw Failure.wrongCall(
                         "both pipelines are named %s: give the new one another name, and so a state of its own"
@@ -96,44 +96,41 @@ public final class CutoverCommand implements Subcommand {
         }
     }
 
-    private void handOver(CutoverSide giver, CutoverSide taker, long time, Terminal terminal) {
+    private void handOver(CutoverSide outgoing, CutoverSide incoming, long time, Terminal terminal) {
         String boundary = Timestamps.print(time);
-        if (!yes && (giver.isTooLateFor(time, false) || taker.isTooLateFor(time, true))) {
+        if (!yes && (outgoing.isTooLateFor(time, false) || incoming.isTooLateFor(time, true))) {
             throw Failure.failed(
                     "nothing was changed: results up to %s have been made already, so a boundary at %s would leave some sent twice or by neither\n  give --at a later time\n  or, to go on all the same, add --yes"
                             .formatted(
-                                    Timestamps.print(Math.max(giver.latestResult(), taker.latestResult())), boundary));
+                                    Timestamps.print(Math.max(outgoing.latestResult(), incoming.latestResult())),
+                                    boundary));
         }
         String gives = "%s sends only the results before %s, and leaves the later ones to %s"
-                .formatted(giver.name(), boundary, taker.name());
+                .formatted(outgoing.name(), boundary, incoming.name());
         String takes =
-                "%s sends the results from %s on, in place of %s".formatted(taker.name(), boundary, giver.name());
+                "%s sends the results from %s on, in place of %s".formatted(incoming.name(), boundary, outgoing.name());
         List<String> lines = new ArrayList<>(List.of(gives, takes));
-        // The taker switches first, so that a failure between the two commits repeats results and loses none.
-        if (!dryRun && !taker.switchAt(time, true, takes)) {
-            lines.add(
-                    "%s had already withheld results from %s on; replay gives them".formatted(taker.name(), boundary));
+        // The incoming side switches first, so that a failure between the two commits repeats results and loses none.
+        if (!dryRun && !incoming.switchAt(time, true, takes)) {
+            lines.add("%s had already withheld results from %s on; replay gives them"
+                    .formatted(incoming.name(), boundary));
         }
-        if (!dryRun && !giver.switchAt(time, false, gives)) {
+        if (!dryRun && !outgoing.switchAt(time, false, gives)) {
             lines.add("%s had already sent results from %s on, which both will have sent"
-                    .formatted(giver.name(), boundary));
+                    .formatted(outgoing.name(), boundary));
         }
         boolean isClean = lines.size() == 2;
         lines.add(dryRun ? "nothing was changed" : rollback ? "rolled back" : "recorded; --rollback undoes it");
-        format.answer(
-                terminal,
-                lines,
-                new JsonObject()
-                        .put("from", giver.name())
-                        .put("to", taker.name())
-                        .put("at", boundary)
-                        .put("done", !dryRun)
-                        .put("clean", isClean));
+        JsonObject json = new JsonObject()
+                .put("from", outgoing.name())
+                .put("to", incoming.name())
+                .put("at", boundary);
+        format.answer(terminal, lines, json.put("done", !dryRun).put("clean", isClean));
     }
 
-    private static CutoverSide party(NamedPipeline named, Stores stores, StateLocation state) {
-        CutoverSide party = new CutoverSide(named, stores.of(named.name()));
-        if (named.pipeline().isEmpty() && party.headers().isEmpty()) {
+    private static CutoverSide side(PipelineFiles.Named named, Stores stores, StateLocation state) {
+        CutoverSide side = new CutoverSide(named, stores.of(named.name()));
+        if (named.pipeline().isEmpty() && side.headers().isEmpty()) {
             throw named.hasNoStateIn(state);
         }
         Optional<Feed> first = named.pipeline().map(pipeline -> pipeline.plan().firstFeed());
@@ -141,6 +138,6 @@ public final class CutoverCommand implements Subcommand {
             throw Failure.wrongCall("the results of %s have no event time to cut at: give %s a time"
                     .formatted(named.name(), first.get().name()));
         }
-        return party;
+        return side;
     }
 }

@@ -8,12 +8,12 @@ import dev.tenon.engine.task.Transaction;
 import dev.tenon.state.Store;
 import dev.tenon.state.header.Header;
 import dev.tenon.tools.wiring.Engines;
-import dev.tenon.tools.wiring.NamedPipeline;
+import dev.tenon.tools.wiring.PipelineFiles;
 import java.util.List;
 import java.util.OptionalLong;
 
 /** One of the two pipelines of a cutover, with access to its stored state. */
-record CutoverSide(NamedPipeline named, Store store) {
+record CutoverSide(PipelineFiles.Named named, Store store) {
     String name() {
         return named.name();
     }

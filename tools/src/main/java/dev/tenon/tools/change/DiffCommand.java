@@ -12,7 +12,6 @@ import dev.tenon.tools.cli.JsonOption;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.status.JsonObject;
-import dev.tenon.tools.wiring.NamedPipeline;
 import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.StateLocation;
@@ -78,19 +77,13 @@ public final class DiffCommand implements Subcommand {
         }
         String verdict = rebuild ? "rebuild" : "compatible";
         lines.add("verdict: " + verdict);
-        format.answer(
-                terminal,
-                lines,
-                new JsonObject()
-                        .put(
-                                "edits",
-                                edits.stream()
-                                        .map(edit -> new JsonObject()
-                                                .put("effect", wordOf(edit))
-                                                .put("edit", edit.text()))
-                                        .toList())
-                        .time("exactFrom", exactFrom)
-                        .put("verdict", verdict));
+        JsonObject json = new JsonObject()
+                .list(
+                        "edits",
+                        edits,
+                        edit -> new JsonObject().put("effect", wordOf(edit)).put("edit", edit.text()))
+                .time("exactFrom", exactFrom);
+        format.answer(terminal, lines, json.put("verdict", verdict));
     }
 
     private static Found between(Pipeline old, Pipeline now) {
@@ -111,7 +104,7 @@ public final class DiffCommand implements Subcommand {
             // No buffer is assumed to be empty, because one that is empty now may not be by the time of the update.
             Revision running = records.read(Revision::running)
                     .flatMap(Function.identity())
-                    .orElseThrow(() -> new NamedPipeline(pipeline.name(), Optional.empty()).hasNoStateIn(state));
+                    .orElseThrow(() -> new PipelineFiles.Named(pipeline.name(), Optional.empty()).hasNoStateIn(state));
             return new Found(
                     running.editsTo(pipeline, buffer -> false),
                     records.readEach(transaction -> transaction.header().greatestTime()).stream()

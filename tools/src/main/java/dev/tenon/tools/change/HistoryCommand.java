@@ -8,8 +8,8 @@ import dev.tenon.tools.cli.JsonOption;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.status.JsonObject;
-import dev.tenon.tools.status.StatusFormat;
-import dev.tenon.tools.wiring.NamedPipeline;
+import dev.tenon.tools.why.Phrases;
+import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.StateLocation;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -38,26 +38,23 @@ public final class HistoryCommand implements Subcommand {
 
     @Override
     public void run(Terminal terminal) {
-        NamedPipeline named = NamedPipeline.of(target, terminal);
+        PipelineFiles.Named named = PipelineFiles.named(target, terminal);
         StateLocation state = redis.stored(terminal, named.name(), Path.of(target));
         try (Stores stores = state.connect()) {
             List<Journal.Entry> entries = new StateAccess(stores.of(named.name())).history();
             if (entries.isEmpty()) {
                 throw named.hasNoStateIn(state);
             }
+            JsonObject json = new JsonObject().put("name", named.name()).list("history", entries, HistoryCommand::json);
             format.answer(
                     terminal,
                     entries.stream().flatMap(entry -> lines(entry).stream()).toList(),
-                    new JsonObject()
-                            .put("name", named.name())
-                            .put(
-                                    "history",
-                                    entries.stream().map(HistoryCommand::json).toList()));
+                    json);
         }
     }
 
     private static List<String> lines(Journal.Entry entry) {
-        List<String> lines = new ArrayList<>(List.of(StatusFormat.time(entry.atMicros()) + "  " + entry.kind()));
+        List<String> lines = new ArrayList<>(List.of(Phrases.time(entry.atMicros()) + "  " + entry.kind()));
         entry.lines().forEach(line -> lines.add("  " + line));
         entry.watermarkMicros().ifPresent(time -> lines.add("  at the watermark " + Timestamps.print(time)));
         entry.offsets()

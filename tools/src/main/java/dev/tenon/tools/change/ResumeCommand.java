@@ -10,7 +10,7 @@ import dev.tenon.tools.cli.JsonOption;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.status.JsonObject;
-import dev.tenon.tools.wiring.NamedPipeline;
+import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.StateLocation;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -45,7 +45,7 @@ public final class ResumeCommand implements Subcommand {
 
     @Override
     public void run(Terminal terminal) {
-        NamedPipeline named = NamedPipeline.of(target, terminal);
+        PipelineFiles.Named named = PipelineFiles.named(target, terminal);
         StateLocation state = redis.stored(terminal, named.name(), Path.of(target));
         try (Stores stores = state.connect()) {
             StateAccess records = new StateAccess(stores.of(named.name()));
@@ -64,13 +64,8 @@ public final class ResumeCommand implements Subcommand {
             List<String> lines = new ArrayList<>();
             reasons.forEach(reason -> lines.add("it had stopped because " + reason));
             lines.add(named.name() + (reasons.isEmpty() ? " has not stopped" : " goes on"));
-            format.answer(
-                    terminal,
-                    lines,
-                    new JsonObject()
-                            .put("name", named.name())
-                            .put("resumed", !reasons.isEmpty())
-                            .put("reasons", reasons));
+            JsonObject json = new JsonObject().put("name", named.name()).put("resumed", !reasons.isEmpty());
+            format.answer(terminal, lines, json.put("reasons", reasons));
         }
     }
 }

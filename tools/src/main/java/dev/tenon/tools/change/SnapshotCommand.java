@@ -12,7 +12,7 @@ import dev.tenon.tools.cli.JsonOption;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.status.JsonObject;
-import dev.tenon.tools.wiring.NamedPipeline;
+import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.StateLocation;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -45,7 +45,7 @@ public final class SnapshotCommand implements Subcommand {
 
     @Override
     public void run(Terminal terminal) {
-        NamedPipeline named = NamedPipeline.of(target, terminal);
+        PipelineFiles.Named named = PipelineFiles.named(target, terminal);
         StateLocation state = redis.stored(terminal, named.name(), Path.of(target));
         try (Stores stores = state.connect()) {
             StateAccess records = new StateAccess(stores.of(named.name()));
@@ -81,16 +81,11 @@ public final class SnapshotCommand implements Subcommand {
         }
     }
 
-    private void checkCanBeRead(NamedPipeline named, Header header) {
+    private void checkCanBeRead(PipelineFiles.Named named, Header header) {
         TableState stored = header.tables.get(table);
         if (stored == null) {
-            throw Failure.wrongCall("%s has no table %s; %s"
-                    .formatted(
-                            named.name(),
-                            table,
-                            header.tables.isEmpty()
-                                    ? "it has none"
-                                    : "it has " + String.join(", ", header.tables.keySet())));
+            String others = header.tables.isEmpty() ? "none" : String.join(", ", header.tables.keySet());
+            throw Failure.wrongCall("%s has no table %s; it has %s".formatted(named.name(), table, others));
         } else if (stored.origin == null) {
             throw Failure.failed("the state does not say yet what %s is read from: start %s once, and ask again"
                     .formatted(table, named.name()));

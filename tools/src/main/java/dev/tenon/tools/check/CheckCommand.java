@@ -81,7 +81,7 @@ public final class CheckCommand implements Subcommand {
         Check.Context context = new Check.Context(
                 pipeline, feed -> stored(pipeline, feed, state), lease -> checkpoint(pipeline, lease, state), warnings);
         Sources sources = Sources.of(pipeline);
-        Sources others = sources.where(kind -> kind != SourceKind.DATABASE && kind != SourceKind.FILE);
+        Sources others = sources.without(SourceKind.DATABASE).without(SourceKind.FILE);
         for (Sources some : List.of(sources.ofKind(SourceKind.DATABASE), sources.ofKind(SourceKind.FILE), others)) {
             checks.addAll(some.ask((connector, feeds) -> connector.checks(feeds, context)));
         }

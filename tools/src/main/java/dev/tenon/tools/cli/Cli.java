@@ -54,7 +54,7 @@ public final class Cli {
         } else if (whole.isUsageHelpRequested() || call.isUsageHelpRequested()) {
             terminal.print(command.getUsageMessage(Ansi.OFF));
         } else if (call.commandSpec().userObject() instanceof Subcommand subcommand) {
-            Sizes.checkLimits(terminal);
+            OptionValues.checkLimits(terminal);
             subcommand.run(terminal);
         } else {
             throw Failure.wrongCall(

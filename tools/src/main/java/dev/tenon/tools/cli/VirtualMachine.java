@@ -4,7 +4,7 @@ package dev.tenon.tools.cli;
 public final class VirtualMachine {
     private VirtualMachine() {}
 
-    static boolean isNative() {
+    public static boolean isNative() {
         return System.getProperty("org.graalvm.nativeimage.imagecode") != null;
     }
 

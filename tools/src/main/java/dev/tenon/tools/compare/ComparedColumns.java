@@ -64,13 +64,9 @@ final class ComparedColumns {
     void checkKey(OutputRows rows) {
         for (String name : key) {
             if (example != null && !seen.contains(name)) {
-                throw Failure.wrongCall("--key: %s has no column %s; it has %s"
-                        .formatted(
-                                rows,
-                                name,
-                                example.properties().stream()
-                                        .map(Map.Entry::getKey)
-                                        .collect(Collectors.joining(", "))));
+                String names =
+                        example.properties().stream().map(Map.Entry::getKey).collect(Collectors.joining(", "));
+                throw Failure.wrongCall("--key: %s has no column %s; it has %s".formatted(rows, name, names));
             }
         }
         seen.clear();

@@ -2,12 +2,13 @@ package dev.tenon.tools.compare;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tenon.tools.why.Phrases;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -124,7 +125,7 @@ public final class Differences {
     }
 
     public static String rows(long count) {
-        return String.format(Locale.ROOT, "%,d %s", count, count == 1 ? "row" : "rows");
+        return Phrases.count(count, "row");
     }
 
     public ObjectNode json() {
@@ -146,17 +147,13 @@ public final class Differences {
         ArrayNode list = examples.putArray(name);
         for (Example example : kind.examples) {
             ObjectNode item = list.addObject();
-            item.set(
-                    "a",
-                    example.first() == null
-                            ? null
-                            : CanonicalValues.parse(example.first().getBytes(UTF_8)));
-            item.set(
-                    "b",
-                    example.second() == null
-                            ? null
-                            : CanonicalValues.parse(example.second().getBytes(UTF_8)));
+            item.set("a", parsed(example.first()));
+            item.set("b", parsed(example.second()));
             item.put("timesInA", example.inFirst()).put("timesInB", example.inSecond());
         }
+    }
+
+    private static @Nullable JsonNode parsed(@Nullable String row) {
+        return row == null ? null : CanonicalValues.parse(row.getBytes(UTF_8));
     }
 }

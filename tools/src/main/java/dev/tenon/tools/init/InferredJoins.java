@@ -12,10 +12,10 @@ import java.util.stream.Stream;
 /**
  * The joins that were guessed between the samples. One stream comes first, and each other sample joins an earlier one.
  *
- * @param joinSteps the joins in order, with streams that are joined by time first and tables last
+ * @param steps the joins in order, with streams that are joined by time first and tables last
  * @param unlinked the samples for which no key was found
  */
-record InferredJoins(SampleProfile first, List<JoinStep> joinSteps, List<SampleProfile> unlinked) {
+record InferredJoins(SampleProfile first, List<JoinStep> steps, List<SampleProfile> unlinked) {
     /**
      * A row that is referred to this long after its time is taken for an entity, such as a customer, and not an event.
      */
@@ -34,34 +34,34 @@ record InferredJoins(SampleProfile first, List<JoinStep> joinSteps, List<SampleP
 
     record ToTable(KeyGuess key, int tableKey) implements JoinStep {}
 
-    static InferredJoins of(List<SampleProfile> surveys) throws IOException {
-        SampleProfile first = surveys.stream()
-                .filter(survey -> survey.time().isPresent())
+    static InferredJoins of(List<SampleProfile> profiles) throws IOException {
+        SampleProfile first = profiles.stream()
+                .filter(profile -> profile.time().isPresent())
                 .findFirst()
-                .or(() -> surveys.stream()
-                        .filter(survey -> !survey.changeEvents())
-                        .max(Comparator.comparingLong(survey -> survey.trial().rows())))
+                .or(() -> profiles.stream()
+                        .filter(profile -> !profile.changeEvents())
+                        .max(Comparator.comparingLong(profile -> profile.trial().rows())))
                 .orElseThrow();
-        List<SampleProfile> waiting = new ArrayList<>(surveys);
+        List<SampleProfile> waiting = new ArrayList<>(profiles);
         waiting.remove(first);
         waiting.sort(
-                Comparator.comparing((SampleProfile survey) -> survey.time().isEmpty())
+                Comparator.comparing((SampleProfile profile) -> profile.time().isEmpty())
                         .thenComparing(SampleProfile::changeEvents));
         List<SampleProfile> joined = new ArrayList<>(List.of(first));
-        List<JoinStep> joinSteps = new ArrayList<>();
+        List<JoinStep> steps = new ArrayList<>();
         for (Optional<KeyGuess> key = next(joined, waiting); key.isPresent(); key = next(joined, waiting)) {
-            joinSteps.add(joinStep(key.get()));
+            steps.add(step(key.get()));
             joined.add(key.get().right());
             waiting.remove(key.get().right());
         }
-        return new InferredJoins(first, List.copyOf(joinSteps), List.copyOf(waiting));
+        return new InferredJoins(first, List.copyOf(steps), List.copyOf(waiting));
     }
 
     private static Optional<KeyGuess> next(List<SampleProfile> joined, List<SampleProfile> waiting) {
         List<SampleProfile> timed =
-                joined.stream().filter(survey -> survey.time().isPresent()).toList();
-        for (SampleProfile survey : waiting) {
-            Optional<KeyGuess> key = KeyGuess.best(survey.time().isPresent() ? timed : joined, survey);
+                joined.stream().filter(profile -> profile.time().isPresent()).toList();
+        for (SampleProfile profile : waiting) {
+            Optional<KeyGuess> key = KeyGuess.best(profile.time().isPresent() ? timed : joined, profile);
             if (key.isPresent()) {
                 return key;
             }
@@ -69,7 +69,7 @@ record InferredJoins(SampleProfile first, List<JoinStep> joinSteps, List<SampleP
         return Optional.empty();
     }
 
-    private static JoinStep joinStep(KeyGuess key) throws IOException {
+    private static JoinStep step(KeyGuess key) throws IOException {
         SampleProfile right = key.right();
         if (right.changeEvents()) {
             return new ToTable(key, right.changeKey().orElseThrow());
@@ -85,26 +85,23 @@ record InferredJoins(SampleProfile first, List<JoinStep> joinSteps, List<SampleP
     }
 
     boolean needsRetention() {
-        return joinSteps.stream().anyMatch(joinStep -> joinStep instanceof ByRetention);
+        return steps.stream().anyMatch(step -> step instanceof ByRetention);
     }
 
     /** Every sample, in the order of the query. */
-    List<SampleProfile> surveys() {
-        return Stream.of(
-                        Stream.of(first),
-                        joinSteps.stream().map(joinStep -> joinStep.key().right()),
-                        unlinked.stream())
+    List<SampleProfile> profiles() {
+        return Stream.of(Stream.of(first), steps.stream().map(step -> step.key().right()), unlinked.stream())
                 .flatMap(part -> part)
                 .toList();
     }
 
     /** The key of a sample that is to be a table. */
-    OptionalInt tableKey(SampleProfile survey) {
-        for (JoinStep joinStep : joinSteps) {
-            if (joinStep instanceof ToTable table && table.key().right().equals(survey)) {
+    OptionalInt tableKey(SampleProfile profile) {
+        for (JoinStep step : steps) {
+            if (step instanceof ToTable table && table.key().right().equals(profile)) {
                 return OptionalInt.of(table.tableKey());
             }
         }
-        return survey.changeKey();
+        return profile.changeKey();
     }
 }

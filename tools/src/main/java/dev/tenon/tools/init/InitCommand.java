@@ -119,6 +119,20 @@ public final class InitCommand implements Subcommand {
             // A pipeline needs a source.
             samples.set(0, ((Sample.OfTable) samples.get(0)).asStream());
         }
-        return Init.fromSamples(samples, Instant.now());
+        return fromSamples(samples, Instant.now());
+    }
+
+    /** Returns the pipeline's YAML text. Times after {@code now} count as being in the future. */
+    static String fromSamples(List<Sample> samples, Instant now) throws IOException {
+        UniqueNames names = new UniqueNames();
+        List<SampleProfile> profiles = new ArrayList<>();
+        for (Sample sample : samples) {
+            profiles.add(SampleProfile.of(names.take(NameHints.feedName(sample.name())), sample, now));
+        }
+        if (profiles.stream().allMatch(SampleProfile::changeEvents)) {
+            throw Failure.wrongCall(
+                    "change events make a table, and a pipeline also needs a stream: add a file of the rows to join with it");
+        }
+        return PipelineText.of(InferredJoins.of(profiles));
     }
 }

@@ -34,18 +34,18 @@ record KeyGuess(
      * @param values the sorted hash codes of its distinct values
      */
     @SuppressWarnings("ArrayRecordComponent") // a wide sample has too many values to box
-    private record Candidate(SampleProfile survey, int position, int[] values) {
+    private record Candidate(SampleProfile profile, int position, int[] values) {
         Column column() {
-            return survey.column(position);
+            return profile.column(position);
         }
 
         double uniqueness() {
-            return values.length / (double) Math.max(1, survey.trial().head().size());
+            return values.length / (double) Math.max(1, profile.trial().head().size());
         }
 
         /** Returns the column's own name, and those by which another sample would refer to it. */
         Set<String> names() {
-            Set<String> names = new TreeSet<>(NameHints.references(survey.name(), column().name()));
+            Set<String> names = new TreeSet<>(NameHints.references(profile.name(), column().name()));
             names.add(NameHints.squeezed(column().name()));
             return names;
         }
@@ -95,17 +95,17 @@ record KeyGuess(
                 .toList();
     }
 
-    private static List<Candidate> candidates(SampleProfile survey) {
-        return survey.positions()
-                .filter(at -> survey.column(at).type() == Type.STRING
-                        || survey.column(at).type() == Type.LONG)
-                .filter(at -> !NameHints.isCalendarPart(survey.column(at).name()))
-                .mapToObj(at -> new Candidate(survey, at, distinctValues(survey, at)))
+    private static List<Candidate> candidates(SampleProfile profile) {
+        return profile.positions()
+                .filter(at -> profile.column(at).type() == Type.STRING
+                        || profile.column(at).type() == Type.LONG)
+                .filter(at -> !NameHints.isCalendarPart(profile.column(at).name()))
+                .mapToObj(at -> new Candidate(profile, at, distinctValues(profile, at)))
                 .toList();
     }
 
-    private static int[] distinctValues(SampleProfile survey, int position) {
-        int[] hashes = survey.trial().head().stream()
+    private static int[] distinctValues(SampleProfile profile, int position) {
+        int[] hashes = profile.trial().head().stream()
                 .map(row -> row[position])
                 .filter(Objects::nonNull)
                 .mapToInt(value -> value.toString().hashCode())
@@ -130,9 +130,9 @@ record KeyGuess(
             return Optional.empty();
         }
         return Optional.of(new KeyGuess(
-                left.survey(),
+                left.profile(),
                 left.position(),
-                right.survey(),
+                right.profile(),
                 right.position(),
                 overlap,
                 names + 3 * overlap + 2 * uniqueness));
@@ -141,8 +141,8 @@ record KeyGuess(
     private static double nameScore(Candidate left, Candidate right) {
         String leftName = left.column().name();
         String rightName = right.column().name();
-        if (NameHints.refersTo(leftName, right.survey().name(), rightName)
-                || NameHints.refersTo(rightName, left.survey().name(), leftName)) {
+        if (NameHints.refersTo(leftName, right.profile().name(), rightName)
+                || NameHints.refersTo(rightName, left.profile().name(), leftName)) {
             return STRONG_NAME;
         }
         if (!NameHints.squeezed(leftName).equals(NameHints.squeezed(rightName))) {

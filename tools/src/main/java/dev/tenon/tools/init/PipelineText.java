@@ -27,79 +27,81 @@ final class PipelineText {
 
     private PipelineText() {}
 
-    static String of(InferredJoins chain) {
+    static String of(InferredJoins joins) {
         PipelineText text = new PipelineText();
-        text.write(chain);
+        text.write(joins);
         return String.join("\n", text.lines) + "\n";
     }
 
-    private void write(InferredJoins chain) {
+    private void write(InferredJoins joins) {
         lines.add("# Guessed from sample data. Check the commented lines; tenon explain shows what they mean.");
         lines.add("name: "
-                + YamlScalars.value(chain.surveys().stream()
+                + YamlScalars.value(joins.profiles().stream()
                         .limit(2)
                         .map(SampleProfile::name)
                         .collect(Collectors.joining("-"))
                         .replace('_', '-')));
-        if (chain.needsRetention()) {
+        if (joins.needsRetention()) {
             lines.add(YamlScalars.commented(
                     "retention: 24h", "a guess: how long a row waits where no time bounds the join"));
         }
-        Map<Boolean, List<SampleProfile>> byIsTable = chain.surveys().stream()
+        Map<Boolean, List<SampleProfile>> byIsTable = joins.profiles().stream()
                 .collect(Collectors.partitioningBy(
-                        survey -> chain.tableKey(survey).isPresent()));
+                        profile -> joins.tableKey(profile).isPresent()));
         lines.add("sources:");
         requireNonNull(byIsTable.get(false)).forEach(this::source);
         List<SampleProfile> tables = requireNonNull(byIsTable.get(true));
         if (!tables.isEmpty()) {
             lines.add("tables:");
-            tables.forEach(survey -> table(survey, chain.tableKey(survey).orElseThrow()));
+            tables.forEach(profile -> table(profile, joins.tableKey(profile).orElseThrow()));
         }
         lines.add("query: |");
-        QueryText.lines(chain).forEach(line -> lines.add("  " + YamlScalars.withoutVariables(line)));
+        QueryText.lines(joins).forEach(line -> lines.add("  " + YamlScalars.withoutVariables(line)));
     }
 
-    private void source(SampleProfile survey) {
-        OptionalInt time = survey.time();
+    private void source(SampleProfile profile) {
+        OptionalInt time = profile.time();
         columns(
-                survey,
+                profile,
                 time.isPresent()
-                        ? SampleProfile.retyped(survey.schema(), time.getAsInt(), Type.TIMESTAMP)
-                        : survey.schema());
+                        ? SampleProfile.retyped(profile.schema(), time.getAsInt(), Type.TIMESTAMP)
+                        : profile.schema());
         if (time.isPresent()) {
-            time(survey, time.getAsInt());
+            time(profile, time.getAsInt());
         } else {
-            survey.positions()
-                    .filter(at -> survey.column(at).type() == Type.TIMESTAMP
-                            && survey.trial().times(at).count() < survey.trial().rows())
+            profile.positions()
+                    .filter(at -> profile.column(at).type() == Type.TIMESTAMP
+                            && profile.trial().times(at).count()
+                                    < profile.trial().rows())
                     .findFirst()
                     .ifPresent(at -> lines.add(YamlScalars.commented(
-                            "    # time: " + YamlScalars.value(survey.column(at).name()),
+                            "    # time: "
+                                    + YamlScalars.value(profile.column(at).name()),
                             "left out: it would reject the rows that have none (%d)"
-                                    .formatted(survey.trial().rows()
-                                            - survey.trial().times(at).count()))));
+                                    .formatted(profile.trial().rows()
+                                            - profile.trial().times(at).count()))));
         }
-        reading(survey);
+        reading(profile);
     }
 
-    private void time(SampleProfile survey, int position) {
-        String time = "    time: " + YamlScalars.value(survey.column(position).name());
-        boolean alone = survey.positions()
-                        .filter(at -> survey.trial().times(at).count() > 0)
+    private void time(SampleProfile profile, int position) {
+        String time = "    time: " + YamlScalars.value(profile.column(position).name());
+        boolean alone = profile.positions()
+                        .filter(at -> profile.trial().times(at).count() > 0)
                         .count()
                 == 1;
         lines.add(alone ? time : YamlScalars.commented(time, "the likeliest of several times"));
-        if (survey.sample() instanceof Sample.OfTable) {
+        if (profile.sample() instanceof Sample.OfTable) {
             // A table's rows are stored in no order, so they say nothing about the order of its future inserts.
             lines.add(YamlScalars.commented(
                     "    watermark: 1m", "a guess: how long after its time a row may be committed"));
         } else {
-            watermark(survey.trial().times(position));
+            watermark(profile.trial().times(position));
         }
-        long ahead = survey.aheadMicros(position);
+        long ahead = profile.aheadMicros(position);
         if (ahead > Durations.micros(Duration.ofMinutes(30))) {
             lines.add(YamlScalars.commented(
-                    "    max-ahead: " + Durations.format(RoundedDurations.withRoom(ahead)),
+                    "    max-ahead: " + Durations.format(RoundedDurations.withMargin(ahead)),
                     "some rows lie in the future"));
         }
     }
@@ -107,39 +109,39 @@ final class PipelineText {
     private void watermark(DisorderEstimate disorder) {
         long worst = disorder.worstMicros();
         lines.add(YamlScalars.commented(
-                "    watermark: " + Durations.format(worst == 0 ? LEAST_WATERMARK : RoundedDurations.withRoom(worst)),
+                "    watermark: " + Durations.format(worst == 0 ? LEAST_WATERMARK : RoundedDurations.withMargin(worst)),
                 worst == 0
                         ? "the rows were in order"
                         : "rows were up to %s out of order".formatted(RoundedDurations.measured(worst))));
     }
 
-    private void table(SampleProfile survey, int key) {
-        columns(survey, survey.schema());
+    private void table(SampleProfile profile, int key) {
+        columns(profile, profile.schema());
         lines.add(
-                !survey.primaryKey().isEmpty()
-                        ? "    key: " + YamlScalars.list(survey.primaryKey())
+                !profile.primaryKey().isEmpty()
+                        ? "    key: " + YamlScalars.list(profile.primaryKey())
                         : YamlScalars.commented(
                                 "    key: "
                                         + YamlScalars.list(
-                                                List.of(survey.column(key).name())),
-                                survey.changeEvents()
+                                                List.of(profile.column(key).name())),
+                                profile.changeEvents()
                                         ? "a guess: change events do not name the primary key"
-                                        : survey.time().isPresent()
+                                        : profile.time().isPresent()
                                                 ? "a table, as this is unique and its rows are far older than their partners"
                                                 : "a table, as it has no time and this is unique"));
-        if (survey.trial().changeTimes().worstMicros() > 0) {
-            watermark(survey.trial().changeTimes());
+        if (profile.trial().changeTimes().worstMicros() > 0) {
+            watermark(profile.trial().changeTimes());
         }
-        reading(survey);
+        reading(profile);
     }
 
-    private void columns(SampleProfile survey, Schema schema) {
-        lines.add("  " + YamlScalars.key(survey.name()) + ":");
+    private void columns(SampleProfile profile, Schema schema) {
+        lines.add("  " + YamlScalars.key(profile.name()) + ":");
         lines.add("    columns:");
         for (int position = 0; position < schema.columns().size(); position++) {
             Column column = schema.columns().get(position);
             String line = "      " + YamlScalars.key(column.name()) + ": " + declaration(column);
-            String note = survey.notes().get(position);
+            String note = profile.notes().get(position);
             lines.add(note == null ? line : YamlScalars.commented(line, note));
         }
     }
@@ -158,20 +160,20 @@ final class PipelineText {
                 .formatted(type, simple ? YamlScalars.value(String.join(".", path)) : YamlScalars.list(path), optional);
     }
 
-    private void reading(SampleProfile survey) {
-        if (!survey.schema().nulls().isEmpty()) {
+    private void reading(SampleProfile profile) {
+        if (!profile.schema().nulls().isEmpty()) {
             lines.add(YamlScalars.commented(
-                    "    nulls: " + YamlScalars.list(survey.schema().nulls()),
+                    "    nulls: " + YamlScalars.list(profile.schema().nulls()),
                     "seen among numbers or times; NULL in strings too"));
         }
-        if (survey.sample() instanceof FileSample file && !file.encoding().equals(StandardCharsets.UTF_8)) {
+        if (profile.sample() instanceof FileSample file && !file.encoding().equals(StandardCharsets.UTF_8)) {
             lines.add(
                     "    encoding: " + YamlScalars.value(file.encoding().name().toLowerCase(Locale.ROOT)));
         }
-        String from = "    from: " + YamlScalars.setting(survey.sample().from());
-        lines.add(survey.trial()
+        String from = "    from: " + YamlScalars.setting(profile.sample().from());
+        lines.add(profile.trial()
                 .unreadable()
-                .or(() -> survey.sample() instanceof Sample.OfTable table
+                .or(() -> profile.sample() instanceof Sample.OfTable table
                         ? Optional.of(table.advice())
                         : Optional.empty())
                 .map(remark -> YamlScalars.commented(from, remark))

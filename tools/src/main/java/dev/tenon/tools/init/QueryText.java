@@ -23,43 +23,43 @@ final class QueryText {
     private static final int WIDTH = 100;
     private static final Duration UNSEEN_BOUND = Duration.ofHours(1);
 
-    private final InferredJoins chain;
+    private final InferredJoins joins;
     private final Map<String, String> aliases = new HashMap<>();
     private final List<String> lines = new ArrayList<>();
 
-    private QueryText(InferredJoins chain) {
-        this.chain = chain;
+    private QueryText(InferredJoins joins) {
+        this.joins = joins;
         UniqueNames taken = new UniqueNames();
-        chain.surveys()
-                .forEach(survey ->
-                        aliases.put(survey.name(), taken.take(survey.name().substring(0, 1))));
+        joins.profiles()
+                .forEach(profile ->
+                        aliases.put(profile.name(), taken.take(profile.name().substring(0, 1))));
     }
 
-    static List<String> lines(InferredJoins chain) {
-        QueryText query = new QueryText(chain);
+    static List<String> lines(InferredJoins joins) {
+        QueryText query = new QueryText(joins);
         query.select();
-        query.lines.add("FROM " + name(chain.first().name()) + " " + query.alias(chain.first()));
-        chain.joinSteps().forEach(query::join);
-        chain.unlinked()
-                .forEach(survey ->
+        query.lines.add("FROM " + name(joins.first().name()) + " " + query.alias(joins.first()));
+        joins.steps().forEach(query::join);
+        joins.unlinked()
+                .forEach(profile ->
                         query.lines.add("-- %s is not joined: no column of it looks like a key into the others"
-                                .formatted(survey.name())));
+                                .formatted(profile.name())));
         return query.lines;
     }
 
     private void select() {
         UniqueNames taken = new UniqueNames();
-        chain.first().schema().columns().forEach(column -> taken.take(column.name()));
-        List<String> fields = new ArrayList<>(List.of(alias(chain.first()) + ".*"));
-        for (InferredJoins.JoinStep joinStep : chain.joinSteps()) {
-            SampleProfile survey = joinStep.key().right();
-            survey.positions()
-                    .filter(at -> at != joinStep.key().rightColumn()
-                            || survey.schema().columns().size() == 1)
+        joins.first().schema().columns().forEach(column -> taken.take(column.name()));
+        List<String> fields = new ArrayList<>(List.of(alias(joins.first()) + ".*"));
+        for (InferredJoins.JoinStep step : joins.steps()) {
+            SampleProfile profile = step.key().right();
+            profile.positions()
+                    .filter(at -> at != step.key().rightColumn()
+                            || profile.schema().columns().size() == 1)
                     .forEach(at -> {
-                        String own = survey.column(at).name();
-                        String free = taken.take(taken.isTaken(own) ? survey.name() + "_" + own : own);
-                        fields.add(column(survey, at) + (free.equals(own) ? "" : " AS " + name(free)));
+                        String own = profile.column(at).name();
+                        String free = taken.take(taken.isTaken(own) ? profile.name() + "_" + own : own);
+                        fields.add(column(profile, at) + (free.equals(own) ? "" : " AS " + name(free)));
                     });
         }
         StringBuilder line = new StringBuilder("SELECT ").append(fields.get(0));
@@ -74,10 +74,10 @@ final class QueryText {
         lines.add(line.toString());
     }
 
-    private void join(InferredJoins.JoinStep joinStep) {
-        KeyGuess key = joinStep.key();
+    private void join(InferredJoins.JoinStep step) {
+        KeyGuess key = step.key();
         SampleProfile right = key.right();
-        String asOf = isTemporal(joinStep) ? " FOR SYSTEM_TIME AS OF %s AS".formatted(time(chain.first())) : "";
+        String asOf = isTemporal(step) ? " FOR SYSTEM_TIME AS OF %s AS".formatted(time(joins.first())) : "";
         lines.add("LEFT JOIN %s%s %s".formatted(name(right.name()), asOf, alias(right)));
         lines.add("  ON %s  -- %s"
                 .formatted(
@@ -86,18 +86,18 @@ final class QueryText {
                                 ? "guessed by name; no value was seen in both"
                                 : "a guess: %d%% of the values were seen in both"
                                         .formatted((int) Math.ceil(100 * key.overlap()))));
-        if (joinStep instanceof InferredJoins.ByTime timed) {
+        if (step instanceof InferredJoins.ByTime timed) {
             lines.add("  AND " + bound(time(key.left()), time(right), timed.gaps()));
         }
     }
 
-    private boolean isTemporal(InferredJoins.JoinStep joinStep) {
-        return joinStep instanceof InferredJoins.ToTable table
+    private boolean isTemporal(InferredJoins.JoinStep step) {
+        return step instanceof InferredJoins.ToTable table
                 && table.key().right().changeEvents()
                 && table.key().right().primaryKey().size() <= 1
                 && table.tableKey() == table.key().rightColumn()
-                && chain.first().time().isPresent()
-                && !chain.needsRetention();
+                && joins.first().time().isPresent()
+                && !joins.needsRetention();
     }
 
     /** Writes the join condition. Any cast goes on the left side, so that a table's key stays a bare column. */
@@ -110,9 +110,9 @@ final class QueryText {
     }
 
     private static String bound(String left, String right, Optional<TimeDifferences> gaps) {
-        Duration before = gaps.map(seen -> RoundedDurations.withRoom(Math.max(0, -seen.leastMicros())))
+        Duration before = gaps.map(seen -> RoundedDurations.withMargin(Math.max(0, -seen.leastMicros())))
                 .orElse(UNSEEN_BOUND);
-        Duration after = gaps.map(seen -> RoundedDurations.withRoom(Math.max(0, seen.greatestMicros())))
+        Duration after = gaps.map(seen -> RoundedDurations.withMargin(Math.max(0, seen.greatestMicros())))
                 .orElse(UNSEEN_BOUND);
         if (before.isZero() && after.isZero()) {
             return "%s = %s  -- the nearest partners had the same time".formatted(right, left);
@@ -139,16 +139,16 @@ final class QueryText {
                                 .replaceFirst("(\\d+) (\\w+?)S?$", "INTERVAL '$1' $2");
     }
 
-    private String time(SampleProfile survey) {
-        return column(survey, survey.time().orElseThrow());
+    private String time(SampleProfile profile) {
+        return column(profile, profile.time().orElseThrow());
     }
 
-    private String column(SampleProfile survey, int position) {
-        return alias(survey) + "." + name(survey.column(position).name());
+    private String column(SampleProfile profile, int position) {
+        return alias(profile) + "." + name(profile.column(position).name());
     }
 
-    private String alias(SampleProfile survey) {
-        return requireNonNull(aliases.get(survey.name()));
+    private String alias(SampleProfile profile) {
+        return requireNonNull(aliases.get(profile.name()));
     }
 
     private static String name(String name) {

@@ -16,7 +16,7 @@ final class RoundedDurations {
     private RoundedDurations() {}
 
     /** Rounds a span up by at least a quarter, since other data will go a little further. Zero stays zero. */
-    static Duration withRoom(long micros) {
+    static Duration withMargin(long micros) {
         if (micros == 0) {
             return Duration.ZERO;
         }

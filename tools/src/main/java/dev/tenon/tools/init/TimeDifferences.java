@@ -22,10 +22,10 @@ record TimeDifferences(long leastMicros, long greatestMicros) {
         int count;
         long completeUntilMicros = Long.MAX_VALUE;
 
-        Occurrences(SampleProfile survey, int keyColumn, Set<String> keys) throws IOException {
-            int timeColumn = survey.time().orElseThrow();
-            long scale = survey.column(timeColumn).type() == Type.DATE ? Timestamps.MICROS_PER_DAY : 1;
-            survey.eachRow(row -> {
+        Occurrences(SampleProfile profile, int keyColumn, Set<String> keys) throws IOException {
+            int timeColumn = profile.time().orElseThrow();
+            long scale = profile.column(timeColumn).type() == Type.DATE ? Timestamps.MICROS_PER_DAY : 1;
+            profile.eachRow(row -> {
                 Object key = row[keyColumn];
                 if (key != null && row[timeColumn] instanceof Long time && keys.contains(key.toString())) {
                     add(key.toString(), time * scale);

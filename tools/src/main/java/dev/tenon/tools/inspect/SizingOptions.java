@@ -3,10 +3,11 @@ package dev.tenon.tools.inspect;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
+import dev.tenon.core.value.ByteSizes;
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.measure.Sizing;
 import dev.tenon.tools.cli.Failure;
-import dev.tenon.tools.cli.Sizes;
+import dev.tenon.tools.cli.OptionValues;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -57,7 +58,7 @@ final class SizingOptions {
         byFeed("--rate", rates, pipeline.sources(), "1000/s").forEach((name, text) -> perSecond.put(name, rate(text)));
         Map<String, Long> sizes = new HashMap<>();
         byFeed("--row-size", rowSizes, pipeline.feeds(), "100")
-                .forEach((name, text) -> sizes.put(name, Sizes.parse("--row-size", text)));
+                .forEach((name, text) -> sizes.put(name, OptionValues.size("--row-size", text)));
         List<String> notes = new ArrayList<>();
         Map.Entry<String, Double> first = perSecond.entrySet().iterator().next();
         for (Source source : pipeline.sources()) {
@@ -83,7 +84,7 @@ final class SizingOptions {
         double total = parts.stream().mapToDouble(Sizing.Part::bytes).sum();
         return Stream.concat(parts.stream().map(SizingOptions::line), notes.stream())
                 .collect(Collectors.joining(
-                        "\n  ", "\nState in Redis: about " + Sizes.format((long) total) + "\n  ", "\n"));
+                        "\n  ", "\nState in Redis: about " + ByteSizes.format((long) total) + "\n  ", "\n"));
     }
 
     private static String line(Sizing.Part part) {
@@ -97,7 +98,7 @@ final class SizingOptions {
                 Durations.spell(Duration.ofMillis(Math.round(part.keptMicros() / 1e3))),
                 part.rows(),
                 part.rowBytes(),
-                Sizes.format(part.bytes()));
+                ByteSizes.format(part.bytes()));
     }
 
     private static double rate(String text) {

@@ -1,13 +1,10 @@
 package dev.tenon.tools.knative;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.tenon.tools.knative.YamlMapping.at;
 
 import dev.tenon.tools.wiring.MountedFiles;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -18,19 +15,12 @@ import java.util.TreeSet;
  * Adds OIDC to the manifests. Knative then sends a token with each event, and each Service accepts only the tokens of
  * the resources that deliver to it.
  */
-final class Audiences {
+record Audiences(String namespace, Map<String, Set<String>> subjectsByService) {
     private static final int LONGEST_NAME = 63;
     private static final int LONGEST_BEFORE_HASH = 31;
 
-    private final String namespace;
-    private final Map<String, Set<String>> subjectsByService = new HashMap<>();
-
-    private Audiences(String namespace) {
-        this.namespace = namespace;
-    }
-
     static void addTo(List<YamlMapping> resources, String namespace) {
-        Audiences audiences = new Audiences(namespace);
+        Audiences audiences = new Audiences(namespace, new HashMap<>());
         for (YamlMapping resource : resources) {
             if (List.of("Trigger", "PingSource").contains(resource.text("kind"))) {
                 YamlMapping spec = resource.child("spec");
@@ -64,20 +54,11 @@ final class Audiences {
                 .getOrDefault(name, Set.of())
                 .forEach(subject -> arguments.addAll(List.of("--oidc-subject", subject)));
         // The pod needs a token, because the API server gives its keys to any service account but not anonymously.
-        List<YamlMapping> sources = List.of(
-                YamlMapping.of("serviceAccountToken", YamlMapping.of("path", "token")),
-                YamlMapping.of("configMap", YamlMapping.of("name", "kube-root-ca.crt")));
+        List<YamlMapping> sources =
+                List.of(at("serviceAccountToken.path", "token"), at("configMap.name", "kube-root-ca.crt"));
         YamlMapping pod = service.child("spec").child("template").child("spec");
-        pod.append(
-                "volumes",
-                List.of(YamlMapping.of("name", "api-server").and("projected", YamlMapping.of("sources", sources))));
-        pod.first("containers")
-                .append("args", arguments)
-                .append(
-                        "volumeMounts",
-                        List.of(YamlMapping.of("name", "api-server")
-                                .and("mountPath", MountedFiles.SERVICE_ACCOUNT)
-                                .and("readOnly", true)));
+        pod.first("containers").append("args", arguments);
+        Pods.mount(pod, "api-server", MountedFiles.SERVICE_ACCOUNT, true, at("projected.sources", sources));
     }
 
     private String audience(String service) {
@@ -92,18 +73,12 @@ final class Audiences {
         String suffix = "-oidc-" + resource.text("apiVersion").replaceAll("/.*", "") + "-" + resource.text("kind");
         String account = name + suffix;
         if (account.length() > LONGEST_NAME) {
-            account = (name.substring(0, Math.min(name.length(), LONGEST_BEFORE_HASH)) + md5(account) + suffix)
+            account = (name.substring(0, Math.min(name.length(), LONGEST_BEFORE_HASH))
+                            + ResourceNames.digest("MD5", account)
+                            + suffix)
                     .substring(0, LONGEST_NAME)
                     .replaceAll("-$", "");
         }
         return account.toLowerCase(Locale.ROOT);
-    }
-
-    private static String md5(String text) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("MD5").digest(text.getBytes(UTF_8)));
-        } catch (NoSuchAlgorithmException inEveryJdk) {
-            throw new IllegalStateException(inEveryJdk);
-        }
     }
 }

@@ -28,7 +28,7 @@ final class ConfigMapFiles {
      * The size limit. {@code kubectl apply} copies a resource, as JSON, into an annotation, and annotations hold 256
      * KiB in all.
      */
-    private static final int ROOM_BYTES = 250 * 1024;
+    private static final int MAX_BYTES = 250 * 1024;
 
     private static final String TOO_LARGE = "which holds about 180 KB of files in all";
 
@@ -40,7 +40,7 @@ final class ConfigMapFiles {
     /** The files' contents in Base64, by their paths below {@link #FOLDER}. */
     private final Map<String, String> files = new TreeMap<>();
 
-    private int room;
+    private int bytesLeft;
 
     /**
      * Reads the files, and fails if a ConfigMap cannot carry them.
@@ -49,8 +49,8 @@ final class ConfigMapFiles {
      */
     ConfigMapFiles(Path file, Outline outline, boolean hasDataClaim) {
         text = outline.text();
-        room = ROOM_BYTES - jsonBytes(text);
-        if (room < 0) {
+        bytesLeft = MAX_BYTES - jsonBytes(text);
+        if (bytesLeft < 0) {
             throw Failure.wrongCall(file + " is too large for a ConfigMap, " + TOO_LARGE);
         }
         Map<String, Path> paths = new LinkedHashMap<>();
@@ -109,13 +109,13 @@ final class ConfigMapFiles {
             throw cannotCarry(feed, file, "there is no such file", "check the path");
         }
         try (InputStream in = Files.newInputStream(file)) {
-            String content = Base64.getEncoder().encodeToString(in.readNBytes(ROOM_BYTES));
-            room -= content.length();
+            String content = Base64.getEncoder().encodeToString(in.readNBytes(MAX_BYTES));
+            bytesLeft -= content.length();
             files.put(path, content);
         } catch (IOException e) {
             throw cannotCarry(feed, file, "it cannot be read", "give this user the right to read it");
         }
-        if (room < 0) {
+        if (bytesLeft < 0) {
             throw cannotCarry(
                     feed,
                     file,

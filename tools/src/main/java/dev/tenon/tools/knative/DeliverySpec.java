@@ -75,10 +75,10 @@ record DeliverySpec(int retries, Duration backoff, Duration timeout, boolean uno
     }
 
     /** Builds the delivery block. Every key is written, since the block replaces all the broker's defaults. */
-    YamlMapping fields(YamlMapping deadLetterSink) {
-        return YamlMapping.of("retry", retries)
+    YamlMapping fields(int retry, Duration delay, YamlMapping deadLetterSink) {
+        return YamlMapping.of("retry", retry)
                 .and("backoffPolicy", "exponential")
-                .and("backoffDelay", backoff.toString())
+                .and("backoffDelay", delay.toString())
                 .and("timeout", timeout.toString())
                 .and("deadLetterSink", deadLetterSink);
     }

@@ -17,6 +17,10 @@ final class Destinations {
         return YamlMapping.of("ref", reference("eventing.knative.dev/v1", "Broker", name));
     }
 
+    private static YamlMapping kafkaSink(String name) {
+        return YamlMapping.of("ref", reference("eventing.knative.dev/v1alpha1", "KafkaSink", name));
+    }
+
     static YamlMapping reference(String apiVersion, String kind, String name) {
         return YamlMapping.of("apiVersion", apiVersion).and("kind", kind).and("name", name);
     }
@@ -27,13 +31,7 @@ final class Destinations {
         return switch (parts.length == 2 ? parts[0].toLowerCase(Locale.ROOT) : "") {
             case "broker" -> broker(ResourceNames.resource(option, parts[1]));
             case "ksvc" -> service(ResourceNames.resource(option, parts[1]));
-            case "kafkasink" ->
-                YamlMapping.of(
-                        "ref",
-                        reference(
-                                "eventing.knative.dev/v1alpha1",
-                                "KafkaSink",
-                                ResourceNames.resource(option, parts[1])));
+            case "kafkasink" -> kafkaSink(ResourceNames.resource(option, parts[1]));
             case "http", "https" -> address(option, text);
             default ->
                 throw Failure.wrongCall(option + " must be broker:NAME, ksvc:NAME, kafkasink:NAME or an HTTP address");

@@ -1,9 +1,11 @@
 package dev.tenon.tools.knative;
 
+import static dev.tenon.tools.cli.OptionValues.duration;
+
 import dev.tenon.core.value.Durations;
 import dev.tenon.sql.Outline;
 import dev.tenon.tools.cli.Failure;
-import dev.tenon.tools.cli.Sizes;
+import dev.tenon.tools.cli.OptionValues;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.wiring.Connectors;
@@ -291,20 +293,23 @@ public final class KnativeCommand implements Subcommand {
         return namespace;
     }
 
-    private PostingSettings posting(Outline outline) {
+    private @Nullable Duration sinkTimeout() {
         Duration limit = sinkTimeout == null ? null : duration("--sink-timeout", sinkTimeout);
         if (limit != null && limit.toMillis() < 1) {
             throw Failure.wrongCall("--sink-timeout must be 1ms or more");
         }
-        String address = null;
+        return limit;
+    }
+
+    private @Nullable String brokerAddress(Outline outline) {
         if (brokerAddress != null) {
-            address = Destinations.address("--broker-address", brokerAddress).text("uri");
-        } else if (sink != null
-                && !sink.equalsIgnoreCase("broker:" + broker)
-                && outline.feeds().stream().anyMatch(feed -> feed.kind().equals("cloudevents"))) {
-            address = namespace == null ? broker : namespace + "/" + broker;
+            return Destinations.address("--broker-address", brokerAddress).text("uri");
+        } else if (sink == null
+                || sink.equalsIgnoreCase("broker:" + broker)
+                || Manifests.posted(outline).isEmpty()) {
+            return null;
         }
-        return new PostingSettings(limit, address, broker, namespace);
+        return namespace == null ? broker : namespace + "/" + broker;
     }
 
     private ManifestOptions options(Outline outline) {
@@ -316,12 +321,13 @@ public final class KnativeCommand implements Subcommand {
                 ResourceNames.resource("--redis-secret", redisSecret),
                 secret == null ? new ResourceNames(outline.name()).whole() : ResourceNames.resource("--secret", secret),
                 sink == null ? Destinations.broker(broker) : Destinations.parse("--sink", sink),
-                posting(outline),
+                sinkTimeout(),
+                brokerAddress(outline),
                 deadLetter == null ? null : deadLetterSink(deadLetter),
                 outline.sharedFolders().isEmpty() ? null : deltaClaim(outline),
                 dataClaim == null ? null : ResourceNames.resource("--data-claim", dataClaim),
                 schedule == null ? null : CronSchedule.parse(schedule),
-                new ManifestOptions.Scale(minScale, maxScale, readers, Sizes.parse("--memory", memory)),
+                new ManifestOptions.Scale(minScale, maxScale, readers, OptionValues.size("--memory", memory)),
                 new TickPeriod(duration("--tick-period", tickPeriod)),
                 new DeliverySpec(retries, duration("--backoff", backoff), duration("--timeout", timeout), unordered));
     }
@@ -385,11 +391,5 @@ public final class KnativeCommand implements Subcommand {
             throw Failure.wrongCall("--image is not an image's name: give one such as example.com/tenon:1");
         }
         return name;
-    }
-
-    private static Duration duration(String option, String text) {
-        return Durations.parse(text)
-                .orElseThrow(() -> Failure.wrongCall(
-                        option + " " + text + " is not a duration: write one such as 500ms, 5s or 10m"));
     }
 }

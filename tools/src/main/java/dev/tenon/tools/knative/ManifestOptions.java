@@ -1,6 +1,7 @@
 package dev.tenon.tools.knative;
 
 import dev.tenon.tools.cli.Failure;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,6 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param namespace null leaves it to kubectl
  * @param secret the Secret that holds the pipeline's variables
+ * @param sinkTimeout null for the pods' own default
+ * @param brokerAddress how the pods find the Broker that events come from; null if it is the binding's sink
  * @param deadLetterSink null for a Service of Tenon's own
  * @param deltaClaim the PersistentVolumeClaim that holds the Delta tables; null if there are none
  * @param dataClaim the PersistentVolumeClaim that holds a CronJob's files
@@ -20,7 +23,8 @@ record ManifestOptions(
         String redisSecret,
         String secret,
         YamlMapping sink,
-        PostingSettings posting,
+        @Nullable Duration sinkTimeout,
+        @Nullable String brokerAddress,
         @Nullable YamlMapping deadLetterSink,
         @Nullable String deltaClaim,
         @Nullable String dataClaim,

@@ -4,7 +4,6 @@ import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.value.Durations;
 import dev.tenon.sql.Outline;
 import dev.tenon.state.header.Alarms;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -21,29 +20,34 @@ final class Manifests {
     private final Outline outline;
     private final ManifestOptions options;
     private final ResourceNames names;
-    private final ConfigMapFiles bundle;
+    private final ConfigMapFiles files;
     private final String configMap;
     private final Pods pods;
     private final List<Outline.Entry> posted;
     private final List<YamlMapping> resources = new ArrayList<>();
 
-    private Manifests(Outline outline, ConfigMapFiles bundle, ManifestOptions options) {
+    private Manifests(Outline outline, ConfigMapFiles files, ManifestOptions options) {
         this.outline = outline;
         this.options = options;
-        this.bundle = bundle;
+        this.files = files;
         names = new ResourceNames(outline.name());
         // The ConfigMap is named by its content, because only a change to a Service's template makes a revision, and
         // the old revision must keep its own file.
-        configMap = names.of(bundle.hash());
-        pods = new Pods(options, bundle.volume(configMap), outline.variables());
-        posted = outline.feeds().stream()
+        configMap = names.of(files.hash());
+        pods = new Pods(options, files.volume(configMap), outline.variables());
+        posted = posted(outline);
+    }
+
+    /** The feeds that take CloudEvents. */
+    static List<Outline.Entry> posted(Outline outline) {
+        return outline.feeds().stream()
                 .filter(feed -> feed.sourceKind() == SourceKind.EVENTS)
                 .toList();
     }
 
-    static List<YamlMapping> of(Outline outline, ConfigMapFiles bundle, ManifestOptions options, boolean creates) {
-        Manifests manifests = new Manifests(outline, bundle, options);
-        bundle.into(manifests.add("v1", "ConfigMap", manifests.metadata(manifests.configMap)));
+    static List<YamlMapping> of(Outline outline, ConfigMapFiles files, ManifestOptions options, boolean creates) {
+        Manifests manifests = new Manifests(outline, files, options);
+        files.into(manifests.add("v1", "ConfigMap", manifests.metadata(manifests.configMap)));
         if (creates) {
             manifests.addCreation();
         }
@@ -59,44 +63,25 @@ final class Manifests {
 
     /** The Job stays once it has finished, so that applying it again does not run it again. */
     private void addCreation() {
-        YamlMapping pod = pods.job(options.image(), List.of("create", bundle.pipelinePath()));
-        add("batch/v1", "Job", metadata(names.of("create")))
-                .and(
-                        "spec",
-                        YamlMapping.of(
-                                "template",
-                                YamlMapping.of("metadata", YamlMapping.of("labels", labels()))
-                                        .and("spec", pod)));
+        YamlMapping pod = pods.job(List.of("create", files.pipelinePath()));
+        add("batch/v1", "Job", metadata(names.of("create"))).andAt("spec.template", template(labels(), pod));
     }
 
     /** Adds the CronJob. Its SinkBinding selects the Jobs by label, since each Job has a different name. */
     private void addCronJob(CronSchedule schedule) {
         String name = names.ofCronJob();
         YamlMapping selected = labels().and("tenon.dev/workload", name);
-        YamlMapping pod =
-                pods.job(options.image(), List.of("run", bundle.pipelinePath(), "--available-now", "--no-create"));
-        YamlMapping job = YamlMapping.of("backoffLimit", JOB_RETRIES)
-                .and(
-                        "template",
-                        YamlMapping.of("metadata", YamlMapping.of("labels", selected))
-                                .and("spec", pod));
+        YamlMapping pod = pods.job(List.of("run", files.pipelinePath(), "--available-now", "--no-create"));
+        YamlMapping job = YamlMapping.of("backoffLimit", JOB_RETRIES).and("template", template(selected, pod));
         if (postsEvents(outline)) {
-            addBinding(
-                    name,
-                    YamlMapping.of("apiVersion", "batch/v1")
-                            .and("kind", "Job")
-                            .and("selector", YamlMapping.of("matchLabels", selected)));
+            YamlMapping jobs = YamlMapping.of("apiVersion", "batch/v1").and("kind", "Job");
+            addBinding(name, jobs.andAt("selector.matchLabels", selected));
         }
         add("batch/v1", "CronJob", metadata(name))
-                .and(
-                        "spec",
-                        YamlMapping.of("schedule", schedule.text())
-                                .and("timeZone", "Etc/UTC")
-                                .and("concurrencyPolicy", "Forbid")
-                                .and(
-                                        "jobTemplate",
-                                        YamlMapping.of("metadata", YamlMapping.of("labels", selected))
-                                                .and("spec", job)));
+                .andAt("spec.schedule", schedule.text())
+                .andAt("spec.timeZone", "Etc/UTC")
+                .andAt("spec.concurrencyPolicy", "Forbid")
+                .andAt("spec.jobTemplate", template(selected, job));
     }
 
     static boolean postsEvents(Outline outline) {
@@ -117,24 +102,26 @@ final class Manifests {
         }
         YamlMapping pod = pods.function(arguments)
                 .and("responseStartTimeoutSeconds", Math.min(options.delivery().timeoutSeconds(), TIMEOUT_SECONDS));
-        addFunction(
-                join,
-                scale(
-                        sleeps() ? 0 : Math.max(1, options.scale().least()),
-                        options.scale().most()),
-                pod);
+        int least = sleeps() ? 0 : Math.max(1, options.scale().least());
+        addBinding(join, Destinations.reference("serving.knative.dev/v1", "Service", join));
+        addService(join, scale(least, options.scale().most()), pod);
         YamlMapping deadLetterSink = options.deadLetterSink() != null ? options.deadLetterSink() : addDeadLetters();
-        for (FeedTriggers.Trigger trigger : FeedTriggers.of(posted, names, options)) {
-            add(
-                            "eventing.knative.dev/v1",
-                            "Trigger",
-                            metadata(trigger.name()).and("annotations", trigger.annotations()))
-                    .and(
-                            "spec",
-                            trigger.spec()
-                                    .and("subscriber", Destinations.service(join))
-                                    .and("delivery", options.delivery().fields(deadLetterSink)));
+        DeliverySpec delivery = options.delivery();
+        for (Triggers.Trigger trigger : Triggers.of(posted, names, options)) {
+            addTrigger(trigger)
+                    .andAt("spec.subscriber", Destinations.service(join))
+                    .andAt("spec.delivery", delivery.fields(delivery.retries(), delivery.backoff(), deadLetterSink));
         }
+    }
+
+    private YamlMapping addTrigger(Triggers.Trigger trigger) {
+        YamlMapping order = YamlMapping.of(
+                "kafka.eventing.knative.dev/delivery.order", trigger.isOrdered() ? "ordered" : "unordered");
+        return add(
+                        "eventing.knative.dev/v1",
+                        "Trigger",
+                        metadata(trigger.name()).and("annotations", order))
+                .and("spec", trigger.spec());
     }
 
     /** Adds the dead-letter Service. It scales down late, because its log is lost with its pod. */
@@ -159,18 +146,10 @@ final class Manifests {
         if (!sleeps()) {
             return;
         }
-        String join = names.of("join");
-        for (Duration delay : Alarms.DELAYS) {
-            YamlMapping metadata =
-                    metadata(names.of(AlarmTriggers.part(delay))).and("annotations", AlarmTriggers.annotations());
-            add("eventing.knative.dev/v1", "Trigger", metadata)
-                    .and("spec", AlarmTriggers.spec(outline.name(), delay, join, options));
-        }
+        Alarms.DELAYS.forEach(delay -> addTrigger(Triggers.forAlarm(delay, names, options)));
         add("sources.knative.dev/v1", "PingSource", metadata(names.of("tick")))
-                .and(
-                        "spec",
-                        YamlMapping.of("schedule", options.tickPeriod().schedule())
-                                .and("sink", Destinations.service(join)));
+                .andAt("spec.schedule", options.tickPeriod().schedule())
+                .andAt("spec.sink", Destinations.service(names.of("join")));
     }
 
     /**
@@ -180,11 +159,10 @@ final class Manifests {
     private void addAlwaysOn() {
         boolean hasReader = needsReader(outline);
         if (hasReader) {
-            addDeployment(
-                    names.of("reader"), options.scale().readers(), options.image(), serve("join", posted.isEmpty()));
+            addDeployment(names.of("reader"), options.scale().readers(), serve("join", posted.isEmpty()));
         }
         if (outline.feeds().stream().anyMatch(Outline.Entry::isInDatabase)) {
-            addDeployment(names.of("cdc"), 1, options.image(), serve("cdc", posted.isEmpty() && !hasReader));
+            addDeployment(names.of("cdc"), 1, serve("cdc", posted.isEmpty() && !hasReader));
         }
     }
 
@@ -199,8 +177,7 @@ final class Manifests {
     }
 
     private List<String> serve(String role, boolean coordinates) {
-        List<String> arguments =
-                new ArrayList<>(List.of("serve", bundle.pipelinePath(), "--role", role, "--no-create"));
+        List<String> arguments = new ArrayList<>(List.of("serve", files.pipelinePath(), "--role", role, "--no-create"));
         if (coordinates) {
             arguments.add("--coordinate");
         }
@@ -210,47 +187,35 @@ final class Manifests {
         return arguments;
     }
 
-    private void addFunction(String name, YamlMapping scale, YamlMapping pod) {
-        addBinding("serving.knative.dev/v1", "Service", name);
-        addService(name, scale, pod);
-    }
-
     private void addService(String name, YamlMapping scale, YamlMapping pod) {
         YamlMapping metadata =
                 metadata(name).and("labels", labels().and("networking.knative.dev/visibility", "cluster-local"));
-        YamlMapping template = YamlMapping.of(
-                        "metadata", YamlMapping.of("labels", labels()).and("annotations", scale))
-                .and("spec", pod.and("timeoutSeconds", TIMEOUT_SECONDS));
-        add("serving.knative.dev/v1", "Service", metadata).and("spec", YamlMapping.of("template", template));
+        YamlMapping template = template(labels(), pod.and("timeoutSeconds", TIMEOUT_SECONDS));
+        add("serving.knative.dev/v1", "Service", metadata)
+                .andAt("spec.template", template.andAt("metadata.annotations", scale));
     }
 
-    private void addDeployment(String name, int replicas, String image, List<String> arguments) {
+    private void addDeployment(String name, int replicas, List<String> arguments) {
         YamlMapping selected = labels().and("tenon.dev/workload", name);
-        YamlMapping template = YamlMapping.of("metadata", YamlMapping.of("labels", selected))
-                .and("spec", pods.alwaysOn(image, arguments));
-        addBinding("apps/v1", "Deployment", name);
+        addBinding(name, Destinations.reference("apps/v1", "Deployment", name));
         add("apps/v1", "Deployment", metadata(name))
-                .and(
-                        "spec",
-                        YamlMapping.of("replicas", replicas)
-                                .and("selector", YamlMapping.of("matchLabels", selected))
-                                .and("template", template));
+                .andAt("spec.replicas", replicas)
+                .andAt("spec.selector.matchLabels", selected)
+                .andAt("spec.template", template(selected, pods.alwaysOn(arguments)));
+    }
+
+    private static YamlMapping template(YamlMapping labels, YamlMapping spec) {
+        return YamlMapping.at("metadata.labels", labels).and("spec", spec);
     }
 
     /**
-     * Adds a SinkBinding, which every role needs since each can make output. It is listed before its subject, whose
-     * first pods it would otherwise replace.
+     * Adds a SinkBinding, which every role needs since each can make output. It is listed before its subject, whose first pods it
+     * would otherwise replace.
      */
-    private void addBinding(String apiVersion, String kind, String name) {
-        addBinding(name, Destinations.reference(apiVersion, kind, name));
-    }
-
     private void addBinding(String name, YamlMapping subject) {
         add("sources.knative.dev/v1", "SinkBinding", metadata(name))
-                .and(
-                        "spec",
-                        YamlMapping.of("subject", subject.and("namespace", options.namespace()))
-                                .and("sink", options.sink()));
+                .andAt("spec.subject", subject.and("namespace", options.namespace()))
+                .andAt("spec.sink", options.sink());
     }
 
     private YamlMapping add(String apiVersion, String kind, YamlMapping metadata) {

@@ -1,5 +1,8 @@
 package dev.tenon.tools.knative;
 
+import static dev.tenon.tools.knative.YamlMapping.at;
+
+import dev.tenon.core.value.Durations;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.wiring.MountedFiles;
 import java.util.ArrayList;
@@ -7,10 +10,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** The pods of a pipeline's workloads: locked down, probed, and given their settings from Secrets. */
-final class Pods {
+record Pods(ManifestOptions options, YamlMapping configMapVolume, Map<String, Boolean> variables) {
     static final String REDIS_KEY = "url";
     static final String DELTA_FOLDER = "/delta";
     static final String DATA_FOLDER = "/data";
@@ -18,8 +20,7 @@ final class Pods {
     static final String READ_TOKEN = "TENON_READ_TOKEN";
 
     private static final int PORT = 8080;
-    private static final YamlMapping AWAIT_SINK =
-            YamlMapping.of("name", "TENON_AWAIT_SINK").and("value", "true");
+    private static final YamlMapping AWAIT_SINK = variable("TENON_AWAIT_SINK", "true");
     private static final Set<String> TAKEN_VARIABLES = Set.of(
             "PORT",
             "K_SERVICE",
@@ -38,14 +39,7 @@ final class Pods {
             "PATH",
             "JAVA_HOME");
 
-    private final ManifestOptions options;
-    private final YamlMapping configMapVolume;
-    private final Map<String, Boolean> variables;
-
-    Pods(ManifestOptions options, YamlMapping configMapVolume, Map<String, Boolean> variables) {
-        this.options = options;
-        this.configMapVolume = configMapVolume;
-        this.variables = variables;
+    Pods {
         variables.keySet().forEach(Pods::checkVariable);
     }
 
@@ -53,36 +47,30 @@ final class Pods {
      * Builds the pod of a Knative Service. Knative fills in the probes' port, and tries readiness many times a second.
      */
     YamlMapping function(List<String> arguments) {
-        return serving(container(options.image(), arguments)
+        return serving(container(arguments, true)
                 .and("env", environment())
-                .and("readinessProbe", YamlMapping.of("httpGet", YamlMapping.of("path", "/q/health/ready")))
+                .andAt("readinessProbe.httpGet.path", "/q/health/ready")
                 .and("livenessProbe", liveness(YamlMapping.of("path", "/q/health/live"))));
     }
 
     /**
      * Builds the pod of a Deployment. It has no {@code K_SERVICE}, so another variable tells Tenon to wait for a sink.
      */
-    YamlMapping alwaysOn(String image, List<String> arguments) {
-        List<YamlMapping> environment = environment();
-        environment.add(AWAIT_SINK);
+    YamlMapping alwaysOn(List<String> arguments) {
         List<String> listening = new ArrayList<>(arguments);
         listening.addAll(List.of("--host", "0.0.0.0", "--no-events"));
         YamlMapping ready = YamlMapping.of("path", "/q/health/ready").and("port", PORT);
-        return serving(container(image, listening)
-                        .and("env", environment)
-                        .and("readinessProbe", YamlMapping.of("httpGet", ready).and("timeoutSeconds", 5))
-                        .and(
-                                "livenessProbe",
-                                liveness(
-                                        YamlMapping.of("path", "/q/health/live").and("port", PORT))))
-                .and("terminationGracePeriodSeconds", 60);
+        YamlMapping live = YamlMapping.of("path", "/q/health/live").and("port", PORT);
+        YamlMapping container = container(listening, true)
+                .and("env", environment(AWAIT_SINK))
+                .and("readinessProbe", YamlMapping.of("httpGet", ready).and("timeoutSeconds", 5))
+                .and("livenessProbe", liveness(live));
+        return serving(container).and("terminationGracePeriodSeconds", 60);
     }
 
     /** Builds the pod of a Job, which listens on no port. A failed attempt gets a new pod, so that its log is kept. */
-    YamlMapping job(String image, List<String> arguments) {
-        List<YamlMapping> environment = environment();
-        environment.add(AWAIT_SINK);
-        return serving(container(image, arguments, null).and("env", environment))
+    YamlMapping job(List<String> arguments) {
+        return serving(container(arguments, false).and("env", environment(AWAIT_SINK)))
                 .and("restartPolicy", "Never")
                 .and("terminationGracePeriodSeconds", 60);
     }
@@ -96,38 +84,48 @@ final class Pods {
      * dead letter.
      */
     YamlMapping deadLetters() {
-        YamlMapping health = YamlMapping.of("path", DeadLettersCommand.HEALTH);
-        return pod(container(options.image(), List.of("dead-letters"))
+        YamlMapping health = YamlMapping.of("path", DeadLetterSink.HEALTH);
+        return pod(container(List.of("dead-letters"), true)
                 .and("readinessProbe", YamlMapping.of("httpGet", health))
                 .and("livenessProbe", liveness(health)));
     }
 
     private YamlMapping serving(YamlMapping container) {
-        List<YamlMapping> mounts = new ArrayList<>(List.of(
-                YamlMapping.of("name", "pipeline")
-                        .and("mountPath", ConfigMapFiles.FOLDER)
-                        .and("readOnly", true),
-                YamlMapping.of("name", "tmp").and("mountPath", "/tmp")));
-        List<YamlMapping> volumes = new ArrayList<>(List.of(
-                YamlMapping.of("name", "pipeline").and("configMap", configMapVolume),
-                YamlMapping.of("name", "tmp").and("emptyDir", new YamlMapping())));
-        options.posting().brokerVolume().ifPresent(volume -> {
-            mounts.add(YamlMapping.of("name", volume.text("name"))
-                    .and("mountPath", MountedFiles.BROKER)
-                    .and("readOnly", true));
-            volumes.add(volume);
-        });
+        YamlMapping pod = pod(container);
+        mount(pod, "pipeline", ConfigMapFiles.FOLDER, true, YamlMapping.of("configMap", configMapVolume));
+        mount(pod, "tmp", "/tmp", false, YamlMapping.of("emptyDir", new YamlMapping()));
+        if (options.brokerAddress() != null) {
+            mount(pod, "broker", MountedFiles.BROKER, true, at("projected.sources", List.of(brokerFile())));
+        }
         if (options.deltaClaim() != null) {
-            mounts.add(YamlMapping.of("name", "delta").and("mountPath", DELTA_FOLDER));
-            volumes.add(YamlMapping.of("name", "delta")
-                    .and("persistentVolumeClaim", YamlMapping.of("claimName", options.deltaClaim())));
+            mount(pod, "delta", DELTA_FOLDER, false, at("persistentVolumeClaim.claimName", options.deltaClaim()));
         }
         if (options.dataClaim() != null) {
-            mounts.add(YamlMapping.of("name", "data").and("mountPath", DATA_FOLDER));
-            volumes.add(YamlMapping.of("name", "data")
-                    .and("persistentVolumeClaim", YamlMapping.of("claimName", options.dataClaim())));
+            mount(pod, "data", DATA_FOLDER, false, at("persistentVolumeClaim.claimName", options.dataClaim()));
         }
-        return pod(container.and("volumeMounts", mounts)).and("volumes", volumes);
+        return pod;
+    }
+
+    /** Gives a pod a volume, and mounts it in its container. */
+    static void mount(YamlMapping pod, String name, String path, boolean isReadOnly, YamlMapping source) {
+        YamlMapping mount = YamlMapping.of("name", name).and("mountPath", path);
+        pod.first("containers").append("volumeMounts", List.of(mount.and("readOnly", isReadOnly ? true : null)));
+        YamlMapping volume = YamlMapping.of("name", name);
+        source.entries().forEach(volume::and);
+        pod.append("volumes", List.of(volume));
+    }
+
+    /**
+     * The file in {@link MountedFiles#BROKER}. A SinkBinding's token is good for its own sink alone, so the pod asks for one with
+     * the Broker's audience, which has the namespace in it.
+     */
+    private YamlMapping brokerFile() {
+        if (options.namespace() == null) {
+            YamlMapping own = YamlMapping.of("path", "namespace").andAt("fieldRef.fieldPath", "metadata.namespace");
+            return at("downwardAPI.items", List.of(own));
+        }
+        String audience = "eventing.knative.dev/broker/" + options.namespace() + "/" + options.broker();
+        return at("serviceAccountToken.path", "token").andAt("serviceAccountToken.audience", audience);
     }
 
     private static YamlMapping pod(YamlMapping container) {
@@ -136,28 +134,20 @@ final class Pods {
                 .and("containers", List.of(container));
     }
 
-    private YamlMapping container(String image, List<String> arguments) {
-        return container(image, arguments, List.of(YamlMapping.of("containerPort", PORT)));
-    }
-
     /** Builds the container. It has no CPU limit, which would slow the start. */
-    private YamlMapping container(String image, List<String> arguments, @Nullable List<YamlMapping> ports) {
+    private YamlMapping container(List<String> arguments, boolean listens) {
         String memory = (options.scale().memoryBytes() >> 20) + "Mi";
         return YamlMapping.of("name", "tenon")
-                .and("image", image)
+                .and("image", options.image())
                 .and("args", arguments)
-                .and("ports", ports)
-                .and(
-                        "resources",
-                        YamlMapping.of("requests", YamlMapping.of("cpu", "250m").and("memory", memory))
-                                .and("limits", YamlMapping.of("memory", memory)))
-                .and(
-                        "securityContext",
-                        YamlMapping.of("runAsNonRoot", true)
-                                .and("readOnlyRootFilesystem", true)
-                                .and("allowPrivilegeEscalation", false)
-                                .and("capabilities", YamlMapping.of("drop", List.of("ALL")))
-                                .and("seccompProfile", YamlMapping.of("type", "RuntimeDefault")));
+                .and("ports", listens ? List.of(YamlMapping.of("containerPort", PORT)) : null)
+                .andAt("resources.requests", YamlMapping.of("cpu", "250m").and("memory", memory))
+                .andAt("resources.limits.memory", memory)
+                .andAt("securityContext.runAsNonRoot", true)
+                .andAt("securityContext.readOnlyRootFilesystem", true)
+                .andAt("securityContext.allowPrivilegeEscalation", false)
+                .andAt("securityContext.capabilities.drop", List.of("ALL"))
+                .andAt("securityContext.seccompProfile.type", "RuntimeDefault");
     }
 
     private static YamlMapping liveness(YamlMapping request) {
@@ -168,18 +158,28 @@ final class Pods {
                 .and("failureThreshold", 6);
     }
 
-    private List<YamlMapping> environment() {
+    private List<YamlMapping> environment(YamlMapping... more) {
         List<YamlMapping> environment = new ArrayList<>();
         environment.add(fromSecret("TENON_REDIS", options.redisSecret(), REDIS_KEY, true));
         environment.add(fromSecret(READ_TOKEN, options.secret(), READ_TOKEN, false));
-        environment.addAll(options.posting().environment());
+        if (options.sinkTimeout() != null) {
+            environment.add(variable("TENON_SINK_TIMEOUT", Durations.format(options.sinkTimeout())));
+        }
+        if (options.brokerAddress() != null) {
+            environment.add(variable("TENON_BROKER", options.brokerAddress()));
+        }
         variables.forEach((name, required) -> environment.add(fromSecret(name, options.secret(), name, required)));
+        environment.addAll(List.of(more));
         return environment;
+    }
+
+    private static YamlMapping variable(String name, String value) {
+        return YamlMapping.of("name", name).and("value", value);
     }
 
     private static YamlMapping fromSecret(String variable, String secret, String key, boolean required) {
         YamlMapping reference = YamlMapping.of("name", secret).and("key", key).and("optional", required ? null : true);
-        return YamlMapping.of("name", variable).and("valueFrom", YamlMapping.of("secretKeyRef", reference));
+        return YamlMapping.of("name", variable).andAt("valueFrom.secretKeyRef", reference);
     }
 
     private static void checkVariable(String name) {

@@ -44,19 +44,21 @@ record ResourceNames(String pipeline) {
      */
     String ofFeed(String feed) {
         String name = pipeline + "-" + feed;
-        return feed.matches("[a-z0-9]+") && name.length() <= LONGEST
-                ? name
-                : shortened(
-                        name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-"),
-                        pipeline + "/" + feed,
-                        "",
-                        LONGEST);
+        if (feed.matches("[a-z0-9]+") && name.length() <= LONGEST) {
+            return name;
+        }
+        return shortened(
+                name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-"), pipeline + "/" + feed, "", LONGEST);
     }
 
     static String hash(String text) {
+        return digest("SHA-256", text).substring(0, 2 * HASH_BYTES);
+    }
+
+    /** Returns a text's digest in hexadecimal. */
+    static String digest(String algorithm, String text) {
         try {
-            return HexFormat.of()
-                    .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)), 0, HASH_BYTES);
+            return HexFormat.of().formatHex(MessageDigest.getInstance(algorithm).digest(text.getBytes(UTF_8)));
         } catch (NoSuchAlgorithmException inEveryJdk) {
             throw new IllegalStateException(inEveryJdk);
         }

@@ -24,6 +24,17 @@ final class YamlMapping {
         return this;
     }
 
+    /** Returns a mapping with one value, under nested keys such as {@code spec.template}. */
+    static YamlMapping at(String path, Object value) {
+        return new YamlMapping().andAt(path, value);
+    }
+
+    /** Adds a value under nested keys, and makes the mappings on the way that are not there yet. */
+    YamlMapping andAt(String path, Object value) {
+        String[] keys = path.split("\\.", 2);
+        return and(keys[0], keys.length == 1 ? value : child(keys[0]).andAt(keys[1], value));
+    }
+
     /** Adds values at the end of a list, which need not be there yet. */
     YamlMapping append(String key, List<?> values) {
         List<Object> all = new ArrayList<>(entries.get(key) instanceof List<?> list ? list : List.of());

@@ -3,7 +3,7 @@ package dev.tenon.tools.operate;
 import dev.tenon.delta.DeltaTables;
 import dev.tenon.delta.DeltaTo;
 import dev.tenon.tools.cli.Failure;
-import dev.tenon.tools.cli.Sizes;
+import dev.tenon.tools.cli.OptionValues;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.wiring.PipelineFiles;
@@ -35,7 +35,7 @@ public final class CompactCommand implements Subcommand {
 
     @Override
     public void run(Terminal terminal) {
-        long targetBytes = Sizes.parse("--target-size", targetSize);
+        long targetBytes = OptionValues.size("--target-size", targetSize);
         String path = folder(terminal);
         DeltaTables tables = DeltaTables.load();
         if (commitStaged) {

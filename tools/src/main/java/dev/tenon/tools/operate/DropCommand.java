@@ -1,25 +1,25 @@
 package dev.tenon.tools.operate;
 
 import dev.tenon.core.spec.Pipeline;
+import dev.tenon.core.value.ByteSizes;
 import dev.tenon.engine.pipeline.StateEraser;
 import dev.tenon.state.Refusal;
 import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.JsonOption;
-import dev.tenon.tools.cli.Sizes;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.status.JsonObject;
+import dev.tenon.tools.why.Phrases;
 import dev.tenon.tools.wiring.Engines;
-import dev.tenon.tools.wiring.NamedPipeline;
+import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.StateLocation;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -53,7 +53,7 @@ public final class DropCommand implements Subcommand {
 
     @Override
     public void run(Terminal terminal) {
-        NamedPipeline named = NamedPipeline.of(target, terminal);
+        PipelineFiles.Named named = PipelineFiles.named(target, terminal);
         Optional<Pipeline> pipeline = named.pipeline();
         String name = named.name();
         StateLocation state = redis.stored(terminal, named.name(), Path.of(target));
@@ -81,17 +81,15 @@ public final class DropCommand implements Subcommand {
                 // Erase even if there is no header, because rows can outlive a header that was deleted by hand.
                 erasure.erase();
             }
-            json.answer(
-                    terminal,
-                    lines,
-                    new JsonObject()
-                            .put("pipeline", name)
-                            .put("hasState", outbox.isPresent())
-                            .put("rows", rows.orElse(null))
-                            .put("unsentBytes", unsentBytes)
-                            .put("consumerGroups", leftovers.groupNames())
-                            .put("inDatabases", leftovers.foundInDatabases())
-                            .put("dropped", removes));
+            JsonObject outcome = new JsonObject()
+                    .put("pipeline", name)
+                    .put("hasState", outbox.isPresent())
+                    .put("rows", rows.orElse(null))
+                    .put("unsentBytes", unsentBytes)
+                    .put("consumerGroups", leftovers.groupNames())
+                    .put("inDatabases", leftovers.foundInDatabases())
+                    .put("dropped", removes);
+            json.answer(terminal, lines, outcome);
             if (hasAny && !yes && !dryRun) {
                 throw Failure.wrongCall("nothing was removed: add --yes to remove it");
             }
@@ -101,10 +99,9 @@ public final class DropCommand implements Subcommand {
     private static List<String> plan(String name, StateLocation state, Optional<Long> rows, long unsentBytes) {
         return List.of(
                 "drop removes the state of %s from %s:".formatted(name, state),
-                rows.map(count -> String.format(Locale.ROOT, "  %,d buffered %s", count, count == 1 ? "row" : "rows"))
-                        .orElse("  its buffered rows"),
+                rows.map(count -> "  " + Phrases.count(count, "buffered row")).orElse("  its buffered rows"),
                 "  its watermark, its tables, the ids that it has seen, and its place in each file",
-                "  %s of output that the sink has not taken".formatted(Sizes.format(unsentBytes)));
+                "  %s of output that the sink has not taken".formatted(ByteSizes.format(unsentBytes)));
     }
 
     /**

@@ -7,15 +7,14 @@ import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.state.Store;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
-import dev.tenon.tools.wiring.NamedPipeline;
+import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.Sources;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
 
 /** What a pipeline has made in outside systems, for {@code drop}. */
 final class ExternalResources {
@@ -33,15 +32,11 @@ final class ExternalResources {
      * Finds the resources. Only the pipeline file has the logins, so a resource that it does not name is left in place,
      * and the user is given the statements that remove it.
      */
-    ExternalResources(NamedPipeline named, Store store) {
+    ExternalResources(PipelineFiles.Named named, Store store) {
         this.name = named.name();
         this.store = store;
-        Optional<Sources> sources = named.pipeline().map(Sources::of);
-        groups = sources.map(
-                        all -> all.where(kind -> kind != SourceKind.DATABASE).resources())
-                .orElse(List.of());
-        inDatabases =
-                sources.map(all -> all.ofKind(SourceKind.DATABASE).resources()).orElse(List.of());
+        groups = resources(named, sources -> sources.without(SourceKind.DATABASE));
+        inDatabases = resources(named, sources -> sources.ofKind(SourceKind.DATABASE));
         Map<String, Map<String, String>> checkpoints = new TreeMap<>(SourceCheckpoints.of(store));
         for (ExternalResource resource : inDatabases) {
             try {
@@ -60,6 +55,14 @@ final class ExternalResources {
                 .forEach(byHand::add);
     }
 
+    private static List<ExternalResource> resources(PipelineFiles.Named named, UnaryOperator<Sources> some) {
+        return named.pipeline()
+                .map(Sources::of)
+                .map(some)
+                .map(Sources::resources)
+                .orElse(List.of());
+    }
+
     List<String> groupNames() {
         return groups.stream().map(ExternalResource::name).toList();
     }
@@ -76,12 +79,9 @@ final class ExternalResources {
     }
 
     List<String> planForDatabases() {
-        return found.isEmpty()
-                ? List.of()
-                : Stream.concat(
-                                Stream.of("drop removes from its databases:"),
-                                found.stream().map(leftover -> "  " + leftover))
-                        .toList();
+        List<String> lines = new ArrayList<>(found.isEmpty() ? List.of() : List.of("drop removes from its databases:"));
+        found.forEach(leftover -> lines.add("  " + leftover));
+        return lines;
     }
 
     void warnOfTheRest(Terminal terminal) {

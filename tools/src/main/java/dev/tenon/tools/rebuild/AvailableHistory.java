@@ -28,6 +28,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -59,8 +60,8 @@ final class AvailableHistory implements AutoCloseable {
     private final HistoryGaps gaps;
     private final Terminal terminal;
     private final Map<String, SortedInputs> sorted = new HashMap<>();
-    private final Map<String, ReplaySource> replaySources = new HashMap<>();
-    private final List<ExternalResource> continued = new ArrayList<>();
+    private final Map<String, ReplaySource> byFeed = new HashMap<>();
+    private final Set<String> continued = new HashSet<>();
     private final List<ExternalResource> snapshots = new ArrayList<>();
 
     AvailableHistory(Request request, StateHistory past, TargetCoverage target, Terminal terminal) {
@@ -78,17 +79,14 @@ final class AvailableHistory implements AutoCloseable {
             boolean isArchivedOnly = feed instanceof Source && request.purpose() == Purpose.REPLAY;
             String path = files.get(feed);
             if (!isArchivedOnly && path != null && Files.isRegularFile(Path.of(path))) {
-                replaySources.put(feed.name(), ofFile(feed, path));
+                byFeed.put(feed.name(), ofFile(feed, path));
             } else if (request.purpose() != Purpose.REPLAY
                     && request.sources().from(feed) instanceof VersionedTable table) {
-                replaySources.put(feed.name(), ofDelta(feed, table));
+                byFeed.put(feed.name(), ofDelta(feed, table));
             }
-            if (!replaySources.containsKey(feed.name())
-                    || replaySource(feed).gap().isPresent()) {
-                sorted.put(
-                        feed.name(),
-                        new SortedInputs(
-                                feed, DiskSort.oneOf(pipeline.feeds().size()), request.span(), request.withLate()));
+            if (!byFeed.containsKey(feed.name()) || sourceOf(feed).gap().isPresent()) {
+                DiskSort sort = DiskSort.oneOf(pipeline.feeds().size());
+                sorted.put(feed.name(), new SortedInputs(feed, sort, request.span(), request.withLate()));
             }
         }
         if (!sorted.isEmpty()) {
@@ -101,7 +99,7 @@ final class AvailableHistory implements AutoCloseable {
                 ReplaySource found = readsTopic && request.sources().from(feed) instanceof ReplayableLog topic
                         ? ofTopic(feed, topic, inputs)
                         : ofArchive(feed, inputs);
-                replaySources.merge(
+                byFeed.merge(
                         feed.name(),
                         found,
                         (own, archive) -> archive.gap().isEmpty() && archive.rows() > 0 ? archive : own);
@@ -110,11 +108,11 @@ final class AvailableHistory implements AutoCloseable {
         if (request.purpose() != Purpose.REPLAY) {
             request.sources().ofKind(SourceKind.DATABASE).resources().forEach(this::decide);
         }
-        return pipeline.feeds().stream().map(this::replaySource).toList();
+        return pipeline.feeds().stream().map(this::sourceOf).toList();
     }
 
-    /** The databases whose changes the archive has, so that their logs are read on from where they were left. */
-    List<ExternalResource> continued() {
+    /** The leases of the databases whose changes the archive has, so that their logs are read on from where they were left. */
+    Set<String> continued() {
         return continued;
     }
 
@@ -134,7 +132,7 @@ final class AvailableHistory implements AutoCloseable {
         }
         Sources followed = Sources.of(
                 pipeline,
-                feed -> replaySource(feed).until().isEmpty()
+                feed -> sourceOf(feed).until().isEmpty()
                         ? null
                         : request.sources().from(feed));
         readers.addAll(followed.ofKind(SourceKind.VERSIONED_TABLE).readers(setup));
@@ -160,41 +158,37 @@ final class AvailableHistory implements AutoCloseable {
     }
 
     private ReplaySource ofFile(Feed feed, String path) {
-        InputCounts inputCounts = new InputCounts();
+        InputCounts counts = new InputCounts();
         Supplier<FileFeed> opener = () -> FileFeed.open(feed, path);
         try (FileFeed reader = opener.get();
                 ProgressMeter meter = new ProgressMeter(terminal, "reading " + path, 0)) {
             for (Input input = reader.next(); input != null; input = reader.next()) {
                 meter.step();
-                inputCounts.note(input);
-                InputCounts.note(InputCounts.offsetOf(input), inputCounts.offsets);
+                counts.note(input);
+                InputCounts.note(InputCounts.offsetOf(input), counts.offsets);
             }
         }
-        return new ReplaySource(
-                feed,
-                "from %s: %s".formatted(path, inputCounts.words()),
-                inputCounts.given,
-                opener::get,
-                List.of(new Input.End(feed)),
-                gaps.ofFile(feed, path, inputCounts));
+        String words = "from %s: %s".formatted(path, counts.words());
+        Optional<String> gap = gaps.ofFile(feed, path, counts);
+        return new ReplaySource(feed, words, counts.given, opener::get, List.of(new Input.End(feed)), Map.of(), gap);
     }
 
     private ReplaySource ofDelta(Feed feed, VersionedTable from) {
-        InputCounts inputCounts = new InputCounts();
+        InputCounts counts = new InputCounts();
         List<String> flaws;
         try (ProgressMeter meter = new ProgressMeter(terminal, "reading " + from.path(), 0)) {
             flaws = from.scan(feed, input -> {
                 meter.step();
-                inputCounts.note(input);
+                counts.note(input);
             });
         }
         return ReplaySource.followed(
                 feed,
-                "from %s, which has %s".formatted(from.label(), inputCounts.words()),
+                "from %s, which has %s".formatted(from.label(), counts.words()),
                 from.backlog()
                         .endOffsets()
                         .orElseThrow(() -> Failure.failed(from.path() + " has changed while it was read: try again")),
-                gaps.ofDelta(feed, from, inputCounts, pipeline.plan())
+                gaps.ofDelta(feed, from, counts, pipeline.plan())
                         .or(() -> flaws.stream().findFirst()));
     }
 
@@ -204,47 +198,41 @@ final class AvailableHistory implements AutoCloseable {
             read = new TopicHistory(feed, from, inputs, past, request.purpose() == Purpose.REHEARSAL)
                     .read(gaps, pipeline.plan(), meter);
         }
-        InputCounts inputCounts = read.inputCounts();
-        String place = inputCounts.fromArchive == 0
+        InputCounts counts = read.counts();
+        String place = counts.fromArchive == 0
                 ? from.description()
-                : inputCounts.fromArchive == inputCounts.given
-                        ? "the archive"
-                        : "the archive and " + from.description();
-        return sorted(feed, place, inputs, inputCounts, read.closing(), read.gap());
+                : counts.fromArchive == counts.given ? "the archive" : "the archive and " + from.description();
+        return sorted(feed, place, inputs, counts, read.closing(), read.gap());
     }
 
     private ReplaySource ofArchive(Feed feed, SortedInputs inputs) {
-        InputCounts inputCounts = inputs.inputCounts(Map.of());
+        InputCounts counts = inputs.count(Map.of());
         List<Input> closing = new ArrayList<>();
         past.furthest(feed)
                 .forEach((split, offset) -> closing.add(new Input.Advance(feed, new Split(split, false), offset)));
         if (past.hasEnded(feed) || files.containsKey(feed)) {
             closing.add(new Input.End(feed));
         }
-        Optional<String> gap = gaps.ofArchive(feed, inputCounts);
-        if (files.containsKey(feed) && inputCounts.arrivals == 0 && request.purpose() != Purpose.REPLAY) {
+        Optional<String> gap = gaps.ofArchive(feed, counts);
+        if (files.containsKey(feed) && counts.arrivals == 0 && request.purpose() != Purpose.REPLAY) {
             gap = Optional.of(files.get(feed) + " is not a file that can be read again");
         }
-        return sorted(
-                feed, Archive.of(pipeline).isPresent() ? "the archive" : "nowhere", inputs, inputCounts, closing, gap);
+        return sorted(feed, Archive.of(pipeline).isPresent() ? "the archive" : "nowhere", inputs, counts, closing, gap);
     }
 
     private ReplaySource sorted(
             Feed feed,
             String place,
             SortedInputs inputs,
-            InputCounts inputCounts,
+            InputCounts counts,
             List<Input> closing,
             Optional<String> gap) {
-        Set<String> columns = new TreeSet<>(inputs.missingColumns());
-        return new ReplaySource(
-                feed,
-                "from %s: %s".formatted(place, inputCounts.words()),
-                inputCounts.given,
-                inputs::reader,
-                request.purpose() == Purpose.REPLAY ? List.of(new Input.End(feed)) : closing,
-                gap.or(() -> Optional.of("the archive has no values for " + String.join(", ", columns))
-                        .filter(words -> !columns.isEmpty())));
+        String missing = String.join(", ", new TreeSet<>(inputs.missingColumns()));
+        Optional<String> lack =
+                gap.isPresent() || missing.isEmpty() ? gap : Optional.of("the archive has no values for " + missing);
+        String words = "from %s: %s".formatted(place, counts.words());
+        List<Input> last = request.purpose() == Purpose.REPLAY ? List.of(new Input.End(feed)) : closing;
+        return new ReplaySource(feed, words, counts.given, inputs::reader, last, Map.of(), lack);
     }
 
     /**
@@ -252,30 +240,26 @@ final class AvailableHistory implements AutoCloseable {
      * whose deleted rows would come back.
      */
     private boolean isWhollyArchived(Feed feed) {
-        return replaySource(feed).gap().isEmpty()
-                && requireNonNull(sorted.get(feed.name())).inputCounts(Map.of()).arrivals == past.inputs(feed);
+        return sourceOf(feed).gap().isEmpty()
+                && requireNonNull(sorted.get(feed.name())).count(Map.of()).arrivals == past.inputs(feed);
     }
 
     private void decide(ExternalResource capture) {
         if (!past.checkpoint(capture.name()).isEmpty()
                 && capture.feeds().stream().allMatch(this::isWhollyArchived)) {
-            continued.add(capture);
+            continued.add(capture.name());
             return;
         }
         snapshots.add(capture);
         for (Feed feed : capture.feeds()) {
-            replaySources.put(
-                    feed.name(),
-                    ReplaySource.followed(
-                            feed,
-                            "from a new snapshot of " + feed.from(),
-                            Map.of(),
-                            gaps.ofSnapshot(feed, pipeline.plan())));
+            String words = "from a new snapshot of " + feed.from();
+            byFeed.put(
+                    feed.name(), ReplaySource.followed(feed, words, Map.of(), gaps.ofSnapshot(feed, pipeline.plan())));
         }
     }
 
-    private ReplaySource replaySource(Feed feed) {
-        return requireNonNull(replaySources.get(feed.name()));
+    private ReplaySource sourceOf(Feed feed) {
+        return requireNonNull(byFeed.get(feed.name()));
     }
 
     @Override

@@ -19,18 +19,18 @@ import java.util.TreeSet;
 /** Judges whether what is left of a feed is all that the state and the target were made from. */
 record HistoryGaps(StateHistory past, TargetCoverage target) {
 
-    Optional<String> ofFile(Feed feed, String path, InputCounts inputCounts) {
+    Optional<String> ofFile(Feed feed, String path, InputCounts counts) {
         long read = past.furthest(feed).entrySet().stream()
-                .filter(split -> inputCounts.offsets.containsKey(split.getKey()) || inputCounts.offsets.isEmpty())
+                .filter(split -> counts.offsets.containsKey(split.getKey()) || counts.offsets.isEmpty())
                 .mapToLong(split -> split.getValue() - 1)
                 .max()
                 .orElse(0);
-        long last = inputCounts.offsets.values().stream()
+        long last = counts.offsets.values().stream()
                 .mapToLong(LongSummaryStatistics::getMax)
                 .max()
                 .orElse(0);
         if (feed instanceof Table || target.hasTimesOf(feed) || last >= read) {
-            return target.beyond(feed, inputCounts);
+            return target.beyond(feed, counts);
         }
         return Optional.of("%s was read up to line %d, and now ends at line %d".formatted(path, read, last));
     }
@@ -39,7 +39,7 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
      * Describes any gap in a topic's history. Offsets can have holes of their own, so only the state's count can prove
      * that no record is missing.
      */
-    Optional<String> ofTopic(Feed feed, Map<String, ReplayableLog.Held> partitions, InputCounts inputCounts) {
+    Optional<String> ofTopic(Feed feed, Map<String, ReplayableLog.Held> partitions, InputCounts counts) {
         List<String> findings = new ArrayList<>();
         boolean endsEarly = false;
         Map<String, Long> furthest = past.furthest(feed);
@@ -51,7 +51,7 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
             long first = held == null || held.end() < read
                     ? read
                     : furthest.containsKey(split) ? Math.min(read, held.first()) : held.first();
-            LongSummaryStatistics archived = inputCounts.archivedOffsets.get(split);
+            LongSummaryStatistics archived = counts.archivedOffsets.get(split);
             gone(split, 0, archived == null ? first : Math.min(first, archived.getMin()), findings);
             if (archived != null) {
                 endsEarly |= gone(split, archived.getMax() + 1, first, findings);
@@ -59,10 +59,10 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
         }
         boolean anyDeleted = !findings.isEmpty() || partitions.values().stream().anyMatch(held -> held.first() > 0);
         // A table's count includes the start and the end of its load, which only an archive has.
-        long signals = feed instanceof Table && inputCounts.fromArchive == 0 ? 2 : 0;
-        long lacking = anyDeleted ? past.inputs(feed) - inputCounts.arrivals - signals : 0;
+        long signals = feed instanceof Table && counts.fromArchive == 0 ? 2 : 0;
+        long lacking = anyDeleted ? past.inputs(feed) - counts.arrivals - signals : 0;
         boolean cannotCount = past.inputs(feed) == 0 && target.mayHoldRows();
-        Optional<String> beyond = target.beyond(feed, inputCounts);
+        Optional<String> beyond = target.beyond(feed, counts);
         if (lacking <= 0
                 && beyond.isEmpty()
                 && !(cannotCount
@@ -78,33 +78,33 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
     }
 
     /** Whether the archive has, of a table's latest load, all the offsets that its topic has lost. */
-    boolean hasArchivedStart(Table table, Map<String, ReplayableLog.Held> partitions, InputCounts inputCounts) {
+    boolean hasArchivedStart(Table table, Map<String, ReplayableLog.Held> partitions, InputCounts counts) {
         // Offsets can have holes of their own, and only the state's count tells those from a loss.
-        boolean hasAllThatWasRead = past.inputs(table) > 0 && inputCounts.arrivals >= past.inputs(table);
+        boolean hasAllThatWasRead = past.inputs(table) > 0 && counts.arrivals >= past.inputs(table);
         return partitions.entrySet().stream().allMatch(partition -> {
             long first = partition.getValue().first();
-            LongSummaryStatistics archived = inputCounts.archivedOffsets.get(partition.getKey());
+            LongSummaryStatistics archived = counts.archivedOffsets.get(partition.getKey());
             return first == 0
                     || (hasAllThatWasRead
                             && past.offsets(table).getOrDefault(partition.getKey(), 0L) >= first
-                            && inputCounts.fromArchive > 0)
+                            && counts.fromArchive > 0)
                     || (archived != null && archived.getMin() == 0 && archived.getMax() + 1 >= first);
         });
     }
 
-    Optional<String> ofArchive(Feed feed, InputCounts inputCounts) {
+    Optional<String> ofArchive(Feed feed, InputCounts counts) {
         List<String> findings = new ArrayList<>();
-        if (inputCounts.arrivals < past.inputs(feed)) {
-            findings.add(lacking(feed, past.inputs(feed) - inputCounts.arrivals));
-        } else if (inputCounts.arrivals == 0 && !past.exists() && target.mayHoldRows()) {
+        if (counts.arrivals < past.inputs(feed)) {
+            findings.add(lacking(feed, past.inputs(feed) - counts.arrivals));
+        } else if (counts.arrivals == 0 && !past.exists() && target.mayHoldRows()) {
             findings.add("nothing of it is kept anywhere");
         }
-        target.beyond(feed, inputCounts).ifPresent(findings::add);
+        target.beyond(feed, counts).ifPresent(findings::add);
         return findings.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", findings));
     }
 
     /** Describes any gap in a Delta table's history. The counts are those of the table's newest version. */
-    Optional<String> ofDelta(Feed feed, VersionedTable from, InputCounts inputCounts, Plan plan) {
+    Optional<String> ofDelta(Feed feed, VersionedTable from, InputCounts counts, Plan plan) {
         if (!from.startsWithSnapshot()) {
             long earliestVersion = from.earliestReplayableVersion();
             // If reading starts at a time, its version is not known here, so version 0 is assumed.
@@ -113,9 +113,9 @@ record HistoryGaps(StateHistory past, TargetCoverage target) {
         } else if (feed instanceof Table) {
             return ofSnapshot(feed, plan);
         }
-        return inputCounts.given < past.inputs(feed)
-                ? Optional.of(lacking(feed, past.inputs(feed) - inputCounts.given))
-                : target.beyond(feed, inputCounts);
+        return counts.given < past.inputs(feed)
+                ? Optional.of(lacking(feed, past.inputs(feed) - counts.given))
+                : target.beyond(feed, counts);
     }
 
     /** Describes any gap for a feed of which only a snapshot of the present rows is available. */

@@ -6,20 +6,16 @@ import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.spec.To;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.archive.Archiver;
 import dev.tenon.engine.change.Journal;
-import dev.tenon.engine.connector.ExternalResource;
 import dev.tenon.engine.connector.ReaderSetup;
 import dev.tenon.engine.pipeline.StateEraser;
 import dev.tenon.engine.pipeline.StateHistory;
 import dev.tenon.engine.pipeline.StateReset;
 import dev.tenon.engine.task.TransactionRunner;
-import dev.tenon.state.Clock;
 import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
@@ -29,6 +25,7 @@ import dev.tenon.tools.compare.OutputRows;
 import dev.tenon.tools.compare.Reconciliation;
 import dev.tenon.tools.compare.TimeSpan;
 import dev.tenon.tools.sink.Sinks;
+import dev.tenon.tools.wiring.Engines;
 import dev.tenon.tools.wiring.Sources;
 import dev.tenon.tools.wiring.StateLocation;
 import dev.tenon.tools.wiring.Workers;
@@ -41,7 +38,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Collectors;
 
 /** A planned refresh, which is either executed or rehearsed under another name. */
 record Refresh(
@@ -49,21 +45,20 @@ record Refresh(
         StateLocation state,
         Stores stores,
         StateHistory past,
-        AvailableHistory availableHistory,
-        List<ReplaySource> replaySources,
+        AvailableHistory history,
+        List<ReplaySource> replays,
         Terminal terminal,
         CommandReport answer,
         long startNanos) {
     private static final int ARCHIVED_AT_ONCE = 256;
 
     void execute(Target target) throws IOException {
-        Sources.remove(
-                Sources.of(pipeline).where(kind -> kind != SourceKind.DATABASE).resources(),
-                stores.of(pipeline.name()));
+        Store store = stores.of(pipeline.name());
+        Sources.remove(Sources.of(pipeline).without(SourceKind.DATABASE).resources(), store);
 
         pipeline.side(SideSink.Role.ARCHIVE).ifPresent(this::archiveTheRest);
-        Sources.remove(availableHistory.snapshots(), stores.of(pipeline.name()));
-        StateReset restart = new StateReset(pipeline, stores.of(pipeline.name()), Journal.Kind.REFRESH);
+        Sources.remove(history.snapshots(), store);
+        StateReset restart = new StateReset(pipeline, store, Journal.Kind.REFRESH);
         Status status = rebuild(restart, target.staging(), target::begin, !state.isLasting());
         target.finish();
         restart.finish(answer.lines());
@@ -97,38 +92,20 @@ record Refresh(
         answer.end(false);
         if (differences.filter(found -> !found.isEqual()).isPresent()) {
             throw Failure.failed("a refresh would change the target");
-        } else if (replaySources.stream()
-                .anyMatch(replaySource -> replaySource.gap().isPresent())) {
+        } else if (replays.stream().anyMatch(replay -> replay.gap().isPresent())) {
             throw Failure.failed("a refresh would be refused");
         }
     }
 
     private Status rebuild(StateReset restart, To place, Runnable clear, boolean isTrial) throws IOException {
         try (Reprocessing work = new Reprocessing(terminal);
-                Sinks sinks = new Sinks(terminal, state, Workers::newVertx, work::breakOff)) {
+                Sinks sinks = new Sinks(terminal, state, Workers::newVertx, work::abort)) {
             Sink sink = sinks.forResults(pipeline, place);
             Engine engine = restart.begin(
-                    past,
-                    availableHistory.continued().stream()
-                            .map(ExternalResource::name)
-                            .collect(Collectors.toSet()),
-                    store -> new StoreEngine(
-                            pipeline.forItsPast(),
-                            store,
-                            sink,
-                            Clock.SYSTEM,
-                            EngineSettings.from(terminal.environment()),
-                            Workers.pool("join")));
-
+                    past, history.continued(), store -> Engines.forReprocessing(pipeline, store, sink, terminal));
             clear.run();
-            ReaderSetup setup = new ReaderSetup(
-                    pipeline,
-                    ReaderSetup.Purpose.REBUILD,
-                    isTrial,
-                    () -> false,
-                    terminal.environment(),
-                    terminal::warn);
-            return work.run(engine, replaySources, availableHistory.readers(setup));
+            ReaderSetup setup = Sources.of(pipeline).setup(ReaderSetup.Purpose.REBUILD, isTrial, () -> false, terminal);
+            return work.run(engine, replays, history.readers(setup));
         }
     }
 
@@ -144,37 +121,33 @@ record Refresh(
             long outbox = TransactionRunner.newVersion();
             AtomicLong batches = new AtomicLong();
             Sink archive = whole.of(outbox);
-            List<Output> outputBatch = new ArrayList<>();
-            availableHistory.unarchived(record -> {
-                outputBatch.add(Archiver.output(record, Digests.of(record.source() + " " + record.origin())));
-                if (outputBatch.size() == ARCHIVED_AT_ONCE) {
-                    send(batches.incrementAndGet(), outputBatch, archive);
+            List<Output> batch = new ArrayList<>();
+            history.unarchived(record -> {
+                batch.add(Archiver.output(record, Digests.of(record.source() + " " + record.origin())));
+                if (batch.size() == ARCHIVED_AT_ONCE) {
+                    send(batches.incrementAndGet(), batch, archive);
                 }
             });
-            send(batches.incrementAndGet(), outputBatch, archive);
+            send(batches.incrementAndGet(), batch, archive);
             whole.settled(Map.of(outbox, batches.get()));
         }
     }
 
-    private static void send(long sequence, List<Output> outputBatch, Sink archive) {
-        Sink.Delivery delivery = outputBatch.isEmpty()
+    private static void send(long sequence, List<Output> batch, Sink archive) {
+        Sink.Delivery delivery = batch.isEmpty()
                 ? Sink.Delivery.ACCEPTED
-                : archive.send(sequence, List.copyOf(outputBatch)).join();
+                : archive.send(sequence, List.copyOf(batch)).join();
         if (!delivery.retry().isEmpty() || !delivery.refused().isEmpty()) {
             throw Failure.failed("the archive cannot be written, so the state and the target were left as they are: "
                     + (delivery.retry().isEmpty() ? delivery.refusal() : delivery.problem()));
         }
-        outputBatch.clear();
+        batch.clear();
     }
 
     private String outcome(Status status) {
         double seconds = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos) / 1000.0;
         answer.json().put("results", status.results()).put("seconds", seconds);
-        return String.format(
-                Locale.ROOT,
-                "%,d results, %s; recovery took %.1f s",
-                status.results(),
-                Reprocessing.outcome(pipeline, status, answer.json()),
-                seconds);
+        String others = Reprocessing.outcome(pipeline, status, answer.json());
+        return String.format(Locale.ROOT, "%,d results, %s; recovery took %.1f s", status.results(), others, seconds);
     }
 }

@@ -62,7 +62,7 @@ public final class RefreshCommand implements Subcommand {
     boolean acceptLoss;
 
     @Mixin
-    ConfirmOptions consent = new ConfirmOptions();
+    ConfirmOptions confirmation = new ConfirmOptions();
 
     @Override
     public void run(Terminal terminal) throws IOException {
@@ -74,7 +74,7 @@ public final class RefreshCommand implements Subcommand {
                 : redis.stored(terminal, pipeline.name(), file);
         checkFiles(pipeline, sources);
 
-        if (terminal.lacksAddressOf(pipeline.to()) && state.isLasting() && rehearse == null && !consent.dryRun) {
+        if (terminal.lacksAddressOf(pipeline.to()) && state.isLasting() && rehearse == null && !confirmation.dryRun) {
             throw Failure.wrongCall(
                     "K_SINK is not set, so the new results would reach nobody; nothing was changed\n  set it to the address that takes the events");
         }
@@ -85,17 +85,17 @@ public final class RefreshCommand implements Subcommand {
             long startNanos = System.nanoTime();
             AvailableHistory.Purpose purpose =
                     rehearse == null ? AvailableHistory.Purpose.REFRESH : AvailableHistory.Purpose.REHEARSAL;
-            try (AvailableHistory availableHistory = new AvailableHistory(
+            try (AvailableHistory history = new AvailableHistory(
                     new AvailableHistory.Request(sources, purpose, TimeSpan.ALL, withLate), past, coverage, terminal)) {
-                List<ReplaySource> replaySources = availableHistory.gather();
+                List<ReplaySource> replays = history.gather();
                 Target target = Target.of(pipeline);
-                CommandReport answer = plan(pipeline, target, replaySources, past, coverage, terminal);
-                refuseLoss(pipeline, replaySources, answer, terminal);
-                Refresh refresh = new Refresh(
-                        pipeline, state, stores, past, availableHistory, replaySources, terminal, answer, startNanos);
-                if (rehearse != null && !consent.dryRun) {
+                CommandReport answer = plan(pipeline, target, replays, past, coverage, terminal);
+                refuseLoss(pipeline, replays, answer, terminal);
+                Refresh refresh =
+                        new Refresh(pipeline, state, stores, past, history, replays, terminal, answer, startNanos);
+                if (rehearse != null && !confirmation.dryRun) {
                     refresh.rehearse(rehearse);
-                } else if (consent.isGiven(answer)) {
+                } else if (confirmation.isGiven(answer)) {
                     refresh.execute(target);
                 }
             }
@@ -118,17 +118,17 @@ public final class RefreshCommand implements Subcommand {
     private CommandReport plan(
             Pipeline pipeline,
             Target target,
-            List<ReplaySource> replaySources,
+            List<ReplaySource> replays,
             StateHistory past,
             TargetCoverage coverage,
             Terminal terminal)
             throws IOException {
         CommandReport answer = new CommandReport(
                 terminal,
-                consent.json,
+                confirmation.json,
                 pipeline,
                 (rehearse == null ? "refresh of " : "rehearsal of a refresh of ") + pipeline.name());
-        replaySources.forEach(replaySource -> answer.plan(replaySource.feed().name(), replaySource.words()));
+        replays.forEach(replay -> answer.plan(replay.feed().name(), replay.words()));
 
         if (rehearse != null) {
             answer.plan(
@@ -149,14 +149,13 @@ public final class RefreshCommand implements Subcommand {
         return answer;
     }
 
-    private void refuseLoss(
-            Pipeline pipeline, List<ReplaySource> replaySources, CommandReport answer, Terminal terminal) {
+    private void refuseLoss(Pipeline pipeline, List<ReplaySource> replays, CommandReport answer, Terminal terminal) {
         ObjectNode json = answer.json().putObject("gaps");
         StringBuilder gaps = new StringBuilder();
-        for (ReplaySource replaySource : replaySources) {
-            replaySource.gap().ifPresent(gap -> {
-                json.put(replaySource.feed().name(), gap);
-                gaps.append("\n  %s: %s".formatted(replaySource.feed().name(), gap));
+        for (ReplaySource replay : replays) {
+            replay.gap().ifPresent(gap -> {
+                json.put(replay.feed().name(), gap);
+                gaps.append("\n  %s: %s".formatted(replay.feed().name(), gap));
             });
         }
         if (!gaps.isEmpty() && (acceptLoss || rehearse != null)) {

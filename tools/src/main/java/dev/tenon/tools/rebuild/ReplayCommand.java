@@ -5,12 +5,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tenon.connectors.file.FileSink;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.time.Times;
+import dev.tenon.core.value.ByteSizes;
 import dev.tenon.engine.Engine;
-import dev.tenon.engine.EngineSettings;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.Status;
-import dev.tenon.engine.StoreEngine;
 import dev.tenon.engine.pipeline.StateHistory;
 import dev.tenon.engine.run.AlignedInputs;
 import dev.tenon.state.Clock;
@@ -19,15 +18,14 @@ import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.archive.Archive;
 import dev.tenon.tools.cli.Failure;
-import dev.tenon.tools.cli.Sizes;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.TimeSpan;
+import dev.tenon.tools.wiring.Engines;
 import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
 import dev.tenon.tools.wiring.Sources;
 import dev.tenon.tools.wiring.StateLocation;
-import dev.tenon.tools.wiring.Workers;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -87,30 +85,23 @@ public final class ReplayCommand implements Subcommand {
                 Sources.of(pipeline), AvailableHistory.Purpose.REPLAY, widened(span, pipeline), true);
         Store store = new MemoryStores(Clock.SYSTEM).of(pipeline.name());
         warnOfUnsent(pipeline, terminal);
-        try (AvailableHistory availableHistory = new AvailableHistory(
+        try (AvailableHistory history = new AvailableHistory(
                         request,
                         new StateHistory(pipeline, store),
                         new TargetCoverage(OptionalLong.of(0), Map.of()),
                         terminal);
                 Reprocessing work = new Reprocessing(terminal)) {
-            List<ReplaySource> replaySources = availableHistory.gather();
-            for (ReplaySource replaySource : replaySources) {
-                replaySource
-                        .gap()
+            List<ReplaySource> replays = history.gather();
+            for (ReplaySource replay : replays) {
+                replay.gap()
                         .or(() -> Optional.of(archive + " has nothing of it for this span")
-                                .filter(words -> replaySource.rows() == 0))
-                        .ifPresent(gap -> terminal.warn(replaySource.feed().name() + ": " + gap));
+                                .filter(words -> replay.rows() == 0))
+                        .ifPresent(gap -> terminal.warn(replay.feed().name() + ": " + gap));
             }
             AtomicLong results = new AtomicLong();
-            Engine engine = new StoreEngine(
-                    pipeline.forItsPast(),
-                    store,
-                    printing(span, results, work, terminal),
-                    Clock.SYSTEM,
-                    EngineSettings.from(terminal.environment()),
-                    Workers.pool("join"));
-            Status status = work.run(engine, replaySources, List.of());
-            long read = replaySources.stream().mapToLong(ReplaySource::rows).sum();
+            Engine engine = Engines.forReprocessing(pipeline, store, printing(span, results, work, terminal), terminal);
+            Status status = work.run(engine, replays, List.of());
+            long read = replays.stream().mapToLong(ReplaySource::rows).sum();
             ObjectNode summary =
                     JsonNodeFactory.instance.objectNode().put("read", read).put("results", results.get());
             String outcome = Reprocessing.outcome(pipeline, status, summary);
@@ -124,10 +115,10 @@ public final class ReplayCommand implements Subcommand {
 
     /** Widens the span of input to read, because a result at its edge may have partners outside it. */
     private static TimeSpan widened(TimeSpan span, Pipeline pipeline) {
-        long replayPoint = AlignedInputs.reachMicros(pipeline);
-        return replayPoint >= Times.END / 2
+        long reach = AlignedInputs.reachMicros(pipeline);
+        return reach >= Times.END / 2
                 ? TimeSpan.ALL
-                : new TimeSpan(span.fromMicros() - 2 * replayPoint, span.toMicros() + 2 * replayPoint);
+                : new TimeSpan(span.fromMicros() - 2 * reach, span.toMicros() + 2 * reach);
     }
 
     private void warnOfUnsent(Pipeline pipeline, Terminal terminal) {
@@ -137,14 +128,14 @@ public final class ReplayCommand implements Subcommand {
                 long bytes = new StateHistory(pipeline, stores.of(pipeline.name())).unsentBytes();
                 if (bytes > 0) {
                     terminal.warn("%s of output waits in the outbox, so the archive may lack the latest inputs"
-                            .formatted(Sizes.format(bytes)));
+                            .formatted(ByteSizes.format(bytes)));
                 }
             }
         }
     }
 
     private static Sink printing(TimeSpan span, AtomicLong count, Reprocessing work, Terminal terminal) {
-        Sink out = FileSink.of(terminal.out(), "standard output").reportingTo(work::breakOff);
+        Sink out = FileSink.of(terminal.out(), "standard output").reportingTo(work::abort);
         return (sequence, outputs) -> {
             List<Output> results = outputs.stream()
                     .filter(output -> output.kind() == Output.Kind.RESULT

@@ -28,16 +28,6 @@ record ReplaySource(
         Map<String, Long> until,
         Optional<String> gap) {
 
-    ReplaySource(
-            Feed feed,
-            String words,
-            long rows,
-            Supplier<BoundedReader> reader,
-            List<Input> closing,
-            Optional<String> gap) {
-        this(feed, words, rows, reader, closing, Map.of(), gap);
-    }
-
     static ReplaySource followed(Feed feed, String words, Map<String, Long> until, Optional<String> gap) {
         return new ReplaySource(feed, words, 0, null, List.of(), until, gap);
     }

@@ -53,7 +53,7 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
     }
 
     /** Records that a sink or a reader has given up. The run fails at its next check. */
-    void breakOff(Throwable cause) {
+    void abort(Throwable cause) {
         broken.compareAndSet(null, cause);
     }
 
@@ -62,26 +62,25 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
      *
      * @param readers the connectors' readers of the feeds that are followed
      */
-    Status run(Engine engine, List<ReplaySource> replaySources, List<SourceReader> readers) throws IOException {
+    Status run(Engine engine, List<ReplaySource> replays, List<SourceReader> readers) throws IOException {
         RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
         RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, this::beforeRetry);
-        List<Feed> followed = replaySources.stream()
-                .filter(replaySource -> replaySource.reader() == null
-                        && (replaySource.feed() instanceof Table
-                                || replaySource.until().isEmpty()))
+        List<Feed> followed = replays.stream()
+                .filter(replay -> replay.reader() == null
+                        && (replay.feed() instanceof Table || replay.until().isEmpty()))
                 .map(ReplaySource::feed)
                 .toList();
         long startMicros = Clock.SYSTEM.nowMicros();
-        try (SourceRunner runner = new SourceRunner(engine, terminal::warn, this::breakOff)) {
+        try (SourceRunner runner = new SourceRunner(engine, terminal::warn, this::abort)) {
             runner.start(readers);
             // Wait without ticking, because a tick would take the sources that have not been read yet for idle.
             while (!retries.call(() -> followed.stream().allMatch(feed -> hasSnapshot(feed, engine.status())))) {
                 Clock.SYSTEM.sleep(NAP_MICROS);
                 beforeRetry();
             }
-            read(engine.pipeline(), replaySources, driver);
-            driver.tickUntil(() -> replaySources.stream()
-                    .allMatch(replaySource -> replaySource.until().isEmpty() || replaySource.isRead(engine.status())));
+            read(engine.pipeline(), replays, driver);
+            driver.tickUntil(() ->
+                    replays.stream().allMatch(replay -> replay.until().isEmpty() || replay.isRead(engine.status())));
             Lateness lateness = new Lateness(engine.pipeline().plan());
             driver.tickUntil(() -> followed.stream()
                     .filter(feed -> feed instanceof Table && lateness.inWatermark(feed))
@@ -99,18 +98,18 @@ final class Reprocessing implements RetryPolicy.Listener, AutoCloseable {
                 : !status.feed(feed).offsets().isEmpty();
     }
 
-    private void read(Pipeline pipeline, List<ReplaySource> replaySources, RunDriver driver) throws IOException {
+    private void read(Pipeline pipeline, List<ReplaySource> replays, RunDriver driver) throws IOException {
         Map<String, List<Input>> closings = new HashMap<>();
         List<BoundedReader> readers = new ArrayList<>();
-        for (ReplaySource replaySource : replaySources) {
-            closings.put(replaySource.feed().name(), replaySource.closing());
-            Optional.ofNullable(replaySource.reader()).map(Supplier::get).ifPresent(readers::add);
+        for (ReplaySource replay : replays) {
+            closings.put(replay.feed().name(), replay.closing());
+            Optional.ofNullable(replay.reader()).map(Supplier::get).ifPresent(readers::add);
         }
         try (AlignedInputs merge = new AlignedInputs(pipeline, readers, Clock.SYSTEM);
                 ProgressMeter meter = new ProgressMeter(
                         terminal,
                         "joining",
-                        replaySources.stream().mapToLong(ReplaySource::rows).sum())) {
+                        replays.stream().mapToLong(ReplaySource::rows).sum())) {
             while (!merge.isFinished()) {
                 List<Input> batch = new ArrayList<>();
                 for (Input input : merge.take()) {

@@ -7,6 +7,7 @@ import dev.tenon.core.spec.Source;
 import dev.tenon.core.spec.SourceKind;
 import dev.tenon.core.time.Lateness;
 import dev.tenon.core.time.Times;
+import dev.tenon.core.value.ByteSizes;
 import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Engine;
 import dev.tenon.engine.Input;
@@ -16,7 +17,6 @@ import dev.tenon.engine.pipeline.StateReset;
 import dev.tenon.state.Store;
 import dev.tenon.state.Stores;
 import dev.tenon.tools.cli.Failure;
-import dev.tenon.tools.cli.Sizes;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.compare.Differences;
@@ -77,7 +77,7 @@ public final class ResetCommand implements Subcommand {
     InputOption inputs = new InputOption();
 
     @Mixin
-    ConfirmOptions consent = new ConfirmOptions();
+    ConfirmOptions confirmation = new ConfirmOptions();
 
     @Override
     public void run(Terminal terminal) {
@@ -100,14 +100,10 @@ public final class ResetCommand implements Subcommand {
                 checkAlone(rewinds.get(0), sources, past, state);
             }
             CommandReport answer = plan(pipeline, rewinds, past, terminal);
-            if (!consent.isGiven(answer)) {
+            if (!confirmation.isGiven(answer)) {
                 return;
             }
-            Sources.remove(
-                    Sources.of(pipeline)
-                            .where(kind -> kind != SourceKind.DATABASE)
-                            .resources(),
-                    stores.of(pipeline.name()));
+            Sources.remove(Sources.of(pipeline).without(SourceKind.DATABASE).resources(), store);
             if (source == null) {
                 resetAll(pipeline, store, past, rewinds, answer.lines());
             } else {
@@ -141,14 +137,12 @@ public final class ResetCommand implements Subcommand {
     }
 
     private static Feed sourceCalled(String name, Pipeline pipeline) {
+        String names = pipeline.sources().stream().map(Source::name).collect(Collectors.joining(", "));
         return pipeline.sources().stream()
                 .filter(each -> each.name().equalsIgnoreCase(name))
                 .findFirst()
-                .orElseThrow(() -> Failure.wrongCall("--source: %s has no source %s; it has %s"
-                        .formatted(
-                                pipeline.name(),
-                                name,
-                                pipeline.sources().stream().map(Source::name).collect(Collectors.joining(", ")))));
+                .orElseThrow(() -> Failure.wrongCall(
+                        "--source: %s has no source %s; it has %s".formatted(pipeline.name(), name, names)));
     }
 
     private static void checkAlone(ResetPosition rewind, Sources sources, StateHistory past, StateLocation state) {
@@ -166,7 +160,7 @@ public final class ResetCommand implements Subcommand {
     }
 
     private CommandReport plan(Pipeline pipeline, List<ResetPosition> rewinds, StateHistory past, Terminal terminal) {
-        CommandReport answer = new CommandReport(terminal, consent.json, pipeline, "reset of " + pipeline.name());
+        CommandReport answer = new CommandReport(terminal, confirmation.json, pipeline, "reset of " + pipeline.name());
         rewinds.forEach(rewind -> answer.plan(rewind.feed().name(), rewind.words()));
         answer.plan("state", source == null ? erased(past) : "is kept, with its watermark and buffered rows");
         answer.plan("target", Target.nameOf(pipeline.to()) + " is kept, and added to");
@@ -211,7 +205,7 @@ public final class ResetCommand implements Subcommand {
                                         ? ""
                                         : "its dead letters (%,d; tenon dead-letters lists them), "
                                                 .formatted(past.deadLetters()),
-                                Sizes.format(past.unsentBytes()))
+                                ByteSizes.format(past.unsentBytes()))
                 : "there is none";
     }
 }

@@ -132,34 +132,34 @@ final class SortedInputs implements AutoCloseable {
     }
 
     /** Counts the inputs in one pass. The map says how far the pipeline has read each split. */
-    InputCounts inputCounts(Map<String, Long> furthest) {
-        InputCounts inputCounts = new InputCounts();
+    InputCounts count(Map<String, Long> furthest) {
+        InputCounts counts = new InputCounts();
         Supplier<@Nullable Item> items = items();
         for (Item item = items.get(); item != null; item = items.get()) {
             Origin.Offset offset = item.record().offset();
             if (item.record().beginsLoad() && !loads.isRepeat(item.record())) {
-                inputCounts.archivedOffsets.clear();
+                counts.archivedOffsets.clear();
             }
-            InputCounts.note(offset, inputCounts.offsets);
+            InputCounts.note(offset, counts.offsets);
             if (item.rank() != NOT_ARCHIVED) {
-                InputCounts.note(offset, inputCounts.archivedOffsets);
-                inputCounts.arrivals += item.arrivals();
+                InputCounts.note(offset, counts.archivedOffsets);
+                counts.arrivals += item.arrivals();
             } else if (offset != null
                     && offset.offset() < furthest.getOrDefault(offset.split().name(), 0L)) {
-                inputCounts.arrivals++;
+                counts.arrivals++;
             }
             Input input = isGiven(item) ? restore(item.record()) : null;
             if (input == null) {
-                inputCounts.lateLeftOut++;
+                counts.lateLeftOut++;
             } else if (!ArchivedLoads.isSignal(input)) {
-                inputCounts.note(input);
-                inputCounts.fromArchive += item.rank() == NOT_ARCHIVED ? 0 : 1;
+                counts.note(input);
+                counts.fromArchive += item.rank() == NOT_ARCHIVED ? 0 : 1;
             }
         }
-        return inputCounts;
+        return counts;
     }
 
-    /** Returns the columns that archived rows lack. It is known only after {@link #inputCounts}. */
+    /** Returns the columns that archived rows lack. It is known only after {@link #count}. */
     Set<String> missingColumns() {
         return restorer.missingColumns();
     }

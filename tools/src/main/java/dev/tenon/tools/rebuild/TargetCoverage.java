@@ -75,17 +75,17 @@ record TargetCoverage(OptionalLong rows, Map<String, LongSummaryStatistics> time
     }
 
     /** Describes the gap if the target covers event times that the available rows do not reach. */
-    Optional<String> beyond(Feed feed, InputCounts inputCounts) {
+    Optional<String> beyond(Feed feed, InputCounts counts) {
         LongSummaryStatistics covered = times.get(feed.name());
         if (covered == null
-                || (inputCounts.times.getMin() <= covered.getMin() && inputCounts.times.getMax() >= covered.getMax())) {
+                || (counts.times.getMin() <= covered.getMin() && counts.times.getMax() >= covered.getMax())) {
             return Optional.empty();
         }
         return Optional.of("the target covers %s, but %s"
                 .formatted(
                         InputCounts.span(covered),
-                        inputCounts.times.getCount() == 0
+                        counts.times.getCount() == 0
                                 ? "no row is left"
-                                : "what is left covers " + InputCounts.span(inputCounts.times)));
+                                : "what is left covers " + InputCounts.span(counts.times)));
     }
 }

@@ -56,15 +56,15 @@ final class TopicHistory {
      *
      * @param closing the inputs that follow the last record
      */
-    record Read(InputCounts inputCounts, List<Input> closing, Optional<String> gap) {}
+    record Read(InputCounts counts, List<Input> closing, Optional<String> gap) {}
 
     Read read(HistoryGaps gaps, Plan plan, ProgressMeter meter) {
         if (feed instanceof Table table) {
             return readTable(table, gaps, plan, meter);
         }
         addRecords(Times.BEGINNING, meter);
-        InputCounts inputCounts = inputs.inputCounts(furthest);
-        return new Read(inputCounts, closing, gaps.ofTopic(feed, topic.held(), inputCounts));
+        InputCounts counts = inputs.count(furthest);
+        return new Read(counts, closing, gaps.ofTopic(feed, topic.held(), counts));
     }
 
     /**
@@ -76,7 +76,7 @@ final class TopicHistory {
         boolean isWhole = held.isWhole();
         boolean isNewLoad = !inputs.loads().isEmpty() && isWhole && !isRehearsal;
         if (!inputs.loads().isEmpty() && !isNewLoad) {
-            Map<String, Long> archived = inputs.inputCounts(furthest).archivedEnds();
+            Map<String, Long> archived = inputs.count(furthest).archivedEnds();
             Optional<String> otherLog = held.otherLogThan(archived);
             isNewLoad = otherLog.isPresent();
             if (!isNewLoad && !isRehearsal) {
@@ -92,15 +92,15 @@ final class TopicHistory {
         // The end of the load is added as a record, so that the archive has every input that the new state counts.
         add(signal(table, TableChange.LoadEnds.ANY), Clock.SYSTEM.nowMicros(), loadMicros);
         closing.addAll(held.facts());
-        InputCounts inputCounts = inputs.inputCounts(furthest);
+        InputCounts counts = inputs.count(furthest);
         if (!isWhole || plan.reads(table, JoinForm.Temporal.class)) {
-            gaps.ofTopic(table, topic.held(), inputCounts)
-                    .or(() -> held.lostStart().filter(lost -> !gaps.hasArchivedStart(table, topic.held(), inputCounts)))
+            gaps.ofTopic(table, topic.held(), counts)
+                    .or(() -> held.lostStart().filter(lost -> !gaps.hasArchivedStart(table, topic.held(), counts)))
                     .ifPresent(findings::add);
         }
         Optional.ofNullable(unreadable).ifPresent(findings::add);
         return new Read(
-                inputCounts, closing, findings.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", findings)));
+                counts, closing, findings.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", findings)));
     }
 
     private void addRecords(long loadMicros, ProgressMeter meter) {

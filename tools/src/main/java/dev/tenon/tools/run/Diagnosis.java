@@ -1,6 +1,10 @@
 package dev.tenon.tools.run;
 
+import static dev.tenon.tools.why.Phrases.number;
+
 import dev.tenon.core.spec.Column;
+import dev.tenon.core.spec.Feed;
+import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.time.Times;
 import dev.tenon.core.value.Durations;
@@ -8,6 +12,7 @@ import dev.tenon.core.value.Timestamps;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.decode.RedactedReasons;
 import dev.tenon.engine.run.ReadStats;
+import dev.tenon.tools.cli.Failure;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -18,7 +23,7 @@ import java.util.stream.Stream;
 
 /** Names the likely cause when a feed's rows are mostly lost, or its times are not what they seem. */
 final class Diagnosis {
-    static final String SEE_REJECTED = "the report of each rejected row gives its reason";
+    private static final String SEE_REJECTED = "the report of each rejected row gives its reason";
     /** Fewer lost rows than this may be chance, unless they are all that there was. */
     private static final long FEW = 5;
     /** The years 2001 to 2100 in epoch seconds. */
@@ -31,6 +36,7 @@ final class Diagnosis {
 
     private static final long LAST_SERIAL_DAY = 49_674;
     private static final long END_OF_1970_MICROS = 365 * Timestamps.MICROS_PER_DAY;
+    private static final int SHOWN_FILES = 5;
 
     private Diagnosis() {}
 
@@ -39,22 +45,22 @@ final class Diagnosis {
         String name = seen.feed().name();
         long rows = counts.received() - counts.duplicate();
         List<String> warnings = new ArrayList<>();
-        // If no row was accepted, InputCheck fails the run with the same reason.
+        // If no row was accepted, verify fails the run with the same reason.
         if (isMost(counts.rejected(), rows) && counts.accepted() > 0) {
             warnings.add("%s OF THE %s ROWS OF %s WERE REJECTED\n  %s"
-                    .formatted(Summary.count(counts.rejected()), Summary.count(rows), name, whyRejected(seen)));
+                    .formatted(number(counts.rejected()), number(rows), name, whyRejected(seen)));
         }
         boolean isMostlyLate = seen.feed() instanceof Source && isMost(counts.late(), rows);
         if (isMostlyLate && seen.disorderMicros() <= Times.micros(seen.feed().watermark())) {
             warnings.add(
                     "%s OF THE %s ROWS OF %s WERE LATE\n  they are behind the watermark that earlier runs reached\n  give %s a watermark that covers how far a new file can lag behind the others"
-                            .formatted(Summary.count(counts.late()), Summary.count(rows), name, name));
+                            .formatted(number(counts.late()), number(rows), name, name));
         } else if (isMostlyLate) {
             warnings.add(
                     "%s OF THE %s ROWS OF %s WERE LATE\n  its file is not sorted by %s: a row is up to %s behind an earlier one\n  sort the file, or give %s: watermark: %s"
                             .formatted(
-                                    Summary.count(counts.late()),
-                                    Summary.count(rows),
+                                    number(counts.late()),
+                                    number(rows),
                                     name,
                                     timeColumn(seen).name(),
                                     Durations.format(Durations.ofMicros(seen.disorderMicros())),
@@ -63,8 +69,8 @@ final class Diagnosis {
         }
         seen.greatestMicros().ifPresent(greatest -> {
             Column time = timeColumn(seen);
-            double number = numberOf(greatest, time);
-            if (number >= FIRST_SERIAL_DAY && number <= LAST_SERIAL_DAY) {
+            double written = numberOf(greatest, time);
+            if (written >= FIRST_SERIAL_DAY && written <= LAST_SERIAL_DAY) {
                 warnings.add(
                         "the times of %s end at %s: its numbers were read as %s\n  if they are a spreadsheet's day numbers, format %s as a date there, and save the file again"
                                 .formatted(name, Timestamps.print(greatest), unitName(time.epochUnit()), time.name()));
@@ -85,7 +91,7 @@ final class Diagnosis {
         return 2 * lost > rows && (lost >= FEW || lost == rows);
     }
 
-    static String whyRejected(ReadStats seen) {
+    private static String whyRejected(ReadStats seen) {
         if (seen.unreadable() >= Math.max(seen.withoutTime(), seen.tooFarAhead())) {
             return seen.unreadable() > 0
                     ? "the first because " + RedactedReasons.withoutValues(seen.firstReason())
@@ -107,11 +113,11 @@ final class Diagnosis {
 
     /** The unit in which the number that gave this time would be a time of this century. */
     private static Optional<ChronoUnit> likelyUnit(long micros, Column time) {
-        double number = numberOf(micros, time);
+        double written = numberOf(micros, time);
         return Stream.of(ChronoUnit.SECONDS, ChronoUnit.MILLIS, ChronoUnit.MICROS, ChronoUnit.NANOS)
                 .filter(unit -> unit != time.epochUnit())
                 .filter(unit -> {
-                    double seconds = number * unit.getDuration().toNanos() / 1e9;
+                    double seconds = written * unit.getDuration().toNanos() / 1e9;
                     return seconds >= FIRST_SECOND && seconds <= LAST_SECOND;
                 })
                 .findFirst();
@@ -122,13 +128,10 @@ final class Diagnosis {
     }
 
     private static String declare(Column time, ChronoUnit unit) {
-        return "if they are %s, declare: %s: %s"
-                .formatted(
-                        unitName(unit),
-                        time.name(),
-                        unit == ChronoUnit.MILLIS
-                                ? "timestamp"
-                                : "timestamp(" + unit.name().toLowerCase(Locale.ROOT) + ")");
+        String type = unit == ChronoUnit.MILLIS
+                ? "timestamp"
+                : "timestamp(" + unit.name().toLowerCase(Locale.ROOT) + ")";
+        return "if they are %s, declare: %s: %s".formatted(unitName(unit), time.name(), type);
     }
 
     private static String unitName(ChronoUnit unit) {
@@ -147,5 +150,34 @@ final class Diagnosis {
 
     private static Column timeColumn(ReadStats seen) {
         return seen.feed().schema().columns().get(seen.feed().time().orElseThrow());
+    }
+
+    /**
+     * Fails if a feed had all its rows rejected, or a file lacked a column, since the results would otherwise pass for complete.
+     *
+     * @param run the counts of the rows that this run is responsible for
+     * @param total the counts including earlier scheduled runs, whose rows a table still holds
+     * @param absences a message for each file that had some column in none of its records
+     */
+    static void verify(Pipeline pipeline, Status run, Status total, List<ReadStats> observed, List<String> absences) {
+        List<String> faults = new ArrayList<>();
+        for (Feed feed : pipeline.feeds()) {
+            Status.FeedStatus counts = (feed instanceof Source ? run : total).feed(feed);
+            if (counts.accepted() == 0 && counts.rejected() > 0) {
+                String why = observed.stream()
+                        .filter(seen -> seen.feed().name().equals(feed.name()))
+                        .findFirst()
+                        .map(Diagnosis::whyRejected)
+                        .orElse(Diagnosis.SEE_REJECTED);
+                faults.add("no row of %s was accepted\n  %s".formatted(feed.name(), why));
+            }
+        }
+        absences.stream().limit(SHOWN_FILES).forEach(faults::add);
+        if (absences.size() > SHOWN_FILES) {
+            faults.add("%,d files lack a column in all".formatted(absences.size()));
+        }
+        if (!faults.isEmpty()) {
+            throw Failure.failed(String.join("\n", faults));
+        }
     }
 }

@@ -116,7 +116,7 @@ final class Run implements RetryPolicy.Listener {
         isEndless = !request.availableNow() && isEndless(request.sources());
         boolean lasts = request.state().isLasting();
         stateGoesOn = lasts && (isEndless || request.availableNow());
-        runFiles = new RunFiles(request.file(), pipeline.name(), this::breakOff);
+        runFiles = new RunFiles(request.file(), pipeline.name(), this::abort);
         undelivered =
                 new Undelivered(pipeline.name(), terminal, stateGoesOn ? null : runFiles, lasts ? null : runFiles);
     }
@@ -136,7 +136,7 @@ final class Run implements RetryPolicy.Listener {
         try (signal;
                 runFiles;
                 Stores stores = request.state().connect();
-                Sinks sinks = new Sinks(terminal, request.state(), Workers::newVertx, this::breakOff)) {
+                Sinks sinks = new Sinks(terminal, request.state(), Workers::newVertx, this::abort)) {
             openFeeds();
             stores.check();
             request.creation().refuseIfMissing(pipeline, stores, request.state());
@@ -145,23 +145,19 @@ final class Run implements RetryPolicy.Listener {
             DeferredSink sink = new DeferredSink();
             EngineSettings settings =
                     EngineSettings.from(terminal.environment()).fittedTo(stores, pipeline);
-            StoreEngine engine = new StoreEngine(
-                    pipeline,
-                    stores.of(pipeline.name()),
-                    sink,
-                    Clock.SYSTEM,
-                    request.availableNow() ? settings.countingEveryGap() : settings,
-                    Workers.pool("join"));
+            settings = request.availableNow() ? settings.countingEveryGap() : settings;
+            Store store = stores.of(pipeline.name());
+            StoreEngine engine = new StoreEngine(pipeline, store, sink, Clock.SYSTEM, settings, Workers.pool("join"));
             engine.open(request.sources()::from);
             trackFilesOfEarlierRuns(engine.status());
             try (RunLease lease = new RunLease(engine)) {
                 RetryPolicy retries = new RetryPolicy(engine, Clock.SYSTEM, RETRY_LIMIT, this);
                 RunDriver driver = new RunDriver(engine, Clock.SYSTEM, retries, () -> checkpoint.run());
                 if (needsLease() && !lease.take(driver)) {
-                    giveWay();
+                    reportOtherRun();
                     return;
                 }
-                checkSinks(stores.of(pipeline.name()), sinks);
+                checkSinks(store, sinks);
                 try (TrackedFiles tracked =
                         new TrackedFiles(engine, driver, retries, lease, terminal, request.availableNow())) {
                     checkpoint = () -> {
@@ -171,26 +167,9 @@ final class Run implements RetryPolicy.Listener {
                         progress.show(observed);
                     };
                     if (request.availableNow()) {
-                        ScheduledRun run = new ScheduledRun(request, engine, driver, tracked, terminal);
-                        Status before = run.begin();
-                        sink.target = sinks.forRun(
-                                pipeline, request.late(), request.rejected(), undelivered, lastingStores, true);
-                        tracked.survey(folders, before);
-                        run.takeWhatHasCome(checkpoint, this::breakOff, feeds -> observed = feeds);
-                        progress.clear();
-                        Summary summary = new Summary(request, engine.status().since(before), observed, undelivered);
-                        summary.sayWhatIsKept(terminal);
-                        summary.print(terminal, progress.elapsed());
-                        Summary.failIfRefused(request, undelivered.refused());
-                        InputCheck.verify(pipeline, summary.status(), engine.status(), observed, tracked.absences());
+                        readWhatHasCome(engine, driver, tracked, sinks, sink);
                     } else {
-                        readToTheEnd(
-                                engine,
-                                driver,
-                                tracked,
-                                sinks,
-                                sink,
-                                StateHistory.wasReset(stores.of(pipeline.name())));
+                        readToTheEnd(engine, driver, tracked, sinks, sink, StateHistory.wasReset(store));
                     }
                 }
             }
@@ -200,6 +179,22 @@ final class Run implements RetryPolicy.Listener {
             progress.clear();
             files.forEach(FileFeed::close);
         }
+    }
+
+    private void readWhatHasCome(
+            StoreEngine engine, RunDriver driver, TrackedFiles tracked, Sinks sinks, DeferredSink sink)
+            throws IOException {
+        Status before = ScheduledRun.begin(request, engine);
+        sink.target = sinks.forRun(pipeline, request.late(), request.rejected(), undelivered, lastingStores, true);
+        tracked.discover(folders, before);
+        new ScheduledRun(request, engine, driver, terminal, this::abort)
+                .read(tracked, checkpoint, feeds -> observed = feeds);
+        progress.clear();
+        Summary summary = new Summary(request, engine.status().since(before), observed, undelivered);
+        summary.sayWhatIsKept(terminal);
+        summary.print(terminal, progress.elapsed());
+        Summary.failIfRefused(request, undelivered.refused());
+        Diagnosis.verify(pipeline, summary.status(), engine.status(), observed, tracked.absences());
     }
 
     private void readToTheEnd(
@@ -218,7 +213,7 @@ final class Run implements RetryPolicy.Listener {
             terminal.say("%s has already finished in %s, with %,d results, so nothing was read%s"
                     .formatted(pipeline.name(), request.state(), before.results(), request.howToStartAfresh()));
             failIfRefused(before);
-            InputCheck.verify(pipeline, before, before, List.of(), List.of());
+            Diagnosis.verify(pipeline, before, before, List.of(), List.of());
             return;
         }
         boolean resumes =
@@ -228,14 +223,9 @@ final class Run implements RetryPolicy.Listener {
                     .formatted(pipeline.name(), request.state()));
         }
         folders.keySet().removeIf(feed -> before.feed(feed).ended());
-        tracked.survey(folders, before);
-        sink.target = sinks.forRun(
-                pipeline,
-                request.late(),
-                request.rejected(),
-                undelivered,
-                lastingStores,
-                resumes || wasReset || isEndless);
+        tracked.discover(folders, before);
+        boolean appends = resumes || wasReset || isEndless;
+        sink.target = sinks.forRun(pipeline, request.late(), request.rejected(), undelivered, lastingStores, appends);
         drive(engine, driver, tracked, before);
     }
 
@@ -259,7 +249,7 @@ final class Run implements RetryPolicy.Listener {
     /**
      * Reports that another run holds the lease. A scheduled run does not fail, because the next one reads what is left.
      */
-    private void giveWay() {
+    private void reportOtherRun() {
         String message =
                 "another run of %s is at work in %s, so nothing was read".formatted(pipeline.name(), request.state());
         if (!request.availableNow()) {
@@ -332,7 +322,7 @@ final class Run implements RetryPolicy.Listener {
                 .filter(file -> !before.feed(file.feed()).ended())
                 .map(file -> file.after(before.feed(file.feed()).offsets()))
                 .forEach(readers::add);
-        SourceRunner runner = new SourceRunner(engine, terminal::warn, this::breakOff);
+        SourceRunner runner = new SourceRunner(engine, terminal::warn, this::abort);
         FollowedTables live = new FollowedTables(request, engine, driver, runner);
 
         boolean whole = false;
@@ -366,7 +356,7 @@ final class Run implements RetryPolicy.Listener {
         List<String> absences = new ArrayList<>(tracked.absences());
         files.forEach(file -> file.absence().ifPresent(absences::add));
         Status after = engine.status();
-        InputCheck.verify(pipeline, after, after, observed, absences);
+        Diagnosis.verify(pipeline, after, after, observed, absences);
     }
 
     /**
@@ -404,7 +394,7 @@ final class Run implements RetryPolicy.Listener {
                 + (request.state().isLasting() ? ": run again to go on" : ""));
     }
 
-    private void breakOff(Throwable cause) {
+    private void abort(Throwable cause) {
         broken.compareAndSet(null, cause);
     }
 

@@ -89,7 +89,7 @@ public final class RunCommand implements Subcommand {
                     "--available-now keeps rows for the next run, which --ephemeral would lose: leave one out");
         }
         if (availableNow) {
-            CatchUp.refuseEndless(sources);
+            ScheduledRun.refuseEndless(sources);
         }
         state = replicas.applyTo(state);
         if (!availableNow) {

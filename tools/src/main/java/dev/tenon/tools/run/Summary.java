@@ -1,5 +1,7 @@
 package dev.tenon.tools.run;
 
+import static dev.tenon.tools.why.Phrases.number;
+
 import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Status;
@@ -7,6 +9,7 @@ import dev.tenon.engine.run.ReadStats;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.sink.Undelivered;
+import dev.tenon.tools.why.Phrases;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -20,7 +23,7 @@ record Summary(Run.Request request, Status status, List<ReadStats> observed, Und
                     .withoutSink(kind)
                     .ifPresent(kept -> terminal.warn("%s %s %s %s"
                             .formatted(
-                                    count(kept.count()),
+                                    number(kept.count()),
                                     kind.name().toLowerCase(Locale.ROOT),
                                     kept.count() == 1 ? "row is" : "rows are",
                                     place(request, kept))));
@@ -32,7 +35,7 @@ record Summary(Run.Request request, Status status, List<ReadStats> observed, Und
             terminal.warn(
                     "%s %s older than the snapshot of a table, and got the snapshot's values, not those of their own time"
                             .formatted(
-                                    count(status.beforeSnapshot()),
+                                    number(status.beforeSnapshot()),
                                     status.beforeSnapshot() == 1 ? "row was" : "rows were"));
         }
         for (Status.Expected each : status.expectations()) {
@@ -41,7 +44,7 @@ record Summary(Run.Request request, Status status, List<ReadStats> observed, Und
                         .formatted(
                                 each.expectation().name(),
                                 each.expectation().subject(),
-                                each.violations() == 1 ? "once" : count(each.violations()) + " times"));
+                                each.violations() == 1 ? "once" : number(each.violations()) + " times"));
             }
         }
 
@@ -53,7 +56,7 @@ record Summary(Run.Request request, Status status, List<ReadStats> observed, Und
         if (status.stateRows() > 0) {
             terminal.say("%s %s kept for the next run, which must come within %s%s"
                     .formatted(
-                            count(status.stateRows()),
+                            number(status.stateRows()),
                             status.stateRows() == 1 ? "row is" : "rows are",
                             Durations.format(request.pipeline().abandonAfter()),
                             status.waitingFor() == null ? "" : "; the watermark waits for " + status.waitingFor()));
@@ -65,14 +68,14 @@ record Summary(Run.Request request, Status status, List<ReadStats> observed, Und
         long read = total(feed -> feed.received() - feed.duplicate());
         String line = "%s read, %s matched, %s unmatched, %s late, %s rejected"
                 .formatted(
-                        count(read),
-                        count(status.results() - status.unmatched()),
-                        count(status.unmatched()),
-                        count(total(Status.FeedStatus::late)),
-                        count(total(Status.FeedStatus::rejected)));
+                        number(read),
+                        number(status.results() - status.unmatched()),
+                        number(status.unmatched()),
+                        number(total(Status.FeedStatus::late)),
+                        number(total(Status.FeedStatus::rejected)));
         long failures = status.expressionFailures();
         if (failures > 0) {
-            line += ", " + count(failures) + (failures == 1 ? " expression" : " expressions") + " failed and gave NULL";
+            line += ", " + Phrases.count(failures, "expression") + " failed and gave NULL";
         }
         return line + String.format(Locale.ROOT, " in %.1f s", elapsed.toMillis() / 1000.0);
     }
@@ -82,7 +85,7 @@ record Summary(Run.Request request, Status status, List<ReadStats> observed, Und
         if (refused.count() > 0) {
             throw Failure.failed("the output is not complete: the sink refused %s for good, which %s %s%s"
                     .formatted(
-                            count(refused.count()) + (refused.count() == 1 ? " output" : " outputs"),
+                            Phrases.count(refused.count(), "output"),
                             refused.count() == 1 ? "is" : "are",
                             place(request, refused),
                             refused.file() == null
@@ -103,9 +106,5 @@ record Summary(Run.Request request, Status status, List<ReadStats> observed, Und
                 .map(status::feed)
                 .mapToLong(figure)
                 .sum();
-    }
-
-    static String count(long number) {
-        return String.format(Locale.ROOT, "%,d", number);
     }
 }

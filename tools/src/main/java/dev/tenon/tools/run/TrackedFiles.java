@@ -40,7 +40,7 @@ final class TrackedFiles implements AutoCloseable {
     private final Map<Table, List<FileSet.Member>> tablesWithoutTimes = new LinkedHashMap<>();
 
     /**
-     * Creates a tracker that has no feeds until {@link #survey} is called.
+     * Creates a tracker that has no feeds until {@link #discover} is called.
      *
      * @param mayGrow whether later runs follow, so that the end of a file does not end its feed
      */
@@ -60,14 +60,14 @@ final class TrackedFiles implements AutoCloseable {
     }
 
     /** Finds what is new at each feed's path. The lease must be held. */
-    void survey(Map<Feed, String> paths, Status stored) {
+    void discover(Map<Feed, String> paths, Status stored) {
         if (paths.isEmpty()) {
             return;
         }
         driver.commitThrough(batch -> lease.commit(mayGrow ? withoutEnds(batch) : batch, Map.of()));
         Map<String, String> checkpoint = retries.call(lease::checkpoint);
         try {
-            paths.forEach((feed, path) -> survey(feed, FileSet.list(path), checkpoint, stored.feed(feed)));
+            paths.forEach((feed, path) -> discover(feed, FileSet.list(path), checkpoint, stored.feed(feed)));
         } catch (FileError error) {
             throw error.atOpening();
         }
@@ -77,7 +77,7 @@ final class TrackedFiles implements AutoCloseable {
         feeds.forEach(feed -> settle(feed, feed.takeCheckpoint()));
     }
 
-    private void survey(
+    private void discover(
             Feed feed, List<FileSet.Member> files, Map<String, String> checkpoint, Status.FeedStatus stored) {
         boolean isFollowed = stored.offsets().containsKey(FolderFeed.RUNS.name());
         if (feed instanceof Table table
@@ -85,7 +85,7 @@ final class TrackedFiles implements AutoCloseable {
             tablesWithoutTimes.put(table, files);
         } else {
             FolderFeed folder = new FolderFeed(feed, checkpoint, stored, terminal::warn);
-            folder.survey(files, Decoders.of(feed), mayGrow, Clock.SYSTEM);
+            folder.discover(files, Decoders.of(feed), mayGrow, Clock.SYSTEM);
             feeds.add(folder);
         }
     }
@@ -148,7 +148,7 @@ final class TrackedFiles implements AutoCloseable {
      */
     private void settle(FolderFeed feed, Map<String, String> checkpoint) {
         retries.call(() -> lease.commit(List.of(), checkpoint)).join();
-        driver.ingest(List.of(feed.tidy()));
+        driver.ingest(List.of(feed.dropFinishedSplits()));
     }
 
     @Override

@@ -23,7 +23,7 @@ import java.util.concurrent.TimeoutException;
 /** Sends a pipeline's output to {@code K_SINK}, one event each, several at a time. */
 final class EventSink implements Sink {
     private static final int IN_FLIGHT = 16;
-    private static final long PAGE_MICROS = TimeUnit.SECONDS.toMicros(5);
+    private static final long BATCH_MICROS = TimeUnit.SECONDS.toMicros(5);
 
     private final EventPoster poster;
     private final Backoff backoff;
@@ -73,9 +73,9 @@ final class EventSink implements Sink {
 
     @Override
     public CompletableFuture<Delivery> send(long sequence, List<Output> outputs) {
-        Batch outputBatch = new Batch(outputs);
-        poster.execute(outputBatch::sendMore);
-        return outputBatch.done;
+        Batch batch = new Batch(outputs);
+        poster.execute(batch::sendMore);
+        return batch.done;
     }
 
     private Map<String, String> headers(Output output) {
@@ -118,7 +118,7 @@ final class EventSink implements Sink {
             while (started < outputs.size()
                     && inFlight < IN_FLIGHT
                     && failuresInARow < IN_FLIGHT
-                    && poster.clock().nowMicros() - startMicros < PAGE_MICROS) {
+                    && poster.clock().nowMicros() - startMicros < BATCH_MICROS) {
                 Output output = outputs.get(started++);
                 Optional<String> earlierProblem = backoff.holds(output.id());
                 if (earlierProblem.isPresent()) {

@@ -24,8 +24,8 @@ record RoutingSink(Sink results, Sink late, Sink rejected, Sink archive, Sink vi
                     .add(output);
         }
         CompletableFuture<Delivery> all = CompletableFuture.completedFuture(Delivery.ACCEPTED);
-        for (Map.Entry<Sink, List<Output>> outputBatch : batches.entrySet()) {
-            all = all.thenCombine(outputBatch.getKey().send(sequence, outputBatch.getValue()), RoutingSink::both);
+        for (Map.Entry<Sink, List<Output>> batch : batches.entrySet()) {
+            all = all.thenCombine(batch.getKey().send(sequence, batch.getValue()), RoutingSink::both);
         }
         return all;
     }

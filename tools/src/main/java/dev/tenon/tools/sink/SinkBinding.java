@@ -47,14 +47,14 @@ record SinkBinding(
 
     /** Reads the binding from the environment, or returns empty if {@code K_SINK} is not set. */
     static Optional<SinkBinding> of(Terminal terminal) {
+        return ofSink(terminal, terminal.variable("K_CE_OVERRIDES"));
+    }
+
+    private static Optional<SinkBinding> ofSink(Terminal terminal, Optional<String> overrides) {
         return terminal.variable("K_SINK")
+                .map(sink -> List.of(address("K_SINK", sink)))
                 .map(sink -> of(
-                        terminal,
-                        List.of(address("K_SINK", sink)),
-                        terminal.variable("K_CE_OVERRIDES")
-                                .map(SinkBinding::extensions)
-                                .orElse(Map.of()),
-                        SINK_TOKEN));
+                        terminal, sink, overrides.map(SinkBinding::extensions).orElse(Map.of()), SINK_TOKEN));
     }
 
     /** The Broker that events come from: {@code K_SINK}, unless {@code TENON_BROKER} names another. */
@@ -62,8 +62,7 @@ record SinkBinding(
         return terminal.variable("TENON_BROKER")
                 .map(broker ->
                         of(terminal, brokerAddresses(broker.strip(), terminal, platform), Map.of(), BROKER_TOKEN))
-                .or(() -> terminal.variable("K_SINK")
-                        .map(sink -> of(terminal, List.of(address("K_SINK", sink)), Map.of(), SINK_TOKEN)));
+                .or(() -> ofSink(terminal, Optional.empty()));
     }
 
     /**
@@ -100,13 +99,8 @@ record SinkBinding(
                 .filter(length -> length.toMillis() >= 1)
                 .orElseThrow(() -> Failure.wrongCall(
                         "TENON_SINK_TIMEOUT is not a duration of 1ms or more: write one such as 30s or 2m"));
-        return new SinkBinding(
-                addresses,
-                extensions,
-                terminal.variable("K_CA_CERTS").map(SinkBinding::checkedCertificates),
-                tokenFile,
-                timeout,
-                terminal.isInPod());
+        Optional<String> certificates = terminal.variable("K_CA_CERTS").map(SinkBinding::checkedCertificates);
+        return new SinkBinding(addresses, extensions, certificates, tokenFile, timeout, terminal.isInPod());
     }
 
     boolean isSecure() {

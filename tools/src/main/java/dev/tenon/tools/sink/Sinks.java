@@ -5,6 +5,7 @@ import static dev.tenon.tools.sink.Undelivered.NO_SINK;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.SideSink;
 import dev.tenon.core.spec.To;
+import dev.tenon.engine.Engine;
 import dev.tenon.engine.Output;
 import dev.tenon.engine.Sink;
 import dev.tenon.engine.connector.SinkConnector;
@@ -64,7 +65,7 @@ public final class Sinks implements AutoCloseable {
         this.terminal = terminal;
         this.platform = platform;
         this.onBroken = onBroken;
-        console = new Console(terminal, this::breakOff);
+        console = new Console(terminal, this::abort);
     }
 
     /**
@@ -178,12 +179,8 @@ public final class Sinks implements AutoCloseable {
      * waits for a sink that has failed would be lost if it were printed.
      */
     private boolean mustNotPrint(Pipeline pipeline, Stores stores) {
-        return state.isRedis()
-                || (state.isLasting()
-                        && Engines.forReading(pipeline, stores.of(pipeline.name()))
-                                        .status()
-                                        .sinkTrouble()
-                                != null);
+        Supplier<Engine> stored = () -> Engines.forReading(pipeline, stores.of(pipeline.name()));
+        return state.isRedis() || (state.isLasting() && stored.get().status().sinkTrouble() != null);
     }
 
     /**
@@ -236,7 +233,7 @@ public final class Sinks implements AutoCloseable {
     private Sink writer(Pipeline pipeline, SideSink place, SideSink.@Nullable Role role, boolean append) {
         OptionalLong digest = role == null ? input : OptionalLong.empty();
         SinkSetup setup = new SinkSetup(
-                pipeline, role, place.keep(), append, !state.isLasting(), digest, terminal::warn, this::breakOff);
+                pipeline, role, place.keep(), append, !state.isLasting(), digest, terminal::warn, this::abort);
         Optional<SinkWriter> writer = connectors
                 .computeIfAbsent(place.to().connector(), Connectors::sink)
                 .map(connector -> connector.writer(place.to(), setup));
@@ -244,7 +241,7 @@ public final class Sinks implements AutoCloseable {
         return writer.isPresent() ? writer.get() : console.writer(setup);
     }
 
-    private void breakOff(Throwable cause) {
+    private void abort(Throwable cause) {
         logs.forEach(Undelivered::noteBroken);
         onBroken.accept(cause);
     }

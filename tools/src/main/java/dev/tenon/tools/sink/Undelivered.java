@@ -8,6 +8,7 @@ import dev.tenon.engine.connector.ConnectorError;
 import dev.tenon.state.Clock;
 import dev.tenon.tools.cli.Errors;
 import dev.tenon.tools.cli.Terminal;
+import dev.tenon.tools.status.DeadLettersJson;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -16,7 +17,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Logs, counts and keeps what a pipeline's sinks do not take: what waits, what they refuse, and what has no sink. */
@@ -124,10 +128,8 @@ public final class Undelivered {
      * remainder as dead letters.
      */
     private synchronized Sink.Delivery keep(RoutingSink sinks, long sequence, Sink.Delivery delivery) {
-        Map<Output.Kind, List<Output>> byKind = new EnumMap<>(Output.Kind.class);
-        delivery.refused()
-                .forEach(output -> byKind.computeIfAbsent(output.kind(), kind -> new ArrayList<>())
-                        .add(output));
+        Map<Output.Kind, List<Output>> byKind = delivery.refused().stream()
+                .collect(Collectors.groupingBy(Output::kind, TreeMap::new, Collectors.toList()));
         List<Output> forState = new ArrayList<>();
         byKind.forEach((kind, outputs) -> {
             Path file;
@@ -150,12 +152,10 @@ public final class Undelivered {
 
     private static List<Output> lines(List<Output> outputs, String reason) {
         OptionalLong now = OptionalLong.of(Clock.SYSTEM.nowMicros());
+        Function<Output, byte[]> line =
+                output -> DeadLettersJson.line(output, now, reason).getBytes(UTF_8);
         return outputs.stream()
-                .map(output -> new Output(
-                        output.kind(),
-                        output.digest(),
-                        output.timeMicros(),
-                        DeadLetterLine.of(output, now, reason).getBytes(UTF_8)))
+                .map(output -> new Output(output.kind(), output.digest(), output.timeMicros(), line.apply(output)))
                 .toList();
     }
 }

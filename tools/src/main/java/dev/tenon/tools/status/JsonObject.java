@@ -4,11 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tenon.engine.decode.JsonValues;
 import dev.tenon.engine.decode.TypedRecord;
+import dev.tenon.tools.why.Phrases;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Builds a JSON object whose values are text, numbers, booleans, objects, lists of those, or null. */
@@ -29,8 +33,22 @@ public final class JsonObject {
         return put(name, value.isPresent() ? value.getAsDouble() : null);
     }
 
+    /** Adds a list, with an object for each item. */
+    public <T> JsonObject list(String name, Collection<T> items, Function<T, JsonObject> object) {
+        return put(name, items.stream().map(object).toList());
+    }
+
+    /** Adds the name of a constant, in lower case. */
+    public JsonObject word(String name, Enum<?> value) {
+        return put(name, value.name().toLowerCase(Locale.ROOT));
+    }
+
+    public JsonObject time(String name, long micros) {
+        return time(name, OptionalLong.of(micros));
+    }
+
     public JsonObject time(String name, OptionalLong micros) {
-        return put(name, micros.isPresent() ? StatusFormat.time(micros.getAsLong()) : null);
+        return put(name, micros.isPresent() ? Phrases.time(micros.getAsLong()) : null);
     }
 
     public JsonObject seconds(String name, OptionalLong micros) {

@@ -9,7 +9,6 @@ import dev.tenon.engine.measure.Report;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -79,21 +78,11 @@ public final class MetricSamples {
         Status.FeedStatus counts = report.status().feed(feed);
         Report.FeedFigures figures = report.feed(feed);
         labels = List.of("feed", feed.name());
-        Map.of(
-                        "accepted",
-                        counts.accepted(),
-                        "duplicate",
-                        counts.duplicate(),
-                        "late",
-                        counts.late(),
-                        "rejected",
-                        counts.rejected())
-                .forEach((outcome, count) -> add(
-                        "events_total",
-                        "Rows and changes received, by what became of them",
-                        count,
-                        "outcome",
-                        outcome));
+        String events = "Rows and changes received, by what became of them";
+        add("events_total", events, counts.accepted(), "outcome", "accepted");
+        add("events_total", events, counts.duplicate(), "outcome", "duplicate");
+        add("events_total", events, counts.late(), "outcome", "late");
+        add("events_total", events, counts.rejected(), "outcome", "rejected");
         add(
                 "feed_watermark_seconds",
                 "A feed's own watermark, in seconds since the epoch",
@@ -146,11 +135,8 @@ public final class MetricSamples {
     }
 
     private void side(Status.Kept kept) {
-        labels = List.of(
-                "join",
-                Integer.toString(kept.join() + 1),
-                "side",
-                kept.side().name().toLowerCase(Locale.ROOT));
+        String side = kept.side().name().toLowerCase(Locale.ROOT);
+        labels = List.of("join", Integer.toString(kept.join() + 1), "side", side);
         add(
                 "join_arrivals_total",
                 "Rows that have come to one side of a join",
@@ -162,13 +148,9 @@ public final class MetricSamples {
 
     private void expectation(Status.Expected expected) {
         Expectation expectation = expected.expectation();
-        labels = List.of(
-                "expectation",
-                expectation.name(),
-                "feed",
-                Objects.requireNonNullElse(expectation.source(), ""),
-                "otherwise",
-                expectation.otherwise().word());
+        String feed = Objects.requireNonNullElse(expectation.source(), "");
+        String otherwise = expectation.otherwise().word();
+        labels = List.of("expectation", expectation.name(), "feed", feed, "otherwise", otherwise);
         add("expectation_breaches_total", "Rows, spans or spells that broke an expectation", expected.violations());
         add("expectation_failing", "1 while an expectation that ticks judge is not met", expected.isFailing() ? 1 : 0);
     }

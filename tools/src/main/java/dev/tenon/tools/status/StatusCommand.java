@@ -15,6 +15,7 @@ import dev.tenon.tools.cli.StopSignal;
 import dev.tenon.tools.cli.Subcommand;
 import dev.tenon.tools.cli.Terminal;
 import dev.tenon.tools.rebuild.EarliestReplayPoint;
+import dev.tenon.tools.why.Phrases;
 import dev.tenon.tools.wiring.Engines;
 import dev.tenon.tools.wiring.PipelineFiles;
 import dev.tenon.tools.wiring.RedisOption;
@@ -41,8 +42,8 @@ import picocli.CommandLine.Parameters;
         })
 public final class StatusCommand implements Subcommand {
     private static final long WATCH_EVERY_MICROS = 2_000_000;
-    private static final long REACH_EVERY_MICROS = 60_000_000;
-    private static final int LOOKS_FOR_A_SIGNAL = 20;
+    private static final long REPLAY_POINTS_EVERY_MICROS = 60_000_000;
+    private static final int SIGNAL_CHECKS = 20;
     private static final String CLEAR_SCREEN = "\u001b[H\u001b[2J";
 
     @Parameters(paramLabel = "PIPELINE", description = "The pipeline file.")
@@ -59,11 +60,10 @@ public final class StatusCommand implements Subcommand {
             description = "Prints one line of JSON, as GET /pipelines/NAME does, and how far back it can be replayed.")
     boolean json;
 
-    private List<EarliestReplayPoint> reaches = List.of();
-    private long reachedMicros;
+    private List<EarliestReplayPoint> replayPoints = List.of();
+    private long replayPointsMicros;
 
     @Override
-    @SuppressWarnings("try") // The brokers' ends are asked for by the engine.
     public void run(Terminal terminal) {
         Pipeline pipeline = PipelineFiles.load(file, terminal);
         StateLocation state = redis.stored(terminal, pipeline.name(), file);
@@ -74,9 +74,9 @@ public final class StatusCommand implements Subcommand {
                     .ask((connector, feeds) -> List.of(connector.monitorLag(feeds, engine, terminal::warn)));
             try {
                 if (watch) {
-                    watch(() -> look(engine, state), terminal);
+                    watch(() -> render(engine, state), terminal);
                 } else {
-                    terminal.print(look(engine, state));
+                    terminal.print(render(engine, state));
                 }
             } finally {
                 monitors.forEach(Runnable::run);
@@ -84,7 +84,7 @@ public final class StatusCommand implements Subcommand {
         }
     }
 
-    private String look(Engine engine, StateLocation state) {
+    private String render(Engine engine, StateLocation state) {
         Report report = engine.report();
         Pipeline pipeline = engine.pipeline();
         if (report.storedShards() == 0) {
@@ -95,43 +95,40 @@ public final class StatusCommand implements Subcommand {
         if (report.storedShards() != pipeline.shards()) {
             throw Failure.failed("the state of %s has %s, and %s says %d: name the file that it runs with"
                     .formatted(
-                            pipeline.name(),
-                            StatusFormat.count(report.storedShards(), "shard"),
-                            file,
-                            pipeline.shards()));
+                            pipeline.name(), Phrases.count(report.storedShards(), "shard"), file, pipeline.shards()));
         }
-        if (reaches.isEmpty() || report.nowMicros() - reachedMicros > REACH_EVERY_MICROS) {
-            reaches = EarliestReplayPoint.of(
+        if (replayPoints.isEmpty() || report.nowMicros() - replayPointsMicros > REPLAY_POINTS_EVERY_MICROS) {
+            replayPoints = EarliestReplayPoint.of(
                     pipeline,
                     source -> !report.feed(source).endOffsets().isEmpty()
                             || report.status().feed(source).offsets().isEmpty());
-            reachedMicros = report.nowMicros();
+            replayPointsMicros = report.nowMicros();
         }
         return json
                 ? new String(JsonObject.line(StatusJson.of(report).put("replay", replay())), UTF_8)
-                : StatusText.of(report, reaches);
+                : StatusText.of(report, replayPoints);
     }
 
     private JsonObject replay() {
         JsonObject sources = new JsonObject();
-        reaches.forEach(replayPoint -> sources.put(
-                replayPoint.source(),
+        replayPoints.forEach(point -> sources.put(
+                point.source(),
                 new JsonObject()
-                        .put("whole", replayPoint.whole())
-                        .time("sourceFrom", replayPoint.sourceMicros())
-                        .time("archiveFrom", replayPoint.archiveMicros())));
+                        .put("whole", point.whole())
+                        .time("sourceFrom", point.sourceMicros())
+                        .time("archiveFrom", point.archiveMicros())));
         return sources;
     }
 
     /** Prints the status repeatedly. It keeps going through an outage, which is when it is needed most. */
     @SuppressWarnings("SystemConsoleNull")
-    private void watch(Supplier<String> look, Terminal terminal) {
+    private void watch(Supplier<String> render, Terminal terminal) {
         boolean redraws = !json && terminal.interactive() && System.console() != null;
         String trouble = "";
         try (StopSignal stop = StopSignal.watch()) {
             while (!stop.isReceived()) {
                 try {
-                    String text = look.get();
+                    String text = render.get();
                     terminal.print(redraws ? CLEAR_SCREEN + text : json ? text : text + "\n");
                     trouble = "";
                 } catch (Refusal | Failure failure) {
@@ -141,8 +138,8 @@ public final class StatusCommand implements Subcommand {
                     }
                     trouble = words;
                 }
-                for (int i = 0; i < LOOKS_FOR_A_SIGNAL && !stop.isReceived(); i++) {
-                    Clock.SYSTEM.sleep(WATCH_EVERY_MICROS / LOOKS_FOR_A_SIGNAL);
+                for (int i = 0; i < SIGNAL_CHECKS && !stop.isReceived(); i++) {
+                    Clock.SYSTEM.sleep(WATCH_EVERY_MICROS / SIGNAL_CHECKS);
                 }
             }
         }

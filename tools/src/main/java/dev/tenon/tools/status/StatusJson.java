@@ -7,6 +7,7 @@ import dev.tenon.core.spec.Expectation;
 import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.time.Times;
+import dev.tenon.engine.Problem;
 import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Cost;
@@ -14,9 +15,9 @@ import dev.tenon.engine.measure.Report;
 import dev.tenon.engine.measure.Trend;
 import dev.tenon.sql.explain.Explain;
 import dev.tenon.state.Store;
+import dev.tenon.tools.why.Phrases;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -33,18 +34,24 @@ public final class StatusJson {
         Status status = report.status();
         Pipeline pipeline = report.pipeline();
         WatermarkDiagnosis waiting = WatermarkDiagnosis.of(report);
-        Store.Trouble trouble = status.sinkTrouble();
+        List<String> scanned = pipeline.plan().all(Scan.class).stream()
+                .map(scan -> scan.feed().name())
+                .toList();
+        List<JsonObject> joins = IntStream.range(0, report.joins().size())
+                .mapToObj(join -> join(report, join))
+                .toList();
+        JsonObject costs = new JsonObject()
+                .put("events", report.events())
+                .put("processing", cost(report.processing(), report.events()))
+                .put("reads", cost(report.allReads(), report.events()));
+        JsonObject latest = new JsonObject()
+                .list("late", report.late(), StatusJson::dropped)
+                .list("rejected", report.rejected(), StatusJson::dropped);
         return new JsonObject()
                 .put("name", status.name())
-                .put("at", StatusFormat.time(report.nowMicros()))
-                .put("health", Health.of(report).word())
-                .put(
-                        "problems",
-                        status.problems().stream()
-                                .map(problem -> new JsonObject()
-                                        .put("cause", problem.cause().word())
-                                        .put("text", problem.text()))
-                                .toList())
+                .time("at", report.nowMicros())
+                .put("health", waiting.health(status))
+                .list("problems", status.problems(), StatusJson::problem)
                 .time("watermark", status.watermarkMicros())
                 .seconds("watermarkLagSeconds", report.since(status.watermarkMicros()))
                 .put("waitingFor", status.waitingFor())
@@ -58,56 +65,34 @@ public final class StatusJson {
                 .put("unmatched", status.unmatched())
                 .put("expressionFailures", status.expressionFailures())
                 .put("beforeSnapshot", status.beforeSnapshot())
-                .put(
-                        "outbox",
-                        new JsonObject()
-                                .put("pages", status.outboxBatches())
-                                .put("bytes", status.outboxBytes())
-                                .put("setAside", status.deadLetterCount())
-                                .put("problem", trouble == null ? null : trouble.problem())
-                                .put("failingSince", trouble == null ? null : StatusFormat.time(trouble.sinceMicros())))
+                .put("outbox", outbox(status))
                 .put("sources", feeds(report, pipeline.sources()))
                 .put("tables", feeds(report, pipeline.tables()))
-                .put(
-                        "from",
-                        pipeline.plan().all(Scan.class).stream()
-                                .map(scan -> scan.feed().name())
-                                .toList())
-                .put(
-                        "joins",
-                        IntStream.range(0, report.joins().size())
-                                .mapToObj(join -> join(report, join))
-                                .toList())
-                .put(
-                        "expectations",
-                        status.expectations().stream()
-                                .map(StatusJson::expectation)
-                                .toList())
-                .put(
-                        "cost",
-                        new JsonObject()
-                                .put("events", report.events())
-                                .put("processing", cost(report.processing(), report.events()))
-                                .put("reads", cost(report.allReads(), report.events())))
-                .put(
-                        "latest",
-                        new JsonObject()
-                                .put(
-                                        "late",
-                                        report.late().stream()
-                                                .map(StatusJson::dropped)
-                                                .toList())
-                                .put(
-                                        "rejected",
-                                        report.rejected().stream()
-                                                .map(StatusJson::dropped)
-                                                .toList()));
+                .put("from", scanned)
+                .put("joins", joins)
+                .list("expectations", status.expectations(), StatusJson::expectation)
+                .put("cost", costs)
+                .put("latest", latest);
+    }
+
+    private static JsonObject problem(Problem problem) {
+        return new JsonObject().put("cause", problem.cause().word()).put("text", problem.text());
+    }
+
+    private static JsonObject outbox(Status status) {
+        Store.Trouble trouble = status.sinkTrouble();
+        return new JsonObject()
+                .put("pages", status.outboxBatches())
+                .put("bytes", status.outboxBytes())
+                .put("setAside", status.deadLetterCount())
+                .put("problem", trouble == null ? null : trouble.problem())
+                .put("failingSince", trouble == null ? null : Phrases.time(trouble.sinceMicros()));
     }
 
     public static List<JsonObject> of(List<Trend.Point> trend) {
         return trend.stream()
                 .map(point -> new JsonObject()
-                        .put("at", StatusFormat.time(point.atMicros()))
+                        .time("at", point.atMicros())
                         .put("received", point.received())
                         .put("results", point.results())
                         .put("stateBytes", point.stateBytes())
@@ -119,7 +104,7 @@ public final class StatusJson {
         return redelivery == null
                 ? null
                 : new JsonObject()
-                        .put("way", redelivery.way().name().toLowerCase(Locale.ROOT))
+                        .word("way", redelivery.way())
                         .put("partitions", redelivery.partitions())
                         .put("awaitedPartitions", redelivery.awaitedPartitions())
                         .time("awaitedSince", redelivery.awaitedSinceMicros())
@@ -132,16 +117,15 @@ public final class StatusJson {
                 .put("rows", status.stateRows())
                 .put("bytes", status.stateBytes())
                 .put("steady", size(report.steady()))
-                .put(
+                .list(
                         "kept",
-                        status.kept().stream()
-                                .map(kept -> new JsonObject()
-                                        .put("join", kept.join() + 1)
-                                        .put("side", kept.side().name().toLowerCase(Locale.ROOT))
-                                        .put("rows", kept.rows())
-                                        .put("bytes", kept.bytes())
-                                        .put("steady", size(report.steady(kept))))
-                                .toList());
+                        status.kept(),
+                        kept -> new JsonObject()
+                                .put("join", kept.join() + 1)
+                                .word("side", kept.side())
+                                .put("rows", kept.rows())
+                                .put("bytes", kept.bytes())
+                                .put("steady", size(report.steady(kept))));
     }
 
     private static @Nullable JsonObject size(Optional<Report.Size> size) {
@@ -186,7 +170,7 @@ public final class StatusJson {
         }
         Status.SlotLag lag = report.status().slotLags().get(feed.name());
         if (lag != null) {
-            json.put("slotLagBytes", lag.bytes()).put("slotLagMeasuredAt", StatusFormat.time(lag.measuredAtMicros()));
+            json.put("slotLagBytes", lag.bytes()).time("slotLagMeasuredAt", lag.measuredAtMicros());
         }
         return json;
     }
@@ -204,15 +188,14 @@ public final class StatusJson {
         }
         return new JsonObject()
                 .put("histogram", histogram)
-                .put(
+                .list(
                         "advice",
-                        figures.advice().stream()
-                                .map(advice -> new JsonObject()
-                                        .put("watermarkSeconds", advice.watermarkMicros() / MILLION)
-                                        .put("kept", advice.kept())
-                                        .put("stateGrowth", advice.stateGrowth())
-                                        .put("text", StatusPhrases.advice(advice)))
-                                .toList());
+                        figures.advice(),
+                        advice -> new JsonObject()
+                                .put("watermarkSeconds", advice.watermarkMicros() / MILLION)
+                                .put("kept", advice.kept())
+                                .put("stateGrowth", advice.stateGrowth())
+                                .put("text", StatusFormat.advice(advice)));
     }
 
     private static JsonObject join(Report report, int index) {
@@ -228,13 +211,11 @@ public final class StatusJson {
                 .put("matches", join.matches())
                 .put("unmatched", join.countsUnmatched() ? join.unmatched() : null)
                 .put("matchRate", join.matchRate())
-                .put("matchRateText", StatusPhrases.matchRate(join))
-                .put(
+                .put("matchRateText", StatusFormat.matchRate(join))
+                .list(
                         "hotKeys",
-                        join.hotKeys().stream()
-                                .map(hot ->
-                                        new JsonObject().put("key", hot.key()).put("share", hot.share()))
-                                .toList());
+                        join.hotKeys(),
+                        hot -> new JsonObject().put("key", hot.key()).put("share", hot.share()));
     }
 
     private static JsonObject expectation(Status.Expected expected) {
@@ -262,7 +243,7 @@ public final class StatusJson {
 
     private static JsonObject dropped(Report.Dropped row) {
         return new JsonObject()
-                .put("at", StatusFormat.time(row.atMicros()))
+                .time("at", row.atMicros())
                 .put("source", row.source())
                 .put("id", row.id())
                 .put("reason", row.reason())

@@ -1,6 +1,7 @@
 package dev.tenon.tools.status;
 
-import static dev.tenon.tools.status.StatusFormat.count;
+import static dev.tenon.tools.why.Phrases.count;
+import static dev.tenon.tools.why.Phrases.number;
 
 import dev.tenon.core.plan.Side;
 import dev.tenon.core.spec.Expectation;
@@ -8,19 +9,22 @@ import dev.tenon.core.spec.Feed;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.time.Lateness;
 import dev.tenon.core.time.Times;
+import dev.tenon.core.value.ByteSizes;
 import dev.tenon.engine.Problem;
 import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Cost;
 import dev.tenon.engine.measure.Report;
 import dev.tenon.sql.explain.Explain;
-import dev.tenon.tools.cli.Sizes;
 import dev.tenon.tools.rebuild.EarliestReplayPoint;
+import dev.tenon.tools.why.Phrases;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
@@ -42,7 +46,7 @@ final class StatusText {
         this.status = report.status();
     }
 
-    static String of(Report report, List<EarliestReplayPoint> reaches) {
+    static String of(Report report, List<EarliestReplayPoint> replayPoints) {
         StatusText text = new StatusText(report);
         text.summary();
         text.feeds();
@@ -53,8 +57,8 @@ final class StatusText {
         text.cost();
         text.item(
                 "replay",
-                reaches.stream()
-                        .map(replayPoint -> replayPoint.source() + ": " + replayPoint.words())
+                replayPoints.stream()
+                        .map(point -> point.source() + ": " + point.words())
                         .toList());
         return text.lines.stream()
                 .map(line -> StatusFormat.printable(line) + "\n")
@@ -63,14 +67,11 @@ final class StatusText {
 
     private void summary() {
         item("pipeline", status.name());
-        item(
-                "health",
-                Stream.concat(
-                                Stream.of(Health.of(report).word()),
-                                status.problems().stream()
-                                        .filter(problem -> problem.cause() != Problem.Cause.STOPPED)
-                                        .flatMap(problem -> problem.text().lines()))
-                        .toList());
+        WatermarkDiagnosis diagnosis = WatermarkDiagnosis.of(report);
+        Stream<String> problems = status.problems().stream()
+                .filter(problem -> problem.cause() != Problem.Cause.STOPPED)
+                .flatMap(problem -> problem.text().lines());
+        item("health", diagnosis.health(status), problems);
         if (status.stopped() != null) {
             item("stopped", status.stopped().lines().toList());
         }
@@ -81,45 +82,31 @@ final class StatusText {
                     watermark.isEmpty()
                             ? "none yet"
                             : "%s, %s behind the clock"
-                                    .formatted(StatusFormat.time(watermark.getAsLong()), since(watermark)));
+                                    .formatted(Phrases.time(watermark.getAsLong()), since(watermark)));
         }
         if (status.waitingFor() != null) {
-            item(
-                    "waits for",
-                    Stream.concat(Stream.of(status.waitingFor()), WatermarkDiagnosis.of(report).sentences().stream())
-                            .toList());
+            item("waits for", status.waitingFor(), diagnosis.sentences().stream());
         }
         Redelivery redelivery = status.redelivery();
         if (redelivery != null) {
             String way = switch (redelivery.way()) {
                 case PROBING -> "by marks, once they have probed the Broker";
-                case MARKS -> "by marks, on " + StatusFormat.count(redelivery.partitions(), "partition");
+                case MARKS -> "by marks, on " + Phrases.count(redelivery.partitions(), "partition");
                 case WINDOW -> "by the fixed window";
             };
-            item(
-                    "redelivery",
-                    Stream.concat(Stream.of(way), Stream.ofNullable(redelivery.reason()))
-                            .toList());
+            item("redelivery", way, Stream.ofNullable(redelivery.reason()));
         }
         item(
                 "results",
-                "%s, of which %s unmatched".formatted(count(status.results()), count(status.unmatched()))
+                "%s, of which %s unmatched".formatted(number(status.results()), number(status.unmatched()))
                         + also(status.expressionFailures(), "expression", "failed and gave NULL")
                         + also(status.beforeSnapshot(), "row", "came from before a table's snapshot"));
-        item(
-                "state",
-                StatusFormat.size(status.stateRows(), status.stateBytes())
-                        + report.steady()
-                                .map(size -> "; steady at about " + StatusFormat.size(size.rows(), size.bytes()))
-                                .orElse(""));
+        item("state", StatusFormat.size(status.stateRows(), status.stateBytes()) + steady(report.steady()));
+        String unsent = "%s in %s, not yet taken by the sink"
+                .formatted(ByteSizes.format(status.outboxBytes()), count(status.outboxBatches(), "page"));
         item(
                 "outbox",
-                (status.outboxBatches() == 0
-                                ? "empty"
-                                : "%s in %s, not yet taken by the sink"
-                                        .formatted(
-                                                Sizes.format(status.outboxBytes()),
-                                                count(status.outboxBatches(), "page")))
+                (status.outboxBatches() == 0 ? "empty" : unsent)
                         + also(status.deadLetterCount(), "dead letter", "to look at with tenon dead-letters PIPELINE"));
     }
 
@@ -132,14 +119,14 @@ final class StatusText {
             Report.FeedFigures figures = report.feed(feed);
             table.add(
                     feed.name(),
-                    count(counts.received()),
-                    count(counts.accepted()),
-                    count(counts.duplicate()),
-                    count(counts.late()),
-                    count(counts.rejected()),
+                    number(counts.received()),
+                    number(counts.accepted()),
+                    number(counts.duplicate()),
+                    number(counts.late()),
+                    number(counts.rejected()),
                     since(figures.newestMicros()),
                     counts.ended() ? "ended" : since(figures.deliveredMicros()),
-                    figures.unread().isPresent() ? count(figures.unread().getAsLong()) : UNKNOWN);
+                    figures.unread().isPresent() ? number(figures.unread().getAsLong()) : UNKNOWN);
             Map<String, Long> splits = new TreeMap<>(counts.offsets());
             figures.endOffsets().keySet().forEach(split -> splits.putIfAbsent(split, 0L));
             splits.forEach((split, next) -> {
@@ -148,7 +135,7 @@ final class StatusText {
             });
             Status.SlotLag slot = status.slotLags().get(feed.name());
             if (slot != null) {
-                offsets.add("%s: its slot keeps %s of log".formatted(feed.name(), Sizes.format(slot.bytes())));
+                offsets.add("%s: its slot keeps %s of log".formatted(feed.name(), ByteSizes.format(slot.bytes())));
             }
         }
         lines.add("");
@@ -161,27 +148,19 @@ final class StatusText {
         Explain.Outline outline = Explain.outline(report.pipeline().plan(), join.node());
         List<String> text = new ArrayList<>();
         text.add(outline.title() + " on " + outline.key());
-        text.add(
-                join.matchRate().isEmpty()
-                        ? StatusPhrases.matchRate(join)
-                        : "%s: %s with a partner, %s"
-                                .formatted(
-                                        StatusPhrases.matchRate(join),
-                                        count(join.matches()),
-                                        join.countsUnmatched()
-                                                ? count(join.unmatched()) + " without"
-                                                : "from " + count(join.rows(Side.LEFT), "left row")));
+        String others = join.countsUnmatched()
+                ? number(join.unmatched()) + " without"
+                : "from " + count(join.rows(Side.LEFT), "left row");
+        String counts = ": %s with a partner, %s".formatted(number(join.matches()), others);
+        text.add(StatusFormat.matchRate(join) + (join.matchRate().isEmpty() ? "" : counts));
         for (Status.Kept kept : status.kept()) {
             if (kept.join() == index) {
                 text.add("%s: %s came; keeps %s%s"
                         .formatted(
                                 kept.side() == Side.LEFT ? outline.left() : outline.right(),
-                                count(join.rows(kept.side())),
+                                number(join.rows(kept.side())),
                                 StatusFormat.size(kept.rows(), kept.bytes()),
-                                report.steady(kept)
-                                        .map(size ->
-                                                "; steady at about " + StatusFormat.size(size.rows(), size.bytes()))
-                                        .orElse("")));
+                                steady(report.steady(kept))));
             }
         }
         text.add("hottest keys: "
@@ -205,7 +184,7 @@ final class StatusText {
                                 source.name(),
                                 StatusFormat.span(Times.micros(source.watermark())),
                                 StatusFormat.percent((double) counts.late() / rows)));
-                figures.advice().forEach(advice -> text.add("  " + StatusPhrases.advice(advice)));
+                figures.advice().forEach(advice -> text.add("  " + StatusFormat.advice(advice)));
             }
         }
         section("lateness", text);
@@ -243,9 +222,9 @@ final class StatusText {
         BiConsumer<String, Cost> row = (name, amount) -> table.add(
                 name,
                 String.format(Locale.ROOT, "%,.2f", amount.cpuMicros() / 1e6),
-                count(amount.commands()),
-                Sizes.format(amount.bytesSent()),
-                Sizes.format(amount.bytesReceived()));
+                number(amount.commands()),
+                ByteSizes.format(amount.bytesSent()),
+                ByteSizes.format(amount.bytesReceived()));
         row.accept(label, cost);
         if (report.events() > 0) {
             row.accept("  per million events", cost.perMillion(report.events()));
@@ -268,6 +247,15 @@ final class StatusText {
         }
     }
 
+    private static String steady(Optional<Report.Size> forecast) {
+        return forecast.map(size -> "; steady at about " + StatusFormat.size(size.rows(), size.bytes()))
+                .orElse("");
+    }
+
+    private void item(String label, String first, Stream<String> more) {
+        item(label, Stream.concat(Stream.of(first), more).toList());
+    }
+
     private void item(String label, String text) {
         item(label, List.of(text));
     }
@@ -275,6 +263,35 @@ final class StatusText {
     private void item(String label, List<String> text) {
         for (int i = 0; i < text.size(); i++) {
             lines.add(("%-" + LABEL_WIDTH + "s%s").formatted(i == 0 ? label : "", text.get(i)));
+        }
+    }
+
+    /** Rows of text, lined up: the first column to the left, and the others, which hold figures, to the right. */
+    private static final class TextTable {
+        private final List<List<String>> rows = new ArrayList<>();
+
+        TextTable(String... headings) {
+            add(headings);
+        }
+
+        void add(String... cells) {
+            rows.add(List.of(cells));
+        }
+
+        List<String> lines() {
+            int[] widths = new int[rows.get(0).size()];
+            Arrays.setAll(
+                    widths,
+                    column -> rows.stream()
+                            .mapToInt(row -> row.get(column).length())
+                            .max()
+                            .orElseThrow());
+            return rows.stream()
+                    .map(row -> IntStream.range(0, widths.length)
+                            .mapToObj(column ->
+                                    ("%" + (column == 0 ? "-" : "") + widths[column] + "s").formatted(row.get(column)))
+                            .collect(Collectors.joining("  ")))
+                    .toList();
         }
     }
 }

@@ -7,6 +7,7 @@ import dev.tenon.core.value.Durations;
 import dev.tenon.engine.Redelivery;
 import dev.tenon.engine.Status;
 import dev.tenon.engine.measure.Report;
+import dev.tenon.tools.why.Phrases;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -28,25 +29,31 @@ record WatermarkDiagnosis(boolean isStalled, List<String> sentences) {
                 .flatMap(report.pipeline()::feed)
                 .map(feed -> of(report, feed))
                 .or(() -> ofMisses(report))
-                .orElse(new WatermarkDiagnosis(false, List.of()));
+                .orElse(moving());
+    }
+
+    /**
+     * The pipeline's health in one word. It is "failing" with a problem that may pass, or be mended while it runs, and "waiting"
+     * if nothing is wrong with Tenon, but input that it needs has not come.
+     */
+    String health(Status status) {
+        if (status.stopped() != null) {
+            return "stopped";
+        }
+        return !status.problems().isEmpty() ? "failing" : isStalled ? "waiting" : "running";
     }
 
     private static Optional<WatermarkDiagnosis> ofMisses(Report report) {
-        return report.pipeline().tables().stream()
-                .filter(table -> report.status().feed(table).hasWaitingLookups())
-                .findFirst()
-                .map(table -> new WatermarkDiagnosis(
-                        false,
-                        List.of(
-                                "%s found no partner in %s, and wait until it has been read up to their arrival"
-                                        .formatted(
-                                                StatusFormat.count(
-                                                        report.status()
-                                                                .table(table)
-                                                                .waitingLookups(),
-                                                        "row"),
-                                                table.name()),
-                                "if that lasts, check that a process reads " + table.name())));
+        for (Table table : report.pipeline().tables()) {
+            if (report.status().feed(table).hasWaitingLookups()) {
+                String rows = Phrases.count(report.status().table(table).waitingLookups(), "row");
+                return Optional.of(moving(
+                        "%s found no partner in %s, and wait until it has been read up to their arrival"
+                                .formatted(rows, table.name()),
+                        "if that lasts, check that a process reads " + table.name()));
+            }
+        }
+        return Optional.empty();
     }
 
     private static WatermarkDiagnosis of(Report report, Feed feed) {
@@ -64,8 +71,8 @@ record WatermarkDiagnosis(boolean isStalled, List<String> sentences) {
                     : stalled(waits);
         }
         if (figures.unread().orElse(0) > 0) {
-            String records = StatusFormat.count(figures.unread().getAsLong(), "record");
-            return new WatermarkDiagnosis(false, List.of(name + " has " + records + " still to be read"));
+            String records = Phrases.count(figures.unread().getAsLong(), "record");
+            return moving(name + " has " + records + " still to be read");
         }
         if (figures.newestMicros().isEmpty()) {
             return stalled(
@@ -77,21 +84,19 @@ record WatermarkDiagnosis(boolean isStalled, List<String> sentences) {
         long watermark = report.status().watermarkMicros().orElse(Times.BEGINNING);
         Redelivery redelivery = report.status().redelivery();
         if (due - watermark > STALL_MICROS && redelivery != null && redelivery.awaitsMarks()) {
-            return new WatermarkDiagnosis(
-                    false,
-                    List.of("the rows of %s allow a watermark of %s, once marks are back from the Broker"
-                            .formatted(name, StatusFormat.time(due))));
+            return moving("the rows of %s allow a watermark of %s, once marks are back from the Broker"
+                    .formatted(name, Phrases.time(due)));
         }
         if (due - watermark > STALL_MICROS) {
             return stalled(
                     "the rows of %s allow a watermark of %s, which no tick has set yet"
-                            .formatted(name, StatusFormat.time(due)),
+                            .formatted(name, Phrases.time(due)),
                     "if that lasts, check that a coordinator runs and gets its ticks, and its --redelivery-window");
         }
         String facts = "%s has got to %s, and last delivered %s ago"
                 .formatted(
                         name,
-                        StatusFormat.time(newest),
+                        Phrases.time(newest),
                         StatusFormat.span(
                                 report.since(figures.deliveredMicros()).orElse(0)));
         ToLongFunction<Feed> reached =
@@ -104,7 +109,11 @@ record WatermarkDiagnosis(boolean isStalled, List<String> sentences) {
                         "%s; %s is %s ahead of it"
                                 .formatted(facts, other.name(), StatusFormat.span(reached.applyAsLong(other) - newest)),
                         fix(feed)))
-                .orElse(new WatermarkDiagnosis(false, List.of(facts)));
+                .orElse(moving(facts));
+    }
+
+    private static WatermarkDiagnosis moving(String... sentences) {
+        return new WatermarkDiagnosis(false, List.of(sentences));
     }
 
     private static WatermarkDiagnosis stalled(String... sentences) {

@@ -24,12 +24,12 @@ import org.jspecify.annotations.Nullable;
 final class AdmissionExplainer {
     private final Explainer.Case explainer;
     private final Plan plan;
-    private final ExplanationBuilder draft;
+    private final ExplanationBuilder builder;
 
     AdmissionExplainer(Explainer.Case explainer) {
         this.explainer = explainer;
         this.plan = explainer.plan();
-        this.draft = explainer.draft();
+        this.builder = explainer.builder();
     }
 
     /** Explains a recorded row, and returns it as it reaches its join. Empty if the row was unreadable. */
@@ -49,48 +49,48 @@ final class AdmissionExplainer {
                 : seen.reason() != null
                         ? "was rejected"
                         : filtered.map(why -> "fails the WHERE: " + why).orElse(null);
-        RowTrace rowTrace = null;
+        RowTrace trace = null;
         if (subjects != null && subjects.isIn(values)) {
             String kind = name.endsWith(" of " + Phrases.scan(plan, scan))
                     ? " has "
                     : " is a row of %s with ".formatted(Phrases.scan(plan, scan));
-            rowTrace = draft.begin(
+            trace = builder.begin(
                     scan,
                     name,
                     time,
                     Phrases.capital(name) + kind + Phrases.columns(feed, IntStream.range(0, values.length), values)
                             + ".");
             if (seen.lateAt().isPresent() && time.isPresent()) {
-                late(rowTrace, feed, seen, time.getAsLong());
+                late(trace, feed, seen, time.getAsLong());
             } else if (seen.reason() != null) {
-                rowTrace.say(Explanation.Outcome.REJECTED, "It was rejected: " + seen.reason() + ".");
+                trace.say(Explanation.Outcome.REJECTED, "It was rejected: " + seen.reason() + ".");
             } else if (barred != null) {
-                rowTrace.say(Explanation.Outcome.FILTERED, "It " + barred + ".");
+                trace.say(Explanation.Outcome.FILTERED, "It " + barred + ".");
             } else if (seen.isPartial() && !plan.isStateless()) {
-                draft.mayLackResults();
+                builder.mayLackResults();
             }
         }
         return Optional.of(new JoinArrival(
-                row, name, rowTrace, barred, JoinArrival.Reached.at(seen.arrived()), seen.isPartial(), null));
+                row, name, trace, barred, JoinArrival.Reached.at(seen.arrived()), seen.isPartial(), null));
     }
 
     /** Explains a source's row that is in the state, but whose arrival was not recorded. */
     JoinArrival ofKept(Scan scan, RowAtJoin found, @Nullable Object[] values, boolean isSubject) {
         OptionalLong time = timeOf(scan, scan, found.row());
         String name = "a row of " + Phrases.scan(plan, scan);
-        RowTrace rowTrace = null;
+        RowTrace trace = null;
         if (isSubject) {
             Plan.Port port = plan.readersOf(scan).get(0);
             IntStream stored = port.node().storedColumns(port.input()).stream().mapToInt(scan.projection()::get);
-            rowTrace = draft.begin(
+            trace = builder.begin(
                     scan,
                     name,
                     time,
                     "The state %s %s with %s."
                             .formatted(found.verb(), name, Phrases.columns(scan.feed(), stored, values)));
-            draft.mayLackResults();
+            builder.mayLackResults();
         }
-        return new JoinArrival(found.row(), name, rowTrace, null, found.reached(), true, found.stored());
+        return new JoinArrival(found.row(), name, trace, null, found.reached(), true, found.stored());
     }
 
     /**
@@ -98,7 +98,7 @@ final class AdmissionExplainer {
      * recorded.
      */
     JoinArrival ofKeptLater(Scan scan, Join join, RowAtJoin found, List<JoinArrival> firsts) {
-        draft.mayLackResults();
+        builder.mayLackResults();
         String kept = "the join with %s %s a row with %s."
                 .formatted(Phrases.scan(plan, join.scan(Side.RIGHT)), found.verb(), slots(join, found.row()));
         int end = join.scan(Side.LEFT).columns().size();
@@ -107,15 +107,15 @@ final class AdmissionExplainer {
                         .filter(slot -> slot < end)
                         .allMatch(slot -> Objects.equals(
                                 first.row().values()[slot], found.row().values()[slot])))
-                .map(JoinArrival::rowTrace)
+                .map(JoinArrival::trace)
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
         String name = "a row of " + Phrases.scan(plan, scan);
-        RowTrace rowTrace = origin != null
+        RowTrace trace = origin != null
                 ? origin.say("Further on, " + kept)
-                : draft.begin(scan, name, timeOf(scan, join.left().node(), found.row()), "In the state, " + kept);
-        return new JoinArrival(found.row(), name, rowTrace, null, found.reached(), true, found.stored());
+                : builder.begin(scan, name, timeOf(scan, join.left().node(), found.row()), "In the state, " + kept);
+        return new JoinArrival(found.row(), name, trace, null, found.reached(), true, found.stored());
     }
 
     private void unreadable(
@@ -131,7 +131,7 @@ final class AdmissionExplainer {
                 : "was rejected: " + Objects.requireNonNullElse(seen.reason(), bad.reason());
         Optional<Key> mentioned = subjects == null ? Optional.empty() : subjects.mentionedIn(bad.raw());
         if (subjects != null && mentioned.isPresent()) {
-            draft.begin(
+            builder.begin(
                             scan,
                             name,
                             OptionalLong.empty(),
@@ -142,26 +142,26 @@ final class AdmissionExplainer {
                             "It " + verdict + ".");
         } else {
             wanted.forEach(each ->
-                    each.mentionedIn(bad.raw()).ifPresent(key -> mention(draft, name, each.words(key), verdict)));
+                    each.mentionedIn(bad.raw()).ifPresent(key -> mention(builder, name, each.words(key), verdict)));
         }
     }
 
     /** Adds a near miss for an unreadable record that may have been a partner. */
-    static void mention(ExplanationBuilder draft, String name, String key, String verdict) {
-        draft.nearMiss(name, () -> "Near miss: %s mentions %s, but %s.".formatted(name, key, verdict));
+    static void mention(ExplanationBuilder builder, String name, String key, String verdict) {
+        builder.nearMiss(name, () -> "Near miss: %s mentions %s, but %s.".formatted(name, key, verdict));
     }
 
-    private void late(RowTrace rowTrace, Feed feed, RecordedRow seen, long time) {
+    private void late(RowTrace trace, Feed feed, RecordedRow seen, long time) {
         long watermark = seen.lateAt().getAsLong();
         long span = new Lateness(plan).spanMicros(feed);
         long lastInTime = Times.windowStart(time, span) + span - 1;
         if (watermark <= lastInTime) {
-            rowTrace.say(Explanation.Outcome.LATE, "It was late: it came when all input had ended.");
+            trace.say(Explanation.Outcome.LATE, "It was late: it came when all input had ended.");
             return;
         }
         long behind = watermark - lastInTime;
         String ended = span == 1 ? "" : "its window ended at %s, and ".formatted(Phrases.time(lastInTime + 1, time));
-        rowTrace.say(
+        trace.say(
                 Explanation.Outcome.LATE,
                 "It was late by %s, so it took no part in the join: %sthe watermark was at %s when it came%s."
                         .formatted(
@@ -175,7 +175,7 @@ final class AdmissionExplainer {
                                         : ""));
         long delay = Times.micros(feed.watermark());
         long enough = Times.windowStart(behind + 999_999, 1_000_000);
-        rowTrace.say(
+        trace.say(
                 explainer.state() == null
                         ? "An earlier row of its file is dated %s. With a watermark of %s on %s, in place of %s, it would have been in time."
                                 .formatted(

@@ -8,7 +8,6 @@ import dev.tenon.engine.Status;
 import dev.tenon.engine.archive.ArchiveRecord;
 import dev.tenon.engine.archive.ArchiveRestorer;
 import dev.tenon.tools.archive.Archive;
-import dev.tenon.tools.status.StatusFormat;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -87,7 +86,7 @@ final class ArchiveInputHistory implements InputHistory {
                     arrivals.getCount(),
                     came,
                     feed.name(),
-                    arrivals.getCount() == 0 ? "" : "; its oldest arrived at " + StatusFormat.time(arrivals.getMin())));
+                    arrivals.getCount() == 0 ? "" : "; its oldest arrived at " + Phrases.time(arrivals.getMin())));
         }
     }
 

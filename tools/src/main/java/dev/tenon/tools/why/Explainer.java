@@ -34,7 +34,7 @@ public final class Explainer {
             InputHistory evidence,
             @Nullable LiveState state,
             DryRun dryRun,
-            ExplanationBuilder draft) {
+            ExplanationBuilder builder) {
         Plan plan() {
             return pipeline.plan();
         }
@@ -48,7 +48,7 @@ public final class Explainer {
         }
 
         /** Fails if there are too many rows, so that a hot key cannot fill the heap. */
-        void checkRoom(int rows) {
+        void checkSize(int rows) {
             if (rows > MAX_ROWS) {
                 throw new BadQuestion("%s leads to more than %s rows or pairs: ask for fewer, by COLUMN=VALUE%s"
                         .formatted(question.words(), Phrases.number(MAX_ROWS), Question.columnsToName(plan())));
@@ -80,7 +80,7 @@ public final class Explainer {
                 .forEach(new ResultExplainer(explainer)::tell);
         List<String> remarks = new ArrayList<>(evidence.remarks());
         remarks.addAll(state == null ? List.of() : state.remarks());
-        return explainer.draft().finish(question, limit, remarks, evidence.isWhole());
+        return explainer.builder().finish(question, limit, remarks, evidence.isWhole());
     }
 
     /** Explains what becomes of the subjects up to a node, and returns the rows that leave it. */

@@ -23,7 +23,7 @@ final class ExplanationBuilder {
     private static final Comparator<Subject> BY_TIME =
             Comparator.comparingLong(subject -> subject.time().orElse(Times.END));
 
-    private record Subject(String name, OptionalLong time, RowTrace rowTrace) {}
+    private record Subject(String name, OptionalLong time, RowTrace trace) {}
 
     private final Plan plan;
     private final Map<Scan, List<Subject>> subjects = new TreeMap<>(Comparator.comparingInt(Scan::position));
@@ -39,9 +39,9 @@ final class ExplanationBuilder {
 
     /** Begins the explanation of a relation's row. */
     RowTrace begin(Scan scan, String name, OptionalLong time, String opening) {
-        RowTrace rowTrace = new RowTrace(opening);
-        subjects.computeIfAbsent(scan, unused -> new ArrayList<>()).add(new Subject(name, time, rowTrace));
-        return rowTrace;
+        RowTrace trace = new RowTrace(opening);
+        subjects.computeIfAbsent(scan, unused -> new ArrayList<>()).add(new Subject(name, time, trace));
+        return trace;
     }
 
     void result(long id, String json) {
@@ -78,7 +78,7 @@ final class ExplanationBuilder {
             String relation = Phrases.scan(plan, scan);
             Map<RowTrace.Fate, List<Subject>> byFate = rows.stream()
                     .sorted(BY_TIME)
-                    .collect(Collectors.groupingBy(row -> row.rowTrace().fate(), TreeMap::new, Collectors.toList()));
+                    .collect(Collectors.groupingBy(row -> row.trace().fate(), TreeMap::new, Collectors.toList()));
             byFate.forEach((fate, some) -> counts.computeIfAbsent(relation, unused -> new TreeMap<>())
                     .merge(fate.outcome(), (long) some.size(), Long::sum));
             tallies.add("%s of %s (%s)"
@@ -98,8 +98,8 @@ final class ExplanationBuilder {
                             relation,
                             row.name(),
                             row.time(),
-                            row.rowTrace().fate().outcome(),
-                            row.rowTrace().lines(0).toList())));
+                            row.trace().fate().outcome(),
+                            row.trace().lines(0).toList())));
             if (rows.size() > limit) {
                 remark(
                         "Of %s of %s, %d that fared worst are told. For others, raise the limit or ask for COLUMN=VALUE,COLUMN=VALUE."

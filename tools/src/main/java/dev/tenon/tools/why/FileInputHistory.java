@@ -74,7 +74,7 @@ final class FileInputHistory implements InputHistory {
             return CompletableFuture.completedFuture(Sink.Delivery.ACCEPTED);
         };
         Engine engine = new StoreEngine(
-                judgeOf(source),
+                admissionOnly(source),
                 new MemoryStores(Clock.SYSTEM).of(pipeline.name()),
                 sink,
                 Clock.SYSTEM,
@@ -108,7 +108,7 @@ final class FileInputHistory implements InputHistory {
         return List.copyOf(remarks);
     }
 
-    private Pipeline judgeOf(Source source) {
+    private Pipeline admissionOnly(Source source) {
         Plan closed = pipeline.plan()
                 .rewrite(node -> node instanceof Scan scan ? scan.withFilter(new Constant(Type.BOOLEAN, false)) : node);
         List<Expectation> quarantining = new ArrayList<>();
@@ -167,7 +167,7 @@ final class FileInputHistory implements InputHistory {
         Status fresh = Engines.forReading(pipeline, new MemoryStores(Clock.SYSTEM).of(pipeline.name()))
                 .status();
         FolderFeed folder = new FolderFeed(feed, Map.of(), fresh.feed(feed), remarks::add);
-        folder.survey(FileSet.list(path), Decoders.of(feed), false, Clock.SYSTEM);
+        folder.discover(FileSet.list(path), Decoders.of(feed), false, Clock.SYSTEM);
         return folder;
     }
 

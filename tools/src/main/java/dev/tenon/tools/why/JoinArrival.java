@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row as it arrives at one join.
  *
- * @param rowTrace null for a row that is only a possible partner
+ * @param trace null for a row that is only a possible partner
  * @param barred why the row takes no part in the join, as in "was late", or null if it does
  * @param isPartial whether its partners may be missing from the history
  * @param stored how this join keeps it now, if it does
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 record JoinArrival(
         Row row,
         String name,
-        @Nullable RowTrace rowTrace,
+        @Nullable RowTrace trace,
         @Nullable String barred,
         Reached reached,
         boolean isPartial,
@@ -56,6 +56,6 @@ record JoinArrival(
     }
 
     JoinArrival storedAs(BufferScan.@Nullable Found found) {
-        return new JoinArrival(row, name, rowTrace, barred, reached, isPartial, found);
+        return new JoinArrival(row, name, trace, barred, reached, isPartial, found);
     }
 }

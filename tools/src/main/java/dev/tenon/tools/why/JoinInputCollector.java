@@ -72,7 +72,7 @@ final class JoinInputCollector {
                 join,
                 Side.RIGHT,
                 right.stream()
-                        .filter(joinArrival -> joinArrival.rowTrace() != null)
+                        .filter(joinArrival -> joinArrival.trace() != null)
                         .toList());
         Map<Long, JoinArrival> all = new HashMap<>();
         left.forEach(joinArrival -> all.put(joinArrival.row().id(), joinArrival));
@@ -121,7 +121,7 @@ final class JoinInputCollector {
         }
         Source source = (Source) scan.feed();
         Function<Row, @Nullable Object[]> valuesOf = valuesOf(scan, scan);
-        RowSearch search = new RowSearch(source, wanted, explainer.draft());
+        RowSearch search = new RowSearch(source, wanted, explainer.builder());
         Map<Long, RowAtJoin> kept = new LinkedHashMap<>();
         for (Plan.Port port : plan.readersOf(scan)) {
             Set<Key> keys =
@@ -129,7 +129,7 @@ final class JoinInputCollector {
             scan((Join) port.node(), Side.ofInput(port.input()), keys, found -> {
                 if (search.takes(valuesOf.apply(found.row()), () -> "a row of " + source.name() + " in the state")) {
                     kept.put(found.row().id(), found);
-                    explainer.checkRoom(kept.size());
+                    explainer.checkSize(kept.size());
                 }
             });
         }
@@ -154,7 +154,7 @@ final class JoinInputCollector {
         Map<Identity, RecordedRow> all = new LinkedHashMap<>();
         Consumer<RecordedRow> add = seen -> {
             all.putIfAbsent(new Identity(seen.id(), seen.isAccepted()), seen);
-            explainer.checkRoom(all.size());
+            explainer.checkSize(all.size());
         };
         explainer.evidence().rows(source, search, add);
         LiveState state = explainer.state();
@@ -189,7 +189,7 @@ final class JoinInputCollector {
         others.values().forEach(found);
         if (!isWhole && explainer.evidence() instanceof RecentInputHistory recent && !recent.isWhole()) {
             explainer
-                    .draft()
+                    .builder()
                     .remark(
                             ("The state is large, so only about %s rows on each side of a join were looked through. That finds all that a join of streams keeps under"
                                             + " a key; but near misses, rows asked for by other columns and rows that wait for a table may be missing.")

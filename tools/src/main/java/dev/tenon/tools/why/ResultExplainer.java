@@ -22,11 +22,11 @@ final class ResultExplainer {
     }
 
     void tell(JoinArrival joinArrival) {
-        RowTrace rowTrace = requireNonNull(joinArrival.rowTrace());
+        RowTrace trace = requireNonNull(joinArrival.trace());
         Optional<String> failing =
                 Phrases.failing(explainer.plan().where(), joinArrival.row().values());
         if (failing.isPresent()) {
-            rowTrace.say(
+            trace.say(
                     Explanation.Outcome.FILTERED,
                     "It then fails the WHERE, and gives no result: " + failing.get() + ".");
             return;
@@ -35,7 +35,7 @@ final class ResultExplainer {
         try {
             outputs = explainer.dryRun().outputsOf(joinArrival.row(), header);
         } catch (PauseSignal halt) {
-            rowTrace.say(Explanation.Outcome.REJECTED, "Its result stops the pipeline: " + halt.getMessage() + ".");
+            trace.say(Explanation.Outcome.REJECTED, "Its result stops the pipeline: " + halt.getMessage() + ".");
             return;
         }
         Output output = outputs.stream()
@@ -43,17 +43,17 @@ final class ResultExplainer {
                 .findFirst()
                 .orElse(null);
         if (output == null) {
-            rowTrace.say(
+            trace.say(
                     Explanation.Outcome.FILTERED,
                     "Its result is not sent: a cutover has left that time to another pipeline.");
         } else if (output.kind() == Output.Kind.REJECTED) {
-            rowTrace.say(
+            trace.say(
                     Explanation.Outcome.REJECTED,
                     "Its result was rejected: " + output.row().text("reason") + ".");
         } else {
             String json = new String(output.json(), UTF_8);
-            explainer.draft().result(output.digest(), json);
-            rowTrace.say("The result is " + Phrases.text(json));
+            explainer.builder().result(output.digest(), json);
+            trace.say("The result is " + Phrases.text(json));
             remarkOnUniqueness();
         }
     }
@@ -64,7 +64,7 @@ final class ResultExplainer {
                         && each.rule() instanceof Expectation.Unique
                         && each.otherwise() != Expectation.Otherwise.WARN)
                 .forEach(each -> explainer
-                        .draft()
+                        .builder()
                         .remark(
                                 "The expectation %s of the results depends on all other results, and is not judged here: look in the rejected output."
                                         .formatted(each.name())));

@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
 public final class RowSearch {
     private final Feed feed;
     private final List<RowSelector> wanted;
-    private final ExplanationBuilder draft;
+    private final ExplanationBuilder builder;
 
-    RowSearch(Feed feed, List<RowSelector> wanted, ExplanationBuilder draft) {
+    RowSearch(Feed feed, List<RowSelector> wanted, ExplanationBuilder builder) {
         this.feed = feed;
         this.wanted = wanted;
-        this.draft = draft;
+        this.builder = builder;
     }
 
     /** Whether a source's row is wanted. An unreadable record is wanted if its text mentions a wanted key. */
@@ -37,7 +37,7 @@ public final class RowSearch {
             } else if (key != null) {
                 Key near = each.near(key);
                 if (near != null) {
-                    draft.nearMiss(
+                    builder.nearMiss(
                             feed.name() + " " + each.words(key),
                             () -> "Near miss: %s has %s, which differs from %s only in %s."
                                     .formatted(

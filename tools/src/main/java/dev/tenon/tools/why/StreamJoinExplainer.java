@@ -74,15 +74,15 @@ final class StreamJoinExplainer {
         leftRows.forEach(joinArrival -> place(Side.LEFT, joinArrival).ifPresent(all::add));
         rightRows.forEach(joinArrival -> place(Side.RIGHT, joinArrival).ifPresent(all::add));
         for (Placed placed : all) {
-            RowTrace rowTrace = placed.joinArrival().rowTrace();
-            if (rowTrace != null && placed.barred() == null) {
-                tell(placed, rowTrace);
-            } else if (rowTrace != null && placed.joinArrival().barred() != null) {
+            RowTrace trace = placed.joinArrival().trace();
+            if (trace != null && placed.barred() == null) {
+                tell(placed, trace);
+            } else if (trace != null && placed.joinArrival().barred() != null) {
                 inSpan(placed)
                         .filter(other -> other.barred() == null && meet(placed, other, row -> {}))
                         .limit(JoinPhrases.MAX_NAMED)
-                        .forEach(other -> rowTrace.say(
-                                "Had it taken part, it would have matched " + describe(other, placed) + "."));
+                        .forEach(other ->
+                                trace.say("Had it taken part, it would have matched " + describe(other, placed) + "."));
             }
         }
         return List.copyOf(out.values());
@@ -102,11 +102,11 @@ final class StreamJoinExplainer {
         String barred = joinArrival.barred();
         if (arrival == null) {
             String why = JoinPhrases.cannotMatch(planned, side, joinArrival.row());
-            if (joinArrival.rowTrace() != null && barred == null) {
+            if (joinArrival.trace() != null && barred == null) {
                 leave(
                         side,
                         joinArrival,
-                        joinArrival.rowTrace(),
+                        joinArrival.trace(),
                         "It can match nothing in " + words.other(side) + ": " + why + ". So ",
                         joinArrival.reached());
             }
@@ -123,11 +123,11 @@ final class StreamJoinExplainer {
         return Optional.of(placed);
     }
 
-    private void tell(Placed own, RowTrace rowTrace) {
+    private void tell(Placed own, RowTrace trace) {
         Side side = own.arrival().side();
         if (isDeferred(side, own.joinArrival())) {
-            rowTrace.waiting(words.other(side), JoinPhrases.deferred(words.other(side)));
-            explainer.draft().mayLackResults();
+            trace.waiting(words.other(side), JoinPhrases.deferred(words.other(side)));
+            explainer.builder().mayLackResults();
             return;
         }
         List<Placed> partners = new ArrayList<>();
@@ -141,18 +141,18 @@ final class StreamJoinExplainer {
             }
         });
         if (!partners.isEmpty()) {
-            matched(own, rowTrace, planned.type().endsAtFirstMatch(side) ? partners.subList(0, 1) : partners, misses);
+            matched(own, trace, planned.type().endsAtFirstMatch(side) ? partners.subList(0, 1) : partners, misses);
             return;
         }
         BufferScan.Found stored = own.joinArrival().stored();
         if (stored != null && stored.matched()) {
-            rowTrace.say(
+            trace.say(
                     Explanation.Outcome.MATCHED,
                     "It has matched in " + words.other(side) + ", but its partner is no longer on record.");
-            explainer.draft().mayLackResults();
+            explainer.builder().mayLackResults();
             return;
         }
-        unmatched(own, rowTrace, misses);
+        unmatched(own, trace, misses);
     }
 
     /** Why a row of the same key and a fitting time is no partner. */
@@ -169,7 +169,7 @@ final class StreamJoinExplainer {
                 + other.barred();
     }
 
-    private void matched(Placed own, RowTrace rowTrace, List<Placed> partners, List<String> misses) {
+    private void matched(Placed own, RowTrace trace, List<Placed> partners, List<String> misses) {
         Side side = own.arrival().side();
         String effect = planned.type() != JoinType.ANTI
                 ? ""
@@ -179,8 +179,8 @@ final class StreamJoinExplainer {
         for (int i = 0; i < partners.size(); i++) {
             Placed other = partners.get(i);
             RowTrace said = i < JoinPhrases.MAX_NAMED
-                    ? rowTrace.say(Explanation.Outcome.MATCHED, "It matched " + describe(other, own) + effect + ".")
-                    : rowTrace.untold();
+                    ? trace.say(Explanation.Outcome.MATCHED, "It matched " + describe(other, own) + effect + ".")
+                    : trace.untold();
             if (isRetention()
                     && explainer.state() != null
                     && !(reached(own).isExact() && reached(other).isExact())) {
@@ -188,18 +188,18 @@ final class StreamJoinExplainer {
                         "That is, if the two were kept at the same time: when each came to this join is on no record.");
             }
             // If the question is about both rows, the pair is followed only in the left one's explanation.
-            if (side == Side.LEFT || other.joinArrival().rowTrace() == null) {
-                RowTrace place = partners.size() == 1 ? rowTrace : said;
+            if (side == Side.LEFT || other.joinArrival().trace() == null) {
+                RowTrace place = partners.size() == 1 ? trace : said;
                 meet(own, other, row -> passOn(own.joinArrival().next(row, place, other.joinArrival())));
             }
         }
         if (partners.size() > JoinPhrases.MAX_NAMED) {
-            rowTrace.say("It matched %s more.".formatted(Phrases.number(partners.size() - JoinPhrases.MAX_NAMED)));
+            trace.say("It matched %s more.".formatted(Phrases.number(partners.size() - JoinPhrases.MAX_NAMED)));
         }
-        misses.forEach(rowTrace::say);
+        misses.forEach(trace::say);
     }
 
-    private void unmatched(Placed own, RowTrace rowTrace, List<String> misses) {
+    private void unmatched(Placed own, RowTrace trace, List<String> misses) {
         StreamMatcher.Arrival arrival = own.arrival();
         Side side = arrival.side();
         JoinArrival joinArrival = own.joinArrival();
@@ -212,7 +212,7 @@ final class StreamJoinExplainer {
             boolean forgets = joinArrival.isPartial()
                     && !planned.type().emitsUnmatched(side)
                     && !planned.type().endsAtFirstMatch(side);
-            rowTrace.waiting(
+            trace.waiting(
                     words.other(side),
                     "It is still waiting for %s, %s. %s"
                             .formatted(
@@ -221,11 +221,11 @@ final class StreamJoinExplainer {
                                     isRetention() ? "" : state.watermark(words.timeOf(arrival)))
                             .strip());
             if (forgets) {
-                rowTrace.say(
+                trace.say(
                         "Whether a partner has come and left the state again cannot be known: the join does not record that for this side.");
             }
         } else if (joinArrival.isPartial() && !wentUnmatched(own)) {
-            rowTrace.say(
+            trace.say(
                     Explanation.Outcome.UNKNOWN,
                     "Whether it met %s cannot be known: that join no longer keeps it.".formatted(sought));
             return;
@@ -233,28 +233,27 @@ final class StreamJoinExplainer {
             leave(
                     side,
                     joinArrival,
-                    rowTrace,
+                    trace,
                     "It did not find " + sought + ", so ",
                     joinArrival.reached().orLater());
         }
-        misses.forEach(rowTrace::say);
-        outside(own, rowTrace);
+        misses.forEach(trace::say);
+        outside(own, trace);
     }
 
-    private void leave(
-            Side side, JoinArrival joinArrival, RowTrace rowTrace, String opening, JoinArrival.Reached when) {
-        rowTrace.unmatched(words.other(side), opening + JoinPhrases.withoutPartner(planned.type(), side) + ".");
-        join.leave(side, joinArrival.row(), row -> passOn(joinArrival.next(row, rowTrace, when)));
+    private void leave(Side side, JoinArrival joinArrival, RowTrace trace, String opening, JoinArrival.Reached when) {
+        trace.unmatched(words.other(side), opening + JoinPhrases.withoutPartner(planned.type(), side) + ".");
+        join.leave(side, joinArrival.row(), row -> passOn(joinArrival.next(row, trace, when)));
     }
 
     /** Mentions the nearest rows with the same key before and after the row's time bound. */
-    private void outside(Placed own, RowTrace rowTrace) {
+    private void outside(Placed own, RowTrace trace) {
         StreamMatcher.Arrival arrival = own.arrival();
         NavigableMap<Long, List<Placed>> others = rowsOf(arrival.side().other(), arrival.key());
         Stream.of(others.lowerEntry(arrival.firstPartner()), others.higherEntry(arrival.lastPartner()))
                 .filter(Objects::nonNull)
                 .map(nearest -> nearest.getValue().get(0))
-                .forEach(other -> rowTrace.say("%s has its key, but %s%s."
+                .forEach(other -> trace.say("%s has its key, but %s%s."
                         .formatted(
                                 Phrases.capital(describe(other, own)),
                                 words.outside(arrival, other.arrival()),
@@ -302,7 +301,7 @@ final class StreamJoinExplainer {
 
     private void passOn(JoinArrival joinArrival) {
         out.putIfAbsent(joinArrival.row().id(), joinArrival);
-        explainer.checkRoom(out.size());
+        explainer.checkSize(out.size());
     }
 
     private Stream<Placed> inSpan(Placed placed) {

@@ -49,7 +49,7 @@ final class TableExcerpt {
                 planned,
                 Side.RIGHT,
                 probes.stream().map(TableMatcher.Probe::key).collect(Collectors.toSet()));
-        this.search = new RowSearch(table, List.of(wanted), explainer.draft());
+        this.search = new RowSearch(table, List.of(wanted), explainer.builder());
         probes.stream()
                 .map(TableMatcher.Probe::tableKey)
                 .filter(Objects::nonNull)
@@ -103,7 +103,7 @@ final class TableExcerpt {
             Key key = Key.ofColumns(table.key(), values);
             keys.add(key);
             byJoinKey.computeIfAbsent(joinKey, unused -> new LinkedHashSet<>()).add(key);
-            explainer.checkRoom(keys.size());
+            explainer.checkSize(keys.size());
         }
     }
 
@@ -134,7 +134,7 @@ final class TableExcerpt {
             } else if (input instanceof Input.Unreadable bad) {
                 wanted.mentionedIn(bad.raw())
                         .ifPresent(key -> AdmissionExplainer.mention(
-                                explainer.draft(),
+                                explainer.builder(),
                                 Phrases.name(table, bad.origin()),
                                 wanted.words(key),
                                 "was rejected: " + bad.reason()));

@@ -51,31 +51,31 @@ final class TableJoinExplainer {
 
     /** Explains the rows at this join, and returns those that go on to the next. */
     List<JoinArrival> pass(List<JoinArrival> joinArrivals) {
-        record Due(JoinArrival joinArrival, RowTrace rowTrace, TableMatcher.Probe probe) {}
+        record Due(JoinArrival joinArrival, RowTrace trace, TableMatcher.Probe probe) {}
         List<Due> due = new ArrayList<>();
         for (JoinArrival joinArrival : joinArrivals) {
-            RowTrace rowTrace = joinArrival.rowTrace();
-            if (rowTrace == null || joinArrival.barred() != null) {
+            RowTrace trace = joinArrival.trace();
+            if (trace == null || joinArrival.barred() != null) {
                 continue;
             }
             TableMatcher.Probe probe = join.probe(joinArrival.row(), new Failures());
             if (probe == null) {
-                rowTrace.unmatched(
+                trace.unmatched(
                         table.name(),
                         "It can match nothing in %s: %s. So %s."
                                 .formatted(
                                         table.name(),
                                         JoinPhrases.cannotMatch(planned, Side.LEFT, joinArrival.row()),
                                         JoinPhrases.withoutPartner(planned.type(), Side.LEFT)));
-                join.leave(joinArrival.row(), row -> out.add(joinArrival.next(row, rowTrace, joinArrival.reached())));
-            } else if (!waits(joinArrival, rowTrace, probe)) {
-                due.add(new Due(joinArrival, rowTrace, probe));
+                join.leave(joinArrival.row(), row -> out.add(joinArrival.next(row, trace, joinArrival.reached())));
+            } else if (!waits(joinArrival, trace, probe)) {
+                due.add(new Due(joinArrival, trace, probe));
             }
         }
         if (!due.isEmpty()) {
             TableExcerpt rows = new TableExcerpt(
                     explainer, planned, join, due.stream().map(Due::probe).toList());
-            due.forEach(each -> meet(each.joinArrival(), each.rowTrace(), each.probe(), rows));
+            due.forEach(each -> meet(each.joinArrival(), each.trace(), each.probe(), rows));
             remarkOnLateChanges();
         }
         return out;
@@ -104,40 +104,40 @@ final class TableJoinExplainer {
                 .limit(JoinPhrases.MAX_NAMED)
                 .collect(Collectors.joining("; "));
         explainer
-                .draft()
+                .builder()
                 .remark(
                         held.isEmpty()
                                 ? "As it stands, %s has no row with that key.".formatted(table.name())
                                 : "As the table stands, that key leads to " + held + ".");
     }
 
-    private boolean waits(JoinArrival joinArrival, RowTrace rowTrace, TableMatcher.Probe probe) {
+    private boolean waits(JoinArrival joinArrival, RowTrace trace, TableMatcher.Probe probe) {
         LiveState state = explainer.state();
         if (state == null || explainer.outcomeOf(planned, Side.LEFT, joinArrival.row()) != null) {
             return false;
         }
         if (state.deferred(planned, Side.LEFT).containsKey(joinArrival.row().id())) {
-            rowTrace.waiting(table.name(), JoinPhrases.deferred(table.name()));
-            explainer.draft().mayLackResults();
+            trace.waiting(table.name(), JoinPhrases.deferred(table.name()));
+            explainer.builder().mayLackResults();
             return true;
         }
         boolean waitsInLookup = joinArrival.stored() != null && !join.isTemporal();
         if (waitsInLookup && state.table(table).ready && state.table(table).isLive()) {
-            rowTrace.waiting(
+            trace.waiting(
                     table.name(),
                     "It is still waiting for %s, until the table has been read up to the moment at which the row came: its partner may be on its way."
                             .formatted(table.name()));
             return true;
         }
         if (!state.table(table).ready || waitsInLookup) {
-            rowTrace.waiting(
+            trace.waiting(
                     table.name(),
                     "It is still waiting for %s, until the table's snapshot is complete and a tick has come."
                             .formatted(table.name()));
             return true;
         }
         if (join.isTemporal() && (joinArrival.stored() != null || probe.asOf() >= state.keepFrom(planned, Side.LEFT))) {
-            rowTrace.waiting(
+            trace.waiting(
                     table.name(),
                     "It is still waiting for %s, until the table's watermark passes %s: a change may yet come that is dated before that. %s"
                             .formatted(table.name(), Phrases.time(probe.asOf()), state.watermark(probe.asOf())));
@@ -146,13 +146,13 @@ final class TableJoinExplainer {
         return false;
     }
 
-    private void meet(JoinArrival joinArrival, RowTrace rowTrace, TableMatcher.Probe probe, TableExcerpt rows) {
+    private void meet(JoinArrival joinArrival, RowTrace trace, TableMatcher.Probe probe, TableExcerpt rows) {
         Map<Key, @Nullable Version> versions = new LinkedHashMap<>();
         rows.candidates(probe).forEach(key -> versions.put(key, versionMet(joinArrival, probe, key, rows)));
         Map<Key, @Nullable Object[]> found = foundBy(joinArrival);
         if (found == null && !join.isTemporal() && explainer.evidence() instanceof RecentInputHistory) {
-            explainer.draft().mayLackResults();
-            rowTrace.say(
+            explainer.builder().mayLackResults();
+            trace.say(
                     Explanation.Outcome.UNKNOWN,
                     "What it met in %s cannot be known: how the table stood when the row came is on no record."
                             .formatted(table.name()));
@@ -173,8 +173,8 @@ final class TableJoinExplainer {
             @Nullable Object[] row = met.get(key);
             if (row == null && isForgotten(probe, key, rows)) {
                 if (found == null) {
-                    explainer.draft().mayLackResults();
-                    rowTrace.say(
+                    explainer.builder().mayLackResults();
+                    trace.say(
                             Explanation.Outcome.UNKNOWN,
                             "What it met in %s cannot be known: the versions of that time have left the state."
                                     .formatted(table.name()));
@@ -199,15 +199,15 @@ final class TableJoinExplainer {
         List<RowTrace> places = new ArrayList<>();
         partners.forEach(partner -> places.add(
                 places.size() >= JoinPhrases.MAX_NAMED
-                        ? rowTrace.untold()
-                        : rowTrace.say(
+                        ? trace.untold()
+                        : trace.say(
                                 Explanation.Outcome.MATCHED,
                                 "It matched " + partner
                                         + (planned.type() == JoinType.ANTI
                                                 ? ", so the anti join gives no result for it."
                                                 : "."))));
         if (partners.isEmpty()) {
-            rowTrace.unmatched(
+            trace.unmatched(
                     table.name(),
                     "It did not find a partner in %s with %s%s, so %s."
                             .formatted(
@@ -217,20 +217,20 @@ final class TableJoinExplainer {
                                     join.isTemporal() ? " as of " + Phrases.time(probe.asOf()) : "",
                                     JoinPhrases.withoutPartner(planned.type(), Side.LEFT)));
         } else if (partners.size() > JoinPhrases.MAX_NAMED) {
-            rowTrace.say("It matched %s more.".formatted(Phrases.number(partners.size() - JoinPhrases.MAX_NAMED)));
+            trace.say("It matched %s more.".formatted(Phrases.number(partners.size() - JoinPhrases.MAX_NAMED)));
         }
-        misses.stream().limit(JoinPhrases.MAX_NAMED).forEach(rowTrace::say);
+        misses.stream().limit(JoinPhrases.MAX_NAMED).forEach(trace::say);
         if (found == null) {
-            doubt(joinArrival, probe, rows).ifPresent(rowTrace::say);
+            doubt(joinArrival, probe, rows).ifPresent(trace::say);
         } else if (isChanged) {
-            rowTrace.say("That is what it found then; the table may have changed since.");
+            trace.say("That is what it found then; the table may have changed since.");
         }
         JoinArrival.Reached when = join.isTemporal() ? joinArrival.reached().orLater() : joinArrival.reached();
         Iterator<RowTrace> place = places.size() > 1 && planned.type() != JoinType.SEMI
                 ? places.iterator()
-                : Stream.generate(() -> rowTrace).iterator();
+                : Stream.generate(() -> trace).iterator();
         join.meet(probe, values, new Failures(), row -> out.add(joinArrival.next(row, place.next(), when)));
-        explainer.checkRoom(out.size());
+        explainer.checkSize(out.size());
     }
 
     /** The table's rows that the record says a row met; null if it does not say. */
@@ -337,7 +337,7 @@ final class TableJoinExplainer {
                 : state.status().feed(table).late();
         if (late > 0) {
             explainer
-                    .draft()
+                    .builder()
                     .remark(
                             "The table %s has had %s. This story counts them in, but a result that was made before one came has the older values."
                                     .formatted(table.name(), Phrases.count(late, "late change")));

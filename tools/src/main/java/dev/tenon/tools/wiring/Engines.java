@@ -7,10 +7,11 @@ import dev.tenon.engine.Sink;
 import dev.tenon.engine.StoreEngine;
 import dev.tenon.state.Clock;
 import dev.tenon.state.Store;
+import dev.tenon.tools.cli.Terminal;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Engines for commands that look at a pipeline's state and do not run it. */
+/** Engines for commands other than {@code run} and {@code serve}. */
 public final class Engines {
     private static final Sink NOWHERE = (sequence, outputs) ->
             CompletableFuture.completedFuture(new Sink.Delivery(outputs, List.of(), "this command sends nothing"));
@@ -24,5 +25,11 @@ public final class Engines {
     /** Returns an engine whose status uses these limits to say whether events are refused. */
     public static Engine forReading(Pipeline pipeline, Store store, EngineSettings limits) {
         return new StoreEngine(pipeline, store, NOWHERE, Clock.SYSTEM, limits, Runnable::run);
+    }
+
+    /** Returns an engine that runs a pipeline's past input again, for a refresh or a replay. */
+    public static Engine forReprocessing(Pipeline pipeline, Store store, Sink sink, Terminal terminal) {
+        EngineSettings settings = EngineSettings.from(terminal.environment());
+        return new StoreEngine(pipeline.forItsPast(), store, sink, Clock.SYSTEM, settings, Workers.pool("join"));
     }
 }

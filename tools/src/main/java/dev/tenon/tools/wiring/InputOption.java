@@ -49,14 +49,12 @@ public final class InputOption {
     }
 
     private static Feed feedCalled(String name, Pipeline pipeline) {
+        String names = pipeline.feeds().stream().map(Feed::name).collect(Collectors.joining(", "));
         return pipeline.feed(name)
                 .or(() -> pipeline.feeds().stream()
                         .filter(feed -> feed.name().equalsIgnoreCase(name))
                         .findFirst())
-                .orElseThrow(() -> Failure.wrongCall("--input: %s has no source or table %s; it has %s"
-                        .formatted(
-                                pipeline.name(),
-                                name,
-                                pipeline.feeds().stream().map(Feed::name).collect(Collectors.joining(", ")))));
+                .orElseThrow(() -> Failure.wrongCall(
+                        "--input: %s has no source or table %s; it has %s".formatted(pipeline.name(), name, names)));
     }
 }

@@ -5,11 +5,13 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.cli.Terminal;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Loads the pipeline files that a command names. */
 public final class PipelineFiles {
@@ -33,5 +35,21 @@ public final class PipelineFiles {
             pipelines.add(pipeline);
         }
         return pipelines;
+    }
+
+    /** A command's argument that is a pipeline file, or only a pipeline's name, and then has no pipeline. */
+    public record Named(String name, Optional<Pipeline> pipeline) {
+        public Failure hasNoStateIn(StateLocation state) {
+            return Failure.failed(
+                    "%s has no state in %s: check the name, and --redis or --state".formatted(name, state));
+        }
+    }
+
+    public static Named named(String argument, Terminal terminal) {
+        if (argument.matches("[a-z][a-z0-9-]*") && !Files.isRegularFile(Path.of(argument))) {
+            return new Named(argument, Optional.empty());
+        }
+        Pipeline pipeline = load(Path.of(argument), terminal);
+        return new Named(pipeline.name(), Optional.of(pipeline));
     }
 }

@@ -11,9 +11,8 @@ import java.util.function.Supplier;
 
 /** Gives access to the machine that a process runs on: time, threads, mounted files, the network and the state. */
 public interface Platform {
-    /** Runs tasks later, one at a time. */
+    /** Runs tasks periodically, one at a time. */
     interface Timer extends AutoCloseable {
-        void after(Duration delay, Runnable task);
 
         /** Runs a task repeatedly. The period is measured from the end of one run to the start of the next. */
         void every(Duration period, Runnable task);

@@ -16,8 +16,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -39,8 +39,7 @@ public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
     /** Returns the feeds for which the function gives an origin. */
     public static Sources of(Pipeline pipeline, Function<Feed, @Nullable From> origin) {
         Map<Feed, From> origins = new LinkedHashMap<>();
-        pipeline.feeds()
-                .forEach(feed -> Optional.ofNullable(origin.apply(feed)).ifPresent(from -> origins.put(feed, from)));
+        pipeline.feeds().forEach(feed -> origins.computeIfAbsent(feed, origin));
         return new Sources(pipeline, origins);
     }
 
@@ -52,6 +51,10 @@ public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
 
     public Sources ofKind(SourceKind kind) {
         return where(kind::equals);
+    }
+
+    public Sources without(SourceKind kind) {
+        return where(other -> other != kind);
     }
 
     public List<Feed> feeds() {
@@ -73,8 +76,12 @@ public record Sources(Pipeline pipeline, Map<Feed, From> origins) {
     }
 
     public List<SourceReader> readers(ReaderSetup.Purpose purpose, StateLocation state, Terminal terminal) {
-        return readers(new ReaderSetup(
-                pipeline, purpose, !state.isLasting(), () -> false, terminal.environment(), terminal::warn));
+        return readers(setup(purpose, !state.isLasting(), () -> false, terminal));
+    }
+
+    public ReaderSetup setup(
+            ReaderSetup.Purpose purpose, boolean isTrial, BooleanSupplier sourcesWait, Terminal terminal) {
+        return new ReaderSetup(pipeline, purpose, isTrial, sourcesWait, terminal.environment(), terminal::warn);
     }
 
     /** Returns the readers, not yet open, in the order in which to start them. */

@@ -12,20 +12,13 @@ import java.util.OptionalInt;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Where state is held: in a Redis, on disk, or else in this process. */
-public final class StateLocation {
-    private final @Nullable String redisUrl;
-    private final @Nullable StateFolders folders;
-    private final OptionalInt minReplicas;
-    private final boolean isEphemeral;
-
-    private StateLocation(
-            @Nullable String redisUrl, @Nullable StateFolders folders, OptionalInt minReplicas, boolean isEphemeral) {
-        this.redisUrl = redisUrl;
-        this.folders = folders;
-        this.minReplicas = minReplicas;
-        this.isEphemeral = isEphemeral;
-    }
+/**
+ * Where state is held: in a Redis, on disk, or else in this process.
+ *
+ * @param isEphemeral whether {@code --ephemeral} was given. State in a Redis still outlives this process.
+ */
+public record StateLocation(
+        @Nullable String redisUrl, @Nullable StateFolders folders, OptionalInt minReplicas, boolean isEphemeral) {
 
     public static StateLocation inProcess() {
         return of(null).ephemeral();
@@ -65,11 +58,6 @@ public final class StateLocation {
 
     public boolean isRedis() {
         return redisUrl != null;
-    }
-
-    /** Whether {@code --ephemeral} was given. State in a Redis still outlives this process. */
-    public boolean isEphemeral() {
-        return isEphemeral;
     }
 
     /** Connects to the state, for a command that has no Vert.x instance. */

@@ -17,12 +17,6 @@ import java.util.function.Supplier;
 record SystemPlatform(Supplier<Vertx> vertx) implements Platform {
     @SuppressWarnings("FutureReturnValueIgnored") // A task reports its own failures.
     private record ThreadTimer(ScheduledExecutorService thread) implements Timer {
-        @Override
-        public synchronized void after(Duration delay, Runnable task) {
-            if (!thread.isShutdown()) {
-                thread.schedule(task, delay.toMillis(), MILLISECONDS);
-            }
-        }
 
         @Override
         public synchronized void every(Duration period, Runnable task) {

@@ -1,8 +1,12 @@
 package dev.tenon.tools.wiring;
 
+import dev.tenon.state.Clock;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -10,6 +14,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Threads for work that blocks. None of them keeps the process alive. */
@@ -53,5 +58,17 @@ public final class Workers {
             thread.setDaemon(true);
             return thread;
         };
+    }
+
+    /** Waits for a result for this long at most. It is empty if the work has failed, or is not done by then. */
+    public static <T> Optional<T> await(Clock clock, CompletableFuture<T> work, long micros) {
+        try {
+            return Optional.ofNullable(clock.await(work, micros));
+        } catch (ExecutionException | TimeoutException unfinished) {
+            return Optional.empty();
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            return Optional.empty();
+        }
     }
 }

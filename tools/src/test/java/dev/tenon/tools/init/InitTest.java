@@ -1,9 +1,11 @@
 package dev.tenon.tools.init;
 
 import static dev.tenon.tools.cli.Terminals.QUIET;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tenon.connectors.file.FileSample;
 import dev.tenon.core.plan.Join;
 import dev.tenon.core.plan.JoinForm;
 import dev.tenon.core.plan.Plan;
@@ -15,6 +17,7 @@ import dev.tenon.core.spec.Pipeline;
 import dev.tenon.core.spec.Source;
 import dev.tenon.core.value.Type;
 import dev.tenon.engine.Input;
+import dev.tenon.engine.connector.Sample;
 import dev.tenon.sql.PipelineFile;
 import dev.tenon.tools.cli.Failure;
 import dev.tenon.tools.wiring.Connectors;
@@ -59,7 +62,11 @@ class InitTest {
         for (int i = 0; i < namesAndContents.length; i += 2) {
             files.add(Files.writeString(folder.resolve(namesAndContents[i]), namesAndContents[i + 1]));
         }
-        yaml = Init.fromFiles(files, folder, NOW);
+        List<Sample> samples = new ArrayList<>();
+        for (Path file : files) {
+            samples.add(FileSample.of(file, folder, UTF_8));
+        }
+        yaml = InitCommand.fromSamples(samples, NOW);
         Pipeline pipeline = PipelineFile.parse(folder.resolve("p.yaml").toString(), yaml, Map.of(), Connectors.kinds());
         for (Feed feed : pipeline.feeds()) {
             new SampleFile(Path.of(((From.File) feed.from()).path()), "", StandardCharsets.UTF_8)

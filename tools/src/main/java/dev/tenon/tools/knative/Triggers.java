@@ -3,26 +3,30 @@ package dev.tenon.tools.knative;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.core.spec.From;
+import dev.tenon.formats.cloudevents.AlarmEvents;
 import dev.tenon.formats.cloudevents.Event;
 import dev.tenon.sql.Outline;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The Triggers that bring a pipeline's events to its join. */
-final class FeedTriggers {
+/** The Triggers that bring a pipeline's events and alarms to its join. */
+final class Triggers {
+    /**
+     * An address at which delivery always fails and which needs no pod: the Kafka broker's ingress answers 404 to a
+     * path that names no Broker. Where it is not installed the attempt fails as well, and no Broker ever gets the alarm
+     * a second time.
+     */
+    private static final String NOWHERE = "http://kafka-broker-ingress.knative-eventing.svc.cluster.local/tenon.alarm";
     /**
      * One Trigger.
      *
-     * @param spec the part of its spec that has the Broker and the filter
+     * @param spec for a feed, only the Broker and the filter
      */
-    record Trigger(String name, boolean isOrdered, YamlMapping spec) {
-        YamlMapping annotations() {
-            return YamlMapping.of("kafka.eventing.knative.dev/delivery.order", isOrdered ? "ordered" : "unordered");
-        }
-    }
+    record Trigger(String name, boolean isOrdered, YamlMapping spec) {}
 
-    private FeedTriggers() {}
+    private Triggers() {}
 
     /**
      * Returns one Trigger for all feeds if marks are used, or else one for each.
@@ -43,9 +47,9 @@ final class FeedTriggers {
      */
     private static Trigger forAll(List<Outline.Entry> posted, ResourceNames names, String broker) {
         From.CloudEvents marks = new From.CloudEvents(Event.MARK, Event.sourceOfMarks(names.pipeline()), null);
-        List<YamlMapping> any = Stream.concat(posted.stream().map(FeedTriggers::filter), Stream.of(marks))
+        List<YamlMapping> any = Stream.concat(posted.stream().map(Triggers::filter), Stream.of(marks))
                 .distinct()
-                .map(FeedTriggers::matching)
+                .map(Triggers::matching)
                 .toList();
         return new Trigger(
                 names.of("feeds"),
@@ -69,7 +73,23 @@ final class FeedTriggers {
         return new Trigger(
                 names.ofFeed(feed.name()),
                 ordered,
-                YamlMapping.of("broker", broker).and("filter", YamlMapping.of("attributes", attributes(filter))));
+                YamlMapping.of("broker", broker).andAt("filter.attributes", attributes(filter)));
+    }
+
+    /**
+     * Builds the Trigger that delivers an alarm after a delay. Delivery fails twice on purpose, and the event then goes to the
+     * dead-letter sink, which is the join. It is unordered, because otherwise an alarm would wait for the one before it.
+     */
+    static Trigger forAlarm(Duration delay, ResourceNames names, ManifestOptions options) {
+        String subject = AlarmEvents.subject(delay);
+        From.CloudEvents filter = new From.CloudEvents(AlarmEvents.TYPE, AlarmEvents.source(names.pipeline()), subject);
+        // The back-off is half the delay, because the Kafka broker waits twice that before the first retry.
+        YamlMapping delivery = options.delivery().fields(1, delay.dividedBy(2), Destinations.service(names.of("join")));
+        YamlMapping spec = YamlMapping.of("broker", options.broker()).andAt("filter.attributes", attributes(filter));
+        return new Trigger(
+                names.of("alarm-" + subject),
+                false,
+                spec.andAt("subscriber.uri", NOWHERE).and("delivery", delivery));
     }
 
     private static YamlMapping attributes(From.CloudEvents filter) {

@@ -2,23 +2,27 @@ package dev.tenon.tools.cli;
 
 import dev.tenon.core.spec.Limit;
 import dev.tenon.core.value.ByteSizes;
+import dev.tenon.core.value.Durations;
+import java.time.Duration;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Parses sizes and limits on the command line, and reports a bad one as a usage error. */
-public final class Sizes {
-    private Sizes() {}
+/** Parses sizes, durations and limits on the command line, and reports a bad one as a usage error. */
+public final class OptionValues {
+    private OptionValues() {}
 
     /** The bytes that an option's value names. */
-    public static long parse(String option, String text) {
+    public static long size(String option, String text) {
         return ByteSizes.parse(text)
                 .orElseThrow(() -> Failure.wrongCall(
                         option + " " + text + " is not a size: write one such as 512KB, 64MB or 2GB"));
     }
 
-    public static String format(long bytes) {
-        return ByteSizes.format(bytes);
+    public static Duration duration(String option, String text) {
+        return Durations.parse(text)
+                .orElseThrow(() -> Failure.wrongCall(
+                        option + " " + text + " is not a duration: write one such as 500ms, 5s or 10m"));
     }
 
     /** Returns a limit from its option, if that is given, or else from its environment variable. */
