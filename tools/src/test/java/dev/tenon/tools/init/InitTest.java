@@ -69,7 +69,7 @@ class InitTest {
         yaml = InitCommand.fromSamples(samples, NOW);
         Pipeline pipeline = PipelineFile.parse(folder.resolve("p.yaml").toString(), yaml, Map.of(), Connectors.kinds());
         for (Feed feed : pipeline.feeds()) {
-            new SampleFile(Path.of(((From.File) feed.from()).path()), "", StandardCharsets.UTF_8)
+            new FileSample(Path.of(((From.File) feed.from()).path()), "", StandardCharsets.UTF_8)
                     .decode(feed, input -> assertThat(input).as(yaml).isNotInstanceOf(Input.Unreadable.class));
         }
         return pipeline;
