@@ -171,10 +171,11 @@ class DatabaseSourceTest {
                 assertThat(later.problems()).singleElement().asString().contains("has gone", "tenon reset");
                 assertThat(later.start().awaitPause()).contains("has gone", "tenon resume reads on without them");
                 later.resume();
-                later.await(
-                        "a new place",
-                        () -> !later.checkpoint().get("place").isEmpty()
-                                && later.checkpoint().get("generation").equals("1"));
+                later.await("a new place", () -> {
+                    var checkpoint = later.checkpoint();
+                    return !checkpoint.get("place").isEmpty()
+                            && checkpoint.get("generation").equals("1");
+                });
                 sql("INSERT INTO orders VALUES (6)");
                 assertThat(later.numbersUpTo(6)).containsExactly(6L);
                 later.drop();
